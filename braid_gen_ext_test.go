@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -73,7 +73,7 @@ b0:
 			axpy(i, y, x, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_axpyRow}, Vectors: 0x6abcffe6aed894ab})
+}).Rows(abi.Rows{Loops: _row.Loops{_axpyRow}, Vectors: 0x6abcffe6aed894ab})
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, x *braid.Array[float32], a float32) braid.Op {
@@ -104,7 +104,7 @@ b0:
 			scale(i, x, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRow}, Vectors: 0x2349127062bba40f})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0x2349127062bba40f})
 
 // blockOfOp returns an op that runs blockOf for each thread of grid.
 func blockOfOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -141,17 +141,17 @@ b3:
 	}, func(t kernel.Thread) {
 		blockOf(t, x)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_blockOfRow}, Vectors: 0xe17e3082e1dd0375})
+}).Rows(abi.Rows{Loops: _row.Loops{_blockOfRow}, Vectors: 0xd61b840d53bea3ac})
 
 // _axpyRow runs axpy along a row.
 //
 //line braid_gen_ext_test.go:1
-func _axpyRow(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[2].Address)
+func _axpyRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line example_test.go:16*/ for ; j < end; j++ {
-		/*line example_test.go:16*/ *row.At[float32](v3 + j*4) = *row.At[float32](v3 + j*4) + float32(v1**row.At[float32](v2 + j*4))
+		/*line example_test.go:16*/ *_row.At[float32](v3 + j*4) = *_row.At[float32](v3 + j*4) + float32(v1**_row.At[float32](v2 + j*4))
 	}
 	return j
 }
@@ -159,11 +159,11 @@ func _axpyRow(r *row.State, j, end int) int {
 // _scaleRow runs scale along a row.
 //
 //line braid_gen_ext_test.go:1
-func _scaleRow(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _scaleRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line example_test.go:19*/ for ; j < end; j++ {
-		/*line example_test.go:19*/ *row.At[float32](v2 + j*4) = float32(*row.At[float32](v2 + j*4) * v1)
+		/*line example_test.go:19*/ *_row.At[float32](v2 + j*4) = float32(*_row.At[float32](v2 + j*4) * v1)
 	}
 	return j
 }
@@ -171,18 +171,18 @@ func _scaleRow(r *row.State, j, end int) int {
 // _blockOfRow runs blockOf along a row.
 //
 //line braid_gen_ext_test.go:1
-func _blockOfRow(r *row.State, j, end int) int {
+func _blockOfRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[3]
 	/*line example_test.go:163*/ v3 := v2 * r.Place[6]
 	v4 := v3 + j
 	v5 := r.Args[0].Address + v3*8
-	end = row.Before(j, end, v4, v1)
-	if !(v4 < v1) {
+	end = _row.Before(j, end, v4, v1)
+	if v4 >= v1 {
 		return end
 	}
 	/*line example_test.go:164*/ for ; j < end; j++ {
-		/*line example_test.go:164*/ *row.At[int](v5 + j*8) = v2
+		/*line example_test.go:164*/ *_row.At[int](v5 + j*8) = v2
 	}
 	return j
 }

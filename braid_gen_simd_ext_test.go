@@ -7,21 +7,21 @@ package braid_test
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x6abcffe6aed894ab, row.Loops{_axpyVector})
+var _ = _braidTestSource.Vectors(0x6abcffe6aed894ab, _row.Loops{0: _axpyVector})
 
-var _ = _braidTestSource.Vectors(0x2349127062bba40f, row.Loops{_scaleVector})
+var _ = _braidTestSource.Vectors(0x2349127062bba40f, _row.Loops{0: _scaleVector})
 
-var _ = _braidTestSource.Vectors(0xe17e3082e1dd0375, row.Loops{_blockOfVector})
+var _ = _braidTestSource.Vectors(0xd61b840d53bea3ac, _row.Loops{0: _blockOfVector})
 
 // _axpyVector runs axpy for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _axpyVector(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[2].Address)
+func _axpyVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 8
@@ -29,10 +29,10 @@ func _axpyVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
 		/*line example_test.go:16*/ for ; j <= last; j += 8 {
-			/*line example_test.go:16*/ vector.Store(v3+j*4, 0, 0, vector.AddF32(vector.Load(v3, j*4, 0), vector.MulF32(w, vector.Load(v2, j*4, 0))))
+			/*line example_test.go:16*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(w, _vector.Load(v2, j*4, 0))))
 		}
 		return j
 	})
@@ -42,18 +42,18 @@ func _axpyVector(r *row.State, j, end int) int {
 // _scaleVector runs scale for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _scaleVector(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _scaleVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
 		/*line example_test.go:19*/ for ; j <= last; j += 8 {
-			/*line example_test.go:19*/ vector.Store(v2+j*4, 0, 0, vector.MulF32(vector.Load(v2, j*4, 0), w))
+			/*line example_test.go:19*/ _vector.Store(v2+j*4, 0, 0, _vector.MulF32(_vector.Load(v2, j*4, 0), w))
 		}
 		return j
 	})
@@ -63,24 +63,24 @@ func _scaleVector(r *row.State, j, end int) int {
 // _blockOfVector runs blockOf for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _blockOfVector(r *row.State, j, end int) int {
+func _blockOfVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[3]
 	/*line example_test.go:163*/ v3 := v2 * r.Place[6]
 	v4 := v3 + j
 	v5 := r.Args[0].Address + v3*8
-	end = row.Before(j, end, v4, v1)
-	if !(v4 < v1) {
+	end = _row.Before(j, end, v4, v1)
+	if v4 >= v1 {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v2))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v2))
 		/*line example_test.go:164*/ for ; j <= last; j += 4 {
-			/*line example_test.go:164*/ vector.Store(v5+j*8, 0, 0, w)
+			/*line example_test.go:164*/ _vector.Store(v5+j*8, 0, 0, w)
 		}
 		return j
 	})

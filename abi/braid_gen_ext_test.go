@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "argument_test.go"
@@ -57,16 +57,16 @@ b0:
 			scale(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRow}, Vectors: 0xab241d99b3ffbc7b})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xab241d99b3ffbc7b})
 
 // _scaleRow runs scale along a row.
 //
 //line braid_gen_ext_test.go:1
-func _scaleRow(r *row.State, j, end int) int {
+func _scaleRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line argument_test.go:18*/ for ; j < end; j++ {
-		/*line argument_test.go:18*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) * *row.At[int](v1)
+		/*line argument_test.go:18*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) * *_row.At[int](v1)
 	}
 	return j
 }

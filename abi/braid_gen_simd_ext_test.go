@@ -5,25 +5,25 @@
 package abi_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xab241d99b3ffbc7b, row.Loops{_scaleVector})
+var _ = _braidTestSource.Vectors(0xab241d99b3ffbc7b, _row.Loops{0: _scaleVector})
 
 // _scaleVector runs scale for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _scaleVector(r *row.State, j, end int) int {
+func _scaleVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line argument_test.go:18*/ for ; j <= last; j += 4 {
-			/*line argument_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1)))))
+			/*line argument_test.go:18*/ _vector.Store(v2+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), _vector.Of64(uint64(*_row.At[int](v1)))))
 		}
 		return j
 	})

@@ -9,9 +9,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/kernel/fast"
+	_fast "github.com/braid-gpu/braid/kernel/fast"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
@@ -340,7 +340,7 @@ b0:
 			triad(i, a, b, c, s)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_triadRow}, Vectors: 0xba5d5c8920e9b595})
+}).Rows(abi.Rows{Loops: _row.Loops{_triadRow}, Vectors: 0xba5d5c8920e9b595})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -377,7 +377,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x6b9a883d93ce137a})
+}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x6b9a883d93ce137a})
 
 // sawtoothOp returns an op that runs sawtooth for each index of r.
 func sawtoothOp(r braid.Range, x *braid.Array[float64], period int) braid.Op {
@@ -410,7 +410,7 @@ b0:
 			sawtooth(i, x, period)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sawtoothRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sawtoothRow}})
 
 // checkTriadOp returns an op that runs checkTriad for each index of r.
 func checkTriadOp(r braid.Range, a *braid.Array[float64], s float64, right *braid.Array[bool]) braid.Op {
@@ -452,7 +452,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_checkTriadRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkTriadRow}})
 
 // checkSumsOp returns an op that runs checkSums for each index of r.
 func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
@@ -507,7 +507,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_checkSumsRow}, Vectors: 0x4e630cc8cebb5978})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkSumsRow}, Vectors: 0x4e630cc8cebb5978})
 
 // expandAllOp returns an op that runs expandAll for each index of r.
 func expandAllOp(r braid.Range, g networkArrays, level *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -601,7 +601,7 @@ b8:
 		}
 	}
 	abi.Yield(chunk, 4, more.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_expandAllRow}, Checks: []int{3, 4, 6}})
+}).Rows(abi.Rows{Loops: _row.Loops{_expandAllRow}, Checks: []int{3, 4, 6}})
 
 // nextLevelOp returns an op that runs nextLevel once.
 func nextLevelOp(level *braid.Array[int32]) braid.Op {
@@ -715,7 +715,7 @@ b5:
 			expand(i, g, level, frontier, next, found)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
 
 // takeOverOp returns an op that runs takeOver for each index of r.
 func takeOverOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -747,7 +747,7 @@ b0:
 			takeOver(i, frontier, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_takeOverRow}, Vectors: 0xa3ffb6e2d39bbe13})
+}).Rows(abi.Rows{Loops: _row.Loops{_takeOverRow}, Vectors: 0xa3ffb6e2d39bbe13})
 
 // endLevelOp returns an op that runs endLevel once.
 func endLevelOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -880,7 +880,7 @@ b5:
 			expandQueue(i, g, level, queue, head, tail)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_expandQueueRow}, Checks: []int{0, 1, 2, 3, 4, 6, 7}})
+}).Rows(abi.Rows{Loops: _row.Loops{_expandQueueRow}, Checks: []int{0, 1, 2, 3, 4, 6, 7}})
 
 // endQueueLevelOp returns an op that runs endQueueLevel once.
 func endQueueLevelOp(level *braid.Array[int32], size *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -1025,7 +1025,7 @@ b5:
 			expandRow(i, g, level, frontiers, sizes)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_expandRowRow}, Checks: []int{2, 3, 4, 5, 7, 10}})
+}).Rows(abi.Rows{Loops: _row.Loops{_expandRowRow}, Checks: []int{2, 3, 4, 5, 7, 10}})
 
 // endRowLevelOp returns an op that runs endRowLevel once.
 func endRowLevelOp(level *braid.Array[int32], size *braid.Array[int32], sizes *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -1137,10 +1137,10 @@ b3:
 	return
 `, func(chunk *abi.Chunk) {
 	q := abi.Slice[float64](chunk, 0)
-	row2 := abi.Slice[int32](chunk, 1)
+	row := abi.Slice[int32](chunk, 1)
 	col := abi.Slice[int32](chunk, 2)
 	val := abi.Slice[float64](chunk, 3)
-	a := csr{row: row2, col: col, val: val}
+	a := csr{row: row, col: col, val: val}
 	p := abi.Slice[float64](chunk, 4)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
@@ -1148,7 +1148,7 @@ b3:
 			product(i, q, a, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
 
 // innerProductOp returns an op that runs innerProduct for each index of r.
 func innerProductOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
@@ -1185,7 +1185,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_innerProductRow}, Vectors: 0xd2137a9d5b91538a})
+}).Rows(abi.Rows{Loops: _row.Loops{_innerProductRow}, Vectors: 0xd2137a9d5b91538a})
 
 // updateXOp returns an op that runs updateX for each index of r.
 func updateXOp(r braid.Range, x *braid.Array[float64], p *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -1228,7 +1228,7 @@ b0:
 			updateX(i, x, p, rr, pq)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateXRow}, Vectors: 0x28202d7ff19b7a91})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateXRow}, Vectors: 0x28202d7ff19b7a91})
 
 // updateROp returns an op that runs updateR for each index of r2.
 func updateROp(r2 braid.Range, r *braid.Array[float64], q *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -1271,7 +1271,7 @@ b0:
 			updateR(i, r, q, rr, pq)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateRRow}, Vectors: 0x3824450798a04393})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateRRow}, Vectors: 0x3824450798a04393})
 
 // updatePOp returns an op that runs updateP for each index of r2.
 func updatePOp(r2 braid.Range, p *braid.Array[float64], r *braid.Array[float64], next *braid.Array[float64], rr *braid.Array[float64]) braid.Op {
@@ -1313,7 +1313,7 @@ b0:
 			updateP(i, p, r, next, rr)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updatePRow}, Vectors: 0x407392924a04af0f})
+}).Rows(abi.Rows{Loops: _row.Loops{_updatePRow}, Vectors: 0x407392924a04af0f})
 
 // bookkeepOp returns an op that runs bookkeep once.
 func bookkeepOp(rr *braid.Array[float64], next *braid.Array[float64], history *braid.Array[float64], step *braid.Array[int], again *braid.Array[bool]) braid.Op {
@@ -1389,7 +1389,7 @@ b0:
 			accumulate(i, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accumulateRow}, Vectors: 0xdb2ab84d0c648650})
+}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, Vectors: 0xdb2ab84d0c648650})
 
 // addWordsOp returns an op that runs addWords for each index of r.
 func addWordsOp(r braid.Range, vector *braid.Array[uint32], first int, sum *braid.Array[uint64]) braid.Op {
@@ -1434,7 +1434,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_addWordsRow}, Vectors: 0x5515cf5d0301ebd2})
+}).Rows(abi.Rows{Loops: _row.Loops{_addWordsRow}, Vectors: 0x5515cf5d0301ebd2})
 
 // fillUniformOp returns an op that runs fillUniform for each index of r.
 func fillUniformOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -1476,7 +1476,7 @@ b0:
 			fillUniform(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillUniformRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillUniformRow}})
 
 // fillBelowOp returns an op that runs fillBelow for each index of r.
 func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
@@ -1524,7 +1524,7 @@ b0:
 			fillBelow(i, a, limit)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillBelowRow}, Vectors: 0x9901823fbc43e420})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillBelowRow}, Vectors: 0x9901823fbc43e420})
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, blurred *braid.Array[float32], image *braid.Array[float32]) braid.Op {
@@ -1611,7 +1611,7 @@ b6:
 	}
 }).Reading(
 	abi.Compiled("gaussian", &gaussian, 0x7e32c2fcbbc0d808),
-).Rows(abi.Rows{Loops: row.Loops{_blurRow}, Vectors: 0x3a47bc579f240e06})
+).Rows(abi.Rows{Loops: _row.Loops{_blurRow}, Vectors: 0x3a47bc579f240e06})
 
 // sobelOp returns an op that runs sobel for each index of r.
 func sobelOp(r braid.Range, strength *braid.Array[float32], a *braid.Array[float32]) braid.Op {
@@ -1691,7 +1691,7 @@ b0:
 			sobel(i, j, strength, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sobelRow}, Vectors: 0x4b3ad6768b6e73f4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sobelRow}, Vectors: 0x4b3ad6768b6e73f4})
 
 // updateExOp returns an op that runs updateEx for each index of r.
 func updateExOp(r braid.Range, ex *braid.Array[float64], hy *braid.Array[float64], hz *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1771,7 +1771,7 @@ b0:
 			updateEx(i, j, k, ex, hy, hz, ce)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateExRow}, Vectors: 0x32542525dc46313e})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateExRow}, Vectors: 0x32542525dc46313e})
 
 // updateEyOp returns an op that runs updateEy for each index of r.
 func updateEyOp(r braid.Range, ey *braid.Array[float64], hz *braid.Array[float64], hx *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1851,7 +1851,7 @@ b0:
 			updateEy(i, j, k, ey, hz, hx, ce)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateEyRow}, Vectors: 0x7fc6fd40bdc82aef})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateEyRow}, Vectors: 0x7fc6fd40bdc82aef})
 
 // updateEzOp returns an op that runs updateEz for each index of r.
 func updateEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1931,7 +1931,7 @@ b0:
 			updateEz(i, j, k, ez, hx, hy, ce)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateEzRow}, Vectors: 0x98d7cd6f7ff6c5e3})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateEzRow}, Vectors: 0x98d7cd6f7ff6c5e3})
 
 // exciteOp returns an op that runs excite for each index of r.
 func exciteOp(r braid.Range, ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
@@ -1983,7 +1983,7 @@ b0:
 			excite(i, j, k, ez, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_exciteRow}, Vectors: 0xac1af824c1c0ff24})
+}).Rows(abi.Rows{Loops: _row.Loops{_exciteRow}, Vectors: 0xac1af824c1c0ff24})
 
 // updateHxOp returns an op that runs updateHx for each index of r.
 func updateHxOp(r braid.Range, hx *braid.Array[float64], ey *braid.Array[float64], ez *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2063,7 +2063,7 @@ b0:
 			updateHx(i, j, k, hx, ey, ez, ch)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateHxRow}, Vectors: 0x4ae80292493bb950})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateHxRow}, Vectors: 0x4ae80292493bb950})
 
 // updateHyOp returns an op that runs updateHy for each index of r.
 func updateHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64], ex *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2143,7 +2143,7 @@ b0:
 			updateHy(i, j, k, hy, ez, ex, ch)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateHyRow}, Vectors: 0x1666964e4111ad4e})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateHyRow}, Vectors: 0x1666964e4111ad4e})
 
 // updateHzOp returns an op that runs updateHz for each index of r.
 func updateHzOp(r braid.Range, hz *braid.Array[float64], ex *braid.Array[float64], ey *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2223,7 +2223,7 @@ b0:
 			updateHz(i, j, k, hz, ex, ey, ch)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_updateHzRow}, Vectors: 0xb0a58a991a2cb814})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateHzRow}, Vectors: 0xb0a58a991a2cb814})
 
 // startMediumOp returns an op that runs startMedium for each index of r.
 func startMediumOp(r braid.Range, ce *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2296,7 +2296,7 @@ b0:
 			startMedium(i, ce, ch)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startMediumRow}, Vectors: 0x4f014eed7f7a8b7e})
+}).Rows(abi.Rows{Loops: _row.Loops{_startMediumRow}, Vectors: 0x4f014eed7f7a8b7e})
 
 // addCountOp returns an op that runs addCount for each index of r.
 func addCountOp(r braid.Range, counts *braid.Array[int], by *braid.Array[int]) braid.Op {
@@ -2328,7 +2328,7 @@ b0:
 			addCount(i, counts, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addCountRow}, Vectors: 0xf0151c792e567109})
+}).Rows(abi.Rows{Loops: _row.Loops{_addCountRow}, Vectors: 0xf0151c792e567109})
 
 // lehmerOp returns an op that runs lehmer for each index of r.
 func lehmerOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -2367,7 +2367,7 @@ b0:
 			lehmer(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_lehmerRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_lehmerRow}})
 
 // sumAndCountOp returns an op that runs sumAndCount for each index of r.
 func sumAndCountOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32], sums *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
@@ -2611,7 +2611,7 @@ b14:
 	}, func(t kernel.Thread) {
 		sumAndCountByHand(t, keys, amounts, sums, counts, &mine)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_sumAndCountByHandRow, _sumAndCountByHandRow2}, Steps: _sumAndCountByHandSteps, Checks: []int{3, 5, 6}, Scratch: 24072, Zeroed: 24000})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumAndCountByHandRow, _sumAndCountByHandRow2}, Steps: _sumAndCountByHandSteps, Checks: []int{3, 5, 6}, Scratch: 24072, Zeroed: 24000})
 
 // fillTableOp returns an op that runs fillTable for each index of r.
 func fillTableOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32]) braid.Op {
@@ -2668,7 +2668,7 @@ b0:
 			fillTable(i, keys, amounts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillTableRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillTableRow}})
 
 // tallyOp returns an op that runs tally for each thread of grid.
 func tallyOp(grid braid.Grid, counts *braid.Array[uint32], data *braid.Array[byte]) braid.Op {
@@ -2735,7 +2735,7 @@ b3:
 	}, func(t kernel.Thread) {
 		tally(t, counts, data, &mine)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_tallyRow, _tallyRow2}, Steps: _tallySteps, Checks: []int{2, 3}, Scratch: 1096, Zeroed: 1024})
+}).Rows(abi.Rows{Loops: _row.Loops{_tallyRow, _tallyRow2}, Steps: _tallySteps, Checks: []int{2, 3}, Scratch: 1096, Zeroed: 1024})
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, data *braid.Array[byte]) braid.Op {
@@ -2768,7 +2768,7 @@ b0:
 			scatter(i, data)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scatterRow}, Vectors: 0xa659c627ef34bc01})
+}).Rows(abi.Rows{Loops: _row.Loops{_scatterRow}, Vectors: 0xa659c627ef34bc01})
 
 // startPhasesOp returns an op that runs startPhases for each index of r.
 func startPhasesOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -2813,7 +2813,7 @@ b0:
 			startPhases(i, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startPhasesRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_startPhasesRow}})
 
 // newtonResidualOp returns an op that runs newtonResidual for each index of r2.
 func newtonResidualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], old *braid.Array[float64]) braid.Op {
@@ -2876,7 +2876,7 @@ b0:
 			newtonResidual(i, r, u, old)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_newtonResidualRow}, Vectors: 0xd7bcab69377134a5})
+}).Rows(abi.Rows{Loops: _row.Loops{_newtonResidualRow}, Vectors: 0xd7bcab69377134a5})
 
 // testNewtonOp returns an op that runs testNewton once.
 func testNewtonOp(rr *braid.Array[float64], tests *braid.Array[int], unsolved *braid.Array[bool]) braid.Op {
@@ -2959,7 +2959,7 @@ b0:
 			linearise(i, diagonal, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_lineariseRow}, Vectors: 0xfa15af42f0bc46e0})
+}).Rows(abi.Rows{Loops: _row.Loops{_lineariseRow}, Vectors: 0xfa15af42f0bc46e0})
 
 // beginCGOp returns an op that runs beginCG once.
 func beginCGOp(rr *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int]) braid.Op {
@@ -3041,7 +3041,7 @@ b0:
 			applyJacobian(i, q, diagonal, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_applyJacobianRow}, Vectors: 0x0f9e81c7fb72fd02})
+}).Rows(abi.Rows{Loops: _row.Loops{_applyJacobianRow}, Vectors: 0x0f9e81c7fb72fd02})
 
 // testCGOp returns an op that runs testCG once.
 func testCGOp(rr *braid.Array[float64], next *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int], total *braid.Array[int], again *braid.Array[bool]) braid.Op {
@@ -3130,7 +3130,7 @@ b0:
 			correct(i, u, delta)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_correctRow}, Vectors: 0xc186975aea38283a})
+}).Rows(abi.Rows{Loops: _row.Loops{_correctRow}, Vectors: 0xc186975aea38283a})
 
 // startOp returns an op that runs start for each index of r.
 func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -3174,7 +3174,7 @@ b3:
 			start(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
+}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
@@ -3246,7 +3246,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -3284,7 +3284,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -3361,7 +3361,7 @@ b0:
 			placePoints(i, j, points, places)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_placePointsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_placePointsRow}})
 
 // startFluidOp returns an op that runs startFluid for each index of r.
 func startFluidOp(r braid.Range, f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
@@ -3482,7 +3482,7 @@ b3:
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: row.Loops{_startFluidRow}, Vectors: 0x36070ec428c156b6})
+).Rows(abi.Rows{Loops: _row.Loops{_startFluidRow}, Vectors: 0x36070ec428c156b6})
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
@@ -3662,7 +3662,7 @@ b12:
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: row.Loops{_collideRow}, Vectors: 0xf914157987b348cd})
+).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, Vectors: 0xf914157987b348cd})
 
 // pullOp returns an op that runs pull for each index of r.
 func pullOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
@@ -3741,7 +3741,7 @@ b3:
 }).Reading(
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: row.Loops{_pullRow}, Vectors: 0xf335d21be1286666})
+).Rows(abi.Rows{Loops: _row.Loops{_pullRow}, Vectors: 0xf335d21be1286666})
 
 // textbookOp returns an op that runs textbook for each index of r.
 func textbookOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3812,7 +3812,7 @@ b6:
 			textbook(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_textbookRow, _textbookRow2, _textbookRow3, _textbookRow4, _textbookRow5}, Steps: _textbookSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xbcf153fb42508405})
+}).Rows(abi.Rows{Loops: _row.Loops{_textbookRow, _textbookRow2, _textbookRow3, _textbookRow4, _textbookRow5}, Steps: _textbookSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xbcf153fb42508405})
 
 // multiplyOp returns an op that runs multiply for each thread of grid.
 func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3971,7 +3971,7 @@ b23:
 	}, func(t kernel.Thread) {
 		multiply(t, c, a, b, &left, &right)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Checks: []int{0, 3}, Scratch: 24896, Zeroed: 8256, Vectors: 0xaca5851c50472fdf})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Checks: []int{0, 3}, Scratch: 24896, Zeroed: 8256, Vectors: 0x4fc645273a1deef3})
 
 // entriesOp returns an op that runs entries for each index of r.
 func entriesOp(r braid.Range, m *braid.Array[float32], period int) braid.Op {
@@ -4015,7 +4015,7 @@ b0:
 			entries(i, j, m, period)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_entriesRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_entriesRow}})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
@@ -4094,7 +4094,7 @@ b0:
 			smooth(i, j, next, u, f, h2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRow}, Vectors: 0x773dd2417430a53b})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, Vectors: 0x773dd2417430a53b})
 
 // residualOp returns an op that runs residual for each index of r2.
 func residualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
@@ -4169,7 +4169,7 @@ b0:
 			residual(i, j, r, u, f, h2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_residualRow}, Vectors: 0xfde785c0fb50fde3})
+}).Rows(abi.Rows{Loops: _row.Loops{_residualRow}, Vectors: 0xfde785c0fb50fde3})
 
 // restrictOp returns an op that runs restrict for each index of r.
 func restrictOp(r braid.Range, coarse *braid.Array[float64], fine *braid.Array[float64]) braid.Op {
@@ -4249,7 +4249,7 @@ b0:
 			restrict(i, j, coarse, fine)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_restrictRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_restrictRow}})
 
 // prolongOp returns an op that runs prolong for each index of r.
 func prolongOp(r braid.Range, fine *braid.Array[float64], coarse *braid.Array[float64]) braid.Op {
@@ -4310,7 +4310,7 @@ b0:
 			prolong(i, j, fine, coarse)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_prolongRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_prolongRow}})
 
 // advanceOp returns an op that runs advance for each index of r.
 func advanceOp(r braid.Range, next *braid.Array[body], bodies *braid.Array[body], dt float32) braid.Op {
@@ -4416,7 +4416,7 @@ b3:
 			advance(i, next, bodies, dt)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_advanceRow}, Vectors: 0x68389abf477bcf32})
+}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0xfb1193c98fa33ed9})
 
 // solveLorenzOp returns an op that runs solveLorenz for each index of r.
 func solveLorenzOp(r braid.Range, states *braid.Array[[3]float64], rhos *braid.Array[float64], end float64, tolerance float64, steps *braid.Array[int]) braid.Op {
@@ -4707,7 +4707,7 @@ b24:
 }).Reading(
 	abi.Compiled("dopriStages", &dopriStages, 0x9c645cd25a576dd8),
 	abi.Compiled("dopriError", &dopriError, 0xdf265c0c72ec20ce),
-).Rows(abi.Rows{Loops: row.Loops{_solveLorenzRow}, Checks: []int{2}})
+).Rows(abi.Rows{Loops: _row.Loops{_solveLorenzRow}, Checks: []int{2}})
 
 // shareOp returns an op that runs share for each index of r.
 func shareOp(r braid.Range, shares *braid.Array[float64], rank *braid.Array[float64], degree *braid.Array[int32]) braid.Op {
@@ -4749,7 +4749,7 @@ b0:
 			share(i, shares, rank, degree)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shareRow}, Vectors: 0x821090422919673f})
+}).Rows(abi.Rows{Loops: _row.Loops{_shareRow}, Vectors: 0x821090422919673f})
 
 // sumDanglingOp returns an op that runs sumDangling for each index of r.
 func sumDanglingOp(r braid.Range, rank *braid.Array[float64], degree *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
@@ -4794,7 +4794,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, dangling.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumDanglingRow}, Vectors: 0x4d2f9c499fd0f74f})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumDanglingRow}, Vectors: 0x166370e865abe53f})
 
 // collectOp returns an op that runs collect for each index of r.
 func collectOp(r braid.Range, next *braid.Array[float64], shares *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
@@ -4873,7 +4873,7 @@ b3:
 			collect(i, next, shares, in, from, dangling)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_collectRow}, Checks: []int{2, 3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_collectRow}, Checks: []int{2, 3}})
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -4911,7 +4911,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_distanceRow}, Vectors: 0xced120c1e8713f39})
+}).Rows(abi.Rows{Loops: _row.Loops{_distanceRow}, Vectors: 0xced120c1e8713f39})
 
 // conductClampedOp returns an op that runs conductClamped for each index of r.
 func conductClampedOp(r braid.Range, next *braid.Array[float64], a *braid.Array[float64], n int) braid.Op {
@@ -4993,7 +4993,7 @@ b0:
 			conductClamped(i, j, next, a, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_conductClampedRow}, Vectors: 0xb5b8e07971d37b04})
+}).Rows(abi.Rows{Loops: _row.Loops{_conductClampedRow}, Vectors: 0xb5b8e07971d37b04})
 
 // mirrorRowsOp returns an op that runs mirrorRows for each index of r.
 func mirrorRowsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -5038,7 +5038,7 @@ b0:
 			mirrorRows(i, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowsRow}, Vectors: 0x04682496ed18b16a})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRow}, Vectors: 0x04682496ed18b16a})
 
 // mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
 func mirrorColumnsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -5083,7 +5083,7 @@ b0:
 			mirrorColumns(i, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorColumnsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRow}})
 
 // conductOp returns an op that runs conduct for each index of r.
 func conductOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -5149,7 +5149,7 @@ b0:
 			conduct(i, j, next, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_conductRow}, Vectors: 0x6c85f83b42a99a03})
+}).Rows(abi.Rows{Loops: _row.Loops{_conductRow}, Vectors: 0x6c85f83b42a99a03})
 
 // conductAlongOp returns an op that runs conductAlong for each index of r.
 func conductAlongOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -5199,7 +5199,7 @@ b0:
 			conductAlong(i, next, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_conductAlongRow}, Vectors: 0x5c6fad4eb04d4482})
+}).Rows(abi.Rows{Loops: _row.Loops{_conductAlongRow}, Vectors: 0x5c6fad4eb04d4482})
 
 // sweepThereOp returns an op that runs sweepThere for each index of r.
 func sweepThereOp(r braid.Range, b *braid.Array[float64], a *braid.Array[float64], rhs *braid.Array[float64]) braid.Op {
@@ -5268,7 +5268,7 @@ b0:
 			sweepThere(i, j, b, a, rhs)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sweepThereRow}, Vectors: 0xb267c89748bebbc4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sweepThereRow}, Vectors: 0xb267c89748bebbc4})
 
 // sweepBackOp returns an op that runs sweepBack for each index of r.
 func sweepBackOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], rhs *braid.Array[float64], change *braid.Array[float64]) braid.Op {
@@ -5345,7 +5345,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, change.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sweepBackRow}, Vectors: 0x931f072f13544be8})
+}).Rows(abi.Rows{Loops: _row.Loops{_sweepBackRow}, Vectors: 0x931f072f13544be8})
 
 // testChangeOp returns an op that runs testChange once.
 func testChangeOp(change *braid.Array[float64], done *braid.Array[int], again *braid.Array[bool], tolerance float64, most int) braid.Op {
@@ -5475,7 +5475,7 @@ b3:
 			overRelax(i, j, u, rhs, colour)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_overRelaxRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_overRelaxRow}})
 
 // planeHxOp returns an op that runs planeHx for each index of r.
 func planeHxOp(r braid.Range, hx *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
@@ -5523,7 +5523,7 @@ b0:
 			planeHx(i, j, hx, ez)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_planeHxRow}, Vectors: 0xe1a3d2e92d267f51})
+}).Rows(abi.Rows{Loops: _row.Loops{_planeHxRow}, Vectors: 0xe1a3d2e92d267f51})
 
 // planeHyOp returns an op that runs planeHy for each index of r.
 func planeHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
@@ -5571,7 +5571,7 @@ b0:
 			planeHy(i, j, hy, ez)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_planeHyRow}, Vectors: 0x74f584cce111c3e1})
+}).Rows(abi.Rows{Loops: _row.Loops{_planeHyRow}, Vectors: 0x74f584cce111c3e1})
 
 // planeEzOp returns an op that runs planeEz for each index of r.
 func planeEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64]) braid.Op {
@@ -5634,7 +5634,7 @@ b0:
 			planeEz(i, j, ez, hx, hy)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_planeEzRow}, Vectors: 0x0cfca8ad16c9cecb})
+}).Rows(abi.Rows{Loops: _row.Loops{_planeEzRow}, Vectors: 0x0cfca8ad16c9cecb})
 
 // pointSourceOp returns an op that runs pointSource once.
 func pointSourceOp(ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
@@ -5752,7 +5752,7 @@ b0:
 			startChemicals(i, u, v)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startChemicalsRow}, Vectors: 0xc3d07482d8755b94})
+}).Rows(abi.Rows{Loops: _row.Loops{_startChemicalsRow}, Vectors: 0xc3d07482d8755b94})
 
 // reactOp returns an op that runs react for each index of r.
 func reactOp(r braid.Range, nextU *braid.Array[float32], nextV *braid.Array[float32], u *braid.Array[float32], v *braid.Array[float32], feed float32, kill float32) braid.Op {
@@ -5914,7 +5914,7 @@ b12:
 			react(i, j, nextU, nextV, u, v, feed, kill)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reactRow}, Vectors: 0x7c0ffd1e92704acc})
+}).Rows(abi.Rows{Loops: _row.Loops{_reactRow}, Vectors: 0x7c0ffd1e92704acc})
 
 // startCellsOp returns an op that runs startCells for each index of r.
 func startCellsOp(r braid.Range, cells *braid.Array[uint8]) braid.Op {
@@ -5960,7 +5960,7 @@ b0:
 			startCells(i, cells)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startCellsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_startCellsRow}})
 
 // generationOp returns an op that runs generation for each index of r.
 func generationOp(r braid.Range, next *braid.Array[uint8], cells *braid.Array[uint8]) braid.Op {
@@ -6090,7 +6090,7 @@ b21:
 			generation(i, j, next, cells)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_generationRow}, Vectors: 0xe3cd1ee9991442d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_generationRow}, Vectors: 0x7f447d800b4de336})
 
 // pushOp returns an op that runs push for each index of r.
 func pushOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
@@ -6169,7 +6169,7 @@ b3:
 }).Reading(
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: row.Loops{_pushRow}, Vectors: 0x96a51677da57741e})
+).Rows(abi.Rows{Loops: _row.Loops{_pushRow}, Vectors: 0x96a51677da57741e})
 
 // propagateOp returns an op that runs propagate for each index of r.
 func propagateOp(r braid.Range, next *braid.Array[float32], now *braid.Array[float32], before *braid.Array[float32], stiffness *braid.Array[float32]) braid.Op {
@@ -6277,7 +6277,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("secondDerivative", &secondDerivative, 0x25f0289ae39ecd75),
-).Rows(abi.Rows{Loops: row.Loops{_propagateRow}, Vectors: 0x6eeb8ba8218846fa})
+).Rows(abi.Rows{Loops: _row.Loops{_propagateRow}, Vectors: 0x6eeb8ba8218846fa})
 
 // shootOp returns an op that runs shoot once.
 func shootOp(u *braid.Array[float32], signal *braid.Array[float32], step *braid.Array[int]) braid.Op {
@@ -6355,7 +6355,7 @@ b0:
 			listen(i, traces, u, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_listenRow}, Checks: []int{2}, Vectors: 0x1c8373d68ef6fa99})
+}).Rows(abi.Rows{Loops: _row.Loops{_listenRow}, Checks: []int{2}, Vectors: 0x1c8373d68ef6fa99})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6408,7 +6408,7 @@ b3:
 			sumRows(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRow}})
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6468,7 +6468,7 @@ b6:
 			sumColumns(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumColumnsRow, _sumColumnsRow2, _sumColumnsRow3, _sumColumnsRow4, _sumColumnsRow5}, Steps: _sumColumnsSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x0b1e8daf7e99ce7d})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRow, _sumColumnsRow2, _sumColumnsRow3, _sumColumnsRow4, _sumColumnsRow5}, Steps: _sumColumnsSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x0b1e8daf7e99ce7d})
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6566,7 +6566,7 @@ b9:
 			softmax(i, y, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_softmaxRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRow}})
 
 // timesVectorOp returns an op that runs timesVector for each index of r.
 func timesVectorOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6625,7 +6625,7 @@ b3:
 			timesVector(i, y, a, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_timesVectorRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorRow}})
 
 // timesVectorInOrderOp returns an op that runs timesVectorInOrder for each index of r.
 func timesVectorInOrderOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6683,7 +6683,7 @@ b3:
 			timesVectorInOrder(i, y, a, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_timesVectorInOrderRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorInOrderRow}})
 
 // sumAllOp returns an op that runs sumAll for each index of r.
 func sumAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32]) braid.Op {
@@ -6713,7 +6713,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumAllRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRow}})
 
 // fillSixteenthsOp returns an op that runs fillSixteenths for each index of r.
 func fillSixteenthsOp(r braid.Range, x *braid.Array[float32]) braid.Op {
@@ -6762,7 +6762,7 @@ b0:
 			fillSixteenths(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillSixteenthsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillSixteenthsRow}})
 
 // checkSoftmaxOp returns an op that runs checkSoftmax for each index of r.
 func checkSoftmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], sums *braid.Array[float32], right *braid.Array[bool]) braid.Op {
@@ -6845,7 +6845,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 3, right.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_checkSoftmaxRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkSoftmaxRow}})
 
 // startVolumeOp returns an op that runs startVolume for each index of r.
 func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -6906,7 +6906,7 @@ b0:
 			startVolume(i, j, k, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startVolumeRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_startVolumeRow}})
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -6987,7 +6987,7 @@ b0:
 			diffuse(i, j, k, next, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diffuseRow}, Vectors: 0x2fbfe0c91cf6940b})
+}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRow}, Vectors: 0x2fbfe0c91cf6940b})
 
 // checkVolumeOp returns an op that runs checkVolume for each index of r.
 func checkVolumeOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
@@ -7062,7 +7062,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_checkVolumeRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkVolumeRow}})
 
 // startGridOp returns an op that runs startGrid for each index of r.
 func startGridOp(r braid.Range, u *braid.Array[float64], amplitude float64) braid.Op {
@@ -7116,7 +7116,7 @@ b0:
 			startGrid(i, j, u, amplitude)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startGridRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_startGridRow}})
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], before *braid.Array[float64], c float64) braid.Op {
@@ -7195,7 +7195,7 @@ b0:
 			leap(i, j, next, u, before, c)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_leapRow}, Vectors: 0xc6f8d21e231c6d42})
+}).Rows(abi.Rows{Loops: _row.Loops{_leapRow}, Vectors: 0xc6f8d21e231c6d42})
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, before *braid.Array[float64], u *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -7242,7 +7242,7 @@ b0:
 			shift(i, j, before, u, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftRow}, Vectors: 0x76fc0e80f4c38bfd})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftRow}, Vectors: 0x76fc0e80f4c38bfd})
 
 // checkGridOp returns an op that runs checkGrid for each index of r.
 func checkGridOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
@@ -7304,7 +7304,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_checkGridRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkGridRow}})
 
 // chainInArrayOp returns an op that runs chainInArray for each index of r.
 func chainInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
@@ -7363,7 +7363,7 @@ b3:
 			chainInArray(i, out, in, table2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_chainInArrayRow}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_chainInArrayRow}, Checks: []int{1}})
 
 // chainInPackageOp returns an op that runs chainInPackage for each index of r.
 func chainInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7425,7 +7425,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: row.Loops{_chainInPackageRow}})
+).Rows(abi.Rows{Loops: _row.Loops{_chainInPackageRow}})
 
 // chainInLiteralOp returns an op that runs chainInLiteral for each index of r.
 func chainInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7485,7 +7485,7 @@ b3:
 			chainInLiteral(i, out, in)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_chainInLiteralRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_chainInLiteralRow}})
 
 // singleInArrayOp returns an op that runs singleInArray for each index of r.
 func singleInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
@@ -7525,7 +7525,7 @@ b0:
 			singleInArray(i, out, in, table2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_singleInArrayRow}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_singleInArrayRow}, Checks: []int{1}})
 
 // singleInPackageOp returns an op that runs singleInPackage for each index of r.
 func singleInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7569,7 +7569,7 @@ b0:
 	}
 }).Reading(
 	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: row.Loops{_singleInPackageRow}})
+).Rows(abi.Rows{Loops: _row.Loops{_singleInPackageRow}})
 
 // singleInLiteralOp returns an op that runs singleInLiteral for each index of r.
 func singleInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7611,7 +7611,7 @@ b0:
 			singleInLiteral(i, out, in)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_singleInLiteralRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_singleInLiteralRow}})
 
 // scrambleOp returns an op that runs scramble for each index of r.
 func scrambleOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
@@ -7651,7 +7651,7 @@ b0:
 			scramble(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scrambleRow}, Vectors: 0x1045a3c2d531b4e7})
+}).Rows(abi.Rows{Loops: _row.Loops{_scrambleRow}, Vectors: 0x1045a3c2d531b4e7})
 
 // sumByTreeOp returns an op that runs sumByTree for each thread of grid.
 func sumByTreeOp(grid braid.Grid, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
@@ -7760,7 +7760,7 @@ b12:
 	}, func(t kernel.Thread) {
 		sumByTree(t, total, x, &partial)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_sumByTreeRow, _sumByTreeRow2, _sumByTreeRow3}, Steps: _sumByTreeSteps, Checks: []int{1, 2, 3}, Scratch: 2144, Zeroed: 2048, Vectors: 0xa6c6ba20a8a10c35})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumByTreeRow, _sumByTreeRow2, _sumByTreeRow3}, Steps: _sumByTreeSteps, Checks: []int{1, 2, 3}, Scratch: 2144, Zeroed: 2048, Vectors: 0x1f8276eb3a0283bf})
 
 // sumByReductionOp returns an op that runs sumByReduction for each index of r.
 func sumByReductionOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
@@ -7790,18 +7790,18 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumByReductionRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumByReductionRow}})
 
 // _triadRow runs triad along a row.
 //
 //line braid_gen.go:1
-func _triadRow(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[3].Address)
+func _triadRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
 	/*line bandwidth.go:12*/ for ; j < end; j++ {
-		/*line bandwidth.go:12*/ *row.At[float64](v4 + j*8) = *row.At[float64](v2 + j*8) + float64(v1**row.At[float64](v3 + j*8))
+		/*line bandwidth.go:12*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v2 + j*8) + float64(v1**_row.At[float64](v3 + j*8))
 	}
 	return j
 }
@@ -7809,29 +7809,29 @@ func _triadRow(r *row.State, j, end int) int {
 // _dotRow runs dot along a row.
 //
 //line braid_gen.go:1
-func _dotRow(r *row.State, j, end int) int {
+func _dotRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line bandwidth.go:15*/ for ; j < end; j++ {
-		/*line bandwidth.go:15*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+		/*line bandwidth.go:15*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _sawtoothRow runs sawtooth along a row.
 //
 //line braid_gen.go:1
-func _sawtoothRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
-	v2 := row.Remainder(j, v1)
+func _sawtoothRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
+	v2 := _row.Remainder(j, v1)
 	v3 := v2 - j
 	v4 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v1, v2)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
 	/*line bandwidth.go:20*/ for ; j < end; j++ {
-		/*line bandwidth.go:20*/ *row.At[float64](v4 + j*8) = float64(v3 + j)
+		/*line bandwidth.go:20*/ *_row.At[float64](v4 + j*8) = float64(v3 + j)
 	}
 	return j
 }
@@ -7839,46 +7839,46 @@ func _sawtoothRow(r *row.State, j, end int) int {
 // _checkTriadRow runs checkTriad along a row.
 //
 //line braid_gen.go:1
-func _checkTriadRow(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _checkTriadRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := j % 1001
 	v4 := v3 - j
 	v5 := r.Args[2].Address
-	end = row.WithinPeriod(j, end, j, 1001, v3)
-	total := *row.At[bool](v5)
+	end = _row.WithinPeriod(j, end, j, 1001, v3)
+	total := *_row.At[bool](v5)
 	/*line bandwidth.go:24*/ for ; j < end; j++ {
-		/*line bandwidth.go:24*/ total = row.And(total, *row.At[float64](v2 + j*8) == float64(v4+j)+float64(v1*float64(j%13)))
+		/*line bandwidth.go:24*/ total = _row.And(total, *_row.At[float64](v2 + j*8) == float64(v4+j)+float64(v1*float64(j%13)))
 	}
-	*row.At[bool](v5) = total
+	*_row.At[bool](v5) = total
 	return j
 }
 
 // _checkSumsRow runs checkSums along a row.
 //
 //line braid_gen.go:1
-func _checkSumsRow(r *row.State, j, end int) int {
+func _checkSumsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[bool](v3)
+	total := *_row.At[bool](v3)
 	/*line bandwidth.go:30*/ for ; j < end; j++ {
 		var v4 float64
 		/*line bandwidth.go:30*/ if 0 < j {
-			/*line bandwidth.go:31*/ v4 = *row.At[float64](v1 + j*8 - 8)
+			/*line bandwidth.go:31*/ v4 = *_row.At[float64](v1 + j*8 - 8)
 		} else {
 			/*line bandwidth.go:31*/ v4 = 0
 		}
-		/*line bandwidth.go:33*/ total = row.And(total, *row.At[float64](v1 + j*8) == v4+*row.At[float64](v2 + j*8))
+		/*line bandwidth.go:33*/ total = _row.And(total, *_row.At[float64](v1 + j*8) == v4+*_row.At[float64](v2 + j*8))
 	}
-	*row.At[bool](v3) = total
+	*_row.At[bool](v3) = total
 	return j
 }
 
 // _expandAllRow runs expandAll along a row.
 //
 //line braid_gen.go:1
-func _expandAllRow(r *row.State, j, end int) int {
+func _expandAllRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[2].Address
@@ -7886,20 +7886,20 @@ func _expandAllRow(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address
 	v6 := r.Args[1].Address
 	v7 := r.Args[4].Address
-	total := *row.At[bool](v7)
+	total := *_row.At[bool](v7)
 	/*line bfs.go:32*/ for ; j < end; j++ {
 		var v16 int
-		/*line bfs.go:32*/ v8 := kernel.AtomicLoad(row.At[int32](v3 + j*4))
-		/*line bfs.go:32*/ v9 := *row.At[int32](v4)
-		/*line bfs.go:32*/ if !(v8 == v9) {
+		/*line bfs.go:32*/ v8 := kernel.AtomicLoad(_row.At[int32](v3 + j*4))
+		/*line bfs.go:32*/ v9 := *_row.At[int32](v4)
+		/*line bfs.go:32*/ if v8 != v9 {
 			continue
 		}
 		/*line bfs.go:33*/ v10 := int32(j)
-		/*line bfs.go:23*/ v11 := int(*row.At[int32](v5 + int(v10+1)*4))
+		/*line bfs.go:23*/ v11 := int(*_row.At[int32](v5 + int(v10+1)*4))
 		/*line bfs.go:23*/ if uint64(v11) > uint64(v1) {
 			return r.Fail(3, j, v11, v1)
 		}
-		/*line bfs.go:23*/ v12 := int(*row.At[int32](v5 + int(v10)*4))
+		/*line bfs.go:23*/ v12 := int(*_row.At[int32](v5 + int(v10)*4))
 		/*line bfs.go:23*/ if uint64(v12) > uint64(v11) {
 			return r.Fail(4, j, v12, v11)
 		}
@@ -7909,31 +7909,31 @@ func _expandAllRow(r *row.State, j, end int) int {
 		/*line bfs.go:24*/ v16 = -1
 		for {
 			/*line bfs.go:23*/ v17 := v16 + 1
-			/*line bfs.go:23*/ if !(v17 < v13) {
+			/*line bfs.go:23*/ if v17 >= v13 {
 				break
 			}
-			/*line bfs.go:23*/ v18 := *row.At[int32](v14 + v16*4 + 4)
+			/*line bfs.go:23*/ v18 := *_row.At[int32](v14 + v16*4 + 4)
 			/*line bfs.go:24*/ v19 := int(v18)
 			/*line bfs.go:24*/ if uint64(v19) >= uint64(v2) {
 				return r.Fail(6, j, v19, v2)
 			}
-			/*line bfs.go:24*/ v20 := row.CompareAndSwap(row.At[int32](v3+v19*4), -1, v15)
+			/*line bfs.go:24*/ v20 := _row.CompareAndSwap(_row.At[int32](v3+v19*4), -1, v15)
 			/*line bfs.go:24*/ if v20 == -1 {
-				/*line bfs.go:33*/ total = row.Or(total, row.True)
+				/*line bfs.go:33*/ total = _row.Or(total, _row.True)
 				/*line bfs.go:33*/ v16 = v17
 			} else {
 				/*line bfs.go:33*/ v16 = v17
 			}
 		}
 	}
-	*row.At[bool](v7) = total
+	*_row.At[bool](v7) = total
 	return j
 }
 
 // _expandRow runs expand along a row.
 //
 //line braid_gen.go:1
-func _expandRow(r *row.State, j, end int) int {
+func _expandRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Extents[0]
@@ -7947,8 +7947,8 @@ func _expandRow(r *row.State, j, end int) int {
 	v11 := r.Args[5].Address
 	/*line bfs.go:42*/ for ; j < end; j++ {
 		var v21 int
-		/*line bfs.go:42*/ v12 := *row.At[int32](v5 + j*4)
-		/*line bfs.go:42*/ v13 := *row.At[int32](v6)
+		/*line bfs.go:42*/ v12 := *_row.At[int32](v5 + j*4)
+		/*line bfs.go:42*/ v13 := *_row.At[int32](v6)
 		/*line bfs.go:23*/ v14 := int(v12)
 		/*line bfs.go:23*/ if uint64(v14) >= uint64(v1) {
 			return r.Fail(1, j, v14, v1)
@@ -7957,11 +7957,11 @@ func _expandRow(r *row.State, j, end int) int {
 		/*line bfs.go:23*/ if uint64(v15) >= uint64(v1) {
 			return r.Fail(2, j, v15, v1)
 		}
-		/*line bfs.go:23*/ v16 := int(*row.At[int32](v7 + v15*4))
+		/*line bfs.go:23*/ v16 := int(*_row.At[int32](v7 + v15*4))
 		/*line bfs.go:23*/ if uint64(v16) > uint64(v2) {
 			return r.Fail(3, j, v16, v2)
 		}
-		/*line bfs.go:23*/ v17 := int(*row.At[int32](v7 + v14*4))
+		/*line bfs.go:23*/ v17 := int(*_row.At[int32](v7 + v14*4))
 		/*line bfs.go:23*/ if uint64(v17) > uint64(v16) {
 			return r.Fail(4, j, v17, v16)
 		}
@@ -7971,22 +7971,22 @@ func _expandRow(r *row.State, j, end int) int {
 		/*line bfs.go:24*/ v21 = -1
 		for {
 			/*line bfs.go:23*/ v22 := v21 + 1
-			/*line bfs.go:23*/ if !(v22 < v18) {
+			/*line bfs.go:23*/ if v22 >= v18 {
 				break
 			}
-			/*line bfs.go:23*/ v23 := *row.At[int32](v19 + v21*4 + 4)
+			/*line bfs.go:23*/ v23 := *_row.At[int32](v19 + v21*4 + 4)
 			/*line bfs.go:24*/ v24 := int(v23)
 			/*line bfs.go:24*/ if uint64(v24) >= uint64(v3) {
 				return r.Fail(6, j, v24, v3)
 			}
-			/*line bfs.go:24*/ v25 := row.CompareAndSwap(row.At[int32](v9+v24*4), -1, v20)
+			/*line bfs.go:24*/ v25 := _row.CompareAndSwap(_row.At[int32](v9+v24*4), -1, v20)
 			/*line bfs.go:24*/ if v25 == -1 {
-				/*line bfs.go:42*/ v26 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line bfs.go:42*/ v26 := kernel.AtomicAdd(_row.At[int32](v10), 1)
 				/*line bfs.go:42*/ v27 := int(v26)
 				/*line bfs.go:42*/ if uint64(v27) >= uint64(v4) {
 					return r.Fail(7, j, v27, v4)
 				}
-				/*line bfs.go:42*/ *row.At[int32](v11 + v27*4) = v23
+				/*line bfs.go:42*/ *_row.At[int32](v11 + v27*4) = v23
 				/*line bfs.go:42*/ v21 = v22
 			} else {
 				/*line bfs.go:42*/ v21 = v22
@@ -7999,11 +7999,11 @@ func _expandRow(r *row.State, j, end int) int {
 // _takeOverRow runs takeOver along a row.
 //
 //line braid_gen.go:1
-func _takeOverRow(r *row.State, j, end int) int {
+func _takeOverRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line bfs.go:46*/ for ; j < end; j++ {
-		/*line bfs.go:46*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4)
+		/*line bfs.go:46*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v1 + j*4)
 	}
 	return j
 }
@@ -8011,7 +8011,7 @@ func _takeOverRow(r *row.State, j, end int) int {
 // _expandQueueRow runs expandQueue along a row.
 //
 //line braid_gen.go:1
-func _expandQueueRow(r *row.State, j, end int) int {
+func _expandQueueRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Extents[0]
@@ -8025,13 +8025,13 @@ func _expandQueueRow(r *row.State, j, end int) int {
 	v11 := r.Args[6].Address
 	/*line bfs.go:58*/ for ; j < end; j++ {
 		var v23 int
-		/*line bfs.go:58*/ v12 := int(*row.At[int32](v5))
+		/*line bfs.go:58*/ v12 := int(*_row.At[int32](v5))
 		/*line bfs.go:58*/ v13 := v12 + j
 		/*line bfs.go:58*/ if uint64(v13) >= uint64(v4) {
 			return r.Fail(0, j, v13, v4)
 		}
-		/*line bfs.go:58*/ v14 := *row.At[int32](v6 + v12*4 + j*4)
-		/*line bfs.go:58*/ v15 := *row.At[int32](v7)
+		/*line bfs.go:58*/ v14 := *_row.At[int32](v6 + v12*4 + j*4)
+		/*line bfs.go:58*/ v15 := *_row.At[int32](v7)
 		/*line bfs.go:23*/ v16 := int(v14)
 		/*line bfs.go:23*/ if uint64(v16) >= uint64(v1) {
 			return r.Fail(1, j, v16, v1)
@@ -8040,11 +8040,11 @@ func _expandQueueRow(r *row.State, j, end int) int {
 		/*line bfs.go:23*/ if uint64(v17) >= uint64(v1) {
 			return r.Fail(2, j, v17, v1)
 		}
-		/*line bfs.go:23*/ v18 := int(*row.At[int32](v8 + v17*4))
+		/*line bfs.go:23*/ v18 := int(*_row.At[int32](v8 + v17*4))
 		/*line bfs.go:23*/ if uint64(v18) > uint64(v2) {
 			return r.Fail(3, j, v18, v2)
 		}
-		/*line bfs.go:23*/ v19 := int(*row.At[int32](v8 + v16*4))
+		/*line bfs.go:23*/ v19 := int(*_row.At[int32](v8 + v16*4))
 		/*line bfs.go:23*/ if uint64(v19) > uint64(v18) {
 			return r.Fail(4, j, v19, v18)
 		}
@@ -8054,22 +8054,22 @@ func _expandQueueRow(r *row.State, j, end int) int {
 		/*line bfs.go:24*/ v23 = -1
 		for {
 			/*line bfs.go:23*/ v24 := v23 + 1
-			/*line bfs.go:23*/ if !(v24 < v20) {
+			/*line bfs.go:23*/ if v24 >= v20 {
 				break
 			}
-			/*line bfs.go:23*/ v25 := *row.At[int32](v21 + v23*4 + 4)
+			/*line bfs.go:23*/ v25 := *_row.At[int32](v21 + v23*4 + 4)
 			/*line bfs.go:24*/ v26 := int(v25)
 			/*line bfs.go:24*/ if uint64(v26) >= uint64(v3) {
 				return r.Fail(6, j, v26, v3)
 			}
-			/*line bfs.go:24*/ v27 := row.CompareAndSwap(row.At[int32](v10+v26*4), -1, v22)
+			/*line bfs.go:24*/ v27 := _row.CompareAndSwap(_row.At[int32](v10+v26*4), -1, v22)
 			/*line bfs.go:24*/ if v27 == -1 {
-				/*line bfs.go:58*/ v28 := kernel.AtomicAdd(row.At[int32](v11), 1)
+				/*line bfs.go:58*/ v28 := kernel.AtomicAdd(_row.At[int32](v11), 1)
 				/*line bfs.go:58*/ v29 := int(v28)
 				/*line bfs.go:58*/ if uint64(v29) >= uint64(v4) {
 					return r.Fail(7, j, v29, v4)
 				}
-				/*line bfs.go:58*/ *row.At[int32](v6 + v29*4) = v25
+				/*line bfs.go:58*/ *_row.At[int32](v6 + v29*4) = v25
 				/*line bfs.go:58*/ v23 = v24
 			} else {
 				/*line bfs.go:58*/ v23 = v24
@@ -8082,7 +8082,7 @@ func _expandQueueRow(r *row.State, j, end int) int {
 // _expandRowRow runs expandRow along a row.
 //
 //line braid_gen.go:1
-func _expandRowRow(r *row.State, j, end int) int {
+func _expandRowRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Extents[0]
@@ -8096,9 +8096,9 @@ func _expandRowRow(r *row.State, j, end int) int {
 	v11 := r.Args[5].Address
 	/*line bfs.go:71*/ for ; j < end; j++ {
 		var v24 int
-		/*line bfs.go:71*/ v12 := *row.At[int32](v5)
+		/*line bfs.go:71*/ v12 := *_row.At[int32](v5)
 		/*line bfs.go:71*/ v13 := int(^v12 & 1)
-		/*line bfs.go:72*/ v14 := *row.At[int32](v6 + int(v12&1)*v7 + j*4)
+		/*line bfs.go:72*/ v14 := *_row.At[int32](v6 + int(v12&1)*v7 + j*4)
 		/*line bfs.go:23*/ v15 := int(v14)
 		/*line bfs.go:23*/ if uint64(v15) >= uint64(v1) {
 			return r.Fail(2, j, v15, v1)
@@ -8107,11 +8107,11 @@ func _expandRowRow(r *row.State, j, end int) int {
 		/*line bfs.go:23*/ if uint64(v16) >= uint64(v1) {
 			return r.Fail(3, j, v16, v1)
 		}
-		/*line bfs.go:23*/ v17 := int(*row.At[int32](v8 + v16*4))
+		/*line bfs.go:23*/ v17 := int(*_row.At[int32](v8 + v16*4))
 		/*line bfs.go:23*/ if uint64(v17) > uint64(v2) {
 			return r.Fail(4, j, v17, v2)
 		}
-		/*line bfs.go:23*/ v18 := int(*row.At[int32](v8 + v15*4))
+		/*line bfs.go:23*/ v18 := int(*_row.At[int32](v8 + v15*4))
 		/*line bfs.go:23*/ if uint64(v18) > uint64(v17) {
 			return r.Fail(5, j, v18, v17)
 		}
@@ -8123,22 +8123,22 @@ func _expandRowRow(r *row.State, j, end int) int {
 		/*line bfs.go:73*/ v24 = -1
 		for {
 			/*line bfs.go:23*/ v25 := v24 + 1
-			/*line bfs.go:23*/ if !(v25 < v19) {
+			/*line bfs.go:23*/ if v25 >= v19 {
 				break
 			}
-			/*line bfs.go:23*/ v26 := *row.At[int32](v20 + v24*4 + 4)
+			/*line bfs.go:23*/ v26 := *_row.At[int32](v20 + v24*4 + 4)
 			/*line bfs.go:24*/ v27 := int(v26)
 			/*line bfs.go:24*/ if uint64(v27) >= uint64(v3) {
 				return r.Fail(7, j, v27, v3)
 			}
-			/*line bfs.go:24*/ v28 := row.CompareAndSwap(row.At[int32](v10+v27*4), -1, v21)
+			/*line bfs.go:24*/ v28 := _row.CompareAndSwap(_row.At[int32](v10+v27*4), -1, v21)
 			/*line bfs.go:24*/ if v28 == -1 {
-				/*line bfs.go:73*/ v29 := kernel.AtomicAdd(row.At[int32](v22), 1)
+				/*line bfs.go:73*/ v29 := kernel.AtomicAdd(_row.At[int32](v22), 1)
 				/*line bfs.go:73*/ v30 := int(v29)
 				/*line bfs.go:73*/ if uint64(v30) >= uint64(v4) {
 					return r.Fail(10, j, v30, v4)
 				}
-				/*line bfs.go:73*/ *row.At[int32](v23 + v30*4) = v26
+				/*line bfs.go:73*/ *_row.At[int32](v23 + v30*4) = v26
 				/*line bfs.go:73*/ v24 = v25
 			} else {
 				/*line bfs.go:73*/ v24 = v25
@@ -8151,7 +8151,7 @@ func _expandRowRow(r *row.State, j, end int) int {
 // _productRow runs product along a row.
 //
 //line braid_gen.go:1
-func _productRow(r *row.State, j, end int) int {
+func _productRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Args[4].Extents[0]
@@ -8164,11 +8164,8 @@ func _productRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line cg.go:26*/ v9 := v4 + j*4
-		/*line cg.go:26*/ v10, v11 = *row.At[int32](v9), 0
-		for {
-			/*line cg.go:26*/ if !(v10 < *row.At[int32](v9 + 4)) {
-				break
-			}
+		/*line cg.go:26*/ v10, v11 = *_row.At[int32](v9), 0
+		/*line cg.go:26*/ for v10 < *_row.At[int32](v9 + 4) {
 			/*line cg.go:27*/ v12 := int(v10)
 			/*line cg.go:27*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
@@ -8176,13 +8173,13 @@ func _productRow(r *row.State, j, end int) int {
 			/*line cg.go:27*/ if uint64(v12) >= uint64(v1) {
 				return r.Fail(3, j, v12, v1)
 			}
-			/*line cg.go:27*/ v13 := int(*row.At[int32](v6 + v12*4))
+			/*line cg.go:27*/ v13 := int(*_row.At[int32](v6 + v12*4))
 			/*line cg.go:27*/ if uint64(v13) >= uint64(v3) {
 				return r.Fail(4, j, v13, v3)
 			}
-			/*line cg.go:26*/ v10, v11 = v10+1, v11+float64(*row.At[float64](v5 + v12*8)**row.At[float64](v7 + v13*8))
+			/*line cg.go:26*/ v10, v11 = v10+1, v11+float64(*_row.At[float64](v5 + v12*8)**_row.At[float64](v7 + v13*8))
 		}
-		/*line cg.go:29*/ *row.At[float64](v8 + j*8) = v11
+		/*line cg.go:29*/ *_row.At[float64](v8 + j*8) = v11
 	}
 	return j
 }
@@ -8190,28 +8187,28 @@ func _productRow(r *row.State, j, end int) int {
 // _innerProductRow runs innerProduct along a row.
 //
 //line braid_gen.go:1
-func _innerProductRow(r *row.State, j, end int) int {
+func _innerProductRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line cg.go:33*/ for ; j < end; j++ {
-		/*line cg.go:33*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+		/*line cg.go:33*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _updateXRow runs updateX along a row.
 //
 //line braid_gen.go:1
-func _updateXRow(r *row.State, j, end int) int {
+func _updateXRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line cg.go:36*/ for ; j < end; j++ {
-		/*line cg.go:36*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) + float64(*row.At[float64](v1) / *row.At[float64](v2) * *row.At[float64](v3 + j*8))
+		/*line cg.go:36*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v4 + j*8) + float64(*_row.At[float64](v1) / *_row.At[float64](v2) * *_row.At[float64](v3 + j*8))
 	}
 	return j
 }
@@ -8219,13 +8216,13 @@ func _updateXRow(r *row.State, j, end int) int {
 // _updateRRow runs updateR along a row.
 //
 //line braid_gen.go:1
-func _updateRRow(r *row.State, j, end int) int {
+func _updateRRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line cg.go:39*/ for ; j < end; j++ {
-		/*line cg.go:39*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) - float64(*row.At[float64](v1) / *row.At[float64](v2) * *row.At[float64](v3 + j*8))
+		/*line cg.go:39*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v4 + j*8) - float64(*_row.At[float64](v1) / *_row.At[float64](v2) * *_row.At[float64](v3 + j*8))
 	}
 	return j
 }
@@ -8233,13 +8230,13 @@ func _updateRRow(r *row.State, j, end int) int {
 // _updatePRow runs updateP along a row.
 //
 //line braid_gen.go:1
-func _updatePRow(r *row.State, j, end int) int {
+func _updatePRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
 	/*line cg.go:42*/ for ; j < end; j++ {
-		/*line cg.go:42*/ *row.At[float64](v4 + j*8) = *row.At[float64](v1 + j*8) + float64(*row.At[float64](v2) / *row.At[float64](v3) * *row.At[float64](v4 + j*8))
+		/*line cg.go:42*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v1 + j*8) + float64(*_row.At[float64](v2) / *_row.At[float64](v3) * *_row.At[float64](v4 + j*8))
 	}
 	return j
 }
@@ -8247,11 +8244,11 @@ func _updatePRow(r *row.State, j, end int) int {
 // _accumulateRow runs accumulate along a row.
 //
 //line braid_gen.go:1
-func _accumulateRow(r *row.State, j, end int) int {
+func _accumulateRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line chain.go:13*/ for ; j < end; j++ {
-		/*line chain.go:13*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + *row.At[float32](v1 + j*4)
+		/*line chain.go:13*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v1 + j*4)
 	}
 	return j
 }
@@ -8259,28 +8256,28 @@ func _accumulateRow(r *row.State, j, end int) int {
 // _addWordsRow runs addWords along a row.
 //
 //line braid_gen.go:1
-func _addWordsRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addWordsRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[uint64](v3)
+	total := *_row.At[uint64](v3)
 	/*line checksum.go:44*/ for ; j < end; j++ {
-		/*line checksum.go:44*/ v4 := (uint64(v1+j)<<32 | uint64(*row.At[uint32](v2 + j*4))) * 11400714819323198485
+		/*line checksum.go:44*/ v4 := (uint64(v1+j)<<32 | uint64(*_row.At[uint32](v2 + j*4))) * 11400714819323198485
 		/*line checksum.go:45*/ total = total + (v4 ^ v4>>32)
 	}
-	*row.At[uint64](v3) = total
+	*_row.At[uint64](v3) = total
 	return j
 }
 
 // _fillUniformRow runs fillUniform along a row.
 //
 //line braid_gen.go:1
-func _fillUniformRow(r *row.State, j, end int) int {
+func _fillUniformRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line checksum.go:162*/ for ; j < end; j++ {
 		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
 		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
-		/*line checksum.go:168*/ *row.At[float64](v1 + j*8) = v3
+		/*line checksum.go:168*/ *_row.At[float64](v1 + j*8) = v3
 	}
 	return j
 }
@@ -8288,13 +8285,13 @@ func _fillUniformRow(r *row.State, j, end int) int {
 // _fillBelowRow runs fillBelow along a row.
 //
 //line braid_gen.go:1
-func _fillBelowRow(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _fillBelowRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line checksum.go:162*/ for ; j < end; j++ {
 		/*line checksum.go:162*/ v3 := uint32(j) * 2654435761
 		/*line checksum.go:164*/ v4 := float64(float64((v3^v3>>15)*2246822507>>16) / 65536)
-		/*line checksum.go:174*/ *row.At[float32](v2 + j*4) = float32(v1 * float32(v4))
+		/*line checksum.go:174*/ *_row.At[float32](v2 + j*4) = float32(v1 * float32(v4))
 	}
 	return j
 }
@@ -8302,7 +8299,7 @@ func _fillBelowRow(r *row.State, j, end int) int {
 // _blurRow runs blur along a row.
 //
 //line braid_gen.go:1
-func _blurRow(r *row.State, j, end int) int {
+func _blurRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -8311,10 +8308,10 @@ func _blurRow(r *row.State, j, end int) int {
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line edges.go:19*/ for ; j < end; j++ {
-		/*line edges.go:19*/ v8 := 0 + float32(0.0625**row.At[float32](v4 + j*4 - 4)) + float32(0.125**row.At[float32](v4 + j*4)) + float32(0.0625**row.At[float32](v4 + j*4 + 4)) + float32(0.125**row.At[float32](v5 + j*4 - 4))
-		/*line edges.go:19*/ v9 := v8 + float32(0.25**row.At[float32](v5 + j*4)) + float32(0.125**row.At[float32](v5 + j*4 + 4)) + float32(0.0625**row.At[float32](v6 + j*4 - 4)) + float32(0.125**row.At[float32](v6 + j*4))
-		/*line edges.go:19*/ v10 := v9 + float32(0.0625**row.At[float32](v6 + j*4 + 4))
-		/*line edges.go:22*/ *row.At[float32](v7 + j*4) = v10
+		/*line edges.go:19*/ v8 := 0 + float32(0.0625**_row.At[float32](v4 + j*4 - 4)) + float32(0.125**_row.At[float32](v4 + j*4)) + float32(0.0625**_row.At[float32](v4 + j*4 + 4)) + float32(0.125**_row.At[float32](v5 + j*4 - 4))
+		/*line edges.go:19*/ v9 := v8 + float32(0.25**_row.At[float32](v5 + j*4)) + float32(0.125**_row.At[float32](v5 + j*4 + 4)) + float32(0.0625**_row.At[float32](v6 + j*4 - 4)) + float32(0.125**_row.At[float32](v6 + j*4))
+		/*line edges.go:19*/ v10 := v9 + float32(0.0625**_row.At[float32](v6 + j*4 + 4))
+		/*line edges.go:22*/ *_row.At[float32](v7 + j*4) = v10
 	}
 	return j
 }
@@ -8322,7 +8319,7 @@ func _blurRow(r *row.State, j, end int) int {
 // _sobelRow runs sobel along a row.
 //
 //line braid_gen.go:1
-func _sobelRow(r *row.State, j, end int) int {
+func _sobelRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -8331,13 +8328,13 @@ func _sobelRow(r *row.State, j, end int) int {
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line edges.go:27*/ for ; j < end; j++ {
-		/*line edges.go:27*/ v8 := *row.At[float32](v4 + j*4 + 4)
-		/*line edges.go:27*/ v9 := *row.At[float32](v6 + j*4 + 4)
-		/*line edges.go:27*/ v10 := *row.At[float32](v4 + j*4 - 4)
-		/*line edges.go:27*/ v11 := *row.At[float32](v6 + j*4 - 4)
-		/*line edges.go:27*/ v12 := v8 + float32(2**row.At[float32](v5 + j*4 + 4)) + v9 - (v10 + float32(2**row.At[float32](v5 + j*4 - 4)) + v11)
-		/*line edges.go:28*/ v13 := v11 + float32(2**row.At[float32](v6 + j*4)) + v9 - (v10 + float32(2**row.At[float32](v4 + j*4)) + v8)
-		/*line edges.go:29*/ *row.At[float32](v7 + j*4) = float32(math.Sqrt(float64(float32(v12*v12) + float32(v13*v13))))
+		/*line edges.go:27*/ v8 := *_row.At[float32](v4 + j*4 + 4)
+		/*line edges.go:27*/ v9 := *_row.At[float32](v6 + j*4 + 4)
+		/*line edges.go:27*/ v10 := *_row.At[float32](v4 + j*4 - 4)
+		/*line edges.go:27*/ v11 := *_row.At[float32](v6 + j*4 - 4)
+		/*line edges.go:27*/ v12 := v8 + float32(2**_row.At[float32](v5 + j*4 + 4)) + v9 - (v10 + float32(2**_row.At[float32](v5 + j*4 - 4)) + v11)
+		/*line edges.go:28*/ v13 := v11 + float32(2**_row.At[float32](v6 + j*4)) + v9 - (v10 + float32(2**_row.At[float32](v4 + j*4)) + v8)
+		/*line edges.go:29*/ *_row.At[float32](v7 + j*4) = float32(math.Sqrt(float64(float32(v12*v12) + float32(v13*v13))))
 	}
 	return j
 }
@@ -8345,7 +8342,7 @@ func _sobelRow(r *row.State, j, end int) int {
 // _updateExRow runs updateEx along a row.
 //
 //line braid_gen.go:1
-func _updateExRow(r *row.State, j, end int) int {
+func _updateExRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Strides[1]
@@ -8356,8 +8353,8 @@ func _updateExRow(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:13*/ for ; j < end; j++ {
-		/*line fdtd.go:13*/ v10 := *row.At[float64](v5 + j*8) - *row.At[float64](v6 + j*8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v7 + j*8 - 8))
-		/*line fdtd.go:14*/ *row.At[float64](v8 + j*8) = *row.At[float64](v8 + j*8) + float64(*row.At[float64](v9 + j*8)*v10)
+		/*line fdtd.go:13*/ v10 := *_row.At[float64](v5 + j*8) - *_row.At[float64](v6 + j*8) - (*_row.At[float64](v7 + j*8) - *_row.At[float64](v7 + j*8 - 8))
+		/*line fdtd.go:14*/ *_row.At[float64](v8 + j*8) = *_row.At[float64](v8 + j*8) + float64(*_row.At[float64](v9 + j*8)*v10)
 	}
 	return j
 }
@@ -8365,7 +8362,7 @@ func _updateExRow(r *row.State, j, end int) int {
 // _updateEyRow runs updateEy along a row.
 //
 //line braid_gen.go:1
-func _updateEyRow(r *row.State, j, end int) int {
+func _updateEyRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
@@ -8377,8 +8374,8 @@ func _updateEyRow(r *row.State, j, end int) int {
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:19*/ for ; j < end; j++ {
-		/*line fdtd.go:19*/ v11 := *row.At[float64](v3 + j*8) - *row.At[float64](v3 + j*8 - 8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v8 + j*8))
-		/*line fdtd.go:20*/ *row.At[float64](v9 + j*8) = *row.At[float64](v9 + j*8) + float64(*row.At[float64](v10 + j*8)*v11)
+		/*line fdtd.go:19*/ v11 := *_row.At[float64](v3 + j*8) - *_row.At[float64](v3 + j*8 - 8) - (*_row.At[float64](v7 + j*8) - *_row.At[float64](v8 + j*8))
+		/*line fdtd.go:20*/ *_row.At[float64](v9 + j*8) = *_row.At[float64](v9 + j*8) + float64(*_row.At[float64](v10 + j*8)*v11)
 	}
 	return j
 }
@@ -8386,7 +8383,7 @@ func _updateEyRow(r *row.State, j, end int) int {
 // _updateEzRow runs updateEz along a row.
 //
 //line braid_gen.go:1
-func _updateEzRow(r *row.State, j, end int) int {
+func _updateEzRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
@@ -8401,8 +8398,8 @@ func _updateEzRow(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:25*/ for ; j < end; j++ {
-		/*line fdtd.go:25*/ v14 := *row.At[float64](v6 + j*8) - *row.At[float64](v7 + j*8) - (*row.At[float64](v10 + j*8) - *row.At[float64](v11 + j*8))
-		/*line fdtd.go:26*/ *row.At[float64](v12 + j*8) = *row.At[float64](v12 + j*8) + float64(*row.At[float64](v13 + j*8)*v14)
+		/*line fdtd.go:25*/ v14 := *_row.At[float64](v6 + j*8) - *_row.At[float64](v7 + j*8) - (*_row.At[float64](v10 + j*8) - *_row.At[float64](v11 + j*8))
+		/*line fdtd.go:26*/ *_row.At[float64](v12 + j*8) = *_row.At[float64](v12 + j*8) + float64(*_row.At[float64](v13 + j*8)*v14)
 	}
 	return j
 }
@@ -8410,15 +8407,15 @@ func _updateEzRow(r *row.State, j, end int) int {
 // _exciteRow runs excite along a row.
 //
 //line braid_gen.go:1
-func _exciteRow(r *row.State, j, end int) int {
+func _exciteRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	/*line fdtd.go:37*/ for ; j < end; j++ {
-		/*line fdtd.go:37*/ v3 := *row.At[int](v2)
+		/*line fdtd.go:37*/ v3 := *_row.At[int](v2)
 		/*line fdtd.go:31*/ v4 := float64(float64(v3-30) / 10)
 		/*line fdtd.go:32*/ v5 := 1 + float64(v4*v4)
 		/*line fdtd.go:32*/ v6 := v4 / float64(v5*v5)
-		/*line fdtd.go:37*/ *row.At[float64](v1 + j*8) = *row.At[float64](v1 + j*8) + v6
+		/*line fdtd.go:37*/ *_row.At[float64](v1 + j*8) = *_row.At[float64](v1 + j*8) + v6
 	}
 	return j
 }
@@ -8426,7 +8423,7 @@ func _exciteRow(r *row.State, j, end int) int {
 // _updateHxRow runs updateHx along a row.
 //
 //line braid_gen.go:1
-func _updateHxRow(r *row.State, j, end int) int {
+func _updateHxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Strides[1]
@@ -8437,8 +8434,8 @@ func _updateHxRow(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:42*/ for ; j < end; j++ {
-		/*line fdtd.go:42*/ v10 := *row.At[float64](v5 + j*8) - *row.At[float64](v6 + j*8) - (*row.At[float64](v7 + j*8 + 8) - *row.At[float64](v7 + j*8))
-		/*line fdtd.go:43*/ *row.At[float64](v8 + j*8) = *row.At[float64](v8 + j*8) - float64(*row.At[float64](v9 + j*8)*v10)
+		/*line fdtd.go:42*/ v10 := *_row.At[float64](v5 + j*8) - *_row.At[float64](v6 + j*8) - (*_row.At[float64](v7 + j*8 + 8) - *_row.At[float64](v7 + j*8))
+		/*line fdtd.go:43*/ *_row.At[float64](v8 + j*8) = *_row.At[float64](v8 + j*8) - float64(*_row.At[float64](v9 + j*8)*v10)
 	}
 	return j
 }
@@ -8446,7 +8443,7 @@ func _updateHxRow(r *row.State, j, end int) int {
 // _updateHyRow runs updateHy along a row.
 //
 //line braid_gen.go:1
-func _updateHyRow(r *row.State, j, end int) int {
+func _updateHyRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
@@ -8458,8 +8455,8 @@ func _updateHyRow(r *row.State, j, end int) int {
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:48*/ for ; j < end; j++ {
-		/*line fdtd.go:48*/ v11 := *row.At[float64](v3 + j*8 + 8) - *row.At[float64](v3 + j*8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v8 + j*8))
-		/*line fdtd.go:49*/ *row.At[float64](v9 + j*8) = *row.At[float64](v9 + j*8) - float64(*row.At[float64](v10 + j*8)*v11)
+		/*line fdtd.go:48*/ v11 := *_row.At[float64](v3 + j*8 + 8) - *_row.At[float64](v3 + j*8) - (*_row.At[float64](v7 + j*8) - *_row.At[float64](v8 + j*8))
+		/*line fdtd.go:49*/ *_row.At[float64](v9 + j*8) = *_row.At[float64](v9 + j*8) - float64(*_row.At[float64](v10 + j*8)*v11)
 	}
 	return j
 }
@@ -8467,7 +8464,7 @@ func _updateHyRow(r *row.State, j, end int) int {
 // _updateHzRow runs updateHz along a row.
 //
 //line braid_gen.go:1
-func _updateHzRow(r *row.State, j, end int) int {
+func _updateHzRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
@@ -8482,8 +8479,8 @@ func _updateHzRow(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
 	/*line fdtd.go:54*/ for ; j < end; j++ {
-		/*line fdtd.go:54*/ v14 := *row.At[float64](v6 + j*8) - *row.At[float64](v7 + j*8) - (*row.At[float64](v10 + j*8) - *row.At[float64](v11 + j*8))
-		/*line fdtd.go:55*/ *row.At[float64](v12 + j*8) = *row.At[float64](v12 + j*8) - float64(*row.At[float64](v13 + j*8)*v14)
+		/*line fdtd.go:54*/ v14 := *_row.At[float64](v6 + j*8) - *_row.At[float64](v7 + j*8) - (*_row.At[float64](v10 + j*8) - *_row.At[float64](v11 + j*8))
+		/*line fdtd.go:55*/ *_row.At[float64](v12 + j*8) = *_row.At[float64](v12 + j*8) - float64(*_row.At[float64](v13 + j*8)*v14)
 	}
 	return j
 }
@@ -8491,17 +8488,17 @@ func _updateHzRow(r *row.State, j, end int) int {
 // _startMediumRow runs startMedium along a row.
 //
 //line braid_gen.go:1
-func _startMediumRow(r *row.State, j, end int) int {
+func _startMediumRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line fdtd.go:62*/ for ; j < end; j++ {
 		/*line fdtd.go:62*/ v3 := j * 2
 		/*line checksum.go:162*/ v4 := uint32(v3) * 2654435761
 		/*line checksum.go:164*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
-		/*line fdtd.go:62*/ *row.At[float64](v1 + j*8) = 0.5 - float64(v5/4)
+		/*line fdtd.go:62*/ *_row.At[float64](v1 + j*8) = 0.5 - float64(v5/4)
 		/*line checksum.go:162*/ v6 := uint32(v3+1) * 2654435761
 		/*line checksum.go:164*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
-		/*line fdtd.go:63*/ *row.At[float64](v2 + j*8) = 0.5 - float64(v7/4)
+		/*line fdtd.go:63*/ *_row.At[float64](v2 + j*8) = 0.5 - float64(v7/4)
 	}
 	return j
 }
@@ -8509,11 +8506,11 @@ func _startMediumRow(r *row.State, j, end int) int {
 // _addCountRow runs addCount along a row.
 //
 //line braid_gen.go:1
-func _addCountRow(r *row.State, j, end int) int {
+func _addCountRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line flow.go:36*/ for ; j < end; j++ {
-		/*line flow.go:36*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1)
+		/*line flow.go:36*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1)
 	}
 	return j
 }
@@ -8521,11 +8518,11 @@ func _addCountRow(r *row.State, j, end int) int {
 // _lehmerRow runs lehmer along a row.
 //
 //line braid_gen.go:1
-func _lehmerRow(r *row.State, j, end int) int {
+func _lehmerRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line flow.go:75*/ for ; j < end; j++ {
-		/*line flow.go:75*/ *row.At[float64](v2 + j*8) = float64(row.Min(v1, j)+1) / float64(row.Max(v1, j)+1)
+		/*line flow.go:75*/ *_row.At[float64](v2 + j*8) = float64(_row.Min(v1, j)+1) / float64(_row.Max(v1, j)+1)
 	}
 	return j
 }
@@ -8533,11 +8530,11 @@ func _lehmerRow(r *row.State, j, end int) int {
 // _sumAndCountByHandRow runs sumAndCountByHand along a row.
 //
 //line braid_gen.go:1
-func _sumAndCountByHandRow(r *row.State, j, end int) int {
+func _sumAndCountByHandRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	/*line groupby.go:47*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	/*line groupby.go:48*/ v3 := r.Place[3] * v1
-	/*line groupby.go:48*/ v4 := row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line groupby.go:48*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
 	v5 := r.Args[0].Address
 	v6 := r.Args[1].Address
 	v7 := r.Scratch
@@ -8548,18 +8545,15 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 		/*line groupby.go:53*/ v10 := v7 + v9*8
 		/*line groupby.go:54*/ v11 := v7 + v9*4
 		/*line groupby.go:54*/ v12 = v3 + j
-		for {
-			/*line groupby.go:48*/ if !(v12 < v4) {
-				break
-			}
-			/*line groupby.go:49*/ v13 := *row.At[int32](v5 + v12*16)
-			/*line groupby.go:49*/ v14 := *row.At[int32](v5 + v12*16 + 4)
-			/*line groupby.go:49*/ v15 := *row.At[int32](v5 + v12*16 + 8)
-			/*line groupby.go:49*/ v16 := *row.At[int32](v5 + v12*16 + 12)
-			/*line groupby.go:49*/ v17 := *row.At[float32](v6 + v12*16)
-			/*line groupby.go:49*/ v18 := *row.At[float32](v6 + v12*16 + 4)
-			/*line groupby.go:49*/ v19 := *row.At[float32](v6 + v12*16 + 8)
-			/*line groupby.go:49*/ v20 := *row.At[float32](v6 + v12*16 + 12)
+		/*line groupby.go:48*/ for v12 < v4 {
+			/*line groupby.go:49*/ v13 := *_row.At[int32](v5 + v12*16)
+			/*line groupby.go:49*/ v14 := *_row.At[int32](v5 + v12*16 + 4)
+			/*line groupby.go:49*/ v15 := *_row.At[int32](v5 + v12*16 + 8)
+			/*line groupby.go:49*/ v16 := *_row.At[int32](v5 + v12*16 + 12)
+			/*line groupby.go:49*/ v17 := *_row.At[float32](v6 + v12*16)
+			/*line groupby.go:49*/ v18 := *_row.At[float32](v6 + v12*16 + 4)
+			/*line groupby.go:49*/ v19 := *_row.At[float32](v6 + v12*16 + 8)
+			/*line groupby.go:49*/ v20 := *_row.At[float32](v6 + v12*16 + 12)
 			/*line groupby.go:51*/ if 64 <= v17 {
 				/*line groupby.go:52*/ v21 := int(v13)
 				/*line groupby.go:52*/ v22 := v21*2 + v9
@@ -8567,9 +8561,9 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 					return r.Fail(3, j, v22, 2000)
 				}
 				/*line groupby.go:53*/ v23 := v10 + v21*16
-				/*line groupby.go:53*/ *row.At[float64](v23) = *row.At[float64](v23) + float64(v17)
+				/*line groupby.go:53*/ *_row.At[float64](v23) = *_row.At[float64](v23) + float64(v17)
 				/*line groupby.go:54*/ v24 := v11 + v21*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v24) = *row.At[int32](v24) + 1
+				/*line groupby.go:54*/ *_row.At[int32](v24) = *_row.At[int32](v24) + 1
 			}
 			/*line groupby.go:51*/ if 64 <= v18 {
 				/*line groupby.go:52*/ v25 := int(v14)
@@ -8578,9 +8572,9 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 					return r.Fail(3, j, v26, 2000)
 				}
 				/*line groupby.go:53*/ v27 := v10 + v25*16
-				/*line groupby.go:53*/ *row.At[float64](v27) = *row.At[float64](v27) + float64(v18)
+				/*line groupby.go:53*/ *_row.At[float64](v27) = *_row.At[float64](v27) + float64(v18)
 				/*line groupby.go:54*/ v28 := v11 + v25*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v28) = *row.At[int32](v28) + 1
+				/*line groupby.go:54*/ *_row.At[int32](v28) = *_row.At[int32](v28) + 1
 			}
 			/*line groupby.go:51*/ if 64 <= v19 {
 				/*line groupby.go:52*/ v29 := int(v15)
@@ -8589,9 +8583,9 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 					return r.Fail(3, j, v30, 2000)
 				}
 				/*line groupby.go:53*/ v31 := v10 + v29*16
-				/*line groupby.go:53*/ *row.At[float64](v31) = *row.At[float64](v31) + float64(v19)
+				/*line groupby.go:53*/ *_row.At[float64](v31) = *_row.At[float64](v31) + float64(v19)
 				/*line groupby.go:54*/ v32 := v11 + v29*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v32) = *row.At[int32](v32) + 1
+				/*line groupby.go:54*/ *_row.At[int32](v32) = *_row.At[int32](v32) + 1
 			}
 			/*line groupby.go:51*/ if 64 <= v20 {
 				/*line groupby.go:52*/ v33 := int(v16)
@@ -8600,9 +8594,9 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 					return r.Fail(3, j, v34, 2000)
 				}
 				/*line groupby.go:53*/ v35 := v10 + v33*16
-				/*line groupby.go:53*/ *row.At[float64](v35) = *row.At[float64](v35) + float64(v20)
+				/*line groupby.go:53*/ *_row.At[float64](v35) = *_row.At[float64](v35) + float64(v20)
 				/*line groupby.go:54*/ v36 := v11 + v33*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v36) = *row.At[int32](v36) + 1
+				/*line groupby.go:54*/ *_row.At[int32](v36) = *_row.At[int32](v36) + 1
 			}
 			/*line groupby.go:48*/ v12 = v12 + v8
 		}
@@ -8613,7 +8607,7 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 // _sumAndCountByHandRow2 runs sumAndCountByHand along a row.
 //
 //line braid_gen.go:1
-func _sumAndCountByHandRow2(r *row.State, j, end int) int {
+func _sumAndCountByHandRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Scratch
@@ -8622,21 +8616,18 @@ func _sumAndCountByHandRow2(r *row.State, j, end int) int {
 	/*line groupby.go:59*/ for ; j < end; j++ {
 		var v6 int
 		/*line groupby.go:59*/ v6 = j
-		for {
-			/*line groupby.go:59*/ if !(v6 < 1000) {
-				break
-			}
-			/*line groupby.go:64*/ v7 := *row.At[int32](v3 + v6*8 + 16000)
-			/*line groupby.go:63*/ v8 := 0 + *row.At[float64](v3 + v6*16) + *row.At[float64](v3 + v6*16 + 8)
-			/*line groupby.go:64*/ v9 := *row.At[int32](v3 + v6*8 + 16004)
+		/*line groupby.go:59*/ for v6 < 1000 {
+			/*line groupby.go:64*/ v7 := *_row.At[int32](v3 + v6*8 + 16000)
+			/*line groupby.go:63*/ v8 := 0 + *_row.At[float64](v3 + v6*16) + *_row.At[float64](v3 + v6*16 + 8)
+			/*line groupby.go:64*/ v9 := *_row.At[int32](v3 + v6*8 + 16004)
 			/*line groupby.go:66*/ if uint64(v6) >= uint64(v1) {
 				return r.Fail(5, j, v6, v1)
 			}
-			/*line groupby.go:66*/ kernel.AtomicAdd(row.At[float64](v4+v6*8), v8)
+			/*line groupby.go:66*/ kernel.AtomicAdd(_row.At[float64](v4+v6*8), v8)
 			/*line groupby.go:67*/ if uint64(v6) >= uint64(v2) {
 				return r.Fail(6, j, v6, v2)
 			}
-			/*line groupby.go:67*/ kernel.AtomicAdd(row.At[int32](v5+v6*4), v7+v9)
+			/*line groupby.go:67*/ kernel.AtomicAdd(_row.At[int32](v5+v6*4), v7+v9)
 			/*line groupby.go:59*/ v6 = v6 + 512
 		}
 	}
@@ -8646,7 +8637,7 @@ func _sumAndCountByHandRow2(r *row.State, j, end int) int {
 // _sumAndCountByHandSteps runs the loops of sumAndCountByHand for a block or a tile.
 //
 //line braid_gen.go:1
-func _sumAndCountByHandSteps(r *row.State) {
+func _sumAndCountByHandSteps(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -8654,7 +8645,7 @@ func _sumAndCountByHandSteps(r *row.State) {
 // _fillTableRow runs fillTable along a row.
 //
 //line braid_gen.go:1
-func _fillTableRow(r *row.State, j, end int) int {
+func _fillTableRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line table.go:48*/ for ; j < end; j++ {
@@ -8662,8 +8653,8 @@ func _fillTableRow(r *row.State, j, end int) int {
 		/*line table.go:49*/ v4 := (v3 ^ v3>>15) * 2246822519
 		/*line table.go:50*/ v5 := v4 ^ v4>>13
 		/*line groupby.go:74*/ v6 := float32(float32(v5%1024) / 4)
-		/*line groupby.go:78*/ *row.At[int32](v1 + j*4) = int32(v5 >> 10 % 1000)
-		/*line groupby.go:78*/ *row.At[float32](v2 + j*4) = v6
+		/*line groupby.go:78*/ *_row.At[int32](v1 + j*4) = int32(v5 >> 10 % 1000)
+		/*line groupby.go:78*/ *_row.At[float32](v2 + j*4) = v6
 	}
 	return j
 }
@@ -8671,7 +8662,7 @@ func _fillTableRow(r *row.State, j, end int) int {
 // _tallyRow runs tally along a row.
 //
 //line braid_gen.go:1
-func _tallyRow(r *row.State, j, end int) int {
+func _tallyRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	/*line histogram.go:14*/ v3 := r.Place[3] * v1
@@ -8681,12 +8672,9 @@ func _tallyRow(r *row.State, j, end int) int {
 	/*line histogram.go:14*/ for ; j < end; j++ {
 		var v7 int
 		/*line histogram.go:14*/ v7 = v3 + j
-		for {
-			/*line histogram.go:14*/ if !(v7 < v2) {
-				break
-			}
-			/*line histogram.go:15*/ v8 := v5 + int(*row.At[uint8](v4 + v7))*4
-			/*line histogram.go:15*/ *row.At[uint32](v8) = *row.At[uint32](v8) + 1
+		/*line histogram.go:14*/ for v7 < v2 {
+			/*line histogram.go:15*/ v8 := v5 + int(*_row.At[uint8](v4 + v7))*4
+			/*line histogram.go:15*/ *_row.At[uint32](v8) = *_row.At[uint32](v8) + 1
 			/*line histogram.go:14*/ v7 = v7 + v6
 		}
 	}
@@ -8696,7 +8684,7 @@ func _tallyRow(r *row.State, j, end int) int {
 // _tallyRow2 runs tally along a row.
 //
 //line braid_gen.go:1
-func _tallyRow2(r *row.State, j, end int) int {
+func _tallyRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Scratch
@@ -8707,7 +8695,7 @@ func _tallyRow2(r *row.State, j, end int) int {
 		/*line histogram.go:19*/ if uint64(j) >= 256 {
 			return r.Fail(3, j, j, 256)
 		}
-		/*line histogram.go:19*/ kernel.AtomicAdd(row.At[uint32](v2+j*4), *row.At[uint32](v3 + j*4))
+		/*line histogram.go:19*/ kernel.AtomicAdd(_row.At[uint32](v2+j*4), *_row.At[uint32](v3 + j*4))
 	}
 	return j
 }
@@ -8715,7 +8703,7 @@ func _tallyRow2(r *row.State, j, end int) int {
 // _tallySteps runs the loops of tally for a block or a tile.
 //
 //line braid_gen.go:1
-func _tallySteps(r *row.State) {
+func _tallySteps(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -8723,10 +8711,10 @@ func _tallySteps(r *row.State) {
 // _scatterRow runs scatter along a row.
 //
 //line braid_gen.go:1
-func _scatterRow(r *row.State, j, end int) int {
+func _scatterRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line histogram.go:22*/ for ; j < end; j++ {
-		/*line histogram.go:25*/ *row.At[uint8](v1 + j*1) = uint8(uint32(j) * 2654435761 >> 24)
+		/*line histogram.go:25*/ *_row.At[uint8](v1 + j*1) = uint8(uint32(j) * 2654435761 >> 24)
 	}
 	return j
 }
@@ -8734,12 +8722,12 @@ func _scatterRow(r *row.State, j, end int) int {
 // _startPhasesRow runs startPhases along a row.
 //
 //line braid_gen.go:1
-func _startPhasesRow(r *row.State, j, end int) int {
+func _startPhasesRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line checksum.go:162*/ for ; j < end; j++ {
 		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
 		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
-		/*line implicit.go:30*/ *row.At[float64](v1 + j*8) = v3 - 0.5
+		/*line implicit.go:30*/ *_row.At[float64](v1 + j*8) = v3 - 0.5
 	}
 	return j
 }
@@ -8747,14 +8735,14 @@ func _startPhasesRow(r *row.State, j, end int) int {
 // _newtonResidualRow runs newtonResidual along a row.
 //
 //line braid_gen.go:1
-func _newtonResidualRow(r *row.State, j, end int) int {
+func _newtonResidualRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line implicit.go:34*/ for ; j < end; j++ {
-		/*line implicit.go:34*/ v4 := *row.At[float64](v2 + j*8)
-		/*line implicit.go:34*/ v5 := *row.At[float64](v1 + j*8) - v4 + float64(5*(*row.At[float64](v2 + j*8 - 8)-float64(2*v4)+*row.At[float64](v2 + j*8 + 8))) + float64(0.05*(v4-float64(float64(v4*v4)*v4)))
-		/*line implicit.go:34*/ *row.At[float64](v3 + j*8) = v5
+		/*line implicit.go:34*/ v4 := *_row.At[float64](v2 + j*8)
+		/*line implicit.go:34*/ v5 := *_row.At[float64](v1 + j*8) - v4 + float64(5*(*_row.At[float64](v2 + j*8 - 8)-float64(2*v4)+*_row.At[float64](v2 + j*8 + 8))) + float64(0.05*(v4-float64(float64(v4*v4)*v4)))
+		/*line implicit.go:34*/ *_row.At[float64](v3 + j*8) = v5
 	}
 	return j
 }
@@ -8762,12 +8750,12 @@ func _newtonResidualRow(r *row.State, j, end int) int {
 // _lineariseRow runs linearise along a row.
 //
 //line braid_gen.go:1
-func _lineariseRow(r *row.State, j, end int) int {
+func _lineariseRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line implicit.go:45*/ for ; j < end; j++ {
-		/*line implicit.go:45*/ v3 := *row.At[float64](v1 + j*8)
-		/*line implicit.go:45*/ *row.At[float64](v2 + j*8) = 11 - float64(0.05*(1-float64(float64(3*v3)*v3)))
+		/*line implicit.go:45*/ v3 := *_row.At[float64](v1 + j*8)
+		/*line implicit.go:45*/ *_row.At[float64](v2 + j*8) = 11 - float64(0.05*(1-float64(float64(3*v3)*v3)))
 	}
 	return j
 }
@@ -8775,12 +8763,12 @@ func _lineariseRow(r *row.State, j, end int) int {
 // _applyJacobianRow runs applyJacobian along a row.
 //
 //line braid_gen.go:1
-func _applyJacobianRow(r *row.State, j, end int) int {
+func _applyJacobianRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line implicit.go:56*/ for ; j < end; j++ {
-		/*line implicit.go:56*/ *row.At[float64](v3 + j*8) = float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8)) - float64(5*(*row.At[float64](v2 + j*8 - 8)+*row.At[float64](v2 + j*8 + 8)))
+		/*line implicit.go:56*/ *_row.At[float64](v3 + j*8) = float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8)) - float64(5*(*_row.At[float64](v2 + j*8 - 8)+*_row.At[float64](v2 + j*8 + 8)))
 	}
 	return j
 }
@@ -8788,11 +8776,11 @@ func _applyJacobianRow(r *row.State, j, end int) int {
 // _correctRow runs correct along a row.
 //
 //line braid_gen.go:1
-func _correctRow(r *row.State, j, end int) int {
+func _correctRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line implicit.go:68*/ for ; j < end; j++ {
-		/*line implicit.go:68*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) + *row.At[float64](v1 + j*8)
+		/*line implicit.go:68*/ *_row.At[float64](v2 + j*8) = *_row.At[float64](v2 + j*8) + *_row.At[float64](v1 + j*8)
 	}
 	return j
 }
@@ -8800,15 +8788,15 @@ func _correctRow(r *row.State, j, end int) int {
 // _startRow runs start along a row.
 //
 //line braid_gen.go:1
-func _startRow(r *row.State, j, end int) int {
+func _startRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line jacobi.go:18*/ for ; j < end; j++ {
 		/*line jacobi.go:18*/ if v1 == j {
-			/*line jacobi.go:19*/ *row.At[float64](v2 + j*8) = 1
+			/*line jacobi.go:19*/ *_row.At[float64](v2 + j*8) = 1
 			continue
 		}
-		/*line jacobi.go:21*/ *row.At[float64](v2 + j*8) = -1
+		/*line jacobi.go:21*/ *_row.At[float64](v2 + j*8) = -1
 	}
 	return j
 }
@@ -8816,9 +8804,9 @@ func _startRow(r *row.State, j, end int) int {
 // _relaxRow runs relax along a row.
 //
 //line braid_gen.go:1
-func _relaxRow(r *row.State, j, end int) int {
+func _relaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -8826,25 +8814,25 @@ func _relaxRow(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line jacobi.go:27*/ for ; j < end; j++ {
-		/*line jacobi.go:27*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
-		/*line jacobi.go:28*/ *row.At[float64](v8 + j*8) = v10
-		/*line jacobi.go:29*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+		/*line jacobi.go:27*/ v10 := float64(0.25 * (*_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8)))
+		/*line jacobi.go:28*/ *_row.At[float64](v8 + j*8) = v10
+		/*line jacobi.go:29*/ total = _row.Or(total, v2 <= math.Abs(*_row.At[float64](v7 + j*8)-v10))
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitRow runs commit along a row.
 //
 //line braid_gen.go:1
-func _commitRow(r *row.State, j, end int) int {
+func _commitRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line jacobi.go:33*/ for ; j < end; j++ {
-		/*line jacobi.go:33*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+		/*line jacobi.go:33*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8)
 	}
 	return j
 }
@@ -8852,15 +8840,15 @@ func _commitRow(r *row.State, j, end int) int {
 // _placePointsRow runs placePoints along a row.
 //
 //line braid_gen.go:1
-func _placePointsRow(r *row.State, j, end int) int {
+func _placePointsRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
-	/*line kmeans.go:16*/ v3 := row.Remainder(v1, v2)
-	/*line kmeans.go:16*/ v4 := float32(1 - row.Quotient(v1, v2)%2*2)
+	v2 := *_row.At[int](r.Args[1].Address)
+	/*line kmeans.go:16*/ v3 := _row.Remainder(v1, v2)
+	/*line kmeans.go:16*/ v4 := float32(1 - _row.Quotient(v1, v2)%2*2)
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kmeans.go:20*/ for ; j < end; j++ {
 		/*line kmeans.go:20*/ v6 := float32(v3 >> uint64(j%8) & 1 * 16)
-		/*line kmeans.go:16*/ *row.At[float32](v5 + j*4) = v6 + v4
+		/*line kmeans.go:16*/ *_row.At[float32](v5 + j*4) = v6 + v4
 	}
 	return j
 }
@@ -8868,7 +8856,7 @@ func _placePointsRow(r *row.State, j, end int) int {
 // _startFluidRow runs startFluid along a row.
 //
 //line braid_gen.go:1
-func _startFluidRow(r *row.State, j, end int) int {
+func _startFluidRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line lattice.go:32*/ v2 := v1%64 - 8
 	v3 := j % 64
@@ -8893,42 +8881,42 @@ func _startFluidRow(r *row.State, j, end int) int {
 	v22 := v11 + 6*v12 + v13
 	v23 := v11 + 7*v12 + v13
 	v24 := v11 + 8*v12 + v13
-	end = row.WithinPeriod(j, end, j, 64, v3)
+	end = _row.WithinPeriod(j, end, j, 64, v3)
 	/*line lattice.go:32*/ for ; j < end; j++ {
 		/*line lattice.go:32*/ v25 := v4 + j - 8
-		/*line lattice.go:33*/ *row.At[bool](v6 + j*1) = v5+v25*v25 < 36
+		/*line lattice.go:33*/ *_row.At[bool](v6 + j*1) = v5+v25*v25 < 36
 		/*line lattice.go:35*/ v26 := float32(0.05*float32(j)) / v8
 		/*line lattice.go:24*/ v27 := float32(0 * v26)
 		/*line lattice.go:24*/ v28 := v9 + v27
 		/*line lattice.go:25*/ v29 := float32(1.5 * (v10 + float32(v26*v26)))
 		/*line lattice.go:25*/ v30 := float32(0.44444445 * (1 + float32(3*v28) + float32(float32(4.5*v28)*v28) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v14 + j*4) = v30
+		/*line lattice.go:37*/ *_row.At[float32](v14 + j*4) = v30
 		/*line lattice.go:24*/ v31 := v15 + v27
 		/*line lattice.go:25*/ v32 := float32(0.11111111 * (1 + float32(3*v31) + float32(float32(4.5*v31)*v31) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v16 + j*4) = v32
+		/*line lattice.go:37*/ *_row.At[float32](v16 + j*4) = v32
 		/*line lattice.go:24*/ v33 := float32(1 * v26)
 		/*line lattice.go:24*/ v34 := v9 + v33
 		/*line lattice.go:25*/ v35 := float32(0.11111111 * (1 + float32(3*v34) + float32(float32(4.5*v34)*v34) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v17 + j*4) = v35
+		/*line lattice.go:37*/ *_row.At[float32](v17 + j*4) = v35
 		/*line lattice.go:24*/ v36 := v18 + v27
 		/*line lattice.go:25*/ v37 := float32(0.11111111 * (1 + float32(3*v36) + float32(float32(4.5*v36)*v36) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v19 + j*4) = v37
+		/*line lattice.go:37*/ *_row.At[float32](v19 + j*4) = v37
 		/*line lattice.go:24*/ v38 := float32(-1 * v26)
 		/*line lattice.go:24*/ v39 := v9 + v38
 		/*line lattice.go:25*/ v40 := float32(0.11111111 * (1 + float32(3*v39) + float32(float32(4.5*v39)*v39) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v20 + j*4) = v40
+		/*line lattice.go:37*/ *_row.At[float32](v20 + j*4) = v40
 		/*line lattice.go:24*/ v41 := v15 + v33
 		/*line lattice.go:25*/ v42 := float32(0.027777778 * (1 + float32(3*v41) + float32(float32(4.5*v41)*v41) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v21 + j*4) = v42
+		/*line lattice.go:37*/ *_row.At[float32](v21 + j*4) = v42
 		/*line lattice.go:24*/ v43 := v18 + v33
 		/*line lattice.go:25*/ v44 := float32(0.027777778 * (1 + float32(3*v43) + float32(float32(4.5*v43)*v43) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v22 + j*4) = v44
+		/*line lattice.go:37*/ *_row.At[float32](v22 + j*4) = v44
 		/*line lattice.go:24*/ v45 := v18 + v38
 		/*line lattice.go:25*/ v46 := float32(0.027777778 * (1 + float32(3*v45) + float32(float32(4.5*v45)*v45) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v23 + j*4) = v46
+		/*line lattice.go:37*/ *_row.At[float32](v23 + j*4) = v46
 		/*line lattice.go:24*/ v47 := v15 + v38
 		/*line lattice.go:25*/ v48 := float32(0.027777778 * (1 + float32(3*v47) + float32(float32(4.5*v47)*v47) - v29))
-		/*line lattice.go:37*/ *row.At[float32](v24 + j*4) = v48
+		/*line lattice.go:37*/ *_row.At[float32](v24 + j*4) = v48
 	}
 	return j
 }
@@ -8936,7 +8924,7 @@ func _startFluidRow(r *row.State, j, end int) int {
 // _collideRow runs collide along a row.
 //
 //line braid_gen.go:1
-func _collideRow(r *row.State, j, end int) int {
+func _collideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -8964,30 +8952,30 @@ func _collideRow(r *row.State, j, end int) int {
 	v25 := v3 + 6*v4 + v5
 	v26 := v7 + 8*v8 + v9
 	/*line lattice.go:43*/ for ; j < end; j++ {
-		/*line lattice.go:43*/ if *row.At[bool](v2 + j*1) {
-			/*line lattice.go:45*/ *row.At[float32](v10 + j*4) = *row.At[float32](v6 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v12 + j*4) = *row.At[float32](v11 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v14 + j*4) = *row.At[float32](v13 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v16 + j*4) = *row.At[float32](v15 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v18 + j*4) = *row.At[float32](v17 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v22 + j*4) = *row.At[float32](v21 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v24 + j*4) = *row.At[float32](v23 + j*4)
-			/*line lattice.go:45*/ *row.At[float32](v26 + j*4) = *row.At[float32](v25 + j*4)
+		/*line lattice.go:43*/ if *_row.At[bool](v2 + j*1) {
+			/*line lattice.go:45*/ *_row.At[float32](v10 + j*4) = *_row.At[float32](v6 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v12 + j*4) = *_row.At[float32](v11 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v14 + j*4) = *_row.At[float32](v13 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v16 + j*4) = *_row.At[float32](v15 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v18 + j*4) = *_row.At[float32](v17 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v20 + j*4) = *_row.At[float32](v19 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v22 + j*4) = *_row.At[float32](v21 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v24 + j*4) = *_row.At[float32](v23 + j*4)
+			/*line lattice.go:45*/ *_row.At[float32](v26 + j*4) = *_row.At[float32](v25 + j*4)
 			continue
 		}
-		/*line lattice.go:51*/ v27 := *row.At[float32](v6 + j*4)
+		/*line lattice.go:51*/ v27 := *_row.At[float32](v6 + j*4)
 		/*line lattice.go:53*/ v28 := 0 + float32(0*v27)
-		/*line lattice.go:51*/ v29 := *row.At[float32](v15 + j*4)
-		/*line lattice.go:51*/ v30 := *row.At[float32](v17 + j*4)
-		/*line lattice.go:51*/ v31 := *row.At[float32](v11 + j*4)
-		/*line lattice.go:51*/ v32 := *row.At[float32](v13 + j*4)
-		/*line lattice.go:51*/ v33 := *row.At[float32](v23 + j*4)
+		/*line lattice.go:51*/ v29 := *_row.At[float32](v15 + j*4)
+		/*line lattice.go:51*/ v30 := *_row.At[float32](v17 + j*4)
+		/*line lattice.go:51*/ v31 := *_row.At[float32](v11 + j*4)
+		/*line lattice.go:51*/ v32 := *_row.At[float32](v13 + j*4)
+		/*line lattice.go:51*/ v33 := *_row.At[float32](v23 + j*4)
 		/*line lattice.go:53*/ v34 := float32(1 * v33)
-		/*line lattice.go:51*/ v35 := *row.At[float32](v25 + j*4)
-		/*line lattice.go:51*/ v36 := *row.At[float32](v19 + j*4)
+		/*line lattice.go:51*/ v35 := *_row.At[float32](v25 + j*4)
+		/*line lattice.go:51*/ v36 := *_row.At[float32](v19 + j*4)
 		/*line lattice.go:53*/ v37 := float32(-1 * v36)
-		/*line lattice.go:51*/ v38 := *row.At[float32](v21 + j*4)
+		/*line lattice.go:51*/ v38 := *_row.At[float32](v21 + j*4)
 		/*line lattice.go:52*/ v39 := 0 + v27 + v29 + v30 + v31 + v32 + v33 + v35 + v36 + v38
 		/*line lattice.go:53*/ v40 := v28 + float32(1*v29) + float32(0*v30) + float32(-1*v31) + float32(0*v32) + v34 + float32(-1*v35) + v37 + float32(1*v38)
 		/*line lattice.go:54*/ v41 := v28 + float32(0*v29) + float32(1*v30) + float32(0*v31) + float32(-1*v32) + v34 + float32(1*v35) + v37 + float32(-1*v38)
@@ -8998,45 +8986,45 @@ func _collideRow(r *row.State, j, end int) int {
 		/*line lattice.go:24*/ v46 := v44 + v45
 		/*line lattice.go:25*/ v47 := float32(1.5 * (float32(v42*v42) + float32(v43*v43)))
 		/*line lattice.go:25*/ v48 := float32(float32(0.44444445*v39) * (1 + float32(3*v46) + float32(float32(4.5*v46)*v46) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v10 + j*4) = v27 + float32(1.5*(v48-v27))
-		/*line lattice.go:59*/ v49 := *row.At[float32](v15 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v10 + j*4) = v27 + float32(1.5*(v48-v27))
+		/*line lattice.go:59*/ v49 := *_row.At[float32](v15 + j*4)
 		/*line lattice.go:24*/ v50 := float32(1 * v42)
 		/*line lattice.go:24*/ v51 := v50 + v45
 		/*line lattice.go:25*/ v52 := float32(0.11111111 * v39)
 		/*line lattice.go:25*/ v53 := float32(v52 * (1 + float32(3*v51) + float32(float32(4.5*v51)*v51) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v12 + j*4) = v49 + float32(1.5*(v53-v49))
-		/*line lattice.go:59*/ v54 := *row.At[float32](v17 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v12 + j*4) = v49 + float32(1.5*(v53-v49))
+		/*line lattice.go:59*/ v54 := *_row.At[float32](v17 + j*4)
 		/*line lattice.go:24*/ v55 := float32(1 * v43)
 		/*line lattice.go:24*/ v56 := v44 + v55
 		/*line lattice.go:25*/ v57 := float32(v52 * (1 + float32(3*v56) + float32(float32(4.5*v56)*v56) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v14 + j*4) = v54 + float32(1.5*(v57-v54))
-		/*line lattice.go:59*/ v58 := *row.At[float32](v11 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v14 + j*4) = v54 + float32(1.5*(v57-v54))
+		/*line lattice.go:59*/ v58 := *_row.At[float32](v11 + j*4)
 		/*line lattice.go:24*/ v59 := float32(-1 * v42)
 		/*line lattice.go:24*/ v60 := v59 + v45
 		/*line lattice.go:25*/ v61 := float32(v52 * (1 + float32(3*v60) + float32(float32(4.5*v60)*v60) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v16 + j*4) = v58 + float32(1.5*(v61-v58))
-		/*line lattice.go:59*/ v62 := *row.At[float32](v13 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v16 + j*4) = v58 + float32(1.5*(v61-v58))
+		/*line lattice.go:59*/ v62 := *_row.At[float32](v13 + j*4)
 		/*line lattice.go:24*/ v63 := float32(-1 * v43)
 		/*line lattice.go:24*/ v64 := v44 + v63
 		/*line lattice.go:25*/ v65 := float32(v52 * (1 + float32(3*v64) + float32(float32(4.5*v64)*v64) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v18 + j*4) = v62 + float32(1.5*(v65-v62))
-		/*line lattice.go:59*/ v66 := *row.At[float32](v23 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v18 + j*4) = v62 + float32(1.5*(v65-v62))
+		/*line lattice.go:59*/ v66 := *_row.At[float32](v23 + j*4)
 		/*line lattice.go:24*/ v67 := v50 + v55
 		/*line lattice.go:25*/ v68 := float32(0.027777778 * v39)
 		/*line lattice.go:25*/ v69 := float32(v68 * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v20 + j*4) = v66 + float32(1.5*(v69-v66))
-		/*line lattice.go:59*/ v70 := *row.At[float32](v25 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v20 + j*4) = v66 + float32(1.5*(v69-v66))
+		/*line lattice.go:59*/ v70 := *_row.At[float32](v25 + j*4)
 		/*line lattice.go:24*/ v71 := v59 + v55
 		/*line lattice.go:25*/ v72 := float32(v68 * (1 + float32(3*v71) + float32(float32(4.5*v71)*v71) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v22 + j*4) = v70 + float32(1.5*(v72-v70))
-		/*line lattice.go:59*/ v73 := *row.At[float32](v19 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v22 + j*4) = v70 + float32(1.5*(v72-v70))
+		/*line lattice.go:59*/ v73 := *_row.At[float32](v19 + j*4)
 		/*line lattice.go:24*/ v74 := v59 + v63
 		/*line lattice.go:25*/ v75 := float32(v68 * (1 + float32(3*v74) + float32(float32(4.5*v74)*v74) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v24 + j*4) = v73 + float32(1.5*(v75-v73))
-		/*line lattice.go:59*/ v76 := *row.At[float32](v21 + j*4)
+		/*line lattice.go:60*/ *_row.At[float32](v24 + j*4) = v73 + float32(1.5*(v75-v73))
+		/*line lattice.go:59*/ v76 := *_row.At[float32](v21 + j*4)
 		/*line lattice.go:24*/ v77 := v50 + v63
 		/*line lattice.go:25*/ v78 := float32(v68 * (1 + float32(3*v77) + float32(float32(4.5*v77)*v77) - v47))
-		/*line lattice.go:60*/ *row.At[float32](v26 + j*4) = v76 + float32(1.5*(v78-v76))
+		/*line lattice.go:60*/ *_row.At[float32](v26 + j*4) = v76 + float32(1.5*(v78-v76))
 	}
 	return j
 }
@@ -9044,16 +9032,16 @@ func _collideRow(r *row.State, j, end int) int {
 // _pullRow runs pull along a row.
 //
 //line braid_gen.go:1
-func _pullRow(r *row.State, j, end int) int {
+func _pullRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 4
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -9061,19 +9049,19 @@ func _pullRow(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 4
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 4
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -9084,19 +9072,19 @@ func _pullRow(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	/*line lattice.go:68*/ for ; j < end; j++ {
-		/*line lattice.go:68*/ *row.At[float32](v15 + j*4) = *row.At[float32](v11 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v23 + j*4) = *row.At[float32](v22 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v28 + j*4) = *row.At[float32](v27 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v31 + j*4) = *row.At[float32](v30 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
-		/*line lattice.go:68*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v15 + j*4) = *_row.At[float32](v11 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v20 + j*4) = *_row.At[float32](v19 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v23 + j*4) = *_row.At[float32](v22 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v28 + j*4) = *_row.At[float32](v27 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v31 + j*4) = *_row.At[float32](v30 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v33 + j*4) = *_row.At[float32](v32 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v35 + j*4) = *_row.At[float32](v34 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v37 + j*4) = *_row.At[float32](v36 + j*4)
+		/*line lattice.go:68*/ *_row.At[float32](v39 + j*4) = *_row.At[float32](v38 + j*4)
 	}
 	return j
 }
@@ -9104,10 +9092,10 @@ func _pullRow(r *row.State, j, end int) int {
 // _textbookRow runs textbook along a row.
 //
 //line braid_gen.go:1
-func _textbookRow(r *row.State, j, end int) int {
+func _textbookRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -9115,15 +9103,15 @@ func _textbookRow(r *row.State, j, end int) int {
 // _textbookRow2 runs textbook along a row.
 //
 //line braid_gen.go:1
-func _textbookRow2(r *row.State, j, end int) int {
+func _textbookRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line matmul.go:16*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line matmul.go:16*/ *row.At[float32](v3 + j*4 + 128) = float32(*row.At[float32](v4)**row.At[float32](v5 + j*4)) + v6
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line matmul.go:16*/ *_row.At[float32](v3 + j*4 + 128) = float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4)) + v6
 	}
 	return j
 }
@@ -9131,10 +9119,10 @@ func _textbookRow2(r *row.State, j, end int) int {
 // _textbookRow3 runs textbook along a row.
 //
 //line braid_gen.go:1
-func _textbookRow3(r *row.State, j, end int) int {
+func _textbookRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -9142,10 +9130,10 @@ func _textbookRow3(r *row.State, j, end int) int {
 // _textbookRow4 runs textbook along a row.
 //
 //line braid_gen.go:1
-func _textbookRow4(r *row.State, j, end int) int {
+func _textbookRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -9153,12 +9141,12 @@ func _textbookRow4(r *row.State, j, end int) int {
 // _textbookRow5 runs textbook along a row.
 //
 //line braid_gen.go:1
-func _textbookRow5(r *row.State, j, end int) int {
+func _textbookRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line matmul.go:18*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line matmul.go:18*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line matmul.go:18*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -9166,7 +9154,7 @@ func _textbookRow5(r *row.State, j, end int) int {
 // _textbookSteps runs the loops of textbook for a block or a tile.
 //
 //line braid_gen.go:1
-func _textbookSteps(r *row.State) {
+func _textbookSteps(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line matmul.go:15*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -9176,9 +9164,9 @@ func _textbookSteps(r *row.State) {
 		/*line matmul.go:16*/ v4 = 0
 		for {
 			/*line matmul.go:16*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line matmul.go:16*/ if !(v5 < v1) {
+			/*line matmul.go:16*/ if v5 >= v1 {
 				break
 			}
 			/*line matmul.go:16*/ v4 = v5
@@ -9193,10 +9181,10 @@ func _textbookSteps(r *row.State) {
 // _multiplyRow runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow(r *row.State, j, end int) int {
+func _multiplyRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	/*line matmul.go:29*/ for ; j < end; j++ {
-		/*line matmul.go:29*/ *row.At[float32](v1 + j*4 + 8448) = 0
+		/*line matmul.go:29*/ *_row.At[float32](v1 + j*4 + 8448) = 0
 	}
 	return j
 }
@@ -9204,10 +9192,10 @@ func _multiplyRow(r *row.State, j, end int) int {
 // _multiplyRow2 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow2(r *row.State, j, end int) int {
+func _multiplyRow2(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 8320)
+	v3 := *_row.At[int](v2 + 8320)
 	/*line matmul.go:29*/ v4 := r.Place[4]*r.Place[7] + v1
 	v5 := r.Args[1].Extents[1]
 	/*line matmul.go:29*/ v6 := r.Place[3] * r.Place[6]
@@ -9222,8 +9210,8 @@ func _multiplyRow2(r *row.State, j, end int) int {
 	v15 := v6 + j
 	v16 := v15 < v7
 	v17 := r.Args[2].Address + v13*r.Args[2].Strides[0] + v6*4
-	end = row.Before(j, end, v9, v5)
-	end = row.Before(j, end, v15, v7)
+	end = _row.Before(j, end, v9, v5)
+	end = _row.Before(j, end, v15, v7)
 	/*line matmul.go:32*/ for ; j < end; j++ {
 		var v18, v19 float32
 		/*line matmul.go:32*/ if uint64(v1) >= 32 {
@@ -9232,7 +9220,7 @@ func _multiplyRow2(r *row.State, j, end int) int {
 		{
 			/*line matmul.go:46*/ if v8 {
 				/*line matmul.go:46*/ if v10 {
-					/*line matmul.go:47*/ v18 = *row.At[float32](v11 + j*4)
+					/*line matmul.go:47*/ v18 = *_row.At[float32](v11 + j*4)
 					goto after
 				}
 			}
@@ -9242,18 +9230,18 @@ func _multiplyRow2(r *row.State, j, end int) int {
 		/*line matmul.go:32*/ if uint64(j) >= 32 {
 			return r.Fail(3, j, j, 32)
 		}
-		/*line matmul.go:32*/ *row.At[float32](v12 + j*4) = v18
+		/*line matmul.go:32*/ *_row.At[float32](v12 + j*4) = v18
 		{
 			/*line matmul.go:46*/ if v14 {
 				/*line matmul.go:46*/ if v16 {
-					/*line matmul.go:47*/ v19 = *row.At[float32](v17 + j*4)
+					/*line matmul.go:47*/ v19 = *_row.At[float32](v17 + j*4)
 					goto after2
 				}
 			}
 			/*line matmul.go:47*/ v19 = 0
 		}
 	after2:
-		/*line matmul.go:33*/ *row.At[float32](v12 + j*4 + 4160) = v19
+		/*line matmul.go:33*/ *_row.At[float32](v12 + j*4 + 4160) = v19
 	}
 	return j
 }
@@ -9261,23 +9249,23 @@ func _multiplyRow2(r *row.State, j, end int) int {
 // _multiplyRow3 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow3(r *row.State, j, end int) int {
+func _multiplyRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*128
 	/*line matmul.go:36*/ for ; j < end; j++ {
-		v4 := *row.At[float32](v2 + j*4 + 8448)
-		/*line matmul.go:36*/ v5 := float32(*row.At[float32](v3 + 8)**row.At[float32](v1 + j*4 + 4416)) + (float32(*row.At[float32](v3 + 4)**row.At[float32](v1 + j*4 + 4288)) + (float32(*row.At[float32](v3)**row.At[float32](v1 + j*4 + 4160)) + v4))
-		/*line matmul.go:36*/ v6 := float32(*row.At[float32](v3 + 20)**row.At[float32](v1 + j*4 + 4800)) + (float32(*row.At[float32](v3 + 16)**row.At[float32](v1 + j*4 + 4672)) + (float32(*row.At[float32](v3 + 12)**row.At[float32](v1 + j*4 + 4544)) + v5))
-		/*line matmul.go:36*/ v7 := float32(*row.At[float32](v3 + 32)**row.At[float32](v1 + j*4 + 5184)) + (float32(*row.At[float32](v3 + 28)**row.At[float32](v1 + j*4 + 5056)) + (float32(*row.At[float32](v3 + 24)**row.At[float32](v1 + j*4 + 4928)) + v6))
-		/*line matmul.go:36*/ v8 := float32(*row.At[float32](v3 + 44)**row.At[float32](v1 + j*4 + 5568)) + (float32(*row.At[float32](v3 + 40)**row.At[float32](v1 + j*4 + 5440)) + (float32(*row.At[float32](v3 + 36)**row.At[float32](v1 + j*4 + 5312)) + v7))
-		/*line matmul.go:36*/ v9 := float32(*row.At[float32](v3 + 56)**row.At[float32](v1 + j*4 + 5952)) + (float32(*row.At[float32](v3 + 52)**row.At[float32](v1 + j*4 + 5824)) + (float32(*row.At[float32](v3 + 48)**row.At[float32](v1 + j*4 + 5696)) + v8))
-		/*line matmul.go:36*/ v10 := float32(*row.At[float32](v3 + 68)**row.At[float32](v1 + j*4 + 6336)) + (float32(*row.At[float32](v3 + 64)**row.At[float32](v1 + j*4 + 6208)) + (float32(*row.At[float32](v3 + 60)**row.At[float32](v1 + j*4 + 6080)) + v9))
-		/*line matmul.go:36*/ v11 := float32(*row.At[float32](v3 + 80)**row.At[float32](v1 + j*4 + 6720)) + (float32(*row.At[float32](v3 + 76)**row.At[float32](v1 + j*4 + 6592)) + (float32(*row.At[float32](v3 + 72)**row.At[float32](v1 + j*4 + 6464)) + v10))
-		/*line matmul.go:36*/ v12 := float32(*row.At[float32](v3 + 92)**row.At[float32](v1 + j*4 + 7104)) + (float32(*row.At[float32](v3 + 88)**row.At[float32](v1 + j*4 + 6976)) + (float32(*row.At[float32](v3 + 84)**row.At[float32](v1 + j*4 + 6848)) + v11))
-		/*line matmul.go:36*/ v13 := float32(*row.At[float32](v3 + 104)**row.At[float32](v1 + j*4 + 7488)) + (float32(*row.At[float32](v3 + 100)**row.At[float32](v1 + j*4 + 7360)) + (float32(*row.At[float32](v3 + 96)**row.At[float32](v1 + j*4 + 7232)) + v12))
-		/*line matmul.go:36*/ v14 := float32(*row.At[float32](v3 + 116)**row.At[float32](v1 + j*4 + 7872)) + (float32(*row.At[float32](v3 + 112)**row.At[float32](v1 + j*4 + 7744)) + (float32(*row.At[float32](v3 + 108)**row.At[float32](v1 + j*4 + 7616)) + v13))
-		/*line matmul.go:36*/ *row.At[float32](v2 + j*4 + 16704) = float32(*row.At[float32](v3 + 124)**row.At[float32](v1 + j*4 + 8128)) + (float32(*row.At[float32](v3 + 120)**row.At[float32](v1 + j*4 + 8000)) + v14)
+		v4 := *_row.At[float32](v2 + j*4 + 8448)
+		/*line matmul.go:36*/ v5 := float32(*_row.At[float32](v3 + 8)**_row.At[float32](v1 + j*4 + 4416)) + (float32(*_row.At[float32](v3 + 4)**_row.At[float32](v1 + j*4 + 4288)) + (float32(*_row.At[float32](v3)**_row.At[float32](v1 + j*4 + 4160)) + v4))
+		/*line matmul.go:36*/ v6 := float32(*_row.At[float32](v3 + 20)**_row.At[float32](v1 + j*4 + 4800)) + (float32(*_row.At[float32](v3 + 16)**_row.At[float32](v1 + j*4 + 4672)) + (float32(*_row.At[float32](v3 + 12)**_row.At[float32](v1 + j*4 + 4544)) + v5))
+		/*line matmul.go:36*/ v7 := float32(*_row.At[float32](v3 + 32)**_row.At[float32](v1 + j*4 + 5184)) + (float32(*_row.At[float32](v3 + 28)**_row.At[float32](v1 + j*4 + 5056)) + (float32(*_row.At[float32](v3 + 24)**_row.At[float32](v1 + j*4 + 4928)) + v6))
+		/*line matmul.go:36*/ v8 := float32(*_row.At[float32](v3 + 44)**_row.At[float32](v1 + j*4 + 5568)) + (float32(*_row.At[float32](v3 + 40)**_row.At[float32](v1 + j*4 + 5440)) + (float32(*_row.At[float32](v3 + 36)**_row.At[float32](v1 + j*4 + 5312)) + v7))
+		/*line matmul.go:36*/ v9 := float32(*_row.At[float32](v3 + 56)**_row.At[float32](v1 + j*4 + 5952)) + (float32(*_row.At[float32](v3 + 52)**_row.At[float32](v1 + j*4 + 5824)) + (float32(*_row.At[float32](v3 + 48)**_row.At[float32](v1 + j*4 + 5696)) + v8))
+		/*line matmul.go:36*/ v10 := float32(*_row.At[float32](v3 + 68)**_row.At[float32](v1 + j*4 + 6336)) + (float32(*_row.At[float32](v3 + 64)**_row.At[float32](v1 + j*4 + 6208)) + (float32(*_row.At[float32](v3 + 60)**_row.At[float32](v1 + j*4 + 6080)) + v9))
+		/*line matmul.go:36*/ v11 := float32(*_row.At[float32](v3 + 80)**_row.At[float32](v1 + j*4 + 6720)) + (float32(*_row.At[float32](v3 + 76)**_row.At[float32](v1 + j*4 + 6592)) + (float32(*_row.At[float32](v3 + 72)**_row.At[float32](v1 + j*4 + 6464)) + v10))
+		/*line matmul.go:36*/ v12 := float32(*_row.At[float32](v3 + 92)**_row.At[float32](v1 + j*4 + 7104)) + (float32(*_row.At[float32](v3 + 88)**_row.At[float32](v1 + j*4 + 6976)) + (float32(*_row.At[float32](v3 + 84)**_row.At[float32](v1 + j*4 + 6848)) + v11))
+		/*line matmul.go:36*/ v13 := float32(*_row.At[float32](v3 + 104)**_row.At[float32](v1 + j*4 + 7488)) + (float32(*_row.At[float32](v3 + 100)**_row.At[float32](v1 + j*4 + 7360)) + (float32(*_row.At[float32](v3 + 96)**_row.At[float32](v1 + j*4 + 7232)) + v12))
+		/*line matmul.go:36*/ v14 := float32(*_row.At[float32](v3 + 116)**_row.At[float32](v1 + j*4 + 7872)) + (float32(*_row.At[float32](v3 + 112)**_row.At[float32](v1 + j*4 + 7744)) + (float32(*_row.At[float32](v3 + 108)**_row.At[float32](v1 + j*4 + 7616)) + v13))
+		/*line matmul.go:36*/ *_row.At[float32](v2 + j*4 + 16704) = float32(*_row.At[float32](v3 + 124)**_row.At[float32](v1 + j*4 + 8128)) + (float32(*_row.At[float32](v3 + 120)**_row.At[float32](v1 + j*4 + 8000)) + v14)
 	}
 	return j
 }
@@ -9285,10 +9273,10 @@ func _multiplyRow3(r *row.State, j, end int) int {
 // _multiplyRow4 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow4(r *row.State, j, end int) int {
+func _multiplyRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8448) = *row.At[float32](v1 + j*4 + 16704)
+		*_row.At[float32](v1 + j*4 + 8448) = *_row.At[float32](v1 + j*4 + 16704)
 	}
 	return j
 }
@@ -9296,23 +9284,23 @@ func _multiplyRow4(r *row.State, j, end int) int {
 // _multiplyRow5 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow5(r *row.State, j, end int) int {
+func _multiplyRow5(r *_row.State, j, end int) int {
 	/*line matmul.go:29*/ v1 := r.Place[4]*r.Place[7] + r.Place[1]
 	/*line matmul.go:29*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Extents[1]
 	v4 := r.Scratch + r.Lane*4
 	v5 := v2 + j
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*4
-	end = row.Before(j, end, v5, v3)
-	if !(v1 < r.Args[0].Extents[0]) {
+	end = _row.Before(j, end, v5, v3)
+	if v1 >= r.Args[0].Extents[0] {
 		return end
 	}
-	if !(v5 < v3) {
+	if v5 >= v3 {
 		return end
 	}
 	/*line matmul.go:41*/ for ; j < end; j++ {
-		v7 := *row.At[float32](v4 + j*4 + 8448)
-		/*line matmul.go:41*/ *row.At[float32](v6 + j*4) = v7
+		v7 := *_row.At[float32](v4 + j*4 + 8448)
+		/*line matmul.go:41*/ *_row.At[float32](v6 + j*4) = v7
 	}
 	return j
 }
@@ -9320,17 +9308,14 @@ func _multiplyRow5(r *row.State, j, end int) int {
 // _multiplySteps runs the loops of multiply for a block or a tile.
 //
 //line braid_gen.go:1
-func _multiplySteps(r *row.State) {
+func _multiplySteps(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line matmul.go:31*/ v3 = 0
-	for {
-		/*line matmul.go:31*/ if !(v3 < v1) {
-			break
-		}
-		*row.At[int](v2 + 8320) = v3
+	/*line matmul.go:31*/ for v3 < v1 {
+		*_row.At[int](v2 + 8320) = v3
 		r.Each(1)
 		r.Each(2)
 		r.Each(3)
@@ -9342,18 +9327,18 @@ func _multiplySteps(r *row.State) {
 // _entriesRow runs entries along a row.
 //
 //line braid_gen.go:1
-func _entriesRow(r *row.State, j, end int) int {
+func _entriesRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	v3 := v1*3 + j
-	v4 := row.Remainder(v3, v2)
+	v4 := _row.Remainder(v3, v2)
 	v5 := v4 - j
 	/*line matmul.go:53*/ v6 := v2 / 2
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v3, v2, v4)
+	end = _row.WithinPeriod(j, end, v3, v2, v4)
 	/*line matmul.go:53*/ for ; j < end; j++ {
 		/*line matmul.go:53*/ v8 := float32(v5 + j - v6)
-		/*line matmul.go:56*/ *row.At[float32](v7 + j*4) = v8
+		/*line matmul.go:56*/ *_row.At[float32](v7 + j*4) = v8
 	}
 	return j
 }
@@ -9361,9 +9346,9 @@ func _entriesRow(r *row.State, j, end int) int {
 // _smoothRow runs smooth along a row.
 //
 //line braid_gen.go:1
-func _smoothRow(r *row.State, j, end int) int {
+func _smoothRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -9372,10 +9357,10 @@ func _smoothRow(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line multigrid.go:22*/ for ; j < end; j++ {
-		/*line multigrid.go:22*/ v10 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) + float64(v2**row.At[float64](v8 + j*8))
+		/*line multigrid.go:22*/ v10 := *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8) + float64(v2**_row.At[float64](v8 + j*8))
 		/*line multigrid.go:22*/ v11 := float64(0.25 * v10)
-		/*line multigrid.go:23*/ v12 := *row.At[float64](v7 + j*8)
-		/*line multigrid.go:23*/ *row.At[float64](v9 + j*8) = v12 + float64(0.8*(v11-v12))
+		/*line multigrid.go:23*/ v12 := *_row.At[float64](v7 + j*8)
+		/*line multigrid.go:23*/ *_row.At[float64](v9 + j*8) = v12 + float64(0.8*(v11-v12))
 	}
 	return j
 }
@@ -9383,9 +9368,9 @@ func _smoothRow(r *row.State, j, end int) int {
 // _residualRow runs residual along a row.
 //
 //line braid_gen.go:1
-func _residualRow(r *row.State, j, end int) int {
+func _residualRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -9394,9 +9379,9 @@ func _residualRow(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line multigrid.go:28*/ for ; j < end; j++ {
-		/*line multigrid.go:28*/ v10 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) - float64(4**row.At[float64](v7 + j*8))
+		/*line multigrid.go:28*/ v10 := *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8) - float64(4**_row.At[float64](v7 + j*8))
 		/*line multigrid.go:28*/ v11 := v10 / v2
-		/*line multigrid.go:29*/ *row.At[float64](v9 + j*8) = *row.At[float64](v8 + j*8) + v11
+		/*line multigrid.go:29*/ *_row.At[float64](v9 + j*8) = *_row.At[float64](v8 + j*8) + v11
 	}
 	return j
 }
@@ -9404,7 +9389,7 @@ func _residualRow(r *row.State, j, end int) int {
 // _restrictRow runs restrict along a row.
 //
 //line braid_gen.go:1
-func _restrictRow(r *row.State, j, end int) int {
+func _restrictRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line multigrid.go:36*/ v2 := v1 * 2
 	v3 := r.Args[1].Address
@@ -9414,9 +9399,9 @@ func _restrictRow(r *row.State, j, end int) int {
 	v7 := v3 + v2*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line multigrid.go:37*/ for ; j < end; j++ {
-		/*line multigrid.go:37*/ v9 := *row.At[float64](v5 + j*16) + *row.At[float64](v6 + j*16) + *row.At[float64](v7 + j*16 - 8) + *row.At[float64](v7 + j*16 + 8)
-		/*line multigrid.go:38*/ v10 := *row.At[float64](v5 + j*16 - 8) + *row.At[float64](v5 + j*16 + 8) + *row.At[float64](v6 + j*16 - 8) + *row.At[float64](v6 + j*16 + 8)
-		/*line multigrid.go:39*/ *row.At[float64](v8 + j*8) = float64((float64(4**row.At[float64](v7 + j*16)) + float64(2*v9) + v10) / 16)
+		/*line multigrid.go:37*/ v9 := *_row.At[float64](v5 + j*16) + *_row.At[float64](v6 + j*16) + *_row.At[float64](v7 + j*16 - 8) + *_row.At[float64](v7 + j*16 + 8)
+		/*line multigrid.go:38*/ v10 := *_row.At[float64](v5 + j*16 - 8) + *_row.At[float64](v5 + j*16 + 8) + *_row.At[float64](v6 + j*16 - 8) + *_row.At[float64](v6 + j*16 + 8)
+		/*line multigrid.go:39*/ *_row.At[float64](v8 + j*8) = float64((float64(4**_row.At[float64](v7 + j*16)) + float64(2*v9) + v10) / 16)
 	}
 	return j
 }
@@ -9424,7 +9409,7 @@ func _restrictRow(r *row.State, j, end int) int {
 // _prolongRow runs prolong along a row.
 //
 //line braid_gen.go:1
-func _prolongRow(r *row.State, j, end int) int {
+func _prolongRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -9434,8 +9419,8 @@ func _prolongRow(r *row.State, j, end int) int {
 	/*line multigrid.go:46*/ for ; j < end; j++ {
 		/*line multigrid.go:46*/ v7 := j / 2
 		/*line multigrid.go:46*/ v8 := (j + 1) / 2
-		/*line multigrid.go:47*/ v9 := *row.At[float64](v4 + v7*8) + *row.At[float64](v4 + v8*8) + *row.At[float64](v5 + v7*8) + *row.At[float64](v5 + v8*8)
-		/*line multigrid.go:48*/ *row.At[float64](v6 + j*8) = *row.At[float64](v6 + j*8) + float64(0.25*v9)
+		/*line multigrid.go:47*/ v9 := *_row.At[float64](v4 + v7*8) + *_row.At[float64](v4 + v8*8) + *_row.At[float64](v5 + v7*8) + *_row.At[float64](v5 + v8*8)
+		/*line multigrid.go:48*/ *_row.At[float64](v6 + j*8) = *_row.At[float64](v6 + j*8) + float64(0.25*v9)
 	}
 	return j
 }
@@ -9443,36 +9428,36 @@ func _prolongRow(r *row.State, j, end int) int {
 // _advanceRow runs advance along a row.
 //
 //line braid_gen.go:1
-func _advanceRow(r *row.State, j, end int) int {
+func _advanceRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line nbody.go:19*/ for ; j < end; j++ {
 		var v13 int
 		var v14, v15, v16 float32
-		/*line nbody.go:19*/ v5 := *row.At[float32](v3 + j*32)
-		/*line nbody.go:19*/ v6 := *row.At[float32](v3 + j*32 + 4)
-		/*line nbody.go:19*/ v7 := *row.At[float32](v3 + j*32 + 8)
-		/*line nbody.go:19*/ v8 := *row.At[float32](v3 + j*32 + 12)
-		/*line nbody.go:19*/ v9 := *row.At[float32](v3 + j*32 + 16)
-		/*line nbody.go:19*/ v10 := *row.At[float32](v3 + j*32 + 20)
-		/*line nbody.go:19*/ v11 := *row.At[float32](v3 + j*32 + 24)
-		/*line nbody.go:19*/ v12 := *row.At[float32](v3 + j*32 + 28)
+		/*line nbody.go:19*/ v5 := *_row.At[float32](v3 + j*32)
+		/*line nbody.go:19*/ v6 := *_row.At[float32](v3 + j*32 + 4)
+		/*line nbody.go:19*/ v7 := *_row.At[float32](v3 + j*32 + 8)
+		/*line nbody.go:19*/ v8 := *_row.At[float32](v3 + j*32 + 12)
+		/*line nbody.go:19*/ v9 := *_row.At[float32](v3 + j*32 + 16)
+		/*line nbody.go:19*/ v10 := *_row.At[float32](v3 + j*32 + 20)
+		/*line nbody.go:19*/ v11 := *_row.At[float32](v3 + j*32 + 24)
+		/*line nbody.go:19*/ v12 := *_row.At[float32](v3 + j*32 + 28)
 		/*line nbody.go:19*/ v13, v14, v15, v16 = -1, 0, 0, 0
 		for {
 			/*line nbody.go:20*/ v17 := v13 + 1
-			/*line nbody.go:20*/ if !(v17 < v1) {
+			/*line nbody.go:20*/ if v17 >= v1 {
 				break
 			}
-			/*line nbody.go:21*/ v18 := *row.At[float32](v3 + v13*32 + 32)
-			/*line nbody.go:21*/ v19 := *row.At[float32](v3 + v13*32 + 36)
-			/*line nbody.go:21*/ v20 := *row.At[float32](v3 + v13*32 + 40)
-			/*line nbody.go:21*/ v21 := *row.At[float32](v3 + v13*32 + 44)
+			/*line nbody.go:21*/ v18 := *_row.At[float32](v3 + v13*32 + 32)
+			/*line nbody.go:21*/ v19 := *_row.At[float32](v3 + v13*32 + 36)
+			/*line nbody.go:21*/ v20 := *_row.At[float32](v3 + v13*32 + 40)
+			/*line nbody.go:21*/ v21 := *_row.At[float32](v3 + v13*32 + 44)
 			/*line nbody.go:22*/ v22 := v18 - v5
 			/*line nbody.go:22*/ v23 := v19 - v6
 			/*line nbody.go:22*/ v24 := v20 - v7
-			/*line nbody.go:23*/ v25 := fast.Rsqrt(float32(v24*v24) + (float32(v23*v23) + (float32(v22*v22) + 0.01)))
+			/*line nbody.go:23*/ v25 := _fast.Rsqrt(float32(v24*v24) + (float32(v23*v23) + (float32(v22*v22) + 0.01)))
 			/*line nbody.go:24*/ v26 := float32(float32(float32(v21*v25)*v25) * v25)
 			/*line nbody.go:25*/ v13, v14, v15, v16 = v17, float32(v26*v22)+v14, float32(v26*v23)+v15, float32(v26*v24)+v16
 		}
@@ -9482,14 +9467,14 @@ func _advanceRow(r *row.State, j, end int) int {
 		/*line nbody.go:28*/ v30 := float32(v2*v27) + v5
 		/*line nbody.go:28*/ v31 := float32(v2*v28) + v6
 		/*line nbody.go:28*/ v32 := float32(v2*v29) + v7
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32) = v30
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 4) = v31
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 8) = v32
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 12) = v8
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 16) = v27
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 20) = v28
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 24) = v29
-		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 28) = v12
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32) = v30
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 4) = v31
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 8) = v32
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 12) = v8
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 16) = v27
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 20) = v28
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 24) = v29
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 28) = v12
 	}
 	return j
 }
@@ -9497,23 +9482,20 @@ func _advanceRow(r *row.State, j, end int) int {
 // _solveLorenzRow runs solveLorenz along a row.
 //
 //line braid_gen.go:1
-func _solveLorenzRow(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[2].Address)
-	v2 := *row.At[float64](r.Args[3].Address)
+func _solveLorenzRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	v5 := r.Args[4].Address
-	total := *row.At[int](v5)
+	total := *_row.At[int](v5)
 	/*line ode.go:37*/ for ; j < end; j++ {
 		var v7, v8, v9, v10, v11, v12, v13, v14 float64
 		var v15 int
-		/*line ode.go:37*/ v6 := *row.At[float64](v3 + j*8)
+		/*line ode.go:37*/ v6 := *_row.At[float64](v3 + j*8)
 		/*line ode.go:29*/ v7, v8, v9, v10, v11, v12, v13, v14, v15 = 0, 0.01, 0, 1, float64(1*(v6-1))+-1, 1, -1.6666666666666665, 1, 0
-		for {
-			/*line ode.go:42*/ if !(v7 < v1) {
-				break
-			}
-			/*line ode.go:43*/ v16 := row.Min(v8, v1-v7)
+		/*line ode.go:42*/ for v7 < v1 {
+			/*line ode.go:43*/ v16 := _row.Min(v8, v1-v7)
 			/*line ode.go:49*/ v17 := float64(0.2*v9) + 0
 			/*line ode.go:51*/ v18 := float64(v16*v17) + v10
 			/*line ode.go:49*/ v19 := float64(0.2*v11) + 0
@@ -9572,35 +9554,76 @@ func _solveLorenzRow(r *row.State, j, end int) int {
 			/*line ode.go:29*/ v72 := float64(v64*(v6-v70)) + -v67
 			/*line ode.go:29*/ v73 := float64(-2.6666666666666665*v70) + float64(v64*v67)
 			/*line ode.go:59*/ v74 := float64(-0.025*v71) + (float64(0.0419047619047619*v59) + (float64(-0.05086379716981132*v50) + (float64(0.03697916666666667*v41) + (float64(-0.0042527702905061394*v32) + (v62 + (float64(0.0012326388888888888*v9) + 0))))))
-			/*line ode.go:61*/ v75 := float64(v16*v74) / (float64(v2*row.Max(math.Abs(v10), math.Abs(v64))) + v2)
+			/*line ode.go:61*/ v75 := float64(v16*v74) / (float64(v2*_row.Max(math.Abs(v10), math.Abs(v64))) + v2)
 			/*line ode.go:59*/ v76 := float64(-0.025*v72) + (float64(0.0419047619047619*v60) + (float64(-0.05086379716981132*v51) + (float64(0.03697916666666667*v42) + (float64(-0.0042527702905061394*v33) + (v65 + (float64(0.0012326388888888888*v11) + 0))))))
-			/*line ode.go:61*/ v77 := float64(v16*v76) / (float64(v2*row.Max(math.Abs(v12), math.Abs(v67))) + v2)
+			/*line ode.go:61*/ v77 := float64(v16*v76) / (float64(v2*_row.Max(math.Abs(v12), math.Abs(v67))) + v2)
 			/*line ode.go:59*/ v78 := float64(-0.025*v73) + (float64(0.0419047619047619*v61) + (float64(-0.05086379716981132*v52) + (float64(0.03697916666666667*v43) + (float64(-0.0042527702905061394*v34) + (v68 + (float64(0.0012326388888888888*v13) + 0))))))
-			/*line ode.go:61*/ v79 := float64(v16*v78) / (float64(v2*row.Max(math.Abs(v14), math.Abs(v70))) + v2)
+			/*line ode.go:61*/ v79 := float64(v16*v78) / (float64(v2*_row.Max(math.Abs(v14), math.Abs(v70))) + v2)
 			/*line ode.go:62*/ v80 := float64(v79*v79) + (float64(v77*v77) + (float64(v75*v75) + 0))
 			/*line ode.go:64*/ v81 := math.Sqrt(float64(v80 / 3))
 			/*line ode.go:65*/ v82 := v81 <= 1
-			/*line ode.go:66*/ v83 := v7 + v16
-			/*line ode.go:71*/ v7, v8, v9, v10, v11, v12, v13, v14, v15 = row.If[float64](v82, v83, v7), float64(v16*row.Min(row.Var[float64](5), row.Max(row.Var[float64](0.2), float64(0.9*math.Pow(v81, -0.2))))), row.If[float64](v82, v71, v9), row.If[float64](v82, v64, v10), row.If[float64](v82, v72, v11), row.If[float64](v82, v67, v12), row.If[float64](v82, v73, v13), row.If[float64](v82, v70, v14), v15+1
+			var v83 float64
+			/*line ode.go:65*/ if v82 {
+				v83 = v7 + v16
+			} else {
+				v83 = v7
+			}
+			var v84 float64
+			/*line ode.go:65*/ if v82 {
+				v84 = v71
+			} else {
+				v84 = v9
+			}
+			var v85 float64
+			/*line ode.go:65*/ if v82 {
+				v85 = v64
+			} else {
+				v85 = v10
+			}
+			var v86 float64
+			/*line ode.go:65*/ if v82 {
+				v86 = v72
+			} else {
+				v86 = v11
+			}
+			var v87 float64
+			/*line ode.go:65*/ if v82 {
+				v87 = v67
+			} else {
+				v87 = v12
+			}
+			var v88 float64
+			/*line ode.go:65*/ if v82 {
+				v88 = v73
+			} else {
+				v88 = v13
+			}
+			var v89 float64
+			/*line ode.go:65*/ if v82 {
+				v89 = v70
+			} else {
+				v89 = v14
+			}
+			/*line ode.go:71*/ v7, v8, v9, v10, v11, v12, v13, v14, v15 = v83, float64(v16*_row.Min(_row.Var[float64](5), _row.Max(_row.Var[float64](0.2), float64(0.9*math.Pow(v81, -0.2))))), v84, v85, v86, v87, v88, v89, v15+1
 		}
-		/*line ode.go:73*/ *row.At[float64](v4 + j*24) = v10
-		/*line ode.go:73*/ *row.At[float64](v4 + j*24 + 8) = v12
-		/*line ode.go:73*/ *row.At[float64](v4 + j*24 + 16) = v14
+		/*line ode.go:73*/ *_row.At[float64](v4 + j*24) = v10
+		/*line ode.go:73*/ *_row.At[float64](v4 + j*24 + 8) = v12
+		/*line ode.go:73*/ *_row.At[float64](v4 + j*24 + 16) = v14
 		/*line ode.go:74*/ total = total + v15
 	}
-	*row.At[int](v5) = total
+	*_row.At[int](v5) = total
 	return j
 }
 
 // _shareRow runs share along a row.
 //
 //line braid_gen.go:1
-func _shareRow(r *row.State, j, end int) int {
+func _shareRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line pagerank.go:18*/ for ; j < end; j++ {
-		/*line pagerank.go:18*/ *row.At[float64](v3 + j*8) = *row.At[float64](v1 + j*8) / float64(row.Max(*row.At[int32](v2 + j*4), 1))
+		/*line pagerank.go:18*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v1 + j*8) / float64(_row.Max(*_row.At[int32](v2 + j*4), 1))
 	}
 	return j
 }
@@ -9608,25 +9631,25 @@ func _shareRow(r *row.State, j, end int) int {
 // _sumDanglingRow runs sumDangling along a row.
 //
 //line braid_gen.go:1
-func _sumDanglingRow(r *row.State, j, end int) int {
+func _sumDanglingRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line pagerank.go:23*/ for ; j < end; j++ {
-		/*line pagerank.go:23*/ if !(*row.At[int32](v1 + j*4) == 0) {
+		/*line pagerank.go:23*/ if *_row.At[int32](v1 + j*4) != 0 {
 			continue
 		}
-		/*line pagerank.go:24*/ total = total + *row.At[float64](v2 + j*8)
+		/*line pagerank.go:24*/ total = total + *_row.At[float64](v2 + j*8)
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _collectRow runs collect along a row.
 //
 //line braid_gen.go:1
-func _collectRow(r *row.State, j, end int) int {
+func _collectRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Args[2].Address
@@ -9639,22 +9662,19 @@ func _collectRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line pagerank.go:31*/ v9 := v3 + j*4
-		/*line pagerank.go:31*/ v10, v11 = *row.At[int32](v9), 0
-		for {
-			/*line pagerank.go:31*/ if !(v10 < *row.At[int32](v9 + 4)) {
-				break
-			}
+		/*line pagerank.go:31*/ v10, v11 = *_row.At[int32](v9), 0
+		/*line pagerank.go:31*/ for v10 < *_row.At[int32](v9 + 4) {
 			/*line pagerank.go:32*/ v12 := int(v10)
 			/*line pagerank.go:32*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
 			}
-			/*line pagerank.go:32*/ v13 := int(*row.At[int32](v4 + v12*4))
+			/*line pagerank.go:32*/ v13 := int(*_row.At[int32](v4 + v12*4))
 			/*line pagerank.go:32*/ if uint64(v13) >= uint64(v1) {
 				return r.Fail(3, j, v13, v1)
 			}
-			/*line pagerank.go:31*/ v10, v11 = v10+1, v11+*row.At[float64](v5 + v13*8)
+			/*line pagerank.go:31*/ v10, v11 = v10+1, v11+*_row.At[float64](v5 + v13*8)
 		}
-		/*line pagerank.go:34*/ *row.At[float64](v8 + j*8) = float64(0.85*v11) + (0.15+float64(0.85**row.At[float64](v6)))/v7
+		/*line pagerank.go:34*/ *_row.At[float64](v8 + j*8) = float64(0.85*v11) + (0.15+float64(0.85**_row.At[float64](v6)))/v7
 	}
 	return j
 }
@@ -9662,35 +9682,35 @@ func _collectRow(r *row.State, j, end int) int {
 // _distanceRow runs distance along a row.
 //
 //line braid_gen.go:1
-func _distanceRow(r *row.State, j, end int) int {
+func _distanceRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line pagerank.go:39*/ for ; j < end; j++ {
-		/*line pagerank.go:39*/ total = total + math.Abs(*row.At[float64](v1 + j*8)-*row.At[float64](v2 + j*8))
+		/*line pagerank.go:39*/ total = total + math.Abs(*_row.At[float64](v1 + j*8)-*_row.At[float64](v2 + j*8))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _conductClampedRow runs conductClamped along a row.
 //
 //line braid_gen.go:1
-func _conductClampedRow(r *row.State, j, end int) int {
+func _conductClampedRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	/*line patterns_heat.go:14*/ v3 := v2 - 1
 	v4 := r.Args[1].Address
-	v5 := v4 + row.Max(v1-1, 0)*v2*8
-	v6 := v4 + row.Min(v1+1, v3)*v2*8
+	v5 := v4 + _row.Max(v1-1, 0)*v2*8
+	v6 := v4 + _row.Min(v1+1, v3)*v2*8
 	v7 := v1 * v2 * 8
 	v8 := v4 + v7
 	v9 := r.Args[0].Address + v7
 	/*line patterns_heat.go:15*/ for ; j < end; j++ {
-		/*line patterns_heat.go:16*/ v10 := *row.At[float64](v8 + j*8)
-		/*line patterns_heat.go:16*/ v11 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v8 + row.Max(j-1, 0)*8) + *row.At[float64](v8 + row.Min(j+1, v3)*8) - float64(4*v10)
-		/*line patterns_heat.go:17*/ *row.At[float64](v9 + j*8) = v10 + float64(0.2*v11)
+		/*line patterns_heat.go:16*/ v10 := *_row.At[float64](v8 + j*8)
+		/*line patterns_heat.go:16*/ v11 := *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v8 + _row.Max(j-1, 0)*8) + *_row.At[float64](v8 + _row.Min(j+1, v3)*8) - float64(4*v10)
+		/*line patterns_heat.go:17*/ *_row.At[float64](v9 + j*8) = v10 + float64(0.2*v11)
 	}
 	return j
 }
@@ -9698,7 +9718,7 @@ func _conductClampedRow(r *row.State, j, end int) int {
 // _mirrorRowsRow runs mirrorRows along a row.
 //
 //line braid_gen.go:1
-func _mirrorRowsRow(r *row.State, j, end int) int {
+func _mirrorRowsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -9707,8 +9727,8 @@ func _mirrorRowsRow(r *row.State, j, end int) int {
 	v6 := v2 + (v1-2)*v3
 	v7 := v2 + (v1-1)*v3
 	/*line patterns_heat.go:33*/ for ; j < end; j++ {
-		/*line patterns_heat.go:33*/ *row.At[float64](v5 + j*8) = *row.At[float64](v4 + j*8)
-		/*line patterns_heat.go:34*/ *row.At[float64](v7 + j*8) = *row.At[float64](v6 + j*8)
+		/*line patterns_heat.go:33*/ *_row.At[float64](v5 + j*8) = *_row.At[float64](v4 + j*8)
+		/*line patterns_heat.go:34*/ *_row.At[float64](v7 + j*8) = *_row.At[float64](v6 + j*8)
 	}
 	return j
 }
@@ -9716,13 +9736,13 @@ func _mirrorRowsRow(r *row.State, j, end int) int {
 // _mirrorColumnsRow runs mirrorColumns along a row.
 //
 //line braid_gen.go:1
-func _mirrorColumnsRow(r *row.State, j, end int) int {
+func _mirrorColumnsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[0].Strides[0]
 	v3 := v1 + r.Args[0].Extents[1]*8
 	/*line patterns_heat.go:40*/ for ; j < end; j++ {
-		/*line patterns_heat.go:40*/ *row.At[float64](v1 + j*v2) = *row.At[float64](v1 + j*v2 + 8)
-		/*line patterns_heat.go:41*/ *row.At[float64](v3 + j*v2 - 8) = *row.At[float64](v3 + j*v2 - 16)
+		/*line patterns_heat.go:40*/ *_row.At[float64](v1 + j*v2) = *_row.At[float64](v1 + j*v2 + 8)
+		/*line patterns_heat.go:41*/ *_row.At[float64](v3 + j*v2 - 8) = *_row.At[float64](v3 + j*v2 - 16)
 	}
 	return j
 }
@@ -9730,7 +9750,7 @@ func _mirrorColumnsRow(r *row.State, j, end int) int {
 // _conductRow runs conduct along a row.
 //
 //line braid_gen.go:1
-func _conductRow(r *row.State, j, end int) int {
+func _conductRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -9739,9 +9759,9 @@ func _conductRow(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line patterns_heat.go:46*/ for ; j < end; j++ {
-		/*line patterns_heat.go:46*/ v8 := *row.At[float64](v6 + j*8)
-		/*line patterns_heat.go:46*/ v9 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) - float64(4*v8)
-		/*line patterns_heat.go:47*/ *row.At[float64](v7 + j*8) = v8 + float64(0.2*v9)
+		/*line patterns_heat.go:46*/ v8 := *_row.At[float64](v6 + j*8)
+		/*line patterns_heat.go:46*/ v9 := *_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8) - float64(4*v8)
+		/*line patterns_heat.go:47*/ *_row.At[float64](v7 + j*8) = v8 + float64(0.2*v9)
 	}
 	return j
 }
@@ -9749,12 +9769,12 @@ func _conductRow(r *row.State, j, end int) int {
 // _conductAlongRow runs conductAlong along a row.
 //
 //line braid_gen.go:1
-func _conductAlongRow(r *row.State, j, end int) int {
+func _conductAlongRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line patterns_heat.go:67*/ for ; j < end; j++ {
-		/*line patterns_heat.go:67*/ v3 := *row.At[float64](v1 + j*8)
-		/*line patterns_heat.go:67*/ *row.At[float64](v2 + j*8) = v3 + float64(0.2*(*row.At[float64](v1 + j*8 - 8)-float64(2*v3)+*row.At[float64](v1 + j*8 + 8)))
+		/*line patterns_heat.go:67*/ v3 := *_row.At[float64](v1 + j*8)
+		/*line patterns_heat.go:67*/ *_row.At[float64](v2 + j*8) = v3 + float64(0.2*(*_row.At[float64](v1 + j*8 - 8)-float64(2*v3)+*_row.At[float64](v1 + j*8 + 8)))
 	}
 	return j
 }
@@ -9762,7 +9782,7 @@ func _conductAlongRow(r *row.State, j, end int) int {
 // _sweepThereRow runs sweepThere along a row.
 //
 //line braid_gen.go:1
-func _sweepThereRow(r *row.State, j, end int) int {
+func _sweepThereRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -9772,9 +9792,9 @@ func _sweepThereRow(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line patterns_nocopy.go:14*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:14*/ v9 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) + *row.At[float64](v7 + j*8)
+		/*line patterns_nocopy.go:14*/ v9 := *_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8) + *_row.At[float64](v7 + j*8)
 		/*line patterns_nocopy.go:14*/ v10 := float64(0.25 * v9)
-		/*line patterns_nocopy.go:19*/ *row.At[float64](v8 + j*8) = v10
+		/*line patterns_nocopy.go:19*/ *_row.At[float64](v8 + j*8) = v10
 	}
 	return j
 }
@@ -9782,7 +9802,7 @@ func _sweepThereRow(r *row.State, j, end int) int {
 // _sweepBackRow runs sweepBack along a row.
 //
 //line braid_gen.go:1
-func _sweepBackRow(r *row.State, j, end int) int {
+func _sweepBackRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -9792,23 +9812,23 @@ func _sweepBackRow(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[float64](v9)
+	total := *_row.At[float64](v9)
 	/*line patterns_nocopy.go:14*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:14*/ v10 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) + *row.At[float64](v7 + j*8)
+		/*line patterns_nocopy.go:14*/ v10 := *_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8) + *_row.At[float64](v7 + j*8)
 		/*line patterns_nocopy.go:14*/ v11 := float64(0.25 * v10)
-		/*line patterns_nocopy.go:25*/ *row.At[float64](v8 + j*8) = v11
-		/*line patterns_nocopy.go:26*/ total = row.Max(total, math.Abs(v11-*row.At[float64](v6 + j*8)))
+		/*line patterns_nocopy.go:25*/ *_row.At[float64](v8 + j*8) = v11
+		/*line patterns_nocopy.go:26*/ total = _row.Max(total, math.Abs(v11-*_row.At[float64](v6 + j*8)))
 	}
-	*row.At[float64](v9) = total
+	*_row.At[float64](v9) = total
 	return j
 }
 
 // _overRelaxRow runs overRelax along a row.
 //
 //line braid_gen.go:1
-func _overRelaxRow(r *row.State, j, end int) int {
+func _overRelaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + v1*v4
@@ -9816,13 +9836,13 @@ func _overRelaxRow(r *row.State, j, end int) int {
 	v7 := v3 + (v1+1)*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line patterns_nocopy.go:56*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:56*/ if !((v1+j)%2 == v2) {
+		/*line patterns_nocopy.go:56*/ if (v1+j)%2 != v2 {
 			continue
 		}
-		/*line patterns_nocopy.go:57*/ v9 := *row.At[float64](v5 + j*8)
-		/*line patterns_nocopy.go:14*/ v10 := *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8) + *row.At[float64](v5 + j*8 - 8) + *row.At[float64](v5 + j*8 + 8) + *row.At[float64](v8 + j*8)
+		/*line patterns_nocopy.go:57*/ v9 := *_row.At[float64](v5 + j*8)
+		/*line patterns_nocopy.go:14*/ v10 := *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8) + *_row.At[float64](v5 + j*8 - 8) + *_row.At[float64](v5 + j*8 + 8) + *_row.At[float64](v8 + j*8)
 		/*line patterns_nocopy.go:14*/ v11 := float64(0.25 * v10)
-		/*line patterns_nocopy.go:57*/ *row.At[float64](v5 + j*8) = v9 + float64(1.8*(v11-v9))
+		/*line patterns_nocopy.go:57*/ *_row.At[float64](v5 + j*8) = v9 + float64(1.8*(v11-v9))
 	}
 	return j
 }
@@ -9830,12 +9850,12 @@ func _overRelaxRow(r *row.State, j, end int) int {
 // _planeHxRow runs planeHx along a row.
 //
 //line braid_gen.go:1
-func _planeHxRow(r *row.State, j, end int) int {
+func _planeHxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line patterns_nocopy.go:75*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:75*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) - float64(0.5*(*row.At[float64](v3 + j*8 + 8)-*row.At[float64](v3 + j*8)))
+		/*line patterns_nocopy.go:75*/ *_row.At[float64](v2 + j*8) = *_row.At[float64](v2 + j*8) - float64(0.5*(*_row.At[float64](v3 + j*8 + 8)-*_row.At[float64](v3 + j*8)))
 	}
 	return j
 }
@@ -9843,7 +9863,7 @@ func _planeHxRow(r *row.State, j, end int) int {
 // _planeHyRow runs planeHy along a row.
 //
 //line braid_gen.go:1
-func _planeHyRow(r *row.State, j, end int) int {
+func _planeHyRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -9851,7 +9871,7 @@ func _planeHyRow(r *row.State, j, end int) int {
 	v5 := v3 + (v1+1)*v4
 	v6 := v3 + v1*v4
 	/*line patterns_nocopy.go:80*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:80*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) + float64(0.5*(*row.At[float64](v5 + j*8)-*row.At[float64](v6 + j*8)))
+		/*line patterns_nocopy.go:80*/ *_row.At[float64](v2 + j*8) = *_row.At[float64](v2 + j*8) + float64(0.5*(*_row.At[float64](v5 + j*8)-*_row.At[float64](v6 + j*8)))
 	}
 	return j
 }
@@ -9859,7 +9879,7 @@ func _planeHyRow(r *row.State, j, end int) int {
 // _planeEzRow runs planeEz along a row.
 //
 //line braid_gen.go:1
-func _planeEzRow(r *row.State, j, end int) int {
+func _planeEzRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[2].Strides[0]
@@ -9868,8 +9888,8 @@ func _planeEzRow(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line patterns_nocopy.go:85*/ for ; j < end; j++ {
-		/*line patterns_nocopy.go:85*/ v8 := *row.At[float64](v4 + j*8) - *row.At[float64](v5 + j*8) - (*row.At[float64](v6 + j*8) - *row.At[float64](v6 + j*8 - 8))
-		/*line patterns_nocopy.go:86*/ *row.At[float64](v7 + j*8) = *row.At[float64](v7 + j*8) + float64(0.5*v8)
+		/*line patterns_nocopy.go:85*/ v8 := *_row.At[float64](v4 + j*8) - *_row.At[float64](v5 + j*8) - (*_row.At[float64](v6 + j*8) - *_row.At[float64](v6 + j*8 - 8))
+		/*line patterns_nocopy.go:86*/ *_row.At[float64](v7 + j*8) = *_row.At[float64](v7 + j*8) + float64(0.5*v8)
 	}
 	return j
 }
@@ -9877,17 +9897,17 @@ func _planeEzRow(r *row.State, j, end int) int {
 // _startChemicalsRow runs startChemicals along a row.
 //
 //line braid_gen.go:1
-func _startChemicalsRow(r *row.State, j, end int) int {
+func _startChemicalsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line patterns_periodic.go:12*/ for ; j < end; j++ {
 		/*line patterns_periodic.go:12*/ v3 := j * 2
 		/*line checksum.go:162*/ v4 := uint32(v3) * 2654435761
 		/*line checksum.go:164*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
-		/*line patterns_periodic.go:12*/ *row.At[float32](v1 + j*4) = 1 - float32(float32(v5)/2)
+		/*line patterns_periodic.go:12*/ *_row.At[float32](v1 + j*4) = 1 - float32(float32(v5)/2)
 		/*line checksum.go:162*/ v6 := uint32(v3+1) * 2654435761
 		/*line checksum.go:164*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
-		/*line patterns_periodic.go:13*/ *row.At[float32](v2 + j*4) = float32(float32(v7) / 2)
+		/*line patterns_periodic.go:13*/ *_row.At[float32](v2 + j*4) = float32(float32(v7) / 2)
 	}
 	return j
 }
@@ -9895,15 +9915,15 @@ func _startChemicalsRow(r *row.State, j, end int) int {
 // _reactRow runs react along a row.
 //
 //line braid_gen.go:1
-func _reactRow(r *row.State, j, end int) int {
+func _reactRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[2].Extents[1]
-	v4 := *row.At[float32](r.Args[4].Address)
+	v4 := *_row.At[float32](r.Args[4].Address)
 	/*line patterns_periodic.go:18*/ v5 := v1 - 1
 	/*line patterns_periodic.go:18*/ v6 := v1 + 1
-	/*line patterns_periodic.go:19*/ v7 := row.If[int](v5 < 0, v2-1, v5)
-	/*line patterns_periodic.go:22*/ v8 := row.If[int](v6 == v2, 0, v6)
+	/*line patterns_periodic.go:19*/ v7 := _row.If[int](v5 < 0, v2-1, v5)
+	/*line patterns_periodic.go:22*/ v8 := _row.If[int](v6 == v2, 0, v6)
 	/*line patterns_periodic.go:26*/ v9 := v3 - 1
 	v10 := r.Args[2].Address
 	v11 := r.Args[2].Strides[0]
@@ -9916,20 +9936,20 @@ func _reactRow(r *row.State, j, end int) int {
 	v18 := v13 + v7*v14
 	v19 := v13 + v8*v14
 	v20 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line patterns_periodic.go:35*/ v21 := v4 + *row.At[float32](r.Args[5].Address)
+	/*line patterns_periodic.go:35*/ v21 := v4 + *_row.At[float32](r.Args[5].Address)
 	v22 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line patterns_periodic.go:18*/ for ; j < end; j++ {
 		/*line patterns_periodic.go:18*/ v23 := j - 1
 		/*line patterns_periodic.go:18*/ v24 := j + 1
-		/*line patterns_periodic.go:25*/ v25 := row.If[int](v23 < 0, v9, v23)
-		/*line patterns_periodic.go:28*/ v26 := row.If[int](v24 == v3, 0, v24)
-		/*line patterns_periodic.go:31*/ v27 := *row.At[float32](v12 + j*4)
-		/*line patterns_periodic.go:31*/ v28 := *row.At[float32](v15 + j*4)
-		/*line patterns_periodic.go:32*/ v29 := *row.At[float32](v16 + j*4) + *row.At[float32](v17 + j*4) + *row.At[float32](v12 + v25*4) + *row.At[float32](v12 + v26*4) - float32(4*v27)
-		/*line patterns_periodic.go:33*/ v30 := *row.At[float32](v18 + j*4) + *row.At[float32](v19 + j*4) + *row.At[float32](v15 + v25*4) + *row.At[float32](v15 + v26*4) - float32(4*v28)
+		/*line patterns_periodic.go:25*/ v25 := _row.If[int](v23 < 0, v9, v23)
+		/*line patterns_periodic.go:28*/ v26 := _row.If[int](v24 == v3, 0, v24)
+		/*line patterns_periodic.go:31*/ v27 := *_row.At[float32](v12 + j*4)
+		/*line patterns_periodic.go:31*/ v28 := *_row.At[float32](v15 + j*4)
+		/*line patterns_periodic.go:32*/ v29 := *_row.At[float32](v16 + j*4) + *_row.At[float32](v17 + j*4) + *_row.At[float32](v12 + v25*4) + *_row.At[float32](v12 + v26*4) - float32(4*v27)
+		/*line patterns_periodic.go:33*/ v30 := *_row.At[float32](v18 + j*4) + *_row.At[float32](v19 + j*4) + *_row.At[float32](v15 + v25*4) + *_row.At[float32](v15 + v26*4) - float32(4*v28)
 		/*line patterns_periodic.go:34*/ v31 := float32(float32(v27*v28) * v28)
-		/*line patterns_periodic.go:34*/ *row.At[float32](v20 + j*4) = v27 + float32(0.16*v29) - v31 + float32(v4*(1-v27))
-		/*line patterns_periodic.go:35*/ *row.At[float32](v22 + j*4) = v28 + float32(0.08*v30) + v31 - float32(v21*v28)
+		/*line patterns_periodic.go:34*/ *_row.At[float32](v20 + j*4) = v27 + float32(0.16*v29) - v31 + float32(v4*(1-v27))
+		/*line patterns_periodic.go:35*/ *_row.At[float32](v22 + j*4) = v28 + float32(0.08*v30) + v31 - float32(v21*v28)
 	}
 	return j
 }
@@ -9937,12 +9957,12 @@ func _reactRow(r *row.State, j, end int) int {
 // _startCellsRow runs startCells along a row.
 //
 //line braid_gen.go:1
-func _startCellsRow(r *row.State, j, end int) int {
+func _startCellsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line checksum.go:162*/ for ; j < end; j++ {
 		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
 		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
-		/*line patterns_periodic.go:49*/ *row.At[uint8](v1 + j*1) = uint8(float64(1.5 * v3))
+		/*line patterns_periodic.go:49*/ *_row.At[uint8](v1 + j*1) = uint8(float64(1.5 * v3))
 	}
 	return j
 }
@@ -9950,51 +9970,51 @@ func _startCellsRow(r *row.State, j, end int) int {
 // _generationRow runs generation along a row.
 //
 //line braid_gen.go:1
-func _generationRow(r *row.State, j, end int) int {
+func _generationRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := v3 + j
 	v5 := v4 - 1
-	v6 := row.Remainder(v5, v3)
+	v6 := _row.Remainder(v5, v3)
 	v7 := v6 - j
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + row.Remainder(v1-1+v2, v2)*v9
+	v10 := v8 + _row.Remainder(v1-1+v2, v2)*v9
 	v11 := v10 + v7
-	v12 := row.Remainder(v4, v3)
+	v12 := _row.Remainder(v4, v3)
 	v13 := v12 - j
 	v14 := v10 + v13
 	v15 := v4 + 1
-	v16 := row.Remainder(v15, v3)
+	v16 := _row.Remainder(v15, v3)
 	v17 := v16 - j
 	v18 := v10 + v17
-	v19 := v8 + row.Remainder(v1+v2, v2)*v9
+	v19 := v8 + _row.Remainder(v1+v2, v2)*v9
 	v20 := v19 + v7
 	v21 := v19 + v17
-	v22 := v8 + row.Remainder(v1+1+v2, v2)*v9
+	v22 := v8 + _row.Remainder(v1+1+v2, v2)*v9
 	v23 := v22 + v7
 	v24 := v22 + v13
 	v25 := v22 + v17
 	v26 := v8 + v1*v9
 	v27 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v5, v3, v6)
-	end = row.WithinPeriod(j, end, v4, v3, v12)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	end = _row.WithinPeriod(j, end, v5, v3, v6)
+	end = _row.WithinPeriod(j, end, v4, v3, v12)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	/*line patterns_periodic.go:58*/ for ; j < end; j++ {
-		/*line patterns_periodic.go:58*/ v28 := *row.At[uint8](v11 + j*1) + *row.At[uint8](v14 + j*1) + *row.At[uint8](v18 + j*1) + *row.At[uint8](v20 + j*1) + *row.At[uint8](v21 + j*1) + *row.At[uint8](v23 + j*1)
-		/*line patterns_periodic.go:58*/ v29 := v28 + *row.At[uint8](v24 + j*1) + *row.At[uint8](v25 + j*1)
-		/*line patterns_periodic.go:62*/ if !(v29 == 3) {
+		/*line patterns_periodic.go:58*/ v28 := *_row.At[uint8](v11 + j*1) + *_row.At[uint8](v14 + j*1) + *_row.At[uint8](v18 + j*1) + *_row.At[uint8](v20 + j*1) + *_row.At[uint8](v21 + j*1) + *_row.At[uint8](v23 + j*1)
+		/*line patterns_periodic.go:58*/ v29 := v28 + *_row.At[uint8](v24 + j*1) + *_row.At[uint8](v25 + j*1)
+		/*line patterns_periodic.go:62*/ if v29 != 3 {
 			/*line patterns_periodic.go:62*/ if v29 == 2 {
-				/*line patterns_periodic.go:62*/ if *row.At[uint8](v26 + j*1) == 1 {
+				/*line patterns_periodic.go:62*/ if *_row.At[uint8](v26 + j*1) == 1 {
 					goto after
 				}
 			}
-			/*line patterns_periodic.go:65*/ *row.At[uint8](v27 + j*1) = 0
+			/*line patterns_periodic.go:65*/ *_row.At[uint8](v27 + j*1) = 0
 			continue
 		}
 	after:
-		/*line patterns_periodic.go:63*/ *row.At[uint8](v27 + j*1) = 1
+		/*line patterns_periodic.go:63*/ *_row.At[uint8](v27 + j*1) = 1
 	}
 	return j
 }
@@ -10002,12 +10022,12 @@ func _generationRow(r *row.State, j, end int) int {
 // _pushRow runs push along a row.
 //
 //line braid_gen.go:1
-func _pushRow(r *row.State, j, end int) int {
+func _pushRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := v1 * r.Args[1].Strides[1]
@@ -10015,24 +10035,24 @@ func _pushRow(r *row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := r.Args[0].Strides[1]
-	v13 := row.Remainder(v1+v2, v2) * v12
+	v13 := _row.Remainder(v1+v2, v2) * v12
 	v14 := (v5 - j) * 4
 	v15 := v10 + 0*v11 + v13 + v14
 	v16 := v4 + 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := v6 + 1*v7 + v8
 	v19 := (v17 - j) * 4
 	v20 := v10 + 1*v11 + v13 + v19
 	v21 := v6 + 2*v7 + v8
-	v22 := row.Remainder(v1+1+v2, v2) * v12
+	v22 := _row.Remainder(v1+1+v2, v2) * v12
 	v23 := v10 + 2*v11 + v22 + v14
 	v24 := v4 - 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := v6 + 3*v7 + v8
 	v27 := (v25 - j) * 4
 	v28 := v10 + 3*v11 + v13 + v27
 	v29 := v6 + 4*v7 + v8
-	v30 := row.Remainder(v1-1+v2, v2) * v12
+	v30 := _row.Remainder(v1-1+v2, v2) * v12
 	v31 := v10 + 4*v11 + v30 + v14
 	v32 := v6 + 5*v7 + v8
 	v33 := v10 + 5*v11 + v22 + v19
@@ -10042,19 +10062,19 @@ func _pushRow(r *row.State, j, end int) int {
 	v37 := v10 + 7*v11 + v30 + v27
 	v38 := v6 + 8*v7 + v8
 	v39 := v10 + 8*v11 + v30 + v19
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	/*line patterns_periodic.go:82*/ for ; j < end; j++ {
-		/*line patterns_periodic.go:82*/ *row.At[float32](v15 + j*4) = *row.At[float32](v9 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v20 + j*4) = *row.At[float32](v18 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v23 + j*4) = *row.At[float32](v21 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v28 + j*4) = *row.At[float32](v26 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v31 + j*4) = *row.At[float32](v29 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
-		/*line patterns_periodic.go:82*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v15 + j*4) = *_row.At[float32](v9 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v20 + j*4) = *_row.At[float32](v18 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v23 + j*4) = *_row.At[float32](v21 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v28 + j*4) = *_row.At[float32](v26 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v31 + j*4) = *_row.At[float32](v29 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v33 + j*4) = *_row.At[float32](v32 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v35 + j*4) = *_row.At[float32](v34 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v37 + j*4) = *_row.At[float32](v36 + j*4)
+		/*line patterns_periodic.go:82*/ *_row.At[float32](v39 + j*4) = *_row.At[float32](v38 + j*4)
 	}
 	return j
 }
@@ -10062,7 +10082,7 @@ func _pushRow(r *row.State, j, end int) int {
 // _propagateRow runs propagate along a row.
 //
 //line braid_gen.go:1
-func _propagateRow(r *row.State, j, end int) int {
+func _propagateRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -10079,11 +10099,11 @@ func _propagateRow(r *row.State, j, end int) int {
 	v14 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line patterns_seismic.go:17*/ for ; j < end; j++ {
-		/*line patterns_seismic.go:17*/ v16 := *row.At[float32](v4 + j*4)
+		/*line patterns_seismic.go:17*/ v16 := *_row.At[float32](v4 + j*4)
 		/*line patterns_seismic.go:17*/ v17 := float32(-5.6944447 * v16)
-		/*line patterns_seismic.go:19*/ v18 := v17 + float32(1.6*(*row.At[float32](v5 + j*4)+*row.At[float32](v6 + j*4)+*row.At[float32](v4 + j*4 - 4)+*row.At[float32](v4 + j*4 + 4))) + float32(-0.2*(*row.At[float32](v7 + j*4)+*row.At[float32](v8 + j*4)+*row.At[float32](v4 + j*4 - 8)+*row.At[float32](v4 + j*4 + 8)))
-		/*line patterns_seismic.go:19*/ v19 := v18 + float32(0.025396826*(*row.At[float32](v9 + j*4)+*row.At[float32](v10 + j*4)+*row.At[float32](v4 + j*4 - 12)+*row.At[float32](v4 + j*4 + 12))) + float32(-0.0017857143*(*row.At[float32](v11 + j*4)+*row.At[float32](v12 + j*4)+*row.At[float32](v4 + j*4 - 16)+*row.At[float32](v4 + j*4 + 16)))
-		/*line patterns_seismic.go:21*/ *row.At[float32](v15 + j*4) = float32(2*v16) - *row.At[float32](v13 + j*4) + float32(*row.At[float32](v14 + j*4)*v19)
+		/*line patterns_seismic.go:19*/ v18 := v17 + float32(1.6*(*_row.At[float32](v5 + j*4)+*_row.At[float32](v6 + j*4)+*_row.At[float32](v4 + j*4 - 4)+*_row.At[float32](v4 + j*4 + 4))) + float32(-0.2*(*_row.At[float32](v7 + j*4)+*_row.At[float32](v8 + j*4)+*_row.At[float32](v4 + j*4 - 8)+*_row.At[float32](v4 + j*4 + 8)))
+		/*line patterns_seismic.go:19*/ v19 := v18 + float32(0.025396826*(*_row.At[float32](v9 + j*4)+*_row.At[float32](v10 + j*4)+*_row.At[float32](v4 + j*4 - 12)+*_row.At[float32](v4 + j*4 + 12))) + float32(-0.0017857143*(*_row.At[float32](v11 + j*4)+*_row.At[float32](v12 + j*4)+*_row.At[float32](v4 + j*4 - 16)+*_row.At[float32](v4 + j*4 + 16)))
+		/*line patterns_seismic.go:21*/ *_row.At[float32](v15 + j*4) = float32(2*v16) - *_row.At[float32](v13 + j*4) + float32(*_row.At[float32](v14 + j*4)*v19)
 	}
 	return j
 }
@@ -10091,18 +10111,18 @@ func _propagateRow(r *row.State, j, end int) int {
 // _listenRow runs listen along a row.
 //
 //line braid_gen.go:1
-func _listenRow(r *row.State, j, end int) int {
+func _listenRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 4*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line patterns_seismic.go:32*/ for ; j < end; j++ {
-		/*line patterns_seismic.go:32*/ v6 := *row.At[int](v2)
+		/*line patterns_seismic.go:32*/ v6 := *_row.At[int](v2)
 		/*line patterns_seismic.go:32*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line patterns_seismic.go:32*/ *row.At[float32](v4 + v6*v5 + j*4) = *row.At[float32](v3 + j*4)
+		/*line patterns_seismic.go:32*/ *_row.At[float32](v4 + v6*v5 + j*4) = *_row.At[float32](v3 + j*4)
 	}
 	return j
 }
@@ -10110,7 +10130,7 @@ func _listenRow(r *row.State, j, end int) int {
 // _sumRowsRow runs sumRows along a row.
 //
 //line braid_gen.go:1
-func _sumRowsRow(r *row.State, j, end int) int {
+func _sumRowsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -10122,13 +10142,13 @@ func _sumRowsRow(r *row.State, j, end int) int {
 		/*line rows.go:16*/ v6, v7 = -1, 0
 		for {
 			/*line rows.go:16*/ v8 := v6 + 1
-			/*line rows.go:16*/ if !(v8 < v1) {
+			/*line rows.go:16*/ if v8 >= v1 {
 				break
 			}
-			/*line rows.go:16*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line rows.go:16*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
 			/*line rows.go:17*/ v6, v7 = v8, v7+float64(v9)
 		}
-		/*line rows.go:19*/ *row.At[float32](v4 + j*4) = float32(v7)
+		/*line rows.go:19*/ *_row.At[float32](v4 + j*4) = float32(v7)
 	}
 	return j
 }
@@ -10136,10 +10156,10 @@ func _sumRowsRow(r *row.State, j, end int) int {
 // _sumColumnsRow runs sumColumns along a row.
 //
 //line braid_gen.go:1
-func _sumColumnsRow(r *row.State, j, end int) int {
+func _sumColumnsRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 128) = 0
+		*_row.At[float64](v1 + j*8 + 128) = 0
 	}
 	return j
 }
@@ -10147,13 +10167,13 @@ func _sumColumnsRow(r *row.State, j, end int) int {
 // _sumColumnsRow2 runs sumColumns along a row.
 //
 //line braid_gen.go:1
-func _sumColumnsRow2(r *row.State, j, end int) int {
+func _sumColumnsRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*8
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	/*line rows.go:26*/ for ; j < end; j++ {
-		v4 := *row.At[float64](v2 + j*8 + 128)
-		/*line rows.go:26*/ *row.At[float64](v2 + j*8 + 128) = v4 + float64(*row.At[float32](v3 + j*4))
+		v4 := *_row.At[float64](v2 + j*8 + 128)
+		/*line rows.go:26*/ *_row.At[float64](v2 + j*8 + 128) = v4 + float64(*_row.At[float32](v3 + j*4))
 	}
 	return j
 }
@@ -10161,10 +10181,10 @@ func _sumColumnsRow2(r *row.State, j, end int) int {
 // _sumColumnsRow3 runs sumColumns along a row.
 //
 //line braid_gen.go:1
-func _sumColumnsRow3(r *row.State, j, end int) int {
+func _sumColumnsRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 8384) = *row.At[float64](v1 + j*8 + 128)
+		*_row.At[float64](v1 + j*8 + 8384) = *_row.At[float64](v1 + j*8 + 128)
 	}
 	return j
 }
@@ -10172,10 +10192,10 @@ func _sumColumnsRow3(r *row.State, j, end int) int {
 // _sumColumnsRow4 runs sumColumns along a row.
 //
 //line braid_gen.go:1
-func _sumColumnsRow4(r *row.State, j, end int) int {
+func _sumColumnsRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 8384) = 0
+		*_row.At[float64](v1 + j*8 + 8384) = 0
 	}
 	return j
 }
@@ -10183,12 +10203,12 @@ func _sumColumnsRow4(r *row.State, j, end int) int {
 // _sumColumnsRow5 runs sumColumns along a row.
 //
 //line braid_gen.go:1
-func _sumColumnsRow5(r *row.State, j, end int) int {
+func _sumColumnsRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address
 	/*line rows.go:28*/ for ; j < end; j++ {
-		v3 := *row.At[float64](v1 + j*8 + 8384)
-		/*line rows.go:28*/ *row.At[float32](v2 + j*4) = float32(v3)
+		v3 := *_row.At[float64](v1 + j*8 + 8384)
+		/*line rows.go:28*/ *_row.At[float32](v2 + j*4) = float32(v3)
 	}
 	return j
 }
@@ -10196,7 +10216,7 @@ func _sumColumnsRow5(r *row.State, j, end int) int {
 // _sumColumnsSteps runs the loops of sumColumns for a block or a tile.
 //
 //line braid_gen.go:1
-func _sumColumnsSteps(r *row.State) {
+func _sumColumnsSteps(r *_row.State) {
 	v1 := r.Args[1].Extents[0]
 	/*line rows.go:25*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -10206,9 +10226,9 @@ func _sumColumnsSteps(r *row.State) {
 		/*line rows.go:26*/ v4 = 0
 		for {
 			/*line rows.go:26*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line rows.go:26*/ if !(v5 < v1) {
+			/*line rows.go:26*/ if v5 >= v1 {
 				break
 			}
 			/*line rows.go:26*/ v4 = v5
@@ -10223,7 +10243,7 @@ func _sumColumnsSteps(r *row.State) {
 // _softmaxRow runs softmax along a row.
 //
 //line braid_gen.go:1
-func _softmaxRow(r *row.State, j, end int) int {
+func _softmaxRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -10239,21 +10259,21 @@ func _softmaxRow(r *row.State, j, end int) int {
 		/*line rows.go:34*/ v7, v8 = -1, math.Float32frombits(0xff800000)
 		for {
 			/*line rows.go:34*/ v9 := v7 + 1
-			/*line rows.go:34*/ if !(v9 < v1) {
+			/*line rows.go:34*/ if v9 >= v1 {
 				break
 			}
-			/*line rows.go:34*/ v10 := *row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:35*/ v7, v8 = v9, row.Max(v8, v10)
+			/*line rows.go:34*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:35*/ v7, v8 = v9, _row.Max(v8, v10)
 		}
 		/*line rows.go:38*/ v11 := v2 + j*v3
 		/*line rows.go:38*/ v12, v13 = -1, 0
 		for {
 			/*line rows.go:38*/ v14 := v12 + 1
-			/*line rows.go:38*/ if !(v14 < v1) {
+			/*line rows.go:38*/ if v14 >= v1 {
 				break
 			}
-			/*line rows.go:38*/ v15 := *row.At[float32](v11 + v12*4 + 4)
-			/*line rows.go:39*/ v12, v13 = v14, v13+float64(fast.Exp2(float32((v15-v8)*1.442695)))
+			/*line rows.go:38*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
+			/*line rows.go:39*/ v12, v13 = v14, v13+float64(_fast.Exp2(float32((v15-v8)*1.442695)))
 		}
 		/*line rows.go:41*/ v16 := v2 + j*v3
 		/*line rows.go:42*/ v17 := float32(v13)
@@ -10261,11 +10281,11 @@ func _softmaxRow(r *row.State, j, end int) int {
 		/*line rows.go:42*/ v19 = -1
 		for {
 			/*line rows.go:41*/ v20 := v19 + 1
-			/*line rows.go:41*/ if !(v20 < v1) {
+			/*line rows.go:41*/ if v20 >= v1 {
 				break
 			}
-			/*line rows.go:41*/ v21 := *row.At[float32](v16 + v19*4 + 4)
-			/*line rows.go:42*/ *row.At[float32](v18 + v19*4 + 4) = fast.Exp2(float32((v21-v8)*1.442695)) / v17
+			/*line rows.go:41*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
+			/*line rows.go:42*/ *_row.At[float32](v18 + v19*4 + 4) = _fast.Exp2(float32((v21-v8)*1.442695)) / v17
 			/*line rows.go:42*/ v19 = v20
 		}
 	}
@@ -10275,7 +10295,7 @@ func _softmaxRow(r *row.State, j, end int) int {
 // _timesVectorRow runs timesVector along a row.
 //
 //line braid_gen.go:1
-func _timesVectorRow(r *row.State, j, end int) int {
+func _timesVectorRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -10288,13 +10308,13 @@ func _timesVectorRow(r *row.State, j, end int) int {
 		/*line rows.go:49*/ v7, v8 = -1, 0
 		for {
 			/*line rows.go:49*/ v9 := v7 + 1
-			/*line rows.go:49*/ if !(v9 < v1) {
+			/*line rows.go:49*/ if v9 >= v1 {
 				break
 			}
-			/*line rows.go:49*/ v10 := *row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:50*/ v7, v8 = v9, v8+float64(float32(v10**row.At[float32](v4 + v7*4 + 4)))
+			/*line rows.go:49*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:50*/ v7, v8 = v9, v8+float64(float32(v10**_row.At[float32](v4 + v7*4 + 4)))
 		}
-		/*line rows.go:52*/ *row.At[float32](v5 + j*4) = float32(v8)
+		/*line rows.go:52*/ *_row.At[float32](v5 + j*4) = float32(v8)
 	}
 	return j
 }
@@ -10302,7 +10322,7 @@ func _timesVectorRow(r *row.State, j, end int) int {
 // _timesVectorInOrderRow runs timesVectorInOrder along a row.
 //
 //line braid_gen.go:1
-func _timesVectorInOrderRow(r *row.State, j, end int) int {
+func _timesVectorInOrderRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -10315,13 +10335,13 @@ func _timesVectorInOrderRow(r *row.State, j, end int) int {
 		/*line rows.go:58*/ v7, v8 = -1, 0
 		for {
 			/*line rows.go:57*/ v9 := v7 + 1
-			/*line rows.go:57*/ if !(v9 < v1) {
+			/*line rows.go:57*/ if v9 >= v1 {
 				break
 			}
-			/*line rows.go:58*/ v10 := *row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:59*/ v7, v8 = v9, v8+float32(v10**row.At[float32](v4 + v7*4 + 4))
+			/*line rows.go:58*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:59*/ v7, v8 = v9, v8+float32(v10**_row.At[float32](v4 + v7*4 + 4))
 		}
-		/*line rows.go:61*/ *row.At[float32](v5 + j*4) = v8
+		/*line rows.go:61*/ *_row.At[float32](v5 + j*4) = v8
 	}
 	return j
 }
@@ -10329,27 +10349,27 @@ func _timesVectorInOrderRow(r *row.State, j, end int) int {
 // _sumAllRow runs sumAll along a row.
 //
 //line braid_gen.go:1
-func _sumAllRow(r *row.State, j, end int) int {
+func _sumAllRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line rows.go:65*/ for ; j < end; j++ {
-		/*line rows.go:65*/ total = total + float64(*row.At[float32](v1 + j*4))
+		/*line rows.go:65*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _fillSixteenthsRow runs fillSixteenths along a row.
 //
 //line braid_gen.go:1
-func _fillSixteenthsRow(r *row.State, j, end int) int {
+func _fillSixteenthsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line checksum.go:162*/ for ; j < end; j++ {
 		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
 		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
 		/*line rows.go:72*/ v4 := float32(float32(int(float64(16*v3))) / 16)
-		/*line rows.go:70*/ *row.At[float32](v1 + j*4) = v4
+		/*line rows.go:70*/ *_row.At[float32](v1 + j*4) = v4
 	}
 	return j
 }
@@ -10357,33 +10377,33 @@ func _fillSixteenthsRow(r *row.State, j, end int) int {
 // _checkSoftmaxRow runs checkSoftmax along a row.
 //
 //line braid_gen.go:1
-func _checkSoftmaxRow(r *row.State, j, end int) int {
+func _checkSoftmaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*4
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v5 := r.Args[3].Address
-	total := *row.At[bool](v5)
+	total := *_row.At[bool](v5)
 	/*line rows.go:157*/ for ; j < end; j++ {
 		var v9 bool
-		/*line rows.go:157*/ v6 := *row.At[float32](v2)
-		/*line rows.go:157*/ if row.Max(v6-1, 1-v6) <= 1e-05 {
-			/*line rows.go:157*/ v7 := *row.At[float32](v3 + j*4)
-			/*line rows.go:157*/ v8 := float32(*row.At[float32](v3) * fast.Exp2(float32((*row.At[float32](v4 + j*4)-*row.At[float32](v4))*1.442695)))
-			/*line rows.go:156*/ v9 = row.Max(v7-v8, v8-v7) <= float32(1e-05*v8)
+		/*line rows.go:157*/ v6 := *_row.At[float32](v2)
+		/*line rows.go:157*/ if _row.Max(v6-1, 1-v6) <= 1e-05 {
+			/*line rows.go:157*/ v7 := *_row.At[float32](v3 + j*4)
+			/*line rows.go:157*/ v8 := float32(*_row.At[float32](v3) * _fast.Exp2(float32((*_row.At[float32](v4 + j*4)-*_row.At[float32](v4))*1.442695)))
+			/*line rows.go:156*/ v9 = _row.Max(v7-v8, v8-v7) <= float32(1e-05*v8)
 		} else {
-			/*line rows.go:156*/ v9 = row.False
+			/*line rows.go:156*/ v9 = _row.False
 		}
-		/*line rows.go:157*/ total = row.And(total, v9)
+		/*line rows.go:157*/ total = _row.And(total, v9)
 	}
-	*row.At[bool](v5) = total
+	*_row.At[bool](v5) = total
 	return j
 }
 
 // _startVolumeRow runs startVolume along a row.
 //
 //line braid_gen.go:1
-func _startVolumeRow(r *row.State, j, end int) int {
+func _startVolumeRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	/*line stencil.go:19*/ v3 := float64(math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)) * math.Sin(float64(3.141592653589793*float64(v2))/float64(r.Args[0].Extents[1]-1)))
@@ -10391,7 +10411,7 @@ func _startVolumeRow(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line stencil.go:15*/ for ; j < end; j++ {
 		/*line stencil.go:15*/ v6 := math.Sin(float64(3.141592653589793*float64(j)) / v4)
-		/*line stencil.go:19*/ *row.At[float64](v5 + j*8) = float64(v3 * v6)
+		/*line stencil.go:19*/ *_row.At[float64](v5 + j*8) = float64(v3 * v6)
 	}
 	return j
 }
@@ -10399,7 +10419,7 @@ func _startVolumeRow(r *row.State, j, end int) int {
 // _diffuseRow runs diffuse along a row.
 //
 //line braid_gen.go:1
-func _diffuseRow(r *row.State, j, end int) int {
+func _diffuseRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -10414,8 +10434,8 @@ func _diffuseRow(r *row.State, j, end int) int {
 	v12 := v9 + v6
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line stencil.go:24*/ for ; j < end; j++ {
-		/*line stencil.go:24*/ v14 := *row.At[float64](v7 + j*8) + *row.At[float64](v8 + j*8) + *row.At[float64](v10 + j*8) + *row.At[float64](v11 + j*8) + *row.At[float64](v12 + j*8 - 8) + *row.At[float64](v12 + j*8 + 8)
-		/*line stencil.go:25*/ *row.At[float64](v13 + j*8) = float64(0.25**row.At[float64](v12 + j*8)) + float64(0.125*v14)
+		/*line stencil.go:24*/ v14 := *_row.At[float64](v7 + j*8) + *_row.At[float64](v8 + j*8) + *_row.At[float64](v10 + j*8) + *_row.At[float64](v11 + j*8) + *_row.At[float64](v12 + j*8 - 8) + *_row.At[float64](v12 + j*8 + 8)
+		/*line stencil.go:25*/ *_row.At[float64](v13 + j*8) = float64(0.25**_row.At[float64](v12 + j*8)) + float64(0.125*v14)
 	}
 	return j
 }
@@ -10423,33 +10443,33 @@ func _diffuseRow(r *row.State, j, end int) int {
 // _checkVolumeRow runs checkVolume along a row.
 //
 //line braid_gen.go:1
-func _checkVolumeRow(r *row.State, j, end int) int {
+func _checkVolumeRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line stencil.go:30*/ v4 := float64(float64(*row.At[float64](r.Args[1].Address)*math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1))) * math.Sin(float64(3.141592653589793*float64(v2))/float64(r.Args[0].Extents[1]-1)))
+	/*line stencil.go:30*/ v4 := float64(float64(*_row.At[float64](r.Args[1].Address)*math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1))) * math.Sin(float64(3.141592653589793*float64(v2))/float64(r.Args[0].Extents[1]-1)))
 	/*line stencil.go:15*/ v5 := float64(r.Args[0].Extents[2] - 1)
 	v6 := r.Args[2].Address
-	total := *row.At[bool](v6)
+	total := *_row.At[bool](v6)
 	/*line stencil.go:30*/ for ; j < end; j++ {
 		/*line stencil.go:15*/ v7 := math.Sin(float64(3.141592653589793*float64(j)) / v5)
-		/*line stencil.go:30*/ total = row.And(total, math.Abs(*row.At[float64](v3 + j*8)-float64(v4*v7)) < 1e-10)
+		/*line stencil.go:30*/ total = _row.And(total, math.Abs(*_row.At[float64](v3 + j*8)-float64(v4*v7)) < 1e-10)
 	}
-	*row.At[bool](v6) = total
+	*_row.At[bool](v6) = total
 	return j
 }
 
 // _startGridRow runs startGrid along a row.
 //
 //line braid_gen.go:1
-func _startGridRow(r *row.State, j, end int) int {
+func _startGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	/*line stencil.go:52*/ v2 := float64(*row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
+	/*line stencil.go:52*/ v2 := float64(*_row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
 	/*line stencil.go:15*/ v3 := float64(r.Args[0].Extents[1] - 1)
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line stencil.go:15*/ for ; j < end; j++ {
 		/*line stencil.go:15*/ v5 := math.Sin(float64(3.141592653589793*float64(j)) / v3)
-		/*line stencil.go:52*/ *row.At[float64](v4 + j*8) = float64(v2 * v5)
+		/*line stencil.go:52*/ *_row.At[float64](v4 + j*8) = float64(v2 * v5)
 	}
 	return j
 }
@@ -10457,9 +10477,9 @@ func _startGridRow(r *row.State, j, end int) int {
 // _leapRow runs leap along a row.
 //
 //line braid_gen.go:1
-func _leapRow(r *row.State, j, end int) int {
+func _leapRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -10468,9 +10488,9 @@ func _leapRow(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line stencil.go:57*/ for ; j < end; j++ {
-		/*line stencil.go:57*/ v10 := *row.At[float64](v7 + j*8)
-		/*line stencil.go:57*/ v11 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) - float64(4*v10)
-		/*line stencil.go:58*/ *row.At[float64](v9 + j*8) = float64(2*v10) - *row.At[float64](v8 + j*8) + float64(v2*v11)
+		/*line stencil.go:57*/ v10 := *_row.At[float64](v7 + j*8)
+		/*line stencil.go:57*/ v11 := *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8) - float64(4*v10)
+		/*line stencil.go:58*/ *_row.At[float64](v9 + j*8) = float64(2*v10) - *_row.At[float64](v8 + j*8) + float64(v2*v11)
 	}
 	return j
 }
@@ -10478,14 +10498,14 @@ func _leapRow(r *row.State, j, end int) int {
 // _shiftRow runs shift along a row.
 //
 //line braid_gen.go:1
-func _shiftRow(r *row.State, j, end int) int {
+func _shiftRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	/*line stencil.go:63*/ for ; j < end; j++ {
-		/*line stencil.go:63*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
-		/*line stencil.go:64*/ *row.At[float64](v2 + j*8) = *row.At[float64](v4 + j*8)
+		/*line stencil.go:63*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8)
+		/*line stencil.go:64*/ *_row.At[float64](v2 + j*8) = *_row.At[float64](v4 + j*8)
 	}
 	return j
 }
@@ -10493,25 +10513,25 @@ func _shiftRow(r *row.State, j, end int) int {
 // _checkGridRow runs checkGrid along a row.
 //
 //line braid_gen.go:1
-func _checkGridRow(r *row.State, j, end int) int {
+func _checkGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line stencil.go:69*/ v3 := float64(*row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
+	/*line stencil.go:69*/ v3 := float64(*_row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
 	/*line stencil.go:15*/ v4 := float64(r.Args[0].Extents[1] - 1)
 	v5 := r.Args[2].Address
-	total := *row.At[bool](v5)
+	total := *_row.At[bool](v5)
 	/*line stencil.go:69*/ for ; j < end; j++ {
 		/*line stencil.go:15*/ v6 := math.Sin(float64(3.141592653589793*float64(j)) / v4)
-		/*line stencil.go:69*/ total = row.And(total, math.Abs(*row.At[float64](v2 + j*8)-float64(v3*v6)) < 1e-09)
+		/*line stencil.go:69*/ total = _row.And(total, math.Abs(*_row.At[float64](v2 + j*8)-float64(v3*v6)) < 1e-09)
 	}
-	*row.At[bool](v5) = total
+	*_row.At[bool](v5) = total
 	return j
 }
 
 // _chainInArrayRow runs chainInArray along a row.
 //
 //line braid_gen.go:1
-func _chainInArrayRow(r *row.State, j, end int) int {
+func _chainInArrayRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -10520,21 +10540,21 @@ func _chainInArrayRow(r *row.State, j, end int) int {
 		var v5 uint32
 		var v6 int
 		var v9 uint32
-		/*line table.go:28*/ v5, v6 = *row.At[uint32](v2 + j*4), 0
+		/*line table.go:28*/ v5, v6 = *_row.At[uint32](v2 + j*4), 0
 		for {
 			/*line table.go:28*/ v7 := int(uint8(v5))
 			/*line table.go:28*/ if uint64(v7) >= uint64(v1) {
 				return r.Fail(1, j, v7, v1)
 			}
-			/*line table.go:28*/ v8 := *row.At[uint32](v3 + v7*4)
+			/*line table.go:28*/ v8 := *_row.At[uint32](v3 + v7*4)
 			/*line table.go:19*/ v9 = v8 ^ v5>>8
 			/*line table.go:19*/ v10 := v6 + 1
-			/*line table.go:19*/ if !(v10 < 256) {
+			/*line table.go:19*/ if v10 >= 256 {
 				break
 			}
 			/*line table.go:19*/ v5, v6 = v9, v10
 		}
-		/*line table.go:28*/ *row.At[uint32](v4 + j*4) = v9
+		/*line table.go:28*/ *_row.At[uint32](v4 + j*4) = v9
 	}
 	return j
 }
@@ -10542,7 +10562,7 @@ func _chainInArrayRow(r *row.State, j, end int) int {
 // _chainInPackageRow runs chainInPackage along a row.
 //
 //line braid_gen.go:1
-func _chainInPackageRow(r *row.State, j, end int) int {
+func _chainInPackageRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -10550,17 +10570,17 @@ func _chainInPackageRow(r *row.State, j, end int) int {
 		var v4 uint32
 		var v5 int
 		var v7 uint32
-		/*line table.go:32*/ v4, v5 = *row.At[uint32](v1 + j*4), 0
+		/*line table.go:32*/ v4, v5 = *_row.At[uint32](v1 + j*4), 0
 		for {
-			/*line table.go:24*/ v6 := *row.At[uint32](v2 + int(uint8(v4))*4)
+			/*line table.go:24*/ v6 := *_row.At[uint32](v2 + int(uint8(v4))*4)
 			/*line table.go:19*/ v7 = v6 ^ v4>>8
 			/*line table.go:19*/ v8 := v5 + 1
-			/*line table.go:19*/ if !(v8 < 256) {
+			/*line table.go:19*/ if v8 >= 256 {
 				break
 			}
 			/*line table.go:19*/ v4, v5 = v7, v8
 		}
-		/*line table.go:32*/ *row.At[uint32](v3 + j*4) = v7
+		/*line table.go:32*/ *_row.At[uint32](v3 + j*4) = v7
 	}
 	return j
 }
@@ -10568,7 +10588,7 @@ func _chainInPackageRow(r *row.State, j, end int) int {
 // _chainInLiteralRow runs chainInLiteral along a row.
 //
 //line braid_gen.go:1
-func _chainInLiteralRow(r *row.State, j, end int) int {
+func _chainInLiteralRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -10576,17 +10596,17 @@ func _chainInLiteralRow(r *row.State, j, end int) int {
 		var v4 uint32
 		var v5 int
 		var v7 uint32
-		/*line table.go:35*/ v4, v5 = *row.At[uint32](v1 + j*4), 0
+		/*line table.go:35*/ v4, v5 = *_row.At[uint32](v1 + j*4), 0
 		for {
-			/*line crctable.go:75*/ v6 := *row.At[uint32](v2 + int(uint8(v4))*4)
+			/*line crctable.go:75*/ v6 := *_row.At[uint32](v2 + int(uint8(v4))*4)
 			/*line table.go:19*/ v7 = v6 ^ v4>>8
 			/*line table.go:19*/ v8 := v5 + 1
-			/*line table.go:19*/ if !(v8 < 256) {
+			/*line table.go:19*/ if v8 >= 256 {
 				break
 			}
 			/*line table.go:19*/ v4, v5 = v7, v8
 		}
-		/*line table.go:35*/ *row.At[uint32](v3 + j*4) = v7
+		/*line table.go:35*/ *_row.At[uint32](v3 + j*4) = v7
 	}
 	return j
 }
@@ -10594,17 +10614,17 @@ func _chainInLiteralRow(r *row.State, j, end int) int {
 // _singleInArrayRow runs singleInArray along a row.
 //
 //line braid_gen.go:1
-func _singleInArrayRow(r *row.State, j, end int) int {
+func _singleInArrayRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
 	/*line table.go:38*/ for ; j < end; j++ {
-		/*line table.go:38*/ v5 := int(uint8(*row.At[uint32](v2 + j*4)))
+		/*line table.go:38*/ v5 := int(uint8(*_row.At[uint32](v2 + j*4)))
 		/*line table.go:38*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line table.go:38*/ *row.At[uint32](v4 + j*4) = *row.At[uint32](v3 + v5*4)
+		/*line table.go:38*/ *_row.At[uint32](v4 + j*4) = *_row.At[uint32](v3 + v5*4)
 	}
 	return j
 }
@@ -10612,13 +10632,13 @@ func _singleInArrayRow(r *row.State, j, end int) int {
 // _singleInPackageRow runs singleInPackage along a row.
 //
 //line braid_gen.go:1
-func _singleInPackageRow(r *row.State, j, end int) int {
+func _singleInPackageRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line table.go:41*/ for ; j < end; j++ {
-		/*line table.go:24*/ v4 := *row.At[uint32](v2 + int(uint8(*row.At[uint32](v1 + j*4)))*4)
-		/*line table.go:41*/ *row.At[uint32](v3 + j*4) = v4
+		/*line table.go:24*/ v4 := *_row.At[uint32](v2 + int(uint8(*_row.At[uint32](v1 + j*4)))*4)
+		/*line table.go:41*/ *_row.At[uint32](v3 + j*4) = v4
 	}
 	return j
 }
@@ -10626,13 +10646,13 @@ func _singleInPackageRow(r *row.State, j, end int) int {
 // _singleInLiteralRow runs singleInLiteral along a row.
 //
 //line braid_gen.go:1
-func _singleInLiteralRow(r *row.State, j, end int) int {
+func _singleInLiteralRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line table.go:44*/ for ; j < end; j++ {
-		/*line crctable.go:75*/ v4 := *row.At[uint32](v2 + int(uint8(*row.At[uint32](v1 + j*4)))*4)
-		/*line table.go:44*/ *row.At[uint32](v3 + j*4) = v4
+		/*line crctable.go:75*/ v4 := *_row.At[uint32](v2 + int(uint8(*_row.At[uint32](v1 + j*4)))*4)
+		/*line table.go:44*/ *_row.At[uint32](v3 + j*4) = v4
 	}
 	return j
 }
@@ -10640,12 +10660,12 @@ func _singleInLiteralRow(r *row.State, j, end int) int {
 // _scrambleRow runs scramble along a row.
 //
 //line braid_gen.go:1
-func _scrambleRow(r *row.State, j, end int) int {
+func _scrambleRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line table.go:48*/ for ; j < end; j++ {
 		/*line table.go:48*/ v2 := uint32(j) * 2654435761
 		/*line table.go:49*/ v3 := (v2 ^ v2>>15) * 2246822519
-		/*line table.go:54*/ *row.At[uint32](v1 + j*4) = v3 ^ v3>>13
+		/*line table.go:54*/ *_row.At[uint32](v1 + j*4) = v3 ^ v3>>13
 	}
 	return j
 }
@@ -10653,7 +10673,7 @@ func _scrambleRow(r *row.State, j, end int) int {
 // _sumByTreeRow runs sumByTree along a row.
 //
 //line braid_gen.go:1
-func _sumByTreeRow(r *row.State, j, end int) int {
+func _sumByTreeRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	/*line tree.go:16*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -10661,8 +10681,8 @@ func _sumByTreeRow(r *row.State, j, end int) int {
 	v5 := v4 + j
 	v6 := r.Args[1].Address + v4*8
 	v7 := r.Scratch + v3*8
-	end = row.Before(j, end, v5, v2)
-	if !(v5 < v2) {
+	end = _row.Before(j, end, v5, v2)
+	if v5 >= v2 {
 		return end
 	}
 	/*line tree.go:16*/ for ; j < end; j++ {
@@ -10670,7 +10690,7 @@ func _sumByTreeRow(r *row.State, j, end int) int {
 		/*line tree.go:18*/ if uint64(v8) >= 256 {
 			return r.Fail(1, j, v8, 256)
 		}
-		/*line tree.go:18*/ *row.At[float64](v7 + j*8) = *row.At[float64](v6 + j*8)
+		/*line tree.go:18*/ *_row.At[float64](v7 + j*8) = *_row.At[float64](v6 + j*8)
 	}
 	return j
 }
@@ -10678,15 +10698,15 @@ func _sumByTreeRow(r *row.State, j, end int) int {
 // _sumByTreeRow2 runs sumByTree along a row.
 //
 //line braid_gen.go:1
-func _sumByTreeRow2(r *row.State, j, end int) int {
+func _sumByTreeRow2(r *_row.State, j, end int) int {
 	/*line tree.go:16*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 2112)
+	v3 := *_row.At[int](v2 + 2112)
 	v4 := v1 + j
 	v5 := v2 + v1*8
 	v6 := v5 + v3*8
-	end = row.Before(j, end, v4, v3)
-	if !(v4 < v3) {
+	end = _row.Before(j, end, v4, v3)
+	if v4 >= v3 {
 		return end
 	}
 	/*line tree.go:16*/ for ; j < end; j++ {
@@ -10698,7 +10718,7 @@ func _sumByTreeRow2(r *row.State, j, end int) int {
 		/*line tree.go:23*/ if uint64(v7) >= 256 {
 			return r.Fail(3, j, v7, 256)
 		}
-		/*line tree.go:23*/ *row.At[float64](v5 + j*8) = *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8)
+		/*line tree.go:23*/ *_row.At[float64](v5 + j*8) = *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8)
 	}
 	return j
 }
@@ -10706,17 +10726,17 @@ func _sumByTreeRow2(r *row.State, j, end int) int {
 // _sumByTreeRow3 runs sumByTree along a row.
 //
 //line braid_gen.go:1
-func _sumByTreeRow3(r *row.State, j, end int) int {
+func _sumByTreeRow3(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Args[0].Address
 	v3 := r.Scratch
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	/*line tree.go:28*/ for ; j < end; j++ {
-		/*line tree.go:28*/ kernel.AtomicAdd(row.At[float64](v2), *row.At[float64](v3))
+		/*line tree.go:28*/ kernel.AtomicAdd(_row.At[float64](v2), *_row.At[float64](v3))
 	}
 	return j
 }
@@ -10724,17 +10744,14 @@ func _sumByTreeRow3(r *row.State, j, end int) int {
 // _sumByTreeSteps runs the loops of sumByTree for a block or a tile.
 //
 //line braid_gen.go:1
-func _sumByTreeSteps(r *row.State) {
+func _sumByTreeSteps(r *_row.State) {
 	/*line tree.go:21*/ v1 := r.Place[6] / 2
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line tree.go:21*/ v3 = v1
-	for {
-		/*line tree.go:21*/ if !(0 < v3) {
-			break
-		}
-		*row.At[int](v2 + 2112) = v3
+	/*line tree.go:21*/ for 0 < v3 {
+		*_row.At[int](v2 + 2112) = v3
 		r.Each(1)
 		/*line tree.go:21*/ v3 = v3 / 2
 	}
@@ -10744,13 +10761,13 @@ func _sumByTreeSteps(r *row.State) {
 // _sumByReductionRow runs sumByReduction along a row.
 //
 //line braid_gen.go:1
-func _sumByReductionRow(r *row.State, j, end int) int {
+func _sumByReductionRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line tree.go:33*/ for ; j < end; j++ {
-		/*line tree.go:33*/ total = total + *row.At[float64](v1 + j*8)
+		/*line tree.go:33*/ total = total + *_row.At[float64](v1 + j*8)
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }

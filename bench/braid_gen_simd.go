@@ -7,139 +7,139 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xba5d5c8920e9b595, row.Loops{_triadVector})
+var _ = _braidSource.Vectors(0xba5d5c8920e9b595, _row.Loops{0: _triadVector})
 
-var _ = _braidSource.Vectors(0x6b9a883d93ce137a, row.Loops{_dotVector})
+var _ = _braidSource.Vectors(0x6b9a883d93ce137a, _row.Loops{0: _dotVector})
 
-var _ = _braidSource.Vectors(0x4e630cc8cebb5978, row.Loops{_checkSumsVector})
+var _ = _braidSource.Vectors(0x4e630cc8cebb5978, _row.Loops{0: _checkSumsVector})
 
-var _ = _braidSource.Vectors(0xa3ffb6e2d39bbe13, row.Loops{_takeOverVector})
+var _ = _braidSource.Vectors(0xa3ffb6e2d39bbe13, _row.Loops{0: _takeOverVector})
 
-var _ = _braidSource.Vectors(0xd2137a9d5b91538a, row.Loops{_innerProductVector})
+var _ = _braidSource.Vectors(0xd2137a9d5b91538a, _row.Loops{0: _innerProductVector})
 
-var _ = _braidSource.Vectors(0x28202d7ff19b7a91, row.Loops{_updateXVector})
+var _ = _braidSource.Vectors(0x28202d7ff19b7a91, _row.Loops{0: _updateXVector})
 
-var _ = _braidSource.Vectors(0x3824450798a04393, row.Loops{_updateRVector})
+var _ = _braidSource.Vectors(0x3824450798a04393, _row.Loops{0: _updateRVector})
 
-var _ = _braidSource.Vectors(0x407392924a04af0f, row.Loops{_updatePVector})
+var _ = _braidSource.Vectors(0x407392924a04af0f, _row.Loops{0: _updatePVector})
 
-var _ = _braidSource.Vectors(0xdb2ab84d0c648650, row.Loops{_accumulateVector})
+var _ = _braidSource.Vectors(0xdb2ab84d0c648650, _row.Loops{0: _accumulateVector})
 
-var _ = _braidSource.Vectors(0x5515cf5d0301ebd2, row.Loops{_addWordsVector})
+var _ = _braidSource.Vectors(0x5515cf5d0301ebd2, _row.Loops{0: _addWordsVector})
 
-var _ = _braidSource.Vectors(0x9901823fbc43e420, row.Loops{_fillBelowVector})
+var _ = _braidSource.Vectors(0x9901823fbc43e420, _row.Loops{0: _fillBelowVector})
 
-var _ = _braidSource.Vectors(0x3a47bc579f240e06, row.Loops{_blurVector})
+var _ = _braidSource.Vectors(0x3a47bc579f240e06, _row.Loops{0: _blurVector})
 
-var _ = _braidSource.Vectors(0x4b3ad6768b6e73f4, row.Loops{_sobelVector})
+var _ = _braidSource.Vectors(0x4b3ad6768b6e73f4, _row.Loops{0: _sobelVector})
 
-var _ = _braidSource.Vectors(0x32542525dc46313e, row.Loops{_updateExVector})
+var _ = _braidSource.Vectors(0x32542525dc46313e, _row.Loops{0: _updateExVector})
 
-var _ = _braidSource.Vectors(0x7fc6fd40bdc82aef, row.Loops{_updateEyVector})
+var _ = _braidSource.Vectors(0x7fc6fd40bdc82aef, _row.Loops{0: _updateEyVector})
 
-var _ = _braidSource.Vectors(0x98d7cd6f7ff6c5e3, row.Loops{_updateEzVector})
+var _ = _braidSource.Vectors(0x98d7cd6f7ff6c5e3, _row.Loops{0: _updateEzVector})
 
-var _ = _braidSource.Vectors(0xac1af824c1c0ff24, row.Loops{_exciteVector})
+var _ = _braidSource.Vectors(0xac1af824c1c0ff24, _row.Loops{0: _exciteVector})
 
-var _ = _braidSource.Vectors(0x4ae80292493bb950, row.Loops{_updateHxVector})
+var _ = _braidSource.Vectors(0x4ae80292493bb950, _row.Loops{0: _updateHxVector})
 
-var _ = _braidSource.Vectors(0x1666964e4111ad4e, row.Loops{_updateHyVector})
+var _ = _braidSource.Vectors(0x1666964e4111ad4e, _row.Loops{0: _updateHyVector})
 
-var _ = _braidSource.Vectors(0xb0a58a991a2cb814, row.Loops{_updateHzVector})
+var _ = _braidSource.Vectors(0xb0a58a991a2cb814, _row.Loops{0: _updateHzVector})
 
-var _ = _braidSource.Vectors(0x4f014eed7f7a8b7e, row.Loops{_startMediumVector})
+var _ = _braidSource.Vectors(0x4f014eed7f7a8b7e, _row.Loops{0: _startMediumVector})
 
-var _ = _braidSource.Vectors(0xf0151c792e567109, row.Loops{_addCountVector})
+var _ = _braidSource.Vectors(0xf0151c792e567109, _row.Loops{0: _addCountVector})
 
-var _ = _braidSource.Vectors(0xa659c627ef34bc01, row.Loops{_scatterVector})
+var _ = _braidSource.Vectors(0xa659c627ef34bc01, _row.Loops{0: _scatterVector})
 
-var _ = _braidSource.Vectors(0xd7bcab69377134a5, row.Loops{_newtonResidualVector})
+var _ = _braidSource.Vectors(0xd7bcab69377134a5, _row.Loops{0: _newtonResidualVector})
 
-var _ = _braidSource.Vectors(0xfa15af42f0bc46e0, row.Loops{_lineariseVector})
+var _ = _braidSource.Vectors(0xfa15af42f0bc46e0, _row.Loops{0: _lineariseVector})
 
-var _ = _braidSource.Vectors(0x0f9e81c7fb72fd02, row.Loops{_applyJacobianVector})
+var _ = _braidSource.Vectors(0x0f9e81c7fb72fd02, _row.Loops{0: _applyJacobianVector})
 
-var _ = _braidSource.Vectors(0xc186975aea38283a, row.Loops{_correctVector})
+var _ = _braidSource.Vectors(0xc186975aea38283a, _row.Loops{0: _correctVector})
 
-var _ = _braidSource.Vectors(0x129fc0945ec09b8f, row.Loops{_startVector})
+var _ = _braidSource.Vectors(0x129fc0945ec09b8f, _row.Loops{0: _startVector})
 
-var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, row.Loops{_relaxVector})
+var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVector})
 
-var _ = _braidSource.Vectors(0x9005daad41966a78, row.Loops{_commitVector})
+var _ = _braidSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVector})
 
-var _ = _braidSource.Vectors(0x36070ec428c156b6, row.Loops{_startFluidVector})
+var _ = _braidSource.Vectors(0x36070ec428c156b6, _row.Loops{0: _startFluidVector})
 
-var _ = _braidSource.Vectors(0xf914157987b348cd, row.Loops{_collideVector})
+var _ = _braidSource.Vectors(0xf914157987b348cd, _row.Loops{0: _collideVector})
 
-var _ = _braidSource.Vectors(0xf335d21be1286666, row.Loops{_pullVector})
+var _ = _braidSource.Vectors(0xf335d21be1286666, _row.Loops{0: _pullVector})
 
-var _ = _braidSource.Vectors(0xbcf153fb42508405, row.Loops{_textbookVector, _textbookVector2, _textbookVector3, _textbookVector4, _textbookVector5})
+var _ = _braidSource.Vectors(0xbcf153fb42508405, _row.Loops{0: _textbookVector, 1: _textbookVector2, 2: _textbookVector3, 3: _textbookVector4, 4: _textbookVector5})
 
-var _ = _braidSource.Vectors(0xaca5851c50472fdf, row.Loops{_multiplyVector, _multiplyVector2, _multiplyVector3, _multiplyVector4, _multiplyVector5})
+var _ = _braidSource.Vectors(0x4fc645273a1deef3, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
 
-var _ = _braidSource.Vectors(0x773dd2417430a53b, row.Loops{_smoothVector})
+var _ = _braidSource.Vectors(0x773dd2417430a53b, _row.Loops{0: _smoothVector})
 
-var _ = _braidSource.Vectors(0xfde785c0fb50fde3, row.Loops{_residualVector})
+var _ = _braidSource.Vectors(0xfde785c0fb50fde3, _row.Loops{0: _residualVector})
 
-var _ = _braidSource.Vectors(0x68389abf477bcf32, row.Loops{_advanceVector})
+var _ = _braidSource.Vectors(0xfb1193c98fa33ed9, _row.Loops{0: _advanceVector})
 
-var _ = _braidSource.Vectors(0x821090422919673f, row.Loops{_shareVector})
+var _ = _braidSource.Vectors(0x821090422919673f, _row.Loops{0: _shareVector})
 
-var _ = _braidSource.Vectors(0x4d2f9c499fd0f74f, row.Loops{_sumDanglingVector})
+var _ = _braidSource.Vectors(0x166370e865abe53f, _row.Loops{0: _sumDanglingVector})
 
-var _ = _braidSource.Vectors(0xced120c1e8713f39, row.Loops{_distanceVector})
+var _ = _braidSource.Vectors(0xced120c1e8713f39, _row.Loops{0: _distanceVector})
 
-var _ = _braidSource.Vectors(0xb5b8e07971d37b04, row.Loops{_conductClampedVector})
+var _ = _braidSource.Vectors(0xb5b8e07971d37b04, _row.Loops{0: _conductClampedVector})
 
-var _ = _braidSource.Vectors(0x04682496ed18b16a, row.Loops{_mirrorRowsVector})
+var _ = _braidSource.Vectors(0x04682496ed18b16a, _row.Loops{0: _mirrorRowsVector})
 
-var _ = _braidSource.Vectors(0x6c85f83b42a99a03, row.Loops{_conductVector})
+var _ = _braidSource.Vectors(0x6c85f83b42a99a03, _row.Loops{0: _conductVector})
 
-var _ = _braidSource.Vectors(0x5c6fad4eb04d4482, row.Loops{_conductAlongVector})
+var _ = _braidSource.Vectors(0x5c6fad4eb04d4482, _row.Loops{0: _conductAlongVector})
 
-var _ = _braidSource.Vectors(0xb267c89748bebbc4, row.Loops{_sweepThereVector})
+var _ = _braidSource.Vectors(0xb267c89748bebbc4, _row.Loops{0: _sweepThereVector})
 
-var _ = _braidSource.Vectors(0x931f072f13544be8, row.Loops{_sweepBackVector})
+var _ = _braidSource.Vectors(0x931f072f13544be8, _row.Loops{0: _sweepBackVector})
 
-var _ = _braidSource.Vectors(0xe1a3d2e92d267f51, row.Loops{_planeHxVector})
+var _ = _braidSource.Vectors(0xe1a3d2e92d267f51, _row.Loops{0: _planeHxVector})
 
-var _ = _braidSource.Vectors(0x74f584cce111c3e1, row.Loops{_planeHyVector})
+var _ = _braidSource.Vectors(0x74f584cce111c3e1, _row.Loops{0: _planeHyVector})
 
-var _ = _braidSource.Vectors(0x0cfca8ad16c9cecb, row.Loops{_planeEzVector})
+var _ = _braidSource.Vectors(0x0cfca8ad16c9cecb, _row.Loops{0: _planeEzVector})
 
-var _ = _braidSource.Vectors(0xc3d07482d8755b94, row.Loops{_startChemicalsVector})
+var _ = _braidSource.Vectors(0xc3d07482d8755b94, _row.Loops{0: _startChemicalsVector})
 
-var _ = _braidSource.Vectors(0x7c0ffd1e92704acc, row.Loops{_reactVector})
+var _ = _braidSource.Vectors(0x7c0ffd1e92704acc, _row.Loops{0: _reactVector})
 
-var _ = _braidSource.Vectors(0xe3cd1ee9991442d4, row.Loops{_generationVector})
+var _ = _braidSource.Vectors(0x7f447d800b4de336, _row.Loops{0: _generationVector})
 
-var _ = _braidSource.Vectors(0x96a51677da57741e, row.Loops{_pushVector})
+var _ = _braidSource.Vectors(0x96a51677da57741e, _row.Loops{0: _pushVector})
 
-var _ = _braidSource.Vectors(0x6eeb8ba8218846fa, row.Loops{_propagateVector})
+var _ = _braidSource.Vectors(0x6eeb8ba8218846fa, _row.Loops{0: _propagateVector})
 
-var _ = _braidSource.Vectors(0x1c8373d68ef6fa99, row.Loops{_listenVector})
+var _ = _braidSource.Vectors(0x1c8373d68ef6fa99, _row.Loops{0: _listenVector})
 
-var _ = _braidSource.Vectors(0x0b1e8daf7e99ce7d, row.Loops{_sumColumnsVector, _sumColumnsVector2, _sumColumnsVector3, _sumColumnsVector4, _sumColumnsVector5})
+var _ = _braidSource.Vectors(0x0b1e8daf7e99ce7d, _row.Loops{0: _sumColumnsVector, 1: _sumColumnsVector2, 2: _sumColumnsVector3, 3: _sumColumnsVector4, 4: _sumColumnsVector5})
 
-var _ = _braidSource.Vectors(0x2fbfe0c91cf6940b, row.Loops{_diffuseVector})
+var _ = _braidSource.Vectors(0x2fbfe0c91cf6940b, _row.Loops{0: _diffuseVector})
 
-var _ = _braidSource.Vectors(0xc6f8d21e231c6d42, row.Loops{_leapVector})
+var _ = _braidSource.Vectors(0xc6f8d21e231c6d42, _row.Loops{0: _leapVector})
 
-var _ = _braidSource.Vectors(0x76fc0e80f4c38bfd, row.Loops{_shiftVector})
+var _ = _braidSource.Vectors(0x76fc0e80f4c38bfd, _row.Loops{0: _shiftVector})
 
-var _ = _braidSource.Vectors(0x1045a3c2d531b4e7, row.Loops{_scrambleVector})
+var _ = _braidSource.Vectors(0x1045a3c2d531b4e7, _row.Loops{0: _scrambleVector})
 
-var _ = _braidSource.Vectors(0xa6c6ba20a8a10c35, row.Loops{_sumByTreeVector, _sumByTreeVector2, nil})
+var _ = _braidSource.Vectors(0x1f8276eb3a0283bf, _row.Loops{0: _sumByTreeVector, 1: _sumByTreeVector2})
 
 // _triadVector runs triad for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _triadVector(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[3].Address)
+func _triadVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
@@ -148,10 +148,10 @@ func _triadVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float64bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
 		/*line bandwidth.go:12*/ for ; j <= last; j += 4 {
-			/*line bandwidth.go:12*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.Load(v3, j*8, 0))))
+			/*line bandwidth.go:12*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.MulF64(w, _vector.Load(v3, j*8, 0))))
 		}
 		return j
 	})
@@ -161,77 +161,77 @@ func _triadVector(r *row.State, j, end int) int {
 // _dotVector runs dot for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _dotVector(r *row.State, j, end int) int {
+func _dotVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		totals := _vector.Of64(bits)
 		/*line bandwidth.go:15*/ for ; j <= last; j += 4 {
-			/*line bandwidth.go:15*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+			/*line bandwidth.go:15*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _checkSumsVector runs checkSums for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _checkSumsVector(r *row.State, j, end int) int {
+func _checkSumsVector(r *_row.State, j, end int) int {
 	v1 := 0 < j
 	v2 := r.Args[0].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[2].Address
-	end = row.Before(j, end, j, 1)
-	total := *row.At[bool](v4)
+	end = _row.Before(j, end, j, 1)
+	total := *_row.At[bool](v4)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		totals := w2
 		/*line bandwidth.go:30*/ for ; j <= last; j += 4 {
-			var v5 vector.V
+			var v5 _vector.V
 			/*line bandwidth.go:30*/ if v1 {
-				/*line bandwidth.go:31*/ v5 = vector.Load(v2, j*8, -8)
+				/*line bandwidth.go:31*/ v5 = _vector.Load(v2, j*8, -8)
 			} else {
 				/*line bandwidth.go:31*/ v5 = w
 			}
-			/*line bandwidth.go:33*/ totals = vector.And(totals, vector.EqF64(vector.Load(v2+j*8, 0, 0), vector.AddF64(v5, vector.Load(v3, j*8, 0))))
+			/*line bandwidth.go:33*/ totals = _vector.And(totals, _vector.EqF64(_vector.Load(v2+j*8, 0, 0), _vector.AddF64(v5, _vector.Load(v3, j*8, 0))))
 		}
-		total = row.And(total, !vector.Any(vector.Not(totals)))
+		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
 		return j
 	})
-	*row.At[bool](v4) = total
+	*_row.At[bool](v4) = total
 	return j
 }
 
 // _takeOverVector runs takeOver for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _takeOverVector(r *row.State, j, end int) int {
+func _takeOverVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line bfs.go:46*/ for ; j <= last; j += 8 {
-			/*line bfs.go:46*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+			/*line bfs.go:46*/ _vector.Store(v2+j*4, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -241,34 +241,34 @@ func _takeOverVector(r *row.State, j, end int) int {
 // _innerProductVector runs innerProduct for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _innerProductVector(r *row.State, j, end int) int {
+func _innerProductVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		totals := _vector.Of64(bits)
 		/*line cg.go:33*/ for ; j <= last; j += 4 {
-			/*line cg.go:33*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+			/*line cg.go:33*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _updateXVector runs updateX for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateXVector(r *row.State, j, end int) int {
+func _updateXVector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
@@ -277,9 +277,9 @@ func _updateXVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line cg.go:36*/ for ; j <= last; j += 4 {
-			/*line cg.go:36*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0)), vector.Load(v3, j*8, 0))))
+			/*line cg.go:36*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v4, j*8, 0), _vector.MulF64(_vector.DivF64(_vector.Repeat64(v1, 0, 0), _vector.Repeat64(v2, 0, 0)), _vector.Load(v3, j*8, 0))))
 		}
 		return j
 	})
@@ -289,7 +289,7 @@ func _updateXVector(r *row.State, j, end int) int {
 // _updateRVector runs updateR for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateRVector(r *row.State, j, end int) int {
+func _updateRVector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
@@ -298,9 +298,9 @@ func _updateRVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line cg.go:39*/ for ; j <= last; j += 4 {
-			/*line cg.go:39*/ vector.Store(v4+j*8, 0, 0, vector.SubF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0)), vector.Load(v3, j*8, 0))))
+			/*line cg.go:39*/ _vector.Store(v4+j*8, 0, 0, _vector.SubF64(_vector.Load(v4, j*8, 0), _vector.MulF64(_vector.DivF64(_vector.Repeat64(v1, 0, 0), _vector.Repeat64(v2, 0, 0)), _vector.Load(v3, j*8, 0))))
 		}
 		return j
 	})
@@ -310,7 +310,7 @@ func _updateRVector(r *row.State, j, end int) int {
 // _updatePVector runs updateP for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updatePVector(r *row.State, j, end int) int {
+func _updatePVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -319,9 +319,9 @@ func _updatePVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line cg.go:42*/ for ; j <= last; j += 4 {
-			/*line cg.go:42*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v2, 0, 0), vector.Repeat64(v3, 0, 0)), vector.Load(v4, j*8, 0))))
+			/*line cg.go:42*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v1, j*8, 0), _vector.MulF64(_vector.DivF64(_vector.Repeat64(v2, 0, 0), _vector.Repeat64(v3, 0, 0)), _vector.Load(v4, j*8, 0))))
 		}
 		return j
 	})
@@ -331,16 +331,16 @@ func _updatePVector(r *row.State, j, end int) int {
 // _accumulateVector runs accumulate for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _accumulateVector(r *row.State, j, end int) int {
+func _accumulateVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line chain.go:13*/ for ; j <= last; j += 8 {
-			/*line chain.go:13*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.Load(v1, j*4, 0)))
+			/*line chain.go:13*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v1, j*4, 0)))
 		}
 		return j
 	})
@@ -350,60 +350,60 @@ func _accumulateVector(r *row.State, j, end int) int {
 // _addWordsVector runs addWords for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _addWordsVector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addWordsVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[uint64](v3)
-	var saved vector.Words
+	total := *_row.At[uint64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x100000000)
-		w2 := vector.Mul64(vector.Count64(), w)
-		w3 := vector.Of64(0x20)
-		w4 := vector.Of64(0x9e3779b97f4a7c15)
-		w5 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x100000000)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0x20)
+		w4 := _vector.Of64(0x9e3779b97f4a7c15)
+		w5 := _vector.Of64(0x0)
 		totals := w5
 		/*line checksum.go:44*/ for ; j <= last; j += 4 {
-			/*line checksum.go:44*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w2), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w3)), w4)
-			/*line checksum.go:45*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, w3)))
+			/*line checksum.go:44*/ v4 := _vector.Mul64(_vector.Or(_vector.Add64(_vector.Of64(uint64(uint64(v1+j)<<32)), w2), _vector.ShrU64(_vector.Spread(_vector.LoadHalf(v2+j*4, 0, 0)), w3)), w4)
+			/*line checksum.go:45*/ totals = _vector.Add64(totals, _vector.Xor(v4, _vector.ShrU64(v4, w3)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](&saved, lane, 4)
+		total = total + _vector.Lane[uint64](&saved, lane, 4)
 	}
-	*row.At[uint64](v3) = total
+	*_row.At[uint64](v3) = total
 	return j
 }
 
 // _fillBelowVector runs fillBelow for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _fillBelowVector(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _fillBelowVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Spread(vector.Count32())
-		w2 := vector.Of32(0x9e3779b1)
-		w3 := vector.Of32(0xf)
-		w4 := vector.Of32(0x85ebca6b)
-		w5 := vector.Of32(0x10)
-		w6 := vector.Of64(0x40f0000000000000)
-		w7 := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Spread(_vector.Count32())
+		w2 := _vector.Of32(0x9e3779b1)
+		w3 := _vector.Of32(0xf)
+		w4 := _vector.Of32(0x85ebca6b)
+		w5 := _vector.Of32(0x10)
+		w6 := _vector.Of64(0x40f0000000000000)
+		w7 := _vector.Of32(bits)
 		/*line checksum.go:162*/ for ; j <= last; j += 4 {
-			/*line checksum.go:162*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-			/*line checksum.go:164*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, w3)), w4), w5), 4), w6)
-			/*line checksum.go:174*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.MulF32(w7, vector.F32FromF64(v4))))
+			/*line checksum.go:162*/ v3 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(j)), w), w2)
+			/*line checksum.go:164*/ v4 := _vector.DivF64(_vector.ConvertEach[float64, uint32](_vector.ShrU32(_vector.Mul32(_vector.Xor(v3, _vector.ShrU32(v3, w3)), w4), w5), 4), w6)
+			/*line checksum.go:174*/ _vector.StoreHalf(v2+j*4, 0, 0, _vector.Pack(_vector.MulF32(w7, _vector.F32FromF64(v4))))
 		}
 		return j
 	})
@@ -413,7 +413,7 @@ func _fillBelowVector(r *row.State, j, end int) int {
 // _blurVector runs blur for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _blurVector(r *row.State, j, end int) int {
+func _blurVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -425,16 +425,16 @@ func _blurVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3d800000)
-		w3 := vector.Of32(0x3e000000)
-		w4 := vector.Of32(0x3e800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3d800000)
+		w3 := _vector.Of32(0x3e000000)
+		w4 := _vector.Of32(0x3e800000)
 		/*line edges.go:19*/ for ; j <= last; j += 8 {
-			/*line edges.go:19*/ v8 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, vector.MulF32(w2, vector.Load(v4+j*4-4, 0, 0))), vector.MulF32(w3, vector.Load(v4, j*4, 0))), vector.MulF32(w2, vector.Load(v4, j*4, 4))), vector.MulF32(w3, vector.Load(v5, j*4, -4)))
-			/*line edges.go:19*/ v9 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w4, vector.Load(v5+j*4, 0, 0))), vector.MulF32(w3, vector.Load(v5, j*4, 4))), vector.MulF32(w2, vector.Load(v6, j*4, -4))), vector.MulF32(w3, vector.Load(v6, j*4, 0)))
-			/*line edges.go:19*/ v10 := vector.AddF32(v9, vector.MulF32(w2, vector.Load(v6+j*4+4, 0, 0)))
-			/*line edges.go:22*/ vector.Store(v7+j*4, 0, 0, v10)
+			/*line edges.go:19*/ v8 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(w, _vector.MulF32(w2, _vector.Load(v4+j*4-4, 0, 0))), _vector.MulF32(w3, _vector.Load(v4, j*4, 0))), _vector.MulF32(w2, _vector.Load(v4, j*4, 4))), _vector.MulF32(w3, _vector.Load(v5, j*4, -4)))
+			/*line edges.go:19*/ v9 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v8, _vector.MulF32(w4, _vector.Load(v5+j*4, 0, 0))), _vector.MulF32(w3, _vector.Load(v5, j*4, 4))), _vector.MulF32(w2, _vector.Load(v6, j*4, -4))), _vector.MulF32(w3, _vector.Load(v6, j*4, 0)))
+			/*line edges.go:19*/ v10 := _vector.AddF32(v9, _vector.MulF32(w2, _vector.Load(v6+j*4+4, 0, 0)))
+			/*line edges.go:22*/ _vector.Store(v7+j*4, 0, 0, v10)
 		}
 		return j
 	})
@@ -444,7 +444,7 @@ func _blurVector(r *row.State, j, end int) int {
 // _sobelVector runs sobel for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sobelVector(r *row.State, j, end int) int {
+func _sobelVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -456,16 +456,16 @@ func _sobelVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
 		/*line edges.go:27*/ for ; j <= last; j += 8 {
-			/*line edges.go:27*/ v8 := vector.Load(v4+j*4+4, 0, 0)
-			/*line edges.go:27*/ v9 := vector.Load(v6+j*4+4, 0, 0)
-			/*line edges.go:27*/ v10 := vector.Load(v4+j*4-4, 0, 0)
-			/*line edges.go:27*/ v11 := vector.Load(v6+j*4-4, 0, 0)
-			/*line edges.go:27*/ v12 := vector.SubF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w, vector.Load(v5+j*4+4, 0, 0))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v5, j*4, -4))), v11))
-			/*line edges.go:28*/ v13 := vector.SubF32(vector.AddF32(vector.AddF32(v11, vector.MulF32(w, vector.Load(v6+j*4, 0, 0))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v4, j*4, 0))), v8))
-			/*line edges.go:29*/ vector.Store(v7+j*4, 0, 0, vector.SqrtF32(vector.AddF32(vector.MulF32(v12, v12), vector.MulF32(v13, v13))))
+			/*line edges.go:27*/ v8 := _vector.Load(v4+j*4+4, 0, 0)
+			/*line edges.go:27*/ v9 := _vector.Load(v6+j*4+4, 0, 0)
+			/*line edges.go:27*/ v10 := _vector.Load(v4+j*4-4, 0, 0)
+			/*line edges.go:27*/ v11 := _vector.Load(v6+j*4-4, 0, 0)
+			/*line edges.go:27*/ v12 := _vector.SubF32(_vector.AddF32(_vector.AddF32(v8, _vector.MulF32(w, _vector.Load(v5+j*4+4, 0, 0))), v9), _vector.AddF32(_vector.AddF32(v10, _vector.MulF32(w, _vector.Load(v5, j*4, -4))), v11))
+			/*line edges.go:28*/ v13 := _vector.SubF32(_vector.AddF32(_vector.AddF32(v11, _vector.MulF32(w, _vector.Load(v6+j*4, 0, 0))), v9), _vector.AddF32(_vector.AddF32(v10, _vector.MulF32(w, _vector.Load(v4, j*4, 0))), v8))
+			/*line edges.go:29*/ _vector.Store(v7+j*4, 0, 0, _vector.SqrtF32(_vector.AddF32(_vector.MulF32(v12, v12), _vector.MulF32(v13, v13))))
 		}
 		return j
 	})
@@ -475,7 +475,7 @@ func _sobelVector(r *row.State, j, end int) int {
 // _updateExVector runs updateEx for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateExVector(r *row.State, j, end int) int {
+func _updateExVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Strides[1]
@@ -489,10 +489,10 @@ func _updateExVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:13*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:13*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v7, j*8, -8)))
-			/*line fdtd.go:14*/ vector.Store(v8+j*8, 0, 0, vector.AddF64(vector.Load(v8, j*8, 0), vector.MulF64(vector.Load(v9, j*8, 0), v10)))
+			/*line fdtd.go:13*/ v10 := _vector.SubF64(_vector.SubF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.SubF64(_vector.Load(v7, j*8, 0), _vector.Load(v7, j*8, -8)))
+			/*line fdtd.go:14*/ _vector.Store(v8+j*8, 0, 0, _vector.AddF64(_vector.Load(v8, j*8, 0), _vector.MulF64(_vector.Load(v9, j*8, 0), v10)))
 		}
 		return j
 	})
@@ -502,7 +502,7 @@ func _updateExVector(r *row.State, j, end int) int {
 // _updateEyVector runs updateEy for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateEyVector(r *row.State, j, end int) int {
+func _updateEyVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
@@ -517,10 +517,10 @@ func _updateEyVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:19*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:19*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8, 0, 0), vector.Load(v3, j*8, -8)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0)))
-			/*line fdtd.go:20*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.Load(v9, j*8, 0), vector.MulF64(vector.Load(v10, j*8, 0), v11)))
+			/*line fdtd.go:19*/ v11 := _vector.SubF64(_vector.SubF64(_vector.Load(v3+j*8, 0, 0), _vector.Load(v3, j*8, -8)), _vector.SubF64(_vector.Load(v7, j*8, 0), _vector.Load(v8, j*8, 0)))
+			/*line fdtd.go:20*/ _vector.Store(v9+j*8, 0, 0, _vector.AddF64(_vector.Load(v9, j*8, 0), _vector.MulF64(_vector.Load(v10, j*8, 0), v11)))
 		}
 		return j
 	})
@@ -530,7 +530,7 @@ func _updateEyVector(r *row.State, j, end int) int {
 // _updateEzVector runs updateEz for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateEzVector(r *row.State, j, end int) int {
+func _updateEzVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
@@ -548,10 +548,10 @@ func _updateEzVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:25*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:25*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8, 0, 0), vector.Load(v7, j*8, 0)), vector.SubF64(vector.Load(v10, j*8, 0), vector.Load(v11, j*8, 0)))
-			/*line fdtd.go:26*/ vector.Store(v12+j*8, 0, 0, vector.AddF64(vector.Load(v12, j*8, 0), vector.MulF64(vector.Load(v13, j*8, 0), v14)))
+			/*line fdtd.go:25*/ v14 := _vector.SubF64(_vector.SubF64(_vector.Load(v6+j*8, 0, 0), _vector.Load(v7, j*8, 0)), _vector.SubF64(_vector.Load(v10, j*8, 0), _vector.Load(v11, j*8, 0)))
+			/*line fdtd.go:26*/ _vector.Store(v12+j*8, 0, 0, _vector.AddF64(_vector.Load(v12, j*8, 0), _vector.MulF64(_vector.Load(v13, j*8, 0), v14)))
 		}
 		return j
 	})
@@ -561,22 +561,22 @@ func _updateEzVector(r *row.State, j, end int) int {
 // _exciteVector runs excite for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _exciteVector(r *row.State, j, end int) int {
+func _exciteVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4024000000000000)
-		w2 := vector.Of64(0x3ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4024000000000000)
+		w2 := _vector.Of64(0x3ff0000000000000)
 		/*line fdtd.go:37*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:37*/ v3 := *row.At[int](v2)
-			/*line fdtd.go:31*/ v4 := vector.DivF64(vector.Ramp[float64](v3-30, 0, 4), w)
-			/*line fdtd.go:32*/ v5 := vector.AddF64(w2, vector.MulF64(v4, v4))
-			/*line fdtd.go:32*/ v6 := vector.DivF64(v4, vector.MulF64(v5, v5))
-			/*line fdtd.go:37*/ vector.Store(v1+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), v6))
+			/*line fdtd.go:37*/ v3 := *_row.At[int](v2)
+			/*line fdtd.go:31*/ v4 := _vector.DivF64(_vector.Ramp[float64](v3-30, 0, 4), w)
+			/*line fdtd.go:32*/ v5 := _vector.AddF64(w2, _vector.MulF64(v4, v4))
+			/*line fdtd.go:32*/ v6 := _vector.DivF64(v4, _vector.MulF64(v5, v5))
+			/*line fdtd.go:37*/ _vector.Store(v1+j*8, 0, 0, _vector.AddF64(_vector.Load(v1, j*8, 0), v6))
 		}
 		return j
 	})
@@ -586,7 +586,7 @@ func _exciteVector(r *row.State, j, end int) int {
 // _updateHxVector runs updateHx for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateHxVector(r *row.State, j, end int) int {
+func _updateHxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Strides[1]
@@ -600,10 +600,10 @@ func _updateHxVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:42*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:42*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 8), vector.Load(v7, j*8, 0)))
-			/*line fdtd.go:43*/ vector.Store(v8+j*8, 0, 0, vector.SubF64(vector.Load(v8, j*8, 0), vector.MulF64(vector.Load(v9, j*8, 0), v10)))
+			/*line fdtd.go:42*/ v10 := _vector.SubF64(_vector.SubF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.SubF64(_vector.Load(v7, j*8, 8), _vector.Load(v7, j*8, 0)))
+			/*line fdtd.go:43*/ _vector.Store(v8+j*8, 0, 0, _vector.SubF64(_vector.Load(v8, j*8, 0), _vector.MulF64(_vector.Load(v9, j*8, 0), v10)))
 		}
 		return j
 	})
@@ -613,7 +613,7 @@ func _updateHxVector(r *row.State, j, end int) int {
 // _updateHyVector runs updateHy for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateHyVector(r *row.State, j, end int) int {
+func _updateHyVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
@@ -628,10 +628,10 @@ func _updateHyVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:48*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:48*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8+8, 0, 0), vector.Load(v3, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0)))
-			/*line fdtd.go:49*/ vector.Store(v9+j*8, 0, 0, vector.SubF64(vector.Load(v9, j*8, 0), vector.MulF64(vector.Load(v10, j*8, 0), v11)))
+			/*line fdtd.go:48*/ v11 := _vector.SubF64(_vector.SubF64(_vector.Load(v3+j*8+8, 0, 0), _vector.Load(v3, j*8, 0)), _vector.SubF64(_vector.Load(v7, j*8, 0), _vector.Load(v8, j*8, 0)))
+			/*line fdtd.go:49*/ _vector.Store(v9+j*8, 0, 0, _vector.SubF64(_vector.Load(v9, j*8, 0), _vector.MulF64(_vector.Load(v10, j*8, 0), v11)))
 		}
 		return j
 	})
@@ -641,7 +641,7 @@ func _updateHyVector(r *row.State, j, end int) int {
 // _updateHzVector runs updateHz for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _updateHzVector(r *row.State, j, end int) int {
+func _updateHzVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
@@ -659,10 +659,10 @@ func _updateHzVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fdtd.go:54*/ for ; j <= last; j += 4 {
-			/*line fdtd.go:54*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8, 0, 0), vector.Load(v7, j*8, 0)), vector.SubF64(vector.Load(v10, j*8, 0), vector.Load(v11, j*8, 0)))
-			/*line fdtd.go:55*/ vector.Store(v12+j*8, 0, 0, vector.SubF64(vector.Load(v12, j*8, 0), vector.MulF64(vector.Load(v13, j*8, 0), v14)))
+			/*line fdtd.go:54*/ v14 := _vector.SubF64(_vector.SubF64(_vector.Load(v6+j*8, 0, 0), _vector.Load(v7, j*8, 0)), _vector.SubF64(_vector.Load(v10, j*8, 0), _vector.Load(v11, j*8, 0)))
+			/*line fdtd.go:55*/ _vector.Store(v12+j*8, 0, 0, _vector.SubF64(_vector.Load(v12, j*8, 0), _vector.MulF64(_vector.Load(v13, j*8, 0), v14)))
 		}
 		return j
 	})
@@ -672,31 +672,31 @@ func _updateHzVector(r *row.State, j, end int) int {
 // _startMediumVector runs startMedium for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _startMediumVector(r *row.State, j, end int) int {
+func _startMediumVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x2)
-		w2 := vector.Mul32(vector.Spread(vector.Count32()), w)
-		w3 := vector.Of32(0x9e3779b1)
-		w4 := vector.Of32(0xf)
-		w5 := vector.Of32(0x85ebca6b)
-		w6 := vector.Of32(0x10)
-		w7 := vector.Of64(0x40f0000000000000)
-		w8 := vector.Of64(0x3fe0000000000000)
-		w9 := vector.Of64(0x4010000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x2)
+		w2 := _vector.Mul32(_vector.Spread(_vector.Count32()), w)
+		w3 := _vector.Of32(0x9e3779b1)
+		w4 := _vector.Of32(0xf)
+		w5 := _vector.Of32(0x85ebca6b)
+		w6 := _vector.Of32(0x10)
+		w7 := _vector.Of64(0x40f0000000000000)
+		w8 := _vector.Of64(0x3fe0000000000000)
+		w9 := _vector.Of64(0x4010000000000000)
 		/*line fdtd.go:62*/ for ; j <= last; j += 4 {
 			/*line fdtd.go:62*/ v3 := j * 2
-			/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
-			/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
-			/*line fdtd.go:62*/ vector.Store(v1+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v5, w9)))
-			/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
-			/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
-			/*line fdtd.go:63*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v7, w9)))
+			/*line checksum.go:162*/ v4 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:164*/ v5 := _vector.DivF64(_vector.ConvertEach[float64, uint32](_vector.ShrU32(_vector.Mul32(_vector.Xor(v4, _vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line fdtd.go:62*/ _vector.Store(v1+j*8, 0, 0, _vector.SubF64(w8, _vector.DivF64(v5, w9)))
+			/*line checksum.go:162*/ v6 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:164*/ v7 := _vector.DivF64(_vector.ConvertEach[float64, uint32](_vector.ShrU32(_vector.Mul32(_vector.Xor(v6, _vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line fdtd.go:63*/ _vector.Store(v2+j*8, 0, 0, _vector.SubF64(w8, _vector.DivF64(v7, w9)))
 		}
 		return j
 	})
@@ -706,16 +706,16 @@ func _startMediumVector(r *row.State, j, end int) int {
 // _addCountVector runs addCount for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _addCountVector(r *row.State, j, end int) int {
+func _addCountVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line flow.go:36*/ for ; j <= last; j += 4 {
-			/*line flow.go:36*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1)))))
+			/*line flow.go:36*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Of64(uint64(*_row.At[int](v1)))))
 		}
 		return j
 	})
@@ -725,19 +725,19 @@ func _addCountVector(r *row.State, j, end int) int {
 // _scatterVector runs scatter for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _scatterVector(r *row.State, j, end int) int {
+func _scatterVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count32()
-		w2 := vector.Of32(0x9e3779b1)
-		w3 := vector.Of32(0x18)
-		w4 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count32()
+		w2 := _vector.Of32(0x9e3779b1)
+		w3 := _vector.Of32(0x18)
+		w4 := _vector.Of32(0xff)
 		/*line histogram.go:22*/ for ; j <= last; j += 8 {
-			/*line histogram.go:25*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.ShrU32(vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2), w3), w4)))
+			/*line histogram.go:25*/ *_row.At[uint64](v1 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.ShrU32(_vector.Mul32(_vector.Add32(_vector.Of32(uint32(j)), w), w2), w3), w4)))
 		}
 		return j
 	})
@@ -747,7 +747,7 @@ func _scatterVector(r *row.State, j, end int) int {
 // _newtonResidualVector runs newtonResidual for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _newtonResidualVector(r *row.State, j, end int) int {
+func _newtonResidualVector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -755,14 +755,14 @@ func _newtonResidualVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4014000000000000)
-		w2 := vector.Of64(0x4000000000000000)
-		w3 := vector.Of64(0x3fa999999999999a)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4014000000000000)
+		w2 := _vector.Of64(0x4000000000000000)
+		w3 := _vector.Of64(0x3fa999999999999a)
 		/*line implicit.go:34*/ for ; j <= last; j += 4 {
-			/*line implicit.go:34*/ v4 := vector.Load(v2+j*8, 0, 0)
-			/*line implicit.go:34*/ v5 := vector.AddF64(vector.AddF64(vector.SubF64(vector.Load(v1+j*8, 0, 0), v4), vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v2, j*8, -8), vector.MulF64(w2, v4)), vector.Load(v2, j*8, 8)))), vector.MulF64(w3, vector.SubF64(v4, vector.MulF64(vector.MulF64(v4, v4), v4))))
-			/*line implicit.go:34*/ vector.Store(v3+j*8, 0, 0, v5)
+			/*line implicit.go:34*/ v4 := _vector.Load(v2+j*8, 0, 0)
+			/*line implicit.go:34*/ v5 := _vector.AddF64(_vector.AddF64(_vector.SubF64(_vector.Load(v1+j*8, 0, 0), v4), _vector.MulF64(w, _vector.AddF64(_vector.SubF64(_vector.Load(v2, j*8, -8), _vector.MulF64(w2, v4)), _vector.Load(v2, j*8, 8)))), _vector.MulF64(w3, _vector.SubF64(v4, _vector.MulF64(_vector.MulF64(v4, v4), v4))))
+			/*line implicit.go:34*/ _vector.Store(v3+j*8, 0, 0, v5)
 		}
 		return j
 	})
@@ -772,21 +772,21 @@ func _newtonResidualVector(r *row.State, j, end int) int {
 // _lineariseVector runs linearise for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _lineariseVector(r *row.State, j, end int) int {
+func _lineariseVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4026000000000000)
-		w2 := vector.Of64(0x3fa999999999999a)
-		w3 := vector.Of64(0x3ff0000000000000)
-		w4 := vector.Of64(0x4008000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4026000000000000)
+		w2 := _vector.Of64(0x3fa999999999999a)
+		w3 := _vector.Of64(0x3ff0000000000000)
+		w4 := _vector.Of64(0x4008000000000000)
 		/*line implicit.go:45*/ for ; j <= last; j += 4 {
-			/*line implicit.go:45*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line implicit.go:45*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(w, vector.MulF64(w2, vector.SubF64(w3, vector.MulF64(vector.MulF64(w4, v3), v3)))))
+			/*line implicit.go:45*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line implicit.go:45*/ _vector.Store(v2+j*8, 0, 0, _vector.SubF64(w, _vector.MulF64(w2, _vector.SubF64(w3, _vector.MulF64(_vector.MulF64(w4, v3), v3)))))
 		}
 		return j
 	})
@@ -796,7 +796,7 @@ func _lineariseVector(r *row.State, j, end int) int {
 // _applyJacobianVector runs applyJacobian for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _applyJacobianVector(r *row.State, j, end int) int {
+func _applyJacobianVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -804,10 +804,10 @@ func _applyJacobianVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4014000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4014000000000000)
 		/*line implicit.go:56*/ for ; j <= last; j += 4 {
-			/*line implicit.go:56*/ vector.Store(v3+j*8, 0, 0, vector.SubF64(vector.MulF64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)), vector.MulF64(w, vector.AddF64(vector.Load(v2, j*8, -8), vector.Load(v2, j*8, 8)))))
+			/*line implicit.go:56*/ _vector.Store(v3+j*8, 0, 0, _vector.SubF64(_vector.MulF64(_vector.Load(v1, j*8, 0), _vector.Load(v2, j*8, 0)), _vector.MulF64(w, _vector.AddF64(_vector.Load(v2, j*8, -8), _vector.Load(v2, j*8, 8)))))
 		}
 		return j
 	})
@@ -817,16 +817,16 @@ func _applyJacobianVector(r *row.State, j, end int) int {
 // _correctVector runs correct for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _correctVector(r *row.State, j, end int) int {
+func _correctVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line implicit.go:68*/ for ; j <= last; j += 4 {
-			/*line implicit.go:68*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+			/*line implicit.go:68*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -836,26 +836,26 @@ func _correctVector(r *row.State, j, end int) int {
 // _startVector runs start for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _startVector(r *row.State, j, end int) int {
+func _startVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := v1 == j
 	v3 := v1 + 1
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3ff0000000000000)
-		w2 := vector.Of64(0xbff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3ff0000000000000)
+		w2 := _vector.Of64(0xbff0000000000000)
 		/*line jacobi.go:18*/ for ; j <= last; j += 4 {
 			/*line jacobi.go:18*/ if v2 {
-				/*line jacobi.go:19*/ vector.Store(v4+j*8, 0, 0, w)
+				/*line jacobi.go:19*/ _vector.Store(v4+j*8, 0, 0, w)
 				continue
 			}
-			/*line jacobi.go:21*/ vector.Store(v4+j*8, 0, 0, w2)
+			/*line jacobi.go:21*/ _vector.Store(v4+j*8, 0, 0, w2)
 		}
 		return j
 	})
@@ -865,9 +865,9 @@ func _startVector(r *row.State, j, end int) int {
 // _relaxVector runs relax for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _relaxVector(r *row.State, j, end int) int {
+func _relaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -875,34 +875,34 @@ func _relaxVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x8000000000000000)
-		w4 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x8000000000000000)
+		w4 := _vector.Of32(0x0)
 		totals := w4
 		/*line jacobi.go:27*/ for ; j <= last; j += 4 {
-			/*line jacobi.go:27*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
-			/*line jacobi.go:28*/ vector.Store(v8+j*8, 0, 0, v10)
-			/*line jacobi.go:29*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+			/*line jacobi.go:27*/ v10 := _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)))
+			/*line jacobi.go:28*/ _vector.Store(v8+j*8, 0, 0, v10)
+			/*line jacobi.go:29*/ totals = _vector.Or(totals, _vector.LeF64(w2, _vector.AndNot(_vector.SubF64(_vector.Load(v7+j*8, 0, 0), v10), w3)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitVector runs commit for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _commitVector(r *row.State, j, end int) int {
+func _commitVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -910,9 +910,9 @@ func _commitVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line jacobi.go:33*/ for ; j <= last; j += 4 {
-			/*line jacobi.go:33*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line jacobi.go:33*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -922,7 +922,7 @@ func _commitVector(r *row.State, j, end int) int {
 // _startFluidVector runs startFluid for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _startFluidVector(r *row.State, j, end int) int {
+func _startFluidVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line lattice.go:32*/ v2 := v1%64 - 8
 	v3 := j % 64
@@ -947,7 +947,7 @@ func _startFluidVector(r *row.State, j, end int) int {
 	v22 := v11 + 6*v12 + v13
 	v23 := v11 + 7*v12 + v13
 	v24 := v11 + 8*v12 + v13
-	end = row.WithinPeriod(j, end, j, 64, v3)
+	end = _row.WithinPeriod(j, end, j, 64, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -957,61 +957,61 @@ func _startFluidVector(r *row.State, j, end int) int {
 	bits3 := math.Float32bits(v10)
 	bits4 := math.Float32bits(v15)
 	bits5 := math.Float32bits(v18)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v5))
-		w2 := vector.Count64()
-		w3 := vector.Of64(0x24)
-		w4 := vector.Of32(0x1f)
-		w5 := vector.Of32(0x3d4ccccd)
-		w6 := vector.Of32(bits)
-		w7 := vector.Of32(0x0)
-		w8 := vector.Of32(bits2)
-		w9 := vector.Of32(0x3fc00000)
-		w10 := vector.Of32(bits3)
-		w11 := vector.Of32(0x3ee38e39)
-		w12 := vector.Of32(0x3f800000)
-		w13 := vector.Of32(0x40400000)
-		w14 := vector.Of32(0x40900000)
-		w15 := vector.Of32(bits4)
-		w16 := vector.Of32(0x3de38e39)
-		w17 := vector.Of32(bits5)
-		w18 := vector.Of32(0xbf800000)
-		w19 := vector.Of32(0x3ce38e39)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v5))
+		w2 := _vector.Count64()
+		w3 := _vector.Of64(0x24)
+		w4 := _vector.Of32(0x1f)
+		w5 := _vector.Of32(0x3d4ccccd)
+		w6 := _vector.Of32(bits)
+		w7 := _vector.Of32(0x0)
+		w8 := _vector.Of32(bits2)
+		w9 := _vector.Of32(0x3fc00000)
+		w10 := _vector.Of32(bits3)
+		w11 := _vector.Of32(0x3ee38e39)
+		w12 := _vector.Of32(0x3f800000)
+		w13 := _vector.Of32(0x40400000)
+		w14 := _vector.Of32(0x40900000)
+		w15 := _vector.Of32(bits4)
+		w16 := _vector.Of32(0x3de38e39)
+		w17 := _vector.Of32(bits5)
+		w18 := _vector.Of32(0xbf800000)
+		w19 := _vector.Of32(0x3ce38e39)
 		/*line lattice.go:32*/ for ; j <= last; j += 4 {
 			/*line lattice.go:32*/ v25 := v4 + j - 8
-			/*line lattice.go:33*/ *row.At[uint32](v6 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.ShrU32(vector.LtS64(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(v25)), w2), vector.Add64(vector.Of64(uint64(v25)), w2))), w3), w4)))))
-			/*line lattice.go:35*/ v26 := vector.DivF32(vector.MulF32(w5, vector.Ramp[float32](j, 1, 4)), w6)
-			/*line lattice.go:24*/ v27 := vector.MulF32(w7, v26)
-			/*line lattice.go:24*/ v28 := vector.AddF32(w8, v27)
-			/*line lattice.go:25*/ v29 := vector.MulF32(w9, vector.AddF32(w10, vector.MulF32(v26, v26)))
-			/*line lattice.go:25*/ v30 := vector.MulF32(w11, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v28)), vector.MulF32(vector.MulF32(w14, v28), v28)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v14+j*4, 0, 0, vector.Pack(v30))
-			/*line lattice.go:24*/ v31 := vector.AddF32(w15, v27)
-			/*line lattice.go:25*/ v32 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v31)), vector.MulF32(vector.MulF32(w14, v31), v31)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v16+j*4, 0, 0, vector.Pack(v32))
-			/*line lattice.go:24*/ v33 := vector.MulF32(w12, v26)
-			/*line lattice.go:24*/ v34 := vector.AddF32(w8, v33)
-			/*line lattice.go:25*/ v35 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v34)), vector.MulF32(vector.MulF32(w14, v34), v34)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v17+j*4, 0, 0, vector.Pack(v35))
-			/*line lattice.go:24*/ v36 := vector.AddF32(w17, v27)
-			/*line lattice.go:25*/ v37 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v36)), vector.MulF32(vector.MulF32(w14, v36), v36)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v19+j*4, 0, 0, vector.Pack(v37))
-			/*line lattice.go:24*/ v38 := vector.MulF32(w18, v26)
-			/*line lattice.go:24*/ v39 := vector.AddF32(w8, v38)
-			/*line lattice.go:25*/ v40 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v39)), vector.MulF32(vector.MulF32(w14, v39), v39)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v20+j*4, 0, 0, vector.Pack(v40))
-			/*line lattice.go:24*/ v41 := vector.AddF32(w15, v33)
-			/*line lattice.go:25*/ v42 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v41)), vector.MulF32(vector.MulF32(w14, v41), v41)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v21+j*4, 0, 0, vector.Pack(v42))
-			/*line lattice.go:24*/ v43 := vector.AddF32(w17, v33)
-			/*line lattice.go:25*/ v44 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v43)), vector.MulF32(vector.MulF32(w14, v43), v43)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v22+j*4, 0, 0, vector.Pack(v44))
-			/*line lattice.go:24*/ v45 := vector.AddF32(w17, v38)
-			/*line lattice.go:25*/ v46 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v45)), vector.MulF32(vector.MulF32(w14, v45), v45)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v23+j*4, 0, 0, vector.Pack(v46))
-			/*line lattice.go:24*/ v47 := vector.AddF32(w15, v38)
-			/*line lattice.go:25*/ v48 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v47)), vector.MulF32(vector.MulF32(w14, v47), v47)), v29))
-			/*line lattice.go:37*/ vector.StoreHalf(v24+j*4, 0, 0, vector.Pack(v48))
+			/*line lattice.go:33*/ *_row.At[uint32](v6 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.ShrU32(_vector.LtS64(_vector.Add64(w, _vector.Mul64(_vector.Add64(_vector.Of64(uint64(v25)), w2), _vector.Add64(_vector.Of64(uint64(v25)), w2))), w3), w4)))))
+			/*line lattice.go:35*/ v26 := _vector.DivF32(_vector.MulF32(w5, _vector.Ramp[float32](j, 1, 4)), w6)
+			/*line lattice.go:24*/ v27 := _vector.MulF32(w7, v26)
+			/*line lattice.go:24*/ v28 := _vector.AddF32(w8, v27)
+			/*line lattice.go:25*/ v29 := _vector.MulF32(w9, _vector.AddF32(w10, _vector.MulF32(v26, v26)))
+			/*line lattice.go:25*/ v30 := _vector.MulF32(w11, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v28)), _vector.MulF32(_vector.MulF32(w14, v28), v28)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v14+j*4, 0, 0, _vector.Pack(v30))
+			/*line lattice.go:24*/ v31 := _vector.AddF32(w15, v27)
+			/*line lattice.go:25*/ v32 := _vector.MulF32(w16, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v31)), _vector.MulF32(_vector.MulF32(w14, v31), v31)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v16+j*4, 0, 0, _vector.Pack(v32))
+			/*line lattice.go:24*/ v33 := _vector.MulF32(w12, v26)
+			/*line lattice.go:24*/ v34 := _vector.AddF32(w8, v33)
+			/*line lattice.go:25*/ v35 := _vector.MulF32(w16, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v34)), _vector.MulF32(_vector.MulF32(w14, v34), v34)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v17+j*4, 0, 0, _vector.Pack(v35))
+			/*line lattice.go:24*/ v36 := _vector.AddF32(w17, v27)
+			/*line lattice.go:25*/ v37 := _vector.MulF32(w16, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v36)), _vector.MulF32(_vector.MulF32(w14, v36), v36)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v19+j*4, 0, 0, _vector.Pack(v37))
+			/*line lattice.go:24*/ v38 := _vector.MulF32(w18, v26)
+			/*line lattice.go:24*/ v39 := _vector.AddF32(w8, v38)
+			/*line lattice.go:25*/ v40 := _vector.MulF32(w16, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v39)), _vector.MulF32(_vector.MulF32(w14, v39), v39)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v20+j*4, 0, 0, _vector.Pack(v40))
+			/*line lattice.go:24*/ v41 := _vector.AddF32(w15, v33)
+			/*line lattice.go:25*/ v42 := _vector.MulF32(w19, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v41)), _vector.MulF32(_vector.MulF32(w14, v41), v41)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v21+j*4, 0, 0, _vector.Pack(v42))
+			/*line lattice.go:24*/ v43 := _vector.AddF32(w17, v33)
+			/*line lattice.go:25*/ v44 := _vector.MulF32(w19, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v43)), _vector.MulF32(_vector.MulF32(w14, v43), v43)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v22+j*4, 0, 0, _vector.Pack(v44))
+			/*line lattice.go:24*/ v45 := _vector.AddF32(w17, v38)
+			/*line lattice.go:25*/ v46 := _vector.MulF32(w19, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v45)), _vector.MulF32(_vector.MulF32(w14, v45), v45)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v23+j*4, 0, 0, _vector.Pack(v46))
+			/*line lattice.go:24*/ v47 := _vector.AddF32(w15, v38)
+			/*line lattice.go:25*/ v48 := _vector.MulF32(w19, _vector.SubF32(_vector.AddF32(_vector.AddF32(w12, _vector.MulF32(w13, v47)), _vector.MulF32(_vector.MulF32(w14, v47), v47)), v29))
+			/*line lattice.go:37*/ _vector.StoreHalf(v24+j*4, 0, 0, _vector.Pack(v48))
 		}
 		return j
 	})
@@ -1021,7 +1021,7 @@ func _startFluidVector(r *row.State, j, end int) int {
 // _collideVector runs collide for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collideVector(r *row.State, j, end int) int {
+func _collideVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -1052,101 +1052,101 @@ func _collideVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3f800000)
-		w3 := vector.Of32(0xbf800000)
-		w4 := vector.Of32(0x3fc00000)
-		w5 := vector.Of32(0x3ee38e39)
-		w6 := vector.Of32(0x40400000)
-		w7 := vector.Of32(0x40900000)
-		w8 := vector.Of32(0x3de38e39)
-		w9 := vector.Of32(0x3ce38e39)
-		w10 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3f800000)
+		w3 := _vector.Of32(0xbf800000)
+		w4 := _vector.Of32(0x3fc00000)
+		w5 := _vector.Of32(0x3ee38e39)
+		w6 := _vector.Of32(0x40400000)
+		w7 := _vector.Of32(0x40900000)
+		w8 := _vector.Of32(0x3de38e39)
+		w9 := _vector.Of32(0x3ce38e39)
+		w10 := _vector.Of32(0xffffffff)
 		/*line lattice.go:43*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w10
-			/*line lattice.go:43*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line lattice.go:45*/ vector.StoreIf(active, v10+j*4, 0, 0, vector.LoadIf(active, v6, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v12+j*4, 0, 0, vector.LoadIf(active, v11, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v14+j*4, 0, 0, vector.LoadIf(active, v13, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v16+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v18+j*4, 0, 0, vector.LoadIf(active, v17, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v20+j*4, 0, 0, vector.LoadIf(active, v19, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v22+j*4, 0, 0, vector.LoadIf(active, v21, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.LoadIf(active, v23, j*4, 0))
-				/*line lattice.go:45*/ vector.StoreIf(active, v26+j*4, 0, 0, vector.LoadIf(active, v25, j*4, 0))
-				active = vector.V{}
+			/*line lattice.go:43*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line lattice.go:45*/ _vector.StoreIf(active, v10+j*4, 0, 0, _vector.LoadIf(active, v6, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v12+j*4, 0, 0, _vector.LoadIf(active, v11, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v14+j*4, 0, 0, _vector.LoadIf(active, v13, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v16+j*4, 0, 0, _vector.LoadIf(active, v15, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v18+j*4, 0, 0, _vector.LoadIf(active, v17, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v20+j*4, 0, 0, _vector.LoadIf(active, v19, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v22+j*4, 0, 0, _vector.LoadIf(active, v21, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v24+j*4, 0, 0, _vector.LoadIf(active, v23, j*4, 0))
+				/*line lattice.go:45*/ _vector.StoreIf(active, v26+j*4, 0, 0, _vector.LoadIf(active, v25, j*4, 0))
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line lattice.go:51*/ v27 := vector.LoadIf(active, v6+j*4, 0, 0)
-				/*line lattice.go:53*/ v28 := vector.AddF32(w, vector.MulF32(w, v27))
-				/*line lattice.go:51*/ v29 := vector.LoadIf(active, v15+j*4, 0, 0)
-				/*line lattice.go:51*/ v30 := vector.LoadIf(active, v17+j*4, 0, 0)
-				/*line lattice.go:51*/ v31 := vector.LoadIf(active, v11+j*4, 0, 0)
-				/*line lattice.go:51*/ v32 := vector.LoadIf(active, v13+j*4, 0, 0)
-				/*line lattice.go:51*/ v33 := vector.LoadIf(active, v23+j*4, 0, 0)
-				/*line lattice.go:53*/ v34 := vector.MulF32(w2, v33)
-				/*line lattice.go:51*/ v35 := vector.LoadIf(active, v25+j*4, 0, 0)
-				/*line lattice.go:51*/ v36 := vector.LoadIf(active, v19+j*4, 0, 0)
-				/*line lattice.go:53*/ v37 := vector.MulF32(w3, v36)
-				/*line lattice.go:51*/ v38 := vector.LoadIf(active, v21+j*4, 0, 0)
-				/*line lattice.go:52*/ v39 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v27), v29), v30), v31), v32), v33), v35), v36), v38)
-				/*line lattice.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w2, v29)), vector.MulF32(w, v30)), vector.MulF32(w3, v31)), vector.MulF32(w, v32)), v34), vector.MulF32(w3, v35)), v37), vector.MulF32(w2, v38))
-				/*line lattice.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w, v29)), vector.MulF32(w2, v30)), vector.MulF32(w, v31)), vector.MulF32(w3, v32)), v34), vector.MulF32(w2, v35)), v37), vector.MulF32(w3, v38))
-				/*line lattice.go:56*/ v42 := vector.DivF32(v40, v39)
-				/*line lattice.go:57*/ v43 := vector.DivF32(v41, v39)
-				/*line lattice.go:24*/ v44 := vector.MulF32(w, v42)
-				/*line lattice.go:24*/ v45 := vector.MulF32(w, v43)
-				/*line lattice.go:24*/ v46 := vector.AddF32(v44, v45)
-				/*line lattice.go:25*/ v47 := vector.MulF32(w4, vector.AddF32(vector.MulF32(v42, v42), vector.MulF32(v43, v43)))
-				/*line lattice.go:25*/ v48 := vector.MulF32(vector.MulF32(w5, v39), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v46)), vector.MulF32(vector.MulF32(w7, v46), v46)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v10+j*4, 0, 0, vector.AddF32(v27, vector.MulF32(w4, vector.SubF32(v48, v27))))
-				/*line lattice.go:59*/ v49 := vector.LoadIf(active, v15+j*4, 0, 0)
-				/*line lattice.go:24*/ v50 := vector.MulF32(w2, v42)
-				/*line lattice.go:24*/ v51 := vector.AddF32(v50, v45)
-				/*line lattice.go:25*/ v52 := vector.MulF32(w8, v39)
-				/*line lattice.go:25*/ v53 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v51)), vector.MulF32(vector.MulF32(w7, v51), v51)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v12+j*4, 0, 0, vector.AddF32(v49, vector.MulF32(w4, vector.SubF32(v53, v49))))
-				/*line lattice.go:59*/ v54 := vector.LoadIf(active, v17+j*4, 0, 0)
-				/*line lattice.go:24*/ v55 := vector.MulF32(w2, v43)
-				/*line lattice.go:24*/ v56 := vector.AddF32(v44, v55)
-				/*line lattice.go:25*/ v57 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v56)), vector.MulF32(vector.MulF32(w7, v56), v56)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v14+j*4, 0, 0, vector.AddF32(v54, vector.MulF32(w4, vector.SubF32(v57, v54))))
-				/*line lattice.go:59*/ v58 := vector.LoadIf(active, v11+j*4, 0, 0)
-				/*line lattice.go:24*/ v59 := vector.MulF32(w3, v42)
-				/*line lattice.go:24*/ v60 := vector.AddF32(v59, v45)
-				/*line lattice.go:25*/ v61 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v60)), vector.MulF32(vector.MulF32(w7, v60), v60)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v16+j*4, 0, 0, vector.AddF32(v58, vector.MulF32(w4, vector.SubF32(v61, v58))))
-				/*line lattice.go:59*/ v62 := vector.LoadIf(active, v13+j*4, 0, 0)
-				/*line lattice.go:24*/ v63 := vector.MulF32(w3, v43)
-				/*line lattice.go:24*/ v64 := vector.AddF32(v44, v63)
-				/*line lattice.go:25*/ v65 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v64)), vector.MulF32(vector.MulF32(w7, v64), v64)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v18+j*4, 0, 0, vector.AddF32(v62, vector.MulF32(w4, vector.SubF32(v65, v62))))
-				/*line lattice.go:59*/ v66 := vector.LoadIf(active, v23+j*4, 0, 0)
-				/*line lattice.go:24*/ v67 := vector.AddF32(v50, v55)
-				/*line lattice.go:25*/ v68 := vector.MulF32(w9, v39)
-				/*line lattice.go:25*/ v69 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v67)), vector.MulF32(vector.MulF32(w7, v67), v67)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v20+j*4, 0, 0, vector.AddF32(v66, vector.MulF32(w4, vector.SubF32(v69, v66))))
-				/*line lattice.go:59*/ v70 := vector.LoadIf(active, v25+j*4, 0, 0)
-				/*line lattice.go:24*/ v71 := vector.AddF32(v59, v55)
-				/*line lattice.go:25*/ v72 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v71)), vector.MulF32(vector.MulF32(w7, v71), v71)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v22+j*4, 0, 0, vector.AddF32(v70, vector.MulF32(w4, vector.SubF32(v72, v70))))
-				/*line lattice.go:59*/ v73 := vector.LoadIf(active, v19+j*4, 0, 0)
-				/*line lattice.go:24*/ v74 := vector.AddF32(v59, v63)
-				/*line lattice.go:25*/ v75 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v74)), vector.MulF32(vector.MulF32(w7, v74), v74)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.AddF32(v73, vector.MulF32(w4, vector.SubF32(v75, v73))))
-				/*line lattice.go:59*/ v76 := vector.LoadIf(active, v21+j*4, 0, 0)
-				/*line lattice.go:24*/ v77 := vector.AddF32(v50, v63)
-				/*line lattice.go:25*/ v78 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v77)), vector.MulF32(vector.MulF32(w7, v77), v77)), v47))
-				/*line lattice.go:60*/ vector.StoreIf(active, v26+j*4, 0, 0, vector.AddF32(v76, vector.MulF32(w4, vector.SubF32(v78, v76))))
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line lattice.go:51*/ v27 := _vector.LoadIf(active, v6+j*4, 0, 0)
+				/*line lattice.go:53*/ v28 := _vector.AddF32(w, _vector.MulF32(w, v27))
+				/*line lattice.go:51*/ v29 := _vector.LoadIf(active, v15+j*4, 0, 0)
+				/*line lattice.go:51*/ v30 := _vector.LoadIf(active, v17+j*4, 0, 0)
+				/*line lattice.go:51*/ v31 := _vector.LoadIf(active, v11+j*4, 0, 0)
+				/*line lattice.go:51*/ v32 := _vector.LoadIf(active, v13+j*4, 0, 0)
+				/*line lattice.go:51*/ v33 := _vector.LoadIf(active, v23+j*4, 0, 0)
+				/*line lattice.go:53*/ v34 := _vector.MulF32(w2, v33)
+				/*line lattice.go:51*/ v35 := _vector.LoadIf(active, v25+j*4, 0, 0)
+				/*line lattice.go:51*/ v36 := _vector.LoadIf(active, v19+j*4, 0, 0)
+				/*line lattice.go:53*/ v37 := _vector.MulF32(w3, v36)
+				/*line lattice.go:51*/ v38 := _vector.LoadIf(active, v21+j*4, 0, 0)
+				/*line lattice.go:52*/ v39 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(w, v27), v29), v30), v31), v32), v33), v35), v36), v38)
+				/*line lattice.go:53*/ v40 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v28, _vector.MulF32(w2, v29)), _vector.MulF32(w, v30)), _vector.MulF32(w3, v31)), _vector.MulF32(w, v32)), v34), _vector.MulF32(w3, v35)), v37), _vector.MulF32(w2, v38))
+				/*line lattice.go:54*/ v41 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v28, _vector.MulF32(w, v29)), _vector.MulF32(w2, v30)), _vector.MulF32(w, v31)), _vector.MulF32(w3, v32)), v34), _vector.MulF32(w2, v35)), v37), _vector.MulF32(w3, v38))
+				/*line lattice.go:56*/ v42 := _vector.DivF32(v40, v39)
+				/*line lattice.go:57*/ v43 := _vector.DivF32(v41, v39)
+				/*line lattice.go:24*/ v44 := _vector.MulF32(w, v42)
+				/*line lattice.go:24*/ v45 := _vector.MulF32(w, v43)
+				/*line lattice.go:24*/ v46 := _vector.AddF32(v44, v45)
+				/*line lattice.go:25*/ v47 := _vector.MulF32(w4, _vector.AddF32(_vector.MulF32(v42, v42), _vector.MulF32(v43, v43)))
+				/*line lattice.go:25*/ v48 := _vector.MulF32(_vector.MulF32(w5, v39), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v46)), _vector.MulF32(_vector.MulF32(w7, v46), v46)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v10+j*4, 0, 0, _vector.AddF32(v27, _vector.MulF32(w4, _vector.SubF32(v48, v27))))
+				/*line lattice.go:59*/ v49 := _vector.LoadIf(active, v15+j*4, 0, 0)
+				/*line lattice.go:24*/ v50 := _vector.MulF32(w2, v42)
+				/*line lattice.go:24*/ v51 := _vector.AddF32(v50, v45)
+				/*line lattice.go:25*/ v52 := _vector.MulF32(w8, v39)
+				/*line lattice.go:25*/ v53 := _vector.MulF32(v52, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v51)), _vector.MulF32(_vector.MulF32(w7, v51), v51)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v12+j*4, 0, 0, _vector.AddF32(v49, _vector.MulF32(w4, _vector.SubF32(v53, v49))))
+				/*line lattice.go:59*/ v54 := _vector.LoadIf(active, v17+j*4, 0, 0)
+				/*line lattice.go:24*/ v55 := _vector.MulF32(w2, v43)
+				/*line lattice.go:24*/ v56 := _vector.AddF32(v44, v55)
+				/*line lattice.go:25*/ v57 := _vector.MulF32(v52, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v56)), _vector.MulF32(_vector.MulF32(w7, v56), v56)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v14+j*4, 0, 0, _vector.AddF32(v54, _vector.MulF32(w4, _vector.SubF32(v57, v54))))
+				/*line lattice.go:59*/ v58 := _vector.LoadIf(active, v11+j*4, 0, 0)
+				/*line lattice.go:24*/ v59 := _vector.MulF32(w3, v42)
+				/*line lattice.go:24*/ v60 := _vector.AddF32(v59, v45)
+				/*line lattice.go:25*/ v61 := _vector.MulF32(v52, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v60)), _vector.MulF32(_vector.MulF32(w7, v60), v60)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v16+j*4, 0, 0, _vector.AddF32(v58, _vector.MulF32(w4, _vector.SubF32(v61, v58))))
+				/*line lattice.go:59*/ v62 := _vector.LoadIf(active, v13+j*4, 0, 0)
+				/*line lattice.go:24*/ v63 := _vector.MulF32(w3, v43)
+				/*line lattice.go:24*/ v64 := _vector.AddF32(v44, v63)
+				/*line lattice.go:25*/ v65 := _vector.MulF32(v52, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v64)), _vector.MulF32(_vector.MulF32(w7, v64), v64)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v18+j*4, 0, 0, _vector.AddF32(v62, _vector.MulF32(w4, _vector.SubF32(v65, v62))))
+				/*line lattice.go:59*/ v66 := _vector.LoadIf(active, v23+j*4, 0, 0)
+				/*line lattice.go:24*/ v67 := _vector.AddF32(v50, v55)
+				/*line lattice.go:25*/ v68 := _vector.MulF32(w9, v39)
+				/*line lattice.go:25*/ v69 := _vector.MulF32(v68, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v67)), _vector.MulF32(_vector.MulF32(w7, v67), v67)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v20+j*4, 0, 0, _vector.AddF32(v66, _vector.MulF32(w4, _vector.SubF32(v69, v66))))
+				/*line lattice.go:59*/ v70 := _vector.LoadIf(active, v25+j*4, 0, 0)
+				/*line lattice.go:24*/ v71 := _vector.AddF32(v59, v55)
+				/*line lattice.go:25*/ v72 := _vector.MulF32(v68, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v71)), _vector.MulF32(_vector.MulF32(w7, v71), v71)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v22+j*4, 0, 0, _vector.AddF32(v70, _vector.MulF32(w4, _vector.SubF32(v72, v70))))
+				/*line lattice.go:59*/ v73 := _vector.LoadIf(active, v19+j*4, 0, 0)
+				/*line lattice.go:24*/ v74 := _vector.AddF32(v59, v63)
+				/*line lattice.go:25*/ v75 := _vector.MulF32(v68, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v74)), _vector.MulF32(_vector.MulF32(w7, v74), v74)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v24+j*4, 0, 0, _vector.AddF32(v73, _vector.MulF32(w4, _vector.SubF32(v75, v73))))
+				/*line lattice.go:59*/ v76 := _vector.LoadIf(active, v21+j*4, 0, 0)
+				/*line lattice.go:24*/ v77 := _vector.AddF32(v50, v63)
+				/*line lattice.go:25*/ v78 := _vector.MulF32(v68, _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w6, v77)), _vector.MulF32(_vector.MulF32(w7, v77), v77)), v47))
+				/*line lattice.go:60*/ _vector.StoreIf(active, v26+j*4, 0, 0, _vector.AddF32(v76, _vector.MulF32(w4, _vector.SubF32(v78, v76))))
 			}
 		}
 		return j
@@ -1157,16 +1157,16 @@ func _collideVector(r *row.State, j, end int) int {
 // _pullVector runs pull for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullVector(r *row.State, j, end int) int {
+func _pullVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 4
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -1174,19 +1174,19 @@ func _pullVector(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 4
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 4
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -1197,24 +1197,24 @@ func _pullVector(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line lattice.go:68*/ for ; j <= last; j += 8 {
-			/*line lattice.go:68*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
-			/*line lattice.go:68*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v15+j*4, 0, 0, _vector.Load(v11, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v19, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v23+j*4, 0, 0, _vector.Load(v22, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v28+j*4, 0, 0, _vector.Load(v27, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v31+j*4, 0, 0, _vector.Load(v30, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v33+j*4, 0, 0, _vector.Load(v32, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v35+j*4, 0, 0, _vector.Load(v34, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v37+j*4, 0, 0, _vector.Load(v36, j*4, 0))
+			/*line lattice.go:68*/ _vector.Store(v39+j*4, 0, 0, _vector.Load(v38, j*4, 0))
 		}
 		return j
 	})
@@ -1224,16 +1224,16 @@ func _pullVector(r *row.State, j, end int) int {
 // _textbookVector runs textbook for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _textbookVector(r *row.State, j, end int) int {
+func _textbookVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -1243,9 +1243,9 @@ func _textbookVector(r *row.State, j, end int) int {
 // _textbookVector2 runs textbook for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _textbookVector2(r *row.State, j, end int) int {
+func _textbookVector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -1253,10 +1253,10 @@ func _textbookVector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line matmul.go:16*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line matmul.go:16*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), v6))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line matmul.go:16*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(_vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0)), v6))
 		}
 		return j
 	})
@@ -1266,15 +1266,15 @@ func _textbookVector2(r *row.State, j, end int) int {
 // _textbookVector3 runs textbook for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _textbookVector3(r *row.State, j, end int) int {
+func _textbookVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -1284,16 +1284,16 @@ func _textbookVector3(r *row.State, j, end int) int {
 // _textbookVector4 runs textbook for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _textbookVector4(r *row.State, j, end int) int {
+func _textbookVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -1303,17 +1303,17 @@ func _textbookVector4(r *row.State, j, end int) int {
 // _textbookVector5 runs textbook for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _textbookVector5(r *row.State, j, end int) int {
+func _textbookVector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line matmul.go:18*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line matmul.go:18*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line matmul.go:18*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -1323,16 +1323,16 @@ func _textbookVector5(r *row.State, j, end int) int {
 // _multiplyVector runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector(r *row.State, j, end int) int {
+func _multiplyVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line matmul.go:29*/ for ; j <= last; j += 8 {
-			/*line matmul.go:29*/ vector.Store(v1+j*4+8448, 0, 0, w)
+			/*line matmul.go:29*/ _vector.Store(v1+j*4+8448, 0, 0, w)
 		}
 		return j
 	})
@@ -1342,10 +1342,10 @@ func _multiplyVector(r *row.State, j, end int) int {
 // _multiplyVector2 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector2(r *row.State, j, end int) int {
+func _multiplyVector2(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 8320)
+	v3 := *_row.At[int](v2 + 8320)
 	/*line matmul.go:29*/ v4 := r.Place[4]*r.Place[7] + v1
 	v5 := r.Args[1].Extents[1]
 	/*line matmul.go:29*/ v6 := r.Place[3] * r.Place[6]
@@ -1360,45 +1360,45 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	v15 := v6 + j
 	v16 := v15 < v7
 	v17 := r.Args[2].Address + v13*r.Args[2].Strides[0] + v6*4
-	end = row.Before(j, end, v9, v5)
-	end = row.Before(j, end, j, 32)
-	end = row.Before(j, end, v15, v7)
-	if !(uint64(v1) < 32) {
+	end = _row.Before(j, end, v9, v5)
+	end = _row.Before(j, end, j, 32)
+	end = _row.Before(j, end, v15, v7)
+	if uint64(v1) >= 32 {
 		return j
 	}
-	if !(uint64(j) < 32) {
+	if uint64(j) >= 32 {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line matmul.go:46*/ for ; j <= last; j += 8 {
-			var v18, v19 vector.V
+			var v18, v19 _vector.V
 			{
 				/*line matmul.go:46*/ if v8 {
 					/*line matmul.go:46*/ if v10 {
-						/*line matmul.go:47*/ v18 = vector.Load(v11, j*4, 0)
+						/*line matmul.go:47*/ v18 = _vector.Load(v11, j*4, 0)
 						goto after
 					}
 				}
 				/*line matmul.go:47*/ v18 = w
 			}
 		after:
-			/*line matmul.go:32*/ vector.Store(v12+j*4, 0, 0, v18)
+			/*line matmul.go:32*/ _vector.Store(v12+j*4, 0, 0, v18)
 			{
 				/*line matmul.go:46*/ if v14 {
 					/*line matmul.go:46*/ if v16 {
-						/*line matmul.go:47*/ v19 = vector.Load(v17, j*4, 0)
+						/*line matmul.go:47*/ v19 = _vector.Load(v17, j*4, 0)
 						goto after2
 					}
 				}
 				/*line matmul.go:47*/ v19 = w
 			}
 		after2:
-			/*line matmul.go:33*/ vector.Store(v12+j*4+4160, 0, 0, v19)
+			/*line matmul.go:33*/ _vector.Store(v12+j*4+4160, 0, 0, v19)
 		}
 		return j
 	})
@@ -1408,7 +1408,7 @@ func _multiplyVector2(r *row.State, j, end int) int {
 // _multiplyVector3 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector3(r *row.State, j, end int) int {
+func _multiplyVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*128
@@ -1416,20 +1416,20 @@ func _multiplyVector3(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line matmul.go:36*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+8448, 0, 0)
-			/*line matmul.go:36*/ v5 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+8, 0, 0), vector.Load(v1, j*4, 4416)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 4, 0), vector.Load(v1, j*4, 4288)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 0, 0), vector.Load(v1, j*4, 4160)), v4)))
-			/*line matmul.go:36*/ v6 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+20, 0, 0), vector.Load(v1, j*4, 4800)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 16, 0), vector.Load(v1, j*4, 4672)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 12, 0), vector.Load(v1, j*4, 4544)), v5)))
-			/*line matmul.go:36*/ v7 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+32, 0, 0), vector.Load(v1, j*4, 5184)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 28, 0), vector.Load(v1, j*4, 5056)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 24, 0), vector.Load(v1, j*4, 4928)), v6)))
-			/*line matmul.go:36*/ v8 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+44, 0, 0), vector.Load(v1, j*4, 5568)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 40, 0), vector.Load(v1, j*4, 5440)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 36, 0), vector.Load(v1, j*4, 5312)), v7)))
-			/*line matmul.go:36*/ v9 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+56, 0, 0), vector.Load(v1, j*4, 5952)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 52, 0), vector.Load(v1, j*4, 5824)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 48, 0), vector.Load(v1, j*4, 5696)), v8)))
-			/*line matmul.go:36*/ v10 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+68, 0, 0), vector.Load(v1, j*4, 6336)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 64, 0), vector.Load(v1, j*4, 6208)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 60, 0), vector.Load(v1, j*4, 6080)), v9)))
-			/*line matmul.go:36*/ v11 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+80, 0, 0), vector.Load(v1, j*4, 6720)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 76, 0), vector.Load(v1, j*4, 6592)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 72, 0), vector.Load(v1, j*4, 6464)), v10)))
-			/*line matmul.go:36*/ v12 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+92, 0, 0), vector.Load(v1, j*4, 7104)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 88, 0), vector.Load(v1, j*4, 6976)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 84, 0), vector.Load(v1, j*4, 6848)), v11)))
-			/*line matmul.go:36*/ v13 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+104, 0, 0), vector.Load(v1, j*4, 7488)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 100, 0), vector.Load(v1, j*4, 7360)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 96, 0), vector.Load(v1, j*4, 7232)), v12)))
-			/*line matmul.go:36*/ v14 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+116, 0, 0), vector.Load(v1, j*4, 7872)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 112, 0), vector.Load(v1, j*4, 7744)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 108, 0), vector.Load(v1, j*4, 7616)), v13)))
-			/*line matmul.go:36*/ vector.Store(v2+j*4+16704, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v3, 124, 0), vector.Load(v1, j*4, 8128)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 120, 0), vector.Load(v1, j*4, 8000)), v14)))
+			v4 := _vector.Load(v2+j*4+8448, 0, 0)
+			/*line matmul.go:36*/ v5 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+8, 0, 0), _vector.Load(v1, j*4, 4416)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 4, 0), _vector.Load(v1, j*4, 4288)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 0, 0), _vector.Load(v1, j*4, 4160)), v4)))
+			/*line matmul.go:36*/ v6 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+20, 0, 0), _vector.Load(v1, j*4, 4800)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 16, 0), _vector.Load(v1, j*4, 4672)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 12, 0), _vector.Load(v1, j*4, 4544)), v5)))
+			/*line matmul.go:36*/ v7 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+32, 0, 0), _vector.Load(v1, j*4, 5184)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 28, 0), _vector.Load(v1, j*4, 5056)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 24, 0), _vector.Load(v1, j*4, 4928)), v6)))
+			/*line matmul.go:36*/ v8 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+44, 0, 0), _vector.Load(v1, j*4, 5568)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 40, 0), _vector.Load(v1, j*4, 5440)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 36, 0), _vector.Load(v1, j*4, 5312)), v7)))
+			/*line matmul.go:36*/ v9 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+56, 0, 0), _vector.Load(v1, j*4, 5952)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 52, 0), _vector.Load(v1, j*4, 5824)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 48, 0), _vector.Load(v1, j*4, 5696)), v8)))
+			/*line matmul.go:36*/ v10 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+68, 0, 0), _vector.Load(v1, j*4, 6336)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 64, 0), _vector.Load(v1, j*4, 6208)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 60, 0), _vector.Load(v1, j*4, 6080)), v9)))
+			/*line matmul.go:36*/ v11 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+80, 0, 0), _vector.Load(v1, j*4, 6720)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 76, 0), _vector.Load(v1, j*4, 6592)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 72, 0), _vector.Load(v1, j*4, 6464)), v10)))
+			/*line matmul.go:36*/ v12 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+92, 0, 0), _vector.Load(v1, j*4, 7104)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 88, 0), _vector.Load(v1, j*4, 6976)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 84, 0), _vector.Load(v1, j*4, 6848)), v11)))
+			/*line matmul.go:36*/ v13 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+104, 0, 0), _vector.Load(v1, j*4, 7488)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 100, 0), _vector.Load(v1, j*4, 7360)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 96, 0), _vector.Load(v1, j*4, 7232)), v12)))
+			/*line matmul.go:36*/ v14 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+116, 0, 0), _vector.Load(v1, j*4, 7872)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 112, 0), _vector.Load(v1, j*4, 7744)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 108, 0), _vector.Load(v1, j*4, 7616)), v13)))
+			/*line matmul.go:36*/ _vector.Store(v2+j*4+16704, 0, 0, _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 124, 0), _vector.Load(v1, j*4, 8128)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 120, 0), _vector.Load(v1, j*4, 8000)), v14)))
 		}
 		return j
 	})
@@ -1439,15 +1439,15 @@ func _multiplyVector3(r *row.State, j, end int) int {
 // _multiplyVector4 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector4(r *row.State, j, end int) int {
+func _multiplyVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8448, 0, 0, vector.Load(v1, j*4, 16704))
+			_vector.Store(v1+j*4+8448, 0, 0, _vector.Load(v1, j*4, 16704))
 		}
 		return j
 	})
@@ -1457,28 +1457,28 @@ func _multiplyVector4(r *row.State, j, end int) int {
 // _multiplyVector5 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector5(r *row.State, j, end int) int {
+func _multiplyVector5(r *_row.State, j, end int) int {
 	/*line matmul.go:29*/ v1 := r.Place[4]*r.Place[7] + r.Place[1]
 	/*line matmul.go:29*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Extents[1]
 	v4 := r.Scratch + r.Lane*4
 	v5 := v2 + j
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*4
-	end = row.Before(j, end, v5, v3)
-	if !(v1 < r.Args[0].Extents[0]) {
+	end = _row.Before(j, end, v5, v3)
+	if v1 >= r.Args[0].Extents[0] {
 		return end
 	}
-	if !(v5 < v3) {
+	if v5 >= v3 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line matmul.go:41*/ for ; j <= last; j += 8 {
-			v7 := vector.Load(v4+j*4+8448, 0, 0)
-			/*line matmul.go:41*/ vector.Store(v6+j*4, 0, 0, v7)
+			v7 := _vector.Load(v4+j*4+8448, 0, 0)
+			/*line matmul.go:41*/ _vector.Store(v6+j*4, 0, 0, v7)
 		}
 		return j
 	})
@@ -1488,9 +1488,9 @@ func _multiplyVector5(r *row.State, j, end int) int {
 // _smoothVector runs smooth for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _smoothVector(r *row.State, j, end int) int {
+func _smoothVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -1503,15 +1503,15 @@ func _smoothVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(0x3fd0000000000000)
-		w3 := vector.Of64(0x3fe999999999999a)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(0x3fd0000000000000)
+		w3 := _vector.Of64(0x3fe999999999999a)
 		/*line multigrid.go:22*/ for ; j <= last; j += 4 {
-			/*line multigrid.go:22*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, vector.Load(v8, j*8, 0)))
-			/*line multigrid.go:22*/ v11 := vector.MulF64(w2, v10)
-			/*line multigrid.go:23*/ v12 := vector.Load(v7+j*8, 0, 0)
-			/*line multigrid.go:23*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(v12, vector.MulF64(w3, vector.SubF64(v11, v12))))
+			/*line multigrid.go:22*/ v10 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)), _vector.MulF64(w, _vector.Load(v8, j*8, 0)))
+			/*line multigrid.go:22*/ v11 := _vector.MulF64(w2, v10)
+			/*line multigrid.go:23*/ v12 := _vector.Load(v7+j*8, 0, 0)
+			/*line multigrid.go:23*/ _vector.Store(v9+j*8, 0, 0, _vector.AddF64(v12, _vector.MulF64(w3, _vector.SubF64(v11, v12))))
 		}
 		return j
 	})
@@ -1521,9 +1521,9 @@ func _smoothVector(r *row.State, j, end int) int {
 // _residualVector runs residual for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _residualVector(r *row.State, j, end int) int {
+func _residualVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -1536,13 +1536,13 @@ func _residualVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4010000000000000)
-		w2 := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4010000000000000)
+		w2 := _vector.Of64(bits)
 		/*line multigrid.go:28*/ for ; j <= last; j += 4 {
-			/*line multigrid.go:28*/ v10 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, vector.Load(v7, j*8, 0)))
-			/*line multigrid.go:28*/ v11 := vector.DivF64(v10, w2)
-			/*line multigrid.go:29*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.Load(v8, j*8, 0), v11))
+			/*line multigrid.go:28*/ v10 := _vector.SubF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)), _vector.MulF64(w, _vector.Load(v7, j*8, 0)))
+			/*line multigrid.go:28*/ v11 := _vector.DivF64(v10, w2)
+			/*line multigrid.go:29*/ _vector.Store(v9+j*8, 0, 0, _vector.AddF64(_vector.Load(v8, j*8, 0), v11))
 		}
 		return j
 	})
@@ -1552,9 +1552,9 @@ func _residualVector(r *row.State, j, end int) int {
 // _advanceVector runs advance for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _advanceVector(r *row.State, j, end int) int {
+func _advanceVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	last := end - 8
@@ -1562,54 +1562,54 @@ func _advanceVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float32bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x0)
-		w3 := vector.Of32(0x3c23d70a)
-		w4 := vector.Of64(0x3ff0000000000000)
-		w5 := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x0)
+		w3 := _vector.Of32(0x3c23d70a)
+		w4 := _vector.Of64(0x3ff0000000000000)
+		w5 := _vector.Of32(bits)
 		/*line nbody.go:19*/ for ; j <= last; j += 8 {
 			var v13 int
-			var v14, v15, v16 vector.V
-			/*line nbody.go:19*/ v5 := vector.LoadEach[uint32](w, v3+j*32, 32, 8)
-			/*line nbody.go:19*/ v6 := vector.LoadEach[uint32](w, v3+j*32+4, 32, 8)
-			/*line nbody.go:19*/ v7 := vector.LoadEach[uint32](w, v3+j*32+8, 32, 8)
-			/*line nbody.go:19*/ v8 := vector.LoadEach[uint32](w, v3+j*32+12, 32, 8)
-			/*line nbody.go:19*/ v9 := vector.LoadEach[uint32](w, v3+j*32+16, 32, 8)
-			/*line nbody.go:19*/ v10 := vector.LoadEach[uint32](w, v3+j*32+20, 32, 8)
-			/*line nbody.go:19*/ v11 := vector.LoadEach[uint32](w, v3+j*32+24, 32, 8)
-			/*line nbody.go:19*/ v12 := vector.LoadEach[uint32](w, v3+j*32+28, 32, 8)
+			var v14, v15, v16 _vector.V
+			/*line nbody.go:19*/ v5 := _vector.LoadEach[uint32](w, v3+j*32, 32, 8)
+			/*line nbody.go:19*/ v6 := _vector.LoadEach[uint32](w, v3+j*32+4, 32, 8)
+			/*line nbody.go:19*/ v7 := _vector.LoadEach[uint32](w, v3+j*32+8, 32, 8)
+			/*line nbody.go:19*/ v8 := _vector.LoadEach[uint32](w, v3+j*32+12, 32, 8)
+			/*line nbody.go:19*/ v9 := _vector.LoadEach[uint32](w, v3+j*32+16, 32, 8)
+			/*line nbody.go:19*/ v10 := _vector.LoadEach[uint32](w, v3+j*32+20, 32, 8)
+			/*line nbody.go:19*/ v11 := _vector.LoadEach[uint32](w, v3+j*32+24, 32, 8)
+			/*line nbody.go:19*/ v12 := _vector.LoadEach[uint32](w, v3+j*32+28, 32, 8)
 			/*line nbody.go:19*/ v13, v14, v15, v16 = -1, w2, w2, w2
 			for {
 				/*line nbody.go:20*/ v17 := v13 + 1
-				/*line nbody.go:20*/ if !(v17 < v1) {
+				/*line nbody.go:20*/ if v17 >= v1 {
 					break
 				}
-				/*line nbody.go:21*/ v18 := vector.Repeat32(v3+v13*32+32, 0, 0)
-				/*line nbody.go:21*/ v19 := vector.Repeat32(v3+v13*32+36, 0, 0)
-				/*line nbody.go:21*/ v20 := vector.Repeat32(v3+v13*32+40, 0, 0)
-				/*line nbody.go:21*/ v21 := vector.Repeat32(v3+v13*32+44, 0, 0)
-				/*line nbody.go:22*/ v22 := vector.SubF32(v18, v5)
-				/*line nbody.go:22*/ v23 := vector.SubF32(v19, v6)
-				/*line nbody.go:22*/ v24 := vector.SubF32(v20, v7)
-				/*line nbody.go:23*/ v25 := vector.RsqrtF32(vector.AddF32(vector.MulF32(v24, v24), vector.AddF32(vector.MulF32(v23, v23), vector.AddF32(vector.MulF32(v22, v22), w3))), w4)
-				/*line nbody.go:24*/ v26 := vector.MulF32(vector.MulF32(vector.MulF32(v21, v25), v25), v25)
-				/*line nbody.go:25*/ v13, v14, v15, v16 = v17, vector.AddF32(vector.MulF32(v26, v22), v14), vector.AddF32(vector.MulF32(v26, v23), v15), vector.AddF32(vector.MulF32(v26, v24), v16)
+				/*line nbody.go:21*/ v18 := _vector.Repeat32(v3+v13*32+32, 0, 0)
+				/*line nbody.go:21*/ v19 := _vector.Repeat32(v3+v13*32+36, 0, 0)
+				/*line nbody.go:21*/ v20 := _vector.Repeat32(v3+v13*32+40, 0, 0)
+				/*line nbody.go:21*/ v21 := _vector.Repeat32(v3+v13*32+44, 0, 0)
+				/*line nbody.go:22*/ v22 := _vector.SubF32(v18, v5)
+				/*line nbody.go:22*/ v23 := _vector.SubF32(v19, v6)
+				/*line nbody.go:22*/ v24 := _vector.SubF32(v20, v7)
+				/*line nbody.go:23*/ v25 := _vector.RsqrtF32(_vector.AddF32(_vector.MulF32(v24, v24), _vector.AddF32(_vector.MulF32(v23, v23), _vector.AddF32(_vector.MulF32(v22, v22), w3))), w4)
+				/*line nbody.go:24*/ v26 := _vector.MulF32(_vector.MulF32(_vector.MulF32(v21, v25), v25), v25)
+				/*line nbody.go:25*/ v13, v14, v15, v16 = v17, _vector.AddF32(_vector.MulF32(v26, v22), v14), _vector.AddF32(_vector.MulF32(v26, v23), v15), _vector.AddF32(_vector.MulF32(v26, v24), v16)
 			}
-			/*line nbody.go:27*/ v27 := vector.AddF32(vector.MulF32(w5, v14), v9)
-			/*line nbody.go:27*/ v28 := vector.AddF32(vector.MulF32(w5, v15), v10)
-			/*line nbody.go:27*/ v29 := vector.AddF32(vector.MulF32(w5, v16), v11)
-			/*line nbody.go:28*/ v30 := vector.AddF32(vector.MulF32(w5, v27), v5)
-			/*line nbody.go:28*/ v31 := vector.AddF32(vector.MulF32(w5, v28), v6)
-			/*line nbody.go:28*/ v32 := vector.AddF32(vector.MulF32(w5, v29), v7)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32, 32, 8, v30)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v31)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v32)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+12, 32, 8, v8)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v27)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v28)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v29)
-			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+28, 32, 8, v12)
+			/*line nbody.go:27*/ v27 := _vector.AddF32(_vector.MulF32(w5, v14), v9)
+			/*line nbody.go:27*/ v28 := _vector.AddF32(_vector.MulF32(w5, v15), v10)
+			/*line nbody.go:27*/ v29 := _vector.AddF32(_vector.MulF32(w5, v16), v11)
+			/*line nbody.go:28*/ v30 := _vector.AddF32(_vector.MulF32(w5, v27), v5)
+			/*line nbody.go:28*/ v31 := _vector.AddF32(_vector.MulF32(w5, v28), v6)
+			/*line nbody.go:28*/ v32 := _vector.AddF32(_vector.MulF32(w5, v29), v7)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32, 32, 8, v30)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v31)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v32)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+12, 32, 8, v8)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v27)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v28)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v29)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+28, 32, 8, v12)
 		}
 		return j
 	})
@@ -1619,7 +1619,7 @@ func _advanceVector(r *row.State, j, end int) int {
 // _shareVector runs share for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shareVector(r *row.State, j, end int) int {
+func _shareVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -1627,10 +1627,10 @@ func _shareVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line pagerank.go:18*/ for ; j <= last; j += 4 {
-			/*line pagerank.go:18*/ vector.Store(v3+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.F64FromS32(vector.MaxS32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), w))))
+			/*line pagerank.go:18*/ _vector.Store(v3+j*8, 0, 0, _vector.DivF64(_vector.Load(v1, j*8, 0), _vector.F64FromS32(_vector.MaxS32(_vector.Spread(_vector.LoadHalf(v2, j*4, 0)), w))))
 		}
 		return j
 	})
@@ -1640,80 +1640,80 @@ func _shareVector(r *row.State, j, end int) int {
 // _sumDanglingVector runs sumDangling for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumDanglingVector(r *row.State, j, end int) int {
+func _sumDanglingVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		totals := _vector.Of64(bits)
 		/*line pagerank.go:23*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line pagerank.go:23*/ taken := vector.Eq32(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line pagerank.go:23*/ taken := _vector.Eq32(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line pagerank.go:24*/ totals = vector.SumInOrder(totals, vector.And(active, vector.LoadIf(active, v2+j*8, 0, 0)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line pagerank.go:24*/ totals = _vector.SumInOrder(totals, _vector.And(active, _vector.LoadIf(active, v2+j*8, 0, 0)))
 			}
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _distanceVector runs distance for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _distanceVector(r *row.State, j, end int) int {
+func _distanceVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x8000000000000000)
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x8000000000000000)
+		totals := _vector.Of64(bits)
 		/*line pagerank.go:39*/ for ; j <= last; j += 4 {
-			/*line pagerank.go:39*/ totals = vector.SumInOrder(totals, vector.AndNot(vector.SubF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)), w))
+			/*line pagerank.go:39*/ totals = _vector.SumInOrder(totals, _vector.AndNot(_vector.SubF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _conductClampedVector runs conductClamped for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _conductClampedVector(r *row.State, j, end int) int {
+func _conductClampedVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	/*line patterns_heat.go:14*/ v3 := v2 - 1
 	v4 := j - 1
 	v5 := 0 <= v4
@@ -1722,18 +1722,18 @@ func _conductClampedVector(r *row.State, j, end int) int {
 	v8 := v7 <= v3
 	v9 := !v8
 	v10 := r.Args[1].Address
-	v11 := v10 + row.Max(v1-1, 0)*v2*8
-	v12 := v10 + row.Min(v1+1, v3)*v2*8
+	v11 := v10 + _row.Max(v1-1, 0)*v2*8
+	v12 := v10 + _row.Min(v1+1, v3)*v2*8
 	v13 := v1 * v2 * 8
 	v14 := v10 + v13
-	v15 := v14 + (row.If[int](v5, v4, 0)-j)*8
-	v16 := v14 + (row.If[int](v8, v7, v3)-j)*8
+	v15 := v14 + (_row.If[int](v5, v4, 0)-j)*8
+	v16 := v14 + (_row.If[int](v8, v7, v3)-j)*8
 	v17 := r.Args[0].Address + v13
-	end = row.Before(j, end, v4, 0)
+	end = _row.Before(j, end, v4, 0)
 	if v6 {
 		return j
 	}
-	end = row.Before(j, end, v7, v2)
+	end = _row.Before(j, end, v7, v2)
 	if v9 {
 		return j
 	}
@@ -1741,13 +1741,13 @@ func _conductClampedVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4010000000000000)
-		w2 := vector.Of64(0x3fc999999999999a)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4010000000000000)
+		w2 := _vector.Of64(0x3fc999999999999a)
 		/*line patterns_heat.go:16*/ for ; j <= last; j += 4 {
-			/*line patterns_heat.go:16*/ v18 := vector.Load(v14+j*8, 0, 0)
-			/*line patterns_heat.go:16*/ v19 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v11+j*8, 0, 0), vector.Load(v12, j*8, 0)), vector.Load(v15, j*8, 0)), vector.Load(v16, j*8, 0)), vector.MulF64(w, v18))
-			/*line patterns_heat.go:17*/ vector.Store(v17+j*8, 0, 0, vector.AddF64(v18, vector.MulF64(w2, v19)))
+			/*line patterns_heat.go:16*/ v18 := _vector.Load(v14+j*8, 0, 0)
+			/*line patterns_heat.go:16*/ v19 := _vector.SubF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v11+j*8, 0, 0), _vector.Load(v12, j*8, 0)), _vector.Load(v15, j*8, 0)), _vector.Load(v16, j*8, 0)), _vector.MulF64(w, v18))
+			/*line patterns_heat.go:17*/ _vector.Store(v17+j*8, 0, 0, _vector.AddF64(v18, _vector.MulF64(w2, v19)))
 		}
 		return j
 	})
@@ -1757,7 +1757,7 @@ func _conductClampedVector(r *row.State, j, end int) int {
 // _mirrorRowsVector runs mirrorRows for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _mirrorRowsVector(r *row.State, j, end int) int {
+func _mirrorRowsVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -1769,10 +1769,10 @@ func _mirrorRowsVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line patterns_heat.go:33*/ for ; j <= last; j += 4 {
-			/*line patterns_heat.go:33*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
-			/*line patterns_heat.go:34*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line patterns_heat.go:33*/ _vector.Store(v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
+			/*line patterns_heat.go:34*/ _vector.Store(v7+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})
@@ -1782,7 +1782,7 @@ func _mirrorRowsVector(r *row.State, j, end int) int {
 // _conductVector runs conduct for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _conductVector(r *row.State, j, end int) int {
+func _conductVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -1794,13 +1794,13 @@ func _conductVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4010000000000000)
-		w2 := vector.Of64(0x3fc999999999999a)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4010000000000000)
+		w2 := _vector.Of64(0x3fc999999999999a)
 		/*line patterns_heat.go:46*/ for ; j <= last; j += 4 {
-			/*line patterns_heat.go:46*/ v8 := vector.Load(v6+j*8, 0, 0)
-			/*line patterns_heat.go:46*/ v9 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.MulF64(w, v8))
-			/*line patterns_heat.go:47*/ vector.Store(v7+j*8, 0, 0, vector.AddF64(v8, vector.MulF64(w2, v9)))
+			/*line patterns_heat.go:46*/ v8 := _vector.Load(v6+j*8, 0, 0)
+			/*line patterns_heat.go:46*/ v9 := _vector.SubF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4+j*8, 0, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8)), _vector.MulF64(w, v8))
+			/*line patterns_heat.go:47*/ _vector.Store(v7+j*8, 0, 0, _vector.AddF64(v8, _vector.MulF64(w2, v9)))
 		}
 		return j
 	})
@@ -1810,19 +1810,19 @@ func _conductVector(r *row.State, j, end int) int {
 // _conductAlongVector runs conductAlong for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _conductAlongVector(r *row.State, j, end int) int {
+func _conductAlongVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fc999999999999a)
-		w2 := vector.Of64(0x4000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fc999999999999a)
+		w2 := _vector.Of64(0x4000000000000000)
 		/*line patterns_heat.go:67*/ for ; j <= last; j += 4 {
-			/*line patterns_heat.go:67*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line patterns_heat.go:67*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v3, vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v1, j*8, -8), vector.MulF64(w2, v3)), vector.Load(v1, j*8, 8)))))
+			/*line patterns_heat.go:67*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line patterns_heat.go:67*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(v3, _vector.MulF64(w, _vector.AddF64(_vector.SubF64(_vector.Load(v1, j*8, -8), _vector.MulF64(w2, v3)), _vector.Load(v1, j*8, 8)))))
 		}
 		return j
 	})
@@ -1832,7 +1832,7 @@ func _conductAlongVector(r *row.State, j, end int) int {
 // _sweepThereVector runs sweepThere for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sweepThereVector(r *row.State, j, end int) int {
+func _sweepThereVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -1845,12 +1845,12 @@ func _sweepThereVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
 		/*line patterns_nocopy.go:14*/ for ; j <= last; j += 4 {
-			/*line patterns_nocopy.go:14*/ v9 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.Load(v7, j*8, 0))
-			/*line patterns_nocopy.go:14*/ v10 := vector.MulF64(w, v9)
-			/*line patterns_nocopy.go:19*/ vector.Store(v8+j*8, 0, 0, v10)
+			/*line patterns_nocopy.go:14*/ v9 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4+j*8, 0, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8)), _vector.Load(v7, j*8, 0))
+			/*line patterns_nocopy.go:14*/ v10 := _vector.MulF64(w, v9)
+			/*line patterns_nocopy.go:19*/ _vector.Store(v8+j*8, 0, 0, v10)
 		}
 		return j
 	})
@@ -1860,7 +1860,7 @@ func _sweepThereVector(r *row.State, j, end int) int {
 // _sweepBackVector runs sweepBack for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sweepBackVector(r *row.State, j, end int) int {
+func _sweepBackVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -1870,37 +1870,37 @@ func _sweepBackVector(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[float64](v9)
-	var saved vector.Words
+	total := *_row.At[float64](v9)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(0x8000000000000000)
-		w3 := vector.Of64(0xfff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(0x8000000000000000)
+		w3 := _vector.Of64(0xfff0000000000000)
 		totals := w3
 		/*line patterns_nocopy.go:14*/ for ; j <= last; j += 4 {
-			/*line patterns_nocopy.go:14*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.Load(v7, j*8, 0))
-			/*line patterns_nocopy.go:14*/ v11 := vector.MulF64(w, v10)
-			/*line patterns_nocopy.go:25*/ vector.Store(v8+j*8, 0, 0, v11)
-			/*line patterns_nocopy.go:26*/ totals = vector.Xor(vector.MinF64(vector.Xor(totals, w2), vector.Xor(vector.AndNot(vector.SubF64(v11, vector.Load(v6+j*8, 0, 0)), w2), w2)), w2)
+			/*line patterns_nocopy.go:14*/ v10 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4+j*8, 0, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8)), _vector.Load(v7, j*8, 0))
+			/*line patterns_nocopy.go:14*/ v11 := _vector.MulF64(w, v10)
+			/*line patterns_nocopy.go:25*/ _vector.Store(v8+j*8, 0, 0, v11)
+			/*line patterns_nocopy.go:26*/ totals = _vector.Xor(_vector.MinF64(_vector.Xor(totals, w2), _vector.Xor(_vector.AndNot(_vector.SubF64(v11, _vector.Load(v6+j*8, 0, 0)), w2), w2)), w2)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[float64](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[float64](&saved, lane, 4))
 	}
-	*row.At[float64](v9) = total
+	*_row.At[float64](v9) = total
 	return j
 }
 
 // _planeHxVector runs planeHx for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _planeHxVector(r *row.State, j, end int) int {
+func _planeHxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -1908,10 +1908,10 @@ func _planeHxVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fe0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fe0000000000000)
 		/*line patterns_nocopy.go:75*/ for ; j <= last; j += 4 {
-			/*line patterns_nocopy.go:75*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.SubF64(vector.Load(v3, j*8, 8), vector.Load(v3, j*8, 0)))))
+			/*line patterns_nocopy.go:75*/ _vector.Store(v2+j*8, 0, 0, _vector.SubF64(_vector.Load(v2, j*8, 0), _vector.MulF64(w, _vector.SubF64(_vector.Load(v3, j*8, 8), _vector.Load(v3, j*8, 0)))))
 		}
 		return j
 	})
@@ -1921,7 +1921,7 @@ func _planeHxVector(r *row.State, j, end int) int {
 // _planeHyVector runs planeHy for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _planeHyVector(r *row.State, j, end int) int {
+func _planeHyVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -1932,10 +1932,10 @@ func _planeHyVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fe0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fe0000000000000)
 		/*line patterns_nocopy.go:80*/ for ; j <= last; j += 4 {
-			/*line patterns_nocopy.go:80*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.SubF64(vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)))))
+			/*line patterns_nocopy.go:80*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.MulF64(w, _vector.SubF64(_vector.Load(v5, j*8, 0), _vector.Load(v6, j*8, 0)))))
 		}
 		return j
 	})
@@ -1945,7 +1945,7 @@ func _planeHyVector(r *row.State, j, end int) int {
 // _planeEzVector runs planeEz for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _planeEzVector(r *row.State, j, end int) int {
+func _planeEzVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[2].Strides[0]
@@ -1957,11 +1957,11 @@ func _planeEzVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fe0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fe0000000000000)
 		/*line patterns_nocopy.go:85*/ for ; j <= last; j += 4 {
-			/*line patterns_nocopy.go:85*/ v8 := vector.SubF64(vector.SubF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.SubF64(vector.Load(v6, j*8, 0), vector.Load(v6, j*8, -8)))
-			/*line patterns_nocopy.go:86*/ vector.Store(v7+j*8, 0, 0, vector.AddF64(vector.Load(v7, j*8, 0), vector.MulF64(w, v8)))
+			/*line patterns_nocopy.go:85*/ v8 := _vector.SubF64(_vector.SubF64(_vector.Load(v4+j*8, 0, 0), _vector.Load(v5, j*8, 0)), _vector.SubF64(_vector.Load(v6, j*8, 0), _vector.Load(v6, j*8, -8)))
+			/*line patterns_nocopy.go:86*/ _vector.Store(v7+j*8, 0, 0, _vector.AddF64(_vector.Load(v7, j*8, 0), _vector.MulF64(w, v8)))
 		}
 		return j
 	})
@@ -1971,31 +1971,31 @@ func _planeEzVector(r *row.State, j, end int) int {
 // _startChemicalsVector runs startChemicals for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _startChemicalsVector(r *row.State, j, end int) int {
+func _startChemicalsVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x2)
-		w2 := vector.Mul32(vector.Spread(vector.Count32()), w)
-		w3 := vector.Of32(0x9e3779b1)
-		w4 := vector.Of32(0xf)
-		w5 := vector.Of32(0x85ebca6b)
-		w6 := vector.Of32(0x10)
-		w7 := vector.Of64(0x40f0000000000000)
-		w8 := vector.Of32(0x3f800000)
-		w9 := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x2)
+		w2 := _vector.Mul32(_vector.Spread(_vector.Count32()), w)
+		w3 := _vector.Of32(0x9e3779b1)
+		w4 := _vector.Of32(0xf)
+		w5 := _vector.Of32(0x85ebca6b)
+		w6 := _vector.Of32(0x10)
+		w7 := _vector.Of64(0x40f0000000000000)
+		w8 := _vector.Of32(0x3f800000)
+		w9 := _vector.Of32(0x40000000)
 		/*line patterns_periodic.go:12*/ for ; j <= last; j += 4 {
 			/*line patterns_periodic.go:12*/ v3 := j * 2
-			/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
-			/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
-			/*line patterns_periodic.go:12*/ vector.StoreHalf(v1+j*4, 0, 0, vector.Pack(vector.SubF32(w8, vector.DivF32(vector.F32FromF64(v5), w9))))
-			/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
-			/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
-			/*line patterns_periodic.go:13*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.DivF32(vector.F32FromF64(v7), w9)))
+			/*line checksum.go:162*/ v4 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:164*/ v5 := _vector.DivF64(_vector.ConvertEach[float64, uint32](_vector.ShrU32(_vector.Mul32(_vector.Xor(v4, _vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line patterns_periodic.go:12*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(w8, _vector.DivF32(_vector.F32FromF64(v5), w9))))
+			/*line checksum.go:162*/ v6 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:164*/ v7 := _vector.DivF64(_vector.ConvertEach[float64, uint32](_vector.ShrU32(_vector.Mul32(_vector.Xor(v6, _vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line patterns_periodic.go:13*/ _vector.StoreHalf(v2+j*4, 0, 0, _vector.Pack(_vector.DivF32(_vector.F32FromF64(v7), w9)))
 		}
 		return j
 	})
@@ -2005,15 +2005,15 @@ func _startChemicalsVector(r *row.State, j, end int) int {
 // _reactVector runs react for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _reactVector(r *row.State, j, end int) int {
+func _reactVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[2].Extents[1]
-	v4 := *row.At[float32](r.Args[4].Address)
+	v4 := *_row.At[float32](r.Args[4].Address)
 	/*line patterns_periodic.go:18*/ v5 := v1 - 1
 	/*line patterns_periodic.go:18*/ v6 := v1 + 1
-	/*line patterns_periodic.go:19*/ v7 := row.If[int](v5 < 0, v2-1, v5)
-	/*line patterns_periodic.go:22*/ v8 := row.If[int](v6 == v2, 0, v6)
+	/*line patterns_periodic.go:19*/ v7 := _row.If[int](v5 < 0, v2-1, v5)
+	/*line patterns_periodic.go:22*/ v8 := _row.If[int](v6 == v2, 0, v6)
 	v9 := j - 1
 	v10 := v9 < 0
 	v11 := j + 1
@@ -2027,23 +2027,23 @@ func _reactVector(r *row.State, j, end int) int {
 	v19 := v17 + v1*v18
 	v20 := v14 + v7*v15
 	v21 := v14 + v8*v15
-	v22 := (row.If[int](v10, v3-1, v9) - j) * 4
+	v22 := (_row.If[int](v10, v3-1, v9) - j) * 4
 	v23 := v16 + v22
-	v24 := (row.If[int](v12, 0, v11) - j) * 4
+	v24 := (_row.If[int](v12, 0, v11) - j) * 4
 	v25 := v16 + v24
 	v26 := v17 + v7*v18
 	v27 := v17 + v8*v18
 	v28 := v19 + v22
 	v29 := v19 + v24
 	v30 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line patterns_periodic.go:35*/ v31 := v4 + *row.At[float32](r.Args[5].Address)
+	/*line patterns_periodic.go:35*/ v31 := v4 + *_row.At[float32](r.Args[5].Address)
 	v32 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	end = row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, 0)
 	if v10 {
 		return j
 	}
-	end = row.Before(j, end, v11, v3)
-	end = row.Before(j, end, v11, v13)
+	end = _row.Before(j, end, v11, v3)
+	end = _row.Before(j, end, v11, v13)
 	if v12 {
 		return j
 	}
@@ -2053,21 +2053,21 @@ func _reactVector(r *row.State, j, end int) int {
 	}
 	bits := math.Float32bits(v4)
 	bits2 := math.Float32bits(v31)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40800000)
-		w2 := vector.Of32(0x3e23d70a)
-		w3 := vector.Of32(bits)
-		w4 := vector.Of32(0x3f800000)
-		w5 := vector.Of32(0x3da3d70a)
-		w6 := vector.Of32(bits2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40800000)
+		w2 := _vector.Of32(0x3e23d70a)
+		w3 := _vector.Of32(bits)
+		w4 := _vector.Of32(0x3f800000)
+		w5 := _vector.Of32(0x3da3d70a)
+		w6 := _vector.Of32(bits2)
 		/*line patterns_periodic.go:31*/ for ; j <= last; j += 8 {
-			/*line patterns_periodic.go:31*/ v33 := vector.Load(v16+j*4, 0, 0)
-			/*line patterns_periodic.go:31*/ v34 := vector.Load(v19+j*4, 0, 0)
-			/*line patterns_periodic.go:32*/ v35 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v20+j*4, 0, 0), vector.Load(v21, j*4, 0)), vector.Load(v23, j*4, 0)), vector.Load(v25, j*4, 0)), vector.MulF32(w, v33))
-			/*line patterns_periodic.go:33*/ v36 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v26+j*4, 0, 0), vector.Load(v27, j*4, 0)), vector.Load(v28, j*4, 0)), vector.Load(v29, j*4, 0)), vector.MulF32(w, v34))
-			/*line patterns_periodic.go:34*/ v37 := vector.MulF32(vector.MulF32(v33, v34), v34)
-			/*line patterns_periodic.go:34*/ vector.Store(v30+j*4, 0, 0, vector.AddF32(vector.SubF32(vector.AddF32(v33, vector.MulF32(w2, v35)), v37), vector.MulF32(w3, vector.SubF32(w4, v33))))
-			/*line patterns_periodic.go:35*/ vector.Store(v32+j*4, 0, 0, vector.SubF32(vector.AddF32(vector.AddF32(v34, vector.MulF32(w5, v36)), v37), vector.MulF32(w6, v34)))
+			/*line patterns_periodic.go:31*/ v33 := _vector.Load(v16+j*4, 0, 0)
+			/*line patterns_periodic.go:31*/ v34 := _vector.Load(v19+j*4, 0, 0)
+			/*line patterns_periodic.go:32*/ v35 := _vector.SubF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v20+j*4, 0, 0), _vector.Load(v21, j*4, 0)), _vector.Load(v23, j*4, 0)), _vector.Load(v25, j*4, 0)), _vector.MulF32(w, v33))
+			/*line patterns_periodic.go:33*/ v36 := _vector.SubF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v26+j*4, 0, 0), _vector.Load(v27, j*4, 0)), _vector.Load(v28, j*4, 0)), _vector.Load(v29, j*4, 0)), _vector.MulF32(w, v34))
+			/*line patterns_periodic.go:34*/ v37 := _vector.MulF32(_vector.MulF32(v33, v34), v34)
+			/*line patterns_periodic.go:34*/ _vector.Store(v30+j*4, 0, 0, _vector.AddF32(_vector.SubF32(_vector.AddF32(v33, _vector.MulF32(w2, v35)), v37), _vector.MulF32(w3, _vector.SubF32(w4, v33))))
+			/*line patterns_periodic.go:35*/ _vector.Store(v32+j*4, 0, 0, _vector.SubF32(_vector.AddF32(_vector.AddF32(v34, _vector.MulF32(w5, v36)), v37), _vector.MulF32(w6, v34)))
 		}
 		return j
 	})
@@ -2077,90 +2077,90 @@ func _reactVector(r *row.State, j, end int) int {
 // _generationVector runs generation for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _generationVector(r *row.State, j, end int) int {
+func _generationVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := v3 + j
 	v5 := v4 - 1
-	v6 := row.Remainder(v5, v3)
+	v6 := _row.Remainder(v5, v3)
 	v7 := v6 - j
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + row.Remainder(v1-1+v2, v2)*v9
+	v10 := v8 + _row.Remainder(v1-1+v2, v2)*v9
 	v11 := v10 + v7
-	v12 := row.Remainder(v4, v3)
+	v12 := _row.Remainder(v4, v3)
 	v13 := v12 - j
 	v14 := v10 + v13
 	v15 := v4 + 1
-	v16 := row.Remainder(v15, v3)
+	v16 := _row.Remainder(v15, v3)
 	v17 := v16 - j
 	v18 := v10 + v17
-	v19 := v8 + row.Remainder(v1+v2, v2)*v9
+	v19 := v8 + _row.Remainder(v1+v2, v2)*v9
 	v20 := v19 + v7
 	v21 := v19 + v17
-	v22 := v8 + row.Remainder(v1+1+v2, v2)*v9
+	v22 := v8 + _row.Remainder(v1+1+v2, v2)*v9
 	v23 := v22 + v7
 	v24 := v22 + v13
 	v25 := v22 + v17
 	v26 := v8 + v1*v9
 	v27 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v5, v3, v6)
-	end = row.WithinPeriod(j, end, v4, v3, v12)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	end = _row.WithinPeriod(j, end, v5, v3, v6)
+	end = _row.WithinPeriod(j, end, v4, v3, v12)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xff)
-		w2 := vector.Of32(0x3)
-		w3 := vector.Of32(0x2)
-		w4 := vector.Of32(0x1)
-		w5 := vector.Of32(0x0)
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xff)
+		w2 := _vector.Of32(0x3)
+		w3 := _vector.Of32(0x2)
+		w4 := _vector.Of32(0x1)
+		w5 := _vector.Of32(0x0)
+		w6 := _vector.Of32(0xffffffff)
 		/*line patterns_periodic.go:58*/ for ; j <= last; j += 8 {
-			var waiting, waiting2, waiting3 vector.V
+			var waiting, waiting2, waiting3 _vector.V
 			active := w6
-			/*line patterns_periodic.go:58*/ v28 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w), vector.Widen8(vector.Repeat64(v20, j*1, 0))), w), vector.Widen8(vector.Repeat64(v21, j*1, 0))), w), vector.Widen8(vector.Repeat64(v23, j*1, 0))), w)
-			/*line patterns_periodic.go:58*/ v29 := vector.And(vector.Add32(vector.And(vector.Add32(v28, vector.Widen8(vector.Repeat64(v24+j*1, 0, 0))), w), vector.Widen8(vector.Repeat64(v25, j*1, 0))), w)
-			/*line patterns_periodic.go:62*/ taken := vector.Eq32(v29, w2)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line patterns_periodic.go:58*/ v28 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v14, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v18, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v20, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v21, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v23, j*1, 0))), w)
+			/*line patterns_periodic.go:58*/ v29 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(v28, _vector.Widen8(_vector.Repeat64(v24+j*1, 0, 0))), w), _vector.Widen8(_vector.Repeat64(v25, j*1, 0))), w)
+			/*line patterns_periodic.go:62*/ taken := _vector.Eq32(v29, w2)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				/*line patterns_periodic.go:62*/ taken2 := vector.Eq32(v29, w3)
-				others2 := vector.AndNot(active, taken2)
-				active = vector.And(active, taken2)
-				if vector.Any(active) {
-					/*line patterns_periodic.go:62*/ taken3 := vector.Eq32(vector.LoadEach[uint8](active, v26+j*1, 1, 8), w4)
-					others3 := vector.AndNot(active, taken3)
-					active = vector.And(active, taken3)
-					waiting = vector.Or(waiting, active)
-					active = vector.V{}
+			if _vector.Any(active) {
+				/*line patterns_periodic.go:62*/ taken2 := _vector.Eq32(v29, w3)
+				others2 := _vector.AndNot(active, taken2)
+				active = _vector.And(active, taken2)
+				if _vector.Any(active) {
+					/*line patterns_periodic.go:62*/ taken3 := _vector.Eq32(_vector.LoadEach[uint8](active, v26+j*1, 1, 8), w4)
+					others3 := _vector.AndNot(active, taken3)
+					active = _vector.And(active, taken3)
+					waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
 					active = others3
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
-					active, waiting2 = waiting2, vector.V{}
-					if vector.Any(active) {
-						waiting3 = vector.Or(waiting3, active)
-						active = vector.V{}
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
+					active, waiting2 = waiting2, _vector.V{}
+					if _vector.Any(active) {
+						waiting3 = _vector.Or(waiting3, active)
+						active = _vector.V{}
 					}
 				}
 				active = others2
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
-				active, waiting3 = waiting3, vector.V{}
-				if vector.Any(active) {
-					/*line patterns_periodic.go:65*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w5)
-					active = vector.V{}
+				waiting3 = _vector.Or(waiting3, active)
+				active = _vector.V{}
+				active, waiting3 = waiting3, _vector.V{}
+				if _vector.Any(active) {
+					/*line patterns_periodic.go:65*/ _vector.StoreEach[uint8](active, v27+j*1, 1, 8, w5)
+					active = _vector.V{}
 				}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line patterns_periodic.go:63*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w4)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line patterns_periodic.go:63*/ _vector.StoreEach[uint8](active, v27+j*1, 1, 8, w4)
 			}
 		}
 		return j
@@ -2171,12 +2171,12 @@ func _generationVector(r *row.State, j, end int) int {
 // _pushVector runs push for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pushVector(r *row.State, j, end int) int {
+func _pushVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := v1 * r.Args[1].Strides[1]
@@ -2184,24 +2184,24 @@ func _pushVector(r *row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := r.Args[0].Strides[1]
-	v13 := row.Remainder(v1+v2, v2) * v12
+	v13 := _row.Remainder(v1+v2, v2) * v12
 	v14 := (v5 - j) * 4
 	v15 := v10 + 0*v11 + v13 + v14
 	v16 := v4 + 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := v6 + 1*v7 + v8
 	v19 := (v17 - j) * 4
 	v20 := v10 + 1*v11 + v13 + v19
 	v21 := v6 + 2*v7 + v8
-	v22 := row.Remainder(v1+1+v2, v2) * v12
+	v22 := _row.Remainder(v1+1+v2, v2) * v12
 	v23 := v10 + 2*v11 + v22 + v14
 	v24 := v4 - 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := v6 + 3*v7 + v8
 	v27 := (v25 - j) * 4
 	v28 := v10 + 3*v11 + v13 + v27
 	v29 := v6 + 4*v7 + v8
-	v30 := row.Remainder(v1-1+v2, v2) * v12
+	v30 := _row.Remainder(v1-1+v2, v2) * v12
 	v31 := v10 + 4*v11 + v30 + v14
 	v32 := v6 + 5*v7 + v8
 	v33 := v10 + 5*v11 + v22 + v19
@@ -2211,24 +2211,24 @@ func _pushVector(r *row.State, j, end int) int {
 	v37 := v10 + 7*v11 + v30 + v27
 	v38 := v6 + 8*v7 + v8
 	v39 := v10 + 8*v11 + v30 + v19
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line patterns_periodic.go:82*/ for ; j <= last; j += 8 {
-			/*line patterns_periodic.go:82*/ vector.Store(v15+j*4, 0, 0, vector.Load(v9, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v20+j*4, 0, 0, vector.Load(v18, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v23+j*4, 0, 0, vector.Load(v21, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v28+j*4, 0, 0, vector.Load(v26, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v31+j*4, 0, 0, vector.Load(v29, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
-			/*line patterns_periodic.go:82*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v15+j*4, 0, 0, _vector.Load(v9, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v18, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v23+j*4, 0, 0, _vector.Load(v21, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v28+j*4, 0, 0, _vector.Load(v26, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v31+j*4, 0, 0, _vector.Load(v29, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v33+j*4, 0, 0, _vector.Load(v32, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v35+j*4, 0, 0, _vector.Load(v34, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v37+j*4, 0, 0, _vector.Load(v36, j*4, 0))
+			/*line patterns_periodic.go:82*/ _vector.Store(v39+j*4, 0, 0, _vector.Load(v38, j*4, 0))
 		}
 		return j
 	})
@@ -2238,7 +2238,7 @@ func _pushVector(r *row.State, j, end int) int {
 // _propagateVector runs propagate for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _propagateVector(r *row.State, j, end int) int {
+func _propagateVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2258,19 +2258,19 @@ func _propagateVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xc0b638e4)
-		w2 := vector.Of32(0x3fcccccd)
-		w3 := vector.Of32(0xbe4ccccd)
-		w4 := vector.Of32(0x3cd00d01)
-		w5 := vector.Of32(0xbaea0ea1)
-		w6 := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xc0b638e4)
+		w2 := _vector.Of32(0x3fcccccd)
+		w3 := _vector.Of32(0xbe4ccccd)
+		w4 := _vector.Of32(0x3cd00d01)
+		w5 := _vector.Of32(0xbaea0ea1)
+		w6 := _vector.Of32(0x40000000)
 		/*line patterns_seismic.go:17*/ for ; j <= last; j += 8 {
-			/*line patterns_seismic.go:17*/ v16 := vector.Load(v4+j*4, 0, 0)
-			/*line patterns_seismic.go:17*/ v17 := vector.MulF32(w, v16)
-			/*line patterns_seismic.go:19*/ v18 := vector.AddF32(vector.AddF32(v17, vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v4, j*4, -4)), vector.Load(v4, j*4, 4)))), vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v7, j*4, 0), vector.Load(v8, j*4, 0)), vector.Load(v4, j*4, -8)), vector.Load(v4, j*4, 8))))
-			/*line patterns_seismic.go:19*/ v19 := vector.AddF32(vector.AddF32(v18, vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v9+j*4, 0, 0), vector.Load(v10, j*4, 0)), vector.Load(v4, j*4, -12)), vector.Load(v4, j*4, 12)))), vector.MulF32(w5, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v11, j*4, 0), vector.Load(v12, j*4, 0)), vector.Load(v4, j*4, -16)), vector.Load(v4, j*4, 16))))
-			/*line patterns_seismic.go:21*/ vector.Store(v15+j*4, 0, 0, vector.AddF32(vector.SubF32(vector.MulF32(w6, v16), vector.Load(v13, j*4, 0)), vector.MulF32(vector.Load(v14, j*4, 0), v19)))
+			/*line patterns_seismic.go:17*/ v16 := _vector.Load(v4+j*4, 0, 0)
+			/*line patterns_seismic.go:17*/ v17 := _vector.MulF32(w, v16)
+			/*line patterns_seismic.go:19*/ v18 := _vector.AddF32(_vector.AddF32(v17, _vector.MulF32(w2, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v5+j*4, 0, 0), _vector.Load(v6, j*4, 0)), _vector.Load(v4, j*4, -4)), _vector.Load(v4, j*4, 4)))), _vector.MulF32(w3, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v7, j*4, 0), _vector.Load(v8, j*4, 0)), _vector.Load(v4, j*4, -8)), _vector.Load(v4, j*4, 8))))
+			/*line patterns_seismic.go:19*/ v19 := _vector.AddF32(_vector.AddF32(v18, _vector.MulF32(w4, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v9+j*4, 0, 0), _vector.Load(v10, j*4, 0)), _vector.Load(v4, j*4, -12)), _vector.Load(v4, j*4, 12)))), _vector.MulF32(w5, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v11, j*4, 0), _vector.Load(v12, j*4, 0)), _vector.Load(v4, j*4, -16)), _vector.Load(v4, j*4, 16))))
+			/*line patterns_seismic.go:21*/ _vector.Store(v15+j*4, 0, 0, _vector.AddF32(_vector.SubF32(_vector.MulF32(w6, v16), _vector.Load(v13, j*4, 0)), _vector.MulF32(_vector.Load(v14, j*4, 0), v19)))
 		}
 		return j
 	})
@@ -2280,7 +2280,7 @@ func _propagateVector(r *row.State, j, end int) int {
 // _listenVector runs listen for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _listenVector(r *row.State, j, end int) int {
+func _listenVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 4*r.Args[1].Strides[0]
@@ -2290,14 +2290,14 @@ func _listenVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line patterns_seismic.go:32*/ for ; j <= last; j += 8 {
-			/*line patterns_seismic.go:32*/ v6 := *row.At[int](v2)
+			/*line patterns_seismic.go:32*/ v6 := *_row.At[int](v2)
 			/*line patterns_seismic.go:32*/ if uint64(v6) >= uint64(v1) {
 				break indices
 			}
-			/*line patterns_seismic.go:32*/ vector.Store(v4+v6*v5+j*4, 0, 0, vector.Load(v3, j*4, 0))
+			/*line patterns_seismic.go:32*/ _vector.Store(v4+v6*v5+j*4, 0, 0, _vector.Load(v3, j*4, 0))
 		}
 		return j
 	})
@@ -2307,16 +2307,16 @@ func _listenVector(r *row.State, j, end int) int {
 // _sumColumnsVector runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumColumnsVector(r *row.State, j, end int) int {
+func _sumColumnsVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+128, 0, 0, w)
+			_vector.Store(v1+j*8+128, 0, 0, w)
 		}
 		return j
 	})
@@ -2326,18 +2326,18 @@ func _sumColumnsVector(r *row.State, j, end int) int {
 // _sumColumnsVector2 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumColumnsVector2(r *row.State, j, end int) int {
+func _sumColumnsVector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*8
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line rows.go:26*/ for ; j <= last; j += 4 {
-			v4 := vector.Load(v2+j*8+128, 0, 0)
-			/*line rows.go:26*/ vector.Store(v2+j*8+128, 0, 0, vector.AddF64(v4, vector.F64FromF32(vector.Spread(vector.LoadHalf(v3, j*4, 0)))))
+			v4 := _vector.Load(v2+j*8+128, 0, 0)
+			/*line rows.go:26*/ _vector.Store(v2+j*8+128, 0, 0, _vector.AddF64(v4, _vector.F64FromF32(_vector.Spread(_vector.LoadHalf(v3, j*4, 0)))))
 		}
 		return j
 	})
@@ -2347,15 +2347,15 @@ func _sumColumnsVector2(r *row.State, j, end int) int {
 // _sumColumnsVector3 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumColumnsVector3(r *row.State, j, end int) int {
+func _sumColumnsVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+8384, 0, 0, vector.Load(v1, j*8, 128))
+			_vector.Store(v1+j*8+8384, 0, 0, _vector.Load(v1, j*8, 128))
 		}
 		return j
 	})
@@ -2365,16 +2365,16 @@ func _sumColumnsVector3(r *row.State, j, end int) int {
 // _sumColumnsVector4 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumColumnsVector4(r *row.State, j, end int) int {
+func _sumColumnsVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+8384, 0, 0, w)
+			_vector.Store(v1+j*8+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -2384,17 +2384,17 @@ func _sumColumnsVector4(r *row.State, j, end int) int {
 // _sumColumnsVector5 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumColumnsVector5(r *row.State, j, end int) int {
+func _sumColumnsVector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line rows.go:28*/ for ; j <= last; j += 4 {
-			v3 := vector.Load(v1+j*8+8384, 0, 0)
-			/*line rows.go:28*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.F32FromF64(v3)))
+			v3 := _vector.Load(v1+j*8+8384, 0, 0)
+			/*line rows.go:28*/ _vector.StoreHalf(v2+j*4, 0, 0, _vector.Pack(_vector.F32FromF64(v3)))
 		}
 		return j
 	})
@@ -2404,7 +2404,7 @@ func _sumColumnsVector5(r *row.State, j, end int) int {
 // _diffuseVector runs diffuse for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _diffuseVector(r *row.State, j, end int) int {
+func _diffuseVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -2422,12 +2422,12 @@ func _diffuseVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(0x3fc0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(0x3fc0000000000000)
 		/*line stencil.go:24*/ for ; j <= last; j += 4 {
-			/*line stencil.go:24*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v7+j*8, 0, 0), vector.Load(v8, j*8, 0)), vector.Load(v10, j*8, 0)), vector.Load(v11, j*8, 0)), vector.Load(v12, j*8, -8)), vector.Load(v12, j*8, 8))
-			/*line stencil.go:25*/ vector.Store(v13+j*8, 0, 0, vector.AddF64(vector.MulF64(w, vector.Load(v12, j*8, 0)), vector.MulF64(w2, v14)))
+			/*line stencil.go:24*/ v14 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v7+j*8, 0, 0), _vector.Load(v8, j*8, 0)), _vector.Load(v10, j*8, 0)), _vector.Load(v11, j*8, 0)), _vector.Load(v12, j*8, -8)), _vector.Load(v12, j*8, 8))
+			/*line stencil.go:25*/ _vector.Store(v13+j*8, 0, 0, _vector.AddF64(_vector.MulF64(w, _vector.Load(v12, j*8, 0)), _vector.MulF64(w2, v14)))
 		}
 		return j
 	})
@@ -2437,9 +2437,9 @@ func _diffuseVector(r *row.State, j, end int) int {
 // _leapVector runs leap for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leapVector(r *row.State, j, end int) int {
+func _leapVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[3].Address)
+	v2 := *_row.At[float64](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -2452,14 +2452,14 @@ func _leapVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4010000000000000)
-		w2 := vector.Of64(0x4000000000000000)
-		w3 := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4010000000000000)
+		w2 := _vector.Of64(0x4000000000000000)
+		w3 := _vector.Of64(bits)
 		/*line stencil.go:57*/ for ; j <= last; j += 4 {
-			/*line stencil.go:57*/ v10 := vector.Load(v7+j*8, 0, 0)
-			/*line stencil.go:57*/ v11 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, v10))
-			/*line stencil.go:58*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.SubF64(vector.MulF64(w2, v10), vector.Load(v8, j*8, 0)), vector.MulF64(w3, v11)))
+			/*line stencil.go:57*/ v10 := _vector.Load(v7+j*8, 0, 0)
+			/*line stencil.go:57*/ v11 := _vector.SubF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)), _vector.MulF64(w, v10))
+			/*line stencil.go:58*/ _vector.Store(v9+j*8, 0, 0, _vector.AddF64(_vector.SubF64(_vector.MulF64(w2, v10), _vector.Load(v8, j*8, 0)), _vector.MulF64(w3, v11)))
 		}
 		return j
 	})
@@ -2469,7 +2469,7 @@ func _leapVector(r *row.State, j, end int) int {
 // _shiftVector runs shift for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shiftVector(r *row.State, j, end int) int {
+func _shiftVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -2478,10 +2478,10 @@ func _shiftVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line stencil.go:63*/ for ; j <= last; j += 4 {
-			/*line stencil.go:63*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
-			/*line stencil.go:64*/ vector.Store(v2+j*8, 0, 0, vector.Load(v4, j*8, 0))
+			/*line stencil.go:63*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
+			/*line stencil.go:64*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v4, j*8, 0))
 		}
 		return j
 	})
@@ -2491,22 +2491,22 @@ func _shiftVector(r *row.State, j, end int) int {
 // _scrambleVector runs scramble for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _scrambleVector(r *row.State, j, end int) int {
+func _scrambleVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count32()
-		w2 := vector.Of32(0x9e3779b1)
-		w3 := vector.Of32(0xf)
-		w4 := vector.Of32(0x85ebca77)
-		w5 := vector.Of32(0xd)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count32()
+		w2 := _vector.Of32(0x9e3779b1)
+		w3 := _vector.Of32(0xf)
+		w4 := _vector.Of32(0x85ebca77)
+		w5 := _vector.Of32(0xd)
 		/*line table.go:48*/ for ; j <= last; j += 8 {
-			/*line table.go:48*/ v2 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-			/*line table.go:49*/ v3 := vector.Mul32(vector.Xor(v2, vector.ShrU32(v2, w3)), w4)
-			/*line table.go:54*/ vector.Store(v1+j*4, 0, 0, vector.Xor(v3, vector.ShrU32(v3, w5)))
+			/*line table.go:48*/ v2 := _vector.Mul32(_vector.Add32(_vector.Of32(uint32(j)), w), w2)
+			/*line table.go:49*/ v3 := _vector.Mul32(_vector.Xor(v2, _vector.ShrU32(v2, w3)), w4)
+			/*line table.go:54*/ _vector.Store(v1+j*4, 0, 0, _vector.Xor(v3, _vector.ShrU32(v3, w5)))
 		}
 		return j
 	})
@@ -2516,7 +2516,7 @@ func _scrambleVector(r *row.State, j, end int) int {
 // _sumByTreeVector runs sumByTree for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumByTreeVector(r *row.State, j, end int) int {
+func _sumByTreeVector(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	/*line tree.go:16*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -2525,21 +2525,21 @@ func _sumByTreeVector(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + v4*8
 	v7 := v3 + j
 	v8 := r.Scratch + v3*8
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, v7, 256)
-	if !(v5 < v2) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, v7, 256)
+	if v5 >= v2 {
 		return end
 	}
-	if !(uint64(v7) < 256) {
+	if uint64(v7) >= 256 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line tree.go:18*/ for ; j <= last; j += 4 {
-			/*line tree.go:18*/ vector.Store(v8+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line tree.go:18*/ _vector.Store(v8+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})
@@ -2549,33 +2549,33 @@ func _sumByTreeVector(r *row.State, j, end int) int {
 // _sumByTreeVector2 runs sumByTree for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _sumByTreeVector2(r *row.State, j, end int) int {
+func _sumByTreeVector2(r *_row.State, j, end int) int {
 	/*line tree.go:16*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 2112)
+	v3 := *_row.At[int](v2 + 2112)
 	v4 := v1 + j
 	v5 := v1 + v3 + j
 	v6 := v2 + v1*8
 	v7 := v6 + v3*8
-	end = row.Before(j, end, v4, v3)
-	end = row.Before(j, end, v5, 256)
-	end = row.Before(j, end, v4, 256)
-	if !(v4 < v3) {
+	end = _row.Before(j, end, v4, v3)
+	end = _row.Before(j, end, v5, 256)
+	end = _row.Before(j, end, v4, 256)
+	if v4 >= v3 {
 		return end
 	}
-	if !(uint64(v5) < 256) {
+	if uint64(v5) >= 256 {
 		return j
 	}
-	if !(uint64(v4) < 256) {
+	if uint64(v4) >= 256 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line tree.go:23*/ for ; j <= last; j += 4 {
-			/*line tree.go:23*/ vector.Store(v6+j*8, 0, 0, vector.AddF64(vector.Load(v6, j*8, 0), vector.Load(v7, j*8, 0)))
+			/*line tree.go:23*/ _vector.Store(v6+j*8, 0, 0, _vector.AddF64(_vector.Load(v6, j*8, 0), _vector.Load(v7, j*8, 0)))
 		}
 		return j
 	})

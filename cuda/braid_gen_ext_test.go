@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "common_test.go" "example_test.go"
@@ -63,7 +63,7 @@ b0:
 			advance(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_advanceRow}, Vectors: 0x2a6a587825cebd78})
+}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0x2a6a587825cebd78})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, y *braid.Array[int32]) braid.Op {
@@ -92,7 +92,7 @@ b0:
 			triple(i, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_tripleRow}, Vectors: 0x86190c9a60433d87})
+}).Rows(abi.Rows{Loops: _row.Loops{_tripleRow}, Vectors: 0x86190c9a60433d87})
 
 // stampOp returns an op that runs stamp for each index of r.
 func stampOp(r braid.Range, x *braid.Array[int32], at *braid.Array[int]) braid.Op {
@@ -122,7 +122,7 @@ b0:
 			stamp(i, x, at)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stampRow}, Checks: []int{0}, Vectors: 0x546e90a070a1e7ea})
+}).Rows(abi.Rows{Loops: _row.Loops{_stampRow}, Checks: []int{0}, Vectors: 0x546e90a070a1e7ea})
 
 // goAxpyOp returns an op that runs goAxpy for each index of r.
 func goAxpyOp(r braid.Range, a int32, x *braid.Array[int32], y *braid.Array[int32]) braid.Op {
@@ -160,15 +160,15 @@ b0:
 			goAxpy(i, a, x, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_goAxpyRow}, Vectors: 0x053bcd4f41c94359})
+}).Rows(abi.Rows{Loops: _row.Loops{_goAxpyRow}, Vectors: 0x053bcd4f41c94359})
 
 // _advanceRow runs advance along a row.
 //
 //line braid_gen_ext_test.go:1
-func _advanceRow(r *row.State, j, end int) int {
+func _advanceRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line common_test.go:28*/ for ; j < end; j++ {
-		/*line common_test.go:28*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + (int32(j) + 1)
+		/*line common_test.go:28*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + (int32(j) + 1)
 	}
 	return j
 }
@@ -176,10 +176,10 @@ func _advanceRow(r *row.State, j, end int) int {
 // _tripleRow runs triple along a row.
 //
 //line braid_gen_ext_test.go:1
-func _tripleRow(r *row.State, j, end int) int {
+func _tripleRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line common_test.go:31*/ for ; j < end; j++ {
-		/*line common_test.go:31*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) * 3
+		/*line common_test.go:31*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) * 3
 	}
 	return j
 }
@@ -187,16 +187,16 @@ func _tripleRow(r *row.State, j, end int) int {
 // _stampRow runs stamp along a row.
 //
 //line braid_gen_ext_test.go:1
-func _stampRow(r *row.State, j, end int) int {
+func _stampRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line common_test.go:36*/ for ; j < end; j++ {
-		/*line common_test.go:36*/ v4 := *row.At[int](v2)
+		/*line common_test.go:36*/ v4 := *_row.At[int](v2)
 		/*line common_test.go:36*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(0, j, v4, v1)
 		}
-		/*line common_test.go:36*/ *row.At[int32](v3 + v4*4) = 7
+		/*line common_test.go:36*/ *_row.At[int32](v3 + v4*4) = 7
 	}
 	return j
 }
@@ -204,12 +204,12 @@ func _stampRow(r *row.State, j, end int) int {
 // _goAxpyRow runs goAxpy along a row.
 //
 //line braid_gen_ext_test.go:1
-func _goAxpyRow(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[0].Address)
+func _goAxpyRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	/*line example_test.go:16*/ for ; j < end; j++ {
-		/*line example_test.go:16*/ *row.At[int32](v3 + j*4) = *row.At[int32](v3 + j*4) + v1**row.At[int32](v2 + j*4)
+		/*line example_test.go:16*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) + v1**_row.At[int32](v2 + j*4)
 	}
 	return j
 }

@@ -5,32 +5,32 @@
 package cuda_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	vector2 "github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x2a6a587825cebd78, row.Loops{_advanceVector})
+var _ = _braidTestSource.Vectors(0x2a6a587825cebd78, _row.Loops{0: _advanceVector})
 
-var _ = _braidTestSource.Vectors(0x86190c9a60433d87, row.Loops{_tripleVector})
+var _ = _braidTestSource.Vectors(0x86190c9a60433d87, _row.Loops{0: _tripleVector})
 
-var _ = _braidTestSource.Vectors(0x546e90a070a1e7ea, row.Loops{_stampVector})
+var _ = _braidTestSource.Vectors(0x546e90a070a1e7ea, _row.Loops{0: _stampVector})
 
-var _ = _braidTestSource.Vectors(0x053bcd4f41c94359, row.Loops{_goAxpyVector})
+var _ = _braidTestSource.Vectors(0x053bcd4f41c94359, _row.Loops{0: _goAxpyVector})
 
 // _advanceVector runs advance for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _advanceVector(r *row.State, j, end int) int {
+func _advanceVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector2.Run(j, func(j int) int {
-		w := vector2.Count32()
-		w2 := vector2.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count32()
+		w2 := _vector.Of32(0x1)
 		/*line common_test.go:28*/ for ; j <= last; j += 8 {
-			/*line common_test.go:28*/ vector2.Store(v1+j*4, 0, 0, vector2.Add32(vector2.Load(v1, j*4, 0), vector2.Add32(vector2.Add32(vector2.Of32(uint32(j)), w), w2)))
+			/*line common_test.go:28*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), _vector.Add32(_vector.Add32(_vector.Of32(uint32(j)), w), w2)))
 		}
 		return j
 	})
@@ -40,16 +40,16 @@ func _advanceVector(r *row.State, j, end int) int {
 // _tripleVector runs triple for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _tripleVector(r *row.State, j, end int) int {
+func _tripleVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector2.Run(j, func(j int) int {
-		w := vector2.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line common_test.go:31*/ for ; j <= last; j += 8 {
-			/*line common_test.go:31*/ vector2.Store(v1+j*4, 0, 0, vector2.Mul32(vector2.Load(v1, j*4, 0), w))
+			/*line common_test.go:31*/ _vector.Store(v1+j*4, 0, 0, _vector.Mul32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -59,7 +59,7 @@ func _tripleVector(r *row.State, j, end int) int {
 // _stampVector runs stamp for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _stampVector(r *row.State, j, end int) int {
+func _stampVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -67,14 +67,14 @@ func _stampVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector2.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line common_test.go:36*/ for ; j <= last; j += 8 {
-			/*line common_test.go:36*/ v4 := *row.At[int](v2)
+			/*line common_test.go:36*/ v4 := *_row.At[int](v2)
 			/*line common_test.go:36*/ if uint64(v4) >= uint64(v1) {
 				break indices
 			}
-			/*line common_test.go:36*/ *row.At[int32](v3 + v4*4) = 7
+			/*line common_test.go:36*/ *_row.At[int32](v3 + v4*4) = 7
 		}
 		return j
 	})
@@ -84,18 +84,18 @@ func _stampVector(r *row.State, j, end int) int {
 // _goAxpyVector runs goAxpy for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _goAxpyVector(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[0].Address)
+func _goAxpyVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector2.Run(j, func(j int) int {
-		w := vector2.Of32(uint32(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v1))
 		/*line example_test.go:16*/ for ; j <= last; j += 8 {
-			/*line example_test.go:16*/ vector2.Store(v3+j*4, 0, 0, vector2.Add32(vector2.Load(v3, j*4, 0), vector2.Mul32(w, vector2.Load(v2, j*4, 0))))
+			/*line example_test.go:16*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.Load(v3, j*4, 0), _vector.Mul32(w, _vector.Load(v2, j*4, 0))))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -73,7 +73,7 @@ b0:
 			add(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRow}, Vectors: 0x4d7b833822e05a23})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRow}, Vectors: 0x4d7b833822e05a23})
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -107,7 +107,7 @@ b0:
 			double(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_doubleRow}, Vectors: 0x51cf8a377879cc1c})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, Vectors: 0x51cf8a377879cc1c})
 
 // numberOp returns an op that runs number for each index of r.
 func numberOp(r braid.Range, a *braid.Array[int], from int) braid.Op {
@@ -156,7 +156,7 @@ b3:
 			number(i, j, a, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_numberRow}, Vectors: 0xcbd2f896e5c7580d})
+}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, Vectors: 0xcbd2f896e5c7580d})
 
 // markDiagonalOp returns an op that runs markDiagonal for each index of r.
 func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -195,7 +195,7 @@ b3:
 			markDiagonal(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markDiagonalRow}, Vectors: 0xe809d9869350da9f})
+}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRow}, Vectors: 0xbd63c749fccf61af})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, a *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -229,7 +229,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRow}, Vectors: 0xd47b9a341015759e})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, Vectors: 0xd47b9a341015759e})
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(x *braid.Array[int]) braid.Op {
@@ -305,7 +305,7 @@ b0:
 			scale(i, x, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRow}, Vectors: 0xfcf52ed5f7f3b67c})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xfcf52ed5f7f3b67c})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
@@ -342,7 +342,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
+}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
 
 // spreadOp returns an op that runs spread once.
 func spreadOp(a *braid.Array[int], width int, by int) braid.Op {
@@ -397,11 +397,11 @@ b3:
 // _addRow runs add along a row.
 //
 //line braid_gen_ext_test.go:1
-func _addRow(r *row.State, j, end int) int {
+func _addRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:17*/ for ; j < end; j++ {
-		/*line common_test.go:17*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1 + j*8)
+		/*line common_test.go:17*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -409,11 +409,11 @@ func _addRow(r *row.State, j, end int) int {
 // _doubleRow runs double along a row.
 //
 //line braid_gen_ext_test.go:1
-func _doubleRow(r *row.State, j, end int) int {
+func _doubleRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:20*/ for ; j < end; j++ {
-		/*line common_test.go:20*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8) * 2
+		/*line common_test.go:20*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8) * 2
 	}
 	return j
 }
@@ -421,17 +421,17 @@ func _doubleRow(r *row.State, j, end int) int {
 // _numberRow runs number along a row.
 //
 //line braid_gen_ext_test.go:1
-func _numberRow(r *row.State, j, end int) int {
+func _numberRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line common_test.go:27*/ v4 := v2 + v1*r.Args[0].Extents[1]
 	/*line common_test.go:24*/ for ; j < end; j++ {
 		/*line common_test.go:24*/ if v1 == j {
-			/*line common_test.go:25*/ *row.At[int](v3 + j*8) = v2
+			/*line common_test.go:25*/ *_row.At[int](v3 + j*8) = v2
 			continue
 		}
-		/*line common_test.go:27*/ *row.At[int](v3 + j*8) = v4 + j
+		/*line common_test.go:27*/ *_row.At[int](v3 + j*8) = v4 + j
 	}
 	return j
 }
@@ -439,14 +439,14 @@ func _numberRow(r *row.State, j, end int) int {
 // _markDiagonalRow runs markDiagonal along a row.
 //
 //line braid_gen_ext_test.go:1
-func _markDiagonalRow(r *row.State, j, end int) int {
+func _markDiagonalRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line common_test.go:33*/ for ; j < end; j++ {
-		/*line common_test.go:33*/ if !(v1 == j) {
+		/*line common_test.go:33*/ if v1 != j {
 			continue
 		}
-		/*line common_test.go:34*/ *row.At[int](v2 + j*8) = -1
+		/*line common_test.go:34*/ *_row.At[int](v2 + j*8) = -1
 	}
 	return j
 }
@@ -454,25 +454,25 @@ func _markDiagonalRow(r *row.State, j, end int) int {
 // _sumRow runs sum along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumRow(r *row.State, j, end int) int {
+func _sumRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:39*/ for ; j < end; j++ {
-		/*line common_test.go:39*/ total = total + *row.At[int](v1 + j*8)
+		/*line common_test.go:39*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _scaleRow runs scale along a row.
 //
 //line braid_gen_ext_test.go:1
-func _scaleRow(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _scaleRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line example_test.go:14*/ for ; j < end; j++ {
-		/*line example_test.go:14*/ *row.At[float64](v2 + j*8) = float64(*row.At[float64](v2 + j*8) * v1)
+		/*line example_test.go:14*/ *_row.At[float64](v2 + j*8) = float64(*_row.At[float64](v2 + j*8) * v1)
 	}
 	return j
 }
@@ -480,14 +480,14 @@ func _scaleRow(r *row.State, j, end int) int {
 // _dotRow runs dot along a row.
 //
 //line braid_gen_ext_test.go:1
-func _dotRow(r *row.State, j, end int) int {
+func _dotRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line example_test.go:17*/ for ; j < end; j++ {
-		/*line example_test.go:17*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+		/*line example_test.go:17*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }

@@ -7,37 +7,37 @@ package flow_test
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, row.Loops{_addVector})
+var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, _row.Loops{0: _addVector})
 
-var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, row.Loops{_doubleVector})
+var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, _row.Loops{0: _doubleVector})
 
-var _ = _braidTestSource.Vectors(0xcbd2f896e5c7580d, row.Loops{_numberVector})
+var _ = _braidTestSource.Vectors(0xcbd2f896e5c7580d, _row.Loops{0: _numberVector})
 
-var _ = _braidTestSource.Vectors(0xe809d9869350da9f, row.Loops{_markDiagonalVector})
+var _ = _braidTestSource.Vectors(0xbd63c749fccf61af, _row.Loops{0: _markDiagonalVector})
 
-var _ = _braidTestSource.Vectors(0xd47b9a341015759e, row.Loops{_sumVector})
+var _ = _braidTestSource.Vectors(0xd47b9a341015759e, _row.Loops{0: _sumVector})
 
-var _ = _braidTestSource.Vectors(0xfcf52ed5f7f3b67c, row.Loops{_scaleVector})
+var _ = _braidTestSource.Vectors(0xfcf52ed5f7f3b67c, _row.Loops{0: _scaleVector})
 
-var _ = _braidTestSource.Vectors(0x34dadc04b770184c, row.Loops{_dotVector})
+var _ = _braidTestSource.Vectors(0x34dadc04b770184c, _row.Loops{0: _dotVector})
 
 // _addVector runs add for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _addVector(r *row.State, j, end int) int {
+func _addVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line common_test.go:17*/ for ; j <= last; j += 4 {
-			/*line common_test.go:17*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+			/*line common_test.go:17*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -47,17 +47,17 @@ func _addVector(r *row.State, j, end int) int {
 // _doubleVector runs double for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _doubleVector(r *row.State, j, end int) int {
+func _doubleVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line common_test.go:20*/ for ; j <= last; j += 4 {
-			/*line common_test.go:20*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line common_test.go:20*/ _vector.Store(v2+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -67,28 +67,28 @@ func _doubleVector(r *row.State, j, end int) int {
 // _numberVector runs number for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _numberVector(r *row.State, j, end int) int {
+func _numberVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	v3 := v1 == j
 	v4 := v1 + 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line common_test.go:27*/ v6 := v2 + v1*r.Args[0].Extents[1]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v4)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v4)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v2))
-		w2 := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v2))
+		w2 := _vector.Count64()
 		/*line common_test.go:24*/ for ; j <= last; j += 4 {
 			/*line common_test.go:24*/ if v3 {
-				/*line common_test.go:25*/ vector.Store(v5+j*8, 0, 0, w)
+				/*line common_test.go:25*/ _vector.Store(v5+j*8, 0, 0, w)
 				continue
 			}
-			/*line common_test.go:27*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Of64(uint64(v6+j)), w2))
+			/*line common_test.go:27*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(v6+j)), w2))
 		}
 		return j
 	})
@@ -98,23 +98,23 @@ func _numberVector(r *row.State, j, end int) int {
 // _markDiagonalVector runs markDiagonal for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _markDiagonalVector(r *row.State, j, end int) int {
+func _markDiagonalVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := v1 + 1
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v2)
-	if !(v1 == j) {
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v2)
+	if v1 != j {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xffffffffffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xffffffffffffffff)
 		/*line common_test.go:34*/ for ; j <= last; j += 4 {
-			/*line common_test.go:34*/ vector.Store(v3+j*8, 0, 0, w)
+			/*line common_test.go:34*/ _vector.Store(v3+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -124,46 +124,46 @@ func _markDiagonalVector(r *row.State, j, end int) int {
 // _sumVector runs sum for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumVector(r *row.State, j, end int) int {
+func _sumVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line common_test.go:39*/ for ; j <= last; j += 4 {
-			/*line common_test.go:39*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line common_test.go:39*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _scaleVector runs scale for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _scaleVector(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _scaleVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
 		/*line example_test.go:14*/ for ; j <= last; j += 4 {
-			/*line example_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.MulF64(vector.Load(v2, j*8, 0), w))
+			/*line example_test.go:14*/ _vector.Store(v2+j*8, 0, 0, _vector.MulF64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -173,26 +173,26 @@ func _scaleVector(r *row.State, j, end int) int {
 // _dotVector runs dot for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _dotVector(r *row.State, j, end int) int {
+func _dotVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		totals := _vector.Of64(bits)
 		/*line example_test.go:17*/ for ; j <= last; j += 4 {
-			/*line example_test.go:17*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+			/*line example_test.go:17*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }

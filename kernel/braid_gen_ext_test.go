@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -70,7 +70,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, sum.Value())
 	abi.Yield(chunk, 2, negative.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_statsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_statsRow}})
 
 // argmaxOp returns an op that runs argmax for each index of r.
 func argmaxOp(r braid.Range, x *braid.Array[float64], best *braid.Array[peak]) braid.Op {
@@ -138,7 +138,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_argmaxRow}})
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_argmaxRow}})
 
 // reverseOp returns an op that runs reverse for each thread of grid.
 func reverseOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -193,41 +193,41 @@ b0:
 	}, func(t kernel.Thread) {
 		reverse(t, x, &s)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_reverseRow, _reverseRow2}, Steps: _reverseSteps, Checks: []int{0, 1, 2}, Scratch: 2120, Zeroed: 2048, Vectors: 0x4cc3cb983d162781})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow, _reverseRow2}, Steps: _reverseSteps, Checks: []int{0, 1, 2}, Scratch: 2120, Zeroed: 2048, Vectors: 0x4cc3cb983d162781})
 
 // _statsRow runs stats along a row.
 //
 //line braid_gen_ext_test.go:1
-func _statsRow(r *row.State, j, end int) int {
+func _statsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[bool](v3)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[bool](v3)
 	/*line example_test.go:45*/ for ; j < end; j++ {
-		/*line example_test.go:45*/ v4 := *row.At[float64](v1 + j*8)
+		/*line example_test.go:45*/ v4 := *_row.At[float64](v1 + j*8)
 		/*line example_test.go:45*/ total = total + v4
-		/*line example_test.go:46*/ total2 = row.Or(total2, v4 < 0)
+		/*line example_test.go:46*/ total2 = _row.Or(total2, v4 < 0)
 	}
-	*row.At[float64](v2) = total
-	*row.At[bool](v3) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[bool](v3) = total2
 	return j
 }
 
 // _argmaxRow runs argmax along a row.
 //
 //line braid_gen_ext_test.go:1
-func _argmaxRow(r *row.State, j, end int) int {
+func _argmaxRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line example_test.go:75*/ for ; j < end; j++ {
 		var v6 float64
 		var v7 int
-		/*line example_test.go:75*/ v3 := *row.At[float64](v1 + j*8)
-		/*line example_test.go:75*/ v4 := *row.At[float64](v2)
-		/*line example_test.go:75*/ v5 := *row.At[int](v2 + 8)
+		/*line example_test.go:75*/ v3 := *_row.At[float64](v1 + j*8)
+		/*line example_test.go:75*/ v4 := *_row.At[float64](v2)
+		/*line example_test.go:75*/ v5 := *_row.At[int](v2 + 8)
 		{
-			/*line example_test.go:75*/ if !(v4 < v3) {
+			/*line example_test.go:75*/ if _row.Not(v4 < v3) {
 				/*line example_test.go:75*/ if v3 == v4 {
 					/*line example_test.go:75*/ if j < v5 {
 						goto after
@@ -240,8 +240,8 @@ func _argmaxRow(r *row.State, j, end int) int {
 			/*line example_test.go:75*/ v6, v7 = v3, j
 		}
 	after2:
-		/*line example_test.go:75*/ *row.At[float64](v2) = v6
-		/*line example_test.go:75*/ *row.At[int](v2 + 8) = v7
+		/*line example_test.go:75*/ *_row.At[float64](v2) = v6
+		/*line example_test.go:75*/ *_row.At[int](v2 + 8) = v7
 	}
 	return j
 }
@@ -249,7 +249,7 @@ func _argmaxRow(r *row.State, j, end int) int {
 // _reverseRow runs reverse along a row.
 //
 //line braid_gen_ext_test.go:1
-func _reverseRow(r *row.State, j, end int) int {
+func _reverseRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	/*line example_test.go:90*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -265,7 +265,7 @@ func _reverseRow(r *row.State, j, end int) int {
 		/*line example_test.go:90*/ if uint64(v7) >= 256 {
 			return r.Fail(1, j, v7, 256)
 		}
-		/*line example_test.go:90*/ *row.At[int](v6 + j*8) = *row.At[int](v5 + j*8)
+		/*line example_test.go:90*/ *_row.At[int](v6 + j*8) = *_row.At[int](v5 + j*8)
 	}
 	return j
 }
@@ -273,7 +273,7 @@ func _reverseRow(r *row.State, j, end int) int {
 // _reverseRow2 runs reverse along a row.
 //
 //line braid_gen_ext_test.go:1
-func _reverseRow2(r *row.State, j, end int) int {
+func _reverseRow2(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	/*line example_test.go:90*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	v3 := r.Scratch + v2*-8
@@ -283,7 +283,7 @@ func _reverseRow2(r *row.State, j, end int) int {
 		/*line example_test.go:92*/ if uint64(v5) >= 256 {
 			return r.Fail(2, j, v5, 256)
 		}
-		/*line example_test.go:92*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + j*-8 + 2040)
+		/*line example_test.go:92*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + j*-8 + 2040)
 	}
 	return j
 }
@@ -291,7 +291,7 @@ func _reverseRow2(r *row.State, j, end int) int {
 // _reverseSteps runs the loops of reverse for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _reverseSteps(r *row.State) {
+func _reverseSteps(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }

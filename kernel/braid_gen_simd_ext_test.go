@@ -5,16 +5,16 @@
 package kernel_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x4cc3cb983d162781, row.Loops{_reverseVector, nil})
+var _ = _braidTestSource.Vectors(0x4cc3cb983d162781, _row.Loops{0: _reverseVector})
 
 // _reverseVector runs reverse for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _reverseVector(r *row.State, j, end int) int {
+func _reverseVector(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	/*line example_test.go:90*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -23,21 +23,21 @@ func _reverseVector(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address + v4*8
 	v7 := v3 + j
 	v8 := r.Scratch + v3*8
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, v7, 256)
-	if !(uint64(v5) < uint64(v2)) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, v7, 256)
+	if uint64(v5) >= uint64(v2) {
 		return j
 	}
-	if !(uint64(v7) < 256) {
+	if uint64(v7) >= 256 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line example_test.go:90*/ for ; j <= last; j += 4 {
-			/*line example_test.go:90*/ vector.Store(v8+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line example_test.go:90*/ _vector.Store(v8+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -96,7 +96,7 @@ b3:
 				totalRuns[int](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int]}}),
 	"int8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -147,7 +147,7 @@ b3:
 				totalRuns[int8](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int8]}}),
 	"int16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -198,7 +198,7 @@ b3:
 				totalRuns[int16](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int16]}}),
 	"int32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -249,7 +249,7 @@ b3:
 				totalRuns[int32](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int32]}}),
 	"int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -300,7 +300,7 @@ b3:
 				totalRuns[int64](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int]}}),
 	"uint": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -351,7 +351,7 @@ b3:
 				totalRuns[uint](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -402,7 +402,7 @@ b3:
 				totalRuns[uint8](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint8]}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -453,7 +453,7 @@ b3:
 				totalRuns[uint16](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint16]}}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -504,7 +504,7 @@ b3:
 				totalRuns[uint32](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint32]}}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -555,7 +555,7 @@ b3:
 				totalRuns[uint64](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
 	"uintptr": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -606,7 +606,7 @@ b3:
 				totalRuns[uintptr](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -657,7 +657,7 @@ b3:
 				totalRuns[float32](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow2[float32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -708,7 +708,7 @@ b3:
 				totalRuns[float64](i, totals, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow2[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}}),
 }
 
 // scanRunsOp returns an op that runs scanRuns for each index of r.
@@ -929,7 +929,7 @@ b27:
 				scanRuns[int](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int]}}),
 	"int8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1135,7 +1135,7 @@ b27:
 				scanRuns[int8](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow2[int8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[int8]}}),
 	"int16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1346,7 +1346,7 @@ b27:
 				scanRuns[int16](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int16]}}),
 	"int32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1559,7 +1559,7 @@ b27:
 				scanRuns[int32](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int32]}}),
 	"int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1772,7 +1772,7 @@ b27:
 				scanRuns[int64](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int]}}),
 	"uint": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1986,7 +1986,7 @@ b27:
 				scanRuns[uint](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2192,7 +2192,7 @@ b27:
 				scanRuns[uint8](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow2[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[uint8]}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2403,7 +2403,7 @@ b27:
 				scanRuns[uint16](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint16]}}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2616,7 +2616,7 @@ b27:
 				scanRuns[uint32](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint32]}}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2830,7 +2830,7 @@ b27:
 				scanRuns[uint64](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
 	"uintptr": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3044,7 +3044,7 @@ b27:
 				scanRuns[uintptr](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3306,7 +3306,7 @@ b39:
 				scanRuns[float32](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow3[float32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float32]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3569,25 +3569,25 @@ b39:
 				scanRuns[float64](i, dst, src, totals, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow3[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float64]}}),
 }
 
 // _totalRunsRow runs totalRuns along a row.
 //
 //line braid_gen.go:1
-func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32](r *row.State, j, end int) int {
+func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line scan.go:71*/ for ; j < end; j++ {
-		/*line scan.go:71*/ v3 := *row.At[E](v1 + int(j*(8*row.Size[E]())))
-		/*line scan.go:71*/ v4 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:71*/ v5 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:71*/ v6 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:71*/ v7 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:71*/ v8 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:71*/ v9 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:71*/ v10 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
-		/*line scan.go:67*/ *row.At[E](v2 + int(j*row.Size[E]())) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
+		/*line scan.go:71*/ v3 := *_row.At[E](v1 + j*(8*_row.Size[E]()))
+		/*line scan.go:71*/ v4 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:71*/ v5 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:71*/ v6 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:71*/ v7 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:71*/ v8 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:71*/ v9 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:71*/ v10 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
+		/*line scan.go:67*/ *_row.At[E](v2 + j*_row.Size[E]()) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
 	}
 	return j
 }
@@ -3595,20 +3595,20 @@ func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint
 // _totalRunsRow2 runs totalRuns along a row.
 //
 //line braid_gen.go:1
-func _totalRunsRow2[E float32 | float64](r *row.State, j, end int) int {
+func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line scan.go:71*/ for ; j < end; j++ {
-		/*line scan.go:71*/ v3 := *row.At[E](v1 + int(j*(8*row.Size[E]())))
-		/*line scan.go:71*/ v4 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:71*/ v5 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:71*/ v6 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:71*/ v7 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:71*/ v8 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:71*/ v9 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:71*/ v10 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:71*/ v3 := *_row.At[E](v1 + j*(8*_row.Size[E]()))
+		/*line scan.go:71*/ v4 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:71*/ v5 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:71*/ v6 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:71*/ v7 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:71*/ v8 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:71*/ v9 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:71*/ v10 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
 		/*line scan.go:72*/ v11 := 0 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
-		/*line scan.go:67*/ *row.At[E](v2 + int(j*row.Size[E]())) = v11
+		/*line scan.go:67*/ *_row.At[E](v2 + j*_row.Size[E]()) = v11
 	}
 	return j
 }
@@ -3616,9 +3616,9 @@ func _totalRunsRow2[E float32 | float64](r *row.State, j, end int) int {
 // _scanRunsRow runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State, j, end int) int {
+func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[bool](r.Args[3].Address)
+	v2 := *_row.At[bool](r.Args[3].Address)
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
@@ -3627,51 +3627,51 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State
 		var v13 E
 		var v6 E
 		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*row.Size[E]()) - row.Size[E]())
+			/*line scan.go:81*/ v6 = *_row.At[E](v3 + j*_row.Size[E]() - _row.Size[E]())
 		} else {
 			/*line scan.go:81*/ v6 = 0
 		}
-		/*line scan.go:87*/ v7 := int(j * 8)
+		/*line scan.go:87*/ v7 := j * 8
 		/*line scan.go:88*/ if v1 < v7+8 {
 			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:106*/ v9 := int(j * (8 * row.Size[E]()))
+			/*line scan.go:106*/ v9 := j * (8 * _row.Size[E]())
 			/*line scan.go:106*/ v10 := v4 + v9
 			/*line scan.go:112*/ v11 := v5 + v9
 			/*line scan.go:112*/ v12, v13 = -1, 0
 			for {
 				/*line scan.go:105*/ v14 := v12 + 1
-				/*line scan.go:105*/ if !(v14 < v8) {
+				/*line scan.go:105*/ if _row.Not(v14 < v8) {
 					break
 				}
-				/*line scan.go:106*/ v15 := *row.At[E](v10 + int(v12*row.Size[E]()) + row.Size[E]())
+				/*line scan.go:106*/ v15 := *_row.At[E](v10 + _row.Rounded(v12*_row.Size[E]()) + _row.Size[E]())
 				/*line scan.go:108*/ v16 := v13 + v15
-				/*line scan.go:112*/ *row.At[E](v11 + int(v12*row.Size[E]()) + row.Size[E]()) = v6 + row.If[E](v2, v16, v13)
+				/*line scan.go:112*/ *_row.At[E](v11 + _row.Rounded(v12*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v16, v13)
 				/*line scan.go:112*/ v12, v13 = v14, v16
 			}
 			continue
 		}
-		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*(8*row.Size[E]())))
-		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:94*/ v22 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:94*/ v23 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:94*/ v24 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*(8*_row.Size[E]()))
+		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:94*/ v24 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
 		/*line scan.go:108*/ v25 := v17 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
 		/*line scan.go:108*/ v28 := v27 + v21
 		/*line scan.go:108*/ v29 := v28 + v22
 		/*line scan.go:108*/ v30 := v29 + v23
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]()))) = v6 + row.If[E](v2, v17, 0)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v25, v17)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v6 + row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v6 + row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v6 + row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v6 + row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v6 + row.If[E](v2, v30, v29)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v6 + row.If[E](v2, v30+v24, v30)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]())) = v6 + _row.If[E](v2, v17, 0)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v25, v17)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v6 + _row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v6 + _row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v6 + _row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v6 + _row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v6 + _row.If[E](v2, v30, v29)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v6 + _row.If[E](v2, v30+v24, v30)
 	}
 	return j
 }
@@ -3679,9 +3679,9 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State
 // _scanRunsRow2 runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
+func _scanRunsRow2[E int8 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[bool](r.Args[3].Address)
+	v2 := *_row.At[bool](r.Args[3].Address)
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
@@ -3690,51 +3690,51 @@ func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
 		var v13 E
 		var v6 E
 		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*1) - 1)
+			/*line scan.go:81*/ v6 = *_row.At[E](v3 + j*1 - 1)
 		} else {
 			/*line scan.go:81*/ v6 = 0
 		}
-		/*line scan.go:87*/ v7 := int(j * 8)
+		/*line scan.go:87*/ v7 := j * 8
 		/*line scan.go:88*/ if v1 < v7+8 {
 			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:106*/ v9 := int(j * 8)
+			/*line scan.go:106*/ v9 := j * 8
 			/*line scan.go:106*/ v10 := v4 + v9
 			/*line scan.go:112*/ v11 := v5 + v9
 			/*line scan.go:112*/ v12, v13 = -1, 0
 			for {
 				/*line scan.go:105*/ v14 := v12 + 1
-				/*line scan.go:105*/ if !(v14 < v8) {
+				/*line scan.go:105*/ if _row.Not(v14 < v8) {
 					break
 				}
-				/*line scan.go:106*/ v15 := *row.At[E](v10 + v12 + 1)
+				/*line scan.go:106*/ v15 := *_row.At[E](v10 + v12 + 1)
 				/*line scan.go:108*/ v16 := v13 + v15
-				/*line scan.go:112*/ *row.At[E](v11 + v12 + 1) = v6 + row.If[E](v2, v16, v13)
+				/*line scan.go:112*/ *_row.At[E](v11 + v12 + 1) = v6 + _row.If[E](v2, v16, v13)
 				/*line scan.go:112*/ v12, v13 = v14, v16
 			}
 			continue
 		}
-		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*8))
-		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*8) + 1)
-		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*8) + 2)
-		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*8) + 3)
-		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*8) + 4)
-		/*line scan.go:94*/ v22 := *row.At[E](v4 + int(j*8) + 5)
-		/*line scan.go:94*/ v23 := *row.At[E](v4 + int(j*8) + 6)
-		/*line scan.go:94*/ v24 := *row.At[E](v4 + int(j*8) + 7)
+		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*8)
+		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*8 + 1)
+		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*8 + 2)
+		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*8 + 3)
+		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*8 + 4)
+		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*8 + 5)
+		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*8 + 6)
+		/*line scan.go:94*/ v24 := *_row.At[E](v4 + j*8 + 7)
 		/*line scan.go:108*/ v25 := v17 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
 		/*line scan.go:108*/ v28 := v27 + v21
 		/*line scan.go:108*/ v29 := v28 + v22
 		/*line scan.go:108*/ v30 := v29 + v23
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8)) = v6 + row.If[E](v2, v17, 0)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 1) = v6 + row.If[E](v2, v25, v17)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 2) = v6 + row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 3) = v6 + row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 4) = v6 + row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 5) = v6 + row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 6) = v6 + row.If[E](v2, v30, v29)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 7) = v6 + row.If[E](v2, v30+v24, v30)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8) = v6 + _row.If[E](v2, v17, 0)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 1) = v6 + _row.If[E](v2, v25, v17)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 2) = v6 + _row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 3) = v6 + _row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 4) = v6 + _row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 5) = v6 + _row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 6) = v6 + _row.If[E](v2, v30, v29)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 7) = v6 + _row.If[E](v2, v30+v24, v30)
 	}
 	return j
 }
@@ -3742,10 +3742,10 @@ func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
 // _scanRunsRow3 runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
+func _scanRunsRow3[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Extents[0]
-	v3 := *row.At[bool](r.Args[3].Address)
+	v3 := *_row.At[bool](r.Args[3].Address)
 	v4 := r.Args[2].Address
 	v5 := r.Args[1].Address
 	v6 := r.Args[0].Address
@@ -3755,7 +3755,7 @@ func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
 		var v7 E
 		var v9 E
 		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v7 = *row.At[E](v4 + int(j*row.Size[E]()) - row.Size[E]())
+			/*line scan.go:81*/ v7 = *_row.At[E](v4 + j*_row.Size[E]() - _row.Size[E]())
 		} else {
 			/*line scan.go:81*/ v7 = 0
 		}
@@ -3763,37 +3763,37 @@ func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
 		/*line scan.go:83*/ if v8 {
 			/*line scan.go:83*/ v9 = 0
 		} else {
-			/*line scan.go:85*/ v9 = *row.At[E](v4 + int(j*row.Size[E]()))
+			/*line scan.go:85*/ v9 = *_row.At[E](v4 + j*_row.Size[E]())
 		}
-		/*line scan.go:87*/ v10 := int(j * 8)
+		/*line scan.go:87*/ v10 := j * 8
 		/*line scan.go:88*/ if v1 < v10+8 {
 			/*line scan.go:89*/ v11 := v1 - v10
-			/*line scan.go:106*/ v12 := int(j * (8 * row.Size[E]()))
+			/*line scan.go:106*/ v12 := j * (8 * _row.Size[E]())
 			/*line scan.go:106*/ v13 := v5 + v12
 			/*line scan.go:112*/ v14 := v6 + v12
 			/*line scan.go:112*/ v15, v16 = -1, 0
 			for {
 				/*line scan.go:105*/ v17 := v15 + 1
-				/*line scan.go:105*/ if !(v17 < v11) {
+				/*line scan.go:105*/ if _row.Not(v17 < v11) {
 					break
 				}
-				/*line scan.go:106*/ v18 := *row.At[E](v13 + int(v15*row.Size[E]()) + row.Size[E]())
+				/*line scan.go:106*/ v18 := *_row.At[E](v13 + _row.Rounded(v15*_row.Size[E]()) + _row.Size[E]())
 				/*line scan.go:108*/ v19 := v16 + v18
-				/*line scan.go:108*/ v20 := row.If[E](v3, v19, v16)
+				/*line scan.go:108*/ v20 := _row.If[E](v3, v19, v16)
 				/*line scan.go:89*/ v21 := v7 + v20
-				/*line scan.go:112*/ *row.At[E](v14 + int(v15*row.Size[E]()) + row.Size[E]()) = v21
+				/*line scan.go:112*/ *_row.At[E](v14 + _row.Rounded(v15*_row.Size[E]()) + _row.Size[E]()) = v21
 				/*line scan.go:112*/ v15, v16 = v17, v19
 			}
 			continue
 		}
-		/*line scan.go:94*/ v22 := *row.At[E](v5 + int(j*(8*row.Size[E]())))
-		/*line scan.go:94*/ v23 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:94*/ v24 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:94*/ v25 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:94*/ v26 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:94*/ v27 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:94*/ v28 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:94*/ v29 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:94*/ v22 := *_row.At[E](v5 + j*(8*_row.Size[E]()))
+		/*line scan.go:94*/ v23 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:94*/ v24 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:94*/ v25 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:94*/ v26 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:94*/ v27 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:94*/ v28 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:94*/ v29 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
 		/*line scan.go:72*/ v30 := 0 + v22
 		/*line scan.go:72*/ v31 := v30 + v23
 		/*line scan.go:72*/ v32 := v31 + v24
@@ -3803,47 +3803,47 @@ func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
 		/*line scan.go:72*/ v36 := v35 + v28
 		/*line scan.go:72*/ v37 := v36 + v29
 		/*line scan.go:97*/ v38 := v7 + v37
-		/*line scan.go:95*/ v39 := row.If[E](v8, v38, v9)
-		/*line scan.go:108*/ v40 := row.If[E](v3, v30, 0)
+		/*line scan.go:95*/ v39 := _row.If[E](v8, v38, v9)
+		/*line scan.go:108*/ v40 := _row.If[E](v3, v30, 0)
 		/*line scan.go:123*/ v41 := v7 + v40
-		/*line scan.go:127*/ v42 := row.If[E](v40 <= v37, row.If[E](v39 < v41, v39, v41), v41)
-		/*line scan.go:128*/ v43 := row.If[E](v37 <= v40, row.If[E](v42 < v39, v39, v42), v42)
-		/*line scan.go:108*/ v44 := row.If[E](v3, v31, v30)
+		/*line scan.go:127*/ v42 := _row.If[E](v40 <= v37, _row.If[E](v39 < v41, v39, v41), v41)
+		/*line scan.go:128*/ v43 := _row.If[E](v37 <= v40, _row.If[E](v42 < v39, v39, v42), v42)
+		/*line scan.go:108*/ v44 := _row.If[E](v3, v31, v30)
 		/*line scan.go:123*/ v45 := v7 + v44
-		/*line scan.go:127*/ v46 := row.If[E](v44 <= v37, row.If[E](v39 < v45, v39, v45), v45)
-		/*line scan.go:128*/ v47 := row.If[E](v37 <= v44, row.If[E](v46 < v39, v39, v46), v46)
-		/*line scan.go:108*/ v48 := row.If[E](v3, v32, v31)
+		/*line scan.go:127*/ v46 := _row.If[E](v44 <= v37, _row.If[E](v39 < v45, v39, v45), v45)
+		/*line scan.go:128*/ v47 := _row.If[E](v37 <= v44, _row.If[E](v46 < v39, v39, v46), v46)
+		/*line scan.go:108*/ v48 := _row.If[E](v3, v32, v31)
 		/*line scan.go:123*/ v49 := v7 + v48
-		/*line scan.go:127*/ v50 := row.If[E](v48 <= v37, row.If[E](v39 < v49, v39, v49), v49)
-		/*line scan.go:128*/ v51 := row.If[E](v37 <= v48, row.If[E](v50 < v39, v39, v50), v50)
-		/*line scan.go:108*/ v52 := row.If[E](v3, v33, v32)
+		/*line scan.go:127*/ v50 := _row.If[E](v48 <= v37, _row.If[E](v39 < v49, v39, v49), v49)
+		/*line scan.go:128*/ v51 := _row.If[E](v37 <= v48, _row.If[E](v50 < v39, v39, v50), v50)
+		/*line scan.go:108*/ v52 := _row.If[E](v3, v33, v32)
 		/*line scan.go:123*/ v53 := v7 + v52
-		/*line scan.go:127*/ v54 := row.If[E](v52 <= v37, row.If[E](v39 < v53, v39, v53), v53)
-		/*line scan.go:128*/ v55 := row.If[E](v37 <= v52, row.If[E](v54 < v39, v39, v54), v54)
-		/*line scan.go:108*/ v56 := row.If[E](v3, v34, v33)
+		/*line scan.go:127*/ v54 := _row.If[E](v52 <= v37, _row.If[E](v39 < v53, v39, v53), v53)
+		/*line scan.go:128*/ v55 := _row.If[E](v37 <= v52, _row.If[E](v54 < v39, v39, v54), v54)
+		/*line scan.go:108*/ v56 := _row.If[E](v3, v34, v33)
 		/*line scan.go:123*/ v57 := v7 + v56
-		/*line scan.go:127*/ v58 := row.If[E](v56 <= v37, row.If[E](v39 < v57, v39, v57), v57)
-		/*line scan.go:128*/ v59 := row.If[E](v37 <= v56, row.If[E](v58 < v39, v39, v58), v58)
-		/*line scan.go:108*/ v60 := row.If[E](v3, v35, v34)
+		/*line scan.go:127*/ v58 := _row.If[E](v56 <= v37, _row.If[E](v39 < v57, v39, v57), v57)
+		/*line scan.go:128*/ v59 := _row.If[E](v37 <= v56, _row.If[E](v58 < v39, v39, v58), v58)
+		/*line scan.go:108*/ v60 := _row.If[E](v3, v35, v34)
 		/*line scan.go:123*/ v61 := v7 + v60
-		/*line scan.go:127*/ v62 := row.If[E](v60 <= v37, row.If[E](v39 < v61, v39, v61), v61)
-		/*line scan.go:128*/ v63 := row.If[E](v37 <= v60, row.If[E](v62 < v39, v39, v62), v62)
-		/*line scan.go:108*/ v64 := row.If[E](v3, v36, v35)
+		/*line scan.go:127*/ v62 := _row.If[E](v60 <= v37, _row.If[E](v39 < v61, v39, v61), v61)
+		/*line scan.go:128*/ v63 := _row.If[E](v37 <= v60, _row.If[E](v62 < v39, v39, v62), v62)
+		/*line scan.go:108*/ v64 := _row.If[E](v3, v36, v35)
 		/*line scan.go:123*/ v65 := v7 + v64
-		/*line scan.go:127*/ v66 := row.If[E](v64 <= v37, row.If[E](v39 < v65, v39, v65), v65)
-		/*line scan.go:128*/ v67 := row.If[E](v37 <= v64, row.If[E](v66 < v39, v39, v66), v66)
-		/*line scan.go:108*/ v68 := row.If[E](v3, v37, v36)
+		/*line scan.go:127*/ v66 := _row.If[E](v64 <= v37, _row.If[E](v39 < v65, v39, v65), v65)
+		/*line scan.go:128*/ v67 := _row.If[E](v37 <= v64, _row.If[E](v66 < v39, v39, v66), v66)
+		/*line scan.go:108*/ v68 := _row.If[E](v3, v37, v36)
 		/*line scan.go:123*/ v69 := v7 + v68
-		/*line scan.go:127*/ v70 := row.If[E](v68 <= v37, row.If[E](v39 < v69, v39, v69), v69)
-		/*line scan.go:128*/ v71 := row.If[E](v37 <= v68, row.If[E](v70 < v39, v39, v70), v70)
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]()))) = v43
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v47
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v51
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v55
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v59
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v63
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v67
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v71
+		/*line scan.go:127*/ v70 := _row.If[E](v68 <= v37, _row.If[E](v39 < v69, v39, v69), v69)
+		/*line scan.go:128*/ v71 := _row.If[E](v37 <= v68, _row.If[E](v70 < v39, v39, v70), v70)
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]())) = v43
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v47
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v51
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v55
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v59
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v67
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v71
 	}
 	return j
 }

@@ -57,6 +57,12 @@ func Size[T any]() int {
 // Var returns x, but not as a constant. So Go's compiler does not refuse a division by it, for example.
 func Var[T any](x T) T { return x }
 
+// Rounded returns x, and keeps Go's compiler from fusing the product that gave it with a sum.
+func Rounded[T kernel.Number](x T) T { return T(x) } //nolint:unconvert // the conversion is what rounds
+
+// Convert returns To(x), where the two types may be the same.
+func Convert[To, From kernel.Number](x From) To { return To(x) }
+
 // If returns one of two values.
 func If[T any](condition bool, ifTrue, ifFalse T) T {
 	if condition {
@@ -64,6 +70,9 @@ func If[T any](condition bool, ifTrue, ifFalse T) T {
 	}
 	return ifFalse
 }
+
+// Not returns !x.
+func Not(x bool) bool { return !x }
 
 // And returns x && y.
 func And(x, y bool) bool { return x && y }

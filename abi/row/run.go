@@ -17,8 +17,13 @@ func Before(j, end, x, number int) int {
 
 // WithinPeriod ends the loop before x/n changes, given x%n.
 func WithinPeriod(j, end, x, n, remainder int) int {
-	if x < 0 || n <= 0 {
+	switch {
+	case n == 0: // the division is in a branch that is not taken, or behind a check that fails
+		return end
+	case n < 0:
 		return j + 1
+	case x < 0:
+		return j + 1 + min(end-j-1, -remainder)
 	}
 	return j + 1 + min(end-j-1, n-remainder-1, math.MaxInt-x)
 }

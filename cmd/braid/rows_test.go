@@ -15,7 +15,7 @@ func TestAGenericKernelHasOneRowLoop(t *testing.T) {
 //braid:kernel
 func axpy[T kernel.Number](i kernel.Index, y, x []T, a T) { y[i] += a * x[i+1] }`)})
 	braidRuns(t, "gen")
-	if text := read(t, "braid_gen.go"); strings.Count(text, "(r *row.State") != 1 {
+	if text := read(t, "braid_gen.go"); strings.Count(text, "(r *_row.State") != 1 {
 		t.Errorf("want one row loop in\n%s", text)
 	}
 	goCommand(t, "vet", ".")
@@ -35,6 +35,16 @@ func double(i kernel.Index, x []int) { x[i] *= 2 }`)})
 	if files := generated(t); len(files) != 1 {
 		t.Errorf("%d files are left, want the second one removed", len(files))
 	}
+}
+
+func TestCommonNamesMayBeDeclaredAfterGen(t *testing.T) {
+	enterModule(t, map[string]string{"a.go": kernelFile("a", `
+//braid:kernel
+func double(i kernel.Index, x []int) { x[i] *= 2 }`)})
+	braidRuns(t, "gen")
+	edit(t, "a.go", "//braid:kernel", "type row []int\n\ntype vector []int\n\n//braid:kernel")
+	braidRuns(t, "gen", "-check")
+	goCommand(t, "vet", ".")
 }
 
 // watchedModule has a kernel whose work is on line 17, and a test that prints what Explain says of it.

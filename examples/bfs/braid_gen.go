@@ -8,8 +8,8 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/kernel"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_kernel "github.com/braid-gpu/braid/kernel"
 )
 
 //go:embed "main.go"
@@ -123,7 +123,7 @@ b5:
 			expand(i, frontier, next, distance, start, to, level, found)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -155,7 +155,7 @@ b0:
 			commit(i, frontier, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x337779397df2ac5f})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x337779397df2ac5f})
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -197,7 +197,7 @@ b0:
 // _expandRow runs expand along a row.
 //
 //line braid_gen.go:1
-func _expandRow(r *row.State, j, end int) int {
+func _expandRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[3].Extents[0]
@@ -211,7 +211,7 @@ func _expandRow(r *row.State, j, end int) int {
 	v11 := r.Args[1].Address
 	/*line main.go:31*/ for ; j < end; j++ {
 		var v19 int
-		/*line main.go:31*/ v12 := *row.At[int32](v5 + j*4)
+		/*line main.go:31*/ v12 := *_row.At[int32](v5 + j*4)
 		/*line main.go:32*/ v13 := int(v12)
 		/*line main.go:32*/ if uint64(v13) >= uint64(v3) {
 			return r.Fail(1, j, v13, v3)
@@ -220,11 +220,11 @@ func _expandRow(r *row.State, j, end int) int {
 		/*line main.go:32*/ if uint64(v14) >= uint64(v3) {
 			return r.Fail(2, j, v14, v3)
 		}
-		/*line main.go:32*/ v15 := int(*row.At[int32](v6 + v14*4))
+		/*line main.go:32*/ v15 := int(*_row.At[int32](v6 + v14*4))
 		/*line main.go:32*/ if uint64(v15) > uint64(v4) {
 			return r.Fail(3, j, v15, v4)
 		}
-		/*line main.go:32*/ v16 := int(*row.At[int32](v6 + v13*4))
+		/*line main.go:32*/ v16 := int(*_row.At[int32](v6 + v13*4))
 		/*line main.go:32*/ if uint64(v16) > uint64(v15) {
 			return r.Fail(4, j, v16, v15)
 		}
@@ -233,22 +233,22 @@ func _expandRow(r *row.State, j, end int) int {
 		/*line main.go:32*/ v19 = -1
 		for {
 			/*line main.go:32*/ v20 := v19 + 1
-			/*line main.go:32*/ if !(v20 < v17) {
+			/*line main.go:32*/ if v20 >= v17 {
 				break
 			}
-			/*line main.go:32*/ v21 := *row.At[int32](v18 + v19*4 + 4)
+			/*line main.go:32*/ v21 := *_row.At[int32](v18 + v19*4 + 4)
 			/*line main.go:33*/ v22 := int(v21)
 			/*line main.go:33*/ if uint64(v22) >= uint64(v2) {
 				return r.Fail(6, j, v22, v2)
 			}
-			/*line main.go:33*/ v23 := row.CompareAndSwap(row.At[int32](v9+v22*4), -1, *row.At[int32](v8)+1)
+			/*line main.go:33*/ v23 := _row.CompareAndSwap(_row.At[int32](v9+v22*4), -1, *_row.At[int32](v8)+1)
 			/*line main.go:33*/ if v23 == -1 {
-				/*line main.go:34*/ v24 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line main.go:34*/ v24 := _kernel.AtomicAdd(_row.At[int32](v10), 1)
 				/*line main.go:34*/ v25 := int(v24)
 				/*line main.go:34*/ if uint64(v25) >= uint64(v1) {
 					return r.Fail(7, j, v25, v1)
 				}
-				/*line main.go:34*/ *row.At[int32](v11 + v25*4) = v21
+				/*line main.go:34*/ *_row.At[int32](v11 + v25*4) = v21
 				/*line main.go:34*/ v19 = v20
 			} else {
 				/*line main.go:34*/ v19 = v20
@@ -261,11 +261,11 @@ func _expandRow(r *row.State, j, end int) int {
 // _commitRow runs commit along a row.
 //
 //line braid_gen.go:1
-func _commitRow(r *row.State, j, end int) int {
+func _commitRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line main.go:40*/ for ; j < end; j++ {
-		/*line main.go:40*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4)
+		/*line main.go:40*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v1 + j*4)
 	}
 	return j
 }

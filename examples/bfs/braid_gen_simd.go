@@ -5,25 +5,25 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x337779397df2ac5f, row.Loops{_commitVector})
+var _ = _braidSource.Vectors(0x337779397df2ac5f, _row.Loops{0: _commitVector})
 
 // _commitVector runs commit for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _commitVector(r *row.State, j, end int) int {
+func _commitVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:40*/ for ; j <= last; j += 8 {
-			/*line main.go:40*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+			/*line main.go:40*/ _vector.Store(v2+j*4, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})

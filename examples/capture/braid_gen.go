@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "main.go"
@@ -54,15 +54,15 @@ b0:
 			increment(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_incrementRow}, Vectors: 0x5ae000d3e5ae00c8})
+}).Rows(abi.Rows{Loops: _row.Loops{_incrementRow}, Vectors: 0x5ae000d3e5ae00c8})
 
 // _incrementRow runs increment along a row.
 //
 //line braid_gen.go:1
-func _incrementRow(r *row.State, j, end int) int {
+func _incrementRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line main.go:18*/ for ; j < end; j++ {
-		/*line main.go:18*/ *row.At[float32](v1 + j*4) = *row.At[float32](v1 + j*4) + 1
+		/*line main.go:18*/ *_row.At[float32](v1 + j*4) = *_row.At[float32](v1 + j*4) + 1
 	}
 	return j
 }

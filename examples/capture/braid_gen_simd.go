@@ -5,25 +5,25 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x5ae000d3e5ae00c8, row.Loops{_incrementVector})
+var _ = _braidSource.Vectors(0x5ae000d3e5ae00c8, _row.Loops{0: _incrementVector})
 
 // _incrementVector runs increment for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _incrementVector(r *row.State, j, end int) int {
+func _incrementVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3f800000)
 		/*line main.go:18*/ for ; j <= last; j += 8 {
-			/*line main.go:18*/ vector.Store(v1+j*4, 0, 0, vector.AddF32(vector.Load(v1, j*4, 0), w))
+			/*line main.go:18*/ _vector.Store(v1+j*4, 0, 0, _vector.AddF32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -120,7 +120,7 @@ b3:
 			product(i, y, a, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
@@ -157,7 +157,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
+}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
 
 // preconditionOp returns an op that runs precondition for each index of r2.
 func preconditionOp(r2 braid.Range, z *braid.Array[float64], r *braid.Array[float64], diagonal *braid.Array[float64]) braid.Op {
@@ -196,7 +196,7 @@ b0:
 			precondition(i, z, r, diagonal)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_preconditionRow}, Vectors: 0xeaaa8d2e51c50a2f})
+}).Rows(abi.Rows{Loops: _row.Loops{_preconditionRow}, Vectors: 0xeaaa8d2e51c50a2f})
 
 // descendOp returns an op that runs descend for each index of r2.
 func descendOp(r2 braid.Range, x *braid.Array[float64], r *braid.Array[float64], p *braid.Array[float64], q *braid.Array[float64], rz *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -254,7 +254,7 @@ b0:
 			descend(i, x, r, p, q, rz, pq)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_descendRow}, Vectors: 0x6803ff8eb4bb2d79})
+}).Rows(abi.Rows{Loops: _row.Loops{_descendRow}, Vectors: 0x6803ff8eb4bb2d79})
 
 // turnOp returns an op that runs turn for each index of r.
 func turnOp(r braid.Range, p *braid.Array[float64], z *braid.Array[float64], rzNext *braid.Array[float64], rz *braid.Array[float64]) braid.Op {
@@ -296,7 +296,7 @@ b0:
 			turn(i, p, z, rzNext, rz)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_turnRow}, Vectors: 0x0b9b5b134a4a0e39})
+}).Rows(abi.Rows{Loops: _row.Loops{_turnRow}, Vectors: 0x0b9b5b134a4a0e39})
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(again *braid.Array[bool], iterations *braid.Array[int], limit int, rr *braid.Array[float64], bb *braid.Array[float64], pq *braid.Array[float64], tol float64) braid.Op {
@@ -362,7 +362,7 @@ b5:
 // _productRow runs product along a row.
 //
 //line braid_gen.go:1
-func _productRow(r *row.State, j, end int) int {
+func _productRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Args[4].Extents[0]
@@ -375,11 +375,8 @@ func _productRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line solve.go:21*/ v9 := v4 + j*4
-		/*line solve.go:21*/ v10, v11 = *row.At[int32](v9), 0
-		for {
-			/*line solve.go:21*/ if !(v10 < *row.At[int32](v9 + 4)) {
-				break
-			}
+		/*line solve.go:21*/ v10, v11 = *_row.At[int32](v9), 0
+		/*line solve.go:21*/ for v10 < *_row.At[int32](v9 + 4) {
 			/*line solve.go:22*/ v12 := int(v10)
 			/*line solve.go:22*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
@@ -387,13 +384,13 @@ func _productRow(r *row.State, j, end int) int {
 			/*line solve.go:22*/ if uint64(v12) >= uint64(v1) {
 				return r.Fail(3, j, v12, v1)
 			}
-			/*line solve.go:22*/ v13 := int(*row.At[int32](v6 + v12*4))
+			/*line solve.go:22*/ v13 := int(*_row.At[int32](v6 + v12*4))
 			/*line solve.go:22*/ if uint64(v13) >= uint64(v3) {
 				return r.Fail(4, j, v13, v3)
 			}
-			/*line solve.go:21*/ v10, v11 = v10+1, v11+float64(*row.At[float64](v5 + v12*8)**row.At[float64](v7 + v13*8))
+			/*line solve.go:21*/ v10, v11 = v10+1, v11+float64(*_row.At[float64](v5 + v12*8)**_row.At[float64](v7 + v13*8))
 		}
-		/*line solve.go:24*/ *row.At[float64](v8 + j*8) = v11
+		/*line solve.go:24*/ *_row.At[float64](v8 + j*8) = v11
 	}
 	return j
 }
@@ -401,27 +398,27 @@ func _productRow(r *row.State, j, end int) int {
 // _dotRow runs dot along a row.
 //
 //line braid_gen.go:1
-func _dotRow(r *row.State, j, end int) int {
+func _dotRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line solve.go:28*/ for ; j < end; j++ {
-		/*line solve.go:28*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+		/*line solve.go:28*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _preconditionRow runs precondition along a row.
 //
 //line braid_gen.go:1
-func _preconditionRow(r *row.State, j, end int) int {
+func _preconditionRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line solve.go:31*/ for ; j < end; j++ {
-		/*line solve.go:31*/ *row.At[float64](v3 + j*8) = *row.At[float64](v1 + j*8) / *row.At[float64](v2 + j*8)
+		/*line solve.go:31*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v1 + j*8) / *_row.At[float64](v2 + j*8)
 	}
 	return j
 }
@@ -429,7 +426,7 @@ func _preconditionRow(r *row.State, j, end int) int {
 // _descendRow runs descend along a row.
 //
 //line braid_gen.go:1
-func _descendRow(r *row.State, j, end int) int {
+func _descendRow(r *_row.State, j, end int) int {
 	v1 := r.Args[4].Address
 	v2 := r.Args[5].Address
 	v3 := r.Args[2].Address
@@ -437,9 +434,9 @@ func _descendRow(r *row.State, j, end int) int {
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Address
 	/*line solve.go:37*/ for ; j < end; j++ {
-		/*line solve.go:37*/ v7 := *row.At[float64](v1) / *row.At[float64](v2)
-		/*line solve.go:38*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) + float64(v7**row.At[float64](v3 + j*8))
-		/*line solve.go:39*/ *row.At[float64](v6 + j*8) = *row.At[float64](v6 + j*8) - float64(v7**row.At[float64](v5 + j*8))
+		/*line solve.go:37*/ v7 := *_row.At[float64](v1) / *_row.At[float64](v2)
+		/*line solve.go:38*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v4 + j*8) + float64(v7**_row.At[float64](v3 + j*8))
+		/*line solve.go:39*/ *_row.At[float64](v6 + j*8) = *_row.At[float64](v6 + j*8) - float64(v7**_row.At[float64](v5 + j*8))
 	}
 	return j
 }
@@ -447,13 +444,13 @@ func _descendRow(r *row.State, j, end int) int {
 // _turnRow runs turn along a row.
 //
 //line braid_gen.go:1
-func _turnRow(r *row.State, j, end int) int {
+func _turnRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
 	/*line solve.go:43*/ for ; j < end; j++ {
-		/*line solve.go:43*/ *row.At[float64](v4 + j*8) = *row.At[float64](v1 + j*8) + float64(*row.At[float64](v2) / *row.At[float64](v3) * *row.At[float64](v4 + j*8))
+		/*line solve.go:43*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v1 + j*8) + float64(*_row.At[float64](v2) / *_row.At[float64](v3) * *_row.At[float64](v4 + j*8))
 	}
 	return j
 }

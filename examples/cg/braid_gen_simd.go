@@ -7,49 +7,49 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x34dadc04b770184c, row.Loops{_dotVector})
+var _ = _braidSource.Vectors(0x34dadc04b770184c, _row.Loops{0: _dotVector})
 
-var _ = _braidSource.Vectors(0xeaaa8d2e51c50a2f, row.Loops{_preconditionVector})
+var _ = _braidSource.Vectors(0xeaaa8d2e51c50a2f, _row.Loops{0: _preconditionVector})
 
-var _ = _braidSource.Vectors(0x6803ff8eb4bb2d79, row.Loops{_descendVector})
+var _ = _braidSource.Vectors(0x6803ff8eb4bb2d79, _row.Loops{0: _descendVector})
 
-var _ = _braidSource.Vectors(0x0b9b5b134a4a0e39, row.Loops{_turnVector})
+var _ = _braidSource.Vectors(0x0b9b5b134a4a0e39, _row.Loops{0: _turnVector})
 
 // _dotVector runs dot for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _dotVector(r *row.State, j, end int) int {
+func _dotVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		totals := _vector.Of64(bits)
 		/*line solve.go:28*/ for ; j <= last; j += 4 {
-			/*line solve.go:28*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+			/*line solve.go:28*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _preconditionVector runs precondition for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _preconditionVector(r *row.State, j, end int) int {
+func _preconditionVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -57,9 +57,9 @@ func _preconditionVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line solve.go:31*/ for ; j <= last; j += 4 {
-			/*line solve.go:31*/ vector.Store(v3+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)))
+			/*line solve.go:31*/ _vector.Store(v3+j*8, 0, 0, _vector.DivF64(_vector.Load(v1, j*8, 0), _vector.Load(v2, j*8, 0)))
 		}
 		return j
 	})
@@ -69,7 +69,7 @@ func _preconditionVector(r *row.State, j, end int) int {
 // _descendVector runs descend for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _descendVector(r *row.State, j, end int) int {
+func _descendVector(r *_row.State, j, end int) int {
 	v1 := r.Args[4].Address
 	v2 := r.Args[5].Address
 	v3 := r.Args[2].Address
@@ -80,11 +80,11 @@ func _descendVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line solve.go:37*/ for ; j <= last; j += 4 {
-			/*line solve.go:37*/ v7 := vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0))
-			/*line solve.go:38*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v4, j*8, 0), vector.MulF64(v7, vector.Load(v3, j*8, 0))))
-			/*line solve.go:39*/ vector.Store(v6+j*8, 0, 0, vector.SubF64(vector.Load(v6, j*8, 0), vector.MulF64(v7, vector.Load(v5, j*8, 0))))
+			/*line solve.go:37*/ v7 := _vector.DivF64(_vector.Repeat64(v1, 0, 0), _vector.Repeat64(v2, 0, 0))
+			/*line solve.go:38*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v4, j*8, 0), _vector.MulF64(v7, _vector.Load(v3, j*8, 0))))
+			/*line solve.go:39*/ _vector.Store(v6+j*8, 0, 0, _vector.SubF64(_vector.Load(v6, j*8, 0), _vector.MulF64(v7, _vector.Load(v5, j*8, 0))))
 		}
 		return j
 	})
@@ -94,7 +94,7 @@ func _descendVector(r *row.State, j, end int) int {
 // _turnVector runs turn for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _turnVector(r *row.State, j, end int) int {
+func _turnVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -103,9 +103,9 @@ func _turnVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line solve.go:43*/ for ; j <= last; j += 4 {
-			/*line solve.go:43*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v2, 0, 0), vector.Repeat64(v3, 0, 0)), vector.Load(v4, j*8, 0))))
+			/*line solve.go:43*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v1, j*8, 0), _vector.MulF64(_vector.DivF64(_vector.Repeat64(v2, 0, 0), _vector.Repeat64(v3, 0, 0)), _vector.Load(v4, j*8, 0))))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "main.go"
@@ -83,7 +83,7 @@ b0:
 			feed(i, j, h, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_feedRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_feedRow}})
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, h *braid.Array[float64]) braid.Op {
@@ -121,14 +121,14 @@ b0:
 // _feedRow runs feed along a row.
 //
 //line braid_gen.go:1
-func _feedRow(r *row.State, j, end int) int {
+func _feedRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line main.go:21*/ v3 := v1 * 3
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line main.go:25*/ for ; j < end; j++ {
 		/*line main.go:21*/ v5 := float64(float64((v3+j*7)%11-5) / 8)
-		/*line main.go:25*/ *row.At[float64](v4 + j*8) = *row.At[float64](v2 + j*8) + v5
+		/*line main.go:25*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v2 + j*8) + v5
 	}
 	return j
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -57,7 +57,7 @@ b0:
 			grow(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_growRow}, Vectors: 0xcd4d839f0e362e4e})
+}).Rows(abi.Rows{Loops: _row.Loops{_growRow}, Vectors: 0xcd4d839f0e362e4e})
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, x *braid.Array[int], sum *braid.Array[int]) braid.Op {
@@ -87,7 +87,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_totalRow}, Vectors: 0x65256c75b03e8621})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, Vectors: 0x65256c75b03e8621})
 
 // peakOp returns an op that runs peak for each index of r.
 func peakOp(r braid.Range, x *braid.Array[int], highest *braid.Array[int]) braid.Op {
@@ -117,7 +117,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, highest.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_peakRow}, Vectors: 0x80a6cf4246c2386d})
+}).Rows(abi.Rows{Loops: _row.Loops{_peakRow}, Vectors: 0x80a6cf4246c2386d})
 
 // compareOp returns an op that runs compare once.
 func compareOp(n int, sum *braid.Array[int], highest *braid.Array[int], gap *braid.Array[int]) braid.Op {
@@ -151,10 +151,10 @@ b0:
 // _growRow runs grow along a row.
 //
 //line braid_gen.go:1
-func _growRow(r *row.State, j, end int) int {
+func _growRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line main.go:21*/ for ; j < end; j++ {
-		/*line main.go:21*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + j
+		/*line main.go:21*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + j
 	}
 	return j
 }
@@ -162,27 +162,27 @@ func _growRow(r *row.State, j, end int) int {
 // _totalRow runs total along a row.
 //
 //line braid_gen.go:1
-func _totalRow(r *row.State, j, end int) int {
+func _totalRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line main.go:24*/ for ; j < end; j++ {
-		/*line main.go:24*/ total = total + *row.At[int](v1 + j*8)
+		/*line main.go:24*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _peakRow runs peak along a row.
 //
 //line braid_gen.go:1
-func _peakRow(r *row.State, j, end int) int {
+func _peakRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line main.go:27*/ for ; j < end; j++ {
-		/*line main.go:27*/ total = row.Max(total, *row.At[int](v1 + j*8))
+		/*line main.go:27*/ total = _row.Max(total, *_row.At[int](v1 + j*8))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

@@ -5,29 +5,29 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xcd4d839f0e362e4e, row.Loops{_growVector})
+var _ = _braidSource.Vectors(0xcd4d839f0e362e4e, _row.Loops{0: _growVector})
 
-var _ = _braidSource.Vectors(0x65256c75b03e8621, row.Loops{_totalVector})
+var _ = _braidSource.Vectors(0x65256c75b03e8621, _row.Loops{0: _totalVector})
 
-var _ = _braidSource.Vectors(0x80a6cf4246c2386d, row.Loops{_peakVector})
+var _ = _braidSource.Vectors(0x80a6cf4246c2386d, _row.Loops{0: _peakVector})
 
 // _growVector runs grow for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _growVector(r *row.State, j, end int) int {
+func _growVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
 		/*line main.go:21*/ for ; j <= last; j += 4 {
-			/*line main.go:21*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Add64(vector.Of64(uint64(j)), w)))
+			/*line main.go:21*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), _vector.Add64(_vector.Of64(uint64(j)), w)))
 		}
 		return j
 	})
@@ -37,55 +37,55 @@ func _growVector(r *row.State, j, end int) int {
 // _totalVector runs total for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _totalVector(r *row.State, j, end int) int {
+func _totalVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line main.go:24*/ for ; j <= last; j += 4 {
-			/*line main.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line main.go:24*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _peakVector runs peak for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _peakVector(r *row.State, j, end int) int {
+func _peakVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x8000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x8000000000000000)
 		totals := w
 		/*line main.go:27*/ for ; j <= last; j += 4 {
-			/*line main.go:27*/ totals = vector.MaxS64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line main.go:27*/ totals = _vector.MaxS64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -63,19 +63,19 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, large.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_halveRow}, Vectors: 0xbe6708429f3cdaec})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}, Vectors: 0xbe6708429f3cdaec})
 
 // _halveRow runs halve along a row.
 //
 //line braid_gen.go:1
-func _halveRow(r *row.State, j, end int) int {
+func _halveRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[bool](v2)
+	total := *_row.At[bool](v2)
 	/*line main.go:18*/ for ; j < end; j++ {
-		/*line main.go:18*/ *row.At[float64](v1 + j*8) = float64(*row.At[float64](v1 + j*8) / 2)
-		/*line main.go:19*/ total = row.Or(total, 1 < *row.At[float64](v1 + j*8))
+		/*line main.go:18*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8) / 2)
+		/*line main.go:19*/ total = _row.Or(total, 1 < *_row.At[float64](v1 + j*8))
 	}
-	*row.At[bool](v2) = total
+	*_row.At[bool](v2) = total
 	return j
 }

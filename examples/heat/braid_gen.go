@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -110,12 +110,12 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0x447f8938bfc9204c})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x447f8938bfc9204c})
 
 // _relaxRow runs relax along a row.
 //
 //line braid_gen.go:1
-func _relaxRow(r *row.State, j, end int) int {
+func _relaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -125,13 +125,13 @@ func _relaxRow(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line heat.go:21*/ for ; j < end; j++ {
-		/*line heat.go:21*/ v10 := *row.At[float64](v2 + j*8) + float64(2*(*row.At[float64](v5 + j*8)+*row.At[float64](v6 + j*8)+*row.At[float64](v7 + j*8 - 8)+*row.At[float64](v7 + j*8 + 8)))
+		/*line heat.go:21*/ v10 := *_row.At[float64](v2 + j*8) + float64(2*(*_row.At[float64](v5 + j*8)+*_row.At[float64](v6 + j*8)+*_row.At[float64](v7 + j*8 - 8)+*_row.At[float64](v7 + j*8 + 8)))
 		/*line heat.go:21*/ v11 := float64(v10 / 9)
-		/*line heat.go:22*/ *row.At[float64](v8 + j*8) = v11
-		/*line heat.go:23*/ total = row.Or(total, 1e-07 <= math.Abs(v11-*row.At[float64](v7 + j*8)))
+		/*line heat.go:22*/ *_row.At[float64](v8 + j*8) = v11
+		/*line heat.go:23*/ total = _row.Or(total, 1e-07 <= math.Abs(v11-*_row.At[float64](v7 + j*8)))
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }

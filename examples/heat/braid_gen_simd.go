@@ -5,16 +5,16 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x447f8938bfc9204c, row.Loops{_relaxVector})
+var _ = _braidSource.Vectors(0x447f8938bfc9204c, _row.Loops{0: _relaxVector})
 
 // _relaxVector runs relax for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _relaxVector(r *row.State, j, end int) int {
+func _relaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -24,27 +24,27 @@ func _relaxVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
-		w2 := vector.Of64(0x4022000000000000)
-		w3 := vector.Of64(0x3e7ad7f29abcaf48)
-		w4 := vector.Of64(0x8000000000000000)
-		w5 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
+		w2 := _vector.Of64(0x4022000000000000)
+		w3 := _vector.Of64(0x3e7ad7f29abcaf48)
+		w4 := _vector.Of64(0x8000000000000000)
+		w5 := _vector.Of32(0x0)
 		totals := w5
 		/*line heat.go:21*/ for ; j <= last; j += 4 {
-			/*line heat.go:21*/ v10 := vector.AddF64(vector.Load(v2+j*8, 0, 0), vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8))))
-			/*line heat.go:21*/ v11 := vector.DivF64(v10, w2)
-			/*line heat.go:22*/ vector.Store(v8+j*8, 0, 0, v11)
-			/*line heat.go:23*/ totals = vector.Or(totals, vector.LeF64(w3, vector.AndNot(vector.SubF64(v11, vector.Load(v7+j*8, 0, 0)), w4)))
+			/*line heat.go:21*/ v10 := _vector.AddF64(_vector.Load(v2+j*8, 0, 0), _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5, j*8, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8))))
+			/*line heat.go:21*/ v11 := _vector.DivF64(v10, w2)
+			/*line heat.go:22*/ _vector.Store(v8+j*8, 0, 0, v11)
+			/*line heat.go:23*/ totals = _vector.Or(totals, _vector.LeF64(w3, _vector.AndNot(_vector.SubF64(v11, _vector.Load(v7+j*8, 0, 0)), w4)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }

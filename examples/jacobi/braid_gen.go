@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -76,7 +76,7 @@ b3:
 			start(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
+}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
@@ -148,7 +148,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -186,7 +186,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
 
 // countOp returns an op that runs count once.
 func countOp(sweeps *braid.Array[int]) braid.Op {
@@ -212,15 +212,15 @@ b0:
 // _startRow runs start along a row.
 //
 //line braid_gen.go:1
-func _startRow(r *row.State, j, end int) int {
+func _startRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line main.go:29*/ for ; j < end; j++ {
 		/*line main.go:29*/ if v1 == j {
-			/*line main.go:30*/ *row.At[float64](v2 + j*8) = 1
+			/*line main.go:30*/ *_row.At[float64](v2 + j*8) = 1
 			continue
 		}
-		/*line main.go:32*/ *row.At[float64](v2 + j*8) = -1
+		/*line main.go:32*/ *_row.At[float64](v2 + j*8) = -1
 	}
 	return j
 }
@@ -228,9 +228,9 @@ func _startRow(r *row.State, j, end int) int {
 // _relaxRow runs relax along a row.
 //
 //line braid_gen.go:1
-func _relaxRow(r *row.State, j, end int) int {
+func _relaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -238,25 +238,25 @@ func _relaxRow(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line main.go:38*/ for ; j < end; j++ {
-		/*line main.go:38*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
-		/*line main.go:39*/ *row.At[float64](v8 + j*8) = v10
-		/*line main.go:40*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+		/*line main.go:38*/ v10 := float64(0.25 * (*_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8)))
+		/*line main.go:39*/ *_row.At[float64](v8 + j*8) = v10
+		/*line main.go:40*/ total = _row.Or(total, v2 <= math.Abs(*_row.At[float64](v7 + j*8)-v10))
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitRow runs commit along a row.
 //
 //line braid_gen.go:1
-func _commitRow(r *row.State, j, end int) int {
+func _commitRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line main.go:44*/ for ; j < end; j++ {
-		/*line main.go:44*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+		/*line main.go:44*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8)
 	}
 	return j
 }

@@ -7,39 +7,39 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x129fc0945ec09b8f, row.Loops{_startVector})
+var _ = _braidSource.Vectors(0x129fc0945ec09b8f, _row.Loops{0: _startVector})
 
-var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, row.Loops{_relaxVector})
+var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVector})
 
-var _ = _braidSource.Vectors(0x9005daad41966a78, row.Loops{_commitVector})
+var _ = _braidSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVector})
 
 // _startVector runs start for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _startVector(r *row.State, j, end int) int {
+func _startVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := v1 == j
 	v3 := v1 + 1
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3ff0000000000000)
-		w2 := vector.Of64(0xbff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3ff0000000000000)
+		w2 := _vector.Of64(0xbff0000000000000)
 		/*line main.go:29*/ for ; j <= last; j += 4 {
 			/*line main.go:29*/ if v2 {
-				/*line main.go:30*/ vector.Store(v4+j*8, 0, 0, w)
+				/*line main.go:30*/ _vector.Store(v4+j*8, 0, 0, w)
 				continue
 			}
-			/*line main.go:32*/ vector.Store(v4+j*8, 0, 0, w2)
+			/*line main.go:32*/ _vector.Store(v4+j*8, 0, 0, w2)
 		}
 		return j
 	})
@@ -49,9 +49,9 @@ func _startVector(r *row.State, j, end int) int {
 // _relaxVector runs relax for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _relaxVector(r *row.State, j, end int) int {
+func _relaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -59,34 +59,34 @@ func _relaxVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x8000000000000000)
-		w4 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x8000000000000000)
+		w4 := _vector.Of32(0x0)
 		totals := w4
 		/*line main.go:38*/ for ; j <= last; j += 4 {
-			/*line main.go:38*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
-			/*line main.go:39*/ vector.Store(v8+j*8, 0, 0, v10)
-			/*line main.go:40*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+			/*line main.go:38*/ v10 := _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)))
+			/*line main.go:39*/ _vector.Store(v8+j*8, 0, 0, v10)
+			/*line main.go:40*/ totals = _vector.Or(totals, _vector.LeF64(w2, _vector.AndNot(_vector.SubF64(_vector.Load(v7+j*8, 0, 0), v10), w3)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitVector runs commit for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _commitVector(r *row.State, j, end int) int {
+func _commitVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -94,9 +94,9 @@ func _commitVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:44*/ for ; j <= last; j += 4 {
-			/*line main.go:44*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line main.go:44*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	iota "github.com/braid-gpu/braid/abi/guard"
@@ -157,7 +157,7 @@ b3:
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: row.Loops{_startRow}})
+).Rows(abi.Rows{Loops: _row.Loops{_startRow}})
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], materials *braid.Array[material], omega float32) braid.Op {
@@ -385,7 +385,7 @@ b16:
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
 	abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-).Rows(abi.Rows{Loops: row.Loops{_collideRow}, Vectors: 0x68517d277ca97102})
+).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, Vectors: 0x9e5df615fe9f2529})
 
 // streamOp returns an op that runs stream for each index of r.
 func streamOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
@@ -464,7 +464,7 @@ b3:
 }).Reading(
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: row.Loops{_streamRow}, Vectors: 0xa1738ac314bedefc})
+).Rows(abi.Rows{Loops: _row.Loops{_streamRow}, Vectors: 0xa1738ac314bedefc})
 
 // measureOp returns an op that runs measure for each index of r.
 func measureOp(r braid.Range, states *braid.Array[state], f *braid.Array[float32]) braid.Op {
@@ -572,12 +572,12 @@ b6:
 }).Reading(
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-).Rows(abi.Rows{Loops: row.Loops{_measureRow}, Vectors: 0xc3964d8cc738f214})
+).Rows(abi.Rows{Loops: _row.Loops{_measureRow}, Vectors: 0xc3964d8cc738f214})
 
 // _startRow runs start along a row.
 //
 //line braid_gen.go:1
-func _startRow(r *row.State, j, end int) int {
+func _startRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address
@@ -593,60 +593,60 @@ func _startRow(r *row.State, j, end int) int {
 	v13 := v3 + 7*v4 + v5
 	v14 := v3 + 8*v4 + v5
 	/*line fluid.go:63*/ for ; j < end; j++ {
-		/*line fluid.go:63*/ v15 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v16 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v17 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ v15 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v16 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v17 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v18 := float32(0*v16) + float32(0*v17)
 		/*line fluid.go:46*/ v19 := float32(float32(0.44444445*v15) * (1 + float32(3*v18) + float32(float32(4.5*v18)*v18) - float32(1.5*(float32(v16*v16)+float32(v17*v17)))))
-		/*line fluid.go:63*/ *row.At[float32](v6 + j*4) = v19
-		/*line fluid.go:63*/ v20 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v21 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v22 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v6 + j*4) = v19
+		/*line fluid.go:63*/ v20 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v21 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v22 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v23 := float32(1*v21) + float32(0*v22)
 		/*line fluid.go:46*/ v24 := float32(float32(0.11111111*v20) * (1 + float32(3*v23) + float32(float32(4.5*v23)*v23) - float32(1.5*(float32(v21*v21)+float32(v22*v22)))))
-		/*line fluid.go:63*/ *row.At[float32](v7 + j*4) = v24
-		/*line fluid.go:63*/ v25 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v26 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v27 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v7 + j*4) = v24
+		/*line fluid.go:63*/ v25 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v26 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v27 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v28 := float32(0*v26) + float32(1*v27)
 		/*line fluid.go:46*/ v29 := float32(float32(0.11111111*v25) * (1 + float32(3*v28) + float32(float32(4.5*v28)*v28) - float32(1.5*(float32(v26*v26)+float32(v27*v27)))))
-		/*line fluid.go:63*/ *row.At[float32](v8 + j*4) = v29
-		/*line fluid.go:63*/ v30 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v31 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v32 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v8 + j*4) = v29
+		/*line fluid.go:63*/ v30 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v31 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v32 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v33 := float32(-1*v31) + float32(0*v32)
 		/*line fluid.go:46*/ v34 := float32(float32(0.11111111*v30) * (1 + float32(3*v33) + float32(float32(4.5*v33)*v33) - float32(1.5*(float32(v31*v31)+float32(v32*v32)))))
-		/*line fluid.go:63*/ *row.At[float32](v9 + j*4) = v34
-		/*line fluid.go:63*/ v35 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v36 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v37 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v9 + j*4) = v34
+		/*line fluid.go:63*/ v35 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v36 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v37 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v38 := float32(0*v36) + float32(-1*v37)
 		/*line fluid.go:46*/ v39 := float32(float32(0.11111111*v35) * (1 + float32(3*v38) + float32(float32(4.5*v38)*v38) - float32(1.5*(float32(v36*v36)+float32(v37*v37)))))
-		/*line fluid.go:63*/ *row.At[float32](v10 + j*4) = v39
-		/*line fluid.go:63*/ v40 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v41 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v42 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v10 + j*4) = v39
+		/*line fluid.go:63*/ v40 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v41 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v42 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v43 := float32(1*v41) + float32(1*v42)
 		/*line fluid.go:46*/ v44 := float32(float32(0.027777778*v40) * (1 + float32(3*v43) + float32(float32(4.5*v43)*v43) - float32(1.5*(float32(v41*v41)+float32(v42*v42)))))
-		/*line fluid.go:63*/ *row.At[float32](v11 + j*4) = v44
-		/*line fluid.go:63*/ v45 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v46 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v47 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v11 + j*4) = v44
+		/*line fluid.go:63*/ v45 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v46 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v47 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v48 := float32(-1*v46) + float32(1*v47)
 		/*line fluid.go:46*/ v49 := float32(float32(0.027777778*v45) * (1 + float32(3*v48) + float32(float32(4.5*v48)*v48) - float32(1.5*(float32(v46*v46)+float32(v47*v47)))))
-		/*line fluid.go:63*/ *row.At[float32](v12 + j*4) = v49
-		/*line fluid.go:63*/ v50 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v51 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v52 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v12 + j*4) = v49
+		/*line fluid.go:63*/ v50 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v51 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v52 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v53 := float32(-1*v51) + float32(-1*v52)
 		/*line fluid.go:46*/ v54 := float32(float32(0.027777778*v50) * (1 + float32(3*v53) + float32(float32(4.5*v53)*v53) - float32(1.5*(float32(v51*v51)+float32(v52*v52)))))
-		/*line fluid.go:63*/ *row.At[float32](v13 + j*4) = v54
-		/*line fluid.go:63*/ v55 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:63*/ v56 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:63*/ v57 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:63*/ *_row.At[float32](v13 + j*4) = v54
+		/*line fluid.go:63*/ v55 := *_row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v56 := *_row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v57 := *_row.At[float32](v2 + j*12 + 8)
 		/*line fluid.go:45*/ v58 := float32(1*v56) + float32(-1*v57)
 		/*line fluid.go:46*/ v59 := float32(float32(0.027777778*v55) * (1 + float32(3*v58) + float32(float32(4.5*v58)*v58) - float32(1.5*(float32(v56*v56)+float32(v57*v57)))))
-		/*line fluid.go:63*/ *row.At[float32](v14 + j*4) = v59
+		/*line fluid.go:63*/ *_row.At[float32](v14 + j*4) = v59
 	}
 	return j
 }
@@ -654,9 +654,9 @@ func _startRow(r *row.State, j, end int) int {
 // _collideRow runs collide along a row.
 //
 //line braid_gen.go:1
-func _collideRow(r *row.State, j, end int) int {
+func _collideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[3].Address)
+	v2 := *_row.At[float32](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v1 * r.Args[1].Strides[1]
@@ -683,16 +683,16 @@ func _collideRow(r *row.State, j, end int) int {
 	v26 := v16 + 7*v17 + v18
 	v27 := v16 + 8*v17 + v18
 	/*line fluid.go:73*/ for ; j < end; j++ {
-		var v49, v53, v57, v61, v65, v69, v73, v77, v81 float32
-		/*line fluid.go:73*/ v28 := *row.At[float32](v6 + j*4)
-		/*line fluid.go:73*/ v29 := *row.At[float32](v7 + j*4)
-		/*line fluid.go:73*/ v30 := *row.At[float32](v8 + j*4)
-		/*line fluid.go:73*/ v31 := *row.At[float32](v9 + j*4)
-		/*line fluid.go:73*/ v32 := *row.At[float32](v10 + j*4)
-		/*line fluid.go:73*/ v33 := *row.At[float32](v11 + j*4)
-		/*line fluid.go:73*/ v34 := *row.At[float32](v12 + j*4)
-		/*line fluid.go:73*/ v35 := *row.At[float32](v13 + j*4)
-		/*line fluid.go:73*/ v36 := *row.At[float32](v14 + j*4)
+		var v49, v54, v59, v64, v69, v74, v79, v84, v89 float32
+		/*line fluid.go:73*/ v28 := *_row.At[float32](v6 + j*4)
+		/*line fluid.go:73*/ v29 := *_row.At[float32](v7 + j*4)
+		/*line fluid.go:73*/ v30 := *_row.At[float32](v8 + j*4)
+		/*line fluid.go:73*/ v31 := *_row.At[float32](v9 + j*4)
+		/*line fluid.go:73*/ v32 := *_row.At[float32](v10 + j*4)
+		/*line fluid.go:73*/ v33 := *_row.At[float32](v11 + j*4)
+		/*line fluid.go:73*/ v34 := *_row.At[float32](v12 + j*4)
+		/*line fluid.go:73*/ v35 := *_row.At[float32](v13 + j*4)
+		/*line fluid.go:73*/ v36 := *_row.At[float32](v14 + j*4)
 		/*line fluid.go:54*/ v37 := 0 + float32(0*v28)
 		/*line fluid.go:54*/ v38 := float32(1 * v33)
 		/*line fluid.go:54*/ v39 := float32(-1 * v35)
@@ -701,89 +701,188 @@ func _collideRow(r *row.State, j, end int) int {
 		/*line fluid.go:55*/ v42 := v37 + float32(0*v29) + float32(1*v30) + float32(0*v31) + float32(-1*v32) + v38 + float32(1*v34) + v39 + float32(-1*v36)
 		/*line fluid.go:57*/ v43 := v41 / v40
 		/*line fluid.go:57*/ v44 := v42 / v40
-		/*line fluid.go:75*/ v45 := *row.At[uint8](v15 + j*1)
+		/*line fluid.go:75*/ v45 := *_row.At[uint8](v15 + j*1)
 		/*line fluid.go:79*/ v46 := v45 == 0
 		/*line fluid.go:79*/ if v46 {
 			/*line fluid.go:45*/ v47 := float32(0*v43) + float32(0*v44)
 			/*line fluid.go:46*/ v48 := float32(float32(0.44444445*v40) * (1 + float32(3*v47) + float32(float32(4.5*v47)*v47) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
 			/*line fluid.go:80*/ v49 = v28 + float32(v2*(v48-v28))
 		} else {
-			/*line fluid.go:83*/ v50 := row.If[float32](v45 == 2, 0.4377778, v28)
-			/*line fluid.go:81*/ v49 = row.If[float32](v45 == 1, v28, v50)
+			var v50 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v50 = 0.4377778
+			} else {
+				v50 = v28
+			}
+			var v51 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v51 = v28
+			} else {
+				v51 = v50
+			}
+			/*line fluid.go:81*/ v49 = v51
 		}
-		/*line fluid.go:86*/ *row.At[float32](v19 + j*4) = v49
+		/*line fluid.go:86*/ *_row.At[float32](v19 + j*4) = v49
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v51 := float32(1*v43) + float32(0*v44)
-			/*line fluid.go:46*/ v52 := float32(float32(0.11111111*v40) * (1 + float32(3*v51) + float32(float32(4.5*v51)*v51) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v53 = v29 + float32(v2*(v52-v29))
+			/*line fluid.go:45*/ v52 := float32(1*v43) + float32(0*v44)
+			/*line fluid.go:46*/ v53 := float32(float32(0.11111111*v40) * (1 + float32(3*v52) + float32(float32(4.5*v52)*v52) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v54 = v29 + float32(v2*(v53-v29))
 		} else {
-			/*line fluid.go:83*/ v54 := row.If[float32](v45 == 2, 0.14777777, v29)
-			/*line fluid.go:81*/ v53 = row.If[float32](v45 == 1, v31, v54)
+			var v55 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v55 = 0.14777777
+			} else {
+				v55 = v29
+			}
+			var v56 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v56 = v31
+			} else {
+				v56 = v55
+			}
+			/*line fluid.go:81*/ v54 = v56
 		}
-		/*line fluid.go:86*/ *row.At[float32](v20 + j*4) = v53
+		/*line fluid.go:86*/ *_row.At[float32](v20 + j*4) = v54
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v55 := float32(0*v43) + float32(1*v44)
-			/*line fluid.go:46*/ v56 := float32(float32(0.11111111*v40) * (1 + float32(3*v55) + float32(float32(4.5*v55)*v55) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v57 = v30 + float32(v2*(v56-v30))
+			/*line fluid.go:45*/ v57 := float32(0*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v58 := float32(float32(0.11111111*v40) * (1 + float32(3*v57) + float32(float32(4.5*v57)*v57) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v59 = v30 + float32(v2*(v58-v30))
 		} else {
-			/*line fluid.go:83*/ v58 := row.If[float32](v45 == 2, 0.10944445, v30)
-			/*line fluid.go:81*/ v57 = row.If[float32](v45 == 1, v32, v58)
+			var v60 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v60 = 0.10944445
+			} else {
+				v60 = v30
+			}
+			var v61 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v61 = v32
+			} else {
+				v61 = v60
+			}
+			/*line fluid.go:81*/ v59 = v61
 		}
-		/*line fluid.go:86*/ *row.At[float32](v21 + j*4) = v57
+		/*line fluid.go:86*/ *_row.At[float32](v21 + j*4) = v59
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v59 := float32(-1*v43) + float32(0*v44)
-			/*line fluid.go:46*/ v60 := float32(float32(0.11111111*v40) * (1 + float32(3*v59) + float32(float32(4.5*v59)*v59) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v61 = v31 + float32(v2*(v60-v31))
+			/*line fluid.go:45*/ v62 := float32(-1*v43) + float32(0*v44)
+			/*line fluid.go:46*/ v63 := float32(float32(0.11111111*v40) * (1 + float32(3*v62) + float32(float32(4.5*v62)*v62) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v64 = v31 + float32(v2*(v63-v31))
 		} else {
-			/*line fluid.go:83*/ v62 := row.If[float32](v45 == 2, 0.08111111, v31)
-			/*line fluid.go:81*/ v61 = row.If[float32](v45 == 1, v29, v62)
+			var v65 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v65 = 0.08111111
+			} else {
+				v65 = v31
+			}
+			var v66 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v66 = v29
+			} else {
+				v66 = v65
+			}
+			/*line fluid.go:81*/ v64 = v66
 		}
-		/*line fluid.go:86*/ *row.At[float32](v22 + j*4) = v61
+		/*line fluid.go:86*/ *_row.At[float32](v22 + j*4) = v64
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v63 := float32(0*v43) + float32(-1*v44)
-			/*line fluid.go:46*/ v64 := float32(float32(0.11111111*v40) * (1 + float32(3*v63) + float32(float32(4.5*v63)*v63) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v65 = v32 + float32(v2*(v64-v32))
+			/*line fluid.go:45*/ v67 := float32(0*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v68 := float32(float32(0.11111111*v40) * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v69 = v32 + float32(v2*(v68-v32))
 		} else {
-			/*line fluid.go:83*/ v66 := row.If[float32](v45 == 2, 0.10944445, v32)
-			/*line fluid.go:81*/ v65 = row.If[float32](v45 == 1, v30, v66)
+			var v70 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v70 = 0.10944445
+			} else {
+				v70 = v32
+			}
+			var v71 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v71 = v30
+			} else {
+				v71 = v70
+			}
+			/*line fluid.go:81*/ v69 = v71
 		}
-		/*line fluid.go:86*/ *row.At[float32](v23 + j*4) = v65
+		/*line fluid.go:86*/ *_row.At[float32](v23 + j*4) = v69
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v67 := float32(1*v43) + float32(1*v44)
-			/*line fluid.go:46*/ v68 := float32(float32(0.027777778*v40) * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v69 = v33 + float32(v2*(v68-v33))
+			/*line fluid.go:45*/ v72 := float32(1*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v73 := float32(float32(0.027777778*v40) * (1 + float32(3*v72) + float32(float32(4.5*v72)*v72) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v74 = v33 + float32(v2*(v73-v33))
 		} else {
-			/*line fluid.go:83*/ v70 := row.If[float32](v45 == 2, 0.03694444, v33)
-			/*line fluid.go:81*/ v69 = row.If[float32](v45 == 1, v35, v70)
+			var v75 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v75 = 0.03694444
+			} else {
+				v75 = v33
+			}
+			var v76 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v76 = v35
+			} else {
+				v76 = v75
+			}
+			/*line fluid.go:81*/ v74 = v76
 		}
-		/*line fluid.go:86*/ *row.At[float32](v24 + j*4) = v69
+		/*line fluid.go:86*/ *_row.At[float32](v24 + j*4) = v74
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v71 := float32(-1*v43) + float32(1*v44)
-			/*line fluid.go:46*/ v72 := float32(float32(0.027777778*v40) * (1 + float32(3*v71) + float32(float32(4.5*v71)*v71) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v73 = v34 + float32(v2*(v72-v34))
+			/*line fluid.go:45*/ v77 := float32(-1*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v78 := float32(float32(0.027777778*v40) * (1 + float32(3*v77) + float32(float32(4.5*v77)*v77) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v79 = v34 + float32(v2*(v78-v34))
 		} else {
-			/*line fluid.go:83*/ v74 := row.If[float32](v45 == 2, 0.020277778, v34)
-			/*line fluid.go:81*/ v73 = row.If[float32](v45 == 1, v36, v74)
+			var v80 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v80 = 0.020277778
+			} else {
+				v80 = v34
+			}
+			var v81 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v81 = v36
+			} else {
+				v81 = v80
+			}
+			/*line fluid.go:81*/ v79 = v81
 		}
-		/*line fluid.go:86*/ *row.At[float32](v25 + j*4) = v73
+		/*line fluid.go:86*/ *_row.At[float32](v25 + j*4) = v79
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v75 := float32(-1*v43) + float32(-1*v44)
-			/*line fluid.go:46*/ v76 := float32(float32(0.027777778*v40) * (1 + float32(3*v75) + float32(float32(4.5*v75)*v75) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v77 = v35 + float32(v2*(v76-v35))
+			/*line fluid.go:45*/ v82 := float32(-1*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v83 := float32(float32(0.027777778*v40) * (1 + float32(3*v82) + float32(float32(4.5*v82)*v82) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v84 = v35 + float32(v2*(v83-v35))
 		} else {
-			/*line fluid.go:83*/ v78 := row.If[float32](v45 == 2, 0.020277778, v35)
-			/*line fluid.go:81*/ v77 = row.If[float32](v45 == 1, v33, v78)
+			var v85 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v85 = 0.020277778
+			} else {
+				v85 = v35
+			}
+			var v86 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v86 = v33
+			} else {
+				v86 = v85
+			}
+			/*line fluid.go:81*/ v84 = v86
 		}
-		/*line fluid.go:86*/ *row.At[float32](v26 + j*4) = v77
+		/*line fluid.go:86*/ *_row.At[float32](v26 + j*4) = v84
 		/*line fluid.go:79*/ if v46 {
-			/*line fluid.go:45*/ v79 := float32(1*v43) + float32(-1*v44)
-			/*line fluid.go:46*/ v80 := float32(float32(0.027777778*v40) * (1 + float32(3*v79) + float32(float32(4.5*v79)*v79) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:80*/ v81 = v36 + float32(v2*(v80-v36))
+			/*line fluid.go:45*/ v87 := float32(1*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v88 := float32(float32(0.027777778*v40) * (1 + float32(3*v87) + float32(float32(4.5*v87)*v87) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v89 = v36 + float32(v2*(v88-v36))
 		} else {
-			/*line fluid.go:83*/ v82 := row.If[float32](v45 == 2, 0.03694444, v36)
-			/*line fluid.go:81*/ v81 = row.If[float32](v45 == 1, v34, v82)
+			var v90 float32
+			/*line fluid.go:83*/ if v45 == 2 {
+				v90 = 0.03694444
+			} else {
+				v90 = v36
+			}
+			var v91 float32
+			/*line fluid.go:81*/ if v45 == 1 {
+				v91 = v34
+			} else {
+				v91 = v90
+			}
+			/*line fluid.go:81*/ v89 = v91
 		}
-		/*line fluid.go:86*/ *row.At[float32](v27 + j*4) = v81
+		/*line fluid.go:86*/ *_row.At[float32](v27 + j*4) = v89
 	}
 	return j
 }
@@ -791,16 +890,16 @@ func _collideRow(r *row.State, j, end int) int {
 // _streamRow runs stream along a row.
 //
 //line braid_gen.go:1
-func _streamRow(r *row.State, j, end int) int {
+func _streamRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 4
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -808,19 +907,19 @@ func _streamRow(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 4
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 4
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -831,19 +930,19 @@ func _streamRow(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	/*line fluid.go:96*/ for ; j < end; j++ {
-		/*line fluid.go:96*/ *row.At[float32](v15 + j*4) = *row.At[float32](v11 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v23 + j*4) = *row.At[float32](v22 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v28 + j*4) = *row.At[float32](v27 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v31 + j*4) = *row.At[float32](v30 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
-		/*line fluid.go:96*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v15 + j*4) = *_row.At[float32](v11 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v20 + j*4) = *_row.At[float32](v19 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v23 + j*4) = *_row.At[float32](v22 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v28 + j*4) = *_row.At[float32](v27 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v31 + j*4) = *_row.At[float32](v30 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v33 + j*4) = *_row.At[float32](v32 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v35 + j*4) = *_row.At[float32](v34 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v37 + j*4) = *_row.At[float32](v36 + j*4)
+		/*line fluid.go:96*/ *_row.At[float32](v39 + j*4) = *_row.At[float32](v38 + j*4)
 	}
 	return j
 }
@@ -851,7 +950,7 @@ func _streamRow(r *row.State, j, end int) int {
 // _measureRow runs measure along a row.
 //
 //line braid_gen.go:1
-func _measureRow(r *row.State, j, end int) int {
+func _measureRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -867,15 +966,15 @@ func _measureRow(r *row.State, j, end int) int {
 	v13 := v2 + 8*v3 + v4
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line fluid.go:104*/ for ; j < end; j++ {
-		/*line fluid.go:104*/ v15 := *row.At[float32](v5 + j*4)
-		/*line fluid.go:104*/ v16 := *row.At[float32](v6 + j*4)
-		/*line fluid.go:104*/ v17 := *row.At[float32](v7 + j*4)
-		/*line fluid.go:104*/ v18 := *row.At[float32](v8 + j*4)
-		/*line fluid.go:104*/ v19 := *row.At[float32](v9 + j*4)
-		/*line fluid.go:104*/ v20 := *row.At[float32](v10 + j*4)
-		/*line fluid.go:104*/ v21 := *row.At[float32](v11 + j*4)
-		/*line fluid.go:104*/ v22 := *row.At[float32](v12 + j*4)
-		/*line fluid.go:104*/ v23 := *row.At[float32](v13 + j*4)
+		/*line fluid.go:104*/ v15 := *_row.At[float32](v5 + j*4)
+		/*line fluid.go:104*/ v16 := *_row.At[float32](v6 + j*4)
+		/*line fluid.go:104*/ v17 := *_row.At[float32](v7 + j*4)
+		/*line fluid.go:104*/ v18 := *_row.At[float32](v8 + j*4)
+		/*line fluid.go:104*/ v19 := *_row.At[float32](v9 + j*4)
+		/*line fluid.go:104*/ v20 := *_row.At[float32](v10 + j*4)
+		/*line fluid.go:104*/ v21 := *_row.At[float32](v11 + j*4)
+		/*line fluid.go:104*/ v22 := *_row.At[float32](v12 + j*4)
+		/*line fluid.go:104*/ v23 := *_row.At[float32](v13 + j*4)
 		/*line fluid.go:54*/ v24 := 0 + float32(0*v15)
 		/*line fluid.go:54*/ v25 := float32(1 * v20)
 		/*line fluid.go:54*/ v26 := float32(-1 * v22)
@@ -884,9 +983,9 @@ func _measureRow(r *row.State, j, end int) int {
 		/*line fluid.go:55*/ v29 := v24 + float32(0*v16) + float32(1*v17) + float32(0*v18) + float32(-1*v19) + v25 + float32(1*v21) + v26 + float32(-1*v23)
 		/*line fluid.go:57*/ v30 := v28 / v27
 		/*line fluid.go:57*/ v31 := v29 / v27
-		/*line fluid.go:106*/ *row.At[float32](v14 + j*12) = v27
-		/*line fluid.go:106*/ *row.At[float32](v14 + j*12 + 4) = v30
-		/*line fluid.go:106*/ *row.At[float32](v14 + j*12 + 8) = v31
+		/*line fluid.go:106*/ *_row.At[float32](v14 + j*12) = v27
+		/*line fluid.go:106*/ *_row.At[float32](v14 + j*12 + 4) = v30
+		/*line fluid.go:106*/ *_row.At[float32](v14 + j*12 + 8) = v31
 	}
 	return j
 }

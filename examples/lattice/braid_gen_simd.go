@@ -7,22 +7,22 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x68517d277ca97102, row.Loops{_collideVector})
+var _ = _braidSource.Vectors(0x9e5df615fe9f2529, _row.Loops{0: _collideVector})
 
-var _ = _braidSource.Vectors(0xa1738ac314bedefc, row.Loops{_streamVector})
+var _ = _braidSource.Vectors(0xa1738ac314bedefc, _row.Loops{0: _streamVector})
 
-var _ = _braidSource.Vectors(0xc3964d8cc738f214, row.Loops{_measureVector})
+var _ = _braidSource.Vectors(0xc3964d8cc738f214, _row.Loops{0: _measureVector})
 
 // _collideVector runs collide for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collideVector(r *row.State, j, end int) int {
+func _collideVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[3].Address)
+	v2 := *_row.At[float32](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v1 * r.Args[1].Strides[1]
@@ -53,220 +53,220 @@ func _collideVector(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float32bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3f800000)
-		w3 := vector.Of32(0xbf800000)
-		w4 := vector.Of32(0x3ee38e39)
-		w5 := vector.Of32(0x40400000)
-		w6 := vector.Of32(0x40900000)
-		w7 := vector.Of32(0x3fc00000)
-		w8 := vector.Of32(bits)
-		w9 := vector.Of32(0x2)
-		w10 := vector.Of32(0x3ee02469)
-		w11 := vector.Of32(0x1)
-		w12 := vector.Of32(0x3de38e39)
-		w13 := vector.Of32(0x3e17530e)
-		w14 := vector.Of32(0x3de02469)
-		w15 := vector.Of32(0x3da61d95)
-		w16 := vector.Of32(0x3ce38e39)
-		w17 := vector.Of32(0x3d17530e)
-		w18 := vector.Of32(0x3ca61d95)
-		w19 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3f800000)
+		w3 := _vector.Of32(0xbf800000)
+		w4 := _vector.Of32(0x3ee38e39)
+		w5 := _vector.Of32(0x40400000)
+		w6 := _vector.Of32(0x40900000)
+		w7 := _vector.Of32(0x3fc00000)
+		w8 := _vector.Of32(bits)
+		w9 := _vector.Of32(0x2)
+		w10 := _vector.Of32(0x3ee02469)
+		w11 := _vector.Of32(0x1)
+		w12 := _vector.Of32(0x3de38e39)
+		w13 := _vector.Of32(0x3e17530e)
+		w14 := _vector.Of32(0x3de02469)
+		w15 := _vector.Of32(0x3da61d95)
+		w16 := _vector.Of32(0x3ce38e39)
+		w17 := _vector.Of32(0x3d17530e)
+		w18 := _vector.Of32(0x3ca61d95)
+		w19 := _vector.Of32(0xffffffff)
 		/*line fluid.go:73*/ for ; j <= last; j += 8 {
-			var v49, v53, v57, v61, v65, v69, v73, v77, v81 vector.V
-			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
+			var v49, v53, v57, v61, v65, v69, v73, v77, v81 _vector.V
+			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 _vector.V
 			active := w19
-			/*line fluid.go:73*/ v28 := vector.Load(v6+j*4, 0, 0)
-			/*line fluid.go:73*/ v29 := vector.Load(v7+j*4, 0, 0)
-			/*line fluid.go:73*/ v30 := vector.Load(v8+j*4, 0, 0)
-			/*line fluid.go:73*/ v31 := vector.Load(v9+j*4, 0, 0)
-			/*line fluid.go:73*/ v32 := vector.Load(v10+j*4, 0, 0)
-			/*line fluid.go:73*/ v33 := vector.Load(v11+j*4, 0, 0)
-			/*line fluid.go:73*/ v34 := vector.Load(v12+j*4, 0, 0)
-			/*line fluid.go:73*/ v35 := vector.Load(v13+j*4, 0, 0)
-			/*line fluid.go:73*/ v36 := vector.Load(v14+j*4, 0, 0)
-			/*line fluid.go:54*/ v37 := vector.AddF32(w, vector.MulF32(w, v28))
-			/*line fluid.go:54*/ v38 := vector.MulF32(w2, v33)
-			/*line fluid.go:54*/ v39 := vector.MulF32(w3, v35)
-			/*line fluid.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v28), v29), v30), v31), v32), v33), v34), v35), v36)
-			/*line fluid.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w2, v29)), vector.MulF32(w, v30)), vector.MulF32(w3, v31)), vector.MulF32(w, v32)), v38), vector.MulF32(w3, v34)), v39), vector.MulF32(w2, v36))
-			/*line fluid.go:55*/ v42 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w, v29)), vector.MulF32(w2, v30)), vector.MulF32(w, v31)), vector.MulF32(w3, v32)), v38), vector.MulF32(w2, v34)), v39), vector.MulF32(w3, v36))
-			/*line fluid.go:57*/ v43 := vector.DivF32(v41, v40)
-			/*line fluid.go:57*/ v44 := vector.DivF32(v42, v40)
-			/*line fluid.go:75*/ v45 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
-			/*line fluid.go:79*/ v46 := vector.Eq32(v45, w)
+			/*line fluid.go:73*/ v28 := _vector.Load(v6+j*4, 0, 0)
+			/*line fluid.go:73*/ v29 := _vector.Load(v7+j*4, 0, 0)
+			/*line fluid.go:73*/ v30 := _vector.Load(v8+j*4, 0, 0)
+			/*line fluid.go:73*/ v31 := _vector.Load(v9+j*4, 0, 0)
+			/*line fluid.go:73*/ v32 := _vector.Load(v10+j*4, 0, 0)
+			/*line fluid.go:73*/ v33 := _vector.Load(v11+j*4, 0, 0)
+			/*line fluid.go:73*/ v34 := _vector.Load(v12+j*4, 0, 0)
+			/*line fluid.go:73*/ v35 := _vector.Load(v13+j*4, 0, 0)
+			/*line fluid.go:73*/ v36 := _vector.Load(v14+j*4, 0, 0)
+			/*line fluid.go:54*/ v37 := _vector.AddF32(w, _vector.MulF32(w, v28))
+			/*line fluid.go:54*/ v38 := _vector.MulF32(w2, v33)
+			/*line fluid.go:54*/ v39 := _vector.MulF32(w3, v35)
+			/*line fluid.go:53*/ v40 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(w, v28), v29), v30), v31), v32), v33), v34), v35), v36)
+			/*line fluid.go:54*/ v41 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v37, _vector.MulF32(w2, v29)), _vector.MulF32(w, v30)), _vector.MulF32(w3, v31)), _vector.MulF32(w, v32)), v38), _vector.MulF32(w3, v34)), v39), _vector.MulF32(w2, v36))
+			/*line fluid.go:55*/ v42 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v37, _vector.MulF32(w, v29)), _vector.MulF32(w2, v30)), _vector.MulF32(w, v31)), _vector.MulF32(w3, v32)), v38), _vector.MulF32(w2, v34)), v39), _vector.MulF32(w3, v36))
+			/*line fluid.go:57*/ v43 := _vector.DivF32(v41, v40)
+			/*line fluid.go:57*/ v44 := _vector.DivF32(v42, v40)
+			/*line fluid.go:75*/ v45 := _vector.Widen8(_vector.Repeat64(v15+j*1, 0, 0))
+			/*line fluid.go:79*/ v46 := _vector.Eq32(v45, w)
 			/*line fluid.go:79*/ taken := v46
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v47 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w, v44))
-				/*line fluid.go:46*/ v48 := vector.MulF32(vector.MulF32(w4, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v47)), vector.MulF32(vector.MulF32(w6, v47), v47)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v49 = vector.If(active, vector.AddF32(v28, vector.MulF32(w8, vector.SubF32(v48, v28))), v49)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v47 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v48 := _vector.MulF32(_vector.MulF32(w4, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v47)), _vector.MulF32(_vector.MulF32(w6, v47), v47)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v49 = _vector.If(active, _vector.AddF32(v28, _vector.MulF32(w8, _vector.SubF32(v48, v28))), v49)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
 			active = others
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v50 := vector.If(vector.Eq32(v45, w9), w10, v28)
-				/*line fluid.go:81*/ v49 = vector.If(active, vector.If(vector.Eq32(v45, w11), v28, v50), v49)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v50 := _vector.If(_vector.Eq32(v45, w9), w10, v28)
+				/*line fluid.go:81*/ v49 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v28, v50), v49)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v19+j*4, 0, 0, v49)
+			active, waiting = waiting, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v19+j*4, 0, 0, v49)
 			/*line fluid.go:79*/ taken2 := v46
-			others2 := vector.AndNot(active, taken2)
-			active = vector.And(active, taken2)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v51 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w, v44))
-				/*line fluid.go:46*/ v52 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v51)), vector.MulF32(vector.MulF32(w6, v51), v51)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v53 = vector.If(active, vector.AddF32(v29, vector.MulF32(w8, vector.SubF32(v52, v29))), v53)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
+			others2 := _vector.AndNot(active, taken2)
+			active = _vector.And(active, taken2)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v51 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v52 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v51)), _vector.MulF32(_vector.MulF32(w6, v51), v51)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v53 = _vector.If(active, _vector.AddF32(v29, _vector.MulF32(w8, _vector.SubF32(v52, v29))), v53)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
 			}
 			active = others2
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v54 := vector.If(vector.Eq32(v45, w9), w13, v29)
-				/*line fluid.go:81*/ v53 = vector.If(active, vector.If(vector.Eq32(v45, w11), v31, v54), v53)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v54 := _vector.If(_vector.Eq32(v45, w9), w13, v29)
+				/*line fluid.go:81*/ v53 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v31, v54), v53)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v20+j*4, 0, 0, v53)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v20+j*4, 0, 0, v53)
 			/*line fluid.go:79*/ taken3 := v46
-			others3 := vector.AndNot(active, taken3)
-			active = vector.And(active, taken3)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v55 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w2, v44))
-				/*line fluid.go:46*/ v56 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v55)), vector.MulF32(vector.MulF32(w6, v55), v55)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v57 = vector.If(active, vector.AddF32(v30, vector.MulF32(w8, vector.SubF32(v56, v30))), v57)
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
+			others3 := _vector.AndNot(active, taken3)
+			active = _vector.And(active, taken3)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v55 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v56 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v55)), _vector.MulF32(_vector.MulF32(w6, v55), v55)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v57 = _vector.If(active, _vector.AddF32(v30, _vector.MulF32(w8, _vector.SubF32(v56, v30))), v57)
+				waiting3 = _vector.Or(waiting3, active)
+				active = _vector.V{}
 			}
 			active = others3
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v58 := vector.If(vector.Eq32(v45, w9), w14, v30)
-				/*line fluid.go:81*/ v57 = vector.If(active, vector.If(vector.Eq32(v45, w11), v32, v58), v57)
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v58 := _vector.If(_vector.Eq32(v45, w9), w14, v30)
+				/*line fluid.go:81*/ v57 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v32, v58), v57)
+				waiting3 = _vector.Or(waiting3, active)
+				active = _vector.V{}
 			}
-			active, waiting3 = waiting3, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v21+j*4, 0, 0, v57)
+			active, waiting3 = waiting3, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v21+j*4, 0, 0, v57)
 			/*line fluid.go:79*/ taken4 := v46
-			others4 := vector.AndNot(active, taken4)
-			active = vector.And(active, taken4)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v59 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w, v44))
-				/*line fluid.go:46*/ v60 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v59)), vector.MulF32(vector.MulF32(w6, v59), v59)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v61 = vector.If(active, vector.AddF32(v31, vector.MulF32(w8, vector.SubF32(v60, v31))), v61)
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
+			others4 := _vector.AndNot(active, taken4)
+			active = _vector.And(active, taken4)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v59 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v60 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v59)), _vector.MulF32(_vector.MulF32(w6, v59), v59)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v61 = _vector.If(active, _vector.AddF32(v31, _vector.MulF32(w8, _vector.SubF32(v60, v31))), v61)
+				waiting4 = _vector.Or(waiting4, active)
+				active = _vector.V{}
 			}
 			active = others4
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v62 := vector.If(vector.Eq32(v45, w9), w15, v31)
-				/*line fluid.go:81*/ v61 = vector.If(active, vector.If(vector.Eq32(v45, w11), v29, v62), v61)
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v62 := _vector.If(_vector.Eq32(v45, w9), w15, v31)
+				/*line fluid.go:81*/ v61 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v29, v62), v61)
+				waiting4 = _vector.Or(waiting4, active)
+				active = _vector.V{}
 			}
-			active, waiting4 = waiting4, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v22+j*4, 0, 0, v61)
+			active, waiting4 = waiting4, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v22+j*4, 0, 0, v61)
 			/*line fluid.go:79*/ taken5 := v46
-			others5 := vector.AndNot(active, taken5)
-			active = vector.And(active, taken5)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v63 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w3, v44))
-				/*line fluid.go:46*/ v64 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v63)), vector.MulF32(vector.MulF32(w6, v63), v63)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v65 = vector.If(active, vector.AddF32(v32, vector.MulF32(w8, vector.SubF32(v64, v32))), v65)
-				waiting5 = vector.Or(waiting5, active)
-				active = vector.V{}
+			others5 := _vector.AndNot(active, taken5)
+			active = _vector.And(active, taken5)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v63 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v64 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v63)), _vector.MulF32(_vector.MulF32(w6, v63), v63)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v65 = _vector.If(active, _vector.AddF32(v32, _vector.MulF32(w8, _vector.SubF32(v64, v32))), v65)
+				waiting5 = _vector.Or(waiting5, active)
+				active = _vector.V{}
 			}
 			active = others5
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v66 := vector.If(vector.Eq32(v45, w9), w14, v32)
-				/*line fluid.go:81*/ v65 = vector.If(active, vector.If(vector.Eq32(v45, w11), v30, v66), v65)
-				waiting5 = vector.Or(waiting5, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v66 := _vector.If(_vector.Eq32(v45, w9), w14, v32)
+				/*line fluid.go:81*/ v65 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v30, v66), v65)
+				waiting5 = _vector.Or(waiting5, active)
+				active = _vector.V{}
 			}
-			active, waiting5 = waiting5, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v23+j*4, 0, 0, v65)
+			active, waiting5 = waiting5, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v23+j*4, 0, 0, v65)
 			/*line fluid.go:79*/ taken6 := v46
-			others6 := vector.AndNot(active, taken6)
-			active = vector.And(active, taken6)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v67 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w2, v44))
-				/*line fluid.go:46*/ v68 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v67)), vector.MulF32(vector.MulF32(w6, v67), v67)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v69 = vector.If(active, vector.AddF32(v33, vector.MulF32(w8, vector.SubF32(v68, v33))), v69)
-				waiting6 = vector.Or(waiting6, active)
-				active = vector.V{}
+			others6 := _vector.AndNot(active, taken6)
+			active = _vector.And(active, taken6)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v67 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v68 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v67)), _vector.MulF32(_vector.MulF32(w6, v67), v67)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v69 = _vector.If(active, _vector.AddF32(v33, _vector.MulF32(w8, _vector.SubF32(v68, v33))), v69)
+				waiting6 = _vector.Or(waiting6, active)
+				active = _vector.V{}
 			}
 			active = others6
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v70 := vector.If(vector.Eq32(v45, w9), w17, v33)
-				/*line fluid.go:81*/ v69 = vector.If(active, vector.If(vector.Eq32(v45, w11), v35, v70), v69)
-				waiting6 = vector.Or(waiting6, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v70 := _vector.If(_vector.Eq32(v45, w9), w17, v33)
+				/*line fluid.go:81*/ v69 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v35, v70), v69)
+				waiting6 = _vector.Or(waiting6, active)
+				active = _vector.V{}
 			}
-			active, waiting6 = waiting6, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v24+j*4, 0, 0, v69)
+			active, waiting6 = waiting6, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v24+j*4, 0, 0, v69)
 			/*line fluid.go:79*/ taken7 := v46
-			others7 := vector.AndNot(active, taken7)
-			active = vector.And(active, taken7)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v71 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w2, v44))
-				/*line fluid.go:46*/ v72 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v71)), vector.MulF32(vector.MulF32(w6, v71), v71)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v73 = vector.If(active, vector.AddF32(v34, vector.MulF32(w8, vector.SubF32(v72, v34))), v73)
-				waiting7 = vector.Or(waiting7, active)
-				active = vector.V{}
+			others7 := _vector.AndNot(active, taken7)
+			active = _vector.And(active, taken7)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v71 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v72 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v71)), _vector.MulF32(_vector.MulF32(w6, v71), v71)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v73 = _vector.If(active, _vector.AddF32(v34, _vector.MulF32(w8, _vector.SubF32(v72, v34))), v73)
+				waiting7 = _vector.Or(waiting7, active)
+				active = _vector.V{}
 			}
 			active = others7
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v74 := vector.If(vector.Eq32(v45, w9), w18, v34)
-				/*line fluid.go:81*/ v73 = vector.If(active, vector.If(vector.Eq32(v45, w11), v36, v74), v73)
-				waiting7 = vector.Or(waiting7, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v74 := _vector.If(_vector.Eq32(v45, w9), w18, v34)
+				/*line fluid.go:81*/ v73 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v36, v74), v73)
+				waiting7 = _vector.Or(waiting7, active)
+				active = _vector.V{}
 			}
-			active, waiting7 = waiting7, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v25+j*4, 0, 0, v73)
+			active, waiting7 = waiting7, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v25+j*4, 0, 0, v73)
 			/*line fluid.go:79*/ taken8 := v46
-			others8 := vector.AndNot(active, taken8)
-			active = vector.And(active, taken8)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v75 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w3, v44))
-				/*line fluid.go:46*/ v76 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v75)), vector.MulF32(vector.MulF32(w6, v75), v75)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v77 = vector.If(active, vector.AddF32(v35, vector.MulF32(w8, vector.SubF32(v76, v35))), v77)
-				waiting8 = vector.Or(waiting8, active)
-				active = vector.V{}
+			others8 := _vector.AndNot(active, taken8)
+			active = _vector.And(active, taken8)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v75 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v76 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v75)), _vector.MulF32(_vector.MulF32(w6, v75), v75)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v77 = _vector.If(active, _vector.AddF32(v35, _vector.MulF32(w8, _vector.SubF32(v76, v35))), v77)
+				waiting8 = _vector.Or(waiting8, active)
+				active = _vector.V{}
 			}
 			active = others8
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v78 := vector.If(vector.Eq32(v45, w9), w18, v35)
-				/*line fluid.go:81*/ v77 = vector.If(active, vector.If(vector.Eq32(v45, w11), v33, v78), v77)
-				waiting8 = vector.Or(waiting8, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v78 := _vector.If(_vector.Eq32(v45, w9), w18, v35)
+				/*line fluid.go:81*/ v77 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v33, v78), v77)
+				waiting8 = _vector.Or(waiting8, active)
+				active = _vector.V{}
 			}
-			active, waiting8 = waiting8, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v26+j*4, 0, 0, v77)
+			active, waiting8 = waiting8, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v26+j*4, 0, 0, v77)
 			/*line fluid.go:79*/ taken9 := v46
-			others9 := vector.AndNot(active, taken9)
-			active = vector.And(active, taken9)
-			if vector.Any(active) {
-				/*line fluid.go:45*/ v79 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w3, v44))
-				/*line fluid.go:46*/ v80 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v79)), vector.MulF32(vector.MulF32(w6, v79), v79)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-				/*line fluid.go:80*/ v81 = vector.If(active, vector.AddF32(v36, vector.MulF32(w8, vector.SubF32(v80, v36))), v81)
-				waiting9 = vector.Or(waiting9, active)
-				active = vector.V{}
+			others9 := _vector.AndNot(active, taken9)
+			active = _vector.And(active, taken9)
+			if _vector.Any(active) {
+				/*line fluid.go:45*/ v79 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v80 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v79)), _vector.MulF32(_vector.MulF32(w6, v79), v79)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v81 = _vector.If(active, _vector.AddF32(v36, _vector.MulF32(w8, _vector.SubF32(v80, v36))), v81)
+				waiting9 = _vector.Or(waiting9, active)
+				active = _vector.V{}
 			}
 			active = others9
-			if vector.Any(active) {
-				/*line fluid.go:83*/ v82 := vector.If(vector.Eq32(v45, w9), w17, v36)
-				/*line fluid.go:81*/ v81 = vector.If(active, vector.If(vector.Eq32(v45, w11), v34, v82), v81)
-				waiting9 = vector.Or(waiting9, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line fluid.go:83*/ v82 := _vector.If(_vector.Eq32(v45, w9), w17, v36)
+				/*line fluid.go:81*/ v81 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v34, v82), v81)
+				waiting9 = _vector.Or(waiting9, active)
+				active = _vector.V{}
 			}
-			active, waiting9 = waiting9, vector.V{}
-			/*line fluid.go:86*/ vector.Store(v27+j*4, 0, 0, v81)
+			active, waiting9 = waiting9, _vector.V{}
+			/*line fluid.go:86*/ _vector.Store(v27+j*4, 0, 0, v81)
 		}
 		return j
 	})
@@ -276,16 +276,16 @@ func _collideVector(r *row.State, j, end int) int {
 // _streamVector runs stream for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _streamVector(r *row.State, j, end int) int {
+func _streamVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 4
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -293,19 +293,19 @@ func _streamVector(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 4
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 4
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -316,24 +316,24 @@ func _streamVector(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fluid.go:96*/ for ; j <= last; j += 8 {
-			/*line fluid.go:96*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
-			/*line fluid.go:96*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v15+j*4, 0, 0, _vector.Load(v11, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v19, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v23+j*4, 0, 0, _vector.Load(v22, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v28+j*4, 0, 0, _vector.Load(v27, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v31+j*4, 0, 0, _vector.Load(v30, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v33+j*4, 0, 0, _vector.Load(v32, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v35+j*4, 0, 0, _vector.Load(v34, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v37+j*4, 0, 0, _vector.Load(v36, j*4, 0))
+			/*line fluid.go:96*/ _vector.Store(v39+j*4, 0, 0, _vector.Load(v38, j*4, 0))
 		}
 		return j
 	})
@@ -343,7 +343,7 @@ func _streamVector(r *row.State, j, end int) int {
 // _measureVector runs measure for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measureVector(r *row.State, j, end int) int {
+func _measureVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -362,32 +362,32 @@ func _measureVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3f800000)
-		w3 := vector.Of32(0xbf800000)
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3f800000)
+		w3 := _vector.Of32(0xbf800000)
+		w4 := _vector.Of32(0xffffffff)
 		/*line fluid.go:104*/ for ; j <= last; j += 8 {
-			/*line fluid.go:104*/ v15 := vector.Load(v5+j*4, 0, 0)
-			/*line fluid.go:104*/ v16 := vector.Load(v6+j*4, 0, 0)
-			/*line fluid.go:104*/ v17 := vector.Load(v7+j*4, 0, 0)
-			/*line fluid.go:104*/ v18 := vector.Load(v8+j*4, 0, 0)
-			/*line fluid.go:104*/ v19 := vector.Load(v9+j*4, 0, 0)
-			/*line fluid.go:104*/ v20 := vector.Load(v10+j*4, 0, 0)
-			/*line fluid.go:104*/ v21 := vector.Load(v11+j*4, 0, 0)
-			/*line fluid.go:104*/ v22 := vector.Load(v12+j*4, 0, 0)
-			/*line fluid.go:104*/ v23 := vector.Load(v13+j*4, 0, 0)
-			/*line fluid.go:54*/ v24 := vector.AddF32(w, vector.MulF32(w, v15))
-			/*line fluid.go:54*/ v25 := vector.MulF32(w2, v20)
-			/*line fluid.go:54*/ v26 := vector.MulF32(w3, v22)
-			/*line fluid.go:53*/ v27 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v15), v16), v17), v18), v19), v20), v21), v22), v23)
-			/*line fluid.go:54*/ v28 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w2, v16)), vector.MulF32(w, v17)), vector.MulF32(w3, v18)), vector.MulF32(w, v19)), v25), vector.MulF32(w3, v21)), v26), vector.MulF32(w2, v23))
-			/*line fluid.go:55*/ v29 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w, v16)), vector.MulF32(w2, v17)), vector.MulF32(w, v18)), vector.MulF32(w3, v19)), v25), vector.MulF32(w2, v21)), v26), vector.MulF32(w3, v23))
-			/*line fluid.go:57*/ v30 := vector.DivF32(v28, v27)
-			/*line fluid.go:57*/ v31 := vector.DivF32(v29, v27)
-			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12, 12, 8, v27)
-			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+4, 12, 8, v30)
-			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+8, 12, 8, v31)
+			/*line fluid.go:104*/ v15 := _vector.Load(v5+j*4, 0, 0)
+			/*line fluid.go:104*/ v16 := _vector.Load(v6+j*4, 0, 0)
+			/*line fluid.go:104*/ v17 := _vector.Load(v7+j*4, 0, 0)
+			/*line fluid.go:104*/ v18 := _vector.Load(v8+j*4, 0, 0)
+			/*line fluid.go:104*/ v19 := _vector.Load(v9+j*4, 0, 0)
+			/*line fluid.go:104*/ v20 := _vector.Load(v10+j*4, 0, 0)
+			/*line fluid.go:104*/ v21 := _vector.Load(v11+j*4, 0, 0)
+			/*line fluid.go:104*/ v22 := _vector.Load(v12+j*4, 0, 0)
+			/*line fluid.go:104*/ v23 := _vector.Load(v13+j*4, 0, 0)
+			/*line fluid.go:54*/ v24 := _vector.AddF32(w, _vector.MulF32(w, v15))
+			/*line fluid.go:54*/ v25 := _vector.MulF32(w2, v20)
+			/*line fluid.go:54*/ v26 := _vector.MulF32(w3, v22)
+			/*line fluid.go:53*/ v27 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(w, v15), v16), v17), v18), v19), v20), v21), v22), v23)
+			/*line fluid.go:54*/ v28 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v24, _vector.MulF32(w2, v16)), _vector.MulF32(w, v17)), _vector.MulF32(w3, v18)), _vector.MulF32(w, v19)), v25), _vector.MulF32(w3, v21)), v26), _vector.MulF32(w2, v23))
+			/*line fluid.go:55*/ v29 := _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v24, _vector.MulF32(w, v16)), _vector.MulF32(w2, v17)), _vector.MulF32(w, v18)), _vector.MulF32(w3, v19)), v25), _vector.MulF32(w2, v21)), v26), _vector.MulF32(w3, v23))
+			/*line fluid.go:57*/ v30 := _vector.DivF32(v28, v27)
+			/*line fluid.go:57*/ v31 := _vector.DivF32(v29, v27)
+			/*line fluid.go:106*/ _vector.StoreEach[uint32](w4, v14+j*12, 12, 8, v27)
+			/*line fluid.go:106*/ _vector.StoreEach[uint32](w4, v14+j*12+4, 12, 8, v30)
+			/*line fluid.go:106*/ _vector.StoreEach[uint32](w4, v14+j*12+8, 12, 8, v31)
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -103,7 +103,7 @@ b6:
 			multiply(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x76776297553f657d})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x76776297553f657d})
 
 // multiplyByHandOp returns an op that runs multiplyByHand for each thread of grid.
 func multiplyByHandOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -262,15 +262,15 @@ b23:
 	}, func(t kernel.Thread) {
 		multiplyByHand(t, c, a, b, &left, &right)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyByHandRow, _multiplyByHandRow2, _multiplyByHandRow3, _multiplyByHandRow4, _multiplyByHandRow5}, Steps: _multiplyByHandSteps, Checks: []int{0, 3}, Scratch: 18752, Zeroed: 2112, Vectors: 0x184e9e1bf8c179be})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyByHandRow, _multiplyByHandRow2, _multiplyByHandRow3, _multiplyByHandRow4, _multiplyByHandRow5}, Steps: _multiplyByHandSteps, Checks: []int{0, 3}, Scratch: 18752, Zeroed: 2112, Vectors: 0x9beadef528fff09a})
 
 // _multiplyRow runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow(r *row.State, j, end int) int {
+func _multiplyRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -278,15 +278,15 @@ func _multiplyRow(r *row.State, j, end int) int {
 // _multiplyRow2 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow2(r *row.State, j, end int) int {
+func _multiplyRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line main.go:29*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line main.go:29*/ *row.At[float32](v3 + j*4 + 128) = float32(*row.At[float32](v4)**row.At[float32](v5 + j*4)) + v6
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line main.go:29*/ *_row.At[float32](v3 + j*4 + 128) = float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4)) + v6
 	}
 	return j
 }
@@ -294,10 +294,10 @@ func _multiplyRow2(r *row.State, j, end int) int {
 // _multiplyRow3 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow3(r *row.State, j, end int) int {
+func _multiplyRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -305,10 +305,10 @@ func _multiplyRow3(r *row.State, j, end int) int {
 // _multiplyRow4 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow4(r *row.State, j, end int) int {
+func _multiplyRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -316,12 +316,12 @@ func _multiplyRow4(r *row.State, j, end int) int {
 // _multiplyRow5 runs multiply along a row.
 //
 //line braid_gen.go:1
-func _multiplyRow5(r *row.State, j, end int) int {
+func _multiplyRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line main.go:31*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line main.go:31*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line main.go:31*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -329,7 +329,7 @@ func _multiplyRow5(r *row.State, j, end int) int {
 // _multiplySteps runs the loops of multiply for a block or a tile.
 //
 //line braid_gen.go:1
-func _multiplySteps(r *row.State) {
+func _multiplySteps(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line main.go:28*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -339,9 +339,9 @@ func _multiplySteps(r *row.State) {
 		/*line main.go:29*/ v4 = 0
 		for {
 			/*line main.go:29*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line main.go:29*/ if !(v5 < v1) {
+			/*line main.go:29*/ if v5 >= v1 {
 				break
 			}
 			/*line main.go:29*/ v4 = v5
@@ -356,10 +356,10 @@ func _multiplySteps(r *row.State) {
 // _multiplyByHandRow runs multiplyByHand along a row.
 //
 //line braid_gen.go:1
-func _multiplyByHandRow(r *row.State, j, end int) int {
+func _multiplyByHandRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	/*line main.go:43*/ for ; j < end; j++ {
-		/*line main.go:43*/ *row.At[float32](v1 + j*4 + 2304) = 0
+		/*line main.go:43*/ *_row.At[float32](v1 + j*4 + 2304) = 0
 	}
 	return j
 }
@@ -367,10 +367,10 @@ func _multiplyByHandRow(r *row.State, j, end int) int {
 // _multiplyByHandRow2 runs multiplyByHand along a row.
 //
 //line braid_gen.go:1
-func _multiplyByHandRow2(r *row.State, j, end int) int {
+func _multiplyByHandRow2(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 2176)
+	v3 := *_row.At[int](v2 + 2176)
 	/*line main.go:43*/ v4 := r.Place[4]*r.Place[7] + v1
 	v5 := r.Args[1].Extents[1]
 	/*line main.go:43*/ v6 := r.Place[3] * r.Place[6]
@@ -385,8 +385,8 @@ func _multiplyByHandRow2(r *row.State, j, end int) int {
 	v15 := v6 + j
 	v16 := v15 < v7
 	v17 := r.Args[2].Address + v13*r.Args[2].Strides[0] + v6*4
-	end = row.Before(j, end, v9, v5)
-	end = row.Before(j, end, v15, v7)
+	end = _row.Before(j, end, v9, v5)
+	end = _row.Before(j, end, v15, v7)
 	/*line main.go:46*/ for ; j < end; j++ {
 		var v18, v19 float32
 		/*line main.go:46*/ if uint64(v1) >= 16 {
@@ -395,7 +395,7 @@ func _multiplyByHandRow2(r *row.State, j, end int) int {
 		{
 			/*line main.go:60*/ if v8 {
 				/*line main.go:60*/ if v10 {
-					/*line main.go:61*/ v18 = *row.At[float32](v11 + j*4)
+					/*line main.go:61*/ v18 = *_row.At[float32](v11 + j*4)
 					goto after
 				}
 			}
@@ -405,18 +405,18 @@ func _multiplyByHandRow2(r *row.State, j, end int) int {
 		/*line main.go:46*/ if uint64(j) >= 16 {
 			return r.Fail(3, j, j, 16)
 		}
-		/*line main.go:46*/ *row.At[float32](v12 + j*4) = v18
+		/*line main.go:46*/ *_row.At[float32](v12 + j*4) = v18
 		{
 			/*line main.go:60*/ if v14 {
 				/*line main.go:60*/ if v16 {
-					/*line main.go:61*/ v19 = *row.At[float32](v17 + j*4)
+					/*line main.go:61*/ v19 = *_row.At[float32](v17 + j*4)
 					goto after2
 				}
 			}
 			/*line main.go:61*/ v19 = 0
 		}
 	after2:
-		/*line main.go:47*/ *row.At[float32](v12 + j*4 + 1088) = v19
+		/*line main.go:47*/ *_row.At[float32](v12 + j*4 + 1088) = v19
 	}
 	return j
 }
@@ -424,18 +424,18 @@ func _multiplyByHandRow2(r *row.State, j, end int) int {
 // _multiplyByHandRow3 runs multiplyByHand along a row.
 //
 //line braid_gen.go:1
-func _multiplyByHandRow3(r *row.State, j, end int) int {
+func _multiplyByHandRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*64
 	/*line main.go:50*/ for ; j < end; j++ {
-		v4 := *row.At[float32](v2 + j*4 + 2304)
-		/*line main.go:50*/ v5 := float32(*row.At[float32](v3 + 8)**row.At[float32](v1 + j*4 + 1216)) + (float32(*row.At[float32](v3 + 4)**row.At[float32](v1 + j*4 + 1152)) + (float32(*row.At[float32](v3)**row.At[float32](v1 + j*4 + 1088)) + v4))
-		/*line main.go:50*/ v6 := float32(*row.At[float32](v3 + 20)**row.At[float32](v1 + j*4 + 1408)) + (float32(*row.At[float32](v3 + 16)**row.At[float32](v1 + j*4 + 1344)) + (float32(*row.At[float32](v3 + 12)**row.At[float32](v1 + j*4 + 1280)) + v5))
-		/*line main.go:50*/ v7 := float32(*row.At[float32](v3 + 32)**row.At[float32](v1 + j*4 + 1600)) + (float32(*row.At[float32](v3 + 28)**row.At[float32](v1 + j*4 + 1536)) + (float32(*row.At[float32](v3 + 24)**row.At[float32](v1 + j*4 + 1472)) + v6))
-		/*line main.go:50*/ v8 := float32(*row.At[float32](v3 + 44)**row.At[float32](v1 + j*4 + 1792)) + (float32(*row.At[float32](v3 + 40)**row.At[float32](v1 + j*4 + 1728)) + (float32(*row.At[float32](v3 + 36)**row.At[float32](v1 + j*4 + 1664)) + v7))
-		/*line main.go:50*/ v9 := float32(*row.At[float32](v3 + 56)**row.At[float32](v1 + j*4 + 1984)) + (float32(*row.At[float32](v3 + 52)**row.At[float32](v1 + j*4 + 1920)) + (float32(*row.At[float32](v3 + 48)**row.At[float32](v1 + j*4 + 1856)) + v8))
-		/*line main.go:50*/ *row.At[float32](v2 + j*4 + 10560) = float32(*row.At[float32](v3 + 60)**row.At[float32](v1 + j*4 + 2048)) + v9
+		v4 := *_row.At[float32](v2 + j*4 + 2304)
+		/*line main.go:50*/ v5 := float32(*_row.At[float32](v3 + 8)**_row.At[float32](v1 + j*4 + 1216)) + (float32(*_row.At[float32](v3 + 4)**_row.At[float32](v1 + j*4 + 1152)) + (float32(*_row.At[float32](v3)**_row.At[float32](v1 + j*4 + 1088)) + v4))
+		/*line main.go:50*/ v6 := float32(*_row.At[float32](v3 + 20)**_row.At[float32](v1 + j*4 + 1408)) + (float32(*_row.At[float32](v3 + 16)**_row.At[float32](v1 + j*4 + 1344)) + (float32(*_row.At[float32](v3 + 12)**_row.At[float32](v1 + j*4 + 1280)) + v5))
+		/*line main.go:50*/ v7 := float32(*_row.At[float32](v3 + 32)**_row.At[float32](v1 + j*4 + 1600)) + (float32(*_row.At[float32](v3 + 28)**_row.At[float32](v1 + j*4 + 1536)) + (float32(*_row.At[float32](v3 + 24)**_row.At[float32](v1 + j*4 + 1472)) + v6))
+		/*line main.go:50*/ v8 := float32(*_row.At[float32](v3 + 44)**_row.At[float32](v1 + j*4 + 1792)) + (float32(*_row.At[float32](v3 + 40)**_row.At[float32](v1 + j*4 + 1728)) + (float32(*_row.At[float32](v3 + 36)**_row.At[float32](v1 + j*4 + 1664)) + v7))
+		/*line main.go:50*/ v9 := float32(*_row.At[float32](v3 + 56)**_row.At[float32](v1 + j*4 + 1984)) + (float32(*_row.At[float32](v3 + 52)**_row.At[float32](v1 + j*4 + 1920)) + (float32(*_row.At[float32](v3 + 48)**_row.At[float32](v1 + j*4 + 1856)) + v8))
+		/*line main.go:50*/ *_row.At[float32](v2 + j*4 + 10560) = float32(*_row.At[float32](v3 + 60)**_row.At[float32](v1 + j*4 + 2048)) + v9
 	}
 	return j
 }
@@ -443,10 +443,10 @@ func _multiplyByHandRow3(r *row.State, j, end int) int {
 // _multiplyByHandRow4 runs multiplyByHand along a row.
 //
 //line braid_gen.go:1
-func _multiplyByHandRow4(r *row.State, j, end int) int {
+func _multiplyByHandRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 2304) = *row.At[float32](v1 + j*4 + 10560)
+		*_row.At[float32](v1 + j*4 + 2304) = *_row.At[float32](v1 + j*4 + 10560)
 	}
 	return j
 }
@@ -454,23 +454,23 @@ func _multiplyByHandRow4(r *row.State, j, end int) int {
 // _multiplyByHandRow5 runs multiplyByHand along a row.
 //
 //line braid_gen.go:1
-func _multiplyByHandRow5(r *row.State, j, end int) int {
+func _multiplyByHandRow5(r *_row.State, j, end int) int {
 	/*line main.go:43*/ v1 := r.Place[4]*r.Place[7] + r.Place[1]
 	/*line main.go:43*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Extents[1]
 	v4 := r.Scratch + r.Lane*4
 	v5 := v2 + j
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*4
-	end = row.Before(j, end, v5, v3)
-	if !(v1 < r.Args[0].Extents[0]) {
+	end = _row.Before(j, end, v5, v3)
+	if v1 >= r.Args[0].Extents[0] {
 		return end
 	}
-	if !(v5 < v3) {
+	if v5 >= v3 {
 		return end
 	}
 	/*line main.go:55*/ for ; j < end; j++ {
-		v7 := *row.At[float32](v4 + j*4 + 2304)
-		/*line main.go:55*/ *row.At[float32](v6 + j*4) = v7
+		v7 := *_row.At[float32](v4 + j*4 + 2304)
+		/*line main.go:55*/ *_row.At[float32](v6 + j*4) = v7
 	}
 	return j
 }
@@ -478,17 +478,14 @@ func _multiplyByHandRow5(r *row.State, j, end int) int {
 // _multiplyByHandSteps runs the loops of multiplyByHand for a block or a tile.
 //
 //line braid_gen.go:1
-func _multiplyByHandSteps(r *row.State) {
+func _multiplyByHandSteps(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line main.go:45*/ v3 = 0
-	for {
-		/*line main.go:45*/ if !(v3 < v1) {
-			break
-		}
-		*row.At[int](v2 + 2176) = v3
+	/*line main.go:45*/ for v3 < v1 {
+		*_row.At[int](v2 + 2176) = v3
 		r.Each(1)
 		r.Each(2)
 		r.Each(3)

@@ -5,27 +5,27 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x76776297553f657d, row.Loops{_multiplyVector, _multiplyVector2, _multiplyVector3, _multiplyVector4, _multiplyVector5})
+var _ = _braidSource.Vectors(0x76776297553f657d, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
 
-var _ = _braidSource.Vectors(0x184e9e1bf8c179be, row.Loops{_multiplyByHandVector, _multiplyByHandVector2, _multiplyByHandVector3, _multiplyByHandVector4, _multiplyByHandVector5})
+var _ = _braidSource.Vectors(0x9beadef528fff09a, _row.Loops{0: _multiplyByHandVector, 1: _multiplyByHandVector2, 2: _multiplyByHandVector3, 3: _multiplyByHandVector4, 4: _multiplyByHandVector5})
 
 // _multiplyVector runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector(r *row.State, j, end int) int {
+func _multiplyVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -35,9 +35,9 @@ func _multiplyVector(r *row.State, j, end int) int {
 // _multiplyVector2 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector2(r *row.State, j, end int) int {
+func _multiplyVector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -45,10 +45,10 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:29*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line main.go:29*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), v6))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line main.go:29*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(_vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0)), v6))
 		}
 		return j
 	})
@@ -58,15 +58,15 @@ func _multiplyVector2(r *row.State, j, end int) int {
 // _multiplyVector3 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector3(r *row.State, j, end int) int {
+func _multiplyVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -76,16 +76,16 @@ func _multiplyVector3(r *row.State, j, end int) int {
 // _multiplyVector4 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector4(r *row.State, j, end int) int {
+func _multiplyVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -95,17 +95,17 @@ func _multiplyVector4(r *row.State, j, end int) int {
 // _multiplyVector5 runs multiply for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyVector5(r *row.State, j, end int) int {
+func _multiplyVector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:31*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line main.go:31*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line main.go:31*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -115,16 +115,16 @@ func _multiplyVector5(r *row.State, j, end int) int {
 // _multiplyByHandVector runs multiplyByHand for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyByHandVector(r *row.State, j, end int) int {
+func _multiplyByHandVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line main.go:43*/ for ; j <= last; j += 8 {
-			/*line main.go:43*/ vector.Store(v1+j*4+2304, 0, 0, w)
+			/*line main.go:43*/ _vector.Store(v1+j*4+2304, 0, 0, w)
 		}
 		return j
 	})
@@ -134,10 +134,10 @@ func _multiplyByHandVector(r *row.State, j, end int) int {
 // _multiplyByHandVector2 runs multiplyByHand for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyByHandVector2(r *row.State, j, end int) int {
+func _multiplyByHandVector2(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 2176)
+	v3 := *_row.At[int](v2 + 2176)
 	/*line main.go:43*/ v4 := r.Place[4]*r.Place[7] + v1
 	v5 := r.Args[1].Extents[1]
 	/*line main.go:43*/ v6 := r.Place[3] * r.Place[6]
@@ -152,45 +152,45 @@ func _multiplyByHandVector2(r *row.State, j, end int) int {
 	v15 := v6 + j
 	v16 := v15 < v7
 	v17 := r.Args[2].Address + v13*r.Args[2].Strides[0] + v6*4
-	end = row.Before(j, end, v9, v5)
-	end = row.Before(j, end, j, 16)
-	end = row.Before(j, end, v15, v7)
-	if !(uint64(v1) < 16) {
+	end = _row.Before(j, end, v9, v5)
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, v15, v7)
+	if uint64(v1) >= 16 {
 		return j
 	}
-	if !(uint64(j) < 16) {
+	if uint64(j) >= 16 {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line main.go:60*/ for ; j <= last; j += 8 {
-			var v18, v19 vector.V
+			var v18, v19 _vector.V
 			{
 				/*line main.go:60*/ if v8 {
 					/*line main.go:60*/ if v10 {
-						/*line main.go:61*/ v18 = vector.Load(v11, j*4, 0)
+						/*line main.go:61*/ v18 = _vector.Load(v11, j*4, 0)
 						goto after
 					}
 				}
 				/*line main.go:61*/ v18 = w
 			}
 		after:
-			/*line main.go:46*/ vector.Store(v12+j*4, 0, 0, v18)
+			/*line main.go:46*/ _vector.Store(v12+j*4, 0, 0, v18)
 			{
 				/*line main.go:60*/ if v14 {
 					/*line main.go:60*/ if v16 {
-						/*line main.go:61*/ v19 = vector.Load(v17, j*4, 0)
+						/*line main.go:61*/ v19 = _vector.Load(v17, j*4, 0)
 						goto after2
 					}
 				}
 				/*line main.go:61*/ v19 = w
 			}
 		after2:
-			/*line main.go:47*/ vector.Store(v12+j*4+1088, 0, 0, v19)
+			/*line main.go:47*/ _vector.Store(v12+j*4+1088, 0, 0, v19)
 		}
 		return j
 	})
@@ -200,7 +200,7 @@ func _multiplyByHandVector2(r *row.State, j, end int) int {
 // _multiplyByHandVector3 runs multiplyByHand for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyByHandVector3(r *row.State, j, end int) int {
+func _multiplyByHandVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*64
@@ -208,15 +208,15 @@ func _multiplyByHandVector3(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:50*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+2304, 0, 0)
-			/*line main.go:50*/ v5 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+8, 0, 0), vector.Load(v1, j*4, 1216)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 4, 0), vector.Load(v1, j*4, 1152)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 0, 0), vector.Load(v1, j*4, 1088)), v4)))
-			/*line main.go:50*/ v6 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+20, 0, 0), vector.Load(v1, j*4, 1408)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 16, 0), vector.Load(v1, j*4, 1344)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 12, 0), vector.Load(v1, j*4, 1280)), v5)))
-			/*line main.go:50*/ v7 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+32, 0, 0), vector.Load(v1, j*4, 1600)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 28, 0), vector.Load(v1, j*4, 1536)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 24, 0), vector.Load(v1, j*4, 1472)), v6)))
-			/*line main.go:50*/ v8 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+44, 0, 0), vector.Load(v1, j*4, 1792)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 40, 0), vector.Load(v1, j*4, 1728)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 36, 0), vector.Load(v1, j*4, 1664)), v7)))
-			/*line main.go:50*/ v9 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+56, 0, 0), vector.Load(v1, j*4, 1984)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 52, 0), vector.Load(v1, j*4, 1920)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 48, 0), vector.Load(v1, j*4, 1856)), v8)))
-			/*line main.go:50*/ vector.Store(v2+j*4+10560, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v3, 60, 0), vector.Load(v1, j*4, 2048)), v9))
+			v4 := _vector.Load(v2+j*4+2304, 0, 0)
+			/*line main.go:50*/ v5 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+8, 0, 0), _vector.Load(v1, j*4, 1216)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 4, 0), _vector.Load(v1, j*4, 1152)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 0, 0), _vector.Load(v1, j*4, 1088)), v4)))
+			/*line main.go:50*/ v6 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+20, 0, 0), _vector.Load(v1, j*4, 1408)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 16, 0), _vector.Load(v1, j*4, 1344)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 12, 0), _vector.Load(v1, j*4, 1280)), v5)))
+			/*line main.go:50*/ v7 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+32, 0, 0), _vector.Load(v1, j*4, 1600)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 28, 0), _vector.Load(v1, j*4, 1536)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 24, 0), _vector.Load(v1, j*4, 1472)), v6)))
+			/*line main.go:50*/ v8 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+44, 0, 0), _vector.Load(v1, j*4, 1792)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 40, 0), _vector.Load(v1, j*4, 1728)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 36, 0), _vector.Load(v1, j*4, 1664)), v7)))
+			/*line main.go:50*/ v9 := _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3+56, 0, 0), _vector.Load(v1, j*4, 1984)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 52, 0), _vector.Load(v1, j*4, 1920)), _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 48, 0), _vector.Load(v1, j*4, 1856)), v8)))
+			/*line main.go:50*/ _vector.Store(v2+j*4+10560, 0, 0, _vector.AddF32(_vector.MulF32(_vector.Repeat32(v3, 60, 0), _vector.Load(v1, j*4, 2048)), v9))
 		}
 		return j
 	})
@@ -226,15 +226,15 @@ func _multiplyByHandVector3(r *row.State, j, end int) int {
 // _multiplyByHandVector4 runs multiplyByHand for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyByHandVector4(r *row.State, j, end int) int {
+func _multiplyByHandVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+2304, 0, 0, vector.Load(v1, j*4, 10560))
+			_vector.Store(v1+j*4+2304, 0, 0, _vector.Load(v1, j*4, 10560))
 		}
 		return j
 	})
@@ -244,28 +244,28 @@ func _multiplyByHandVector4(r *row.State, j, end int) int {
 // _multiplyByHandVector5 runs multiplyByHand for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _multiplyByHandVector5(r *row.State, j, end int) int {
+func _multiplyByHandVector5(r *_row.State, j, end int) int {
 	/*line main.go:43*/ v1 := r.Place[4]*r.Place[7] + r.Place[1]
 	/*line main.go:43*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Extents[1]
 	v4 := r.Scratch + r.Lane*4
 	v5 := v2 + j
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*4
-	end = row.Before(j, end, v5, v3)
-	if !(v1 < r.Args[0].Extents[0]) {
+	end = _row.Before(j, end, v5, v3)
+	if v1 >= r.Args[0].Extents[0] {
 		return end
 	}
-	if !(v5 < v3) {
+	if v5 >= v3 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line main.go:55*/ for ; j <= last; j += 8 {
-			v7 := vector.Load(v4+j*4+2304, 0, 0)
-			/*line main.go:55*/ vector.Store(v6+j*4, 0, 0, v7)
+			v7 := _vector.Load(v4+j*4+2304, 0, 0)
+			/*line main.go:55*/ _vector.Store(v6+j*4, 0, 0, v7)
 		}
 		return j
 	})

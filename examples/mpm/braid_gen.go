@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	max "github.com/braid-gpu/braid/abi/guard"
@@ -345,7 +345,7 @@ b11:
 	}
 }).Reading(
 	abi.Compiled("gravity", &gravity, 0x29107e31fb27f468),
-).Rows(abi.Rows{Loops: row.Loops{_accelerateRow}})
+).Rows(abi.Rows{Loops: _row.Loops{_accelerateRow}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, particles *braid.Array[particle], velocities *braid.Array[vec]) braid.Op {
@@ -580,12 +580,12 @@ b9:
 			gather(i, particles, velocities)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
 
 // _accelerateRow runs accelerate along a row.
 //
 //line braid_gen.go:1
-func _accelerateRow(r *row.State, j, end int) int {
+func _accelerateRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line water.go:87*/ v3 := v1 < 3
@@ -593,9 +593,9 @@ func _accelerateRow(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line water.go:83*/ for ; j < end; j++ {
 		var v11, v12 float32
-		/*line water.go:83*/ v6 := *row.At[float32](v2 + j*12)
-		/*line water.go:83*/ v7 := *row.At[float32](v2 + j*12 + 4)
-		/*line water.go:83*/ v8 := *row.At[float32](v2 + j*12 + 8)
+		/*line water.go:83*/ v6 := *_row.At[float32](v2 + j*12)
+		/*line water.go:83*/ v7 := *_row.At[float32](v2 + j*12 + 4)
+		/*line water.go:83*/ v8 := *_row.At[float32](v2 + j*12 + 8)
 		/*line water.go:83*/ if 0 < v8 {
 			/*line water.go:84*/ v9 := v6 / v8
 			/*line water.go:84*/ v10 := v7 / v8
@@ -603,16 +603,32 @@ func _accelerateRow(r *row.State, j, end int) int {
 		} else {
 			/*line water.go:14*/ v11, v12 = 0, 0
 		}
-		/*line water.go:88*/ v13 := row.Max(v11, 0)
-		/*line water.go:87*/ v14 := row.If[float32](j < 3, v13, v11)
-		/*line water.go:91*/ v15 := row.Min(v14, 0)
-		/*line water.go:90*/ v16 := row.If[float32](61 < j, v15, v14)
-		/*line water.go:88*/ v17 := row.Max(v12, 0)
-		/*line water.go:87*/ v18 := row.If[float32](v3, v17, v12)
-		/*line water.go:91*/ v19 := row.Min(v18, 0)
-		/*line water.go:90*/ v20 := row.If[float32](v4, v19, v18)
-		/*line water.go:94*/ *row.At[float32](v5 + j*8) = v16
-		/*line water.go:94*/ *row.At[float32](v5 + j*8 + 4) = v20
+		var v13 float32
+		/*line water.go:87*/ if j < 3 {
+			v13 = _row.Max(v11, 0)
+		} else {
+			v13 = v11
+		}
+		var v14 float32
+		/*line water.go:90*/ if 61 < j {
+			v14 = _row.Min(v13, 0)
+		} else {
+			v14 = v13
+		}
+		var v15 float32
+		/*line water.go:87*/ if v3 {
+			v15 = _row.Max(v12, 0)
+		} else {
+			v15 = v12
+		}
+		var v16 float32
+		/*line water.go:90*/ if v4 {
+			v16 = _row.Min(v15, 0)
+		} else {
+			v16 = v15
+		}
+		/*line water.go:94*/ *_row.At[float32](v5 + j*8) = v14
+		/*line water.go:94*/ *_row.At[float32](v5 + j*8 + 4) = v16
 	}
 	return j
 }
@@ -620,16 +636,16 @@ func _accelerateRow(r *row.State, j, end int) int {
 // _gatherRow runs gather along a row.
 //
 //line braid_gen.go:1
-func _gatherRow(r *row.State, j, end int) int {
+func _gatherRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[0].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
 	/*line water.go:99*/ for ; j < end; j++ {
-		/*line water.go:99*/ v6 := *row.At[float32](v3 + j*36)
-		/*line water.go:99*/ v7 := *row.At[float32](v3 + j*36 + 4)
-		/*line water.go:99*/ v8 := *row.At[float32](v3 + j*36 + 32)
+		/*line water.go:99*/ v6 := *_row.At[float32](v3 + j*36)
+		/*line water.go:99*/ v7 := *_row.At[float32](v3 + j*36 + 4)
+		/*line water.go:99*/ v8 := *_row.At[float32](v3 + j*36 + 32)
 		/*line water.go:15*/ v9 := float32(v6 * 64)
 		/*line water.go:15*/ v10 := float32(v7 * 64)
 		/*line water.go:47*/ v11 := int(v9 - 0.5)
@@ -659,8 +675,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:102*/ if uint64(v11) >= uint64(v2) {
 			return r.Fail(4, j, v11, v2)
 		}
-		/*line water.go:102*/ v32 := *row.At[float32](v4 + v12*v5 + v11*8)
-		/*line water.go:102*/ v33 := *row.At[float32](v4 + v12*v5 + v11*8 + 4)
+		/*line water.go:102*/ v32 := *_row.At[float32](v4 + v12*v5 + v11*8)
+		/*line water.go:102*/ v33 := *_row.At[float32](v4 + v12*v5 + v11*8 + 4)
 		/*line water.go:15*/ v34 := float32(v32 * v31)
 		/*line water.go:15*/ v35 := float32(v33 * v31)
 		/*line water.go:105*/ v36 := float32(v34 * 16384)
@@ -676,8 +692,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:102*/ if uint64(v44) >= uint64(v2) {
 			return r.Fail(4, j, v44, v2)
 		}
-		/*line water.go:102*/ v46 := *row.At[float32](v4 + v12*v5 + v11*8 + 8)
-		/*line water.go:102*/ v47 := *row.At[float32](v4 + v12*v5 + v11*8 + 12)
+		/*line water.go:102*/ v46 := *_row.At[float32](v4 + v12*v5 + v11*8 + 8)
+		/*line water.go:102*/ v47 := *_row.At[float32](v4 + v12*v5 + v11*8 + 12)
 		/*line water.go:15*/ v48 := float32(v46 * v45)
 		/*line water.go:15*/ v49 := float32(v47 * v45)
 		/*line water.go:105*/ v50 := float32(v48 * 16384)
@@ -693,8 +709,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:102*/ if uint64(v58) >= uint64(v2) {
 			return r.Fail(4, j, v58, v2)
 		}
-		/*line water.go:102*/ v60 := *row.At[float32](v4 + v12*v5 + v11*8 + 16)
-		/*line water.go:102*/ v61 := *row.At[float32](v4 + v12*v5 + v11*8 + 20)
+		/*line water.go:102*/ v60 := *_row.At[float32](v4 + v12*v5 + v11*8 + 16)
+		/*line water.go:102*/ v61 := *_row.At[float32](v4 + v12*v5 + v11*8 + 20)
 		/*line water.go:15*/ v62 := float32(v60 * v59)
 		/*line water.go:15*/ v63 := float32(v61 * v59)
 		/*line water.go:105*/ v64 := float32(v62 * 16384)
@@ -710,8 +726,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:102*/ if uint64(v72) >= uint64(v1) {
 			return r.Fail(3, j, v72, v1)
 		}
-		/*line water.go:102*/ v74 := *row.At[float32](v4 + v72*v5 + v11*8)
-		/*line water.go:102*/ v75 := *row.At[float32](v4 + v72*v5 + v11*8 + 4)
+		/*line water.go:102*/ v74 := *_row.At[float32](v4 + v72*v5 + v11*8)
+		/*line water.go:102*/ v75 := *_row.At[float32](v4 + v72*v5 + v11*8 + 4)
 		/*line water.go:15*/ v76 := float32(v74 * v73)
 		/*line water.go:15*/ v77 := float32(v75 * v73)
 		/*line water.go:105*/ v78 := float32(v76 * 16384)
@@ -721,8 +737,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:15*/ v82 := float32(v29 * v81)
 		/*line water.go:15*/ v83 := float32(v71 * v81)
 		/*line water.go:53*/ v84 := float32(v24 * v18)
-		/*line water.go:102*/ v85 := *row.At[float32](v4 + v72*v5 + v11*8 + 8)
-		/*line water.go:102*/ v86 := *row.At[float32](v4 + v72*v5 + v11*8 + 12)
+		/*line water.go:102*/ v85 := *_row.At[float32](v4 + v72*v5 + v11*8 + 8)
+		/*line water.go:102*/ v86 := *_row.At[float32](v4 + v72*v5 + v11*8 + 12)
 		/*line water.go:15*/ v87 := float32(v85 * v84)
 		/*line water.go:15*/ v88 := float32(v86 * v84)
 		/*line water.go:105*/ v89 := float32(v87 * 16384)
@@ -732,8 +748,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:15*/ v93 := float32(v43 * v92)
 		/*line water.go:15*/ v94 := float32(v71 * v92)
 		/*line water.go:53*/ v95 := float32(v24 * v20)
-		/*line water.go:102*/ v96 := *row.At[float32](v4 + v72*v5 + v11*8 + 16)
-		/*line water.go:102*/ v97 := *row.At[float32](v4 + v72*v5 + v11*8 + 20)
+		/*line water.go:102*/ v96 := *_row.At[float32](v4 + v72*v5 + v11*8 + 16)
+		/*line water.go:102*/ v97 := *_row.At[float32](v4 + v72*v5 + v11*8 + 20)
 		/*line water.go:15*/ v98 := float32(v96 * v95)
 		/*line water.go:15*/ v99 := float32(v97 * v95)
 		/*line water.go:105*/ v100 := float32(v98 * 16384)
@@ -749,8 +765,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:102*/ if uint64(v108) >= uint64(v1) {
 			return r.Fail(3, j, v108, v1)
 		}
-		/*line water.go:102*/ v110 := *row.At[float32](v4 + v108*v5 + v11*8)
-		/*line water.go:102*/ v111 := *row.At[float32](v4 + v108*v5 + v11*8 + 4)
+		/*line water.go:102*/ v110 := *_row.At[float32](v4 + v108*v5 + v11*8)
+		/*line water.go:102*/ v111 := *_row.At[float32](v4 + v108*v5 + v11*8 + 4)
 		/*line water.go:15*/ v112 := float32(v110 * v109)
 		/*line water.go:15*/ v113 := float32(v111 * v109)
 		/*line water.go:105*/ v114 := float32(v112 * 16384)
@@ -760,8 +776,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:15*/ v118 := float32(v29 * v117)
 		/*line water.go:15*/ v119 := float32(v107 * v117)
 		/*line water.go:53*/ v120 := float32(v26 * v18)
-		/*line water.go:102*/ v121 := *row.At[float32](v4 + v108*v5 + v11*8 + 8)
-		/*line water.go:102*/ v122 := *row.At[float32](v4 + v108*v5 + v11*8 + 12)
+		/*line water.go:102*/ v121 := *_row.At[float32](v4 + v108*v5 + v11*8 + 8)
+		/*line water.go:102*/ v122 := *_row.At[float32](v4 + v108*v5 + v11*8 + 12)
 		/*line water.go:15*/ v123 := float32(v121 * v120)
 		/*line water.go:15*/ v124 := float32(v122 * v120)
 		/*line water.go:105*/ v125 := float32(v123 * 16384)
@@ -771,8 +787,8 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:15*/ v129 := float32(v43 * v128)
 		/*line water.go:15*/ v130 := float32(v107 * v128)
 		/*line water.go:53*/ v131 := float32(v26 * v20)
-		/*line water.go:102*/ v132 := *row.At[float32](v4 + v108*v5 + v11*8 + 16)
-		/*line water.go:102*/ v133 := *row.At[float32](v4 + v108*v5 + v11*8 + 20)
+		/*line water.go:102*/ v132 := *_row.At[float32](v4 + v108*v5 + v11*8 + 16)
+		/*line water.go:102*/ v133 := *_row.At[float32](v4 + v108*v5 + v11*8 + 20)
 		/*line water.go:15*/ v134 := float32(v132 * v131)
 		/*line water.go:15*/ v135 := float32(v133 * v131)
 		/*line water.go:14*/ v136 := 0 + v34 + v48 + v62 + v76 + v87 + v98 + v112 + v123 + v134
@@ -792,15 +808,15 @@ func _gatherRow(r *row.State, j, end int) int {
 		/*line water.go:14*/ v150 := v6 + v148
 		/*line water.go:14*/ v151 := v7 + v149
 		/*line water.go:109*/ v152 := float32(v8 * (1 + float32(0.0002*(v141+v147))))
-		/*line water.go:110*/ *row.At[float32](v3 + j*36) = v150
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 4) = v151
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 8) = v136
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 12) = v137
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 16) = v141
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 20) = v142
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 24) = v146
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 28) = v147
-		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 32) = v152
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36) = v150
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 4) = v151
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 8) = v136
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 12) = v137
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 16) = v141
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 20) = v142
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 24) = v146
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 28) = v147
+		/*line water.go:110*/ *_row.At[float32](v3 + j*36 + 32) = v152
 	}
 	return j
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/kernel/fast"
+	_fast "github.com/braid-gpu/braid/kernel/fast"
 )
 
 //go:embed "main.go"
@@ -130,7 +130,7 @@ b3:
 			kick(i, bodies, dt)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_kickRow}, Vectors: 0x31e9ad47bd3dd765})
+}).Rows(abi.Rows{Loops: _row.Loops{_kickRow}, Vectors: 0xe524d9c3895c5434})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
@@ -183,7 +183,7 @@ b0:
 			drift(i, bodies, dt)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_driftRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_driftRow}})
 
 // energyOp returns an op that runs energy for each index of r.
 func energyOp(r braid.Range, bodies *braid.Array[body], total *braid.Array[float64]) braid.Op {
@@ -281,50 +281,50 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_energyRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_energyRow}})
 
 // _kickRow runs kick along a row.
 //
 //line braid_gen.go:1
-func _kickRow(r *row.State, j, end int) int {
+func _kickRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[float32](r.Args[1].Address)
+	v2 := *_row.At[float32](r.Args[1].Address)
 	v3 := r.Args[0].Address
 	/*line main.go:41*/ for ; j < end; j++ {
 		var v10 int
 		var v11, v12, v13 float32
-		/*line main.go:41*/ v4 := *row.At[float32](v3 + j*28)
-		/*line main.go:41*/ v5 := *row.At[float32](v3 + j*28 + 4)
-		/*line main.go:41*/ v6 := *row.At[float32](v3 + j*28 + 8)
+		/*line main.go:41*/ v4 := *_row.At[float32](v3 + j*28)
+		/*line main.go:41*/ v5 := *_row.At[float32](v3 + j*28 + 4)
+		/*line main.go:41*/ v6 := *_row.At[float32](v3 + j*28 + 8)
 		/*line main.go:26*/ v7 := float32(-1 * v4)
 		/*line main.go:26*/ v8 := float32(-1 * v5)
 		/*line main.go:26*/ v9 := float32(-1 * v6)
 		/*line main.go:26*/ v10, v11, v12, v13 = -1, 0, 0, 0
 		for {
 			/*line main.go:40*/ v14 := v10 + 1
-			/*line main.go:40*/ if !(v14 < v1) {
+			/*line main.go:40*/ if v14 >= v1 {
 				break
 			}
-			/*line main.go:43*/ v15 := *row.At[float32](v3 + v10*28 + 28)
-			/*line main.go:43*/ v16 := *row.At[float32](v3 + v10*28 + 32)
-			/*line main.go:43*/ v17 := *row.At[float32](v3 + v10*28 + 36)
+			/*line main.go:43*/ v15 := *_row.At[float32](v3 + v10*28 + 28)
+			/*line main.go:43*/ v16 := *_row.At[float32](v3 + v10*28 + 32)
+			/*line main.go:43*/ v17 := *_row.At[float32](v3 + v10*28 + 36)
 			/*line main.go:26*/ v18 := v7 + v15
 			/*line main.go:26*/ v19 := v8 + v16
 			/*line main.go:26*/ v20 := v9 + v17
 			/*line main.go:28*/ v21 := float32(v20*v20) + (float32(v19*v19) + float32(v18*v18))
-			/*line main.go:44*/ v22 := fast.Rsqrt(v21 + 0.01)
-			/*line main.go:45*/ v23 := float32(float32(float32(*row.At[float32](v3 + v10*28 + 52)*v22)*v22) * v22)
+			/*line main.go:44*/ v22 := _fast.Rsqrt(v21 + 0.01)
+			/*line main.go:45*/ v23 := float32(float32(float32(*_row.At[float32](v3 + v10*28 + 52)*v22)*v22) * v22)
 			/*line main.go:26*/ v10, v11, v12, v13 = v14, float32(v23*v18)+v11, float32(v23*v19)+v12, float32(v23*v20)+v13
 		}
-		/*line main.go:47*/ v24 := *row.At[float32](v3 + j*28 + 12)
-		/*line main.go:47*/ v25 := *row.At[float32](v3 + j*28 + 16)
-		/*line main.go:47*/ v26 := *row.At[float32](v3 + j*28 + 20)
+		/*line main.go:47*/ v24 := *_row.At[float32](v3 + j*28 + 12)
+		/*line main.go:47*/ v25 := *_row.At[float32](v3 + j*28 + 16)
+		/*line main.go:47*/ v26 := *_row.At[float32](v3 + j*28 + 20)
 		/*line main.go:26*/ v27 := float32(v2*v11) + v24
 		/*line main.go:26*/ v28 := float32(v2*v12) + v25
 		/*line main.go:26*/ v29 := float32(v2*v13) + v26
-		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 12) = v27
-		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 16) = v28
-		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 20) = v29
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 12) = v27
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 16) = v28
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 20) = v29
 	}
 	return j
 }
@@ -332,22 +332,22 @@ func _kickRow(r *row.State, j, end int) int {
 // _driftRow runs drift along a row.
 //
 //line braid_gen.go:1
-func _driftRow(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _driftRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line main.go:53*/ for ; j < end; j++ {
-		/*line main.go:53*/ v3 := *row.At[float32](v2 + j*28)
-		/*line main.go:53*/ v4 := *row.At[float32](v2 + j*28 + 4)
-		/*line main.go:53*/ v5 := *row.At[float32](v2 + j*28 + 8)
-		/*line main.go:53*/ v6 := *row.At[float32](v2 + j*28 + 12)
-		/*line main.go:53*/ v7 := *row.At[float32](v2 + j*28 + 16)
-		/*line main.go:53*/ v8 := *row.At[float32](v2 + j*28 + 20)
+		/*line main.go:53*/ v3 := *_row.At[float32](v2 + j*28)
+		/*line main.go:53*/ v4 := *_row.At[float32](v2 + j*28 + 4)
+		/*line main.go:53*/ v5 := *_row.At[float32](v2 + j*28 + 8)
+		/*line main.go:53*/ v6 := *_row.At[float32](v2 + j*28 + 12)
+		/*line main.go:53*/ v7 := *_row.At[float32](v2 + j*28 + 16)
+		/*line main.go:53*/ v8 := *_row.At[float32](v2 + j*28 + 20)
 		/*line main.go:26*/ v9 := v3 + float32(v1*v6)
 		/*line main.go:26*/ v10 := v4 + float32(v1*v7)
 		/*line main.go:26*/ v11 := v5 + float32(v1*v8)
-		/*line main.go:53*/ *row.At[float32](v2 + j*28) = v9
-		/*line main.go:53*/ *row.At[float32](v2 + j*28 + 4) = v10
-		/*line main.go:53*/ *row.At[float32](v2 + j*28 + 8) = v11
+		/*line main.go:53*/ *_row.At[float32](v2 + j*28) = v9
+		/*line main.go:53*/ *_row.At[float32](v2 + j*28 + 4) = v10
+		/*line main.go:53*/ *_row.At[float32](v2 + j*28 + 8) = v11
 	}
 	return j
 }
@@ -355,19 +355,19 @@ func _driftRow(r *row.State, j, end int) int {
 // _energyRow runs energy along a row.
 //
 //line braid_gen.go:1
-func _energyRow(r *row.State, j, end int) int {
+func _energyRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line main.go:58*/ for ; j < end; j++ {
 		var v15 int
-		/*line main.go:58*/ v3 := *row.At[float32](v1 + j*28)
-		/*line main.go:58*/ v4 := *row.At[float32](v1 + j*28 + 4)
-		/*line main.go:58*/ v5 := *row.At[float32](v1 + j*28 + 8)
-		/*line main.go:58*/ v6 := *row.At[float32](v1 + j*28 + 12)
-		/*line main.go:58*/ v7 := *row.At[float32](v1 + j*28 + 16)
-		/*line main.go:58*/ v8 := *row.At[float32](v1 + j*28 + 20)
-		/*line main.go:58*/ v9 := *row.At[float32](v1 + j*28 + 24)
+		/*line main.go:58*/ v3 := *_row.At[float32](v1 + j*28)
+		/*line main.go:58*/ v4 := *_row.At[float32](v1 + j*28 + 4)
+		/*line main.go:58*/ v5 := *_row.At[float32](v1 + j*28 + 8)
+		/*line main.go:58*/ v6 := *_row.At[float32](v1 + j*28 + 12)
+		/*line main.go:58*/ v7 := *_row.At[float32](v1 + j*28 + 16)
+		/*line main.go:58*/ v8 := *_row.At[float32](v1 + j*28 + 20)
+		/*line main.go:58*/ v9 := *_row.At[float32](v1 + j*28 + 24)
 		/*line main.go:28*/ v10 := float32(v6*v6) + float32(v7*v7) + float32(v8*v8)
 		/*line main.go:59*/ total = total + float64(float32(float32(v9*v10)/2))
 		/*line main.go:61*/ v11 := -v9
@@ -377,21 +377,21 @@ func _energyRow(r *row.State, j, end int) int {
 		/*line main.go:26*/ v15 = -1
 		for {
 			/*line main.go:60*/ v16 := v15 + 1
-			/*line main.go:60*/ if !(v16 < j) {
+			/*line main.go:60*/ if v16 >= j {
 				break
 			}
-			/*line main.go:60*/ v17 := *row.At[float32](v1 + v15*28 + 28)
-			/*line main.go:60*/ v18 := *row.At[float32](v1 + v15*28 + 32)
-			/*line main.go:60*/ v19 := *row.At[float32](v1 + v15*28 + 36)
-			/*line main.go:60*/ v20 := *row.At[float32](v1 + v15*28 + 52)
+			/*line main.go:60*/ v17 := *_row.At[float32](v1 + v15*28 + 28)
+			/*line main.go:60*/ v18 := *_row.At[float32](v1 + v15*28 + 32)
+			/*line main.go:60*/ v19 := *_row.At[float32](v1 + v15*28 + 36)
+			/*line main.go:60*/ v20 := *_row.At[float32](v1 + v15*28 + 52)
 			/*line main.go:26*/ v21 := v17 + v12
 			/*line main.go:26*/ v22 := v18 + v13
 			/*line main.go:26*/ v23 := v19 + v14
 			/*line main.go:28*/ v24 := float32(v21*v21) + float32(v22*v22) + float32(v23*v23)
-			/*line main.go:61*/ total = total + float64(float32(float32(v11*v20)*fast.Rsqrt(v24+0.01)))
+			/*line main.go:61*/ total = total + float64(float32(float32(v11*v20)*_fast.Rsqrt(v24+0.01)))
 			/*line main.go:61*/ v15 = v16
 		}
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }

@@ -7,66 +7,66 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x31e9ad47bd3dd765, row.Loops{_kickVector})
+var _ = _braidSource.Vectors(0xe524d9c3895c5434, _row.Loops{0: _kickVector})
 
 // _kickVector runs kick for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _kickVector(r *row.State, j, end int) int {
+func _kickVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[float32](r.Args[1].Address)
+	v2 := *_row.At[float32](r.Args[1].Address)
 	v3 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0xbf800000)
-		w3 := vector.Of32(0x0)
-		w4 := vector.Of32(0x3c23d70a)
-		w5 := vector.Of64(0x3ff0000000000000)
-		w6 := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0xbf800000)
+		w3 := _vector.Of32(0x0)
+		w4 := _vector.Of32(0x3c23d70a)
+		w5 := _vector.Of64(0x3ff0000000000000)
+		w6 := _vector.Of32(bits)
 		/*line main.go:41*/ for ; j <= last; j += 8 {
 			var v10 int
-			var v11, v12, v13 vector.V
-			/*line main.go:41*/ v4 := vector.LoadEach[uint32](w, v3+j*28, 28, 8)
-			/*line main.go:41*/ v5 := vector.LoadEach[uint32](w, v3+j*28+4, 28, 8)
-			/*line main.go:41*/ v6 := vector.LoadEach[uint32](w, v3+j*28+8, 28, 8)
-			/*line main.go:26*/ v7 := vector.MulF32(w2, v4)
-			/*line main.go:26*/ v8 := vector.MulF32(w2, v5)
-			/*line main.go:26*/ v9 := vector.MulF32(w2, v6)
+			var v11, v12, v13 _vector.V
+			/*line main.go:41*/ v4 := _vector.LoadEach[uint32](w, v3+j*28, 28, 8)
+			/*line main.go:41*/ v5 := _vector.LoadEach[uint32](w, v3+j*28+4, 28, 8)
+			/*line main.go:41*/ v6 := _vector.LoadEach[uint32](w, v3+j*28+8, 28, 8)
+			/*line main.go:26*/ v7 := _vector.MulF32(w2, v4)
+			/*line main.go:26*/ v8 := _vector.MulF32(w2, v5)
+			/*line main.go:26*/ v9 := _vector.MulF32(w2, v6)
 			/*line main.go:26*/ v10, v11, v12, v13 = -1, w3, w3, w3
 			for {
 				/*line main.go:40*/ v14 := v10 + 1
-				/*line main.go:40*/ if !(v14 < v1) {
+				/*line main.go:40*/ if v14 >= v1 {
 					break
 				}
-				/*line main.go:43*/ v15 := vector.Repeat32(v3+v10*28+28, 0, 0)
-				/*line main.go:43*/ v16 := vector.Repeat32(v3+v10*28+32, 0, 0)
-				/*line main.go:43*/ v17 := vector.Repeat32(v3+v10*28+36, 0, 0)
-				/*line main.go:26*/ v18 := vector.AddF32(v7, v15)
-				/*line main.go:26*/ v19 := vector.AddF32(v8, v16)
-				/*line main.go:26*/ v20 := vector.AddF32(v9, v17)
-				/*line main.go:28*/ v21 := vector.AddF32(vector.MulF32(v20, v20), vector.AddF32(vector.MulF32(v19, v19), vector.MulF32(v18, v18)))
-				/*line main.go:44*/ v22 := vector.RsqrtF32(vector.AddF32(v21, w4), w5)
-				/*line main.go:45*/ v23 := vector.MulF32(vector.MulF32(vector.MulF32(vector.Repeat32(v3+v10*28+52, 0, 0), v22), v22), v22)
-				/*line main.go:26*/ v10, v11, v12, v13 = v14, vector.AddF32(vector.MulF32(v23, v18), v11), vector.AddF32(vector.MulF32(v23, v19), v12), vector.AddF32(vector.MulF32(v23, v20), v13)
+				/*line main.go:43*/ v15 := _vector.Repeat32(v3+v10*28+28, 0, 0)
+				/*line main.go:43*/ v16 := _vector.Repeat32(v3+v10*28+32, 0, 0)
+				/*line main.go:43*/ v17 := _vector.Repeat32(v3+v10*28+36, 0, 0)
+				/*line main.go:26*/ v18 := _vector.AddF32(v7, v15)
+				/*line main.go:26*/ v19 := _vector.AddF32(v8, v16)
+				/*line main.go:26*/ v20 := _vector.AddF32(v9, v17)
+				/*line main.go:28*/ v21 := _vector.AddF32(_vector.MulF32(v20, v20), _vector.AddF32(_vector.MulF32(v19, v19), _vector.MulF32(v18, v18)))
+				/*line main.go:44*/ v22 := _vector.RsqrtF32(_vector.AddF32(v21, w4), w5)
+				/*line main.go:45*/ v23 := _vector.MulF32(_vector.MulF32(_vector.MulF32(_vector.Repeat32(v3+v10*28+52, 0, 0), v22), v22), v22)
+				/*line main.go:26*/ v10, v11, v12, v13 = v14, _vector.AddF32(_vector.MulF32(v23, v18), v11), _vector.AddF32(_vector.MulF32(v23, v19), v12), _vector.AddF32(_vector.MulF32(v23, v20), v13)
 			}
-			/*line main.go:47*/ v24 := vector.LoadEach[uint32](w, v3+j*28+12, 28, 8)
-			/*line main.go:47*/ v25 := vector.LoadEach[uint32](w, v3+j*28+16, 28, 8)
-			/*line main.go:47*/ v26 := vector.LoadEach[uint32](w, v3+j*28+20, 28, 8)
-			/*line main.go:26*/ v27 := vector.AddF32(vector.MulF32(w6, v11), v24)
-			/*line main.go:26*/ v28 := vector.AddF32(vector.MulF32(w6, v12), v25)
-			/*line main.go:26*/ v29 := vector.AddF32(vector.MulF32(w6, v13), v26)
-			/*line main.go:47*/ vector.StoreEach[uint32](w, v3+j*28+12, 28, 8, v27)
-			/*line main.go:47*/ vector.StoreEach[uint32](w, v3+j*28+16, 28, 8, v28)
-			/*line main.go:47*/ vector.StoreEach[uint32](w, v3+j*28+20, 28, 8, v29)
+			/*line main.go:47*/ v24 := _vector.LoadEach[uint32](w, v3+j*28+12, 28, 8)
+			/*line main.go:47*/ v25 := _vector.LoadEach[uint32](w, v3+j*28+16, 28, 8)
+			/*line main.go:47*/ v26 := _vector.LoadEach[uint32](w, v3+j*28+20, 28, 8)
+			/*line main.go:26*/ v27 := _vector.AddF32(_vector.MulF32(w6, v11), v24)
+			/*line main.go:26*/ v28 := _vector.AddF32(_vector.MulF32(w6, v12), v25)
+			/*line main.go:26*/ v29 := _vector.AddF32(_vector.MulF32(w6, v13), v26)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+12, 28, 8, v27)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+16, 28, 8, v28)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+20, 28, 8, v29)
 		}
 		return j
 	})

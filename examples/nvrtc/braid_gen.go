@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -60,7 +60,7 @@ b0:
 			odd(i, start)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_oddRow}, Vectors: 0x2adb73c270bcdc35})
+}).Rows(abi.Rows{Loops: _row.Loops{_oddRow}, Vectors: 0x2adb73c270bcdc35})
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, steps *braid.Array[int32], sum *braid.Array[int64]) braid.Op {
@@ -91,15 +91,15 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_totalRow}, Vectors: 0x8a201a7389bfc9d8})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, Vectors: 0x8a201a7389bfc9d8})
 
 // _oddRow runs odd along a row.
 //
 //line braid_gen.go:1
-func _oddRow(r *row.State, j, end int) int {
+func _oddRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line main.go:29*/ for ; j < end; j++ {
-		/*line main.go:29*/ *row.At[int](v1 + j*8) = j*2 + 1
+		/*line main.go:29*/ *_row.At[int](v1 + j*8) = j*2 + 1
 	}
 	return j
 }
@@ -107,13 +107,13 @@ func _oddRow(r *row.State, j, end int) int {
 // _totalRow runs total along a row.
 //
 //line braid_gen.go:1
-func _totalRow(r *row.State, j, end int) int {
+func _totalRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line main.go:32*/ for ; j < end; j++ {
-		/*line main.go:32*/ total = total + int(*row.At[int32](v1 + j*4))
+		/*line main.go:32*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

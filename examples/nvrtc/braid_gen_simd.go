@@ -5,28 +5,28 @@
 package main
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x2adb73c270bcdc35, row.Loops{_oddVector})
+var _ = _braidSource.Vectors(0x2adb73c270bcdc35, _row.Loops{0: _oddVector})
 
-var _ = _braidSource.Vectors(0x8a201a7389bfc9d8, row.Loops{_totalVector})
+var _ = _braidSource.Vectors(0x8a201a7389bfc9d8, _row.Loops{0: _totalVector})
 
 // _oddVector runs odd for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _oddVector(r *row.State, j, end int) int {
+func _oddVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Mul64(vector.Count64(), w)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Mul64(_vector.Count64(), w)
 		/*line main.go:29*/ for ; j <= last; j += 4 {
-			/*line main.go:29*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Of64(uint64(j*2+1)), w2))
+			/*line main.go:29*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(j*2+1)), w2))
 		}
 		return j
 	})
@@ -36,28 +36,28 @@ func _oddVector(r *row.State, j, end int) int {
 // _totalVector runs total for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _totalVector(r *row.State, j, end int) int {
+func _totalVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line main.go:32*/ for ; j <= last; j += 4 {
-			/*line main.go:32*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+			/*line main.go:32*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

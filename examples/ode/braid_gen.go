@@ -8,7 +8,7 @@ import (
 
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/examples/ode/dopri"
 )
 
@@ -377,41 +377,38 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce),
-).Rows(abi.Rows{Loops: row.Loops{_integrateRow}, Checks: []int{1}, Vectors: 0x73914d4639ac8194})
+).Rows(abi.Rows{Loops: _row.Loops{_integrateRow}, Checks: []int{1}, Vectors: 0xf7eb0b6dc453eceb})
 
 // _integrateRow runs integrate along a row.
 //
 //line braid_gen.go:1
-func _integrateRow(r *row.State, j, end int) int {
+func _integrateRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
 	v5 := r.Args[2].Address
-	v6 := *row.At[float64](v5)
-	v7 := *row.At[float64](v5 + 8)
-	v8 := *row.At[float64](v5 + 16)
-	v9 := *row.At[int](v5 + 24)
+	v6 := *_row.At[float64](v5)
+	v7 := *_row.At[float64](v5 + 8)
+	v8 := *_row.At[float64](v5 + 16)
+	v9 := *_row.At[int](v5 + 24)
 	v10 := r.Args[1].Address
 	/*line dopri/dopri.go:70*/ v11 := float64((v7 - v6) / 100)
 	v12 := r.Args[3].Address
-	total := *row.At[int](v12)
+	total := *_row.At[int](v12)
 	/*line dopri/dopri.go:67*/ for ; j < end; j++ {
 		var v16 float64
 		var v17 int
-		var v21, v22, v18, v23, v19, v24, v20, v102 float64
-		/*line dopri/dopri.go:67*/ v13 := *row.At[float64](v10 + j*24)
-		/*line dopri/dopri.go:67*/ v14 := *row.At[float64](v10 + j*24 + 8)
-		/*line dopri/dopri.go:67*/ v15 := *row.At[float64](v10 + j*24 + 16)
+		var v21, v22, v18, v23, v19, v24, v20, v101 float64
+		/*line dopri/dopri.go:67*/ v13 := *_row.At[float64](v10 + j*24)
+		/*line dopri/dopri.go:67*/ v14 := *_row.At[float64](v10 + j*24 + 8)
+		/*line dopri/dopri.go:67*/ v15 := *_row.At[float64](v10 + j*24 + 16)
 		/*line main.go:27*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = v6, 0, v13, v14, v15, v11, float64(v2*(v14-v13)), float64(v13*(v3-v15))-v14, float64(v13*v14)-float64(v4*v15)
-		for {
-			/*line dopri/dopri.go:72*/ if !(v16 < v7) {
-				break
-			}
+		/*line dopri/dopri.go:72*/ for v16 < v7 {
 			/*line dopri/dopri.go:73*/ if v17 == v9 {
 				return r.Fail(1, j, 0, 0)
 			}
-			/*line dopri/dopri.go:76*/ v25 := row.Min(v21, v7-v16)
+			/*line dopri/dopri.go:76*/ v25 := _row.Min(v21, v7-v16)
 			/*line dopri/dopri.go:101*/ v26 := float64(v25 * 0.2)
 			/*line dopri/dopri.go:101*/ v27 := v18 + float64(v26*v22)
 			/*line dopri/dopri.go:101*/ v28 := v19 + float64(v26*v23)
@@ -477,29 +474,63 @@ func _integrateRow(r *row.State, j, end int) int {
 			/*line dopri/dopri.go:101*/ v88 := 0 + float64(v82*v22) + float64(v83*v38) + float64(v84*v47) + float64(v85*v57) + float64(v86*v68) + float64(v87*v79)
 			/*line dopri/dopri.go:101*/ v89 := 0 + float64(v82*v23) + float64(v83*v39) + float64(v84*v48) + float64(v85*v58) + float64(v86*v69) + float64(v87*v80)
 			/*line dopri/dopri.go:101*/ v90 := 0 + float64(v82*v24) + float64(v83*v40) + float64(v84*v49) + float64(v85*v59) + float64(v86*v70) + float64(v87*v81)
-			/*line dopri/dopri.go:110*/ v91 := row.Max(row.Max(row.Max(row.Var[float64](0), math.Abs(v88)/(1+math.Abs(v18))), math.Abs(v89)/(1+math.Abs(v19))), math.Abs(v90)/(1+math.Abs(v20)))
+			/*line dopri/dopri.go:110*/ v91 := _row.Max(_row.Max(_row.Max(_row.Var[float64](0), math.Abs(v88)/(1+math.Abs(v18))), math.Abs(v89)/(1+math.Abs(v19))), math.Abs(v90)/(1+math.Abs(v20)))
 			/*line dopri/dopri.go:83*/ v92 := v91 / v8
 			/*line dopri/dopri.go:84*/ v93 := v92 <= 1
-			/*line dopri/dopri.go:85*/ v94 := v16 + v25
-			/*line dopri/dopri.go:84*/ v95 := row.If[float64](v93, v94, v16)
-			/*line dopri/dopri.go:84*/ v96 := row.If[float64](v93, v76, v18)
-			/*line dopri/dopri.go:84*/ v97 := row.If[float64](v93, v77, v19)
-			/*line dopri/dopri.go:84*/ v98 := row.If[float64](v93, v78, v20)
-			/*line dopri/dopri.go:84*/ v99 := row.If[float64](v93, v79, v22)
-			/*line dopri/dopri.go:84*/ v100 := row.If[float64](v93, v80, v23)
-			/*line dopri/dopri.go:84*/ v101 := row.If[float64](v93, v81, v24)
-			/*line dopri/dopri.go:119*/ if v92 != v92 {
-				/*line dopri/dopri.go:119*/ v102 = 0.2
+			var v94 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v94 = v16 + v25
 			} else {
-				/*line dopri/dopri.go:122*/ v102 = row.Min(row.Max(0.9/math.Sqrt(math.Sqrt(v92)), 0.2), 5)
+				v94 = v16
 			}
-			/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = v95, v17+1, v96, v97, v98, float64(v25*v102), v99, v100, v101
+			var v95 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v95 = v76
+			} else {
+				v95 = v18
+			}
+			var v96 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v96 = v77
+			} else {
+				v96 = v19
+			}
+			var v97 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v97 = v78
+			} else {
+				v97 = v20
+			}
+			var v98 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v98 = v79
+			} else {
+				v98 = v22
+			}
+			var v99 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v99 = v80
+			} else {
+				v99 = v23
+			}
+			var v100 float64
+			/*line dopri/dopri.go:84*/ if v93 {
+				v100 = v81
+			} else {
+				v100 = v24
+			}
+			/*line dopri/dopri.go:119*/ if v92 != _row.Var[float64](v92) {
+				/*line dopri/dopri.go:119*/ v101 = 0.2
+			} else {
+				/*line dopri/dopri.go:122*/ v101 = _row.Min(_row.Max(0.9/math.Sqrt(math.Sqrt(v92)), 0.2), 5)
+			}
+			/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = v94, v17+1, v95, v96, v97, float64(v25*v101), v98, v99, v100
 		}
-		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24) = v18
-		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24 + 8) = v19
-		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24 + 16) = v20
-		/*line dopri/dopri.go:91*/ total = row.Max(total, v17)
+		/*line dopri/dopri.go:90*/ *_row.At[float64](v10 + j*24) = v18
+		/*line dopri/dopri.go:90*/ *_row.At[float64](v10 + j*24 + 8) = v19
+		/*line dopri/dopri.go:90*/ *_row.At[float64](v10 + j*24 + 16) = v20
+		/*line dopri/dopri.go:91*/ total = _row.Max(total, v17)
 	}
-	*row.At[int](v12) = total
+	*_row.At[int](v12) = total
 	return j
 }

@@ -7,30 +7,30 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x73914d4639ac8194, row.Loops{_integrateVector})
+var _ = _braidSource.Vectors(0xf7eb0b6dc453eceb, _row.Loops{0: _integrateVector})
 
 // _integrateVector runs integrate for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _integrateVector(r *row.State, j, end int) int {
+func _integrateVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
 	v5 := r.Args[2].Address
-	v6 := *row.At[float64](v5)
-	v7 := *row.At[float64](v5 + 8)
-	v8 := *row.At[float64](v5 + 16)
-	v9 := *row.At[int](v5 + 24)
+	v6 := *_row.At[float64](v5)
+	v7 := *_row.At[float64](v5 + 8)
+	v8 := *_row.At[float64](v5 + 16)
+	v9 := *_row.At[int](v5 + 24)
 	v10 := r.Args[1].Address
 	/*line dopri/dopri.go:70*/ v11 := float64((v7 - v6) / 100)
 	v12 := r.Args[3].Address
-	total := *row.At[int](v12)
-	var saved vector.Words
+	total := *_row.At[int](v12)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -42,186 +42,186 @@ func _integrateVector(r *row.State, j, end int) int {
 	bits5 := math.Float64bits(v4)
 	bits6 := math.Float64bits(v7)
 	bits7 := math.Float64bits(v8)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x0)
-		w4 := vector.Of64(bits2)
-		w5 := vector.Of64(bits3)
-		w6 := vector.Of64(bits4)
-		w7 := vector.Of64(bits5)
-		w8 := vector.Of64(bits6)
-		w9 := vector.Of64(uint64(v9))
-		w10 := vector.Of64(0x3fc999999999999a)
-		w11 := vector.Of64(0x3fb3333333333333)
-		w12 := vector.Of64(0x3fcccccccccccccd)
-		w13 := vector.Of64(0x3fef49f49f49f49f)
-		w14 := vector.Of64(0xc00dddddddddddde)
-		w15 := vector.Of64(0x400c71c71c71c71c)
-		w16 := vector.Of64(0x40079eec0fc37181)
-		w17 := vector.Of64(0xc027310bd29520e4)
-		w18 := vector.Of64(0x4023a552363c5290)
-		w19 := vector.Of64(0xbfd29c9eba1e3345)
-		w20 := vector.Of64(0x4006c52bf5a814b0)
-		w21 := vector.Of64(0xc02583e0f83e0f84)
-		w22 := vector.Of64(0x4021d016a3721e8b)
-		w23 := vector.Of64(0x3fd1d1745d1745d1)
-		w24 := vector.Of64(0xbfd1818970d9cc2f)
-		w25 := vector.Of64(0x3fb7555555555555)
-		w26 := vector.Of64(0x3fdcc0499a5605fb)
-		w27 := vector.Of64(0x3fe4d55555555555)
-		w28 := vector.Of64(0xbfd4a1cfb2b78c13)
-		w29 := vector.Of64(0x3fc0c30c30c30c31)
-		w30 := vector.Of64(0x3f54320fedcba987)
-		w31 := vector.Of64(0xbf716b5a550abfc4)
-		w32 := vector.Of64(0x3fa2eeeeeeeeeeef)
-		w33 := vector.Of64(0xbfaa0ad1d2ca1858)
-		w34 := vector.Of64(0x3fa5748a7bdaf0e2)
-		w35 := vector.Of64(0xbf9999999999999a)
-		w36 := vector.Of64(0x8000000000000000)
-		w37 := vector.Of64(0x3ff0000000000000)
-		w38 := vector.Of64(bits7)
-		w39 := vector.Of64(0x3feccccccccccccd)
-		w40 := vector.Of64(0x4014000000000000)
-		w41 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x0)
+		w4 := _vector.Of64(bits2)
+		w5 := _vector.Of64(bits3)
+		w6 := _vector.Of64(bits4)
+		w7 := _vector.Of64(bits5)
+		w8 := _vector.Of64(bits6)
+		w9 := _vector.Of64(uint64(v9))
+		w10 := _vector.Of64(0x3fc999999999999a)
+		w11 := _vector.Of64(0x3fb3333333333333)
+		w12 := _vector.Of64(0x3fcccccccccccccd)
+		w13 := _vector.Of64(0x3fef49f49f49f49f)
+		w14 := _vector.Of64(0xc00dddddddddddde)
+		w15 := _vector.Of64(0x400c71c71c71c71c)
+		w16 := _vector.Of64(0x40079eec0fc37181)
+		w17 := _vector.Of64(0xc027310bd29520e4)
+		w18 := _vector.Of64(0x4023a552363c5290)
+		w19 := _vector.Of64(0xbfd29c9eba1e3345)
+		w20 := _vector.Of64(0x4006c52bf5a814b0)
+		w21 := _vector.Of64(0xc02583e0f83e0f84)
+		w22 := _vector.Of64(0x4021d016a3721e8b)
+		w23 := _vector.Of64(0x3fd1d1745d1745d1)
+		w24 := _vector.Of64(0xbfd1818970d9cc2f)
+		w25 := _vector.Of64(0x3fb7555555555555)
+		w26 := _vector.Of64(0x3fdcc0499a5605fb)
+		w27 := _vector.Of64(0x3fe4d55555555555)
+		w28 := _vector.Of64(0xbfd4a1cfb2b78c13)
+		w29 := _vector.Of64(0x3fc0c30c30c30c31)
+		w30 := _vector.Of64(0x3f54320fedcba987)
+		w31 := _vector.Of64(0xbf716b5a550abfc4)
+		w32 := _vector.Of64(0x3fa2eeeeeeeeeeef)
+		w33 := _vector.Of64(0xbfaa0ad1d2ca1858)
+		w34 := _vector.Of64(0x3fa5748a7bdaf0e2)
+		w35 := _vector.Of64(0xbf9999999999999a)
+		w36 := _vector.Of64(0x8000000000000000)
+		w37 := _vector.Of64(0x3ff0000000000000)
+		w38 := _vector.Of64(bits7)
+		w39 := _vector.Of64(0x3feccccccccccccd)
+		w40 := _vector.Of64(0x4014000000000000)
+		w41 := _vector.Of64(0x1)
 		totals := w36
 	indices:
 		/*line dopri/dopri.go:67*/ for ; j <= last; j += 4 {
-			var v16, v17, v21, v22, v18, v23, v19, v24, v20, v102 vector.V
-			var waiting, waiting2, waiting3, waiting4 vector.V
+			var v16, v17, v21, v22, v18, v23, v19, v24, v20, v102 _vector.V
+			var waiting, waiting2, waiting3, waiting4 _vector.V
 			active := w
-			/*line dopri/dopri.go:67*/ v13 := vector.LoadEach[uint64](w, v10+j*24, 24, 4)
-			/*line dopri/dopri.go:67*/ v14 := vector.LoadEach[uint64](w, v10+j*24+8, 24, 4)
-			/*line dopri/dopri.go:67*/ v15 := vector.LoadEach[uint64](w, v10+j*24+16, 24, 4)
-			/*line main.go:27*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = w2, w3, v13, v14, v15, w4, vector.MulF64(w5, vector.SubF64(v14, v13)), vector.SubF64(vector.MulF64(v13, vector.SubF64(w6, v15)), v14), vector.SubF64(vector.MulF64(v13, v14), vector.MulF64(w7, v15))
+			/*line dopri/dopri.go:67*/ v13 := _vector.LoadEach[uint64](w, v10+j*24, 24, 4)
+			/*line dopri/dopri.go:67*/ v14 := _vector.LoadEach[uint64](w, v10+j*24+8, 24, 4)
+			/*line dopri/dopri.go:67*/ v15 := _vector.LoadEach[uint64](w, v10+j*24+16, 24, 4)
+			/*line main.go:27*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = w2, w3, v13, v14, v15, w4, _vector.MulF64(w5, _vector.SubF64(v14, v13)), _vector.SubF64(_vector.MulF64(v13, _vector.SubF64(w6, v15)), v14), _vector.SubF64(_vector.MulF64(v13, v14), _vector.MulF64(w7, v15))
 			for {
-				/*line dopri/dopri.go:72*/ taken := vector.LtF64(v16, w8)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line dopri/dopri.go:72*/ taken := _vector.LtF64(v16, w8)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line dopri/dopri.go:73*/ taken2 := vector.Eq64(v17, w9)
-					others2 := vector.AndNot(active, taken2)
-					active = vector.And(active, taken2)
-					if vector.Any(active) {
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line dopri/dopri.go:73*/ taken2 := _vector.Eq64(v17, w9)
+					others2 := _vector.AndNot(active, taken2)
+					active = _vector.And(active, taken2)
+					if _vector.Any(active) {
 						break indices
 					}
 					active = others2
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
-					active, waiting3 = waiting3, vector.V{}
-					/*line dopri/dopri.go:76*/ v25 := vector.MinF64(v21, vector.SubF64(w8, v16))
-					/*line dopri/dopri.go:101*/ v26 := vector.MulF64(v25, w10)
-					/*line dopri/dopri.go:101*/ v27 := vector.AddF64(v18, vector.MulF64(v26, v22))
-					/*line dopri/dopri.go:101*/ v28 := vector.AddF64(v19, vector.MulF64(v26, v23))
-					/*line dopri/dopri.go:101*/ v29 := vector.AddF64(v20, vector.MulF64(v26, v24))
-					/*line main.go:27*/ v30 := vector.MulF64(w5, vector.SubF64(v28, v27))
-					/*line main.go:27*/ v31 := vector.SubF64(vector.MulF64(v27, vector.SubF64(w6, v29)), v28)
-					/*line main.go:27*/ v32 := vector.SubF64(vector.MulF64(v27, v28), vector.MulF64(w7, v29))
-					/*line dopri/dopri.go:101*/ v33 := vector.MulF64(v25, w11)
-					/*line dopri/dopri.go:101*/ v34 := vector.MulF64(v25, w12)
-					/*line dopri/dopri.go:101*/ v35 := vector.AddF64(vector.AddF64(v18, vector.MulF64(v33, v22)), vector.MulF64(v34, v30))
-					/*line dopri/dopri.go:101*/ v36 := vector.AddF64(vector.AddF64(v19, vector.MulF64(v33, v23)), vector.MulF64(v34, v31))
-					/*line dopri/dopri.go:101*/ v37 := vector.AddF64(vector.AddF64(v20, vector.MulF64(v33, v24)), vector.MulF64(v34, v32))
-					/*line main.go:27*/ v38 := vector.MulF64(w5, vector.SubF64(v36, v35))
-					/*line main.go:27*/ v39 := vector.SubF64(vector.MulF64(v35, vector.SubF64(w6, v37)), v36)
-					/*line main.go:27*/ v40 := vector.SubF64(vector.MulF64(v35, v36), vector.MulF64(w7, v37))
-					/*line dopri/dopri.go:101*/ v41 := vector.MulF64(v25, w13)
-					/*line dopri/dopri.go:101*/ v42 := vector.MulF64(v25, w14)
-					/*line dopri/dopri.go:101*/ v43 := vector.MulF64(v25, w15)
-					/*line dopri/dopri.go:101*/ v44 := vector.AddF64(vector.AddF64(vector.AddF64(v18, vector.MulF64(v41, v22)), vector.MulF64(v42, v30)), vector.MulF64(v43, v38))
-					/*line dopri/dopri.go:101*/ v45 := vector.AddF64(vector.AddF64(vector.AddF64(v19, vector.MulF64(v41, v23)), vector.MulF64(v42, v31)), vector.MulF64(v43, v39))
-					/*line dopri/dopri.go:101*/ v46 := vector.AddF64(vector.AddF64(vector.AddF64(v20, vector.MulF64(v41, v24)), vector.MulF64(v42, v32)), vector.MulF64(v43, v40))
-					/*line main.go:27*/ v47 := vector.MulF64(w5, vector.SubF64(v45, v44))
-					/*line main.go:27*/ v48 := vector.SubF64(vector.MulF64(v44, vector.SubF64(w6, v46)), v45)
-					/*line main.go:27*/ v49 := vector.SubF64(vector.MulF64(v44, v45), vector.MulF64(w7, v46))
-					/*line dopri/dopri.go:101*/ v50 := vector.MulF64(v25, w16)
-					/*line dopri/dopri.go:101*/ v51 := vector.MulF64(v25, w17)
-					/*line dopri/dopri.go:101*/ v52 := vector.MulF64(v25, w18)
-					/*line dopri/dopri.go:101*/ v53 := vector.MulF64(v25, w19)
-					/*line dopri/dopri.go:101*/ v54 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v18, vector.MulF64(v50, v22)), vector.MulF64(v51, v30)), vector.MulF64(v52, v38)), vector.MulF64(v53, v47))
-					/*line dopri/dopri.go:101*/ v55 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v19, vector.MulF64(v50, v23)), vector.MulF64(v51, v31)), vector.MulF64(v52, v39)), vector.MulF64(v53, v48))
-					/*line dopri/dopri.go:101*/ v56 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v20, vector.MulF64(v50, v24)), vector.MulF64(v51, v32)), vector.MulF64(v52, v40)), vector.MulF64(v53, v49))
-					/*line main.go:27*/ v57 := vector.MulF64(w5, vector.SubF64(v55, v54))
-					/*line main.go:27*/ v58 := vector.SubF64(vector.MulF64(v54, vector.SubF64(w6, v56)), v55)
-					/*line main.go:27*/ v59 := vector.SubF64(vector.MulF64(v54, v55), vector.MulF64(w7, v56))
-					/*line dopri/dopri.go:101*/ v60 := vector.MulF64(v25, w20)
-					/*line dopri/dopri.go:101*/ v61 := vector.MulF64(v25, w21)
-					/*line dopri/dopri.go:101*/ v62 := vector.MulF64(v25, w22)
-					/*line dopri/dopri.go:101*/ v63 := vector.MulF64(v25, w23)
-					/*line dopri/dopri.go:101*/ v64 := vector.MulF64(v25, w24)
-					/*line dopri/dopri.go:101*/ v65 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v18, vector.MulF64(v60, v22)), vector.MulF64(v61, v30)), vector.MulF64(v62, v38)), vector.MulF64(v63, v47)), vector.MulF64(v64, v57))
-					/*line dopri/dopri.go:101*/ v66 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v19, vector.MulF64(v60, v23)), vector.MulF64(v61, v31)), vector.MulF64(v62, v39)), vector.MulF64(v63, v48)), vector.MulF64(v64, v58))
-					/*line dopri/dopri.go:101*/ v67 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v20, vector.MulF64(v60, v24)), vector.MulF64(v61, v32)), vector.MulF64(v62, v40)), vector.MulF64(v63, v49)), vector.MulF64(v64, v59))
-					/*line main.go:27*/ v68 := vector.MulF64(w5, vector.SubF64(v66, v65))
-					/*line main.go:27*/ v69 := vector.SubF64(vector.MulF64(v65, vector.SubF64(w6, v67)), v66)
-					/*line main.go:27*/ v70 := vector.SubF64(vector.MulF64(v65, v66), vector.MulF64(w7, v67))
-					/*line dopri/dopri.go:101*/ v71 := vector.MulF64(v25, w25)
-					/*line dopri/dopri.go:101*/ v72 := vector.MulF64(v25, w26)
-					/*line dopri/dopri.go:101*/ v73 := vector.MulF64(v25, w27)
-					/*line dopri/dopri.go:101*/ v74 := vector.MulF64(v25, w28)
-					/*line dopri/dopri.go:101*/ v75 := vector.MulF64(v25, w29)
-					/*line dopri/dopri.go:101*/ v76 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v18, vector.MulF64(v71, v22)), vector.MulF64(v72, v38)), vector.MulF64(v73, v47)), vector.MulF64(v74, v57)), vector.MulF64(v75, v68))
-					/*line dopri/dopri.go:101*/ v77 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v19, vector.MulF64(v71, v23)), vector.MulF64(v72, v39)), vector.MulF64(v73, v48)), vector.MulF64(v74, v58)), vector.MulF64(v75, v69))
-					/*line dopri/dopri.go:101*/ v78 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v20, vector.MulF64(v71, v24)), vector.MulF64(v72, v40)), vector.MulF64(v73, v49)), vector.MulF64(v74, v59)), vector.MulF64(v75, v70))
-					/*line main.go:27*/ v79 := vector.MulF64(w5, vector.SubF64(v77, v76))
-					/*line main.go:27*/ v80 := vector.SubF64(vector.MulF64(v76, vector.SubF64(w6, v78)), v77)
-					/*line main.go:27*/ v81 := vector.SubF64(vector.MulF64(v76, v77), vector.MulF64(w7, v78))
-					/*line dopri/dopri.go:101*/ v82 := vector.MulF64(v25, w30)
-					/*line dopri/dopri.go:101*/ v83 := vector.MulF64(v25, w31)
-					/*line dopri/dopri.go:101*/ v84 := vector.MulF64(v25, w32)
-					/*line dopri/dopri.go:101*/ v85 := vector.MulF64(v25, w33)
-					/*line dopri/dopri.go:101*/ v86 := vector.MulF64(v25, w34)
-					/*line dopri/dopri.go:101*/ v87 := vector.MulF64(v25, w35)
-					/*line dopri/dopri.go:101*/ v88 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w3, vector.MulF64(v82, v22)), vector.MulF64(v83, v38)), vector.MulF64(v84, v47)), vector.MulF64(v85, v57)), vector.MulF64(v86, v68)), vector.MulF64(v87, v79))
-					/*line dopri/dopri.go:101*/ v89 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w3, vector.MulF64(v82, v23)), vector.MulF64(v83, v39)), vector.MulF64(v84, v48)), vector.MulF64(v85, v58)), vector.MulF64(v86, v69)), vector.MulF64(v87, v80))
-					/*line dopri/dopri.go:101*/ v90 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w3, vector.MulF64(v82, v24)), vector.MulF64(v83, v40)), vector.MulF64(v84, v49)), vector.MulF64(v85, v59)), vector.MulF64(v86, v70)), vector.MulF64(v87, v81))
-					/*line dopri/dopri.go:110*/ v91 := vector.Xor(vector.MinF64(vector.Xor(vector.Xor(vector.MinF64(vector.Xor(vector.Xor(vector.MinF64(vector.Xor(w3, w36), vector.Xor(vector.DivF64(vector.AndNot(v88, w36), vector.AddF64(w37, vector.AndNot(v18, w36))), w36)), w36), w36), vector.Xor(vector.DivF64(vector.AndNot(v89, w36), vector.AddF64(w37, vector.AndNot(v19, w36))), w36)), w36), w36), vector.Xor(vector.DivF64(vector.AndNot(v90, w36), vector.AddF64(w37, vector.AndNot(v20, w36))), w36)), w36)
-					/*line dopri/dopri.go:83*/ v92 := vector.DivF64(v91, w38)
-					/*line dopri/dopri.go:84*/ v93 := vector.LeF64(v92, w37)
-					/*line dopri/dopri.go:85*/ v94 := vector.AddF64(v16, v25)
-					/*line dopri/dopri.go:84*/ v95 := vector.If(v93, v94, v16)
-					/*line dopri/dopri.go:84*/ v96 := vector.If(v93, v76, v18)
-					/*line dopri/dopri.go:84*/ v97 := vector.If(v93, v77, v19)
-					/*line dopri/dopri.go:84*/ v98 := vector.If(v93, v78, v20)
-					/*line dopri/dopri.go:84*/ v99 := vector.If(v93, v79, v22)
-					/*line dopri/dopri.go:84*/ v100 := vector.If(v93, v80, v23)
-					/*line dopri/dopri.go:84*/ v101 := vector.If(v93, v81, v24)
-					/*line dopri/dopri.go:119*/ taken3 := vector.Not(vector.EqF64(v92, v92))
-					others3 := vector.AndNot(active, taken3)
-					active = vector.And(active, taken3)
-					/*line dopri/dopri.go:119*/ v102 = vector.If(active, w10, v102)
-					waiting4 = vector.Or(waiting4, active)
-					active = vector.V{}
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
+					active, waiting3 = waiting3, _vector.V{}
+					/*line dopri/dopri.go:76*/ v25 := _vector.MinF64(v21, _vector.SubF64(w8, v16))
+					/*line dopri/dopri.go:101*/ v26 := _vector.MulF64(v25, w10)
+					/*line dopri/dopri.go:101*/ v27 := _vector.AddF64(v18, _vector.MulF64(v26, v22))
+					/*line dopri/dopri.go:101*/ v28 := _vector.AddF64(v19, _vector.MulF64(v26, v23))
+					/*line dopri/dopri.go:101*/ v29 := _vector.AddF64(v20, _vector.MulF64(v26, v24))
+					/*line main.go:27*/ v30 := _vector.MulF64(w5, _vector.SubF64(v28, v27))
+					/*line main.go:27*/ v31 := _vector.SubF64(_vector.MulF64(v27, _vector.SubF64(w6, v29)), v28)
+					/*line main.go:27*/ v32 := _vector.SubF64(_vector.MulF64(v27, v28), _vector.MulF64(w7, v29))
+					/*line dopri/dopri.go:101*/ v33 := _vector.MulF64(v25, w11)
+					/*line dopri/dopri.go:101*/ v34 := _vector.MulF64(v25, w12)
+					/*line dopri/dopri.go:101*/ v35 := _vector.AddF64(_vector.AddF64(v18, _vector.MulF64(v33, v22)), _vector.MulF64(v34, v30))
+					/*line dopri/dopri.go:101*/ v36 := _vector.AddF64(_vector.AddF64(v19, _vector.MulF64(v33, v23)), _vector.MulF64(v34, v31))
+					/*line dopri/dopri.go:101*/ v37 := _vector.AddF64(_vector.AddF64(v20, _vector.MulF64(v33, v24)), _vector.MulF64(v34, v32))
+					/*line main.go:27*/ v38 := _vector.MulF64(w5, _vector.SubF64(v36, v35))
+					/*line main.go:27*/ v39 := _vector.SubF64(_vector.MulF64(v35, _vector.SubF64(w6, v37)), v36)
+					/*line main.go:27*/ v40 := _vector.SubF64(_vector.MulF64(v35, v36), _vector.MulF64(w7, v37))
+					/*line dopri/dopri.go:101*/ v41 := _vector.MulF64(v25, w13)
+					/*line dopri/dopri.go:101*/ v42 := _vector.MulF64(v25, w14)
+					/*line dopri/dopri.go:101*/ v43 := _vector.MulF64(v25, w15)
+					/*line dopri/dopri.go:101*/ v44 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v18, _vector.MulF64(v41, v22)), _vector.MulF64(v42, v30)), _vector.MulF64(v43, v38))
+					/*line dopri/dopri.go:101*/ v45 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v19, _vector.MulF64(v41, v23)), _vector.MulF64(v42, v31)), _vector.MulF64(v43, v39))
+					/*line dopri/dopri.go:101*/ v46 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v20, _vector.MulF64(v41, v24)), _vector.MulF64(v42, v32)), _vector.MulF64(v43, v40))
+					/*line main.go:27*/ v47 := _vector.MulF64(w5, _vector.SubF64(v45, v44))
+					/*line main.go:27*/ v48 := _vector.SubF64(_vector.MulF64(v44, _vector.SubF64(w6, v46)), v45)
+					/*line main.go:27*/ v49 := _vector.SubF64(_vector.MulF64(v44, v45), _vector.MulF64(w7, v46))
+					/*line dopri/dopri.go:101*/ v50 := _vector.MulF64(v25, w16)
+					/*line dopri/dopri.go:101*/ v51 := _vector.MulF64(v25, w17)
+					/*line dopri/dopri.go:101*/ v52 := _vector.MulF64(v25, w18)
+					/*line dopri/dopri.go:101*/ v53 := _vector.MulF64(v25, w19)
+					/*line dopri/dopri.go:101*/ v54 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v18, _vector.MulF64(v50, v22)), _vector.MulF64(v51, v30)), _vector.MulF64(v52, v38)), _vector.MulF64(v53, v47))
+					/*line dopri/dopri.go:101*/ v55 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v19, _vector.MulF64(v50, v23)), _vector.MulF64(v51, v31)), _vector.MulF64(v52, v39)), _vector.MulF64(v53, v48))
+					/*line dopri/dopri.go:101*/ v56 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v20, _vector.MulF64(v50, v24)), _vector.MulF64(v51, v32)), _vector.MulF64(v52, v40)), _vector.MulF64(v53, v49))
+					/*line main.go:27*/ v57 := _vector.MulF64(w5, _vector.SubF64(v55, v54))
+					/*line main.go:27*/ v58 := _vector.SubF64(_vector.MulF64(v54, _vector.SubF64(w6, v56)), v55)
+					/*line main.go:27*/ v59 := _vector.SubF64(_vector.MulF64(v54, v55), _vector.MulF64(w7, v56))
+					/*line dopri/dopri.go:101*/ v60 := _vector.MulF64(v25, w20)
+					/*line dopri/dopri.go:101*/ v61 := _vector.MulF64(v25, w21)
+					/*line dopri/dopri.go:101*/ v62 := _vector.MulF64(v25, w22)
+					/*line dopri/dopri.go:101*/ v63 := _vector.MulF64(v25, w23)
+					/*line dopri/dopri.go:101*/ v64 := _vector.MulF64(v25, w24)
+					/*line dopri/dopri.go:101*/ v65 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v18, _vector.MulF64(v60, v22)), _vector.MulF64(v61, v30)), _vector.MulF64(v62, v38)), _vector.MulF64(v63, v47)), _vector.MulF64(v64, v57))
+					/*line dopri/dopri.go:101*/ v66 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v19, _vector.MulF64(v60, v23)), _vector.MulF64(v61, v31)), _vector.MulF64(v62, v39)), _vector.MulF64(v63, v48)), _vector.MulF64(v64, v58))
+					/*line dopri/dopri.go:101*/ v67 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v20, _vector.MulF64(v60, v24)), _vector.MulF64(v61, v32)), _vector.MulF64(v62, v40)), _vector.MulF64(v63, v49)), _vector.MulF64(v64, v59))
+					/*line main.go:27*/ v68 := _vector.MulF64(w5, _vector.SubF64(v66, v65))
+					/*line main.go:27*/ v69 := _vector.SubF64(_vector.MulF64(v65, _vector.SubF64(w6, v67)), v66)
+					/*line main.go:27*/ v70 := _vector.SubF64(_vector.MulF64(v65, v66), _vector.MulF64(w7, v67))
+					/*line dopri/dopri.go:101*/ v71 := _vector.MulF64(v25, w25)
+					/*line dopri/dopri.go:101*/ v72 := _vector.MulF64(v25, w26)
+					/*line dopri/dopri.go:101*/ v73 := _vector.MulF64(v25, w27)
+					/*line dopri/dopri.go:101*/ v74 := _vector.MulF64(v25, w28)
+					/*line dopri/dopri.go:101*/ v75 := _vector.MulF64(v25, w29)
+					/*line dopri/dopri.go:101*/ v76 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v18, _vector.MulF64(v71, v22)), _vector.MulF64(v72, v38)), _vector.MulF64(v73, v47)), _vector.MulF64(v74, v57)), _vector.MulF64(v75, v68))
+					/*line dopri/dopri.go:101*/ v77 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v19, _vector.MulF64(v71, v23)), _vector.MulF64(v72, v39)), _vector.MulF64(v73, v48)), _vector.MulF64(v74, v58)), _vector.MulF64(v75, v69))
+					/*line dopri/dopri.go:101*/ v78 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v20, _vector.MulF64(v71, v24)), _vector.MulF64(v72, v40)), _vector.MulF64(v73, v49)), _vector.MulF64(v74, v59)), _vector.MulF64(v75, v70))
+					/*line main.go:27*/ v79 := _vector.MulF64(w5, _vector.SubF64(v77, v76))
+					/*line main.go:27*/ v80 := _vector.SubF64(_vector.MulF64(v76, _vector.SubF64(w6, v78)), v77)
+					/*line main.go:27*/ v81 := _vector.SubF64(_vector.MulF64(v76, v77), _vector.MulF64(w7, v78))
+					/*line dopri/dopri.go:101*/ v82 := _vector.MulF64(v25, w30)
+					/*line dopri/dopri.go:101*/ v83 := _vector.MulF64(v25, w31)
+					/*line dopri/dopri.go:101*/ v84 := _vector.MulF64(v25, w32)
+					/*line dopri/dopri.go:101*/ v85 := _vector.MulF64(v25, w33)
+					/*line dopri/dopri.go:101*/ v86 := _vector.MulF64(v25, w34)
+					/*line dopri/dopri.go:101*/ v87 := _vector.MulF64(v25, w35)
+					/*line dopri/dopri.go:101*/ v88 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w3, _vector.MulF64(v82, v22)), _vector.MulF64(v83, v38)), _vector.MulF64(v84, v47)), _vector.MulF64(v85, v57)), _vector.MulF64(v86, v68)), _vector.MulF64(v87, v79))
+					/*line dopri/dopri.go:101*/ v89 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w3, _vector.MulF64(v82, v23)), _vector.MulF64(v83, v39)), _vector.MulF64(v84, v48)), _vector.MulF64(v85, v58)), _vector.MulF64(v86, v69)), _vector.MulF64(v87, v80))
+					/*line dopri/dopri.go:101*/ v90 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w3, _vector.MulF64(v82, v24)), _vector.MulF64(v83, v40)), _vector.MulF64(v84, v49)), _vector.MulF64(v85, v59)), _vector.MulF64(v86, v70)), _vector.MulF64(v87, v81))
+					/*line dopri/dopri.go:110*/ v91 := _vector.Xor(_vector.MinF64(_vector.Xor(_vector.Xor(_vector.MinF64(_vector.Xor(_vector.Xor(_vector.MinF64(_vector.Xor(w3, w36), _vector.Xor(_vector.DivF64(_vector.AndNot(v88, w36), _vector.AddF64(w37, _vector.AndNot(v18, w36))), w36)), w36), w36), _vector.Xor(_vector.DivF64(_vector.AndNot(v89, w36), _vector.AddF64(w37, _vector.AndNot(v19, w36))), w36)), w36), w36), _vector.Xor(_vector.DivF64(_vector.AndNot(v90, w36), _vector.AddF64(w37, _vector.AndNot(v20, w36))), w36)), w36)
+					/*line dopri/dopri.go:83*/ v92 := _vector.DivF64(v91, w38)
+					/*line dopri/dopri.go:84*/ v93 := _vector.LeF64(v92, w37)
+					/*line dopri/dopri.go:85*/ v94 := _vector.AddF64(v16, v25)
+					/*line dopri/dopri.go:84*/ v95 := _vector.If(v93, v94, v16)
+					/*line dopri/dopri.go:84*/ v96 := _vector.If(v93, v76, v18)
+					/*line dopri/dopri.go:84*/ v97 := _vector.If(v93, v77, v19)
+					/*line dopri/dopri.go:84*/ v98 := _vector.If(v93, v78, v20)
+					/*line dopri/dopri.go:84*/ v99 := _vector.If(v93, v79, v22)
+					/*line dopri/dopri.go:84*/ v100 := _vector.If(v93, v80, v23)
+					/*line dopri/dopri.go:84*/ v101 := _vector.If(v93, v81, v24)
+					/*line dopri/dopri.go:119*/ taken3 := _vector.Not(_vector.EqF64(v92, v92))
+					others3 := _vector.AndNot(active, taken3)
+					active = _vector.And(active, taken3)
+					/*line dopri/dopri.go:119*/ v102 = _vector.If(active, w10, v102)
+					waiting4 = _vector.Or(waiting4, active)
+					active = _vector.V{}
 					active = others3
-					if vector.Any(active) {
-						/*line dopri/dopri.go:122*/ v102 = vector.If(active, vector.MinF64(vector.Xor(vector.MinF64(vector.Xor(vector.DivF64(w39, vector.SqrtF64(vector.SqrtF64(v92))), w36), vector.Xor(w10, w36)), w36), w40), v102)
-						waiting4 = vector.Or(waiting4, active)
-						active = vector.V{}
+					if _vector.Any(active) {
+						/*line dopri/dopri.go:122*/ v102 = _vector.If(active, _vector.MinF64(_vector.Xor(_vector.MinF64(_vector.Xor(_vector.DivF64(w39, _vector.SqrtF64(_vector.SqrtF64(v92))), w36), _vector.Xor(w10, w36)), w36), w40), v102)
+						waiting4 = _vector.Or(waiting4, active)
+						active = _vector.V{}
 					}
-					active, waiting4 = waiting4, vector.V{}
-					/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = vector.If(active, v95, v16), vector.If(active, vector.Add64(v17, w41), v17), vector.If(active, v96, v18), vector.If(active, v97, v19), vector.If(active, v98, v20), vector.If(active, vector.MulF64(v25, v102), v21), vector.If(active, v99, v22), vector.If(active, v100, v23), vector.If(active, v101, v24)
+					active, waiting4 = waiting4, _vector.V{}
+					/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = _vector.If(active, v95, v16), _vector.If(active, _vector.Add64(v17, w41), v17), _vector.If(active, v96, v18), _vector.If(active, v97, v19), _vector.If(active, v98, v20), _vector.If(active, _vector.MulF64(v25, v102), v21), _vector.If(active, v99, v22), _vector.If(active, v100, v23), _vector.If(active, v101, v24)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line dopri/dopri.go:90*/ vector.StoreEach[uint64](w, v10+j*24, 24, 4, v18)
-			/*line dopri/dopri.go:90*/ vector.StoreEach[uint64](w, v10+j*24+8, 24, 4, v19)
-			/*line dopri/dopri.go:90*/ vector.StoreEach[uint64](w, v10+j*24+16, 24, 4, v20)
-			/*line dopri/dopri.go:91*/ totals = vector.MaxS64(totals, v17)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24, 24, 4, v18)
+			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24+8, 24, 4, v19)
+			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24+16, 24, 4, v20)
+			/*line dopri/dopri.go:91*/ totals = _vector.MaxS64(totals, v17)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v12) = total
+	*_row.At[int](v12) = total
 	return j
 }

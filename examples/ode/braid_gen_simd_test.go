@@ -7,28 +7,28 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xacce8fc7b1450fbd, row.Loops{_integrateVectorT})
+var _ = _braidTestSource.Vectors(0xab3f1b4edddc6d2a, _row.Loops{0: _integrateVectorT})
 
 // _integrateVectorT runs integrate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _integrateVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[0].Address)
+func _integrateVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[0].Address)
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[int](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[int](v2 + 24)
 	v7 := r.Args[1].Address
 	/*line main_test.go:22*/ v8 := float64(v1 * v1)
 	/*line dopri/dopri.go:70*/ v9 := float64((v4 - v3) / 100)
 	v10 := r.Args[3].Address
-	total := *row.At[int](v10)
-	var saved vector.Words
+	total := *_row.At[int](v10)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -38,169 +38,169 @@ func _integrateVectorT(r *row.State, j, end int) int {
 	bits3 := math.Float64bits(v8)
 	bits4 := math.Float64bits(v4)
 	bits5 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x0)
-		w4 := vector.Of64(bits2)
-		w5 := vector.Of64(bits3)
-		w6 := vector.Of64(bits4)
-		w7 := vector.Of64(uint64(v6))
-		w8 := vector.Of64(0x3fc999999999999a)
-		w9 := vector.Of64(0x3fb3333333333333)
-		w10 := vector.Of64(0x3fcccccccccccccd)
-		w11 := vector.Of64(0x3fd3333333333333)
-		w12 := vector.Of64(0x3fef49f49f49f49f)
-		w13 := vector.Of64(0xc00dddddddddddde)
-		w14 := vector.Of64(0x400c71c71c71c71c)
-		w15 := vector.Of64(0x3fe999999999999a)
-		w16 := vector.Of64(0x40079eec0fc37181)
-		w17 := vector.Of64(0xc027310bd29520e4)
-		w18 := vector.Of64(0x4023a552363c5290)
-		w19 := vector.Of64(0xbfd29c9eba1e3345)
-		w20 := vector.Of64(0x3fec71c71c71c71c)
-		w21 := vector.Of64(0x4006c52bf5a814b0)
-		w22 := vector.Of64(0xc02583e0f83e0f84)
-		w23 := vector.Of64(0x4021d016a3721e8b)
-		w24 := vector.Of64(0x3fd1d1745d1745d1)
-		w25 := vector.Of64(0xbfd1818970d9cc2f)
-		w26 := vector.Of64(0x3ff0000000000000)
-		w27 := vector.Of64(0x3fb7555555555555)
-		w28 := vector.Of64(0x3fdcc0499a5605fb)
-		w29 := vector.Of64(0x3fe4d55555555555)
-		w30 := vector.Of64(0xbfd4a1cfb2b78c13)
-		w31 := vector.Of64(0x3fc0c30c30c30c31)
-		w32 := vector.Of64(0x3f54320fedcba987)
-		w33 := vector.Of64(0xbf716b5a550abfc4)
-		w34 := vector.Of64(0x3fa2eeeeeeeeeeef)
-		w35 := vector.Of64(0xbfaa0ad1d2ca1858)
-		w36 := vector.Of64(0x3fa5748a7bdaf0e2)
-		w37 := vector.Of64(0xbf9999999999999a)
-		w38 := vector.Of64(0x8000000000000000)
-		w39 := vector.Of64(bits5)
-		w40 := vector.Of64(0x3feccccccccccccd)
-		w41 := vector.Of64(0x4014000000000000)
-		w42 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x0)
+		w4 := _vector.Of64(bits2)
+		w5 := _vector.Of64(bits3)
+		w6 := _vector.Of64(bits4)
+		w7 := _vector.Of64(uint64(v6))
+		w8 := _vector.Of64(0x3fc999999999999a)
+		w9 := _vector.Of64(0x3fb3333333333333)
+		w10 := _vector.Of64(0x3fcccccccccccccd)
+		w11 := _vector.Of64(0x3fd3333333333333)
+		w12 := _vector.Of64(0x3fef49f49f49f49f)
+		w13 := _vector.Of64(0xc00dddddddddddde)
+		w14 := _vector.Of64(0x400c71c71c71c71c)
+		w15 := _vector.Of64(0x3fe999999999999a)
+		w16 := _vector.Of64(0x40079eec0fc37181)
+		w17 := _vector.Of64(0xc027310bd29520e4)
+		w18 := _vector.Of64(0x4023a552363c5290)
+		w19 := _vector.Of64(0xbfd29c9eba1e3345)
+		w20 := _vector.Of64(0x3fec71c71c71c71c)
+		w21 := _vector.Of64(0x4006c52bf5a814b0)
+		w22 := _vector.Of64(0xc02583e0f83e0f84)
+		w23 := _vector.Of64(0x4021d016a3721e8b)
+		w24 := _vector.Of64(0x3fd1d1745d1745d1)
+		w25 := _vector.Of64(0xbfd1818970d9cc2f)
+		w26 := _vector.Of64(0x3ff0000000000000)
+		w27 := _vector.Of64(0x3fb7555555555555)
+		w28 := _vector.Of64(0x3fdcc0499a5605fb)
+		w29 := _vector.Of64(0x3fe4d55555555555)
+		w30 := _vector.Of64(0xbfd4a1cfb2b78c13)
+		w31 := _vector.Of64(0x3fc0c30c30c30c31)
+		w32 := _vector.Of64(0x3f54320fedcba987)
+		w33 := _vector.Of64(0xbf716b5a550abfc4)
+		w34 := _vector.Of64(0x3fa2eeeeeeeeeeef)
+		w35 := _vector.Of64(0xbfaa0ad1d2ca1858)
+		w36 := _vector.Of64(0x3fa5748a7bdaf0e2)
+		w37 := _vector.Of64(0xbf9999999999999a)
+		w38 := _vector.Of64(0x8000000000000000)
+		w39 := _vector.Of64(bits5)
+		w40 := _vector.Of64(0x3feccccccccccccd)
+		w41 := _vector.Of64(0x4014000000000000)
+		w42 := _vector.Of64(0x1)
 		totals := w38
 	indices:
 		/*line dopri/dopri.go:67*/ for ; j <= last; j += 4 {
-			var v13, v14, v17, v18, v15, v19, v16, v81 vector.V
-			var waiting, waiting2, waiting3, waiting4 vector.V
+			var v13, v14, v17, v18, v15, v19, v16, v81 _vector.V
+			var waiting, waiting2, waiting3, waiting4 _vector.V
 			active := w
-			/*line dopri/dopri.go:67*/ v11 := vector.LoadEach[uint64](w, v7+j*16, 16, 4)
-			/*line dopri/dopri.go:67*/ v12 := vector.LoadEach[uint64](w, v7+j*16+8, 16, 4)
-			/*line main_test.go:22*/ v13, v14, v15, v16, v17, v18, v19 = w2, w3, v11, v12, w4, v12, vector.SubF64(w2, vector.MulF64(w5, v11))
+			/*line dopri/dopri.go:67*/ v11 := _vector.LoadEach[uint64](w, v7+j*16, 16, 4)
+			/*line dopri/dopri.go:67*/ v12 := _vector.LoadEach[uint64](w, v7+j*16+8, 16, 4)
+			/*line main_test.go:22*/ v13, v14, v15, v16, v17, v18, v19 = w2, w3, v11, v12, w4, v12, _vector.SubF64(w2, _vector.MulF64(w5, v11))
 			for {
-				/*line dopri/dopri.go:72*/ taken := vector.LtF64(v13, w6)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line dopri/dopri.go:72*/ taken := _vector.LtF64(v13, w6)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line dopri/dopri.go:73*/ taken2 := vector.Eq64(v14, w7)
-					others2 := vector.AndNot(active, taken2)
-					active = vector.And(active, taken2)
-					if vector.Any(active) {
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line dopri/dopri.go:73*/ taken2 := _vector.Eq64(v14, w7)
+					others2 := _vector.AndNot(active, taken2)
+					active = _vector.And(active, taken2)
+					if _vector.Any(active) {
 						break indices
 					}
 					active = others2
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
-					active, waiting3 = waiting3, vector.V{}
-					/*line dopri/dopri.go:76*/ v20 := vector.MinF64(v17, vector.SubF64(w6, v13))
-					/*line dopri/dopri.go:101*/ v21 := vector.MulF64(v20, w8)
-					/*line dopri/dopri.go:101*/ v22 := vector.AddF64(v15, vector.MulF64(v21, v18))
-					/*line dopri/dopri.go:101*/ v23 := vector.AddF64(v16, vector.MulF64(v21, v19))
-					/*line dopri/dopri.go:80*/ v24 := vector.AddF64(v13, vector.MulF64(w8, v20))
-					/*line main_test.go:22*/ v25 := vector.SubF64(v24, vector.MulF64(w5, v22))
-					/*line dopri/dopri.go:101*/ v26 := vector.MulF64(v20, w9)
-					/*line dopri/dopri.go:101*/ v27 := vector.MulF64(v20, w10)
-					/*line dopri/dopri.go:101*/ v28 := vector.AddF64(vector.AddF64(v15, vector.MulF64(v26, v18)), vector.MulF64(v27, v23))
-					/*line dopri/dopri.go:101*/ v29 := vector.AddF64(vector.AddF64(v16, vector.MulF64(v26, v19)), vector.MulF64(v27, v25))
-					/*line dopri/dopri.go:80*/ v30 := vector.AddF64(v13, vector.MulF64(w11, v20))
-					/*line main_test.go:22*/ v31 := vector.SubF64(v30, vector.MulF64(w5, v28))
-					/*line dopri/dopri.go:101*/ v32 := vector.MulF64(v20, w12)
-					/*line dopri/dopri.go:101*/ v33 := vector.MulF64(v20, w13)
-					/*line dopri/dopri.go:101*/ v34 := vector.MulF64(v20, w14)
-					/*line dopri/dopri.go:101*/ v35 := vector.AddF64(vector.AddF64(vector.AddF64(v15, vector.MulF64(v32, v18)), vector.MulF64(v33, v23)), vector.MulF64(v34, v29))
-					/*line dopri/dopri.go:101*/ v36 := vector.AddF64(vector.AddF64(vector.AddF64(v16, vector.MulF64(v32, v19)), vector.MulF64(v33, v25)), vector.MulF64(v34, v31))
-					/*line dopri/dopri.go:80*/ v37 := vector.AddF64(v13, vector.MulF64(w15, v20))
-					/*line main_test.go:22*/ v38 := vector.SubF64(v37, vector.MulF64(w5, v35))
-					/*line dopri/dopri.go:101*/ v39 := vector.MulF64(v20, w16)
-					/*line dopri/dopri.go:101*/ v40 := vector.MulF64(v20, w17)
-					/*line dopri/dopri.go:101*/ v41 := vector.MulF64(v20, w18)
-					/*line dopri/dopri.go:101*/ v42 := vector.MulF64(v20, w19)
-					/*line dopri/dopri.go:101*/ v43 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v15, vector.MulF64(v39, v18)), vector.MulF64(v40, v23)), vector.MulF64(v41, v29)), vector.MulF64(v42, v36))
-					/*line dopri/dopri.go:101*/ v44 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v16, vector.MulF64(v39, v19)), vector.MulF64(v40, v25)), vector.MulF64(v41, v31)), vector.MulF64(v42, v38))
-					/*line dopri/dopri.go:80*/ v45 := vector.AddF64(v13, vector.MulF64(w20, v20))
-					/*line main_test.go:22*/ v46 := vector.SubF64(v45, vector.MulF64(w5, v43))
-					/*line dopri/dopri.go:101*/ v47 := vector.MulF64(v20, w21)
-					/*line dopri/dopri.go:101*/ v48 := vector.MulF64(v20, w22)
-					/*line dopri/dopri.go:101*/ v49 := vector.MulF64(v20, w23)
-					/*line dopri/dopri.go:101*/ v50 := vector.MulF64(v20, w24)
-					/*line dopri/dopri.go:101*/ v51 := vector.MulF64(v20, w25)
-					/*line dopri/dopri.go:101*/ v52 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v15, vector.MulF64(v47, v18)), vector.MulF64(v48, v23)), vector.MulF64(v49, v29)), vector.MulF64(v50, v36)), vector.MulF64(v51, v44))
-					/*line dopri/dopri.go:101*/ v53 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v16, vector.MulF64(v47, v19)), vector.MulF64(v48, v25)), vector.MulF64(v49, v31)), vector.MulF64(v50, v38)), vector.MulF64(v51, v46))
-					/*line dopri/dopri.go:80*/ v54 := vector.AddF64(v13, vector.MulF64(w26, v20))
-					/*line main_test.go:22*/ v55 := vector.SubF64(v54, vector.MulF64(w5, v52))
-					/*line dopri/dopri.go:101*/ v56 := vector.MulF64(v20, w27)
-					/*line dopri/dopri.go:101*/ v57 := vector.MulF64(v20, w28)
-					/*line dopri/dopri.go:101*/ v58 := vector.MulF64(v20, w29)
-					/*line dopri/dopri.go:101*/ v59 := vector.MulF64(v20, w30)
-					/*line dopri/dopri.go:101*/ v60 := vector.MulF64(v20, w31)
-					/*line dopri/dopri.go:101*/ v61 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v15, vector.MulF64(v56, v18)), vector.MulF64(v57, v29)), vector.MulF64(v58, v36)), vector.MulF64(v59, v44)), vector.MulF64(v60, v53))
-					/*line dopri/dopri.go:101*/ v62 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(v16, vector.MulF64(v56, v19)), vector.MulF64(v57, v31)), vector.MulF64(v58, v38)), vector.MulF64(v59, v46)), vector.MulF64(v60, v55))
-					/*line main_test.go:22*/ v63 := vector.SubF64(v54, vector.MulF64(w5, v61))
-					/*line dopri/dopri.go:101*/ v64 := vector.MulF64(v20, w32)
-					/*line dopri/dopri.go:101*/ v65 := vector.MulF64(v20, w33)
-					/*line dopri/dopri.go:101*/ v66 := vector.MulF64(v20, w34)
-					/*line dopri/dopri.go:101*/ v67 := vector.MulF64(v20, w35)
-					/*line dopri/dopri.go:101*/ v68 := vector.MulF64(v20, w36)
-					/*line dopri/dopri.go:101*/ v69 := vector.MulF64(v20, w37)
-					/*line dopri/dopri.go:101*/ v70 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w3, vector.MulF64(v64, v18)), vector.MulF64(v65, v29)), vector.MulF64(v66, v36)), vector.MulF64(v67, v44)), vector.MulF64(v68, v53)), vector.MulF64(v69, v62))
-					/*line dopri/dopri.go:101*/ v71 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w3, vector.MulF64(v64, v19)), vector.MulF64(v65, v31)), vector.MulF64(v66, v38)), vector.MulF64(v67, v46)), vector.MulF64(v68, v55)), vector.MulF64(v69, v63))
-					/*line dopri/dopri.go:110*/ v72 := vector.Xor(vector.MinF64(vector.Xor(vector.Xor(vector.MinF64(vector.Xor(w3, w38), vector.Xor(vector.DivF64(vector.AndNot(v70, w38), vector.AddF64(w26, vector.AndNot(v15, w38))), w38)), w38), w38), vector.Xor(vector.DivF64(vector.AndNot(v71, w38), vector.AddF64(w26, vector.AndNot(v16, w38))), w38)), w38)
-					/*line dopri/dopri.go:83*/ v73 := vector.DivF64(v72, w39)
-					/*line dopri/dopri.go:84*/ v74 := vector.LeF64(v73, w26)
-					/*line dopri/dopri.go:85*/ v75 := vector.AddF64(v13, v20)
-					/*line dopri/dopri.go:84*/ v76 := vector.If(v74, v75, v13)
-					/*line dopri/dopri.go:84*/ v77 := vector.If(v74, v61, v15)
-					/*line dopri/dopri.go:84*/ v78 := vector.If(v74, v62, v16)
-					/*line dopri/dopri.go:84*/ v79 := vector.If(v74, v62, v18)
-					/*line dopri/dopri.go:84*/ v80 := vector.If(v74, v63, v19)
-					/*line dopri/dopri.go:119*/ taken3 := vector.Not(vector.EqF64(v73, v73))
-					others3 := vector.AndNot(active, taken3)
-					active = vector.And(active, taken3)
-					/*line dopri/dopri.go:119*/ v81 = vector.If(active, w8, v81)
-					waiting4 = vector.Or(waiting4, active)
-					active = vector.V{}
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
+					active, waiting3 = waiting3, _vector.V{}
+					/*line dopri/dopri.go:76*/ v20 := _vector.MinF64(v17, _vector.SubF64(w6, v13))
+					/*line dopri/dopri.go:101*/ v21 := _vector.MulF64(v20, w8)
+					/*line dopri/dopri.go:101*/ v22 := _vector.AddF64(v15, _vector.MulF64(v21, v18))
+					/*line dopri/dopri.go:101*/ v23 := _vector.AddF64(v16, _vector.MulF64(v21, v19))
+					/*line dopri/dopri.go:80*/ v24 := _vector.AddF64(v13, _vector.MulF64(w8, v20))
+					/*line main_test.go:22*/ v25 := _vector.SubF64(v24, _vector.MulF64(w5, v22))
+					/*line dopri/dopri.go:101*/ v26 := _vector.MulF64(v20, w9)
+					/*line dopri/dopri.go:101*/ v27 := _vector.MulF64(v20, w10)
+					/*line dopri/dopri.go:101*/ v28 := _vector.AddF64(_vector.AddF64(v15, _vector.MulF64(v26, v18)), _vector.MulF64(v27, v23))
+					/*line dopri/dopri.go:101*/ v29 := _vector.AddF64(_vector.AddF64(v16, _vector.MulF64(v26, v19)), _vector.MulF64(v27, v25))
+					/*line dopri/dopri.go:80*/ v30 := _vector.AddF64(v13, _vector.MulF64(w11, v20))
+					/*line main_test.go:22*/ v31 := _vector.SubF64(v30, _vector.MulF64(w5, v28))
+					/*line dopri/dopri.go:101*/ v32 := _vector.MulF64(v20, w12)
+					/*line dopri/dopri.go:101*/ v33 := _vector.MulF64(v20, w13)
+					/*line dopri/dopri.go:101*/ v34 := _vector.MulF64(v20, w14)
+					/*line dopri/dopri.go:101*/ v35 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v15, _vector.MulF64(v32, v18)), _vector.MulF64(v33, v23)), _vector.MulF64(v34, v29))
+					/*line dopri/dopri.go:101*/ v36 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v16, _vector.MulF64(v32, v19)), _vector.MulF64(v33, v25)), _vector.MulF64(v34, v31))
+					/*line dopri/dopri.go:80*/ v37 := _vector.AddF64(v13, _vector.MulF64(w15, v20))
+					/*line main_test.go:22*/ v38 := _vector.SubF64(v37, _vector.MulF64(w5, v35))
+					/*line dopri/dopri.go:101*/ v39 := _vector.MulF64(v20, w16)
+					/*line dopri/dopri.go:101*/ v40 := _vector.MulF64(v20, w17)
+					/*line dopri/dopri.go:101*/ v41 := _vector.MulF64(v20, w18)
+					/*line dopri/dopri.go:101*/ v42 := _vector.MulF64(v20, w19)
+					/*line dopri/dopri.go:101*/ v43 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v15, _vector.MulF64(v39, v18)), _vector.MulF64(v40, v23)), _vector.MulF64(v41, v29)), _vector.MulF64(v42, v36))
+					/*line dopri/dopri.go:101*/ v44 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v16, _vector.MulF64(v39, v19)), _vector.MulF64(v40, v25)), _vector.MulF64(v41, v31)), _vector.MulF64(v42, v38))
+					/*line dopri/dopri.go:80*/ v45 := _vector.AddF64(v13, _vector.MulF64(w20, v20))
+					/*line main_test.go:22*/ v46 := _vector.SubF64(v45, _vector.MulF64(w5, v43))
+					/*line dopri/dopri.go:101*/ v47 := _vector.MulF64(v20, w21)
+					/*line dopri/dopri.go:101*/ v48 := _vector.MulF64(v20, w22)
+					/*line dopri/dopri.go:101*/ v49 := _vector.MulF64(v20, w23)
+					/*line dopri/dopri.go:101*/ v50 := _vector.MulF64(v20, w24)
+					/*line dopri/dopri.go:101*/ v51 := _vector.MulF64(v20, w25)
+					/*line dopri/dopri.go:101*/ v52 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v15, _vector.MulF64(v47, v18)), _vector.MulF64(v48, v23)), _vector.MulF64(v49, v29)), _vector.MulF64(v50, v36)), _vector.MulF64(v51, v44))
+					/*line dopri/dopri.go:101*/ v53 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v16, _vector.MulF64(v47, v19)), _vector.MulF64(v48, v25)), _vector.MulF64(v49, v31)), _vector.MulF64(v50, v38)), _vector.MulF64(v51, v46))
+					/*line dopri/dopri.go:80*/ v54 := _vector.AddF64(v13, _vector.MulF64(w26, v20))
+					/*line main_test.go:22*/ v55 := _vector.SubF64(v54, _vector.MulF64(w5, v52))
+					/*line dopri/dopri.go:101*/ v56 := _vector.MulF64(v20, w27)
+					/*line dopri/dopri.go:101*/ v57 := _vector.MulF64(v20, w28)
+					/*line dopri/dopri.go:101*/ v58 := _vector.MulF64(v20, w29)
+					/*line dopri/dopri.go:101*/ v59 := _vector.MulF64(v20, w30)
+					/*line dopri/dopri.go:101*/ v60 := _vector.MulF64(v20, w31)
+					/*line dopri/dopri.go:101*/ v61 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v15, _vector.MulF64(v56, v18)), _vector.MulF64(v57, v29)), _vector.MulF64(v58, v36)), _vector.MulF64(v59, v44)), _vector.MulF64(v60, v53))
+					/*line dopri/dopri.go:101*/ v62 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v16, _vector.MulF64(v56, v19)), _vector.MulF64(v57, v31)), _vector.MulF64(v58, v38)), _vector.MulF64(v59, v46)), _vector.MulF64(v60, v55))
+					/*line main_test.go:22*/ v63 := _vector.SubF64(v54, _vector.MulF64(w5, v61))
+					/*line dopri/dopri.go:101*/ v64 := _vector.MulF64(v20, w32)
+					/*line dopri/dopri.go:101*/ v65 := _vector.MulF64(v20, w33)
+					/*line dopri/dopri.go:101*/ v66 := _vector.MulF64(v20, w34)
+					/*line dopri/dopri.go:101*/ v67 := _vector.MulF64(v20, w35)
+					/*line dopri/dopri.go:101*/ v68 := _vector.MulF64(v20, w36)
+					/*line dopri/dopri.go:101*/ v69 := _vector.MulF64(v20, w37)
+					/*line dopri/dopri.go:101*/ v70 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w3, _vector.MulF64(v64, v18)), _vector.MulF64(v65, v29)), _vector.MulF64(v66, v36)), _vector.MulF64(v67, v44)), _vector.MulF64(v68, v53)), _vector.MulF64(v69, v62))
+					/*line dopri/dopri.go:101*/ v71 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w3, _vector.MulF64(v64, v19)), _vector.MulF64(v65, v31)), _vector.MulF64(v66, v38)), _vector.MulF64(v67, v46)), _vector.MulF64(v68, v55)), _vector.MulF64(v69, v63))
+					/*line dopri/dopri.go:110*/ v72 := _vector.Xor(_vector.MinF64(_vector.Xor(_vector.Xor(_vector.MinF64(_vector.Xor(w3, w38), _vector.Xor(_vector.DivF64(_vector.AndNot(v70, w38), _vector.AddF64(w26, _vector.AndNot(v15, w38))), w38)), w38), w38), _vector.Xor(_vector.DivF64(_vector.AndNot(v71, w38), _vector.AddF64(w26, _vector.AndNot(v16, w38))), w38)), w38)
+					/*line dopri/dopri.go:83*/ v73 := _vector.DivF64(v72, w39)
+					/*line dopri/dopri.go:84*/ v74 := _vector.LeF64(v73, w26)
+					/*line dopri/dopri.go:85*/ v75 := _vector.AddF64(v13, v20)
+					/*line dopri/dopri.go:84*/ v76 := _vector.If(v74, v75, v13)
+					/*line dopri/dopri.go:84*/ v77 := _vector.If(v74, v61, v15)
+					/*line dopri/dopri.go:84*/ v78 := _vector.If(v74, v62, v16)
+					/*line dopri/dopri.go:84*/ v79 := _vector.If(v74, v62, v18)
+					/*line dopri/dopri.go:84*/ v80 := _vector.If(v74, v63, v19)
+					/*line dopri/dopri.go:119*/ taken3 := _vector.Not(_vector.EqF64(v73, v73))
+					others3 := _vector.AndNot(active, taken3)
+					active = _vector.And(active, taken3)
+					/*line dopri/dopri.go:119*/ v81 = _vector.If(active, w8, v81)
+					waiting4 = _vector.Or(waiting4, active)
+					active = _vector.V{}
 					active = others3
-					if vector.Any(active) {
-						/*line dopri/dopri.go:122*/ v81 = vector.If(active, vector.MinF64(vector.Xor(vector.MinF64(vector.Xor(vector.DivF64(w40, vector.SqrtF64(vector.SqrtF64(v73))), w38), vector.Xor(w8, w38)), w38), w41), v81)
-						waiting4 = vector.Or(waiting4, active)
-						active = vector.V{}
+					if _vector.Any(active) {
+						/*line dopri/dopri.go:122*/ v81 = _vector.If(active, _vector.MinF64(_vector.Xor(_vector.MinF64(_vector.Xor(_vector.DivF64(w40, _vector.SqrtF64(_vector.SqrtF64(v73))), w38), _vector.Xor(w8, w38)), w38), w41), v81)
+						waiting4 = _vector.Or(waiting4, active)
+						active = _vector.V{}
 					}
-					active, waiting4 = waiting4, vector.V{}
-					/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = vector.If(active, v76, v13), vector.If(active, vector.Add64(v14, w42), v14), vector.If(active, v77, v15), vector.If(active, v78, v16), vector.If(active, vector.MulF64(v20, v81), v17), vector.If(active, v79, v18), vector.If(active, v80, v19)
+					active, waiting4 = waiting4, _vector.V{}
+					/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = _vector.If(active, v76, v13), _vector.If(active, _vector.Add64(v14, w42), v14), _vector.If(active, v77, v15), _vector.If(active, v78, v16), _vector.If(active, _vector.MulF64(v20, v81), v17), _vector.If(active, v79, v18), _vector.If(active, v80, v19)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line dopri/dopri.go:90*/ vector.StoreEach[uint64](w, v7+j*16, 16, 4, v15)
-			/*line dopri/dopri.go:90*/ vector.StoreEach[uint64](w, v7+j*16+8, 16, 4, v16)
-			/*line dopri/dopri.go:91*/ totals = vector.MaxS64(totals, v14)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v7+j*16, 16, 4, v15)
+			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v7+j*16+8, 16, 4, v16)
+			/*line dopri/dopri.go:91*/ totals = _vector.MaxS64(totals, v14)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v10) = total
+	*_row.At[int](v10) = total
 	return j
 }

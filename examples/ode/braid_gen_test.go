@@ -8,7 +8,7 @@ import (
 
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/examples/ode/dopri"
 )
 
@@ -357,38 +357,35 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce).IfCarried(),
-).Rows(abi.Rows{Loops: row.Loops{_integrateRowT}, Checks: []int{1}, Vectors: 0xacce8fc7b1450fbd})
+).Rows(abi.Rows{Loops: _row.Loops{_integrateRowT}, Checks: []int{1}, Vectors: 0xab3f1b4edddc6d2a})
 
 // _integrateRowT runs integrate along a row.
 //
 //line braid_gen_test.go:1
-func _integrateRowT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[0].Address)
+func _integrateRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[0].Address)
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[int](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[int](v2 + 24)
 	v7 := r.Args[1].Address
 	/*line main_test.go:22*/ v8 := float64(v1 * v1)
 	/*line dopri/dopri.go:70*/ v9 := float64((v4 - v3) / 100)
 	v10 := r.Args[3].Address
-	total := *row.At[int](v10)
+	total := *_row.At[int](v10)
 	/*line dopri/dopri.go:67*/ for ; j < end; j++ {
 		var v13 float64
 		var v14 int
-		var v17, v18, v15, v19, v16, v81 float64
-		/*line dopri/dopri.go:67*/ v11 := *row.At[float64](v7 + j*16)
-		/*line dopri/dopri.go:67*/ v12 := *row.At[float64](v7 + j*16 + 8)
+		var v17, v18, v15, v19, v16, v80 float64
+		/*line dopri/dopri.go:67*/ v11 := *_row.At[float64](v7 + j*16)
+		/*line dopri/dopri.go:67*/ v12 := *_row.At[float64](v7 + j*16 + 8)
 		/*line main_test.go:22*/ v13, v14, v15, v16, v17, v18, v19 = v3, 0, v11, v12, v9, v12, v3-float64(v8*v11)
-		for {
-			/*line dopri/dopri.go:72*/ if !(v13 < v4) {
-				break
-			}
+		/*line dopri/dopri.go:72*/ for v13 < v4 {
 			/*line dopri/dopri.go:73*/ if v14 == v6 {
 				return r.Fail(1, j, 0, 0)
 			}
-			/*line dopri/dopri.go:76*/ v20 := row.Min(v17, v4-v13)
+			/*line dopri/dopri.go:76*/ v20 := _row.Min(v17, v4-v13)
 			/*line dopri/dopri.go:101*/ v21 := float64(v20 * 0.2)
 			/*line dopri/dopri.go:101*/ v22 := v15 + float64(v21*v18)
 			/*line dopri/dopri.go:101*/ v23 := v16 + float64(v21*v19)
@@ -440,26 +437,50 @@ func _integrateRowT(r *row.State, j, end int) int {
 			/*line dopri/dopri.go:101*/ v69 := float64(v20 * -0.025)
 			/*line dopri/dopri.go:101*/ v70 := 0 + float64(v64*v18) + float64(v65*v29) + float64(v66*v36) + float64(v67*v44) + float64(v68*v53) + float64(v69*v62)
 			/*line dopri/dopri.go:101*/ v71 := 0 + float64(v64*v19) + float64(v65*v31) + float64(v66*v38) + float64(v67*v46) + float64(v68*v55) + float64(v69*v63)
-			/*line dopri/dopri.go:110*/ v72 := row.Max(row.Max(row.Var[float64](0), math.Abs(v70)/(1+math.Abs(v15))), math.Abs(v71)/(1+math.Abs(v16)))
+			/*line dopri/dopri.go:110*/ v72 := _row.Max(_row.Max(_row.Var[float64](0), math.Abs(v70)/(1+math.Abs(v15))), math.Abs(v71)/(1+math.Abs(v16)))
 			/*line dopri/dopri.go:83*/ v73 := v72 / v5
 			/*line dopri/dopri.go:84*/ v74 := v73 <= 1
-			/*line dopri/dopri.go:85*/ v75 := v13 + v20
-			/*line dopri/dopri.go:84*/ v76 := row.If[float64](v74, v75, v13)
-			/*line dopri/dopri.go:84*/ v77 := row.If[float64](v74, v61, v15)
-			/*line dopri/dopri.go:84*/ v78 := row.If[float64](v74, v62, v16)
-			/*line dopri/dopri.go:84*/ v79 := row.If[float64](v74, v62, v18)
-			/*line dopri/dopri.go:84*/ v80 := row.If[float64](v74, v63, v19)
-			/*line dopri/dopri.go:119*/ if v73 != v73 {
-				/*line dopri/dopri.go:119*/ v81 = 0.2
+			var v75 float64
+			/*line dopri/dopri.go:84*/ if v74 {
+				v75 = v13 + v20
 			} else {
-				/*line dopri/dopri.go:122*/ v81 = row.Min(row.Max(0.9/math.Sqrt(math.Sqrt(v73)), 0.2), 5)
+				v75 = v13
 			}
-			/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = v76, v14+1, v77, v78, float64(v20*v81), v79, v80
+			var v76 float64
+			/*line dopri/dopri.go:84*/ if v74 {
+				v76 = v61
+			} else {
+				v76 = v15
+			}
+			var v77 float64
+			/*line dopri/dopri.go:84*/ if v74 {
+				v77 = v62
+			} else {
+				v77 = v16
+			}
+			var v78 float64
+			/*line dopri/dopri.go:84*/ if v74 {
+				v78 = v62
+			} else {
+				v78 = v18
+			}
+			var v79 float64
+			/*line dopri/dopri.go:84*/ if v74 {
+				v79 = v63
+			} else {
+				v79 = v19
+			}
+			/*line dopri/dopri.go:119*/ if v73 != _row.Var[float64](v73) {
+				/*line dopri/dopri.go:119*/ v80 = 0.2
+			} else {
+				/*line dopri/dopri.go:122*/ v80 = _row.Min(_row.Max(0.9/math.Sqrt(math.Sqrt(v73)), 0.2), 5)
+			}
+			/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = v75, v14+1, v76, v77, float64(v20*v80), v78, v79
 		}
-		/*line dopri/dopri.go:90*/ *row.At[float64](v7 + j*16) = v15
-		/*line dopri/dopri.go:90*/ *row.At[float64](v7 + j*16 + 8) = v16
-		/*line dopri/dopri.go:91*/ total = row.Max(total, v14)
+		/*line dopri/dopri.go:90*/ *_row.At[float64](v7 + j*16) = v15
+		/*line dopri/dopri.go:90*/ *_row.At[float64](v7 + j*16 + 8) = v16
+		/*line dopri/dopri.go:91*/ total = _row.Max(total, v14)
 	}
-	*row.At[int](v10) = total
+	*_row.At[int](v10) = total
 	return j
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -104,7 +104,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 3, dangling.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_divideRow}, Vectors: 0xf5d1232b7c283663})
+}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Vectors: 0x66e7834f9a2717a2})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, rank *braid.Array[float64], share *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64], change *braid.Array[float64]) braid.Op {
@@ -191,7 +191,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 5, change.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{2, 3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{2, 3}})
 
 // judgeOp returns an op that runs judge once.
 func judgeOp(again *braid.Array[bool], passes *braid.Array[int], change *braid.Array[float64]) braid.Op {
@@ -238,28 +238,28 @@ b3:
 // _divideRow runs divide along a row.
 //
 //line braid_gen.go:1
-func _divideRow(r *row.State, j, end int) int {
+func _divideRow(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	v4 := r.Args[3].Address
-	total := *row.At[float64](v4)
+	total := *_row.At[float64](v4)
 	/*line main.go:31*/ for ; j < end; j++ {
-		/*line main.go:31*/ v5 := *row.At[int32](v1 + j*4 + 4) - *row.At[int32](v1 + j*4)
-		/*line main.go:31*/ if !(0 < v5) {
-			/*line main.go:34*/ total = total + *row.At[float64](v2 + j*8)
+		/*line main.go:31*/ v5 := *_row.At[int32](v1 + j*4 + 4) - *_row.At[int32](v1 + j*4)
+		/*line main.go:31*/ if 0 >= v5 {
+			/*line main.go:34*/ total = total + *_row.At[float64](v2 + j*8)
 			continue
 		}
-		/*line main.go:32*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8) / float64(v5)
+		/*line main.go:32*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8) / float64(v5)
 	}
-	*row.At[float64](v4) = total
+	*_row.At[float64](v4) = total
 	return j
 }
 
 // _gatherRow runs gather along a row.
 //
 //line braid_gen.go:1
-func _gatherRow(r *row.State, j, end int) int {
+func _gatherRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Args[2].Address
@@ -269,30 +269,27 @@ func _gatherRow(r *row.State, j, end int) int {
 	/*line main.go:44*/ v7 := float64(r.Args[0].Extents[0])
 	v8 := r.Args[0].Address
 	v9 := r.Args[5].Address
-	total := *row.At[float64](v9)
+	total := *_row.At[float64](v9)
 	/*line main.go:41*/ for ; j < end; j++ {
 		var v11 int32
 		var v12 float64
 		/*line main.go:41*/ v10 := v3 + j*4
-		/*line main.go:41*/ v11, v12 = *row.At[int32](v10), 0
-		for {
-			/*line main.go:41*/ if !(v11 < *row.At[int32](v10 + 4)) {
-				break
-			}
+		/*line main.go:41*/ v11, v12 = *_row.At[int32](v10), 0
+		/*line main.go:41*/ for v11 < *_row.At[int32](v10 + 4) {
 			/*line main.go:42*/ v13 := int(v11)
 			/*line main.go:42*/ if uint64(v13) >= uint64(v2) {
 				return r.Fail(2, j, v13, v2)
 			}
-			/*line main.go:42*/ v14 := int(*row.At[int32](v4 + v13*4))
+			/*line main.go:42*/ v14 := int(*_row.At[int32](v4 + v13*4))
 			/*line main.go:42*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(3, j, v14, v1)
 			}
-			/*line main.go:41*/ v11, v12 = v11+1, v12+*row.At[float64](v5 + v14*8)
+			/*line main.go:41*/ v11, v12 = v11+1, v12+*_row.At[float64](v5 + v14*8)
 		}
-		/*line main.go:44*/ v15 := float64(0.85*v12) + (0.15+float64(0.85**row.At[float64](v6)))/v7
-		/*line main.go:45*/ total = total + math.Abs(v15-*row.At[float64](v8 + j*8))
-		/*line main.go:46*/ *row.At[float64](v8 + j*8) = v15
+		/*line main.go:44*/ v15 := float64(0.85*v12) + (0.15+float64(0.85**_row.At[float64](v6)))/v7
+		/*line main.go:45*/ total = total + math.Abs(v15-*_row.At[float64](v8 + j*8))
+		/*line main.go:46*/ *_row.At[float64](v8 + j*8) = v15
 	}
-	*row.At[float64](v9) = total
+	*_row.At[float64](v9) = total
 	return j
 }

@@ -7,54 +7,54 @@ package main
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xf5d1232b7c283663, row.Loops{_divideVector})
+var _ = _braidSource.Vectors(0x66e7834f9a2717a2, _row.Loops{0: _divideVector})
 
 // _divideVector runs divide for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _divideVector(r *row.State, j, end int) int {
+func _divideVector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	v4 := r.Args[3].Address
-	total := *row.At[float64](v4)
-	var saved vector.Words
+	total := *_row.At[float64](v4)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		totals := _vector.Of64(bits)
 		/*line main.go:31*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line main.go:31*/ v5 := vector.Sub32(vector.Spread(vector.LoadHalf(v1+j*4+4, 0, 0)), vector.Spread(vector.LoadHalf(v1, j*4, 0)))
-			/*line main.go:31*/ taken := vector.LtS32(w, v5)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line main.go:31*/ v5 := _vector.Sub32(_vector.Spread(_vector.LoadHalf(v1+j*4+4, 0, 0)), _vector.Spread(_vector.LoadHalf(v1, j*4, 0)))
+			/*line main.go:31*/ taken := _vector.LtS32(w, v5)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				/*line main.go:34*/ totals = vector.SumInOrder(totals, vector.And(active, vector.LoadIf(active, v2+j*8, 0, 0)))
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line main.go:34*/ totals = _vector.SumInOrder(totals, _vector.And(active, _vector.LoadIf(active, v2+j*8, 0, 0)))
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line main.go:32*/ vector.StoreIf(active, v3+j*8, 0, 0, vector.DivF64(vector.LoadIf(active, v2, j*8, 0), vector.F64FromS32(v5)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line main.go:32*/ _vector.StoreIf(active, v3+j*8, 0, 0, _vector.DivF64(_vector.LoadIf(active, v2, j*8, 0), _vector.F64FromS32(v5)))
 			}
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v4) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v4) = total
 	return j
 }

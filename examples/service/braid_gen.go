@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -143,7 +143,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 1, most.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_escapeRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_escapeRow}})
 
 // shadeOp returns an op that runs shade for each index of r.
 func shadeOp(r braid.Range, pixels *braid.Array[uint8], steps *braid.Array[int32], most *braid.Array[int32]) braid.Op {
@@ -192,55 +192,52 @@ b0:
 			shade(i, j, pixels, steps, most)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shadeRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shadeRow}})
 
 // _escapeRow runs escape along a row.
 //
 //line braid_gen.go:1
-func _escapeRow(r *row.State, j, end int) int {
+func _escapeRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 16)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 16)
 	/*line painter.go:22*/ v5 := float64(r.Args[0].Extents[0])
-	/*line painter.go:23*/ v6 := *row.At[float64](v2 + 8) - float64(v4*(float64(v1)/v5-0.5))
+	/*line painter.go:23*/ v6 := *_row.At[float64](v2 + 8) - float64(v4*(float64(v1)/v5-0.5))
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[1].Address
-	total := *row.At[int32](v8)
+	total := *_row.At[int32](v8)
 	/*line painter.go:23*/ for ; j < end; j++ {
 		var v10 int32
 		var v11, v12 float64
 		/*line painter.go:23*/ v9 := v3 + float64(v4*(float64(j)/v5-0.5))
 		/*line painter.go:23*/ v10, v11, v12 = 0, 0, 0
-		for {
-			/*line painter.go:25*/ if !(v10 < 256) {
-				break
-			}
+		/*line painter.go:25*/ for v10 < 256 {
 			/*line painter.go:25*/ v13 := float64(v11 * v11)
 			/*line painter.go:25*/ v14 := float64(v12 * v12)
-			/*line painter.go:25*/ if !(v13+v14 <= 4) {
+			/*line painter.go:25*/ if _row.Not(v13+v14 <= 4) {
 				break
 			}
 			/*line painter.go:25*/ v10, v11, v12 = v10+1, v13-v14+v9, float64(v11*v12)+float64(v12*v11)+v6
 		}
 		/*line painter.go:28*/ v15 := v10 % 256
-		/*line painter.go:28*/ *row.At[int32](v7 + j*4) = v15
-		/*line painter.go:29*/ total = row.Max(total, v15)
+		/*line painter.go:28*/ *_row.At[int32](v7 + j*4) = v15
+		/*line painter.go:29*/ total = _row.Max(total, v15)
 	}
-	*row.At[int32](v8) = total
+	*_row.At[int32](v8) = total
 	return j
 }
 
 // _shadeRow runs shade along a row.
 //
 //line braid_gen.go:1
-func _shadeRow(r *row.State, j, end int) int {
+func _shadeRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line painter.go:36*/ for ; j < end; j++ {
-		/*line painter.go:36*/ *row.At[uint8](v4 + j*1) = uint8(*row.At[int32](v2 + j*4) * 255 / row.Max(*row.At[int32](v3), 1))
+		/*line painter.go:36*/ *_row.At[uint8](v4 + j*1) = uint8(*_row.At[int32](v2 + j*4) * 255 / _row.Max(*_row.At[int32](v3), 1))
 	}
 	return j
 }

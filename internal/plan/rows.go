@@ -47,13 +47,11 @@ type verdict struct {
 func NewRows(k *ir.Kernel, program rowloop.Program, kept []int) (*Rows, bool) {
 	analysis.FindSubjects(k)
 	r := &Rows{
-		Program:  program,
-		IR:       k,
-		Checks:   k.ChecksAndPanics(),
-		MayFail:  len(kept) > 0,
-		isKept:   make([]bool, k.Values),
-		scalars:  analysis.SteeringScalars(k),
-		steering: analysis.Steering(k),
+		Program: program,
+		IR:      k,
+		Checks:  k.ChecksAndPanics(),
+		MayFail: len(kept) > 0,
+		isKept:  make([]bool, k.Values),
 	}
 	r.Fields = make([][]ir.Field, len(k.Params))
 	for i, p := range k.Params {
@@ -68,7 +66,23 @@ func NewRows(k *ir.Kernel, program rowloop.Program, kept []int) (*Rows, bool) {
 		r.isKept[r.Checks[number].ID] = true
 	}
 	r.leftOut = k.WithoutChecks(func(check *ir.Value) bool { return r.isKept[check.ID] })
+	r.chooseScalars()
 	return r, true
+}
+
+// chooseScalars decides which scalars a proof may rely on. It leaves out an integer
+// that leads to no index, such as the number of a step, for which each launch would need a proof of its own.
+func (r *Rows) chooseScalars() {
+	r.scalars = analysis.SteeringScalars(r.IR)
+	r.steering = analysis.Steering(r.IR)
+	if r.leftOut.Count(ir.Panic) > 0 { // any branch may be what avoids it
+		return
+	}
+	r.steering = analysis.Proving(r.IR)
+	proving := analysis.ProvingScalars(r.IR)
+	r.scalars = slices.DeleteFunc(r.scalars, func(place ir.ScalarPlace) bool {
+		return place.Type != ir.Bool && !slices.Contains(proving, place)
+	})
 }
 
 // Unproved returns a check or a panic that the loops leave out though the launch may fail there.
@@ -119,12 +133,15 @@ const indicesWorthZones = 1 << 10
 // findUnproved tries a proof over the whole range, and then the zones, which see more but take longer.
 func (r *Rows) findUnproved(l *Launch) *ir.Value {
 	facts := l.factsWith(r.scalars, nil, nil)
+	for param := range facts.Args {
+		facts.Args[param].IsOpen = !r.steering[param]
+	}
 	proof := analysis.Prove(r.IR, facts)
 	first := slices.IndexFunc(r.Checks, func(check *ir.Value) bool { return !r.isKept[check.ID] && !proof.Passes(check) })
 	if first < 0 {
 		return nil
 	}
-	if l.Range.Size() < indicesWorthZones {
+	if threads := max(1, l.Threads[0]*l.Threads[1]*l.Threads[2]); l.Range.Size() < indicesWorthZones/threads {
 		return r.Checks[first]
 	}
 	return analysis.FirstUnproved(r.leftOut, facts)

@@ -6,6 +6,8 @@ package target
 type Rows struct {
 	// UsesLoops is set if it does at all, and UsesVectors if it also uses their vector forms where the build has them.
 	UsesLoops, UsesVectors bool
+	// MinRow is the length of the shortest row that gets a loop, in a launch of several rows.
+	MinRow int
 	// TileIndices is how many indices of a row go through an inner loop together. It is at most 1,024.
 	TileIndices int
 	// MinTiledRow is the length of the shortest row for which that is done.
@@ -18,10 +20,12 @@ func rowsOfCPU() Rows {
 	return Rows{
 		UsesLoops:   true,
 		UsesVectors: true,
+		// Starting a loop takes as long as a few calls of a short function.
+		MinRow: 3,
 		// What so many keep from one pass to the next fits the first cache, and hides the cost of a call in each pass.
 		TileIndices: 512,
-		// That call takes about as long as a pass of so many.
-		MinTiledRow: 8,
+		// With fewer, that call takes longer than the tile saves.
+		MinTiledRow: 24,
 		// So many floats are some lines of the cache, which a core then has to itself.
 		MinTiledChunk: 256,
 	}
@@ -37,6 +41,8 @@ type Printing struct {
 	MaxLoopingInstructions int
 	// MaxScratchBytes is the most that a block may keep across barriers.
 	MaxScratchBytes int
+	// MaxLocalBytes is the most local memory that a kernel may have, and MaxCopiedFields the most fields that it may copy between arrays, unless it is split.
+	MaxLocalBytes, MaxCopiedFields int
 	// SlowCost is how many instructions a call of a library function or an atomic operation counts as.
 	SlowCost int
 	// MaxSlowShare is how many times the other instructions those may count as, in a kernel that gets row loops.
@@ -55,7 +61,7 @@ func RowPrinting() Printing {
 	passes.MaxUnrolledBranches = 40
 	// It has 16 registers for floats.
 	passes.MaxRegisterBytes = 256
-	// Go makes a branch of most selects anyway.
+	// A scalar loop computes both sides of a select of integers.
 	passes.MaxSpeculated = 4
 	return Printing{
 		Passes: passes,
@@ -67,6 +73,10 @@ func RowPrinting() Printing {
 		MaxLoopingInstructions: 600,
 		// A second cache holds about so much.
 		MaxScratchBytes: 1 << 20,
+		// A loop zeroes that memory each time that it starts.
+		MaxLocalBytes: 1024,
+		// Go copies 16 bytes or more at a time.
+		MaxCopiedFields: 24,
 		// That is about what math.Exp or an addition without contention takes.
 		SlowCost: 60,
 		// A row loop would then save less than a fifth.

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -191,7 +191,7 @@ b26:
 	}, func(t kernel.Thread) {
 		potrf(t, a)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x6e0322e1e7592b44})
+}).Rows(abi.Rows{Loops: _row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x9ec82e55e93f8f9a})
 
 // trsmOp returns an op that runs trsm for each index of r.
 func trsmOp(r braid.Range, b *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -278,7 +278,7 @@ b12:
 			trsm(i, b, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_trsmRow, _trsmRow2, _trsmRow3, _trsmRow4, _trsmRow5, _trsmRow6, _trsmRow7}, Steps: _trsmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x3e0f8676a70a0d65})
+}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow}, Vectors: 0xe1ce41bb300ba93d})
 
 // gemmOp returns an op that runs gemm for each index of r.
 func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64], upper bool) braid.Op {
@@ -367,21 +367,21 @@ b12:
 			gemm(i, j, c, a, b, upper)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x9c728e6938363114})
+}).Rows(abi.Rows{Loops: _row.Loops{_gemmRow}, Vectors: 0xa28c295dbd50e98f})
 
 // _potrfRow runs potrf along a row.
 //
 //line braid_gen.go:1
-func _potrfRow(r *row.State, j, end int) int {
+func _potrfRow(r *_row.State, j, end int) int {
 	/*line tiled.go:28*/ v1 := 0 < r.Args[0].Extents[0]
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
 	/*line tiled.go:28*/ for ; j < end; j++ {
 		/*line tiled.go:28*/ if v1 {
-			/*line tiled.go:28*/ *row.At[bool](v2 + 1088) = row.True
+			/*line tiled.go:28*/ *_row.At[bool](v2 + 1088) = _row.True
 			continue
 		}
-		/*line tiled.go:28*/ *row.At[bool](v3 + j*1) = row.True
+		/*line tiled.go:28*/ *_row.At[bool](v3 + j*1) = _row.True
 	}
 	return j
 }
@@ -389,11 +389,11 @@ func _potrfRow(r *row.State, j, end int) int {
 // _potrfRow2 runs potrf along a row.
 //
 //line braid_gen.go:1
-func _potrfRow2(r *row.State, j, end int) int {
+func _potrfRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	v4 := *row.At[int](v2 + 1216)
+	v4 := *_row.At[int](v2 + 1216)
 	v5 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v6 := v5 == 0
 	v7 := r.Args[0].Strides[0]
@@ -401,25 +401,25 @@ func _potrfRow2(r *row.State, j, end int) int {
 	v9 := v1 + v4*v7 + v8
 	/*line tiled.go:17*/ v10 := 0 < v4
 	v11 := v1 + v8
-	end = row.Before(j, end, v5, 0)
-	end = row.Before(j, end, v5, 1)
+	end = _row.Before(j, end, v5, 0)
+	end = _row.Before(j, end, v5, 1)
 	/*line tiled.go:29*/ for ; j < end; j++ {
 		var v13 int
 		var v14, v18 float64
-		/*line tiled.go:29*/ if *row.At[bool](v3 + j*1) {
+		/*line tiled.go:29*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
 		/*line tiled.go:29*/ if !v6 {
 			continue
 		}
-		/*line tiled.go:17*/ v12 := *row.At[float64](v9)
+		/*line tiled.go:17*/ v12 := *_row.At[float64](v9)
 		/*line tiled.go:17*/ if v10 {
 			/*line tiled.go:17*/ v13, v14 = 0, v12
 			for {
-				/*line tiled.go:19*/ v15 := *row.At[float64](v11 + v13*v7)
+				/*line tiled.go:19*/ v15 := *_row.At[float64](v11 + v13*v7)
 				/*line tiled.go:19*/ v16 := v14 - float64(v15*v15)
 				/*line tiled.go:19*/ v17 := v13 + 1
-				/*line tiled.go:19*/ if !(v17 < v4) {
+				/*line tiled.go:19*/ if v17 >= v4 {
 					/*line tiled.go:19*/ v18 = v16
 					break
 				}
@@ -428,10 +428,10 @@ func _potrfRow2(r *row.State, j, end int) int {
 		} else {
 			/*line tiled.go:19*/ v18 = v12
 		}
-		/*line tiled.go:31*/ if !(0 < v18) {
+		/*line tiled.go:31*/ if _row.Not(0 < v18) {
 			return r.Fail(3, j, 0, 0)
 		}
-		/*line tiled.go:34*/ *row.At[float64](v9) = math.Sqrt(v18)
+		/*line tiled.go:34*/ *_row.At[float64](v9) = math.Sqrt(v18)
 	}
 	return j
 }
@@ -439,15 +439,15 @@ func _potrfRow2(r *row.State, j, end int) int {
 // _potrfRow3 runs potrf along a row.
 //
 //line braid_gen.go:1
-func _potrfRow3(r *row.State, j, end int) int {
+func _potrfRow3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	v4 := *row.At[int](v2 + 1216)
+	v4 := *_row.At[int](v2 + 1216)
 	v5 := r.Place[6]
 	/*line tiled.go:29*/ v6 := (r.Place[2]*r.Place[7] + r.Place[1]) * v5
 	v7 := r.Args[0].Extents[1]
-	v8 := *row.At[int](v2 + 1224)
+	v8 := *_row.At[int](v2 + 1224)
 	v9 := r.Args[0].Strides[0]
 	v10 := v1 + v8*v9
 	/*line tiled.go:17*/ v11 := 0 < v8
@@ -457,25 +457,22 @@ func _potrfRow3(r *row.State, j, end int) int {
 	/*line tiled.go:29*/ for ; j < end; j++ {
 		var v15, v18 int
 		var v19, v22 float64
-		/*line tiled.go:29*/ if *row.At[bool](v3 + j*1) {
+		/*line tiled.go:29*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
 		/*line tiled.go:37*/ v15 = v4 + (v6 + j)
-		for {
-			/*line tiled.go:37*/ if !(v15 < v7) {
-				break
-			}
+		/*line tiled.go:37*/ for v15 < v7 {
 			/*line tiled.go:17*/ if uint64(v15) >= uint64(v7) {
 				return r.Fail(5, j, v15, v7)
 			}
-			/*line tiled.go:17*/ v16 := *row.At[float64](v10 + v15*8)
+			/*line tiled.go:17*/ v16 := *_row.At[float64](v10 + v15*8)
 			/*line tiled.go:17*/ if v11 {
 				/*line tiled.go:19*/ v17 := v1 + v15*8
 				/*line tiled.go:19*/ v18, v19 = 0, v16
 				for {
-					/*line tiled.go:19*/ v20 := v19 - float64(*row.At[float64](v13 + v18*v9)**row.At[float64](v17 + v18*v9))
+					/*line tiled.go:19*/ v20 := v19 - float64(*_row.At[float64](v13 + v18*v9)**_row.At[float64](v17 + v18*v9))
 					/*line tiled.go:19*/ v21 := v18 + 1
-					/*line tiled.go:19*/ if !(v21 < v8) {
+					/*line tiled.go:19*/ if v21 >= v8 {
 						/*line tiled.go:19*/ v22 = v20
 						break
 					}
@@ -484,7 +481,7 @@ func _potrfRow3(r *row.State, j, end int) int {
 			} else {
 				/*line tiled.go:19*/ v22 = v16
 			}
-			/*line tiled.go:38*/ *row.At[float64](v10 + v15*8) = v22 / *row.At[float64](v14)
+			/*line tiled.go:38*/ *_row.At[float64](v10 + v15*8) = v22 / *_row.At[float64](v14)
 			/*line tiled.go:37*/ v15 = v15 + v5
 		}
 	}
@@ -494,24 +491,24 @@ func _potrfRow3(r *row.State, j, end int) int {
 // _potrfSteps runs the loops of potrf for a block or a tile.
 //
 //line braid_gen.go:1
-func _potrfSteps(r *row.State) {
+func _potrfSteps(r *_row.State) {
 	v1 := r.Scratch
 	v2 := r.Args[0].Extents[0]
 	var v3 int
-	*row.At[bool](v1 + 1088) = row.False
+	*_row.At[bool](v1 + 1088) = _row.False
 	r.Each(0)
-	/*line tiled.go:37*/ if !*row.At[bool](v1 + 1088) {
+	/*line tiled.go:37*/ if !*_row.At[bool](v1 + 1088) {
 		return
 	}
 	/*line tiled.go:37*/ v3 = 0
 	for {
-		*row.At[int](v1 + 1216) = v3
+		*_row.At[int](v1 + 1216) = v3
 		r.Each(1)
 		/*line tiled.go:37*/ v4 := v3 + 1
-		*row.At[int](v1 + 1216) = v4
-		*row.At[int](v1 + 1224) = v3
+		*_row.At[int](v1 + 1216) = v4
+		*_row.At[int](v1 + 1224) = v3
 		r.Each(2)
-		/*line tiled.go:40*/ if !(v4 < v2) {
+		/*line tiled.go:40*/ if v4 >= v2 {
 			break
 		}
 		/*line tiled.go:40*/ v3 = v4
@@ -521,319 +518,86 @@ func _potrfSteps(r *row.State) {
 // _trsmRow runs trsm along a row.
 //
 //line braid_gen.go:1
-func _trsmRow(r *row.State, j, end int) int {
-	/*line tiled.go:48*/ v1 := 0 < r.Args[0].Extents[0]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
-	/*line tiled.go:48*/ for ; j < end; j++ {
-		/*line tiled.go:48*/ if v1 {
-			/*line tiled.go:48*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line tiled.go:48*/ *row.At[bool](v3 + j*1) = row.True
+func _trsmRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[0].Strides[0]
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	if 0 >= v1 {
+		return end
 	}
-	return j
-}
-
-// _trsmRow2 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Args[0].Address + *row.At[int](v2 + 1216)*r.Args[0].Strides[0]
-	v5 := v2 + v1*8
 	/*line tiled.go:17*/ for ; j < end; j++ {
-		/*line tiled.go:17*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		/*line tiled.go:17*/ *row.At[float64](v5 + j*8 + 1344) = *row.At[float64](v4 + j*8)
-	}
-	return j
-}
-
-// _trsmRow3 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 9600) = *row.At[float64](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _trsmRow4 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*8
-	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + *row.At[int](v2 + 1224)*8
-	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
-	/*line tiled.go:19*/ for ; j < end; j++ {
-		/*line tiled.go:19*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float64](v5 + j*8 + 9600)
-		/*line tiled.go:19*/ *row.At[float64](v5 + j*8 + 9600) = v8 - float64(*row.At[float64](v6)**row.At[float64](v7 + j*8))
-	}
-	return j
-}
-
-// _trsmRow5 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 9600)
-	}
-	return j
-}
-
-// _trsmRow6 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _trsmRow7 runs trsm along a row.
-//
-//line braid_gen.go:1
-func _trsmRow7(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*8
-	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v4*8
-	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
-	/*line tiled.go:49*/ for ; j < end; j++ {
-		/*line tiled.go:49*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float64](v5 + j*8 + 17856)
-		/*line tiled.go:49*/ *row.At[float64](v7 + j*8) = v8 / *row.At[float64](v6)
-	}
-	return j
-}
-
-// _trsmSteps runs the loops of trsm for a block or a tile.
-//
-//line braid_gen.go:1
-func _trsmSteps(r *row.State) {
-	v1 := r.Scratch
-	v2 := r.Args[0].Extents[0]
-	var v3, v4 int
-	*row.At[bool](v1 + 1088) = row.False
-	r.Each(0)
-	/*line tiled.go:17*/ if !*row.At[bool](v1 + 1088) {
-		return
-	}
-	/*line tiled.go:17*/ v3 = 0
-	for {
-		*row.At[int](v1 + 1216) = v3
-		r.Each(1)
-		/*line tiled.go:17*/ if 0 < v3 {
-			r.Each(2)
-			/*line tiled.go:17*/ v4 = 0
-			for {
-				/*line tiled.go:19*/ v5 := v4 + 1
-				*row.At[int](v1 + 1216) = v4
-				*row.At[int](v1 + 1224) = v3
-				r.Each(3)
-				/*line tiled.go:19*/ if !(v5 < v3) {
-					break
+		var v7, v10 int
+		var v11, v14 float64
+		/*line tiled.go:17*/ v6 := v2 + j*8
+		/*line tiled.go:17*/ v7 = 0
+		for {
+			/*line tiled.go:17*/ v8 := *_row.At[float64](v6 + v7*v3)
+			/*line tiled.go:17*/ if 0 < v7 {
+				/*line tiled.go:19*/ v9 := v4 + v7*8
+				/*line tiled.go:19*/ v10, v11 = 0, v8
+				for {
+					/*line tiled.go:19*/ v12 := v11 - float64(*_row.At[float64](v9 + v10*v5)**_row.At[float64](v6 + v10*v3))
+					/*line tiled.go:19*/ v13 := v10 + 1
+					/*line tiled.go:19*/ if v13 >= v7 {
+						/*line tiled.go:19*/ v14 = v12
+						break
+					}
+					/*line tiled.go:19*/ v10, v11 = v13, v12
 				}
-				/*line tiled.go:19*/ v4 = v5
+			} else {
+				/*line tiled.go:19*/ v14 = v8
 			}
-			r.Each(4)
-		} else {
-			r.Each(5)
+			/*line tiled.go:49*/ *_row.At[float64](v6 + v7*v3) = v14 / *_row.At[float64](v4 + v7*v5 + v7*8)
+			/*line tiled.go:49*/ v15 := v7 + 1
+			/*line tiled.go:49*/ if v15 >= v1 {
+				break
+			}
+			/*line tiled.go:49*/ v7 = v15
 		}
-		/*line tiled.go:49*/ v6 := v3 + 1
-		*row.At[int](v1 + 1216) = v3
-		r.Each(6)
-		/*line tiled.go:49*/ if !(v6 < v2) {
-			break
-		}
-		/*line tiled.go:49*/ v3 = v6
 	}
+	return j
 }
 
 // _gemmRow runs gemm along a row.
 //
 //line braid_gen.go:1
-func _gemmRow(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := *row.At[bool](r.Args[3].Address)
-	v3 := r.Index[0]
-	v4 := v3 <= j
-	v5 := r.Scratch
-	v6 := v5 + v1
-	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	v8 := v5 + v1*8
-	end = row.Before(j, end, j, v3)
+func _gemmRow(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := *_row.At[bool](r.Args[3].Address)
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line tiled.go:17*/ v5 := 0 < v2
+	v6 := r.Args[1].Strides[0]
+	v7 := r.Args[1].Address + v1*8
+	v8 := r.Args[2].Address
+	v9 := r.Args[2].Strides[0]
 	/*line tiled.go:56*/ for ; j < end; j++ {
-		/*line tiled.go:56*/ if v2 {
-			/*line tiled.go:57*/ if !v4 {
-				/*line tiled.go:57*/ *row.At[bool](v6 + j*1) = row.True
+		var v12 int
+		var v13, v16 float64
+		/*line tiled.go:56*/ if v3 {
+			/*line tiled.go:57*/ if v1 > j {
 				continue
 			}
 		}
-		/*line tiled.go:17*/ *row.At[float64](v8 + j*8 + 1344) = *row.At[float64](v7 + j*8)
-		/*line tiled.go:17*/ *row.At[bool](v5 + 1088) = row.True
-	}
-	return j
-}
-
-// _gemmRow2 runs gemm along a row.
-//
-//line braid_gen.go:1
-func _gemmRow2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 9600) = *row.At[float64](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _gemmRow3 runs gemm along a row.
-//
-//line braid_gen.go:1
-func _gemmRow3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*8
-	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + r.Index[0]*8
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line tiled.go:19*/ for ; j < end; j++ {
-		/*line tiled.go:19*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float64](v5 + j*8 + 9600)
-		/*line tiled.go:19*/ *row.At[float64](v5 + j*8 + 9600) = v8 - float64(*row.At[float64](v6)**row.At[float64](v7 + j*8))
-	}
-	return j
-}
-
-// _gemmRow4 runs gemm along a row.
-//
-//line braid_gen.go:1
-func _gemmRow4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 9600)
-	}
-	return j
-}
-
-// _gemmRow5 runs gemm along a row.
-//
-//line braid_gen.go:1
-func _gemmRow5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _gemmRow6 runs gemm along a row.
-//
-//line braid_gen.go:1
-func _gemmRow6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line tiled.go:58*/ for ; j < end; j++ {
-		/*line tiled.go:58*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float64](v4 + j*8 + 17856)
-		/*line tiled.go:58*/ *row.At[float64](v5 + j*8) = v6
-	}
-	return j
-}
-
-// _gemmSteps runs the loops of gemm for a block or a tile.
-//
-//line braid_gen.go:1
-func _gemmSteps(r *row.State) {
-	v1 := r.Args[1].Extents[0]
-	/*line tiled.go:17*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line tiled.go:19*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line tiled.go:19*/ if v2 {
-		r.Each(1)
-		/*line tiled.go:19*/ v4 = 0
-		for {
-			/*line tiled.go:19*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line tiled.go:19*/ if !(v5 < v1) {
-				break
+		/*line tiled.go:17*/ v10 := *_row.At[float64](v4 + j*8)
+		/*line tiled.go:17*/ if v5 {
+			/*line tiled.go:19*/ v11 := v8 + j*8
+			/*line tiled.go:19*/ v12, v13 = 0, v10
+			for {
+				/*line tiled.go:19*/ v14 := v13 - float64(*_row.At[float64](v7 + v12*v6)**_row.At[float64](v11 + v12*v9))
+				/*line tiled.go:19*/ v15 := v12 + 1
+				/*line tiled.go:19*/ if v15 >= v2 {
+					/*line tiled.go:19*/ v16 = v14
+					break
+				}
+				/*line tiled.go:19*/ v12, v13 = v15, v14
 			}
-			/*line tiled.go:19*/ v4 = v5
+		} else {
+			/*line tiled.go:19*/ v16 = v10
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line tiled.go:58*/ *_row.At[float64](v4 + j*8) = v16
 	}
-	r.Each(5)
+	return j
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -137,7 +137,7 @@ b12:
 		}
 	}
 	abi.Yield(chunk, 3, moved.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_assignRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_assignRow}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, labels *braid.Array[int32], points *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -200,7 +200,7 @@ b3:
 			gather(i, labels, points, sums, counts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
 
 // averageOp returns an op that runs average for each index of r.
 func averageOp(r braid.Range, centres *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -255,12 +255,12 @@ b3:
 			average(i, j, centres, sums, counts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_averageRow}, Vectors: 0x13d38e8a9126e0ce})
+}).Rows(abi.Rows{Loops: _row.Loops{_averageRow}, Vectors: 0x1bbefb14cf5fe309})
 
 // _assignRow runs assign along a row.
 //
 //line braid_gen.go:1
-func _assignRow(r *row.State, j, end int) int {
+func _assignRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[2].Extents[0]
 	/*line cluster.go:36*/ v3 := 0 < v2
@@ -270,7 +270,7 @@ func _assignRow(r *row.State, j, end int) int {
 	v7 := r.Args[2].Strides[0]
 	v8 := r.Args[0].Address
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line cluster.go:36*/ for ; j < end; j++ {
 		var v11, v15 int
 		var v16, v12 float32
@@ -283,18 +283,23 @@ func _assignRow(r *row.State, j, end int) int {
 				/*line cluster.go:39*/ v15, v16 = -1, 0
 				for {
 					/*line cluster.go:37*/ v17 := v15 + 1
-					/*line cluster.go:37*/ if !(v17 < v1) {
+					/*line cluster.go:37*/ if v17 >= v1 {
 						break
 					}
-					/*line cluster.go:38*/ v18 := *row.At[float32](v10 + v15*4 + 4)
-					/*line cluster.go:39*/ v19 := v18 - *row.At[float32](v14 + v15*4 + 4)
+					/*line cluster.go:38*/ v18 := *_row.At[float32](v10 + v15*4 + 4)
+					/*line cluster.go:39*/ v19 := v18 - *_row.At[float32](v14 + v15*4 + 4)
 					/*line cluster.go:40*/ v15, v16 = v17, v16+float32(v19*v19)
 				}
 				/*line cluster.go:42*/ v20 := v16 < v12
-				/*line cluster.go:42*/ v21 := row.If[float32](v20, v16, v12)
-				/*line cluster.go:42*/ v22 := row.If[int](v20, v11, v13)
+				var v21 float32
+				/*line cluster.go:42*/ if v20 {
+					v21 = v16
+				} else {
+					v21 = v12
+				}
+				/*line cluster.go:42*/ v22 := _row.If[int](v20, v11, v13)
 				/*line cluster.go:35*/ v23 := v11 + 1
-				/*line cluster.go:35*/ if !(v23 < v2) {
+				/*line cluster.go:35*/ if v23 >= v2 {
 					/*line cluster.go:35*/ v24 = v22
 					break
 				}
@@ -304,17 +309,17 @@ func _assignRow(r *row.State, j, end int) int {
 			/*line cluster.go:35*/ v24 = 0
 		}
 		/*line cluster.go:46*/ v25 := int32(v24)
-		/*line cluster.go:46*/ total = row.Or(total, *row.At[int32](v8 + j*4) != v25)
-		/*line cluster.go:47*/ *row.At[int32](v8 + j*4) = v25
+		/*line cluster.go:46*/ total = _row.Or(total, *_row.At[int32](v8 + j*4) != v25)
+		/*line cluster.go:47*/ *_row.At[int32](v8 + j*4) = v25
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _gatherRow runs gather along a row.
 //
 //line braid_gen.go:1
-func _gatherRow(r *row.State, j, end int) int {
+func _gatherRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[0].Address
 	v3 := r.Args[1].Address
@@ -325,28 +330,28 @@ func _gatherRow(r *row.State, j, end int) int {
 	v8 := r.Args[3].Address
 	/*line cluster.go:52*/ for ; j < end; j++ {
 		var v13 int
-		/*line cluster.go:52*/ v9 := int(*row.At[int32](v2 + j*4))
+		/*line cluster.go:52*/ v9 := int(*_row.At[int32](v2 + j*4))
 		/*line cluster.go:53*/ v10 := v3 + j*v4
 		/*line cluster.go:54*/ v11 := v9 * v1
 		/*line cluster.go:54*/ v12 := v6 + v11*8
 		/*line cluster.go:54*/ v13 = -1
 		for {
 			/*line cluster.go:53*/ v14 := v13 + 1
-			/*line cluster.go:53*/ if !(v14 < v1) {
+			/*line cluster.go:53*/ if v14 >= v1 {
 				break
 			}
-			/*line cluster.go:53*/ v15 := *row.At[float32](v10 + v13*4 + 4)
+			/*line cluster.go:53*/ v15 := *_row.At[float32](v10 + v13*4 + 4)
 			/*line cluster.go:54*/ v16 := v11 + v14
 			/*line cluster.go:54*/ if uint64(v16) >= uint64(v5) {
 				return r.Fail(3, j, v16, v5)
 			}
-			/*line cluster.go:54*/ kernel.AtomicAdd(row.At[float64](v12+v13*8+8), float64(v15))
+			/*line cluster.go:54*/ kernel.AtomicAdd(_row.At[float64](v12+v13*8+8), float64(v15))
 			/*line cluster.go:54*/ v13 = v14
 		}
 		/*line cluster.go:56*/ if uint64(v9) >= uint64(v7) {
 			return r.Fail(4, j, v9, v7)
 		}
-		/*line cluster.go:56*/ kernel.AtomicAdd(row.At[int](v8+v9*8), 1)
+		/*line cluster.go:56*/ kernel.AtomicAdd(_row.At[int](v8+v9*8), 1)
 	}
 	return j
 }
@@ -354,17 +359,17 @@ func _gatherRow(r *row.State, j, end int) int {
 // _averageRow runs average along a row.
 //
 //line braid_gen.go:1
-func _averageRow(r *row.State, j, end int) int {
+func _averageRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*4
 	v3 := r.Args[1].Address + v1*r.Args[0].Extents[1]*4
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line cluster.go:63*/ for ; j < end; j++ {
-		/*line cluster.go:63*/ v5 := *row.At[int32](v2)
-		/*line cluster.go:63*/ if !(0 < v5) {
+		/*line cluster.go:63*/ v5 := *_row.At[int32](v2)
+		/*line cluster.go:63*/ if 0 >= v5 {
 			continue
 		}
-		/*line cluster.go:64*/ *row.At[float32](v4 + j*4) = *row.At[float32](v3 + j*4) / float32(v5)
+		/*line cluster.go:64*/ *_row.At[float32](v4 + j*4) = *_row.At[float32](v3 + j*4) / float32(v5)
 	}
 	return j
 }

@@ -5,16 +5,16 @@
 package cluster
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x13d38e8a9126e0ce, row.Loops{_averageVector})
+var _ = _braidSource.Vectors(0x1bbefb14cf5fe309, _row.Loops{0: _averageVector})
 
 // _averageVector runs average for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _averageVector(r *row.State, j, end int) int {
+func _averageVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*4
 	v3 := r.Args[1].Address + v1*r.Args[0].Extents[1]*4
@@ -23,13 +23,13 @@ func _averageVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line cluster.go:63*/ for ; j <= last; j += 8 {
-			/*line cluster.go:63*/ v5 := *row.At[int32](v2)
-			/*line cluster.go:63*/ if !(0 < v5) {
+			/*line cluster.go:63*/ v5 := *_row.At[int32](v2)
+			/*line cluster.go:63*/ if 0 >= v5 {
 				continue
 			}
-			/*line cluster.go:64*/ vector.Store(v4+j*4, 0, 0, vector.DivF32(vector.Load(v3, j*4, 0), vector.F32FromS32(vector.Of32(uint32(v5)))))
+			/*line cluster.go:64*/ _vector.Store(v4+j*4, 0, 0, _vector.DivF32(_vector.Load(v3, j*4, 0), _vector.F32FromS32(_vector.Of32(uint32(v5)))))
 		}
 		return j
 	})

@@ -24,7 +24,11 @@ func indicesDoing(l *plan.Launch, instructions int) int {
 
 // goroutinesWorth returns how many goroutines a launch has enough work for. It is at least 1.
 func (d *Device) goroutinesWorth(l *plan.Launch, indices int) int {
-	return max(1, indices/indicesDoing(l, d.target.Workers.MinInstructions))
+	least := indicesDoing(l, d.target.Workers.MinInstructions)
+	if hasTiles(l) && indices >= d.target.Rows.MinTiledRow {
+		least = d.target.Rows.MinTiledRow
+	}
+	return max(1, indices/least)
 }
 
 // chunkSize returns the number of indices in a chunk.

@@ -61,9 +61,9 @@ func (d *Device) whyNoRows(l *plan.Launch) string {
 	case !limits.UsesLoops:
 		return "the optimiser is off"
 	case l.Code.Rows == nil || l.Code.Rows() == nil:
-		return "its generated file has no row loop for it, and may say why"
+		return "it has no row loop; a comment in its generated file that starts \"A CPU calls\" says why"
 	case isTooNarrow(l.Code.Rows(), l, limits):
-		return fmt.Sprintf("its rows have fewer than %d indices", limits.MinTiledRow)
+		return fmt.Sprintf("its rows have fewer than %d indices", shortestRow(l.Code.Rows(), limits))
 	}
 	check := l.Code.Rows().Unproved(l)
 	if check.Op == ir.Panic {

@@ -66,9 +66,19 @@ func rowsFor(l *plan.Launch, limits *target.Rows) *plan.Rows {
 // isTiled reports whether a kernel's loops take the indices of a tile through an inner loop together.
 func isTiled(rows *plan.Rows) bool { return rows.Steps != nil && !rows.IR.Threaded }
 
-// isTooNarrow reports whether a launch's rows are too short to repay tiles.
+// isTooNarrow reports whether a launch's rows are too short to repay the loops.
 func isTooNarrow(rows *plan.Rows, l *plan.Launch, limits *target.Rows) bool {
-	return isTiled(rows) && l.Range.Extent(l.Range.Rank-1) < limits.MinTiledRow
+	return l.Range.Extent(l.Range.Rank-1) < shortestRow(rows, limits)
+}
+
+func shortestRow(rows *plan.Rows, limits *target.Rows) int {
+	switch {
+	case isTiled(rows):
+		return limits.MinTiledRow
+	case rows.IR.Rank > 1 && !rows.IR.Threaded:
+		return limits.MinRow
+	}
+	return 1
 }
 
 // addressOf returns where some memory starts. That must not be on a stack, and must be kept alive by other means.
@@ -138,21 +148,27 @@ func (r *rowRunner) runBlocks(program *rowloop.Program, zeroedBytes int, c *plan
 // of matrices, each row of a strip then finds the same columns of the second factor in the cache.
 func (r *rowRunner) runTiles(program *rowloop.Program, zeroedBytes int, c *plan.Chunk) {
 	last := c.Launch.Range.Rank - 1
-	from, to := c.Rest()
-	left, right := c.Launch.Range.Lo[last], c.Launch.Range.Hi[last]
-	if last == 0 {
-		left, right = left+from, left+to
+	runStrips := func(left, right int) {
+		r.state.Index = c.Index
+		for left < right {
+			width := min(r.limits.TileIndices, right-left)
+			clear(r.scratch[:divideUp(zeroedBytes, 8)])
+			program.Run(&r.state, left, left+width)
+			left += width
+		}
 	}
-	for left < right {
+	from, to := c.Rest()
+	if usesNoColumnTwice := to-from <= c.Launch.Range.Extent(last); usesNoColumnTwice {
+		for c.Next() {
+			runStrips(c.Index[last], c.End)
+		}
+		return
+	}
+	for left, right := c.Launch.Range.Lo[last], c.Launch.Range.Hi[last]; left < right; {
 		width := min(r.limits.TileIndices, right-left)
 		c.Reset(from, to)
 		for c.Next() {
-			start, end := max(c.Index[last], left), min(c.End, left+width)
-			if start < end {
-				r.state.Index = c.Index
-				clear(r.scratch[:divideUp(zeroedBytes, 8)])
-				program.Run(&r.state, start, end)
-			}
+			runStrips(max(c.Index[last], left), min(c.End, left+width))
 		}
 		left += width
 	}

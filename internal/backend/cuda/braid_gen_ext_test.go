@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	println "github.com/braid-gpu/braid/abi/guard"
@@ -70,7 +70,7 @@ b0:
 			churn(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_churnRow}, Vectors: 0x82107b97b1fa0f5e})
+}).Rows(abi.Rows{Loops: _row.Loops{_churnRow}, Vectors: 0x82107b97b1fa0f5e})
 
 // rareOp returns an op that runs rare for each index of r.
 func rareOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -100,7 +100,7 @@ b0:
 			rare(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rareRow}, Vectors: 0x0bf9e26f1ca311c9})
+}).Rows(abi.Rows{Loops: _row.Loops{_rareRow}, Vectors: 0x0bf9e26f1ca311c9})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -135,7 +135,7 @@ b0:
 			gather(i, dst, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
 
 // chatterOp returns an op that runs chatter once.
 func chatterOp(x *braid.Array[int]) braid.Op {
@@ -192,7 +192,7 @@ b0:
 			spell(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spellRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_spellRow}})
 
 // respellOp returns an op that runs respell for each index of r.
 func respellOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -230,7 +230,7 @@ b0:
 			respell(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_respellRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_respellRow}})
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
@@ -267,13 +267,14 @@ b0:
 			weigh(i, x, w)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weighRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
 
 // hoardOp returns an op that runs hoard for each index of r.
 func hoardOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _hoardKernel.Op(r, abi.Array(x))
 }
 
+// A CPU calls hoard for each index: it has large local variables.
 var _hoardKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "hoard" 1
@@ -314,15 +315,15 @@ b0:
 			hoard(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_hoardRow}})
+})
 
 // _churnRow runs churn along a row.
 //
 //line braid_gen_ext_test.go:1
-func _churnRow(r *row.State, j, end int) int {
+func _churnRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line kernels_test.go:8*/ for ; j < end; j++ {
-		/*line kernels_test.go:8*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line kernels_test.go:8*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -330,10 +331,10 @@ func _churnRow(r *row.State, j, end int) int {
 // _rareRow runs rare along a row.
 //
 //line braid_gen_ext_test.go:1
-func _rareRow(r *row.State, j, end int) int {
+func _rareRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line kernels_test.go:11*/ for ; j < end; j++ {
-		/*line kernels_test.go:11*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) - 1
+		/*line kernels_test.go:11*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) - 1
 	}
 	return j
 }
@@ -341,16 +342,16 @@ func _rareRow(r *row.State, j, end int) int {
 // _gatherRow runs gather along a row.
 //
 //line braid_gen_ext_test.go:1
-func _gatherRow(r *row.State, j, end int) int {
+func _gatherRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:16*/ for ; j < end; j++ {
-		/*line kernels_test.go:16*/ v4 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:16*/ v4 := *_row.At[int](v2 + j*8)
 		/*line kernels_test.go:16*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(1, j, v4, v1)
 		}
-		/*line kernels_test.go:16*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + v4*8)
+		/*line kernels_test.go:16*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + v4*8)
 	}
 	return j
 }
@@ -358,12 +359,12 @@ func _gatherRow(r *row.State, j, end int) int {
 // _spellRow runs spell along a row.
 //
 //line braid_gen_ext_test.go:1
-func _spellRow(r *row.State, j, end int) int {
+func _spellRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line kernels_test.go:27*/ for ; j < end; j++ {
-		/*line kernels_test.go:27*/ v3 := *row.At[int](v1 + j*8)
-		/*line kernels_test.go:27*/ *row.At[int](v1 + j*8) = int(*row.At[uint8](v2 + v3&7))
+		/*line kernels_test.go:27*/ v3 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:27*/ *_row.At[int](v1 + j*8) = int(*_row.At[uint8](v2 + v3&7))
 	}
 	return j
 }
@@ -371,11 +372,11 @@ func _spellRow(r *row.State, j, end int) int {
 // _respellRow runs respell along a row.
 //
 //line braid_gen_ext_test.go:1
-func _respellRow(r *row.State, j, end int) int {
+func _respellRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:23*/ for ; j < end; j++ {
-		/*line kernels_test.go:30*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + int(*row.At[uint8](v1 + j&7))
+		/*line kernels_test.go:30*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + int(*_row.At[uint8](v1 + j&7))
 	}
 	return j
 }
@@ -383,26 +384,11 @@ func _respellRow(r *row.State, j, end int) int {
 // _weighRow runs weigh along a row.
 //
 //line braid_gen_ext_test.go:1
-func _weighRow(r *row.State, j, end int) int {
+func _weighRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line kernels_test.go:35*/ for ; j < end; j++ {
-		/*line kernels_test.go:35*/ *row.At[int](v1 + j*8) = *row.At[int](v2 + *row.At[int](v1 + j*8)&8191*8)
-	}
-	return j
-}
-
-// _hoardRow runs hoard along a row.
-//
-//line braid_gen_ext_test.go:1
-func _hoardRow(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address
-	var local [8192]uint64
-	/*line kernels_test.go:39*/ for ; j < end; j++ {
-		/*line kernels_test.go:39*/ local = [8192]uint64{}
-		/*line kernels_test.go:40*/ v2 := *row.At[int](v1 + j*8) & 8191 * 8
-		/*line kernels_test.go:40*/ *row.In[int](&local[0], v2) = *row.In[int](&local[0], v2) + 1
-		/*line kernels_test.go:41*/ *row.At[int](v1 + j*8) = *row.In[int](&local[0], j&8191*8)
+		/*line kernels_test.go:35*/ *_row.At[int](v1 + j*8) = *_row.At[int](v2 + *_row.At[int](v1 + j*8)&8191*8)
 	}
 	return j
 }

@@ -5,27 +5,27 @@
 package cuda_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x82107b97b1fa0f5e, row.Loops{_churnVector})
+var _ = _braidTestSource.Vectors(0x82107b97b1fa0f5e, _row.Loops{0: _churnVector})
 
-var _ = _braidTestSource.Vectors(0x0bf9e26f1ca311c9, row.Loops{_rareVector})
+var _ = _braidTestSource.Vectors(0x0bf9e26f1ca311c9, _row.Loops{0: _rareVector})
 
 // _churnVector runs churn for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _churnVector(r *row.State, j, end int) int {
+func _churnVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:8*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:8*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -35,16 +35,16 @@ func _churnVector(r *row.State, j, end int) int {
 // _rareVector runs rare for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _rareVector(r *row.State, j, end int) int {
+func _rareVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xffffffffffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xffffffffffffffff)
 		/*line kernels_test.go:11*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:11*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:11*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

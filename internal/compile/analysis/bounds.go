@@ -49,7 +49,7 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	case ir.Place:
 		return b.place(v.Imm)
 	case ir.Arg:
-		if b.facts.Args == nil {
+		if b.facts.Args == nil || b.facts.Args[v.Param].IsOpen {
 			return anyOf(v.Type)
 		}
 		return exactly(int64(b.facts.Args[v.Param].Bits))

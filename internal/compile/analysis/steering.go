@@ -15,22 +15,19 @@ import (
 
 // Steering reports, for each parameter, whether it is a scalar on which zones can depend: one that goes into an
 // index, a check or a branch. Two launches that differ only in other scalars, such as a time or a seed, have the same zones.
-func Steering(k *ir.Kernel) []bool {
-	sources := sourcesOfZones(k)
-	steers := make([]bool, len(k.Params))
-	for v := range k.Instrs() {
-		if v.Op == ir.Arg && sources.has[v.ID] {
-			steers[v.Param] = true
-		}
-	}
-	return steers
-}
+func Steering(k *ir.Kernel) []bool { return sourcesOfZones(k).params() }
+
+// Proving is Steering for the scalars that go into an index, a check, or a guard of those.
+func Proving(k *ir.Kernel) []bool { return sourcesOfProofs(k).params() }
 
 // SteeringScalars returns the places that [ir.Facts] should have among its Scalars for the sake of [Zones].
 func SteeringScalars(k *ir.Kernel) []ir.ScalarPlace { return sourcesOfZones(k).places() }
 
 // ProvingScalars returns those that help [Prove], which are fewer: it has no use for one that only chooses what is stored.
-func ProvingScalars(k *ir.Kernel) []ir.ScalarPlace {
+func ProvingScalars(k *ir.Kernel) []ir.ScalarPlace { return sourcesOfProofs(k).places() }
+
+// sourcesOfProofs returns the sources of the indices, and those of their guards.
+func sourcesOfProofs(k *ir.Kernel) *sourceSet {
 	sources := sourcesOfIndices(k)
 	for before := -1; before != sources.count; {
 		before = sources.count
@@ -43,7 +40,7 @@ func ProvingScalars(k *ir.Kernel) []ir.ScalarPlace {
 			}
 		}
 	}
-	return sources.places()
+	return sources
 }
 
 // A sourceSet holds some integers and bools of a kernel, and all those that they are computed from.
@@ -96,6 +93,17 @@ func (s *sourceSet) add(values ...*ir.Value) {
 }
 
 func (s *sourceSet) hasVariable(v *ir.Value) bool { return s.has[v.ID] && v.Op != ir.Const }
+
+// params reports, for each parameter, whether it is a scalar of the set.
+func (s *sourceSet) params() []bool {
+	has := make([]bool, len(s.kernel.Params))
+	for v := range s.kernel.Instrs() {
+		if v.Op == ir.Arg && s.has[v.ID] {
+			has[v.Param] = true
+		}
+	}
+	return has
+}
 
 // places returns the different places that the set's values may be read from.
 func (s *sourceSet) places() (places []ir.ScalarPlace) {

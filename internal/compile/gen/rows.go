@@ -62,7 +62,7 @@ func rowProgramsOf(unit *frontend.Unit, k *frontend.Kernel) []rowProgram {
 	return programs
 }
 
-// hiddenType returns an error if the package declares the name of a type that loops use.
+// hiddenType returns an error if the package declares the name of a type that loops use. Only the instances of a generic one use int64.
 func hiddenType(unit *frontend.Unit) error {
 	for _, name := range types.Universe.Names() {
 		isUsed := name == "int64" || gotext.TypeNames[ir.TypeOfKind(name)] == name
@@ -114,7 +114,7 @@ func vectorKeyOf(inst frontend.Instance, p *rows.Program) uint64 {
 // textFile describes the file to package gotext.
 func (f *file) textFile(isGeneric bool) gotext.File {
 	return gotext.File{
-		Import: func(imported string) string { return f.imported(imported, path.Base(imported)) },
+		Import: f.importedForLoops,
 		IsImport: func(name string) bool {
 			for _, local := range f.imports {
 				if local == name {
@@ -127,7 +127,15 @@ func (f *file) textFile(isGeneric bool) gotext.File {
 	}
 }
 
-func (f *file) row() string { return f.imported(braidPath+"/abi/row", "row") }
+// importedForLoops imports a package under a name that the user is not likely to declare later, as one might a type row or vector.
+func (f *file) importedForLoops(imported string) string {
+	if imported == "math" {
+		return f.imported(imported, "math")
+	}
+	return f.imported(imported, "_"+path.Base(imported))
+}
+
+func (f *file) row() string { return f.importedForLoops(braidPath + "/abi/row") }
 
 // function keeps a function for the end of the file, and returns its name. The comment before it takes
 // back the line that the one before has left, so that a report of coverage has it in the generated file.

@@ -4,13 +4,14 @@ package gen
 //
 //	//go:build goexperiment.simd && amd64
 //
-//	var _ = _braidSource.Vectors(0x…, row.Loops{_axpyVector})
+//	var _ = _braidSource.Vectors(0x…, _row.Loops{0: _axpyVector})
 //
 //	func _axpyVector(r *row.State, j, end int) int { … }
 //
 // It names nothing of the first file but that variable, so the two build together even if one is stale.
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,12 +49,11 @@ func (w *writer) vectorDeclarations(sourceName string) {
 			}
 			keys = append(keys, p.vectorKey)
 			var loops []string
-			for _, loop := range p.Vectors {
-				function := "nil"
+			for number, loop := range p.Vectors {
 				if text, ok := gotext.Vector(w.textFile(false), loop); ok {
-					function = w.function(w.stemmed(name+"Vector"), "runs "+name+" for several indices at a time", text.String())
+					function := w.function(w.stemmed(name+"Vector"), "runs "+name+" for several indices at a time", text.String())
+					loops = append(loops, fmt.Sprintf("%d: %s", number, function))
 				}
-				loops = append(loops, function)
 			}
 			w.printf("\nvar _ = %s.Vectors(%#016x, %s.Loops{%s})\n", sourceName, p.vectorKey, w.row(), strings.Join(loops, ", "))
 		}

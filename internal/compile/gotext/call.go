@@ -38,7 +38,11 @@ func (p *printer) call(v *ir.Value) expr {
 	case mathFunctions[v.Op] != "":
 		return primaryf("%s.%s(%s)", p.Import("math"), mathFunctions[v.Op], args)
 	case bitFunctions[v.Op] != "":
-		return converted(v.Type, primaryf("%s.%s%d(%s)", p.Import("math/bits"), bitFunctions[v.Op], bits, args))
+		result := primaryf("%s.%s%d(%s)", p.Import("math/bits"), bitFunctions[v.Op], bits, args)
+		if givesInt := v.Op != ir.Reverse; givesInt && v.Type != ir.I64 {
+			return converted(v.Type, result)
+		}
+		return result
 	case v.Op == ir.MulHigh:
 		return primaryf("%s.MulHigh%d(%s)", p.row(), bits, args)
 	case v.Op == ir.ToFloat16:

@@ -6,6 +6,8 @@ package gotext
 // off the end of its block if that leads to its join, and is otherwise a continue, a break, or a goto to just after a region.
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +19,8 @@ import (
 type nest struct {
 	nextIndex *region.Join // stands for the end of one index's work, to which a Return leads
 	labels    map[*region.Join]string
-	loops     []goLoop // from the outermost, which is that over the indices
+	opposites map[string]string // of the conditions of the branches
+	loops     []goLoop          // from the outermost, which is that over the indices
 
 	// These are for a vector loop whose lanes may part; see masks.go.
 	active    string
@@ -30,7 +33,13 @@ type goLoop struct{ head, end *region.Join }
 
 func newNest() nest {
 	nextIndex := new(region.Join)
-	return nest{nextIndex: nextIndex, labels: map[*region.Join]string{}, masks: map[*region.Join]string{}, loops: []goLoop{{head: nextIndex}}}
+	return nest{
+		nextIndex: nextIndex,
+		labels:    map[*region.Join]string{},
+		opposites: map[string]string{},
+		loops:     []goLoop{{head: nextIndex}},
+		masks:     map[*region.Join]string{},
+	}
 }
 
 // body prints some nodes, after which control falls to a join. In a vector loop, isFull says that every lane is active.
@@ -107,12 +116,29 @@ func (p *printer) instruction(v *ir.Value) {
 		p.printf("%s.Each(%d)\n", p.state, v.Imm)
 	case v.Op == ir.Modify && p.uses[v] == 0:
 		p.statement(v.Pos, "%v", p.compute(v))
+	case p.isBranch(v):
+		p.selectByBranch(v)
 	case slices.Contains(p.declared, v):
 		p.statement(v.Pos, "%s = %v", p.nameOf(v), p.forActiveLanes(v, p.compute(v)))
 	default:
 		computed := p.compute(v)
 		p.statement(v.Pos, "%s := %v", p.nameOf(v), computed)
 	}
+}
+
+// isBranch reports whether an instruction is a select that is printed as an if. Go has no
+// conditional move for floats, so computing both sides first would only add to the branch.
+func (p *printer) isBranch(v *ir.Value) bool {
+	return v.Op == ir.Select && v.Type.IsFloat() && p.lanes == nil && !p.IsGeneric && !p.InHeader[v]
+}
+
+func (p *printer) selectByBranch(v *ir.Value) {
+	name := p.nameOf(v)
+	if !slices.Contains(p.declared, v) {
+		p.printf("var %s %s\n", name, typeName(v.Type))
+	}
+	p.statement(v.Pos, "if %v {", p.value(v.Args[0]))
+	p.printf("%s = %v\n} else {\n%[1]s = %[3]v\n}\n", name, p.value(v.Args[1]), p.value(v.Args[2]))
 }
 
 // callWithResults prints the call that is at an index of a list, unless an earlier one has given its result. The IR has a Call for each result.
@@ -236,12 +262,15 @@ func (p *printer) branch(r *region.If, falls *region.Join, isFull bool) {
 	}
 	then := p.captured(func() { p.body(r.Then, falls, isFull) })
 	otherwise := p.captured(func() { p.body(r.Else, falls, isFull) })
+	condition, negation := p.value(r.Cond()).text, p.negation(r.Cond())
+	p.nest.opposites[condition] = negation
+	p.nest.opposites[negation] = condition
 	if then == "" && otherwise != "" {
-		p.statement(at, "if %s {", p.negation(r.Cond()))
+		p.statement(at, "if %s {", negation)
 		p.printf("%s}\n", otherwise)
 		return
 	}
-	p.statement(at, "if %v {", p.value(r.Cond()))
+	p.statement(at, "if %s {", condition)
 	p.printf("%s", then)
 	if otherwise != "" {
 		p.printf("} else {\n%s", otherwise)
@@ -262,5 +291,19 @@ func (p *printer) loop(r region.Region, falls *region.Join, isFull bool) {
 	})
 	p.nest.loops = p.nest.loops[:len(p.nest.loops)-1]
 	p.label(loop.Head)
-	p.printf("for {\n%s}\n", body)
+	test := leadingBreak.FindStringSubmatch(body)
+	if test == nil {
+		p.printf("for {\n%s}\n", body)
+		return
+	}
+	position, leaves := test[1], test[2]
+	p.printf("%sfor %s {\n%s}\n", position, p.oppositeOf(leaves), body[len(test[0]):])
+}
+
+// leadingBreak matches the start of a loop's body, if that would be better as its condition.
+var leadingBreak = regexp.MustCompile(`^(/\*line [^\n]*?\*/ )?if ([^\n]*) \{\nbreak\n\}\n`)
+
+// oppositeOf returns that of a condition which has been printed.
+func (p *printer) oppositeOf(condition string) string {
+	return cmp.Or(p.nest.opposites[condition], "!("+condition+")")
 }

@@ -5,6 +5,7 @@ package gotext
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -53,6 +54,9 @@ var operators = map[ir.Op]expr{
 	ir.Eq: {"==", comparing}, ir.Ne: {"!=", comparing}, ir.Lt: {"<", comparing}, ir.Le: {"<=", comparing},
 }
 
+// opposites has the operator that negates each comparison, but for floats.
+var opposites = map[ir.Op]string{ir.Eq: "!=", ir.Ne: "==", ir.Lt: ">=", ir.Le: ">"}
+
 func binary(x, operator, y expr) expr {
 	return expr{x.within(operator.precedence) + " " + operator.text + " " + y.within(operator.precedence+1), operator.precedence}
 }
@@ -81,6 +85,10 @@ func (p *printer) typed(v *ir.Value) expr {
 	if v.Op != ir.Const {
 		return p.value(v)
 	}
+	return p.variable(v)
+}
+
+func (p *printer) variable(v *ir.Value) expr {
 	return primaryf("%s.Var[%s](%v)", p.row(), typeName(v.Type), p.value(v))
 }
 
@@ -118,7 +126,16 @@ func (p *printer) negation(v *ir.Value) string {
 	if p.isInlined[v] && v.Op == ir.Not {
 		return p.value(v.Args[0]).text
 	}
-	return "!" + p.value(v).within(unary)
+	// Linters take these lines for the user's, and some object to !(x < y).
+	switch e := p.value(v); {
+	case e.precedence >= unary:
+		return "!" + e.text
+	case v.Op.IsComparison() && !v.Args[0].Type.IsFloat() && !p.IsGeneric:
+		x, y := p.operands(v)
+		return binary(x, expr{opposites[v.Op], comparing}, y).text
+	default:
+		return fmt.Sprintf("%s.Not(%v)", p.row(), e)
+	}
 }
 
 // compute returns the expression for what an instruction does.
@@ -178,20 +195,47 @@ func (p *printer) combination(op ir.Op, t ir.Type, x, y expr) expr {
 
 func capitalised(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
 
+// operands returns those of a binary operator, in a form with which Go's compiler computes nothing.
+// Nor does a linter find anything to say of it, as it would of x ^ 0 or x == x. It takes these lines for the user's.
+func (p *printer) operands(v *ir.Value) (x, y expr) {
+	left, right := v.Args[0], v.Args[1]
+	x, y = p.value(left), p.value(right)
+	isShift := v.Op == ir.Shl || v.Op == ir.Shr
+	isEquality := v.Op == ir.Eq || v.Op == ir.Ne
+	if left.Op == ir.Const && (right.Op == ir.Const || isShift || isEquality || isPointless(v.Op, left)) {
+		x = p.variable(left)
+	}
+	isTooFar := isShift && right.Imm >= uint64(8*v.Type.Size())
+	if right.Op == ir.Const && (isTooFar || isPointless(v.Op, right)) || x == y && v.Op != ir.Add && v.Op != ir.Mul {
+		y = p.variable(right)
+	}
+	return x, y
+}
+
+// isPointless reports whether an integer constant makes an operation trivial or illegal.
+func isPointless(op ir.Op, constant *ir.Value) bool {
+	if !constant.Type.IsInt() {
+		return false
+	}
+	least, greatest := constant.Type.Limits()
+	switch op {
+	case ir.Lt, ir.Le:
+		return constant.Imm == least || constant.Imm == greatest
+	case ir.Rem:
+		return constant.Imm <= 1
+	case ir.Div, ir.And, ir.Or, ir.Xor:
+		return constant.Imm == 0
+	}
+	return false
+}
+
+func dividesIntegers(v *ir.Value) bool { return (v.Op == ir.Div || v.Op == ir.Rem) && v.Type.IsInt() }
+
 // operation returns the expression for a binary operator.
 func (p *printer) operation(v *ir.Value) expr {
-	left, right := v.Args[0], v.Args[1]
-	x, y := p.value(left), p.value(right)
-	isShift := v.Op == ir.Shl || v.Op == ir.Shr
-	dividesIntegers := (v.Op == ir.Div || v.Op == ir.Rem) && v.Type.IsInt()
-	if left.Op == ir.Const && (right.Op == ir.Const || isShift) {
-		x = p.typed(left)
-	}
-	if right.Op == ir.Const && (dividesIntegers && right.Imm == 0 || isShift && right.Imm >= uint64(8*v.Type.Size())) {
-		y = p.typed(right)
-	}
-
-	mayDivideByZero := dividesIntegers && p.InHeader[v] && (right.Op != ir.Const || right.Imm == 0)
+	x, y := p.operands(v)
+	right := v.Args[1]
+	mayDivideByZero := dividesIntegers(v) && p.InHeader[v] && (right.Op != ir.Const || right.Imm == 0)
 	switch {
 	case mayDivideByZero && v.Op == ir.Div:
 		return primaryf("%s.Quotient(%v, %v)", p.row(), x, y)
@@ -208,11 +252,17 @@ func (p *printer) operation(v *ir.Value) expr {
 	result := binary(x, operators[v.Op], y)
 	// A conversion keeps Go's compiler from fusing a product with a sum. It makes a product of a division by a constant.
 	isProduct := v.Op == ir.Mul || v.Op == ir.Div && right.Op == ir.Const
-	if isProduct && (v.Type.IsFloat() || p.IsGeneric) {
+	switch {
+	case isProduct && p.IsGeneric && !slices.ContainsFunc(v.Args, isPartOfAddress):
+		return primaryf("%s.Rounded(%v)", p.row(), result)
+	case isProduct && v.Type.IsFloat():
 		return converted(v.Type, result)
 	}
 	return result
 }
+
+// isPartOfAddress reports whether a value is an integer in every instance of a generic kernel.
+func isPartOfAddress(v *ir.Value) bool { return v.Op == ir.Index || v.Op == ir.Word }
 
 // isNegatable reports whether a signed integer is a negative constant whose type also has its opposite.
 func isNegatable(v *ir.Value) bool {
@@ -237,5 +287,9 @@ func (p *printer) failure(check *ir.Value, x expr) string {
 	if limit.Op == ir.Const {
 		return fmt.Sprintf("uint64(%v) %s %v", x, relation, p.constant(ir.U64, limit.Imm))
 	}
-	return fmt.Sprintf("uint64(%v) %s uint64(%v)", x, relation, p.value(limit))
+	bound := p.value(limit)
+	if bound == x { // see operands
+		bound = p.variable(limit)
+	}
+	return fmt.Sprintf("uint64(%v) %s uint64(%v)", x, relation, bound)
 }

@@ -63,7 +63,7 @@ type printer struct {
 
 func newPrinter(f File, loop *rows.Loop, l *lanes) *printer {
 	p := &printer{File: f, Loop: loop, lanes: l, out: new(strings.Builder), constantNames: map[string]string{}, splats: map[*ir.Value]expr{}}
-	p.naming = newNaming(loop, f.IsImport)
+	p.naming = newNaming(loop, f.IsImport, p.isBranch)
 	p.state = p.fresh("r")
 	p.index = p.fresh("j")
 	p.end = p.fresh("end")

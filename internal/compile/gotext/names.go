@@ -31,7 +31,7 @@ type naming struct {
 // maxInlined is the most instructions in an expression that is printed within another.
 const maxInlined = 20
 
-func newNaming(loop *rows.Loop, isImport func(string) bool) *naming {
+func newNaming(loop *rows.Loop, isImport func(string) bool, isBranch func(*ir.Value) bool) *naming {
 	n := &naming{
 		isImport:  isImport,
 		counts:    map[string]int{},
@@ -42,7 +42,7 @@ func newNaming(loop *rows.Loop, isImport func(string) bool) *naming {
 		isInlined: map[*ir.Value]bool{},
 	}
 	for _, b := range loop.Tree.Kernel.Blocks {
-		n.chooseInlined(b, loop.InHeader)
+		n.chooseInlined(b, loop.InHeader, isBranch)
 	}
 	for _, v := range slices.Concat(loop.Guards, loop.Needs) {
 		n.isInlined[v] = n.isInlined[v] || n.uses[v] == 1 && v.Op != ir.Call
@@ -98,7 +98,7 @@ func countUses(loop *rows.Loop) map[*ir.Value]int {
 }
 
 // chooseInlined looks at the instructions of one block.
-func (n *naming) chooseInlined(b *ir.Block, inHeader map[*ir.Value]bool) {
+func (n *naming) chooseInlined(b *ir.Block, inHeader map[*ir.Value]bool, isBranch func(*ir.Value) bool) {
 	user := map[*ir.Value]*ir.Value{}
 	for _, v := range b.Instrs {
 		for _, arg := range v.Args {
@@ -115,12 +115,12 @@ func (n *naming) chooseInlined(b *ir.Block, inHeader map[*ir.Value]bool) {
 		}
 		next := user[v]
 		isUsedOnceHere := n.uses[v] == 1 && next != nil && inHeader[v] == inHeader[next]
-		if !isUsedOnceHere || v.Op == ir.Modify || resultsOf(v) > 1 || size[v] > maxInlined {
+		if !isUsedOnceHere || v.Op == ir.Modify || isBranch(v) || resultsOf(v) > 1 || size[v] > maxInlined {
 			continue
 		}
 		// A profile should give each statement its own floats and loads.
 		isSlight := v.Op.IsArithmetic() && !v.Type.IsFloat()
-		n.isInlined[v] = inHeader[v] || isSlight || v.Pos.Part == next.Pos.Part || next.Op.IsTerminator()
+		n.isInlined[v] = inHeader[v] || isSlight || v.Pos.Part == next.Pos.Part || next.Op.IsTerminator() || isBranch(next) && v.Op.IsArithmetic()
 	}
 
 	// A load must not move past a store. Going backwards, each value knows how many stores follow the place where it is printed.

@@ -76,7 +76,9 @@ func (p *printer) reduce(v *ir.Value) {
 				added = p.vectorCall("If", p.activeLanes(), added, p.vectorOf(t.identity()))
 			}
 			p.statement(v.Pos, "%s = %v", t.perLane, p.vectorOperation(t.combine, t.Type, primaryf("%s", t.perLane), added))
-		case arg.Type != t.Type || p.IsGeneric && t.combine == ir.Add:
+		case p.IsGeneric && t.combine == ir.Add: // some instances have a wider total
+			p.add(t, primaryf("%s.Convert[%s](%v)", p.row(), typeName(t.Type), p.typed(arg)), v.Pos)
+		case arg.Type != t.Type:
 			p.add(t, converted(t.Type, p.typed(arg)), v.Pos)
 		default:
 			p.add(t, p.value(arg), v.Pos)

@@ -15,6 +15,8 @@ const (
 	guessedPasses = 8
 	// costOfLane is that of doing one lane of an operation by itself.
 	costOfLane = 6
+	// costOfMasks is that of a branch or a pass that only some lanes take.
+	costOfMasks = 4
 	// impossible is the cost of what vectors cannot do.
 	impossible = 1 << 40
 )
@@ -44,14 +46,20 @@ func (l *lanes) costOf(body region.Body, summed map[int]bool, isInLoop bool) (sc
 			if region.LoopOf(node) != nil {
 				passes = guessedPasses
 			}
+			dearest, all := 0, 0 // an index takes one side of a branch, and a vector may take both
 			for _, inner := range node.Bodies() {
 				innerScalar, innerVector := l.costOf(inner, summed, isInLoop || passes > 1)
-				scalar += passes * innerScalar
-				vector += passes * innerVector
+				dearest = max(dearest, innerScalar)
+				all += innerVector
 			}
 			if l.parts(node) {
-				vector += 4 * passes
+				all += costOfMasks
 			}
+			if l.parts(node) && passes > 1 { // lanes idle until the last has left
+				all += all / 4
+			}
+			scalar += passes * dearest
+			vector += passes * all
 		}
 		scalar, vector = min(scalar, impossible), min(vector, impossible)
 	}

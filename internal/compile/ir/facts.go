@@ -20,6 +20,7 @@ type Facts struct {
 type ArgFacts struct {
 	Bits    uint64       // the value of a scalar, in canonical form; an analysis reads only that of an integer
 	Extents [MaxRank]int // the extents of an array
+	IsOpen  bool         // an integer can be anything, whatever Bits says
 }
 
 // A ScalarPlace says where a scalar is among the arguments that are passed by value.

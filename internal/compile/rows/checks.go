@@ -9,7 +9,8 @@ package rows
 //
 // The prover is tried on made-up launches. A check that depends only on indices and arguments is dropped if one
 // launch with plenty of room proves it. Any other is dropped only if all do, cramped ones included: it is then safe by
-// a guard or a mask. So are those of a kernel that takes a thread, whose own function is tens of times as slow.
+// a guard or a mask. That stricter rule holds for every check of a kernel that takes a thread, since its own
+// function is tens of times as slow.
 
 import (
 	"errors"

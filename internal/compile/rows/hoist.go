@@ -62,7 +62,7 @@ func (n *nesting) add(v *ir.Value, b *ir.Block) *ir.Value {
 		return v
 	}
 	isEqual := func(old *ir.Value) bool {
-		return old.Op == v.Op && old.Type == v.Type && slices.Equal(old.Args, v.Args)
+		return old.Op == v.Op && old.Type == v.Type && old.Imm == v.Imm && old.Text == v.Text && slices.Equal(old.Args, v.Args)
 	}
 	if at := slices.IndexFunc(home.Instrs, isEqual); at >= 0 {
 		return home.Instrs[at]

@@ -16,13 +16,15 @@
 //	split.go      cuts a kernel at its barriers, or around an inner loop that tile.go chooses, with steps.go and segment.go
 //	lower.go      gives each piece addresses and a header, with sum.go, run.go and hoist.go
 //
+// and worth.go then says whether the loops are worth printing.
+//
 // A loop gives the bits that the user's function does. It keeps the order of the indices, unless it is
-// split, and even then that of the values of every float sum.
+// split, and even then that of the values of every float sum. If several threads of a split block
+// would fault between the same two barriers, it may come to another of those faults first.
 package rows
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -64,6 +66,12 @@ func Make(k *ir.Kernel) (*Program, error) {
 		return nil, errors.New("its threads keep too much memory across barriers")
 	}
 
+	if steps == nil {
+		if err := checkMoves(pieces[0], mem); err != nil {
+			return nil, err
+		}
+	}
+
 	p := &Program{Checks: kept, ScratchBytes: mem.scratchBytes, ZeroedBytes: mem.zeroedBytes}
 	if steps != nil {
 		p.Steps = lower(steps, mem, once)
@@ -99,35 +107,6 @@ func checkSupport(k *ir.Kernel) error {
 		return errors.New("a Combine method has arrays, checks or calls of package math")
 	case k.Values > 2*limits.MaxInstructions: // at most half are checks
 		return errTooLarge
-	}
-	return nil
-}
-
-var errTooLarge = fmt.Errorf("it has more than %d instructions", limits.MaxInstructions)
-
-// checkWorth returns an error if the loops are too large to print, or would be hardly faster than the user's function.
-func (p *Program) checkWorth() error {
-	slow, others := 0, 0
-	for _, loop := range p.Loops {
-		for v := range loop.Tree.Kernel.Instrs() {
-			switch {
-			case v.Op == ir.Const:
-			case loop.InHeader[v] && v.Op == ir.Call:
-				slow-- // which the loop saves
-			case v.Op == ir.Modify, v.Op == ir.Approx, v.Op == ir.Call && !IsCheapCall(v):
-				slow++
-			default:
-				others++
-			}
-		}
-	}
-	switch {
-	case others > limits.MaxInstructions:
-		return errTooLarge
-	case p.Steps == nil && others > limits.MaxLoopingInstructions && p.Loops[0].Tree.Kernel.HasLoops():
-		return errors.New("one index is long work, of which the call is a small part")
-	case p.Steps == nil && slow*limits.SlowCost > others*limits.MaxSlowShare:
-		return errors.New("nearly all its time goes to math functions or atomics")
 	}
 	return nil
 }

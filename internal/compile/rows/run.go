@@ -13,8 +13,8 @@ package rows
 //	x / u, x < u, x == u         stay the same
 //	min(x, u), max, a select     follow the index, and where they pick u the run has just one index
 //
-// Only a vector loop gains by the last, which give it elements that lie side by side. Comparisons
-// spare it masks, and let a loop over threads leave out those that have nothing to do.
+// Only a vector loop follows a min, a max or a select, which gives it elements that lie side by side.
+// Comparisons spare it masks, and let a loop over threads leave out those that have nothing to do.
 
 import (
 	"slices"

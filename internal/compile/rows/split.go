@@ -55,8 +55,13 @@ func split(k *ir.Kernel, mem *memory) (steps *ir.Kernel, segments []*ir.Kernel, 
 	trialMemory := &memory{places: maps.Clone(mem.places)}
 	trial := newSplitter(found, trialMemory, &crossings{})
 	trial.cut()
-	if !trial.keepsOrder() {
-		return nil, nil, errors.New("it adds to one float sum at several places between two barriers")
+	switch {
+	case !hasBarriers && (trial.cutsAfterSpin || trial.seen.endsEarly): // a tile would make every pass for its last index
+		return nil, []*ir.Kernel{k}, nil
+	case trial.cutsAfterSpin:
+		return nil, nil, errors.New("it may hold a lock where its threads would have to take turns")
+	case !trial.keepsOrder():
+		return nil, nil, errors.New("its threads would add to a float sum in another order")
 	}
 	s := newSplitter(found, mem, trial.seen)
 	return s.cut(), s.segments, nil
@@ -84,6 +89,11 @@ type splitter struct {
 	count    int         // of the segments so far, those without any effect included
 	segments []*ir.Kernel
 
+	spins map[*ir.Value]bool // the atomic operations by which a lane may wait for another
+	// cutsAfterSpin is set if a segment with one of those ends where the kernel has no barrier. A lane
+	// might then stop with a lock in its hands, and the next would wait for that for ever.
+	cutsAfterSpin bool
+
 	lane, inputs, ended, anyGoesOn int // parameters
 	slots                          map[*ir.Value]int
 	spilled                        map[int]int // for each local that several segments use, the parameter that has it for every lane
@@ -91,6 +101,7 @@ type splitter struct {
 
 func newSplitter(steps *stepSet, mem *memory, known *crossings) *splitter {
 	s := &splitter{stepSet: steps, mem: mem, params: slices.Clone(steps.Kernel.Params), known: known, seen: newCrossings()}
+	s.spins = steps.Spins()
 	s.lane = s.declare(mem.add(ir.Param{Role: ir.Shared, Bytes: wordBytes}, place{kind: laneNumber}))
 	if known.endsEarly {
 		s.ended = s.declare(mem.addScratch(inScratch, ir.MaxThreads))
@@ -158,7 +169,7 @@ func (s *splitter) cutCode(code *region.Code) {
 	for _, v := range code.Instrs {
 		switch {
 		case v.Op == ir.Barrier:
-			s.runPending(nil, false)
+			s.runSegment(nil, false)
 		case v.Op == ir.Return:
 			s.finishBody(nil)
 		case v.Op == ir.Panic:
@@ -208,9 +219,17 @@ func (s *splitter) cutStep(r region.Region, isLast bool) {
 	}
 }
 
-// runPending makes a segment of the pending work, and writes the step that runs it. The segment may end
-// by a jump to a join of the steps. If it is not final, and all its lanes return, the steps do so too.
+// runPending is runSegment for a place that has no barrier.
 func (s *splitter) runPending(exit *region.Join, isFinal bool) {
+	for v := range instrsOf(s.pending) {
+		s.cutsAfterSpin = s.cutsAfterSpin || s.spins[v] && !isFinal
+	}
+	s.runSegment(exit, isFinal)
+}
+
+// runSegment makes a segment of the pending work, and writes the step that runs it. The segment may end
+// by a jump to a join of the steps. If it is not final, and all its lanes return, the steps do so too.
+func (s *splitter) runSegment(exit *region.Join, isFinal bool) {
 	if len(s.pending) == 0 {
 		return
 	}

@@ -11,7 +11,7 @@ package rows
 //	}
 //
 // the loop is a step, s is common to all, and the if is neither. The search fails if it comes to a value
-// that differs between threads. An early return is no obstacle, since a barrier waits only for the others.
+// that differs between threads. A thread may return early, since a barrier waits only for the others.
 //
 // A load from a common address is common. If a thread wrote there between the same two barriers, the kernel would have a race.
 

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -148,7 +148,7 @@ b0:
 				blend[int](i, y, x)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRow[int]}, Vectors: 0x31d7daaa8343111d}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[int]}, Vectors: 0x31d7daaa8343111d}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -184,7 +184,7 @@ b0:
 				blend[uint8](i, y, x)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRow[uint8]}, Vectors: 0x88800c3f9120413d}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[uint8]}, Vectors: 0x88800c3f9120413d}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -220,7 +220,7 @@ b0:
 				blend[float32](i, y, x)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRow2}, Vectors: 0x7742e12d7a56a26a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow2}, Vectors: 0x7742e12d7a56a26a}),
 }
 
 // relaxOp returns an op that runs relax for each index of r.
@@ -287,7 +287,7 @@ b0:
 			relax(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0x9a9126af63015fd9})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x9a9126af63015fd9})
 
 // numberOp returns an op that runs number for each index of r.
 func numberOp(r braid.Range, v *braid.Array[int32]) braid.Op {
@@ -330,7 +330,7 @@ b0:
 			number(i, j, k, v)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_numberRow}, Vectors: 0xdccf2e1122c3d08e})
+}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, Vectors: 0xdccf2e1122c3d08e})
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
@@ -420,7 +420,7 @@ b6:
 			weigh(i, x, w)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weighRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, counts2 *braid.Array[int32], tiny *braid.Array[float32], x *braid.Array[int]) braid.Op {
@@ -562,7 +562,7 @@ b0:
 			quarter(i, results, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_quarterRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_quarterRow}})
 
 // groupOp returns an op that runs group for each index of r.
 func groupOp(r braid.Range, x *braid.Array[int], sums *braid.Array[float32], tops *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -653,7 +653,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRow}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, Vectors: 0x9147755212d798d4})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], halves *braid.Array[float32], least *braid.Array[int8], best *braid.Array[peak]) braid.Op {
@@ -740,7 +740,7 @@ b9:
 	abi.Yield(chunk, 1, halves.Value())
 	abi.Yield(chunk, 2, least.Value())
 	abi.Yield(chunk, 3, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_surveyRow}})
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
 
 // voteOp returns an op that runs vote for each index of r.
 func voteOp(r braid.Range, odd *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool]) braid.Op {
@@ -777,7 +777,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, found.Value())
 	abi.Yield(chunk, 2, missed.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_voteRow}, Vectors: 0x4b4a32c7f499643a})
+}).Rows(abi.Rows{Loops: _row.Loops{_voteRow}, Vectors: 0x4b4a32c7f499643a})
 
 // sumByThreadsOp returns an op that runs sumByThreads for each thread of grid.
 func sumByThreadsOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int], found *braid.Array[bool]) braid.Op {
@@ -839,7 +839,7 @@ b0:
 	})
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, found.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumByThreadsRow}, Checks: []int{0}, Vectors: 0x823169b9a2506c82})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumByThreadsRow}, Checks: []int{0}, Vectors: 0x823169b9a2506c82})
 
 // drawTicketsOp returns an op that runs drawTickets for each thread of grid.
 func drawTicketsOp(grid braid.Grid, drawn *braid.Array[int32]) braid.Op {
@@ -881,7 +881,7 @@ b0:
 	}, func(t kernel.Thread) {
 		drawTickets(t, drawn, &next)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_drawTicketsRow}, Checks: []int{1}, Scratch: 16, Zeroed: 16})
+}).Rows(abi.Rows{Loops: _row.Loops{_drawTicketsRow}, Checks: []int{1}, Scratch: 16, Zeroed: 16})
 
 // reverseBlockOp returns an op that runs reverseBlock for each thread of grid.
 func reverseBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -948,7 +948,7 @@ b3:
 	}, func(t kernel.Thread) {
 		reverseBlock(t, x, &tile)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_reverseBlockRow, _reverseBlockRow2}, Steps: _reverseBlockSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseBlockRow, _reverseBlockRow2}, Steps: _reverseBlockSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
 
 // sumReversedOp returns an op that runs sumReversed for each thread of grid.
 func sumReversedOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1022,7 +1022,7 @@ b3:
 		sumReversed(t, x, &total, &tile)
 	})
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumReversedRow, _sumReversedRow2}, Steps: _sumReversedSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumReversedRow, _sumReversedRow2}, Steps: _sumReversedSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
 
 // divergeOp returns an op that runs diverge for each thread of grid.
 func divergeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -1157,11 +1157,11 @@ b0:
 			gather(i, y, x, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
 
 // divideOp returns an op that runs divide for each index of r.
-func divideOp(r braid.Range, m *braid.Array[int32], row2 int, col int) braid.Op {
-	return _divideKernel.Op(r, abi.Array(m), abi.Value(row2), abi.Value(col))
+func divideOp(r braid.Range, m *braid.Array[int32], row int, col int) braid.Op {
+	return _divideKernel.Op(r, abi.Array(m), abi.Value(row), abi.Value(col))
 }
 
 var _divideKernel = abi.Define(_braidTestSource, `
@@ -1192,16 +1192,16 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 	m := abi.Mat[int32](chunk, 0)
-	row2 := abi.Scalar[int](chunk, 1)
+	row := abi.Scalar[int](chunk, 1)
 	col := abi.Scalar[int](chunk, 2)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			divide(i, j, m, row2, col)
+			divide(i, j, m, row, col)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_divideRow}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{2}})
 
 // panicAtBarrierOp returns an op that runs panicAtBarrier for each thread of grid.
 func panicAtBarrierOp(grid braid.Grid, culprit int, total *braid.Array[int]) braid.Op {
@@ -1241,7 +1241,7 @@ b2:
 		panicAtBarrier(t, culprit, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_panicAtBarrierRow, _panicAtBarrierRow2}, Steps: _panicAtBarrierSteps, Checks: []int{0}, Scratch: 8, Zeroed: 0, Vectors: 0xbe81194837a8350a})
+}).Rows(abi.Rows{Loops: _row.Loops{_panicAtBarrierRow, _panicAtBarrierRow2}, Steps: _panicAtBarrierSteps, Checks: []int{0}, Scratch: 8, Zeroed: 0, Vectors: 0xfb327c3a34e315e0})
 
 // failOp returns an op that runs fail once.
 func failOp(code int) braid.Op {
@@ -1458,7 +1458,7 @@ b0:
 			mirror(i, dst, src, offset)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorRow}, Vectors: 0x9366fd69f223dcd1})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRow}, Vectors: 0x9366fd69f223dcd1})
 
 // copyGridOp returns an op that runs copyGrid for each index of r.
 func copyGridOp(r braid.Range, a *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -1496,7 +1496,7 @@ b0:
 			copyGrid(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyGridRow}, Vectors: 0x31135f007ac7051a})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyGridRow}, Vectors: 0x31135f007ac7051a})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
@@ -1560,7 +1560,7 @@ b0:
 			spread(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadRow}, Vectors: 0xb4af576bd9920a19})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadRow}, Vectors: 0xb4af576bd9920a19})
 
 // noteVotesOp returns an op that runs noteVotes once.
 func noteVotesOp(votes *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool], again *braid.Array[bool], odd *braid.Array[int]) braid.Op {
@@ -1702,7 +1702,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_halveRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}})
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[int], best *braid.Array[peak]) braid.Op {
@@ -1764,7 +1764,7 @@ b0:
 			creep(i, x, pass)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_creepRow}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
+}).Rows(abi.Rows{Loops: _row.Loops{_creepRow}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
 
 // countRanksOp returns an op that runs countRanks for each thread of grid.
 func countRanksOp(grid braid.Grid, total *braid.Array[counts]) braid.Op {
@@ -3297,7 +3297,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumGridRow}, Vectors: 0x668626f602642b2b})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumGridRow}, Vectors: 0x668626f602642b2b})
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32], isBurning *braid.Array[bool]) braid.Op {
@@ -3357,7 +3357,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, isBurning.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_burnRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnRow}})
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
@@ -3429,7 +3429,7 @@ b6:
 			multiply(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x3523e9bd6c229c32})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x3523e9bd6c229c32})
 
 // multiplyLowerOp returns an op that runs multiplyLower for each index of r.
 func multiplyLowerOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
@@ -3510,7 +3510,7 @@ b9:
 			multiplyLower(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyLowerRow, _multiplyLowerRow2, _multiplyLowerRow3, _multiplyLowerRow4, _multiplyLowerRow5, _multiplyLowerRow6}, Steps: _multiplyLowerSteps, Scratch: 17792, Zeroed: 1024, Vectors: 0x4ffbb35cdff2e4e9})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyLowerRow}, Vectors: 0x3b0d277e905638c2})
 
 // centreOp returns an op that runs centre for each index of r.
 func centreOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
@@ -3617,7 +3617,7 @@ b12:
 			centre(i, x, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_centreRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_centreRow}})
 
 // sumDownOp returns an op that runs sumDown for each index of r.
 func sumDownOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -3676,7 +3676,7 @@ b6:
 			sumDown(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumDownRow, _sumDownRow2, _sumDownRow3, _sumDownRow4, _sumDownRow5}, Steps: _sumDownSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xed3571d01e524f51})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumDownRow, _sumDownRow2, _sumDownRow3, _sumDownRow4, _sumDownRow5}, Steps: _sumDownSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xed3571d01e524f51})
 
 // fillAlongOp returns an op that runs fillAlong for each index of r.
 func fillAlongOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
@@ -3739,7 +3739,7 @@ b6:
 			fillAlong(i, x, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillAlongRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillAlongRow}})
 
 // sumSomeOp returns an op that runs sumSome for each index of r.
 func sumSomeOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32], rows *braid.Array[int], total *braid.Array[int32]) braid.Op {
@@ -3839,16 +3839,16 @@ b12:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumSomeRow}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumSomeRow}, Checks: []int{1}})
 
 // _blendRow runs blend along a row.
 //
 //line braid_gen_ext_test.go:1
-func _blendRow[E int | uint8](r *row.State, j, end int) int {
+func _blendRow[E int | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:16*/ for ; j < end; j++ {
-		/*line kernels_test.go:16*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(*row.At[E](v1 + int(j*row.Size[E]()))*2) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
+		/*line kernels_test.go:16*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + (_row.Rounded(*_row.At[E](v1 + j*_row.Size[E]())*2) + *_row.At[E](v1 + j*_row.Size[E]() + _row.Size[E]()))
 	}
 	return j
 }
@@ -3856,11 +3856,11 @@ func _blendRow[E int | uint8](r *row.State, j, end int) int {
 // _blendRow2 runs blend along a row.
 //
 //line braid_gen_ext_test.go:1
-func _blendRow2(r *row.State, j, end int) int {
+func _blendRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:16*/ for ; j < end; j++ {
-		/*line kernels_test.go:16*/ *row.At[float32](v2 + int(j*4)) = *row.At[float32](v2 + int(j*4)) + (float32(2**row.At[float32](v1 + int(j*4))) + *row.At[float32](v1 + int(j*4) + 4))
+		/*line kernels_test.go:16*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + (_row.Rounded(2**_row.At[float32](v1 + j*4)) + *_row.At[float32](v1 + j*4 + 4))
 	}
 	return j
 }
@@ -3868,7 +3868,7 @@ func _blendRow2(r *row.State, j, end int) int {
 // _relaxRow runs relax along a row.
 //
 //line braid_gen_ext_test.go:1
-func _relaxRow(r *row.State, j, end int) int {
+func _relaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -3877,8 +3877,8 @@ func _relaxRow(r *row.State, j, end int) int {
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
 	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ v8 := *row.At[int32](v2 + j*4) + *row.At[int32](v5 + j*4) + *row.At[int32](v6 + j*4)*3 + *row.At[int32](v7 + j*4 - 4)*5 + *row.At[int32](v7 + j*4 + 4)*7
-		/*line kernels_test.go:20*/ *row.At[int32](v2 + j*4) = v8
+		/*line kernels_test.go:20*/ v8 := *_row.At[int32](v2 + j*4) + *_row.At[int32](v5 + j*4) + *_row.At[int32](v6 + j*4)*3 + *_row.At[int32](v7 + j*4 - 4)*5 + *_row.At[int32](v7 + j*4 + 4)*7
+		/*line kernels_test.go:20*/ *_row.At[int32](v2 + j*4) = v8
 	}
 	return j
 }
@@ -3886,13 +3886,13 @@ func _relaxRow(r *row.State, j, end int) int {
 // _numberRow runs number along a row.
 //
 //line braid_gen_ext_test.go:1
-func _numberRow(r *row.State, j, end int) int {
+func _numberRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels_test.go:25*/ v4 := v1*10000 + v2*100
 	/*line kernels_test.go:25*/ for ; j < end; j++ {
-		/*line kernels_test.go:25*/ *row.At[int32](v3 + j*4) = *row.At[int32](v3 + j*4) + int32(v4+j)
+		/*line kernels_test.go:25*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) + int32(v4+j)
 	}
 	return j
 }
@@ -3900,9 +3900,9 @@ func _numberRow(r *row.State, j, end int) int {
 // _weighRow runs weigh along a row.
 //
 //line braid_gen_ext_test.go:1
-func _weighRow(r *row.State, j, end int) int {
+func _weighRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[int](v1 + 16)
+	v2 := *_row.At[int](v1 + 16)
 	v3 := r.Args[0].Address
 	var local [40]uint64
 	/*line kernels_test.go:35*/ for ; j < end; j++ {
@@ -3913,15 +3913,15 @@ func _weighRow(r *row.State, j, end int) int {
 			/*line kernels_test.go:36*/ v5 = 0
 			for {
 				/*line kernels_test.go:37*/ v6 := v5 * 11 % 40 * 8
-				/*line kernels_test.go:37*/ *row.In[int](&local[0], v6) = *row.In[int](&local[0], v6) + int(*row.At[int16](v1 + (j+v5)%5*2))
+				/*line kernels_test.go:37*/ *_row.In[int](&local[0], v6) = *_row.In[int](&local[0], v6) + int(*_row.At[int16](v1 + (j+v5)%5*2))
 				/*line kernels_test.go:37*/ v7 := v5 + 1
-				/*line kernels_test.go:37*/ if !(v7 < v4) {
+				/*line kernels_test.go:37*/ if v7 >= v4 {
 					break
 				}
 				/*line kernels_test.go:37*/ v5 = v7
 			}
 		}
-		/*line kernels_test.go:39*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + (*row.In[int](&local[0], j%4*11*8) + v2)
+		/*line kernels_test.go:39*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.In[int](&local[0], j%4*11*8) + v2)
 	}
 	return j
 }
@@ -3929,25 +3929,25 @@ func _weighRow(r *row.State, j, end int) int {
 // _quarterRow runs quarter along a row.
 //
 //line braid_gen_ext_test.go:1
-func _quarterRow(r *row.State, j, end int) int {
+func _quarterRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:50*/ for ; j < end; j++ {
-		/*line kernels_test.go:50*/ v3 := *row.At[int](v1 + j*8)
+		/*line kernels_test.go:50*/ v3 := *_row.At[int](v1 + j*8)
 		/*line kernels_test.go:53*/ v4 := int8(v3)
 		/*line kernels_test.go:54*/ v5 := uint64(v3)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96) = v3 / 4
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 8) = v3 % 4
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 16) = v3 / 4611686018427387904
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 24) = v3 % 1099511627776
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 32) = int(v4 / 64)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 40) = int(v4 % 64)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 48) = int(int32(v3) / 2)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 56) = int(v4 / -128)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 64) = int(uint8(v3) / 128)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 72) = int(uint16(v3) % 8)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 80) = int(v5 / 16)
-		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 88) = int(v5 / 9223372036854775808)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96) = v3 / 4
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 8) = v3 % 4
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 16) = v3 / 4611686018427387904
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 24) = v3 % 1099511627776
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 32) = int(v4 / 64)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 40) = int(v4 % 64)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 48) = int(int32(v3) / 2)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 56) = int(v4 / -128)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 64) = int(uint8(v3) / 128)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 72) = int(uint16(v3) % 8)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 80) = int(v5 / 16)
+		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 88) = int(v5 / 9223372036854775808)
 	}
 	return j
 }
@@ -3955,38 +3955,38 @@ func _quarterRow(r *row.State, j, end int) int {
 // _sumRow runs sum along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumRow(r *row.State, j, end int) int {
+func _sumRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels_test.go:70*/ for ; j < end; j++ {
-		/*line kernels_test.go:70*/ total = total + *row.At[int](v1 + j*8)
+		/*line kernels_test.go:70*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _surveyRow runs survey along a row.
 //
 //line braid_gen_ext_test.go:1
-func _surveyRow(r *row.State, j, end int) int {
+func _surveyRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[int8](v3)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[int8](v3)
 	/*line kernels_test.go:88*/ for ; j < end; j++ {
 		var v9 float32
 		var v10 int
-		/*line kernels_test.go:88*/ v5 := *row.At[int](v1 + j*8)
+		/*line kernels_test.go:88*/ v5 := *_row.At[int](v1 + j*8)
 		/*line kernels_test.go:88*/ total = total + float64(float32(float32(v5%100)/2))
-		/*line kernels_test.go:89*/ total2 = row.Min(total2, int8(v5))
+		/*line kernels_test.go:89*/ total2 = _row.Min(total2, int8(v5))
 		/*line kernels_test.go:90*/ v6 := float32(v5 % 89)
-		/*line kernels_test.go:90*/ v7 := *row.At[float32](v4)
-		/*line kernels_test.go:90*/ v8 := *row.At[int](v4 + 8)
+		/*line kernels_test.go:90*/ v7 := *_row.At[float32](v4)
+		/*line kernels_test.go:90*/ v8 := *_row.At[int](v4 + 8)
 		{
-			/*line kernels_test.go:90*/ if !(v7 < v6) {
+			/*line kernels_test.go:90*/ if _row.Not(v7 < v6) {
 				/*line kernels_test.go:90*/ if v6 == v7 {
 					/*line kernels_test.go:90*/ if j < v8 {
 						goto after
@@ -3999,37 +3999,37 @@ func _surveyRow(r *row.State, j, end int) int {
 			/*line kernels_test.go:90*/ v9, v10 = v6, j
 		}
 	after2:
-		/*line kernels_test.go:90*/ *row.At[float32](v4) = v9
-		/*line kernels_test.go:90*/ *row.At[int](v4 + 8) = v10
+		/*line kernels_test.go:90*/ *_row.At[float32](v4) = v9
+		/*line kernels_test.go:90*/ *_row.At[int](v4 + 8) = v10
 	}
-	*row.At[float64](v2) = total
-	*row.At[int8](v3) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[int8](v3) = total2
 	return j
 }
 
 // _voteRow runs vote along a row.
 //
 //line braid_gen_ext_test.go:1
-func _voteRow(r *row.State, j, end int) int {
+func _voteRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[bool](v2)
-	total2 := *row.At[bool](v3)
+	total := *_row.At[bool](v2)
+	total2 := *_row.At[bool](v3)
 	/*line kernels_test.go:97*/ for ; j < end; j++ {
-		/*line kernels_test.go:97*/ v4 := *row.At[int](v1)
-		/*line kernels_test.go:97*/ total = row.Or(total, j == v4)
-		/*line kernels_test.go:98*/ total2 = row.And(total2, j != v4+1)
+		/*line kernels_test.go:97*/ v4 := *_row.At[int](v1)
+		/*line kernels_test.go:97*/ total = _row.Or(total, j == v4)
+		/*line kernels_test.go:98*/ total2 = _row.And(total2, j != v4+1)
 	}
-	*row.At[bool](v2) = total
-	*row.At[bool](v3) = total2
+	*_row.At[bool](v2) = total
+	*_row.At[bool](v3) = total2
 	return j
 }
 
 // _sumByThreadsRow runs sumByThreads along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumByThreadsRow(r *row.State, j, end int) int {
+func _sumByThreadsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[6]
 	v3 := r.Place[7]
@@ -4045,42 +4045,42 @@ func _sumByThreadsRow(r *row.State, j, end int) int {
 	v13 := (v5*v3+v4)*v2 + j
 	v14 := v13 == 44
 	v15 := r.Args[2].Address
-	end = row.Before(j, end, v13, 44)
-	end = row.Before(j, end, v13, 45)
-	total := *row.At[int](v12)
-	total2 := *row.At[bool](v15)
+	end = _row.Before(j, end, v13, 44)
+	end = _row.Before(j, end, v13, 45)
+	total := *_row.At[int](v12)
+	total2 := *_row.At[bool](v15)
 	/*line kernels_test.go:105*/ for ; j < end; j++ {
 		/*line kernels_test.go:106*/ v16 := v6 + j + v9 + v10
 		/*line kernels_test.go:106*/ if uint64(v16) >= uint64(v1) {
 			return r.Fail(0, j, v16, v1)
 		}
-		/*line kernels_test.go:106*/ v17 := *row.At[int](v11 + j*8)
+		/*line kernels_test.go:106*/ v17 := *_row.At[int](v11 + j*8)
 		/*line kernels_test.go:107*/ total = total + v17
-		/*line kernels_test.go:108*/ total2 = row.Or(total2, v14)
+		/*line kernels_test.go:108*/ total2 = _row.Or(total2, v14)
 	}
-	*row.At[int](v12) = total
-	*row.At[bool](v15) = total2
+	*_row.At[int](v12) = total
+	*_row.At[bool](v15) = total2
 	return j
 }
 
 // _drawTicketsRow runs drawTickets along a row.
 //
 //line braid_gen_ext_test.go:1
-func _drawTicketsRow(r *row.State, j, end int) int {
+func _drawTicketsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[3]
 	v3 := r.Scratch + v2%4*4
 	/*line kernels_test.go:116*/ v4 := v2 * r.Place[6]
 	v5 := r.Args[0].Address + v4*4
 	/*line kernels_test.go:115*/ for ; j < end; j++ {
-		/*line kernels_test.go:115*/ v6 := *row.At[int32](v3)
-		/*line kernels_test.go:115*/ *row.At[int32](v3) = v6 + 1
+		/*line kernels_test.go:115*/ v6 := *_row.At[int32](v3)
+		/*line kernels_test.go:115*/ *_row.At[int32](v3) = v6 + 1
 		/*line kernels_test.go:116*/ v7 := int(v6)
 		/*line kernels_test.go:116*/ v8 := v4 + v7
 		/*line kernels_test.go:116*/ if uint64(v8) >= uint64(v1) {
 			return r.Fail(1, j, v8, v1)
 		}
-		/*line kernels_test.go:116*/ *row.At[int32](v5 + v7*4) = *row.At[int32](v5 + v7*4) + 1
+		/*line kernels_test.go:116*/ *_row.At[int32](v5 + v7*4) = *_row.At[int32](v5 + v7*4) + 1
 	}
 	return j
 }
@@ -4088,7 +4088,7 @@ func _drawTicketsRow(r *row.State, j, end int) int {
 // _reverseBlockRow runs reverseBlock along a row.
 //
 //line braid_gen_ext_test.go:1
-func _reverseBlockRow(r *row.State, j, end int) int {
+func _reverseBlockRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	/*line kernels_test.go:123*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -4100,7 +4100,7 @@ func _reverseBlockRow(r *row.State, j, end int) int {
 	/*line kernels_test.go:123*/ for ; j < end; j++ {
 		/*line kernels_test.go:123*/ v9 := v3 + j
 		/*line kernels_test.go:123*/ if v9%5 == 0 {
-			/*line kernels_test.go:124*/ *row.At[bool](v5 + j*1 + 640) = row.True
+			/*line kernels_test.go:124*/ *_row.At[bool](v5 + j*1 + 640) = _row.True
 			continue
 		}
 		/*line kernels_test.go:126*/ v10 := v6 + j
@@ -4110,8 +4110,8 @@ func _reverseBlockRow(r *row.State, j, end int) int {
 		/*line kernels_test.go:126*/ if uint64(v9) >= 70 {
 			return r.Fail(1, j, v9, 70)
 		}
-		/*line kernels_test.go:126*/ *row.At[int](v8 + j*8) = *row.At[int](v7 + j*8)
-		/*line kernels_test.go:126*/ *row.At[bool](v4 + 1728) = row.True
+		/*line kernels_test.go:126*/ *_row.At[int](v8 + j*8) = *_row.At[int](v7 + j*8)
+		/*line kernels_test.go:126*/ *_row.At[bool](v4 + 1728) = _row.True
 	}
 	return j
 }
@@ -4119,7 +4119,7 @@ func _reverseBlockRow(r *row.State, j, end int) int {
 // _reverseBlockRow2 runs reverseBlock along a row.
 //
 //line braid_gen_ext_test.go:1
-func _reverseBlockRow2(r *row.State, j, end int) int {
+func _reverseBlockRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[6]
@@ -4128,14 +4128,14 @@ func _reverseBlockRow2(r *row.State, j, end int) int {
 	v6 := v1 + v3*8 + v4*-8
 	v7 := r.Args[0].Address + r.Place[3]*v3*8
 	/*line kernels_test.go:123*/ for ; j < end; j++ {
-		/*line kernels_test.go:123*/ if *row.At[bool](v2 + j*1 + 640) {
+		/*line kernels_test.go:123*/ if *_row.At[bool](v2 + j*1 + 640) {
 			continue
 		}
 		/*line kernels_test.go:128*/ v8 := v5 - (v4 + j)
 		/*line kernels_test.go:128*/ if uint64(v8) >= 70 {
 			return r.Fail(2, j, v8, 70)
 		}
-		/*line kernels_test.go:128*/ *row.At[int](v7 + j*8) = *row.At[int](v6 + j*-8 - 8)
+		/*line kernels_test.go:128*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + j*-8 - 8)
 	}
 	return j
 }
@@ -4143,11 +4143,11 @@ func _reverseBlockRow2(r *row.State, j, end int) int {
 // _reverseBlockSteps runs the loops of reverseBlock for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _reverseBlockSteps(r *row.State) {
+func _reverseBlockSteps(r *_row.State) {
 	v1 := r.Scratch
-	*row.At[bool](v1 + 1728) = row.False
+	*_row.At[bool](v1 + 1728) = _row.False
 	r.Each(0)
-	if !*row.At[bool](v1 + 1728) {
+	if !*_row.At[bool](v1 + 1728) {
 		return
 	}
 	r.Each(1)
@@ -4156,7 +4156,7 @@ func _reverseBlockSteps(r *row.State) {
 // _sumReversedRow runs sumReversed along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumReversedRow(r *row.State, j, end int) int {
+func _sumReversedRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[1].Address
@@ -4166,12 +4166,12 @@ func _sumReversedRow(r *row.State, j, end int) int {
 	/*line kernels_test.go:139*/ v7 := r.Place[3] * v1
 	v8 := r.Args[0].Address + v7*8
 	v9 := v5 + v4*8
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line kernels_test.go:135*/ for ; j < end; j++ {
 		/*line kernels_test.go:135*/ total = total + 1
 		/*line kernels_test.go:136*/ v10 := v4 + j
 		/*line kernels_test.go:136*/ if v10%5 == 0 {
-			/*line kernels_test.go:137*/ *row.At[bool](v6 + j*1 + 640) = row.True
+			/*line kernels_test.go:137*/ *_row.At[bool](v6 + j*1 + 640) = _row.True
 			continue
 		}
 		/*line kernels_test.go:139*/ v11 := v7 + j
@@ -4181,17 +4181,17 @@ func _sumReversedRow(r *row.State, j, end int) int {
 		/*line kernels_test.go:139*/ if uint64(v10) >= 70 {
 			return r.Fail(1, j, v10, 70)
 		}
-		/*line kernels_test.go:139*/ *row.At[int](v9 + j*8) = *row.At[int](v8 + j*8)
-		/*line kernels_test.go:139*/ *row.At[bool](v5 + 1728) = row.True
+		/*line kernels_test.go:139*/ *_row.At[int](v9 + j*8) = *_row.At[int](v8 + j*8)
+		/*line kernels_test.go:139*/ *_row.At[bool](v5 + 1728) = _row.True
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _sumReversedRow2 runs sumReversed along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumReversedRow2(r *row.State, j, end int) int {
+func _sumReversedRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[6]
@@ -4199,9 +4199,9 @@ func _sumReversedRow2(r *row.State, j, end int) int {
 	/*line kernels_test.go:141*/ v5 := v3 - 1
 	v6 := v1 + v3*8 + v4*-8
 	v7 := r.Args[1].Address
-	total := *row.At[int](v7)
+	total := *_row.At[int](v7)
 	/*line kernels_test.go:136*/ for ; j < end; j++ {
-		/*line kernels_test.go:136*/ if *row.At[bool](v2 + j*1 + 640) {
+		/*line kernels_test.go:136*/ if *_row.At[bool](v2 + j*1 + 640) {
 			continue
 		}
 		/*line kernels_test.go:136*/ v8 := v4 + j
@@ -4209,20 +4209,20 @@ func _sumReversedRow2(r *row.State, j, end int) int {
 		/*line kernels_test.go:141*/ if uint64(v9) >= 70 {
 			return r.Fail(2, j, v9, 70)
 		}
-		/*line kernels_test.go:141*/ total = total + v8**row.At[int](v6 + j*-8 - 8)
+		/*line kernels_test.go:141*/ total = total + v8**_row.At[int](v6 + j*-8 - 8)
 	}
-	*row.At[int](v7) = total
+	*_row.At[int](v7) = total
 	return j
 }
 
 // _sumReversedSteps runs the loops of sumReversed for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _sumReversedSteps(r *row.State) {
+func _sumReversedSteps(r *_row.State) {
 	v1 := r.Scratch
-	*row.At[bool](v1 + 1728) = row.False
+	*_row.At[bool](v1 + 1728) = _row.False
 	r.Each(0)
-	if !*row.At[bool](v1 + 1728) {
+	if !*_row.At[bool](v1 + 1728) {
 		return
 	}
 	r.Each(1)
@@ -4231,17 +4231,17 @@ func _sumReversedSteps(r *row.State) {
 // _gatherRow runs gather along a row.
 //
 //line braid_gen_ext_test.go:1
-func _gatherRow(r *row.State, j, end int) int {
+func _gatherRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line kernels_test.go:166*/ for ; j < end; j++ {
-		/*line kernels_test.go:166*/ v5 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:166*/ v5 := *_row.At[int](v2 + j*8)
 		/*line kernels_test.go:166*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line kernels_test.go:166*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+		/*line kernels_test.go:166*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -4249,17 +4249,17 @@ func _gatherRow(r *row.State, j, end int) int {
 // _divideRow runs divide along a row.
 //
 //line braid_gen_ext_test.go:1
-func _divideRow(r *row.State, j, end int) int {
+func _divideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:170*/ v4 := v1 - *row.At[int](r.Args[1].Address)
+	/*line kernels_test.go:170*/ v4 := v1 - *_row.At[int](r.Args[1].Address)
 	/*line kernels_test.go:170*/ for ; j < end; j++ {
 		/*line kernels_test.go:170*/ v5 := int32(v4 | (j - v2))
 		/*line kernels_test.go:170*/ if v5 == 0 {
 			return r.Fail(2, j, int(v5), 0)
 		}
-		/*line kernels_test.go:170*/ *row.At[int32](v3 + j*4) = *row.At[int32](v3 + j*4) / v5
+		/*line kernels_test.go:170*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) / v5
 	}
 	return j
 }
@@ -4267,13 +4267,13 @@ func _divideRow(r *row.State, j, end int) int {
 // _panicAtBarrierRow runs panicAtBarrier along a row.
 //
 //line braid_gen_ext_test.go:1
-func _panicAtBarrierRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _panicAtBarrierRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Place[3]*r.Place[6] + j
 	v3 := v1 + 1
-	end = row.Before(j, end, v2, v1)
-	end = row.Before(j, end, v2, v3)
-	if !(v2 == v1) {
+	end = _row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, v2, v3)
+	if v2 != v1 {
 		return end
 	}
 	/*line kernels_test.go:176*/ for ; j < end; j++ {
@@ -4285,20 +4285,20 @@ func _panicAtBarrierRow(r *row.State, j, end int) int {
 // _panicAtBarrierRow2 runs panicAtBarrier along a row.
 //
 //line braid_gen_ext_test.go:1
-func _panicAtBarrierRow2(r *row.State, j, end int) int {
+func _panicAtBarrierRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	total := *row.At[int](v1)
+	total := *_row.At[int](v1)
 	/*line kernels_test.go:179*/ for ; j < end; j++ {
 		/*line kernels_test.go:179*/ total = total + 1
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }
 
 // _panicAtBarrierSteps runs the loops of panicAtBarrier for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _panicAtBarrierSteps(r *row.State) {
+func _panicAtBarrierSteps(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -4306,12 +4306,12 @@ func _panicAtBarrierSteps(r *row.State) {
 // _mirrorRow runs mirror along a row.
 //
 //line braid_gen_ext_test.go:1
-func _mirrorRow(r *row.State, j, end int) int {
+func _mirrorRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:212*/ for ; j < end; j++ {
-		/*line kernels_test.go:212*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + (*row.At[int](v1 + j*-8 - 8) + *row.At[int](v2))
+		/*line kernels_test.go:212*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v1 + j*-8 - 8) + *_row.At[int](v2))
 	}
 	return j
 }
@@ -4319,12 +4319,12 @@ func _mirrorRow(r *row.State, j, end int) int {
 // _copyGridRow runs copyGrid along a row.
 //
 //line braid_gen_ext_test.go:1
-func _copyGridRow(r *row.State, j, end int) int {
+func _copyGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:215*/ for ; j < end; j++ {
-		/*line kernels_test.go:215*/ *row.At[int32](v3 + j*4) = *row.At[int32](v2 + j*4)
+		/*line kernels_test.go:215*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v2 + j*4)
 	}
 	return j
 }
@@ -4332,7 +4332,7 @@ func _copyGridRow(r *row.State, j, end int) int {
 // _spreadRow runs spread along a row.
 //
 //line braid_gen_ext_test.go:1
-func _spreadRow(r *row.State, j, end int) int {
+func _spreadRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -4341,7 +4341,7 @@ func _spreadRow(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:219*/ for ; j < end; j++ {
-		/*line kernels_test.go:219*/ *row.At[int32](v7 + j*4) = *row.At[int32](v4 + j*4) + *row.At[int32](v5 + j*4)*3 + *row.At[int32](v6 + j*4 - 4)*5 + *row.At[int32](v6 + j*4 + 4)*7
+		/*line kernels_test.go:219*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
 	}
 	return j
 }
@@ -4349,33 +4349,33 @@ func _spreadRow(r *row.State, j, end int) int {
 // _halveRow runs halve along a row.
 //
 //line braid_gen_ext_test.go:1
-func _halveRow(r *row.State, j, end int) int {
+func _halveRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line kernels_test.go:247*/ for ; j < end; j++ {
-		/*line kernels_test.go:247*/ *row.At[float32](v1 + j*4) = float32(float32(int(*row.At[float32](v1 + j*4)+float32(*row.At[float32](v2)/4))%1000) / 2)
-		/*line kernels_test.go:248*/ total = total + float64(*row.At[float32](v1 + j*4))
+		/*line kernels_test.go:247*/ *_row.At[float32](v1 + j*4) = float32(float32(int(*_row.At[float32](v1 + j*4)+float32(*_row.At[float32](v2)/4))%1000) / 2)
+		/*line kernels_test.go:248*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _creepRow runs creep along a row.
 //
 //line braid_gen_ext_test.go:1
-func _creepRow(r *row.State, j, end int) int {
+func _creepRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:259*/ for ; j < end; j++ {
-		/*line kernels_test.go:259*/ v4 := *row.At[int](v2)
+		/*line kernels_test.go:259*/ v4 := *_row.At[int](v2)
 		/*line kernels_test.go:259*/ v5 := j + v4
 		/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line kernels_test.go:259*/ *row.At[int](v3 + v4*8 + j*8) = *row.At[int](v3 + v4*8 + j*8) + 1
+		/*line kernels_test.go:259*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
 	}
 	return j
 }
@@ -4383,21 +4383,21 @@ func _creepRow(r *row.State, j, end int) int {
 // _sumGridRow runs sumGrid along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumGridRow(r *row.State, j, end int) int {
+func _sumGridRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels_test.go:282*/ for ; j < end; j++ {
-		/*line kernels_test.go:282*/ total = total + int(*row.At[int32](v1 + j*4))
+		/*line kernels_test.go:282*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _burnRow runs burn along a row.
 //
 //line braid_gen_ext_test.go:1
-func _burnRow(r *row.State, j, end int) int {
+func _burnRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -4405,23 +4405,23 @@ func _burnRow(r *row.State, j, end int) int {
 	v5 := v2 + (v1-1)*v3
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
-	total := *row.At[bool](v7)
+	total := *_row.At[bool](v7)
 	/*line kernels_test.go:289*/ for ; j < end; j++ {
-		/*line kernels_test.go:289*/ v8 := row.Min(*row.At[int32](v4 + j*4), *row.At[int32](v5 + j*4)+*row.At[int32](v4 + j*4 + 4)) / 2
-		/*line kernels_test.go:290*/ *row.At[int32](v6 + j*4) = v8
-		/*line kernels_test.go:291*/ total = row.Or(total, 0 < v8)
+		/*line kernels_test.go:289*/ v8 := _row.Min(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)+*_row.At[int32](v4 + j*4 + 4)) / 2
+		/*line kernels_test.go:290*/ *_row.At[int32](v6 + j*4) = v8
+		/*line kernels_test.go:291*/ total = _row.Or(total, 0 < v8)
 	}
-	*row.At[bool](v7) = total
+	*_row.At[bool](v7) = total
 	return j
 }
 
 // _multiplyRow runs multiply along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyRow(r *row.State, j, end int) int {
+func _multiplyRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 128) = 0
+		*_row.At[int32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4429,15 +4429,15 @@ func _multiplyRow(r *row.State, j, end int) int {
 // _multiplyRow2 runs multiply along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyRow2(r *row.State, j, end int) int {
+func _multiplyRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line productkernels_test.go:11*/ for ; j < end; j++ {
-		v6 := *row.At[int32](v3 + j*4 + 128)
-		/*line productkernels_test.go:11*/ *row.At[int32](v3 + j*4 + 128) = v6 + *row.At[int32](v4)**row.At[int32](v5 + j*4)
+		v6 := *_row.At[int32](v3 + j*4 + 128)
+		/*line productkernels_test.go:11*/ *_row.At[int32](v3 + j*4 + 128) = v6 + *_row.At[int32](v4)**_row.At[int32](v5 + j*4)
 	}
 	return j
 }
@@ -4445,10 +4445,10 @@ func _multiplyRow2(r *row.State, j, end int) int {
 // _multiplyRow3 runs multiply along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyRow3(r *row.State, j, end int) int {
+func _multiplyRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+		*_row.At[int32](v1 + j*4 + 8384) = *_row.At[int32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4456,10 +4456,10 @@ func _multiplyRow3(r *row.State, j, end int) int {
 // _multiplyRow4 runs multiply along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyRow4(r *row.State, j, end int) int {
+func _multiplyRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = 0
+		*_row.At[int32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -4467,12 +4467,12 @@ func _multiplyRow4(r *row.State, j, end int) int {
 // _multiplyRow5 runs multiply along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyRow5(r *row.State, j, end int) int {
+func _multiplyRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line productkernels_test.go:13*/ for ; j < end; j++ {
-		v3 := *row.At[int32](v1 + j*4 + 8384)
-		/*line productkernels_test.go:13*/ *row.At[int32](v2 + j*4) = v3
+		v3 := *_row.At[int32](v1 + j*4 + 8384)
+		/*line productkernels_test.go:13*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4480,7 +4480,7 @@ func _multiplyRow5(r *row.State, j, end int) int {
 // _multiplySteps runs the loops of multiply for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _multiplySteps(r *row.State) {
+func _multiplySteps(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line productkernels_test.go:10*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4490,9 +4490,9 @@ func _multiplySteps(r *row.State) {
 		/*line productkernels_test.go:11*/ v4 = 0
 		for {
 			/*line productkernels_test.go:11*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line productkernels_test.go:11*/ if !(v5 < v1) {
+			/*line productkernels_test.go:11*/ if v5 >= v1 {
 				break
 			}
 			/*line productkernels_test.go:11*/ v4 = v5
@@ -4507,150 +4507,44 @@ func _multiplySteps(r *row.State) {
 // _multiplyLowerRow runs multiplyLower along a row.
 //
 //line braid_gen_ext_test.go:1
-func _multiplyLowerRow(r *row.State, j, end int) int {
+func _multiplyLowerRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := j <= v1
-	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v3)
+	v2 := r.Args[1].Extents[1]
+	/*line productkernels_test.go:10*/ v3 := 0 < v2
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line productkernels_test.go:18*/ for ; j < end; j++ {
-		/*line productkernels_test.go:18*/ if v2 {
-			/*line productkernels_test.go:18*/ *row.At[bool](v4 + 1088) = row.True
+		var v9 int
+		var v10, v13 int32
+		/*line productkernels_test.go:18*/ if j > v1 {
 			continue
 		}
-		/*line productkernels_test.go:18*/ *row.At[bool](v5 + j*1) = row.True
-	}
-	return j
-}
-
-// _multiplyLowerRow2 runs multiplyLower along a row.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerRow2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _multiplyLowerRow3 runs multiplyLower along a row.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerRow3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line productkernels_test.go:11*/ for ; j < end; j++ {
-		/*line productkernels_test.go:11*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[int32](v5 + j*4 + 1344)
-		/*line productkernels_test.go:11*/ *row.At[int32](v5 + j*4 + 1344) = v8 + *row.At[int32](v6)**row.At[int32](v7 + j*4)
-	}
-	return j
-}
-
-// _multiplyLowerRow4 runs multiplyLower along a row.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerRow4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int32](v4 + j*4 + 9600) = *row.At[int32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _multiplyLowerRow5 runs multiplyLower along a row.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerRow5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _multiplyLowerRow6 runs multiplyLower along a row.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerRow6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line productkernels_test.go:13*/ for ; j < end; j++ {
-		/*line productkernels_test.go:13*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[int32](v4 + j*4 + 9600)
-		/*line productkernels_test.go:13*/ *row.At[int32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _multiplyLowerSteps runs the loops of multiplyLower for a block or a tile.
-//
-//line braid_gen_ext_test.go:1
-func _multiplyLowerSteps(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line productkernels_test.go:10*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line productkernels_test.go:11*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line productkernels_test.go:11*/ if v2 {
-		r.Each(1)
-		/*line productkernels_test.go:11*/ v4 = 0
-		for {
-			/*line productkernels_test.go:11*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line productkernels_test.go:11*/ if !(v5 < v1) {
-				break
+		/*line productkernels_test.go:10*/ if v3 {
+			/*line productkernels_test.go:11*/ v8 := v5 + j*4
+			/*line productkernels_test.go:11*/ v9, v10 = 0, 0
+			for {
+				/*line productkernels_test.go:11*/ v11 := v10 + *_row.At[int32](v4 + v9*4)**_row.At[int32](v8 + v9*v6)
+				/*line productkernels_test.go:11*/ v12 := v9 + 1
+				/*line productkernels_test.go:11*/ if v12 >= v2 {
+					/*line productkernels_test.go:11*/ v13 = v11
+					break
+				}
+				/*line productkernels_test.go:11*/ v9, v10 = v12, v11
 			}
-			/*line productkernels_test.go:11*/ v4 = v5
+		} else {
+			/*line productkernels_test.go:11*/ v13 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line productkernels_test.go:13*/ *_row.At[int32](v7 + j*4) = v13
 	}
-	r.Each(5)
+	return j
 }
 
 // _centreRow runs centre along a row.
 //
 //line braid_gen_ext_test.go:1
-func _centreRow(r *row.State, j, end int) int {
+func _centreRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -4665,41 +4559,41 @@ func _centreRow(r *row.State, j, end int) int {
 		var v16 int32
 		var v20 int
 		/*line teams_test.go:15*/ v8 := j * v4
-		/*line teams_test.go:15*/ *row.At[int32](v5 + v8) = *row.At[int32](v2 + j*4)
+		/*line teams_test.go:15*/ *_row.At[int32](v5 + v8) = *_row.At[int32](v2 + j*4)
 		/*line teams_test.go:17*/ v9 := v3 + v8
 		/*line teams_test.go:17*/ v10, v11 = -1, 0
 		for {
 			/*line teams_test.go:16*/ v12 := v10 + 1
-			/*line teams_test.go:16*/ if !(v12 < v1) {
+			/*line teams_test.go:16*/ if v12 >= v1 {
 				break
 			}
-			/*line teams_test.go:17*/ v13 := *row.At[int32](v9 + v10*4 + 4)
+			/*line teams_test.go:17*/ v13 := *_row.At[int32](v9 + v10*4 + 4)
 			/*line teams_test.go:18*/ v10, v11 = v12, v11+v13
 		}
 		/*line teams_test.go:20*/ v14 := v3 + j*v4
 		/*line teams_test.go:20*/ v15, v16 = -1, 0
 		for {
 			/*line teams_test.go:16*/ v17 := v15 + 1
-			/*line teams_test.go:16*/ if !(v17 < v1) {
+			/*line teams_test.go:16*/ if v17 >= v1 {
 				break
 			}
-			/*line teams_test.go:20*/ v18 := *row.At[int32](v14 + v15*4 + 4)
-			/*line teams_test.go:21*/ *row.At[int32](v14 + v15*4 + 4) = v18 - v11
+			/*line teams_test.go:20*/ v18 := *_row.At[int32](v14 + v15*4 + 4)
+			/*line teams_test.go:21*/ *_row.At[int32](v14 + v15*4 + 4) = v18 - v11
 			/*line teams_test.go:22*/ v15, v16 = v17, v16^v18
 		}
 		/*line teams_test.go:24*/ if v6 {
 			/*line teams_test.go:25*/ v19 := v3 + j*v4
 			/*line teams_test.go:25*/ v20 = 0
 			for {
-				/*line teams_test.go:25*/ *row.At[int32](v19 + v20*4) = *row.At[int32](v19 + v20*4) + v16
+				/*line teams_test.go:25*/ *_row.At[int32](v19 + v20*4) = *_row.At[int32](v19 + v20*4) + v16
 				/*line teams_test.go:25*/ v21 := v20 + 1
-				/*line teams_test.go:25*/ if !(v21 < v1) {
+				/*line teams_test.go:25*/ if v21 >= v1 {
 					break
 				}
 				/*line teams_test.go:25*/ v20 = v21
 			}
 		}
-		/*line teams_test.go:27*/ *row.At[int32](v2 + j*4) = *row.At[int32](v7 + j*v4 - 4)
+		/*line teams_test.go:27*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v7 + j*v4 - 4)
 	}
 	return j
 }
@@ -4707,10 +4601,10 @@ func _centreRow(r *row.State, j, end int) int {
 // _sumDownRow runs sumDown along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownRow(r *row.State, j, end int) int {
+func _sumDownRow(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 128) = 0
+		*_row.At[int32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4718,13 +4612,13 @@ func _sumDownRow(r *row.State, j, end int) int {
 // _sumDownRow2 runs sumDown along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownRow2(r *row.State, j, end int) int {
+func _sumDownRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	/*line teams_test.go:34*/ for ; j < end; j++ {
-		v4 := *row.At[int32](v2 + j*4 + 128)
-		/*line teams_test.go:34*/ *row.At[int32](v2 + j*4 + 128) = v4 + *row.At[int32](v3 + j*4)
+		v4 := *_row.At[int32](v2 + j*4 + 128)
+		/*line teams_test.go:34*/ *_row.At[int32](v2 + j*4 + 128) = v4 + *_row.At[int32](v3 + j*4)
 	}
 	return j
 }
@@ -4732,10 +4626,10 @@ func _sumDownRow2(r *row.State, j, end int) int {
 // _sumDownRow3 runs sumDown along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownRow3(r *row.State, j, end int) int {
+func _sumDownRow3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+		*_row.At[int32](v1 + j*4 + 8384) = *_row.At[int32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4743,10 +4637,10 @@ func _sumDownRow3(r *row.State, j, end int) int {
 // _sumDownRow4 runs sumDown along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownRow4(r *row.State, j, end int) int {
+func _sumDownRow4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = 0
+		*_row.At[int32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -4754,12 +4648,12 @@ func _sumDownRow4(r *row.State, j, end int) int {
 // _sumDownRow5 runs sumDown along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownRow5(r *row.State, j, end int) int {
+func _sumDownRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
 	/*line teams_test.go:36*/ for ; j < end; j++ {
-		v3 := *row.At[int32](v1 + j*4 + 8384)
-		/*line teams_test.go:36*/ *row.At[int32](v2 + j*4) = v3
+		v3 := *_row.At[int32](v1 + j*4 + 8384)
+		/*line teams_test.go:36*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4767,7 +4661,7 @@ func _sumDownRow5(r *row.State, j, end int) int {
 // _sumDownSteps runs the loops of sumDown for a block or a tile.
 //
 //line braid_gen_ext_test.go:1
-func _sumDownSteps(r *row.State) {
+func _sumDownSteps(r *_row.State) {
 	v1 := r.Args[1].Extents[0]
 	/*line teams_test.go:33*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4777,9 +4671,9 @@ func _sumDownSteps(r *row.State) {
 		/*line teams_test.go:34*/ v4 = 0
 		for {
 			/*line teams_test.go:34*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line teams_test.go:34*/ if !(v5 < v1) {
+			/*line teams_test.go:34*/ if v5 >= v1 {
 				break
 			}
 			/*line teams_test.go:34*/ v4 = v5
@@ -4794,7 +4688,7 @@ func _sumDownSteps(r *row.State) {
 // _fillAlongRow runs fillAlong along a row.
 //
 //line braid_gen_ext_test.go:1
-func _fillAlongRow(r *row.State, j, end int) int {
+func _fillAlongRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	/*line teams_test.go:43*/ v2 := 0 < v1
 	v3 := r.Args[0].Address
@@ -4807,15 +4701,15 @@ func _fillAlongRow(r *row.State, j, end int) int {
 			/*line teams_test.go:44*/ v7 := v3 + j*v4
 			/*line teams_test.go:44*/ v8 = 0
 			for {
-				/*line teams_test.go:44*/ *row.At[int32](v7 + v8*4) = int32(v8)
+				/*line teams_test.go:44*/ *_row.At[int32](v7 + v8*4) = int32(v8)
 				/*line teams_test.go:44*/ v9 := v8 + 1
-				/*line teams_test.go:44*/ if !(v9 < v1) {
+				/*line teams_test.go:44*/ if v9 >= v1 {
 					break
 				}
 				/*line teams_test.go:44*/ v8 = v9
 			}
 		}
-		/*line teams_test.go:46*/ *row.At[int32](v6 + j*4) = *row.At[int32](v5 + j*v4 - 4)
+		/*line teams_test.go:46*/ *_row.At[int32](v6 + j*4) = *_row.At[int32](v5 + j*v4 - 4)
 	}
 	return j
 }
@@ -4823,7 +4717,7 @@ func _fillAlongRow(r *row.State, j, end int) int {
 // _sumSomeRow runs sumSome along a row.
 //
 //line braid_gen_ext_test.go:1
-func _sumSomeRow(r *row.State, j, end int) int {
+func _sumSomeRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
@@ -4831,7 +4725,7 @@ func _sumSomeRow(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address
 	/*line teams_test.go:56*/ v6 := 0 < v1
 	v7 := r.Args[3].Address
-	total := *row.At[int32](v7)
+	total := *_row.At[int32](v7)
 	/*line teams_test.go:53*/ for ; j < end; j++ {
 		var v16 int
 		var v17, v20 int32
@@ -4844,18 +4738,18 @@ func _sumSomeRow(r *row.State, j, end int) int {
 			/*line teams_test.go:57*/ v12 := v3 + v10
 			/*line teams_test.go:57*/ v13 = 0
 			for {
-				/*line teams_test.go:54*/ v14 := *row.At[int](v9)
+				/*line teams_test.go:54*/ v14 := *_row.At[int](v9)
 				/*line teams_test.go:54*/ if uint64(v14) >= uint64(v1) {
 					return r.Fail(1, j, v14, v1)
 				}
-				/*line teams_test.go:54*/ v15 := *row.At[int32](v3 + v14*v4)
-				/*line teams_test.go:55*/ *row.At[int32](v11) = *row.At[int32](v11) * 3
+				/*line teams_test.go:54*/ v15 := *_row.At[int32](v3 + v14*v4)
+				/*line teams_test.go:55*/ *_row.At[int32](v11) = *_row.At[int32](v11) * 3
 				/*line teams_test.go:56*/ if v6 {
 					/*line teams_test.go:55*/ v16, v17 = 0, v15
 					for {
-						/*line teams_test.go:57*/ v18 := v17 + *row.At[int32](v12 + v16*v4)
+						/*line teams_test.go:57*/ v18 := v17 + *_row.At[int32](v12 + v16*v4)
 						/*line teams_test.go:57*/ v19 := v16 + 1
-						/*line teams_test.go:57*/ if !(v19 < v1) {
+						/*line teams_test.go:57*/ if v19 >= v1 {
 							/*line teams_test.go:57*/ v20 = v18
 							break
 						}
@@ -4864,9 +4758,9 @@ func _sumSomeRow(r *row.State, j, end int) int {
 				} else {
 					/*line teams_test.go:57*/ v20 = v15
 				}
-				/*line teams_test.go:59*/ *row.At[int32](v11) = *row.At[int32](v11) + v20
+				/*line teams_test.go:59*/ *_row.At[int32](v11) = *_row.At[int32](v11) + v20
 				/*line teams_test.go:59*/ v21 := v13 + 1
-				/*line teams_test.go:59*/ if !(v21 < v8) {
+				/*line teams_test.go:59*/ if v21 >= v8 {
 					break
 				}
 				/*line teams_test.go:59*/ v13 = v21
@@ -4874,6 +4768,6 @@ func _sumSomeRow(r *row.State, j, end int) int {
 		}
 		/*line teams_test.go:61*/ total = total + 1
 	}
-	*row.At[int32](v7) = total
+	*_row.At[int32](v7) = total
 	return j
 }

@@ -5,58 +5,58 @@
 package schedule_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x31d7daaa8343111d, row.Loops{_blendVector})
+var _ = _braidTestSource.Vectors(0x31d7daaa8343111d, _row.Loops{0: _blendVector})
 
-var _ = _braidTestSource.Vectors(0x88800c3f9120413d, row.Loops{_blendVector2})
+var _ = _braidTestSource.Vectors(0x88800c3f9120413d, _row.Loops{0: _blendVector2})
 
-var _ = _braidTestSource.Vectors(0x7742e12d7a56a26a, row.Loops{_blendVector3})
+var _ = _braidTestSource.Vectors(0x7742e12d7a56a26a, _row.Loops{0: _blendVector3})
 
-var _ = _braidTestSource.Vectors(0x9a9126af63015fd9, row.Loops{_relaxVector})
+var _ = _braidTestSource.Vectors(0x9a9126af63015fd9, _row.Loops{0: _relaxVector})
 
-var _ = _braidTestSource.Vectors(0xdccf2e1122c3d08e, row.Loops{_numberVector})
+var _ = _braidTestSource.Vectors(0xdccf2e1122c3d08e, _row.Loops{0: _numberVector})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVector})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVector})
 
-var _ = _braidTestSource.Vectors(0x4b4a32c7f499643a, row.Loops{_voteVector})
+var _ = _braidTestSource.Vectors(0x4b4a32c7f499643a, _row.Loops{0: _voteVector})
 
-var _ = _braidTestSource.Vectors(0x823169b9a2506c82, row.Loops{_sumByThreadsVector})
+var _ = _braidTestSource.Vectors(0x823169b9a2506c82, _row.Loops{0: _sumByThreadsVector})
 
-var _ = _braidTestSource.Vectors(0xbe81194837a8350a, row.Loops{_panicAtBarrierVector, _panicAtBarrierVector2})
+var _ = _braidTestSource.Vectors(0xfb327c3a34e315e0, _row.Loops{0: _panicAtBarrierVector, 1: _panicAtBarrierVector2})
 
-var _ = _braidTestSource.Vectors(0x9366fd69f223dcd1, row.Loops{_mirrorVector})
+var _ = _braidTestSource.Vectors(0x9366fd69f223dcd1, _row.Loops{0: _mirrorVector})
 
-var _ = _braidTestSource.Vectors(0x31135f007ac7051a, row.Loops{_copyGridVector})
+var _ = _braidTestSource.Vectors(0x31135f007ac7051a, _row.Loops{0: _copyGridVector})
 
-var _ = _braidTestSource.Vectors(0xb4af576bd9920a19, row.Loops{_spreadVector})
+var _ = _braidTestSource.Vectors(0xb4af576bd9920a19, _row.Loops{0: _spreadVector})
 
-var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, row.Loops{_creepVector})
+var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, _row.Loops{0: _creepVector})
 
-var _ = _braidTestSource.Vectors(0x668626f602642b2b, row.Loops{_sumGridVector})
+var _ = _braidTestSource.Vectors(0x668626f602642b2b, _row.Loops{0: _sumGridVector})
 
-var _ = _braidTestSource.Vectors(0x3523e9bd6c229c32, row.Loops{_multiplyVector, _multiplyVector2, _multiplyVector3, _multiplyVector4, _multiplyVector5})
+var _ = _braidTestSource.Vectors(0x3523e9bd6c229c32, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
 
-var _ = _braidTestSource.Vectors(0x4ffbb35cdff2e4e9, row.Loops{_multiplyLowerVector, _multiplyLowerVector2, _multiplyLowerVector3, _multiplyLowerVector4, _multiplyLowerVector5, _multiplyLowerVector6})
+var _ = _braidTestSource.Vectors(0x3b0d277e905638c2, _row.Loops{0: _multiplyLowerVector})
 
-var _ = _braidTestSource.Vectors(0xed3571d01e524f51, row.Loops{_sumDownVector, _sumDownVector2, _sumDownVector3, _sumDownVector4, _sumDownVector5})
+var _ = _braidTestSource.Vectors(0xed3571d01e524f51, _row.Loops{0: _sumDownVector, 1: _sumDownVector2, 2: _sumDownVector3, 3: _sumDownVector4, 4: _sumDownVector5})
 
 // _blendVector runs blend for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _blendVector(r *row.State, j, end int) int {
+func _blendVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Load(v1, j*8, 8))))
+			/*line kernels_test.go:16*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Add64(_vector.Mul64(_vector.Load(v1, j*8, 0), w), _vector.Load(v1, j*8, 8))))
 		}
 		return j
 	})
@@ -66,18 +66,18 @@ func _blendVector(r *row.State, j, end int) int {
 // _blendVector2 runs blend for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _blendVector2(r *row.State, j, end int) int {
+func _blendVector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x2)
-		w2 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x2)
+		w2 := _vector.Of32(0xff)
 		/*line kernels_test.go:16*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:16*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v2, j*1, 0)), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Widen8(vector.Repeat64(v1, j*1, 0)), w), w2), vector.Widen8(vector.Repeat64(v1, j*1, 1))), w2)), w2)))
+			/*line kernels_test.go:16*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v2, j*1, 0)), _vector.And(_vector.Add32(_vector.And(_vector.Mul32(_vector.Widen8(_vector.Repeat64(v1, j*1, 0)), w), w2), _vector.Widen8(_vector.Repeat64(v1, j*1, 1))), w2)), w2)))
 		}
 		return j
 	})
@@ -87,17 +87,17 @@ func _blendVector2(r *row.State, j, end int) int {
 // _blendVector3 runs blend for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _blendVector3(r *row.State, j, end int) int {
+func _blendVector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
 		/*line kernels_test.go:16*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:16*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.AddF32(vector.MulF32(w, vector.Load(v1, j*4, 0)), vector.Load(v1, j*4, 4))))
+			/*line kernels_test.go:16*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.AddF32(_vector.MulF32(w, _vector.Load(v1, j*4, 0)), _vector.Load(v1, j*4, 4))))
 		}
 		return j
 	})
@@ -107,7 +107,7 @@ func _blendVector3(r *row.State, j, end int) int {
 // _relaxVector runs relax for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _relaxVector(r *row.State, j, end int) int {
+func _relaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -119,13 +119,13 @@ func _relaxVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
-		w3 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
+		w3 := _vector.Of32(0x7)
 		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:20*/ v8 := vector.Add32(vector.Add32(vector.Add32(vector.Add32(vector.Load(v2+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Mul32(vector.Load(v6, j*4, 0), w)), vector.Mul32(vector.Load(v7, j*4, -4), w2)), vector.Mul32(vector.Load(v7, j*4, 4), w3))
-			/*line kernels_test.go:20*/ vector.Store(v2+j*4, 0, 0, v8)
+			/*line kernels_test.go:20*/ v8 := _vector.Add32(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v2+j*4, 0, 0), _vector.Load(v5, j*4, 0)), _vector.Mul32(_vector.Load(v6, j*4, 0), w)), _vector.Mul32(_vector.Load(v7, j*4, -4), w2)), _vector.Mul32(_vector.Load(v7, j*4, 4), w3))
+			/*line kernels_test.go:20*/ _vector.Store(v2+j*4, 0, 0, v8)
 		}
 		return j
 	})
@@ -135,7 +135,7 @@ func _relaxVector(r *row.State, j, end int) int {
 // _numberVector runs number for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _numberVector(r *row.State, j, end int) int {
+func _numberVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -144,10 +144,10 @@ func _numberVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count32()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count32()
 		/*line kernels_test.go:25*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:25*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.Load(v3, j*4, 0), vector.Add32(vector.Of32(uint32(v4+j)), w)))
+			/*line kernels_test.go:25*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.Load(v3, j*4, 0), _vector.Add32(_vector.Of32(uint32(v4+j)), w)))
 		}
 		return j
 	})
@@ -157,68 +157,68 @@ func _numberVector(r *row.State, j, end int) int {
 // _sumVector runs sum for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumVector(r *row.State, j, end int) int {
+func _sumVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line kernels_test.go:70*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:70*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line kernels_test.go:70*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _voteVector runs vote for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _voteVector(r *row.State, j, end int) int {
+func _voteVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[bool](v2)
-	total2 := *row.At[bool](v3)
+	total := *_row.At[bool](v2)
+	total2 := *_row.At[bool](v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of32(0x0)
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of32(0x0)
+		w3 := _vector.Of32(0xffffffff)
 		totals := w2
 		totals2 := w3
 		/*line kernels_test.go:97*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:97*/ v4 := *row.At[int](v1)
-			/*line kernels_test.go:97*/ totals = vector.Or(totals, vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4))))
-			/*line kernels_test.go:98*/ totals2 = vector.And(totals2, vector.Not(vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4+1)))))
+			/*line kernels_test.go:97*/ v4 := *_row.At[int](v1)
+			/*line kernels_test.go:97*/ totals = _vector.Or(totals, _vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4))))
+			/*line kernels_test.go:98*/ totals2 = _vector.And(totals2, _vector.Not(_vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4+1)))))
 		}
-		total = row.Or(total, vector.Any(totals))
-		total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
+		total = _row.Or(total, _vector.Any(totals))
+		total2 = _row.And(total2, !_vector.Any(_vector.Not(totals2)))
 		return j
 	})
-	*row.At[bool](v2) = total
-	*row.At[bool](v3) = total2
+	*_row.At[bool](v2) = total
+	*_row.At[bool](v3) = total2
 	return j
 }
 
 // _sumByThreadsVector runs sumByThreads for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumByThreadsVector(r *row.State, j, end int) int {
+func _sumByThreadsVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[6]
 	v3 := r.Place[7]
@@ -233,59 +233,59 @@ func _sumByThreadsVector(r *row.State, j, end int) int {
 	v12 := (v5*v3+v4)*v2 + j
 	v13 := v12 == 44
 	v14 := r.Args[2].Address
-	end = row.Before(j, end, v9, v1)
-	end = row.Before(j, end, v12, 44)
-	end = row.Before(j, end, v12, 45)
-	if !(uint64(v9) < uint64(v1)) {
+	end = _row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, v12, 44)
+	end = _row.Before(j, end, v12, 45)
+	if uint64(v9) >= uint64(v1) {
 		return j
 	}
-	total := *row.At[int](v11)
-	var saved vector.Words
-	total2 := *row.At[bool](v14)
+	total := *_row.At[int](v11)
+	var saved _vector.Words
+	total2 := *_row.At[bool](v14)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.OfBool(v13)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.OfBool(v13)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0x0)
 		totals := w2
 		totals2 := w3
 		/*line kernels_test.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:106*/ v15 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels_test.go:107*/ totals = vector.Add64(totals, v15)
-			/*line kernels_test.go:108*/ totals2 = vector.Or(totals2, w)
+			/*line kernels_test.go:106*/ v15 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels_test.go:107*/ totals = _vector.Add64(totals, v15)
+			/*line kernels_test.go:108*/ totals2 = _vector.Or(totals2, w)
 		}
-		vector.Save(&saved, totals)
-		total2 = row.Or(total2, vector.Any(totals2))
+		_vector.Save(&saved, totals)
+		total2 = _row.Or(total2, _vector.Any(totals2))
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v11) = total
-	*row.At[bool](v14) = total2
+	*_row.At[int](v11) = total
+	*_row.At[bool](v14) = total2
 	return j
 }
 
 // _panicAtBarrierVector runs panicAtBarrier for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _panicAtBarrierVector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _panicAtBarrierVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Place[3]*r.Place[6] + j
 	v3 := v1 + 1
-	end = row.Before(j, end, v2, v1)
-	end = row.Before(j, end, v2, v3)
-	if !(v2 == v1) {
+	end = _row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, v2, v3)
+	if v2 != v1 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line kernels_test.go:176*/ for ; j <= last; j += 8 {
 			break indices
@@ -298,35 +298,35 @@ func _panicAtBarrierVector(r *row.State, j, end int) int {
 // _panicAtBarrierVector2 runs panicAtBarrier for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _panicAtBarrierVector2(r *row.State, j, end int) int {
+func _panicAtBarrierVector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	total := *row.At[int](v1)
-	var saved vector.Words
+	total := *_row.At[int](v1)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line kernels_test.go:179*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:179*/ totals = vector.Add64(totals, w)
+			/*line kernels_test.go:179*/ totals = _vector.Add64(totals, w)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }
 
 // _mirrorVector runs mirror for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _mirrorVector(r *row.State, j, end int) int {
+func _mirrorVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -334,10 +334,10 @@ func _mirrorVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:212*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:212*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Add64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), vector.Of64(uint64(*row.At[int](v2))))))
+			/*line kernels_test.go:212*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Add64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), _vector.Of64(uint64(*_row.At[int](v2))))))
 		}
 		return j
 	})
@@ -347,7 +347,7 @@ func _mirrorVector(r *row.State, j, end int) int {
 // _copyGridVector runs copyGrid for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _copyGridVector(r *row.State, j, end int) int {
+func _copyGridVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -355,9 +355,9 @@ func _copyGridVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:215*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:215*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+			/*line kernels_test.go:215*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
 		}
 		return j
 	})
@@ -367,7 +367,7 @@ func _copyGridVector(r *row.State, j, end int) int {
 // _spreadVector runs spread for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _spreadVector(r *row.State, j, end int) int {
+func _spreadVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -379,12 +379,12 @@ func _spreadVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
-		w3 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
+		w3 := _vector.Of32(0x7)
 		/*line kernels_test.go:219*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:219*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4, j*4, 0), vector.Mul32(vector.Load(v5, j*4, 0), w)), vector.Mul32(vector.Load(v6, j*4, -4), w2)), vector.Mul32(vector.Load(v6, j*4, 4), w3)))
+			/*line kernels_test.go:219*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
 		}
 		return j
 	})
@@ -394,7 +394,7 @@ func _spreadVector(r *row.State, j, end int) int {
 // _creepVector runs creep for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _creepVector(r *row.State, j, end int) int {
+func _creepVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -402,16 +402,16 @@ func _creepVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 	indices:
 		/*line kernels_test.go:259*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:259*/ v4 := *row.At[int](v2)
+			/*line kernels_test.go:259*/ v4 := *_row.At[int](v2)
 			/*line kernels_test.go:259*/ v5 := j + v4
 			/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels_test.go:259*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+			/*line kernels_test.go:259*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
 		}
 		return j
 	})
@@ -421,45 +421,45 @@ func _creepVector(r *row.State, j, end int) int {
 // _sumGridVector runs sumGrid for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumGridVector(r *row.State, j, end int) int {
+func _sumGridVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line kernels_test.go:282*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:282*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+			/*line kernels_test.go:282*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _multiplyVector runs multiply for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyVector(r *row.State, j, end int) int {
+func _multiplyVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -469,9 +469,9 @@ func _multiplyVector(r *row.State, j, end int) int {
 // _multiplyVector2 runs multiply for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyVector2(r *row.State, j, end int) int {
+func _multiplyVector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -479,10 +479,10 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line productkernels_test.go:11*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line productkernels_test.go:11*/ vector.Store(v3+j*4+128, 0, 0, vector.Add32(v6, vector.Mul32(vector.Of32(uint32(*row.At[int32](v4))), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line productkernels_test.go:11*/ _vector.Store(v3+j*4+128, 0, 0, _vector.Add32(v6, _vector.Mul32(_vector.Of32(uint32(*_row.At[int32](v4))), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -492,15 +492,15 @@ func _multiplyVector2(r *row.State, j, end int) int {
 // _multiplyVector3 runs multiply for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyVector3(r *row.State, j, end int) int {
+func _multiplyVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -510,16 +510,16 @@ func _multiplyVector3(r *row.State, j, end int) int {
 // _multiplyVector4 runs multiply for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyVector4(r *row.State, j, end int) int {
+func _multiplyVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -529,17 +529,17 @@ func _multiplyVector4(r *row.State, j, end int) int {
 // _multiplyVector5 runs multiply for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyVector5(r *row.State, j, end int) int {
+func _multiplyVector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line productkernels_test.go:13*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line productkernels_test.go:13*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line productkernels_test.go:13*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -549,217 +549,44 @@ func _multiplyVector5(r *row.State, j, end int) int {
 // _multiplyLowerVector runs multiplyLower for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector(r *row.State, j, end int) int {
+func _multiplyLowerVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := j <= v1
+	v2 := r.Args[1].Extents[1]
 	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v3)
+	/*line productkernels_test.go:10*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.Before(j, end, j, v3)
+	if j > v1 {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line productkernels_test.go:18*/ for ; j <= last; j += 8 {
-			/*line productkernels_test.go:18*/ if v2 {
-				/*line productkernels_test.go:18*/ *row.At[bool](v4 + 1088) = row.True
-				continue
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		/*line productkernels_test.go:10*/ for ; j <= last; j += 8 {
+			var v10 int
+			var v11, v14 _vector.V
+			/*line productkernels_test.go:10*/ if v4 {
+				/*line productkernels_test.go:11*/ v9 := v6 + j*4
+				/*line productkernels_test.go:11*/ v10, v11 = 0, w
+				for {
+					/*line productkernels_test.go:11*/ v12 := _vector.Add32(v11, _vector.Mul32(_vector.Of32(uint32(*_row.At[int32](v5 + v10*4))), _vector.Load(v9+v10*v7, 0, 0)))
+					/*line productkernels_test.go:11*/ v13 := v10 + 1
+					/*line productkernels_test.go:11*/ if v13 >= v2 {
+						/*line productkernels_test.go:11*/ v14 = v12
+						break
+					}
+					/*line productkernels_test.go:11*/ v10, v11 = v13, v12
+				}
+			} else {
+				/*line productkernels_test.go:11*/ v14 = w
 			}
-			/*line productkernels_test.go:18*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _multiplyLowerVector2 runs multiplyLower for several indices at a time.
-//
-//line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _multiplyLowerVector3 runs multiplyLower for several indices at a time.
-//
-//line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line productkernels_test.go:11*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line productkernels_test.go:11*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.Add32(v8, vector.Mul32(vector.Of32(uint32(*row.At[int32](v6))), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _multiplyLowerVector4 runs multiplyLower for several indices at a time.
-//
-//line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _multiplyLowerVector5 runs multiplyLower for several indices at a time.
-//
-//line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _multiplyLowerVector6 runs multiplyLower for several indices at a time.
-//
-//line braid_gen_simd_ext_test.go:1
-func _multiplyLowerVector6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line productkernels_test.go:13*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line productkernels_test.go:13*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line productkernels_test.go:13*/ _vector.Store(v8+j*4, 0, 0, v14)
 		}
 		return j
 	})
@@ -769,16 +596,16 @@ func _multiplyLowerVector6(r *row.State, j, end int) int {
 // _sumDownVector runs sumDown for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumDownVector(r *row.State, j, end int) int {
+func _sumDownVector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -788,18 +615,18 @@ func _sumDownVector(r *row.State, j, end int) int {
 // _sumDownVector2 runs sumDown for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumDownVector2(r *row.State, j, end int) int {
+func _sumDownVector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line teams_test.go:34*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+128, 0, 0)
-			/*line teams_test.go:34*/ vector.Store(v2+j*4+128, 0, 0, vector.Add32(v4, vector.Load(v3, j*4, 0)))
+			v4 := _vector.Load(v2+j*4+128, 0, 0)
+			/*line teams_test.go:34*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Add32(v4, _vector.Load(v3, j*4, 0)))
 		}
 		return j
 	})
@@ -809,15 +636,15 @@ func _sumDownVector2(r *row.State, j, end int) int {
 // _sumDownVector3 runs sumDown for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumDownVector3(r *row.State, j, end int) int {
+func _sumDownVector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -827,16 +654,16 @@ func _sumDownVector3(r *row.State, j, end int) int {
 // _sumDownVector4 runs sumDown for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumDownVector4(r *row.State, j, end int) int {
+func _sumDownVector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -846,17 +673,17 @@ func _sumDownVector4(r *row.State, j, end int) int {
 // _sumDownVector5 runs sumDown for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _sumDownVector5(r *row.State, j, end int) int {
+func _sumDownVector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line teams_test.go:36*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line teams_test.go:36*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line teams_test.go:36*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

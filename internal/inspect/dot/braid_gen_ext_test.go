@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "dot_test.go"
@@ -61,17 +61,17 @@ b0:
 			scale(i, out, in, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRow}, Vectors: 0xaee1f5b7fa3979a6})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xaee1f5b7fa3979a6})
 
 // _scaleRow runs scale along a row.
 //
 //line braid_gen_ext_test.go:1
-func _scaleRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line dot_test.go:26*/ for ; j < end; j++ {
-		/*line dot_test.go:26*/ *row.At[int](v3 + j*8) = v1 * *row.At[int](v2 + j*8)
+		/*line dot_test.go:26*/ *_row.At[int](v3 + j*8) = v1 * *_row.At[int](v2 + j*8)
 	}
 	return j
 }

@@ -5,27 +5,27 @@
 package dot_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xaee1f5b7fa3979a6, row.Loops{_scaleVector})
+var _ = _braidTestSource.Vectors(0xaee1f5b7fa3979a6, _row.Loops{0: _scaleVector})
 
 // _scaleVector runs scale for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _scaleVector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line dot_test.go:26*/ for ; j <= last; j += 4 {
-			/*line dot_test.go:26*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(w, vector.Load(v2, j*8, 0)))
+			/*line dot_test.go:26*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(w, _vector.Load(v2, j*8, 0)))
 		}
 		return j
 	})

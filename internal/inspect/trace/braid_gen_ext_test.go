@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "trace_test.go"
@@ -58,7 +58,7 @@ b0:
 			bump(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRow}, Vectors: 0x76539b99253b0d6c})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRow}, Vectors: 0x76539b99253b0d6c})
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -87,7 +87,7 @@ b0:
 			double(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_doubleRow}, Vectors: 0xfecee34211670330})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, Vectors: 0xfecee34211670330})
 
 // meetOp returns an op that runs meet once.
 func meetOp(arrived *braid.Array[int32]) braid.Op {
@@ -137,10 +137,10 @@ b6:
 // _bumpRow runs bump along a row.
 //
 //line braid_gen_ext_test.go:1
-func _bumpRow(r *row.State, j, end int) int {
+func _bumpRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line trace_test.go:27*/ for ; j < end; j++ {
-		/*line trace_test.go:27*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line trace_test.go:27*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -148,10 +148,10 @@ func _bumpRow(r *row.State, j, end int) int {
 // _doubleRow runs double along a row.
 //
 //line braid_gen_ext_test.go:1
-func _doubleRow(r *row.State, j, end int) int {
+func _doubleRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line trace_test.go:30*/ for ; j < end; j++ {
-		/*line trace_test.go:30*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
+		/*line trace_test.go:30*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) * 2
 	}
 	return j
 }

@@ -5,27 +5,27 @@
 package trace_test
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, row.Loops{_bumpVector})
+var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVector})
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, row.Loops{_doubleVector})
+var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVector})
 
 // _bumpVector runs bump for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _bumpVector(r *row.State, j, end int) int {
+func _bumpVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line trace_test.go:27*/ for ; j <= last; j += 4 {
-			/*line trace_test.go:27*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line trace_test.go:27*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -35,16 +35,16 @@ func _bumpVector(r *row.State, j, end int) int {
 // _doubleVector runs double for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
-func _doubleVector(r *row.State, j, end int) int {
+func _doubleVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line trace_test.go:30*/ for ; j <= last; j += 4 {
-			/*line trace_test.go:30*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line trace_test.go:30*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -126,7 +126,7 @@ b0:
 			combine(i, dst, a, b, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_combineRow}, Vectors: 0x34b67a70f6b0d139})
+}).Rows(abi.Rows{Loops: _row.Loops{_combineRow}, Vectors: 0x34b67a70f6b0d139})
 
 // accumulateOp returns an op that runs accumulate for each index of r.
 func accumulateOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], by *braid.Array[int64]) braid.Op {
@@ -166,7 +166,7 @@ b0:
 			accumulate(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accumulateRow}, Vectors: 0x590b48a25ba93399})
+}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, Vectors: 0x590b48a25ba93399})
 
 // keepOddOp returns an op that runs keepOdd for each index of r.
 func keepOddOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -210,7 +210,7 @@ b3:
 			keepOdd(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_keepOddRow}, Vectors: 0x492acd4b155a37e3})
+}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRow}, Vectors: 0x5a97ead7cfdfb6d3})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -242,7 +242,7 @@ b0:
 			commit(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0xdd89ead46ff2e39d})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0xdd89ead46ff2e39d})
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], k int64) braid.Op {
@@ -288,7 +288,7 @@ b0:
 			blend(i, j, dst, src, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_blendRow}, Vectors: 0x737445974fc963fa})
+}).Rows(abi.Rows{Loops: _row.Loops{_blendRow}, Vectors: 0x737445974fc963fa})
 
 // commitGridOp returns an op that runs commitGrid for each index of r.
 func commitGridOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -326,7 +326,7 @@ b0:
 			commitGrid(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitGridRow}, Vectors: 0xef25d2778efbf8f9})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitGridRow}, Vectors: 0xef25d2778efbf8f9})
 
 // dawdleOp returns an op that runs dawdle for each index of r.
 func dawdleOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], rounds int) braid.Op {
@@ -389,7 +389,7 @@ b6:
 			dawdle(i, dst, src, rounds)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_dawdleRow}, Vectors: 0x205cf579bbb98564})
+}).Rows(abi.Rows{Loops: _row.Loops{_dawdleRow}, Vectors: 0x5706d48275a6804d})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -436,7 +436,7 @@ b0:
 			smooth(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRow}, Vectors: 0xdf8d4b6efe74cfbb})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, Vectors: 0xdf8d4b6efe74cfbb})
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -474,7 +474,7 @@ b0:
 			reverse(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reverseRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow}})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], greatest *braid.Array[int64]) braid.Op {
@@ -545,7 +545,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, greatest.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0x4c245beea819a939})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x4c245beea819a939})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, a *braid.Array[int64], b *braid.Array[int64], total *braid.Array[int64]) braid.Op {
@@ -584,7 +584,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x9bd859e09c16ad0c})
+}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x9bd859e09c16ad0c})
 
 // leastOp returns an op that runs least for each index of r.
 func leastOp(r braid.Range, a *braid.Array[int64], result *braid.Array[int64]) braid.Op {
@@ -618,7 +618,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, result.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_leastRow}, Vectors: 0xa4fc0ac441f81846})
+}).Rows(abi.Rows{Loops: _row.Loops{_leastRow}, Vectors: 0xa4fc0ac441f81846})
 
 // stirOp returns an op that runs stir once.
 func stirOp(dst *braid.Array[int64], src *braid.Array[int64], k int64) braid.Op {
@@ -1061,7 +1061,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, count2.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_surviveRow}, Vectors: 0xdd51243ae3235fa4})
+}).Rows(abi.Rows{Loops: _row.Loops{_surviveRow}, Vectors: 0xdd51243ae3235fa4})
 
 // stirWordsOp returns an op that runs stirWords for each index of r.
 func stirWordsOp(r braid.Range, dst *braid.Array[uint32], src *braid.Array[uint32]) braid.Op {
@@ -1097,7 +1097,7 @@ b0:
 			stirWords(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stirWordsRow}, Vectors: 0xf780931de756ebe2})
+}).Rows(abi.Rows{Loops: _row.Loops{_stirWordsRow}, Vectors: 0xf780931de756ebe2})
 
 // setHalvesOp returns an op that runs setHalves for each index of r.
 func setHalvesOp(r braid.Range, x *braid.Array[halves], k uint32) braid.Op {
@@ -1133,7 +1133,7 @@ b0:
 			setHalves(i, x, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setHalvesRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setHalvesRow}})
 
 // setQuarterOp returns an op that runs setQuarter for each index of r.
 func setQuarterOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
@@ -1164,7 +1164,7 @@ b0:
 			setQuarter(i, x, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setQuarterRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setQuarterRow}})
 
 // mixQuartersOp returns an op that runs mixQuarters for each index of r.
 func mixQuartersOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
@@ -1202,7 +1202,7 @@ b0:
 			mixQuarters(i, x, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mixQuartersRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixQuartersRow}})
 
 // mixBitsOp returns an op that runs mixBits for each index of r.
 func mixBitsOp(r braid.Range, x *braid.Array[uint64], k uint32) braid.Op {
@@ -1239,7 +1239,7 @@ b0:
 			mixBits(i, x, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mixBitsRow}, Vectors: 0xd9f93d4c43a141d1})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixBitsRow}, Vectors: 0xd9f93d4c43a141d1})
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -1301,18 +1301,18 @@ b0:
 			weigh(i, j, k, l, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weighRow}, Vectors: 0x75ed14cd180c772b})
+}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}, Vectors: 0x75ed14cd180c772b})
 
 // _combineRow runs combine along a row.
 //
 //line braid_gen.go:1
-func _combineRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _combineRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
 	/*line kernels.go:12*/ for ; j < end; j++ {
-		/*line kernels.go:12*/ *row.At[int](v4 + j*8) = *row.At[int](v2 + j*8)*v1 + *row.At[int](v3 + j*8)
+		/*line kernels.go:12*/ *_row.At[int](v4 + j*8) = *_row.At[int](v2 + j*8)*v1 + *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -1320,12 +1320,12 @@ func _combineRow(r *row.State, j, end int) int {
 // _accumulateRow runs accumulate along a row.
 //
 //line braid_gen.go:1
-func _accumulateRow(r *row.State, j, end int) int {
+func _accumulateRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line kernels.go:15*/ for ; j < end; j++ {
-		/*line kernels.go:15*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v1 + j*8)*(*row.At[int](v2)|1)
+		/*line kernels.go:15*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v1 + j*8)*(*_row.At[int](v2)|1)
 	}
 	return j
 }
@@ -1333,15 +1333,15 @@ func _accumulateRow(r *row.State, j, end int) int {
 // _keepOddRow runs keepOdd along a row.
 //
 //line braid_gen.go:1
-func _keepOddRow(r *row.State, j, end int) int {
+func _keepOddRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels.go:19*/ for ; j < end; j++ {
-		/*line kernels.go:19*/ v3 := *row.At[int](v1 + j*8)
-		/*line kernels.go:19*/ if !(v3&1 != 0) {
+		/*line kernels.go:19*/ v3 := *_row.At[int](v1 + j*8)
+		/*line kernels.go:19*/ if v3&1 == 0 {
 			continue
 		}
-		/*line kernels.go:20*/ *row.At[int](v2 + j*8) = v3 + j
+		/*line kernels.go:20*/ *_row.At[int](v2 + j*8) = v3 + j
 	}
 	return j
 }
@@ -1349,11 +1349,11 @@ func _keepOddRow(r *row.State, j, end int) int {
 // _commitRow runs commit along a row.
 //
 //line braid_gen.go:1
-func _commitRow(r *row.State, j, end int) int {
+func _commitRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels.go:25*/ for ; j < end; j++ {
-		/*line kernels.go:25*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
+		/*line kernels.go:25*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -1361,13 +1361,13 @@ func _commitRow(r *row.State, j, end int) int {
 // _blendRow runs blend along a row.
 //
 //line braid_gen.go:1
-func _blendRow(r *row.State, j, end int) int {
+func _blendRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line kernels.go:29*/ for ; j < end; j++ {
-		/*line kernels.go:29*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8)*v2 + *row.At[int](v4 + j*8) + (v1 - j)
+		/*line kernels.go:29*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8)*v2 + *_row.At[int](v4 + j*8) + (v1 - j)
 	}
 	return j
 }
@@ -1375,12 +1375,12 @@ func _blendRow(r *row.State, j, end int) int {
 // _commitGridRow runs commitGrid along a row.
 //
 //line braid_gen.go:1
-func _commitGridRow(r *row.State, j, end int) int {
+func _commitGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels.go:33*/ for ; j < end; j++ {
-		/*line kernels.go:33*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)
+		/*line kernels.go:33*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -1388,20 +1388,20 @@ func _commitGridRow(r *row.State, j, end int) int {
 // _dawdleRow runs dawdle along a row.
 //
 //line braid_gen.go:1
-func _dawdleRow(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _dawdleRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	/*line kernels.go:39*/ v3 := 0 < v1
 	v4 := r.Args[0].Address
 	/*line kernels.go:39*/ for ; j < end; j++ {
 		var v6, v7, v10 int
-		/*line kernels.go:39*/ v5 := *row.At[int](v2 + j*8)
+		/*line kernels.go:39*/ v5 := *_row.At[int](v2 + j*8)
 		/*line kernels.go:39*/ if v3 {
 			/*line kernels.go:39*/ v6, v7 = v5, 0
 			for {
 				/*line kernels.go:41*/ v8 := v6*6364136223846793005 + v6>>29 + 1
 				/*line kernels.go:41*/ v9 := v7 + 1
-				/*line kernels.go:41*/ if !(v9 < v1) {
+				/*line kernels.go:41*/ if v9 >= v1 {
 					/*line kernels.go:41*/ v10 = v8
 					break
 				}
@@ -1410,7 +1410,7 @@ func _dawdleRow(r *row.State, j, end int) int {
 		} else {
 			/*line kernels.go:41*/ v10 = v5
 		}
-		/*line kernels.go:43*/ *row.At[int](v4 + j*8) = v10
+		/*line kernels.go:43*/ *_row.At[int](v4 + j*8) = v10
 	}
 	return j
 }
@@ -1418,11 +1418,11 @@ func _dawdleRow(r *row.State, j, end int) int {
 // _smoothRow runs smooth along a row.
 //
 //line braid_gen.go:1
-func _smoothRow(r *row.State, j, end int) int {
+func _smoothRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels.go:49*/ for ; j < end; j++ {
-		/*line kernels.go:49*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8)*3 - *row.At[int](v1 + j*8 + 8)
+		/*line kernels.go:49*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8)*3 - *_row.At[int](v1 + j*8 + 8)
 	}
 	return j
 }
@@ -1430,11 +1430,11 @@ func _smoothRow(r *row.State, j, end int) int {
 // _reverseRow runs reverse along a row.
 //
 //line braid_gen.go:1
-func _reverseRow(r *row.State, j, end int) int {
+func _reverseRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[0].Address
 	/*line kernels.go:52*/ for ; j < end; j++ {
-		/*line kernels.go:52*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*-8 - 8) + 1
+		/*line kernels.go:52*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*-8 - 8) + 1
 	}
 	return j
 }
@@ -1442,7 +1442,7 @@ func _reverseRow(r *row.State, j, end int) int {
 // _relaxRow runs relax along a row.
 //
 //line braid_gen.go:1
-func _relaxRow(r *row.State, j, end int) int {
+func _relaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -1451,67 +1451,67 @@ func _relaxRow(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
-	total := *row.At[int](v8)
+	total := *_row.At[int](v8)
 	/*line kernels.go:56*/ for ; j < end; j++ {
-		/*line kernels.go:56*/ v9 := *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8)*3 + *row.At[int](v6 + j*8 - 8)*5 + *row.At[int](v6 + j*8 + 8)*7
-		/*line kernels.go:57*/ *row.At[int](v7 + j*8) = v9
-		/*line kernels.go:58*/ total = row.Max(total, v9-*row.At[int](v6 + j*8))
+		/*line kernels.go:56*/ v9 := *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8 + 8)*7
+		/*line kernels.go:57*/ *_row.At[int](v7 + j*8) = v9
+		/*line kernels.go:58*/ total = _row.Max(total, v9-*_row.At[int](v6 + j*8))
 	}
-	*row.At[int](v8) = total
+	*_row.At[int](v8) = total
 	return j
 }
 
 // _dotRow runs dot along a row.
 //
 //line braid_gen.go:1
-func _dotRow(r *row.State, j, end int) int {
+func _dotRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line kernels.go:64*/ for ; j < end; j++ {
-		/*line kernels.go:64*/ total = total + *row.At[int](v1 + j*8)*(*row.At[int](v2 + j*8)|1)
+		/*line kernels.go:64*/ total = total + *_row.At[int](v1 + j*8)*(*_row.At[int](v2 + j*8)|1)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _leastRow runs least along a row.
 //
 //line braid_gen.go:1
-func _leastRow(r *row.State, j, end int) int {
+func _leastRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels.go:67*/ for ; j < end; j++ {
-		/*line kernels.go:67*/ total = row.Min(total, *row.At[int](v1 + j*8))
+		/*line kernels.go:67*/ total = _row.Min(total, *_row.At[int](v1 + j*8))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _surviveRow runs survive along a row.
 //
 //line braid_gen.go:1
-func _surviveRow(r *row.State, j, end int) int {
+func _surviveRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line prefix.go:32*/ for ; j < end; j++ {
-		/*line prefix.go:32*/ total = total + row.Min(*row.At[int](v1 + j*8)&7, 1)
+		/*line prefix.go:32*/ total = total + _row.Min(*_row.At[int](v1 + j*8)&7, 1)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _stirWordsRow runs stirWords along a row.
 //
 //line braid_gen.go:1
-func _stirWordsRow(r *row.State, j, end int) int {
+func _stirWordsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line reinterpret.go:150*/ for ; j < end; j++ {
-		/*line reinterpret.go:150*/ *row.At[uint32](v2 + j*4) = *row.At[uint32](v1 + j*4)*7 + uint32(j)
+		/*line reinterpret.go:150*/ *_row.At[uint32](v2 + j*4) = *_row.At[uint32](v1 + j*4)*7 + uint32(j)
 	}
 	return j
 }
@@ -1519,13 +1519,13 @@ func _stirWordsRow(r *row.State, j, end int) int {
 // _setHalvesRow runs setHalves along a row.
 //
 //line braid_gen.go:1
-func _setHalvesRow(r *row.State, j, end int) int {
-	v1 := *row.At[uint32](r.Args[1].Address)
+func _setHalvesRow(r *_row.State, j, end int) int {
+	v1 := *_row.At[uint32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line reinterpret.go:177*/ for ; j < end; j++ {
 		/*line reinterpret.go:177*/ v3 := uint32(j)
-		/*line reinterpret.go:177*/ *row.At[uint32](v2 + j*8) = v1 + v3
-		/*line reinterpret.go:177*/ *row.At[uint32](v2 + j*8 + 4) = v1 ^ v3
+		/*line reinterpret.go:177*/ *_row.At[uint32](v2 + j*8) = v1 + v3
+		/*line reinterpret.go:177*/ *_row.At[uint32](v2 + j*8 + 4) = v1 ^ v3
 	}
 	return j
 }
@@ -1533,11 +1533,11 @@ func _setHalvesRow(r *row.State, j, end int) int {
 // _setQuarterRow runs setQuarter along a row.
 //
 //line braid_gen.go:1
-func _setQuarterRow(r *row.State, j, end int) int {
-	/*line reinterpret.go:180*/ v1 := uint16(*row.At[uint32](r.Args[1].Address))
+func _setQuarterRow(r *_row.State, j, end int) int {
+	/*line reinterpret.go:180*/ v1 := uint16(*_row.At[uint32](r.Args[1].Address))
 	v2 := r.Args[0].Address
 	/*line reinterpret.go:180*/ for ; j < end; j++ {
-		/*line reinterpret.go:180*/ *row.At[uint16](v2 + j*8 + 2) = v1
+		/*line reinterpret.go:180*/ *_row.At[uint16](v2 + j*8 + 2) = v1
 	}
 	return j
 }
@@ -1545,11 +1545,11 @@ func _setQuarterRow(r *row.State, j, end int) int {
 // _mixQuartersRow runs mixQuarters along a row.
 //
 //line braid_gen.go:1
-func _mixQuartersRow(r *row.State, j, end int) int {
+func _mixQuartersRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line reinterpret.go:183*/ v2 := uint16(*row.At[uint32](r.Args[1].Address) | 1)
+	/*line reinterpret.go:183*/ v2 := uint16(*_row.At[uint32](r.Args[1].Address) | 1)
 	/*line reinterpret.go:183*/ for ; j < end; j++ {
-		/*line reinterpret.go:183*/ *row.At[uint16](v1 + j*8 + 4) = *row.At[uint16](v1 + j*8 + 4) + *row.At[uint16](v1 + j*8 + 2)*v2
+		/*line reinterpret.go:183*/ *_row.At[uint16](v1 + j*8 + 4) = *_row.At[uint16](v1 + j*8 + 4) + *_row.At[uint16](v1 + j*8 + 2)*v2
 	}
 	return j
 }
@@ -1557,12 +1557,12 @@ func _mixQuartersRow(r *row.State, j, end int) int {
 // _mixBitsRow runs mixBits along a row.
 //
 //line braid_gen.go:1
-func _mixBitsRow(r *row.State, j, end int) int {
+func _mixBitsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line reinterpret.go:186*/ v2 := uint64(*row.At[uint32](r.Args[1].Address) | 1)
+	/*line reinterpret.go:186*/ v2 := uint64(*_row.At[uint32](r.Args[1].Address) | 1)
 	/*line reinterpret.go:186*/ for ; j < end; j++ {
-		/*line reinterpret.go:186*/ v3 := *row.At[uint64](v1 + j*8)
-		/*line reinterpret.go:186*/ *row.At[uint64](v1 + j*8) = v3>>7 ^ v3*v2
+		/*line reinterpret.go:186*/ v3 := *_row.At[uint64](v1 + j*8)
+		/*line reinterpret.go:186*/ *_row.At[uint64](v1 + j*8) = v3>>7 ^ v3*v2
 	}
 	return j
 }
@@ -1570,7 +1570,7 @@ func _mixBitsRow(r *row.State, j, end int) int {
 // _weighRow runs weigh along a row.
 //
 //line braid_gen.go:1
-func _weighRow(r *row.State, j, end int) int {
+func _weighRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Index[2]
@@ -1578,7 +1578,7 @@ func _weighRow(r *row.State, j, end int) int {
 	/*line reinterpret.go:216*/ v5 := v1 + v2*5 + v3*25
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1] + v3*r.Args[0].Strides[2]
 	/*line reinterpret.go:216*/ for ; j < end; j++ {
-		/*line reinterpret.go:216*/ *row.At[int](v6 + j*8) = *row.At[int](v4 + j*8)*3 + (v5 + j*125)
+		/*line reinterpret.go:216*/ *_row.At[int](v6 + j*8) = *_row.At[int](v4 + j*8)*3 + (v5 + j*125)
 	}
 	return j
 }

@@ -5,45 +5,45 @@
 package randprog
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x34b67a70f6b0d139, row.Loops{_combineVector})
+var _ = _braidSource.Vectors(0x34b67a70f6b0d139, _row.Loops{0: _combineVector})
 
-var _ = _braidSource.Vectors(0x590b48a25ba93399, row.Loops{_accumulateVector})
+var _ = _braidSource.Vectors(0x590b48a25ba93399, _row.Loops{0: _accumulateVector})
 
-var _ = _braidSource.Vectors(0x492acd4b155a37e3, row.Loops{_keepOddVector})
+var _ = _braidSource.Vectors(0x5a97ead7cfdfb6d3, _row.Loops{0: _keepOddVector})
 
-var _ = _braidSource.Vectors(0xdd89ead46ff2e39d, row.Loops{_commitVector})
+var _ = _braidSource.Vectors(0xdd89ead46ff2e39d, _row.Loops{0: _commitVector})
 
-var _ = _braidSource.Vectors(0x737445974fc963fa, row.Loops{_blendVector})
+var _ = _braidSource.Vectors(0x737445974fc963fa, _row.Loops{0: _blendVector})
 
-var _ = _braidSource.Vectors(0xef25d2778efbf8f9, row.Loops{_commitGridVector})
+var _ = _braidSource.Vectors(0xef25d2778efbf8f9, _row.Loops{0: _commitGridVector})
 
-var _ = _braidSource.Vectors(0x205cf579bbb98564, row.Loops{_dawdleVector})
+var _ = _braidSource.Vectors(0x5706d48275a6804d, _row.Loops{0: _dawdleVector})
 
-var _ = _braidSource.Vectors(0xdf8d4b6efe74cfbb, row.Loops{_smoothVector})
+var _ = _braidSource.Vectors(0xdf8d4b6efe74cfbb, _row.Loops{0: _smoothVector})
 
-var _ = _braidSource.Vectors(0x4c245beea819a939, row.Loops{_relaxVector})
+var _ = _braidSource.Vectors(0x4c245beea819a939, _row.Loops{0: _relaxVector})
 
-var _ = _braidSource.Vectors(0x9bd859e09c16ad0c, row.Loops{_dotVector})
+var _ = _braidSource.Vectors(0x9bd859e09c16ad0c, _row.Loops{0: _dotVector})
 
-var _ = _braidSource.Vectors(0xa4fc0ac441f81846, row.Loops{_leastVector})
+var _ = _braidSource.Vectors(0xa4fc0ac441f81846, _row.Loops{0: _leastVector})
 
-var _ = _braidSource.Vectors(0xdd51243ae3235fa4, row.Loops{_surviveVector})
+var _ = _braidSource.Vectors(0xdd51243ae3235fa4, _row.Loops{0: _surviveVector})
 
-var _ = _braidSource.Vectors(0xf780931de756ebe2, row.Loops{_stirWordsVector})
+var _ = _braidSource.Vectors(0xf780931de756ebe2, _row.Loops{0: _stirWordsVector})
 
-var _ = _braidSource.Vectors(0xd9f93d4c43a141d1, row.Loops{_mixBitsVector})
+var _ = _braidSource.Vectors(0xd9f93d4c43a141d1, _row.Loops{0: _mixBitsVector})
 
-var _ = _braidSource.Vectors(0x75ed14cd180c772b, row.Loops{_weighVector})
+var _ = _braidSource.Vectors(0x75ed14cd180c772b, _row.Loops{0: _weighVector})
 
 // _combineVector runs combine for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _combineVector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _combineVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
@@ -51,10 +51,10 @@ func _combineVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line kernels.go:12*/ for ; j <= last; j += 4 {
-			/*line kernels.go:12*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), vector.Load(v3, j*8, 0)))
+			/*line kernels.go:12*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), _vector.Load(v3, j*8, 0)))
 		}
 		return j
 	})
@@ -64,7 +64,7 @@ func _combineVector(r *row.State, j, end int) int {
 // _accumulateVector runs accumulate for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _accumulateVector(r *row.State, j, end int) int {
+func _accumulateVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -72,9 +72,9 @@ func _accumulateVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels.go:15*/ for ; j <= last; j += 4 {
-			/*line kernels.go:15*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Mul64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row.At[int](v2)|1)))))
+			/*line kernels.go:15*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Mul64(_vector.Load(v1, j*8, 0), _vector.Of64(uint64(*_row.At[int](v2)|1)))))
 		}
 		return j
 	})
@@ -84,34 +84,34 @@ func _accumulateVector(r *row.State, j, end int) int {
 // _keepOddVector runs keepOdd for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _keepOddVector(r *row.State, j, end int) int {
+func _keepOddVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Count64()
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Count64()
+		w4 := _vector.Of32(0xffffffff)
 		/*line kernels.go:19*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w4
-			/*line kernels.go:19*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels.go:19*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels.go:19*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels.go:19*/ taken := _vector.Not(_vector.Eq64(_vector.And(v3, w), w2))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels.go:20*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(v3, vector.Add64(vector.Of64(uint64(j)), w3)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels.go:20*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(v3, _vector.Add64(_vector.Of64(uint64(j)), w3)))
 			}
 		}
 		return j
@@ -122,16 +122,16 @@ func _keepOddVector(r *row.State, j, end int) int {
 // _commitVector runs commit for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _commitVector(r *row.State, j, end int) int {
+func _commitVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels.go:25*/ for ; j <= last; j += 4 {
-			/*line kernels.go:25*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line kernels.go:25*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -141,21 +141,21 @@ func _commitVector(r *row.State, j, end int) int {
 // _blendVector runs blend for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _blendVector(r *row.State, j, end int) int {
+func _blendVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v2))
-		w2 := vector.Of64(0xffffffffffffffff)
-		w3 := vector.Mul64(vector.Count64(), w2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v2))
+		w2 := _vector.Of64(0xffffffffffffffff)
+		w3 := _vector.Mul64(_vector.Count64(), w2)
 		/*line kernels.go:29*/ for ; j <= last; j += 4 {
-			/*line kernels.go:29*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v3, j*8, 0), w), vector.Load(v4, j*8, 0)), vector.Add64(vector.Of64(uint64(v1-j)), w3)))
+			/*line kernels.go:29*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Mul64(_vector.Load(v3, j*8, 0), w), _vector.Load(v4, j*8, 0)), _vector.Add64(_vector.Of64(uint64(v1-j)), w3)))
 		}
 		return j
 	})
@@ -165,7 +165,7 @@ func _blendVector(r *row.State, j, end int) int {
 // _commitGridVector runs commitGrid for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _commitGridVector(r *row.State, j, end int) int {
+func _commitGridVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -173,9 +173,9 @@ func _commitGridVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels.go:33*/ for ; j <= last; j += 4 {
-			/*line kernels.go:33*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line kernels.go:33*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -185,8 +185,8 @@ func _commitGridVector(r *row.State, j, end int) int {
 // _dawdleVector runs dawdle for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _dawdleVector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _dawdleVector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	/*line kernels.go:39*/ v3 := 0 < v1
 	v4 := r.Args[0].Address
@@ -194,21 +194,21 @@ func _dawdleVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x5851f42d4c957f2d)
-		w2 := vector.Of64(0x1d)
-		w3 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x5851f42d4c957f2d)
+		w2 := _vector.Of64(0x1d)
+		w3 := _vector.Of64(0x1)
 		/*line kernels.go:39*/ for ; j <= last; j += 4 {
-			var v6 vector.V
+			var v6 _vector.V
 			var v7 int
-			var v10 vector.V
-			/*line kernels.go:39*/ v5 := vector.Load(v2+j*8, 0, 0)
+			var v10 _vector.V
+			/*line kernels.go:39*/ v5 := _vector.Load(v2+j*8, 0, 0)
 			/*line kernels.go:39*/ if v3 {
 				/*line kernels.go:39*/ v6, v7 = v5, 0
 				for {
-					/*line kernels.go:41*/ v8 := vector.Add64(vector.Add64(vector.Mul64(v6, w), vector.ShrS64(v6, w2)), w3)
+					/*line kernels.go:41*/ v8 := _vector.Add64(_vector.Add64(_vector.Mul64(v6, w), _vector.ShrS64(v6, w2)), w3)
 					/*line kernels.go:41*/ v9 := v7 + 1
-					/*line kernels.go:41*/ if !(v9 < v1) {
+					/*line kernels.go:41*/ if v9 >= v1 {
 						/*line kernels.go:41*/ v10 = v8
 						break
 					}
@@ -217,7 +217,7 @@ func _dawdleVector(r *row.State, j, end int) int {
 			} else {
 				/*line kernels.go:41*/ v10 = v5
 			}
-			/*line kernels.go:43*/ vector.Store(v4+j*8, 0, 0, v10)
+			/*line kernels.go:43*/ _vector.Store(v4+j*8, 0, 0, v10)
 		}
 		return j
 	})
@@ -227,17 +227,17 @@ func _dawdleVector(r *row.State, j, end int) int {
 // _smoothVector runs smooth for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _smoothVector(r *row.State, j, end int) int {
+func _smoothVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line kernels.go:49*/ for ; j <= last; j += 4 {
-			/*line kernels.go:49*/ vector.Store(v2+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Load(v1, j*8, 8)))
+			/*line kernels.go:49*/ _vector.Store(v2+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Load(v1, j*8, -8), _vector.Mul64(_vector.Load(v1, j*8, 0), w)), _vector.Load(v1, j*8, 8)))
 		}
 		return j
 	})
@@ -247,7 +247,7 @@ func _smoothVector(r *row.State, j, end int) int {
 // _relaxVector runs relax for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _relaxVector(r *row.State, j, end int) int {
+func _relaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -256,136 +256,136 @@ func _relaxVector(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
-	total := *row.At[int](v8)
-	var saved vector.Words
+	total := *_row.At[int](v8)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
-		w4 := vector.Of64(0x8000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
+		w4 := _vector.Of64(0x8000000000000000)
 		totals := w4
 		/*line kernels.go:56*/ for ; j <= last; j += 4 {
-			/*line kernels.go:56*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3))
-			/*line kernels.go:57*/ vector.Store(v7+j*8, 0, 0, v9)
-			/*line kernels.go:58*/ totals = vector.MaxS64(totals, vector.Sub64(v9, vector.Load(v6+j*8, 0, 0)))
+			/*line kernels.go:56*/ v9 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4+j*8, 0, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w3))
+			/*line kernels.go:57*/ _vector.Store(v7+j*8, 0, 0, v9)
+			/*line kernels.go:58*/ totals = _vector.MaxS64(totals, _vector.Sub64(v9, _vector.Load(v6+j*8, 0, 0)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v8) = total
+	*_row.At[int](v8) = total
 	return j
 }
 
 // _dotVector runs dot for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _dotVector(r *row.State, j, end int) int {
+func _dotVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line kernels.go:64*/ for ; j <= last; j += 4 {
-			/*line kernels.go:64*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v1+j*8, 0, 0), vector.Or(vector.Load(v2, j*8, 0), w)))
+			/*line kernels.go:64*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.Load(v1+j*8, 0, 0), _vector.Or(_vector.Load(v2, j*8, 0), w)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _leastVector runs least for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leastVector(r *row.State, j, end int) int {
+func _leastVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x7fffffffffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x7fffffffffffffff)
 		totals := w
 		/*line kernels.go:67*/ for ; j <= last; j += 4 {
-			/*line kernels.go:67*/ totals = vector.MinS64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line kernels.go:67*/ totals = _vector.MinS64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Min(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Min(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _surviveVector runs survive for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _surviveVector(r *row.State, j, end int) int {
+func _surviveVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x7)
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x7)
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(0x0)
 		totals := w3
 		/*line prefix.go:32*/ for ; j <= last; j += 4 {
-			/*line prefix.go:32*/ totals = vector.Add64(totals, vector.MinS64(vector.And(vector.Load(v1+j*8, 0, 0), w), w2))
+			/*line prefix.go:32*/ totals = _vector.Add64(totals, _vector.MinS64(_vector.And(_vector.Load(v1+j*8, 0, 0), w), w2))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _stirWordsVector runs stirWords for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _stirWordsVector(r *row.State, j, end int) int {
+func _stirWordsVector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x7)
-		w2 := vector.Count32()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x7)
+		w2 := _vector.Count32()
 		/*line reinterpret.go:150*/ for ; j <= last; j += 8 {
-			/*line reinterpret.go:150*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v1, j*4, 0), w), vector.Add32(vector.Of32(uint32(j)), w2)))
+			/*line reinterpret.go:150*/ _vector.Store(v2+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v1, j*4, 0), w), _vector.Add32(_vector.Of32(uint32(j)), w2)))
 		}
 		return j
 	})
@@ -395,19 +395,19 @@ func _stirWordsVector(r *row.State, j, end int) int {
 // _mixBitsVector runs mixBits for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _mixBitsVector(r *row.State, j, end int) int {
+func _mixBitsVector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line reinterpret.go:186*/ v2 := uint64(*row.At[uint32](r.Args[1].Address) | 1)
+	/*line reinterpret.go:186*/ v2 := uint64(*_row.At[uint32](r.Args[1].Address) | 1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x7)
-		w2 := vector.Of64(uint64(v2))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x7)
+		w2 := _vector.Of64(uint64(v2))
 		/*line reinterpret.go:186*/ for ; j <= last; j += 4 {
-			/*line reinterpret.go:186*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line reinterpret.go:186*/ vector.Store(v1+j*8, 0, 0, vector.Xor(vector.ShrU64(v3, w), vector.Mul64(v3, w2)))
+			/*line reinterpret.go:186*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line reinterpret.go:186*/ _vector.Store(v1+j*8, 0, 0, _vector.Xor(_vector.ShrU64(v3, w), _vector.Mul64(v3, w2)))
 		}
 		return j
 	})
@@ -417,7 +417,7 @@ func _mixBitsVector(r *row.State, j, end int) int {
 // _weighVector runs weigh for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _weighVector(r *row.State, j, end int) int {
+func _weighVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Index[2]
@@ -428,12 +428,12 @@ func _weighVector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x7d)
-		w3 := vector.Mul64(vector.Count64(), w2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x7d)
+		w3 := _vector.Mul64(_vector.Count64(), w2)
 		/*line reinterpret.go:216*/ for ; j <= last; j += 4 {
-			/*line reinterpret.go:216*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v4, j*8, 0), w), vector.Add64(vector.Of64(uint64(v5+j*125)), w3)))
+			/*line reinterpret.go:216*/ _vector.Store(v6+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v4, j*8, 0), w), _vector.Add64(_vector.Of64(uint64(v5+j*125)), w3)))
 		}
 		return j
 	})

@@ -61,7 +61,9 @@ func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choic
 
 func (g *generator) percent(chance int) bool { return g.IntN(100) < chance }
 
-func (g *generator) line(format string, args ...any) { fmt.Fprintf(g, format+"\n", args...) }
+func (g *generator) line(format string, args ...any) {
+	fmt.Fprintf(&g.Builder, format+"\n", args...)
+}
 
 func (g *generator) name() string { return fmt.Sprintf("k%05d", g.number) }
 

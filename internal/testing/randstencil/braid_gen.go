@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -729,7 +729,7 @@ b0:
 				star1[int32](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star1Row[int32]}, Vectors: 0x760d8aa1d9b1d504}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[int32]}, Vectors: 0x760d8aa1d9b1d504}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star1" 1
@@ -786,7 +786,7 @@ b0:
 				star1[uint8](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star1Row[uint8]}, Vectors: 0x72dd31a5aecc495d}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[uint8]}, Vectors: 0x72dd31a5aecc495d}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star1" 1
@@ -844,7 +844,7 @@ b0:
 				star1[float64](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star1Row2}, Vectors: 0xa75cdd2ef39c52b9}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row2}, Vectors: 0xa75cdd2ef39c52b9}),
 }
 
 // starSum1Op returns an op that runs starSum1 for each index of r.
@@ -930,7 +930,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum1Row[int32]}, Vectors: 0x286a4d6e91130748}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[int32]}, Vectors: 0x286a4d6e91130748}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum1" 1
@@ -1007,7 +1007,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum1Row[uint8]}, Vectors: 0x3cbb47b90d805054}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[uint8]}, Vectors: 0x3cbb47b90d805054}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum1" 1
@@ -1084,7 +1084,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum1Row2}, Vectors: 0x769c50262fcf8851}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row2}, Vectors: 0x769c50262fcf8851}),
 }
 
 // shifted1Op returns an op that runs shifted1 for each index of r.
@@ -1153,7 +1153,7 @@ b0:
 				shifted1[int32](i, dst, src, w, a, b)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted1Row}, Vectors: 0x2e8e4a886511d833}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row}, Vectors: 0x2e8e4a886511d833}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted1" 1
@@ -1214,7 +1214,7 @@ b0:
 				shifted1[uint8](i, dst, src, w, a, b)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted1Row2}, Vectors: 0x40644bb2672b3901}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row2}, Vectors: 0x40644bb2672b3901}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted1" 1
@@ -1275,7 +1275,7 @@ b0:
 				shifted1[float64](i, dst, src, w, a, b)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted1Row3}, Vectors: 0xa96a8f0656c3eaaa}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row3}, Vectors: 0xa96a8f0656c3eaaa}),
 }
 
 // couple1Op returns an op that runs couple1 for each index of r.
@@ -1351,7 +1351,7 @@ b0:
 				couple1[int32](i, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple1Row}, Vectors: 0x03789220932d717e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row}, Vectors: 0x03789220932d717e}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple1" 1
@@ -1419,7 +1419,7 @@ b0:
 				couple1[uint8](i, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple1Row2}, Vectors: 0x7e94b21855c6e941}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row2}, Vectors: 0x7e94b21855c6e941}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple1" 1
@@ -1486,7 +1486,7 @@ b0:
 				couple1[float64](i, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple1Row3}, Vectors: 0x1a34886f463f7344}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row3}, Vectors: 0x1a34886f463f7344}),
 }
 
 // upwind1Op returns an op that runs upwind1 for each index of r.
@@ -1567,7 +1567,7 @@ b3:
 				upwind1[int32](i, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind1Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind1" 1
@@ -1639,7 +1639,7 @@ b3:
 				upwind1[uint8](i, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind1Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind1" 1
@@ -1712,7 +1712,7 @@ b3:
 				upwind1[float64](i, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind1Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row3}}),
 }
 
 // masked1Op returns an op that runs masked1 for each index of r.
@@ -1791,7 +1791,7 @@ b3:
 				masked1[int32](i, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked1Row[int32]}, Vectors: 0x9d172f24d6b153d8}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[int32]}, Vectors: 0x9d172f24d6b153d8}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked1" 1
@@ -1861,7 +1861,7 @@ b3:
 				masked1[uint8](i, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked1Row[uint8]}, Vectors: 0xb85bc9c7004c9b13}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[uint8]}, Vectors: 0xb85bc9c7004c9b13}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked1" 1
@@ -1932,7 +1932,7 @@ b3:
 				masked1[float64](i, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked1Row2}, Vectors: 0x32029eaa2e42f54f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row2}, Vectors: 0x32029eaa2e42f54f}),
 }
 
 // window1Op returns an op that runs window1 for each index of r.
@@ -2010,7 +2010,7 @@ b3:
 				window1[int32](i, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window1Row}, Checks: []int{1}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row}, Checks: []int{1}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window1" 1
@@ -2079,7 +2079,7 @@ b3:
 				window1[uint8](i, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window1Row2}, Checks: []int{1}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row2}, Checks: []int{1}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window1" 1
@@ -2149,7 +2149,7 @@ b3:
 				window1[float64](i, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window1Row3}, Checks: []int{1}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row3}, Checks: []int{1}}),
 }
 
 // leap1Op returns an op that runs leap1 for each index of r.
@@ -2222,7 +2222,7 @@ b0:
 				leap1[int32](i, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap1Row[int32]}, Vectors: 0x17cccf9c2d19a185}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[int32]}, Vectors: 0x17cccf9c2d19a185}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap1" 1
@@ -2286,7 +2286,7 @@ b0:
 				leap1[uint8](i, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap1Row[uint8]}, Vectors: 0xd5652c82fc86746a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[uint8]}, Vectors: 0xd5652c82fc86746a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap1" 1
@@ -2351,7 +2351,7 @@ b0:
 				leap1[float64](i, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap1Row2}, Vectors: 0xb72e770156207e8c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row2}, Vectors: 0xb72e770156207e8c}),
 }
 
 // curl1Op returns an op that runs curl1 for each index of r.
@@ -2426,7 +2426,7 @@ b0:
 				curl1[int32](i, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl1Row}, Vectors: 0xa702231ced0fc0b9}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row}, Vectors: 0xa702231ced0fc0b9}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl1" 1
@@ -2493,7 +2493,7 @@ b0:
 				curl1[uint8](i, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl1Row2}, Vectors: 0x649415da6adbb64f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row2}, Vectors: 0x649415da6adbb64f}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl1" 1
@@ -2559,7 +2559,7 @@ b0:
 				curl1[float64](i, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl1Row3}, Vectors: 0xbf0800271c83ec8f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row3}, Vectors: 0xbf0800271c83ec8f}),
 }
 
 // redBlack1Op returns an op that runs redBlack1 for each index of r.
@@ -2633,7 +2633,7 @@ b3:
 				redBlack1[int32](i, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack1Row[int32]}, Vectors: 0x1d425a81b9cd08de}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[int32]}, Vectors: 0x24de156a36433f70}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack1" 1
@@ -2698,7 +2698,7 @@ b3:
 				redBlack1[uint8](i, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack1Row[uint8]}, Vectors: 0xc5547eea30eeb7e4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[uint8]}, Vectors: 0xa5ad8b418b9221b6}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack1" 1
@@ -2764,7 +2764,7 @@ b3:
 				redBlack1[float64](i, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack1Row2}, Vectors: 0x9d17b814b18dc083}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row2}, Vectors: 0x5c102ce4b16b803d}),
 }
 
 // wrapped1Op returns an op that runs wrapped1 for each index of r.
@@ -2838,7 +2838,7 @@ b0:
 				wrapped1[int32](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped1Row}, Vectors: 0x799af4a4ed7da348}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row}, Vectors: 0x799af4a4ed7da348}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped1" 1
@@ -2904,7 +2904,7 @@ b0:
 				wrapped1[uint8](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped1Row2}, Vectors: 0xbd8ae0118bfae24a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row2}, Vectors: 0xbd8ae0118bfae24a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped1" 1
@@ -2970,7 +2970,7 @@ b0:
 				wrapped1[float64](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped1Row3}, Vectors: 0x3ddb9c798f1009a1}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row3}, Vectors: 0x3ddb9c798f1009a1}),
 }
 
 // channel1Op returns an op that runs channel1 for each index of r.
@@ -3075,7 +3075,7 @@ b10:
 				channel1[int32](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel1Row}, Vectors: 0xe827539c6a4cd5e5}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row}, Vectors: 0xe827539c6a4cd5e5}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel1" 1
@@ -3171,7 +3171,7 @@ b10:
 				channel1[uint8](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel1Row2}, Vectors: 0x5e475b8c4debc55e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row2}, Vectors: 0x5e475b8c4debc55e}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel1" 1
@@ -3268,7 +3268,7 @@ b10:
 				channel1[float64](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel1Row3}, Vectors: 0xa5bf2eb87fd006a4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row3}, Vectors: 0xa5bf2eb87fd006a4}),
 }
 
 // clamped1Op returns an op that runs clamped1 for each index of r.
@@ -3358,7 +3358,7 @@ b6:
 				clamped1[int32](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped1Row}, Vectors: 0xfcac5963bbd5825c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row}, Vectors: 0xfcac5963bbd5825c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped1" 1
@@ -3440,7 +3440,7 @@ b6:
 				clamped1[uint8](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped1Row2}, Vectors: 0x3f87c5654ee27cb6}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row2}, Vectors: 0x3f87c5654ee27cb6}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped1" 1
@@ -3522,7 +3522,7 @@ b6:
 				clamped1[float64](i, dst, src, w, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped1Row3}, Vectors: 0x8ec29b801c8bebab}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row3}, Vectors: 0x8ec29b801c8bebab}),
 }
 
 // guarded1Op returns an op that runs guarded1 for each index of r.
@@ -3609,7 +3609,7 @@ b6:
 				guarded1[int32](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded1Row[int32]}, Vectors: 0xa45317191af249eb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[int32]}, Vectors: 0xa45317191af249eb}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded1" 1
@@ -3686,7 +3686,7 @@ b6:
 				guarded1[uint8](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded1Row[uint8]}, Vectors: 0xce6e214864090ee9}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[uint8]}, Vectors: 0xce6e214864090ee9}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded1" 1
@@ -3765,7 +3765,7 @@ b6:
 				guarded1[float64](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded1Row2}, Vectors: 0x91819dc716f3e7b1}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row2}, Vectors: 0x91819dc716f3e7b1}),
 }
 
 // drift1Op returns an op that runs drift1 for each index of r.
@@ -3824,7 +3824,7 @@ b0:
 				drift1[int32](i, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift1Row}, Checks: []int{1}, Vectors: 0xef55d40cf26be4dc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row}, Checks: []int{1}, Vectors: 0xef55d40cf26be4dc}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift1" 1
@@ -3875,7 +3875,7 @@ b0:
 				drift1[uint8](i, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift1Row2}, Checks: []int{1}, Vectors: 0xe87c483956758769}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row2}, Checks: []int{1}, Vectors: 0xe87c483956758769}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift1" 1
@@ -3930,7 +3930,7 @@ b0:
 				drift1[float64](i, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift1Row3}, Checks: []int{1}, Vectors: 0xb8036358d344a7ba}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row3}, Checks: []int{1}, Vectors: 0xb8036358d344a7ba}),
 }
 
 // local1Op returns an op that runs local1 for each index of r.
@@ -3985,7 +3985,7 @@ b0:
 				local1[int32](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local1Row[int32]}, Vectors: 0x049a88b4ec5ae026}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[int32]}, Vectors: 0x049a88b4ec5ae026}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local1" 1
@@ -4032,7 +4032,7 @@ b0:
 				local1[uint8](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local1Row[uint8]}, Vectors: 0x3ad78de6086799c4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[uint8]}, Vectors: 0x3ad78de6086799c4}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local1" 1
@@ -4083,7 +4083,7 @@ b0:
 				local1[float64](i, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local1Row2}, Vectors: 0x7672d3101e151dca}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row2}, Vectors: 0x7672d3101e151dca}),
 }
 
 // assign1Op returns an op that runs assign1 for each index of r.
@@ -4117,7 +4117,7 @@ b0:
 				assign1[int32](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign1Row[int32]}, Vectors: 0x07b56c76bd63d1a2}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[int32]}, Vectors: 0x07b56c76bd63d1a2}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign1" 1
@@ -4143,7 +4143,7 @@ b0:
 				assign1[uint8](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign1Row[uint8]}, Vectors: 0xe42d1dbb7265c127}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[uint8]}, Vectors: 0xe42d1dbb7265c127}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign1" 1
@@ -4169,7 +4169,7 @@ b0:
 				assign1[float64](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign1Row[float64]}, Vectors: 0xb6d49c7e8538c8bc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[float64]}, Vectors: 0xb6d49c7e8538c8bc}),
 }
 
 // measure1Op returns an op that runs measure1 for each index of r.
@@ -4213,7 +4213,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure1Row[int32]}, Vectors: 0xa5c1953c9f498b2b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[int32]}, Vectors: 0xa5c1953c9f498b2b}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure1" 1
@@ -4249,7 +4249,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure1Row[uint8]}, Vectors: 0x7df8987392876c0f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[uint8]}, Vectors: 0x7df8987392876c0f}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure1" 1
@@ -4284,7 +4284,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure1Row2}, Vectors: 0x3ad4b30776697921}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row2}, Vectors: 0x3ad4b30776697921}),
 }
 
 // inject1Op returns an op that runs inject1 for each index of r.
@@ -4325,7 +4325,7 @@ b0:
 				inject1[int32, int](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
 	"uint8,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject1" 1
@@ -4358,7 +4358,7 @@ b0:
 				inject1[uint8, int](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
 	"float64,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject1" 1
@@ -4391,7 +4391,7 @@ b0:
 				inject1[float64, int](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
 	"int32,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject1" 1
@@ -4424,7 +4424,7 @@ b0:
 				inject1[int32, int64](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
 	"uint8,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject1" 1
@@ -4457,7 +4457,7 @@ b0:
 				inject1[uint8, int64](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
 	"float64,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject1" 1
@@ -4490,7 +4490,7 @@ b0:
 				inject1[float64, int64](i, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject1Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
 }
 
 // ghostEnds1Op returns an op that runs ghostEnds1 once.
@@ -4823,7 +4823,7 @@ b0:
 				restrict1[int32](i, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict1Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict1" 1
@@ -4873,7 +4873,7 @@ b0:
 				restrict1[uint8](i, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict1Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[uint8]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict1" 1
@@ -4929,7 +4929,7 @@ b0:
 				restrict1[float64](i, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict1Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row2}}),
 }
 
 // prolong1Op returns an op that runs prolong1 for each index of r.
@@ -4985,7 +4985,7 @@ b0:
 				prolong1[int32](i, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong1Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong1" 1
@@ -5032,7 +5032,7 @@ b0:
 				prolong1[uint8](i, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong1Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong1" 1
@@ -5084,7 +5084,7 @@ b0:
 				prolong1[float64](i, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong1Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row3}}),
 }
 
 // burn1Op returns an op that runs burn1 for each index of r.
@@ -5136,11 +5136,11 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_burn1Row}, Vectors: 0x45fa2cf75d5d9a5f})
+}).Rows(abi.Rows{Loops: _row.Loops{_burn1Row}, Vectors: 0x45fa2cf75d5d9a5f})
 
 // probeRowOp returns an op that runs probeRow for each index of r.
-func probeRowOp[T cell](r braid.Range, trace *braid.Array[T], row2 *braid.Array[T], step *braid.Array[int]) braid.Op {
-	return _probeRowKernel[abi.Kind[T]()].Op(r, abi.Array(trace), abi.Array(row2), abi.Array(step))
+func probeRowOp[T cell](r braid.Range, trace *braid.Array[T], row *braid.Array[T], step *braid.Array[int]) braid.Op {
+	return _probeRowKernel[abi.Kind[T]()].Op(r, abi.Array(trace), abi.Array(row), abi.Array(step))
 }
 
 var _probeRowKernel = map[string]*abi.Kernel{
@@ -5173,15 +5173,15 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 		trace := abi.Mat[int32](chunk, 0)
-		row2 := abi.Slice[int32](chunk, 1)
+		row := abi.Slice[int32](chunk, 1)
 		step := abi.Pointer[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				probeRow[int32](i, trace, row2, step)
+				probeRow[int32](i, trace, row, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_probeRowRow[int32]}, Vectors: 0xb5a0999ae50427c4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[int32]}, Vectors: 0xb5a0999ae50427c4}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "probeRow" 1
@@ -5211,15 +5211,15 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 		trace := abi.Mat[uint8](chunk, 0)
-		row2 := abi.Slice[uint8](chunk, 1)
+		row := abi.Slice[uint8](chunk, 1)
 		step := abi.Pointer[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				probeRow[uint8](i, trace, row2, step)
+				probeRow[uint8](i, trace, row, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_probeRowRow[uint8]}, Vectors: 0x49fa719330ab6317}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[uint8]}, Vectors: 0x49fa719330ab6317}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "probeRow" 1
@@ -5249,15 +5249,15 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 		trace := abi.Mat[float64](chunk, 0)
-		row2 := abi.Slice[float64](chunk, 1)
+		row := abi.Slice[float64](chunk, 1)
 		step := abi.Pointer[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				probeRow[float64](i, trace, row2, step)
+				probeRow[float64](i, trace, row, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_probeRowRow[float64]}, Vectors: 0x0041ca2f1b775906}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[float64]}, Vectors: 0x0041ca2f1b775906}),
 }
 
 // star2Op returns an op that runs star2 for each index of r.
@@ -5339,7 +5339,7 @@ b0:
 				star2[int32](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star2Row[int32]}, Vectors: 0x4bef298c45cf0216}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[int32]}, Vectors: 0x4bef298c45cf0216}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star2" 2
@@ -5412,7 +5412,7 @@ b0:
 				star2[uint8](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star2Row[uint8]}, Vectors: 0x2978c2a92a27b319}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[uint8]}, Vectors: 0x2978c2a92a27b319}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star2" 2
@@ -5486,7 +5486,7 @@ b0:
 				star2[float64](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star2Row2}, Vectors: 0x80f9653ccbe2a9e4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row2}, Vectors: 0x80f9653ccbe2a9e4}),
 }
 
 // starSum2Op returns an op that runs starSum2 for each index of r.
@@ -5586,7 +5586,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum2Row[int32]}, Vectors: 0xbe0fa50725aeaba4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[int32]}, Vectors: 0xbe0fa50725aeaba4}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum2" 2
@@ -5677,7 +5677,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum2Row[uint8]}, Vectors: 0xc5cb8f665f073d61}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[uint8]}, Vectors: 0xc5cb8f665f073d61}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum2" 2
@@ -5768,7 +5768,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum2Row2}, Vectors: 0xb3ff52998749fc1b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row2}, Vectors: 0xb3ff52998749fc1b}),
 }
 
 // shifted2Op returns an op that runs shifted2 for each index of r.
@@ -5853,7 +5853,7 @@ b0:
 				shifted2[int32](i, j, dst, src, w, ay, ax, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted2Row}, Vectors: 0x9f44a8f00dd4248c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row}, Vectors: 0x9f44a8f00dd4248c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted2" 2
@@ -5930,7 +5930,7 @@ b0:
 				shifted2[uint8](i, j, dst, src, w, ay, ax, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted2Row2}, Vectors: 0x5fc90016ab3919f0}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row2}, Vectors: 0x5fc90016ab3919f0}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted2" 2
@@ -6007,7 +6007,7 @@ b0:
 				shifted2[float64](i, j, dst, src, w, ay, ax, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted2Row3}, Vectors: 0x6ce0110181e9beaf}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row3}, Vectors: 0x6ce0110181e9beaf}),
 }
 
 // couple2Op returns an op that runs couple2 for each index of r.
@@ -6100,7 +6100,7 @@ b0:
 				couple2[int32](i, j, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple2Row}, Vectors: 0x72174123f70f8c49}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row}, Vectors: 0x72174123f70f8c49}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple2" 2
@@ -6186,7 +6186,7 @@ b0:
 				couple2[uint8](i, j, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple2Row2}, Vectors: 0x5412ca3a0b0738c9}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row2}, Vectors: 0x5412ca3a0b0738c9}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple2" 2
@@ -6270,7 +6270,7 @@ b0:
 				couple2[float64](i, j, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple2Row3}, Vectors: 0x93c2a7823ed788bf}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row3}, Vectors: 0x93c2a7823ed788bf}),
 }
 
 // upwind2Op returns an op that runs upwind2 for each index of r.
@@ -6378,7 +6378,7 @@ b6:
 				upwind2[int32](i, j, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind2Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind2" 2
@@ -6477,7 +6477,7 @@ b6:
 				upwind2[uint8](i, j, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind2Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind2" 2
@@ -6577,7 +6577,7 @@ b6:
 				upwind2[float64](i, j, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind2Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row3}}),
 }
 
 // masked2Op returns an op that runs masked2 for each index of r.
@@ -6665,7 +6665,7 @@ b3:
 				masked2[int32](i, j, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked2Row[int32]}, Vectors: 0xaa8a3eda94ccaa62}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[int32]}, Vectors: 0xaa8a3eda94ccaa62}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked2" 2
@@ -6744,7 +6744,7 @@ b3:
 				masked2[uint8](i, j, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked2Row[uint8]}, Vectors: 0xc44a7d0ffb8fd01a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[uint8]}, Vectors: 0xc44a7d0ffb8fd01a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked2" 2
@@ -6824,7 +6824,7 @@ b3:
 				masked2[float64](i, j, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked2Row2}, Vectors: 0xe601dc1bc71ed979}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row2}, Vectors: 0xe601dc1bc71ed979}),
 }
 
 // flat2Op returns an op that runs flat2 for each index of r.
@@ -6906,7 +6906,7 @@ b0:
 				flat2[int32](i, j, dst, src, w, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat2Row}, Vectors: 0x453a380282dff879}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row}, Vectors: 0x453a380282dff879}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "flat2" 2
@@ -6979,7 +6979,7 @@ b0:
 				flat2[uint8](i, j, dst, src, w, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat2Row2}, Vectors: 0xd57c707e125d03d6}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row2}, Vectors: 0xd57c707e125d03d6}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "flat2" 2
@@ -7053,7 +7053,7 @@ b0:
 				flat2[float64](i, j, dst, src, w, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat2Row3}, Vectors: 0xbdf75947af6d9554}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row3}, Vectors: 0xbdf75947af6d9554}),
 }
 
 // window2Op returns an op that runs window2 for each index of r.
@@ -7147,7 +7147,7 @@ b6:
 				window2[int32](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xc95ea07c6dc97486}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xdac8d17c7717dc20}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7232,7 +7232,7 @@ b6:
 				window2[uint8](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x2821b6adab9f00d5}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xb2ed60a24338f45b}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7318,7 +7318,7 @@ b6:
 				window2[float64](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xdcde57315a77a96a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x358c7b981e35e3f4}),
 }
 
 // leap2Op returns an op that runs leap2 for each index of r.
@@ -7409,7 +7409,7 @@ b0:
 				leap2[int32](i, j, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap2Row[int32]}, Vectors: 0x224b0ee69c13bfe6}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[int32]}, Vectors: 0x224b0ee69c13bfe6}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap2" 2
@@ -7491,7 +7491,7 @@ b0:
 				leap2[uint8](i, j, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap2Row[uint8]}, Vectors: 0xa45124a55ba6185f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[uint8]}, Vectors: 0xa45124a55ba6185f}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap2" 2
@@ -7574,7 +7574,7 @@ b0:
 				leap2[float64](i, j, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap2Row2}, Vectors: 0xda24747876a77c30}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row2}, Vectors: 0xda24747876a77c30}),
 }
 
 // curl2Op returns an op that runs curl2 for each index of r.
@@ -7668,7 +7668,7 @@ b0:
 				curl2[int32](i, j, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl2Row}, Vectors: 0xad4cc7e4c34ba10a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row}, Vectors: 0xad4cc7e4c34ba10a}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl2" 2
@@ -7755,7 +7755,7 @@ b0:
 				curl2[uint8](i, j, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl2Row2}, Vectors: 0x06b615e01eb02a99}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row2}, Vectors: 0x06b615e01eb02a99}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl2" 2
@@ -7840,7 +7840,7 @@ b0:
 				curl2[float64](i, j, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl2Row3}, Vectors: 0x56ecd111b0d7a624}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row3}, Vectors: 0x56ecd111b0d7a624}),
 }
 
 // redBlack2Op returns an op that runs redBlack2 for each index of r.
@@ -7930,7 +7930,7 @@ b3:
 				redBlack2[int32](i, j, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack2Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack2" 2
@@ -8010,7 +8010,7 @@ b3:
 				redBlack2[uint8](i, j, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack2Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[uint8]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack2" 2
@@ -8092,7 +8092,7 @@ b3:
 				redBlack2[float64](i, j, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack2Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row2}}),
 }
 
 // wrapped2Op returns an op that runs wrapped2 for each index of r.
@@ -8185,7 +8185,7 @@ b0:
 				wrapped2[int32](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped2Row}, Vectors: 0x40b45bd1e05b449c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row}, Vectors: 0x40b45bd1e05b449c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped2" 2
@@ -8269,7 +8269,7 @@ b0:
 				wrapped2[uint8](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped2Row2}, Vectors: 0x4fda2d140726820f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row2}, Vectors: 0x4fda2d140726820f}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped2" 2
@@ -8354,7 +8354,7 @@ b0:
 				wrapped2[float64](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped2Row3}, Vectors: 0x10767a61a539bb1f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row3}, Vectors: 0x10767a61a539bb1f}),
 }
 
 // channel2Op returns an op that runs channel2 for each index of r.
@@ -8512,7 +8512,7 @@ b22:
 				channel2[int32](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel2Row}, Vectors: 0xe2465aa8d8b5ae29}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row}, Vectors: 0xe2465aa8d8b5ae29}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel2" 2
@@ -8661,7 +8661,7 @@ b22:
 				channel2[uint8](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel2Row2}, Vectors: 0x249add4dd405cf98}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row2}, Vectors: 0x249add4dd405cf98}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel2" 2
@@ -8811,7 +8811,7 @@ b22:
 				channel2[float64](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel2Row3}, Vectors: 0xa7e1e8205720c8c2}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row3}, Vectors: 0xa7e1e8205720c8c2}),
 }
 
 // clamped2Op returns an op that runs clamped2 for each index of r.
@@ -8904,7 +8904,7 @@ b0:
 				clamped2[int32](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped2Row}, Vectors: 0xe8e9c661a72f4abb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row}, Vectors: 0xe8e9c661a72f4abb}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped2" 2
@@ -8988,7 +8988,7 @@ b0:
 				clamped2[uint8](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped2Row2}, Vectors: 0x0da0e54e24fc570c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row2}, Vectors: 0x0da0e54e24fc570c}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped2" 2
@@ -9073,7 +9073,7 @@ b0:
 				clamped2[float64](i, j, dst, src, w, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped2Row3}, Vectors: 0x781bcdcaec14ca92}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row3}, Vectors: 0x781bcdcaec14ca92}),
 }
 
 // guarded2Op returns an op that runs guarded2 for each index of r.
@@ -9188,7 +9188,7 @@ b10:
 				guarded2[int32](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded2Row[int32]}, Vectors: 0x7b6872c2c6419747}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[int32]}, Vectors: 0x577770ca1fe870ad}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded2" 2
@@ -9294,7 +9294,7 @@ b10:
 				guarded2[uint8](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded2Row[uint8]}, Vectors: 0x4a2f44473eaf7d2d}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[uint8]}, Vectors: 0x917752085da5f24b}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded2" 2
@@ -9401,7 +9401,7 @@ b10:
 				guarded2[float64](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded2Row2}, Vectors: 0x5fa5c58d6dd54a38}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row2}, Vectors: 0xe7cd148477d8d2be}),
 }
 
 // drift2Op returns an op that runs drift2 for each index of r.
@@ -9466,7 +9466,7 @@ b0:
 				drift2[int32](i, j, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift2Row}, Checks: []int{2}, Vectors: 0x1672efe13f5b1db3}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row}, Checks: []int{2}, Vectors: 0x1672efe13f5b1db3}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift2" 2
@@ -9523,7 +9523,7 @@ b0:
 				drift2[uint8](i, j, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift2Row2}, Checks: []int{2}, Vectors: 0xcd79c799ac3ce14e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row2}, Checks: []int{2}, Vectors: 0xcd79c799ac3ce14e}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift2" 2
@@ -9584,7 +9584,7 @@ b0:
 				drift2[float64](i, j, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift2Row3}, Checks: []int{2}, Vectors: 0x164cb8d55ff6b5af}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row3}, Checks: []int{2}, Vectors: 0x164cb8d55ff6b5af}),
 }
 
 // local2Op returns an op that runs local2 for each index of r.
@@ -9650,7 +9650,7 @@ b0:
 				local2[int32](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local2Row[int32]}, Vectors: 0x2012b37cac82a279}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[int32]}, Vectors: 0x2012b37cac82a279}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local2" 2
@@ -9708,7 +9708,7 @@ b0:
 				local2[uint8](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local2Row[uint8]}, Vectors: 0x266c5806cee2ffc7}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[uint8]}, Vectors: 0x266c5806cee2ffc7}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local2" 2
@@ -9766,7 +9766,7 @@ b0:
 				local2[float64](i, j, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local2Row2}, Vectors: 0x95da925f639b5ff8}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row2}, Vectors: 0x95da925f639b5ff8}),
 }
 
 // assign2Op returns an op that runs assign2 for each index of r.
@@ -9806,7 +9806,7 @@ b0:
 				assign2[int32](i, j, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign2Row[int32]}, Vectors: 0x48853b514d4bbfc3}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[int32]}, Vectors: 0x48853b514d4bbfc3}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign2" 2
@@ -9838,7 +9838,7 @@ b0:
 				assign2[uint8](i, j, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign2Row[uint8]}, Vectors: 0x765f736ffcc34b9e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[uint8]}, Vectors: 0x765f736ffcc34b9e}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign2" 2
@@ -9870,7 +9870,7 @@ b0:
 				assign2[float64](i, j, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign2Row[float64]}, Vectors: 0xcb4013dbb86d7d85}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[float64]}, Vectors: 0xcb4013dbb86d7d85}),
 }
 
 // measure2Op returns an op that runs measure2 for each index of r.
@@ -9918,7 +9918,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure2Row[int32]}, Vectors: 0xd8d934d79f7f827c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[int32]}, Vectors: 0xd8d934d79f7f827c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure2" 2
@@ -9958,7 +9958,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure2Row[uint8]}, Vectors: 0x470395ecf81d3e5a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[uint8]}, Vectors: 0x470395ecf81d3e5a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure2" 2
@@ -9997,7 +9997,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure2Row2}, Vectors: 0x28260df2365a563c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row2}, Vectors: 0x28260df2365a563c}),
 }
 
 // inject2Op returns an op that runs inject2 for each index of r.
@@ -10041,7 +10041,7 @@ b0:
 				inject2[int32, int](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
 	"uint8,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject2" 2
@@ -10077,7 +10077,7 @@ b0:
 				inject2[uint8, int](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
 	"float64,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject2" 2
@@ -10113,7 +10113,7 @@ b0:
 				inject2[float64, int](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
 	"int32,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject2" 2
@@ -10149,7 +10149,7 @@ b0:
 				inject2[int32, int64](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
 	"uint8,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject2" 2
@@ -10185,7 +10185,7 @@ b0:
 				inject2[uint8, int64](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
 	"float64,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject2" 2
@@ -10221,7 +10221,7 @@ b0:
 				inject2[float64, int64](i, j, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject2Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
 }
 
 // ghostRows2Op returns an op that runs ghostRows2 for each index of r.
@@ -10269,7 +10269,7 @@ b0:
 				ghostRows2[int32](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows2Row[int32]}, Vectors: 0x06c4140e1b6e6a7c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[int32]}, Vectors: 0x06c4140e1b6e6a7c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostRows2" 1
@@ -10309,7 +10309,7 @@ b0:
 				ghostRows2[uint8](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows2Row[uint8]}, Vectors: 0x44ae17a83d288b37}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[uint8]}, Vectors: 0x44ae17a83d288b37}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostRows2" 1
@@ -10349,7 +10349,7 @@ b0:
 				ghostRows2[float64](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows2Row[float64]}, Vectors: 0x92072208d5a85492}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[float64]}, Vectors: 0x92072208d5a85492}),
 }
 
 // ghostCols2Op returns an op that runs ghostCols2 for each index of r.
@@ -10397,7 +10397,7 @@ b0:
 				ghostCols2[int32](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols2Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostCols2" 1
@@ -10437,7 +10437,7 @@ b0:
 				ghostCols2[uint8](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols2Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostCols2" 1
@@ -10477,7 +10477,7 @@ b0:
 				ghostCols2[float64](i, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols2Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[float64]}}),
 }
 
 // poke2Op returns an op that runs poke2 once.
@@ -10750,7 +10750,7 @@ b0:
 				restrict2[int32](i, j, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict2Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict2" 2
@@ -10814,7 +10814,7 @@ b0:
 				restrict2[uint8](i, j, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict2Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[uint8]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict2" 2
@@ -10880,7 +10880,7 @@ b0:
 				restrict2[float64](i, j, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict2Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row2}}),
 }
 
 // prolong2Op returns an op that runs prolong2 for each index of r.
@@ -10943,7 +10943,7 @@ b0:
 				prolong2[int32](i, j, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong2Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong2" 2
@@ -10997,7 +10997,7 @@ b0:
 				prolong2[uint8](i, j, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong2Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong2" 2
@@ -11056,7 +11056,7 @@ b0:
 				prolong2[float64](i, j, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong2Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row3}}),
 }
 
 // burn2Op returns an op that runs burn2 for each index of r.
@@ -11118,7 +11118,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_burn2Row}, Vectors: 0x4768f8f07a77c701})
+}).Rows(abi.Rows{Loops: _row.Loops{_burn2Row}, Vectors: 0x4768f8f07a77c701})
 
 // star3Op returns an op that runs star3 for each index of r.
 func star3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
@@ -11215,7 +11215,7 @@ b0:
 				star3[int32](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star3Row[int32]}, Vectors: 0xc17a7293ebe89459}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[int32]}, Vectors: 0xc17a7293ebe89459}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star3" 3
@@ -11304,7 +11304,7 @@ b0:
 				star3[uint8](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star3Row[uint8]}, Vectors: 0xa54d0e725d3914ab}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[uint8]}, Vectors: 0xa54d0e725d3914ab}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "star3" 3
@@ -11394,7 +11394,7 @@ b0:
 				star3[float64](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_star3Row2}, Vectors: 0x4d47db19b8e12e29}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row2}, Vectors: 0x4d47db19b8e12e29}),
 }
 
 // starSum3Op returns an op that runs starSum3 for each index of r.
@@ -11510,7 +11510,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum3Row[int32]}, Vectors: 0xaff1a0e4ce23eaca}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[int32]}, Vectors: 0xaff1a0e4ce23eaca}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum3" 3
@@ -11617,7 +11617,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum3Row[uint8]}, Vectors: 0x43616c40a814aba8}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[uint8]}, Vectors: 0x43616c40a814aba8}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "starSum3" 3
@@ -11724,7 +11724,7 @@ b0:
 		}
 		abi.Yield(chunk, 3, total.Value())
 		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_starSum3Row2}, Vectors: 0x709bdb32a690b1bd}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row2}, Vectors: 0x709bdb32a690b1bd}),
 }
 
 // shifted3Op returns an op that runs shifted3 for each index of r.
@@ -11825,7 +11825,7 @@ b0:
 				shifted3[int32](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted3Row}, Vectors: 0x4b15fe6380f688ea}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row}, Vectors: 0x4b15fe6380f688ea}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted3" 3
@@ -11918,7 +11918,7 @@ b0:
 				shifted3[uint8](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted3Row2}, Vectors: 0x35872662f6dca8fc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row2}, Vectors: 0x35872662f6dca8fc}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "shifted3" 3
@@ -12011,7 +12011,7 @@ b0:
 				shifted3[float64](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_shifted3Row3}, Vectors: 0x0bf89ab45c92d15f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row3}, Vectors: 0x0bf89ab45c92d15f}),
 }
 
 // couple3Op returns an op that runs couple3 for each index of r.
@@ -12123,7 +12123,7 @@ b0:
 				couple3[int32](i, j, k, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple3Row}, Vectors: 0x0901ceff95dca267}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row}, Vectors: 0x0901ceff95dca267}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple3" 3
@@ -12228,7 +12228,7 @@ b0:
 				couple3[uint8](i, j, k, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple3Row2}, Vectors: 0xfcb50e23ce2a4f56}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row2}, Vectors: 0xfcb50e23ce2a4f56}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "couple3" 3
@@ -12330,7 +12330,7 @@ b0:
 				couple3[float64](i, j, k, dst, src, other, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_couple3Row3}, Vectors: 0x29872151d40a5c8b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row3}, Vectors: 0x29872151d40a5c8b}),
 }
 
 // upwind3Op returns an op that runs upwind3 for each index of r.
@@ -12429,7 +12429,7 @@ b3:
 				upwind3[int32](i, j, k, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind3Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind3" 3
@@ -12519,7 +12519,7 @@ b3:
 				upwind3[uint8](i, j, k, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind3Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "upwind3" 3
@@ -12610,7 +12610,7 @@ b3:
 				upwind3[float64](i, j, k, dst, src, wind, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_upwind3Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row3}}),
 }
 
 // masked3Op returns an op that runs masked3 for each index of r.
@@ -12706,7 +12706,7 @@ b3:
 				masked3[int32](i, j, k, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked3Row[int32]}, Vectors: 0x51b867939acae94e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[int32]}, Vectors: 0x51b867939acae94e}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked3" 3
@@ -12793,7 +12793,7 @@ b3:
 				masked3[uint8](i, j, k, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked3Row[uint8]}, Vectors: 0x34a0961b51220163}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[uint8]}, Vectors: 0x34a0961b51220163}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "masked3" 3
@@ -12881,7 +12881,7 @@ b3:
 				masked3[float64](i, j, k, dst, src, mask, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_masked3Row2}, Vectors: 0x7d1864d94703666f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row2}, Vectors: 0x7d1864d94703666f}),
 }
 
 // flat3Op returns an op that runs flat3 for each index of r.
@@ -12966,7 +12966,7 @@ b0:
 				flat3[int32](i, j, k, dst, src, w, rows, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat3Row}, Vectors: 0xac712f3f4979184f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row}, Vectors: 0xac712f3f4979184f}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "flat3" 3
@@ -13042,7 +13042,7 @@ b0:
 				flat3[uint8](i, j, k, dst, src, w, rows, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat3Row2}, Vectors: 0x42b9cd9703df8b0a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row2}, Vectors: 0x42b9cd9703df8b0a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "flat3" 3
@@ -13119,7 +13119,7 @@ b0:
 				flat3[float64](i, j, k, dst, src, w, rows, cols)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_flat3Row3}, Vectors: 0x31c678f0629cba4c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row3}, Vectors: 0x31c678f0629cba4c}),
 }
 
 // leap3Op returns an op that runs leap3 for each index of r.
@@ -13228,7 +13228,7 @@ b0:
 				leap3[int32](i, j, k, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap3Row[int32]}, Vectors: 0x9456a47fb59380e5}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[int32]}, Vectors: 0x9456a47fb59380e5}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap3" 3
@@ -13328,7 +13328,7 @@ b0:
 				leap3[uint8](i, j, k, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap3Row[uint8]}, Vectors: 0xea052c15c413e6f6}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[uint8]}, Vectors: 0xea052c15c413e6f6}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "leap3" 3
@@ -13429,7 +13429,7 @@ b0:
 				leap3[float64](i, j, k, next, now, previous, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_leap3Row2}, Vectors: 0x7c88e66b731517dd}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row2}, Vectors: 0x7c88e66b731517dd}),
 }
 
 // curl3Op returns an op that runs curl3 for each index of r.
@@ -13540,7 +13540,7 @@ b0:
 				curl3[int32](i, j, k, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl3Row}, Vectors: 0x6c1c2e6258f2fa6a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row}, Vectors: 0x6c1c2e6258f2fa6a}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl3" 3
@@ -13644,7 +13644,7 @@ b0:
 				curl3[uint8](i, j, k, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl3Row2}, Vectors: 0xf35f82783826e343}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row2}, Vectors: 0xf35f82783826e343}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "curl3" 3
@@ -13745,7 +13745,7 @@ b0:
 				curl3[float64](i, j, k, e, g, h, w, t)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_curl3Row3}, Vectors: 0xaf13b1b5cf930036}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row3}, Vectors: 0xaf13b1b5cf930036}),
 }
 
 // redBlack3Op returns an op that runs redBlack3 for each index of r.
@@ -13849,7 +13849,7 @@ b3:
 				redBlack3[int32](i, j, k, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack3Row[int32]}, Vectors: 0x0725c502e768c8ab}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[int32]}, Vectors: 0x20daa1b9c4fdcd7f}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack3" 3
@@ -13944,7 +13944,7 @@ b3:
 				redBlack3[uint8](i, j, k, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack3Row[uint8]}, Vectors: 0x657512a21d40c66a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[uint8]}, Vectors: 0x00f053a58bde0d48}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "redBlack3" 3
@@ -14040,7 +14040,7 @@ b3:
 				redBlack3[float64](i, j, k, a, w, colour)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_redBlack3Row2}, Vectors: 0xe2c830d2d79d51eb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row2}, Vectors: 0x0c6c00758f721e97}),
 }
 
 // wrapped3Op returns an op that runs wrapped3 for each index of r.
@@ -14149,7 +14149,7 @@ b0:
 				wrapped3[int32](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped3Row}, Vectors: 0x8c706982af974a8d}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row}, Vectors: 0x8c706982af974a8d}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped3" 3
@@ -14249,7 +14249,7 @@ b0:
 				wrapped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped3Row2}, Vectors: 0x65edfe330c284cfc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row2}, Vectors: 0x65edfe330c284cfc}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "wrapped3" 3
@@ -14350,7 +14350,7 @@ b0:
 				wrapped3[float64](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_wrapped3Row3}, Vectors: 0xf1a2aa2e55179560}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row3}, Vectors: 0xf1a2aa2e55179560}),
 }
 
 // channel3Op returns an op that runs channel3 for each index of r.
@@ -14518,7 +14518,7 @@ b21:
 				channel3[int32](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel3Row}, Vectors: 0x689af3788cd20460}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row}, Vectors: 0x689af3788cd20460}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel3" 3
@@ -14678,7 +14678,7 @@ b21:
 				channel3[uint8](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel3Row2}, Vectors: 0x559c5546b2ce4a49}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row2}, Vectors: 0x559c5546b2ce4a49}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "channel3" 3
@@ -14838,7 +14838,7 @@ b21:
 				channel3[float64](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_channel3Row3}, Vectors: 0xa4fe482fb5021dbb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row3}, Vectors: 0xa4fe482fb5021dbb}),
 }
 
 // clamped3Op returns an op that runs clamped3 for each index of r.
@@ -14944,7 +14944,7 @@ b0:
 				clamped3[int32](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped3Row}, Vectors: 0x89ae59d821c7d372}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row}, Vectors: 0x89ae59d821c7d372}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped3" 3
@@ -15042,7 +15042,7 @@ b0:
 				clamped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped3Row2}, Vectors: 0xfd63539ee304fcb2}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row2}, Vectors: 0xfd63539ee304fcb2}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "clamped3" 3
@@ -15140,7 +15140,7 @@ b0:
 				clamped3[float64](i, j, k, dst, src, w, dz, dy, dx)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_clamped3Row3}, Vectors: 0xc084c77bd45d37fb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row3}, Vectors: 0xc084c77bd45d37fb}),
 }
 
 // guarded3Op returns an op that runs guarded3 for each index of r.
@@ -15239,7 +15239,7 @@ b7:
 				guarded3[int32](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded3Row[int32]}, Vectors: 0xf369d599f1f2023b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[int32]}, Vectors: 0x95180bf43ba3a504}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded3" 3
@@ -15329,7 +15329,7 @@ b7:
 				guarded3[uint8](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded3Row[uint8]}, Vectors: 0x4c48a122876d7e1a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[uint8]}, Vectors: 0x33502034e791e4dd}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "guarded3" 3
@@ -15420,7 +15420,7 @@ b7:
 				guarded3[float64](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_guarded3Row2}, Vectors: 0x6fc493b7d9796e6a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row2}, Vectors: 0x170549a9e44b5d07}),
 }
 
 // drift3Op returns an op that runs drift3 for each index of r.
@@ -15491,7 +15491,7 @@ b0:
 				drift3[int32](i, j, k, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift3Row}, Checks: []int{3}, Vectors: 0xd90cde189a21d9f2}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row}, Checks: []int{3}, Vectors: 0xd90cde189a21d9f2}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift3" 3
@@ -15554,7 +15554,7 @@ b0:
 				drift3[uint8](i, j, k, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift3Row2}, Checks: []int{3}, Vectors: 0xded7116542f94fbc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row2}, Checks: []int{3}, Vectors: 0xded7116542f94fbc}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "drift3" 3
@@ -15621,7 +15621,7 @@ b0:
 				drift3[float64](i, j, k, dst, src, w, step)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_drift3Row3}, Checks: []int{3}, Vectors: 0x7d69c0f38ebdda2e}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row3}, Checks: []int{3}, Vectors: 0x7d69c0f38ebdda2e}),
 }
 
 // local3Op returns an op that runs local3 for each index of r.
@@ -15696,7 +15696,7 @@ b0:
 				local3[int32](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local3Row[int32]}, Vectors: 0x915f6dc95da4ca69}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[int32]}, Vectors: 0x915f6dc95da4ca69}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local3" 3
@@ -15762,7 +15762,7 @@ b0:
 				local3[uint8](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local3Row[uint8]}, Vectors: 0xaf296e1e8b1c9c68}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[uint8]}, Vectors: 0xaf296e1e8b1c9c68}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "local3" 3
@@ -15829,7 +15829,7 @@ b0:
 				local3[float64](i, j, k, dst, src, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_local3Row2}, Vectors: 0xbdb421869eca3b34}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row2}, Vectors: 0xbdb421869eca3b34}),
 }
 
 // assign3Op returns an op that runs assign3 for each index of r.
@@ -15875,7 +15875,7 @@ b0:
 				assign3[int32](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign3Row[int32]}, Vectors: 0x0258b558bc0ec6c1}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[int32]}, Vectors: 0x0258b558bc0ec6c1}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign3" 3
@@ -15913,7 +15913,7 @@ b0:
 				assign3[uint8](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign3Row[uint8]}, Vectors: 0x3f103e3d6170efe8}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[uint8]}, Vectors: 0x3f103e3d6170efe8}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "assign3" 3
@@ -15951,7 +15951,7 @@ b0:
 				assign3[float64](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_assign3Row[float64]}, Vectors: 0x5fc365dba2f6ad9f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[float64]}, Vectors: 0x5fc365dba2f6ad9f}),
 }
 
 // measure3Op returns an op that runs measure3 for each index of r.
@@ -16003,7 +16003,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure3Row[int32]}, Vectors: 0x3ffd2fd57b73d5d8}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[int32]}, Vectors: 0x3ffd2fd57b73d5d8}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure3" 3
@@ -16047,7 +16047,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure3Row[uint8]}, Vectors: 0x2d12d6af662da4cc}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[uint8]}, Vectors: 0x2d12d6af662da4cc}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "measure3" 3
@@ -16090,7 +16090,7 @@ b0:
 		}
 		abi.Yield(chunk, 1, total.Value())
 		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_measure3Row2}, Vectors: 0x31b3017b42028e4c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row2}, Vectors: 0x31b3017b42028e4c}),
 }
 
 // inject3Op returns an op that runs inject3 for each index of r.
@@ -16138,7 +16138,7 @@ b0:
 				inject3[int32, int](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
 	"uint8,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject3" 3
@@ -16178,7 +16178,7 @@ b0:
 				inject3[uint8, int](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
 	"float64,int": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject3" 3
@@ -16218,7 +16218,7 @@ b0:
 				inject3[float64, int](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
 	"int32,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject3" 3
@@ -16258,7 +16258,7 @@ b0:
 				inject3[int32, int64](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
 	"uint8,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject3" 3
@@ -16298,7 +16298,7 @@ b0:
 				inject3[uint8, int64](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
 	"float64,int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "inject3" 3
@@ -16338,7 +16338,7 @@ b0:
 				inject3[float64, int64](i, j, k, a, amount)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_inject3Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
 }
 
 // ghostPlanes3Op returns an op that runs ghostPlanes3 for each index of r.
@@ -16390,7 +16390,7 @@ b0:
 				ghostPlanes3[int32](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostPlanes3Row[int32]}, Vectors: 0x08cf68f8d26cc134}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[int32]}, Vectors: 0x08cf68f8d26cc134}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostPlanes3" 2
@@ -16434,7 +16434,7 @@ b0:
 				ghostPlanes3[uint8](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostPlanes3Row[uint8]}, Vectors: 0xc1cc613187829c79}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[uint8]}, Vectors: 0xc1cc613187829c79}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostPlanes3" 2
@@ -16478,7 +16478,7 @@ b0:
 				ghostPlanes3[float64](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostPlanes3Row[float64]}, Vectors: 0xedbcf056c7e4a462}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[float64]}, Vectors: 0xedbcf056c7e4a462}),
 }
 
 // ghostRows3Op returns an op that runs ghostRows3 for each index of r.
@@ -16530,7 +16530,7 @@ b0:
 				ghostRows3[int32](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows3Row[int32]}, Vectors: 0x91d00fd0a0be4217}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[int32]}, Vectors: 0x91d00fd0a0be4217}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostRows3" 2
@@ -16574,7 +16574,7 @@ b0:
 				ghostRows3[uint8](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows3Row[uint8]}, Vectors: 0xd11da61c6640f4c0}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[uint8]}, Vectors: 0xd11da61c6640f4c0}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostRows3" 2
@@ -16618,7 +16618,7 @@ b0:
 				ghostRows3[float64](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostRows3Row[float64]}, Vectors: 0xb6baf0a1207258f1}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[float64]}, Vectors: 0xb6baf0a1207258f1}),
 }
 
 // ghostCols3Op returns an op that runs ghostCols3 for each index of r.
@@ -16670,7 +16670,7 @@ b0:
 				ghostCols3[int32](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols3Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostCols3" 2
@@ -16714,7 +16714,7 @@ b0:
 				ghostCols3[uint8](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols3Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "ghostCols3" 2
@@ -16758,7 +16758,7 @@ b0:
 				ghostCols3[float64](i, j, a, from)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_ghostCols3Row[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[float64]}}),
 }
 
 // poke3Op returns an op that runs poke3 once.
@@ -17070,7 +17070,7 @@ b0:
 				restrict3[int32](i, j, k, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict3Row[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict3" 3
@@ -17143,7 +17143,7 @@ b0:
 				restrict3[uint8](i, j, k, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict3Row[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[uint8]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "restrict3" 3
@@ -17218,7 +17218,7 @@ b0:
 				restrict3[float64](i, j, k, coarse, fine, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_restrict3Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row2}}),
 }
 
 // prolong3Op returns an op that runs prolong3 for each index of r.
@@ -17288,7 +17288,7 @@ b0:
 				prolong3[int32](i, j, k, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong3Row}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong3" 3
@@ -17349,7 +17349,7 @@ b0:
 				prolong3[uint8](i, j, k, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong3Row2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "prolong3" 3
@@ -17415,7 +17415,7 @@ b0:
 				prolong3[float64](i, j, k, fine, coarse, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_prolong3Row3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row3}}),
 }
 
 // burn3Op returns an op that runs burn3 for each index of r.
@@ -17488,7 +17488,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_burn3Row}, Vectors: 0x22bee6a14455c310})
+}).Rows(abi.Rows{Loops: _row.Loops{_burn3Row}, Vectors: 0x22bee6a14455c310})
 
 // collide2Op returns an op that runs collide2 for each index of r.
 func collide2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], obstacle *braid.Array[bool], w weights[T]) braid.Op {
@@ -17627,7 +17627,7 @@ b8:
 		}
 	}).Reading(
 		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: row.Loops{_collide2Row[int32]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide2" 2
@@ -17756,7 +17756,7 @@ b8:
 		}
 	}).Reading(
 		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: row.Loops{_collide2Row[uint8]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[uint8]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide2" 2
@@ -17888,7 +17888,7 @@ b8:
 		}
 	}).Reading(
 		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: row.Loops{_collide2Row2}, Vectors: 0x3d2e7b3f09965491}),
+	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row2}, Vectors: 0x3d2e7b3f09965491}),
 }
 
 // pull2Op returns an op that runs pull2 for each index of r.
@@ -17969,7 +17969,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pull2Row[int32]}, Vectors: 0xff4046cff7e8c4f1}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[int32]}, Vectors: 0xff4046cff7e8c4f1}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull2" 2
@@ -18042,7 +18042,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pull2Row2}, Vectors: 0x7328e75bf5fca775}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row2}, Vectors: 0x7328e75bf5fca775}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull2" 2
@@ -18115,7 +18115,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pull2Row[float64]}, Vectors: 0x05a07a91528b782f}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[float64]}, Vectors: 0x05a07a91528b782f}),
 }
 
 // push2Op returns an op that runs push2 for each index of r.
@@ -18227,7 +18227,7 @@ b13:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_push2Row[int32]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_push2Row[int32]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push2" 2
@@ -18331,7 +18331,7 @@ b13:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_push2Row2}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_push2Row2}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push2" 2
@@ -18435,7 +18435,7 @@ b13:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_push2Row[float64]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_push2Row[float64]}}),
 }
 
 // pullInside2Op returns an op that runs pullInside2 for each index of r.
@@ -18516,7 +18516,7 @@ b6:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside2Row[int32]}, Checks: []int{0}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[int32]}, Checks: []int{0}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside2" 2
@@ -18589,7 +18589,7 @@ b6:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside2Row2}, Checks: []int{0}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row2}, Checks: []int{0}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside2" 2
@@ -18662,7 +18662,7 @@ b6:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside2Row[float64]}, Checks: []int{0}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[float64]}, Checks: []int{0}}),
 }
 
 // collide1Op returns an op that runs collide1 for each index of r.
@@ -18769,7 +18769,7 @@ b3:
 				collide1[int32](i, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide1Row[int32]}, Vectors: 0x231db8fc228e13be}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[int32]}, Vectors: 0x231db8fc228e13be}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide1" 1
@@ -18866,7 +18866,7 @@ b3:
 				collide1[uint8](i, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide1Row[uint8]}, Vectors: 0x9e134ad185d2b706}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[uint8]}, Vectors: 0x9e134ad185d2b706}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide1" 1
@@ -18965,7 +18965,7 @@ b3:
 				collide1[float64](i, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide1Row2}, Vectors: 0x26d484a2eeff4781}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row2}, Vectors: 0xb924d3e018059331}),
 }
 
 // pull1Op returns an op that runs pull1 for each index of r.
@@ -19039,7 +19039,7 @@ b8:
 				pull1[int32](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull1Row[int32]}, Vectors: 0x4ed065167e389259}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[int32]}, Vectors: 0x4ed065167e389259}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull1" 1
@@ -19105,7 +19105,7 @@ b8:
 				pull1[uint8](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull1Row2}, Vectors: 0xaa666486173ae2f9}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row2}, Vectors: 0xaa666486173ae2f9}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull1" 1
@@ -19171,7 +19171,7 @@ b8:
 				pull1[float64](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull1Row[float64]}, Vectors: 0x8c8a90b1abc3eacb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[float64]}, Vectors: 0x8c8a90b1abc3eacb}),
 }
 
 // push1Op returns an op that runs push1 for each index of r.
@@ -19232,7 +19232,7 @@ b3:
 				push1[int32](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push1Row[int32]}, Vectors: 0xd971c2ef4f799c5a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[int32]}, Vectors: 0xd971c2ef4f799c5a}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push1" 1
@@ -19285,7 +19285,7 @@ b3:
 				push1[uint8](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push1Row2}, Vectors: 0xacc7e774112f1579}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row2}, Vectors: 0xacc7e774112f1579}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push1" 1
@@ -19338,7 +19338,7 @@ b3:
 				push1[float64](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push1Row[float64]}, Vectors: 0xfc5753a113123048}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[float64]}, Vectors: 0xfc5753a113123048}),
 }
 
 // pullInside1Op returns an op that runs pullInside1 for each index of r.
@@ -19393,7 +19393,7 @@ b3:
 				pullInside1[int32](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pullInside1Row[int32]}, Vectors: 0x74f2e3549764cbba}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[int32]}, Vectors: 0x74f2e3549764cbba}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside1" 1
@@ -19440,7 +19440,7 @@ b3:
 				pullInside1[uint8](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pullInside1Row[uint8]}, Vectors: 0xf8deda8e3c5a139b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[uint8]}, Vectors: 0xf8deda8e3c5a139b}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside1" 1
@@ -19487,7 +19487,7 @@ b3:
 				pullInside1[float64](i, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pullInside1Row[float64]}, Vectors: 0xfd028230388430a4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[float64]}, Vectors: 0xfd028230388430a4}),
 }
 
 // collide3Op returns an op that runs collide3 for each index of r.
@@ -19623,7 +19623,7 @@ b9:
 				collide3[int32](i, j, k, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide3Row[int32]}, Vectors: 0x0a7f3b01aeefa06f}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[int32]}, Vectors: 0x0a7f3b01aeefa06f}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide3" 3
@@ -19747,7 +19747,7 @@ b9:
 				collide3[uint8](i, j, k, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide3Row[uint8]}, Vectors: 0x63ce9acb30976590}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[uint8]}, Vectors: 0x63ce9acb30976590}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "collide3" 3
@@ -19876,7 +19876,7 @@ b9:
 				collide3[float64](i, j, k, dst, src, obstacle, w)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_collide3Row2}, Vectors: 0x9dcec6c068f5d1bb}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row2}, Vectors: 0x104983ebce48bf9b}),
 }
 
 // pull3Op returns an op that runs pull3 for each index of r.
@@ -19968,7 +19968,7 @@ b0:
 				pull3[int32](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull3Row[int32]}, Vectors: 0x12ac788ffb83d6da}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[int32]}, Vectors: 0x12ac788ffb83d6da}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull3" 3
@@ -20052,7 +20052,7 @@ b0:
 				pull3[uint8](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull3Row2}, Vectors: 0xb61d2ef62e8a99ce}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row2}, Vectors: 0xb61d2ef62e8a99ce}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pull3" 3
@@ -20136,7 +20136,7 @@ b0:
 				pull3[float64](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_pull3Row[float64]}, Vectors: 0xb6d2e8c56b4557aa}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[float64]}, Vectors: 0xb6d2e8c56b4557aa}),
 }
 
 // push3Op returns an op that runs push3 for each index of r.
@@ -20275,7 +20275,7 @@ b15:
 				push3[int32](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push3Row[int32]}, Vectors: 0x4092f286c31d4ee1}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[int32]}, Vectors: 0x4092f286c31d4ee1}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push3" 3
@@ -20406,7 +20406,7 @@ b15:
 				push3[uint8](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push3Row2}, Vectors: 0x216ebddb02ca180a}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row2}, Vectors: 0x216ebddb02ca180a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "push3" 3
@@ -20537,7 +20537,7 @@ b15:
 				push3[float64](i, j, k, dst, src)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_push3Row[float64]}, Vectors: 0xe0fb789dbf6abda5}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[float64]}, Vectors: 0xe0fb789dbf6abda5}),
 }
 
 // pullInside3Op returns an op that runs pullInside3 for each index of r.
@@ -20621,7 +20621,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside3Row[int32]}, Vectors: 0xf0bf120a3b43578c}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[int32]}, Vectors: 0xf0bf120a3b43578c}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside3" 3
@@ -20697,7 +20697,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside3Row[uint8]}, Vectors: 0x9f3799a60996dc9b}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[uint8]}, Vectors: 0x9f3799a60996dc9b}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "pullInside3" 3
@@ -20773,7 +20773,7 @@ b3:
 	}).Reading(
 		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
 		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: row.Loops{_pullInside3Row[float64]}, Vectors: 0x99d33352e208b296}),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[float64]}, Vectors: 0x99d33352e208b296}),
 }
 
 // transport1Op returns an op that runs transport1 for each index of r.
@@ -20847,7 +20847,7 @@ b0:
 			transport1(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transport1Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transport1Row}})
 
 // transport2Op returns an op that runs transport2 for each index of r.
 func transport2Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
@@ -20928,7 +20928,7 @@ b0:
 			transport2(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transport2Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transport2Row}})
 
 // transport3Op returns an op that runs transport3 for each index of r.
 func transport3Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
@@ -21015,7 +21015,7 @@ b0:
 			transport3(i, j, k, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transport3Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transport3Row}})
 
 // accelerate1Op returns an op that runs accelerate1 for each index of r.
 func accelerate1Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
@@ -21063,7 +21063,7 @@ b0:
 			accelerate1(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accelerate1Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_accelerate1Row}})
 
 // accelerate2Op returns an op that runs accelerate2 for each index of r.
 func accelerate2Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
@@ -21118,7 +21118,7 @@ b0:
 			accelerate2(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accelerate2Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_accelerate2Row}})
 
 // accelerate3Op returns an op that runs accelerate3 for each index of r.
 func accelerate3Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
@@ -21181,7 +21181,7 @@ b0:
 			accelerate3(i, j, k, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accelerate3Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_accelerate3Row}})
 
 // automaton1Op returns an op that runs automaton1 for each index of r.
 func automaton1Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
@@ -21234,7 +21234,7 @@ b3:
 			automaton1(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_automaton1Row}, Vectors: 0x239c56661c65f71f})
+}).Rows(abi.Rows{Loops: _row.Loops{_automaton1Row}, Vectors: 0x239c56661c65f71f})
 
 // automaton2Op returns an op that runs automaton2 for each index of r.
 func automaton2Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
@@ -21327,7 +21327,7 @@ b12:
 			automaton2(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_automaton2Row}})
+}).Rows(abi.Rows{Loops: _row.Loops{_automaton2Row}})
 
 // automaton3Op returns an op that runs automaton3 for each index of r.
 func automaton3Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
@@ -21394,7 +21394,7 @@ b3:
 			automaton3(i, j, k, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_automaton3Row}, Vectors: 0xbcb2f98402549527})
+}).Rows(abi.Rows{Loops: _row.Loops{_automaton3Row}, Vectors: 0xbcb2f98402549527})
 
 // jacobiAnyOp returns an op that runs jacobiAny for each index of r.
 func jacobiAnyOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], tolerance float32, again *braid.Array[bool]) braid.Op {
@@ -21468,7 +21468,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, again.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_jacobiAnyRow}, Vectors: 0x51bdb5e2247f3983})
+}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAnyRow}, Vectors: 0x51bdb5e2247f3983})
 
 // jacobiAllOp returns an op that runs jacobiAll for each index of r.
 func jacobiAllOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], tolerance float32, settled *braid.Array[bool]) braid.Op {
@@ -21542,7 +21542,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, settled.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_jacobiAllRow}, Vectors: 0xadb3687c985fa1c9})
+}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAllRow}, Vectors: 0xadb3687c985fa1c9})
 
 // jacobiMaxOp returns an op that runs jacobiMax for each index of r.
 func jacobiMaxOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], residual *braid.Array[float32]) braid.Op {
@@ -21612,7 +21612,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, residual.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_jacobiMaxRow}, Vectors: 0xb84684fac770d5ec})
+}).Rows(abi.Rows{Loops: _row.Loops{_jacobiMaxRow}, Vectors: 0xb84684fac770d5ec})
 
 // untilSettledOp returns an op that runs untilSettled once.
 func untilSettledOp(sweeps *braid.Array[int], settled *braid.Array[bool], again *braid.Array[bool]) braid.Op {
@@ -21678,19 +21678,19 @@ b0:
 // _star1Row runs star1 along a row.
 //
 //line braid_gen.go:1
-func _star1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _star1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	/*line kernels1.go:9*/ for ; j < end; j++ {
-		/*line kernels1.go:9*/ v8 := *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels1.go:9*/ v9 := *row.At[E](v6 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels1.go:9*/ v10 := *row.At[E](v6 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels1.go:9*/ *row.At[E](v7 + int(j*row.Size[E]())) = E(v2*v8) + E(v3*v9) + E(v4*v10) + v5
+		/*line kernels1.go:9*/ v8 := *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels1.go:9*/ v9 := *_row.At[E](v6 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels1.go:9*/ v10 := *_row.At[E](v6 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels1.go:9*/ *_row.At[E](v7 + j*_row.Size[E]()) = _row.Rounded(v2*v8) + _row.Rounded(v3*v9) + _row.Rounded(v4*v10) + v5
 	}
 	return j
 }
@@ -21698,23 +21698,23 @@ func _star1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _star1Row2 runs star1 along a row.
 //
 //line braid_gen.go:1
-func _star1Row2(r *row.State, j, end int) int {
+func _star1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	/*line kernels1.go:9*/ for ; j < end; j++ {
-		/*line kernels1.go:9*/ v8 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:9*/ v9 := *row.At[float64](v6 + int(j*8) - 8)
-		/*line kernels1.go:9*/ v10 := *row.At[float64](v6 + int(j*8) + 8)
-		/*line kernels.go:25*/ v11 := float64(v2 * v8)
-		/*line kernels.go:25*/ v12 := float64(v3 * v9)
-		/*line kernels.go:25*/ v13 := float64(v4 * v10)
+		/*line kernels1.go:9*/ v8 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:9*/ v9 := *_row.At[float64](v6 + j*8 - 8)
+		/*line kernels1.go:9*/ v10 := *_row.At[float64](v6 + j*8 + 8)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v2 * v8)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v3 * v9)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v4 * v10)
 		/*line kernels.go:30*/ v14 := v11 + v12 + v13 + v5
-		/*line kernels1.go:9*/ *row.At[float64](v7 + int(j*8)) = v14
+		/*line kernels1.go:9*/ *_row.At[float64](v7 + j*8) = v14
 	}
 	return j
 }
@@ -21722,83 +21722,83 @@ func _star1Row2(r *row.State, j, end int) int {
 // _starSum1Row runs starSum1 along a row.
 //
 //line braid_gen.go:1
-func _starSum1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _starSum1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
-	total := *row.At[int](v8)
-	total2 := *row.At[E](v9)
+	total := *_row.At[int](v8)
+	total2 := *_row.At[E](v9)
 	/*line kernels1.go:14*/ for ; j < end; j++ {
-		/*line kernels1.go:14*/ v10 := *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels1.go:14*/ v11 := *row.At[E](v6 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels1.go:14*/ v12 := *row.At[E](v6 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels1.go:14*/ *row.At[E](v7 + int(j*row.Size[E]())) = E(v2*v10) + E(v3*v11) + E(v4*v12) + v5
-		/*line kernels1.go:15*/ v13 := *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernels1.go:15*/ total = total + int(int(math.Float64bits(float64(v13))>>20))
-		/*line kernels1.go:16*/ total2 = row.Max(total2, v13-*row.At[E](v6 + int(j*row.Size[E]())))
+		/*line kernels1.go:14*/ v10 := *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels1.go:14*/ v11 := *_row.At[E](v6 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels1.go:14*/ v12 := *_row.At[E](v6 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels1.go:14*/ *_row.At[E](v7 + j*_row.Size[E]()) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v12) + v5
+		/*line kernels1.go:15*/ v13 := *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernels1.go:15*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v13))>>20))
+		/*line kernels1.go:16*/ total2 = _row.Max(total2, v13-*_row.At[E](v6 + j*_row.Size[E]()))
 	}
-	*row.At[int](v8) = total
-	*row.At[E](v9) = total2
+	*_row.At[int](v8) = total
+	*_row.At[E](v9) = total2
 	return j
 }
 
 // _starSum1Row2 runs starSum1 along a row.
 //
 //line braid_gen.go:1
-func _starSum1Row2(r *row.State, j, end int) int {
+func _starSum1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
-	total := *row.At[int](v8)
-	total2 := *row.At[float64](v9)
+	total := *_row.At[int](v8)
+	total2 := *_row.At[float64](v9)
 	/*line kernels1.go:14*/ for ; j < end; j++ {
-		/*line kernels1.go:14*/ v10 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:14*/ v11 := *row.At[float64](v6 + int(j*8) - 8)
-		/*line kernels1.go:14*/ v12 := *row.At[float64](v6 + int(j*8) + 8)
-		/*line kernels.go:25*/ v13 := float64(v2 * v10)
-		/*line kernels.go:25*/ v14 := float64(v3 * v11)
-		/*line kernels.go:25*/ v15 := float64(v4 * v12)
+		/*line kernels1.go:14*/ v10 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:14*/ v11 := *_row.At[float64](v6 + j*8 - 8)
+		/*line kernels1.go:14*/ v12 := *_row.At[float64](v6 + j*8 + 8)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v2 * v10)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v3 * v11)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v4 * v12)
 		/*line kernels.go:30*/ v16 := v13 + v14 + v15 + v5
-		/*line kernels1.go:14*/ *row.At[float64](v7 + int(j*8)) = v16
-		/*line kernels1.go:15*/ v17 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:15*/ total = total + int(int(math.Float64bits(v17)>>20))
-		/*line kernels1.go:16*/ total2 = row.Max(total2, v17-*row.At[float64](v6 + int(j*8)))
+		/*line kernels1.go:14*/ *_row.At[float64](v7 + j*8) = v16
+		/*line kernels1.go:15*/ v17 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:15*/ total = total + _row.Convert[int](int(math.Float64bits(v17)>>20))
+		/*line kernels1.go:16*/ total2 = _row.Max(total2, v17-*_row.At[float64](v6 + j*8))
 	}
-	*row.At[int](v8) = total
-	*row.At[float64](v9) = total2
+	*_row.At[int](v8) = total
+	*_row.At[float64](v9) = total2
 	return j
 }
 
 // _shifted1Row runs shifted1 along a row.
 //
 //line braid_gen.go:1
-func _shifted1Row(r *row.State, j, end int) int {
+func _shifted1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
-	v7 := v6 + int(*row.At[int](r.Args[3].Address)*4)
-	v8 := v6 + int(*row.At[int](r.Args[4].Address)*4)
+	v7 := v6 + _row.Rounded(*_row.At[int](r.Args[3].Address)*4)
+	v8 := v6 + _row.Rounded(*_row.At[int](r.Args[4].Address)*4)
 	v9 := r.Args[0].Address
 	/*line kernels1.go:21*/ for ; j < end; j++ {
-		/*line kernels1.go:21*/ v10 := *row.At[int32](v6 + int(j*4))
-		/*line kernels1.go:21*/ v11 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:21*/ v12 := *row.At[int32](v8 + int(j*4))
-		/*line kernels1.go:21*/ *row.At[int32](v9 + int(j*4)) = int32(v2*v10) + int32(v3*v11) + int32(v4*v12) + v5
+		/*line kernels1.go:21*/ v10 := *_row.At[int32](v6 + j*4)
+		/*line kernels1.go:21*/ v11 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:21*/ v12 := *_row.At[int32](v8 + j*4)
+		/*line kernels1.go:21*/ *_row.At[int32](v9 + j*4) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v12) + v5
 	}
 	return j
 }
@@ -21806,21 +21806,21 @@ func _shifted1Row(r *row.State, j, end int) int {
 // _shifted1Row2 runs shifted1 along a row.
 //
 //line braid_gen.go:1
-func _shifted1Row2(r *row.State, j, end int) int {
+func _shifted1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
-	v7 := v6 + *row.At[int](r.Args[3].Address)
-	v8 := v6 + *row.At[int](r.Args[4].Address)
+	v7 := v6 + *_row.At[int](r.Args[3].Address)
+	v8 := v6 + *_row.At[int](r.Args[4].Address)
 	v9 := r.Args[0].Address
 	/*line kernels1.go:21*/ for ; j < end; j++ {
-		/*line kernels1.go:21*/ v10 := *row.At[uint8](v6 + int(j*1))
-		/*line kernels1.go:21*/ v11 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:21*/ v12 := *row.At[uint8](v8 + int(j*1))
-		/*line kernels1.go:21*/ *row.At[uint8](v9 + int(j*1)) = uint8(v2*v10) + uint8(v3*v11) + uint8(v4*v12) + v5
+		/*line kernels1.go:21*/ v10 := *_row.At[uint8](v6 + j*1)
+		/*line kernels1.go:21*/ v11 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:21*/ v12 := *_row.At[uint8](v8 + j*1)
+		/*line kernels1.go:21*/ *_row.At[uint8](v9 + j*1) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v12) + v5
 	}
 	return j
 }
@@ -21828,25 +21828,25 @@ func _shifted1Row2(r *row.State, j, end int) int {
 // _shifted1Row3 runs shifted1 along a row.
 //
 //line braid_gen.go:1
-func _shifted1Row3(r *row.State, j, end int) int {
+func _shifted1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
-	v7 := v6 + int(*row.At[int](r.Args[3].Address)*8)
-	v8 := v6 + int(*row.At[int](r.Args[4].Address)*8)
+	v7 := v6 + _row.Rounded(*_row.At[int](r.Args[3].Address)*8)
+	v8 := v6 + _row.Rounded(*_row.At[int](r.Args[4].Address)*8)
 	v9 := r.Args[0].Address
 	/*line kernels1.go:21*/ for ; j < end; j++ {
-		/*line kernels1.go:21*/ v10 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:21*/ v11 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:21*/ v12 := *row.At[float64](v8 + int(j*8))
-		/*line kernels.go:25*/ v13 := float64(v2 * v10)
-		/*line kernels.go:25*/ v14 := float64(v3 * v11)
-		/*line kernels.go:25*/ v15 := float64(v4 * v12)
+		/*line kernels1.go:21*/ v10 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:21*/ v11 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:21*/ v12 := *_row.At[float64](v8 + j*8)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v2 * v10)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v3 * v11)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v4 * v12)
 		/*line kernels.go:30*/ v16 := v13 + v14 + v15 + v5
-		/*line kernels1.go:21*/ *row.At[float64](v9 + int(j*8)) = v16
+		/*line kernels1.go:21*/ *_row.At[float64](v9 + j*8) = v16
 	}
 	return j
 }
@@ -21854,23 +21854,23 @@ func _shifted1Row3(r *row.State, j, end int) int {
 // _couple1Row runs couple1 along a row.
 //
 //line braid_gen.go:1
-func _couple1Row(r *row.State, j, end int) int {
+func _couple1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + int(*row.At[int](v6 + 16)*4)
-	v9 := v7 + int(*row.At[int](v6 + 40)*4)
-	v10 := r.Args[2].Address + int(*row.At[int](v6 + 64)*4)
+	v8 := v7 + _row.Rounded(*_row.At[int](v6 + 16)*4)
+	v9 := v7 + _row.Rounded(*_row.At[int](v6 + 40)*4)
+	v10 := r.Args[2].Address + _row.Rounded(*_row.At[int](v6 + 64)*4)
 	v11 := r.Args[0].Address
 	/*line kernels1.go:26*/ for ; j < end; j++ {
-		/*line kernels1.go:26*/ v12 := *row.At[int32](v8 + int(j*4))
-		/*line kernels1.go:26*/ v13 := *row.At[int32](v9 + int(j*4))
-		/*line kernels1.go:26*/ v14 := *row.At[int32](v10 + int(j*4))
-		/*line kernels1.go:26*/ *row.At[int32](v11 + int(j*4)) = int32(v2*v12) + int32(v3*v13) + int32(v4*v14) + v5
+		/*line kernels1.go:26*/ v12 := *_row.At[int32](v8 + j*4)
+		/*line kernels1.go:26*/ v13 := *_row.At[int32](v9 + j*4)
+		/*line kernels1.go:26*/ v14 := *_row.At[int32](v10 + j*4)
+		/*line kernels1.go:26*/ *_row.At[int32](v11 + j*4) = _row.Rounded(v2*v12) + _row.Rounded(v3*v13) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -21878,23 +21878,23 @@ func _couple1Row(r *row.State, j, end int) int {
 // _couple1Row2 runs couple1 along a row.
 //
 //line braid_gen.go:1
-func _couple1Row2(r *row.State, j, end int) int {
+func _couple1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + *row.At[int](v6 + 16)
-	v9 := v7 + *row.At[int](v6 + 40)
-	v10 := r.Args[2].Address + *row.At[int](v6 + 64)
+	v8 := v7 + *_row.At[int](v6 + 16)
+	v9 := v7 + *_row.At[int](v6 + 40)
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 64)
 	v11 := r.Args[0].Address
 	/*line kernels1.go:26*/ for ; j < end; j++ {
-		/*line kernels1.go:26*/ v12 := *row.At[uint8](v8 + int(j*1))
-		/*line kernels1.go:26*/ v13 := *row.At[uint8](v9 + int(j*1))
-		/*line kernels1.go:26*/ v14 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels1.go:26*/ *row.At[uint8](v11 + int(j*1)) = uint8(v2*v12) + uint8(v3*v13) + uint8(v4*v14) + v5
+		/*line kernels1.go:26*/ v12 := *_row.At[uint8](v8 + j*1)
+		/*line kernels1.go:26*/ v13 := *_row.At[uint8](v9 + j*1)
+		/*line kernels1.go:26*/ v14 := *_row.At[uint8](v10 + j*1)
+		/*line kernels1.go:26*/ *_row.At[uint8](v11 + j*1) = _row.Rounded(v2*v12) + _row.Rounded(v3*v13) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -21902,27 +21902,27 @@ func _couple1Row2(r *row.State, j, end int) int {
 // _couple1Row3 runs couple1 along a row.
 //
 //line braid_gen.go:1
-func _couple1Row3(r *row.State, j, end int) int {
+func _couple1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + int(*row.At[int](v6 + 16)*8)
-	v9 := v7 + int(*row.At[int](v6 + 40)*8)
-	v10 := r.Args[2].Address + int(*row.At[int](v6 + 64)*8)
+	v8 := v7 + _row.Rounded(*_row.At[int](v6 + 16)*8)
+	v9 := v7 + _row.Rounded(*_row.At[int](v6 + 40)*8)
+	v10 := r.Args[2].Address + _row.Rounded(*_row.At[int](v6 + 64)*8)
 	v11 := r.Args[0].Address
 	/*line kernels1.go:26*/ for ; j < end; j++ {
-		/*line kernels1.go:26*/ v12 := *row.At[float64](v8 + int(j*8))
-		/*line kernels1.go:26*/ v13 := *row.At[float64](v9 + int(j*8))
-		/*line kernels1.go:26*/ v14 := *row.At[float64](v10 + int(j*8))
-		/*line kernels.go:25*/ v15 := float64(v2 * v12)
-		/*line kernels.go:25*/ v16 := float64(v3 * v13)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
+		/*line kernels1.go:26*/ v12 := *_row.At[float64](v8 + j*8)
+		/*line kernels1.go:26*/ v13 := *_row.At[float64](v9 + j*8)
+		/*line kernels1.go:26*/ v14 := *_row.At[float64](v10 + j*8)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v2 * v12)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
 		/*line kernels.go:30*/ v18 := v15 + v16 + v17 + v5
-		/*line kernels1.go:26*/ *row.At[float64](v11 + int(j*8)) = v18
+		/*line kernels1.go:26*/ *_row.At[float64](v11 + j*8) = v18
 	}
 	return j
 }
@@ -21930,20 +21930,20 @@ func _couple1Row3(r *row.State, j, end int) int {
 // _upwind1Row runs upwind1 along a row.
 //
 //line braid_gen.go:1
-func _upwind1Row(r *row.State, j, end int) int {
+func _upwind1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:31*/ for ; j < end; j++ {
-		/*line kernels1.go:32*/ v9 := *row.At[int32](v6 + int(j*4))
-		/*line kernels1.go:32*/ v10 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:35*/ v11 := *row.At[int32](v7 + int(row.If[int](v10 < v9, j+1, j-1)*4))
-		/*line kernels1.go:35*/ *row.At[int32](v8 + int(j*4)) = int32(v2*v10) + int32(v3*v11) + int32(v4*v9) + v5
+		/*line kernels1.go:32*/ v9 := *_row.At[int32](v6 + j*4)
+		/*line kernels1.go:32*/ v10 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:35*/ v11 := *_row.At[int32](v7 + _row.Rounded(_row.If[int](v10 < v9, j+1, j-1)*4))
+		/*line kernels1.go:35*/ *_row.At[int32](v8 + j*4) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v9) + v5
 	}
 	return j
 }
@@ -21951,20 +21951,20 @@ func _upwind1Row(r *row.State, j, end int) int {
 // _upwind1Row2 runs upwind1 along a row.
 //
 //line braid_gen.go:1
-func _upwind1Row2(r *row.State, j, end int) int {
+func _upwind1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:31*/ for ; j < end; j++ {
-		/*line kernels1.go:32*/ v9 := *row.At[uint8](v6 + int(j*1))
-		/*line kernels1.go:32*/ v10 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:35*/ v11 := *row.At[uint8](v7 + row.If[int](v10 < v9, j+1, j-1))
-		/*line kernels1.go:35*/ *row.At[uint8](v8 + int(j*1)) = uint8(v2*v10) + uint8(v3*v11) + uint8(v4*v9) + v5
+		/*line kernels1.go:32*/ v9 := *_row.At[uint8](v6 + j*1)
+		/*line kernels1.go:32*/ v10 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:35*/ v11 := *_row.At[uint8](v7 + _row.If[int](v10 < v9, j+1, j-1))
+		/*line kernels1.go:35*/ *_row.At[uint8](v8 + j*1) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v9) + v5
 	}
 	return j
 }
@@ -21972,24 +21972,24 @@ func _upwind1Row2(r *row.State, j, end int) int {
 // _upwind1Row3 runs upwind1 along a row.
 //
 //line braid_gen.go:1
-func _upwind1Row3(r *row.State, j, end int) int {
+func _upwind1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:31*/ for ; j < end; j++ {
-		/*line kernels1.go:32*/ v9 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:32*/ v10 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:35*/ v11 := *row.At[float64](v7 + int(row.If[int](v10 < v9, j+1, j-1)*8))
-		/*line kernels.go:25*/ v12 := float64(v2 * v10)
-		/*line kernels.go:25*/ v13 := float64(v3 * v11)
-		/*line kernels.go:25*/ v14 := float64(v4 * v9)
+		/*line kernels1.go:32*/ v9 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:32*/ v10 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:35*/ v11 := *_row.At[float64](v7 + _row.Rounded(_row.If[int](v10 < v9, j+1, j-1)*8))
+		/*line kernels.go:25*/ v12 := _row.Rounded(v2 * v10)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v3 * v11)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v4 * v9)
 		/*line kernels.go:30*/ v15 := v12 + v13 + v14 + v5
-		/*line kernels1.go:35*/ *row.At[float64](v8 + int(j*8)) = v15
+		/*line kernels1.go:35*/ *_row.At[float64](v8 + j*8) = v15
 	}
 	return j
 }
@@ -21997,23 +21997,23 @@ func _upwind1Row3(r *row.State, j, end int) int {
 // _masked1Row runs masked1 along a row.
 //
 //line braid_gen.go:1
-func _masked1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _masked1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:40*/ for ; j < end; j++ {
-		/*line kernels1.go:40*/ if !*row.At[bool](v6 + int(j*1)) {
+		/*line kernels1.go:40*/ if !*_row.At[bool](v6 + j*1) {
 			continue
 		}
-		/*line kernels1.go:43*/ v9 := *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernels1.go:43*/ v10 := *row.At[E](v7 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels1.go:43*/ v11 := *row.At[E](v7 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels1.go:43*/ *row.At[E](v8 + int(j*row.Size[E]())) = E(v2*v9) + E(v3*v10) + E(v4*v11) + v5
+		/*line kernels1.go:43*/ v9 := *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernels1.go:43*/ v10 := *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels1.go:43*/ v11 := *_row.At[E](v7 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels1.go:43*/ *_row.At[E](v8 + j*_row.Size[E]()) = _row.Rounded(v2*v9) + _row.Rounded(v3*v10) + _row.Rounded(v4*v11) + v5
 	}
 	return j
 }
@@ -22021,27 +22021,27 @@ func _masked1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _masked1Row2 runs masked1 along a row.
 //
 //line braid_gen.go:1
-func _masked1Row2(r *row.State, j, end int) int {
+func _masked1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:40*/ for ; j < end; j++ {
-		/*line kernels1.go:40*/ if !*row.At[bool](v6 + int(j*1)) {
+		/*line kernels1.go:40*/ if !*_row.At[bool](v6 + j*1) {
 			continue
 		}
-		/*line kernels1.go:43*/ v9 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:43*/ v10 := *row.At[float64](v7 + int(j*8) - 8)
-		/*line kernels1.go:43*/ v11 := *row.At[float64](v7 + int(j*8) + 8)
-		/*line kernels.go:25*/ v12 := float64(v2 * v9)
-		/*line kernels.go:25*/ v13 := float64(v3 * v10)
-		/*line kernels.go:25*/ v14 := float64(v4 * v11)
+		/*line kernels1.go:43*/ v9 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:43*/ v10 := *_row.At[float64](v7 + j*8 - 8)
+		/*line kernels1.go:43*/ v11 := *_row.At[float64](v7 + j*8 + 8)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v2 * v9)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v3 * v10)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v4 * v11)
 		/*line kernels.go:30*/ v15 := v12 + v13 + v14 + v5
-		/*line kernels1.go:43*/ *row.At[float64](v8 + int(j*8)) = v15
+		/*line kernels1.go:43*/ *_row.At[float64](v8 + j*8) = v15
 	}
 	return j
 }
@@ -22049,13 +22049,13 @@ func _masked1Row2(r *row.State, j, end int) int {
 // _window1Row runs window1 along a row.
 //
 //line braid_gen.go:1
-func _window1Row(r *row.State, j, end int) int {
+func _window1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 12)
-	v5 := *row.At[int](r.Args[3].Address)
-	v6 := r.Args[1].Address + int(v5*-4)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 12)
+	v5 := *_row.At[int](r.Args[3].Address)
+	v6 := r.Args[1].Address + _row.Rounded(v5*-4)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
 		var v12 int
@@ -22066,17 +22066,17 @@ func _window1Row(r *row.State, j, end int) int {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11 := v6 + int(j*4)
+		/*line kernels1.go:49*/ v11 := v6 + j*4
 		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
 			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if !(v14 < v10) {
+			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v15 := *row.At[int32](v11 + int(v12*4) + 4)
-			/*line kernels1.go:50*/ v12, v13 = v14, int32(v13*v2)+v15
+			/*line kernels1.go:49*/ v15 := *_row.At[int32](v11 + _row.Rounded(v12*4) + 4)
+			/*line kernels1.go:50*/ v12, v13 = v14, _row.Rounded(v13*v2)+v15
 		}
-		/*line kernels1.go:52*/ *row.At[int32](v7 + int(j*4)) = int32(v13*v3) + v4
+		/*line kernels1.go:52*/ *_row.At[int32](v7 + j*4) = _row.Rounded(v13*v3) + v4
 	}
 	return j
 }
@@ -22084,12 +22084,12 @@ func _window1Row(r *row.State, j, end int) int {
 // _window1Row2 runs window1 along a row.
 //
 //line braid_gen.go:1
-func _window1Row2(r *row.State, j, end int) int {
+func _window1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 3)
-	v5 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 3)
+	v5 := *_row.At[int](r.Args[3].Address)
 	v6 := r.Args[1].Address - v5
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
@@ -22101,17 +22101,17 @@ func _window1Row2(r *row.State, j, end int) int {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11 := v6 + int(j*1)
+		/*line kernels1.go:49*/ v11 := v6 + j*1
 		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
 			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if !(v14 < v10) {
+			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v15 := *row.At[uint8](v11 + v12 + 1)
-			/*line kernels1.go:50*/ v12, v13 = v14, uint8(v13*v2)+v15
+			/*line kernels1.go:49*/ v15 := *_row.At[uint8](v11 + v12 + 1)
+			/*line kernels1.go:50*/ v12, v13 = v14, _row.Rounded(v13*v2)+v15
 		}
-		/*line kernels1.go:52*/ *row.At[uint8](v7 + int(j*1)) = uint8(v13*v3) + v4
+		/*line kernels1.go:52*/ *_row.At[uint8](v7 + j*1) = _row.Rounded(v13*v3) + v4
 	}
 	return j
 }
@@ -22119,13 +22119,13 @@ func _window1Row2(r *row.State, j, end int) int {
 // _window1Row3 runs window1 along a row.
 //
 //line braid_gen.go:1
-func _window1Row3(r *row.State, j, end int) int {
+func _window1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 24)
-	v5 := *row.At[int](r.Args[3].Address)
-	v6 := r.Args[1].Address + int(v5*-8)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 24)
+	v5 := *_row.At[int](r.Args[3].Address)
+	v6 := r.Args[1].Address + _row.Rounded(v5*-8)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
 		var v12 int
@@ -22136,19 +22136,19 @@ func _window1Row3(r *row.State, j, end int) int {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11 := v6 + int(j*8)
+		/*line kernels1.go:49*/ v11 := v6 + j*8
 		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
 			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if !(v14 < v10) {
+			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v15 := *row.At[float64](v11 + int(v12*8) + 8)
-			/*line kernels.go:25*/ v16 := float64(v13 * v2)
+			/*line kernels1.go:49*/ v15 := *_row.At[float64](v11 + _row.Rounded(v12*8) + 8)
+			/*line kernels.go:25*/ v16 := _row.Rounded(v13 * v2)
 			/*line kernels1.go:50*/ v12, v13 = v14, v16+v15
 		}
-		/*line kernels.go:25*/ v17 := float64(v13 * v3)
-		/*line kernels1.go:52*/ *row.At[float64](v7 + int(j*8)) = v17 + v4
+		/*line kernels.go:25*/ v17 := _row.Rounded(v13 * v3)
+		/*line kernels1.go:52*/ *_row.At[float64](v7 + j*8) = v17 + v4
 	}
 	return j
 }
@@ -22156,20 +22156,20 @@ func _window1Row3(r *row.State, j, end int) int {
 // _leap1Row runs leap1 along a row.
 //
 //line braid_gen.go:1
-func _leap1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _leap1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:57*/ for ; j < end; j++ {
-		/*line kernels1.go:57*/ v9 := *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels1.go:57*/ v10 := *row.At[E](v6 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels1.go:57*/ v11 := *row.At[E](v6 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels1.go:57*/ *row.At[E](v8 + int(j*row.Size[E]())) = E(v2*v9) + E(v3*v10) + E(v4*v11) + v5 - *row.At[E](v7 + int(j*row.Size[E]()))
+		/*line kernels1.go:57*/ v9 := *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels1.go:57*/ v10 := *_row.At[E](v6 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels1.go:57*/ v11 := *_row.At[E](v6 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels1.go:57*/ *_row.At[E](v8 + j*_row.Size[E]()) = _row.Rounded(v2*v9) + _row.Rounded(v3*v10) + _row.Rounded(v4*v11) + v5 - *_row.At[E](v7 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -22177,24 +22177,24 @@ func _leap1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _leap1Row2 runs leap1 along a row.
 //
 //line braid_gen.go:1
-func _leap1Row2(r *row.State, j, end int) int {
+func _leap1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:57*/ for ; j < end; j++ {
-		/*line kernels1.go:57*/ v9 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:57*/ v10 := *row.At[float64](v6 + int(j*8) - 8)
-		/*line kernels1.go:57*/ v11 := *row.At[float64](v6 + int(j*8) + 8)
-		/*line kernels.go:25*/ v12 := float64(v2 * v9)
-		/*line kernels.go:25*/ v13 := float64(v3 * v10)
-		/*line kernels.go:25*/ v14 := float64(v4 * v11)
+		/*line kernels1.go:57*/ v9 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:57*/ v10 := *_row.At[float64](v6 + j*8 - 8)
+		/*line kernels1.go:57*/ v11 := *_row.At[float64](v6 + j*8 + 8)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v2 * v9)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v3 * v10)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v4 * v11)
 		/*line kernels.go:30*/ v15 := v12 + v13 + v14 + v5
-		/*line kernels1.go:57*/ *row.At[float64](v8 + int(j*8)) = v15 - *row.At[float64](v7 + int(j*8))
+		/*line kernels1.go:57*/ *_row.At[float64](v8 + j*8) = v15 - *_row.At[float64](v7 + j*8)
 	}
 	return j
 }
@@ -22202,21 +22202,21 @@ func _leap1Row2(r *row.State, j, end int) int {
 // _curl1Row runs curl1 along a row.
 //
 //line braid_gen.go:1
-func _curl1Row(r *row.State, j, end int) int {
+func _curl1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + int(*row.At[int](v6 + 16)*4)
-	v10 := r.Args[2].Address + int(*row.At[int](v6 + 40)*4)
+	v9 := v8 + _row.Rounded(*_row.At[int](v6 + 16)*4)
+	v10 := r.Args[2].Address + _row.Rounded(*_row.At[int](v6 + 40)*4)
 	/*line kernels1.go:62*/ for ; j < end; j++ {
-		/*line kernels1.go:62*/ v11 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:62*/ v12 := *row.At[int32](v10 + int(j*4))
-		/*line kernels1.go:62*/ *row.At[int32](v7 + int(j*4)) = int32(v2*v11) + int32(v3*(*row.At[int32](v9 + int(j*4))-*row.At[int32](v8 + int(j*4)))) + int32(v4*v12) + v5
+		/*line kernels1.go:62*/ v11 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:62*/ v12 := *_row.At[int32](v10 + j*4)
+		/*line kernels1.go:62*/ *_row.At[int32](v7 + j*4) = _row.Rounded(v2*v11) + _row.Rounded(v3*(*_row.At[int32](v9 + j*4)-*_row.At[int32](v8 + j*4))) + _row.Rounded(v4*v12) + v5
 	}
 	return j
 }
@@ -22224,21 +22224,21 @@ func _curl1Row(r *row.State, j, end int) int {
 // _curl1Row2 runs curl1 along a row.
 //
 //line braid_gen.go:1
-func _curl1Row2(r *row.State, j, end int) int {
+func _curl1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + *row.At[int](v6 + 16)
-	v10 := r.Args[2].Address + *row.At[int](v6 + 40)
+	v9 := v8 + *_row.At[int](v6 + 16)
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 40)
 	/*line kernels1.go:62*/ for ; j < end; j++ {
-		/*line kernels1.go:62*/ v11 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:62*/ v12 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels1.go:62*/ *row.At[uint8](v7 + int(j*1)) = uint8(v2*v11) + uint8(v3*(*row.At[uint8](v9 + int(j*1))-*row.At[uint8](v8 + int(j*1)))) + uint8(v4*v12) + v5
+		/*line kernels1.go:62*/ v11 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:62*/ v12 := *_row.At[uint8](v10 + j*1)
+		/*line kernels1.go:62*/ *_row.At[uint8](v7 + j*1) = _row.Rounded(v2*v11) + _row.Rounded(v3*(*_row.At[uint8](v9 + j*1)-*_row.At[uint8](v8 + j*1))) + _row.Rounded(v4*v12) + v5
 	}
 	return j
 }
@@ -22246,26 +22246,26 @@ func _curl1Row2(r *row.State, j, end int) int {
 // _curl1Row3 runs curl1 along a row.
 //
 //line braid_gen.go:1
-func _curl1Row3(r *row.State, j, end int) int {
+func _curl1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + int(*row.At[int](v6 + 16)*8)
-	v10 := r.Args[2].Address + int(*row.At[int](v6 + 40)*8)
+	v9 := v8 + _row.Rounded(*_row.At[int](v6 + 16)*8)
+	v10 := r.Args[2].Address + _row.Rounded(*_row.At[int](v6 + 40)*8)
 	/*line kernels1.go:62*/ for ; j < end; j++ {
-		/*line kernels1.go:62*/ v11 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:62*/ v12 := *row.At[float64](v9 + int(j*8)) - *row.At[float64](v8 + int(j*8))
-		/*line kernels1.go:62*/ v13 := *row.At[float64](v10 + int(j*8))
-		/*line kernels.go:25*/ v14 := float64(v2 * v11)
-		/*line kernels.go:25*/ v15 := float64(v3 * v12)
-		/*line kernels.go:25*/ v16 := float64(v4 * v13)
+		/*line kernels1.go:62*/ v11 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:62*/ v12 := *_row.At[float64](v9 + j*8) - *_row.At[float64](v8 + j*8)
+		/*line kernels1.go:62*/ v13 := *_row.At[float64](v10 + j*8)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v2 * v11)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v3 * v12)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v4 * v13)
 		/*line kernels.go:30*/ v17 := v14 + v15 + v16 + v5
-		/*line kernels1.go:62*/ *row.At[float64](v7 + int(j*8)) = v17
+		/*line kernels1.go:62*/ *_row.At[float64](v7 + j*8) = v17
 	}
 	return j
 }
@@ -22273,22 +22273,22 @@ func _curl1Row3(r *row.State, j, end int) int {
 // _redBlack1Row runs redBlack1 along a row.
 //
 //line braid_gen.go:1
-func _redBlack1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _redBlack1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
-	v6 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
+	v6 := *_row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:67*/ for ; j < end; j++ {
-		/*line kernels1.go:67*/ if !(j&1 == v6) {
+		/*line kernels1.go:67*/ if _row.Not(j&1 == v6) {
 			continue
 		}
-		/*line kernels1.go:68*/ v8 := *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernels1.go:68*/ v9 := *row.At[E](v7 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels1.go:68*/ v10 := *row.At[E](v7 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels1.go:68*/ *row.At[E](v7 + int(j*row.Size[E]())) = E(v2*v8) + E(v3*v9) + E(v4*v10) + v5
+		/*line kernels1.go:68*/ v8 := *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernels1.go:68*/ v9 := *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels1.go:68*/ v10 := *_row.At[E](v7 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels1.go:68*/ *_row.At[E](v7 + j*_row.Size[E]()) = _row.Rounded(v2*v8) + _row.Rounded(v3*v9) + _row.Rounded(v4*v10) + v5
 	}
 	return j
 }
@@ -22296,26 +22296,26 @@ func _redBlack1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _redBlack1Row2 runs redBlack1 along a row.
 //
 //line braid_gen.go:1
-func _redBlack1Row2(r *row.State, j, end int) int {
+func _redBlack1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
-	v6 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
+	v6 := *_row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:67*/ for ; j < end; j++ {
-		/*line kernels1.go:67*/ if !(j&1 == v6) {
+		/*line kernels1.go:67*/ if _row.Not(j&1 == v6) {
 			continue
 		}
-		/*line kernels1.go:68*/ v8 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:68*/ v9 := *row.At[float64](v7 + int(j*8) - 8)
-		/*line kernels1.go:68*/ v10 := *row.At[float64](v7 + int(j*8) + 8)
-		/*line kernels.go:25*/ v11 := float64(v2 * v8)
-		/*line kernels.go:25*/ v12 := float64(v3 * v9)
-		/*line kernels.go:25*/ v13 := float64(v4 * v10)
+		/*line kernels1.go:68*/ v8 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:68*/ v9 := *_row.At[float64](v7 + j*8 - 8)
+		/*line kernels1.go:68*/ v10 := *_row.At[float64](v7 + j*8 + 8)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v2 * v8)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v3 * v9)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v4 * v10)
 		/*line kernels.go:30*/ v14 := v11 + v12 + v13 + v5
-		/*line kernels1.go:68*/ *row.At[float64](v7 + int(j*8)) = v14
+		/*line kernels1.go:68*/ *_row.At[float64](v7 + j*8) = v14
 	}
 	return j
 }
@@ -22323,28 +22323,28 @@ func _redBlack1Row2(r *row.State, j, end int) int {
 // _wrapped1Row runs wrapped1 along a row.
 //
 //line braid_gen.go:1
-func _wrapped1Row(r *row.State, j, end int) int {
+func _wrapped1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
-	v10 := v7 + int((v9-j)*4)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
+	v10 := v7 + _row.Rounded((v9-j)*4)
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
-	v13 := v7 + int((v12-j)*4)
+	v12 := _row.Remainder(v11, v1)
+	v13 := v7 + _row.Rounded((v12-j)*4)
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	/*line kernels1.go:75*/ for ; j < end; j++ {
-		/*line kernels1.go:75*/ v15 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:75*/ v16 := *row.At[int32](v10 + int(j*4))
-		/*line kernels1.go:75*/ v17 := *row.At[int32](v13 + int(j*4))
-		/*line kernels1.go:75*/ *row.At[int32](v14 + int(j*4)) = int32(v3*v15) + int32(v4*v16) + int32(v5*v17) + v6
+		/*line kernels1.go:75*/ v15 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:75*/ v16 := *_row.At[int32](v10 + j*4)
+		/*line kernels1.go:75*/ v17 := *_row.At[int32](v13 + j*4)
+		/*line kernels1.go:75*/ *_row.At[int32](v14 + j*4) = _row.Rounded(v3*v15) + _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -22352,28 +22352,28 @@ func _wrapped1Row(r *row.State, j, end int) int {
 // _wrapped1Row2 runs wrapped1 along a row.
 //
 //line braid_gen.go:1
-func _wrapped1Row2(r *row.State, j, end int) int {
+func _wrapped1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
 	v10 := v7 + (v9 - j)
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
+	v12 := _row.Remainder(v11, v1)
 	v13 := v7 + (v12 - j)
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	/*line kernels1.go:75*/ for ; j < end; j++ {
-		/*line kernels1.go:75*/ v15 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:75*/ v16 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels1.go:75*/ v17 := *row.At[uint8](v13 + int(j*1))
-		/*line kernels1.go:75*/ *row.At[uint8](v14 + int(j*1)) = uint8(v3*v15) + uint8(v4*v16) + uint8(v5*v17) + v6
+		/*line kernels1.go:75*/ v15 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:75*/ v16 := *_row.At[uint8](v10 + j*1)
+		/*line kernels1.go:75*/ v17 := *_row.At[uint8](v13 + j*1)
+		/*line kernels1.go:75*/ *_row.At[uint8](v14 + j*1) = _row.Rounded(v3*v15) + _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -22381,32 +22381,32 @@ func _wrapped1Row2(r *row.State, j, end int) int {
 // _wrapped1Row3 runs wrapped1 along a row.
 //
 //line braid_gen.go:1
-func _wrapped1Row3(r *row.State, j, end int) int {
+func _wrapped1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
-	v10 := v7 + int((v9-j)*8)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
+	v10 := v7 + _row.Rounded((v9-j)*8)
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
-	v13 := v7 + int((v12-j)*8)
+	v12 := _row.Remainder(v11, v1)
+	v13 := v7 + _row.Rounded((v12-j)*8)
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	/*line kernels1.go:75*/ for ; j < end; j++ {
-		/*line kernels1.go:75*/ v15 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:75*/ v16 := *row.At[float64](v10 + int(j*8))
-		/*line kernels1.go:75*/ v17 := *row.At[float64](v13 + int(j*8))
-		/*line kernels.go:25*/ v18 := float64(v3 * v15)
-		/*line kernels.go:25*/ v19 := float64(v4 * v16)
-		/*line kernels.go:25*/ v20 := float64(v5 * v17)
+		/*line kernels1.go:75*/ v15 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:75*/ v16 := *_row.At[float64](v10 + j*8)
+		/*line kernels1.go:75*/ v17 := *_row.At[float64](v13 + j*8)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v3 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v4 * v16)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v5 * v17)
 		/*line kernels.go:30*/ v21 := v18 + v19 + v20 + v6
-		/*line kernels1.go:75*/ *row.At[float64](v14 + int(j*8)) = v21
+		/*line kernels1.go:75*/ *_row.At[float64](v14 + j*8) = v21
 	}
 	return j
 }
@@ -22414,23 +22414,23 @@ func _wrapped1Row3(r *row.State, j, end int) int {
 // _channel1Row runs channel1 along a row.
 //
 //line braid_gen.go:1
-func _channel1Row(r *row.State, j, end int) int {
+func _channel1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[0].Address
 	/*line kernels1.go:80*/ for ; j < end; j++ {
-		/*line kernels1.go:80*/ v10 := *row.At[int32](v8 + int(j*4))
+		/*line kernels1.go:80*/ v10 := *_row.At[int32](v8 + j*4)
 		/*line kernels1.go:80*/ v11 := j + v7
-		/*line kernels1.go:80*/ v12 := *row.At[int32](v8 + int(row.If[int](v11 < 0, v11+v1, row.If[int](v1 <= v11, v11-v1, v11))*4))
+		/*line kernels1.go:80*/ v12 := *_row.At[int32](v8 + _row.Rounded(_row.If[int](v11 < 0, v11+v1, _row.If[int](v1 <= v11, v11-v1, v11))*4))
 		/*line kernels1.go:80*/ v13 := j + 1
-		/*line kernels1.go:80*/ v14 := *row.At[int32](v8 + int(row.If[int](v13 < 0, v13+v1, row.If[int](v1 <= v13, v13-v1, v13))*4))
-		/*line kernels1.go:80*/ *row.At[int32](v9 + int(j*4)) = int32(v3*v10) + int32(v4*v12) + int32(v5*v14) + v6
+		/*line kernels1.go:80*/ v14 := *_row.At[int32](v8 + _row.Rounded(_row.If[int](v13 < 0, v13+v1, _row.If[int](v1 <= v13, v13-v1, v13))*4))
+		/*line kernels1.go:80*/ *_row.At[int32](v9 + j*4) = _row.Rounded(v3*v10) + _row.Rounded(v4*v12) + _row.Rounded(v5*v14) + v6
 	}
 	return j
 }
@@ -22438,23 +22438,23 @@ func _channel1Row(r *row.State, j, end int) int {
 // _channel1Row2 runs channel1 along a row.
 //
 //line braid_gen.go:1
-func _channel1Row2(r *row.State, j, end int) int {
+func _channel1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[0].Address
 	/*line kernels1.go:80*/ for ; j < end; j++ {
-		/*line kernels1.go:80*/ v10 := *row.At[uint8](v8 + int(j*1))
+		/*line kernels1.go:80*/ v10 := *_row.At[uint8](v8 + j*1)
 		/*line kernels1.go:80*/ v11 := j + v7
-		/*line kernels1.go:80*/ v12 := *row.At[uint8](v8 + row.If[int](v11 < 0, v11+v1, row.If[int](v1 <= v11, v11-v1, v11)))
+		/*line kernels1.go:80*/ v12 := *_row.At[uint8](v8 + _row.If[int](v11 < 0, v11+v1, _row.If[int](v1 <= v11, v11-v1, v11)))
 		/*line kernels1.go:80*/ v13 := j + 1
-		/*line kernels1.go:80*/ v14 := *row.At[uint8](v8 + row.If[int](v13 < 0, v13+v1, row.If[int](v1 <= v13, v13-v1, v13)))
-		/*line kernels1.go:80*/ *row.At[uint8](v9 + int(j*1)) = uint8(v3*v10) + uint8(v4*v12) + uint8(v5*v14) + v6
+		/*line kernels1.go:80*/ v14 := *_row.At[uint8](v8 + _row.If[int](v13 < 0, v13+v1, _row.If[int](v1 <= v13, v13-v1, v13)))
+		/*line kernels1.go:80*/ *_row.At[uint8](v9 + j*1) = _row.Rounded(v3*v10) + _row.Rounded(v4*v12) + _row.Rounded(v5*v14) + v6
 	}
 	return j
 }
@@ -22462,27 +22462,27 @@ func _channel1Row2(r *row.State, j, end int) int {
 // _channel1Row3 runs channel1 along a row.
 //
 //line braid_gen.go:1
-func _channel1Row3(r *row.State, j, end int) int {
+func _channel1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[0].Address
 	/*line kernels1.go:80*/ for ; j < end; j++ {
-		/*line kernels1.go:80*/ v10 := *row.At[float64](v8 + int(j*8))
+		/*line kernels1.go:80*/ v10 := *_row.At[float64](v8 + j*8)
 		/*line kernels1.go:80*/ v11 := j + v7
-		/*line kernels1.go:80*/ v12 := *row.At[float64](v8 + int(row.If[int](v11 < 0, v11+v1, row.If[int](v1 <= v11, v11-v1, v11))*8))
+		/*line kernels1.go:80*/ v12 := *_row.At[float64](v8 + _row.Rounded(_row.If[int](v11 < 0, v11+v1, _row.If[int](v1 <= v11, v11-v1, v11))*8))
 		/*line kernels1.go:80*/ v13 := j + 1
-		/*line kernels1.go:80*/ v14 := *row.At[float64](v8 + int(row.If[int](v13 < 0, v13+v1, row.If[int](v1 <= v13, v13-v1, v13))*8))
-		/*line kernels.go:25*/ v15 := float64(v3 * v10)
-		/*line kernels.go:25*/ v16 := float64(v4 * v12)
-		/*line kernels.go:25*/ v17 := float64(v5 * v14)
+		/*line kernels1.go:80*/ v14 := *_row.At[float64](v8 + _row.Rounded(_row.If[int](v13 < 0, v13+v1, _row.If[int](v1 <= v13, v13-v1, v13))*8))
+		/*line kernels.go:25*/ v15 := _row.Rounded(v3 * v10)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v4 * v12)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v5 * v14)
 		/*line kernels.go:30*/ v18 := v15 + v16 + v17 + v6
-		/*line kernels1.go:80*/ *row.At[float64](v9 + int(j*8)) = v18
+		/*line kernels1.go:80*/ *_row.At[float64](v9 + j*8) = v18
 	}
 	return j
 }
@@ -22490,23 +22490,23 @@ func _channel1Row3(r *row.State, j, end int) int {
 // _clamped1Row runs clamped1 along a row.
 //
 //line braid_gen.go:1
-func _clamped1Row(r *row.State, j, end int) int {
+func _clamped1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
-	v6 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
+	v6 := *_row.At[int](r.Args[3].Address)
 	v7 := r.Args[1].Address
 	/*line kernels.go:47*/ v8 := r.Args[1].Extents[0] - 1
 	v9 := r.Args[0].Address
 	/*line kernels1.go:85*/ for ; j < end; j++ {
-		/*line kernels1.go:85*/ v10 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:85*/ v11 := *row.At[int32](v7 + int(row.Min(row.Max(j+v6, 0), v8)*4))
+		/*line kernels1.go:85*/ v10 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:85*/ v11 := *_row.At[int32](v7 + _row.Rounded(_row.Min(_row.Max(j+v6, 0), v8)*4))
 		/*line kernels1.go:85*/ v12 := j - 1
-		/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
-		/*line kernels1.go:85*/ v14 := *row.At[int32](v7 + int(row.If[int](v8 < v13, v8, v13)*4))
-		/*line kernels1.go:85*/ *row.At[int32](v9 + int(j*4)) = int32(v2*v10) + int32(v3*v11) + int32(v4*v14) + v5
+		/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
+		/*line kernels1.go:85*/ v14 := *_row.At[int32](v7 + _row.Rounded(_row.If[int](v8 < v13, v8, v13)*4))
+		/*line kernels1.go:85*/ *_row.At[int32](v9 + j*4) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -22514,23 +22514,23 @@ func _clamped1Row(r *row.State, j, end int) int {
 // _clamped1Row2 runs clamped1 along a row.
 //
 //line braid_gen.go:1
-func _clamped1Row2(r *row.State, j, end int) int {
+func _clamped1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
-	v6 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
+	v6 := *_row.At[int](r.Args[3].Address)
 	v7 := r.Args[1].Address
 	/*line kernels.go:47*/ v8 := r.Args[1].Extents[0] - 1
 	v9 := r.Args[0].Address
 	/*line kernels1.go:85*/ for ; j < end; j++ {
-		/*line kernels1.go:85*/ v10 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:85*/ v11 := *row.At[uint8](v7 + row.Min(row.Max(j+v6, 0), v8))
+		/*line kernels1.go:85*/ v10 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:85*/ v11 := *_row.At[uint8](v7 + _row.Min(_row.Max(j+v6, 0), v8))
 		/*line kernels1.go:85*/ v12 := j - 1
-		/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
-		/*line kernels1.go:85*/ v14 := *row.At[uint8](v7 + row.If[int](v8 < v13, v8, v13))
-		/*line kernels1.go:85*/ *row.At[uint8](v9 + int(j*1)) = uint8(v2*v10) + uint8(v3*v11) + uint8(v4*v14) + v5
+		/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
+		/*line kernels1.go:85*/ v14 := *_row.At[uint8](v7 + _row.If[int](v8 < v13, v8, v13))
+		/*line kernels1.go:85*/ *_row.At[uint8](v9 + j*1) = _row.Rounded(v2*v10) + _row.Rounded(v3*v11) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -22538,27 +22538,27 @@ func _clamped1Row2(r *row.State, j, end int) int {
 // _clamped1Row3 runs clamped1 along a row.
 //
 //line braid_gen.go:1
-func _clamped1Row3(r *row.State, j, end int) int {
+func _clamped1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
-	v6 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
+	v6 := *_row.At[int](r.Args[3].Address)
 	v7 := r.Args[1].Address
 	/*line kernels.go:47*/ v8 := r.Args[1].Extents[0] - 1
 	v9 := r.Args[0].Address
 	/*line kernels1.go:85*/ for ; j < end; j++ {
-		/*line kernels1.go:85*/ v10 := *row.At[float64](v7 + int(j*8))
-		/*line kernels1.go:85*/ v11 := *row.At[float64](v7 + int(row.Min(row.Max(j+v6, 0), v8)*8))
+		/*line kernels1.go:85*/ v10 := *_row.At[float64](v7 + j*8)
+		/*line kernels1.go:85*/ v11 := *_row.At[float64](v7 + _row.Rounded(_row.Min(_row.Max(j+v6, 0), v8)*8))
 		/*line kernels1.go:85*/ v12 := j - 1
-		/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
-		/*line kernels1.go:85*/ v14 := *row.At[float64](v7 + int(row.If[int](v8 < v13, v8, v13)*8))
-		/*line kernels.go:25*/ v15 := float64(v2 * v10)
-		/*line kernels.go:25*/ v16 := float64(v3 * v11)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
+		/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
+		/*line kernels1.go:85*/ v14 := *_row.At[float64](v7 + _row.Rounded(_row.If[int](v8 < v13, v8, v13)*8))
+		/*line kernels.go:25*/ v15 := _row.Rounded(v2 * v10)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v11)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
 		/*line kernels.go:30*/ v18 := v15 + v16 + v17 + v5
-		/*line kernels1.go:85*/ *row.At[float64](v9 + int(j*8)) = v18
+		/*line kernels1.go:85*/ *_row.At[float64](v9 + j*8) = v18
 	}
 	return j
 }
@@ -22566,30 +22566,30 @@ func _clamped1Row3(r *row.State, j, end int) int {
 // _guarded1Row runs guarded1 along a row.
 //
 //line braid_gen.go:1
-func _guarded1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _guarded1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:91*/ for ; j < end; j++ {
 		var v9 E
 		var v10 E
 		/*line kernels1.go:91*/ if 2 <= j {
-			/*line kernels1.go:92*/ v9 = *row.At[E](v7 + int(j*row.Size[E]()) - (2 * row.Size[E]()))
+			/*line kernels1.go:92*/ v9 = *_row.At[E](v7 + j*_row.Size[E]() - (2 * _row.Size[E]()))
 		} else {
 			/*line kernels1.go:92*/ v9 = 0
 		}
 		/*line kernels1.go:94*/ if j+1 < v1 {
-			/*line kernels1.go:95*/ v10 = *row.At[E](v7 + int(j*row.Size[E]()) + row.Size[E]())
+			/*line kernels1.go:95*/ v10 = *_row.At[E](v7 + j*_row.Size[E]() + _row.Size[E]())
 		} else {
 			/*line kernels1.go:95*/ v10 = 0
 		}
-		/*line kernels1.go:97*/ v11 := *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernels1.go:97*/ *row.At[E](v8 + int(j*row.Size[E]())) = E(v3*v11) + E(v4*v9) + E(v5*v10) + v6
+		/*line kernels1.go:97*/ v11 := *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernels1.go:97*/ *_row.At[E](v8 + j*_row.Size[E]()) = _row.Rounded(v3*v11) + _row.Rounded(v4*v9) + _row.Rounded(v5*v10) + v6
 	}
 	return j
 }
@@ -22597,34 +22597,34 @@ func _guarded1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _guarded1Row2 runs guarded1 along a row.
 //
 //line braid_gen.go:1
-func _guarded1Row2(r *row.State, j, end int) int {
+func _guarded1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
 	/*line kernels1.go:91*/ for ; j < end; j++ {
 		var v9 float64
 		var v10 float64
 		/*line kernels1.go:91*/ if 2 <= j {
-			/*line kernels1.go:92*/ v9 = *row.At[float64](v7 + int(j*8) - 16)
+			/*line kernels1.go:92*/ v9 = *_row.At[float64](v7 + j*8 - 16)
 		} else {
 			/*line kernels1.go:92*/ v9 = 0
 		}
 		/*line kernels1.go:94*/ if j+1 < v1 {
-			/*line kernels1.go:95*/ v10 = *row.At[float64](v7 + int(j*8) + 8)
+			/*line kernels1.go:95*/ v10 = *_row.At[float64](v7 + j*8 + 8)
 		} else {
 			/*line kernels1.go:95*/ v10 = 0
 		}
-		/*line kernels1.go:97*/ v11 := *row.At[float64](v7 + int(j*8))
-		/*line kernels.go:25*/ v12 := float64(v3 * v11)
-		/*line kernels.go:25*/ v13 := float64(v4 * v9)
-		/*line kernels.go:25*/ v14 := float64(v5 * v10)
+		/*line kernels1.go:97*/ v11 := *_row.At[float64](v7 + j*8)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v3 * v11)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v4 * v9)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v5 * v10)
 		/*line kernels.go:30*/ v15 := v12 + v13 + v14 + v6
-		/*line kernels1.go:97*/ *row.At[float64](v8 + int(j*8)) = v15
+		/*line kernels1.go:97*/ *_row.At[float64](v8 + j*8) = v15
 	}
 	return j
 }
@@ -22632,25 +22632,25 @@ func _guarded1Row2(r *row.State, j, end int) int {
 // _drift1Row runs drift1 along a row.
 //
 //line braid_gen.go:1
-func _drift1Row(r *row.State, j, end int) int {
+func _drift1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
 	/*line kernels1.go:102*/ for ; j < end; j++ {
-		/*line kernels1.go:102*/ v10 := *row.At[int32](v7 + int(j*4))
-		/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+		/*line kernels1.go:102*/ v10 := *_row.At[int32](v7 + j*4)
+		/*line kernels1.go:102*/ v11 := *_row.At[int](v8)
 		/*line kernels1.go:102*/ v12 := j + v11
 		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) {
 			return r.Fail(1, j, v12, v1)
 		}
-		/*line kernels1.go:102*/ v13 := *row.At[int32](v7 + int(v11*4) + int(j*4))
-		/*line kernels1.go:102*/ *row.At[int32](v9 + int(j*4)) = int32(v3*v10) + int32(v4*v13) + v5 + v6
+		/*line kernels1.go:102*/ v13 := *_row.At[int32](v7 + _row.Rounded(v11*4) + j*4)
+		/*line kernels1.go:102*/ *_row.At[int32](v9 + j*4) = _row.Rounded(v3*v10) + _row.Rounded(v4*v13) + v5 + v6
 	}
 	return j
 }
@@ -22658,25 +22658,25 @@ func _drift1Row(r *row.State, j, end int) int {
 // _drift1Row2 runs drift1 along a row.
 //
 //line braid_gen.go:1
-func _drift1Row2(r *row.State, j, end int) int {
+func _drift1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
 	/*line kernels1.go:102*/ for ; j < end; j++ {
-		/*line kernels1.go:102*/ v10 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+		/*line kernels1.go:102*/ v10 := *_row.At[uint8](v7 + j*1)
+		/*line kernels1.go:102*/ v11 := *_row.At[int](v8)
 		/*line kernels1.go:102*/ v12 := j + v11
 		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) {
 			return r.Fail(1, j, v12, v1)
 		}
-		/*line kernels1.go:102*/ v13 := *row.At[uint8](v7 + v11 + int(j*1))
-		/*line kernels1.go:102*/ *row.At[uint8](v9 + int(j*1)) = uint8(v3*v10) + uint8(v4*v13) + v5 + v6
+		/*line kernels1.go:102*/ v13 := *_row.At[uint8](v7 + v11 + j*1)
+		/*line kernels1.go:102*/ *_row.At[uint8](v9 + j*1) = _row.Rounded(v3*v10) + _row.Rounded(v4*v13) + v5 + v6
 	}
 	return j
 }
@@ -22684,28 +22684,28 @@ func _drift1Row2(r *row.State, j, end int) int {
 // _drift1Row3 runs drift1 along a row.
 //
 //line braid_gen.go:1
-func _drift1Row3(r *row.State, j, end int) int {
+func _drift1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[3].Address
-	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v2 + 16) * 1)
+	/*line kernels.go:25*/ v8 := _row.Rounded(*_row.At[float64](v2 + 16) * 1)
 	v9 := r.Args[0].Address
 	/*line kernels1.go:102*/ for ; j < end; j++ {
-		/*line kernels1.go:102*/ v10 := *row.At[float64](v6 + int(j*8))
-		/*line kernels1.go:102*/ v11 := *row.At[int](v7)
+		/*line kernels1.go:102*/ v10 := *_row.At[float64](v6 + j*8)
+		/*line kernels1.go:102*/ v11 := *_row.At[int](v7)
 		/*line kernels1.go:102*/ v12 := j + v11
 		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) {
 			return r.Fail(1, j, v12, v1)
 		}
-		/*line kernels1.go:102*/ v13 := *row.At[float64](v6 + int(v11*8) + int(j*8))
-		/*line kernels.go:25*/ v14 := float64(v3 * v10)
-		/*line kernels.go:25*/ v15 := float64(v4 * v13)
+		/*line kernels1.go:102*/ v13 := *_row.At[float64](v6 + _row.Rounded(v11*8) + j*8)
+		/*line kernels.go:25*/ v14 := _row.Rounded(v3 * v10)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v4 * v13)
 		/*line kernels.go:30*/ v16 := v14 + v15 + v8 + v5
-		/*line kernels1.go:102*/ *row.At[float64](v9 + int(j*8)) = v16
+		/*line kernels1.go:102*/ *_row.At[float64](v9 + j*8) = v16
 	}
 	return j
 }
@@ -22713,17 +22713,17 @@ func _drift1Row3(r *row.State, j, end int) int {
 // _local1Row runs local1 along a row.
 //
 //line braid_gen.go:1
-func _local1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _local1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	/*line kernels1.go:106*/ for ; j < end; j++ {
-		/*line kernels1.go:106*/ v8 := *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels1.go:106*/ *row.At[E](v7 + int(j*row.Size[E]())) = E(v2*v8) + E(v3*E(j&63)) + v4 + v5
+		/*line kernels1.go:106*/ v8 := *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels1.go:106*/ *_row.At[E](v7 + j*_row.Size[E]()) = _row.Rounded(v2*v8) + _row.Rounded(v3*E(j&63)) + v4 + v5
 	}
 	return j
 }
@@ -22731,21 +22731,21 @@ func _local1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _local1Row2 runs local1 along a row.
 //
 //line braid_gen.go:1
-func _local1Row2(r *row.State, j, end int) int {
+func _local1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 24)
 	v5 := r.Args[1].Address
-	/*line kernels.go:25*/ v6 := float64(*row.At[float64](v1 + 16) * 1)
+	/*line kernels.go:25*/ v6 := _row.Rounded(*_row.At[float64](v1 + 16) * 1)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:106*/ for ; j < end; j++ {
-		/*line kernels1.go:106*/ v8 := *row.At[float64](v5 + int(j*8))
+		/*line kernels1.go:106*/ v8 := *_row.At[float64](v5 + j*8)
 		/*line kernels1.go:106*/ v9 := float64(j & 63)
-		/*line kernels.go:25*/ v10 := float64(v2 * v8)
-		/*line kernels.go:25*/ v11 := float64(v3 * v9)
+		/*line kernels.go:25*/ v10 := _row.Rounded(v2 * v8)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v3 * v9)
 		/*line kernels.go:30*/ v12 := v10 + v11 + v6 + v4
-		/*line kernels1.go:106*/ *row.At[float64](v7 + int(j*8)) = v12
+		/*line kernels1.go:106*/ *_row.At[float64](v7 + j*8) = v12
 	}
 	return j
 }
@@ -22753,11 +22753,11 @@ func _local1Row2(r *row.State, j, end int) int {
 // _assign1Row runs assign1 along a row.
 //
 //line braid_gen.go:1
-func _assign1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _assign1Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels1.go:109*/ for ; j < end; j++ {
-		/*line kernels1.go:109*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v1 + int(j*row.Size[E]()))
+		/*line kernels1.go:109*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v1 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -22765,49 +22765,49 @@ func _assign1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _measure1Row runs measure1 along a row.
 //
 //line braid_gen.go:1
-func _measure1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _measure1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[E](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[E](v3)
 	/*line kernels1.go:113*/ for ; j < end; j++ {
-		/*line kernels1.go:113*/ v4 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line kernels1.go:113*/ total = total + int(int(math.Float64bits(float64(v4))>>20))
-		/*line kernels1.go:114*/ total2 = row.Min(total2, v4)
+		/*line kernels1.go:113*/ v4 := *_row.At[E](v1 + j*_row.Size[E]())
+		/*line kernels1.go:113*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v4))>>20))
+		/*line kernels1.go:114*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[E](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[E](v3) = total2
 	return j
 }
 
 // _measure1Row2 runs measure1 along a row.
 //
 //line braid_gen.go:1
-func _measure1Row2(r *row.State, j, end int) int {
+func _measure1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[float64](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[float64](v3)
 	/*line kernels1.go:113*/ for ; j < end; j++ {
-		/*line kernels1.go:113*/ v4 := *row.At[float64](v1 + int(j*8))
-		/*line kernels1.go:113*/ total = total + int(int(math.Float64bits(v4)>>20))
-		/*line kernels1.go:114*/ total2 = row.Min(total2, v4)
+		/*line kernels1.go:113*/ v4 := *_row.At[float64](v1 + j*8)
+		/*line kernels1.go:113*/ total = total + _row.Convert[int](int(math.Float64bits(v4)>>20))
+		/*line kernels1.go:114*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[float64](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _inject1Row runs inject1 along a row.
 //
 //line braid_gen.go:1
-func _inject1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _inject1Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels1.go:118*/ for ; j < end; j++ {
-		/*line kernels1.go:118*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + E(*row.At[int](v1)%61&63+1)
+		/*line kernels1.go:118*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + E(*_row.At[int](v1)%61&63+1)
 	}
 	return j
 }
@@ -22815,18 +22815,18 @@ func _inject1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _restrict1Row runs restrict1 along a row.
 //
 //line braid_gen.go:1
-func _restrict1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _restrict1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	/*line kernels1.go:135*/ for ; j < end; j++ {
-		/*line kernels1.go:135*/ v8 := *row.At[E](v6 + int(j*(2*row.Size[E]())))
-		/*line kernels1.go:135*/ v9 := *row.At[E](v6 + int(j*(2*row.Size[E]())) + row.Size[E]())
-		/*line kernels1.go:135*/ *row.At[E](v7 + int(j*row.Size[E]())) = E(v2*v8) + E(v3*v9) + v4 + v5
+		/*line kernels1.go:135*/ v8 := *_row.At[E](v6 + j*(2*_row.Size[E]()))
+		/*line kernels1.go:135*/ v9 := *_row.At[E](v6 + j*(2*_row.Size[E]()) + _row.Size[E]())
+		/*line kernels1.go:135*/ *_row.At[E](v7 + j*_row.Size[E]()) = _row.Rounded(v2*v8) + _row.Rounded(v3*v9) + v4 + v5
 	}
 	return j
 }
@@ -22834,21 +22834,21 @@ func _restrict1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _restrict1Row2 runs restrict1 along a row.
 //
 //line braid_gen.go:1
-func _restrict1Row2(r *row.State, j, end int) int {
+func _restrict1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 24)
 	v5 := r.Args[1].Address
-	/*line kernels.go:25*/ v6 := float64(*row.At[float64](v1 + 16) * 1)
+	/*line kernels.go:25*/ v6 := _row.Rounded(*_row.At[float64](v1 + 16) * 1)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:135*/ for ; j < end; j++ {
-		/*line kernels1.go:135*/ v8 := *row.At[float64](v5 + int(j*16))
-		/*line kernels1.go:135*/ v9 := *row.At[float64](v5 + int(j*16) + 8)
-		/*line kernels.go:25*/ v10 := float64(v2 * v8)
-		/*line kernels.go:25*/ v11 := float64(v3 * v9)
+		/*line kernels1.go:135*/ v8 := *_row.At[float64](v5 + j*16)
+		/*line kernels1.go:135*/ v9 := *_row.At[float64](v5 + j*16 + 8)
+		/*line kernels.go:25*/ v10 := _row.Rounded(v2 * v8)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v3 * v9)
 		/*line kernels.go:30*/ v12 := v10 + v11 + v6 + v4
-		/*line kernels1.go:135*/ *row.At[float64](v7 + int(j*8)) = v12
+		/*line kernels1.go:135*/ *_row.At[float64](v7 + j*8) = v12
 	}
 	return j
 }
@@ -22856,18 +22856,18 @@ func _restrict1Row2(r *row.State, j, end int) int {
 // _prolong1Row runs prolong1 along a row.
 //
 //line braid_gen.go:1
-func _prolong1Row(r *row.State, j, end int) int {
+func _prolong1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[0].Address
 	v7 := r.Args[1].Address
 	/*line kernels1.go:140*/ for ; j < end; j++ {
-		/*line kernels1.go:140*/ v8 := *row.At[int32](v6 + int(j*4))
-		/*line kernels1.go:140*/ v9 := *row.At[int32](v7 + int(int(j/2)*4))
-		/*line kernels1.go:140*/ *row.At[int32](v6 + int(j*4)) = int32(v2*v8) + int32(v3*v9) + v4 + v5
+		/*line kernels1.go:140*/ v8 := *_row.At[int32](v6 + j*4)
+		/*line kernels1.go:140*/ v9 := *_row.At[int32](v7 + _row.Rounded(j/2*4))
+		/*line kernels1.go:140*/ *_row.At[int32](v6 + j*4) = _row.Rounded(v2*v8) + _row.Rounded(v3*v9) + v4 + v5
 	}
 	return j
 }
@@ -22875,18 +22875,18 @@ func _prolong1Row(r *row.State, j, end int) int {
 // _prolong1Row2 runs prolong1 along a row.
 //
 //line braid_gen.go:1
-func _prolong1Row2(r *row.State, j, end int) int {
+func _prolong1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[0].Address
 	v7 := r.Args[1].Address
 	/*line kernels1.go:140*/ for ; j < end; j++ {
-		/*line kernels1.go:140*/ v8 := *row.At[uint8](v6 + int(j*1))
-		/*line kernels1.go:140*/ v9 := *row.At[uint8](v7 + int(j/2))
-		/*line kernels1.go:140*/ *row.At[uint8](v6 + int(j*1)) = uint8(v2*v8) + uint8(v3*v9) + v4 + v5
+		/*line kernels1.go:140*/ v8 := *_row.At[uint8](v6 + j*1)
+		/*line kernels1.go:140*/ v9 := *_row.At[uint8](v7 + j/2)
+		/*line kernels1.go:140*/ *_row.At[uint8](v6 + j*1) = _row.Rounded(v2*v8) + _row.Rounded(v3*v9) + v4 + v5
 	}
 	return j
 }
@@ -22894,21 +22894,21 @@ func _prolong1Row2(r *row.State, j, end int) int {
 // _prolong1Row3 runs prolong1 along a row.
 //
 //line braid_gen.go:1
-func _prolong1Row3(r *row.State, j, end int) int {
+func _prolong1Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 24)
 	v5 := r.Args[0].Address
 	v6 := r.Args[1].Address
-	/*line kernels.go:25*/ v7 := float64(*row.At[float64](v1 + 16) * 1)
+	/*line kernels.go:25*/ v7 := _row.Rounded(*_row.At[float64](v1 + 16) * 1)
 	/*line kernels1.go:140*/ for ; j < end; j++ {
-		/*line kernels1.go:140*/ v8 := *row.At[float64](v5 + int(j*8))
-		/*line kernels1.go:140*/ v9 := *row.At[float64](v6 + int(int(j/2)*8))
-		/*line kernels.go:25*/ v10 := float64(v2 * v8)
-		/*line kernels.go:25*/ v11 := float64(v3 * v9)
+		/*line kernels1.go:140*/ v8 := *_row.At[float64](v5 + j*8)
+		/*line kernels1.go:140*/ v9 := *_row.At[float64](v6 + _row.Rounded(j/2*8))
+		/*line kernels.go:25*/ v10 := _row.Rounded(v2 * v8)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v3 * v9)
 		/*line kernels.go:30*/ v12 := v10 + v11 + v7 + v4
-		/*line kernels1.go:140*/ *row.At[float64](v5 + int(j*8)) = v12
+		/*line kernels1.go:140*/ *_row.At[float64](v5 + j*8) = v12
 	}
 	return j
 }
@@ -22916,31 +22916,31 @@ func _prolong1Row3(r *row.State, j, end int) int {
 // _burn1Row runs burn1 along a row.
 //
 //line braid_gen.go:1
-func _burn1Row(r *row.State, j, end int) int {
+func _burn1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := v1 + *row.At[int](r.Args[3].Address)*4
+	v2 := v1 + *_row.At[int](r.Args[3].Address)*4
 	v3 := r.Args[0].Address
 	v4 := r.Args[2].Address
-	total := *row.At[bool](v4)
+	total := *_row.At[bool](v4)
 	/*line kernels1.go:145*/ for ; j < end; j++ {
-		/*line kernels1.go:145*/ *row.At[int32](v3 + j*4) = row.Max(*row.At[int32](v1 + j*4), *row.At[int32](v2 + j*4)) - 1
-		/*line kernels1.go:146*/ total = row.Or(total, 0 < *row.At[int32](v3 + j*4))
+		/*line kernels1.go:145*/ *_row.At[int32](v3 + j*4) = _row.Max(*_row.At[int32](v1 + j*4), *_row.At[int32](v2 + j*4)) - 1
+		/*line kernels1.go:146*/ total = _row.Or(total, 0 < *_row.At[int32](v3 + j*4))
 	}
-	*row.At[bool](v4) = total
+	*_row.At[bool](v4) = total
 	return j
 }
 
 // _probeRowRow runs probeRow along a row.
 //
 //line braid_gen.go:1
-func _probeRowRow[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _probeRowRow[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	/*line kernels1.go:153*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line kernels1.go:153*/ for ; j < end; j++ {
-		/*line kernels1.go:153*/ *row.At[E](v4 + int(row.Min(row.Max(*row.At[int](v1), 0), v2)*v5) + int(j*row.Size[E]())) = *row.At[E](v3 + int(j*row.Size[E]()))
+		/*line kernels1.go:153*/ *_row.At[E](v4 + _row.Min(_row.Max(*_row.At[int](v1), 0), v2)*v5 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -22948,23 +22948,23 @@ func _probeRowRow[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _star2Row runs star2 along a row.
 //
 //line braid_gen.go:1
-func _star2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _star2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:13*/ for ; j < end; j++ {
-		/*line kernels2.go:13*/ v13 := *row.At[E](v9 + int(j*row.Size[E]()))
-		/*line kernels.go:30*/ v14 := E(v3*v13) + E(v4*(*row.At[E](v10 + int(j*row.Size[E]()))-*row.At[E](v9 + int(j*row.Size[E]()) + row.Size[E]()))) + E(v5*(*row.At[E](v9 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v11 + int(j*row.Size[E]()))))
-		/*line kernels2.go:13*/ *row.At[E](v12 + int(j*row.Size[E]())) = v14 + v6
+		/*line kernels2.go:13*/ v13 := *_row.At[E](v9 + j*_row.Size[E]())
+		/*line kernels.go:30*/ v14 := _row.Rounded(v3*v13) + _row.Rounded(v4*(*_row.At[E](v10 + j*_row.Size[E]())-*_row.At[E](v9 + j*_row.Size[E]() + _row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v9 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v11 + j*_row.Size[E]())))
+		/*line kernels2.go:13*/ *_row.At[E](v12 + j*_row.Size[E]()) = v14 + v6
 	}
 	return j
 }
@@ -22972,28 +22972,28 @@ func _star2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _star2Row2 runs star2 along a row.
 //
 //line braid_gen.go:1
-func _star2Row2(r *row.State, j, end int) int {
+func _star2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:13*/ for ; j < end; j++ {
-		/*line kernels2.go:13*/ v13 := *row.At[float64](v9 + int(j*8))
-		/*line kernels2.go:13*/ v14 := *row.At[float64](v10 + int(j*8)) - *row.At[float64](v9 + int(j*8) + 8)
-		/*line kernels2.go:13*/ v15 := *row.At[float64](v9 + int(j*8) - 8) - *row.At[float64](v11 + int(j*8))
-		/*line kernels.go:25*/ v16 := float64(v3 * v13)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
-		/*line kernels.go:25*/ v18 := float64(v5 * v15)
+		/*line kernels2.go:13*/ v13 := *_row.At[float64](v9 + j*8)
+		/*line kernels2.go:13*/ v14 := *_row.At[float64](v10 + j*8) - *_row.At[float64](v9 + j*8 + 8)
+		/*line kernels2.go:13*/ v15 := *_row.At[float64](v9 + j*8 - 8) - *_row.At[float64](v11 + j*8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v5 * v15)
 		/*line kernels.go:30*/ v19 := v16 + v17 + v18 + v6
-		/*line kernels2.go:13*/ *row.At[float64](v12 + int(j*8)) = v19
+		/*line kernels2.go:13*/ *_row.At[float64](v12 + j*8) = v19
 	}
 	return j
 }
@@ -23001,94 +23001,94 @@ func _star2Row2(r *row.State, j, end int) int {
 // _starSum2Row runs starSum2 along a row.
 //
 //line braid_gen.go:1
-func _starSum2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _starSum2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
-	total := *row.At[int](v13)
-	total2 := *row.At[E](v14)
+	total := *_row.At[int](v13)
+	total2 := *_row.At[E](v14)
 	/*line kernels2.go:20*/ for ; j < end; j++ {
-		/*line kernels2.go:20*/ v15 := *row.At[E](v9 + int(j*row.Size[E]()))
-		/*line kernels.go:30*/ v16 := E(v3*v15) + E(v4*(*row.At[E](v10 + int(j*row.Size[E]()))-*row.At[E](v9 + int(j*row.Size[E]()) + row.Size[E]()))) + E(v5*(*row.At[E](v9 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v11 + int(j*row.Size[E]()))))
+		/*line kernels2.go:20*/ v15 := *_row.At[E](v9 + j*_row.Size[E]())
+		/*line kernels.go:30*/ v16 := _row.Rounded(v3*v15) + _row.Rounded(v4*(*_row.At[E](v10 + j*_row.Size[E]())-*_row.At[E](v9 + j*_row.Size[E]() + _row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v9 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v11 + j*_row.Size[E]())))
 		/*line kernels.go:30*/ v17 := v16 + v6
-		/*line kernels2.go:21*/ *row.At[E](v12 + int(j*row.Size[E]())) = v17
-		/*line kernels2.go:22*/ total = total + int(int(math.Float64bits(float64(v17))>>20))
-		/*line kernels2.go:23*/ total2 = row.Max(total2, v17-*row.At[E](v9 + int(j*row.Size[E]())))
+		/*line kernels2.go:21*/ *_row.At[E](v12 + j*_row.Size[E]()) = v17
+		/*line kernels2.go:22*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v17))>>20))
+		/*line kernels2.go:23*/ total2 = _row.Max(total2, v17-*_row.At[E](v9 + j*_row.Size[E]()))
 	}
-	*row.At[int](v13) = total
-	*row.At[E](v14) = total2
+	*_row.At[int](v13) = total
+	*_row.At[E](v14) = total2
 	return j
 }
 
 // _starSum2Row2 runs starSum2 along a row.
 //
 //line braid_gen.go:1
-func _starSum2Row2(r *row.State, j, end int) int {
+func _starSum2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
-	total := *row.At[int](v13)
-	total2 := *row.At[float64](v14)
+	total := *_row.At[int](v13)
+	total2 := *_row.At[float64](v14)
 	/*line kernels2.go:20*/ for ; j < end; j++ {
-		/*line kernels2.go:20*/ v15 := *row.At[float64](v9 + int(j*8))
-		/*line kernels2.go:20*/ v16 := *row.At[float64](v10 + int(j*8)) - *row.At[float64](v9 + int(j*8) + 8)
-		/*line kernels2.go:20*/ v17 := *row.At[float64](v9 + int(j*8) - 8) - *row.At[float64](v11 + int(j*8))
-		/*line kernels.go:25*/ v18 := float64(v3 * v15)
-		/*line kernels.go:25*/ v19 := float64(v4 * v16)
-		/*line kernels.go:25*/ v20 := float64(v5 * v17)
+		/*line kernels2.go:20*/ v15 := *_row.At[float64](v9 + j*8)
+		/*line kernels2.go:20*/ v16 := *_row.At[float64](v10 + j*8) - *_row.At[float64](v9 + j*8 + 8)
+		/*line kernels2.go:20*/ v17 := *_row.At[float64](v9 + j*8 - 8) - *_row.At[float64](v11 + j*8)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v3 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v4 * v16)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v5 * v17)
 		/*line kernels.go:30*/ v21 := v18 + v19 + v20 + v6
-		/*line kernels2.go:21*/ *row.At[float64](v12 + int(j*8)) = v21
-		/*line kernels2.go:22*/ total = total + int(int(math.Float64bits(v21)>>20))
-		/*line kernels2.go:23*/ total2 = row.Max(total2, v21-*row.At[float64](v9 + int(j*8)))
+		/*line kernels2.go:21*/ *_row.At[float64](v12 + j*8) = v21
+		/*line kernels2.go:22*/ total = total + _row.Convert[int](int(math.Float64bits(v21)>>20))
+		/*line kernels2.go:23*/ total2 = _row.Max(total2, v21-*_row.At[float64](v9 + j*8))
 	}
-	*row.At[int](v13) = total
-	*row.At[float64](v14) = total2
+	*_row.At[int](v13) = total
+	*_row.At[float64](v14) = total2
 	return j
 }
 
 // _shifted2Row runs shifted2 along a row.
 //
 //line braid_gen.go:1
-func _shifted2Row(r *row.State, j, end int) int {
+func _shifted2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1+*row.At[int](r.Args[3].Address))*v8) + int(*row.At[int](r.Args[4].Address)*4)
-	v11 := v7 + int((v1+*row.At[int](r.Args[5].Address))*v8) + int(*row.At[int](r.Args[6].Address)*4)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + _row.Rounded(*_row.At[int](r.Args[4].Address)*4)
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + _row.Rounded(*_row.At[int](r.Args[6].Address)*4)
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:30*/ for ; j < end; j++ {
-		/*line kernels2.go:30*/ v13 := *row.At[int32](v9 + int(j*4))
-		/*line kernels2.go:30*/ v14 := *row.At[int32](v10 + int(j*4))
-		/*line kernels2.go:30*/ v15 := *row.At[int32](v11 + int(j*4))
-		/*line kernels2.go:30*/ *row.At[int32](v12 + int(j*4)) = int32(v3*v13) + int32(v4*v14) + int32(v5*v15) + v6
+		/*line kernels2.go:30*/ v13 := *_row.At[int32](v9 + j*4)
+		/*line kernels2.go:30*/ v14 := *_row.At[int32](v10 + j*4)
+		/*line kernels2.go:30*/ v15 := *_row.At[int32](v11 + j*4)
+		/*line kernels2.go:30*/ *_row.At[int32](v12 + j*4) = _row.Rounded(v3*v13) + _row.Rounded(v4*v14) + _row.Rounded(v5*v15) + v6
 	}
 	return j
 }
@@ -23096,24 +23096,24 @@ func _shifted2Row(r *row.State, j, end int) int {
 // _shifted2Row2 runs shifted2 along a row.
 //
 //line braid_gen.go:1
-func _shifted2Row2(r *row.State, j, end int) int {
+func _shifted2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1+*row.At[int](r.Args[3].Address))*v8) + *row.At[int](r.Args[4].Address)
-	v11 := v7 + int((v1+*row.At[int](r.Args[5].Address))*v8) + *row.At[int](r.Args[6].Address)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + *_row.At[int](r.Args[4].Address)
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + *_row.At[int](r.Args[6].Address)
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:30*/ for ; j < end; j++ {
-		/*line kernels2.go:30*/ v13 := *row.At[uint8](v9 + int(j*1))
-		/*line kernels2.go:30*/ v14 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels2.go:30*/ v15 := *row.At[uint8](v11 + int(j*1))
-		/*line kernels2.go:30*/ *row.At[uint8](v12 + int(j*1)) = uint8(v3*v13) + uint8(v4*v14) + uint8(v5*v15) + v6
+		/*line kernels2.go:30*/ v13 := *_row.At[uint8](v9 + j*1)
+		/*line kernels2.go:30*/ v14 := *_row.At[uint8](v10 + j*1)
+		/*line kernels2.go:30*/ v15 := *_row.At[uint8](v11 + j*1)
+		/*line kernels2.go:30*/ *_row.At[uint8](v12 + j*1) = _row.Rounded(v3*v13) + _row.Rounded(v4*v14) + _row.Rounded(v5*v15) + v6
 	}
 	return j
 }
@@ -23121,28 +23121,28 @@ func _shifted2Row2(r *row.State, j, end int) int {
 // _shifted2Row3 runs shifted2 along a row.
 //
 //line braid_gen.go:1
-func _shifted2Row3(r *row.State, j, end int) int {
+func _shifted2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1+*row.At[int](r.Args[3].Address))*v8) + int(*row.At[int](r.Args[4].Address)*8)
-	v11 := v7 + int((v1+*row.At[int](r.Args[5].Address))*v8) + int(*row.At[int](r.Args[6].Address)*8)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + _row.Rounded(*_row.At[int](r.Args[4].Address)*8)
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + _row.Rounded(*_row.At[int](r.Args[6].Address)*8)
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:30*/ for ; j < end; j++ {
-		/*line kernels2.go:30*/ v13 := *row.At[float64](v9 + int(j*8))
-		/*line kernels2.go:30*/ v14 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:30*/ v15 := *row.At[float64](v11 + int(j*8))
-		/*line kernels.go:25*/ v16 := float64(v3 * v13)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
-		/*line kernels.go:25*/ v18 := float64(v5 * v15)
+		/*line kernels2.go:30*/ v13 := *_row.At[float64](v9 + j*8)
+		/*line kernels2.go:30*/ v14 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:30*/ v15 := *_row.At[float64](v11 + j*8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v5 * v15)
 		/*line kernels.go:30*/ v19 := v16 + v17 + v18 + v6
-		/*line kernels2.go:30*/ *row.At[float64](v12 + int(j*8)) = v19
+		/*line kernels2.go:30*/ *_row.At[float64](v12 + j*8) = v19
 	}
 	return j
 }
@@ -23150,25 +23150,25 @@ func _shifted2Row3(r *row.State, j, end int) int {
 // _couple2Row runs couple2 along a row.
 //
 //line braid_gen.go:1
-func _couple2Row(r *row.State, j, end int) int {
+func _couple2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int((v1+*row.At[int](v7 + 8))*v9) + int(*row.At[int](v7 + 16)*4)
-	v11 := v8 + int((v1+*row.At[int](v7 + 32))*v9) + int(*row.At[int](v7 + 40)*4)
-	v12 := r.Args[2].Address + int((v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0]) + int(*row.At[int](v7 + 64)*4)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + _row.Rounded(*_row.At[int](v7 + 16)*4)
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + _row.Rounded(*_row.At[int](v7 + 40)*4)
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + _row.Rounded(*_row.At[int](v7 + 64)*4)
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:37*/ for ; j < end; j++ {
-		/*line kernels2.go:37*/ v14 := *row.At[int32](v10 + int(j*4))
-		/*line kernels2.go:37*/ v15 := *row.At[int32](v11 + int(j*4))
-		/*line kernels2.go:37*/ v16 := *row.At[int32](v12 + int(j*4))
-		/*line kernels2.go:37*/ *row.At[int32](v13 + int(j*4)) = int32(v3*v14) + int32(v4*v15) + int32(v5*v16) + v6
+		/*line kernels2.go:37*/ v14 := *_row.At[int32](v10 + j*4)
+		/*line kernels2.go:37*/ v15 := *_row.At[int32](v11 + j*4)
+		/*line kernels2.go:37*/ v16 := *_row.At[int32](v12 + j*4)
+		/*line kernels2.go:37*/ *_row.At[int32](v13 + j*4) = _row.Rounded(v3*v14) + _row.Rounded(v4*v15) + _row.Rounded(v5*v16) + v6
 	}
 	return j
 }
@@ -23176,25 +23176,25 @@ func _couple2Row(r *row.State, j, end int) int {
 // _couple2Row2 runs couple2 along a row.
 //
 //line braid_gen.go:1
-func _couple2Row2(r *row.State, j, end int) int {
+func _couple2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int((v1+*row.At[int](v7 + 8))*v9) + *row.At[int](v7 + 16)
-	v11 := v8 + int((v1+*row.At[int](v7 + 32))*v9) + *row.At[int](v7 + 40)
-	v12 := r.Args[2].Address + int((v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0]) + *row.At[int](v7 + 64)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + *_row.At[int](v7 + 16)
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + *_row.At[int](v7 + 40)
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + *_row.At[int](v7 + 64)
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:37*/ for ; j < end; j++ {
-		/*line kernels2.go:37*/ v14 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels2.go:37*/ v15 := *row.At[uint8](v11 + int(j*1))
-		/*line kernels2.go:37*/ v16 := *row.At[uint8](v12 + int(j*1))
-		/*line kernels2.go:37*/ *row.At[uint8](v13 + int(j*1)) = uint8(v3*v14) + uint8(v4*v15) + uint8(v5*v16) + v6
+		/*line kernels2.go:37*/ v14 := *_row.At[uint8](v10 + j*1)
+		/*line kernels2.go:37*/ v15 := *_row.At[uint8](v11 + j*1)
+		/*line kernels2.go:37*/ v16 := *_row.At[uint8](v12 + j*1)
+		/*line kernels2.go:37*/ *_row.At[uint8](v13 + j*1) = _row.Rounded(v3*v14) + _row.Rounded(v4*v15) + _row.Rounded(v5*v16) + v6
 	}
 	return j
 }
@@ -23202,29 +23202,29 @@ func _couple2Row2(r *row.State, j, end int) int {
 // _couple2Row3 runs couple2 along a row.
 //
 //line braid_gen.go:1
-func _couple2Row3(r *row.State, j, end int) int {
+func _couple2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int((v1+*row.At[int](v7 + 8))*v9) + int(*row.At[int](v7 + 16)*8)
-	v11 := v8 + int((v1+*row.At[int](v7 + 32))*v9) + int(*row.At[int](v7 + 40)*8)
-	v12 := r.Args[2].Address + int((v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0]) + int(*row.At[int](v7 + 64)*8)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + _row.Rounded(*_row.At[int](v7 + 16)*8)
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + _row.Rounded(*_row.At[int](v7 + 40)*8)
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + _row.Rounded(*_row.At[int](v7 + 64)*8)
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:37*/ for ; j < end; j++ {
-		/*line kernels2.go:37*/ v14 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:37*/ v15 := *row.At[float64](v11 + int(j*8))
-		/*line kernels2.go:37*/ v16 := *row.At[float64](v12 + int(j*8))
-		/*line kernels.go:25*/ v17 := float64(v3 * v14)
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
-		/*line kernels.go:25*/ v19 := float64(v5 * v16)
+		/*line kernels2.go:37*/ v14 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:37*/ v15 := *_row.At[float64](v11 + j*8)
+		/*line kernels2.go:37*/ v16 := *_row.At[float64](v12 + j*8)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v3 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v5 * v16)
 		/*line kernels.go:30*/ v20 := v17 + v18 + v19 + v6
-		/*line kernels2.go:37*/ *row.At[float64](v13 + int(j*8)) = v20
+		/*line kernels2.go:37*/ *_row.At[float64](v13 + j*8) = v20
 	}
 	return j
 }
@@ -23232,33 +23232,33 @@ func _couple2Row3(r *row.State, j, end int) int {
 // _upwind2Row runs upwind2 along a row.
 //
 //line braid_gen.go:1
-func _upwind2Row(r *row.State, j, end int) int {
+func _upwind2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:44*/ for ; j < end; j++ {
 		var v17 int32
-		/*line kernels2.go:45*/ v14 := *row.At[int32](v7 + int(j*4))
-		/*line kernels2.go:45*/ v15 := row.If[int](*row.At[int32](v10 + int(j*4)) < v14, j+1, j-1)
-		/*line kernels2.go:48*/ v16 := *row.At[int32](v11 + int(j*4))
+		/*line kernels2.go:45*/ v14 := *_row.At[int32](v7 + j*4)
+		/*line kernels2.go:45*/ v15 := _row.If[int](*_row.At[int32](v10 + j*4) < v14, j+1, j-1)
+		/*line kernels2.go:48*/ v16 := *_row.At[int32](v11 + j*4)
 		/*line kernels2.go:49*/ if v16 < v14 {
-			/*line kernels2.go:50*/ v17 = *row.At[int32](v12 + int(j*4))
+			/*line kernels2.go:50*/ v17 = *_row.At[int32](v12 + j*4)
 		} else {
 			/*line kernels2.go:50*/ v17 = v16
 		}
-		/*line kernels2.go:52*/ v18 := *row.At[int32](v10 + int(j*4))
-		/*line kernels2.go:52*/ v19 := *row.At[int32](v10 + int(v15*4))
-		/*line kernels2.go:52*/ *row.At[int32](v13 + int(j*4)) = int32(v3*v18) + int32(v4*v19) + int32(v5*v17) + v6
+		/*line kernels2.go:52*/ v18 := *_row.At[int32](v10 + j*4)
+		/*line kernels2.go:52*/ v19 := *_row.At[int32](v10 + _row.Rounded(v15*4))
+		/*line kernels2.go:52*/ *_row.At[int32](v13 + j*4) = _row.Rounded(v3*v18) + _row.Rounded(v4*v19) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -23266,33 +23266,33 @@ func _upwind2Row(r *row.State, j, end int) int {
 // _upwind2Row2 runs upwind2 along a row.
 //
 //line braid_gen.go:1
-func _upwind2Row2(r *row.State, j, end int) int {
+func _upwind2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:44*/ for ; j < end; j++ {
 		var v17 uint8
-		/*line kernels2.go:45*/ v14 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels2.go:45*/ v15 := row.If[int](*row.At[uint8](v10 + int(j*1)) < v14, j+1, j-1)
-		/*line kernels2.go:48*/ v16 := *row.At[uint8](v11 + int(j*1))
+		/*line kernels2.go:45*/ v14 := *_row.At[uint8](v7 + j*1)
+		/*line kernels2.go:45*/ v15 := _row.If[int](*_row.At[uint8](v10 + j*1) < v14, j+1, j-1)
+		/*line kernels2.go:48*/ v16 := *_row.At[uint8](v11 + j*1)
 		/*line kernels2.go:49*/ if v16 < v14 {
-			/*line kernels2.go:50*/ v17 = *row.At[uint8](v12 + int(j*1))
+			/*line kernels2.go:50*/ v17 = *_row.At[uint8](v12 + j*1)
 		} else {
 			/*line kernels2.go:50*/ v17 = v16
 		}
-		/*line kernels2.go:52*/ v18 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels2.go:52*/ v19 := *row.At[uint8](v10 + v15)
-		/*line kernels2.go:52*/ *row.At[uint8](v13 + int(j*1)) = uint8(v3*v18) + uint8(v4*v19) + uint8(v5*v17) + v6
+		/*line kernels2.go:52*/ v18 := *_row.At[uint8](v10 + j*1)
+		/*line kernels2.go:52*/ v19 := *_row.At[uint8](v10 + v15)
+		/*line kernels2.go:52*/ *_row.At[uint8](v13 + j*1) = _row.Rounded(v3*v18) + _row.Rounded(v4*v19) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -23300,37 +23300,37 @@ func _upwind2Row2(r *row.State, j, end int) int {
 // _upwind2Row3 runs upwind2 along a row.
 //
 //line braid_gen.go:1
-func _upwind2Row3(r *row.State, j, end int) int {
+func _upwind2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:44*/ for ; j < end; j++ {
 		var v17 float64
-		/*line kernels2.go:45*/ v14 := *row.At[float64](v7 + int(j*8))
-		/*line kernels2.go:45*/ v15 := row.If[int](*row.At[float64](v10 + int(j*8)) < v14, j+1, j-1)
-		/*line kernels2.go:48*/ v16 := *row.At[float64](v11 + int(j*8))
+		/*line kernels2.go:45*/ v14 := *_row.At[float64](v7 + j*8)
+		/*line kernels2.go:45*/ v15 := _row.If[int](*_row.At[float64](v10 + j*8) < v14, j+1, j-1)
+		/*line kernels2.go:48*/ v16 := *_row.At[float64](v11 + j*8)
 		/*line kernels2.go:49*/ if v16 < v14 {
-			/*line kernels2.go:50*/ v17 = *row.At[float64](v12 + int(j*8))
+			/*line kernels2.go:50*/ v17 = *_row.At[float64](v12 + j*8)
 		} else {
 			/*line kernels2.go:50*/ v17 = v16
 		}
-		/*line kernels2.go:52*/ v18 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:52*/ v19 := *row.At[float64](v10 + int(v15*8))
-		/*line kernels.go:25*/ v20 := float64(v3 * v18)
-		/*line kernels.go:25*/ v21 := float64(v4 * v19)
-		/*line kernels.go:25*/ v22 := float64(v5 * v17)
+		/*line kernels2.go:52*/ v18 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:52*/ v19 := *_row.At[float64](v10 + _row.Rounded(v15*8))
+		/*line kernels.go:25*/ v20 := _row.Rounded(v3 * v18)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v4 * v19)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v17)
 		/*line kernels.go:30*/ v23 := v20 + v21 + v22 + v6
-		/*line kernels2.go:52*/ *row.At[float64](v13 + int(j*8)) = v23
+		/*line kernels2.go:52*/ *_row.At[float64](v13 + j*8) = v23
 	}
 	return j
 }
@@ -23338,28 +23338,28 @@ func _upwind2Row3(r *row.State, j, end int) int {
 // _masked2Row runs masked2 along a row.
 //
 //line braid_gen.go:1
-func _masked2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _masked2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
-	v7 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:59*/ for ; j < end; j++ {
-		/*line kernels2.go:59*/ if !*row.At[bool](v7 + int(j*1)) {
+		/*line kernels2.go:59*/ if !*_row.At[bool](v7 + j*1) {
 			continue
 		}
-		/*line kernels2.go:60*/ v14 := *row.At[E](v10 + int(j*row.Size[E]()))
-		/*line kernels2.go:60*/ v15 := *row.At[E](v11 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels2.go:60*/ v16 := *row.At[E](v12 + int(j*row.Size[E]()))
-		/*line kernels2.go:60*/ *row.At[E](v13 + int(j*row.Size[E]())) = E(v3*v14) + E(v4*v15) + E(v5*v16) + v6
+		/*line kernels2.go:60*/ v14 := *_row.At[E](v10 + j*_row.Size[E]())
+		/*line kernels2.go:60*/ v15 := *_row.At[E](v11 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels2.go:60*/ v16 := *_row.At[E](v12 + j*_row.Size[E]())
+		/*line kernels2.go:60*/ *_row.At[E](v13 + j*_row.Size[E]()) = _row.Rounded(v3*v14) + _row.Rounded(v4*v15) + _row.Rounded(v5*v16) + v6
 	}
 	return j
 }
@@ -23367,32 +23367,32 @@ func _masked2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _masked2Row2 runs masked2 along a row.
 //
 //line braid_gen.go:1
-func _masked2Row2(r *row.State, j, end int) int {
+func _masked2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:59*/ for ; j < end; j++ {
-		/*line kernels2.go:59*/ if !*row.At[bool](v7 + int(j*1)) {
+		/*line kernels2.go:59*/ if !*_row.At[bool](v7 + j*1) {
 			continue
 		}
-		/*line kernels2.go:60*/ v14 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:60*/ v15 := *row.At[float64](v11 + int(j*8) + 8)
-		/*line kernels2.go:60*/ v16 := *row.At[float64](v12 + int(j*8))
-		/*line kernels.go:25*/ v17 := float64(v3 * v14)
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
-		/*line kernels.go:25*/ v19 := float64(v5 * v16)
+		/*line kernels2.go:60*/ v14 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:60*/ v15 := *_row.At[float64](v11 + j*8 + 8)
+		/*line kernels2.go:60*/ v16 := *_row.At[float64](v12 + j*8)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v3 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v5 * v16)
 		/*line kernels.go:30*/ v20 := v17 + v18 + v19 + v6
-		/*line kernels2.go:60*/ *row.At[float64](v13 + int(j*8)) = v20
+		/*line kernels2.go:60*/ *_row.At[float64](v13 + j*8) = v20
 	}
 	return j
 }
@@ -23400,24 +23400,24 @@ func _masked2Row2(r *row.State, j, end int) int {
 // _flat2Row runs flat2 along a row.
 //
 //line braid_gen.go:1
-func _flat2Row(r *row.State, j, end int) int {
+func _flat2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
-	v9 := int(int(v1*v7) * 4)
+	v9 := _row.Rounded(v1 * v7 * 4)
 	v10 := v8 + v9
-	v11 := v10 + int(v7*-4)
-	v12 := v8 + int(int((v1+1)*v7)*4)
+	v11 := v10 + _row.Rounded(v7*-4)
+	v12 := v8 + _row.Rounded(_row.Rounded((v1+1)*v7)*4)
 	v13 := r.Args[0].Address + v9
 	/*line kernels2.go:69*/ for ; j < end; j++ {
-		/*line kernels2.go:69*/ v14 := *row.At[int32](v10 + int(j*4))
-		/*line kernels2.go:69*/ v15 := *row.At[int32](v12 + int(j*4) - 4)
-		/*line kernels2.go:69*/ *row.At[int32](v13 + int(j*4)) = int32(v3*v14) + int32(v4*(*row.At[int32](v11 + int(j*4))-*row.At[int32](v10 + int(j*4) + 4))) + int32(v5*v15) + v6
+		/*line kernels2.go:69*/ v14 := *_row.At[int32](v10 + j*4)
+		/*line kernels2.go:69*/ v15 := *_row.At[int32](v12 + j*4 - 4)
+		/*line kernels2.go:69*/ *_row.At[int32](v13 + j*4) = _row.Rounded(v3*v14) + _row.Rounded(v4*(*_row.At[int32](v11 + j*4)-*_row.At[int32](v10 + j*4 + 4))) + _row.Rounded(v5*v15) + v6
 	}
 	return j
 }
@@ -23425,24 +23425,24 @@ func _flat2Row(r *row.State, j, end int) int {
 // _flat2Row2 runs flat2 along a row.
 //
 //line braid_gen.go:1
-func _flat2Row2(r *row.State, j, end int) int {
+func _flat2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := *row.At[int](r.Args[3].Address)
-	/*line kernels2.go:68*/ v8 := int(v1 * v7)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := *_row.At[int](r.Args[3].Address)
+	/*line kernels2.go:68*/ v8 := v1 * v7
 	v9 := r.Args[1].Address
 	v10 := v9 + v8
 	v11 := v10 - v7
-	v12 := v9 + int((v1+1)*v7)
+	v12 := v9 + _row.Rounded((v1+1)*v7)
 	v13 := r.Args[0].Address + v8
 	/*line kernels2.go:69*/ for ; j < end; j++ {
-		/*line kernels2.go:69*/ v14 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels2.go:69*/ v15 := *row.At[uint8](v12 + int(j*1) - 1)
-		/*line kernels2.go:69*/ *row.At[uint8](v13 + int(j*1)) = uint8(v3*v14) + uint8(v4*(*row.At[uint8](v11 + int(j*1))-*row.At[uint8](v10 + int(j*1) + 1))) + uint8(v5*v15) + v6
+		/*line kernels2.go:69*/ v14 := *_row.At[uint8](v10 + j*1)
+		/*line kernels2.go:69*/ v15 := *_row.At[uint8](v12 + j*1 - 1)
+		/*line kernels2.go:69*/ *_row.At[uint8](v13 + j*1) = _row.Rounded(v3*v14) + _row.Rounded(v4*(*_row.At[uint8](v11 + j*1)-*_row.At[uint8](v10 + j*1 + 1))) + _row.Rounded(v5*v15) + v6
 	}
 	return j
 }
@@ -23450,29 +23450,29 @@ func _flat2Row2(r *row.State, j, end int) int {
 // _flat2Row3 runs flat2 along a row.
 //
 //line braid_gen.go:1
-func _flat2Row3(r *row.State, j, end int) int {
+func _flat2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
-	v9 := int(int(v1*v7) * 8)
+	v9 := _row.Rounded(v1 * v7 * 8)
 	v10 := v8 + v9
-	v11 := v10 + int(v7*-8)
-	v12 := v8 + int(int((v1+1)*v7)*8)
+	v11 := v10 + _row.Rounded(v7*-8)
+	v12 := v8 + _row.Rounded(_row.Rounded((v1+1)*v7)*8)
 	v13 := r.Args[0].Address + v9
 	/*line kernels2.go:69*/ for ; j < end; j++ {
-		/*line kernels2.go:69*/ v14 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:69*/ v15 := *row.At[float64](v11 + int(j*8)) - *row.At[float64](v10 + int(j*8) + 8)
-		/*line kernels2.go:69*/ v16 := *row.At[float64](v12 + int(j*8) - 8)
-		/*line kernels.go:25*/ v17 := float64(v3 * v14)
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
-		/*line kernels.go:25*/ v19 := float64(v5 * v16)
+		/*line kernels2.go:69*/ v14 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:69*/ v15 := *_row.At[float64](v11 + j*8) - *_row.At[float64](v10 + j*8 + 8)
+		/*line kernels2.go:69*/ v16 := *_row.At[float64](v12 + j*8 - 8)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v3 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v5 * v16)
 		/*line kernels.go:30*/ v20 := v17 + v18 + v19 + v6
-		/*line kernels2.go:69*/ *row.At[float64](v13 + int(j*8)) = v20
+		/*line kernels2.go:69*/ *_row.At[float64](v13 + j*8) = v20
 	}
 	return j
 }
@@ -23480,10 +23480,10 @@ func _flat2Row3(r *row.State, j, end int) int {
 // _window2Row runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row[E int32 | float64](r *row.State, j, end int) int {
-	v1 := r.Scratch + int(r.Lane*row.Size[E]())
+func _window2Row[E int32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*_row.Size[E]()
 	/*line kernels2.go:75*/ for ; j < end; j++ {
-		/*line kernels2.go:75*/ *row.At[E](v1 + int(j*row.Size[E]()) + 128) = 0
+		/*line kernels2.go:75*/ *_row.At[E](v1 + j*_row.Size[E]() + 128) = 0
 	}
 	return j
 }
@@ -23491,10 +23491,10 @@ func _window2Row[E int32 | float64](r *row.State, j, end int) int {
 // _window2Row2 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row2(r *row.State, j, end int) int {
+func _window2Row2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane
 	/*line kernels2.go:75*/ for ; j < end; j++ {
-		/*line kernels2.go:75*/ *row.At[uint8](v1 + int(j*1) + 128) = 0
+		/*line kernels2.go:75*/ *_row.At[uint8](v1 + j*1 + 128) = 0
 	}
 	return j
 }
@@ -23502,26 +23502,23 @@ func _window2Row2(r *row.State, j, end int) int {
 // _window2Row3 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row3(r *row.State, j, end int) int {
+func _window2Row3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
-	v3 := v1 + int(r.Lane*4)
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[int32](r.Args[2].Address)
-	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
+	v2 := *_row.At[int](v1 + 8)
+	v3 := v1 + r.Lane*4
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[int32](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	/*line kernels2.go:80*/ for ; j < end; j++ {
 		var v9 int
 		var v10 int32
-		v7 := int(j * 4)
+		v7 := j * 4
 		/*line kernels2.go:80*/ v8 := v6 + v7
-		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[int32](v3 + v7 + 128)
-		for {
-			/*line kernels2.go:79*/ if !(v9 <= v4) {
-				break
-			}
-			/*line kernels2.go:79*/ v9, v10 = v9+1, int32(v10*v5)+*row.At[int32](v8 + int(v9*4))
+		/*line kernels2.go:80*/ v9, v10 = v2, *_row.At[int32](v3 + v7 + 128)
+		/*line kernels2.go:79*/ for v9 <= v4 {
+			/*line kernels2.go:79*/ v9, v10 = v9+1, _row.Rounded(v10*v5)+*_row.At[int32](v8 + _row.Rounded(v9*4))
 		}
-		/*line kernels2.go:79*/ *row.At[int32](v3 + int(j*4) + 128) = v10
+		/*line kernels2.go:79*/ *_row.At[int32](v3 + j*4 + 128) = v10
 	}
 	return j
 }
@@ -23529,26 +23526,23 @@ func _window2Row3(r *row.State, j, end int) int {
 // _window2Row4 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row4(r *row.State, j, end int) int {
+func _window2Row4(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1 + 8)
 	v3 := v1 + r.Lane
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[uint8](r.Args[2].Address)
-	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[uint8](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	/*line kernels2.go:80*/ for ; j < end; j++ {
 		var v9 int
 		var v10 uint8
-		v7 := int(j * 1)
+		v7 := j * 1
 		/*line kernels2.go:80*/ v8 := v6 + v7
-		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[uint8](v3 + v7 + 128)
-		for {
-			/*line kernels2.go:79*/ if !(v9 <= v4) {
-				break
-			}
-			/*line kernels2.go:79*/ v9, v10 = v9+1, uint8(v10*v5)+*row.At[uint8](v8 + v9)
+		/*line kernels2.go:80*/ v9, v10 = v2, *_row.At[uint8](v3 + v7 + 128)
+		/*line kernels2.go:79*/ for v9 <= v4 {
+			/*line kernels2.go:79*/ v9, v10 = v9+1, _row.Rounded(v10*v5)+*_row.At[uint8](v8 + v9)
 		}
-		/*line kernels2.go:79*/ *row.At[uint8](v3 + int(j*1) + 128) = v10
+		/*line kernels2.go:79*/ *_row.At[uint8](v3 + j*1 + 128) = v10
 	}
 	return j
 }
@@ -23556,27 +23550,24 @@ func _window2Row4(r *row.State, j, end int) int {
 // _window2Row5 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row5(r *row.State, j, end int) int {
+func _window2Row5(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
-	v3 := v1 + int(r.Lane*8)
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[float64](r.Args[2].Address)
-	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
+	v2 := *_row.At[int](v1 + 8)
+	v3 := v1 + r.Lane*8
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[float64](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	/*line kernels2.go:80*/ for ; j < end; j++ {
 		var v9 int
 		var v10 float64
-		v7 := int(j * 8)
+		v7 := j * 8
 		/*line kernels2.go:80*/ v8 := v6 + v7
-		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[float64](v3 + v7 + 128)
-		for {
-			/*line kernels2.go:79*/ if !(v9 <= v4) {
-				break
-			}
-			/*line kernels.go:25*/ v11 := float64(v10 * v5)
-			/*line kernels2.go:79*/ v9, v10 = v9+1, v11+*row.At[float64](v8 + int(v9*8))
+		/*line kernels2.go:80*/ v9, v10 = v2, *_row.At[float64](v3 + v7 + 128)
+		/*line kernels2.go:79*/ for v9 <= v4 {
+			/*line kernels.go:25*/ v11 := _row.Rounded(v10 * v5)
+			/*line kernels2.go:79*/ v9, v10 = v9+1, v11+*_row.At[float64](v8 + _row.Rounded(v9*8))
 		}
-		/*line kernels2.go:79*/ *row.At[float64](v3 + int(j*8) + 128) = v10
+		/*line kernels2.go:79*/ *_row.At[float64](v3 + j*8 + 128) = v10
 	}
 	return j
 }
@@ -23584,15 +23575,15 @@ func _window2Row5(r *row.State, j, end int) int {
 // _window2Row6 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row6(r *row.State, j, end int) int {
-	v1 := r.Scratch + int(r.Lane*4)
+func _window2Row6(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2 + 4)
-	v4 := *row.At[int32](v2 + 12)
-	v5 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+	v3 := *_row.At[int32](v2 + 4)
+	v4 := *_row.At[int32](v2 + 12)
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels.go:25*/ for ; j < end; j++ {
-		v6 := *row.At[int32](v1 + int(j*4) + 128)
-		/*line kernels2.go:83*/ *row.At[int32](v5 + int(j*4)) = int32(v6*v3) + v4
+		v6 := *_row.At[int32](v1 + j*4 + 128)
+		/*line kernels2.go:83*/ *_row.At[int32](v5 + j*4) = _row.Rounded(v6*v3) + v4
 	}
 	return j
 }
@@ -23600,15 +23591,15 @@ func _window2Row6(r *row.State, j, end int) int {
 // _window2Row7 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row7(r *row.State, j, end int) int {
+func _window2Row7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2 + 1)
-	v4 := *row.At[uint8](v2 + 3)
-	v5 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+	v3 := *_row.At[uint8](v2 + 1)
+	v4 := *_row.At[uint8](v2 + 3)
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels.go:25*/ for ; j < end; j++ {
-		v6 := *row.At[uint8](v1 + int(j*1) + 128)
-		/*line kernels2.go:83*/ *row.At[uint8](v5 + int(j*1)) = uint8(v6*v3) + v4
+		v6 := *_row.At[uint8](v1 + j*1 + 128)
+		/*line kernels2.go:83*/ *_row.At[uint8](v5 + j*1) = _row.Rounded(v6*v3) + v4
 	}
 	return j
 }
@@ -23616,16 +23607,16 @@ func _window2Row7(r *row.State, j, end int) int {
 // _window2Row8 runs window2 along a row.
 //
 //line braid_gen.go:1
-func _window2Row8(r *row.State, j, end int) int {
-	v1 := r.Scratch + int(r.Lane*8)
+func _window2Row8(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2 + 8)
-	v4 := *row.At[float64](v2 + 24)
-	v5 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+	v3 := *_row.At[float64](v2 + 8)
+	v4 := *_row.At[float64](v2 + 24)
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels.go:25*/ for ; j < end; j++ {
-		v6 := *row.At[float64](v1 + int(j*8) + 128)
-		/*line kernels.go:25*/ v7 := float64(v6 * v3)
-		/*line kernels2.go:83*/ *row.At[float64](v5 + int(j*8)) = v7 + v4
+		v6 := *_row.At[float64](v1 + j*8 + 128)
+		/*line kernels.go:25*/ v7 := _row.Rounded(v6 * v3)
+		/*line kernels2.go:83*/ *_row.At[float64](v5 + j*8) = v7 + v4
 	}
 	return j
 }
@@ -23633,19 +23624,16 @@ func _window2Row8(r *row.State, j, end int) int {
 // _window2Steps runs the loops of window2 for a block or a tile.
 //
 //line braid_gen.go:1
-func _window2Steps(r *row.State) {
-	v1 := *row.At[int](r.Args[3].Address)
+func _window2Steps(r *_row.State) {
+	v1 := *_row.At[int](r.Args[3].Address)
 	/*line kernels2.go:77*/ v2 := -v1
 	v3 := r.Scratch
 	var v4 int
 	r.Each(0)
 	/*line kernels2.go:77*/ v4 = v2
-	for {
-		/*line kernels2.go:77*/ if !(v4 <= v1) {
-			break
-		}
-		*row.At[int](v3) = v4
-		*row.At[int](v3 + 8) = v2
+	/*line kernels2.go:77*/ for v4 <= v1 {
+		*_row.At[int](v3) = v4
+		*_row.At[int](v3 + 8) = v2
 		r.Each(1)
 		/*line kernels2.go:77*/ v4 = v4 + 1
 	}
@@ -23655,24 +23643,24 @@ func _window2Steps(r *row.State) {
 // _leap2Row runs leap2 along a row.
 //
 //line braid_gen.go:1
-func _leap2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _leap2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:90*/ for ; j < end; j++ {
-		/*line kernels2.go:90*/ v14 := *row.At[E](v9 + int(j*row.Size[E]()))
-		/*line kernels.go:30*/ v15 := E(v3*v14) + E(v4*(*row.At[E](v10 + int(j*row.Size[E]()))-*row.At[E](v9 + int(j*row.Size[E]()) + row.Size[E]()))) + E(v5*(*row.At[E](v9 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v11 + int(j*row.Size[E]()))))
-		/*line kernels2.go:90*/ *row.At[E](v13 + int(j*row.Size[E]())) = v15 + v6 - *row.At[E](v12 + int(j*row.Size[E]()))
+		/*line kernels2.go:90*/ v14 := *_row.At[E](v9 + j*_row.Size[E]())
+		/*line kernels.go:30*/ v15 := _row.Rounded(v3*v14) + _row.Rounded(v4*(*_row.At[E](v10 + j*_row.Size[E]())-*_row.At[E](v9 + j*_row.Size[E]() + _row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v9 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v11 + j*_row.Size[E]())))
+		/*line kernels2.go:90*/ *_row.At[E](v13 + j*_row.Size[E]()) = v15 + v6 - *_row.At[E](v12 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -23680,29 +23668,29 @@ func _leap2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _leap2Row2 runs leap2 along a row.
 //
 //line braid_gen.go:1
-func _leap2Row2(r *row.State, j, end int) int {
+func _leap2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + int(v1*v8)
-	v10 := v7 + int((v1-1)*v8)
-	v11 := v7 + int((v1+1)*v8)
-	v12 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v9 := v7 + v1*v8
+	v10 := v7 + (v1-1)*v8
+	v11 := v7 + (v1+1)*v8
+	v12 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:90*/ for ; j < end; j++ {
-		/*line kernels2.go:90*/ v14 := *row.At[float64](v9 + int(j*8))
-		/*line kernels2.go:90*/ v15 := *row.At[float64](v10 + int(j*8)) - *row.At[float64](v9 + int(j*8) + 8)
-		/*line kernels2.go:90*/ v16 := *row.At[float64](v9 + int(j*8) - 8) - *row.At[float64](v11 + int(j*8))
-		/*line kernels.go:25*/ v17 := float64(v3 * v14)
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
-		/*line kernels.go:25*/ v19 := float64(v5 * v16)
+		/*line kernels2.go:90*/ v14 := *_row.At[float64](v9 + j*8)
+		/*line kernels2.go:90*/ v15 := *_row.At[float64](v10 + j*8) - *_row.At[float64](v9 + j*8 + 8)
+		/*line kernels2.go:90*/ v16 := *_row.At[float64](v9 + j*8 - 8) - *_row.At[float64](v11 + j*8)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v3 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v5 * v16)
 		/*line kernels.go:30*/ v20 := v17 + v18 + v19 + v6
-		/*line kernels2.go:90*/ *row.At[float64](v13 + int(j*8)) = v20 - *row.At[float64](v12 + int(j*8))
+		/*line kernels2.go:90*/ *_row.At[float64](v13 + j*8) = v20 - *_row.At[float64](v12 + j*8)
 	}
 	return j
 }
@@ -23710,26 +23698,26 @@ func _leap2Row2(r *row.State, j, end int) int {
 // _curl2Row runs curl2 along a row.
 //
 //line braid_gen.go:1
-func _curl2Row(r *row.State, j, end int) int {
+func _curl2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[4].Address
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int((v1+*row.At[int](v7 + 8))*v10) + int(*row.At[int](v7 + 16)*4)
-	v12 := v9 + int(v1*v10)
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + _row.Rounded(*_row.At[int](v7 + 16)*4)
+	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + int((v1+*row.At[int](v7 + 32))*v14) + int(*row.At[int](v7 + 40)*4)
-	v16 := v13 + int(v1*v14)
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + _row.Rounded(*_row.At[int](v7 + 40)*4)
+	v16 := v13 + v1*v14
 	/*line kernels2.go:97*/ for ; j < end; j++ {
-		/*line kernels2.go:97*/ v17 := *row.At[int32](v8 + int(j*4))
-		/*line kernels2.go:97*/ *row.At[int32](v8 + int(j*4)) = int32(v3*v17) + int32(v4*(*row.At[int32](v11 + int(j*4))-*row.At[int32](v12 + int(j*4)))) + int32(v5*(*row.At[int32](v15 + int(j*4))-*row.At[int32](v16 + int(j*4)))) + v6
+		/*line kernels2.go:97*/ v17 := *_row.At[int32](v8 + j*4)
+		/*line kernels2.go:97*/ *_row.At[int32](v8 + j*4) = _row.Rounded(v3*v17) + _row.Rounded(v4*(*_row.At[int32](v11 + j*4)-*_row.At[int32](v12 + j*4))) + _row.Rounded(v5*(*_row.At[int32](v15 + j*4)-*_row.At[int32](v16 + j*4))) + v6
 	}
 	return j
 }
@@ -23737,26 +23725,26 @@ func _curl2Row(r *row.State, j, end int) int {
 // _curl2Row2 runs curl2 along a row.
 //
 //line braid_gen.go:1
-func _curl2Row2(r *row.State, j, end int) int {
+func _curl2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[4].Address
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int((v1+*row.At[int](v7 + 8))*v10) + *row.At[int](v7 + 16)
-	v12 := v9 + int(v1*v10)
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + *_row.At[int](v7 + 16)
+	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + int((v1+*row.At[int](v7 + 32))*v14) + *row.At[int](v7 + 40)
-	v16 := v13 + int(v1*v14)
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + *_row.At[int](v7 + 40)
+	v16 := v13 + v1*v14
 	/*line kernels2.go:97*/ for ; j < end; j++ {
-		/*line kernels2.go:97*/ v17 := *row.At[uint8](v8 + int(j*1))
-		/*line kernels2.go:97*/ *row.At[uint8](v8 + int(j*1)) = uint8(v3*v17) + uint8(v4*(*row.At[uint8](v11 + int(j*1))-*row.At[uint8](v12 + int(j*1)))) + uint8(v5*(*row.At[uint8](v15 + int(j*1))-*row.At[uint8](v16 + int(j*1)))) + v6
+		/*line kernels2.go:97*/ v17 := *_row.At[uint8](v8 + j*1)
+		/*line kernels2.go:97*/ *_row.At[uint8](v8 + j*1) = _row.Rounded(v3*v17) + _row.Rounded(v4*(*_row.At[uint8](v11 + j*1)-*_row.At[uint8](v12 + j*1))) + _row.Rounded(v5*(*_row.At[uint8](v15 + j*1)-*_row.At[uint8](v16 + j*1))) + v6
 	}
 	return j
 }
@@ -23764,32 +23752,32 @@ func _curl2Row2(r *row.State, j, end int) int {
 // _curl2Row3 runs curl2 along a row.
 //
 //line braid_gen.go:1
-func _curl2Row3(r *row.State, j, end int) int {
+func _curl2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[4].Address
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int((v1+*row.At[int](v7 + 8))*v10) + int(*row.At[int](v7 + 16)*8)
-	v12 := v9 + int(v1*v10)
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + _row.Rounded(*_row.At[int](v7 + 16)*8)
+	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + int((v1+*row.At[int](v7 + 32))*v14) + int(*row.At[int](v7 + 40)*8)
-	v16 := v13 + int(v1*v14)
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + _row.Rounded(*_row.At[int](v7 + 40)*8)
+	v16 := v13 + v1*v14
 	/*line kernels2.go:97*/ for ; j < end; j++ {
-		/*line kernels2.go:97*/ v17 := *row.At[float64](v8 + int(j*8))
-		/*line kernels2.go:97*/ v18 := *row.At[float64](v11 + int(j*8)) - *row.At[float64](v12 + int(j*8))
-		/*line kernels2.go:97*/ v19 := *row.At[float64](v15 + int(j*8)) - *row.At[float64](v16 + int(j*8))
-		/*line kernels.go:25*/ v20 := float64(v3 * v17)
-		/*line kernels.go:25*/ v21 := float64(v4 * v18)
-		/*line kernels.go:25*/ v22 := float64(v5 * v19)
+		/*line kernels2.go:97*/ v17 := *_row.At[float64](v8 + j*8)
+		/*line kernels2.go:97*/ v18 := *_row.At[float64](v11 + j*8) - *_row.At[float64](v12 + j*8)
+		/*line kernels2.go:97*/ v19 := *_row.At[float64](v15 + j*8) - *_row.At[float64](v16 + j*8)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v3 * v17)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v4 * v18)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v19)
 		/*line kernels.go:30*/ v23 := v20 + v21 + v22 + v6
-		/*line kernels2.go:97*/ *row.At[float64](v8 + int(j*8)) = v23
+		/*line kernels2.go:97*/ *_row.At[float64](v8 + j*8) = v23
 	}
 	return j
 }
@@ -23797,26 +23785,26 @@ func _curl2Row3(r *row.State, j, end int) int {
 // _redBlack2Row runs redBlack2 along a row.
 //
 //line braid_gen.go:1
-func _redBlack2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _redBlack2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
-	v7 := *row.At[int](r.Args[2].Address)
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
+	v7 := *_row.At[int](r.Args[2].Address)
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
 	/*line kernels2.go:104*/ for ; j < end; j++ {
-		/*line kernels2.go:104*/ if !((v1+j)%2 == v7) {
+		/*line kernels2.go:104*/ if _row.Not((v1+j)%2 == v7) {
 			continue
 		}
-		/*line kernels2.go:105*/ v13 := *row.At[E](v10 + int(j*row.Size[E]()))
-		/*line kernels.go:30*/ v14 := E(v3*v13) + E(v4*(*row.At[E](v11 + int(j*row.Size[E]()))-*row.At[E](v10 + int(j*row.Size[E]()) + row.Size[E]()))) + E(v5*(*row.At[E](v10 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v12 + int(j*row.Size[E]()))))
-		/*line kernels2.go:105*/ *row.At[E](v10 + int(j*row.Size[E]())) = v14 + v6
+		/*line kernels2.go:105*/ v13 := *_row.At[E](v10 + j*_row.Size[E]())
+		/*line kernels.go:30*/ v14 := _row.Rounded(v3*v13) + _row.Rounded(v4*(*_row.At[E](v11 + j*_row.Size[E]())-*_row.At[E](v10 + j*_row.Size[E]() + _row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v10 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v12 + j*_row.Size[E]())))
+		/*line kernels2.go:105*/ *_row.At[E](v10 + j*_row.Size[E]()) = v14 + v6
 	}
 	return j
 }
@@ -23824,31 +23812,31 @@ func _redBlack2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _redBlack2Row2 runs redBlack2 along a row.
 //
 //line braid_gen.go:1
-func _redBlack2Row2(r *row.State, j, end int) int {
+func _redBlack2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[2].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[2].Address)
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
-	v10 := v8 + int(v1*v9)
-	v11 := v8 + int((v1-1)*v9)
-	v12 := v8 + int((v1+1)*v9)
+	v10 := v8 + v1*v9
+	v11 := v8 + (v1-1)*v9
+	v12 := v8 + (v1+1)*v9
 	/*line kernels2.go:104*/ for ; j < end; j++ {
-		/*line kernels2.go:104*/ if !((v1+j)%2 == v7) {
+		/*line kernels2.go:104*/ if _row.Not((v1+j)%2 == v7) {
 			continue
 		}
-		/*line kernels2.go:105*/ v13 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:105*/ v14 := *row.At[float64](v11 + int(j*8)) - *row.At[float64](v10 + int(j*8) + 8)
-		/*line kernels2.go:105*/ v15 := *row.At[float64](v10 + int(j*8) - 8) - *row.At[float64](v12 + int(j*8))
-		/*line kernels.go:25*/ v16 := float64(v3 * v13)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
-		/*line kernels.go:25*/ v18 := float64(v5 * v15)
+		/*line kernels2.go:105*/ v13 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:105*/ v14 := *_row.At[float64](v11 + j*8) - *_row.At[float64](v10 + j*8 + 8)
+		/*line kernels2.go:105*/ v15 := *_row.At[float64](v10 + j*8 - 8) - *_row.At[float64](v12 + j*8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v5 * v15)
 		/*line kernels.go:30*/ v19 := v16 + v17 + v18 + v6
-		/*line kernels2.go:105*/ *row.At[float64](v10 + int(j*8)) = v19
+		/*line kernels2.go:105*/ *_row.At[float64](v10 + j*8) = v19
 	}
 	return j
 }
@@ -23856,32 +23844,32 @@ func _redBlack2Row2(r *row.State, j, end int) int {
 // _wrapped2Row runs wrapped2 along a row.
 //
 //line braid_gen.go:1
-func _wrapped2Row(r *row.State, j, end int) int {
+func _wrapped2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[int32](v4)
-	v6 := *row.At[int32](v4 + 4)
-	v7 := *row.At[int32](v4 + 8)
-	v8 := *row.At[int32](v4 + 12)
+	v5 := *_row.At[int32](v4)
+	v6 := *_row.At[int32](v4 + 4)
+	v7 := *_row.At[int32](v4 + 8)
+	v8 := *_row.At[int32](v4 + 12)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10) + int((v13-j)*4)
+	v11 := v9 + v1*v10
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + _row.Rounded((v13-j)*4)
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + int(row.Remainder(v1+1, v2)*v10) + int((v16-j)*4)
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + _row.Rounded((v16-j)*4)
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	/*line kernels2.go:114*/ for ; j < end; j++ {
-		/*line kernels2.go:114*/ v19 := *row.At[int32](v11 + int(j*4))
-		/*line kernels2.go:114*/ v20 := *row.At[int32](v14 + int(j*4))
-		/*line kernels2.go:114*/ v21 := *row.At[int32](v17 + int(j*4))
-		/*line kernels2.go:114*/ *row.At[int32](v18 + int(j*4)) = int32(v5*v19) + int32(v6*v20) + int32(v7*v21) + v8
+		/*line kernels2.go:114*/ v19 := *_row.At[int32](v11 + j*4)
+		/*line kernels2.go:114*/ v20 := *_row.At[int32](v14 + j*4)
+		/*line kernels2.go:114*/ v21 := *_row.At[int32](v17 + j*4)
+		/*line kernels2.go:114*/ *_row.At[int32](v18 + j*4) = _row.Rounded(v5*v19) + _row.Rounded(v6*v20) + _row.Rounded(v7*v21) + v8
 	}
 	return j
 }
@@ -23889,32 +23877,32 @@ func _wrapped2Row(r *row.State, j, end int) int {
 // _wrapped2Row2 runs wrapped2 along a row.
 //
 //line braid_gen.go:1
-func _wrapped2Row2(r *row.State, j, end int) int {
+func _wrapped2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[uint8](v4)
-	v6 := *row.At[uint8](v4 + 1)
-	v7 := *row.At[uint8](v4 + 2)
-	v8 := *row.At[uint8](v4 + 3)
+	v5 := *_row.At[uint8](v4)
+	v6 := *_row.At[uint8](v4 + 1)
+	v7 := *_row.At[uint8](v4 + 2)
+	v8 := *_row.At[uint8](v4 + 3)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10) + (v13 - j)
+	v11 := v9 + v1*v10
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13 - j)
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + int(row.Remainder(v1+1, v2)*v10) + (v16 - j)
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + (v16 - j)
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	/*line kernels2.go:114*/ for ; j < end; j++ {
-		/*line kernels2.go:114*/ v19 := *row.At[uint8](v11 + int(j*1))
-		/*line kernels2.go:114*/ v20 := *row.At[uint8](v14 + int(j*1))
-		/*line kernels2.go:114*/ v21 := *row.At[uint8](v17 + int(j*1))
-		/*line kernels2.go:114*/ *row.At[uint8](v18 + int(j*1)) = uint8(v5*v19) + uint8(v6*v20) + uint8(v7*v21) + v8
+		/*line kernels2.go:114*/ v19 := *_row.At[uint8](v11 + j*1)
+		/*line kernels2.go:114*/ v20 := *_row.At[uint8](v14 + j*1)
+		/*line kernels2.go:114*/ v21 := *_row.At[uint8](v17 + j*1)
+		/*line kernels2.go:114*/ *_row.At[uint8](v18 + j*1) = _row.Rounded(v5*v19) + _row.Rounded(v6*v20) + _row.Rounded(v7*v21) + v8
 	}
 	return j
 }
@@ -23922,36 +23910,36 @@ func _wrapped2Row2(r *row.State, j, end int) int {
 // _wrapped2Row3 runs wrapped2 along a row.
 //
 //line braid_gen.go:1
-func _wrapped2Row3(r *row.State, j, end int) int {
+func _wrapped2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[float64](v4)
-	v6 := *row.At[float64](v4 + 8)
-	v7 := *row.At[float64](v4 + 16)
-	v8 := *row.At[float64](v4 + 24)
+	v5 := *_row.At[float64](v4)
+	v6 := *_row.At[float64](v4 + 8)
+	v7 := *_row.At[float64](v4 + 16)
+	v8 := *_row.At[float64](v4 + 24)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10) + int((v13-j)*8)
+	v11 := v9 + v1*v10
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + _row.Rounded((v13-j)*8)
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + int(row.Remainder(v1+1, v2)*v10) + int((v16-j)*8)
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + _row.Rounded((v16-j)*8)
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	/*line kernels2.go:114*/ for ; j < end; j++ {
-		/*line kernels2.go:114*/ v19 := *row.At[float64](v11 + int(j*8))
-		/*line kernels2.go:114*/ v20 := *row.At[float64](v14 + int(j*8))
-		/*line kernels2.go:114*/ v21 := *row.At[float64](v17 + int(j*8))
-		/*line kernels.go:25*/ v22 := float64(v5 * v19)
-		/*line kernels.go:25*/ v23 := float64(v6 * v20)
-		/*line kernels.go:25*/ v24 := float64(v7 * v21)
+		/*line kernels2.go:114*/ v19 := *_row.At[float64](v11 + j*8)
+		/*line kernels2.go:114*/ v20 := *_row.At[float64](v14 + j*8)
+		/*line kernels2.go:114*/ v21 := *_row.At[float64](v17 + j*8)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v6 * v20)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v7 * v21)
 		/*line kernels.go:30*/ v25 := v22 + v23 + v24 + v8
-		/*line kernels2.go:114*/ *row.At[float64](v18 + int(j*8)) = v25
+		/*line kernels2.go:114*/ *_row.At[float64](v18 + j*8) = v25
 	}
 	return j
 }
@@ -23959,33 +23947,33 @@ func _wrapped2Row3(r *row.State, j, end int) int {
 // _channel2Row runs channel2 along a row.
 //
 //line braid_gen.go:1
-func _channel2Row(r *row.State, j, end int) int {
+func _channel2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	/*line kernels2.go:122*/ v12 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v11 := v9 + v1*v10
+	/*line kernels2.go:122*/ v12 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[0] - 1
-	v15 := v9 + int(row.If[int](v14 < v13, v14, v13)*v10)
+	v15 := v9 + _row.If[int](v14 < v13, v14, v13)*v10
 	/*line kernels2.go:122*/ v16 := v1 - 1
-	/*line kernels.go:50*/ v17 := row.If[int](v16 < 0, 0, v16)
-	v18 := v9 + int(row.If[int](v14 < v17, v14, v17)*v10)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	/*line kernels.go:50*/ v17 := _row.If[int](v16 < 0, 0, v16)
+	v18 := v9 + _row.If[int](v14 < v17, v14, v17)*v10
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:122*/ for ; j < end; j++ {
 		/*line kernels2.go:122*/ v20 := j + 1
-		/*line kernels2.go:122*/ v21 := *row.At[int32](v11 + int(row.If[int](v20 < 0, v20+v2, row.If[int](v2 <= v20, v20-v2, v20))*4))
+		/*line kernels2.go:122*/ v21 := *_row.At[int32](v11 + _row.Rounded(_row.If[int](v20 < 0, v20+v2, _row.If[int](v2 <= v20, v20-v2, v20))*4))
 		/*line kernels2.go:122*/ v22 := j + v8
-		/*line kernels2.go:122*/ v23 := *row.At[int32](v15 + int(row.If[int](v22 < 0, v22+v2, row.If[int](v2 <= v22, v22-v2, v22))*4))
-		/*line kernels2.go:122*/ v24 := *row.At[int32](v18 + int(j*4))
-		/*line kernels2.go:122*/ *row.At[int32](v19 + int(j*4)) = int32(v4*v21) + int32(v5*v23) + int32(v6*v24) + v7
+		/*line kernels2.go:122*/ v23 := *_row.At[int32](v15 + _row.Rounded(_row.If[int](v22 < 0, v22+v2, _row.If[int](v2 <= v22, v22-v2, v22))*4))
+		/*line kernels2.go:122*/ v24 := *_row.At[int32](v18 + j*4)
+		/*line kernels2.go:122*/ *_row.At[int32](v19 + j*4) = _row.Rounded(v4*v21) + _row.Rounded(v5*v23) + _row.Rounded(v6*v24) + v7
 	}
 	return j
 }
@@ -23993,33 +23981,33 @@ func _channel2Row(r *row.State, j, end int) int {
 // _channel2Row2 runs channel2 along a row.
 //
 //line braid_gen.go:1
-func _channel2Row2(r *row.State, j, end int) int {
+func _channel2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	/*line kernels2.go:122*/ v12 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v11 := v9 + v1*v10
+	/*line kernels2.go:122*/ v12 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[0] - 1
-	v15 := v9 + int(row.If[int](v14 < v13, v14, v13)*v10)
+	v15 := v9 + _row.If[int](v14 < v13, v14, v13)*v10
 	/*line kernels2.go:122*/ v16 := v1 - 1
-	/*line kernels.go:50*/ v17 := row.If[int](v16 < 0, 0, v16)
-	v18 := v9 + int(row.If[int](v14 < v17, v14, v17)*v10)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	/*line kernels.go:50*/ v17 := _row.If[int](v16 < 0, 0, v16)
+	v18 := v9 + _row.If[int](v14 < v17, v14, v17)*v10
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:122*/ for ; j < end; j++ {
 		/*line kernels2.go:122*/ v20 := j + 1
-		/*line kernels2.go:122*/ v21 := *row.At[uint8](v11 + row.If[int](v20 < 0, v20+v2, row.If[int](v2 <= v20, v20-v2, v20)))
+		/*line kernels2.go:122*/ v21 := *_row.At[uint8](v11 + _row.If[int](v20 < 0, v20+v2, _row.If[int](v2 <= v20, v20-v2, v20)))
 		/*line kernels2.go:122*/ v22 := j + v8
-		/*line kernels2.go:122*/ v23 := *row.At[uint8](v15 + row.If[int](v22 < 0, v22+v2, row.If[int](v2 <= v22, v22-v2, v22)))
-		/*line kernels2.go:122*/ v24 := *row.At[uint8](v18 + int(j*1))
-		/*line kernels2.go:122*/ *row.At[uint8](v19 + int(j*1)) = uint8(v4*v21) + uint8(v5*v23) + uint8(v6*v24) + v7
+		/*line kernels2.go:122*/ v23 := *_row.At[uint8](v15 + _row.If[int](v22 < 0, v22+v2, _row.If[int](v2 <= v22, v22-v2, v22)))
+		/*line kernels2.go:122*/ v24 := *_row.At[uint8](v18 + j*1)
+		/*line kernels2.go:122*/ *_row.At[uint8](v19 + j*1) = _row.Rounded(v4*v21) + _row.Rounded(v5*v23) + _row.Rounded(v6*v24) + v7
 	}
 	return j
 }
@@ -24027,37 +24015,37 @@ func _channel2Row2(r *row.State, j, end int) int {
 // _channel2Row3 runs channel2 along a row.
 //
 //line braid_gen.go:1
-func _channel2Row3(r *row.State, j, end int) int {
+func _channel2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + int(v1*v10)
-	/*line kernels2.go:122*/ v12 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v11 := v9 + v1*v10
+	/*line kernels2.go:122*/ v12 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[0] - 1
-	v15 := v9 + int(row.If[int](v14 < v13, v14, v13)*v10)
+	v15 := v9 + _row.If[int](v14 < v13, v14, v13)*v10
 	/*line kernels2.go:122*/ v16 := v1 - 1
-	/*line kernels.go:50*/ v17 := row.If[int](v16 < 0, 0, v16)
-	v18 := v9 + int(row.If[int](v14 < v17, v14, v17)*v10)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	/*line kernels.go:50*/ v17 := _row.If[int](v16 < 0, 0, v16)
+	v18 := v9 + _row.If[int](v14 < v17, v14, v17)*v10
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:122*/ for ; j < end; j++ {
 		/*line kernels2.go:122*/ v20 := j + 1
-		/*line kernels2.go:122*/ v21 := *row.At[float64](v11 + int(row.If[int](v20 < 0, v20+v2, row.If[int](v2 <= v20, v20-v2, v20))*8))
+		/*line kernels2.go:122*/ v21 := *_row.At[float64](v11 + _row.Rounded(_row.If[int](v20 < 0, v20+v2, _row.If[int](v2 <= v20, v20-v2, v20))*8))
 		/*line kernels2.go:122*/ v22 := j + v8
-		/*line kernels2.go:122*/ v23 := *row.At[float64](v15 + int(row.If[int](v22 < 0, v22+v2, row.If[int](v2 <= v22, v22-v2, v22))*8))
-		/*line kernels2.go:122*/ v24 := *row.At[float64](v18 + int(j*8))
-		/*line kernels.go:25*/ v25 := float64(v4 * v21)
-		/*line kernels.go:25*/ v26 := float64(v5 * v23)
-		/*line kernels.go:25*/ v27 := float64(v6 * v24)
+		/*line kernels2.go:122*/ v23 := *_row.At[float64](v15 + _row.Rounded(_row.If[int](v22 < 0, v22+v2, _row.If[int](v2 <= v22, v22-v2, v22))*8))
+		/*line kernels2.go:122*/ v24 := *_row.At[float64](v18 + j*8)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v4 * v21)
+		/*line kernels.go:25*/ v26 := _row.Rounded(v5 * v23)
+		/*line kernels.go:25*/ v27 := _row.Rounded(v6 * v24)
 		/*line kernels.go:30*/ v28 := v25 + v26 + v27 + v7
-		/*line kernels2.go:122*/ *row.At[float64](v19 + int(j*8)) = v28
+		/*line kernels2.go:122*/ *_row.At[float64](v19 + j*8) = v28
 	}
 	return j
 }
@@ -24065,26 +24053,26 @@ func _channel2Row3(r *row.State, j, end int) int {
 // _clamped2Row runs clamped2 along a row.
 //
 //line braid_gen.go:1
-func _clamped2Row(r *row.State, j, end int) int {
+func _clamped2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := *row.At[int](r.Args[4].Address)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := *_row.At[int](r.Args[4].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
+	v10 := v8 + v1*v9
 	/*line kernels.go:47*/ v11 := r.Args[1].Extents[1] - 1
-	v12 := v8 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9)
-	v13 := v8 + int(row.Max(v1-1, 0)*v9)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v12 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9
+	v13 := v8 + _row.Max(v1-1, 0)*v9
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:128*/ for ; j < end; j++ {
-		/*line kernels2.go:128*/ v15 := *row.At[int32](v10 + int(j*4))
-		/*line kernels2.go:128*/ v16 := *row.At[int32](v12 + int(row.Min(row.Max(j+v7, 0), v11)*4))
-		/*line kernels2.go:128*/ v17 := *row.At[int32](v13 + int(row.Min(j+1, v11)*4))
-		/*line kernels2.go:128*/ *row.At[int32](v14 + int(j*4)) = int32(v3*v15) + int32(v4*v16) + int32(v5*v17) + v6
+		/*line kernels2.go:128*/ v15 := *_row.At[int32](v10 + j*4)
+		/*line kernels2.go:128*/ v16 := *_row.At[int32](v12 + _row.Rounded(_row.Min(_row.Max(j+v7, 0), v11)*4))
+		/*line kernels2.go:128*/ v17 := *_row.At[int32](v13 + _row.Rounded(_row.Min(j+1, v11)*4))
+		/*line kernels2.go:128*/ *_row.At[int32](v14 + j*4) = _row.Rounded(v3*v15) + _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -24092,26 +24080,26 @@ func _clamped2Row(r *row.State, j, end int) int {
 // _clamped2Row2 runs clamped2 along a row.
 //
 //line braid_gen.go:1
-func _clamped2Row2(r *row.State, j, end int) int {
+func _clamped2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := *row.At[int](r.Args[4].Address)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := *_row.At[int](r.Args[4].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
+	v10 := v8 + v1*v9
 	/*line kernels.go:47*/ v11 := r.Args[1].Extents[1] - 1
-	v12 := v8 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9)
-	v13 := v8 + int(row.Max(v1-1, 0)*v9)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v12 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9
+	v13 := v8 + _row.Max(v1-1, 0)*v9
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:128*/ for ; j < end; j++ {
-		/*line kernels2.go:128*/ v15 := *row.At[uint8](v10 + int(j*1))
-		/*line kernels2.go:128*/ v16 := *row.At[uint8](v12 + row.Min(row.Max(j+v7, 0), v11))
-		/*line kernels2.go:128*/ v17 := *row.At[uint8](v13 + row.Min(j+1, v11))
-		/*line kernels2.go:128*/ *row.At[uint8](v14 + int(j*1)) = uint8(v3*v15) + uint8(v4*v16) + uint8(v5*v17) + v6
+		/*line kernels2.go:128*/ v15 := *_row.At[uint8](v10 + j*1)
+		/*line kernels2.go:128*/ v16 := *_row.At[uint8](v12 + _row.Min(_row.Max(j+v7, 0), v11))
+		/*line kernels2.go:128*/ v17 := *_row.At[uint8](v13 + _row.Min(j+1, v11))
+		/*line kernels2.go:128*/ *_row.At[uint8](v14 + j*1) = _row.Rounded(v3*v15) + _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + v6
 	}
 	return j
 }
@@ -24119,30 +24107,30 @@ func _clamped2Row2(r *row.State, j, end int) int {
 // _clamped2Row3 runs clamped2 along a row.
 //
 //line braid_gen.go:1
-func _clamped2Row3(r *row.State, j, end int) int {
+func _clamped2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[4].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[4].Address)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v1*v9)
+	v10 := v8 + v1*v9
 	/*line kernels.go:47*/ v11 := r.Args[1].Extents[1] - 1
-	v12 := v8 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9)
-	v13 := v8 + int(row.Max(v1-1, 0)*v9)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v12 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9
+	v13 := v8 + _row.Max(v1-1, 0)*v9
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:128*/ for ; j < end; j++ {
-		/*line kernels2.go:128*/ v15 := *row.At[float64](v10 + int(j*8))
-		/*line kernels2.go:128*/ v16 := *row.At[float64](v12 + int(row.Min(row.Max(j+v7, 0), v11)*8))
-		/*line kernels2.go:128*/ v17 := *row.At[float64](v13 + int(row.Min(j+1, v11)*8))
-		/*line kernels.go:25*/ v18 := float64(v3 * v15)
-		/*line kernels.go:25*/ v19 := float64(v4 * v16)
-		/*line kernels.go:25*/ v20 := float64(v5 * v17)
+		/*line kernels2.go:128*/ v15 := *_row.At[float64](v10 + j*8)
+		/*line kernels2.go:128*/ v16 := *_row.At[float64](v12 + _row.Rounded(_row.Min(_row.Max(j+v7, 0), v11)*8))
+		/*line kernels2.go:128*/ v17 := *_row.At[float64](v13 + _row.Rounded(_row.Min(j+1, v11)*8))
+		/*line kernels.go:25*/ v18 := _row.Rounded(v3 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v4 * v16)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v5 * v17)
 		/*line kernels.go:30*/ v21 := v18 + v19 + v20 + v6
-		/*line kernels2.go:128*/ *row.At[float64](v14 + int(j*8)) = v21
+		/*line kernels2.go:128*/ *_row.At[float64](v14 + j*8) = v21
 	}
 	return j
 }
@@ -24150,36 +24138,36 @@ func _clamped2Row3(r *row.State, j, end int) int {
 // _guarded2Row runs guarded2 along a row.
 //
 //line braid_gen.go:1
-func _guarded2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _guarded2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	/*line kernels2.go:135*/ v7 := v1 == 0
 	/*line kernels2.go:135*/ v8 := v1 == r.Args[1].Extents[0]-1
 	/*line kernels2.go:135*/ v9 := r.Args[1].Extents[1] - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + int(v1*v11)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	v14 := v10 + int((v1-1)*v11)
-	v15 := v10 + int((v1+1)*v11)
+	v12 := v10 + v1*v11
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v14 := v10 + (v1-1)*v11
+	v15 := v10 + (v1+1)*v11
 	/*line kernels2.go:135*/ for ; j < end; j++ {
 		/*line kernels2.go:135*/ if !v7 {
-			/*line kernels2.go:135*/ if !(j == 0) {
+			/*line kernels2.go:135*/ if _row.Not(j == 0) {
 				/*line kernels2.go:135*/ if !v8 {
-					/*line kernels2.go:135*/ if !(j == v9) {
-						/*line kernels2.go:139*/ v16 := *row.At[E](v12 + int(j*row.Size[E]()))
-						/*line kernels2.go:139*/ v17 := *row.At[E](v14 + int(j*row.Size[E]()) - row.Size[E]())
-						/*line kernels2.go:139*/ *row.At[E](v13 + int(j*row.Size[E]())) = E(v3*v16) + E(v4*v17) + E(v5*(*row.At[E](v15 + int(j*row.Size[E]()))-*row.At[E](v12 + int(j*row.Size[E]()) + row.Size[E]()))) + v6
+					/*line kernels2.go:135*/ if _row.Not(j == v9) {
+						/*line kernels2.go:139*/ v16 := *_row.At[E](v12 + j*_row.Size[E]())
+						/*line kernels2.go:139*/ v17 := *_row.At[E](v14 + j*_row.Size[E]() - _row.Size[E]())
+						/*line kernels2.go:139*/ *_row.At[E](v13 + j*_row.Size[E]()) = _row.Rounded(v3*v16) + _row.Rounded(v4*v17) + _row.Rounded(v5*(*_row.At[E](v15 + j*_row.Size[E]())-*_row.At[E](v12 + j*_row.Size[E]() + _row.Size[E]()))) + v6
 						continue
 					}
 				}
 			}
 		}
-		/*line kernels2.go:136*/ *row.At[E](v13 + int(j*row.Size[E]())) = *row.At[E](v12 + int(j*row.Size[E]())) + v6
+		/*line kernels2.go:136*/ *_row.At[E](v13 + j*_row.Size[E]()) = *_row.At[E](v12 + j*_row.Size[E]()) + v6
 	}
 	return j
 }
@@ -24187,41 +24175,41 @@ func _guarded2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _guarded2Row2 runs guarded2 along a row.
 //
 //line braid_gen.go:1
-func _guarded2Row2(r *row.State, j, end int) int {
+func _guarded2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	/*line kernels2.go:135*/ v7 := v1 == 0
 	/*line kernels2.go:135*/ v8 := v1 == r.Args[1].Extents[0]-1
 	/*line kernels2.go:135*/ v9 := r.Args[1].Extents[1] - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + int(v1*v11)
-	v13 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	v14 := v10 + int((v1-1)*v11)
-	v15 := v10 + int((v1+1)*v11)
+	v12 := v10 + v1*v11
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v14 := v10 + (v1-1)*v11
+	v15 := v10 + (v1+1)*v11
 	/*line kernels2.go:135*/ for ; j < end; j++ {
 		/*line kernels2.go:135*/ if !v7 {
-			/*line kernels2.go:135*/ if !(j == 0) {
+			/*line kernels2.go:135*/ if _row.Not(j == 0) {
 				/*line kernels2.go:135*/ if !v8 {
-					/*line kernels2.go:135*/ if !(j == v9) {
-						/*line kernels2.go:139*/ v16 := *row.At[float64](v12 + int(j*8))
-						/*line kernels2.go:139*/ v17 := *row.At[float64](v14 + int(j*8) - 8)
-						/*line kernels2.go:139*/ v18 := *row.At[float64](v15 + int(j*8)) - *row.At[float64](v12 + int(j*8) + 8)
-						/*line kernels.go:25*/ v19 := float64(v3 * v16)
-						/*line kernels.go:25*/ v20 := float64(v4 * v17)
-						/*line kernels.go:25*/ v21 := float64(v5 * v18)
+					/*line kernels2.go:135*/ if _row.Not(j == v9) {
+						/*line kernels2.go:139*/ v16 := *_row.At[float64](v12 + j*8)
+						/*line kernels2.go:139*/ v17 := *_row.At[float64](v14 + j*8 - 8)
+						/*line kernels2.go:139*/ v18 := *_row.At[float64](v15 + j*8) - *_row.At[float64](v12 + j*8 + 8)
+						/*line kernels.go:25*/ v19 := _row.Rounded(v3 * v16)
+						/*line kernels.go:25*/ v20 := _row.Rounded(v4 * v17)
+						/*line kernels.go:25*/ v21 := _row.Rounded(v5 * v18)
 						/*line kernels.go:30*/ v22 := v19 + v20 + v21 + v6
-						/*line kernels2.go:139*/ *row.At[float64](v13 + int(j*8)) = v22
+						/*line kernels2.go:139*/ *_row.At[float64](v13 + j*8) = v22
 						continue
 					}
 				}
 			}
 		}
-		/*line kernels2.go:136*/ *row.At[float64](v13 + int(j*8)) = *row.At[float64](v12 + int(j*8)) + v6
+		/*line kernels2.go:136*/ *_row.At[float64](v13 + j*8) = *_row.At[float64](v12 + j*8) + v6
 	}
 	return j
 }
@@ -24229,26 +24217,26 @@ func _guarded2Row2(r *row.State, j, end int) int {
 // _drift2Row runs drift2 along a row.
 //
 //line braid_gen.go:1
-func _drift2Row(r *row.State, j, end int) int {
+func _drift2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	v10 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:146*/ for ; j < end; j++ {
-		/*line kernels2.go:146*/ v11 := *row.At[int32](v8 + int(j*4))
-		/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+		/*line kernels2.go:146*/ v11 := *_row.At[int32](v8 + j*4)
+		/*line kernels2.go:146*/ v12 := *_row.At[int](v9)
 		/*line kernels2.go:146*/ v13 := j + v12
 		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) {
 			return r.Fail(2, j, v13, v2)
 		}
-		/*line kernels2.go:146*/ v14 := *row.At[int32](v8 + int(v12*4) + int(j*4))
-		/*line kernels2.go:146*/ *row.At[int32](v10 + int(j*4)) = int32(v4*v11) + int32(v5*v14) + v6 + v7
+		/*line kernels2.go:146*/ v14 := *_row.At[int32](v8 + _row.Rounded(v12*4) + j*4)
+		/*line kernels2.go:146*/ *_row.At[int32](v10 + j*4) = _row.Rounded(v4*v11) + _row.Rounded(v5*v14) + v6 + v7
 	}
 	return j
 }
@@ -24256,26 +24244,26 @@ func _drift2Row(r *row.State, j, end int) int {
 // _drift2Row2 runs drift2 along a row.
 //
 //line braid_gen.go:1
-func _drift2Row2(r *row.State, j, end int) int {
+func _drift2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	v10 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:146*/ for ; j < end; j++ {
-		/*line kernels2.go:146*/ v11 := *row.At[uint8](v8 + int(j*1))
-		/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+		/*line kernels2.go:146*/ v11 := *_row.At[uint8](v8 + j*1)
+		/*line kernels2.go:146*/ v12 := *_row.At[int](v9)
 		/*line kernels2.go:146*/ v13 := j + v12
 		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) {
 			return r.Fail(2, j, v13, v2)
 		}
-		/*line kernels2.go:146*/ v14 := *row.At[uint8](v8 + v12 + int(j*1))
-		/*line kernels2.go:146*/ *row.At[uint8](v10 + int(j*1)) = uint8(v4*v11) + uint8(v5*v14) + v6 + v7
+		/*line kernels2.go:146*/ v14 := *_row.At[uint8](v8 + v12 + j*1)
+		/*line kernels2.go:146*/ *_row.At[uint8](v10 + j*1) = _row.Rounded(v4*v11) + _row.Rounded(v5*v14) + v6 + v7
 	}
 	return j
 }
@@ -24283,29 +24271,29 @@ func _drift2Row2(r *row.State, j, end int) int {
 // _drift2Row3 runs drift2 along a row.
 //
 //line braid_gen.go:1
-func _drift2Row3(r *row.State, j, end int) int {
+func _drift2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 24)
-	v7 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 24)
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v8 := r.Args[3].Address
-	/*line kernels.go:25*/ v9 := float64(*row.At[float64](v3 + 16) * 1)
-	v10 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	/*line kernels.go:25*/ v9 := _row.Rounded(*_row.At[float64](v3 + 16) * 1)
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:146*/ for ; j < end; j++ {
-		/*line kernels2.go:146*/ v11 := *row.At[float64](v7 + int(j*8))
-		/*line kernels2.go:146*/ v12 := *row.At[int](v8)
+		/*line kernels2.go:146*/ v11 := *_row.At[float64](v7 + j*8)
+		/*line kernels2.go:146*/ v12 := *_row.At[int](v8)
 		/*line kernels2.go:146*/ v13 := j + v12
 		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) {
 			return r.Fail(2, j, v13, v2)
 		}
-		/*line kernels2.go:146*/ v14 := *row.At[float64](v7 + int(v12*8) + int(j*8))
-		/*line kernels.go:25*/ v15 := float64(v4 * v11)
-		/*line kernels.go:25*/ v16 := float64(v5 * v14)
+		/*line kernels2.go:146*/ v14 := *_row.At[float64](v7 + _row.Rounded(v12*8) + j*8)
+		/*line kernels.go:25*/ v15 := _row.Rounded(v4 * v11)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v5 * v14)
 		/*line kernels.go:30*/ v17 := v15 + v16 + v9 + v6
-		/*line kernels2.go:146*/ *row.At[float64](v10 + int(j*8)) = v17
+		/*line kernels2.go:146*/ *_row.At[float64](v10 + j*8) = v17
 	}
 	return j
 }
@@ -24313,18 +24301,18 @@ func _drift2Row3(r *row.State, j, end int) int {
 // _local2Row runs local2 along a row.
 //
 //line braid_gen.go:1
-func _local2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _local2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v2 + (3 * row.Size[E]()))
-	v6 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
-	/*line kernels.go:25*/ v7 := E(*row.At[E](v2 + row.Size[E]()) * E(v1&63))
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v2 + (3 * _row.Size[E]()))
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line kernels.go:25*/ v7 := _row.Rounded(*_row.At[E](v2 + _row.Size[E]()) * E(v1&63))
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:155*/ for ; j < end; j++ {
-		/*line kernels2.go:155*/ v9 := *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels2.go:155*/ *row.At[E](v8 + int(j*row.Size[E]())) = E(v3*v9) + v7 + E(v4*E(j&63)) + v5
+		/*line kernels2.go:155*/ v9 := *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels2.go:155*/ *_row.At[E](v8 + j*_row.Size[E]()) = _row.Rounded(v3*v9) + v7 + _row.Rounded(v4*E(j&63)) + v5
 	}
 	return j
 }
@@ -24332,22 +24320,22 @@ func _local2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _local2Row2 runs local2 along a row.
 //
 //line braid_gen.go:1
-func _local2Row2(r *row.State, j, end int) int {
+func _local2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 16)
-	v5 := *row.At[float64](v2 + 24)
-	v6 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
-	/*line kernels.go:25*/ v7 := float64(*row.At[float64](v2 + 8) * float64(v1&63))
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 16)
+	v5 := *_row.At[float64](v2 + 24)
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line kernels.go:25*/ v7 := _row.Rounded(*_row.At[float64](v2 + 8) * float64(v1&63))
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:155*/ for ; j < end; j++ {
-		/*line kernels2.go:155*/ v9 := *row.At[float64](v6 + int(j*8))
+		/*line kernels2.go:155*/ v9 := *_row.At[float64](v6 + j*8)
 		/*line kernels2.go:155*/ v10 := float64(j & 63)
-		/*line kernels.go:25*/ v11 := float64(v3 * v9)
-		/*line kernels.go:25*/ v12 := float64(v4 * v10)
+		/*line kernels.go:25*/ v11 := _row.Rounded(v3 * v9)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v4 * v10)
 		/*line kernels.go:30*/ v13 := v11 + v7 + v12 + v5
-		/*line kernels2.go:155*/ *row.At[float64](v8 + int(j*8)) = v13
+		/*line kernels2.go:155*/ *_row.At[float64](v8 + j*8) = v13
 	}
 	return j
 }
@@ -24355,12 +24343,12 @@ func _local2Row2(r *row.State, j, end int) int {
 // _assign2Row runs assign2 along a row.
 //
 //line braid_gen.go:1
-func _assign2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _assign2Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Address + int(v1*r.Args[1].Strides[0])
-	v3 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:159*/ for ; j < end; j++ {
-		/*line kernels2.go:159*/ *row.At[E](v3 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]()))
+		/*line kernels2.go:159*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -24368,49 +24356,49 @@ func _assign2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _measure2Row runs measure2 along a row.
 //
 //line braid_gen.go:1
-func _measure2Row[E int32 | uint8](r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+func _measure2Row[E int32 | uint8](r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[E](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[E](v3)
 	/*line kernels2.go:163*/ for ; j < end; j++ {
-		/*line kernels2.go:163*/ v4 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line kernels2.go:163*/ total = total + int(int(math.Float64bits(float64(v4))>>20))
-		/*line kernels2.go:164*/ total2 = row.Min(total2, v4)
+		/*line kernels2.go:163*/ v4 := *_row.At[E](v1 + j*_row.Size[E]())
+		/*line kernels2.go:163*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v4))>>20))
+		/*line kernels2.go:164*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[E](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[E](v3) = total2
 	return j
 }
 
 // _measure2Row2 runs measure2 along a row.
 //
 //line braid_gen.go:1
-func _measure2Row2(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+func _measure2Row2(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[float64](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[float64](v3)
 	/*line kernels2.go:163*/ for ; j < end; j++ {
-		/*line kernels2.go:163*/ v4 := *row.At[float64](v1 + int(j*8))
-		/*line kernels2.go:163*/ total = total + int(int(math.Float64bits(v4)>>20))
-		/*line kernels2.go:164*/ total2 = row.Min(total2, v4)
+		/*line kernels2.go:163*/ v4 := *_row.At[float64](v1 + j*8)
+		/*line kernels2.go:163*/ total = total + _row.Convert[int](int(math.Float64bits(v4)>>20))
+		/*line kernels2.go:164*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[float64](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _inject2Row runs inject2 along a row.
 //
 //line braid_gen.go:1
-func _inject2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _inject2Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels2.go:171*/ for ; j < end; j++ {
-		/*line kernels2.go:171*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + E(*row.At[int](v1)%61&63+1)
+		/*line kernels2.go:171*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + E(*_row.At[int](v1)%61&63+1)
 	}
 	return j
 }
@@ -24418,18 +24406,18 @@ func _inject2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _ghostRows2Row runs ghostRows2 along a row.
 //
 //line braid_gen.go:1
-func _ghostRows2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows2Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels2.go:178*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
-	v5 := v3 + int(v1*v4)
-	v6 := v3 + int(0*v4)
-	v7 := v3 + int((v2-v1)*v4)
-	v8 := v3 + int(v2*v4)
+	v5 := v3 + v1*v4
+	v6 := v3 + 0*v4
+	v7 := v3 + (v2-v1)*v4
+	v8 := v3 + v2*v4
 	/*line kernels2.go:179*/ for ; j < end; j++ {
-		/*line kernels2.go:179*/ *row.At[E](v6 + int(j*row.Size[E]())) = *row.At[E](v5 + int(j*row.Size[E]()))
-		/*line kernels2.go:180*/ *row.At[E](v8 + int(j*row.Size[E]())) = *row.At[E](v7 + int(j*row.Size[E]()))
+		/*line kernels2.go:179*/ *_row.At[E](v6 + j*_row.Size[E]()) = *_row.At[E](v5 + j*_row.Size[E]())
+		/*line kernels2.go:180*/ *_row.At[E](v8 + j*_row.Size[E]()) = *_row.At[E](v7 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -24437,16 +24425,16 @@ func _ghostRows2Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _ghostCols2Row runs ghostCols2 along a row.
 //
 //line braid_gen.go:1
-func _ghostCols2Row[E int32 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostCols2Row[E int32 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
-	v4 := v2 + int(v1*row.Size[E]())
-	v5 := v2 + int(r.Args[0].Extents[1]*row.Size[E]())
-	v6 := v5 + int(v1*(-1*row.Size[E]()))
+	v4 := v2 + _row.Rounded(v1*_row.Size[E]())
+	v5 := v2 + r.Args[0].Extents[1]*_row.Size[E]()
+	v6 := v5 + _row.Rounded(v1*(-1*_row.Size[E]()))
 	/*line kernels2.go:186*/ for ; j < end; j++ {
-		/*line kernels2.go:186*/ *row.At[E](v2 + int(j*v3)) = *row.At[E](v4 + int(j*v3))
-		/*line kernels2.go:187*/ *row.At[E](v5 + int(j*v3) - row.Size[E]()) = *row.At[E](v6 + int(j*v3) - row.Size[E]())
+		/*line kernels2.go:186*/ *_row.At[E](v2 + j*v3) = *_row.At[E](v4 + j*v3)
+		/*line kernels2.go:187*/ *_row.At[E](v5 + j*v3 - _row.Size[E]()) = *_row.At[E](v6 + j*v3 - _row.Size[E]())
 	}
 	return j
 }
@@ -24454,16 +24442,16 @@ func _ghostCols2Row[E int32 | float64](r *row.State, j, end int) int {
 // _ghostCols2Row2 runs ghostCols2 along a row.
 //
 //line braid_gen.go:1
-func _ghostCols2Row2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostCols2Row2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + v1
 	v5 := v2 + r.Args[0].Extents[1]
 	v6 := v5 - v1
 	/*line kernels2.go:186*/ for ; j < end; j++ {
-		/*line kernels2.go:186*/ *row.At[uint8](v2 + int(j*v3)) = *row.At[uint8](v4 + int(j*v3))
-		/*line kernels2.go:187*/ *row.At[uint8](v5 + int(j*v3) - 1) = *row.At[uint8](v6 + int(j*v3) - 1)
+		/*line kernels2.go:186*/ *_row.At[uint8](v2 + j*v3) = *_row.At[uint8](v4 + j*v3)
+		/*line kernels2.go:187*/ *_row.At[uint8](v5 + j*v3 - 1) = *_row.At[uint8](v6 + j*v3 - 1)
 	}
 	return j
 }
@@ -24471,24 +24459,24 @@ func _ghostCols2Row2(r *row.State, j, end int) int {
 // _restrict2Row runs restrict2 along a row.
 //
 //line braid_gen.go:1
-func _restrict2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _restrict2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
-	/*line kernels2.go:202*/ v7 := int(v1 * 2)
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
+	/*line kernels2.go:202*/ v7 := v1 * 2
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v7*v9)
-	v11 := v8 + int((v7+1)*v9)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v7*v9
+	v11 := v8 + (v7+1)*v9
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:202*/ for ; j < end; j++ {
-		/*line kernels2.go:202*/ v13 := *row.At[E](v10 + int(j*(2*row.Size[E]())))
-		/*line kernels2.go:202*/ v14 := *row.At[E](v11 + int(j*(2*row.Size[E]())))
-		/*line kernels2.go:202*/ v15 := *row.At[E](v11 + int(j*(2*row.Size[E]())) + row.Size[E]())
-		/*line kernels2.go:202*/ *row.At[E](v12 + int(j*row.Size[E]())) = E(v3*v13) + E(v4*v14) + E(v5*v15) + v6
+		/*line kernels2.go:202*/ v13 := *_row.At[E](v10 + j*(2*_row.Size[E]()))
+		/*line kernels2.go:202*/ v14 := *_row.At[E](v11 + j*(2*_row.Size[E]()))
+		/*line kernels2.go:202*/ v15 := *_row.At[E](v11 + j*(2*_row.Size[E]()) + _row.Size[E]())
+		/*line kernels2.go:202*/ *_row.At[E](v12 + j*_row.Size[E]()) = _row.Rounded(v3*v13) + _row.Rounded(v4*v14) + _row.Rounded(v5*v15) + v6
 	}
 	return j
 }
@@ -24496,28 +24484,28 @@ func _restrict2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _restrict2Row2 runs restrict2 along a row.
 //
 //line braid_gen.go:1
-func _restrict2Row2(r *row.State, j, end int) int {
+func _restrict2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	/*line kernels2.go:202*/ v7 := int(v1 * 2)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	/*line kernels2.go:202*/ v7 := v1 * 2
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + int(v7*v9)
-	v11 := v8 + int((v7+1)*v9)
-	v12 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
+	v10 := v8 + v7*v9
+	v11 := v8 + (v7+1)*v9
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels2.go:202*/ for ; j < end; j++ {
-		/*line kernels2.go:202*/ v13 := *row.At[float64](v10 + int(j*16))
-		/*line kernels2.go:202*/ v14 := *row.At[float64](v11 + int(j*16))
-		/*line kernels2.go:202*/ v15 := *row.At[float64](v11 + int(j*16) + 8)
-		/*line kernels.go:25*/ v16 := float64(v3 * v13)
-		/*line kernels.go:25*/ v17 := float64(v4 * v14)
-		/*line kernels.go:25*/ v18 := float64(v5 * v15)
+		/*line kernels2.go:202*/ v13 := *_row.At[float64](v10 + j*16)
+		/*line kernels2.go:202*/ v14 := *_row.At[float64](v11 + j*16)
+		/*line kernels2.go:202*/ v15 := *_row.At[float64](v11 + j*16 + 8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v3 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v4 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v5 * v15)
 		/*line kernels.go:30*/ v19 := v16 + v17 + v18 + v6
-		/*line kernels2.go:202*/ *row.At[float64](v12 + int(j*8)) = v19
+		/*line kernels2.go:202*/ *_row.At[float64](v12 + j*8) = v19
 	}
 	return j
 }
@@ -24525,19 +24513,19 @@ func _restrict2Row2(r *row.State, j, end int) int {
 // _prolong2Row runs prolong2 along a row.
 //
 //line braid_gen.go:1
-func _prolong2Row(r *row.State, j, end int) int {
+func _prolong2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	v8 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0])
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v8 := r.Args[1].Address + v1/2*r.Args[1].Strides[0]
 	/*line kernels2.go:207*/ for ; j < end; j++ {
-		/*line kernels2.go:207*/ v9 := *row.At[int32](v7 + int(j*4))
-		/*line kernels2.go:207*/ v10 := *row.At[int32](v8 + int(int(j/2)*4))
-		/*line kernels2.go:207*/ *row.At[int32](v7 + int(j*4)) = int32(v3*v9) + int32(v4*v10) + v5 + v6
+		/*line kernels2.go:207*/ v9 := *_row.At[int32](v7 + j*4)
+		/*line kernels2.go:207*/ v10 := *_row.At[int32](v8 + _row.Rounded(j/2*4))
+		/*line kernels2.go:207*/ *_row.At[int32](v7 + j*4) = _row.Rounded(v3*v9) + _row.Rounded(v4*v10) + v5 + v6
 	}
 	return j
 }
@@ -24545,19 +24533,19 @@ func _prolong2Row(r *row.State, j, end int) int {
 // _prolong2Row2 runs prolong2 along a row.
 //
 //line braid_gen.go:1
-func _prolong2Row2(r *row.State, j, end int) int {
+func _prolong2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	v8 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0])
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v8 := r.Args[1].Address + v1/2*r.Args[1].Strides[0]
 	/*line kernels2.go:207*/ for ; j < end; j++ {
-		/*line kernels2.go:207*/ v9 := *row.At[uint8](v7 + int(j*1))
-		/*line kernels2.go:207*/ v10 := *row.At[uint8](v8 + int(j/2))
-		/*line kernels2.go:207*/ *row.At[uint8](v7 + int(j*1)) = uint8(v3*v9) + uint8(v4*v10) + v5 + v6
+		/*line kernels2.go:207*/ v9 := *_row.At[uint8](v7 + j*1)
+		/*line kernels2.go:207*/ v10 := *_row.At[uint8](v8 + j/2)
+		/*line kernels2.go:207*/ *_row.At[uint8](v7 + j*1) = _row.Rounded(v3*v9) + _row.Rounded(v4*v10) + v5 + v6
 	}
 	return j
 }
@@ -24565,22 +24553,22 @@ func _prolong2Row2(r *row.State, j, end int) int {
 // _prolong2Row3 runs prolong2 along a row.
 //
 //line braid_gen.go:1
-func _prolong2Row3(r *row.State, j, end int) int {
+func _prolong2Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 24)
-	v6 := r.Args[0].Address + int(v1*r.Args[0].Strides[0])
-	v7 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0])
-	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v2 + 16) * 1)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 24)
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v7 := r.Args[1].Address + v1/2*r.Args[1].Strides[0]
+	/*line kernels.go:25*/ v8 := _row.Rounded(*_row.At[float64](v2 + 16) * 1)
 	/*line kernels2.go:207*/ for ; j < end; j++ {
-		/*line kernels2.go:207*/ v9 := *row.At[float64](v6 + int(j*8))
-		/*line kernels2.go:207*/ v10 := *row.At[float64](v7 + int(int(j/2)*8))
-		/*line kernels.go:25*/ v11 := float64(v3 * v9)
-		/*line kernels.go:25*/ v12 := float64(v4 * v10)
+		/*line kernels2.go:207*/ v9 := *_row.At[float64](v6 + j*8)
+		/*line kernels2.go:207*/ v10 := *_row.At[float64](v7 + _row.Rounded(j/2*8))
+		/*line kernels.go:25*/ v11 := _row.Rounded(v3 * v9)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v4 * v10)
 		/*line kernels.go:30*/ v13 := v11 + v12 + v8 + v5
-		/*line kernels2.go:207*/ *row.At[float64](v6 + int(j*8)) = v13
+		/*line kernels2.go:207*/ *_row.At[float64](v6 + j*8) = v13
 	}
 	return j
 }
@@ -24588,49 +24576,49 @@ func _prolong2Row3(r *row.State, j, end int) int {
 // _burn2Row runs burn2 along a row.
 //
 //line braid_gen.go:1
-func _burn2Row(r *row.State, j, end int) int {
+func _burn2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
 	v4 := v2 + v1*v3
-	v5 := v2 + (v1+*row.At[int](r.Args[3].Address))*v3 + *row.At[int](r.Args[4].Address)*4
+	v5 := v2 + (v1+*_row.At[int](r.Args[3].Address))*v3 + *_row.At[int](r.Args[4].Address)*4
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
-	total := *row.At[bool](v7)
+	total := *_row.At[bool](v7)
 	/*line kernels2.go:214*/ for ; j < end; j++ {
-		/*line kernels2.go:214*/ v8 := row.Max(*row.At[int32](v4 + j*4), *row.At[int32](v5 + j*4)) - 1
-		/*line kernels2.go:215*/ *row.At[int32](v6 + j*4) = v8
-		/*line kernels2.go:216*/ total = row.Or(total, 0 < v8)
+		/*line kernels2.go:214*/ v8 := _row.Max(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)) - 1
+		/*line kernels2.go:215*/ *_row.At[int32](v6 + j*4) = v8
+		/*line kernels2.go:216*/ total = _row.Or(total, 0 < v8)
 	}
-	*row.At[bool](v7) = total
+	*_row.At[bool](v7) = total
 	return j
 }
 
 // _star3Row runs star3 along a row.
 //
 //line braid_gen.go:1
-func _star3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _star3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels.go:30*/ v19 := E(v4*(*row.At[E](v13 + int(j*row.Size[E]()))+*row.At[E](v14 + int(j*row.Size[E]()))-*row.At[E](v15 + int(j*row.Size[E]())))) + E(v5*(*row.At[E](v16 + int(j*row.Size[E]()))-*row.At[E](v13 + int(j*row.Size[E]()) + row.Size[E]())))
-		/*line kernels3.go:13*/ *row.At[E](v18 + int(j*row.Size[E]())) = v19 + E(v6*(*row.At[E](v13 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v17 + int(j*row.Size[E]())))) + v7
+		/*line kernels.go:30*/ v19 := _row.Rounded(v4*(*_row.At[E](v13 + j*_row.Size[E]())+*_row.At[E](v14 + j*_row.Size[E]())-*_row.At[E](v15 + j*_row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v16 + j*_row.Size[E]())-*_row.At[E](v13 + j*_row.Size[E]() + _row.Size[E]())))
+		/*line kernels3.go:13*/ *_row.At[E](v18 + j*_row.Size[E]()) = v19 + _row.Rounded(v6*(*_row.At[E](v13 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v17 + j*_row.Size[E]()))) + v7
 	}
 	return j
 }
@@ -24638,34 +24626,34 @@ func _star3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _star3Row2 runs star3 along a row.
 //
 //line braid_gen.go:1
-func _star3Row2(r *row.State, j, end int) int {
+func _star3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels3.go:8*/ v19 := *row.At[float64](v13 + int(j*8)) + *row.At[float64](v14 + int(j*8)) - *row.At[float64](v15 + int(j*8))
-		/*line kernels3.go:8*/ v20 := *row.At[float64](v16 + int(j*8)) - *row.At[float64](v13 + int(j*8) + 8)
-		/*line kernels3.go:8*/ v21 := *row.At[float64](v13 + int(j*8) - 8) - *row.At[float64](v17 + int(j*8))
-		/*line kernels.go:25*/ v22 := float64(v4 * v19)
-		/*line kernels.go:25*/ v23 := float64(v5 * v20)
-		/*line kernels.go:25*/ v24 := float64(v6 * v21)
+		/*line kernels3.go:8*/ v19 := *_row.At[float64](v13 + j*8) + *_row.At[float64](v14 + j*8) - *_row.At[float64](v15 + j*8)
+		/*line kernels3.go:8*/ v20 := *_row.At[float64](v16 + j*8) - *_row.At[float64](v13 + j*8 + 8)
+		/*line kernels3.go:8*/ v21 := *_row.At[float64](v13 + j*8 - 8) - *_row.At[float64](v17 + j*8)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v4 * v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v5 * v20)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v6 * v21)
 		/*line kernels.go:30*/ v25 := v22 + v23 + v24 + v7
-		/*line kernels3.go:13*/ *row.At[float64](v18 + int(j*8)) = v25
+		/*line kernels3.go:13*/ *_row.At[float64](v18 + j*8) = v25
 	}
 	return j
 }
@@ -24673,107 +24661,107 @@ func _star3Row2(r *row.State, j, end int) int {
 // _starSum3Row runs starSum3 along a row.
 //
 //line braid_gen.go:1
-func _starSum3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _starSum3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
-	total := *row.At[int](v19)
-	total2 := *row.At[E](v20)
+	total := *_row.At[int](v19)
+	total2 := *_row.At[E](v20)
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels.go:30*/ v21 := E(v4*(*row.At[E](v13 + int(j*row.Size[E]()))+*row.At[E](v14 + int(j*row.Size[E]()))-*row.At[E](v15 + int(j*row.Size[E]())))) + E(v5*(*row.At[E](v16 + int(j*row.Size[E]()))-*row.At[E](v13 + int(j*row.Size[E]()) + row.Size[E]())))
-		/*line kernels.go:30*/ v22 := v21 + E(v6*(*row.At[E](v13 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v17 + int(j*row.Size[E]())))) + v7
-		/*line kernels3.go:19*/ *row.At[E](v18 + int(j*row.Size[E]())) = v22
-		/*line kernels3.go:20*/ total = total + int(int(math.Float64bits(float64(v22))>>20))
-		/*line kernels3.go:21*/ total2 = row.Max(total2, v22-*row.At[E](v13 + int(j*row.Size[E]())))
+		/*line kernels.go:30*/ v21 := _row.Rounded(v4*(*_row.At[E](v13 + j*_row.Size[E]())+*_row.At[E](v14 + j*_row.Size[E]())-*_row.At[E](v15 + j*_row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v16 + j*_row.Size[E]())-*_row.At[E](v13 + j*_row.Size[E]() + _row.Size[E]())))
+		/*line kernels.go:30*/ v22 := v21 + _row.Rounded(v6*(*_row.At[E](v13 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v17 + j*_row.Size[E]()))) + v7
+		/*line kernels3.go:19*/ *_row.At[E](v18 + j*_row.Size[E]()) = v22
+		/*line kernels3.go:20*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v22))>>20))
+		/*line kernels3.go:21*/ total2 = _row.Max(total2, v22-*_row.At[E](v13 + j*_row.Size[E]()))
 	}
-	*row.At[int](v19) = total
-	*row.At[E](v20) = total2
+	*_row.At[int](v19) = total
+	*_row.At[E](v20) = total2
 	return j
 }
 
 // _starSum3Row2 runs starSum3 along a row.
 //
 //line braid_gen.go:1
-func _starSum3Row2(r *row.State, j, end int) int {
+func _starSum3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
-	total := *row.At[int](v19)
-	total2 := *row.At[float64](v20)
+	total := *_row.At[int](v19)
+	total2 := *_row.At[float64](v20)
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels3.go:8*/ v21 := *row.At[float64](v13 + int(j*8)) + *row.At[float64](v14 + int(j*8)) - *row.At[float64](v15 + int(j*8))
-		/*line kernels3.go:8*/ v22 := *row.At[float64](v16 + int(j*8)) - *row.At[float64](v13 + int(j*8) + 8)
-		/*line kernels3.go:8*/ v23 := *row.At[float64](v13 + int(j*8) - 8) - *row.At[float64](v17 + int(j*8))
-		/*line kernels.go:25*/ v24 := float64(v4 * v21)
-		/*line kernels.go:25*/ v25 := float64(v5 * v22)
-		/*line kernels.go:25*/ v26 := float64(v6 * v23)
+		/*line kernels3.go:8*/ v21 := *_row.At[float64](v13 + j*8) + *_row.At[float64](v14 + j*8) - *_row.At[float64](v15 + j*8)
+		/*line kernels3.go:8*/ v22 := *_row.At[float64](v16 + j*8) - *_row.At[float64](v13 + j*8 + 8)
+		/*line kernels3.go:8*/ v23 := *_row.At[float64](v13 + j*8 - 8) - *_row.At[float64](v17 + j*8)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v4 * v21)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v5 * v22)
+		/*line kernels.go:25*/ v26 := _row.Rounded(v6 * v23)
 		/*line kernels.go:30*/ v27 := v24 + v25 + v26 + v7
-		/*line kernels3.go:19*/ *row.At[float64](v18 + int(j*8)) = v27
-		/*line kernels3.go:20*/ total = total + int(int(math.Float64bits(v27)>>20))
-		/*line kernels3.go:21*/ total2 = row.Max(total2, v27-*row.At[float64](v13 + int(j*8)))
+		/*line kernels3.go:19*/ *_row.At[float64](v18 + j*8) = v27
+		/*line kernels3.go:20*/ total = total + _row.Convert[int](int(math.Float64bits(v27)>>20))
+		/*line kernels3.go:21*/ total2 = _row.Max(total2, v27-*_row.At[float64](v13 + j*8))
 	}
-	*row.At[int](v19) = total
-	*row.At[float64](v20) = total2
+	*_row.At[int](v19) = total
+	*_row.At[float64](v20) = total2
 	return j
 }
 
 // _shifted3Row runs shifted3 along a row.
 //
 //line braid_gen.go:1
-func _shifted3Row(r *row.State, j, end int) int {
+func _shifted3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := v8 + int(v1*v9) + int(v2*v10)
-	v12 := v8 + int((v1+*row.At[int](r.Args[3].Address))*v9) + int((v2+*row.At[int](r.Args[4].Address))*v10) + int(*row.At[int](r.Args[5].Address)*4)
-	v13 := v8 + int((v1+*row.At[int](r.Args[6].Address))*v9) + int((v2+*row.At[int](r.Args[7].Address))*v10) + int(*row.At[int](r.Args[8].Address)*4)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v11 := v8 + v1*v9 + v2*v10
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + _row.Rounded(*_row.At[int](r.Args[5].Address)*4)
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + _row.Rounded(*_row.At[int](r.Args[8].Address)*4)
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:26*/ for ; j < end; j++ {
-		/*line kernels3.go:26*/ v15 := *row.At[int32](v11 + int(j*4))
-		/*line kernels3.go:26*/ v16 := *row.At[int32](v12 + int(j*4))
-		/*line kernels3.go:26*/ v17 := *row.At[int32](v13 + int(j*4))
-		/*line kernels3.go:26*/ *row.At[int32](v14 + int(j*4)) = int32(v4*v15) + int32(v5*v16) + int32(v6*v17) + v7
+		/*line kernels3.go:26*/ v15 := *_row.At[int32](v11 + j*4)
+		/*line kernels3.go:26*/ v16 := *_row.At[int32](v12 + j*4)
+		/*line kernels3.go:26*/ v17 := *_row.At[int32](v13 + j*4)
+		/*line kernels3.go:26*/ *_row.At[int32](v14 + j*4) = _row.Rounded(v4*v15) + _row.Rounded(v5*v16) + _row.Rounded(v6*v17) + v7
 	}
 	return j
 }
@@ -24781,26 +24769,26 @@ func _shifted3Row(r *row.State, j, end int) int {
 // _shifted3Row2 runs shifted3 along a row.
 //
 //line braid_gen.go:1
-func _shifted3Row2(r *row.State, j, end int) int {
+func _shifted3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := v8 + int(v1*v9) + int(v2*v10)
-	v12 := v8 + int((v1+*row.At[int](r.Args[3].Address))*v9) + int((v2+*row.At[int](r.Args[4].Address))*v10) + *row.At[int](r.Args[5].Address)
-	v13 := v8 + int((v1+*row.At[int](r.Args[6].Address))*v9) + int((v2+*row.At[int](r.Args[7].Address))*v10) + *row.At[int](r.Args[8].Address)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v11 := v8 + v1*v9 + v2*v10
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + *_row.At[int](r.Args[5].Address)
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + *_row.At[int](r.Args[8].Address)
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:26*/ for ; j < end; j++ {
-		/*line kernels3.go:26*/ v15 := *row.At[uint8](v11 + int(j*1))
-		/*line kernels3.go:26*/ v16 := *row.At[uint8](v12 + int(j*1))
-		/*line kernels3.go:26*/ v17 := *row.At[uint8](v13 + int(j*1))
-		/*line kernels3.go:26*/ *row.At[uint8](v14 + int(j*1)) = uint8(v4*v15) + uint8(v5*v16) + uint8(v6*v17) + v7
+		/*line kernels3.go:26*/ v15 := *_row.At[uint8](v11 + j*1)
+		/*line kernels3.go:26*/ v16 := *_row.At[uint8](v12 + j*1)
+		/*line kernels3.go:26*/ v17 := *_row.At[uint8](v13 + j*1)
+		/*line kernels3.go:26*/ *_row.At[uint8](v14 + j*1) = _row.Rounded(v4*v15) + _row.Rounded(v5*v16) + _row.Rounded(v6*v17) + v7
 	}
 	return j
 }
@@ -24808,30 +24796,30 @@ func _shifted3Row2(r *row.State, j, end int) int {
 // _shifted3Row3 runs shifted3 along a row.
 //
 //line braid_gen.go:1
-func _shifted3Row3(r *row.State, j, end int) int {
+func _shifted3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := v8 + int(v1*v9) + int(v2*v10)
-	v12 := v8 + int((v1+*row.At[int](r.Args[3].Address))*v9) + int((v2+*row.At[int](r.Args[4].Address))*v10) + int(*row.At[int](r.Args[5].Address)*8)
-	v13 := v8 + int((v1+*row.At[int](r.Args[6].Address))*v9) + int((v2+*row.At[int](r.Args[7].Address))*v10) + int(*row.At[int](r.Args[8].Address)*8)
-	v14 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v11 := v8 + v1*v9 + v2*v10
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + _row.Rounded(*_row.At[int](r.Args[5].Address)*8)
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + _row.Rounded(*_row.At[int](r.Args[8].Address)*8)
+	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:26*/ for ; j < end; j++ {
-		/*line kernels3.go:26*/ v15 := *row.At[float64](v11 + int(j*8))
-		/*line kernels3.go:26*/ v16 := *row.At[float64](v12 + int(j*8))
-		/*line kernels3.go:26*/ v17 := *row.At[float64](v13 + int(j*8))
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
-		/*line kernels.go:25*/ v19 := float64(v5 * v16)
-		/*line kernels.go:25*/ v20 := float64(v6 * v17)
+		/*line kernels3.go:26*/ v15 := *_row.At[float64](v11 + j*8)
+		/*line kernels3.go:26*/ v16 := *_row.At[float64](v12 + j*8)
+		/*line kernels3.go:26*/ v17 := *_row.At[float64](v13 + j*8)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v5 * v16)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v6 * v17)
 		/*line kernels.go:30*/ v21 := v18 + v19 + v20 + v7
-		/*line kernels3.go:26*/ *row.At[float64](v14 + int(j*8)) = v21
+		/*line kernels3.go:26*/ *_row.At[float64](v14 + j*8) = v21
 	}
 	return j
 }
@@ -24839,27 +24827,27 @@ func _shifted3Row3(r *row.State, j, end int) int {
 // _couple3Row runs couple3 along a row.
 //
 //line braid_gen.go:1
-func _couple3Row(r *row.State, j, end int) int {
+func _couple3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + int(*row.At[int](v8 + 16)*4)
-	v13 := v9 + int((v1+*row.At[int](v8 + 24))*v10) + int((v2+*row.At[int](v8 + 32))*v11) + int(*row.At[int](v8 + 40)*4)
-	v14 := r.Args[2].Address + int((v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0]) + int((v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1]) + int(*row.At[int](v8 + 64)*4)
-	v15 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + _row.Rounded(*_row.At[int](v8 + 16)*4)
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + _row.Rounded(*_row.At[int](v8 + 40)*4)
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + _row.Rounded(*_row.At[int](v8 + 64)*4)
+	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:31*/ for ; j < end; j++ {
-		/*line kernels3.go:31*/ v16 := *row.At[int32](v12 + int(j*4))
-		/*line kernels3.go:32*/ v17 := *row.At[int32](v13 + int(j*4))
-		/*line kernels3.go:33*/ v18 := *row.At[int32](v14 + int(j*4))
-		/*line kernels3.go:33*/ *row.At[int32](v15 + int(j*4)) = int32(v4*v16) + int32(v5*v17) + int32(v6*v18) + v7
+		/*line kernels3.go:31*/ v16 := *_row.At[int32](v12 + j*4)
+		/*line kernels3.go:32*/ v17 := *_row.At[int32](v13 + j*4)
+		/*line kernels3.go:33*/ v18 := *_row.At[int32](v14 + j*4)
+		/*line kernels3.go:33*/ *_row.At[int32](v15 + j*4) = _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + _row.Rounded(v6*v18) + v7
 	}
 	return j
 }
@@ -24867,27 +24855,27 @@ func _couple3Row(r *row.State, j, end int) int {
 // _couple3Row2 runs couple3 along a row.
 //
 //line braid_gen.go:1
-func _couple3Row2(r *row.State, j, end int) int {
+func _couple3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + *row.At[int](v8 + 16)
-	v13 := v9 + int((v1+*row.At[int](v8 + 24))*v10) + int((v2+*row.At[int](v8 + 32))*v11) + *row.At[int](v8 + 40)
-	v14 := r.Args[2].Address + int((v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0]) + int((v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1]) + *row.At[int](v8 + 64)
-	v15 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + *_row.At[int](v8 + 40)
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + *_row.At[int](v8 + 64)
+	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:31*/ for ; j < end; j++ {
-		/*line kernels3.go:31*/ v16 := *row.At[uint8](v12 + int(j*1))
-		/*line kernels3.go:32*/ v17 := *row.At[uint8](v13 + int(j*1))
-		/*line kernels3.go:33*/ v18 := *row.At[uint8](v14 + int(j*1))
-		/*line kernels3.go:33*/ *row.At[uint8](v15 + int(j*1)) = uint8(v4*v16) + uint8(v5*v17) + uint8(v6*v18) + v7
+		/*line kernels3.go:31*/ v16 := *_row.At[uint8](v12 + j*1)
+		/*line kernels3.go:32*/ v17 := *_row.At[uint8](v13 + j*1)
+		/*line kernels3.go:33*/ v18 := *_row.At[uint8](v14 + j*1)
+		/*line kernels3.go:33*/ *_row.At[uint8](v15 + j*1) = _row.Rounded(v4*v16) + _row.Rounded(v5*v17) + _row.Rounded(v6*v18) + v7
 	}
 	return j
 }
@@ -24895,31 +24883,31 @@ func _couple3Row2(r *row.State, j, end int) int {
 // _couple3Row3 runs couple3 along a row.
 //
 //line braid_gen.go:1
-func _couple3Row3(r *row.State, j, end int) int {
+func _couple3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + int(*row.At[int](v8 + 16)*8)
-	v13 := v9 + int((v1+*row.At[int](v8 + 24))*v10) + int((v2+*row.At[int](v8 + 32))*v11) + int(*row.At[int](v8 + 40)*8)
-	v14 := r.Args[2].Address + int((v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0]) + int((v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1]) + int(*row.At[int](v8 + 64)*8)
-	v15 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + _row.Rounded(*_row.At[int](v8 + 16)*8)
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + _row.Rounded(*_row.At[int](v8 + 40)*8)
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + _row.Rounded(*_row.At[int](v8 + 64)*8)
+	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:31*/ for ; j < end; j++ {
-		/*line kernels3.go:31*/ v16 := *row.At[float64](v12 + int(j*8))
-		/*line kernels3.go:32*/ v17 := *row.At[float64](v13 + int(j*8))
-		/*line kernels3.go:33*/ v18 := *row.At[float64](v14 + int(j*8))
-		/*line kernels.go:25*/ v19 := float64(v4 * v16)
-		/*line kernels.go:25*/ v20 := float64(v5 * v17)
-		/*line kernels.go:25*/ v21 := float64(v6 * v18)
+		/*line kernels3.go:31*/ v16 := *_row.At[float64](v12 + j*8)
+		/*line kernels3.go:32*/ v17 := *_row.At[float64](v13 + j*8)
+		/*line kernels3.go:33*/ v18 := *_row.At[float64](v14 + j*8)
+		/*line kernels.go:25*/ v19 := _row.Rounded(v4 * v16)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v5 * v17)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v6 * v18)
 		/*line kernels.go:30*/ v22 := v19 + v20 + v21 + v7
-		/*line kernels3.go:33*/ *row.At[float64](v15 + int(j*8)) = v22
+		/*line kernels3.go:33*/ *_row.At[float64](v15 + j*8) = v22
 	}
 	return j
 }
@@ -24927,29 +24915,29 @@ func _couple3Row3(r *row.State, j, end int) int {
 // _upwind3Row runs upwind3 along a row.
 //
 //line braid_gen.go:1
-func _upwind3Row(r *row.State, j, end int) int {
+func _upwind3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := int(v2 * v11)
-	v13 := v9 + int(v1*v10)
+	v12 := v2 * v11
+	v13 := v9 + v1*v10
 	v14 := v13 + v12
 	v15 := v9 + v12
-	v16 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:39*/ for ; j < end; j++ {
-		/*line kernels3.go:39*/ v17 := *row.At[int32](v14 + int(j*4))
-		/*line kernels3.go:39*/ v18 := row.If[int](v17 < *row.At[int32](v8 + int(j*4)), -1, 1)
-		/*line kernels3.go:42*/ v19 := *row.At[int32](v15 + int((v1+v18)*v10) + int(j*4))
-		/*line kernels3.go:42*/ v20 := *row.At[int32](v13 + int((v2-v18)*v11) + int(v18*4) + int(j*4))
-		/*line kernels3.go:42*/ *row.At[int32](v16 + int(j*4)) = int32(v4*v17) + int32(v5*v19) + int32(v6*v20) + v7
+		/*line kernels3.go:39*/ v17 := *_row.At[int32](v14 + j*4)
+		/*line kernels3.go:39*/ v18 := _row.If[int](v17 < *_row.At[int32](v8 + j*4), -1, 1)
+		/*line kernels3.go:42*/ v19 := *_row.At[int32](v15 + (v1+v18)*v10 + j*4)
+		/*line kernels3.go:42*/ v20 := *_row.At[int32](v13 + (v2-v18)*v11 + _row.Rounded(v18*4) + j*4)
+		/*line kernels3.go:42*/ *_row.At[int32](v16 + j*4) = _row.Rounded(v4*v17) + _row.Rounded(v5*v19) + _row.Rounded(v6*v20) + v7
 	}
 	return j
 }
@@ -24957,29 +24945,29 @@ func _upwind3Row(r *row.State, j, end int) int {
 // _upwind3Row2 runs upwind3 along a row.
 //
 //line braid_gen.go:1
-func _upwind3Row2(r *row.State, j, end int) int {
+func _upwind3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := int(v2 * v11)
-	v13 := v9 + int(v1*v10)
+	v12 := v2 * v11
+	v13 := v9 + v1*v10
 	v14 := v13 + v12
 	v15 := v9 + v12
-	v16 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:39*/ for ; j < end; j++ {
-		/*line kernels3.go:39*/ v17 := *row.At[uint8](v14 + int(j*1))
-		/*line kernels3.go:39*/ v18 := row.If[int](v17 < *row.At[uint8](v8 + int(j*1)), -1, 1)
-		/*line kernels3.go:42*/ v19 := *row.At[uint8](v15 + int((v1+v18)*v10) + int(j*1))
-		/*line kernels3.go:42*/ v20 := *row.At[uint8](v13 + int((v2-v18)*v11) + v18 + int(j*1))
-		/*line kernels3.go:42*/ *row.At[uint8](v16 + int(j*1)) = uint8(v4*v17) + uint8(v5*v19) + uint8(v6*v20) + v7
+		/*line kernels3.go:39*/ v17 := *_row.At[uint8](v14 + j*1)
+		/*line kernels3.go:39*/ v18 := _row.If[int](v17 < *_row.At[uint8](v8 + j*1), -1, 1)
+		/*line kernels3.go:42*/ v19 := *_row.At[uint8](v15 + (v1+v18)*v10 + j*1)
+		/*line kernels3.go:42*/ v20 := *_row.At[uint8](v13 + (v2-v18)*v11 + v18 + j*1)
+		/*line kernels3.go:42*/ *_row.At[uint8](v16 + j*1) = _row.Rounded(v4*v17) + _row.Rounded(v5*v19) + _row.Rounded(v6*v20) + v7
 	}
 	return j
 }
@@ -24987,33 +24975,33 @@ func _upwind3Row2(r *row.State, j, end int) int {
 // _upwind3Row3 runs upwind3 along a row.
 //
 //line braid_gen.go:1
-func _upwind3Row3(r *row.State, j, end int) int {
+func _upwind3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := int(v2 * v11)
-	v13 := v9 + int(v1*v10)
+	v12 := v2 * v11
+	v13 := v9 + v1*v10
 	v14 := v13 + v12
 	v15 := v9 + v12
-	v16 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:39*/ for ; j < end; j++ {
-		/*line kernels3.go:39*/ v17 := *row.At[float64](v14 + int(j*8))
-		/*line kernels3.go:39*/ v18 := row.If[int](v17 < *row.At[float64](v8 + int(j*8)), -1, 1)
-		/*line kernels3.go:42*/ v19 := *row.At[float64](v15 + int((v1+v18)*v10) + int(j*8))
-		/*line kernels3.go:42*/ v20 := *row.At[float64](v13 + int((v2-v18)*v11) + int(v18*8) + int(j*8))
-		/*line kernels.go:25*/ v21 := float64(v4 * v17)
-		/*line kernels.go:25*/ v22 := float64(v5 * v19)
-		/*line kernels.go:25*/ v23 := float64(v6 * v20)
+		/*line kernels3.go:39*/ v17 := *_row.At[float64](v14 + j*8)
+		/*line kernels3.go:39*/ v18 := _row.If[int](v17 < *_row.At[float64](v8 + j*8), -1, 1)
+		/*line kernels3.go:42*/ v19 := *_row.At[float64](v15 + (v1+v18)*v10 + j*8)
+		/*line kernels3.go:42*/ v20 := *_row.At[float64](v13 + (v2-v18)*v11 + _row.Rounded(v18*8) + j*8)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v4 * v17)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v6 * v20)
 		/*line kernels.go:30*/ v24 := v21 + v22 + v23 + v7
-		/*line kernels3.go:42*/ *row.At[float64](v16 + int(j*8)) = v24
+		/*line kernels3.go:42*/ *_row.At[float64](v16 + j*8) = v24
 	}
 	return j
 }
@@ -25021,32 +25009,32 @@ func _upwind3Row3(r *row.State, j, end int) int {
 // _masked3Row runs masked3 along a row.
 //
 //line braid_gen.go:1
-func _masked3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _masked3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
-	v8 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := int(v2 * v11)
-	v13 := v9 + int(v1*v10)
+	v12 := v2 * v11
+	v13 := v9 + v1*v10
 	v14 := v13 + v12
-	v15 := v9 + int((v1-1)*v10) + v12
-	v16 := v13 + int((v2+1)*v11)
-	v17 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v15 := v9 + (v1-1)*v10 + v12
+	v16 := v13 + (v2+1)*v11
+	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:47*/ for ; j < end; j++ {
-		/*line kernels3.go:47*/ if !*row.At[bool](v8 + int(j*1)) {
+		/*line kernels3.go:47*/ if !*_row.At[bool](v8 + j*1) {
 			continue
 		}
-		/*line kernels3.go:48*/ v18 := *row.At[E](v14 + int(j*row.Size[E]()))
-		/*line kernels3.go:48*/ v19 := *row.At[E](v15 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernels3.go:48*/ v20 := *row.At[E](v16 + int(j*row.Size[E]()))
-		/*line kernels3.go:48*/ *row.At[E](v17 + int(j*row.Size[E]())) = E(v4*v18) + E(v5*v19) + E(v6*v20) + v7
+		/*line kernels3.go:48*/ v18 := *_row.At[E](v14 + j*_row.Size[E]())
+		/*line kernels3.go:48*/ v19 := *_row.At[E](v15 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernels3.go:48*/ v20 := *_row.At[E](v16 + j*_row.Size[E]())
+		/*line kernels3.go:48*/ *_row.At[E](v17 + j*_row.Size[E]()) = _row.Rounded(v4*v18) + _row.Rounded(v5*v19) + _row.Rounded(v6*v20) + v7
 	}
 	return j
 }
@@ -25054,36 +25042,36 @@ func _masked3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _masked3Row2 runs masked3 along a row.
 //
 //line braid_gen.go:1
-func _masked3Row2(r *row.State, j, end int) int {
+func _masked3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := int(v2 * v11)
-	v13 := v9 + int(v1*v10)
+	v12 := v2 * v11
+	v13 := v9 + v1*v10
 	v14 := v13 + v12
-	v15 := v9 + int((v1-1)*v10) + v12
-	v16 := v13 + int((v2+1)*v11)
-	v17 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v15 := v9 + (v1-1)*v10 + v12
+	v16 := v13 + (v2+1)*v11
+	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:47*/ for ; j < end; j++ {
-		/*line kernels3.go:47*/ if !*row.At[bool](v8 + int(j*1)) {
+		/*line kernels3.go:47*/ if !*_row.At[bool](v8 + j*1) {
 			continue
 		}
-		/*line kernels3.go:48*/ v18 := *row.At[float64](v14 + int(j*8))
-		/*line kernels3.go:48*/ v19 := *row.At[float64](v15 + int(j*8) + 8)
-		/*line kernels3.go:48*/ v20 := *row.At[float64](v16 + int(j*8))
-		/*line kernels.go:25*/ v21 := float64(v4 * v18)
-		/*line kernels.go:25*/ v22 := float64(v5 * v19)
-		/*line kernels.go:25*/ v23 := float64(v6 * v20)
+		/*line kernels3.go:48*/ v18 := *_row.At[float64](v14 + j*8)
+		/*line kernels3.go:48*/ v19 := *_row.At[float64](v15 + j*8 + 8)
+		/*line kernels3.go:48*/ v20 := *_row.At[float64](v16 + j*8)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v4 * v18)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v6 * v20)
 		/*line kernels.go:30*/ v24 := v21 + v22 + v23 + v7
-		/*line kernels3.go:48*/ *row.At[float64](v17 + int(j*8)) = v24
+		/*line kernels3.go:48*/ *_row.At[float64](v17 + j*8) = v24
 	}
 	return j
 }
@@ -25091,23 +25079,23 @@ func _masked3Row2(r *row.State, j, end int) int {
 // _flat3Row runs flat3 along a row.
 //
 //line braid_gen.go:1
-func _flat3Row(r *row.State, j, end int) int {
+func _flat3Row(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
-	v8 := int(int((int(r.Index[0]*v6)+r.Index[1])*v7) * 4)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
+	v8 := _row.Rounded(_row.Rounded((r.Index[0]*v6+r.Index[1])*v7) * 4)
 	v9 := r.Args[1].Address + v8
-	v10 := v9 + int(int(v6*v7)*-4)
-	v11 := v9 + int(v7*4)
+	v10 := v9 + _row.Rounded(_row.Rounded(v6*v7)*-4)
+	v11 := v9 + _row.Rounded(v7*4)
 	v12 := r.Args[0].Address + v8
 	/*line kernels3.go:55*/ for ; j < end; j++ {
-		/*line kernels3.go:55*/ v13 := *row.At[int32](v9 + int(j*4))
-		/*line kernels3.go:55*/ v14 := *row.At[int32](v11 + int(j*4))
-		/*line kernels3.go:55*/ *row.At[int32](v12 + int(j*4)) = int32(v2*v13) + int32(v3*(*row.At[int32](v10 + int(j*4))-*row.At[int32](v9 + int(j*4) + 4))) + int32(v4*v14) + v5
+		/*line kernels3.go:55*/ v13 := *_row.At[int32](v9 + j*4)
+		/*line kernels3.go:55*/ v14 := *_row.At[int32](v11 + j*4)
+		/*line kernels3.go:55*/ *_row.At[int32](v12 + j*4) = _row.Rounded(v2*v13) + _row.Rounded(v3*(*_row.At[int32](v10 + j*4)-*_row.At[int32](v9 + j*4 + 4))) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -25115,23 +25103,23 @@ func _flat3Row(r *row.State, j, end int) int {
 // _flat3Row2 runs flat3 along a row.
 //
 //line braid_gen.go:1
-func _flat3Row2(r *row.State, j, end int) int {
+func _flat3Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
-	/*line kernels3.go:54*/ v8 := int((int(r.Index[0]*v6) + r.Index[1]) * v7)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
+	/*line kernels3.go:54*/ v8 := _row.Rounded((r.Index[0]*v6 + r.Index[1]) * v7)
 	v9 := r.Args[1].Address + v8
-	v10 := v9 - int(v6*v7)
+	v10 := v9 - _row.Rounded(v6*v7)
 	v11 := v9 + v7
 	v12 := r.Args[0].Address + v8
 	/*line kernels3.go:55*/ for ; j < end; j++ {
-		/*line kernels3.go:55*/ v13 := *row.At[uint8](v9 + int(j*1))
-		/*line kernels3.go:55*/ v14 := *row.At[uint8](v11 + int(j*1))
-		/*line kernels3.go:55*/ *row.At[uint8](v12 + int(j*1)) = uint8(v2*v13) + uint8(v3*(*row.At[uint8](v10 + int(j*1))-*row.At[uint8](v9 + int(j*1) + 1))) + uint8(v4*v14) + v5
+		/*line kernels3.go:55*/ v13 := *_row.At[uint8](v9 + j*1)
+		/*line kernels3.go:55*/ v14 := *_row.At[uint8](v11 + j*1)
+		/*line kernels3.go:55*/ *_row.At[uint8](v12 + j*1) = _row.Rounded(v2*v13) + _row.Rounded(v3*(*_row.At[uint8](v10 + j*1)-*_row.At[uint8](v9 + j*1 + 1))) + _row.Rounded(v4*v14) + v5
 	}
 	return j
 }
@@ -25139,28 +25127,28 @@ func _flat3Row2(r *row.State, j, end int) int {
 // _flat3Row3 runs flat3 along a row.
 //
 //line braid_gen.go:1
-func _flat3Row3(r *row.State, j, end int) int {
+func _flat3Row3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
-	v8 := int(int((int(r.Index[0]*v6)+r.Index[1])*v7) * 8)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
+	v8 := _row.Rounded(_row.Rounded((r.Index[0]*v6+r.Index[1])*v7) * 8)
 	v9 := r.Args[1].Address + v8
-	v10 := v9 + int(int(v6*v7)*-8)
-	v11 := v9 + int(v7*8)
+	v10 := v9 + _row.Rounded(_row.Rounded(v6*v7)*-8)
+	v11 := v9 + _row.Rounded(v7*8)
 	v12 := r.Args[0].Address + v8
 	/*line kernels3.go:55*/ for ; j < end; j++ {
-		/*line kernels3.go:55*/ v13 := *row.At[float64](v9 + int(j*8))
-		/*line kernels3.go:55*/ v14 := *row.At[float64](v10 + int(j*8)) - *row.At[float64](v9 + int(j*8) + 8)
-		/*line kernels3.go:55*/ v15 := *row.At[float64](v11 + int(j*8))
-		/*line kernels.go:25*/ v16 := float64(v2 * v13)
-		/*line kernels.go:25*/ v17 := float64(v3 * v14)
-		/*line kernels.go:25*/ v18 := float64(v4 * v15)
+		/*line kernels3.go:55*/ v13 := *_row.At[float64](v9 + j*8)
+		/*line kernels3.go:55*/ v14 := *_row.At[float64](v10 + j*8) - *_row.At[float64](v9 + j*8 + 8)
+		/*line kernels3.go:55*/ v15 := *_row.At[float64](v11 + j*8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v2 * v13)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v3 * v14)
+		/*line kernels.go:25*/ v18 := _row.Rounded(v4 * v15)
 		/*line kernels.go:30*/ v19 := v16 + v17 + v18 + v5
-		/*line kernels3.go:55*/ *row.At[float64](v12 + int(j*8)) = v19
+		/*line kernels3.go:55*/ *_row.At[float64](v12 + j*8) = v19
 	}
 	return j
 }
@@ -25168,29 +25156,29 @@ func _flat3Row3(r *row.State, j, end int) int {
 // _leap3Row runs leap3 along a row.
 //
 //line braid_gen.go:1
-func _leap3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _leap3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels.go:30*/ v20 := E(v4*(*row.At[E](v13 + int(j*row.Size[E]()))+*row.At[E](v14 + int(j*row.Size[E]()))-*row.At[E](v15 + int(j*row.Size[E]())))) + E(v5*(*row.At[E](v16 + int(j*row.Size[E]()))-*row.At[E](v13 + int(j*row.Size[E]()) + row.Size[E]())))
-		/*line kernels3.go:60*/ *row.At[E](v19 + int(j*row.Size[E]())) = v20 + E(v6*(*row.At[E](v13 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v17 + int(j*row.Size[E]())))) + v7 - *row.At[E](v18 + int(j*row.Size[E]()))
+		/*line kernels.go:30*/ v20 := _row.Rounded(v4*(*_row.At[E](v13 + j*_row.Size[E]())+*_row.At[E](v14 + j*_row.Size[E]())-*_row.At[E](v15 + j*_row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v16 + j*_row.Size[E]())-*_row.At[E](v13 + j*_row.Size[E]() + _row.Size[E]())))
+		/*line kernels3.go:60*/ *_row.At[E](v19 + j*_row.Size[E]()) = v20 + _row.Rounded(v6*(*_row.At[E](v13 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v17 + j*_row.Size[E]()))) + v7 - *_row.At[E](v18 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -25198,35 +25186,35 @@ func _leap3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _leap3Row2 runs leap3 along a row.
 //
 //line braid_gen.go:1
-func _leap3Row2(r *row.State, j, end int) int {
+func _leap3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := v12 + int((v2-1)*v10)
-	v17 := v8 + int((v1+1)*v9) + v11
-	v18 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := v12 + (v2-1)*v10
+	v17 := v8 + (v1+1)*v9 + v11
+	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:8*/ for ; j < end; j++ {
-		/*line kernels3.go:8*/ v20 := *row.At[float64](v13 + int(j*8)) + *row.At[float64](v14 + int(j*8)) - *row.At[float64](v15 + int(j*8))
-		/*line kernels3.go:8*/ v21 := *row.At[float64](v16 + int(j*8)) - *row.At[float64](v13 + int(j*8) + 8)
-		/*line kernels3.go:8*/ v22 := *row.At[float64](v13 + int(j*8) - 8) - *row.At[float64](v17 + int(j*8))
-		/*line kernels.go:25*/ v23 := float64(v4 * v20)
-		/*line kernels.go:25*/ v24 := float64(v5 * v21)
-		/*line kernels.go:25*/ v25 := float64(v6 * v22)
+		/*line kernels3.go:8*/ v20 := *_row.At[float64](v13 + j*8) + *_row.At[float64](v14 + j*8) - *_row.At[float64](v15 + j*8)
+		/*line kernels3.go:8*/ v21 := *_row.At[float64](v16 + j*8) - *_row.At[float64](v13 + j*8 + 8)
+		/*line kernels3.go:8*/ v22 := *_row.At[float64](v13 + j*8 - 8) - *_row.At[float64](v17 + j*8)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v4 * v20)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v5 * v21)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v6 * v22)
 		/*line kernels.go:30*/ v26 := v23 + v24 + v25 + v7
-		/*line kernels3.go:60*/ *row.At[float64](v19 + int(j*8)) = v26 - *row.At[float64](v18 + int(j*8))
+		/*line kernels3.go:60*/ *_row.At[float64](v19 + j*8) = v26 - *_row.At[float64](v18 + j*8)
 	}
 	return j
 }
@@ -25234,29 +25222,29 @@ func _leap3Row2(r *row.State, j, end int) int {
 // _curl3Row runs curl3 along a row.
 //
 //line braid_gen.go:1
-func _curl3Row(r *row.State, j, end int) int {
+func _curl3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + int(*row.At[int](v8 + 16)*4)
-	v13 := v9 + int(v1*v10) + int(v2*v11)
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + _row.Rounded(*_row.At[int](v8 + 16)*4)
+	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + int((v1+*row.At[int](v8 + 24))*v15) + int((v2+*row.At[int](v8 + 32))*v16) + int(*row.At[int](v8 + 40)*4)
-	v18 := v14 + int(v1*v15) + int(v2*v16)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + _row.Rounded(*_row.At[int](v8 + 40)*4)
+	v18 := v14 + v1*v15 + v2*v16
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:65*/ for ; j < end; j++ {
-		/*line kernels3.go:67*/ v20 := *row.At[int32](v19 + int(j*4))
-		/*line kernels3.go:67*/ *row.At[int32](v19 + int(j*4)) = int32(v4*v20) + int32(v5*(*row.At[int32](v12 + int(j*4))-*row.At[int32](v13 + int(j*4)))) + int32(v6*(*row.At[int32](v17 + int(j*4))-*row.At[int32](v18 + int(j*4)))) + v7
+		/*line kernels3.go:67*/ v20 := *_row.At[int32](v19 + j*4)
+		/*line kernels3.go:67*/ *_row.At[int32](v19 + j*4) = _row.Rounded(v4*v20) + _row.Rounded(v5*(*_row.At[int32](v12 + j*4)-*_row.At[int32](v13 + j*4))) + _row.Rounded(v6*(*_row.At[int32](v17 + j*4)-*_row.At[int32](v18 + j*4))) + v7
 	}
 	return j
 }
@@ -25264,29 +25252,29 @@ func _curl3Row(r *row.State, j, end int) int {
 // _curl3Row2 runs curl3 along a row.
 //
 //line braid_gen.go:1
-func _curl3Row2(r *row.State, j, end int) int {
+func _curl3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + *row.At[int](v8 + 16)
-	v13 := v9 + int(v1*v10) + int(v2*v11)
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)
+	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + int((v1+*row.At[int](v8 + 24))*v15) + int((v2+*row.At[int](v8 + 32))*v16) + *row.At[int](v8 + 40)
-	v18 := v14 + int(v1*v15) + int(v2*v16)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + *_row.At[int](v8 + 40)
+	v18 := v14 + v1*v15 + v2*v16
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:65*/ for ; j < end; j++ {
-		/*line kernels3.go:67*/ v20 := *row.At[uint8](v19 + int(j*1))
-		/*line kernels3.go:67*/ *row.At[uint8](v19 + int(j*1)) = uint8(v4*v20) + uint8(v5*(*row.At[uint8](v12 + int(j*1))-*row.At[uint8](v13 + int(j*1)))) + uint8(v6*(*row.At[uint8](v17 + int(j*1))-*row.At[uint8](v18 + int(j*1)))) + v7
+		/*line kernels3.go:67*/ v20 := *_row.At[uint8](v19 + j*1)
+		/*line kernels3.go:67*/ *_row.At[uint8](v19 + j*1) = _row.Rounded(v4*v20) + _row.Rounded(v5*(*_row.At[uint8](v12 + j*1)-*_row.At[uint8](v13 + j*1))) + _row.Rounded(v6*(*_row.At[uint8](v17 + j*1)-*_row.At[uint8](v18 + j*1))) + v7
 	}
 	return j
 }
@@ -25294,35 +25282,35 @@ func _curl3Row2(r *row.State, j, end int) int {
 // _curl3Row3 runs curl3 along a row.
 //
 //line braid_gen.go:1
-func _curl3Row3(r *row.State, j, end int) int {
+func _curl3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + int((v1+*row.At[int](v8))*v10) + int((v2+*row.At[int](v8 + 8))*v11) + int(*row.At[int](v8 + 16)*8)
-	v13 := v9 + int(v1*v10) + int(v2*v11)
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + _row.Rounded(*_row.At[int](v8 + 16)*8)
+	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + int((v1+*row.At[int](v8 + 24))*v15) + int((v2+*row.At[int](v8 + 32))*v16) + int(*row.At[int](v8 + 40)*8)
-	v18 := v14 + int(v1*v15) + int(v2*v16)
-	v19 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + _row.Rounded(*_row.At[int](v8 + 40)*8)
+	v18 := v14 + v1*v15 + v2*v16
+	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:65*/ for ; j < end; j++ {
-		/*line kernels3.go:65*/ v20 := *row.At[float64](v12 + int(j*8)) - *row.At[float64](v13 + int(j*8))
-		/*line kernels3.go:66*/ v21 := *row.At[float64](v17 + int(j*8)) - *row.At[float64](v18 + int(j*8))
-		/*line kernels3.go:67*/ v22 := *row.At[float64](v19 + int(j*8))
-		/*line kernels.go:25*/ v23 := float64(v4 * v22)
-		/*line kernels.go:25*/ v24 := float64(v5 * v20)
-		/*line kernels.go:25*/ v25 := float64(v6 * v21)
+		/*line kernels3.go:65*/ v20 := *_row.At[float64](v12 + j*8) - *_row.At[float64](v13 + j*8)
+		/*line kernels3.go:66*/ v21 := *_row.At[float64](v17 + j*8) - *_row.At[float64](v18 + j*8)
+		/*line kernels3.go:67*/ v22 := *_row.At[float64](v19 + j*8)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v4 * v22)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v5 * v20)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v6 * v21)
 		/*line kernels.go:30*/ v26 := v23 + v24 + v25 + v7
-		/*line kernels3.go:67*/ *row.At[float64](v19 + int(j*8)) = v26
+		/*line kernels3.go:67*/ *_row.At[float64](v19 + j*8) = v26
 	}
 	return j
 }
@@ -25330,32 +25318,32 @@ func _curl3Row3(r *row.State, j, end int) int {
 // _redBlack3Row runs redBlack3 along a row.
 //
 //line braid_gen.go:1
-func _redBlack3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _redBlack3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
-	v8 := *row.At[int](r.Args[2].Address)
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
+	v8 := *_row.At[int](r.Args[2].Address)
 	/*line kernels3.go:72*/ v9 := v1 + v2
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := r.Args[0].Strides[1]
-	v13 := int(v2 * v12)
-	v14 := v10 + int(v1*v11)
+	v13 := v2 * v12
+	v14 := v10 + v1*v11
 	v15 := v14 + v13
-	v16 := v10 + int((v1-1)*v11) + v13
-	v17 := v14 + int((v2+1)*v12)
-	v18 := v14 + int((v2-1)*v12)
-	v19 := v10 + int((v1+1)*v11) + v13
+	v16 := v10 + (v1-1)*v11 + v13
+	v17 := v14 + (v2+1)*v12
+	v18 := v14 + (v2-1)*v12
+	v19 := v10 + (v1+1)*v11 + v13
 	/*line kernels3.go:72*/ for ; j < end; j++ {
-		/*line kernels3.go:72*/ if !((v9+j)&1 == v8) {
+		/*line kernels3.go:72*/ if _row.Not((v9+j)&1 == v8) {
 			continue
 		}
-		/*line kernels.go:30*/ v20 := E(v4*(*row.At[E](v15 + int(j*row.Size[E]()))+*row.At[E](v16 + int(j*row.Size[E]()))-*row.At[E](v17 + int(j*row.Size[E]())))) + E(v5*(*row.At[E](v18 + int(j*row.Size[E]()))-*row.At[E](v15 + int(j*row.Size[E]()) + row.Size[E]())))
-		/*line kernels3.go:73*/ *row.At[E](v15 + int(j*row.Size[E]())) = v20 + E(v6*(*row.At[E](v15 + int(j*row.Size[E]()) - row.Size[E]())-*row.At[E](v19 + int(j*row.Size[E]())))) + v7
+		/*line kernels.go:30*/ v20 := _row.Rounded(v4*(*_row.At[E](v15 + j*_row.Size[E]())+*_row.At[E](v16 + j*_row.Size[E]())-*_row.At[E](v17 + j*_row.Size[E]()))) + _row.Rounded(v5*(*_row.At[E](v18 + j*_row.Size[E]())-*_row.At[E](v15 + j*_row.Size[E]() + _row.Size[E]())))
+		/*line kernels3.go:73*/ *_row.At[E](v15 + j*_row.Size[E]()) = v20 + _row.Rounded(v6*(*_row.At[E](v15 + j*_row.Size[E]() - _row.Size[E]())-*_row.At[E](v19 + j*_row.Size[E]()))) + v7
 	}
 	return j
 }
@@ -25363,38 +25351,38 @@ func _redBlack3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _redBlack3Row2 runs redBlack3 along a row.
 //
 //line braid_gen.go:1
-func _redBlack3Row2(r *row.State, j, end int) int {
+func _redBlack3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := *row.At[int](r.Args[2].Address)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := *_row.At[int](r.Args[2].Address)
 	/*line kernels3.go:72*/ v9 := v1 + v2
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := r.Args[0].Strides[1]
-	v13 := int(v2 * v12)
-	v14 := v10 + int(v1*v11)
+	v13 := v2 * v12
+	v14 := v10 + v1*v11
 	v15 := v14 + v13
-	v16 := v10 + int((v1-1)*v11) + v13
-	v17 := v14 + int((v2+1)*v12)
-	v18 := v14 + int((v2-1)*v12)
-	v19 := v10 + int((v1+1)*v11) + v13
+	v16 := v10 + (v1-1)*v11 + v13
+	v17 := v14 + (v2+1)*v12
+	v18 := v14 + (v2-1)*v12
+	v19 := v10 + (v1+1)*v11 + v13
 	/*line kernels3.go:72*/ for ; j < end; j++ {
-		/*line kernels3.go:72*/ if !((v9+j)&1 == v8) {
+		/*line kernels3.go:72*/ if _row.Not((v9+j)&1 == v8) {
 			continue
 		}
-		/*line kernels3.go:8*/ v20 := *row.At[float64](v15 + int(j*8)) + *row.At[float64](v16 + int(j*8)) - *row.At[float64](v17 + int(j*8))
-		/*line kernels3.go:8*/ v21 := *row.At[float64](v18 + int(j*8)) - *row.At[float64](v15 + int(j*8) + 8)
-		/*line kernels3.go:8*/ v22 := *row.At[float64](v15 + int(j*8) - 8) - *row.At[float64](v19 + int(j*8))
-		/*line kernels.go:25*/ v23 := float64(v4 * v20)
-		/*line kernels.go:25*/ v24 := float64(v5 * v21)
-		/*line kernels.go:25*/ v25 := float64(v6 * v22)
+		/*line kernels3.go:8*/ v20 := *_row.At[float64](v15 + j*8) + *_row.At[float64](v16 + j*8) - *_row.At[float64](v17 + j*8)
+		/*line kernels3.go:8*/ v21 := *_row.At[float64](v18 + j*8) - *_row.At[float64](v15 + j*8 + 8)
+		/*line kernels3.go:8*/ v22 := *_row.At[float64](v15 + j*8 - 8) - *_row.At[float64](v19 + j*8)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v4 * v20)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v5 * v21)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v6 * v22)
 		/*line kernels.go:30*/ v26 := v23 + v24 + v25 + v7
-		/*line kernels3.go:73*/ *row.At[float64](v15 + int(j*8)) = v26
+		/*line kernels3.go:73*/ *_row.At[float64](v15 + j*8) = v26
 	}
 	return j
 }
@@ -25402,36 +25390,36 @@ func _redBlack3Row2(r *row.State, j, end int) int {
 // _wrapped3Row runs wrapped3 along a row.
 //
 //line braid_gen.go:1
-func _wrapped3Row(r *row.State, j, end int) int {
+func _wrapped3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[int32](v6)
-	v8 := *row.At[int32](v6 + 4)
-	v9 := *row.At[int32](v6 + 8)
-	v10 := *row.At[int32](v6 + 12)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[int32](v6)
+	v8 := *_row.At[int32](v6 + 4)
+	v9 := *_row.At[int32](v6 + 8)
+	v10 := *_row.At[int32](v6 + 12)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14) + int(row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15) + int((v12-j)*4)
-	v17 := int(v2 * v15)
-	v18 := v13 + int(v1*v14) + v17
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + _row.Rounded((v12-j)*4)
+	v17 := v2 * v15
+	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + int(row.Remainder(v1+1, v3)*v14) + v17 + int((v20-j)*4)
-	v22 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + _row.Rounded((v20-j)*4)
+	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	/*line kernels3.go:80*/ for ; j < end; j++ {
-		/*line kernels3.go:80*/ v23 := *row.At[int32](v16 + int(j*4))
-		/*line kernels3.go:81*/ v24 := *row.At[int32](v18 + int(j*4))
-		/*line kernels3.go:81*/ v25 := *row.At[int32](v21 + int(j*4))
-		/*line kernels3.go:81*/ *row.At[int32](v22 + int(j*4)) = int32(v7*v24) + int32(v8*v23) + int32(v9*v25) + v10
+		/*line kernels3.go:80*/ v23 := *_row.At[int32](v16 + j*4)
+		/*line kernels3.go:81*/ v24 := *_row.At[int32](v18 + j*4)
+		/*line kernels3.go:81*/ v25 := *_row.At[int32](v21 + j*4)
+		/*line kernels3.go:81*/ *_row.At[int32](v22 + j*4) = _row.Rounded(v7*v24) + _row.Rounded(v8*v23) + _row.Rounded(v9*v25) + v10
 	}
 	return j
 }
@@ -25439,36 +25427,36 @@ func _wrapped3Row(r *row.State, j, end int) int {
 // _wrapped3Row2 runs wrapped3 along a row.
 //
 //line braid_gen.go:1
-func _wrapped3Row2(r *row.State, j, end int) int {
+func _wrapped3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[uint8](v6)
-	v8 := *row.At[uint8](v6 + 1)
-	v9 := *row.At[uint8](v6 + 2)
-	v10 := *row.At[uint8](v6 + 3)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[uint8](v6)
+	v8 := *_row.At[uint8](v6 + 1)
+	v9 := *_row.At[uint8](v6 + 2)
+	v10 := *_row.At[uint8](v6 + 3)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14) + int(row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15) + (v12 - j)
-	v17 := int(v2 * v15)
-	v18 := v13 + int(v1*v14) + v17
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12 - j)
+	v17 := v2 * v15
+	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + int(row.Remainder(v1+1, v3)*v14) + v17 + (v20 - j)
-	v22 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + (v20 - j)
+	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	/*line kernels3.go:80*/ for ; j < end; j++ {
-		/*line kernels3.go:80*/ v23 := *row.At[uint8](v16 + int(j*1))
-		/*line kernels3.go:81*/ v24 := *row.At[uint8](v18 + int(j*1))
-		/*line kernels3.go:81*/ v25 := *row.At[uint8](v21 + int(j*1))
-		/*line kernels3.go:81*/ *row.At[uint8](v22 + int(j*1)) = uint8(v7*v24) + uint8(v8*v23) + uint8(v9*v25) + v10
+		/*line kernels3.go:80*/ v23 := *_row.At[uint8](v16 + j*1)
+		/*line kernels3.go:81*/ v24 := *_row.At[uint8](v18 + j*1)
+		/*line kernels3.go:81*/ v25 := *_row.At[uint8](v21 + j*1)
+		/*line kernels3.go:81*/ *_row.At[uint8](v22 + j*1) = _row.Rounded(v7*v24) + _row.Rounded(v8*v23) + _row.Rounded(v9*v25) + v10
 	}
 	return j
 }
@@ -25476,40 +25464,40 @@ func _wrapped3Row2(r *row.State, j, end int) int {
 // _wrapped3Row3 runs wrapped3 along a row.
 //
 //line braid_gen.go:1
-func _wrapped3Row3(r *row.State, j, end int) int {
+func _wrapped3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[float64](v6)
-	v8 := *row.At[float64](v6 + 8)
-	v9 := *row.At[float64](v6 + 16)
-	v10 := *row.At[float64](v6 + 24)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[float64](v6)
+	v8 := *_row.At[float64](v6 + 8)
+	v9 := *_row.At[float64](v6 + 16)
+	v10 := *_row.At[float64](v6 + 24)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + int(row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14) + int(row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15) + int((v12-j)*8)
-	v17 := int(v2 * v15)
-	v18 := v13 + int(v1*v14) + v17
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + _row.Rounded((v12-j)*8)
+	v17 := v2 * v15
+	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + int(row.Remainder(v1+1, v3)*v14) + v17 + int((v20-j)*8)
-	v22 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + _row.Rounded((v20-j)*8)
+	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	/*line kernels3.go:80*/ for ; j < end; j++ {
-		/*line kernels3.go:80*/ v23 := *row.At[float64](v16 + int(j*8))
-		/*line kernels3.go:81*/ v24 := *row.At[float64](v18 + int(j*8))
-		/*line kernels3.go:81*/ v25 := *row.At[float64](v21 + int(j*8))
-		/*line kernels.go:25*/ v26 := float64(v7 * v24)
-		/*line kernels.go:25*/ v27 := float64(v8 * v23)
-		/*line kernels.go:25*/ v28 := float64(v9 * v25)
+		/*line kernels3.go:80*/ v23 := *_row.At[float64](v16 + j*8)
+		/*line kernels3.go:81*/ v24 := *_row.At[float64](v18 + j*8)
+		/*line kernels3.go:81*/ v25 := *_row.At[float64](v21 + j*8)
+		/*line kernels.go:25*/ v26 := _row.Rounded(v7 * v24)
+		/*line kernels.go:25*/ v27 := _row.Rounded(v8 * v23)
+		/*line kernels.go:25*/ v28 := _row.Rounded(v9 * v25)
 		/*line kernels.go:30*/ v29 := v26 + v27 + v28 + v10
-		/*line kernels3.go:81*/ *row.At[float64](v22 + int(j*8)) = v29
+		/*line kernels3.go:81*/ *_row.At[float64](v22 + j*8) = v29
 	}
 	return j
 }
@@ -25517,36 +25505,36 @@ func _wrapped3Row3(r *row.State, j, end int) int {
 // _channel3Row runs channel3 along a row.
 //
 //line braid_gen.go:1
-func _channel3Row(r *row.State, j, end int) int {
+func _channel3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[int32](v5)
-	v7 := *row.At[int32](v5 + 4)
-	v8 := *row.At[int32](v5 + 8)
-	v9 := *row.At[int32](v5 + 12)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[int32](v5)
+	v7 := *_row.At[int32](v5 + 4)
+	v8 := *_row.At[int32](v5 + 8)
+	v9 := *_row.At[int32](v5 + 12)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := r.Args[1].Address
 	v16 := r.Args[1].Strides[0]
 	v17 := r.Args[1].Strides[1]
-	v18 := v15 + int(row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v16) + int(row.If[int](v14 < v13, v14, v13)*v17)
-	v19 := int(v2 * v17)
-	v20 := v15 + int(v1*v16) + v19
+	v18 := v15 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v16 + _row.If[int](v14 < v13, v14, v13)*v17
+	v19 := v2 * v17
+	v20 := v15 + v1*v16 + v19
 	/*line kernels3.go:87*/ v21 := v1 - 1
-	v22 := v15 + int(row.If[int](v21 < 0, v21+v3, row.If[int](v3 <= v21, v21-v3, v21))*v16) + v19
-	v23 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v22 := v15 + _row.If[int](v21 < 0, v21+v3, _row.If[int](v3 <= v21, v21-v3, v21))*v16 + v19
+	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:86*/ for ; j < end; j++ {
 		/*line kernels3.go:86*/ v24 := j + v10
-		/*line kernels3.go:86*/ v25 := *row.At[int32](v18 + int(row.If[int](v24 < 0, v24+v4, row.If[int](v4 <= v24, v24-v4, v24))*4))
-		/*line kernels3.go:87*/ v26 := *row.At[int32](v20 + int(j*4))
-		/*line kernels3.go:87*/ v27 := *row.At[int32](v22 + int(j*4))
-		/*line kernels3.go:87*/ *row.At[int32](v23 + int(j*4)) = int32(v6*v26) + int32(v7*v25) + int32(v8*v27) + v9
+		/*line kernels3.go:86*/ v25 := *_row.At[int32](v18 + _row.Rounded(_row.If[int](v24 < 0, v24+v4, _row.If[int](v4 <= v24, v24-v4, v24))*4))
+		/*line kernels3.go:87*/ v26 := *_row.At[int32](v20 + j*4)
+		/*line kernels3.go:87*/ v27 := *_row.At[int32](v22 + j*4)
+		/*line kernels3.go:87*/ *_row.At[int32](v23 + j*4) = _row.Rounded(v6*v26) + _row.Rounded(v7*v25) + _row.Rounded(v8*v27) + v9
 	}
 	return j
 }
@@ -25554,36 +25542,36 @@ func _channel3Row(r *row.State, j, end int) int {
 // _channel3Row2 runs channel3 along a row.
 //
 //line braid_gen.go:1
-func _channel3Row2(r *row.State, j, end int) int {
+func _channel3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[uint8](v5)
-	v7 := *row.At[uint8](v5 + 1)
-	v8 := *row.At[uint8](v5 + 2)
-	v9 := *row.At[uint8](v5 + 3)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[uint8](v5)
+	v7 := *_row.At[uint8](v5 + 1)
+	v8 := *_row.At[uint8](v5 + 2)
+	v9 := *_row.At[uint8](v5 + 3)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := r.Args[1].Address
 	v16 := r.Args[1].Strides[0]
 	v17 := r.Args[1].Strides[1]
-	v18 := v15 + int(row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v16) + int(row.If[int](v14 < v13, v14, v13)*v17)
-	v19 := int(v2 * v17)
-	v20 := v15 + int(v1*v16) + v19
+	v18 := v15 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v16 + _row.If[int](v14 < v13, v14, v13)*v17
+	v19 := v2 * v17
+	v20 := v15 + v1*v16 + v19
 	/*line kernels3.go:87*/ v21 := v1 - 1
-	v22 := v15 + int(row.If[int](v21 < 0, v21+v3, row.If[int](v3 <= v21, v21-v3, v21))*v16) + v19
-	v23 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v22 := v15 + _row.If[int](v21 < 0, v21+v3, _row.If[int](v3 <= v21, v21-v3, v21))*v16 + v19
+	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:86*/ for ; j < end; j++ {
 		/*line kernels3.go:86*/ v24 := j + v10
-		/*line kernels3.go:86*/ v25 := *row.At[uint8](v18 + row.If[int](v24 < 0, v24+v4, row.If[int](v4 <= v24, v24-v4, v24)))
-		/*line kernels3.go:87*/ v26 := *row.At[uint8](v20 + int(j*1))
-		/*line kernels3.go:87*/ v27 := *row.At[uint8](v22 + int(j*1))
-		/*line kernels3.go:87*/ *row.At[uint8](v23 + int(j*1)) = uint8(v6*v26) + uint8(v7*v25) + uint8(v8*v27) + v9
+		/*line kernels3.go:86*/ v25 := *_row.At[uint8](v18 + _row.If[int](v24 < 0, v24+v4, _row.If[int](v4 <= v24, v24-v4, v24)))
+		/*line kernels3.go:87*/ v26 := *_row.At[uint8](v20 + j*1)
+		/*line kernels3.go:87*/ v27 := *_row.At[uint8](v22 + j*1)
+		/*line kernels3.go:87*/ *_row.At[uint8](v23 + j*1) = _row.Rounded(v6*v26) + _row.Rounded(v7*v25) + _row.Rounded(v8*v27) + v9
 	}
 	return j
 }
@@ -25591,40 +25579,40 @@ func _channel3Row2(r *row.State, j, end int) int {
 // _channel3Row3 runs channel3 along a row.
 //
 //line braid_gen.go:1
-func _channel3Row3(r *row.State, j, end int) int {
+func _channel3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[float64](v5)
-	v7 := *row.At[float64](v5 + 8)
-	v8 := *row.At[float64](v5 + 16)
-	v9 := *row.At[float64](v5 + 24)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[float64](v5)
+	v7 := *_row.At[float64](v5 + 8)
+	v8 := *_row.At[float64](v5 + 16)
+	v9 := *_row.At[float64](v5 + 24)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := r.Args[1].Address
 	v16 := r.Args[1].Strides[0]
 	v17 := r.Args[1].Strides[1]
-	v18 := v15 + int(row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v16) + int(row.If[int](v14 < v13, v14, v13)*v17)
-	v19 := int(v2 * v17)
-	v20 := v15 + int(v1*v16) + v19
+	v18 := v15 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v16 + _row.If[int](v14 < v13, v14, v13)*v17
+	v19 := v2 * v17
+	v20 := v15 + v1*v16 + v19
 	/*line kernels3.go:87*/ v21 := v1 - 1
-	v22 := v15 + int(row.If[int](v21 < 0, v21+v3, row.If[int](v3 <= v21, v21-v3, v21))*v16) + v19
-	v23 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v22 := v15 + _row.If[int](v21 < 0, v21+v3, _row.If[int](v3 <= v21, v21-v3, v21))*v16 + v19
+	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:86*/ for ; j < end; j++ {
 		/*line kernels3.go:86*/ v24 := j + v10
-		/*line kernels3.go:86*/ v25 := *row.At[float64](v18 + int(row.If[int](v24 < 0, v24+v4, row.If[int](v4 <= v24, v24-v4, v24))*8))
-		/*line kernels3.go:87*/ v26 := *row.At[float64](v20 + int(j*8))
-		/*line kernels3.go:87*/ v27 := *row.At[float64](v22 + int(j*8))
-		/*line kernels.go:25*/ v28 := float64(v6 * v26)
-		/*line kernels.go:25*/ v29 := float64(v7 * v25)
-		/*line kernels.go:25*/ v30 := float64(v8 * v27)
+		/*line kernels3.go:86*/ v25 := *_row.At[float64](v18 + _row.Rounded(_row.If[int](v24 < 0, v24+v4, _row.If[int](v4 <= v24, v24-v4, v24))*8))
+		/*line kernels3.go:87*/ v26 := *_row.At[float64](v20 + j*8)
+		/*line kernels3.go:87*/ v27 := *_row.At[float64](v22 + j*8)
+		/*line kernels.go:25*/ v28 := _row.Rounded(v6 * v26)
+		/*line kernels.go:25*/ v29 := _row.Rounded(v7 * v25)
+		/*line kernels.go:25*/ v30 := _row.Rounded(v8 * v27)
 		/*line kernels.go:30*/ v31 := v28 + v29 + v30 + v9
-		/*line kernels3.go:87*/ *row.At[float64](v23 + int(j*8)) = v31
+		/*line kernels3.go:87*/ *_row.At[float64](v23 + j*8) = v31
 	}
 	return j
 }
@@ -25632,29 +25620,29 @@ func _channel3Row3(r *row.State, j, end int) int {
 // _clamped3Row runs clamped3 along a row.
 //
 //line braid_gen.go:1
-func _clamped3Row(r *row.State, j, end int) int {
+func _clamped3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := *row.At[int](r.Args[5].Address)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := *_row.At[int](r.Args[5].Address)
 	/*line kernels.go:47*/ v9 := r.Args[1].Extents[2] - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := r.Args[1].Strides[1]
-	v13 := v10 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11) + int(row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12)
-	v14 := v10 + int(v1*v11)
-	v15 := v14 + int(v2*v12)
-	v16 := v14 + int(row.Max(v2-1, 0)*v12)
-	v17 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v13 := v10 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12
+	v14 := v10 + v1*v11
+	v15 := v14 + v2*v12
+	v16 := v14 + _row.Max(v2-1, 0)*v12
+	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:92*/ for ; j < end; j++ {
-		/*line kernels3.go:92*/ v18 := *row.At[int32](v13 + int(row.Min(row.Max(j+v8, 0), v9)*4))
-		/*line kernels3.go:93*/ v19 := *row.At[int32](v15 + int(j*4))
-		/*line kernels3.go:93*/ v20 := *row.At[int32](v16 + int(j*4))
-		/*line kernels3.go:93*/ *row.At[int32](v17 + int(j*4)) = int32(v4*v19) + int32(v5*v18) + int32(v6*v20) + v7
+		/*line kernels3.go:92*/ v18 := *_row.At[int32](v13 + _row.Rounded(_row.Min(_row.Max(j+v8, 0), v9)*4))
+		/*line kernels3.go:93*/ v19 := *_row.At[int32](v15 + j*4)
+		/*line kernels3.go:93*/ v20 := *_row.At[int32](v16 + j*4)
+		/*line kernels3.go:93*/ *_row.At[int32](v17 + j*4) = _row.Rounded(v4*v19) + _row.Rounded(v5*v18) + _row.Rounded(v6*v20) + v7
 	}
 	return j
 }
@@ -25662,29 +25650,29 @@ func _clamped3Row(r *row.State, j, end int) int {
 // _clamped3Row2 runs clamped3 along a row.
 //
 //line braid_gen.go:1
-func _clamped3Row2(r *row.State, j, end int) int {
+func _clamped3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := *row.At[int](r.Args[5].Address)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := *_row.At[int](r.Args[5].Address)
 	/*line kernels.go:47*/ v9 := r.Args[1].Extents[2] - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := r.Args[1].Strides[1]
-	v13 := v10 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11) + int(row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12)
-	v14 := v10 + int(v1*v11)
-	v15 := v14 + int(v2*v12)
-	v16 := v14 + int(row.Max(v2-1, 0)*v12)
-	v17 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v13 := v10 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12
+	v14 := v10 + v1*v11
+	v15 := v14 + v2*v12
+	v16 := v14 + _row.Max(v2-1, 0)*v12
+	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:92*/ for ; j < end; j++ {
-		/*line kernels3.go:92*/ v18 := *row.At[uint8](v13 + row.Min(row.Max(j+v8, 0), v9))
-		/*line kernels3.go:93*/ v19 := *row.At[uint8](v15 + int(j*1))
-		/*line kernels3.go:93*/ v20 := *row.At[uint8](v16 + int(j*1))
-		/*line kernels3.go:93*/ *row.At[uint8](v17 + int(j*1)) = uint8(v4*v19) + uint8(v5*v18) + uint8(v6*v20) + v7
+		/*line kernels3.go:92*/ v18 := *_row.At[uint8](v13 + _row.Min(_row.Max(j+v8, 0), v9))
+		/*line kernels3.go:93*/ v19 := *_row.At[uint8](v15 + j*1)
+		/*line kernels3.go:93*/ v20 := *_row.At[uint8](v16 + j*1)
+		/*line kernels3.go:93*/ *_row.At[uint8](v17 + j*1) = _row.Rounded(v4*v19) + _row.Rounded(v5*v18) + _row.Rounded(v6*v20) + v7
 	}
 	return j
 }
@@ -25692,33 +25680,33 @@ func _clamped3Row2(r *row.State, j, end int) int {
 // _clamped3Row3 runs clamped3 along a row.
 //
 //line braid_gen.go:1
-func _clamped3Row3(r *row.State, j, end int) int {
+func _clamped3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := *row.At[int](r.Args[5].Address)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := *_row.At[int](r.Args[5].Address)
 	/*line kernels.go:47*/ v9 := r.Args[1].Extents[2] - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := r.Args[1].Strides[1]
-	v13 := v10 + int(row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11) + int(row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12)
-	v14 := v10 + int(v1*v11)
-	v15 := v14 + int(v2*v12)
-	v16 := v14 + int(row.Max(v2-1, 0)*v12)
-	v17 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v13 := v10 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v11 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v12
+	v14 := v10 + v1*v11
+	v15 := v14 + v2*v12
+	v16 := v14 + _row.Max(v2-1, 0)*v12
+	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:92*/ for ; j < end; j++ {
-		/*line kernels3.go:92*/ v18 := *row.At[float64](v13 + int(row.Min(row.Max(j+v8, 0), v9)*8))
-		/*line kernels3.go:93*/ v19 := *row.At[float64](v15 + int(j*8))
-		/*line kernels3.go:93*/ v20 := *row.At[float64](v16 + int(j*8))
-		/*line kernels.go:25*/ v21 := float64(v4 * v19)
-		/*line kernels.go:25*/ v22 := float64(v5 * v18)
-		/*line kernels.go:25*/ v23 := float64(v6 * v20)
+		/*line kernels3.go:92*/ v18 := *_row.At[float64](v13 + _row.Rounded(_row.Min(_row.Max(j+v8, 0), v9)*8))
+		/*line kernels3.go:93*/ v19 := *_row.At[float64](v15 + j*8)
+		/*line kernels3.go:93*/ v20 := *_row.At[float64](v16 + j*8)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v4 * v19)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v5 * v18)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v6 * v20)
 		/*line kernels.go:30*/ v24 := v21 + v22 + v23 + v7
-		/*line kernels3.go:93*/ *row.At[float64](v17 + int(j*8)) = v24
+		/*line kernels3.go:93*/ *_row.At[float64](v17 + j*8) = v24
 	}
 	return j
 }
@@ -25726,37 +25714,37 @@ func _clamped3Row3(r *row.State, j, end int) int {
 // _guarded3Row runs guarded3 along a row.
 //
 //line braid_gen.go:1
-func _guarded3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _guarded3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	if !(0 < v1) {
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	if _row.Not(0 < v1) {
 		return end
 	}
-	if !(v2 < r.Args[1].Extents[1]-1) {
+	if _row.Not(v2 < r.Args[1].Extents[1]-1) {
 		return end
 	}
 	/*line kernels3.go:98*/ for ; j < end; j++ {
-		/*line kernels3.go:98*/ if !(0 < j) {
+		/*line kernels3.go:98*/ if _row.Not(0 < j) {
 			continue
 		}
-		/*line kernels3.go:99*/ v17 := *row.At[E](v13 + int(j*row.Size[E]()))
-		/*line kernels3.go:99*/ v18 := *row.At[E](v14 + int(j*row.Size[E]()))
-		/*line kernels3.go:99*/ v19 := *row.At[E](v15 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernels3.go:99*/ *row.At[E](v16 + int(j*row.Size[E]())) = E(v4*v17) + E(v5*v18) + E(v6*v19) + v7
+		/*line kernels3.go:99*/ v17 := *_row.At[E](v13 + j*_row.Size[E]())
+		/*line kernels3.go:99*/ v18 := *_row.At[E](v14 + j*_row.Size[E]())
+		/*line kernels3.go:99*/ v19 := *_row.At[E](v15 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernels3.go:99*/ *_row.At[E](v16 + j*_row.Size[E]()) = _row.Rounded(v4*v17) + _row.Rounded(v5*v18) + _row.Rounded(v6*v19) + v7
 	}
 	return j
 }
@@ -25764,41 +25752,41 @@ func _guarded3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _guarded3Row2 runs guarded3 along a row.
 //
 //line braid_gen.go:1
-func _guarded3Row2(r *row.State, j, end int) int {
+func _guarded3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
-	v11 := int(v2 * v10)
-	v12 := v8 + int(v1*v9)
+	v11 := v2 * v10
+	v12 := v8 + v1*v9
 	v13 := v12 + v11
-	v14 := v8 + int((v1-1)*v9) + v11
-	v15 := v12 + int((v2+1)*v10)
-	v16 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	if !(0 < v1) {
+	v14 := v8 + (v1-1)*v9 + v11
+	v15 := v12 + (v2+1)*v10
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	if _row.Not(0 < v1) {
 		return end
 	}
-	if !(v2 < r.Args[1].Extents[1]-1) {
+	if _row.Not(v2 < r.Args[1].Extents[1]-1) {
 		return end
 	}
 	/*line kernels3.go:98*/ for ; j < end; j++ {
-		/*line kernels3.go:98*/ if !(0 < j) {
+		/*line kernels3.go:98*/ if _row.Not(0 < j) {
 			continue
 		}
-		/*line kernels3.go:99*/ v17 := *row.At[float64](v13 + int(j*8))
-		/*line kernels3.go:99*/ v18 := *row.At[float64](v14 + int(j*8))
-		/*line kernels3.go:99*/ v19 := *row.At[float64](v15 + int(j*8) - 8)
-		/*line kernels.go:25*/ v20 := float64(v4 * v17)
-		/*line kernels.go:25*/ v21 := float64(v5 * v18)
-		/*line kernels.go:25*/ v22 := float64(v6 * v19)
+		/*line kernels3.go:99*/ v17 := *_row.At[float64](v13 + j*8)
+		/*line kernels3.go:99*/ v18 := *_row.At[float64](v14 + j*8)
+		/*line kernels3.go:99*/ v19 := *_row.At[float64](v15 + j*8 - 8)
+		/*line kernels.go:25*/ v20 := _row.Rounded(v4 * v17)
+		/*line kernels.go:25*/ v21 := _row.Rounded(v5 * v18)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v6 * v19)
 		/*line kernels.go:30*/ v23 := v20 + v21 + v22 + v7
-		/*line kernels3.go:99*/ *row.At[float64](v16 + int(j*8)) = v23
+		/*line kernels3.go:99*/ *_row.At[float64](v16 + j*8) = v23
 	}
 	return j
 }
@@ -25806,27 +25794,27 @@ func _guarded3Row2(r *row.State, j, end int) int {
 // _drift3Row runs drift3 along a row.
 //
 //line braid_gen.go:1
-func _drift3Row(r *row.State, j, end int) int {
+func _drift3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[int32](v4)
-	v6 := *row.At[int32](v4 + 4)
-	v7 := *row.At[int32](v4 + 8)
-	v8 := *row.At[int32](v4 + 12)
-	v9 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
+	v5 := *_row.At[int32](v4)
+	v6 := *_row.At[int32](v4 + 4)
+	v7 := *_row.At[int32](v4 + 8)
+	v8 := *_row.At[int32](v4 + 12)
+	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
-	v11 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:105*/ for ; j < end; j++ {
-		/*line kernels3.go:105*/ v12 := *row.At[int32](v9 + int(j*4))
-		/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+		/*line kernels3.go:105*/ v12 := *_row.At[int32](v9 + j*4)
+		/*line kernels3.go:105*/ v13 := *_row.At[int](v10)
 		/*line kernels3.go:105*/ v14 := j + v13
 		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) {
 			return r.Fail(3, j, v14, v3)
 		}
-		/*line kernels3.go:105*/ v15 := *row.At[int32](v9 + int(v13*4) + int(j*4))
-		/*line kernels3.go:105*/ *row.At[int32](v11 + int(j*4)) = int32(v5*v12) + int32(v6*v15) + v7 + v8
+		/*line kernels3.go:105*/ v15 := *_row.At[int32](v9 + _row.Rounded(v13*4) + j*4)
+		/*line kernels3.go:105*/ *_row.At[int32](v11 + j*4) = _row.Rounded(v5*v12) + _row.Rounded(v6*v15) + v7 + v8
 	}
 	return j
 }
@@ -25834,27 +25822,27 @@ func _drift3Row(r *row.State, j, end int) int {
 // _drift3Row2 runs drift3 along a row.
 //
 //line braid_gen.go:1
-func _drift3Row2(r *row.State, j, end int) int {
+func _drift3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[uint8](v4)
-	v6 := *row.At[uint8](v4 + 1)
-	v7 := *row.At[uint8](v4 + 2)
-	v8 := *row.At[uint8](v4 + 3)
-	v9 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
+	v5 := *_row.At[uint8](v4)
+	v6 := *_row.At[uint8](v4 + 1)
+	v7 := *_row.At[uint8](v4 + 2)
+	v8 := *_row.At[uint8](v4 + 3)
+	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
-	v11 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:105*/ for ; j < end; j++ {
-		/*line kernels3.go:105*/ v12 := *row.At[uint8](v9 + int(j*1))
-		/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+		/*line kernels3.go:105*/ v12 := *_row.At[uint8](v9 + j*1)
+		/*line kernels3.go:105*/ v13 := *_row.At[int](v10)
 		/*line kernels3.go:105*/ v14 := j + v13
 		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) {
 			return r.Fail(3, j, v14, v3)
 		}
-		/*line kernels3.go:105*/ v15 := *row.At[uint8](v9 + v13 + int(j*1))
-		/*line kernels3.go:105*/ *row.At[uint8](v11 + int(j*1)) = uint8(v5*v12) + uint8(v6*v15) + v7 + v8
+		/*line kernels3.go:105*/ v15 := *_row.At[uint8](v9 + v13 + j*1)
+		/*line kernels3.go:105*/ *_row.At[uint8](v11 + j*1) = _row.Rounded(v5*v12) + _row.Rounded(v6*v15) + v7 + v8
 	}
 	return j
 }
@@ -25862,30 +25850,30 @@ func _drift3Row2(r *row.State, j, end int) int {
 // _drift3Row3 runs drift3 along a row.
 //
 //line braid_gen.go:1
-func _drift3Row3(r *row.State, j, end int) int {
+func _drift3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[float64](v4)
-	v6 := *row.At[float64](v4 + 8)
-	v7 := *row.At[float64](v4 + 24)
-	v8 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
+	v5 := *_row.At[float64](v4)
+	v6 := *_row.At[float64](v4 + 8)
+	v7 := *_row.At[float64](v4 + 24)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v9 := r.Args[3].Address
-	/*line kernels.go:25*/ v10 := float64(*row.At[float64](v4 + 16) * 1)
-	v11 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	/*line kernels.go:25*/ v10 := _row.Rounded(*_row.At[float64](v4 + 16) * 1)
+	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:105*/ for ; j < end; j++ {
-		/*line kernels3.go:105*/ v12 := *row.At[float64](v8 + int(j*8))
-		/*line kernels3.go:105*/ v13 := *row.At[int](v9)
+		/*line kernels3.go:105*/ v12 := *_row.At[float64](v8 + j*8)
+		/*line kernels3.go:105*/ v13 := *_row.At[int](v9)
 		/*line kernels3.go:105*/ v14 := j + v13
 		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) {
 			return r.Fail(3, j, v14, v3)
 		}
-		/*line kernels3.go:105*/ v15 := *row.At[float64](v8 + int(v13*8) + int(j*8))
-		/*line kernels.go:25*/ v16 := float64(v5 * v12)
-		/*line kernels.go:25*/ v17 := float64(v6 * v15)
+		/*line kernels3.go:105*/ v15 := *_row.At[float64](v8 + _row.Rounded(v13*8) + j*8)
+		/*line kernels.go:25*/ v16 := _row.Rounded(v5 * v12)
+		/*line kernels.go:25*/ v17 := _row.Rounded(v6 * v15)
 		/*line kernels.go:30*/ v18 := v16 + v17 + v10 + v7
-		/*line kernels3.go:105*/ *row.At[float64](v11 + int(j*8)) = v18
+		/*line kernels3.go:105*/ *_row.At[float64](v11 + j*8) = v18
 	}
 	return j
 }
@@ -25893,19 +25881,19 @@ func _drift3Row3(r *row.State, j, end int) int {
 // _local3Row runs local3 along a row.
 //
 //line braid_gen.go:1
-func _local3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _local3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v3 + (3 * row.Size[E]()))
-	v7 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
-	/*line kernels.go:25*/ v8 := E(*row.At[E](v3 + row.Size[E]()) * E((v1+int(v2*3))&63))
-	v9 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v3 + (3 * _row.Size[E]()))
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	/*line kernels.go:25*/ v8 := _row.Rounded(*_row.At[E](v3 + _row.Size[E]()) * E((v1+v2*3)&63))
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:110*/ for ; j < end; j++ {
-		/*line kernels3.go:110*/ v10 := *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernels3.go:110*/ *row.At[E](v9 + int(j*row.Size[E]())) = E(v4*v10) + v8 + E(v5*E(j&63)) + v6
+		/*line kernels3.go:110*/ v10 := *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernels3.go:110*/ *_row.At[E](v9 + j*_row.Size[E]()) = _row.Rounded(v4*v10) + v8 + _row.Rounded(v5*E(j&63)) + v6
 	}
 	return j
 }
@@ -25913,23 +25901,23 @@ func _local3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _local3Row2 runs local3 along a row.
 //
 //line braid_gen.go:1
-func _local3Row2(r *row.State, j, end int) int {
+func _local3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 16)
-	v6 := *row.At[float64](v3 + 24)
-	v7 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
-	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v3 + 8) * float64((v1+int(v2*3))&63))
-	v9 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 16)
+	v6 := *_row.At[float64](v3 + 24)
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	/*line kernels.go:25*/ v8 := _row.Rounded(*_row.At[float64](v3 + 8) * float64((v1+v2*3)&63))
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:110*/ for ; j < end; j++ {
-		/*line kernels3.go:110*/ v10 := *row.At[float64](v7 + int(j*8))
+		/*line kernels3.go:110*/ v10 := *_row.At[float64](v7 + j*8)
 		/*line kernels3.go:110*/ v11 := float64(j & 63)
-		/*line kernels.go:25*/ v12 := float64(v4 * v10)
-		/*line kernels.go:25*/ v13 := float64(v5 * v11)
+		/*line kernels.go:25*/ v12 := _row.Rounded(v4 * v10)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v5 * v11)
 		/*line kernels.go:30*/ v14 := v12 + v8 + v13 + v6
-		/*line kernels3.go:110*/ *row.At[float64](v9 + int(j*8)) = v14
+		/*line kernels3.go:110*/ *_row.At[float64](v9 + j*8) = v14
 	}
 	return j
 }
@@ -25937,13 +25925,13 @@ func _local3Row2(r *row.State, j, end int) int {
 // _assign3Row runs assign3 along a row.
 //
 //line braid_gen.go:1
-func _assign3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _assign3Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
-	v3 := r.Args[1].Address + int(v1*r.Args[1].Strides[0]) + int(v2*r.Args[1].Strides[1])
-	v4 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:114*/ for ; j < end; j++ {
-		/*line kernels3.go:114*/ *row.At[E](v4 + int(j*row.Size[E]())) = *row.At[E](v3 + int(j*row.Size[E]()))
+		/*line kernels3.go:114*/ *_row.At[E](v4 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -25951,49 +25939,49 @@ func _assign3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _measure3Row runs measure3 along a row.
 //
 //line braid_gen.go:1
-func _measure3Row[E int32 | uint8](r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0]) + int(r.Index[1]*r.Args[0].Strides[1])
+func _measure3Row[E int32 | uint8](r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[E](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[E](v3)
 	/*line kernels3.go:118*/ for ; j < end; j++ {
-		/*line kernels3.go:118*/ v4 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line kernels3.go:118*/ total = total + int(int(math.Float64bits(float64(v4))>>20))
-		/*line kernels3.go:119*/ total2 = row.Min(total2, v4)
+		/*line kernels3.go:118*/ v4 := *_row.At[E](v1 + j*_row.Size[E]())
+		/*line kernels3.go:118*/ total = total + _row.Convert[int](int(math.Float64bits(float64(v4))>>20))
+		/*line kernels3.go:119*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[E](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[E](v3) = total2
 	return j
 }
 
 // _measure3Row2 runs measure3 along a row.
 //
 //line braid_gen.go:1
-func _measure3Row2(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0]) + int(r.Index[1]*r.Args[0].Strides[1])
+func _measure3Row2(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[float64](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[float64](v3)
 	/*line kernels3.go:118*/ for ; j < end; j++ {
-		/*line kernels3.go:118*/ v4 := *row.At[float64](v1 + int(j*8))
-		/*line kernels3.go:118*/ total = total + int(int(math.Float64bits(v4)>>20))
-		/*line kernels3.go:119*/ total2 = row.Min(total2, v4)
+		/*line kernels3.go:118*/ v4 := *_row.At[float64](v1 + j*8)
+		/*line kernels3.go:118*/ total = total + _row.Convert[int](int(math.Float64bits(v4)>>20))
+		/*line kernels3.go:119*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[float64](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _inject3Row runs inject3 along a row.
 //
 //line braid_gen.go:1
-func _inject3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _inject3Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0]) + int(r.Index[1]*r.Args[0].Strides[1])
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	/*line kernels3.go:124*/ for ; j < end; j++ {
-		/*line kernels3.go:124*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + E(*row.At[int](v1)%61&63+1)
+		/*line kernels3.go:124*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + E(*_row.At[int](v1)%61&63+1)
 	}
 	return j
 }
@@ -26001,19 +25989,19 @@ func _inject3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _ghostPlanes3Row runs ghostPlanes3 along a row.
 //
 //line braid_gen.go:1
-func _ghostPlanes3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostPlanes3Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:129*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
-	v5 := int(r.Index[0] * r.Args[0].Strides[1])
-	v6 := v3 + int(v1*v4) + v5
-	v7 := v3 + int(0*v4) + v5
-	v8 := v3 + int((v2-v1)*v4) + v5
-	v9 := v3 + int(v2*v4) + v5
+	v5 := r.Index[0] * r.Args[0].Strides[1]
+	v6 := v3 + v1*v4 + v5
+	v7 := v3 + 0*v4 + v5
+	v8 := v3 + (v2-v1)*v4 + v5
+	v9 := v3 + v2*v4 + v5
 	/*line kernels3.go:130*/ for ; j < end; j++ {
-		/*line kernels3.go:130*/ *row.At[E](v7 + int(j*row.Size[E]())) = *row.At[E](v6 + int(j*row.Size[E]()))
-		/*line kernels3.go:131*/ *row.At[E](v9 + int(j*row.Size[E]())) = *row.At[E](v8 + int(j*row.Size[E]()))
+		/*line kernels3.go:130*/ *_row.At[E](v7 + j*_row.Size[E]()) = *_row.At[E](v6 + j*_row.Size[E]())
+		/*line kernels3.go:131*/ *_row.At[E](v9 + j*_row.Size[E]()) = *_row.At[E](v8 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -26021,18 +26009,18 @@ func _ghostPlanes3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _ghostRows3Row runs ghostRows3 along a row.
 //
 //line braid_gen.go:1
-func _ghostRows3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows3Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:136*/ v2 := r.Args[0].Extents[1] - 1
 	v3 := r.Args[0].Strides[1]
-	v4 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
-	v5 := v4 + int(v1*v3)
-	v6 := v4 + int(0*v3)
-	v7 := v4 + int((v2-v1)*v3)
-	v8 := v4 + int(v2*v3)
+	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v5 := v4 + v1*v3
+	v6 := v4 + 0*v3
+	v7 := v4 + (v2-v1)*v3
+	v8 := v4 + v2*v3
 	/*line kernels3.go:137*/ for ; j < end; j++ {
-		/*line kernels3.go:137*/ *row.At[E](v6 + int(j*row.Size[E]())) = *row.At[E](v5 + int(j*row.Size[E]()))
-		/*line kernels3.go:138*/ *row.At[E](v8 + int(j*row.Size[E]())) = *row.At[E](v7 + int(j*row.Size[E]()))
+		/*line kernels3.go:137*/ *_row.At[E](v6 + j*_row.Size[E]()) = *_row.At[E](v5 + j*_row.Size[E]())
+		/*line kernels3.go:138*/ *_row.At[E](v8 + j*_row.Size[E]()) = *_row.At[E](v7 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -26040,16 +26028,16 @@ func _ghostRows3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _ghostCols3Row runs ghostCols3 along a row.
 //
 //line braid_gen.go:1
-func _ghostCols3Row[E int32 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostCols3Row[E int32 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Strides[1]
-	v3 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
-	v4 := v3 + int(v1*row.Size[E]())
-	v5 := v3 + int(r.Args[0].Extents[2]*row.Size[E]())
-	v6 := v5 + int(v1*(-1*row.Size[E]()))
+	v3 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v4 := v3 + _row.Rounded(v1*_row.Size[E]())
+	v5 := v3 + r.Args[0].Extents[2]*_row.Size[E]()
+	v6 := v5 + _row.Rounded(v1*(-1*_row.Size[E]()))
 	/*line kernels3.go:144*/ for ; j < end; j++ {
-		/*line kernels3.go:144*/ *row.At[E](v3 + int(j*v2)) = *row.At[E](v4 + int(j*v2))
-		/*line kernels3.go:145*/ *row.At[E](v5 + int(j*v2) - row.Size[E]()) = *row.At[E](v6 + int(j*v2) - row.Size[E]())
+		/*line kernels3.go:144*/ *_row.At[E](v3 + j*v2) = *_row.At[E](v4 + j*v2)
+		/*line kernels3.go:145*/ *_row.At[E](v5 + j*v2 - _row.Size[E]()) = *_row.At[E](v6 + j*v2 - _row.Size[E]())
 	}
 	return j
 }
@@ -26057,16 +26045,16 @@ func _ghostCols3Row[E int32 | float64](r *row.State, j, end int) int {
 // _ghostCols3Row2 runs ghostCols3 along a row.
 //
 //line braid_gen.go:1
-func _ghostCols3Row2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostCols3Row2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Strides[1]
-	v3 := r.Args[0].Address + int(r.Index[0]*r.Args[0].Strides[0])
+	v3 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v4 := v3 + v1
 	v5 := v3 + r.Args[0].Extents[2]
 	v6 := v5 - v1
 	/*line kernels3.go:144*/ for ; j < end; j++ {
-		/*line kernels3.go:144*/ *row.At[uint8](v3 + int(j*v2)) = *row.At[uint8](v4 + int(j*v2))
-		/*line kernels3.go:145*/ *row.At[uint8](v5 + int(j*v2) - 1) = *row.At[uint8](v6 + int(j*v2) - 1)
+		/*line kernels3.go:144*/ *_row.At[uint8](v3 + j*v2) = *_row.At[uint8](v4 + j*v2)
+		/*line kernels3.go:145*/ *_row.At[uint8](v5 + j*v2 - 1) = *_row.At[uint8](v6 + j*v2 - 1)
 	}
 	return j
 }
@@ -26074,30 +26062,30 @@ func _ghostCols3Row2(r *row.State, j, end int) int {
 // _restrict3Row runs restrict3 along a row.
 //
 //line braid_gen.go:1
-func _restrict3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _restrict3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
-	/*line kernels3.go:156*/ v8 := int(v1 * 2)
-	/*line kernels3.go:156*/ v9 := int(v2 * 2)
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
+	/*line kernels3.go:156*/ v8 := v1 * 2
+	/*line kernels3.go:156*/ v9 := v2 * 2
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := r.Args[1].Strides[1]
-	v13 := int(v9 * v12)
-	v14 := v10 + int(v8*v11)
+	v13 := v9 * v12
+	v14 := v10 + v8*v11
 	v15 := v14 + v13
-	v16 := v10 + int((v8+1)*v11) + v13
-	v17 := v14 + int((v9+1)*v12)
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v16 := v10 + (v8+1)*v11 + v13
+	v17 := v14 + (v9+1)*v12
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:156*/ for ; j < end; j++ {
-		/*line kernels3.go:156*/ v19 := *row.At[E](v15 + int(j*(2*row.Size[E]())))
-		/*line kernels3.go:156*/ v20 := *row.At[E](v16 + int(j*(2*row.Size[E]())) + row.Size[E]())
-		/*line kernels3.go:156*/ v21 := *row.At[E](v17 + int(j*(2*row.Size[E]())))
-		/*line kernels3.go:156*/ *row.At[E](v18 + int(j*row.Size[E]())) = E(v4*v19) + E(v5*v20) + E(v6*v21) + v7
+		/*line kernels3.go:156*/ v19 := *_row.At[E](v15 + j*(2*_row.Size[E]()))
+		/*line kernels3.go:156*/ v20 := *_row.At[E](v16 + j*(2*_row.Size[E]()) + _row.Size[E]())
+		/*line kernels3.go:156*/ v21 := *_row.At[E](v17 + j*(2*_row.Size[E]()))
+		/*line kernels3.go:156*/ *_row.At[E](v18 + j*_row.Size[E]()) = _row.Rounded(v4*v19) + _row.Rounded(v5*v20) + _row.Rounded(v6*v21) + v7
 	}
 	return j
 }
@@ -26105,34 +26093,34 @@ func _restrict3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _restrict3Row2 runs restrict3 along a row.
 //
 //line braid_gen.go:1
-func _restrict3Row2(r *row.State, j, end int) int {
+func _restrict3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	/*line kernels3.go:156*/ v8 := int(v1 * 2)
-	/*line kernels3.go:156*/ v9 := int(v2 * 2)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	/*line kernels3.go:156*/ v8 := v1 * 2
+	/*line kernels3.go:156*/ v9 := v2 * 2
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := r.Args[1].Strides[1]
-	v13 := int(v9 * v12)
-	v14 := v10 + int(v8*v11)
+	v13 := v9 * v12
+	v14 := v10 + v8*v11
 	v15 := v14 + v13
-	v16 := v10 + int((v8+1)*v11) + v13
-	v17 := v14 + int((v9+1)*v12)
-	v18 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
+	v16 := v10 + (v8+1)*v11 + v13
+	v17 := v14 + (v9+1)*v12
+	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels3.go:156*/ for ; j < end; j++ {
-		/*line kernels3.go:156*/ v19 := *row.At[float64](v15 + int(j*16))
-		/*line kernels3.go:156*/ v20 := *row.At[float64](v16 + int(j*16) + 8)
-		/*line kernels3.go:156*/ v21 := *row.At[float64](v17 + int(j*16))
-		/*line kernels.go:25*/ v22 := float64(v4 * v19)
-		/*line kernels.go:25*/ v23 := float64(v5 * v20)
-		/*line kernels.go:25*/ v24 := float64(v6 * v21)
+		/*line kernels3.go:156*/ v19 := *_row.At[float64](v15 + j*16)
+		/*line kernels3.go:156*/ v20 := *_row.At[float64](v16 + j*16 + 8)
+		/*line kernels3.go:156*/ v21 := *_row.At[float64](v17 + j*16)
+		/*line kernels.go:25*/ v22 := _row.Rounded(v4 * v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v5 * v20)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v6 * v21)
 		/*line kernels.go:30*/ v25 := v22 + v23 + v24 + v7
-		/*line kernels3.go:156*/ *row.At[float64](v18 + int(j*8)) = v25
+		/*line kernels3.go:156*/ *_row.At[float64](v18 + j*8) = v25
 	}
 	return j
 }
@@ -26140,20 +26128,20 @@ func _restrict3Row2(r *row.State, j, end int) int {
 // _prolong3Row runs prolong3 along a row.
 //
 //line braid_gen.go:1
-func _prolong3Row(r *row.State, j, end int) int {
+func _prolong3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	v9 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0]) + int(int(v2/2)*r.Args[1].Strides[1])
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v9 := r.Args[1].Address + v1/2*r.Args[1].Strides[0] + v2/2*r.Args[1].Strides[1]
 	/*line kernels3.go:161*/ for ; j < end; j++ {
-		/*line kernels3.go:161*/ v10 := *row.At[int32](v8 + int(j*4))
-		/*line kernels3.go:161*/ v11 := *row.At[int32](v9 + int(int(j/2)*4))
-		/*line kernels3.go:161*/ *row.At[int32](v8 + int(j*4)) = int32(v4*v10) + int32(v5*v11) + v6 + v7
+		/*line kernels3.go:161*/ v10 := *_row.At[int32](v8 + j*4)
+		/*line kernels3.go:161*/ v11 := *_row.At[int32](v9 + _row.Rounded(j/2*4))
+		/*line kernels3.go:161*/ *_row.At[int32](v8 + j*4) = _row.Rounded(v4*v10) + _row.Rounded(v5*v11) + v6 + v7
 	}
 	return j
 }
@@ -26161,20 +26149,20 @@ func _prolong3Row(r *row.State, j, end int) int {
 // _prolong3Row2 runs prolong3 along a row.
 //
 //line braid_gen.go:1
-func _prolong3Row2(r *row.State, j, end int) int {
+func _prolong3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	v9 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0]) + int(int(v2/2)*r.Args[1].Strides[1])
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v9 := r.Args[1].Address + v1/2*r.Args[1].Strides[0] + v2/2*r.Args[1].Strides[1]
 	/*line kernels3.go:161*/ for ; j < end; j++ {
-		/*line kernels3.go:161*/ v10 := *row.At[uint8](v8 + int(j*1))
-		/*line kernels3.go:161*/ v11 := *row.At[uint8](v9 + int(j/2))
-		/*line kernels3.go:161*/ *row.At[uint8](v8 + int(j*1)) = uint8(v4*v10) + uint8(v5*v11) + v6 + v7
+		/*line kernels3.go:161*/ v10 := *_row.At[uint8](v8 + j*1)
+		/*line kernels3.go:161*/ v11 := *_row.At[uint8](v9 + j/2)
+		/*line kernels3.go:161*/ *_row.At[uint8](v8 + j*1) = _row.Rounded(v4*v10) + _row.Rounded(v5*v11) + v6 + v7
 	}
 	return j
 }
@@ -26182,23 +26170,23 @@ func _prolong3Row2(r *row.State, j, end int) int {
 // _prolong3Row3 runs prolong3 along a row.
 //
 //line braid_gen.go:1
-func _prolong3Row3(r *row.State, j, end int) int {
+func _prolong3Row3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 24)
-	v7 := r.Args[0].Address + int(v1*r.Args[0].Strides[0]) + int(v2*r.Args[0].Strides[1])
-	v8 := r.Args[1].Address + int(int(v1/2)*r.Args[1].Strides[0]) + int(int(v2/2)*r.Args[1].Strides[1])
-	/*line kernels.go:25*/ v9 := float64(*row.At[float64](v3 + 16) * 1)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 24)
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v8 := r.Args[1].Address + v1/2*r.Args[1].Strides[0] + v2/2*r.Args[1].Strides[1]
+	/*line kernels.go:25*/ v9 := _row.Rounded(*_row.At[float64](v3 + 16) * 1)
 	/*line kernels3.go:161*/ for ; j < end; j++ {
-		/*line kernels3.go:161*/ v10 := *row.At[float64](v7 + int(j*8))
-		/*line kernels3.go:161*/ v11 := *row.At[float64](v8 + int(int(j/2)*8))
-		/*line kernels.go:25*/ v12 := float64(v4 * v10)
-		/*line kernels.go:25*/ v13 := float64(v5 * v11)
+		/*line kernels3.go:161*/ v10 := *_row.At[float64](v7 + j*8)
+		/*line kernels3.go:161*/ v11 := *_row.At[float64](v8 + _row.Rounded(j/2*8))
+		/*line kernels.go:25*/ v12 := _row.Rounded(v4 * v10)
+		/*line kernels.go:25*/ v13 := _row.Rounded(v5 * v11)
 		/*line kernels.go:30*/ v14 := v12 + v13 + v9 + v6
-		/*line kernels3.go:161*/ *row.At[float64](v7 + int(j*8)) = v14
+		/*line kernels3.go:161*/ *_row.At[float64](v7 + j*8) = v14
 	}
 	return j
 }
@@ -26206,124 +26194,124 @@ func _prolong3Row3(r *row.State, j, end int) int {
 // _burn3Row runs burn3 along a row.
 //
 //line braid_gen.go:1
-func _burn3Row(r *row.State, j, end int) int {
+func _burn3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := r.Args[1].Strides[1]
 	v6 := v3 + v1*v4 + v2*v5
-	v7 := v3 + (v1+*row.At[int](r.Args[3].Address))*v4 + (v2+*row.At[int](r.Args[4].Address))*v5 + *row.At[int](r.Args[5].Address)*4
+	v7 := v3 + (v1+*_row.At[int](r.Args[3].Address))*v4 + (v2+*_row.At[int](r.Args[4].Address))*v5 + *_row.At[int](r.Args[5].Address)*4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[2].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line kernels3.go:166*/ for ; j < end; j++ {
-		/*line kernels3.go:166*/ v10 := row.Max(*row.At[int32](v6 + j*4), *row.At[int32](v7 + j*4)) - 1
-		/*line kernels3.go:167*/ *row.At[int32](v8 + j*4) = v10
-		/*line kernels3.go:168*/ total = row.Or(total, 0 < v10)
+		/*line kernels3.go:166*/ v10 := _row.Max(*_row.At[int32](v6 + j*4), *_row.At[int32](v7 + j*4)) - 1
+		/*line kernels3.go:167*/ *_row.At[int32](v8 + j*4) = v10
+		/*line kernels3.go:168*/ total = _row.Or(total, 0 < v10)
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _collide2Row runs collide2 along a row.
 //
 //line braid_gen.go:1
-func _collide2Row[E int32 | uint8](r *row.State, j, end int) int {
+func _collide2Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[E](v2)
-	v4 := *row.At[E](v2 + row.Size[E]())
-	v5 := *row.At[E](v2 + (2 * row.Size[E]()))
-	v6 := *row.At[E](v2 + (3 * row.Size[E]()))
+	v3 := *_row.At[E](v2)
+	v4 := *_row.At[E](v2 + _row.Size[E]())
+	v5 := *_row.At[E](v2 + (2 * _row.Size[E]()))
+	v6 := *_row.At[E](v2 + (3 * _row.Size[E]()))
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := int(v1 * r.Args[1].Strides[1])
-	v10 := v7 + int(0*v8) + v9
-	v11 := v7 + int(1*v8) + v9
-	v12 := v7 + int(2*v8) + v9
-	v13 := v7 + int(3*v8) + v9
-	v14 := v7 + int(4*v8) + v9
-	v15 := v7 + int(5*v8) + v9
-	v16 := v7 + int(6*v8) + v9
-	v17 := v7 + int(7*v8) + v9
-	v18 := v7 + int(8*v8) + v9
-	v19 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v9 := v1 * r.Args[1].Strides[1]
+	v10 := v7 + 0*v8 + v9
+	v11 := v7 + 1*v8 + v9
+	v12 := v7 + 2*v8 + v9
+	v13 := v7 + 3*v8 + v9
+	v14 := v7 + 4*v8 + v9
+	v15 := v7 + 5*v8 + v9
+	v16 := v7 + 6*v8 + v9
+	v17 := v7 + 7*v8 + v9
+	v18 := v7 + 8*v8 + v9
+	v19 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v20 := r.Args[0].Address
 	v21 := r.Args[0].Strides[0]
-	v22 := int(v1 * r.Args[0].Strides[1])
-	v23 := v20 + int(0*v21) + v22
-	v24 := v20 + int(1*v21) + v22
-	v25 := v20 + int(2*v21) + v22
-	/*line kernels.go:25*/ v26 := E(v5 * 2)
-	v27 := v20 + int(3*v21) + v22
-	/*line kernels.go:25*/ v28 := E(v5 * 3)
-	v29 := v20 + int(4*v21) + v22
-	/*line kernels.go:25*/ v30 := E(v5 * 4)
-	v31 := v20 + int(5*v21) + v22
-	/*line kernels.go:25*/ v32 := E(v5 * 5)
-	v33 := v20 + int(6*v21) + v22
-	/*line kernels.go:25*/ v34 := E(v5 * 6)
-	v35 := v20 + int(7*v21) + v22
-	/*line kernels.go:25*/ v36 := E(v5 * 7)
-	v37 := v20 + int(8*v21) + v22
-	/*line kernels.go:25*/ v38 := E(v5 * 8)
+	v22 := v1 * r.Args[0].Strides[1]
+	v23 := v20 + 0*v21 + v22
+	v24 := v20 + 1*v21 + v22
+	v25 := v20 + 2*v21 + v22
+	/*line kernels.go:25*/ v26 := _row.Rounded(v5 * 2)
+	v27 := v20 + 3*v21 + v22
+	/*line kernels.go:25*/ v28 := _row.Rounded(v5 * 3)
+	v29 := v20 + 4*v21 + v22
+	/*line kernels.go:25*/ v30 := _row.Rounded(v5 * 4)
+	v31 := v20 + 5*v21 + v22
+	/*line kernels.go:25*/ v32 := _row.Rounded(v5 * 5)
+	v33 := v20 + 6*v21 + v22
+	/*line kernels.go:25*/ v34 := _row.Rounded(v5 * 6)
+	v35 := v20 + 7*v21 + v22
+	/*line kernels.go:25*/ v36 := _row.Rounded(v5 * 7)
+	v37 := v20 + 8*v21 + v22
+	/*line kernels.go:25*/ v38 := _row.Rounded(v5 * 8)
 	/*line kernelsother.go:30*/ for ; j < end; j++ {
-		/*line kernelsother.go:30*/ v39 := *row.At[E](v10 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v40 := *row.At[E](v11 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v41 := *row.At[E](v12 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v42 := *row.At[E](v13 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v43 := *row.At[E](v14 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v44 := *row.At[E](v15 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v45 := *row.At[E](v16 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v46 := *row.At[E](v17 + int(j*row.Size[E]()))
-		/*line kernelsother.go:30*/ v47 := *row.At[E](v18 + int(j*row.Size[E]()))
+		/*line kernelsother.go:30*/ v39 := *_row.At[E](v10 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v40 := *_row.At[E](v11 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v41 := *_row.At[E](v12 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v42 := *_row.At[E](v13 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v43 := *_row.At[E](v14 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v44 := *_row.At[E](v15 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v45 := *_row.At[E](v16 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v46 := *_row.At[E](v17 + j*_row.Size[E]())
+		/*line kernelsother.go:30*/ v47 := *_row.At[E](v18 + j*_row.Size[E]())
 		/*line kernelsother.go:31*/ v48 := v39 + v40 + v41 + v42 + v43 + v44 + v45 + v46 + v47
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v23 + int(j*row.Size[E]())) = v39
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v23 + j*_row.Size[E]()) = v39
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v23 + int(j*row.Size[E]())) = E(v3*v39) + E(v4*E(v48/4)) + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v23 + j*_row.Size[E]()) = _row.Rounded(v3*v39) + _row.Rounded(v4*_row.Rounded(v48/4)) + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v24 + int(j*row.Size[E]())) = v42
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v24 + j*_row.Size[E]()) = v42
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v24 + int(j*row.Size[E]())) = E(v3*v40) + E(v4*E(v48/4)) + v5 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v24 + j*_row.Size[E]()) = _row.Rounded(v3*v40) + _row.Rounded(v4*_row.Rounded(v48/4)) + v5 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v25 + int(j*row.Size[E]())) = v43
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v25 + j*_row.Size[E]()) = v43
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v25 + int(j*row.Size[E]())) = E(v3*v41) + E(v4*E(v48/4)) + v26 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v25 + j*_row.Size[E]()) = _row.Rounded(v3*v41) + _row.Rounded(v4*_row.Rounded(v48/4)) + v26 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v27 + int(j*row.Size[E]())) = v40
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v27 + j*_row.Size[E]()) = v40
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v27 + int(j*row.Size[E]())) = E(v3*v42) + E(v4*E(v48/4)) + v28 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v27 + j*_row.Size[E]()) = _row.Rounded(v3*v42) + _row.Rounded(v4*_row.Rounded(v48/4)) + v28 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v29 + int(j*row.Size[E]())) = v41
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v29 + j*_row.Size[E]()) = v41
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v29 + int(j*row.Size[E]())) = E(v3*v43) + E(v4*E(v48/4)) + v30 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v29 + j*_row.Size[E]()) = _row.Rounded(v3*v43) + _row.Rounded(v4*_row.Rounded(v48/4)) + v30 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v31 + int(j*row.Size[E]())) = v46
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v31 + j*_row.Size[E]()) = v46
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v31 + int(j*row.Size[E]())) = E(v3*v44) + E(v4*E(v48/4)) + v32 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v31 + j*_row.Size[E]()) = _row.Rounded(v3*v44) + _row.Rounded(v4*_row.Rounded(v48/4)) + v32 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v33 + int(j*row.Size[E]())) = v47
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v33 + j*_row.Size[E]()) = v47
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v33 + int(j*row.Size[E]())) = E(v3*v45) + E(v4*E(v48/4)) + v34 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v33 + j*_row.Size[E]()) = _row.Rounded(v3*v45) + _row.Rounded(v4*_row.Rounded(v48/4)) + v34 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v35 + int(j*row.Size[E]())) = v44
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v35 + j*_row.Size[E]()) = v44
 		} else {
-			/*line kernelsother.go:37*/ *row.At[E](v35 + int(j*row.Size[E]())) = E(v3*v46) + E(v4*E(v48/4)) + v36 + v6
+			/*line kernelsother.go:37*/ *_row.At[E](v35 + j*_row.Size[E]()) = _row.Rounded(v3*v46) + _row.Rounded(v4*_row.Rounded(v48/4)) + v36 + v6
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[E](v37 + int(j*row.Size[E]())) = v45
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[E](v37 + j*_row.Size[E]()) = v45
 			continue
 		}
-		/*line kernelsother.go:37*/ *row.At[E](v37 + int(j*row.Size[E]())) = E(v3*v47) + E(v4*E(v48/4)) + v38 + v6
+		/*line kernelsother.go:37*/ *_row.At[E](v37 + j*_row.Size[E]()) = _row.Rounded(v3*v47) + _row.Rounded(v4*_row.Rounded(v48/4)) + v38 + v6
 	}
 	return j
 }
@@ -26331,139 +26319,139 @@ func _collide2Row[E int32 | uint8](r *row.State, j, end int) int {
 // _collide2Row2 runs collide2 along a row.
 //
 //line braid_gen.go:1
-func _collide2Row2(r *row.State, j, end int) int {
+func _collide2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := int(v1 * r.Args[1].Strides[1])
-	v10 := v7 + int(0*v8) + v9
-	v11 := v7 + int(1*v8) + v9
-	v12 := v7 + int(2*v8) + v9
-	v13 := v7 + int(3*v8) + v9
-	v14 := v7 + int(4*v8) + v9
-	v15 := v7 + int(5*v8) + v9
-	v16 := v7 + int(6*v8) + v9
-	v17 := v7 + int(7*v8) + v9
-	v18 := v7 + int(8*v8) + v9
-	v19 := r.Args[2].Address + int(v1*r.Args[2].Strides[0])
+	v9 := v1 * r.Args[1].Strides[1]
+	v10 := v7 + 0*v8 + v9
+	v11 := v7 + 1*v8 + v9
+	v12 := v7 + 2*v8 + v9
+	v13 := v7 + 3*v8 + v9
+	v14 := v7 + 4*v8 + v9
+	v15 := v7 + 5*v8 + v9
+	v16 := v7 + 6*v8 + v9
+	v17 := v7 + 7*v8 + v9
+	v18 := v7 + 8*v8 + v9
+	v19 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v20 := r.Args[0].Address
 	v21 := r.Args[0].Strides[0]
-	v22 := int(v1 * r.Args[0].Strides[1])
-	v23 := v20 + int(0*v21) + v22
-	/*line kernels.go:25*/ v24 := float64(v5 * 0)
-	v25 := v20 + int(1*v21) + v22
-	/*line kernels.go:25*/ v26 := float64(v5 * 1)
-	v27 := v20 + int(2*v21) + v22
-	/*line kernels.go:25*/ v28 := float64(v5 * 2)
-	v29 := v20 + int(3*v21) + v22
-	/*line kernels.go:25*/ v30 := float64(v5 * 3)
-	v31 := v20 + int(4*v21) + v22
-	/*line kernels.go:25*/ v32 := float64(v5 * 4)
-	v33 := v20 + int(5*v21) + v22
-	/*line kernels.go:25*/ v34 := float64(v5 * 5)
-	v35 := v20 + int(6*v21) + v22
-	/*line kernels.go:25*/ v36 := float64(v5 * 6)
-	v37 := v20 + int(7*v21) + v22
-	/*line kernels.go:25*/ v38 := float64(v5 * 7)
-	v39 := v20 + int(8*v21) + v22
-	/*line kernels.go:25*/ v40 := float64(v5 * 8)
+	v22 := v1 * r.Args[0].Strides[1]
+	v23 := v20 + 0*v21 + v22
+	/*line kernels.go:25*/ v24 := _row.Rounded(v5 * 0)
+	v25 := v20 + 1*v21 + v22
+	/*line kernels.go:25*/ v26 := _row.Rounded(v5 * 1)
+	v27 := v20 + 2*v21 + v22
+	/*line kernels.go:25*/ v28 := _row.Rounded(v5 * 2)
+	v29 := v20 + 3*v21 + v22
+	/*line kernels.go:25*/ v30 := _row.Rounded(v5 * 3)
+	v31 := v20 + 4*v21 + v22
+	/*line kernels.go:25*/ v32 := _row.Rounded(v5 * 4)
+	v33 := v20 + 5*v21 + v22
+	/*line kernels.go:25*/ v34 := _row.Rounded(v5 * 5)
+	v35 := v20 + 6*v21 + v22
+	/*line kernels.go:25*/ v36 := _row.Rounded(v5 * 6)
+	v37 := v20 + 7*v21 + v22
+	/*line kernels.go:25*/ v38 := _row.Rounded(v5 * 7)
+	v39 := v20 + 8*v21 + v22
+	/*line kernels.go:25*/ v40 := _row.Rounded(v5 * 8)
 	/*line kernelsother.go:30*/ for ; j < end; j++ {
-		/*line kernelsother.go:30*/ v41 := *row.At[float64](v10 + int(j*8))
-		/*line kernelsother.go:30*/ v42 := *row.At[float64](v11 + int(j*8))
-		/*line kernelsother.go:30*/ v43 := *row.At[float64](v12 + int(j*8))
-		/*line kernelsother.go:30*/ v44 := *row.At[float64](v13 + int(j*8))
-		/*line kernelsother.go:30*/ v45 := *row.At[float64](v14 + int(j*8))
-		/*line kernelsother.go:30*/ v46 := *row.At[float64](v15 + int(j*8))
-		/*line kernelsother.go:30*/ v47 := *row.At[float64](v16 + int(j*8))
-		/*line kernelsother.go:30*/ v48 := *row.At[float64](v17 + int(j*8))
-		/*line kernelsother.go:30*/ v49 := *row.At[float64](v18 + int(j*8))
+		/*line kernelsother.go:30*/ v41 := *_row.At[float64](v10 + j*8)
+		/*line kernelsother.go:30*/ v42 := *_row.At[float64](v11 + j*8)
+		/*line kernelsother.go:30*/ v43 := *_row.At[float64](v12 + j*8)
+		/*line kernelsother.go:30*/ v44 := *_row.At[float64](v13 + j*8)
+		/*line kernelsother.go:30*/ v45 := *_row.At[float64](v14 + j*8)
+		/*line kernelsother.go:30*/ v46 := *_row.At[float64](v15 + j*8)
+		/*line kernelsother.go:30*/ v47 := *_row.At[float64](v16 + j*8)
+		/*line kernelsother.go:30*/ v48 := *_row.At[float64](v17 + j*8)
+		/*line kernelsother.go:30*/ v49 := *_row.At[float64](v18 + j*8)
 		/*line kernelsother.go:31*/ v50 := 0 + v41 + v42 + v43 + v44 + v45 + v46 + v47 + v48 + v49
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v23 + int(j*8)) = v41
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v23 + j*8) = v41
 		} else {
-			/*line kernelsother.go:37*/ v51 := float64(v50 / 4)
-			/*line kernels.go:25*/ v52 := float64(v3 * v41)
-			/*line kernels.go:25*/ v53 := float64(v4 * v51)
+			/*line kernelsother.go:37*/ v51 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v52 := _row.Rounded(v3 * v41)
+			/*line kernels.go:25*/ v53 := _row.Rounded(v4 * v51)
 			/*line kernels.go:30*/ v54 := v52 + v53 + v24 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v23 + int(j*8)) = v54
+			/*line kernelsother.go:37*/ *_row.At[float64](v23 + j*8) = v54
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v25 + int(j*8)) = v44
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v25 + j*8) = v44
 		} else {
-			/*line kernelsother.go:37*/ v55 := float64(v50 / 4)
-			/*line kernels.go:25*/ v56 := float64(v3 * v42)
-			/*line kernels.go:25*/ v57 := float64(v4 * v55)
+			/*line kernelsother.go:37*/ v55 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v56 := _row.Rounded(v3 * v42)
+			/*line kernels.go:25*/ v57 := _row.Rounded(v4 * v55)
 			/*line kernels.go:30*/ v58 := v56 + v57 + v26 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v25 + int(j*8)) = v58
+			/*line kernelsother.go:37*/ *_row.At[float64](v25 + j*8) = v58
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v27 + int(j*8)) = v45
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v27 + j*8) = v45
 		} else {
-			/*line kernelsother.go:37*/ v59 := float64(v50 / 4)
-			/*line kernels.go:25*/ v60 := float64(v3 * v43)
-			/*line kernels.go:25*/ v61 := float64(v4 * v59)
+			/*line kernelsother.go:37*/ v59 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v60 := _row.Rounded(v3 * v43)
+			/*line kernels.go:25*/ v61 := _row.Rounded(v4 * v59)
 			/*line kernels.go:30*/ v62 := v60 + v61 + v28 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v27 + int(j*8)) = v62
+			/*line kernelsother.go:37*/ *_row.At[float64](v27 + j*8) = v62
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v29 + int(j*8)) = v42
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v29 + j*8) = v42
 		} else {
-			/*line kernelsother.go:37*/ v63 := float64(v50 / 4)
-			/*line kernels.go:25*/ v64 := float64(v3 * v44)
-			/*line kernels.go:25*/ v65 := float64(v4 * v63)
+			/*line kernelsother.go:37*/ v63 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v64 := _row.Rounded(v3 * v44)
+			/*line kernels.go:25*/ v65 := _row.Rounded(v4 * v63)
 			/*line kernels.go:30*/ v66 := v64 + v65 + v30 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v29 + int(j*8)) = v66
+			/*line kernelsother.go:37*/ *_row.At[float64](v29 + j*8) = v66
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v31 + int(j*8)) = v43
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v31 + j*8) = v43
 		} else {
-			/*line kernelsother.go:37*/ v67 := float64(v50 / 4)
-			/*line kernels.go:25*/ v68 := float64(v3 * v45)
-			/*line kernels.go:25*/ v69 := float64(v4 * v67)
+			/*line kernelsother.go:37*/ v67 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v68 := _row.Rounded(v3 * v45)
+			/*line kernels.go:25*/ v69 := _row.Rounded(v4 * v67)
 			/*line kernels.go:30*/ v70 := v68 + v69 + v32 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v31 + int(j*8)) = v70
+			/*line kernelsother.go:37*/ *_row.At[float64](v31 + j*8) = v70
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v33 + int(j*8)) = v48
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v33 + j*8) = v48
 		} else {
-			/*line kernelsother.go:37*/ v71 := float64(v50 / 4)
-			/*line kernels.go:25*/ v72 := float64(v3 * v46)
-			/*line kernels.go:25*/ v73 := float64(v4 * v71)
+			/*line kernelsother.go:37*/ v71 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v72 := _row.Rounded(v3 * v46)
+			/*line kernels.go:25*/ v73 := _row.Rounded(v4 * v71)
 			/*line kernels.go:30*/ v74 := v72 + v73 + v34 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v33 + int(j*8)) = v74
+			/*line kernelsother.go:37*/ *_row.At[float64](v33 + j*8) = v74
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v35 + int(j*8)) = v49
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v35 + j*8) = v49
 		} else {
-			/*line kernelsother.go:37*/ v75 := float64(v50 / 4)
-			/*line kernels.go:25*/ v76 := float64(v3 * v47)
-			/*line kernels.go:25*/ v77 := float64(v4 * v75)
+			/*line kernelsother.go:37*/ v75 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v76 := _row.Rounded(v3 * v47)
+			/*line kernels.go:25*/ v77 := _row.Rounded(v4 * v75)
 			/*line kernels.go:30*/ v78 := v76 + v77 + v36 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v35 + int(j*8)) = v78
+			/*line kernelsother.go:37*/ *_row.At[float64](v35 + j*8) = v78
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v37 + int(j*8)) = v46
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v37 + j*8) = v46
 		} else {
-			/*line kernelsother.go:37*/ v79 := float64(v50 / 4)
-			/*line kernels.go:25*/ v80 := float64(v3 * v48)
-			/*line kernels.go:25*/ v81 := float64(v4 * v79)
+			/*line kernelsother.go:37*/ v79 := _row.Rounded(v50 / 4)
+			/*line kernels.go:25*/ v80 := _row.Rounded(v3 * v48)
+			/*line kernels.go:25*/ v81 := _row.Rounded(v4 * v79)
 			/*line kernels.go:30*/ v82 := v80 + v81 + v38 + v6
-			/*line kernelsother.go:37*/ *row.At[float64](v37 + int(j*8)) = v82
+			/*line kernelsother.go:37*/ *_row.At[float64](v37 + j*8) = v82
 		}
-		/*line kernelsother.go:34*/ if *row.At[bool](v19 + int(j*1)) {
-			/*line kernelsother.go:35*/ *row.At[float64](v39 + int(j*8)) = v47
+		/*line kernelsother.go:34*/ if *_row.At[bool](v19 + j*1) {
+			/*line kernelsother.go:35*/ *_row.At[float64](v39 + j*8) = v47
 			continue
 		}
-		/*line kernelsother.go:37*/ v83 := float64(v50 / 4)
-		/*line kernels.go:25*/ v84 := float64(v3 * v49)
-		/*line kernels.go:25*/ v85 := float64(v4 * v83)
+		/*line kernelsother.go:37*/ v83 := _row.Rounded(v50 / 4)
+		/*line kernels.go:25*/ v84 := _row.Rounded(v3 * v49)
+		/*line kernels.go:25*/ v85 := _row.Rounded(v4 * v83)
 		/*line kernels.go:30*/ v86 := v84 + v85 + v40 + v6
-		/*line kernelsother.go:37*/ *row.At[float64](v39 + int(j*8)) = v86
+		/*line kernelsother.go:37*/ *_row.At[float64](v39 + j*8) = v86
 	}
 	return j
 }
@@ -26471,59 +26459,59 @@ func _collide2Row2(r *row.State, j, end int) int {
 // _pull2Row runs pull2 along a row.
 //
 //line braid_gen.go:1
-func _pull2Row[E int32 | float64](r *row.State, j, end int) int {
+func _pull2Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := int(row.Remainder(v1+v2, v2) * v8)
-	v10 := int((v5 - j) * row.Size[E]())
-	v11 := v6 + int(0*v7) + v9 + v10
+	v9 := _row.Remainder(v1+v2, v2) * v8
+	v10 := _row.Rounded((v5 - j) * _row.Size[E]())
+	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := int(v1 * r.Args[0].Strides[1])
-	v15 := v12 + int(0*v13) + v14
+	v14 := v1 * r.Args[0].Strides[1]
+	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
-	v18 := int((v17 - j) * row.Size[E]())
-	v19 := v6 + int(1*v7) + v9 + v18
-	v20 := v12 + int(1*v13) + v14
-	v21 := int(row.Remainder(v1-1+v2, v2) * v8)
-	v22 := v6 + int(2*v7) + v21 + v10
-	v23 := v12 + int(2*v13) + v14
+	v17 := _row.Remainder(v16, v3)
+	v18 := _row.Rounded((v17 - j) * _row.Size[E]())
+	v19 := v6 + 1*v7 + v9 + v18
+	v20 := v12 + 1*v13 + v14
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
+	v22 := v6 + 2*v7 + v21 + v10
+	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
-	v26 := int((v25 - j) * row.Size[E]())
-	v27 := v6 + int(3*v7) + v9 + v26
-	v28 := v12 + int(3*v13) + v14
-	v29 := int(row.Remainder(v1+1+v2, v2) * v8)
-	v30 := v6 + int(4*v7) + v29 + v10
-	v31 := v12 + int(4*v13) + v14
-	v32 := v6 + int(5*v7) + v21 + v18
-	v33 := v12 + int(5*v13) + v14
-	v34 := v6 + int(6*v7) + v21 + v26
-	v35 := v12 + int(6*v13) + v14
-	v36 := v6 + int(7*v7) + v29 + v26
-	v37 := v12 + int(7*v13) + v14
-	v38 := v6 + int(8*v7) + v29 + v18
-	v39 := v12 + int(8*v13) + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	v25 := _row.Remainder(v24, v3)
+	v26 := _row.Rounded((v25 - j) * _row.Size[E]())
+	v27 := v6 + 3*v7 + v9 + v26
+	v28 := v12 + 3*v13 + v14
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
+	v30 := v6 + 4*v7 + v29 + v10
+	v31 := v12 + 4*v13 + v14
+	v32 := v6 + 5*v7 + v21 + v18
+	v33 := v12 + 5*v13 + v14
+	v34 := v6 + 6*v7 + v21 + v26
+	v35 := v12 + 6*v13 + v14
+	v36 := v6 + 7*v7 + v29 + v26
+	v37 := v12 + 7*v13 + v14
+	v38 := v6 + 8*v7 + v29 + v18
+	v39 := v12 + 8*v13 + v14
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	/*line kernelsother.go:48*/ for ; j < end; j++ {
-		/*line kernelsother.go:48*/ *row.At[E](v15 + int(j*row.Size[E]())) = *row.At[E](v11 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v20 + int(j*row.Size[E]())) = *row.At[E](v19 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v23 + int(j*row.Size[E]())) = *row.At[E](v22 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v28 + int(j*row.Size[E]())) = *row.At[E](v27 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v31 + int(j*row.Size[E]())) = *row.At[E](v30 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v33 + int(j*row.Size[E]())) = *row.At[E](v32 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v35 + int(j*row.Size[E]())) = *row.At[E](v34 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v37 + int(j*row.Size[E]())) = *row.At[E](v36 + int(j*row.Size[E]()))
-		/*line kernelsother.go:48*/ *row.At[E](v39 + int(j*row.Size[E]())) = *row.At[E](v38 + int(j*row.Size[E]()))
+		/*line kernelsother.go:48*/ *_row.At[E](v15 + j*_row.Size[E]()) = *_row.At[E](v11 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v20 + j*_row.Size[E]()) = *_row.At[E](v19 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v23 + j*_row.Size[E]()) = *_row.At[E](v22 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v28 + j*_row.Size[E]()) = *_row.At[E](v27 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v31 + j*_row.Size[E]()) = *_row.At[E](v30 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v33 + j*_row.Size[E]()) = *_row.At[E](v32 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v35 + j*_row.Size[E]()) = *_row.At[E](v34 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v37 + j*_row.Size[E]()) = *_row.At[E](v36 + j*_row.Size[E]())
+		/*line kernelsother.go:48*/ *_row.At[E](v39 + j*_row.Size[E]()) = *_row.At[E](v38 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -26531,59 +26519,59 @@ func _pull2Row[E int32 | float64](r *row.State, j, end int) int {
 // _pull2Row2 runs pull2 along a row.
 //
 //line braid_gen.go:1
-func _pull2Row2(r *row.State, j, end int) int {
+func _pull2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := v5 - j
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := r.Args[1].Strides[1]
-	v10 := int(row.Remainder(v1+v2, v2) * v9)
-	v11 := v7 + int(0*v8) + v10 + v6
+	v10 := _row.Remainder(v1+v2, v2) * v9
+	v11 := v7 + 0*v8 + v10 + v6
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := int(v1 * r.Args[0].Strides[1])
-	v15 := v12 + int(0*v13) + v14
+	v14 := v1 * r.Args[0].Strides[1]
+	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := v17 - j
-	v19 := v7 + int(1*v8) + v10 + v18
-	v20 := v12 + int(1*v13) + v14
-	v21 := int(row.Remainder(v1-1+v2, v2) * v9)
-	v22 := v7 + int(2*v8) + v21 + v6
-	v23 := v12 + int(2*v13) + v14
+	v19 := v7 + 1*v8 + v10 + v18
+	v20 := v12 + 1*v13 + v14
+	v21 := _row.Remainder(v1-1+v2, v2) * v9
+	v22 := v7 + 2*v8 + v21 + v6
+	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := v25 - j
-	v27 := v7 + int(3*v8) + v10 + v26
-	v28 := v12 + int(3*v13) + v14
-	v29 := int(row.Remainder(v1+1+v2, v2) * v9)
-	v30 := v7 + int(4*v8) + v29 + v6
-	v31 := v12 + int(4*v13) + v14
-	v32 := v7 + int(5*v8) + v21 + v18
-	v33 := v12 + int(5*v13) + v14
-	v34 := v7 + int(6*v8) + v21 + v26
-	v35 := v12 + int(6*v13) + v14
-	v36 := v7 + int(7*v8) + v29 + v26
-	v37 := v12 + int(7*v13) + v14
-	v38 := v7 + int(8*v8) + v29 + v18
-	v39 := v12 + int(8*v13) + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	v27 := v7 + 3*v8 + v10 + v26
+	v28 := v12 + 3*v13 + v14
+	v29 := _row.Remainder(v1+1+v2, v2) * v9
+	v30 := v7 + 4*v8 + v29 + v6
+	v31 := v12 + 4*v13 + v14
+	v32 := v7 + 5*v8 + v21 + v18
+	v33 := v12 + 5*v13 + v14
+	v34 := v7 + 6*v8 + v21 + v26
+	v35 := v12 + 6*v13 + v14
+	v36 := v7 + 7*v8 + v29 + v26
+	v37 := v12 + 7*v13 + v14
+	v38 := v7 + 8*v8 + v29 + v18
+	v39 := v12 + 8*v13 + v14
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	/*line kernelsother.go:48*/ for ; j < end; j++ {
-		/*line kernelsother.go:48*/ *row.At[uint8](v15 + int(j*1)) = *row.At[uint8](v11 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v20 + int(j*1)) = *row.At[uint8](v19 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v23 + int(j*1)) = *row.At[uint8](v22 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v28 + int(j*1)) = *row.At[uint8](v27 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v31 + int(j*1)) = *row.At[uint8](v30 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v33 + int(j*1)) = *row.At[uint8](v32 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v35 + int(j*1)) = *row.At[uint8](v34 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v37 + int(j*1)) = *row.At[uint8](v36 + int(j*1))
-		/*line kernelsother.go:48*/ *row.At[uint8](v39 + int(j*1)) = *row.At[uint8](v38 + int(j*1))
+		/*line kernelsother.go:48*/ *_row.At[uint8](v15 + j*1) = *_row.At[uint8](v11 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v20 + j*1) = *_row.At[uint8](v19 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v23 + j*1) = *_row.At[uint8](v22 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v28 + j*1) = *_row.At[uint8](v27 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v31 + j*1) = *_row.At[uint8](v30 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v33 + j*1) = *_row.At[uint8](v32 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v35 + j*1) = *_row.At[uint8](v34 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v37 + j*1) = *_row.At[uint8](v36 + j*1)
+		/*line kernelsother.go:48*/ *_row.At[uint8](v39 + j*1) = *_row.At[uint8](v38 + j*1)
 	}
 	return j
 }
@@ -26591,27 +26579,27 @@ func _pull2Row2(r *row.State, j, end int) int {
 // _push2Row runs push2 along a row.
 //
 //line braid_gen.go:1
-func _push2Row[E int32 | float64](r *row.State, j, end int) int {
+func _push2Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[2].Address
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := r.Args[1].Address + int(v1*r.Args[1].Strides[1])
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
 	/*line kernelsother.go:57*/ for ; j < end; j++ {
 		var v12 int
-		/*line kernelsother.go:57*/ v11 := v7 + int(j*row.Size[E]())
+		/*line kernelsother.go:57*/ v11 := v7 + j*_row.Size[E]()
 		/*line kernelsother.go:57*/ v12 = 0
 		for {
-			/*line kernelsother.go:57*/ v13 := v1 + *row.At[int](v4 + int(v12*8))
-			/*line kernelsother.go:57*/ v14 := j + *row.At[int](v5 + int(v12*8))
-			/*line kernelsother.go:57*/ *row.At[E](v8 + int(v12*v9) + int(row.If[int](v13 < 0, v13+v2, row.If[int](v2 <= v13, v13-v2, v13))*v10) + int(row.If[int](v14 < 0, v14+v3, row.If[int](v3 <= v14, v14-v3, v14))*row.Size[E]())) = *row.At[E](v11 + int(v12*v6))
+			/*line kernelsother.go:57*/ v13 := v1 + *_row.At[int](v4 + _row.Rounded(v12*8))
+			/*line kernelsother.go:57*/ v14 := j + *_row.At[int](v5 + _row.Rounded(v12*8))
+			/*line kernelsother.go:57*/ *_row.At[E](v8 + v12*v9 + _row.If[int](v13 < 0, v13+v2, _row.If[int](v2 <= v13, v13-v2, v13))*v10 + _row.Rounded(_row.If[int](v14 < 0, v14+v3, _row.If[int](v3 <= v14, v14-v3, v14))*_row.Size[E]())) = *_row.At[E](v11 + v12*v6)
 			/*line kernelsother.go:57*/ v15 := v12 + 1
-			/*line kernelsother.go:57*/ if !(v15 < 9) {
+			/*line kernelsother.go:57*/ if _row.Not(v15 < 9) {
 				break
 			}
 			/*line kernelsother.go:57*/ v12 = v15
@@ -26623,27 +26611,27 @@ func _push2Row[E int32 | float64](r *row.State, j, end int) int {
 // _push2Row2 runs push2 along a row.
 //
 //line braid_gen.go:1
-func _push2Row2(r *row.State, j, end int) int {
+func _push2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[2].Address
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := r.Args[1].Address + int(v1*r.Args[1].Strides[1])
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
 	/*line kernelsother.go:57*/ for ; j < end; j++ {
 		var v12 int
-		/*line kernelsother.go:57*/ v11 := v7 + int(j*1)
+		/*line kernelsother.go:57*/ v11 := v7 + j*1
 		/*line kernelsother.go:57*/ v12 = 0
 		for {
-			/*line kernelsother.go:57*/ v13 := v1 + *row.At[int](v4 + int(v12*8))
-			/*line kernelsother.go:57*/ v14 := j + *row.At[int](v5 + int(v12*8))
-			/*line kernelsother.go:57*/ *row.At[uint8](v8 + int(v12*v9) + int(row.If[int](v13 < 0, v13+v2, row.If[int](v2 <= v13, v13-v2, v13))*v10) + row.If[int](v14 < 0, v14+v3, row.If[int](v3 <= v14, v14-v3, v14))) = *row.At[uint8](v11 + int(v12*v6))
+			/*line kernelsother.go:57*/ v13 := v1 + *_row.At[int](v4 + _row.Rounded(v12*8))
+			/*line kernelsother.go:57*/ v14 := j + *_row.At[int](v5 + _row.Rounded(v12*8))
+			/*line kernelsother.go:57*/ *_row.At[uint8](v8 + v12*v9 + _row.If[int](v13 < 0, v13+v2, _row.If[int](v2 <= v13, v13-v2, v13))*v10 + _row.If[int](v14 < 0, v14+v3, _row.If[int](v3 <= v14, v14-v3, v14))) = *_row.At[uint8](v11 + v12*v6)
 			/*line kernelsother.go:57*/ v15 := v12 + 1
-			/*line kernelsother.go:57*/ if !(v15 < 9) {
+			/*line kernelsother.go:57*/ if _row.Not(v15 < 9) {
 				break
 			}
 			/*line kernelsother.go:57*/ v12 = v15
@@ -26655,7 +26643,7 @@ func _push2Row2(r *row.State, j, end int) int {
 // _pullInside2Row runs pullInside2 along a row.
 //
 //line braid_gen.go:1
-func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
+func _pullInside2Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Address
@@ -26664,13 +26652,13 @@ func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
 	v6 := r.Args[1].Strides[0]
 	v7 := r.Args[1].Strides[1]
 	v8 := r.Args[0].Strides[0]
-	v9 := r.Args[0].Address + int(v1*r.Args[0].Strides[1])
-	if !(0 < v2) {
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[1]
+	if _row.Not(0 < v2) {
 		return end
 	}
 	/*line kernelsother.go:66*/ for ; j < end; j++ {
 		var v13 int
-		/*line kernelsother.go:66*/ v10 := int(j * row.Size[E]())
+		/*line kernelsother.go:66*/ v10 := j * _row.Size[E]()
 		/*line kernelsother.go:66*/ v11 := v5 + v10
 		/*line kernelsother.go:66*/ v12 := v9 + v10
 		/*line kernelsother.go:66*/ v13 = 0
@@ -26678,9 +26666,9 @@ func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
 			/*line kernelsother.go:66*/ if uint64(v13) >= 9 {
 				return r.Fail(0, j, v13, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[E](v12 + int(v13*v8)) = *row.At[E](v11 + int(v13*v6) + int((v1-*row.At[int](v3 + int(v13*8)))*v7) + int(*row.At[int](v4 + int(v13*8))*(-1*row.Size[E]())))
+			/*line kernelsother.go:66*/ *_row.At[E](v12 + v13*v8) = *_row.At[E](v11 + v13*v6 + (v1-*_row.At[int](v3 + _row.Rounded(v13*8)))*v7 + _row.Rounded(*_row.At[int](v4 + _row.Rounded(v13*8))*(-1*_row.Size[E]())))
 			/*line kernelsother.go:66*/ v14 := v13 + 1
-			/*line kernelsother.go:66*/ if !(v14 < v2) {
+			/*line kernelsother.go:66*/ if _row.Not(v14 < v2) {
 				break
 			}
 			/*line kernelsother.go:66*/ v13 = v14
@@ -26692,7 +26680,7 @@ func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
 // _pullInside2Row2 runs pullInside2 along a row.
 //
 //line braid_gen.go:1
-func _pullInside2Row2(r *row.State, j, end int) int {
+func _pullInside2Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Address
@@ -26701,13 +26689,13 @@ func _pullInside2Row2(r *row.State, j, end int) int {
 	v6 := r.Args[1].Strides[0]
 	v7 := r.Args[1].Strides[1]
 	v8 := r.Args[0].Strides[0]
-	v9 := r.Args[0].Address + int(v1*r.Args[0].Strides[1])
-	if !(0 < v2) {
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[1]
+	if _row.Not(0 < v2) {
 		return end
 	}
 	/*line kernelsother.go:66*/ for ; j < end; j++ {
 		var v13 int
-		/*line kernelsother.go:66*/ v10 := int(j * 1)
+		/*line kernelsother.go:66*/ v10 := j * 1
 		/*line kernelsother.go:66*/ v11 := v5 + v10
 		/*line kernelsother.go:66*/ v12 := v9 + v10
 		/*line kernelsother.go:66*/ v13 = 0
@@ -26715,9 +26703,9 @@ func _pullInside2Row2(r *row.State, j, end int) int {
 			/*line kernelsother.go:66*/ if uint64(v13) >= 9 {
 				return r.Fail(0, j, v13, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[uint8](v12 + int(v13*v8)) = *row.At[uint8](v11 + int(v13*v6) + int((v1-*row.At[int](v3 + int(v13*8)))*v7) - *row.At[int](v4 + int(v13*8)))
+			/*line kernelsother.go:66*/ *_row.At[uint8](v12 + v13*v8) = *_row.At[uint8](v11 + v13*v6 + (v1-*_row.At[int](v3 + _row.Rounded(v13*8)))*v7 - *_row.At[int](v4 + _row.Rounded(v13*8)))
 			/*line kernelsother.go:66*/ v14 := v13 + 1
-			/*line kernelsother.go:66*/ if !(v14 < v2) {
+			/*line kernelsother.go:66*/ if _row.Not(v14 < v2) {
 				break
 			}
 			/*line kernelsother.go:66*/ v13 = v14
@@ -26729,33 +26717,33 @@ func _pullInside2Row2(r *row.State, j, end int) int {
 // _collide1Row runs collide1 along a row.
 //
 //line braid_gen.go:1
-func _collide1Row[E int32 | uint8](r *row.State, j, end int) int {
+func _collide1Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[E](v1)
-	v3 := *row.At[E](v1 + row.Size[E]())
-	v4 := *row.At[E](v1 + (2 * row.Size[E]()))
-	v5 := *row.At[E](v1 + (3 * row.Size[E]()))
+	v2 := *_row.At[E](v1)
+	v3 := *_row.At[E](v1 + _row.Size[E]())
+	v4 := *_row.At[E](v1 + (2 * _row.Size[E]()))
+	v5 := *_row.At[E](v1 + (3 * _row.Size[E]()))
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := v6 + int(0*v7)
-	v9 := v6 + int(1*v7)
-	v10 := v6 + int(2*v7)
+	v8 := v6 + 0*v7
+	v9 := v6 + 1*v7
+	v10 := v6 + 2*v7
 	v11 := r.Args[2].Address
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := v12 + int(0*v13)
-	v15 := v12 + int(1*v13)
-	v16 := v12 + int(2*v13)
+	v14 := v12 + 0*v13
+	v15 := v12 + 1*v13
+	v16 := v12 + 2*v13
 	/*line kernelsother.go:72*/ for ; j < end; j++ {
-		/*line kernelsother.go:72*/ v17 := *row.At[E](v8 + int(j*row.Size[E]()))
-		/*line kernelsother.go:72*/ v18 := *row.At[E](v9 + int(j*row.Size[E]()))
-		/*line kernelsother.go:72*/ v19 := *row.At[E](v10 + int(j*row.Size[E]()))
-		/*line kernelsother.go:73*/ v20 := *row.At[bool](v11 + int(j*1))
-		/*line kernelsother.go:73*/ v21 := row.If[E](v20, v19, v17)
-		/*line kernelsother.go:73*/ v22 := row.If[E](v20, v17, v19)
-		/*line kernelsother.go:76*/ *row.At[E](v14 + int(j*row.Size[E]())) = E(v2*v21) + E(v3*v18) + E(v4*v22) + v5
-		/*line kernelsother.go:77*/ *row.At[E](v15 + int(j*row.Size[E]())) = E(v2*v18) + E(v3*v22) + E(v4*v21) + v5
-		/*line kernelsother.go:78*/ *row.At[E](v16 + int(j*row.Size[E]())) = E(v2*v22) + E(v3*v21) + E(v4*v18) + v5
+		/*line kernelsother.go:72*/ v17 := *_row.At[E](v8 + j*_row.Size[E]())
+		/*line kernelsother.go:72*/ v18 := *_row.At[E](v9 + j*_row.Size[E]())
+		/*line kernelsother.go:72*/ v19 := *_row.At[E](v10 + j*_row.Size[E]())
+		/*line kernelsother.go:73*/ v20 := *_row.At[bool](v11 + j*1)
+		/*line kernelsother.go:73*/ v21 := _row.If[E](v20, v19, v17)
+		/*line kernelsother.go:73*/ v22 := _row.If[E](v20, v17, v19)
+		/*line kernelsother.go:76*/ *_row.At[E](v14 + j*_row.Size[E]()) = _row.Rounded(v2*v21) + _row.Rounded(v3*v18) + _row.Rounded(v4*v22) + v5
+		/*line kernelsother.go:77*/ *_row.At[E](v15 + j*_row.Size[E]()) = _row.Rounded(v2*v18) + _row.Rounded(v3*v22) + _row.Rounded(v4*v21) + v5
+		/*line kernelsother.go:78*/ *_row.At[E](v16 + j*_row.Size[E]()) = _row.Rounded(v2*v22) + _row.Rounded(v3*v21) + _row.Rounded(v4*v18) + v5
 	}
 	return j
 }
@@ -26763,45 +26751,45 @@ func _collide1Row[E int32 | uint8](r *row.State, j, end int) int {
 // _collide1Row2 runs collide1 along a row.
 //
 //line braid_gen.go:1
-func _collide1Row2(r *row.State, j, end int) int {
+func _collide1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := v6 + int(0*v7)
-	v9 := v6 + int(1*v7)
-	v10 := v6 + int(2*v7)
+	v8 := v6 + 0*v7
+	v9 := v6 + 1*v7
+	v10 := v6 + 2*v7
 	v11 := r.Args[2].Address
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := v12 + int(0*v13)
-	v15 := v12 + int(1*v13)
-	v16 := v12 + int(2*v13)
+	v14 := v12 + 0*v13
+	v15 := v12 + 1*v13
+	v16 := v12 + 2*v13
 	/*line kernelsother.go:72*/ for ; j < end; j++ {
-		/*line kernelsother.go:72*/ v17 := *row.At[float64](v8 + int(j*8))
-		/*line kernelsother.go:72*/ v18 := *row.At[float64](v9 + int(j*8))
-		/*line kernelsother.go:72*/ v19 := *row.At[float64](v10 + int(j*8))
-		/*line kernelsother.go:73*/ v20 := *row.At[bool](v11 + int(j*1))
-		/*line kernelsother.go:73*/ v21 := row.If[float64](v20, v19, v17)
-		/*line kernelsother.go:73*/ v22 := row.If[float64](v20, v17, v19)
-		/*line kernels.go:25*/ v23 := float64(v2 * v21)
-		/*line kernels.go:25*/ v24 := float64(v3 * v18)
-		/*line kernels.go:25*/ v25 := float64(v4 * v22)
+		/*line kernelsother.go:72*/ v17 := *_row.At[float64](v8 + j*8)
+		/*line kernelsother.go:72*/ v18 := *_row.At[float64](v9 + j*8)
+		/*line kernelsother.go:72*/ v19 := *_row.At[float64](v10 + j*8)
+		/*line kernelsother.go:73*/ v20 := *_row.At[bool](v11 + j*1)
+		/*line kernelsother.go:73*/ v21 := _row.If[float64](v20, v19, v17)
+		/*line kernelsother.go:73*/ v22 := _row.If[float64](v20, v17, v19)
+		/*line kernels.go:25*/ v23 := _row.Rounded(v2 * v21)
+		/*line kernels.go:25*/ v24 := _row.Rounded(v3 * v18)
+		/*line kernels.go:25*/ v25 := _row.Rounded(v4 * v22)
 		/*line kernels.go:30*/ v26 := v23 + v24 + v25 + v5
-		/*line kernelsother.go:76*/ *row.At[float64](v14 + int(j*8)) = v26
-		/*line kernels.go:25*/ v27 := float64(v2 * v18)
-		/*line kernels.go:25*/ v28 := float64(v3 * v22)
-		/*line kernels.go:25*/ v29 := float64(v4 * v21)
+		/*line kernelsother.go:76*/ *_row.At[float64](v14 + j*8) = v26
+		/*line kernels.go:25*/ v27 := _row.Rounded(v2 * v18)
+		/*line kernels.go:25*/ v28 := _row.Rounded(v3 * v22)
+		/*line kernels.go:25*/ v29 := _row.Rounded(v4 * v21)
 		/*line kernels.go:30*/ v30 := v27 + v28 + v29 + v5
-		/*line kernelsother.go:77*/ *row.At[float64](v15 + int(j*8)) = v30
-		/*line kernels.go:25*/ v31 := float64(v2 * v22)
-		/*line kernels.go:25*/ v32 := float64(v3 * v21)
-		/*line kernels.go:25*/ v33 := float64(v4 * v18)
+		/*line kernelsother.go:77*/ *_row.At[float64](v15 + j*8) = v30
+		/*line kernels.go:25*/ v31 := _row.Rounded(v2 * v22)
+		/*line kernels.go:25*/ v32 := _row.Rounded(v3 * v21)
+		/*line kernels.go:25*/ v33 := _row.Rounded(v4 * v18)
 		/*line kernels.go:30*/ v34 := v31 + v32 + v33 + v5
-		/*line kernelsother.go:78*/ *row.At[float64](v16 + int(j*8)) = v34
+		/*line kernelsother.go:78*/ *_row.At[float64](v16 + j*8) = v34
 	}
 	return j
 }
@@ -26809,24 +26797,24 @@ func _collide1Row2(r *row.State, j, end int) int {
 // _pull1Row runs pull1 along a row.
 //
 //line braid_gen.go:1
-func _pull1Row[E int32 | float64](r *row.State, j, end int) int {
+func _pull1Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
-	v4 := v2 + int(0*v3)
+	v4 := v2 + 0*v3
 	v5 := r.Args[0].Address
 	v6 := r.Args[0].Strides[0]
-	v7 := v5 + int(0*v6)
-	v8 := v2 + int(1*v3)
-	v9 := v5 + int(1*v6)
-	v10 := v2 + int(2*v3)
-	v11 := v5 + int(2*v6)
+	v7 := v5 + 0*v6
+	v8 := v2 + 1*v3
+	v9 := v5 + 1*v6
+	v10 := v2 + 2*v3
+	v11 := v5 + 2*v6
 	/*line kernelsother.go:84*/ for ; j < end; j++ {
 		/*line kernelsother.go:84*/ v12 := j + 1
-		/*line kernelsother.go:84*/ *row.At[E](v7 + int(j*row.Size[E]())) = *row.At[E](v4 + int(row.If[int](v12 < 0, v12+v1, row.If[int](v1 <= v12, v12-v1, v12))*row.Size[E]()))
-		/*line kernelsother.go:84*/ *row.At[E](v9 + int(j*row.Size[E]())) = *row.At[E](v8 + int(row.If[int](j < 0, j+v1, row.If[int](v1 <= j, j-v1, j))*row.Size[E]()))
+		/*line kernelsother.go:84*/ *_row.At[E](v7 + j*_row.Size[E]()) = *_row.At[E](v4 + _row.Rounded(_row.If[int](v12 < 0, v12+v1, _row.If[int](v1 <= v12, v12-v1, v12))*_row.Size[E]()))
+		/*line kernelsother.go:84*/ *_row.At[E](v9 + j*_row.Size[E]()) = *_row.At[E](v8 + _row.Rounded(_row.If[int](j < 0, j+v1, _row.If[int](v1 <= j, j-v1, j))*_row.Size[E]()))
 		/*line kernelsother.go:84*/ v13 := j - 1
-		/*line kernelsother.go:84*/ *row.At[E](v11 + int(j*row.Size[E]())) = *row.At[E](v10 + int(row.If[int](v13 < 0, v13+v1, row.If[int](v1 <= v13, v13-v1, v13))*row.Size[E]()))
+		/*line kernelsother.go:84*/ *_row.At[E](v11 + j*_row.Size[E]()) = *_row.At[E](v10 + _row.Rounded(_row.If[int](v13 < 0, v13+v1, _row.If[int](v1 <= v13, v13-v1, v13))*_row.Size[E]()))
 	}
 	return j
 }
@@ -26834,24 +26822,24 @@ func _pull1Row[E int32 | float64](r *row.State, j, end int) int {
 // _pull1Row2 runs pull1 along a row.
 //
 //line braid_gen.go:1
-func _pull1Row2(r *row.State, j, end int) int {
+func _pull1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
-	v4 := v2 + int(0*v3)
+	v4 := v2 + 0*v3
 	v5 := r.Args[0].Address
 	v6 := r.Args[0].Strides[0]
-	v7 := v5 + int(0*v6)
-	v8 := v2 + int(1*v3)
-	v9 := v5 + int(1*v6)
-	v10 := v2 + int(2*v3)
-	v11 := v5 + int(2*v6)
+	v7 := v5 + 0*v6
+	v8 := v2 + 1*v3
+	v9 := v5 + 1*v6
+	v10 := v2 + 2*v3
+	v11 := v5 + 2*v6
 	/*line kernelsother.go:84*/ for ; j < end; j++ {
 		/*line kernelsother.go:84*/ v12 := j + 1
-		/*line kernelsother.go:84*/ *row.At[uint8](v7 + int(j*1)) = *row.At[uint8](v4 + row.If[int](v12 < 0, v12+v1, row.If[int](v1 <= v12, v12-v1, v12)))
-		/*line kernelsother.go:84*/ *row.At[uint8](v9 + int(j*1)) = *row.At[uint8](v8 + row.If[int](j < 0, j+v1, row.If[int](v1 <= j, j-v1, j)))
+		/*line kernelsother.go:84*/ *_row.At[uint8](v7 + j*1) = *_row.At[uint8](v4 + _row.If[int](v12 < 0, v12+v1, _row.If[int](v1 <= v12, v12-v1, v12)))
+		/*line kernelsother.go:84*/ *_row.At[uint8](v9 + j*1) = *_row.At[uint8](v8 + _row.If[int](j < 0, j+v1, _row.If[int](v1 <= j, j-v1, j)))
 		/*line kernelsother.go:84*/ v13 := j - 1
-		/*line kernelsother.go:84*/ *row.At[uint8](v11 + int(j*1)) = *row.At[uint8](v10 + row.If[int](v13 < 0, v13+v1, row.If[int](v1 <= v13, v13-v1, v13)))
+		/*line kernelsother.go:84*/ *_row.At[uint8](v11 + j*1) = *_row.At[uint8](v10 + _row.If[int](v13 < 0, v13+v1, _row.If[int](v1 <= v13, v13-v1, v13)))
 	}
 	return j
 }
@@ -26859,31 +26847,31 @@ func _pull1Row2(r *row.State, j, end int) int {
 // _push1Row runs push1 along a row.
 //
 //line braid_gen.go:1
-func _push1Row[E int32 | float64](r *row.State, j, end int) int {
+func _push1Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := v1 + j
 	v3 := v2 - 1
-	v4 := row.Remainder(v3, v1)
+	v4 := _row.Remainder(v3, v1)
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := v5 + int(0*v6)
+	v7 := v5 + 0*v6
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
-	v10 := v8 + int(0*v9) + int((v4-j)*row.Size[E]())
-	v11 := row.Remainder(v2, v1)
-	v12 := v5 + int(1*v6)
-	v13 := v8 + int(1*v9) + int((v11-j)*row.Size[E]())
+	v10 := v8 + 0*v9 + _row.Rounded((v4-j)*_row.Size[E]())
+	v11 := _row.Remainder(v2, v1)
+	v12 := v5 + 1*v6
+	v13 := v8 + 1*v9 + _row.Rounded((v11-j)*_row.Size[E]())
 	v14 := v2 + 1
-	v15 := row.Remainder(v14, v1)
-	v16 := v5 + int(2*v6)
-	v17 := v8 + int(2*v9) + int((v15-j)*row.Size[E]())
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v2, v1, v11)
-	end = row.WithinPeriod(j, end, v14, v1, v15)
+	v15 := _row.Remainder(v14, v1)
+	v16 := v5 + 2*v6
+	v17 := v8 + 2*v9 + _row.Rounded((v15-j)*_row.Size[E]())
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v2, v1, v11)
+	end = _row.WithinPeriod(j, end, v14, v1, v15)
 	/*line kernelsother.go:92*/ for ; j < end; j++ {
-		/*line kernelsother.go:92*/ *row.At[E](v10 + int(j*row.Size[E]())) = *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernelsother.go:92*/ *row.At[E](v13 + int(j*row.Size[E]())) = *row.At[E](v12 + int(j*row.Size[E]()))
-		/*line kernelsother.go:92*/ *row.At[E](v17 + int(j*row.Size[E]())) = *row.At[E](v16 + int(j*row.Size[E]()))
+		/*line kernelsother.go:92*/ *_row.At[E](v10 + j*_row.Size[E]()) = *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernelsother.go:92*/ *_row.At[E](v13 + j*_row.Size[E]()) = *_row.At[E](v12 + j*_row.Size[E]())
+		/*line kernelsother.go:92*/ *_row.At[E](v17 + j*_row.Size[E]()) = *_row.At[E](v16 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -26891,31 +26879,31 @@ func _push1Row[E int32 | float64](r *row.State, j, end int) int {
 // _push1Row2 runs push1 along a row.
 //
 //line braid_gen.go:1
-func _push1Row2(r *row.State, j, end int) int {
+func _push1Row2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := v1 + j
 	v3 := v2 - 1
-	v4 := row.Remainder(v3, v1)
+	v4 := _row.Remainder(v3, v1)
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := v5 + int(0*v6)
+	v7 := v5 + 0*v6
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
-	v10 := v8 + int(0*v9) + (v4 - j)
-	v11 := row.Remainder(v2, v1)
-	v12 := v5 + int(1*v6)
-	v13 := v8 + int(1*v9) + (v11 - j)
+	v10 := v8 + 0*v9 + (v4 - j)
+	v11 := _row.Remainder(v2, v1)
+	v12 := v5 + 1*v6
+	v13 := v8 + 1*v9 + (v11 - j)
 	v14 := v2 + 1
-	v15 := row.Remainder(v14, v1)
-	v16 := v5 + int(2*v6)
-	v17 := v8 + int(2*v9) + (v15 - j)
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v2, v1, v11)
-	end = row.WithinPeriod(j, end, v14, v1, v15)
+	v15 := _row.Remainder(v14, v1)
+	v16 := v5 + 2*v6
+	v17 := v8 + 2*v9 + (v15 - j)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v2, v1, v11)
+	end = _row.WithinPeriod(j, end, v14, v1, v15)
 	/*line kernelsother.go:92*/ for ; j < end; j++ {
-		/*line kernelsother.go:92*/ *row.At[uint8](v10 + int(j*1)) = *row.At[uint8](v7 + int(j*1))
-		/*line kernelsother.go:92*/ *row.At[uint8](v13 + int(j*1)) = *row.At[uint8](v12 + int(j*1))
-		/*line kernelsother.go:92*/ *row.At[uint8](v17 + int(j*1)) = *row.At[uint8](v16 + int(j*1))
+		/*line kernelsother.go:92*/ *_row.At[uint8](v10 + j*1) = *_row.At[uint8](v7 + j*1)
+		/*line kernelsother.go:92*/ *_row.At[uint8](v13 + j*1) = *_row.At[uint8](v12 + j*1)
+		/*line kernelsother.go:92*/ *_row.At[uint8](v17 + j*1) = *_row.At[uint8](v16 + j*1)
 	}
 	return j
 }
@@ -26923,21 +26911,21 @@ func _push1Row2(r *row.State, j, end int) int {
 // _pullInside1Row runs pullInside1 along a row.
 //
 //line braid_gen.go:1
-func _pullInside1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _pullInside1Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[1].Strides[0]
-	v3 := v1 + int(0*v2)
+	v3 := v1 + 0*v2
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-	v6 := v4 + int(0*v5)
-	v7 := v1 + int(1*v2)
-	v8 := v4 + int(1*v5)
-	v9 := v1 + int(2*v2)
-	v10 := v4 + int(2*v5)
+	v6 := v4 + 0*v5
+	v7 := v1 + 1*v2
+	v8 := v4 + 1*v5
+	v9 := v1 + 2*v2
+	v10 := v4 + 2*v5
 	/*line kernelsother.go:99*/ for ; j < end; j++ {
-		/*line kernelsother.go:99*/ *row.At[E](v6 + int(j*row.Size[E]())) = *row.At[E](v3 + int(j*row.Size[E]()) + row.Size[E]())
-		/*line kernelsother.go:99*/ *row.At[E](v8 + int(j*row.Size[E]())) = *row.At[E](v7 + int(j*row.Size[E]()))
-		/*line kernelsother.go:99*/ *row.At[E](v10 + int(j*row.Size[E]())) = *row.At[E](v9 + int(j*row.Size[E]()) - row.Size[E]())
+		/*line kernelsother.go:99*/ *_row.At[E](v6 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]() + _row.Size[E]())
+		/*line kernelsother.go:99*/ *_row.At[E](v8 + j*_row.Size[E]()) = *_row.At[E](v7 + j*_row.Size[E]())
+		/*line kernelsother.go:99*/ *_row.At[E](v10 + j*_row.Size[E]()) = *_row.At[E](v9 + j*_row.Size[E]() - _row.Size[E]())
 	}
 	return j
 }
@@ -26945,45 +26933,45 @@ func _pullInside1Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _collide3Row runs collide3 along a row.
 //
 //line braid_gen.go:1
-func _collide3Row[E int32 | uint8](r *row.State, j, end int) int {
+func _collide3Row[E int32 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[E](v3)
-	v5 := *row.At[E](v3 + row.Size[E]())
-	v6 := *row.At[E](v3 + (2 * row.Size[E]()))
-	v7 := *row.At[E](v3 + (3 * row.Size[E]()))
+	v4 := *_row.At[E](v3)
+	v5 := *_row.At[E](v3 + _row.Size[E]())
+	v6 := *_row.At[E](v3 + (2 * _row.Size[E]()))
+	v7 := *_row.At[E](v3 + (3 * _row.Size[E]()))
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := int(v1 * r.Args[1].Strides[1])
-	v11 := int(v2 * r.Args[1].Strides[2])
-	v12 := v8 + int(0*v9) + v10 + v11
-	v13 := v8 + int(1*v9) + v10 + v11
-	v14 := v8 + int(2*v9) + v10 + v11
-	v15 := v8 + int(3*v9) + v10 + v11
-	v16 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
+	v10 := v1 * r.Args[1].Strides[1]
+	v11 := v2 * r.Args[1].Strides[2]
+	v12 := v8 + 0*v9 + v10 + v11
+	v13 := v8 + 1*v9 + v10 + v11
+	v14 := v8 + 2*v9 + v10 + v11
+	v15 := v8 + 3*v9 + v10 + v11
+	v16 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v17 := r.Args[0].Address
 	v18 := r.Args[0].Strides[0]
-	v19 := int(v1 * r.Args[0].Strides[1])
-	v20 := int(v2 * r.Args[0].Strides[2])
-	v21 := v17 + int(0*v18) + v19 + v20
-	v22 := v17 + int(1*v18) + v19 + v20
-	/*line kernels.go:25*/ v23 := E(v6 * 2)
-	v24 := v17 + int(2*v18) + v19 + v20
-	/*line kernels.go:25*/ v25 := E(v6 * 3)
-	v26 := v17 + int(3*v18) + v19 + v20
+	v19 := v1 * r.Args[0].Strides[1]
+	v20 := v2 * r.Args[0].Strides[2]
+	v21 := v17 + 0*v18 + v19 + v20
+	v22 := v17 + 1*v18 + v19 + v20
+	/*line kernels.go:25*/ v23 := _row.Rounded(v6 * 2)
+	v24 := v17 + 2*v18 + v19 + v20
+	/*line kernels.go:25*/ v25 := _row.Rounded(v6 * 3)
+	v26 := v17 + 3*v18 + v19 + v20
 	/*line kernelsother.go:107*/ for ; j < end; j++ {
-		/*line kernelsother.go:107*/ v27 := *row.At[E](v12 + int(j*row.Size[E]()))
-		/*line kernelsother.go:107*/ v28 := *row.At[E](v13 + int(j*row.Size[E]()))
-		/*line kernelsother.go:107*/ v29 := *row.At[E](v14 + int(j*row.Size[E]()))
-		/*line kernelsother.go:107*/ v30 := *row.At[E](v15 + int(j*row.Size[E]()))
-		/*line kernelsother.go:109*/ v31 := *row.At[bool](v16 + int(j*1))
-		/*line kernelsother.go:109*/ v32 := row.If[E](v31, v30, v28)
-		/*line kernelsother.go:109*/ v33 := row.If[E](v31, v28, v30)
-		/*line kernelsother.go:113*/ *row.At[E](v21 + int(j*row.Size[E]())) = E(v4*v27) + E(v5*v32) + v7
-		/*line kernelsother.go:113*/ *row.At[E](v22 + int(j*row.Size[E]())) = E(v4*v32) + E(v5*v29) + v6 + v7
-		/*line kernelsother.go:113*/ *row.At[E](v24 + int(j*row.Size[E]())) = E(v4*v29) + E(v5*v33) + v23 + v7
-		/*line kernelsother.go:113*/ *row.At[E](v26 + int(j*row.Size[E]())) = E(v4*v33) + E(v5*v27) + v25 + v7
+		/*line kernelsother.go:107*/ v27 := *_row.At[E](v12 + j*_row.Size[E]())
+		/*line kernelsother.go:107*/ v28 := *_row.At[E](v13 + j*_row.Size[E]())
+		/*line kernelsother.go:107*/ v29 := *_row.At[E](v14 + j*_row.Size[E]())
+		/*line kernelsother.go:107*/ v30 := *_row.At[E](v15 + j*_row.Size[E]())
+		/*line kernelsother.go:109*/ v31 := *_row.At[bool](v16 + j*1)
+		/*line kernelsother.go:109*/ v32 := _row.If[E](v31, v30, v28)
+		/*line kernelsother.go:109*/ v33 := _row.If[E](v31, v28, v30)
+		/*line kernelsother.go:113*/ *_row.At[E](v21 + j*_row.Size[E]()) = _row.Rounded(v4*v27) + _row.Rounded(v5*v32) + v7
+		/*line kernelsother.go:113*/ *_row.At[E](v22 + j*_row.Size[E]()) = _row.Rounded(v4*v32) + _row.Rounded(v5*v29) + v6 + v7
+		/*line kernelsother.go:113*/ *_row.At[E](v24 + j*_row.Size[E]()) = _row.Rounded(v4*v29) + _row.Rounded(v5*v33) + v23 + v7
+		/*line kernelsother.go:113*/ *_row.At[E](v26 + j*_row.Size[E]()) = _row.Rounded(v4*v33) + _row.Rounded(v5*v27) + v25 + v7
 	}
 	return j
 }
@@ -26991,59 +26979,59 @@ func _collide3Row[E int32 | uint8](r *row.State, j, end int) int {
 // _collide3Row2 runs collide3 along a row.
 //
 //line braid_gen.go:1
-func _collide3Row2(r *row.State, j, end int) int {
+func _collide3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := int(v1 * r.Args[1].Strides[1])
-	v11 := int(v2 * r.Args[1].Strides[2])
-	v12 := v8 + int(0*v9) + v10 + v11
-	v13 := v8 + int(1*v9) + v10 + v11
-	v14 := v8 + int(2*v9) + v10 + v11
-	v15 := v8 + int(3*v9) + v10 + v11
-	v16 := r.Args[2].Address + int(v1*r.Args[2].Strides[0]) + int(v2*r.Args[2].Strides[1])
-	/*line kernels.go:25*/ v17 := float64(v6 * 0)
+	v10 := v1 * r.Args[1].Strides[1]
+	v11 := v2 * r.Args[1].Strides[2]
+	v12 := v8 + 0*v9 + v10 + v11
+	v13 := v8 + 1*v9 + v10 + v11
+	v14 := v8 + 2*v9 + v10 + v11
+	v15 := v8 + 3*v9 + v10 + v11
+	v16 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
+	/*line kernels.go:25*/ v17 := _row.Rounded(v6 * 0)
 	v18 := r.Args[0].Address
 	v19 := r.Args[0].Strides[0]
-	v20 := int(v1 * r.Args[0].Strides[1])
-	v21 := int(v2 * r.Args[0].Strides[2])
-	v22 := v18 + int(0*v19) + v20 + v21
-	/*line kernels.go:25*/ v23 := float64(v6 * 1)
-	v24 := v18 + int(1*v19) + v20 + v21
-	/*line kernels.go:25*/ v25 := float64(v6 * 2)
-	v26 := v18 + int(2*v19) + v20 + v21
-	/*line kernels.go:25*/ v27 := float64(v6 * 3)
-	v28 := v18 + int(3*v19) + v20 + v21
+	v20 := v1 * r.Args[0].Strides[1]
+	v21 := v2 * r.Args[0].Strides[2]
+	v22 := v18 + 0*v19 + v20 + v21
+	/*line kernels.go:25*/ v23 := _row.Rounded(v6 * 1)
+	v24 := v18 + 1*v19 + v20 + v21
+	/*line kernels.go:25*/ v25 := _row.Rounded(v6 * 2)
+	v26 := v18 + 2*v19 + v20 + v21
+	/*line kernels.go:25*/ v27 := _row.Rounded(v6 * 3)
+	v28 := v18 + 3*v19 + v20 + v21
 	/*line kernelsother.go:107*/ for ; j < end; j++ {
-		/*line kernelsother.go:107*/ v29 := *row.At[float64](v12 + int(j*8))
-		/*line kernelsother.go:107*/ v30 := *row.At[float64](v13 + int(j*8))
-		/*line kernelsother.go:107*/ v31 := *row.At[float64](v14 + int(j*8))
-		/*line kernelsother.go:107*/ v32 := *row.At[float64](v15 + int(j*8))
-		/*line kernelsother.go:109*/ v33 := *row.At[bool](v16 + int(j*1))
-		/*line kernelsother.go:109*/ v34 := row.If[float64](v33, v32, v30)
-		/*line kernelsother.go:109*/ v35 := row.If[float64](v33, v30, v32)
-		/*line kernels.go:25*/ v36 := float64(v4 * v29)
-		/*line kernels.go:25*/ v37 := float64(v5 * v34)
+		/*line kernelsother.go:107*/ v29 := *_row.At[float64](v12 + j*8)
+		/*line kernelsother.go:107*/ v30 := *_row.At[float64](v13 + j*8)
+		/*line kernelsother.go:107*/ v31 := *_row.At[float64](v14 + j*8)
+		/*line kernelsother.go:107*/ v32 := *_row.At[float64](v15 + j*8)
+		/*line kernelsother.go:109*/ v33 := *_row.At[bool](v16 + j*1)
+		/*line kernelsother.go:109*/ v34 := _row.If[float64](v33, v32, v30)
+		/*line kernelsother.go:109*/ v35 := _row.If[float64](v33, v30, v32)
+		/*line kernels.go:25*/ v36 := _row.Rounded(v4 * v29)
+		/*line kernels.go:25*/ v37 := _row.Rounded(v5 * v34)
 		/*line kernels.go:30*/ v38 := v36 + v37 + v17 + v7
-		/*line kernelsother.go:113*/ *row.At[float64](v22 + int(j*8)) = v38
-		/*line kernels.go:25*/ v39 := float64(v4 * v34)
-		/*line kernels.go:25*/ v40 := float64(v5 * v31)
+		/*line kernelsother.go:113*/ *_row.At[float64](v22 + j*8) = v38
+		/*line kernels.go:25*/ v39 := _row.Rounded(v4 * v34)
+		/*line kernels.go:25*/ v40 := _row.Rounded(v5 * v31)
 		/*line kernels.go:30*/ v41 := v39 + v40 + v23 + v7
-		/*line kernelsother.go:113*/ *row.At[float64](v24 + int(j*8)) = v41
-		/*line kernels.go:25*/ v42 := float64(v4 * v31)
-		/*line kernels.go:25*/ v43 := float64(v5 * v35)
+		/*line kernelsother.go:113*/ *_row.At[float64](v24 + j*8) = v41
+		/*line kernels.go:25*/ v42 := _row.Rounded(v4 * v31)
+		/*line kernels.go:25*/ v43 := _row.Rounded(v5 * v35)
 		/*line kernels.go:30*/ v44 := v42 + v43 + v25 + v7
-		/*line kernelsother.go:113*/ *row.At[float64](v26 + int(j*8)) = v44
-		/*line kernels.go:25*/ v45 := float64(v4 * v35)
-		/*line kernels.go:25*/ v46 := float64(v5 * v29)
+		/*line kernelsother.go:113*/ *_row.At[float64](v26 + j*8) = v44
+		/*line kernels.go:25*/ v45 := _row.Rounded(v4 * v35)
+		/*line kernels.go:25*/ v46 := _row.Rounded(v5 * v29)
 		/*line kernels.go:30*/ v47 := v45 + v46 + v27 + v7
-		/*line kernelsother.go:113*/ *row.At[float64](v28 + int(j*8)) = v47
+		/*line kernelsother.go:113*/ *_row.At[float64](v28 + j*8) = v47
 	}
 	return j
 }
@@ -27051,7 +27039,7 @@ func _collide3Row2(r *row.State, j, end int) int {
 // _pull3Row runs pull3 along a row.
 //
 //line braid_gen.go:1
-func _pull3Row[E int32 | float64](r *row.State, j, end int) int {
+func _pull3Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
@@ -27059,29 +27047,29 @@ func _pull3Row[E int32 | float64](r *row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := r.Args[1].Strides[1]
-	v8 := int(v1 * v7)
+	v8 := v1 * v7
 	v9 := r.Args[1].Strides[2]
-	v10 := int(v2 * v9)
-	v11 := v5 + int(0*v6) + v8 + v10
+	v10 := v2 * v9
+	v11 := v5 + 0*v6 + v8 + v10
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := int(v1 * r.Args[0].Strides[1])
-	v15 := int(v2 * r.Args[0].Strides[2])
-	v16 := v12 + int(0*v13) + v14 + v15
-	v17 := v5 + int(1*v6) + int(row.Remainder(v1+1, r.Args[1].Extents[1])*v7) + v10
-	v18 := v12 + int(1*v13) + v14 + v15
-	v19 := v5 + int(2*v6) + v8 + int(row.Remainder(v2-1+v3, v3)*v9)
-	v20 := v12 + int(2*v13) + v14 + v15
+	v14 := v1 * r.Args[0].Strides[1]
+	v15 := v2 * r.Args[0].Strides[2]
+	v16 := v12 + 0*v13 + v14 + v15
+	v17 := v5 + 1*v6 + _row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
+	v18 := v12 + 1*v13 + v14 + v15
+	v19 := v5 + 2*v6 + v8 + _row.Remainder(v2-1+v3, v3)*v9
+	v20 := v12 + 2*v13 + v14 + v15
 	v21 := j + 1
-	v22 := row.Remainder(v21, v4)
-	v23 := v5 + int(3*v6) + v8 + v10 + int((v22-j)*row.Size[E]())
-	v24 := v12 + int(3*v13) + v14 + v15
-	end = row.WithinPeriod(j, end, v21, v4, v22)
+	v22 := _row.Remainder(v21, v4)
+	v23 := v5 + 3*v6 + v8 + v10 + _row.Rounded((v22-j)*_row.Size[E]())
+	v24 := v12 + 3*v13 + v14 + v15
+	end = _row.WithinPeriod(j, end, v21, v4, v22)
 	/*line kernelsother.go:119*/ for ; j < end; j++ {
-		/*line kernelsother.go:119*/ *row.At[E](v16 + int(j*row.Size[E]())) = *row.At[E](v11 + int(j*row.Size[E]()))
-		/*line kernelsother.go:120*/ *row.At[E](v18 + int(j*row.Size[E]())) = *row.At[E](v17 + int(j*row.Size[E]()))
-		/*line kernelsother.go:121*/ *row.At[E](v20 + int(j*row.Size[E]())) = *row.At[E](v19 + int(j*row.Size[E]()))
-		/*line kernelsother.go:122*/ *row.At[E](v24 + int(j*row.Size[E]())) = *row.At[E](v23 + int(j*row.Size[E]()))
+		/*line kernelsother.go:119*/ *_row.At[E](v16 + j*_row.Size[E]()) = *_row.At[E](v11 + j*_row.Size[E]())
+		/*line kernelsother.go:120*/ *_row.At[E](v18 + j*_row.Size[E]()) = *_row.At[E](v17 + j*_row.Size[E]())
+		/*line kernelsother.go:121*/ *_row.At[E](v20 + j*_row.Size[E]()) = *_row.At[E](v19 + j*_row.Size[E]())
+		/*line kernelsother.go:122*/ *_row.At[E](v24 + j*_row.Size[E]()) = *_row.At[E](v23 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -27089,7 +27077,7 @@ func _pull3Row[E int32 | float64](r *row.State, j, end int) int {
 // _pull3Row2 runs pull3 along a row.
 //
 //line braid_gen.go:1
-func _pull3Row2(r *row.State, j, end int) int {
+func _pull3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
@@ -27097,29 +27085,29 @@ func _pull3Row2(r *row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := r.Args[1].Strides[1]
-	v8 := int(v1 * v7)
+	v8 := v1 * v7
 	v9 := r.Args[1].Strides[2]
-	v10 := int(v2 * v9)
-	v11 := v5 + int(0*v6) + v8 + v10
+	v10 := v2 * v9
+	v11 := v5 + 0*v6 + v8 + v10
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
-	v14 := int(v1 * r.Args[0].Strides[1])
-	v15 := int(v2 * r.Args[0].Strides[2])
-	v16 := v12 + int(0*v13) + v14 + v15
-	v17 := v5 + int(1*v6) + int(row.Remainder(v1+1, r.Args[1].Extents[1])*v7) + v10
-	v18 := v12 + int(1*v13) + v14 + v15
-	v19 := v5 + int(2*v6) + v8 + int(row.Remainder(v2-1+v3, v3)*v9)
-	v20 := v12 + int(2*v13) + v14 + v15
+	v14 := v1 * r.Args[0].Strides[1]
+	v15 := v2 * r.Args[0].Strides[2]
+	v16 := v12 + 0*v13 + v14 + v15
+	v17 := v5 + 1*v6 + _row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
+	v18 := v12 + 1*v13 + v14 + v15
+	v19 := v5 + 2*v6 + v8 + _row.Remainder(v2-1+v3, v3)*v9
+	v20 := v12 + 2*v13 + v14 + v15
 	v21 := j + 1
-	v22 := row.Remainder(v21, v4)
-	v23 := v5 + int(3*v6) + v8 + v10 + (v22 - j)
-	v24 := v12 + int(3*v13) + v14 + v15
-	end = row.WithinPeriod(j, end, v21, v4, v22)
+	v22 := _row.Remainder(v21, v4)
+	v23 := v5 + 3*v6 + v8 + v10 + (v22 - j)
+	v24 := v12 + 3*v13 + v14 + v15
+	end = _row.WithinPeriod(j, end, v21, v4, v22)
 	/*line kernelsother.go:119*/ for ; j < end; j++ {
-		/*line kernelsother.go:119*/ *row.At[uint8](v16 + int(j*1)) = *row.At[uint8](v11 + int(j*1))
-		/*line kernelsother.go:120*/ *row.At[uint8](v18 + int(j*1)) = *row.At[uint8](v17 + int(j*1))
-		/*line kernelsother.go:121*/ *row.At[uint8](v20 + int(j*1)) = *row.At[uint8](v19 + int(j*1))
-		/*line kernelsother.go:122*/ *row.At[uint8](v24 + int(j*1)) = *row.At[uint8](v23 + int(j*1))
+		/*line kernelsother.go:119*/ *_row.At[uint8](v16 + j*1) = *_row.At[uint8](v11 + j*1)
+		/*line kernelsother.go:120*/ *_row.At[uint8](v18 + j*1) = *_row.At[uint8](v17 + j*1)
+		/*line kernelsother.go:121*/ *_row.At[uint8](v20 + j*1) = *_row.At[uint8](v19 + j*1)
+		/*line kernelsother.go:122*/ *_row.At[uint8](v24 + j*1) = *_row.At[uint8](v23 + j*1)
 	}
 	return j
 }
@@ -27127,7 +27115,7 @@ func _pull3Row2(r *row.State, j, end int) int {
 // _push3Row runs push3 along a row.
 //
 //line braid_gen.go:1
-func _push3Row[E int32 | float64](r *row.State, j, end int) int {
+func _push3Row[E int32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[1]
@@ -27135,30 +27123,30 @@ func _push3Row[E int32 | float64](r *row.State, j, end int) int {
 	v5 := r.Args[1].Extents[3]
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := int(v1 * r.Args[1].Strides[1])
-	v9 := int(v2 * r.Args[1].Strides[2])
-	v10 := v6 + int(0*v7) + v8 + v9
+	v8 := v1 * r.Args[1].Strides[1]
+	v9 := v2 * r.Args[1].Strides[2]
+	v10 := v6 + 0*v7 + v8 + v9
 	v11 := r.Args[0].Address
 	v12 := r.Args[0].Strides[0]
 	v13 := r.Args[0].Strides[1]
-	v14 := int(v1 * v13)
+	v14 := v1 * v13
 	v15 := r.Args[0].Strides[2]
-	v16 := int(v2 * v15)
-	v17 := v11 + int(0*v12) + v14 + v16
+	v16 := v2 * v15
+	v17 := v11 + 0*v12 + v14 + v16
 	/*line kernelsother.go:128*/ v18 := v1 - 1
-	v19 := v6 + int(1*v7) + v8 + v9
-	v20 := v11 + int(1*v12) + int(row.If[int](v18 < 0, v18+v3, row.If[int](v3 <= v18, v18-v3, v18))*v13) + v16
+	v19 := v6 + 1*v7 + v8 + v9
+	v20 := v11 + 1*v12 + _row.If[int](v18 < 0, v18+v3, _row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
 	/*line kernelsother.go:129*/ v21 := v2 + 1
-	v22 := v6 + int(2*v7) + v8 + v9
-	v23 := v11 + int(2*v12) + v14 + int(row.If[int](v21 < 0, v21+v4, row.If[int](v4 <= v21, v21-v4, v21))*v15)
-	v24 := v6 + int(3*v7) + v8 + v9
-	v25 := v11 + int(3*v12) + v14 + v16
+	v22 := v6 + 2*v7 + v8 + v9
+	v23 := v11 + 2*v12 + v14 + _row.If[int](v21 < 0, v21+v4, _row.If[int](v4 <= v21, v21-v4, v21))*v15
+	v24 := v6 + 3*v7 + v8 + v9
+	v25 := v11 + 3*v12 + v14 + v16
 	/*line kernelsother.go:127*/ for ; j < end; j++ {
-		/*line kernelsother.go:127*/ *row.At[E](v17 + int(j*row.Size[E]())) = *row.At[E](v10 + int(j*row.Size[E]()))
-		/*line kernelsother.go:128*/ *row.At[E](v20 + int(j*row.Size[E]())) = *row.At[E](v19 + int(j*row.Size[E]()))
-		/*line kernelsother.go:129*/ *row.At[E](v23 + int(j*row.Size[E]())) = *row.At[E](v22 + int(j*row.Size[E]()))
+		/*line kernelsother.go:127*/ *_row.At[E](v17 + j*_row.Size[E]()) = *_row.At[E](v10 + j*_row.Size[E]())
+		/*line kernelsother.go:128*/ *_row.At[E](v20 + j*_row.Size[E]()) = *_row.At[E](v19 + j*_row.Size[E]())
+		/*line kernelsother.go:129*/ *_row.At[E](v23 + j*_row.Size[E]()) = *_row.At[E](v22 + j*_row.Size[E]())
 		/*line kernelsother.go:130*/ v26 := j - 1
-		/*line kernelsother.go:130*/ *row.At[E](v25 + int(row.If[int](v26 < 0, v26+v5, row.If[int](v5 <= v26, v26-v5, v26))*row.Size[E]())) = *row.At[E](v24 + int(j*row.Size[E]()))
+		/*line kernelsother.go:130*/ *_row.At[E](v25 + _row.Rounded(_row.If[int](v26 < 0, v26+v5, _row.If[int](v5 <= v26, v26-v5, v26))*_row.Size[E]())) = *_row.At[E](v24 + j*_row.Size[E]())
 	}
 	return j
 }
@@ -27166,7 +27154,7 @@ func _push3Row[E int32 | float64](r *row.State, j, end int) int {
 // _push3Row2 runs push3 along a row.
 //
 //line braid_gen.go:1
-func _push3Row2(r *row.State, j, end int) int {
+func _push3Row2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[1]
@@ -27174,30 +27162,30 @@ func _push3Row2(r *row.State, j, end int) int {
 	v5 := r.Args[1].Extents[3]
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := int(v1 * r.Args[1].Strides[1])
-	v9 := int(v2 * r.Args[1].Strides[2])
-	v10 := v6 + int(0*v7) + v8 + v9
+	v8 := v1 * r.Args[1].Strides[1]
+	v9 := v2 * r.Args[1].Strides[2]
+	v10 := v6 + 0*v7 + v8 + v9
 	v11 := r.Args[0].Address
 	v12 := r.Args[0].Strides[0]
 	v13 := r.Args[0].Strides[1]
-	v14 := int(v1 * v13)
+	v14 := v1 * v13
 	v15 := r.Args[0].Strides[2]
-	v16 := int(v2 * v15)
-	v17 := v11 + int(0*v12) + v14 + v16
+	v16 := v2 * v15
+	v17 := v11 + 0*v12 + v14 + v16
 	/*line kernelsother.go:128*/ v18 := v1 - 1
-	v19 := v6 + int(1*v7) + v8 + v9
-	v20 := v11 + int(1*v12) + int(row.If[int](v18 < 0, v18+v3, row.If[int](v3 <= v18, v18-v3, v18))*v13) + v16
+	v19 := v6 + 1*v7 + v8 + v9
+	v20 := v11 + 1*v12 + _row.If[int](v18 < 0, v18+v3, _row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
 	/*line kernelsother.go:129*/ v21 := v2 + 1
-	v22 := v6 + int(2*v7) + v8 + v9
-	v23 := v11 + int(2*v12) + v14 + int(row.If[int](v21 < 0, v21+v4, row.If[int](v4 <= v21, v21-v4, v21))*v15)
-	v24 := v6 + int(3*v7) + v8 + v9
-	v25 := v11 + int(3*v12) + v14 + v16
+	v22 := v6 + 2*v7 + v8 + v9
+	v23 := v11 + 2*v12 + v14 + _row.If[int](v21 < 0, v21+v4, _row.If[int](v4 <= v21, v21-v4, v21))*v15
+	v24 := v6 + 3*v7 + v8 + v9
+	v25 := v11 + 3*v12 + v14 + v16
 	/*line kernelsother.go:127*/ for ; j < end; j++ {
-		/*line kernelsother.go:127*/ *row.At[uint8](v17 + int(j*1)) = *row.At[uint8](v10 + int(j*1))
-		/*line kernelsother.go:128*/ *row.At[uint8](v20 + int(j*1)) = *row.At[uint8](v19 + int(j*1))
-		/*line kernelsother.go:129*/ *row.At[uint8](v23 + int(j*1)) = *row.At[uint8](v22 + int(j*1))
+		/*line kernelsother.go:127*/ *_row.At[uint8](v17 + j*1) = *_row.At[uint8](v10 + j*1)
+		/*line kernelsother.go:128*/ *_row.At[uint8](v20 + j*1) = *_row.At[uint8](v19 + j*1)
+		/*line kernelsother.go:129*/ *_row.At[uint8](v23 + j*1) = *_row.At[uint8](v22 + j*1)
 		/*line kernelsother.go:130*/ v26 := j - 1
-		/*line kernelsother.go:130*/ *row.At[uint8](v25 + row.If[int](v26 < 0, v26+v5, row.If[int](v5 <= v26, v26-v5, v26))) = *row.At[uint8](v24 + int(j*1))
+		/*line kernelsother.go:130*/ *_row.At[uint8](v25 + _row.If[int](v26 < 0, v26+v5, _row.If[int](v5 <= v26, v26-v5, v26))) = *_row.At[uint8](v24 + j*1)
 	}
 	return j
 }
@@ -27205,33 +27193,33 @@ func _push3Row2(r *row.State, j, end int) int {
 // _pullInside3Row runs pullInside3 along a row.
 //
 //line braid_gen.go:1
-func _pullInside3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
+func _pullInside3Row[E int32 | uint8 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := r.Args[1].Strides[1]
-	v6 := int(v1 * v5)
+	v6 := v1 * v5
 	v7 := r.Args[1].Strides[2]
-	v8 := int(v2 * v7)
-	v9 := v3 + int(0*v4) + v6 + v8
+	v8 := v2 * v7
+	v9 := v3 + 0*v4 + v6 + v8
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
-	v12 := int(v1 * r.Args[0].Strides[1])
-	v13 := int(v2 * r.Args[0].Strides[2])
-	v14 := v10 + int(0*v11) + v12 + v13
-	v15 := v3 + int(1*v4) + v6 + v8
-	v16 := v10 + int(1*v11) + v12 + v13
-	v17 := int((v1 + 1) * v5)
-	v18 := v3 + int(2*v4) + v17 + int((v2-1)*v7)
-	v19 := v10 + int(2*v11) + v12 + v13
-	v20 := v3 + int(3*v4) + v17 + v8
-	v21 := v10 + int(3*v11) + v12 + v13
+	v12 := v1 * r.Args[0].Strides[1]
+	v13 := v2 * r.Args[0].Strides[2]
+	v14 := v10 + 0*v11 + v12 + v13
+	v15 := v3 + 1*v4 + v6 + v8
+	v16 := v10 + 1*v11 + v12 + v13
+	v17 := (v1 + 1) * v5
+	v18 := v3 + 2*v4 + v17 + (v2-1)*v7
+	v19 := v10 + 2*v11 + v12 + v13
+	v20 := v3 + 3*v4 + v17 + v8
+	v21 := v10 + 3*v11 + v12 + v13
 	/*line kernelsother.go:136*/ for ; j < end; j++ {
-		/*line kernelsother.go:136*/ *row.At[E](v14 + int(j*row.Size[E]())) = *row.At[E](v9 + int(j*row.Size[E]()))
-		/*line kernelsother.go:136*/ *row.At[E](v16 + int(j*row.Size[E]())) = *row.At[E](v15 + int(j*row.Size[E]()) - row.Size[E]())
-		/*line kernelsother.go:136*/ *row.At[E](v19 + int(j*row.Size[E]())) = *row.At[E](v18 + int(j*row.Size[E]()))
-		/*line kernelsother.go:136*/ *row.At[E](v21 + int(j*row.Size[E]())) = *row.At[E](v20 + int(j*row.Size[E]()) + row.Size[E]())
+		/*line kernelsother.go:136*/ *_row.At[E](v14 + j*_row.Size[E]()) = *_row.At[E](v9 + j*_row.Size[E]())
+		/*line kernelsother.go:136*/ *_row.At[E](v16 + j*_row.Size[E]()) = *_row.At[E](v15 + j*_row.Size[E]() - _row.Size[E]())
+		/*line kernelsother.go:136*/ *_row.At[E](v19 + j*_row.Size[E]()) = *_row.At[E](v18 + j*_row.Size[E]())
+		/*line kernelsother.go:136*/ *_row.At[E](v21 + j*_row.Size[E]()) = *_row.At[E](v20 + j*_row.Size[E]() + _row.Size[E]())
 	}
 	return j
 }
@@ -27239,23 +27227,23 @@ func _pullInside3Row[E int32 | uint8 | float64](r *row.State, j, end int) int {
 // _transport1Row runs transport1 along a row.
 //
 //line braid_gen.go:1
-func _transport1Row(r *row.State, j, end int) int {
+func _transport1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernelsother.go:160*/ for ; j < end; j++ {
-		/*line kernelsother.go:160*/ v3 := *row.At[int32](v1 + j*8)
-		/*line kernelsother.go:160*/ v4 := *row.At[int16](v1 + j*8 + 4)
-		/*line kernelsother.go:160*/ v5 := *row.At[bool](v1 + j*8 + 7)
-		/*line kernelsother.go:160*/ v6 := *row.At[int32](v1 + j*8 - 8)
-		/*line kernelsother.go:160*/ v7 := *row.At[int16](v1 + j*8 - 4)
-		/*line kernelsother.go:160*/ v8 := *row.At[uint8](v1 + j*8 - 2)
-		/*line kernelsother.go:160*/ v9 := *row.At[int32](v1 + j*8 + 8)
-		/*line kernelsother.go:160*/ v10 := *row.At[int16](v1 + j*8 + 12)
-		/*line kernelsother.go:160*/ v11 := *row.At[uint8](v1 + j*8 + 14)
-		/*line kernelsother.go:160*/ *row.At[int32](v2 + j*8) = v3*3 + v6 - int32(v10)
-		/*line kernelsother.go:160*/ *row.At[int16](v2 + j*8 + 4) = v4 + int16(v9>>3) - v7
-		/*line kernelsother.go:160*/ *row.At[uint8](v2 + j*8 + 6) = v8 + 1
-		/*line kernelsother.go:160*/ *row.At[bool](v2 + j*8 + 7) = v5 != (v11&1 == 0)
+		/*line kernelsother.go:160*/ v3 := *_row.At[int32](v1 + j*8)
+		/*line kernelsother.go:160*/ v4 := *_row.At[int16](v1 + j*8 + 4)
+		/*line kernelsother.go:160*/ v5 := *_row.At[bool](v1 + j*8 + 7)
+		/*line kernelsother.go:160*/ v6 := *_row.At[int32](v1 + j*8 - 8)
+		/*line kernelsother.go:160*/ v7 := *_row.At[int16](v1 + j*8 - 4)
+		/*line kernelsother.go:160*/ v8 := *_row.At[uint8](v1 + j*8 - 2)
+		/*line kernelsother.go:160*/ v9 := *_row.At[int32](v1 + j*8 + 8)
+		/*line kernelsother.go:160*/ v10 := *_row.At[int16](v1 + j*8 + 12)
+		/*line kernelsother.go:160*/ v11 := *_row.At[uint8](v1 + j*8 + 14)
+		/*line kernelsother.go:160*/ *_row.At[int32](v2 + j*8) = v3*3 + v6 - int32(v10)
+		/*line kernelsother.go:160*/ *_row.At[int16](v2 + j*8 + 4) = v4 + int16(v9>>3) - v7
+		/*line kernelsother.go:160*/ *_row.At[uint8](v2 + j*8 + 6) = v8 + 1
+		/*line kernelsother.go:160*/ *_row.At[bool](v2 + j*8 + 7) = v5 != (v11&1 == 0)
 	}
 	return j
 }
@@ -27263,7 +27251,7 @@ func _transport1Row(r *row.State, j, end int) int {
 // _transport2Row runs transport2 along a row.
 //
 //line braid_gen.go:1
-func _transport2Row(r *row.State, j, end int) int {
+func _transport2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -27272,19 +27260,19 @@ func _transport2Row(r *row.State, j, end int) int {
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernelsother.go:164*/ for ; j < end; j++ {
-		/*line kernelsother.go:164*/ v8 := *row.At[int32](v4 + j*8)
-		/*line kernelsother.go:164*/ v9 := *row.At[int16](v4 + j*8 + 4)
-		/*line kernelsother.go:164*/ v10 := *row.At[bool](v4 + j*8 + 7)
-		/*line kernelsother.go:164*/ v11 := *row.At[int32](v5 + j*8)
-		/*line kernelsother.go:164*/ v12 := *row.At[int16](v5 + j*8 + 4)
-		/*line kernelsother.go:164*/ v13 := *row.At[uint8](v5 + j*8 + 6)
-		/*line kernelsother.go:164*/ v14 := *row.At[int32](v6 + j*8 + 8)
-		/*line kernelsother.go:164*/ v15 := *row.At[int16](v6 + j*8 + 12)
-		/*line kernelsother.go:164*/ v16 := *row.At[uint8](v6 + j*8 + 14)
-		/*line kernelsother.go:164*/ *row.At[int32](v7 + j*8) = v8*3 + v11 - int32(v15)
-		/*line kernelsother.go:164*/ *row.At[int16](v7 + j*8 + 4) = v9 + int16(v14>>3) - v12
-		/*line kernelsother.go:164*/ *row.At[uint8](v7 + j*8 + 6) = v13 + 1
-		/*line kernelsother.go:164*/ *row.At[bool](v7 + j*8 + 7) = v10 != (v16&1 == 0)
+		/*line kernelsother.go:164*/ v8 := *_row.At[int32](v4 + j*8)
+		/*line kernelsother.go:164*/ v9 := *_row.At[int16](v4 + j*8 + 4)
+		/*line kernelsother.go:164*/ v10 := *_row.At[bool](v4 + j*8 + 7)
+		/*line kernelsother.go:164*/ v11 := *_row.At[int32](v5 + j*8)
+		/*line kernelsother.go:164*/ v12 := *_row.At[int16](v5 + j*8 + 4)
+		/*line kernelsother.go:164*/ v13 := *_row.At[uint8](v5 + j*8 + 6)
+		/*line kernelsother.go:164*/ v14 := *_row.At[int32](v6 + j*8 + 8)
+		/*line kernelsother.go:164*/ v15 := *_row.At[int16](v6 + j*8 + 12)
+		/*line kernelsother.go:164*/ v16 := *_row.At[uint8](v6 + j*8 + 14)
+		/*line kernelsother.go:164*/ *_row.At[int32](v7 + j*8) = v8*3 + v11 - int32(v15)
+		/*line kernelsother.go:164*/ *_row.At[int16](v7 + j*8 + 4) = v9 + int16(v14>>3) - v12
+		/*line kernelsother.go:164*/ *_row.At[uint8](v7 + j*8 + 6) = v13 + 1
+		/*line kernelsother.go:164*/ *_row.At[bool](v7 + j*8 + 7) = v10 != (v16&1 == 0)
 	}
 	return j
 }
@@ -27292,7 +27280,7 @@ func _transport2Row(r *row.State, j, end int) int {
 // _transport3Row runs transport3 along a row.
 //
 //line braid_gen.go:1
-func _transport3Row(r *row.State, j, end int) int {
+func _transport3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -27305,19 +27293,19 @@ func _transport3Row(r *row.State, j, end int) int {
 	v10 := v7 + (v2+1)*v5
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernelsother.go:169*/ for ; j < end; j++ {
-		/*line kernelsother.go:169*/ v12 := *row.At[int32](v8 + j*8)
-		/*line kernelsother.go:169*/ v13 := *row.At[int16](v8 + j*8 + 4)
-		/*line kernelsother.go:169*/ v14 := *row.At[bool](v8 + j*8 + 7)
-		/*line kernelsother.go:169*/ v15 := *row.At[int32](v9 + j*8 + 8)
-		/*line kernelsother.go:169*/ v16 := *row.At[int16](v9 + j*8 + 12)
-		/*line kernelsother.go:169*/ v17 := *row.At[uint8](v9 + j*8 + 14)
-		/*line kernelsother.go:169*/ v18 := *row.At[int32](v10 + j*8)
-		/*line kernelsother.go:169*/ v19 := *row.At[int16](v10 + j*8 + 4)
-		/*line kernelsother.go:169*/ v20 := *row.At[uint8](v10 + j*8 + 6)
-		/*line kernelsother.go:169*/ *row.At[int32](v11 + j*8) = v12*3 + v15 - int32(v19)
-		/*line kernelsother.go:169*/ *row.At[int16](v11 + j*8 + 4) = v13 + int16(v18>>3) - v16
-		/*line kernelsother.go:169*/ *row.At[uint8](v11 + j*8 + 6) = v17 + 1
-		/*line kernelsother.go:169*/ *row.At[bool](v11 + j*8 + 7) = v14 != (v20&1 == 0)
+		/*line kernelsother.go:169*/ v12 := *_row.At[int32](v8 + j*8)
+		/*line kernelsother.go:169*/ v13 := *_row.At[int16](v8 + j*8 + 4)
+		/*line kernelsother.go:169*/ v14 := *_row.At[bool](v8 + j*8 + 7)
+		/*line kernelsother.go:169*/ v15 := *_row.At[int32](v9 + j*8 + 8)
+		/*line kernelsother.go:169*/ v16 := *_row.At[int16](v9 + j*8 + 12)
+		/*line kernelsother.go:169*/ v17 := *_row.At[uint8](v9 + j*8 + 14)
+		/*line kernelsother.go:169*/ v18 := *_row.At[int32](v10 + j*8)
+		/*line kernelsother.go:169*/ v19 := *_row.At[int16](v10 + j*8 + 4)
+		/*line kernelsother.go:169*/ v20 := *_row.At[uint8](v10 + j*8 + 6)
+		/*line kernelsother.go:169*/ *_row.At[int32](v11 + j*8) = v12*3 + v15 - int32(v19)
+		/*line kernelsother.go:169*/ *_row.At[int16](v11 + j*8 + 4) = v13 + int16(v18>>3) - v16
+		/*line kernelsother.go:169*/ *_row.At[uint8](v11 + j*8 + 6) = v17 + 1
+		/*line kernelsother.go:169*/ *_row.At[bool](v11 + j*8 + 7) = v14 != (v20&1 == 0)
 	}
 	return j
 }
@@ -27325,11 +27313,11 @@ func _transport3Row(r *row.State, j, end int) int {
 // _accelerate1Row runs accelerate1 along a row.
 //
 //line braid_gen.go:1
-func _accelerate1Row(r *row.State, j, end int) int {
+func _accelerate1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernelsother.go:176*/ for ; j < end; j++ {
-		/*line kernelsother.go:176*/ *row.At[int16](v2 + j*8 + 4) = *row.At[int16](v2 + j*8 + 4) + int16(*row.At[int32](v1 + j*8 + 8)-*row.At[int32](v1 + j*8 - 8)*3)
+		/*line kernelsother.go:176*/ *_row.At[int16](v2 + j*8 + 4) = *_row.At[int16](v2 + j*8 + 4) + int16(*_row.At[int32](v1 + j*8 + 8)-*_row.At[int32](v1 + j*8 - 8)*3)
 	}
 	return j
 }
@@ -27337,7 +27325,7 @@ func _accelerate1Row(r *row.State, j, end int) int {
 // _accelerate2Row runs accelerate2 along a row.
 //
 //line braid_gen.go:1
-func _accelerate2Row(r *row.State, j, end int) int {
+func _accelerate2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -27345,7 +27333,7 @@ func _accelerate2Row(r *row.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernelsother.go:181*/ for ; j < end; j++ {
-		/*line kernelsother.go:181*/ *row.At[int16](v6 + j*8 + 4) = *row.At[int16](v6 + j*8 + 4) + int16(*row.At[int32](v4 + j*8)-*row.At[int32](v5 + j*8 - 8)*3)
+		/*line kernelsother.go:181*/ *_row.At[int16](v6 + j*8 + 4) = *_row.At[int16](v6 + j*8 + 4) + int16(*_row.At[int32](v4 + j*8)-*_row.At[int32](v5 + j*8 - 8)*3)
 	}
 	return j
 }
@@ -27353,7 +27341,7 @@ func _accelerate2Row(r *row.State, j, end int) int {
 // _accelerate3Row runs accelerate3 along a row.
 //
 //line braid_gen.go:1
-func _accelerate3Row(r *row.State, j, end int) int {
+func _accelerate3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -27363,7 +27351,7 @@ func _accelerate3Row(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4 + (v2-1)*v5
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernelsother.go:186*/ for ; j < end; j++ {
-		/*line kernelsother.go:186*/ *row.At[int16](v8 + j*8 + 4) = *row.At[int16](v8 + j*8 + 4) + int16(*row.At[int32](v6 + j*8)-*row.At[int32](v7 + j*8 - 8)*3)
+		/*line kernelsother.go:186*/ *_row.At[int16](v8 + j*8 + 4) = *_row.At[int16](v8 + j*8 + 4) + int16(*_row.At[int32](v6 + j*8)-*_row.At[int32](v7 + j*8 - 8)*3)
 	}
 	return j
 }
@@ -27371,18 +27359,18 @@ func _accelerate3Row(r *row.State, j, end int) int {
 // _automaton1Row runs automaton1 along a row.
 //
 //line braid_gen.go:1
-func _automaton1Row(r *row.State, j, end int) int {
+func _automaton1Row(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernelsother.go:192*/ for ; j < end; j++ {
 		var v4 bool
-		/*line kernelsother.go:192*/ v3 := *row.At[bool](v1 + j*1 - 1)
-		/*line kernelsother.go:192*/ if *row.At[bool](v1 + j*1) {
-			/*line kernelsother.go:192*/ v4 = row.True
+		/*line kernelsother.go:192*/ v3 := *_row.At[bool](v1 + j*1 - 1)
+		/*line kernelsother.go:192*/ if *_row.At[bool](v1 + j*1) {
+			/*line kernelsother.go:192*/ v4 = _row.True
 		} else {
-			/*line kernelsother.go:192*/ v4 = *row.At[bool](v1 + j*1 + 1)
+			/*line kernelsother.go:192*/ v4 = *_row.At[bool](v1 + j*1 + 1)
 		}
-		/*line kernelsother.go:192*/ *row.At[bool](v2 + j*1) = v3 != v4
+		/*line kernelsother.go:192*/ *_row.At[bool](v2 + j*1) = v3 != v4
 	}
 	return j
 }
@@ -27390,7 +27378,7 @@ func _automaton1Row(r *row.State, j, end int) int {
 // _automaton2Row runs automaton2 along a row.
 //
 //line braid_gen.go:1
-func _automaton2Row(r *row.State, j, end int) int {
+func _automaton2Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -27399,16 +27387,16 @@ func _automaton2Row(r *row.State, j, end int) int {
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernelsother.go:199*/ for ; j < end; j++ {
-		/*line kernelsother.go:199*/ v8 := row.If[int](*row.At[bool](v4 + j*1 - 1), 1, 0)
-		/*line kernelsother.go:199*/ v9 := row.If[int](*row.At[bool](v4 + j*1), v8+1, v8)
-		/*line kernelsother.go:199*/ v10 := row.If[int](*row.At[bool](v4 + j*1 + 1), v9+1, v9)
-		/*line kernelsother.go:199*/ v11 := row.If[int](*row.At[bool](v5 + j*1 - 1), v10+1, v10)
-		/*line kernelsother.go:199*/ v12 := row.If[int](*row.At[bool](v5 + j*1), v11+1, v11)
-		/*line kernelsother.go:199*/ v13 := row.If[int](*row.At[bool](v5 + j*1 + 1), v12+1, v12)
-		/*line kernelsother.go:199*/ v14 := row.If[int](*row.At[bool](v6 + j*1 - 1), v13+1, v13)
-		/*line kernelsother.go:199*/ v15 := row.If[int](*row.At[bool](v6 + j*1), v14+1, v14)
-		/*line kernelsother.go:199*/ v16 := row.If[int](*row.At[bool](v6 + j*1 + 1), v15+1, v15)
-		/*line kernelsother.go:204*/ *row.At[bool](v7 + j*1) = row.If[bool](v16%2 == 1, row.True, v16 == 4)
+		/*line kernelsother.go:199*/ v8 := _row.If[int](*_row.At[bool](v4 + j*1 - 1), 1, 0)
+		/*line kernelsother.go:199*/ v9 := _row.If[int](*_row.At[bool](v4 + j*1), v8+1, v8)
+		/*line kernelsother.go:199*/ v10 := _row.If[int](*_row.At[bool](v4 + j*1 + 1), v9+1, v9)
+		/*line kernelsother.go:199*/ v11 := _row.If[int](*_row.At[bool](v5 + j*1 - 1), v10+1, v10)
+		/*line kernelsother.go:199*/ v12 := _row.If[int](*_row.At[bool](v5 + j*1), v11+1, v11)
+		/*line kernelsother.go:199*/ v13 := _row.If[int](*_row.At[bool](v5 + j*1 + 1), v12+1, v12)
+		/*line kernelsother.go:199*/ v14 := _row.If[int](*_row.At[bool](v6 + j*1 - 1), v13+1, v13)
+		/*line kernelsother.go:199*/ v15 := _row.If[int](*_row.At[bool](v6 + j*1), v14+1, v14)
+		/*line kernelsother.go:199*/ v16 := _row.If[int](*_row.At[bool](v6 + j*1 + 1), v15+1, v15)
+		/*line kernelsother.go:204*/ *_row.At[bool](v7 + j*1) = _row.If[bool](v16%2 == 1, _row.True, v16 == 4)
 	}
 	return j
 }
@@ -27416,7 +27404,7 @@ func _automaton2Row(r *row.State, j, end int) int {
 // _automaton3Row runs automaton3 along a row.
 //
 //line braid_gen.go:1
-func _automaton3Row(r *row.State, j, end int) int {
+func _automaton3Row(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -27430,13 +27418,13 @@ func _automaton3Row(r *row.State, j, end int) int {
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernelsother.go:209*/ for ; j < end; j++ {
 		var v13 bool
-		/*line kernelsother.go:209*/ v12 := *row.At[bool](v7 + j*1)
-		/*line kernelsother.go:209*/ if *row.At[bool](v9 + j*1) {
-			/*line kernelsother.go:209*/ v13 = row.True
+		/*line kernelsother.go:209*/ v12 := *_row.At[bool](v7 + j*1)
+		/*line kernelsother.go:209*/ if *_row.At[bool](v9 + j*1) {
+			/*line kernelsother.go:209*/ v13 = _row.True
 		} else {
-			/*line kernelsother.go:209*/ v13 = *row.At[bool](v10 + j*1 - 1)
+			/*line kernelsother.go:209*/ v13 = *_row.At[bool](v10 + j*1 - 1)
 		}
-		/*line kernelsother.go:209*/ *row.At[bool](v11 + j*1) = v12 != v13
+		/*line kernelsother.go:209*/ *_row.At[bool](v11 + j*1) = v12 != v13
 	}
 	return j
 }
@@ -27444,9 +27432,9 @@ func _automaton3Row(r *row.State, j, end int) int {
 // _jacobiAnyRow runs jacobiAny along a row.
 //
 //line braid_gen.go:1
-func _jacobiAnyRow(r *row.State, j, end int) int {
+func _jacobiAnyRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -27454,24 +27442,24 @@ func _jacobiAnyRow(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line kernelsother.go:216*/ for ; j < end; j++ {
-		/*line kernelsother.go:216*/ v10 := float32(0.225 * (*row.At[float32](v5 + j*4) + *row.At[float32](v6 + j*4) + *row.At[float32](v7 + j*4 - 4) + *row.At[float32](v7 + j*4 + 4)))
-		/*line kernelsother.go:217*/ v11 := *row.At[float32](v7 + j*4)
-		/*line kernelsother.go:217*/ v12 := row.Max(v10-v11, v11-v10)
-		/*line kernelsother.go:225*/ *row.At[float32](v8 + j*4) = v10
-		/*line kernelsother.go:226*/ total = row.Or(total, v2 < v12)
+		/*line kernelsother.go:216*/ v10 := float32(0.225 * (*_row.At[float32](v5 + j*4) + *_row.At[float32](v6 + j*4) + *_row.At[float32](v7 + j*4 - 4) + *_row.At[float32](v7 + j*4 + 4)))
+		/*line kernelsother.go:217*/ v11 := *_row.At[float32](v7 + j*4)
+		/*line kernelsother.go:217*/ v12 := _row.Max(v10-v11, v11-v10)
+		/*line kernelsother.go:225*/ *_row.At[float32](v8 + j*4) = v10
+		/*line kernelsother.go:226*/ total = _row.Or(total, v2 < v12)
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _jacobiAllRow runs jacobiAll along a row.
 //
 //line braid_gen.go:1
-func _jacobiAllRow(r *row.State, j, end int) int {
+func _jacobiAllRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -27479,22 +27467,22 @@ func _jacobiAllRow(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line kernelsother.go:216*/ for ; j < end; j++ {
-		/*line kernelsother.go:216*/ v10 := float32(0.225 * (*row.At[float32](v5 + j*4) + *row.At[float32](v6 + j*4) + *row.At[float32](v7 + j*4 - 4) + *row.At[float32](v7 + j*4 + 4)))
-		/*line kernelsother.go:217*/ v11 := *row.At[float32](v7 + j*4)
-		/*line kernelsother.go:217*/ v12 := row.Max(v10-v11, v11-v10)
-		/*line kernelsother.go:232*/ *row.At[float32](v8 + j*4) = v10
-		/*line kernelsother.go:233*/ total = row.And(total, v12 <= v2)
+		/*line kernelsother.go:216*/ v10 := float32(0.225 * (*_row.At[float32](v5 + j*4) + *_row.At[float32](v6 + j*4) + *_row.At[float32](v7 + j*4 - 4) + *_row.At[float32](v7 + j*4 + 4)))
+		/*line kernelsother.go:217*/ v11 := *_row.At[float32](v7 + j*4)
+		/*line kernelsother.go:217*/ v12 := _row.Max(v10-v11, v11-v10)
+		/*line kernelsother.go:232*/ *_row.At[float32](v8 + j*4) = v10
+		/*line kernelsother.go:233*/ total = _row.And(total, v12 <= v2)
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _jacobiMaxRow runs jacobiMax along a row.
 //
 //line braid_gen.go:1
-func _jacobiMaxRow(r *row.State, j, end int) int {
+func _jacobiMaxRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -27503,14 +27491,14 @@ func _jacobiMaxRow(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
-	total := *row.At[float32](v8)
+	total := *_row.At[float32](v8)
 	/*line kernelsother.go:216*/ for ; j < end; j++ {
-		/*line kernelsother.go:216*/ v9 := float32(0.225 * (*row.At[float32](v4 + j*4) + *row.At[float32](v5 + j*4) + *row.At[float32](v6 + j*4 - 4) + *row.At[float32](v6 + j*4 + 4)))
-		/*line kernelsother.go:217*/ v10 := *row.At[float32](v6 + j*4)
-		/*line kernelsother.go:217*/ v11 := row.Max(v9-v10, v10-v9)
-		/*line kernelsother.go:239*/ *row.At[float32](v7 + j*4) = v9
-		/*line kernelsother.go:240*/ total = row.Max(total, v11)
+		/*line kernelsother.go:216*/ v9 := float32(0.225 * (*_row.At[float32](v4 + j*4) + *_row.At[float32](v5 + j*4) + *_row.At[float32](v6 + j*4 - 4) + *_row.At[float32](v6 + j*4 + 4)))
+		/*line kernelsother.go:217*/ v10 := *_row.At[float32](v6 + j*4)
+		/*line kernelsother.go:217*/ v11 := _row.Max(v9-v10, v10-v9)
+		/*line kernelsother.go:239*/ *_row.At[float32](v7 + j*4) = v9
+		/*line kernelsother.go:240*/ total = _row.Max(total, v11)
 	}
-	*row.At[float32](v8) = total
+	*_row.At[float32](v8) = total
 	return j
 }

@@ -7,431 +7,431 @@ package randstencil
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x760d8aa1d9b1d504, row.Loops{_star1Vector})
+var _ = _braidSource.Vectors(0x760d8aa1d9b1d504, _row.Loops{0: _star1Vector})
 
-var _ = _braidSource.Vectors(0x72dd31a5aecc495d, row.Loops{_star1Vector2})
+var _ = _braidSource.Vectors(0x72dd31a5aecc495d, _row.Loops{0: _star1Vector2})
 
-var _ = _braidSource.Vectors(0xa75cdd2ef39c52b9, row.Loops{_star1Vector3})
+var _ = _braidSource.Vectors(0xa75cdd2ef39c52b9, _row.Loops{0: _star1Vector3})
 
-var _ = _braidSource.Vectors(0x286a4d6e91130748, row.Loops{_starSum1Vector})
+var _ = _braidSource.Vectors(0x286a4d6e91130748, _row.Loops{0: _starSum1Vector})
 
-var _ = _braidSource.Vectors(0x3cbb47b90d805054, row.Loops{_starSum1Vector2})
+var _ = _braidSource.Vectors(0x3cbb47b90d805054, _row.Loops{0: _starSum1Vector2})
 
-var _ = _braidSource.Vectors(0x769c50262fcf8851, row.Loops{_starSum1Vector3})
+var _ = _braidSource.Vectors(0x769c50262fcf8851, _row.Loops{0: _starSum1Vector3})
 
-var _ = _braidSource.Vectors(0x2e8e4a886511d833, row.Loops{_shifted1Vector})
+var _ = _braidSource.Vectors(0x2e8e4a886511d833, _row.Loops{0: _shifted1Vector})
 
-var _ = _braidSource.Vectors(0x40644bb2672b3901, row.Loops{_shifted1Vector2})
+var _ = _braidSource.Vectors(0x40644bb2672b3901, _row.Loops{0: _shifted1Vector2})
 
-var _ = _braidSource.Vectors(0xa96a8f0656c3eaaa, row.Loops{_shifted1Vector3})
+var _ = _braidSource.Vectors(0xa96a8f0656c3eaaa, _row.Loops{0: _shifted1Vector3})
 
-var _ = _braidSource.Vectors(0x03789220932d717e, row.Loops{_couple1Vector})
+var _ = _braidSource.Vectors(0x03789220932d717e, _row.Loops{0: _couple1Vector})
 
-var _ = _braidSource.Vectors(0x7e94b21855c6e941, row.Loops{_couple1Vector2})
+var _ = _braidSource.Vectors(0x7e94b21855c6e941, _row.Loops{0: _couple1Vector2})
 
-var _ = _braidSource.Vectors(0x1a34886f463f7344, row.Loops{_couple1Vector3})
+var _ = _braidSource.Vectors(0x1a34886f463f7344, _row.Loops{0: _couple1Vector3})
 
-var _ = _braidSource.Vectors(0x9d172f24d6b153d8, row.Loops{_masked1Vector})
+var _ = _braidSource.Vectors(0x9d172f24d6b153d8, _row.Loops{0: _masked1Vector})
 
-var _ = _braidSource.Vectors(0xb85bc9c7004c9b13, row.Loops{_masked1Vector2})
+var _ = _braidSource.Vectors(0xb85bc9c7004c9b13, _row.Loops{0: _masked1Vector2})
 
-var _ = _braidSource.Vectors(0x32029eaa2e42f54f, row.Loops{_masked1Vector3})
+var _ = _braidSource.Vectors(0x32029eaa2e42f54f, _row.Loops{0: _masked1Vector3})
 
-var _ = _braidSource.Vectors(0x17cccf9c2d19a185, row.Loops{_leap1Vector})
+var _ = _braidSource.Vectors(0x17cccf9c2d19a185, _row.Loops{0: _leap1Vector})
 
-var _ = _braidSource.Vectors(0xd5652c82fc86746a, row.Loops{_leap1Vector2})
+var _ = _braidSource.Vectors(0xd5652c82fc86746a, _row.Loops{0: _leap1Vector2})
 
-var _ = _braidSource.Vectors(0xb72e770156207e8c, row.Loops{_leap1Vector3})
+var _ = _braidSource.Vectors(0xb72e770156207e8c, _row.Loops{0: _leap1Vector3})
 
-var _ = _braidSource.Vectors(0xa702231ced0fc0b9, row.Loops{_curl1Vector})
+var _ = _braidSource.Vectors(0xa702231ced0fc0b9, _row.Loops{0: _curl1Vector})
 
-var _ = _braidSource.Vectors(0x649415da6adbb64f, row.Loops{_curl1Vector2})
+var _ = _braidSource.Vectors(0x649415da6adbb64f, _row.Loops{0: _curl1Vector2})
 
-var _ = _braidSource.Vectors(0xbf0800271c83ec8f, row.Loops{_curl1Vector3})
+var _ = _braidSource.Vectors(0xbf0800271c83ec8f, _row.Loops{0: _curl1Vector3})
 
-var _ = _braidSource.Vectors(0x1d425a81b9cd08de, row.Loops{_redBlack1Vector})
+var _ = _braidSource.Vectors(0x24de156a36433f70, _row.Loops{0: _redBlack1Vector})
 
-var _ = _braidSource.Vectors(0xc5547eea30eeb7e4, row.Loops{_redBlack1Vector2})
+var _ = _braidSource.Vectors(0xa5ad8b418b9221b6, _row.Loops{0: _redBlack1Vector2})
 
-var _ = _braidSource.Vectors(0x9d17b814b18dc083, row.Loops{_redBlack1Vector3})
+var _ = _braidSource.Vectors(0x5c102ce4b16b803d, _row.Loops{0: _redBlack1Vector3})
 
-var _ = _braidSource.Vectors(0x799af4a4ed7da348, row.Loops{_wrapped1Vector})
+var _ = _braidSource.Vectors(0x799af4a4ed7da348, _row.Loops{0: _wrapped1Vector})
 
-var _ = _braidSource.Vectors(0xbd8ae0118bfae24a, row.Loops{_wrapped1Vector2})
+var _ = _braidSource.Vectors(0xbd8ae0118bfae24a, _row.Loops{0: _wrapped1Vector2})
 
-var _ = _braidSource.Vectors(0x3ddb9c798f1009a1, row.Loops{_wrapped1Vector3})
+var _ = _braidSource.Vectors(0x3ddb9c798f1009a1, _row.Loops{0: _wrapped1Vector3})
 
-var _ = _braidSource.Vectors(0xe827539c6a4cd5e5, row.Loops{_channel1Vector})
+var _ = _braidSource.Vectors(0xe827539c6a4cd5e5, _row.Loops{0: _channel1Vector})
 
-var _ = _braidSource.Vectors(0x5e475b8c4debc55e, row.Loops{_channel1Vector2})
+var _ = _braidSource.Vectors(0x5e475b8c4debc55e, _row.Loops{0: _channel1Vector2})
 
-var _ = _braidSource.Vectors(0xa5bf2eb87fd006a4, row.Loops{_channel1Vector3})
+var _ = _braidSource.Vectors(0xa5bf2eb87fd006a4, _row.Loops{0: _channel1Vector3})
 
-var _ = _braidSource.Vectors(0xfcac5963bbd5825c, row.Loops{_clamped1Vector})
+var _ = _braidSource.Vectors(0xfcac5963bbd5825c, _row.Loops{0: _clamped1Vector})
 
-var _ = _braidSource.Vectors(0x3f87c5654ee27cb6, row.Loops{_clamped1Vector2})
+var _ = _braidSource.Vectors(0x3f87c5654ee27cb6, _row.Loops{0: _clamped1Vector2})
 
-var _ = _braidSource.Vectors(0x8ec29b801c8bebab, row.Loops{_clamped1Vector3})
+var _ = _braidSource.Vectors(0x8ec29b801c8bebab, _row.Loops{0: _clamped1Vector3})
 
-var _ = _braidSource.Vectors(0xa45317191af249eb, row.Loops{_guarded1Vector})
+var _ = _braidSource.Vectors(0xa45317191af249eb, _row.Loops{0: _guarded1Vector})
 
-var _ = _braidSource.Vectors(0xce6e214864090ee9, row.Loops{_guarded1Vector2})
+var _ = _braidSource.Vectors(0xce6e214864090ee9, _row.Loops{0: _guarded1Vector2})
 
-var _ = _braidSource.Vectors(0x91819dc716f3e7b1, row.Loops{_guarded1Vector3})
+var _ = _braidSource.Vectors(0x91819dc716f3e7b1, _row.Loops{0: _guarded1Vector3})
 
-var _ = _braidSource.Vectors(0xef55d40cf26be4dc, row.Loops{_drift1Vector})
+var _ = _braidSource.Vectors(0xef55d40cf26be4dc, _row.Loops{0: _drift1Vector})
 
-var _ = _braidSource.Vectors(0xe87c483956758769, row.Loops{_drift1Vector2})
+var _ = _braidSource.Vectors(0xe87c483956758769, _row.Loops{0: _drift1Vector2})
 
-var _ = _braidSource.Vectors(0xb8036358d344a7ba, row.Loops{_drift1Vector3})
+var _ = _braidSource.Vectors(0xb8036358d344a7ba, _row.Loops{0: _drift1Vector3})
 
-var _ = _braidSource.Vectors(0x049a88b4ec5ae026, row.Loops{_local1Vector})
+var _ = _braidSource.Vectors(0x049a88b4ec5ae026, _row.Loops{0: _local1Vector})
 
-var _ = _braidSource.Vectors(0x3ad78de6086799c4, row.Loops{_local1Vector2})
+var _ = _braidSource.Vectors(0x3ad78de6086799c4, _row.Loops{0: _local1Vector2})
 
-var _ = _braidSource.Vectors(0x7672d3101e151dca, row.Loops{_local1Vector3})
+var _ = _braidSource.Vectors(0x7672d3101e151dca, _row.Loops{0: _local1Vector3})
 
-var _ = _braidSource.Vectors(0x07b56c76bd63d1a2, row.Loops{_assign1Vector})
+var _ = _braidSource.Vectors(0x07b56c76bd63d1a2, _row.Loops{0: _assign1Vector})
 
-var _ = _braidSource.Vectors(0xe42d1dbb7265c127, row.Loops{_assign1Vector2})
+var _ = _braidSource.Vectors(0xe42d1dbb7265c127, _row.Loops{0: _assign1Vector2})
 
-var _ = _braidSource.Vectors(0xb6d49c7e8538c8bc, row.Loops{_assign1Vector3})
+var _ = _braidSource.Vectors(0xb6d49c7e8538c8bc, _row.Loops{0: _assign1Vector3})
 
-var _ = _braidSource.Vectors(0xa5c1953c9f498b2b, row.Loops{_measure1Vector})
+var _ = _braidSource.Vectors(0xa5c1953c9f498b2b, _row.Loops{0: _measure1Vector})
 
-var _ = _braidSource.Vectors(0x7df8987392876c0f, row.Loops{_measure1Vector2})
+var _ = _braidSource.Vectors(0x7df8987392876c0f, _row.Loops{0: _measure1Vector2})
 
-var _ = _braidSource.Vectors(0x3ad4b30776697921, row.Loops{_measure1Vector3})
+var _ = _braidSource.Vectors(0x3ad4b30776697921, _row.Loops{0: _measure1Vector3})
 
-var _ = _braidSource.Vectors(0x45fa2cf75d5d9a5f, row.Loops{_burn1Vector})
+var _ = _braidSource.Vectors(0x45fa2cf75d5d9a5f, _row.Loops{0: _burn1Vector})
 
-var _ = _braidSource.Vectors(0xb5a0999ae50427c4, row.Loops{_probeRowVector})
+var _ = _braidSource.Vectors(0xb5a0999ae50427c4, _row.Loops{0: _probeRowVector})
 
-var _ = _braidSource.Vectors(0x49fa719330ab6317, row.Loops{_probeRowVector2})
+var _ = _braidSource.Vectors(0x49fa719330ab6317, _row.Loops{0: _probeRowVector2})
 
-var _ = _braidSource.Vectors(0x0041ca2f1b775906, row.Loops{_probeRowVector3})
+var _ = _braidSource.Vectors(0x0041ca2f1b775906, _row.Loops{0: _probeRowVector3})
 
-var _ = _braidSource.Vectors(0x4bef298c45cf0216, row.Loops{_star2Vector})
+var _ = _braidSource.Vectors(0x4bef298c45cf0216, _row.Loops{0: _star2Vector})
 
-var _ = _braidSource.Vectors(0x2978c2a92a27b319, row.Loops{_star2Vector2})
+var _ = _braidSource.Vectors(0x2978c2a92a27b319, _row.Loops{0: _star2Vector2})
 
-var _ = _braidSource.Vectors(0x80f9653ccbe2a9e4, row.Loops{_star2Vector3})
+var _ = _braidSource.Vectors(0x80f9653ccbe2a9e4, _row.Loops{0: _star2Vector3})
 
-var _ = _braidSource.Vectors(0xbe0fa50725aeaba4, row.Loops{_starSum2Vector})
+var _ = _braidSource.Vectors(0xbe0fa50725aeaba4, _row.Loops{0: _starSum2Vector})
 
-var _ = _braidSource.Vectors(0xc5cb8f665f073d61, row.Loops{_starSum2Vector2})
+var _ = _braidSource.Vectors(0xc5cb8f665f073d61, _row.Loops{0: _starSum2Vector2})
 
-var _ = _braidSource.Vectors(0xb3ff52998749fc1b, row.Loops{_starSum2Vector3})
+var _ = _braidSource.Vectors(0xb3ff52998749fc1b, _row.Loops{0: _starSum2Vector3})
 
-var _ = _braidSource.Vectors(0x9f44a8f00dd4248c, row.Loops{_shifted2Vector})
+var _ = _braidSource.Vectors(0x9f44a8f00dd4248c, _row.Loops{0: _shifted2Vector})
 
-var _ = _braidSource.Vectors(0x5fc90016ab3919f0, row.Loops{_shifted2Vector2})
+var _ = _braidSource.Vectors(0x5fc90016ab3919f0, _row.Loops{0: _shifted2Vector2})
 
-var _ = _braidSource.Vectors(0x6ce0110181e9beaf, row.Loops{_shifted2Vector3})
+var _ = _braidSource.Vectors(0x6ce0110181e9beaf, _row.Loops{0: _shifted2Vector3})
 
-var _ = _braidSource.Vectors(0x72174123f70f8c49, row.Loops{_couple2Vector})
+var _ = _braidSource.Vectors(0x72174123f70f8c49, _row.Loops{0: _couple2Vector})
 
-var _ = _braidSource.Vectors(0x5412ca3a0b0738c9, row.Loops{_couple2Vector2})
+var _ = _braidSource.Vectors(0x5412ca3a0b0738c9, _row.Loops{0: _couple2Vector2})
 
-var _ = _braidSource.Vectors(0x93c2a7823ed788bf, row.Loops{_couple2Vector3})
+var _ = _braidSource.Vectors(0x93c2a7823ed788bf, _row.Loops{0: _couple2Vector3})
 
-var _ = _braidSource.Vectors(0xaa8a3eda94ccaa62, row.Loops{_masked2Vector})
+var _ = _braidSource.Vectors(0xaa8a3eda94ccaa62, _row.Loops{0: _masked2Vector})
 
-var _ = _braidSource.Vectors(0xc44a7d0ffb8fd01a, row.Loops{_masked2Vector2})
+var _ = _braidSource.Vectors(0xc44a7d0ffb8fd01a, _row.Loops{0: _masked2Vector2})
 
-var _ = _braidSource.Vectors(0xe601dc1bc71ed979, row.Loops{_masked2Vector3})
+var _ = _braidSource.Vectors(0xe601dc1bc71ed979, _row.Loops{0: _masked2Vector3})
 
-var _ = _braidSource.Vectors(0x453a380282dff879, row.Loops{_flat2Vector})
+var _ = _braidSource.Vectors(0x453a380282dff879, _row.Loops{0: _flat2Vector})
 
-var _ = _braidSource.Vectors(0xd57c707e125d03d6, row.Loops{_flat2Vector2})
+var _ = _braidSource.Vectors(0xd57c707e125d03d6, _row.Loops{0: _flat2Vector2})
 
-var _ = _braidSource.Vectors(0xbdf75947af6d9554, row.Loops{_flat2Vector3})
+var _ = _braidSource.Vectors(0xbdf75947af6d9554, _row.Loops{0: _flat2Vector3})
 
-var _ = _braidSource.Vectors(0xc95ea07c6dc97486, row.Loops{_window2Vector, _window2Vector2, _window2Vector3})
+var _ = _braidSource.Vectors(0xdac8d17c7717dc20, _row.Loops{0: _window2Vector, 1: _window2Vector2, 2: _window2Vector3})
 
-var _ = _braidSource.Vectors(0x2821b6adab9f00d5, row.Loops{_window2Vector4, _window2Vector5, _window2Vector6})
+var _ = _braidSource.Vectors(0xb2ed60a24338f45b, _row.Loops{0: _window2Vector4, 1: _window2Vector5, 2: _window2Vector6})
 
-var _ = _braidSource.Vectors(0xdcde57315a77a96a, row.Loops{_window2Vector7, _window2Vector8, _window2Vector9})
+var _ = _braidSource.Vectors(0x358c7b981e35e3f4, _row.Loops{0: _window2Vector7, 1: _window2Vector8, 2: _window2Vector9})
 
-var _ = _braidSource.Vectors(0x224b0ee69c13bfe6, row.Loops{_leap2Vector})
+var _ = _braidSource.Vectors(0x224b0ee69c13bfe6, _row.Loops{0: _leap2Vector})
 
-var _ = _braidSource.Vectors(0xa45124a55ba6185f, row.Loops{_leap2Vector2})
+var _ = _braidSource.Vectors(0xa45124a55ba6185f, _row.Loops{0: _leap2Vector2})
 
-var _ = _braidSource.Vectors(0xda24747876a77c30, row.Loops{_leap2Vector3})
+var _ = _braidSource.Vectors(0xda24747876a77c30, _row.Loops{0: _leap2Vector3})
 
-var _ = _braidSource.Vectors(0xad4cc7e4c34ba10a, row.Loops{_curl2Vector})
+var _ = _braidSource.Vectors(0xad4cc7e4c34ba10a, _row.Loops{0: _curl2Vector})
 
-var _ = _braidSource.Vectors(0x06b615e01eb02a99, row.Loops{_curl2Vector2})
+var _ = _braidSource.Vectors(0x06b615e01eb02a99, _row.Loops{0: _curl2Vector2})
 
-var _ = _braidSource.Vectors(0x56ecd111b0d7a624, row.Loops{_curl2Vector3})
+var _ = _braidSource.Vectors(0x56ecd111b0d7a624, _row.Loops{0: _curl2Vector3})
 
-var _ = _braidSource.Vectors(0x40b45bd1e05b449c, row.Loops{_wrapped2Vector})
+var _ = _braidSource.Vectors(0x40b45bd1e05b449c, _row.Loops{0: _wrapped2Vector})
 
-var _ = _braidSource.Vectors(0x4fda2d140726820f, row.Loops{_wrapped2Vector2})
+var _ = _braidSource.Vectors(0x4fda2d140726820f, _row.Loops{0: _wrapped2Vector2})
 
-var _ = _braidSource.Vectors(0x10767a61a539bb1f, row.Loops{_wrapped2Vector3})
+var _ = _braidSource.Vectors(0x10767a61a539bb1f, _row.Loops{0: _wrapped2Vector3})
 
-var _ = _braidSource.Vectors(0xe2465aa8d8b5ae29, row.Loops{_channel2Vector})
+var _ = _braidSource.Vectors(0xe2465aa8d8b5ae29, _row.Loops{0: _channel2Vector})
 
-var _ = _braidSource.Vectors(0x249add4dd405cf98, row.Loops{_channel2Vector2})
+var _ = _braidSource.Vectors(0x249add4dd405cf98, _row.Loops{0: _channel2Vector2})
 
-var _ = _braidSource.Vectors(0xa7e1e8205720c8c2, row.Loops{_channel2Vector3})
+var _ = _braidSource.Vectors(0xa7e1e8205720c8c2, _row.Loops{0: _channel2Vector3})
 
-var _ = _braidSource.Vectors(0xe8e9c661a72f4abb, row.Loops{_clamped2Vector})
+var _ = _braidSource.Vectors(0xe8e9c661a72f4abb, _row.Loops{0: _clamped2Vector})
 
-var _ = _braidSource.Vectors(0x0da0e54e24fc570c, row.Loops{_clamped2Vector2})
+var _ = _braidSource.Vectors(0x0da0e54e24fc570c, _row.Loops{0: _clamped2Vector2})
 
-var _ = _braidSource.Vectors(0x781bcdcaec14ca92, row.Loops{_clamped2Vector3})
+var _ = _braidSource.Vectors(0x781bcdcaec14ca92, _row.Loops{0: _clamped2Vector3})
 
-var _ = _braidSource.Vectors(0x7b6872c2c6419747, row.Loops{_guarded2Vector})
+var _ = _braidSource.Vectors(0x577770ca1fe870ad, _row.Loops{0: _guarded2Vector})
 
-var _ = _braidSource.Vectors(0x4a2f44473eaf7d2d, row.Loops{_guarded2Vector2})
+var _ = _braidSource.Vectors(0x917752085da5f24b, _row.Loops{0: _guarded2Vector2})
 
-var _ = _braidSource.Vectors(0x5fa5c58d6dd54a38, row.Loops{_guarded2Vector3})
+var _ = _braidSource.Vectors(0xe7cd148477d8d2be, _row.Loops{0: _guarded2Vector3})
 
-var _ = _braidSource.Vectors(0x1672efe13f5b1db3, row.Loops{_drift2Vector})
+var _ = _braidSource.Vectors(0x1672efe13f5b1db3, _row.Loops{0: _drift2Vector})
 
-var _ = _braidSource.Vectors(0xcd79c799ac3ce14e, row.Loops{_drift2Vector2})
+var _ = _braidSource.Vectors(0xcd79c799ac3ce14e, _row.Loops{0: _drift2Vector2})
 
-var _ = _braidSource.Vectors(0x164cb8d55ff6b5af, row.Loops{_drift2Vector3})
+var _ = _braidSource.Vectors(0x164cb8d55ff6b5af, _row.Loops{0: _drift2Vector3})
 
-var _ = _braidSource.Vectors(0x2012b37cac82a279, row.Loops{_local2Vector})
+var _ = _braidSource.Vectors(0x2012b37cac82a279, _row.Loops{0: _local2Vector})
 
-var _ = _braidSource.Vectors(0x266c5806cee2ffc7, row.Loops{_local2Vector2})
+var _ = _braidSource.Vectors(0x266c5806cee2ffc7, _row.Loops{0: _local2Vector2})
 
-var _ = _braidSource.Vectors(0x95da925f639b5ff8, row.Loops{_local2Vector3})
+var _ = _braidSource.Vectors(0x95da925f639b5ff8, _row.Loops{0: _local2Vector3})
 
-var _ = _braidSource.Vectors(0x48853b514d4bbfc3, row.Loops{_assign2Vector})
+var _ = _braidSource.Vectors(0x48853b514d4bbfc3, _row.Loops{0: _assign2Vector})
 
-var _ = _braidSource.Vectors(0x765f736ffcc34b9e, row.Loops{_assign2Vector2})
+var _ = _braidSource.Vectors(0x765f736ffcc34b9e, _row.Loops{0: _assign2Vector2})
 
-var _ = _braidSource.Vectors(0xcb4013dbb86d7d85, row.Loops{_assign2Vector3})
+var _ = _braidSource.Vectors(0xcb4013dbb86d7d85, _row.Loops{0: _assign2Vector3})
 
-var _ = _braidSource.Vectors(0xd8d934d79f7f827c, row.Loops{_measure2Vector})
+var _ = _braidSource.Vectors(0xd8d934d79f7f827c, _row.Loops{0: _measure2Vector})
 
-var _ = _braidSource.Vectors(0x470395ecf81d3e5a, row.Loops{_measure2Vector2})
+var _ = _braidSource.Vectors(0x470395ecf81d3e5a, _row.Loops{0: _measure2Vector2})
 
-var _ = _braidSource.Vectors(0x28260df2365a563c, row.Loops{_measure2Vector3})
+var _ = _braidSource.Vectors(0x28260df2365a563c, _row.Loops{0: _measure2Vector3})
 
-var _ = _braidSource.Vectors(0x06c4140e1b6e6a7c, row.Loops{_ghostRows2Vector})
+var _ = _braidSource.Vectors(0x06c4140e1b6e6a7c, _row.Loops{0: _ghostRows2Vector})
 
-var _ = _braidSource.Vectors(0x44ae17a83d288b37, row.Loops{_ghostRows2Vector2})
+var _ = _braidSource.Vectors(0x44ae17a83d288b37, _row.Loops{0: _ghostRows2Vector2})
 
-var _ = _braidSource.Vectors(0x92072208d5a85492, row.Loops{_ghostRows2Vector3})
+var _ = _braidSource.Vectors(0x92072208d5a85492, _row.Loops{0: _ghostRows2Vector3})
 
-var _ = _braidSource.Vectors(0x4768f8f07a77c701, row.Loops{_burn2Vector})
+var _ = _braidSource.Vectors(0x4768f8f07a77c701, _row.Loops{0: _burn2Vector})
 
-var _ = _braidSource.Vectors(0xc17a7293ebe89459, row.Loops{_star3Vector})
+var _ = _braidSource.Vectors(0xc17a7293ebe89459, _row.Loops{0: _star3Vector})
 
-var _ = _braidSource.Vectors(0xa54d0e725d3914ab, row.Loops{_star3Vector2})
+var _ = _braidSource.Vectors(0xa54d0e725d3914ab, _row.Loops{0: _star3Vector2})
 
-var _ = _braidSource.Vectors(0x4d47db19b8e12e29, row.Loops{_star3Vector3})
+var _ = _braidSource.Vectors(0x4d47db19b8e12e29, _row.Loops{0: _star3Vector3})
 
-var _ = _braidSource.Vectors(0xaff1a0e4ce23eaca, row.Loops{_starSum3Vector})
+var _ = _braidSource.Vectors(0xaff1a0e4ce23eaca, _row.Loops{0: _starSum3Vector})
 
-var _ = _braidSource.Vectors(0x43616c40a814aba8, row.Loops{_starSum3Vector2})
+var _ = _braidSource.Vectors(0x43616c40a814aba8, _row.Loops{0: _starSum3Vector2})
 
-var _ = _braidSource.Vectors(0x709bdb32a690b1bd, row.Loops{_starSum3Vector3})
+var _ = _braidSource.Vectors(0x709bdb32a690b1bd, _row.Loops{0: _starSum3Vector3})
 
-var _ = _braidSource.Vectors(0x4b15fe6380f688ea, row.Loops{_shifted3Vector})
+var _ = _braidSource.Vectors(0x4b15fe6380f688ea, _row.Loops{0: _shifted3Vector})
 
-var _ = _braidSource.Vectors(0x35872662f6dca8fc, row.Loops{_shifted3Vector2})
+var _ = _braidSource.Vectors(0x35872662f6dca8fc, _row.Loops{0: _shifted3Vector2})
 
-var _ = _braidSource.Vectors(0x0bf89ab45c92d15f, row.Loops{_shifted3Vector3})
+var _ = _braidSource.Vectors(0x0bf89ab45c92d15f, _row.Loops{0: _shifted3Vector3})
 
-var _ = _braidSource.Vectors(0x0901ceff95dca267, row.Loops{_couple3Vector})
+var _ = _braidSource.Vectors(0x0901ceff95dca267, _row.Loops{0: _couple3Vector})
 
-var _ = _braidSource.Vectors(0xfcb50e23ce2a4f56, row.Loops{_couple3Vector2})
+var _ = _braidSource.Vectors(0xfcb50e23ce2a4f56, _row.Loops{0: _couple3Vector2})
 
-var _ = _braidSource.Vectors(0x29872151d40a5c8b, row.Loops{_couple3Vector3})
+var _ = _braidSource.Vectors(0x29872151d40a5c8b, _row.Loops{0: _couple3Vector3})
 
-var _ = _braidSource.Vectors(0x51b867939acae94e, row.Loops{_masked3Vector})
+var _ = _braidSource.Vectors(0x51b867939acae94e, _row.Loops{0: _masked3Vector})
 
-var _ = _braidSource.Vectors(0x34a0961b51220163, row.Loops{_masked3Vector2})
+var _ = _braidSource.Vectors(0x34a0961b51220163, _row.Loops{0: _masked3Vector2})
 
-var _ = _braidSource.Vectors(0x7d1864d94703666f, row.Loops{_masked3Vector3})
+var _ = _braidSource.Vectors(0x7d1864d94703666f, _row.Loops{0: _masked3Vector3})
 
-var _ = _braidSource.Vectors(0xac712f3f4979184f, row.Loops{_flat3Vector})
+var _ = _braidSource.Vectors(0xac712f3f4979184f, _row.Loops{0: _flat3Vector})
 
-var _ = _braidSource.Vectors(0x42b9cd9703df8b0a, row.Loops{_flat3Vector2})
+var _ = _braidSource.Vectors(0x42b9cd9703df8b0a, _row.Loops{0: _flat3Vector2})
 
-var _ = _braidSource.Vectors(0x31c678f0629cba4c, row.Loops{_flat3Vector3})
+var _ = _braidSource.Vectors(0x31c678f0629cba4c, _row.Loops{0: _flat3Vector3})
 
-var _ = _braidSource.Vectors(0x9456a47fb59380e5, row.Loops{_leap3Vector})
+var _ = _braidSource.Vectors(0x9456a47fb59380e5, _row.Loops{0: _leap3Vector})
 
-var _ = _braidSource.Vectors(0xea052c15c413e6f6, row.Loops{_leap3Vector2})
+var _ = _braidSource.Vectors(0xea052c15c413e6f6, _row.Loops{0: _leap3Vector2})
 
-var _ = _braidSource.Vectors(0x7c88e66b731517dd, row.Loops{_leap3Vector3})
+var _ = _braidSource.Vectors(0x7c88e66b731517dd, _row.Loops{0: _leap3Vector3})
 
-var _ = _braidSource.Vectors(0x6c1c2e6258f2fa6a, row.Loops{_curl3Vector})
+var _ = _braidSource.Vectors(0x6c1c2e6258f2fa6a, _row.Loops{0: _curl3Vector})
 
-var _ = _braidSource.Vectors(0xf35f82783826e343, row.Loops{_curl3Vector2})
+var _ = _braidSource.Vectors(0xf35f82783826e343, _row.Loops{0: _curl3Vector2})
 
-var _ = _braidSource.Vectors(0xaf13b1b5cf930036, row.Loops{_curl3Vector3})
+var _ = _braidSource.Vectors(0xaf13b1b5cf930036, _row.Loops{0: _curl3Vector3})
 
-var _ = _braidSource.Vectors(0x0725c502e768c8ab, row.Loops{_redBlack3Vector})
+var _ = _braidSource.Vectors(0x20daa1b9c4fdcd7f, _row.Loops{0: _redBlack3Vector})
 
-var _ = _braidSource.Vectors(0x657512a21d40c66a, row.Loops{_redBlack3Vector2})
+var _ = _braidSource.Vectors(0x00f053a58bde0d48, _row.Loops{0: _redBlack3Vector2})
 
-var _ = _braidSource.Vectors(0xe2c830d2d79d51eb, row.Loops{_redBlack3Vector3})
+var _ = _braidSource.Vectors(0x0c6c00758f721e97, _row.Loops{0: _redBlack3Vector3})
 
-var _ = _braidSource.Vectors(0x8c706982af974a8d, row.Loops{_wrapped3Vector})
+var _ = _braidSource.Vectors(0x8c706982af974a8d, _row.Loops{0: _wrapped3Vector})
 
-var _ = _braidSource.Vectors(0x65edfe330c284cfc, row.Loops{_wrapped3Vector2})
+var _ = _braidSource.Vectors(0x65edfe330c284cfc, _row.Loops{0: _wrapped3Vector2})
 
-var _ = _braidSource.Vectors(0xf1a2aa2e55179560, row.Loops{_wrapped3Vector3})
+var _ = _braidSource.Vectors(0xf1a2aa2e55179560, _row.Loops{0: _wrapped3Vector3})
 
-var _ = _braidSource.Vectors(0x689af3788cd20460, row.Loops{_channel3Vector})
+var _ = _braidSource.Vectors(0x689af3788cd20460, _row.Loops{0: _channel3Vector})
 
-var _ = _braidSource.Vectors(0x559c5546b2ce4a49, row.Loops{_channel3Vector2})
+var _ = _braidSource.Vectors(0x559c5546b2ce4a49, _row.Loops{0: _channel3Vector2})
 
-var _ = _braidSource.Vectors(0xa4fe482fb5021dbb, row.Loops{_channel3Vector3})
+var _ = _braidSource.Vectors(0xa4fe482fb5021dbb, _row.Loops{0: _channel3Vector3})
 
-var _ = _braidSource.Vectors(0x89ae59d821c7d372, row.Loops{_clamped3Vector})
+var _ = _braidSource.Vectors(0x89ae59d821c7d372, _row.Loops{0: _clamped3Vector})
 
-var _ = _braidSource.Vectors(0xfd63539ee304fcb2, row.Loops{_clamped3Vector2})
+var _ = _braidSource.Vectors(0xfd63539ee304fcb2, _row.Loops{0: _clamped3Vector2})
 
-var _ = _braidSource.Vectors(0xc084c77bd45d37fb, row.Loops{_clamped3Vector3})
+var _ = _braidSource.Vectors(0xc084c77bd45d37fb, _row.Loops{0: _clamped3Vector3})
 
-var _ = _braidSource.Vectors(0xf369d599f1f2023b, row.Loops{_guarded3Vector})
+var _ = _braidSource.Vectors(0x95180bf43ba3a504, _row.Loops{0: _guarded3Vector})
 
-var _ = _braidSource.Vectors(0x4c48a122876d7e1a, row.Loops{_guarded3Vector2})
+var _ = _braidSource.Vectors(0x33502034e791e4dd, _row.Loops{0: _guarded3Vector2})
 
-var _ = _braidSource.Vectors(0x6fc493b7d9796e6a, row.Loops{_guarded3Vector3})
+var _ = _braidSource.Vectors(0x170549a9e44b5d07, _row.Loops{0: _guarded3Vector3})
 
-var _ = _braidSource.Vectors(0xd90cde189a21d9f2, row.Loops{_drift3Vector})
+var _ = _braidSource.Vectors(0xd90cde189a21d9f2, _row.Loops{0: _drift3Vector})
 
-var _ = _braidSource.Vectors(0xded7116542f94fbc, row.Loops{_drift3Vector2})
+var _ = _braidSource.Vectors(0xded7116542f94fbc, _row.Loops{0: _drift3Vector2})
 
-var _ = _braidSource.Vectors(0x7d69c0f38ebdda2e, row.Loops{_drift3Vector3})
+var _ = _braidSource.Vectors(0x7d69c0f38ebdda2e, _row.Loops{0: _drift3Vector3})
 
-var _ = _braidSource.Vectors(0x915f6dc95da4ca69, row.Loops{_local3Vector})
+var _ = _braidSource.Vectors(0x915f6dc95da4ca69, _row.Loops{0: _local3Vector})
 
-var _ = _braidSource.Vectors(0xaf296e1e8b1c9c68, row.Loops{_local3Vector2})
+var _ = _braidSource.Vectors(0xaf296e1e8b1c9c68, _row.Loops{0: _local3Vector2})
 
-var _ = _braidSource.Vectors(0xbdb421869eca3b34, row.Loops{_local3Vector3})
+var _ = _braidSource.Vectors(0xbdb421869eca3b34, _row.Loops{0: _local3Vector3})
 
-var _ = _braidSource.Vectors(0x0258b558bc0ec6c1, row.Loops{_assign3Vector})
+var _ = _braidSource.Vectors(0x0258b558bc0ec6c1, _row.Loops{0: _assign3Vector})
 
-var _ = _braidSource.Vectors(0x3f103e3d6170efe8, row.Loops{_assign3Vector2})
+var _ = _braidSource.Vectors(0x3f103e3d6170efe8, _row.Loops{0: _assign3Vector2})
 
-var _ = _braidSource.Vectors(0x5fc365dba2f6ad9f, row.Loops{_assign3Vector3})
+var _ = _braidSource.Vectors(0x5fc365dba2f6ad9f, _row.Loops{0: _assign3Vector3})
 
-var _ = _braidSource.Vectors(0x3ffd2fd57b73d5d8, row.Loops{_measure3Vector})
+var _ = _braidSource.Vectors(0x3ffd2fd57b73d5d8, _row.Loops{0: _measure3Vector})
 
-var _ = _braidSource.Vectors(0x2d12d6af662da4cc, row.Loops{_measure3Vector2})
+var _ = _braidSource.Vectors(0x2d12d6af662da4cc, _row.Loops{0: _measure3Vector2})
 
-var _ = _braidSource.Vectors(0x31b3017b42028e4c, row.Loops{_measure3Vector3})
+var _ = _braidSource.Vectors(0x31b3017b42028e4c, _row.Loops{0: _measure3Vector3})
 
-var _ = _braidSource.Vectors(0x08cf68f8d26cc134, row.Loops{_ghostPlanes3Vector})
+var _ = _braidSource.Vectors(0x08cf68f8d26cc134, _row.Loops{0: _ghostPlanes3Vector})
 
-var _ = _braidSource.Vectors(0xc1cc613187829c79, row.Loops{_ghostPlanes3Vector2})
+var _ = _braidSource.Vectors(0xc1cc613187829c79, _row.Loops{0: _ghostPlanes3Vector2})
 
-var _ = _braidSource.Vectors(0xedbcf056c7e4a462, row.Loops{_ghostPlanes3Vector3})
+var _ = _braidSource.Vectors(0xedbcf056c7e4a462, _row.Loops{0: _ghostPlanes3Vector3})
 
-var _ = _braidSource.Vectors(0x91d00fd0a0be4217, row.Loops{_ghostRows3Vector})
+var _ = _braidSource.Vectors(0x91d00fd0a0be4217, _row.Loops{0: _ghostRows3Vector})
 
-var _ = _braidSource.Vectors(0xd11da61c6640f4c0, row.Loops{_ghostRows3Vector2})
+var _ = _braidSource.Vectors(0xd11da61c6640f4c0, _row.Loops{0: _ghostRows3Vector2})
 
-var _ = _braidSource.Vectors(0xb6baf0a1207258f1, row.Loops{_ghostRows3Vector3})
+var _ = _braidSource.Vectors(0xb6baf0a1207258f1, _row.Loops{0: _ghostRows3Vector3})
 
-var _ = _braidSource.Vectors(0x22bee6a14455c310, row.Loops{_burn3Vector})
+var _ = _braidSource.Vectors(0x22bee6a14455c310, _row.Loops{0: _burn3Vector})
 
-var _ = _braidSource.Vectors(0x3d2e7b3f09965491, row.Loops{_collide2Vector})
+var _ = _braidSource.Vectors(0x3d2e7b3f09965491, _row.Loops{0: _collide2Vector})
 
-var _ = _braidSource.Vectors(0xff4046cff7e8c4f1, row.Loops{_pull2Vector})
+var _ = _braidSource.Vectors(0xff4046cff7e8c4f1, _row.Loops{0: _pull2Vector})
 
-var _ = _braidSource.Vectors(0x7328e75bf5fca775, row.Loops{_pull2Vector2})
+var _ = _braidSource.Vectors(0x7328e75bf5fca775, _row.Loops{0: _pull2Vector2})
 
-var _ = _braidSource.Vectors(0x05a07a91528b782f, row.Loops{_pull2Vector3})
+var _ = _braidSource.Vectors(0x05a07a91528b782f, _row.Loops{0: _pull2Vector3})
 
-var _ = _braidSource.Vectors(0x231db8fc228e13be, row.Loops{_collide1Vector})
+var _ = _braidSource.Vectors(0x231db8fc228e13be, _row.Loops{0: _collide1Vector})
 
-var _ = _braidSource.Vectors(0x9e134ad185d2b706, row.Loops{_collide1Vector2})
+var _ = _braidSource.Vectors(0x9e134ad185d2b706, _row.Loops{0: _collide1Vector2})
 
-var _ = _braidSource.Vectors(0x26d484a2eeff4781, row.Loops{_collide1Vector3})
+var _ = _braidSource.Vectors(0xb924d3e018059331, _row.Loops{0: _collide1Vector3})
 
-var _ = _braidSource.Vectors(0x4ed065167e389259, row.Loops{_pull1Vector})
+var _ = _braidSource.Vectors(0x4ed065167e389259, _row.Loops{0: _pull1Vector})
 
-var _ = _braidSource.Vectors(0xaa666486173ae2f9, row.Loops{_pull1Vector2})
+var _ = _braidSource.Vectors(0xaa666486173ae2f9, _row.Loops{0: _pull1Vector2})
 
-var _ = _braidSource.Vectors(0x8c8a90b1abc3eacb, row.Loops{_pull1Vector3})
+var _ = _braidSource.Vectors(0x8c8a90b1abc3eacb, _row.Loops{0: _pull1Vector3})
 
-var _ = _braidSource.Vectors(0xd971c2ef4f799c5a, row.Loops{_push1Vector})
+var _ = _braidSource.Vectors(0xd971c2ef4f799c5a, _row.Loops{0: _push1Vector})
 
-var _ = _braidSource.Vectors(0xacc7e774112f1579, row.Loops{_push1Vector2})
+var _ = _braidSource.Vectors(0xacc7e774112f1579, _row.Loops{0: _push1Vector2})
 
-var _ = _braidSource.Vectors(0xfc5753a113123048, row.Loops{_push1Vector3})
+var _ = _braidSource.Vectors(0xfc5753a113123048, _row.Loops{0: _push1Vector3})
 
-var _ = _braidSource.Vectors(0x74f2e3549764cbba, row.Loops{_pullInside1Vector})
+var _ = _braidSource.Vectors(0x74f2e3549764cbba, _row.Loops{0: _pullInside1Vector})
 
-var _ = _braidSource.Vectors(0xf8deda8e3c5a139b, row.Loops{_pullInside1Vector2})
+var _ = _braidSource.Vectors(0xf8deda8e3c5a139b, _row.Loops{0: _pullInside1Vector2})
 
-var _ = _braidSource.Vectors(0xfd028230388430a4, row.Loops{_pullInside1Vector3})
+var _ = _braidSource.Vectors(0xfd028230388430a4, _row.Loops{0: _pullInside1Vector3})
 
-var _ = _braidSource.Vectors(0x0a7f3b01aeefa06f, row.Loops{_collide3Vector})
+var _ = _braidSource.Vectors(0x0a7f3b01aeefa06f, _row.Loops{0: _collide3Vector})
 
-var _ = _braidSource.Vectors(0x63ce9acb30976590, row.Loops{_collide3Vector2})
+var _ = _braidSource.Vectors(0x63ce9acb30976590, _row.Loops{0: _collide3Vector2})
 
-var _ = _braidSource.Vectors(0x9dcec6c068f5d1bb, row.Loops{_collide3Vector3})
+var _ = _braidSource.Vectors(0x104983ebce48bf9b, _row.Loops{0: _collide3Vector3})
 
-var _ = _braidSource.Vectors(0x12ac788ffb83d6da, row.Loops{_pull3Vector})
+var _ = _braidSource.Vectors(0x12ac788ffb83d6da, _row.Loops{0: _pull3Vector})
 
-var _ = _braidSource.Vectors(0xb61d2ef62e8a99ce, row.Loops{_pull3Vector2})
+var _ = _braidSource.Vectors(0xb61d2ef62e8a99ce, _row.Loops{0: _pull3Vector2})
 
-var _ = _braidSource.Vectors(0xb6d2e8c56b4557aa, row.Loops{_pull3Vector3})
+var _ = _braidSource.Vectors(0xb6d2e8c56b4557aa, _row.Loops{0: _pull3Vector3})
 
-var _ = _braidSource.Vectors(0x4092f286c31d4ee1, row.Loops{_push3Vector})
+var _ = _braidSource.Vectors(0x4092f286c31d4ee1, _row.Loops{0: _push3Vector})
 
-var _ = _braidSource.Vectors(0x216ebddb02ca180a, row.Loops{_push3Vector2})
+var _ = _braidSource.Vectors(0x216ebddb02ca180a, _row.Loops{0: _push3Vector2})
 
-var _ = _braidSource.Vectors(0xe0fb789dbf6abda5, row.Loops{_push3Vector3})
+var _ = _braidSource.Vectors(0xe0fb789dbf6abda5, _row.Loops{0: _push3Vector3})
 
-var _ = _braidSource.Vectors(0xf0bf120a3b43578c, row.Loops{_pullInside3Vector})
+var _ = _braidSource.Vectors(0xf0bf120a3b43578c, _row.Loops{0: _pullInside3Vector})
 
-var _ = _braidSource.Vectors(0x9f3799a60996dc9b, row.Loops{_pullInside3Vector2})
+var _ = _braidSource.Vectors(0x9f3799a60996dc9b, _row.Loops{0: _pullInside3Vector2})
 
-var _ = _braidSource.Vectors(0x99d33352e208b296, row.Loops{_pullInside3Vector3})
+var _ = _braidSource.Vectors(0x99d33352e208b296, _row.Loops{0: _pullInside3Vector3})
 
-var _ = _braidSource.Vectors(0x239c56661c65f71f, row.Loops{_automaton1Vector})
+var _ = _braidSource.Vectors(0x239c56661c65f71f, _row.Loops{0: _automaton1Vector})
 
-var _ = _braidSource.Vectors(0xbcb2f98402549527, row.Loops{_automaton3Vector})
+var _ = _braidSource.Vectors(0xbcb2f98402549527, _row.Loops{0: _automaton3Vector})
 
-var _ = _braidSource.Vectors(0x51bdb5e2247f3983, row.Loops{_jacobiAnyVector})
+var _ = _braidSource.Vectors(0x51bdb5e2247f3983, _row.Loops{0: _jacobiAnyVector})
 
-var _ = _braidSource.Vectors(0xadb3687c985fa1c9, row.Loops{_jacobiAllVector})
+var _ = _braidSource.Vectors(0xadb3687c985fa1c9, _row.Loops{0: _jacobiAllVector})
 
-var _ = _braidSource.Vectors(0xb84684fac770d5ec, row.Loops{_jacobiMaxVector})
+var _ = _braidSource.Vectors(0xb84684fac770d5ec, _row.Loops{0: _jacobiMaxVector})
 
 // _star1Vector runs star1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star1Vector(r *row.State, j, end int) int {
+func _star1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:9*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:9*/ v8 := vector.Load(v6+j*4, 0, 0)
-			/*line kernels1.go:9*/ v9 := vector.Load(v6+j*4-4, 0, 0)
-			/*line kernels1.go:9*/ v10 := vector.Load(v6+j*4+4, 0, 0)
-			/*line kernels1.go:9*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, v9)), vector.Mul32(w3, v10)), w4))
+			/*line kernels1.go:9*/ v8 := _vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:9*/ v9 := _vector.Load(v6+j*4-4, 0, 0)
+			/*line kernels1.go:9*/ v10 := _vector.Load(v6+j*4+4, 0, 0)
+			/*line kernels1.go:9*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v8), _vector.Mul32(w2, v9)), _vector.Mul32(w3, v10)), w4))
 		}
 		return j
 	})
@@ -441,29 +441,29 @@ func _star1Vector(r *row.State, j, end int) int {
 // _star1Vector2 runs star1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star1Vector2(r *row.State, j, end int) int {
+func _star1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:9*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:9*/ v8 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
-			/*line kernels1.go:9*/ v9 := vector.Widen8(vector.Repeat64(v6+j*1-1, 0, 0))
-			/*line kernels1.go:9*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1+1, 0, 0))
-			/*line kernels1.go:9*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, v9), w2)), w2), vector.And(vector.Mul32(w4, v10), w2)), w2), w5), w2)))
+			/*line kernels1.go:9*/ v8 := _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:9*/ v9 := _vector.Widen8(_vector.Repeat64(v6+j*1-1, 0, 0))
+			/*line kernels1.go:9*/ v10 := _vector.Widen8(_vector.Repeat64(v6+j*1+1, 0, 0))
+			/*line kernels1.go:9*/ *_row.At[uint64](v7 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v8), w2), _vector.And(_vector.Mul32(w3, v9), w2)), w2), _vector.And(_vector.Mul32(w4, v10), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -473,12 +473,12 @@ func _star1Vector2(r *row.State, j, end int) int {
 // _star1Vector3 runs star1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star1Vector3(r *row.State, j, end int) int {
+func _star1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	last := end - 4
@@ -489,20 +489,20 @@ func _star1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:9*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:9*/ v8 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels1.go:9*/ v9 := vector.Load(v6+j*8-8, 0, 0)
-			/*line kernels1.go:9*/ v10 := vector.Load(v6+j*8+8, 0, 0)
-			/*line kernels.go:25*/ v11 := vector.MulF64(w, v8)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
-			/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w4)
-			/*line kernels1.go:9*/ vector.Store(v7+j*8, 0, 0, v14)
+			/*line kernels1.go:9*/ v8 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:9*/ v9 := _vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:9*/ v10 := _vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v11 := _vector.MulF64(w, v8)
+			/*line kernels.go:25*/ v12 := _vector.MulF64(w2, v9)
+			/*line kernels.go:25*/ v13 := _vector.MulF64(w3, v10)
+			/*line kernels.go:30*/ v14 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v11, v12), v13), w4)
+			/*line kernels1.go:9*/ _vector.Store(v7+j*8, 0, 0, v14)
 		}
 		return j
 	})
@@ -512,131 +512,131 @@ func _star1Vector3(r *row.State, j, end int) int {
 // _starSum1Vector runs starSum1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum1Vector(r *row.State, j, end int) int {
+func _starSum1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
-	total := *row.At[int](v8)
-	var saved vector.Words
-	total2 := *row.At[int32](v9)
-	var saved2 vector.Words
+	total := *_row.At[int](v8)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v9)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x0)
-		w7 := vector.Of32(0x80000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x0)
+		w7 := _vector.Of32(0x80000000)
 		totals := w6
 		totals2 := w7
 		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:14*/ v10 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
-			/*line kernels1.go:14*/ v11 := vector.Spread(vector.LoadHalf(v6+j*4-4, 0, 0))
-			/*line kernels1.go:14*/ v12 := vector.Spread(vector.LoadHalf(v6+j*4+4, 0, 0))
-			/*line kernels1.go:14*/ vector.StoreHalf(v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4)))
-			/*line kernels1.go:15*/ v13 := vector.Spread(vector.LoadHalf(v7+j*4, 0, 0))
-			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), w5))
-			/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v13, vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))))
+			/*line kernels1.go:14*/ v10 := _vector.Spread(_vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels1.go:14*/ v11 := _vector.Spread(_vector.LoadHalf(v6+j*4-4, 0, 0))
+			/*line kernels1.go:14*/ v12 := _vector.Spread(_vector.LoadHalf(v6+j*4+4, 0, 0))
+			/*line kernels1.go:14*/ _vector.StoreHalf(v7+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v10), _vector.Mul32(w2, v11)), _vector.Mul32(w3, v12)), w4)))
+			/*line kernels1.go:15*/ v13 := _vector.Spread(_vector.LoadHalf(v7+j*4, 0, 0))
+			/*line kernels1.go:15*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v13), w5))
+			/*line kernels1.go:16*/ totals2 = _vector.MaxS32(totals2, _vector.Sub32(v13, _vector.Spread(_vector.LoadHalf(v6+j*4, 0, 0))))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v8) = total
+	*_row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v9) = total2
+	*_row.At[int32](v9) = total2
 	return j
 }
 
 // _starSum1Vector2 runs starSum1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum1Vector2(r *row.State, j, end int) int {
+func _starSum1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
-	total := *row.At[int](v8)
-	var saved vector.Words
-	total2 := *row.At[uint8](v9)
-	var saved2 vector.Words
+	total := *_row.At[int](v8)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v9)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
-		w6 := vector.Of64(0x14)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
+		w6 := _vector.Of64(0x14)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of32(0x0)
 		totals := w7
 		totals2 := w8
 		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:14*/ v10 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
-			/*line kernels1.go:14*/ v11 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1-1, 0, 0)))
-			/*line kernels1.go:14*/ v12 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1+1, 0, 0)))
-			/*line kernels1.go:14*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))))
-			/*line kernels1.go:15*/ v13 := vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0)))
-			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), w6))
-			/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v13, vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))), w2))
+			/*line kernels1.go:14*/ v10 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels1.go:14*/ v11 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1-1, 0, 0)))
+			/*line kernels1.go:14*/ v12 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1+1, 0, 0)))
+			/*line kernels1.go:14*/ *_row.At[uint32](v7 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v10), w2), _vector.And(_vector.Mul32(w3, v11), w2)), w2), _vector.And(_vector.Mul32(w4, v12), w2)), w2), w5), w2)))))
+			/*line kernels1.go:15*/ v13 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v7+j*1, 0, 0)))
+			/*line kernels1.go:15*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v13), w6))
+			/*line kernels1.go:16*/ totals2 = _vector.MaxS32(totals2, _vector.And(_vector.Sub32(v13, _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0)))), w2))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v8) = total
+	*_row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v9) = total2
+	*_row.At[uint8](v9) = total2
 	return j
 }
 
 // _starSum1Vector3 runs starSum1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum1Vector3(r *row.State, j, end int) int {
+func _starSum1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
-	total := *row.At[int](v8)
-	var saved vector.Words
-	total2 := *row.At[float64](v9)
-	var saved2 vector.Words
+	total := *_row.At[int](v8)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v9)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -645,72 +645,72 @@ func _starSum1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x8000000000000000)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of64(0xfff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x8000000000000000)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of64(0xfff0000000000000)
 		totals := w7
 		totals2 := w8
 		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:14*/ v10 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels1.go:14*/ v11 := vector.Load(v6+j*8-8, 0, 0)
-			/*line kernels1.go:14*/ v12 := vector.Load(v6+j*8+8, 0, 0)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
-			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
-			/*line kernels1.go:14*/ vector.Store(v7+j*8, 0, 0, v16)
-			/*line kernels1.go:15*/ v17 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(v17, w5))
-			/*line kernels1.go:16*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v17, vector.Load(v6+j*8, 0, 0)), w6)), w6)
+			/*line kernels1.go:14*/ v10 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:14*/ v11 := _vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:14*/ v12 := _vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v13 := _vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v14 := _vector.MulF64(w2, v11)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w3, v12)
+			/*line kernels.go:30*/ v16 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v13, v14), v15), w4)
+			/*line kernels1.go:14*/ _vector.Store(v7+j*8, 0, 0, v16)
+			/*line kernels1.go:15*/ v17 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:15*/ totals = _vector.Add64(totals, _vector.ShrU64(v17, w5))
+			/*line kernels1.go:16*/ totals2 = _vector.Xor(_vector.MinF64(_vector.Xor(totals2, w6), _vector.Xor(_vector.SubF64(v17, _vector.Load(v6+j*8, 0, 0)), w6)), w6)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v8) = total
+	*_row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v9) = total2
+	*_row.At[float64](v9) = total2
 	return j
 }
 
 // _shifted1Vector runs shifted1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted1Vector(r *row.State, j, end int) int {
+func _shifted1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
-	v7 := v6 + *row.At[int](r.Args[3].Address)*4
-	v8 := v6 + *row.At[int](r.Args[4].Address)*4
+	v7 := v6 + *_row.At[int](r.Args[3].Address)*4
+	v8 := v6 + *_row.At[int](r.Args[4].Address)*4
 	v9 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:21*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:21*/ v10 := vector.Load(v6+j*4, 0, 0)
-			/*line kernels1.go:21*/ v11 := vector.Load(v7+j*4, 0, 0)
-			/*line kernels1.go:21*/ v12 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels1.go:21*/ vector.Store(v9+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4))
+			/*line kernels1.go:21*/ v10 := _vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:21*/ v11 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:21*/ v12 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:21*/ _vector.Store(v9+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v10), _vector.Mul32(w2, v11)), _vector.Mul32(w3, v12)), w4))
 		}
 		return j
 	})
@@ -720,31 +720,31 @@ func _shifted1Vector(r *row.State, j, end int) int {
 // _shifted1Vector2 runs shifted1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted1Vector2(r *row.State, j, end int) int {
+func _shifted1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
-	v7 := v6 + *row.At[int](r.Args[3].Address)
-	v8 := v6 + *row.At[int](r.Args[4].Address)
+	v7 := v6 + *_row.At[int](r.Args[3].Address)
+	v8 := v6 + *_row.At[int](r.Args[4].Address)
 	v9 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:21*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:21*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
-			/*line kernels1.go:21*/ v11 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
-			/*line kernels1.go:21*/ v12 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels1.go:21*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+			/*line kernels1.go:21*/ v10 := _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:21*/ v11 := _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:21*/ v12 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:21*/ *_row.At[uint64](v9 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v10), w2), _vector.And(_vector.Mul32(w3, v11), w2)), w2), _vector.And(_vector.Mul32(w4, v12), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -754,15 +754,15 @@ func _shifted1Vector2(r *row.State, j, end int) int {
 // _shifted1Vector3 runs shifted1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted1Vector3(r *row.State, j, end int) int {
+func _shifted1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
-	v7 := v6 + *row.At[int](r.Args[3].Address)*8
-	v8 := v6 + *row.At[int](r.Args[4].Address)*8
+	v7 := v6 + *_row.At[int](r.Args[3].Address)*8
+	v8 := v6 + *_row.At[int](r.Args[4].Address)*8
 	v9 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
@@ -772,20 +772,20 @@ func _shifted1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:21*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:21*/ v10 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels1.go:21*/ v11 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels1.go:21*/ v12 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
-			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
-			/*line kernels1.go:21*/ vector.Store(v9+j*8, 0, 0, v16)
+			/*line kernels1.go:21*/ v10 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:21*/ v11 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:21*/ v12 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels.go:25*/ v13 := _vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v14 := _vector.MulF64(w2, v11)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w3, v12)
+			/*line kernels.go:30*/ v16 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v13, v14), v15), w4)
+			/*line kernels1.go:21*/ _vector.Store(v9+j*8, 0, 0, v16)
 		}
 		return j
 	})
@@ -795,32 +795,32 @@ func _shifted1Vector3(r *row.State, j, end int) int {
 // _couple1Vector runs couple1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple1Vector(r *row.State, j, end int) int {
+func _couple1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + *row.At[int](v6 + 16)*4
-	v9 := v7 + *row.At[int](v6 + 40)*4
-	v10 := r.Args[2].Address + *row.At[int](v6 + 64)*4
+	v8 := v7 + *_row.At[int](v6 + 16)*4
+	v9 := v7 + *_row.At[int](v6 + 40)*4
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 64)*4
 	v11 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:26*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:26*/ v12 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels1.go:26*/ v13 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels1.go:26*/ v14 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels1.go:26*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v13)), vector.Mul32(w3, v14)), w4))
+			/*line kernels1.go:26*/ v12 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:26*/ v13 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels1.go:26*/ v14 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:26*/ _vector.Store(v11+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v12), _vector.Mul32(w2, v13)), _vector.Mul32(w3, v14)), w4))
 		}
 		return j
 	})
@@ -830,33 +830,33 @@ func _couple1Vector(r *row.State, j, end int) int {
 // _couple1Vector2 runs couple1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple1Vector2(r *row.State, j, end int) int {
+func _couple1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + *row.At[int](v6 + 16)
-	v9 := v7 + *row.At[int](v6 + 40)
-	v10 := r.Args[2].Address + *row.At[int](v6 + 64)
+	v8 := v7 + *_row.At[int](v6 + 16)
+	v9 := v7 + *_row.At[int](v6 + 40)
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 64)
 	v11 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:26*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:26*/ v12 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels1.go:26*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels1.go:26*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels1.go:26*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+			/*line kernels1.go:26*/ v12 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:26*/ v13 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels1.go:26*/ v14 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:26*/ *_row.At[uint64](v11 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v12), w2), _vector.And(_vector.Mul32(w3, v13), w2)), w2), _vector.And(_vector.Mul32(w4, v14), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -866,17 +866,17 @@ func _couple1Vector2(r *row.State, j, end int) int {
 // _couple1Vector3 runs couple1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple1Vector3(r *row.State, j, end int) int {
+func _couple1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[4].Address
 	v7 := r.Args[1].Address
-	v8 := v7 + *row.At[int](v6 + 16)*8
-	v9 := v7 + *row.At[int](v6 + 40)*8
-	v10 := r.Args[2].Address + *row.At[int](v6 + 64)*8
+	v8 := v7 + *_row.At[int](v6 + 16)*8
+	v9 := v7 + *_row.At[int](v6 + 40)*8
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 64)*8
 	v11 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
@@ -886,20 +886,20 @@ func _couple1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:26*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:26*/ v12 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels1.go:26*/ v13 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels1.go:26*/ v14 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w, v12)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w2, v13)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w3, v14)
-			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w4)
-			/*line kernels1.go:26*/ vector.Store(v11+j*8, 0, 0, v18)
+			/*line kernels1.go:26*/ v12 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels1.go:26*/ v13 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels1.go:26*/ v14 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w, v12)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w2, v13)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w3, v14)
+			/*line kernels.go:30*/ v18 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v15, v16), v17), w4)
+			/*line kernels1.go:26*/ _vector.Store(v11+j*8, 0, 0, v18)
 		}
 		return j
 	})
@@ -909,12 +909,12 @@ func _couple1Vector3(r *row.State, j, end int) int {
 // _masked1Vector runs masked1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked1Vector(r *row.State, j, end int) int {
+func _masked1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
@@ -922,31 +922,31 @@ func _masked1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v2))
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v2))
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:40*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*4, 0, 0)
-				/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*4-4, 0, 0)
-				/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*4+4, 0, 0)
-				/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v9), vector.Mul32(w3, v10)), vector.Mul32(w4, v11)), w5))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := _vector.LoadIf(active, v7+j*4, 0, 0)
+				/*line kernels1.go:43*/ v10 := _vector.LoadIf(active, v7+j*4-4, 0, 0)
+				/*line kernels1.go:43*/ v11 := _vector.LoadIf(active, v7+j*4+4, 0, 0)
+				/*line kernels1.go:43*/ _vector.StoreIf(active, v8+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v9), _vector.Mul32(w3, v10)), _vector.Mul32(w4, v11)), w5))
 			}
 		}
 		return j
@@ -957,12 +957,12 @@ func _masked1Vector(r *row.State, j, end int) int {
 // _masked1Vector2 runs masked1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked1Vector2(r *row.State, j, end int) int {
+func _masked1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
@@ -970,32 +970,32 @@ func _masked1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v2))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v3))
-		w5 := vector.Of32(uint32(v4))
-		w6 := vector.Of32(uint32(v5))
-		w7 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v2))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v3))
+		w5 := _vector.Of32(uint32(v4))
+		w6 := _vector.Of32(uint32(v5))
+		w7 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:40*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w7
-			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:43*/ v9 := vector.LoadEach[uint8](active, v7+j*1, 1, 8)
-				/*line kernels1.go:43*/ v10 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 8)
-				/*line kernels1.go:43*/ v11 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 8)
-				/*line kernels1.go:43*/ vector.StoreEach[uint8](active, v8+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v9), w3), vector.And(vector.Mul32(w4, v10), w3)), w3), vector.And(vector.Mul32(w5, v11), w3)), w3), w6), w3))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := _vector.LoadEach[uint8](active, v7+j*1, 1, 8)
+				/*line kernels1.go:43*/ v10 := _vector.LoadEach[uint8](active, v7+j*1-1, 1, 8)
+				/*line kernels1.go:43*/ v11 := _vector.LoadEach[uint8](active, v7+j*1+1, 1, 8)
+				/*line kernels1.go:43*/ _vector.StoreEach[uint8](active, v8+j*1, 1, 8, _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v9), w3), _vector.And(_vector.Mul32(w4, v10), w3)), w3), _vector.And(_vector.Mul32(w5, v11), w3)), w3), w6), w3))
 			}
 		}
 		return j
@@ -1006,12 +1006,12 @@ func _masked1Vector2(r *row.State, j, end int) int {
 // _masked1Vector3 runs masked1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked1Vector3(r *row.State, j, end int) int {
+func _masked1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
@@ -1023,35 +1023,35 @@ func _masked1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:40*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*8, 0, 0)
-				/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*8-8, 0, 0)
-				/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*8+8, 0, 0)
-				/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
-				/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
-				/*line kernels.go:25*/ v14 := vector.MulF64(w4, v11)
-				/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w5)
-				/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*8, 0, 0, v15)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := _vector.LoadIf(active, v7+j*8, 0, 0)
+				/*line kernels1.go:43*/ v10 := _vector.LoadIf(active, v7+j*8-8, 0, 0)
+				/*line kernels1.go:43*/ v11 := _vector.LoadIf(active, v7+j*8+8, 0, 0)
+				/*line kernels.go:25*/ v12 := _vector.MulF64(w2, v9)
+				/*line kernels.go:25*/ v13 := _vector.MulF64(w3, v10)
+				/*line kernels.go:25*/ v14 := _vector.MulF64(w4, v11)
+				/*line kernels.go:30*/ v15 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v12, v13), v14), w5)
+				/*line kernels1.go:43*/ _vector.StoreIf(active, v8+j*8, 0, 0, v15)
 			}
 		}
 		return j
@@ -1062,12 +1062,12 @@ func _masked1Vector3(r *row.State, j, end int) int {
 // _leap1Vector runs leap1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap1Vector(r *row.State, j, end int) int {
+func _leap1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
@@ -1075,16 +1075,16 @@ func _leap1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:57*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:57*/ v9 := vector.Load(v6+j*4, 0, 0)
-			/*line kernels1.go:57*/ v10 := vector.Load(v6+j*4-4, 0, 0)
-			/*line kernels1.go:57*/ v11 := vector.Load(v6+j*4+4, 0, 0)
-			/*line kernels1.go:57*/ vector.Store(v8+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), vector.Mul32(w2, v10)), vector.Mul32(w3, v11)), w4), vector.Load(v7, j*4, 0)))
+			/*line kernels1.go:57*/ v9 := _vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:57*/ v10 := _vector.Load(v6+j*4-4, 0, 0)
+			/*line kernels1.go:57*/ v11 := _vector.Load(v6+j*4+4, 0, 0)
+			/*line kernels1.go:57*/ _vector.Store(v8+j*4, 0, 0, _vector.Sub32(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v9), _vector.Mul32(w2, v10)), _vector.Mul32(w3, v11)), w4), _vector.Load(v7, j*4, 0)))
 		}
 		return j
 	})
@@ -1094,12 +1094,12 @@ func _leap1Vector(r *row.State, j, end int) int {
 // _leap1Vector2 runs leap1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap1Vector2(r *row.State, j, end int) int {
+func _leap1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
@@ -1107,17 +1107,17 @@ func _leap1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:57*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:57*/ v9 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
-			/*line kernels1.go:57*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1-1, 0, 0))
-			/*line kernels1.go:57*/ v11 := vector.Widen8(vector.Repeat64(v6+j*1+1, 0, 0))
-			/*line kernels1.go:57*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), vector.And(vector.Mul32(w3, v10), w2)), w2), vector.And(vector.Mul32(w4, v11), w2)), w2), w5), w2), vector.Widen8(vector.Repeat64(v7, j*1, 0))), w2)))
+			/*line kernels1.go:57*/ v9 := _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:57*/ v10 := _vector.Widen8(_vector.Repeat64(v6+j*1-1, 0, 0))
+			/*line kernels1.go:57*/ v11 := _vector.Widen8(_vector.Repeat64(v6+j*1+1, 0, 0))
+			/*line kernels1.go:57*/ *_row.At[uint64](v8 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v9), w2), _vector.And(_vector.Mul32(w3, v10), w2)), w2), _vector.And(_vector.Mul32(w4, v11), w2)), w2), w5), w2), _vector.Widen8(_vector.Repeat64(v7, j*1, 0))), w2)))
 		}
 		return j
 	})
@@ -1127,12 +1127,12 @@ func _leap1Vector2(r *row.State, j, end int) int {
 // _leap1Vector3 runs leap1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap1Vector3(r *row.State, j, end int) int {
+func _leap1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
@@ -1144,20 +1144,20 @@ func _leap1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:57*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:57*/ v9 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels1.go:57*/ v10 := vector.Load(v6+j*8-8, 0, 0)
-			/*line kernels1.go:57*/ v11 := vector.Load(v6+j*8+8, 0, 0)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w, v9)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w2, v10)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w3, v11)
-			/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w4)
-			/*line kernels1.go:57*/ vector.Store(v8+j*8, 0, 0, vector.SubF64(v15, vector.Load(v7, j*8, 0)))
+			/*line kernels1.go:57*/ v9 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:57*/ v10 := _vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:57*/ v11 := _vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v12 := _vector.MulF64(w, v9)
+			/*line kernels.go:25*/ v13 := _vector.MulF64(w2, v10)
+			/*line kernels.go:25*/ v14 := _vector.MulF64(w3, v11)
+			/*line kernels.go:30*/ v15 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v12, v13), v14), w4)
+			/*line kernels1.go:57*/ _vector.Store(v8+j*8, 0, 0, _vector.SubF64(v15, _vector.Load(v7, j*8, 0)))
 		}
 		return j
 	})
@@ -1167,30 +1167,30 @@ func _leap1Vector3(r *row.State, j, end int) int {
 // _curl1Vector runs curl1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl1Vector(r *row.State, j, end int) int {
+func _curl1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + *row.At[int](v6 + 16)*4
-	v10 := r.Args[2].Address + *row.At[int](v6 + 40)*4
+	v9 := v8 + *_row.At[int](v6 + 16)*4
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 40)*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:62*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:62*/ v11 := vector.Load(v7+j*4, 0, 0)
-			/*line kernels1.go:62*/ v12 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels1.go:62*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, vector.Sub32(vector.Load(v9, j*4, 0), vector.Load(v8, j*4, 0)))), vector.Mul32(w3, v12)), w4))
+			/*line kernels1.go:62*/ v11 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:62*/ v12 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:62*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v11), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v9, j*4, 0), _vector.Load(v8, j*4, 0)))), _vector.Mul32(w3, v12)), w4))
 		}
 		return j
 	})
@@ -1200,31 +1200,31 @@ func _curl1Vector(r *row.State, j, end int) int {
 // _curl1Vector2 runs curl1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl1Vector2(r *row.State, j, end int) int {
+func _curl1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + *row.At[int](v6 + 16)
-	v10 := r.Args[2].Address + *row.At[int](v6 + 40)
+	v9 := v8 + *_row.At[int](v6 + 16)
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 40)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:62*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:62*/ v11 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
-			/*line kernels1.go:62*/ v12 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels1.go:62*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, 0)), vector.Widen8(vector.Repeat64(v8, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+			/*line kernels1.go:62*/ v11 := _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:62*/ v12 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:62*/ *_row.At[uint64](v7 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v11), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v9, j*1, 0)), _vector.Widen8(_vector.Repeat64(v8, j*1, 0))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, v12), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -1234,17 +1234,17 @@ func _curl1Vector2(r *row.State, j, end int) int {
 // _curl1Vector3 runs curl1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl1Vector3(r *row.State, j, end int) int {
+func _curl1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[4].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	v9 := v8 + *row.At[int](v6 + 16)*8
-	v10 := r.Args[2].Address + *row.At[int](v6 + 40)*8
+	v9 := v8 + *_row.At[int](v6 + 16)*8
+	v10 := r.Args[2].Address + *_row.At[int](v6 + 40)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -1253,20 +1253,20 @@ func _curl1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:62*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:62*/ v11 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels1.go:62*/ v12 := vector.SubF64(vector.Load(v9+j*8, 0, 0), vector.Load(v8, j*8, 0))
-			/*line kernels1.go:62*/ v13 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w, v11)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v12)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w3, v13)
-			/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), v16), w4)
-			/*line kernels1.go:62*/ vector.Store(v7+j*8, 0, 0, v17)
+			/*line kernels1.go:62*/ v11 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:62*/ v12 := _vector.SubF64(_vector.Load(v9+j*8, 0, 0), _vector.Load(v8, j*8, 0))
+			/*line kernels1.go:62*/ v13 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels.go:25*/ v14 := _vector.MulF64(w, v11)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w2, v12)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w3, v13)
+			/*line kernels.go:30*/ v17 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v14, v15), v16), w4)
+			/*line kernels1.go:62*/ _vector.Store(v7+j*8, 0, 0, v17)
 		}
 		return j
 	})
@@ -1276,45 +1276,45 @@ func _curl1Vector3(r *row.State, j, end int) int {
 // _redBlack1Vector runs redBlack1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack1Vector(r *row.State, j, end int) int {
+func _redBlack1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
-	v6 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
+	v6 := *_row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v6))
-		w4 := vector.Of32(uint32(v2))
-		w5 := vector.Of32(uint32(v3))
-		w6 := vector.Of32(uint32(v4))
-		w7 := vector.Of32(uint32(v5))
-		w8 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v6))
+		w4 := _vector.Of32(uint32(v2))
+		w5 := _vector.Of32(uint32(v3))
+		w6 := _vector.Of32(uint32(v4))
+		w7 := _vector.Of32(uint32(v5))
+		w8 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w8
-			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:68*/ v8 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4, 0, 0))
-				/*line kernels1.go:68*/ v9 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4-4, 0, 0))
-				/*line kernels1.go:68*/ v10 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4+4, 0, 0))
-				/*line kernels1.go:68*/ vector.StoreIf(vector.Pack(active), v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w4, v8), vector.Mul32(w5, v9)), vector.Mul32(w6, v10)), w7)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v7+j*4, 0, 0))
+				/*line kernels1.go:68*/ v9 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v7+j*4-4, 0, 0))
+				/*line kernels1.go:68*/ v10 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v7+j*4+4, 0, 0))
+				/*line kernels1.go:68*/ _vector.StoreIf(_vector.Pack(active), v7+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w4, v8), _vector.Mul32(w5, v9)), _vector.Mul32(w6, v10)), w7)))
 			}
 		}
 		return j
@@ -1325,46 +1325,46 @@ func _redBlack1Vector(r *row.State, j, end int) int {
 // _redBlack1Vector2 runs redBlack1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack1Vector2(r *row.State, j, end int) int {
+func _redBlack1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
-	v6 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
+	v6 := *_row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v6))
-		w4 := vector.Of32(uint32(v2))
-		w5 := vector.Of32(0xff)
-		w6 := vector.Of32(uint32(v3))
-		w7 := vector.Of32(uint32(v4))
-		w8 := vector.Of32(uint32(v5))
-		w9 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v6))
+		w4 := _vector.Of32(uint32(v2))
+		w5 := _vector.Of32(0xff)
+		w6 := _vector.Of32(uint32(v3))
+		w7 := _vector.Of32(uint32(v4))
+		w8 := _vector.Of32(uint32(v5))
+		w9 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w9
-			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:68*/ v8 := vector.LoadEach[uint8](active, v7+j*1, 1, 4)
-				/*line kernels1.go:68*/ v9 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 4)
-				/*line kernels1.go:68*/ v10 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 4)
-				/*line kernels1.go:68*/ vector.StoreEach[uint8](active, v7+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w4, v8), w5), vector.And(vector.Mul32(w6, v9), w5)), w5), vector.And(vector.Mul32(w7, v10), w5)), w5), w8), w5))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := _vector.LoadEach[uint8](active, v7+j*1, 1, 4)
+				/*line kernels1.go:68*/ v9 := _vector.LoadEach[uint8](active, v7+j*1-1, 1, 4)
+				/*line kernels1.go:68*/ v10 := _vector.LoadEach[uint8](active, v7+j*1+1, 1, 4)
+				/*line kernels1.go:68*/ _vector.StoreEach[uint8](active, v7+j*1, 1, 4, _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w4, v8), w5), _vector.And(_vector.Mul32(w6, v9), w5)), w5), _vector.And(_vector.Mul32(w7, v10), w5)), w5), w8), w5))
 			}
 		}
 		return j
@@ -1375,13 +1375,13 @@ func _redBlack1Vector2(r *row.State, j, end int) int {
 // _redBlack1Vector3 runs redBlack1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack1Vector3(r *row.State, j, end int) int {
+func _redBlack1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
-	v6 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
+	v6 := *_row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
@@ -1391,37 +1391,37 @@ func _redBlack1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v6))
-		w4 := vector.Of64(bits)
-		w5 := vector.Of64(bits2)
-		w6 := vector.Of64(bits3)
-		w7 := vector.Of64(bits4)
-		w8 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v6))
+		w4 := _vector.Of64(bits)
+		w5 := _vector.Of64(bits2)
+		w6 := _vector.Of64(bits3)
+		w7 := _vector.Of64(bits4)
+		w8 := _vector.Of32(0xffffffff)
 		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w8
-			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels1.go:68*/ v8 := vector.LoadIf(active, v7+j*8, 0, 0)
-				/*line kernels1.go:68*/ v9 := vector.LoadIf(active, v7+j*8-8, 0, 0)
-				/*line kernels1.go:68*/ v10 := vector.LoadIf(active, v7+j*8+8, 0, 0)
-				/*line kernels.go:25*/ v11 := vector.MulF64(w4, v8)
-				/*line kernels.go:25*/ v12 := vector.MulF64(w5, v9)
-				/*line kernels.go:25*/ v13 := vector.MulF64(w6, v10)
-				/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w7)
-				/*line kernels1.go:68*/ vector.StoreIf(active, v7+j*8, 0, 0, v14)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := _vector.LoadIf(active, v7+j*8, 0, 0)
+				/*line kernels1.go:68*/ v9 := _vector.LoadIf(active, v7+j*8-8, 0, 0)
+				/*line kernels1.go:68*/ v10 := _vector.LoadIf(active, v7+j*8+8, 0, 0)
+				/*line kernels.go:25*/ v11 := _vector.MulF64(w4, v8)
+				/*line kernels.go:25*/ v12 := _vector.MulF64(w5, v9)
+				/*line kernels.go:25*/ v13 := _vector.MulF64(w6, v10)
+				/*line kernels.go:30*/ v14 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v11, v12), v13), w7)
+				/*line kernels1.go:68*/ _vector.StoreIf(active, v7+j*8, 0, 0, v14)
 			}
 		}
 		return j
@@ -1432,37 +1432,37 @@ func _redBlack1Vector3(r *row.State, j, end int) int {
 // _wrapped1Vector runs wrapped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped1Vector(r *row.State, j, end int) int {
+func _wrapped1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
 	v10 := v7 + (v9-j)*4
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
+	v12 := _row.Remainder(v11, v1)
 	v13 := v7 + (v12-j)*4
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:75*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:75*/ v15 := vector.Load(v7+j*4, 0, 0)
-			/*line kernels1.go:75*/ v16 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels1.go:75*/ v17 := vector.Load(v13+j*4, 0, 0)
-			/*line kernels1.go:75*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+			/*line kernels1.go:75*/ v15 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:75*/ v16 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:75*/ v17 := _vector.Load(v13+j*4, 0, 0)
+			/*line kernels1.go:75*/ _vector.Store(v14+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v15), _vector.Mul32(w2, v16)), _vector.Mul32(w3, v17)), w4))
 		}
 		return j
 	})
@@ -1472,38 +1472,38 @@ func _wrapped1Vector(r *row.State, j, end int) int {
 // _wrapped1Vector2 runs wrapped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped1Vector2(r *row.State, j, end int) int {
+func _wrapped1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
 	v10 := v7 + (v9 - j)
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
+	v12 := _row.Remainder(v11, v1)
 	v13 := v7 + (v12 - j)
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:75*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:75*/ v15 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
-			/*line kernels1.go:75*/ v16 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels1.go:75*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
-			/*line kernels1.go:75*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+			/*line kernels1.go:75*/ v15 := _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:75*/ v16 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:75*/ v17 := _vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels1.go:75*/ *_row.At[uint64](v14 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v15), w2), _vector.And(_vector.Mul32(w3, v16), w2)), w2), _vector.And(_vector.Mul32(w4, v17), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -1513,23 +1513,23 @@ func _wrapped1Vector2(r *row.State, j, end int) int {
 // _wrapped1Vector3 runs wrapped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped1Vector3(r *row.State, j, end int) int {
+func _wrapped1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + v1 + j
-	v9 := row.Remainder(v8, v1)
+	v8 := *_row.At[int](r.Args[3].Address) + v1 + j
+	v9 := _row.Remainder(v8, v1)
 	v10 := v7 + (v9-j)*8
 	v11 := v1 + j - 1
-	v12 := row.Remainder(v11, v1)
+	v12 := _row.Remainder(v11, v1)
 	v13 := v7 + (v12-j)*8
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v8, v1, v9)
-	end = row.WithinPeriod(j, end, v11, v1, v12)
+	end = _row.WithinPeriod(j, end, v8, v1, v9)
+	end = _row.WithinPeriod(j, end, v11, v1, v12)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -1538,20 +1538,20 @@ func _wrapped1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:75*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:75*/ v15 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels1.go:75*/ v16 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels1.go:75*/ v17 := vector.Load(v13+j*8, 0, 0)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-			/*line kernels1.go:75*/ vector.Store(v14+j*8, 0, 0, v21)
+			/*line kernels1.go:75*/ v15 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:75*/ v16 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels1.go:75*/ v17 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v18, v19), v20), w4)
+			/*line kernels1.go:75*/ _vector.Store(v14+j*8, 0, 0, v21)
 		}
 		return j
 	})
@@ -1561,38 +1561,38 @@ func _wrapped1Vector3(r *row.State, j, end int) int {
 // _channel1Vector runs channel1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel1Vector(r *row.State, j, end int) int {
+func _channel1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := v7 + j
-	v10 := v8 + (row.If[int](v9 < 0, v7+v1+j, row.If[int](v1 <= v9, v7-v1+j, v9)-j+j)-j)*4
+	v10 := v8 + (_row.If[int](v9 < 0, v7+v1+j, _row.If[int](v1 <= v9, v7-v1+j, v9)-j+j)-j)*4
 	v11 := j + 1
-	v12 := v8 + (row.If[int](v11 < 0, v1+j+1, row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j)-j)*4
+	v12 := v8 + (_row.If[int](v11 < 0, v1+j+1, _row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j)-j)*4
 	v13 := r.Args[0].Address
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v1)
-	end = row.Before(j, end, v11, 0)
-	end = row.Before(j, end, v11, v1)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:80*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:80*/ v14 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels1.go:80*/ v15 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels1.go:80*/ v16 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels1.go:80*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+			/*line kernels1.go:80*/ v14 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:80*/ v15 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:80*/ v16 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels1.go:80*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v14), _vector.Mul32(w2, v15)), _vector.Mul32(w3, v16)), w4))
 		}
 		return j
 	})
@@ -1602,39 +1602,39 @@ func _channel1Vector(r *row.State, j, end int) int {
 // _channel1Vector2 runs channel1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel1Vector2(r *row.State, j, end int) int {
+func _channel1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := v7 + j
-	v10 := v8 + (row.If[int](v9 < 0, v7+v1+j, row.If[int](v1 <= v9, v7-v1+j, v9)-j+j) - j)
+	v10 := v8 + (_row.If[int](v9 < 0, v7+v1+j, _row.If[int](v1 <= v9, v7-v1+j, v9)-j+j) - j)
 	v11 := j + 1
-	v12 := v8 + (row.If[int](v11 < 0, v1+j+1, row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j) - j)
+	v12 := v8 + (_row.If[int](v11 < 0, v1+j+1, _row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j) - j)
 	v13 := r.Args[0].Address
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v1)
-	end = row.Before(j, end, v11, 0)
-	end = row.Before(j, end, v11, v1)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:80*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:80*/ v14 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels1.go:80*/ v15 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels1.go:80*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernels1.go:80*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+			/*line kernels1.go:80*/ v14 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:80*/ v15 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:80*/ v16 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels1.go:80*/ *_row.At[uint64](v13 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v14), w2), _vector.And(_vector.Mul32(w3, v15), w2)), w2), _vector.And(_vector.Mul32(w4, v16), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -1644,24 +1644,24 @@ func _channel1Vector2(r *row.State, j, end int) int {
 // _channel1Vector3 runs channel1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel1Vector3(r *row.State, j, end int) int {
+func _channel1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := v7 + j
-	v10 := v8 + (row.If[int](v9 < 0, v7+v1+j, row.If[int](v1 <= v9, v7-v1+j, v9)-j+j)-j)*8
+	v10 := v8 + (_row.If[int](v9 < 0, v7+v1+j, _row.If[int](v1 <= v9, v7-v1+j, v9)-j+j)-j)*8
 	v11 := j + 1
-	v12 := v8 + (row.If[int](v11 < 0, v1+j+1, row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j)-j)*8
+	v12 := v8 + (_row.If[int](v11 < 0, v1+j+1, _row.If[int](v1 <= v11, v1*-1+j+1, v11)-j+j)-j)*8
 	v13 := r.Args[0].Address
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v1)
-	end = row.Before(j, end, v11, 0)
-	end = row.Before(j, end, v11, v1)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -1670,20 +1670,20 @@ func _channel1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:80*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:80*/ v14 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels1.go:80*/ v15 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels1.go:80*/ v16 := vector.Load(v12+j*8, 0, 0)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-			/*line kernels1.go:80*/ vector.Store(v13+j*8, 0, 0, v20)
+			/*line kernels1.go:80*/ v14 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels1.go:80*/ v15 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels1.go:80*/ v16 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v17, v18), v19), w4)
+			/*line kernels1.go:80*/ _vector.Store(v13+j*8, 0, 0, v20)
 		}
 		return j
 	})
@@ -1693,41 +1693,41 @@ func _channel1Vector3(r *row.State, j, end int) int {
 // _clamped1Vector runs clamped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped1Vector(r *row.State, j, end int) int {
+func _clamped1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + j
+	v8 := *_row.At[int](r.Args[3].Address) + j
 	v9 := 0 <= v8
 	v10 := !v9
 	/*line kernels.go:47*/ v11 := v1 - 1
-	v12 := row.If[int](v9, v8, 0) - j + j
+	v12 := _row.If[int](v9, v8, 0) - j + j
 	v13 := v12 <= v11
 	v14 := !v13
-	v15 := v7 + (row.If[int](v13, v12, v11)-j)*4
+	v15 := v7 + (_row.If[int](v13, v12, v11)-j)*4
 	v16 := j - 1
 	v17 := v16 < 0
-	v18 := row.If[int](v17, 0, v16) - j + j
+	v18 := _row.If[int](v17, 0, v16) - j + j
 	v19 := v11 < v18
-	v20 := v7 + (row.If[int](v19, v11, v18)-j)*4
+	v20 := v7 + (_row.If[int](v19, v11, v18)-j)*4
 	v21 := r.Args[0].Address
-	end = row.Before(j, end, v8, 0)
+	end = _row.Before(j, end, v8, 0)
 	if v10 {
 		return j
 	}
-	end = row.Before(j, end, v12, v1)
+	end = _row.Before(j, end, v12, v1)
 	if v14 {
 		return j
 	}
-	end = row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, 0)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v18, v1)
+	end = _row.Before(j, end, v18, v1)
 	if v19 {
 		return j
 	}
@@ -1735,16 +1735,16 @@ func _clamped1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:85*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:85*/ v22 := vector.Load(v7+j*4, 0, 0)
-			/*line kernels1.go:85*/ v23 := vector.Load(v15+j*4, 0, 0)
-			/*line kernels1.go:85*/ v24 := vector.Load(v20+j*4, 0, 0)
-			/*line kernels1.go:85*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+			/*line kernels1.go:85*/ v22 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:85*/ v23 := _vector.Load(v15+j*4, 0, 0)
+			/*line kernels1.go:85*/ v24 := _vector.Load(v20+j*4, 0, 0)
+			/*line kernels1.go:85*/ _vector.Store(v21+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v22), _vector.Mul32(w2, v23)), _vector.Mul32(w3, v24)), w4))
 		}
 		return j
 	})
@@ -1754,41 +1754,41 @@ func _clamped1Vector(r *row.State, j, end int) int {
 // _clamped1Vector2 runs clamped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped1Vector2(r *row.State, j, end int) int {
+func _clamped1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + j
+	v8 := *_row.At[int](r.Args[3].Address) + j
 	v9 := 0 <= v8
 	v10 := !v9
 	/*line kernels.go:47*/ v11 := v1 - 1
-	v12 := row.If[int](v9, v8, 0) - j + j
+	v12 := _row.If[int](v9, v8, 0) - j + j
 	v13 := v12 <= v11
 	v14 := !v13
-	v15 := v7 + (row.If[int](v13, v12, v11) - j)
+	v15 := v7 + (_row.If[int](v13, v12, v11) - j)
 	v16 := j - 1
 	v17 := v16 < 0
-	v18 := row.If[int](v17, 0, v16) - j + j
+	v18 := _row.If[int](v17, 0, v16) - j + j
 	v19 := v11 < v18
-	v20 := v7 + (row.If[int](v19, v11, v18) - j)
+	v20 := v7 + (_row.If[int](v19, v11, v18) - j)
 	v21 := r.Args[0].Address
-	end = row.Before(j, end, v8, 0)
+	end = _row.Before(j, end, v8, 0)
 	if v10 {
 		return j
 	}
-	end = row.Before(j, end, v12, v1)
+	end = _row.Before(j, end, v12, v1)
 	if v14 {
 		return j
 	}
-	end = row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, 0)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v18, v1)
+	end = _row.Before(j, end, v18, v1)
 	if v19 {
 		return j
 	}
@@ -1796,17 +1796,17 @@ func _clamped1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:85*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:85*/ v22 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
-			/*line kernels1.go:85*/ v23 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
-			/*line kernels1.go:85*/ v24 := vector.Widen8(vector.Repeat64(v20+j*1, 0, 0))
-			/*line kernels1.go:85*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+			/*line kernels1.go:85*/ v22 := _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:85*/ v23 := _vector.Widen8(_vector.Repeat64(v15+j*1, 0, 0))
+			/*line kernels1.go:85*/ v24 := _vector.Widen8(_vector.Repeat64(v20+j*1, 0, 0))
+			/*line kernels1.go:85*/ *_row.At[uint64](v21 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v22), w2), _vector.And(_vector.Mul32(w3, v23), w2)), w2), _vector.And(_vector.Mul32(w4, v24), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -1816,41 +1816,41 @@ func _clamped1Vector2(r *row.State, j, end int) int {
 // _clamped1Vector3 runs clamped1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped1Vector3(r *row.State, j, end int) int {
+func _clamped1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
-	v8 := *row.At[int](r.Args[3].Address) + j
+	v8 := *_row.At[int](r.Args[3].Address) + j
 	v9 := 0 <= v8
 	v10 := !v9
 	/*line kernels.go:47*/ v11 := v1 - 1
-	v12 := row.If[int](v9, v8, 0) - j + j
+	v12 := _row.If[int](v9, v8, 0) - j + j
 	v13 := v12 <= v11
 	v14 := !v13
-	v15 := v7 + (row.If[int](v13, v12, v11)-j)*8
+	v15 := v7 + (_row.If[int](v13, v12, v11)-j)*8
 	v16 := j - 1
 	v17 := v16 < 0
-	v18 := row.If[int](v17, 0, v16) - j + j
+	v18 := _row.If[int](v17, 0, v16) - j + j
 	v19 := v11 < v18
-	v20 := v7 + (row.If[int](v19, v11, v18)-j)*8
+	v20 := v7 + (_row.If[int](v19, v11, v18)-j)*8
 	v21 := r.Args[0].Address
-	end = row.Before(j, end, v8, 0)
+	end = _row.Before(j, end, v8, 0)
 	if v10 {
 		return j
 	}
-	end = row.Before(j, end, v12, v1)
+	end = _row.Before(j, end, v12, v1)
 	if v14 {
 		return j
 	}
-	end = row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, 0)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v18, v1)
+	end = _row.Before(j, end, v18, v1)
 	if v19 {
 		return j
 	}
@@ -1862,20 +1862,20 @@ func _clamped1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels1.go:85*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:85*/ v22 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels1.go:85*/ v23 := vector.Load(v15+j*8, 0, 0)
-			/*line kernels1.go:85*/ v24 := vector.Load(v20+j*8, 0, 0)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
-			/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
-			/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
-			/*line kernels1.go:85*/ vector.Store(v21+j*8, 0, 0, v28)
+			/*line kernels1.go:85*/ v22 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:85*/ v23 := _vector.Load(v15+j*8, 0, 0)
+			/*line kernels1.go:85*/ v24 := _vector.Load(v20+j*8, 0, 0)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v26 := _vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w3, v24)
+			/*line kernels.go:30*/ v28 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v25, v26), v27), w4)
+			/*line kernels1.go:85*/ _vector.Store(v21+j*8, 0, 0, v28)
 		}
 		return j
 	})
@@ -1885,44 +1885,44 @@ func _clamped1Vector3(r *row.State, j, end int) int {
 // _guarded1Vector runs guarded1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded1Vector(r *row.State, j, end int) int {
+func _guarded1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := 2 <= j
 	v8 := r.Args[1].Address
 	v9 := j + 1
 	v10 := v9 < v1
 	v11 := r.Args[0].Address
-	end = row.Before(j, end, j, 2)
-	end = row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, j, 2)
+	end = _row.Before(j, end, v9, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:91*/ for ; j <= last; j += 8 {
-			var v12, v13 vector.V
+			var v12, v13 _vector.V
 			/*line kernels1.go:91*/ if v7 {
-				/*line kernels1.go:92*/ v12 = vector.Load(v8, j*4, -8)
+				/*line kernels1.go:92*/ v12 = _vector.Load(v8, j*4, -8)
 			} else {
 				/*line kernels1.go:92*/ v12 = w
 			}
 			/*line kernels1.go:94*/ if v10 {
-				/*line kernels1.go:95*/ v13 = vector.Load(v8, j*4, 4)
+				/*line kernels1.go:95*/ v13 = _vector.Load(v8, j*4, 4)
 			} else {
 				/*line kernels1.go:95*/ v13 = w
 			}
-			/*line kernels1.go:97*/ v14 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels1.go:97*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v12)), vector.Mul32(w4, v13)), w5))
+			/*line kernels1.go:97*/ v14 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:97*/ _vector.Store(v11+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v14), _vector.Mul32(w3, v12)), _vector.Mul32(w4, v13)), w5))
 		}
 		return j
 	})
@@ -1932,45 +1932,45 @@ func _guarded1Vector(r *row.State, j, end int) int {
 // _guarded1Vector2 runs guarded1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded1Vector2(r *row.State, j, end int) int {
+func _guarded1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := 2 <= j
 	v8 := r.Args[1].Address
 	v9 := j + 1
 	v10 := v9 < v1
 	v11 := r.Args[0].Address
-	end = row.Before(j, end, j, 2)
-	end = row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, j, 2)
+	end = _row.Before(j, end, v9, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
-		w6 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
+		w6 := _vector.Of32(uint32(v6))
 		/*line kernels1.go:91*/ for ; j <= last; j += 8 {
-			var v12, v13 vector.V
+			var v12, v13 _vector.V
 			/*line kernels1.go:91*/ if v7 {
-				/*line kernels1.go:92*/ v12 = vector.Widen8(vector.Repeat64(v8, j*1, -2))
+				/*line kernels1.go:92*/ v12 = _vector.Widen8(_vector.Repeat64(v8, j*1, -2))
 			} else {
 				/*line kernels1.go:92*/ v12 = w
 			}
 			/*line kernels1.go:94*/ if v10 {
-				/*line kernels1.go:95*/ v13 = vector.Widen8(vector.Repeat64(v8, j*1, 1))
+				/*line kernels1.go:95*/ v13 = _vector.Widen8(_vector.Repeat64(v8, j*1, 1))
 			} else {
 				/*line kernels1.go:95*/ v13 = w
 			}
-			/*line kernels1.go:97*/ v14 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels1.go:97*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v12), w3)), w3), vector.And(vector.Mul32(w5, v13), w3)), w3), w6), w3)))
+			/*line kernels1.go:97*/ v14 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:97*/ *_row.At[uint64](v11 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v14), w3), _vector.And(_vector.Mul32(w4, v12), w3)), w3), _vector.And(_vector.Mul32(w5, v13), w3)), w3), w6), w3)))
 		}
 		return j
 	})
@@ -1980,20 +1980,20 @@ func _guarded1Vector2(r *row.State, j, end int) int {
 // _guarded1Vector3 runs guarded1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded1Vector3(r *row.State, j, end int) int {
+func _guarded1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := 2 <= j
 	v8 := r.Args[1].Address
 	v9 := j + 1
 	v10 := v9 < v1
 	v11 := r.Args[0].Address
-	end = row.Before(j, end, j, 2)
-	end = row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, j, 2)
+	end = _row.Before(j, end, v9, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -2002,30 +2002,30 @@ func _guarded1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
 		/*line kernels1.go:91*/ for ; j <= last; j += 4 {
-			var v12, v13 vector.V
+			var v12, v13 _vector.V
 			/*line kernels1.go:91*/ if v7 {
-				/*line kernels1.go:92*/ v12 = vector.Load(v8, j*8, -16)
+				/*line kernels1.go:92*/ v12 = _vector.Load(v8, j*8, -16)
 			} else {
 				/*line kernels1.go:92*/ v12 = w
 			}
 			/*line kernels1.go:94*/ if v10 {
-				/*line kernels1.go:95*/ v13 = vector.Load(v8, j*8, 8)
+				/*line kernels1.go:95*/ v13 = _vector.Load(v8, j*8, 8)
 			} else {
 				/*line kernels1.go:95*/ v13 = w
 			}
-			/*line kernels1.go:97*/ v14 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v14)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w3, v12)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w4, v13)
-			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w5)
-			/*line kernels1.go:97*/ vector.Store(v11+j*8, 0, 0, v18)
+			/*line kernels1.go:97*/ v14 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w3, v12)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w4, v13)
+			/*line kernels.go:30*/ v18 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v15, v16), v17), w5)
+			/*line kernels1.go:97*/ _vector.Store(v11+j*8, 0, 0, v18)
 		}
 		return j
 	})
@@ -2035,13 +2035,13 @@ func _guarded1Vector3(r *row.State, j, end int) int {
 // _drift1Vector runs drift1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift1Vector(r *row.State, j, end int) int {
+func _drift1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
@@ -2049,21 +2049,21 @@ func _drift1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 	indices:
 		/*line kernels1.go:102*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:102*/ v10 := vector.Load(v7+j*4, 0, 0)
-			/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+			/*line kernels1.go:102*/ v10 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:102*/ v11 := *_row.At[int](v8)
 			/*line kernels1.go:102*/ v12 := j + v11
 			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels1.go:102*/ v13 := vector.Load(v7+v11*4+j*4, 0, 0)
-			/*line kernels1.go:102*/ vector.Store(v9+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v13)), w3), w4))
+			/*line kernels1.go:102*/ v13 := _vector.Load(v7+v11*4+j*4, 0, 0)
+			/*line kernels1.go:102*/ _vector.Store(v9+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v10), _vector.Mul32(w2, v13)), w3), w4))
 		}
 		return j
 	})
@@ -2073,13 +2073,13 @@ func _drift1Vector(r *row.State, j, end int) int {
 // _drift1Vector2 runs drift1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift1Vector2(r *row.State, j, end int) int {
+func _drift1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
@@ -2087,22 +2087,22 @@ func _drift1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 	indices:
 		/*line kernels1.go:102*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:102*/ v10 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
-			/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+			/*line kernels1.go:102*/ v10 := _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:102*/ v11 := *_row.At[int](v8)
 			/*line kernels1.go:102*/ v12 := j + v11
 			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels1.go:102*/ v13 := vector.Widen8(vector.Repeat64(v7+v11+j*1, 0, 0))
-			/*line kernels1.go:102*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), w4), w2), w5), w2)))
+			/*line kernels1.go:102*/ v13 := _vector.Widen8(_vector.Repeat64(v7+v11+j*1, 0, 0))
+			/*line kernels1.go:102*/ *_row.At[uint64](v9 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v10), w2), _vector.And(_vector.Mul32(w3, v13), w2)), w2), w4), w2), w5), w2)))
 		}
 		return j
 	})
@@ -2112,15 +2112,15 @@ func _drift1Vector2(r *row.State, j, end int) int {
 // _drift1Vector3 runs drift1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift1Vector3(r *row.State, j, end int) int {
+func _drift1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[3].Address
-	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v2 + 16) * 1)
+	/*line kernels.go:25*/ v8 := float64(*_row.At[float64](v2 + 16) * 1)
 	v9 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
@@ -2130,24 +2130,24 @@ func _drift1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v8)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 	indices:
 		/*line kernels1.go:102*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:102*/ v10 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels1.go:102*/ v11 := *row.At[int](v7)
+			/*line kernels1.go:102*/ v10 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:102*/ v11 := *_row.At[int](v7)
 			/*line kernels1.go:102*/ v12 := j + v11
 			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels1.go:102*/ v13 := vector.Load(v6+v11*8+j*8, 0, 0)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w, v10)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v13)
-			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), w3), w4)
-			/*line kernels1.go:102*/ vector.Store(v9+j*8, 0, 0, v16)
+			/*line kernels1.go:102*/ v13 := _vector.Load(v6+v11*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v14 := _vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w2, v13)
+			/*line kernels.go:30*/ v16 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v14, v15), w3), w4)
+			/*line kernels1.go:102*/ _vector.Store(v9+j*8, 0, 0, v16)
 		}
 		return j
 	})
@@ -2157,28 +2157,28 @@ func _drift1Vector3(r *row.State, j, end int) int {
 // _local1Vector runs local1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local1Vector(r *row.State, j, end int) int {
+func _local1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Count64()
-		w4 := vector.Of64(0x3f)
-		w5 := vector.Of32(uint32(v4))
-		w6 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Count64()
+		w4 := _vector.Of64(0x3f)
+		w5 := _vector.Of32(uint32(v4))
+		w6 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:106*/ v8 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
-			/*line kernels1.go:106*/ vector.StoreHalf(v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w3), w4)))), w5), w6)))
+			/*line kernels1.go:106*/ v8 := _vector.Spread(_vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels1.go:106*/ _vector.StoreHalf(v7+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v8), _vector.Mul32(w2, _vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w3), w4)))), w5), w6)))
 		}
 		return j
 	})
@@ -2188,29 +2188,29 @@ func _local1Vector(r *row.State, j, end int) int {
 // _local1Vector2 runs local1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local1Vector2(r *row.State, j, end int) int {
+func _local1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Count64()
-		w5 := vector.Of64(0x3f)
-		w6 := vector.Of32(uint32(v4))
-		w7 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Count64()
+		w5 := _vector.Of64(0x3f)
+		w6 := _vector.Of32(uint32(v4))
+		w7 := _vector.Of32(uint32(v5))
 		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:106*/ v8 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
-			/*line kernels1.go:106*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)), w2)), w2)), w2), w6), w2), w7), w2)))))
+			/*line kernels1.go:106*/ v8 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels1.go:106*/ *_row.At[uint32](v7 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v8), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w4), w5)), w2)), w2)), w2), w6), w2), w7), w2)))))
 		}
 		return j
 	})
@@ -2220,13 +2220,13 @@ func _local1Vector2(r *row.State, j, end int) int {
 // _local1Vector3 runs local1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local1Vector3(r *row.State, j, end int) int {
+func _local1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 24)
 	v5 := r.Args[1].Address
-	/*line kernels.go:25*/ v6 := float64(*row.At[float64](v1 + 16) * 1)
+	/*line kernels.go:25*/ v6 := float64(*_row.At[float64](v1 + 16) * 1)
 	v7 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
@@ -2236,20 +2236,20 @@ func _local1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v4)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x3f)
-		w3 := vector.Of64(bits)
-		w4 := vector.Of64(bits2)
-		w5 := vector.Of64(bits3)
-		w6 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x3f)
+		w3 := _vector.Of64(bits)
+		w4 := _vector.Of64(bits2)
+		w5 := _vector.Of64(bits3)
+		w6 := _vector.Of64(bits4)
 		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:106*/ v8 := vector.Load(v5+j*8, 0, 0)
-			/*line kernels1.go:106*/ v9 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-			/*line kernels.go:25*/ v10 := vector.MulF64(w3, v8)
-			/*line kernels.go:25*/ v11 := vector.MulF64(w4, v9)
-			/*line kernels.go:30*/ v12 := vector.AddF64(vector.AddF64(vector.AddF64(v10, v11), w5), w6)
-			/*line kernels1.go:106*/ vector.Store(v7+j*8, 0, 0, v12)
+			/*line kernels1.go:106*/ v8 := _vector.Load(v5+j*8, 0, 0)
+			/*line kernels1.go:106*/ v9 := _vector.ConvertEach[float64, int](_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v10 := _vector.MulF64(w3, v8)
+			/*line kernels.go:25*/ v11 := _vector.MulF64(w4, v9)
+			/*line kernels.go:30*/ v12 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v10, v11), w5), w6)
+			/*line kernels1.go:106*/ _vector.Store(v7+j*8, 0, 0, v12)
 		}
 		return j
 	})
@@ -2259,16 +2259,16 @@ func _local1Vector3(r *row.State, j, end int) int {
 // _assign1Vector runs assign1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign1Vector(r *row.State, j, end int) int {
+func _assign1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:109*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:109*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+			/*line kernels1.go:109*/ _vector.Store(v2+j*4, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -2278,16 +2278,16 @@ func _assign1Vector(r *row.State, j, end int) int {
 // _assign1Vector2 runs assign1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign1Vector2(r *row.State, j, end int) int {
+func _assign1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:109*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:109*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v1, j*1, 0))))
+			/*line kernels1.go:109*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v1, j*1, 0))))
 		}
 		return j
 	})
@@ -2297,16 +2297,16 @@ func _assign1Vector2(r *row.State, j, end int) int {
 // _assign1Vector3 runs assign1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign1Vector3(r *row.State, j, end int) int {
+func _assign1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:109*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:109*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line kernels1.go:109*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -2316,158 +2316,158 @@ func _assign1Vector3(r *row.State, j, end int) int {
 // _measure1Vector runs measure1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure1Vector(r *row.State, j, end int) int {
+func _measure1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[int32](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0x7fffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0x7fffffff)
 		totals := w2
 		totals2 := w3
 		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:113*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
-			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels1.go:113*/ v4 := _vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels1.go:113*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels1.go:114*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v3) = total2
+	*_row.At[int32](v3) = total2
 	return j
 }
 
 // _measure1Vector2 runs measure1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure1Vector2(r *row.State, j, end int) int {
+func _measure1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[uint8](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0xff)
 		totals := w2
 		totals2 := w3
 		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:113*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
-			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels1.go:113*/ v4 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels1.go:113*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels1.go:114*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v3) = total2
+	*_row.At[uint8](v3) = total2
 	return j
 }
 
 // _measure1Vector3 runs measure1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure1Vector3(r *row.State, j, end int) int {
+func _measure1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[float64](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of64(0x7ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of64(0x7ff0000000000000)
 		totals := w2
 		totals2 := w3
 		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:113*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
-			/*line kernels1.go:114*/ totals2 = vector.MinF64(totals2, v4)
+			/*line kernels1.go:113*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels1.go:113*/ totals = _vector.Add64(totals, _vector.ShrU64(v4, w))
+			/*line kernels1.go:114*/ totals2 = _vector.MinF64(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v3) = total2
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _burn1Vector runs burn1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _burn1Vector(r *row.State, j, end int) int {
+func _burn1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := v1 + *row.At[int](r.Args[3].Address)*4
+	v2 := v1 + *_row.At[int](r.Args[3].Address)*4
 	v3 := r.Args[0].Address
 	v4 := r.Args[2].Address
-	total := *row.At[bool](v4)
+	total := *_row.At[bool](v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line kernels1.go:145*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:145*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.MaxS32(vector.Load(v1, j*4, 0), vector.Load(v2, j*4, 0)), w))
-			/*line kernels1.go:146*/ totals = vector.Or(totals, vector.LtS32(w2, vector.Load(v3+j*4, 0, 0)))
+			/*line kernels1.go:145*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.MaxS32(_vector.Load(v1, j*4, 0), _vector.Load(v2, j*4, 0)), w))
+			/*line kernels1.go:146*/ totals = _vector.Or(totals, _vector.LtS32(w2, _vector.Load(v3+j*4, 0, 0)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v4) = total
+	*_row.At[bool](v4) = total
 	return j
 }
 
 // _probeRowVector runs probeRow for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _probeRowVector(r *row.State, j, end int) int {
+func _probeRowVector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	/*line kernels1.go:153*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[1].Address
@@ -2477,9 +2477,9 @@ func _probeRowVector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:153*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*4, 0, 0, vector.Load(v3, j*4, 0))
+			/*line kernels1.go:153*/ _vector.Store(v4+_row.Min(_row.Max(*_row.At[int](v1), 0), v2)*v5+j*4, 0, 0, _vector.Load(v3, j*4, 0))
 		}
 		return j
 	})
@@ -2489,7 +2489,7 @@ func _probeRowVector(r *row.State, j, end int) int {
 // _probeRowVector2 runs probeRow for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _probeRowVector2(r *row.State, j, end int) int {
+func _probeRowVector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	/*line kernels1.go:153*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[1].Address
@@ -2499,9 +2499,9 @@ func _probeRowVector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:153*/ for ; j <= last; j += 8 {
-			/*line kernels1.go:153*/ *row.At[uint64](v4 + row.Min(row.Max(*row.At[int](v1), 0), v2)*v5 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 0))))
+			/*line kernels1.go:153*/ *_row.At[uint64](v4 + _row.Min(_row.Max(*_row.At[int](v1), 0), v2)*v5 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v3, j*1, 0))))
 		}
 		return j
 	})
@@ -2511,7 +2511,7 @@ func _probeRowVector2(r *row.State, j, end int) int {
 // _probeRowVector3 runs probeRow for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _probeRowVector3(r *row.State, j, end int) int {
+func _probeRowVector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	/*line kernels1.go:153*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[1].Address
@@ -2521,9 +2521,9 @@ func _probeRowVector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels1.go:153*/ for ; j <= last; j += 4 {
-			/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line kernels1.go:153*/ _vector.Store(v4+_row.Min(_row.Max(*_row.At[int](v1), 0), v2)*v5+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -2533,13 +2533,13 @@ func _probeRowVector3(r *row.State, j, end int) int {
 // _star2Vector runs star2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star2Vector(r *row.State, j, end int) int {
+func _star2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2550,15 +2550,15 @@ func _star2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:13*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:13*/ v13 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels.go:30*/ v14 := vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4, 0, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9, j*4, -4), vector.Load(v11, j*4, 0))))
-			/*line kernels2.go:13*/ vector.Store(v12+j*4, 0, 0, vector.Add32(v14, w4))
+			/*line kernels2.go:13*/ v13 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels.go:30*/ v14 := _vector.Add32(_vector.Add32(_vector.Mul32(w, v13), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v10+j*4, 0, 0), _vector.Load(v9, j*4, 4)))), _vector.Mul32(w3, _vector.Sub32(_vector.Load(v9, j*4, -4), _vector.Load(v11, j*4, 0))))
+			/*line kernels2.go:13*/ _vector.Store(v12+j*4, 0, 0, _vector.Add32(v14, w4))
 		}
 		return j
 	})
@@ -2568,13 +2568,13 @@ func _star2Vector(r *row.State, j, end int) int {
 // _star2Vector2 runs star2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star2Vector2(r *row.State, j, end int) int {
+func _star2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2585,16 +2585,16 @@ func _star2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:13*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:13*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels.go:30*/ v14 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, -1)), vector.Widen8(vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
-			/*line kernels2.go:13*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(v14, w5), w2)))
+			/*line kernels2.go:13*/ v13 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels.go:30*/ v14 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v13), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v9, j*1, -1)), _vector.Widen8(_vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
+			/*line kernels2.go:13*/ *_row.At[uint64](v12 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(v14, w5), w2)))
 		}
 		return j
 	})
@@ -2604,13 +2604,13 @@ func _star2Vector2(r *row.State, j, end int) int {
 // _star2Vector3 runs star2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star2Vector3(r *row.State, j, end int) int {
+func _star2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2625,20 +2625,20 @@ func _star2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:13*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:13*/ v13 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels2.go:13*/ v14 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
-			/*line kernels2.go:13*/ v15 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
-			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-			/*line kernels2.go:13*/ vector.Store(v12+j*8, 0, 0, v19)
+			/*line kernels2.go:13*/ v13 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:13*/ v14 := _vector.SubF64(_vector.Load(v10+j*8, 0, 0), _vector.Load(v9, j*8, 8))
+			/*line kernels2.go:13*/ v15 := _vector.SubF64(_vector.Load(v9+j*8-8, 0, 0), _vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v16, v17), v18), w4)
+			/*line kernels2.go:13*/ _vector.Store(v12+j*8, 0, 0, v19)
 		}
 		return j
 	})
@@ -2648,13 +2648,13 @@ func _star2Vector3(r *row.State, j, end int) int {
 // _starSum2Vector runs starSum2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum2Vector(r *row.State, j, end int) int {
+func _starSum2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2663,57 +2663,57 @@ func _starSum2Vector(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
-	total := *row.At[int](v13)
-	var saved vector.Words
-	total2 := *row.At[int32](v14)
-	var saved2 vector.Words
+	total := *_row.At[int](v13)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v14)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x0)
-		w7 := vector.Of32(0x80000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x0)
+		w7 := _vector.Of32(0x80000000)
 		totals := w6
 		totals2 := w7
 		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:20*/ v15 := vector.Spread(vector.LoadHalf(v9+j*4, 0, 0))
-			/*line kernels.go:30*/ v16 := vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v10+j*4, 0, 0)), vector.Spread(vector.LoadHalf(v9, j*4, 4))))), vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v9, j*4, -4)), vector.Spread(vector.LoadHalf(v11, j*4, 0)))))
-			/*line kernels.go:30*/ v17 := vector.Add32(v16, w4)
-			/*line kernels2.go:21*/ vector.StoreHalf(v12+j*4, 0, 0, vector.Pack(v17))
-			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), w5))
-			/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v17, vector.Spread(vector.LoadHalf(v9+j*4, 0, 0))))
+			/*line kernels2.go:20*/ v15 := _vector.Spread(_vector.LoadHalf(v9+j*4, 0, 0))
+			/*line kernels.go:30*/ v16 := _vector.Add32(_vector.Add32(_vector.Mul32(w, v15), _vector.Mul32(w2, _vector.Sub32(_vector.Spread(_vector.LoadHalf(v10+j*4, 0, 0)), _vector.Spread(_vector.LoadHalf(v9, j*4, 4))))), _vector.Mul32(w3, _vector.Sub32(_vector.Spread(_vector.LoadHalf(v9, j*4, -4)), _vector.Spread(_vector.LoadHalf(v11, j*4, 0)))))
+			/*line kernels.go:30*/ v17 := _vector.Add32(v16, w4)
+			/*line kernels2.go:21*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
+			/*line kernels2.go:22*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v17), w5))
+			/*line kernels2.go:23*/ totals2 = _vector.MaxS32(totals2, _vector.Sub32(v17, _vector.Spread(_vector.LoadHalf(v9+j*4, 0, 0))))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v13) = total
+	*_row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v14) = total2
+	*_row.At[int32](v14) = total2
 	return j
 }
 
 // _starSum2Vector2 runs starSum2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum2Vector2(r *row.State, j, end int) int {
+func _starSum2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2722,58 +2722,58 @@ func _starSum2Vector2(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
-	total := *row.At[int](v13)
-	var saved vector.Words
-	total2 := *row.At[uint8](v14)
-	var saved2 vector.Words
+	total := *_row.At[int](v13)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v14)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
-		w6 := vector.Of64(0x14)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
+		w6 := _vector.Of64(0x14)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of32(0x0)
 		totals := w7
 		totals2 := w8
 		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:20*/ v15 := vector.Spread(vector.Widen8(vector.Repeat32(v9+j*1, 0, 0)))
-			/*line kernels.go:30*/ v16 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v10+j*1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v9, j*1, 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v9, j*1, -1))), vector.Spread(vector.Widen8(vector.Repeat32(v11, j*1, 0)))), w2)), w2)), w2)
-			/*line kernels.go:30*/ v17 := vector.And(vector.Add32(v16, w5), w2)
-			/*line kernels2.go:21*/ *row.At[uint32](v12 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v17))))
-			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), w6))
-			/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v17, vector.Spread(vector.Widen8(vector.Repeat32(v9+j*1, 0, 0)))), w2))
+			/*line kernels2.go:20*/ v15 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v9+j*1, 0, 0)))
+			/*line kernels.go:30*/ v16 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v15), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v10+j*1, 0, 0))), _vector.Spread(_vector.Widen8(_vector.Repeat32(v9, j*1, 1)))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v9, j*1, -1))), _vector.Spread(_vector.Widen8(_vector.Repeat32(v11, j*1, 0)))), w2)), w2)), w2)
+			/*line kernels.go:30*/ v17 := _vector.And(_vector.Add32(v16, w5), w2)
+			/*line kernels2.go:21*/ *_row.At[uint32](v12 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(v17))))
+			/*line kernels2.go:22*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v17), w6))
+			/*line kernels2.go:23*/ totals2 = _vector.MaxS32(totals2, _vector.And(_vector.Sub32(v17, _vector.Spread(_vector.Widen8(_vector.Repeat32(v9+j*1, 0, 0)))), w2))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v13) = total
+	*_row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v14) = total2
+	*_row.At[uint8](v14) = total2
 	return j
 }
 
 // _starSum2Vector3 runs starSum2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum2Vector3(r *row.State, j, end int) int {
+func _starSum2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -2782,10 +2782,10 @@ func _starSum2Vector3(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
-	total := *row.At[int](v13)
-	var saved vector.Words
-	total2 := *row.At[float64](v14)
-	var saved2 vector.Words
+	total := *_row.At[int](v13)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v14)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -2794,74 +2794,74 @@ func _starSum2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x8000000000000000)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of64(0xfff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x8000000000000000)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of64(0xfff0000000000000)
 		totals := w7
 		totals2 := w8
 		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:20*/ v15 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels2.go:20*/ v16 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
-			/*line kernels2.go:20*/ v17 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
-			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-			/*line kernels2.go:21*/ vector.Store(v12+j*8, 0, 0, v21)
-			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(v21, w5))
-			/*line kernels2.go:23*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v21, vector.Load(v9+j*8, 0, 0)), w6)), w6)
+			/*line kernels2.go:20*/ v15 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:20*/ v16 := _vector.SubF64(_vector.Load(v10+j*8, 0, 0), _vector.Load(v9, j*8, 8))
+			/*line kernels2.go:20*/ v17 := _vector.SubF64(_vector.Load(v9+j*8-8, 0, 0), _vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v18, v19), v20), w4)
+			/*line kernels2.go:21*/ _vector.Store(v12+j*8, 0, 0, v21)
+			/*line kernels2.go:22*/ totals = _vector.Add64(totals, _vector.ShrU64(v21, w5))
+			/*line kernels2.go:23*/ totals2 = _vector.Xor(_vector.MinF64(_vector.Xor(totals2, w6), _vector.Xor(_vector.SubF64(v21, _vector.Load(v9+j*8, 0, 0)), w6)), w6)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v13) = total
+	*_row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v14) = total2
+	*_row.At[float64](v14) = total2
 	return j
 }
 
 // _shifted2Vector runs shifted2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted2Vector(r *row.State, j, end int) int {
+func _shifted2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
-	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)*4
-	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)*4
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + *_row.At[int](r.Args[4].Address)*4
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + *_row.At[int](r.Args[6].Address)*4
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:30*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:30*/ v13 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels2.go:30*/ v14 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels2.go:30*/ v15 := vector.Load(v11+j*4, 0, 0)
-			/*line kernels2.go:30*/ vector.Store(v12+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, v14)), vector.Mul32(w3, v15)), w4))
+			/*line kernels2.go:30*/ v13 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels2.go:30*/ v14 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:30*/ v15 := _vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:30*/ _vector.Store(v12+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v13), _vector.Mul32(w2, v14)), _vector.Mul32(w3, v15)), w4))
 		}
 		return j
 	})
@@ -2871,34 +2871,34 @@ func _shifted2Vector(r *row.State, j, end int) int {
 // _shifted2Vector2 runs shifted2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted2Vector2(r *row.State, j, end int) int {
+func _shifted2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
-	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)
-	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + *_row.At[int](r.Args[4].Address)
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + *_row.At[int](r.Args[6].Address)
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:30*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:30*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels2.go:30*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels2.go:30*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
-			/*line kernels2.go:30*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+			/*line kernels2.go:30*/ v13 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels2.go:30*/ v14 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:30*/ v15 := _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:30*/ *_row.At[uint64](v12 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v13), w2), _vector.And(_vector.Mul32(w3, v14), w2)), w2), _vector.And(_vector.Mul32(w4, v15), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -2908,18 +2908,18 @@ func _shifted2Vector2(r *row.State, j, end int) int {
 // _shifted2Vector3 runs shifted2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted2Vector3(r *row.State, j, end int) int {
+func _shifted2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
-	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)*8
-	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)*8
+	v10 := v7 + (v1+*_row.At[int](r.Args[3].Address))*v8 + *_row.At[int](r.Args[4].Address)*8
+	v11 := v7 + (v1+*_row.At[int](r.Args[5].Address))*v8 + *_row.At[int](r.Args[6].Address)*8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
@@ -2929,20 +2929,20 @@ func _shifted2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:30*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:30*/ v13 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels2.go:30*/ v14 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels2.go:30*/ v15 := vector.Load(v11+j*8, 0, 0)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-			/*line kernels2.go:30*/ vector.Store(v12+j*8, 0, 0, v19)
+			/*line kernels2.go:30*/ v13 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:30*/ v14 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:30*/ v15 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v16, v17), v18), w4)
+			/*line kernels2.go:30*/ _vector.Store(v12+j*8, 0, 0, v19)
 		}
 		return j
 	})
@@ -2952,34 +2952,34 @@ func _shifted2Vector3(r *row.State, j, end int) int {
 // _couple2Vector runs couple2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple2Vector(r *row.State, j, end int) int {
+func _couple2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + (v1+*row.At[int](v7 + 8))*v9 + *row.At[int](v7 + 16)*4
-	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)*4
-	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)*4
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + *_row.At[int](v7 + 16)*4
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + *_row.At[int](v7 + 40)*4
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + *_row.At[int](v7 + 64)*4
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:37*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:37*/ v14 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels2.go:37*/ v15 := vector.Load(v11+j*4, 0, 0)
-			/*line kernels2.go:37*/ v16 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels2.go:37*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+			/*line kernels2.go:37*/ v14 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:37*/ v15 := _vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:37*/ v16 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels2.go:37*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v14), _vector.Mul32(w2, v15)), _vector.Mul32(w3, v16)), w4))
 		}
 		return j
 	})
@@ -2989,35 +2989,35 @@ func _couple2Vector(r *row.State, j, end int) int {
 // _couple2Vector2 runs couple2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple2Vector2(r *row.State, j, end int) int {
+func _couple2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + (v1+*row.At[int](v7 + 8))*v9 + *row.At[int](v7 + 16)
-	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)
-	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + *_row.At[int](v7 + 16)
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + *_row.At[int](v7 + 40)
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + *_row.At[int](v7 + 64)
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:37*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:37*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels2.go:37*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
-			/*line kernels2.go:37*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernels2.go:37*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+			/*line kernels2.go:37*/ v14 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:37*/ v15 := _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:37*/ v16 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels2.go:37*/ *_row.At[uint64](v13 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v14), w2), _vector.And(_vector.Mul32(w3, v15), w2)), w2), _vector.And(_vector.Mul32(w4, v16), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -3027,19 +3027,19 @@ func _couple2Vector2(r *row.State, j, end int) int {
 // _couple2Vector3 runs couple2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple2Vector3(r *row.State, j, end int) int {
+func _couple2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[4].Address
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-	v10 := v8 + (v1+*row.At[int](v7 + 8))*v9 + *row.At[int](v7 + 16)*8
-	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)*8
-	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)*8
+	v10 := v8 + (v1+*_row.At[int](v7 + 8))*v9 + *_row.At[int](v7 + 16)*8
+	v11 := v8 + (v1+*_row.At[int](v7 + 32))*v9 + *_row.At[int](v7 + 40)*8
+	v12 := r.Args[2].Address + (v1+*_row.At[int](v7 + 56))*r.Args[2].Strides[0] + *_row.At[int](v7 + 64)*8
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
@@ -3049,20 +3049,20 @@ func _couple2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:37*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:37*/ v14 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels2.go:37*/ v15 := vector.Load(v11+j*8, 0, 0)
-			/*line kernels2.go:37*/ v16 := vector.Load(v12+j*8, 0, 0)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-			/*line kernels2.go:37*/ vector.Store(v13+j*8, 0, 0, v20)
+			/*line kernels2.go:37*/ v14 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:37*/ v15 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernels2.go:37*/ v16 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:37*/ _vector.Store(v13+j*8, 0, 0, v20)
 		}
 		return j
 	})
@@ -3072,13 +3072,13 @@ func _couple2Vector3(r *row.State, j, end int) int {
 // _masked2Vector runs masked2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked2Vector(r *row.State, j, end int) int {
+func _masked2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
@@ -3090,31 +3090,31 @@ func _masked2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels2.go:59*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*4, 0, 0)
-				/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*4+4, 0, 0)
-				/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*4, 0, 0)
-				/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v15)), vector.Mul32(w4, v16)), w5))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := _vector.LoadIf(active, v10+j*4, 0, 0)
+				/*line kernels2.go:60*/ v15 := _vector.LoadIf(active, v11+j*4+4, 0, 0)
+				/*line kernels2.go:60*/ v16 := _vector.LoadIf(active, v12+j*4, 0, 0)
+				/*line kernels2.go:60*/ _vector.StoreIf(active, v13+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v14), _vector.Mul32(w3, v15)), _vector.Mul32(w4, v16)), w5))
 			}
 		}
 		return j
@@ -3125,13 +3125,13 @@ func _masked2Vector(r *row.State, j, end int) int {
 // _masked2Vector2 runs masked2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked2Vector2(r *row.State, j, end int) int {
+func _masked2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
@@ -3143,32 +3143,32 @@ func _masked2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
-		w6 := vector.Of32(uint32(v6))
-		w7 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
+		w6 := _vector.Of32(uint32(v6))
+		w7 := _vector.Of32(0xffffffff)
 		/*line kernels2.go:59*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w7
-			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels2.go:60*/ v14 := vector.LoadEach[uint8](active, v10+j*1, 1, 8)
-				/*line kernels2.go:60*/ v15 := vector.LoadEach[uint8](active, v11+j*1+1, 1, 8)
-				/*line kernels2.go:60*/ v16 := vector.LoadEach[uint8](active, v12+j*1, 1, 8)
-				/*line kernels2.go:60*/ vector.StoreEach[uint8](active, v13+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v15), w3)), w3), vector.And(vector.Mul32(w5, v16), w3)), w3), w6), w3))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := _vector.LoadEach[uint8](active, v10+j*1, 1, 8)
+				/*line kernels2.go:60*/ v15 := _vector.LoadEach[uint8](active, v11+j*1+1, 1, 8)
+				/*line kernels2.go:60*/ v16 := _vector.LoadEach[uint8](active, v12+j*1, 1, 8)
+				/*line kernels2.go:60*/ _vector.StoreEach[uint8](active, v13+j*1, 1, 8, _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v14), w3), _vector.And(_vector.Mul32(w4, v15), w3)), w3), _vector.And(_vector.Mul32(w5, v16), w3)), w3), w6), w3))
 			}
 		}
 		return j
@@ -3179,13 +3179,13 @@ func _masked2Vector2(r *row.State, j, end int) int {
 // _masked2Vector3 runs masked2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked2Vector3(r *row.State, j, end int) int {
+func _masked2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
@@ -3201,35 +3201,35 @@ func _masked2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels2.go:59*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v7+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*8, 0, 0)
-				/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*8+8, 0, 0)
-				/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*8, 0, 0)
-				/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-				/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-				/*line kernels.go:25*/ v19 := vector.MulF64(w4, v16)
-				/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w5)
-				/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*8, 0, 0, v20)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := _vector.LoadIf(active, v10+j*8, 0, 0)
+				/*line kernels2.go:60*/ v15 := _vector.LoadIf(active, v11+j*8+8, 0, 0)
+				/*line kernels2.go:60*/ v16 := _vector.LoadIf(active, v12+j*8, 0, 0)
+				/*line kernels.go:25*/ v17 := _vector.MulF64(w2, v14)
+				/*line kernels.go:25*/ v18 := _vector.MulF64(w3, v15)
+				/*line kernels.go:25*/ v19 := _vector.MulF64(w4, v16)
+				/*line kernels.go:30*/ v20 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v17, v18), v19), w5)
+				/*line kernels2.go:60*/ _vector.StoreIf(active, v13+j*8, 0, 0, v20)
 			}
 		}
 		return j
@@ -3240,14 +3240,14 @@ func _masked2Vector3(r *row.State, j, end int) int {
 // _flat2Vector runs flat2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat2Vector(r *row.State, j, end int) int {
+func _flat2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := v1 * v7 * 4
 	v10 := v8 + v9
@@ -3258,15 +3258,15 @@ func _flat2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:69*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:69*/ v14 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels2.go:69*/ v15 := vector.Load(v12+j*4-4, 0, 0)
-			/*line kernels2.go:69*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v11, j*4, 0), vector.Load(v10, j*4, 4)))), vector.Mul32(w3, v15)), w4))
+			/*line kernels2.go:69*/ v14 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:69*/ v15 := _vector.Load(v12+j*4-4, 0, 0)
+			/*line kernels2.go:69*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v14), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v11, j*4, 0), _vector.Load(v10, j*4, 4)))), _vector.Mul32(w3, v15)), w4))
 		}
 		return j
 	})
@@ -3276,14 +3276,14 @@ func _flat2Vector(r *row.State, j, end int) int {
 // _flat2Vector2 runs flat2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat2Vector2(r *row.State, j, end int) int {
+func _flat2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
+	v7 := *_row.At[int](r.Args[3].Address)
 	/*line kernels2.go:68*/ v8 := v1 * v7
 	v9 := r.Args[1].Address
 	v10 := v9 + v8
@@ -3294,16 +3294,16 @@ func _flat2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:69*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:69*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels2.go:69*/ v15 := vector.Widen8(vector.Repeat64(v12+j*1-1, 0, 0))
-			/*line kernels2.go:69*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v11, j*1, 0)), vector.Widen8(vector.Repeat64(v10, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+			/*line kernels2.go:69*/ v14 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:69*/ v15 := _vector.Widen8(_vector.Repeat64(v12+j*1-1, 0, 0))
+			/*line kernels2.go:69*/ *_row.At[uint64](v13 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v14), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v11, j*1, 0)), _vector.Widen8(_vector.Repeat64(v10, j*1, 1))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, v15), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -3313,14 +3313,14 @@ func _flat2Vector2(r *row.State, j, end int) int {
 // _flat2Vector3 runs flat2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat2Vector3(r *row.State, j, end int) int {
+func _flat2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
-	v7 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
+	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address
 	v9 := v1 * v7 * 8
 	v10 := v8 + v9
@@ -3335,20 +3335,20 @@ func _flat2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:69*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:69*/ v14 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels2.go:69*/ v15 := vector.SubF64(vector.Load(v11+j*8, 0, 0), vector.Load(v10, j*8, 8))
-			/*line kernels2.go:69*/ v16 := vector.Load(v12+j*8-8, 0, 0)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-			/*line kernels2.go:69*/ vector.Store(v13+j*8, 0, 0, v20)
+			/*line kernels2.go:69*/ v14 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:69*/ v15 := _vector.SubF64(_vector.Load(v11+j*8, 0, 0), _vector.Load(v10, j*8, 8))
+			/*line kernels2.go:69*/ v16 := _vector.Load(v12+j*8-8, 0, 0)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:69*/ _vector.Store(v13+j*8, 0, 0, v20)
 		}
 		return j
 	})
@@ -3358,16 +3358,16 @@ func _flat2Vector3(r *row.State, j, end int) int {
 // _window2Vector runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector(r *row.State, j, end int) int {
+func _window2Vector(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line kernels2.go:75*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:75*/ vector.Store(v1+j*4+128, 0, 0, w)
+			/*line kernels2.go:75*/ _vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -3377,32 +3377,29 @@ func _window2Vector(r *row.State, j, end int) int {
 // _window2Vector2 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector2(r *row.State, j, end int) int {
+func _window2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1 + 8)
 	v3 := v1 + r.Lane*4
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[int32](r.Args[2].Address)
-	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[int32](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
 		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
 			var v9 int
-			var v10 vector.V
+			var v10 _vector.V
 			v7 := j * 4
 			/*line kernels2.go:80*/ v8 := v6 + v7
-			/*line kernels2.go:80*/ v9, v10 = v2, vector.Load(v3, v7, 128)
-			for {
-				/*line kernels2.go:79*/ if !(v9 <= v4) {
-					break
-				}
-				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.Add32(vector.Mul32(v10, w), vector.Load(v8, v9*4, 0))
+			/*line kernels2.go:80*/ v9, v10 = v2, _vector.Load(v3, v7, 128)
+			/*line kernels2.go:79*/ for v9 <= v4 {
+				/*line kernels2.go:79*/ v9, v10 = v9+1, _vector.Add32(_vector.Mul32(v10, w), _vector.Load(v8, v9*4, 0))
 			}
-			/*line kernels2.go:79*/ vector.Store(v3+j*4+128, 0, 0, v10)
+			/*line kernels2.go:79*/ _vector.Store(v3+j*4+128, 0, 0, v10)
 		}
 		return j
 	})
@@ -3412,22 +3409,22 @@ func _window2Vector2(r *row.State, j, end int) int {
 // _window2Vector3 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector3(r *row.State, j, end int) int {
+func _window2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2 + 4)
-	v4 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2 + 4)
+	v4 := *_row.At[int32](v2 + 12)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
 		/*line kernels.go:25*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v1+j*4+128, 0, 0)
-			/*line kernels2.go:83*/ vector.Store(v5+j*4, 0, 0, vector.Add32(vector.Mul32(v6, w), w2))
+			v6 := _vector.Load(v1+j*4+128, 0, 0)
+			/*line kernels2.go:83*/ _vector.Store(v5+j*4, 0, 0, _vector.Add32(_vector.Mul32(v6, w), w2))
 		}
 		return j
 	})
@@ -3437,16 +3434,16 @@ func _window2Vector3(r *row.State, j, end int) int {
 // _window2Vector4 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector4(r *row.State, j, end int) int {
+func _window2Vector4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line kernels2.go:75*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:75*/ *row.At[uint64](v1 + j*1 + 128) = vector.Lowest(vector.Narrow8(w))
+			/*line kernels2.go:75*/ *_row.At[uint64](v1 + j*1 + 128) = _vector.Lowest(_vector.Narrow8(w))
 		}
 		return j
 	})
@@ -3456,33 +3453,30 @@ func _window2Vector4(r *row.State, j, end int) int {
 // _window2Vector5 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector5(r *row.State, j, end int) int {
+func _window2Vector5(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1 + 8)
 	v3 := v1 + r.Lane
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[uint8](r.Args[2].Address)
-	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[uint8](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(0xff)
 		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
 			var v9 int
-			var v10 vector.V
+			var v10 _vector.V
 			v7 := j * 1
 			/*line kernels2.go:80*/ v8 := v6 + v7
-			/*line kernels2.go:80*/ v9, v10 = v2, vector.Widen8(vector.Repeat64(v3, v7, 128))
-			for {
-				/*line kernels2.go:79*/ if !(v9 <= v4) {
-					break
-				}
-				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.And(vector.Add32(vector.And(vector.Mul32(v10, w), w2), vector.Widen8(vector.Repeat64(v8, v9, 0))), w2)
+			/*line kernels2.go:80*/ v9, v10 = v2, _vector.Widen8(_vector.Repeat64(v3, v7, 128))
+			/*line kernels2.go:79*/ for v9 <= v4 {
+				/*line kernels2.go:79*/ v9, v10 = v9+1, _vector.And(_vector.Add32(_vector.And(_vector.Mul32(v10, w), w2), _vector.Widen8(_vector.Repeat64(v8, v9, 0))), w2)
 			}
-			/*line kernels2.go:79*/ *row.At[uint64](v3 + j*1 + 128) = vector.Lowest(vector.Narrow8(v10))
+			/*line kernels2.go:79*/ *_row.At[uint64](v3 + j*1 + 128) = _vector.Lowest(_vector.Narrow8(v10))
 		}
 		return j
 	})
@@ -3492,23 +3486,23 @@ func _window2Vector5(r *row.State, j, end int) int {
 // _window2Vector6 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector6(r *row.State, j, end int) int {
+func _window2Vector6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2 + 1)
-	v4 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2 + 1)
+	v4 := *_row.At[uint8](v2 + 3)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
 		/*line kernels.go:25*/ for ; j <= last; j += 8 {
-			v6 := vector.Widen8(vector.Repeat64(v1+j*1+128, 0, 0))
-			/*line kernels2.go:83*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v6, w), w2), w3), w2)))
+			v6 := _vector.Widen8(_vector.Repeat64(v1+j*1+128, 0, 0))
+			/*line kernels2.go:83*/ *_row.At[uint64](v5 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(v6, w), w2), w3), w2)))
 		}
 		return j
 	})
@@ -3518,16 +3512,16 @@ func _window2Vector6(r *row.State, j, end int) int {
 // _window2Vector7 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector7(r *row.State, j, end int) int {
+func _window2Vector7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		/*line kernels2.go:75*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:75*/ vector.Store(v1+j*8+128, 0, 0, w)
+			/*line kernels2.go:75*/ _vector.Store(v1+j*8+128, 0, 0, w)
 		}
 		return j
 	})
@@ -3537,34 +3531,31 @@ func _window2Vector7(r *row.State, j, end int) int {
 // _window2Vector8 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector8(r *row.State, j, end int) int {
+func _window2Vector8(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1 + 8)
 	v3 := v1 + r.Lane*8
-	v4 := *row.At[int](r.Args[3].Address)
-	v5 := *row.At[float64](r.Args[2].Address)
-	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
+	v4 := *_row.At[int](r.Args[3].Address)
+	v5 := *_row.At[float64](r.Args[2].Address)
+	v6 := r.Args[1].Address + (r.Index[0]+*_row.At[int](v1))*r.Args[1].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
 		/*line kernels2.go:80*/ for ; j <= last; j += 4 {
 			var v9 int
-			var v10 vector.V
+			var v10 _vector.V
 			v7 := j * 8
 			/*line kernels2.go:80*/ v8 := v6 + v7
-			/*line kernels2.go:80*/ v9, v10 = v2, vector.Load(v3, v7, 128)
-			for {
-				/*line kernels2.go:79*/ if !(v9 <= v4) {
-					break
-				}
-				/*line kernels.go:25*/ v11 := vector.MulF64(v10, w)
-				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.AddF64(v11, vector.Load(v8, v9*8, 0))
+			/*line kernels2.go:80*/ v9, v10 = v2, _vector.Load(v3, v7, 128)
+			/*line kernels2.go:79*/ for v9 <= v4 {
+				/*line kernels.go:25*/ v11 := _vector.MulF64(v10, w)
+				/*line kernels2.go:79*/ v9, v10 = v9+1, _vector.AddF64(v11, _vector.Load(v8, v9*8, 0))
 			}
-			/*line kernels2.go:79*/ vector.Store(v3+j*8+128, 0, 0, v10)
+			/*line kernels2.go:79*/ _vector.Store(v3+j*8+128, 0, 0, v10)
 		}
 		return j
 	})
@@ -3574,11 +3565,11 @@ func _window2Vector8(r *row.State, j, end int) int {
 // _window2Vector9 runs window2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _window2Vector9(r *row.State, j, end int) int {
+func _window2Vector9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2 + 8)
-	v4 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2 + 8)
+	v4 := *_row.At[float64](v2 + 24)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
@@ -3586,13 +3577,13 @@ func _window2Vector9(r *row.State, j, end int) int {
 	}
 	bits := math.Float64bits(v3)
 	bits2 := math.Float64bits(v4)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
 		/*line kernels.go:25*/ for ; j <= last; j += 4 {
-			v6 := vector.Load(v1+j*8+128, 0, 0)
-			/*line kernels.go:25*/ v7 := vector.MulF64(v6, w)
-			/*line kernels2.go:83*/ vector.Store(v5+j*8, 0, 0, vector.AddF64(v7, w2))
+			v6 := _vector.Load(v1+j*8+128, 0, 0)
+			/*line kernels.go:25*/ v7 := _vector.MulF64(v6, w)
+			/*line kernels2.go:83*/ _vector.Store(v5+j*8, 0, 0, _vector.AddF64(v7, w2))
 		}
 		return j
 	})
@@ -3602,13 +3593,13 @@ func _window2Vector9(r *row.State, j, end int) int {
 // _leap2Vector runs leap2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap2Vector(r *row.State, j, end int) int {
+func _leap2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -3620,15 +3611,15 @@ func _leap2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:90*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:90*/ v14 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels.go:30*/ v15 := vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4, 0, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9, j*4, -4), vector.Load(v11, j*4, 0))))
-			/*line kernels2.go:90*/ vector.Store(v13+j*4, 0, 0, vector.Sub32(vector.Add32(v15, w4), vector.Load(v12, j*4, 0)))
+			/*line kernels2.go:90*/ v14 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels.go:30*/ v15 := _vector.Add32(_vector.Add32(_vector.Mul32(w, v14), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v10+j*4, 0, 0), _vector.Load(v9, j*4, 4)))), _vector.Mul32(w3, _vector.Sub32(_vector.Load(v9, j*4, -4), _vector.Load(v11, j*4, 0))))
+			/*line kernels2.go:90*/ _vector.Store(v13+j*4, 0, 0, _vector.Sub32(_vector.Add32(v15, w4), _vector.Load(v12, j*4, 0)))
 		}
 		return j
 	})
@@ -3638,13 +3629,13 @@ func _leap2Vector(r *row.State, j, end int) int {
 // _leap2Vector2 runs leap2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap2Vector2(r *row.State, j, end int) int {
+func _leap2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -3656,16 +3647,16 @@ func _leap2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:90*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:90*/ v14 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels.go:30*/ v15 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, -1)), vector.Widen8(vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
-			/*line kernels2.go:90*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(v15, w5), w2), vector.Widen8(vector.Repeat64(v12, j*1, 0))), w2)))
+			/*line kernels2.go:90*/ v14 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels.go:30*/ v15 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v14), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v9, j*1, -1)), _vector.Widen8(_vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
+			/*line kernels2.go:90*/ *_row.At[uint64](v13 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Sub32(_vector.And(_vector.Add32(v15, w5), w2), _vector.Widen8(_vector.Repeat64(v12, j*1, 0))), w2)))
 		}
 		return j
 	})
@@ -3675,13 +3666,13 @@ func _leap2Vector2(r *row.State, j, end int) int {
 // _leap2Vector3 runs leap2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap2Vector3(r *row.State, j, end int) int {
+func _leap2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v7 + v1*v8
@@ -3697,20 +3688,20 @@ func _leap2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:90*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:90*/ v14 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels2.go:90*/ v15 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
-			/*line kernels2.go:90*/ v16 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
-			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-			/*line kernels2.go:90*/ vector.Store(v13+j*8, 0, 0, vector.SubF64(v20, vector.Load(v12, j*8, 0)))
+			/*line kernels2.go:90*/ v14 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:90*/ v15 := _vector.SubF64(_vector.Load(v10+j*8, 0, 0), _vector.Load(v9, j*8, 8))
+			/*line kernels2.go:90*/ v16 := _vector.SubF64(_vector.Load(v9+j*8-8, 0, 0), _vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:90*/ _vector.Store(v13+j*8, 0, 0, _vector.SubF64(v20, _vector.Load(v12, j*8, 0)))
 		}
 		return j
 	})
@@ -3720,35 +3711,35 @@ func _leap2Vector3(r *row.State, j, end int) int {
 // _curl2Vector runs curl2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl2Vector(r *row.State, j, end int) int {
+func _curl2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 4)
-	v5 := *row.At[int32](v2 + 8)
-	v6 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 4)
+	v5 := *_row.At[int32](v2 + 8)
+	v6 := *_row.At[int32](v2 + 12)
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + (v1+*row.At[int](v7 + 8))*v10 + *row.At[int](v7 + 16)*4
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + *_row.At[int](v7 + 16)*4
 	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)*4
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + *_row.At[int](v7 + 40)*4
 	v16 := v13 + v1*v14
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:97*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:97*/ v17 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels2.go:97*/ vector.Store(v8+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, vector.Sub32(vector.Load(v11, j*4, 0), vector.Load(v12, j*4, 0)))), vector.Mul32(w3, vector.Sub32(vector.Load(v15, j*4, 0), vector.Load(v16, j*4, 0)))), w4))
+			/*line kernels2.go:97*/ v17 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels2.go:97*/ _vector.Store(v8+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v17), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v11, j*4, 0), _vector.Load(v12, j*4, 0)))), _vector.Mul32(w3, _vector.Sub32(_vector.Load(v15, j*4, 0), _vector.Load(v16, j*4, 0)))), w4))
 		}
 		return j
 	})
@@ -3758,36 +3749,36 @@ func _curl2Vector(r *row.State, j, end int) int {
 // _curl2Vector2 runs curl2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl2Vector2(r *row.State, j, end int) int {
+func _curl2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 1)
-	v5 := *row.At[uint8](v2 + 2)
-	v6 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 1)
+	v5 := *_row.At[uint8](v2 + 2)
+	v6 := *_row.At[uint8](v2 + 3)
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + (v1+*row.At[int](v7 + 8))*v10 + *row.At[int](v7 + 16)
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + *_row.At[int](v7 + 16)
 	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + *_row.At[int](v7 + 40)
 	v16 := v13 + v1*v14
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
 		/*line kernels2.go:97*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:97*/ v17 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels2.go:97*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v11, j*1, 0)), vector.Widen8(vector.Repeat64(v12, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v15, j*1, 0)), vector.Widen8(vector.Repeat64(v16, j*1, 0))), w2)), w2)), w2), w5), w2)))
+			/*line kernels2.go:97*/ v17 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels2.go:97*/ *_row.At[uint64](v8 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v17), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v11, j*1, 0)), _vector.Widen8(_vector.Repeat64(v12, j*1, 0))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v15, j*1, 0)), _vector.Widen8(_vector.Repeat64(v16, j*1, 0))), w2)), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -3797,22 +3788,22 @@ func _curl2Vector2(r *row.State, j, end int) int {
 // _curl2Vector3 runs curl2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl2Vector3(r *row.State, j, end int) int {
+func _curl2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
-	v11 := v9 + (v1+*row.At[int](v7 + 8))*v10 + *row.At[int](v7 + 16)*8
+	v11 := v9 + (v1+*_row.At[int](v7 + 8))*v10 + *_row.At[int](v7 + 16)*8
 	v12 := v9 + v1*v10
 	v13 := r.Args[2].Address
 	v14 := r.Args[2].Strides[0]
-	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)*8
+	v15 := v13 + (v1+*_row.At[int](v7 + 32))*v14 + *_row.At[int](v7 + 40)*8
 	v16 := v13 + v1*v14
 	last := end - 4
 	if end-j < 4 {
@@ -3822,20 +3813,20 @@ func _curl2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v5)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:97*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:97*/ v17 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels2.go:97*/ v18 := vector.SubF64(vector.Load(v11+j*8, 0, 0), vector.Load(v12, j*8, 0))
-			/*line kernels2.go:97*/ v19 := vector.SubF64(vector.Load(v15+j*8, 0, 0), vector.Load(v16, j*8, 0))
-			/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
-			/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-			/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-			/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
-			/*line kernels2.go:97*/ vector.Store(v8+j*8, 0, 0, v23)
+			/*line kernels2.go:97*/ v17 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels2.go:97*/ v18 := _vector.SubF64(_vector.Load(v11+j*8, 0, 0), _vector.Load(v12, j*8, 0))
+			/*line kernels2.go:97*/ v19 := _vector.SubF64(_vector.Load(v15+j*8, 0, 0), _vector.Load(v16, j*8, 0))
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w, v17)
+			/*line kernels.go:25*/ v21 := _vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v22 := _vector.MulF64(w3, v19)
+			/*line kernels.go:30*/ v23 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v20, v21), v22), w4)
+			/*line kernels2.go:97*/ _vector.Store(v8+j*8, 0, 0, v23)
 		}
 		return j
 	})
@@ -3845,41 +3836,41 @@ func _curl2Vector3(r *row.State, j, end int) int {
 // _wrapped2Vector runs wrapped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped2Vector(r *row.State, j, end int) int {
+func _wrapped2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[int32](v4)
-	v6 := *row.At[int32](v4 + 4)
-	v7 := *row.At[int32](v4 + 8)
-	v8 := *row.At[int32](v4 + 12)
+	v5 := *_row.At[int32](v4)
+	v6 := *_row.At[int32](v4 + 4)
+	v7 := *_row.At[int32](v4 + 8)
+	v8 := *_row.At[int32](v4 + 12)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := v9 + v1*v10
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13-j)*4
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13-j)*4
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + row.Remainder(v1+1, v2)*v10 + (v16-j)*4
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + (v16-j)*4
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(uint32(v6))
-		w3 := vector.Of32(uint32(v7))
-		w4 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(uint32(v6))
+		w3 := _vector.Of32(uint32(v7))
+		w4 := _vector.Of32(uint32(v8))
 		/*line kernels2.go:114*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:114*/ v19 := vector.Load(v11+j*4, 0, 0)
-			/*line kernels2.go:114*/ v20 := vector.Load(v14+j*4, 0, 0)
-			/*line kernels2.go:114*/ v21 := vector.Load(v17+j*4, 0, 0)
-			/*line kernels2.go:114*/ vector.Store(v18+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, v21)), w4))
+			/*line kernels2.go:114*/ v19 := _vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:114*/ v20 := _vector.Load(v14+j*4, 0, 0)
+			/*line kernels2.go:114*/ v21 := _vector.Load(v17+j*4, 0, 0)
+			/*line kernels2.go:114*/ _vector.Store(v18+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v19), _vector.Mul32(w2, v20)), _vector.Mul32(w3, v21)), w4))
 		}
 		return j
 	})
@@ -3889,42 +3880,42 @@ func _wrapped2Vector(r *row.State, j, end int) int {
 // _wrapped2Vector2 runs wrapped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped2Vector2(r *row.State, j, end int) int {
+func _wrapped2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[uint8](v4)
-	v6 := *row.At[uint8](v4 + 1)
-	v7 := *row.At[uint8](v4 + 2)
-	v8 := *row.At[uint8](v4 + 3)
+	v5 := *_row.At[uint8](v4)
+	v6 := *_row.At[uint8](v4 + 1)
+	v7 := *_row.At[uint8](v4 + 2)
+	v8 := *_row.At[uint8](v4 + 3)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := v9 + v1*v10
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13 - j)
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13 - j)
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + row.Remainder(v1+1, v2)*v10 + (v16 - j)
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + (v16 - j)
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
-		w5 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
+		w5 := _vector.Of32(uint32(v8))
 		/*line kernels2.go:114*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:114*/ v19 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
-			/*line kernels2.go:114*/ v20 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
-			/*line kernels2.go:114*/ v21 := vector.Widen8(vector.Repeat64(v17+j*1, 0, 0))
-			/*line kernels2.go:114*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, v21), w2)), w2), w5), w2)))
+			/*line kernels2.go:114*/ v19 := _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:114*/ v20 := _vector.Widen8(_vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels2.go:114*/ v21 := _vector.Widen8(_vector.Repeat64(v17+j*1, 0, 0))
+			/*line kernels2.go:114*/ *_row.At[uint64](v18 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v19), w2), _vector.And(_vector.Mul32(w3, v20), w2)), w2), _vector.And(_vector.Mul32(w4, v21), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -3934,27 +3925,27 @@ func _wrapped2Vector2(r *row.State, j, end int) int {
 // _wrapped2Vector3 runs wrapped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped2Vector3(r *row.State, j, end int) int {
+func _wrapped2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[2].Address
-	v5 := *row.At[float64](v4)
-	v6 := *row.At[float64](v4 + 8)
-	v7 := *row.At[float64](v4 + 16)
-	v8 := *row.At[float64](v4 + 24)
+	v5 := *_row.At[float64](v4)
+	v6 := *_row.At[float64](v4 + 8)
+	v7 := *_row.At[float64](v4 + 16)
+	v8 := *_row.At[float64](v4 + 24)
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := v9 + v1*v10
-	v12 := *row.At[int](r.Args[4].Address) + v3 + j
-	v13 := row.Remainder(v12, v3)
-	v14 := v9 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13-j)*8
+	v12 := *_row.At[int](r.Args[4].Address) + v3 + j
+	v13 := _row.Remainder(v12, v3)
+	v14 := v9 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v2, v2)*v10 + (v13-j)*8
 	v15 := v3 + j - 1
-	v16 := row.Remainder(v15, v3)
-	v17 := v9 + row.Remainder(v1+1, v2)*v10 + (v16-j)*8
+	v16 := _row.Remainder(v15, v3)
+	v17 := v9 + _row.Remainder(v1+1, v2)*v10 + (v16-j)*8
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v12, v3, v13)
-	end = row.WithinPeriod(j, end, v15, v3, v16)
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v15, v3, v16)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -3963,20 +3954,20 @@ func _wrapped2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v6)
 	bits3 := math.Float64bits(v7)
 	bits4 := math.Float64bits(v8)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:114*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:114*/ v19 := vector.Load(v11+j*8, 0, 0)
-			/*line kernels2.go:114*/ v20 := vector.Load(v14+j*8, 0, 0)
-			/*line kernels2.go:114*/ v21 := vector.Load(v17+j*8, 0, 0)
-			/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-			/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-			/*line kernels2.go:114*/ vector.Store(v18+j*8, 0, 0, v25)
+			/*line kernels2.go:114*/ v19 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernels2.go:114*/ v20 := _vector.Load(v14+j*8, 0, 0)
+			/*line kernels2.go:114*/ v21 := _vector.Load(v17+j*8, 0, 0)
+			/*line kernels.go:25*/ v22 := _vector.MulF64(w, v19)
+			/*line kernels.go:25*/ v23 := _vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v25 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v22, v23), v24), w4)
+			/*line kernels2.go:114*/ _vector.Store(v18+j*8, 0, 0, v25)
 		}
 		return j
 	})
@@ -3986,46 +3977,46 @@ func _wrapped2Vector3(r *row.State, j, end int) int {
 // _channel2Vector runs channel2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel2Vector(r *row.State, j, end int) int {
+func _channel2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := j + 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + v1*v11 + (row.If[int](v9 < 0, v2+j+1, row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j)-j)*4
-	/*line kernels2.go:122*/ v13 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v14 := row.If[int](v13 < 0, 0, v13)
+	v12 := v10 + v1*v11 + (_row.If[int](v9 < 0, v2+j+1, _row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j)-j)*4
+	/*line kernels2.go:122*/ v13 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v14 := _row.If[int](v13 < 0, 0, v13)
 	/*line kernels.go:53*/ v15 := r.Args[1].Extents[0] - 1
 	v16 := v8 + j
-	v17 := v10 + row.If[int](v15 < v14, v15, v14)*v11 + (row.If[int](v16 < 0, v8+v2+j, row.If[int](v2 <= v16, v8-v2+j, v16)-j+j)-j)*4
+	v17 := v10 + _row.If[int](v15 < v14, v15, v14)*v11 + (_row.If[int](v16 < 0, v8+v2+j, _row.If[int](v2 <= v16, v8-v2+j, v16)-j+j)-j)*4
 	/*line kernels2.go:122*/ v18 := v1 - 1
-	/*line kernels.go:50*/ v19 := row.If[int](v18 < 0, 0, v18)
-	v20 := v10 + row.If[int](v15 < v19, v15, v19)*v11
+	/*line kernels.go:50*/ v19 := _row.If[int](v18 < 0, 0, v18)
+	v20 := v10 + _row.If[int](v15 < v19, v15, v19)*v11
 	v21 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v2)
-	end = row.Before(j, end, v16, 0)
-	end = row.Before(j, end, v16, v2)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v2)
+	end = _row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, v2)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:122*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:122*/ v22 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels2.go:122*/ v23 := vector.Load(v17+j*4, 0, 0)
-			/*line kernels2.go:122*/ v24 := vector.Load(v20+j*4, 0, 0)
-			/*line kernels2.go:122*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+			/*line kernels2.go:122*/ v22 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels2.go:122*/ v23 := _vector.Load(v17+j*4, 0, 0)
+			/*line kernels2.go:122*/ v24 := _vector.Load(v20+j*4, 0, 0)
+			/*line kernels2.go:122*/ _vector.Store(v21+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v22), _vector.Mul32(w2, v23)), _vector.Mul32(w3, v24)), w4))
 		}
 		return j
 	})
@@ -4035,47 +4026,47 @@ func _channel2Vector(r *row.State, j, end int) int {
 // _channel2Vector2 runs channel2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel2Vector2(r *row.State, j, end int) int {
+func _channel2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := j + 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + v1*v11 + (row.If[int](v9 < 0, v2+j+1, row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j) - j)
-	/*line kernels2.go:122*/ v13 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v14 := row.If[int](v13 < 0, 0, v13)
+	v12 := v10 + v1*v11 + (_row.If[int](v9 < 0, v2+j+1, _row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j) - j)
+	/*line kernels2.go:122*/ v13 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v14 := _row.If[int](v13 < 0, 0, v13)
 	/*line kernels.go:53*/ v15 := r.Args[1].Extents[0] - 1
 	v16 := v8 + j
-	v17 := v10 + row.If[int](v15 < v14, v15, v14)*v11 + (row.If[int](v16 < 0, v8+v2+j, row.If[int](v2 <= v16, v8-v2+j, v16)-j+j) - j)
+	v17 := v10 + _row.If[int](v15 < v14, v15, v14)*v11 + (_row.If[int](v16 < 0, v8+v2+j, _row.If[int](v2 <= v16, v8-v2+j, v16)-j+j) - j)
 	/*line kernels2.go:122*/ v18 := v1 - 1
-	/*line kernels.go:50*/ v19 := row.If[int](v18 < 0, 0, v18)
-	v20 := v10 + row.If[int](v15 < v19, v15, v19)*v11
+	/*line kernels.go:50*/ v19 := _row.If[int](v18 < 0, 0, v18)
+	v20 := v10 + _row.If[int](v15 < v19, v15, v19)*v11
 	v21 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v2)
-	end = row.Before(j, end, v16, 0)
-	end = row.Before(j, end, v16, v2)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v2)
+	end = _row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, v2)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:122*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:122*/ v22 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernels2.go:122*/ v23 := vector.Widen8(vector.Repeat64(v17+j*1, 0, 0))
-			/*line kernels2.go:122*/ v24 := vector.Widen8(vector.Repeat64(v20+j*1, 0, 0))
-			/*line kernels2.go:122*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+			/*line kernels2.go:122*/ v22 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels2.go:122*/ v23 := _vector.Widen8(_vector.Repeat64(v17+j*1, 0, 0))
+			/*line kernels2.go:122*/ v24 := _vector.Widen8(_vector.Repeat64(v20+j*1, 0, 0))
+			/*line kernels2.go:122*/ *_row.At[uint64](v21 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v22), w2), _vector.And(_vector.Mul32(w3, v23), w2)), w2), _vector.And(_vector.Mul32(w4, v24), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -4085,32 +4076,32 @@ func _channel2Vector2(r *row.State, j, end int) int {
 // _channel2Vector3 runs channel2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel2Vector3(r *row.State, j, end int) int {
+func _channel2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := *_row.At[int](r.Args[4].Address)
 	v9 := j + 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + v1*v11 + (row.If[int](v9 < 0, v2+j+1, row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j)-j)*8
-	/*line kernels2.go:122*/ v13 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels.go:50*/ v14 := row.If[int](v13 < 0, 0, v13)
+	v12 := v10 + v1*v11 + (_row.If[int](v9 < 0, v2+j+1, _row.If[int](v2 <= v9, v2*-1+j+1, v9)-j+j)-j)*8
+	/*line kernels2.go:122*/ v13 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels.go:50*/ v14 := _row.If[int](v13 < 0, 0, v13)
 	/*line kernels.go:53*/ v15 := r.Args[1].Extents[0] - 1
 	v16 := v8 + j
-	v17 := v10 + row.If[int](v15 < v14, v15, v14)*v11 + (row.If[int](v16 < 0, v8+v2+j, row.If[int](v2 <= v16, v8-v2+j, v16)-j+j)-j)*8
+	v17 := v10 + _row.If[int](v15 < v14, v15, v14)*v11 + (_row.If[int](v16 < 0, v8+v2+j, _row.If[int](v2 <= v16, v8-v2+j, v16)-j+j)-j)*8
 	/*line kernels2.go:122*/ v18 := v1 - 1
-	/*line kernels.go:50*/ v19 := row.If[int](v18 < 0, 0, v18)
-	v20 := v10 + row.If[int](v15 < v19, v15, v19)*v11
+	/*line kernels.go:50*/ v19 := _row.If[int](v18 < 0, 0, v18)
+	v20 := v10 + _row.If[int](v15 < v19, v15, v19)*v11
 	v21 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, v2)
-	end = row.Before(j, end, v16, 0)
-	end = row.Before(j, end, v16, v2)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, v2)
+	end = _row.Before(j, end, v16, 0)
+	end = _row.Before(j, end, v16, v2)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -4119,20 +4110,20 @@ func _channel2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:122*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:122*/ v22 := vector.Load(v12+j*8, 0, 0)
-			/*line kernels2.go:122*/ v23 := vector.Load(v17+j*8, 0, 0)
-			/*line kernels2.go:122*/ v24 := vector.Load(v20+j*8, 0, 0)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
-			/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
-			/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
-			/*line kernels2.go:122*/ vector.Store(v21+j*8, 0, 0, v28)
+			/*line kernels2.go:122*/ v22 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernels2.go:122*/ v23 := _vector.Load(v17+j*8, 0, 0)
+			/*line kernels2.go:122*/ v24 := _vector.Load(v20+j*8, 0, 0)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v26 := _vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w3, v24)
+			/*line kernels.go:30*/ v28 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v25, v26), v27), w4)
+			/*line kernels2.go:122*/ _vector.Store(v21+j*8, 0, 0, v28)
 		}
 		return j
 	})
@@ -4142,39 +4133,39 @@ func _channel2Vector3(r *row.State, j, end int) int {
 // _clamped2Vector runs clamped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped2Vector(r *row.State, j, end int) int {
+func _clamped2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v8 + v1*v9
-	v11 := *row.At[int](r.Args[4].Address) + j
+	v11 := *_row.At[int](r.Args[4].Address) + j
 	v12 := 0 <= v11
 	v13 := !v12
 	/*line kernels.go:47*/ v14 := v2 - 1
-	v15 := row.If[int](v12, v11, 0) - j + j
+	v15 := _row.If[int](v12, v11, 0) - j + j
 	v16 := v15 <= v14
 	v17 := !v16
-	v18 := v8 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (row.If[int](v16, v15, v14)-j)*4
+	v18 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (_row.If[int](v16, v15, v14)-j)*4
 	v19 := j + 1
 	v20 := v19 <= v14
 	v21 := !v20
-	v22 := v8 + row.Max(v1-1, 0)*v9 + (row.If[int](v20, v19, v14)-j)*4
+	v22 := v8 + _row.Max(v1-1, 0)*v9 + (_row.If[int](v20, v19, v14)-j)*4
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, 0)
 	if v13 {
 		return j
 	}
-	end = row.Before(j, end, v15, v2)
+	end = _row.Before(j, end, v15, v2)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v19, v2)
+	end = _row.Before(j, end, v19, v2)
 	if v21 {
 		return j
 	}
@@ -4182,16 +4173,16 @@ func _clamped2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:128*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:128*/ v24 := vector.Load(v10+j*4, 0, 0)
-			/*line kernels2.go:128*/ v25 := vector.Load(v18+j*4, 0, 0)
-			/*line kernels2.go:128*/ v26 := vector.Load(v22+j*4, 0, 0)
-			/*line kernels2.go:128*/ vector.Store(v23+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v25)), vector.Mul32(w3, v26)), w4))
+			/*line kernels2.go:128*/ v24 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:128*/ v25 := _vector.Load(v18+j*4, 0, 0)
+			/*line kernels2.go:128*/ v26 := _vector.Load(v22+j*4, 0, 0)
+			/*line kernels2.go:128*/ _vector.Store(v23+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v24), _vector.Mul32(w2, v25)), _vector.Mul32(w3, v26)), w4))
 		}
 		return j
 	})
@@ -4201,39 +4192,39 @@ func _clamped2Vector(r *row.State, j, end int) int {
 // _clamped2Vector2 runs clamped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped2Vector2(r *row.State, j, end int) int {
+func _clamped2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v8 + v1*v9
-	v11 := *row.At[int](r.Args[4].Address) + j
+	v11 := *_row.At[int](r.Args[4].Address) + j
 	v12 := 0 <= v11
 	v13 := !v12
 	/*line kernels.go:47*/ v14 := v2 - 1
-	v15 := row.If[int](v12, v11, 0) - j + j
+	v15 := _row.If[int](v12, v11, 0) - j + j
 	v16 := v15 <= v14
 	v17 := !v16
-	v18 := v8 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (row.If[int](v16, v15, v14) - j)
+	v18 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (_row.If[int](v16, v15, v14) - j)
 	v19 := j + 1
 	v20 := v19 <= v14
 	v21 := !v20
-	v22 := v8 + row.Max(v1-1, 0)*v9 + (row.If[int](v20, v19, v14) - j)
+	v22 := v8 + _row.Max(v1-1, 0)*v9 + (_row.If[int](v20, v19, v14) - j)
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, 0)
 	if v13 {
 		return j
 	}
-	end = row.Before(j, end, v15, v2)
+	end = _row.Before(j, end, v15, v2)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v19, v2)
+	end = _row.Before(j, end, v19, v2)
 	if v21 {
 		return j
 	}
@@ -4241,17 +4232,17 @@ func _clamped2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:128*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:128*/ v24 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernels2.go:128*/ v25 := vector.Widen8(vector.Repeat64(v18+j*1, 0, 0))
-			/*line kernels2.go:128*/ v26 := vector.Widen8(vector.Repeat64(v22+j*1, 0, 0))
-			/*line kernels2.go:128*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+			/*line kernels2.go:128*/ v24 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:128*/ v25 := _vector.Widen8(_vector.Repeat64(v18+j*1, 0, 0))
+			/*line kernels2.go:128*/ v26 := _vector.Widen8(_vector.Repeat64(v22+j*1, 0, 0))
+			/*line kernels2.go:128*/ *_row.At[uint64](v23 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v24), w2), _vector.And(_vector.Mul32(w3, v25), w2)), w2), _vector.And(_vector.Mul32(w4, v26), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -4261,39 +4252,39 @@ func _clamped2Vector2(r *row.State, j, end int) int {
 // _clamped2Vector3 runs clamped2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped2Vector3(r *row.State, j, end int) int {
+func _clamped2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v8 + v1*v9
-	v11 := *row.At[int](r.Args[4].Address) + j
+	v11 := *_row.At[int](r.Args[4].Address) + j
 	v12 := 0 <= v11
 	v13 := !v12
 	/*line kernels.go:47*/ v14 := v2 - 1
-	v15 := row.If[int](v12, v11, 0) - j + j
+	v15 := _row.If[int](v12, v11, 0) - j + j
 	v16 := v15 <= v14
 	v17 := !v16
-	v18 := v8 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (row.If[int](v16, v15, v14)-j)*8
+	v18 := v8 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v9 + (_row.If[int](v16, v15, v14)-j)*8
 	v19 := j + 1
 	v20 := v19 <= v14
 	v21 := !v20
-	v22 := v8 + row.Max(v1-1, 0)*v9 + (row.If[int](v20, v19, v14)-j)*8
+	v22 := v8 + _row.Max(v1-1, 0)*v9 + (_row.If[int](v20, v19, v14)-j)*8
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v11, 0)
+	end = _row.Before(j, end, v11, 0)
 	if v13 {
 		return j
 	}
-	end = row.Before(j, end, v15, v2)
+	end = _row.Before(j, end, v15, v2)
 	if v17 {
 		return j
 	}
-	end = row.Before(j, end, v19, v2)
+	end = _row.Before(j, end, v19, v2)
 	if v21 {
 		return j
 	}
@@ -4305,20 +4296,20 @@ func _clamped2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:128*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:128*/ v24 := vector.Load(v10+j*8, 0, 0)
-			/*line kernels2.go:128*/ v25 := vector.Load(v18+j*8, 0, 0)
-			/*line kernels2.go:128*/ v26 := vector.Load(v22+j*8, 0, 0)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w, v24)
-			/*line kernels.go:25*/ v28 := vector.MulF64(w2, v25)
-			/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
-			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
-			/*line kernels2.go:128*/ vector.Store(v23+j*8, 0, 0, v30)
+			/*line kernels2.go:128*/ v24 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:128*/ v25 := _vector.Load(v18+j*8, 0, 0)
+			/*line kernels2.go:128*/ v26 := _vector.Load(v22+j*8, 0, 0)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w, v24)
+			/*line kernels.go:25*/ v28 := _vector.MulF64(w2, v25)
+			/*line kernels.go:25*/ v29 := _vector.MulF64(w3, v26)
+			/*line kernels.go:30*/ v30 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v27, v28), v29), w4)
+			/*line kernels2.go:128*/ _vector.Store(v23+j*8, 0, 0, v30)
 		}
 		return j
 	})
@@ -4328,14 +4319,14 @@ func _clamped2Vector3(r *row.State, j, end int) int {
 // _guarded2Vector runs guarded2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded2Vector(r *row.State, j, end int) int {
+func _guarded2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	/*line kernels2.go:135*/ v8 := v1 == 0
 	v9 := j == 0
 	/*line kernels2.go:135*/ v10 := v1 == r.Args[1].Extents[0]-1
@@ -4347,33 +4338,33 @@ func _guarded2Vector(r *row.State, j, end int) int {
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v17 := v13 + (v1-1)*v14
 	v18 := v13 + (v1+1)*v14
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
-	end = row.Before(j, end, j, v11)
-	end = row.Before(j, end, j, v2)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, v11)
+	end = _row.Before(j, end, j, v2)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:135*/ for ; j <= last; j += 8 {
 			/*line kernels2.go:135*/ if !v8 {
 				/*line kernels2.go:135*/ if !v9 {
 					/*line kernels2.go:135*/ if !v10 {
 						/*line kernels2.go:135*/ if !v12 {
-							/*line kernels2.go:139*/ v19 := vector.Load(v15+j*4, 0, 0)
-							/*line kernels2.go:139*/ v20 := vector.Load(v17+j*4-4, 0, 0)
-							/*line kernels2.go:139*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, vector.Sub32(vector.Load(v18, j*4, 0), vector.Load(v15, j*4, 4)))), w4))
+							/*line kernels2.go:139*/ v19 := _vector.Load(v15+j*4, 0, 0)
+							/*line kernels2.go:139*/ v20 := _vector.Load(v17+j*4-4, 0, 0)
+							/*line kernels2.go:139*/ _vector.Store(v16+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v19), _vector.Mul32(w2, v20)), _vector.Mul32(w3, _vector.Sub32(_vector.Load(v18, j*4, 0), _vector.Load(v15, j*4, 4)))), w4))
 							continue
 						}
 					}
 				}
 			}
-			/*line kernels2.go:136*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Load(v15, j*4, 0), w4))
+			/*line kernels2.go:136*/ _vector.Store(v16+j*4, 0, 0, _vector.Add32(_vector.Load(v15, j*4, 0), w4))
 		}
 		return j
 	})
@@ -4383,14 +4374,14 @@ func _guarded2Vector(r *row.State, j, end int) int {
 // _guarded2Vector2 runs guarded2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded2Vector2(r *row.State, j, end int) int {
+func _guarded2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	/*line kernels2.go:135*/ v8 := v1 == 0
 	v9 := j == 0
 	/*line kernels2.go:135*/ v10 := v1 == r.Args[1].Extents[0]-1
@@ -4402,34 +4393,34 @@ func _guarded2Vector2(r *row.State, j, end int) int {
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v17 := v13 + (v1-1)*v14
 	v18 := v13 + (v1+1)*v14
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
-	end = row.Before(j, end, j, v11)
-	end = row.Before(j, end, j, v2)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, v11)
+	end = _row.Before(j, end, j, v2)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels2.go:135*/ for ; j <= last; j += 8 {
 			/*line kernels2.go:135*/ if !v8 {
 				/*line kernels2.go:135*/ if !v9 {
 					/*line kernels2.go:135*/ if !v10 {
 						/*line kernels2.go:135*/ if !v12 {
-							/*line kernels2.go:139*/ v19 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
-							/*line kernels2.go:139*/ v20 := vector.Widen8(vector.Repeat64(v17+j*1-1, 0, 0))
-							/*line kernels2.go:139*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v18, j*1, 0)), vector.Widen8(vector.Repeat64(v15, j*1, 1))), w2)), w2)), w2), w5), w2)))
+							/*line kernels2.go:139*/ v19 := _vector.Widen8(_vector.Repeat64(v15+j*1, 0, 0))
+							/*line kernels2.go:139*/ v20 := _vector.Widen8(_vector.Repeat64(v17+j*1-1, 0, 0))
+							/*line kernels2.go:139*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v19), w2), _vector.And(_vector.Mul32(w3, v20), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v18, j*1, 0)), _vector.Widen8(_vector.Repeat64(v15, j*1, 1))), w2)), w2)), w2), w5), w2)))
 							continue
 						}
 					}
 				}
 			}
-			/*line kernels2.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v15, j*1, 0)), w5), w2)))
+			/*line kernels2.go:136*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v15, j*1, 0)), w5), w2)))
 		}
 		return j
 	})
@@ -4439,14 +4430,14 @@ func _guarded2Vector2(r *row.State, j, end int) int {
 // _guarded2Vector3 runs guarded2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded2Vector3(r *row.State, j, end int) int {
+func _guarded2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	/*line kernels2.go:135*/ v8 := v1 == 0
 	v9 := j == 0
 	/*line kernels2.go:135*/ v10 := v1 == r.Args[1].Extents[0]-1
@@ -4458,10 +4449,10 @@ func _guarded2Vector3(r *row.State, j, end int) int {
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v17 := v13 + (v1-1)*v14
 	v18 := v13 + (v1+1)*v14
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
-	end = row.Before(j, end, j, v11)
-	end = row.Before(j, end, j, v2)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, v11)
+	end = _row.Before(j, end, j, v2)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -4470,30 +4461,30 @@ func _guarded2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels2.go:135*/ for ; j <= last; j += 4 {
 			/*line kernels2.go:135*/ if !v8 {
 				/*line kernels2.go:135*/ if !v9 {
 					/*line kernels2.go:135*/ if !v10 {
 						/*line kernels2.go:135*/ if !v12 {
-							/*line kernels2.go:139*/ v19 := vector.Load(v15+j*8, 0, 0)
-							/*line kernels2.go:139*/ v20 := vector.Load(v17+j*8-8, 0, 0)
-							/*line kernels2.go:139*/ v21 := vector.SubF64(vector.Load(v18+j*8, 0, 0), vector.Load(v15, j*8, 8))
-							/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-							/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-							/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-							/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-							/*line kernels2.go:139*/ vector.Store(v16+j*8, 0, 0, v25)
+							/*line kernels2.go:139*/ v19 := _vector.Load(v15+j*8, 0, 0)
+							/*line kernels2.go:139*/ v20 := _vector.Load(v17+j*8-8, 0, 0)
+							/*line kernels2.go:139*/ v21 := _vector.SubF64(_vector.Load(v18+j*8, 0, 0), _vector.Load(v15, j*8, 8))
+							/*line kernels.go:25*/ v22 := _vector.MulF64(w, v19)
+							/*line kernels.go:25*/ v23 := _vector.MulF64(w2, v20)
+							/*line kernels.go:25*/ v24 := _vector.MulF64(w3, v21)
+							/*line kernels.go:30*/ v25 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v22, v23), v24), w4)
+							/*line kernels2.go:139*/ _vector.Store(v16+j*8, 0, 0, v25)
 							continue
 						}
 					}
 				}
 			}
-			/*line kernels2.go:136*/ vector.Store(v16+j*8, 0, 0, vector.AddF64(vector.Load(v15, j*8, 0), w4))
+			/*line kernels2.go:136*/ _vector.Store(v16+j*8, 0, 0, _vector.AddF64(_vector.Load(v15, j*8, 0), w4))
 		}
 		return j
 	})
@@ -4503,14 +4494,14 @@ func _guarded2Vector3(r *row.State, j, end int) int {
 // _drift2Vector runs drift2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift2Vector(r *row.State, j, end int) int {
+func _drift2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -4518,21 +4509,21 @@ func _drift2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 	indices:
 		/*line kernels2.go:146*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:146*/ v11 := vector.Load(v8+j*4, 0, 0)
-			/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+			/*line kernels2.go:146*/ v11 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernels2.go:146*/ v12 := *_row.At[int](v9)
 			/*line kernels2.go:146*/ v13 := j + v12
 			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
 				break indices
 			}
-			/*line kernels2.go:146*/ v14 := vector.Load(v8+v12*4+j*4, 0, 0)
-			/*line kernels2.go:146*/ vector.Store(v10+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, v14)), w3), w4))
+			/*line kernels2.go:146*/ v14 := _vector.Load(v8+v12*4+j*4, 0, 0)
+			/*line kernels2.go:146*/ _vector.Store(v10+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v11), _vector.Mul32(w2, v14)), w3), w4))
 		}
 		return j
 	})
@@ -4542,14 +4533,14 @@ func _drift2Vector(r *row.State, j, end int) int {
 // _drift2Vector2 runs drift2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift2Vector2(r *row.State, j, end int) int {
+func _drift2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -4557,22 +4548,22 @@ func _drift2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 	indices:
 		/*line kernels2.go:146*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:146*/ v11 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+			/*line kernels2.go:146*/ v11 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels2.go:146*/ v12 := *_row.At[int](v9)
 			/*line kernels2.go:146*/ v13 := j + v12
 			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
 				break indices
 			}
-			/*line kernels2.go:146*/ v14 := vector.Widen8(vector.Repeat64(v8+v12+j*1, 0, 0))
-			/*line kernels2.go:146*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), w4), w2), w5), w2)))
+			/*line kernels2.go:146*/ v14 := _vector.Widen8(_vector.Repeat64(v8+v12+j*1, 0, 0))
+			/*line kernels2.go:146*/ *_row.At[uint64](v10 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v11), w2), _vector.And(_vector.Mul32(w3, v14), w2)), w2), w4), w2), w5), w2)))
 		}
 		return j
 	})
@@ -4582,16 +4573,16 @@ func _drift2Vector2(r *row.State, j, end int) int {
 // _drift2Vector3 runs drift2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift2Vector3(r *row.State, j, end int) int {
+func _drift2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 24)
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v8 := r.Args[3].Address
-	/*line kernels.go:25*/ v9 := float64(*row.At[float64](v3 + 16) * 1)
+	/*line kernels.go:25*/ v9 := float64(*_row.At[float64](v3 + 16) * 1)
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
@@ -4601,24 +4592,24 @@ func _drift2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v9)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 	indices:
 		/*line kernels2.go:146*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:146*/ v11 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels2.go:146*/ v12 := *row.At[int](v8)
+			/*line kernels2.go:146*/ v11 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels2.go:146*/ v12 := *_row.At[int](v8)
 			/*line kernels2.go:146*/ v13 := j + v12
 			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+3) >= uint64(v2) {
 				break indices
 			}
-			/*line kernels2.go:146*/ v14 := vector.Load(v7+v12*8+j*8, 0, 0)
-			/*line kernels.go:25*/ v15 := vector.MulF64(w, v11)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w2, v14)
-			/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), w3), w4)
-			/*line kernels2.go:146*/ vector.Store(v10+j*8, 0, 0, v17)
+			/*line kernels2.go:146*/ v14 := _vector.Load(v7+v12*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := _vector.MulF64(w, v11)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w2, v14)
+			/*line kernels.go:30*/ v17 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v15, v16), w3), w4)
+			/*line kernels2.go:146*/ _vector.Store(v10+j*8, 0, 0, v17)
 		}
 		return j
 	})
@@ -4628,29 +4619,29 @@ func _drift2Vector3(r *row.State, j, end int) int {
 // _local2Vector runs local2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local2Vector(r *row.State, j, end int) int {
+func _local2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int32](v2)
-	v4 := *row.At[int32](v2 + 8)
-	v5 := *row.At[int32](v2 + 12)
+	v3 := *_row.At[int32](v2)
+	v4 := *_row.At[int32](v2 + 8)
+	v5 := *_row.At[int32](v2 + 12)
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line kernels.go:25*/ v7 := *row.At[int32](v2 + 4) * int32(v1&63)
+	/*line kernels.go:25*/ v7 := *_row.At[int32](v2 + 4) * int32(v1&63)
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(uint32(v7))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Count64()
-		w5 := vector.Of64(0x3f)
-		w6 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(uint32(v7))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Count64()
+		w5 := _vector.Of64(0x3f)
+		w6 := _vector.Of32(uint32(v5))
 		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:155*/ v9 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
-			/*line kernels2.go:155*/ vector.StoreHalf(v8+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+			/*line kernels2.go:155*/ v9 := _vector.Spread(_vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels2.go:155*/ _vector.StoreHalf(v8+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v9), w2), _vector.Mul32(w3, _vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w4), w5)))), w6)))
 		}
 		return j
 	})
@@ -4660,30 +4651,30 @@ func _local2Vector(r *row.State, j, end int) int {
 // _local2Vector2 runs local2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local2Vector2(r *row.State, j, end int) int {
+func _local2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[uint8](v2)
-	v4 := *row.At[uint8](v2 + 2)
-	v5 := *row.At[uint8](v2 + 3)
+	v3 := *_row.At[uint8](v2)
+	v4 := *_row.At[uint8](v2 + 2)
+	v5 := *_row.At[uint8](v2 + 3)
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line kernels.go:25*/ v7 := *row.At[uint8](v2 + 1) * uint8(v1&63)
+	/*line kernels.go:25*/ v7 := *_row.At[uint8](v2 + 1) * uint8(v1&63)
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v3))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v7))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Count64()
-		w6 := vector.Of64(0x3f)
-		w7 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v3))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v7))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Count64()
+		w6 := _vector.Of64(0x3f)
+		w7 := _vector.Of32(uint32(v5))
 		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:155*/ v9 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
-			/*line kernels2.go:155*/ *row.At[uint32](v8 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+			/*line kernels2.go:155*/ v9 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels2.go:155*/ *_row.At[uint32](v8 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v9), w2), w3), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
 		}
 		return j
 	})
@@ -4693,14 +4684,14 @@ func _local2Vector2(r *row.State, j, end int) int {
 // _local2Vector3 runs local2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local2Vector3(r *row.State, j, end int) int {
+func _local2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 16)
-	v5 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 16)
+	v5 := *_row.At[float64](v2 + 24)
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line kernels.go:25*/ v7 := float64(*row.At[float64](v2 + 8) * float64(v1&63))
+	/*line kernels.go:25*/ v7 := float64(*_row.At[float64](v2 + 8) * float64(v1&63))
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
@@ -4710,20 +4701,20 @@ func _local2Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v4)
 	bits3 := math.Float64bits(v7)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x3f)
-		w3 := vector.Of64(bits)
-		w4 := vector.Of64(bits2)
-		w5 := vector.Of64(bits3)
-		w6 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x3f)
+		w3 := _vector.Of64(bits)
+		w4 := _vector.Of64(bits2)
+		w5 := _vector.Of64(bits3)
+		w6 := _vector.Of64(bits4)
 		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:155*/ v9 := vector.Load(v6+j*8, 0, 0)
-			/*line kernels2.go:155*/ v10 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-			/*line kernels.go:25*/ v11 := vector.MulF64(w3, v9)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w4, v10)
-			/*line kernels.go:30*/ v13 := vector.AddF64(vector.AddF64(vector.AddF64(v11, w5), v12), w6)
-			/*line kernels2.go:155*/ vector.Store(v8+j*8, 0, 0, v13)
+			/*line kernels2.go:155*/ v9 := _vector.Load(v6+j*8, 0, 0)
+			/*line kernels2.go:155*/ v10 := _vector.ConvertEach[float64, int](_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v11 := _vector.MulF64(w3, v9)
+			/*line kernels.go:25*/ v12 := _vector.MulF64(w4, v10)
+			/*line kernels.go:30*/ v13 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v11, w5), v12), w6)
+			/*line kernels2.go:155*/ _vector.Store(v8+j*8, 0, 0, v13)
 		}
 		return j
 	})
@@ -4733,7 +4724,7 @@ func _local2Vector3(r *row.State, j, end int) int {
 // _assign2Vector runs assign2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign2Vector(r *row.State, j, end int) int {
+func _assign2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -4741,9 +4732,9 @@ func _assign2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:159*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:159*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+			/*line kernels2.go:159*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
 		}
 		return j
 	})
@@ -4753,7 +4744,7 @@ func _assign2Vector(r *row.State, j, end int) int {
 // _assign2Vector2 runs assign2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign2Vector2(r *row.State, j, end int) int {
+func _assign2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -4761,9 +4752,9 @@ func _assign2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:159*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:159*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v2, j*1, 0))))
+			/*line kernels2.go:159*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v2, j*1, 0))))
 		}
 		return j
 	})
@@ -4773,7 +4764,7 @@ func _assign2Vector2(r *row.State, j, end int) int {
 // _assign2Vector3 runs assign2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign2Vector3(r *row.State, j, end int) int {
+func _assign2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -4781,9 +4772,9 @@ func _assign2Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:159*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:159*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line kernels2.go:159*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -4793,131 +4784,131 @@ func _assign2Vector3(r *row.State, j, end int) int {
 // _measure2Vector runs measure2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure2Vector(r *row.State, j, end int) int {
+func _measure2Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[int32](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0x7fffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0x7fffffff)
 		totals := w2
 		totals2 := w3
 		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:163*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
-			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels2.go:163*/ v4 := _vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels2.go:163*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels2.go:164*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v3) = total2
+	*_row.At[int32](v3) = total2
 	return j
 }
 
 // _measure2Vector2 runs measure2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure2Vector2(r *row.State, j, end int) int {
+func _measure2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[uint8](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0xff)
 		totals := w2
 		totals2 := w3
 		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:163*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
-			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels2.go:163*/ v4 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels2.go:163*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels2.go:164*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v3) = total2
+	*_row.At[uint8](v3) = total2
 	return j
 }
 
 // _measure2Vector3 runs measure2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure2Vector3(r *row.State, j, end int) int {
+func _measure2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[float64](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of64(0x7ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of64(0x7ff0000000000000)
 		totals := w2
 		totals2 := w3
 		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:163*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
-			/*line kernels2.go:164*/ totals2 = vector.MinF64(totals2, v4)
+			/*line kernels2.go:163*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels2.go:163*/ totals = _vector.Add64(totals, _vector.ShrU64(v4, w))
+			/*line kernels2.go:164*/ totals2 = _vector.MinF64(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v3) = total2
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _ghostRows2Vector runs ghostRows2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows2Vector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows2Vector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels2.go:178*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -4929,10 +4920,10 @@ func _ghostRows2Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:179*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:179*/ vector.Store(v6+j*4, 0, 0, vector.Load(v5, j*4, 0))
-			/*line kernels2.go:180*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernels2.go:179*/ _vector.Store(v6+j*4, 0, 0, _vector.Load(v5, j*4, 0))
+			/*line kernels2.go:180*/ _vector.Store(v8+j*4, 0, 0, _vector.Load(v7, j*4, 0))
 		}
 		return j
 	})
@@ -4942,8 +4933,8 @@ func _ghostRows2Vector(r *row.State, j, end int) int {
 // _ghostRows2Vector2 runs ghostRows2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows2Vector2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows2Vector2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels2.go:178*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -4955,10 +4946,10 @@ func _ghostRows2Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:179*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:179*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v5, j*1, 0))))
-			/*line kernels2.go:180*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+			/*line kernels2.go:179*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v5, j*1, 0))))
+			/*line kernels2.go:180*/ *_row.At[uint64](v8 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v7, j*1, 0))))
 		}
 		return j
 	})
@@ -4968,8 +4959,8 @@ func _ghostRows2Vector2(r *row.State, j, end int) int {
 // _ghostRows2Vector3 runs ghostRows2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows2Vector3(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows2Vector3(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels2.go:178*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -4981,10 +4972,10 @@ func _ghostRows2Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels2.go:179*/ for ; j <= last; j += 4 {
-			/*line kernels2.go:179*/ vector.Store(v6+j*8, 0, 0, vector.Load(v5, j*8, 0))
-			/*line kernels2.go:180*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
+			/*line kernels2.go:179*/ _vector.Store(v6+j*8, 0, 0, _vector.Load(v5, j*8, 0))
+			/*line kernels2.go:180*/ _vector.Store(v8+j*8, 0, 0, _vector.Load(v7, j*8, 0))
 		}
 		return j
 	})
@@ -4994,46 +4985,46 @@ func _ghostRows2Vector3(r *row.State, j, end int) int {
 // _burn2Vector runs burn2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _burn2Vector(r *row.State, j, end int) int {
+func _burn2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
 	v4 := v2 + v1*v3
-	v5 := v2 + (v1+*row.At[int](r.Args[3].Address))*v3 + *row.At[int](r.Args[4].Address)*4
+	v5 := v2 + (v1+*_row.At[int](r.Args[3].Address))*v3 + *_row.At[int](r.Args[4].Address)*4
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
-	total := *row.At[bool](v7)
+	total := *_row.At[bool](v7)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line kernels2.go:214*/ for ; j <= last; j += 8 {
-			/*line kernels2.go:214*/ v8 := vector.Add32(vector.MaxS32(vector.Load(v4+j*4, 0, 0), vector.Load(v5, j*4, 0)), w)
-			/*line kernels2.go:215*/ vector.Store(v6+j*4, 0, 0, v8)
-			/*line kernels2.go:216*/ totals = vector.Or(totals, vector.LtS32(w2, v8))
+			/*line kernels2.go:214*/ v8 := _vector.Add32(_vector.MaxS32(_vector.Load(v4+j*4, 0, 0), _vector.Load(v5, j*4, 0)), w)
+			/*line kernels2.go:215*/ _vector.Store(v6+j*4, 0, 0, v8)
+			/*line kernels2.go:216*/ totals = _vector.Or(totals, _vector.LtS32(w2, v8))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v7) = total
+	*_row.At[bool](v7) = total
 	return j
 }
 
 // _star3Vector runs star3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star3Vector(r *row.State, j, end int) int {
+func _star3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5049,14 +5040,14 @@ func _star3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
-			/*line kernels.go:30*/ v19 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4, 0, 0), vector.Load(v14, j*4, 0)), vector.Load(v15, j*4, 0))), vector.Mul32(w2, vector.Sub32(vector.Load(v16, j*4, 0), vector.Load(v13, j*4, 4))))
-			/*line kernels3.go:13*/ vector.Store(v18+j*4, 0, 0, vector.Add32(vector.Add32(v19, vector.Mul32(w3, vector.Sub32(vector.Load(v13, j*4, -4), vector.Load(v17, j*4, 0)))), w4))
+			/*line kernels.go:30*/ v19 := _vector.Add32(_vector.Mul32(w, _vector.Sub32(_vector.Add32(_vector.Load(v13+j*4, 0, 0), _vector.Load(v14, j*4, 0)), _vector.Load(v15, j*4, 0))), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v16, j*4, 0), _vector.Load(v13, j*4, 4))))
+			/*line kernels3.go:13*/ _vector.Store(v18+j*4, 0, 0, _vector.Add32(_vector.Add32(v19, _vector.Mul32(w3, _vector.Sub32(_vector.Load(v13, j*4, -4), _vector.Load(v17, j*4, 0)))), w4))
 		}
 		return j
 	})
@@ -5066,14 +5057,14 @@ func _star3Vector(r *row.State, j, end int) int {
 // _star3Vector2 runs star3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star3Vector2(r *row.State, j, end int) int {
+func _star3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5089,15 +5080,15 @@ func _star3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
-			/*line kernels.go:30*/ v19 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v13+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w2), vector.Widen8(vector.Repeat64(v15, j*1, 0))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v16, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
-			/*line kernels3.go:13*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(v19, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v13, j*1, -1)), vector.Widen8(vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2)))
+			/*line kernels.go:30*/ v19 := _vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, _vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v14, j*1, 0))), w2), _vector.Widen8(_vector.Repeat64(v15, j*1, 0))), w2)), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v16, j*1, 0)), _vector.Widen8(_vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
+			/*line kernels3.go:13*/ *_row.At[uint64](v18 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(v19, _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v13, j*1, -1)), _vector.Widen8(_vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -5107,14 +5098,14 @@ func _star3Vector2(r *row.State, j, end int) int {
 // _star3Vector3 runs star3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _star3Vector3(r *row.State, j, end int) int {
+func _star3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5134,20 +5125,20 @@ func _star3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:8*/ v19 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
-			/*line kernels3.go:8*/ v20 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
-			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
-			/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-			/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-			/*line kernels3.go:13*/ vector.Store(v18+j*8, 0, 0, v25)
+			/*line kernels3.go:8*/ v19 := _vector.SubF64(_vector.AddF64(_vector.Load(v13+j*8, 0, 0), _vector.Load(v14, j*8, 0)), _vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v20 := _vector.SubF64(_vector.Load(v16+j*8, 0, 0), _vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v21 := _vector.SubF64(_vector.Load(v13+j*8-8, 0, 0), _vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v22 := _vector.MulF64(w, v19)
+			/*line kernels.go:25*/ v23 := _vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v25 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v22, v23), v24), w4)
+			/*line kernels3.go:13*/ _vector.Store(v18+j*8, 0, 0, v25)
 		}
 		return j
 	})
@@ -5157,14 +5148,14 @@ func _star3Vector3(r *row.State, j, end int) int {
 // _starSum3Vector runs starSum3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum3Vector(r *row.State, j, end int) int {
+func _starSum3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5178,57 +5169,57 @@ func _starSum3Vector(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
-	total := *row.At[int](v19)
-	var saved vector.Words
-	total2 := *row.At[int32](v20)
-	var saved2 vector.Words
+	total := *_row.At[int](v19)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v20)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x0)
-		w7 := vector.Of32(0x80000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x0)
+		w7 := _vector.Of32(0x80000000)
 		totals := w6
 		totals2 := w7
 		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels.go:30*/ v21 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Spread(vector.LoadHalf(v13+j*4, 0, 0)), vector.Spread(vector.LoadHalf(v14, j*4, 0))), vector.Spread(vector.LoadHalf(v15, j*4, 0)))), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v16, j*4, 0)), vector.Spread(vector.LoadHalf(v13, j*4, 4)))))
-			/*line kernels.go:30*/ v22 := vector.Add32(vector.Add32(v21, vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v13+j*4-4, 0, 0)), vector.Spread(vector.LoadHalf(v17, j*4, 0))))), w4)
-			/*line kernels3.go:19*/ vector.StoreHalf(v18+j*4, 0, 0, vector.Pack(v22))
-			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), w5))
-			/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v22, vector.Spread(vector.LoadHalf(v13+j*4, 0, 0))))
+			/*line kernels.go:30*/ v21 := _vector.Add32(_vector.Mul32(w, _vector.Sub32(_vector.Add32(_vector.Spread(_vector.LoadHalf(v13+j*4, 0, 0)), _vector.Spread(_vector.LoadHalf(v14, j*4, 0))), _vector.Spread(_vector.LoadHalf(v15, j*4, 0)))), _vector.Mul32(w2, _vector.Sub32(_vector.Spread(_vector.LoadHalf(v16, j*4, 0)), _vector.Spread(_vector.LoadHalf(v13, j*4, 4)))))
+			/*line kernels.go:30*/ v22 := _vector.Add32(_vector.Add32(v21, _vector.Mul32(w3, _vector.Sub32(_vector.Spread(_vector.LoadHalf(v13+j*4-4, 0, 0)), _vector.Spread(_vector.LoadHalf(v17, j*4, 0))))), w4)
+			/*line kernels3.go:19*/ _vector.StoreHalf(v18+j*4, 0, 0, _vector.Pack(v22))
+			/*line kernels3.go:20*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v22), w5))
+			/*line kernels3.go:21*/ totals2 = _vector.MaxS32(totals2, _vector.Sub32(v22, _vector.Spread(_vector.LoadHalf(v13+j*4, 0, 0))))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v19) = total
+	*_row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v20) = total2
+	*_row.At[int32](v20) = total2
 	return j
 }
 
 // _starSum3Vector2 runs starSum3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum3Vector2(r *row.State, j, end int) int {
+func _starSum3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5242,58 +5233,58 @@ func _starSum3Vector2(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
-	total := *row.At[int](v19)
-	var saved vector.Words
-	total2 := *row.At[uint8](v20)
-	var saved2 vector.Words
+	total := *_row.At[int](v19)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v20)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
-		w6 := vector.Of64(0x14)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
+		w6 := _vector.Of64(0x14)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of32(0x0)
 		totals := w7
 		totals2 := w8
 		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels.go:30*/ v21 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v14, j*1, 0)))), w2), vector.Spread(vector.Widen8(vector.Repeat32(v15, j*1, 0)))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v16, j*1, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v13, j*1, 1)))), w2)), w2)), w2)
-			/*line kernels.go:30*/ v22 := vector.And(vector.Add32(vector.And(vector.Add32(v21, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1-1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v17, j*1, 0)))), w2)), w2)), w2), w5), w2)
-			/*line kernels3.go:19*/ *row.At[uint32](v18 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v22))))
-			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), w6))
-			/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v22, vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1, 0, 0)))), w2))
+			/*line kernels.go:30*/ v21 := _vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, _vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v13+j*1, 0, 0))), _vector.Spread(_vector.Widen8(_vector.Repeat32(v14, j*1, 0)))), w2), _vector.Spread(_vector.Widen8(_vector.Repeat32(v15, j*1, 0)))), w2)), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v16, j*1, 0))), _vector.Spread(_vector.Widen8(_vector.Repeat32(v13, j*1, 1)))), w2)), w2)), w2)
+			/*line kernels.go:30*/ v22 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(v21, _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v13+j*1-1, 0, 0))), _vector.Spread(_vector.Widen8(_vector.Repeat32(v17, j*1, 0)))), w2)), w2)), w2), w5), w2)
+			/*line kernels3.go:19*/ *_row.At[uint32](v18 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(v22))))
+			/*line kernels3.go:20*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v22), w6))
+			/*line kernels3.go:21*/ totals2 = _vector.MaxS32(totals2, _vector.And(_vector.Sub32(v22, _vector.Spread(_vector.Widen8(_vector.Repeat32(v13+j*1, 0, 0)))), w2))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v19) = total
+	*_row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v20) = total2
+	*_row.At[uint8](v20) = total2
 	return j
 }
 
 // _starSum3Vector3 runs starSum3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _starSum3Vector3(r *row.State, j, end int) int {
+func _starSum3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5307,10 +5298,10 @@ func _starSum3Vector3(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
-	total := *row.At[int](v19)
-	var saved vector.Words
-	total2 := *row.At[float64](v20)
-	var saved2 vector.Words
+	total := *_row.At[int](v19)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v20)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -5319,76 +5310,76 @@ func _starSum3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
-		w5 := vector.Of64(0x14)
-		w6 := vector.Of64(0x8000000000000000)
-		w7 := vector.Of64(0x0)
-		w8 := vector.Of64(0xfff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
+		w5 := _vector.Of64(0x14)
+		w6 := _vector.Of64(0x8000000000000000)
+		w7 := _vector.Of64(0x0)
+		w8 := _vector.Of64(0xfff0000000000000)
 		totals := w7
 		totals2 := w8
 		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
-			/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
-			/*line kernels3.go:8*/ v23 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
-			/*line kernels.go:25*/ v24 := vector.MulF64(w, v21)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w2, v22)
-			/*line kernels.go:25*/ v26 := vector.MulF64(w3, v23)
-			/*line kernels.go:30*/ v27 := vector.AddF64(vector.AddF64(vector.AddF64(v24, v25), v26), w4)
-			/*line kernels3.go:19*/ vector.Store(v18+j*8, 0, 0, v27)
-			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(v27, w5))
-			/*line kernels3.go:21*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v27, vector.Load(v13+j*8, 0, 0)), w6)), w6)
+			/*line kernels3.go:8*/ v21 := _vector.SubF64(_vector.AddF64(_vector.Load(v13+j*8, 0, 0), _vector.Load(v14, j*8, 0)), _vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v22 := _vector.SubF64(_vector.Load(v16+j*8, 0, 0), _vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v23 := _vector.SubF64(_vector.Load(v13+j*8-8, 0, 0), _vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w, v21)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w2, v22)
+			/*line kernels.go:25*/ v26 := _vector.MulF64(w3, v23)
+			/*line kernels.go:30*/ v27 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v24, v25), v26), w4)
+			/*line kernels3.go:19*/ _vector.Store(v18+j*8, 0, 0, v27)
+			/*line kernels3.go:20*/ totals = _vector.Add64(totals, _vector.ShrU64(v27, w5))
+			/*line kernels3.go:21*/ totals2 = _vector.Xor(_vector.MinF64(_vector.Xor(totals2, w6), _vector.Xor(_vector.SubF64(v27, _vector.Load(v13+j*8, 0, 0)), w6)), w6)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v19) = total
+	*_row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v20) = total2
+	*_row.At[float64](v20) = total2
 	return j
 }
 
 // _shifted3Vector runs shifted3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted3Vector(r *row.State, j, end int) int {
+func _shifted3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
 	v11 := v8 + v1*v9 + v2*v10
-	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)*4
-	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)*4
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + *_row.At[int](r.Args[5].Address)*4
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + *_row.At[int](r.Args[8].Address)*4
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:26*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:26*/ v15 := vector.Load(v11+j*4, 0, 0)
-			/*line kernels3.go:26*/ v16 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels3.go:26*/ v17 := vector.Load(v13+j*4, 0, 0)
-			/*line kernels3.go:26*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+			/*line kernels3.go:26*/ v15 := _vector.Load(v11+j*4, 0, 0)
+			/*line kernels3.go:26*/ v16 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels3.go:26*/ v17 := _vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:26*/ _vector.Store(v14+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v15), _vector.Mul32(w2, v16)), _vector.Mul32(w3, v17)), w4))
 		}
 		return j
 	})
@@ -5398,36 +5389,36 @@ func _shifted3Vector(r *row.State, j, end int) int {
 // _shifted3Vector2 runs shifted3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted3Vector2(r *row.State, j, end int) int {
+func _shifted3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
 	v11 := v8 + v1*v9 + v2*v10
-	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)
-	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + *_row.At[int](r.Args[5].Address)
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + *_row.At[int](r.Args[8].Address)
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:26*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:26*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
-			/*line kernels3.go:26*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernels3.go:26*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
-			/*line kernels3.go:26*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+			/*line kernels3.go:26*/ v15 := _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels3.go:26*/ v16 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels3.go:26*/ v17 := _vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:26*/ *_row.At[uint64](v14 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v15), w2), _vector.And(_vector.Mul32(w3, v16), w2)), w2), _vector.And(_vector.Mul32(w4, v17), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -5437,20 +5428,20 @@ func _shifted3Vector2(r *row.State, j, end int) int {
 // _shifted3Vector3 runs shifted3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _shifted3Vector3(r *row.State, j, end int) int {
+func _shifted3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
 	v11 := v8 + v1*v9 + v2*v10
-	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)*8
-	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)*8
+	v12 := v8 + (v1+*_row.At[int](r.Args[3].Address))*v9 + (v2+*_row.At[int](r.Args[4].Address))*v10 + *_row.At[int](r.Args[5].Address)*8
+	v13 := v8 + (v1+*_row.At[int](r.Args[6].Address))*v9 + (v2+*_row.At[int](r.Args[7].Address))*v10 + *_row.At[int](r.Args[8].Address)*8
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -5460,20 +5451,20 @@ func _shifted3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:26*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:26*/ v15 := vector.Load(v11+j*8, 0, 0)
-			/*line kernels3.go:26*/ v16 := vector.Load(v12+j*8, 0, 0)
-			/*line kernels3.go:26*/ v17 := vector.Load(v13+j*8, 0, 0)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-			/*line kernels3.go:26*/ vector.Store(v14+j*8, 0, 0, v21)
+			/*line kernels3.go:26*/ v15 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernels3.go:26*/ v16 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernels3.go:26*/ v17 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v18, v19), v20), w4)
+			/*line kernels3.go:26*/ _vector.Store(v14+j*8, 0, 0, v21)
 		}
 		return j
 	})
@@ -5483,36 +5474,36 @@ func _shifted3Vector3(r *row.State, j, end int) int {
 // _couple3Vector runs couple3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple3Vector(r *row.State, j, end int) int {
+func _couple3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)*4
-	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)*4
-	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)*4
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)*4
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + *_row.At[int](v8 + 40)*4
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + *_row.At[int](v8 + 64)*4
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:31*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:31*/ v16 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels3.go:32*/ v17 := vector.Load(v13+j*4, 0, 0)
-			/*line kernels3.go:33*/ v18 := vector.Load(v14+j*4, 0, 0)
-			/*line kernels3.go:33*/ vector.Store(v15+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v16), vector.Mul32(w2, v17)), vector.Mul32(w3, v18)), w4))
+			/*line kernels3.go:31*/ v16 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels3.go:32*/ v17 := _vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:33*/ v18 := _vector.Load(v14+j*4, 0, 0)
+			/*line kernels3.go:33*/ _vector.Store(v15+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v16), _vector.Mul32(w2, v17)), _vector.Mul32(w3, v18)), w4))
 		}
 		return j
 	})
@@ -5522,37 +5513,37 @@ func _couple3Vector(r *row.State, j, end int) int {
 // _couple3Vector2 runs couple3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple3Vector2(r *row.State, j, end int) int {
+func _couple3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)
-	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)
-	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + *_row.At[int](v8 + 40)
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + *_row.At[int](v8 + 64)
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:31*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:31*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernels3.go:32*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
-			/*line kernels3.go:33*/ v18 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
-			/*line kernels3.go:33*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v16), w2), vector.And(vector.Mul32(w3, v17), w2)), w2), vector.And(vector.Mul32(w4, v18), w2)), w2), w5), w2)))
+			/*line kernels3.go:31*/ v16 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels3.go:32*/ v17 := _vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:33*/ v18 := _vector.Widen8(_vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels3.go:33*/ *_row.At[uint64](v15 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v16), w2), _vector.And(_vector.Mul32(w3, v17), w2)), w2), _vector.And(_vector.Mul32(w4, v18), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -5562,21 +5553,21 @@ func _couple3Vector2(r *row.State, j, end int) int {
 // _couple3Vector3 runs couple3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _couple3Vector3(r *row.State, j, end int) int {
+func _couple3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)*8
-	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)*8
-	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)*8
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)*8
+	v13 := v9 + (v1+*_row.At[int](v8 + 24))*v10 + (v2+*_row.At[int](v8 + 32))*v11 + *_row.At[int](v8 + 40)*8
+	v14 := r.Args[2].Address + (v1+*_row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*_row.At[int](v8 + 56))*r.Args[2].Strides[1] + *_row.At[int](v8 + 64)*8
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -5586,20 +5577,20 @@ func _couple3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:31*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:31*/ v16 := vector.Load(v12+j*8, 0, 0)
-			/*line kernels3.go:32*/ v17 := vector.Load(v13+j*8, 0, 0)
-			/*line kernels3.go:33*/ v18 := vector.Load(v14+j*8, 0, 0)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w, v16)
-			/*line kernels.go:25*/ v20 := vector.MulF64(w2, v17)
-			/*line kernels.go:25*/ v21 := vector.MulF64(w3, v18)
-			/*line kernels.go:30*/ v22 := vector.AddF64(vector.AddF64(vector.AddF64(v19, v20), v21), w4)
-			/*line kernels3.go:33*/ vector.Store(v15+j*8, 0, 0, v22)
+			/*line kernels3.go:31*/ v16 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernels3.go:32*/ v17 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernels3.go:33*/ v18 := _vector.Load(v14+j*8, 0, 0)
+			/*line kernels.go:25*/ v19 := _vector.MulF64(w, v16)
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w2, v17)
+			/*line kernels.go:25*/ v21 := _vector.MulF64(w3, v18)
+			/*line kernels.go:30*/ v22 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v19, v20), v21), w4)
+			/*line kernels3.go:33*/ _vector.Store(v15+j*8, 0, 0, v22)
 		}
 		return j
 	})
@@ -5609,14 +5600,14 @@ func _couple3Vector3(r *row.State, j, end int) int {
 // _masked3Vector runs masked3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked3Vector(r *row.State, j, end int) int {
+func _masked3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
@@ -5631,31 +5622,31 @@ func _masked3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:47*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v8+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*4, 0, 0)
-				/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*4+4, 0, 0)
-				/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*4, 0, 0)
-				/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v19)), vector.Mul32(w4, v20)), w5))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := _vector.LoadIf(active, v14+j*4, 0, 0)
+				/*line kernels3.go:48*/ v19 := _vector.LoadIf(active, v15+j*4+4, 0, 0)
+				/*line kernels3.go:48*/ v20 := _vector.LoadIf(active, v16+j*4, 0, 0)
+				/*line kernels3.go:48*/ _vector.StoreIf(active, v17+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v18), _vector.Mul32(w3, v19)), _vector.Mul32(w4, v20)), w5))
 			}
 		}
 		return j
@@ -5666,14 +5657,14 @@ func _masked3Vector(r *row.State, j, end int) int {
 // _masked3Vector2 runs masked3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked3Vector2(r *row.State, j, end int) int {
+func _masked3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
@@ -5688,32 +5679,32 @@ func _masked3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v6))
-		w6 := vector.Of32(uint32(v7))
-		w7 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v6))
+		w6 := _vector.Of32(uint32(v7))
+		w7 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:47*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w7
-			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v8+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels3.go:48*/ v18 := vector.LoadEach[uint8](active, v14+j*1, 1, 8)
-				/*line kernels3.go:48*/ v19 := vector.LoadEach[uint8](active, v15+j*1+1, 1, 8)
-				/*line kernels3.go:48*/ v20 := vector.LoadEach[uint8](active, v16+j*1, 1, 8)
-				/*line kernels3.go:48*/ vector.StoreEach[uint8](active, v17+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v19), w3)), w3), vector.And(vector.Mul32(w5, v20), w3)), w3), w6), w3))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := _vector.LoadEach[uint8](active, v14+j*1, 1, 8)
+				/*line kernels3.go:48*/ v19 := _vector.LoadEach[uint8](active, v15+j*1+1, 1, 8)
+				/*line kernels3.go:48*/ v20 := _vector.LoadEach[uint8](active, v16+j*1, 1, 8)
+				/*line kernels3.go:48*/ _vector.StoreEach[uint8](active, v17+j*1, 1, 8, _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v18), w3), _vector.And(_vector.Mul32(w4, v19), w3)), w3), _vector.And(_vector.Mul32(w5, v20), w3)), w3), w6), w3))
 			}
 		}
 		return j
@@ -5724,14 +5715,14 @@ func _masked3Vector2(r *row.State, j, end int) int {
 // _masked3Vector3 runs masked3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _masked3Vector3(r *row.State, j, end int) int {
+func _masked3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
@@ -5750,35 +5741,35 @@ func _masked3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
+		w6 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:47*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w6
-			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v8+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v8+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*8, 0, 0)
-				/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*8+8, 0, 0)
-				/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*8, 0, 0)
-				/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-				/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-				/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
-				/*line kernels.go:30*/ v24 := vector.AddF64(vector.AddF64(vector.AddF64(v21, v22), v23), w5)
-				/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*8, 0, 0, v24)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := _vector.LoadIf(active, v14+j*8, 0, 0)
+				/*line kernels3.go:48*/ v19 := _vector.LoadIf(active, v15+j*8+8, 0, 0)
+				/*line kernels3.go:48*/ v20 := _vector.LoadIf(active, v16+j*8, 0, 0)
+				/*line kernels.go:25*/ v21 := _vector.MulF64(w2, v18)
+				/*line kernels.go:25*/ v22 := _vector.MulF64(w3, v19)
+				/*line kernels.go:25*/ v23 := _vector.MulF64(w4, v20)
+				/*line kernels.go:30*/ v24 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v21, v22), v23), w5)
+				/*line kernels3.go:48*/ _vector.StoreIf(active, v17+j*8, 0, 0, v24)
 			}
 		}
 		return j
@@ -5789,14 +5780,14 @@ func _masked3Vector3(r *row.State, j, end int) int {
 // _flat3Vector runs flat3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat3Vector(r *row.State, j, end int) int {
+func _flat3Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
 	v8 := (r.Index[0]*v6 + r.Index[1]) * v7 * 4
 	v9 := r.Args[1].Address + v8
 	v10 := v9 + v6*v7*-4
@@ -5806,15 +5797,15 @@ func _flat3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(uint32(v3))
-		w3 := vector.Of32(uint32(v4))
-		w4 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(uint32(v3))
+		w3 := _vector.Of32(uint32(v4))
+		w4 := _vector.Of32(uint32(v5))
 		/*line kernels3.go:55*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:55*/ v13 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels3.go:55*/ v14 := vector.Load(v11+j*4, 0, 0)
-			/*line kernels3.go:55*/ vector.Store(v12+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10, j*4, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, v14)), w4))
+			/*line kernels3.go:55*/ v13 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels3.go:55*/ v14 := _vector.Load(v11+j*4, 0, 0)
+			/*line kernels3.go:55*/ _vector.Store(v12+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v13), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v10, j*4, 0), _vector.Load(v9, j*4, 4)))), _vector.Mul32(w3, v14)), w4))
 		}
 		return j
 	})
@@ -5824,14 +5815,14 @@ func _flat3Vector(r *row.State, j, end int) int {
 // _flat3Vector2 runs flat3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat3Vector2(r *row.State, j, end int) int {
+func _flat3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
 	/*line kernels3.go:54*/ v8 := (r.Index[0]*v6 + r.Index[1]) * v7
 	v9 := r.Args[1].Address + v8
 	v10 := v9 - v6*v7
@@ -5841,16 +5832,16 @@ func _flat3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v2))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v2))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernels3.go:55*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:55*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels3.go:55*/ v14 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
-			/*line kernels3.go:55*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10, j*1, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+			/*line kernels3.go:55*/ v13 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels3.go:55*/ v14 := _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels3.go:55*/ *_row.At[uint64](v12 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v13), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v10, j*1, 0)), _vector.Widen8(_vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, v14), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -5860,14 +5851,14 @@ func _flat3Vector2(r *row.State, j, end int) int {
 // _flat3Vector3 runs flat3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _flat3Vector3(r *row.State, j, end int) int {
+func _flat3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
-	v6 := *row.At[int](r.Args[3].Address)
-	v7 := *row.At[int](r.Args[4].Address)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
+	v6 := *_row.At[int](r.Args[3].Address)
+	v7 := *_row.At[int](r.Args[4].Address)
 	v8 := (r.Index[0]*v6 + r.Index[1]) * v7 * 8
 	v9 := r.Args[1].Address + v8
 	v10 := v9 + v6*v7*-8
@@ -5881,20 +5872,20 @@ func _flat3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:55*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:55*/ v13 := vector.Load(v9+j*8, 0, 0)
-			/*line kernels3.go:55*/ v14 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
-			/*line kernels3.go:55*/ v15 := vector.Load(v11+j*8, 0, 0)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-			/*line kernels3.go:55*/ vector.Store(v12+j*8, 0, 0, v19)
+			/*line kernels3.go:55*/ v13 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernels3.go:55*/ v14 := _vector.SubF64(_vector.Load(v10+j*8, 0, 0), _vector.Load(v9, j*8, 8))
+			/*line kernels3.go:55*/ v15 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := _vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v16, v17), v18), w4)
+			/*line kernels3.go:55*/ _vector.Store(v12+j*8, 0, 0, v19)
 		}
 		return j
 	})
@@ -5904,14 +5895,14 @@ func _flat3Vector3(r *row.State, j, end int) int {
 // _leap3Vector runs leap3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap3Vector(r *row.State, j, end int) int {
+func _leap3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5928,14 +5919,14 @@ func _leap3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
-			/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4, 0, 0), vector.Load(v14, j*4, 0)), vector.Load(v15, j*4, 0))), vector.Mul32(w2, vector.Sub32(vector.Load(v16, j*4, 0), vector.Load(v13, j*4, 4))))
-			/*line kernels3.go:60*/ vector.Store(v19+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Add32(v20, vector.Mul32(w3, vector.Sub32(vector.Load(v13, j*4, -4), vector.Load(v17, j*4, 0)))), w4), vector.Load(v18, j*4, 0)))
+			/*line kernels.go:30*/ v20 := _vector.Add32(_vector.Mul32(w, _vector.Sub32(_vector.Add32(_vector.Load(v13+j*4, 0, 0), _vector.Load(v14, j*4, 0)), _vector.Load(v15, j*4, 0))), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v16, j*4, 0), _vector.Load(v13, j*4, 4))))
+			/*line kernels3.go:60*/ _vector.Store(v19+j*4, 0, 0, _vector.Sub32(_vector.Add32(_vector.Add32(v20, _vector.Mul32(w3, _vector.Sub32(_vector.Load(v13, j*4, -4), _vector.Load(v17, j*4, 0)))), w4), _vector.Load(v18, j*4, 0)))
 		}
 		return j
 	})
@@ -5945,14 +5936,14 @@ func _leap3Vector(r *row.State, j, end int) int {
 // _leap3Vector2 runs leap3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap3Vector2(r *row.State, j, end int) int {
+func _leap3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -5969,15 +5960,15 @@ func _leap3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
-			/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v13+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w2), vector.Widen8(vector.Repeat64(v15, j*1, 0))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v16, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
-			/*line kernels3.go:60*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v13, j*1, -1)), vector.Widen8(vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w2)))
+			/*line kernels.go:30*/ v20 := _vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, _vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v14, j*1, 0))), w2), _vector.Widen8(_vector.Repeat64(v15, j*1, 0))), w2)), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v16, j*1, 0)), _vector.Widen8(_vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
+			/*line kernels3.go:60*/ *_row.At[uint64](v19 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(v20, _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v13, j*1, -1)), _vector.Widen8(_vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2), _vector.Widen8(_vector.Repeat64(v18, j*1, 0))), w2)))
 		}
 		return j
 	})
@@ -5987,14 +5978,14 @@ func _leap3Vector2(r *row.State, j, end int) int {
 // _leap3Vector3 runs leap3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _leap3Vector3(r *row.State, j, end int) int {
+func _leap3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -6015,20 +6006,20 @@ func _leap3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
-			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
-			/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
-			/*line kernels.go:25*/ v23 := vector.MulF64(w, v20)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w2, v21)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w3, v22)
-			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
-			/*line kernels3.go:60*/ vector.Store(v19+j*8, 0, 0, vector.SubF64(v26, vector.Load(v18, j*8, 0)))
+			/*line kernels3.go:8*/ v20 := _vector.SubF64(_vector.AddF64(_vector.Load(v13+j*8, 0, 0), _vector.Load(v14, j*8, 0)), _vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v21 := _vector.SubF64(_vector.Load(v16+j*8, 0, 0), _vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v22 := _vector.SubF64(_vector.Load(v13+j*8-8, 0, 0), _vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v23 := _vector.MulF64(w, v20)
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w2, v21)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w3, v22)
+			/*line kernels.go:30*/ v26 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v23, v24), v25), w4)
+			/*line kernels3.go:60*/ _vector.Store(v19+j*8, 0, 0, _vector.SubF64(v26, _vector.Load(v18, j*8, 0)))
 		}
 		return j
 	})
@@ -6038,38 +6029,38 @@ func _leap3Vector3(r *row.State, j, end int) int {
 // _curl3Vector runs curl3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl3Vector(r *row.State, j, end int) int {
+func _curl3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)*4
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)*4
 	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)*4
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + *_row.At[int](v8 + 40)*4
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:65*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:67*/ v20 := vector.Load(v19+j*4, 0, 0)
-			/*line kernels3.go:67*/ vector.Store(v19+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v20), vector.Mul32(w2, vector.Sub32(vector.Load(v12, j*4, 0), vector.Load(v13, j*4, 0)))), vector.Mul32(w3, vector.Sub32(vector.Load(v17, j*4, 0), vector.Load(v18, j*4, 0)))), w4))
+			/*line kernels3.go:67*/ v20 := _vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:67*/ _vector.Store(v19+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v20), _vector.Mul32(w2, _vector.Sub32(_vector.Load(v12, j*4, 0), _vector.Load(v13, j*4, 0)))), _vector.Mul32(w3, _vector.Sub32(_vector.Load(v17, j*4, 0), _vector.Load(v18, j*4, 0)))), w4))
 		}
 		return j
 	})
@@ -6079,39 +6070,39 @@ func _curl3Vector(r *row.State, j, end int) int {
 // _curl3Vector2 runs curl3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl3Vector2(r *row.State, j, end int) int {
+func _curl3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)
 	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + *_row.At[int](v8 + 40)
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:65*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:67*/ v20 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
-			/*line kernels3.go:67*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v20), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v12, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v17, j*1, 0)), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w2)), w2)), w2), w5), w2)))
+			/*line kernels3.go:67*/ v20 := _vector.Widen8(_vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:67*/ *_row.At[uint64](v19 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v20), w2), _vector.And(_vector.Mul32(w3, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v12, j*1, 0)), _vector.Widen8(_vector.Repeat64(v13, j*1, 0))), w2)), w2)), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.Widen8(_vector.Repeat64(v17, j*1, 0)), _vector.Widen8(_vector.Repeat64(v18, j*1, 0))), w2)), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -6121,24 +6112,24 @@ func _curl3Vector2(r *row.State, j, end int) int {
 // _curl3Vector3 runs curl3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _curl3Vector3(r *row.State, j, end int) int {
+func _curl3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[4].Address
 	v9 := r.Args[1].Address
 	v10 := r.Args[1].Strides[0]
 	v11 := r.Args[1].Strides[1]
-	v12 := v9 + (v1+*row.At[int](v8))*v10 + (v2+*row.At[int](v8 + 8))*v11 + *row.At[int](v8 + 16)*8
+	v12 := v9 + (v1+*_row.At[int](v8))*v10 + (v2+*_row.At[int](v8 + 8))*v11 + *_row.At[int](v8 + 16)*8
 	v13 := v9 + v1*v10 + v2*v11
 	v14 := r.Args[2].Address
 	v15 := r.Args[2].Strides[0]
 	v16 := r.Args[2].Strides[1]
-	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)*8
+	v17 := v14 + (v1+*_row.At[int](v8 + 24))*v15 + (v2+*_row.At[int](v8 + 32))*v16 + *_row.At[int](v8 + 40)*8
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
@@ -6149,20 +6140,20 @@ func _curl3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:65*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:65*/ v20 := vector.SubF64(vector.Load(v12+j*8, 0, 0), vector.Load(v13, j*8, 0))
-			/*line kernels3.go:66*/ v21 := vector.SubF64(vector.Load(v17+j*8, 0, 0), vector.Load(v18, j*8, 0))
-			/*line kernels3.go:67*/ v22 := vector.Load(v19+j*8, 0, 0)
-			/*line kernels.go:25*/ v23 := vector.MulF64(w, v22)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w2, v20)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w3, v21)
-			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
-			/*line kernels3.go:67*/ vector.Store(v19+j*8, 0, 0, v26)
+			/*line kernels3.go:65*/ v20 := _vector.SubF64(_vector.Load(v12+j*8, 0, 0), _vector.Load(v13, j*8, 0))
+			/*line kernels3.go:66*/ v21 := _vector.SubF64(_vector.Load(v17+j*8, 0, 0), _vector.Load(v18, j*8, 0))
+			/*line kernels3.go:67*/ v22 := _vector.Load(v19+j*8, 0, 0)
+			/*line kernels.go:25*/ v23 := _vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v26 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v23, v24), v25), w4)
+			/*line kernels3.go:67*/ _vector.Store(v19+j*8, 0, 0, v26)
 		}
 		return j
 	})
@@ -6172,15 +6163,15 @@ func _curl3Vector3(r *row.State, j, end int) int {
 // _redBlack3Vector runs redBlack3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack3Vector(r *row.State, j, end int) int {
+func _redBlack3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
-	v8 := *row.At[int](r.Args[2].Address)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
+	v8 := *_row.At[int](r.Args[2].Address)
 	/*line kernels3.go:72*/ v9 := v1 + v2
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
@@ -6196,31 +6187,31 @@ func _redBlack3Vector(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v8))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
-		w6 := vector.Of32(uint32(v6))
-		w7 := vector.Of32(uint32(v7))
-		w8 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v8))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
+		w6 := _vector.Of32(uint32(v6))
+		w7 := _vector.Of32(uint32(v7))
+		w8 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w8
-			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w4, vector.Sub32(vector.Add32(vector.Spread(vector.LoadIf(vector.Pack(active), v15+j*4, 0, 0)), vector.Spread(vector.LoadIf(vector.Pack(active), v16, j*4, 0))), vector.Spread(vector.LoadIf(vector.Pack(active), v17, j*4, 0)))), vector.Mul32(w5, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v18, j*4, 0)), vector.Spread(vector.LoadIf(vector.Pack(active), v15, j*4, 4)))))
-				/*line kernels3.go:73*/ vector.StoreIf(vector.Pack(active), v15+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(v20, vector.Mul32(w6, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v15, j*4, -4)), vector.Spread(vector.LoadIf(vector.Pack(active), v19, j*4, 0))))), w7)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels.go:30*/ v20 := _vector.Add32(_vector.Mul32(w4, _vector.Sub32(_vector.Add32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v15+j*4, 0, 0)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v16, j*4, 0))), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v17, j*4, 0)))), _vector.Mul32(w5, _vector.Sub32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v18, j*4, 0)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v15, j*4, 4)))))
+				/*line kernels3.go:73*/ _vector.StoreIf(_vector.Pack(active), v15+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(v20, _vector.Mul32(w6, _vector.Sub32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v15, j*4, -4)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v19, j*4, 0))))), w7)))
 			}
 		}
 		return j
@@ -6231,15 +6222,15 @@ func _redBlack3Vector(r *row.State, j, end int) int {
 // _redBlack3Vector2 runs redBlack3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack3Vector2(r *row.State, j, end int) int {
+func _redBlack3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
-	v8 := *row.At[int](r.Args[2].Address)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
+	v8 := *_row.At[int](r.Args[2].Address)
 	/*line kernels3.go:72*/ v9 := v1 + v2
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
@@ -6255,32 +6246,32 @@ func _redBlack3Vector2(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v8))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(0xff)
-		w6 := vector.Of32(uint32(v5))
-		w7 := vector.Of32(uint32(v6))
-		w8 := vector.Of32(uint32(v7))
-		w9 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v8))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(0xff)
+		w6 := _vector.Of32(uint32(v5))
+		w7 := _vector.Of32(uint32(v6))
+		w8 := _vector.Of32(uint32(v7))
+		w9 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w9
-			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.And(vector.Add32(vector.LoadEach[uint8](active, v15+j*1, 1, 4), vector.LoadEach[uint8](active, v16+j*1, 1, 4)), w5), vector.LoadEach[uint8](active, v17+j*1, 1, 4)), w5)), w5), vector.And(vector.Mul32(w6, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v18+j*1, 1, 4), vector.LoadEach[uint8](active, v15+j*1+1, 1, 4)), w5)), w5)), w5)
-				/*line kernels3.go:73*/ vector.StoreEach[uint8](active, v15+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w7, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v15+j*1-1, 1, 4), vector.LoadEach[uint8](active, v19+j*1, 1, 4)), w5)), w5)), w5), w8), w5))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels.go:30*/ v20 := _vector.And(_vector.Add32(_vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.LoadEach[uint8](active, v15+j*1, 1, 4), _vector.LoadEach[uint8](active, v16+j*1, 1, 4)), w5), _vector.LoadEach[uint8](active, v17+j*1, 1, 4)), w5)), w5), _vector.And(_vector.Mul32(w6, _vector.And(_vector.Sub32(_vector.LoadEach[uint8](active, v18+j*1, 1, 4), _vector.LoadEach[uint8](active, v15+j*1+1, 1, 4)), w5)), w5)), w5)
+				/*line kernels3.go:73*/ _vector.StoreEach[uint8](active, v15+j*1, 1, 4, _vector.And(_vector.Add32(_vector.And(_vector.Add32(v20, _vector.And(_vector.Mul32(w7, _vector.And(_vector.Sub32(_vector.LoadEach[uint8](active, v15+j*1-1, 1, 4), _vector.LoadEach[uint8](active, v19+j*1, 1, 4)), w5)), w5)), w5), w8), w5))
 			}
 		}
 		return j
@@ -6291,15 +6282,15 @@ func _redBlack3Vector2(r *row.State, j, end int) int {
 // _redBlack3Vector3 runs redBlack3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _redBlack3Vector3(r *row.State, j, end int) int {
+func _redBlack3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
-	v8 := *row.At[int](r.Args[2].Address)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
+	v8 := *_row.At[int](r.Args[2].Address)
 	/*line kernels3.go:72*/ v9 := v1 + v2
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
@@ -6319,37 +6310,37 @@ func _redBlack3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(uint64(v8))
-		w4 := vector.Of64(bits)
-		w5 := vector.Of64(bits2)
-		w6 := vector.Of64(bits3)
-		w7 := vector.Of64(bits4)
-		w8 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(uint64(v8))
+		w4 := _vector.Of64(bits)
+		w5 := _vector.Of64(bits2)
+		w6 := _vector.Of64(bits3)
+		w7 := _vector.Of64(bits4)
+		w8 := _vector.Of32(0xffffffff)
 		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w8
-			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.LoadIf(active, v15+j*8, 0, 0), vector.LoadIf(active, v16, j*8, 0)), vector.LoadIf(active, v17, j*8, 0))
-				/*line kernels3.go:8*/ v21 := vector.SubF64(vector.LoadIf(active, v18+j*8, 0, 0), vector.LoadIf(active, v15, j*8, 8))
-				/*line kernels3.go:8*/ v22 := vector.SubF64(vector.LoadIf(active, v15+j*8-8, 0, 0), vector.LoadIf(active, v19, j*8, 0))
-				/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
-				/*line kernels.go:25*/ v24 := vector.MulF64(w5, v21)
-				/*line kernels.go:25*/ v25 := vector.MulF64(w6, v22)
-				/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w7)
-				/*line kernels3.go:73*/ vector.StoreIf(active, v15+j*8, 0, 0, v26)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels3.go:8*/ v20 := _vector.SubF64(_vector.AddF64(_vector.LoadIf(active, v15+j*8, 0, 0), _vector.LoadIf(active, v16, j*8, 0)), _vector.LoadIf(active, v17, j*8, 0))
+				/*line kernels3.go:8*/ v21 := _vector.SubF64(_vector.LoadIf(active, v18+j*8, 0, 0), _vector.LoadIf(active, v15, j*8, 8))
+				/*line kernels3.go:8*/ v22 := _vector.SubF64(_vector.LoadIf(active, v15+j*8-8, 0, 0), _vector.LoadIf(active, v19, j*8, 0))
+				/*line kernels.go:25*/ v23 := _vector.MulF64(w4, v20)
+				/*line kernels.go:25*/ v24 := _vector.MulF64(w5, v21)
+				/*line kernels.go:25*/ v25 := _vector.MulF64(w6, v22)
+				/*line kernels.go:30*/ v26 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v23, v24), v25), w7)
+				/*line kernels3.go:73*/ _vector.StoreIf(active, v15+j*8, 0, 0, v26)
 			}
 		}
 		return j
@@ -6360,45 +6351,45 @@ func _redBlack3Vector3(r *row.State, j, end int) int {
 // _wrapped3Vector runs wrapped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped3Vector(r *row.State, j, end int) int {
+func _wrapped3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[int32](v6)
-	v8 := *row.At[int32](v6 + 4)
-	v9 := *row.At[int32](v6 + 8)
-	v10 := *row.At[int32](v6 + 12)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[int32](v6)
+	v8 := *_row.At[int32](v6 + 4)
+	v9 := *_row.At[int32](v6 + 8)
+	v10 := *_row.At[int32](v6 + 12)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14 + row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12-j)*4
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12-j)*4
 	v17 := v2 * v15
 	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + row.Remainder(v1+1, v3)*v14 + v17 + (v20-j)*4
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + (v20-j)*4
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v7))
-		w2 := vector.Of32(uint32(v8))
-		w3 := vector.Of32(uint32(v9))
-		w4 := vector.Of32(uint32(v10))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v7))
+		w2 := _vector.Of32(uint32(v8))
+		w3 := _vector.Of32(uint32(v9))
+		w4 := _vector.Of32(uint32(v10))
 		/*line kernels3.go:80*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:80*/ v23 := vector.Load(v16+j*4, 0, 0)
-			/*line kernels3.go:81*/ v24 := vector.Load(v18+j*4, 0, 0)
-			/*line kernels3.go:81*/ v25 := vector.Load(v21+j*4, 0, 0)
-			/*line kernels3.go:81*/ vector.Store(v22+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v23)), vector.Mul32(w3, v25)), w4))
+			/*line kernels3.go:80*/ v23 := _vector.Load(v16+j*4, 0, 0)
+			/*line kernels3.go:81*/ v24 := _vector.Load(v18+j*4, 0, 0)
+			/*line kernels3.go:81*/ v25 := _vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:81*/ _vector.Store(v22+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v24), _vector.Mul32(w2, v23)), _vector.Mul32(w3, v25)), w4))
 		}
 		return j
 	})
@@ -6408,46 +6399,46 @@ func _wrapped3Vector(r *row.State, j, end int) int {
 // _wrapped3Vector2 runs wrapped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped3Vector2(r *row.State, j, end int) int {
+func _wrapped3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[uint8](v6)
-	v8 := *row.At[uint8](v6 + 1)
-	v9 := *row.At[uint8](v6 + 2)
-	v10 := *row.At[uint8](v6 + 3)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[uint8](v6)
+	v8 := *_row.At[uint8](v6 + 1)
+	v9 := *_row.At[uint8](v6 + 2)
+	v10 := *_row.At[uint8](v6 + 3)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14 + row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12 - j)
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12 - j)
 	v17 := v2 * v15
 	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + row.Remainder(v1+1, v3)*v14 + v17 + (v20 - j)
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + (v20 - j)
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v7))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v8))
-		w4 := vector.Of32(uint32(v9))
-		w5 := vector.Of32(uint32(v10))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v7))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v8))
+		w4 := _vector.Of32(uint32(v9))
+		w5 := _vector.Of32(uint32(v10))
 		/*line kernels3.go:80*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:80*/ v23 := vector.Widen8(vector.Repeat64(v16+j*1, 0, 0))
-			/*line kernels3.go:81*/ v24 := vector.Widen8(vector.Repeat64(v18+j*1, 0, 0))
-			/*line kernels3.go:81*/ v25 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
-			/*line kernels3.go:81*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v25), w2)), w2), w5), w2)))
+			/*line kernels3.go:80*/ v23 := _vector.Widen8(_vector.Repeat64(v16+j*1, 0, 0))
+			/*line kernels3.go:81*/ v24 := _vector.Widen8(_vector.Repeat64(v18+j*1, 0, 0))
+			/*line kernels3.go:81*/ v25 := _vector.Widen8(_vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:81*/ *_row.At[uint64](v22 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v24), w2), _vector.And(_vector.Mul32(w3, v23), w2)), w2), _vector.And(_vector.Mul32(w4, v25), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -6457,31 +6448,31 @@ func _wrapped3Vector2(r *row.State, j, end int) int {
 // _wrapped3Vector3 runs wrapped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _wrapped3Vector3(r *row.State, j, end int) int {
+func _wrapped3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[1].Extents[2]
 	v6 := r.Args[2].Address
-	v7 := *row.At[float64](v6)
-	v8 := *row.At[float64](v6 + 8)
-	v9 := *row.At[float64](v6 + 16)
-	v10 := *row.At[float64](v6 + 24)
-	v11 := *row.At[int](r.Args[5].Address) + v5 + j
-	v12 := row.Remainder(v11, v5)
+	v7 := *_row.At[float64](v6)
+	v8 := *_row.At[float64](v6 + 8)
+	v9 := *_row.At[float64](v6 + 16)
+	v10 := *_row.At[float64](v6 + 24)
+	v11 := *_row.At[int](r.Args[5].Address) + v5 + j
+	v12 := _row.Remainder(v11, v5)
 	v13 := r.Args[1].Address
 	v14 := r.Args[1].Strides[0]
 	v15 := r.Args[1].Strides[1]
-	v16 := v13 + row.Remainder(v1+*row.At[int](r.Args[3].Address)+v3, v3)*v14 + row.Remainder(v2+*row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12-j)*8
+	v16 := v13 + _row.Remainder(v1+*_row.At[int](r.Args[3].Address)+v3, v3)*v14 + _row.Remainder(v2+*_row.At[int](r.Args[4].Address)+v4, v4)*v15 + (v12-j)*8
 	v17 := v2 * v15
 	v18 := v13 + v1*v14 + v17
 	v19 := v5 + j - 1
-	v20 := row.Remainder(v19, v5)
-	v21 := v13 + row.Remainder(v1+1, v3)*v14 + v17 + (v20-j)*8
+	v20 := _row.Remainder(v19, v5)
+	v21 := v13 + _row.Remainder(v1+1, v3)*v14 + v17 + (v20-j)*8
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.WithinPeriod(j, end, v11, v5, v12)
-	end = row.WithinPeriod(j, end, v19, v5, v20)
+	end = _row.WithinPeriod(j, end, v11, v5, v12)
+	end = _row.WithinPeriod(j, end, v19, v5, v20)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -6490,20 +6481,20 @@ func _wrapped3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v8)
 	bits3 := math.Float64bits(v9)
 	bits4 := math.Float64bits(v10)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:80*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:80*/ v23 := vector.Load(v16+j*8, 0, 0)
-			/*line kernels3.go:81*/ v24 := vector.Load(v18+j*8, 0, 0)
-			/*line kernels3.go:81*/ v25 := vector.Load(v21+j*8, 0, 0)
-			/*line kernels.go:25*/ v26 := vector.MulF64(w, v24)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w2, v23)
-			/*line kernels.go:25*/ v28 := vector.MulF64(w3, v25)
-			/*line kernels.go:30*/ v29 := vector.AddF64(vector.AddF64(vector.AddF64(v26, v27), v28), w4)
-			/*line kernels3.go:81*/ vector.Store(v22+j*8, 0, 0, v29)
+			/*line kernels3.go:80*/ v23 := _vector.Load(v16+j*8, 0, 0)
+			/*line kernels3.go:81*/ v24 := _vector.Load(v18+j*8, 0, 0)
+			/*line kernels3.go:81*/ v25 := _vector.Load(v21+j*8, 0, 0)
+			/*line kernels.go:25*/ v26 := _vector.MulF64(w, v24)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v28 := _vector.MulF64(w3, v25)
+			/*line kernels.go:30*/ v29 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v26, v27), v28), w4)
+			/*line kernels3.go:81*/ _vector.Store(v22+j*8, 0, 0, v29)
 		}
 		return j
 	})
@@ -6513,47 +6504,47 @@ func _wrapped3Vector3(r *row.State, j, end int) int {
 // _channel3Vector runs channel3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel3Vector(r *row.State, j, end int) int {
+func _channel3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[int32](v5)
-	v7 := *row.At[int32](v5 + 4)
-	v8 := *row.At[int32](v5 + 8)
-	v9 := *row.At[int32](v5 + 12)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[int32](v5)
+	v7 := *_row.At[int32](v5 + 4)
+	v8 := *_row.At[int32](v5 + 8)
+	v9 := *_row.At[int32](v5 + 12)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := v10 + j
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v17 + row.If[int](v14 < v13, v14, v13)*v18 + (row.If[int](v15 < 0, v10+v4+j, row.If[int](v4 <= v15, v10-v4+j, v15)-j+j)-j)*4
+	v19 := v16 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v17 + _row.If[int](v14 < v13, v14, v13)*v18 + (_row.If[int](v15 < 0, v10+v4+j, _row.If[int](v4 <= v15, v10-v4+j, v15)-j+j)-j)*4
 	v20 := v2 * v18
 	v21 := v16 + v1*v17 + v20
 	/*line kernels3.go:87*/ v22 := v1 - 1
-	v23 := v16 + row.If[int](v22 < 0, v22+v3, row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
+	v23 := v16 + _row.If[int](v22 < 0, v22+v3, _row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v15, 0)
-	end = row.Before(j, end, v15, v4)
+	end = _row.Before(j, end, v15, 0)
+	end = _row.Before(j, end, v15, v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v6))
-		w2 := vector.Of32(uint32(v7))
-		w3 := vector.Of32(uint32(v8))
-		w4 := vector.Of32(uint32(v9))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v6))
+		w2 := _vector.Of32(uint32(v7))
+		w3 := _vector.Of32(uint32(v8))
+		w4 := _vector.Of32(uint32(v9))
 		/*line kernels3.go:86*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:86*/ v25 := vector.Load(v19+j*4, 0, 0)
-			/*line kernels3.go:87*/ v26 := vector.Load(v21+j*4, 0, 0)
-			/*line kernels3.go:87*/ v27 := vector.Load(v23+j*4, 0, 0)
-			/*line kernels3.go:87*/ vector.Store(v24+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v26), vector.Mul32(w2, v25)), vector.Mul32(w3, v27)), w4))
+			/*line kernels3.go:86*/ v25 := _vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:87*/ v26 := _vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:87*/ v27 := _vector.Load(v23+j*4, 0, 0)
+			/*line kernels3.go:87*/ _vector.Store(v24+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v26), _vector.Mul32(w2, v25)), _vector.Mul32(w3, v27)), w4))
 		}
 		return j
 	})
@@ -6563,48 +6554,48 @@ func _channel3Vector(r *row.State, j, end int) int {
 // _channel3Vector2 runs channel3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel3Vector2(r *row.State, j, end int) int {
+func _channel3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[uint8](v5)
-	v7 := *row.At[uint8](v5 + 1)
-	v8 := *row.At[uint8](v5 + 2)
-	v9 := *row.At[uint8](v5 + 3)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[uint8](v5)
+	v7 := *_row.At[uint8](v5 + 1)
+	v8 := *_row.At[uint8](v5 + 2)
+	v9 := *_row.At[uint8](v5 + 3)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := v10 + j
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v17 + row.If[int](v14 < v13, v14, v13)*v18 + (row.If[int](v15 < 0, v10+v4+j, row.If[int](v4 <= v15, v10-v4+j, v15)-j+j) - j)
+	v19 := v16 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v17 + _row.If[int](v14 < v13, v14, v13)*v18 + (_row.If[int](v15 < 0, v10+v4+j, _row.If[int](v4 <= v15, v10-v4+j, v15)-j+j) - j)
 	v20 := v2 * v18
 	v21 := v16 + v1*v17 + v20
 	/*line kernels3.go:87*/ v22 := v1 - 1
-	v23 := v16 + row.If[int](v22 < 0, v22+v3, row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
+	v23 := v16 + _row.If[int](v22 < 0, v22+v3, _row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v15, 0)
-	end = row.Before(j, end, v15, v4)
+	end = _row.Before(j, end, v15, 0)
+	end = _row.Before(j, end, v15, v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v6))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v7))
-		w4 := vector.Of32(uint32(v8))
-		w5 := vector.Of32(uint32(v9))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v6))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v7))
+		w4 := _vector.Of32(uint32(v8))
+		w5 := _vector.Of32(uint32(v9))
 		/*line kernels3.go:86*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:86*/ v25 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
-			/*line kernels3.go:87*/ v26 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
-			/*line kernels3.go:87*/ v27 := vector.Widen8(vector.Repeat64(v23+j*1, 0, 0))
-			/*line kernels3.go:87*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v26), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v27), w2)), w2), w5), w2)))
+			/*line kernels3.go:86*/ v25 := _vector.Widen8(_vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:87*/ v26 := _vector.Widen8(_vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:87*/ v27 := _vector.Widen8(_vector.Repeat64(v23+j*1, 0, 0))
+			/*line kernels3.go:87*/ *_row.At[uint64](v24 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v26), w2), _vector.And(_vector.Mul32(w3, v25), w2)), w2), _vector.And(_vector.Mul32(w4, v27), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -6614,33 +6605,33 @@ func _channel3Vector2(r *row.State, j, end int) int {
 // _channel3Vector3 runs channel3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _channel3Vector3(r *row.State, j, end int) int {
+func _channel3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[0]
 	v4 := r.Args[1].Extents[2]
 	v5 := r.Args[2].Address
-	v6 := *row.At[float64](v5)
-	v7 := *row.At[float64](v5 + 8)
-	v8 := *row.At[float64](v5 + 16)
-	v9 := *row.At[float64](v5 + 24)
-	v10 := *row.At[int](r.Args[5].Address)
-	/*line kernels3.go:86*/ v11 := v1 + *row.At[int](r.Args[3].Address)
-	/*line kernels3.go:86*/ v12 := v2 + *row.At[int](r.Args[4].Address)
-	/*line kernels.go:50*/ v13 := row.If[int](v12 < 0, 0, v12)
+	v6 := *_row.At[float64](v5)
+	v7 := *_row.At[float64](v5 + 8)
+	v8 := *_row.At[float64](v5 + 16)
+	v9 := *_row.At[float64](v5 + 24)
+	v10 := *_row.At[int](r.Args[5].Address)
+	/*line kernels3.go:86*/ v11 := v1 + *_row.At[int](r.Args[3].Address)
+	/*line kernels3.go:86*/ v12 := v2 + *_row.At[int](r.Args[4].Address)
+	/*line kernels.go:50*/ v13 := _row.If[int](v12 < 0, 0, v12)
 	/*line kernels.go:53*/ v14 := r.Args[1].Extents[1] - 1
 	v15 := v10 + j
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.If[int](v11 < 0, v11+v3, row.If[int](v3 <= v11, v11-v3, v11))*v17 + row.If[int](v14 < v13, v14, v13)*v18 + (row.If[int](v15 < 0, v10+v4+j, row.If[int](v4 <= v15, v10-v4+j, v15)-j+j)-j)*8
+	v19 := v16 + _row.If[int](v11 < 0, v11+v3, _row.If[int](v3 <= v11, v11-v3, v11))*v17 + _row.If[int](v14 < v13, v14, v13)*v18 + (_row.If[int](v15 < 0, v10+v4+j, _row.If[int](v4 <= v15, v10-v4+j, v15)-j+j)-j)*8
 	v20 := v2 * v18
 	v21 := v16 + v1*v17 + v20
 	/*line kernels3.go:87*/ v22 := v1 - 1
-	v23 := v16 + row.If[int](v22 < 0, v22+v3, row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
+	v23 := v16 + _row.If[int](v22 < 0, v22+v3, _row.If[int](v3 <= v22, v22-v3, v22))*v17 + v20
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v15, 0)
-	end = row.Before(j, end, v15, v4)
+	end = _row.Before(j, end, v15, 0)
+	end = _row.Before(j, end, v15, v4)
 	last := end - 4
 	if end-j < 4 {
 		return j
@@ -6649,20 +6640,20 @@ func _channel3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v7)
 	bits3 := math.Float64bits(v8)
 	bits4 := math.Float64bits(v9)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:86*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:86*/ v25 := vector.Load(v19+j*8, 0, 0)
-			/*line kernels3.go:87*/ v26 := vector.Load(v21+j*8, 0, 0)
-			/*line kernels3.go:87*/ v27 := vector.Load(v23+j*8, 0, 0)
-			/*line kernels.go:25*/ v28 := vector.MulF64(w, v26)
-			/*line kernels.go:25*/ v29 := vector.MulF64(w2, v25)
-			/*line kernels.go:25*/ v30 := vector.MulF64(w3, v27)
-			/*line kernels.go:30*/ v31 := vector.AddF64(vector.AddF64(vector.AddF64(v28, v29), v30), w4)
-			/*line kernels3.go:87*/ vector.Store(v24+j*8, 0, 0, v31)
+			/*line kernels3.go:86*/ v25 := _vector.Load(v19+j*8, 0, 0)
+			/*line kernels3.go:87*/ v26 := _vector.Load(v21+j*8, 0, 0)
+			/*line kernels3.go:87*/ v27 := _vector.Load(v23+j*8, 0, 0)
+			/*line kernels.go:25*/ v28 := _vector.MulF64(w, v26)
+			/*line kernels.go:25*/ v29 := _vector.MulF64(w2, v25)
+			/*line kernels.go:25*/ v30 := _vector.MulF64(w3, v27)
+			/*line kernels.go:30*/ v31 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v28, v29), v30), w4)
+			/*line kernels3.go:87*/ _vector.Store(v24+j*8, 0, 0, v31)
 		}
 		return j
 	})
@@ -6672,35 +6663,35 @@ func _channel3Vector3(r *row.State, j, end int) int {
 // _clamped3Vector runs clamped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped3Vector(r *row.State, j, end int) int {
+func _clamped3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[int32](v4)
-	v6 := *row.At[int32](v4 + 4)
-	v7 := *row.At[int32](v4 + 8)
-	v8 := *row.At[int32](v4 + 12)
-	v9 := *row.At[int](r.Args[5].Address) + j
+	v5 := *_row.At[int32](v4)
+	v6 := *_row.At[int32](v4 + 4)
+	v7 := *_row.At[int32](v4 + 8)
+	v8 := *_row.At[int32](v4 + 12)
+	v9 := *_row.At[int](r.Args[5].Address) + j
 	v10 := 0 <= v9
 	v11 := !v10
 	/*line kernels.go:47*/ v12 := v3 - 1
-	v13 := row.If[int](v10, v9, 0) - j + j
+	v13 := _row.If[int](v10, v9, 0) - j + j
 	v14 := v13 <= v12
 	v15 := !v14
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (row.If[int](v14, v13, v12)-j)*4
+	v19 := v16 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (_row.If[int](v14, v13, v12)-j)*4
 	v20 := v16 + v1*v17
 	v21 := v20 + v2*v18
-	v22 := v20 + row.Max(v2-1, 0)*v18
+	v22 := v20 + _row.Max(v2-1, 0)*v18
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, 0)
 	if v11 {
 		return j
 	}
-	end = row.Before(j, end, v13, v3)
+	end = _row.Before(j, end, v13, v3)
 	if v15 {
 		return j
 	}
@@ -6708,16 +6699,16 @@ func _clamped3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(uint32(v6))
-		w3 := vector.Of32(uint32(v7))
-		w4 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(uint32(v6))
+		w3 := _vector.Of32(uint32(v7))
+		w4 := _vector.Of32(uint32(v8))
 		/*line kernels3.go:92*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:92*/ v24 := vector.Load(v19+j*4, 0, 0)
-			/*line kernels3.go:93*/ v25 := vector.Load(v21+j*4, 0, 0)
-			/*line kernels3.go:93*/ v26 := vector.Load(v22+j*4, 0, 0)
-			/*line kernels3.go:93*/ vector.Store(v23+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v25), vector.Mul32(w2, v24)), vector.Mul32(w3, v26)), w4))
+			/*line kernels3.go:92*/ v24 := _vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:93*/ v25 := _vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:93*/ v26 := _vector.Load(v22+j*4, 0, 0)
+			/*line kernels3.go:93*/ _vector.Store(v23+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v25), _vector.Mul32(w2, v24)), _vector.Mul32(w3, v26)), w4))
 		}
 		return j
 	})
@@ -6727,35 +6718,35 @@ func _clamped3Vector(r *row.State, j, end int) int {
 // _clamped3Vector2 runs clamped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped3Vector2(r *row.State, j, end int) int {
+func _clamped3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[uint8](v4)
-	v6 := *row.At[uint8](v4 + 1)
-	v7 := *row.At[uint8](v4 + 2)
-	v8 := *row.At[uint8](v4 + 3)
-	v9 := *row.At[int](r.Args[5].Address) + j
+	v5 := *_row.At[uint8](v4)
+	v6 := *_row.At[uint8](v4 + 1)
+	v7 := *_row.At[uint8](v4 + 2)
+	v8 := *_row.At[uint8](v4 + 3)
+	v9 := *_row.At[int](r.Args[5].Address) + j
 	v10 := 0 <= v9
 	v11 := !v10
 	/*line kernels.go:47*/ v12 := v3 - 1
-	v13 := row.If[int](v10, v9, 0) - j + j
+	v13 := _row.If[int](v10, v9, 0) - j + j
 	v14 := v13 <= v12
 	v15 := !v14
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (row.If[int](v14, v13, v12) - j)
+	v19 := v16 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (_row.If[int](v14, v13, v12) - j)
 	v20 := v16 + v1*v17
 	v21 := v20 + v2*v18
-	v22 := v20 + row.Max(v2-1, 0)*v18
+	v22 := v20 + _row.Max(v2-1, 0)*v18
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, 0)
 	if v11 {
 		return j
 	}
-	end = row.Before(j, end, v13, v3)
+	end = _row.Before(j, end, v13, v3)
 	if v15 {
 		return j
 	}
@@ -6763,17 +6754,17 @@ func _clamped3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
-		w5 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
+		w5 := _vector.Of32(uint32(v8))
 		/*line kernels3.go:92*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:92*/ v24 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
-			/*line kernels3.go:93*/ v25 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
-			/*line kernels3.go:93*/ v26 := vector.Widen8(vector.Repeat64(v22+j*1, 0, 0))
-			/*line kernels3.go:93*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v25), w2), vector.And(vector.Mul32(w3, v24), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+			/*line kernels3.go:92*/ v24 := _vector.Widen8(_vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:93*/ v25 := _vector.Widen8(_vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:93*/ v26 := _vector.Widen8(_vector.Repeat64(v22+j*1, 0, 0))
+			/*line kernels3.go:93*/ *_row.At[uint64](v23 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v25), w2), _vector.And(_vector.Mul32(w3, v24), w2)), w2), _vector.And(_vector.Mul32(w4, v26), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -6783,35 +6774,35 @@ func _clamped3Vector2(r *row.State, j, end int) int {
 // _clamped3Vector3 runs clamped3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _clamped3Vector3(r *row.State, j, end int) int {
+func _clamped3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[float64](v4)
-	v6 := *row.At[float64](v4 + 8)
-	v7 := *row.At[float64](v4 + 16)
-	v8 := *row.At[float64](v4 + 24)
-	v9 := *row.At[int](r.Args[5].Address) + j
+	v5 := *_row.At[float64](v4)
+	v6 := *_row.At[float64](v4 + 8)
+	v7 := *_row.At[float64](v4 + 16)
+	v8 := *_row.At[float64](v4 + 24)
+	v9 := *_row.At[int](r.Args[5].Address) + j
 	v10 := 0 <= v9
 	v11 := !v10
 	/*line kernels.go:47*/ v12 := v3 - 1
-	v13 := row.If[int](v10, v9, 0) - j + j
+	v13 := _row.If[int](v10, v9, 0) - j + j
 	v14 := v13 <= v12
 	v15 := !v14
 	v16 := r.Args[1].Address
 	v17 := r.Args[1].Strides[0]
 	v18 := r.Args[1].Strides[1]
-	v19 := v16 + row.Min(row.Max(v1+*row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + row.Min(row.Max(v2+*row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (row.If[int](v14, v13, v12)-j)*8
+	v19 := v16 + _row.Min(_row.Max(v1+*_row.At[int](r.Args[3].Address), 0), r.Args[1].Extents[0]-1)*v17 + _row.Min(_row.Max(v2+*_row.At[int](r.Args[4].Address), 0), r.Args[1].Extents[1]-1)*v18 + (_row.If[int](v14, v13, v12)-j)*8
 	v20 := v16 + v1*v17
 	v21 := v20 + v2*v18
-	v22 := v20 + row.Max(v2-1, 0)*v18
+	v22 := v20 + _row.Max(v2-1, 0)*v18
 	v23 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, 0)
 	if v11 {
 		return j
 	}
-	end = row.Before(j, end, v13, v3)
+	end = _row.Before(j, end, v13, v3)
 	if v15 {
 		return j
 	}
@@ -6823,20 +6814,20 @@ func _clamped3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v6)
 	bits3 := math.Float64bits(v7)
 	bits4 := math.Float64bits(v8)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:92*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:92*/ v24 := vector.Load(v19+j*8, 0, 0)
-			/*line kernels3.go:93*/ v25 := vector.Load(v21+j*8, 0, 0)
-			/*line kernels3.go:93*/ v26 := vector.Load(v22+j*8, 0, 0)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w, v25)
-			/*line kernels.go:25*/ v28 := vector.MulF64(w2, v24)
-			/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
-			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
-			/*line kernels3.go:93*/ vector.Store(v23+j*8, 0, 0, v30)
+			/*line kernels3.go:92*/ v24 := _vector.Load(v19+j*8, 0, 0)
+			/*line kernels3.go:93*/ v25 := _vector.Load(v21+j*8, 0, 0)
+			/*line kernels3.go:93*/ v26 := _vector.Load(v22+j*8, 0, 0)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w, v25)
+			/*line kernels.go:25*/ v28 := _vector.MulF64(w2, v24)
+			/*line kernels.go:25*/ v29 := _vector.MulF64(w3, v26)
+			/*line kernels.go:30*/ v30 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v27, v28), v29), w4)
+			/*line kernels3.go:93*/ _vector.Store(v23+j*8, 0, 0, v30)
 		}
 		return j
 	})
@@ -6846,14 +6837,14 @@ func _clamped3Vector3(r *row.State, j, end int) int {
 // _guarded3Vector runs guarded3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded3Vector(r *row.State, j, end int) int {
+func _guarded3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -6863,30 +6854,30 @@ func _guarded3Vector(r *row.State, j, end int) int {
 	v14 := v8 + (v1-1)*v9 + v11
 	v15 := v12 + (v2+1)*v10
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, j, 1)
-	if !(0 < v1) {
+	end = _row.Before(j, end, j, 1)
+	if 0 >= v1 {
 		return end
 	}
-	if !(v2 < r.Args[1].Extents[1]-1) {
+	if v2 >= r.Args[1].Extents[1]-1 {
 		return end
 	}
-	if !(0 < j) {
+	if 0 >= j {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v5))
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v5))
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:99*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:99*/ v17 := vector.Load(v13+j*4, 0, 0)
-			/*line kernels3.go:99*/ v18 := vector.Load(v14+j*4, 0, 0)
-			/*line kernels3.go:99*/ v19 := vector.Load(v15+j*4-4, 0, 0)
-			/*line kernels3.go:99*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, v18)), vector.Mul32(w3, v19)), w4))
+			/*line kernels3.go:99*/ v17 := _vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:99*/ v18 := _vector.Load(v14+j*4, 0, 0)
+			/*line kernels3.go:99*/ v19 := _vector.Load(v15+j*4-4, 0, 0)
+			/*line kernels3.go:99*/ _vector.Store(v16+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v17), _vector.Mul32(w2, v18)), _vector.Mul32(w3, v19)), w4))
 		}
 		return j
 	})
@@ -6896,14 +6887,14 @@ func _guarded3Vector(r *row.State, j, end int) int {
 // _guarded3Vector2 runs guarded3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded3Vector2(r *row.State, j, end int) int {
+func _guarded3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -6913,31 +6904,31 @@ func _guarded3Vector2(r *row.State, j, end int) int {
 	v14 := v8 + (v1-1)*v9 + v11
 	v15 := v12 + (v2+1)*v10
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, j, 1)
-	if !(0 < v1) {
+	end = _row.Before(j, end, j, 1)
+	if 0 >= v1 {
 		return end
 	}
-	if !(v2 < r.Args[1].Extents[1]-1) {
+	if v2 >= r.Args[1].Extents[1]-1 {
 		return end
 	}
-	if !(0 < j) {
+	if 0 >= j {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v6))
-		w5 := vector.Of32(uint32(v7))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v6))
+		w5 := _vector.Of32(uint32(v7))
 		/*line kernels3.go:99*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:99*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
-			/*line kernels3.go:99*/ v18 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
-			/*line kernels3.go:99*/ v19 := vector.Widen8(vector.Repeat64(v15+j*1-1, 0, 0))
-			/*line kernels3.go:99*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, v18), w2)), w2), vector.And(vector.Mul32(w4, v19), w2)), w2), w5), w2)))
+			/*line kernels3.go:99*/ v17 := _vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:99*/ v18 := _vector.Widen8(_vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels3.go:99*/ v19 := _vector.Widen8(_vector.Repeat64(v15+j*1-1, 0, 0))
+			/*line kernels3.go:99*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v17), w2), _vector.And(_vector.Mul32(w3, v18), w2)), w2), _vector.And(_vector.Mul32(w4, v19), w2)), w2), w5), w2)))
 		}
 		return j
 	})
@@ -6947,14 +6938,14 @@ func _guarded3Vector2(r *row.State, j, end int) int {
 // _guarded3Vector3 runs guarded3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _guarded3Vector3(r *row.State, j, end int) int {
+func _guarded3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := r.Args[1].Strides[1]
@@ -6964,14 +6955,14 @@ func _guarded3Vector3(r *row.State, j, end int) int {
 	v14 := v8 + (v1-1)*v9 + v11
 	v15 := v12 + (v2+1)*v10
 	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	end = row.Before(j, end, j, 1)
-	if !(0 < v1) {
+	end = _row.Before(j, end, j, 1)
+	if 0 >= v1 {
 		return end
 	}
-	if !(v2 < r.Args[1].Extents[1]-1) {
+	if v2 >= r.Args[1].Extents[1]-1 {
 		return end
 	}
-	if !(0 < j) {
+	if 0 >= j {
 		return end
 	}
 	last := end - 4
@@ -6982,20 +6973,20 @@ func _guarded3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v6)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 		/*line kernels3.go:99*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:99*/ v17 := vector.Load(v13+j*8, 0, 0)
-			/*line kernels3.go:99*/ v18 := vector.Load(v14+j*8, 0, 0)
-			/*line kernels3.go:99*/ v19 := vector.Load(v15+j*8-8, 0, 0)
-			/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
-			/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-			/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-			/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
-			/*line kernels3.go:99*/ vector.Store(v16+j*8, 0, 0, v23)
+			/*line kernels3.go:99*/ v17 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernels3.go:99*/ v18 := _vector.Load(v14+j*8, 0, 0)
+			/*line kernels3.go:99*/ v19 := _vector.Load(v15+j*8-8, 0, 0)
+			/*line kernels.go:25*/ v20 := _vector.MulF64(w, v17)
+			/*line kernels.go:25*/ v21 := _vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v22 := _vector.MulF64(w3, v19)
+			/*line kernels.go:30*/ v23 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v20, v21), v22), w4)
+			/*line kernels3.go:99*/ _vector.Store(v16+j*8, 0, 0, v23)
 		}
 		return j
 	})
@@ -7005,15 +6996,15 @@ func _guarded3Vector3(r *row.State, j, end int) int {
 // _drift3Vector runs drift3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift3Vector(r *row.State, j, end int) int {
+func _drift3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[int32](v4)
-	v6 := *row.At[int32](v4 + 4)
-	v7 := *row.At[int32](v4 + 8)
-	v8 := *row.At[int32](v4 + 12)
+	v5 := *_row.At[int32](v4)
+	v6 := *_row.At[int32](v4 + 4)
+	v7 := *_row.At[int32](v4 + 8)
+	v8 := *_row.At[int32](v4 + 12)
 	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -7021,21 +7012,21 @@ func _drift3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(uint32(v6))
-		w3 := vector.Of32(uint32(v7))
-		w4 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(uint32(v6))
+		w3 := _vector.Of32(uint32(v7))
+		w4 := _vector.Of32(uint32(v8))
 	indices:
 		/*line kernels3.go:105*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:105*/ v12 := vector.Load(v9+j*4, 0, 0)
-			/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+			/*line kernels3.go:105*/ v12 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernels3.go:105*/ v13 := *_row.At[int](v10)
 			/*line kernels3.go:105*/ v14 := j + v13
 			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
 				break indices
 			}
-			/*line kernels3.go:105*/ v15 := vector.Load(v9+v13*4+j*4, 0, 0)
-			/*line kernels3.go:105*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v15)), w3), w4))
+			/*line kernels3.go:105*/ v15 := _vector.Load(v9+v13*4+j*4, 0, 0)
+			/*line kernels3.go:105*/ _vector.Store(v11+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v12), _vector.Mul32(w2, v15)), w3), w4))
 		}
 		return j
 	})
@@ -7045,15 +7036,15 @@ func _drift3Vector(r *row.State, j, end int) int {
 // _drift3Vector2 runs drift3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift3Vector2(r *row.State, j, end int) int {
+func _drift3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[uint8](v4)
-	v6 := *row.At[uint8](v4 + 1)
-	v7 := *row.At[uint8](v4 + 2)
-	v8 := *row.At[uint8](v4 + 3)
+	v5 := *_row.At[uint8](v4)
+	v6 := *_row.At[uint8](v4 + 1)
+	v7 := *_row.At[uint8](v4 + 2)
+	v8 := *_row.At[uint8](v4 + 3)
 	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -7061,22 +7052,22 @@ func _drift3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v5))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v6))
-		w4 := vector.Of32(uint32(v7))
-		w5 := vector.Of32(uint32(v8))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v5))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v6))
+		w4 := _vector.Of32(uint32(v7))
+		w5 := _vector.Of32(uint32(v8))
 	indices:
 		/*line kernels3.go:105*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:105*/ v12 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+			/*line kernels3.go:105*/ v12 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels3.go:105*/ v13 := *_row.At[int](v10)
 			/*line kernels3.go:105*/ v14 := j + v13
 			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
 				break indices
 			}
-			/*line kernels3.go:105*/ v15 := vector.Widen8(vector.Repeat64(v9+v13+j*1, 0, 0))
-			/*line kernels3.go:105*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), w4), w2), w5), w2)))
+			/*line kernels3.go:105*/ v15 := _vector.Widen8(_vector.Repeat64(v9+v13+j*1, 0, 0))
+			/*line kernels3.go:105*/ *_row.At[uint64](v11 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v12), w2), _vector.And(_vector.Mul32(w3, v15), w2)), w2), w4), w2), w5), w2)))
 		}
 		return j
 	})
@@ -7086,17 +7077,17 @@ func _drift3Vector2(r *row.State, j, end int) int {
 // _drift3Vector3 runs drift3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _drift3Vector3(r *row.State, j, end int) int {
+func _drift3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Address
-	v5 := *row.At[float64](v4)
-	v6 := *row.At[float64](v4 + 8)
-	v7 := *row.At[float64](v4 + 24)
+	v5 := *_row.At[float64](v4)
+	v6 := *_row.At[float64](v4 + 8)
+	v7 := *_row.At[float64](v4 + 24)
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v9 := r.Args[3].Address
-	/*line kernels.go:25*/ v10 := float64(*row.At[float64](v4 + 16) * 1)
+	/*line kernels.go:25*/ v10 := float64(*_row.At[float64](v4 + 16) * 1)
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -7106,24 +7097,24 @@ func _drift3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v6)
 	bits3 := math.Float64bits(v10)
 	bits4 := math.Float64bits(v7)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
-		w3 := vector.Of64(bits3)
-		w4 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
+		w3 := _vector.Of64(bits3)
+		w4 := _vector.Of64(bits4)
 	indices:
 		/*line kernels3.go:105*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:105*/ v12 := vector.Load(v8+j*8, 0, 0)
-			/*line kernels3.go:105*/ v13 := *row.At[int](v9)
+			/*line kernels3.go:105*/ v12 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernels3.go:105*/ v13 := *_row.At[int](v9)
 			/*line kernels3.go:105*/ v14 := j + v13
 			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+3) >= uint64(v3) {
 				break indices
 			}
-			/*line kernels3.go:105*/ v15 := vector.Load(v8+v13*8+j*8, 0, 0)
-			/*line kernels.go:25*/ v16 := vector.MulF64(w, v12)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v15)
-			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), w3), w4)
-			/*line kernels3.go:105*/ vector.Store(v11+j*8, 0, 0, v18)
+			/*line kernels3.go:105*/ v15 := _vector.Load(v8+v13*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := _vector.MulF64(w, v12)
+			/*line kernels.go:25*/ v17 := _vector.MulF64(w2, v15)
+			/*line kernels.go:30*/ v18 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v16, v17), w3), w4)
+			/*line kernels3.go:105*/ _vector.Store(v11+j*8, 0, 0, v18)
 		}
 		return j
 	})
@@ -7133,30 +7124,30 @@ func _drift3Vector3(r *row.State, j, end int) int {
 // _local3Vector runs local3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local3Vector(r *row.State, j, end int) int {
+func _local3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 8)
-	v6 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 8)
+	v6 := *_row.At[int32](v3 + 12)
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
-	/*line kernels.go:25*/ v8 := *row.At[int32](v3 + 4) * int32((v1+v2*3)&63)
+	/*line kernels.go:25*/ v8 := *_row.At[int32](v3 + 4) * int32((v1+v2*3)&63)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(uint32(v8))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Count64()
-		w5 := vector.Of64(0x3f)
-		w6 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(uint32(v8))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Count64()
+		w5 := _vector.Of64(0x3f)
+		w6 := _vector.Of32(uint32(v6))
 		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:110*/ v10 := vector.Spread(vector.LoadHalf(v7+j*4, 0, 0))
-			/*line kernels3.go:110*/ vector.StoreHalf(v9+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+			/*line kernels3.go:110*/ v10 := _vector.Spread(_vector.LoadHalf(v7+j*4, 0, 0))
+			/*line kernels3.go:110*/ _vector.StoreHalf(v9+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w, v10), w2), _vector.Mul32(w3, _vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w4), w5)))), w6)))
 		}
 		return j
 	})
@@ -7166,31 +7157,31 @@ func _local3Vector(r *row.State, j, end int) int {
 // _local3Vector2 runs local3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local3Vector2(r *row.State, j, end int) int {
+func _local3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 2)
-	v6 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 2)
+	v6 := *_row.At[uint8](v3 + 3)
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
-	/*line kernels.go:25*/ v8 := *row.At[uint8](v3 + 1) * uint8((v1+v2*3)&63)
+	/*line kernels.go:25*/ v8 := *_row.At[uint8](v3 + 1) * uint8((v1+v2*3)&63)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v4))
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of32(uint32(v8))
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Count64()
-		w6 := vector.Of64(0x3f)
-		w7 := vector.Of32(uint32(v6))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v4))
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of32(uint32(v8))
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Count64()
+		w6 := _vector.Of64(0x3f)
+		w7 := _vector.Of32(uint32(v6))
 		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:110*/ v10 := vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0)))
-			/*line kernels3.go:110*/ *row.At[uint32](v9 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+			/*line kernels3.go:110*/ v10 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v7+j*1, 0, 0)))
+			/*line kernels3.go:110*/ *_row.At[uint32](v9 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w, v10), w2), w3), w2), _vector.And(_vector.Mul32(w4, _vector.And(_vector.Truncate(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
 		}
 		return j
 	})
@@ -7200,15 +7191,15 @@ func _local3Vector2(r *row.State, j, end int) int {
 // _local3Vector3 runs local3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _local3Vector3(r *row.State, j, end int) int {
+func _local3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 16)
-	v6 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 16)
+	v6 := *_row.At[float64](v3 + 24)
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
-	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v3 + 8) * float64((v1+v2*3)&63))
+	/*line kernels.go:25*/ v8 := float64(*_row.At[float64](v3 + 8) * float64((v1+v2*3)&63))
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -7218,20 +7209,20 @@ func _local3Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v5)
 	bits3 := math.Float64bits(v8)
 	bits4 := math.Float64bits(v6)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x3f)
-		w3 := vector.Of64(bits)
-		w4 := vector.Of64(bits2)
-		w5 := vector.Of64(bits3)
-		w6 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x3f)
+		w3 := _vector.Of64(bits)
+		w4 := _vector.Of64(bits2)
+		w5 := _vector.Of64(bits3)
+		w6 := _vector.Of64(bits4)
 		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:110*/ v10 := vector.Load(v7+j*8, 0, 0)
-			/*line kernels3.go:110*/ v11 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w3, v10)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w4, v11)
-			/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v12, w5), v13), w6)
-			/*line kernels3.go:110*/ vector.Store(v9+j*8, 0, 0, v14)
+			/*line kernels3.go:110*/ v10 := _vector.Load(v7+j*8, 0, 0)
+			/*line kernels3.go:110*/ v11 := _vector.ConvertEach[float64, int](_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v12 := _vector.MulF64(w3, v10)
+			/*line kernels.go:25*/ v13 := _vector.MulF64(w4, v11)
+			/*line kernels.go:30*/ v14 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v12, w5), v13), w6)
+			/*line kernels3.go:110*/ _vector.Store(v9+j*8, 0, 0, v14)
 		}
 		return j
 	})
@@ -7241,7 +7232,7 @@ func _local3Vector3(r *row.State, j, end int) int {
 // _assign3Vector runs assign3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign3Vector(r *row.State, j, end int) int {
+func _assign3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
@@ -7250,9 +7241,9 @@ func _assign3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:114*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:114*/ vector.Store(v4+j*4, 0, 0, vector.Load(v3, j*4, 0))
+			/*line kernels3.go:114*/ _vector.Store(v4+j*4, 0, 0, _vector.Load(v3, j*4, 0))
 		}
 		return j
 	})
@@ -7262,7 +7253,7 @@ func _assign3Vector(r *row.State, j, end int) int {
 // _assign3Vector2 runs assign3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign3Vector2(r *row.State, j, end int) int {
+func _assign3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
@@ -7271,9 +7262,9 @@ func _assign3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:114*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:114*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 0))))
+			/*line kernels3.go:114*/ *_row.At[uint64](v4 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v3, j*1, 0))))
 		}
 		return j
 	})
@@ -7283,7 +7274,7 @@ func _assign3Vector2(r *row.State, j, end int) int {
 // _assign3Vector3 runs assign3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _assign3Vector3(r *row.State, j, end int) int {
+func _assign3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
@@ -7292,9 +7283,9 @@ func _assign3Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:114*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:114*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line kernels3.go:114*/ _vector.Store(v4+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -7304,131 +7295,131 @@ func _assign3Vector3(r *row.State, j, end int) int {
 // _measure3Vector runs measure3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure3Vector(r *row.State, j, end int) int {
+func _measure3Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[int32](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[int32](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0x7fffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0x7fffffff)
 		totals := w2
 		totals2 := w3
 		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:118*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
-			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels3.go:118*/ v4 := _vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels3.go:118*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels3.go:119*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[int32](&saved2, lane2, 4))
 	}
-	*row.At[int32](v3) = total2
+	*_row.At[int32](v3) = total2
 	return j
 }
 
 // _measure3Vector2 runs measure3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure3Vector2(r *row.State, j, end int) int {
+func _measure3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[uint8](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[uint8](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of32(0xff)
 		totals := w2
 		totals2 := w3
 		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:118*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
-			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
-			/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+			/*line kernels3.go:118*/ v4 := _vector.Spread(_vector.Widen8(_vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels3.go:118*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.F64FromS32(v4), w))
+			/*line kernels3.go:119*/ totals2 = _vector.MinS32(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[uint8](&saved2, lane2, 4))
 	}
-	*row.At[uint8](v3) = total2
+	*_row.At[uint8](v3) = total2
 	return j
 }
 
 // _measure3Vector3 runs measure3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _measure3Vector3(r *row.State, j, end int) int {
+func _measure3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[float64](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[float64](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x14)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of64(0x7ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x14)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of64(0x7ff0000000000000)
 		totals := w2
 		totals2 := w3
 		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:118*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
-			/*line kernels3.go:119*/ totals2 = vector.MinF64(totals2, v4)
+			/*line kernels3.go:118*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels3.go:118*/ totals = _vector.Add64(totals, _vector.ShrU64(v4, w))
+			/*line kernels3.go:119*/ totals2 = _vector.MinF64(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[float64](&saved2, lane2, 4))
 	}
-	*row.At[float64](v3) = total2
+	*_row.At[float64](v3) = total2
 	return j
 }
 
 // _ghostPlanes3Vector runs ghostPlanes3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostPlanes3Vector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostPlanes3Vector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:129*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -7441,10 +7432,10 @@ func _ghostPlanes3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:130*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:130*/ vector.Store(v7+j*4, 0, 0, vector.Load(v6, j*4, 0))
-			/*line kernels3.go:131*/ vector.Store(v9+j*4, 0, 0, vector.Load(v8, j*4, 0))
+			/*line kernels3.go:130*/ _vector.Store(v7+j*4, 0, 0, _vector.Load(v6, j*4, 0))
+			/*line kernels3.go:131*/ _vector.Store(v9+j*4, 0, 0, _vector.Load(v8, j*4, 0))
 		}
 		return j
 	})
@@ -7454,8 +7445,8 @@ func _ghostPlanes3Vector(r *row.State, j, end int) int {
 // _ghostPlanes3Vector2 runs ghostPlanes3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostPlanes3Vector2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostPlanes3Vector2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:129*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -7468,10 +7459,10 @@ func _ghostPlanes3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:130*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:130*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v6, j*1, 0))))
-			/*line kernels3.go:131*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v8, j*1, 0))))
+			/*line kernels3.go:130*/ *_row.At[uint64](v7 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v6, j*1, 0))))
+			/*line kernels3.go:131*/ *_row.At[uint64](v9 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v8, j*1, 0))))
 		}
 		return j
 	})
@@ -7481,8 +7472,8 @@ func _ghostPlanes3Vector2(r *row.State, j, end int) int {
 // _ghostPlanes3Vector3 runs ghostPlanes3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostPlanes3Vector3(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostPlanes3Vector3(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:129*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
@@ -7495,10 +7486,10 @@ func _ghostPlanes3Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:130*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:130*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
-			/*line kernels3.go:131*/ vector.Store(v9+j*8, 0, 0, vector.Load(v8, j*8, 0))
+			/*line kernels3.go:130*/ _vector.Store(v7+j*8, 0, 0, _vector.Load(v6, j*8, 0))
+			/*line kernels3.go:131*/ _vector.Store(v9+j*8, 0, 0, _vector.Load(v8, j*8, 0))
 		}
 		return j
 	})
@@ -7508,8 +7499,8 @@ func _ghostPlanes3Vector3(r *row.State, j, end int) int {
 // _ghostRows3Vector runs ghostRows3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows3Vector(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows3Vector(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:136*/ v2 := r.Args[0].Extents[1] - 1
 	v3 := r.Args[0].Strides[1]
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
@@ -7521,10 +7512,10 @@ func _ghostRows3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:137*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:137*/ vector.Store(v6+j*4, 0, 0, vector.Load(v5, j*4, 0))
-			/*line kernels3.go:138*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernels3.go:137*/ _vector.Store(v6+j*4, 0, 0, _vector.Load(v5, j*4, 0))
+			/*line kernels3.go:138*/ _vector.Store(v8+j*4, 0, 0, _vector.Load(v7, j*4, 0))
 		}
 		return j
 	})
@@ -7534,8 +7525,8 @@ func _ghostRows3Vector(r *row.State, j, end int) int {
 // _ghostRows3Vector2 runs ghostRows3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows3Vector2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows3Vector2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:136*/ v2 := r.Args[0].Extents[1] - 1
 	v3 := r.Args[0].Strides[1]
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
@@ -7547,10 +7538,10 @@ func _ghostRows3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:137*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:137*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v5, j*1, 0))))
-			/*line kernels3.go:138*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+			/*line kernels3.go:137*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v5, j*1, 0))))
+			/*line kernels3.go:138*/ *_row.At[uint64](v8 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v7, j*1, 0))))
 		}
 		return j
 	})
@@ -7560,8 +7551,8 @@ func _ghostRows3Vector2(r *row.State, j, end int) int {
 // _ghostRows3Vector3 runs ghostRows3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _ghostRows3Vector3(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _ghostRows3Vector3(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	/*line kernels3.go:136*/ v2 := r.Args[0].Extents[1] - 1
 	v3 := r.Args[0].Strides[1]
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
@@ -7573,10 +7564,10 @@ func _ghostRows3Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels3.go:137*/ for ; j <= last; j += 4 {
-			/*line kernels3.go:137*/ vector.Store(v6+j*8, 0, 0, vector.Load(v5, j*8, 0))
-			/*line kernels3.go:138*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
+			/*line kernels3.go:137*/ _vector.Store(v6+j*8, 0, 0, _vector.Load(v5, j*8, 0))
+			/*line kernels3.go:138*/ _vector.Store(v8+j*8, 0, 0, _vector.Load(v7, j*8, 0))
 		}
 		return j
 	})
@@ -7586,47 +7577,47 @@ func _ghostRows3Vector3(r *row.State, j, end int) int {
 // _burn3Vector runs burn3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _burn3Vector(r *row.State, j, end int) int {
+func _burn3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := r.Args[1].Strides[1]
 	v6 := v3 + v1*v4 + v2*v5
-	v7 := v3 + (v1+*row.At[int](r.Args[3].Address))*v4 + (v2+*row.At[int](r.Args[4].Address))*v5 + *row.At[int](r.Args[5].Address)*4
+	v7 := v3 + (v1+*_row.At[int](r.Args[3].Address))*v4 + (v2+*_row.At[int](r.Args[4].Address))*v5 + *_row.At[int](r.Args[5].Address)*4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[2].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line kernels3.go:166*/ for ; j <= last; j += 8 {
-			/*line kernels3.go:166*/ v10 := vector.Add32(vector.MaxS32(vector.Load(v6+j*4, 0, 0), vector.Load(v7, j*4, 0)), w)
-			/*line kernels3.go:167*/ vector.Store(v8+j*4, 0, 0, v10)
-			/*line kernels3.go:168*/ totals = vector.Or(totals, vector.LtS32(w2, v10))
+			/*line kernels3.go:166*/ v10 := _vector.Add32(_vector.MaxS32(_vector.Load(v6+j*4, 0, 0), _vector.Load(v7, j*4, 0)), w)
+			/*line kernels3.go:167*/ _vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernels3.go:168*/ totals = _vector.Or(totals, _vector.LtS32(w2, v10))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _collide2Vector runs collide2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide2Vector(r *row.State, j, end int) int {
+func _collide2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[3].Address
-	v3 := *row.At[float64](v2)
-	v4 := *row.At[float64](v2 + 8)
-	v5 := *row.At[float64](v2 + 16)
-	v6 := *row.At[float64](v2 + 24)
+	v3 := *_row.At[float64](v2)
+	v4 := *_row.At[float64](v2 + 8)
+	v5 := *_row.At[float64](v2 + 16)
+	v6 := *_row.At[float64](v2 + 24)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := v1 * r.Args[1].Strides[1]
@@ -7677,205 +7668,205 @@ func _collide2Vector(r *row.State, j, end int) int {
 	bits10 := math.Float64bits(v36)
 	bits11 := math.Float64bits(v38)
 	bits12 := math.Float64bits(v40)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0x0)
-		w3 := vector.Of64(0x4010000000000000)
-		w4 := vector.Of64(bits)
-		w5 := vector.Of64(bits2)
-		w6 := vector.Of64(bits3)
-		w7 := vector.Of64(bits4)
-		w8 := vector.Of64(bits5)
-		w9 := vector.Of64(bits6)
-		w10 := vector.Of64(bits7)
-		w11 := vector.Of64(bits8)
-		w12 := vector.Of64(bits9)
-		w13 := vector.Of64(bits10)
-		w14 := vector.Of64(bits11)
-		w15 := vector.Of64(bits12)
-		w16 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0x0)
+		w3 := _vector.Of64(0x4010000000000000)
+		w4 := _vector.Of64(bits)
+		w5 := _vector.Of64(bits2)
+		w6 := _vector.Of64(bits3)
+		w7 := _vector.Of64(bits4)
+		w8 := _vector.Of64(bits5)
+		w9 := _vector.Of64(bits6)
+		w10 := _vector.Of64(bits7)
+		w11 := _vector.Of64(bits8)
+		w12 := _vector.Of64(bits9)
+		w13 := _vector.Of64(bits10)
+		w14 := _vector.Of64(bits11)
+		w15 := _vector.Of64(bits12)
+		w16 := _vector.Of32(0xffffffff)
 		/*line kernelsother.go:30*/ for ; j <= last; j += 4 {
-			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
+			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 _vector.V
 			active := w16
-			/*line kernelsother.go:30*/ v41 := vector.Load(v10+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v42 := vector.Load(v11+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v43 := vector.Load(v12+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v44 := vector.Load(v13+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v45 := vector.Load(v14+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v46 := vector.Load(v15+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v47 := vector.Load(v16+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v48 := vector.Load(v17+j*8, 0, 0)
-			/*line kernelsother.go:30*/ v49 := vector.Load(v18+j*8, 0, 0)
-			/*line kernelsother.go:31*/ v50 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w, v41), v42), v43), v44), v45), v46), v47), v48), v49)
-			/*line kernelsother.go:34*/ taken := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v23+j*8, 0, 0, v41)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			/*line kernelsother.go:30*/ v41 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v42 := _vector.Load(v11+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v43 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v44 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v45 := _vector.Load(v14+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v46 := _vector.Load(v15+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v47 := _vector.Load(v16+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v48 := _vector.Load(v17+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v49 := _vector.Load(v18+j*8, 0, 0)
+			/*line kernelsother.go:31*/ v50 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w, v41), v42), v43), v44), v45), v46), v47), v48), v49)
+			/*line kernelsother.go:34*/ taken := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v23+j*8, 0, 0, v41)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
 			active = others
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v51 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v52 := vector.MulF64(w4, v41)
-				/*line kernels.go:25*/ v53 := vector.MulF64(w5, v51)
-				/*line kernels.go:30*/ v54 := vector.AddF64(vector.AddF64(vector.AddF64(v52, v53), w6), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v23+j*8, 0, 0, v54)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v51 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v52 := _vector.MulF64(w4, v41)
+				/*line kernels.go:25*/ v53 := _vector.MulF64(w5, v51)
+				/*line kernels.go:30*/ v54 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v52, v53), w6), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v23+j*8, 0, 0, v54)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			/*line kernelsother.go:34*/ taken2 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others2 := vector.AndNot(active, taken2)
-			active = vector.And(active, taken2)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v25+j*8, 0, 0, v44)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
+			active, waiting = waiting, _vector.V{}
+			/*line kernelsother.go:34*/ taken2 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others2 := _vector.AndNot(active, taken2)
+			active = _vector.And(active, taken2)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v25+j*8, 0, 0, v44)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
 			}
 			active = others2
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v55 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v56 := vector.MulF64(w4, v42)
-				/*line kernels.go:25*/ v57 := vector.MulF64(w5, v55)
-				/*line kernels.go:30*/ v58 := vector.AddF64(vector.AddF64(vector.AddF64(v56, v57), w8), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v25+j*8, 0, 0, v58)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v55 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v56 := _vector.MulF64(w4, v42)
+				/*line kernels.go:25*/ v57 := _vector.MulF64(w5, v55)
+				/*line kernels.go:30*/ v58 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v56, v57), w8), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v25+j*8, 0, 0, v58)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line kernelsother.go:34*/ taken3 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others3 := vector.AndNot(active, taken3)
-			active = vector.And(active, taken3)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v27+j*8, 0, 0, v45)
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
+			active, waiting2 = waiting2, _vector.V{}
+			/*line kernelsother.go:34*/ taken3 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others3 := _vector.AndNot(active, taken3)
+			active = _vector.And(active, taken3)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v27+j*8, 0, 0, v45)
+				waiting3 = _vector.Or(waiting3, active)
+				active = _vector.V{}
 			}
 			active = others3
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v59 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v60 := vector.MulF64(w4, v43)
-				/*line kernels.go:25*/ v61 := vector.MulF64(w5, v59)
-				/*line kernels.go:30*/ v62 := vector.AddF64(vector.AddF64(vector.AddF64(v60, v61), w9), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v27+j*8, 0, 0, v62)
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v59 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v60 := _vector.MulF64(w4, v43)
+				/*line kernels.go:25*/ v61 := _vector.MulF64(w5, v59)
+				/*line kernels.go:30*/ v62 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v60, v61), w9), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v27+j*8, 0, 0, v62)
+				waiting3 = _vector.Or(waiting3, active)
+				active = _vector.V{}
 			}
-			active, waiting3 = waiting3, vector.V{}
-			/*line kernelsother.go:34*/ taken4 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others4 := vector.AndNot(active, taken4)
-			active = vector.And(active, taken4)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v29+j*8, 0, 0, v42)
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
+			active, waiting3 = waiting3, _vector.V{}
+			/*line kernelsother.go:34*/ taken4 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others4 := _vector.AndNot(active, taken4)
+			active = _vector.And(active, taken4)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v29+j*8, 0, 0, v42)
+				waiting4 = _vector.Or(waiting4, active)
+				active = _vector.V{}
 			}
 			active = others4
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v63 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v64 := vector.MulF64(w4, v44)
-				/*line kernels.go:25*/ v65 := vector.MulF64(w5, v63)
-				/*line kernels.go:30*/ v66 := vector.AddF64(vector.AddF64(vector.AddF64(v64, v65), w10), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v29+j*8, 0, 0, v66)
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v63 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v64 := _vector.MulF64(w4, v44)
+				/*line kernels.go:25*/ v65 := _vector.MulF64(w5, v63)
+				/*line kernels.go:30*/ v66 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v64, v65), w10), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v29+j*8, 0, 0, v66)
+				waiting4 = _vector.Or(waiting4, active)
+				active = _vector.V{}
 			}
-			active, waiting4 = waiting4, vector.V{}
-			/*line kernelsother.go:34*/ taken5 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others5 := vector.AndNot(active, taken5)
-			active = vector.And(active, taken5)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v31+j*8, 0, 0, v43)
-				waiting5 = vector.Or(waiting5, active)
-				active = vector.V{}
+			active, waiting4 = waiting4, _vector.V{}
+			/*line kernelsother.go:34*/ taken5 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others5 := _vector.AndNot(active, taken5)
+			active = _vector.And(active, taken5)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v31+j*8, 0, 0, v43)
+				waiting5 = _vector.Or(waiting5, active)
+				active = _vector.V{}
 			}
 			active = others5
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v67 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v68 := vector.MulF64(w4, v45)
-				/*line kernels.go:25*/ v69 := vector.MulF64(w5, v67)
-				/*line kernels.go:30*/ v70 := vector.AddF64(vector.AddF64(vector.AddF64(v68, v69), w11), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v31+j*8, 0, 0, v70)
-				waiting5 = vector.Or(waiting5, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v67 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v68 := _vector.MulF64(w4, v45)
+				/*line kernels.go:25*/ v69 := _vector.MulF64(w5, v67)
+				/*line kernels.go:30*/ v70 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v68, v69), w11), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v31+j*8, 0, 0, v70)
+				waiting5 = _vector.Or(waiting5, active)
+				active = _vector.V{}
 			}
-			active, waiting5 = waiting5, vector.V{}
-			/*line kernelsother.go:34*/ taken6 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others6 := vector.AndNot(active, taken6)
-			active = vector.And(active, taken6)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v33+j*8, 0, 0, v48)
-				waiting6 = vector.Or(waiting6, active)
-				active = vector.V{}
+			active, waiting5 = waiting5, _vector.V{}
+			/*line kernelsother.go:34*/ taken6 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others6 := _vector.AndNot(active, taken6)
+			active = _vector.And(active, taken6)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v33+j*8, 0, 0, v48)
+				waiting6 = _vector.Or(waiting6, active)
+				active = _vector.V{}
 			}
 			active = others6
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v71 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v72 := vector.MulF64(w4, v46)
-				/*line kernels.go:25*/ v73 := vector.MulF64(w5, v71)
-				/*line kernels.go:30*/ v74 := vector.AddF64(vector.AddF64(vector.AddF64(v72, v73), w12), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v33+j*8, 0, 0, v74)
-				waiting6 = vector.Or(waiting6, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v71 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v72 := _vector.MulF64(w4, v46)
+				/*line kernels.go:25*/ v73 := _vector.MulF64(w5, v71)
+				/*line kernels.go:30*/ v74 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v72, v73), w12), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v33+j*8, 0, 0, v74)
+				waiting6 = _vector.Or(waiting6, active)
+				active = _vector.V{}
 			}
-			active, waiting6 = waiting6, vector.V{}
-			/*line kernelsother.go:34*/ taken7 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others7 := vector.AndNot(active, taken7)
-			active = vector.And(active, taken7)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v35+j*8, 0, 0, v49)
-				waiting7 = vector.Or(waiting7, active)
-				active = vector.V{}
+			active, waiting6 = waiting6, _vector.V{}
+			/*line kernelsother.go:34*/ taken7 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others7 := _vector.AndNot(active, taken7)
+			active = _vector.And(active, taken7)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v35+j*8, 0, 0, v49)
+				waiting7 = _vector.Or(waiting7, active)
+				active = _vector.V{}
 			}
 			active = others7
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v75 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v76 := vector.MulF64(w4, v47)
-				/*line kernels.go:25*/ v77 := vector.MulF64(w5, v75)
-				/*line kernels.go:30*/ v78 := vector.AddF64(vector.AddF64(vector.AddF64(v76, v77), w13), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v35+j*8, 0, 0, v78)
-				waiting7 = vector.Or(waiting7, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v75 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v76 := _vector.MulF64(w4, v47)
+				/*line kernels.go:25*/ v77 := _vector.MulF64(w5, v75)
+				/*line kernels.go:30*/ v78 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v76, v77), w13), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v35+j*8, 0, 0, v78)
+				waiting7 = _vector.Or(waiting7, active)
+				active = _vector.V{}
 			}
-			active, waiting7 = waiting7, vector.V{}
-			/*line kernelsother.go:34*/ taken8 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others8 := vector.AndNot(active, taken8)
-			active = vector.And(active, taken8)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v37+j*8, 0, 0, v46)
-				waiting8 = vector.Or(waiting8, active)
-				active = vector.V{}
+			active, waiting7 = waiting7, _vector.V{}
+			/*line kernelsother.go:34*/ taken8 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others8 := _vector.AndNot(active, taken8)
+			active = _vector.And(active, taken8)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v37+j*8, 0, 0, v46)
+				waiting8 = _vector.Or(waiting8, active)
+				active = _vector.V{}
 			}
 			active = others8
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v79 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v80 := vector.MulF64(w4, v48)
-				/*line kernels.go:25*/ v81 := vector.MulF64(w5, v79)
-				/*line kernels.go:30*/ v82 := vector.AddF64(vector.AddF64(vector.AddF64(v80, v81), w14), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v37+j*8, 0, 0, v82)
-				waiting8 = vector.Or(waiting8, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v79 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v80 := _vector.MulF64(w4, v48)
+				/*line kernels.go:25*/ v81 := _vector.MulF64(w5, v79)
+				/*line kernels.go:30*/ v82 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v80, v81), w14), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v37+j*8, 0, 0, v82)
+				waiting8 = _vector.Or(waiting8, active)
+				active = _vector.V{}
 			}
-			active, waiting8 = waiting8, vector.V{}
-			/*line kernelsother.go:34*/ taken9 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
-			others9 := vector.AndNot(active, taken9)
-			active = vector.And(active, taken9)
-			if vector.Any(active) {
-				/*line kernelsother.go:35*/ vector.StoreIf(active, v39+j*8, 0, 0, v47)
-				active = vector.V{}
+			active, waiting8 = waiting8, _vector.V{}
+			/*line kernelsother.go:34*/ taken9 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
+			others9 := _vector.AndNot(active, taken9)
+			active = _vector.And(active, taken9)
+			if _vector.Any(active) {
+				/*line kernelsother.go:35*/ _vector.StoreIf(active, v39+j*8, 0, 0, v47)
+				active = _vector.V{}
 			}
 			active = others9
-			waiting9 = vector.Or(waiting9, active)
-			active = vector.V{}
-			active, waiting9 = waiting9, vector.V{}
-			if vector.Any(active) {
-				/*line kernelsother.go:37*/ v83 := vector.DivF64(v50, w3)
-				/*line kernels.go:25*/ v84 := vector.MulF64(w4, v49)
-				/*line kernels.go:25*/ v85 := vector.MulF64(w5, v83)
-				/*line kernels.go:30*/ v86 := vector.AddF64(vector.AddF64(vector.AddF64(v84, v85), w15), w7)
-				/*line kernelsother.go:37*/ vector.StoreIf(active, v39+j*8, 0, 0, v86)
+			waiting9 = _vector.Or(waiting9, active)
+			active = _vector.V{}
+			active, waiting9 = waiting9, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:37*/ v83 := _vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v84 := _vector.MulF64(w4, v49)
+				/*line kernels.go:25*/ v85 := _vector.MulF64(w5, v83)
+				/*line kernels.go:30*/ v86 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v84, v85), w15), w7)
+				/*line kernelsother.go:37*/ _vector.StoreIf(active, v39+j*8, 0, 0, v86)
 			}
 		}
 		return j
@@ -7886,16 +7877,16 @@ func _collide2Vector(r *row.State, j, end int) int {
 // _pull2Vector runs pull2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull2Vector(r *row.State, j, end int) int {
+func _pull2Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 4
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -7903,19 +7894,19 @@ func _pull2Vector(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 4
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 4
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -7926,24 +7917,24 @@ func _pull2Vector(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:48*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:48*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
-			/*line kernelsother.go:48*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v15+j*4, 0, 0, _vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v23+j*4, 0, 0, _vector.Load(v22, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v28+j*4, 0, 0, _vector.Load(v27, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v31+j*4, 0, 0, _vector.Load(v30, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v33+j*4, 0, 0, _vector.Load(v32, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v35+j*4, 0, 0, _vector.Load(v34, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v37+j*4, 0, 0, _vector.Load(v36, j*4, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v39+j*4, 0, 0, _vector.Load(v38, j*4, 0))
 		}
 		return j
 	})
@@ -7953,36 +7944,36 @@ func _pull2Vector(r *row.State, j, end int) int {
 // _pull2Vector2 runs pull2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull2Vector2(r *row.State, j, end int) int {
+func _pull2Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := v5 - j
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	v9 := r.Args[1].Strides[1]
-	v10 := row.Remainder(v1+v2, v2) * v9
+	v10 := _row.Remainder(v1+v2, v2) * v9
 	v11 := v7 + 0*v8 + v10 + v6
 	v12 := r.Args[0].Address
 	v13 := r.Args[0].Strides[0]
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := v17 - j
 	v19 := v7 + 1*v8 + v10 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v9
+	v21 := _row.Remainder(v1-1+v2, v2) * v9
 	v22 := v7 + 2*v8 + v21 + v6
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := v25 - j
 	v27 := v7 + 3*v8 + v10 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v9
+	v29 := _row.Remainder(v1+1+v2, v2) * v9
 	v30 := v7 + 4*v8 + v29 + v6
 	v31 := v12 + 4*v13 + v14
 	v32 := v7 + 5*v8 + v21 + v18
@@ -7993,24 +7984,24 @@ func _pull2Vector2(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v7 + 8*v8 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:48*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:48*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v22, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v28 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v27, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v31 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v30, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v33 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v32, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v35 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v34, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v37 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v36, j*1, 0))))
-			/*line kernelsother.go:48*/ *row.At[uint64](v39 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v38, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v15 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v20 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v23 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v22, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v28 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v27, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v31 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v30, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v33 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v32, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v35 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v34, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v37 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v36, j*1, 0))))
+			/*line kernelsother.go:48*/ *_row.At[uint64](v39 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v38, j*1, 0))))
 		}
 		return j
 	})
@@ -8020,16 +8011,16 @@ func _pull2Vector2(r *row.State, j, end int) int {
 // _pull2Vector3 runs pull2 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull2Vector3(r *row.State, j, end int) int {
+func _pull2Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := row.Remainder(v1+v2, v2) * v8
+	v9 := _row.Remainder(v1+v2, v2) * v8
 	v10 := (v5 - j) * 8
 	v11 := v6 + 0*v7 + v9 + v10
 	v12 := r.Args[0].Address
@@ -8037,19 +8028,19 @@ func _pull2Vector3(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v12 + 0*v13 + v14
 	v16 := v4 - 1
-	v17 := row.Remainder(v16, v3)
+	v17 := _row.Remainder(v16, v3)
 	v18 := (v17 - j) * 8
 	v19 := v6 + 1*v7 + v9 + v18
 	v20 := v12 + 1*v13 + v14
-	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v21 := _row.Remainder(v1-1+v2, v2) * v8
 	v22 := v6 + 2*v7 + v21 + v10
 	v23 := v12 + 2*v13 + v14
 	v24 := v4 + 1
-	v25 := row.Remainder(v24, v3)
+	v25 := _row.Remainder(v24, v3)
 	v26 := (v25 - j) * 8
 	v27 := v6 + 3*v7 + v9 + v26
 	v28 := v12 + 3*v13 + v14
-	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v29 := _row.Remainder(v1+1+v2, v2) * v8
 	v30 := v6 + 4*v7 + v29 + v10
 	v31 := v12 + 4*v13 + v14
 	v32 := v6 + 5*v7 + v21 + v18
@@ -8060,24 +8051,24 @@ func _pull2Vector3(r *row.State, j, end int) int {
 	v37 := v12 + 7*v13 + v14
 	v38 := v6 + 8*v7 + v29 + v18
 	v39 := v12 + 8*v13 + v14
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v16, v3, v17)
-	end = row.WithinPeriod(j, end, v24, v3, v25)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v16, v3, v17)
+	end = _row.WithinPeriod(j, end, v24, v3, v25)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:48*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:48*/ vector.Store(v15+j*8, 0, 0, vector.Load(v11, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v23+j*8, 0, 0, vector.Load(v22, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v28+j*8, 0, 0, vector.Load(v27, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v31+j*8, 0, 0, vector.Load(v30, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v33+j*8, 0, 0, vector.Load(v32, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v35+j*8, 0, 0, vector.Load(v34, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v37+j*8, 0, 0, vector.Load(v36, j*8, 0))
-			/*line kernelsother.go:48*/ vector.Store(v39+j*8, 0, 0, vector.Load(v38, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v15+j*8, 0, 0, _vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v20+j*8, 0, 0, _vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v23+j*8, 0, 0, _vector.Load(v22, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v28+j*8, 0, 0, _vector.Load(v27, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v31+j*8, 0, 0, _vector.Load(v30, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v33+j*8, 0, 0, _vector.Load(v32, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v35+j*8, 0, 0, _vector.Load(v34, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v37+j*8, 0, 0, _vector.Load(v36, j*8, 0))
+			/*line kernelsother.go:48*/ _vector.Store(v39+j*8, 0, 0, _vector.Load(v38, j*8, 0))
 		}
 		return j
 	})
@@ -8087,12 +8078,12 @@ func _pull2Vector3(r *row.State, j, end int) int {
 // _collide1Vector runs collide1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide1Vector(r *row.State, j, end int) int {
+func _collide1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[int32](v1)
-	v3 := *row.At[int32](v1 + 4)
-	v4 := *row.At[int32](v1 + 8)
-	v5 := *row.At[int32](v1 + 12)
+	v2 := *_row.At[int32](v1)
+	v3 := *_row.At[int32](v1 + 4)
+	v4 := *_row.At[int32](v1 + 8)
+	v5 := *_row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := v6 + 0*v7
@@ -8108,22 +8099,22 @@ func _collide1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v2))
-		w3 := vector.Of32(uint32(v3))
-		w4 := vector.Of32(uint32(v4))
-		w5 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v2))
+		w3 := _vector.Of32(uint32(v3))
+		w4 := _vector.Of32(uint32(v4))
+		w5 := _vector.Of32(uint32(v5))
 		/*line kernelsother.go:72*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:72*/ v17 := vector.Load(v8+j*4, 0, 0)
-			/*line kernelsother.go:72*/ v18 := vector.Load(v9+j*4, 0, 0)
-			/*line kernelsother.go:72*/ v19 := vector.Load(v10+j*4, 0, 0)
-			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)))
-			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-			/*line kernelsother.go:76*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v21), vector.Mul32(w3, v18)), vector.Mul32(w4, v22)), w5))
-			/*line kernelsother.go:77*/ vector.Store(v15+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v22)), vector.Mul32(w4, v21)), w5))
-			/*line kernelsother.go:78*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v22), vector.Mul32(w3, v21)), vector.Mul32(w4, v18)), w5))
+			/*line kernelsother.go:72*/ v17 := _vector.Load(v8+j*4, 0, 0)
+			/*line kernelsother.go:72*/ v18 := _vector.Load(v9+j*4, 0, 0)
+			/*line kernelsother.go:72*/ v19 := _vector.Load(v10+j*4, 0, 0)
+			/*line kernelsother.go:73*/ v20 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0)))
+			/*line kernelsother.go:73*/ v21 := _vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := _vector.If(v20, v17, v19)
+			/*line kernelsother.go:76*/ _vector.Store(v14+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v21), _vector.Mul32(w3, v18)), _vector.Mul32(w4, v22)), w5))
+			/*line kernelsother.go:77*/ _vector.Store(v15+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v18), _vector.Mul32(w3, v22)), _vector.Mul32(w4, v21)), w5))
+			/*line kernelsother.go:78*/ _vector.Store(v16+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v22), _vector.Mul32(w3, v21)), _vector.Mul32(w4, v18)), w5))
 		}
 		return j
 	})
@@ -8133,12 +8124,12 @@ func _collide1Vector(r *row.State, j, end int) int {
 // _collide1Vector2 runs collide1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide1Vector2(r *row.State, j, end int) int {
+func _collide1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[uint8](v1)
-	v3 := *row.At[uint8](v1 + 1)
-	v4 := *row.At[uint8](v1 + 2)
-	v5 := *row.At[uint8](v1 + 3)
+	v2 := *_row.At[uint8](v1)
+	v3 := *_row.At[uint8](v1 + 1)
+	v4 := *_row.At[uint8](v1 + 2)
+	v5 := *_row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := v6 + 0*v7
@@ -8154,23 +8145,23 @@ func _collide1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v2))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v3))
-		w5 := vector.Of32(uint32(v4))
-		w6 := vector.Of32(uint32(v5))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v2))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v3))
+		w5 := _vector.Of32(uint32(v4))
+		w6 := _vector.Of32(uint32(v5))
 		/*line kernelsother.go:72*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:72*/ v17 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
-			/*line kernelsother.go:72*/ v18 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
-			/*line kernelsother.go:72*/ v19 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
-			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)))
-			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-			/*line kernelsother.go:76*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v21), w3), vector.And(vector.Mul32(w4, v18), w3)), w3), vector.And(vector.Mul32(w5, v22), w3)), w3), w6), w3)))
-			/*line kernelsother.go:77*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v22), w3)), w3), vector.And(vector.Mul32(w5, v21), w3)), w3), w6), w3)))
-			/*line kernelsother.go:78*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v22), w3), vector.And(vector.Mul32(w4, v21), w3)), w3), vector.And(vector.Mul32(w5, v18), w3)), w3), w6), w3)))
+			/*line kernelsother.go:72*/ v17 := _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernelsother.go:72*/ v18 := _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernelsother.go:72*/ v19 := _vector.Widen8(_vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernelsother.go:73*/ v20 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0)))
+			/*line kernelsother.go:73*/ v21 := _vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := _vector.If(v20, v17, v19)
+			/*line kernelsother.go:76*/ *_row.At[uint64](v14 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v21), w3), _vector.And(_vector.Mul32(w4, v18), w3)), w3), _vector.And(_vector.Mul32(w5, v22), w3)), w3), w6), w3)))
+			/*line kernelsother.go:77*/ *_row.At[uint64](v15 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v18), w3), _vector.And(_vector.Mul32(w4, v22), w3)), w3), _vector.And(_vector.Mul32(w5, v21), w3)), w3), w6), w3)))
+			/*line kernelsother.go:78*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v22), w3), _vector.And(_vector.Mul32(w4, v21), w3)), w3), _vector.And(_vector.Mul32(w5, v18), w3)), w3), w6), w3)))
 		}
 		return j
 	})
@@ -8180,12 +8171,12 @@ func _collide1Vector2(r *row.State, j, end int) int {
 // _collide1Vector3 runs collide1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide1Vector3(r *row.State, j, end int) int {
+func _collide1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
-	v2 := *row.At[float64](v1)
-	v3 := *row.At[float64](v1 + 8)
-	v4 := *row.At[float64](v1 + 16)
-	v5 := *row.At[float64](v1 + 24)
+	v2 := *_row.At[float64](v1)
+	v3 := *_row.At[float64](v1 + 8)
+	v4 := *_row.At[float64](v1 + 16)
+	v5 := *_row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := v6 + 0*v7
@@ -8205,34 +8196,34 @@ func _collide1Vector3(r *row.State, j, end int) int {
 	bits2 := math.Float64bits(v3)
 	bits3 := math.Float64bits(v4)
 	bits4 := math.Float64bits(v5)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
 		/*line kernelsother.go:72*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:72*/ v17 := vector.Load(v8+j*8, 0, 0)
-			/*line kernelsother.go:72*/ v18 := vector.Load(v9+j*8, 0, 0)
-			/*line kernelsother.go:72*/ v19 := vector.Load(v10+j*8, 0, 0)
-			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v11+j*1, 0, 0))))
-			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v21)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v18)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w4, v22)
-			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w5)
-			/*line kernelsother.go:76*/ vector.Store(v14+j*8, 0, 0, v26)
-			/*line kernels.go:25*/ v27 := vector.MulF64(w2, v18)
-			/*line kernels.go:25*/ v28 := vector.MulF64(w3, v22)
-			/*line kernels.go:25*/ v29 := vector.MulF64(w4, v21)
-			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w5)
-			/*line kernelsother.go:77*/ vector.Store(v15+j*8, 0, 0, v30)
-			/*line kernels.go:25*/ v31 := vector.MulF64(w2, v22)
-			/*line kernels.go:25*/ v32 := vector.MulF64(w3, v21)
-			/*line kernels.go:25*/ v33 := vector.MulF64(w4, v18)
-			/*line kernels.go:30*/ v34 := vector.AddF64(vector.AddF64(vector.AddF64(v31, v32), v33), w5)
-			/*line kernelsother.go:78*/ vector.Store(v16+j*8, 0, 0, v34)
+			/*line kernelsother.go:72*/ v17 := _vector.Load(v8+j*8, 0, 0)
+			/*line kernelsother.go:72*/ v18 := _vector.Load(v9+j*8, 0, 0)
+			/*line kernelsother.go:72*/ v19 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernelsother.go:73*/ v20 := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v11+j*1, 0, 0))))
+			/*line kernelsother.go:73*/ v21 := _vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := _vector.If(v20, v17, v19)
+			/*line kernels.go:25*/ v23 := _vector.MulF64(w2, v21)
+			/*line kernels.go:25*/ v24 := _vector.MulF64(w3, v18)
+			/*line kernels.go:25*/ v25 := _vector.MulF64(w4, v22)
+			/*line kernels.go:30*/ v26 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v23, v24), v25), w5)
+			/*line kernelsother.go:76*/ _vector.Store(v14+j*8, 0, 0, v26)
+			/*line kernels.go:25*/ v27 := _vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v28 := _vector.MulF64(w3, v22)
+			/*line kernels.go:25*/ v29 := _vector.MulF64(w4, v21)
+			/*line kernels.go:30*/ v30 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v27, v28), v29), w5)
+			/*line kernelsother.go:77*/ _vector.Store(v15+j*8, 0, 0, v30)
+			/*line kernels.go:25*/ v31 := _vector.MulF64(w2, v22)
+			/*line kernels.go:25*/ v32 := _vector.MulF64(w3, v21)
+			/*line kernels.go:25*/ v33 := _vector.MulF64(w4, v18)
+			/*line kernels.go:30*/ v34 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v31, v32), v33), w5)
+			/*line kernelsother.go:78*/ _vector.Store(v16+j*8, 0, 0, v34)
 		}
 		return j
 	})
@@ -8242,37 +8233,37 @@ func _collide1Vector3(r *row.State, j, end int) int {
 // _pull1Vector runs pull1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull1Vector(r *row.State, j, end int) int {
+func _pull1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := j + 1
 	v3 := v1*-1 + j
 	v4 := v1 + j
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := v5 + 0*v6 + (row.If[int](v2 < 0, v4+1, row.If[int](v1 <= v2, v3+1, v2)-j+j)-j)*4
+	v7 := v5 + 0*v6 + (_row.If[int](v2 < 0, v4+1, _row.If[int](v1 <= v2, v3+1, v2)-j+j)-j)*4
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9
-	v11 := v5 + 1*v6 + (row.If[int](j < 0, v4, row.If[int](v1 <= j, v3, j)-j+j)-j)*4
+	v11 := v5 + 1*v6 + (_row.If[int](j < 0, v4, _row.If[int](v1 <= j, v3, j)-j+j)-j)*4
 	v12 := v8 + 1*v9
 	v13 := j - 1
-	v14 := v5 + 2*v6 + (row.If[int](v13 < 0, v4-1, row.If[int](v1 <= v13, v3-1, v13)-j+j)-j)*4
+	v14 := v5 + 2*v6 + (_row.If[int](v13 < 0, v4-1, _row.If[int](v1 <= v13, v3-1, v13)-j+j)-j)*4
 	v15 := v8 + 2*v9
-	end = row.Before(j, end, v2, 0)
-	end = row.Before(j, end, v2, v1)
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, v13, 0)
-	end = row.Before(j, end, v13, v1)
+	end = _row.Before(j, end, v2, 0)
+	end = _row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, v13, 0)
+	end = _row.Before(j, end, v13, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:84*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:84*/ vector.Store(v10+j*4, 0, 0, vector.Load(v7, j*4, 0))
-			/*line kernelsother.go:84*/ vector.Store(v12+j*4, 0, 0, vector.Load(v11, j*4, 0))
-			/*line kernelsother.go:84*/ vector.Store(v15+j*4, 0, 0, vector.Load(v14, j*4, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v10+j*4, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v12+j*4, 0, 0, _vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v15+j*4, 0, 0, _vector.Load(v14, j*4, 0))
 		}
 		return j
 	})
@@ -8282,37 +8273,37 @@ func _pull1Vector(r *row.State, j, end int) int {
 // _pull1Vector2 runs pull1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull1Vector2(r *row.State, j, end int) int {
+func _pull1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := j + 1
 	v3 := v1*-1 + j
 	v4 := v1 + j
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := v5 + 0*v6 + (row.If[int](v2 < 0, v4+1, row.If[int](v1 <= v2, v3+1, v2)-j+j) - j)
+	v7 := v5 + 0*v6 + (_row.If[int](v2 < 0, v4+1, _row.If[int](v1 <= v2, v3+1, v2)-j+j) - j)
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9
-	v11 := v5 + 1*v6 + (row.If[int](j < 0, v4, row.If[int](v1 <= j, v3, j)-j+j) - j)
+	v11 := v5 + 1*v6 + (_row.If[int](j < 0, v4, _row.If[int](v1 <= j, v3, j)-j+j) - j)
 	v12 := v8 + 1*v9
 	v13 := j - 1
-	v14 := v5 + 2*v6 + (row.If[int](v13 < 0, v4-1, row.If[int](v1 <= v13, v3-1, v13)-j+j) - j)
+	v14 := v5 + 2*v6 + (_row.If[int](v13 < 0, v4-1, _row.If[int](v1 <= v13, v3-1, v13)-j+j) - j)
 	v15 := v8 + 2*v9
-	end = row.Before(j, end, v2, 0)
-	end = row.Before(j, end, v2, v1)
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, v13, 0)
-	end = row.Before(j, end, v13, v1)
+	end = _row.Before(j, end, v2, 0)
+	end = _row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, v13, 0)
+	end = _row.Before(j, end, v13, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:84*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:84*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
-			/*line kernelsother.go:84*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
-			/*line kernelsother.go:84*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v14, j*1, 0))))
+			/*line kernelsother.go:84*/ *_row.At[uint64](v10 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:84*/ *_row.At[uint64](v12 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:84*/ *_row.At[uint64](v15 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v14, j*1, 0))))
 		}
 		return j
 	})
@@ -8322,37 +8313,37 @@ func _pull1Vector2(r *row.State, j, end int) int {
 // _pull1Vector3 runs pull1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull1Vector3(r *row.State, j, end int) int {
+func _pull1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := j + 1
 	v3 := v1*-1 + j
 	v4 := v1 + j
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	v7 := v5 + 0*v6 + (row.If[int](v2 < 0, v4+1, row.If[int](v1 <= v2, v3+1, v2)-j+j)-j)*8
+	v7 := v5 + 0*v6 + (_row.If[int](v2 < 0, v4+1, _row.If[int](v1 <= v2, v3+1, v2)-j+j)-j)*8
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9
-	v11 := v5 + 1*v6 + (row.If[int](j < 0, v4, row.If[int](v1 <= j, v3, j)-j+j)-j)*8
+	v11 := v5 + 1*v6 + (_row.If[int](j < 0, v4, _row.If[int](v1 <= j, v3, j)-j+j)-j)*8
 	v12 := v8 + 1*v9
 	v13 := j - 1
-	v14 := v5 + 2*v6 + (row.If[int](v13 < 0, v4-1, row.If[int](v1 <= v13, v3-1, v13)-j+j)-j)*8
+	v14 := v5 + 2*v6 + (_row.If[int](v13 < 0, v4-1, _row.If[int](v1 <= v13, v3-1, v13)-j+j)-j)*8
 	v15 := v8 + 2*v9
-	end = row.Before(j, end, v2, 0)
-	end = row.Before(j, end, v2, v1)
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, v13, 0)
-	end = row.Before(j, end, v13, v1)
+	end = _row.Before(j, end, v2, 0)
+	end = _row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, v13, 0)
+	end = _row.Before(j, end, v13, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:84*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:84*/ vector.Store(v10+j*8, 0, 0, vector.Load(v7, j*8, 0))
-			/*line kernelsother.go:84*/ vector.Store(v12+j*8, 0, 0, vector.Load(v11, j*8, 0))
-			/*line kernelsother.go:84*/ vector.Store(v15+j*8, 0, 0, vector.Load(v14, j*8, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v10+j*8, 0, 0, _vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v12+j*8, 0, 0, _vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:84*/ _vector.Store(v15+j*8, 0, 0, _vector.Load(v14, j*8, 0))
 		}
 		return j
 	})
@@ -8362,36 +8353,36 @@ func _pull1Vector3(r *row.State, j, end int) int {
 // _push1Vector runs push1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push1Vector(r *row.State, j, end int) int {
+func _push1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := v1 + j
 	v3 := v2 - 1
-	v4 := row.Remainder(v3, v1)
+	v4 := _row.Remainder(v3, v1)
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := v5 + 0*v6
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9 + (v4-j)*4
-	v11 := row.Remainder(v2, v1)
+	v11 := _row.Remainder(v2, v1)
 	v12 := v5 + 1*v6
 	v13 := v8 + 1*v9 + (v11-j)*4
 	v14 := v2 + 1
-	v15 := row.Remainder(v14, v1)
+	v15 := _row.Remainder(v14, v1)
 	v16 := v5 + 2*v6
 	v17 := v8 + 2*v9 + (v15-j)*4
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v2, v1, v11)
-	end = row.WithinPeriod(j, end, v14, v1, v15)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v2, v1, v11)
+	end = _row.WithinPeriod(j, end, v14, v1, v15)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:92*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:92*/ vector.Store(v10+j*4, 0, 0, vector.Load(v7, j*4, 0))
-			/*line kernelsother.go:92*/ vector.Store(v13+j*4, 0, 0, vector.Load(v12, j*4, 0))
-			/*line kernelsother.go:92*/ vector.Store(v17+j*4, 0, 0, vector.Load(v16, j*4, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v10+j*4, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v13+j*4, 0, 0, _vector.Load(v12, j*4, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v17+j*4, 0, 0, _vector.Load(v16, j*4, 0))
 		}
 		return j
 	})
@@ -8401,36 +8392,36 @@ func _push1Vector(r *row.State, j, end int) int {
 // _push1Vector2 runs push1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push1Vector2(r *row.State, j, end int) int {
+func _push1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := v1 + j
 	v3 := v2 - 1
-	v4 := row.Remainder(v3, v1)
+	v4 := _row.Remainder(v3, v1)
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := v5 + 0*v6
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9 + (v4 - j)
-	v11 := row.Remainder(v2, v1)
+	v11 := _row.Remainder(v2, v1)
 	v12 := v5 + 1*v6
 	v13 := v8 + 1*v9 + (v11 - j)
 	v14 := v2 + 1
-	v15 := row.Remainder(v14, v1)
+	v15 := _row.Remainder(v14, v1)
 	v16 := v5 + 2*v6
 	v17 := v8 + 2*v9 + (v15 - j)
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v2, v1, v11)
-	end = row.WithinPeriod(j, end, v14, v1, v15)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v2, v1, v11)
+	end = _row.WithinPeriod(j, end, v14, v1, v15)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:92*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:92*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
-			/*line kernelsother.go:92*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v12, j*1, 0))))
-			/*line kernelsother.go:92*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v16, j*1, 0))))
+			/*line kernelsother.go:92*/ *_row.At[uint64](v10 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:92*/ *_row.At[uint64](v13 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v12, j*1, 0))))
+			/*line kernelsother.go:92*/ *_row.At[uint64](v17 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v16, j*1, 0))))
 		}
 		return j
 	})
@@ -8440,36 +8431,36 @@ func _push1Vector2(r *row.State, j, end int) int {
 // _push1Vector3 runs push1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push1Vector3(r *row.State, j, end int) int {
+func _push1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := v1 + j
 	v3 := v2 - 1
-	v4 := row.Remainder(v3, v1)
+	v4 := _row.Remainder(v3, v1)
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := v5 + 0*v6
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := v8 + 0*v9 + (v4-j)*8
-	v11 := row.Remainder(v2, v1)
+	v11 := _row.Remainder(v2, v1)
 	v12 := v5 + 1*v6
 	v13 := v8 + 1*v9 + (v11-j)*8
 	v14 := v2 + 1
-	v15 := row.Remainder(v14, v1)
+	v15 := _row.Remainder(v14, v1)
 	v16 := v5 + 2*v6
 	v17 := v8 + 2*v9 + (v15-j)*8
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v2, v1, v11)
-	end = row.WithinPeriod(j, end, v14, v1, v15)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v2, v1, v11)
+	end = _row.WithinPeriod(j, end, v14, v1, v15)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:92*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:92*/ vector.Store(v10+j*8, 0, 0, vector.Load(v7, j*8, 0))
-			/*line kernelsother.go:92*/ vector.Store(v13+j*8, 0, 0, vector.Load(v12, j*8, 0))
-			/*line kernelsother.go:92*/ vector.Store(v17+j*8, 0, 0, vector.Load(v16, j*8, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v10+j*8, 0, 0, _vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v13+j*8, 0, 0, _vector.Load(v12, j*8, 0))
+			/*line kernelsother.go:92*/ _vector.Store(v17+j*8, 0, 0, _vector.Load(v16, j*8, 0))
 		}
 		return j
 	})
@@ -8479,7 +8470,7 @@ func _push1Vector3(r *row.State, j, end int) int {
 // _pullInside1Vector runs pullInside1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside1Vector(r *row.State, j, end int) int {
+func _pullInside1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[1].Strides[0]
 	v3 := v1 + 0*v2
@@ -8494,11 +8485,11 @@ func _pullInside1Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:99*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:99*/ vector.Store(v6+j*4, 0, 0, vector.Load(v3, j*4, 4))
-			/*line kernelsother.go:99*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
-			/*line kernelsother.go:99*/ vector.Store(v10+j*4, 0, 0, vector.Load(v9, j*4, -4))
+			/*line kernelsother.go:99*/ _vector.Store(v6+j*4, 0, 0, _vector.Load(v3, j*4, 4))
+			/*line kernelsother.go:99*/ _vector.Store(v8+j*4, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:99*/ _vector.Store(v10+j*4, 0, 0, _vector.Load(v9, j*4, -4))
 		}
 		return j
 	})
@@ -8508,7 +8499,7 @@ func _pullInside1Vector(r *row.State, j, end int) int {
 // _pullInside1Vector2 runs pullInside1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside1Vector2(r *row.State, j, end int) int {
+func _pullInside1Vector2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[1].Strides[0]
 	v3 := v1 + 0*v2
@@ -8523,11 +8514,11 @@ func _pullInside1Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:99*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:99*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 1))))
-			/*line kernelsother.go:99*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
-			/*line kernelsother.go:99*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v9, j*1, -1))))
+			/*line kernelsother.go:99*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v3, j*1, 1))))
+			/*line kernelsother.go:99*/ *_row.At[uint64](v8 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:99*/ *_row.At[uint64](v10 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v9, j*1, -1))))
 		}
 		return j
 	})
@@ -8537,7 +8528,7 @@ func _pullInside1Vector2(r *row.State, j, end int) int {
 // _pullInside1Vector3 runs pullInside1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside1Vector3(r *row.State, j, end int) int {
+func _pullInside1Vector3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[1].Strides[0]
 	v3 := v1 + 0*v2
@@ -8552,11 +8543,11 @@ func _pullInside1Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:99*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:99*/ vector.Store(v6+j*8, 0, 0, vector.Load(v3, j*8, 8))
-			/*line kernelsother.go:99*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
-			/*line kernelsother.go:99*/ vector.Store(v10+j*8, 0, 0, vector.Load(v9, j*8, -8))
+			/*line kernelsother.go:99*/ _vector.Store(v6+j*8, 0, 0, _vector.Load(v3, j*8, 8))
+			/*line kernelsother.go:99*/ _vector.Store(v8+j*8, 0, 0, _vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:99*/ _vector.Store(v10+j*8, 0, 0, _vector.Load(v9, j*8, -8))
 		}
 		return j
 	})
@@ -8566,14 +8557,14 @@ func _pullInside1Vector3(r *row.State, j, end int) int {
 // _collide3Vector runs collide3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide3Vector(r *row.State, j, end int) int {
+func _collide3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[int32](v3)
-	v5 := *row.At[int32](v3 + 4)
-	v6 := *row.At[int32](v3 + 8)
-	v7 := *row.At[int32](v3 + 12)
+	v4 := *_row.At[int32](v3)
+	v5 := *_row.At[int32](v3 + 4)
+	v6 := *_row.At[int32](v3 + 8)
+	v7 := *_row.At[int32](v3 + 12)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v1 * r.Args[1].Strides[1]
@@ -8597,26 +8588,26 @@ func _collide3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(uint32(v5))
-		w4 := vector.Of32(uint32(v7))
-		w5 := vector.Of32(uint32(v6))
-		w6 := vector.Of32(uint32(v23))
-		w7 := vector.Of32(uint32(v25))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(uint32(v5))
+		w4 := _vector.Of32(uint32(v7))
+		w5 := _vector.Of32(uint32(v6))
+		w6 := _vector.Of32(uint32(v23))
+		w7 := _vector.Of32(uint32(v25))
 		/*line kernelsother.go:107*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:107*/ v27 := vector.Load(v12+j*4, 0, 0)
-			/*line kernelsother.go:107*/ v28 := vector.Load(v13+j*4, 0, 0)
-			/*line kernelsother.go:107*/ v29 := vector.Load(v14+j*4, 0, 0)
-			/*line kernelsother.go:107*/ v30 := vector.Load(v15+j*4, 0, 0)
-			/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v16+j*1, 0, 0)))
-			/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
-			/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
-			/*line kernelsother.go:113*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Mul32(w2, v27), vector.Mul32(w3, v32)), w4))
-			/*line kernelsother.go:113*/ vector.Store(v22+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v32), vector.Mul32(w3, v29)), w5), w4))
-			/*line kernelsother.go:113*/ vector.Store(v24+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v29), vector.Mul32(w3, v33)), w6), w4))
-			/*line kernelsother.go:113*/ vector.Store(v26+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v33), vector.Mul32(w3, v27)), w7), w4))
+			/*line kernelsother.go:107*/ v27 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v28 := _vector.Load(v13+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v29 := _vector.Load(v14+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v30 := _vector.Load(v15+j*4, 0, 0)
+			/*line kernelsother.go:109*/ v31 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v16+j*1, 0, 0)))
+			/*line kernelsother.go:109*/ v32 := _vector.If(v31, v30, v28)
+			/*line kernelsother.go:109*/ v33 := _vector.If(v31, v28, v30)
+			/*line kernelsother.go:113*/ _vector.Store(v21+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Mul32(w2, v27), _vector.Mul32(w3, v32)), w4))
+			/*line kernelsother.go:113*/ _vector.Store(v22+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v32), _vector.Mul32(w3, v29)), w5), w4))
+			/*line kernelsother.go:113*/ _vector.Store(v24+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v29), _vector.Mul32(w3, v33)), w6), w4))
+			/*line kernelsother.go:113*/ _vector.Store(v26+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Mul32(w2, v33), _vector.Mul32(w3, v27)), w7), w4))
 		}
 		return j
 	})
@@ -8626,14 +8617,14 @@ func _collide3Vector(r *row.State, j, end int) int {
 // _collide3Vector2 runs collide3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide3Vector2(r *row.State, j, end int) int {
+func _collide3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[uint8](v3)
-	v5 := *row.At[uint8](v3 + 1)
-	v6 := *row.At[uint8](v3 + 2)
-	v7 := *row.At[uint8](v3 + 3)
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[uint8](v3 + 3)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v1 * r.Args[1].Strides[1]
@@ -8657,27 +8648,27 @@ func _collide3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(uint32(v4))
-		w3 := vector.Of32(0xff)
-		w4 := vector.Of32(uint32(v5))
-		w5 := vector.Of32(uint32(v7))
-		w6 := vector.Of32(uint32(v6))
-		w7 := vector.Of32(uint32(v23))
-		w8 := vector.Of32(uint32(v25))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(uint32(v4))
+		w3 := _vector.Of32(0xff)
+		w4 := _vector.Of32(uint32(v5))
+		w5 := _vector.Of32(uint32(v7))
+		w6 := _vector.Of32(uint32(v6))
+		w7 := _vector.Of32(uint32(v23))
+		w8 := _vector.Of32(uint32(v25))
 		/*line kernelsother.go:107*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:107*/ v27 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
-			/*line kernelsother.go:107*/ v28 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
-			/*line kernelsother.go:107*/ v29 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
-			/*line kernelsother.go:107*/ v30 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
-			/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v16+j*1, 0, 0)))
-			/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
-			/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
-			/*line kernelsother.go:113*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v27), w3), vector.And(vector.Mul32(w4, v32), w3)), w3), w5), w3)))
-			/*line kernelsother.go:113*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v32), w3), vector.And(vector.Mul32(w4, v29), w3)), w3), w6), w3), w5), w3)))
-			/*line kernelsother.go:113*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v29), w3), vector.And(vector.Mul32(w4, v33), w3)), w3), w7), w3), w5), w3)))
-			/*line kernelsother.go:113*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v33), w3), vector.And(vector.Mul32(w4, v27), w3)), w3), w8), w3), w5), w3)))
+			/*line kernelsother.go:107*/ v27 := _vector.Widen8(_vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v28 := _vector.Widen8(_vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v29 := _vector.Widen8(_vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v30 := _vector.Widen8(_vector.Repeat64(v15+j*1, 0, 0))
+			/*line kernelsother.go:109*/ v31 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v16+j*1, 0, 0)))
+			/*line kernelsother.go:109*/ v32 := _vector.If(v31, v30, v28)
+			/*line kernelsother.go:109*/ v33 := _vector.If(v31, v28, v30)
+			/*line kernelsother.go:113*/ *_row.At[uint64](v21 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v27), w3), _vector.And(_vector.Mul32(w4, v32), w3)), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *_row.At[uint64](v22 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v32), w3), _vector.And(_vector.Mul32(w4, v29), w3)), w3), w6), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *_row.At[uint64](v24 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v29), w3), _vector.And(_vector.Mul32(w4, v33), w3)), w3), w7), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *_row.At[uint64](v26 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(w2, v33), w3), _vector.And(_vector.Mul32(w4, v27), w3)), w3), w8), w3), w5), w3)))
 		}
 		return j
 	})
@@ -8687,14 +8678,14 @@ func _collide3Vector2(r *row.State, j, end int) int {
 // _collide3Vector3 runs collide3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _collide3Vector3(r *row.State, j, end int) int {
+func _collide3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[3].Address
-	v4 := *row.At[float64](v3)
-	v5 := *row.At[float64](v3 + 8)
-	v6 := *row.At[float64](v3 + 16)
-	v7 := *row.At[float64](v3 + 24)
+	v4 := *_row.At[float64](v3)
+	v5 := *_row.At[float64](v3 + 8)
+	v6 := *_row.At[float64](v3 + 16)
+	v7 := *_row.At[float64](v3 + 24)
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 	v10 := v1 * r.Args[1].Strides[1]
@@ -8727,39 +8718,39 @@ func _collide3Vector3(r *row.State, j, end int) int {
 	bits5 := math.Float64bits(v23)
 	bits6 := math.Float64bits(v25)
 	bits7 := math.Float64bits(v27)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(bits2)
-		w4 := vector.Of64(bits3)
-		w5 := vector.Of64(bits4)
-		w6 := vector.Of64(bits5)
-		w7 := vector.Of64(bits6)
-		w8 := vector.Of64(bits7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(bits2)
+		w4 := _vector.Of64(bits3)
+		w5 := _vector.Of64(bits4)
+		w6 := _vector.Of64(bits5)
+		w7 := _vector.Of64(bits6)
+		w8 := _vector.Of64(bits7)
 		/*line kernelsother.go:107*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:107*/ v29 := vector.Load(v12+j*8, 0, 0)
-			/*line kernelsother.go:107*/ v30 := vector.Load(v13+j*8, 0, 0)
-			/*line kernelsother.go:107*/ v31 := vector.Load(v14+j*8, 0, 0)
-			/*line kernelsother.go:107*/ v32 := vector.Load(v15+j*8, 0, 0)
-			/*line kernelsother.go:109*/ v33 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v16+j*1, 0, 0))))
-			/*line kernelsother.go:109*/ v34 := vector.If(v33, v32, v30)
-			/*line kernelsother.go:109*/ v35 := vector.If(v33, v30, v32)
-			/*line kernels.go:25*/ v36 := vector.MulF64(w2, v29)
-			/*line kernels.go:25*/ v37 := vector.MulF64(w3, v34)
-			/*line kernels.go:30*/ v38 := vector.AddF64(vector.AddF64(vector.AddF64(v36, v37), w4), w5)
-			/*line kernelsother.go:113*/ vector.Store(v22+j*8, 0, 0, v38)
-			/*line kernels.go:25*/ v39 := vector.MulF64(w2, v34)
-			/*line kernels.go:25*/ v40 := vector.MulF64(w3, v31)
-			/*line kernels.go:30*/ v41 := vector.AddF64(vector.AddF64(vector.AddF64(v39, v40), w6), w5)
-			/*line kernelsother.go:113*/ vector.Store(v24+j*8, 0, 0, v41)
-			/*line kernels.go:25*/ v42 := vector.MulF64(w2, v31)
-			/*line kernels.go:25*/ v43 := vector.MulF64(w3, v35)
-			/*line kernels.go:30*/ v44 := vector.AddF64(vector.AddF64(vector.AddF64(v42, v43), w7), w5)
-			/*line kernelsother.go:113*/ vector.Store(v26+j*8, 0, 0, v44)
-			/*line kernels.go:25*/ v45 := vector.MulF64(w2, v35)
-			/*line kernels.go:25*/ v46 := vector.MulF64(w3, v29)
-			/*line kernels.go:30*/ v47 := vector.AddF64(vector.AddF64(vector.AddF64(v45, v46), w8), w5)
-			/*line kernelsother.go:113*/ vector.Store(v28+j*8, 0, 0, v47)
+			/*line kernelsother.go:107*/ v29 := _vector.Load(v12+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v30 := _vector.Load(v13+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v31 := _vector.Load(v14+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v32 := _vector.Load(v15+j*8, 0, 0)
+			/*line kernelsother.go:109*/ v33 := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v16+j*1, 0, 0))))
+			/*line kernelsother.go:109*/ v34 := _vector.If(v33, v32, v30)
+			/*line kernelsother.go:109*/ v35 := _vector.If(v33, v30, v32)
+			/*line kernels.go:25*/ v36 := _vector.MulF64(w2, v29)
+			/*line kernels.go:25*/ v37 := _vector.MulF64(w3, v34)
+			/*line kernels.go:30*/ v38 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v36, v37), w4), w5)
+			/*line kernelsother.go:113*/ _vector.Store(v22+j*8, 0, 0, v38)
+			/*line kernels.go:25*/ v39 := _vector.MulF64(w2, v34)
+			/*line kernels.go:25*/ v40 := _vector.MulF64(w3, v31)
+			/*line kernels.go:30*/ v41 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v39, v40), w6), w5)
+			/*line kernelsother.go:113*/ _vector.Store(v24+j*8, 0, 0, v41)
+			/*line kernels.go:25*/ v42 := _vector.MulF64(w2, v31)
+			/*line kernels.go:25*/ v43 := _vector.MulF64(w3, v35)
+			/*line kernels.go:30*/ v44 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v42, v43), w7), w5)
+			/*line kernelsother.go:113*/ _vector.Store(v26+j*8, 0, 0, v44)
+			/*line kernels.go:25*/ v45 := _vector.MulF64(w2, v35)
+			/*line kernels.go:25*/ v46 := _vector.MulF64(w3, v29)
+			/*line kernels.go:30*/ v47 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v45, v46), w8), w5)
+			/*line kernelsother.go:113*/ _vector.Store(v28+j*8, 0, 0, v47)
 		}
 		return j
 	})
@@ -8769,7 +8760,7 @@ func _collide3Vector3(r *row.State, j, end int) int {
 // _pull3Vector runs pull3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull3Vector(r *row.State, j, end int) int {
+func _pull3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
@@ -8786,25 +8777,25 @@ func _pull3Vector(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v2 * r.Args[0].Strides[2]
 	v16 := v12 + 0*v13 + v14 + v15
-	v17 := v5 + 1*v6 + row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
+	v17 := v5 + 1*v6 + _row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
 	v18 := v12 + 1*v13 + v14 + v15
-	v19 := v5 + 2*v6 + v8 + row.Remainder(v2-1+v3, v3)*v9
+	v19 := v5 + 2*v6 + v8 + _row.Remainder(v2-1+v3, v3)*v9
 	v20 := v12 + 2*v13 + v14 + v15
 	v21 := j + 1
-	v22 := row.Remainder(v21, v4)
+	v22 := _row.Remainder(v21, v4)
 	v23 := v5 + 3*v6 + v8 + v10 + (v22-j)*4
 	v24 := v12 + 3*v13 + v14 + v15
-	end = row.WithinPeriod(j, end, v21, v4, v22)
+	end = _row.WithinPeriod(j, end, v21, v4, v22)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:119*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:119*/ vector.Store(v16+j*4, 0, 0, vector.Load(v11, j*4, 0))
-			/*line kernelsother.go:120*/ vector.Store(v18+j*4, 0, 0, vector.Load(v17, j*4, 0))
-			/*line kernelsother.go:121*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
-			/*line kernelsother.go:122*/ vector.Store(v24+j*4, 0, 0, vector.Load(v23, j*4, 0))
+			/*line kernelsother.go:119*/ _vector.Store(v16+j*4, 0, 0, _vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:120*/ _vector.Store(v18+j*4, 0, 0, _vector.Load(v17, j*4, 0))
+			/*line kernelsother.go:121*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:122*/ _vector.Store(v24+j*4, 0, 0, _vector.Load(v23, j*4, 0))
 		}
 		return j
 	})
@@ -8814,7 +8805,7 @@ func _pull3Vector(r *row.State, j, end int) int {
 // _pull3Vector2 runs pull3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull3Vector2(r *row.State, j, end int) int {
+func _pull3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
@@ -8831,25 +8822,25 @@ func _pull3Vector2(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v2 * r.Args[0].Strides[2]
 	v16 := v12 + 0*v13 + v14 + v15
-	v17 := v5 + 1*v6 + row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
+	v17 := v5 + 1*v6 + _row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
 	v18 := v12 + 1*v13 + v14 + v15
-	v19 := v5 + 2*v6 + v8 + row.Remainder(v2-1+v3, v3)*v9
+	v19 := v5 + 2*v6 + v8 + _row.Remainder(v2-1+v3, v3)*v9
 	v20 := v12 + 2*v13 + v14 + v15
 	v21 := j + 1
-	v22 := row.Remainder(v21, v4)
+	v22 := _row.Remainder(v21, v4)
 	v23 := v5 + 3*v6 + v8 + v10 + (v22 - j)
 	v24 := v12 + 3*v13 + v14 + v15
-	end = row.WithinPeriod(j, end, v21, v4, v22)
+	end = _row.WithinPeriod(j, end, v21, v4, v22)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:119*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:119*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
-			/*line kernelsother.go:120*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v17, j*1, 0))))
-			/*line kernelsother.go:121*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
-			/*line kernelsother.go:122*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v23, j*1, 0))))
+			/*line kernelsother.go:119*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:120*/ *_row.At[uint64](v18 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v17, j*1, 0))))
+			/*line kernelsother.go:121*/ *_row.At[uint64](v20 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:122*/ *_row.At[uint64](v24 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v23, j*1, 0))))
 		}
 		return j
 	})
@@ -8859,7 +8850,7 @@ func _pull3Vector2(r *row.State, j, end int) int {
 // _pull3Vector3 runs pull3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pull3Vector3(r *row.State, j, end int) int {
+func _pull3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
@@ -8876,25 +8867,25 @@ func _pull3Vector3(r *row.State, j, end int) int {
 	v14 := v1 * r.Args[0].Strides[1]
 	v15 := v2 * r.Args[0].Strides[2]
 	v16 := v12 + 0*v13 + v14 + v15
-	v17 := v5 + 1*v6 + row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
+	v17 := v5 + 1*v6 + _row.Remainder(v1+1, r.Args[1].Extents[1])*v7 + v10
 	v18 := v12 + 1*v13 + v14 + v15
-	v19 := v5 + 2*v6 + v8 + row.Remainder(v2-1+v3, v3)*v9
+	v19 := v5 + 2*v6 + v8 + _row.Remainder(v2-1+v3, v3)*v9
 	v20 := v12 + 2*v13 + v14 + v15
 	v21 := j + 1
-	v22 := row.Remainder(v21, v4)
+	v22 := _row.Remainder(v21, v4)
 	v23 := v5 + 3*v6 + v8 + v10 + (v22-j)*8
 	v24 := v12 + 3*v13 + v14 + v15
-	end = row.WithinPeriod(j, end, v21, v4, v22)
+	end = _row.WithinPeriod(j, end, v21, v4, v22)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:119*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:119*/ vector.Store(v16+j*8, 0, 0, vector.Load(v11, j*8, 0))
-			/*line kernelsother.go:120*/ vector.Store(v18+j*8, 0, 0, vector.Load(v17, j*8, 0))
-			/*line kernelsother.go:121*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
-			/*line kernelsother.go:122*/ vector.Store(v24+j*8, 0, 0, vector.Load(v23, j*8, 0))
+			/*line kernelsother.go:119*/ _vector.Store(v16+j*8, 0, 0, _vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:120*/ _vector.Store(v18+j*8, 0, 0, _vector.Load(v17, j*8, 0))
+			/*line kernelsother.go:121*/ _vector.Store(v20+j*8, 0, 0, _vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:122*/ _vector.Store(v24+j*8, 0, 0, _vector.Load(v23, j*8, 0))
 		}
 		return j
 	})
@@ -8904,7 +8895,7 @@ func _pull3Vector3(r *row.State, j, end int) int {
 // _push3Vector runs push3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push3Vector(r *row.State, j, end int) int {
+func _push3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[1]
@@ -8924,25 +8915,25 @@ func _push3Vector(r *row.State, j, end int) int {
 	v17 := v11 + 0*v12 + v14 + v16
 	/*line kernelsother.go:128*/ v18 := v1 - 1
 	v19 := v6 + 1*v7 + v8 + v9
-	v20 := v11 + 1*v12 + row.If[int](v18 < 0, v18+v3, row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
+	v20 := v11 + 1*v12 + _row.If[int](v18 < 0, v18+v3, _row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
 	/*line kernelsother.go:129*/ v21 := v2 + 1
 	v22 := v6 + 2*v7 + v8 + v9
-	v23 := v11 + 2*v12 + v14 + row.If[int](v21 < 0, v21+v4, row.If[int](v4 <= v21, v21-v4, v21))*v15
+	v23 := v11 + 2*v12 + v14 + _row.If[int](v21 < 0, v21+v4, _row.If[int](v4 <= v21, v21-v4, v21))*v15
 	v24 := j - 1
 	v25 := v6 + 3*v7 + v8 + v9
-	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*4
-	end = row.Before(j, end, v24, 0)
-	end = row.Before(j, end, v24, v5)
+	v26 := v11 + 3*v12 + v14 + v16 + (_row.If[int](v24 < 0, v5+j-1, _row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*4
+	end = _row.Before(j, end, v24, 0)
+	end = _row.Before(j, end, v24, v5)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:127*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:127*/ vector.Store(v17+j*4, 0, 0, vector.Load(v10, j*4, 0))
-			/*line kernelsother.go:128*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
-			/*line kernelsother.go:129*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
-			/*line kernelsother.go:130*/ vector.Store(v26+j*4, 0, 0, vector.Load(v25, j*4, 0))
+			/*line kernelsother.go:127*/ _vector.Store(v17+j*4, 0, 0, _vector.Load(v10, j*4, 0))
+			/*line kernelsother.go:128*/ _vector.Store(v20+j*4, 0, 0, _vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:129*/ _vector.Store(v23+j*4, 0, 0, _vector.Load(v22, j*4, 0))
+			/*line kernelsother.go:130*/ _vector.Store(v26+j*4, 0, 0, _vector.Load(v25, j*4, 0))
 		}
 		return j
 	})
@@ -8952,7 +8943,7 @@ func _push3Vector(r *row.State, j, end int) int {
 // _push3Vector2 runs push3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push3Vector2(r *row.State, j, end int) int {
+func _push3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[1]
@@ -8972,25 +8963,25 @@ func _push3Vector2(r *row.State, j, end int) int {
 	v17 := v11 + 0*v12 + v14 + v16
 	/*line kernelsother.go:128*/ v18 := v1 - 1
 	v19 := v6 + 1*v7 + v8 + v9
-	v20 := v11 + 1*v12 + row.If[int](v18 < 0, v18+v3, row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
+	v20 := v11 + 1*v12 + _row.If[int](v18 < 0, v18+v3, _row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
 	/*line kernelsother.go:129*/ v21 := v2 + 1
 	v22 := v6 + 2*v7 + v8 + v9
-	v23 := v11 + 2*v12 + v14 + row.If[int](v21 < 0, v21+v4, row.If[int](v4 <= v21, v21-v4, v21))*v15
+	v23 := v11 + 2*v12 + v14 + _row.If[int](v21 < 0, v21+v4, _row.If[int](v4 <= v21, v21-v4, v21))*v15
 	v24 := j - 1
 	v25 := v6 + 3*v7 + v8 + v9
-	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j) - j)
-	end = row.Before(j, end, v24, 0)
-	end = row.Before(j, end, v24, v5)
+	v26 := v11 + 3*v12 + v14 + v16 + (_row.If[int](v24 < 0, v5+j-1, _row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j) - j)
+	end = _row.Before(j, end, v24, 0)
+	end = _row.Before(j, end, v24, v5)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:127*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:127*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v10, j*1, 0))))
-			/*line kernelsother.go:128*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
-			/*line kernelsother.go:129*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v22, j*1, 0))))
-			/*line kernelsother.go:130*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v25, j*1, 0))))
+			/*line kernelsother.go:127*/ *_row.At[uint64](v17 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v10, j*1, 0))))
+			/*line kernelsother.go:128*/ *_row.At[uint64](v20 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:129*/ *_row.At[uint64](v23 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v22, j*1, 0))))
+			/*line kernelsother.go:130*/ *_row.At[uint64](v26 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v25, j*1, 0))))
 		}
 		return j
 	})
@@ -9000,7 +8991,7 @@ func _push3Vector2(r *row.State, j, end int) int {
 // _push3Vector3 runs push3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _push3Vector3(r *row.State, j, end int) int {
+func _push3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[1]
@@ -9020,25 +9011,25 @@ func _push3Vector3(r *row.State, j, end int) int {
 	v17 := v11 + 0*v12 + v14 + v16
 	/*line kernelsother.go:128*/ v18 := v1 - 1
 	v19 := v6 + 1*v7 + v8 + v9
-	v20 := v11 + 1*v12 + row.If[int](v18 < 0, v18+v3, row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
+	v20 := v11 + 1*v12 + _row.If[int](v18 < 0, v18+v3, _row.If[int](v3 <= v18, v18-v3, v18))*v13 + v16
 	/*line kernelsother.go:129*/ v21 := v2 + 1
 	v22 := v6 + 2*v7 + v8 + v9
-	v23 := v11 + 2*v12 + v14 + row.If[int](v21 < 0, v21+v4, row.If[int](v4 <= v21, v21-v4, v21))*v15
+	v23 := v11 + 2*v12 + v14 + _row.If[int](v21 < 0, v21+v4, _row.If[int](v4 <= v21, v21-v4, v21))*v15
 	v24 := j - 1
 	v25 := v6 + 3*v7 + v8 + v9
-	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*8
-	end = row.Before(j, end, v24, 0)
-	end = row.Before(j, end, v24, v5)
+	v26 := v11 + 3*v12 + v14 + v16 + (_row.If[int](v24 < 0, v5+j-1, _row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*8
+	end = _row.Before(j, end, v24, 0)
+	end = _row.Before(j, end, v24, v5)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:127*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:127*/ vector.Store(v17+j*8, 0, 0, vector.Load(v10, j*8, 0))
-			/*line kernelsother.go:128*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
-			/*line kernelsother.go:129*/ vector.Store(v23+j*8, 0, 0, vector.Load(v22, j*8, 0))
-			/*line kernelsother.go:130*/ vector.Store(v26+j*8, 0, 0, vector.Load(v25, j*8, 0))
+			/*line kernelsother.go:127*/ _vector.Store(v17+j*8, 0, 0, _vector.Load(v10, j*8, 0))
+			/*line kernelsother.go:128*/ _vector.Store(v20+j*8, 0, 0, _vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:129*/ _vector.Store(v23+j*8, 0, 0, _vector.Load(v22, j*8, 0))
+			/*line kernelsother.go:130*/ _vector.Store(v26+j*8, 0, 0, _vector.Load(v25, j*8, 0))
 		}
 		return j
 	})
@@ -9048,7 +9039,7 @@ func _push3Vector3(r *row.State, j, end int) int {
 // _pullInside3Vector runs pullInside3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside3Vector(r *row.State, j, end int) int {
+func _pullInside3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -9074,12 +9065,12 @@ func _pullInside3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:136*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:136*/ vector.Store(v14+j*4, 0, 0, vector.Load(v9, j*4, 0))
-			/*line kernelsother.go:136*/ vector.Store(v16+j*4, 0, 0, vector.Load(v15, j*4, -4))
-			/*line kernelsother.go:136*/ vector.Store(v19+j*4, 0, 0, vector.Load(v18, j*4, 0))
-			/*line kernelsother.go:136*/ vector.Store(v21+j*4, 0, 0, vector.Load(v20, j*4, 4))
+			/*line kernelsother.go:136*/ _vector.Store(v14+j*4, 0, 0, _vector.Load(v9, j*4, 0))
+			/*line kernelsother.go:136*/ _vector.Store(v16+j*4, 0, 0, _vector.Load(v15, j*4, -4))
+			/*line kernelsother.go:136*/ _vector.Store(v19+j*4, 0, 0, _vector.Load(v18, j*4, 0))
+			/*line kernelsother.go:136*/ _vector.Store(v21+j*4, 0, 0, _vector.Load(v20, j*4, 4))
 		}
 		return j
 	})
@@ -9089,7 +9080,7 @@ func _pullInside3Vector(r *row.State, j, end int) int {
 // _pullInside3Vector2 runs pullInside3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside3Vector2(r *row.State, j, end int) int {
+func _pullInside3Vector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -9115,12 +9106,12 @@ func _pullInside3Vector2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:136*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:136*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v9, j*1, 0))))
-			/*line kernelsother.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v15, j*1, -1))))
-			/*line kernelsother.go:136*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v18, j*1, 0))))
-			/*line kernelsother.go:136*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v20, j*1, 1))))
+			/*line kernelsother.go:136*/ *_row.At[uint64](v14 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v9, j*1, 0))))
+			/*line kernelsother.go:136*/ *_row.At[uint64](v16 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v15, j*1, -1))))
+			/*line kernelsother.go:136*/ *_row.At[uint64](v19 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v18, j*1, 0))))
+			/*line kernelsother.go:136*/ *_row.At[uint64](v21 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Widen8(_vector.Repeat64(v20, j*1, 1))))
 		}
 		return j
 	})
@@ -9130,7 +9121,7 @@ func _pullInside3Vector2(r *row.State, j, end int) int {
 // _pullInside3Vector3 runs pullInside3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _pullInside3Vector3(r *row.State, j, end int) int {
+func _pullInside3Vector3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -9156,12 +9147,12 @@ func _pullInside3Vector3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernelsother.go:136*/ for ; j <= last; j += 4 {
-			/*line kernelsother.go:136*/ vector.Store(v14+j*8, 0, 0, vector.Load(v9, j*8, 0))
-			/*line kernelsother.go:136*/ vector.Store(v16+j*8, 0, 0, vector.Load(v15, j*8, -8))
-			/*line kernelsother.go:136*/ vector.Store(v19+j*8, 0, 0, vector.Load(v18, j*8, 0))
-			/*line kernelsother.go:136*/ vector.Store(v21+j*8, 0, 0, vector.Load(v20, j*8, 8))
+			/*line kernelsother.go:136*/ _vector.Store(v14+j*8, 0, 0, _vector.Load(v9, j*8, 0))
+			/*line kernelsother.go:136*/ _vector.Store(v16+j*8, 0, 0, _vector.Load(v15, j*8, -8))
+			/*line kernelsother.go:136*/ _vector.Store(v19+j*8, 0, 0, _vector.Load(v18, j*8, 0))
+			/*line kernelsother.go:136*/ _vector.Store(v21+j*8, 0, 0, _vector.Load(v20, j*8, 8))
 		}
 		return j
 	})
@@ -9171,36 +9162,36 @@ func _pullInside3Vector3(r *row.State, j, end int) int {
 // _automaton1Vector runs automaton1 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _automaton1Vector(r *row.State, j, end int) int {
+func _automaton1Vector(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		w3 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		w3 := _vector.Of32(0x1f)
 		/*line kernelsother.go:192*/ for ; j <= last; j += 8 {
-			var v4 vector.V
-			var waiting vector.V
+			var v4 _vector.V
+			var waiting _vector.V
 			active := w2
-			/*line kernelsother.go:192*/ v3 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v1+j*1-1, 0, 0)))
-			/*line kernelsother.go:192*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v1+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			/*line kernelsother.go:192*/ v4 = vector.If(active, w2, v4)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernelsother.go:192*/ v3 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v1+j*1-1, 0, 0)))
+			/*line kernelsother.go:192*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v1+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			/*line kernelsother.go:192*/ v4 = _vector.If(active, w2, v4)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				/*line kernelsother.go:192*/ v4 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v1+j*1+1, 1, 8)), v4)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:192*/ v4 = _vector.If(active, _vector.LtS32(w, _vector.LoadEach[uint8](active, v1+j*1+1, 1, 8)), v4)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			/*line kernelsother.go:192*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v3, v4)), w3)))
+			active, waiting = waiting, _vector.V{}
+			/*line kernelsother.go:192*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(v3, v4)), w3)))
 		}
 		return j
 	})
@@ -9210,7 +9201,7 @@ func _automaton1Vector(r *row.State, j, end int) int {
 // _automaton3Vector runs automaton3 for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _automaton3Vector(r *row.State, j, end int) int {
+func _automaton3Vector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -9226,29 +9217,29 @@ func _automaton3Vector(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		w3 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		w3 := _vector.Of32(0x1f)
 		/*line kernelsother.go:209*/ for ; j <= last; j += 8 {
-			var v13 vector.V
-			var waiting vector.V
+			var v13 _vector.V
+			var waiting _vector.V
 			active := w2
-			/*line kernelsother.go:209*/ v12 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
-			/*line kernelsother.go:209*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v9+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			/*line kernelsother.go:209*/ v13 = vector.If(active, w2, v13)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernelsother.go:209*/ v12 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
+			/*line kernelsother.go:209*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			/*line kernelsother.go:209*/ v13 = _vector.If(active, w2, v13)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				/*line kernelsother.go:209*/ v13 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v10+j*1-1, 1, 8)), v13)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			if _vector.Any(active) {
+				/*line kernelsother.go:209*/ v13 = _vector.If(active, _vector.LtS32(w, _vector.LoadEach[uint8](active, v10+j*1-1, 1, 8)), v13)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			/*line kernelsother.go:209*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v12, v13)), w3)))
+			active, waiting = waiting, _vector.V{}
+			/*line kernelsother.go:209*/ *_row.At[uint64](v11 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(v12, v13)), w3)))
 		}
 		return j
 	})
@@ -9258,9 +9249,9 @@ func _automaton3Vector(r *row.State, j, end int) int {
 // _jacobiAnyVector runs jacobiAny for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _jacobiAnyVector(r *row.State, j, end int) int {
+func _jacobiAnyVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -9268,38 +9259,38 @@ func _jacobiAnyVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3e666666)
-		w2 := vector.Of32(0x80000000)
-		w3 := vector.Of32(bits)
-		w4 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3e666666)
+		w2 := _vector.Of32(0x80000000)
+		w3 := _vector.Of32(bits)
+		w4 := _vector.Of32(0x0)
 		totals := w4
 		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.Load(v7, j*4, 4)))
-			/*line kernelsother.go:217*/ v11 := vector.Load(v7+j*4, 0, 0)
-			/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
-			/*line kernelsother.go:225*/ vector.Store(v8+j*4, 0, 0, v10)
-			/*line kernelsother.go:226*/ totals = vector.Or(totals, vector.LtF32(w3, v12))
+			/*line kernelsother.go:216*/ v10 := _vector.MulF32(w, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v5+j*4, 0, 0), _vector.Load(v6, j*4, 0)), _vector.Load(v7, j*4, -4)), _vector.Load(v7, j*4, 4)))
+			/*line kernelsother.go:217*/ v11 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v12 := _vector.Xor(_vector.MinF32(_vector.Xor(_vector.SubF32(v10, v11), w2), _vector.Xor(_vector.SubF32(v11, v10), w2)), w2)
+			/*line kernelsother.go:225*/ _vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernelsother.go:226*/ totals = _vector.Or(totals, _vector.LtF32(w3, v12))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _jacobiAllVector runs jacobiAll for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _jacobiAllVector(r *row.State, j, end int) int {
+func _jacobiAllVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -9307,36 +9298,36 @@ func _jacobiAllVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3e666666)
-		w2 := vector.Of32(0x80000000)
-		w3 := vector.Of32(bits)
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3e666666)
+		w2 := _vector.Of32(0x80000000)
+		w3 := _vector.Of32(bits)
+		w4 := _vector.Of32(0xffffffff)
 		totals := w4
 		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.Load(v7, j*4, 4)))
-			/*line kernelsother.go:217*/ v11 := vector.Load(v7+j*4, 0, 0)
-			/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
-			/*line kernelsother.go:232*/ vector.Store(v8+j*4, 0, 0, v10)
-			/*line kernelsother.go:233*/ totals = vector.And(totals, vector.LeF32(v12, w3))
+			/*line kernelsother.go:216*/ v10 := _vector.MulF32(w, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v5+j*4, 0, 0), _vector.Load(v6, j*4, 0)), _vector.Load(v7, j*4, -4)), _vector.Load(v7, j*4, 4)))
+			/*line kernelsother.go:217*/ v11 := _vector.Load(v7+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v12 := _vector.Xor(_vector.MinF32(_vector.Xor(_vector.SubF32(v10, v11), w2), _vector.Xor(_vector.SubF32(v11, v10), w2)), w2)
+			/*line kernelsother.go:232*/ _vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernelsother.go:233*/ totals = _vector.And(totals, _vector.LeF32(v12, w3))
 		}
-		total = row.And(total, !vector.Any(vector.Not(totals)))
+		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _jacobiMaxVector runs jacobiMax for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _jacobiMaxVector(r *row.State, j, end int) int {
+func _jacobiMaxVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -9345,30 +9336,30 @@ func _jacobiMaxVector(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
-	total := *row.At[float32](v8)
-	var saved vector.Words
+	total := *_row.At[float32](v8)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3e666666)
-		w2 := vector.Of32(0x80000000)
-		w3 := vector.Of32(0xff800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3e666666)
+		w2 := _vector.Of32(0x80000000)
+		w3 := _vector.Of32(0xff800000)
 		totals := w3
 		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
-			/*line kernelsother.go:216*/ v9 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v4+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, -4)), vector.Load(v6, j*4, 4)))
-			/*line kernelsother.go:217*/ v10 := vector.Load(v6+j*4, 0, 0)
-			/*line kernelsother.go:217*/ v11 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v9, v10), w2), vector.Xor(vector.SubF32(v10, v9), w2)), w2)
-			/*line kernelsother.go:239*/ vector.Store(v7+j*4, 0, 0, v9)
-			/*line kernelsother.go:240*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w2), vector.Xor(v11, w2)), w2)
+			/*line kernelsother.go:216*/ v9 := _vector.MulF32(w, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.Load(v4+j*4, 0, 0), _vector.Load(v5, j*4, 0)), _vector.Load(v6, j*4, -4)), _vector.Load(v6, j*4, 4)))
+			/*line kernelsother.go:217*/ v10 := _vector.Load(v6+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v11 := _vector.Xor(_vector.MinF32(_vector.Xor(_vector.SubF32(v9, v10), w2), _vector.Xor(_vector.SubF32(v10, v9), w2)), w2)
+			/*line kernelsother.go:239*/ _vector.Store(v7+j*4, 0, 0, v9)
+			/*line kernelsother.go:240*/ totals = _vector.Xor(_vector.MinF32(_vector.Xor(totals, w2), _vector.Xor(v11, w2)), w2)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 8 {
-		total = row.Max(total, vector.Lane[float32](&saved, lane, 8))
+		total = _row.Max(total, _vector.Lane[float32](&saved, lane, 8))
 	}
-	*row.At[float32](v8) = total
+	*_row.At[float32](v8) = total
 	return j
 }

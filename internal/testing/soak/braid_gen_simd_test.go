@@ -5,40 +5,40 @@
 package soak
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb841ef97f0e07a21, row.Loops{_stepVectorT})
+var _ = _braidTestSource.Vectors(0xb841ef97f0e07a21, _row.Loops{0: _stepVectorT})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0xcd63c589977d3249, row.Loops{_strayVectorT})
+var _ = _braidTestSource.Vectors(0xe74ee2345be2d513, _row.Loops{0: _strayVectorT})
 
-var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, row.Loops{_incrementVectorT})
+var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, _row.Loops{0: _incrementVectorT})
 
-var _ = _braidTestSource.Vectors(0x30f666b7ad701c16, row.Loops{_tripleVectorT})
+var _ = _braidTestSource.Vectors(0x30f666b7ad701c16, _row.Loops{0: _tripleVectorT})
 
-var _ = _braidTestSource.Vectors(0x44f63eb7d304747d, row.Loops{_flipBitsVectorT})
+var _ = _braidTestSource.Vectors(0x44f63eb7d304747d, _row.Loops{0: _flipBitsVectorT})
 
-var _ = _braidTestSource.Vectors(0xe4a97ea5911d5681, row.Loops{_lessIndexVectorT})
+var _ = _braidTestSource.Vectors(0xe4a97ea5911d5681, _row.Loops{0: _lessIndexVectorT})
 
 // _stepVectorT runs step for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _stepVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _stepVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(uint64(v1))
 		/*line kernels_test.go:6*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:6*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+			/*line kernels_test.go:6*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), w2))
 		}
 		return j
 	})
@@ -48,51 +48,51 @@ func _stepVectorT(r *row.State, j, end int) int {
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line kernels_test.go:9*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:9*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line kernels_test.go:9*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _strayVectorT runs stray for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _strayVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _strayVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := v1 + 1
 	v3 := r.Args[0].Address + r.Args[0].Extents[0]*8
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v2)
-	if !(j == v1) {
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v2)
+	if j != v1 {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:25*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:25*/ vector.Store(v3+j*8, 0, 0, w)
+			/*line kernels_test.go:25*/ _vector.Store(v3+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -102,16 +102,16 @@ func _strayVectorT(r *row.State, j, end int) int {
 // _incrementVectorT runs increment for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _incrementVectorT(r *row.State, j, end int) int {
+func _incrementVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line service_test.go:38*/ for ; j <= last; j += 4 {
-			/*line service_test.go:38*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line service_test.go:38*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -121,16 +121,16 @@ func _incrementVectorT(r *row.State, j, end int) int {
 // _tripleVectorT runs triple for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _tripleVectorT(r *row.State, j, end int) int {
+func _tripleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line service_test.go:41*/ for ; j <= last; j += 4 {
-			/*line service_test.go:41*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line service_test.go:41*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -140,16 +140,16 @@ func _tripleVectorT(r *row.State, j, end int) int {
 // _flipBitsVectorT runs flipBits for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flipBitsVectorT(r *row.State, j, end int) int {
+func _flipBitsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x55)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x55)
 		/*line service_test.go:44*/ for ; j <= last; j += 4 {
-			/*line service_test.go:44*/ vector.Store(v1+j*8, 0, 0, vector.Xor(vector.Load(v1, j*8, 0), w))
+			/*line service_test.go:44*/ _vector.Store(v1+j*8, 0, 0, _vector.Xor(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -159,16 +159,16 @@ func _flipBitsVectorT(r *row.State, j, end int) int {
 // _lessIndexVectorT runs lessIndex for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _lessIndexVectorT(r *row.State, j, end int) int {
+func _lessIndexVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
 		/*line service_test.go:47*/ for ; j <= last; j += 4 {
-			/*line service_test.go:47*/ vector.Store(v1+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), vector.Add64(vector.Of64(uint64(j)), w)))
+			/*line service_test.go:47*/ _vector.Store(v1+j*8, 0, 0, _vector.Sub64(_vector.Load(v1, j*8, 0), _vector.Add64(_vector.Of64(uint64(j)), w)))
 		}
 		return j
 	})

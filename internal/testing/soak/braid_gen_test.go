@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -80,7 +80,7 @@ b0:
 			step(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stepRowT}, Vectors: 0xb841ef97f0e07a21})
+}).Rows(abi.Rows{Loops: _row.Loops{_stepRowT}, Vectors: 0xb841ef97f0e07a21})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -110,7 +110,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // addOp returns an op that runs add once.
 func addOp(total *braid.Array[int], x *braid.Array[int], by int) braid.Op {
@@ -207,7 +207,7 @@ b3:
 			stray(i, x, at)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_strayRowT}, Vectors: 0xcd63c589977d3249})
+}).Rows(abi.Rows{Loops: _row.Loops{_strayRowT}, Vectors: 0xe74ee2345be2d513})
 
 // incrementOp returns an op that runs increment for each index of r.
 func incrementOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -236,7 +236,7 @@ b0:
 			increment(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
+}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -265,7 +265,7 @@ b0:
 			triple(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_tripleRowT}, Vectors: 0x30f666b7ad701c16})
+}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, Vectors: 0x30f666b7ad701c16})
 
 // flipBitsOp returns an op that runs flipBits for each index of r.
 func flipBitsOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -294,7 +294,7 @@ b0:
 			flipBits(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flipBitsRowT}, Vectors: 0x44f63eb7d304747d})
+}).Rows(abi.Rows{Loops: _row.Loops{_flipBitsRowT}, Vectors: 0x44f63eb7d304747d})
 
 // lessIndexOp returns an op that runs lessIndex for each index of r.
 func lessIndexOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -322,17 +322,17 @@ b0:
 			lessIndex(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_lessIndexRowT}, Vectors: 0xe4a97ea5911d5681})
+}).Rows(abi.Rows{Loops: _row.Loops{_lessIndexRowT}, Vectors: 0xe4a97ea5911d5681})
 
 // _stepRowT runs step along a row.
 //
 //line braid_gen_test.go:1
-func _stepRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _stepRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:6*/ for ; j < end; j++ {
-		/*line kernels_test.go:6*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)*3 + v1
+		/*line kernels_test.go:6*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)*3 + v1
 	}
 	return j
 }
@@ -340,28 +340,28 @@ func _stepRowT(r *row.State, j, end int) int {
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels_test.go:9*/ for ; j < end; j++ {
-		/*line kernels_test.go:9*/ total = total + *row.At[int](v1 + j*8)
+		/*line kernels_test.go:9*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _strayRowT runs stray along a row.
 //
 //line braid_gen_test.go:1
-func _strayRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _strayRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Args[0].Extents[0]*8
 	/*line kernels_test.go:24*/ for ; j < end; j++ {
-		/*line kernels_test.go:24*/ if !(j == v1) {
+		/*line kernels_test.go:24*/ if j != v1 {
 			continue
 		}
-		/*line kernels_test.go:25*/ *row.At[int](v2 + j*8) = 1
+		/*line kernels_test.go:25*/ *_row.At[int](v2 + j*8) = 1
 	}
 	return j
 }
@@ -369,10 +369,10 @@ func _strayRowT(r *row.State, j, end int) int {
 // _incrementRowT runs increment along a row.
 //
 //line braid_gen_test.go:1
-func _incrementRowT(r *row.State, j, end int) int {
+func _incrementRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line service_test.go:38*/ for ; j < end; j++ {
-		/*line service_test.go:38*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line service_test.go:38*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -380,10 +380,10 @@ func _incrementRowT(r *row.State, j, end int) int {
 // _tripleRowT runs triple along a row.
 //
 //line braid_gen_test.go:1
-func _tripleRowT(r *row.State, j, end int) int {
+func _tripleRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line service_test.go:41*/ for ; j < end; j++ {
-		/*line service_test.go:41*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 3
+		/*line service_test.go:41*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) * 3
 	}
 	return j
 }
@@ -391,10 +391,10 @@ func _tripleRowT(r *row.State, j, end int) int {
 // _flipBitsRowT runs flipBits along a row.
 //
 //line braid_gen_test.go:1
-func _flipBitsRowT(r *row.State, j, end int) int {
+func _flipBitsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line service_test.go:44*/ for ; j < end; j++ {
-		/*line service_test.go:44*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) ^ 85
+		/*line service_test.go:44*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) ^ 85
 	}
 	return j
 }
@@ -402,10 +402,10 @@ func _flipBitsRowT(r *row.State, j, end int) int {
 // _lessIndexRowT runs lessIndex along a row.
 //
 //line braid_gen_test.go:1
-func _lessIndexRowT(r *row.State, j, end int) int {
+func _lessIndexRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line service_test.go:47*/ for ; j < end; j++ {
-		/*line service_test.go:47*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) - j
+		/*line service_test.go:47*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) - j
 	}
 	return j
 }

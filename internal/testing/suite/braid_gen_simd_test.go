@@ -5,35 +5,35 @@
 package suite
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x8de2f50ea1d8c0fa, row.Loops{_combineVectorT})
+var _ = _braidTestSource.Vectors(0x8de2f50ea1d8c0fa, _row.Loops{0: _combineVectorT})
 
-var _ = _braidTestSource.Vectors(0xb89107c722be434c, row.Loops{_scaleVectorT})
+var _ = _braidTestSource.Vectors(0xb89107c722be434c, _row.Loops{0: _scaleVectorT})
 
-var _ = _braidTestSource.Vectors(0x699c208e14d5efff, row.Loops{_shiftedVectorT})
+var _ = _braidTestSource.Vectors(0x699c208e14d5efff, _row.Loops{0: _shiftedVectorT})
 
-var _ = _braidTestSource.Vectors(0x16b010f4d6b85c3d, row.Loops{_refuseAtVectorT})
+var _ = _braidTestSource.Vectors(0x16b010f4d6b85c3d, _row.Loops{0: _refuseAtVectorT})
 
-var _ = _braidTestSource.Vectors(0x711d0d69ea014922, row.Loops{_previousVectorT})
+var _ = _braidTestSource.Vectors(0xdacc77be0dc284af, _row.Loops{0: _previousVectorT})
 
-var _ = _braidTestSource.Vectors(0x6f75cb93b6b27774, row.Loops{_sumGatheredVectorT})
+var _ = _braidTestSource.Vectors(0x6f75cb93b6b27774, _row.Loops{0: _sumGatheredVectorT})
 
-var _ = _braidTestSource.Vectors(0x6cbf611940b389ad, row.Loops{_visit1VectorT})
+var _ = _braidTestSource.Vectors(0x6cbf611940b389ad, _row.Loops{0: _visit1VectorT})
 
-var _ = _braidTestSource.Vectors(0xc677db8d8f34811a, row.Loops{_visit2VectorT})
+var _ = _braidTestSource.Vectors(0xc677db8d8f34811a, _row.Loops{0: _visit2VectorT})
 
-var _ = _braidTestSource.Vectors(0xdb8798b33ee455e7, row.Loops{_visit3VectorT})
+var _ = _braidTestSource.Vectors(0xdb8798b33ee455e7, _row.Loops{0: _visit3VectorT})
 
-var _ = _braidTestSource.Vectors(0x9c018e56aed2cba5, row.Loops{_summariseVectorT})
+var _ = _braidTestSource.Vectors(0x9c018e56aed2cba5, _row.Loops{0: _summariseVectorT})
 
 // _combineVectorT runs combine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combineVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[3].Address)
+func _combineVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
@@ -41,10 +41,10 @@ func _combineVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v1))
 		/*line capture_test.go:25*/ for ; j <= last; j += 8 {
-			/*line capture_test.go:25*/ vector.Store(v4+j*4, 0, 0, vector.Add32(vector.Load(v4, j*4, 0), vector.Add32(vector.Load(v2, j*4, 0), vector.Mul32(w, vector.Load(v3, j*4, 0)))))
+			/*line capture_test.go:25*/ _vector.Store(v4+j*4, 0, 0, _vector.Add32(_vector.Load(v4, j*4, 0), _vector.Add32(_vector.Load(v2, j*4, 0), _vector.Mul32(w, _vector.Load(v3, j*4, 0)))))
 		}
 		return j
 	})
@@ -54,18 +54,18 @@ func _combineVectorT(r *row.State, j, end int) int {
 // _scaleVectorT runs scale for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scaleVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:32*/ for ; j <= last; j += 4 {
-			/*line common_test.go:32*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line common_test.go:32*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -75,17 +75,17 @@ func _scaleVectorT(r *row.State, j, end int) int {
 // _shiftedVectorT runs shifted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftedVectorT(r *row.State, j, end int) int {
+func _shiftedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0] + *row.At[int](r.Args[2].Address)*8
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0] + *_row.At[int](r.Args[2].Address)*8
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fault_test.go:27*/ for ; j <= last; j += 4 {
-			/*line fault_test.go:27*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line fault_test.go:27*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -95,19 +95,19 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 // _refuseAtVectorT runs refuseAt for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _refuseAtVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _refuseAtVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := v1 + 1
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v2)
-	if !(j == v1) {
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v2)
+	if j != v1 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line fault_test.go:44*/ for ; j <= last; j += 8 {
 			break indices
@@ -120,20 +120,20 @@ func _refuseAtVectorT(r *row.State, j, end int) int {
 // _previousVectorT runs previous for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _previousVectorT(r *row.State, j, end int) int {
+func _previousVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	end = row.Before(j, end, j, 1)
-	if !(0 < j) {
+	end = _row.Before(j, end, j, 1)
+	if 0 >= j {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line fault_test.go:113*/ for ; j <= last; j += 4 {
-			/*line fault_test.go:113*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, -8))
+			/*line fault_test.go:113*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, -8))
 		}
 		return j
 	})
@@ -143,44 +143,44 @@ func _previousVectorT(r *row.State, j, end int) int {
 // _sumGatheredVectorT runs sumGathered for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumGatheredVectorT(r *row.State, j, end int) int {
+func _sumGatheredVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line fault_test.go:126*/ for ; j <= last; j += 4 {
-			/*line fault_test.go:126*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line fault_test.go:126*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _visit1VectorT runs visit1 for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _visit1VectorT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + *row.At[int](r.Args[1].Address)*-4
+func _visit1VectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + *_row.At[int](r.Args[1].Address)*-4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line ranges_test.go:16*/ for ; j <= last; j += 8 {
-			/*line ranges_test.go:16*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line ranges_test.go:16*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -190,49 +190,49 @@ func _visit1VectorT(r *row.State, j, end int) int {
 // _visit2VectorT runs visit2 for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _visit2VectorT(r *row.State, j, end int) int {
+func _visit2VectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line ranges_test.go:21*/ v3 := v1 * 7
 	v4 := r.Args[1].Address
-	total := *row.At[int](v4)
-	var saved vector.Words
+	total := *_row.At[int](v4)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
-		w2 := vector.Count64()
-		w3 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
+		w2 := _vector.Count64()
+		w3 := _vector.Of64(0x0)
 		totals := w3
 		/*line ranges_test.go:20*/ for ; j <= last; j += 4 {
-			/*line ranges_test.go:20*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), w)))
-			/*line ranges_test.go:21*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(v3+j)), w2))
+			/*line ranges_test.go:20*/ _vector.StoreHalf(v2+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Spread(_vector.LoadHalf(v2, j*4, 0)), w)))
+			/*line ranges_test.go:21*/ totals = _vector.Add64(totals, _vector.Add64(_vector.Of64(uint64(v3+j)), w2))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v4) = total
+	*_row.At[int](v4) = total
 	return j
 }
 
 // _visit3VectorT runs visit3 for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _visit3VectorT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + (r.Index[0]**row.At[int](r.Args[1].Address)+r.Index[1])**row.At[int](r.Args[2].Address)*4
+func _visit3VectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + (r.Index[0]**_row.At[int](r.Args[1].Address)+r.Index[1])**_row.At[int](r.Args[2].Address)*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line ranges_test.go:25*/ for ; j <= last; j += 8 {
-			/*line ranges_test.go:25*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line ranges_test.go:25*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -242,68 +242,68 @@ func _visit3VectorT(r *row.State, j, end int) int {
 // _summariseVectorT runs summarise for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _summariseVectorT(r *row.State, j, end int) int {
+func _summariseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
-	total := *row.At[int16](v2)
-	var saved vector.Words
-	total2 := *row.At[int16](v3)
-	var saved2 vector.Words
-	total3 := *row.At[float64](v4)
-	var saved3 vector.Words
-	total4 := *row.At[bool](v5)
-	total5 := *row.At[bool](v6)
+	total := *_row.At[int16](v2)
+	var saved _vector.Words
+	total2 := *_row.At[int16](v3)
+	var saved2 _vector.Words
+	total3 := *_row.At[float64](v4)
+	var saved3 _vector.Words
+	total4 := *_row.At[bool](v5)
+	total5 := *_row.At[bool](v6)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x10)
-		w2 := vector.Of64(0x4000000000000000)
-		w3 := vector.Of64(0x8000000000000000)
-		w4 := vector.Of32(0x1)
-		w5 := vector.Of32(0x7)
-		w6 := vector.Of32(0x0)
-		w7 := vector.Of32(0x7fff)
-		w8 := vector.Of64(0xfff0000000000000)
-		w9 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x10)
+		w2 := _vector.Of64(0x4000000000000000)
+		w3 := _vector.Of64(0x8000000000000000)
+		w4 := _vector.Of32(0x1)
+		w5 := _vector.Of32(0x7)
+		w6 := _vector.Of32(0x0)
+		w7 := _vector.Of32(0x7fff)
+		w8 := _vector.Of64(0xfff0000000000000)
+		w9 := _vector.Of32(0xffffffff)
 		totals := w6
 		totals2 := w7
 		totals3 := w8
 		totals4 := w9
 		totals5 := w6
 		/*line reduce_test.go:18*/ for ; j <= last; j += 4 {
-			/*line reduce_test.go:18*/ v7 := vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1+j*2, 0, 0))), w), w)
-			/*line reduce_test.go:19*/ totals = vector.ShrS32(vector.Shl32(vector.Add32(totals, v7), w), w)
-			/*line reduce_test.go:20*/ totals2 = vector.MinS32(totals2, v7)
-			/*line reduce_test.go:21*/ totals3 = vector.Xor(vector.MinF64(vector.Xor(totals3, w3), vector.Xor(vector.DivF64(vector.F64FromS32(v7), w2), w3)), w3)
-			/*line reduce_test.go:22*/ totals4 = vector.And(totals4, vector.Eq32(vector.And(v7, w4), w4))
-			/*line reduce_test.go:23*/ totals5 = vector.Or(totals5, vector.Eq32(v7, w5))
+			/*line reduce_test.go:18*/ v7 := _vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen16(_vector.Repeat64(v1+j*2, 0, 0))), w), w)
+			/*line reduce_test.go:19*/ totals = _vector.ShrS32(_vector.Shl32(_vector.Add32(totals, v7), w), w)
+			/*line reduce_test.go:20*/ totals2 = _vector.MinS32(totals2, v7)
+			/*line reduce_test.go:21*/ totals3 = _vector.Xor(_vector.MinF64(_vector.Xor(totals3, w3), _vector.Xor(_vector.DivF64(_vector.F64FromS32(v7), w2), w3)), w3)
+			/*line reduce_test.go:22*/ totals4 = _vector.And(totals4, _vector.Eq32(_vector.And(v7, w4), w4))
+			/*line reduce_test.go:23*/ totals5 = _vector.Or(totals5, _vector.Eq32(v7, w5))
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
-		vector.Save(&saved3, totals3)
-		total4 = row.And(total4, !vector.Any(vector.Not(totals4)))
-		total5 = row.Or(total5, vector.Any(totals5))
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
+		_vector.Save(&saved3, totals3)
+		total4 = _row.And(total4, !_vector.Any(_vector.Not(totals4)))
+		total5 = _row.Or(total5, _vector.Any(totals5))
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int16](&saved, lane, 4)
+		total = total + _vector.Lane[int16](&saved, lane, 4)
 	}
-	*row.At[int16](v2) = total
+	*_row.At[int16](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int16](&saved2, lane2, 4))
+		total2 = _row.Min(total2, _vector.Lane[int16](&saved2, lane2, 4))
 	}
-	*row.At[int16](v3) = total2
+	*_row.At[int16](v3) = total2
 	for lane3 := range 4 {
-		total3 = row.Max(total3, vector.Lane[float64](&saved3, lane3, 4))
+		total3 = _row.Max(total3, _vector.Lane[float64](&saved3, lane3, 4))
 	}
-	*row.At[float64](v4) = total3
-	*row.At[bool](v5) = total4
-	*row.At[bool](v6) = total5
+	*_row.At[float64](v4) = total3
+	*_row.At[bool](v5) = total4
+	*_row.At[bool](v6) = total5
 	return j
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -167,7 +167,7 @@ b0:
 			combine(i, c, a, b, sign)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_combineRowT}, Vectors: 0x8de2f50ea1d8c0fa})
+}).Rows(abi.Rows{Loops: _row.Loops{_combineRowT}, Vectors: 0x8de2f50ea1d8c0fa})
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(x *braid.Array[int], by int) braid.Op {
@@ -299,7 +299,7 @@ b0:
 			scale(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
 
 // sumIndicesOp returns an op that runs sumIndices for each index of r.
 func sumIndicesOp(r braid.Range, times int, total *braid.Array[int]) braid.Op {
@@ -328,7 +328,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumIndicesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumIndicesRowT}})
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
@@ -541,7 +541,7 @@ b0:
 			gather(i, y, x, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // stridedOp returns an op that runs strided for each index of r.
 func stridedOp(r braid.Range, x *braid.Array[int], stride int) braid.Op {
@@ -573,7 +573,7 @@ b0:
 			strided(i, x, stride)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stridedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_stridedRowT}})
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
@@ -616,7 +616,7 @@ b0:
 			shifted(i, j, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftedRowT}, Vectors: 0x699c208e14d5efff})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0x699c208e14d5efff})
 
 // peekOp returns an op that runs peek once.
 func peekOp(x *braid.Array[int], i int, j int, out *braid.Array[int]) braid.Op {
@@ -734,7 +734,7 @@ b0:
 			quotient(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_quotientRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_quotientRowT}, Checks: []int{1}})
 
 // shiftOp returns an op that runs shift once.
 func shiftOp(x *braid.Array[int], by int8) braid.Op {
@@ -791,7 +791,7 @@ b2:
 			refuseAt(i, at)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_refuseAtRowT}, Checks: []int{0}, Vectors: 0x16b010f4d6b85c3d})
+}).Rows(abi.Rows{Loops: _row.Loops{_refuseAtRowT}, Checks: []int{0}, Vectors: 0x16b010f4d6b85c3d})
 
 // previousOp returns an op that runs previous for each index of r.
 func previousOp(r braid.Range, y *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -835,7 +835,7 @@ b3:
 			previous(i, y, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_previousRowT}, Vectors: 0x711d0d69ea014922})
+}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, Vectors: 0xdacc77be0dc284af})
 
 // sumGatheredOp returns an op that runs sumGathered for each index of r.
 func sumGatheredOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -865,7 +865,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumGatheredRowT}, Vectors: 0x6f75cb93b6b27774})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumGatheredRowT}, Vectors: 0x6f75cb93b6b27774})
 
 // pokeAtOp returns an op that runs pokeAt once.
 func pokeAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
@@ -992,7 +992,7 @@ b3:
 			nineAtEven(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_nineAtEvenRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_nineAtEvenRowT}})
 
 // integersOp returns an op that runs integers for each index of r.
 func integersOp(r braid.Range, values *braid.Array[uint64], out *braid.Array[uint64]) braid.Op {
@@ -2730,7 +2730,7 @@ b168:
 			integers(i, j, values, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_integersRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_integersRowT}, Checks: []int{2}})
 
 // floatsOp returns an op that runs floats for each index of r.
 func floatsOp(r braid.Range, values *braid.Array[float64], out *braid.Array[uint64]) braid.Op {
@@ -3432,7 +3432,7 @@ b118:
 			floats(i, j, values, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_floatsRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_floatsRowT}, Checks: []int{2}})
 
 // controlOp returns an op that runs control for each index of r.
 func controlOp(r braid.Range, values *braid.Array[int], out *braid.Array[uint64]) braid.Op {
@@ -3693,7 +3693,7 @@ b43:
 			control(i, j, values, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_controlRowT}, Checks: []int{2, 15, 16}})
+}).Rows(abi.Rows{Loops: _row.Loops{_controlRowT}, Checks: []int{2, 15, 16}})
 
 // scalarsOp returns an op that runs scalars once.
 func scalarsOp(a int8, b uint16, c float32, d bool, e meters, f uint32, out *braid.Array[float64], flag *braid.Array[bool]) braid.Op {
@@ -3794,7 +3794,7 @@ b0:
 			visit1(i, seen, origin)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_visit1RowT}, Vectors: 0x6cbf611940b389ad})
+}).Rows(abi.Rows{Loops: _row.Loops{_visit1RowT}, Vectors: 0x6cbf611940b389ad})
 
 // visit2Op returns an op that runs visit2 for each index of r.
 func visit2Op(r braid.Range, seen *braid.Array[int32], total *braid.Array[int]) braid.Op {
@@ -3835,7 +3835,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_visit2RowT}, Vectors: 0xc677db8d8f34811a})
+}).Rows(abi.Rows{Loops: _row.Loops{_visit2RowT}, Vectors: 0xc677db8d8f34811a})
 
 // visit3Op returns an op that runs visit3 for each index of r.
 func visit3Op(r braid.Range, seen *braid.Array[int32], rows int, cols int) braid.Op {
@@ -3879,7 +3879,7 @@ b0:
 			visit3(i, j, k, seen, rows, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_visit3RowT}, Vectors: 0xdb8798b33ee455e7})
+}).Rows(abi.Rows{Loops: _row.Loops{_visit3RowT}, Vectors: 0xdb8798b33ee455e7})
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, x *braid.Array[int16], sum *braid.Array[int16], least *braid.Array[int16], greatest *braid.Array[float64], allOdd *braid.Array[bool], anySeven *braid.Array[bool]) braid.Op {
@@ -3942,7 +3942,7 @@ b0:
 	abi.Yield(chunk, 3, greatest.Value())
 	abi.Yield(chunk, 4, allOdd.Value())
 	abi.Yield(chunk, 5, anySeven.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_summariseRowT}, Vectors: 0x9c018e56aed2cba5})
+}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}, Vectors: 0x9c018e56aed2cba5})
 
 // sumFloatsOp returns an op that runs sumFloats for each index of r.
 func sumFloatsOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32]) braid.Op {
@@ -3972,18 +3972,18 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumFloatsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
 
 // _combineRowT runs combine along a row.
 //
 //line braid_gen_test.go:1
-func _combineRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[3].Address)
+func _combineRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[3].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
 	/*line capture_test.go:25*/ for ; j < end; j++ {
-		/*line capture_test.go:25*/ *row.At[int32](v4 + j*4) = *row.At[int32](v4 + j*4) + (*row.At[int32](v2 + j*4) + v1**row.At[int32](v3 + j*4))
+		/*line capture_test.go:25*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + (*_row.At[int32](v2 + j*4) + v1**_row.At[int32](v3 + j*4))
 	}
 	return j
 }
@@ -3991,12 +3991,12 @@ func _combineRowT(r *row.State, j, end int) int {
 // _scaleRowT runs scale along a row.
 //
 //line braid_gen_test.go:1
-func _scaleRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line common_test.go:32*/ for ; j < end; j++ {
-		/*line common_test.go:32*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8) * v1
+		/*line common_test.go:32*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * v1
 	}
 	return j
 }
@@ -4004,31 +4004,31 @@ func _scaleRowT(r *row.State, j, end int) int {
 // _sumIndicesRowT runs sumIndices along a row.
 //
 //line braid_gen_test.go:1
-func _sumIndicesRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _sumIndicesRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:35*/ for ; j < end; j++ {
 		/*line common_test.go:35*/ total = total + j*v1
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line fault_test.go:21*/ for ; j < end; j++ {
-		/*line fault_test.go:21*/ v5 := int(*row.At[int32](v2 + j*4))
+		/*line fault_test.go:21*/ v5 := int(*_row.At[int32](v2 + j*4))
 		/*line fault_test.go:21*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line fault_test.go:21*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+		/*line fault_test.go:21*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -4036,11 +4036,11 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _stridedRowT runs strided along a row.
 //
 //line braid_gen_test.go:1
-func _stridedRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _stridedRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line fault_test.go:24*/ for ; j < end; j++ {
-		/*line fault_test.go:24*/ *row.At[int](v2 + j*v1*8) = 1
+		/*line fault_test.go:24*/ *_row.At[int](v2 + j*v1*8) = 1
 	}
 	return j
 }
@@ -4048,12 +4048,12 @@ func _stridedRowT(r *row.State, j, end int) int {
 // _shiftedRowT runs shifted along a row.
 //
 //line braid_gen_test.go:1
-func _shiftedRowT(r *row.State, j, end int) int {
+func _shiftedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0] + *row.At[int](r.Args[2].Address)*8
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0] + *_row.At[int](r.Args[2].Address)*8
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line fault_test.go:27*/ for ; j < end; j++ {
-		/*line fault_test.go:27*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)
+		/*line fault_test.go:27*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -4061,14 +4061,14 @@ func _shiftedRowT(r *row.State, j, end int) int {
 // _quotientRowT runs quotient along a row.
 //
 //line braid_gen_test.go:1
-func _quotientRowT(r *row.State, j, end int) int {
+func _quotientRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line fault_test.go:39*/ for ; j < end; j++ {
-		/*line fault_test.go:39*/ v2 := *row.At[int](v1 + j*8)
+		/*line fault_test.go:39*/ v2 := *_row.At[int](v1 + j*8)
 		/*line fault_test.go:39*/ if v2 == 0 {
 			return r.Fail(1, j, v2, 0)
 		}
-		/*line fault_test.go:39*/ *row.At[int](v1 + j*8) = 100 / v2
+		/*line fault_test.go:39*/ *_row.At[int](v1 + j*8) = 100 / v2
 	}
 	return j
 }
@@ -4076,8 +4076,8 @@ func _quotientRowT(r *row.State, j, end int) int {
 // _refuseAtRowT runs refuseAt along a row.
 //
 //line braid_gen_test.go:1
-func _refuseAtRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _refuseAtRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	/*line fault_test.go:48*/ for ; j < end; j++ {
 		/*line fault_test.go:48*/ if j == v1 {
 			return r.Fail(0, j, 0, 0)
@@ -4089,14 +4089,14 @@ func _refuseAtRowT(r *row.State, j, end int) int {
 // _previousRowT runs previous along a row.
 //
 //line braid_gen_test.go:1
-func _previousRowT(r *row.State, j, end int) int {
+func _previousRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line fault_test.go:112*/ for ; j < end; j++ {
-		/*line fault_test.go:112*/ if !(0 < j) {
+		/*line fault_test.go:112*/ if 0 >= j {
 			continue
 		}
-		/*line fault_test.go:113*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8)
+		/*line fault_test.go:113*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8)
 	}
 	return j
 }
@@ -4104,27 +4104,27 @@ func _previousRowT(r *row.State, j, end int) int {
 // _sumGatheredRowT runs sumGathered along a row.
 //
 //line braid_gen_test.go:1
-func _sumGatheredRowT(r *row.State, j, end int) int {
+func _sumGatheredRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line fault_test.go:126*/ for ; j < end; j++ {
-		/*line fault_test.go:126*/ total = total + *row.At[int](v1 + j*8)
+		/*line fault_test.go:126*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _nineAtEvenRowT runs nineAtEven along a row.
 //
 //line braid_gen_test.go:1
-func _nineAtEvenRowT(r *row.State, j, end int) int {
+func _nineAtEvenRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line flow_test.go:29*/ for ; j < end; j++ {
-		/*line flow_test.go:29*/ if !(j%2 == 0) {
+		/*line flow_test.go:29*/ if j%2 != 0 {
 			continue
 		}
-		/*line flow_test.go:30*/ *row.At[int](v1 + j*8) = 9
+		/*line flow_test.go:30*/ *_row.At[int](v1 + j*8) = 9
 	}
 	return j
 }
@@ -4132,7 +4132,7 @@ func _nineAtEvenRowT(r *row.State, j, end int) int {
 // _integersRowT runs integers along a row.
 //
 //line braid_gen_test.go:1
-func _integersRowT(r *row.State, j, end int) int {
+func _integersRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[0].Address
@@ -4141,213 +4141,213 @@ func _integersRowT(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	/*line language_test.go:43*/ for ; j < end; j++ {
-		/*line language_test.go:43*/ v8 := *row.At[uint64](v4)
-		/*line language_test.go:43*/ v9 := *row.At[uint64](v3 + j*8)
+		/*line language_test.go:43*/ v8 := *_row.At[uint64](v4)
+		/*line language_test.go:43*/ v9 := *_row.At[uint64](v3 + j*8)
 		/*line language_test.go:43*/ v10 := v5 + j
 		/*line language_test.go:43*/ if uint64(v10) >= uint64(v2) {
 			return r.Fail(2, j, v10, v2)
 		}
 		/*line language_test.go:28*/ v11 := int8(v8)
 		/*line language_test.go:28*/ v12 := int8(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7) = uint64(v11 + v12)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 8) = uint64(v11 - v12)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 16) = uint64(v11 * v12)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 24) = uint64(-v11)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7) = uint64(v11 + v12)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 8) = uint64(v11 - v12)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 16) = uint64(v11 * v12)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 24) = uint64(-v11)
 		/*line language_test.go:30*/ if v12 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 32) = uint64(v11 / v12)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 40) = uint64(v11 % v12)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 32) = uint64(v11 / v12)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 40) = uint64(v11 % v12)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 48) = uint64(v11 & v12)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 56) = uint64(v11 | v12)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 64) = uint64(v11 ^ v12)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 72) = uint64(v11 & ^v12)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 80) = uint64(^v11)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 88) = uint64(v11 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 96) = uint64(v11 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 104) = uint64(row.Min(v11, v12))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 112) = uint64(row.Max(row.Max(v11, v12), 3))
-		/*line language_test.go:36*/ v13 := row.If[uint64](v11 < v12, 1, 0) | row.If[uint64](v11 <= v12, 1, 0)<<1 | row.If[uint64](v12 < v11, 1, 0)<<2 | row.If[uint64](v12 <= v11, 1, 0)<<3 | row.If[uint64](v11 == v12, 1, 0)<<4 | row.If[uint64](v11 != v12, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 120) = v13
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 128) = math.Float64bits(float64(v11))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 136) = uint64(math.Float32bits(float32(v11)))
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 48) = uint64(v11 & v12)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 56) = uint64(v11 | v12)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 64) = uint64(v11 ^ v12)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 72) = uint64(v11 & ^v12)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 80) = uint64(^v11)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 88) = uint64(v11 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 96) = uint64(v11 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 104) = uint64(_row.Min(v11, v12))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 112) = uint64(_row.Max(_row.Max(v11, v12), 3))
+		/*line language_test.go:36*/ v13 := _row.If[uint64](v11 < v12, 1, 0) | _row.If[uint64](v11 <= v12, 1, 0)<<1 | _row.If[uint64](v12 < v11, 1, 0)<<2 | _row.If[uint64](v12 <= v11, 1, 0)<<3 | _row.If[uint64](v11 == v12, 1, 0)<<4 | _row.If[uint64](v11 != v12, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 120) = v13
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 128) = math.Float64bits(float64(v11))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 136) = uint64(math.Float32bits(float32(v11)))
 		/*line language_test.go:38*/ v14 := uint64(v11)
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 144) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 152) = uint64(uint16(v11)) + uint64(int32(v11))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 144) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 152) = uint64(uint16(v11)) + uint64(int32(v11))
 		/*line language_test.go:28*/ v15 := int16(v8)
 		/*line language_test.go:28*/ v16 := int16(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 160) = uint64(v15 + v16)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 168) = uint64(v15 - v16)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 176) = uint64(v15 * v16)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 184) = uint64(-v15)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 160) = uint64(v15 + v16)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 168) = uint64(v15 - v16)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 176) = uint64(v15 * v16)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 184) = uint64(-v15)
 		/*line language_test.go:30*/ if v16 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 192) = uint64(v15 / v16)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 200) = uint64(v15 % v16)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 192) = uint64(v15 / v16)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 200) = uint64(v15 % v16)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 208) = uint64(v15 & v16)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 216) = uint64(v15 | v16)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 224) = uint64(v15 ^ v16)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 232) = uint64(v15 & ^v16)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 240) = uint64(^v15)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 248) = uint64(v15 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 256) = uint64(v15 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 264) = uint64(row.Min(v15, v16))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 272) = uint64(row.Max(row.Max(v15, v16), 3))
-		/*line language_test.go:36*/ v17 := row.If[uint64](v15 < v16, 1, 0) | row.If[uint64](v15 <= v16, 1, 0)<<1 | row.If[uint64](v16 < v15, 1, 0)<<2 | row.If[uint64](v16 <= v15, 1, 0)<<3 | row.If[uint64](v15 == v16, 1, 0)<<4 | row.If[uint64](v15 != v16, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 280) = v17
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 288) = math.Float64bits(float64(v15))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 296) = uint64(math.Float32bits(float32(v15)))
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 208) = uint64(v15 & v16)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 216) = uint64(v15 | v16)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 224) = uint64(v15 ^ v16)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 232) = uint64(v15 & ^v16)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 240) = uint64(^v15)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 248) = uint64(v15 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 256) = uint64(v15 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 264) = uint64(_row.Min(v15, v16))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 272) = uint64(_row.Max(_row.Max(v15, v16), 3))
+		/*line language_test.go:36*/ v17 := _row.If[uint64](v15 < v16, 1, 0) | _row.If[uint64](v15 <= v16, 1, 0)<<1 | _row.If[uint64](v16 < v15, 1, 0)<<2 | _row.If[uint64](v16 <= v15, 1, 0)<<3 | _row.If[uint64](v15 == v16, 1, 0)<<4 | _row.If[uint64](v15 != v16, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 280) = v17
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 288) = math.Float64bits(float64(v15))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 296) = uint64(math.Float32bits(float32(v15)))
 		/*line language_test.go:38*/ v18 := uint16(v8)
 		/*line language_test.go:38*/ v19 := uint64(v18)
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 304) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 312) = v19 + uint64(int32(v15))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 304) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 312) = v19 + uint64(int32(v15))
 		/*line language_test.go:28*/ v20 := int32(v8)
 		/*line language_test.go:28*/ v21 := int32(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 320) = uint64(v20 + v21)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 328) = uint64(v20 - v21)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 336) = uint64(v20 * v21)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 344) = uint64(-v20)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 320) = uint64(v20 + v21)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 328) = uint64(v20 - v21)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 336) = uint64(v20 * v21)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 344) = uint64(-v20)
 		/*line language_test.go:30*/ if v21 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 352) = uint64(v20 / v21)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 360) = uint64(v20 % v21)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 352) = uint64(v20 / v21)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 360) = uint64(v20 % v21)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 368) = uint64(v20 & v21)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 376) = uint64(v20 | v21)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 384) = uint64(v20 ^ v21)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 392) = uint64(v20 & ^v21)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 400) = uint64(^v20)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 408) = uint64(v20 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 416) = uint64(v20 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 424) = uint64(row.Min(v20, v21))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 432) = uint64(row.Max(row.Max(v20, v21), 3))
-		/*line language_test.go:36*/ v22 := row.If[uint64](v20 < v21, 1, 0) | row.If[uint64](v20 <= v21, 1, 0)<<1 | row.If[uint64](v21 < v20, 1, 0)<<2 | row.If[uint64](v21 <= v20, 1, 0)<<3 | row.If[uint64](v20 == v21, 1, 0)<<4 | row.If[uint64](v20 != v21, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 440) = v22
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 448) = math.Float64bits(float64(v20))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 456) = uint64(math.Float32bits(float32(v20)))
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 368) = uint64(v20 & v21)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 376) = uint64(v20 | v21)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 384) = uint64(v20 ^ v21)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 392) = uint64(v20 & ^v21)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 400) = uint64(^v20)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 408) = uint64(v20 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 416) = uint64(v20 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 424) = uint64(_row.Min(v20, v21))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 432) = uint64(_row.Max(_row.Max(v20, v21), 3))
+		/*line language_test.go:36*/ v22 := _row.If[uint64](v20 < v21, 1, 0) | _row.If[uint64](v20 <= v21, 1, 0)<<1 | _row.If[uint64](v21 < v20, 1, 0)<<2 | _row.If[uint64](v21 <= v20, 1, 0)<<3 | _row.If[uint64](v20 == v21, 1, 0)<<4 | _row.If[uint64](v20 != v21, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 440) = v22
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 448) = math.Float64bits(float64(v20))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 456) = uint64(math.Float32bits(float32(v20)))
 		/*line language_test.go:38*/ v23 := v19 + uint64(v20)
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 464) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 472) = v23
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 464) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 472) = v23
 		/*line language_test.go:28*/ v24 := int(v8)
 		/*line language_test.go:28*/ v25 := int(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 480) = uint64(v24 + v25)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 488) = uint64(v24 - v25)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 496) = uint64(v24 * v25)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 504) = uint64(-v24)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 480) = uint64(v24 + v25)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 488) = uint64(v24 - v25)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 496) = uint64(v24 * v25)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 504) = uint64(-v24)
 		/*line language_test.go:30*/ if v25 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 512) = uint64(v24 / v25)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 520) = uint64(v24 % v25)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 512) = uint64(v24 / v25)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 520) = uint64(v24 % v25)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 528) = uint64(v24 & v25)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 536) = uint64(v24 | v25)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 544) = uint64(v24 ^ v25)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 552) = uint64(v24 & ^v25)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 560) = uint64(^v24)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 568) = uint64(v24 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 576) = uint64(v24 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 584) = uint64(row.Min(v24, v25))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 592) = uint64(row.Max(row.Max(v24, v25), 3))
-		/*line language_test.go:36*/ v26 := row.If[uint64](v24 < v25, 1, 0) | row.If[uint64](v24 <= v25, 1, 0)<<1 | row.If[uint64](v25 < v24, 1, 0)<<2 | row.If[uint64](v25 <= v24, 1, 0)<<3 | row.If[uint64](v24 == v25, 1, 0)<<4 | row.If[uint64](v24 != v25, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 600) = v26
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 608) = math.Float64bits(float64(v24))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 616) = uint64(math.Float32bits(float32(v24)))
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 624) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 632) = v23
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 528) = uint64(v24 & v25)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 536) = uint64(v24 | v25)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 544) = uint64(v24 ^ v25)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 552) = uint64(v24 & ^v25)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 560) = uint64(^v24)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 568) = uint64(v24 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 576) = uint64(v24 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 584) = uint64(_row.Min(v24, v25))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 592) = uint64(_row.Max(_row.Max(v24, v25), 3))
+		/*line language_test.go:36*/ v26 := _row.If[uint64](v24 < v25, 1, 0) | _row.If[uint64](v24 <= v25, 1, 0)<<1 | _row.If[uint64](v25 < v24, 1, 0)<<2 | _row.If[uint64](v25 <= v24, 1, 0)<<3 | _row.If[uint64](v24 == v25, 1, 0)<<4 | _row.If[uint64](v24 != v25, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 600) = v26
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 608) = math.Float64bits(float64(v24))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 616) = uint64(math.Float32bits(float32(v24)))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 624) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 632) = v23
 		/*line language_test.go:28*/ v27 := uint8(v8)
 		/*line language_test.go:28*/ v28 := uint8(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 640) = uint64(v27 + v28)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 648) = uint64(v27 - v28)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 656) = uint64(v27 * v28)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 664) = uint64(-v27)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 640) = uint64(v27 + v28)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 648) = uint64(v27 - v28)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 656) = uint64(v27 * v28)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 664) = uint64(-v27)
 		/*line language_test.go:30*/ if v28 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 672) = uint64(v27 / v28)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 680) = uint64(v27 % v28)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 672) = uint64(v27 / v28)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 680) = uint64(v27 % v28)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 688) = uint64(v27 & v28)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 696) = uint64(v27 | v28)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 704) = uint64(v27 ^ v28)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 712) = uint64(v27 & ^v28)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 720) = uint64(^v27)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 728) = uint64(v27 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 736) = uint64(v27 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 744) = uint64(row.Min(v27, v28))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 752) = uint64(row.Max(row.Max(v27, v28), 3))
-		/*line language_test.go:36*/ v29 := row.If[uint64](v27 < v28, 1, 0) | row.If[uint64](v27 <= v28, 1, 0)<<1 | row.If[uint64](v28 < v27, 1, 0)<<2 | row.If[uint64](v28 <= v27, 1, 0)<<3 | row.If[uint64](v27 == v28, 1, 0)<<4 | row.If[uint64](v27 != v28, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 760) = v29
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 768) = math.Float64bits(float64(v27))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 776) = uint64(math.Float32bits(float32(v27)))
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 784) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 792) = uint64(uint16(v27)) + uint64(int32(v27))
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 688) = uint64(v27 & v28)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 696) = uint64(v27 | v28)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 704) = uint64(v27 ^ v28)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 712) = uint64(v27 & ^v28)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 720) = uint64(^v27)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 728) = uint64(v27 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 736) = uint64(v27 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 744) = uint64(_row.Min(v27, v28))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 752) = uint64(_row.Max(_row.Max(v27, v28), 3))
+		/*line language_test.go:36*/ v29 := _row.If[uint64](v27 < v28, 1, 0) | _row.If[uint64](v27 <= v28, 1, 0)<<1 | _row.If[uint64](v28 < v27, 1, 0)<<2 | _row.If[uint64](v28 <= v27, 1, 0)<<3 | _row.If[uint64](v27 == v28, 1, 0)<<4 | _row.If[uint64](v27 != v28, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 760) = v29
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 768) = math.Float64bits(float64(v27))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 776) = uint64(math.Float32bits(float32(v27)))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 784) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 792) = uint64(uint16(v27)) + uint64(int32(v27))
 		/*line language_test.go:28*/ v30 := uint16(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 800) = uint64(v18 + v30)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 808) = uint64(v18 - v30)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 816) = uint64(v18 * v30)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 824) = uint64(-v18)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 800) = uint64(v18 + v30)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 808) = uint64(v18 - v30)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 816) = uint64(v18 * v30)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 824) = uint64(-v18)
 		/*line language_test.go:30*/ if v30 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 832) = uint64(v18 / v30)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 840) = uint64(v18 % v30)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 832) = uint64(v18 / v30)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 840) = uint64(v18 % v30)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 848) = uint64(v18 & v30)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 856) = uint64(v18 | v30)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 864) = uint64(v18 ^ v30)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 872) = uint64(v18 & ^v30)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 880) = uint64(^v18)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 888) = uint64(v18 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 896) = uint64(v18 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 904) = uint64(row.Min(v18, v30))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 912) = uint64(row.Max(row.Max(v18, v30), 3))
-		/*line language_test.go:36*/ v31 := row.If[uint64](v18 < v30, 1, 0) | row.If[uint64](v18 <= v30, 1, 0)<<1 | row.If[uint64](v30 < v18, 1, 0)<<2 | row.If[uint64](v30 <= v18, 1, 0)<<3 | row.If[uint64](v18 == v30, 1, 0)<<4 | row.If[uint64](v18 != v30, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 920) = v31
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 928) = math.Float64bits(float64(v18))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 936) = uint64(math.Float32bits(float32(v18)))
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 944) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 952) = v19 + uint64(int32(v18))
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 848) = uint64(v18 & v30)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 856) = uint64(v18 | v30)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 864) = uint64(v18 ^ v30)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 872) = uint64(v18 & ^v30)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 880) = uint64(^v18)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 888) = uint64(v18 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 896) = uint64(v18 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 904) = uint64(_row.Min(v18, v30))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 912) = uint64(_row.Max(_row.Max(v18, v30), 3))
+		/*line language_test.go:36*/ v31 := _row.If[uint64](v18 < v30, 1, 0) | _row.If[uint64](v18 <= v30, 1, 0)<<1 | _row.If[uint64](v30 < v18, 1, 0)<<2 | _row.If[uint64](v30 <= v18, 1, 0)<<3 | _row.If[uint64](v18 == v30, 1, 0)<<4 | _row.If[uint64](v18 != v30, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 920) = v31
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 928) = math.Float64bits(float64(v18))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 936) = uint64(math.Float32bits(float32(v18)))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 944) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 952) = v19 + uint64(int32(v18))
 		/*line language_test.go:28*/ v32 := uint32(v8)
 		/*line language_test.go:28*/ v33 := uint32(v9)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 960) = uint64(v32 + v33)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 968) = uint64(v32 - v33)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 976) = uint64(v32 * v33)
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 984) = uint64(-v32)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 960) = uint64(v32 + v33)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 968) = uint64(v32 - v33)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 976) = uint64(v32 * v33)
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 984) = uint64(-v32)
 		/*line language_test.go:30*/ if v33 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 992) = uint64(v32 / v33)
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 1000) = uint64(v32 % v33)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 992) = uint64(v32 / v33)
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 1000) = uint64(v32 % v33)
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1008) = uint64(v32 & v33)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1016) = uint64(v32 | v33)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1024) = uint64(v32 ^ v33)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1032) = uint64(v32 & ^v33)
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1040) = uint64(^v32)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 1048) = uint64(v32 << v9)
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 1056) = uint64(v32 >> v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 1064) = uint64(row.Min(v32, v33))
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 1072) = uint64(row.Max(row.Max(v32, v33), 3))
-		/*line language_test.go:36*/ v34 := row.If[uint64](v32 < v33, 1, 0) | row.If[uint64](v32 <= v33, 1, 0)<<1 | row.If[uint64](v33 < v32, 1, 0)<<2 | row.If[uint64](v33 <= v32, 1, 0)<<3 | row.If[uint64](v32 == v33, 1, 0)<<4 | row.If[uint64](v32 != v33, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 1080) = v34
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 1088) = math.Float64bits(float64(v32))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 1096) = uint64(math.Float32bits(float32(v32)))
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 1104) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 1112) = v23
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 1120) = v8 + v9
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 1128) = v8 - v9
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 1136) = v8 * v9
-		/*line language_test.go:29*/ *row.At[uint64](v6 + v10*v7 + 1144) = -v8
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1008) = uint64(v32 & v33)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1016) = uint64(v32 | v33)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1024) = uint64(v32 ^ v33)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1032) = uint64(v32 & ^v33)
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1040) = uint64(^v32)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 1048) = uint64(v32 << v9)
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 1056) = uint64(v32 >> v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 1064) = uint64(_row.Min(v32, v33))
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 1072) = uint64(_row.Max(_row.Max(v32, v33), 3))
+		/*line language_test.go:36*/ v34 := _row.If[uint64](v32 < v33, 1, 0) | _row.If[uint64](v32 <= v33, 1, 0)<<1 | _row.If[uint64](v33 < v32, 1, 0)<<2 | _row.If[uint64](v33 <= v32, 1, 0)<<3 | _row.If[uint64](v32 == v33, 1, 0)<<4 | _row.If[uint64](v32 != v33, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 1080) = v34
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 1088) = math.Float64bits(float64(v32))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 1096) = uint64(math.Float32bits(float32(v32)))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 1104) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 1112) = v23
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 1120) = v8 + v9
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 1128) = v8 - v9
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 1136) = v8 * v9
+		/*line language_test.go:29*/ *_row.At[uint64](v6 + v10*v7 + 1144) = -v8
 		/*line language_test.go:30*/ if v9 != 0 {
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 1152) = v8 / v9
-			/*line language_test.go:31*/ *row.At[uint64](v6 + v10*v7 + 1160) = v8 % v9
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 1152) = v8 / v9
+			/*line language_test.go:31*/ *_row.At[uint64](v6 + v10*v7 + 1160) = v8 % v9
 		}
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1168) = v8 & v9
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1176) = v8 | v9
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1184) = v8 ^ v9
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1192) = v8 & ^v9
-		/*line language_test.go:33*/ *row.At[uint64](v6 + v10*v7 + 1200) = ^v8
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 1208) = v8 << v9
-		/*line language_test.go:34*/ *row.At[uint64](v6 + v10*v7 + 1216) = v8 >> v9
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 1224) = row.Min(v8, v9)
-		/*line language_test.go:35*/ *row.At[uint64](v6 + v10*v7 + 1232) = row.Max(row.Max(v8, v9), 3)
-		/*line language_test.go:36*/ v35 := row.If[uint64](v8 < v9, 1, 0) | row.If[uint64](v8 <= v9, 1, 0)<<1 | row.If[uint64](v9 < v8, 1, 0)<<2 | row.If[uint64](v9 <= v8, 1, 0)<<3 | row.If[uint64](v8 == v9, 1, 0)<<4 | row.If[uint64](v8 != v9, 1, 0)<<5
-		/*line language_test.go:36*/ *row.At[uint64](v6 + v10*v7 + 1240) = v35
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 1248) = math.Float64bits(float64(v8))
-		/*line language_test.go:37*/ *row.At[uint64](v6 + v10*v7 + 1256) = uint64(math.Float32bits(float32(v8)))
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 1264) = v14
-		/*line language_test.go:38*/ *row.At[uint64](v6 + v10*v7 + 1272) = v23
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1168) = v8 & v9
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1176) = v8 | v9
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1184) = v8 ^ v9
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1192) = v8 & ^v9
+		/*line language_test.go:33*/ *_row.At[uint64](v6 + v10*v7 + 1200) = ^v8
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 1208) = v8 << v9
+		/*line language_test.go:34*/ *_row.At[uint64](v6 + v10*v7 + 1216) = v8 >> v9
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 1224) = _row.Min(v8, v9)
+		/*line language_test.go:35*/ *_row.At[uint64](v6 + v10*v7 + 1232) = _row.Max(_row.Max(v8, v9), 3)
+		/*line language_test.go:36*/ v35 := _row.If[uint64](v8 < v9, 1, 0) | _row.If[uint64](v8 <= v9, 1, 0)<<1 | _row.If[uint64](v9 < v8, 1, 0)<<2 | _row.If[uint64](v9 <= v8, 1, 0)<<3 | _row.If[uint64](v8 == v9, 1, 0)<<4 | _row.If[uint64](v8 != v9, 1, 0)<<5
+		/*line language_test.go:36*/ *_row.At[uint64](v6 + v10*v7 + 1240) = v35
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 1248) = math.Float64bits(float64(v8))
+		/*line language_test.go:37*/ *_row.At[uint64](v6 + v10*v7 + 1256) = uint64(math.Float32bits(float32(v8)))
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 1264) = v14
+		/*line language_test.go:38*/ *_row.At[uint64](v6 + v10*v7 + 1272) = v23
 	}
 	return j
 }
@@ -4355,7 +4355,7 @@ func _integersRowT(r *row.State, j, end int) int {
 // _floatsRowT runs floats along a row.
 //
 //line braid_gen_test.go:1
-func _floatsRowT(r *row.State, j, end int) int {
+func _floatsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[0].Address
@@ -4364,8 +4364,8 @@ func _floatsRowT(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	/*line language_test.go:107*/ for ; j < end; j++ {
-		/*line language_test.go:107*/ v8 := *row.At[float64](v4)
-		/*line language_test.go:107*/ v9 := *row.At[float64](v3 + j*8)
+		/*line language_test.go:107*/ v8 := *_row.At[float64](v4)
+		/*line language_test.go:107*/ v9 := *_row.At[float64](v3 + j*8)
 		/*line language_test.go:107*/ v10 := v5 + j
 		/*line language_test.go:107*/ if uint64(v10) >= uint64(v2) {
 			return r.Fail(2, j, v10, v2)
@@ -4373,25 +4373,25 @@ func _floatsRowT(r *row.State, j, end int) int {
 		/*line language_test.go:95*/ v11 := v8 + v9
 		/*line language_test.go:95*/ v12 := v8 - v9
 		/*line language_test.go:95*/ v13 := float64(v8 * v9)
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7) = row.If[uint64](v11 != v11, 1, math.Float64bits(v11))
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7 + 8) = row.If[uint64](v12 != v12, 1, math.Float64bits(v12))
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7 + 16) = row.If[uint64](v13 != v13, 1, math.Float64bits(v13))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7) = _row.If[uint64](v11 != _row.Var[float64](v11), 1, math.Float64bits(v11))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7 + 8) = _row.If[uint64](v12 != _row.Var[float64](v12), 1, math.Float64bits(v12))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7 + 16) = _row.If[uint64](v13 != _row.Var[float64](v13), 1, math.Float64bits(v13))
 		/*line language_test.go:96*/ v14 := v8 / v9
 		/*line language_test.go:96*/ v15 := -v8
-		/*line language_test.go:96*/ *row.At[uint64](v6 + v10*v7 + 24) = row.If[uint64](v14 != v14, 1, math.Float64bits(v14))
-		/*line language_test.go:96*/ *row.At[uint64](v6 + v10*v7 + 32) = row.If[uint64](v15 != v15, 1, math.Float64bits(v15))
-		/*line language_test.go:97*/ v16 := row.Min(v8, v9)
-		/*line language_test.go:97*/ v17 := row.Max(v8, v9)
-		/*line language_test.go:97*/ *row.At[uint64](v6 + v10*v7 + 40) = row.If[uint64](v16 != v16, 1, math.Float64bits(v16))
-		/*line language_test.go:97*/ *row.At[uint64](v6 + v10*v7 + 48) = row.If[uint64](v17 != v17, 1, math.Float64bits(v17))
-		/*line language_test.go:98*/ v18 := row.If[uint64](v8 < v9, 1, 0) | row.If[uint64](v8 <= v9, 1, 0)<<1 | row.If[uint64](v9 < v8, 1, 0)<<2 | row.If[uint64](v9 <= v8, 1, 0)<<3 | row.If[uint64](v8 == v9, 1, 0)<<4 | row.If[uint64](v8 != v9, 1, 0)<<5
-		/*line language_test.go:98*/ *row.At[uint64](v6 + v10*v7 + 56) = v18
+		/*line language_test.go:96*/ *_row.At[uint64](v6 + v10*v7 + 24) = _row.If[uint64](v14 != _row.Var[float64](v14), 1, math.Float64bits(v14))
+		/*line language_test.go:96*/ *_row.At[uint64](v6 + v10*v7 + 32) = _row.If[uint64](v15 != _row.Var[float64](v15), 1, math.Float64bits(v15))
+		/*line language_test.go:97*/ v16 := _row.Min(v8, v9)
+		/*line language_test.go:97*/ v17 := _row.Max(v8, v9)
+		/*line language_test.go:97*/ *_row.At[uint64](v6 + v10*v7 + 40) = _row.If[uint64](v16 != _row.Var[float64](v16), 1, math.Float64bits(v16))
+		/*line language_test.go:97*/ *_row.At[uint64](v6 + v10*v7 + 48) = _row.If[uint64](v17 != _row.Var[float64](v17), 1, math.Float64bits(v17))
+		/*line language_test.go:98*/ v18 := _row.If[uint64](v8 < v9, 1, 0) | _row.If[uint64](v8 <= v9, 1, 0)<<1 | _row.If[uint64](v9 < v8, 1, 0)<<2 | _row.If[uint64](v9 <= v8, 1, 0)<<3 | _row.If[uint64](v8 == v9, 1, 0)<<4 | _row.If[uint64](v8 != v9, 1, 0)<<5
+		/*line language_test.go:98*/ *_row.At[uint64](v6 + v10*v7 + 56) = v18
 		/*line language_test.go:99*/ v19 := v13 + 0.1
-		/*line language_test.go:99*/ *row.At[uint64](v6 + v10*v7 + 64) = row.If[uint64](v19 != v19, 1, math.Float64bits(v19))
+		/*line language_test.go:99*/ *_row.At[uint64](v6 + v10*v7 + 64) = _row.If[uint64](v19 != _row.Var[float64](v19), 1, math.Float64bits(v19))
 		/*line language_test.go:100*/ if -100 < v8 {
 			/*line language_test.go:100*/ if v8 < 100 {
-				/*line language_test.go:101*/ *row.At[uint64](v6 + v10*v7 + 72) = uint64(int8(v8))
-				/*line language_test.go:101*/ *row.At[uint64](v6 + v10*v7 + 80) = uint64(int(v8)) + uint64(uint32(float64(v8*v8)))
+				/*line language_test.go:101*/ *_row.At[uint64](v6 + v10*v7 + 72) = uint64(int8(v8))
+				/*line language_test.go:101*/ *_row.At[uint64](v6 + v10*v7 + 80) = uint64(int(v8)) + uint64(uint32(float64(v8*v8)))
 			}
 		}
 		/*line language_test.go:109*/ v20 := float32(v8)
@@ -4400,43 +4400,48 @@ func _floatsRowT(r *row.State, j, end int) int {
 		/*line language_test.go:95*/ v23 := float64(v20 - v21)
 		/*line language_test.go:95*/ v24 := float32(v20 * v21)
 		/*line language_test.go:95*/ v25 := float64(v24)
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7 + 88) = row.If[uint64](v22 != v22, 1, math.Float64bits(v22))
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7 + 96) = row.If[uint64](v23 != v23, 1, math.Float64bits(v23))
-		/*line language_test.go:95*/ *row.At[uint64](v6 + v10*v7 + 104) = row.If[uint64](v25 != v25, 1, math.Float64bits(v25))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7 + 88) = _row.If[uint64](v22 != _row.Var[float64](v22), 1, math.Float64bits(v22))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7 + 96) = _row.If[uint64](v23 != _row.Var[float64](v23), 1, math.Float64bits(v23))
+		/*line language_test.go:95*/ *_row.At[uint64](v6 + v10*v7 + 104) = _row.If[uint64](v25 != _row.Var[float64](v25), 1, math.Float64bits(v25))
 		/*line language_test.go:96*/ v26 := float64(v20 / v21)
 		/*line language_test.go:96*/ v27 := float64(-v20)
-		/*line language_test.go:96*/ *row.At[uint64](v6 + v10*v7 + 112) = row.If[uint64](v26 != v26, 1, math.Float64bits(v26))
-		/*line language_test.go:96*/ *row.At[uint64](v6 + v10*v7 + 120) = row.If[uint64](v27 != v27, 1, math.Float64bits(v27))
-		/*line language_test.go:97*/ v28 := float64(row.Min(v20, v21))
-		/*line language_test.go:97*/ v29 := float64(row.Max(v20, v21))
-		/*line language_test.go:97*/ *row.At[uint64](v6 + v10*v7 + 128) = row.If[uint64](v28 != v28, 1, math.Float64bits(v28))
-		/*line language_test.go:97*/ *row.At[uint64](v6 + v10*v7 + 136) = row.If[uint64](v29 != v29, 1, math.Float64bits(v29))
-		/*line language_test.go:98*/ v30 := row.If[uint64](v20 < v21, 1, 0) | row.If[uint64](v20 <= v21, 1, 0)<<1 | row.If[uint64](v21 < v20, 1, 0)<<2 | row.If[uint64](v21 <= v20, 1, 0)<<3 | row.If[uint64](v20 == v21, 1, 0)<<4 | row.If[uint64](v20 != v21, 1, 0)<<5
-		/*line language_test.go:98*/ *row.At[uint64](v6 + v10*v7 + 144) = v30
+		/*line language_test.go:96*/ *_row.At[uint64](v6 + v10*v7 + 112) = _row.If[uint64](v26 != _row.Var[float64](v26), 1, math.Float64bits(v26))
+		/*line language_test.go:96*/ *_row.At[uint64](v6 + v10*v7 + 120) = _row.If[uint64](v27 != _row.Var[float64](v27), 1, math.Float64bits(v27))
+		/*line language_test.go:97*/ v28 := float64(_row.Min(v20, v21))
+		/*line language_test.go:97*/ v29 := float64(_row.Max(v20, v21))
+		/*line language_test.go:97*/ *_row.At[uint64](v6 + v10*v7 + 128) = _row.If[uint64](v28 != _row.Var[float64](v28), 1, math.Float64bits(v28))
+		/*line language_test.go:97*/ *_row.At[uint64](v6 + v10*v7 + 136) = _row.If[uint64](v29 != _row.Var[float64](v29), 1, math.Float64bits(v29))
+		/*line language_test.go:98*/ v30 := _row.If[uint64](v20 < v21, 1, 0) | _row.If[uint64](v20 <= v21, 1, 0)<<1 | _row.If[uint64](v21 < v20, 1, 0)<<2 | _row.If[uint64](v21 <= v20, 1, 0)<<3 | _row.If[uint64](v20 == v21, 1, 0)<<4 | _row.If[uint64](v20 != v21, 1, 0)<<5
+		/*line language_test.go:98*/ *_row.At[uint64](v6 + v10*v7 + 144) = v30
 		/*line language_test.go:99*/ v31 := float64(v24 + 0.1)
-		/*line language_test.go:99*/ *row.At[uint64](v6 + v10*v7 + 152) = row.If[uint64](v31 != v31, 1, math.Float64bits(v31))
+		/*line language_test.go:99*/ *_row.At[uint64](v6 + v10*v7 + 152) = _row.If[uint64](v31 != _row.Var[float64](v31), 1, math.Float64bits(v31))
 		/*line language_test.go:100*/ if -100 < v20 {
 			/*line language_test.go:100*/ if v20 < 100 {
-				/*line language_test.go:101*/ *row.At[uint64](v6 + v10*v7 + 160) = uint64(int8(v20))
-				/*line language_test.go:101*/ *row.At[uint64](v6 + v10*v7 + 168) = uint64(int(v20)) + uint64(uint32(float32(v20*v20)))
+				/*line language_test.go:101*/ *_row.At[uint64](v6 + v10*v7 + 160) = uint64(int8(v20))
+				/*line language_test.go:101*/ *_row.At[uint64](v6 + v10*v7 + 168) = uint64(int(v20)) + uint64(uint32(float32(v20*v20)))
 			}
 		}
 		/*line language_test.go:111*/ v32 := math.Abs(v8)
 		/*line language_test.go:111*/ v33 := math.Sqrt(v8)
 		/*line language_test.go:111*/ v34 := math.FMA(v8, v9, -1)
-		/*line language_test.go:111*/ *row.At[uint64](v6 + v10*v7 + 176) = row.If[uint64](v32 != v32, 1, math.Float64bits(v32))
-		/*line language_test.go:111*/ *row.At[uint64](v6 + v10*v7 + 184) = row.If[uint64](v33 != v33, 1, math.Float64bits(v33))
-		/*line language_test.go:111*/ *row.At[uint64](v6 + v10*v7 + 192) = row.If[uint64](v34 != v34, 1, math.Float64bits(v34))
+		/*line language_test.go:111*/ *_row.At[uint64](v6 + v10*v7 + 176) = _row.If[uint64](v32 != _row.Var[float64](v32), 1, math.Float64bits(v32))
+		/*line language_test.go:111*/ *_row.At[uint64](v6 + v10*v7 + 184) = _row.If[uint64](v33 != _row.Var[float64](v33), 1, math.Float64bits(v33))
+		/*line language_test.go:111*/ *_row.At[uint64](v6 + v10*v7 + 192) = _row.If[uint64](v34 != _row.Var[float64](v34), 1, math.Float64bits(v34))
 		/*line language_test.go:112*/ v35 := math.Floor(v8)
 		/*line language_test.go:112*/ v36 := math.Ceil(v8)
 		/*line language_test.go:112*/ v37 := math.Trunc(v8)
-		/*line language_test.go:112*/ *row.At[uint64](v6 + v10*v7 + 200) = row.If[uint64](v35 != v35, 1, math.Float64bits(v35))
-		/*line language_test.go:112*/ *row.At[uint64](v6 + v10*v7 + 208) = row.If[uint64](v36 != v36, 1, math.Float64bits(v36))
-		/*line language_test.go:112*/ *row.At[uint64](v6 + v10*v7 + 216) = row.If[uint64](v37 != v37, 1, math.Float64bits(v37))
+		/*line language_test.go:112*/ *_row.At[uint64](v6 + v10*v7 + 200) = _row.If[uint64](v35 != _row.Var[float64](v35), 1, math.Float64bits(v35))
+		/*line language_test.go:112*/ *_row.At[uint64](v6 + v10*v7 + 208) = _row.If[uint64](v36 != _row.Var[float64](v36), 1, math.Float64bits(v36))
+		/*line language_test.go:112*/ *_row.At[uint64](v6 + v10*v7 + 216) = _row.If[uint64](v37 != _row.Var[float64](v37), 1, math.Float64bits(v37))
 		/*line language_test.go:113*/ v38 := math.RoundToEven(v8)
-		/*line language_test.go:113*/ v39 := row.If[float64](v1-j < 0, math.Float64frombits(0xfff0000000000000), math.Float64frombits(0x7ff0000000000000))
-		/*line language_test.go:113*/ *row.At[uint64](v6 + v10*v7 + 224) = row.If[uint64](v38 != v38, 1, math.Float64bits(v38))
-		/*line language_test.go:113*/ *row.At[uint64](v6 + v10*v7 + 232) = row.If[uint64](v39 != v39, 1, math.Float64bits(v39))
+		var v39 float64
+		/*line language_test.go:113*/ if v1-j < 0 {
+			v39 = math.Float64frombits(0xfff0000000000000)
+		} else {
+			v39 = math.Float64frombits(0x7ff0000000000000)
+		}
+		/*line language_test.go:113*/ *_row.At[uint64](v6 + v10*v7 + 224) = _row.If[uint64](v38 != _row.Var[float64](v38), 1, math.Float64bits(v38))
+		/*line language_test.go:113*/ *_row.At[uint64](v6 + v10*v7 + 232) = _row.If[uint64](v39 != _row.Var[float64](v39), 1, math.Float64bits(v39))
 	}
 	return j
 }
@@ -4444,7 +4449,7 @@ func _floatsRowT(r *row.State, j, end int) int {
 // _controlRowT runs control along a row.
 //
 //line braid_gen_test.go:1
-func _controlRowT(r *row.State, j, end int) int {
+func _controlRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[1].Extents[0]
@@ -4456,20 +4461,17 @@ func _controlRowT(r *row.State, j, end int) int {
 	/*line language_test.go:179*/ v9 := uint64(v3 * r.Args[1].Extents[1])
 	/*line language_test.go:143*/ for ; j < end; j++ {
 		var v16, v17, v20, v21, v27, v28, v29, v32, v33, v37, v38, v39, v18, v19, v23, v34, v35, v36 int
-		/*line language_test.go:143*/ v10 := *row.At[int](v5)
-		/*line language_test.go:143*/ v11 := *row.At[int](v4 + j*8)
+		/*line language_test.go:143*/ v10 := *_row.At[int](v5)
+		/*line language_test.go:143*/ v11 := *_row.At[int](v4 + j*8)
 		/*line language_test.go:143*/ v12 := v6 + j
 		/*line language_test.go:143*/ if uint64(v12) >= uint64(v3) {
 			return r.Fail(2, j, v12, v3)
 		}
 		/*line language_test.go:132*/ v13 := v11 < v10
-		/*line language_test.go:132*/ v14 := row.If[int](v13, v10, v11)
-		/*line language_test.go:132*/ v15 := row.If[int](v13, v11, v10)
+		/*line language_test.go:132*/ v14 := _row.If[int](v13, v10, v11)
+		/*line language_test.go:132*/ v15 := _row.If[int](v13, v11, v10)
 		/*line language_test.go:132*/ v16, v17 = v14, v15
-		for {
-			/*line language_test.go:146*/ if !(v16 != 0) {
-				break
-			}
+		/*line language_test.go:146*/ for v16 != 0 {
 			/*line language_test.go:147*/ v16, v17 = v17%v16, v16
 		}
 		/*line language_test.go:125*/ if v15 == 0 {
@@ -4480,11 +4482,11 @@ func _controlRowT(r *row.State, j, end int) int {
 		/*line language_test.go:128*/ v20, v21 = -1, 0
 		for {
 			/*line language_test.go:150*/ v22 := v20 + 1
-			/*line language_test.go:150*/ if !(v22 < v2) {
+			/*line language_test.go:150*/ if v22 >= v2 {
 				/*line language_test.go:150*/ v23 = v21
 				break
 			}
-			/*line language_test.go:152*/ v24 := *row.At[int](v4 + v20*8 + 8)
+			/*line language_test.go:152*/ v24 := *_row.At[int](v4 + v20*8 + 8)
 			/*line language_test.go:152*/ if 0 < v22 {
 				/*line language_test.go:157*/ v25 := v14 < v24
 				/*line language_test.go:159*/ v26 := v24 == 0
@@ -4501,7 +4503,7 @@ func _controlRowT(r *row.State, j, end int) int {
 						}
 					}
 					{
-						/*line language_test.go:159*/ if !(v27%2 == 0) {
+						/*line language_test.go:159*/ if v27%2 != 0 {
 							/*line language_test.go:159*/ if !v26 {
 								/*line language_test.go:159*/ v29 = v28
 								goto after2
@@ -4512,7 +4514,7 @@ func _controlRowT(r *row.State, j, end int) int {
 				after2:
 					/*line language_test.go:163*/ v30 := v29 + v24
 					/*line language_test.go:163*/ v31 := v27 + 1
-					/*line language_test.go:163*/ if !(v31 < v22) {
+					/*line language_test.go:163*/ if v31 >= v22 {
 						/*line language_test.go:163*/ v20, v21 = v22, v30
 						break
 					}
@@ -4524,16 +4526,13 @@ func _controlRowT(r *row.State, j, end int) int {
 		}
 	after:
 		/*line language_test.go:163*/ v32, v33 = v14, 0
-		for {
-			/*line language_test.go:169*/ if !(1 < v32) {
-				break
-			}
+		/*line language_test.go:169*/ for 1 < v32 {
 			/*line language_test.go:170*/ v32, v33 = v32/2, v33+1
 		}
 		{
-			/*line language_test.go:174*/ if *row.At[int](v4 + 8) < v15 {
-				/*line language_test.go:174*/ if *row.At[int](v4 + 16) < v15 {
-					/*line language_test.go:174*/ if *row.At[int](v4 + 24) < v15 {
+			/*line language_test.go:174*/ if *_row.At[int](v4 + 8) < v15 {
+				/*line language_test.go:174*/ if *_row.At[int](v4 + 16) < v15 {
+					/*line language_test.go:174*/ if *_row.At[int](v4 + 24) < v15 {
 						/*line language_test.go:174*/ v34, v35, v36 = 2, 4, 1
 						goto after3
 					}
@@ -4547,21 +4546,21 @@ func _controlRowT(r *row.State, j, end int) int {
 			/*line language_test.go:174*/ v34, v35, v36 = v37, v38, v39
 		}
 	after3:
-		/*line language_test.go:178*/ *row.At[uint64](v7 + v12*v8) = uint64(v17)
-		/*line language_test.go:178*/ *row.At[uint64](v7 + v12*v8 + 8) = uint64(v18)
-		/*line language_test.go:178*/ *row.At[uint64](v7 + v12*v8 + 16) = uint64(v19)
-		/*line language_test.go:178*/ *row.At[uint64](v7 + v12*v8 + 24) = uint64(v23)
-		/*line language_test.go:178*/ *row.At[uint64](v7 + v12*v8 + 32) = uint64(v33 * 2)
-		/*line language_test.go:179*/ if uint64(v34) > uint64(v34) {
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8) = uint64(v17)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 8) = uint64(v18)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 16) = uint64(v19)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 24) = uint64(v23)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 32) = uint64(v33 * 2)
+		/*line language_test.go:179*/ if uint64(v34) > uint64(_row.Var[int](v34)) {
 			return r.Fail(15, j, v34, v34)
 		}
 		/*line language_test.go:179*/ v40 := v34 - 1
 		/*line language_test.go:179*/ if uint64(v40) >= uint64(v34) {
 			return r.Fail(16, j, v40, v34)
 		}
-		/*line language_test.go:179*/ *row.At[uint64](v7 + v12*v8 + 40) = uint64(*row.At[int](v4 + v35*8 + v34*8 - 8) + v36)
-		/*line language_test.go:179*/ *row.At[uint64](v7 + v12*v8 + 48) = row.If[uint64](2 < v15 == (0 < v32), 1, 0)
-		/*line language_test.go:179*/ *row.At[uint64](v7 + v12*v8 + 56) = v9
+		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 40) = uint64(*_row.At[int](v4 + v35*8 + v34*8 - 8) + v36)
+		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 48) = _row.If[uint64](2 < v15 == (0 < v32), 1, 0)
+		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 56) = v9
 	}
 	return j
 }
@@ -4569,10 +4568,10 @@ func _controlRowT(r *row.State, j, end int) int {
 // _visit1RowT runs visit1 along a row.
 //
 //line braid_gen_test.go:1
-func _visit1RowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + *row.At[int](r.Args[1].Address)*-4
+func _visit1RowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + *_row.At[int](r.Args[1].Address)*-4
 	/*line ranges_test.go:16*/ for ; j < end; j++ {
-		/*line ranges_test.go:16*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
+		/*line ranges_test.go:16*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
 	}
 	return j
 }
@@ -4580,27 +4579,27 @@ func _visit1RowT(r *row.State, j, end int) int {
 // _visit2RowT runs visit2 along a row.
 //
 //line braid_gen_test.go:1
-func _visit2RowT(r *row.State, j, end int) int {
+func _visit2RowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line ranges_test.go:21*/ v3 := v1 * 7
 	v4 := r.Args[1].Address
-	total := *row.At[int](v4)
+	total := *_row.At[int](v4)
 	/*line ranges_test.go:20*/ for ; j < end; j++ {
-		/*line ranges_test.go:20*/ *row.At[int32](v2 + j*4) = *row.At[int32](v2 + j*4) + 1
+		/*line ranges_test.go:20*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + 1
 		/*line ranges_test.go:21*/ total = total + (v3 + j)
 	}
-	*row.At[int](v4) = total
+	*_row.At[int](v4) = total
 	return j
 }
 
 // _visit3RowT runs visit3 along a row.
 //
 //line braid_gen_test.go:1
-func _visit3RowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + (r.Index[0]**row.At[int](r.Args[1].Address)+r.Index[1])**row.At[int](r.Args[2].Address)*4
+func _visit3RowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + (r.Index[0]**_row.At[int](r.Args[1].Address)+r.Index[1])**_row.At[int](r.Args[2].Address)*4
 	/*line ranges_test.go:25*/ for ; j < end; j++ {
-		/*line ranges_test.go:25*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
+		/*line ranges_test.go:25*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
 	}
 	return j
 }
@@ -4608,44 +4607,44 @@ func _visit3RowT(r *row.State, j, end int) int {
 // _summariseRowT runs summarise along a row.
 //
 //line braid_gen_test.go:1
-func _summariseRowT(r *row.State, j, end int) int {
+func _summariseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
-	total := *row.At[int16](v2)
-	total2 := *row.At[int16](v3)
-	total3 := *row.At[float64](v4)
-	total4 := *row.At[bool](v5)
-	total5 := *row.At[bool](v6)
+	total := *_row.At[int16](v2)
+	total2 := *_row.At[int16](v3)
+	total3 := *_row.At[float64](v4)
+	total4 := *_row.At[bool](v5)
+	total5 := *_row.At[bool](v6)
 	/*line reduce_test.go:18*/ for ; j < end; j++ {
-		/*line reduce_test.go:18*/ v7 := *row.At[int16](v1 + j*2)
+		/*line reduce_test.go:18*/ v7 := *_row.At[int16](v1 + j*2)
 		/*line reduce_test.go:19*/ total = total + v7
-		/*line reduce_test.go:20*/ total2 = row.Min(total2, v7)
-		/*line reduce_test.go:21*/ total3 = row.Max(total3, float64(float64(v7)/2))
-		/*line reduce_test.go:22*/ total4 = row.And(total4, v7&1 == 1)
-		/*line reduce_test.go:23*/ total5 = row.Or(total5, v7 == 7)
+		/*line reduce_test.go:20*/ total2 = _row.Min(total2, v7)
+		/*line reduce_test.go:21*/ total3 = _row.Max(total3, float64(float64(v7)/2))
+		/*line reduce_test.go:22*/ total4 = _row.And(total4, v7&1 == 1)
+		/*line reduce_test.go:23*/ total5 = _row.Or(total5, v7 == 7)
 	}
-	*row.At[int16](v2) = total
-	*row.At[int16](v3) = total2
-	*row.At[float64](v4) = total3
-	*row.At[bool](v5) = total4
-	*row.At[bool](v6) = total5
+	*_row.At[int16](v2) = total
+	*_row.At[int16](v3) = total2
+	*_row.At[float64](v4) = total3
+	*_row.At[bool](v5) = total4
+	*_row.At[bool](v6) = total5
 	return j
 }
 
 // _sumFloatsRowT runs sumFloats along a row.
 //
 //line braid_gen_test.go:1
-func _sumFloatsRowT(r *row.State, j, end int) int {
+func _sumFloatsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line reduce_test.go:75*/ for ; j < end; j++ {
-		/*line reduce_test.go:75*/ total = total + float64(*row.At[float32](v1 + j*4))
+		/*line reduce_test.go:75*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -142,7 +142,7 @@ b6:
 			stride(i, j, m, s)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_strideRow}, Checks: []int{4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_strideRow}, Checks: []int{4}})
 
 // markSameOp returns an op that runs markSame for each index of r.
 func markSameOp(r braid.Range, x *braid.Array[int], p *braid.Array[int], count *braid.Array[int]) braid.Op {
@@ -240,7 +240,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, all.Value())
-}, abi.Combine[span]).Rows(abi.Rows{Loops: row.Loops{_surveyRow}})
+}, abi.Combine[span]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
 
 // exchangeOp returns an op that runs exchange for each thread of grid.
 func exchangeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -358,7 +358,7 @@ b0:
 			divide(i, j, m)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_divideRow}, Checks: []int{0}})
+}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{0}})
 
 // refuseOp returns an op that runs refuse once.
 func refuseOp(n *braid.Array[int]) braid.Op {
@@ -388,10 +388,10 @@ b2:
 // _strideRow runs stride along a row.
 //
 //line braid_gen_ext_test.go:1
-func _strideRow(r *row.State, j, end int) int {
+func _strideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
-	v3 := *row.At[int](v2 + 8)
+	v3 := *_row.At[int](v2 + 8)
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line emulate_test.go:30*/ v5 := float64(v1)
 	var local [70]uint64
@@ -403,9 +403,9 @@ func _strideRow(r *row.State, j, end int) int {
 			/*line emulate_test.go:27*/ v7 = 0
 			for {
 				/*line emulate_test.go:28*/ v8 := v7 * v7 % 70 * 8
-				/*line emulate_test.go:28*/ *row.In[int](&local[0], v8) = *row.In[int](&local[0], v8) + int(*row.At[int8](v2 + v7%3))
+				/*line emulate_test.go:28*/ *_row.In[int](&local[0], v8) = *_row.In[int](&local[0], v8) + int(*_row.At[int8](v2 + v7%3))
 				/*line emulate_test.go:28*/ v9 := v7 + 1
-				/*line emulate_test.go:28*/ if !(v9 < v6) {
+				/*line emulate_test.go:28*/ if v9 >= v6 {
 					break
 				}
 				/*line emulate_test.go:28*/ v7 = v9
@@ -414,7 +414,7 @@ func _strideRow(r *row.State, j, end int) int {
 		/*line emulate_test.go:30*/ if uint64(j) >= 70 {
 			return r.Fail(4, j, j, 70)
 		}
-		/*line emulate_test.go:30*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + *row.In[int](&local[0], j*8) + v3 + int(float64(100*math.Sin(v5)))
+		/*line emulate_test.go:30*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) + *_row.In[int](&local[0], j*8) + v3 + int(float64(100*math.Sin(v5)))
 	}
 	return j
 }
@@ -422,26 +422,26 @@ func _strideRow(r *row.State, j, end int) int {
 // _surveyRow runs survey along a row.
 //
 //line braid_gen_ext_test.go:1
-func _surveyRow(r *row.State, j, end int) int {
+func _surveyRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line emulate_test.go:49*/ for ; j < end; j++ {
-		/*line emulate_test.go:49*/ v4 := *row.At[int](v1 + j*8)
+		/*line emulate_test.go:49*/ v4 := *_row.At[int](v1 + j*8)
 		/*line emulate_test.go:49*/ total = total + float64(1/float32(v4))
-		/*line emulate_test.go:50*/ v5 := *row.At[int](v3 + 8)
-		/*line emulate_test.go:50*/ *row.At[int](v3) = row.Min(*row.At[int](v3), v4)
-		/*line emulate_test.go:50*/ *row.At[int](v3 + 8) = row.Max(v5, v4)
+		/*line emulate_test.go:50*/ v5 := *_row.At[int](v3 + 8)
+		/*line emulate_test.go:50*/ *_row.At[int](v3) = _row.Min(*_row.At[int](v3), v4)
+		/*line emulate_test.go:50*/ *_row.At[int](v3 + 8) = _row.Max(v5, v4)
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _divideRow runs divide along a row.
 //
 //line braid_gen_ext_test.go:1
-func _divideRow(r *row.State, j, end int) int {
+func _divideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line emulate_test.go:62*/ v2 := v1 - 3
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -450,7 +450,7 @@ func _divideRow(r *row.State, j, end int) int {
 		/*line emulate_test.go:62*/ if v4 == 0 {
 			return r.Fail(0, j, v4, 0)
 		}
-		/*line emulate_test.go:62*/ *row.At[int](v3 + j*8) = 1 / v4
+		/*line emulate_test.go:62*/ *_row.At[int](v3 + j*8) = 1 / v4
 	}
 	return j
 }

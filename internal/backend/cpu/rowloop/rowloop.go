@@ -76,7 +76,7 @@ const fewestLanes = 4
 func (r *State) runRow(loop int) {
 	scalar := r.loops[loop]
 	var vector Loop
-	if r.vectors != nil {
+	if loop < len(r.vectors) {
 		vector = r.vectors[loop]
 	}
 	detour := 1

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "tour.go"
@@ -84,12 +84,12 @@ b6:
 			rowSums(i, sums, m)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rowSumsRow}})
+}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRow}})
 
 // _rowSumsRow runs rowSums along a row.
 //
 //line braid_gen.go:1
-func _rowSumsRow(r *row.State, j, end int) int {
+func _rowSumsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	/*line tour.go:11*/ v2 := 0 < v1
 	v3 := r.Args[1].Address
@@ -102,9 +102,9 @@ func _rowSumsRow(r *row.State, j, end int) int {
 			/*line tour.go:12*/ v6 := v3 + j*v4
 			/*line tour.go:12*/ v7, v8 = 0, 0
 			for {
-				/*line tour.go:12*/ v9 := v8 + *row.At[float32](v6 + v7*4)
+				/*line tour.go:12*/ v9 := v8 + *_row.At[float32](v6 + v7*4)
 				/*line tour.go:12*/ v10 := v7 + 1
-				/*line tour.go:12*/ if !(v10 < v1) {
+				/*line tour.go:12*/ if v10 >= v1 {
 					/*line tour.go:12*/ v11 = v9
 					break
 				}
@@ -113,7 +113,7 @@ func _rowSumsRow(r *row.State, j, end int) int {
 		} else {
 			/*line tour.go:12*/ v11 = 0
 		}
-		/*line tour.go:14*/ *row.At[float32](v5 + j*4) = v11
+		/*line tour.go:14*/ *_row.At[float32](v5 + j*4) = v11
 	}
 	return j
 }

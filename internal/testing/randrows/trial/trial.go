@@ -47,6 +47,8 @@ func openWay(t *testing.T, form string, cores int) way {
 	target.Workers.MinInstructions = 1 << 12
 	target.Chunks.Wanted = 5
 	target.Rows.TileIndices = 24
+	target.Rows.MinTiledRow = 4
+	target.Rows.MinRow = 1
 	target.Rows.UsesVectors = form == "vectors"
 	return way{dev, fmt.Sprintf("%s on %d cores", form, cores), cores}
 }

@@ -5,25 +5,25 @@
 package atomics
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, row.Loops{_doubleVectorT})
+var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVectorT})
 
 // _doubleVectorT runs double for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _doubleVectorT(r *row.State, j, end int) int {
+func _doubleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line sequential_test.go:138*/ for ; j <= last; j += 4 {
-			/*line sequential_test.go:138*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line sequential_test.go:138*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/kernel"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_kernel "github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
@@ -363,7 +363,7 @@ b9:
 	routes := abi.Slice[uint8](chunk, 0)
 	counters := abi.Slice[uint16](chunk, 1)
 	tickets := abi.Slice[int32](chunk, 2)
-	var total kernel.Sum[int]
+	var total _kernel.Sum[int]
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -371,7 +371,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_queueAtAnyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_queueAtAnyRowT}})
 
 // queueAtFirstOp returns an op that runs queueAtFirst for each index of r.
 func queueAtFirstOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
@@ -454,7 +454,7 @@ b9:
 	routes := abi.Slice[uint8](chunk, 0)
 	counters := abi.Slice[uint16](chunk, 1)
 	tickets := abi.Slice[int32](chunk, 2)
-	var total kernel.Sum[int]
+	var total _kernel.Sum[int]
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -462,7 +462,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_queueAtFirstRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_queueAtFirstRowT}})
 
 // divideUnderLockOp returns an op that runs divideUnderLock for each index of r.
 func divideUnderLockOp(r braid.Range, totals *braid.Array[guarded], divisors *braid.Array[int]) braid.Op {
@@ -624,11 +624,11 @@ b5:
 	line "mutex.lock" 11
 	jump b1
 `, func(chunk *abi.Chunk) {
-	var count2 kernel.Sum[int]
-	var block kernel.Shared[guarded]
+	var count2 _kernel.Sum[int]
+	var block _kernel.Shared[guarded]
 	chunk.Threads(func() {
-		block = kernel.Shared[guarded]{}
-	}, func(t kernel.Thread) {
+		block = _kernel.Shared[guarded]{}
+	}, func(t _kernel.Thread) {
 		panicInBlock(t, &count2, &block)
 	})
 	abi.Yield(chunk, 0, count2.Value())
@@ -1639,7 +1639,7 @@ b9:
 			addBesideStores(i, bytes, rounds)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addBesideStoresRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addBesideStoresRowT}})
 
 // addFromBesideOp returns an op that runs addFromBeside for each index of r.
 func addFromBesideOp(r braid.Range, sum *braid.Array[uint8], addends *braid.Array[uint8]) braid.Op {
@@ -1756,10 +1756,10 @@ b3:
 	return
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[tally](chunk, 0)
-	var shared kernel.Shared[tally]
+	var shared _kernel.Shared[tally]
 	chunk.Threads(func() {
-		shared = kernel.Shared[tally]{}
-	}, func(t kernel.Thread) {
+		shared = _kernel.Shared[tally]{}
+	}, func(t _kernel.Thread) {
 		tallyInBlocks(t, out, &shared)
 	})
 })
@@ -2257,7 +2257,7 @@ b0:
 			double(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
 
 // sumInBlocksOp returns an op that runs sumInBlocks for each thread of grid.
 func sumInBlocksOp(grid braid.Grid, total *braid.Array[guarded]) braid.Op {
@@ -2334,10 +2334,10 @@ b9:
 	jump b1
 `, func(chunk *abi.Chunk) {
 	total := abi.Pointer[guarded](chunk, 0)
-	var block kernel.Shared[guarded]
+	var block _kernel.Shared[guarded]
 	chunk.Threads(func() {
-		block = kernel.Shared[guarded]{}
-	}, func(t kernel.Thread) {
+		block = _kernel.Shared[guarded]{}
+	}, func(t _kernel.Thread) {
 		sumInBlocks(t, total, &block)
 	})
 })
@@ -2556,31 +2556,31 @@ b15:
 // _queueAtAnyRowT runs queueAtAny along a row.
 //
 //line braid_gen_test.go:1
-func _queueAtAnyRowT(r *row.State, j, end int) int {
+func _queueAtAnyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[0].Address
-	v3 := row.Remainder(j, v1)
+	v3 := _row.Remainder(j, v1)
 	v4 := r.Args[2].Address
 	v5 := r.Args[1].Address + (v3-j)*2
 	v6 := r.Args[3].Address
-	end = row.WithinPeriod(j, end, j, v1, v3)
-	total := *row.At[int](v6)
+	end = _row.WithinPeriod(j, end, j, v1, v3)
+	total := *_row.At[int](v6)
 indices:
 	/*line diverged_test.go:35*/ for ; j < end; j++ {
 		var v10, v11, v14 int
-		/*line diverged_test.go:35*/ v7 := *row.At[uint8](v2 + j*1)
+		/*line diverged_test.go:35*/ v7 := *_row.At[uint8](v2 + j*1)
 		/*line diverged_test.go:22*/ v8 := int(v7 >> 5)
 		/*line diverged_test.go:22*/ if 0 < v8 {
 			/*line diverged_test.go:23*/ v9 := int(v7 & 15)
 			/*line diverged_test.go:23*/ v10, v11 = 0, 0
 			for {
 				/*line diverged_test.go:23*/ if v10 == v9 {
-					/*line diverged_test.go:24*/ *row.At[int32](v4 + j*4) = -1
+					/*line diverged_test.go:24*/ *_row.At[int32](v4 + j*4) = -1
 					continue indices
 				}
 				/*line diverged_test.go:27*/ v12 := v11*3 + v10 + 1
 				/*line diverged_test.go:27*/ v13 := v10 + 1
-				/*line diverged_test.go:27*/ if !(v13 < v8) {
+				/*line diverged_test.go:27*/ if v13 >= v8 {
 					/*line diverged_test.go:27*/ v14 = v12
 					break
 				}
@@ -2589,39 +2589,39 @@ indices:
 		} else {
 			/*line diverged_test.go:27*/ v14 = 0
 		}
-		/*line diverged_test.go:29*/ v15 := kernel.AtomicAdd(row.At[uint16](v5+j*2), 1)
-		/*line diverged_test.go:29*/ *row.At[int32](v4 + j*4) = int32(v15)
+		/*line diverged_test.go:29*/ v15 := _kernel.AtomicAdd(_row.At[uint16](v5+j*2), 1)
+		/*line diverged_test.go:29*/ *_row.At[int32](v4 + j*4) = int32(v15)
 		/*line diverged_test.go:30*/ total = total + v14
 	}
-	*row.At[int](v6) = total
+	*_row.At[int](v6) = total
 	return j
 }
 
 // _queueAtFirstRowT runs queueAtFirst along a row.
 //
 //line braid_gen_test.go:1
-func _queueAtFirstRowT(r *row.State, j, end int) int {
+func _queueAtFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[3].Address
-	total := *row.At[int](v4)
+	total := *_row.At[int](v4)
 indices:
 	/*line diverged_test.go:42*/ for ; j < end; j++ {
 		var v8, v9, v12 int
-		/*line diverged_test.go:42*/ v5 := *row.At[uint8](v1 + j*1)
+		/*line diverged_test.go:42*/ v5 := *_row.At[uint8](v1 + j*1)
 		/*line diverged_test.go:22*/ v6 := int(v5 >> 5)
 		/*line diverged_test.go:22*/ if 0 < v6 {
 			/*line diverged_test.go:23*/ v7 := int(v5 & 15)
 			/*line diverged_test.go:23*/ v8, v9 = 0, 0
 			for {
 				/*line diverged_test.go:23*/ if v8 == v7 {
-					/*line diverged_test.go:24*/ *row.At[int32](v2 + j*4) = -1
+					/*line diverged_test.go:24*/ *_row.At[int32](v2 + j*4) = -1
 					continue indices
 				}
 				/*line diverged_test.go:27*/ v10 := v9*3 + v8 + 1
 				/*line diverged_test.go:27*/ v11 := v8 + 1
-				/*line diverged_test.go:27*/ if !(v11 < v6) {
+				/*line diverged_test.go:27*/ if v11 >= v6 {
 					/*line diverged_test.go:27*/ v12 = v10
 					break
 				}
@@ -2630,21 +2630,21 @@ indices:
 		} else {
 			/*line diverged_test.go:27*/ v12 = 0
 		}
-		/*line diverged_test.go:29*/ v13 := kernel.AtomicAdd(row.At[uint16](v3), 1)
-		/*line diverged_test.go:29*/ *row.At[int32](v2 + j*4) = int32(v13)
+		/*line diverged_test.go:29*/ v13 := _kernel.AtomicAdd(_row.At[uint16](v3), 1)
+		/*line diverged_test.go:29*/ *_row.At[int32](v2 + j*4) = int32(v13)
 		/*line diverged_test.go:30*/ total = total + v12
 	}
-	*row.At[int](v4) = total
+	*_row.At[int](v4) = total
 	return j
 }
 
 // _addBesideStoresRowT runs addBesideStores along a row.
 //
 //line braid_gen_test.go:1
-func _addBesideStoresRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addBesideStoresRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	if !(0 < v1) {
+	if 0 >= v1 {
 		return end
 	}
 	/*line narrow_test.go:101*/ for ; j < end; j++ {
@@ -2654,12 +2654,12 @@ func _addBesideStoresRowT(r *row.State, j, end int) int {
 		/*line narrow_test.go:103*/ v5 := v2 + j*1
 		/*line narrow_test.go:103*/ v6 = 0
 		for {
-			/*line narrow_test.go:101*/ kernel.AtomicAdd(row.At[uint8](v3), 1)
+			/*line narrow_test.go:101*/ _kernel.AtomicAdd(_row.At[uint8](v3), 1)
 			/*line narrow_test.go:102*/ if v4 {
-				/*line narrow_test.go:103*/ *row.At[uint8](v5) = *row.At[uint8](v5) + 1
+				/*line narrow_test.go:103*/ *_row.At[uint8](v5) = *_row.At[uint8](v5) + 1
 			}
 			/*line narrow_test.go:103*/ v7 := v6 + 1
-			/*line narrow_test.go:103*/ if !(v7 < v1) {
+			/*line narrow_test.go:103*/ if v7 >= v1 {
 				break
 			}
 			/*line narrow_test.go:103*/ v6 = v7
@@ -2671,10 +2671,10 @@ func _addBesideStoresRowT(r *row.State, j, end int) int {
 // _doubleRowT runs double along a row.
 //
 //line braid_gen_test.go:1
-func _doubleRowT(r *row.State, j, end int) int {
+func _doubleRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line sequential_test.go:138*/ for ; j < end; j++ {
-		/*line sequential_test.go:138*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
+		/*line sequential_test.go:138*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) * 2
 	}
 	return j
 }

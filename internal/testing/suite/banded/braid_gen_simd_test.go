@@ -7,42 +7,42 @@ package banded
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xab4ce09b5042a9d4, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0xab4ce09b5042a9d4, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0x47507887772b9713, row.Loops{_leanVectorT})
+var _ = _braidTestSource.Vectors(0x47507887772b9713, _row.Loops{0: _leanVectorT})
 
-var _ = _braidTestSource.Vectors(0x664f8a454a10adfa, row.Loops{_flatClampedVectorT})
+var _ = _braidTestSource.Vectors(0x664f8a454a10adfa, _row.Loops{0: _flatClampedVectorT})
 
-var _ = _braidTestSource.Vectors(0xb00ae820b78fed3b, row.Loops{_alongVectorT})
+var _ = _braidTestSource.Vectors(0xb00ae820b78fed3b, _row.Loops{0: _alongVectorT})
 
-var _ = _braidTestSource.Vectors(0x605776bdb331525e, row.Loops{_smoothVolumeVectorT})
+var _ = _braidTestSource.Vectors(0x605776bdb331525e, _row.Loops{0: _smoothVolumeVectorT})
 
-var _ = _braidTestSource.Vectors(0x556f1aa9cb3d8d05, row.Loops{_pushVectorT})
+var _ = _braidTestSource.Vectors(0x556f1aa9cb3d8d05, _row.Loops{0: _pushVectorT})
 
-var _ = _braidTestSource.Vectors(0x3f67e59cc34d61ac, row.Loops{_mirrorRowsVectorT})
+var _ = _braidTestSource.Vectors(0x3f67e59cc34d61ac, _row.Loops{0: _mirrorRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0x482e8ccb46b51188, row.Loops{_totalVectorT})
+var _ = _braidTestSource.Vectors(0x482e8ccb46b51188, _row.Loops{0: _totalVectorT})
 
-var _ = _braidTestSource.Vectors(0x9e4b68ec790dc617, row.Loops{_shiftByVectorT})
+var _ = _braidTestSource.Vectors(0x9e4b68ec790dc617, _row.Loops{0: _shiftByVectorT})
 
-var _ = _braidTestSource.Vectors(0x50be1807d840204c, row.Loops{_driftVectorT})
+var _ = _braidTestSource.Vectors(0x50be1807d840204c, _row.Loops{0: _driftVectorT})
 
-var _ = _braidTestSource.Vectors(0x66d2d74bb3be4ff8, row.Loops{_burnVectorT})
+var _ = _braidTestSource.Vectors(0x66d2d74bb3be4ff8, _row.Loops{0: _burnVectorT})
 
-var _ = _braidTestSource.Vectors(0xd691eb7148d6c965, row.Loops{_relaxVectorT})
+var _ = _braidTestSource.Vectors(0xd691eb7148d6c965, _row.Loops{0: _relaxVectorT})
 
-var _ = _braidTestSource.Vectors(0x494f20944400b4c1, row.Loops{_scrollVectorT})
+var _ = _braidTestSource.Vectors(0x494f20944400b4c1, _row.Loops{0: _scrollVectorT})
 
-var _ = _braidTestSource.Vectors(0x41e578fc44007788, row.Loops{_diagonalVectorT})
+var _ = _braidTestSource.Vectors(0xeb012b1a4654f222, _row.Loops{0: _diagonalVectorT})
 
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -54,11 +54,11 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
 		/*line kernels_test.go:11*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:11*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Sub32(vector.Add32(vector.Mul32(vector.Load(v4, j*4, 0), w), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, -4)), vector.Mul32(vector.Load(v6, j*4, 4), w2)))
+			/*line kernels_test.go:11*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Sub32(_vector.Add32(_vector.Mul32(_vector.Load(v4, j*4, 0), w), _vector.Load(v5, j*4, 0)), _vector.Load(v6, j*4, -4)), _vector.Mul32(_vector.Load(v6, j*4, 4), w2)))
 		}
 		return j
 	})
@@ -68,22 +68,22 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _leanVectorT runs lean for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _leanVectorT(r *row.State, j, end int) int {
+func _leanVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
-	v5 := v3 + row.Remainder(v1+2, v2)*v4
-	v6 := v3 + row.Remainder(v1-1+v2, v2)*v4
+	v5 := v3 + _row.Remainder(v1+2, v2)*v4
+	v6 := v3 + _row.Remainder(v1-1+v2, v2)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:19*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:19*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v5, j*4, 0), w), vector.Load(v6, j*4, 0)))
+			/*line kernels_test.go:19*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v5, j*4, 0), w), _vector.Load(v6, j*4, 0)))
 		}
 		return j
 	})
@@ -93,21 +93,21 @@ func _leanVectorT(r *row.State, j, end int) int {
 // _flatClampedVectorT runs flatClamped for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flatClampedVectorT(r *row.State, j, end int) int {
+func _flatClampedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
-	v4 := v3 + row.Max(v1-1, 0)*v2*4
-	v5 := v3 + row.Min(v1+1, *row.At[int](r.Args[2].Address)-1)*v2*4
+	v4 := v3 + _row.Max(v1-1, 0)*v2*4
+	v5 := v3 + _row.Min(v1+1, *_row.At[int](r.Args[2].Address)-1)*v2*4
 	v6 := r.Args[0].Address + v1*v2*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:24*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:24*/ vector.Store(v6+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v4, j*4, 0), w), vector.Load(v5, j*4, 0)))
+			/*line kernels_test.go:24*/ _vector.Store(v6+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v4, j*4, 0), w), _vector.Load(v5, j*4, 0)))
 		}
 		return j
 	})
@@ -117,17 +117,17 @@ func _flatClampedVectorT(r *row.State, j, end int) int {
 // _alongVectorT runs along for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _alongVectorT(r *row.State, j, end int) int {
+func _alongVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:28*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:28*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v1, j*4, -4), w), vector.Load(v1, j*4, 4)))
+			/*line kernels_test.go:28*/ _vector.Store(v2+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v1, j*4, -4), w), _vector.Load(v1, j*4, 4)))
 		}
 		return j
 	})
@@ -137,7 +137,7 @@ func _alongVectorT(r *row.State, j, end int) int {
 // _smoothVolumeVectorT runs smoothVolume for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVolumeVectorT(r *row.State, j, end int) int {
+func _smoothVolumeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -150,10 +150,10 @@ func _smoothVolumeVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:32*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:32*/ vector.Store(v8+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v6, j*4, 0), w), vector.Load(v7, j*4, 4)))
+			/*line kernels_test.go:32*/ _vector.Store(v8+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v6, j*4, 0), w), _vector.Load(v7, j*4, 4)))
 		}
 		return j
 	})
@@ -163,7 +163,7 @@ func _smoothVolumeVectorT(r *row.State, j, end int) int {
 // _pushVectorT runs push for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _pushVectorT(r *row.State, j, end int) int {
+func _pushVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address
@@ -174,21 +174,21 @@ func _pushVectorT(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
-	v11 := v8 + 0*v9 + row.Remainder(v1-1+v2, v2)*v10
+	v11 := v8 + 0*v9 + _row.Remainder(v1-1+v2, v2)*v10
 	v12 := v3 + 1*v4 + v5
-	v13 := v8 + 1*v9 + row.Remainder(v1+v2, v2)*v10
-	v14 := v8 + 2*v9 + row.Remainder(v1+1+v2, v2)*v10
+	v13 := v8 + 1*v9 + _row.Remainder(v1+v2, v2)*v10
+	v14 := v8 + 2*v9 + _row.Remainder(v1+1+v2, v2)*v10
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:41*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:41*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v6, j*4, 0), w), vector.Load(v7, j*4, 0)))
-			/*line kernels_test.go:41*/ v15 := vector.Load(v12+j*4, 0, 0)
-			/*line kernels_test.go:41*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Mul32(v15, w), v15))
-			/*line kernels_test.go:41*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v7, j*4, 0), w), vector.Load(v6, j*4, 0)))
+			/*line kernels_test.go:41*/ _vector.Store(v11+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v6, j*4, 0), w), _vector.Load(v7, j*4, 0)))
+			/*line kernels_test.go:41*/ v15 := _vector.Load(v12+j*4, 0, 0)
+			/*line kernels_test.go:41*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(_vector.Mul32(v15, w), v15))
+			/*line kernels_test.go:41*/ _vector.Store(v14+j*4, 0, 0, _vector.Add32(_vector.Mul32(_vector.Load(v7, j*4, 0), w), _vector.Load(v6, j*4, 0)))
 		}
 		return j
 	})
@@ -198,7 +198,7 @@ func _pushVectorT(r *row.State, j, end int) int {
 // _mirrorRowsVectorT runs mirrorRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mirrorRowsVectorT(r *row.State, j, end int) int {
+func _mirrorRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -210,10 +210,10 @@ func _mirrorRowsVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:48*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:48*/ vector.Store(v5+j*4, 0, 0, vector.Load(v4, j*4, 0))
-			/*line kernels_test.go:49*/ vector.Store(v7+j*4, 0, 0, vector.Load(v6, j*4, 0))
+			/*line kernels_test.go:48*/ _vector.Store(v5+j*4, 0, 0, _vector.Load(v4, j*4, 0))
+			/*line kernels_test.go:49*/ _vector.Store(v7+j*4, 0, 0, _vector.Load(v6, j*4, 0))
 		}
 		return j
 	})
@@ -223,45 +223,45 @@ func _mirrorRowsVectorT(r *row.State, j, end int) int {
 // _totalVectorT runs total for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _totalVectorT(r *row.State, j, end int) int {
+func _totalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line kernels_test.go:59*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:59*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+			/*line kernels_test.go:59*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _shiftByVectorT runs shiftBy for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftByVectorT(r *row.State, j, end int) int {
+func _shiftByVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:67*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v2, j*4, 0), vector.Of32(uint32(int32(*row.At[int](v1))))))
+			/*line kernels_test.go:67*/ _vector.Store(v2+j*4, 0, 0, _vector.Add32(_vector.Load(v2, j*4, 0), _vector.Of32(uint32(int32(*_row.At[int](v1))))))
 		}
 		return j
 	})
@@ -271,7 +271,7 @@ func _shiftByVectorT(r *row.State, j, end int) int {
 // _driftVectorT runs drift for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _driftVectorT(r *row.State, j, end int) int {
+func _driftVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Address
@@ -282,14 +282,14 @@ func _driftVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line kernels_test.go:76*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:76*/ v7 := v1 + *row.At[int](v3)
+			/*line kernels_test.go:76*/ v7 := v1 + *_row.At[int](v3)
 			/*line kernels_test.go:76*/ if uint64(v7) >= uint64(v2) {
 				break indices
 			}
-			/*line kernels_test.go:76*/ vector.Store(v6+j*4, 0, 0, vector.Load(v4, v7*v5, j*4))
+			/*line kernels_test.go:76*/ _vector.Store(v6+j*4, 0, 0, _vector.Load(v4, v7*v5, j*4))
 		}
 		return j
 	})
@@ -299,38 +299,38 @@ func _driftVectorT(r *row.State, j, end int) int {
 // _burnVectorT runs burn for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _burnVectorT(r *row.State, j, end int) int {
+func _burnVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Address + row.Remainder(v1+*row.At[int](r.Args[2].Address), r.Args[1].Extents[0])*r.Args[1].Strides[0]
+	v2 := r.Args[1].Address + _row.Remainder(v1+*_row.At[int](r.Args[2].Address), r.Args[1].Extents[0])*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[3].Address
-	total := *row.At[bool](v4)
+	total := *_row.At[bool](v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line kernels_test.go:89*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:89*/ v5 := vector.MaxS32(vector.Add32(vector.Load(v2+j*4, 0, 0), w), w2)
-			/*line kernels_test.go:90*/ vector.Store(v3+j*4, 0, 0, v5)
-			/*line kernels_test.go:91*/ totals = vector.Or(totals, vector.LtS32(w2, v5))
+			/*line kernels_test.go:89*/ v5 := _vector.MaxS32(_vector.Add32(_vector.Load(v2+j*4, 0, 0), w), w2)
+			/*line kernels_test.go:90*/ _vector.Store(v3+j*4, 0, 0, v5)
+			/*line kernels_test.go:91*/ totals = _vector.Or(totals, _vector.LtS32(w2, v5))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v4) = total
+	*_row.At[bool](v4) = total
 	return j
 }
 
 // _relaxVectorT runs relax for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _relaxVectorT(r *row.State, j, end int) int {
+func _relaxVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -338,34 +338,34 @@ func _relaxVectorT(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x8000000000000000)
-		w4 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x8000000000000000)
+		w4 := _vector.Of32(0x0)
 		totals := w4
 		/*line kernels_test.go:96*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:96*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
-			/*line kernels_test.go:97*/ vector.Store(v8+j*8, 0, 0, v10)
-			/*line kernels_test.go:98*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+			/*line kernels_test.go:96*/ v10 := _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)))
+			/*line kernels_test.go:97*/ _vector.Store(v8+j*8, 0, 0, v10)
+			/*line kernels_test.go:98*/ totals = _vector.Or(totals, _vector.LeF64(w2, _vector.AndNot(_vector.SubF64(_vector.Load(v7+j*8, 0, 0), v10), w3)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _scrollVectorT runs scroll for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scrollVectorT(r *row.State, j, end int) int {
+func _scrollVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + (v1+1)*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -373,9 +373,9 @@ func _scrollVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:102*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:102*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line kernels_test.go:102*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -385,26 +385,26 @@ func _scrollVectorT(r *row.State, j, end int) int {
 // _diagonalVectorT runs diagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diagonalVectorT(r *row.State, j, end int) int {
+func _diagonalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := v1 == j
 	v4 := v1 + 1
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v4)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v4)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xbff0000000000000)
-		w2 := vector.Of64(0x3ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xbff0000000000000)
+		w2 := _vector.Of64(0x3ff0000000000000)
 		/*line kernels_test.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:106*/ vector.Store(v2+j*8, 0, 0, w)
+			/*line kernels_test.go:106*/ _vector.Store(v2+j*8, 0, 0, w)
 			/*line kernels_test.go:107*/ if !v3 {
 				continue
 			}
-			/*line kernels_test.go:108*/ vector.Store(v2+j*8, 0, 0, w2)
+			/*line kernels_test.go:108*/ _vector.Store(v2+j*8, 0, 0, w2)
 		}
 		return j
 	})

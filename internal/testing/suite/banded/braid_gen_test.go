@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -121,7 +121,7 @@ b0:
 			smooth(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0xab4ce09b5042a9d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xab4ce09b5042a9d4})
 
 // leanOp returns an op that runs lean for each index of r.
 func leanOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -176,7 +176,7 @@ b0:
 			lean(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_leanRowT}, Vectors: 0x47507887772b9713})
+}).Rows(abi.Rows{Loops: _row.Loops{_leanRowT}, Vectors: 0x47507887772b9713})
 
 // flatClampedOp returns an op that runs flatClamped for each index of r.
 func flatClampedOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], rows2 int, cols2 int) braid.Op {
@@ -238,7 +238,7 @@ b0:
 			flatClamped(i, j, dst, src, rows2, cols2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flatClampedRowT}, Vectors: 0x664f8a454a10adfa})
+}).Rows(abi.Rows{Loops: _row.Loops{_flatClampedRowT}, Vectors: 0x664f8a454a10adfa})
 
 // alongOp returns an op that runs along for each index of r.
 func alongOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -281,7 +281,7 @@ b0:
 			along(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_alongRowT}, Vectors: 0xb00ae820b78fed3b})
+}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, Vectors: 0xb00ae820b78fed3b})
 
 // smoothVolumeOp returns an op that runs smoothVolume for each index of r.
 func smoothVolumeOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -340,7 +340,7 @@ b0:
 			smoothVolume(i, j, k, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothVolumeRowT}, Vectors: 0x605776bdb331525e})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothVolumeRowT}, Vectors: 0x605776bdb331525e})
 
 // pushOp returns an op that runs push for each index of r.
 func pushOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -413,7 +413,7 @@ b3:
 			push(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pushRowT}, Vectors: 0x556f1aa9cb3d8d05})
+}).Rows(abi.Rows{Loops: _row.Loops{_pushRowT}, Vectors: 0x556f1aa9cb3d8d05})
 
 // mirrorRowsOp returns an op that runs mirrorRows for each index of r.
 func mirrorRowsOp(r braid.Range, a *braid.Array[int32]) braid.Op {
@@ -458,7 +458,7 @@ b0:
 			mirrorRows(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowsRowT}, Vectors: 0x3f67e59cc34d61ac})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRowT}, Vectors: 0x3f67e59cc34d61ac})
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(a *braid.Array[int32], step *braid.Array[int], y int, x int) braid.Op {
@@ -548,7 +548,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_totalRowT}, Vectors: 0x482e8ccb46b51188})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0x482e8ccb46b51188})
 
 // floatTotalOp returns an op that runs floatTotal for each index of r.
 func floatTotalOp(r braid.Range, a *braid.Array[int32], sum *braid.Array[float64]) braid.Op {
@@ -583,7 +583,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_floatTotalRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_floatTotalRowT}})
 
 // shiftByOp returns an op that runs shiftBy for each index of r.
 func shiftByOp(r braid.Range, a *braid.Array[int32], by *braid.Array[int]) braid.Op {
@@ -619,7 +619,7 @@ b0:
 			shiftBy(i, j, a, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftByRowT}, Vectors: 0x9e4b68ec790dc617})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftByRowT}, Vectors: 0x9e4b68ec790dc617})
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -659,7 +659,7 @@ b0:
 			transpose(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transposeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], step *braid.Array[int]) braid.Op {
@@ -702,7 +702,7 @@ b0:
 			drift(i, j, dst, src, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_driftRowT}, Checks: []int{0}, Vectors: 0x50be1807d840204c})
+}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}, Checks: []int{0}, Vectors: 0x50be1807d840204c})
 
 // tickOp returns an op that runs tick once.
 func tickOp(step *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
@@ -789,7 +789,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, more.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_burnRowT}, Vectors: 0x66d2d74bb3be4ff8})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, Vectors: 0x66d2d74bb3be4ff8})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64], tolerance float64, moving *braid.Array[bool]) braid.Op {
@@ -861,7 +861,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRowT}, Vectors: 0xd691eb7148d6c965})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, Vectors: 0xd691eb7148d6c965})
 
 // scrollOp returns an op that runs scroll for each index of r.
 func scrollOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64]) braid.Op {
@@ -902,7 +902,7 @@ b0:
 			scroll(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scrollRowT}, Vectors: 0x494f20944400b4c1})
+}).Rows(abi.Rows{Loops: _row.Loops{_scrollRowT}, Vectors: 0x494f20944400b4c1})
 
 // diagonalOp returns an op that runs diagonal for each index of r.
 func diagonalOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -944,12 +944,12 @@ b3:
 			diagonal(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diagonalRowT}, Vectors: 0x41e578fc44007788})
+}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, Vectors: 0xeb012b1a4654f222})
 
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -958,7 +958,7 @@ func _smoothRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:11*/ for ; j < end; j++ {
-		/*line kernels_test.go:11*/ *row.At[int32](v7 + j*4) = *row.At[int32](v4 + j*4)*3 + *row.At[int32](v5 + j*4) - *row.At[int32](v6 + j*4 - 4) + *row.At[int32](v6 + j*4 + 4)*5
+		/*line kernels_test.go:11*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4)*3 + *_row.At[int32](v5 + j*4) - *_row.At[int32](v6 + j*4 - 4) + *_row.At[int32](v6 + j*4 + 4)*5
 	}
 	return j
 }
@@ -966,16 +966,16 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _leanRowT runs lean along a row.
 //
 //line braid_gen_test.go:1
-func _leanRowT(r *row.State, j, end int) int {
+func _leanRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
-	v5 := v3 + row.Remainder(v1+2, v2)*v4
-	v6 := v3 + row.Remainder(v1-1+v2, v2)*v4
+	v5 := v3 + _row.Remainder(v1+2, v2)*v4
+	v6 := v3 + _row.Remainder(v1-1+v2, v2)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:19*/ for ; j < end; j++ {
-		/*line kernels_test.go:19*/ *row.At[int32](v7 + j*4) = *row.At[int32](v5 + j*4)*3 + *row.At[int32](v6 + j*4)
+		/*line kernels_test.go:19*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4)
 	}
 	return j
 }
@@ -983,15 +983,15 @@ func _leanRowT(r *row.State, j, end int) int {
 // _flatClampedRowT runs flatClamped along a row.
 //
 //line braid_gen_test.go:1
-func _flatClampedRowT(r *row.State, j, end int) int {
+func _flatClampedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
-	v4 := v3 + row.Max(v1-1, 0)*v2*4
-	v5 := v3 + row.Min(v1+1, *row.At[int](r.Args[2].Address)-1)*v2*4
+	v4 := v3 + _row.Max(v1-1, 0)*v2*4
+	v5 := v3 + _row.Min(v1+1, *_row.At[int](r.Args[2].Address)-1)*v2*4
 	v6 := r.Args[0].Address + v1*v2*4
 	/*line kernels_test.go:24*/ for ; j < end; j++ {
-		/*line kernels_test.go:24*/ *row.At[int32](v6 + j*4) = *row.At[int32](v4 + j*4)*3 + *row.At[int32](v5 + j*4)
+		/*line kernels_test.go:24*/ *_row.At[int32](v6 + j*4) = *_row.At[int32](v4 + j*4)*3 + *_row.At[int32](v5 + j*4)
 	}
 	return j
 }
@@ -999,11 +999,11 @@ func _flatClampedRowT(r *row.State, j, end int) int {
 // _alongRowT runs along along a row.
 //
 //line braid_gen_test.go:1
-func _alongRowT(r *row.State, j, end int) int {
+func _alongRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:28*/ for ; j < end; j++ {
-		/*line kernels_test.go:28*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4 - 4)*3 + *row.At[int32](v1 + j*4 + 4)
+		/*line kernels_test.go:28*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v1 + j*4 - 4)*3 + *_row.At[int32](v1 + j*4 + 4)
 	}
 	return j
 }
@@ -1011,7 +1011,7 @@ func _alongRowT(r *row.State, j, end int) int {
 // _smoothVolumeRowT runs smoothVolume along a row.
 //
 //line braid_gen_test.go:1
-func _smoothVolumeRowT(r *row.State, j, end int) int {
+func _smoothVolumeRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -1021,7 +1021,7 @@ func _smoothVolumeRowT(r *row.State, j, end int) int {
 	v7 := v3 + (v1+1)*v4 + (v2-1)*v5
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels_test.go:32*/ for ; j < end; j++ {
-		/*line kernels_test.go:32*/ *row.At[int32](v8 + j*4) = *row.At[int32](v6 + j*4)*3 + *row.At[int32](v7 + j*4 + 4)
+		/*line kernels_test.go:32*/ *_row.At[int32](v8 + j*4) = *_row.At[int32](v6 + j*4)*3 + *_row.At[int32](v7 + j*4 + 4)
 	}
 	return j
 }
@@ -1029,7 +1029,7 @@ func _smoothVolumeRowT(r *row.State, j, end int) int {
 // _pushRowT runs push along a row.
 //
 //line braid_gen_test.go:1
-func _pushRowT(r *row.State, j, end int) int {
+func _pushRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address
@@ -1040,15 +1040,15 @@ func _pushRowT(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
-	v11 := v8 + 0*v9 + row.Remainder(v1-1+v2, v2)*v10
+	v11 := v8 + 0*v9 + _row.Remainder(v1-1+v2, v2)*v10
 	v12 := v3 + 1*v4 + v5
-	v13 := v8 + 1*v9 + row.Remainder(v1+v2, v2)*v10
-	v14 := v8 + 2*v9 + row.Remainder(v1+1+v2, v2)*v10
+	v13 := v8 + 1*v9 + _row.Remainder(v1+v2, v2)*v10
+	v14 := v8 + 2*v9 + _row.Remainder(v1+1+v2, v2)*v10
 	/*line kernels_test.go:41*/ for ; j < end; j++ {
-		/*line kernels_test.go:41*/ *row.At[int32](v11 + j*4) = *row.At[int32](v6 + j*4)*3 + *row.At[int32](v7 + j*4)
-		/*line kernels_test.go:41*/ v15 := *row.At[int32](v12 + j*4)
-		/*line kernels_test.go:41*/ *row.At[int32](v13 + j*4) = v15*3 + v15
-		/*line kernels_test.go:41*/ *row.At[int32](v14 + j*4) = *row.At[int32](v7 + j*4)*3 + *row.At[int32](v6 + j*4)
+		/*line kernels_test.go:41*/ *_row.At[int32](v11 + j*4) = *_row.At[int32](v6 + j*4)*3 + *_row.At[int32](v7 + j*4)
+		/*line kernels_test.go:41*/ v15 := *_row.At[int32](v12 + j*4)
+		/*line kernels_test.go:41*/ *_row.At[int32](v13 + j*4) = v15*3 + v15
+		/*line kernels_test.go:41*/ *_row.At[int32](v14 + j*4) = *_row.At[int32](v7 + j*4)*3 + *_row.At[int32](v6 + j*4)
 	}
 	return j
 }
@@ -1056,7 +1056,7 @@ func _pushRowT(r *row.State, j, end int) int {
 // _mirrorRowsRowT runs mirrorRows along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorRowsRowT(r *row.State, j, end int) int {
+func _mirrorRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -1065,8 +1065,8 @@ func _mirrorRowsRowT(r *row.State, j, end int) int {
 	v6 := v2 + (v1-2)*v3
 	v7 := v2 + (v1-1)*v3
 	/*line kernels_test.go:48*/ for ; j < end; j++ {
-		/*line kernels_test.go:48*/ *row.At[int32](v5 + j*4) = *row.At[int32](v4 + j*4)
-		/*line kernels_test.go:49*/ *row.At[int32](v7 + j*4) = *row.At[int32](v6 + j*4)
+		/*line kernels_test.go:48*/ *_row.At[int32](v5 + j*4) = *_row.At[int32](v4 + j*4)
+		/*line kernels_test.go:49*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v6 + j*4)
 	}
 	return j
 }
@@ -1074,39 +1074,39 @@ func _mirrorRowsRowT(r *row.State, j, end int) int {
 // _totalRowT runs total along a row.
 //
 //line braid_gen_test.go:1
-func _totalRowT(r *row.State, j, end int) int {
+func _totalRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels_test.go:59*/ for ; j < end; j++ {
-		/*line kernels_test.go:59*/ total = total + int(*row.At[int32](v1 + j*4))
+		/*line kernels_test.go:59*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _floatTotalRowT runs floatTotal along a row.
 //
 //line braid_gen_test.go:1
-func _floatTotalRowT(r *row.State, j, end int) int {
+func _floatTotalRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line kernels_test.go:63*/ for ; j < end; j++ {
-		/*line kernels_test.go:63*/ total = total + float64(*row.At[int32](v1 + j*4))
+		/*line kernels_test.go:63*/ total = total + float64(*_row.At[int32](v1 + j*4))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _shiftByRowT runs shiftBy along a row.
 //
 //line braid_gen_test.go:1
-func _shiftByRowT(r *row.State, j, end int) int {
+func _shiftByRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:67*/ for ; j < end; j++ {
-		/*line kernels_test.go:67*/ *row.At[int32](v2 + j*4) = *row.At[int32](v2 + j*4) + int32(*row.At[int](v1))
+		/*line kernels_test.go:67*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + int32(*_row.At[int](v1))
 	}
 	return j
 }
@@ -1114,13 +1114,13 @@ func _shiftByRowT(r *row.State, j, end int) int {
 // _transposeRowT runs transpose along a row.
 //
 //line braid_gen_test.go:1
-func _transposeRowT(r *row.State, j, end int) int {
+func _transposeRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Strides[0]
 	v3 := r.Args[1].Address + v1*4
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:70*/ for ; j < end; j++ {
-		/*line kernels_test.go:70*/ *row.At[int32](v4 + j*4) = *row.At[int32](v3 + j*v2) + 1
+		/*line kernels_test.go:70*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v3 + j*v2) + 1
 	}
 	return j
 }
@@ -1128,7 +1128,7 @@ func _transposeRowT(r *row.State, j, end int) int {
 // _driftRowT runs drift along a row.
 //
 //line braid_gen_test.go:1
-func _driftRowT(r *row.State, j, end int) int {
+func _driftRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Address
@@ -1136,11 +1136,11 @@ func _driftRowT(r *row.State, j, end int) int {
 	v5 := r.Args[1].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:76*/ for ; j < end; j++ {
-		/*line kernels_test.go:76*/ v7 := v1 + *row.At[int](v3)
+		/*line kernels_test.go:76*/ v7 := v1 + *_row.At[int](v3)
 		/*line kernels_test.go:76*/ if uint64(v7) >= uint64(v2) {
 			return r.Fail(0, j, v7, v2)
 		}
-		/*line kernels_test.go:76*/ *row.At[int32](v6 + j*4) = *row.At[int32](v4 + v7*v5 + j*4)
+		/*line kernels_test.go:76*/ *_row.At[int32](v6 + j*4) = *_row.At[int32](v4 + v7*v5 + j*4)
 	}
 	return j
 }
@@ -1148,27 +1148,27 @@ func _driftRowT(r *row.State, j, end int) int {
 // _burnRowT runs burn along a row.
 //
 //line braid_gen_test.go:1
-func _burnRowT(r *row.State, j, end int) int {
+func _burnRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Address + row.Remainder(v1+*row.At[int](r.Args[2].Address), r.Args[1].Extents[0])*r.Args[1].Strides[0]
+	v2 := r.Args[1].Address + _row.Remainder(v1+*_row.At[int](r.Args[2].Address), r.Args[1].Extents[0])*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[3].Address
-	total := *row.At[bool](v4)
+	total := *_row.At[bool](v4)
 	/*line kernels_test.go:89*/ for ; j < end; j++ {
-		/*line kernels_test.go:89*/ v5 := row.Max(*row.At[int32](v2 + j*4)-1, 0)
-		/*line kernels_test.go:90*/ *row.At[int32](v3 + j*4) = v5
-		/*line kernels_test.go:91*/ total = row.Or(total, 0 < v5)
+		/*line kernels_test.go:89*/ v5 := _row.Max(*_row.At[int32](v2 + j*4)-1, 0)
+		/*line kernels_test.go:90*/ *_row.At[int32](v3 + j*4) = v5
+		/*line kernels_test.go:91*/ total = _row.Or(total, 0 < v5)
 	}
-	*row.At[bool](v4) = total
+	*_row.At[bool](v4) = total
 	return j
 }
 
 // _relaxRowT runs relax along a row.
 //
 //line braid_gen_test.go:1
-func _relaxRowT(r *row.State, j, end int) int {
+func _relaxRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -1176,25 +1176,25 @@ func _relaxRowT(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line kernels_test.go:96*/ for ; j < end; j++ {
-		/*line kernels_test.go:96*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
-		/*line kernels_test.go:97*/ *row.At[float64](v8 + j*8) = v10
-		/*line kernels_test.go:98*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+		/*line kernels_test.go:96*/ v10 := float64(0.25 * (*_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8)))
+		/*line kernels_test.go:97*/ *_row.At[float64](v8 + j*8) = v10
+		/*line kernels_test.go:98*/ total = _row.Or(total, v2 <= math.Abs(*_row.At[float64](v7 + j*8)-v10))
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _scrollRowT runs scroll along a row.
 //
 //line braid_gen_test.go:1
-func _scrollRowT(r *row.State, j, end int) int {
+func _scrollRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + (v1+1)*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:102*/ for ; j < end; j++ {
-		/*line kernels_test.go:102*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+		/*line kernels_test.go:102*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8)
 	}
 	return j
 }
@@ -1202,15 +1202,15 @@ func _scrollRowT(r *row.State, j, end int) int {
 // _diagonalRowT runs diagonal along a row.
 //
 //line braid_gen_test.go:1
-func _diagonalRowT(r *row.State, j, end int) int {
+func _diagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:106*/ for ; j < end; j++ {
-		/*line kernels_test.go:106*/ *row.At[float64](v2 + j*8) = -1
-		/*line kernels_test.go:107*/ if !(v1 == j) {
+		/*line kernels_test.go:106*/ *_row.At[float64](v2 + j*8) = -1
+		/*line kernels_test.go:107*/ if v1 != j {
 			continue
 		}
-		/*line kernels_test.go:108*/ *row.At[float64](v2 + j*8) = 1
+		/*line kernels_test.go:108*/ *_row.At[float64](v2 + j*8) = 1
 	}
 	return j
 }

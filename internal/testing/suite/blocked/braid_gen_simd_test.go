@@ -5,91 +5,91 @@
 package blocked
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb37c8d3dac0935e5, row.Loops{_addBytesVectorT})
+var _ = _braidTestSource.Vectors(0xb37c8d3dac0935e5, _row.Loops{0: _addBytesVectorT})
 
-var _ = _braidTestSource.Vectors(0x76ea4994760c974b, row.Loops{_spreadVectorT})
+var _ = _braidTestSource.Vectors(0x76ea4994760c974b, _row.Loops{0: _spreadVectorT})
 
-var _ = _braidTestSource.Vectors(0x14f77e760d311360, row.Loops{_copyBackVectorT})
+var _ = _braidTestSource.Vectors(0x14f77e760d311360, _row.Loops{0: _copyBackVectorT})
 
-var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, row.Loops{_bumpVectorT})
+var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, _row.Loops{0: _bumpVectorT})
 
-var _ = _braidTestSource.Vectors(0xe6589775a43310ea, row.Loops{_creepVectorT})
+var _ = _braidTestSource.Vectors(0xe6589775a43310ea, _row.Loops{0: _creepVectorT})
 
-var _ = _braidTestSource.Vectors(0x7ac57caffb964edb, row.Loops{_leapVectorT})
+var _ = _braidTestSource.Vectors(0x7ac57caffb964edb, _row.Loops{0: _leapVectorT})
 
-var _ = _braidTestSource.Vectors(0xbff72ae13081ff27, row.Loops{_wrapAroundVectorT})
+var _ = _braidTestSource.Vectors(0xbff72ae13081ff27, _row.Loops{0: _wrapAroundVectorT})
 
-var _ = _braidTestSource.Vectors(0x8ec8349ab37e01eb, row.Loops{_clampFlatVectorT})
+var _ = _braidTestSource.Vectors(0x8ec8349ab37e01eb, _row.Loops{0: _clampFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xda0342c6c9fef308, row.Loops{_mirrorEdgesVectorT})
+var _ = _braidTestSource.Vectors(0xda0342c6c9fef308, _row.Loops{0: _mirrorEdgesVectorT})
 
-var _ = _braidTestSource.Vectors(0x694d8904e872fc71, row.Loops{_maskedVectorT})
+var _ = _braidTestSource.Vectors(0x694d8904e872fc71, _row.Loops{0: _maskedVectorT})
 
-var _ = _braidTestSource.Vectors(0xdfd9977433b4e38b, row.Loops{_collideVectorT})
+var _ = _braidTestSource.Vectors(0xdfd9977433b4e38b, _row.Loops{0: _collideVectorT})
 
-var _ = _braidTestSource.Vectors(0x8d088044f8a1eee4, row.Loops{_streamVectorT})
+var _ = _braidTestSource.Vectors(0x8d088044f8a1eee4, _row.Loops{0: _streamVectorT})
 
-var _ = _braidTestSource.Vectors(0xacfe80952a373816, row.Loops{_diffuseVectorT})
+var _ = _braidTestSource.Vectors(0xacfe80952a373816, _row.Loops{0: _diffuseVectorT})
 
-var _ = _braidTestSource.Vectors(0x2bf2d9692ff20b67, row.Loops{_guardRowsVectorT})
+var _ = _braidTestSource.Vectors(0x2bf2d9692ff20b67, _row.Loops{0: _guardRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0x5f1cdd678e150f70, row.Loops{_triangleVectorT})
+var _ = _braidTestSource.Vectors(0x5f1cdd678e150f70, _row.Loops{0: _triangleVectorT})
 
-var _ = _braidTestSource.Vectors(0x195b2a180eb39f8c, row.Loops{_addViewsVectorT})
+var _ = _braidTestSource.Vectors(0x195b2a180eb39f8c, _row.Loops{0: _addViewsVectorT})
 
-var _ = _braidTestSource.Vectors(0x09a45adfdb8a2cb6, row.Loops{_copyFlatVectorT})
+var _ = _braidTestSource.Vectors(0x09a45adfdb8a2cb6, _row.Loops{0: _copyFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0x5001b91a6578a65c, row.Loops{_shiftFlatVectorT})
+var _ = _braidTestSource.Vectors(0x5001b91a6578a65c, _row.Loops{0: _shiftFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xb5192908806f43d8, row.Loops{_spreadFlatVectorT})
+var _ = _braidTestSource.Vectors(0xb5192908806f43d8, _row.Loops{0: _spreadFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xd7aa6dc7f1ee17f7, row.Loops{_diffuseFlatVectorT})
+var _ = _braidTestSource.Vectors(0xd7aa6dc7f1ee17f7, _row.Loops{0: _diffuseFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xa032cd1096c9e7ee, row.Loops{_blendFlatVectorT})
+var _ = _braidTestSource.Vectors(0xa032cd1096c9e7ee, _row.Loops{0: _blendFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xabde90236d1c6e45, row.Loops{_runOverVectorT})
+var _ = _braidTestSource.Vectors(0xabde90236d1c6e45, _row.Loops{0: _runOverVectorT})
 
-var _ = _braidTestSource.Vectors(0x74d4e2c7d2480732, row.Loops{_channelVectorT})
+var _ = _braidTestSource.Vectors(0x74d4e2c7d2480732, _row.Loops{0: _channelVectorT})
 
-var _ = _braidTestSource.Vectors(0x2186865fe1515226, row.Loops{_reachFarVectorT})
+var _ = _braidTestSource.Vectors(0x2186865fe1515226, _row.Loops{0: _reachFarVectorT})
 
-var _ = _braidTestSource.Vectors(0xc31d31103e088130, row.Loops{_normaliseVectorT})
+var _ = _braidTestSource.Vectors(0xc31d31103e088130, _row.Loops{0: _normaliseVectorT})
 
-var _ = _braidTestSource.Vectors(0x37b7b4712e1ebc04, row.Loops{_flagVectorT})
+var _ = _braidTestSource.Vectors(0xba9958ac17f73592, _row.Loops{0: _flagVectorT})
 
-var _ = _braidTestSource.Vectors(0x7da0736ab96259b6, row.Loops{_complainVectorT})
+var _ = _braidTestSource.Vectors(0x7da0736ab96259b6, _row.Loops{0: _complainVectorT})
 
-var _ = _braidTestSource.Vectors(0x4b2212caf31040e8, row.Loops{_recordRowVectorT})
+var _ = _braidTestSource.Vectors(0x4b2212caf31040e8, _row.Loops{0: _recordRowVectorT})
 
-var _ = _braidTestSource.Vectors(0x04cc7c63f8584c67, row.Loops{_recordFramesVectorT})
+var _ = _braidTestSource.Vectors(0x17615cc3d2eea921, _row.Loops{0: _recordFramesVectorT})
 
-var _ = _braidTestSource.Vectors(0xc73b8881eb7242f9, row.Loops{_recordDiagonallyVectorT})
+var _ = _braidTestSource.Vectors(0xc73b8881eb7242f9, _row.Loops{0: _recordDiagonallyVectorT})
 
-var _ = _braidTestSource.Vectors(0x5568693a2244356f, row.Loops{_playRowVectorT})
+var _ = _braidTestSource.Vectors(0x5568693a2244356f, _row.Loops{0: _playRowVectorT})
 
-var _ = _braidTestSource.Vectors(0x8bd2067da0a447d8, row.Loops{_playWithinVectorT})
+var _ = _braidTestSource.Vectors(0x22ceb3079a53a52a, _row.Loops{0: _playWithinVectorT})
 
-var _ = _braidTestSource.Vectors(0x5c8d5f2cb20d3846, row.Loops{_filterByTableVectorT})
+var _ = _braidTestSource.Vectors(0x5c8d5f2cb20d3846, _row.Loops{0: _filterByTableVectorT})
 
 // _addBytesVectorT runs addBytes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addBytesVectorT(r *row.State, j, end int) int {
+func _addBytesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0xff)
 		/*line bytes_test.go:17*/ for ; j <= last; j += 8 {
-			/*line bytes_test.go:17*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v2, j*1, 0)), vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v1, j*1, -1)), vector.And(vector.Mul32(vector.Widen8(vector.Repeat64(v1, j*1, 1)), w), w2)), w2)), w2)))
+			/*line bytes_test.go:17*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v2, j*1, 0)), _vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v1, j*1, -1)), _vector.And(_vector.Mul32(_vector.Widen8(_vector.Repeat64(v1, j*1, 1)), w), w2)), w2)), w2)))
 		}
 		return j
 	})
@@ -99,7 +99,7 @@ func _addBytesVectorT(r *row.State, j, end int) int {
 // _spreadVectorT runs spread for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _spreadVectorT(r *row.State, j, end int) int {
+func _spreadVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -111,14 +111,14 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
-		w4 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
+		w4 := _vector.Of64(0x1)
 		/*line kernels_test.go:9*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:9*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), w4)
-			/*line kernels_test.go:9*/ vector.Store(v7+j*8, 0, 0, v8)
+			/*line kernels_test.go:9*/ v8 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4+j*8, 0, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w3)), w4)
+			/*line kernels_test.go:9*/ _vector.Store(v7+j*8, 0, 0, v8)
 		}
 		return j
 	})
@@ -128,7 +128,7 @@ func _spreadVectorT(r *row.State, j, end int) int {
 // _copyBackVectorT runs copyBack for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyBackVectorT(r *row.State, j, end int) int {
+func _copyBackVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -136,9 +136,9 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:13*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:13*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line kernels_test.go:13*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -148,16 +148,16 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 // _bumpVectorT runs bump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpVectorT(r *row.State, j, end int) int {
+func _bumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:16*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -167,43 +167,43 @@ func _bumpVectorT(r *row.State, j, end int) int {
 // _creepVectorT runs creep for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _creepVectorT(r *row.State, j, end int) int {
+func _creepVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[3].Address
-	total := *row.At[bool](v4)
-	total2 := *row.At[bool](v5)
+	total := *_row.At[bool](v4)
+	total2 := *_row.At[bool](v5)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		totals := w
 		totals2 := w2
 		/*line kernels_test.go:28*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:28*/ v6 := vector.MaxS64(vector.Load(v2+j*8, 0, 0), vector.Load(v2, j*8, -8))
-			/*line kernels_test.go:29*/ vector.Store(v3+j*8, 0, 0, v6)
-			/*line kernels_test.go:30*/ v7 := vector.Load(v2+j*8, 0, 0)
-			/*line kernels_test.go:30*/ totals = vector.Or(totals, vector.Not(vector.Eq64(v6, v7)))
-			/*line kernels_test.go:31*/ totals2 = vector.And(totals2, vector.Eq64(v6, v7))
+			/*line kernels_test.go:28*/ v6 := _vector.MaxS64(_vector.Load(v2+j*8, 0, 0), _vector.Load(v2, j*8, -8))
+			/*line kernels_test.go:29*/ _vector.Store(v3+j*8, 0, 0, v6)
+			/*line kernels_test.go:30*/ v7 := _vector.Load(v2+j*8, 0, 0)
+			/*line kernels_test.go:30*/ totals = _vector.Or(totals, _vector.Not(_vector.Eq64(v6, v7)))
+			/*line kernels_test.go:31*/ totals2 = _vector.And(totals2, _vector.Eq64(v6, v7))
 		}
-		total = row.Or(total, vector.Any(totals))
-		total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
+		total = _row.Or(total, _vector.Any(totals))
+		total2 = _row.And(total2, !_vector.Any(_vector.Not(totals2)))
 		return j
 	})
-	*row.At[bool](v4) = total
-	*row.At[bool](v5) = total2
+	*_row.At[bool](v4) = total
+	*_row.At[bool](v5) = total2
 	return j
 }
 
 // _leapVectorT runs leap for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _leapVectorT(r *row.State, j, end int) int {
+func _leapVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -211,10 +211,10 @@ func _leapVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
 		/*line kernels_test.go:61*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:61*/ vector.Store(v3+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Load(v1, j*4, -8), vector.Mul32(vector.Load(v1, j*4, 4), w)), vector.Load(v2, j*4, 0)))
+			/*line kernels_test.go:61*/ _vector.Store(v3+j*4, 0, 0, _vector.Sub32(_vector.Add32(_vector.Load(v1, j*4, -8), _vector.Mul32(_vector.Load(v1, j*4, 4), w)), _vector.Load(v2, j*4, 0)))
 		}
 		return j
 	})
@@ -224,31 +224,31 @@ func _leapVectorT(r *row.State, j, end int) int {
 // _wrapAroundVectorT runs wrapAround for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _wrapAroundVectorT(r *row.State, j, end int) int {
+func _wrapAroundVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := j + 1
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := v6 + row.Remainder(v1+v2-1, v2)*v7 + (v5-j)*4
+	v8 := v6 + _row.Remainder(v1+v2-1, v2)*v7 + (v5-j)*4
 	v9 := v3 + j - 2
-	v10 := row.Remainder(v9, v3)
+	v10 := _row.Remainder(v9, v3)
 	v11 := v6 + v1*v7 + (v10-j)*4
-	v12 := v6 + row.Remainder(v1+1, v2)*v7
+	v12 := v6 + _row.Remainder(v1+1, v2)*v7
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v9, v3, v10)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v9, v3, v10)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
 		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:67*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Load(v8, j*4, 0), vector.Mul32(vector.Load(v11, j*4, 0), w)), vector.Mul32(vector.Load(v12, j*4, 0), w2)))
+			/*line kernels_test.go:67*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Load(v8, j*4, 0), _vector.Mul32(_vector.Load(v11, j*4, 0), w)), _vector.Mul32(_vector.Load(v12, j*4, 0), w2)))
 		}
 		return j
 	})
@@ -258,27 +258,27 @@ func _wrapAroundVectorT(r *row.State, j, end int) int {
 // _clampFlatVectorT runs clampFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _clampFlatVectorT(r *row.State, j, end int) int {
+func _clampFlatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
-	v4 := v3 + row.Max(v1-2, 0)*v2*8
+	v4 := v3 + _row.Max(v1-2, 0)*v2*8
 	v5 := j - 1
 	v6 := 0 <= v5
 	v7 := !v6
-	v8 := v3 + row.Min(v1+1, *row.At[int](r.Args[2].Address)-1)*v2*8 + (row.If[int](v6, v5, 0)-j)*8
+	v8 := v3 + _row.Min(v1+1, *_row.At[int](r.Args[2].Address)-1)*v2*8 + (_row.If[int](v6, v5, 0)-j)*8
 	/*line kernels_test.go:72*/ v9 := v2 - 1
 	v10 := j + 2
 	v11 := v10 <= v9
 	v12 := !v11
 	v13 := v1 * v2 * 8
-	v14 := v3 + v13 + (row.If[int](v11, v10, v9)-j)*8
+	v14 := v3 + v13 + (_row.If[int](v11, v10, v9)-j)*8
 	v15 := r.Args[0].Address + v13
-	end = row.Before(j, end, v5, 0)
+	end = _row.Before(j, end, v5, 0)
 	if v7 {
 		return j
 	}
-	end = row.Before(j, end, v10, v2)
+	end = _row.Before(j, end, v10, v2)
 	if v12 {
 		return j
 	}
@@ -286,11 +286,11 @@ func _clampFlatVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
 		/*line kernels_test.go:72*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:72*/ vector.Store(v15+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v8, j*8, 0), w)), vector.Mul64(vector.Load(v14, j*8, 0), w2)))
+			/*line kernels_test.go:72*/ _vector.Store(v15+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Load(v8, j*8, 0), w)), _vector.Mul64(_vector.Load(v14, j*8, 0), w2)))
 		}
 		return j
 	})
@@ -300,7 +300,7 @@ func _clampFlatVectorT(r *row.State, j, end int) int {
 // _mirrorEdgesVectorT runs mirrorEdges for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mirrorEdgesVectorT(r *row.State, j, end int) int {
+func _mirrorEdgesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -312,10 +312,10 @@ func _mirrorEdgesVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:78*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:78*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
-			/*line kernels_test.go:79*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line kernels_test.go:78*/ _vector.Store(v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
+			/*line kernels_test.go:79*/ _vector.Store(v7+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})
@@ -325,7 +325,7 @@ func _mirrorEdgesVectorT(r *row.State, j, end int) int {
 // _maskedVectorT runs masked for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _maskedVectorT(r *row.State, j, end int) int {
+func _maskedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -337,24 +337,24 @@ func _maskedVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:104*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line kernels_test.go:104*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels_test.go:104*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v2+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:105*/ vector.StoreIf(active, v7+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v5, j*8, 0), vector.LoadIf(active, v6, j*8, 0)))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels_test.go:105*/ _vector.StoreIf(active, v7+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v5, j*8, 0), _vector.LoadIf(active, v6, j*8, 0)))
 			}
 		}
 		return j
@@ -365,7 +365,7 @@ func _maskedVectorT(r *row.State, j, end int) int {
 // _collideVectorT runs collide for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _collideVectorT(r *row.State, j, end int) int {
+func _collideVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -385,17 +385,17 @@ func _collideVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
-		w3 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
+		w3 := _vector.Of32(0x7)
 		/*line kernels_test.go:135*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:135*/ v16 := vector.Load(v5+j*4, 0, 0)
-			/*line kernels_test.go:135*/ v17 := vector.Add32(vector.Add32(vector.Add32(v16, vector.Load(v6+j*4, 0, 0)), vector.Load(v7, j*4, 0)), vector.Load(v8, j*4, 0))
-			/*line kernels_test.go:138*/ vector.Store(v12+j*4, 0, 0, vector.Add32(v17, v16))
-			/*line kernels_test.go:138*/ vector.Store(v13+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v6, j*4, 0), w)))
-			/*line kernels_test.go:138*/ vector.Store(v14+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v7, j*4, 0), w2)))
-			/*line kernels_test.go:138*/ vector.Store(v15+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v8, j*4, 0), w3)))
+			/*line kernels_test.go:135*/ v16 := _vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:135*/ v17 := _vector.Add32(_vector.Add32(_vector.Add32(v16, _vector.Load(v6+j*4, 0, 0)), _vector.Load(v7, j*4, 0)), _vector.Load(v8, j*4, 0))
+			/*line kernels_test.go:138*/ _vector.Store(v12+j*4, 0, 0, _vector.Add32(v17, v16))
+			/*line kernels_test.go:138*/ _vector.Store(v13+j*4, 0, 0, _vector.Add32(v17, _vector.Mul32(_vector.Load(v6, j*4, 0), w)))
+			/*line kernels_test.go:138*/ _vector.Store(v14+j*4, 0, 0, _vector.Add32(v17, _vector.Mul32(_vector.Load(v7, j*4, 0), w2)))
+			/*line kernels_test.go:138*/ _vector.Store(v15+j*4, 0, 0, _vector.Add32(v17, _vector.Mul32(_vector.Load(v8, j*4, 0), w3)))
 		}
 		return j
 	})
@@ -405,16 +405,16 @@ func _collideVectorT(r *row.State, j, end int) int {
 // _streamVectorT runs stream for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _streamVectorT(r *row.State, j, end int) int {
+func _streamVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := v4 + v1*v5
-	/*line kernels_test.go:150*/ v7 := row.Remainder(v1+1+v2, v2)
+	/*line kernels_test.go:150*/ v7 := _row.Remainder(v1+1+v2, v2)
 	v8 := v3 + j
-	v9 := row.Remainder(v8, v3)
+	v9 := _row.Remainder(v8, v3)
 	v10 := v9 - j
 	v11 := v4 + v7*v5 + v10
 	v12 := r.Args[1].Address
@@ -430,9 +430,9 @@ func _streamVectorT(r *row.State, j, end int) int {
 	v22 := v16 + 0*v17
 	v23 := v10 * 4
 	v24 := v22 + v7*v18 + v23
-	/*line kernels_test.go:150*/ v25 := row.Remainder(v1+v2, v2)
+	/*line kernels_test.go:150*/ v25 := _row.Remainder(v1+v2, v2)
 	v26 := v8 + 1
-	v27 := row.Remainder(v26, v3)
+	v27 := _row.Remainder(v26, v3)
 	v28 := v27 - j
 	v29 := v4 + v25*v5
 	v30 := v29 + v28
@@ -442,100 +442,100 @@ func _streamVectorT(r *row.State, j, end int) int {
 	v34 := v25 * v18
 	v35 := v16 + 1*v17
 	v36 := v35 + v34 + v28*4
-	/*line kernels_test.go:150*/ v37 := row.Remainder(v1-1+v2, v2)
+	/*line kernels_test.go:150*/ v37 := _row.Remainder(v1-1+v2, v2)
 	v38 := v4 + v37*v5 + v10
 	v39 := v12 + 2*v13 + v14
 	v40 := v22 + v19
 	v41 := v20 + v37*v18 + v23
 	v42 := v8 - 1
-	v43 := row.Remainder(v42, v3)
+	v43 := _row.Remainder(v42, v3)
 	v44 := v43 - j
 	v45 := v29 + v44
 	v46 := v12 + 3*v13 + v14
 	v47 := v35 + v19
 	v48 := v32 + v34 + v44*4
-	end = row.WithinPeriod(j, end, v8, v3, v9)
-	end = row.WithinPeriod(j, end, v26, v3, v27)
-	end = row.WithinPeriod(j, end, v42, v3, v43)
+	end = _row.WithinPeriod(j, end, v8, v3, v9)
+	end = _row.WithinPeriod(j, end, v26, v3, v27)
+	end = _row.WithinPeriod(j, end, v42, v3, v43)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:146*/ for ; j <= last; j += 8 {
-			var waiting, waiting2, waiting3, waiting4, waiting5 vector.V
+			var waiting, waiting2, waiting3, waiting4, waiting5 _vector.V
 			active := w2
-			/*line kernels_test.go:146*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			/*line kernels_test.go:146*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:151*/ taken2 := vector.LtS32(w, vector.LoadEach[uint8](active, v11+j*1, 1, 8))
-				others2 := vector.AndNot(active, taken2)
-				active = vector.And(active, taken2)
-				if vector.Any(active) {
-					/*line kernels_test.go:152*/ vector.StoreIf(active, v21+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels_test.go:151*/ taken2 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v11+j*1, 1, 8))
+				others2 := _vector.AndNot(active, taken2)
+				active = _vector.And(active, taken2)
+				if _vector.Any(active) {
+					/*line kernels_test.go:152*/ _vector.StoreIf(active, v21+j*4, 0, 0, _vector.LoadIf(active, v15, j*4, 0))
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
 				}
 				active = others2
-				if vector.Any(active) {
-					/*line kernels_test.go:154*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
+				if _vector.Any(active) {
+					/*line kernels_test.go:154*/ _vector.StoreIf(active, v24+j*4, 0, 0, _vector.LoadIf(active, v15, j*4, 0))
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
 				}
-				active, waiting2 = waiting2, vector.V{}
-				/*line kernels_test.go:151*/ taken3 := vector.LtS32(w, vector.LoadEach[uint8](active, v30+j*1, 1, 8))
-				others3 := vector.AndNot(active, taken3)
-				active = vector.And(active, taken3)
-				if vector.Any(active) {
-					/*line kernels_test.go:152*/ vector.StoreIf(active, v33+j*4, 0, 0, vector.LoadIf(active, v31, j*4, 0))
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
+				active, waiting2 = waiting2, _vector.V{}
+				/*line kernels_test.go:151*/ taken3 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v30+j*1, 1, 8))
+				others3 := _vector.AndNot(active, taken3)
+				active = _vector.And(active, taken3)
+				if _vector.Any(active) {
+					/*line kernels_test.go:152*/ _vector.StoreIf(active, v33+j*4, 0, 0, _vector.LoadIf(active, v31, j*4, 0))
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
 				}
 				active = others3
-				if vector.Any(active) {
-					/*line kernels_test.go:154*/ vector.StoreIf(active, v36+j*4, 0, 0, vector.LoadIf(active, v31, j*4, 0))
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
+				if _vector.Any(active) {
+					/*line kernels_test.go:154*/ _vector.StoreIf(active, v36+j*4, 0, 0, _vector.LoadIf(active, v31, j*4, 0))
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
 				}
-				active, waiting3 = waiting3, vector.V{}
-				/*line kernels_test.go:151*/ taken4 := vector.LtS32(w, vector.LoadEach[uint8](active, v38+j*1, 1, 8))
-				others4 := vector.AndNot(active, taken4)
-				active = vector.And(active, taken4)
-				if vector.Any(active) {
-					/*line kernels_test.go:152*/ vector.StoreIf(active, v40+j*4, 0, 0, vector.LoadIf(active, v39, j*4, 0))
-					waiting4 = vector.Or(waiting4, active)
-					active = vector.V{}
+				active, waiting3 = waiting3, _vector.V{}
+				/*line kernels_test.go:151*/ taken4 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v38+j*1, 1, 8))
+				others4 := _vector.AndNot(active, taken4)
+				active = _vector.And(active, taken4)
+				if _vector.Any(active) {
+					/*line kernels_test.go:152*/ _vector.StoreIf(active, v40+j*4, 0, 0, _vector.LoadIf(active, v39, j*4, 0))
+					waiting4 = _vector.Or(waiting4, active)
+					active = _vector.V{}
 				}
 				active = others4
-				if vector.Any(active) {
-					/*line kernels_test.go:154*/ vector.StoreIf(active, v41+j*4, 0, 0, vector.LoadIf(active, v39, j*4, 0))
-					waiting4 = vector.Or(waiting4, active)
-					active = vector.V{}
+				if _vector.Any(active) {
+					/*line kernels_test.go:154*/ _vector.StoreIf(active, v41+j*4, 0, 0, _vector.LoadIf(active, v39, j*4, 0))
+					waiting4 = _vector.Or(waiting4, active)
+					active = _vector.V{}
 				}
-				active, waiting4 = waiting4, vector.V{}
-				/*line kernels_test.go:151*/ taken5 := vector.LtS32(w, vector.LoadEach[uint8](active, v45+j*1, 1, 8))
-				others5 := vector.AndNot(active, taken5)
-				active = vector.And(active, taken5)
-				if vector.Any(active) {
-					/*line kernels_test.go:152*/ vector.StoreIf(active, v47+j*4, 0, 0, vector.LoadIf(active, v46, j*4, 0))
-					active = vector.V{}
+				active, waiting4 = waiting4, _vector.V{}
+				/*line kernels_test.go:151*/ taken5 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v45+j*1, 1, 8))
+				others5 := _vector.AndNot(active, taken5)
+				active = _vector.And(active, taken5)
+				if _vector.Any(active) {
+					/*line kernels_test.go:152*/ _vector.StoreIf(active, v47+j*4, 0, 0, _vector.LoadIf(active, v46, j*4, 0))
+					active = _vector.V{}
 				}
 				active = others5
-				waiting5 = vector.Or(waiting5, active)
-				active = vector.V{}
-				active, waiting5 = waiting5, vector.V{}
-				if vector.Any(active) {
-					/*line kernels_test.go:154*/ vector.StoreIf(active, v48+j*4, 0, 0, vector.LoadIf(active, v46, j*4, 0))
+				waiting5 = _vector.Or(waiting5, active)
+				active = _vector.V{}
+				active, waiting5 = waiting5, _vector.V{}
+				if _vector.Any(active) {
+					/*line kernels_test.go:154*/ _vector.StoreIf(active, v48+j*4, 0, 0, _vector.LoadIf(active, v46, j*4, 0))
 				}
 			}
 		}
@@ -547,7 +547,7 @@ func _streamVectorT(r *row.State, j, end int) int {
 // _diffuseVectorT runs diffuse for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diffuseVectorT(r *row.State, j, end int) int {
+func _diffuseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -563,12 +563,12 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
-		w3 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
+		w3 := _vector.Of32(0x7)
 		/*line kernels_test.go:179*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:179*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v7, j*4, 0), vector.Mul32(vector.Load(v9, j*4, 0), w)), vector.Mul32(vector.Load(v10, j*4, -4), w2)), vector.Mul32(vector.Load(v10, j*4, 0), w3)))
+			/*line kernels_test.go:179*/ _vector.Store(v11+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v7, j*4, 0), _vector.Mul32(_vector.Load(v9, j*4, 0), w)), _vector.Mul32(_vector.Load(v10, j*4, -4), w2)), _vector.Mul32(_vector.Load(v10, j*4, 0), w3)))
 		}
 		return j
 	})
@@ -578,9 +578,9 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 // _guardRowsVectorT runs guardRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _guardRowsVectorT(r *row.State, j, end int) int {
+func _guardRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	/*line kernels_test.go:198*/ v3 := r.Index[0] * v2
 	v4 := v3 * 8
 	v5 := r.Args[1].Address + v4
@@ -591,30 +591,30 @@ func _guardRowsVectorT(r *row.State, j, end int) int {
 	v10 := v9 < v1
 	v11 := v5 + v2*8
 	v12 := r.Args[0].Address + v4
-	end = row.Before(j, end, v6, 0)
-	end = row.Before(j, end, v9, v1)
+	end = _row.Before(j, end, v6, 0)
+	end = _row.Before(j, end, v9, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x3)
-		w3 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x3)
+		w3 := _vector.Of64(0x5)
 		/*line kernels_test.go:199*/ for ; j <= last; j += 4 {
-			var v14, v15 vector.V
-			/*line kernels_test.go:199*/ v13 := vector.Add64(vector.Load(v5+j*8, 0, 0), w)
+			var v14, v15 _vector.V
+			/*line kernels_test.go:199*/ v13 := _vector.Add64(_vector.Load(v5+j*8, 0, 0), w)
 			/*line kernels_test.go:200*/ if v7 {
-				/*line kernels_test.go:201*/ v14 = vector.Add64(v13, vector.Mul64(vector.Load(v8, j*8, 0), w2))
+				/*line kernels_test.go:201*/ v14 = _vector.Add64(v13, _vector.Mul64(_vector.Load(v8, j*8, 0), w2))
 			} else {
 				/*line kernels_test.go:201*/ v14 = v13
 			}
 			/*line kernels_test.go:203*/ if v10 {
-				/*line kernels_test.go:204*/ v15 = vector.Add64(v14, vector.Mul64(vector.Load(v11, j*8, 0), w3))
+				/*line kernels_test.go:204*/ v15 = _vector.Add64(v14, _vector.Mul64(_vector.Load(v11, j*8, 0), w3))
 			} else {
 				/*line kernels_test.go:204*/ v15 = v14
 			}
-			/*line kernels_test.go:206*/ vector.Store(v12+j*8, 0, 0, v15)
+			/*line kernels_test.go:206*/ _vector.Store(v12+j*8, 0, 0, v15)
 		}
 		return j
 	})
@@ -624,29 +624,29 @@ func _guardRowsVectorT(r *row.State, j, end int) int {
 // _triangleVectorT runs triangle for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _triangleVectorT(r *row.State, j, end int) int {
+func _triangleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := v1 < j
 	v4 := v1 + 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v4)
+	end = _row.Before(j, end, j, v4)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x3)
 		/*line kernels_test.go:211*/ for ; j <= last; j += 4 {
-			var v7 vector.V
-			/*line kernels_test.go:211*/ v6 := vector.Add64(vector.Load(v2+j*8, 0, 0), w)
+			var v7 _vector.V
+			/*line kernels_test.go:211*/ v6 := _vector.Add64(_vector.Load(v2+j*8, 0, 0), w)
 			/*line kernels_test.go:212*/ if v3 {
-				/*line kernels_test.go:213*/ v7 = vector.Add64(v6, vector.Mul64(vector.Load(v2, j*8, -8), w2))
+				/*line kernels_test.go:213*/ v7 = _vector.Add64(v6, _vector.Mul64(_vector.Load(v2, j*8, -8), w2))
 			} else {
 				/*line kernels_test.go:213*/ v7 = v6
 			}
-			/*line kernels_test.go:215*/ vector.Store(v5+j*8, 0, 0, v7)
+			/*line kernels_test.go:215*/ _vector.Store(v5+j*8, 0, 0, v7)
 		}
 		return j
 	})
@@ -656,7 +656,7 @@ func _triangleVectorT(r *row.State, j, end int) int {
 // _addViewsVectorT runs addViews for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addViewsVectorT(r *row.State, j, end int) int {
+func _addViewsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
@@ -665,10 +665,10 @@ func _addViewsVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line kernels_test.go:224*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:224*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Mul64(vector.Load(v3, j*8, 0), w)))
+			/*line kernels_test.go:224*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Mul64(_vector.Load(v3, j*8, 0), w)))
 		}
 		return j
 	})
@@ -678,16 +678,16 @@ func _addViewsVectorT(r *row.State, j, end int) int {
 // _copyFlatVectorT runs copyFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyFlatVectorT(r *row.State, j, end int) int {
+func _copyFlatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:227*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:227*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line kernels_test.go:227*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -697,7 +697,7 @@ func _copyFlatVectorT(r *row.State, j, end int) int {
 // _shiftFlatVectorT runs shiftFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftFlatVectorT(r *row.State, j, end int) int {
+func _shiftFlatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -705,10 +705,10 @@ func _shiftFlatVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:231*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:231*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
-			/*line kernels_test.go:232*/ vector.Store(v1+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line kernels_test.go:231*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
+			/*line kernels_test.go:232*/ _vector.Store(v1+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -718,10 +718,10 @@ func _shiftFlatVectorT(r *row.State, j, end int) int {
 // _spreadFlatVectorT runs spreadFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _spreadFlatVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := row.Remainder(j, v1)
-	v3 := row.Quotient(j, v1)
+func _spreadFlatVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := _row.Remainder(j, v1)
+	v3 := _row.Quotient(j, v1)
 	v4 := v2 - j
 	v5 := v4 + j
 	/*line kernels_test.go:240*/ v6 := v1 - 1
@@ -729,18 +729,18 @@ func _spreadFlatVectorT(r *row.State, j, end int) int {
 	v8 := v7 + v1*-8
 	v9 := v7 + v1*8
 	v10 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v1, v2)
-	end = row.Before(j, end, v5, 0)
-	end = row.Before(j, end, v5, 1)
-	end = row.Before(j, end, v5, v6)
-	end = row.Before(j, end, v5, v1)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
+	end = _row.Before(j, end, v5, 0)
+	end = _row.Before(j, end, v5, 1)
+	end = _row.Before(j, end, v5, v6)
+	end = _row.Before(j, end, v5, v1)
 	if v3 == 0 {
 		return end
 	}
 	if v5 == 0 {
 		return end
 	}
-	if v3 == row.Quotient(r.Args[1].Extents[0], v1)-1 {
+	if v3 == _row.Quotient(r.Args[1].Extents[0], v1)-1 {
 		return end
 	}
 	if v5 == v6 {
@@ -750,16 +750,16 @@ func _spreadFlatVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
-		w4 := vector.Of64(uint64(v3))
-		w5 := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
+		w4 := _vector.Of64(uint64(v3))
+		w5 := _vector.Count64()
 		/*line kernels_test.go:239*/ for ; j <= last; j += 4 {
 			/*line kernels_test.go:239*/ v11 := v4 + j
-			/*line kernels_test.go:243*/ v12 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v7+j*8-8, 0, 0), vector.Mul64(vector.Load(v7, j*8, 8), w)), vector.Mul64(vector.Load(v8, j*8, 0), w2)), vector.Mul64(vector.Load(v9, j*8, 0), w3)), vector.Mul64(w4, vector.Add64(vector.Of64(uint64(v11)), w5)))
-			/*line kernels_test.go:243*/ vector.Store(v10+j*8, 0, 0, v12)
+			/*line kernels_test.go:243*/ v12 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v7+j*8-8, 0, 0), _vector.Mul64(_vector.Load(v7, j*8, 8), w)), _vector.Mul64(_vector.Load(v8, j*8, 0), w2)), _vector.Mul64(_vector.Load(v9, j*8, 0), w3)), _vector.Mul64(w4, _vector.Add64(_vector.Of64(uint64(v11)), w5)))
+			/*line kernels_test.go:243*/ _vector.Store(v10+j*8, 0, 0, v12)
 		}
 		return j
 	})
@@ -769,52 +769,52 @@ func _spreadFlatVectorT(r *row.State, j, end int) int {
 // _diffuseFlatVectorT runs diffuseFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diffuseFlatVectorT(r *row.State, j, end int) int {
+func _diffuseFlatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int](v1)
-	v3 := *row.At[int](v1 + 8)
-	v4 := row.Remainder(j, v2)
+	v2 := *_row.At[int](v1)
+	v3 := *_row.At[int](v1 + 8)
+	v4 := _row.Remainder(j, v2)
 	/*line kernels_test.go:259*/ v5 := v2 * v3
-	v6 := row.Remainder(j, v5)
+	v6 := _row.Remainder(j, v5)
 	v7 := r.Args[1].Address
 	v8 := v4 - j + j
 	v9 := 0 < v8
-	/*line kernels_test.go:264*/ v10 := row.Remainder(row.Quotient(j, v2), v3) < v3-1
+	/*line kernels_test.go:264*/ v10 := _row.Remainder(_row.Quotient(j, v2), v3) < v3-1
 	v11 := v7 + v2*4
-	/*line kernels_test.go:267*/ v12 := 0 < row.Quotient(j, v5)
+	/*line kernels_test.go:267*/ v12 := 0 < _row.Quotient(j, v5)
 	v13 := v7 + v5*-4
 	v14 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v2, v4)
-	end = row.WithinPeriod(j, end, j, v5, v6)
-	end = row.Before(j, end, v8, 1)
+	end = _row.WithinPeriod(j, end, j, v2, v4)
+	end = _row.WithinPeriod(j, end, j, v5, v6)
+	end = _row.Before(j, end, v8, 1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
-		w2 := vector.Of32(0x3)
-		w3 := vector.Of32(0x5)
-		w4 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
+		w2 := _vector.Of32(0x3)
+		w3 := _vector.Of32(0x5)
+		w4 := _vector.Of32(0x7)
 		/*line kernels_test.go:260*/ for ; j <= last; j += 8 {
-			var v16, v17, v18 vector.V
-			/*line kernels_test.go:260*/ v15 := vector.Add32(vector.Load(v7+j*4, 0, 0), w)
+			var v16, v17, v18 _vector.V
+			/*line kernels_test.go:260*/ v15 := _vector.Add32(_vector.Load(v7+j*4, 0, 0), w)
 			/*line kernels_test.go:261*/ if v9 {
-				/*line kernels_test.go:262*/ v16 = vector.Add32(v15, vector.Mul32(vector.Load(v7, j*4, -4), w2))
+				/*line kernels_test.go:262*/ v16 = _vector.Add32(v15, _vector.Mul32(_vector.Load(v7, j*4, -4), w2))
 			} else {
 				/*line kernels_test.go:262*/ v16 = v15
 			}
 			/*line kernels_test.go:264*/ if v10 {
-				/*line kernels_test.go:265*/ v17 = vector.Add32(v16, vector.Mul32(vector.Load(v11, j*4, 0), w3))
+				/*line kernels_test.go:265*/ v17 = _vector.Add32(v16, _vector.Mul32(_vector.Load(v11, j*4, 0), w3))
 			} else {
 				/*line kernels_test.go:265*/ v17 = v16
 			}
 			/*line kernels_test.go:267*/ if v12 {
-				/*line kernels_test.go:268*/ v18 = vector.Add32(v17, vector.Mul32(vector.Load(v13, j*4, 0), w4))
+				/*line kernels_test.go:268*/ v18 = _vector.Add32(v17, _vector.Mul32(_vector.Load(v13, j*4, 0), w4))
 			} else {
 				/*line kernels_test.go:268*/ v18 = v17
 			}
-			/*line kernels_test.go:270*/ vector.Store(v14+j*4, 0, 0, v18)
+			/*line kernels_test.go:270*/ _vector.Store(v14+j*4, 0, 0, v18)
 		}
 		return j
 	})
@@ -824,49 +824,49 @@ func _diffuseFlatVectorT(r *row.State, j, end int) int {
 // _blendFlatVectorT runs blendFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendFlatVectorT(r *row.State, j, end int) int {
+func _blendFlatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Count64()
-		w3 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Count64()
+		w3 := _vector.Of64(0x0)
 		totals := w3
 		/*line kernels_test.go:275*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:275*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels_test.go:275*/ v5 := vector.Load(v2+j*8, 0, 0)
-			/*line kernels_test.go:275*/ totals = vector.Add64(totals, vector.Sub64(v4, v5))
-			/*line kernels_test.go:276*/ vector.Store(v2+j*8, 0, 0, vector.Add64(v5, vector.Add64(vector.Mul64(v4, w), vector.Add64(vector.Of64(uint64(j)), w2))))
+			/*line kernels_test.go:275*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels_test.go:275*/ v5 := _vector.Load(v2+j*8, 0, 0)
+			/*line kernels_test.go:275*/ totals = _vector.Add64(totals, _vector.Sub64(v4, v5))
+			/*line kernels_test.go:276*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(v5, _vector.Add64(_vector.Mul64(v4, w), _vector.Add64(_vector.Of64(uint64(j)), w2))))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _runOverVectorT runs runOver for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _runOverVectorT(r *row.State, j, end int) int {
-	v1 := r.Index[0] * *row.At[int](r.Args[2].Address) * 8
+func _runOverVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := j - 1
 	v4 := 0 <= v3
 	v5 := !v4
-	v6 := v2 + (row.If[int](v4, v3, 0)-j)*8
+	v6 := v2 + (_row.If[int](v4, v3, 0)-j)*8
 	v7 := r.Args[0].Address + v1
-	end = row.Before(j, end, v3, 0)
+	end = _row.Before(j, end, v3, 0)
 	if v5 {
 		return j
 	}
@@ -874,9 +874,9 @@ func _runOverVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:291*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:291*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, -8), vector.Load(v6, j*8, 0)))
+			/*line kernels_test.go:291*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, -8), _vector.Load(v6, j*8, 0)))
 		}
 		return j
 	})
@@ -886,46 +886,46 @@ func _runOverVectorT(r *row.State, j, end int) int {
 // _channelVectorT runs channel for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _channelVectorT(r *row.State, j, end int) int {
+func _channelVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	/*line kernels_test.go:301*/ v3 := r.Args[1].Extents[0] - 1
 	v4 := v2 + j
 	v5 := v4 - 1
-	v6 := row.Remainder(v5, v2)
+	v6 := _row.Remainder(v5, v2)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + row.Min(row.Max(v1-1, 0), v3)*v8
+	v9 := v7 + _row.Min(_row.Max(v1-1, 0), v3)*v8
 	v10 := (v6 - j) * 8
 	v11 := v9 + v10
-	v12 := row.Remainder(v4, v2)
+	v12 := _row.Remainder(v4, v2)
 	v13 := (v12 - j) * 8
 	v14 := v9 + v13
 	v15 := v4 + 1
-	v16 := row.Remainder(v15, v2)
+	v16 := _row.Remainder(v15, v2)
 	v17 := (v16 - j) * 8
 	v18 := v9 + v17
-	v19 := v7 + row.Min(row.Max(v1, 0), v3)*v8
+	v19 := v7 + _row.Min(_row.Max(v1, 0), v3)*v8
 	v20 := v19 + v10
 	v21 := v19 + v13
 	v22 := v19 + v17
-	v23 := v7 + row.Min(row.Max(v1+1, 0), v3)*v8
+	v23 := v7 + _row.Min(_row.Max(v1+1, 0), v3)*v8
 	v24 := v23 + v10
 	v25 := v23 + v13
 	v26 := v23 + v17
 	v27 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v5, v2, v6)
-	end = row.WithinPeriod(j, end, v4, v2, v12)
-	end = row.WithinPeriod(j, end, v15, v2, v16)
+	end = _row.WithinPeriod(j, end, v5, v2, v6)
+	end = _row.WithinPeriod(j, end, v4, v2, v12)
+	end = _row.WithinPeriod(j, end, v15, v2, v16)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line kernels_test.go:301*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:301*/ v28 := vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v11+j*8, 0, 0), w), w), vector.Load(v14, j*8, 0)), w), vector.Load(v18, j*8, 0)), w), vector.Load(v20, j*8, 0)), w), vector.Load(v21, j*8, 0))
-			/*line kernels_test.go:304*/ vector.Store(v27+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(v28, w), vector.Load(v22, j*8, 0)), w), vector.Load(v24, j*8, 0)), w), vector.Load(v25, j*8, 0)), w), vector.Load(v26, j*8, 0)))
+			/*line kernels_test.go:301*/ v28 := _vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Load(v11+j*8, 0, 0), w), w), _vector.Load(v14, j*8, 0)), w), _vector.Load(v18, j*8, 0)), w), _vector.Load(v20, j*8, 0)), w), _vector.Load(v21, j*8, 0))
+			/*line kernels_test.go:304*/ _vector.Store(v27+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Mul64(v28, w), _vector.Load(v22, j*8, 0)), w), _vector.Load(v24, j*8, 0)), w), _vector.Load(v25, j*8, 0)), w), _vector.Load(v26, j*8, 0)))
 		}
 		return j
 	})
@@ -935,7 +935,7 @@ func _channelVectorT(r *row.State, j, end int) int {
 // _reachFarVectorT runs reachFar for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _reachFarVectorT(r *row.State, j, end int) int {
+func _reachFarVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address
@@ -945,9 +945,9 @@ func _reachFarVectorT(r *row.State, j, end int) int {
 	v7 := j + 12
 	v8 := v7 <= v6
 	v9 := !v8
-	v10 := v3 + v1*v4 + (row.If[int](v8, v7, v6)-j)*8
+	v10 := v3 + v1*v4 + (_row.If[int](v8, v7, v6)-j)*8
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v7, v2)
+	end = _row.Before(j, end, v7, v2)
 	if v9 {
 		return j
 	}
@@ -955,9 +955,9 @@ func _reachFarVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:322*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:322*/ vector.Store(v11+j*8, 0, 0, vector.Add64(vector.Load(v5, j*8, 0), vector.Load(v10, j*8, 0)))
+			/*line kernels_test.go:322*/ _vector.Store(v11+j*8, 0, 0, _vector.Add64(_vector.Load(v5, j*8, 0), _vector.Load(v10, j*8, 0)))
 		}
 		return j
 	})
@@ -967,16 +967,16 @@ func _reachFarVectorT(r *row.State, j, end int) int {
 // _normaliseVectorT runs normalise for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _normaliseVectorT(r *row.State, j, end int) int {
+func _normaliseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:332*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:332*/ vector.Store(v1+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row.At[int](v2)))))
+			/*line kernels_test.go:332*/ _vector.Store(v1+j*8, 0, 0, _vector.Sub64(_vector.Load(v1, j*8, 0), _vector.Of64(uint64(*_row.At[int](v2)))))
 		}
 		return j
 	})
@@ -986,31 +986,31 @@ func _normaliseVectorT(r *row.State, j, end int) int {
 // _flagVectorT runs flag for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flagVectorT(r *row.State, j, end int) int {
+func _flagVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:336*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line kernels_test.go:336*/ taken := vector.Eq64(vector.Load(v1+j*8, 0, 0), w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels_test.go:336*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:337*/ *row.At[bool](v2) = row.True
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels_test.go:337*/ *_row.At[bool](v2) = _row.True
 			}
 		}
 		return j
@@ -1021,29 +1021,29 @@ func _flagVectorT(r *row.State, j, end int) int {
 // _complainVectorT runs complain for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _complainVectorT(r *row.State, j, end int) int {
+func _complainVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xffffffff)
 	indices:
 		/*line kernels_test.go:353*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line kernels_test.go:353*/ taken := vector.Eq64(vector.Load(v1+j*8, 0, 0), w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
+			/*line kernels_test.go:353*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
 				break indices
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
 		}
 		return j
 	})
@@ -1053,7 +1053,7 @@ func _complainVectorT(r *row.State, j, end int) int {
 // _recordRowVectorT runs recordRow for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _recordRowVectorT(r *row.State, j, end int) int {
+func _recordRowVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
@@ -1063,14 +1063,14 @@ func _recordRowVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line logs_test.go:20*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:20*/ v6 := *row.At[int](v2)
+			/*line logs_test.go:20*/ v6 := *_row.At[int](v2)
 			/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
 				break indices
 			}
-			/*line logs_test.go:20*/ vector.Store(v4+v6*v5+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line logs_test.go:20*/ _vector.Store(v4+v6*v5+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -1080,7 +1080,7 @@ func _recordRowVectorT(r *row.State, j, end int) int {
 // _recordFramesVectorT runs recordFrames for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _recordFramesVectorT(r *row.State, j, end int) int {
+func _recordFramesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[2].Address
@@ -1091,18 +1091,18 @@ func _recordFramesVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line logs_test.go:24*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:24*/ v7 := *row.At[int](v3)
-			/*line logs_test.go:24*/ if !(v7%5 == 0) {
+			/*line logs_test.go:24*/ v7 := *_row.At[int](v3)
+			/*line logs_test.go:24*/ if v7%5 != 0 {
 				continue
 			}
 			/*line logs_test.go:25*/ v8 := v7 / 5
 			/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
 				break indices
 			}
-			/*line logs_test.go:25*/ vector.Store(v6+v8*v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
+			/*line logs_test.go:25*/ _vector.Store(v6+v8*v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
 		}
 		return j
 	})
@@ -1112,7 +1112,7 @@ func _recordFramesVectorT(r *row.State, j, end int) int {
 // _recordDiagonallyVectorT runs recordDiagonally for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _recordDiagonallyVectorT(r *row.State, j, end int) int {
+func _recordDiagonallyVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
@@ -1121,15 +1121,15 @@ func _recordDiagonallyVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line logs_test.go:64*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:64*/ v5 := *row.At[int](v2)
+			/*line logs_test.go:64*/ v5 := *_row.At[int](v2)
 			/*line logs_test.go:64*/ v6 := v5 + j
 			/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line logs_test.go:64*/ vector.Store(v4+v5*8+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line logs_test.go:64*/ _vector.Store(v4+v5*8+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -1139,7 +1139,7 @@ func _recordDiagonallyVectorT(r *row.State, j, end int) int {
 // _playRowVectorT runs playRow for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _playRowVectorT(r *row.State, j, end int) int {
+func _playRowVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[0].Address + 3*r.Args[0].Strides[0]
 	v3 := r.Args[2].Address
@@ -1149,14 +1149,14 @@ func _playRowVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line signal_test.go:21*/ for ; j <= last; j += 4 {
-			/*line signal_test.go:21*/ v6 := *row.At[int](v3)
+			/*line signal_test.go:21*/ v6 := *_row.At[int](v3)
 			/*line signal_test.go:21*/ if uint64(v6) >= uint64(v1) {
 				break indices
 			}
-			/*line signal_test.go:21*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v4, v6*v5, j*8)))
+			/*line signal_test.go:21*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v4, v6*v5, j*8)))
 		}
 		return j
 	})
@@ -1166,32 +1166,32 @@ func _playRowVectorT(r *row.State, j, end int) int {
 // _playWithinVectorT runs playWithin for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _playWithinVectorT(r *row.State, j, end int) int {
+func _playWithinVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[1].Address
-	end = row.Before(j, end, j, 20)
-	end = row.Before(j, end, j, 21)
-	if !(v1 == 9) {
+	end = _row.Before(j, end, j, 20)
+	end = _row.Before(j, end, j, 21)
+	if v1 != 9 {
 		return end
 	}
-	if !(j == 20) {
+	if j != 20 {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line signal_test.go:27*/ for ; j <= last; j += 4 {
-			/*line signal_test.go:27*/ v6 := *row.At[int](v4) / 2
+			/*line signal_test.go:27*/ v6 := *_row.At[int](v4) / 2
 			/*line signal_test.go:27*/ if uint64(v6) >= uint64(v2) {
 				break indices
 			}
-			/*line signal_test.go:27*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Of64(uint64(*row.At[int](v5 + v6*8)))))
+			/*line signal_test.go:27*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Of64(uint64(*_row.At[int](v5 + v6*8)))))
 		}
 		return j
 	})
@@ -1201,9 +1201,9 @@ func _playWithinVectorT(r *row.State, j, end int) int {
 // _filterByTableVectorT runs filterByTable for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _filterByTableVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := *row.At[int](r.Args[3].Address)
+func _filterByTableVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	/*line skipped_test.go:21*/ v4 := v1 <= -2
 	/*line skipped_test.go:21*/ v5 := -2 < v2
@@ -1225,16 +1225,16 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
 		/*line skipped_test.go:19*/ for ; j <= last; j += 4 {
-			var v21, v22, v23, v24, v25, v26, v27 vector.V
-			/*line skipped_test.go:19*/ v20 := vector.Load(v3+j*8-8, 0, 0)
+			var v21, v22, v23, v24, v25, v26, v27 _vector.V
+			/*line skipped_test.go:19*/ v20 := _vector.Load(v3+j*8-8, 0, 0)
 			/*line skipped_test.go:21*/ if v4 {
 				/*line skipped_test.go:21*/ if v5 {
-					/*line skipped_test.go:22*/ v21 = vector.Add64(v20, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 16))), vector.Load(v3, j*8, 0)))
+					/*line skipped_test.go:22*/ v21 = _vector.Add64(v20, _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v6 - 16))), _vector.Load(v3, j*8, 0)))
 				} else {
 					/*line skipped_test.go:22*/ v21 = v20
 				}
@@ -1243,7 +1243,7 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v7 {
 				/*line skipped_test.go:21*/ if v8 {
-					/*line skipped_test.go:22*/ v22 = vector.Add64(v21, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 8))), vector.Load(v3, j*8, 8)))
+					/*line skipped_test.go:22*/ v22 = _vector.Add64(v21, _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v6 - 8))), _vector.Load(v3, j*8, 8)))
 				} else {
 					/*line skipped_test.go:22*/ v22 = v21
 				}
@@ -1252,7 +1252,7 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v9 {
 				/*line skipped_test.go:21*/ if v10 {
-					/*line skipped_test.go:22*/ v23 = vector.Add64(v22, vector.Mul64(vector.Load(v3, j*8, 0), w))
+					/*line skipped_test.go:22*/ v23 = _vector.Add64(v22, _vector.Mul64(_vector.Load(v3, j*8, 0), w))
 				} else {
 					/*line skipped_test.go:22*/ v23 = v22
 				}
@@ -1261,7 +1261,7 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v11 {
 				/*line skipped_test.go:21*/ if v12 {
-					/*line skipped_test.go:22*/ v24 = vector.Add64(v23, vector.Mul64(vector.Load(v3, j*8, 8), w2))
+					/*line skipped_test.go:22*/ v24 = _vector.Add64(v23, _vector.Mul64(_vector.Load(v3, j*8, 8), w2))
 				} else {
 					/*line skipped_test.go:22*/ v24 = v23
 				}
@@ -1270,7 +1270,7 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v13 {
 				/*line skipped_test.go:21*/ if v14 {
-					/*line skipped_test.go:22*/ v25 = vector.Add64(v24, vector.Mul64(vector.Load(v3, j*8, 0), w3))
+					/*line skipped_test.go:22*/ v25 = _vector.Add64(v24, _vector.Mul64(_vector.Load(v3, j*8, 0), w3))
 				} else {
 					/*line skipped_test.go:22*/ v25 = v24
 				}
@@ -1279,7 +1279,7 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v15 {
 				/*line skipped_test.go:21*/ if v16 {
-					/*line skipped_test.go:22*/ v26 = vector.Add64(v25, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 24))), vector.Load(v3, j*8, 8)))
+					/*line skipped_test.go:22*/ v26 = _vector.Add64(v25, _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v6 + 24))), _vector.Load(v3, j*8, 8)))
 				} else {
 					/*line skipped_test.go:22*/ v26 = v25
 				}
@@ -1288,14 +1288,14 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 			}
 			/*line skipped_test.go:21*/ if v17 {
 				/*line skipped_test.go:21*/ if v18 {
-					/*line skipped_test.go:22*/ v27 = vector.Add64(v26, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 32))), vector.Load(v3, j*8, 0)))
+					/*line skipped_test.go:22*/ v27 = _vector.Add64(v26, _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v6 + 32))), _vector.Load(v3, j*8, 0)))
 				} else {
 					/*line skipped_test.go:22*/ v27 = v26
 				}
 			} else {
 				/*line skipped_test.go:22*/ v27 = v26
 			}
-			/*line skipped_test.go:25*/ vector.Store(v19+j*8, 0, 0, v27)
+			/*line skipped_test.go:25*/ _vector.Store(v19+j*8, 0, 0, v27)
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -187,7 +187,7 @@ b0:
 			addBytes(i, sums, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addBytesRowT}, Vectors: 0xb37c8d3dac0935e5})
+}).Rows(abi.Rows{Loops: _row.Loops{_addBytesRowT}, Vectors: 0xb37c8d3dac0935e5})
 
 // toggleOp returns an op that runs toggle once.
 func toggleOp(p *braid.Array[packet]) braid.Op {
@@ -273,7 +273,7 @@ b0:
 			spread(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadRowT}, Vectors: 0x76ea4994760c974b})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0x76ea4994760c974b})
 
 // copyBackOp returns an op that runs copyBack for each index of r.
 func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -311,7 +311,7 @@ b0:
 			copyBack(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -344,7 +344,7 @@ b0:
 			bump(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
 
 // countToOp returns an op that runs countTo once.
 func countToOp(done *braid.Array[int], again *braid.Array[bool], limit int) braid.Op {
@@ -432,7 +432,7 @@ b0:
 	}
 	abi.Yield(chunk, 2, moved.Value())
 	abi.Yield(chunk, 3, settled.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_creepRowT}, Vectors: 0xe6589775a43310ea})
+}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Vectors: 0xe6589775a43310ea})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, a *braid.Array[int], sum *braid.Array[int], least *braid.Array[int], top *braid.Array[peak]) braid.Op {
@@ -516,7 +516,7 @@ b9:
 	abi.Yield(chunk, 1, sum.Value())
 	abi.Yield(chunk, 2, least.Value())
 	abi.Yield(chunk, 3, top.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
 
 // digestOp returns an op that runs digest once.
 func digestOp(history *braid.Array[int], sum *braid.Array[int], least *braid.Array[int], top *braid.Array[peak]) braid.Op {
@@ -603,7 +603,7 @@ b0:
 			leap(i, next, now, before)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_leapRowT}, Vectors: 0x7ac57caffb964edb})
+}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x7ac57caffb964edb})
 
 // wrapAroundOp returns an op that runs wrapAround for each index of r.
 func wrapAroundOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
@@ -675,7 +675,7 @@ b0:
 			wrapAround(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_wrapAroundRowT}, Vectors: 0xbff72ae13081ff27})
+}).Rows(abi.Rows{Loops: _row.Loops{_wrapAroundRowT}, Vectors: 0xbff72ae13081ff27})
 
 // clampFlatOp returns an op that runs clampFlat for each index of r.
 func clampFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], rows int, cols int) braid.Op {
@@ -752,7 +752,7 @@ b0:
 			clampFlat(i, j, next, a, rows, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_clampFlatRowT}, Vectors: 0x8ec8349ab37e01eb})
+}).Rows(abi.Rows{Loops: _row.Loops{_clampFlatRowT}, Vectors: 0x8ec8349ab37e01eb})
 
 // mirrorEdgesOp returns an op that runs mirrorEdges for each index of r.
 func mirrorEdgesOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -797,7 +797,7 @@ b0:
 			mirrorEdges(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorEdgesRowT}, Vectors: 0xda0342c6c9fef308})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorEdgesRowT}, Vectors: 0xda0342c6c9fef308})
 
 // mirrorSideOp returns an op that runs mirrorSide for each index of r.
 func mirrorSideOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -830,7 +830,7 @@ b0:
 			mirrorSide(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorSideRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorSideRowT}})
 
 // injectOp returns an op that runs inject once.
 func injectOp(a *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -947,7 +947,7 @@ b3:
 			checker(i, j, a, gain, colour)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_checkerRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkerRowT}})
 
 // maskedOp returns an op that runs masked for each index of r.
 func maskedOp(r braid.Range, a *braid.Array[int], from *braid.Array[int], isOpen *braid.Array[bool]) braid.Op {
@@ -1008,7 +1008,7 @@ b3:
 			masked(i, j, a, from, isOpen)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_maskedRowT}, Vectors: 0x694d8904e872fc71})
+}).Rows(abi.Rows{Loops: _row.Loops{_maskedRowT}, Vectors: 0x694d8904e872fc71})
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, a *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -1060,7 +1060,7 @@ b3:
 			raise(i, j, a, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_raiseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}})
 
 // raiseBlindlyOp returns an op that runs raiseBlindly for each index of r.
 func raiseBlindlyOp(r braid.Range, a *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -1112,7 +1112,7 @@ b3:
 			raiseBlindly(i, j, a, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_raiseBlindlyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_raiseBlindlyRowT}})
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[int32], f *braid.Array[int32]) braid.Op {
@@ -1191,7 +1191,7 @@ b6:
 			collide(i, j, collided, f)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_collideRowT}, Vectors: 0xdfd9977433b4e38b})
+}).Rows(abi.Rows{Loops: _row.Loops{_collideRowT}, Vectors: 0xdfd9977433b4e38b})
 
 // streamOp returns an op that runs stream for each index of r.
 func streamOp(r braid.Range, f *braid.Array[int32], collided *braid.Array[int32], solid *braid.Array[bool]) braid.Op {
@@ -1309,7 +1309,7 @@ b9:
 	abi.Compiled("dy", &dy, 0xcbff89e63c1aca9c),
 	abi.Compiled("dx", &dx, 0x2fbc394a4f1b43bc),
 	abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
-).Rows(abi.Rows{Loops: row.Loops{_streamRowT}, Vectors: 0x8d088044f8a1eee4})
+).Rows(abi.Rows{Loops: _row.Loops{_streamRowT}, Vectors: 0x8d088044f8a1eee4})
 
 // upwindOp returns an op that runs upwind for each index of r.
 func upwindOp(r braid.Range, next *braid.Array[cell], a *braid.Array[cell]) braid.Op {
@@ -1372,7 +1372,7 @@ b3:
 			upwind(i, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_upwindRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_upwindRowT}})
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[int32], u *braid.Array[int32]) braid.Op {
@@ -1439,7 +1439,7 @@ b0:
 			diffuse(i, j, k, next, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diffuseRowT}, Vectors: 0xacfe80952a373816})
+}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xacfe80952a373816})
 
 // lookBackOp returns an op that runs lookBack for each index of r.
 func lookBackOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
@@ -1506,7 +1506,7 @@ b3:
 			lookBack(i, j, next, a, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_lookBackRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_lookBackRowT}, Checks: []int{2}})
 
 // guardRowsOp returns an op that runs guardRows for each index of r.
 func guardRowsOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
@@ -1581,7 +1581,7 @@ b6:
 			guardRows(i, j, next, a, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_guardRowsRowT}, Vectors: 0x2bf2d9692ff20b67})
+}).Rows(abi.Rows{Loops: _row.Loops{_guardRowsRowT}, Vectors: 0x2bf2d9692ff20b67})
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -1639,7 +1639,7 @@ b3:
 			triangle(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_triangleRowT}, Vectors: 0x5f1cdd678e150f70})
+}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT}, Vectors: 0x5f1cdd678e150f70})
 
 // columnFirstOp returns an op that runs columnFirst for each index of r.
 func columnFirstOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -1689,7 +1689,7 @@ b0:
 			columnFirst(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_columnFirstRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_columnFirstRowT}})
 
 // addViewsOp returns an op that runs addViews for each index of r.
 func addViewsOp(r braid.Range, sum *braid.Array[int], a *braid.Array[int], b *braid.Array[int]) braid.Op {
@@ -1738,7 +1738,7 @@ b0:
 			addViews(i, j, sum, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addViewsRowT}, Vectors: 0x195b2a180eb39f8c})
+}).Rows(abi.Rows{Loops: _row.Loops{_addViewsRowT}, Vectors: 0x195b2a180eb39f8c})
 
 // copyFlatOp returns an op that runs copyFlat for each index of r.
 func copyFlatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1770,7 +1770,7 @@ b0:
 			copyFlat(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyFlatRowT}, Vectors: 0x09a45adfdb8a2cb6})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyFlatRowT}, Vectors: 0x09a45adfdb8a2cb6})
 
 // shiftFlatOp returns an op that runs shiftFlat for each index of r.
 func shiftFlatOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -1809,7 +1809,7 @@ b0:
 			shiftFlat(i, before, now, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftFlatRowT}, Vectors: 0x5001b91a6578a65c})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlatRowT}, Vectors: 0x5001b91a6578a65c})
 
 // spreadFlatOp returns an op that runs spreadFlat for each index of r.
 func spreadFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
@@ -1905,7 +1905,7 @@ b10:
 			spreadFlat(i, next, a, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadFlatRowT}, Vectors: 0xb5192908806f43d8})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadFlatRowT}, Vectors: 0xb5192908806f43d8})
 
 // wrapFlatOp returns an op that runs wrapFlat for each index of r.
 func wrapFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -1976,7 +1976,7 @@ b0:
 	}
 }).Reading(
 	abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
-).Rows(abi.Rows{Loops: row.Loops{_wrapFlatRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_wrapFlatRowT}})
 
 // diffuseFlatOp returns an op that runs diffuseFlat for each index of r.
 func diffuseFlatOp(r braid.Range, next *braid.Array[int32], u *braid.Array[int32], v volume) braid.Op {
@@ -2082,7 +2082,7 @@ b9:
 			diffuseFlat(i, next, u, v)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diffuseFlatRowT}, Vectors: 0xd7aa6dc7f1ee17f7})
+}).Rows(abi.Rows{Loops: _row.Loops{_diffuseFlatRowT}, Vectors: 0xd7aa6dc7f1ee17f7})
 
 // blendFlatOp returns an op that runs blendFlat for each index of r.
 func blendFlatOp(r braid.Range, a *braid.Array[int], next *braid.Array[int], change *braid.Array[int]) braid.Op {
@@ -2125,7 +2125,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, change.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_blendFlatRowT}, Vectors: 0xa032cd1096c9e7ee})
+}).Rows(abi.Rows{Loops: _row.Loops{_blendFlatRowT}, Vectors: 0xa032cd1096c9e7ee})
 
 // mirrorFloatsOp returns an op that runs mirrorFloats for each index of r.
 func mirrorFloatsOp(r braid.Range, next *braid.Array[complex64], a *braid.Array[complex64], age *braid.Array[uint8]) braid.Op {
@@ -2177,7 +2177,7 @@ b0:
 			mirrorFloats(i, next, a, age)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorFloatsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorFloatsRowT}})
 
 // runOverOp returns an op that runs runOver for each index of r.
 func runOverOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
@@ -2228,7 +2228,7 @@ b0:
 			runOver(i, j, next, a, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_runOverRowT}, Vectors: 0xabde90236d1c6e45})
+}).Rows(abi.Rows{Loops: _row.Loops{_runOverRowT}, Vectors: 0xabde90236d1c6e45})
 
 // channelOp returns an op that runs channel for each index of r.
 func channelOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -2308,7 +2308,7 @@ b6:
 			channel(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_channelRowT}, Vectors: 0x74d4e2c7d2480732})
+}).Rows(abi.Rows{Loops: _row.Loops{_channelRowT}, Vectors: 0x74d4e2c7d2480732})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -2367,7 +2367,7 @@ b0:
 			drift(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_driftRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -2412,7 +2412,7 @@ b0:
 			gather(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{3}})
 
 // reachFarOp returns an op that runs reachFar for each index of r.
 func reachFarOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -2462,7 +2462,7 @@ b0:
 			reachFar(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reachFarRowT}, Vectors: 0x2186865fe1515226})
+}).Rows(abi.Rows{Loops: _row.Loops{_reachFarRowT}, Vectors: 0x2186865fe1515226})
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -2500,7 +2500,7 @@ b0:
 			transpose(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transposeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, a *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -2569,7 +2569,7 @@ b0:
 			normalise(i, j, a, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_normaliseRowT}, Vectors: 0xc31d31103e088130})
+}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}, Vectors: 0xc31d31103e088130})
 
 // flagOp returns an op that runs flag for each index of r.
 func flagOp(r braid.Range, a *braid.Array[int], found *braid.Array[bool]) braid.Op {
@@ -2612,7 +2612,7 @@ b3:
 			flag(i, j, a, found)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flagRowT}, Vectors: 0x37b7b4712e1ebc04})
+}).Rows(abi.Rows{Loops: _row.Loops{_flagRowT}, Vectors: 0xba9958ac17f73592})
 
 // iterateOp returns an op that runs iterate for each index of r.
 func iterateOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -2656,7 +2656,7 @@ b3:
 			iterate(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_iterateRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_iterateRowT}})
 
 // probeOp returns an op that runs probe once.
 func probeOp(a *braid.Array[int], seen *braid.Array[int]) braid.Op {
@@ -2721,7 +2721,7 @@ b2:
 			complain(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_complainRowT}, Checks: []int{2}, Vectors: 0x7da0736ab96259b6})
+}).Rows(abi.Rows{Loops: _row.Loops{_complainRowT}, Checks: []int{2}, Vectors: 0x7da0736ab96259b6})
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -2756,7 +2756,7 @@ b0:
 			invert(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
 
 // swapRightOp returns an op that runs swapRight for each index of r.
 func swapRightOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -2806,7 +2806,7 @@ b3:
 			swapRight(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_swapRightRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_swapRightRowT}})
 
 // bumpFirstOp returns an op that runs bumpFirst for each index of r.
 func bumpFirstOp(r braid.Range, a *braid.Array[[17]int]) braid.Op {
@@ -2841,7 +2841,7 @@ b0:
 			bumpFirst(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpFirstRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
 
 // recordCellOp returns an op that runs recordCell once.
 func recordCellOp(trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int], column int, i int, j int) braid.Op {
@@ -2931,7 +2931,7 @@ b0:
 			recordRow(i, trace, a, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_recordRowRowT}, Checks: []int{2}, Vectors: 0x4b2212caf31040e8})
+}).Rows(abi.Rows{Loops: _row.Loops{_recordRowRowT}, Checks: []int{2}, Vectors: 0x4b2212caf31040e8})
 
 // recordFramesOp returns an op that runs recordFrames for each index of r.
 func recordFramesOp(r braid.Range, movie *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -2987,7 +2987,7 @@ b3:
 			recordFrames(i, j, movie, a, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_recordFramesRowT}, Checks: []int{2}, Vectors: 0x04cc7c63f8584c67})
+}).Rows(abi.Rows{Loops: _row.Loops{_recordFramesRowT}, Checks: []int{2}, Vectors: 0x17615cc3d2eea921})
 
 // recordLatestOp returns an op that runs recordLatest once.
 func recordLatestOp(ring *braid.Array[sample], a *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -3181,7 +3181,7 @@ b0:
 			recordDiagonally(i, trace, a, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_recordDiagonallyRowT}, Checks: []int{2}, Vectors: 0xc73b8881eb7242f9})
+}).Rows(abi.Rows{Loops: _row.Loops{_recordDiagonallyRowT}, Checks: []int{2}, Vectors: 0xc73b8881eb7242f9})
 
 // playOp returns an op that runs play once.
 func playOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int], ahead int) braid.Op {
@@ -3266,7 +3266,7 @@ b0:
 			playRow(i, a, signals, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_playRowRowT}, Checks: []int{3}, Vectors: 0x5568693a2244356f})
+}).Rows(abi.Rows{Loops: _row.Loops{_playRowRowT}, Checks: []int{3}, Vectors: 0x5568693a2244356f})
 
 // playWithinOp returns an op that runs playWithin for each index of r.
 func playWithinOp(r braid.Range, a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -3325,7 +3325,7 @@ b5:
 			playWithin(i, j, a, signal, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_playWithinRowT}, Checks: []int{2}, Vectors: 0x8bd2067da0a447d8})
+}).Rows(abi.Rows{Loops: _row.Loops{_playWithinRowT}, Checks: []int{2}, Vectors: 0x22ceb3079a53a52a})
 
 // playWhileItLastsOp returns an op that runs playWhileItLasts once.
 func playWhileItLastsOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -3484,7 +3484,7 @@ b8:
 	}
 }).Reading(
 	abi.Compiled("taps", &taps, 0xda7a6ec38f560ec4),
-).Rows(abi.Rows{Loops: row.Loops{_filterByTableRowT}, Vectors: 0x5c8d5f2cb20d3846})
+).Rows(abi.Rows{Loops: _row.Loops{_filterByTableRowT}, Vectors: 0x5c8d5f2cb20d3846})
 
 // filterByBankOp returns an op that runs filterByBank for each index of r.
 func filterByBankOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], b bank) braid.Op {
@@ -3573,16 +3573,16 @@ b6:
 			filterByBank(i, next, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_filterByBankRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_filterByBankRowT}})
 
 // _addBytesRowT runs addBytes along a row.
 //
 //line braid_gen_test.go:1
-func _addBytesRowT(r *row.State, j, end int) int {
+func _addBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line bytes_test.go:17*/ for ; j < end; j++ {
-		/*line bytes_test.go:17*/ *row.At[uint8](v2 + j*1) = *row.At[uint8](v2 + j*1) + (*row.At[uint8](v1 + j*1 - 1) + *row.At[uint8](v1 + j*1 + 1)*3)
+		/*line bytes_test.go:17*/ *_row.At[uint8](v2 + j*1) = *_row.At[uint8](v2 + j*1) + (*_row.At[uint8](v1 + j*1 - 1) + *_row.At[uint8](v1 + j*1 + 1)*3)
 	}
 	return j
 }
@@ -3590,7 +3590,7 @@ func _addBytesRowT(r *row.State, j, end int) int {
 // _spreadRowT runs spread along a row.
 //
 //line braid_gen_test.go:1
-func _spreadRowT(r *row.State, j, end int) int {
+func _spreadRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -3599,8 +3599,8 @@ func _spreadRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:9*/ for ; j < end; j++ {
-		/*line kernels_test.go:9*/ v8 := *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8)*3 + *row.At[int](v6 + j*8 - 8)*5 + *row.At[int](v6 + j*8 + 8)*7 + 1
-		/*line kernels_test.go:9*/ *row.At[int](v7 + j*8) = v8
+		/*line kernels_test.go:9*/ v8 := *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8 + 8)*7 + 1
+		/*line kernels_test.go:9*/ *_row.At[int](v7 + j*8) = v8
 	}
 	return j
 }
@@ -3608,12 +3608,12 @@ func _spreadRowT(r *row.State, j, end int) int {
 // _copyBackRowT runs copyBack along a row.
 //
 //line braid_gen_test.go:1
-func _copyBackRowT(r *row.State, j, end int) int {
+func _copyBackRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:13*/ for ; j < end; j++ {
-		/*line kernels_test.go:13*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)
+		/*line kernels_test.go:13*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -3621,10 +3621,10 @@ func _copyBackRowT(r *row.State, j, end int) int {
 // _bumpRowT runs bump along a row.
 //
 //line braid_gen_test.go:1
-func _bumpRowT(r *row.State, j, end int) int {
+func _bumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:16*/ for ; j < end; j++ {
-		/*line kernels_test.go:16*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line kernels_test.go:16*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -3632,48 +3632,48 @@ func _bumpRowT(r *row.State, j, end int) int {
 // _creepRowT runs creep along a row.
 //
 //line braid_gen_test.go:1
-func _creepRowT(r *row.State, j, end int) int {
+func _creepRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[3].Address
-	total := *row.At[bool](v4)
-	total2 := *row.At[bool](v5)
+	total := *_row.At[bool](v4)
+	total2 := *_row.At[bool](v5)
 	/*line kernels_test.go:28*/ for ; j < end; j++ {
-		/*line kernels_test.go:28*/ v6 := row.Max(*row.At[int](v2 + j*8), *row.At[int](v2 + j*8 - 8))
-		/*line kernels_test.go:29*/ *row.At[int](v3 + j*8) = v6
-		/*line kernels_test.go:30*/ v7 := *row.At[int](v2 + j*8)
-		/*line kernels_test.go:30*/ total = row.Or(total, v6 != v7)
-		/*line kernels_test.go:31*/ total2 = row.And(total2, v6 == v7)
+		/*line kernels_test.go:28*/ v6 := _row.Max(*_row.At[int](v2 + j*8), *_row.At[int](v2 + j*8 - 8))
+		/*line kernels_test.go:29*/ *_row.At[int](v3 + j*8) = v6
+		/*line kernels_test.go:30*/ v7 := *_row.At[int](v2 + j*8)
+		/*line kernels_test.go:30*/ total = _row.Or(total, v6 != v7)
+		/*line kernels_test.go:31*/ total2 = _row.And(total2, v6 == v7)
 	}
-	*row.At[bool](v4) = total
-	*row.At[bool](v5) = total2
+	*_row.At[bool](v4) = total
+	*_row.At[bool](v5) = total2
 	return j
 }
 
 // _surveyRowT runs survey along a row.
 //
 //line braid_gen_test.go:1
-func _surveyRowT(r *row.State, j, end int) int {
+func _surveyRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
 	v4 := r.Args[2].Address
 	/*line kernels_test.go:51*/ v5 := v1 * r.Args[0].Extents[1]
 	v6 := r.Args[3].Address
-	total := *row.At[int](v3)
-	total2 := *row.At[int](v4)
+	total := *_row.At[int](v3)
+	total2 := *_row.At[int](v4)
 	/*line kernels_test.go:49*/ for ; j < end; j++ {
 		var v11, v12 int
-		/*line kernels_test.go:49*/ v7 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:49*/ v7 := *_row.At[int](v2 + j*8)
 		/*line kernels_test.go:49*/ total = total + v7
-		/*line kernels_test.go:50*/ total2 = row.Min(total2, v7)
+		/*line kernels_test.go:50*/ total2 = _row.Min(total2, v7)
 		/*line kernels_test.go:51*/ v8 := v5 + j
-		/*line kernels_test.go:51*/ v9 := *row.At[int](v6)
-		/*line kernels_test.go:51*/ v10 := *row.At[int](v6 + 8)
+		/*line kernels_test.go:51*/ v9 := *_row.At[int](v6)
+		/*line kernels_test.go:51*/ v10 := *_row.At[int](v6 + 8)
 		{
-			/*line kernels_test.go:51*/ if !(v9 < v7) {
+			/*line kernels_test.go:51*/ if v9 >= v7 {
 				/*line kernels_test.go:51*/ if v7 == v9 {
 					/*line kernels_test.go:51*/ if v8 < v10 {
 						goto after
@@ -3686,23 +3686,23 @@ func _surveyRowT(r *row.State, j, end int) int {
 			/*line kernels_test.go:51*/ v11, v12 = v7, v8
 		}
 	after2:
-		/*line kernels_test.go:51*/ *row.At[int](v6) = v11
-		/*line kernels_test.go:51*/ *row.At[int](v6 + 8) = v12
+		/*line kernels_test.go:51*/ *_row.At[int](v6) = v11
+		/*line kernels_test.go:51*/ *_row.At[int](v6 + 8) = v12
 	}
-	*row.At[int](v3) = total
-	*row.At[int](v4) = total2
+	*_row.At[int](v3) = total
+	*_row.At[int](v4) = total2
 	return j
 }
 
 // _leapRowT runs leap along a row.
 //
 //line braid_gen_test.go:1
-func _leapRowT(r *row.State, j, end int) int {
+func _leapRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:61*/ for ; j < end; j++ {
-		/*line kernels_test.go:61*/ *row.At[int32](v3 + j*4) = *row.At[int32](v1 + j*4 - 8) + *row.At[int32](v1 + j*4 + 4)*3 - *row.At[int32](v2 + j*4)
+		/*line kernels_test.go:61*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v1 + j*4 - 8) + *_row.At[int32](v1 + j*4 + 4)*3 - *_row.At[int32](v2 + j*4)
 	}
 	return j
 }
@@ -3710,24 +3710,24 @@ func _leapRowT(r *row.State, j, end int) int {
 // _wrapAroundRowT runs wrapAround along a row.
 //
 //line braid_gen_test.go:1
-func _wrapAroundRowT(r *row.State, j, end int) int {
+func _wrapAroundRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := j + 1
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
-	v8 := v6 + row.Remainder(v1+v2-1, v2)*v7 + (v5-j)*4
+	v8 := v6 + _row.Remainder(v1+v2-1, v2)*v7 + (v5-j)*4
 	v9 := v3 + j - 2
-	v10 := row.Remainder(v9, v3)
+	v10 := _row.Remainder(v9, v3)
 	v11 := v6 + v1*v7 + (v10-j)*4
-	v12 := v6 + row.Remainder(v1+1, v2)*v7
+	v12 := v6 + _row.Remainder(v1+1, v2)*v7
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v9, v3, v10)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v9, v3, v10)
 	/*line kernels_test.go:67*/ for ; j < end; j++ {
-		/*line kernels_test.go:67*/ *row.At[int32](v13 + j*4) = *row.At[int32](v8 + j*4) + *row.At[int32](v11 + j*4)*3 + *row.At[int32](v12 + j*4)*5
+		/*line kernels_test.go:67*/ *_row.At[int32](v13 + j*4) = *_row.At[int32](v8 + j*4) + *_row.At[int32](v11 + j*4)*3 + *_row.At[int32](v12 + j*4)*5
 	}
 	return j
 }
@@ -3735,18 +3735,18 @@ func _wrapAroundRowT(r *row.State, j, end int) int {
 // _clampFlatRowT runs clampFlat along a row.
 //
 //line braid_gen_test.go:1
-func _clampFlatRowT(r *row.State, j, end int) int {
+func _clampFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
-	v4 := v3 + row.Max(v1-2, 0)*v2*8
-	v5 := v3 + row.Min(v1+1, *row.At[int](r.Args[2].Address)-1)*v2*8
+	v4 := v3 + _row.Max(v1-2, 0)*v2*8
+	v5 := v3 + _row.Min(v1+1, *_row.At[int](r.Args[2].Address)-1)*v2*8
 	/*line kernels_test.go:72*/ v6 := v2 - 1
 	v7 := v1 * v2 * 8
 	v8 := v3 + v7
 	v9 := r.Args[0].Address + v7
 	/*line kernels_test.go:72*/ for ; j < end; j++ {
-		/*line kernels_test.go:72*/ *row.At[int](v9 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v5 + row.Max(j-1, 0)*8)*3 + *row.At[int](v8 + row.Min(j+2, v6)*8)*5
+		/*line kernels_test.go:72*/ *_row.At[int](v9 + j*8) = *_row.At[int](v4 + j*8) + *_row.At[int](v5 + _row.Max(j-1, 0)*8)*3 + *_row.At[int](v8 + _row.Min(j+2, v6)*8)*5
 	}
 	return j
 }
@@ -3754,7 +3754,7 @@ func _clampFlatRowT(r *row.State, j, end int) int {
 // _mirrorEdgesRowT runs mirrorEdges along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorEdgesRowT(r *row.State, j, end int) int {
+func _mirrorEdgesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -3763,8 +3763,8 @@ func _mirrorEdgesRowT(r *row.State, j, end int) int {
 	v6 := v2 + (v1-3)*v3
 	v7 := v2 + (v1-1)*v3
 	/*line kernels_test.go:78*/ for ; j < end; j++ {
-		/*line kernels_test.go:78*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + j*8)
-		/*line kernels_test.go:79*/ *row.At[int](v7 + j*8) = *row.At[int](v6 + j*8)
+		/*line kernels_test.go:78*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + j*8)
+		/*line kernels_test.go:79*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + j*8)
 	}
 	return j
 }
@@ -3772,11 +3772,11 @@ func _mirrorEdgesRowT(r *row.State, j, end int) int {
 // _mirrorSideRowT runs mirrorSide along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorSideRowT(r *row.State, j, end int) int {
+func _mirrorSideRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[0].Strides[0]
 	/*line kernels_test.go:83*/ for ; j < end; j++ {
-		/*line kernels_test.go:83*/ *row.At[int](v1 + j*v2) = *row.At[int](v1 + j*v2 + 8)
+		/*line kernels_test.go:83*/ *_row.At[int](v1 + j*v2) = *_row.At[int](v1 + j*v2 + 8)
 	}
 	return j
 }
@@ -3784,9 +3784,9 @@ func _mirrorSideRowT(r *row.State, j, end int) int {
 // _checkerRowT runs checker along a row.
 //
 //line braid_gen_test.go:1
-func _checkerRowT(r *row.State, j, end int) int {
+func _checkerRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
@@ -3794,11 +3794,11 @@ func _checkerRowT(r *row.State, j, end int) int {
 	v7 := v4 + (v1+1)*v5
 	v8 := v4 + v1*v5
 	/*line kernels_test.go:95*/ for ; j < end; j++ {
-		/*line kernels_test.go:95*/ if !((v1+j)%2 == v2) {
+		/*line kernels_test.go:95*/ if (v1+j)%2 != v2 {
 			continue
 		}
-		/*line kernels_test.go:96*/ v9 := *row.At[int](v3 + j*8)**row.At[int](v6 + j*8) + *row.At[int](v7 + j*8)*3 + *row.At[int](v8 + j*8 - 8)*5 + *row.At[int](v8 + j*8 + 8)*7
-		/*line kernels_test.go:96*/ *row.At[int](v8 + j*8) = v9
+		/*line kernels_test.go:96*/ v9 := *_row.At[int](v3 + j*8)**_row.At[int](v6 + j*8) + *_row.At[int](v7 + j*8)*3 + *_row.At[int](v8 + j*8 - 8)*5 + *_row.At[int](v8 + j*8 + 8)*7
+		/*line kernels_test.go:96*/ *_row.At[int](v8 + j*8) = v9
 	}
 	return j
 }
@@ -3806,7 +3806,7 @@ func _checkerRowT(r *row.State, j, end int) int {
 // _maskedRowT runs masked along a row.
 //
 //line braid_gen_test.go:1
-func _maskedRowT(r *row.State, j, end int) int {
+func _maskedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v3 := r.Args[1].Address
@@ -3815,10 +3815,10 @@ func _maskedRowT(r *row.State, j, end int) int {
 	v6 := v3 + (v1+1)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:104*/ for ; j < end; j++ {
-		/*line kernels_test.go:104*/ if !*row.At[bool](v2 + j*1) {
+		/*line kernels_test.go:104*/ if !*_row.At[bool](v2 + j*1) {
 			continue
 		}
-		/*line kernels_test.go:105*/ *row.At[int](v7 + j*8) = *row.At[int](v5 + j*8) + *row.At[int](v6 + j*8)
+		/*line kernels_test.go:105*/ *_row.At[int](v7 + j*8) = *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8)
 	}
 	return j
 }
@@ -3826,16 +3826,16 @@ func _maskedRowT(r *row.State, j, end int) int {
 // _raiseRowT runs raise along a row.
 //
 //line braid_gen_test.go:1
-func _raiseRowT(r *row.State, j, end int) int {
+func _raiseRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + (v1-1)*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:113*/ for ; j < end; j++ {
-		/*line kernels_test.go:113*/ v4 := *row.At[int](v2 + j*8) % 1000
-		/*line kernels_test.go:113*/ if !(*row.At[int](v3 + j*8) < v4) {
+		/*line kernels_test.go:113*/ v4 := *_row.At[int](v2 + j*8) % 1000
+		/*line kernels_test.go:113*/ if *_row.At[int](v3 + j*8) >= v4 {
 			continue
 		}
-		/*line kernels_test.go:114*/ *row.At[int](v3 + j*8) = v4
+		/*line kernels_test.go:114*/ *_row.At[int](v3 + j*8) = v4
 	}
 	return j
 }
@@ -3843,16 +3843,16 @@ func _raiseRowT(r *row.State, j, end int) int {
 // _raiseBlindlyRowT runs raiseBlindly along a row.
 //
 //line braid_gen_test.go:1
-func _raiseBlindlyRowT(r *row.State, j, end int) int {
+func _raiseBlindlyRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + (v1-1)*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:120*/ for ; j < end; j++ {
-		/*line kernels_test.go:120*/ v4 := *row.At[int](v2 + j*8)
-		/*line kernels_test.go:120*/ if !(v4%2 == 0) {
+		/*line kernels_test.go:120*/ v4 := *_row.At[int](v2 + j*8)
+		/*line kernels_test.go:120*/ if v4%2 != 0 {
 			continue
 		}
-		/*line kernels_test.go:121*/ *row.At[int](v3 + j*8) = v4
+		/*line kernels_test.go:121*/ *_row.At[int](v3 + j*8) = v4
 	}
 	return j
 }
@@ -3860,7 +3860,7 @@ func _raiseBlindlyRowT(r *row.State, j, end int) int {
 // _collideRowT runs collide along a row.
 //
 //line braid_gen_test.go:1
-func _collideRowT(r *row.State, j, end int) int {
+func _collideRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -3877,12 +3877,12 @@ func _collideRowT(r *row.State, j, end int) int {
 	v14 := v9 + 2*v10 + v11
 	v15 := v9 + 3*v10 + v11
 	/*line kernels_test.go:135*/ for ; j < end; j++ {
-		/*line kernels_test.go:135*/ v16 := *row.At[int32](v5 + j*4)
-		/*line kernels_test.go:135*/ v17 := v16 + *row.At[int32](v6 + j*4) + *row.At[int32](v7 + j*4) + *row.At[int32](v8 + j*4)
-		/*line kernels_test.go:138*/ *row.At[int32](v12 + j*4) = v17 + v16
-		/*line kernels_test.go:138*/ *row.At[int32](v13 + j*4) = v17 + *row.At[int32](v6 + j*4)*3
-		/*line kernels_test.go:138*/ *row.At[int32](v14 + j*4) = v17 + *row.At[int32](v7 + j*4)*5
-		/*line kernels_test.go:138*/ *row.At[int32](v15 + j*4) = v17 + *row.At[int32](v8 + j*4)*7
+		/*line kernels_test.go:135*/ v16 := *_row.At[int32](v5 + j*4)
+		/*line kernels_test.go:135*/ v17 := v16 + *_row.At[int32](v6 + j*4) + *_row.At[int32](v7 + j*4) + *_row.At[int32](v8 + j*4)
+		/*line kernels_test.go:138*/ *_row.At[int32](v12 + j*4) = v17 + v16
+		/*line kernels_test.go:138*/ *_row.At[int32](v13 + j*4) = v17 + *_row.At[int32](v6 + j*4)*3
+		/*line kernels_test.go:138*/ *_row.At[int32](v14 + j*4) = v17 + *_row.At[int32](v7 + j*4)*5
+		/*line kernels_test.go:138*/ *_row.At[int32](v15 + j*4) = v17 + *_row.At[int32](v8 + j*4)*7
 	}
 	return j
 }
@@ -3890,16 +3890,16 @@ func _collideRowT(r *row.State, j, end int) int {
 // _streamRowT runs stream along a row.
 //
 //line braid_gen_test.go:1
-func _streamRowT(r *row.State, j, end int) int {
+func _streamRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := v4 + v1*v5
-	/*line kernels_test.go:150*/ v7 := row.Remainder(v1+1+v2, v2)
+	/*line kernels_test.go:150*/ v7 := _row.Remainder(v1+1+v2, v2)
 	v8 := v3 + j
-	v9 := row.Remainder(v8, v3)
+	v9 := _row.Remainder(v8, v3)
 	v10 := v9 - j
 	v11 := v4 + v7*v5 + v10
 	v12 := r.Args[1].Address
@@ -3915,9 +3915,9 @@ func _streamRowT(r *row.State, j, end int) int {
 	v22 := v16 + 0*v17
 	v23 := v10 * 4
 	v24 := v22 + v7*v18 + v23
-	/*line kernels_test.go:150*/ v25 := row.Remainder(v1+v2, v2)
+	/*line kernels_test.go:150*/ v25 := _row.Remainder(v1+v2, v2)
 	v26 := v8 + 1
-	v27 := row.Remainder(v26, v3)
+	v27 := _row.Remainder(v26, v3)
 	v28 := v27 - j
 	v29 := v4 + v25*v5
 	v30 := v29 + v28
@@ -3927,45 +3927,45 @@ func _streamRowT(r *row.State, j, end int) int {
 	v34 := v25 * v18
 	v35 := v16 + 1*v17
 	v36 := v35 + v34 + v28*4
-	/*line kernels_test.go:150*/ v37 := row.Remainder(v1-1+v2, v2)
+	/*line kernels_test.go:150*/ v37 := _row.Remainder(v1-1+v2, v2)
 	v38 := v4 + v37*v5 + v10
 	v39 := v12 + 2*v13 + v14
 	v40 := v22 + v19
 	v41 := v20 + v37*v18 + v23
 	v42 := v8 - 1
-	v43 := row.Remainder(v42, v3)
+	v43 := _row.Remainder(v42, v3)
 	v44 := v43 - j
 	v45 := v29 + v44
 	v46 := v12 + 3*v13 + v14
 	v47 := v35 + v19
 	v48 := v32 + v34 + v44*4
-	end = row.WithinPeriod(j, end, v8, v3, v9)
-	end = row.WithinPeriod(j, end, v26, v3, v27)
-	end = row.WithinPeriod(j, end, v42, v3, v43)
+	end = _row.WithinPeriod(j, end, v8, v3, v9)
+	end = _row.WithinPeriod(j, end, v26, v3, v27)
+	end = _row.WithinPeriod(j, end, v42, v3, v43)
 	/*line kernels_test.go:146*/ for ; j < end; j++ {
-		/*line kernels_test.go:146*/ if *row.At[bool](v6 + j*1) {
+		/*line kernels_test.go:146*/ if *_row.At[bool](v6 + j*1) {
 			continue
 		}
-		/*line kernels_test.go:151*/ if *row.At[bool](v11 + j*1) {
-			/*line kernels_test.go:152*/ *row.At[int32](v21 + j*4) = *row.At[int32](v15 + j*4)
+		/*line kernels_test.go:151*/ if *_row.At[bool](v11 + j*1) {
+			/*line kernels_test.go:152*/ *_row.At[int32](v21 + j*4) = *_row.At[int32](v15 + j*4)
 		} else {
-			/*line kernels_test.go:154*/ *row.At[int32](v24 + j*4) = *row.At[int32](v15 + j*4)
+			/*line kernels_test.go:154*/ *_row.At[int32](v24 + j*4) = *_row.At[int32](v15 + j*4)
 		}
-		/*line kernels_test.go:151*/ if *row.At[bool](v30 + j*1) {
-			/*line kernels_test.go:152*/ *row.At[int32](v33 + j*4) = *row.At[int32](v31 + j*4)
+		/*line kernels_test.go:151*/ if *_row.At[bool](v30 + j*1) {
+			/*line kernels_test.go:152*/ *_row.At[int32](v33 + j*4) = *_row.At[int32](v31 + j*4)
 		} else {
-			/*line kernels_test.go:154*/ *row.At[int32](v36 + j*4) = *row.At[int32](v31 + j*4)
+			/*line kernels_test.go:154*/ *_row.At[int32](v36 + j*4) = *_row.At[int32](v31 + j*4)
 		}
-		/*line kernels_test.go:151*/ if *row.At[bool](v38 + j*1) {
-			/*line kernels_test.go:152*/ *row.At[int32](v40 + j*4) = *row.At[int32](v39 + j*4)
+		/*line kernels_test.go:151*/ if *_row.At[bool](v38 + j*1) {
+			/*line kernels_test.go:152*/ *_row.At[int32](v40 + j*4) = *_row.At[int32](v39 + j*4)
 		} else {
-			/*line kernels_test.go:154*/ *row.At[int32](v41 + j*4) = *row.At[int32](v39 + j*4)
+			/*line kernels_test.go:154*/ *_row.At[int32](v41 + j*4) = *_row.At[int32](v39 + j*4)
 		}
-		/*line kernels_test.go:151*/ if *row.At[bool](v45 + j*1) {
-			/*line kernels_test.go:152*/ *row.At[int32](v47 + j*4) = *row.At[int32](v46 + j*4)
+		/*line kernels_test.go:151*/ if *_row.At[bool](v45 + j*1) {
+			/*line kernels_test.go:152*/ *_row.At[int32](v47 + j*4) = *_row.At[int32](v46 + j*4)
 			continue
 		}
-		/*line kernels_test.go:154*/ *row.At[int32](v48 + j*4) = *row.At[int32](v46 + j*4)
+		/*line kernels_test.go:154*/ *_row.At[int32](v48 + j*4) = *_row.At[int32](v46 + j*4)
 	}
 	return j
 }
@@ -3973,13 +3973,13 @@ func _streamRowT(r *row.State, j, end int) int {
 // _upwindRowT runs upwind along a row.
 //
 //line braid_gen_test.go:1
-func _upwindRowT(r *row.State, j, end int) int {
+func _upwindRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:169*/ for ; j < end; j++ {
-		/*line kernels_test.go:170*/ v3 := row.If[int](*row.At[bool](v1 + j*8 + 4), j-1, j+1)
-		/*line kernels_test.go:173*/ *row.At[int32](v2 + j*8) = *row.At[int32](v1 + v3*8)*3 + *row.At[int32](v1 + j*8) + 1
-		/*line kernels_test.go:174*/ *row.At[bool](v2 + j*8 + 4) = *row.At[int32](v1 + v3*8)&4 != 0
+		/*line kernels_test.go:170*/ v3 := _row.If[int](*_row.At[bool](v1 + j*8 + 4), j-1, j+1)
+		/*line kernels_test.go:173*/ *_row.At[int32](v2 + j*8) = *_row.At[int32](v1 + v3*8)*3 + *_row.At[int32](v1 + j*8) + 1
+		/*line kernels_test.go:174*/ *_row.At[bool](v2 + j*8 + 4) = *_row.At[int32](v1 + v3*8)&4 != 0
 	}
 	return j
 }
@@ -3987,7 +3987,7 @@ func _upwindRowT(r *row.State, j, end int) int {
 // _diffuseRowT runs diffuse along a row.
 //
 //line braid_gen_test.go:1
-func _diffuseRowT(r *row.State, j, end int) int {
+func _diffuseRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address
@@ -4000,7 +4000,7 @@ func _diffuseRowT(r *row.State, j, end int) int {
 	v10 := v8 + v6
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels_test.go:179*/ for ; j < end; j++ {
-		/*line kernels_test.go:179*/ *row.At[int32](v11 + j*4) = *row.At[int32](v7 + j*4) + *row.At[int32](v9 + j*4)*3 + *row.At[int32](v10 + j*4 - 4)*5 + *row.At[int32](v10 + j*4)*7
+		/*line kernels_test.go:179*/ *_row.At[int32](v11 + j*4) = *_row.At[int32](v7 + j*4) + *_row.At[int32](v9 + j*4)*3 + *_row.At[int32](v10 + j*4 - 4)*5 + *_row.At[int32](v10 + j*4)*7
 	}
 	return j
 }
@@ -4008,9 +4008,9 @@ func _diffuseRowT(r *row.State, j, end int) int {
 // _lookBackRowT runs lookBack along a row.
 //
 //line braid_gen_test.go:1
-func _lookBackRowT(r *row.State, j, end int) int {
+func _lookBackRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	/*line kernels_test.go:186*/ v3 := r.Index[0] * v2
 	v4 := v3 * 8
 	v5 := r.Args[1].Address + v4
@@ -4018,18 +4018,18 @@ func _lookBackRowT(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + v4
 	/*line kernels_test.go:186*/ for ; j < end; j++ {
 		var v11 int
-		/*line kernels_test.go:187*/ v8 := *row.At[int](v5 + j*8) + *row.At[int](v6 + j*8)
+		/*line kernels_test.go:187*/ v8 := *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8)
 		/*line kernels_test.go:188*/ v9 := v8 & 1
 		/*line kernels_test.go:188*/ v10 := v3 + j - v9
 		/*line kernels_test.go:188*/ if 0 <= v10 {
 			/*line kernels_test.go:189*/ if uint64(v10) >= uint64(v1) {
 				return r.Fail(2, j, v10, v1)
 			}
-			/*line kernels_test.go:189*/ v11 = v8 + *row.At[int](v5 + v9*-8 + j*8)*3
+			/*line kernels_test.go:189*/ v11 = v8 + *_row.At[int](v5 + v9*-8 + j*8)*3
 		} else {
 			/*line kernels_test.go:189*/ v11 = v8
 		}
-		/*line kernels_test.go:191*/ *row.At[int](v7 + j*8) = v11 + 1
+		/*line kernels_test.go:191*/ *_row.At[int](v7 + j*8) = v11 + 1
 	}
 	return j
 }
@@ -4037,9 +4037,9 @@ func _lookBackRowT(r *row.State, j, end int) int {
 // _guardRowsRowT runs guardRows along a row.
 //
 //line braid_gen_test.go:1
-func _guardRowsRowT(r *row.State, j, end int) int {
+func _guardRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	/*line kernels_test.go:198*/ v3 := r.Index[0] * v2
 	v4 := v3 * 8
 	v5 := r.Args[1].Address + v4
@@ -4049,18 +4049,18 @@ func _guardRowsRowT(r *row.State, j, end int) int {
 	/*line kernels_test.go:198*/ for ; j < end; j++ {
 		var v11, v12 int
 		/*line kernels_test.go:198*/ v9 := v3 + j
-		/*line kernels_test.go:199*/ v10 := *row.At[int](v5 + j*8) + 1
+		/*line kernels_test.go:199*/ v10 := *_row.At[int](v5 + j*8) + 1
 		/*line kernels_test.go:200*/ if 0 <= v9-v2 {
-			/*line kernels_test.go:201*/ v11 = v10 + *row.At[int](v6 + j*8)*3
+			/*line kernels_test.go:201*/ v11 = v10 + *_row.At[int](v6 + j*8)*3
 		} else {
 			/*line kernels_test.go:201*/ v11 = v10
 		}
 		/*line kernels_test.go:203*/ if v9+v2 < v1 {
-			/*line kernels_test.go:204*/ v12 = v11 + *row.At[int](v7 + j*8)*5
+			/*line kernels_test.go:204*/ v12 = v11 + *_row.At[int](v7 + j*8)*5
 		} else {
 			/*line kernels_test.go:204*/ v12 = v11
 		}
-		/*line kernels_test.go:206*/ *row.At[int](v8 + j*8) = v12
+		/*line kernels_test.go:206*/ *_row.At[int](v8 + j*8) = v12
 	}
 	return j
 }
@@ -4068,19 +4068,19 @@ func _guardRowsRowT(r *row.State, j, end int) int {
 // _triangleRowT runs triangle along a row.
 //
 //line braid_gen_test.go:1
-func _triangleRowT(r *row.State, j, end int) int {
+func _triangleRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:211*/ for ; j < end; j++ {
 		var v5 int
-		/*line kernels_test.go:211*/ v4 := *row.At[int](v2 + j*8) + 1
+		/*line kernels_test.go:211*/ v4 := *_row.At[int](v2 + j*8) + 1
 		/*line kernels_test.go:212*/ if v1 < j {
-			/*line kernels_test.go:213*/ v5 = v4 + *row.At[int](v2 + j*8 - 8)*3
+			/*line kernels_test.go:213*/ v5 = v4 + *_row.At[int](v2 + j*8 - 8)*3
 		} else {
 			/*line kernels_test.go:213*/ v5 = v4
 		}
-		/*line kernels_test.go:215*/ *row.At[int](v3 + j*8) = v5
+		/*line kernels_test.go:215*/ *_row.At[int](v3 + j*8) = v5
 	}
 	return j
 }
@@ -4088,14 +4088,14 @@ func _triangleRowT(r *row.State, j, end int) int {
 // _columnFirstRowT runs columnFirst along a row.
 //
 //line braid_gen_test.go:1
-func _columnFirstRowT(r *row.State, j, end int) int {
+func _columnFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Strides[0]
 	v2 := r.Index[0] * 8
 	v3 := r.Args[1].Address + v2
 	v4 := r.Args[0].Strides[0]
 	v5 := r.Args[0].Address + v2
 	/*line kernels_test.go:220*/ for ; j < end; j++ {
-		/*line kernels_test.go:220*/ *row.At[int](v5 + j*v4) = *row.At[int](v3 + (j-1)*v1) + *row.At[int](v3 + j*v1 + 8)*3
+		/*line kernels_test.go:220*/ *_row.At[int](v5 + j*v4) = *_row.At[int](v3 + (j-1)*v1) + *_row.At[int](v3 + j*v1 + 8)*3
 	}
 	return j
 }
@@ -4103,13 +4103,13 @@ func _columnFirstRowT(r *row.State, j, end int) int {
 // _addViewsRowT runs addViews along a row.
 //
 //line braid_gen_test.go:1
-func _addViewsRowT(r *row.State, j, end int) int {
+func _addViewsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:224*/ for ; j < end; j++ {
-		/*line kernels_test.go:224*/ *row.At[int](v4 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v3 + j*8)*3
+		/*line kernels_test.go:224*/ *_row.At[int](v4 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v3 + j*8)*3
 	}
 	return j
 }
@@ -4117,11 +4117,11 @@ func _addViewsRowT(r *row.State, j, end int) int {
 // _copyFlatRowT runs copyFlat along a row.
 //
 //line braid_gen_test.go:1
-func _copyFlatRowT(r *row.State, j, end int) int {
+func _copyFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:227*/ for ; j < end; j++ {
-		/*line kernels_test.go:227*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
+		/*line kernels_test.go:227*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -4129,13 +4129,13 @@ func _copyFlatRowT(r *row.State, j, end int) int {
 // _shiftFlatRowT runs shiftFlat along a row.
 //
 //line braid_gen_test.go:1
-func _shiftFlatRowT(r *row.State, j, end int) int {
+func _shiftFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line kernels_test.go:231*/ for ; j < end; j++ {
-		/*line kernels_test.go:231*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
-		/*line kernels_test.go:232*/ *row.At[int](v1 + j*8) = *row.At[int](v3 + j*8)
+		/*line kernels_test.go:231*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:232*/ *_row.At[int](v1 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -4143,18 +4143,18 @@ func _shiftFlatRowT(r *row.State, j, end int) int {
 // _spreadFlatRowT runs spreadFlat along a row.
 //
 //line braid_gen_test.go:1
-func _spreadFlatRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := row.Remainder(j, v1)
-	v3 := row.Quotient(j, v1)
+func _spreadFlatRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := _row.Remainder(j, v1)
+	v3 := _row.Quotient(j, v1)
 	v4 := v2 - j
-	/*line kernels_test.go:240*/ v5 := v3 == row.Quotient(r.Args[1].Extents[0], v1)-1
+	/*line kernels_test.go:240*/ v5 := v3 == _row.Quotient(r.Args[1].Extents[0], v1)-1
 	/*line kernels_test.go:240*/ v6 := v1 - 1
 	v7 := r.Args[1].Address
 	v8 := v7 + v1*-8
 	v9 := v7 + v1*8
 	v10 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v1, v2)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
 	if v3 == 0 {
 		return end
 	}
@@ -4169,8 +4169,8 @@ func _spreadFlatRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:240*/ if v11 == v6 {
 			continue
 		}
-		/*line kernels_test.go:243*/ v12 := *row.At[int](v7 + j*8 - 8) + *row.At[int](v7 + j*8 + 8)*3 + *row.At[int](v8 + j*8)*5 + *row.At[int](v9 + j*8)*7 + v3*v11
-		/*line kernels_test.go:243*/ *row.At[int](v10 + j*8) = v12
+		/*line kernels_test.go:243*/ v12 := *_row.At[int](v7 + j*8 - 8) + *_row.At[int](v7 + j*8 + 8)*3 + *_row.At[int](v8 + j*8)*5 + *_row.At[int](v9 + j*8)*7 + v3*v11
+		/*line kernels_test.go:243*/ *_row.At[int](v10 + j*8) = v12
 	}
 	return j
 }
@@ -4178,26 +4178,26 @@ func _spreadFlatRowT(r *row.State, j, end int) int {
 // _wrapFlatRowT runs wrapFlat along a row.
 //
 //line braid_gen_test.go:1
-func _wrapFlatRowT(r *row.State, j, end int) int {
+func _wrapFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
-	v2 := row.Remainder(j, v1)
-	v3 := row.Quotient(j, v1)
+	v2 := _row.Remainder(j, v1)
+	v3 := _row.Quotient(j, v1)
 	v4 := v2 - j
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	v7 := v4 * 8
-	v8 := v5 + row.Remainder(v3+1, r.Args[1].Extents[0])*v6 + v7
+	v8 := v5 + _row.Remainder(v3+1, r.Args[1].Extents[0])*v6 + v7
 	v9 := v4 + v1 + j - 1
-	v10 := row.Remainder(v9, v1)
+	v10 := _row.Remainder(v9, v1)
 	v11 := v5 + v3*v6
 	v12 := v11 + (v10-j)*8
 	v13 := v11 + v7
 	v14 := r.Args[2].Address
 	v15 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v7
-	end = row.WithinPeriod(j, end, j, v1, v2)
-	end = row.WithinPeriod(j, end, v9, v1, v10)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
+	end = _row.WithinPeriod(j, end, v9, v1, v10)
 	/*line kernels_test.go:252*/ for ; j < end; j++ {
-		/*line kernels_test.go:252*/ *row.At[int](v15 + j*8) = *row.At[int](v8 + j*8) + *row.At[int](v12 + j*8)*3 + *row.At[int](v14 + *row.At[int](v13 + j*8)&3*8)
+		/*line kernels_test.go:252*/ *_row.At[int](v15 + j*8) = *_row.At[int](v8 + j*8) + *_row.At[int](v12 + j*8)*3 + *_row.At[int](v14 + *_row.At[int](v13 + j*8)&3*8)
 	}
 	return j
 }
@@ -4205,41 +4205,41 @@ func _wrapFlatRowT(r *row.State, j, end int) int {
 // _diffuseFlatRowT runs diffuseFlat along a row.
 //
 //line braid_gen_test.go:1
-func _diffuseFlatRowT(r *row.State, j, end int) int {
+func _diffuseFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int](v1)
-	v3 := *row.At[int](v1 + 8)
-	v4 := row.Remainder(j, v2)
+	v2 := *_row.At[int](v1)
+	v3 := *_row.At[int](v1 + 8)
+	v4 := _row.Remainder(j, v2)
 	v5 := v4 - j
 	/*line kernels_test.go:259*/ v6 := v2 * v3
-	v7 := row.Remainder(j, v6)
+	v7 := _row.Remainder(j, v6)
 	v8 := r.Args[1].Address
-	/*line kernels_test.go:264*/ v9 := row.Remainder(row.Quotient(j, v2), v3) < v3-1
+	/*line kernels_test.go:264*/ v9 := _row.Remainder(_row.Quotient(j, v2), v3) < v3-1
 	v10 := v8 + v2*4
-	/*line kernels_test.go:267*/ v11 := 0 < row.Quotient(j, v6)
+	/*line kernels_test.go:267*/ v11 := 0 < _row.Quotient(j, v6)
 	v12 := v8 + v6*-4
 	v13 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v2, v4)
-	end = row.WithinPeriod(j, end, j, v6, v7)
+	end = _row.WithinPeriod(j, end, j, v2, v4)
+	end = _row.WithinPeriod(j, end, j, v6, v7)
 	/*line kernels_test.go:259*/ for ; j < end; j++ {
 		var v15, v16, v17 int32
-		/*line kernels_test.go:260*/ v14 := *row.At[int32](v8 + j*4) + 1
+		/*line kernels_test.go:260*/ v14 := *_row.At[int32](v8 + j*4) + 1
 		/*line kernels_test.go:261*/ if 0 < v5+j {
-			/*line kernels_test.go:262*/ v15 = v14 + *row.At[int32](v8 + j*4 - 4)*3
+			/*line kernels_test.go:262*/ v15 = v14 + *_row.At[int32](v8 + j*4 - 4)*3
 		} else {
 			/*line kernels_test.go:262*/ v15 = v14
 		}
 		/*line kernels_test.go:264*/ if v9 {
-			/*line kernels_test.go:265*/ v16 = v15 + *row.At[int32](v10 + j*4)*5
+			/*line kernels_test.go:265*/ v16 = v15 + *_row.At[int32](v10 + j*4)*5
 		} else {
 			/*line kernels_test.go:265*/ v16 = v15
 		}
 		/*line kernels_test.go:267*/ if v11 {
-			/*line kernels_test.go:268*/ v17 = v16 + *row.At[int32](v12 + j*4)*7
+			/*line kernels_test.go:268*/ v17 = v16 + *_row.At[int32](v12 + j*4)*7
 		} else {
 			/*line kernels_test.go:268*/ v17 = v16
 		}
-		/*line kernels_test.go:270*/ *row.At[int32](v13 + j*4) = v17
+		/*line kernels_test.go:270*/ *_row.At[int32](v13 + j*4) = v17
 	}
 	return j
 }
@@ -4247,33 +4247,33 @@ func _diffuseFlatRowT(r *row.State, j, end int) int {
 // _blendFlatRowT runs blendFlat along a row.
 //
 //line braid_gen_test.go:1
-func _blendFlatRowT(r *row.State, j, end int) int {
+func _blendFlatRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line kernels_test.go:275*/ for ; j < end; j++ {
-		/*line kernels_test.go:275*/ v4 := *row.At[int](v1 + j*8)
-		/*line kernels_test.go:275*/ v5 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:275*/ v4 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:275*/ v5 := *_row.At[int](v2 + j*8)
 		/*line kernels_test.go:275*/ total = total + (v4 - v5)
-		/*line kernels_test.go:276*/ *row.At[int](v2 + j*8) = v5 + (v4*3 + j)
+		/*line kernels_test.go:276*/ *_row.At[int](v2 + j*8) = v5 + (v4*3 + j)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _mirrorFloatsRowT runs mirrorFloats along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorFloatsRowT(r *row.State, j, end int) int {
+func _mirrorFloatsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line kernels_test.go:283*/ for ; j < end; j++ {
-		/*line kernels_test.go:283*/ v4 := *row.At[float32](v1 + j*8 + 8)
-		/*line kernels_test.go:283*/ *row.At[float32](v2 + j*8) = *row.At[float32](v1 + j*8 - 4)
-		/*line kernels_test.go:283*/ *row.At[float32](v2 + j*8 + 4) = v4
-		/*line kernels_test.go:284*/ *row.At[uint8](v3 + j*1) = *row.At[uint8](v3 + j*1) + 1
+		/*line kernels_test.go:283*/ v4 := *_row.At[float32](v1 + j*8 + 8)
+		/*line kernels_test.go:283*/ *_row.At[float32](v2 + j*8) = *_row.At[float32](v1 + j*8 - 4)
+		/*line kernels_test.go:283*/ *_row.At[float32](v2 + j*8 + 4) = v4
+		/*line kernels_test.go:284*/ *_row.At[uint8](v3 + j*1) = *_row.At[uint8](v3 + j*1) + 1
 	}
 	return j
 }
@@ -4281,12 +4281,12 @@ func _mirrorFloatsRowT(r *row.State, j, end int) int {
 // _runOverRowT runs runOver along a row.
 //
 //line braid_gen_test.go:1
-func _runOverRowT(r *row.State, j, end int) int {
-	v1 := r.Index[0] * *row.At[int](r.Args[2].Address) * 8
+func _runOverRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
 	/*line kernels_test.go:291*/ for ; j < end; j++ {
-		/*line kernels_test.go:291*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8 - 8) + *row.At[int](v2 + row.Max(j-1, 0)*8)
+		/*line kernels_test.go:291*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8 - 8) + *_row.At[int](v2 + _row.Max(j-1, 0)*8)
 	}
 	return j
 }
@@ -4294,40 +4294,40 @@ func _runOverRowT(r *row.State, j, end int) int {
 // _channelRowT runs channel along a row.
 //
 //line braid_gen_test.go:1
-func _channelRowT(r *row.State, j, end int) int {
+func _channelRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	/*line kernels_test.go:301*/ v3 := r.Args[1].Extents[0] - 1
 	v4 := v2 + j
 	v5 := v4 - 1
-	v6 := row.Remainder(v5, v2)
+	v6 := _row.Remainder(v5, v2)
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
-	v9 := v7 + row.Min(row.Max(v1-1, 0), v3)*v8
+	v9 := v7 + _row.Min(_row.Max(v1-1, 0), v3)*v8
 	v10 := (v6 - j) * 8
 	v11 := v9 + v10
-	v12 := row.Remainder(v4, v2)
+	v12 := _row.Remainder(v4, v2)
 	v13 := (v12 - j) * 8
 	v14 := v9 + v13
 	v15 := v4 + 1
-	v16 := row.Remainder(v15, v2)
+	v16 := _row.Remainder(v15, v2)
 	v17 := (v16 - j) * 8
 	v18 := v9 + v17
-	v19 := v7 + row.Min(row.Max(v1, 0), v3)*v8
+	v19 := v7 + _row.Min(_row.Max(v1, 0), v3)*v8
 	v20 := v19 + v10
 	v21 := v19 + v13
 	v22 := v19 + v17
-	v23 := v7 + row.Min(row.Max(v1+1, 0), v3)*v8
+	v23 := v7 + _row.Min(_row.Max(v1+1, 0), v3)*v8
 	v24 := v23 + v10
 	v25 := v23 + v13
 	v26 := v23 + v17
 	v27 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v5, v2, v6)
-	end = row.WithinPeriod(j, end, v4, v2, v12)
-	end = row.WithinPeriod(j, end, v15, v2, v16)
+	end = _row.WithinPeriod(j, end, v5, v2, v6)
+	end = _row.WithinPeriod(j, end, v4, v2, v12)
+	end = _row.WithinPeriod(j, end, v15, v2, v16)
 	/*line kernels_test.go:301*/ for ; j < end; j++ {
-		/*line kernels_test.go:301*/ v28 := ((((*row.At[int](v11 + j*8)+3)*3+*row.At[int](v14 + j*8))*3+*row.At[int](v18 + j*8))*3+*row.At[int](v20 + j*8))*3 + *row.At[int](v21 + j*8)
-		/*line kernels_test.go:304*/ *row.At[int](v27 + j*8) = (((v28*3+*row.At[int](v22 + j*8))*3+*row.At[int](v24 + j*8))*3+*row.At[int](v25 + j*8))*3 + *row.At[int](v26 + j*8)
+		/*line kernels_test.go:301*/ v28 := ((((*_row.At[int](v11 + j*8)+3)*3+*_row.At[int](v14 + j*8))*3+*_row.At[int](v18 + j*8))*3+*_row.At[int](v20 + j*8))*3 + *_row.At[int](v21 + j*8)
+		/*line kernels_test.go:304*/ *_row.At[int](v27 + j*8) = (((v28*3+*_row.At[int](v22 + j*8))*3+*_row.At[int](v24 + j*8))*3+*_row.At[int](v25 + j*8))*3 + *_row.At[int](v26 + j*8)
 	}
 	return j
 }
@@ -4335,7 +4335,7 @@ func _channelRowT(r *row.State, j, end int) int {
 // _driftRowT runs drift along a row.
 //
 //line braid_gen_test.go:1
-func _driftRowT(r *row.State, j, end int) int {
+func _driftRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address
@@ -4343,13 +4343,13 @@ func _driftRowT(r *row.State, j, end int) int {
 	v5 := v3 + v1*v4
 	/*line kernels_test.go:312*/ v6 := r.Args[1].Extents[0] - 1
 	v7 := j + 1
-	v8 := row.Remainder(v7, v2)
+	v8 := _row.Remainder(v7, v2)
 	v9 := v3 + (v8-j)*8
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v7, v2, v8)
+	end = _row.WithinPeriod(j, end, v7, v2, v8)
 	/*line kernels_test.go:311*/ for ; j < end; j++ {
-		/*line kernels_test.go:311*/ v11 := *row.At[int](v5 + j*8)
-		/*line kernels_test.go:312*/ *row.At[int](v10 + j*8) = *row.At[int](v9 + row.Min(v1+v11&1, v6)*v4 + j*8)*3 + v11>>1
+		/*line kernels_test.go:311*/ v11 := *_row.At[int](v5 + j*8)
+		/*line kernels_test.go:312*/ *_row.At[int](v10 + j*8) = *_row.At[int](v9 + _row.Min(v1+v11&1, v6)*v4 + j*8)*3 + v11>>1
 	}
 	return j
 }
@@ -4357,7 +4357,7 @@ func _driftRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address
@@ -4366,11 +4366,11 @@ func _gatherRowT(r *row.State, j, end int) int {
 	v6 := v3 + (v1-1)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:318*/ for ; j < end; j++ {
-		/*line kernels_test.go:318*/ v8 := *row.At[int](v5 + j*8)
+		/*line kernels_test.go:318*/ v8 := *_row.At[int](v5 + j*8)
 		/*line kernels_test.go:318*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(3, j, v8, v2)
 		}
-		/*line kernels_test.go:318*/ *row.At[int](v7 + j*8) = *row.At[int](v6 + v8*8)
+		/*line kernels_test.go:318*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + v8*8)
 	}
 	return j
 }
@@ -4378,7 +4378,7 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _reachFarRowT runs reachFar along a row.
 //
 //line braid_gen_test.go:1
-func _reachFarRowT(r *row.State, j, end int) int {
+func _reachFarRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -4387,7 +4387,7 @@ func _reachFarRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:322*/ for ; j < end; j++ {
-		/*line kernels_test.go:322*/ *row.At[int](v7 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v6 + row.Min(j+12, v5)*8)
+		/*line kernels_test.go:322*/ *_row.At[int](v7 + j*8) = *_row.At[int](v4 + j*8) + *_row.At[int](v6 + _row.Min(j+12, v5)*8)
 	}
 	return j
 }
@@ -4395,13 +4395,13 @@ func _reachFarRowT(r *row.State, j, end int) int {
 // _transposeRowT runs transpose along a row.
 //
 //line braid_gen_test.go:1
-func _transposeRowT(r *row.State, j, end int) int {
+func _transposeRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Strides[0]
 	v3 := r.Args[1].Address + v1*8
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:326*/ for ; j < end; j++ {
-		/*line kernels_test.go:326*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + j*v2)
+		/*line kernels_test.go:326*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + j*v2)
 	}
 	return j
 }
@@ -4409,11 +4409,11 @@ func _transposeRowT(r *row.State, j, end int) int {
 // _normaliseRowT runs normalise along a row.
 //
 //line braid_gen_test.go:1
-func _normaliseRowT(r *row.State, j, end int) int {
+func _normaliseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	/*line kernels_test.go:332*/ for ; j < end; j++ {
-		/*line kernels_test.go:332*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) - *row.At[int](v2)
+		/*line kernels_test.go:332*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) - *_row.At[int](v2)
 	}
 	return j
 }
@@ -4421,14 +4421,14 @@ func _normaliseRowT(r *row.State, j, end int) int {
 // _flagRowT runs flag along a row.
 //
 //line braid_gen_test.go:1
-func _flagRowT(r *row.State, j, end int) int {
+func _flagRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	/*line kernels_test.go:336*/ for ; j < end; j++ {
-		/*line kernels_test.go:336*/ if !(*row.At[int](v1 + j*8) == 0) {
+		/*line kernels_test.go:336*/ if *_row.At[int](v1 + j*8) != 0 {
 			continue
 		}
-		/*line kernels_test.go:337*/ *row.At[bool](v2) = row.True
+		/*line kernels_test.go:337*/ *_row.At[bool](v2) = _row.True
 	}
 	return j
 }
@@ -4436,16 +4436,16 @@ func _flagRowT(r *row.State, j, end int) int {
 // _iterateRowT runs iterate along a row.
 //
 //line braid_gen_test.go:1
-func _iterateRowT(r *row.State, j, end int) int {
+func _iterateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:343*/ for ; j < end; j++ {
 		/*line kernels_test.go:343*/ v2 := v1 + j*8
 		for {
-			/*line kernels_test.go:343*/ v3 := *row.At[int](v2)
-			/*line kernels_test.go:343*/ if !(100 < v3) {
+			/*line kernels_test.go:343*/ v3 := *_row.At[int](v2)
+			/*line kernels_test.go:343*/ if 100 >= v3 {
 				break
 			}
-			/*line kernels_test.go:344*/ *row.At[int](v2) = v3 / 2
+			/*line kernels_test.go:344*/ *_row.At[int](v2) = v3 / 2
 		}
 	}
 	return j
@@ -4454,10 +4454,10 @@ func _iterateRowT(r *row.State, j, end int) int {
 // _complainRowT runs complain along a row.
 //
 //line braid_gen_test.go:1
-func _complainRowT(r *row.State, j, end int) int {
+func _complainRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:353*/ for ; j < end; j++ {
-		/*line kernels_test.go:353*/ if *row.At[int](v1 + j*8) == 0 {
+		/*line kernels_test.go:353*/ if *_row.At[int](v1 + j*8) == 0 {
 			return r.Fail(2, j, 0, 0)
 		}
 	}
@@ -4467,14 +4467,14 @@ func _complainRowT(r *row.State, j, end int) int {
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:359*/ for ; j < end; j++ {
-		/*line kernels_test.go:359*/ v2 := *row.At[int](v1 + j*8)
+		/*line kernels_test.go:359*/ v2 := *_row.At[int](v1 + j*8)
 		/*line kernels_test.go:359*/ if v2 == 0 {
 			return r.Fail(2, j, v2, 0)
 		}
-		/*line kernels_test.go:359*/ *row.At[int](v1 + j*8) = 1000 / v2
+		/*line kernels_test.go:359*/ *_row.At[int](v1 + j*8) = 1000 / v2
 	}
 	return j
 }
@@ -4482,16 +4482,16 @@ func _invertRowT(r *row.State, j, end int) int {
 // _swapRightRowT runs swapRight along a row.
 //
 //line braid_gen_test.go:1
-func _swapRightRowT(r *row.State, j, end int) int {
+func _swapRightRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:363*/ for ; j < end; j++ {
-		/*line kernels_test.go:363*/ if !(j%2 == 0) {
+		/*line kernels_test.go:363*/ if j%2 != 0 {
 			continue
 		}
-		/*line kernels_test.go:364*/ v2 := *row.At[int](v1 + j*8)
-		/*line kernels_test.go:364*/ v3 := *row.At[int](v1 + j*8 + 8)
-		/*line kernels_test.go:365*/ *row.At[int](v1 + j*8) = v3
-		/*line kernels_test.go:366*/ *row.At[int](v1 + j*8 + 8) = v2
+		/*line kernels_test.go:364*/ v2 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:364*/ v3 := *_row.At[int](v1 + j*8 + 8)
+		/*line kernels_test.go:365*/ *_row.At[int](v1 + j*8) = v3
+		/*line kernels_test.go:366*/ *_row.At[int](v1 + j*8 + 8) = v2
 	}
 	return j
 }
@@ -4499,10 +4499,10 @@ func _swapRightRowT(r *row.State, j, end int) int {
 // _bumpFirstRowT runs bumpFirst along a row.
 //
 //line braid_gen_test.go:1
-func _bumpFirstRowT(r *row.State, j, end int) int {
+func _bumpFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:371*/ for ; j < end; j++ {
-		/*line kernels_test.go:371*/ *row.At[int](v1 + j*136) = *row.At[int](v1 + j*136) + 1
+		/*line kernels_test.go:371*/ *_row.At[int](v1 + j*136) = *_row.At[int](v1 + j*136) + 1
 	}
 	return j
 }
@@ -4510,18 +4510,18 @@ func _bumpFirstRowT(r *row.State, j, end int) int {
 // _recordRowRowT runs recordRow along a row.
 //
 //line braid_gen_test.go:1
-func _recordRowRowT(r *row.State, j, end int) int {
+func _recordRowRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line logs_test.go:20*/ for ; j < end; j++ {
-		/*line logs_test.go:20*/ v6 := *row.At[int](v2)
+		/*line logs_test.go:20*/ v6 := *_row.At[int](v2)
 		/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line logs_test.go:20*/ *row.At[int](v4 + v6*v5 + j*8) = *row.At[int](v3 + j*8)
+		/*line logs_test.go:20*/ *_row.At[int](v4 + v6*v5 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -4529,7 +4529,7 @@ func _recordRowRowT(r *row.State, j, end int) int {
 // _recordFramesRowT runs recordFrames along a row.
 //
 //line braid_gen_test.go:1
-func _recordFramesRowT(r *row.State, j, end int) int {
+func _recordFramesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[2].Address
@@ -4537,15 +4537,15 @@ func _recordFramesRowT(r *row.State, j, end int) int {
 	v5 := r.Args[0].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[1]
 	/*line logs_test.go:24*/ for ; j < end; j++ {
-		/*line logs_test.go:24*/ v7 := *row.At[int](v3)
-		/*line logs_test.go:24*/ if !(v7%5 == 0) {
+		/*line logs_test.go:24*/ v7 := *_row.At[int](v3)
+		/*line logs_test.go:24*/ if v7%5 != 0 {
 			continue
 		}
 		/*line logs_test.go:25*/ v8 := v7 / 5
 		/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(2, j, v8, v2)
 		}
-		/*line logs_test.go:25*/ *row.At[int](v6 + v8*v5 + j*8) = *row.At[int](v4 + j*8)
+		/*line logs_test.go:25*/ *_row.At[int](v6 + v8*v5 + j*8) = *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -4553,18 +4553,18 @@ func _recordFramesRowT(r *row.State, j, end int) int {
 // _recordDiagonallyRowT runs recordDiagonally along a row.
 //
 //line braid_gen_test.go:1
-func _recordDiagonallyRowT(r *row.State, j, end int) int {
+func _recordDiagonallyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line logs_test.go:64*/ for ; j < end; j++ {
-		/*line logs_test.go:64*/ v5 := *row.At[int](v2)
+		/*line logs_test.go:64*/ v5 := *_row.At[int](v2)
 		/*line logs_test.go:64*/ v6 := v5 + j
 		/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line logs_test.go:64*/ *row.At[int](v4 + v5*8 + j*8) = *row.At[int](v3 + j*8)
+		/*line logs_test.go:64*/ *_row.At[int](v4 + v5*8 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -4572,18 +4572,18 @@ func _recordDiagonallyRowT(r *row.State, j, end int) int {
 // _playRowRowT runs playRow along a row.
 //
 //line braid_gen_test.go:1
-func _playRowRowT(r *row.State, j, end int) int {
+func _playRowRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[0].Address + 3*r.Args[0].Strides[0]
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
 	/*line signal_test.go:21*/ for ; j < end; j++ {
-		/*line signal_test.go:21*/ v6 := *row.At[int](v3)
+		/*line signal_test.go:21*/ v6 := *_row.At[int](v3)
 		/*line signal_test.go:21*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(3, j, v6, v1)
 		}
-		/*line signal_test.go:21*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v4 + v6*v5 + j*8)
+		/*line signal_test.go:21*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v4 + v6*v5 + j*8)
 	}
 	return j
 }
@@ -4591,24 +4591,24 @@ func _playRowRowT(r *row.State, j, end int) int {
 // _playWithinRowT runs playWithin along a row.
 //
 //line braid_gen_test.go:1
-func _playWithinRowT(r *row.State, j, end int) int {
+func _playWithinRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[1].Address
-	if !(v1 == 9) {
+	if v1 != 9 {
 		return end
 	}
 	/*line signal_test.go:26*/ for ; j < end; j++ {
-		/*line signal_test.go:26*/ if !(j == 20) {
+		/*line signal_test.go:26*/ if j != 20 {
 			continue
 		}
-		/*line signal_test.go:27*/ v6 := *row.At[int](v4) / 2
+		/*line signal_test.go:27*/ v6 := *_row.At[int](v4) / 2
 		/*line signal_test.go:27*/ if uint64(v6) >= uint64(v2) {
 			return r.Fail(2, j, v6, v2)
 		}
-		/*line signal_test.go:27*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v5 + v6*8)
+		/*line signal_test.go:27*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v5 + v6*8)
 	}
 	return j
 }
@@ -4616,9 +4616,9 @@ func _playWithinRowT(r *row.State, j, end int) int {
 // _filterByTableRowT runs filterByTable along a row.
 //
 //line braid_gen_test.go:1
-func _filterByTableRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := *row.At[int](r.Args[3].Address)
+func _filterByTableRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	/*line skipped_test.go:21*/ v4 := v1 <= -2
 	/*line skipped_test.go:21*/ v5 := -2 < v2
@@ -4638,10 +4638,10 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 	v19 := r.Args[0].Address
 	/*line skipped_test.go:19*/ for ; j < end; j++ {
 		var v21, v22, v23, v24, v25, v26, v27 int
-		/*line skipped_test.go:19*/ v20 := *row.At[int](v3 + j*8 - 8)
+		/*line skipped_test.go:19*/ v20 := *_row.At[int](v3 + j*8 - 8)
 		/*line skipped_test.go:21*/ if v4 {
 			/*line skipped_test.go:21*/ if v5 {
-				/*line skipped_test.go:22*/ v21 = v20 + *row.At[int](v6 - 16)**row.At[int](v3 + j*8)
+				/*line skipped_test.go:22*/ v21 = v20 + *_row.At[int](v6 - 16)**_row.At[int](v3 + j*8)
 			} else {
 				/*line skipped_test.go:22*/ v21 = v20
 			}
@@ -4650,7 +4650,7 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v7 {
 			/*line skipped_test.go:21*/ if v8 {
-				/*line skipped_test.go:22*/ v22 = v21 + *row.At[int](v6 - 8)**row.At[int](v3 + j*8 + 8)
+				/*line skipped_test.go:22*/ v22 = v21 + *_row.At[int](v6 - 8)**_row.At[int](v3 + j*8 + 8)
 			} else {
 				/*line skipped_test.go:22*/ v22 = v21
 			}
@@ -4659,7 +4659,7 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v9 {
 			/*line skipped_test.go:21*/ if v10 {
-				/*line skipped_test.go:22*/ v23 = v22 + *row.At[int](v3 + j*8)*3
+				/*line skipped_test.go:22*/ v23 = v22 + *_row.At[int](v3 + j*8)*3
 			} else {
 				/*line skipped_test.go:22*/ v23 = v22
 			}
@@ -4668,7 +4668,7 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v11 {
 			/*line skipped_test.go:21*/ if v12 {
-				/*line skipped_test.go:22*/ v24 = v23 + *row.At[int](v3 + j*8 + 8)*5
+				/*line skipped_test.go:22*/ v24 = v23 + *_row.At[int](v3 + j*8 + 8)*5
 			} else {
 				/*line skipped_test.go:22*/ v24 = v23
 			}
@@ -4677,7 +4677,7 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v13 {
 			/*line skipped_test.go:21*/ if v14 {
-				/*line skipped_test.go:22*/ v25 = v24 + *row.At[int](v3 + j*8)*7
+				/*line skipped_test.go:22*/ v25 = v24 + *_row.At[int](v3 + j*8)*7
 			} else {
 				/*line skipped_test.go:22*/ v25 = v24
 			}
@@ -4686,7 +4686,7 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v15 {
 			/*line skipped_test.go:21*/ if v16 {
-				/*line skipped_test.go:22*/ v26 = v25 + *row.At[int](v6 + 24)**row.At[int](v3 + j*8 + 8)
+				/*line skipped_test.go:22*/ v26 = v25 + *_row.At[int](v6 + 24)**_row.At[int](v3 + j*8 + 8)
 			} else {
 				/*line skipped_test.go:22*/ v26 = v25
 			}
@@ -4695,14 +4695,14 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 		}
 		/*line skipped_test.go:21*/ if v17 {
 			/*line skipped_test.go:21*/ if v18 {
-				/*line skipped_test.go:22*/ v27 = v26 + *row.At[int](v6 + 32)**row.At[int](v3 + j*8)
+				/*line skipped_test.go:22*/ v27 = v26 + *_row.At[int](v6 + 32)**_row.At[int](v3 + j*8)
 			} else {
 				/*line skipped_test.go:22*/ v27 = v26
 			}
 		} else {
 			/*line skipped_test.go:22*/ v27 = v26
 		}
-		/*line skipped_test.go:25*/ *row.At[int](v19 + j*8) = v27
+		/*line skipped_test.go:25*/ *_row.At[int](v19 + j*8) = v27
 	}
 	return j
 }
@@ -4710,36 +4710,36 @@ func _filterByTableRowT(r *row.State, j, end int) int {
 // _filterByBankRowT runs filterByBank along a row.
 //
 //line braid_gen_test.go:1
-func _filterByBankRowT(r *row.State, j, end int) int {
+func _filterByBankRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
-	v3 := *row.At[int](v2 + 5600)
+	v3 := *_row.At[int](v2 + 5600)
 	/*line skipped_test.go:38*/ v4 := 0 < v3
-	v5 := *row.At[int](v2)
+	v5 := *_row.At[int](v2)
 	/*line skipped_test.go:38*/ v6 := 1 < v3
-	v7 := *row.At[int](v2 + 4800)
+	v7 := *_row.At[int](v2 + 4800)
 	/*line skipped_test.go:38*/ v8 := 2 < v3
 	v9 := r.Args[0].Address
 	/*line skipped_test.go:36*/ for ; j < end; j++ {
 		var v12, v13, v14 int
-		/*line skipped_test.go:36*/ v10 := *row.At[int](v1 + j*8)
-		/*line skipped_test.go:36*/ v11 := *row.At[int](v1 + j*8 - 8) + *row.At[int](v2 + v10&511*8)
+		/*line skipped_test.go:36*/ v10 := *_row.At[int](v1 + j*8)
+		/*line skipped_test.go:36*/ v11 := *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v2 + v10&511*8)
 		/*line skipped_test.go:38*/ if v4 {
 			/*line skipped_test.go:39*/ v12 = v11 + v5*v10
 		} else {
 			/*line skipped_test.go:39*/ v12 = v11
 		}
 		/*line skipped_test.go:38*/ if v6 {
-			/*line skipped_test.go:39*/ v13 = v12 + v7**row.At[int](v1 + j*8 + 8)
+			/*line skipped_test.go:39*/ v13 = v12 + v7**_row.At[int](v1 + j*8 + 8)
 		} else {
 			/*line skipped_test.go:39*/ v13 = v12
 		}
 		/*line skipped_test.go:38*/ if v8 {
-			/*line skipped_test.go:39*/ v14 = v13 + *row.At[int](v2 + 9600)**row.At[int](v1 + j*8)
+			/*line skipped_test.go:39*/ v14 = v13 + *_row.At[int](v2 + 9600)**_row.At[int](v1 + j*8)
 		} else {
 			/*line skipped_test.go:39*/ v14 = v13
 		}
-		/*line skipped_test.go:42*/ *row.At[int](v9 + j*8) = v14
+		/*line skipped_test.go:42*/ *_row.At[int](v9 + j*8) = v14
 	}
 	return j
 }

@@ -7,24 +7,24 @@ package cancelling
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x02202d9f91c5e0d3, row.Loops{_mandelbrotVectorT})
+var _ = _braidTestSource.Vectors(0x2e0452f69e6438bf, _row.Loops{0: _mandelbrotVectorT})
 
-var _ = _braidTestSource.Vectors(0xfc9c891b2f4b06a9, row.Loops{_oscillateVectorT})
+var _ = _braidTestSource.Vectors(0x23262a1315490ee9, _row.Loops{0: _oscillateVectorT})
 
-var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, row.Loops{_incrementVectorT})
+var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, _row.Loops{0: _incrementVectorT})
 
-var _ = _braidTestSource.Vectors(0x25ae240055b7632b, row.Loops{_addRateVectorT})
+var _ = _braidTestSource.Vectors(0x25ae240055b7632b, _row.Loops{0: _addRateVectorT})
 
 // _mandelbrotVectorT runs mandelbrot for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mandelbrotVectorT(r *row.State, j, end int) int {
+func _mandelbrotVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[1].Address)
+	v2 := *_row.At[float32](r.Args[1].Address)
 	/*line bench_test.go:17*/ v3 := float32(r.Args[0].Extents[1])
 	/*line bench_test.go:18*/ v4 := float32(2*float32(v1))/float32(r.Args[0].Extents[0]) - 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -35,53 +35,53 @@ func _mandelbrotVectorT(r *row.State, j, end int) int {
 	bits := math.Float32bits(v3)
 	bits2 := math.Float32bits(v2)
 	bits3 := math.Float32bits(v4)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40400000)
-		w2 := vector.Of32(bits)
-		w3 := vector.Of32(0x40000000)
-		w4 := vector.Of32(0x0)
-		w5 := vector.Of32(0x40800000)
-		w6 := vector.Of32(bits2)
-		w7 := vector.Of32(bits3)
-		w8 := vector.Of32(0x3f800000)
-		w9 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40400000)
+		w2 := _vector.Of32(bits)
+		w3 := _vector.Of32(0x40000000)
+		w4 := _vector.Of32(0x0)
+		w5 := _vector.Of32(0x40800000)
+		w6 := _vector.Of32(bits2)
+		w7 := _vector.Of32(bits3)
+		w8 := _vector.Of32(0x3f800000)
+		w9 := _vector.Of32(0xffffffff)
 		/*line bench_test.go:17*/ for ; j <= last; j += 8 {
-			var v7, v8, v9 vector.V
-			var waiting, waiting2, waiting3 vector.V
+			var v7, v8, v9 _vector.V
+			var waiting, waiting2, waiting3 _vector.V
 			active := w9
-			/*line bench_test.go:17*/ v6 := vector.SubF32(vector.DivF32(vector.MulF32(w, vector.Ramp[float32](j, 1, 8)), w2), w3)
+			/*line bench_test.go:17*/ v6 := _vector.SubF32(_vector.DivF32(_vector.MulF32(w, _vector.Ramp[float32](j, 1, 8)), w2), w3)
 			/*line bench_test.go:17*/ v7, v8, v9 = w4, w4, w4
 			for {
-				/*line bench_test.go:20*/ v10 := vector.MulF32(v7, v7)
-				/*line bench_test.go:20*/ v11 := vector.MulF32(v8, v8)
-				/*line bench_test.go:20*/ taken := vector.LeF32(vector.AddF32(v10, v11), w5)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line bench_test.go:20*/ v10 := _vector.MulF32(v7, v7)
+				/*line bench_test.go:20*/ v11 := _vector.MulF32(v8, v8)
+				/*line bench_test.go:20*/ taken := _vector.LeF32(_vector.AddF32(v10, v11), w5)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line bench_test.go:20*/ taken2 := vector.LtF32(v9, w6)
-					others2 := vector.AndNot(active, taken2)
-					active = vector.And(active, taken2)
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line bench_test.go:20*/ taken2 := _vector.LtF32(v9, w6)
+					others2 := _vector.AndNot(active, taken2)
+					active = _vector.And(active, taken2)
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
 					active = others2
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
-					active, waiting3 = waiting3, vector.V{}
-					if vector.Any(active) {
-						/*line bench_test.go:22*/ v7, v8, v9 = vector.If(active, vector.AddF32(vector.SubF32(v10, v11), v6), v7), vector.If(active, vector.AddF32(vector.MulF32(vector.MulF32(w3, v7), v8), w7), v8), vector.If(active, vector.AddF32(v9, w8), v9)
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
+					active, waiting3 = waiting3, _vector.V{}
+					if _vector.Any(active) {
+						/*line bench_test.go:22*/ v7, v8, v9 = _vector.If(active, _vector.AddF32(_vector.SubF32(v10, v11), v6), v7), _vector.If(active, _vector.AddF32(_vector.MulF32(_vector.MulF32(w3, v7), v8), w7), v8), _vector.If(active, _vector.AddF32(v9, w8), v9)
 						continue
 					}
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line bench_test.go:24*/ vector.Store(v5+j*4, 0, 0, v9)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line bench_test.go:24*/ _vector.Store(v5+j*4, 0, 0, v9)
 		}
 		return j
 	})
@@ -91,45 +91,45 @@ func _mandelbrotVectorT(r *row.State, j, end int) int {
 // _oscillateVectorT runs oscillate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _oscillateVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _oscillateVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of64(0x3ff0000000000000)
-		w3 := vector.Of64(0x3eb0c6f7a0b5ed8d)
-		w4 := vector.Of64(bits)
-		w5 := vector.Of64(0x3f847ae147ae147b)
-		w6 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of64(0x3ff0000000000000)
+		w3 := _vector.Of64(0x3eb0c6f7a0b5ed8d)
+		w4 := _vector.Of64(bits)
+		w5 := _vector.Of64(0x3f847ae147ae147b)
+		w6 := _vector.Of32(0xffffffff)
 		/*line bench_test.go:61*/ for ; j <= last; j += 4 {
-			var v3, v4, v5 vector.V
-			var waiting, waiting2 vector.V
+			var v3, v4, v5 _vector.V
+			var waiting, waiting2 _vector.V
 			active := w6
-			/*line bench_test.go:61*/ v3, v4, v5 = w, w, vector.AddF64(w2, vector.MulF64(vector.Ramp[float64](j, 1, 4), w3))
+			/*line bench_test.go:61*/ v3, v4, v5 = w, w, _vector.AddF64(w2, _vector.MulF64(_vector.Ramp[float64](j, 1, 4), w3))
 			for {
-				/*line bench_test.go:62*/ taken := vector.LtF64(v3, w4)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line bench_test.go:62*/ taken := _vector.LtF64(v3, w4)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line bench_test.go:63*/ v6 := vector.DivF64(w5, vector.AddF64(w2, vector.MulF64(v4, v4)))
-					/*line bench_test.go:65*/ v3, v4, v5 = vector.If(active, vector.AddF64(v3, v6), v3), vector.If(active, vector.AddF64(v4, vector.MulF64(v6, vector.SubF64(vector.MulF64(vector.SubF64(w2, vector.MulF64(v5, v5)), v4), v5))), v4), vector.If(active, vector.AddF64(v5, vector.MulF64(v6, v4)), v5)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line bench_test.go:63*/ v6 := _vector.DivF64(w5, _vector.AddF64(w2, _vector.MulF64(v4, v4)))
+					/*line bench_test.go:65*/ v3, v4, v5 = _vector.If(active, _vector.AddF64(v3, v6), v3), _vector.If(active, _vector.AddF64(v4, _vector.MulF64(v6, _vector.SubF64(_vector.MulF64(_vector.SubF64(w2, _vector.MulF64(v5, v5)), v4), v5))), v4), _vector.If(active, _vector.AddF64(v5, _vector.MulF64(v6, v4)), v5)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line bench_test.go:67*/ vector.Store(v2+j*8, 0, 0, v5)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line bench_test.go:67*/ _vector.Store(v2+j*8, 0, 0, v5)
 		}
 		return j
 	})
@@ -139,16 +139,16 @@ func _oscillateVectorT(r *row.State, j, end int) int {
 // _incrementVectorT runs increment for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _incrementVectorT(r *row.State, j, end int) int {
+func _incrementVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:51*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:51*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:51*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -158,16 +158,16 @@ func _incrementVectorT(r *row.State, j, end int) int {
 // _addRateVectorT runs addRate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addRateVectorT(r *row.State, j, end int) int {
+func _addRateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:54*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:54*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1 + 8)))))
+			/*line kernels_test.go:54*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Of64(uint64(*_row.At[int](v1 + 8)))))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -167,7 +167,7 @@ b6:
 			mandelbrot(i, j, passes, limit)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mandelbrotRowT}, Vectors: 0x02202d9f91c5e0d3})
+}).Rows(abi.Rows{Loops: _row.Loops{_mandelbrotRowT}, Vectors: 0x2e0452f69e6438bf})
 
 // searchOp returns an op that runs search for each index of r.
 func searchOp(r braid.Range, places *braid.Array[int32], sorted *braid.Array[uint32]) braid.Op {
@@ -233,7 +233,7 @@ b5:
 			search(i, places, sorted)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_searchRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_searchRowT}})
 
 // greatestDivisorsOp returns an op that runs greatestDivisors for each index of r.
 func greatestDivisorsOp(r braid.Range, sums *braid.Array[uint32]) braid.Op {
@@ -292,7 +292,7 @@ b6:
 			greatestDivisors(i, sums)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_greatestDivisorsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_greatestDivisorsRowT}})
 
 // oscillateOp returns an op that runs oscillate for each index of r.
 func oscillateOp(r braid.Range, ends *braid.Array[float64], until float64) braid.Op {
@@ -356,7 +356,7 @@ b3:
 			oscillate(i, ends, until)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_oscillateRowT}, Vectors: 0xfc9c891b2f4b06a9})
+}).Rows(abi.Rows{Loops: _row.Loops{_oscillateRowT}, Vectors: 0x23262a1315490ee9})
 
 // sumWhenAllowedOp returns an op that runs sumWhenAllowed once.
 func sumWhenAllowedOp(s *braid.Array[signals], x *braid.Array[int64]) braid.Op {
@@ -617,7 +617,7 @@ b0:
 			increment(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
+}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
 
 // addRateOp returns an op that runs addRate for each index of r.
 func addRateOp(r braid.Range, x *braid.Array[int], p *braid.Array[probe]) braid.Op {
@@ -650,7 +650,7 @@ b0:
 			addRate(i, x, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRateRowT}, Vectors: 0x25ae240055b7632b})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRateRowT}, Vectors: 0x25ae240055b7632b})
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int], again *braid.Array[bool]) braid.Op {
@@ -1087,7 +1087,7 @@ b9:
 			wander(i, p, zeros)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_wanderRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_wanderRowT}})
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, p *braid.Array[probe], lock *braid.Array[int32]) braid.Op {
@@ -1253,7 +1253,7 @@ b15:
 			burnInShortLoops(i, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_burnInShortLoopsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnInShortLoopsRowT}})
 
 // burnInLongPassesOp returns an op that runs burnInLongPasses for each index of r.
 func burnInLongPassesOp(r braid.Range, p *braid.Array[probe]) braid.Op {
@@ -1356,7 +1356,7 @@ b15:
 			burnInLongPasses(i, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_burnInLongPassesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnInLongPassesRowT}})
 
 // countToGreatestOp returns an op that runs countToGreatest for each index of r.
 func countToGreatestOp(r braid.Range, p *braid.Array[probe], greatest uint8) braid.Op {
@@ -1854,7 +1854,7 @@ b6:
 			collatz(i, steps)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_collatzRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_collatzRowT}})
 
 // stirOp returns an op that runs stir for each index of r.
 func stirOp(r braid.Range, states *braid.Array[uint32], fuel int) braid.Op {
@@ -1947,7 +1947,7 @@ b11:
 			stir(i, states, fuel)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stirRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}})
 
 // burnAroundRowsOp returns an op that runs burnAroundRows for each index of r.
 func burnAroundRowsOp(r braid.Range, p *braid.Array[probe], x *braid.Array[int32]) braid.Op {
@@ -2031,7 +2031,7 @@ b9:
 			burnAroundRows(i, p, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_burnAroundRowsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnAroundRowsRowT}})
 
 // burnAlongRowsOp returns an op that runs burnAlongRows for each index of r.
 func burnAlongRowsOp(r braid.Range, p *braid.Array[probe], x *braid.Array[int32]) braid.Op {
@@ -2125,14 +2125,14 @@ b12:
 			burnAlongRows(i, p, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_burnAlongRowsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnAlongRowsRowT}})
 
 // _mandelbrotRowT runs mandelbrot along a row.
 //
 //line braid_gen_test.go:1
-func _mandelbrotRowT(r *row.State, j, end int) int {
+func _mandelbrotRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float32](r.Args[1].Address)
+	v2 := *_row.At[float32](r.Args[1].Address)
 	/*line bench_test.go:17*/ v3 := float32(r.Args[0].Extents[1])
 	/*line bench_test.go:18*/ v4 := float32(2*float32(v1))/float32(r.Args[0].Extents[0]) - 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -2143,15 +2143,15 @@ func _mandelbrotRowT(r *row.State, j, end int) int {
 		for {
 			/*line bench_test.go:20*/ v10 := float32(v7 * v7)
 			/*line bench_test.go:20*/ v11 := float32(v8 * v8)
-			/*line bench_test.go:20*/ if !(v10+v11 <= 4) {
+			/*line bench_test.go:20*/ if _row.Not(v10+v11 <= 4) {
 				break
 			}
-			/*line bench_test.go:20*/ if !(v9 < v2) {
+			/*line bench_test.go:20*/ if _row.Not(v9 < v2) {
 				break
 			}
 			/*line bench_test.go:22*/ v7, v8, v9 = v10-v11+v6, float32(float32(2*v7)*v8)+v4, v9+1
 		}
-		/*line bench_test.go:24*/ *row.At[float32](v5 + j*4) = v9
+		/*line bench_test.go:24*/ *_row.At[float32](v5 + j*4) = v9
 	}
 	return j
 }
@@ -2159,7 +2159,7 @@ func _mandelbrotRowT(r *row.State, j, end int) int {
 // _searchRowT runs search along a row.
 //
 //line braid_gen_test.go:1
-func _searchRowT(r *row.State, j, end int) int {
+func _searchRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line bench_test.go:29*/ v2 := uint32(v1)
 	v3 := r.Args[1].Address
@@ -2168,15 +2168,12 @@ func _searchRowT(r *row.State, j, end int) int {
 		var v6, v7 int
 		/*line bench_test.go:29*/ v5 := uint32(j) * 2654435761 % v2
 		/*line bench_test.go:29*/ v6, v7 = 0, v1
-		for {
-			/*line bench_test.go:31*/ if !(v6 < v7) {
-				break
-			}
+		/*line bench_test.go:31*/ for v6 < v7 {
 			/*line bench_test.go:32*/ v8 := (v6 + v7) / 2
-			/*line bench_test.go:33*/ v9 := *row.At[uint32](v3 + v8*4) < v5
-			/*line bench_test.go:33*/ v6, v7 = row.If[int](v9, v8+1, v6), row.If[int](v9, v7, v8)
+			/*line bench_test.go:33*/ v9 := *_row.At[uint32](v3 + v8*4) < v5
+			/*line bench_test.go:33*/ v6, v7 = _row.If[int](v9, v8+1, v6), _row.If[int](v9, v7, v8)
 		}
-		/*line bench_test.go:39*/ *row.At[int32](v4 + j*4) = int32(v6)
+		/*line bench_test.go:39*/ *_row.At[int32](v4 + j*4) = int32(v6)
 	}
 	return j
 }
@@ -2184,7 +2181,7 @@ func _searchRowT(r *row.State, j, end int) int {
 // _greatestDivisorsRowT runs greatestDivisors along a row.
 //
 //line braid_gen_test.go:1
-func _greatestDivisorsRowT(r *row.State, j, end int) int {
+func _greatestDivisorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line bench_test.go:48*/ for ; j < end; j++ {
 		var v3, v6, v7, v4, v8 uint32
@@ -2193,19 +2190,16 @@ func _greatestDivisorsRowT(r *row.State, j, end int) int {
 		for {
 			/*line bench_test.go:48*/ v5 := v3 + 1
 			/*line bench_test.go:48*/ v6, v7 = v5, v2
-			for {
-				/*line bench_test.go:49*/ if !(v6 != 0) {
-					break
-				}
+			/*line bench_test.go:49*/ for v6 != 0 {
 				/*line bench_test.go:50*/ v6, v7 = v7%v6, v6
 			}
 			/*line bench_test.go:52*/ v8 = v4 + v7
-			/*line bench_test.go:52*/ if !(v5 < 500) {
+			/*line bench_test.go:52*/ if v5 >= 500 {
 				break
 			}
 			/*line bench_test.go:52*/ v3, v4 = v5, v8
 		}
-		/*line bench_test.go:54*/ *row.At[uint32](v1 + j*4) = v8
+		/*line bench_test.go:54*/ *_row.At[uint32](v1 + j*4) = v8
 	}
 	return j
 }
@@ -2213,20 +2207,17 @@ func _greatestDivisorsRowT(r *row.State, j, end int) int {
 // _oscillateRowT runs oscillate along a row.
 //
 //line braid_gen_test.go:1
-func _oscillateRowT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _oscillateRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line bench_test.go:61*/ for ; j < end; j++ {
 		var v3, v4, v5 float64
 		/*line bench_test.go:61*/ v3, v4, v5 = 0, 0, 1+float64(float64(j)*1e-06)
-		for {
-			/*line bench_test.go:62*/ if !(v3 < v1) {
-				break
-			}
+		/*line bench_test.go:62*/ for v3 < v1 {
 			/*line bench_test.go:63*/ v6 := 0.01 / (1 + float64(v4*v4))
 			/*line bench_test.go:65*/ v3, v4, v5 = v3+v6, v4+float64(v6*(float64((1-float64(v5*v5))*v4)-v5)), v5+float64(v6*v4)
 		}
-		/*line bench_test.go:67*/ *row.At[float64](v2 + j*8) = v5
+		/*line bench_test.go:67*/ *_row.At[float64](v2 + j*8) = v5
 	}
 	return j
 }
@@ -2234,10 +2225,10 @@ func _oscillateRowT(r *row.State, j, end int) int {
 // _incrementRowT runs increment along a row.
 //
 //line braid_gen_test.go:1
-func _incrementRowT(r *row.State, j, end int) int {
+func _incrementRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line kernels_test.go:51*/ for ; j < end; j++ {
-		/*line kernels_test.go:51*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line kernels_test.go:51*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -2245,11 +2236,11 @@ func _incrementRowT(r *row.State, j, end int) int {
 // _addRateRowT runs addRate along a row.
 //
 //line braid_gen_test.go:1
-func _addRateRowT(r *row.State, j, end int) int {
+func _addRateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:54*/ for ; j < end; j++ {
-		/*line kernels_test.go:54*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1 + 8)
+		/*line kernels_test.go:54*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + 8)
 	}
 	return j
 }
@@ -2257,31 +2248,28 @@ func _addRateRowT(r *row.State, j, end int) int {
 // _wanderRowT runs wander along a row.
 //
 //line braid_gen_test.go:1
-func _wanderRowT(r *row.State, j, end int) int {
+func _wanderRowT(r *_row.State, j, end int) int {
 	v1 := j % 1024
 	v2 := v1 - j
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:122*/ v4 := r.Args[1].Extents[0] - 1
 	v5 := r.Args[1].Address
-	end = row.WithinPeriod(j, end, j, 1024, v1)
+	end = _row.WithinPeriod(j, end, j, 1024, v1)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
 		var v7 int
 		var v8 uint32
 		/*line kernels_test.go:22*/ if v2+j == 0 {
-			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v3+16), 1)
+			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v3+16), 1)
 		}
-		/*line kernels_test.go:25*/ v6 := *row.At[int](v3 + 8)
-		/*line kernels_test.go:120*/ v7, v8 = *row.At[int](v3), uint32(j)
-		for {
-			/*line kernels_test.go:121*/ if !(0 < v7) {
-				break
-			}
-			/*line kernels_test.go:123*/ v7, v8 = v7-v6, v8*2654435761+1+*row.At[uint32](v5 + int(v8>>4)&v4*4)
+		/*line kernels_test.go:25*/ v6 := *_row.At[int](v3 + 8)
+		/*line kernels_test.go:120*/ v7, v8 = *_row.At[int](v3), uint32(j)
+		/*line kernels_test.go:121*/ for 0 < v7 {
+			/*line kernels_test.go:123*/ v7, v8 = v7-v6, v8*2654435761+1+*_row.At[uint32](v5 + int(v8>>4)&v4*4)
 		}
-		/*line kernels_test.go:125*/ if !(*row.At[uint32](v5 + int(v8)&v4*4) == 0) {
+		/*line kernels_test.go:125*/ if *_row.At[uint32](v5 + int(v8)&v4*4) != 0 {
 			continue
 		}
-		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v3+20), 1)
+		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v3+20), 1)
 	}
 	return j
 }
@@ -2289,33 +2277,30 @@ func _wanderRowT(r *row.State, j, end int) int {
 // _burnInShortLoopsRowT runs burnInShortLoops along a row.
 //
 //line braid_gen_test.go:1
-func _burnInShortLoopsRowT(r *row.State, j, end int) int {
+func _burnInShortLoopsRowT(r *_row.State, j, end int) int {
 	v1 := j % 1024
 	v2 := v1 - j
 	v3 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, 1024, v1)
+	end = _row.WithinPeriod(j, end, j, 1024, v1)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
 		var v7, v9, v10 int
 		var v8 int32
 		var v12 int
 		/*line kernels_test.go:22*/ if v2+j == 0 {
-			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v3+16), 1)
+			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v3+16), 1)
 		}
-		/*line kernels_test.go:25*/ v4 := *row.At[int](v3)
-		/*line kernels_test.go:25*/ v5 := *row.At[int](v3 + 8)
+		/*line kernels_test.go:25*/ v4 := *_row.At[int](v3)
+		/*line kernels_test.go:25*/ v5 := *_row.At[int](v3 + 8)
 		/*line kernels_test.go:147*/ v6 := int32(v4 / 4)
 		/*line kernels_test.go:147*/ if 0 < v6 {
 			/*line kernels_test.go:147*/ v7, v8 = 0, 0
 			for {
 				/*line kernels_test.go:147*/ v9, v10 = 4, v7
-				for {
-					/*line kernels_test.go:148*/ if !(0 < v9) {
-						break
-					}
+				/*line kernels_test.go:148*/ for 0 < v9 {
 					/*line kernels_test.go:148*/ v9, v10 = v9-v5, v10+1
 				}
 				/*line kernels_test.go:148*/ v11 := v8 + 1
-				/*line kernels_test.go:148*/ if !(v11 < v6) {
+				/*line kernels_test.go:148*/ if v11 >= v6 {
 					/*line kernels_test.go:148*/ v12 = v10
 					break
 				}
@@ -2324,10 +2309,10 @@ func _burnInShortLoopsRowT(r *row.State, j, end int) int {
 		} else {
 			/*line kernels_test.go:148*/ v12 = 0
 		}
-		/*line kernels_test.go:152*/ if !(0 <= v12) {
+		/*line kernels_test.go:152*/ if 0 > v12 {
 			continue
 		}
-		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v3+20), 1)
+		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v3+20), 1)
 	}
 	return j
 }
@@ -2335,35 +2320,32 @@ func _burnInShortLoopsRowT(r *row.State, j, end int) int {
 // _burnInLongPassesRowT runs burnInLongPasses along a row.
 //
 //line braid_gen_test.go:1
-func _burnInLongPassesRowT(r *row.State, j, end int) int {
+func _burnInLongPassesRowT(r *_row.State, j, end int) int {
 	v1 := j % 1024
 	v2 := v1 - j
 	v3 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, 1024, v1)
+	end = _row.WithinPeriod(j, end, j, 1024, v1)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
 		var v9 int
 		var v10, v11 uint32
 		var v12 int32
 		var v15 uint32
 		/*line kernels_test.go:22*/ if v2+j == 0 {
-			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v3+16), 1)
+			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v3+16), 1)
 		}
-		/*line kernels_test.go:25*/ v4 := *row.At[int](v3)
-		/*line kernels_test.go:25*/ v5 := *row.At[int](v3 + 8)
+		/*line kernels_test.go:25*/ v4 := *_row.At[int](v3)
+		/*line kernels_test.go:25*/ v5 := *_row.At[int](v3 + 8)
 		/*line kernels_test.go:162*/ v6 := int32(v4/2000 + 1)
 		/*line kernels_test.go:164*/ v7 := 0 < v6
 		/*line kernels_test.go:168*/ v8 := v5 * int(v6)
 		/*line kernels_test.go:168*/ v9, v10 = v4, uint32(j)
-		for {
-			/*line kernels_test.go:164*/ if !(0 < v9) {
-				break
-			}
+		/*line kernels_test.go:164*/ for 0 < v9 {
 			/*line kernels_test.go:164*/ if v7 {
 				/*line kernels_test.go:164*/ v11, v12 = v10, 0
 				for {
 					/*line kernels_test.go:166*/ v13 := v11*v11 + 1
 					/*line kernels_test.go:166*/ v14 := v12 + 1
-					/*line kernels_test.go:166*/ if !(v14 < v6) {
+					/*line kernels_test.go:166*/ if v14 >= v6 {
 						/*line kernels_test.go:166*/ v15 = v13
 						break
 					}
@@ -2374,10 +2356,10 @@ func _burnInLongPassesRowT(r *row.State, j, end int) int {
 			}
 			/*line kernels_test.go:168*/ v9, v10 = v9-v8, v15
 		}
-		/*line kernels_test.go:170*/ if !(v10 != 3) {
+		/*line kernels_test.go:170*/ if v10 == 3 {
 			continue
 		}
-		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v3+20), 1)
+		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v3+20), 1)
 	}
 	return j
 }
@@ -2385,17 +2367,14 @@ func _burnInLongPassesRowT(r *row.State, j, end int) int {
 // _collatzRowT runs collatz along a row.
 //
 //line braid_gen_test.go:1
-func _collatzRowT(r *row.State, j, end int) int {
+func _collatzRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line kernels_test.go:244*/ for ; j < end; j++ {
 		var v2 uint64
 		var v3 int32
 		var v4 uint64
 		/*line kernels_test.go:244*/ v2, v3 = uint64(j+1), 0
-		for {
-			/*line kernels_test.go:247*/ if !(v2 != 1) {
-				break
-			}
+		/*line kernels_test.go:247*/ for v2 != 1 {
 			/*line kernels_test.go:248*/ if v2%2 == 0 {
 				/*line kernels_test.go:249*/ v4 = v2 / 2
 			} else {
@@ -2403,7 +2382,7 @@ func _collatzRowT(r *row.State, j, end int) int {
 			}
 			/*line kernels_test.go:253*/ v2, v3 = v4, v3+1
 		}
-		/*line kernels_test.go:244*/ *row.At[int32](v1 + j*4) = v3
+		/*line kernels_test.go:244*/ *_row.At[int32](v1 + j*4) = v3
 	}
 	return j
 }
@@ -2411,24 +2390,21 @@ func _collatzRowT(r *row.State, j, end int) int {
 // _stirRowT runs stir along a row.
 //
 //line braid_gen_test.go:1
-func _stirRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _stirRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:264*/ for ; j < end; j++ {
 		var v3 int
 		var v4, v6, v7, v10 uint32
 		/*line kernels_test.go:264*/ v3, v4 = v1, uint32(j)
-		for {
-			/*line kernels_test.go:265*/ if !(0 < v3) {
-				break
-			}
+		/*line kernels_test.go:265*/ for 0 < v3 {
 			/*line kernels_test.go:266*/ v5 := v4 % 8
-			/*line kernels_test.go:266*/ if 0 < v5 {
+			/*line kernels_test.go:266*/ if _row.Var[uint32](0) < v5 {
 				/*line kernels_test.go:266*/ v6, v7 = v4, 0
 				for {
 					/*line kernels_test.go:267*/ v8 := v6*1664525 + v7
 					/*line kernels_test.go:267*/ v9 := v7 + 1
-					/*line kernels_test.go:267*/ if !(v9 < v5) {
+					/*line kernels_test.go:267*/ if v9 >= v5 {
 						/*line kernels_test.go:267*/ v10 = v8
 						break
 					}
@@ -2443,7 +2419,7 @@ func _stirRowT(r *row.State, j, end int) int {
 				/*line kernels_test.go:274*/ v3, v4 = v3-(j%3+1), v10^v10>>7
 			}
 		}
-		/*line kernels_test.go:261*/ *row.At[uint32](v2 + j*4) = v4
+		/*line kernels_test.go:261*/ *_row.At[uint32](v2 + j*4) = v4
 	}
 	return j
 }
@@ -2451,38 +2427,35 @@ func _stirRowT(r *row.State, j, end int) int {
 // _burnAroundRowsRowT runs burnAroundRows along a row.
 //
 //line braid_gen_test.go:1
-func _burnAroundRowsRowT(r *row.State, j, end int) int {
+func _burnAroundRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := j % 1024
 	v3 := v2 - j
 	v4 := r.Args[0].Address
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	end = row.WithinPeriod(j, end, j, 1024, v2)
+	end = _row.WithinPeriod(j, end, j, 1024, v2)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
 		var v9, v10, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
-			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v4+16), 1)
+			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v4+16), 1)
 		}
-		/*line kernels_test.go:25*/ v7 := *row.At[int](v4 + 8)
+		/*line kernels_test.go:25*/ v7 := *_row.At[int](v4 + 8)
 		/*line kernels_test.go:286*/ v8 := v5 + j*v6
-		/*line kernels_test.go:286*/ v9 = *row.At[int](v4)
-		for {
-			/*line kernels_test.go:284*/ if !(0 < v9) {
-				break
-			}
+		/*line kernels_test.go:286*/ v9 = *_row.At[int](v4)
+		/*line kernels_test.go:284*/ for 0 < v9 {
 			/*line kernels_test.go:285*/ v10, v11 = -1, v9-v7
 			for {
 				/*line kernels_test.go:283*/ v12 := v10 + 1
-				/*line kernels_test.go:283*/ if !(v12 < v1) {
+				/*line kernels_test.go:283*/ if v12 >= v1 {
 					/*line kernels_test.go:283*/ v9 = v11
 					break
 				}
-				/*line kernels_test.go:286*/ v13 := *row.At[int32](v8 + v10*4 + 4)
+				/*line kernels_test.go:286*/ v13 := *_row.At[int32](v8 + v10*4 + 4)
 				/*line kernels_test.go:287*/ v10, v11 = v12, v11-int(v13)
 			}
 		}
-		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v4+20), 1)
+		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v4+20), 1)
 	}
 	return j
 }
@@ -2490,42 +2463,39 @@ func _burnAroundRowsRowT(r *row.State, j, end int) int {
 // _burnAlongRowsRowT runs burnAlongRows along a row.
 //
 //line braid_gen_test.go:1
-func _burnAlongRowsRowT(r *row.State, j, end int) int {
+func _burnAlongRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := j % 1024
 	v3 := v2 - j
 	v4 := r.Args[0].Address
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
-	end = row.WithinPeriod(j, end, j, 1024, v2)
+	end = _row.WithinPeriod(j, end, j, 1024, v2)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
 		var v10, v14, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
-			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v4+16), 1)
+			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v4+16), 1)
 		}
-		/*line kernels_test.go:25*/ v7 := *row.At[int](v4)
-		/*line kernels_test.go:25*/ v8 := *row.At[int](v4 + 8)
+		/*line kernels_test.go:25*/ v7 := *_row.At[int](v4)
+		/*line kernels_test.go:25*/ v8 := *_row.At[int](v4 + 8)
 		/*line kernels_test.go:299*/ v9 := v5 + j*v6
 		/*line kernels_test.go:299*/ v10, v11 = -1, 0
 		for {
 			/*line kernels_test.go:298*/ v12 := v10 + 1
-			/*line kernels_test.go:298*/ if !(v12 < v1) {
+			/*line kernels_test.go:298*/ if v12 >= v1 {
 				break
 			}
-			/*line kernels_test.go:299*/ v13 := *row.At[int32](v9 + v10*4 + 4)
+			/*line kernels_test.go:299*/ v13 := *_row.At[int32](v9 + v10*4 + 4)
 			/*line kernels_test.go:300*/ v14 = v7 + int(v13)
-			for {
-				/*line kernels_test.go:301*/ if !(0 < v14) {
-					break
-				}
+			/*line kernels_test.go:301*/ for 0 < v14 {
 				/*line kernels_test.go:302*/ v14 = v14 - v8
 			}
 			/*line kernels_test.go:304*/ v10, v11 = v12, v11+v14
 		}
-		/*line kernels_test.go:306*/ if !(v11 == 0) {
+		/*line kernels_test.go:306*/ if v11 != 0 {
 			continue
 		}
-		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v4+20), 1)
+		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v4+20), 1)
 	}
 	return j
 }

@@ -5,35 +5,35 @@
 package constants
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x8580e78f9bb8a3db, row.Loops{_convertVectorT})
+var _ = _braidTestSource.Vectors(0xce7454b2a1018907, _row.Loops{0: _convertVectorT})
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, row.Loops{_doubleVectorT})
+var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVectorT})
 
 // _convertVectorT runs convert for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convertVectorT(r *row.State, j, end int) int {
+func _convertVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float64](v1 + 8)
+	v2 := *_row.At[float64](v1 + 8)
 	v3 := r.Args[0].Address
-	end = row.Before(j, end, j, 3)
-	if !(v2 != v2) {
+	end = _row.Before(j, end, j, 3)
+	if _row.Not(v2 != _row.Var[float64](v2)) {
 		return end
 	}
-	if !(uint64(j) < 3) {
+	if uint64(j) >= 3 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line change_test.go:18*/ for ; j <= last; j += 4 {
-			/*line change_test.go:18*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v1, j*8, 40)))
+			/*line change_test.go:18*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Load(v1, j*8, 40)))
 		}
 		return j
 	})
@@ -43,16 +43,16 @@ func _convertVectorT(r *row.State, j, end int) int {
 // _doubleVectorT runs double for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _doubleVectorT(r *row.State, j, end int) int {
+func _doubleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line change_test.go:23*/ for ; j <= last; j += 4 {
-			/*line change_test.go:23*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line change_test.go:23*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/constants/units"
 	"github.com/braid-gpu/braid/kernel"
 	"github.com/go-gl/mathgl/mgl32"
@@ -546,7 +546,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Length", &units.Length, 0xc7132daafbc69948),
-).Rows(abi.Rows{Loops: row.Loops{_convertRowT}, Checks: []int{0}, Vectors: 0x8580e78f9bb8a3db})
+).Rows(abi.Rows{Loops: _row.Loops{_convertRowT}, Checks: []int{0}, Vectors: 0xce7454b2a1018907})
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -575,7 +575,7 @@ b0:
 			double(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
 
 // roundAllOp returns an op that runs roundAll for each index of r.
 func roundAllOp(r braid.Range, x *braid.Array[float64]) braid.Op {
@@ -643,7 +643,7 @@ b5:
 	}
 }).Reading(
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Roundings", &units.Roundings, 0x1ed3431cc249e6b0).Holding(math.Floor, math.Ceil, units.Unrounded),
-).Rows(abi.Rows{Loops: row.Loops{_roundAllRowT}, Checks: []int{0, 1}})
+).Rows(abi.Rows{Loops: _row.Loops{_roundAllRowT}, Checks: []int{0, 1}})
 
 // projectOp returns an op that runs project for each index of r.
 func projectOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -691,13 +691,14 @@ b0:
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate"), 0x7fff5c76a8f3d1f8).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Bell", &units.Bell, 0xe3a4ca64d87f290d).Rounded(_braidTestLeeways3),
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread"), 0x45ca9215083e4592).IfCarried(),
-).Rows(abi.Rows{Loops: row.Loops{_projectRowT}, Checks: []int{0}})
+).Rows(abi.Rows{Loops: _row.Loops{_projectRowT}, Checks: []int{0}})
 
 // copiesOp returns an op that runs copies for each index of r.
 func copiesOp(r braid.Range, out *braid.Array[[6]int]) braid.Op {
 	return _copiesKernel.Op(r, abi.Array(out))
 }
 
+// A CPU calls copies for each index: it has large local variables.
 var _copiesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "copies" 1
@@ -1088,7 +1089,7 @@ b57:
 	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
 	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
 	abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
-).Rows(abi.Rows{Loops: row.Loops{_copiesRowT}, Checks: []int{6}})
+)
 
 // sortErrorsOp returns an op that runs sortErrors for each index of r.
 func sortErrorsOp(r braid.Range, out *braid.Array[[4]byte]) braid.Op {
@@ -1205,7 +1206,7 @@ b16:
 	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
 	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
 	abi.Compiled("errSame", &errSame, 0xb45fe91fafbdf2d8),
-).Rows(abi.Rows{Loops: row.Loops{_sortErrorsRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_sortErrorsRowT}})
 
 // panicWithErrorOp returns an op that runs panicWithError once.
 func panicWithErrorOp(choice int, out *braid.Array[int]) braid.Op {
@@ -1510,7 +1511,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: row.Loops{_encodeRowT}, Checks: []int{15, 16}})
+).Rows(abi.Rows{Loops: _row.Loops{_encodeRowT}, Checks: []int{15, 16}})
 
 // misdecodeOp returns an op that runs misdecode once.
 func misdecodeOp(choice int, out *braid.Array[int]) braid.Op {
@@ -5873,7 +5874,7 @@ b53:
 			runes(i, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_runesRowT}, Checks: []int{1, 4, 8, 9, 10}})
+}).Rows(abi.Rows{Loops: _row.Loops{_runesRowT}, Checks: []int{1, 4, 8, 9, 10}})
 
 // misspellOp returns an op that runs misspell once.
 func misspellOp(choice int, out *braid.Array[int]) braid.Op {
@@ -6202,7 +6203,7 @@ b6:
 	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
 	abi.Compiled("offsets", &offsets, 0x91feedf3b4c4dea2),
 	abi.Compiled("materials", &materials, 0x8782f08169c7fcdd),
-).Rows(abi.Rows{Loops: row.Loops{_plainRowT}, Checks: []int{3}})
+).Rows(abi.Rows{Loops: _row.Loops{_plainRowT}, Checks: []int{3}})
 
 // referringOp returns an op that runs referring for each index of r.
 func referringOp(r braid.Range, out *braid.Array[[8]int]) braid.Op {
@@ -6517,7 +6518,7 @@ b36:
 	abi.Compiled("thirdPrime", &thirdPrime, 0xbf0481e82577f419),
 	abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
 	abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
-).Rows(abi.Rows{Loops: row.Loops{_referringRowT}, Checks: []int{5, 8, 9, 10, 11, 13, 14}})
+).Rows(abi.Rows{Loops: _row.Loops{_referringRowT}, Checks: []int{5, 8, 9, 10, 11, 13, 14}})
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, out *braid.Array[float64]) braid.Op {
@@ -6623,7 +6624,7 @@ b10:
 	abi.Compiled("activations", &activations, 0x16957ff0fdd03939).Holding(half, math.Sqrt, stepped, math.Floor),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Compiled("rule", &rule, 0x07f89307b4ba0a57).Holding(isThird, half),
-).Rows(abi.Rows{Loops: row.Loops{_activateRowT}, Checks: []int{1}})
+).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, Checks: []int{1}})
 
 // computedOp returns an op that runs computed for each index of r.
 func computedOp(r braid.Range, out *braid.Array[computedResults]) braid.Op {
@@ -6729,7 +6730,7 @@ b0:
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Compiled("whole", &whole, 0xa8542c3227b7a193).Rounded(_braidTestLeeways7),
 	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways8),
-).Rows(abi.Rows{Loops: row.Loops{_computedRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_computedRowT}})
 
 // firstDecimalsOp returns an op that runs firstDecimals for each index of r.
 func firstDecimalsOp(r braid.Range, out *braid.Array[[2]int]) braid.Op {
@@ -6764,7 +6765,7 @@ b0:
 	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Compiled("excess", &excess, 0xf58f124500dd39ce).Rounded(_braidTestLeeways10),
-).Rows(abi.Rows{Loops: row.Loops{_firstDecimalsRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_firstDecimalsRowT}})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, out *braid.Array[float32]) braid.Op {
@@ -6824,7 +6825,7 @@ b0:
 }).Reading(
 	abi.Compiled("taps", &taps, 0x7e32c2fcbbc0d808),
 	abi.Compiled("residue", &residue, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: row.Loops{_lookUpRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}})
 
 // checksumOp returns an op that runs checksum for each index of r.
 func checksumOp[T uint8 | uint16](r braid.Range, out *braid.Array[T]) braid.Op {
@@ -6867,7 +6868,7 @@ b0:
 		}
 	}).Reading(
 		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	).Rows(abi.Rows{Loops: row.Loops{_checksumRowT[uint8]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint8]}}),
 	"uint16": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "checksum" 1
@@ -6903,7 +6904,7 @@ b0:
 		}
 	}).Reading(
 		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	).Rows(abi.Rows{Loops: row.Loops{_checksumRowT[uint16]}}),
+	).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint16]}}),
 }
 
 // weighOp returns an op that runs weigh for each index of r.
@@ -6956,7 +6957,7 @@ b0:
 	abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
 	abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
 	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: row.Loops{_weighRowT}, Checks: []int{0}})
+).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}, Checks: []int{0}})
 
 // misreadOp returns an op that runs misread once.
 func misreadOp(choice int, out *braid.Array[int]) braid.Op {
@@ -7092,18 +7093,18 @@ b9:
 // _convertRowT runs convert along a row.
 //
 //line braid_gen_test.go:1
-func _convertRowT(r *row.State, j, end int) int {
+func _convertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float64](v1 + 8)
+	v2 := *_row.At[float64](v1 + 8)
 	v3 := r.Args[0].Address
-	if !(v2 != v2) {
+	if _row.Not(v2 != _row.Var[float64](v2)) {
 		return end
 	}
 	/*line change_test.go:18*/ for ; j < end; j++ {
 		/*line change_test.go:18*/ if uint64(j) >= 3 {
 			return r.Fail(0, j, j, 3)
 		}
-		/*line change_test.go:18*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v1 + j*8 + 40)
+		/*line change_test.go:18*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v1 + j*8 + 40)
 	}
 	return j
 }
@@ -7111,10 +7112,10 @@ func _convertRowT(r *row.State, j, end int) int {
 // _doubleRowT runs double along a row.
 //
 //line braid_gen_test.go:1
-func _doubleRowT(r *row.State, j, end int) int {
+func _doubleRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line change_test.go:23*/ for ; j < end; j++ {
-		/*line change_test.go:23*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
+		/*line change_test.go:23*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) * 2
 	}
 	return j
 }
@@ -7122,19 +7123,31 @@ func _doubleRowT(r *row.State, j, end int) int {
 // _roundAllRowT runs roundAll along a row.
 //
 //line braid_gen_test.go:1
-func _roundAllRowT(r *row.State, j, end int) int {
+func _roundAllRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line change_test.go:56*/ for ; j < end; j++ {
 		/*line change_test.go:56*/ if uint64(j) >= 3 {
 			return r.Fail(0, j, j, 3)
 		}
-		/*line change_test.go:56*/ v3 := *row.At[int](v1 + j*8 + 24) >> 32
-		/*line change_test.go:56*/ v4 := row.If[int](v3 == 4, 5, row.If[int](v3 == 3, 4, row.If[int](v3 == 2, 3, 0)))
+		/*line change_test.go:56*/ v3 := *_row.At[int](v1 + j*8 + 24) >> 32
+		/*line change_test.go:56*/ v4 := _row.If[int](v3 == 4, 5, _row.If[int](v3 == 3, 4, _row.If[int](v3 == 2, 3, 0)))
 		/*line change_test.go:56*/ if v4 == 0 {
 			return r.Fail(1, j, v4, 0)
 		}
-		/*line change_test.go:56*/ *row.At[float64](v2 + j*8) = row.If[float64](v4 == 3, 1, row.If[float64](v4 == 4, 2, 1.5))
+		var v5 float64
+		/*line change_test.go:56*/ if v4 == 4 {
+			v5 = 2
+		} else {
+			v5 = 1.5
+		}
+		var v6 float64
+		/*line change_test.go:56*/ if v4 == 3 {
+			v6 = 1
+		} else {
+			v6 = v5
+		}
+		/*line change_test.go:56*/ *_row.At[float64](v2 + j*8) = v6
 	}
 	return j
 }
@@ -7142,149 +7155,14 @@ func _roundAllRowT(r *row.State, j, end int) int {
 // _projectRowT runs project along a row.
 //
 //line braid_gen_test.go:1
-func _projectRowT(r *row.State, j, end int) int {
+func _projectRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line change_test.go:82*/ for ; j < end; j++ {
 		/*line change_test.go:82*/ if uint64(j) >= 5 {
 			return r.Fail(0, j, j, 5)
 		}
-		/*line change_test.go:82*/ *row.At[int](v2 + j*8) = int(float32(100**row.At[float32](v1 + j*4 + 24))) + 2
-	}
-	return j
-}
-
-// _copiesRowT runs copies along a row.
-//
-//line braid_gen_test.go:1
-func _copiesRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address
-	v3 := r.Args[3].Address
-	v4 := r.Args[8].Address
-	var local [128]uint64
-	var local2 [128]uint64
-	var local3 [8]uint64
-	/*line copy_test.go:27*/ for ; j < end; j++ {
-		var v5, v10, v12, v13, v14 int
-		var v19 bool
-		var v21, v24, v25 int
-		var v29 bool
-		/*line copy_test.go:27*/ v5 = 0
-		for {
-			/*line copy_test.go:27*/ if !(v5 < 256) {
-				break
-			}
-			/*line copy_test.go:27*/ *row.In[uint32](&local[0], v5*4) = *row.At[uint32](v1 + v5*4)
-			/*line copy_test.go:27*/ v5 = v5 + 1
-		}
-		/*line copy_test.go:28*/ v6 := j * 4
-		/*line copy_test.go:28*/ *row.In[uint32](&local[0], v6) = 1
-		/*line copy_test.go:29*/ *row.At[int](v2 + j*48) = int(*row.In[uint32](&local[0], j&6*4) ^ *row.At[uint32](v1 + j*4))
-		/*line copy_test.go:30*/ v7 := j % 2
-		/*line copy_test.go:30*/ v8 := *row.At[int](v3 + v7*1064 + 8)
-		/*line copy_test.go:19*/ v9 := v3 + v7*1064
-		/*line copy_test.go:19*/ v10 = 0
-		for {
-			/*line copy_test.go:19*/ if !(v10 < 256) {
-				break
-			}
-			/*line copy_test.go:19*/ *row.In[uint32](&local2[0], v10*4) = *row.At[uint32](v9 + v10*4 + 16)
-			/*line copy_test.go:19*/ v10 = v10 + 1
-		}
-		/*line copy_test.go:20*/ *row.In[uint32](&local2[0], v6) = *row.In[uint32](&local2[0], v6) / 2
-		/*line copy_test.go:30*/ *row.At[int](v2 + j*48 + 8) = int(*row.In[uint32](&local2[0], v6) + *row.In[uint32](&local2[0], (255-j)*4) + uint32(v8) - *row.At[uint32](v3 + v7*1064 + j*4 + 16))
-		/*line copy_test.go:32*/ v11 := j % 3
-		/*line copy_test.go:32*/ if uint64(v11) >= 3 {
-			return r.Fail(6, j, v11, 3)
-		}
-		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 16)) + 6 + int(*row.At[uint8](v3 + v11 + 2128)))
-		/*line copy_test.go:32*/ if uint64(v11) >= 5 {
-			return r.Fail(6, j, v11, 5)
-		}
-		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 1080)) + int(*row.At[uint8](v3 + v11 + 2131)))
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*3
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*15
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*8
-		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*25
-		/*line copy_test.go:38*/ local3 = [8]uint64{}
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 0) = j
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 8) = 2
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 16) = 3
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 24) = 5
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 32) = 7
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 40) = 11
-		/*line copy_test.go:39*/ *row.In[int](&local3[0], 48) = 13
-		/*line copy_test.go:39*/ v12 = 1
-		for {
-			/*line copy_test.go:40*/ if !(v12 < 7) {
-				break
-			}
-			/*line copy_test.go:40*/ v13, v14 = 6, v12
-			for {
-				/*line copy_test.go:40*/ if !(0 < v13) {
-					break
-				}
-				/*line copy_test.go:40*/ if v13 <= v12 {
-					/*line copy_test.go:40*/ if v13 == v14 {
-						/*line copy_test.go:40*/ v15 := v13 * 8
-						/*line copy_test.go:40*/ v16 := *row.In[int](&local3[0], v15)
-						/*line copy_test.go:40*/ v17 := (v13 - 1) * 8
-						/*line copy_test.go:40*/ v18 := *row.In[int](&local3[0], v17)
-						{
-							/*line copy_test.go:40*/ if v16 != v16 {
-								/*line copy_test.go:40*/ if !(v18 != v18) {
-									/*line copy_test.go:40*/ v19 = row.True
-									goto after
-								}
-							}
-							/*line copy_test.go:40*/ v19 = v16 < v18
-						}
-					after:
-						/*line copy_test.go:40*/ if v19 {
-							/*line copy_test.go:40*/ v20 := *row.In[int](&local3[0], v15)
-							/*line copy_test.go:40*/ *row.In[int](&local3[0], v15) = *row.In[int](&local3[0], v17)
-							/*line copy_test.go:40*/ *row.In[int](&local3[0], v17) = v20
-							/*line copy_test.go:40*/ v21 = v14 - 1
-						} else {
-							/*line copy_test.go:40*/ v21 = v14
-						}
-					} else {
-						/*line copy_test.go:40*/ v21 = v14
-					}
-				} else {
-					/*line copy_test.go:40*/ v21 = v14
-				}
-				/*line copy_test.go:40*/ v13, v14 = v13-1, v21
-			}
-			/*line copy_test.go:40*/ v12 = v12 + 1
-		}
-		/*line copy_test.go:41*/ *row.At[int](v2 + j*48 + 32) = *row.In[int](&local3[0], 24)
-		/*line copy_test.go:42*/ v22 := j * 10
-		/*line copy_test.go:42*/ v23 := v22 != v22
-		/*line copy_test.go:42*/ v24, v25 = 0, 46
-		for {
-			/*line copy_test.go:42*/ if !(v24 < v25) {
-				break
-			}
-			/*line copy_test.go:42*/ v26 := uint64(v24+v25) >> 1
-			/*line copy_test.go:42*/ v27 := int(v26)
-			/*line copy_test.go:42*/ v28 := *row.At[int](v4 + int(v26)*8 + 24)
-			{
-				/*line copy_test.go:42*/ if v28 != v28 {
-					/*line copy_test.go:42*/ if !v23 {
-						/*line copy_test.go:42*/ v29 = row.True
-						goto after2
-					}
-				}
-				/*line copy_test.go:42*/ v29 = v28 < v22
-			}
-		after2:
-			/*line copy_test.go:42*/ v24, v25 = row.If[int](v29, v27+1, v24), row.If[int](v29, v25, v27)
-		}
-		/*line copy_test.go:42*/ *row.At[int](v2 + j*48 + 40) = v24
+		/*line change_test.go:82*/ *_row.At[int](v2 + j*8) = int(float32(100**_row.At[float32](v1 + j*4 + 24))) + 2
 	}
 	return j
 }
@@ -7292,7 +7170,7 @@ func _copiesRowT(r *row.State, j, end int) int {
 // _sortErrorsRowT runs sortErrors along a row.
 //
 //line braid_gen_test.go:1
-func _sortErrorsRowT(r *row.State, j, end int) int {
+func _sortErrorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line error_test.go:31*/ for ; j < end; j++ {
@@ -7302,17 +7180,17 @@ func _sortErrorsRowT(r *row.State, j, end int) int {
 			/*line error_test.go:19*/ v4, v5 = 0, 4
 		} else {
 			/*line error_test.go:21*/ if v3 < 3 {
-				/*line error_test.go:22*/ v6 := *row.At[int](v1 + j*16 - 16) >> 32
-				/*line error_test.go:22*/ v4, v5 = 1, row.If[int](v6 == 2, 7, row.If[int](v6 == 1, 6, 0))
+				/*line error_test.go:22*/ v6 := *_row.At[int](v1 + j*16 - 16) >> 32
+				/*line error_test.go:22*/ v4, v5 = 1, _row.If[int](v6 == 2, 7, _row.If[int](v6 == 1, 6, 0))
 			} else {
 				/*line error_test.go:23*/ v7 := v3%2 == 1
-				/*line error_test.go:23*/ v4, v5 = row.If[int](v7, 2, v3), row.If[int](v7, 8, 0)
+				/*line error_test.go:23*/ v4, v5 = _row.If[int](v7, 2, v3), _row.If[int](v7, 8, 0)
 			}
 		}
-		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4) = uint8(v4)
-		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 1) = row.If[uint8](!(v5 == 0), 1, 0)
-		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 2) = row.If[uint8](v5 == 4, 1, 0)
-		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 3) = row.If[uint8](6 == v5, 1, 0)
+		/*line error_test.go:32*/ *_row.At[uint8](v2 + j*4) = uint8(v4)
+		/*line error_test.go:32*/ *_row.At[uint8](v2 + j*4 + 1) = _row.If[uint8](v5 != 0, 1, 0)
+		/*line error_test.go:32*/ *_row.At[uint8](v2 + j*4 + 2) = _row.If[uint8](v5 == 4, 1, 0)
+		/*line error_test.go:32*/ *_row.At[uint8](v2 + j*4 + 3) = _row.If[uint8](_row.Var[int](6) == v5, 1, 0)
 	}
 	return j
 }
@@ -7320,50 +7198,47 @@ func _sortErrorsRowT(r *row.State, j, end int) int {
 // _encodeRowT runs encode along a row.
 //
 //line braid_gen_test.go:1
-func _encodeRowT(r *row.State, j, end int) int {
+func _encodeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line library_test.go:22*/ for ; j < end; j++ {
 		var v12 uint64
 		var v13 int
-		/*line library_test.go:22*/ v3 := *row.At[uint32](v1 + j*4)
+		/*line library_test.go:22*/ v3 := *_row.At[uint32](v1 + j*4)
 		/*line library_test.go:22*/ v4 := v2 + j*22
-		/*line library_test.go:22*/ *row.At[uint8](v4) = uint8(v3)
-		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 1) = uint8(v3 >> 8)
-		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 2) = uint8(v3 >> 16)
-		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 3) = uint8(v3 >> 24)
+		/*line library_test.go:22*/ *_row.At[uint8](v4) = uint8(v3)
+		/*line library_test.go:22*/ *_row.At[uint8](v2 + j*22 + 1) = uint8(v3 >> 8)
+		/*line library_test.go:22*/ *_row.At[uint8](v2 + j*22 + 2) = uint8(v3 >> 16)
+		/*line library_test.go:22*/ *_row.At[uint8](v2 + j*22 + 3) = uint8(v3 >> 24)
 		/*line library_test.go:23*/ v5 := j % 3
-		/*line library_test.go:23*/ v6 := uint16(*row.At[uint8](v2 + v5 + j*22)) | uint16(*row.At[uint8](v2 + v5 + j*22 + 1))<<8
-		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 4) = uint8(v6 >> 8)
-		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 5) = uint8(v6)
-		/*line library_test.go:24*/ v7 := uint32(*row.At[uint8](v2 + j*22 + 4)) | uint32(*row.At[uint8](v2 + j*22 + 3))<<8 | uint32(*row.At[uint8](v2 + j*22 + 2))<<16 | uint32(*row.At[uint8](v2 + j*22 + 1))<<24
+		/*line library_test.go:23*/ v6 := uint16(*_row.At[uint8](v2 + v5 + j*22)) | uint16(*_row.At[uint8](v2 + v5 + j*22 + 1))<<8
+		/*line library_test.go:23*/ *_row.At[uint8](v2 + j*22 + 4) = uint8(v6 >> 8)
+		/*line library_test.go:23*/ *_row.At[uint8](v2 + j*22 + 5) = uint8(v6)
+		/*line library_test.go:24*/ v7 := uint32(*_row.At[uint8](v2 + j*22 + 4)) | uint32(*_row.At[uint8](v2 + j*22 + 3))<<8 | uint32(*_row.At[uint8](v2 + j*22 + 2))<<16 | uint32(*_row.At[uint8](v2 + j*22 + 1))<<24
 		/*line library_test.go:24*/ v8 := uint64(v7) << uint64(j)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 6) = uint8(v8 >> 56)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 7) = uint8(v8 >> 48)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 8) = uint8(v8 >> 40)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 9) = uint8(v8 >> 32)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 10) = uint8(v8 >> 24)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 11) = uint8(v8 >> 16)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 12) = uint8(v8 >> 8)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 13) = uint8(v8)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 6) = uint8(v8 >> 56)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 7) = uint8(v8 >> 48)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 8) = uint8(v8 >> 40)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 9) = uint8(v8 >> 32)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 10) = uint8(v8 >> 24)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 11) = uint8(v8 >> 16)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 12) = uint8(v8 >> 8)
+		/*line library_test.go:24*/ *_row.At[uint8](v2 + j*22 + 13) = uint8(v8)
 		/*line library_test.go:25*/ v9 := j % 7
-		/*line library_test.go:25*/ v10 := uint64(*row.At[uint8](v2 + v9 + j*22)) | uint64(*row.At[uint8](v2 + v9 + j*22 + 1))<<8 | uint64(*row.At[uint8](v2 + v9 + j*22 + 2))<<16
-		/*line library_test.go:25*/ v11 := v10 | uint64(*row.At[uint8](v2 + v9 + j*22 + 3))<<24 | uint64(*row.At[uint8](v2 + v9 + j*22 + 4))<<32 | uint64(*row.At[uint8](v2 + v9 + j*22 + 5))<<40
-		/*line library_test.go:25*/ v12, v13 = (v11|uint64(*row.At[uint8](v2 + v9 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v9 + j*22 + 7))<<56)>>8, 0
-		for {
-			/*line library_test.go:25*/ if !(128 <= v12) {
-				break
-			}
+		/*line library_test.go:25*/ v10 := uint64(*_row.At[uint8](v2 + v9 + j*22)) | uint64(*_row.At[uint8](v2 + v9 + j*22 + 1))<<8 | uint64(*_row.At[uint8](v2 + v9 + j*22 + 2))<<16
+		/*line library_test.go:25*/ v11 := v10 | uint64(*_row.At[uint8](v2 + v9 + j*22 + 3))<<24 | uint64(*_row.At[uint8](v2 + v9 + j*22 + 4))<<32 | uint64(*_row.At[uint8](v2 + v9 + j*22 + 5))<<40
+		/*line library_test.go:25*/ v12, v13 = (v11|uint64(*_row.At[uint8](v2 + v9 + j*22 + 6))<<48|uint64(*_row.At[uint8](v2 + v9 + j*22 + 7))<<56)>>8, 0
+		/*line library_test.go:25*/ for 128 <= v12 {
 			/*line library_test.go:25*/ if uint64(v13) >= 8 {
 				return r.Fail(15, j, v13, 8)
 			}
-			/*line library_test.go:25*/ *row.At[uint8](v4 + v13 + 14) = uint8(v12) | 128
+			/*line library_test.go:25*/ *_row.At[uint8](v4 + v13 + 14) = uint8(v12) | 128
 			/*line library_test.go:25*/ v12, v13 = v12>>7, v13+1
 		}
 		/*line library_test.go:25*/ if uint64(v13) >= 8 {
 			return r.Fail(16, j, v13, 8)
 		}
-		/*line library_test.go:25*/ *row.At[uint8](v2 + j*22 + v13 + 14) = uint8(v12)
+		/*line library_test.go:25*/ *_row.At[uint8](v2 + j*22 + v13 + 14) = uint8(v12)
 	}
 	return j
 }
@@ -7371,7 +7246,7 @@ func _encodeRowT(r *row.State, j, end int) int {
 // _runesRowT runs runes along a row.
 //
 //line braid_gen_test.go:1
-func _runesRowT(r *row.State, j, end int) int {
+func _runesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -7383,7 +7258,7 @@ func _runesRowT(r *row.State, j, end int) int {
 		var v64 int32
 		var v65 int
 		/*line string_test.go:73*/ v5 := j / 6
-		/*line string_test.go:74*/ v6 := row.Min(v5+j%6, 68)
+		/*line string_test.go:74*/ v6 := _row.Min(v5+j%6, 68)
 		/*line string_test.go:74*/ if uint64(v5) > uint64(v6) {
 			return r.Fail(1, j, v5, v6)
 		}
@@ -7395,24 +7270,24 @@ func _runesRowT(r *row.State, j, end int) int {
 		for {
 			/*line string_test.go:75*/ v12 := v11 < v7
 			/*line string_test.go:75*/ if v12 {
-				/*line string_test.go:75*/ v13 := int(*row.At[uint8](v8 + v11))
+				/*line string_test.go:75*/ v13 := int(*_row.At[uint8](v8 + v11))
 				/*line string_test.go:75*/ if 127 < v13 {
 					/*line string_test.go:75*/ v14 := v13 < 224
 					/*line string_test.go:75*/ v15 := v13 < 240
-					/*line string_test.go:75*/ v16 := row.If[int](v14, 2, row.If[int](v15, 3, 4))
-					/*line string_test.go:75*/ v17 := v13 & row.If[int](v14, 31, row.If[int](v15, 15, 7))
+					/*line string_test.go:75*/ v16 := _row.If[int](v14, 2, _row.If[int](v15, 3, 4))
+					/*line string_test.go:75*/ v17 := v13 & _row.If[int](v14, 31, _row.If[int](v15, 15, 7))
 					/*line string_test.go:75*/ v18 := 1 < v16
-					/*line string_test.go:75*/ v19 := int(*row.At[uint8](v8 + row.Min(v11+1, v9)))
-					/*line string_test.go:75*/ v20 := row.If[int](v18, v17*64+v19&63, v17)
+					/*line string_test.go:75*/ v19 := int(*_row.At[uint8](v8 + _row.Min(v11+1, v9)))
+					/*line string_test.go:75*/ v20 := _row.If[int](v18, v17*64+v19&63, v17)
 					/*line string_test.go:75*/ v21 := 2 < v16
-					/*line string_test.go:75*/ v22 := int(*row.At[uint8](v8 + row.Min(v11+2, v9)))
-					/*line string_test.go:75*/ v23 := row.If[int](v21, v20*64+v22&63, v20)
+					/*line string_test.go:75*/ v22 := int(*_row.At[uint8](v8 + _row.Min(v11+2, v9)))
+					/*line string_test.go:75*/ v23 := _row.If[int](v21, v20*64+v22&63, v20)
 					/*line string_test.go:75*/ v24 := 3 < v16
-					/*line string_test.go:75*/ v25 := int(*row.At[uint8](v8 + row.Min(v11+3, v9)))
-					/*line string_test.go:75*/ v26 := row.If[int](v24, v23*64+v25&63, v23)
-					/*line string_test.go:75*/ v27 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v13 < 192), 247 < v13), v7 < v11+v16), row.And(v18, v19&192 != 128)), row.And(v21, v22&192 != 128)), row.And(v24, v25&192 != 128)), v26 < row.If[int](v14, 128, row.If[int](v15, 2048, 65536)))
-					/*line string_test.go:75*/ v28 := row.Or(row.Or(v27, 1114111 < v26), v26&-2048 == 55296)
-					/*line string_test.go:75*/ v29, v30 = row.If[int](v28, 1, v16), row.If[int](v28, 65533, v26)
+					/*line string_test.go:75*/ v25 := int(*_row.At[uint8](v8 + _row.Min(v11+3, v9)))
+					/*line string_test.go:75*/ v26 := _row.If[int](v24, v23*64+v25&63, v23)
+					/*line string_test.go:75*/ v27 := _row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.False, v13 < 192), 247 < v13), v7 < v11+v16), _row.And(v18, v19&192 != 128)), _row.And(v21, v22&192 != 128)), _row.And(v24, v25&192 != 128)), v26 < _row.If[int](v14, 128, _row.If[int](v15, 2048, 65536)))
+					/*line string_test.go:75*/ v28 := _row.Or(_row.Or(v27, 1114111 < v26), v26&-2048 == 55296)
+					/*line string_test.go:75*/ v29, v30 = _row.If[int](v28, 1, v16), _row.If[int](v28, 65533, v26)
 				} else {
 					/*line string_test.go:75*/ v29, v30 = 1, v13
 				}
@@ -7425,7 +7300,7 @@ func _runesRowT(r *row.State, j, end int) int {
 			/*line string_test.go:75*/ if !v12 {
 				break
 			}
-			/*line string_test.go:76*/ *row.At[int](v10) = *row.At[int](v10)*31 + int(v34)*7 + v11
+			/*line string_test.go:76*/ *_row.At[int](v10) = *_row.At[int](v10)*31 + int(v34)*7 + v11
 			/*line string_test.go:76*/ v11 = v33
 		}
 		/*line string_test.go:78*/ v35 := v1 + v5
@@ -7435,23 +7310,23 @@ func _runesRowT(r *row.State, j, end int) int {
 		for {
 			/*line string_test.go:78*/ v39 := v38 < v7
 			/*line string_test.go:78*/ if v39 {
-				/*line string_test.go:78*/ v40 := int(*row.At[uint8](v35 + v38))
+				/*line string_test.go:78*/ v40 := int(*_row.At[uint8](v35 + v38))
 				/*line string_test.go:78*/ if 127 < v40 {
 					/*line string_test.go:78*/ v41 := v40 < 224
 					/*line string_test.go:78*/ v42 := v40 < 240
-					/*line string_test.go:78*/ v43 := row.If[int](v41, 2, row.If[int](v42, 3, 4))
-					/*line string_test.go:78*/ v44 := v40 & row.If[int](v41, 31, row.If[int](v42, 15, 7))
+					/*line string_test.go:78*/ v43 := _row.If[int](v41, 2, _row.If[int](v42, 3, 4))
+					/*line string_test.go:78*/ v44 := v40 & _row.If[int](v41, 31, _row.If[int](v42, 15, 7))
 					/*line string_test.go:78*/ v45 := 1 < v43
-					/*line string_test.go:78*/ v46 := int(*row.At[uint8](v35 + row.Min(v38+1, v36)))
-					/*line string_test.go:78*/ v47 := row.If[int](v45, v44*64+v46&63, v44)
+					/*line string_test.go:78*/ v46 := int(*_row.At[uint8](v35 + _row.Min(v38+1, v36)))
+					/*line string_test.go:78*/ v47 := _row.If[int](v45, v44*64+v46&63, v44)
 					/*line string_test.go:78*/ v48 := 2 < v43
-					/*line string_test.go:78*/ v49 := int(*row.At[uint8](v35 + row.Min(v38+2, v36)))
-					/*line string_test.go:78*/ v50 := row.If[int](v48, v47*64+v49&63, v47)
+					/*line string_test.go:78*/ v49 := int(*_row.At[uint8](v35 + _row.Min(v38+2, v36)))
+					/*line string_test.go:78*/ v50 := _row.If[int](v48, v47*64+v49&63, v47)
 					/*line string_test.go:78*/ v51 := 3 < v43
-					/*line string_test.go:78*/ v52 := int(*row.At[uint8](v35 + row.Min(v38+3, v36)))
-					/*line string_test.go:78*/ v53 := row.If[int](v51, v50*64+v52&63, v50)
-					/*line string_test.go:78*/ v54 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v40 < 192), 247 < v40), v7 < v38+v43), row.And(v45, v46&192 != 128)), row.And(v48, v49&192 != 128)), row.And(v51, v52&192 != 128)), v53 < row.If[int](v41, 128, row.If[int](v42, 2048, 65536)))
-					/*line string_test.go:78*/ v55 = row.If[int](row.Or(row.Or(v54, 1114111 < v53), v53&-2048 == 55296), 1, v43)
+					/*line string_test.go:78*/ v52 := int(*_row.At[uint8](v35 + _row.Min(v38+3, v36)))
+					/*line string_test.go:78*/ v53 := _row.If[int](v51, v50*64+v52&63, v50)
+					/*line string_test.go:78*/ v54 := _row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.Or(_row.False, v40 < 192), 247 < v40), v7 < v38+v43), _row.And(v45, v46&192 != 128)), _row.And(v48, v49&192 != 128)), _row.And(v51, v52&192 != 128)), v53 < _row.If[int](v41, 128, _row.If[int](v42, 2048, 65536)))
+					/*line string_test.go:78*/ v55 = _row.If[int](_row.Or(_row.Or(v54, 1114111 < v53), v53&-2048 == 55296), 1, v43)
 				} else {
 					/*line string_test.go:78*/ v55 = 1
 				}
@@ -7463,25 +7338,22 @@ func _runesRowT(r *row.State, j, end int) int {
 			/*line string_test.go:78*/ if !v39 {
 				break
 			}
-			/*line string_test.go:79*/ *row.At[int](v37 + 8) = *row.At[int](v37 + 8) + 1
+			/*line string_test.go:79*/ *_row.At[int](v37 + 8) = *_row.At[int](v37 + 8) + 1
 			/*line string_test.go:79*/ v38 = v57
 		}
-		/*line string_test.go:81*/ v58 := row.Min(v7, 0)
+		/*line string_test.go:81*/ v58 := _row.Min(v7, 0)
 		/*line string_test.go:81*/ v59 := v1 + v5 + v58
 		/*line string_test.go:81*/ v60, v61 = 0, v7
-		for {
-			/*line string_test.go:81*/ if !(v60 < v58) {
-				break
-			}
-			/*line string_test.go:81*/ v62 := int(*row.At[uint8](v59 - v60 - 1))
-			/*line string_test.go:81*/ v60, v61 = v60+1, row.If[int](v62 == 0, v61, v62)
+		/*line string_test.go:81*/ for v60 < v58 {
+			/*line string_test.go:81*/ v62 := int(*_row.At[uint8](v59 - v60 - 1))
+			/*line string_test.go:81*/ v60, v61 = v60+1, _row.If[int](v62 == 0, v61, v62)
 		}
 		{
 			/*line string_test.go:81*/ if v61 != 0 {
-				/*line string_test.go:81*/ if uint64(row.Var[int](0)) >= uint64(v7) {
+				/*line string_test.go:81*/ if uint64(_row.Var[int](0)) >= uint64(v7) {
 					return r.Fail(4, j, 0, v7)
 				}
-				/*line string_test.go:81*/ v63 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ v63 := *_row.At[uint8](v1 + v5)
 				/*line string_test.go:81*/ if v63 < 128 {
 					/*line string_test.go:81*/ v64, v65 = int32(v63), 1
 					goto after
@@ -7490,45 +7362,45 @@ func _runesRowT(r *row.State, j, end int) int {
 			/*line string_test.go:81*/ if v7 < 1 {
 				/*line string_test.go:81*/ v66, v67 = 65533, 0
 			} else {
-				/*line string_test.go:81*/ v68 := *row.At[uint8](v1 + v5)
-				/*line string_test.go:81*/ v69 := *row.At[uint8](v3 + int(v68))
+				/*line string_test.go:81*/ v68 := *_row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ v69 := *_row.At[uint8](v3 + int(v68))
 				/*line string_test.go:81*/ if 240 <= v69 {
 					/*line string_test.go:81*/ v70 := int32(v69) << 31 >> 31
 					/*line string_test.go:81*/ v66, v67 = int32(v68) & ^v70 | 65533&v70, 1
 				} else {
 					/*line string_test.go:81*/ v71 := int(v69 & 7)
 					/*line string_test.go:81*/ v72 := int(v69 >> 4)
-					/*line string_test.go:81*/ v73 := *row.At[uint8](v4 + v72*2)
-					/*line string_test.go:81*/ v74 := *row.At[uint8](v4 + v72*2 + 1)
+					/*line string_test.go:81*/ v73 := *_row.At[uint8](v4 + v72*2)
+					/*line string_test.go:81*/ v74 := *_row.At[uint8](v4 + v72*2 + 1)
 					/*line string_test.go:81*/ if v7 < v71 {
 						/*line string_test.go:81*/ v66, v67 = 65533, 1
 					} else {
-						/*line string_test.go:81*/ if uint64(row.Var[int](1)) >= uint64(v7) {
+						/*line string_test.go:81*/ if uint64(_row.Var[int](1)) >= uint64(v7) {
 							return r.Fail(8, j, 1, v7)
 						}
-						/*line string_test.go:81*/ v75 := *row.At[uint8](v1 + v5 + 1)
-						/*line string_test.go:81*/ if !(v75 < v73) {
-							/*line string_test.go:81*/ if !(v74 < v75) {
+						/*line string_test.go:81*/ v75 := *_row.At[uint8](v1 + v5 + 1)
+						/*line string_test.go:81*/ if v75 >= v73 {
+							/*line string_test.go:81*/ if v74 >= v75 {
 								/*line string_test.go:81*/ if v71 <= 2 {
 									/*line string_test.go:81*/ v66, v67 = int32(v68&31)<<6|int32(v75&63), 2
 									goto after2
 								}
-								/*line string_test.go:81*/ if uint64(row.Var[int](2)) >= uint64(v7) {
+								/*line string_test.go:81*/ if uint64(_row.Var[int](2)) >= uint64(v7) {
 									return r.Fail(9, j, 2, v7)
 								}
-								/*line string_test.go:81*/ v76 := *row.At[uint8](v1 + v5 + 2)
-								/*line string_test.go:81*/ if !(v76 < 128) {
-									/*line string_test.go:81*/ if !(191 < v76) {
+								/*line string_test.go:81*/ v76 := *_row.At[uint8](v1 + v5 + 2)
+								/*line string_test.go:81*/ if v76 >= 128 {
+									/*line string_test.go:81*/ if 191 >= v76 {
 										/*line string_test.go:81*/ if v71 <= 3 {
 											/*line string_test.go:81*/ v66, v67 = int32(v68&15)<<12|int32(v75&63)<<6|int32(v76&63), 3
 											goto after2
 										}
-										/*line string_test.go:81*/ if uint64(row.Var[int](3)) >= uint64(v7) {
+										/*line string_test.go:81*/ if uint64(_row.Var[int](3)) >= uint64(v7) {
 											return r.Fail(10, j, 3, v7)
 										}
-										/*line string_test.go:81*/ v77 := *row.At[uint8](v1 + v5 + 3)
-										/*line string_test.go:81*/ if !(v77 < 128) {
-											/*line string_test.go:81*/ if !(191 < v77) {
+										/*line string_test.go:81*/ v77 := *_row.At[uint8](v1 + v5 + 3)
+										/*line string_test.go:81*/ if v77 >= 128 {
+											/*line string_test.go:81*/ if 191 >= v77 {
 												/*line string_test.go:81*/ v66, v67 = int32(v68&7)<<18|int32(v75&63)<<12|int32(v76&63)<<6|int32(v77&63), 4
 												goto after2
 											}
@@ -7549,7 +7421,7 @@ func _runesRowT(r *row.State, j, end int) int {
 			/*line string_test.go:81*/ v64, v65 = v66, v67
 		}
 	after:
-		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v64)*8 + v65
+		/*line string_test.go:82*/ *_row.At[int](v2 + j*24 + 16) = int(v64)*8 + v65
 	}
 	return j
 }
@@ -7557,7 +7429,7 @@ func _runesRowT(r *row.State, j, end int) int {
 // _plainRowT runs plain along a row.
 //
 //line braid_gen_test.go:1
-func _plainRowT(r *row.State, j, end int) int {
+func _plainRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -7570,62 +7442,62 @@ func _plainRowT(r *row.State, j, end int) int {
 		/*line variable_test.go:54*/ v6 := float64(-0.076640625*float64(j)) + 8 + 0 + -9.81
 		/*line variable_test.go:55*/ v7 := j % 9
 		/*line variable_test.go:55*/ v8 := v7 * 4
-		/*line variable_test.go:55*/ v9 := *row.At[float32](v1 + v7*4)
+		/*line variable_test.go:55*/ v9 := *_row.At[float32](v1 + v7*4)
 		/*line variable_test.go:55*/ v10 := 9 - v7
 		/*line variable_test.go:45*/ v11 := v1 + v8
 		/*line variable_test.go:45*/ v12, v13 = -1, 0
 		for {
 			/*line variable_test.go:44*/ v14 := v12 + 1
-			/*line variable_test.go:44*/ if !(v14 < v10) {
+			/*line variable_test.go:44*/ if v14 >= v10 {
 				break
 			}
-			/*line variable_test.go:45*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line variable_test.go:45*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
 			/*line variable_test.go:46*/ v12, v13 = v14, v13+v15
 		}
 		/*line variable_test.go:56*/ if uint64(j) >= 40 {
 			return r.Fail(3, j, j, 40)
 		}
-		/*line variable_test.go:56*/ v16 := *row.At[int16](v2 + j*2)
+		/*line variable_test.go:56*/ v16 := *_row.At[int16](v2 + j*2)
 		/*line variable_test.go:56*/ v17 := j % 3
-		/*line variable_test.go:56*/ v18 := *row.At[int8](v3 + j%2*6 + v17*2 + j/2%2)
-		/*line variable_test.go:57*/ v19 := *row.At[bool](v4 + v17*40)
-		/*line variable_test.go:57*/ v20 := *row.At[float32](v4 + v17*40 + 4)
-		/*line variable_test.go:57*/ v21 := *row.At[float32](v4 + v17*40 + 8)
-		/*line variable_test.go:57*/ v22 := *row.At[float32](v4 + v17*40 + 12)
-		/*line variable_test.go:57*/ v23 := *row.At[int8](v4 + v17*40 + 16)
-		/*line variable_test.go:57*/ v24 := *row.At[float64](v4 + v17*40 + 24)
-		/*line variable_test.go:57*/ v25 := *row.At[float64](v4 + v17*40 + 32)
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72) = v6
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 8) = 0
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 16) = v9 + v13
-		/*line variable_test.go:53*/ *row.At[int](v5 + j*72 + 24) = int(v16) + int(v18)
-		/*line variable_test.go:53*/ *row.At[bool](v5 + j*72 + 32) = v19
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 36) = v20
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 40) = v21
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 44) = v22
-		/*line variable_test.go:53*/ *row.At[int8](v5 + j*72 + 48) = v23
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 56) = v24
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 64) = v25
+		/*line variable_test.go:56*/ v18 := *_row.At[int8](v3 + j%2*6 + v17*2 + j/2%2)
+		/*line variable_test.go:57*/ v19 := *_row.At[bool](v4 + v17*40)
+		/*line variable_test.go:57*/ v20 := *_row.At[float32](v4 + v17*40 + 4)
+		/*line variable_test.go:57*/ v21 := *_row.At[float32](v4 + v17*40 + 8)
+		/*line variable_test.go:57*/ v22 := *_row.At[float32](v4 + v17*40 + 12)
+		/*line variable_test.go:57*/ v23 := *_row.At[int8](v4 + v17*40 + 16)
+		/*line variable_test.go:57*/ v24 := *_row.At[float64](v4 + v17*40 + 24)
+		/*line variable_test.go:57*/ v25 := *_row.At[float64](v4 + v17*40 + 32)
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72) = v6
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 8) = 0
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 16) = v9 + v13
+		/*line variable_test.go:53*/ *_row.At[int](v5 + j*72 + 24) = int(v16) + int(v18)
+		/*line variable_test.go:53*/ *_row.At[bool](v5 + j*72 + 32) = v19
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 36) = v20
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 40) = v21
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 44) = v22
+		/*line variable_test.go:53*/ *_row.At[int8](v5 + j*72 + 48) = v23
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 56) = v24
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 64) = v25
 		/*line variable_test.go:59*/ local = [5]uint64{}
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 0) = 0.44444445
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 4) = 0.11111111
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 8) = 0.11111111
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 12) = 0.11111111
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 16) = 0.11111111
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 20) = 0.027777778
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 24) = 0.027777778
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 28) = 0.027777778
-		/*line variable_test.go:59*/ *row.In[float32](&local[0], 32) = 0.027777778
-		/*line variable_test.go:60*/ *row.In[float32](&local[0], v8) = 5
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.44444445**row.In[float32](&local[0], 0))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 4))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 8))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 12))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 16))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 20))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 24))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 28))) + 0.125)
-		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 32))) + 0.125)
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 0) = 0.44444445
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 4) = 0.11111111
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 8) = 0.11111111
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 12) = 0.11111111
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 16) = 0.11111111
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 20) = 0.027777778
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 24) = 0.027777778
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 28) = 0.027777778
+		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 32) = 0.027777778
+		/*line variable_test.go:60*/ *_row.In[float32](&local[0], v8) = 5
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.44444445**_row.In[float32](&local[0], 0))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**_row.In[float32](&local[0], 4))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**_row.In[float32](&local[0], 8))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**_row.In[float32](&local[0], 12))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**_row.In[float32](&local[0], 16))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**_row.In[float32](&local[0], 20))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**_row.In[float32](&local[0], 24))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**_row.In[float32](&local[0], 28))) + 0.125)
+		/*line variable_test.go:62*/ *_row.At[float64](v5 + j*72 + 8) = *_row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**_row.In[float32](&local[0], 32))) + 0.125)
 	}
 	return j
 }
@@ -7633,7 +7505,7 @@ func _plainRowT(r *row.State, j, end int) int {
 // _referringRowT runs referring along a row.
 //
 //line braid_gen_test.go:1
-func _referringRowT(r *row.State, j, end int) int {
+func _referringRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -7647,37 +7519,37 @@ func _referringRowT(r *row.State, j, end int) int {
 		var v57 float64
 		var v24, v25, v61, v62 int
 		/*line variable_test.go:86*/ v6 := j % 5
-		/*line variable_test.go:86*/ *row.At[int](v2 + j*64) = *row.At[int](v1 + j%6*8 + 24) + *row.At[int](v1 + v6*8 + 32)
+		/*line variable_test.go:86*/ *_row.At[int](v2 + j*64) = *_row.At[int](v1 + j%6*8 + 24) + *_row.At[int](v1 + v6*8 + 32)
 		/*line variable_test.go:87*/ v7 := j % 3
 		/*line variable_test.go:87*/ if v7*8-8589934560 == -8589934552 {
-			/*line variable_test.go:88*/ *row.At[int](v2 + j*64 + 8) = 5
+			/*line variable_test.go:88*/ *_row.At[int](v2 + j*64 + 8) = 5
 		}
-		/*line variable_test.go:90*/ v8 := *row.At[int](v3 + v6*24 + 24)
+		/*line variable_test.go:90*/ v8 := *_row.At[int](v3 + v6*24 + 24)
 		/*line variable_test.go:90*/ v9 := v8 & 4294967295
-		/*line variable_test.go:90*/ v10 := row.If[int](v8>>32 == 1, 6, 0)
-		/*line variable_test.go:90*/ v11 := *row.At[int](v3 + v6*24 + 32)
+		/*line variable_test.go:90*/ v10 := _row.If[int](v8>>32 == 1, 6, 0)
+		/*line variable_test.go:90*/ v11 := *_row.At[int](v3 + v6*24 + 32)
 		/*line variable_test.go:91*/ if v10 == 0 {
-			/*line variable_test.go:92*/ *row.At[int](v2 + j*64 + 16) = -1
+			/*line variable_test.go:92*/ *_row.At[int](v2 + j*64 + 16) = -1
 		}
 		/*line variable_test.go:94*/ v12 := v3 + v9
 		/*line variable_test.go:95*/ v13 := v2 + j*64
 		/*line variable_test.go:95*/ v14 = -1
 		for {
 			/*line variable_test.go:92*/ v15 := v14 + 1
-			/*line variable_test.go:92*/ if !(v15 < v11) {
+			/*line variable_test.go:92*/ if v15 >= v11 {
 				break
 			}
 			/*line variable_test.go:94*/ if v10 == 0 {
 				return r.Fail(5, j, v10, 0)
 			}
-			/*line variable_test.go:94*/ v16 := *row.At[int8](v12 + v14 + 1)
-			/*line variable_test.go:95*/ *row.At[int](v13 + 16) = *row.At[int](v13 + 16)*10 + int(v16)
+			/*line variable_test.go:94*/ v16 := *_row.At[int8](v12 + v14 + 1)
+			/*line variable_test.go:95*/ *_row.At[int](v13 + 16) = *_row.At[int](v13 + 16)*10 + int(v16)
 			/*line variable_test.go:95*/ v14 = v15
 		}
 		/*line variable_test.go:99*/ v17 := j%2*48 + 24
 		/*line variable_test.go:100*/ if v7 == 0 {
 			/*line variable_test.go:101*/ local = [1]uint64{}
-			/*line variable_test.go:101*/ *row.In[float64](&local[0], 0) = float64(j)
+			/*line variable_test.go:101*/ *_row.In[float64](&local[0], 0) = float64(j)
 			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 8, 0, 3, 12, 1, 13, 7, v17
 		} else {
 			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 7, v17, 0, 0, 0, 0, 0, 0
@@ -7686,22 +7558,19 @@ func _referringRowT(r *row.State, j, end int) int {
 		/*line variable_test.go:104*/ v27 := v5 + v7
 		/*line variable_test.go:104*/ v28 := v2 + j*64
 		/*line variable_test.go:104*/ v29, v30, v31 = v18, 0, v19
-		for {
-			/*line variable_test.go:103*/ if v29 == 0 {
-				break
-			}
+		/*line variable_test.go:103*/ for v29 != 0 {
 			/*line variable_test.go:104*/ v32 := v30 + 3
 			/*line variable_test.go:104*/ v33 := v29 == 7
-			/*line variable_test.go:104*/ v34 := row.If[int](v33, 7, 0)
-			/*line variable_test.go:104*/ v35 := row.If[int](v33, v31, 0)
+			/*line variable_test.go:104*/ v34 := _row.If[int](v33, 7, 0)
+			/*line variable_test.go:104*/ v35 := _row.If[int](v33, v31, 0)
 			/*line variable_test.go:104*/ v36 := v29 == 8
-			/*line variable_test.go:104*/ v37 := row.If[int](v36, 9, v34)
+			/*line variable_test.go:104*/ v37 := _row.If[int](v36, 9, v34)
 			/*line variable_test.go:104*/ if v37 == 0 {
 				return r.Fail(8, j, v37, 0)
 			}
 			/*line variable_test.go:104*/ if v37 == 7 {
-				/*line variable_test.go:104*/ v38 := *row.At[int](v4 + v35)
-				/*line variable_test.go:104*/ v39, v40, v41 = *row.At[int](v4 + v35 + 8), v38&4294967295, row.If[int](v38>>32 == 1, 7, 0)
+				/*line variable_test.go:104*/ v38 := *_row.At[int](v4 + v35)
+				/*line variable_test.go:104*/ v39, v40, v41 = *_row.At[int](v4 + v35 + 8), v38&4294967295, _row.If[int](v38>>32 == 1, 7, 0)
 			} else {
 				/*line variable_test.go:104*/ v39, v40, v41 = v20, 0, v21
 			}
@@ -7709,29 +7578,29 @@ func _referringRowT(r *row.State, j, end int) int {
 				return r.Fail(9, j, v7, v39)
 			}
 			/*line variable_test.go:104*/ if v41 == 7 {
-				/*line variable_test.go:104*/ v42 = *row.At[uint8](v26 + v40)
+				/*line variable_test.go:104*/ v42 = *_row.At[uint8](v26 + v40)
 			} else {
-				/*line variable_test.go:104*/ v42 = *row.At[uint8](v27 + v40)
+				/*line variable_test.go:104*/ v42 = *_row.At[uint8](v27 + v40)
 			}
 			/*line variable_test.go:104*/ v43 := int(v42)
-			/*line variable_test.go:104*/ v44 := row.If[int](v33, v31+16, 0)
-			/*line variable_test.go:104*/ v45 := row.If[int](v36, 10, v34)
+			/*line variable_test.go:104*/ v44 := _row.If[int](v33, v31+16, 0)
+			/*line variable_test.go:104*/ v45 := _row.If[int](v36, 10, v34)
 			/*line variable_test.go:104*/ if v45 == 0 {
 				return r.Fail(10, j, v45, 0)
 			}
 			/*line variable_test.go:104*/ v46 := v45 == 7
 			/*line variable_test.go:104*/ if v46 {
-				/*line variable_test.go:104*/ v47 = *row.At[int](v4 + v44 + 8)
+				/*line variable_test.go:104*/ v47 = *_row.At[int](v4 + v44 + 8)
 			} else {
 				/*line variable_test.go:104*/ v47 = v22
 			}
 			/*line variable_test.go:104*/ if uint64(v32) >= 8 {
 				return r.Fail(11, j, v32, 8)
 			}
-			/*line variable_test.go:104*/ *row.At[int](v28 + v30*8 + 24) = v43 + v47*1000
+			/*line variable_test.go:104*/ *_row.At[int](v28 + v30*8 + 24) = v43 + v47*1000
 			/*line variable_test.go:105*/ if v46 {
-				/*line variable_test.go:105*/ v48 := *row.At[int](v4 + v44)
-				/*line variable_test.go:105*/ v49, v50, v51 = *row.At[int](v4 + v44 + 8), v48&4294967295, row.If[int](v48>>32 == 1, 7, 0)
+				/*line variable_test.go:105*/ v48 := *_row.At[int](v4 + v44)
+				/*line variable_test.go:105*/ v49, v50, v51 = *_row.At[int](v4 + v44 + 8), v48&4294967295, _row.If[int](v48>>32 == 1, 7, 0)
 			} else {
 				/*line variable_test.go:105*/ v49, v50, v51 = v22, 0, v23
 			}
@@ -7740,7 +7609,7 @@ func _referringRowT(r *row.State, j, end int) int {
 			/*line variable_test.go:105*/ v54 = -1
 			for {
 				/*line variable_test.go:105*/ v55 := v54 + 1
-				/*line variable_test.go:105*/ if !(v55 < v49) {
+				/*line variable_test.go:105*/ if v55 >= v49 {
 					break
 				}
 				/*line variable_test.go:105*/ v56 := v50 + v55*8
@@ -7748,21 +7617,21 @@ func _referringRowT(r *row.State, j, end int) int {
 					return r.Fail(13, j, v51, 0)
 				}
 				/*line variable_test.go:105*/ if v52 {
-					/*line variable_test.go:105*/ v57 = *row.At[float64](v53 + v54*8 + 8)
+					/*line variable_test.go:105*/ v57 = *_row.At[float64](v53 + v54*8 + 8)
 				} else {
-					/*line variable_test.go:105*/ v57 = *row.In[float64](&local[0], v56)
+					/*line variable_test.go:105*/ v57 = *_row.In[float64](&local[0], v56)
 				}
-				/*line variable_test.go:106*/ *row.At[int](v28 + 56) = *row.At[int](v28 + 56) + int(float64(4*v57))
+				/*line variable_test.go:106*/ *_row.At[int](v28 + 56) = *_row.At[int](v28 + 56) + int(float64(4*v57))
 				/*line variable_test.go:106*/ v54 = v55
 			}
-			/*line variable_test.go:108*/ v58 := row.If[int](v33, v31+40, 0)
-			/*line variable_test.go:108*/ v59 := row.If[int](v36, 11, v34)
+			/*line variable_test.go:108*/ v58 := _row.If[int](v33, v31+40, 0)
+			/*line variable_test.go:108*/ v59 := _row.If[int](v36, 11, v34)
 			/*line variable_test.go:108*/ if v59 == 0 {
 				return r.Fail(14, j, v59, 0)
 			}
 			/*line variable_test.go:108*/ if v59 == 7 {
-				/*line variable_test.go:108*/ v60 := *row.At[int](v4 + v58)
-				/*line variable_test.go:108*/ v61, v62 = row.If[int](v60>>32 == 1, 7, 0), v60&4294967295
+				/*line variable_test.go:108*/ v60 := *_row.At[int](v4 + v58)
+				/*line variable_test.go:108*/ v61, v62 = _row.If[int](v60>>32 == 1, 7, 0), v60&4294967295
 			} else {
 				/*line variable_test.go:108*/ v61, v62 = v24, v25
 			}
@@ -7775,13 +7644,13 @@ func _referringRowT(r *row.State, j, end int) int {
 // _activateRowT runs activate along a row.
 //
 //line braid_gen_test.go:1
-func _activateRowT(r *row.State, j, end int) int {
+func _activateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line variable_test.go:128*/ for ; j < end; j++ {
 		var v6 float64
-		/*line variable_test.go:128*/ v3 := *row.At[int](v1 + j%4*8) >> 32
-		/*line variable_test.go:128*/ v4 := row.If[int](v3 == 4, 6, row.If[int](v3 == 3, 5, row.If[int](v3 == 2, 4, row.If[int](v3 == 1, 3, 0))))
+		/*line variable_test.go:128*/ v3 := *_row.At[int](v1 + j%4*8) >> 32
+		/*line variable_test.go:128*/ v4 := _row.If[int](v3 == 4, 6, _row.If[int](v3 == 3, 5, _row.If[int](v3 == 2, 4, _row.If[int](v3 == 1, 3, 0))))
 		/*line variable_test.go:128*/ v5 := float64(float64(j) / 3)
 		/*line variable_test.go:128*/ if v4 == 0 {
 			return r.Fail(1, j, v4, 0)
@@ -7792,17 +7661,22 @@ func _activateRowT(r *row.State, j, end int) int {
 			/*line variable_test.go:128*/ if v4 == 4 {
 				/*line variable_test.go:128*/ v6 = math.Sqrt(v5)
 			} else {
-				/*line variable_test.go:115*/ v7 := float64(v5 * 0.125)
-				/*line variable_test.go:128*/ v6 = row.If[float64](v4 == 5, v7, math.Floor(v5))
+				var v7 float64
+				/*line variable_test.go:128*/ if v4 == 5 {
+					v7 = float64(v5 * 0.125)
+				} else {
+					v7 = math.Floor(v5)
+				}
+				/*line variable_test.go:128*/ v6 = v7
 			}
 		}
-		/*line variable_test.go:128*/ *row.At[float64](v2 + j*8) = v6
-		/*line variable_test.go:129*/ if !(j%3 == 0) {
+		/*line variable_test.go:128*/ *_row.At[float64](v2 + j*8) = v6
+		/*line variable_test.go:129*/ if j%3 != 0 {
 			continue
 		}
-		/*line variable_test.go:130*/ v8 := *row.At[float64](v2 + j*8)
+		/*line variable_test.go:130*/ v8 := *_row.At[float64](v2 + j*8)
 		/*line variable_test.go:114*/ v9 := float64(v8 / 2)
-		/*line variable_test.go:130*/ *row.At[float64](v2 + j*8) = v9
+		/*line variable_test.go:130*/ *_row.At[float64](v2 + j*8) = v9
 	}
 	return j
 }
@@ -7810,7 +7684,7 @@ func _activateRowT(r *row.State, j, end int) int {
 // _computedRowT runs computed along a row.
 //
 //line braid_gen_test.go:1
-func _computedRowT(r *row.State, j, end int) int {
+func _computedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := j % 46
 	v3 := r.Args[2].Address + (v2-j)*8
@@ -7819,22 +7693,22 @@ func _computedRowT(r *row.State, j, end int) int {
 	v6 := j % 128
 	v7 := r.Args[5].Address + (v6 - j)
 	v8 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, 46, v2)
-	end = row.WithinPeriod(j, end, j, 128, v6)
+	end = _row.WithinPeriod(j, end, j, 46, v2)
+	end = _row.WithinPeriod(j, end, j, 128, v6)
 	/*line variable_test.go:208*/ for ; j < end; j++ {
-		/*line variable_test.go:209*/ v9 := *row.At[int](v3 + j*8 + 24)
-		/*line variable_test.go:209*/ v10 := *row.At[int32](v4 + j%5*4 + 24)
-		/*line variable_test.go:209*/ v11 := *row.At[uint8](v5 + j%10 + 24)
-		/*line variable_test.go:209*/ v12 := *row.At[int8](v7 + j*1)
-		/*line variable_test.go:207*/ *row.At[uint32](v8 + j*64) = *row.At[uint32](v1 + j*4)
-		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 8) = v9
-		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 16) = int(v10)
-		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 24) = int(v11)
-		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 32) = int(v12)
-		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 40) = 12
-		/*line variable_test.go:207*/ *row.At[float64](v8 + j*64 + 48) = 0.7677669529663689
-		/*line variable_test.go:207*/ *row.At[float32](v8 + j*64 + 56) = 0.11177177
-		/*line variable_test.go:207*/ *row.At[float32](v8 + j*64 + 60) = -0.07649649
+		/*line variable_test.go:209*/ v9 := *_row.At[int](v3 + j*8 + 24)
+		/*line variable_test.go:209*/ v10 := *_row.At[int32](v4 + j%5*4 + 24)
+		/*line variable_test.go:209*/ v11 := *_row.At[uint8](v5 + j%10 + 24)
+		/*line variable_test.go:209*/ v12 := *_row.At[int8](v7 + j*1)
+		/*line variable_test.go:207*/ *_row.At[uint32](v8 + j*64) = *_row.At[uint32](v1 + j*4)
+		/*line variable_test.go:207*/ *_row.At[int](v8 + j*64 + 8) = v9
+		/*line variable_test.go:207*/ *_row.At[int](v8 + j*64 + 16) = int(v10)
+		/*line variable_test.go:207*/ *_row.At[int](v8 + j*64 + 24) = int(v11)
+		/*line variable_test.go:207*/ *_row.At[int](v8 + j*64 + 32) = int(v12)
+		/*line variable_test.go:207*/ *_row.At[int](v8 + j*64 + 40) = 12
+		/*line variable_test.go:207*/ *_row.At[float64](v8 + j*64 + 48) = 0.7677669529663689
+		/*line variable_test.go:207*/ *_row.At[float32](v8 + j*64 + 56) = 0.11177177
+		/*line variable_test.go:207*/ *_row.At[float32](v8 + j*64 + 60) = -0.07649649
 	}
 	return j
 }
@@ -7842,11 +7716,11 @@ func _computedRowT(r *row.State, j, end int) int {
 // _firstDecimalsRowT runs firstDecimals along a row.
 //
 //line braid_gen_test.go:1
-func _firstDecimalsRowT(r *row.State, j, end int) int {
+func _firstDecimalsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line variable_test.go:225*/ for ; j < end; j++ {
-		/*line variable_test.go:225*/ *row.At[int](v1 + j*16) = 767
-		/*line variable_test.go:225*/ *row.At[int](v1 + j*16 + 8) = 767
+		/*line variable_test.go:225*/ *_row.At[int](v1 + j*16) = 767
+		/*line variable_test.go:225*/ *_row.At[int](v1 + j*16 + 8) = 767
 	}
 	return j
 }
@@ -7854,13 +7728,13 @@ func _firstDecimalsRowT(r *row.State, j, end int) int {
 // _lookUpRowT runs lookUp along a row.
 //
 //line braid_gen_test.go:1
-func _lookUpRowT(r *row.State, j, end int) int {
+func _lookUpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
 	/*line variable_test.go:240*/ for ; j < end; j++ {
-		/*line variable_test.go:240*/ *row.At[float32](v4 + j*4) = float32(*row.At[float32](v1 + j%3*4) * float32(*row.At[uint32](v2 + j&255*4)^uint32(*row.At[uint8](v3 + j&15))))
+		/*line variable_test.go:240*/ *_row.At[float32](v4 + j*4) = float32(*_row.At[float32](v1 + j%3*4) * float32(*_row.At[uint32](v2 + j&255*4)^uint32(*_row.At[uint8](v3 + j&15))))
 	}
 	return j
 }
@@ -7868,11 +7742,11 @@ func _lookUpRowT(r *row.State, j, end int) int {
 // _checksumRowT runs checksum along a row.
 //
 //line braid_gen_test.go:1
-func _checksumRowT[E uint8 | uint16](r *row.State, j, end int) int {
+func _checksumRowT[E uint8 | uint16](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line variable_test.go:246*/ for ; j < end; j++ {
-		/*line variable_test.go:246*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(*row.At[uint32](v1 + int(int(uint8(int(j*7)))*4)))
+		/*line variable_test.go:246*/ *_row.At[E](v2 + j*_row.Size[E]()) = E(*_row.At[uint32](v1 + _row.Rounded(int(uint8(j*7))*4)))
 	}
 	return j
 }
@@ -7880,7 +7754,7 @@ func _checksumRowT[E uint8 | uint16](r *row.State, j, end int) int {
 // _weighRowT runs weigh along a row.
 //
 //line braid_gen_test.go:1
-func _weighRowT(r *row.State, j, end int) int {
+func _weighRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line variable_test.go:263*/ for ; j < end; j++ {
@@ -7888,7 +7762,7 @@ func _weighRowT(r *row.State, j, end int) int {
 		/*line variable_test.go:263*/ if uint64(v3) >= 9 {
 			return r.Fail(0, j, v3, 9)
 		}
-		/*line variable_test.go:263*/ *row.At[float64](v2) = row.Max(row.Max(*row.At[float64](v2), float64(*row.At[float32](v1 + j*-4 + 32))), 0)
+		/*line variable_test.go:263*/ *_row.At[float64](v2) = _row.Max(_row.Max(*_row.At[float64](v2), float64(*_row.At[float32](v1 + j*-4 + 32))), 0)
 	}
 	return j
 }

@@ -5,54 +5,54 @@
 package drivers
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xbe6708429f3cdaec, row.Loops{_halveVectorT})
+var _ = _braidTestSource.Vectors(0xbe6708429f3cdaec, _row.Loops{0: _halveVectorT})
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, row.Loops{_bumpVectorT})
+var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVectorT})
 
 // _halveVectorT runs halve for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _halveVectorT(r *row.State, j, end int) int {
+func _halveVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[bool](v2)
+	total := *_row.At[bool](v2)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
-		w2 := vector.Of64(0x3ff0000000000000)
-		w3 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
+		w2 := _vector.Of64(0x3ff0000000000000)
+		w3 := _vector.Of32(0x0)
 		totals := w3
 		/*line kernels_test.go:7*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:7*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), w))
-			/*line kernels_test.go:8*/ totals = vector.Or(totals, vector.LtF64(w2, vector.Load(v1+j*8, 0, 0)))
+			/*line kernels_test.go:7*/ _vector.Store(v1+j*8, 0, 0, _vector.DivF64(_vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:8*/ totals = _vector.Or(totals, _vector.LtF64(w2, _vector.Load(v1+j*8, 0, 0)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v2) = total
+	*_row.At[bool](v2) = total
 	return j
 }
 
 // _bumpVectorT runs bump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpVectorT(r *row.State, j, end int) int {
+func _bumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:12*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:12*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:12*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 	"github.com/braid-gpu/braid/kernel/half"
 )
@@ -99,7 +99,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, large.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_halveRowT}, Vectors: 0xbe6708429f3cdaec})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveRowT}, Vectors: 0xbe6708429f3cdaec})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -128,7 +128,7 @@ b0:
 			bump(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -166,7 +166,7 @@ b0:
 			gather(i, dst, src, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[int], m *braid.Array[int]) braid.Op {
@@ -215,13 +215,14 @@ b3:
 			sumRows(i, sums, m)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
 
 // histogramOp returns an op that runs histogram for each index of r.
 func histogramOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _histogramKernel.Op(r, abi.Array(x))
 }
 
+// A CPU calls histogram for each index: it has large local variables.
 var _histogramKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "histogram" 1
@@ -283,30 +284,30 @@ b3:
 			histogram(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_histogramRowT}})
+})
 
 // _halveRowT runs halve along a row.
 //
 //line braid_gen_test.go:1
-func _halveRowT(r *row.State, j, end int) int {
+func _halveRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[bool](v2)
+	total := *_row.At[bool](v2)
 	/*line kernels_test.go:7*/ for ; j < end; j++ {
-		/*line kernels_test.go:7*/ *row.At[float64](v1 + j*8) = float64(*row.At[float64](v1 + j*8) / 2)
-		/*line kernels_test.go:8*/ total = row.Or(total, 1 < *row.At[float64](v1 + j*8))
+		/*line kernels_test.go:7*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8) / 2)
+		/*line kernels_test.go:8*/ total = _row.Or(total, 1 < *_row.At[float64](v1 + j*8))
 	}
-	*row.At[bool](v2) = total
+	*_row.At[bool](v2) = total
 	return j
 }
 
 // _bumpRowT runs bump along a row.
 //
 //line braid_gen_test.go:1
-func _bumpRowT(r *row.State, j, end int) int {
+func _bumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line kernels_test.go:12*/ for ; j < end; j++ {
-		/*line kernels_test.go:12*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line kernels_test.go:12*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -314,17 +315,17 @@ func _bumpRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line kernels_test.go:17*/ for ; j < end; j++ {
-		/*line kernels_test.go:17*/ v5 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:17*/ v5 := *_row.At[int](v2 + j*8)
 		/*line kernels_test.go:17*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line kernels_test.go:17*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+		/*line kernels_test.go:17*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -332,7 +333,7 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _sumRowsRowT runs sumRows along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowsRowT(r *row.State, j, end int) int {
+func _sumRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -344,39 +345,13 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:22*/ v7 = -1
 		for {
 			/*line kernels_test.go:21*/ v8 := v7 + 1
-			/*line kernels_test.go:21*/ if !(v8 < v1) {
+			/*line kernels_test.go:21*/ if v8 >= v1 {
 				break
 			}
-			/*line kernels_test.go:21*/ v9 := *row.At[int](v5 + v7*8 + 8)
-			/*line kernels_test.go:22*/ *row.At[int](v6) = *row.At[int](v6) + v9
+			/*line kernels_test.go:21*/ v9 := *_row.At[int](v5 + v7*8 + 8)
+			/*line kernels_test.go:22*/ *_row.At[int](v6) = *_row.At[int](v6) + v9
 			/*line kernels_test.go:22*/ v7 = v8
 		}
-	}
-	return j
-}
-
-// _histogramRowT runs histogram along a row.
-//
-//line braid_gen_test.go:1
-func _histogramRowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := r.Args[0].Address
-	var local [1000]uint64
-	/*line kernels_test.go:30*/ for ; j < end; j++ {
-		var v3 int
-		/*line kernels_test.go:30*/ local = [1000]uint64{}
-		/*line kernels_test.go:30*/ v3 = -1
-		for {
-			/*line kernels_test.go:30*/ v4 := v3 + 1
-			/*line kernels_test.go:30*/ if !(v4 < v1) {
-				break
-			}
-			/*line kernels_test.go:31*/ v5 := *row.At[int](v2 + v3*8 + 8)
-			/*line kernels_test.go:32*/ v6 := int(uint64(v5)%1000) * 8
-			/*line kernels_test.go:32*/ *row.In[int](&local[0], v6) = *row.In[int](&local[0], v6) + 1
-			/*line kernels_test.go:32*/ v3 = v4
-		}
-		/*line kernels_test.go:34*/ *row.At[int](v2 + j*8) = *row.In[int](&local[0], int(uint64(*row.At[int](v2 + j*8))%1000)*8)
 	}
 	return j
 }

@@ -5,16 +5,16 @@
 package evaluation
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x8a22238051f1ceca, row.Loops{_readAndBumpVectorT})
+var _ = _braidTestSource.Vectors(0x8a22238051f1ceca, _row.Loops{0: _readAndBumpVectorT})
 
 // _readAndBumpVectorT runs readAndBump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _readAndBumpVectorT(r *row.State, j, end int) int {
+func _readAndBumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -22,12 +22,12 @@ func _readAndBumpVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x64)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x64)
 		/*line order_test.go:13*/ for ; j <= last; j += 4 {
-			/*line order_test.go:13*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
-			/*line order_test.go:222*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w2))
+			/*line order_test.go:13*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
+			/*line order_test.go:222*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), w2))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	copy "github.com/braid-gpu/braid/abi/guard"
@@ -1094,18 +1094,18 @@ b0:
 			readAndBump(i, out, read, written)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_readAndBumpRowT}, Vectors: 0x8a22238051f1ceca})
+}).Rows(abi.Rows{Loops: _row.Loops{_readAndBumpRowT}, Vectors: 0x8a22238051f1ceca})
 
 // _readAndBumpRowT runs readAndBump along a row.
 //
 //line braid_gen_test.go:1
-func _readAndBumpRowT(r *row.State, j, end int) int {
+func _readAndBumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line order_test.go:13*/ for ; j < end; j++ {
-		/*line order_test.go:13*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
-		/*line order_test.go:222*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8) + 100
+		/*line order_test.go:13*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
+		/*line order_test.go:222*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) + 100
 	}
 	return j
 }

@@ -5,28 +5,26 @@
 package faults
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x15e995ea2ebd75fa, row.Loops{_neighboursInBlocksVectorT})
+var _ = _braidTestSource.Vectors(0x15e995ea2ebd75fa, _row.Loops{0: _neighboursInBlocksVectorT})
 
-var _ = _braidTestSource.Vectors(0xb94256aaa92d3d92, row.Loops{_blendVectorT})
+var _ = _braidTestSource.Vectors(0xb94256aaa92d3d92, _row.Loops{0: _blendVectorT})
 
-var _ = _braidTestSource.Vectors(0x13a118575a58c935, row.Loops{_addOneVectorT})
+var _ = _braidTestSource.Vectors(0x13a118575a58c935, _row.Loops{0: _addOneVectorT})
 
-var _ = _braidTestSource.Vectors(0x6946a6e15ecdd984, row.Loops{_addInLoopVectorT})
+var _ = _braidTestSource.Vectors(0x9b53c771f286f91a, _row.Loops{0: _totalVectorT})
 
-var _ = _braidTestSource.Vectors(0x9b53c771f286f91a, row.Loops{_totalVectorT})
+var _ = _braidTestSource.Vectors(0xf583e28c781d5236, _row.Loops{0: _addInBlocksVectorT})
 
-var _ = _braidTestSource.Vectors(0xf583e28c781d5236, row.Loops{_addInBlocksVectorT})
-
-var _ = _braidTestSource.Vectors(0x86344f88fa0c9ff8, row.Loops{_walkVectorT})
+var _ = _braidTestSource.Vectors(0x86344f88fa0c9ff8, _row.Loops{0: _walkVectorT})
 
 // _neighboursInBlocksVectorT runs neighboursInBlocks for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _neighboursInBlocksVectorT(r *row.State, j, end int) int {
+func _neighboursInBlocksVectorT(r *_row.State, j, end int) int {
 	/*line place_test.go:108*/ v1 := r.Place[3] * r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Extents[0]
@@ -38,25 +36,25 @@ func _neighboursInBlocksVectorT(r *row.State, j, end int) int {
 	v9 := v5 - 1
 	v10 := r.Args[2].Address + v7
 	v11 := r.Args[0].Address + v7
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, v9, v3)
-	end = row.Before(j, end, v5, v4)
-	if !(v6 < uint64(v2)) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, v9, v3)
+	end = _row.Before(j, end, v5, v4)
+	if v6 >= uint64(v2) {
 		return j
 	}
-	if !(uint64(v9) < uint64(v3)) {
+	if uint64(v9) >= uint64(v3) {
 		return j
 	}
-	if !(v6 < uint64(v4)) {
+	if v6 >= uint64(v4) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line place_test.go:110*/ for ; j <= last; j += 4 {
-			/*line place_test.go:110*/ vector.Store(v11+j*8, 0, 0, vector.Add64(vector.Load(v8, j*8, 0), vector.Load(v10, j*8, -8)))
+			/*line place_test.go:110*/ _vector.Store(v11+j*8, 0, 0, _vector.Add64(_vector.Load(v8, j*8, 0), _vector.Load(v10, j*8, -8)))
 		}
 		return j
 	})
@@ -66,7 +64,7 @@ func _neighboursInBlocksVectorT(r *row.State, j, end int) int {
 // _blendVectorT runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT(r *row.State, j, end int) int {
+func _blendVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -77,15 +75,15 @@ func _blendVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line place_test.go:126*/ for ; j <= last; j += 4 {
-			/*line place_test.go:126*/ v7 := *row.At[int](v4)
+			/*line place_test.go:126*/ v7 := *_row.At[int](v4)
 			/*line place_test.go:126*/ v8 := 310 - v7
 			/*line place_test.go:126*/ if uint64(v8) >= uint64(v1) {
 				break indices
 			}
-			/*line place_test.go:126*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Mul64(vector.Load(v3, j*8, 0), vector.Of64(uint64(*row.At[int](v5 + v7*-8 + 2480))))))
+			/*line place_test.go:126*/ _vector.Store(v6+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Mul64(_vector.Load(v3, j*8, 0), _vector.Of64(uint64(*_row.At[int](v5 + v7*-8 + 2480))))))
 		}
 		return j
 	})
@@ -95,76 +93,17 @@ func _blendVectorT(r *row.State, j, end int) int {
 // _addOneVectorT runs addOne for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addOneVectorT(r *row.State, j, end int) int {
+func _addOneVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line skip_test.go:18*/ for ; j <= last; j += 4 {
-			/*line skip_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Load(v1, j*8, 0), w)))
-		}
-		return j
-	})
-	return j
-}
-
-// _addInLoopVectorT runs addInLoop for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addInLoopVectorT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of64(0x1)
-		w4 := vector.Of32(0xffffffff)
-		/*line skip_test.go:32*/ for ; j <= last; j += 4 {
-			var v5 int
-			var waiting, waiting2, waiting3 vector.V
-			active := w4
-			/*line skip_test.go:32*/ v3 := vector.Add64(vector.Load(v1+j*8, 0, 0), w)
-			/*line skip_test.go:32*/ taken := vector.LtS64(w2, v3)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active = others
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line skip_test.go:33*/ v4 := v2 + j*8
-				/*line skip_test.go:33*/ v5 = 0
-				for {
-					/*line skip_test.go:33*/ vector.StoreIf(active, v4, 0, 0, vector.Add64(vector.LoadIf(active, v4, 0, 0), w3))
-					/*line skip_test.go:33*/ v6 := v5 + 1
-					/*line skip_test.go:33*/ taken2 := vector.LtS64(vector.Of64(uint64(v6)), v3)
-					others2 := vector.AndNot(active, taken2)
-					active = vector.And(active, taken2)
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
-					active = others2
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
-					active, waiting2 = waiting2, vector.V{}
-					if vector.Any(active) {
-						/*line skip_test.go:33*/ v5 = v6
-						continue
-					}
-					break
-				}
-				active, waiting3 = waiting3, vector.V{}
-			}
+			/*line skip_test.go:18*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Add64(_vector.Load(v1, j*8, 0), w)))
 		}
 		return j
 	})
@@ -174,52 +113,52 @@ func _addInLoopVectorT(r *row.State, j, end int) int {
 // _totalVectorT runs total for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _totalVectorT(r *row.State, j, end int) int {
+func _totalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x64)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x64)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line skip_test.go:41*/ for ; j <= last; j += 4 {
-			/*line skip_test.go:41*/ totals = vector.Add64(totals, vector.Add64(vector.Load(v1+j*8, 0, 0), w))
+			/*line skip_test.go:41*/ totals = _vector.Add64(totals, _vector.Add64(_vector.Load(v1+j*8, 0, 0), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _addInBlocksVectorT runs addInBlocks for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addInBlocksVectorT(r *row.State, j, end int) int {
+func _addInBlocksVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line skip_test.go:50*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[1].Address
 	v4 := v2 + j
 	v5 := r.Args[0].Address + v2*8
-	end = row.Before(j, end, v4, v1)
-	if !(uint64(v4) < uint64(v1)) {
+	end = _row.Before(j, end, v4, v1)
+	if uint64(v4) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line skip_test.go:50*/ for ; j <= last; j += 4 {
-			/*line skip_test.go:50*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v5, j*8, 0), vector.Of64(uint64(*row.At[int](v3)+1))))
+			/*line skip_test.go:50*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v5, j*8, 0), _vector.Of64(uint64(*_row.At[int](v3)+1))))
 		}
 		return j
 	})
@@ -229,7 +168,7 @@ func _addInBlocksVectorT(r *row.State, j, end int) int {
 // _walkVectorT runs walk for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _walkVectorT(r *row.State, j, end int) int {
+func _walkVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	/*line skip_test.go:210*/ v3 := v1 - 1
@@ -237,25 +176,25 @@ func _walkVectorT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Address
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	end = row.Before(j, end, j, v3)
-	end = row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v3)
+	end = _row.Before(j, end, j, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 	indices:
 		/*line skip_test.go:210*/ for ; j <= last; j += 4 {
 			var v8 int
 			/*line skip_test.go:210*/ if v4 {
-				/*line skip_test.go:210*/ v8 = row.If[int](*row.At[int](v5) == 311, -1, 0)
+				/*line skip_test.go:210*/ v8 = _row.If[int](*_row.At[int](v5) == 311, -1, 0)
 			} else {
 				/*line skip_test.go:210*/ v8 = 0
 			}
 			/*line skip_test.go:213*/ if uint64(v8) >= uint64(v2) {
 				break indices
 			}
-			/*line skip_test.go:213*/ vector.Store(v7+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v6 + v8*8)+*row.At[int](v5))))
+			/*line skip_test.go:213*/ _vector.Store(v7+j*8, 0, 0, _vector.Of64(uint64(*_row.At[int](v6 + v8*8)+*_row.At[int](v5))))
 		}
 		return j
 	})

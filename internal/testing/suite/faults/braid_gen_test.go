@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -102,7 +102,7 @@ b0:
 			gather(i, y, x, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -679,7 +679,7 @@ b0:
 	}, func(t kernel.Thread) {
 		neighboursInBlocks(t, out, a, b)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_neighboursInBlocksRowT}, Steps: _neighboursInBlocksStepsT, Checks: []int{0, 1, 2}, Scratch: 8, Zeroed: 0, Vectors: 0x15e995ea2ebd75fa})
+}).Rows(abi.Rows{Loops: _row.Loops{_neighboursInBlocksRowT}, Steps: _neighboursInBlocksStepsT, Checks: []int{0, 1, 2}, Scratch: 8, Zeroed: 0, Vectors: 0x15e995ea2ebd75fa})
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, out *braid.Array[int], u *braid.Array[int], v *braid.Array[int], weights *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -733,7 +733,7 @@ b0:
 			blend(i, out, u, v, weights, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_blendRowT}, Checks: []int{3}, Vectors: 0xb94256aaa92d3d92})
+}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, Checks: []int{3}, Vectors: 0xb94256aaa92d3d92})
 
 // addOneOp returns an op that runs addOne for each index of r.
 func addOneOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -769,7 +769,7 @@ b0:
 			addOne(i, out, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addOneRowT}, Vectors: 0x13a118575a58c935})
+}).Rows(abi.Rows{Loops: _row.Loops{_addOneRowT}, Vectors: 0x13a118575a58c935})
 
 // addOneOnSomePathsOp returns an op that runs addOneOnSomePaths for each index of r.
 func addOneOnSomePathsOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -831,7 +831,7 @@ b6:
 			addOneOnSomePaths(i, out, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addOneOnSomePathsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addOneOnSomePathsRowT}})
 
 // addInLoopOp returns an op that runs addInLoop for each index of r.
 func addInLoopOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -887,7 +887,7 @@ b6:
 			addInLoop(i, out, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0x6946a6e15ecdd984})
+}).Rows(abi.Rows{Loops: _row.Loops{_addInLoopRowT}})
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -955,7 +955,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, out.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_totalRowT}, Vectors: 0x9b53c771f286f91a})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0x9b53c771f286f91a})
 
 // totalOnceOp returns an op that runs totalOnce once.
 func totalOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1048,7 +1048,7 @@ b0:
 	}, func(t kernel.Thread) {
 		addInBlocks(t, out, y)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_addInBlocksRowT}, Checks: []int{1}, Vectors: 0xf583e28c781d5236})
+}).Rows(abi.Rows{Loops: _row.Loops{_addInBlocksRowT}, Checks: []int{1}, Vectors: 0xf583e28c781d5236})
 
 // totalInBlocksOp returns an op that runs totalInBlocks for each thread of grid.
 func totalInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1166,7 +1166,7 @@ b5:
 			walk(i, y, x, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_walkRowT}, Checks: []int{0}, Vectors: 0x86344f88fa0c9ff8})
+}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{0}, Vectors: 0x86344f88fa0c9ff8})
 
 // announceOp returns an op that runs announce for each index of r.
 func announceOp(r braid.Range, y *braid.Array[int]) braid.Op {
@@ -1274,22 +1274,22 @@ b5:
 			visit(i, visited, limit)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_visitRowT}, Checks: []int{0}})
+}).Rows(abi.Rows{Loops: _row.Loops{_visitRowT}, Checks: []int{0}})
 
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line common_test.go:15*/ for ; j < end; j++ {
-		/*line common_test.go:15*/ v5 := *row.At[int](v2 + j*8)
+		/*line common_test.go:15*/ v5 := *_row.At[int](v2 + j*8)
 		/*line common_test.go:15*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line common_test.go:15*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+		/*line common_test.go:15*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -1297,7 +1297,7 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _neighboursInBlocksRowT runs neighboursInBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _neighboursInBlocksRowT(r *row.State, j, end int) int {
+func _neighboursInBlocksRowT(r *_row.State, j, end int) int {
 	/*line place_test.go:108*/ v1 := r.Place[3] * r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[2].Extents[0]
@@ -1318,7 +1318,7 @@ func _neighboursInBlocksRowT(r *row.State, j, end int) int {
 		/*line place_test.go:110*/ if uint64(v9) >= uint64(v4) {
 			return r.Fail(2, j, v9, v4)
 		}
-		/*line place_test.go:110*/ *row.At[int](v8 + j*8) = *row.At[int](v6 + j*8) + *row.At[int](v7 + j*8 - 8)
+		/*line place_test.go:110*/ *_row.At[int](v8 + j*8) = *_row.At[int](v6 + j*8) + *_row.At[int](v7 + j*8 - 8)
 	}
 	return j
 }
@@ -1326,14 +1326,14 @@ func _neighboursInBlocksRowT(r *row.State, j, end int) int {
 // _neighboursInBlocksStepsT runs the loops of neighboursInBlocks for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _neighboursInBlocksStepsT(r *row.State) {
+func _neighboursInBlocksStepsT(r *_row.State) {
 	r.Each(0)
 }
 
 // _blendRowT runs blend along a row.
 //
 //line braid_gen_test.go:1
-func _blendRowT(r *row.State, j, end int) int {
+func _blendRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -1341,12 +1341,12 @@ func _blendRowT(r *row.State, j, end int) int {
 	v5 := r.Args[3].Address + 0*r.Args[3].Strides[0]
 	v6 := r.Args[0].Address
 	/*line place_test.go:126*/ for ; j < end; j++ {
-		/*line place_test.go:126*/ v7 := *row.At[int](v4)
+		/*line place_test.go:126*/ v7 := *_row.At[int](v4)
 		/*line place_test.go:126*/ v8 := 310 - v7
 		/*line place_test.go:126*/ if uint64(v8) >= uint64(v1) {
 			return r.Fail(3, j, v8, v1)
 		}
-		/*line place_test.go:126*/ *row.At[int](v6 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v3 + j*8)**row.At[int](v5 + v7*-8 + 2480)
+		/*line place_test.go:126*/ *_row.At[int](v6 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v3 + j*8)**_row.At[int](v5 + v7*-8 + 2480)
 	}
 	return j
 }
@@ -1354,11 +1354,11 @@ func _blendRowT(r *row.State, j, end int) int {
 // _addOneRowT runs addOne along a row.
 //
 //line braid_gen_test.go:1
-func _addOneRowT(r *row.State, j, end int) int {
+func _addOneRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line skip_test.go:18*/ for ; j < end; j++ {
-		/*line skip_test.go:18*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v1 + j*8) + 1)
+		/*line skip_test.go:18*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + (*_row.At[int](v1 + j*8) + 1)
 	}
 	return j
 }
@@ -1366,17 +1366,17 @@ func _addOneRowT(r *row.State, j, end int) int {
 // _addOneOnSomePathsRowT runs addOneOnSomePaths along a row.
 //
 //line braid_gen_test.go:1
-func _addOneOnSomePathsRowT(r *row.State, j, end int) int {
+func _addOneOnSomePathsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line skip_test.go:22*/ for ; j < end; j++ {
 		/*line skip_test.go:22*/ if j%2 == 0 {
-			/*line skip_test.go:23*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v1 + j*8) + 1)
+			/*line skip_test.go:23*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + (*_row.At[int](v1 + j*8) + 1)
 		}
-		/*line skip_test.go:25*/ if !(j%3 == 0) {
+		/*line skip_test.go:25*/ if j%3 != 0 {
 			continue
 		}
-		/*line skip_test.go:26*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 1
+		/*line skip_test.go:26*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + 1
 	}
 	return j
 }
@@ -1384,21 +1384,21 @@ func _addOneOnSomePathsRowT(r *row.State, j, end int) int {
 // _addInLoopRowT runs addInLoop along a row.
 //
 //line braid_gen_test.go:1
-func _addInLoopRowT(r *row.State, j, end int) int {
+func _addInLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line skip_test.go:32*/ for ; j < end; j++ {
 		var v5 int
-		/*line skip_test.go:32*/ v3 := *row.At[int](v1 + j*8) + 2
-		/*line skip_test.go:32*/ if !(0 < v3) {
+		/*line skip_test.go:32*/ v3 := *_row.At[int](v1 + j*8) + 2
+		/*line skip_test.go:32*/ if 0 >= v3 {
 			continue
 		}
 		/*line skip_test.go:33*/ v4 := v2 + j*8
 		/*line skip_test.go:33*/ v5 = 0
 		for {
-			/*line skip_test.go:33*/ *row.At[int](v4) = *row.At[int](v4) + 1
+			/*line skip_test.go:33*/ *_row.At[int](v4) = *_row.At[int](v4) + 1
 			/*line skip_test.go:33*/ v6 := v5 + 1
-			/*line skip_test.go:33*/ if !(v6 < v3) {
+			/*line skip_test.go:33*/ if v6 >= v3 {
 				break
 			}
 			/*line skip_test.go:33*/ v5 = v6
@@ -1410,21 +1410,21 @@ func _addInLoopRowT(r *row.State, j, end int) int {
 // _totalRowT runs total along a row.
 //
 //line braid_gen_test.go:1
-func _totalRowT(r *row.State, j, end int) int {
+func _totalRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line skip_test.go:41*/ for ; j < end; j++ {
-		/*line skip_test.go:41*/ total = total + (*row.At[int](v1 + j*8) + 100)
+		/*line skip_test.go:41*/ total = total + (*_row.At[int](v1 + j*8) + 100)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _addInBlocksRowT runs addInBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _addInBlocksRowT(r *row.State, j, end int) int {
+func _addInBlocksRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line skip_test.go:50*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[1].Address
@@ -1434,7 +1434,7 @@ func _addInBlocksRowT(r *row.State, j, end int) int {
 		/*line skip_test.go:50*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line skip_test.go:50*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + (*row.At[int](v3) + 1)
+		/*line skip_test.go:50*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) + (*_row.At[int](v3) + 1)
 	}
 	return j
 }
@@ -1442,7 +1442,7 @@ func _addInBlocksRowT(r *row.State, j, end int) int {
 // _walkRowT runs walk along a row.
 //
 //line braid_gen_test.go:1
-func _walkRowT(r *row.State, j, end int) int {
+func _walkRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line skip_test.go:210*/ v2 := r.Args[0].Extents[0] - 1
 	v3 := r.Args[2].Address
@@ -1451,14 +1451,14 @@ func _walkRowT(r *row.State, j, end int) int {
 	/*line skip_test.go:210*/ for ; j < end; j++ {
 		var v6 int
 		/*line skip_test.go:210*/ if j == v2 {
-			/*line skip_test.go:210*/ v6 = row.If[int](*row.At[int](v3) == 311, -1, 0)
+			/*line skip_test.go:210*/ v6 = _row.If[int](*_row.At[int](v3) == 311, -1, 0)
 		} else {
 			/*line skip_test.go:210*/ v6 = 0
 		}
 		/*line skip_test.go:213*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(0, j, v6, v1)
 		}
-		/*line skip_test.go:213*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + v6*8) + *row.At[int](v3)
+		/*line skip_test.go:213*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + v6*8) + *_row.At[int](v3)
 	}
 	return j
 }
@@ -1466,15 +1466,15 @@ func _walkRowT(r *row.State, j, end int) int {
 // _visitRowT runs visit along a row.
 //
 //line braid_gen_test.go:1
-func _visitRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _visitRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := j % 1024
 	v3 := v2 - j
 	v4 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, 1024, v2)
+	end = _row.WithinPeriod(j, end, j, 1024, v2)
 	/*line skip_test.go:273*/ for ; j < end; j++ {
 		/*line skip_test.go:273*/ if v3+j == 0 {
-			/*line skip_test.go:274*/ kernel.AtomicAdd(row.At[int](v4), 1024)
+			/*line skip_test.go:274*/ kernel.AtomicAdd(_row.At[int](v4), 1024)
 		}
 		/*line skip_test.go:276*/ if j < v1 {
 			return r.Fail(0, j, 0, 0)

@@ -9,11 +9,11 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/kernel/fast"
-	"github.com/braid-gpu/braid/kernel/half"
-	"github.com/braid-gpu/braid/kernel/math32"
+	_fast "github.com/braid-gpu/braid/kernel/fast"
+	_half "github.com/braid-gpu/braid/kernel/half"
+	_math32 "github.com/braid-gpu/braid/kernel/math32"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	max "github.com/braid-gpu/braid/abi/guard"
@@ -183,10 +183,10 @@ b3:
 			convertHalves(i, step, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convertHalvesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_convertHalvesRowT}})
 
 // applyAffineOp returns an op that runs applyAffine for each index of r.
-func applyAffineOp(r braid.Range, y *braid.Array[half.BFloat16], x *braid.Array[half.Float16], by affine, last half.Float16) braid.Op {
+func applyAffineOp(r braid.Range, y *braid.Array[_half.BFloat16], x *braid.Array[_half.Float16], by affine, last _half.Float16) braid.Op {
 	return _applyAffineKernel.Op(r, abi.Array(y), abi.Array(x), abi.Value(by), abi.Value(last))
 }
 
@@ -238,17 +238,17 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[half.BFloat16](chunk, 0)
-	x := abi.Slice[half.Float16](chunk, 1)
+	y := abi.Slice[_half.BFloat16](chunk, 0)
+	x := abi.Slice[_half.Float16](chunk, 1)
 	by := abi.Scalar[affine](chunk, 2)
-	last := abi.Scalar[half.Float16](chunk, 3)
+	last := abi.Scalar[_half.Float16](chunk, 3)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			applyAffine(i, y, x, by, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_applyAffineRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_applyAffineRowT}})
 
 // evaluateOp returns an op that runs evaluate for each index of r.
 func evaluateOp(r braid.Range, f function, in *braid.Array[pair], out *braid.Array[uint32]) braid.Op {
@@ -2193,7 +2193,7 @@ b0:
 			multiplyAdd(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyAddRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}})
 
 // specialFunctionsOp returns an op that runs specialFunctions for each index of r.
 func specialFunctionsOp(r braid.Range, in *braid.Array[float64], out *braid.Array[specialResults]) braid.Op {
@@ -2394,7 +2394,7 @@ b6:
 			activations(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_activationsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_activationsRowT}})
 
 // chooseArgumentsOp returns an op that runs chooseArguments for each index of r.
 func chooseArgumentsOp(r braid.Range, f function, first int, stride2 int, in *braid.Array[pair]) braid.Op {
@@ -2566,7 +2566,7 @@ b15:
 			chooseArguments(i, f, first, stride2, in)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_chooseArgumentsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_chooseArgumentsRowT}})
 
 // measureOp returns an op that runs measure for each index of r.
 func measureOp(r braid.Range, f function, in *braid.Array[pair], out *braid.Array[uint32], w *braid.Array[worst]) braid.Op {
@@ -3587,21 +3587,21 @@ b0:
 // _convertHalvesRowT runs convertHalves along a row.
 //
 //line braid_gen_test.go:1
-func _convertHalvesRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _convertHalvesRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	/*line half_test.go:22*/ for ; j < end; j++ {
 		/*line half_test.go:22*/ v3 := uint16(j * v1)
-		/*line half_test.go:24*/ *row.At[uint32](v2 + j*24) = math.Float32bits((half.Float16{Bits: v3}).Float32())
-		/*line half_test.go:25*/ *row.At[uint32](v2 + j*24 + 4) = math.Float32bits(math.Float32frombits(uint32(v3) << 16))
-		/*line half_test.go:28*/ *row.At[uint16](v2 + j*24 + 8) = half.NewFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24))).Bits
-		/*line half_test.go:29*/ *row.At[uint16](v2 + j*24 + 16) = half.NewBFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24 + 4))).Bits
-		/*line half_test.go:28*/ *row.At[uint16](v2 + j*24 + 10) = half.NewFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24) + 4095)).Bits
-		/*line half_test.go:29*/ *row.At[uint16](v2 + j*24 + 18) = half.NewBFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24 + 4) + 32760)).Bits
-		/*line half_test.go:28*/ *row.At[uint16](v2 + j*24 + 12) = half.NewFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24) + 4096)).Bits
-		/*line half_test.go:29*/ *row.At[uint16](v2 + j*24 + 20) = half.NewBFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24 + 4) + 32768)).Bits
-		/*line half_test.go:28*/ *row.At[uint16](v2 + j*24 + 14) = half.NewFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24) + 4097)).Bits
-		/*line half_test.go:29*/ *row.At[uint16](v2 + j*24 + 22) = half.NewBFloat16(math.Float32frombits(*row.At[uint32](v2 + j*24 + 4) + 32776)).Bits
+		/*line half_test.go:24*/ *_row.At[uint32](v2 + j*24) = math.Float32bits((_half.Float16{Bits: v3}).Float32())
+		/*line half_test.go:25*/ *_row.At[uint32](v2 + j*24 + 4) = math.Float32bits(math.Float32frombits(uint32(v3) << 16))
+		/*line half_test.go:28*/ *_row.At[uint16](v2 + j*24 + 8) = _half.NewFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24))).Bits
+		/*line half_test.go:29*/ *_row.At[uint16](v2 + j*24 + 16) = _half.NewBFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24 + 4))).Bits
+		/*line half_test.go:28*/ *_row.At[uint16](v2 + j*24 + 10) = _half.NewFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24) + 4095)).Bits
+		/*line half_test.go:29*/ *_row.At[uint16](v2 + j*24 + 18) = _half.NewBFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24 + 4) + 32760)).Bits
+		/*line half_test.go:28*/ *_row.At[uint16](v2 + j*24 + 12) = _half.NewFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24) + 4096)).Bits
+		/*line half_test.go:29*/ *_row.At[uint16](v2 + j*24 + 20) = _half.NewBFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24 + 4) + 32768)).Bits
+		/*line half_test.go:28*/ *_row.At[uint16](v2 + j*24 + 14) = _half.NewFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24) + 4097)).Bits
+		/*line half_test.go:29*/ *_row.At[uint16](v2 + j*24 + 22) = _half.NewBFloat16(math.Float32frombits(*_row.At[uint32](v2 + j*24 + 4) + 32776)).Bits
 	}
 	return j
 }
@@ -3609,19 +3609,19 @@ func _convertHalvesRowT(r *row.State, j, end int) int {
 // _applyAffineRowT runs applyAffine along a row.
 //
 //line braid_gen_test.go:1
-func _applyAffineRowT(r *row.State, j, end int) int {
+func _applyAffineRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[uint16](r.Args[3].Address)
+	v2 := *_row.At[uint16](r.Args[3].Address)
 	v3 := r.Args[1].Address
-	/*line half_test.go:56*/ v4 := math.Float32frombits(uint32(*row.At[uint16](v1)) << 16)
-	/*line half_test.go:56*/ v5 := (half.Float16{Bits: *row.At[uint16](v1 + 2)}).Float32()
+	/*line half_test.go:56*/ v4 := math.Float32frombits(uint32(*_row.At[uint16](v1)) << 16)
+	/*line half_test.go:56*/ v5 := (_half.Float16{Bits: *_row.At[uint16](v1 + 2)}).Float32()
 	v6 := r.Args[0].Address
 	/*line half_test.go:56*/ for ; j < end; j++ {
-		/*line half_test.go:56*/ *row.At[uint16](v6 + j*2) = half.NewBFloat16(float32((half.Float16{Bits: *row.At[uint16](v3 + j*2)}).Float32()*v4) + v5).Bits
-		/*line half_test.go:57*/ if !row.And(row.True, *row.At[uint16](v3 + j*2) == v2) {
+		/*line half_test.go:56*/ *_row.At[uint16](v6 + j*2) = _half.NewBFloat16(float32((_half.Float16{Bits: *_row.At[uint16](v3 + j*2)}).Float32()*v4) + v5).Bits
+		/*line half_test.go:57*/ if !_row.And(_row.True, *_row.At[uint16](v3 + j*2) == v2) {
 			continue
 		}
-		/*line half_test.go:58*/ *row.At[uint16](v6 + j*2) = 16043
+		/*line half_test.go:58*/ *_row.At[uint16](v6 + j*2) = 16043
 	}
 	return j
 }
@@ -3629,11 +3629,11 @@ func _applyAffineRowT(r *row.State, j, end int) int {
 // _multiplyAddRowT runs multiplyAdd along a row.
 //
 //line braid_gen_test.go:1
-func _multiplyAddRowT(r *row.State, j, end int) int {
+func _multiplyAddRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line math32_test.go:102*/ for ; j < end; j++ {
-		/*line math32_test.go:102*/ *row.At[float32](v2 + j*4) = math32.FMA(*row.At[float32](v1 + j*12), *row.At[float32](v1 + j*12 + 4), *row.At[float32](v1 + j*12 + 8))
+		/*line math32_test.go:102*/ *_row.At[float32](v2 + j*4) = _math32.FMA(*_row.At[float32](v1 + j*12), *_row.At[float32](v1 + j*12 + 4), *_row.At[float32](v1 + j*12 + 8))
 	}
 	return j
 }
@@ -3641,35 +3641,35 @@ func _multiplyAddRowT(r *row.State, j, end int) int {
 // _activationsRowT runs activations along a row.
 //
 //line braid_gen_test.go:1
-func _activationsRowT(r *row.State, j, end int) int {
+func _activationsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line special_test.go:65*/ for ; j < end; j++ {
 		var v9, v16 float32
-		/*line special_test.go:65*/ v3 := *row.At[float32](v1 + j*4)
+		/*line special_test.go:65*/ v3 := *_row.At[float32](v1 + j*4)
 		/*line special_test.go:65*/ v4 := float32(v3 * v3)
-		/*line special_test.go:65*/ v5 := float32(v3 * math32.FMA(math32.FMA(math32.FMA(-0.05143942, v4, 0.13324323), v4, -0.33333242), v4, 1))
+		/*line special_test.go:65*/ v5 := float32(v3 * _math32.FMA(_math32.FMA(_math32.FMA(-0.05143942, v4, 0.13324323), v4, -0.33333242), v4, 1))
 		/*line special_test.go:65*/ v6 := math.Float32bits(v3)
 		/*line special_test.go:65*/ v7 := math.Float32frombits(v6 & 2147483647)
-		/*line special_test.go:65*/ v8 := math32.FMA(-2, 1/(1+fast.Exp2(float32(v7*2.88539))), 1)
+		/*line special_test.go:65*/ v8 := _math32.FMA(-2, 1/(1+_fast.Exp2(float32(v7*2.88539))), 1)
 		/*line special_test.go:65*/ if v7 < 0.25 {
 			/*line special_test.go:65*/ v9 = v5
 		} else {
 			/*line special_test.go:65*/ v9 = math.Float32frombits(math.Float32bits(math.Float32frombits(math.Float32bits(v8)&2147483647)) ^ v6&2147483648)
 		}
-		/*line special_test.go:65*/ v10 := *row.At[float32](v1 + j*4)
+		/*line special_test.go:65*/ v10 := *_row.At[float32](v1 + j*4)
 		/*line special_test.go:65*/ v11 := float32(v10 * v10)
-		/*line special_test.go:65*/ v12 := float32(v10 * math32.FMA(math32.FMA(0.11037149, v11, -0.37606978), v11, 1.128379))
+		/*line special_test.go:65*/ v12 := float32(v10 * _math32.FMA(_math32.FMA(0.11037149, v11, -0.37606978), v11, 1.128379))
 		/*line special_test.go:65*/ v13 := math.Float32bits(v10)
 		/*line special_test.go:65*/ v14 := math.Float32frombits(v13 & 2147483647)
-		/*line special_test.go:65*/ v15 := 1 - fast.Exp2(float32(v14*math32.FMA(math32.FMA(math32.FMA(math32.FMA(-0.0029111316, v14, 0.029442333), v14, -0.14843898), v14, -0.9186489), v14, -1.6278604)))
+		/*line special_test.go:65*/ v15 := 1 - _fast.Exp2(float32(v14*_math32.FMA(_math32.FMA(_math32.FMA(_math32.FMA(-0.0029111316, v14, 0.029442333), v14, -0.14843898), v14, -0.9186489), v14, -1.6278604)))
 		/*line special_test.go:65*/ if v14 < 0.25 {
 			/*line special_test.go:65*/ v16 = v12
 		} else {
 			/*line special_test.go:65*/ v16 = math.Float32frombits(math.Float32bits(math.Float32frombits(math.Float32bits(v15)&2147483647)) ^ v13&2147483648)
 		}
-		/*line special_test.go:65*/ *row.At[float32](v2 + j*8) = v9
-		/*line special_test.go:65*/ *row.At[float32](v2 + j*8 + 4) = v16
+		/*line special_test.go:65*/ *_row.At[float32](v2 + j*8) = v9
+		/*line special_test.go:65*/ *_row.At[float32](v2 + j*8 + 4) = v16
 	}
 	return j
 }
@@ -3677,10 +3677,10 @@ func _activationsRowT(r *row.State, j, end int) int {
 // _chooseArgumentsRowT runs chooseArguments along a row.
 //
 //line braid_gen_test.go:1
-func _chooseArgumentsRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
-	v2 := *row.At[int](r.Args[2].Address)
-	/*line arguments_test.go:16*/ v3 := *row.At[int](r.Args[0].Address) < 31
+func _chooseArgumentsRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
+	/*line arguments_test.go:16*/ v3 := *_row.At[int](r.Args[0].Address) < 31
 	v4 := r.Args[3].Address
 	/*line sweep_test.go:25*/ for ; j < end; j++ {
 		var v31, v7, v8 float32
@@ -3691,10 +3691,10 @@ func _chooseArgumentsRowT(r *row.State, j, end int) int {
 		} else {
 			/*line arguments_test.go:19*/ v9 := uint64(v5)
 			/*line arguments_test.go:20*/ v10 := v9 * 3449720151
-			/*line arguments_test.go:20*/ v11 := uint64(uint32(v10>>32)^0^1) * 3528531795
-			/*line arguments_test.go:20*/ v12 := uint64(0^uint32(v9>>32)^0) * 3449720151
+			/*line arguments_test.go:20*/ v11 := uint64(uint32(v10>>32)^_row.Var[uint32](0)^1) * 3528531795
+			/*line arguments_test.go:20*/ v12 := uint64(_row.Var[uint32](0)^uint32(v9>>32)^_row.Var[uint32](0)) * 3449720151
 			/*line arguments_test.go:20*/ v13 := uint64(uint32(v12>>32)^uint32(v10)^2654435770) * 3528531795
-			/*line arguments_test.go:20*/ v14 := uint64(uint32(v11>>32)^0^3144134277) * 3449720151
+			/*line arguments_test.go:20*/ v14 := uint64(uint32(v11>>32)^_row.Var[uint32](0)^3144134277) * 3449720151
 			/*line arguments_test.go:20*/ v15 := uint64(uint32(v14>>32)^uint32(v12)^1013904243) * 3528531795
 			/*line arguments_test.go:20*/ v16 := uint64(uint32(v13>>32)^uint32(v11)^1993301258) * 3449720151
 			/*line arguments_test.go:20*/ v17 := uint64(uint32(v16>>32)^uint32(v14)^3668340012) * 3528531795
@@ -3715,7 +3715,7 @@ func _chooseArgumentsRowT(r *row.State, j, end int) int {
 				/*line arguments_test.go:23*/ v7, v8 = v6, math.Float32frombits(v5^v28&2181038079)
 			} else {
 				/*line arguments_test.go:24*/ if v29 == 1 {
-					/*line arguments_test.go:25*/ v7, v8 = math32.FMA(v30, 8, -4), float32(int8(v27))
+					/*line arguments_test.go:25*/ v7, v8 = _math32.FMA(v30, 8, -4), float32(int8(v27))
 				} else {
 					/*line arguments_test.go:26*/ if v29 == 2 {
 						/*line arguments_test.go:27*/ v31 = math.Float32frombits(uint32(int32(v27)>>uint64(v5%16+8)) + 1065353216)
@@ -3728,13 +3728,13 @@ func _chooseArgumentsRowT(r *row.State, j, end int) int {
 						}
 					}
 					/*line arguments_test.go:30*/ v32 := math.Float32frombits(math.Float32bits(v31) & 2147483647)
-					/*line arguments_test.go:30*/ v7, v8 = v32, math32.FMA(v30, 282, -152)/math32.Log2(v32)
+					/*line arguments_test.go:30*/ v7, v8 = v32, _math32.FMA(v30, 282, -152)/_math32.Log2(v32)
 				}
 			}
 		}
 	after:
-		/*line sweep_test.go:25*/ *row.At[float32](v4 + j*8) = v7
-		/*line sweep_test.go:25*/ *row.At[float32](v4 + j*8 + 4) = v8
+		/*line sweep_test.go:25*/ *_row.At[float32](v4 + j*8) = v7
+		/*line sweep_test.go:25*/ *_row.At[float32](v4 + j*8 + 4) = v8
 	}
 	return j
 }

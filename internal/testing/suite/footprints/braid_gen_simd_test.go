@@ -7,81 +7,81 @@ package footprints
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xf10b02ba1e2264de, row.Loops{_shortenVectorT})
+var _ = _braidTestSource.Vectors(0xf10b02ba1e2264de, _row.Loops{0: _shortenVectorT})
 
-var _ = _braidTestSource.Vectors(0xe1217e48ed55c7e4, row.Loops{_shortenFlatVectorT})
+var _ = _braidTestSource.Vectors(0x1456fef532bd0d2b, _row.Loops{0: _shortenFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0x9ce33698f966424b, row.Loops{_shortenByChoiceVectorT})
+var _ = _braidTestSource.Vectors(0x9ce33698f966424b, _row.Loops{0: _shortenByChoiceVectorT})
 
-var _ = _braidTestSource.Vectors(0xf84564e8214679f7, row.Loops{_connectVectorT})
+var _ = _braidTestSource.Vectors(0xf84564e8214679f7, _row.Loops{0: _connectVectorT})
 
-var _ = _braidTestSource.Vectors(0x96e796b7122a71bc, row.Loops{_connectBitsVectorT})
+var _ = _braidTestSource.Vectors(0x96e796b7122a71bc, _row.Loops{0: _connectBitsVectorT})
 
-var _ = _braidTestSource.Vectors(0x04f6247b96e941bb, row.Loops{_connectNumbersVectorT})
+var _ = _braidTestSource.Vectors(0x04f6247b96e941bb, _row.Loops{0: _connectNumbersVectorT})
 
-var _ = _braidTestSource.Vectors(0x9dd72c23b99b449a, row.Loops{_subtractRowVectorT})
+var _ = _braidTestSource.Vectors(0x9dd72c23b99b449a, _row.Loops{0: _subtractRowVectorT})
 
-var _ = _braidTestSource.Vectors(0xdfeef4e72aedba4b, row.Loops{_subtractRowAtOnceVectorT})
+var _ = _braidTestSource.Vectors(0xdfeef4e72aedba4b, _row.Loops{0: _subtractRowAtOnceVectorT})
 
-var _ = _braidTestSource.Vectors(0xd44fd0af7c8e25a2, row.Loops{_clearColumnVectorT})
+var _ = _braidTestSource.Vectors(0xd44fd0af7c8e25a2, _row.Loops{0: _clearColumnVectorT})
 
-var _ = _braidTestSource.Vectors(0x0130e1d45cc07b54, row.Loops{_spreadLabelsVectorT})
+var _ = _braidTestSource.Vectors(0x0130e1d45cc07b54, _row.Loops{0: _spreadLabelsVectorT})
 
-var _ = _braidTestSource.Vectors(0x8598c24b03571c0f, row.Loops{_relaxMaskedVectorT})
+var _ = _braidTestSource.Vectors(0x8598c24b03571c0f, _row.Loops{0: _relaxMaskedVectorT})
 
-var _ = _braidTestSource.Vectors(0xc0cbfb83c142b95d, row.Loops{_fillGhostsVectorT})
+var _ = _braidTestSource.Vectors(0xc0cbfb83c142b95d, _row.Loops{0: _fillGhostsVectorT})
 
-var _ = _braidTestSource.Vectors(0xbb48b8677c26ac24, row.Loops{_copyFirstVectorT})
+var _ = _braidTestSource.Vectors(0xbb48b8677c26ac24, _row.Loops{0: _copyFirstVectorT})
 
-var _ = _braidTestSource.Vectors(0x48c3a4fc16db0d0d, row.Loops{_pinAndShiftVectorT})
+var _ = _braidTestSource.Vectors(0x48c3a4fc16db0d0d, _row.Loops{0: _pinAndShiftVectorT})
 
-var _ = _braidTestSource.Vectors(0xa3d230661aef8d13, row.Loops{_scaleByFirstVectorT})
+var _ = _braidTestSource.Vectors(0xa3d230661aef8d13, _row.Loops{0: _scaleByFirstVectorT})
 
-var _ = _braidTestSource.Vectors(0xf21bb2b544a40701, row.Loops{_normaliseRowsVectorT})
+var _ = _braidTestSource.Vectors(0xf21bb2b544a40701, _row.Loops{0: _normaliseRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0xf61c829f41f70a35, row.Loops{_diffuseVectorT})
+var _ = _braidTestSource.Vectors(0xf61c829f41f70a35, _row.Loops{0: _diffuseVectorT})
 
-var _ = _braidTestSource.Vectors(0x9cffe854a63a12af, row.Loops{_clearAndShiftVectorT})
+var _ = _braidTestSource.Vectors(0x9cffe854a63a12af, _row.Loops{0: _clearAndShiftVectorT})
 
-var _ = _braidTestSource.Vectors(0x83871eaab338f20d, row.Loops{_saturateVectorT})
+var _ = _braidTestSource.Vectors(0x83871eaab338f20d, _row.Loops{0: _saturateVectorT})
 
-var _ = _braidTestSource.Vectors(0xea5236e99c810eff, row.Loops{_turnVectorT})
+var _ = _braidTestSource.Vectors(0xea5236e99c810eff, _row.Loops{0: _turnVectorT})
 
-var _ = _braidTestSource.Vectors(0x833066fa20eb9097, row.Loops{_mixVectorT})
+var _ = _braidTestSource.Vectors(0x833066fa20eb9097, _row.Loops{0: _mixVectorT})
 
-var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, row.Loops{_doubleVectorT})
+var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, _row.Loops{0: _doubleVectorT})
 
-var _ = _braidTestSource.Vectors(0x48a0d7046c848725, row.Loops{_rotateVectorT})
+var _ = _braidTestSource.Vectors(0x48a0d7046c848725, _row.Loops{0: _rotateVectorT})
 
-var _ = _braidTestSource.Vectors(0xcfbfd780b9625442, row.Loops{_setBlocksVectorT})
+var _ = _braidTestSource.Vectors(0xcfbfd780b9625442, _row.Loops{0: _setBlocksVectorT})
 
-var _ = _braidTestSource.Vectors(0x3538488bda7196b4, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0x3538488bda7196b4, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0x972cb74c5368a7eb, row.Loops{_setHaloVectorT})
+var _ = _braidTestSource.Vectors(0xcbdad7894521979d, _row.Loops{0: _setHaloVectorT})
 
-var _ = _braidTestSource.Vectors(0x9fef9062438fff4f, row.Loops{_pullVectorT})
+var _ = _braidTestSource.Vectors(0x9fef9062438fff4f, _row.Loops{0: _pullVectorT})
 
-var _ = _braidTestSource.Vectors(0x1b8fcdc3e20d9ef1, row.Loops{_numberRowsVectorT})
+var _ = _braidTestSource.Vectors(0x1b8fcdc3e20d9ef1, _row.Loops{0: _numberRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0xde0020886563b7b8, row.Loops{_scanStepVectorT})
+var _ = _braidTestSource.Vectors(0xe6171c8648dc954d, _row.Loops{0: _scanStepVectorT})
 
-var _ = _braidTestSource.Vectors(0x0d6619ca44c97e0b, row.Loops{_raiseVectorT})
+var _ = _braidTestSource.Vectors(0x0d6619ca44c97e0b, _row.Loops{0: _raiseVectorT})
 
-var _ = _braidTestSource.Vectors(0x60f25c4c3473b155, row.Loops{_labelRowsVectorT})
+var _ = _braidTestSource.Vectors(0x60f25c4c3473b155, _row.Loops{0: _labelRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0x12db881b088d911c, row.Loops{_eliminateVectorT})
+var _ = _braidTestSource.Vectors(0x12db881b088d911c, _row.Loops{0: _eliminateVectorT})
 
-var _ = _braidTestSource.Vectors(0x483ca6e9052c8dfc, row.Loops{_copyFirstIfAskedVectorT})
+var _ = _braidTestSource.Vectors(0xd18f3c4ad4cbe0b4, _row.Loops{0: _copyFirstIfAskedVectorT})
 
 // _shortenVectorT runs shorten for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortenVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _shortenVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -91,9 +91,9 @@ func _shortenVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:23*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:23*/ vector.Store(v4+j*8, 0, 0, vector.MinS64(vector.Load(v4, j*8, 0), vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+			/*line inplace_test.go:23*/ _vector.Store(v4+j*8, 0, 0, _vector.MinS64(_vector.Load(v4, j*8, 0), _vector.Add64(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6, j*8, 0))))
 		}
 		return j
 	})
@@ -103,9 +103,9 @@ func _shortenVectorT(r *row.State, j, end int) int {
 // _shortenFlatVectorT runs shortenFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortenFlatVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := *row.At[int](r.Args[3].Address)
+func _shortenFlatVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Index[0] * v1 * 8
 	v5 := v3 + v4
@@ -116,12 +116,12 @@ func _shortenFlatVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xfff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xfff0000000000000)
 		/*line inplace_test.go:27*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:27*/ v9 := vector.Load(v5+j*8, 0, 0)
-			/*line inplace_test.go:27*/ v10 := vector.AddF64(vector.Repeat64(v6, 0, 0), vector.Load(v7+j*8, 0, 0))
-			/*line inplace_test.go:27*/ vector.Store(v8+j*8, 0, 0, vector.If(vector.Or(vector.EqF64(v9, w), vector.EqF64(v10, w)), w, vector.MinF64(v9, v10)))
+			/*line inplace_test.go:27*/ v9 := _vector.Load(v5+j*8, 0, 0)
+			/*line inplace_test.go:27*/ v10 := _vector.AddF64(_vector.Repeat64(v6, 0, 0), _vector.Load(v7+j*8, 0, 0))
+			/*line inplace_test.go:27*/ _vector.Store(v8+j*8, 0, 0, _vector.If(_vector.Or(_vector.EqF64(v9, w), _vector.EqF64(v10, w)), w, _vector.MinF64(v9, v10)))
 		}
 		return j
 	})
@@ -131,8 +131,8 @@ func _shortenFlatVectorT(r *row.State, j, end int) int {
 // _shortenByChoiceVectorT runs shortenByChoice for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortenByChoiceVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _shortenByChoiceVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -142,26 +142,26 @@ func _shortenByChoiceVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
 		/*line inplace_test.go:32*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w
-			/*line inplace_test.go:32*/ v7 := vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8, 0, 0))
-			/*line inplace_test.go:32*/ v8 := vector.Load(v4+j*8, 0, 0)
-			/*line inplace_test.go:32*/ taken := vector.LtS64(v7, v8)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line inplace_test.go:33*/ vector.StoreIf(active, v4+j*8, 0, 0, v7)
-				active = vector.V{}
+			/*line inplace_test.go:32*/ v7 := _vector.Add64(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6+j*8, 0, 0))
+			/*line inplace_test.go:32*/ v8 := _vector.Load(v4+j*8, 0, 0)
+			/*line inplace_test.go:32*/ taken := _vector.LtS64(v7, v8)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line inplace_test.go:33*/ _vector.StoreIf(active, v4+j*8, 0, 0, v7)
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line inplace_test.go:35*/ vector.StoreIf(active, v4+j*8, 0, 0, v8)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line inplace_test.go:35*/ _vector.StoreIf(active, v4+j*8, 0, 0, v8)
 			}
 		}
 		return j
@@ -172,8 +172,8 @@ func _shortenByChoiceVectorT(r *row.State, j, end int) int {
 // _connectVectorT runs connect for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _connectVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -183,18 +183,18 @@ func _connectVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		w3 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		w3 := _vector.Of32(0x1f)
 		/*line inplace_test.go:41*/ for ; j <= last; j += 8 {
-			var v7 vector.V
-			/*line inplace_test.go:41*/ if *row.At[bool](v5) {
-				/*line inplace_test.go:41*/ v7 = vector.LtS32(w, vector.Widen8(vector.Repeat64(v6, j*1, 0)))
+			var v7 _vector.V
+			/*line inplace_test.go:41*/ if *_row.At[bool](v5) {
+				/*line inplace_test.go:41*/ v7 = _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6, j*1, 0)))
 			} else {
 				/*line inplace_test.go:41*/ v7 = w
 			}
-			/*line inplace_test.go:42*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.If(vector.LtS32(w, vector.Widen8(vector.Repeat64(v4, j*1, 0))), w2, v7), w3)))
+			/*line inplace_test.go:42*/ *_row.At[uint64](v4 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.If(_vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v4, j*1, 0))), w2, v7), w3)))
 		}
 		return j
 	})
@@ -204,8 +204,8 @@ func _connectVectorT(r *row.State, j, end int) int {
 // _connectBitsVectorT runs connectBits for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _connectBitsVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectBitsVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -215,9 +215,9 @@ func _connectBitsVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:46*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:46*/ vector.Store(v4+j*8, 0, 0, vector.Or(vector.Load(v4, j*8, 0), vector.And(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+			/*line inplace_test.go:46*/ _vector.Store(v4+j*8, 0, 0, _vector.Or(_vector.Load(v4, j*8, 0), _vector.And(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6, j*8, 0))))
 		}
 		return j
 	})
@@ -227,8 +227,8 @@ func _connectBitsVectorT(r *row.State, j, end int) int {
 // _connectNumbersVectorT runs connectNumbers for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _connectNumbersVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectNumbersVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -238,11 +238,11 @@ func _connectNumbersVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of64(0x1)
 		/*line inplace_test.go:51*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:54*/ vector.Store(v4+j*8, 0, 0, vector.If(vector.LtS64(w, vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0)))), w2, w))
+			/*line inplace_test.go:54*/ _vector.Store(v4+j*8, 0, 0, _vector.If(_vector.LtS64(w, _vector.Add64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6, j*8, 0)))), w2, w))
 		}
 		return j
 	})
@@ -252,20 +252,20 @@ func _connectNumbersVectorT(r *row.State, j, end int) int {
 // _subtractRowVectorT runs subtractRow for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _subtractRowVectorT(r *row.State, j, end int) int {
+func _subtractRowVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + v1*v3
 	v5 := r.Args[1].Address + v1*8
-	v6 := v2 + *row.At[int](r.Args[2].Address)*v3
+	v6 := v2 + *_row.At[int](r.Args[2].Address)*v3
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:59*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:59*/ vector.Store(v4+j*8, 0, 0, vector.SubF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.Repeat64(v5, 0, 0), vector.Load(v6, j*8, 0))))
+			/*line inplace_test.go:59*/ _vector.Store(v4+j*8, 0, 0, _vector.SubF64(_vector.Load(v4, j*8, 0), _vector.MulF64(_vector.Repeat64(v5, 0, 0), _vector.Load(v6, j*8, 0))))
 		}
 		return j
 	})
@@ -275,21 +275,21 @@ func _subtractRowVectorT(r *row.State, j, end int) int {
 // _subtractRowAtOnceVectorT runs subtractRowAtOnce for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _subtractRowAtOnceVectorT(r *row.State, j, end int) int {
+func _subtractRowAtOnceVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*8
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
-	v5 := v3 + *row.At[int](r.Args[2].Address)*v4
+	v5 := v3 + *_row.At[int](r.Args[2].Address)*v4
 	v6 := v3 + v1*v4
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x8000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x8000000000000000)
 		/*line inplace_test.go:64*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:64*/ vector.Store(v6+j*8, 0, 0, vector.FMAF64(vector.Xor(vector.Repeat64(v2, 0, 0), w), vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)))
+			/*line inplace_test.go:64*/ _vector.Store(v6+j*8, 0, 0, _vector.FMAF64(_vector.Xor(_vector.Repeat64(v2, 0, 0), w), _vector.Load(v5, j*8, 0), _vector.Load(v6, j*8, 0)))
 		}
 		return j
 	})
@@ -299,9 +299,9 @@ func _subtractRowAtOnceVectorT(r *row.State, j, end int) int {
 // _clearColumnVectorT runs clearColumn for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _clearColumnVectorT(r *row.State, j, end int) int {
+func _clearColumnVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line inplace_test.go:70*/ v3 := v1 != v2
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
@@ -314,16 +314,16 @@ func _clearColumnVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		/*line inplace_test.go:70*/ for ; j <= last; j += 4 {
-			var v11 vector.V
+			var v11 _vector.V
 			/*line inplace_test.go:70*/ if v3 {
-				/*line inplace_test.go:71*/ v11 = vector.DivF64(vector.Repeat64(v8, 0, 0), vector.Repeat64(v10, 0, 0))
+				/*line inplace_test.go:71*/ v11 = _vector.DivF64(_vector.Repeat64(v8, 0, 0), _vector.Repeat64(v10, 0, 0))
 			} else {
 				/*line inplace_test.go:71*/ v11 = w
 			}
-			/*line inplace_test.go:73*/ vector.Store(v6+j*8, 0, 0, vector.SubF64(vector.Load(v6, j*8, 0), vector.MulF64(v11, vector.Load(v9, j*8, 0))))
+			/*line inplace_test.go:73*/ _vector.Store(v6+j*8, 0, 0, _vector.SubF64(_vector.Load(v6, j*8, 0), _vector.MulF64(v11, _vector.Load(v9, j*8, 0))))
 		}
 		return j
 	})
@@ -333,7 +333,7 @@ func _clearColumnVectorT(r *row.State, j, end int) int {
 // _spreadLabelsVectorT runs spreadLabels for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _spreadLabelsVectorT(r *row.State, j, end int) int {
+func _spreadLabelsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -344,10 +344,10 @@ func _spreadLabelsVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:78*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:78*/ v7 := vector.Load(v4+j*8, 0, 0)
-			/*line inplace_test.go:82*/ vector.Store(v4+j*8, 0, 0, vector.MinS64(vector.MinS64(vector.MinS64(vector.MinS64(v7, vector.Load(v5, j*8, 0)), vector.Load(v4, j*8, -8)), vector.Load(v6, j*8, 0)), vector.Load(v4, j*8, 8)))
+			/*line inplace_test.go:78*/ v7 := _vector.Load(v4+j*8, 0, 0)
+			/*line inplace_test.go:82*/ _vector.Store(v4+j*8, 0, 0, _vector.MinS64(_vector.MinS64(_vector.MinS64(_vector.MinS64(v7, _vector.Load(v5, j*8, 0)), _vector.Load(v4, j*8, -8)), _vector.Load(v6, j*8, 0)), _vector.Load(v4, j*8, 8)))
 		}
 		return j
 	})
@@ -357,18 +357,18 @@ func _spreadLabelsVectorT(r *row.State, j, end int) int {
 // _relaxMaskedVectorT runs relaxMasked for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _relaxMaskedVectorT(r *row.State, j, end int) int {
+func _relaxMaskedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
 		/*line inplace_test.go:86*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:86*/ v3 := vector.Load(v2+j*8, 0, 0)
-			/*line inplace_test.go:86*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v3, vector.MulF64(vector.Load(v1, j*8, 0), vector.SubF64(vector.DivF64(vector.AddF64(vector.Load(v2, j*8, -8), vector.Load(v2, j*8, 8)), w), v3))))
+			/*line inplace_test.go:86*/ v3 := _vector.Load(v2+j*8, 0, 0)
+			/*line inplace_test.go:86*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(v3, _vector.MulF64(_vector.Load(v1, j*8, 0), _vector.SubF64(_vector.DivF64(_vector.AddF64(_vector.Load(v2, j*8, -8), _vector.Load(v2, j*8, 8)), w), v3))))
 		}
 		return j
 	})
@@ -378,22 +378,22 @@ func _relaxMaskedVectorT(r *row.State, j, end int) int {
 // _fillGhostsVectorT runs fillGhosts for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _fillGhostsVectorT(r *row.State, j, end int) int {
+func _fillGhostsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := 1 <= j
 	v3 := !v2
 	/*line inplace_test.go:89*/ v4 := v1 - 2
-	v5 := row.If[int](v2, j, 1) - j + j
+	v5 := _row.If[int](v2, j, 1) - j + j
 	v6 := v5 <= v4
 	v7 := v1 - 1
 	v8 := !v6
 	v9 := r.Args[0].Address
-	v10 := v9 + (row.If[int](v6, v5, v4)-j)*8
-	end = row.Before(j, end, j, 1)
+	v10 := v9 + (_row.If[int](v6, v5, v4)-j)*8
+	end = _row.Before(j, end, j, 1)
 	if v3 {
 		return j
 	}
-	end = row.Before(j, end, v5, v7)
+	end = _row.Before(j, end, v5, v7)
 	if v8 {
 		return j
 	}
@@ -401,9 +401,9 @@ func _fillGhostsVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:89*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:89*/ vector.Store(v9+j*8, 0, 0, vector.Load(v10, j*8, 0))
+			/*line inplace_test.go:89*/ _vector.Store(v9+j*8, 0, 0, _vector.Load(v10, j*8, 0))
 		}
 		return j
 	})
@@ -413,15 +413,15 @@ func _fillGhostsVectorT(r *row.State, j, end int) int {
 // _copyFirstVectorT runs copyFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyFirstVectorT(r *row.State, j, end int) int {
+func _copyFirstVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:92*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:92*/ vector.Store(v1+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v1))))
+			/*line inplace_test.go:92*/ _vector.Store(v1+j*8, 0, 0, _vector.Of64(uint64(*_row.At[int](v1))))
 		}
 		return j
 	})
@@ -431,24 +431,24 @@ func _copyFirstVectorT(r *row.State, j, end int) int {
 // _pinAndShiftVectorT runs pinAndShift for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _pinAndShiftVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _pinAndShiftVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := j == 0
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:96*/ for ; j <= last; j += 4 {
 			/*line inplace_test.go:96*/ if v2 {
-				/*line inplace_test.go:97*/ *row.At[int](v3) = v1
+				/*line inplace_test.go:97*/ *_row.At[int](v3) = v1
 				continue
 			}
-			/*line inplace_test.go:100*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, -8))
+			/*line inplace_test.go:100*/ _vector.Store(v4+j*8, 0, 0, _vector.Load(v3, j*8, -8))
 		}
 		return j
 	})
@@ -458,16 +458,16 @@ func _pinAndShiftVectorT(r *row.State, j, end int) int {
 // _scaleByFirstVectorT runs scaleByFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scaleByFirstVectorT(r *row.State, j, end int) int {
+func _scaleByFirstVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
 		/*line inplace_test.go:104*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:104*/ vector.Store(v1+j*8, 0, 0, vector.MulF64(vector.Load(v1, j*8, 0), vector.MulF64(w, vector.Repeat64(v1, 0, 0))))
+			/*line inplace_test.go:104*/ _vector.Store(v1+j*8, 0, 0, _vector.MulF64(_vector.Load(v1, j*8, 0), _vector.MulF64(w, _vector.Repeat64(v1, 0, 0))))
 		}
 		return j
 	})
@@ -477,15 +477,15 @@ func _scaleByFirstVectorT(r *row.State, j, end int) int {
 // _normaliseRowsVectorT runs normaliseRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _normaliseRowsVectorT(r *row.State, j, end int) int {
+func _normaliseRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:107*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:107*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.Repeat64(v1, 0, 0)))
+			/*line inplace_test.go:107*/ _vector.Store(v1+j*8, 0, 0, _vector.DivF64(_vector.Load(v1, j*8, 0), _vector.Repeat64(v1, 0, 0)))
 		}
 		return j
 	})
@@ -495,8 +495,8 @@ func _normaliseRowsVectorT(r *row.State, j, end int) int {
 // _diffuseVectorT runs diffuse for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diffuseVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _diffuseVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:114*/ v3 := float64(2 * v1)
 	last := end - 4
@@ -505,12 +505,12 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 	}
 	bits := math.Float64bits(v1)
 	bits2 := math.Float64bits(v3)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
-		w2 := vector.Of64(bits2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
+		w2 := _vector.Of64(bits2)
 		/*line inplace_test.go:114*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:114*/ v4 := vector.Load(v2+j*8, 0, 0)
-			/*line inplace_test.go:114*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v4, vector.SubF64(vector.AddF64(vector.MulF64(w, vector.Load(v2, j*8, -8)), vector.MulF64(w, vector.Load(v2, j*8, 8))), vector.MulF64(w2, v4))))
+			/*line inplace_test.go:114*/ v4 := _vector.Load(v2+j*8, 0, 0)
+			/*line inplace_test.go:114*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(v4, _vector.SubF64(_vector.AddF64(_vector.MulF64(w, _vector.Load(v2, j*8, -8)), _vector.MulF64(w, _vector.Load(v2, j*8, 8))), _vector.MulF64(w2, v4))))
 		}
 		return j
 	})
@@ -520,18 +520,18 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 // _clearAndShiftVectorT runs clearAndShift for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _clearAndShiftVectorT(r *row.State, j, end int) int {
+func _clearAndShiftVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		/*line inplace_test.go:118*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:118*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 8))
-			/*line inplace_test.go:118*/ vector.Store(v1+j*8, 0, 0, w)
+			/*line inplace_test.go:118*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 8))
+			/*line inplace_test.go:118*/ _vector.Store(v1+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -541,16 +541,16 @@ func _clearAndShiftVectorT(r *row.State, j, end int) int {
 // _saturateVectorT runs saturate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _saturateVectorT(r *row.State, j, end int) int {
+func _saturateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xff)
 		/*line inplace_test.go:121*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:121*/ vector.Store(v1+j*8, 0, 0, vector.MinS64(vector.Add64(vector.Load(v1, j*8, 0), vector.Load(v1, j*8, -8)), w))
+			/*line inplace_test.go:121*/ _vector.Store(v1+j*8, 0, 0, _vector.MinS64(_vector.Add64(_vector.Load(v1, j*8, 0), _vector.Load(v1, j*8, -8)), w))
 		}
 		return j
 	})
@@ -560,23 +560,23 @@ func _saturateVectorT(r *row.State, j, end int) int {
 // _turnVectorT runs turn for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _turnVectorT(r *row.State, j, end int) int {
+func _turnVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := j + 1
-	v4 := row.Remainder(v3, v1)
-	v5 := *row.At[int](r.Args[2].Address) + j
-	v6 := row.Remainder(v5, v2)
+	v4 := _row.Remainder(v3, v1)
+	v5 := *_row.At[int](r.Args[2].Address) + j
+	v6 := _row.Remainder(v5, v2)
 	v7 := r.Args[1].Address
 	v8 := v7 + (v6-j)*8
 	v9 := j - 1
 	v10 := 0 <= v9
 	v11 := !v10
-	v12 := v7 + (row.If[int](v10, v9, 0)-j)*8
+	v12 := v7 + (_row.If[int](v10, v9, 0)-j)*8
 	v13 := r.Args[0].Address + (v4-j)*8
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v5, v2, v6)
-	end = row.Before(j, end, v9, 0)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v5, v2, v6)
+	end = _row.Before(j, end, v9, 0)
 	if v11 {
 		return j
 	}
@@ -584,9 +584,9 @@ func _turnVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line inplace_test.go:178*/ for ; j <= last; j += 4 {
-			/*line inplace_test.go:178*/ vector.Store(v13+j*8, 0, 0, vector.Add64(vector.Load(v8, j*8, 0), vector.Load(v12, j*8, 0)))
+			/*line inplace_test.go:178*/ _vector.Store(v13+j*8, 0, 0, _vector.Add64(_vector.Load(v8, j*8, 0), _vector.Load(v12, j*8, 0)))
 		}
 		return j
 	})
@@ -596,18 +596,18 @@ func _turnVectorT(r *row.State, j, end int) int {
 // _mixVectorT runs mix for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mixVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _mixVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(uint64(v1))
 		/*line kernels_test.go:14*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+			/*line kernels_test.go:14*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), w2))
 		}
 		return j
 	})
@@ -617,17 +617,17 @@ func _mixVectorT(r *row.State, j, end int) int {
 // _doubleVectorT runs double for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _doubleVectorT(r *row.State, j, end int) int {
+func _doubleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line kernels_test.go:17*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:17*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:17*/ _vector.Store(v2+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -637,21 +637,21 @@ func _doubleVectorT(r *row.State, j, end int) int {
 // _rotateVectorT runs rotate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _rotateVectorT(r *row.State, j, end int) int {
+func _rotateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[int](r.Args[2].Address) + v1 + j
-	v3 := row.Remainder(v2, v1)
+	v2 := *_row.At[int](r.Args[2].Address) + v1 + j
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address + (v3-j)*8
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:20*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:20*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+			/*line kernels_test.go:20*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v4, j*8, 0), w))
 		}
 		return j
 	})
@@ -661,24 +661,24 @@ func _rotateVectorT(r *row.State, j, end int) int {
 // _setBlocksVectorT runs setBlocks for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setBlocksVectorT(r *row.State, j, end int) int {
+func _setBlocksVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line kernels_test.go:41*/ v3 := r.Place[3] * r.Place[6]
 	v4 := v2 + v3 + j
 	v5 := r.Args[0].Address + v2*8 + v3*8
-	end = row.Before(j, end, v4, v1)
-	if !(uint64(v4) < uint64(v1)) {
+	end = _row.Before(j, end, v4, v1)
+	if uint64(v4) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v2))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v2))
 		/*line kernels_test.go:41*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:41*/ vector.Store(v5+j*8, 0, 0, w)
+			/*line kernels_test.go:41*/ _vector.Store(v5+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -688,7 +688,7 @@ func _setBlocksVectorT(r *row.State, j, end int) int {
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -700,9 +700,9 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:45*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:45*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)))
+			/*line kernels_test.go:45*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8)))
 		}
 		return j
 	})
@@ -712,26 +712,26 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _setHaloVectorT runs setHalo for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setHaloVectorT(r *row.State, j, end int) int {
+func _setHaloVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
-	v3 := *row.At[int](r.Args[1].Address)
+	v3 := *_row.At[int](r.Args[1].Address)
 	/*line kernels_test.go:50*/ v4 := v1 == 0
 	v5 := j == 0
 	/*line kernels_test.go:50*/ v6 := v1 == r.Args[0].Extents[0]-1
 	/*line kernels_test.go:50*/ v7 := v2 - 1
 	v8 := j == v7
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
-	end = row.Before(j, end, j, v7)
-	end = row.Before(j, end, j, v2)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, v7)
+	end = _row.Before(j, end, j, v2)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v3))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v3))
 		/*line kernels_test.go:50*/ for ; j <= last; j += 4 {
 			/*line kernels_test.go:50*/ if !v4 {
 				/*line kernels_test.go:50*/ if !v5 {
@@ -742,7 +742,7 @@ func _setHaloVectorT(r *row.State, j, end int) int {
 					}
 				}
 			}
-			/*line kernels_test.go:51*/ vector.Store(v9+j*8, 0, 0, w)
+			/*line kernels_test.go:51*/ _vector.Store(v9+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -752,40 +752,40 @@ func _setHaloVectorT(r *row.State, j, end int) int {
 // _pullVectorT runs pull for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _pullVectorT(r *row.State, j, end int) int {
+func _pullVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
-	v3 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := v6 + 0*v7 + row.Remainder(v1+v2, v2)*v8 + (v5-j)*8
+	v9 := v6 + 0*v7 + _row.Remainder(v1+v2, v2)*v8 + (v5-j)*8
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := v1 * r.Args[0].Strides[1]
 	v13 := v10 + 0*v11 + v12
 	v14 := v4 - 1
-	v15 := row.Remainder(v14, v3)
-	v16 := v6 + 1*v7 + row.Remainder(v1+1+v2, v2)*v8 + (v15-j)*8
+	v15 := _row.Remainder(v14, v3)
+	v16 := v6 + 1*v7 + _row.Remainder(v1+1+v2, v2)*v8 + (v15-j)*8
 	v17 := v10 + 1*v11 + v12
 	v18 := v4 + 1
-	v19 := row.Remainder(v18, v3)
-	v20 := v6 + 2*v7 + row.Remainder(v1-1+v2, v2)*v8 + (v19-j)*8
+	v19 := _row.Remainder(v18, v3)
+	v20 := v6 + 2*v7 + _row.Remainder(v1-1+v2, v2)*v8 + (v19-j)*8
 	v21 := v10 + 2*v11 + v12
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v14, v3, v15)
-	end = row.WithinPeriod(j, end, v18, v3, v19)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v14, v3, v15)
+	end = _row.WithinPeriod(j, end, v18, v3, v19)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:65*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:65*/ vector.Store(v13+j*8, 0, 0, vector.Load(v9, j*8, 0))
-			/*line kernels_test.go:65*/ vector.Store(v17+j*8, 0, 0, vector.Load(v16, j*8, 0))
-			/*line kernels_test.go:65*/ vector.Store(v21+j*8, 0, 0, vector.Load(v20, j*8, 0))
+			/*line kernels_test.go:65*/ _vector.Store(v13+j*8, 0, 0, _vector.Load(v9, j*8, 0))
+			/*line kernels_test.go:65*/ _vector.Store(v17+j*8, 0, 0, _vector.Load(v16, j*8, 0))
+			/*line kernels_test.go:65*/ _vector.Store(v21+j*8, 0, 0, _vector.Load(v20, j*8, 0))
 		}
 		return j
 	})
@@ -795,17 +795,17 @@ func _pullVectorT(r *row.State, j, end int) int {
 // _numberRowsVectorT runs numberRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _numberRowsVectorT(r *row.State, j, end int) int {
+func _numberRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[0].Address + v1**row.At[int](r.Args[1].Address)*8
+	v2 := r.Args[0].Address + v1**_row.At[int](r.Args[1].Address)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line kernels_test.go:75*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:75*/ vector.Store(v2+j*8, 0, 0, w)
+			/*line kernels_test.go:75*/ _vector.Store(v2+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -815,21 +815,21 @@ func _numberRowsVectorT(r *row.State, j, end int) int {
 // _scanStepVectorT runs scanStep for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scanStepVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _scanStepVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := v2 + v1*-8
-	end = row.Before(j, end, j, v1)
-	if !(v1 <= j) {
+	end = _row.Before(j, end, j, v1)
+	if v1 > j {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line race_test.go:24*/ for ; j <= last; j += 4 {
-			/*line race_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+			/*line race_test.go:24*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v3, j*8, 0)))
 		}
 		return j
 	})
@@ -839,15 +839,15 @@ func _scanStepVectorT(r *row.State, j, end int) int {
 // _raiseVectorT runs raise for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _raiseVectorT(r *row.State, j, end int) int {
+func _raiseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line race_test.go:38*/ for ; j <= last; j += 8 {
-			/*line race_test.go:38*/ *row.At[int](v1) = 1
+			/*line race_test.go:38*/ *_row.At[int](v1) = 1
 		}
 		return j
 	})
@@ -857,7 +857,7 @@ func _raiseVectorT(r *row.State, j, end int) int {
 // _labelRowsVectorT runs labelRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _labelRowsVectorT(r *row.State, j, end int) int {
+func _labelRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line race_test.go:41*/ v2 := v1 + 1
 	v3 := r.Args[0].Address + v1*8
@@ -865,9 +865,9 @@ func _labelRowsVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line race_test.go:41*/ for ; j <= last; j += 8 {
-			/*line race_test.go:41*/ *row.At[int](v3) = v2
+			/*line race_test.go:41*/ *_row.At[int](v3) = v2
 		}
 		return j
 	})
@@ -877,8 +877,8 @@ func _labelRowsVectorT(r *row.State, j, end int) int {
 // _eliminateVectorT runs eliminate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _eliminateVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _eliminateVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -888,9 +888,9 @@ func _eliminateVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line race_test.go:69*/ for ; j <= last; j += 4 {
-			/*line race_test.go:69*/ vector.Store(v4+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+			/*line race_test.go:69*/ _vector.Store(v4+j*8, 0, 0, _vector.Sub64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6, j*8, 0))))
 		}
 		return j
 	})
@@ -900,31 +900,31 @@ func _eliminateVectorT(r *row.State, j, end int) int {
 // _copyFirstIfAskedVectorT runs copyFirstIfAsked for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyFirstIfAskedVectorT(r *row.State, j, end int) int {
+func _copyFirstIfAskedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line race_test.go:76*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line race_test.go:76*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8, 0, 0), w))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line race_test.go:76*/ taken := _vector.Not(_vector.Eq64(_vector.Load(v1+j*8, 0, 0), w))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line race_test.go:77*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v2))))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line race_test.go:77*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Of64(uint64(*_row.At[int](v2))))
 			}
 		}
 		return j

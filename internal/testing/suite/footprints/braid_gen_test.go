@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -138,7 +138,7 @@ b0:
 			shorten(i, j, d, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shortenRowT}, Vectors: 0xf10b02ba1e2264de})
+}).Rows(abi.Rows{Loops: _row.Loops{_shortenRowT}, Vectors: 0xf10b02ba1e2264de})
 
 // shortenFlatOp returns an op that runs shortenFlat for each index of r.
 func shortenFlatOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64], n int, k int) braid.Op {
@@ -192,7 +192,7 @@ b0:
 			shortenFlat(i, j, dst, src, n, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shortenFlatRowT}, Vectors: 0xe1217e48ed55c7e4})
+}).Rows(abi.Rows{Loops: _row.Loops{_shortenFlatRowT}, Vectors: 0x1456fef532bd0d2b})
 
 // shortenByChoiceOp returns an op that runs shortenByChoice for each index of r.
 func shortenByChoiceOp(r braid.Range, d *braid.Array[int], k int) braid.Op {
@@ -243,7 +243,7 @@ b3:
 			shortenByChoice(i, j, d, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shortenByChoiceRowT}, Vectors: 0x9ce33698f966424b})
+}).Rows(abi.Rows{Loops: _row.Loops{_shortenByChoiceRowT}, Vectors: 0x9ce33698f966424b})
 
 // connectOp returns an op that runs connect for each index of r2.
 func connectOp(r2 braid.Range, r *braid.Array[bool], k int) braid.Op {
@@ -301,7 +301,7 @@ b6:
 			connect(i, j, r, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_connectRowT}, Vectors: 0xf84564e8214679f7})
+}).Rows(abi.Rows{Loops: _row.Loops{_connectRowT}, Vectors: 0xf84564e8214679f7})
 
 // connectBitsOp returns an op that runs connectBits for each index of r2.
 func connectBitsOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
@@ -343,7 +343,7 @@ b0:
 			connectBits(i, j, r, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_connectBitsRowT}, Vectors: 0x96e796b7122a71bc})
+}).Rows(abi.Rows{Loops: _row.Loops{_connectBitsRowT}, Vectors: 0x96e796b7122a71bc})
 
 // connectNumbersOp returns an op that runs connectNumbers for each index of r2.
 func connectNumbersOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
@@ -396,7 +396,7 @@ b3:
 			connectNumbers(i, j, r, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_connectNumbersRowT}, Vectors: 0x04f6247b96e941bb})
+}).Rows(abi.Rows{Loops: _row.Loops{_connectNumbersRowT}, Vectors: 0x04f6247b96e941bb})
 
 // subtractRowOp returns an op that runs subtractRow for each index of r.
 func subtractRowOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
@@ -441,7 +441,7 @@ b0:
 			subtractRow(i, j, a, factors, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_subtractRowRowT}, Vectors: 0x9dd72c23b99b449a})
+}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowRowT}, Vectors: 0x9dd72c23b99b449a})
 
 // subtractRowAtOnceOp returns an op that runs subtractRowAtOnce for each index of r.
 func subtractRowAtOnceOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
@@ -486,7 +486,7 @@ b0:
 			subtractRowAtOnce(i, j, a, factors, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_subtractRowAtOnceRowT}, Vectors: 0xdfeef4e72aedba4b})
+}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowAtOnceRowT}, Vectors: 0xdfeef4e72aedba4b})
 
 // clearColumnOp returns an op that runs clearColumn for each index of r.
 func clearColumnOp(r braid.Range, a *braid.Array[float64], k int) braid.Op {
@@ -543,7 +543,7 @@ b3:
 			clearColumn(i, j, a, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_clearColumnRowT}, Vectors: 0xd44fd0af7c8e25a2})
+}).Rows(abi.Rows{Loops: _row.Loops{_clearColumnRowT}, Vectors: 0xd44fd0af7c8e25a2})
 
 // spreadLabelsOp returns an op that runs spreadLabels for each index of r.
 func spreadLabelsOp(r braid.Range, labels *braid.Array[int]) braid.Op {
@@ -602,7 +602,7 @@ b3:
 			spreadLabels(i, j, labels)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadLabelsRowT}, Vectors: 0x0130e1d45cc07b54})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadLabelsRowT}, Vectors: 0x0130e1d45cc07b54})
 
 // relaxMaskedOp returns an op that runs relaxMasked for each index of r.
 func relaxMaskedOp(r braid.Range, u *braid.Array[float64], mask *braid.Array[float64]) braid.Op {
@@ -652,7 +652,7 @@ b0:
 			relaxMasked(i, u, mask)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_relaxMaskedRowT}, Vectors: 0x8598c24b03571c0f})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxMaskedRowT}, Vectors: 0x8598c24b03571c0f})
 
 // fillGhostsOp returns an op that runs fillGhosts for each index of r.
 func fillGhostsOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -688,7 +688,7 @@ b0:
 			fillGhosts(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillGhostsRowT}, Vectors: 0xc0cbfb83c142b95d})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillGhostsRowT}, Vectors: 0xc0cbfb83c142b95d})
 
 // copyFirstOp returns an op that runs copyFirst for each index of r.
 func copyFirstOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -718,7 +718,7 @@ b0:
 			copyFirst(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyFirstRowT}, Vectors: 0xbb48b8677c26ac24})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstRowT}, Vectors: 0xbb48b8677c26ac24})
 
 // pinAndShiftOp returns an op that runs pinAndShift for each index of r.
 func pinAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], wall int) braid.Op {
@@ -768,7 +768,7 @@ b3:
 			pinAndShift(i, dst, src, wall)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pinAndShiftRowT}, Vectors: 0x48c3a4fc16db0d0d})
+}).Rows(abi.Rows{Loops: _row.Loops{_pinAndShiftRowT}, Vectors: 0x48c3a4fc16db0d0d})
 
 // scaleByFirstOp returns an op that runs scaleByFirst for each index of r.
 func scaleByFirstOp(r braid.Range, x *braid.Array[float64]) braid.Op {
@@ -802,7 +802,7 @@ b0:
 			scaleByFirst(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleByFirstRowT}, Vectors: 0xa3d230661aef8d13})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleByFirstRowT}, Vectors: 0xa3d230661aef8d13})
 
 // normaliseRowsOp returns an op that runs normaliseRows for each index of r.
 func normaliseRowsOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -838,7 +838,7 @@ b0:
 			normaliseRows(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_normaliseRowsRowT}, Vectors: 0xf21bb2b544a40701})
+}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowsRowT}, Vectors: 0xf21bb2b544a40701})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -876,7 +876,7 @@ b0:
 			dot(i, x, y, total)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_dotRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_dotRowT}})
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, u *braid.Array[float64], rate float64) braid.Op {
@@ -925,7 +925,7 @@ b0:
 			diffuse(i, u, rate)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diffuseRowT}, Vectors: 0xf61c829f41f70a35})
+}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xf61c829f41f70a35})
 
 // clearAndShiftOp returns an op that runs clearAndShift for each index of r.
 func clearAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -964,7 +964,7 @@ b0:
 			clearAndShift(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_clearAndShiftRowT}, Vectors: 0x9cffe854a63a12af})
+}).Rows(abi.Rows{Loops: _row.Loops{_clearAndShiftRowT}, Vectors: 0x9cffe854a63a12af})
 
 // saturateOp returns an op that runs saturate for each index of r.
 func saturateOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1000,7 +1000,7 @@ b0:
 			saturate(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_saturateRowT}, Vectors: 0x83871eaab338f20d})
+}).Rows(abi.Rows{Loops: _row.Loops{_saturateRowT}, Vectors: 0x83871eaab338f20d})
 
 // turnOp returns an op that runs turn for each index of r.
 func turnOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
@@ -1054,7 +1054,7 @@ b0:
 			turn(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_turnRowT}, Vectors: 0xea5236e99c810eff})
+}).Rows(abi.Rows{Loops: _row.Loops{_turnRowT}, Vectors: 0xea5236e99c810eff})
 
 // mixOp returns an op that runs mix for each index of r.
 func mixOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
@@ -1087,7 +1087,7 @@ b0:
 			mix(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1121,7 +1121,7 @@ b0:
 			double(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_doubleRowT}, Vectors: 0x51cf8a377879cc1c})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0x51cf8a377879cc1c})
 
 // rotateOp returns an op that runs rotate for each index of r.
 func rotateOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
@@ -1164,7 +1164,7 @@ b0:
 			rotate(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rotateRowT}, Vectors: 0x48a0d7046c848725})
+}).Rows(abi.Rows{Loops: _row.Loops{_rotateRowT}, Vectors: 0x48a0d7046c848725})
 
 // windowOp returns an op that runs window for each index of r.
 func windowOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], radius int) braid.Op {
@@ -1224,7 +1224,7 @@ b3:
 			window(i, dst, src, radius)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_windowRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_windowRowT}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -1264,7 +1264,7 @@ b0:
 			gather(i, dst, src, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // countOddOp returns an op that runs countOdd for each index of r.
 func countOddOp(r braid.Range, x *braid.Array[int], counts *braid.Array[int], at int) braid.Op {
@@ -1361,7 +1361,7 @@ b0:
 	}, func(t kernel.Thread) {
 		setBlocks(t, x, from)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_setBlocksRowT}, Checks: []int{0}, Vectors: 0xcfbfd780b9625442})
+}).Rows(abi.Rows{Loops: _row.Loops{_setBlocksRowT}, Checks: []int{0}, Vectors: 0xcfbfd780b9625442})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1419,7 +1419,7 @@ b0:
 			smooth(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0x3538488bda7196b4})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x3538488bda7196b4})
 
 // setHaloOp returns an op that runs setHalo for each index of r.
 func setHaloOp(r braid.Range, a *braid.Array[int], to int) braid.Op {
@@ -1482,7 +1482,7 @@ b10:
 			setHalo(i, j, a, to)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setHaloRowT}, Vectors: 0x972cb74c5368a7eb})
+}).Rows(abi.Rows{Loops: _row.Loops{_setHaloRowT}, Vectors: 0xcbdad7894521979d})
 
 // setCornerOp returns an op that runs setCorner once.
 func setCornerOp(a *braid.Array[int]) braid.Op {
@@ -1588,7 +1588,7 @@ b3:
 			pull(i, j, dst, src, rows, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pullRowT}, Vectors: 0x9fef9062438fff4f})
+}).Rows(abi.Rows{Loops: _row.Loops{_pullRowT}, Vectors: 0x9fef9062438fff4f})
 
 // shiftCellsOp returns an op that runs shiftCells for each index of r.
 func shiftCellsOp(r braid.Range, dst *braid.Array[cell], src *braid.Array[cell]) braid.Op {
@@ -1626,7 +1626,7 @@ b0:
 			shiftCells(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftCellsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftCellsRowT}})
 
 // numberRowsOp returns an op that runs numberRows for each index of r.
 func numberRowsOp(r braid.Range, x *braid.Array[int], cols int) braid.Op {
@@ -1660,7 +1660,7 @@ b0:
 			numberRows(i, j, x, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_numberRowsRowT}, Vectors: 0x1b8fcdc3e20d9ef1})
+}).Rows(abi.Rows{Loops: _row.Loops{_numberRowsRowT}, Vectors: 0x1b8fcdc3e20d9ef1})
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1698,7 +1698,7 @@ b0:
 			transpose(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_transposeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, x *braid.Array[int], by *braid.Array[int]) braid.Op {
@@ -1732,7 +1732,7 @@ b0:
 			divide(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_divideRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}, Checks: []int{1}})
 
 // scanStepOp returns an op that runs scanStep for each index of r.
 func scanStepOp(r braid.Range, x *braid.Array[int], gap int) braid.Op {
@@ -1776,7 +1776,7 @@ b3:
 			scanStep(i, x, gap)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scanStepRowT}, Vectors: 0xde0020886563b7b8})
+}).Rows(abi.Rows{Loops: _row.Loops{_scanStepRowT}, Vectors: 0xe6171c8648dc954d})
 
 // addUpOp returns an op that runs addUp for each index of r.
 func addUpOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1807,7 +1807,7 @@ b0:
 			addUp(i, x, total)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addUpRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addUpRowT}})
 
 // addRowsOp returns an op that runs addRows for each index of r.
 func addRowsOp(r braid.Range, sums *braid.Array[int], a *braid.Array[int]) braid.Op {
@@ -1845,7 +1845,7 @@ b0:
 			addRows(i, j, sums, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRowsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}})
 
 // keepLastOp returns an op that runs keepLast for each index of r.
 func keepLastOp(r braid.Range, last *braid.Array[int]) braid.Op {
@@ -1869,7 +1869,7 @@ b0:
 			keepLast(i, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_keepLastRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_keepLastRowT}})
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, flag *braid.Array[int]) braid.Op {
@@ -1893,7 +1893,7 @@ b0:
 			raise(i, flag)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_raiseRowT}, Vectors: 0x0d6619ca44c97e0b})
+}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, Vectors: 0x0d6619ca44c97e0b})
 
 // labelRowsOp returns an op that runs labelRows for each index of r.
 func labelRowsOp(r braid.Range, labels *braid.Array[int]) braid.Op {
@@ -1923,7 +1923,7 @@ b0:
 			labelRows(i, j, labels)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_labelRowsRowT}, Vectors: 0x60f25c4c3473b155})
+}).Rows(abi.Rows{Loops: _row.Loops{_labelRowsRowT}, Vectors: 0x60f25c4c3473b155})
 
 // relaxColourOp returns an op that runs relaxColour for each index of r.
 func relaxColourOp(r braid.Range, a *braid.Array[int], colour int) braid.Op {
@@ -1989,7 +1989,7 @@ b3:
 			relaxColour(i, j, a, colour)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_relaxColourRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxColourRowT}})
 
 // relaxEveryOtherOp returns an op that runs relaxEveryOther for each index of r.
 func relaxEveryOtherOp(r braid.Range, x *braid.Array[int], colour int) braid.Op {
@@ -2034,7 +2034,7 @@ b0:
 			relaxEveryOther(i, x, colour)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_relaxEveryOtherRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxEveryOtherRowT}})
 
 // swapAcrossOp returns an op that runs swapAcross for each index of r.
 func swapAcrossOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -2079,7 +2079,7 @@ b3:
 			swapAcross(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_swapAcrossRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_swapAcrossRowT}})
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -2114,7 +2114,7 @@ b0:
 			reverse(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reverseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
 
 // eliminateOp returns an op that runs eliminate for each index of r.
 func eliminateOp(r braid.Range, a *braid.Array[int], k int) braid.Op {
@@ -2156,7 +2156,7 @@ b0:
 			eliminate(i, j, a, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_eliminateRowT}, Vectors: 0x12db881b088d911c})
+}).Rows(abi.Rows{Loops: _row.Loops{_eliminateRowT}, Vectors: 0x12db881b088d911c})
 
 // passFieldOp returns an op that runs passField for each index of r.
 func passFieldOp(r braid.Range, cells *braid.Array[cell]) braid.Op {
@@ -2189,7 +2189,7 @@ b0:
 			passField(i, cells)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_passFieldRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_passFieldRowT}})
 
 // copyFirstIfAskedOp returns an op that runs copyFirstIfAsked for each index of r.
 func copyFirstIfAskedOp(r braid.Range, x *braid.Array[int], asked *braid.Array[int]) braid.Op {
@@ -2232,20 +2232,20 @@ b3:
 			copyFirstIfAsked(i, x, asked)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyFirstIfAskedRowT}, Vectors: 0x483ca6e9052c8dfc})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstIfAskedRowT}, Vectors: 0xd18f3c4ad4cbe0b4})
 
 // _shortenRowT runs shorten along a row.
 //
 //line braid_gen_test.go:1
-func _shortenRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _shortenRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
 	/*line inplace_test.go:23*/ for ; j < end; j++ {
-		/*line inplace_test.go:23*/ *row.At[int](v4 + j*8) = row.Min(*row.At[int](v4 + j*8), *row.At[int](v5)+*row.At[int](v6 + j*8))
+		/*line inplace_test.go:23*/ *_row.At[int](v4 + j*8) = _row.Min(*_row.At[int](v4 + j*8), *_row.At[int](v5)+*_row.At[int](v6 + j*8))
 	}
 	return j
 }
@@ -2253,9 +2253,9 @@ func _shortenRowT(r *row.State, j, end int) int {
 // _shortenFlatRowT runs shortenFlat along a row.
 //
 //line braid_gen_test.go:1
-func _shortenFlatRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := *row.At[int](r.Args[3].Address)
+func _shortenFlatRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Index[0] * v1 * 8
 	v5 := v3 + v4
@@ -2263,9 +2263,15 @@ func _shortenFlatRowT(r *row.State, j, end int) int {
 	v7 := v3 + v2*v1*8
 	v8 := r.Args[0].Address + v4
 	/*line inplace_test.go:27*/ for ; j < end; j++ {
-		/*line inplace_test.go:27*/ v9 := *row.At[float64](v5 + j*8)
-		/*line inplace_test.go:27*/ v10 := *row.At[float64](v6) + *row.At[float64](v7 + j*8)
-		/*line inplace_test.go:27*/ *row.At[float64](v8 + j*8) = row.If[float64](row.Or(v9 == math.Float64frombits(0xfff0000000000000), v10 == math.Float64frombits(0xfff0000000000000)), math.Float64frombits(0xfff0000000000000), row.Min(v9, v10))
+		/*line inplace_test.go:27*/ v9 := *_row.At[float64](v5 + j*8)
+		/*line inplace_test.go:27*/ v10 := *_row.At[float64](v6) + *_row.At[float64](v7 + j*8)
+		var v11 float64
+		/*line inplace_test.go:27*/ if _row.Or(v9 == math.Float64frombits(0xfff0000000000000), v10 == math.Float64frombits(0xfff0000000000000)) {
+			v11 = math.Float64frombits(0xfff0000000000000)
+		} else {
+			v11 = _row.Min(v9, v10)
+		}
+		/*line inplace_test.go:27*/ *_row.At[float64](v8 + j*8) = v11
 	}
 	return j
 }
@@ -2273,21 +2279,21 @@ func _shortenFlatRowT(r *row.State, j, end int) int {
 // _shortenByChoiceRowT runs shortenByChoice along a row.
 //
 //line braid_gen_test.go:1
-func _shortenByChoiceRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _shortenByChoiceRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
 	/*line inplace_test.go:32*/ for ; j < end; j++ {
-		/*line inplace_test.go:32*/ v7 := *row.At[int](v5) + *row.At[int](v6 + j*8)
-		/*line inplace_test.go:32*/ v8 := *row.At[int](v4 + j*8)
+		/*line inplace_test.go:32*/ v7 := *_row.At[int](v5) + *_row.At[int](v6 + j*8)
+		/*line inplace_test.go:32*/ v8 := *_row.At[int](v4 + j*8)
 		/*line inplace_test.go:32*/ if v7 < v8 {
-			/*line inplace_test.go:33*/ *row.At[int](v4 + j*8) = v7
+			/*line inplace_test.go:33*/ *_row.At[int](v4 + j*8) = v7
 			continue
 		}
-		/*line inplace_test.go:35*/ *row.At[int](v4 + j*8) = v8
+		/*line inplace_test.go:35*/ *_row.At[int](v4 + j*8) = v8
 	}
 	return j
 }
@@ -2295,8 +2301,8 @@ func _shortenByChoiceRowT(r *row.State, j, end int) int {
 // _connectRowT runs connect along a row.
 //
 //line braid_gen_test.go:1
-func _connectRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
@@ -2304,12 +2310,12 @@ func _connectRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	/*line inplace_test.go:41*/ for ; j < end; j++ {
 		var v7 bool
-		/*line inplace_test.go:41*/ if *row.At[bool](v5) {
-			/*line inplace_test.go:41*/ v7 = *row.At[bool](v6 + j*1)
+		/*line inplace_test.go:41*/ if *_row.At[bool](v5) {
+			/*line inplace_test.go:41*/ v7 = *_row.At[bool](v6 + j*1)
 		} else {
-			/*line inplace_test.go:41*/ v7 = row.False
+			/*line inplace_test.go:41*/ v7 = _row.False
 		}
-		/*line inplace_test.go:42*/ *row.At[bool](v4 + j*1) = row.If[bool](*row.At[bool](v4 + j*1), row.True, v7)
+		/*line inplace_test.go:42*/ *_row.At[bool](v4 + j*1) = _row.If[bool](*_row.At[bool](v4 + j*1), _row.True, v7)
 	}
 	return j
 }
@@ -2317,15 +2323,15 @@ func _connectRowT(r *row.State, j, end int) int {
 // _connectBitsRowT runs connectBits along a row.
 //
 //line braid_gen_test.go:1
-func _connectBitsRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectBitsRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
 	/*line inplace_test.go:46*/ for ; j < end; j++ {
-		/*line inplace_test.go:46*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) | *row.At[int](v5)&*row.At[int](v6 + j*8)
+		/*line inplace_test.go:46*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) | *_row.At[int](v5)&*_row.At[int](v6 + j*8)
 	}
 	return j
 }
@@ -2333,15 +2339,15 @@ func _connectBitsRowT(r *row.State, j, end int) int {
 // _connectNumbersRowT runs connectNumbers along a row.
 //
 //line braid_gen_test.go:1
-func _connectNumbersRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _connectNumbersRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
 	/*line inplace_test.go:51*/ for ; j < end; j++ {
-		/*line inplace_test.go:54*/ *row.At[int](v4 + j*8) = row.If[int](0 < *row.At[int](v4 + j*8)+*row.At[int](v5)**row.At[int](v6 + j*8), 1, 0)
+		/*line inplace_test.go:54*/ *_row.At[int](v4 + j*8) = _row.If[int](0 < *_row.At[int](v4 + j*8)+*_row.At[int](v5)**_row.At[int](v6 + j*8), 1, 0)
 	}
 	return j
 }
@@ -2349,15 +2355,15 @@ func _connectNumbersRowT(r *row.State, j, end int) int {
 // _subtractRowRowT runs subtractRow along a row.
 //
 //line braid_gen_test.go:1
-func _subtractRowRowT(r *row.State, j, end int) int {
+func _subtractRowRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + v1*v3
 	v5 := r.Args[1].Address + v1*8
-	v6 := v2 + *row.At[int](r.Args[2].Address)*v3
+	v6 := v2 + *_row.At[int](r.Args[2].Address)*v3
 	/*line inplace_test.go:59*/ for ; j < end; j++ {
-		/*line inplace_test.go:59*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) - float64(*row.At[float64](v5)**row.At[float64](v6 + j*8))
+		/*line inplace_test.go:59*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v4 + j*8) - float64(*_row.At[float64](v5)**_row.At[float64](v6 + j*8))
 	}
 	return j
 }
@@ -2365,15 +2371,15 @@ func _subtractRowRowT(r *row.State, j, end int) int {
 // _subtractRowAtOnceRowT runs subtractRowAtOnce along a row.
 //
 //line braid_gen_test.go:1
-func _subtractRowAtOnceRowT(r *row.State, j, end int) int {
+func _subtractRowAtOnceRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*8
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
-	v5 := v3 + *row.At[int](r.Args[2].Address)*v4
+	v5 := v3 + *_row.At[int](r.Args[2].Address)*v4
 	v6 := v3 + v1*v4
 	/*line inplace_test.go:64*/ for ; j < end; j++ {
-		/*line inplace_test.go:64*/ *row.At[float64](v6 + j*8) = math.FMA(-(*row.At[float64](v2)), *row.At[float64](v5 + j*8), *row.At[float64](v6 + j*8))
+		/*line inplace_test.go:64*/ *_row.At[float64](v6 + j*8) = math.FMA(-(*_row.At[float64](v2)), *_row.At[float64](v5 + j*8), *_row.At[float64](v6 + j*8))
 	}
 	return j
 }
@@ -2381,9 +2387,9 @@ func _subtractRowAtOnceRowT(r *row.State, j, end int) int {
 // _clearColumnRowT runs clearColumn along a row.
 //
 //line braid_gen_test.go:1
-func _clearColumnRowT(r *row.State, j, end int) int {
+func _clearColumnRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line inplace_test.go:70*/ v3 := v1 != v2
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
@@ -2395,11 +2401,11 @@ func _clearColumnRowT(r *row.State, j, end int) int {
 	/*line inplace_test.go:70*/ for ; j < end; j++ {
 		var v11 float64
 		/*line inplace_test.go:70*/ if v3 {
-			/*line inplace_test.go:71*/ v11 = *row.At[float64](v8) / *row.At[float64](v10)
+			/*line inplace_test.go:71*/ v11 = *_row.At[float64](v8) / *_row.At[float64](v10)
 		} else {
 			/*line inplace_test.go:71*/ v11 = 0
 		}
-		/*line inplace_test.go:73*/ *row.At[float64](v6 + j*8) = *row.At[float64](v6 + j*8) - float64(v11**row.At[float64](v9 + j*8))
+		/*line inplace_test.go:73*/ *_row.At[float64](v6 + j*8) = *_row.At[float64](v6 + j*8) - float64(v11**_row.At[float64](v9 + j*8))
 	}
 	return j
 }
@@ -2407,7 +2413,7 @@ func _clearColumnRowT(r *row.State, j, end int) int {
 // _spreadLabelsRowT runs spreadLabels along a row.
 //
 //line braid_gen_test.go:1
-func _spreadLabelsRowT(r *row.State, j, end int) int {
+func _spreadLabelsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -2415,8 +2421,8 @@ func _spreadLabelsRowT(r *row.State, j, end int) int {
 	v5 := v2 + (v1-1)*v3
 	v6 := v2 + (v1+1)*v3
 	/*line inplace_test.go:78*/ for ; j < end; j++ {
-		/*line inplace_test.go:78*/ v7 := *row.At[int](v4 + j*8)
-		/*line inplace_test.go:82*/ *row.At[int](v4 + j*8) = row.Min(row.Min(row.Min(row.Min(v7, *row.At[int](v5 + j*8)), *row.At[int](v4 + j*8 - 8)), *row.At[int](v6 + j*8)), *row.At[int](v4 + j*8 + 8))
+		/*line inplace_test.go:78*/ v7 := *_row.At[int](v4 + j*8)
+		/*line inplace_test.go:82*/ *_row.At[int](v4 + j*8) = _row.Min(_row.Min(_row.Min(_row.Min(v7, *_row.At[int](v5 + j*8)), *_row.At[int](v4 + j*8 - 8)), *_row.At[int](v6 + j*8)), *_row.At[int](v4 + j*8 + 8))
 	}
 	return j
 }
@@ -2424,12 +2430,12 @@ func _spreadLabelsRowT(r *row.State, j, end int) int {
 // _relaxMaskedRowT runs relaxMasked along a row.
 //
 //line braid_gen_test.go:1
-func _relaxMaskedRowT(r *row.State, j, end int) int {
+func _relaxMaskedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:86*/ for ; j < end; j++ {
-		/*line inplace_test.go:86*/ v3 := *row.At[float64](v2 + j*8)
-		/*line inplace_test.go:86*/ *row.At[float64](v2 + j*8) = v3 + float64(*row.At[float64](v1 + j*8)*(float64((*row.At[float64](v2 + j*8 - 8)+*row.At[float64](v2 + j*8 + 8))/2)-v3))
+		/*line inplace_test.go:86*/ v3 := *_row.At[float64](v2 + j*8)
+		/*line inplace_test.go:86*/ *_row.At[float64](v2 + j*8) = v3 + float64(*_row.At[float64](v1 + j*8)*(float64((*_row.At[float64](v2 + j*8 - 8)+*_row.At[float64](v2 + j*8 + 8))/2)-v3))
 	}
 	return j
 }
@@ -2437,11 +2443,11 @@ func _relaxMaskedRowT(r *row.State, j, end int) int {
 // _fillGhostsRowT runs fillGhosts along a row.
 //
 //line braid_gen_test.go:1
-func _fillGhostsRowT(r *row.State, j, end int) int {
+func _fillGhostsRowT(r *_row.State, j, end int) int {
 	/*line inplace_test.go:89*/ v1 := r.Args[0].Extents[0] - 2
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:89*/ for ; j < end; j++ {
-		/*line inplace_test.go:89*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + row.Min(row.Max(j, 1), v1)*8)
+		/*line inplace_test.go:89*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + _row.Min(_row.Max(j, 1), v1)*8)
 	}
 	return j
 }
@@ -2449,10 +2455,10 @@ func _fillGhostsRowT(r *row.State, j, end int) int {
 // _copyFirstRowT runs copyFirst along a row.
 //
 //line braid_gen_test.go:1
-func _copyFirstRowT(r *row.State, j, end int) int {
+func _copyFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line inplace_test.go:92*/ for ; j < end; j++ {
-		/*line inplace_test.go:92*/ *row.At[int](v1 + j*8) = *row.At[int](v1)
+		/*line inplace_test.go:92*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1)
 	}
 	return j
 }
@@ -2460,16 +2466,16 @@ func _copyFirstRowT(r *row.State, j, end int) int {
 // _pinAndShiftRowT runs pinAndShift along a row.
 //
 //line braid_gen_test.go:1
-func _pinAndShiftRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _pinAndShiftRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line inplace_test.go:96*/ for ; j < end; j++ {
 		/*line inplace_test.go:96*/ if j == 0 {
-			/*line inplace_test.go:97*/ *row.At[int](v2) = v1
+			/*line inplace_test.go:97*/ *_row.At[int](v2) = v1
 			continue
 		}
-		/*line inplace_test.go:100*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8 - 8)
+		/*line inplace_test.go:100*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8 - 8)
 	}
 	return j
 }
@@ -2477,10 +2483,10 @@ func _pinAndShiftRowT(r *row.State, j, end int) int {
 // _scaleByFirstRowT runs scaleByFirst along a row.
 //
 //line braid_gen_test.go:1
-func _scaleByFirstRowT(r *row.State, j, end int) int {
+func _scaleByFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line inplace_test.go:104*/ for ; j < end; j++ {
-		/*line inplace_test.go:104*/ *row.At[float64](v1 + j*8) = float64(*row.At[float64](v1 + j*8) * float64(2**row.At[float64](v1)))
+		/*line inplace_test.go:104*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8) * float64(2**_row.At[float64](v1)))
 	}
 	return j
 }
@@ -2488,10 +2494,10 @@ func _scaleByFirstRowT(r *row.State, j, end int) int {
 // _normaliseRowsRowT runs normaliseRows along a row.
 //
 //line braid_gen_test.go:1
-func _normaliseRowsRowT(r *row.State, j, end int) int {
+func _normaliseRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line inplace_test.go:107*/ for ; j < end; j++ {
-		/*line inplace_test.go:107*/ *row.At[float64](v1 + j*8) = *row.At[float64](v1 + j*8) / *row.At[float64](v1)
+		/*line inplace_test.go:107*/ *_row.At[float64](v1 + j*8) = *_row.At[float64](v1 + j*8) / *_row.At[float64](v1)
 	}
 	return j
 }
@@ -2499,12 +2505,12 @@ func _normaliseRowsRowT(r *row.State, j, end int) int {
 // _dotRowT runs dot along a row.
 //
 //line braid_gen_test.go:1
-func _dotRowT(r *row.State, j, end int) int {
+func _dotRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	/*line inplace_test.go:110*/ for ; j < end; j++ {
-		/*line inplace_test.go:110*/ *row.At[float64](v3) = *row.At[float64](v3) + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+		/*line inplace_test.go:110*/ *_row.At[float64](v3) = *_row.At[float64](v3) + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
 	return j
 }
@@ -2512,13 +2518,13 @@ func _dotRowT(r *row.State, j, end int) int {
 // _diffuseRowT runs diffuse along a row.
 //
 //line braid_gen_test.go:1
-func _diffuseRowT(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[1].Address)
+func _diffuseRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:114*/ v3 := float64(2 * v1)
 	/*line inplace_test.go:114*/ for ; j < end; j++ {
-		/*line inplace_test.go:114*/ v4 := *row.At[float64](v2 + j*8)
-		/*line inplace_test.go:114*/ *row.At[float64](v2 + j*8) = v4 + (float64(v1**row.At[float64](v2 + j*8 - 8)) + float64(v1**row.At[float64](v2 + j*8 + 8)) - float64(v3*v4))
+		/*line inplace_test.go:114*/ v4 := *_row.At[float64](v2 + j*8)
+		/*line inplace_test.go:114*/ *_row.At[float64](v2 + j*8) = v4 + (float64(v1**_row.At[float64](v2 + j*8 - 8)) + float64(v1**_row.At[float64](v2 + j*8 + 8)) - float64(v3*v4))
 	}
 	return j
 }
@@ -2526,12 +2532,12 @@ func _diffuseRowT(r *row.State, j, end int) int {
 // _clearAndShiftRowT runs clearAndShift along a row.
 //
 //line braid_gen_test.go:1
-func _clearAndShiftRowT(r *row.State, j, end int) int {
+func _clearAndShiftRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:118*/ for ; j < end; j++ {
-		/*line inplace_test.go:118*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 + 8)
-		/*line inplace_test.go:118*/ *row.At[int](v1 + j*8) = 0
+		/*line inplace_test.go:118*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 + 8)
+		/*line inplace_test.go:118*/ *_row.At[int](v1 + j*8) = 0
 	}
 	return j
 }
@@ -2539,10 +2545,10 @@ func _clearAndShiftRowT(r *row.State, j, end int) int {
 // _saturateRowT runs saturate along a row.
 //
 //line braid_gen_test.go:1
-func _saturateRowT(r *row.State, j, end int) int {
+func _saturateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line inplace_test.go:121*/ for ; j < end; j++ {
-		/*line inplace_test.go:121*/ *row.At[int](v1 + j*8) = row.Min(*row.At[int](v1 + j*8)+*row.At[int](v1 + j*8 - 8), 255)
+		/*line inplace_test.go:121*/ *_row.At[int](v1 + j*8) = _row.Min(*_row.At[int](v1 + j*8)+*_row.At[int](v1 + j*8 - 8), 255)
 	}
 	return j
 }
@@ -2550,20 +2556,20 @@ func _saturateRowT(r *row.State, j, end int) int {
 // _turnRowT runs turn along a row.
 //
 //line braid_gen_test.go:1
-func _turnRowT(r *row.State, j, end int) int {
+func _turnRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := j + 1
-	v4 := row.Remainder(v3, v1)
-	v5 := *row.At[int](r.Args[2].Address) + j
-	v6 := row.Remainder(v5, v2)
+	v4 := _row.Remainder(v3, v1)
+	v5 := *_row.At[int](r.Args[2].Address) + j
+	v6 := _row.Remainder(v5, v2)
 	v7 := r.Args[1].Address
 	v8 := v7 + (v6-j)*8
 	v9 := r.Args[0].Address + (v4-j)*8
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.WithinPeriod(j, end, v5, v2, v6)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.WithinPeriod(j, end, v5, v2, v6)
 	/*line inplace_test.go:178*/ for ; j < end; j++ {
-		/*line inplace_test.go:178*/ *row.At[int](v9 + j*8) = *row.At[int](v8 + j*8) + *row.At[int](v7 + row.Max(j-1, 0)*8)
+		/*line inplace_test.go:178*/ *_row.At[int](v9 + j*8) = *_row.At[int](v8 + j*8) + *_row.At[int](v7 + _row.Max(j-1, 0)*8)
 	}
 	return j
 }
@@ -2571,11 +2577,11 @@ func _turnRowT(r *row.State, j, end int) int {
 // _mixRowT runs mix along a row.
 //
 //line braid_gen_test.go:1
-func _mixRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _mixRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:14*/ for ; j < end; j++ {
-		/*line kernels_test.go:14*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8)*3 + v1
+		/*line kernels_test.go:14*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8)*3 + v1
 	}
 	return j
 }
@@ -2583,11 +2589,11 @@ func _mixRowT(r *row.State, j, end int) int {
 // _doubleRowT runs double along a row.
 //
 //line braid_gen_test.go:1
-func _doubleRowT(r *row.State, j, end int) int {
+func _doubleRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:17*/ for ; j < end; j++ {
-		/*line kernels_test.go:17*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8) * 2
+		/*line kernels_test.go:17*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8) * 2
 	}
 	return j
 }
@@ -2595,15 +2601,15 @@ func _doubleRowT(r *row.State, j, end int) int {
 // _rotateRowT runs rotate along a row.
 //
 //line braid_gen_test.go:1
-func _rotateRowT(r *row.State, j, end int) int {
+func _rotateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := *row.At[int](r.Args[2].Address) + v1 + j
-	v3 := row.Remainder(v2, v1)
+	v2 := *_row.At[int](r.Args[2].Address) + v1 + j
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address + (v3-j)*8
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + j*8) + 1
+		/*line kernels_test.go:20*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + j*8) + 1
 	}
 	return j
 }
@@ -2611,8 +2617,8 @@ func _rotateRowT(r *row.State, j, end int) int {
 // _windowRowT runs window along a row.
 //
 //line braid_gen_test.go:1
-func _windowRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _windowRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	/*line kernels_test.go:25*/ v2 := -v1
 	/*line kernels_test.go:26*/ v3 := r.Args[1].Extents[0] - 1
 	v4 := r.Args[1].Address
@@ -2620,13 +2626,10 @@ func _windowRowT(r *row.State, j, end int) int {
 	/*line kernels_test.go:25*/ for ; j < end; j++ {
 		var v6, v7 int
 		/*line kernels_test.go:25*/ v6, v7 = v2, 0
-		for {
-			/*line kernels_test.go:25*/ if !(v6 <= v1) {
-				break
-			}
-			/*line kernels_test.go:25*/ v6, v7 = v6+1, v7+*row.At[int](v4 + row.Min(row.Max(j+v6, 0), v3)*8)
+		/*line kernels_test.go:25*/ for v6 <= v1 {
+			/*line kernels_test.go:25*/ v6, v7 = v6+1, v7+*_row.At[int](v4 + _row.Min(_row.Max(j+v6, 0), v3)*8)
 		}
-		/*line kernels_test.go:28*/ *row.At[int](v5 + j*8) = v7
+		/*line kernels_test.go:28*/ *_row.At[int](v5 + j*8) = v7
 	}
 	return j
 }
@@ -2634,17 +2637,17 @@ func _windowRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line kernels_test.go:32*/ for ; j < end; j++ {
-		/*line kernels_test.go:32*/ v5 := *row.At[int](v2 + j*8) & 7
+		/*line kernels_test.go:32*/ v5 := *_row.At[int](v2 + j*8) & 7
 		/*line kernels_test.go:32*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line kernels_test.go:32*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+		/*line kernels_test.go:32*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -2652,9 +2655,9 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _setBlocksRowT runs setBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _setBlocksRowT(r *row.State, j, end int) int {
+func _setBlocksRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line kernels_test.go:41*/ v3 := r.Place[3] * r.Place[6]
 	v4 := r.Args[0].Address + v2*8 + v3*8
 	/*line kernels_test.go:41*/ for ; j < end; j++ {
@@ -2662,7 +2665,7 @@ func _setBlocksRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:41*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line kernels_test.go:41*/ *row.At[int](v4 + j*8) = v2
+		/*line kernels_test.go:41*/ *_row.At[int](v4 + j*8) = v2
 	}
 	return j
 }
@@ -2670,7 +2673,7 @@ func _setBlocksRowT(r *row.State, j, end int) int {
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2679,7 +2682,7 @@ func _smoothRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:45*/ for ; j < end; j++ {
-		/*line kernels_test.go:45*/ *row.At[int](v7 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8) + *row.At[int](v6 + j*8 - 8) + *row.At[int](v6 + j*8 + 8)
+		/*line kernels_test.go:45*/ *_row.At[int](v7 + j*8) = *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8 - 8) + *_row.At[int](v6 + j*8 + 8)
 	}
 	return j
 }
@@ -2687,24 +2690,24 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _setHaloRowT runs setHalo along a row.
 //
 //line braid_gen_test.go:1
-func _setHaloRowT(r *row.State, j, end int) int {
+func _setHaloRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line kernels_test.go:50*/ v3 := v1 == 0
 	/*line kernels_test.go:50*/ v4 := v1 == r.Args[0].Extents[0]-1
 	/*line kernels_test.go:50*/ v5 := r.Args[0].Extents[1] - 1
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:50*/ for ; j < end; j++ {
 		/*line kernels_test.go:50*/ if !v3 {
-			/*line kernels_test.go:50*/ if !(j == 0) {
+			/*line kernels_test.go:50*/ if j != 0 {
 				/*line kernels_test.go:50*/ if !v4 {
-					/*line kernels_test.go:50*/ if !(j == v5) {
+					/*line kernels_test.go:50*/ if j != v5 {
 						continue
 					}
 				}
 			}
 		}
-		/*line kernels_test.go:51*/ *row.At[int](v6 + j*8) = v2
+		/*line kernels_test.go:51*/ *_row.At[int](v6 + j*8) = v2
 	}
 	return j
 }
@@ -2712,35 +2715,35 @@ func _setHaloRowT(r *row.State, j, end int) int {
 // _pullRowT runs pull along a row.
 //
 //line braid_gen_test.go:1
-func _pullRowT(r *row.State, j, end int) int {
+func _pullRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[2].Address)
-	v3 := *row.At[int](r.Args[3].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	v4 := v3 + j
-	v5 := row.Remainder(v4, v3)
+	v5 := _row.Remainder(v4, v3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[1].Strides[0]
 	v8 := r.Args[1].Strides[1]
-	v9 := v6 + 0*v7 + row.Remainder(v1+v2, v2)*v8 + (v5-j)*8
+	v9 := v6 + 0*v7 + _row.Remainder(v1+v2, v2)*v8 + (v5-j)*8
 	v10 := r.Args[0].Address
 	v11 := r.Args[0].Strides[0]
 	v12 := v1 * r.Args[0].Strides[1]
 	v13 := v10 + 0*v11 + v12
 	v14 := v4 - 1
-	v15 := row.Remainder(v14, v3)
-	v16 := v6 + 1*v7 + row.Remainder(v1+1+v2, v2)*v8 + (v15-j)*8
+	v15 := _row.Remainder(v14, v3)
+	v16 := v6 + 1*v7 + _row.Remainder(v1+1+v2, v2)*v8 + (v15-j)*8
 	v17 := v10 + 1*v11 + v12
 	v18 := v4 + 1
-	v19 := row.Remainder(v18, v3)
-	v20 := v6 + 2*v7 + row.Remainder(v1-1+v2, v2)*v8 + (v19-j)*8
+	v19 := _row.Remainder(v18, v3)
+	v20 := v6 + 2*v7 + _row.Remainder(v1-1+v2, v2)*v8 + (v19-j)*8
 	v21 := v10 + 2*v11 + v12
-	end = row.WithinPeriod(j, end, v4, v3, v5)
-	end = row.WithinPeriod(j, end, v14, v3, v15)
-	end = row.WithinPeriod(j, end, v18, v3, v19)
+	end = _row.WithinPeriod(j, end, v4, v3, v5)
+	end = _row.WithinPeriod(j, end, v14, v3, v15)
+	end = _row.WithinPeriod(j, end, v18, v3, v19)
 	/*line kernels_test.go:65*/ for ; j < end; j++ {
-		/*line kernels_test.go:65*/ *row.At[int](v13 + j*8) = *row.At[int](v9 + j*8)
-		/*line kernels_test.go:65*/ *row.At[int](v17 + j*8) = *row.At[int](v16 + j*8)
-		/*line kernels_test.go:65*/ *row.At[int](v21 + j*8) = *row.At[int](v20 + j*8)
+		/*line kernels_test.go:65*/ *_row.At[int](v13 + j*8) = *_row.At[int](v9 + j*8)
+		/*line kernels_test.go:65*/ *_row.At[int](v17 + j*8) = *_row.At[int](v16 + j*8)
+		/*line kernels_test.go:65*/ *_row.At[int](v21 + j*8) = *_row.At[int](v20 + j*8)
 	}
 	return j
 }
@@ -2748,12 +2751,12 @@ func _pullRowT(r *row.State, j, end int) int {
 // _shiftCellsRowT runs shiftCells along a row.
 //
 //line braid_gen_test.go:1
-func _shiftCellsRowT(r *row.State, j, end int) int {
+func _shiftCellsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:72*/ for ; j < end; j++ {
-		/*line kernels_test.go:72*/ *row.At[int](v2 + j*16 + 16) = *row.At[int](v1 + j*16 + 8)
-		/*line kernels_test.go:72*/ *row.At[int](v2 + j*16 + 24) = 1
+		/*line kernels_test.go:72*/ *_row.At[int](v2 + j*16 + 16) = *_row.At[int](v1 + j*16 + 8)
+		/*line kernels_test.go:72*/ *_row.At[int](v2 + j*16 + 24) = 1
 	}
 	return j
 }
@@ -2761,11 +2764,11 @@ func _shiftCellsRowT(r *row.State, j, end int) int {
 // _numberRowsRowT runs numberRows along a row.
 //
 //line braid_gen_test.go:1
-func _numberRowsRowT(r *row.State, j, end int) int {
+func _numberRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[0].Address + v1**row.At[int](r.Args[1].Address)*8
+	v2 := r.Args[0].Address + v1**_row.At[int](r.Args[1].Address)*8
 	/*line kernels_test.go:75*/ for ; j < end; j++ {
-		/*line kernels_test.go:75*/ *row.At[int](v2 + j*8) = v1
+		/*line kernels_test.go:75*/ *_row.At[int](v2 + j*8) = v1
 	}
 	return j
 }
@@ -2773,13 +2776,13 @@ func _numberRowsRowT(r *row.State, j, end int) int {
 // _transposeRowT runs transpose along a row.
 //
 //line braid_gen_test.go:1
-func _transposeRowT(r *row.State, j, end int) int {
+func _transposeRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Strides[0]
 	v4 := r.Args[0].Address + v1*8
 	/*line race_test.go:16*/ for ; j < end; j++ {
-		/*line race_test.go:16*/ *row.At[int](v4 + j*v3) = *row.At[int](v2 + j*8)
+		/*line race_test.go:16*/ *_row.At[int](v4 + j*v3) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2787,15 +2790,15 @@ func _transposeRowT(r *row.State, j, end int) int {
 // _divideRowT runs divide along a row.
 //
 //line braid_gen_test.go:1
-func _divideRowT(r *row.State, j, end int) int {
+func _divideRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line race_test.go:19*/ for ; j < end; j++ {
-		/*line race_test.go:19*/ v3 := *row.At[int](v1)
+		/*line race_test.go:19*/ v3 := *_row.At[int](v1)
 		/*line race_test.go:19*/ if v3 == 0 {
 			return r.Fail(1, j, v3, 0)
 		}
-		/*line race_test.go:19*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) / v3
+		/*line race_test.go:19*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) / v3
 	}
 	return j
 }
@@ -2803,15 +2806,15 @@ func _divideRowT(r *row.State, j, end int) int {
 // _scanStepRowT runs scanStep along a row.
 //
 //line braid_gen_test.go:1
-func _scanStepRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _scanStepRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := v2 + v1*-8
 	/*line race_test.go:23*/ for ; j < end; j++ {
-		/*line race_test.go:23*/ if !(v1 <= j) {
+		/*line race_test.go:23*/ if v1 > j {
 			continue
 		}
-		/*line race_test.go:24*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v3 + j*8)
+		/*line race_test.go:24*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -2819,11 +2822,11 @@ func _scanStepRowT(r *row.State, j, end int) int {
 // _addUpRowT runs addUp along a row.
 //
 //line braid_gen_test.go:1
-func _addUpRowT(r *row.State, j, end int) int {
+func _addUpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line race_test.go:29*/ for ; j < end; j++ {
-		/*line race_test.go:29*/ *row.At[int](v2) = *row.At[int](v2) + *row.At[int](v1 + j*8)
+		/*line race_test.go:29*/ *_row.At[int](v2) = *_row.At[int](v2) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2831,12 +2834,12 @@ func _addUpRowT(r *row.State, j, end int) int {
 // _addRowsRowT runs addRows along a row.
 //
 //line braid_gen_test.go:1
-func _addRowsRowT(r *row.State, j, end int) int {
+func _addRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*8
 	/*line race_test.go:32*/ for ; j < end; j++ {
-		/*line race_test.go:32*/ *row.At[int](v3) = *row.At[int](v3) + *row.At[int](v2 + j*8)
+		/*line race_test.go:32*/ *_row.At[int](v3) = *_row.At[int](v3) + *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2844,10 +2847,10 @@ func _addRowsRowT(r *row.State, j, end int) int {
 // _keepLastRowT runs keepLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepLastRowT(r *row.State, j, end int) int {
+func _keepLastRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line race_test.go:35*/ for ; j < end; j++ {
-		/*line race_test.go:35*/ *row.At[int](v1) = j
+		/*line race_test.go:35*/ *_row.At[int](v1) = j
 	}
 	return j
 }
@@ -2855,10 +2858,10 @@ func _keepLastRowT(r *row.State, j, end int) int {
 // _raiseRowT runs raise along a row.
 //
 //line braid_gen_test.go:1
-func _raiseRowT(r *row.State, j, end int) int {
+func _raiseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line race_test.go:38*/ for ; j < end; j++ {
-		/*line race_test.go:38*/ *row.At[int](v1) = 1
+		/*line race_test.go:38*/ *_row.At[int](v1) = 1
 	}
 	return j
 }
@@ -2866,12 +2869,12 @@ func _raiseRowT(r *row.State, j, end int) int {
 // _labelRowsRowT runs labelRows along a row.
 //
 //line braid_gen_test.go:1
-func _labelRowsRowT(r *row.State, j, end int) int {
+func _labelRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line race_test.go:41*/ v2 := v1 + 1
 	v3 := r.Args[0].Address + v1*8
 	/*line race_test.go:41*/ for ; j < end; j++ {
-		/*line race_test.go:41*/ *row.At[int](v3) = v2
+		/*line race_test.go:41*/ *_row.At[int](v3) = v2
 	}
 	return j
 }
@@ -2879,19 +2882,19 @@ func _labelRowsRowT(r *row.State, j, end int) int {
 // _relaxColourRowT runs relaxColour along a row.
 //
 //line braid_gen_test.go:1
-func _relaxColourRowT(r *row.State, j, end int) int {
+func _relaxColourRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
 	/*line race_test.go:45*/ for ; j < end; j++ {
-		/*line race_test.go:45*/ if !((v1+j)%2 == v2) {
+		/*line race_test.go:45*/ if (v1+j)%2 != v2 {
 			continue
 		}
-		/*line race_test.go:46*/ *row.At[int](v7 + j*8) = *row.At[int](v5 + j*8) + *row.At[int](v6 + j*8) + *row.At[int](v7 + j*8 - 8) + *row.At[int](v7 + j*8 + 8)
+		/*line race_test.go:46*/ *_row.At[int](v7 + j*8) = *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8) + *_row.At[int](v7 + j*8 - 8) + *_row.At[int](v7 + j*8 + 8)
 	}
 	return j
 }
@@ -2899,10 +2902,10 @@ func _relaxColourRowT(r *row.State, j, end int) int {
 // _relaxEveryOtherRowT runs relaxEveryOther along a row.
 //
 //line braid_gen_test.go:1
-func _relaxEveryOtherRowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address + *row.At[int](r.Args[1].Address)*8
+func _relaxEveryOtherRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + *_row.At[int](r.Args[1].Address)*8
 	/*line race_test.go:53*/ for ; j < end; j++ {
-		/*line race_test.go:53*/ *row.At[int](v1 + j*16) = *row.At[int](v1 + j*16 - 8) + *row.At[int](v1 + j*16 + 8)
+		/*line race_test.go:53*/ *_row.At[int](v1 + j*16) = *_row.At[int](v1 + j*16 - 8) + *_row.At[int](v1 + j*16 + 8)
 	}
 	return j
 }
@@ -2910,19 +2913,19 @@ func _relaxEveryOtherRowT(r *row.State, j, end int) int {
 // _swapAcrossRowT runs swapAcross along a row.
 //
 //line braid_gen_test.go:1
-func _swapAcrossRowT(r *row.State, j, end int) int {
+func _swapAcrossRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + v1*v3
 	v5 := v2 + v1*8
 	/*line race_test.go:58*/ for ; j < end; j++ {
-		/*line race_test.go:58*/ if !(v1 < j) {
+		/*line race_test.go:58*/ if v1 >= j {
 			continue
 		}
-		/*line race_test.go:59*/ v6 := *row.At[int](v4 + j*8)
-		/*line race_test.go:60*/ *row.At[int](v4 + j*8) = *row.At[int](v5 + j*v3)
-		/*line race_test.go:61*/ *row.At[int](v5 + j*v3) = v6
+		/*line race_test.go:59*/ v6 := *_row.At[int](v4 + j*8)
+		/*line race_test.go:60*/ *_row.At[int](v4 + j*8) = *_row.At[int](v5 + j*v3)
+		/*line race_test.go:61*/ *_row.At[int](v5 + j*v3) = v6
 	}
 	return j
 }
@@ -2930,13 +2933,13 @@ func _swapAcrossRowT(r *row.State, j, end int) int {
 // _reverseRowT runs reverse along a row.
 //
 //line braid_gen_test.go:1
-func _reverseRowT(r *row.State, j, end int) int {
+func _reverseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := v1 + r.Args[0].Extents[0]*8
 	/*line race_test.go:66*/ for ; j < end; j++ {
-		/*line race_test.go:66*/ v3 := *row.At[int](v1 + j*8)
-		/*line race_test.go:66*/ *row.At[int](v1 + j*8) = *row.At[int](v2 + j*-8 - 8)
-		/*line race_test.go:66*/ *row.At[int](v2 + j*-8 - 8) = v3
+		/*line race_test.go:66*/ v3 := *_row.At[int](v1 + j*8)
+		/*line race_test.go:66*/ *_row.At[int](v1 + j*8) = *_row.At[int](v2 + j*-8 - 8)
+		/*line race_test.go:66*/ *_row.At[int](v2 + j*-8 - 8) = v3
 	}
 	return j
 }
@@ -2944,15 +2947,15 @@ func _reverseRowT(r *row.State, j, end int) int {
 // _eliminateRowT runs eliminate along a row.
 //
 //line braid_gen_test.go:1
-func _eliminateRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _eliminateRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
 	/*line race_test.go:69*/ for ; j < end; j++ {
-		/*line race_test.go:69*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) - *row.At[int](v5)**row.At[int](v6 + j*8)
+		/*line race_test.go:69*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) - *_row.At[int](v5)**_row.At[int](v6 + j*8)
 	}
 	return j
 }
@@ -2960,10 +2963,10 @@ func _eliminateRowT(r *row.State, j, end int) int {
 // _passFieldRowT runs passField along a row.
 //
 //line braid_gen_test.go:1
-func _passFieldRowT(r *row.State, j, end int) int {
+func _passFieldRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line race_test.go:72*/ for ; j < end; j++ {
-		/*line race_test.go:72*/ *row.At[int](v1 + j*16) = *row.At[int](v1 + j*16 + 24)
+		/*line race_test.go:72*/ *_row.At[int](v1 + j*16) = *_row.At[int](v1 + j*16 + 24)
 	}
 	return j
 }
@@ -2971,14 +2974,14 @@ func _passFieldRowT(r *row.State, j, end int) int {
 // _copyFirstIfAskedRowT runs copyFirstIfAsked along a row.
 //
 //line braid_gen_test.go:1
-func _copyFirstIfAskedRowT(r *row.State, j, end int) int {
+func _copyFirstIfAskedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line race_test.go:76*/ for ; j < end; j++ {
-		/*line race_test.go:76*/ if !(*row.At[int](v1 + j*8) != 0) {
+		/*line race_test.go:76*/ if *_row.At[int](v1 + j*8) == 0 {
 			continue
 		}
-		/*line race_test.go:77*/ *row.At[int](v2 + j*8) = *row.At[int](v2)
+		/*line race_test.go:77*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2)
 	}
 	return j
 }

@@ -7,29 +7,29 @@ package generics
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xac0fbbcd43896d5b, row.Loops{_forwardVectorT})
+var _ = _braidTestSource.Vectors(0xac0fbbcd43896d5b, _row.Loops{0: _forwardVectorT})
 
-var _ = _braidTestSource.Vectors(0xedb184cd0ba0f9e6, row.Loops{_countEqualVectorT})
+var _ = _braidTestSource.Vectors(0x81e72fbe878a8fa8, _row.Loops{0: _countEqualVectorT})
 
-var _ = _braidTestSource.Vectors(0x3218371cb37284f6, row.Loops{_applyVectorT})
+var _ = _braidTestSource.Vectors(0x3218371cb37284f6, _row.Loops{0: _applyVectorT})
 
-var _ = _braidTestSource.Vectors(0x5d4b2c79b22f7707, row.Loops{_applyVectorT2})
+var _ = _braidTestSource.Vectors(0x5d4b2c79b22f7707, _row.Loops{0: _applyVectorT2})
 
-var _ = _braidTestSource.Vectors(0xa43948c8bce1114b, row.Loops{_applyVectorT3})
+var _ = _braidTestSource.Vectors(0xa43948c8bce1114b, _row.Loops{0: _applyVectorT3})
 
-var _ = _braidTestSource.Vectors(0x798e3bcb55a2ade1, row.Loops{_applyFusedVectorT})
+var _ = _braidTestSource.Vectors(0x798e3bcb55a2ade1, _row.Loops{0: _applyFusedVectorT})
 
 // _forwardVectorT runs forward for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _forwardVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[2].Address)
-	v2 := *row.At[float32](r.Args[5].Address)
-	v3 := *row.At[float32](r.Args[8].Address)
+func _forwardVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[5].Address)
+	v3 := *_row.At[float32](r.Args[8].Address)
 	v4 := r.Args[9].Address
 	v5 := r.Args[0].Address
 	v6 := r.Args[0].Strides[0]
@@ -53,22 +53,22 @@ func _forwardVectorT(r *row.State, j, end int) int {
 	bits := math.Float32bits(v1)
 	bits2 := math.Float32bits(v2)
 	bits3 := math.Float32bits(v3)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(bits)
-		w3 := vector.Of32(bits2)
-		w4 := vector.Of32(bits3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(bits)
+		w3 := _vector.Of32(bits2)
+		w4 := _vector.Of32(bits3)
 		/*line arrays_test.go:20*/ for ; j <= last; j += 8 {
-			/*line arrays_test.go:20*/ v20 := vector.LoadEach[uint32](w, v4+j*8, 8, 8)
-			/*line arrays_test.go:20*/ v21 := vector.LoadEach[uint32](w, v4+j*8+4, 8, 8)
-			/*line arrays_test.go:24*/ v22 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v7, 0, 0), v20), vector.MulF32(vector.Repeat32(v7+4, 0, 0), v21)), vector.Repeat32(v8, 0, 0)))
-			/*line arrays_test.go:24*/ v23 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v9, 0, 0), v20), vector.MulF32(vector.Repeat32(v9+4, 0, 0), v21)), vector.Repeat32(v8, 4, 0)))
-			/*line arrays_test.go:24*/ v24 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v12, 0, 0), v22), vector.MulF32(vector.Repeat32(v12+4, 0, 0), v23)), vector.Repeat32(v13, 0, 0)))
-			/*line arrays_test.go:24*/ v25 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v14, 0, 0), v22), vector.MulF32(vector.Repeat32(v14+4, 0, 0), v23)), vector.Repeat32(v13, 4, 0)))
-			/*line arrays_test.go:24*/ v26 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v17, 0, 0), v24), vector.MulF32(vector.Repeat32(v17+4, 0, 0), v25)), vector.Repeat32(v18, 0, 0)))
-			/*line arrays_test.go:24*/ v27 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v19, 0, 0), v24), vector.MulF32(vector.Repeat32(v19+4, 0, 0), v25)), vector.Repeat32(v18, 4, 0)))
-			/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8, 8, 8, v26)
-			/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8+4, 8, 8, v27)
+			/*line arrays_test.go:20*/ v20 := _vector.LoadEach[uint32](w, v4+j*8, 8, 8)
+			/*line arrays_test.go:20*/ v21 := _vector.LoadEach[uint32](w, v4+j*8+4, 8, 8)
+			/*line arrays_test.go:24*/ v22 := _vector.MulF32(w2, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v7, 0, 0), v20), _vector.MulF32(_vector.Repeat32(v7+4, 0, 0), v21)), _vector.Repeat32(v8, 0, 0)))
+			/*line arrays_test.go:24*/ v23 := _vector.MulF32(w2, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v9, 0, 0), v20), _vector.MulF32(_vector.Repeat32(v9+4, 0, 0), v21)), _vector.Repeat32(v8, 4, 0)))
+			/*line arrays_test.go:24*/ v24 := _vector.MulF32(w3, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v12, 0, 0), v22), _vector.MulF32(_vector.Repeat32(v12+4, 0, 0), v23)), _vector.Repeat32(v13, 0, 0)))
+			/*line arrays_test.go:24*/ v25 := _vector.MulF32(w3, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v14, 0, 0), v22), _vector.MulF32(_vector.Repeat32(v14+4, 0, 0), v23)), _vector.Repeat32(v13, 4, 0)))
+			/*line arrays_test.go:24*/ v26 := _vector.MulF32(w4, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v17, 0, 0), v24), _vector.MulF32(_vector.Repeat32(v17+4, 0, 0), v25)), _vector.Repeat32(v18, 0, 0)))
+			/*line arrays_test.go:24*/ v27 := _vector.MulF32(w4, _vector.AddF32(_vector.AddF32(_vector.MulF32(_vector.Repeat32(v19, 0, 0), v24), _vector.MulF32(_vector.Repeat32(v19+4, 0, 0), v25)), _vector.Repeat32(v18, 4, 0)))
+			/*line arrays_test.go:28*/ _vector.StoreEach[uint32](w, v4+j*8, 8, 8, v26)
+			/*line arrays_test.go:28*/ _vector.StoreEach[uint32](w, v4+j*8+4, 8, 8, v27)
 		}
 		return j
 	})
@@ -78,64 +78,64 @@ func _forwardVectorT(r *row.State, j, end int) int {
 // _countEqualVectorT runs countEqual for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countEqualVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _countEqualVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v1))
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(0x0)
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v1))
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(0x0)
+		w4 := _vector.Of32(0xffffffff)
 		totals := w3
 		/*line instance_test.go:171*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w4
-			/*line instance_test.go:171*/ taken := vector.Eq32(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line instance_test.go:171*/ taken := _vector.Eq32(_vector.Spread(_vector.LoadHalf(v2+j*4, 0, 0)), w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line instance_test.go:172*/ totals = vector.Add64(totals, vector.If(active, w2, w3))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line instance_test.go:172*/ totals = _vector.Add64(totals, _vector.If(active, w2, w3))
 			}
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _applyVectorT runs apply for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _applyVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _applyVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line library/library.go:16*/ for ; j <= last; j += 4 {
-			/*line library/library.go:16*/ v3 := vector.Load(v2+j*8, 0, 0)
-			/*line library/library.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(w, v3))
+			/*line library/library.go:16*/ v3 := _vector.Load(v2+j*8, 0, 0)
+			/*line library/library.go:16*/ _vector.Store(v2+j*8, 0, 0, _vector.Mul64(w, v3))
 		}
 		return j
 	})
@@ -145,20 +145,20 @@ func _applyVectorT(r *row.State, j, end int) int {
 // _applyVectorT2 runs apply for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _applyVectorT2(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[0].Address)
+func _applyVectorT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
 		/*line library/library.go:16*/ for ; j <= last; j += 8 {
-			/*line library/library.go:16*/ v3 := vector.Load(v2+j*4, 0, 0)
-			/*line instance_test.go:33*/ v4 := vector.AddF32(v3, w)
-			/*line library/library.go:16*/ vector.Store(v2+j*4, 0, 0, v4)
+			/*line library/library.go:16*/ v3 := _vector.Load(v2+j*4, 0, 0)
+			/*line instance_test.go:33*/ v4 := _vector.AddF32(v3, w)
+			/*line library/library.go:16*/ _vector.Store(v2+j*4, 0, 0, v4)
 		}
 		return j
 	})
@@ -168,18 +168,18 @@ func _applyVectorT2(r *row.State, j, end int) int {
 // _applyVectorT3 runs apply for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _applyVectorT3(r *row.State, j, end int) int {
+func _applyVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[int](r.Args[0].Address)
+	v2 := *_row.At[int](r.Args[0].Address)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v2))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v2))
 		/*line library/library.go:16*/ for ; j <= last; j += 4 {
-			/*line library/library.go:16*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line library/library.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(w, v3))
+			/*line library/library.go:16*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line library/library.go:16*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(w, v3))
 		}
 		return j
 	})
@@ -189,18 +189,18 @@ func _applyVectorT3(r *row.State, j, end int) int {
 // _applyFusedVectorT runs applyFused for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _applyFusedVectorT(r *row.State, j, end int) int {
+func _applyFusedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xbff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xbff0000000000000)
 		/*line library/library.go:25*/ for ; j <= last; j += 4 {
-			/*line library/library.go:25*/ v2 := vector.Load(v1+j*8, 0, 0)
-			/*line instance_test.go:128*/ v3 := vector.AddF64(vector.MulF64(v2, v2), w)
-			/*line library/library.go:25*/ vector.Store(v1+j*8, 0, 0, v3)
+			/*line library/library.go:25*/ v2 := _vector.Load(v1+j*8, 0, 0)
+			/*line instance_test.go:128*/ v3 := _vector.AddF64(_vector.MulF64(v2, v2), w)
+			/*line library/library.go:25*/ _vector.Store(v1+j*8, 0, 0, v3)
 		}
 		return j
 	})

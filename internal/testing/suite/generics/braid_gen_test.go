@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/generics/models"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -394,7 +394,7 @@ b36:
 			forward(i, net, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_forwardRowT}, Vectors: 0xac0fbbcd43896d5b})
+}).Rows(abi.Rows{Loops: _row.Loops{_forwardRowT}, Vectors: 0xac0fbbcd43896d5b})
 
 // routeOp returns an op that runs route for each index of r2.
 func routeOp[T any](r2 braid.Range, r routesArrays[T], from [2]*braid.Array[T], choice *braid.Array[uint8]) braid.Op {
@@ -654,7 +654,7 @@ b3:
 	return
 `,
 }).
-	Rows("int32", abi.Rows{Loops: row.Loops{_countEqualRowT}, Vectors: 0xedb184cd0ba0f9e6})
+	Rows("int32", abi.Rows{Loops: _row.Loops{_countEqualRowT}, Vectors: 0x81e72fbe878a8fa8})
 
 func _countEqualInstance[T int32 | planar]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_countEqualKernel); ok {
@@ -1359,7 +1359,7 @@ b0:
 			setFields(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setFieldsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setFieldsRowT}})
 
 // fillOp returns an op that runs fill for each index of r.
 func fillOp[T any](r braid.Range, x *braid.Array[T], v T) braid.Op {
@@ -1469,7 +1469,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT}})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT}})
 
 var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
@@ -1490,7 +1490,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT2}, Vectors: 0x3218371cb37284f6})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT2}, Vectors: 0x3218371cb37284f6})
 
 var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x86a748d0f02a1f97, `
 braid-ir 2
@@ -1516,7 +1516,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v8
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT3}})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT3}})
 
 var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x8e1241881de0408d, `
 braid-ir 2
@@ -1537,7 +1537,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT4}, Vectors: 0x5d4b2c79b22f7707})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT4}, Vectors: 0x5d4b2c79b22f7707})
 
 var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xee4281ffac9085e8, `
 braid-ir 2
@@ -1559,7 +1559,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v6
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT5}, Checks: []int{1}})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT5}, Checks: []int{1}})
 
 var _ = abi.Instantiate[func(*gain, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xde66a768bff40899, `
 braid-ir 2
@@ -1579,7 +1579,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyRowT6}, Vectors: 0xa43948c8bce1114b})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT6}, Vectors: 0xa43948c8bce1114b})
 
 var _ = abi.Instantiate[func(digits, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x9cb5d1abd235aa07, `
 braid-ir 2
@@ -1607,7 +1607,7 @@ b0:
 	return
 `).Reading(
 	abi.Compiled("ofPi", &ofPi, 0x6db3198678928cca),
-).Rows(abi.Rows{Loops: row.Loops{_applyRowT7}, Checks: []int{1}})
+).Rows(abi.Rows{Loops: _row.Loops{_applyRowT7}, Checks: []int{1}})
 
 var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, 0x3659dc886449125a, `
 braid-ir 2
@@ -1626,7 +1626,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.applyFused" 26
 	store p1 v0 v4
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_applyFusedRowT}, Vectors: 0x798e3bcb55a2ade1})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyFusedRowT}, Vectors: 0x798e3bcb55a2ade1})
 
 var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, 0xfcfed5850a427a4a, `
 braid-ir 2
@@ -1647,7 +1647,7 @@ b0:
 	store p0 v0 v1 v7
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.step" 33
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_stepRowT}})
+`).Rows(abi.Rows{Loops: _row.Loops{_stepRowT}})
 
 var _ = abi.Instantiate[func(particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, 0x878c4208658603eb, `
 braid-ir 2
@@ -1715,7 +1715,7 @@ b0:
 	v4 = add f32 v0 v2
 	v5 = max i8 v1 v3
 	return v4 v5
-`).Rows(abi.Rows{Loops: row.Loops{_combineRowT, _combineRowT2}, Steps: _combineStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 64})
+`).Rows(abi.Rows{Loops: _row.Loops{_combineRowT, _combineRowT2}, Steps: _combineStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 64})
 
 var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, 0x2946a622c5f44733, `
 braid-ir 2
@@ -1750,7 +1750,7 @@ b2:
 	jump b3
 b3:
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_countEqualRowT2}})
+`).Rows(abi.Rows{Loops: _row.Loops{_countEqualRowT2}})
 
 var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, 0xed9d94eb4ae4654c, `
 braid-ir 2
@@ -1777,15 +1777,15 @@ b0:
 	checkindex v0 v2
 	store p0 v0 v11
 	return
-`).Rows(abi.Rows{Loops: row.Loops{_isItselfRowT}})
+`).Rows(abi.Rows{Loops: _row.Loops{_isItselfRowT}})
 
 // _forwardRowT runs forward along a row.
 //
 //line braid_gen_test.go:1
-func _forwardRowT(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[2].Address)
-	v2 := *row.At[float32](r.Args[5].Address)
-	v3 := *row.At[float32](r.Args[8].Address)
+func _forwardRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[2].Address)
+	v2 := *_row.At[float32](r.Args[5].Address)
+	v3 := *_row.At[float32](r.Args[8].Address)
 	v4 := r.Args[9].Address
 	v5 := r.Args[0].Address
 	v6 := r.Args[0].Strides[0]
@@ -1803,16 +1803,16 @@ func _forwardRowT(r *row.State, j, end int) int {
 	v18 := r.Args[7].Address
 	v19 := v15 + 1*v16
 	/*line arrays_test.go:20*/ for ; j < end; j++ {
-		/*line arrays_test.go:20*/ v20 := *row.At[float32](v4 + j*8)
-		/*line arrays_test.go:20*/ v21 := *row.At[float32](v4 + j*8 + 4)
-		/*line arrays_test.go:24*/ v22 := float32(v1 * (float32(*row.At[float32](v7)*v20) + float32(*row.At[float32](v7 + 4)*v21) + *row.At[float32](v8)))
-		/*line arrays_test.go:24*/ v23 := float32(v1 * (float32(*row.At[float32](v9)*v20) + float32(*row.At[float32](v9 + 4)*v21) + *row.At[float32](v8 + 4)))
-		/*line arrays_test.go:24*/ v24 := float32(v2 * (float32(*row.At[float32](v12)*v22) + float32(*row.At[float32](v12 + 4)*v23) + *row.At[float32](v13)))
-		/*line arrays_test.go:24*/ v25 := float32(v2 * (float32(*row.At[float32](v14)*v22) + float32(*row.At[float32](v14 + 4)*v23) + *row.At[float32](v13 + 4)))
-		/*line arrays_test.go:24*/ v26 := float32(v3 * (float32(*row.At[float32](v17)*v24) + float32(*row.At[float32](v17 + 4)*v25) + *row.At[float32](v18)))
-		/*line arrays_test.go:24*/ v27 := float32(v3 * (float32(*row.At[float32](v19)*v24) + float32(*row.At[float32](v19 + 4)*v25) + *row.At[float32](v18 + 4)))
-		/*line arrays_test.go:28*/ *row.At[float32](v4 + j*8) = v26
-		/*line arrays_test.go:28*/ *row.At[float32](v4 + j*8 + 4) = v27
+		/*line arrays_test.go:20*/ v20 := *_row.At[float32](v4 + j*8)
+		/*line arrays_test.go:20*/ v21 := *_row.At[float32](v4 + j*8 + 4)
+		/*line arrays_test.go:24*/ v22 := float32(v1 * (float32(*_row.At[float32](v7)*v20) + float32(*_row.At[float32](v7 + 4)*v21) + *_row.At[float32](v8)))
+		/*line arrays_test.go:24*/ v23 := float32(v1 * (float32(*_row.At[float32](v9)*v20) + float32(*_row.At[float32](v9 + 4)*v21) + *_row.At[float32](v8 + 4)))
+		/*line arrays_test.go:24*/ v24 := float32(v2 * (float32(*_row.At[float32](v12)*v22) + float32(*_row.At[float32](v12 + 4)*v23) + *_row.At[float32](v13)))
+		/*line arrays_test.go:24*/ v25 := float32(v2 * (float32(*_row.At[float32](v14)*v22) + float32(*_row.At[float32](v14 + 4)*v23) + *_row.At[float32](v13 + 4)))
+		/*line arrays_test.go:24*/ v26 := float32(v3 * (float32(*_row.At[float32](v17)*v24) + float32(*_row.At[float32](v17 + 4)*v25) + *_row.At[float32](v18)))
+		/*line arrays_test.go:24*/ v27 := float32(v3 * (float32(*_row.At[float32](v19)*v24) + float32(*_row.At[float32](v19 + 4)*v25) + *_row.At[float32](v18 + 4)))
+		/*line arrays_test.go:28*/ *_row.At[float32](v4 + j*8) = v26
+		/*line arrays_test.go:28*/ *_row.At[float32](v4 + j*8 + 4) = v27
 	}
 	return j
 }
@@ -1820,29 +1820,29 @@ func _forwardRowT(r *row.State, j, end int) int {
 // _countEqualRowT runs countEqual along a row.
 //
 //line braid_gen_test.go:1
-func _countEqualRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _countEqualRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line instance_test.go:171*/ for ; j < end; j++ {
-		/*line instance_test.go:171*/ if !(*row.At[int32](v2 + j*4) == v1) {
+		/*line instance_test.go:171*/ if *_row.At[int32](v2 + j*4) != v1 {
 			continue
 		}
 		/*line instance_test.go:172*/ total = total + 1
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _setFieldsRowT runs setFields along a row.
 //
 //line braid_gen_test.go:1
-func _setFieldsRowT(r *row.State, j, end int) int {
+func _setFieldsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line move_test.go:187*/ for ; j < end; j++ {
-		/*line move_test.go:187*/ *row.At[int16](v1 + j*16 + 2) = int16(j)
-		/*line move_test.go:187*/ *row.At[bool](v1 + j*16) = row.True
+		/*line move_test.go:187*/ *_row.At[int16](v1 + j*16 + 2) = int16(j)
+		/*line move_test.go:187*/ *_row.At[bool](v1 + j*16) = _row.True
 	}
 	return j
 }
@@ -1850,12 +1850,12 @@ func _setFieldsRowT(r *row.State, j, end int) int {
 // _applyRowT runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _applyRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[int](v2 + j*8)
-		/*line library/library.go:16*/ *row.At[int](v2 + j*8) = v3 / v1
+		/*line library/library.go:16*/ v3 := *_row.At[int](v2 + j*8)
+		/*line library/library.go:16*/ *_row.At[int](v2 + j*8) = v3 / v1
 	}
 	return j
 }
@@ -1863,12 +1863,12 @@ func _applyRowT(r *row.State, j, end int) int {
 // _applyRowT2 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _applyRowT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[int](v2 + j*8)
-		/*line library/library.go:16*/ *row.At[int](v2 + j*8) = v1 * v3
+		/*line library/library.go:16*/ v3 := *_row.At[int](v2 + j*8)
+		/*line library/library.go:16*/ *_row.At[int](v2 + j*8) = v1 * v3
 	}
 	return j
 }
@@ -1876,14 +1876,14 @@ func _applyRowT2(r *row.State, j, end int) int {
 // _applyRowT3 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT3(r *row.State, j, end int) int {
+func _applyRowT3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	v2 := *row.At[int](v1)
-	v3 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1)
+	v3 := *_row.At[int](v1 + 8)
 	v4 := r.Args[1].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v5 := *row.At[int](v4 + j*8)
-		/*line library/library.go:16*/ *row.At[int](v4 + j*8) = v2 * v5 / v3
+		/*line library/library.go:16*/ v5 := *_row.At[int](v4 + j*8)
+		/*line library/library.go:16*/ *_row.At[int](v4 + j*8) = v2 * v5 / v3
 	}
 	return j
 }
@@ -1891,13 +1891,13 @@ func _applyRowT3(r *row.State, j, end int) int {
 // _applyRowT4 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT4(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[0].Address)
+func _applyRowT4(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[float32](v2 + j*4)
+		/*line library/library.go:16*/ v3 := *_row.At[float32](v2 + j*4)
 		/*line instance_test.go:33*/ v4 := v3 + v1
-		/*line library/library.go:16*/ *row.At[float32](v2 + j*4) = v4
+		/*line library/library.go:16*/ *_row.At[float32](v2 + j*4) = v4
 	}
 	return j
 }
@@ -1905,16 +1905,16 @@ func _applyRowT4(r *row.State, j, end int) int {
 // _applyRowT5 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT5(r *row.State, j, end int) int {
+func _applyRowT5(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
+		/*line library/library.go:16*/ v3 := *_row.At[int](v1 + j*8)
 		/*line instance_test.go:37*/ if uint64(v3) >= 4 {
 			return r.Fail(1, j, v3, 4)
 		}
-		/*line instance_test.go:37*/ v4 := *row.At[int](v2 + v3*8)
-		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v4
+		/*line instance_test.go:37*/ v4 := *_row.At[int](v2 + v3*8)
+		/*line library/library.go:16*/ *_row.At[int](v1 + j*8) = v4
 	}
 	return j
 }
@@ -1922,12 +1922,12 @@ func _applyRowT5(r *row.State, j, end int) int {
 // _applyRowT6 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT6(r *row.State, j, end int) int {
+func _applyRowT6(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[int](r.Args[0].Address)
+	v2 := *_row.At[int](r.Args[0].Address)
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
-		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v2 * v3
+		/*line library/library.go:16*/ v3 := *_row.At[int](v1 + j*8)
+		/*line library/library.go:16*/ *_row.At[int](v1 + j*8) = v2 * v3
 	}
 	return j
 }
@@ -1935,16 +1935,16 @@ func _applyRowT6(r *row.State, j, end int) int {
 // _applyRowT7 runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT7(r *row.State, j, end int) int {
+func _applyRowT7(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	/*line library/library.go:16*/ for ; j < end; j++ {
-		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
+		/*line library/library.go:16*/ v3 := *_row.At[int](v1 + j*8)
 		/*line instance_test.go:48*/ if uint64(v3) >= 8 {
 			return r.Fail(1, j, v3, 8)
 		}
-		/*line instance_test.go:48*/ v4 := *row.At[int](v2 + v3*8)
-		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v4 + 20
+		/*line instance_test.go:48*/ v4 := *_row.At[int](v2 + v3*8)
+		/*line library/library.go:16*/ *_row.At[int](v1 + j*8) = v4 + 20
 	}
 	return j
 }
@@ -1952,12 +1952,12 @@ func _applyRowT7(r *row.State, j, end int) int {
 // _applyFusedRowT runs applyFused along a row.
 //
 //line braid_gen_test.go:1
-func _applyFusedRowT(r *row.State, j, end int) int {
+func _applyFusedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	/*line library/library.go:25*/ for ; j < end; j++ {
-		/*line library/library.go:25*/ v2 := *row.At[float64](v1 + j*8)
+		/*line library/library.go:25*/ v2 := *_row.At[float64](v1 + j*8)
 		/*line instance_test.go:128*/ v3 := float64(v2*v2) + -1
-		/*line library/library.go:25*/ *row.At[float64](v1 + j*8) = v3
+		/*line library/library.go:25*/ *_row.At[float64](v1 + j*8) = v3
 	}
 	return j
 }
@@ -1965,10 +1965,10 @@ func _applyFusedRowT(r *row.State, j, end int) int {
 // _stepRowT runs step along a row.
 //
 //line braid_gen_test.go:1
-func _stepRowT(r *row.State, j, end int) int {
+func _stepRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line instance_test.go:150*/ for ; j < end; j++ {
-		/*line instance_test.go:150*/ *row.At[float32](v1 + j*8) = *row.At[float32](v1 + j*8) + float32(*row.At[int8](v1 + j*8 + 4))
+		/*line instance_test.go:150*/ *_row.At[float32](v1 + j*8) = *_row.At[float32](v1 + j*8) + float32(*_row.At[int8](v1 + j*8 + 4))
 	}
 	return j
 }
@@ -1976,9 +1976,9 @@ func _stepRowT(r *row.State, j, end int) int {
 // _combineRowT runs combine along a row.
 //
 //line braid_gen_test.go:1
-func _combineRowT(r *row.State, j, end int) int {
+func _combineRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	v3 := r.Args[0].Extents[0]
 	/*line library/library.go:53*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	/*line library/library.go:53*/ v5 := r.Place[3] * v1
@@ -1990,12 +1990,12 @@ func _combineRowT(r *row.State, j, end int) int {
 		/*line library/library.go:53*/ if uint64(v9) >= uint64(v3) {
 			return r.Fail(0, j, v9, v3)
 		}
-		/*line library/library.go:53*/ v10 := *row.At[int8](v6 + j*8 + 4)
+		/*line library/library.go:53*/ v10 := *_row.At[int8](v6 + j*8 + 4)
 		/*line library/library.go:53*/ if uint64(v8) >= 8 {
 			return r.Fail(1, j, v8, 8)
 		}
-		/*line library/library.go:53*/ *row.At[float32](v7 + j*8) = *row.At[float32](v6 + j*8)
-		/*line library/library.go:53*/ *row.At[int8](v7 + j*8 + 4) = v10
+		/*line library/library.go:53*/ *_row.At[float32](v7 + j*8) = *_row.At[float32](v6 + j*8)
+		/*line library/library.go:53*/ *_row.At[int8](v7 + j*8 + 4) = v10
 	}
 	return j
 }
@@ -2003,7 +2003,7 @@ func _combineRowT(r *row.State, j, end int) int {
 // _combineRowT2 runs combine along a row.
 //
 //line braid_gen_test.go:1
-func _combineRowT2(r *row.State, j, end int) int {
+func _combineRowT2(r *_row.State, j, end int) int {
 	/*line library/library.go:53*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch + v1*-8
 	v3 := r.Args[2].Address
@@ -2012,10 +2012,10 @@ func _combineRowT2(r *row.State, j, end int) int {
 		/*line library/library.go:55*/ if uint64(v4) >= 8 {
 			return r.Fail(2, j, v4, 8)
 		}
-		/*line library/library.go:55*/ v5 := *row.At[int8](v2 + j*-8 + 60)
-		/*line library/library.go:55*/ v6 := *row.At[int8](v3 + 8)
-		/*line library/library.go:55*/ *row.At[float32](v3) = *row.At[float32](v3) + *row.At[float32](v2 + j*-8 + 56)
-		/*line library/library.go:55*/ *row.At[int8](v3 + 8) = row.Max(v6, v5)
+		/*line library/library.go:55*/ v5 := *_row.At[int8](v2 + j*-8 + 60)
+		/*line library/library.go:55*/ v6 := *_row.At[int8](v3 + 8)
+		/*line library/library.go:55*/ *_row.At[float32](v3) = *_row.At[float32](v3) + *_row.At[float32](v2 + j*-8 + 56)
+		/*line library/library.go:55*/ *_row.At[int8](v3 + 8) = _row.Max(v6, v5)
 	}
 	return j
 }
@@ -2023,7 +2023,7 @@ func _combineRowT2(r *row.State, j, end int) int {
 // _combineStepsT runs the loops of combine for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _combineStepsT(r *row.State) {
+func _combineStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -2031,33 +2031,33 @@ func _combineStepsT(r *row.State) {
 // _countEqualRowT2 runs countEqual along a row.
 //
 //line braid_gen_test.go:1
-func _countEqualRowT2(r *row.State, j, end int) int {
+func _countEqualRowT2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float32](v1)
-	v3 := *row.At[float32](v1 + 4)
+	v2 := *_row.At[float32](v1)
+	v3 := *_row.At[float32](v1 + 4)
 	v4 := r.Args[0].Address
 	v5 := r.Args[2].Address
-	total := *row.At[int](v5)
+	total := *_row.At[int](v5)
 	/*line instance_test.go:171*/ for ; j < end; j++ {
-		/*line instance_test.go:171*/ if !row.And(row.And(row.True, *row.At[float32](v4 + j*8) == v2), *row.At[float32](v4 + j*8 + 4) == v3) {
+		/*line instance_test.go:171*/ if !_row.And(_row.And(_row.True, *_row.At[float32](v4 + j*8) == v2), *_row.At[float32](v4 + j*8 + 4) == v3) {
 			continue
 		}
 		/*line instance_test.go:172*/ total = total + 1
 	}
-	*row.At[int](v5) = total
+	*_row.At[int](v5) = total
 	return j
 }
 
 // _isItselfRowT runs isItself along a row.
 //
 //line braid_gen_test.go:1
-func _isItselfRowT(r *row.State, j, end int) int {
+func _isItselfRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line move_test.go:215*/ for ; j < end; j++ {
-		/*line move_test.go:215*/ v3 := *row.At[float32](v1 + j*8)
-		/*line move_test.go:215*/ v4 := *row.At[float32](v1 + j*8 + 4)
-		/*line move_test.go:217*/ *row.At[bool](v2 + j*1) = row.And(row.And(row.True, v3 == v3), v4 == v4)
+		/*line move_test.go:215*/ v3 := *_row.At[float32](v1 + j*8)
+		/*line move_test.go:215*/ v4 := *_row.At[float32](v1 + j*8 + 4)
+		/*line move_test.go:217*/ *_row.At[bool](v2 + j*1) = _row.And(_row.And(_row.True, v3 == _row.Var[float32](v3)), v4 == _row.Var[float32](v4))
 	}
 	return j
 }

@@ -5,38 +5,38 @@
 package gpu
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x7470ecfe7562913e, row.Loops{_grindVectorT})
+var _ = _braidTestSource.Vectors(0x1fe8dd0d8b7a3205, _row.Loops{0: _grindVectorT})
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, row.Loops{_bumpVectorT})
+var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVectorT})
 
 // _grindVectorT runs grind for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _grindVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _grindVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line memory_test.go:87*/ v3 := 0 < v1
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
 		/*line memory_test.go:87*/ for ; j <= last; j += 4 {
-			var v5 vector.V
+			var v5 _vector.V
 			var v6 int
-			var v9 vector.V
-			/*line memory_test.go:87*/ v4 := vector.Load(v2+j*8, 0, 0)
+			var v9 _vector.V
+			/*line memory_test.go:87*/ v4 := _vector.Load(v2+j*8, 0, 0)
 			/*line memory_test.go:87*/ if v3 {
 				/*line memory_test.go:87*/ v5, v6 = v4, 0
 				for {
-					/*line memory_test.go:89*/ v7 := vector.SqrtF64(vector.AddF64(v5, w))
+					/*line memory_test.go:89*/ v7 := _vector.SqrtF64(_vector.AddF64(v5, w))
 					/*line memory_test.go:89*/ v8 := v6 + 1
-					/*line memory_test.go:89*/ if !(v8 < v1) {
+					/*line memory_test.go:89*/ if v8 >= v1 {
 						/*line memory_test.go:89*/ v9 = v7
 						break
 					}
@@ -45,7 +45,7 @@ func _grindVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line memory_test.go:89*/ v9 = v4
 			}
-			/*line memory_test.go:91*/ vector.Store(v2+j*8, 0, 0, v9)
+			/*line memory_test.go:91*/ _vector.Store(v2+j*8, 0, 0, v9)
 		}
 		return j
 	})
@@ -55,16 +55,16 @@ func _grindVectorT(r *row.State, j, end int) int {
 // _bumpVectorT runs bump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpVectorT(r *row.State, j, end int) int {
+func _bumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line module_test.go:16*/ for ; j <= last; j += 4 {
-			/*line module_test.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line module_test.go:16*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})

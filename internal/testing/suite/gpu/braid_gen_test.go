@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	panic "github.com/braid-gpu/braid/abi/guard"
@@ -120,6 +120,7 @@ func histogramOp(r braid.Range, dst *braid.Array[int], x *braid.Array[int]) brai
 	return _histogramKernel.Op(r, abi.Array(dst), abi.Array(x))
 }
 
+// A CPU calls histogram for each index: it has large local variables.
 var _histogramKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "histogram" 1
@@ -186,7 +187,7 @@ b3:
 			histogram(i, dst, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_histogramRowT}})
+})
 
 // grindOp returns an op that runs grind for each index of r.
 func grindOp(r braid.Range, x *braid.Array[float64], steps int) braid.Op {
@@ -242,7 +243,7 @@ b6:
 			grind(i, x, steps)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_grindRowT}, Vectors: 0x7470ecfe7562913e})
+}).Rows(abi.Rows{Loops: _row.Loops{_grindRowT}, Vectors: 0x1fe8dd0d8b7a3205})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -271,7 +272,7 @@ b0:
 			bump(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) braid.Op {
@@ -306,53 +307,26 @@ b0:
 			gather(i, dst, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
-
-// _histogramRowT runs histogram along a row.
-//
-//line braid_gen_test.go:1
-func _histogramRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Extents[0]
-	v2 := r.Args[1].Address
-	v3 := r.Args[0].Address
-	var local [1000]uint64
-	/*line memory_test.go:29*/ for ; j < end; j++ {
-		var v4 int
-		/*line memory_test.go:29*/ local = [1000]uint64{}
-		/*line memory_test.go:29*/ v4 = -1
-		for {
-			/*line memory_test.go:29*/ v5 := v4 + 1
-			/*line memory_test.go:29*/ if !(v5 < v1) {
-				break
-			}
-			/*line memory_test.go:30*/ v6 := *row.At[int](v2 + v4*8 + 8)
-			/*line memory_test.go:31*/ v7 := int(uint64(v6)%1000) * 8
-			/*line memory_test.go:31*/ *row.In[int](&local[0], v7) = *row.In[int](&local[0], v7) + 1
-			/*line memory_test.go:31*/ v4 = v5
-		}
-		/*line memory_test.go:33*/ *row.At[int](v3 + j*8) = *row.In[int](&local[0], int(uint64(*row.At[int](v2 + j*8))%1000)*8)
-	}
-	return j
-}
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // _grindRowT runs grind along a row.
 //
 //line braid_gen_test.go:1
-func _grindRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _grindRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line memory_test.go:87*/ v3 := 0 < v1
 	/*line memory_test.go:87*/ for ; j < end; j++ {
 		var v5 float64
 		var v6 int
 		var v9 float64
-		/*line memory_test.go:87*/ v4 := *row.At[float64](v2 + j*8)
+		/*line memory_test.go:87*/ v4 := *_row.At[float64](v2 + j*8)
 		/*line memory_test.go:87*/ if v3 {
 			/*line memory_test.go:87*/ v5, v6 = v4, 0
 			for {
 				/*line memory_test.go:89*/ v7 := math.Sqrt(v5 + 2)
 				/*line memory_test.go:89*/ v8 := v6 + 1
-				/*line memory_test.go:89*/ if !(v8 < v1) {
+				/*line memory_test.go:89*/ if v8 >= v1 {
 					/*line memory_test.go:89*/ v9 = v7
 					break
 				}
@@ -361,7 +335,7 @@ func _grindRowT(r *row.State, j, end int) int {
 		} else {
 			/*line memory_test.go:89*/ v9 = v4
 		}
-		/*line memory_test.go:91*/ *row.At[float64](v2 + j*8) = v9
+		/*line memory_test.go:91*/ *_row.At[float64](v2 + j*8) = v9
 	}
 	return j
 }
@@ -369,10 +343,10 @@ func _grindRowT(r *row.State, j, end int) int {
 // _bumpRowT runs bump along a row.
 //
 //line braid_gen_test.go:1
-func _bumpRowT(r *row.State, j, end int) int {
+func _bumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line module_test.go:16*/ for ; j < end; j++ {
-		/*line module_test.go:16*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line module_test.go:16*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -380,16 +354,16 @@ func _bumpRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line module_test.go:19*/ for ; j < end; j++ {
-		/*line module_test.go:19*/ v4 := *row.At[int](v2 + j*8)
+		/*line module_test.go:19*/ v4 := *_row.At[int](v2 + j*8)
 		/*line module_test.go:19*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(1, j, v4, v1)
 		}
-		/*line module_test.go:19*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + v4*8)
+		/*line module_test.go:19*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + v4*8)
 	}
 	return j
 }

@@ -5,42 +5,42 @@
 package graphs
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, row.Loops{_addVectorT})
+var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, _row.Loops{0: _addVectorT})
 
-var _ = _braidTestSource.Vectors(0xa725f9c6785ef315, row.Loops{_setVectorT})
+var _ = _braidTestSource.Vectors(0xa725f9c6785ef315, _row.Loops{0: _setVectorT})
 
-var _ = _braidTestSource.Vectors(0x5ad9f9f5da280dc9, row.Loops{_addIntoVectorT})
+var _ = _braidTestSource.Vectors(0x5ad9f9f5da280dc9, _row.Loops{0: _addIntoVectorT})
 
-var _ = _braidTestSource.Vectors(0x3e419fcf3971d5d6, row.Loops{_setFirstVectorT})
+var _ = _braidTestSource.Vectors(0x60e58c26eb4c49ab, _row.Loops{0: _setFirstVectorT})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0x64a0f262e79018bc, row.Loops{_copyNextVectorT})
+var _ = _braidTestSource.Vectors(0x64a0f262e79018bc, _row.Loops{0: _copyNextVectorT})
 
-var _ = _braidTestSource.Vectors(0x52880a56d1278b6a, row.Loops{_addWhereVectorT})
+var _ = _braidTestSource.Vectors(0xc2cc27c1a9eecb64, _row.Loops{0: _addWhereVectorT})
 
-var _ = _braidTestSource.Vectors(0x42047538b8df04e9, row.Loops{_sumAndMaxVectorT})
+var _ = _braidTestSource.Vectors(0x42047538b8df04e9, _row.Loops{0: _sumAndMaxVectorT})
 
-var _ = _braidTestSource.Vectors(0xa963f336cade4520, row.Loops{_doubleAndSumVectorT})
+var _ = _braidTestSource.Vectors(0xa963f336cade4520, _row.Loops{0: _doubleAndSumVectorT})
 
 // _addVectorT runs add for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:14*/ for ; j <= last; j += 4 {
-			/*line common_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+			/*line common_test.go:14*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -50,17 +50,17 @@ func _addVectorT(r *row.State, j, end int) int {
 // _setVectorT runs set for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _setVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:17*/ for ; j <= last; j += 4 {
-			/*line common_test.go:17*/ vector.Store(v2+j*8, 0, 0, w)
+			/*line common_test.go:17*/ _vector.Store(v2+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -70,16 +70,16 @@ func _setVectorT(r *row.State, j, end int) int {
 // _addIntoVectorT runs addInto for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addIntoVectorT(r *row.State, j, end int) int {
+func _addIntoVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line common_test.go:20*/ for ; j <= last; j += 4 {
-			/*line common_test.go:20*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+			/*line common_test.go:20*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -89,29 +89,29 @@ func _addIntoVectorT(r *row.State, j, end int) int {
 // _setFirstVectorT runs setFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setFirstVectorT(r *row.State, j, end int) int {
+func _setFirstVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[int](r.Args[1].Address)
-	v3 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
+	v3 := *_row.At[int](r.Args[2].Address)
 	/*line common_test.go:29*/ v4 := r.Place[3] * r.Place[6]
 	v5 := v4 + j
 	v6 := r.Args[0].Address + v4*8
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, v5, v1)
-	if !(v5 < v2) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, v5, v1)
+	if v5 >= v2 {
 		return end
 	}
-	if !(uint64(v5) < uint64(v1)) {
+	if uint64(v5) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v3))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v3))
 		/*line common_test.go:30*/ for ; j <= last; j += 4 {
-			/*line common_test.go:30*/ vector.Store(v6+j*8, 0, 0, w)
+			/*line common_test.go:30*/ _vector.Store(v6+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -121,44 +121,44 @@ func _setFirstVectorT(r *row.State, j, end int) int {
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line common_test.go:55*/ for ; j <= last; j += 4 {
-			/*line common_test.go:55*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line common_test.go:55*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _copyNextVectorT runs copyNext for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyNextVectorT(r *row.State, j, end int) int {
+func _copyNextVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line race_test.go:24*/ for ; j <= last; j += 4 {
-			/*line race_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 8))
+			/*line race_test.go:24*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 8))
 		}
 		return j
 	})
@@ -168,32 +168,32 @@ func _copyNextVectorT(r *row.State, j, end int) int {
 // _addWhereVectorT runs addWhere for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addWhereVectorT(r *row.State, j, end int) int {
+func _addWhereVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of32(0xffffffff)
 		/*line race_test.go:28*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w3
-			/*line race_test.go:28*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8, 0, 0), w))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line race_test.go:28*/ taken := _vector.Not(_vector.Eq64(_vector.Load(v1+j*8, 0, 0), w))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line race_test.go:29*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v2, j*8, 0), w2))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line race_test.go:29*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v2, j*8, 0), w2))
 			}
 		}
 		return j
@@ -204,69 +204,69 @@ func _addWhereVectorT(r *row.State, j, end int) int {
 // _sumAndMaxVectorT runs sumAndMax for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumAndMaxVectorT(r *row.State, j, end int) int {
+func _sumAndMaxVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
-	total2 := *row.At[int](v3)
-	var saved2 vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
+	total2 := *_row.At[int](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of64(0x8000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of64(0x8000000000000000)
 		totals := w
 		totals2 := w2
 		/*line race_test.go:38*/ for ; j <= last; j += 4 {
-			/*line race_test.go:38*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line race_test.go:38*/ totals = vector.Add64(totals, v4)
-			/*line race_test.go:39*/ totals2 = vector.MaxS64(totals2, v4)
+			/*line race_test.go:38*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line race_test.go:38*/ totals = _vector.Add64(totals, v4)
+			/*line race_test.go:39*/ totals2 = _vector.MaxS64(totals2, v4)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[int](&saved2, lane2, 4))
 	}
-	*row.At[int](v3) = total2
+	*_row.At[int](v3) = total2
 	return j
 }
 
 // _doubleAndSumVectorT runs doubleAndSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _doubleAndSumVectorT(r *row.State, j, end int) int {
+func _doubleAndSumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line race_test.go:44*/ for ; j <= last; j += 4 {
-			/*line race_test.go:44*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
-			/*line race_test.go:45*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line race_test.go:44*/ _vector.Store(v1+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), w))
+			/*line race_test.go:45*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

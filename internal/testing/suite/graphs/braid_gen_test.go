@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -78,7 +78,7 @@ b0:
 			add(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
 
 // setOp returns an op that runs set for each index of r.
 func setOp(r braid.Range, x *braid.Array[int], to int) braid.Op {
@@ -107,7 +107,7 @@ b0:
 			set(i, x, to)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setRowT}, Vectors: 0xa725f9c6785ef315})
+}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, Vectors: 0xa725f9c6785ef315})
 
 // addIntoOp returns an op that runs addInto for each index of r.
 func addIntoOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -141,7 +141,7 @@ b0:
 			addInto(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addIntoRowT}, Vectors: 0x5ad9f9f5da280dc9})
+}).Rows(abi.Rows{Loops: _row.Loops{_addIntoRowT}, Vectors: 0x5ad9f9f5da280dc9})
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -212,7 +212,7 @@ b3:
 	}, func(t kernel.Thread) {
 		setFirst(t, x, n, to)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_setFirstRowT}, Checks: []int{0}, Vectors: 0x3e419fcf3971d5d6})
+}).Rows(abi.Rows{Loops: _row.Loops{_setFirstRowT}, Checks: []int{0}, Vectors: 0x60e58c26eb4c49ab})
 
 // reverseViaOp returns an op that runs reverseVia once.
 func reverseViaOp(x *braid.Array[int], scratch *braid.Array[int]) braid.Op {
@@ -336,7 +336,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // moveXOp returns an op that runs moveX for each index of r.
 func moveXOp(r braid.Range, p *braid.Array[point]) braid.Op {
@@ -366,7 +366,7 @@ b0:
 			moveX(i, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_moveXRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_moveXRowT}})
 
 // moveYOp returns an op that runs moveY for each index of r.
 func moveYOp(r braid.Range, p *braid.Array[point]) braid.Op {
@@ -396,7 +396,7 @@ b0:
 			moveY(i, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_moveYRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_moveYRowT}})
 
 // copyNextOp returns an op that runs copyNext for each index of r.
 func copyNextOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -431,7 +431,7 @@ b0:
 			copyNext(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyNextRowT}, Vectors: 0x64a0f262e79018bc})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyNextRowT}, Vectors: 0x64a0f262e79018bc})
 
 // addWhereOp returns an op that runs addWhere for each index of r.
 func addWhereOp(r braid.Range, x *braid.Array[int], mask *braid.Array[int]) braid.Op {
@@ -474,7 +474,7 @@ b3:
 			addWhere(i, x, mask)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addWhereRowT}, Vectors: 0x52880a56d1278b6a})
+}).Rows(abi.Rows{Loops: _row.Loops{_addWhereRowT}, Vectors: 0xc2cc27c1a9eecb64})
 
 // addAtOp returns an op that runs addAt once.
 func addAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
@@ -536,7 +536,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, most.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumAndMaxRowT}, Vectors: 0x42047538b8df04e9})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumAndMaxRowT}, Vectors: 0x42047538b8df04e9})
 
 // doubleAndSumOp returns an op that runs doubleAndSum for each index of r.
 func doubleAndSumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -571,16 +571,16 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_doubleAndSumRowT}, Vectors: 0xa963f336cade4520})
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleAndSumRowT}, Vectors: 0xa963f336cade4520})
 
 // _addRowT runs add along a row.
 //
 //line braid_gen_test.go:1
-func _addRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line common_test.go:14*/ for ; j < end; j++ {
-		/*line common_test.go:14*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + v1
+		/*line common_test.go:14*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + v1
 	}
 	return j
 }
@@ -588,11 +588,11 @@ func _addRowT(r *row.State, j, end int) int {
 // _setRowT runs set along a row.
 //
 //line braid_gen_test.go:1
-func _setRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _setRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line common_test.go:17*/ for ; j < end; j++ {
-		/*line common_test.go:17*/ *row.At[int](v2 + j*8) = v1
+		/*line common_test.go:17*/ *_row.At[int](v2 + j*8) = v1
 	}
 	return j
 }
@@ -600,11 +600,11 @@ func _setRowT(r *row.State, j, end int) int {
 // _addIntoRowT runs addInto along a row.
 //
 //line braid_gen_test.go:1
-func _addIntoRowT(r *row.State, j, end int) int {
+func _addIntoRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:20*/ for ; j < end; j++ {
-		/*line common_test.go:20*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1 + j*8)
+		/*line common_test.go:20*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -612,15 +612,15 @@ func _addIntoRowT(r *row.State, j, end int) int {
 // _setFirstRowT runs setFirst along a row.
 //
 //line braid_gen_test.go:1
-func _setFirstRowT(r *row.State, j, end int) int {
+func _setFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
-	v2 := *row.At[int](r.Args[1].Address)
-	v3 := *row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
+	v3 := *_row.At[int](r.Args[2].Address)
 	/*line common_test.go:29*/ v4 := r.Place[3] * r.Place[6]
 	v5 := v4 + j
 	v6 := r.Args[0].Address + v4*8
-	end = row.Before(j, end, v5, v2)
-	if !(v5 < v2) {
+	end = _row.Before(j, end, v5, v2)
+	if v5 >= v2 {
 		return end
 	}
 	/*line common_test.go:29*/ for ; j < end; j++ {
@@ -628,7 +628,7 @@ func _setFirstRowT(r *row.State, j, end int) int {
 		/*line common_test.go:30*/ if uint64(v7) >= uint64(v1) {
 			return r.Fail(0, j, v7, v1)
 		}
-		/*line common_test.go:30*/ *row.At[int](v6 + j*8) = v3
+		/*line common_test.go:30*/ *_row.At[int](v6 + j*8) = v3
 	}
 	return j
 }
@@ -636,24 +636,24 @@ func _setFirstRowT(r *row.State, j, end int) int {
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:55*/ for ; j < end; j++ {
-		/*line common_test.go:55*/ total = total + *row.At[int](v1 + j*8)
+		/*line common_test.go:55*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _moveXRowT runs moveX along a row.
 //
 //line braid_gen_test.go:1
-func _moveXRowT(r *row.State, j, end int) int {
+func _moveXRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line race_test.go:18*/ for ; j < end; j++ {
-		/*line race_test.go:18*/ *row.At[int](v1 + j*16) = *row.At[int](v1 + j*16) + 1
+		/*line race_test.go:18*/ *_row.At[int](v1 + j*16) = *_row.At[int](v1 + j*16) + 1
 	}
 	return j
 }
@@ -661,10 +661,10 @@ func _moveXRowT(r *row.State, j, end int) int {
 // _moveYRowT runs moveY along a row.
 //
 //line braid_gen_test.go:1
-func _moveYRowT(r *row.State, j, end int) int {
+func _moveYRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line race_test.go:21*/ for ; j < end; j++ {
-		/*line race_test.go:21*/ *row.At[int](v1 + j*16 + 8) = *row.At[int](v1 + j*16 + 8) + 1
+		/*line race_test.go:21*/ *_row.At[int](v1 + j*16 + 8) = *_row.At[int](v1 + j*16 + 8) + 1
 	}
 	return j
 }
@@ -672,11 +672,11 @@ func _moveYRowT(r *row.State, j, end int) int {
 // _copyNextRowT runs copyNext along a row.
 //
 //line braid_gen_test.go:1
-func _copyNextRowT(r *row.State, j, end int) int {
+func _copyNextRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line race_test.go:24*/ for ; j < end; j++ {
-		/*line race_test.go:24*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 + 8)
+		/*line race_test.go:24*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 + 8)
 	}
 	return j
 }
@@ -684,14 +684,14 @@ func _copyNextRowT(r *row.State, j, end int) int {
 // _addWhereRowT runs addWhere along a row.
 //
 //line braid_gen_test.go:1
-func _addWhereRowT(r *row.State, j, end int) int {
+func _addWhereRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line race_test.go:28*/ for ; j < end; j++ {
-		/*line race_test.go:28*/ if !(*row.At[int](v1 + j*8) != 0) {
+		/*line race_test.go:28*/ if *_row.At[int](v1 + j*8) == 0 {
 			continue
 		}
-		/*line race_test.go:29*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 1
+		/*line race_test.go:29*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + 1
 	}
 	return j
 }
@@ -699,33 +699,33 @@ func _addWhereRowT(r *row.State, j, end int) int {
 // _sumAndMaxRowT runs sumAndMax along a row.
 //
 //line braid_gen_test.go:1
-func _sumAndMaxRowT(r *row.State, j, end int) int {
+func _sumAndMaxRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[int](v3)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[int](v3)
 	/*line race_test.go:38*/ for ; j < end; j++ {
-		/*line race_test.go:38*/ v4 := *row.At[int](v1 + j*8)
+		/*line race_test.go:38*/ v4 := *_row.At[int](v1 + j*8)
 		/*line race_test.go:38*/ total = total + v4
-		/*line race_test.go:39*/ total2 = row.Max(total2, v4)
+		/*line race_test.go:39*/ total2 = _row.Max(total2, v4)
 	}
-	*row.At[int](v2) = total
-	*row.At[int](v3) = total2
+	*_row.At[int](v2) = total
+	*_row.At[int](v3) = total2
 	return j
 }
 
 // _doubleAndSumRowT runs doubleAndSum along a row.
 //
 //line braid_gen_test.go:1
-func _doubleAndSumRowT(r *row.State, j, end int) int {
+func _doubleAndSumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line race_test.go:44*/ for ; j < end; j++ {
-		/*line race_test.go:44*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
-		/*line race_test.go:45*/ total = total + *row.At[int](v1 + j*8)
+		/*line race_test.go:44*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) * 2
+		/*line race_test.go:45*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }

@@ -7,40 +7,40 @@ package host
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb8a9c8ea9ef5c927, row.Loops{_racyCountVectorT})
+var _ = _braidTestSource.Vectors(0x6eb1b2a282350e1a, _row.Loops{0: _racyCountVectorT})
 
-var _ = _braidTestSource.Vectors(0xdabf510eff8d0bf5, row.Loops{_racyPairVectorT})
+var _ = _braidTestSource.Vectors(0x4b8d5c36c2451a2c, _row.Loops{0: _racyPairVectorT})
 
-var _ = _braidTestSource.Vectors(0xe0ab8752e67c0ccf, row.Loops{_racyBesideSumVectorT})
+var _ = _braidTestSource.Vectors(0xe0ab8752e67c0ccf, _row.Loops{0: _racyBesideSumVectorT})
 
-var _ = _braidTestSource.Vectors(0x4f40ef3321e1a43a, row.Loops{_racyBlocksVectorT})
+var _ = _braidTestSource.Vectors(0x0e2d64ac0a5d7786, _row.Loops{0: _racyBlocksVectorT})
 
-var _ = _braidTestSource.Vectors(0x9b722096ad83df66, row.Loops{_racyThreadsVectorT})
+var _ = _braidTestSource.Vectors(0x9b722096ad83df66, _row.Loops{0: _racyThreadsVectorT})
 
-var _ = _braidTestSource.Vectors(0xa2d2e956ab0aa17c, row.Loops{nil, _racySharedVectorT})
+var _ = _braidTestSource.Vectors(0x01c9e050c6959d1a, _row.Loops{1: _racySharedVectorT})
 
-var _ = _braidTestSource.Vectors(0xf0dc3480dd9437d3, row.Loops{_copyCellsVectorT})
+var _ = _braidTestSource.Vectors(0xf0dc3480dd9437d3, _row.Loops{0: _copyCellsVectorT})
 
 // _racyCountVectorT runs racyCount for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racyCountVectorT(r *row.State, j, end int) int {
+func _racyCountVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line detector_test.go:15*/ for ; j <= last; j += 8 {
-			/*line detector_test.go:15*/ v2 := *row.At[int](v1)
-			/*line detector_test.go:15*/ if !(0 <= v2) {
+			/*line detector_test.go:15*/ v2 := *_row.At[int](v1)
+			/*line detector_test.go:15*/ if 0 > v2 {
 				continue
 			}
-			/*line detector_test.go:16*/ *row.At[int](v1) = v2 + 1
+			/*line detector_test.go:16*/ *_row.At[int](v1) = v2 + 1
 		}
 		return j
 	})
@@ -50,34 +50,34 @@ func _racyCountVectorT(r *row.State, j, end int) int {
 // _racyPairVectorT runs racyPair for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racyPairVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
-	v2 := *row.At[int](r.Args[2].Address)
+func _racyPairVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := j == v1
 	v4 := v1 + 1
 	v5 := j == v2
 	v6 := v2 + 1
 	v7 := r.Args[0].Address
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v4)
-	end = row.Before(j, end, j, v2)
-	end = row.Before(j, end, j, v6)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v4)
+	end = _row.Before(j, end, j, v2)
+	end = _row.Before(j, end, j, v6)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line detector_test.go:25*/ for ; j <= last; j += 8 {
 			/*line detector_test.go:25*/ if !v3 {
 				/*line detector_test.go:25*/ if !v5 {
 					continue
 				}
 			}
-			/*line detector_test.go:15*/ v8 := *row.At[int](v7)
-			/*line detector_test.go:15*/ if !(0 <= v8) {
+			/*line detector_test.go:15*/ v8 := *_row.At[int](v7)
+			/*line detector_test.go:15*/ if 0 > v8 {
 				continue
 			}
-			/*line detector_test.go:16*/ *row.At[int](v7) = v8 + 1
+			/*line detector_test.go:16*/ *_row.At[int](v7) = v8 + 1
 		}
 		return j
 	})
@@ -87,54 +87,54 @@ func _racyPairVectorT(r *row.State, j, end int) int {
 // _racyBesideSumVectorT runs racyBesideSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racyBesideSumVectorT(r *row.State, j, end int) int {
+func _racyBesideSumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
-	var saved vector.Words
+	total := *_row.At[float64](v2)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3dcccccd)
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3dcccccd)
+		totals := _vector.Of64(bits)
 		/*line detector_test.go:15*/ for ; j <= last; j += 8 {
-			/*line detector_test.go:15*/ v3 := *row.At[int](v1)
+			/*line detector_test.go:15*/ v3 := *_row.At[int](v1)
 			/*line detector_test.go:15*/ if 0 <= v3 {
-				/*line detector_test.go:16*/ *row.At[int](v1) = v3 + 1
+				/*line detector_test.go:16*/ *_row.At[int](v1) = v3 + 1
 			}
 			/*line detector_test.go:36*/ terms := w
-			/*line detector_test.go:36*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
-			/*line detector_test.go:36*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+			/*line detector_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.LowerF32s(terms))
+			/*line detector_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.UpperF32s(terms))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v2) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _racyBlocksVectorT runs racyBlocks for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racyBlocksVectorT(r *row.State, j, end int) int {
+func _racyBlocksVectorT(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Args[0].Address
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line detector_test.go:43*/ for ; j <= last; j += 8 {
-			/*line detector_test.go:43*/ *row.At[int](v2) = *row.At[int](v2) + 1
+			/*line detector_test.go:43*/ *_row.At[int](v2) = *_row.At[int](v2) + 1
 		}
 		return j
 	})
@@ -144,15 +144,15 @@ func _racyBlocksVectorT(r *row.State, j, end int) int {
 // _racyThreadsVectorT runs racyThreads for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racyThreadsVectorT(r *row.State, j, end int) int {
+func _racyThreadsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line detector_test.go:48*/ for ; j <= last; j += 8 {
-			/*line detector_test.go:48*/ *row.At[int](v1) = *row.At[int](v1) + 1
+			/*line detector_test.go:48*/ *_row.At[int](v1) = *_row.At[int](v1) + 1
 		}
 		return j
 	})
@@ -162,22 +162,22 @@ func _racyThreadsVectorT(r *row.State, j, end int) int {
 // _racySharedVectorT runs racyShared for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _racySharedVectorT(r *row.State, j, end int) int {
+func _racySharedVectorT(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Args[0].Address
 	v3 := r.Scratch
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line detector_test.go:55*/ for ; j <= last; j += 8 {
-			/*line detector_test.go:55*/ *row.At[int](v2) = *row.At[int](v3)
+			/*line detector_test.go:55*/ *_row.At[int](v2) = *_row.At[int](v3)
 		}
 		return j
 	})
@@ -187,7 +187,7 @@ func _racySharedVectorT(r *row.State, j, end int) int {
 // _copyCellsVectorT runs copyCells for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyCellsVectorT(r *row.State, j, end int) int {
+func _copyCellsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -195,9 +195,9 @@ func _copyCellsVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line views_test.go:70*/ for ; j <= last; j += 8 {
-			/*line views_test.go:70*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+			/*line views_test.go:70*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
 		}
 		return j
 	})

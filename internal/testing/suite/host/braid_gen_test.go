@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -78,7 +78,7 @@ b3:
 			racyCount(i, count)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_racyCountRowT}, Vectors: 0xb8a9c8ea9ef5c927})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyCountRowT}, Vectors: 0x6eb1b2a282350e1a})
 
 // racyPairOp returns an op that runs racyPair for each index of r.
 func racyPairOp(r braid.Range, count *braid.Array[int], first int, second int) braid.Op {
@@ -136,7 +136,7 @@ b9:
 			racyPair(i, count, first, second)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_racyPairRowT}, Vectors: 0xdabf510eff8d0bf5})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyPairRowT}, Vectors: 0x4b8d5c36c2451a2c})
 
 // racyCellsOp returns an op that runs racyCells for each index of r.
 func racyCellsOp(r braid.Range, count *braid.Array[int]) braid.Op {
@@ -178,7 +178,7 @@ b3:
 			racyCells(i, j, count)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_racyCellsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyCellsRowT}})
 
 // racyBesideSumOp returns an op that runs racyBesideSum for each index of r.
 func racyBesideSumOp(r braid.Range, count *braid.Array[int], sum *braid.Array[float32]) braid.Op {
@@ -219,7 +219,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_racyBesideSumRowT}, Vectors: 0xe0ab8752e67c0ccf})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyBesideSumRowT}, Vectors: 0xe0ab8752e67c0ccf})
 
 // racyBlocksOp returns an op that runs racyBlocks for each thread of grid.
 func racyBlocksOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
@@ -263,7 +263,7 @@ b3:
 	}, func(t kernel.Thread) {
 		racyBlocks(t, count)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_racyBlocksRowT}, Steps: _racyBlocksStepsT, Scratch: 8, Zeroed: 0, Vectors: 0x4f40ef3321e1a43a})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyBlocksRowT}, Steps: _racyBlocksStepsT, Scratch: 8, Zeroed: 0, Vectors: 0x0e2d64ac0a5d7786})
 
 // racyThreadsOp returns an op that runs racyThreads for each thread of grid.
 func racyThreadsOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
@@ -287,7 +287,7 @@ b0:
 	}, func(t kernel.Thread) {
 		racyThreads(t, count)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_racyThreadsRowT}, Vectors: 0x9b722096ad83df66})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyThreadsRowT}, Vectors: 0x9b722096ad83df66})
 
 // racySharedOp returns an op that runs racyShared for each thread of grid.
 func racySharedOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
@@ -344,7 +344,7 @@ b3:
 	}, func(t kernel.Thread) {
 		racyShared(t, count, &s)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_racySharedRowT, _racySharedRowT2}, Steps: _racySharedStepsT, Scratch: 136, Zeroed: 32, Vectors: 0xa2d2e956ab0aa17c})
+}).Rows(abi.Rows{Loops: _row.Loops{_racySharedRowT, _racySharedRowT2}, Steps: _racySharedStepsT, Scratch: 136, Zeroed: 32, Vectors: 0x01c9e050c6959d1a})
 
 // racyWithoutBarrierOp returns an op that runs racyWithoutBarrier for each thread of grid.
 func racyWithoutBarrierOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
@@ -391,7 +391,7 @@ b0:
 	}, func(t kernel.Thread) {
 		racyWithoutBarrier(t, count, &s)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_racyWithoutBarrierRowT}, Checks: []int{0, 1}, Scratch: 512, Zeroed: 512})
+}).Rows(abi.Rows{Loops: _row.Loops{_racyWithoutBarrierRowT}, Checks: []int{0, 1}, Scratch: 512, Zeroed: 512})
 
 // takeTicketOp returns an op that runs takeTicket for each index of r.
 func takeTicketOp(r braid.Range, next *braid.Array[int], tickets *braid.Array[int], sum *braid.Array[float64]) braid.Op {
@@ -546,19 +546,19 @@ b0:
 			copyCells(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyCellsRowT}, Vectors: 0xf0dc3480dd9437d3})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyCellsRowT}, Vectors: 0xf0dc3480dd9437d3})
 
 // _racyCountRowT runs racyCount along a row.
 //
 //line braid_gen_test.go:1
-func _racyCountRowT(r *row.State, j, end int) int {
+func _racyCountRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line detector_test.go:15*/ for ; j < end; j++ {
-		/*line detector_test.go:15*/ v2 := *row.At[int](v1)
-		/*line detector_test.go:15*/ if !(0 <= v2) {
+		/*line detector_test.go:15*/ v2 := *_row.At[int](v1)
+		/*line detector_test.go:15*/ if 0 > v2 {
 			continue
 		}
-		/*line detector_test.go:16*/ *row.At[int](v1) = v2 + 1
+		/*line detector_test.go:16*/ *_row.At[int](v1) = v2 + 1
 	}
 	return j
 }
@@ -566,21 +566,21 @@ func _racyCountRowT(r *row.State, j, end int) int {
 // _racyPairRowT runs racyPair along a row.
 //
 //line braid_gen_test.go:1
-func _racyPairRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
-	v2 := *row.At[int](r.Args[2].Address)
+func _racyPairRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	/*line detector_test.go:25*/ for ; j < end; j++ {
-		/*line detector_test.go:25*/ if !(j == v1) {
-			/*line detector_test.go:25*/ if !(j == v2) {
+		/*line detector_test.go:25*/ if j != v1 {
+			/*line detector_test.go:25*/ if j != v2 {
 				continue
 			}
 		}
-		/*line detector_test.go:15*/ v4 := *row.At[int](v3)
-		/*line detector_test.go:15*/ if !(0 <= v4) {
+		/*line detector_test.go:15*/ v4 := *_row.At[int](v3)
+		/*line detector_test.go:15*/ if 0 > v4 {
 			continue
 		}
-		/*line detector_test.go:16*/ *row.At[int](v3) = v4 + 1
+		/*line detector_test.go:16*/ *_row.At[int](v3) = v4 + 1
 	}
 	return j
 }
@@ -588,16 +588,16 @@ func _racyPairRowT(r *row.State, j, end int) int {
 // _racyCellsRowT runs racyCells along a row.
 //
 //line braid_gen_test.go:1
-func _racyCellsRowT(r *row.State, j, end int) int {
+func _racyCellsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address
 	/*line detector_test.go:31*/ for ; j < end; j++ {
 		/*line detector_test.go:31*/ v3 := v1*j + 1
-		/*line detector_test.go:15*/ v4 := *row.At[int](v2)
-		/*line detector_test.go:15*/ if !(0 <= v4) {
+		/*line detector_test.go:15*/ v4 := *_row.At[int](v2)
+		/*line detector_test.go:15*/ if 0 > v4 {
 			continue
 		}
-		/*line detector_test.go:16*/ *row.At[int](v2) = v4 + v3
+		/*line detector_test.go:16*/ *_row.At[int](v2) = v4 + v3
 	}
 	return j
 }
@@ -605,34 +605,34 @@ func _racyCellsRowT(r *row.State, j, end int) int {
 // _racyBesideSumRowT runs racyBesideSum along a row.
 //
 //line braid_gen_test.go:1
-func _racyBesideSumRowT(r *row.State, j, end int) int {
+func _racyBesideSumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line detector_test.go:15*/ for ; j < end; j++ {
-		/*line detector_test.go:15*/ v3 := *row.At[int](v1)
+		/*line detector_test.go:15*/ v3 := *_row.At[int](v1)
 		/*line detector_test.go:15*/ if 0 <= v3 {
-			/*line detector_test.go:16*/ *row.At[int](v1) = v3 + 1
+			/*line detector_test.go:16*/ *_row.At[int](v1) = v3 + 1
 		}
-		/*line detector_test.go:36*/ total = total + float64(row.Var[float32](0.1))
+		/*line detector_test.go:36*/ total = total + float64(_row.Var[float32](0.1))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _racyBlocksRowT runs racyBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _racyBlocksRowT(r *row.State, j, end int) int {
+func _racyBlocksRowT(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Args[0].Address
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	/*line detector_test.go:43*/ for ; j < end; j++ {
-		/*line detector_test.go:43*/ *row.At[int](v2) = *row.At[int](v2) + 1
+		/*line detector_test.go:43*/ *_row.At[int](v2) = *_row.At[int](v2) + 1
 	}
 	return j
 }
@@ -640,17 +640,17 @@ func _racyBlocksRowT(r *row.State, j, end int) int {
 // _racyBlocksStepsT runs the loops of racyBlocks for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _racyBlocksStepsT(r *row.State) {
+func _racyBlocksStepsT(r *_row.State) {
 	r.Each(0)
 }
 
 // _racyThreadsRowT runs racyThreads along a row.
 //
 //line braid_gen_test.go:1
-func _racyThreadsRowT(r *row.State, j, end int) int {
+func _racyThreadsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line detector_test.go:48*/ for ; j < end; j++ {
-		/*line detector_test.go:48*/ *row.At[int](v1) = *row.At[int](v1) + 1
+		/*line detector_test.go:48*/ *_row.At[int](v1) = *_row.At[int](v1) + 1
 	}
 	return j
 }
@@ -658,12 +658,12 @@ func _racyThreadsRowT(r *row.State, j, end int) int {
 // _racySharedRowT runs racyShared along a row.
 //
 //line braid_gen_test.go:1
-func _racySharedRowT(r *row.State, j, end int) int {
+func _racySharedRowT(r *_row.State, j, end int) int {
 	/*line detector_test.go:52*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch
 	/*line detector_test.go:52*/ for ; j < end; j++ {
 		/*line detector_test.go:52*/ v3 := (v1 + j) % 4
-		/*line detector_test.go:52*/ *row.At[int](v2 + v3*8) = *row.At[int](v2 + v3*8) + 1
+		/*line detector_test.go:52*/ *_row.At[int](v2 + v3*8) = *_row.At[int](v2 + v3*8) + 1
 	}
 	return j
 }
@@ -671,17 +671,17 @@ func _racySharedRowT(r *row.State, j, end int) int {
 // _racySharedRowT2 runs racyShared along a row.
 //
 //line braid_gen_test.go:1
-func _racySharedRowT2(r *row.State, j, end int) int {
+func _racySharedRowT2(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Args[0].Address
 	v3 := r.Scratch
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	/*line detector_test.go:55*/ for ; j < end; j++ {
-		/*line detector_test.go:55*/ *row.At[int](v2) = *row.At[int](v3)
+		/*line detector_test.go:55*/ *_row.At[int](v2) = *_row.At[int](v3)
 	}
 	return j
 }
@@ -689,7 +689,7 @@ func _racySharedRowT2(r *row.State, j, end int) int {
 // _racySharedStepsT runs the loops of racyShared for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _racySharedStepsT(r *row.State) {
+func _racySharedStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -697,7 +697,7 @@ func _racySharedStepsT(r *row.State) {
 // _racyWithoutBarrierRowT runs racyWithoutBarrier along a row.
 //
 //line braid_gen_test.go:1
-func _racyWithoutBarrierRowT(r *row.State, j, end int) int {
+func _racyWithoutBarrierRowT(r *_row.State, j, end int) int {
 	/*line detector_test.go:61*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Args[0].Address
 	v3 := r.Scratch
@@ -708,12 +708,12 @@ func _racyWithoutBarrierRowT(r *row.State, j, end int) int {
 		/*line detector_test.go:61*/ if uint64(v6) >= 64 {
 			return r.Fail(0, j, v6, 64)
 		}
-		/*line detector_test.go:61*/ *row.At[int](v4 + j*8) = 1
+		/*line detector_test.go:61*/ *_row.At[int](v4 + j*8) = 1
 		/*line detector_test.go:62*/ v7 := 63 - v6
 		/*line detector_test.go:62*/ if uint64(v7) >= 64 {
 			return r.Fail(1, j, v7, 64)
 		}
-		/*line detector_test.go:62*/ kernel.AtomicAdd(row.At[int](v2), *row.At[int](v5 + j*-8 + 504))
+		/*line detector_test.go:62*/ kernel.AtomicAdd(_row.At[int](v2), *_row.At[int](v5 + j*-8 + 504))
 	}
 	return j
 }
@@ -721,12 +721,12 @@ func _racyWithoutBarrierRowT(r *row.State, j, end int) int {
 // _copyCellsRowT runs copyCells along a row.
 //
 //line braid_gen_test.go:1
-func _copyCellsRowT(r *row.State, j, end int) int {
+func _copyCellsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line views_test.go:70*/ for ; j < end; j++ {
-		/*line views_test.go:70*/ *row.At[float32](v3 + j*4) = *row.At[float32](v2 + j*4)
+		/*line views_test.go:70*/ *_row.At[float32](v3 + j*4) = *_row.At[float32](v2 + j*4)
 	}
 	return j
 }

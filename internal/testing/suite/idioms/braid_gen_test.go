@@ -5,12 +5,12 @@ package idioms
 import (
 	"embed"
 	"math"
-	"math/bits"
+	_bits "math/bits"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	row2 "github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -2423,7 +2423,7 @@ b0:
 			appendsToArgument(i, x, end)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_appendsToArgumentRowT}, Vectors: 0x132aa12f49f119e4})
+}).Rows(abi.Rows{Loops: _row.Loops{_appendsToArgumentRowT}, Vectors: 0x132aa12f49f119e4})
 
 // inspectBytesOp returns an op that runs inspectBytes for each index of r.
 func inspectBytesOp(r braid.Range, in *braid.Array[[4]byte], out *braid.Array[[10]int]) braid.Op {
@@ -2824,7 +2824,7 @@ b52:
 }).Reading(
 	abi.Compiled("magic", &magic, 0xb442f5d5df8526c7),
 	abi.Compiled("letterNumbers", &letterNumbers, 0x2c476fba5d94c2c5),
-).Rows(abi.Rows{Loops: row2.Loops{_inspectBytesRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_inspectBytesRowT}})
 
 // byValueOp returns an op that runs byValue for each index of r.
 func byValueOp(r braid.Range, m model, out *braid.Array[int32]) braid.Op {
@@ -2927,13 +2927,14 @@ b9:
 			byValue(i, m, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_byValueRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_byValueRowT}})
 
 // changesFieldsOp returns an op that runs changesFields for each index of r.
 func changesFieldsOp(r braid.Range, in *braid.Array[trainer], out *braid.Array[int32]) braid.Op {
 	return _changesFieldsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls changesFields for each index: it copies, clears or compares much memory at once.
 var _changesFieldsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "changesFields" 1
@@ -3025,7 +3026,7 @@ b6:
 			changesFields(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_changesFieldsRowT}, Checks: []int{2}})
+})
 
 // fromTablesOp returns an op that runs fromTables for each index of r.
 func fromTablesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3180,7 +3181,7 @@ b6:
 }).Reading(
 	abi.Compiled("tableOfRows", &tableOfRows, 0x7ead0199999a3865),
 	abi.Compiled("smallRows", &smallRows, 0xb0f546af24152829),
-).Rows(abi.Rows{Loops: row2.Loops{_fromTablesRowT}, Checks: []int{1, 3, 5}})
+).Rows(abi.Rows{Loops: _row.Loops{_fromTablesRowT}, Checks: []int{1, 3, 5}})
 
 // fromArraysOp returns an op that runs fromArrays for each index of r.
 func fromArraysOp(r braid.Range, in *braid.Array[row], out *braid.Array[int32]) braid.Op {
@@ -3306,7 +3307,7 @@ b15:
 			fromArrays(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_fromArraysRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromArraysRowT}})
 
 // besideSlicesOp returns an op that runs besideSlices for each index of r.
 func besideSlicesOp(r braid.Range, l layerArrays) braid.Op {
@@ -3352,7 +3353,7 @@ b0:
 			besideSlices(i, l)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_besideSlicesRowT}, Vectors: 0xc33689444271a792})
+}).Rows(abi.Rows{Loops: _row.Loops{_besideSlicesRowT}, Vectors: 0xc33689444271a792})
 
 // fromSmallElementsOp returns an op that runs fromSmallElements for each index of r.
 func fromSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
@@ -3395,7 +3396,7 @@ b0:
 			fromSmallElements(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_fromSmallElementsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromSmallElementsRowT}})
 
 // changesSmallElementsOp returns an op that runs changesSmallElements for each index of r.
 func changesSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
@@ -3476,7 +3477,7 @@ b0:
 			changesSmallElements(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_changesSmallElementsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_changesSmallElementsRowT}})
 
 // takesOverOp returns an op that runs takesOver for each index of r.
 func takesOverOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3608,7 +3609,7 @@ b9:
 			takesOver(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_takesOverRowT}, Checks: []int{2, 4, 7}})
+}).Rows(abi.Rows{Loops: _row.Loops{_takesOverRowT}, Checks: []int{2, 4, 7}})
 
 // writesOtherFieldOp returns an op that runs writesOtherField for each index of r.
 func writesOtherFieldOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3676,13 +3677,14 @@ b3:
 			writesOtherField(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_writesOtherFieldRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_writesOtherFieldRowT}, Checks: []int{1}})
 
 // nestedLiteralOp returns an op that runs nestedLiteral for each index of r.
 func nestedLiteralOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
 	return _nestedLiteralKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls nestedLiteral for each index: it has large local variables.
 var _nestedLiteralKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "nestedLiteral" 1
@@ -3740,13 +3742,14 @@ b0:
 			nestedLiteral(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_nestedLiteralRowT}, Checks: []int{1, 2}})
+})
 
 // observedOp returns an op that runs observed for each index of r.
 func observedOp(r braid.Range, in *braid.Array[row], out *braid.Array[[10]int32]) braid.Op {
 	return _observedKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls observed for each index: it copies, clears or compares much memory at once.
 var _observedKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "observed" 1
@@ -4591,13 +4594,14 @@ b131:
 			observed(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_observedRowT}})
+})
 
 // reverseRowOp returns an op that runs reverseRow for each index of r.
 func reverseRowOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
 	return _reverseRowKernel.Op(r, abi.Array(dst), abi.Array(src))
 }
 
+// A CPU calls reverseRow for each index: it copies, clears or compares much memory at once.
 var _reverseRowKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "reverseRow" 1
@@ -4660,7 +4664,7 @@ b6:
 			reverseRow(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_reverseRowRowT}})
+})
 
 // swapEndsOp returns an op that runs swapEnds for each index of r.
 func swapEndsOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
@@ -4698,7 +4702,7 @@ b0:
 			swapEnds(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_swapEndsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_swapEndsRowT}})
 
 // shiftOp returns an op that runs shift once.
 func shiftOp(x *braid.Array[int32], y *braid.Array[int32], to int, from int) braid.Op {
@@ -4876,6 +4880,7 @@ func compareLargeOp(r braid.Range, in *braid.Array[sample], out *braid.Array[[2]
 	return _compareLargeKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls compareLarge for each index: it copies, clears or compares much memory at once.
 var _compareLargeKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "compareLarge" 1
@@ -4950,7 +4955,7 @@ b6:
 			compareLarge(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_compareLargeRowT}})
+})
 
 // transposesOp returns an op that runs transposes for each index of r.
 func transposesOp(r braid.Range, in *braid.Array[matrix], out *braid.Array[matrix]) braid.Op {
@@ -5418,7 +5423,7 @@ b15:
 			transposes(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_transposesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_transposesRowT}})
 
 // dividesOp returns an op that runs divides for each index of r.
 func dividesOp(r braid.Range, in *braid.Array[[3]uint64], out *braid.Array[[9]uint64]) braid.Op {
@@ -5525,7 +5530,7 @@ b6:
 			divides(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_dividesRowT}, Checks: []int{1, 2, 3, 4, 5}})
+}).Rows(abi.Rows{Loops: _row.Loops{_dividesRowT}, Checks: []int{1, 2, 3, 4, 5}})
 
 // divideOnceOp returns an op that runs divideOnce once.
 func divideOnceOp(hi uint64, y uint64, quotient *braid.Array[uint64]) braid.Op {
@@ -5740,13 +5745,14 @@ b10:
 	}
 }).Reading(
 	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
-).Rows(abi.Rows{Loops: row2.Loops{_classifyErrorsRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_classifyErrorsRowT}})
 
 // reusesMemoryOp returns an op that runs reusesMemory for each index of r.
 func reusesMemoryOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
 	return _reusesMemoryKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls reusesMemory for each index: it has large local variables.
 var _reusesMemoryKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "reusesMemory" 1
@@ -5938,7 +5944,7 @@ b26:
 			reusesMemory(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_reusesMemoryRowT}, Checks: []int{2}})
+})
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[offer]) braid.Op {
@@ -6796,7 +6802,7 @@ b3:
 			sortNine(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_sortNineRowT}, Vectors: 0x6e7175b0b4fc95f4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sortNineRowT}, Vectors: 0x0f55096a5bf40aa8})
 
 // sortAppendedOp returns an op that runs sortAppended for each index of r.
 func sortAppendedOp(r braid.Range, in *braid.Array[[9]float64], out *braid.Array[uint64]) braid.Op {
@@ -11930,7 +11936,7 @@ func sortStructsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[
 	return _sortStructsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
-// A CPU calls sortStructs for each index: it has more than 1200 instructions.
+// A CPU calls sortStructs for each index: it copies, clears or compares much memory at once.
 var _sortStructsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortStructs" 1
@@ -14551,7 +14557,7 @@ b0:
 	}
 }).Reading(
 	abi.Compiled("ranking", &ranking, 0x3d6ff63a5b27c97a),
-).Rows(abi.Rows{Loops: row2.Loops{_readsRankingRowT}, Checks: []int{1}})
+).Rows(abi.Rows{Loops: _row.Loops{_readsRankingRowT}, Checks: []int{1}})
 
 // sortFewOp returns an op that runs sortFew for each index of r.
 func sortFewOp(r braid.Range, in *braid.Array[[5]keyed], out *braid.Array[[5]keyed]) braid.Op {
@@ -14727,13 +14733,14 @@ b24:
 			sortFew(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_sortFewRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sortFewRowT}})
 
 // tailCallsOp returns an op that runs tailCalls for each index of r.
 func tailCallsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[9]int]) braid.Op {
 	return _tailCallsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls tailCalls for each index: it has large local variables.
 var _tailCallsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "tailCalls" 1
@@ -15146,14 +15153,14 @@ b65:
 			tailCalls(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_tailCallsRowT}, Checks: []int{2, 8, 10, 11}})
+})
 
 // sortTiesOp returns an op that runs sortTies for each index of r.
 func sortTiesOp(r braid.Range, in *braid.Array[rankList], out *braid.Array[[110]ranked]) braid.Op {
 	return _sortTiesKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
-// A CPU calls sortTies for each index: it has more than 1200 instructions.
+// A CPU calls sortTies for each index: it copies, clears or compares much memory at once.
 var _sortTiesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortTies" 1
@@ -19684,15 +19691,15 @@ b22:
 			sortSome(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_sortSomeRowT}, Checks: []int{1, 2, 3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sortSomeRowT}, Checks: []int{1, 2, 3}})
 
 // _appendsToArgumentRowT runs appendsToArgument along a row.
 //
 //line braid_gen_test.go:1
-func _appendsToArgumentRowT(r *row2.State, j, end int) int {
+func _appendsToArgumentRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line append_test.go:141*/ for ; j < end; j++ {
-		/*line append_test.go:141*/ *row2.At[int](v1 + j*8) = 1
+		/*line append_test.go:141*/ *_row.At[int](v1 + j*8) = 1
 	}
 	return j
 }
@@ -19700,7 +19707,7 @@ func _appendsToArgumentRowT(r *row2.State, j, end int) int {
 // _inspectBytesRowT runs inspectBytes along a row.
 //
 //line braid_gen_test.go:1
-func _inspectBytesRowT(r *row2.State, j, end int) int {
+func _inspectBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -19713,105 +19720,90 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 		var v13, v14, v21, v22, v29, v30, v35, v36, v42, v43, v46, v47, v49, v50, v54, v55, v59, v60, v64, v65 int
 		/*line bytes_test.go:28*/ v8 := j % 5
 		/*line bytes_test.go:30*/ v9 := v8 - 2
-		/*line bytes_test.go:30*/ v10 := row2.Min(v8, 2)
+		/*line bytes_test.go:30*/ v10 := _row.Min(v8, 2)
 		/*line bytes_test.go:30*/ v11 := v1 + v10 + j*4
 		/*line bytes_test.go:30*/ v12 := v2 + v10
 		/*line bytes_test.go:30*/ v13, v14 = 0, v9
-		for {
-			/*line bytes_test.go:30*/ if !(v13 < v10) {
-				break
-			}
-			/*line bytes_test.go:30*/ v15 := int(*row2.At[uint8](v11 - v13 - 1)) - int(*row2.At[uint8](v12 - v13 - 1))
-			/*line bytes_test.go:30*/ v13, v14 = v13+1, row2.If[int](v15 == 0, v14, v15)
+		/*line bytes_test.go:30*/ for v13 < v10 {
+			/*line bytes_test.go:30*/ v15 := int(*_row.At[uint8](v11 - v13 - 1)) - int(*_row.At[uint8](v12 - v13 - 1))
+			/*line bytes_test.go:30*/ v13, v14 = v13+1, _row.If[int](v15 == 0, v14, v15)
 		}
 		/*line bytes_test.go:30*/ v16 := v14 == 0
 		/*line bytes_test.go:31*/ v17 := v10 - 2
-		/*line bytes_test.go:31*/ v18 := row2.Min(v10, 2)
+		/*line bytes_test.go:31*/ v18 := _row.Min(v10, 2)
 		/*line bytes_test.go:31*/ v19 := v1 + v18 + j*4
 		/*line bytes_test.go:31*/ v20 := v2 + v18
 		/*line bytes_test.go:31*/ v21, v22 = 0, v17
-		for {
-			/*line bytes_test.go:31*/ if !(v21 < v18) {
-				break
-			}
-			/*line bytes_test.go:31*/ v23 := int(*row2.At[uint8](v19 - v21 - 1)) - int(*row2.At[uint8](v20 - v21 - 1))
-			/*line bytes_test.go:31*/ v21, v22 = v21+1, row2.If[int](v23 == 0, v22, v23)
+		/*line bytes_test.go:31*/ for v21 < v18 {
+			/*line bytes_test.go:31*/ v23 := int(*_row.At[uint8](v19 - v21 - 1)) - int(*_row.At[uint8](v20 - v21 - 1))
+			/*line bytes_test.go:31*/ v21, v22 = v21+1, _row.If[int](v23 == 0, v22, v23)
 		}
 		/*line bytes_test.go:31*/ v24 := v22 == 0
-		/*line bytes_test.go:32*/ v25 := row2.Min(v8, 1)
-		/*line bytes_test.go:32*/ v26 := row2.Min(v25, 1)
+		/*line bytes_test.go:32*/ v25 := _row.Min(v8, 1)
+		/*line bytes_test.go:32*/ v26 := _row.Min(v25, 1)
 		/*line bytes_test.go:32*/ v27 := v1 + v8 - v25 + v26 + j*4
 		/*line bytes_test.go:32*/ v28 := v2 + v26
 		/*line bytes_test.go:32*/ v29, v30 = 0, v25-1
-		for {
-			/*line bytes_test.go:32*/ if !(v29 < v26) {
-				break
-			}
-			/*line bytes_test.go:32*/ v31 := int(*row2.At[uint8](v27 - v29 - 1)) - int(*row2.At[uint8](v28 - v29))
-			/*line bytes_test.go:32*/ v29, v30 = v29+1, row2.If[int](v31 == 0, v30, v31)
+		/*line bytes_test.go:32*/ for v29 < v26 {
+			/*line bytes_test.go:32*/ v31 := int(*_row.At[uint8](v27 - v29 - 1)) - int(*_row.At[uint8](v28 - v29))
+			/*line bytes_test.go:32*/ v29, v30 = v29+1, _row.If[int](v31 == 0, v30, v31)
 		}
 		/*line bytes_test.go:32*/ v32 := v30 == 0
 		/*line bytes_test.go:33*/ v33 := v3 + v8 - v10 + v18
 		/*line bytes_test.go:33*/ v34 := v4 + v18
 		/*line bytes_test.go:33*/ v35, v36 = 0, v17
-		for {
-			/*line bytes_test.go:33*/ if !(v35 < v18) {
-				break
-			}
-			/*line bytes_test.go:33*/ v37 := int(*row2.At[uint8](v33 - v35 - 1)) - int(*row2.At[uint8](v34 - v35 - 1))
-			/*line bytes_test.go:33*/ v35, v36 = v35+1, row2.If[int](v37 == 0, v36, v37)
+		/*line bytes_test.go:33*/ for v35 < v18 {
+			/*line bytes_test.go:33*/ v37 := int(*_row.At[uint8](v33 - v35 - 1)) - int(*_row.At[uint8](v34 - v35 - 1))
+			/*line bytes_test.go:33*/ v35, v36 = v35+1, _row.If[int](v37 == 0, v36, v37)
 		}
 		/*line bytes_test.go:33*/ v38 := v36 == 0
 		/*line bytes_test.go:29*/ if v16 {
-			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80) = 1
+			/*line bytes_test.go:36*/ *_row.At[int](v5 + j*80) = 1
 		}
 		/*line bytes_test.go:29*/ if v24 {
-			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 8) = 1
+			/*line bytes_test.go:36*/ *_row.At[int](v5 + j*80 + 8) = 1
 		}
 		/*line bytes_test.go:29*/ if v32 {
-			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 16) = 1
+			/*line bytes_test.go:36*/ *_row.At[int](v5 + j*80 + 16) = 1
 		}
 		/*line bytes_test.go:29*/ if v38 {
-			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 24) = 1
+			/*line bytes_test.go:36*/ *_row.At[int](v5 + j*80 + 24) = 1
 		}
-		/*line bytes_test.go:39*/ v39 := row2.Min(v8, 3)
+		/*line bytes_test.go:39*/ v39 := _row.Min(v8, 3)
 		/*line bytes_test.go:39*/ v40 := v1 + v39
 		/*line bytes_test.go:39*/ v41 := v40 + j*4
 		/*line bytes_test.go:39*/ v42, v43 = 0, v8-3
-		for {
-			/*line bytes_test.go:39*/ if !(v42 < v39) {
-				break
-			}
-			/*line bytes_test.go:39*/ v44 := int(*row2.At[uint8](v41 - v42 - 1)) - int(*row2.At[uint8](v40 - v42 - 1))
-			/*line bytes_test.go:39*/ v42, v43 = v42+1, row2.If[int](v44 == 0, v43, v44)
+		/*line bytes_test.go:39*/ for v42 < v39 {
+			/*line bytes_test.go:39*/ v44 := int(*_row.At[uint8](v41 - v42 - 1)) - int(*_row.At[uint8](v40 - v42 - 1))
+			/*line bytes_test.go:39*/ v42, v43 = v42+1, _row.If[int](v44 == 0, v43, v44)
 		}
-		/*line bytes_test.go:39*/ *row2.At[int](v5 + j*80 + 32) = row2.Max(row2.Var[int](-1), row2.Min(row2.Var[int](1), v43))
+		/*line bytes_test.go:39*/ *_row.At[int](v5 + j*80 + 32) = _row.Max(_row.Var[int](-1), _row.Min(_row.Var[int](1), v43))
 		/*line bytes_test.go:40*/ v45 := v1 + j*4
 		/*line bytes_test.go:40*/ v46 = 0
 		for {
-			/*line bytes_test.go:40*/ if !(v46 < v8) {
+			/*line bytes_test.go:40*/ if v46 >= v8 {
 				/*line bytes_test.go:40*/ v47 = -1
 				break
 			}
-			/*line bytes_test.go:40*/ if int(*row2.At[uint8](v45 + v46)) == 69 {
+			/*line bytes_test.go:40*/ if int(*_row.At[uint8](v45 + v46)) == 69 {
 				/*line bytes_test.go:40*/ v47 = v46
 				break
 			}
 			/*line bytes_test.go:40*/ v46 = v46 + 1
 		}
-		/*line bytes_test.go:40*/ *row2.At[int](v5 + j*80 + 40) = v47
-		/*line bytes_test.go:41*/ v48 := int(*row2.At[uint8](v1 + j*4) + uint8(j%2))
+		/*line bytes_test.go:40*/ *_row.At[int](v5 + j*80 + 40) = v47
+		/*line bytes_test.go:41*/ v48 := int(*_row.At[uint8](v1 + j*4) + uint8(j%2))
 		{
-			/*line bytes_test.go:41*/ if 71 == v48 {
+			/*line bytes_test.go:41*/ if _row.Var[int](71) == v48 {
 				/*line bytes_test.go:41*/ v49 = 0
 			} else {
-				/*line bytes_test.go:41*/ if 69 == v48 {
+				/*line bytes_test.go:41*/ if _row.Var[int](69) == v48 {
 					/*line bytes_test.go:41*/ v49 = 1
 				} else {
-					/*line bytes_test.go:41*/ if 84 == v48 {
+					/*line bytes_test.go:41*/ if _row.Var[int](84) == v48 {
 						/*line bytes_test.go:41*/ v49 = 2
 					} else {
-						/*line bytes_test.go:41*/ if 83 == v48 {
+						/*line bytes_test.go:41*/ if _row.Var[int](83) == v48 {
 							/*line bytes_test.go:41*/ v49 = 3
 						} else {
 							/*line bytes_test.go:41*/ v50 = -1
@@ -19823,65 +19815,56 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 			/*line bytes_test.go:41*/ v50 = v49
 		}
 	after:
-		/*line bytes_test.go:41*/ *row2.At[int](v5 + j*80 + 48) = v50
+		/*line bytes_test.go:41*/ *_row.At[int](v5 + j*80 + 48) = v50
 		/*line bytes_test.go:42*/ v51 := j * 4
-		/*line bytes_test.go:42*/ *row2.At[int](v5 + j*80 + 56) = int(*row2.At[int8](v6 + int(*row2.At[uint8](v1 + v51 + 1))))
-		/*line bytes_test.go:44*/ v52 := row2.Min(v8, 0)
+		/*line bytes_test.go:42*/ *_row.At[int](v5 + j*80 + 56) = int(*_row.At[int8](v6 + int(*_row.At[uint8](v1 + v51 + 1))))
+		/*line bytes_test.go:44*/ v52 := _row.Min(v8, 0)
 		/*line bytes_test.go:44*/ v53 := v1 + v52 + v51
 		/*line bytes_test.go:44*/ v54, v55 = 0, v8
-		for {
-			/*line bytes_test.go:44*/ if !(v54 < v52) {
-				break
-			}
-			/*line bytes_test.go:44*/ v56 := int(*row2.At[uint8](v53 - v54 - 1))
-			/*line bytes_test.go:44*/ v54, v55 = v54+1, row2.If[int](v56 == 0, v55, v56)
+		/*line bytes_test.go:44*/ for v54 < v52 {
+			/*line bytes_test.go:44*/ v56 := int(*_row.At[uint8](v53 - v54 - 1))
+			/*line bytes_test.go:44*/ v54, v55 = v54+1, _row.If[int](v56 == 0, v55, v56)
 		}
 		/*line bytes_test.go:44*/ if v55 == 0 {
-			/*line bytes_test.go:45*/ *row2.At[int](v5 + j*80 + 64) = 1
+			/*line bytes_test.go:45*/ *_row.At[int](v5 + j*80 + 64) = 1
 		} else {
 			/*line bytes_test.go:46*/ v57 := v1 + v10 + j*4
 			/*line bytes_test.go:46*/ v58 := v2 + v10
 			/*line bytes_test.go:46*/ v59, v60 = 0, v9
-			for {
-				/*line bytes_test.go:46*/ if !(v59 < v10) {
-					break
-				}
-				/*line bytes_test.go:46*/ v61 := int(*row2.At[uint8](v57 - v59 - 1)) - int(*row2.At[uint8](v58 - v59 - 1))
-				/*line bytes_test.go:46*/ v59, v60 = v59+1, row2.If[int](v61 == 0, v60, v61)
+			/*line bytes_test.go:46*/ for v59 < v10 {
+				/*line bytes_test.go:46*/ v61 := int(*_row.At[uint8](v57 - v59 - 1)) - int(*_row.At[uint8](v58 - v59 - 1))
+				/*line bytes_test.go:46*/ v59, v60 = v59+1, _row.If[int](v61 == 0, v60, v61)
 			}
-			/*line bytes_test.go:46*/ if !(v60 == 0) {
+			/*line bytes_test.go:46*/ if v60 != 0 {
 				/*line bytes_test.go:46*/ v62 := v1 + v10 + j*4
 				/*line bytes_test.go:46*/ v63 := v7 + v10
 				/*line bytes_test.go:46*/ v64, v65 = 0, v9
-				for {
-					/*line bytes_test.go:46*/ if !(v64 < v10) {
-						break
-					}
-					/*line bytes_test.go:46*/ v66 := int(*row2.At[uint8](v62 - v64 - 1)) - int(*row2.At[uint8](v63 - v64 - 1))
-					/*line bytes_test.go:46*/ v64, v65 = v64+1, row2.If[int](v66 == 0, v65, v66)
+				/*line bytes_test.go:46*/ for v64 < v10 {
+					/*line bytes_test.go:46*/ v66 := int(*_row.At[uint8](v62 - v64 - 1)) - int(*_row.At[uint8](v63 - v64 - 1))
+					/*line bytes_test.go:46*/ v64, v65 = v64+1, _row.If[int](v66 == 0, v65, v66)
 				}
-				/*line bytes_test.go:46*/ if !(v65 == 0) {
+				/*line bytes_test.go:46*/ if v65 != 0 {
 					goto after2
 				}
 			}
-			/*line bytes_test.go:47*/ *row2.At[int](v5 + j*80 + 64) = 2
+			/*line bytes_test.go:47*/ *_row.At[int](v5 + j*80 + 64) = 2
 		}
 	after2:
 		/*line bytes_test.go:50*/ local = [1]uint64{}
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 0) = 71
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 1) = 69
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 2) = 84
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 3) = 83
 		/*line bytes_test.go:51*/ v67 := j % 4
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v67) = *row2.In[uint8](&local[0], v67) + 1
-		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
+		/*line bytes_test.go:51*/ *_row.In[uint8](&local[0], v67) = *_row.In[uint8](&local[0], v67) + 1
+		/*line bytes_test.go:52*/ *_row.At[int](v5 + j*80 + 72) = *_row.At[int](v5 + j*80 + 72) + int(*_row.In[uint8](&local[0], 1))
 		/*line bytes_test.go:50*/ local = [1]uint64{}
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
-		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v67) = *row2.In[uint8](&local[0], v67) + 1
-		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 0) = 71
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 1) = 69
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 2) = 84
+		/*line bytes_test.go:50*/ *_row.In[uint8](&local[0], 3) = 83
+		/*line bytes_test.go:51*/ *_row.In[uint8](&local[0], v67) = *_row.In[uint8](&local[0], v67) + 1
+		/*line bytes_test.go:52*/ *_row.At[int](v5 + j*80 + 72) = *_row.At[int](v5 + j*80 + 72) + int(*_row.In[uint8](&local[0], 1))
 	}
 	return j
 }
@@ -19889,70 +19872,29 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 // _byValueRowT runs byValue along a row.
 //
 //line braid_gen_test.go:1
-func _byValueRowT(r *row2.State, j, end int) int {
+func _byValueRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	v2 := *row2.At[int32](v1)
+	v2 := *_row.At[int32](v1)
 	v3 := r.Args[1].Address
 	/*line copy_test.go:55*/ for ; j < end; j++ {
 		var v7 int
 		var v8 int32
 		/*line copy_test.go:55*/ v4 := j % 4
 		/*line copy_test.go:56*/ v5 := j % 3
-		/*line copy_test.go:59*/ v6 := *row2.At[int32](v1 + v4*16380 + j*4 + 16)*v2 + *row2.At[int32](v1 + row2.If[int](v5 == 0, 49156, v4*16380+16) + j*-4 + 16376) + *row2.At[int32](v1 + v5*4 + 4)
+		/*line copy_test.go:59*/ v6 := *_row.At[int32](v1 + v4*16380 + j*4 + 16)*v2 + *_row.At[int32](v1 + _row.If[int](v5 == 0, 49156, v4*16380+16) + j*-4 + 16376) + *_row.At[int32](v1 + v5*4 + 4)
 		/*line copy_test.go:59*/ v7, v8 = -1, v6
 		for {
 			/*line copy_test.go:59*/ v9 := v7 + 1
-			/*line copy_test.go:59*/ if !(v9 < 4095) {
+			/*line copy_test.go:59*/ if v9 >= 4095 {
 				break
 			}
-			/*line copy_test.go:60*/ v10 := *row2.At[int32](v1 + v7*4 + 16400)
+			/*line copy_test.go:60*/ v10 := *_row.At[int32](v1 + v7*4 + 16400)
 			/*line copy_test.go:61*/ if j < v9 {
 				break
 			}
 			/*line copy_test.go:64*/ v7, v8 = v9, v8+v10
 		}
-		/*line copy_test.go:70*/ *row2.At[int32](v3 + j*4) = v8
-	}
-	return j
-}
-
-// _changesFieldsRowT runs changesFields along a row.
-//
-//line braid_gen_test.go:1
-func _changesFieldsRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	var local [100]uint64
-	/*line copy_test.go:95*/ for ; j < end; j++ {
-		var v5, v9 int
-		var v10 int32
-		/*line copy_test.go:95*/ v3 := *row2.At[int](v1)
-		/*line copy_test.go:95*/ v4 := *row2.At[int32](v1 + 808)
-		/*line copy_test.go:95*/ v5 = 0
-		for {
-			/*line copy_test.go:95*/ if !(v5 < 200) {
-				break
-			}
-			/*line copy_test.go:95*/ *row2.In[int32](&local[0], v5*4) = *row2.At[int32](v1 + v5*4 + 812)
-			/*line copy_test.go:95*/ v5 = v5 + 1
-		}
-		/*line copy_test.go:98*/ *row2.In[int32](&local[0], j*4) = -1
-		/*line copy_test.go:20*/ v6 := (v3 + j) % 200
-		/*line copy_test.go:20*/ if uint64(v6) >= 200 {
-			return r.Fail(2, j, v6, 200)
-		}
-		/*line copy_test.go:20*/ v7 := *row2.At[int32](v1 + v6*4 + 8)
-		/*line copy_test.go:99*/ v8 := v7 + (v4 + 1)
-		/*line copy_test.go:99*/ v9, v10 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v11 := v9 + 1
-			/*line copy_test.go:22*/ if !(v11 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v12 := *row2.In[int32](&local[0], v11*4)
-			/*line copy_test.go:24*/ v9, v10 = v11, v10*31+v12
-		}
-		/*line copy_test.go:99*/ *row2.At[int32](v2 + j*4) = v8 + v10
+		/*line copy_test.go:70*/ *_row.At[int32](v3 + j*4) = v8
 	}
 	return j
 }
@@ -19960,7 +19902,7 @@ func _changesFieldsRowT(r *row2.State, j, end int) int {
 // _fromTablesRowT runs fromTables along a row.
 //
 //line braid_gen_test.go:1
-func _fromTablesRowT(r *row2.State, j, end int) int {
+func _fromTablesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -19968,7 +19910,7 @@ func _fromTablesRowT(r *row2.State, j, end int) int {
 	/*line copy_test.go:115*/ for ; j < end; j++ {
 		var v19 int
 		var v20 int32
-		/*line copy_test.go:115*/ v5 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:115*/ v5 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:115*/ v6 := v5 % 3
 		/*line copy_test.go:115*/ if uint64(v6) >= 3 {
 			return r.Fail(1, j, v6, 3)
@@ -19977,45 +19919,45 @@ func _fromTablesRowT(r *row2.State, j, end int) int {
 		/*line copy_test.go:20*/ if uint64(v7) >= 200 {
 			return r.Fail(3, j, v7, 200)
 		}
-		/*line copy_test.go:20*/ v8 := *row2.At[int32](v2 + v7*4)
+		/*line copy_test.go:20*/ v8 := *_row.At[int32](v2 + v7*4)
 		/*line copy_test.go:118*/ v9 := v5 % 4
 		/*line copy_test.go:118*/ if uint64(v9) >= 4 {
 			return r.Fail(5, j, v9, 4)
 		}
-		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v8 + *row2.At[int32](v2 + v6*800) + *row2.At[int32](v3 + v6*16 + v9*4))
-		/*line copy_test.go:118*/ v10 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:118*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + (v8 + *_row.At[int32](v2 + v6*800) + *_row.At[int32](v3 + v6*16 + v9*4))
+		/*line copy_test.go:118*/ v10 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:20*/ v11 := (v10 + 1) % 200
 		/*line copy_test.go:20*/ if uint64(v11) >= 200 {
 			return r.Fail(3, j, v11, 200)
 		}
-		/*line copy_test.go:20*/ v12 := *row2.At[int32](v2 + v11*4 + 800)
+		/*line copy_test.go:20*/ v12 := *_row.At[int32](v2 + v11*4 + 800)
 		/*line copy_test.go:118*/ v13 := v10 % 4
 		/*line copy_test.go:118*/ if uint64(v13) >= 4 {
 			return r.Fail(5, j, v13, 4)
 		}
-		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v12 + *row2.At[int32](v2 + v6*800 + 4) + *row2.At[int32](v3 + v6*16 + v13*4))
-		/*line copy_test.go:118*/ v14 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:118*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + (v12 + *_row.At[int32](v2 + v6*800 + 4) + *_row.At[int32](v3 + v6*16 + v13*4))
+		/*line copy_test.go:118*/ v14 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:20*/ v15 := (v14 + 2) % 200
 		/*line copy_test.go:20*/ if uint64(v15) >= 200 {
 			return r.Fail(3, j, v15, 200)
 		}
-		/*line copy_test.go:20*/ v16 := *row2.At[int32](v2 + v15*4 + 1600)
+		/*line copy_test.go:20*/ v16 := *_row.At[int32](v2 + v15*4 + 1600)
 		/*line copy_test.go:118*/ v17 := v14 % 4
 		/*line copy_test.go:118*/ if uint64(v17) >= 4 {
 			return r.Fail(5, j, v17, 4)
 		}
-		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v16 + *row2.At[int32](v2 + v6*800 + 8) + *row2.At[int32](v3 + v6*16 + v17*4))
+		/*line copy_test.go:118*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + (v16 + *_row.At[int32](v2 + v6*800 + 8) + *_row.At[int32](v3 + v6*16 + v17*4))
 		/*line copy_test.go:23*/ v18 := v2 + v6*800
 		/*line copy_test.go:23*/ v19, v20 = -1, 0
 		for {
 			/*line copy_test.go:22*/ v21 := v19 + 1
-			/*line copy_test.go:22*/ if !(v21 < 200) {
+			/*line copy_test.go:22*/ if v21 >= 200 {
 				break
 			}
-			/*line copy_test.go:23*/ v22 := *row2.At[int32](v18 + v19*4 + 4)
+			/*line copy_test.go:23*/ v22 := *_row.At[int32](v18 + v19*4 + 4)
 			/*line copy_test.go:24*/ v19, v20 = v21, v20*31+v22
 		}
-		/*line copy_test.go:120*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + v20
+		/*line copy_test.go:120*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + v20
 	}
 	return j
 }
@@ -20023,37 +19965,37 @@ func _fromTablesRowT(r *row2.State, j, end int) int {
 // _fromArraysRowT runs fromArrays along a row.
 //
 //line braid_gen_test.go:1
-func _fromArraysRowT(r *row2.State, j, end int) int {
+func _fromArraysRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line copy_test.go:133*/ for ; j < end; j++ {
 		var v10 int
 		var v11, v13, v6 int32
 		/*line copy_test.go:133*/ v3 := 0 < j
-		/*line copy_test.go:133*/ v4 := row2.If[int](v3, 6, 4)
-		/*line copy_test.go:133*/ v5 := row2.If[int](v3, j-1, 0)
+		/*line copy_test.go:133*/ v4 := _row.If[int](v3, 6, 4)
+		/*line copy_test.go:133*/ v5 := _row.If[int](v3, j-1, 0)
 		/*line copy_test.go:136*/ if v4 == 4 {
 			/*line copy_test.go:136*/ v6 = 0
 		} else {
-			/*line copy_test.go:136*/ v6 = *row2.At[int32](v1 + v5*800 + j*4)
+			/*line copy_test.go:136*/ v6 = *_row.At[int32](v1 + v5*800 + j*4)
 		}
 		/*line copy_test.go:136*/ v7 := j%2 == 0
-		/*line copy_test.go:23*/ v8 := row2.If[int](row2.If[int](v7, 11, row2.If[int](row2.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13) == 13
-		/*line copy_test.go:23*/ v9 := v1 + row2.If[int](v7, j, v5)*800
+		/*line copy_test.go:23*/ v8 := _row.If[int](_row.If[int](v7, 11, _row.If[int](_row.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13) == 13
+		/*line copy_test.go:23*/ v9 := v1 + _row.If[int](v7, j, v5)*800
 		/*line copy_test.go:23*/ v10, v11 = -1, 0
 		for {
 			/*line copy_test.go:22*/ v12 := v10 + 1
-			/*line copy_test.go:22*/ if !(v12 < 200) {
+			/*line copy_test.go:22*/ if v12 >= 200 {
 				break
 			}
 			/*line copy_test.go:23*/ if v8 {
-				/*line copy_test.go:23*/ v13 = *row2.At[int32](v9 + v10*4 + 4)
+				/*line copy_test.go:23*/ v13 = *_row.At[int32](v9 + v10*4 + 4)
 			} else {
 				/*line copy_test.go:23*/ v13 = 0
 			}
 			/*line copy_test.go:24*/ v10, v11 = v12, v11*31+v13
 		}
-		/*line copy_test.go:136*/ *row2.At[int32](v2 + j*4) = v6 + v11
+		/*line copy_test.go:136*/ *_row.At[int32](v2 + j*4) = v6 + v11
 	}
 	return j
 }
@@ -20061,16 +20003,16 @@ func _fromArraysRowT(r *row2.State, j, end int) int {
 // _besideSlicesRowT runs besideSlices along a row.
 //
 //line braid_gen_test.go:1
-func _besideSlicesRowT(r *row2.State, j, end int) int {
+func _besideSlicesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := j + 1
 	v3 := v2 % 200
 	v4 := v1 + (v3-j)*4
 	v5 := r.Args[1].Address
-	end = row2.WithinPeriod(j, end, v2, 200, v3)
+	end = _row.WithinPeriod(j, end, v2, 200, v3)
 	/*line copy_test.go:145*/ for ; j < end; j++ {
-		/*line copy_test.go:20*/ v6 := *row2.At[int32](v4 + j*4)
-		/*line copy_test.go:145*/ *row2.At[int32](v5 + j*4) = *row2.At[int32](v1 + j*4) + v6
+		/*line copy_test.go:20*/ v6 := *_row.At[int32](v4 + j*4)
+		/*line copy_test.go:145*/ *_row.At[int32](v5 + j*4) = *_row.At[int32](v1 + j*4) + v6
 	}
 	return j
 }
@@ -20078,12 +20020,12 @@ func _besideSlicesRowT(r *row2.State, j, end int) int {
 // _fromSmallElementsRowT runs fromSmallElements along a row.
 //
 //line braid_gen_test.go:1
-func _fromSmallElementsRowT(r *row2.State, j, end int) int {
+func _fromSmallElementsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line copy_test.go:169*/ for ; j < end; j++ {
-		/*line copy_test.go:169*/ v3 := *row2.At[float32](v1 + j*52)
-		/*line copy_test.go:170*/ *row2.At[float32](v2 + j*4) = float32(*row2.At[float32](v1 + j%12*4 + j*52 + 4) * v3)
+		/*line copy_test.go:169*/ v3 := *_row.At[float32](v1 + j*52)
+		/*line copy_test.go:170*/ *_row.At[float32](v2 + j*4) = float32(*_row.At[float32](v1 + j%12*4 + j*52 + 4) * v3)
 	}
 	return j
 }
@@ -20091,39 +20033,39 @@ func _fromSmallElementsRowT(r *row2.State, j, end int) int {
 // _changesSmallElementsRowT runs changesSmallElements along a row.
 //
 //line braid_gen_test.go:1
-func _changesSmallElementsRowT(r *row2.State, j, end int) int {
+func _changesSmallElementsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [6]uint64
 	/*line copy_test.go:175*/ for ; j < end; j++ {
-		/*line copy_test.go:175*/ v3 := *row2.At[float32](v1 + j*52 + 4)
-		/*line copy_test.go:175*/ v4 := *row2.At[float32](v1 + j*52 + 8)
-		/*line copy_test.go:175*/ v5 := *row2.At[float32](v1 + j*52 + 12)
-		/*line copy_test.go:175*/ v6 := *row2.At[float32](v1 + j*52 + 16)
-		/*line copy_test.go:175*/ v7 := *row2.At[float32](v1 + j*52 + 20)
-		/*line copy_test.go:175*/ v8 := *row2.At[float32](v1 + j*52 + 24)
-		/*line copy_test.go:175*/ v9 := *row2.At[float32](v1 + j*52 + 28)
-		/*line copy_test.go:175*/ v10 := *row2.At[float32](v1 + j*52 + 32)
-		/*line copy_test.go:175*/ v11 := *row2.At[float32](v1 + j*52 + 36)
-		/*line copy_test.go:175*/ v12 := *row2.At[float32](v1 + j*52 + 40)
-		/*line copy_test.go:175*/ v13 := *row2.At[float32](v1 + j*52 + 44)
-		/*line copy_test.go:175*/ v14 := *row2.At[float32](v1 + j*52 + 48)
+		/*line copy_test.go:175*/ v3 := *_row.At[float32](v1 + j*52 + 4)
+		/*line copy_test.go:175*/ v4 := *_row.At[float32](v1 + j*52 + 8)
+		/*line copy_test.go:175*/ v5 := *_row.At[float32](v1 + j*52 + 12)
+		/*line copy_test.go:175*/ v6 := *_row.At[float32](v1 + j*52 + 16)
+		/*line copy_test.go:175*/ v7 := *_row.At[float32](v1 + j*52 + 20)
+		/*line copy_test.go:175*/ v8 := *_row.At[float32](v1 + j*52 + 24)
+		/*line copy_test.go:175*/ v9 := *_row.At[float32](v1 + j*52 + 28)
+		/*line copy_test.go:175*/ v10 := *_row.At[float32](v1 + j*52 + 32)
+		/*line copy_test.go:175*/ v11 := *_row.At[float32](v1 + j*52 + 36)
+		/*line copy_test.go:175*/ v12 := *_row.At[float32](v1 + j*52 + 40)
+		/*line copy_test.go:175*/ v13 := *_row.At[float32](v1 + j*52 + 44)
+		/*line copy_test.go:175*/ v14 := *_row.At[float32](v1 + j*52 + 48)
 		/*line copy_test.go:175*/ local = [6]uint64{}
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 0) = v3
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 4) = v4
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 8) = v5
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 12) = v6
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 16) = v7
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 20) = v8
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 24) = v9
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 28) = v10
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 32) = v11
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 36) = v12
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 40) = v13
-		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 44) = v14
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 0) = v3
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 4) = v4
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 8) = v5
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 12) = v6
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 16) = v7
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 20) = v8
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 24) = v9
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 28) = v10
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 32) = v11
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 36) = v12
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 40) = v13
+		/*line copy_test.go:175*/ *_row.In[float32](&local[0], 44) = v14
 		/*line copy_test.go:176*/ v15 := j % 12
-		/*line copy_test.go:176*/ *row2.At[float32](v1 + v15*4 + j*52 + 4) = -1
-		/*line copy_test.go:177*/ *row2.At[float32](v2 + j*4) = *row2.In[float32](&local[0], v15*4)
+		/*line copy_test.go:176*/ *_row.At[float32](v1 + v15*4 + j*52 + 4) = -1
+		/*line copy_test.go:177*/ *_row.At[float32](v2 + j*4) = *_row.In[float32](&local[0], v15*4)
 	}
 	return j
 }
@@ -20131,66 +20073,66 @@ func _changesSmallElementsRowT(r *row2.State, j, end int) int {
 // _takesOverRowT runs takesOver along a row.
 //
 //line braid_gen_test.go:1
-func _takesOverRowT(r *row2.State, j, end int) int {
+func _takesOverRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [100]uint64
 	/*line copy_test.go:188*/ for ; j < end; j++ {
 		var v4, v13 int
 		var v14 int32
-		/*line copy_test.go:188*/ v3 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:188*/ v3 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:34*/ local = [100]uint64{}
 		/*line copy_test.go:34*/ v4 = -1
 		for {
 			/*line copy_test.go:35*/ v5 := v4 + 1
-			/*line copy_test.go:35*/ if !(v5 < 200) {
+			/*line copy_test.go:35*/ if v5 >= 200 {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local[0], v5*4) = int32(v3 + v5)
+			/*line copy_test.go:36*/ *_row.In[int32](&local[0], v5*4) = int32(v3 + v5)
 			/*line copy_test.go:36*/ v4 = v5
 		}
-		/*line copy_test.go:189*/ v6 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:189*/ v6 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:189*/ if uint64(v6) >= 200 {
 			return r.Fail(2, j, v6, 200)
 		}
-		/*line copy_test.go:189*/ *row2.In[int32](&local[0], v6*4) = -1
-		/*line copy_test.go:20*/ v7 := *row2.In[int32](&local[0], 0)
+		/*line copy_test.go:189*/ *_row.In[int32](&local[0], v6*4) = -1
+		/*line copy_test.go:20*/ v7 := *_row.In[int32](&local[0], 0)
 		/*line copy_test.go:30*/ v8 := (v6 + 1) % 200
 		/*line copy_test.go:30*/ if uint64(v8) >= 200 {
 			return r.Fail(4, j, v8, 200)
 		}
-		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v8*4) = v7
-		/*line copy_test.go:20*/ v9 := *row2.In[int32](&local[0], 4)
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v8*4) = v7
+		/*line copy_test.go:20*/ v9 := *_row.In[int32](&local[0], 4)
 		/*line copy_test.go:30*/ v10 := (v6 + 2) % 200
 		/*line copy_test.go:30*/ if uint64(v10) >= 200 {
 			return r.Fail(4, j, v10, 200)
 		}
-		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v10*4) = v9
-		/*line copy_test.go:20*/ v11 := *row2.In[int32](&local[0], 8)
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v10*4) = v9
+		/*line copy_test.go:20*/ v11 := *_row.In[int32](&local[0], 8)
 		/*line copy_test.go:30*/ v12 := (v6 + 3) % 200
 		/*line copy_test.go:30*/ if uint64(v12) >= 200 {
 			return r.Fail(4, j, v12, 200)
 		}
-		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v12*4) = v11
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v12*4) = v11
 		/*line copy_test.go:30*/ v13, v14 = -1, 0
 		for {
 			/*line copy_test.go:22*/ v15 := v13 + 1
-			/*line copy_test.go:22*/ if !(v15 < 200) {
+			/*line copy_test.go:22*/ if v15 >= 200 {
 				break
 			}
-			/*line copy_test.go:23*/ v16 := *row2.In[int32](&local[0], v15*4)
+			/*line copy_test.go:23*/ v16 := *_row.In[int32](&local[0], v15*4)
 			/*line copy_test.go:24*/ v13, v14 = v15, v14*31+v16
 		}
-		/*line copy_test.go:193*/ *row2.At[int32](v2 + j*4) = v14
+		/*line copy_test.go:193*/ *_row.At[int32](v2 + j*4) = v14
 		/*line copy_test.go:194*/ local = [100]uint64{}
-		/*line copy_test.go:195*/ v17 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:195*/ v17 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:195*/ if uint64(v17) >= 200 {
 			return r.Fail(7, j, v17, 200)
 		}
 		/*line copy_test.go:195*/ v18 := v17 * 4
-		/*line copy_test.go:195*/ *row2.In[int32](&local[0], v18) = *row2.In[int32](&local[0], v18) + 1
-		/*line copy_test.go:20*/ v19 := *row2.In[int32](&local[0], 8)
-		/*line copy_test.go:196*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + v19
+		/*line copy_test.go:195*/ *_row.In[int32](&local[0], v18) = *_row.In[int32](&local[0], v18) + 1
+		/*line copy_test.go:20*/ v19 := *_row.In[int32](&local[0], 8)
+		/*line copy_test.go:196*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + v19
 	}
 	return j
 }
@@ -20198,559 +20140,29 @@ func _takesOverRowT(r *row2.State, j, end int) int {
 // _writesOtherFieldRowT runs writesOtherField along a row.
 //
 //line braid_gen_test.go:1
-func _writesOtherFieldRowT(r *row2.State, j, end int) int {
+func _writesOtherFieldRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [101]uint64
 	/*line copy_test.go:206*/ for ; j < end; j++ {
 		var v4 int
 		/*line copy_test.go:206*/ local = [101]uint64{}
-		/*line copy_test.go:207*/ v3 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:207*/ v3 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:207*/ if uint64(v3) >= 200 {
 			return r.Fail(1, j, v3, 200)
 		}
-		/*line copy_test.go:207*/ *row2.In[int32](&local[0], v3*4) = 7
+		/*line copy_test.go:207*/ *_row.In[int32](&local[0], v3*4) = 7
 		/*line copy_test.go:207*/ v4 = -1
 		for {
 			/*line copy_test.go:208*/ v5 := v4 + 1
-			/*line copy_test.go:208*/ if !(v5 < 200) {
+			/*line copy_test.go:208*/ if v5 >= 200 {
 				break
 			}
-			/*line copy_test.go:208*/ v6 := *row2.In[int32](&local[0], v5*4)
-			/*line copy_test.go:209*/ *row2.In[int32](&local[0], 800) = *row2.In[int32](&local[0], 800) + v6*int32(v5)
+			/*line copy_test.go:208*/ v6 := *_row.In[int32](&local[0], v5*4)
+			/*line copy_test.go:209*/ *_row.In[int32](&local[0], 800) = *_row.In[int32](&local[0], 800) + v6*int32(v5)
 			/*line copy_test.go:209*/ v4 = v5
 		}
-		/*line copy_test.go:211*/ *row2.At[int32](v2 + j*4) = *row2.In[int32](&local[0], 800)
-	}
-	return j
-}
-
-// _nestedLiteralRowT runs nestedLiteral along a row.
-//
-//line braid_gen_test.go:1
-func _nestedLiteralRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	var local [200]uint64
-	/*line copy_test.go:216*/ for ; j < end; j++ {
-		/*line copy_test.go:216*/ local = [200]uint64{}
-		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 0) = 1
-		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 4) = 2
-		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 8) = 3
-		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 800) = int32(j)
-		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 1596) = 5
-		/*line copy_test.go:217*/ v3 := *row2.At[int](v1 + j*8)
-		/*line copy_test.go:217*/ v4 := v3 % 2
-		/*line copy_test.go:217*/ if uint64(v4) >= 2 {
-			return r.Fail(1, j, v4, 2)
-		}
-		/*line copy_test.go:217*/ v5 := v3 / 2
-		/*line copy_test.go:217*/ if uint64(v5) >= 200 {
-			return r.Fail(2, j, v5, 200)
-		}
-		/*line copy_test.go:217*/ *row2.At[int32](v2 + j*4) = *row2.In[int32](&local[0], v4*800+v5*4)
-	}
-	return j
-}
-
-// _observedRowT runs observed along a row.
-//
-//line braid_gen_test.go:1
-func _observedRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	v3 := j % 200
-	v4 := v3 - j
-	v5 := j + 1
-	v6 := v5 % 200
-	v7 := v6 - j
-	end = row2.WithinPeriod(j, end, j, 200, v3)
-	end = row2.WithinPeriod(j, end, v5, 200, v6)
-	var local [100]uint64
-	var local2 [100]uint64
-	var local3 [100]uint64
-	var local4 [100]uint64
-	var local5 [100]uint64
-	var local6 [100]uint64
-	var local7 [100]uint64
-	var local8 [100]uint64
-	var local9 [100]uint64
-	var local10 [100]uint64
-	var local11 [100]uint64
-	var local12 [100]uint64
-	var local13 [100]uint64
-	var local14 [100]uint64
-	var local15 [100]uint64
-	var local16 [100]uint64
-	var local17 [100]uint64
-	/*line copy_test.go:228*/ for ; j < end; j++ {
-		var v9, v11 int
-		var v12 int32
-		var v16 int
-		var v17 int32
-		var v20, v22 int
-		var v23 int32
-		var v26 int
-		var v27 int32
-		var v30, v32, v36, v38, v40, v42 int
-		var v43 int32
-		var v46 int
-		var v47 int32
-		var v50, v53 int
-		var v54 int32
-		var v57, v59 int
-		var v60 int32
-		var v64 int
-		var v65 int32
-		var v69, v70, v72 int
-		var v73 bool
-		var v75, v77, v79, v83 int
-		var v85 int32
-		var v80, v87 int
-		var v89 int32
-		var v81, v93, v96 int
-		var v97 int32
-		var v100 int
-		var v101 int32
-		var v104, v108, v110, v105, v106, v111, v112, v116, v117, v120, v121 int
-		var v122 int32
-		var v125, v127 int
-		var v128 int32
-		var v131 int
-		var v132 int32
-		/*line copy_test.go:228*/ v8 := v1 + j*800
-		/*line copy_test.go:228*/ v9 = 0
-		for {
-			/*line copy_test.go:228*/ if !(v9 < 200) {
-				break
-			}
-			/*line copy_test.go:228*/ *row2.In[int32](&local[0], v9*4) = *row2.At[int32](v8 + v9*4)
-			/*line copy_test.go:228*/ v9 = v9 + 1
-		}
-		/*line copy_test.go:229*/ v10 := j * 4
-		/*line copy_test.go:229*/ *row2.In[int32](&local[0], v10) = -1
-		/*line copy_test.go:229*/ v11, v12 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v13 := v11 + 1
-			/*line copy_test.go:22*/ if !(v13 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v14 := *row2.In[int32](&local[0], v13*4)
-			/*line copy_test.go:24*/ v11, v12 = v13, v12*31+v14
-		}
-		/*line copy_test.go:23*/ v15 := v1 + j*800
-		/*line copy_test.go:23*/ v16, v17 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v18 := v16 + 1
-			/*line copy_test.go:22*/ if !(v18 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v19 := *row2.At[int32](v15 + v16*4 + 4)
-			/*line copy_test.go:24*/ v16, v17 = v18, v17*31+v19
-		}
-		/*line copy_test.go:230*/ *row2.At[int32](v2 + j*40) = v12 - v17
-		/*line copy_test.go:230*/ v20 = 0
-		for {
-			/*line copy_test.go:232*/ if !(v20 < 200) {
-				break
-			}
-			/*line copy_test.go:232*/ v21 := v20 * 4
-			/*line copy_test.go:232*/ *row2.In[int32](&local2[0], v21) = *row2.In[int32](&local[0], v21)
-			/*line copy_test.go:232*/ v20 = v20 + 1
-		}
-		/*line copy_test.go:233*/ *row2.In[int32](&local[0], (j+1)*4) = -2
-		/*line copy_test.go:233*/ v22, v23 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v24 := v22 + 1
-			/*line copy_test.go:22*/ if !(v24 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v25 := *row2.In[int32](&local2[0], v24*4)
-			/*line copy_test.go:24*/ v22, v23 = v24, v23*31+v25
-		}
-		/*line copy_test.go:24*/ v26, v27 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v28 := v26 + 1
-			/*line copy_test.go:22*/ if !(v28 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v29 := *row2.In[int32](&local[0], v28*4)
-			/*line copy_test.go:24*/ v26, v27 = v28, v27*31+v29
-		}
-		/*line copy_test.go:234*/ *row2.At[int32](v2 + j*40 + 4) = v23 - v27
-		/*line copy_test.go:234*/ v30 = 0
-		for {
-			/*line copy_test.go:236*/ if !(v30 < 200) {
-				break
-			}
-			/*line copy_test.go:236*/ v31 := v30 * 4
-			/*line copy_test.go:236*/ *row2.In[int32](&local3[0], v31) = *row2.In[int32](&local[0], v31)
-			/*line copy_test.go:236*/ v30 = v30 + 1
-		}
-		/*line copy_test.go:236*/ v32 = -1
-		for {
-			/*line copy_test.go:236*/ v33 := v32 + 1
-			/*line copy_test.go:236*/ if !(v33 < 200) {
-				break
-			}
-			/*line copy_test.go:236*/ v34 := *row2.In[int32](&local3[0], v33*4)
-			/*line copy_test.go:237*/ v35 := (v32 + 2) % 200 * 4
-			/*line copy_test.go:237*/ *row2.In[int32](&local[0], v35) = *row2.In[int32](&local[0], v35) + v34
-			/*line copy_test.go:237*/ v32 = v33
-		}
-		/*line copy_test.go:237*/ v36 = 0
-		for {
-			/*line copy_test.go:239*/ if !(v36 < 200) {
-				break
-			}
-			/*line copy_test.go:239*/ v37 := v36 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local4[0], v37) = *row2.In[int32](&local[0], v37)
-			/*line copy_test.go:239*/ v36 = v36 + 1
-		}
-		/*line copy_test.go:239*/ v38 = 0
-		for {
-			/*line copy_test.go:239*/ if !(v38 < 200) {
-				break
-			}
-			/*line copy_test.go:239*/ v39 := v38 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local[0], v39) = *row2.In[int32](&local2[0], v39)
-			/*line copy_test.go:239*/ v38 = v38 + 1
-		}
-		/*line copy_test.go:239*/ v40 = 0
-		for {
-			/*line copy_test.go:239*/ if !(v40 < 200) {
-				break
-			}
-			/*line copy_test.go:239*/ v41 := v40 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local4[0], v41)
-			/*line copy_test.go:239*/ v40 = v40 + 1
-		}
-		/*line copy_test.go:239*/ v42, v43 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v44 := v42 + 1
-			/*line copy_test.go:22*/ if !(v44 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v45 := *row2.In[int32](&local2[0], v44*4)
-			/*line copy_test.go:24*/ v42, v43 = v44, v43*31+v45
-		}
-		/*line copy_test.go:24*/ v46, v47 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v48 := v46 + 1
-			/*line copy_test.go:22*/ if !(v48 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v49 := *row2.In[int32](&local[0], v48*4)
-			/*line copy_test.go:24*/ v46, v47 = v48, v47*31+v49
-		}
-		/*line copy_test.go:240*/ *row2.At[int32](v2 + j*40 + 8) = v43 + v47*3
-		/*line copy_test.go:240*/ v50 = 0
-		for {
-			/*line copy_test.go:29*/ if !(v50 < 200) {
-				break
-			}
-			/*line copy_test.go:29*/ v51 := v50 * 4
-			/*line copy_test.go:29*/ *row2.In[int32](&local5[0], v51) = *row2.In[int32](&local[0], v51)
-			/*line copy_test.go:29*/ v50 = v50 + 1
-		}
-		/*line copy_test.go:30*/ v52 := (v4 + j) * 4
-		/*line copy_test.go:30*/ *row2.In[int32](&local5[0], v52) = 9
-		/*line copy_test.go:30*/ v53, v54 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v55 := v53 + 1
-			/*line copy_test.go:22*/ if !(v55 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v56 := *row2.In[int32](&local5[0], v55*4)
-			/*line copy_test.go:24*/ v53, v54 = v55, v54*31+v56
-		}
-		/*line copy_test.go:24*/ v57 = 0
-		for {
-			/*line copy_test.go:29*/ if !(v57 < 200) {
-				break
-			}
-			/*line copy_test.go:29*/ v58 := v57 * 4
-			/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v58) = *row2.In[int32](&local[0], v58)
-			/*line copy_test.go:29*/ v57 = v57 + 1
-		}
-		/*line copy_test.go:30*/ *row2.In[int32](&local6[0], (v7+j)*4) = 8
-		/*line copy_test.go:30*/ v59, v60 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v61 := v59 + 1
-			/*line copy_test.go:22*/ if !(v61 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v62 := *row2.In[int32](&local6[0], v61*4)
-			/*line copy_test.go:24*/ v59, v60 = v61, v60*31+v62
-		}
-		/*line copy_test.go:242*/ v63 := v54 + v60
-		/*line copy_test.go:242*/ v64, v65 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v66 := v64 + 1
-			/*line copy_test.go:22*/ if !(v66 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v67 := *row2.In[int32](&local[0], v66*4)
-			/*line copy_test.go:24*/ v64, v65 = v66, v65*31+v67
-		}
-		/*line copy_test.go:242*/ *row2.At[int32](v2 + j*40 + 12) = v63 + v65
-		/*line copy_test.go:245*/ v68 := v1 + j*800
-		/*line copy_test.go:245*/ v69 = 0
-		for {
-			/*line copy_test.go:245*/ if !(v69 < 200) {
-				break
-			}
-			/*line copy_test.go:245*/ *row2.In[int32](&local2[0], v69*4) = *row2.At[int32](v68 + v69*4)
-			/*line copy_test.go:245*/ v69 = v69 + 1
-		}
-		/*line copy_test.go:246*/ *row2.At[int32](v2 + j*40 + 16) = *row2.In[int32](&local2[0], 12)
-		/*line copy_test.go:246*/ v70 = 0
-		for {
-			/*line copy_test.go:248*/ if !(v70 < 200) {
-				break
-			}
-			/*line copy_test.go:248*/ v71 := v70 * 4
-			/*line copy_test.go:248*/ *row2.In[int32](&local7[0], v71) = *row2.In[int32](&local[0], v71)
-			/*line copy_test.go:248*/ v70 = v70 + 1
-		}
-		/*line copy_test.go:249*/ if !(v10-137438953472 == v10-21474836480) {
-			/*line copy_test.go:249*/ v72, v73 = 0, row2.True
-			for {
-				/*line copy_test.go:249*/ if !(v72 < 200) {
-					break
-				}
-				/*line copy_test.go:249*/ v74 := v72 * 4
-				/*line copy_test.go:249*/ v72, v73 = v72+1, row2.And(v73, *row2.In[int32](&local7[0], v74) == *row2.In[int32](&local[0], v74))
-			}
-			/*line copy_test.go:249*/ if v73 {
-				/*line copy_test.go:250*/ *row2.At[int32](v2 + j*40 + 20) = 1
-			}
-		}
-		/*line copy_test.go:34*/ local8 = [100]uint64{}
-		/*line copy_test.go:34*/ v75 = -1
-		for {
-			/*line copy_test.go:35*/ v76 := v75 + 1
-			/*line copy_test.go:35*/ if !(v76 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local8[0], v76*4) = int32(v75 + 2)
-			/*line copy_test.go:36*/ v75 = v76
-		}
-		/*line copy_test.go:34*/ local9 = [100]uint64{}
-		/*line copy_test.go:34*/ v77 = -1
-		for {
-			/*line copy_test.go:35*/ v78 := v77 + 1
-			/*line copy_test.go:35*/ if !(v78 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local9[0], v78*4) = int32(v77 + 3)
-			/*line copy_test.go:36*/ v77 = v78
-		}
-		/*line copy_test.go:36*/ v79, v80, v81 = 48, 49, 0
-		for {
-			/*line copy_test.go:253*/ v82 := v79 == 48
-			/*line copy_test.go:253*/ v83 = 0
-			for {
-				/*line copy_test.go:253*/ if !(v83 < 200) {
-					break
-				}
-				/*line copy_test.go:253*/ v84 := v83 * 4
-				/*line copy_test.go:253*/ if v82 {
-					/*line copy_test.go:253*/ v85 = *row2.In[int32](&local8[0], v84)
-				} else {
-					/*line copy_test.go:253*/ v85 = *row2.In[int32](&local10[0], v84)
-				}
-				/*line copy_test.go:253*/ *row2.In[int32](&local11[0], v84) = v85
-				/*line copy_test.go:253*/ v83 = v83 + 1
-			}
-			/*line copy_test.go:253*/ v86 := v80 == 49
-			/*line copy_test.go:253*/ v87 = 0
-			for {
-				/*line copy_test.go:253*/ if !(v87 < 200) {
-					break
-				}
-				/*line copy_test.go:253*/ v88 := v87 * 4
-				/*line copy_test.go:253*/ if v86 {
-					/*line copy_test.go:253*/ v89 = *row2.In[int32](&local9[0], v88)
-				} else {
-					/*line copy_test.go:253*/ v89 = *row2.In[int32](&local12[0], v88)
-				}
-				/*line copy_test.go:253*/ *row2.In[int32](&local10[0], v88) = v89
-				/*line copy_test.go:253*/ v87 = v87 + 1
-			}
-			/*line copy_test.go:20*/ v90 := *row2.In[int32](&local11[0], v81%200*4)
-			/*line copy_test.go:20*/ v91 := *row2.In[int32](&local10[0], v52)
-			/*line copy_test.go:255*/ v92 := int(v90 * v91)
-			/*line copy_test.go:34*/ local12 = [100]uint64{}
-			/*line copy_test.go:34*/ v93 = -1
-			for {
-				/*line copy_test.go:35*/ v94 := v93 + 1
-				/*line copy_test.go:35*/ if !(v94 < 200) {
-					break
-				}
-				/*line copy_test.go:36*/ *row2.In[int32](&local12[0], v94*4) = int32(v92 + v94)
-				/*line copy_test.go:36*/ v93 = v94
-			}
-			/*line copy_test.go:255*/ v95 := v81 + 1
-			/*line copy_test.go:255*/ if !(v95 < 3) {
-				break
-			}
-			/*line copy_test.go:255*/ v79, v80, v81 = 63, 64, v95
-		}
-		/*line copy_test.go:255*/ v96, v97 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v98 := v96 + 1
-			/*line copy_test.go:22*/ if !(v98 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v99 := *row2.In[int32](&local10[0], v98*4)
-			/*line copy_test.go:24*/ v96, v97 = v98, v97*31+v99
-		}
-		/*line copy_test.go:24*/ v100, v101 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v102 := v100 + 1
-			/*line copy_test.go:22*/ if !(v102 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v103 := *row2.In[int32](&local12[0], v102*4)
-			/*line copy_test.go:24*/ v100, v101 = v102, v101*31+v103
-		}
-		/*line copy_test.go:257*/ *row2.At[int32](v2 + j*40 + 24) = v97 - v101*5
-		/*line copy_test.go:259*/ local13 = [100]uint64{}
-		/*line copy_test.go:259*/ v104, v105, v106 = 0, 0, 0
-		for {
-			/*line copy_test.go:261*/ v107 := v104 + j
-			/*line copy_test.go:34*/ local14 = [100]uint64{}
-			/*line copy_test.go:34*/ v108 = -1
-			for {
-				/*line copy_test.go:35*/ v109 := v108 + 1
-				/*line copy_test.go:35*/ if !(v109 < 200) {
-					break
-				}
-				/*line copy_test.go:36*/ *row2.In[int32](&local14[0], v109*4) = int32(v107 + v109)
-				/*line copy_test.go:36*/ v108 = v109
-			}
-			/*line copy_test.go:262*/ if v104 == 0 {
-				/*line copy_test.go:262*/ v110 = 0
-				for {
-					/*line copy_test.go:263*/ if !(v110 < 200) {
-						/*line copy_test.go:263*/ v111, v112 = 0, 0
-						break
-					}
-					/*line copy_test.go:263*/ v113 := v110 * 4
-					/*line copy_test.go:263*/ *row2.In[int32](&local13[0], v113) = *row2.In[int32](&local14[0], v113)
-					/*line copy_test.go:263*/ v110 = v110 + 1
-				}
-			} else {
-				/*line copy_test.go:263*/ v111, v112 = v105, v106
-			}
-			/*line copy_test.go:263*/ v114 := v104 + 1
-			/*line copy_test.go:263*/ if !(v114 < 3) {
-				break
-			}
-			/*line copy_test.go:263*/ v104, v105, v106 = v114, v111, v112
-		}
-		/*line copy_test.go:266*/ *row2.At[int32](v2 + j*40 + 28) = *row2.In[int32](&local13[0], v111+(5-v112*5)*4)
-		/*line copy_test.go:268*/ v115 := v1 + j*800
-		/*line copy_test.go:268*/ v116 = 0
-		for {
-			/*line copy_test.go:268*/ if !(v116 < 200) {
-				break
-			}
-			/*line copy_test.go:268*/ *row2.In[int32](&local15[0], v116*4) = *row2.At[int32](v115 + v116*4)
-			/*line copy_test.go:268*/ v116 = v116 + 1
-		}
-		/*line copy_test.go:34*/ local16 = [100]uint64{}
-		/*line copy_test.go:34*/ v117 = -1
-		for {
-			/*line copy_test.go:35*/ v118 := v117 + 1
-			/*line copy_test.go:35*/ if !(v118 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local16[0], v118*4) = int32(j + v118)
-			/*line copy_test.go:36*/ v117 = v118
-		}
-		/*line copy_test.go:269*/ v119 := v1 + j*800
-		/*line copy_test.go:269*/ v120 = 0
-		for {
-			/*line copy_test.go:269*/ if !(v120 < 200) {
-				break
-			}
-			/*line copy_test.go:269*/ *row2.At[int32](v119 + v120*4) = *row2.In[int32](&local16[0], v120*4)
-			/*line copy_test.go:269*/ v120 = v120 + 1
-		}
-		/*line copy_test.go:269*/ v121, v122 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v123 := v121 + 1
-			/*line copy_test.go:22*/ if !(v123 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v124 := *row2.In[int32](&local15[0], v123*4)
-			/*line copy_test.go:24*/ v121, v122 = v123, v122*31+v124
-		}
-		/*line copy_test.go:270*/ *row2.At[int32](v2 + j*40 + 32) = v122
-		/*line copy_test.go:270*/ v125 = 0
-		for {
-			/*line copy_test.go:272*/ if !(v125 < 200) {
-				break
-			}
-			/*line copy_test.go:272*/ v126 := v125 * 4
-			/*line copy_test.go:272*/ *row2.In[int32](&local17[0], v126) = *row2.In[int32](&local15[0], v126)
-			/*line copy_test.go:272*/ v125 = v125 + 1
-		}
-		/*line copy_test.go:273*/ *row2.In[int32](&local17[0], v10) = 4
-		/*line copy_test.go:273*/ v127, v128 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v129 := v127 + 1
-			/*line copy_test.go:22*/ if !(v129 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v130 := *row2.In[int32](&local17[0], v129*4)
-			/*line copy_test.go:24*/ v127, v128 = v129, v128*31+v130
-		}
-		/*line copy_test.go:24*/ v131, v132 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v133 := v131 + 1
-			/*line copy_test.go:22*/ if !(v133 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v134 := *row2.In[int32](&local15[0], v133*4)
-			/*line copy_test.go:24*/ v131, v132 = v133, v132*31+v134
-		}
-		/*line copy_test.go:275*/ *row2.At[int32](v2 + j*40 + 36) = v128 - v132
-	}
-	return j
-}
-
-// _reverseRowRowT runs reverseRow along a row.
-//
-//line braid_gen_test.go:1
-func _reverseRowRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address
-	var local [100]uint64
-	/*line copy_test.go:282*/ for ; j < end; j++ {
-		var v4, v6 int
-		/*line copy_test.go:282*/ v3 := v1 + j*800
-		/*line copy_test.go:282*/ v4 = 0
-		for {
-			/*line copy_test.go:282*/ if !(v4 < 200) {
-				break
-			}
-			/*line copy_test.go:282*/ *row2.In[int32](&local[0], v4*4) = *row2.At[int32](v3 + v4*4)
-			/*line copy_test.go:282*/ v4 = v4 + 1
-		}
-		/*line copy_test.go:283*/ v5 := v2 + j*800
-		/*line copy_test.go:283*/ v6 = -1
-		for {
-			/*line copy_test.go:282*/ v7 := v6 + 1
-			/*line copy_test.go:282*/ if !(v7 < 200) {
-				break
-			}
-			/*line copy_test.go:282*/ v8 := *row2.In[int32](&local[0], v7*4)
-			/*line copy_test.go:283*/ *row2.At[int32](v5 + v6*-4 + 792) = v8
-			/*line copy_test.go:283*/ v6 = v7
-		}
+		/*line copy_test.go:211*/ *_row.At[int32](v2 + j*4) = *_row.In[int32](&local[0], 800)
 	}
 	return j
 }
@@ -20758,49 +20170,14 @@ func _reverseRowRowT(r *row2.State, j, end int) int {
 // _swapEndsRowT runs swapEnds along a row.
 //
 //line braid_gen_test.go:1
-func _swapEndsRowT(r *row2.State, j, end int) int {
+func _swapEndsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line copy_test.go:289*/ for ; j < end; j++ {
-		/*line copy_test.go:289*/ v3 := *row2.At[int32](v1 + j*800)
-		/*line copy_test.go:289*/ v4 := *row2.At[int32](v1 + j*800 + 796)
-		/*line copy_test.go:290*/ *row2.At[int32](v2 + j*800) = v4
-		/*line copy_test.go:291*/ *row2.At[int32](v2 + j*800 + 796) = v3
-	}
-	return j
-}
-
-// _compareLargeRowT runs compareLarge along a row.
-//
-//line braid_gen_test.go:1
-func _compareLargeRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	/*line copy_test.go:356*/ for ; j < end; j++ {
-		var v4 int
-		var v5 bool
-		var v8 int
-		var v9 bool
-		/*line copy_test.go:356*/ v3 := v1 + j*1204
-		/*line copy_test.go:356*/ v4, v5 = 0, row2.True
-		for {
-			/*line copy_test.go:356*/ if !(v4 < 300) {
-				break
-			}
-			/*line copy_test.go:356*/ v4, v5 = v4+1, row2.And(v5, *row2.At[float32](v3 + v4*4) == *row2.At[float32](v1 + v4*4))
-		}
-		/*line copy_test.go:356*/ v6 := v1 + j*1204
-		/*line copy_test.go:356*/ v7 := row2.And(v5, *row2.At[bool](v6 + 1202) == *row2.At[bool](v1 + 1202))
-		/*line copy_test.go:356*/ v8, v9 = 0, row2.True
-		for {
-			/*line copy_test.go:356*/ if !(v8 < 300) {
-				break
-			}
-			/*line copy_test.go:356*/ v8, v9 = v8+1, row2.And(v9, *row2.At[float32](v6 + v8*4) == 0)
-		}
-		/*line copy_test.go:356*/ v10 := *row2.At[bool](v1 + j*1204 + 1202)
-		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v7
-		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2 + 1) = !row2.And(v9, v10 == row2.False)
+		/*line copy_test.go:289*/ v3 := *_row.At[int32](v1 + j*800)
+		/*line copy_test.go:289*/ v4 := *_row.At[int32](v1 + j*800 + 796)
+		/*line copy_test.go:290*/ *_row.At[int32](v2 + j*800) = v4
+		/*line copy_test.go:291*/ *_row.At[int32](v2 + j*800 + 796) = v3
 	}
 	return j
 }
@@ -20808,52 +20185,52 @@ func _compareLargeRowT(r *row2.State, j, end int) int {
 // _transposesRowT runs transposes along a row.
 //
 //line braid_gen_test.go:1
-func _transposesRowT(r *row2.State, j, end int) int {
+func _transposesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line copy_test.go:382*/ for ; j < end; j++ {
 		var v68 int
 		var v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 float64
-		/*line copy_test.go:382*/ v3 := *row2.At[float64](v1 + j*288)
-		/*line copy_test.go:382*/ v4 := *row2.At[float64](v1 + j*288 + 8)
-		/*line copy_test.go:382*/ v5 := *row2.At[float64](v1 + j*288 + 16)
-		/*line copy_test.go:382*/ v6 := *row2.At[float64](v1 + j*288 + 24)
-		/*line copy_test.go:382*/ v7 := *row2.At[float64](v1 + j*288 + 32)
-		/*line copy_test.go:382*/ v8 := *row2.At[float64](v1 + j*288 + 40)
-		/*line copy_test.go:382*/ v9 := *row2.At[float64](v1 + j*288 + 48)
-		/*line copy_test.go:382*/ v10 := *row2.At[float64](v1 + j*288 + 56)
-		/*line copy_test.go:382*/ v11 := *row2.At[float64](v1 + j*288 + 72)
-		/*line copy_test.go:382*/ v12 := *row2.At[float64](v1 + j*288 + 80)
-		/*line copy_test.go:382*/ v13 := *row2.At[float64](v1 + j*288 + 88)
-		/*line copy_test.go:382*/ v14 := *row2.At[float64](v1 + j*288 + 96)
-		/*line copy_test.go:382*/ v15 := *row2.At[float64](v1 + j*288 + 104)
-		/*line copy_test.go:382*/ v16 := *row2.At[float64](v1 + j*288 + 112)
-		/*line copy_test.go:382*/ v17 := *row2.At[float64](v1 + j*288 + 120)
-		/*line copy_test.go:382*/ v18 := *row2.At[float64](v1 + j*288 + 128)
-		/*line copy_test.go:382*/ v19 := *row2.At[float64](v1 + j*288 + 136)
-		/*line copy_test.go:382*/ v20 := *row2.At[float64](v1 + j*288 + 144)
-		/*line copy_test.go:382*/ v21 := *row2.At[float64](v1 + j*288 + 152)
-		/*line copy_test.go:382*/ v22 := *row2.At[float64](v1 + j*288 + 160)
-		/*line copy_test.go:382*/ v23 := *row2.At[float64](v1 + j*288 + 168)
-		/*line copy_test.go:382*/ v24 := *row2.At[float64](v1 + j*288 + 176)
-		/*line copy_test.go:382*/ v25 := *row2.At[float64](v1 + j*288 + 184)
-		/*line copy_test.go:382*/ v26 := *row2.At[float64](v1 + j*288 + 192)
-		/*line copy_test.go:382*/ v27 := *row2.At[float64](v1 + j*288 + 200)
-		/*line copy_test.go:382*/ v28 := *row2.At[float64](v1 + j*288 + 208)
-		/*line copy_test.go:382*/ v29 := *row2.At[float64](v1 + j*288 + 216)
-		/*line copy_test.go:382*/ v30 := *row2.At[float64](v1 + j*288 + 224)
-		/*line copy_test.go:382*/ v31 := *row2.At[float64](v1 + j*288 + 232)
-		/*line copy_test.go:382*/ v32 := *row2.At[float64](v1 + j*288 + 240)
-		/*line copy_test.go:382*/ v33 := *row2.At[float64](v1 + j*288 + 248)
-		/*line copy_test.go:382*/ v34 := *row2.At[float64](v1 + j*288 + 256)
-		/*line copy_test.go:382*/ v35 := *row2.At[float64](v1 + j*288 + 264)
-		/*line copy_test.go:382*/ v36 := *row2.At[float64](v1 + j*288 + 272)
-		/*line copy_test.go:382*/ v37 := *row2.At[float64](v1 + j*288 + 280)
+		/*line copy_test.go:382*/ v3 := *_row.At[float64](v1 + j*288)
+		/*line copy_test.go:382*/ v4 := *_row.At[float64](v1 + j*288 + 8)
+		/*line copy_test.go:382*/ v5 := *_row.At[float64](v1 + j*288 + 16)
+		/*line copy_test.go:382*/ v6 := *_row.At[float64](v1 + j*288 + 24)
+		/*line copy_test.go:382*/ v7 := *_row.At[float64](v1 + j*288 + 32)
+		/*line copy_test.go:382*/ v8 := *_row.At[float64](v1 + j*288 + 40)
+		/*line copy_test.go:382*/ v9 := *_row.At[float64](v1 + j*288 + 48)
+		/*line copy_test.go:382*/ v10 := *_row.At[float64](v1 + j*288 + 56)
+		/*line copy_test.go:382*/ v11 := *_row.At[float64](v1 + j*288 + 72)
+		/*line copy_test.go:382*/ v12 := *_row.At[float64](v1 + j*288 + 80)
+		/*line copy_test.go:382*/ v13 := *_row.At[float64](v1 + j*288 + 88)
+		/*line copy_test.go:382*/ v14 := *_row.At[float64](v1 + j*288 + 96)
+		/*line copy_test.go:382*/ v15 := *_row.At[float64](v1 + j*288 + 104)
+		/*line copy_test.go:382*/ v16 := *_row.At[float64](v1 + j*288 + 112)
+		/*line copy_test.go:382*/ v17 := *_row.At[float64](v1 + j*288 + 120)
+		/*line copy_test.go:382*/ v18 := *_row.At[float64](v1 + j*288 + 128)
+		/*line copy_test.go:382*/ v19 := *_row.At[float64](v1 + j*288 + 136)
+		/*line copy_test.go:382*/ v20 := *_row.At[float64](v1 + j*288 + 144)
+		/*line copy_test.go:382*/ v21 := *_row.At[float64](v1 + j*288 + 152)
+		/*line copy_test.go:382*/ v22 := *_row.At[float64](v1 + j*288 + 160)
+		/*line copy_test.go:382*/ v23 := *_row.At[float64](v1 + j*288 + 168)
+		/*line copy_test.go:382*/ v24 := *_row.At[float64](v1 + j*288 + 176)
+		/*line copy_test.go:382*/ v25 := *_row.At[float64](v1 + j*288 + 184)
+		/*line copy_test.go:382*/ v26 := *_row.At[float64](v1 + j*288 + 192)
+		/*line copy_test.go:382*/ v27 := *_row.At[float64](v1 + j*288 + 200)
+		/*line copy_test.go:382*/ v28 := *_row.At[float64](v1 + j*288 + 208)
+		/*line copy_test.go:382*/ v29 := *_row.At[float64](v1 + j*288 + 216)
+		/*line copy_test.go:382*/ v30 := *_row.At[float64](v1 + j*288 + 224)
+		/*line copy_test.go:382*/ v31 := *_row.At[float64](v1 + j*288 + 232)
+		/*line copy_test.go:382*/ v32 := *_row.At[float64](v1 + j*288 + 240)
+		/*line copy_test.go:382*/ v33 := *_row.At[float64](v1 + j*288 + 248)
+		/*line copy_test.go:382*/ v34 := *_row.At[float64](v1 + j*288 + 256)
+		/*line copy_test.go:382*/ v35 := *_row.At[float64](v1 + j*288 + 264)
+		/*line copy_test.go:382*/ v36 := *_row.At[float64](v1 + j*288 + 272)
+		/*line copy_test.go:382*/ v37 := *_row.At[float64](v1 + j*288 + 280)
 		/*line copy_test.go:383*/ if 0 < j {
 			/*line copy_test.go:383*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v9, v14, v20, v26, v32, v4, v15, v21, v27, v33, v5, 3, v22, v28, v34, v6, v11, v17, v29, v35, v7, v12, v18, v24, v36, v8, v13, v19, v25, v31, 0
 			for {
 				/*line copy_test.go:385*/ v69 := v68 + 1
-				/*line copy_test.go:385*/ if !(v69 < j) {
+				/*line copy_test.go:385*/ if v69 >= j {
 					/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67
 					break
 				}
@@ -20862,54 +20239,54 @@ func _transposesRowT(r *row2.State, j, end int) int {
 		} else {
 			/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v4, v5, v6, v7, v8, v9, 3, v11, v12, v13, v14, v15, v17, v18, v19, v20, v21, v22, v24, v25, v26, v27, v28, v29, v31, v32, v33, v34, v35, v36
 		}
-		/*line copy_test.go:387*/ v100 := row2.And(row2.And(row2.And(row2.And(row2.True, v3 == *row2.At[float64](v1 + j*288)), v70 == *row2.At[float64](v1 + j*288 + 8)), v71 == *row2.At[float64](v1 + j*288 + 16)), v72 == *row2.At[float64](v1 + j*288 + 24))
-		/*line copy_test.go:387*/ v101 := row2.And(row2.And(row2.And(row2.And(row2.True, v75 == *row2.At[float64](v1 + j*288 + 48)), v10 == *row2.At[float64](v1 + j*288 + 56)), v76 == *row2.At[float64](v1 + j*288 + 64)), v77 == *row2.At[float64](v1 + j*288 + 72))
-		/*line copy_test.go:387*/ v102 := row2.And(row2.And(row2.True, row2.And(row2.And(v100, v73 == *row2.At[float64](v1 + j*288 + 32)), v74 == *row2.At[float64](v1 + j*288 + 40))), row2.And(row2.And(v101, v78 == *row2.At[float64](v1 + j*288 + 80)), v79 == *row2.At[float64](v1 + j*288 + 88)))
-		/*line copy_test.go:387*/ v103 := row2.And(row2.And(row2.And(row2.And(row2.True, v80 == *row2.At[float64](v1 + j*288 + 96)), v81 == *row2.At[float64](v1 + j*288 + 104)), v16 == *row2.At[float64](v1 + j*288 + 112)), v82 == *row2.At[float64](v1 + j*288 + 120))
-		/*line copy_test.go:387*/ v104 := row2.And(row2.And(row2.And(row2.And(row2.True, v85 == *row2.At[float64](v1 + j*288 + 144)), v86 == *row2.At[float64](v1 + j*288 + 152)), v87 == *row2.At[float64](v1 + j*288 + 160)), v23 == *row2.At[float64](v1 + j*288 + 168))
-		/*line copy_test.go:387*/ v105 := row2.And(row2.And(v102, row2.And(row2.And(v103, v83 == *row2.At[float64](v1 + j*288 + 128)), v84 == *row2.At[float64](v1 + j*288 + 136))), row2.And(row2.And(v104, v88 == *row2.At[float64](v1 + j*288 + 176)), v89 == *row2.At[float64](v1 + j*288 + 184)))
-		/*line copy_test.go:387*/ v106 := row2.And(row2.And(row2.And(row2.And(row2.True, v90 == *row2.At[float64](v1 + j*288 + 192)), v91 == *row2.At[float64](v1 + j*288 + 200)), v92 == *row2.At[float64](v1 + j*288 + 208)), v93 == *row2.At[float64](v1 + j*288 + 216))
-		/*line copy_test.go:387*/ v107 := row2.And(row2.And(row2.And(row2.And(row2.True, v95 == *row2.At[float64](v1 + j*288 + 240)), v96 == *row2.At[float64](v1 + j*288 + 248)), v97 == *row2.At[float64](v1 + j*288 + 256)), v98 == *row2.At[float64](v1 + j*288 + 264))
-		/*line copy_test.go:387*/ v108 := row2.And(row2.And(v105, row2.And(row2.And(v106, v30 == *row2.At[float64](v1 + j*288 + 224)), v94 == *row2.At[float64](v1 + j*288 + 232))), row2.And(row2.And(v107, v99 == *row2.At[float64](v1 + j*288 + 272)), v37 == *row2.At[float64](v1 + j*288 + 280)))
+		/*line copy_test.go:387*/ v100 := _row.And(_row.And(_row.And(_row.And(_row.True, v3 == *_row.At[float64](v1 + j*288)), v70 == *_row.At[float64](v1 + j*288 + 8)), v71 == *_row.At[float64](v1 + j*288 + 16)), v72 == *_row.At[float64](v1 + j*288 + 24))
+		/*line copy_test.go:387*/ v101 := _row.And(_row.And(_row.And(_row.And(_row.True, v75 == *_row.At[float64](v1 + j*288 + 48)), v10 == *_row.At[float64](v1 + j*288 + 56)), v76 == *_row.At[float64](v1 + j*288 + 64)), v77 == *_row.At[float64](v1 + j*288 + 72))
+		/*line copy_test.go:387*/ v102 := _row.And(_row.And(_row.True, _row.And(_row.And(v100, v73 == *_row.At[float64](v1 + j*288 + 32)), v74 == *_row.At[float64](v1 + j*288 + 40))), _row.And(_row.And(v101, v78 == *_row.At[float64](v1 + j*288 + 80)), v79 == *_row.At[float64](v1 + j*288 + 88)))
+		/*line copy_test.go:387*/ v103 := _row.And(_row.And(_row.And(_row.And(_row.True, v80 == *_row.At[float64](v1 + j*288 + 96)), v81 == *_row.At[float64](v1 + j*288 + 104)), v16 == *_row.At[float64](v1 + j*288 + 112)), v82 == *_row.At[float64](v1 + j*288 + 120))
+		/*line copy_test.go:387*/ v104 := _row.And(_row.And(_row.And(_row.And(_row.True, v85 == *_row.At[float64](v1 + j*288 + 144)), v86 == *_row.At[float64](v1 + j*288 + 152)), v87 == *_row.At[float64](v1 + j*288 + 160)), v23 == *_row.At[float64](v1 + j*288 + 168))
+		/*line copy_test.go:387*/ v105 := _row.And(_row.And(v102, _row.And(_row.And(v103, v83 == *_row.At[float64](v1 + j*288 + 128)), v84 == *_row.At[float64](v1 + j*288 + 136))), _row.And(_row.And(v104, v88 == *_row.At[float64](v1 + j*288 + 176)), v89 == *_row.At[float64](v1 + j*288 + 184)))
+		/*line copy_test.go:387*/ v106 := _row.And(_row.And(_row.And(_row.And(_row.True, v90 == *_row.At[float64](v1 + j*288 + 192)), v91 == *_row.At[float64](v1 + j*288 + 200)), v92 == *_row.At[float64](v1 + j*288 + 208)), v93 == *_row.At[float64](v1 + j*288 + 216))
+		/*line copy_test.go:387*/ v107 := _row.And(_row.And(_row.And(_row.And(_row.True, v95 == *_row.At[float64](v1 + j*288 + 240)), v96 == *_row.At[float64](v1 + j*288 + 248)), v97 == *_row.At[float64](v1 + j*288 + 256)), v98 == *_row.At[float64](v1 + j*288 + 264))
+		/*line copy_test.go:387*/ v108 := _row.And(_row.And(v105, _row.And(_row.And(v106, v30 == *_row.At[float64](v1 + j*288 + 224)), v94 == *_row.At[float64](v1 + j*288 + 232))), _row.And(_row.And(v107, v99 == *_row.At[float64](v1 + j*288 + 272)), v37 == *_row.At[float64](v1 + j*288 + 280)))
 		/*line copy_test.go:387*/ if v108 {
 			continue
 		}
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288) = v3
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 8) = v70
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 16) = v71
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 24) = v72
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 32) = v73
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 40) = v74
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 48) = v75
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 56) = v10
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 64) = v76
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 72) = v77
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 80) = v78
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 88) = v79
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 96) = v80
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 104) = v81
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 112) = v16
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 120) = v82
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 128) = v83
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 136) = v84
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 144) = v85
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 152) = v86
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 160) = v87
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 168) = v23
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 176) = v88
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 184) = v89
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 192) = v90
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 200) = v91
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 208) = v92
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 216) = v93
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 224) = v30
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 232) = v94
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 240) = v95
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 248) = v96
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 256) = v97
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 264) = v98
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 272) = v99
-		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 280) = v37
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288) = v3
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 8) = v70
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 16) = v71
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 24) = v72
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 32) = v73
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 40) = v74
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 48) = v75
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 56) = v10
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 64) = v76
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 72) = v77
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 80) = v78
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 88) = v79
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 96) = v80
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 104) = v81
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 112) = v16
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 120) = v82
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 128) = v83
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 136) = v84
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 144) = v85
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 152) = v86
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 160) = v87
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 168) = v23
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 176) = v88
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 184) = v89
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 192) = v90
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 200) = v91
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 208) = v92
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 216) = v93
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 224) = v30
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 232) = v94
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 240) = v95
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 248) = v96
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 256) = v97
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 264) = v98
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 272) = v99
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 280) = v37
 	}
 	return j
 }
@@ -20917,13 +20294,13 @@ func _transposesRowT(r *row2.State, j, end int) int {
 // _dividesRowT runs divides along a row.
 //
 //line braid_gen_test.go:1
-func _dividesRowT(r *row2.State, j, end int) int {
+func _dividesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line divide_test.go:15*/ for ; j < end; j++ {
-		/*line divide_test.go:15*/ v3 := *row2.At[uint64](v1 + j*24)
-		/*line divide_test.go:15*/ v4 := *row2.At[uint64](v1 + j*24 + 8)
-		/*line divide_test.go:15*/ v5 := *row2.At[uint64](v1 + j*24 + 16)
+		/*line divide_test.go:15*/ v3 := *_row.At[uint64](v1 + j*24)
+		/*line divide_test.go:15*/ v4 := *_row.At[uint64](v1 + j*24 + 8)
+		/*line divide_test.go:15*/ v5 := *_row.At[uint64](v1 + j*24 + 16)
 		/*line divide_test.go:16*/ if v5 == 0 {
 			return r.Fail(1, j, int(v5), 0)
 		}
@@ -20931,12 +20308,12 @@ func _dividesRowT(r *row2.State, j, end int) int {
 		/*line divide_test.go:16*/ if v5 <= v6 {
 			return r.Fail(2, j, 0, 0)
 		}
-		/*line divide_test.go:16*/ v7, v8 := bits.Div64(v6, v4, v5)
+		/*line divide_test.go:16*/ v7, v8 := _bits.Div64(v6, v4, v5)
 		/*line divide_test.go:17*/ v9 := v5 + 18446744073709551615
 		/*line divide_test.go:17*/ if v5 <= v9 {
 			return r.Fail(3, j, 0, 0)
 		}
-		/*line divide_test.go:17*/ v10, v11 := bits.Div64(v9, v4, v5)
+		/*line divide_test.go:17*/ v10, v11 := _bits.Div64(v9, v4, v5)
 		/*line divide_test.go:18*/ v12 := uint32(v5) | 1
 		/*line divide_test.go:19*/ if v12 == 0 {
 			return r.Fail(4, j, int(v12), 0)
@@ -20948,16 +20325,16 @@ func _dividesRowT(r *row2.State, j, end int) int {
 		}
 		/*line divide_test.go:19*/ v15 := uint32((uint64(v13)<<32 | uint64(v14)) / uint64(v12))
 		/*line divide_test.go:21*/ v16 := uint64(v14 - v15*v12)
-		/*line divide_test.go:22*/ _, v17 := bits.Div64(v4%v5, v3, v5)
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72) = v7
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 8) = v8
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 16) = v10
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 24) = v11
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 32) = uint64(v15)
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 40) = v16
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 48) = v17
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 56) = v8
-		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 64) = v16
+		/*line divide_test.go:22*/ _, v17 := _bits.Div64(v4%v5, v3, v5)
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72) = v7
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 8) = v8
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 16) = v10
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 24) = v11
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 32) = uint64(v15)
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 40) = v16
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 48) = v17
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 56) = v8
+		/*line divide_test.go:20*/ *_row.At[uint64](v2 + j*72 + 64) = v16
 	}
 	return j
 }
@@ -20965,12 +20342,12 @@ func _dividesRowT(r *row2.State, j, end int) int {
 // _classifyErrorsRowT runs classifyErrors along a row.
 //
 //line braid_gen_test.go:1
-func _classifyErrorsRowT(r *row2.State, j, end int) int {
+func _classifyErrorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line message_test.go:68*/ for ; j < end; j++ {
 		var v4, v5 int
-		/*line message_test.go:68*/ v3 := *row2.At[int](v1 + j*8)
+		/*line message_test.go:68*/ v3 := *_row.At[int](v1 + j*8)
 		/*line message_test.go:17*/ if v3%2 != 0 {
 			/*line message_test.go:17*/ v4, v5 = 5, 0
 		} else {
@@ -20981,155 +20358,14 @@ func _classifyErrorsRowT(r *row2.State, j, end int) int {
 			}
 		}
 		/*line message_test.go:70*/ if v4 == 5 {
-			/*line message_test.go:71*/ *row2.At[int](v2 + j*8) = -1
+			/*line message_test.go:71*/ *_row.At[int](v2 + j*8) = -1
 			continue
 		}
-		/*line message_test.go:72*/ if !(v4 == 0) {
-			/*line message_test.go:73*/ *row2.At[int](v2 + j*8) = -2
+		/*line message_test.go:72*/ if v4 != 0 {
+			/*line message_test.go:73*/ *_row.At[int](v2 + j*8) = -2
 			continue
 		}
-		/*line message_test.go:75*/ *row2.At[int](v2 + j*8) = v5
-	}
-	return j
-}
-
-// _reusesMemoryRowT runs reusesMemory along a row.
-//
-//line braid_gen_test.go:1
-func _reusesMemoryRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	var local [4096]uint64
-	var local2 [4096]uint64
-	/*line overlay_test.go:23*/ for ; j < end; j++ {
-		var v3, v22 int
-		var v32 int32
-		/*line overlay_test.go:23*/ if j%2 == 0 {
-			/*line overlay_test.go:13*/ local = [4096]uint64{}
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 8) = *row2.In[int32](&local[0], 8) + 1
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 16) = *row2.In[int32](&local[0], 16) + 2
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 24) = *row2.In[int32](&local[0], 24) + 3
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 32) = *row2.In[int32](&local[0], 32) + 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 40) = *row2.In[int32](&local[0], 40) + 5
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 48) = *row2.In[int32](&local[0], 48) + 6
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 56) = *row2.In[int32](&local[0], 56) + 7
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 64) = *row2.In[int32](&local[0], 64) + 8
-			/*line overlay_test.go:15*/ v3 = 11
-		} else {
-			/*line overlay_test.go:26*/ v4 := *row2.At[int](v1 + j*8)
-			/*line overlay_test.go:13*/ local = [4096]uint64{}
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
-			/*line overlay_test.go:15*/ if uint64(v4) >= 8192 {
-				return r.Fail(2, j, v4, 8192)
-			}
-			/*line overlay_test.go:15*/ v5 := v4 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v5) = *row2.In[int32](&local[0], v5) + 1
-			/*line overlay_test.go:15*/ v6 := v4 * 2
-			/*line overlay_test.go:15*/ if uint64(v6) >= 8192 {
-				return r.Fail(2, j, v6, 8192)
-			}
-			/*line overlay_test.go:15*/ v7 := v6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v7) = *row2.In[int32](&local[0], v7) + 2
-			/*line overlay_test.go:15*/ v8 := v4 * 3
-			/*line overlay_test.go:15*/ if uint64(v8) >= 8192 {
-				return r.Fail(2, j, v8, 8192)
-			}
-			/*line overlay_test.go:15*/ v9 := v8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v9) = *row2.In[int32](&local[0], v9) + 3
-			/*line overlay_test.go:15*/ if uint64(v5) >= 8192 {
-				return r.Fail(2, j, v5, 8192)
-			}
-			/*line overlay_test.go:15*/ v10 := v5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v10) = *row2.In[int32](&local[0], v10) + 4
-			/*line overlay_test.go:15*/ v11 := v4 * 5
-			/*line overlay_test.go:15*/ if uint64(v11) >= 8192 {
-				return r.Fail(2, j, v11, 8192)
-			}
-			/*line overlay_test.go:15*/ v12 := v11 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v12) = *row2.In[int32](&local[0], v12) + 5
-			/*line overlay_test.go:15*/ v13 := v4 * 6
-			/*line overlay_test.go:15*/ if uint64(v13) >= 8192 {
-				return r.Fail(2, j, v13, 8192)
-			}
-			/*line overlay_test.go:15*/ v14 := v13 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v14) = *row2.In[int32](&local[0], v14) + 6
-			/*line overlay_test.go:15*/ v15 := v4 * 7
-			/*line overlay_test.go:15*/ if uint64(v15) >= 8192 {
-				return r.Fail(2, j, v15, 8192)
-			}
-			/*line overlay_test.go:15*/ v16 := v15 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v16) = *row2.In[int32](&local[0], v16) + 7
-			/*line overlay_test.go:15*/ v17 := v4 * 8
-			/*line overlay_test.go:15*/ if uint64(v17) >= 8192 {
-				return r.Fail(2, j, v17, 8192)
-			}
-			/*line overlay_test.go:15*/ v18 := v17 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v18) = *row2.In[int32](&local[0], v18) + 8
-			/*line overlay_test.go:15*/ v3 = 17
-		}
-		/*line overlay_test.go:26*/ if !(0 < j) {
-			continue
-		}
-		/*line overlay_test.go:29*/ v19 := v3 == 4
-		/*line overlay_test.go:29*/ v20 := v3 == 11
-		/*line overlay_test.go:29*/ v21 := v2 + j*4
-		/*line overlay_test.go:29*/ v22 = 0
-		for {
-			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v23 := v22 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v23) = *row2.In[int32](&local2[0], v23) + 1
-			/*line overlay_test.go:15*/ v24 := v22 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v24) = *row2.In[int32](&local2[0], v24) + 2
-			/*line overlay_test.go:15*/ v25 := v22 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v25) = *row2.In[int32](&local2[0], v25) + 3
-			/*line overlay_test.go:15*/ v26 := v23 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 4
-			/*line overlay_test.go:15*/ v27 := v22 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 5
-			/*line overlay_test.go:15*/ v28 := v22 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v28) = *row2.In[int32](&local2[0], v28) + 6
-			/*line overlay_test.go:15*/ v29 := v22 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v29) = *row2.In[int32](&local2[0], v29) + 7
-			/*line overlay_test.go:15*/ v30 := v22 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v30) = *row2.In[int32](&local2[0], v30) + 8
-			/*line overlay_test.go:29*/ v31 := *row2.In[int32](&local2[0], 24)
-			/*line overlay_test.go:29*/ if v19 {
-				/*line overlay_test.go:29*/ v32 = 0
-			} else {
-				/*line overlay_test.go:29*/ if v20 {
-					/*line overlay_test.go:29*/ v32 = *row2.In[int32](&local[0], v24)
-				} else {
-					/*line overlay_test.go:29*/ v32 = *row2.In[int32](&local[0], v24)
-				}
-			}
-			/*line overlay_test.go:29*/ *row2.At[int32](v21) = *row2.At[int32](v21) + (v31 + v32)
-			/*line overlay_test.go:30*/ v33 := v22 + 1
-			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v34 := v33 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v34) = *row2.In[int32](&local2[0], v34) + 1
-			/*line overlay_test.go:15*/ v35 := v33 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v35) = *row2.In[int32](&local2[0], v35) + 2
-			/*line overlay_test.go:15*/ v36 := v33 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v36) = *row2.In[int32](&local2[0], v36) + 3
-			/*line overlay_test.go:15*/ v37 := v34 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 4
-			/*line overlay_test.go:15*/ v38 := v33 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 5
-			/*line overlay_test.go:15*/ v39 := v33 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local2[0], v39) + 6
-			/*line overlay_test.go:15*/ v40 := v33 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v40) = *row2.In[int32](&local2[0], v40) + 7
-			/*line overlay_test.go:15*/ v41 := v33 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local2[0], v41) + 8
-			/*line overlay_test.go:30*/ *row2.At[int32](v21) = *row2.At[int32](v21) + *row2.In[int32](&local2[0], v34)*100
-			/*line overlay_test.go:30*/ if !(v33 < j) {
-				break
-			}
-			/*line overlay_test.go:30*/ v22 = v33
-		}
+		/*line message_test.go:75*/ *_row.At[int](v2 + j*8) = v5
 	}
 	return j
 }
@@ -21137,136 +20373,496 @@ func _reusesMemoryRowT(r *row2.State, j, end int) int {
 // _sortNineRowT runs sortNine along a row.
 //
 //line braid_gen_test.go:1
-func _sortNineRowT(r *row2.State, j, end int) int {
+func _sortNineRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line sort_test.go:33*/ for ; j < end; j++ {
-		/*line sort_test.go:33*/ v3 := *row2.At[float64](v1 + j*72)
-		/*line sort_test.go:33*/ v4 := *row2.At[float64](v1 + j*72 + 8)
-		/*line sort_test.go:33*/ v5 := *row2.At[float64](v1 + j*72 + 16)
-		/*line sort_test.go:33*/ v6 := *row2.At[float64](v1 + j*72 + 24)
-		/*line sort_test.go:33*/ v7 := *row2.At[float64](v1 + j*72 + 32)
-		/*line sort_test.go:33*/ v8 := *row2.At[float64](v1 + j*72 + 40)
-		/*line sort_test.go:33*/ v9 := *row2.At[float64](v1 + j*72 + 48)
-		/*line sort_test.go:33*/ v10 := *row2.At[float64](v1 + j*72 + 56)
-		/*line sort_test.go:33*/ v11 := *row2.At[float64](v1 + j*72 + 64)
-		/*line sort_test.go:34*/ v12 := row2.Or(v3 != v3, v3 <= v4)
-		/*line sort_test.go:34*/ v13 := row2.If[float64](v12, v3, v4)
-		/*line sort_test.go:34*/ v14 := row2.If[float64](v12, v4, v3)
-		/*line sort_test.go:34*/ v15 := row2.Or(v14 != v14, v14 <= v5)
-		/*line sort_test.go:34*/ v16 := row2.If[float64](v15, v14, v5)
-		/*line sort_test.go:34*/ v17 := row2.If[float64](v15, v5, v14)
-		/*line sort_test.go:34*/ v18 := row2.Or(v13 != v13, v13 <= v16)
-		/*line sort_test.go:34*/ v19 := row2.If[float64](v18, v13, v16)
-		/*line sort_test.go:34*/ v20 := row2.If[float64](v18, v16, v13)
-		/*line sort_test.go:34*/ v21 := row2.Or(v17 != v17, v17 <= v6)
-		/*line sort_test.go:34*/ v22 := row2.If[float64](v21, v17, v6)
-		/*line sort_test.go:34*/ v23 := row2.If[float64](v21, v6, v17)
-		/*line sort_test.go:34*/ v24 := row2.Or(v20 != v20, v20 <= v22)
-		/*line sort_test.go:34*/ v25 := row2.If[float64](v24, v20, v22)
-		/*line sort_test.go:34*/ v26 := row2.If[float64](v24, v22, v20)
-		/*line sort_test.go:34*/ v27 := row2.Or(v19 != v19, v19 <= v25)
-		/*line sort_test.go:34*/ v28 := row2.If[float64](v27, v19, v25)
-		/*line sort_test.go:34*/ v29 := row2.If[float64](v27, v25, v19)
-		/*line sort_test.go:34*/ v30 := row2.Or(v23 != v23, v23 <= v7)
-		/*line sort_test.go:34*/ v31 := row2.If[float64](v30, v23, v7)
-		/*line sort_test.go:34*/ v32 := row2.If[float64](v30, v7, v23)
-		/*line sort_test.go:34*/ v33 := row2.Or(v26 != v26, v26 <= v31)
-		/*line sort_test.go:34*/ v34 := row2.If[float64](v33, v26, v31)
-		/*line sort_test.go:34*/ v35 := row2.If[float64](v33, v31, v26)
-		/*line sort_test.go:34*/ v36 := row2.Or(v29 != v29, v29 <= v34)
-		/*line sort_test.go:34*/ v37 := row2.If[float64](v36, v29, v34)
-		/*line sort_test.go:34*/ v38 := row2.If[float64](v36, v34, v29)
-		/*line sort_test.go:34*/ v39 := row2.Or(v28 != v28, v28 <= v37)
-		/*line sort_test.go:34*/ v40 := row2.If[float64](v39, v28, v37)
-		/*line sort_test.go:34*/ v41 := row2.If[float64](v39, v37, v28)
-		/*line sort_test.go:34*/ v42 := row2.Or(v32 != v32, v32 <= v8)
-		/*line sort_test.go:34*/ v43 := row2.If[float64](v42, v32, v8)
-		/*line sort_test.go:34*/ v44 := row2.If[float64](v42, v8, v32)
-		/*line sort_test.go:34*/ v45 := row2.Or(v35 != v35, v35 <= v43)
-		/*line sort_test.go:34*/ v46 := row2.If[float64](v45, v35, v43)
-		/*line sort_test.go:34*/ v47 := row2.If[float64](v45, v43, v35)
-		/*line sort_test.go:34*/ v48 := row2.Or(v38 != v38, v38 <= v46)
-		/*line sort_test.go:34*/ v49 := row2.If[float64](v48, v38, v46)
-		/*line sort_test.go:34*/ v50 := row2.If[float64](v48, v46, v38)
-		/*line sort_test.go:34*/ v51 := row2.Or(v41 != v41, v41 <= v49)
-		/*line sort_test.go:34*/ v52 := row2.If[float64](v51, v41, v49)
-		/*line sort_test.go:34*/ v53 := row2.If[float64](v51, v49, v41)
-		/*line sort_test.go:34*/ v54 := row2.Or(v40 != v40, v40 <= v52)
-		/*line sort_test.go:34*/ v55 := row2.If[float64](v54, v40, v52)
-		/*line sort_test.go:34*/ v56 := row2.If[float64](v54, v52, v40)
-		/*line sort_test.go:34*/ v57 := row2.Or(v44 != v44, v44 <= v9)
-		/*line sort_test.go:34*/ v58 := row2.If[float64](v57, v44, v9)
-		/*line sort_test.go:34*/ v59 := row2.If[float64](v57, v9, v44)
-		/*line sort_test.go:34*/ v60 := row2.Or(v47 != v47, v47 <= v58)
-		/*line sort_test.go:34*/ v61 := row2.If[float64](v60, v47, v58)
-		/*line sort_test.go:34*/ v62 := row2.If[float64](v60, v58, v47)
-		/*line sort_test.go:34*/ v63 := row2.Or(v50 != v50, v50 <= v61)
-		/*line sort_test.go:34*/ v64 := row2.If[float64](v63, v50, v61)
-		/*line sort_test.go:34*/ v65 := row2.If[float64](v63, v61, v50)
-		/*line sort_test.go:34*/ v66 := row2.Or(v53 != v53, v53 <= v64)
-		/*line sort_test.go:34*/ v67 := row2.If[float64](v66, v53, v64)
-		/*line sort_test.go:34*/ v68 := row2.If[float64](v66, v64, v53)
-		/*line sort_test.go:34*/ v69 := row2.Or(v56 != v56, v56 <= v67)
-		/*line sort_test.go:34*/ v70 := row2.If[float64](v69, v56, v67)
-		/*line sort_test.go:34*/ v71 := row2.If[float64](v69, v67, v56)
-		/*line sort_test.go:34*/ v72 := row2.Or(v55 != v55, v55 <= v70)
-		/*line sort_test.go:34*/ v73 := row2.If[float64](v72, v55, v70)
-		/*line sort_test.go:34*/ v74 := row2.If[float64](v72, v70, v55)
-		/*line sort_test.go:34*/ v75 := row2.Or(v59 != v59, v59 <= v10)
-		/*line sort_test.go:34*/ v76 := row2.If[float64](v75, v59, v10)
-		/*line sort_test.go:34*/ v77 := row2.If[float64](v75, v10, v59)
-		/*line sort_test.go:34*/ v78 := row2.Or(v62 != v62, v62 <= v76)
-		/*line sort_test.go:34*/ v79 := row2.If[float64](v78, v62, v76)
-		/*line sort_test.go:34*/ v80 := row2.If[float64](v78, v76, v62)
-		/*line sort_test.go:34*/ v81 := row2.Or(v65 != v65, v65 <= v79)
-		/*line sort_test.go:34*/ v82 := row2.If[float64](v81, v65, v79)
-		/*line sort_test.go:34*/ v83 := row2.If[float64](v81, v79, v65)
-		/*line sort_test.go:34*/ v84 := row2.Or(v68 != v68, v68 <= v82)
-		/*line sort_test.go:34*/ v85 := row2.If[float64](v84, v68, v82)
-		/*line sort_test.go:34*/ v86 := row2.If[float64](v84, v82, v68)
-		/*line sort_test.go:34*/ v87 := row2.Or(v71 != v71, v71 <= v85)
-		/*line sort_test.go:34*/ v88 := row2.If[float64](v87, v71, v85)
-		/*line sort_test.go:34*/ v89 := row2.If[float64](v87, v85, v71)
-		/*line sort_test.go:34*/ v90 := row2.Or(v74 != v74, v74 <= v88)
-		/*line sort_test.go:34*/ v91 := row2.If[float64](v90, v74, v88)
-		/*line sort_test.go:34*/ v92 := row2.If[float64](v90, v88, v74)
-		/*line sort_test.go:34*/ v93 := row2.Or(v73 != v73, v73 <= v91)
-		/*line sort_test.go:34*/ v94 := row2.If[float64](v93, v73, v91)
-		/*line sort_test.go:34*/ v95 := row2.If[float64](v93, v91, v73)
-		/*line sort_test.go:34*/ v96 := row2.Or(v77 != v77, v77 <= v11)
-		/*line sort_test.go:34*/ v97 := row2.If[float64](v96, v77, v11)
-		/*line sort_test.go:34*/ v98 := row2.If[float64](v96, v11, v77)
-		/*line sort_test.go:34*/ v99 := row2.Or(v80 != v80, v80 <= v97)
-		/*line sort_test.go:34*/ v100 := row2.If[float64](v99, v80, v97)
-		/*line sort_test.go:34*/ v101 := row2.If[float64](v99, v97, v80)
-		/*line sort_test.go:34*/ v102 := row2.Or(v83 != v83, v83 <= v100)
-		/*line sort_test.go:34*/ v103 := row2.If[float64](v102, v83, v100)
-		/*line sort_test.go:34*/ v104 := row2.If[float64](v102, v100, v83)
-		/*line sort_test.go:34*/ v105 := row2.Or(v86 != v86, v86 <= v103)
-		/*line sort_test.go:34*/ v106 := row2.If[float64](v105, v86, v103)
-		/*line sort_test.go:34*/ v107 := row2.If[float64](v105, v103, v86)
-		/*line sort_test.go:34*/ v108 := row2.Or(v89 != v89, v89 <= v106)
-		/*line sort_test.go:34*/ v109 := row2.If[float64](v108, v89, v106)
-		/*line sort_test.go:34*/ v110 := row2.If[float64](v108, v106, v89)
-		/*line sort_test.go:34*/ v111 := row2.Or(v92 != v92, v92 <= v109)
-		/*line sort_test.go:34*/ v112 := row2.If[float64](v111, v92, v109)
-		/*line sort_test.go:34*/ v113 := row2.If[float64](v111, v109, v92)
-		/*line sort_test.go:34*/ v114 := row2.Or(v95 != v95, v95 <= v112)
-		/*line sort_test.go:34*/ v115 := row2.If[float64](v114, v95, v112)
-		/*line sort_test.go:34*/ v116 := row2.If[float64](v114, v112, v95)
-		/*line sort_test.go:34*/ v117 := row2.Or(v94 != v94, v94 <= v115)
-		/*line sort_test.go:34*/ v118 := row2.If[float64](v117, v94, v115)
-		/*line sort_test.go:34*/ v119 := row2.If[float64](v117, v115, v94)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72) = math.Float64bits(v118)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 8) = math.Float64bits(v119)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 16) = math.Float64bits(v116)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 24) = math.Float64bits(v113)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 32) = math.Float64bits(v110)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 40) = math.Float64bits(v107)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 48) = math.Float64bits(v104)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 56) = math.Float64bits(v101)
-		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 64) = math.Float64bits(v98)
+		/*line sort_test.go:33*/ v3 := *_row.At[float64](v1 + j*72)
+		/*line sort_test.go:33*/ v4 := *_row.At[float64](v1 + j*72 + 8)
+		/*line sort_test.go:33*/ v5 := *_row.At[float64](v1 + j*72 + 16)
+		/*line sort_test.go:33*/ v6 := *_row.At[float64](v1 + j*72 + 24)
+		/*line sort_test.go:33*/ v7 := *_row.At[float64](v1 + j*72 + 32)
+		/*line sort_test.go:33*/ v8 := *_row.At[float64](v1 + j*72 + 40)
+		/*line sort_test.go:33*/ v9 := *_row.At[float64](v1 + j*72 + 48)
+		/*line sort_test.go:33*/ v10 := *_row.At[float64](v1 + j*72 + 56)
+		/*line sort_test.go:33*/ v11 := *_row.At[float64](v1 + j*72 + 64)
+		/*line sort_test.go:34*/ v12 := _row.Or(v3 != _row.Var[float64](v3), v3 <= v4)
+		var v13 float64
+		/*line sort_test.go:34*/ if v12 {
+			v13 = v3
+		} else {
+			v13 = v4
+		}
+		var v14 float64
+		/*line sort_test.go:34*/ if v12 {
+			v14 = v4
+		} else {
+			v14 = v3
+		}
+		/*line sort_test.go:34*/ v15 := _row.Or(v14 != _row.Var[float64](v14), v14 <= v5)
+		var v16 float64
+		/*line sort_test.go:34*/ if v15 {
+			v16 = v14
+		} else {
+			v16 = v5
+		}
+		var v17 float64
+		/*line sort_test.go:34*/ if v15 {
+			v17 = v5
+		} else {
+			v17 = v14
+		}
+		/*line sort_test.go:34*/ v18 := _row.Or(v13 != _row.Var[float64](v13), v13 <= v16)
+		var v19 float64
+		/*line sort_test.go:34*/ if v18 {
+			v19 = v13
+		} else {
+			v19 = v16
+		}
+		var v20 float64
+		/*line sort_test.go:34*/ if v18 {
+			v20 = v16
+		} else {
+			v20 = v13
+		}
+		/*line sort_test.go:34*/ v21 := _row.Or(v17 != _row.Var[float64](v17), v17 <= v6)
+		var v22 float64
+		/*line sort_test.go:34*/ if v21 {
+			v22 = v17
+		} else {
+			v22 = v6
+		}
+		var v23 float64
+		/*line sort_test.go:34*/ if v21 {
+			v23 = v6
+		} else {
+			v23 = v17
+		}
+		/*line sort_test.go:34*/ v24 := _row.Or(v20 != _row.Var[float64](v20), v20 <= v22)
+		var v25 float64
+		/*line sort_test.go:34*/ if v24 {
+			v25 = v20
+		} else {
+			v25 = v22
+		}
+		var v26 float64
+		/*line sort_test.go:34*/ if v24 {
+			v26 = v22
+		} else {
+			v26 = v20
+		}
+		/*line sort_test.go:34*/ v27 := _row.Or(v19 != _row.Var[float64](v19), v19 <= v25)
+		var v28 float64
+		/*line sort_test.go:34*/ if v27 {
+			v28 = v19
+		} else {
+			v28 = v25
+		}
+		var v29 float64
+		/*line sort_test.go:34*/ if v27 {
+			v29 = v25
+		} else {
+			v29 = v19
+		}
+		/*line sort_test.go:34*/ v30 := _row.Or(v23 != _row.Var[float64](v23), v23 <= v7)
+		var v31 float64
+		/*line sort_test.go:34*/ if v30 {
+			v31 = v23
+		} else {
+			v31 = v7
+		}
+		var v32 float64
+		/*line sort_test.go:34*/ if v30 {
+			v32 = v7
+		} else {
+			v32 = v23
+		}
+		/*line sort_test.go:34*/ v33 := _row.Or(v26 != _row.Var[float64](v26), v26 <= v31)
+		var v34 float64
+		/*line sort_test.go:34*/ if v33 {
+			v34 = v26
+		} else {
+			v34 = v31
+		}
+		var v35 float64
+		/*line sort_test.go:34*/ if v33 {
+			v35 = v31
+		} else {
+			v35 = v26
+		}
+		/*line sort_test.go:34*/ v36 := _row.Or(v29 != _row.Var[float64](v29), v29 <= v34)
+		var v37 float64
+		/*line sort_test.go:34*/ if v36 {
+			v37 = v29
+		} else {
+			v37 = v34
+		}
+		var v38 float64
+		/*line sort_test.go:34*/ if v36 {
+			v38 = v34
+		} else {
+			v38 = v29
+		}
+		/*line sort_test.go:34*/ v39 := _row.Or(v28 != _row.Var[float64](v28), v28 <= v37)
+		var v40 float64
+		/*line sort_test.go:34*/ if v39 {
+			v40 = v28
+		} else {
+			v40 = v37
+		}
+		var v41 float64
+		/*line sort_test.go:34*/ if v39 {
+			v41 = v37
+		} else {
+			v41 = v28
+		}
+		/*line sort_test.go:34*/ v42 := _row.Or(v32 != _row.Var[float64](v32), v32 <= v8)
+		var v43 float64
+		/*line sort_test.go:34*/ if v42 {
+			v43 = v32
+		} else {
+			v43 = v8
+		}
+		var v44 float64
+		/*line sort_test.go:34*/ if v42 {
+			v44 = v8
+		} else {
+			v44 = v32
+		}
+		/*line sort_test.go:34*/ v45 := _row.Or(v35 != _row.Var[float64](v35), v35 <= v43)
+		var v46 float64
+		/*line sort_test.go:34*/ if v45 {
+			v46 = v35
+		} else {
+			v46 = v43
+		}
+		var v47 float64
+		/*line sort_test.go:34*/ if v45 {
+			v47 = v43
+		} else {
+			v47 = v35
+		}
+		/*line sort_test.go:34*/ v48 := _row.Or(v38 != _row.Var[float64](v38), v38 <= v46)
+		var v49 float64
+		/*line sort_test.go:34*/ if v48 {
+			v49 = v38
+		} else {
+			v49 = v46
+		}
+		var v50 float64
+		/*line sort_test.go:34*/ if v48 {
+			v50 = v46
+		} else {
+			v50 = v38
+		}
+		/*line sort_test.go:34*/ v51 := _row.Or(v41 != _row.Var[float64](v41), v41 <= v49)
+		var v52 float64
+		/*line sort_test.go:34*/ if v51 {
+			v52 = v41
+		} else {
+			v52 = v49
+		}
+		var v53 float64
+		/*line sort_test.go:34*/ if v51 {
+			v53 = v49
+		} else {
+			v53 = v41
+		}
+		/*line sort_test.go:34*/ v54 := _row.Or(v40 != _row.Var[float64](v40), v40 <= v52)
+		var v55 float64
+		/*line sort_test.go:34*/ if v54 {
+			v55 = v40
+		} else {
+			v55 = v52
+		}
+		var v56 float64
+		/*line sort_test.go:34*/ if v54 {
+			v56 = v52
+		} else {
+			v56 = v40
+		}
+		/*line sort_test.go:34*/ v57 := _row.Or(v44 != _row.Var[float64](v44), v44 <= v9)
+		var v58 float64
+		/*line sort_test.go:34*/ if v57 {
+			v58 = v44
+		} else {
+			v58 = v9
+		}
+		var v59 float64
+		/*line sort_test.go:34*/ if v57 {
+			v59 = v9
+		} else {
+			v59 = v44
+		}
+		/*line sort_test.go:34*/ v60 := _row.Or(v47 != _row.Var[float64](v47), v47 <= v58)
+		var v61 float64
+		/*line sort_test.go:34*/ if v60 {
+			v61 = v47
+		} else {
+			v61 = v58
+		}
+		var v62 float64
+		/*line sort_test.go:34*/ if v60 {
+			v62 = v58
+		} else {
+			v62 = v47
+		}
+		/*line sort_test.go:34*/ v63 := _row.Or(v50 != _row.Var[float64](v50), v50 <= v61)
+		var v64 float64
+		/*line sort_test.go:34*/ if v63 {
+			v64 = v50
+		} else {
+			v64 = v61
+		}
+		var v65 float64
+		/*line sort_test.go:34*/ if v63 {
+			v65 = v61
+		} else {
+			v65 = v50
+		}
+		/*line sort_test.go:34*/ v66 := _row.Or(v53 != _row.Var[float64](v53), v53 <= v64)
+		var v67 float64
+		/*line sort_test.go:34*/ if v66 {
+			v67 = v53
+		} else {
+			v67 = v64
+		}
+		var v68 float64
+		/*line sort_test.go:34*/ if v66 {
+			v68 = v64
+		} else {
+			v68 = v53
+		}
+		/*line sort_test.go:34*/ v69 := _row.Or(v56 != _row.Var[float64](v56), v56 <= v67)
+		var v70 float64
+		/*line sort_test.go:34*/ if v69 {
+			v70 = v56
+		} else {
+			v70 = v67
+		}
+		var v71 float64
+		/*line sort_test.go:34*/ if v69 {
+			v71 = v67
+		} else {
+			v71 = v56
+		}
+		/*line sort_test.go:34*/ v72 := _row.Or(v55 != _row.Var[float64](v55), v55 <= v70)
+		var v73 float64
+		/*line sort_test.go:34*/ if v72 {
+			v73 = v55
+		} else {
+			v73 = v70
+		}
+		var v74 float64
+		/*line sort_test.go:34*/ if v72 {
+			v74 = v70
+		} else {
+			v74 = v55
+		}
+		/*line sort_test.go:34*/ v75 := _row.Or(v59 != _row.Var[float64](v59), v59 <= v10)
+		var v76 float64
+		/*line sort_test.go:34*/ if v75 {
+			v76 = v59
+		} else {
+			v76 = v10
+		}
+		var v77 float64
+		/*line sort_test.go:34*/ if v75 {
+			v77 = v10
+		} else {
+			v77 = v59
+		}
+		/*line sort_test.go:34*/ v78 := _row.Or(v62 != _row.Var[float64](v62), v62 <= v76)
+		var v79 float64
+		/*line sort_test.go:34*/ if v78 {
+			v79 = v62
+		} else {
+			v79 = v76
+		}
+		var v80 float64
+		/*line sort_test.go:34*/ if v78 {
+			v80 = v76
+		} else {
+			v80 = v62
+		}
+		/*line sort_test.go:34*/ v81 := _row.Or(v65 != _row.Var[float64](v65), v65 <= v79)
+		var v82 float64
+		/*line sort_test.go:34*/ if v81 {
+			v82 = v65
+		} else {
+			v82 = v79
+		}
+		var v83 float64
+		/*line sort_test.go:34*/ if v81 {
+			v83 = v79
+		} else {
+			v83 = v65
+		}
+		/*line sort_test.go:34*/ v84 := _row.Or(v68 != _row.Var[float64](v68), v68 <= v82)
+		var v85 float64
+		/*line sort_test.go:34*/ if v84 {
+			v85 = v68
+		} else {
+			v85 = v82
+		}
+		var v86 float64
+		/*line sort_test.go:34*/ if v84 {
+			v86 = v82
+		} else {
+			v86 = v68
+		}
+		/*line sort_test.go:34*/ v87 := _row.Or(v71 != _row.Var[float64](v71), v71 <= v85)
+		var v88 float64
+		/*line sort_test.go:34*/ if v87 {
+			v88 = v71
+		} else {
+			v88 = v85
+		}
+		var v89 float64
+		/*line sort_test.go:34*/ if v87 {
+			v89 = v85
+		} else {
+			v89 = v71
+		}
+		/*line sort_test.go:34*/ v90 := _row.Or(v74 != _row.Var[float64](v74), v74 <= v88)
+		var v91 float64
+		/*line sort_test.go:34*/ if v90 {
+			v91 = v74
+		} else {
+			v91 = v88
+		}
+		var v92 float64
+		/*line sort_test.go:34*/ if v90 {
+			v92 = v88
+		} else {
+			v92 = v74
+		}
+		/*line sort_test.go:34*/ v93 := _row.Or(v73 != _row.Var[float64](v73), v73 <= v91)
+		var v94 float64
+		/*line sort_test.go:34*/ if v93 {
+			v94 = v73
+		} else {
+			v94 = v91
+		}
+		var v95 float64
+		/*line sort_test.go:34*/ if v93 {
+			v95 = v91
+		} else {
+			v95 = v73
+		}
+		/*line sort_test.go:34*/ v96 := _row.Or(v77 != _row.Var[float64](v77), v77 <= v11)
+		var v97 float64
+		/*line sort_test.go:34*/ if v96 {
+			v97 = v77
+		} else {
+			v97 = v11
+		}
+		var v98 float64
+		/*line sort_test.go:34*/ if v96 {
+			v98 = v11
+		} else {
+			v98 = v77
+		}
+		/*line sort_test.go:34*/ v99 := _row.Or(v80 != _row.Var[float64](v80), v80 <= v97)
+		var v100 float64
+		/*line sort_test.go:34*/ if v99 {
+			v100 = v80
+		} else {
+			v100 = v97
+		}
+		var v101 float64
+		/*line sort_test.go:34*/ if v99 {
+			v101 = v97
+		} else {
+			v101 = v80
+		}
+		/*line sort_test.go:34*/ v102 := _row.Or(v83 != _row.Var[float64](v83), v83 <= v100)
+		var v103 float64
+		/*line sort_test.go:34*/ if v102 {
+			v103 = v83
+		} else {
+			v103 = v100
+		}
+		var v104 float64
+		/*line sort_test.go:34*/ if v102 {
+			v104 = v100
+		} else {
+			v104 = v83
+		}
+		/*line sort_test.go:34*/ v105 := _row.Or(v86 != _row.Var[float64](v86), v86 <= v103)
+		var v106 float64
+		/*line sort_test.go:34*/ if v105 {
+			v106 = v86
+		} else {
+			v106 = v103
+		}
+		var v107 float64
+		/*line sort_test.go:34*/ if v105 {
+			v107 = v103
+		} else {
+			v107 = v86
+		}
+		/*line sort_test.go:34*/ v108 := _row.Or(v89 != _row.Var[float64](v89), v89 <= v106)
+		var v109 float64
+		/*line sort_test.go:34*/ if v108 {
+			v109 = v89
+		} else {
+			v109 = v106
+		}
+		var v110 float64
+		/*line sort_test.go:34*/ if v108 {
+			v110 = v106
+		} else {
+			v110 = v89
+		}
+		/*line sort_test.go:34*/ v111 := _row.Or(v92 != _row.Var[float64](v92), v92 <= v109)
+		var v112 float64
+		/*line sort_test.go:34*/ if v111 {
+			v112 = v92
+		} else {
+			v112 = v109
+		}
+		var v113 float64
+		/*line sort_test.go:34*/ if v111 {
+			v113 = v109
+		} else {
+			v113 = v92
+		}
+		/*line sort_test.go:34*/ v114 := _row.Or(v95 != _row.Var[float64](v95), v95 <= v112)
+		var v115 float64
+		/*line sort_test.go:34*/ if v114 {
+			v115 = v95
+		} else {
+			v115 = v112
+		}
+		var v116 float64
+		/*line sort_test.go:34*/ if v114 {
+			v116 = v112
+		} else {
+			v116 = v95
+		}
+		/*line sort_test.go:34*/ v117 := _row.Or(v94 != _row.Var[float64](v94), v94 <= v115)
+		var v118 float64
+		/*line sort_test.go:34*/ if v117 {
+			v118 = v94
+		} else {
+			v118 = v115
+		}
+		var v119 float64
+		/*line sort_test.go:34*/ if v117 {
+			v119 = v115
+		} else {
+			v119 = v94
+		}
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72) = math.Float64bits(v118)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 8) = math.Float64bits(v119)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 16) = math.Float64bits(v116)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 24) = math.Float64bits(v113)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 32) = math.Float64bits(v110)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 40) = math.Float64bits(v107)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 48) = math.Float64bits(v104)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 56) = math.Float64bits(v101)
+		/*line sort_test.go:36*/ *_row.At[uint64](v2 + j*72 + 64) = math.Float64bits(v98)
 	}
 	return j
 }
@@ -21274,18 +20870,18 @@ func _sortNineRowT(r *row2.State, j, end int) int {
 // _readsRankingRowT runs readsRanking along a row.
 //
 //line braid_gen_test.go:1
-func _readsRankingRowT(r *row2.State, j, end int) int {
+func _readsRankingRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	/*line sort_test.go:112*/ for ; j < end; j++ {
-		/*line sort_test.go:112*/ v4 := *row2.At[int](v1 + j*8)
+		/*line sort_test.go:112*/ v4 := *_row.At[int](v1 + j*8)
 		/*line sort_test.go:112*/ if uint64(v4) >= 40 {
 			return r.Fail(1, j, v4, 40)
 		}
-		/*line sort_test.go:112*/ v5 := *row2.At[int16](v2 + v4*4 + 2)
-		/*line sort_test.go:112*/ *row2.At[int16](v3 + j*4) = *row2.At[int16](v2 + v4*4)
-		/*line sort_test.go:112*/ *row2.At[int16](v3 + j*4 + 2) = v5
+		/*line sort_test.go:112*/ v5 := *_row.At[int16](v2 + v4*4 + 2)
+		/*line sort_test.go:112*/ *_row.At[int16](v3 + j*4) = *_row.At[int16](v2 + v4*4)
+		/*line sort_test.go:112*/ *_row.At[int16](v3 + j*4 + 2) = v5
 	}
 	return j
 }
@@ -21293,66 +20889,60 @@ func _readsRankingRowT(r *row2.State, j, end int) int {
 // _sortFewRowT runs sortFew along a row.
 //
 //line braid_gen_test.go:1
-func _sortFewRowT(r *row2.State, j, end int) int {
+func _sortFewRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [3]uint64
 	/*line sort_test.go:118*/ for ; j < end; j++ {
 		var v12, v13, v14, v24, v28 int
 		/*line sort_test.go:118*/ local = [3]uint64{}
-		/*line sort_test.go:118*/ v3 := *row2.At[int16](v1 + j*20 + 2)
-		/*line sort_test.go:118*/ v4 := *row2.At[int16](v1 + j*20 + 4)
-		/*line sort_test.go:118*/ v5 := *row2.At[int16](v1 + j*20 + 6)
-		/*line sort_test.go:118*/ v6 := *row2.At[int16](v1 + j*20 + 8)
-		/*line sort_test.go:118*/ v7 := *row2.At[int16](v1 + j*20 + 10)
-		/*line sort_test.go:118*/ v8 := *row2.At[int16](v1 + j*20 + 12)
-		/*line sort_test.go:118*/ v9 := *row2.At[int16](v1 + j*20 + 14)
-		/*line sort_test.go:118*/ v10 := *row2.At[int16](v1 + j*20 + 16)
-		/*line sort_test.go:118*/ v11 := *row2.At[int16](v1 + j*20 + 18)
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 0) = *row2.At[int16](v1 + j*20)
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 2) = v3
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 4) = v4
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 6) = v5
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 8) = v6
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 10) = v7
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 12) = v8
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 14) = v9
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 16) = v10
-		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 18) = v11
+		/*line sort_test.go:118*/ v3 := *_row.At[int16](v1 + j*20 + 2)
+		/*line sort_test.go:118*/ v4 := *_row.At[int16](v1 + j*20 + 4)
+		/*line sort_test.go:118*/ v5 := *_row.At[int16](v1 + j*20 + 6)
+		/*line sort_test.go:118*/ v6 := *_row.At[int16](v1 + j*20 + 8)
+		/*line sort_test.go:118*/ v7 := *_row.At[int16](v1 + j*20 + 10)
+		/*line sort_test.go:118*/ v8 := *_row.At[int16](v1 + j*20 + 12)
+		/*line sort_test.go:118*/ v9 := *_row.At[int16](v1 + j*20 + 14)
+		/*line sort_test.go:118*/ v10 := *_row.At[int16](v1 + j*20 + 16)
+		/*line sort_test.go:118*/ v11 := *_row.At[int16](v1 + j*20 + 18)
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 0) = *_row.At[int16](v1 + j*20)
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 2) = v3
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 4) = v4
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 6) = v5
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 8) = v6
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 10) = v7
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 12) = v8
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 14) = v9
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 16) = v10
+		/*line sort_test.go:118*/ *_row.In[int16](&local[0], 18) = v11
 		/*line sort_test.go:118*/ v12 = 1
-		for {
-			/*line sort_test.go:119*/ if !(v12 < 5) {
-				break
-			}
+		/*line sort_test.go:119*/ for v12 < 5 {
 			/*line sort_test.go:119*/ v13, v14 = 4, v12
-			for {
-				/*line sort_test.go:119*/ if !(0 < v13) {
-					break
-				}
+			/*line sort_test.go:119*/ for 0 < v13 {
 				/*line sort_test.go:119*/ if v13 <= v12 {
 					/*line sort_test.go:119*/ if v13 == v14 {
 						/*line sort_test.go:119*/ v15 := v13 * 4
-						/*line sort_test.go:119*/ v16 := *row2.In[int16](&local[0], v15)
+						/*line sort_test.go:119*/ v16 := *_row.In[int16](&local[0], v15)
 						/*line sort_test.go:119*/ v17 := v15 + 2
 						/*line sort_test.go:119*/ v18 := (v13 - 1) * 4
-						/*line sort_test.go:119*/ v19 := *row2.In[int16](&local[0], v18)
+						/*line sort_test.go:119*/ v19 := *_row.In[int16](&local[0], v18)
 						/*line sort_test.go:119*/ v20 := v18 + 2
 						/*line sort_test.go:89*/ v21 := v16 % 5
 						/*line sort_test.go:89*/ v22 := v19 % 5
-						/*line sort_test.go:89*/ v23 := v22 != v22
-						/*line sort_test.go:89*/ if v21 != v21 {
-							/*line sort_test.go:89*/ v24 = row2.If[int](v23, 0, -1)
+						/*line sort_test.go:89*/ v23 := v22 != _row.Var[int16](v22)
+						/*line sort_test.go:89*/ if v21 != _row.Var[int16](v21) {
+							/*line sort_test.go:89*/ v24 = _row.If[int](v23, 0, -1)
 						} else {
-							/*line sort_test.go:89*/ v24 = row2.If[int](v23, 1, row2.If[int](v21 < v22, -1, row2.If[int](v22 < v21, 1, 0)))
+							/*line sort_test.go:89*/ v24 = _row.If[int](v23, 1, _row.If[int](v21 < v22, -1, _row.If[int](v22 < v21, 1, 0)))
 						}
 						/*line sort_test.go:119*/ if v24 < 0 {
-							/*line sort_test.go:119*/ v25 := *row2.In[int16](&local[0], v20)
-							/*line sort_test.go:119*/ v26 := *row2.In[int16](&local[0], v15)
-							/*line sort_test.go:119*/ v27 := *row2.In[int16](&local[0], v17)
-							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v15) = *row2.In[int16](&local[0], v18)
-							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v17) = v25
-							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v18) = v26
-							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v20) = v27
+							/*line sort_test.go:119*/ v25 := *_row.In[int16](&local[0], v20)
+							/*line sort_test.go:119*/ v26 := *_row.In[int16](&local[0], v15)
+							/*line sort_test.go:119*/ v27 := *_row.In[int16](&local[0], v17)
+							/*line sort_test.go:119*/ *_row.In[int16](&local[0], v15) = *_row.In[int16](&local[0], v18)
+							/*line sort_test.go:119*/ *_row.In[int16](&local[0], v17) = v25
+							/*line sort_test.go:119*/ *_row.In[int16](&local[0], v18) = v26
+							/*line sort_test.go:119*/ *_row.In[int16](&local[0], v20) = v27
 							/*line sort_test.go:119*/ v28 = v14 - 1
 						} else {
 							/*line sort_test.go:119*/ v28 = v14
@@ -21367,246 +20957,25 @@ func _sortFewRowT(r *row2.State, j, end int) int {
 			}
 			/*line sort_test.go:119*/ v12 = v12 + 1
 		}
-		/*line sort_test.go:120*/ v29 := *row2.In[int16](&local[0], 2)
-		/*line sort_test.go:120*/ v30 := *row2.In[int16](&local[0], 4)
-		/*line sort_test.go:120*/ v31 := *row2.In[int16](&local[0], 6)
-		/*line sort_test.go:120*/ v32 := *row2.In[int16](&local[0], 8)
-		/*line sort_test.go:120*/ v33 := *row2.In[int16](&local[0], 10)
-		/*line sort_test.go:120*/ v34 := *row2.In[int16](&local[0], 12)
-		/*line sort_test.go:120*/ v35 := *row2.In[int16](&local[0], 14)
-		/*line sort_test.go:120*/ v36 := *row2.In[int16](&local[0], 16)
-		/*line sort_test.go:120*/ v37 := *row2.In[int16](&local[0], 18)
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20) = *row2.In[int16](&local[0], 0)
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 2) = v29
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 4) = v30
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 6) = v31
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 8) = v32
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 10) = v33
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 12) = v34
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 14) = v35
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 16) = v36
-		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 18) = v37
-	}
-	return j
-}
-
-// _tailCallsRowT runs tailCalls along a row.
-//
-//line braid_gen_test.go:1
-func _tailCallsRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := r.Args[0].Address
-	v3 := r.Args[1].Address
-	var local [1]uint64
-	var local2 [1]uint64
-	var local3 [100]uint64
-	var local4 [100]uint64
-	var local5 [100]uint64
-	var local6 [100]uint64
-	var local7 [100]uint64
-	var local8 [4]uint64
-	/*line tailcall_test.go:60*/ for ; j < end; j++ {
-		var v5, v6 int
-		var v7, v8 uint8
-		var v9, v10, v11, v13, v14, v15 int
-		var v17, v16 bool
-		var v19, v20, v23, v25, v27, v29, v36 int
-		var v38 int32
-		var v30, v31, v32, v43, v48, v51, v33, v34, v53 int
-		var v54 int32
-		var v57, v58 int
-		/*line tailcall_test.go:60*/ v4 := *row2.At[int](v2 + j*8)
-		/*line tailcall_test.go:61*/ v5, v6 = 20, v4*6
-		for {
-			/*line tailcall_test.go:10*/ if v5 == 0 {
-				break
-			}
-			/*line tailcall_test.go:13*/ v5, v6 = v6%v5, v5
-		}
-		/*line tailcall_test.go:61*/ v7, v8 = 6, uint8(v4)
-		for {
-			/*line tailcall_test.go:10*/ if v7 == 0 {
-				break
-			}
-			/*line tailcall_test.go:13*/ v7, v8 = v8%v7, v7
-		}
-		/*line tailcall_test.go:61*/ *row2.At[int](v3 + j*72) = v6 + int(v8)
-		/*line tailcall_test.go:61*/ v9, v10, v11 = v4, 0, 1
-		for {
-			/*line tailcall_test.go:17*/ if v9 == 0 {
-				break
-			}
-			/*line tailcall_test.go:20*/ v9, v10, v11 = v9-1, v11, v10+v11
-		}
-		/*line tailcall_test.go:62*/ v12 := v3 + j*72
-		/*line tailcall_test.go:62*/ *row2.At[int](v12 + 8) = v10
-		/*line tailcall_test.go:62*/ *row2.At[int](v3 + j*72 + 16) = v11
-		/*line tailcall_test.go:63*/ if uint64(v4) > uint64(v1) {
-			return r.Fail(2, j, v4, v1)
-		}
-		/*line tailcall_test.go:63*/ v13, v14 = v4, 0
-		for {
-			/*line tailcall_test.go:24*/ if !(0 < v13) {
-				break
-			}
-			/*line tailcall_test.go:25*/ *row2.At[int](v12 + 24) = *row2.At[int](v12 + 24)*3 + *row2.At[int](v2 + v14*8)
-			/*line tailcall_test.go:26*/ v13, v14 = v13-1, v14+1
-		}
-		{
-			/*line tailcall_test.go:26*/ v15 = v4
-			for {
-				/*line tailcall_test.go:30*/ if v15 == 1 {
-					/*line tailcall_test.go:30*/ v16 = row2.True
-					goto after
-				}
-				/*line tailcall_test.go:30*/ if !(0 < v15) {
-					/*line tailcall_test.go:30*/ v17 = row2.False
-					break
-				}
-				/*line tailcall_test.go:30*/ if !(v15%2 == 0) {
-					/*line tailcall_test.go:30*/ v17 = row2.False
-					break
-				}
-				/*line tailcall_test.go:30*/ v15 = v15 / 2
-			}
-			/*line tailcall_test.go:30*/ v16 = v17
-		}
-	after:
-		/*line tailcall_test.go:64*/ if v16 {
-			/*line tailcall_test.go:65*/ *row2.At[int](v3 + j*72 + 32) = 1
-		}
-		/*line tailcall_test.go:67*/ v18 := v4 * 3
-		/*line tailcall_test.go:67*/ v19, v20 = 0, 40
-		for {
-			/*line tailcall_test.go:35*/ v21 := (v19 + v20) / 2
-			/*line tailcall_test.go:37*/ if v20-v19 < 3 {
-				break
-			}
-			/*line tailcall_test.go:40*/ v22 := v18 < v21
-			/*line tailcall_test.go:40*/ v19, v20 = row2.If[int](v22, v19, v21), row2.If[int](v22, v21, v20)
-		}
-		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v19
-		/*line tailcall_test.go:69*/ local = [1]uint64{}
-		/*line tailcall_test.go:69*/ local2 = [1]uint64{}
-		/*line copy_test.go:34*/ local3 = [100]uint64{}
-		/*line copy_test.go:34*/ v23 = -1
-		for {
-			/*line copy_test.go:35*/ v24 := v23 + 1
-			/*line copy_test.go:35*/ if !(v24 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v24*4) = int32(v23 + 2)
-			/*line copy_test.go:36*/ v23 = v24
-		}
-		/*line copy_test.go:34*/ local4 = [100]uint64{}
-		/*line copy_test.go:34*/ v25 = -1
-		for {
-			/*line copy_test.go:35*/ v26 := v25 + 1
-			/*line copy_test.go:35*/ if !(v26 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v26*4) = int32(v25 + 6)
-			/*line copy_test.go:36*/ v25 = v26
-		}
-		/*line copy_test.go:36*/ v27 = 0
-		for {
-			/*line tailcall_test.go:70*/ if !(v27 < 200) {
-				break
-			}
-			/*line tailcall_test.go:70*/ v28 := v27 * 4
-			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v28) = *row2.In[int32](&local4[0], v28)
-			/*line tailcall_test.go:70*/ v27 = v27 + 1
-		}
-		/*line tailcall_test.go:70*/ v29, v30, v31, v32, v33, v34 = 47, v4, 14, 0, 15, 0
-		for {
-			/*line tailcall_test.go:70*/ v35 := v29 == 47
-			/*line tailcall_test.go:70*/ v36 = 0
-			for {
-				/*line tailcall_test.go:70*/ if !(v36 < 200) {
-					break
-				}
-				/*line tailcall_test.go:70*/ v37 := v36 * 4
-				/*line tailcall_test.go:70*/ if v35 {
-					/*line tailcall_test.go:70*/ v38 = *row2.In[int32](&local3[0], v37)
-				} else {
-					/*line tailcall_test.go:70*/ v38 = *row2.In[int32](&local6[0], v37)
-				}
-				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v37) = v38
-				/*line tailcall_test.go:70*/ v36 = v36 + 1
-			}
-			/*line tailcall_test.go:49*/ if v30 == 0 {
-				break
-			}
-			/*line tailcall_test.go:52*/ local8 = [4]uint64{}
-			/*line tailcall_test.go:53*/ v39 := v30 % 4
-			/*line tailcall_test.go:53*/ if uint64(v39) >= 4 {
-				return r.Fail(8, j, v39, 4)
-			}
-			/*line tailcall_test.go:53*/ v40 := v39 * 8
-			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v40) = *row2.In[int](&local8[0], v40) + 1
-			/*line tailcall_test.go:54*/ v41 := *row2.In[int](&local8[0], 8) + v30
-			/*line tailcall_test.go:54*/ v42 := v31 == 14
-			/*line tailcall_test.go:54*/ if v42 {
-				/*line tailcall_test.go:54*/ v43 = *row2.In[int](&local[0], v32)
-			} else {
-				/*line tailcall_test.go:54*/ v43 = *row2.In[int](&local2[0], v32)
-			}
-			/*line tailcall_test.go:54*/ v44 := v43 + v41
-			/*line tailcall_test.go:54*/ if v42 {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v32) = v44
-			} else {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v32) = v44
-			}
-			/*line tailcall_test.go:55*/ v45 := v30 - 1
-			/*line copy_test.go:20*/ v46 := (v30 + 1) % 200
-			/*line copy_test.go:20*/ if uint64(v46) >= 200 {
-				return r.Fail(10, j, v46, 200)
-			}
-			/*line copy_test.go:20*/ v47 := *row2.In[int32](&local7[0], v46*4)
-			/*line copy_test.go:20*/ v48 = 0
-			for {
-				/*line copy_test.go:29*/ if !(v48 < 200) {
-					break
-				}
-				/*line copy_test.go:29*/ v49 := v48 * 4
-				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v49) = *row2.In[int32](&local5[0], v49)
-				/*line copy_test.go:29*/ v48 = v48 + 1
-			}
-			/*line copy_test.go:30*/ v50 := v30 % 200
-			/*line copy_test.go:30*/ if uint64(v50) >= 200 {
-				return r.Fail(11, j, v50, 200)
-			}
-			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v50*4) = v47
-			/*line copy_test.go:30*/ v51 = 0
-			for {
-				/*line tailcall_test.go:55*/ if !(v51 < 200) {
-					/*line tailcall_test.go:55*/ v29, v30, v31, v32, v33, v34 = 53, v45, v33, v34, v31, v32
-					break
-				}
-				/*line tailcall_test.go:55*/ v52 := v51 * 4
-				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v52) = *row2.In[int32](&local7[0], v52)
-				/*line tailcall_test.go:55*/ v51 = v51 + 1
-			}
-		}
-		/*line tailcall_test.go:55*/ v53, v54 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v55 := v53 + 1
-			/*line copy_test.go:22*/ if !(v55 < 200) {
-				break
-			}
-			/*line copy_test.go:23*/ v56 := *row2.In[int32](&local7[0], v55*4)
-			/*line copy_test.go:24*/ v53, v54 = v55, v54*31+v56
-		}
-		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v54)
-		/*line tailcall_test.go:71*/ *row2.At[int](v3 + j*72 + 56) = *row2.In[int](&local[0], 0)*100 + *row2.In[int](&local2[0], 0)
-		/*line tailcall_test.go:71*/ v57, v58 = v4, 0
-		for {
-			/*line tailcall_test.go:75*/ if v57 <= v4/2 {
-				break
-			}
-			/*line tailcall_test.go:78*/ v57, v58 = v57-1, v58+*row2.In[int](&local[0], 0)
-		}
-		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v58
+		/*line sort_test.go:120*/ v29 := *_row.In[int16](&local[0], 2)
+		/*line sort_test.go:120*/ v30 := *_row.In[int16](&local[0], 4)
+		/*line sort_test.go:120*/ v31 := *_row.In[int16](&local[0], 6)
+		/*line sort_test.go:120*/ v32 := *_row.In[int16](&local[0], 8)
+		/*line sort_test.go:120*/ v33 := *_row.In[int16](&local[0], 10)
+		/*line sort_test.go:120*/ v34 := *_row.In[int16](&local[0], 12)
+		/*line sort_test.go:120*/ v35 := *_row.In[int16](&local[0], 14)
+		/*line sort_test.go:120*/ v36 := *_row.In[int16](&local[0], 16)
+		/*line sort_test.go:120*/ v37 := *_row.In[int16](&local[0], 18)
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20) = *_row.In[int16](&local[0], 0)
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 2) = v29
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 4) = v30
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 6) = v31
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 8) = v32
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 10) = v33
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 12) = v34
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 14) = v35
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 16) = v36
+		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 18) = v37
 	}
 	return j
 }
@@ -21614,7 +20983,7 @@ func _tailCallsRowT(r *row2.State, j, end int) int {
 // _sortSomeRowT runs sortSome along a row.
 //
 //line braid_gen_test.go:1
-func _sortSomeRowT(r *row2.State, j, end int) int {
+func _sortSomeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [5]uint64
@@ -21623,64 +20992,58 @@ func _sortSomeRowT(r *row2.State, j, end int) int {
 		var v20 bool
 		var v22 int
 		/*line ties_test.go:86*/ local = [5]uint64{}
-		/*line ties_test.go:86*/ v3 := *row2.At[float32](v1 + j*36 + 4)
-		/*line ties_test.go:86*/ v4 := *row2.At[float32](v1 + j*36 + 8)
-		/*line ties_test.go:86*/ v5 := *row2.At[float32](v1 + j*36 + 12)
-		/*line ties_test.go:86*/ v6 := *row2.At[float32](v1 + j*36 + 16)
-		/*line ties_test.go:86*/ v7 := *row2.At[float32](v1 + j*36 + 20)
-		/*line ties_test.go:86*/ v8 := *row2.At[float32](v1 + j*36 + 24)
-		/*line ties_test.go:86*/ v9 := *row2.At[float32](v1 + j*36 + 28)
-		/*line ties_test.go:86*/ v10 := *row2.At[float32](v1 + j*36 + 32)
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 0) = *row2.At[float32](v1 + j*36)
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 4) = v3
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 8) = v4
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 12) = v5
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 16) = v6
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 20) = v7
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 24) = v8
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 28) = v9
-		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 32) = v10
+		/*line ties_test.go:86*/ v3 := *_row.At[float32](v1 + j*36 + 4)
+		/*line ties_test.go:86*/ v4 := *_row.At[float32](v1 + j*36 + 8)
+		/*line ties_test.go:86*/ v5 := *_row.At[float32](v1 + j*36 + 12)
+		/*line ties_test.go:86*/ v6 := *_row.At[float32](v1 + j*36 + 16)
+		/*line ties_test.go:86*/ v7 := *_row.At[float32](v1 + j*36 + 20)
+		/*line ties_test.go:86*/ v8 := *_row.At[float32](v1 + j*36 + 24)
+		/*line ties_test.go:86*/ v9 := *_row.At[float32](v1 + j*36 + 28)
+		/*line ties_test.go:86*/ v10 := *_row.At[float32](v1 + j*36 + 32)
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 0) = *_row.At[float32](v1 + j*36)
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 4) = v3
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 8) = v4
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 12) = v5
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 16) = v6
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 20) = v7
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 24) = v8
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 28) = v9
+		/*line ties_test.go:86*/ *_row.In[float32](&local[0], 32) = v10
 		/*line ties_test.go:87*/ if uint64(j) > 9 {
 			return r.Fail(1, j, j, 9)
 		}
 		/*line ties_test.go:87*/ v11 := j - 1
 		/*line ties_test.go:87*/ v12 = 1
-		for {
-			/*line ties_test.go:87*/ if !(v12 < j) {
-				break
-			}
+		/*line ties_test.go:87*/ for v12 < j {
 			/*line ties_test.go:87*/ v13, v14 = v11, v12
-			for {
-				/*line ties_test.go:87*/ if !(0 < v13) {
-					break
-				}
+			/*line ties_test.go:87*/ for 0 < v13 {
 				/*line ties_test.go:87*/ if v13 <= v12 {
 					/*line ties_test.go:87*/ if v13 == v14 {
 						/*line ties_test.go:87*/ if uint64(v13) >= uint64(j) {
 							return r.Fail(2, j, v13, j)
 						}
 						/*line ties_test.go:87*/ v15 := v13 * 4
-						/*line ties_test.go:87*/ v16 := *row2.In[float32](&local[0], v15)
+						/*line ties_test.go:87*/ v16 := *_row.In[float32](&local[0], v15)
 						/*line ties_test.go:87*/ v17 := v13 - 1
 						/*line ties_test.go:87*/ if uint64(v17) >= uint64(j) {
 							return r.Fail(3, j, v17, j)
 						}
 						/*line ties_test.go:87*/ v18 := v17 * 4
-						/*line ties_test.go:87*/ v19 := *row2.In[float32](&local[0], v18)
+						/*line ties_test.go:87*/ v19 := *_row.In[float32](&local[0], v18)
 						{
-							/*line ties_test.go:87*/ if v16 != v16 {
-								/*line ties_test.go:87*/ if !(v19 != v19) {
-									/*line ties_test.go:87*/ v20 = row2.True
+							/*line ties_test.go:87*/ if v16 != _row.Var[float32](v16) {
+								/*line ties_test.go:87*/ if _row.Not(v19 != _row.Var[float32](v19)) {
+									/*line ties_test.go:87*/ v20 = _row.True
 									goto after
 								}
 							}
 							/*line ties_test.go:87*/ v20 = v16 < v19
 						}
 					after:
-						/*line ties_test.go:87*/ if row2.If[int](v20, -1, 0) < 0 {
-							/*line ties_test.go:87*/ v21 := *row2.In[float32](&local[0], v15)
-							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v15) = *row2.In[float32](&local[0], v18)
-							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v18) = v21
+						/*line ties_test.go:87*/ if _row.If[int](v20, -1, 0) < 0 {
+							/*line ties_test.go:87*/ v21 := *_row.In[float32](&local[0], v15)
+							/*line ties_test.go:87*/ *_row.In[float32](&local[0], v15) = *_row.In[float32](&local[0], v18)
+							/*line ties_test.go:87*/ *_row.In[float32](&local[0], v18) = v21
 							/*line ties_test.go:87*/ v22 = v14 - 1
 						} else {
 							/*line ties_test.go:87*/ v22 = v14
@@ -21695,23 +21058,23 @@ func _sortSomeRowT(r *row2.State, j, end int) int {
 			}
 			/*line ties_test.go:87*/ v12 = v12 + 1
 		}
-		/*line ties_test.go:88*/ v23 := *row2.In[float32](&local[0], 4)
-		/*line ties_test.go:88*/ v24 := *row2.In[float32](&local[0], 8)
-		/*line ties_test.go:88*/ v25 := *row2.In[float32](&local[0], 12)
-		/*line ties_test.go:88*/ v26 := *row2.In[float32](&local[0], 16)
-		/*line ties_test.go:88*/ v27 := *row2.In[float32](&local[0], 20)
-		/*line ties_test.go:88*/ v28 := *row2.In[float32](&local[0], 24)
-		/*line ties_test.go:88*/ v29 := *row2.In[float32](&local[0], 28)
-		/*line ties_test.go:88*/ v30 := *row2.In[float32](&local[0], 32)
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36) = *row2.In[float32](&local[0], 0)
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 4) = v23
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 8) = v24
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 12) = v25
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 16) = v26
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 20) = v27
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 24) = v28
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 28) = v29
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 32) = v30
+		/*line ties_test.go:88*/ v23 := *_row.In[float32](&local[0], 4)
+		/*line ties_test.go:88*/ v24 := *_row.In[float32](&local[0], 8)
+		/*line ties_test.go:88*/ v25 := *_row.In[float32](&local[0], 12)
+		/*line ties_test.go:88*/ v26 := *_row.In[float32](&local[0], 16)
+		/*line ties_test.go:88*/ v27 := *_row.In[float32](&local[0], 20)
+		/*line ties_test.go:88*/ v28 := *_row.In[float32](&local[0], 24)
+		/*line ties_test.go:88*/ v29 := *_row.In[float32](&local[0], 28)
+		/*line ties_test.go:88*/ v30 := *_row.In[float32](&local[0], 32)
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36) = *_row.In[float32](&local[0], 0)
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 4) = v23
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 8) = v24
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 12) = v25
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 16) = v26
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 20) = v27
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 24) = v28
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 28) = v29
+		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 32) = v30
 	}
 	return j
 }

@@ -7,77 +7,77 @@ package language
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x9d31bfa894753602, row.Loops{_convertNegativeVectorT})
+var _ = _braidTestSource.Vectors(0x9d31bfa894753602, _row.Loops{0: _convertNegativeVectorT})
 
-var _ = _braidTestSource.Vectors(0x06f4f6492e4d671d, row.Loops{_transposeVectorT, _transposeVectorT2})
+var _ = _braidTestSource.Vectors(0x0fc4f63bc6707232, _row.Loops{0: _transposeVectorT, 1: _transposeVectorT2})
 
-var _ = _braidTestSource.Vectors(0xdf20c1c3537e973b, row.Loops{nil, nil, _treeSumVectorT})
+var _ = _braidTestSource.Vectors(0xdf20c1c3537e973b, _row.Loops{2: _treeSumVectorT})
 
-var _ = _braidTestSource.Vectors(0xfafa22ff8fe809e4, row.Loops{_passAroundVectorT, _passAroundVectorT2, _passAroundVectorT3})
+var _ = _braidTestSource.Vectors(0xfafa22ff8fe809e4, _row.Loops{0: _passAroundVectorT, 1: _passAroundVectorT2, 2: _passAroundVectorT3})
 
-var _ = _braidTestSource.Vectors(0x83d352eccf17628b, row.Loops{_faultBeforeBarrierVectorT, nil})
+var _ = _braidTestSource.Vectors(0x83d352eccf17628b, _row.Loops{0: _faultBeforeBarrierVectorT})
 
-var _ = _braidTestSource.Vectors(0x1a9b910144835d2c, row.Loops{_squarePlusOneVectorT})
+var _ = _braidTestSource.Vectors(0x1a9b910144835d2c, _row.Loops{0: _squarePlusOneVectorT})
 
-var _ = _braidTestSource.Vectors(0x0b94aa9a471c488b, row.Loops{_squarePlusOneVectorT2})
+var _ = _braidTestSource.Vectors(0x0b94aa9a471c488b, _row.Loops{0: _squarePlusOneVectorT2})
 
-var _ = _braidTestSource.Vectors(0x6a7e9df78d251115, row.Loops{_squarePlusOneVectorT3})
+var _ = _braidTestSource.Vectors(0x6a7e9df78d251115, _row.Loops{0: _squarePlusOneVectorT3})
 
-var _ = _braidTestSource.Vectors(0x4e7835d111c98379, row.Loops{_widenedSumVectorT})
+var _ = _braidTestSource.Vectors(0x4e7835d111c98379, _row.Loops{0: _widenedSumVectorT})
 
-var _ = _braidTestSource.Vectors(0x8cf31c69be51a7ee, row.Loops{_widenedSumVectorT2})
+var _ = _braidTestSource.Vectors(0x8cf31c69be51a7ee, _row.Loops{0: _widenedSumVectorT2})
 
-var _ = _braidTestSource.Vectors(0x72f112173853dc62, row.Loops{_widenedSumVectorT3})
+var _ = _braidTestSource.Vectors(0x72f112173853dc62, _row.Loops{0: _widenedSumVectorT3})
 
-var _ = _braidTestSource.Vectors(0xb36b759d9d8ed341, row.Loops{_widenedSumVectorT4})
+var _ = _braidTestSource.Vectors(0xb36b759d9d8ed341, _row.Loops{0: _widenedSumVectorT4})
 
-var _ = _braidTestSource.Vectors(0x3d68c20b75ca0ce6, row.Loops{_blendVectorT})
+var _ = _braidTestSource.Vectors(0x3d68c20b75ca0ce6, _row.Loops{0: _blendVectorT})
 
-var _ = _braidTestSource.Vectors(0xb5d9a2245c6430b4, row.Loops{_blendVectorT2})
+var _ = _braidTestSource.Vectors(0xb5d9a2245c6430b4, _row.Loops{0: _blendVectorT2})
 
-var _ = _braidTestSource.Vectors(0x8befa13534f1d4ef, row.Loops{_blendVectorT3})
+var _ = _braidTestSource.Vectors(0x8befa13534f1d4ef, _row.Loops{0: _blendVectorT3})
 
-var _ = _braidTestSource.Vectors(0xc7cc9b54dca4cba7, row.Loops{_blendVectorT4})
+var _ = _braidTestSource.Vectors(0xc7cc9b54dca4cba7, _row.Loops{0: _blendVectorT4})
 
-var _ = _braidTestSource.Vectors(0x28071f7c30b5f1b6, row.Loops{_stencilVectorT})
+var _ = _braidTestSource.Vectors(0x28071f7c30b5f1b6, _row.Loops{0: _stencilVectorT})
 
-var _ = _braidTestSource.Vectors(0x8238cc16fa15435b, row.Loops{_stampVectorT})
+var _ = _braidTestSource.Vectors(0x8238cc16fa15435b, _row.Loops{0: _stampVectorT})
 
-var _ = _braidTestSource.Vectors(0x70232a8d0663ace0, row.Loops{_sumSpanVectorT})
+var _ = _braidTestSource.Vectors(0x70232a8d0663ace0, _row.Loops{0: _sumSpanVectorT})
 
-var _ = _braidTestSource.Vectors(0x373ec70dd2b4239f, row.Loops{_sumBoxVectorT})
+var _ = _braidTestSource.Vectors(0x373ec70dd2b4239f, _row.Loops{0: _sumBoxVectorT})
 
-var _ = _braidTestSource.Vectors(0xd3b5fdbc730eaa0f, row.Loops{_markBytesVectorT})
+var _ = _braidTestSource.Vectors(0xd3b5fdbc730eaa0f, _row.Loops{0: _markBytesVectorT})
 
-var _ = _braidTestSource.Vectors(0x62e028edeb25d7d3, row.Loops{_sumBytesVectorT})
+var _ = _braidTestSource.Vectors(0x62e028edeb25d7d3, _row.Loops{0: _sumBytesVectorT})
 
-var _ = _braidTestSource.Vectors(0x019ecdc8fe80a230, row.Loops{_extremesVectorT})
+var _ = _braidTestSource.Vectors(0x019ecdc8fe80a230, _row.Loops{0: _extremesVectorT})
 
-var _ = _braidTestSource.Vectors(0x5fc1aa92409b8b9f, row.Loops{_writeThenReadVectorT})
+var _ = _braidTestSource.Vectors(0x5fc1aa92409b8b9f, _row.Loops{0: _writeThenReadVectorT})
 
-var _ = _braidTestSource.Vectors(0xf5009eb4004be7cf, row.Loops{_readBeforeVectorT})
+var _ = _braidTestSource.Vectors(0xf5009eb4004be7cf, _row.Loops{0: _readBeforeVectorT})
 
 // _convertNegativeVectorT runs convertNegative for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convertNegativeVectorT(r *row.State, j, end int) int {
+func _convertNegativeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffff9c)
-		w2 := vector.Of32(0x7fffffff)
-		w3 := vector.Of32(0x80000000)
-		w4 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffff9c)
+		w2 := _vector.Of32(0x7fffffff)
+		w3 := _vector.Of32(0x80000000)
+		w4 := _vector.Of32(0x1f)
 		/*line assembler_test.go:95*/ for ; j <= last; j += 8 {
-			/*line assembler_test.go:95*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.LtS32(w, vector.S32FromF32(vector.Xor(vector.And(vector.Load(v1, j*4, 0), w2), w3))), w4)))
+			/*line assembler_test.go:95*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.LtS32(w, _vector.S32FromF32(_vector.Xor(_vector.And(_vector.Load(v1, j*4, 0), w2), w3))), w4)))
 		}
 		return j
 	})
@@ -87,7 +87,7 @@ func _convertNegativeVectorT(r *row.State, j, end int) int {
 // _transposeVectorT runs transpose for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _transposeVectorT(r *row.State, j, end int) int {
+func _transposeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Args[1].Extents[1]
 	/*line block_test.go:73*/ v3 := r.Place[3] * r.Place[6]
@@ -95,28 +95,28 @@ func _transposeVectorT(r *row.State, j, end int) int {
 	v5 := v3 + j
 	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v3*2
 	v7 := r.Scratch + v1*34
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, j, 17)
-	if !(v4 < r.Args[1].Extents[0]) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, j, 17)
+	if v4 >= r.Args[1].Extents[0] {
 		return end
 	}
-	if !(v5 < v2) {
+	if v5 >= v2 {
 		return end
 	}
-	if !(uint64(v1) < 16) {
+	if uint64(v1) >= 16 {
 		return j
 	}
-	if !(uint64(j) < 17) {
+	if uint64(j) >= 17 {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x10)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x10)
 		/*line block_test.go:75*/ for ; j <= last; j += 8 {
-			/*line block_test.go:75*/ vector.StoreHalf(v7+j*2, 0, 0, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v6, j*2, 0)), w), w)))
+			/*line block_test.go:75*/ _vector.StoreHalf(v7+j*2, 0, 0, _vector.Narrow16(_vector.ShrS32(_vector.Shl32(_vector.Widen16(_vector.LoadHalf(v6, j*2, 0)), w), w)))
 		}
 		return j
 	})
@@ -126,7 +126,7 @@ func _transposeVectorT(r *row.State, j, end int) int {
 // _transposeVectorT2 runs transpose for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _transposeVectorT2(r *row.State, j, end int) int {
+func _transposeVectorT2(r *_row.State, j, end int) int {
 	/*line block_test.go:73*/ v1 := r.Place[3] * r.Place[6]
 	v2 := r.Place[1]
 	/*line block_test.go:73*/ v3 := r.Place[4] * r.Place[7]
@@ -137,28 +137,28 @@ func _transposeVectorT2(r *row.State, j, end int) int {
 	v8 := r.Scratch + v2*2
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Address + v3*2
-	end = row.Before(j, end, j, 16)
-	end = row.Before(j, end, v6, v5)
-	if !(uint64(j) < 16) {
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, v6, v5)
+	if uint64(j) >= 16 {
 		return j
 	}
-	if !(uint64(v2) < 17) {
+	if uint64(v2) >= 17 {
 		return j
 	}
-	if !(uint64(v6) < uint64(v5)) {
+	if uint64(v6) >= uint64(v5) {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x10)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x10)
 	indices:
 		/*line block_test.go:73*/ for ; j <= last; j += 8 {
 			/*line block_test.go:78*/ v11 := v1 + j - j + v2
-			/*line block_test.go:78*/ if !(v11 < v4) {
+			/*line block_test.go:78*/ if v11 >= v4 {
 				continue
 			}
 			/*line block_test.go:78*/ if !v7 {
@@ -167,7 +167,7 @@ func _transposeVectorT2(r *row.State, j, end int) int {
 			/*line block_test.go:79*/ if uint64(v11) >= uint64(v4) {
 				break indices
 			}
-			/*line block_test.go:79*/ vector.StoreHalf(v10+v11*v9+j*2, 0, 0, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.LoadEach[uint16](w, v8+j*34, 34, 8), w2), w2)))
+			/*line block_test.go:79*/ _vector.StoreHalf(v10+v11*v9+j*2, 0, 0, _vector.Narrow16(_vector.ShrS32(_vector.Shl32(_vector.LoadEach[uint16](w, v8+j*34, 34, 8), w2), w2)))
 		}
 		return j
 	})
@@ -177,36 +177,36 @@ func _transposeVectorT2(r *row.State, j, end int) int {
 // _treeSumVectorT runs treeSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _treeSumVectorT(r *row.State, j, end int) int {
+func _treeSumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[3]
 	v4 := r.Args[0].Address + v3*8
-	if !(uint64(v3) < uint64(r.Args[0].Extents[0])) {
+	if uint64(v3) >= uint64(r.Args[0].Extents[0]) {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line block_test.go:116*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1+16576, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1+16576, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line block_test.go:116*/ *row.At[int](v4) = *row.At[int](v1 + 136)*10 + int(*row.At[uint8](v1 + 2))
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line block_test.go:116*/ *_row.At[int](v4) = *_row.At[int](v1 + 136)*10 + int(*_row.At[uint8](v1 + 2))
 			}
 		}
 		return j
@@ -217,26 +217,26 @@ func _treeSumVectorT(r *row.State, j, end int) int {
 // _passAroundVectorT runs passAround for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _passAroundVectorT(r *row.State, j, end int) int {
-	/*line block_test.go:167*/ v1 := 0 < *row.At[int](r.Args[1].Address)
+func _passAroundVectorT(r *_row.State, j, end int) int {
+	/*line block_test.go:167*/ v1 := 0 < *_row.At[int](r.Args[1].Address)
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	if !(uint64(r.Place[3]) < uint64(r.Args[0].Extents[0])) {
+	if uint64(r.Place[3]) >= uint64(r.Args[0].Extents[0]) {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
 		/*line block_test.go:167*/ for ; j <= last; j += 8 {
 			/*line block_test.go:167*/ if v1 {
-				/*line block_test.go:167*/ *row.At[bool](v2 + 1088) = row.True
+				/*line block_test.go:167*/ *_row.At[bool](v2 + 1088) = _row.True
 				continue
 			}
-			/*line block_test.go:167*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+			/*line block_test.go:167*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
 		}
 		return j
 	})
@@ -246,38 +246,38 @@ func _passAroundVectorT(r *row.State, j, end int) int {
 // _passAroundVectorT2 runs passAround for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _passAroundVectorT2(r *row.State, j, end int) int {
+func _passAroundVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := r.Args[0].Extents[1]
 	v5 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j + 1
-	v6 := row.Remainder(v5, v4)
+	v6 := _row.Remainder(v5, v4)
 	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + (v6-j)*8
 	v8 := v2 + v1*8
-	end = row.WithinPeriod(j, end, v5, v4, v6)
+	end = _row.WithinPeriod(j, end, v5, v4, v6)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line block_test.go:169*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line block_test.go:169*/ vector.StoreIf(active, v8+j*8+1344, 0, 0, vector.LoadIf(active, v7, j*8, 0))
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line block_test.go:169*/ _vector.StoreIf(active, v8+j*8+1344, 0, 0, _vector.LoadIf(active, v7, j*8, 0))
 			}
 		}
 		return j
@@ -288,7 +288,7 @@ func _passAroundVectorT2(r *row.State, j, end int) int {
 // _passAroundVectorT3 runs passAround for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _passAroundVectorT3(r *row.State, j, end int) int {
+func _passAroundVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
@@ -297,33 +297,33 @@ func _passAroundVectorT3(r *row.State, j, end int) int {
 	v6 := v2 + v1*8
 	v7 := v4 + j
 	v8 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + v4*8
-	end = row.Before(j, end, v7, v5)
-	if !(uint64(v7) < uint64(v5)) {
+	end = _row.Before(j, end, v7, v5)
+	if uint64(v7) >= uint64(v5) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line block_test.go:171*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v9 := vector.LoadIf(active, v6+j*8+1344, 0, 0)
-				/*line block_test.go:171*/ vector.StoreIf(active, v8+j*8, 0, 0, v9)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v9 := _vector.LoadIf(active, v6+j*8+1344, 0, 0)
+				/*line block_test.go:171*/ _vector.StoreIf(active, v8+j*8, 0, 0, v9)
 			}
 		}
 		return j
@@ -334,34 +334,34 @@ func _passAroundVectorT3(r *row.State, j, end int) int {
 // _faultBeforeBarrierVectorT runs faultBeforeBarrier for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _faultBeforeBarrierVectorT(r *row.State, j, end int) int {
+func _faultBeforeBarrierVectorT(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line fault_test.go:120*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	v4 := r.Place[3]*v1 + j
 	v5 := v4 == v2
 	v6 := v2 + 1
 	v7 := v3 + j
 	v8 := r.Scratch + v3*8
-	end = row.Before(j, end, v4, v2)
-	end = row.Before(j, end, v4, v6)
-	end = row.Before(j, end, v7, 96)
-	if !(uint64(v7) < 96) {
+	end = _row.Before(j, end, v4, v2)
+	end = _row.Before(j, end, v4, v6)
+	end = _row.Before(j, end, v7, 96)
+	if uint64(v7) >= 96 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
 	indices:
 		/*line fault_test.go:120*/ for ; j <= last; j += 4 {
 			/*line fault_test.go:120*/ v9 := v3 + j
 			/*line fault_test.go:121*/ if v5 {
 				break indices
 			}
-			/*line fault_test.go:124*/ vector.Store(v8+j*8, 0, 0, vector.Add64(vector.Of64(uint64(v9)), w))
+			/*line fault_test.go:124*/ _vector.Store(v8+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(v9)), w))
 		}
 		return j
 	})
@@ -371,18 +371,18 @@ func _faultBeforeBarrierVectorT(r *row.State, j, end int) int {
 // _squarePlusOneVectorT runs squarePlusOne for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _squarePlusOneVectorT(r *row.State, j, end int) int {
+func _squarePlusOneVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line generic_test.go:60*/ for ; j <= last; j += 4 {
-			/*line generic_test.go:60*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line generic_test.go:60*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(v3, v3), w))
+			/*line generic_test.go:60*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line generic_test.go:60*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Mul64(v3, v3), w))
 		}
 		return j
 	})
@@ -392,19 +392,19 @@ func _squarePlusOneVectorT(r *row.State, j, end int) int {
 // _squarePlusOneVectorT2 runs squarePlusOne for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _squarePlusOneVectorT2(r *row.State, j, end int) int {
+func _squarePlusOneVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xff)
-		w2 := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xff)
+		w2 := _vector.Of32(0x1)
 		/*line generic_test.go:60*/ for ; j <= last; j += 8 {
-			/*line generic_test.go:60*/ v3 := vector.Widen8(vector.Repeat64(v1+j*1, 0, 0))
-			/*line generic_test.go:60*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v3, v3), w), w2), w)))
+			/*line generic_test.go:60*/ v3 := _vector.Widen8(_vector.Repeat64(v1+j*1, 0, 0))
+			/*line generic_test.go:60*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.And(_vector.Mul32(v3, v3), w), w2), w)))
 		}
 		return j
 	})
@@ -414,18 +414,18 @@ func _squarePlusOneVectorT2(r *row.State, j, end int) int {
 // _squarePlusOneVectorT3 runs squarePlusOne for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _squarePlusOneVectorT3(r *row.State, j, end int) int {
+func _squarePlusOneVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3f800000)
 		/*line generic_test.go:60*/ for ; j <= last; j += 8 {
-			/*line generic_test.go:60*/ v3 := vector.Load(v1+j*4, 0, 0)
-			/*line generic_test.go:60*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.MulF32(v3, v3), w))
+			/*line generic_test.go:60*/ v3 := _vector.Load(v1+j*4, 0, 0)
+			/*line generic_test.go:60*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.MulF32(v3, v3), w))
 		}
 		return j
 	})
@@ -435,261 +435,261 @@ func _squarePlusOneVectorT3(r *row.State, j, end int) int {
 // _widenedSumVectorT runs widenedSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _widenedSumVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _widenedSumVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x18)
-		w2 := vector.Of64(0x20)
-		w3 := vector.Of64(uint64(v1))
-		w4 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x18)
+		w2 := _vector.Of64(0x20)
+		w3 := _vector.Of64(uint64(v1))
+		w4 := _vector.Of64(0x0)
 		totals := w4
 		/*line generic_test.go:72*/ for ; j <= last; j += 4 {
-			/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))), w), w), w2), w3))
+			/*line generic_test.go:72*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.ShrS64(_vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v2+j*1, 0, 0))), w), w), w2), w3))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _widenedSumVectorT2 runs widenedSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _widenedSumVectorT2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _widenedSumVectorT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(uint64(v1))
-		w3 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(uint64(v1))
+		w3 := _vector.Of64(0x0)
 		totals := w3
 		/*line generic_test.go:72*/ for ; j <= last; j += 4 {
-			/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrU64(vector.Spread(vector.Widen16(vector.Repeat64(v2+j*2, 0, 0))), w), w2))
+			/*line generic_test.go:72*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.ShrU64(_vector.Spread(_vector.Widen16(_vector.Repeat64(v2+j*2, 0, 0))), w), w2))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _widenedSumVectorT3 runs widenedSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _widenedSumVectorT3(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _widenedSumVectorT3(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v1)
 	bits2 := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x18)
-		w2 := vector.Of32(bits)
-		totals := vector.Of64(bits2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x18)
+		w2 := _vector.Of32(bits)
+		totals := _vector.Of64(bits2)
 		/*line generic_test.go:72*/ for ; j <= last; j += 8 {
-			/*line generic_test.go:72*/ terms := vector.MulF32(vector.F32FromS32(vector.ShrS32(vector.Shl32(vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)), w), w)), w2)
-			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
-			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+			/*line generic_test.go:72*/ terms := _vector.MulF32(_vector.F32FromS32(_vector.ShrS32(_vector.Shl32(_vector.Widen8(_vector.Repeat64(v2+j*1, 0, 0)), w), w)), w2)
+			/*line generic_test.go:72*/ totals = _vector.SumInOrder(totals, _vector.LowerF32s(terms))
+			/*line generic_test.go:72*/ totals = _vector.SumInOrder(totals, _vector.UpperF32s(terms))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _widenedSumVectorT4 runs widenedSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _widenedSumVectorT4(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _widenedSumVectorT4(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
-	var saved vector.Words
+	total := *_row.At[float64](v3)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v1)
 	bits2 := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
-		totals := vector.Of64(bits2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
+		totals := _vector.Of64(bits2)
 		/*line generic_test.go:72*/ for ; j <= last; j += 8 {
-			/*line generic_test.go:72*/ terms := vector.MulF32(vector.F32FromS32(vector.Widen16(vector.LoadHalf(v2+j*2, 0, 0))), w)
-			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
-			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+			/*line generic_test.go:72*/ terms := _vector.MulF32(_vector.F32FromS32(_vector.Widen16(_vector.LoadHalf(v2+j*2, 0, 0))), w)
+			/*line generic_test.go:72*/ totals = _vector.SumInOrder(totals, _vector.LowerF32s(terms))
+			/*line generic_test.go:72*/ totals = _vector.SumInOrder(totals, _vector.UpperF32s(terms))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v3) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _blendVectorT runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT(r *row.State, j, end int) int {
+func _blendVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x10)
-		w2 := vector.Of32(0x2)
-		w3 := vector.Of64(0x20)
-		w4 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x10)
+		w2 := _vector.Of32(0x2)
+		w3 := _vector.Of64(0x20)
+		w4 := _vector.Of64(0x0)
 		totals := w4
 		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:30*/ *row.At[uint64](v2 + j*2) = vector.Lowest(vector.Narrow16(vector.Pack(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v2, j*2, 0))), w), w), vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Mul32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1, j*2, 0))), w), w), w2), w), w), vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1, j*2, 2))), w), w)), w), w)), w), w))))
-			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1+j*2, 0, 0))), w), w), w3))
+			/*line launch_test.go:30*/ *_row.At[uint64](v2 + j*2) = _vector.Lowest(_vector.Narrow16(_vector.Pack(_vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen16(_vector.Repeat64(v2, j*2, 0))), w), w), _vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.Mul32(_vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen16(_vector.Repeat64(v1, j*2, 0))), w), w), w2), w), w), _vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen16(_vector.Repeat64(v1, j*2, 2))), w), w)), w), w)), w), w))))
+			/*line launch_test.go:31*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen16(_vector.Repeat64(v1+j*2, 0, 0))), w), w), w3))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _blendVectorT2 runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT2(r *row.State, j, end int) int {
+func _blendVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x2)
-		w2 := vector.Of32(0xff)
-		w3 := vector.Of64(0x20)
-		w4 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x2)
+		w2 := _vector.Of32(0xff)
+		w3 := _vector.Of64(0x20)
+		w4 := _vector.Of64(0x0)
 		totals := w4
 		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:30*/ *row.At[uint32](v2 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v2, j*1, 0))), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 0))), w), w2), vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 1)))), w2)), w2)))))
-			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0))), w3))
+			/*line launch_test.go:30*/ *_row.At[uint32](v2 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v2, j*1, 0))), _vector.And(_vector.Add32(_vector.And(_vector.Mul32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v1, j*1, 0))), w), w2), _vector.Spread(_vector.Widen8(_vector.Repeat32(v1, j*1, 1)))), w2)), w2)))))
+			/*line launch_test.go:31*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.Spread(_vector.Widen8(_vector.Repeat32(v1+j*1, 0, 0))), w3))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _blendVectorT3 runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT3(r *row.State, j, end int) int {
+func _blendVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:30*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.AddF32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), vector.AddF32(vector.MulF32(w, vector.Spread(vector.LoadHalf(v1, j*4, 0))), vector.Spread(vector.LoadHalf(v1, j*4, 4))))))
-			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float32](vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), 4))
+			/*line launch_test.go:30*/ _vector.StoreHalf(v2+j*4, 0, 0, _vector.Pack(_vector.AddF32(_vector.Spread(_vector.LoadHalf(v2, j*4, 0)), _vector.AddF32(_vector.MulF32(w, _vector.Spread(_vector.LoadHalf(v1, j*4, 0))), _vector.Spread(_vector.LoadHalf(v1, j*4, 4))))))
+			/*line launch_test.go:31*/ totals = _vector.Add64(totals, _vector.ConvertEach[int, float32](_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), 4))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _blendVectorT4 runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT4(r *row.State, j, end int) int {
+func _blendVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x4000000000000000)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x4000000000000000)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:30*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.AddF64(vector.MulF64(w, vector.Load(v1, j*8, 0)), vector.Load(v1, j*8, 8))))
-			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float64](vector.Load(v1+j*8, 0, 0), 4))
+			/*line launch_test.go:30*/ _vector.Store(v2+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.AddF64(_vector.MulF64(w, _vector.Load(v1, j*8, 0)), _vector.Load(v1, j*8, 8))))
+			/*line launch_test.go:31*/ totals = _vector.Add64(totals, _vector.ConvertEach[int, float64](_vector.Load(v1+j*8, 0, 0), 4))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _stencilVectorT runs stencil for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _stencilVectorT(r *row.State, j, end int) int {
+func _stencilVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -701,11 +701,11 @@ func _stencilVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
 		/*line launch_test.go:92*/ for ; j <= last; j += 8 {
-			/*line launch_test.go:92*/ v8 := vector.AddF32(vector.AddF32(vector.SubF32(vector.AddF32(vector.Load(v2+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.MulF32(w, vector.Load(v7, j*4, 4)))
-			/*line launch_test.go:92*/ vector.Store(v2+j*4, 0, 0, v8)
+			/*line launch_test.go:92*/ v8 := _vector.AddF32(_vector.AddF32(_vector.SubF32(_vector.AddF32(_vector.Load(v2+j*4, 0, 0), _vector.Load(v5, j*4, 0)), _vector.Load(v6, j*4, 0)), _vector.Load(v7, j*4, -4)), _vector.MulF32(w, _vector.Load(v7, j*4, 4)))
+			/*line launch_test.go:92*/ _vector.Store(v2+j*4, 0, 0, v8)
 		}
 		return j
 	})
@@ -715,7 +715,7 @@ func _stencilVectorT(r *row.State, j, end int) int {
 // _stampVectorT runs stamp for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _stampVectorT(r *row.State, j, end int) int {
+func _stampVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Extents[2]
@@ -725,12 +725,12 @@ func _stampVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v5))
-		w2 := vector.Count64()
-		w3 := vector.Of64(uint64(v3))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v5))
+		w2 := _vector.Count64()
+		w3 := _vector.Of64(uint64(v3))
 		/*line launch_test.go:118*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:118*/ vector.StoreHalf(v4+j*4, 0, 0, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v4, j*4, 0)), vector.Truncate(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(j)), w2), w3))))))
+			/*line launch_test.go:118*/ _vector.StoreHalf(v4+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Spread(_vector.LoadHalf(v4, j*4, 0)), _vector.Truncate(_vector.Add64(w, _vector.Mul64(_vector.Add64(_vector.Of64(uint64(j)), w2), w3))))))
 		}
 		return j
 	})
@@ -740,76 +740,76 @@ func _stampVectorT(r *row.State, j, end int) int {
 // _sumSpanVectorT runs sumSpan for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumSpanVectorT(r *row.State, j, end int) int {
+func _sumSpanVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[uint64](v1)
-	var saved vector.Words
+	total := *_row.At[uint64](v1)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line launch_test.go:140*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:140*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(j))), w))
+			/*line launch_test.go:140*/ totals = _vector.Add64(totals, _vector.Add64(_vector.Of64(uint64(uint64(j))), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](&saved, lane, 4)
+		total = total + _vector.Lane[uint64](&saved, lane, 4)
 	}
-	*row.At[uint64](v1) = total
+	*_row.At[uint64](v1) = total
 	return j
 }
 
 // _sumBoxVectorT runs sumBox for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumBoxVectorT(r *row.State, j, end int) int {
+func _sumBoxVectorT(r *_row.State, j, end int) int {
 	/*line launch_test.go:143*/ v1 := r.Index[0] << 20
 	v2 := r.Args[0].Address
-	total := *row.At[uint64](v2)
-	var saved vector.Words
+	total := *_row.At[uint64](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line launch_test.go:143*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:143*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(v1+j))), w))
+			/*line launch_test.go:143*/ totals = _vector.Add64(totals, _vector.Add64(_vector.Of64(uint64(uint64(v1+j))), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](&saved, lane, 4)
+		total = total + _vector.Lane[uint64](&saved, lane, 4)
 	}
-	*row.At[uint64](v2) = total
+	*_row.At[uint64](v2) = total
 	return j
 }
 
 // _markBytesVectorT runs markBytes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _markBytesVectorT(r *row.State, j, end int) int {
+func _markBytesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x20)
-		w3 := vector.Of64(0x1)
-		w4 := vector.Of32(0xff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x20)
+		w3 := _vector.Of64(0x1)
+		w4 := _vector.Of32(0xff)
 		/*line launch_test.go:163*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:163*/ *row.At[uint32](v1 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 0))), vector.And(vector.Truncate(vector.Add64(vector.ShrS64(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)), w4)), w4)))))
+			/*line launch_test.go:163*/ *_row.At[uint32](v1 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.And(_vector.Add32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v1, j*1, 0))), _vector.And(_vector.Truncate(_vector.Add64(_vector.ShrS64(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)), w4)), w4)))))
 		}
 		return j
 	})
@@ -819,77 +819,77 @@ func _markBytesVectorT(r *row.State, j, end int) int {
 // _sumBytesVectorT runs sumBytes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumBytesVectorT(r *row.State, j, end int) int {
+func _sumBytesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line launch_test.go:167*/ for ; j <= last; j += 4 {
-			/*line launch_test.go:167*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0))), w))
+			/*line launch_test.go:167*/ totals = _vector.Add64(totals, _vector.ShrU64(_vector.Spread(_vector.Widen8(_vector.Repeat32(v1+j*1, 0, 0))), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _extremesVectorT runs extremes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _extremesVectorT(r *row.State, j, end int) int {
+func _extremesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	var saved vector.Words
-	total2 := *row.At[float32](v3)
-	var saved2 vector.Words
+	total := *_row.At[float64](v2)
+	var saved _vector.Words
+	total2 := *_row.At[float32](v3)
+	var saved2 _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x80000000)
-		w2 := vector.Of64(0x7ff0000000000000)
-		w3 := vector.Of32(0xff800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x80000000)
+		w2 := _vector.Of64(0x7ff0000000000000)
+		w3 := _vector.Of32(0xff800000)
 		totals := w2
 		totals2 := w3
 		/*line reduce_test.go:125*/ for ; j <= last; j += 4 {
-			/*line reduce_test.go:125*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line reduce_test.go:125*/ totals = vector.MinF64(totals, v4)
-			/*line reduce_test.go:126*/ totals2 = vector.Xor(vector.MinF32(vector.Xor(totals2, w), vector.Xor(vector.F32FromF64(v4), w)), w)
+			/*line reduce_test.go:125*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line reduce_test.go:125*/ totals = _vector.MinF64(totals, v4)
+			/*line reduce_test.go:126*/ totals2 = _vector.Xor(_vector.MinF32(_vector.Xor(totals2, w), _vector.Xor(_vector.F32FromF64(v4), w)), w)
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Min(total, vector.Lane[float64](&saved, lane, 4))
+		total = _row.Min(total, _vector.Lane[float64](&saved, lane, 4))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float32](&saved2, lane2, 4))
+		total2 = _row.Max(total2, _vector.Lane[float32](&saved2, lane2, 4))
 	}
-	*row.At[float32](v3) = total2
+	*_row.At[float32](v3) = total2
 	return j
 }
 
 // _writeThenReadVectorT runs writeThenRead for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _writeThenReadVectorT(r *row.State, j, end int) int {
+func _writeThenReadVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -897,12 +897,12 @@ func _writeThenReadVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xa)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xa)
 		/*line reference_test.go:126*/ for ; j <= last; j += 4 {
-			/*line reference_test.go:126*/ v4 := vector.Load(v1+j*8, 0, 0)
-			/*line reference_test.go:127*/ vector.Store(v2+j*8, 0, 0, vector.Add64(v4, w))
-			/*line reference_test.go:128*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), v4))
+			/*line reference_test.go:126*/ v4 := _vector.Load(v1+j*8, 0, 0)
+			/*line reference_test.go:127*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(v4, w))
+			/*line reference_test.go:128*/ _vector.Store(v3+j*8, 0, 0, _vector.Sub64(_vector.Load(v1, j*8, 0), v4))
 		}
 		return j
 	})
@@ -912,33 +912,33 @@ func _writeThenReadVectorT(r *row.State, j, end int) int {
 // _readBeforeVectorT runs readBefore for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _readBeforeVectorT(r *row.State, j, end int) int {
+func _readBeforeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := j - 2
 	v3 := -1 <= v2
 	v4 := v2 < v1
 	v5 := r.Args[1].Address
 	v6 := r.Args[0].Address
-	end = row.Before(j, end, v2, -1)
-	end = row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, v2, -1)
+	end = _row.Before(j, end, v2, v1)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line sign_test.go:48*/ for ; j <= last; j += 4 {
-			var v7 vector.V
+			var v7 _vector.V
 			/*line sign_test.go:48*/ if v3 {
 				/*line sign_test.go:48*/ if v4 {
-					/*line sign_test.go:49*/ v7 = vector.Add64(vector.Load(v5, j*8, -16), w)
+					/*line sign_test.go:49*/ v7 = _vector.Add64(_vector.Load(v5, j*8, -16), w)
 				} else {
 					/*line sign_test.go:49*/ v7 = w
 				}
 			} else {
 				/*line sign_test.go:49*/ v7 = w
 			}
-			/*line sign_test.go:51*/ vector.Store(v6+j*8, 0, 0, v7)
+			/*line sign_test.go:51*/ _vector.Store(v6+j*8, 0, 0, v7)
 		}
 		return j
 	})

@@ -5,14 +5,14 @@ package language
 import (
 	"embed"
 	"math"
-	"math/bits"
+	_bits "math/bits"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/language/geometry"
-	"github.com/braid-gpu/braid/kernel"
+	_kernel "github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	cap "github.com/braid-gpu/braid/abi/guard"
@@ -447,7 +447,7 @@ b3:
 			shiftProducts(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftProductsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftProductsRowT}})
 
 // scaleInStepsOp returns an op that runs scaleInSteps for each index of r.
 func scaleInStepsOp(r braid.Range, in *braid.Array[[7]uint64], out *braid.Array[[7]uint64]) braid.Op {
@@ -569,7 +569,7 @@ b9:
 			scaleInSteps(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleInStepsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleInStepsRowT}})
 
 // shiftNegatedHalvesOp returns an op that runs shiftNegatedHalves for each index of r.
 func shiftNegatedHalvesOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[2]int32]) braid.Op {
@@ -621,7 +621,7 @@ b0:
 			shiftNegatedHalves(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftNegatedHalvesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftNegatedHalvesRowT}})
 
 // compareBeyondRangesOp returns an op that runs compareBeyondRanges for each index of r.
 func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[4]bool]) braid.Op {
@@ -721,7 +721,7 @@ b0:
 			convertNegative(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convertNegativeRowT}, Vectors: 0x9d31bfa894753602})
+}).Rows(abi.Rows{Loops: _row.Loops{_convertNegativeRowT}, Vectors: 0x9d31bfa894753602})
 
 // chooseNegativeZeroOp returns an op that runs chooseNegativeZero for each index of r.
 func chooseNegativeZeroOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[2]uint32]) braid.Op {
@@ -785,7 +785,7 @@ b6:
 			chooseNegativeZero(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_chooseNegativeZeroRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_chooseNegativeZeroRowT}})
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, values *braid.Array[uint64], all *braid.Array[allCounters]) braid.Op {
@@ -1114,13 +1114,13 @@ b6:
 `, func(chunk *abi.Chunk) {
 	data := abi.Slice[byte](chunk, 0)
 	bins := abi.Slice[uint64](chunk, 1)
-	var partial kernel.Shared[[256]uint32]
+	var partial _kernel.Shared[[256]uint32]
 	chunk.Threads(func() {
-		partial = kernel.Shared[[256]uint32]{}
-	}, func(t kernel.Thread) {
+		partial = _kernel.Shared[[256]uint32]{}
+	}, func(t _kernel.Thread) {
 		histogram(t, data, bins, &partial)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_histogramRowT, _histogramRowT2}, Steps: _histogramStepsT, Checks: []int{3}, Scratch: 1096, Zeroed: 1024})
+}).Rows(abi.Rows{Loops: _row.Loops{_histogramRowT, _histogramRowT2}, Steps: _histogramStepsT, Checks: []int{3}, Scratch: 1096, Zeroed: 1024})
 
 // localAtomicsOp returns an op that runs localAtomics for each index of r.
 func localAtomicsOp(r braid.Range, in *braid.Array[int], out *braid.Array[counters[int]]) braid.Op {
@@ -1229,7 +1229,7 @@ b9:
 			localAtomics(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_localAtomicsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_localAtomicsRowT}})
 
 // locateOp returns an op that runs locate for each thread of grid.
 func locateOp(grid braid.Grid, out *braid.Array[whereabouts]) braid.Op {
@@ -1311,10 +1311,10 @@ b0:
 `, func(chunk *abi.Chunk) {
 	out := abi.Vol[whereabouts](chunk, 0)
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		locate(t, out)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_locateRowT}, Checks: []int{0, 1, 2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_locateRowT}, Checks: []int{0, 1, 2}})
 
 // transposeOp returns an op that runs transpose for each thread of grid.
 func transposeOp(grid braid.Grid, dst *braid.Array[int16], src *braid.Array[int16]) braid.Op {
@@ -1410,13 +1410,13 @@ b10:
 `, func(chunk *abi.Chunk) {
 	dst := abi.Mat[int16](chunk, 0)
 	src := abi.Mat[int16](chunk, 1)
-	var tile kernel.Shared[[16][17]int16]
+	var tile _kernel.Shared[[16][17]int16]
 	chunk.Threads(func() {
-		tile = kernel.Shared[[16][17]int16]{}
-	}, func(t kernel.Thread) {
+		tile = _kernel.Shared[[16][17]int16]{}
+	}, func(t _kernel.Thread) {
 		transpose(t, dst, src, &tile)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_transposeRowT, _transposeRowT2}, Steps: _transposeStepsT, Checks: []int{0, 3, 4, 5, 6, 7}, Scratch: 648, Zeroed: 544, Vectors: 0x06f4f6492e4d671d})
+}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT, _transposeRowT2}, Steps: _transposeStepsT, Checks: []int{0, 3, 4, 5, 6, 7}, Scratch: 648, Zeroed: 544, Vectors: 0x0fc4f63bc6707232})
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
 func treeSumOp(grid braid.Grid, sums *braid.Array[int]) braid.Op {
@@ -1535,15 +1535,15 @@ b12:
 	return
 `, func(chunk *abi.Chunk) {
 	sums := abi.Slice[int](chunk, 0)
-	var tags kernel.Shared[[3]byte]
-	var partial kernel.Shared[[1024]tally]
+	var tags _kernel.Shared[[3]byte]
+	var partial _kernel.Shared[[1024]tally]
 	chunk.Threads(func() {
-		tags = kernel.Shared[[3]byte]{}
-		partial = kernel.Shared[[1024]tally]{}
-	}, func(t kernel.Thread) {
+		tags = _kernel.Shared[[3]byte]{}
+		partial = _kernel.Shared[[1024]tally]{}
+	}, func(t _kernel.Thread) {
 		treeSum(t, sums, &tags, &partial)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{1, 5}, Scratch: 17816, Zeroed: 17600, Vectors: 0xdf20c1c3537e973b})
+}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{1, 5}, Scratch: 17816, Zeroed: 17600, Vectors: 0xdf20c1c3537e973b})
 
 // leaveInTurnsOp returns an op that runs leaveInTurns for each thread of grid.
 func leaveInTurnsOp(grid braid.Grid, total *braid.Array[int]) braid.Op {
@@ -1613,11 +1613,11 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[int]
-	var counts kernel.Shared[[8]int]
+	var total _kernel.Sum[int]
+	var counts _kernel.Shared[[8]int]
 	chunk.Threads(func() {
-		counts = kernel.Shared[[8]int]{}
-	}, func(t kernel.Thread) {
+		counts = _kernel.Shared[[8]int]{}
+	}, func(t _kernel.Thread) {
 		leaveInTurns(t, &total, &counts)
 	})
 	abi.Yield(chunk, 0, total.Value())
@@ -1689,10 +1689,10 @@ b6:
 	ring := abi.Mat[int](chunk, 0)
 	steps := abi.Scalar[int](chunk, 1)
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		passAround(t, ring, steps)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_passAroundRowT, _passAroundRowT2, _passAroundRowT3}, Steps: _passAroundStepsT, Checks: []int{0, 3}, Scratch: 9536, Zeroed: 1024, Vectors: 0xfafa22ff8fe809e4})
+}).Rows(abi.Rows{Loops: _row.Loops{_passAroundRowT, _passAroundRowT2, _passAroundRowT3}, Steps: _passAroundStepsT, Checks: []int{0, 3}, Scratch: 9536, Zeroed: 1024, Vectors: 0xfafa22ff8fe809e4})
 
 // loopsOp returns an op that runs loops for each index of r.
 func loopsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[8]int]) braid.Op {
@@ -1961,7 +1961,7 @@ b36:
 			loops(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_loopsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_loopsRowT}})
 
 // jumpsOp returns an op that runs jumps for each index of r.
 func jumpsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[4]int]) braid.Op {
@@ -2163,7 +2163,7 @@ b39:
 			jumps(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_jumpsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_jumpsRowT}})
 
 // functionsOp returns an op that runs functions for each index of r.
 func functionsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) braid.Op {
@@ -2338,7 +2338,7 @@ b28:
 			functions(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_functionsRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_functionsRowT}, Checks: []int{3}})
 
 // iteratorsOp returns an op that runs iterators for each index of r.
 func iteratorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[2]int]) braid.Op {
@@ -2604,7 +2604,7 @@ b66:
 			iterators(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_iteratorsRowT}, Checks: []int{1, 3, 4, 5, 6, 7, 8, 9, 10}})
+}).Rows(abi.Rows{Loops: _row.Loops{_iteratorsRowT}, Checks: []int{1, 3, 4, 5, 6, 7, 8, 9, 10}})
 
 // deadIndicesOp returns an op that runs deadIndices for each index of r.
 func deadIndicesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) braid.Op {
@@ -2661,7 +2661,7 @@ b3:
 			deadIndices(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_deadIndicesRowT}, Checks: []int{2, 3, 4, 5}})
+}).Rows(abi.Rows{Loops: _row.Loops{_deadIndicesRowT}, Checks: []int{2, 3, 4, 5}})
 
 // nilnessOp returns an op that runs nilness once.
 func nilnessOp(x *braid.Array[int], m *braid.Array[int], v *braid.Array[int], out *braid.Array[[3]bool]) braid.Op {
@@ -2909,7 +2909,7 @@ b12:
 			arrayValues(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_arrayValuesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_arrayValuesRowT}})
 
 // heldReferencesOp returns an op that runs heldReferences for each index of r.
 func heldReferencesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) braid.Op {
@@ -3374,7 +3374,7 @@ b64:
 			heldReferences(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_heldReferencesRowT}, Checks: []int{2, 3, 9, 10, 16, 17, 18}})
+}).Rows(abi.Rows{Loops: _row.Loops{_heldReferencesRowT}, Checks: []int{2, 3, 9, 10, 16, 17, 18}})
 
 // libraryValuesOp returns an op that runs libraryValues for each thread of grid.
 func libraryValuesOp(grid braid.Grid, m *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -3452,13 +3452,13 @@ b6:
 	return
 `, func(chunk *abi.Chunk) {
 	m := abi.Mat[float64](chunk, 0)
-	var total kernel.Sum[float64]
+	var total _kernel.Sum[float64]
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		libraryValues(t, m, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_libraryValuesRowT, _libraryValuesRowT2}, Steps: _libraryValuesStepsT, Checks: []int{1, 3}, Scratch: 8, Zeroed: 0})
+}).Rows(abi.Rows{Loops: _row.Loops{_libraryValuesRowT, _libraryValuesRowT2}, Steps: _libraryValuesStepsT, Checks: []int{1, 3}, Scratch: 8, Zeroed: 0})
 
 // standardPackagesOp returns an op that runs standardPackages for each index of r.
 func standardPackagesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[7]int]) braid.Op {
@@ -3828,7 +3828,7 @@ b82:
 			standardPackages(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_standardPackagesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_standardPackagesRowT}})
 
 // edgeCasesOp returns an op that runs edgeCases once.
 func edgeCasesOp(one int64, minusEight int32, least int32, minusOne int32, a int, b int, huge uint64, out *braid.Array[[6]int64]) braid.Op {
@@ -4487,13 +4487,13 @@ b2:
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[int](chunk, 0)
 	culprit := abi.Scalar[int](chunk, 1)
-	var s kernel.Shared[[96]int]
+	var s _kernel.Shared[[96]int]
 	chunk.Threads(func() {
-		s = kernel.Shared[[96]int]{}
-	}, func(t kernel.Thread) {
+		s = _kernel.Shared[[96]int]{}
+	}, func(t _kernel.Thread) {
 		faultBeforeBarrier(t, out, culprit, &s)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_faultBeforeBarrierRowT, _faultBeforeBarrierRowT2}, Steps: _faultBeforeBarrierStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 840, Zeroed: 768, Vectors: 0x83d352eccf17628b})
+}).Rows(abi.Rows{Loops: _row.Loops{_faultBeforeBarrierRowT, _faultBeforeBarrierRowT2}, Steps: _faultBeforeBarrierStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 840, Zeroed: 768, Vectors: 0x83d352eccf17628b})
 
 // faultBeforeShuffleOp returns an op that runs faultBeforeShuffle for each thread of grid.
 func faultBeforeShuffleOp(grid braid.Grid, out *braid.Array[int], culprit int, total *braid.Array[int]) braid.Op {
@@ -4565,9 +4565,9 @@ b8:
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[int](chunk, 0)
 	culprit := abi.Scalar[int](chunk, 1)
-	var total kernel.Sum[int]
+	var total _kernel.Sum[int]
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		faultBeforeShuffle(t, out, culprit, &total)
 	})
 	abi.Yield(chunk, 2, total.Value())
@@ -4721,7 +4721,7 @@ b8:
 			genericHelpers(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_genericHelpersRowT}, Checks: []int{0, 3, 5}})
+}).Rows(abi.Rows{Loops: _row.Loops{_genericHelpersRowT}, Checks: []int{0, 3, 5}})
 
 // squarePlusOneOp returns an op that runs squarePlusOne for each index of r.
 func squarePlusOneOp[T some](r braid.Range, in *braid.Array[T], out *braid.Array[T]) braid.Op {
@@ -4757,7 +4757,7 @@ b0:
 				squarePlusOne[int](i, in, out)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[int]}, Vectors: 0x1a9b910144835d2c}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[int]}, Vectors: 0x1a9b910144835d2c}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4786,7 +4786,7 @@ b0:
 				squarePlusOne[uint8](i, in, out)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[uint8]}, Vectors: 0x0b94aa9a471c488b}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[uint8]}, Vectors: 0x0b94aa9a471c488b}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4815,7 +4815,7 @@ b0:
 				squarePlusOne[float32](i, in, out)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[float32]}, Vectors: 0x6a7e9df78d251115}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[float32]}, Vectors: 0x6a7e9df78d251115}),
 	"complex128": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4855,7 +4855,7 @@ b0:
 				squarePlusOne[complex128](i, in, out)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT}}),
 }
 
 // widenedSumOp returns an op that runs widenedSum for each index of r.
@@ -4884,7 +4884,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		x := abi.Slice[int8](chunk, 0)
 		by := abi.Scalar[int64](chunk, 1)
-		var total kernel.Sum[int64]
+		var total _kernel.Sum[int64]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -4892,7 +4892,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT[int8]}, Vectors: 0x4e7835d111c98379}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[int8]}, Vectors: 0x4e7835d111c98379}),
 	"uint16,int64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4913,7 +4913,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		x := abi.Slice[uint16](chunk, 0)
 		by := abi.Scalar[int64](chunk, 1)
-		var total kernel.Sum[int64]
+		var total _kernel.Sum[int64]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -4921,7 +4921,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT[uint16]}, Vectors: 0x8cf31c69be51a7ee}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[uint16]}, Vectors: 0x8cf31c69be51a7ee}),
 	"int8,float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4942,7 +4942,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		x := abi.Slice[int8](chunk, 0)
 		by := abi.Scalar[float32](chunk, 1)
-		var total kernel.Sum[float32]
+		var total _kernel.Sum[float32]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -4950,7 +4950,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[int8]}, Vectors: 0x72f112173853dc62}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[int8]}, Vectors: 0x72f112173853dc62}),
 	"uint16,float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4971,7 +4971,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		x := abi.Slice[uint16](chunk, 0)
 		by := abi.Scalar[float32](chunk, 1)
-		var total kernel.Sum[float32]
+		var total _kernel.Sum[float32]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -4979,7 +4979,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[uint16]}, Vectors: 0xb36b759d9d8ed341}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[uint16]}, Vectors: 0xb36b759d9d8ed341}),
 }
 
 // blendOp returns an op that runs blend for each index of r.
@@ -5022,7 +5022,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		y := abi.Slice[int16](chunk, 0)
 		x := abi.Slice[int16](chunk, 1)
-		var total kernel.Sum[int]
+		var total _kernel.Sum[int]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -5030,7 +5030,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT[int16]}, Vectors: 0x3d68c20b75ca0ce6}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[int16]}, Vectors: 0x3d68c20b75ca0ce6}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5065,7 +5065,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		y := abi.Slice[uint8](chunk, 0)
 		x := abi.Slice[uint8](chunk, 1)
-		var total kernel.Sum[int]
+		var total _kernel.Sum[int]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -5073,7 +5073,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT[uint8]}, Vectors: 0xb5d9a2245c6430b4}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[uint8]}, Vectors: 0xb5d9a2245c6430b4}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5108,7 +5108,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		y := abi.Slice[float32](chunk, 0)
 		x := abi.Slice[float32](chunk, 1)
-		var total kernel.Sum[int]
+		var total _kernel.Sum[int]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -5116,7 +5116,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT2[float32]}, Vectors: 0x8befa13534f1d4ef}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float32]}, Vectors: 0x8befa13534f1d4ef}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5151,7 +5151,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 		y := abi.Slice[float64](chunk, 0)
 		x := abi.Slice[float64](chunk, 1)
-		var total kernel.Sum[int]
+		var total _kernel.Sum[int]
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
@@ -5159,7 +5159,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT2[float64]}, Vectors: 0xc7cc9b54dca4cba7}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float64]}, Vectors: 0xc7cc9b54dca4cba7}),
 }
 
 // shadeOp returns an op that runs shade for each index of r.
@@ -5232,7 +5232,7 @@ b0:
 			shade(i, pixels, particles, lit, weights)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shadeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shadeRowT}})
 
 // stencilOp returns an op that runs stencil for each index of r.
 func stencilOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
@@ -5294,7 +5294,7 @@ b0:
 			stencil(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stencilRowT}, Vectors: 0x28071f7c30b5f1b6})
+}).Rows(abi.Rows{Loops: _row.Loops{_stencilRowT}, Vectors: 0x28071f7c30b5f1b6})
 
 // stampOp returns an op that runs stamp for each index of r.
 func stampOp(r braid.Range, v *braid.Array[int32]) braid.Op {
@@ -5338,7 +5338,7 @@ b0:
 			stamp(i, j, k, v)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stampRowT}, Vectors: 0x8238cc16fa15435b})
+}).Rows(abi.Rows{Loops: _row.Loops{_stampRowT}, Vectors: 0x8238cc16fa15435b})
 
 // sumSpanOp returns an op that runs sumSpan for each index of r.
 func sumSpanOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
@@ -5356,7 +5356,7 @@ b0:
 	reduce p0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[uint64]
+	var total _kernel.Sum[uint64]
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -5364,7 +5364,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumSpanRowT}, Vectors: 0x70232a8d0663ace0})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumSpanRowT}, Vectors: 0x70232a8d0663ace0})
 
 // sumBoxOp returns an op that runs sumBox for each index of r.
 func sumBoxOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
@@ -5386,7 +5386,7 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[uint64]
+	var total _kernel.Sum[uint64]
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
@@ -5395,7 +5395,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumBoxRowT}, Vectors: 0x373ec70dd2b4239f})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumBoxRowT}, Vectors: 0x373ec70dd2b4239f})
 
 // markBytesOp returns an op that runs markBytes for each index of r.
 func markBytesOp(r braid.Range, x *braid.Array[byte]) braid.Op {
@@ -5429,7 +5429,7 @@ b0:
 			markBytes(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markBytesRowT}, Vectors: 0xd3b5fdbc730eaa0f})
+}).Rows(abi.Rows{Loops: _row.Loops{_markBytesRowT}, Vectors: 0xd3b5fdbc730eaa0f})
 
 // sumBytesOp returns an op that runs sumBytes for each index of r.
 func sumBytesOp(r braid.Range, x *braid.Array[byte], total *braid.Array[int]) braid.Op {
@@ -5455,7 +5455,7 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 	x := abi.Mat[byte](chunk, 0)
-	var total kernel.Sum[int]
+	var total _kernel.Sum[int]
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
@@ -5464,7 +5464,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumBytesRowT}, Vectors: 0x62e028edeb25d7d3})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumBytesRowT}, Vectors: 0x62e028edeb25d7d3})
 
 // bitFunctionsOp returns an op that runs bitFunctions for each index of r.
 func bitFunctionsOp(r braid.Range, in *braid.Array[[2]uint64], out *braid.Array[bitResults]) braid.Op {
@@ -5694,7 +5694,7 @@ b0:
 			bitFunctions(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bitFunctionsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bitFunctionsRowT}})
 
 // fastFormsOp returns an op that runs fastForms for each index of r.
 func fastFormsOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[11]float32]) braid.Op {
@@ -6611,7 +6611,7 @@ b86:
 			drawVariates(i, seeds, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_drawVariatesRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_drawVariatesRowT}, Checks: []int{1}})
 
 // exactMathOp returns an op that runs exactMath for each index of r.
 func exactMathOp(r braid.Range, in *braid.Array[pair], out *braid.Array[[24]uint64]) braid.Op {
@@ -6833,7 +6833,7 @@ b18:
 			exactMath(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_exactMathRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_exactMathRowT}})
 
 // transcendentalsOp returns an op that runs transcendentals for each index of r.
 func transcendentalsOp(r braid.Range, in *braid.Array[pair], out *braid.Array[transcendentalResults]) braid.Op {
@@ -7292,11 +7292,11 @@ b0:
 	return v9 v10 v11 v12
 `, func(chunk *abi.Chunk) {
 	x := abi.Slice[float32](chunk, 0)
-	var argmax kernel.Reduce[peak]
-	var odd kernel.Reduce[product]
-	var kinds kernel.Reduce[census]
-	var sum kernel.Sum[float64]
-	var least kernel.Min[int8]
+	var argmax _kernel.Reduce[peak]
+	var odd _kernel.Reduce[product]
+	var kinds _kernel.Reduce[census]
+	var sum _kernel.Sum[float64]
+	var least _kernel.Min[int8]
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -7308,7 +7308,7 @@ b0:
 	abi.Yield(chunk, 3, kinds.Value())
 	abi.Yield(chunk, 4, sum.Value())
 	abi.Yield(chunk, 5, least.Value())
-}, abi.Combine[peak], abi.Combine[product], abi.Combine[census]).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
+}, abi.Combine[peak], abi.Combine[product], abi.Combine[census]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
 
 // blockArgmaxOp returns an op that runs blockArgmax for each thread of grid.
 func blockArgmaxOp(grid braid.Grid, x *braid.Array[float32], argmax *braid.Array[peak], threads *braid.Array[uint32]) braid.Op {
@@ -7400,15 +7400,15 @@ b9:
 	return v7 v8
 `, func(chunk *abi.Chunk) {
 	x := abi.Mat[float32](chunk, 0)
-	var argmax kernel.Reduce[peak]
-	var threads kernel.Sum[uint32]
+	var argmax _kernel.Reduce[peak]
+	var threads _kernel.Sum[uint32]
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		blockArgmax(t, x, &argmax, &threads)
 	})
 	abi.Yield(chunk, 1, argmax.Value())
 	abi.Yield(chunk, 2, threads.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_blockArgmaxRowT}})
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_blockArgmaxRowT}})
 
 // extremesOp returns an op that runs extremes for each index of r.
 func extremesOp(r braid.Range, x *braid.Array[float64], least *braid.Array[float64], greatest *braid.Array[float32]) braid.Op {
@@ -7434,8 +7434,8 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 	x := abi.Slice[float64](chunk, 0)
-	var least kernel.Min[float64]
-	var greatest kernel.Max[float32]
+	var least _kernel.Min[float64]
+	var greatest _kernel.Max[float32]
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -7444,7 +7444,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, least.Value())
 	abi.Yield(chunk, 2, greatest.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_extremesRowT}, Vectors: 0x019ecdc8fe80a230})
+}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}, Vectors: 0x019ecdc8fe80a230})
 
 // rowSumsOp returns an op that runs rowSums for each index of r.
 func rowSumsOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -7570,7 +7570,7 @@ b9:
 			rowSums(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rowSumsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRowT}})
 
 // pointersOp returns an op that runs pointers for each index of r.
 func pointersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -7897,13 +7897,14 @@ b57:
 			pointers(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pointersRowT}, Checks: []int{3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_pointersRowT}, Checks: []int{3, 4}})
 
 // slicingOp returns an op that runs slicing for each index of r.
 func slicingOp(r braid.Range, in *braid.Array[octet], out *braid.Array[sliced]) braid.Op {
 	return _slicingKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls slicing for each index: it copies, clears or compares much memory at once.
 var _slicingKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "slicing" 1
@@ -8252,7 +8253,7 @@ b30:
 			slicing(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_slicingRowT}, Checks: []int{5}})
+})
 
 // standardSlicesOp returns an op that runs standardSlices for each index of r.
 func standardSlicesOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -8411,7 +8412,7 @@ b15:
 			standardSlices(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_standardSlicesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_standardSlicesRowT}})
 
 // moveOp returns an op that runs move once.
 func moveOp(dst *braid.Array[int16], src *braid.Array[int16], moved *braid.Array[int]) braid.Op {
@@ -8500,7 +8501,7 @@ b0:
 			writeThenRead(i, a, b, seen)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_writeThenReadRowT}, Vectors: 0x5fc1aa92409b8b9f})
+}).Rows(abi.Rows{Loops: _row.Loops{_writeThenReadRowT}, Vectors: 0x5fc1aa92409b8b9f})
 
 // shiftWidenedOp returns an op that runs shiftWidened for each index of r.
 func shiftWidenedOp(r braid.Range, in *braid.Array[uint32], out *braid.Array[[3]int64]) braid.Op {
@@ -8551,7 +8552,7 @@ b0:
 			shiftWidened(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftWidenedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftWidenedRowT}})
 
 // compareBothWaysOp returns an op that runs compareBothWays for each index of r.
 func compareBothWaysOp(r braid.Range, in *braid.Array[[5]int32], out *braid.Array[int32]) braid.Op {
@@ -8617,7 +8618,7 @@ b5:
 			compareBothWays(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_compareBothWaysRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_compareBothWaysRowT}, Checks: []int{1}})
 
 // readBeforeOp returns an op that runs readBefore for each index of r.
 func readBeforeOp(r braid.Range, out *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -8669,7 +8670,7 @@ b5:
 			readBefore(i, out, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_readBeforeRowT}, Vectors: 0xf5009eb4004be7cf})
+}).Rows(abi.Rows{Loops: _row.Loops{_readBeforeRowT}, Vectors: 0xf5009eb4004be7cf})
 
 // rotateRecordsOp returns an op that runs rotateRecords for each index of r.
 func rotateRecordsOp(r braid.Range, in *braid.Array[record], out *braid.Array[record]) braid.Op {
@@ -8976,7 +8977,7 @@ b0:
 			rotateRecords(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rotateRecordsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_rotateRecordsRowT}})
 
 // passValuesOp returns an op that runs passValues for each index of r2.
 func passValuesOp(r2 braid.Range, a int8, r record, z complex64, table [5]uint16, p geometry.Point, out *braid.Array[record]) braid.Op {
@@ -9302,7 +9303,7 @@ b0:
 			passValues(i, a, r, z, table, p, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_passValuesRowT}, Checks: []int{0}})
+}).Rows(abi.Rows{Loops: _row.Loops{_passValuesRowT}, Checks: []int{0}})
 
 // complexesOp returns an op that runs complexes for each index of r.
 func complexesOp(r braid.Range, in *braid.Array[[2]complex128], out *braid.Array[[11][2]uint64]) braid.Op {
@@ -9515,7 +9516,7 @@ b15:
 			complexes(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_complexesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_complexesRowT}})
 
 // methodsOp returns an op that runs methods for each index of r.
 func methodsOp(r braid.Range, in *braid.Array[triangle], out *braid.Array[[8]int]) braid.Op {
@@ -9796,7 +9797,7 @@ b12:
 			methods(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_methodsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_methodsRowT}})
 
 // multiplySparseOp returns an op that runs multiplySparse for each index of r.
 func multiplySparseOp(r braid.Range, s systemArrays, y *braid.Array[float64]) braid.Op {
@@ -9873,7 +9874,7 @@ b3:
 	scale := abi.Scalar[float64](chunk, 3)
 	matrix := sparse{starts: starts, columns: columns, values: values, scale: scale}
 	x := abi.Slice[float64](chunk, 4)
-	var total kernel.Sum[float64]
+	var total _kernel.Sum[float64]
 	s := system{matrix: matrix, x: x, total: &total}
 	y := abi.Slice[float64](chunk, 6)
 	for chunk.Next() {
@@ -9883,7 +9884,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 5, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_multiplySparseRowT}, Checks: []int{2, 3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplySparseRowT}, Checks: []int{2, 3, 4}})
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[shuffled]) braid.Op {
@@ -9957,7 +9958,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[shuffled](chunk, 0)
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		shuffles(t, out)
 	})
 })
@@ -10011,7 +10012,7 @@ b0:
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[votes](chunk, 0)
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		vote(t, out)
 	})
 })
@@ -10095,7 +10096,7 @@ b8:
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[[3]uint32](chunk, 0)
 	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
+	}, func(t _kernel.Thread) {
 		diverge(t, out)
 	})
 })
@@ -10218,11 +10219,11 @@ b15:
 	return
 `, func(chunk *abi.Chunk) {
 	sums := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	var warps kernel.Shared[[32]int]
+	var total _kernel.Sum[int]
+	var warps _kernel.Shared[[32]int]
 	chunk.Threads(func() {
-		warps = kernel.Shared[[32]int]{}
-	}, func(t kernel.Thread) {
+		warps = _kernel.Shared[[32]int]{}
+	}, func(t _kernel.Thread) {
 		blockSums(t, sums, &total, &warps)
 	})
 	abi.Yield(chunk, 1, total.Value())
@@ -10231,24 +10232,21 @@ b15:
 // _shiftProductsRowT runs shiftProducts along a row.
 //
 //line braid_gen_test.go:1
-func _shiftProductsRowT(r *row.State, j, end int) int {
+func _shiftProductsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:20*/ for ; j < end; j++ {
 		var v5 uint32
 		var v6 uint64
-		/*line assembler_test.go:20*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:20*/ v3 := *_row.At[uint64](v1 + j*8)
 		/*line assembler_test.go:24*/ v4 := v3 * 7
 		/*line assembler_test.go:24*/ v5, v6 = 0, 0
-		for {
-			/*line assembler_test.go:23*/ if !(v5 <= 64) {
-				break
-			}
+		/*line assembler_test.go:23*/ for v5 <= 64 {
 			/*line assembler_test.go:23*/ v5, v6 = v5+2, v6^v4<<uint64(v5)
 		}
-		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24) = v3 * 8 << row.Var[uint64](64)
-		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24 + 8) = v6
-		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
+		/*line assembler_test.go:26*/ *_row.At[uint64](v2 + j*24) = v3 * 8 << _row.Var[uint64](64)
+		/*line assembler_test.go:26*/ *_row.At[uint64](v2 + j*24 + 8) = v6
+		/*line assembler_test.go:26*/ *_row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
 	}
 	return j
 }
@@ -10256,7 +10254,7 @@ func _shiftProductsRowT(r *row.State, j, end int) int {
 // _scaleInStepsRowT runs scaleInSteps along a row.
 //
 //line braid_gen_test.go:1
-func _scaleInStepsRowT(r *row.State, j, end int) int {
+func _scaleInStepsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:37*/ for ; j < end; j++ {
@@ -10265,17 +10263,17 @@ func _scaleInStepsRowT(r *row.State, j, end int) int {
 		var v13 uint64
 		var v14 int
 		var v17, v18, v15, v20, v11 uint64
-		/*line assembler_test.go:37*/ v3 := *row.At[uint64](v1 + j*56)
-		/*line assembler_test.go:37*/ v4 := *row.At[uint64](v1 + j*56 + 8)
-		/*line assembler_test.go:37*/ v5 := *row.At[uint64](v1 + j*56 + 16)
-		/*line assembler_test.go:37*/ v6 := *row.At[uint64](v1 + j*56 + 24)
-		/*line assembler_test.go:37*/ v7 := *row.At[uint64](v1 + j*56 + 40)
-		/*line assembler_test.go:37*/ v8 := *row.At[uint64](v1 + j*56 + 48)
-		/*line assembler_test.go:37*/ v9, v10 = *row.At[uint64](v1 + j*56 + 32), 0
+		/*line assembler_test.go:37*/ v3 := *_row.At[uint64](v1 + j*56)
+		/*line assembler_test.go:37*/ v4 := *_row.At[uint64](v1 + j*56 + 8)
+		/*line assembler_test.go:37*/ v5 := *_row.At[uint64](v1 + j*56 + 16)
+		/*line assembler_test.go:37*/ v6 := *_row.At[uint64](v1 + j*56 + 24)
+		/*line assembler_test.go:37*/ v7 := *_row.At[uint64](v1 + j*56 + 40)
+		/*line assembler_test.go:37*/ v8 := *_row.At[uint64](v1 + j*56 + 48)
+		/*line assembler_test.go:37*/ v9, v10 = *_row.At[uint64](v1 + j*56 + 32), 0
 		for {
 			/*line assembler_test.go:39*/ v11 = v9*30 + 9
 			/*line assembler_test.go:39*/ v12 := v10 + 1
-			/*line assembler_test.go:39*/ if !(v12 < 40) {
+			/*line assembler_test.go:39*/ if v12 >= 40 {
 				break
 			}
 			/*line assembler_test.go:39*/ v9, v10 = v11, v12
@@ -10284,7 +10282,7 @@ func _scaleInStepsRowT(r *row.State, j, end int) int {
 		for {
 			/*line assembler_test.go:42*/ v15 = v13 + v13
 			/*line assembler_test.go:42*/ v16 := v14 + 1
-			/*line assembler_test.go:42*/ if !(v16 < 40) {
+			/*line assembler_test.go:42*/ if v16 >= 40 {
 				break
 			}
 			/*line assembler_test.go:42*/ v13, v14 = v15, v16
@@ -10293,19 +10291,19 @@ func _scaleInStepsRowT(r *row.State, j, end int) int {
 		for {
 			/*line assembler_test.go:45*/ v19 := v17 + 1
 			/*line assembler_test.go:45*/ v20 = v18 * v19
-			/*line assembler_test.go:45*/ if !(v19 < 36) {
+			/*line assembler_test.go:45*/ if v19 >= 36 {
 				break
 			}
 			/*line assembler_test.go:45*/ v17, v18 = v19, v20
 		}
 		/*line assembler_test.go:47*/ v21 := v5 << 20
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56) = v3<<31*3 + 5
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 32) = v11
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 40) = v15 + 5
-		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 48) = v20 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56) = v3<<31*3 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 32) = v11
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 40) = v15 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 48) = v20 + 5
 	}
 	return j
 }
@@ -10313,14 +10311,14 @@ func _scaleInStepsRowT(r *row.State, j, end int) int {
 // _shiftNegatedHalvesRowT runs shiftNegatedHalves along a row.
 //
 //line braid_gen_test.go:1
-func _shiftNegatedHalvesRowT(r *row.State, j, end int) int {
+func _shiftNegatedHalvesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:71*/ for ; j < end; j++ {
-		/*line assembler_test.go:71*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:71*/ v3 := *_row.At[uint64](v1 + j*8)
 		/*line assembler_test.go:71*/ v4 := v3 >> 32
-		/*line assembler_test.go:72*/ *row.At[int32](v2 + j*8) = -int32(v3)>>21 + int32(v4)
-		/*line assembler_test.go:72*/ *row.At[int32](v2 + j*8 + 4) = -int32(-uint32(v4)>>31 + uint32(v3))
+		/*line assembler_test.go:72*/ *_row.At[int32](v2 + j*8) = -int32(v3)>>21 + int32(v4)
+		/*line assembler_test.go:72*/ *_row.At[int32](v2 + j*8 + 4) = -int32(-uint32(v4)>>31 + uint32(v3))
 	}
 	return j
 }
@@ -10328,11 +10326,11 @@ func _shiftNegatedHalvesRowT(r *row.State, j, end int) int {
 // _convertNegativeRowT runs convertNegative along a row.
 //
 //line braid_gen_test.go:1
-func _convertNegativeRowT(r *row.State, j, end int) int {
+func _convertNegativeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:95*/ for ; j < end; j++ {
-		/*line assembler_test.go:95*/ *row.At[bool](v2 + j*1) = -100 < int32(-math.Float32frombits(math.Float32bits(*row.At[float32](v1 + j*4))&2147483647))
+		/*line assembler_test.go:95*/ *_row.At[bool](v2 + j*1) = -100 < int32(-math.Float32frombits(math.Float32bits(*_row.At[float32](v1 + j*4))&2147483647))
 	}
 	return j
 }
@@ -10340,15 +10338,25 @@ func _convertNegativeRowT(r *row.State, j, end int) int {
 // _chooseNegativeZeroRowT runs chooseNegativeZero along a row.
 //
 //line braid_gen_test.go:1
-func _chooseNegativeZeroRowT(r *row.State, j, end int) int {
+func _chooseNegativeZeroRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:107*/ for ; j < end; j++ {
-		/*line assembler_test.go:107*/ v3 := *row.At[float32](v1 + j*4)
-		/*line assembler_test.go:107*/ v4 := row.If[float32](2 < v3, 1, math.Float32frombits(0x80000000))
-		/*line assembler_test.go:110*/ v5 := row.If[float32](v3 < -2, -1, math.Float32frombits(0x80000000))
-		/*line assembler_test.go:113*/ *row.At[uint32](v2 + j*8) = math.Float32bits(float32(v4 * v3))
-		/*line assembler_test.go:113*/ *row.At[uint32](v2 + j*8 + 4) = math.Float32bits(float32(v5 * v3))
+		/*line assembler_test.go:107*/ v3 := *_row.At[float32](v1 + j*4)
+		var v4 float32
+		/*line assembler_test.go:107*/ if 2 < v3 {
+			v4 = 1
+		} else {
+			v4 = math.Float32frombits(0x80000000)
+		}
+		var v5 float32
+		/*line assembler_test.go:110*/ if v3 < -2 {
+			v5 = -1
+		} else {
+			v5 = math.Float32frombits(0x80000000)
+		}
+		/*line assembler_test.go:113*/ *_row.At[uint32](v2 + j*8) = math.Float32bits(float32(v4 * v3))
+		/*line assembler_test.go:113*/ *_row.At[uint32](v2 + j*8 + 4) = math.Float32bits(float32(v5 * v3))
 	}
 	return j
 }
@@ -10356,7 +10364,7 @@ func _chooseNegativeZeroRowT(r *row.State, j, end int) int {
 // _histogramRowT runs histogram along a row.
 //
 //line braid_gen_test.go:1
-func _histogramRowT(r *row.State, j, end int) int {
+func _histogramRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	/*line atomic_test.go:83*/ v3 := r.Place[3] * v1
@@ -10366,12 +10374,9 @@ func _histogramRowT(r *row.State, j, end int) int {
 	/*line atomic_test.go:83*/ for ; j < end; j++ {
 		var v7 int
 		/*line atomic_test.go:83*/ v7 = v3 + j
-		for {
-			/*line atomic_test.go:83*/ if !(v7 < v2) {
-				break
-			}
-			/*line atomic_test.go:84*/ v8 := v5 + int(*row.At[uint8](v4 + v7))*4
-			/*line atomic_test.go:84*/ *row.At[uint32](v8) = *row.At[uint32](v8) + 1
+		/*line atomic_test.go:83*/ for v7 < v2 {
+			/*line atomic_test.go:84*/ v8 := v5 + int(*_row.At[uint8](v4 + v7))*4
+			/*line atomic_test.go:84*/ *_row.At[uint32](v8) = *_row.At[uint32](v8) + 1
 			/*line atomic_test.go:83*/ v7 = v7 + v6
 		}
 	}
@@ -10381,7 +10386,7 @@ func _histogramRowT(r *row.State, j, end int) int {
 // _histogramRowT2 runs histogram along a row.
 //
 //line braid_gen_test.go:1
-func _histogramRowT2(r *row.State, j, end int) int {
+func _histogramRowT2(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[1].Extents[0]
 	/*line atomic_test.go:87*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
@@ -10390,14 +10395,11 @@ func _histogramRowT2(r *row.State, j, end int) int {
 	/*line atomic_test.go:87*/ for ; j < end; j++ {
 		var v6 int
 		/*line atomic_test.go:87*/ v6 = v3 + j
-		for {
-			/*line atomic_test.go:87*/ if !(v6 < v2) {
-				break
-			}
+		/*line atomic_test.go:87*/ for v6 < v2 {
 			/*line atomic_test.go:88*/ if uint64(v6) >= 256 {
 				return r.Fail(3, j, v6, 256)
 			}
-			/*line atomic_test.go:88*/ kernel.AtomicAdd(row.At[uint64](v5+v6*8), uint64(*row.At[uint32](v4 + v6*4)))
+			/*line atomic_test.go:88*/ _kernel.AtomicAdd(_row.At[uint64](v5+v6*8), uint64(*_row.At[uint32](v4 + v6*4)))
 			/*line atomic_test.go:87*/ v6 = v6 + v1
 		}
 	}
@@ -10407,7 +10409,7 @@ func _histogramRowT2(r *row.State, j, end int) int {
 // _histogramStepsT runs the loops of histogram for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _histogramStepsT(r *row.State) {
+func _histogramStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -10415,7 +10417,7 @@ func _histogramStepsT(r *row.State) {
 // _localAtomicsRowT runs localAtomics along a row.
 //
 //line braid_gen_test.go:1
-func _localAtomicsRowT(r *row.State, j, end int) int {
+func _localAtomicsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line atomic_test.go:109*/ for ; j < end; j++ {
@@ -10423,21 +10425,21 @@ func _localAtomicsRowT(r *row.State, j, end int) int {
 		/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = -1, 0, 0, 0, -1, 0, 0, 3
 		for {
 			/*line atomic_test.go:109*/ v11 := v3 + 1
-			/*line atomic_test.go:109*/ if !(v11 < j) {
+			/*line atomic_test.go:109*/ if v11 >= j {
 				break
 			}
-			/*line atomic_test.go:109*/ v12 := *row.At[int](v1 + v3*8 + 8)
+			/*line atomic_test.go:109*/ v12 := *_row.At[int](v1 + v3*8 + 8)
 			/*line atomic_test.go:16*/ v13 := v4 + v12
-			/*line atomic_test.go:17*/ v14 := row.Min(v5, v12)
-			/*line atomic_test.go:18*/ v15 := row.Max(v6, v12)
+			/*line atomic_test.go:17*/ v14 := _row.Min(v5, v12)
+			/*line atomic_test.go:18*/ v15 := _row.Max(v6, v12)
 			/*line atomic_test.go:19*/ v16 := v7 & (v12 | 4080)
 			/*line atomic_test.go:20*/ v17 := v8 | v12&-4081
 			/*line atomic_test.go:21*/ v18 := v9 ^ v12
 			/*line atomic_test.go:23*/ v19 := v12 | 1
 			/*line atomic_test.go:23*/ v20 = v10
 			for {
-				/*line atomic_test.go:23*/ v21 := v20 == v20
-				/*line atomic_test.go:23*/ v22 := row.If[int](v21, v20*v19, v20)
+				/*line atomic_test.go:23*/ v21 := v20 == _row.Var[int](v20)
+				/*line atomic_test.go:23*/ v22 := _row.If[int](v21, v20*v19, v20)
 				/*line atomic_test.go:23*/ if v21 {
 					/*line atomic_test.go:23*/ v3, v4, v5, v6, v7, v8, v9, v10 = v11, v13, v14, v15, v16, v17, v18, v22
 					break
@@ -10446,13 +10448,13 @@ func _localAtomicsRowT(r *row.State, j, end int) int {
 			}
 		}
 		/*line atomic_test.go:112*/ v23 := v8 == 0
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56) = v4 + (v9 + row.If[int](v23, 1, 0))
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 8) = v5
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 16) = v6
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 24) = v7
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 32) = row.If[int](v23, 1, v8)
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 40) = 5
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 48) = v10
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56) = v4 + (v9 + _row.If[int](v23, 1, 0))
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 8) = v5
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 16) = v6
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 24) = v7
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 32) = _row.If[int](v23, 1, v8)
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 40) = 5
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 48) = v10
 	}
 	return j
 }
@@ -10460,7 +10462,7 @@ func _localAtomicsRowT(r *row.State, j, end int) int {
 // _locateRowT runs locate along a row.
 //
 //line braid_gen_test.go:1
-func _locateRowT(r *row.State, j, end int) int {
+func _locateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Extents[2]
@@ -10492,22 +10494,22 @@ func _locateRowT(r *row.State, j, end int) int {
 		/*line block_test.go:21*/ if uint64(v20) >= uint64(v3) {
 			return r.Fail(2, j, v20, v3)
 		}
-		/*line block_test.go:21*/ v22 := *row.At[int](v19 + j*120 + 112)
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120) = j
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 8) = v10
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 16) = v11
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 24) = v4
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 32) = v5
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 40) = v6
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 48) = v7
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 56) = v8
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 64) = v9
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 72) = v15
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 80) = v16
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 88) = v17
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 96) = v21
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 104) = v21 & 31
-		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 112) = v22 + 1
+		/*line block_test.go:21*/ v22 := *_row.At[int](v19 + j*120 + 112)
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120) = j
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 8) = v10
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 16) = v11
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 24) = v4
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 32) = v5
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 40) = v6
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 48) = v7
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 56) = v8
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 64) = v9
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 72) = v15
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 80) = v16
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 88) = v17
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 96) = v21
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 104) = v21 & 31
+		/*line block_test.go:21*/ *_row.At[int](v19 + j*120 + 112) = v22 + 1
 	}
 	return j
 }
@@ -10515,7 +10517,7 @@ func _locateRowT(r *row.State, j, end int) int {
 // _transposeRowT runs transpose along a row.
 //
 //line braid_gen_test.go:1
-func _transposeRowT(r *row.State, j, end int) int {
+func _transposeRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[1]
 	v2 := r.Args[1].Extents[1]
 	/*line block_test.go:73*/ v3 := r.Place[3] * r.Place[6]
@@ -10523,11 +10525,11 @@ func _transposeRowT(r *row.State, j, end int) int {
 	v5 := v3 + j
 	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v3*2
 	v7 := r.Scratch + v1*34
-	end = row.Before(j, end, v5, v2)
-	if !(v4 < r.Args[1].Extents[0]) {
+	end = _row.Before(j, end, v5, v2)
+	if v4 >= r.Args[1].Extents[0] {
 		return end
 	}
-	if !(v5 < v2) {
+	if v5 >= v2 {
 		return end
 	}
 	/*line block_test.go:75*/ for ; j < end; j++ {
@@ -10537,7 +10539,7 @@ func _transposeRowT(r *row.State, j, end int) int {
 		/*line block_test.go:75*/ if uint64(j) >= 17 {
 			return r.Fail(3, j, j, 17)
 		}
-		/*line block_test.go:75*/ *row.At[int16](v7 + j*2) = *row.At[int16](v6 + j*2)
+		/*line block_test.go:75*/ *_row.At[int16](v7 + j*2) = *_row.At[int16](v6 + j*2)
 	}
 	return j
 }
@@ -10545,7 +10547,7 @@ func _transposeRowT(r *row.State, j, end int) int {
 // _transposeRowT2 runs transpose along a row.
 //
 //line braid_gen_test.go:1
-func _transposeRowT2(r *row.State, j, end int) int {
+func _transposeRowT2(r *_row.State, j, end int) int {
 	/*line block_test.go:73*/ v1 := r.Place[3] * r.Place[6]
 	v2 := r.Place[1]
 	/*line block_test.go:73*/ v3 := r.Place[4] * r.Place[7]
@@ -10557,11 +10559,11 @@ func _transposeRowT2(r *row.State, j, end int) int {
 	v9 := r.Scratch + v2*2
 	v10 := r.Args[0].Strides[0]
 	v11 := r.Args[0].Address + v3*2
-	end = row.Before(j, end, v7, v5)
+	end = _row.Before(j, end, v7, v5)
 	/*line block_test.go:73*/ for ; j < end; j++ {
 		/*line block_test.go:78*/ v12 := v1 + j - j + v2
 		/*line block_test.go:78*/ v13 := v6 + j
-		/*line block_test.go:78*/ if !(v12 < v4) {
+		/*line block_test.go:78*/ if v12 >= v4 {
 			continue
 		}
 		/*line block_test.go:78*/ if !v8 {
@@ -10579,7 +10581,7 @@ func _transposeRowT2(r *row.State, j, end int) int {
 		/*line block_test.go:79*/ if uint64(v13) >= uint64(v5) {
 			return r.Fail(7, j, v13, v5)
 		}
-		/*line block_test.go:79*/ *row.At[int16](v11 + v12*v10 + j*2) = *row.At[int16](v9 + j*34)
+		/*line block_test.go:79*/ *_row.At[int16](v11 + v12*v10 + j*2) = *_row.At[int16](v9 + j*34)
 	}
 	return j
 }
@@ -10587,7 +10589,7 @@ func _transposeRowT2(r *row.State, j, end int) int {
 // _transposeStepsT runs the loops of transpose for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _transposeStepsT(r *row.State) {
+func _transposeStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -10595,7 +10597,7 @@ func _transposeStepsT(r *row.State) {
 // _treeSumRowT runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT(r *row.State, j, end int) int {
+func _treeSumRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	/*line block_test.go:101*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	/*line block_test.go:102*/ v3 := r.Place[3] * v1
@@ -10604,19 +10606,19 @@ func _treeSumRowT(r *row.State, j, end int) int {
 	/*line block_test.go:104*/ v6 := v1 - 1
 	v7 := v2 + j
 	v8 := v7 == v6
-	end = row.Before(j, end, v7, v6)
-	end = row.Before(j, end, v7, v1)
+	end = _row.Before(j, end, v7, v6)
+	end = _row.Before(j, end, v7, v1)
 	/*line block_test.go:101*/ for ; j < end; j++ {
 		/*line block_test.go:101*/ v9 := v2 + j
 		/*line block_test.go:102*/ if uint64(v9) >= uint64(v1) {
 			return r.Fail(1, j, v9, v1)
 		}
-		/*line block_test.go:102*/ *row.At[int](v5 + j*16 + 136) = *row.At[int](v5 + j*16 + 136) + (v3 + j + int(*row.At[uint8](v5 + j*16 + 128)))
-		/*line block_test.go:103*/ *row.At[uint8](v5 + j*16 + 128) = 200
+		/*line block_test.go:102*/ *_row.At[int](v5 + j*16 + 136) = *_row.At[int](v5 + j*16 + 136) + (v3 + j + int(*_row.At[uint8](v5 + j*16 + 128)))
+		/*line block_test.go:103*/ *_row.At[uint8](v5 + j*16 + 128) = 200
 		/*line block_test.go:104*/ if !v8 {
 			continue
 		}
-		/*line block_test.go:105*/ *row.At[uint8](v4 + 2) = *row.At[uint8](v4 + 2) + 9
+		/*line block_test.go:105*/ *_row.At[uint8](v4 + 2) = *_row.At[uint8](v4 + 2) + 9
 	}
 	return j
 }
@@ -10624,37 +10626,37 @@ func _treeSumRowT(r *row.State, j, end int) int {
 // _treeSumRowT2 runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT2(r *row.State, j, end int) int {
+func _treeSumRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[6]
 	/*line block_test.go:101*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
-	v5 := *row.At[int](v1 + 17792)
-	v6 := *row.At[int](v1 + 17800)
+	v5 := *_row.At[int](v1 + 17792)
+	v6 := *_row.At[int](v1 + 17800)
 	v7 := v4 + j
-	v8 := row.Remainder(v7, v5)
+	v8 := _row.Remainder(v7, v5)
 	v9 := v8 - j + j
 	v10 := v9 != 0
 	v11 := v4 + v6 + j
 	v12 := v11 < v3
 	v13 := v1 + v4*16
 	v14 := v13 + v6*16
-	end = row.WithinPeriod(j, end, v7, v5, v8)
-	end = row.Before(j, end, v9, 0)
-	end = row.Before(j, end, v9, 1)
-	end = row.Before(j, end, v11, v3)
+	end = _row.WithinPeriod(j, end, v7, v5, v8)
+	end = _row.Before(j, end, v9, 0)
+	end = _row.Before(j, end, v9, 1)
+	end = _row.Before(j, end, v11, v3)
 	/*line block_test.go:109*/ for ; j < end; j++ {
-		/*line block_test.go:109*/ if *row.At[bool](v2 + j*1 + 16576) {
+		/*line block_test.go:109*/ if *_row.At[bool](v2 + j*1 + 16576) {
 			continue
 		}
 		/*line block_test.go:109*/ if v10 {
-			/*line block_test.go:110*/ *row.At[bool](v2 + j*1 + 16576) = row.True
+			/*line block_test.go:110*/ *_row.At[bool](v2 + j*1 + 16576) = _row.True
 			continue
 		}
 		/*line block_test.go:112*/ if v12 {
-			/*line block_test.go:113*/ *row.At[int](v13 + j*16 + 136) = *row.At[int](v13 + j*16 + 136) + *row.At[int](v14 + j*16 + 136)
+			/*line block_test.go:113*/ *_row.At[int](v13 + j*16 + 136) = *_row.At[int](v13 + j*16 + 136) + *_row.At[int](v14 + j*16 + 136)
 		}
-		/*line block_test.go:113*/ *row.At[bool](v1 + 17664) = row.True
+		/*line block_test.go:113*/ *_row.At[bool](v1 + 17664) = _row.True
 	}
 	return j
 }
@@ -10662,20 +10664,20 @@ func _treeSumRowT2(r *row.State, j, end int) int {
 // _treeSumRowT3 runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT3(r *row.State, j, end int) int {
+func _treeSumRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[3]
 	v4 := r.Args[0].Extents[0]
 	v5 := r.Args[0].Address + v3*8
 	/*line block_test.go:116*/ for ; j < end; j++ {
-		/*line block_test.go:116*/ if *row.At[bool](v2 + j*1 + 16576) {
+		/*line block_test.go:116*/ if *_row.At[bool](v2 + j*1 + 16576) {
 			continue
 		}
 		/*line block_test.go:116*/ if uint64(v3) >= uint64(v4) {
 			return r.Fail(5, j, v3, v4)
 		}
-		/*line block_test.go:116*/ *row.At[int](v5) = *row.At[int](v1 + 136)*10 + int(*row.At[uint8](v1 + 2))
+		/*line block_test.go:116*/ *_row.At[int](v5) = *_row.At[int](v1 + 136)*10 + int(*_row.At[uint8](v1 + 2))
 	}
 	return j
 }
@@ -10683,22 +10685,19 @@ func _treeSumRowT3(r *row.State, j, end int) int {
 // _treeSumStepsT runs the loops of treeSum for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _treeSumStepsT(r *row.State) {
+func _treeSumStepsT(r *_row.State) {
 	v1 := r.Place[6]
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line block_test.go:107*/ v3 = 1
-	for {
-		/*line block_test.go:107*/ if !(v3 < v1) {
-			break
-		}
+	/*line block_test.go:107*/ for v3 < v1 {
 		/*line block_test.go:109*/ v4 := v3 * 2
-		*row.At[int](v2 + 17792) = v4
-		*row.At[int](v2 + 17800) = v3
-		*row.At[bool](v2 + 17664) = row.False
+		*_row.At[int](v2 + 17792) = v4
+		*_row.At[int](v2 + 17800) = v3
+		*_row.At[bool](v2 + 17664) = _row.False
 		r.Each(1)
-		/*line block_test.go:109*/ if !*row.At[bool](v2 + 17664) {
+		/*line block_test.go:109*/ if !*_row.At[bool](v2 + 17664) {
 			return
 		}
 		/*line block_test.go:109*/ v3 = v4
@@ -10709,10 +10708,10 @@ func _treeSumStepsT(r *row.State) {
 // _passAroundRowT runs passAround along a row.
 //
 //line braid_gen_test.go:1
-func _passAroundRowT(r *row.State, j, end int) int {
+func _passAroundRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[0].Extents[0]
-	/*line block_test.go:167*/ v3 := 0 < *row.At[int](r.Args[1].Address)
+	/*line block_test.go:167*/ v3 := 0 < *_row.At[int](r.Args[1].Address)
 	v4 := r.Scratch
 	v5 := v4 + r.Lane
 	/*line block_test.go:167*/ for ; j < end; j++ {
@@ -10720,10 +10719,10 @@ func _passAroundRowT(r *row.State, j, end int) int {
 			return r.Fail(0, j, v1, v2)
 		}
 		/*line block_test.go:167*/ if v3 {
-			/*line block_test.go:167*/ *row.At[bool](v4 + 1088) = row.True
+			/*line block_test.go:167*/ *_row.At[bool](v4 + 1088) = _row.True
 			continue
 		}
-		/*line block_test.go:167*/ *row.At[bool](v5 + j*1) = row.True
+		/*line block_test.go:167*/ *_row.At[bool](v5 + j*1) = _row.True
 	}
 	return j
 }
@@ -10731,21 +10730,21 @@ func _passAroundRowT(r *row.State, j, end int) int {
 // _passAroundRowT2 runs passAround along a row.
 //
 //line braid_gen_test.go:1
-func _passAroundRowT2(r *row.State, j, end int) int {
+func _passAroundRowT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := r.Args[0].Extents[1]
 	v5 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j + 1
-	v6 := row.Remainder(v5, v4)
+	v6 := _row.Remainder(v5, v4)
 	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + (v6-j)*8
 	v8 := v2 + v1*8
-	end = row.WithinPeriod(j, end, v5, v4, v6)
+	end = _row.WithinPeriod(j, end, v5, v4, v6)
 	/*line block_test.go:169*/ for ; j < end; j++ {
-		/*line block_test.go:169*/ if *row.At[bool](v3 + j*1) {
+		/*line block_test.go:169*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
-		/*line block_test.go:169*/ *row.At[int](v8 + j*8 + 1344) = *row.At[int](v7 + j*8)
+		/*line block_test.go:169*/ *_row.At[int](v8 + j*8 + 1344) = *_row.At[int](v7 + j*8)
 	}
 	return j
 }
@@ -10753,7 +10752,7 @@ func _passAroundRowT2(r *row.State, j, end int) int {
 // _passAroundRowT3 runs passAround along a row.
 //
 //line braid_gen_test.go:1
-func _passAroundRowT3(r *row.State, j, end int) int {
+func _passAroundRowT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
@@ -10762,15 +10761,15 @@ func _passAroundRowT3(r *row.State, j, end int) int {
 	v6 := v2 + v1*8
 	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + v4*8
 	/*line block_test.go:167*/ for ; j < end; j++ {
-		/*line block_test.go:167*/ if *row.At[bool](v3 + j*1) {
+		/*line block_test.go:167*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
 		/*line block_test.go:167*/ v8 := v4 + j
-		v9 := *row.At[int](v6 + j*8 + 1344)
+		v9 := *_row.At[int](v6 + j*8 + 1344)
 		/*line block_test.go:171*/ if uint64(v8) >= uint64(v5) {
 			return r.Fail(3, j, v8, v5)
 		}
-		/*line block_test.go:171*/ *row.At[int](v7 + j*8) = v9
+		/*line block_test.go:171*/ *_row.At[int](v7 + j*8) = v9
 	}
 	return j
 }
@@ -10778,13 +10777,13 @@ func _passAroundRowT3(r *row.State, j, end int) int {
 // _passAroundStepsT runs the loops of passAround for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _passAroundStepsT(r *row.State) {
+func _passAroundStepsT(r *_row.State) {
 	v1 := r.Scratch
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	var v3 int
-	*row.At[bool](v1 + 1088) = row.False
+	*_row.At[bool](v1 + 1088) = _row.False
 	r.Each(0)
-	/*line block_test.go:172*/ if !*row.At[bool](v1 + 1088) {
+	/*line block_test.go:172*/ if !*_row.At[bool](v1 + 1088) {
 		return
 	}
 	/*line block_test.go:172*/ v3 = 0
@@ -10792,7 +10791,7 @@ func _passAroundStepsT(r *row.State) {
 		r.Each(1)
 		r.Each(2)
 		/*line block_test.go:172*/ v4 := v3 + 1
-		/*line block_test.go:172*/ if !(v4 < v2) {
+		/*line block_test.go:172*/ if v4 >= v2 {
 			break
 		}
 		/*line block_test.go:172*/ v3 = v4
@@ -10802,41 +10801,35 @@ func _passAroundStepsT(r *row.State) {
 // _loopsRowT runs loops along a row.
 //
 //line braid_gen_test.go:1
-func _loopsRowT(r *row.State, j, end int) int {
+func _loopsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:12*/ for ; j < end; j++ {
 		var v5, v6, v8, v9, v14 int
 		var v18 uint8
 		var v22, v23, v24, v26, v27 int
-		/*line control_test.go:12*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:12*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:14*/ v4 := v2 + j*64
 		/*line control_test.go:14*/ v5, v6 = 0, v3
-		for {
-			/*line control_test.go:13*/ if !(v5 < v6) {
-				break
-			}
-			/*line control_test.go:14*/ *row.At[int](v4) = *row.At[int](v4) + v5*v6
+		/*line control_test.go:13*/ for v5 < v6 {
+			/*line control_test.go:14*/ *_row.At[int](v4) = *_row.At[int](v4) + v5*v6
 			/*line control_test.go:13*/ v5, v6 = v5+1, v6-2
 		}
 		/*line control_test.go:16*/ v7 := v2 + j*64
 		/*line control_test.go:16*/ v8 = v3
-		for {
-			/*line control_test.go:16*/ if !(1 < v8) {
-				break
-			}
+		/*line control_test.go:16*/ for 1 < v8 {
 			/*line control_test.go:17*/ if v8%2 == 0 {
 				/*line control_test.go:18*/ v9 = v8 / 2
 			} else {
 				/*line control_test.go:21*/ v9 = v8*3 + 1
 			}
-			/*line control_test.go:16*/ *row.At[int](v7 + 8) = *row.At[int](v7 + 8) + 1
+			/*line control_test.go:16*/ *_row.At[int](v7 + 8) = *_row.At[int](v7 + 8) + 1
 			/*line control_test.go:16*/ v8 = v9
 		}
 		/*line control_test.go:24*/ v10 := v2 + j*64
 		for {
-			/*line control_test.go:24*/ *row.At[int](v10 + 16) = *row.At[int](v10 + 16) + 1
-			/*line control_test.go:24*/ v11 := *row.At[int](v10 + 16)
+			/*line control_test.go:24*/ *_row.At[int](v10 + 16) = *_row.At[int](v10 + 16) + 1
+			/*line control_test.go:24*/ v11 := *_row.At[int](v10 + 16)
 			/*line control_test.go:24*/ if v3 < v11*v11 {
 				break
 			}
@@ -10846,22 +10839,22 @@ func _loopsRowT(r *row.State, j, end int) int {
 			/*line control_test.go:29*/ v13 := v2 + j*64
 			/*line control_test.go:29*/ v14 = 0
 			for {
-				/*line control_test.go:29*/ *row.At[int](v13 + 24) = *row.At[int](v13 + 24) + 3
+				/*line control_test.go:29*/ *_row.At[int](v13 + 24) = *_row.At[int](v13 + 24) + 3
 				/*line control_test.go:29*/ v15 := v14 + 1
-				/*line control_test.go:29*/ if !(v15 < v12) {
+				/*line control_test.go:29*/ if v15 >= v12 {
 					break
 				}
 				/*line control_test.go:29*/ v14 = v15
 			}
 		}
 		/*line control_test.go:31*/ v16 := uint8(v3 * 9)
-		/*line control_test.go:31*/ if 0 < v16 {
+		/*line control_test.go:31*/ if _row.Var[uint8](0) < v16 {
 			/*line control_test.go:32*/ v17 := v2 + j*64
 			/*line control_test.go:32*/ v18 = 0
 			for {
-				/*line control_test.go:32*/ *row.At[int](v17 + 32) = *row.At[int](v17 + 32) + int(v18+200)
+				/*line control_test.go:32*/ *_row.At[int](v17 + 32) = *_row.At[int](v17 + 32) + int(v18+200)
 				/*line control_test.go:32*/ v19 := v18 + 1
-				/*line control_test.go:32*/ if !(v19 < v16) {
+				/*line control_test.go:32*/ if v19 >= v16 {
 					break
 				}
 				/*line control_test.go:32*/ v18 = v19
@@ -10869,23 +10862,23 @@ func _loopsRowT(r *row.State, j, end int) int {
 		}
 		/*line control_test.go:36*/ v20 := v3 + 4
 		/*line control_test.go:39*/ v21 := v20 + v20
-		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v20 + v21 + v21*100
+		/*line control_test.go:41*/ *_row.At[int](v2 + j*64 + 40) = v20 + v21 + v21*100
 		/*line control_test.go:41*/ v22, v23, v24 = -1, 0, 0
 		for {
 			/*line control_test.go:42*/ v25 := v22 + 1
-			/*line control_test.go:42*/ if !(v25 < j) {
+			/*line control_test.go:42*/ if v25 >= j {
 				/*line control_test.go:42*/ v26, v27 = v23, v24
 				break
 			}
-			/*line control_test.go:43*/ v28 := *row.At[int](v1 + v22*8 + 8)
+			/*line control_test.go:43*/ v28 := *_row.At[int](v1 + v22*8 + 8)
 			/*line control_test.go:44*/ if 20 < v28 {
 				/*line control_test.go:44*/ v26, v27 = v25, v28
 				break
 			}
 			/*line control_test.go:44*/ v22, v23, v24 = v25, v25, v28
 		}
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v26
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v27
+		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 48) = v26
+		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 56) = v27
 	}
 	return j
 }
@@ -10893,7 +10886,7 @@ func _loopsRowT(r *row.State, j, end int) int {
 // _jumpsRowT runs jumps along a row.
 //
 //line braid_gen_test.go:1
-func _jumpsRowT(r *row.State, j, end int) int {
+func _jumpsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:55*/ for ; j < end; j++ {
@@ -10901,70 +10894,70 @@ func _jumpsRowT(r *row.State, j, end int) int {
 		var v9 int
 		var v10 uint32
 		var v11 int
-		/*line control_test.go:55*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:55*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:56*/ v4 := v3 % 7
 		{
-			/*line control_test.go:57*/ if !(v4 == 0) {
-				/*line control_test.go:57*/ if !(v4 == 3) {
-					/*line control_test.go:62*/ if !(v4 == 5) {
+			/*line control_test.go:57*/ if v4 != 0 {
+				/*line control_test.go:57*/ if v4 != 3 {
+					/*line control_test.go:62*/ if v4 != 5 {
 						/*line control_test.go:67*/ if v4 == v3/4 {
-							/*line control_test.go:68*/ *row.At[int](v2 + j*32) = -v4
+							/*line control_test.go:68*/ *_row.At[int](v2 + j*32) = -v4
 							goto after
 						} else {
-							/*line control_test.go:60*/ *row.At[int](v2 + j*32) = 2
+							/*line control_test.go:60*/ *_row.At[int](v2 + j*32) = 2
 						}
 					}
 					/*line control_test.go:63*/ if 20 < v3 {
 						goto after
 					}
-					/*line control_test.go:66*/ *row.At[int](v2 + j*32) = *row.At[int](v2 + j*32) + 10
+					/*line control_test.go:66*/ *_row.At[int](v2 + j*32) = *_row.At[int](v2 + j*32) + 10
 					goto after
 				}
 			}
-			/*line control_test.go:58*/ *row.At[int](v2 + j*32) = 1
+			/*line control_test.go:58*/ *_row.At[int](v2 + j*32) = 1
 		}
 	after:
 		{
-			/*line control_test.go:74*/ if !(v3 < 0) {
-				/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
-				/*line control_test.go:74*/ if !(v3 < 1) {
+			/*line control_test.go:74*/ if v3 >= 0 {
+				/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
+				/*line control_test.go:74*/ if v3 >= 1 {
 					/*line control_test.go:78*/ v5 := v3 % 9
-					/*line control_test.go:78*/ v6 := 0 == v5
+					/*line control_test.go:78*/ v6 := _row.Var[int](0) == v5
 					/*line control_test.go:78*/ if !v6 {
-						/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
-						/*line control_test.go:86*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) * 2
-						/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+						/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8)
+						/*line control_test.go:86*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) * 2
+						/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
 					}
-					/*line control_test.go:74*/ if !(v3 < 2) {
-						/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
-						/*line control_test.go:74*/ if !(v3 < 3) {
+					/*line control_test.go:74*/ if v3 >= 2 {
+						/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
+						/*line control_test.go:74*/ if v3 >= 3 {
 							{
 								/*line control_test.go:78*/ if !v6 {
-									/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
-									/*line control_test.go:78*/ if !(3 == v5) {
-										/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 1
-										/*line control_test.go:78*/ if !(6 == v5) {
-											/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 2
-											/*line control_test.go:86*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) * 2
-											/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+									/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8)
+									/*line control_test.go:78*/ if _row.Var[int](3) != v5 {
+										/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) + 1
+										/*line control_test.go:78*/ if _row.Var[int](6) != v5 {
+											/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) + 2
+											/*line control_test.go:86*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) * 2
+											/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
 											goto after2
 										}
 									}
 								}
 							}
 						after2:
-							/*line control_test.go:74*/ if !(v3 < 4) {
-								/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
-								/*line control_test.go:74*/ if !(v3 < 5) {
+							/*line control_test.go:74*/ if v3 >= 4 {
+								/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
+								/*line control_test.go:74*/ if v3 >= 5 {
 									{
 										/*line control_test.go:78*/ if !v6 {
-											/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
-											/*line control_test.go:78*/ if !(5 == v5) {
-												/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 1
-												/*line control_test.go:78*/ if !(10 == v5) {
-													/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 2
-													/*line control_test.go:78*/ if !(15 == v5) {
-														/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+											/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8)
+											/*line control_test.go:78*/ if _row.Var[int](5) != v5 {
+												/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) + 1
+												/*line control_test.go:78*/ if _row.Var[int](10) != v5 {
+													/*line control_test.go:84*/ *_row.At[int](v2 + j*32 + 8) = *_row.At[int](v2 + j*32 + 8) + 2
+													/*line control_test.go:78*/ if _row.Var[int](15) != v5 {
+														/*line control_test.go:88*/ *_row.At[int](v2 + j*32 + 16) = *_row.At[int](v2 + j*32 + 16) + 1
 														goto after3
 													}
 												}
@@ -10990,14 +10983,14 @@ func _jumpsRowT(r *row.State, j, end int) int {
 		/*line control_test.go:97*/ v10, v11 = v8, v9
 		for {
 			/*line control_test.go:97*/ if v10 == 0 {
-				/*line control_test.go:97*/ *row.At[int](v7 + 24) = *row.At[int](v7 + 24) ^ 5
+				/*line control_test.go:97*/ *_row.At[int](v7 + 24) = *_row.At[int](v7 + 24) ^ 5
 				/*line control_test.go:98*/ v12 := v11 - 2
-				/*line control_test.go:98*/ if !(0 < v12) {
+				/*line control_test.go:98*/ if 0 >= v12 {
 					break
 				}
 				/*line control_test.go:98*/ v10, v11 = 1, v12
 			} else {
-				/*line control_test.go:94*/ *row.At[int](v7 + 24) = *row.At[int](v7 + 24) + v11
+				/*line control_test.go:94*/ *_row.At[int](v7 + 24) = *_row.At[int](v7 + 24) + v11
 				/*line control_test.go:95*/ v13 := v11 - 1
 				/*line control_test.go:95*/ v10, v11 = 0, v13
 			}
@@ -11009,23 +11002,23 @@ func _jumpsRowT(r *row.State, j, end int) int {
 // _functionsRowT runs functions along a row.
 //
 //line braid_gen_test.go:1
-func _functionsRowT(r *row.State, j, end int) int {
+func _functionsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:122*/ for ; j < end; j++ {
 		var v8, v9, v10, v12, v15, v13, v18, v17, v20 int
-		/*line control_test.go:122*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:122*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:106*/ v4 := v3 % 10
 		/*line control_test.go:106*/ v5 := v4 == 0
-		/*line control_test.go:123*/ *row.At[int](v2 + j*48) = v3/10*100 + row.If[int](v5, 0, v4)*3 + row.If[int](row.If[bool](v5, row.True, row.False), 1, 0)
+		/*line control_test.go:123*/ *_row.At[int](v2 + j*48) = v3/10*100 + _row.If[int](v5, 0, v4)*3 + _row.If[int](_row.If[bool](v5, _row.True, _row.False), 1, 0)
 		/*line control_test.go:126*/ v6 := v3 * v3
-		/*line control_test.go:128*/ *row.At[int](v2 + j*48 + 8) = v6 * v6
+		/*line control_test.go:128*/ *_row.At[int](v2 + j*48 + 8) = v6 * v6
 		/*line control_test.go:130*/ v7 := v3 % 3
 		/*line control_test.go:131*/ if v7 == 0 {
 			/*line control_test.go:131*/ v8, v9, v10 = 8, 0, 0
 		} else {
 			/*line control_test.go:133*/ v11 := v7 == 1
-			/*line control_test.go:133*/ v8, v9, v10 = row.If[int](v11, 13, 10), row.If[int](v11, 12, 0), row.If[int](v11, v3, 0)
+			/*line control_test.go:133*/ v8, v9, v10 = _row.If[int](v11, 13, 10), _row.If[int](v11, 12, 0), _row.If[int](v11, v3, 0)
 		}
 		/*line control_test.go:136*/ if v8 == 8 {
 			/*line control_test.go:136*/ v12, v13 = 49, 3
@@ -11040,13 +11033,10 @@ func _functionsRowT(r *row.State, j, end int) int {
 			}
 		}
 		/*line control_test.go:136*/ v14 := v2 + j*48
-		/*line control_test.go:136*/ *row.At[int](v14 + 16) = v12
+		/*line control_test.go:136*/ *_row.At[int](v14 + 16) = v12
 		/*line control_test.go:136*/ v15 = 0
-		for {
-			/*line control_test.go:137*/ if !(v15 < v3) {
-				break
-			}
-			/*line control_test.go:138*/ *row.At[int](v14 + 24) = *row.At[int](v14 + 24) + v15
+		/*line control_test.go:137*/ for v15 < v3 {
+			/*line control_test.go:138*/ *_row.At[int](v14 + 24) = *_row.At[int](v14 + 24) + v15
 			/*line control_test.go:137*/ v15 = v15 + 2
 		}
 		{
@@ -11062,7 +11052,7 @@ func _functionsRowT(r *row.State, j, end int) int {
 					/*line control_test.go:140*/ v18 = v13
 				}
 				/*line control_test.go:125*/ v19 := v18 + 1
-				/*line control_test.go:140*/ if 4 == v3 {
+				/*line control_test.go:140*/ if _row.Var[int](4) == v3 {
 					/*line control_test.go:140*/ v17 = v19
 				} else {
 					/*line control_test.go:140*/ v20 = v19
@@ -11070,11 +11060,11 @@ func _functionsRowT(r *row.State, j, end int) int {
 				}
 			}
 		after:
-			/*line control_test.go:141*/ *row.At[int](v2 + j*48 + 32) = 1
+			/*line control_test.go:141*/ *_row.At[int](v2 + j*48 + 32) = 1
 			/*line control_test.go:141*/ v20 = v17
 		}
 	after2:
-		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v20
+		/*line control_test.go:143*/ *_row.At[int](v2 + j*48 + 40) = v20
 	}
 	return j
 }
@@ -11082,7 +11072,7 @@ func _functionsRowT(r *row.State, j, end int) int {
 // _iteratorsRowT runs iterators along a row.
 //
 //line braid_gen_test.go:1
-func _iteratorsRowT(r *row.State, j, end int) int {
+func _iteratorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:171*/ for ; j < end; j++ {
@@ -11093,11 +11083,11 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 		var v23, v24, v25, v26, v20 int
 		var v27 bool
 		var v28, v21, v29, v30, v15, v16, v31 int
-		/*line control_test.go:171*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:171*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:178*/ v4 := v2 + j*16
 		/*line control_test.go:178*/ v5, v6 = 1, 0
 		for {
-			/*line control_test.go:150*/ if !(v5 <= v3) {
+			/*line control_test.go:150*/ if v5 > v3 {
 				/*line control_test.go:150*/ v7 = v6
 				break
 			}
@@ -11105,18 +11095,18 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 				return r.Fail(1, j, v5, 0)
 			}
 			/*line control_test.go:151*/ if v3%v5 == 0 {
-				/*line control_test.go:151*/ if !(v6 == 0) {
+				/*line control_test.go:151*/ if v6 != 0 {
 					return r.Fail(3, j, 0, 0)
 				}
 				{
-					/*line control_test.go:172*/ if !(v5 == 2) {
+					/*line control_test.go:172*/ if v5 != 2 {
 						/*line control_test.go:175*/ if 12 < v5 {
-							/*line control_test.go:175*/ v8, v9 = row.False, 1
+							/*line control_test.go:175*/ v8, v9 = _row.False, 1
 							goto after
 						}
-						/*line control_test.go:178*/ *row.At[int](v4) = *row.At[int](v4) + v5
+						/*line control_test.go:178*/ *_row.At[int](v4) = *_row.At[int](v4) + v5
 					}
-					/*line control_test.go:178*/ v8, v9 = row.True, 0
+					/*line control_test.go:178*/ v8, v9 = _row.True, 0
 				}
 			after:
 				/*line control_test.go:151*/ if !v8 {
@@ -11132,10 +11122,10 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 		/*line control_test.go:171*/ if v7 == -1 {
 			return r.Fail(4, j, 0, 0)
 		}
-		/*line control_test.go:180*/ v11 := *row.At[int](v1 + j*8)
+		/*line control_test.go:180*/ v11 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:180*/ v12, v13, v14 = 1, 0, 0
 		for {
-			/*line control_test.go:150*/ if !(v12 <= v11) {
+			/*line control_test.go:150*/ if v12 > v11 {
 				/*line control_test.go:150*/ v15, v16 = v13, v14
 				break
 			}
@@ -11143,12 +11133,12 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 				return r.Fail(5, j, v12, 0)
 			}
 			/*line control_test.go:151*/ if v11%v12 == 0 {
-				/*line control_test.go:151*/ if !(v13 == 0) {
+				/*line control_test.go:151*/ if v13 != 0 {
 					return r.Fail(9, j, 0, 0)
 				}
 				/*line control_test.go:165*/ v17, v18, v19 = 1, 0, v14
 				for {
-					/*line control_test.go:150*/ if !(v17 <= v12) {
+					/*line control_test.go:150*/ if v17 > v12 {
 						/*line control_test.go:150*/ v20, v21 = v18, v19
 						break
 					}
@@ -11156,17 +11146,17 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 						return r.Fail(6, j, v17, 0)
 					}
 					/*line control_test.go:151*/ if v12%v17 == 0 {
-						/*line control_test.go:151*/ if !(v18 == 0) {
+						/*line control_test.go:151*/ if v18 != 0 {
 							return r.Fail(7, j, 0, 0)
 						}
 						{
 							/*line control_test.go:161*/ if 1 < v17 {
 								/*line control_test.go:161*/ if v17*v17 == v12 {
-									/*line control_test.go:161*/ v22, v23, v24 = row.False, 1, v12
+									/*line control_test.go:161*/ v22, v23, v24 = _row.False, 1, v12
 									goto after2
 								}
 							}
-							/*line control_test.go:161*/ v22, v23, v24 = row.True, 0, v19
+							/*line control_test.go:161*/ v22, v23, v24 = _row.True, 0, v19
 						}
 					after2:
 						/*line control_test.go:151*/ if !v22 {
@@ -11183,13 +11173,13 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 					return r.Fail(8, j, 0, 0)
 				}
 				{
-					/*line control_test.go:160*/ if !(v20 == 0) {
+					/*line control_test.go:160*/ if v20 != 0 {
 						/*line control_test.go:162*/ if v20 == 1 {
-							/*line control_test.go:162*/ v27, v28 = row.False, 1
+							/*line control_test.go:162*/ v27, v28 = _row.False, 1
 							goto after3
 						}
 					}
-					/*line control_test.go:162*/ v27, v28 = row.True, 0
+					/*line control_test.go:162*/ v27, v28 = _row.True, 0
 				}
 			after3:
 				/*line control_test.go:151*/ if !v27 {
@@ -11206,7 +11196,7 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 			return r.Fail(10, j, 0, 0)
 		}
 		{
-			/*line control_test.go:159*/ if !(v15 == 0) {
+			/*line control_test.go:159*/ if v15 != 0 {
 				/*line control_test.go:162*/ if v15 == 1 {
 					/*line control_test.go:162*/ v31 = v16
 					goto after4
@@ -11215,7 +11205,7 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 			/*line control_test.go:162*/ v31 = 0
 		}
 	after4:
-		/*line control_test.go:180*/ *row.At[int](v2 + j*16 + 8) = v31
+		/*line control_test.go:180*/ *_row.At[int](v2 + j*16 + 8) = v31
 	}
 	return j
 }
@@ -11223,28 +11213,28 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 // _deadIndicesRowT runs deadIndices along a row.
 //
 //line braid_gen_test.go:1
-func _deadIndicesRowT(r *row.State, j, end int) int {
+func _deadIndicesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line corner_test.go:26*/ for ; j < end; j++ {
-		/*line corner_test.go:26*/ v3 := *row.At[int](v1 + j*8)
-		/*line corner_test.go:26*/ *row.At[int](v2 + j*8) = v3 * 2
-		/*line corner_test.go:27*/ if !(*row.At[int](v1 + j*8) < 0) {
+		/*line corner_test.go:26*/ v3 := *_row.At[int](v1 + j*8)
+		/*line corner_test.go:26*/ *_row.At[int](v2 + j*8) = v3 * 2
+		/*line corner_test.go:27*/ if *_row.At[int](v1 + j*8) >= 0 {
 			continue
 		}
-		/*line corner_test.go:28*/ if uint64(row.Var[int](3)) >= 3 {
+		/*line corner_test.go:28*/ if uint64(_row.Var[int](3)) >= 3 {
 			return r.Fail(2, j, 3, 3)
 		}
-		/*line corner_test.go:28*/ if uint64(row.Var[int](-1)) >= 3 {
+		/*line corner_test.go:28*/ if uint64(_row.Var[int](-1)) >= 3 {
 			return r.Fail(3, j, -1, 3)
 		}
-		/*line corner_test.go:28*/ if row.Var[int](0) == 0 {
+		/*line corner_test.go:28*/ if _row.Var[int](0) == 0 {
 			return r.Fail(4, j, 0, 0)
 		}
-		/*line corner_test.go:28*/ if row.Var[int](-1) < 0 {
+		/*line corner_test.go:28*/ if _row.Var[int](-1) < 0 {
 			return r.Fail(5, j, -1, 0)
 		}
-		/*line corner_test.go:28*/ *row.At[int](v2 + j*8) = 0
+		/*line corner_test.go:28*/ *_row.At[int](v2 + j*8) = 0
 	}
 	return j
 }
@@ -11252,7 +11242,7 @@ func _deadIndicesRowT(r *row.State, j, end int) int {
 // _arrayValuesRowT runs arrayValues along a row.
 //
 //line braid_gen_test.go:1
-func _arrayValuesRowT(r *row.State, j, end int) int {
+func _arrayValuesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[6].Address
@@ -11264,82 +11254,82 @@ func _arrayValuesRowT(r *row.State, j, end int) int {
 		var v5 int
 		/*line corner_test.go:57*/ local = [3]uint64{}
 		/*line corner_test.go:57*/ local2 = [3]uint64{}
-		/*line corner_test.go:57*/ v4 := *row.At[int](v1 + j*8)
-		/*line corner_test.go:57*/ *row.In[int](&local[0], 0) = v4
-		/*line corner_test.go:57*/ *row.In[int](&local[0], 8) = v4 * 2
-		/*line corner_test.go:57*/ *row.In[int](&local[0], 16) = v4 * 3
-		/*line corner_test.go:57*/ *row.In[int](&local2[0], 0) = 1
-		/*line corner_test.go:57*/ *row.In[int](&local2[0], 8) = 2
-		/*line corner_test.go:57*/ *row.In[int](&local2[0], 16) = 3
+		/*line corner_test.go:57*/ v4 := *_row.At[int](v1 + j*8)
+		/*line corner_test.go:57*/ *_row.In[int](&local[0], 0) = v4
+		/*line corner_test.go:57*/ *_row.In[int](&local[0], 8) = v4 * 2
+		/*line corner_test.go:57*/ *_row.In[int](&local[0], 16) = v4 * 3
+		/*line corner_test.go:57*/ *_row.In[int](&local2[0], 0) = 1
+		/*line corner_test.go:57*/ *_row.In[int](&local2[0], 8) = 2
+		/*line corner_test.go:57*/ *_row.In[int](&local2[0], 16) = 3
 		/*line corner_test.go:57*/ if 0 < j {
 			/*line corner_test.go:57*/ v5 = 0
 			for {
 				/*line corner_test.go:59*/ v6 := v5 + 1
-				/*line corner_test.go:59*/ v7 := *row.In[int](&local2[0], v5%3*8) + *row.In[int](&local[0], v6%3*8)
-				/*line corner_test.go:59*/ v8 := *row.In[int](&local[0], 0)
-				/*line corner_test.go:59*/ v9 := *row.In[int](&local[0], 8)
-				/*line corner_test.go:59*/ v10 := *row.In[int](&local[0], 16)
-				/*line corner_test.go:59*/ *row.In[int](&local[0], 0) = v7
-				/*line corner_test.go:59*/ *row.In[int](&local[0], 8) = v7 * 2
-				/*line corner_test.go:59*/ *row.In[int](&local[0], 16) = v7 * 3
-				/*line corner_test.go:59*/ *row.In[int](&local2[0], 0) = v8
-				/*line corner_test.go:59*/ *row.In[int](&local2[0], 8) = v9
-				/*line corner_test.go:59*/ *row.In[int](&local2[0], 16) = v10
-				/*line corner_test.go:59*/ if !(v6 < j) {
+				/*line corner_test.go:59*/ v7 := *_row.In[int](&local2[0], v5%3*8) + *_row.In[int](&local[0], v6%3*8)
+				/*line corner_test.go:59*/ v8 := *_row.In[int](&local[0], 0)
+				/*line corner_test.go:59*/ v9 := *_row.In[int](&local[0], 8)
+				/*line corner_test.go:59*/ v10 := *_row.In[int](&local[0], 16)
+				/*line corner_test.go:59*/ *_row.In[int](&local[0], 0) = v7
+				/*line corner_test.go:59*/ *_row.In[int](&local[0], 8) = v7 * 2
+				/*line corner_test.go:59*/ *_row.In[int](&local[0], 16) = v7 * 3
+				/*line corner_test.go:59*/ *_row.In[int](&local2[0], 0) = v8
+				/*line corner_test.go:59*/ *_row.In[int](&local2[0], 8) = v9
+				/*line corner_test.go:59*/ *_row.In[int](&local2[0], 16) = v10
+				/*line corner_test.go:59*/ if v6 >= j {
 					break
 				}
 				/*line corner_test.go:59*/ v5 = v6
 			}
 		}
 		/*line corner_test.go:61*/ local3 = [6]uint64{}
-		/*line corner_test.go:61*/ v11 := *row.In[int](&local[0], 8)
-		/*line corner_test.go:61*/ v12 := *row.In[int](&local[0], 16)
-		/*line corner_test.go:61*/ v13 := *row.In[int](&local2[0], 0)
-		/*line corner_test.go:61*/ v14 := *row.In[int](&local2[0], 8)
-		/*line corner_test.go:61*/ v15 := *row.In[int](&local2[0], 16)
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 0) = *row.In[int](&local[0], 0)
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 8) = v11
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 16) = v12
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 24) = v13
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 32) = v14
-		/*line corner_test.go:61*/ *row.In[int](&local3[0], 40) = v15
-		/*line corner_test.go:62*/ v16 := *row.In[int](&local3[0], 0)
-		/*line corner_test.go:62*/ v17 := *row.In[int](&local3[0], 8)
-		/*line corner_test.go:62*/ v18 := *row.In[int](&local3[0], 16)
-		/*line corner_test.go:62*/ v19 := *row.In[int](&local3[0], 24)
-		/*line corner_test.go:62*/ v20 := *row.In[int](&local3[0], 32)
-		/*line corner_test.go:62*/ v21 := *row.In[int](&local3[0], 40)
+		/*line corner_test.go:61*/ v11 := *_row.In[int](&local[0], 8)
+		/*line corner_test.go:61*/ v12 := *_row.In[int](&local[0], 16)
+		/*line corner_test.go:61*/ v13 := *_row.In[int](&local2[0], 0)
+		/*line corner_test.go:61*/ v14 := *_row.In[int](&local2[0], 8)
+		/*line corner_test.go:61*/ v15 := *_row.In[int](&local2[0], 16)
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 0) = *_row.In[int](&local[0], 0)
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 8) = v11
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 16) = v12
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 24) = v13
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 32) = v14
+		/*line corner_test.go:61*/ *_row.In[int](&local3[0], 40) = v15
+		/*line corner_test.go:62*/ v16 := *_row.In[int](&local3[0], 0)
+		/*line corner_test.go:62*/ v17 := *_row.In[int](&local3[0], 8)
+		/*line corner_test.go:62*/ v18 := *_row.In[int](&local3[0], 16)
+		/*line corner_test.go:62*/ v19 := *_row.In[int](&local3[0], 24)
+		/*line corner_test.go:62*/ v20 := *_row.In[int](&local3[0], 32)
+		/*line corner_test.go:62*/ v21 := *_row.In[int](&local3[0], 40)
 		/*line corner_test.go:62*/ local4 = [6]uint64{}
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 0) = v16
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 8) = v17
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 16) = v18
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 24) = v19
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 32) = v20
-		/*line corner_test.go:62*/ *row.In[int](&local4[0], 40) = v21
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 0) = v16
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 8) = v17
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 16) = v18
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 24) = v19
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 32) = v20
+		/*line corner_test.go:62*/ *_row.In[int](&local4[0], 40) = v21
 		/*line corner_test.go:63*/ v22 := j % 3 * 8
 		/*line corner_test.go:63*/ v23 := j%2*24 + v22
-		/*line corner_test.go:63*/ *row.In[int](&local3[0], v23) = *row.In[int](&local3[0], v23) + 1
-		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 1
-		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 2
-		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 3
-		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 4
-		/*line corner_test.go:69*/ v24 := *row.In[int](&local4[0], v23)
-		/*line corner_test.go:69*/ v25 := *row.At[int](v3 + j%6*8)
-		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 8) = *row.In[int](&local[0], v22)
-		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 16) = v24
-		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 24) = v25
-		/*line corner_test.go:70*/ v26 := *row.In[int](&local3[0], 32)
-		/*line corner_test.go:70*/ v27 := *row.In[int](&local3[0], 40)
-		/*line corner_test.go:70*/ v28 := *row.In[int](&local3[0], 0)
-		/*line corner_test.go:70*/ *row.In[int](&local3[0], 0) = *row.In[int](&local3[0], 24)
-		/*line corner_test.go:70*/ *row.In[int](&local3[0], 8) = v26
-		/*line corner_test.go:70*/ *row.In[int](&local3[0], 16) = v27
-		/*line corner_test.go:70*/ *row.In[int](&local3[0], 24) = v28
-		/*line corner_test.go:71*/ v29 := *row.In[int](&local3[0], 0)
-		/*line corner_test.go:71*/ v30 := *row.In[int](&local3[0], 8)
-		/*line corner_test.go:71*/ v31 := *row.In[int](&local3[0], 16)
-		/*line corner_test.go:71*/ *row.At[int](v2 + j*48 + 32) = *row.In[int](&local3[0], 24)
-		/*line corner_test.go:71*/ *row.At[int](v2 + j*48 + 40) = row.If[int](!row.And(row.And(row.And(row.True, v29 == v13), v30 == v14), v31 == v15), 1, 0)
+		/*line corner_test.go:63*/ *_row.In[int](&local3[0], v23) = *_row.In[int](&local3[0], v23) + 1
+		/*line corner_test.go:67*/ *_row.At[int](v2 + j*48) = *_row.At[int](v2 + j*48) + 1
+		/*line corner_test.go:67*/ *_row.At[int](v2 + j*48) = *_row.At[int](v2 + j*48) + 2
+		/*line corner_test.go:67*/ *_row.At[int](v2 + j*48) = *_row.At[int](v2 + j*48) + 3
+		/*line corner_test.go:67*/ *_row.At[int](v2 + j*48) = *_row.At[int](v2 + j*48) + 4
+		/*line corner_test.go:69*/ v24 := *_row.In[int](&local4[0], v23)
+		/*line corner_test.go:69*/ v25 := *_row.At[int](v3 + j%6*8)
+		/*line corner_test.go:69*/ *_row.At[int](v2 + j*48 + 8) = *_row.In[int](&local[0], v22)
+		/*line corner_test.go:69*/ *_row.At[int](v2 + j*48 + 16) = v24
+		/*line corner_test.go:69*/ *_row.At[int](v2 + j*48 + 24) = v25
+		/*line corner_test.go:70*/ v26 := *_row.In[int](&local3[0], 32)
+		/*line corner_test.go:70*/ v27 := *_row.In[int](&local3[0], 40)
+		/*line corner_test.go:70*/ v28 := *_row.In[int](&local3[0], 0)
+		/*line corner_test.go:70*/ *_row.In[int](&local3[0], 0) = *_row.In[int](&local3[0], 24)
+		/*line corner_test.go:70*/ *_row.In[int](&local3[0], 8) = v26
+		/*line corner_test.go:70*/ *_row.In[int](&local3[0], 16) = v27
+		/*line corner_test.go:70*/ *_row.In[int](&local3[0], 24) = v28
+		/*line corner_test.go:71*/ v29 := *_row.In[int](&local3[0], 0)
+		/*line corner_test.go:71*/ v30 := *_row.In[int](&local3[0], 8)
+		/*line corner_test.go:71*/ v31 := *_row.In[int](&local3[0], 16)
+		/*line corner_test.go:71*/ *_row.At[int](v2 + j*48 + 32) = *_row.In[int](&local3[0], 24)
+		/*line corner_test.go:71*/ *_row.At[int](v2 + j*48 + 40) = _row.If[int](!_row.And(_row.And(_row.And(_row.True, v29 == v13), v30 == v14), v31 == v15), 1, 0)
 	}
 	return j
 }
@@ -11347,7 +11337,7 @@ func _arrayValuesRowT(r *row.State, j, end int) int {
 // _heldReferencesRowT runs heldReferences along a row.
 //
 //line braid_gen_test.go:1
-func _heldReferencesRowT(r *row.State, j, end int) int {
+func _heldReferencesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -11355,88 +11345,85 @@ func _heldReferencesRowT(r *row.State, j, end int) int {
 	/*line corner_test.go:99*/ for ; j < end; j++ {
 		var v11, v12, v13, v14, v15, v16, v20, v17, v21, v18, v22, v19, v23, v29, v30, v31, v32, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v48, v50, v52, v53, v54, v55, v56, v58, v61, v57, v59, v60, v63, v64, v65, v78, v66, v83 int
 		/*line corner_test.go:99*/ local = [3]uint64{}
-		/*line corner_test.go:99*/ *row.In[int](&local[0], 0) = j
-		/*line corner_test.go:99*/ *row.In[int](&local[0], 8) = j * 2
-		/*line corner_test.go:99*/ *row.In[int](&local[0], 16) = j * 3
-		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + 1
-		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + j
-		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + 3
+		/*line corner_test.go:99*/ *_row.In[int](&local[0], 0) = j
+		/*line corner_test.go:99*/ *_row.In[int](&local[0], 8) = j * 2
+		/*line corner_test.go:99*/ *_row.In[int](&local[0], 16) = j * 3
+		/*line corner_test.go:103*/ *_row.At[int](v2 + j*40) = *_row.At[int](v2 + j*40)*10 + 1
+		/*line corner_test.go:103*/ *_row.At[int](v2 + j*40) = *_row.At[int](v2 + j*40)*10 + j
+		/*line corner_test.go:103*/ *_row.At[int](v2 + j*40) = *_row.At[int](v2 + j*40)*10 + 3
 		/*line corner_test.go:106*/ v4 := j % 2
 		/*line corner_test.go:106*/ v5 := v4 * 24
 		/*line corner_test.go:106*/ v6 := 1 - v4
 		/*line corner_test.go:106*/ v7 := v6 * 24
-		/*line corner_test.go:106*/ v8 := row.Min(3-v4, 3-v6)
+		/*line corner_test.go:106*/ v8 := _row.Min(3-v4, 3-v6)
 		/*line corner_test.go:106*/ v9 := v7-77309411328 < v5-77309411328
 		/*line corner_test.go:106*/ v10 := v8 - 1
 		/*line corner_test.go:106*/ v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = 0, 1, j, 0, v1-j, 3, 0, 0, 3, 1, 0, 0, 1
-		for {
-			/*line corner_test.go:106*/ if !(v11 < v8) {
-				break
-			}
-			/*line corner_test.go:106*/ v24 := row.If[int](v9, v10-v11, v11) * 24
+		/*line corner_test.go:106*/ for v11 < v8 {
+			/*line corner_test.go:106*/ v24 := _row.If[int](v9, v10-v11, v11) * 24
 			/*line corner_test.go:106*/ v25 := v5 + v24
-			/*line corner_test.go:106*/ v26 := row.If[int](row.And(row.True, v25 == 48), 21, row.If[int](row.And(row.True, v25 == 24), 20, row.If[int](row.And(row.True, v25 == 0), 19, 0)))
+			/*line corner_test.go:106*/ v26 := _row.If[int](_row.And(_row.True, v25 == 48), 21, _row.If[int](_row.And(_row.True, v25 == 24), 20, _row.If[int](_row.And(_row.True, v25 == 0), 19, 0)))
 			/*line corner_test.go:106*/ v27 := v7 + v24
-			/*line corner_test.go:106*/ v28 := row.If[int](row.And(row.True, v27 == 48), 21, row.If[int](row.And(row.True, v27 == 24), 20, row.If[int](row.And(row.True, v27 == 0), 19, 0)))
+			/*line corner_test.go:106*/ v28 := _row.If[int](_row.And(_row.True, v27 == 48), 21, _row.If[int](_row.And(_row.True, v27 == 24), 20, _row.If[int](_row.And(_row.True, v27 == 0), 19, 0)))
 			/*line corner_test.go:106*/ if v28 == 19 {
 				/*line corner_test.go:106*/ v29, v30, v31, v32 = v12, v13, v14, v15
 			} else {
 				/*line corner_test.go:106*/ v33 := v28 == 20
-				/*line corner_test.go:106*/ v29, v30, v31, v32 = row.If[int](v33, v16, v20), row.If[int](v33, v17, v21), row.If[int](v33, v18, v22), row.If[int](v33, v19, v23)
+				/*line corner_test.go:106*/ v29, v30, v31, v32 = _row.If[int](v33, v16, v20), _row.If[int](v33, v17, v21), _row.If[int](v33, v18, v22), _row.If[int](v33, v19, v23)
 			}
 			/*line corner_test.go:106*/ if v26 == 19 {
 				/*line corner_test.go:106*/ v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45 = v29, v30, v31, v32, v16, v17, v18, v19, v20, v21, v22, v23
 			} else {
 				/*line corner_test.go:106*/ v46 := v26 == 20
-				/*line corner_test.go:106*/ v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45 = v12, v13, v14, v15, row.If[int](v46, v29, v16), row.If[int](v46, v30, v17), row.If[int](v46, v31, v18), row.If[int](v46, v32, v19), row.If[int](v46, v20, v29), row.If[int](v46, v21, v30), row.If[int](v46, v22, v31), row.If[int](v46, v23, v32)
+				/*line corner_test.go:106*/ v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45 = v12, v13, v14, v15, _row.If[int](v46, v29, v16), _row.If[int](v46, v30, v17), _row.If[int](v46, v31, v18), _row.If[int](v46, v32, v19), _row.If[int](v46, v20, v29), _row.If[int](v46, v21, v30), _row.If[int](v46, v22, v31), _row.If[int](v46, v23, v32)
 			}
 			/*line corner_test.go:106*/ v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v11+1, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45
 		}
-		/*line corner_test.go:108*/ v47 := *row.At[int](v2 + j*40 + 8)*100 + v15
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v15) {
+		/*line corner_test.go:108*/ v47 := *_row.At[int](v2 + j*40 + 8)*100 + v15
+		/*line corner_test.go:108*/ if uint64(_row.Var[int](0)) >= uint64(v15) {
 			return r.Fail(9, j, 0, v15)
 		}
 		/*line corner_test.go:108*/ if v12 == 0 {
 			return r.Fail(10, j, v12, 0)
 		}
 		/*line corner_test.go:108*/ if v12 == 1 {
-			/*line corner_test.go:108*/ v48 = *row.At[int](v3 + v13*8)
+			/*line corner_test.go:108*/ v48 = *_row.At[int](v3 + v13*8)
 		} else {
-			/*line corner_test.go:108*/ v48 = *row.In[int](&local[0], v14)
+			/*line corner_test.go:108*/ v48 = *_row.In[int](&local[0], v14)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v47 + v48
-		/*line corner_test.go:108*/ v49 := *row.At[int](v2 + j*40 + 8)*100 + v19
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v19) {
+		/*line corner_test.go:108*/ *_row.At[int](v2 + j*40 + 8) = v47 + v48
+		/*line corner_test.go:108*/ v49 := *_row.At[int](v2 + j*40 + 8)*100 + v19
+		/*line corner_test.go:108*/ if uint64(_row.Var[int](0)) >= uint64(v19) {
 			return r.Fail(9, j, 0, v19)
 		}
 		/*line corner_test.go:108*/ if v16 == 0 {
 			return r.Fail(10, j, v16, 0)
 		}
 		/*line corner_test.go:108*/ if v16 == 1 {
-			/*line corner_test.go:108*/ v50 = *row.At[int](v3 + v17*8)
+			/*line corner_test.go:108*/ v50 = *_row.At[int](v3 + v17*8)
 		} else {
-			/*line corner_test.go:108*/ v50 = *row.In[int](&local[0], v18)
+			/*line corner_test.go:108*/ v50 = *_row.In[int](&local[0], v18)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v49 + v50
-		/*line corner_test.go:108*/ v51 := *row.At[int](v2 + j*40 + 8)*100 + v23
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v23) {
+		/*line corner_test.go:108*/ *_row.At[int](v2 + j*40 + 8) = v49 + v50
+		/*line corner_test.go:108*/ v51 := *_row.At[int](v2 + j*40 + 8)*100 + v23
+		/*line corner_test.go:108*/ if uint64(_row.Var[int](0)) >= uint64(v23) {
 			return r.Fail(9, j, 0, v23)
 		}
 		/*line corner_test.go:108*/ if v20 == 0 {
 			return r.Fail(10, j, v20, 0)
 		}
 		/*line corner_test.go:108*/ if v20 == 1 {
-			/*line corner_test.go:108*/ v52 = *row.At[int](v3 + v21*8)
+			/*line corner_test.go:108*/ v52 = *_row.At[int](v3 + v21*8)
 		} else {
-			/*line corner_test.go:108*/ v52 = *row.In[int](&local[0], v22)
+			/*line corner_test.go:108*/ v52 = *_row.In[int](&local[0], v22)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v51 + v52
+		/*line corner_test.go:108*/ *_row.At[int](v2 + j*40 + 8) = v51 + v52
 		/*line corner_test.go:110*/ if 0 < j {
 			/*line corner_test.go:110*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = 0, 0, 8, 0, 0, 3, 3, 0, 0
 			for {
-				/*line corner_test.go:113*/ *row.In[int](&local[0], v55) = *row.In[int](&local[0], v55) + *row.In[int](&local[0], v54+(1-v53)*8)
+				/*line corner_test.go:113*/ *_row.In[int](&local[0], v55) = *_row.In[int](&local[0], v55) + *_row.In[int](&local[0], v54+(1-v53)*8)
 				/*line corner_test.go:113*/ v62 := v56 + 1
-				/*line corner_test.go:113*/ if !(v62 < j) {
+				/*line corner_test.go:113*/ if v62 >= j {
 					/*line corner_test.go:113*/ v63, v64, v65, v66 = v58, v55, v61, v57
 					break
 				}
@@ -11446,42 +11433,42 @@ func _heldReferencesRowT(r *row.State, j, end int) int {
 			/*line corner_test.go:113*/ v63, v64, v65, v66 = 3, 0, 0, 0
 		}
 		/*line corner_test.go:116*/ v67 := v4 * 32
-		/*line corner_test.go:116*/ v68 := row.If[int](row.And(row.True, v67 == 32), 34, row.If[int](row.And(row.True, v67 == 0), 31, 0))
+		/*line corner_test.go:116*/ v68 := _row.If[int](_row.And(_row.True, v67 == 32), 34, _row.If[int](_row.And(_row.True, v67 == 0), 31, 0))
 		/*line corner_test.go:88*/ if v68 == 0 {
 			return r.Fail(16, j, v68, 0)
 		}
 		/*line corner_test.go:88*/ v69 := v68 == 31
 		/*line corner_test.go:88*/ v70 := v68 == 34
-		/*line corner_test.go:88*/ v71 := row.If[int](v70, 36, row.If[int](v69, 33, 0))
+		/*line corner_test.go:88*/ v71 := _row.If[int](v70, 36, _row.If[int](v69, 33, 0))
 		/*line corner_test.go:88*/ if v71 == 0 {
 			return r.Fail(17, j, v71, 0)
 		}
-		/*line corner_test.go:88*/ v72 := row.If[int](v71 == 33, 40, 46)
-		/*line corner_test.go:88*/ v73 := row.If[int](v70, 35, row.If[int](v69, 32, 0))
+		/*line corner_test.go:88*/ v72 := _row.If[int](v71 == 33, 40, 46)
+		/*line corner_test.go:88*/ v73 := _row.If[int](v70, 35, _row.If[int](v69, 32, 0))
 		/*line corner_test.go:88*/ if v73 == 0 {
 			return r.Fail(18, j, v73, 0)
 		}
 		/*line corner_test.go:88*/ v74 := v73 == 32
-		/*line corner_test.go:88*/ v75 := row.If[int](v74, v63, 1)
-		/*line corner_test.go:88*/ v76 := row.If[int](v74, v64, 0)
-		/*line corner_test.go:88*/ v77 := row.If[int](v74, v65, 0)
+		/*line corner_test.go:88*/ v75 := _row.If[int](v74, v63, 1)
+		/*line corner_test.go:88*/ v76 := _row.If[int](v74, v64, 0)
+		/*line corner_test.go:88*/ v77 := _row.If[int](v74, v65, 0)
 		/*line corner_test.go:88*/ if v75 == 3 {
-			/*line corner_test.go:88*/ v78 = *row.In[int](&local[0], v76)
+			/*line corner_test.go:88*/ v78 = *_row.In[int](&local[0], v76)
 		} else {
-			/*line corner_test.go:88*/ v78 = *row.At[int](v3 + v77*8)
+			/*line corner_test.go:88*/ v78 = *_row.At[int](v3 + v77*8)
 		}
-		/*line corner_test.go:88*/ v79 := row.If[int](v72 == 40, -v78, v78+j)
-		/*line corner_test.go:88*/ v80 := row.If[int](v74, v66, 1)
-		/*line corner_test.go:88*/ v81 := row.If[int](v74, 0, v77+v80)
-		/*line corner_test.go:88*/ v82 := row.If[int](v74, 0, v76+(1-v80)*8)
-		/*line corner_test.go:88*/ if row.If[int](v74, 1, v75) == 1 {
-			/*line corner_test.go:88*/ v83 = *row.At[int](v3 + v81*8)
+		/*line corner_test.go:88*/ v79 := _row.If[int](v72 == 40, -v78, v78+j)
+		/*line corner_test.go:88*/ v80 := _row.If[int](v74, v66, 1)
+		/*line corner_test.go:88*/ v81 := _row.If[int](v74, 0, v77+v80)
+		/*line corner_test.go:88*/ v82 := _row.If[int](v74, 0, v76+(1-v80)*8)
+		/*line corner_test.go:88*/ if _row.If[int](v74, 1, v75) == 1 {
+			/*line corner_test.go:88*/ v83 = *_row.At[int](v3 + v81*8)
 		} else {
-			/*line corner_test.go:88*/ v83 = *row.In[int](&local[0], v82)
+			/*line corner_test.go:88*/ v83 = *_row.In[int](&local[0], v82)
 		}
-		/*line corner_test.go:116*/ *row.At[int](v2 + j*40 + 16) = v79 + (v83+j)*7
-		/*line corner_test.go:118*/ *row.At[int](v2 + j*40 + 24) = 121
-		/*line corner_test.go:119*/ *row.At[int](v2 + j*40 + 32) = *row.In[int](&local[0], 0) + *row.In[int](&local[0], 8)
+		/*line corner_test.go:116*/ *_row.At[int](v2 + j*40 + 16) = v79 + (v83+j)*7
+		/*line corner_test.go:118*/ *_row.At[int](v2 + j*40 + 24) = 121
+		/*line corner_test.go:119*/ *_row.At[int](v2 + j*40 + 32) = *_row.In[int](&local[0], 0) + *_row.In[int](&local[0], 8)
 	}
 	return j
 }
@@ -11489,27 +11476,27 @@ func _heldReferencesRowT(r *row.State, j, end int) int {
 // _libraryValuesRowT runs libraryValues along a row.
 //
 //line braid_gen_test.go:1
-func _libraryValuesRowT(r *row.State, j, end int) int {
+func _libraryValuesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	/*line corner_test.go:130*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v3 := v2 + j
 	v4 := r.Args[0].Address + 0*r.Args[0].Strides[0] + v2*8
-	/*line corner_test.go:133*/ v5 := row.If[int](v3 == 1, 13, 12) == 12
-	end = row.Before(j, end, v3, 1)
-	end = row.Before(j, end, v3, 2)
+	/*line corner_test.go:133*/ v5 := _row.If[int](v3 == 1, 13, 12) == 12
+	end = _row.Before(j, end, v3, 1)
+	end = _row.Before(j, end, v3, 2)
 	/*line corner_test.go:130*/ for ; j < end; j++ {
 		var v8 float64
 		/*line corner_test.go:130*/ v6 := v2 + j
 		/*line corner_test.go:133*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(1, j, v6, v1)
 		}
-		/*line corner_test.go:133*/ v7 := *row.At[float64](v4 + j*8)
+		/*line corner_test.go:133*/ v7 := *_row.At[float64](v4 + j*8)
 		/*line corner_test.go:133*/ if v5 {
 			/*line corner_test.go:133*/ v8 = math.Sqrt(v7)
 		} else {
 			/*line corner_test.go:133*/ v8 = math.Round(v7)
 		}
-		/*line corner_test.go:133*/ *row.At[float64](v4 + j*8) = v8
+		/*line corner_test.go:133*/ *_row.At[float64](v4 + j*8) = v8
 	}
 	return j
 }
@@ -11517,7 +11504,7 @@ func _libraryValuesRowT(r *row.State, j, end int) int {
 // _libraryValuesRowT2 runs libraryValues along a row.
 //
 //line braid_gen_test.go:1
-func _libraryValuesRowT2(r *row.State, j, end int) int {
+func _libraryValuesRowT2(r *_row.State, j, end int) int {
 	/*line corner_test.go:130*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[0].Address
@@ -11525,24 +11512,24 @@ func _libraryValuesRowT2(r *row.State, j, end int) int {
 	v5 := v3 + 0*v4 + v1*-8
 	v6 := r.Args[1].Address
 	v7 := v3 + 1*v4
-	total := *row.At[float64](v6)
+	total := *_row.At[float64](v6)
 	/*line corner_test.go:130*/ for ; j < end; j++ {
 		/*line corner_test.go:130*/ v8 := v1 + j
 		/*line corner_test.go:135*/ v9 := 1 - v8
 		/*line corner_test.go:135*/ if uint64(v9) >= uint64(v2) {
 			return r.Fail(3, j, v9, v2)
 		}
-		/*line corner_test.go:135*/ total = total + *row.At[float64](v5 + j*-8 + 8)
-		/*line corner_test.go:136*/ kernel.AtomicAdd(row.At[float64](v7), float64(bits.Len64(uint64(v8*4+4))))
+		/*line corner_test.go:135*/ total = total + *_row.At[float64](v5 + j*-8 + 8)
+		/*line corner_test.go:136*/ _kernel.AtomicAdd(_row.At[float64](v7), float64(_bits.Len64(uint64(v8*4+4))))
 	}
-	*row.At[float64](v6) = total
+	*_row.At[float64](v6) = total
 	return j
 }
 
 // _libraryValuesStepsT runs the loops of libraryValues for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _libraryValuesStepsT(r *row.State) {
+func _libraryValuesStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -11550,7 +11537,7 @@ func _libraryValuesStepsT(r *row.State) {
 // _standardPackagesRowT runs standardPackages along a row.
 //
 //line braid_gen_test.go:1
-func _standardPackagesRowT(r *row.State, j, end int) int {
+func _standardPackagesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[1].Address
@@ -11560,95 +11547,89 @@ func _standardPackagesRowT(r *row.State, j, end int) int {
 		var v31, v32, v37, v43 int
 		var v42 bool
 		/*line corner_test.go:150*/ v4 := j * 2
-		/*line corner_test.go:150*/ v5 := v4 != v4
+		/*line corner_test.go:150*/ v5 := v4 != _row.Var[int](v4)
 		/*line corner_test.go:150*/ v6, v7 = 0, v1
-		for {
-			/*line corner_test.go:150*/ if !(v6 < v7) {
-				break
-			}
+		/*line corner_test.go:150*/ for v6 < v7 {
 			/*line corner_test.go:150*/ v8 := uint64(v6+v7) >> 1
 			/*line corner_test.go:150*/ v9 := int(v8)
-			/*line corner_test.go:150*/ v10 := *row.At[int](v2 + int(v8)*8)
+			/*line corner_test.go:150*/ v10 := *_row.At[int](v2 + int(v8)*8)
 			{
-				/*line corner_test.go:150*/ if v10 != v10 {
+				/*line corner_test.go:150*/ if v10 != _row.Var[int](v10) {
 					/*line corner_test.go:150*/ if !v5 {
-						/*line corner_test.go:150*/ v11 = row.True
+						/*line corner_test.go:150*/ v11 = _row.True
 						goto after
 					}
 				}
 				/*line corner_test.go:150*/ v11 = v10 < v4
 			}
 		after:
-			/*line corner_test.go:150*/ v6, v7 = row.If[int](v11, v9+1, v6), row.If[int](v11, v7, v9)
+			/*line corner_test.go:150*/ v6, v7 = _row.If[int](v11, v9+1, v6), _row.If[int](v11, v7, v9)
 		}
 		/*line corner_test.go:150*/ if v6 < v1 {
-			/*line corner_test.go:150*/ v12 := *row.At[int](v2 + v6*8)
-			/*line corner_test.go:150*/ v13 = row.If[bool](v12 == v4, row.True, row.If[bool](v12 != v12, v4 != v4, row.False))
+			/*line corner_test.go:150*/ v12 := *_row.At[int](v2 + v6*8)
+			/*line corner_test.go:150*/ v13 = _row.If[bool](v12 == v4, _row.True, _row.If[bool](v12 != _row.Var[int](v12), v4 != _row.Var[int](v4), _row.False))
 		} else {
-			/*line corner_test.go:150*/ v13 = row.False
+			/*line corner_test.go:150*/ v13 = _row.False
 		}
 		/*line corner_test.go:151*/ v14 := 2 < j
-		/*line corner_test.go:151*/ v15 := row.If[int](v14, 2, j)
-		/*line corner_test.go:151*/ v16 := row.If[int](v14, j, 2)
+		/*line corner_test.go:151*/ v15 := _row.If[int](v14, 2, j)
+		/*line corner_test.go:151*/ v16 := _row.If[int](v14, j, 2)
 		/*line corner_test.go:151*/ v17 := 20 < j
-		/*line corner_test.go:151*/ v18 := row.If[int](v17, 20, j)
-		/*line corner_test.go:151*/ v19 := row.If[int](v17, j, 20)
-		/*line corner_test.go:151*/ v20 := row.If[int](0 < v18, v18, 0)
-		/*line corner_test.go:151*/ v21 := row.If[int](v15 < 0, 0, v15)
-		/*line corner_test.go:151*/ v22 := row.If[int](v19 < 9, v19, 9)
-		/*line corner_test.go:151*/ v23 := row.If[int](20 < v16, 20, v16)
-		/*line corner_test.go:151*/ v24 := row.If[bool](v22 <= v20, row.True, v23 <= v21)
-		/*line corner_test.go:151*/ v25 := row.If[int](v24, 0, v22)
-		/*line corner_test.go:151*/ v26 := row.If[int](v24, 0, v20)
-		/*line corner_test.go:151*/ v27 := row.If[int](v24, 0, v23)
-		/*line corner_test.go:151*/ v28 := row.If[int](v24, 0, v21)
+		/*line corner_test.go:151*/ v18 := _row.If[int](v17, 20, j)
+		/*line corner_test.go:151*/ v19 := _row.If[int](v17, j, 20)
+		/*line corner_test.go:151*/ v20 := _row.If[int](0 < v18, v18, 0)
+		/*line corner_test.go:151*/ v21 := _row.If[int](v15 < 0, 0, v15)
+		/*line corner_test.go:151*/ v22 := _row.If[int](v19 < 9, v19, 9)
+		/*line corner_test.go:151*/ v23 := _row.If[int](20 < v16, 20, v16)
+		/*line corner_test.go:151*/ v24 := _row.If[bool](v22 <= v20, _row.True, v23 <= v21)
+		/*line corner_test.go:151*/ v25 := _row.If[int](v24, 0, v22)
+		/*line corner_test.go:151*/ v26 := _row.If[int](v24, 0, v20)
+		/*line corner_test.go:151*/ v27 := _row.If[int](v24, 0, v23)
+		/*line corner_test.go:151*/ v28 := _row.If[int](v24, 0, v21)
 		/*line corner_test.go:152*/ v29 := uint8((int32(uint8(j*20))*19595 + 1796258) >> 16)
-		/*line corner_test.go:154*/ v30 := v6 + row.If[int](v13, 1, 0)
+		/*line corner_test.go:154*/ v30 := v6 + _row.If[int](v13, 1, 0)
 		/*line corner_test.go:154*/ v31, v32 = 0, v1
-		for {
-			/*line corner_test.go:154*/ if !(v31 < v32) {
-				break
-			}
+		/*line corner_test.go:154*/ for v31 < v32 {
 			/*line corner_test.go:154*/ v33 := uint64(v31+v32) >> 1
 			/*line corner_test.go:154*/ v34 := int(v33)
-			/*line corner_test.go:154*/ v35 := *row.At[int](v2 + int(v33)*8)
+			/*line corner_test.go:154*/ v35 := *_row.At[int](v2 + int(v33)*8)
 			/*line corner_test.go:154*/ v36 := j < v35*v35
-			/*line corner_test.go:154*/ v31, v32 = row.If[int](v36, v31, v34+1), row.If[int](v36, v34, v32)
+			/*line corner_test.go:154*/ v31, v32 = _row.If[int](v36, v31, v34+1), _row.If[int](v36, v34, v32)
 		}
-		/*line corner_test.go:154*/ if j != j {
+		/*line corner_test.go:154*/ if j != _row.Var[int](j) {
 			/*line corner_test.go:154*/ v37 = -1
 		} else {
-			/*line corner_test.go:154*/ v37 = row.If[int](j < 4, -1, row.If[int](4 < j, 1, 0))
+			/*line corner_test.go:154*/ v37 = _row.If[int](j < 4, -1, _row.If[int](4 < j, 1, 0))
 		}
-		/*line corner_test.go:154*/ v38 := row.If[int](v37 != 0, v37, 9)
+		/*line corner_test.go:154*/ v38 := _row.If[int](v37 != 0, v37, 9)
 		/*line corner_test.go:155*/ v39 := (v25 - v26) * (v27 - v28)
 		/*line corner_test.go:155*/ v40 := int(v29)
 		/*line corner_test.go:155*/ v41 := int(math.Hypot(float64(j*3), -float64(j*4)) + 0.5)
 		/*line corner_test.go:155*/ if j != 3 {
-			/*line corner_test.go:155*/ v42 = row.False
+			/*line corner_test.go:155*/ v42 = _row.False
 		} else {
 			/*line corner_test.go:155*/ v43 = -1
 			for {
 				/*line corner_test.go:155*/ v44 := v43 + 1
-				/*line corner_test.go:155*/ if !(v44 < j) {
-					/*line corner_test.go:155*/ v42 = row.True
+				/*line corner_test.go:155*/ if v44 >= j {
+					/*line corner_test.go:155*/ v42 = _row.True
 					break
 				}
-				/*line corner_test.go:155*/ v45 := *row.At[int](v2 + v43*8 + 8)
-				/*line corner_test.go:155*/ if v45 != v45 {
-					/*line corner_test.go:155*/ v42 = row.False
+				/*line corner_test.go:155*/ v45 := *_row.At[int](v2 + v43*8 + 8)
+				/*line corner_test.go:155*/ if v45 != _row.Var[int](v45) {
+					/*line corner_test.go:155*/ v42 = _row.False
 					break
 				}
 				/*line corner_test.go:155*/ v43 = v44
 			}
 		}
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56) = v30
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 8) = v31
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 16) = v38
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 24) = v39
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 32) = v40
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 40) = v41
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 48) = row.If[int](v42, 1, 0)
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56) = v30
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 8) = v31
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 16) = v38
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 24) = v39
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 32) = v40
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 40) = v41
+		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56 + 48) = _row.If[int](v42, 1, 0)
 	}
 	return j
 }
@@ -11656,16 +11637,16 @@ func _standardPackagesRowT(r *row.State, j, end int) int {
 // _faultBeforeBarrierRowT runs faultBeforeBarrier along a row.
 //
 //line braid_gen_test.go:1
-func _faultBeforeBarrierRowT(r *row.State, j, end int) int {
+func _faultBeforeBarrierRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
-	v2 := *row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[1].Address)
 	/*line fault_test.go:120*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	v4 := r.Place[3]*v1 + j
 	v5 := v4 == v2
 	v6 := v2 + 1
 	v7 := r.Scratch + v3*8
-	end = row.Before(j, end, v4, v2)
-	end = row.Before(j, end, v4, v6)
+	end = _row.Before(j, end, v4, v2)
+	end = _row.Before(j, end, v4, v6)
 	/*line fault_test.go:120*/ for ; j < end; j++ {
 		/*line fault_test.go:120*/ v8 := v3 + j
 		/*line fault_test.go:121*/ if v5 {
@@ -11674,7 +11655,7 @@ func _faultBeforeBarrierRowT(r *row.State, j, end int) int {
 		/*line fault_test.go:124*/ if uint64(v8) >= 96 {
 			return r.Fail(1, j, v8, 96)
 		}
-		/*line fault_test.go:124*/ *row.At[int](v7 + j*8) = v8
+		/*line fault_test.go:124*/ *_row.At[int](v7 + j*8) = v8
 	}
 	return j
 }
@@ -11682,7 +11663,7 @@ func _faultBeforeBarrierRowT(r *row.State, j, end int) int {
 // _faultBeforeBarrierRowT2 runs faultBeforeBarrier along a row.
 //
 //line braid_gen_test.go:1
-func _faultBeforeBarrierRowT2(r *row.State, j, end int) int {
+func _faultBeforeBarrierRowT2(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	/*line fault_test.go:120*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	/*line fault_test.go:121*/ v3 := r.Place[3] * v1
@@ -11698,7 +11679,7 @@ func _faultBeforeBarrierRowT2(r *row.State, j, end int) int {
 		/*line fault_test.go:126*/ if uint64(v7) >= uint64(v4) {
 			return r.Fail(3, j, v7, v4)
 		}
-		/*line fault_test.go:126*/ *row.At[int](v6 + j*8) = *row.At[int](v5 + j*-8 + 760)
+		/*line fault_test.go:126*/ *_row.At[int](v6 + j*8) = *_row.At[int](v5 + j*-8 + 760)
 	}
 	return j
 }
@@ -11706,7 +11687,7 @@ func _faultBeforeBarrierRowT2(r *row.State, j, end int) int {
 // _faultBeforeBarrierStepsT runs the loops of faultBeforeBarrier for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _faultBeforeBarrierStepsT(r *row.State) {
+func _faultBeforeBarrierStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -11714,103 +11695,103 @@ func _faultBeforeBarrierStepsT(r *row.State) {
 // _genericHelpersRowT runs genericHelpers along a row.
 //
 //line braid_gen_test.go:1
-func _genericHelpersRowT(r *row.State, j, end int) int {
+func _genericHelpersRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [5]uint64
 	/*line generic_test.go:38*/ for ; j < end; j++ {
 		/*line generic_test.go:38*/ local = [5]uint64{}
-		/*line generic_test.go:18*/ v3 := *row.In[int](&local[0], 32)
+		/*line generic_test.go:18*/ v3 := *_row.In[int](&local[0], 32)
 		/*line generic_test.go:18*/ if uint64(v3) >= 8 {
 			return r.Fail(0, j, v3, 8)
 		}
-		/*line generic_test.go:18*/ *row.In[int32](&local[0], v3*4) = -1
-		/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v3 + 1
-		/*line generic_test.go:40*/ v4 := *row.At[int32](v1 + j*32 + 4)
+		/*line generic_test.go:18*/ *_row.In[int32](&local[0], v3*4) = -1
+		/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v3 + 1
+		/*line generic_test.go:40*/ v4 := *_row.At[int32](v1 + j*32 + 4)
 		/*line generic_test.go:41*/ if v4&1 == 1 {
-			/*line generic_test.go:18*/ v5 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v5 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v5) >= 8 {
 				return r.Fail(3, j, v5, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v5*4) = v4
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v5 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v5*4) = v4
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v5 + 1
 		}
-		/*line generic_test.go:40*/ v6 := *row.At[int32](v1 + j*32 + 8)
+		/*line generic_test.go:40*/ v6 := *_row.At[int32](v1 + j*32 + 8)
 		/*line generic_test.go:41*/ if v6&1 == 1 {
-			/*line generic_test.go:18*/ v7 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v7 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v7) >= 8 {
 				return r.Fail(3, j, v7, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v7*4) = v6
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v7 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v7*4) = v6
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v7 + 1
 		}
-		/*line generic_test.go:40*/ v8 := *row.At[int32](v1 + j*32 + 12)
+		/*line generic_test.go:40*/ v8 := *_row.At[int32](v1 + j*32 + 12)
 		/*line generic_test.go:41*/ if v8&1 == 1 {
-			/*line generic_test.go:18*/ v9 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v9 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v9) >= 8 {
 				return r.Fail(3, j, v9, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v9*4) = v8
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v9 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v9*4) = v8
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v9 + 1
 		}
-		/*line generic_test.go:40*/ v10 := *row.At[int32](v1 + j*32 + 16)
+		/*line generic_test.go:40*/ v10 := *_row.At[int32](v1 + j*32 + 16)
 		/*line generic_test.go:41*/ if v10&1 == 1 {
-			/*line generic_test.go:18*/ v11 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v11 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v11) >= 8 {
 				return r.Fail(3, j, v11, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v11*4) = v10
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v11 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v11*4) = v10
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v11 + 1
 		}
-		/*line generic_test.go:40*/ v12 := *row.At[int32](v1 + j*32 + 20)
+		/*line generic_test.go:40*/ v12 := *_row.At[int32](v1 + j*32 + 20)
 		/*line generic_test.go:41*/ if v12&1 == 1 {
-			/*line generic_test.go:18*/ v13 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v13 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v13) >= 8 {
 				return r.Fail(3, j, v13, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v13*4) = v12
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v13 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v13*4) = v12
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v13 + 1
 		}
-		/*line generic_test.go:40*/ v14 := *row.At[int32](v1 + j*32 + 24)
+		/*line generic_test.go:40*/ v14 := *_row.At[int32](v1 + j*32 + 24)
 		/*line generic_test.go:41*/ if v14&1 == 1 {
-			/*line generic_test.go:18*/ v15 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v15 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v15) >= 8 {
 				return r.Fail(3, j, v15, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v15*4) = v14
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v15 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v15*4) = v14
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v15 + 1
 		}
-		/*line generic_test.go:40*/ v16 := *row.At[int32](v1 + j*32 + 28)
+		/*line generic_test.go:40*/ v16 := *_row.At[int32](v1 + j*32 + 28)
 		/*line generic_test.go:41*/ if v16&1 == 1 {
-			/*line generic_test.go:18*/ v17 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ v17 := *_row.In[int](&local[0], 32)
 			/*line generic_test.go:18*/ if uint64(v17) >= 8 {
 				return r.Fail(3, j, v17, 8)
 			}
-			/*line generic_test.go:18*/ *row.In[int32](&local[0], v17*4) = v16
-			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v17 + 1
+			/*line generic_test.go:18*/ *_row.In[int32](&local[0], v17*4) = v16
+			/*line generic_test.go:18*/ *_row.In[int](&local[0], 32) = v17 + 1
 		}
-		/*line generic_test.go:21*/ *row.In[int](&local[0], 32) = *row.In[int](&local[0], 32) - 1
-		/*line generic_test.go:22*/ v18 := *row.In[int](&local[0], 32)
+		/*line generic_test.go:21*/ *_row.In[int](&local[0], 32) = *_row.In[int](&local[0], 32) - 1
+		/*line generic_test.go:22*/ v18 := *_row.In[int](&local[0], 32)
 		/*line generic_test.go:22*/ if uint64(v18) >= 8 {
 			return r.Fail(5, j, v18, 8)
 		}
-		/*line generic_test.go:22*/ v19 := *row.In[int32](&local[0], v18*4)
-		/*line generic_test.go:45*/ *row.At[float64](v2 + j*32) = float64(v19) + float64(float64(v18)/8)
-		/*line generic_test.go:26*/ v20 := *row.At[int32](v1 + j*32)
-		/*line generic_test.go:26*/ v21 := *row.At[int32](v1 + j*32 + 4)
-		/*line generic_test.go:26*/ v22 := *row.At[int32](v1 + j*32 + 8)
-		/*line generic_test.go:26*/ v23 := *row.At[int32](v1 + j*32 + 12)
-		/*line generic_test.go:26*/ v24 := *row.At[int32](v1 + j*32 + 16)
-		/*line generic_test.go:26*/ v25 := *row.At[int32](v1 + j*32 + 20)
-		/*line generic_test.go:46*/ v26 := 0.5 + float64(row.Max(row.Var[int32](10), row.Min(v20, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v21, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v22, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v23, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v24, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v25, 40)))
-		/*line generic_test.go:26*/ v27 := *row.At[int32](v1 + j*32 + 24)
-		/*line generic_test.go:26*/ v28 := *row.At[int32](v1 + j*32 + 28)
-		/*line generic_test.go:46*/ v29 := v26 + float64(row.Max(row.Var[int32](10), row.Min(v27, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v28, 40)))
-		/*line generic_test.go:46*/ *row.At[float64](v2 + j*32 + 8) = v29
-		/*line generic_test.go:47*/ v30 := float32(*row.At[int32](v1 + j*32))
-		/*line generic_test.go:32*/ v31 := row.Max(row.Var[float32](12.5), row.Min(v30, 30))
-		/*line generic_test.go:47*/ *row.At[float64](v2 + j*32 + 16) = float64(v31)
-		/*line generic_test.go:48*/ *row.At[float64](v2 + j*32 + 24) = float64(uint8(*row.At[int32](v1 + j*32)+230) + 2)
+		/*line generic_test.go:22*/ v19 := *_row.In[int32](&local[0], v18*4)
+		/*line generic_test.go:45*/ *_row.At[float64](v2 + j*32) = float64(v19) + float64(float64(v18)/8)
+		/*line generic_test.go:26*/ v20 := *_row.At[int32](v1 + j*32)
+		/*line generic_test.go:26*/ v21 := *_row.At[int32](v1 + j*32 + 4)
+		/*line generic_test.go:26*/ v22 := *_row.At[int32](v1 + j*32 + 8)
+		/*line generic_test.go:26*/ v23 := *_row.At[int32](v1 + j*32 + 12)
+		/*line generic_test.go:26*/ v24 := *_row.At[int32](v1 + j*32 + 16)
+		/*line generic_test.go:26*/ v25 := *_row.At[int32](v1 + j*32 + 20)
+		/*line generic_test.go:46*/ v26 := 0.5 + float64(_row.Max(_row.Var[int32](10), _row.Min(v20, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v21, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v22, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v23, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v24, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v25, 40)))
+		/*line generic_test.go:26*/ v27 := *_row.At[int32](v1 + j*32 + 24)
+		/*line generic_test.go:26*/ v28 := *_row.At[int32](v1 + j*32 + 28)
+		/*line generic_test.go:46*/ v29 := v26 + float64(_row.Max(_row.Var[int32](10), _row.Min(v27, 40))) + float64(_row.Max(_row.Var[int32](10), _row.Min(v28, 40)))
+		/*line generic_test.go:46*/ *_row.At[float64](v2 + j*32 + 8) = v29
+		/*line generic_test.go:47*/ v30 := float32(*_row.At[int32](v1 + j*32))
+		/*line generic_test.go:32*/ v31 := _row.Max(_row.Var[float32](12.5), _row.Min(v30, 30))
+		/*line generic_test.go:47*/ *_row.At[float64](v2 + j*32 + 16) = float64(v31)
+		/*line generic_test.go:48*/ *_row.At[float64](v2 + j*32 + 24) = float64(uint8(*_row.At[int32](v1 + j*32)+230) + 2)
 	}
 	return j
 }
@@ -11818,14 +11799,14 @@ func _genericHelpersRowT(r *row.State, j, end int) int {
 // _squarePlusOneRowT runs squarePlusOne along a row.
 //
 //line braid_gen_test.go:1
-func _squarePlusOneRowT(r *row.State, j, end int) int {
+func _squarePlusOneRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line generic_test.go:60*/ for ; j < end; j++ {
-		/*line generic_test.go:60*/ v3 := *row.At[float64](v1 + j*16)
-		/*line generic_test.go:60*/ v4 := *row.At[float64](v1 + j*16 + 8)
-		/*line generic_test.go:60*/ *row.At[float64](v2 + j*16) = float64(v3*v3) - float64(v4*v4) + 1
-		/*line generic_test.go:60*/ *row.At[float64](v2 + j*16 + 8) = float64(v3*v4) + float64(v4*v3) + 0
+		/*line generic_test.go:60*/ v3 := *_row.At[float64](v1 + j*16)
+		/*line generic_test.go:60*/ v4 := *_row.At[float64](v1 + j*16 + 8)
+		/*line generic_test.go:60*/ *_row.At[float64](v2 + j*16) = float64(v3*v3) - float64(v4*v4) + 1
+		/*line generic_test.go:60*/ *_row.At[float64](v2 + j*16 + 8) = float64(v3*v4) + float64(v4*v3) + 0
 	}
 	return j
 }
@@ -11833,12 +11814,12 @@ func _squarePlusOneRowT(r *row.State, j, end int) int {
 // _squarePlusOneRowT2 runs squarePlusOne along a row.
 //
 //line braid_gen_test.go:1
-func _squarePlusOneRowT2[E int | uint8 | float32](r *row.State, j, end int) int {
+func _squarePlusOneRowT2[E int | uint8 | float32](r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line generic_test.go:60*/ for ; j < end; j++ {
-		/*line generic_test.go:60*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line generic_test.go:60*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(v3*v3) + 1
+		/*line generic_test.go:60*/ v3 := *_row.At[E](v1 + j*_row.Size[E]())
+		/*line generic_test.go:60*/ *_row.At[E](v2 + j*_row.Size[E]()) = _row.Rounded(v3*v3) + 1
 	}
 	return j
 }
@@ -11846,86 +11827,86 @@ func _squarePlusOneRowT2[E int | uint8 | float32](r *row.State, j, end int) int 
 // _widenedSumRowT runs widenedSum along a row.
 //
 //line braid_gen_test.go:1
-func _widenedSumRowT[E int8 | uint16](r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _widenedSumRowT[E int8 | uint16](r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line generic_test.go:72*/ for ; j < end; j++ {
-		/*line generic_test.go:72*/ total = total + int(int(int(*row.At[E](v2 + int(j*row.Size[E]())))*v1))
+		/*line generic_test.go:72*/ total = total + _row.Convert[int](_row.Rounded(int(*_row.At[E](v2 + j*_row.Size[E]()))*v1))
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _widenedSumRowT2 runs widenedSum along a row.
 //
 //line braid_gen_test.go:1
-func _widenedSumRowT2[E int8 | uint16](r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[1].Address)
+func _widenedSumRowT2[E int8 | uint16](r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v3)
+	total := *_row.At[float64](v3)
 	/*line generic_test.go:72*/ for ; j < end; j++ {
-		/*line generic_test.go:72*/ total = total + float64(float32(float32(*row.At[E](v2 + int(j*row.Size[E]())))*v1))
+		/*line generic_test.go:72*/ total = total + _row.Convert[float64](_row.Rounded(float32(*_row.At[E](v2 + j*_row.Size[E]()))*v1))
 	}
-	*row.At[float64](v3) = total
+	*_row.At[float64](v3) = total
 	return j
 }
 
 // _blendRowT runs blend along a row.
 //
 //line braid_gen_test.go:1
-func _blendRowT[E int16 | uint8](r *row.State, j, end int) int {
+func _blendRowT[E int16 | uint8](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line launch_test.go:30*/ for ; j < end; j++ {
-		/*line launch_test.go:30*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(*row.At[E](v1 + int(j*row.Size[E]()))*2) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
-		/*line launch_test.go:31*/ total = total + int(int(*row.At[E](v1 + int(j*row.Size[E]()))))
+		/*line launch_test.go:30*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + (_row.Rounded(*_row.At[E](v1 + j*_row.Size[E]())*2) + *_row.At[E](v1 + j*_row.Size[E]() + _row.Size[E]()))
+		/*line launch_test.go:31*/ total = total + _row.Convert[int](int(*_row.At[E](v1 + j*_row.Size[E]())))
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _blendRowT2 runs blend along a row.
 //
 //line braid_gen_test.go:1
-func _blendRowT2[E float32 | float64](r *row.State, j, end int) int {
+func _blendRowT2[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line launch_test.go:30*/ for ; j < end; j++ {
-		/*line launch_test.go:30*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(2**row.At[E](v1 + int(j*row.Size[E]()))) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
-		/*line launch_test.go:31*/ total = total + int(int(*row.At[E](v1 + int(j*row.Size[E]()))))
+		/*line launch_test.go:30*/ *_row.At[E](v2 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]()) + (_row.Rounded(2**_row.At[E](v1 + j*_row.Size[E]())) + *_row.At[E](v1 + j*_row.Size[E]() + _row.Size[E]()))
+		/*line launch_test.go:31*/ total = total + _row.Convert[int](int(*_row.At[E](v1 + j*_row.Size[E]())))
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _shadeRowT runs shade along a row.
 //
 //line braid_gen_test.go:1
-func _shadeRowT(r *row.State, j, end int) int {
+func _shadeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[3].Address + r.Args[3].Extents[0]*8
 	v4 := r.Args[2].Address
 	/*line launch_test.go:67*/ for ; j < end; j++ {
-		/*line launch_test.go:67*/ v5 := *row.At[float32](v1 + j*16)
-		/*line launch_test.go:67*/ v6 := *row.At[float32](v1 + j*16 + 4)
-		/*line launch_test.go:67*/ v7 := *row.At[float32](v1 + j*16 + 8)
-		/*line launch_test.go:67*/ v8 := *row.At[float32](v1 + j*16 + 12)
-		/*line launch_test.go:68*/ v9 := *row.At[uint8](v2 + j*3)
-		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3) = uint8(v5)
-		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3 + 1) = v9
-		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3 + 2) = uint8(v8)
-		/*line launch_test.go:69*/ v10 := *row.At[int](v3 + j*-8 - 8)
-		/*line launch_test.go:69*/ *row.At[float32](v1 + j*16 + 4) = v7
-		/*line launch_test.go:69*/ *row.At[float32](v1 + j*16 + 8) = v6 + float32(v10)
-		/*line launch_test.go:70*/ *row.At[bool](v4 + j*1) = 50 < v5 != *row.At[bool](v4 + j*1)
+		/*line launch_test.go:67*/ v5 := *_row.At[float32](v1 + j*16)
+		/*line launch_test.go:67*/ v6 := *_row.At[float32](v1 + j*16 + 4)
+		/*line launch_test.go:67*/ v7 := *_row.At[float32](v1 + j*16 + 8)
+		/*line launch_test.go:67*/ v8 := *_row.At[float32](v1 + j*16 + 12)
+		/*line launch_test.go:68*/ v9 := *_row.At[uint8](v2 + j*3)
+		/*line launch_test.go:68*/ *_row.At[uint8](v2 + j*3) = uint8(v5)
+		/*line launch_test.go:68*/ *_row.At[uint8](v2 + j*3 + 1) = v9
+		/*line launch_test.go:68*/ *_row.At[uint8](v2 + j*3 + 2) = uint8(v8)
+		/*line launch_test.go:69*/ v10 := *_row.At[int](v3 + j*-8 - 8)
+		/*line launch_test.go:69*/ *_row.At[float32](v1 + j*16 + 4) = v7
+		/*line launch_test.go:69*/ *_row.At[float32](v1 + j*16 + 8) = v6 + float32(v10)
+		/*line launch_test.go:70*/ *_row.At[bool](v4 + j*1) = 50 < v5 != *_row.At[bool](v4 + j*1)
 	}
 	return j
 }
@@ -11933,7 +11914,7 @@ func _shadeRowT(r *row.State, j, end int) int {
 // _stencilRowT runs stencil along a row.
 //
 //line braid_gen_test.go:1
-func _stencilRowT(r *row.State, j, end int) int {
+func _stencilRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
@@ -11942,8 +11923,8 @@ func _stencilRowT(r *row.State, j, end int) int {
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
 	/*line launch_test.go:92*/ for ; j < end; j++ {
-		/*line launch_test.go:92*/ v8 := *row.At[float32](v2 + j*4) + *row.At[float32](v5 + j*4) - *row.At[float32](v6 + j*4) + *row.At[float32](v7 + j*4 - 4) + float32(2**row.At[float32](v7 + j*4 + 4))
-		/*line launch_test.go:92*/ *row.At[float32](v2 + j*4) = v8
+		/*line launch_test.go:92*/ v8 := *_row.At[float32](v2 + j*4) + *_row.At[float32](v5 + j*4) - *_row.At[float32](v6 + j*4) + *_row.At[float32](v7 + j*4 - 4) + float32(2**_row.At[float32](v7 + j*4 + 4))
+		/*line launch_test.go:92*/ *_row.At[float32](v2 + j*4) = v8
 	}
 	return j
 }
@@ -11951,14 +11932,14 @@ func _stencilRowT(r *row.State, j, end int) int {
 // _stampRowT runs stamp along a row.
 //
 //line braid_gen_test.go:1
-func _stampRowT(r *row.State, j, end int) int {
+func _stampRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line launch_test.go:118*/ v5 := v1*r.Args[0].Extents[0] + v2*r.Args[0].Extents[1]
 	/*line launch_test.go:118*/ for ; j < end; j++ {
-		/*line launch_test.go:118*/ *row.At[int32](v4 + j*4) = *row.At[int32](v4 + j*4) + int32(v5+j*v3)
+		/*line launch_test.go:118*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + int32(v5+j*v3)
 	}
 	return j
 }
@@ -11966,37 +11947,37 @@ func _stampRowT(r *row.State, j, end int) int {
 // _sumSpanRowT runs sumSpan along a row.
 //
 //line braid_gen_test.go:1
-func _sumSpanRowT(r *row.State, j, end int) int {
+func _sumSpanRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[uint64](v1)
+	total := *_row.At[uint64](v1)
 	/*line launch_test.go:140*/ for ; j < end; j++ {
 		/*line launch_test.go:140*/ total = total + uint64(j)
 	}
-	*row.At[uint64](v1) = total
+	*_row.At[uint64](v1) = total
 	return j
 }
 
 // _sumBoxRowT runs sumBox along a row.
 //
 //line braid_gen_test.go:1
-func _sumBoxRowT(r *row.State, j, end int) int {
+func _sumBoxRowT(r *_row.State, j, end int) int {
 	/*line launch_test.go:143*/ v1 := r.Index[0] << 20
 	v2 := r.Args[0].Address
-	total := *row.At[uint64](v2)
+	total := *_row.At[uint64](v2)
 	/*line launch_test.go:143*/ for ; j < end; j++ {
 		/*line launch_test.go:143*/ total = total + uint64(v1+j)
 	}
-	*row.At[uint64](v2) = total
+	*_row.At[uint64](v2) = total
 	return j
 }
 
 // _markBytesRowT runs markBytes along a row.
 //
 //line braid_gen_test.go:1
-func _markBytesRowT(r *row.State, j, end int) int {
+func _markBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line launch_test.go:163*/ for ; j < end; j++ {
-		/*line launch_test.go:163*/ *row.At[uint8](v1 + j*1) = *row.At[uint8](v1 + j*1) + uint8(j>>32+1)
+		/*line launch_test.go:163*/ *_row.At[uint8](v1 + j*1) = *_row.At[uint8](v1 + j*1) + uint8(j>>32+1)
 	}
 	return j
 }
@@ -12004,84 +11985,84 @@ func _markBytesRowT(r *row.State, j, end int) int {
 // _sumBytesRowT runs sumBytes along a row.
 //
 //line braid_gen_test.go:1
-func _sumBytesRowT(r *row.State, j, end int) int {
+func _sumBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line launch_test.go:167*/ for ; j < end; j++ {
-		/*line launch_test.go:167*/ total = total + int(*row.At[uint8](v1 + j*1))
+		/*line launch_test.go:167*/ total = total + int(*_row.At[uint8](v1 + j*1))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _bitFunctionsRowT runs bitFunctions along a row.
 //
 //line braid_gen_test.go:1
-func _bitFunctionsRowT(r *row.State, j, end int) int {
+func _bitFunctionsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line library_test.go:25*/ for ; j < end; j++ {
-		/*line library_test.go:25*/ v3 := *row.At[uint64](v1 + j*16)
-		/*line library_test.go:25*/ v4 := *row.At[uint64](v1 + j*16 + 8)
+		/*line library_test.go:25*/ v3 := *_row.At[uint64](v1 + j*16)
+		/*line library_test.go:25*/ v4 := *_row.At[uint64](v1 + j*16 + 8)
 		/*line library_test.go:26*/ v5 := uint8(v3)
 		/*line library_test.go:26*/ v6 := uint16(v3)
 		/*line library_test.go:26*/ v7 := uint32(v3)
 		/*line library_test.go:26*/ v8 := int(int8(v4))
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368) = bits.Len64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 8) = bits.Len8(v5)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 16) = bits.Len16(v6)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 24) = bits.Len32(v7)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 32) = bits.Len64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 40) = bits.LeadingZeros64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 48) = bits.LeadingZeros8(v5)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 56) = bits.LeadingZeros16(v6)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 64) = int(uint32(bits.LeadingZeros32(v7)))
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 72) = int(uint64(bits.LeadingZeros64(v3)))
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 80) = bits.TrailingZeros64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 88) = bits.TrailingZeros8(v5)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 96) = bits.TrailingZeros16(v6)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 104) = bits.TrailingZeros32(v7)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 112) = bits.TrailingZeros64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 120) = bits.OnesCount64(v3)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 128) = bits.OnesCount8(v5)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 136) = bits.OnesCount16(v6)
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 144) = int(uint32(bits.OnesCount32(v7)))
-		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 152) = int(uint64(bits.OnesCount64(v3)))
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368) = _bits.Len64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 8) = _bits.Len8(v5)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 16) = _bits.Len16(v6)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 24) = _bits.Len32(v7)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 32) = _bits.Len64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 40) = _bits.LeadingZeros64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 48) = _bits.LeadingZeros8(v5)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 56) = _bits.LeadingZeros16(v6)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 64) = int(uint32(_bits.LeadingZeros32(v7)))
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 72) = int(uint64(_bits.LeadingZeros64(v3)))
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 80) = _bits.TrailingZeros64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 88) = _bits.TrailingZeros8(v5)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 96) = _bits.TrailingZeros16(v6)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 104) = _bits.TrailingZeros32(v7)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 112) = _bits.TrailingZeros64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 120) = _bits.OnesCount64(v3)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 128) = _bits.OnesCount8(v5)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 136) = _bits.OnesCount16(v6)
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 144) = int(uint32(_bits.OnesCount32(v7)))
+		/*line library_test.go:27*/ *_row.At[int](v2 + j*368 + 152) = int(uint64(_bits.OnesCount64(v3)))
 		/*line library_test.go:33*/ v9 := v4 & 1
-		/*line library_test.go:33*/ v10, v11 := bits.Add64(v3, v4, v9)
+		/*line library_test.go:33*/ v10, v11 := _bits.Add64(v3, v4, v9)
 		/*line library_test.go:34*/ v12 := v3 & 1
-		/*line library_test.go:34*/ v13, v14 := bits.Sub64(v3, v4, v12)
+		/*line library_test.go:34*/ v13, v14 := _bits.Sub64(v3, v4, v12)
 		/*line library_test.go:36*/ v15 := uint32(v4)
-		/*line library_test.go:36*/ v16, v17 := bits.Add32(v7, v15, 1)
-		/*line library_test.go:37*/ v18, v19 := bits.Sub32(v7, v15, 1)
-		/*line library_test.go:38*/ v20, v21 := bits.Mul32(v7, v15)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 160) = bits.Reverse64(v3)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 168) = uint64(bits.Reverse8(v5))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 176) = uint64(bits.Reverse16(v6))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 184) = uint64(uint32(bits.Reverse32(v7)))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 192) = uint64(bits.Reverse64(v3))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 200) = bits.ReverseBytes64(v3)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 208) = uint64(bits.ReverseBytes16(v6))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 216) = uint64(bits.ReverseBytes32(v7))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 224) = bits.ReverseBytes64(v3)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 232) = bits.RotateLeft64(v3, v8)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 240) = uint64(bits.RotateLeft8(v5, v8))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 248) = uint64(bits.RotateLeft16(v6, v8))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 256) = uint64(bits.RotateLeft32(v7, v8))
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 264) = bits.RotateLeft64(v3, v8)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 272) = v10
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 280) = v11
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 288) = v13
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 296) = v14
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 304) = row.MulHigh64(v3, v4)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 312) = v3 * v4
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 320) = uint64(v16)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 328) = uint64(v17)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 336) = uint64(v18)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 344) = uint64(v19)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 352) = uint64(v20)
-		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 360) = uint64(v21)
+		/*line library_test.go:36*/ v16, v17 := _bits.Add32(v7, v15, 1)
+		/*line library_test.go:37*/ v18, v19 := _bits.Sub32(v7, v15, 1)
+		/*line library_test.go:38*/ v20, v21 := _bits.Mul32(v7, v15)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 160) = _bits.Reverse64(v3)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 168) = uint64(_bits.Reverse8(v5))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 176) = uint64(_bits.Reverse16(v6))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 184) = uint64(_bits.Reverse32(v7))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 192) = _bits.Reverse64(v3)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 200) = _bits.ReverseBytes64(v3)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 208) = uint64(_bits.ReverseBytes16(v6))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 216) = uint64(_bits.ReverseBytes32(v7))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 224) = _bits.ReverseBytes64(v3)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 232) = _bits.RotateLeft64(v3, v8)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 240) = uint64(_bits.RotateLeft8(v5, v8))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 248) = uint64(_bits.RotateLeft16(v6, v8))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 256) = uint64(_bits.RotateLeft32(v7, v8))
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 264) = _bits.RotateLeft64(v3, v8)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 272) = v10
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 280) = v11
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 288) = v13
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 296) = v14
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 304) = _row.MulHigh64(v3, v4)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 312) = v3 * v4
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 320) = uint64(v16)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 328) = uint64(v17)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 336) = uint64(v18)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 344) = uint64(v19)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 352) = uint64(v20)
+		/*line library_test.go:39*/ *_row.At[uint64](v2 + j*368 + 360) = uint64(v21)
 	}
 	return j
 }
@@ -12089,7 +12070,7 @@ func _bitFunctionsRowT(r *row.State, j, end int) int {
 // _drawVariatesRowT runs drawVariates along a row.
 //
 //line braid_gen_test.go:1
-func _drawVariatesRowT(r *row.State, j, end int) int {
+func _drawVariatesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line library_test.go:93*/ for ; j < end; j++ {
@@ -12168,7 +12149,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 		var v267, v268, v269, v270, v271, v272 uint32
 		var v273 int
 		var v264, v265, v283, v284, v64 uint32
-		/*line library_test.go:93*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line library_test.go:93*/ v3 := *_row.At[uint64](v1 + j*8)
 		/*line library_test.go:93*/ v4 := uint64(j)
 		/*line library_test.go:94*/ v5 := j % 5
 		/*line library_test.go:94*/ if 0 < v5 {
@@ -12190,7 +12171,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 						/*line library_test.go:95*/ v28 := v18 + 2654435769
 						/*line library_test.go:95*/ v29 := v20 + 3144134277
 						/*line library_test.go:95*/ v30 := v21 + 1
-						/*line library_test.go:95*/ if !(v30 < 10) {
+						/*line library_test.go:95*/ if v30 >= 10 {
 							break
 						}
 						/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = v24, v26, v25, v28, v27, v29, v30
@@ -12201,7 +12182,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				}
 				/*line library_test.go:95*/ v36 := v31 - 1
 				/*line library_test.go:95*/ v37 := v14 + 1
-				/*line library_test.go:95*/ if !(v37 < v5) {
+				/*line library_test.go:95*/ if v37 >= v5 {
 					/*line library_test.go:95*/ v38, v39, v40, v41, v42 = v36, v32, v33, v34, v35
 					break
 				}
@@ -12222,7 +12203,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v56 := v46 + 2654435769
 				/*line library_test.go:97*/ v57 := v48 + 3144134277
 				/*line library_test.go:97*/ v58 := v49 + 1
-				/*line library_test.go:97*/ if !(v58 < 10) {
+				/*line library_test.go:97*/ if v58 >= 10 {
 					break
 				}
 				/*line library_test.go:97*/ v43, v44, v45, v46, v47, v48, v49 = v52, v54, v53, v56, v55, v57, v58
@@ -12244,7 +12225,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v79 := v69 + 2654435769
 				/*line library_test.go:97*/ v80 := v71 + 3144134277
 				/*line library_test.go:97*/ v81 := v72 + 1
-				/*line library_test.go:97*/ if !(v81 < 10) {
+				/*line library_test.go:97*/ if v81 >= 10 {
 					break
 				}
 				/*line library_test.go:97*/ v66, v67, v68, v69, v70, v71, v72 = v75, v77, v76, v79, v78, v80, v81
@@ -12267,7 +12248,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v103 := v93 + 2654435769
 				/*line library_test.go:97*/ v104 := v95 + 3144134277
 				/*line library_test.go:97*/ v105 := v96 + 1
-				/*line library_test.go:97*/ if !(v105 < 10) {
+				/*line library_test.go:97*/ if v105 >= 10 {
 					break
 				}
 				/*line library_test.go:97*/ v90, v91, v92, v93, v94, v95, v96 = v99, v101, v100, v103, v102, v104, v105
@@ -12290,7 +12271,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v127 := v117 + 2654435769
 				/*line library_test.go:97*/ v128 := v119 + 3144134277
 				/*line library_test.go:97*/ v129 := v120 + 1
-				/*line library_test.go:97*/ if !(v129 < 10) {
+				/*line library_test.go:97*/ if v129 >= 10 {
 					break
 				}
 				/*line library_test.go:97*/ v114, v115, v116, v117, v118, v119, v120 = v123, v125, v124, v127, v126, v128, v129
@@ -12318,7 +12299,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 					/*line library_test.go:97*/ v158 := v148 + 2654435769
 					/*line library_test.go:97*/ v159 := v150 + 3144134277
 					/*line library_test.go:97*/ v160 := v151 + 1
-					/*line library_test.go:97*/ if !(v160 < 10) {
+					/*line library_test.go:97*/ if v160 >= 10 {
 						break
 					}
 					/*line library_test.go:97*/ v145, v146, v147, v148, v149, v150, v151 = v154, v156, v155, v158, v157, v159, v160
@@ -12329,11 +12310,11 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 			}
 			/*line library_test.go:97*/ v167 = v161 - 2
 			/*line library_test.go:97*/ v168 := uint64(v162)<<32 | uint64(v163)
-			/*line library_test.go:97*/ v169 = row.MulHigh64(v168, 1)
+			/*line library_test.go:97*/ v169 = _row.MulHigh64(v168, 1)
 			/*line library_test.go:97*/ if 1 <= v168 {
 				break
 			}
-			/*line library_test.go:97*/ if 0 <= v168 {
+			/*line library_test.go:97*/ if _row.Var[uint64](0) <= v168 {
 				break
 			}
 			/*line library_test.go:97*/ v141, v142, v143, v144 = v167, v164, v166, v165
@@ -12363,7 +12344,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 					/*line library_test.go:97*/ v195 := v185 + 2654435769
 					/*line library_test.go:97*/ v196 := v187 + 3144134277
 					/*line library_test.go:97*/ v197 := v188 + 1
-					/*line library_test.go:97*/ if !(v197 < 10) {
+					/*line library_test.go:97*/ if v197 >= 10 {
 						break
 					}
 					/*line library_test.go:97*/ v182, v183, v184, v185, v186, v187, v188 = v191, v193, v192, v195, v194, v196, v197
@@ -12374,7 +12355,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 			}
 			/*line library_test.go:97*/ v204 = v198 - 2
 			/*line library_test.go:97*/ v205 := uint64(v199)<<32 | uint64(v200)
-			/*line library_test.go:97*/ v206 = row.MulHigh64(v205, v172)
+			/*line library_test.go:97*/ v206 = _row.MulHigh64(v205, v172)
 			/*line library_test.go:97*/ v207 := v205 * v172
 			/*line library_test.go:97*/ if v172 <= v207 {
 				break
@@ -12403,7 +12384,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 					/*line library_test.go:97*/ v230 := v220 + 2654435769
 					/*line library_test.go:97*/ v231 := v222 + 3144134277
 					/*line library_test.go:97*/ v232 := v223 + 1
-					/*line library_test.go:97*/ if !(v232 < 10) {
+					/*line library_test.go:97*/ if v232 >= 10 {
 						break
 					}
 					/*line library_test.go:97*/ v217, v218, v219, v220, v221, v222, v223 = v226, v228, v227, v230, v229, v231, v232
@@ -12414,7 +12395,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 			}
 			/*line library_test.go:97*/ v239 = v233 - 2
 			/*line library_test.go:97*/ v240 := uint64(v234)<<32 | uint64(v235)
-			/*line library_test.go:97*/ v241 = row.MulHigh64(v240, 6917529027641081856)
+			/*line library_test.go:97*/ v241 = _row.MulHigh64(v240, 6917529027641081856)
 			/*line library_test.go:97*/ v242 := v240 * 6917529027641081856
 			/*line library_test.go:97*/ if 6917529027641081856 <= v242 {
 				break
@@ -12437,7 +12418,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v257 := v247 + 2654435769
 				/*line library_test.go:97*/ v258 := v249 + 3144134277
 				/*line library_test.go:97*/ v259 := v250 + 1
-				/*line library_test.go:97*/ if !(v259 < 10) {
+				/*line library_test.go:97*/ if v259 >= 10 {
 					break
 				}
 				/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249, v250 = v253, v255, v254, v257, v256, v258, v259
@@ -12446,7 +12427,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 		} else {
 			/*line library_test.go:97*/ v260, v261, v262, v263, v264, v265 = v239, v238, v237, v236, 0, 0
 		}
-		/*line library_test.go:97*/ v266 := math.Sqrt(float64(-2 * row.Log(1-float64(float64((uint64(v261)<<32|uint64(v262))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ v266 := math.Sqrt(float64(-2 * _row.Log(1-float64(float64((uint64(v261)<<32|uint64(v262))>>11)*1.1102230246251565e-16))))
 		/*line library_test.go:97*/ if v260-2 < 2 {
 			/*line library_test.go:97*/ v267, v268, v269, v270, v271, v272, v273 = uint32(v263), uint32(j), uint32(v263>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
@@ -12459,7 +12440,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 				/*line library_test.go:97*/ v280 := v270 + 2654435769
 				/*line library_test.go:97*/ v281 := v272 + 3144134277
 				/*line library_test.go:97*/ v282 := v273 + 1
-				/*line library_test.go:97*/ if !(v282 < 10) {
+				/*line library_test.go:97*/ if v282 >= 10 {
 					/*line library_test.go:97*/ v283, v284 = v277, v276
 					break
 				}
@@ -12468,14 +12449,14 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 		} else {
 			/*line library_test.go:97*/ v283, v284 = v264, v265
 		}
-		/*line library_test.go:97*/ *row.At[uint32](v2 + j*64) = v64
-		/*line library_test.go:97*/ *row.At[uint64](v2 + j*64 + 8) = v89
-		/*line library_test.go:97*/ *row.At[float32](v2 + j*64 + 16) = v113
-		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 24) = v136
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 32) = v170
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 40) = v208
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 48) = v243
-		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v266 * row.Cos(float64(6.283185307179586*float64(float64((uint64(v283)<<32|uint64(v284))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ *_row.At[uint32](v2 + j*64) = v64
+		/*line library_test.go:97*/ *_row.At[uint64](v2 + j*64 + 8) = v89
+		/*line library_test.go:97*/ *_row.At[float32](v2 + j*64 + 16) = v113
+		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 24) = v136
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 32) = v170
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 40) = v208
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 48) = v243
+		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 56) = float64(v266 * _row.Cos(float64(6.283185307179586*float64(float64((uint64(v283)<<32|uint64(v284))>>11)*1.1102230246251565e-16))))
 	}
 	return j
 }
@@ -12483,15 +12464,15 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 // _exactMathRowT runs exactMath along a row.
 //
 //line braid_gen_test.go:1
-func _exactMathRowT(r *row.State, j, end int) int {
+func _exactMathRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := j % 200
 	v3 := v2 - j
 	v4 := r.Args[1].Address
-	end = row.WithinPeriod(j, end, j, 200, v2)
+	end = _row.WithinPeriod(j, end, j, 200, v2)
 	/*line math_test.go:40*/ for ; j < end; j++ {
-		/*line math_test.go:40*/ v5 := *row.At[float64](v1 + j*16)
-		/*line math_test.go:40*/ v6 := *row.At[float64](v1 + j*16 + 8)
+		/*line math_test.go:40*/ v5 := *_row.At[float64](v1 + j*16)
+		/*line math_test.go:40*/ v6 := *_row.At[float64](v1 + j*16 + 8)
 		/*line math_test.go:41*/ v7, v8 := math.Frexp(v5)
 		/*line math_test.go:42*/ v9, v10 := math.Modf(v5)
 		/*line math_test.go:44*/ v11 := math.Sqrt(v5)
@@ -12507,39 +12488,49 @@ func _exactMathRowT(r *row.State, j, end int) int {
 		/*line math_test.go:45*/ v21 := j%3 - 1
 		/*line math_test.go:45*/ v22 := math.Copysign(v5, float64(v21))
 		/*line math_test.go:45*/ v23 := math.Dim(v5, v6)
-		/*line math_test.go:46*/ v24 := row.If[float64](row.Or(v5 == math.Float64frombits(0x7ff0000000000000), v6 == math.Float64frombits(0x7ff0000000000000)), math.Float64frombits(0x7ff0000000000000), row.Max(v5, v6))
-		/*line math_test.go:46*/ v25 := row.If[float64](row.Or(v5 == math.Float64frombits(0xfff0000000000000), v6 == math.Float64frombits(0xfff0000000000000)), math.Float64frombits(0xfff0000000000000), row.Min(v5, v6))
+		var v24 float64
+		/*line math_test.go:46*/ if _row.Or(v5 == math.Float64frombits(0x7ff0000000000000), v6 == math.Float64frombits(0x7ff0000000000000)) {
+			v24 = math.Float64frombits(0x7ff0000000000000)
+		} else {
+			v24 = _row.Max(v5, v6)
+		}
+		var v25 float64
+		/*line math_test.go:46*/ if _row.Or(v5 == math.Float64frombits(0xfff0000000000000), v6 == math.Float64frombits(0xfff0000000000000)) {
+			v25 = math.Float64frombits(0xfff0000000000000)
+		} else {
+			v25 = _row.Min(v5, v6)
+		}
 		/*line math_test.go:46*/ v26 := math.Nextafter(v5, v6)
 		/*line math_test.go:46*/ v27 := math.Logb(v5)
 		/*line math_test.go:46*/ v28 := math.Ldexp(v5, v3+j-100)
 		/*line math_test.go:47*/ v29 := float64(v8)
 		/*line math_test.go:47*/ v30 := float64(math.Ilogb(v5))
-		/*line math_test.go:47*/ v31 := float64(row.If[int](math.IsInf(v5, v21), 1, 0) + row.If[int](v5 != v5, 1, 0)*2 + row.If[int](row.If[bool](math.Signbit(v6), !(v6 != v6), row.False), 1, 0)*4)
+		/*line math_test.go:47*/ v31 := float64(_row.If[int](math.IsInf(v5, v21), 1, 0) + _row.If[int](v5 != _row.Var[float64](v5), 1, 0)*2 + _row.If[int](_row.If[bool](math.Signbit(v6), _row.Not(v6 != _row.Var[float64](v6)), _row.False), 1, 0)*4)
 		/*line math_test.go:48*/ v32 := float64(math.Float32frombits(math.Float32bits(float32(v5))^2147483648)) + math.Float64frombits(uint64(j))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192) = row.If[uint64](v11 != v11, 18446744073709551615, math.Float64bits(v11))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 8) = row.If[uint64](v12 != v12, 18446744073709551615, math.Float64bits(v12))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 16) = row.If[uint64](v13 != v13, 18446744073709551615, math.Float64bits(v13))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 24) = row.If[uint64](v14 != v14, 18446744073709551615, math.Float64bits(v14))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 32) = row.If[uint64](v15 != v15, 18446744073709551615, math.Float64bits(v15))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 40) = row.If[uint64](v16 != v16, 18446744073709551615, math.Float64bits(v16))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 48) = row.If[uint64](v17 != v17, 18446744073709551615, math.Float64bits(v17))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 56) = row.If[uint64](v18 != v18, 18446744073709551615, math.Float64bits(v18))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 64) = row.If[uint64](v19 != v19, 18446744073709551615, math.Float64bits(v19))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 72) = row.If[uint64](v20 != v20, 18446744073709551615, math.Float64bits(v20))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 80) = row.If[uint64](v22 != v22, 18446744073709551615, math.Float64bits(v22))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 88) = row.If[uint64](v23 != v23, 18446744073709551615, math.Float64bits(v23))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 96) = row.If[uint64](v24 != v24, 18446744073709551615, math.Float64bits(v24))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 104) = row.If[uint64](v25 != v25, 18446744073709551615, math.Float64bits(v25))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 112) = row.If[uint64](v26 != v26, 18446744073709551615, math.Float64bits(v26))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 120) = row.If[uint64](v27 != v27, 18446744073709551615, math.Float64bits(v27))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 128) = row.If[uint64](v28 != v28, 18446744073709551615, math.Float64bits(v28))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 136) = row.If[uint64](v7 != v7, 18446744073709551615, math.Float64bits(v7))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 144) = row.If[uint64](v9 != v9, 18446744073709551615, math.Float64bits(v9))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 152) = row.If[uint64](v10 != v10, 18446744073709551615, math.Float64bits(v10))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 160) = row.If[uint64](v29 != v29, 18446744073709551615, math.Float64bits(v29))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 168) = row.If[uint64](v30 != v30, 18446744073709551615, math.Float64bits(v30))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 176) = row.If[uint64](v31 != v31, 18446744073709551615, math.Float64bits(v31))
-		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 184) = row.If[uint64](v32 != v32, 18446744073709551615, math.Float64bits(v32))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192) = _row.If[uint64](v11 != _row.Var[float64](v11), 18446744073709551615, math.Float64bits(v11))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 8) = _row.If[uint64](v12 != _row.Var[float64](v12), 18446744073709551615, math.Float64bits(v12))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 16) = _row.If[uint64](v13 != _row.Var[float64](v13), 18446744073709551615, math.Float64bits(v13))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 24) = _row.If[uint64](v14 != _row.Var[float64](v14), 18446744073709551615, math.Float64bits(v14))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 32) = _row.If[uint64](v15 != _row.Var[float64](v15), 18446744073709551615, math.Float64bits(v15))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 40) = _row.If[uint64](v16 != _row.Var[float64](v16), 18446744073709551615, math.Float64bits(v16))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 48) = _row.If[uint64](v17 != _row.Var[float64](v17), 18446744073709551615, math.Float64bits(v17))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 56) = _row.If[uint64](v18 != _row.Var[float64](v18), 18446744073709551615, math.Float64bits(v18))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 64) = _row.If[uint64](v19 != _row.Var[float64](v19), 18446744073709551615, math.Float64bits(v19))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 72) = _row.If[uint64](v20 != _row.Var[float64](v20), 18446744073709551615, math.Float64bits(v20))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 80) = _row.If[uint64](v22 != _row.Var[float64](v22), 18446744073709551615, math.Float64bits(v22))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 88) = _row.If[uint64](v23 != _row.Var[float64](v23), 18446744073709551615, math.Float64bits(v23))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 96) = _row.If[uint64](v24 != _row.Var[float64](v24), 18446744073709551615, math.Float64bits(v24))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 104) = _row.If[uint64](v25 != _row.Var[float64](v25), 18446744073709551615, math.Float64bits(v25))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 112) = _row.If[uint64](v26 != _row.Var[float64](v26), 18446744073709551615, math.Float64bits(v26))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 120) = _row.If[uint64](v27 != _row.Var[float64](v27), 18446744073709551615, math.Float64bits(v27))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 128) = _row.If[uint64](v28 != _row.Var[float64](v28), 18446744073709551615, math.Float64bits(v28))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 136) = _row.If[uint64](v7 != _row.Var[float64](v7), 18446744073709551615, math.Float64bits(v7))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 144) = _row.If[uint64](v9 != _row.Var[float64](v9), 18446744073709551615, math.Float64bits(v9))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 152) = _row.If[uint64](v10 != _row.Var[float64](v10), 18446744073709551615, math.Float64bits(v10))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 160) = _row.If[uint64](v29 != _row.Var[float64](v29), 18446744073709551615, math.Float64bits(v29))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 168) = _row.If[uint64](v30 != _row.Var[float64](v30), 18446744073709551615, math.Float64bits(v30))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 176) = _row.If[uint64](v31 != _row.Var[float64](v31), 18446744073709551615, math.Float64bits(v31))
+		/*line math_test.go:50*/ *_row.At[uint64](v4 + j*192 + 184) = _row.If[uint64](v32 != _row.Var[float64](v32), 18446744073709551615, math.Float64bits(v32))
 	}
 	return j
 }
@@ -12547,7 +12538,7 @@ func _exactMathRowT(r *row.State, j, end int) int {
 // _surveyRowT runs survey along a row.
 //
 //line braid_gen_test.go:1
-func _surveyRowT(r *row.State, j, end int) int {
+func _surveyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -12555,16 +12546,16 @@ func _surveyRowT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
 	var local [2]uint64
-	total := *row.At[float64](v5)
-	total2 := *row.At[int8](v6)
+	total := *_row.At[float64](v5)
+	total2 := *_row.At[int8](v6)
 	/*line reduce_test.go:53*/ for ; j < end; j++ {
 		var v10 float32
 		var v11, v21 int
-		/*line reduce_test.go:53*/ v7 := *row.At[float32](v1 + j*4)
-		/*line reduce_test.go:54*/ v8 := *row.At[float32](v2)
-		/*line reduce_test.go:54*/ v9 := *row.At[int](v2 + 8)
+		/*line reduce_test.go:53*/ v7 := *_row.At[float32](v1 + j*4)
+		/*line reduce_test.go:54*/ v8 := *_row.At[float32](v2)
+		/*line reduce_test.go:54*/ v9 := *_row.At[int](v2 + 8)
 		{
-			/*line reduce_test.go:54*/ if !(v8 < v7) {
+			/*line reduce_test.go:54*/ if _row.Not(v8 < v7) {
 				/*line reduce_test.go:54*/ if v7 == v8 {
 					/*line reduce_test.go:54*/ if j < v9 {
 						goto after
@@ -12577,28 +12568,28 @@ func _surveyRowT(r *row.State, j, end int) int {
 			/*line reduce_test.go:54*/ v10, v11 = v7, j
 		}
 	after2:
-		/*line reduce_test.go:54*/ *row.At[float32](v2) = v10
-		/*line reduce_test.go:54*/ *row.At[int](v2 + 8) = v11
+		/*line reduce_test.go:54*/ *_row.At[float32](v2) = v10
+		/*line reduce_test.go:54*/ *_row.At[int](v2 + 8) = v11
 		/*line reduce_test.go:55*/ v12 := int(v7)
 		/*line reduce_test.go:55*/ if v12&1 == 1 {
-			/*line reduce_test.go:56*/ *row.At[uint16](v3) = *row.At[uint16](v3) * uint16(v12)
+			/*line reduce_test.go:56*/ *_row.At[uint16](v3) = *_row.At[uint16](v3) * uint16(v12)
 		}
 		/*line reduce_test.go:58*/ local = [2]uint64{}
-		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 0) = 0
-		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 4) = 0
-		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 8) = 0
-		/*line reduce_test.go:58*/ *row.In[bool](&local[0], 12) = v7 < 0
-		/*line reduce_test.go:59*/ *row.In[int32](&local[0], int(uint64(v12)%3)*4) = 1
-		/*line reduce_test.go:60*/ v13 := *row.In[int32](&local[0], 4)
-		/*line reduce_test.go:60*/ v14 := *row.In[int32](&local[0], 8)
-		/*line reduce_test.go:60*/ v15 := *row.In[bool](&local[0], 12)
-		/*line reduce_test.go:60*/ v16 := *row.At[int32](v4 + 8)
-		/*line reduce_test.go:60*/ v17 := *row.At[int32](v4 + 16)
-		/*line reduce_test.go:60*/ v18 := *row.At[bool](v4 + 24)
-		/*line reduce_test.go:60*/ *row.At[int32](v4) = *row.At[int32](v4) + *row.In[int32](&local[0], 0)
-		/*line reduce_test.go:60*/ *row.At[int32](v4 + 8) = v16 + v13
-		/*line reduce_test.go:60*/ *row.At[int32](v4 + 16) = v17 + v14
-		/*line reduce_test.go:60*/ *row.At[bool](v4 + 24) = row.If[bool](v18, row.True, v15)
+		/*line reduce_test.go:58*/ *_row.In[int32](&local[0], 0) = 0
+		/*line reduce_test.go:58*/ *_row.In[int32](&local[0], 4) = 0
+		/*line reduce_test.go:58*/ *_row.In[int32](&local[0], 8) = 0
+		/*line reduce_test.go:58*/ *_row.In[bool](&local[0], 12) = v7 < 0
+		/*line reduce_test.go:59*/ *_row.In[int32](&local[0], int(uint64(v12)%3)*4) = 1
+		/*line reduce_test.go:60*/ v13 := *_row.In[int32](&local[0], 4)
+		/*line reduce_test.go:60*/ v14 := *_row.In[int32](&local[0], 8)
+		/*line reduce_test.go:60*/ v15 := *_row.In[bool](&local[0], 12)
+		/*line reduce_test.go:60*/ v16 := *_row.At[int32](v4 + 8)
+		/*line reduce_test.go:60*/ v17 := *_row.At[int32](v4 + 16)
+		/*line reduce_test.go:60*/ v18 := *_row.At[bool](v4 + 24)
+		/*line reduce_test.go:60*/ *_row.At[int32](v4) = *_row.At[int32](v4) + *_row.In[int32](&local[0], 0)
+		/*line reduce_test.go:60*/ *_row.At[int32](v4 + 8) = v16 + v13
+		/*line reduce_test.go:60*/ *_row.At[int32](v4 + 16) = v17 + v14
+		/*line reduce_test.go:60*/ *_row.At[bool](v4 + 24) = _row.If[bool](v18, _row.True, v15)
 		/*line reduce_test.go:61*/ v19 := j % 3
 		/*line reduce_test.go:61*/ if 0 < v19 {
 			/*line reduce_test.go:62*/ v20 := float64(v7)
@@ -12606,23 +12597,23 @@ func _surveyRowT(r *row.State, j, end int) int {
 			for {
 				/*line reduce_test.go:62*/ total = total + v20
 				/*line reduce_test.go:62*/ v22 := v21 + 1
-				/*line reduce_test.go:62*/ if !(v22 < v19) {
+				/*line reduce_test.go:62*/ if v22 >= v19 {
 					break
 				}
 				/*line reduce_test.go:62*/ v21 = v22
 			}
 		}
-		/*line reduce_test.go:64*/ total2 = row.Min(total2, int8(v12/100))
+		/*line reduce_test.go:64*/ total2 = _row.Min(total2, int8(v12/100))
 	}
-	*row.At[float64](v5) = total
-	*row.At[int8](v6) = total2
+	*_row.At[float64](v5) = total
+	*_row.At[int8](v6) = total2
 	return j
 }
 
 // _blockArgmaxRowT runs blockArgmax along a row.
 //
 //line braid_gen_test.go:1
-func _blockArgmaxRowT(r *row.State, j, end int) int {
+func _blockArgmaxRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	v2 := r.Args[2].Address
 	/*line reduce_test.go:103*/ v3 := r.Place[3] * r.Place[6]
@@ -12633,8 +12624,8 @@ func _blockArgmaxRowT(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v4*r.Args[0].Strides[0] + v3*4
 	/*line reduce_test.go:104*/ v9 := v4 * v1
 	v10 := r.Args[1].Address
-	end = row.Before(j, end, v6, v1)
-	total := *row.At[uint32](v2)
+	end = _row.Before(j, end, v6, v1)
+	total := *_row.At[uint32](v2)
 	/*line reduce_test.go:102*/ for ; j < end; j++ {
 		var v16 float32
 		var v17 int
@@ -12646,12 +12637,12 @@ func _blockArgmaxRowT(r *row.State, j, end int) int {
 		/*line reduce_test.go:103*/ if !v7 {
 			continue
 		}
-		/*line reduce_test.go:104*/ v12 := *row.At[float32](v8 + j*4)
+		/*line reduce_test.go:104*/ v12 := *_row.At[float32](v8 + j*4)
 		/*line reduce_test.go:104*/ v13 := v9 + v11
-		/*line reduce_test.go:104*/ v14 := *row.At[float32](v10)
-		/*line reduce_test.go:104*/ v15 := *row.At[int](v10 + 8)
+		/*line reduce_test.go:104*/ v14 := *_row.At[float32](v10)
+		/*line reduce_test.go:104*/ v15 := *_row.At[int](v10 + 8)
 		{
-			/*line reduce_test.go:104*/ if !(v14 < v12) {
+			/*line reduce_test.go:104*/ if _row.Not(v14 < v12) {
 				/*line reduce_test.go:104*/ if v12 == v14 {
 					/*line reduce_test.go:104*/ if v13 < v15 {
 						goto after
@@ -12664,36 +12655,36 @@ func _blockArgmaxRowT(r *row.State, j, end int) int {
 			/*line reduce_test.go:104*/ v16, v17 = v12, v13
 		}
 	after2:
-		/*line reduce_test.go:104*/ *row.At[float32](v10) = v16
-		/*line reduce_test.go:104*/ *row.At[int](v10 + 8) = v17
+		/*line reduce_test.go:104*/ *_row.At[float32](v10) = v16
+		/*line reduce_test.go:104*/ *_row.At[int](v10 + 8) = v17
 	}
-	*row.At[uint32](v2) = total
+	*_row.At[uint32](v2) = total
 	return j
 }
 
 // _extremesRowT runs extremes along a row.
 //
 //line braid_gen_test.go:1
-func _extremesRowT(r *row.State, j, end int) int {
+func _extremesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[float32](v3)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[float32](v3)
 	/*line reduce_test.go:125*/ for ; j < end; j++ {
-		/*line reduce_test.go:125*/ v4 := *row.At[float64](v1 + j*8)
-		/*line reduce_test.go:125*/ total = row.Min(total, v4)
-		/*line reduce_test.go:126*/ total2 = row.Max(total2, float32(v4))
+		/*line reduce_test.go:125*/ v4 := *_row.At[float64](v1 + j*8)
+		/*line reduce_test.go:125*/ total = _row.Min(total, v4)
+		/*line reduce_test.go:126*/ total2 = _row.Max(total2, float32(v4))
 	}
-	*row.At[float64](v2) = total
-	*row.At[float32](v3) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[float32](v3) = total2
 	return j
 }
 
 // _rowSumsRowT runs rowSums along a row.
 //
 //line braid_gen_test.go:1
-func _rowSumsRowT(r *row.State, j, end int) int {
+func _rowSumsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line reduce_test.go:151*/ for ; j < end; j++ {
@@ -12708,15 +12699,15 @@ func _rowSumsRowT(r *row.State, j, end int) int {
 		/*line reduce_test.go:151*/ v5, v6, v7, v8, v9 = -1, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
 		for {
 			/*line reduce_test.go:151*/ v10 := v5 + 1
-			/*line reduce_test.go:151*/ if !(v10 < v3) {
+			/*line reduce_test.go:151*/ if v10 >= v3 {
 				break
 			}
-			/*line reduce_test.go:151*/ v11 := *row.At[int32](v4 + v5*4 + 4)
+			/*line reduce_test.go:151*/ v11 := *_row.At[int32](v4 + v5*4 + 4)
 			/*line reduce_test.go:152*/ v12 := v6 + v11
-			/*line reduce_test.go:153*/ v13 := row.Min(v7, v11)
+			/*line reduce_test.go:153*/ v13 := _row.Min(v7, v11)
 			/*line reduce_test.go:154*/ v14 := float32(v11)
 			{
-				/*line reduce_test.go:154*/ if !(v8 < v14) {
+				/*line reduce_test.go:154*/ if _row.Not(v8 < v14) {
 					/*line reduce_test.go:154*/ if v14 == v8 {
 						/*line reduce_test.go:154*/ if v10 < v9 {
 							goto after
@@ -12731,14 +12722,14 @@ func _rowSumsRowT(r *row.State, j, end int) int {
 		after2:
 			/*line reduce_test.go:154*/ v5, v6, v7, v8, v9 = v10, v12, v13, v15, v16
 		}
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32) = v6
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 4) = v7
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 8) = int32(v9)
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 12) = 0
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 16) = 0
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 20) = 0
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 24) = 0
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 28) = 0
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32) = v6
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 4) = v7
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 8) = int32(v9)
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 12) = 0
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 16) = 0
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 20) = 0
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 24) = 0
+		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 28) = 0
 	}
 	return j
 }
@@ -12746,7 +12737,7 @@ func _rowSumsRowT(r *row.State, j, end int) int {
 // _pointersRowT runs pointers along a row.
 //
 //line braid_gen_test.go:1
-func _pointersRowT(r *row.State, j, end int) int {
+func _pointersRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [4]uint64
@@ -12756,350 +12747,195 @@ func _pointersRowT(r *row.State, j, end int) int {
 		var v75 int
 		/*line reference_test.go:33*/ local = [4]uint64{}
 		/*line reference_test.go:33*/ local2 = [1]uint64{}
-		/*line reference_test.go:33*/ v3 := *row.At[int32](v1 + j*32 + 4)
-		/*line reference_test.go:33*/ v4 := *row.At[int32](v1 + j*32 + 8)
-		/*line reference_test.go:33*/ v5 := *row.At[int32](v1 + j*32 + 12)
-		/*line reference_test.go:33*/ v6 := *row.At[int32](v1 + j*32 + 16)
-		/*line reference_test.go:33*/ v7 := *row.At[int32](v1 + j*32 + 20)
-		/*line reference_test.go:33*/ v8 := *row.At[int32](v1 + j*32 + 24)
-		/*line reference_test.go:33*/ v9 := *row.At[int32](v1 + j*32 + 28)
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 0) = *row.At[int32](v1 + j*32)
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 4) = v3
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 8) = v4
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 12) = v5
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 16) = v6
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 20) = v7
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 24) = v8
-		/*line reference_test.go:33*/ *row.In[int32](&local[0], 28) = v9
-		/*line reference_test.go:33*/ *row.In[int32](&local2[0], 0) = 25
-		/*line reference_test.go:34*/ v10 := *row.In[int32](&local[0], 0)
-		/*line reference_test.go:34*/ v11 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:34*/ v12 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:34*/ v13 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:34*/ v14 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:34*/ v15 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:34*/ v16 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:34*/ v17 := *row.In[int32](&local[0], 28)
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32) = v10
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 4) = v11
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 8) = v12
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 12) = v13
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 16) = v14
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 20) = v15
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 24) = v16
-		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 28) = v17
-		/*line reference_test.go:25*/ v18 := *row.In[int32](&local2[0], 0)
-		/*line reference_test.go:25*/ v19 := row.If[int](v18 < v10, 3, 4)
+		/*line reference_test.go:33*/ v3 := *_row.At[int32](v1 + j*32 + 4)
+		/*line reference_test.go:33*/ v4 := *_row.At[int32](v1 + j*32 + 8)
+		/*line reference_test.go:33*/ v5 := *_row.At[int32](v1 + j*32 + 12)
+		/*line reference_test.go:33*/ v6 := *_row.At[int32](v1 + j*32 + 16)
+		/*line reference_test.go:33*/ v7 := *_row.At[int32](v1 + j*32 + 20)
+		/*line reference_test.go:33*/ v8 := *_row.At[int32](v1 + j*32 + 24)
+		/*line reference_test.go:33*/ v9 := *_row.At[int32](v1 + j*32 + 28)
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 0) = *_row.At[int32](v1 + j*32)
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 4) = v3
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 8) = v4
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 12) = v5
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 16) = v6
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 20) = v7
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 24) = v8
+		/*line reference_test.go:33*/ *_row.In[int32](&local[0], 28) = v9
+		/*line reference_test.go:33*/ *_row.In[int32](&local2[0], 0) = 25
+		/*line reference_test.go:34*/ v10 := *_row.In[int32](&local[0], 0)
+		/*line reference_test.go:34*/ v11 := *_row.In[int32](&local[0], 4)
+		/*line reference_test.go:34*/ v12 := *_row.In[int32](&local[0], 8)
+		/*line reference_test.go:34*/ v13 := *_row.In[int32](&local[0], 12)
+		/*line reference_test.go:34*/ v14 := *_row.In[int32](&local[0], 16)
+		/*line reference_test.go:34*/ v15 := *_row.In[int32](&local[0], 20)
+		/*line reference_test.go:34*/ v16 := *_row.In[int32](&local[0], 24)
+		/*line reference_test.go:34*/ v17 := *_row.In[int32](&local[0], 28)
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32) = v10
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 4) = v11
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 8) = v12
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 12) = v13
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 16) = v14
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 20) = v15
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 24) = v16
+		/*line reference_test.go:34*/ *_row.At[int32](v2 + j*32 + 28) = v17
+		/*line reference_test.go:25*/ v18 := *_row.In[int32](&local2[0], 0)
+		/*line reference_test.go:25*/ v19 := _row.If[int](v18 < v10, 3, 4)
 		/*line reference_test.go:25*/ if v19 == 0 {
 			return r.Fail(3, j, v19, 0)
 		}
-		/*line reference_test.go:25*/ v20 := row.If[int32](v19 == 4, v18, v10) < v11
-		/*line reference_test.go:25*/ v21 := row.If[int](v20, 3, v19)
-		/*line reference_test.go:25*/ v22 := row.If[int](v20, 4, 0)
+		/*line reference_test.go:25*/ v20 := _row.If[int32](v19 == 4, v18, v10) < v11
+		/*line reference_test.go:25*/ v21 := _row.If[int](v20, 3, v19)
+		/*line reference_test.go:25*/ v22 := _row.If[int](v20, 4, 0)
 		/*line reference_test.go:25*/ if v21 == 0 {
 			return r.Fail(3, j, v21, 0)
 		}
 		/*line reference_test.go:25*/ if v21 == 4 {
-			/*line reference_test.go:25*/ v23 = *row.In[int32](&local2[0], v22)
+			/*line reference_test.go:25*/ v23 = *_row.In[int32](&local2[0], v22)
 		} else {
-			/*line reference_test.go:25*/ v23 = *row.In[int32](&local[0], v22)
+			/*line reference_test.go:25*/ v23 = *_row.In[int32](&local[0], v22)
 		}
 		/*line reference_test.go:25*/ v24 := v23 < v12
-		/*line reference_test.go:25*/ v25 := row.If[int](v24, 3, v21)
-		/*line reference_test.go:25*/ v26 := row.If[int](v24, 8, v22)
-		/*line reference_test.go:25*/ v27 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:25*/ v25 := _row.If[int](v24, 3, v21)
+		/*line reference_test.go:25*/ v26 := _row.If[int](v24, 8, v22)
+		/*line reference_test.go:25*/ v27 := *_row.In[int32](&local[0], 12)
 		/*line reference_test.go:25*/ if v25 == 0 {
 			return r.Fail(3, j, v25, 0)
 		}
 		/*line reference_test.go:25*/ if v25 == 4 {
-			/*line reference_test.go:25*/ v28 = *row.In[int32](&local2[0], v26)
+			/*line reference_test.go:25*/ v28 = *_row.In[int32](&local2[0], v26)
 		} else {
-			/*line reference_test.go:25*/ v28 = *row.In[int32](&local[0], v26)
+			/*line reference_test.go:25*/ v28 = *_row.In[int32](&local[0], v26)
 		}
 		/*line reference_test.go:25*/ v29 := v28 < v27
-		/*line reference_test.go:25*/ v30 := row.If[int](v29, 3, v25)
-		/*line reference_test.go:25*/ v31 := row.If[int](v29, 12, v26)
-		/*line reference_test.go:25*/ v32 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:25*/ v30 := _row.If[int](v29, 3, v25)
+		/*line reference_test.go:25*/ v31 := _row.If[int](v29, 12, v26)
+		/*line reference_test.go:25*/ v32 := *_row.In[int32](&local[0], 16)
 		/*line reference_test.go:25*/ if v30 == 0 {
 			return r.Fail(3, j, v30, 0)
 		}
 		/*line reference_test.go:25*/ if v30 == 4 {
-			/*line reference_test.go:25*/ v33 = *row.In[int32](&local2[0], v31)
+			/*line reference_test.go:25*/ v33 = *_row.In[int32](&local2[0], v31)
 		} else {
-			/*line reference_test.go:25*/ v33 = *row.In[int32](&local[0], v31)
+			/*line reference_test.go:25*/ v33 = *_row.In[int32](&local[0], v31)
 		}
 		/*line reference_test.go:25*/ v34 := v33 < v32
-		/*line reference_test.go:25*/ v35 := row.If[int](v34, 3, v30)
-		/*line reference_test.go:25*/ v36 := row.If[int](v34, 16, v31)
-		/*line reference_test.go:25*/ v37 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:25*/ v35 := _row.If[int](v34, 3, v30)
+		/*line reference_test.go:25*/ v36 := _row.If[int](v34, 16, v31)
+		/*line reference_test.go:25*/ v37 := *_row.In[int32](&local[0], 20)
 		/*line reference_test.go:25*/ if v35 == 0 {
 			return r.Fail(3, j, v35, 0)
 		}
 		/*line reference_test.go:25*/ if v35 == 4 {
-			/*line reference_test.go:25*/ v38 = *row.In[int32](&local2[0], v36)
+			/*line reference_test.go:25*/ v38 = *_row.In[int32](&local2[0], v36)
 		} else {
-			/*line reference_test.go:25*/ v38 = *row.In[int32](&local[0], v36)
+			/*line reference_test.go:25*/ v38 = *_row.In[int32](&local[0], v36)
 		}
 		/*line reference_test.go:25*/ v39 := v38 < v37
-		/*line reference_test.go:25*/ v40 := row.If[int](v39, 3, v35)
-		/*line reference_test.go:25*/ v41 := row.If[int](v39, 20, v36)
-		/*line reference_test.go:25*/ v42 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:25*/ v40 := _row.If[int](v39, 3, v35)
+		/*line reference_test.go:25*/ v41 := _row.If[int](v39, 20, v36)
+		/*line reference_test.go:25*/ v42 := *_row.In[int32](&local[0], 24)
 		/*line reference_test.go:25*/ if v40 == 0 {
 			return r.Fail(3, j, v40, 0)
 		}
 		/*line reference_test.go:25*/ if v40 == 4 {
-			/*line reference_test.go:25*/ v43 = *row.In[int32](&local2[0], v41)
+			/*line reference_test.go:25*/ v43 = *_row.In[int32](&local2[0], v41)
 		} else {
-			/*line reference_test.go:25*/ v43 = *row.In[int32](&local[0], v41)
+			/*line reference_test.go:25*/ v43 = *_row.In[int32](&local[0], v41)
 		}
 		/*line reference_test.go:25*/ v44 := v43 < v42
-		/*line reference_test.go:25*/ v45 := row.If[int](v44, 3, v40)
-		/*line reference_test.go:25*/ v46 := row.If[int](v44, 24, v41)
-		/*line reference_test.go:25*/ v47 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:25*/ v45 := _row.If[int](v44, 3, v40)
+		/*line reference_test.go:25*/ v46 := _row.If[int](v44, 24, v41)
+		/*line reference_test.go:25*/ v47 := *_row.In[int32](&local[0], 28)
 		/*line reference_test.go:25*/ if v45 == 0 {
 			return r.Fail(3, j, v45, 0)
 		}
 		/*line reference_test.go:25*/ if v45 == 4 {
-			/*line reference_test.go:25*/ v48 = *row.In[int32](&local2[0], v46)
+			/*line reference_test.go:25*/ v48 = *_row.In[int32](&local2[0], v46)
 		} else {
-			/*line reference_test.go:25*/ v48 = *row.In[int32](&local[0], v46)
+			/*line reference_test.go:25*/ v48 = *_row.In[int32](&local[0], v46)
 		}
 		/*line reference_test.go:25*/ v49 := v48 < v47
-		/*line reference_test.go:25*/ v50 := row.If[int](v49, 3, v45)
-		/*line reference_test.go:25*/ v51 := row.If[int](v49, 28, v46)
+		/*line reference_test.go:25*/ v50 := _row.If[int](v49, 3, v45)
+		/*line reference_test.go:25*/ v51 := _row.If[int](v49, 28, v46)
 		/*line reference_test.go:39*/ if v50 == 0 {
 			return r.Fail(4, j, v50, 0)
 		}
 		/*line reference_test.go:39*/ v52 := v50 == 4
 		/*line reference_test.go:39*/ if v52 {
-			/*line reference_test.go:39*/ *row.In[int32](&local2[0], v51) = -1
+			/*line reference_test.go:39*/ *_row.In[int32](&local2[0], v51) = -1
 		} else {
-			/*line reference_test.go:39*/ *row.In[int32](&local[0], v51) = -1
+			/*line reference_test.go:39*/ *_row.In[int32](&local[0], v51) = -1
 		}
-		/*line reference_test.go:25*/ v53 := *row.At[int32](v2 + j*32) < *row.In[int32](&local[0], 4)
-		/*line reference_test.go:25*/ v54 := row.If[int](v53, 3, 2)
-		/*line reference_test.go:25*/ v55 := row.If[int](v53, 4, 0)
-		/*line reference_test.go:25*/ v56 := row.If[int](v53, 0, j)
+		/*line reference_test.go:25*/ v53 := *_row.At[int32](v2 + j*32) < *_row.In[int32](&local[0], 4)
+		/*line reference_test.go:25*/ v54 := _row.If[int](v53, 3, 2)
+		/*line reference_test.go:25*/ v55 := _row.If[int](v53, 4, 0)
+		/*line reference_test.go:25*/ v56 := _row.If[int](v53, 0, j)
 		/*line reference_test.go:41*/ v57 := v54 == 3
 		/*line reference_test.go:41*/ if v57 {
-			/*line reference_test.go:41*/ v58 = *row.In[int32](&local[0], v55)
+			/*line reference_test.go:41*/ v58 = *_row.In[int32](&local[0], v55)
 		} else {
-			/*line reference_test.go:41*/ v58 = *row.At[int32](v2 + v56*32 + v55)
+			/*line reference_test.go:41*/ v58 = *_row.At[int32](v2 + v56*32 + v55)
 		}
 		/*line reference_test.go:41*/ v59 := v58 + 100
 		/*line reference_test.go:41*/ if v57 {
-			/*line reference_test.go:41*/ *row.In[int32](&local[0], v55) = v59
+			/*line reference_test.go:41*/ *_row.In[int32](&local[0], v55) = v59
 		} else {
-			/*line reference_test.go:41*/ *row.At[int32](v2 + v56*32 + v55) = v59
+			/*line reference_test.go:41*/ *_row.At[int32](v2 + v56*32 + v55) = v59
 		}
 		/*line reference_test.go:44*/ v60 := j%3 == 0
-		/*line reference_test.go:44*/ v61 := row.If[int](v60, j, 0)
-		/*line reference_test.go:44*/ v62 := row.If[int](v60, 8, 0)
-		/*line reference_test.go:47*/ v63 := row.If[int](v60, 2, 0) == 0
+		/*line reference_test.go:44*/ v61 := _row.If[int](v60, j, 0)
+		/*line reference_test.go:44*/ v62 := _row.If[int](v60, 8, 0)
+		/*line reference_test.go:47*/ v63 := _row.If[int](v60, 2, 0) == 0
 		/*line reference_test.go:47*/ if !v63 {
-			/*line reference_test.go:48*/ *row.At[int32](v2 + v61*32 + v62) = 7
+			/*line reference_test.go:48*/ *_row.At[int32](v2 + v61*32 + v62) = 7
 		}
 		/*line reference_test.go:51*/ v64 := j%2 == 0
-		/*line reference_test.go:51*/ v65 := row.If[int](v64, j, 0)
-		/*line reference_test.go:51*/ v66 := row.If[int](v64, 3, 2)
-		/*line reference_test.go:51*/ v67 := row.If[int](v64, 0, j)
-		/*line reference_test.go:54*/ if row.If[int](v64, 2, 3) == 3 {
-			/*line reference_test.go:54*/ v68 = *row.In[int32](&local[0], 12)
+		/*line reference_test.go:51*/ v65 := _row.If[int](v64, j, 0)
+		/*line reference_test.go:51*/ v66 := _row.If[int](v64, 3, 2)
+		/*line reference_test.go:51*/ v67 := _row.If[int](v64, 0, j)
+		/*line reference_test.go:54*/ if _row.If[int](v64, 2, 3) == 3 {
+			/*line reference_test.go:54*/ v68 = *_row.In[int32](&local[0], 12)
 		} else {
-			/*line reference_test.go:54*/ v68 = *row.At[int32](v2 + v65*32 + 12)
+			/*line reference_test.go:54*/ v68 = *_row.At[int32](v2 + v65*32 + 12)
 		}
 		/*line reference_test.go:54*/ v69 := v66 == 2
 		/*line reference_test.go:54*/ if v69 {
-			/*line reference_test.go:54*/ v70 = *row.At[int32](v2 + v67*32 + 12)
+			/*line reference_test.go:54*/ v70 = *_row.At[int32](v2 + v67*32 + 12)
 		} else {
-			/*line reference_test.go:54*/ v70 = *row.In[int32](&local[0], 12)
+			/*line reference_test.go:54*/ v70 = *_row.In[int32](&local[0], 12)
 		}
 		/*line reference_test.go:54*/ v71 := v70 + v68
 		/*line reference_test.go:54*/ if v69 {
-			/*line reference_test.go:54*/ *row.At[int32](v2 + v67*32 + 12) = v71
+			/*line reference_test.go:54*/ *_row.At[int32](v2 + v67*32 + 12) = v71
 		} else {
-			/*line reference_test.go:54*/ *row.In[int32](&local[0], 12) = v71
+			/*line reference_test.go:54*/ *_row.In[int32](&local[0], 12) = v71
 		}
-		/*line reference_test.go:55*/ v72 := *row.In[int32](&local2[0], 0)
-		/*line reference_test.go:55*/ v73 := row.If[int](row.If[int](v50 == 0, 0, row.If[int](v52, v51-17179869184, v51-12884901888)) == -17179869184, 1, 0)
+		/*line reference_test.go:55*/ v72 := *_row.In[int32](&local2[0], 0)
+		/*line reference_test.go:55*/ v73 := _row.If[int](_row.If[int](v50 == 0, 0, _row.If[int](v52, v51-17179869184, v51-12884901888)) == -17179869184, 1, 0)
 		/*line reference_test.go:55*/ v74 := v54 == 0
 		/*line reference_test.go:55*/ if v57 {
 			/*line reference_test.go:55*/ v75 = v55 - 12884901888
 		} else {
 			/*line reference_test.go:55*/ v75 = v2 + v56*32 + v55
 		}
-		/*line reference_test.go:55*/ *row.At[int32](v2 + j*32 + 16) = v72
-		/*line reference_test.go:55*/ *row.At[int32](v2 + j*32 + 20) = int32(v73 + row.If[int](row.If[int](v74, 0, v75) == v2+j*32, 1, 0)*2 + row.If[int](row.If[int](v63, 0, v2+v61*32+v62) == v2+j*32+8, 1, 0)*4)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28)
-		/*line reference_test.go:33*/ v76 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v76
-		/*line reference_test.go:33*/ v77 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v77*2
-		/*line reference_test.go:33*/ v78 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v78*3
-		/*line reference_test.go:33*/ v79 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v79*4
-		/*line reference_test.go:33*/ v80 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v80*5
-		/*line reference_test.go:33*/ v81 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v81*6
-		/*line reference_test.go:33*/ v82 := *row.In[int32](&local[0], 28)
-		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v82*7
-	}
-	return j
-}
-
-// _slicingRowT runs slicing along a row.
-//
-//line braid_gen_test.go:1
-func _slicingRowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := r.Args[0].Address
-	v3 := r.Args[1].Address
-	var local [4]uint64
-	/*line reference_test.go:72*/ for ; j < end; j++ {
-		var v26, v35, v42 int
-		var v52 int32
-		var v54 int
-		/*line reference_test.go:72*/ local = [4]uint64{}
-		/*line reference_test.go:72*/ v4 := j % 8
-		/*line reference_test.go:72*/ v5 := j / 8 % 8
-		/*line reference_test.go:72*/ v6 := *row.At[int32](v2 + j*32 + 4)
-		/*line reference_test.go:72*/ v7 := *row.At[int32](v2 + j*32 + 8)
-		/*line reference_test.go:72*/ v8 := *row.At[int32](v2 + j*32 + 12)
-		/*line reference_test.go:72*/ v9 := *row.At[int32](v2 + j*32 + 16)
-		/*line reference_test.go:72*/ v10 := *row.At[int32](v2 + j*32 + 20)
-		/*line reference_test.go:72*/ v11 := *row.At[int32](v2 + j*32 + 24)
-		/*line reference_test.go:72*/ v12 := *row.At[int32](v2 + j*32 + 28)
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 0) = *row.At[int32](v2 + j*32)
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 4) = v6
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 8) = v7
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 12) = v8
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 16) = v9
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 20) = v10
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 24) = v11
-		/*line reference_test.go:72*/ *row.In[int32](&local[0], 28) = v12
-		/*line reference_test.go:73*/ v13 := *row.In[int32](&local[0], 0)
-		/*line reference_test.go:73*/ v14 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:73*/ v15 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:73*/ v16 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:73*/ v17 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:73*/ v18 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:73*/ v19 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:73*/ v20 := *row.In[int32](&local[0], 28)
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 32) = v13
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 36) = v14
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 40) = v15
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 44) = v16
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 48) = v17
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 52) = v18
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 56) = v19
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 60) = v20
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 64) = v13
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 68) = v14
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 72) = v15
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 76) = v16
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 80) = v17
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 84) = v18
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 88) = v19
-		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 92) = v20
-		/*line reference_test.go:74*/ v21 := v5 * 4
-		/*line reference_test.go:74*/ v22 := v4 * 4
-		/*line reference_test.go:74*/ v23 := row.Min(8-v5, 8-v4)
-		/*line reference_test.go:74*/ v24 := v22-12884901888 < v21-12884901888
-		/*line reference_test.go:74*/ v25 := v23 - 1
-		/*line reference_test.go:74*/ v26 = 0
-		for {
-			/*line reference_test.go:74*/ if !(v26 < v23) {
-				break
-			}
-			/*line reference_test.go:74*/ v27 := row.If[int](v24, v25-v26, v26) * 4
-			/*line reference_test.go:74*/ *row.In[int32](&local[0], v21+v27) = *row.In[int32](&local[0], v22+v27)
-			/*line reference_test.go:74*/ v26 = v26 + 1
-		}
-		/*line reference_test.go:74*/ v28 := j * 160
-		/*line reference_test.go:74*/ *row.At[int](v3 + v28 + 96) = v23
-		/*line reference_test.go:75*/ v29 := v3 + v4*4
-		/*line reference_test.go:75*/ v30 := v3 + v5*4
-		/*line reference_test.go:75*/ v31 := v29+j*160+32 < v30+j*160+32
-		/*line reference_test.go:75*/ v32 := v23 - 1
-		/*line reference_test.go:75*/ v33 := v29 + v28
-		/*line reference_test.go:75*/ v34 := v30 + v28
-		/*line reference_test.go:75*/ v35 = 0
-		for {
-			/*line reference_test.go:75*/ if !(v35 < v23) {
-				break
-			}
-			/*line reference_test.go:75*/ v36 := row.If[int](v31, v32-v35, v35)
-			/*line reference_test.go:75*/ *row.At[int32](v34 + v36*4 + 32) = *row.At[int32](v33 + v36*4 + 32)
-			/*line reference_test.go:75*/ v35 = v35 + 1
-		}
-		/*line reference_test.go:75*/ v37 := j * 160
-		/*line reference_test.go:75*/ *row.At[int](v3 + v37 + 104) = v23
-		/*line reference_test.go:76*/ v38 := row.Min(v4, v5)
-		/*line reference_test.go:76*/ v39 := row.Max(v4, v5)
-		/*line reference_test.go:76*/ if uint64(v38) > uint64(v39) {
-			return r.Fail(5, j, v38, v39)
-		}
-		/*line reference_test.go:76*/ v40 := v39 - v38
-		/*line reference_test.go:76*/ v41 := v3 + v38*4 + v37
-		/*line reference_test.go:76*/ v42 = 0
-		for {
-			/*line reference_test.go:76*/ if !(v42 < v40) {
-				break
-			}
-			/*line reference_test.go:76*/ *row.At[int32](v41 + v42*4 + 64) = 0
-			/*line reference_test.go:76*/ v42 = v42 + 1
-		}
-		/*line reference_test.go:79*/ v43 := j%3 == 0
-		/*line reference_test.go:79*/ v44 := row.If[int](v43, 1, 3)
-		/*line reference_test.go:79*/ v45 := row.If[int](v43, j, 0)
-		/*line reference_test.go:82*/ v46 := v4 / 2
-		/*line reference_test.go:82*/ v47 := v5 / 2
-		/*line reference_test.go:82*/ v48 := v46 * 4
-		/*line reference_test.go:82*/ v49 := v47 + 4 - v46
-		/*line reference_test.go:82*/ v50 := 8 - v46
-		/*line reference_test.go:83*/ v51 := v48 + (v50-1)*4
-		/*line reference_test.go:83*/ if v44 == 3 {
-			/*line reference_test.go:83*/ v52 = *row.In[int32](&local[0], v51)
-		} else {
-			/*line reference_test.go:83*/ v52 = *row.At[int32](v2 + v45*32 + 28)
-		}
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v49
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v50
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v52)
-		/*line reference_test.go:87*/ v53 := row.Min(row.Var[int](0), v49)
-		/*line reference_test.go:87*/ v54 = 0
-		for {
-			/*line reference_test.go:87*/ if !(v54 < v53) {
-				break
-			}
-			/*line reference_test.go:87*/ v54 = v54 + 1
-		}
-		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v53 + 1 + row.If[int](!(v44 == 0), 1, 0)*2
-		/*line reference_test.go:88*/ v55 := *row.In[int32](&local[0], v48)
-		/*line reference_test.go:88*/ v56 := *row.In[int32](&local[0], v48+4)
-		/*line reference_test.go:89*/ *row.In[int32](&local[0], v47*4+8) = v55 - v56
-		/*line reference_test.go:90*/ v57 := *row.In[int32](&local[0], 0)
-		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144)
-		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v57)
-		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + 10
-		/*line reference_test.go:93*/ v58 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:93*/ v59 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:93*/ v60 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:93*/ v61 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:93*/ v62 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:93*/ v63 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:93*/ v64 := *row.In[int32](&local[0], 28)
-		/*line reference_test.go:93*/ *row.At[int](v3 + j*160 + 152) = v1 - j
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v57
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v58
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v59
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v60
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v61
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v62
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v63
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v64
+		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 16) = v72
+		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 20) = int32(v73 + _row.If[int](_row.If[int](v74, 0, v75) == v2+j*32, 1, 0)*2 + _row.If[int](_row.If[int](v63, 0, v2+v61*32+v62) == v2+j*32+8, 1, 0)*4)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28)
+		/*line reference_test.go:33*/ v76 := *_row.In[int32](&local[0], 4)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v76
+		/*line reference_test.go:33*/ v77 := *_row.In[int32](&local[0], 8)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v77*2
+		/*line reference_test.go:33*/ v78 := *_row.In[int32](&local[0], 12)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v78*3
+		/*line reference_test.go:33*/ v79 := *_row.In[int32](&local[0], 16)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v79*4
+		/*line reference_test.go:33*/ v80 := *_row.In[int32](&local[0], 20)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v80*5
+		/*line reference_test.go:33*/ v81 := *_row.In[int32](&local[0], 24)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v81*6
+		/*line reference_test.go:33*/ v82 := *_row.In[int32](&local[0], 28)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v82*7
 	}
 	return j
 }
@@ -13107,21 +12943,21 @@ func _slicingRowT(r *row.State, j, end int) int {
 // _standardSlicesRowT runs standardSlices along a row.
 //
 //line braid_gen_test.go:1
-func _standardSlicesRowT(r *row.State, j, end int) int {
+func _standardSlicesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line reference_test.go:100*/ for ; j < end; j++ {
 		var v13, v14 int
-		/*line reference_test.go:100*/ v3 := *row.At[int32](v1 + j*32)
-		/*line reference_test.go:100*/ v4 := *row.At[int32](v1 + j*32 + 4)
-		/*line reference_test.go:100*/ v5 := *row.At[int32](v1 + j*32 + 8)
-		/*line reference_test.go:100*/ v6 := *row.At[int32](v1 + j*32 + 12)
-		/*line reference_test.go:100*/ v7 := *row.At[int32](v1 + j*32 + 16)
-		/*line reference_test.go:100*/ v8 := *row.At[int32](v1 + j*32 + 20)
-		/*line reference_test.go:100*/ v9 := *row.At[int32](v1 + j*32 + 24)
-		/*line reference_test.go:100*/ v10 := *row.At[int32](v1 + j*32 + 28)
-		/*line reference_test.go:102*/ v11 := row.Max(row.Max(row.Max(row.Max(row.Max(row.Max(row.Max(v3, v8), v7), v6), v5), v4), v9), v10)
-		/*line reference_test.go:102*/ v12 := row.Min(row.Min(row.Min(row.Min(row.Min(v7, v6), v5), v4), v9), v10)
+		/*line reference_test.go:100*/ v3 := *_row.At[int32](v1 + j*32)
+		/*line reference_test.go:100*/ v4 := *_row.At[int32](v1 + j*32 + 4)
+		/*line reference_test.go:100*/ v5 := *_row.At[int32](v1 + j*32 + 8)
+		/*line reference_test.go:100*/ v6 := *_row.At[int32](v1 + j*32 + 12)
+		/*line reference_test.go:100*/ v7 := *_row.At[int32](v1 + j*32 + 16)
+		/*line reference_test.go:100*/ v8 := *_row.At[int32](v1 + j*32 + 20)
+		/*line reference_test.go:100*/ v9 := *_row.At[int32](v1 + j*32 + 24)
+		/*line reference_test.go:100*/ v10 := *_row.At[int32](v1 + j*32 + 28)
+		/*line reference_test.go:102*/ v11 := _row.Max(_row.Max(_row.Max(_row.Max(_row.Max(_row.Max(_row.Max(v3, v8), v7), v6), v5), v4), v9), v10)
+		/*line reference_test.go:102*/ v12 := _row.Min(_row.Min(_row.Min(_row.Min(_row.Min(v7, v6), v5), v4), v9), v10)
 		{
 			/*line reference_test.go:102*/ if v12 == v3 {
 				/*line reference_test.go:102*/ v13 = 0
@@ -13160,14 +12996,14 @@ func _standardSlicesRowT(r *row.State, j, end int) int {
 			/*line reference_test.go:102*/ v14 = v13
 		}
 	after:
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32) = v11
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 4) = v8
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 8) = v7
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 12) = v6
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 16) = v5
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 20) = v4
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 24) = v9
-		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 28) = int32(v14)
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32) = v11
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 4) = v8
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 8) = v7
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 12) = v6
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 16) = v5
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 20) = v4
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 24) = v9
+		/*line reference_test.go:103*/ *_row.At[int32](v2 + j*32 + 28) = int32(v14)
 	}
 	return j
 }
@@ -13175,14 +13011,14 @@ func _standardSlicesRowT(r *row.State, j, end int) int {
 // _writeThenReadRowT runs writeThenRead along a row.
 //
 //line braid_gen_test.go:1
-func _writeThenReadRowT(r *row.State, j, end int) int {
+func _writeThenReadRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line reference_test.go:126*/ for ; j < end; j++ {
-		/*line reference_test.go:126*/ v4 := *row.At[int](v1 + j*8)
-		/*line reference_test.go:127*/ *row.At[int](v2 + j*8) = v4 + 10
-		/*line reference_test.go:128*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8) - v4
+		/*line reference_test.go:126*/ v4 := *_row.At[int](v1 + j*8)
+		/*line reference_test.go:127*/ *_row.At[int](v2 + j*8) = v4 + 10
+		/*line reference_test.go:128*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + j*8) - v4
 	}
 	return j
 }
@@ -13190,14 +13026,14 @@ func _writeThenReadRowT(r *row.State, j, end int) int {
 // _shiftWidenedRowT runs shiftWidened along a row.
 //
 //line braid_gen_test.go:1
-func _shiftWidenedRowT(r *row.State, j, end int) int {
+func _shiftWidenedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line sign_test.go:17*/ for ; j < end; j++ {
-		/*line sign_test.go:17*/ v3 := *row.At[uint32](v1 + j*4)
-		/*line sign_test.go:17*/ *row.At[int](v2 + j*24) = int(v3) << 3
-		/*line sign_test.go:17*/ *row.At[int](v2 + j*24 + 8) = int(v3+1) << 0
-		/*line sign_test.go:17*/ *row.At[int](v2 + j*24 + 16) = int(int32(v3+2)) << 3
+		/*line sign_test.go:17*/ v3 := *_row.At[uint32](v1 + j*4)
+		/*line sign_test.go:17*/ *_row.At[int](v2 + j*24) = int(v3) << 3
+		/*line sign_test.go:17*/ *_row.At[int](v2 + j*24 + 8) = int(v3+1) << 0
+		/*line sign_test.go:17*/ *_row.At[int](v2 + j*24 + 16) = int(int32(v3+2)) << 3
 	}
 	return j
 }
@@ -13205,27 +13041,27 @@ func _shiftWidenedRowT(r *row.State, j, end int) int {
 // _compareBothWaysRowT runs compareBothWays along a row.
 //
 //line braid_gen_test.go:1
-func _compareBothWaysRowT(r *row.State, j, end int) int {
+func _compareBothWaysRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line sign_test.go:29*/ for ; j < end; j++ {
 		var v5 int32
-		/*line sign_test.go:29*/ v3 := *row.At[int32](v1 + j*20)
-		/*line sign_test.go:29*/ v4 := *row.At[int32](v1 + j*20 + 4)
+		/*line sign_test.go:29*/ v3 := *_row.At[int32](v1 + j*20)
+		/*line sign_test.go:29*/ v4 := *_row.At[int32](v1 + j*20 + 4)
 		/*line sign_test.go:31*/ if v3 < v4 {
 			/*line sign_test.go:32*/ if uint32(v3) < uint32(v4) {
-				/*line sign_test.go:33*/ v5 = *row.At[int32](v1 + j*20 + 8)
+				/*line sign_test.go:33*/ v5 = *_row.At[int32](v1 + j*20 + 8)
 			} else {
-				/*line sign_test.go:35*/ v6 := *row.At[int32](v1 + j*20 + 16)
+				/*line sign_test.go:35*/ v6 := *_row.At[int32](v1 + j*20 + 16)
 				/*line sign_test.go:35*/ if v6 == 0 {
 					return r.Fail(1, j, int(v6), 0)
 				}
-				/*line sign_test.go:35*/ v5 = *row.At[int32](v1 + j*20 + 12) / v6
+				/*line sign_test.go:35*/ v5 = *_row.At[int32](v1 + j*20 + 12) / v6
 			}
 		} else {
 			/*line sign_test.go:35*/ v5 = 0
 		}
-		/*line sign_test.go:38*/ *row.At[int32](v2 + j*4) = v5
+		/*line sign_test.go:38*/ *_row.At[int32](v2 + j*4) = v5
 	}
 	return j
 }
@@ -13233,7 +13069,7 @@ func _compareBothWaysRowT(r *row.State, j, end int) int {
 // _readBeforeRowT runs readBefore along a row.
 //
 //line braid_gen_test.go:1
-func _readBeforeRowT(r *row.State, j, end int) int {
+func _readBeforeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -13242,14 +13078,14 @@ func _readBeforeRowT(r *row.State, j, end int) int {
 		/*line sign_test.go:48*/ v4 := j - 2
 		/*line sign_test.go:48*/ if -1 <= v4 {
 			/*line sign_test.go:48*/ if v4 < v1 {
-				/*line sign_test.go:49*/ v5 = *row.At[int](v2 + j*8 - 16) + 1
+				/*line sign_test.go:49*/ v5 = *_row.At[int](v2 + j*8 - 16) + 1
 			} else {
 				/*line sign_test.go:49*/ v5 = 1
 			}
 		} else {
 			/*line sign_test.go:49*/ v5 = 1
 		}
-		/*line sign_test.go:51*/ *row.At[int](v3 + j*8) = v5
+		/*line sign_test.go:51*/ *_row.At[int](v3 + j*8) = v5
 	}
 	return j
 }
@@ -13257,199 +13093,199 @@ func _readBeforeRowT(r *row.State, j, end int) int {
 // _rotateRecordsRowT runs rotateRecords along a row.
 //
 //line braid_gen_test.go:1
-func _rotateRecordsRowT(r *row.State, j, end int) int {
+func _rotateRecordsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [22]uint64
 	/*line types_test.go:72*/ for ; j < end; j++ {
-		/*line types_test.go:72*/ v3 := *row.At[int8](v1 + j*176)
-		/*line types_test.go:72*/ v4 := *row.At[int](v1 + j*176 + 8)
-		/*line types_test.go:72*/ v5 := *row.At[bool](v1 + j*176 + 16)
-		/*line types_test.go:72*/ v6 := *row.At[uint16](v1 + j*176 + 18)
-		/*line types_test.go:72*/ v7 := *row.At[float64](v1 + j*176 + 24)
-		/*line types_test.go:72*/ v8 := *row.At[uint8](v1 + j*176 + 32)
-		/*line types_test.go:72*/ v9 := *row.At[float32](v1 + j*176 + 36)
-		/*line types_test.go:72*/ v10 := *row.At[float32](v1 + j*176 + 40)
-		/*line types_test.go:72*/ v11 := *row.At[int16](v1 + j*176 + 44)
-		/*line types_test.go:72*/ v12 := *row.At[uint64](v1 + j*176 + 48)
-		/*line types_test.go:72*/ v13 := *row.At[float32](v1 + j*176 + 56)
-		/*line types_test.go:72*/ v14 := *row.At[int16](v1 + j*176 + 60)
-		/*line types_test.go:72*/ v15 := *row.At[float64](v1 + j*176 + 64)
-		/*line types_test.go:72*/ v16 := *row.At[float64](v1 + j*176 + 72)
-		/*line types_test.go:72*/ v17 := *row.At[int32](v1 + j*176 + 80)
-		/*line types_test.go:72*/ v18 := *row.At[uint64](v1 + j*176 + 88)
-		/*line types_test.go:72*/ v19 := *row.At[uint32](v1 + j*176 + 96)
-		/*line types_test.go:72*/ v20 := *row.At[int](v1 + j*176 + 104)
-		/*line types_test.go:72*/ v21 := *row.At[uint64](v1 + j*176 + 112)
-		/*line types_test.go:72*/ v22 := *row.At[uint8](v1 + j*176 + 120)
-		/*line types_test.go:72*/ v23 := *row.At[int32](v1 + j*176 + 124)
-		/*line types_test.go:72*/ v24 := *row.At[uint8](v1 + j*176 + 128)
-		/*line types_test.go:72*/ v25 := *row.At[int32](v1 + j*176 + 132)
-		/*line types_test.go:72*/ v26 := *row.At[uint8](v1 + j*176 + 136)
-		/*line types_test.go:72*/ v27 := *row.At[int32](v1 + j*176 + 140)
-		/*line types_test.go:72*/ v28 := *row.At[uint8](v1 + j*176 + 144)
-		/*line types_test.go:72*/ v29 := *row.At[int32](v1 + j*176 + 148)
-		/*line types_test.go:72*/ v30 := *row.At[uint8](v1 + j*176 + 152)
-		/*line types_test.go:72*/ v31 := *row.At[int32](v1 + j*176 + 156)
-		/*line types_test.go:72*/ v32 := *row.At[uint8](v1 + j*176 + 160)
-		/*line types_test.go:72*/ v33 := *row.At[int32](v1 + j*176 + 164)
-		/*line types_test.go:72*/ v34 := *row.At[int32](v1 + j*176 + 168)
+		/*line types_test.go:72*/ v3 := *_row.At[int8](v1 + j*176)
+		/*line types_test.go:72*/ v4 := *_row.At[int](v1 + j*176 + 8)
+		/*line types_test.go:72*/ v5 := *_row.At[bool](v1 + j*176 + 16)
+		/*line types_test.go:72*/ v6 := *_row.At[uint16](v1 + j*176 + 18)
+		/*line types_test.go:72*/ v7 := *_row.At[float64](v1 + j*176 + 24)
+		/*line types_test.go:72*/ v8 := *_row.At[uint8](v1 + j*176 + 32)
+		/*line types_test.go:72*/ v9 := *_row.At[float32](v1 + j*176 + 36)
+		/*line types_test.go:72*/ v10 := *_row.At[float32](v1 + j*176 + 40)
+		/*line types_test.go:72*/ v11 := *_row.At[int16](v1 + j*176 + 44)
+		/*line types_test.go:72*/ v12 := *_row.At[uint64](v1 + j*176 + 48)
+		/*line types_test.go:72*/ v13 := *_row.At[float32](v1 + j*176 + 56)
+		/*line types_test.go:72*/ v14 := *_row.At[int16](v1 + j*176 + 60)
+		/*line types_test.go:72*/ v15 := *_row.At[float64](v1 + j*176 + 64)
+		/*line types_test.go:72*/ v16 := *_row.At[float64](v1 + j*176 + 72)
+		/*line types_test.go:72*/ v17 := *_row.At[int32](v1 + j*176 + 80)
+		/*line types_test.go:72*/ v18 := *_row.At[uint64](v1 + j*176 + 88)
+		/*line types_test.go:72*/ v19 := *_row.At[uint32](v1 + j*176 + 96)
+		/*line types_test.go:72*/ v20 := *_row.At[int](v1 + j*176 + 104)
+		/*line types_test.go:72*/ v21 := *_row.At[uint64](v1 + j*176 + 112)
+		/*line types_test.go:72*/ v22 := *_row.At[uint8](v1 + j*176 + 120)
+		/*line types_test.go:72*/ v23 := *_row.At[int32](v1 + j*176 + 124)
+		/*line types_test.go:72*/ v24 := *_row.At[uint8](v1 + j*176 + 128)
+		/*line types_test.go:72*/ v25 := *_row.At[int32](v1 + j*176 + 132)
+		/*line types_test.go:72*/ v26 := *_row.At[uint8](v1 + j*176 + 136)
+		/*line types_test.go:72*/ v27 := *_row.At[int32](v1 + j*176 + 140)
+		/*line types_test.go:72*/ v28 := *_row.At[uint8](v1 + j*176 + 144)
+		/*line types_test.go:72*/ v29 := *_row.At[int32](v1 + j*176 + 148)
+		/*line types_test.go:72*/ v30 := *_row.At[uint8](v1 + j*176 + 152)
+		/*line types_test.go:72*/ v31 := *_row.At[int32](v1 + j*176 + 156)
+		/*line types_test.go:72*/ v32 := *_row.At[uint8](v1 + j*176 + 160)
+		/*line types_test.go:72*/ v33 := *_row.At[int32](v1 + j*176 + 164)
+		/*line types_test.go:72*/ v34 := *_row.At[int32](v1 + j*176 + 168)
 		/*line types_test.go:61*/ local = [22]uint64{}
-		/*line types_test.go:61*/ *row.In[int8](&local[0], 0) = v3
-		/*line types_test.go:61*/ *row.In[int](&local[0], 8) = v4
-		/*line types_test.go:61*/ *row.In[bool](&local[0], 16) = v5
-		/*line types_test.go:61*/ *row.In[uint16](&local[0], 18) = v6
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 24) = v7
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 32) = v8
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 36) = v9
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 40) = v10
-		/*line types_test.go:61*/ *row.In[int16](&local[0], 44) = v11
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 48) = v12
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 56) = v13
-		/*line types_test.go:61*/ *row.In[int16](&local[0], 60) = v14
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 64) = v15
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 72) = v16
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 80) = v17
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 88) = v18
-		/*line types_test.go:61*/ *row.In[uint32](&local[0], 96) = v19
-		/*line types_test.go:61*/ *row.In[int](&local[0], 104) = v20
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 112) = v21
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 120) = v22
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 124) = v23
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 128) = v24
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 132) = v25
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 136) = v26
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 140) = v27
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 144) = v28
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 148) = v29
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 152) = v30
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 156) = v31
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 160) = v32
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 164) = v33
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 168) = v34
-		/*line types_test.go:62*/ v35 := *row.In[int8](&local[0], 0)
-		/*line types_test.go:62*/ v36 := *row.In[int16](&local[0], 44)
-		/*line types_test.go:62*/ v37 := *row.In[int32](&local[0], 80)
-		/*line types_test.go:62*/ v38 := *row.In[int](&local[0], 8)
-		/*line types_test.go:62*/ *row.In[int8](&local[0], 0) = int8(*row.In[int](&local[0], 104))
-		/*line types_test.go:62*/ *row.In[int16](&local[0], 44) = int16(v35)
-		/*line types_test.go:62*/ *row.In[int32](&local[0], 80) = int32(v36)
-		/*line types_test.go:62*/ *row.In[int](&local[0], 8) = int(v37)
-		/*line types_test.go:62*/ *row.In[int](&local[0], 104) = v38
-		/*line types_test.go:63*/ v39 := *row.In[uint8](&local[0], 32)
-		/*line types_test.go:63*/ v40 := *row.In[uint16](&local[0], 18)
-		/*line types_test.go:63*/ v41 := *row.In[uint32](&local[0], 96)
-		/*line types_test.go:63*/ v42 := *row.In[uint64](&local[0], 112)
-		/*line types_test.go:63*/ v43 := *row.In[uint64](&local[0], 88)
-		/*line types_test.go:63*/ *row.In[uint8](&local[0], 32) = uint8(*row.In[uint64](&local[0], 48))
-		/*line types_test.go:63*/ *row.In[uint16](&local[0], 18) = uint16(v39)
-		/*line types_test.go:63*/ *row.In[uint32](&local[0], 96) = uint32(v40)
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 112) = uint64(v41)
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 88) = v42
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 48) = v43 / 3
-		/*line types_test.go:64*/ v44 := *row.In[float32](&local[0], 56)
-		/*line types_test.go:64*/ v45 := *row.In[float64](&local[0], 64)
-		/*line types_test.go:64*/ v46 := *row.In[float64](&local[0], 72)
-		/*line types_test.go:64*/ v47 := *row.In[float32](&local[0], 36)
-		/*line types_test.go:64*/ v48 := *row.In[float32](&local[0], 40)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 56) = float32(*row.In[float64](&local[0], 24))
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 24) = float64(float64(v44) / 4)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 36) = float32(v45)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 40) = float32(v46)
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 64) = float64(v47)
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 72) = float64(v48)
-		/*line types_test.go:65*/ v49 := *row.In[int32](&local[0], 168)
-		/*line types_test.go:65*/ *row.In[bool](&local[0], 16) = !*row.In[bool](&local[0], 16)
-		/*line types_test.go:65*/ *row.In[int32](&local[0], 168) = v49 + 176
-		/*line types_test.go:66*/ v50 := *row.In[int32](&local[0], 148)
-		/*line types_test.go:66*/ v51 := *row.In[uint8](&local[0], 152)
-		/*line types_test.go:66*/ v52 := *row.In[int32](&local[0], 156)
-		/*line types_test.go:66*/ v53 := *row.In[uint8](&local[0], 160)
-		/*line types_test.go:66*/ v54 := *row.In[int32](&local[0], 164)
-		/*line types_test.go:66*/ v55 := *row.In[uint8](&local[0], 120)
-		/*line types_test.go:66*/ v56 := *row.In[int32](&local[0], 124)
-		/*line types_test.go:66*/ v57 := *row.In[uint8](&local[0], 128)
-		/*line types_test.go:66*/ v58 := *row.In[int32](&local[0], 132)
-		/*line types_test.go:66*/ v59 := *row.In[uint8](&local[0], 136)
-		/*line types_test.go:66*/ v60 := *row.In[int32](&local[0], 140)
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 120) = *row.In[uint8](&local[0], 144)
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 124) = v50
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 128) = v51
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 132) = v52
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 136) = v53
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 140) = v54
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 144) = v55
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 148) = v56
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 152) = v57
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 156) = v58
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 160) = v59
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 164) = v60
-		/*line types_test.go:67*/ v61 := int(*row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*row.In[uint16](&local[0], 18)%3)*8 + 4
-		/*line types_test.go:67*/ *row.In[int32](&local[0], v61) = *row.In[int32](&local[0], v61) + 1
-		/*line types_test.go:68*/ v62 := *row.In[int8](&local[0], 0)
-		/*line types_test.go:68*/ v63 := *row.In[int](&local[0], 8)
-		/*line types_test.go:68*/ v64 := *row.In[bool](&local[0], 16)
-		/*line types_test.go:68*/ v65 := *row.In[uint16](&local[0], 18)
-		/*line types_test.go:68*/ v66 := *row.In[float64](&local[0], 24)
-		/*line types_test.go:68*/ v67 := *row.In[uint8](&local[0], 32)
-		/*line types_test.go:68*/ v68 := *row.In[float32](&local[0], 36)
-		/*line types_test.go:68*/ v69 := *row.In[float32](&local[0], 40)
-		/*line types_test.go:68*/ v70 := *row.In[int16](&local[0], 44)
-		/*line types_test.go:68*/ v71 := *row.In[uint64](&local[0], 48)
-		/*line types_test.go:68*/ v72 := *row.In[float32](&local[0], 56)
-		/*line types_test.go:68*/ v73 := *row.In[int16](&local[0], 60)
-		/*line types_test.go:68*/ v74 := *row.In[float64](&local[0], 64)
-		/*line types_test.go:68*/ v75 := *row.In[float64](&local[0], 72)
-		/*line types_test.go:68*/ v76 := *row.In[int32](&local[0], 80)
-		/*line types_test.go:68*/ v77 := *row.In[uint64](&local[0], 88)
-		/*line types_test.go:68*/ v78 := *row.In[uint32](&local[0], 96)
-		/*line types_test.go:68*/ v79 := *row.In[int](&local[0], 104)
-		/*line types_test.go:68*/ v80 := *row.In[uint64](&local[0], 112)
-		/*line types_test.go:68*/ v81 := *row.In[uint8](&local[0], 120)
-		/*line types_test.go:68*/ v82 := *row.In[int32](&local[0], 124)
-		/*line types_test.go:68*/ v83 := *row.In[uint8](&local[0], 128)
-		/*line types_test.go:68*/ v84 := *row.In[int32](&local[0], 132)
-		/*line types_test.go:68*/ v85 := *row.In[uint8](&local[0], 136)
-		/*line types_test.go:68*/ v86 := *row.In[int32](&local[0], 140)
-		/*line types_test.go:68*/ v87 := *row.In[uint8](&local[0], 144)
-		/*line types_test.go:68*/ v88 := *row.In[int32](&local[0], 148)
-		/*line types_test.go:68*/ v89 := *row.In[uint8](&local[0], 152)
-		/*line types_test.go:68*/ v90 := *row.In[int32](&local[0], 156)
-		/*line types_test.go:68*/ v91 := *row.In[uint8](&local[0], 160)
-		/*line types_test.go:68*/ v92 := *row.In[int32](&local[0], 164)
-		/*line types_test.go:68*/ v93 := *row.In[int32](&local[0], 168)
-		/*line types_test.go:72*/ *row.At[int8](v2 + j*176) = v62
-		/*line types_test.go:72*/ *row.At[int](v2 + j*176 + 8) = v63
-		/*line types_test.go:72*/ *row.At[bool](v2 + j*176 + 16) = v64
-		/*line types_test.go:72*/ *row.At[uint16](v2 + j*176 + 18) = v65
-		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 24) = v66
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 32) = v67
-		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 36) = v68
-		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 40) = v69
-		/*line types_test.go:72*/ *row.At[int16](v2 + j*176 + 44) = v70
-		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 48) = v71
-		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 56) = v72
-		/*line types_test.go:72*/ *row.At[int16](v2 + j*176 + 60) = v73
-		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 64) = v74
-		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 72) = v75
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 80) = v76
-		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 88) = v77
-		/*line types_test.go:72*/ *row.At[uint32](v2 + j*176 + 96) = v78
-		/*line types_test.go:72*/ *row.At[int](v2 + j*176 + 104) = v79
-		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 112) = v80
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 120) = v81
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 124) = v82
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 128) = v83
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 132) = v84
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 136) = v85
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 140) = v86
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 144) = v87
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 148) = v88
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 152) = v89
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 156) = v90
-		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 160) = v91
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 164) = v92
-		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 168) = v93
+		/*line types_test.go:61*/ *_row.In[int8](&local[0], 0) = v3
+		/*line types_test.go:61*/ *_row.In[int](&local[0], 8) = v4
+		/*line types_test.go:61*/ *_row.In[bool](&local[0], 16) = v5
+		/*line types_test.go:61*/ *_row.In[uint16](&local[0], 18) = v6
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 24) = v7
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 32) = v8
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 36) = v9
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 40) = v10
+		/*line types_test.go:61*/ *_row.In[int16](&local[0], 44) = v11
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 48) = v12
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 56) = v13
+		/*line types_test.go:61*/ *_row.In[int16](&local[0], 60) = v14
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 64) = v15
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 72) = v16
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 80) = v17
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 88) = v18
+		/*line types_test.go:61*/ *_row.In[uint32](&local[0], 96) = v19
+		/*line types_test.go:61*/ *_row.In[int](&local[0], 104) = v20
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 112) = v21
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 120) = v22
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 124) = v23
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 128) = v24
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 132) = v25
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 136) = v26
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 140) = v27
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 144) = v28
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 148) = v29
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 152) = v30
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 156) = v31
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 160) = v32
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 164) = v33
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 168) = v34
+		/*line types_test.go:62*/ v35 := *_row.In[int8](&local[0], 0)
+		/*line types_test.go:62*/ v36 := *_row.In[int16](&local[0], 44)
+		/*line types_test.go:62*/ v37 := *_row.In[int32](&local[0], 80)
+		/*line types_test.go:62*/ v38 := *_row.In[int](&local[0], 8)
+		/*line types_test.go:62*/ *_row.In[int8](&local[0], 0) = int8(*_row.In[int](&local[0], 104))
+		/*line types_test.go:62*/ *_row.In[int16](&local[0], 44) = int16(v35)
+		/*line types_test.go:62*/ *_row.In[int32](&local[0], 80) = int32(v36)
+		/*line types_test.go:62*/ *_row.In[int](&local[0], 8) = int(v37)
+		/*line types_test.go:62*/ *_row.In[int](&local[0], 104) = v38
+		/*line types_test.go:63*/ v39 := *_row.In[uint8](&local[0], 32)
+		/*line types_test.go:63*/ v40 := *_row.In[uint16](&local[0], 18)
+		/*line types_test.go:63*/ v41 := *_row.In[uint32](&local[0], 96)
+		/*line types_test.go:63*/ v42 := *_row.In[uint64](&local[0], 112)
+		/*line types_test.go:63*/ v43 := *_row.In[uint64](&local[0], 88)
+		/*line types_test.go:63*/ *_row.In[uint8](&local[0], 32) = uint8(*_row.In[uint64](&local[0], 48))
+		/*line types_test.go:63*/ *_row.In[uint16](&local[0], 18) = uint16(v39)
+		/*line types_test.go:63*/ *_row.In[uint32](&local[0], 96) = uint32(v40)
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 112) = uint64(v41)
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 88) = v42
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 48) = v43 / 3
+		/*line types_test.go:64*/ v44 := *_row.In[float32](&local[0], 56)
+		/*line types_test.go:64*/ v45 := *_row.In[float64](&local[0], 64)
+		/*line types_test.go:64*/ v46 := *_row.In[float64](&local[0], 72)
+		/*line types_test.go:64*/ v47 := *_row.In[float32](&local[0], 36)
+		/*line types_test.go:64*/ v48 := *_row.In[float32](&local[0], 40)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 56) = float32(*_row.In[float64](&local[0], 24))
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 24) = float64(float64(v44) / 4)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 36) = float32(v45)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 40) = float32(v46)
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 64) = float64(v47)
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 72) = float64(v48)
+		/*line types_test.go:65*/ v49 := *_row.In[int32](&local[0], 168)
+		/*line types_test.go:65*/ *_row.In[bool](&local[0], 16) = !*_row.In[bool](&local[0], 16)
+		/*line types_test.go:65*/ *_row.In[int32](&local[0], 168) = v49 + 176
+		/*line types_test.go:66*/ v50 := *_row.In[int32](&local[0], 148)
+		/*line types_test.go:66*/ v51 := *_row.In[uint8](&local[0], 152)
+		/*line types_test.go:66*/ v52 := *_row.In[int32](&local[0], 156)
+		/*line types_test.go:66*/ v53 := *_row.In[uint8](&local[0], 160)
+		/*line types_test.go:66*/ v54 := *_row.In[int32](&local[0], 164)
+		/*line types_test.go:66*/ v55 := *_row.In[uint8](&local[0], 120)
+		/*line types_test.go:66*/ v56 := *_row.In[int32](&local[0], 124)
+		/*line types_test.go:66*/ v57 := *_row.In[uint8](&local[0], 128)
+		/*line types_test.go:66*/ v58 := *_row.In[int32](&local[0], 132)
+		/*line types_test.go:66*/ v59 := *_row.In[uint8](&local[0], 136)
+		/*line types_test.go:66*/ v60 := *_row.In[int32](&local[0], 140)
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 120) = *_row.In[uint8](&local[0], 144)
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 124) = v50
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 128) = v51
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 132) = v52
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 136) = v53
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 140) = v54
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 144) = v55
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 148) = v56
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 152) = v57
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 156) = v58
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 160) = v59
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 164) = v60
+		/*line types_test.go:67*/ v61 := int(*_row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*_row.In[uint16](&local[0], 18)%3)*8 + 4
+		/*line types_test.go:67*/ *_row.In[int32](&local[0], v61) = *_row.In[int32](&local[0], v61) + 1
+		/*line types_test.go:68*/ v62 := *_row.In[int8](&local[0], 0)
+		/*line types_test.go:68*/ v63 := *_row.In[int](&local[0], 8)
+		/*line types_test.go:68*/ v64 := *_row.In[bool](&local[0], 16)
+		/*line types_test.go:68*/ v65 := *_row.In[uint16](&local[0], 18)
+		/*line types_test.go:68*/ v66 := *_row.In[float64](&local[0], 24)
+		/*line types_test.go:68*/ v67 := *_row.In[uint8](&local[0], 32)
+		/*line types_test.go:68*/ v68 := *_row.In[float32](&local[0], 36)
+		/*line types_test.go:68*/ v69 := *_row.In[float32](&local[0], 40)
+		/*line types_test.go:68*/ v70 := *_row.In[int16](&local[0], 44)
+		/*line types_test.go:68*/ v71 := *_row.In[uint64](&local[0], 48)
+		/*line types_test.go:68*/ v72 := *_row.In[float32](&local[0], 56)
+		/*line types_test.go:68*/ v73 := *_row.In[int16](&local[0], 60)
+		/*line types_test.go:68*/ v74 := *_row.In[float64](&local[0], 64)
+		/*line types_test.go:68*/ v75 := *_row.In[float64](&local[0], 72)
+		/*line types_test.go:68*/ v76 := *_row.In[int32](&local[0], 80)
+		/*line types_test.go:68*/ v77 := *_row.In[uint64](&local[0], 88)
+		/*line types_test.go:68*/ v78 := *_row.In[uint32](&local[0], 96)
+		/*line types_test.go:68*/ v79 := *_row.In[int](&local[0], 104)
+		/*line types_test.go:68*/ v80 := *_row.In[uint64](&local[0], 112)
+		/*line types_test.go:68*/ v81 := *_row.In[uint8](&local[0], 120)
+		/*line types_test.go:68*/ v82 := *_row.In[int32](&local[0], 124)
+		/*line types_test.go:68*/ v83 := *_row.In[uint8](&local[0], 128)
+		/*line types_test.go:68*/ v84 := *_row.In[int32](&local[0], 132)
+		/*line types_test.go:68*/ v85 := *_row.In[uint8](&local[0], 136)
+		/*line types_test.go:68*/ v86 := *_row.In[int32](&local[0], 140)
+		/*line types_test.go:68*/ v87 := *_row.In[uint8](&local[0], 144)
+		/*line types_test.go:68*/ v88 := *_row.In[int32](&local[0], 148)
+		/*line types_test.go:68*/ v89 := *_row.In[uint8](&local[0], 152)
+		/*line types_test.go:68*/ v90 := *_row.In[int32](&local[0], 156)
+		/*line types_test.go:68*/ v91 := *_row.In[uint8](&local[0], 160)
+		/*line types_test.go:68*/ v92 := *_row.In[int32](&local[0], 164)
+		/*line types_test.go:68*/ v93 := *_row.In[int32](&local[0], 168)
+		/*line types_test.go:72*/ *_row.At[int8](v2 + j*176) = v62
+		/*line types_test.go:72*/ *_row.At[int](v2 + j*176 + 8) = v63
+		/*line types_test.go:72*/ *_row.At[bool](v2 + j*176 + 16) = v64
+		/*line types_test.go:72*/ *_row.At[uint16](v2 + j*176 + 18) = v65
+		/*line types_test.go:72*/ *_row.At[float64](v2 + j*176 + 24) = v66
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 32) = v67
+		/*line types_test.go:72*/ *_row.At[float32](v2 + j*176 + 36) = v68
+		/*line types_test.go:72*/ *_row.At[float32](v2 + j*176 + 40) = v69
+		/*line types_test.go:72*/ *_row.At[int16](v2 + j*176 + 44) = v70
+		/*line types_test.go:72*/ *_row.At[uint64](v2 + j*176 + 48) = v71
+		/*line types_test.go:72*/ *_row.At[float32](v2 + j*176 + 56) = v72
+		/*line types_test.go:72*/ *_row.At[int16](v2 + j*176 + 60) = v73
+		/*line types_test.go:72*/ *_row.At[float64](v2 + j*176 + 64) = v74
+		/*line types_test.go:72*/ *_row.At[float64](v2 + j*176 + 72) = v75
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 80) = v76
+		/*line types_test.go:72*/ *_row.At[uint64](v2 + j*176 + 88) = v77
+		/*line types_test.go:72*/ *_row.At[uint32](v2 + j*176 + 96) = v78
+		/*line types_test.go:72*/ *_row.At[int](v2 + j*176 + 104) = v79
+		/*line types_test.go:72*/ *_row.At[uint64](v2 + j*176 + 112) = v80
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 120) = v81
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 124) = v82
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 128) = v83
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 132) = v84
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 136) = v85
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 140) = v86
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 144) = v87
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 148) = v88
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 152) = v89
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 156) = v90
+		/*line types_test.go:72*/ *_row.At[uint8](v2 + j*176 + 160) = v91
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 164) = v92
+		/*line types_test.go:72*/ *_row.At[int32](v2 + j*176 + 168) = v93
 	}
 	return j
 }
@@ -13457,205 +13293,205 @@ func _rotateRecordsRowT(r *row.State, j, end int) int {
 // _passValuesRowT runs passValues along a row.
 //
 //line braid_gen_test.go:1
-func _passValuesRowT(r *row.State, j, end int) int {
+func _passValuesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[int](v1 + 8)
-	v3 := *row.At[bool](v1 + 16)
-	v4 := *row.At[float64](v1 + 24)
-	v5 := *row.At[uint8](v1 + 32)
-	v6 := *row.At[int16](v1 + 44)
-	v7 := *row.At[uint64](v1 + 48)
-	v8 := *row.At[float32](v1 + 56)
-	v9 := *row.At[int16](v1 + 60)
-	v10 := *row.At[float64](v1 + 64)
-	v11 := *row.At[float64](v1 + 72)
-	v12 := *row.At[uint64](v1 + 88)
-	v13 := *row.At[uint32](v1 + 96)
-	v14 := *row.At[int](v1 + 104)
-	v15 := *row.At[uint64](v1 + 112)
-	v16 := *row.At[uint8](v1 + 120)
-	v17 := *row.At[int32](v1 + 124)
-	v18 := *row.At[uint8](v1 + 128)
-	v19 := *row.At[int32](v1 + 132)
-	v20 := *row.At[uint8](v1 + 136)
-	v21 := *row.At[int32](v1 + 140)
-	v22 := *row.At[uint8](v1 + 144)
-	v23 := *row.At[int32](v1 + 148)
-	v24 := *row.At[uint8](v1 + 152)
-	v25 := *row.At[int32](v1 + 156)
-	v26 := *row.At[uint8](v1 + 160)
-	v27 := *row.At[int32](v1 + 164)
-	v28 := *row.At[int32](v1 + 168)
+	v2 := *_row.At[int](v1 + 8)
+	v3 := *_row.At[bool](v1 + 16)
+	v4 := *_row.At[float64](v1 + 24)
+	v5 := *_row.At[uint8](v1 + 32)
+	v6 := *_row.At[int16](v1 + 44)
+	v7 := *_row.At[uint64](v1 + 48)
+	v8 := *_row.At[float32](v1 + 56)
+	v9 := *_row.At[int16](v1 + 60)
+	v10 := *_row.At[float64](v1 + 64)
+	v11 := *_row.At[float64](v1 + 72)
+	v12 := *_row.At[uint64](v1 + 88)
+	v13 := *_row.At[uint32](v1 + 96)
+	v14 := *_row.At[int](v1 + 104)
+	v15 := *_row.At[uint64](v1 + 112)
+	v16 := *_row.At[uint8](v1 + 120)
+	v17 := *_row.At[int32](v1 + 124)
+	v18 := *_row.At[uint8](v1 + 128)
+	v19 := *_row.At[int32](v1 + 132)
+	v20 := *_row.At[uint8](v1 + 136)
+	v21 := *_row.At[int32](v1 + 140)
+	v22 := *_row.At[uint8](v1 + 144)
+	v23 := *_row.At[int32](v1 + 148)
+	v24 := *_row.At[uint8](v1 + 152)
+	v25 := *_row.At[int32](v1 + 156)
+	v26 := *_row.At[uint8](v1 + 160)
+	v27 := *_row.At[int32](v1 + 164)
+	v28 := *_row.At[int32](v1 + 168)
 	v29 := r.Args[2].Address
 	v30 := r.Args[4].Address
-	/*line types_test.go:80*/ v31 := *row.At[int8](v1) + *row.At[int8](r.Args[0].Address)
-	/*line types_test.go:80*/ v32 := *row.At[float32](v1 + 36) + *row.At[float32](v29)
-	/*line types_test.go:80*/ v33 := *row.At[float32](v1 + 40) + *row.At[float32](v29 + 4)
+	/*line types_test.go:80*/ v31 := *_row.At[int8](v1) + *_row.At[int8](r.Args[0].Address)
+	/*line types_test.go:80*/ v32 := *_row.At[float32](v1 + 36) + *_row.At[float32](v29)
+	/*line types_test.go:80*/ v33 := *_row.At[float32](v1 + 40) + *_row.At[float32](v29 + 4)
 	v34 := r.Args[3].Address
-	/*line types_test.go:80*/ v35 := *row.At[int32](v30) * *row.At[int32](v30 + 4)
+	/*line types_test.go:80*/ v35 := *_row.At[int32](v30) * *_row.At[int32](v30 + 4)
 	v36 := r.Args[5].Address
 	var local [22]uint64
 	/*line types_test.go:80*/ for ; j < end; j++ {
 		/*line types_test.go:80*/ if uint64(j) >= 5 {
 			return r.Fail(0, j, j, 5)
 		}
-		/*line types_test.go:80*/ v37 := *row.At[uint16](v34 + j*2)
+		/*line types_test.go:80*/ v37 := *_row.At[uint16](v34 + j*2)
 		/*line types_test.go:61*/ local = [22]uint64{}
-		/*line types_test.go:61*/ *row.In[int8](&local[0], 0) = v31
-		/*line types_test.go:61*/ *row.In[int](&local[0], 8) = v2
-		/*line types_test.go:61*/ *row.In[bool](&local[0], 16) = v3
-		/*line types_test.go:61*/ *row.In[uint16](&local[0], 18) = v37
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 24) = v4
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 32) = v5
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 36) = v32
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 40) = v33
-		/*line types_test.go:61*/ *row.In[int16](&local[0], 44) = v6
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 48) = v7
-		/*line types_test.go:61*/ *row.In[float32](&local[0], 56) = v8
-		/*line types_test.go:61*/ *row.In[int16](&local[0], 60) = v9
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 64) = v10
-		/*line types_test.go:61*/ *row.In[float64](&local[0], 72) = v11
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 80) = v35
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 88) = v12
-		/*line types_test.go:61*/ *row.In[uint32](&local[0], 96) = v13
-		/*line types_test.go:61*/ *row.In[int](&local[0], 104) = v14
-		/*line types_test.go:61*/ *row.In[uint64](&local[0], 112) = v15
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 120) = v16
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 124) = v17
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 128) = v18
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 132) = v19
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 136) = v20
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 140) = v21
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 144) = v22
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 148) = v23
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 152) = v24
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 156) = v25
-		/*line types_test.go:61*/ *row.In[uint8](&local[0], 160) = v26
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 164) = v27
-		/*line types_test.go:61*/ *row.In[int32](&local[0], 168) = v28
-		/*line types_test.go:62*/ v38 := *row.In[int8](&local[0], 0)
-		/*line types_test.go:62*/ v39 := *row.In[int16](&local[0], 44)
-		/*line types_test.go:62*/ v40 := *row.In[int32](&local[0], 80)
-		/*line types_test.go:62*/ v41 := *row.In[int](&local[0], 8)
-		/*line types_test.go:62*/ *row.In[int8](&local[0], 0) = int8(*row.In[int](&local[0], 104))
-		/*line types_test.go:62*/ *row.In[int16](&local[0], 44) = int16(v38)
-		/*line types_test.go:62*/ *row.In[int32](&local[0], 80) = int32(v39)
-		/*line types_test.go:62*/ *row.In[int](&local[0], 8) = int(v40)
-		/*line types_test.go:62*/ *row.In[int](&local[0], 104) = v41
-		/*line types_test.go:63*/ v42 := *row.In[uint8](&local[0], 32)
-		/*line types_test.go:63*/ v43 := *row.In[uint16](&local[0], 18)
-		/*line types_test.go:63*/ v44 := *row.In[uint32](&local[0], 96)
-		/*line types_test.go:63*/ v45 := *row.In[uint64](&local[0], 112)
-		/*line types_test.go:63*/ v46 := *row.In[uint64](&local[0], 88)
-		/*line types_test.go:63*/ *row.In[uint8](&local[0], 32) = uint8(*row.In[uint64](&local[0], 48))
-		/*line types_test.go:63*/ *row.In[uint16](&local[0], 18) = uint16(v42)
-		/*line types_test.go:63*/ *row.In[uint32](&local[0], 96) = uint32(v43)
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 112) = uint64(v44)
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 88) = v45
-		/*line types_test.go:63*/ *row.In[uint64](&local[0], 48) = v46 / 3
-		/*line types_test.go:64*/ v47 := *row.In[float32](&local[0], 56)
-		/*line types_test.go:64*/ v48 := *row.In[float64](&local[0], 64)
-		/*line types_test.go:64*/ v49 := *row.In[float64](&local[0], 72)
-		/*line types_test.go:64*/ v50 := *row.In[float32](&local[0], 36)
-		/*line types_test.go:64*/ v51 := *row.In[float32](&local[0], 40)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 56) = float32(*row.In[float64](&local[0], 24))
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 24) = float64(float64(v47) / 4)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 36) = float32(v48)
-		/*line types_test.go:64*/ *row.In[float32](&local[0], 40) = float32(v49)
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 64) = float64(v50)
-		/*line types_test.go:64*/ *row.In[float64](&local[0], 72) = float64(v51)
-		/*line types_test.go:65*/ v52 := *row.In[int32](&local[0], 168)
-		/*line types_test.go:65*/ *row.In[bool](&local[0], 16) = !*row.In[bool](&local[0], 16)
-		/*line types_test.go:65*/ *row.In[int32](&local[0], 168) = v52 + 176
-		/*line types_test.go:66*/ v53 := *row.In[int32](&local[0], 148)
-		/*line types_test.go:66*/ v54 := *row.In[uint8](&local[0], 152)
-		/*line types_test.go:66*/ v55 := *row.In[int32](&local[0], 156)
-		/*line types_test.go:66*/ v56 := *row.In[uint8](&local[0], 160)
-		/*line types_test.go:66*/ v57 := *row.In[int32](&local[0], 164)
-		/*line types_test.go:66*/ v58 := *row.In[uint8](&local[0], 120)
-		/*line types_test.go:66*/ v59 := *row.In[int32](&local[0], 124)
-		/*line types_test.go:66*/ v60 := *row.In[uint8](&local[0], 128)
-		/*line types_test.go:66*/ v61 := *row.In[int32](&local[0], 132)
-		/*line types_test.go:66*/ v62 := *row.In[uint8](&local[0], 136)
-		/*line types_test.go:66*/ v63 := *row.In[int32](&local[0], 140)
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 120) = *row.In[uint8](&local[0], 144)
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 124) = v53
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 128) = v54
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 132) = v55
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 136) = v56
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 140) = v57
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 144) = v58
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 148) = v59
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 152) = v60
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 156) = v61
-		/*line types_test.go:66*/ *row.In[uint8](&local[0], 160) = v62
-		/*line types_test.go:66*/ *row.In[int32](&local[0], 164) = v63
-		/*line types_test.go:67*/ v64 := int(*row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*row.In[uint16](&local[0], 18)%3)*8 + 4
-		/*line types_test.go:67*/ *row.In[int32](&local[0], v64) = *row.In[int32](&local[0], v64) + 1
-		/*line types_test.go:68*/ v65 := *row.In[int8](&local[0], 0)
-		/*line types_test.go:68*/ v66 := *row.In[int](&local[0], 8)
-		/*line types_test.go:68*/ v67 := *row.In[bool](&local[0], 16)
-		/*line types_test.go:68*/ v68 := *row.In[uint16](&local[0], 18)
-		/*line types_test.go:68*/ v69 := *row.In[float64](&local[0], 24)
-		/*line types_test.go:68*/ v70 := *row.In[uint8](&local[0], 32)
-		/*line types_test.go:68*/ v71 := *row.In[float32](&local[0], 36)
-		/*line types_test.go:68*/ v72 := *row.In[float32](&local[0], 40)
-		/*line types_test.go:68*/ v73 := *row.In[int16](&local[0], 44)
-		/*line types_test.go:68*/ v74 := *row.In[uint64](&local[0], 48)
-		/*line types_test.go:68*/ v75 := *row.In[float32](&local[0], 56)
-		/*line types_test.go:68*/ v76 := *row.In[int16](&local[0], 60)
-		/*line types_test.go:68*/ v77 := *row.In[float64](&local[0], 64)
-		/*line types_test.go:68*/ v78 := *row.In[float64](&local[0], 72)
-		/*line types_test.go:68*/ v79 := *row.In[int32](&local[0], 80)
-		/*line types_test.go:68*/ v80 := *row.In[uint64](&local[0], 88)
-		/*line types_test.go:68*/ v81 := *row.In[uint32](&local[0], 96)
-		/*line types_test.go:68*/ v82 := *row.In[int](&local[0], 104)
-		/*line types_test.go:68*/ v83 := *row.In[uint64](&local[0], 112)
-		/*line types_test.go:68*/ v84 := *row.In[uint8](&local[0], 120)
-		/*line types_test.go:68*/ v85 := *row.In[int32](&local[0], 124)
-		/*line types_test.go:68*/ v86 := *row.In[uint8](&local[0], 128)
-		/*line types_test.go:68*/ v87 := *row.In[int32](&local[0], 132)
-		/*line types_test.go:68*/ v88 := *row.In[uint8](&local[0], 136)
-		/*line types_test.go:68*/ v89 := *row.In[int32](&local[0], 140)
-		/*line types_test.go:68*/ v90 := *row.In[uint8](&local[0], 144)
-		/*line types_test.go:68*/ v91 := *row.In[int32](&local[0], 148)
-		/*line types_test.go:68*/ v92 := *row.In[uint8](&local[0], 152)
-		/*line types_test.go:68*/ v93 := *row.In[int32](&local[0], 156)
-		/*line types_test.go:68*/ v94 := *row.In[uint8](&local[0], 160)
-		/*line types_test.go:68*/ v95 := *row.In[int32](&local[0], 164)
-		/*line types_test.go:68*/ v96 := *row.In[int32](&local[0], 168)
-		/*line types_test.go:81*/ *row.At[int8](v36 + j*176) = v65
-		/*line types_test.go:81*/ *row.At[int](v36 + j*176 + 8) = v66
-		/*line types_test.go:81*/ *row.At[bool](v36 + j*176 + 16) = v67
-		/*line types_test.go:81*/ *row.At[uint16](v36 + j*176 + 18) = v68
-		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 24) = v69
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 32) = v70
-		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 36) = v71
-		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 40) = v72
-		/*line types_test.go:81*/ *row.At[int16](v36 + j*176 + 44) = v73
-		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 48) = v74
-		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 56) = v75
-		/*line types_test.go:81*/ *row.At[int16](v36 + j*176 + 60) = v76
-		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 64) = v77
-		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 72) = v78
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 80) = v79
-		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 88) = v80
-		/*line types_test.go:81*/ *row.At[uint32](v36 + j*176 + 96) = v81
-		/*line types_test.go:81*/ *row.At[int](v36 + j*176 + 104) = v82
-		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 112) = v83
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 120) = v84
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 124) = v85
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 128) = v86
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 132) = v87
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 136) = v88
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 140) = v89
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 144) = v90
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 148) = v91
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 152) = v92
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 156) = v93
-		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 160) = v94
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 164) = v95
-		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 168) = v96
+		/*line types_test.go:61*/ *_row.In[int8](&local[0], 0) = v31
+		/*line types_test.go:61*/ *_row.In[int](&local[0], 8) = v2
+		/*line types_test.go:61*/ *_row.In[bool](&local[0], 16) = v3
+		/*line types_test.go:61*/ *_row.In[uint16](&local[0], 18) = v37
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 24) = v4
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 32) = v5
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 36) = v32
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 40) = v33
+		/*line types_test.go:61*/ *_row.In[int16](&local[0], 44) = v6
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 48) = v7
+		/*line types_test.go:61*/ *_row.In[float32](&local[0], 56) = v8
+		/*line types_test.go:61*/ *_row.In[int16](&local[0], 60) = v9
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 64) = v10
+		/*line types_test.go:61*/ *_row.In[float64](&local[0], 72) = v11
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 80) = v35
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 88) = v12
+		/*line types_test.go:61*/ *_row.In[uint32](&local[0], 96) = v13
+		/*line types_test.go:61*/ *_row.In[int](&local[0], 104) = v14
+		/*line types_test.go:61*/ *_row.In[uint64](&local[0], 112) = v15
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 120) = v16
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 124) = v17
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 128) = v18
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 132) = v19
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 136) = v20
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 140) = v21
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 144) = v22
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 148) = v23
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 152) = v24
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 156) = v25
+		/*line types_test.go:61*/ *_row.In[uint8](&local[0], 160) = v26
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 164) = v27
+		/*line types_test.go:61*/ *_row.In[int32](&local[0], 168) = v28
+		/*line types_test.go:62*/ v38 := *_row.In[int8](&local[0], 0)
+		/*line types_test.go:62*/ v39 := *_row.In[int16](&local[0], 44)
+		/*line types_test.go:62*/ v40 := *_row.In[int32](&local[0], 80)
+		/*line types_test.go:62*/ v41 := *_row.In[int](&local[0], 8)
+		/*line types_test.go:62*/ *_row.In[int8](&local[0], 0) = int8(*_row.In[int](&local[0], 104))
+		/*line types_test.go:62*/ *_row.In[int16](&local[0], 44) = int16(v38)
+		/*line types_test.go:62*/ *_row.In[int32](&local[0], 80) = int32(v39)
+		/*line types_test.go:62*/ *_row.In[int](&local[0], 8) = int(v40)
+		/*line types_test.go:62*/ *_row.In[int](&local[0], 104) = v41
+		/*line types_test.go:63*/ v42 := *_row.In[uint8](&local[0], 32)
+		/*line types_test.go:63*/ v43 := *_row.In[uint16](&local[0], 18)
+		/*line types_test.go:63*/ v44 := *_row.In[uint32](&local[0], 96)
+		/*line types_test.go:63*/ v45 := *_row.In[uint64](&local[0], 112)
+		/*line types_test.go:63*/ v46 := *_row.In[uint64](&local[0], 88)
+		/*line types_test.go:63*/ *_row.In[uint8](&local[0], 32) = uint8(*_row.In[uint64](&local[0], 48))
+		/*line types_test.go:63*/ *_row.In[uint16](&local[0], 18) = uint16(v42)
+		/*line types_test.go:63*/ *_row.In[uint32](&local[0], 96) = uint32(v43)
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 112) = uint64(v44)
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 88) = v45
+		/*line types_test.go:63*/ *_row.In[uint64](&local[0], 48) = v46 / 3
+		/*line types_test.go:64*/ v47 := *_row.In[float32](&local[0], 56)
+		/*line types_test.go:64*/ v48 := *_row.In[float64](&local[0], 64)
+		/*line types_test.go:64*/ v49 := *_row.In[float64](&local[0], 72)
+		/*line types_test.go:64*/ v50 := *_row.In[float32](&local[0], 36)
+		/*line types_test.go:64*/ v51 := *_row.In[float32](&local[0], 40)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 56) = float32(*_row.In[float64](&local[0], 24))
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 24) = float64(float64(v47) / 4)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 36) = float32(v48)
+		/*line types_test.go:64*/ *_row.In[float32](&local[0], 40) = float32(v49)
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 64) = float64(v50)
+		/*line types_test.go:64*/ *_row.In[float64](&local[0], 72) = float64(v51)
+		/*line types_test.go:65*/ v52 := *_row.In[int32](&local[0], 168)
+		/*line types_test.go:65*/ *_row.In[bool](&local[0], 16) = !*_row.In[bool](&local[0], 16)
+		/*line types_test.go:65*/ *_row.In[int32](&local[0], 168) = v52 + 176
+		/*line types_test.go:66*/ v53 := *_row.In[int32](&local[0], 148)
+		/*line types_test.go:66*/ v54 := *_row.In[uint8](&local[0], 152)
+		/*line types_test.go:66*/ v55 := *_row.In[int32](&local[0], 156)
+		/*line types_test.go:66*/ v56 := *_row.In[uint8](&local[0], 160)
+		/*line types_test.go:66*/ v57 := *_row.In[int32](&local[0], 164)
+		/*line types_test.go:66*/ v58 := *_row.In[uint8](&local[0], 120)
+		/*line types_test.go:66*/ v59 := *_row.In[int32](&local[0], 124)
+		/*line types_test.go:66*/ v60 := *_row.In[uint8](&local[0], 128)
+		/*line types_test.go:66*/ v61 := *_row.In[int32](&local[0], 132)
+		/*line types_test.go:66*/ v62 := *_row.In[uint8](&local[0], 136)
+		/*line types_test.go:66*/ v63 := *_row.In[int32](&local[0], 140)
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 120) = *_row.In[uint8](&local[0], 144)
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 124) = v53
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 128) = v54
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 132) = v55
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 136) = v56
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 140) = v57
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 144) = v58
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 148) = v59
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 152) = v60
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 156) = v61
+		/*line types_test.go:66*/ *_row.In[uint8](&local[0], 160) = v62
+		/*line types_test.go:66*/ *_row.In[int32](&local[0], 164) = v63
+		/*line types_test.go:67*/ v64 := int(*_row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*_row.In[uint16](&local[0], 18)%3)*8 + 4
+		/*line types_test.go:67*/ *_row.In[int32](&local[0], v64) = *_row.In[int32](&local[0], v64) + 1
+		/*line types_test.go:68*/ v65 := *_row.In[int8](&local[0], 0)
+		/*line types_test.go:68*/ v66 := *_row.In[int](&local[0], 8)
+		/*line types_test.go:68*/ v67 := *_row.In[bool](&local[0], 16)
+		/*line types_test.go:68*/ v68 := *_row.In[uint16](&local[0], 18)
+		/*line types_test.go:68*/ v69 := *_row.In[float64](&local[0], 24)
+		/*line types_test.go:68*/ v70 := *_row.In[uint8](&local[0], 32)
+		/*line types_test.go:68*/ v71 := *_row.In[float32](&local[0], 36)
+		/*line types_test.go:68*/ v72 := *_row.In[float32](&local[0], 40)
+		/*line types_test.go:68*/ v73 := *_row.In[int16](&local[0], 44)
+		/*line types_test.go:68*/ v74 := *_row.In[uint64](&local[0], 48)
+		/*line types_test.go:68*/ v75 := *_row.In[float32](&local[0], 56)
+		/*line types_test.go:68*/ v76 := *_row.In[int16](&local[0], 60)
+		/*line types_test.go:68*/ v77 := *_row.In[float64](&local[0], 64)
+		/*line types_test.go:68*/ v78 := *_row.In[float64](&local[0], 72)
+		/*line types_test.go:68*/ v79 := *_row.In[int32](&local[0], 80)
+		/*line types_test.go:68*/ v80 := *_row.In[uint64](&local[0], 88)
+		/*line types_test.go:68*/ v81 := *_row.In[uint32](&local[0], 96)
+		/*line types_test.go:68*/ v82 := *_row.In[int](&local[0], 104)
+		/*line types_test.go:68*/ v83 := *_row.In[uint64](&local[0], 112)
+		/*line types_test.go:68*/ v84 := *_row.In[uint8](&local[0], 120)
+		/*line types_test.go:68*/ v85 := *_row.In[int32](&local[0], 124)
+		/*line types_test.go:68*/ v86 := *_row.In[uint8](&local[0], 128)
+		/*line types_test.go:68*/ v87 := *_row.In[int32](&local[0], 132)
+		/*line types_test.go:68*/ v88 := *_row.In[uint8](&local[0], 136)
+		/*line types_test.go:68*/ v89 := *_row.In[int32](&local[0], 140)
+		/*line types_test.go:68*/ v90 := *_row.In[uint8](&local[0], 144)
+		/*line types_test.go:68*/ v91 := *_row.In[int32](&local[0], 148)
+		/*line types_test.go:68*/ v92 := *_row.In[uint8](&local[0], 152)
+		/*line types_test.go:68*/ v93 := *_row.In[int32](&local[0], 156)
+		/*line types_test.go:68*/ v94 := *_row.In[uint8](&local[0], 160)
+		/*line types_test.go:68*/ v95 := *_row.In[int32](&local[0], 164)
+		/*line types_test.go:68*/ v96 := *_row.In[int32](&local[0], 168)
+		/*line types_test.go:81*/ *_row.At[int8](v36 + j*176) = v65
+		/*line types_test.go:81*/ *_row.At[int](v36 + j*176 + 8) = v66
+		/*line types_test.go:81*/ *_row.At[bool](v36 + j*176 + 16) = v67
+		/*line types_test.go:81*/ *_row.At[uint16](v36 + j*176 + 18) = v68
+		/*line types_test.go:81*/ *_row.At[float64](v36 + j*176 + 24) = v69
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 32) = v70
+		/*line types_test.go:81*/ *_row.At[float32](v36 + j*176 + 36) = v71
+		/*line types_test.go:81*/ *_row.At[float32](v36 + j*176 + 40) = v72
+		/*line types_test.go:81*/ *_row.At[int16](v36 + j*176 + 44) = v73
+		/*line types_test.go:81*/ *_row.At[uint64](v36 + j*176 + 48) = v74
+		/*line types_test.go:81*/ *_row.At[float32](v36 + j*176 + 56) = v75
+		/*line types_test.go:81*/ *_row.At[int16](v36 + j*176 + 60) = v76
+		/*line types_test.go:81*/ *_row.At[float64](v36 + j*176 + 64) = v77
+		/*line types_test.go:81*/ *_row.At[float64](v36 + j*176 + 72) = v78
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 80) = v79
+		/*line types_test.go:81*/ *_row.At[uint64](v36 + j*176 + 88) = v80
+		/*line types_test.go:81*/ *_row.At[uint32](v36 + j*176 + 96) = v81
+		/*line types_test.go:81*/ *_row.At[int](v36 + j*176 + 104) = v82
+		/*line types_test.go:81*/ *_row.At[uint64](v36 + j*176 + 112) = v83
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 120) = v84
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 124) = v85
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 128) = v86
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 132) = v87
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 136) = v88
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 140) = v89
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 144) = v90
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 148) = v91
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 152) = v92
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 156) = v93
+		/*line types_test.go:81*/ *_row.At[uint8](v36 + j*176 + 160) = v94
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 164) = v95
+		/*line types_test.go:81*/ *_row.At[int32](v36 + j*176 + 168) = v96
 	}
 	return j
 }
@@ -13663,14 +13499,14 @@ func _passValuesRowT(r *row.State, j, end int) int {
 // _complexesRowT runs complexes along a row.
 //
 //line braid_gen_test.go:1
-func _complexesRowT(r *row.State, j, end int) int {
+func _complexesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line types_test.go:98*/ for ; j < end; j++ {
-		/*line types_test.go:98*/ v3 := *row.At[float64](v1 + j*32)
-		/*line types_test.go:98*/ v4 := *row.At[float64](v1 + j*32 + 8)
-		/*line types_test.go:98*/ v5 := *row.At[float64](v1 + j*32 + 16)
-		/*line types_test.go:98*/ v6 := *row.At[float64](v1 + j*32 + 24)
+		/*line types_test.go:98*/ v3 := *_row.At[float64](v1 + j*32)
+		/*line types_test.go:98*/ v4 := *_row.At[float64](v1 + j*32 + 8)
+		/*line types_test.go:98*/ v5 := *_row.At[float64](v1 + j*32 + 16)
+		/*line types_test.go:98*/ v6 := *_row.At[float64](v1 + j*32 + 24)
 		/*line types_test.go:99*/ v7 := float32(v3)
 		/*line types_test.go:99*/ v8 := float32(v4)
 		/*line types_test.go:99*/ v9 := float32(v5)
@@ -13681,7 +13517,7 @@ func _complexesRowT(r *row.State, j, end int) int {
 		/*line types_test.go:101*/ v14 := v4 - v6
 		/*line types_test.go:101*/ v15 := float64(v3*v5) - float64(v4*v6)
 		/*line types_test.go:101*/ v16 := float64(v3*v6) + float64(v4*v5)
-		/*line types_test.go:101*/ v17, v18 := row.ComplexDiv(v3, v4, v5, v6)
+		/*line types_test.go:101*/ v17, v18 := _row.ComplexDiv(v3, v4, v5, v6)
 		/*line types_test.go:101*/ v19 := -v3
 		/*line types_test.go:101*/ v20 := -v4
 		/*line types_test.go:102*/ v21 := float64(v7 + v9)
@@ -13692,35 +13528,35 @@ func _complexesRowT(r *row.State, j, end int) int {
 		/*line types_test.go:102*/ v26 := float64(v10)
 		/*line types_test.go:102*/ v27 := float64(float32(float64(v23*v25) - float64(v24*v26)))
 		/*line types_test.go:102*/ v28 := float64(float32(float64(v23*v26) + float64(v24*v25)))
-		/*line types_test.go:102*/ v29, v30 := row.ComplexDiv(v23, v24, v25, v26)
+		/*line types_test.go:102*/ v29, v30 := _row.ComplexDiv(v23, v24, v25, v26)
 		/*line types_test.go:102*/ v31 := float64(float32(v29))
 		/*line types_test.go:102*/ v32 := float64(float32(v30))
 		/*line types_test.go:102*/ v33 := float64(v7 - 0)
 		/*line types_test.go:102*/ v34 := float64(v8 - 2)
-		/*line types_test.go:103*/ v35 := float64(row.If[int](row.And(row.And(row.True, v3 == v5), v4 == v6), 1, 0))
-		/*line types_test.go:103*/ v36 := float64(row.If[int](!row.And(row.And(row.True, v7 == v9), v8 == v10), 1, 0))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176) = row.If[uint64](v11 != v11, 18446744073709551615, math.Float64bits(v11))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 8) = row.If[uint64](v12 != v12, 18446744073709551615, math.Float64bits(v12))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 16) = row.If[uint64](v13 != v13, 18446744073709551615, math.Float64bits(v13))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 24) = row.If[uint64](v14 != v14, 18446744073709551615, math.Float64bits(v14))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 32) = row.If[uint64](v15 != v15, 18446744073709551615, math.Float64bits(v15))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 40) = row.If[uint64](v16 != v16, 18446744073709551615, math.Float64bits(v16))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 48) = row.If[uint64](v17 != v17, 18446744073709551615, math.Float64bits(v17))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 56) = row.If[uint64](v18 != v18, 18446744073709551615, math.Float64bits(v18))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 64) = row.If[uint64](v19 != v19, 18446744073709551615, math.Float64bits(v19))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 72) = row.If[uint64](v20 != v20, 18446744073709551615, math.Float64bits(v20))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 80) = row.If[uint64](v4 != v4, 18446744073709551615, math.Float64bits(v4))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 88) = row.If[uint64](v5 != v5, 18446744073709551615, math.Float64bits(v5))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 96) = row.If[uint64](v21 != v21, 18446744073709551615, math.Float64bits(v21))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 104) = row.If[uint64](v22 != v22, 18446744073709551615, math.Float64bits(v22))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 112) = row.If[uint64](v27 != v27, 18446744073709551615, math.Float64bits(v27))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 120) = row.If[uint64](v28 != v28, 18446744073709551615, math.Float64bits(v28))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 128) = row.If[uint64](v31 != v31, 18446744073709551615, math.Float64bits(v31))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 136) = row.If[uint64](v32 != v32, 18446744073709551615, math.Float64bits(v32))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 144) = row.If[uint64](v33 != v33, 18446744073709551615, math.Float64bits(v33))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 152) = row.If[uint64](v34 != v34, 18446744073709551615, math.Float64bits(v34))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 160) = row.If[uint64](v35 != v35, 18446744073709551615, math.Float64bits(v35))
-		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 168) = row.If[uint64](v36 != v36, 18446744073709551615, math.Float64bits(v36))
+		/*line types_test.go:103*/ v35 := float64(_row.If[int](_row.And(_row.And(_row.True, v3 == v5), v4 == v6), 1, 0))
+		/*line types_test.go:103*/ v36 := float64(_row.If[int](!_row.And(_row.And(_row.True, v7 == v9), v8 == v10), 1, 0))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176) = _row.If[uint64](v11 != _row.Var[float64](v11), 18446744073709551615, math.Float64bits(v11))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 8) = _row.If[uint64](v12 != _row.Var[float64](v12), 18446744073709551615, math.Float64bits(v12))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 16) = _row.If[uint64](v13 != _row.Var[float64](v13), 18446744073709551615, math.Float64bits(v13))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 24) = _row.If[uint64](v14 != _row.Var[float64](v14), 18446744073709551615, math.Float64bits(v14))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 32) = _row.If[uint64](v15 != _row.Var[float64](v15), 18446744073709551615, math.Float64bits(v15))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 40) = _row.If[uint64](v16 != _row.Var[float64](v16), 18446744073709551615, math.Float64bits(v16))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 48) = _row.If[uint64](v17 != _row.Var[float64](v17), 18446744073709551615, math.Float64bits(v17))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 56) = _row.If[uint64](v18 != _row.Var[float64](v18), 18446744073709551615, math.Float64bits(v18))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 64) = _row.If[uint64](v19 != _row.Var[float64](v19), 18446744073709551615, math.Float64bits(v19))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 72) = _row.If[uint64](v20 != _row.Var[float64](v20), 18446744073709551615, math.Float64bits(v20))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 80) = _row.If[uint64](v4 != _row.Var[float64](v4), 18446744073709551615, math.Float64bits(v4))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 88) = _row.If[uint64](v5 != _row.Var[float64](v5), 18446744073709551615, math.Float64bits(v5))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 96) = _row.If[uint64](v21 != _row.Var[float64](v21), 18446744073709551615, math.Float64bits(v21))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 104) = _row.If[uint64](v22 != _row.Var[float64](v22), 18446744073709551615, math.Float64bits(v22))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 112) = _row.If[uint64](v27 != _row.Var[float64](v27), 18446744073709551615, math.Float64bits(v27))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 120) = _row.If[uint64](v28 != _row.Var[float64](v28), 18446744073709551615, math.Float64bits(v28))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 128) = _row.If[uint64](v31 != _row.Var[float64](v31), 18446744073709551615, math.Float64bits(v31))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 136) = _row.If[uint64](v32 != _row.Var[float64](v32), 18446744073709551615, math.Float64bits(v32))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 144) = _row.If[uint64](v33 != _row.Var[float64](v33), 18446744073709551615, math.Float64bits(v33))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 152) = _row.If[uint64](v34 != _row.Var[float64](v34), 18446744073709551615, math.Float64bits(v34))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 160) = _row.If[uint64](v35 != _row.Var[float64](v35), 18446744073709551615, math.Float64bits(v35))
+		/*line types_test.go:105*/ *_row.At[uint64](v2 + j*176 + 168) = _row.If[uint64](v36 != _row.Var[float64](v36), 18446744073709551615, math.Float64bits(v36))
 	}
 	return j
 }
@@ -13728,27 +13564,27 @@ func _complexesRowT(r *row.State, j, end int) int {
 // _methodsRowT runs methods along a row.
 //
 //line braid_gen_test.go:1
-func _methodsRowT(r *row.State, j, end int) int {
+func _methodsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [3]uint64
 	/*line types_test.go:131*/ for ; j < end; j++ {
-		/*line types_test.go:131*/ v3 := *row.At[int32](v1 + j*24)
-		/*line types_test.go:131*/ v4 := *row.At[int32](v1 + j*24 + 4)
-		/*line types_test.go:131*/ v5 := *row.At[int32](v1 + j*24 + 8)
-		/*line types_test.go:131*/ v6 := *row.At[int32](v1 + j*24 + 12)
-		/*line types_test.go:131*/ v7 := *row.At[int32](v1 + j*24 + 16)
-		/*line types_test.go:131*/ v8 := *row.At[int32](v1 + j*24 + 20)
+		/*line types_test.go:131*/ v3 := *_row.At[int32](v1 + j*24)
+		/*line types_test.go:131*/ v4 := *_row.At[int32](v1 + j*24 + 4)
+		/*line types_test.go:131*/ v5 := *_row.At[int32](v1 + j*24 + 8)
+		/*line types_test.go:131*/ v6 := *_row.At[int32](v1 + j*24 + 12)
+		/*line types_test.go:131*/ v7 := *_row.At[int32](v1 + j*24 + 16)
+		/*line types_test.go:131*/ v8 := *_row.At[int32](v1 + j*24 + 20)
 		/*line geometry/geometry.go:11*/ v9 := -v8
 		/*line types_test.go:138*/ local = [3]uint64{}
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 0) = v3
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 4) = v4
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 8) = v5
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 12) = v6
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 16) = v9
-		/*line types_test.go:138*/ *row.In[int32](&local[0], 20) = v7
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 0) = v3
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 4) = v4
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 8) = v5
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 12) = v6
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 16) = v9
+		/*line types_test.go:138*/ *_row.In[int32](&local[0], 20) = v7
 		/*line types_test.go:139*/ v10 := j%3*8 + 4
-		/*line types_test.go:139*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + int32(j&1)
+		/*line types_test.go:139*/ *_row.In[int32](&local[0], v10) = *_row.In[int32](&local[0], v10) + int32(j&1)
 		/*line types_test.go:141*/ v11 := int(v3)
 		/*line types_test.go:141*/ v12 := int(uint8(v5)/2 + 1)
 		/*line geometry/geometry.go:21*/ v13 := int(v6)
@@ -13758,20 +13594,20 @@ func _methodsRowT(r *row.State, j, end int) int {
 		/*line geometry/geometry.go:21*/ v17 := int(v7)
 		/*line geometry/geometry.go:21*/ v18 := int(v9)
 		/*line geometry/geometry.go:21*/ v19 := int(v8)
-		/*line types_test.go:142*/ v20 := *row.In[int32](&local[0], 0)
-		/*line types_test.go:142*/ v21 := *row.In[int32](&local[0], 4)
-		/*line types_test.go:142*/ v22 := *row.In[int32](&local[0], 8)
-		/*line types_test.go:142*/ v23 := *row.In[int32](&local[0], 12)
-		/*line types_test.go:142*/ v24 := *row.In[int32](&local[0], 16)
-		/*line types_test.go:142*/ v25 := *row.In[int32](&local[0], 20)
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64) = v11
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 8) = v12
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 16) = v12
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 24) = int(-v4 - v5)
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 32) = v16 + (v15*v17 - v13*v18) + (v18*v14 - v17*v11)
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 40) = v16 + (v15*v19 - v13*v17) + (v17*v14 - v19*v11)
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 48) = row.If[int](row.And(row.And(row.And(row.True, row.And(row.And(row.True, v20 == v3), v21 == v4)), row.And(row.And(row.True, v22 == v5), v23 == v6)), row.And(row.And(row.True, v24 == v9), v25 == v7)), 1, 0)
-		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 56) = v11*v11 - v14*99 + (int(v23)*99 - v11*int(v22))
+		/*line types_test.go:142*/ v20 := *_row.In[int32](&local[0], 0)
+		/*line types_test.go:142*/ v21 := *_row.In[int32](&local[0], 4)
+		/*line types_test.go:142*/ v22 := *_row.In[int32](&local[0], 8)
+		/*line types_test.go:142*/ v23 := *_row.In[int32](&local[0], 12)
+		/*line types_test.go:142*/ v24 := *_row.In[int32](&local[0], 16)
+		/*line types_test.go:142*/ v25 := *_row.In[int32](&local[0], 20)
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64) = v11
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 8) = v12
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 16) = v12
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 24) = int(-v4 - v5)
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 32) = v16 + (v15*v17 - v13*v18) + (v18*v14 - v17*v11)
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 40) = v16 + (v15*v19 - v13*v17) + (v17*v14 - v19*v11)
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 48) = _row.If[int](_row.And(_row.And(_row.And(_row.True, _row.And(_row.And(_row.True, v20 == v3), v21 == v4)), _row.And(_row.And(_row.True, v22 == v5), v23 == v6)), _row.And(_row.And(_row.True, v24 == v9), v25 == v7)), 1, 0)
+		/*line types_test.go:140*/ *_row.At[int](v2 + j*64 + 56) = v11*v11 - v14*99 + (int(v23)*99 - v11*int(v22))
 	}
 	return j
 }
@@ -13779,10 +13615,10 @@ func _methodsRowT(r *row.State, j, end int) int {
 // _multiplySparseRowT runs multiplySparse along a row.
 //
 //line braid_gen_test.go:1
-func _multiplySparseRowT(r *row.State, j, end int) int {
+func _multiplySparseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[2].Extents[0]
-	v3 := *row.At[float64](r.Args[3].Address)
+	v3 := *_row.At[float64](r.Args[3].Address)
 	v4 := r.Args[4].Extents[0]
 	v5 := r.Args[0].Address
 	v6 := r.Args[2].Address
@@ -13790,16 +13626,13 @@ func _multiplySparseRowT(r *row.State, j, end int) int {
 	v8 := r.Args[4].Address
 	v9 := r.Args[6].Address
 	v10 := r.Args[5].Address
-	total := *row.At[float64](v10)
+	total := *_row.At[float64](v10)
 	/*line types_test.go:168*/ for ; j < end; j++ {
 		var v12 int32
 		var v13 float64
 		/*line types_test.go:168*/ v11 := v5 + j*4
-		/*line types_test.go:168*/ v12, v13 = *row.At[int32](v11), 0
-		for {
-			/*line types_test.go:168*/ if !(v12 < *row.At[int32](v11 + 4)) {
-				break
-			}
+		/*line types_test.go:168*/ v12, v13 = *_row.At[int32](v11), 0
+		/*line types_test.go:168*/ for v12 < *_row.At[int32](v11 + 4) {
 			/*line types_test.go:169*/ v14 := int(v12)
 			/*line types_test.go:169*/ if uint64(v14) >= uint64(v2) {
 				return r.Fail(2, j, v14, v2)
@@ -13807,16 +13640,16 @@ func _multiplySparseRowT(r *row.State, j, end int) int {
 			/*line types_test.go:169*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(3, j, v14, v1)
 			}
-			/*line types_test.go:169*/ v15 := int(*row.At[int32](v7 + v14*4))
+			/*line types_test.go:169*/ v15 := int(*_row.At[int32](v7 + v14*4))
 			/*line types_test.go:169*/ if uint64(v15) >= uint64(v4) {
 				return r.Fail(4, j, v15, v4)
 			}
-			/*line types_test.go:168*/ v12, v13 = v12+1, v13+float64(*row.At[float64](v6 + v14*8)**row.At[float64](v8 + v15*8))
+			/*line types_test.go:168*/ v12, v13 = v12+1, v13+float64(*_row.At[float64](v6 + v14*8)**_row.At[float64](v8 + v15*8))
 		}
 		/*line types_test.go:171*/ v16 := float64(v3 * v13)
-		/*line types_test.go:176*/ *row.At[float64](v9 + j*8) = v16
-		/*line types_test.go:177*/ total = total + *row.At[float64](v9 + j*8)
+		/*line types_test.go:176*/ *_row.At[float64](v9 + j*8) = v16
+		/*line types_test.go:177*/ total = total + *_row.At[float64](v9 + j*8)
 	}
-	*row.At[float64](v10) = total
+	*_row.At[float64](v10) = total
 	return j
 }

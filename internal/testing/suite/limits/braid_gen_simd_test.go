@@ -5,50 +5,50 @@
 package limits
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x07af8f8cee506706, row.Loops{_countIndicesVectorT})
+var _ = _braidTestSource.Vectors(0x07af8f8cee506706, _row.Loops{0: _countIndicesVectorT})
 
-var _ = _braidTestSource.Vectors(0xed546ddf4b7dea89, row.Loops{_widestVectorT})
+var _ = _braidTestSource.Vectors(0xed546ddf4b7dea89, _row.Loops{0: _widestVectorT})
 
-var _ = _braidTestSource.Vectors(0x1a0950fb02f28116, row.Loops{_countBlocksVectorT})
+var _ = _braidTestSource.Vectors(0x1a0950fb02f28116, _row.Loops{0: _countBlocksVectorT})
 
 // _countIndicesVectorT runs countIndices for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countIndicesVectorT(r *row.State, j, end int) int {
+func _countIndicesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[int](v1)
-	var saved vector.Words
+	total := *_row.At[int](v1)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line array_test.go:26*/ for ; j <= last; j += 4 {
-			/*line array_test.go:26*/ totals = vector.Add64(totals, w)
+			/*line array_test.go:26*/ totals = _vector.Add64(totals, w)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }
 
 // _widestVectorT runs widest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _widestVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1021].Address)
-	v2 := *row.At[int](r.Args[1022].Address)
+func _widestVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1021].Address)
+	v2 := *_row.At[int](r.Args[1022].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1020].Address
 	v5 := r.Args[1023].Address
@@ -57,12 +57,12 @@ func _widestVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
-		w2 := vector.Of64(uint64(v2))
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
+		w2 := _vector.Of64(uint64(v2))
+		w3 := _vector.Of32(0xffffffff)
 		/*line kernel_test.go:27*/ for ; j <= last; j += 4 {
-			/*line kernel_test.go:27*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)), w), w2), vector.LoadEach[uint64](w3, v5+j*-8+65528, -8, 4)))
+			/*line kernel_test.go:27*/ _vector.Store(v6+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Mul64(_vector.Add64(_vector.Load(v3, j*8, 0), _vector.Load(v4, j*8, 0)), w), w2), _vector.LoadEach[uint64](w3, v5+j*-8+65528, -8, 4)))
 		}
 		return j
 	})
@@ -72,27 +72,27 @@ func _widestVectorT(r *row.State, j, end int) int {
 // _countBlocksVectorT runs countBlocks for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countBlocksVectorT(r *row.State, j, end int) int {
+func _countBlocksVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[int](v1)
-	var saved vector.Words
+	total := *_row.At[int](v1)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line kernel_test.go:107*/ for ; j <= last; j += 4 {
-			/*line kernel_test.go:107*/ totals = vector.Add64(totals, w)
+			/*line kernel_test.go:107*/ totals = _vector.Add64(totals, w)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }

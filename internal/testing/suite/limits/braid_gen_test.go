@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -136,7 +136,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, n.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_countIndicesRowT}, Vectors: 0x07af8f8cee506706})
+}).Rows(abi.Rows{Loops: _row.Loops{_countIndicesRowT}, Vectors: 0x07af8f8cee506706})
 
 // widestOp returns an op that runs widest for each index of r.
 func widestOp(r braid.Range, out *braid.Array[int], arrays mostArrays, scale int, shift int, table [8192]int) braid.Op {
@@ -2552,7 +2552,7 @@ b0:
 			widest(i, out, arrays, scale, shift, table)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_widestRowT}, Vectors: 0xed546ddf4b7dea89})
+}).Rows(abi.Rows{Loops: _row.Loops{_widestRowT}, Vectors: 0xed546ddf4b7dea89})
 
 // fullestOp returns an op that runs fullest for each thread of grid.
 func fullestOp(grid braid.Grid, total *braid.Array[tally]) braid.Op {
@@ -2705,7 +2705,7 @@ b0:
 		fullest(t, &s, &total)
 	})
 	abi.Yield(chunk, 0, total.Value())
-}, abi.Combine[tally]).Rows(abi.Rows{Loops: row.Loops{_fullestRowT, _fullestRowT2}, Steps: _fullestStepsT, Checks: []int{0, 1}, Scratch: 45128, Zeroed: 45056})
+}, abi.Combine[tally]).Rows(abi.Rows{Loops: _row.Loops{_fullestRowT, _fullestRowT2}, Steps: _fullestStepsT, Checks: []int{0, 1}, Scratch: 45128, Zeroed: 45056})
 
 // longestOp returns an op that runs longest once.
 func longestOp(x *braid.Array[int]) braid.Op {
@@ -2747,7 +2747,7 @@ b0:
 		countBlocks(t, &blocks)
 	})
 	abi.Yield(chunk, 0, blocks.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_countBlocksRowT}, Vectors: 0x1a0950fb02f28116})
+}).Rows(abi.Rows{Loops: _row.Loops{_countBlocksRowT}, Vectors: 0x1a0950fb02f28116})
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(x *braid.Array[int]) braid.Op {
@@ -2773,28 +2773,28 @@ b0:
 // _countIndicesRowT runs countIndices along a row.
 //
 //line braid_gen_test.go:1
-func _countIndicesRowT(r *row.State, j, end int) int {
+func _countIndicesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[int](v1)
+	total := *_row.At[int](v1)
 	/*line array_test.go:26*/ for ; j < end; j++ {
 		/*line array_test.go:26*/ total = total + 1
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }
 
 // _widestRowT runs widest along a row.
 //
 //line braid_gen_test.go:1
-func _widestRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1021].Address)
-	v2 := *row.At[int](r.Args[1022].Address)
+func _widestRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1021].Address)
+	v2 := *_row.At[int](r.Args[1022].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[1020].Address
 	v5 := r.Args[1023].Address
 	v6 := r.Args[0].Address
 	/*line kernel_test.go:27*/ for ; j < end; j++ {
-		/*line kernel_test.go:27*/ *row.At[int](v6 + j*8) = (*row.At[int](v3 + j*8)+*row.At[int](v4 + j*8))*v1 + v2 + *row.At[int](v5 + j*-8 + 65528)
+		/*line kernel_test.go:27*/ *_row.At[int](v6 + j*8) = (*_row.At[int](v3 + j*8)+*_row.At[int](v4 + j*8))*v1 + v2 + *_row.At[int](v5 + j*-8 + 65528)
 	}
 	return j
 }
@@ -2802,7 +2802,7 @@ func _widestRowT(r *row.State, j, end int) int {
 // _fullestRowT runs fullest along a row.
 //
 //line braid_gen_test.go:1
-func _fullestRowT(r *row.State, j, end int) int {
+func _fullestRowT(r *_row.State, j, end int) int {
 	/*line kernel_test.go:64*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch + v1*-8
 	/*line kernel_test.go:64*/ for ; j < end; j++ {
@@ -2811,7 +2811,7 @@ func _fullestRowT(r *row.State, j, end int) int {
 		/*line kernel_test.go:64*/ if uint64(v4) >= 5632 {
 			return r.Fail(0, j, v4, 5632)
 		}
-		/*line kernel_test.go:64*/ *row.At[int](v2 + j*-8 + 45048) = v3
+		/*line kernel_test.go:64*/ *_row.At[int](v2 + j*-8 + 45048) = v3
 	}
 	return j
 }
@@ -2819,7 +2819,7 @@ func _fullestRowT(r *row.State, j, end int) int {
 // _fullestRowT2 runs fullest along a row.
 //
 //line braid_gen_test.go:1
-func _fullestRowT2(r *row.State, j, end int) int {
+func _fullestRowT2(r *_row.State, j, end int) int {
 	/*line kernel_test.go:64*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Args[0].Address
 	v3 := r.Scratch + v1*8
@@ -2828,38 +2828,38 @@ func _fullestRowT2(r *row.State, j, end int) int {
 		/*line kernel_test.go:66*/ if uint64(v4) >= 5632 {
 			return r.Fail(1, j, v4, 5632)
 		}
-		/*line kernel_test.go:66*/ v5 := *row.At[int](v3 + j*8 + 36864)
-		/*line kernel_test.go:66*/ v6 := *row.At[int](v2 + 8)
-		/*line kernel_test.go:66*/ v7 := *row.At[int](v2 + 16)
-		/*line kernel_test.go:66*/ v8 := *row.At[int](v2 + 24)
-		/*line kernel_test.go:66*/ v9 := *row.At[int](v2 + 32)
-		/*line kernel_test.go:66*/ v10 := *row.At[int](v2 + 40)
-		/*line kernel_test.go:66*/ v11 := *row.At[int](v2 + 48)
-		/*line kernel_test.go:66*/ v12 := *row.At[int](v2 + 56)
-		/*line kernel_test.go:66*/ v13 := *row.At[int](v2 + 64)
-		/*line kernel_test.go:66*/ v14 := *row.At[int](v2 + 72)
-		/*line kernel_test.go:66*/ v15 := *row.At[int](v2 + 80)
-		/*line kernel_test.go:66*/ v16 := *row.At[int](v2 + 88)
-		/*line kernel_test.go:66*/ v17 := *row.At[int](v2 + 96)
-		/*line kernel_test.go:66*/ v18 := *row.At[int](v2 + 104)
-		/*line kernel_test.go:66*/ v19 := *row.At[int](v2 + 112)
-		/*line kernel_test.go:66*/ v20 := *row.At[int](v2 + 120)
-		/*line kernel_test.go:66*/ *row.At[int](v2) = *row.At[int](v2) + 1
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 8) = v6
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 16) = v7
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 24) = v8
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 32) = v9
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 40) = v10
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 48) = v11
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 56) = v12
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 64) = v13
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 72) = v14
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 80) = v15
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 88) = v16
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 96) = v17
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 104) = v18
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 112) = v19
-		/*line kernel_test.go:66*/ *row.At[int](v2 + 120) = v20 + v5
+		/*line kernel_test.go:66*/ v5 := *_row.At[int](v3 + j*8 + 36864)
+		/*line kernel_test.go:66*/ v6 := *_row.At[int](v2 + 8)
+		/*line kernel_test.go:66*/ v7 := *_row.At[int](v2 + 16)
+		/*line kernel_test.go:66*/ v8 := *_row.At[int](v2 + 24)
+		/*line kernel_test.go:66*/ v9 := *_row.At[int](v2 + 32)
+		/*line kernel_test.go:66*/ v10 := *_row.At[int](v2 + 40)
+		/*line kernel_test.go:66*/ v11 := *_row.At[int](v2 + 48)
+		/*line kernel_test.go:66*/ v12 := *_row.At[int](v2 + 56)
+		/*line kernel_test.go:66*/ v13 := *_row.At[int](v2 + 64)
+		/*line kernel_test.go:66*/ v14 := *_row.At[int](v2 + 72)
+		/*line kernel_test.go:66*/ v15 := *_row.At[int](v2 + 80)
+		/*line kernel_test.go:66*/ v16 := *_row.At[int](v2 + 88)
+		/*line kernel_test.go:66*/ v17 := *_row.At[int](v2 + 96)
+		/*line kernel_test.go:66*/ v18 := *_row.At[int](v2 + 104)
+		/*line kernel_test.go:66*/ v19 := *_row.At[int](v2 + 112)
+		/*line kernel_test.go:66*/ v20 := *_row.At[int](v2 + 120)
+		/*line kernel_test.go:66*/ *_row.At[int](v2) = *_row.At[int](v2) + 1
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 8) = v6
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 16) = v7
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 24) = v8
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 32) = v9
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 40) = v10
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 48) = v11
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 56) = v12
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 64) = v13
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 72) = v14
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 80) = v15
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 88) = v16
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 96) = v17
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 104) = v18
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 112) = v19
+		/*line kernel_test.go:66*/ *_row.At[int](v2 + 120) = v20 + v5
 	}
 	return j
 }
@@ -2867,7 +2867,7 @@ func _fullestRowT2(r *row.State, j, end int) int {
 // _fullestStepsT runs the loops of fullest for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _fullestStepsT(r *row.State) {
+func _fullestStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -2875,12 +2875,12 @@ func _fullestStepsT(r *row.State) {
 // _countBlocksRowT runs countBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _countBlocksRowT(r *row.State, j, end int) int {
+func _countBlocksRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	total := *row.At[int](v1)
+	total := *_row.At[int](v1)
 	/*line kernel_test.go:107*/ for ; j < end; j++ {
 		/*line kernel_test.go:107*/ total = total + 1
 	}
-	*row.At[int](v1) = total
+	*_row.At[int](v1) = total
 	return j
 }

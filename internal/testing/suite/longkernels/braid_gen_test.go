@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	row2 "github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	append "github.com/braid-gpu/braid/abi/guard"
@@ -248,7 +248,7 @@ b6:
 			manySines(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_manySinesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_manySinesRowT}})
 
 // fewSinesOp returns an op that runs fewSines for each index of r.
 func fewSinesOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -590,7 +590,7 @@ b24:
 			threeNetworks(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_threeNetworksRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_threeNetworksRowT}})
 
 // threeInsertionSortsOp returns an op that runs threeInsertionSorts for each index of r.
 func threeInsertionSortsOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -811,7 +811,7 @@ b33:
 			threeInsertionSorts(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_threeInsertionSortsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_threeInsertionSortsRowT}})
 
 // extremesOp returns an op that runs extremes for each index of r.
 func extremesOp[T float32 | float64](r braid.Range, out *braid.Array[outcomes], operands *braid.Array[T]) braid.Op {
@@ -994,7 +994,7 @@ b15:
 				extremes[float32](i, out, operands)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row2.Loops{_extremesRowT}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "extremes" 1
@@ -1151,7 +1151,7 @@ b15:
 				extremes[float64](i, out, operands)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row2.Loops{_extremesRowT2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT2}}),
 }
 
 // shuffleFieldsOp returns an op that runs shuffleFields for each index of r.
@@ -1240,7 +1240,7 @@ b0:
 			shuffleFields(i, out, in)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_shuffleFieldsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shuffleFieldsRowT}})
 
 // everyLoopOp returns an op that runs everyLoop for each index of r.
 func everyLoopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -1491,7 +1491,7 @@ b50:
 			everyLoop(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_everyLoopRowT}, Checks: []int{2, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_everyLoopRowT}, Checks: []int{2, 4}})
 
 // stagesOp returns an op that runs stages for each index of r.
 func stagesOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -1577,7 +1577,7 @@ b6:
 	}
 }).Reading(
 	abi.Compiled("weights", &weights, 0xe743a80cbaf70355),
-).Rows(abi.Rows{Loops: row2.Loops{_stagesRowT}})
+).Rows(abi.Rows{Loops: _row.Loops{_stagesRowT}})
 
 // bitonicSortOp returns an op that runs bitonicSort for each index of r.
 func bitonicSortOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -1755,7 +1755,7 @@ b13:
 			bitonicSort(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_bitonicSortRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bitonicSortRowT}, Checks: []int{2}})
 
 // insertionSortOp returns an op that runs insertionSort for each index of r.
 func insertionSortOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -1886,7 +1886,7 @@ b9:
 			insertionSort(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_insertionSortRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_insertionSortRowT}})
 
 // choleskyOp returns an op that runs cholesky for each index of r.
 func choleskyOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -2194,7 +2194,7 @@ b15:
 			cholesky(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_choleskyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_choleskyRowT}})
 
 // pivotedEliminationOp returns an op that runs pivotedElimination for each index of r.
 func pivotedEliminationOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -2401,7 +2401,7 @@ b21:
 			pivotedElimination(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_pivotedEliminationRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_pivotedEliminationRowT}})
 
 // manyRoundsOp returns an op that runs manyRounds for each index of r.
 func manyRoundsOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -2519,7 +2519,7 @@ b3:
 			manyRounds(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_manyRoundsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_manyRoundsRowT}})
 
 // keepsInnerLoopOp returns an op that runs keepsInnerLoop for each index of r.
 func keepsInnerLoopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -2597,7 +2597,7 @@ b6:
 			keepsInnerLoop(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_keepsInnerLoopRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_keepsInnerLoopRowT}})
 
 // hugeNestOp returns an op that runs hugeNest for each index of r.
 func hugeNestOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -2867,13 +2867,14 @@ b12:
 			hugeNest(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_hugeNestRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_hugeNestRowT}})
 
 // staysInMemoryOp returns an op that runs staysInMemory for each index of r.
 func staysInMemoryOp(r braid.Range, rows *braid.Array[row]) braid.Op {
 	return _staysInMemoryKernel.Op(r, abi.Array(rows))
 }
 
+// A CPU calls staysInMemory for each index: it has large local variables.
 var _staysInMemoryKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "staysInMemory" 1
@@ -2959,7 +2960,7 @@ b6:
 			staysInMemory(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_staysInMemoryRowT}, Checks: []int{3}})
+})
 
 // readSlotOp returns an op that runs readSlot for each index of r.
 func readSlotOp(r braid.Range, out *braid.Array[int], slot int) braid.Op {
@@ -3031,7 +3032,7 @@ b6:
 			readSlot(i, out, slot)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_readSlotRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_readSlotRowT}})
 
 // walkOp returns an op that runs walk for each index of r.
 func walkOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -3119,7 +3120,7 @@ b7:
 			walk(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_walkRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{3}})
 
 // walkByAppendingOp returns an op that runs walkByAppending for each index of r.
 func walkByAppendingOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -3314,7 +3315,7 @@ b8:
 			walkNearestFirst(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_walkNearestFirstRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_walkNearestFirstRowT}, Checks: []int{2}})
 
 // peekAboveTopOp returns an op that runs peekAboveTop for each index of r.
 func peekAboveTopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -3406,7 +3407,7 @@ b9:
 			peekAboveTop(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_peekAboveTopRowT}, Checks: []int{4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_peekAboveTopRowT}, Checks: []int{4}})
 
 // loadUnderUnsignedTestOp returns an op that runs loadUnderUnsignedTest for each index of r.
 func loadUnderUnsignedTestOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -3462,7 +3463,7 @@ b3:
 			loadUnderUnsignedTest(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_loadUnderUnsignedTestRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_loadUnderUnsignedTestRowT}})
 
 // pushTooManyOp returns an op that runs pushTooMany for each index of r.
 func pushTooManyOp(r braid.Range, out *braid.Array[int32]) braid.Op {
@@ -3539,12 +3540,12 @@ b9:
 			pushTooMany(i, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_pushTooManyRowT}, Checks: []int{0}})
+}).Rows(abi.Rows{Loops: _row.Loops{_pushTooManyRowT}, Checks: []int{0}})
 
 // _manySinesRowT runs manySines along a row.
 //
 //line braid_gen_test.go:1
-func _manySinesRowT(r *row2.State, j, end int) int {
+func _manySinesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line compiletime_test.go:17*/ for ; j < end; j++ {
@@ -3554,39 +3555,39 @@ func _manySinesRowT(r *row2.State, j, end int) int {
 		/*line compiletime_test.go:19*/ v3 = -1
 		for {
 			/*line compiletime_test.go:18*/ v4 := v3 + 1
-			/*line compiletime_test.go:18*/ if !(v4 < 24) {
+			/*line compiletime_test.go:18*/ if v4 >= 24 {
 				break
 			}
-			/*line compiletime_test.go:19*/ *row2.In[float64](&local[0], v4*8) = math.Sin(float64(*row2.At[float64](v2) * float64(v3+2)))
+			/*line compiletime_test.go:19*/ *_row.In[float64](&local[0], v4*8) = math.Sin(float64(*_row.At[float64](v2) * float64(v3+2)))
 			/*line compiletime_test.go:19*/ v3 = v4
 		}
-		/*line compiletime_test.go:22*/ v5 := *row2.In[float64](&local[0], 0)
-		/*line compiletime_test.go:22*/ v6 := *row2.In[float64](&local[0], 8)
-		/*line compiletime_test.go:22*/ v7 := *row2.In[float64](&local[0], 16)
-		/*line compiletime_test.go:22*/ v8 := *row2.In[float64](&local[0], 24)
-		/*line compiletime_test.go:22*/ v9 := *row2.In[float64](&local[0], 32)
-		/*line compiletime_test.go:22*/ v10 := *row2.In[float64](&local[0], 40)
-		/*line compiletime_test.go:22*/ v11 := *row2.In[float64](&local[0], 48)
-		/*line compiletime_test.go:22*/ v12 := *row2.In[float64](&local[0], 56)
-		/*line compiletime_test.go:22*/ v13 := *row2.In[float64](&local[0], 64)
-		/*line compiletime_test.go:22*/ v14 := *row2.In[float64](&local[0], 72)
-		/*line compiletime_test.go:22*/ v15 := *row2.In[float64](&local[0], 80)
-		/*line compiletime_test.go:22*/ v16 := *row2.In[float64](&local[0], 88)
-		/*line compiletime_test.go:22*/ v17 := *row2.In[float64](&local[0], 96)
-		/*line compiletime_test.go:22*/ v18 := *row2.In[float64](&local[0], 104)
-		/*line compiletime_test.go:22*/ v19 := *row2.In[float64](&local[0], 112)
-		/*line compiletime_test.go:22*/ v20 := *row2.In[float64](&local[0], 120)
-		/*line compiletime_test.go:22*/ v21 := *row2.In[float64](&local[0], 128)
-		/*line compiletime_test.go:22*/ v22 := *row2.In[float64](&local[0], 136)
-		/*line compiletime_test.go:22*/ v23 := *row2.In[float64](&local[0], 144)
-		/*line compiletime_test.go:22*/ v24 := *row2.In[float64](&local[0], 152)
-		/*line compiletime_test.go:22*/ v25 := *row2.In[float64](&local[0], 160)
-		/*line compiletime_test.go:22*/ v26 := *row2.In[float64](&local[0], 168)
-		/*line compiletime_test.go:22*/ v27 := *row2.In[float64](&local[0], 176)
-		/*line compiletime_test.go:22*/ v28 := *row2.In[float64](&local[0], 184)
+		/*line compiletime_test.go:22*/ v5 := *_row.In[float64](&local[0], 0)
+		/*line compiletime_test.go:22*/ v6 := *_row.In[float64](&local[0], 8)
+		/*line compiletime_test.go:22*/ v7 := *_row.In[float64](&local[0], 16)
+		/*line compiletime_test.go:22*/ v8 := *_row.In[float64](&local[0], 24)
+		/*line compiletime_test.go:22*/ v9 := *_row.In[float64](&local[0], 32)
+		/*line compiletime_test.go:22*/ v10 := *_row.In[float64](&local[0], 40)
+		/*line compiletime_test.go:22*/ v11 := *_row.In[float64](&local[0], 48)
+		/*line compiletime_test.go:22*/ v12 := *_row.In[float64](&local[0], 56)
+		/*line compiletime_test.go:22*/ v13 := *_row.In[float64](&local[0], 64)
+		/*line compiletime_test.go:22*/ v14 := *_row.In[float64](&local[0], 72)
+		/*line compiletime_test.go:22*/ v15 := *_row.In[float64](&local[0], 80)
+		/*line compiletime_test.go:22*/ v16 := *_row.In[float64](&local[0], 88)
+		/*line compiletime_test.go:22*/ v17 := *_row.In[float64](&local[0], 96)
+		/*line compiletime_test.go:22*/ v18 := *_row.In[float64](&local[0], 104)
+		/*line compiletime_test.go:22*/ v19 := *_row.In[float64](&local[0], 112)
+		/*line compiletime_test.go:22*/ v20 := *_row.In[float64](&local[0], 120)
+		/*line compiletime_test.go:22*/ v21 := *_row.In[float64](&local[0], 128)
+		/*line compiletime_test.go:22*/ v22 := *_row.In[float64](&local[0], 136)
+		/*line compiletime_test.go:22*/ v23 := *_row.In[float64](&local[0], 144)
+		/*line compiletime_test.go:22*/ v24 := *_row.In[float64](&local[0], 152)
+		/*line compiletime_test.go:22*/ v25 := *_row.In[float64](&local[0], 160)
+		/*line compiletime_test.go:22*/ v26 := *_row.In[float64](&local[0], 168)
+		/*line compiletime_test.go:22*/ v27 := *_row.In[float64](&local[0], 176)
+		/*line compiletime_test.go:22*/ v28 := *_row.In[float64](&local[0], 184)
 		/*line compiletime_test.go:23*/ v29 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23 + v24 + v25
 		/*line compiletime_test.go:23*/ v30 := v29 + v26 + v27 + v28
-		/*line compiletime_test.go:25*/ *row2.At[float64](v1 + j*288) = v30
+		/*line compiletime_test.go:25*/ *_row.At[float64](v1 + j*288) = v30
 	}
 	return j
 }
@@ -3594,96 +3595,96 @@ func _manySinesRowT(r *row2.State, j, end int) int {
 // _threeNetworksRowT runs threeNetworks along a row.
 //
 //line braid_gen_test.go:1
-func _threeNetworksRowT(r *row2.State, j, end int) int {
+func _threeNetworksRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
 	var local2 [36]uint64
 	var local3 [36]uint64
 	/*line compiletime_test.go:64*/ for ; j < end; j++ {
 		var v37, v41, v42, v49, v50, v57, v58, v66 int
-		/*line compiletime_test.go:64*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line compiletime_test.go:64*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line compiletime_test.go:64*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line compiletime_test.go:64*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line compiletime_test.go:64*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line compiletime_test.go:64*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line compiletime_test.go:64*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line compiletime_test.go:64*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line compiletime_test.go:64*/ v10 := *row2.At[float64](v1 + j*288 + 72)
-		/*line compiletime_test.go:64*/ v11 := *row2.At[float64](v1 + j*288 + 80)
-		/*line compiletime_test.go:64*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line compiletime_test.go:64*/ v13 := *row2.At[float64](v1 + j*288 + 96)
-		/*line compiletime_test.go:64*/ v14 := *row2.At[float64](v1 + j*288 + 104)
-		/*line compiletime_test.go:64*/ v15 := *row2.At[float64](v1 + j*288 + 112)
-		/*line compiletime_test.go:64*/ v16 := *row2.At[float64](v1 + j*288 + 120)
-		/*line compiletime_test.go:64*/ v17 := *row2.At[float64](v1 + j*288 + 128)
-		/*line compiletime_test.go:64*/ v18 := *row2.At[float64](v1 + j*288 + 136)
-		/*line compiletime_test.go:64*/ v19 := *row2.At[float64](v1 + j*288 + 144)
-		/*line compiletime_test.go:64*/ v20 := *row2.At[float64](v1 + j*288 + 152)
-		/*line compiletime_test.go:64*/ v21 := *row2.At[float64](v1 + j*288 + 160)
-		/*line compiletime_test.go:64*/ v22 := *row2.At[float64](v1 + j*288 + 168)
-		/*line compiletime_test.go:64*/ v23 := *row2.At[float64](v1 + j*288 + 176)
-		/*line compiletime_test.go:64*/ v24 := *row2.At[float64](v1 + j*288 + 184)
-		/*line compiletime_test.go:64*/ v25 := *row2.At[float64](v1 + j*288 + 192)
-		/*line compiletime_test.go:64*/ v26 := *row2.At[float64](v1 + j*288 + 200)
-		/*line compiletime_test.go:64*/ v27 := *row2.At[float64](v1 + j*288 + 208)
-		/*line compiletime_test.go:64*/ v28 := *row2.At[float64](v1 + j*288 + 216)
-		/*line compiletime_test.go:64*/ v29 := *row2.At[float64](v1 + j*288 + 224)
-		/*line compiletime_test.go:64*/ v30 := *row2.At[float64](v1 + j*288 + 232)
-		/*line compiletime_test.go:64*/ v31 := *row2.At[float64](v1 + j*288 + 240)
-		/*line compiletime_test.go:64*/ v32 := *row2.At[float64](v1 + j*288 + 248)
-		/*line compiletime_test.go:64*/ v33 := *row2.At[float64](v1 + j*288 + 256)
-		/*line compiletime_test.go:64*/ v34 := *row2.At[float64](v1 + j*288 + 264)
-		/*line compiletime_test.go:64*/ v35 := *row2.At[float64](v1 + j*288 + 272)
-		/*line compiletime_test.go:64*/ v36 := *row2.At[float64](v1 + j*288 + 280)
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 8) = v2
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 16) = v3
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 24) = v4
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 32) = v5
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 40) = v6
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 48) = v7
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 56) = v8
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 64) = v9
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 72) = v10
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 80) = v11
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 88) = v12
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 96) = v13
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 104) = v14
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 112) = v15
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 120) = v16
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 128) = v17
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 136) = v18
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 144) = v19
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 152) = v20
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 160) = v21
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 168) = v22
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 176) = v23
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 184) = v24
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 192) = v25
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 200) = v26
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 208) = v27
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 216) = v28
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 224) = v29
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 232) = v30
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 240) = v31
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 248) = v32
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 256) = v33
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 264) = v34
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 272) = v35
-		/*line compiletime_test.go:64*/ *row2.In[float64](&local[0], 280) = v36
+		/*line compiletime_test.go:64*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line compiletime_test.go:64*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line compiletime_test.go:64*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line compiletime_test.go:64*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line compiletime_test.go:64*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line compiletime_test.go:64*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line compiletime_test.go:64*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line compiletime_test.go:64*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line compiletime_test.go:64*/ v10 := *_row.At[float64](v1 + j*288 + 72)
+		/*line compiletime_test.go:64*/ v11 := *_row.At[float64](v1 + j*288 + 80)
+		/*line compiletime_test.go:64*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line compiletime_test.go:64*/ v13 := *_row.At[float64](v1 + j*288 + 96)
+		/*line compiletime_test.go:64*/ v14 := *_row.At[float64](v1 + j*288 + 104)
+		/*line compiletime_test.go:64*/ v15 := *_row.At[float64](v1 + j*288 + 112)
+		/*line compiletime_test.go:64*/ v16 := *_row.At[float64](v1 + j*288 + 120)
+		/*line compiletime_test.go:64*/ v17 := *_row.At[float64](v1 + j*288 + 128)
+		/*line compiletime_test.go:64*/ v18 := *_row.At[float64](v1 + j*288 + 136)
+		/*line compiletime_test.go:64*/ v19 := *_row.At[float64](v1 + j*288 + 144)
+		/*line compiletime_test.go:64*/ v20 := *_row.At[float64](v1 + j*288 + 152)
+		/*line compiletime_test.go:64*/ v21 := *_row.At[float64](v1 + j*288 + 160)
+		/*line compiletime_test.go:64*/ v22 := *_row.At[float64](v1 + j*288 + 168)
+		/*line compiletime_test.go:64*/ v23 := *_row.At[float64](v1 + j*288 + 176)
+		/*line compiletime_test.go:64*/ v24 := *_row.At[float64](v1 + j*288 + 184)
+		/*line compiletime_test.go:64*/ v25 := *_row.At[float64](v1 + j*288 + 192)
+		/*line compiletime_test.go:64*/ v26 := *_row.At[float64](v1 + j*288 + 200)
+		/*line compiletime_test.go:64*/ v27 := *_row.At[float64](v1 + j*288 + 208)
+		/*line compiletime_test.go:64*/ v28 := *_row.At[float64](v1 + j*288 + 216)
+		/*line compiletime_test.go:64*/ v29 := *_row.At[float64](v1 + j*288 + 224)
+		/*line compiletime_test.go:64*/ v30 := *_row.At[float64](v1 + j*288 + 232)
+		/*line compiletime_test.go:64*/ v31 := *_row.At[float64](v1 + j*288 + 240)
+		/*line compiletime_test.go:64*/ v32 := *_row.At[float64](v1 + j*288 + 248)
+		/*line compiletime_test.go:64*/ v33 := *_row.At[float64](v1 + j*288 + 256)
+		/*line compiletime_test.go:64*/ v34 := *_row.At[float64](v1 + j*288 + 264)
+		/*line compiletime_test.go:64*/ v35 := *_row.At[float64](v1 + j*288 + 272)
+		/*line compiletime_test.go:64*/ v36 := *_row.At[float64](v1 + j*288 + 280)
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 8) = v2
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 16) = v3
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 24) = v4
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 32) = v5
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 40) = v6
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 48) = v7
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 56) = v8
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 64) = v9
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 72) = v10
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 80) = v11
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 88) = v12
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 96) = v13
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 104) = v14
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 112) = v15
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 120) = v16
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 128) = v17
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 136) = v18
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 144) = v19
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 152) = v20
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 160) = v21
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 168) = v22
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 176) = v23
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 184) = v24
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 192) = v25
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 200) = v26
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 208) = v27
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 216) = v28
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 224) = v29
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 232) = v30
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 240) = v31
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 248) = v32
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 256) = v33
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 264) = v34
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 272) = v35
+		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 280) = v36
 		/*line compiletime_test.go:65*/ local2 = [36]uint64{}
 		/*line compiletime_test.go:65*/ local3 = [36]uint64{}
 		/*line compiletime_test.go:65*/ v37 = -1
 		for {
 			/*line compiletime_test.go:66*/ v38 := v37 + 1
-			/*line compiletime_test.go:66*/ if !(v38 < 36) {
+			/*line compiletime_test.go:66*/ if v38 >= 36 {
 				break
 			}
 			/*line compiletime_test.go:66*/ v39 := v38 * 8
-			/*line compiletime_test.go:66*/ v40 := *row2.In[float64](&local[0], v39)
-			/*line compiletime_test.go:67*/ *row2.In[float64](&local2[0], v39) = math.Abs(v40 - 0.5)
-			/*line compiletime_test.go:68*/ *row2.In[float64](&local3[0], v39) = math.Abs(v40 - 0.25)
+			/*line compiletime_test.go:66*/ v40 := *_row.In[float64](&local[0], v39)
+			/*line compiletime_test.go:67*/ *_row.In[float64](&local2[0], v39) = math.Abs(v40 - 0.5)
+			/*line compiletime_test.go:68*/ *_row.In[float64](&local3[0], v39) = math.Abs(v40 - 0.25)
 			/*line compiletime_test.go:68*/ v37 = v38
 		}
 		/*line compiletime_test.go:68*/ v41 = 0
@@ -3691,19 +3692,19 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 			/*line compiletime_test.go:48*/ v42 = v41 % 2
 			for {
 				/*line compiletime_test.go:48*/ v43 := v42 + 1
-				/*line compiletime_test.go:48*/ if !(v43 < 36) {
+				/*line compiletime_test.go:48*/ if v43 >= 36 {
 					break
 				}
 				/*line compiletime_test.go:49*/ v44 := v42 * 8
-				/*line compiletime_test.go:49*/ v45 := *row2.In[float64](&local[0], v44)
+				/*line compiletime_test.go:49*/ v45 := *_row.In[float64](&local[0], v44)
 				/*line compiletime_test.go:49*/ v46 := v43 * 8
-				/*line compiletime_test.go:49*/ v47 := *row2.In[float64](&local[0], v46)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local[0], v44) = row2.Min(v45, v47)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local[0], v46) = row2.Max(v45, v47)
+				/*line compiletime_test.go:49*/ v47 := *_row.In[float64](&local[0], v46)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v44) = _row.Min(v45, v47)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v46) = _row.Max(v45, v47)
 				/*line compiletime_test.go:48*/ v42 = v42 + 2
 			}
 			/*line compiletime_test.go:48*/ v48 := v41 + 1
-			/*line compiletime_test.go:48*/ if !(v48 < 36) {
+			/*line compiletime_test.go:48*/ if v48 >= 36 {
 				break
 			}
 			/*line compiletime_test.go:48*/ v41 = v48
@@ -3713,19 +3714,19 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 			/*line compiletime_test.go:48*/ v50 = v49 % 2
 			for {
 				/*line compiletime_test.go:48*/ v51 := v50 + 1
-				/*line compiletime_test.go:48*/ if !(v51 < 36) {
+				/*line compiletime_test.go:48*/ if v51 >= 36 {
 					break
 				}
 				/*line compiletime_test.go:49*/ v52 := v50 * 8
-				/*line compiletime_test.go:49*/ v53 := *row2.In[float64](&local2[0], v52)
+				/*line compiletime_test.go:49*/ v53 := *_row.In[float64](&local2[0], v52)
 				/*line compiletime_test.go:49*/ v54 := v51 * 8
-				/*line compiletime_test.go:49*/ v55 := *row2.In[float64](&local2[0], v54)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local2[0], v52) = row2.Min(v53, v55)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local2[0], v54) = row2.Max(v53, v55)
+				/*line compiletime_test.go:49*/ v55 := *_row.In[float64](&local2[0], v54)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v52) = _row.Min(v53, v55)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v54) = _row.Max(v53, v55)
 				/*line compiletime_test.go:48*/ v50 = v50 + 2
 			}
 			/*line compiletime_test.go:48*/ v56 := v49 + 1
-			/*line compiletime_test.go:48*/ if !(v56 < 36) {
+			/*line compiletime_test.go:48*/ if v56 >= 36 {
 				break
 			}
 			/*line compiletime_test.go:48*/ v49 = v56
@@ -3735,19 +3736,19 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 			/*line compiletime_test.go:48*/ v58 = v57 % 2
 			for {
 				/*line compiletime_test.go:48*/ v59 := v58 + 1
-				/*line compiletime_test.go:48*/ if !(v59 < 36) {
+				/*line compiletime_test.go:48*/ if v59 >= 36 {
 					break
 				}
 				/*line compiletime_test.go:49*/ v60 := v58 * 8
-				/*line compiletime_test.go:49*/ v61 := *row2.In[float64](&local3[0], v60)
+				/*line compiletime_test.go:49*/ v61 := *_row.In[float64](&local3[0], v60)
 				/*line compiletime_test.go:49*/ v62 := v59 * 8
-				/*line compiletime_test.go:49*/ v63 := *row2.In[float64](&local3[0], v62)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local3[0], v60) = row2.Min(v61, v63)
-				/*line compiletime_test.go:49*/ *row2.In[float64](&local3[0], v62) = row2.Max(v61, v63)
+				/*line compiletime_test.go:49*/ v63 := *_row.In[float64](&local3[0], v62)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v60) = _row.Min(v61, v63)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v62) = _row.Max(v61, v63)
 				/*line compiletime_test.go:48*/ v58 = v58 + 2
 			}
 			/*line compiletime_test.go:48*/ v64 := v57 + 1
-			/*line compiletime_test.go:48*/ if !(v64 < 36) {
+			/*line compiletime_test.go:48*/ if v64 >= 36 {
 				break
 			}
 			/*line compiletime_test.go:48*/ v57 = v64
@@ -3756,11 +3757,11 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 		/*line compiletime_test.go:74*/ v66 = -1
 		for {
 			/*line compiletime_test.go:73*/ v67 := v66 + 1
-			/*line compiletime_test.go:73*/ if !(v67 < 36) {
+			/*line compiletime_test.go:73*/ if v67 >= 36 {
 				break
 			}
 			/*line compiletime_test.go:74*/ v68 := v67 * 8
-			/*line compiletime_test.go:74*/ *row2.At[float64](v65 + v66*8 + 8) = *row2.In[float64](&local[0], v68) + *row2.In[float64](&local2[0], v68) - *row2.In[float64](&local3[0], v68)
+			/*line compiletime_test.go:74*/ *_row.At[float64](v65 + v66*8 + 8) = *_row.In[float64](&local[0], v68) + *_row.In[float64](&local2[0], v68) - *_row.In[float64](&local3[0], v68)
 			/*line compiletime_test.go:74*/ v66 = v67
 		}
 	}
@@ -3770,7 +3771,7 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 // _threeInsertionSortsRowT runs threeInsertionSorts along a row.
 //
 //line braid_gen_test.go:1
-func _threeInsertionSortsRowT(r *row2.State, j, end int) int {
+func _threeInsertionSortsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	var local2 [24]uint64
@@ -3780,198 +3781,180 @@ func _threeInsertionSortsRowT(r *row2.State, j, end int) int {
 		/*line compiletime_test.go:89*/ local = [24]uint64{}
 		/*line compiletime_test.go:89*/ local2 = [24]uint64{}
 		/*line compiletime_test.go:89*/ local3 = [24]uint64{}
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line compiletime_test.go:92*/ v2 := *row2.At[float64](v1 + j*288 + 48)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 0) = v2
-		/*line compiletime_test.go:93*/ v3 := *row2.At[float64](v1 + j*288 + 96)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 0) = v3
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 8) = *row2.At[float64](v1 + j*288 + 8)
-		/*line compiletime_test.go:92*/ v4 := *row2.At[float64](v1 + j*288 + 56)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 8) = v4
-		/*line compiletime_test.go:93*/ v5 := *row2.At[float64](v1 + j*288 + 104)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 8) = v5
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 16) = *row2.At[float64](v1 + j*288 + 16)
-		/*line compiletime_test.go:92*/ v6 := *row2.At[float64](v1 + j*288 + 64)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 16) = v6
-		/*line compiletime_test.go:93*/ v7 := *row2.At[float64](v1 + j*288 + 112)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 16) = v7
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 24) = *row2.At[float64](v1 + j*288 + 24)
-		/*line compiletime_test.go:92*/ v8 := *row2.At[float64](v1 + j*288 + 72)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 24) = v8
-		/*line compiletime_test.go:93*/ v9 := *row2.At[float64](v1 + j*288 + 120)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 24) = v9
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 32) = *row2.At[float64](v1 + j*288 + 32)
-		/*line compiletime_test.go:92*/ v10 := *row2.At[float64](v1 + j*288 + 80)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 32) = v10
-		/*line compiletime_test.go:93*/ v11 := *row2.At[float64](v1 + j*288 + 128)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 32) = v11
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 40) = *row2.At[float64](v1 + j*288 + 40)
-		/*line compiletime_test.go:92*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 40) = v12
-		/*line compiletime_test.go:93*/ v13 := *row2.At[float64](v1 + j*288 + 136)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 40) = v13
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 48) = v2
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 48) = v3
-		/*line compiletime_test.go:93*/ v14 := *row2.At[float64](v1 + j*288 + 144)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 48) = v14
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 56) = v4
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 56) = v5
-		/*line compiletime_test.go:93*/ v15 := *row2.At[float64](v1 + j*288 + 152)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 56) = v15
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 64) = v6
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 64) = v7
-		/*line compiletime_test.go:93*/ v16 := *row2.At[float64](v1 + j*288 + 160)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 64) = v16
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 72) = v8
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 72) = v9
-		/*line compiletime_test.go:93*/ v17 := *row2.At[float64](v1 + j*288 + 168)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 72) = v17
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 80) = v10
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 80) = v11
-		/*line compiletime_test.go:93*/ v18 := *row2.At[float64](v1 + j*288 + 176)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 80) = v18
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 88) = v12
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 88) = v13
-		/*line compiletime_test.go:93*/ v19 := *row2.At[float64](v1 + j*288 + 184)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 88) = v19
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 96) = v3
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 96) = v14
-		/*line compiletime_test.go:93*/ v20 := *row2.At[float64](v1 + j*288 + 192)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 96) = v20
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 104) = v5
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 104) = v15
-		/*line compiletime_test.go:93*/ v21 := *row2.At[float64](v1 + j*288 + 200)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 104) = v21
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 112) = v7
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 112) = v16
-		/*line compiletime_test.go:93*/ v22 := *row2.At[float64](v1 + j*288 + 208)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 112) = v22
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 120) = v9
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 120) = v17
-		/*line compiletime_test.go:93*/ v23 := *row2.At[float64](v1 + j*288 + 216)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 120) = v23
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 128) = v11
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 128) = v18
-		/*line compiletime_test.go:93*/ v24 := *row2.At[float64](v1 + j*288 + 224)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 128) = v24
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 136) = v13
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 136) = v19
-		/*line compiletime_test.go:93*/ v25 := *row2.At[float64](v1 + j*288 + 232)
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 136) = v25
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 144) = v14
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 144) = v20
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 144) = *row2.At[float64](v1 + j*288 + 240)
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 152) = v15
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 152) = v21
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 152) = *row2.At[float64](v1 + j*288 + 248)
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 160) = v16
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 160) = v22
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 160) = *row2.At[float64](v1 + j*288 + 256)
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 168) = v17
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 168) = v23
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 168) = *row2.At[float64](v1 + j*288 + 264)
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 176) = v18
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 176) = v24
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 176) = *row2.At[float64](v1 + j*288 + 272)
-		/*line compiletime_test.go:91*/ *row2.In[float64](&local[0], 184) = v19
-		/*line compiletime_test.go:92*/ *row2.In[float64](&local2[0], 184) = v25
-		/*line compiletime_test.go:93*/ *row2.In[float64](&local3[0], 184) = *row2.At[float64](v1 + j*288 + 280)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line compiletime_test.go:92*/ v2 := *_row.At[float64](v1 + j*288 + 48)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 0) = v2
+		/*line compiletime_test.go:93*/ v3 := *_row.At[float64](v1 + j*288 + 96)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 0) = v3
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 8) = *_row.At[float64](v1 + j*288 + 8)
+		/*line compiletime_test.go:92*/ v4 := *_row.At[float64](v1 + j*288 + 56)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 8) = v4
+		/*line compiletime_test.go:93*/ v5 := *_row.At[float64](v1 + j*288 + 104)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 8) = v5
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 16) = *_row.At[float64](v1 + j*288 + 16)
+		/*line compiletime_test.go:92*/ v6 := *_row.At[float64](v1 + j*288 + 64)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 16) = v6
+		/*line compiletime_test.go:93*/ v7 := *_row.At[float64](v1 + j*288 + 112)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 16) = v7
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 24) = *_row.At[float64](v1 + j*288 + 24)
+		/*line compiletime_test.go:92*/ v8 := *_row.At[float64](v1 + j*288 + 72)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 24) = v8
+		/*line compiletime_test.go:93*/ v9 := *_row.At[float64](v1 + j*288 + 120)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 24) = v9
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 32) = *_row.At[float64](v1 + j*288 + 32)
+		/*line compiletime_test.go:92*/ v10 := *_row.At[float64](v1 + j*288 + 80)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 32) = v10
+		/*line compiletime_test.go:93*/ v11 := *_row.At[float64](v1 + j*288 + 128)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 32) = v11
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 40) = *_row.At[float64](v1 + j*288 + 40)
+		/*line compiletime_test.go:92*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 40) = v12
+		/*line compiletime_test.go:93*/ v13 := *_row.At[float64](v1 + j*288 + 136)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 40) = v13
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 48) = v2
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 48) = v3
+		/*line compiletime_test.go:93*/ v14 := *_row.At[float64](v1 + j*288 + 144)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 48) = v14
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 56) = v4
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 56) = v5
+		/*line compiletime_test.go:93*/ v15 := *_row.At[float64](v1 + j*288 + 152)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 56) = v15
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 64) = v6
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 64) = v7
+		/*line compiletime_test.go:93*/ v16 := *_row.At[float64](v1 + j*288 + 160)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 64) = v16
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 72) = v8
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 72) = v9
+		/*line compiletime_test.go:93*/ v17 := *_row.At[float64](v1 + j*288 + 168)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 72) = v17
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 80) = v10
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 80) = v11
+		/*line compiletime_test.go:93*/ v18 := *_row.At[float64](v1 + j*288 + 176)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 80) = v18
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 88) = v12
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 88) = v13
+		/*line compiletime_test.go:93*/ v19 := *_row.At[float64](v1 + j*288 + 184)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 88) = v19
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 96) = v3
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 96) = v14
+		/*line compiletime_test.go:93*/ v20 := *_row.At[float64](v1 + j*288 + 192)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 96) = v20
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 104) = v5
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 104) = v15
+		/*line compiletime_test.go:93*/ v21 := *_row.At[float64](v1 + j*288 + 200)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 104) = v21
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 112) = v7
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 112) = v16
+		/*line compiletime_test.go:93*/ v22 := *_row.At[float64](v1 + j*288 + 208)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 112) = v22
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 120) = v9
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 120) = v17
+		/*line compiletime_test.go:93*/ v23 := *_row.At[float64](v1 + j*288 + 216)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 120) = v23
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 128) = v11
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 128) = v18
+		/*line compiletime_test.go:93*/ v24 := *_row.At[float64](v1 + j*288 + 224)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 128) = v24
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 136) = v13
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 136) = v19
+		/*line compiletime_test.go:93*/ v25 := *_row.At[float64](v1 + j*288 + 232)
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 136) = v25
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 144) = v14
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 144) = v20
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 144) = *_row.At[float64](v1 + j*288 + 240)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 152) = v15
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 152) = v21
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 152) = *_row.At[float64](v1 + j*288 + 248)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 160) = v16
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 160) = v22
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 160) = *_row.At[float64](v1 + j*288 + 256)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 168) = v17
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 168) = v23
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 168) = *_row.At[float64](v1 + j*288 + 264)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 176) = v18
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 176) = v24
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 176) = *_row.At[float64](v1 + j*288 + 272)
+		/*line compiletime_test.go:91*/ *_row.In[float64](&local[0], 184) = v19
+		/*line compiletime_test.go:92*/ *_row.In[float64](&local2[0], 184) = v25
+		/*line compiletime_test.go:93*/ *_row.In[float64](&local3[0], 184) = *_row.At[float64](v1 + j*288 + 280)
 		/*line compiletime_test.go:93*/ v26 = 1
-		for {
-			/*line compiletime_test.go:55*/ if !(v26 < 24) {
-				break
-			}
+		/*line compiletime_test.go:55*/ for v26 < 24 {
 			/*line compiletime_test.go:55*/ v27 = v26
-			for {
-				/*line compiletime_test.go:56*/ if !(0 < v27) {
-					break
-				}
+			/*line compiletime_test.go:56*/ for 0 < v27 {
 				/*line compiletime_test.go:56*/ v28 := v27 - 1
 				/*line compiletime_test.go:56*/ v29 := v28 * 8
-				/*line compiletime_test.go:56*/ v30 := *row2.In[float64](&local[0], v29)
+				/*line compiletime_test.go:56*/ v30 := *_row.In[float64](&local[0], v29)
 				/*line compiletime_test.go:56*/ v31 := v27 * 8
-				/*line compiletime_test.go:56*/ v32 := *row2.In[float64](&local[0], v31)
-				/*line compiletime_test.go:56*/ if !(v32 < v30) {
+				/*line compiletime_test.go:56*/ v32 := *_row.In[float64](&local[0], v31)
+				/*line compiletime_test.go:56*/ if _row.Not(v32 < v30) {
 					break
 				}
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local[0], v29) = v32
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local[0], v31) = v30
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local[0], v29) = v32
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local[0], v31) = v30
 				/*line compiletime_test.go:57*/ v27 = v28
 			}
 			/*line compiletime_test.go:55*/ v26 = v26 + 1
 		}
 		/*line compiletime_test.go:55*/ v33 = 1
-		for {
-			/*line compiletime_test.go:55*/ if !(v33 < 24) {
-				break
-			}
+		/*line compiletime_test.go:55*/ for v33 < 24 {
 			/*line compiletime_test.go:55*/ v34 = v33
-			for {
-				/*line compiletime_test.go:56*/ if !(0 < v34) {
-					break
-				}
+			/*line compiletime_test.go:56*/ for 0 < v34 {
 				/*line compiletime_test.go:56*/ v35 := v34 - 1
 				/*line compiletime_test.go:56*/ v36 := v35 * 8
-				/*line compiletime_test.go:56*/ v37 := *row2.In[float64](&local2[0], v36)
+				/*line compiletime_test.go:56*/ v37 := *_row.In[float64](&local2[0], v36)
 				/*line compiletime_test.go:56*/ v38 := v34 * 8
-				/*line compiletime_test.go:56*/ v39 := *row2.In[float64](&local2[0], v38)
-				/*line compiletime_test.go:56*/ if !(v39 < v37) {
+				/*line compiletime_test.go:56*/ v39 := *_row.In[float64](&local2[0], v38)
+				/*line compiletime_test.go:56*/ if _row.Not(v39 < v37) {
 					break
 				}
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local2[0], v36) = v39
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local2[0], v38) = v37
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local2[0], v36) = v39
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local2[0], v38) = v37
 				/*line compiletime_test.go:57*/ v34 = v35
 			}
 			/*line compiletime_test.go:55*/ v33 = v33 + 1
 		}
 		/*line compiletime_test.go:55*/ v40 = 1
-		for {
-			/*line compiletime_test.go:55*/ if !(v40 < 24) {
-				break
-			}
+		/*line compiletime_test.go:55*/ for v40 < 24 {
 			/*line compiletime_test.go:55*/ v41 = v40
-			for {
-				/*line compiletime_test.go:56*/ if !(0 < v41) {
-					break
-				}
+			/*line compiletime_test.go:56*/ for 0 < v41 {
 				/*line compiletime_test.go:56*/ v42 := v41 - 1
 				/*line compiletime_test.go:56*/ v43 := v42 * 8
-				/*line compiletime_test.go:56*/ v44 := *row2.In[float64](&local3[0], v43)
+				/*line compiletime_test.go:56*/ v44 := *_row.In[float64](&local3[0], v43)
 				/*line compiletime_test.go:56*/ v45 := v41 * 8
-				/*line compiletime_test.go:56*/ v46 := *row2.In[float64](&local3[0], v45)
-				/*line compiletime_test.go:56*/ if !(v46 < v44) {
+				/*line compiletime_test.go:56*/ v46 := *_row.In[float64](&local3[0], v45)
+				/*line compiletime_test.go:56*/ if _row.Not(v46 < v44) {
 					break
 				}
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local3[0], v43) = v46
-				/*line compiletime_test.go:57*/ *row2.In[float64](&local3[0], v45) = v44
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local3[0], v43) = v46
+				/*line compiletime_test.go:57*/ *_row.In[float64](&local3[0], v45) = v44
 				/*line compiletime_test.go:57*/ v41 = v42
 			}
 			/*line compiletime_test.go:55*/ v40 = v40 + 1
 		}
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0) + *row2.In[float64](&local2[0], 0) - *row2.In[float64](&local3[0], 0)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 8) = *row2.In[float64](&local[0], 8) + *row2.In[float64](&local2[0], 8) - *row2.In[float64](&local3[0], 8)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 16) = *row2.In[float64](&local[0], 16) + *row2.In[float64](&local2[0], 16) - *row2.In[float64](&local3[0], 16)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 24) = *row2.In[float64](&local[0], 24) + *row2.In[float64](&local2[0], 24) - *row2.In[float64](&local3[0], 24)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 32) = *row2.In[float64](&local[0], 32) + *row2.In[float64](&local2[0], 32) - *row2.In[float64](&local3[0], 32)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 40) = *row2.In[float64](&local[0], 40) + *row2.In[float64](&local2[0], 40) - *row2.In[float64](&local3[0], 40)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 48) = *row2.In[float64](&local[0], 48) + *row2.In[float64](&local2[0], 48) - *row2.In[float64](&local3[0], 48)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 56) = *row2.In[float64](&local[0], 56) + *row2.In[float64](&local2[0], 56) - *row2.In[float64](&local3[0], 56)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 64) = *row2.In[float64](&local[0], 64) + *row2.In[float64](&local2[0], 64) - *row2.In[float64](&local3[0], 64)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 72) = *row2.In[float64](&local[0], 72) + *row2.In[float64](&local2[0], 72) - *row2.In[float64](&local3[0], 72)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 80) = *row2.In[float64](&local[0], 80) + *row2.In[float64](&local2[0], 80) - *row2.In[float64](&local3[0], 80)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 88) = *row2.In[float64](&local[0], 88) + *row2.In[float64](&local2[0], 88) - *row2.In[float64](&local3[0], 88)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 96) = *row2.In[float64](&local[0], 96) + *row2.In[float64](&local2[0], 96) - *row2.In[float64](&local3[0], 96)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 104) = *row2.In[float64](&local[0], 104) + *row2.In[float64](&local2[0], 104) - *row2.In[float64](&local3[0], 104)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 112) = *row2.In[float64](&local[0], 112) + *row2.In[float64](&local2[0], 112) - *row2.In[float64](&local3[0], 112)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 120) = *row2.In[float64](&local[0], 120) + *row2.In[float64](&local2[0], 120) - *row2.In[float64](&local3[0], 120)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 128) = *row2.In[float64](&local[0], 128) + *row2.In[float64](&local2[0], 128) - *row2.In[float64](&local3[0], 128)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 136) = *row2.In[float64](&local[0], 136) + *row2.In[float64](&local2[0], 136) - *row2.In[float64](&local3[0], 136)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 144) = *row2.In[float64](&local[0], 144) + *row2.In[float64](&local2[0], 144) - *row2.In[float64](&local3[0], 144)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 152) = *row2.In[float64](&local[0], 152) + *row2.In[float64](&local2[0], 152) - *row2.In[float64](&local3[0], 152)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 160) = *row2.In[float64](&local[0], 160) + *row2.In[float64](&local2[0], 160) - *row2.In[float64](&local3[0], 160)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 168) = *row2.In[float64](&local[0], 168) + *row2.In[float64](&local2[0], 168) - *row2.In[float64](&local3[0], 168)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 176) = *row2.In[float64](&local[0], 176) + *row2.In[float64](&local2[0], 176) - *row2.In[float64](&local3[0], 176)
-		/*line compiletime_test.go:99*/ *row2.At[float64](v1 + j*288 + 184) = *row2.In[float64](&local[0], 184) + *row2.In[float64](&local2[0], 184) - *row2.In[float64](&local3[0], 184)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0) + *_row.In[float64](&local2[0], 0) - *_row.In[float64](&local3[0], 0)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 8) = *_row.In[float64](&local[0], 8) + *_row.In[float64](&local2[0], 8) - *_row.In[float64](&local3[0], 8)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 16) = *_row.In[float64](&local[0], 16) + *_row.In[float64](&local2[0], 16) - *_row.In[float64](&local3[0], 16)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 24) = *_row.In[float64](&local[0], 24) + *_row.In[float64](&local2[0], 24) - *_row.In[float64](&local3[0], 24)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 32) = *_row.In[float64](&local[0], 32) + *_row.In[float64](&local2[0], 32) - *_row.In[float64](&local3[0], 32)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 40) = *_row.In[float64](&local[0], 40) + *_row.In[float64](&local2[0], 40) - *_row.In[float64](&local3[0], 40)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 48) = *_row.In[float64](&local[0], 48) + *_row.In[float64](&local2[0], 48) - *_row.In[float64](&local3[0], 48)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 56) = *_row.In[float64](&local[0], 56) + *_row.In[float64](&local2[0], 56) - *_row.In[float64](&local3[0], 56)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 64) = *_row.In[float64](&local[0], 64) + *_row.In[float64](&local2[0], 64) - *_row.In[float64](&local3[0], 64)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 72) = *_row.In[float64](&local[0], 72) + *_row.In[float64](&local2[0], 72) - *_row.In[float64](&local3[0], 72)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 80) = *_row.In[float64](&local[0], 80) + *_row.In[float64](&local2[0], 80) - *_row.In[float64](&local3[0], 80)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 88) = *_row.In[float64](&local[0], 88) + *_row.In[float64](&local2[0], 88) - *_row.In[float64](&local3[0], 88)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 96) = *_row.In[float64](&local[0], 96) + *_row.In[float64](&local2[0], 96) - *_row.In[float64](&local3[0], 96)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 104) = *_row.In[float64](&local[0], 104) + *_row.In[float64](&local2[0], 104) - *_row.In[float64](&local3[0], 104)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 112) = *_row.In[float64](&local[0], 112) + *_row.In[float64](&local2[0], 112) - *_row.In[float64](&local3[0], 112)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 120) = *_row.In[float64](&local[0], 120) + *_row.In[float64](&local2[0], 120) - *_row.In[float64](&local3[0], 120)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 128) = *_row.In[float64](&local[0], 128) + *_row.In[float64](&local2[0], 128) - *_row.In[float64](&local3[0], 128)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 136) = *_row.In[float64](&local[0], 136) + *_row.In[float64](&local2[0], 136) - *_row.In[float64](&local3[0], 136)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 144) = *_row.In[float64](&local[0], 144) + *_row.In[float64](&local2[0], 144) - *_row.In[float64](&local3[0], 144)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 152) = *_row.In[float64](&local[0], 152) + *_row.In[float64](&local2[0], 152) - *_row.In[float64](&local3[0], 152)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 160) = *_row.In[float64](&local[0], 160) + *_row.In[float64](&local2[0], 160) - *_row.In[float64](&local3[0], 160)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 168) = *_row.In[float64](&local[0], 168) + *_row.In[float64](&local2[0], 168) - *_row.In[float64](&local3[0], 168)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 176) = *_row.In[float64](&local[0], 176) + *_row.In[float64](&local2[0], 176) - *_row.In[float64](&local3[0], 176)
+		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 184) = *_row.In[float64](&local[0], 184) + *_row.In[float64](&local2[0], 184) - *_row.In[float64](&local3[0], 184)
 	}
 	return j
 }
@@ -3979,39 +3962,39 @@ func _threeInsertionSortsRowT(r *row2.State, j, end int) int {
 // _extremesRowT runs extremes along a row.
 //
 //line braid_gen_test.go:1
-func _extremesRowT(r *row2.State, j, end int) int {
+func _extremesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := row2.Remainder(j, v1)
+	v2 := _row.Remainder(j, v1)
 	v3 := r.Args[1].Address
-	v4 := v3 + int(row2.Quotient(j, v1)*4)
-	v5 := v3 + int((v2-j)*4)
+	v4 := v3 + _row.Rounded(_row.Quotient(j, v1)*4)
+	v5 := v3 + _row.Rounded((v2-j)*4)
 	v6 := r.Args[0].Address
-	end = row2.WithinPeriod(j, end, j, v1, v2)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
 	/*line instructions_test.go:28*/ for ; j < end; j++ {
-		/*line instructions_test.go:28*/ v7 := *row2.At[float32](v4)
-		/*line instructions_test.go:28*/ v8 := *row2.At[float32](v5 + int(j*4))
-		/*line instructions_test.go:30*/ v9 := row2.Max(v7, v8)
-		/*line instructions_test.go:31*/ v10 := row2.Max(v7, 0)
-		/*line instructions_test.go:31*/ v11 := float32(v7 * v8)
+		/*line instructions_test.go:28*/ v7 := *_row.At[float32](v4)
+		/*line instructions_test.go:28*/ v8 := *_row.At[float32](v5 + j*4)
+		/*line instructions_test.go:30*/ v9 := _row.Max(v7, v8)
+		/*line instructions_test.go:31*/ v10 := _row.Max(v7, 0)
+		/*line instructions_test.go:31*/ v11 := _row.Rounded(v7 * v8)
 		/*line instructions_test.go:31*/ v12 := -v7
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144)) = float64(row2.Min(v7, v8))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 8) = float64(v9)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 16) = float64(row2.Min(v7, 0))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 24) = float64(row2.Max(row2.Var[float32](0), v7))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 32) = float64(row2.Min(row2.Var[float32](-2), v7))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 40) = float64(row2.Max(v7, 0.5))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 48) = float64(row2.Min(v10, 1))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 56) = float64(row2.Max(row2.Min(v7+v8, 1), 0))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 64) = float64(row2.Min(row2.Max(v11, -1), 1))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 72) = float64(row2.Max(row2.Min(v12, v8), v7))
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 80) = row2.If[float64](0 <= v10, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 88) = row2.If[float64](row2.Min(v7, 1) <= 1, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 96) = row2.If[float64](0 < row2.Max(v7, 1), 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 104) = row2.If[float64](row2.Min(row2.Max(v7, 2), 3) < 4, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 112) = row2.If[float64](v8 <= v9, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 120) = float64(1 / v7)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 128) = float64(1 / v12)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 136) = float64(1 / v11)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144) = float64(_row.Min(v7, v8))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 8) = float64(v9)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 16) = float64(_row.Min(v7, 0))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 24) = float64(_row.Max(_row.Var[float32](0), v7))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 32) = float64(_row.Min(_row.Var[float32](-2), v7))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 40) = float64(_row.Max(v7, 0.5))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 48) = float64(_row.Min(v10, 1))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 56) = float64(_row.Max(_row.Min(v7+v8, 1), 0))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 64) = float64(_row.Min(_row.Max(v11, -1), 1))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 72) = float64(_row.Max(_row.Min(v12, v8), v7))
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 80) = _row.If[float64](0 <= v10, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 88) = _row.If[float64](_row.Min(v7, 1) <= 1, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 96) = _row.If[float64](0 < _row.Max(v7, 1), 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 104) = _row.If[float64](_row.Min(_row.Max(v7, 2), 3) < 4, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 112) = _row.If[float64](v8 <= v9, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 120) = float64(1 / v7)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 128) = float64(1 / v12)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 136) = float64(1 / v11)
 	}
 	return j
 }
@@ -4019,39 +4002,39 @@ func _extremesRowT(r *row2.State, j, end int) int {
 // _extremesRowT2 runs extremes along a row.
 //
 //line braid_gen_test.go:1
-func _extremesRowT2(r *row2.State, j, end int) int {
+func _extremesRowT2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := row2.Remainder(j, v1)
+	v2 := _row.Remainder(j, v1)
 	v3 := r.Args[1].Address
-	v4 := v3 + int(row2.Quotient(j, v1)*8)
-	v5 := v3 + int((v2-j)*8)
+	v4 := v3 + _row.Rounded(_row.Quotient(j, v1)*8)
+	v5 := v3 + _row.Rounded((v2-j)*8)
 	v6 := r.Args[0].Address
-	end = row2.WithinPeriod(j, end, j, v1, v2)
+	end = _row.WithinPeriod(j, end, j, v1, v2)
 	/*line instructions_test.go:28*/ for ; j < end; j++ {
-		/*line instructions_test.go:28*/ v7 := *row2.At[float64](v4)
-		/*line instructions_test.go:28*/ v8 := *row2.At[float64](v5 + int(j*8))
-		/*line instructions_test.go:30*/ v9 := row2.Max(v7, v8)
-		/*line instructions_test.go:31*/ v10 := row2.Max(v7, 0)
-		/*line instructions_test.go:31*/ v11 := float64(v7 * v8)
+		/*line instructions_test.go:28*/ v7 := *_row.At[float64](v4)
+		/*line instructions_test.go:28*/ v8 := *_row.At[float64](v5 + j*8)
+		/*line instructions_test.go:30*/ v9 := _row.Max(v7, v8)
+		/*line instructions_test.go:31*/ v10 := _row.Max(v7, 0)
+		/*line instructions_test.go:31*/ v11 := _row.Rounded(v7 * v8)
 		/*line instructions_test.go:31*/ v12 := -v7
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144)) = row2.Min(v7, v8)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 8) = v9
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 16) = row2.Min(v7, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 24) = row2.Max(row2.Var[float64](0), v7)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 32) = row2.Min(row2.Var[float64](-2), v7)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 40) = row2.Max(v7, 0.5)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 48) = row2.Min(v10, 1)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 56) = row2.Max(row2.Min(v7+v8, 1), 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 64) = row2.Min(row2.Max(v11, -1), 1)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 72) = row2.Max(row2.Min(v12, v8), v7)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 80) = row2.If[float64](0 <= v10, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 88) = row2.If[float64](row2.Min(v7, 1) <= 1, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 96) = row2.If[float64](0 < row2.Max(v7, 1), 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 104) = row2.If[float64](row2.Min(row2.Max(v7, 2), 3) < 4, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 112) = row2.If[float64](v8 <= v9, 1, 0)
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 120) = 1 / v7
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 128) = 1 / v12
-		/*line instructions_test.go:29*/ *row2.At[float64](v6 + int(j*144) + 136) = 1 / v11
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144) = _row.Min(v7, v8)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 8) = v9
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 16) = _row.Min(v7, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 24) = _row.Max(_row.Var[float64](0), v7)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 32) = _row.Min(_row.Var[float64](-2), v7)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 40) = _row.Max(v7, 0.5)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 48) = _row.Min(v10, 1)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 56) = _row.Max(_row.Min(v7+v8, 1), 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 64) = _row.Min(_row.Max(v11, -1), 1)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 72) = _row.Max(_row.Min(v12, v8), v7)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 80) = _row.If[float64](0 <= v10, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 88) = _row.If[float64](_row.Min(v7, 1) <= 1, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 96) = _row.If[float64](0 < _row.Max(v7, 1), 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 104) = _row.If[float64](_row.Min(_row.Max(v7, 2), 3) < 4, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 112) = _row.If[float64](v8 <= v9, 1, 0)
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 120) = 1 / v7
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 128) = 1 / v12
+		/*line instructions_test.go:29*/ *_row.At[float64](v6 + j*144 + 136) = 1 / v11
 	}
 	return j
 }
@@ -4059,34 +4042,34 @@ func _extremesRowT2(r *row2.State, j, end int) int {
 // _shuffleFieldsRowT runs shuffleFields along a row.
 //
 //line braid_gen_test.go:1
-func _shuffleFieldsRowT(r *row2.State, j, end int) int {
+func _shuffleFieldsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line instructions_test.go:80*/ for ; j < end; j++ {
-		/*line instructions_test.go:80*/ v3 := *row2.At[float32](v1 + j*48)
-		/*line instructions_test.go:80*/ v4 := *row2.At[int32](v1 + j*48 + 4)
-		/*line instructions_test.go:80*/ v5 := *row2.At[uint32](v1 + j*48 + 8)
-		/*line instructions_test.go:80*/ v6 := *row2.At[float32](v1 + j*48 + 12)
-		/*line instructions_test.go:80*/ v7 := *row2.At[float64](v1 + j*48 + 16)
-		/*line instructions_test.go:80*/ v8 := *row2.At[int](v1 + j*48 + 24)
-		/*line instructions_test.go:80*/ v9 := *row2.At[int8](v1 + j*48 + 32)
-		/*line instructions_test.go:80*/ v10 := *row2.At[uint8](v1 + j*48 + 33)
-		/*line instructions_test.go:80*/ v11 := *row2.At[int16](v1 + j*48 + 34)
-		/*line instructions_test.go:80*/ v12 := *row2.At[uint16](v1 + j*48 + 36)
-		/*line instructions_test.go:80*/ v13 := *row2.At[int16](v1 + j*48 + 38)
-		/*line instructions_test.go:80*/ v14 := *row2.At[uint64](v1 + j*48 + 40)
-		/*line instructions_test.go:81*/ *row2.At[float32](v2 + j*48) = float32(v4)
-		/*line instructions_test.go:81*/ *row2.At[int32](v2 + j*48 + 4) = int32(v5 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[uint32](v2 + j*48 + 8) = uint32(v4 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[float32](v2 + j*48 + 12) = v3 + v6
-		/*line instructions_test.go:81*/ *row2.At[float64](v2 + j*48 + 16) = float64(v8)
-		/*line instructions_test.go:81*/ *row2.At[int](v2 + j*48 + 24) = int(v7)
-		/*line instructions_test.go:81*/ *row2.At[int8](v2 + j*48 + 32) = int8(v10 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[uint8](v2 + j*48 + 33) = uint8(v9 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[int16](v2 + j*48 + 34) = int16(v12 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[uint16](v2 + j*48 + 36) = uint16(v13 >> 1)
-		/*line instructions_test.go:81*/ *row2.At[int16](v2 + j*48 + 38) = v11
-		/*line instructions_test.go:81*/ *row2.At[uint64](v2 + j*48 + 40) = uint64(v5)*4294967291 + v14
+		/*line instructions_test.go:80*/ v3 := *_row.At[float32](v1 + j*48)
+		/*line instructions_test.go:80*/ v4 := *_row.At[int32](v1 + j*48 + 4)
+		/*line instructions_test.go:80*/ v5 := *_row.At[uint32](v1 + j*48 + 8)
+		/*line instructions_test.go:80*/ v6 := *_row.At[float32](v1 + j*48 + 12)
+		/*line instructions_test.go:80*/ v7 := *_row.At[float64](v1 + j*48 + 16)
+		/*line instructions_test.go:80*/ v8 := *_row.At[int](v1 + j*48 + 24)
+		/*line instructions_test.go:80*/ v9 := *_row.At[int8](v1 + j*48 + 32)
+		/*line instructions_test.go:80*/ v10 := *_row.At[uint8](v1 + j*48 + 33)
+		/*line instructions_test.go:80*/ v11 := *_row.At[int16](v1 + j*48 + 34)
+		/*line instructions_test.go:80*/ v12 := *_row.At[uint16](v1 + j*48 + 36)
+		/*line instructions_test.go:80*/ v13 := *_row.At[int16](v1 + j*48 + 38)
+		/*line instructions_test.go:80*/ v14 := *_row.At[uint64](v1 + j*48 + 40)
+		/*line instructions_test.go:81*/ *_row.At[float32](v2 + j*48) = float32(v4)
+		/*line instructions_test.go:81*/ *_row.At[int32](v2 + j*48 + 4) = int32(v5 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[uint32](v2 + j*48 + 8) = uint32(v4 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[float32](v2 + j*48 + 12) = v3 + v6
+		/*line instructions_test.go:81*/ *_row.At[float64](v2 + j*48 + 16) = float64(v8)
+		/*line instructions_test.go:81*/ *_row.At[int](v2 + j*48 + 24) = int(v7)
+		/*line instructions_test.go:81*/ *_row.At[int8](v2 + j*48 + 32) = int8(v10 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[uint8](v2 + j*48 + 33) = uint8(v9 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[int16](v2 + j*48 + 34) = int16(v12 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[uint16](v2 + j*48 + 36) = uint16(v13 >> 1)
+		/*line instructions_test.go:81*/ *_row.At[int16](v2 + j*48 + 38) = v11
+		/*line instructions_test.go:81*/ *_row.At[uint64](v2 + j*48 + 40) = uint64(v5)*4294967291 + v14
 	}
 	return j
 }
@@ -4094,7 +4077,7 @@ func _shuffleFieldsRowT(r *row2.State, j, end int) int {
 // _everyLoopRowT runs everyLoop along a row.
 //
 //line braid_gen_test.go:1
-func _everyLoopRowT(r *row2.State, j, end int) int {
+func _everyLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line position_test.go:25*/ for ; j < end; j++ {
 		var v6 int
@@ -4112,7 +4095,7 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 		var v47 int
 		var v48 float64
 		/*line position_test.go:25*/ v2 := j % 30
-		/*line position_test.go:27*/ v3 := *row2.At[float64](v1 + j*288)
+		/*line position_test.go:27*/ v3 := *_row.At[float64](v1 + j*288)
 		/*line position_test.go:27*/ v4 := 0 < v2
 		/*line position_test.go:27*/ if v4 {
 			/*line position_test.go:29*/ v5 := v1 + j*288
@@ -4121,10 +4104,10 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 				/*line position_test.go:29*/ if uint64(v6) >= uint64(v2) {
 					return r.Fail(2, j, v6, v2)
 				}
-				/*line position_test.go:29*/ v8 := v7 + *row2.At[float64](v5 + v6*8)
+				/*line position_test.go:29*/ v8 := v7 + *_row.At[float64](v5 + v6*8)
 				/*line position_test.go:30*/ v9 := float64(v8 * 2)
 				/*line position_test.go:30*/ v10 := v6 + 1
-				/*line position_test.go:30*/ if !(v10 < v2) {
+				/*line position_test.go:30*/ if v10 >= v2 {
 					/*line position_test.go:30*/ v11 = v9
 					break
 				}
@@ -4141,7 +4124,7 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 					for {
 						/*line position_test.go:34*/ v16 := v14 + v14
 						/*line position_test.go:34*/ v17 := v15 + 1
-						/*line position_test.go:34*/ if !(v17 < v2) {
+						/*line position_test.go:34*/ if v17 >= v2 {
 							/*line position_test.go:34*/ v18 = v16
 							break
 						}
@@ -4151,7 +4134,7 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 					/*line position_test.go:34*/ v18 = v12
 				}
 				/*line position_test.go:34*/ v19 := v13 + 1
-				/*line position_test.go:34*/ if !(v19 < v2) {
+				/*line position_test.go:34*/ if v19 >= v2 {
 					/*line position_test.go:34*/ v20 = v18
 					break
 				}
@@ -4162,27 +4145,26 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 		}
 		/*line position_test.go:38*/ v21 := v1 + j*288
 		/*line position_test.go:38*/ v22, v23 = 0, v20
-		for {
-			/*line position_test.go:37*/ if !(v22 < v2) {
-				break
-			}
+		/*line position_test.go:37*/ for v22 < v2 {
 			/*line position_test.go:37*/ v24, v25 = -1, v23
 			for {
 				/*line position_test.go:37*/ v26 := v24 + 1
-				/*line position_test.go:37*/ if !(v26 < v2) {
+				/*line position_test.go:37*/ if v26 >= v2 {
 					break
 				}
-				/*line position_test.go:38*/ v27 := *row2.At[float64](v21 + v24*8 + 8)
-				/*line position_test.go:42*/ v28 := v25 + v27
-				/*line position_test.go:39*/ v24, v25 = v26, row2.If[float64](v27 < 1, v25, v28)
+				/*line position_test.go:38*/ v27 := *_row.At[float64](v21 + v24*8 + 8)
+				var v28 float64
+				/*line position_test.go:39*/ if v27 < 1 {
+					v28 = v25
+				} else {
+					v28 = v25 + v27
+				}
+				/*line position_test.go:39*/ v24, v25 = v26, v28
 			}
 			/*line position_test.go:37*/ v22, v23 = v22+1, v25
 		}
 		/*line position_test.go:37*/ v29 = v23
-		for {
-			/*line position_test.go:45*/ if !(v29 < 1) {
-				break
-			}
+		/*line position_test.go:45*/ for v29 < 1 {
 			/*line position_test.go:46*/ v29 = v29 + 1
 		}
 		/*line position_test.go:46*/ v30 = v29
@@ -4194,26 +4176,26 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 			/*line position_test.go:21*/ v30 = v31
 		}
 		/*line position_test.go:55*/ v32 := uint8(v2)
-		/*line position_test.go:55*/ if 0 < v32 {
+		/*line position_test.go:55*/ if _row.Var[uint8](0) < v32 {
 			/*line position_test.go:57*/ v33 := v1 + j*288
 			/*line position_test.go:57*/ v34, v35 = 0, v31
 			for {
 				{
-					/*line position_test.go:55*/ if 0 < v34 {
+					/*line position_test.go:55*/ if _row.Var[uint8](0) < v34 {
 						/*line position_test.go:55*/ v36, v37 = 0, v35
 						for {
 							/*line position_test.go:57*/ v38 := int(v36)
 							/*line position_test.go:57*/ if uint64(v38) >= uint64(v2) {
 								return r.Fail(4, j, v38, v2)
 							}
-							/*line position_test.go:57*/ v39 := *row2.At[float64](v33 + v38*8)
+							/*line position_test.go:57*/ v39 := *_row.At[float64](v33 + v38*8)
 							/*line position_test.go:57*/ if v37 < v39 {
 								/*line position_test.go:57*/ v40 = v37
 								goto after
 							}
 							/*line position_test.go:60*/ v41 := v37 + v39
 							/*line position_test.go:60*/ v42 := v36 + 1
-							/*line position_test.go:60*/ if !(v42 < v34) {
+							/*line position_test.go:60*/ if v42 >= v34 {
 								/*line position_test.go:60*/ v43 = v41
 								break
 							}
@@ -4226,7 +4208,7 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 				}
 			after:
 				/*line position_test.go:62*/ v44 := v34 + 1
-				/*line position_test.go:62*/ if !(v44 < v32) {
+				/*line position_test.go:62*/ if v44 >= v32 {
 					/*line position_test.go:62*/ v45 = v40
 					break
 				}
@@ -4239,13 +4221,13 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 		/*line position_test.go:64*/ v47, v48 = -1, v45
 		for {
 			/*line position_test.go:64*/ v49 := v47 + 1
-			/*line position_test.go:64*/ if !(v49 < v2) {
+			/*line position_test.go:64*/ if v49 >= v2 {
 				break
 			}
-			/*line position_test.go:64*/ v50 := *row2.At[float64](v46 + v47*8 + 8)
+			/*line position_test.go:64*/ v50 := *_row.At[float64](v46 + v47*8 + 8)
 			/*line position_test.go:65*/ v47, v48 = v49, v48-v50
 		}
-		/*line position_test.go:67*/ *row2.At[float64](v1 + j*288) = v48
+		/*line position_test.go:67*/ *_row.At[float64](v1 + j*288) = v48
 	}
 	return j
 }
@@ -4253,14 +4235,14 @@ func _everyLoopRowT(r *row2.State, j, end int) int {
 // _stagesRowT runs stages along a row.
 //
 //line braid_gen_test.go:1
-func _stagesRowT(r *row2.State, j, end int) int {
+func _stagesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line registers_test.go:19*/ for ; j < end; j++ {
-		/*line registers_test.go:19*/ v2 := *row2.At[float64](v1 + j*288)
+		/*line registers_test.go:19*/ v2 := *_row.At[float64](v1 + j*288)
 		/*line registers_test.go:22*/ v3 := 0 + float64(1*v2)
 		/*line registers_test.go:22*/ v4 := 0 + float64(0.25*v2) + float64(0.5*v3)
 		/*line registers_test.go:22*/ v5 := v3 + float64(2*v3) + float64(3*v4) + float64(4*(0+float64(3*v2)+float64(0*v3)+float64(-2*v4)))
-		/*line registers_test.go:25*/ *row2.At[float64](v1 + j*288) = v5
+		/*line registers_test.go:25*/ *_row.At[float64](v1 + j*288) = v5
 	}
 	return j
 }
@@ -4268,49 +4250,46 @@ func _stagesRowT(r *row2.State, j, end int) int {
 // _bitonicSortRowT runs bitonicSort along a row.
 //
 //line braid_gen_test.go:1
-func _bitonicSortRowT(r *row2.State, j, end int) int {
+func _bitonicSortRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [16]uint64
 	/*line registers_test.go:30*/ for ; j < end; j++ {
 		var v17, v34 int
 		/*line registers_test.go:30*/ local = [16]uint64{}
-		/*line registers_test.go:30*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:30*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:30*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:30*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:30*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:30*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:30*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:30*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:30*/ v10 := *row2.At[float64](v1 + j*288 + 72)
-		/*line registers_test.go:30*/ v11 := *row2.At[float64](v1 + j*288 + 80)
-		/*line registers_test.go:30*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line registers_test.go:30*/ v13 := *row2.At[float64](v1 + j*288 + 96)
-		/*line registers_test.go:30*/ v14 := *row2.At[float64](v1 + j*288 + 104)
-		/*line registers_test.go:30*/ v15 := *row2.At[float64](v1 + j*288 + 112)
-		/*line registers_test.go:30*/ v16 := *row2.At[float64](v1 + j*288 + 120)
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 8) = v2
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 16) = v3
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 24) = v4
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 32) = v5
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 40) = v6
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 48) = v7
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 56) = v8
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 64) = v9
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 72) = v10
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 80) = v11
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 88) = v12
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 96) = v13
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 104) = v14
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 112) = v15
-		/*line registers_test.go:30*/ *row2.In[float64](&local[0], 120) = v16
+		/*line registers_test.go:30*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:30*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:30*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:30*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:30*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:30*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:30*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:30*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:30*/ v10 := *_row.At[float64](v1 + j*288 + 72)
+		/*line registers_test.go:30*/ v11 := *_row.At[float64](v1 + j*288 + 80)
+		/*line registers_test.go:30*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line registers_test.go:30*/ v13 := *_row.At[float64](v1 + j*288 + 96)
+		/*line registers_test.go:30*/ v14 := *_row.At[float64](v1 + j*288 + 104)
+		/*line registers_test.go:30*/ v15 := *_row.At[float64](v1 + j*288 + 112)
+		/*line registers_test.go:30*/ v16 := *_row.At[float64](v1 + j*288 + 120)
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 8) = v2
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 16) = v3
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 24) = v4
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 32) = v5
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 40) = v6
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 48) = v7
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 56) = v8
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 64) = v9
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 72) = v10
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 80) = v11
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 88) = v12
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 96) = v13
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 104) = v14
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 112) = v15
+		/*line registers_test.go:30*/ *_row.In[float64](&local[0], 120) = v16
 		/*line registers_test.go:30*/ v17 = 2
-		for {
-			/*line registers_test.go:31*/ if !(v17 <= 16) {
-				break
-			}
-			/*line registers_test.go:34*/ v18 := 0&v17 == 0
+		/*line registers_test.go:31*/ for v17 <= 16 {
+			/*line registers_test.go:34*/ v18 := _row.Var[int](0)&v17 == 0
 			/*line registers_test.go:34*/ v19 := 1&v17 == 0
 			/*line registers_test.go:34*/ v20 := 2&v17 == 0
 			/*line registers_test.go:34*/ v21 := 3&v17 == 0
@@ -4327,253 +4306,250 @@ func _bitonicSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:34*/ v32 := 14&v17 == 0
 			/*line registers_test.go:34*/ v33 := 15&v17 == 0
 			/*line registers_test.go:34*/ v34 = v17 / 2
-			for {
-				/*line registers_test.go:32*/ if !(0 < v34) {
-					break
-				}
-				/*line registers_test.go:34*/ v35 := 0 ^ v34
+			/*line registers_test.go:32*/ for 0 < v34 {
+				/*line registers_test.go:34*/ v35 := _row.Var[int](0) ^ v34
 				/*line registers_test.go:34*/ if 0 < v35 {
-					/*line registers_test.go:34*/ v36 := *row2.In[float64](&local[0], 0)
+					/*line registers_test.go:34*/ v36 := *_row.In[float64](&local[0], 0)
 					/*line registers_test.go:34*/ if uint64(v35) >= 16 {
 						return r.Fail(2, j, v35, 16)
 					}
 					/*line registers_test.go:34*/ v37 := v35 * 8
-					/*line registers_test.go:34*/ v38 := *row2.In[float64](&local[0], v37)
+					/*line registers_test.go:34*/ v38 := *_row.In[float64](&local[0], v37)
 					/*line registers_test.go:34*/ if v38 < v36 == v18 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 0) = v38
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v37) = v36
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 0) = v38
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v37) = v36
 					}
 				}
 				/*line registers_test.go:34*/ v39 := 1 ^ v34
 				/*line registers_test.go:34*/ if 1 < v39 {
-					/*line registers_test.go:34*/ v40 := *row2.In[float64](&local[0], 8)
+					/*line registers_test.go:34*/ v40 := *_row.In[float64](&local[0], 8)
 					/*line registers_test.go:34*/ if uint64(v39) >= 16 {
 						return r.Fail(2, j, v39, 16)
 					}
 					/*line registers_test.go:34*/ v41 := v39 * 8
-					/*line registers_test.go:34*/ v42 := *row2.In[float64](&local[0], v41)
+					/*line registers_test.go:34*/ v42 := *_row.In[float64](&local[0], v41)
 					/*line registers_test.go:34*/ if v42 < v40 == v19 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 8) = v42
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v41) = v40
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 8) = v42
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v41) = v40
 					}
 				}
 				/*line registers_test.go:34*/ v43 := 2 ^ v34
 				/*line registers_test.go:34*/ if 2 < v43 {
-					/*line registers_test.go:34*/ v44 := *row2.In[float64](&local[0], 16)
+					/*line registers_test.go:34*/ v44 := *_row.In[float64](&local[0], 16)
 					/*line registers_test.go:34*/ if uint64(v43) >= 16 {
 						return r.Fail(2, j, v43, 16)
 					}
 					/*line registers_test.go:34*/ v45 := v43 * 8
-					/*line registers_test.go:34*/ v46 := *row2.In[float64](&local[0], v45)
+					/*line registers_test.go:34*/ v46 := *_row.In[float64](&local[0], v45)
 					/*line registers_test.go:34*/ if v46 < v44 == v20 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 16) = v46
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v45) = v44
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 16) = v46
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v45) = v44
 					}
 				}
 				/*line registers_test.go:34*/ v47 := 3 ^ v34
 				/*line registers_test.go:34*/ if 3 < v47 {
-					/*line registers_test.go:34*/ v48 := *row2.In[float64](&local[0], 24)
+					/*line registers_test.go:34*/ v48 := *_row.In[float64](&local[0], 24)
 					/*line registers_test.go:34*/ if uint64(v47) >= 16 {
 						return r.Fail(2, j, v47, 16)
 					}
 					/*line registers_test.go:34*/ v49 := v47 * 8
-					/*line registers_test.go:34*/ v50 := *row2.In[float64](&local[0], v49)
+					/*line registers_test.go:34*/ v50 := *_row.In[float64](&local[0], v49)
 					/*line registers_test.go:34*/ if v50 < v48 == v21 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 24) = v50
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v49) = v48
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 24) = v50
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v49) = v48
 					}
 				}
 				/*line registers_test.go:34*/ v51 := 4 ^ v34
 				/*line registers_test.go:34*/ if 4 < v51 {
-					/*line registers_test.go:34*/ v52 := *row2.In[float64](&local[0], 32)
+					/*line registers_test.go:34*/ v52 := *_row.In[float64](&local[0], 32)
 					/*line registers_test.go:34*/ if uint64(v51) >= 16 {
 						return r.Fail(2, j, v51, 16)
 					}
 					/*line registers_test.go:34*/ v53 := v51 * 8
-					/*line registers_test.go:34*/ v54 := *row2.In[float64](&local[0], v53)
+					/*line registers_test.go:34*/ v54 := *_row.In[float64](&local[0], v53)
 					/*line registers_test.go:34*/ if v54 < v52 == v22 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 32) = v54
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v53) = v52
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 32) = v54
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v53) = v52
 					}
 				}
 				/*line registers_test.go:34*/ v55 := 5 ^ v34
 				/*line registers_test.go:34*/ if 5 < v55 {
-					/*line registers_test.go:34*/ v56 := *row2.In[float64](&local[0], 40)
+					/*line registers_test.go:34*/ v56 := *_row.In[float64](&local[0], 40)
 					/*line registers_test.go:34*/ if uint64(v55) >= 16 {
 						return r.Fail(2, j, v55, 16)
 					}
 					/*line registers_test.go:34*/ v57 := v55 * 8
-					/*line registers_test.go:34*/ v58 := *row2.In[float64](&local[0], v57)
+					/*line registers_test.go:34*/ v58 := *_row.In[float64](&local[0], v57)
 					/*line registers_test.go:34*/ if v58 < v56 == v23 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 40) = v58
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v57) = v56
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 40) = v58
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v57) = v56
 					}
 				}
 				/*line registers_test.go:34*/ v59 := 6 ^ v34
 				/*line registers_test.go:34*/ if 6 < v59 {
-					/*line registers_test.go:34*/ v60 := *row2.In[float64](&local[0], 48)
+					/*line registers_test.go:34*/ v60 := *_row.In[float64](&local[0], 48)
 					/*line registers_test.go:34*/ if uint64(v59) >= 16 {
 						return r.Fail(2, j, v59, 16)
 					}
 					/*line registers_test.go:34*/ v61 := v59 * 8
-					/*line registers_test.go:34*/ v62 := *row2.In[float64](&local[0], v61)
+					/*line registers_test.go:34*/ v62 := *_row.In[float64](&local[0], v61)
 					/*line registers_test.go:34*/ if v62 < v60 == v24 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 48) = v62
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v61) = v60
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 48) = v62
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v61) = v60
 					}
 				}
 				/*line registers_test.go:34*/ v63 := 7 ^ v34
 				/*line registers_test.go:34*/ if 7 < v63 {
-					/*line registers_test.go:34*/ v64 := *row2.In[float64](&local[0], 56)
+					/*line registers_test.go:34*/ v64 := *_row.In[float64](&local[0], 56)
 					/*line registers_test.go:34*/ if uint64(v63) >= 16 {
 						return r.Fail(2, j, v63, 16)
 					}
 					/*line registers_test.go:34*/ v65 := v63 * 8
-					/*line registers_test.go:34*/ v66 := *row2.In[float64](&local[0], v65)
+					/*line registers_test.go:34*/ v66 := *_row.In[float64](&local[0], v65)
 					/*line registers_test.go:34*/ if v66 < v64 == v25 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 56) = v66
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v65) = v64
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 56) = v66
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v65) = v64
 					}
 				}
 				/*line registers_test.go:34*/ v67 := 8 ^ v34
 				/*line registers_test.go:34*/ if 8 < v67 {
-					/*line registers_test.go:34*/ v68 := *row2.In[float64](&local[0], 64)
+					/*line registers_test.go:34*/ v68 := *_row.In[float64](&local[0], 64)
 					/*line registers_test.go:34*/ if uint64(v67) >= 16 {
 						return r.Fail(2, j, v67, 16)
 					}
 					/*line registers_test.go:34*/ v69 := v67 * 8
-					/*line registers_test.go:34*/ v70 := *row2.In[float64](&local[0], v69)
+					/*line registers_test.go:34*/ v70 := *_row.In[float64](&local[0], v69)
 					/*line registers_test.go:34*/ if v70 < v68 == v26 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 64) = v70
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v69) = v68
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 64) = v70
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v69) = v68
 					}
 				}
 				/*line registers_test.go:34*/ v71 := 9 ^ v34
 				/*line registers_test.go:34*/ if 9 < v71 {
-					/*line registers_test.go:34*/ v72 := *row2.In[float64](&local[0], 72)
+					/*line registers_test.go:34*/ v72 := *_row.In[float64](&local[0], 72)
 					/*line registers_test.go:34*/ if uint64(v71) >= 16 {
 						return r.Fail(2, j, v71, 16)
 					}
 					/*line registers_test.go:34*/ v73 := v71 * 8
-					/*line registers_test.go:34*/ v74 := *row2.In[float64](&local[0], v73)
+					/*line registers_test.go:34*/ v74 := *_row.In[float64](&local[0], v73)
 					/*line registers_test.go:34*/ if v74 < v72 == v27 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 72) = v74
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v73) = v72
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 72) = v74
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v73) = v72
 					}
 				}
 				/*line registers_test.go:34*/ v75 := 10 ^ v34
 				/*line registers_test.go:34*/ if 10 < v75 {
-					/*line registers_test.go:34*/ v76 := *row2.In[float64](&local[0], 80)
+					/*line registers_test.go:34*/ v76 := *_row.In[float64](&local[0], 80)
 					/*line registers_test.go:34*/ if uint64(v75) >= 16 {
 						return r.Fail(2, j, v75, 16)
 					}
 					/*line registers_test.go:34*/ v77 := v75 * 8
-					/*line registers_test.go:34*/ v78 := *row2.In[float64](&local[0], v77)
+					/*line registers_test.go:34*/ v78 := *_row.In[float64](&local[0], v77)
 					/*line registers_test.go:34*/ if v78 < v76 == v28 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 80) = v78
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v77) = v76
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 80) = v78
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v77) = v76
 					}
 				}
 				/*line registers_test.go:34*/ v79 := 11 ^ v34
 				/*line registers_test.go:34*/ if 11 < v79 {
-					/*line registers_test.go:34*/ v80 := *row2.In[float64](&local[0], 88)
+					/*line registers_test.go:34*/ v80 := *_row.In[float64](&local[0], 88)
 					/*line registers_test.go:34*/ if uint64(v79) >= 16 {
 						return r.Fail(2, j, v79, 16)
 					}
 					/*line registers_test.go:34*/ v81 := v79 * 8
-					/*line registers_test.go:34*/ v82 := *row2.In[float64](&local[0], v81)
+					/*line registers_test.go:34*/ v82 := *_row.In[float64](&local[0], v81)
 					/*line registers_test.go:34*/ if v82 < v80 == v29 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 88) = v82
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v81) = v80
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 88) = v82
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v81) = v80
 					}
 				}
 				/*line registers_test.go:34*/ v83 := 12 ^ v34
 				/*line registers_test.go:34*/ if 12 < v83 {
-					/*line registers_test.go:34*/ v84 := *row2.In[float64](&local[0], 96)
+					/*line registers_test.go:34*/ v84 := *_row.In[float64](&local[0], 96)
 					/*line registers_test.go:34*/ if uint64(v83) >= 16 {
 						return r.Fail(2, j, v83, 16)
 					}
 					/*line registers_test.go:34*/ v85 := v83 * 8
-					/*line registers_test.go:34*/ v86 := *row2.In[float64](&local[0], v85)
+					/*line registers_test.go:34*/ v86 := *_row.In[float64](&local[0], v85)
 					/*line registers_test.go:34*/ if v86 < v84 == v30 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 96) = v86
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v85) = v84
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 96) = v86
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v85) = v84
 					}
 				}
 				/*line registers_test.go:34*/ v87 := 13 ^ v34
 				/*line registers_test.go:34*/ if 13 < v87 {
-					/*line registers_test.go:34*/ v88 := *row2.In[float64](&local[0], 104)
+					/*line registers_test.go:34*/ v88 := *_row.In[float64](&local[0], 104)
 					/*line registers_test.go:34*/ if uint64(v87) >= 16 {
 						return r.Fail(2, j, v87, 16)
 					}
 					/*line registers_test.go:34*/ v89 := v87 * 8
-					/*line registers_test.go:34*/ v90 := *row2.In[float64](&local[0], v89)
+					/*line registers_test.go:34*/ v90 := *_row.In[float64](&local[0], v89)
 					/*line registers_test.go:34*/ if v90 < v88 == v31 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 104) = v90
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v89) = v88
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 104) = v90
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v89) = v88
 					}
 				}
 				/*line registers_test.go:34*/ v91 := 14 ^ v34
 				/*line registers_test.go:34*/ if 14 < v91 {
-					/*line registers_test.go:34*/ v92 := *row2.In[float64](&local[0], 112)
+					/*line registers_test.go:34*/ v92 := *_row.In[float64](&local[0], 112)
 					/*line registers_test.go:34*/ if uint64(v91) >= 16 {
 						return r.Fail(2, j, v91, 16)
 					}
 					/*line registers_test.go:34*/ v93 := v91 * 8
-					/*line registers_test.go:34*/ v94 := *row2.In[float64](&local[0], v93)
+					/*line registers_test.go:34*/ v94 := *_row.In[float64](&local[0], v93)
 					/*line registers_test.go:34*/ if v94 < v92 == v32 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 112) = v94
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v93) = v92
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 112) = v94
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v93) = v92
 					}
 				}
 				/*line registers_test.go:34*/ v95 := 15 ^ v34
 				/*line registers_test.go:34*/ if 15 < v95 {
-					/*line registers_test.go:34*/ v96 := *row2.In[float64](&local[0], 120)
+					/*line registers_test.go:34*/ v96 := *_row.In[float64](&local[0], 120)
 					/*line registers_test.go:34*/ if uint64(v95) >= 16 {
 						return r.Fail(2, j, v95, 16)
 					}
 					/*line registers_test.go:34*/ v97 := v95 * 8
-					/*line registers_test.go:34*/ v98 := *row2.In[float64](&local[0], v97)
+					/*line registers_test.go:34*/ v98 := *_row.In[float64](&local[0], v97)
 					/*line registers_test.go:34*/ if v98 < v96 == v33 {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 120) = v98
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v97) = v96
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], 120) = v98
+						/*line registers_test.go:35*/ *_row.In[float64](&local[0], v97) = v96
 					}
 				}
 				/*line registers_test.go:32*/ v34 = v34 >> 1
 			}
 			/*line registers_test.go:31*/ v17 = v17 * 2
 		}
-		/*line registers_test.go:40*/ v99 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:40*/ v100 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:40*/ v101 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:40*/ v102 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:40*/ v103 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:40*/ v104 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:40*/ v105 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:40*/ v106 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:40*/ v107 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:40*/ v108 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:40*/ v109 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:40*/ v110 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:40*/ v111 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:40*/ v112 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:40*/ v113 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 8) = v99
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 16) = v100
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 24) = v101
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 32) = v102
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 40) = v103
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 48) = v104
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 56) = v105
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 64) = v106
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 72) = v107
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 80) = v108
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 88) = v109
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 96) = v110
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 104) = v111
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 112) = v112
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 120) = v113
+		/*line registers_test.go:40*/ v99 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:40*/ v100 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:40*/ v101 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:40*/ v102 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:40*/ v103 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:40*/ v104 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:40*/ v105 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:40*/ v106 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:40*/ v107 := *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:40*/ v108 := *_row.In[float64](&local[0], 80)
+		/*line registers_test.go:40*/ v109 := *_row.In[float64](&local[0], 88)
+		/*line registers_test.go:40*/ v110 := *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:40*/ v111 := *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:40*/ v112 := *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:40*/ v113 := *_row.In[float64](&local[0], 120)
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 8) = v99
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 16) = v100
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 24) = v101
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 32) = v102
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 40) = v103
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 48) = v104
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 56) = v105
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 64) = v106
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 72) = v107
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 80) = v108
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 88) = v109
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 96) = v110
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 104) = v111
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 112) = v112
+		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 120) = v113
 	}
 	return j
 }
@@ -4581,46 +4557,46 @@ func _bitonicSortRowT(r *row2.State, j, end int) int {
 // _insertionSortRowT runs insertionSort along a row.
 //
 //line braid_gen_test.go:1
-func _insertionSortRowT(r *row2.State, j, end int) int {
+func _insertionSortRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [9]uint64
 	/*line registers_test.go:45*/ for ; j < end; j++ {
 		var v12, v17, v16, v23, v22, v30, v29, v38, v37, v47, v46, v57, v56, v68, v67 int
 		/*line registers_test.go:45*/ local = [9]uint64{}
-		/*line registers_test.go:45*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:45*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:45*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:45*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:45*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:45*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:45*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:45*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 8) = v2
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 16) = v3
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 24) = v4
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 32) = v5
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 40) = v6
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 48) = v7
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 56) = v8
-		/*line registers_test.go:45*/ *row2.In[float64](&local[0], 64) = v9
-		/*line registers_test.go:47*/ v10 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:49*/ v11 := *row2.In[float64](&local[0], 0)
+		/*line registers_test.go:45*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:45*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:45*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:45*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:45*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:45*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:45*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:45*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 8) = v2
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 16) = v3
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 24) = v4
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 32) = v5
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 40) = v6
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 48) = v7
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 56) = v8
+		/*line registers_test.go:45*/ *_row.In[float64](&local[0], 64) = v9
+		/*line registers_test.go:47*/ v10 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:49*/ v11 := *_row.In[float64](&local[0], 0)
 		/*line registers_test.go:49*/ if v10 < v11 {
-			/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v11
+			/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v11
 			/*line registers_test.go:50*/ v12 = -1
 		} else {
 			/*line registers_test.go:50*/ v12 = 0
 		}
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v12+1)*8) = v10
-		/*line registers_test.go:47*/ v13 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:49*/ v14 := *row2.In[float64](&local[0], 8)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v12+1)*8) = v10
+		/*line registers_test.go:47*/ v13 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:49*/ v14 := *_row.In[float64](&local[0], 8)
 		{
 			/*line registers_test.go:49*/ if v13 < v14 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v14
-				/*line registers_test.go:49*/ v15 := *row2.In[float64](&local[0], 0)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v14
+				/*line registers_test.go:49*/ v15 := *_row.In[float64](&local[0], 0)
 				/*line registers_test.go:49*/ if v13 < v15 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v15
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v15
 					/*line registers_test.go:50*/ v16 = -1
 					goto after
 				} else {
@@ -4632,18 +4608,18 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v16 = v17
 		}
 	after:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v16+1)*8) = v13
-		/*line registers_test.go:47*/ v18 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:49*/ v19 := *row2.In[float64](&local[0], 16)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v16+1)*8) = v13
+		/*line registers_test.go:47*/ v18 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:49*/ v19 := *_row.In[float64](&local[0], 16)
 		{
 			/*line registers_test.go:49*/ if v18 < v19 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v19
-				/*line registers_test.go:49*/ v20 := *row2.In[float64](&local[0], 8)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v19
+				/*line registers_test.go:49*/ v20 := *_row.In[float64](&local[0], 8)
 				/*line registers_test.go:49*/ if v18 < v20 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v20
-					/*line registers_test.go:49*/ v21 := *row2.In[float64](&local[0], 0)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v20
+					/*line registers_test.go:49*/ v21 := *_row.In[float64](&local[0], 0)
 					/*line registers_test.go:49*/ if v18 < v21 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v21
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v21
 						/*line registers_test.go:50*/ v22 = -1
 						goto after2
 					} else {
@@ -4658,21 +4634,21 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v22 = v23
 		}
 	after2:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v22+1)*8) = v18
-		/*line registers_test.go:47*/ v24 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:49*/ v25 := *row2.In[float64](&local[0], 24)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v22+1)*8) = v18
+		/*line registers_test.go:47*/ v24 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:49*/ v25 := *_row.In[float64](&local[0], 24)
 		{
 			/*line registers_test.go:49*/ if v24 < v25 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 32) = v25
-				/*line registers_test.go:49*/ v26 := *row2.In[float64](&local[0], 16)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 32) = v25
+				/*line registers_test.go:49*/ v26 := *_row.In[float64](&local[0], 16)
 				/*line registers_test.go:49*/ if v24 < v26 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v26
-					/*line registers_test.go:49*/ v27 := *row2.In[float64](&local[0], 8)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v26
+					/*line registers_test.go:49*/ v27 := *_row.In[float64](&local[0], 8)
 					/*line registers_test.go:49*/ if v24 < v27 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v27
-						/*line registers_test.go:49*/ v28 := *row2.In[float64](&local[0], 0)
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v27
+						/*line registers_test.go:49*/ v28 := *_row.In[float64](&local[0], 0)
 						/*line registers_test.go:49*/ if v24 < v28 {
-							/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v28
+							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v28
 							/*line registers_test.go:50*/ v29 = -1
 							goto after3
 						} else {
@@ -4690,24 +4666,24 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v29 = v30
 		}
 	after3:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v29+1)*8) = v24
-		/*line registers_test.go:47*/ v31 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:49*/ v32 := *row2.In[float64](&local[0], 32)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v29+1)*8) = v24
+		/*line registers_test.go:47*/ v31 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:49*/ v32 := *_row.In[float64](&local[0], 32)
 		{
 			/*line registers_test.go:49*/ if v31 < v32 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 40) = v32
-				/*line registers_test.go:49*/ v33 := *row2.In[float64](&local[0], 24)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 40) = v32
+				/*line registers_test.go:49*/ v33 := *_row.In[float64](&local[0], 24)
 				/*line registers_test.go:49*/ if v31 < v33 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 32) = v33
-					/*line registers_test.go:49*/ v34 := *row2.In[float64](&local[0], 16)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 32) = v33
+					/*line registers_test.go:49*/ v34 := *_row.In[float64](&local[0], 16)
 					/*line registers_test.go:49*/ if v31 < v34 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v34
-						/*line registers_test.go:49*/ v35 := *row2.In[float64](&local[0], 8)
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v34
+						/*line registers_test.go:49*/ v35 := *_row.In[float64](&local[0], 8)
 						/*line registers_test.go:49*/ if v31 < v35 {
-							/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v35
-							/*line registers_test.go:49*/ v36 := *row2.In[float64](&local[0], 0)
+							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v35
+							/*line registers_test.go:49*/ v36 := *_row.In[float64](&local[0], 0)
 							/*line registers_test.go:49*/ if v31 < v36 {
-								/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v36
+								/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v36
 								/*line registers_test.go:50*/ v37 = -1
 								goto after4
 							} else {
@@ -4728,27 +4704,27 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v37 = v38
 		}
 	after4:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v37+1)*8) = v31
-		/*line registers_test.go:47*/ v39 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:49*/ v40 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v37+1)*8) = v31
+		/*line registers_test.go:47*/ v39 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:49*/ v40 := *_row.In[float64](&local[0], 40)
 		{
 			/*line registers_test.go:49*/ if v39 < v40 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 48) = v40
-				/*line registers_test.go:49*/ v41 := *row2.In[float64](&local[0], 32)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 48) = v40
+				/*line registers_test.go:49*/ v41 := *_row.In[float64](&local[0], 32)
 				/*line registers_test.go:49*/ if v39 < v41 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 40) = v41
-					/*line registers_test.go:49*/ v42 := *row2.In[float64](&local[0], 24)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 40) = v41
+					/*line registers_test.go:49*/ v42 := *_row.In[float64](&local[0], 24)
 					/*line registers_test.go:49*/ if v39 < v42 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 32) = v42
-						/*line registers_test.go:49*/ v43 := *row2.In[float64](&local[0], 16)
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 32) = v42
+						/*line registers_test.go:49*/ v43 := *_row.In[float64](&local[0], 16)
 						/*line registers_test.go:49*/ if v39 < v43 {
-							/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v43
-							/*line registers_test.go:49*/ v44 := *row2.In[float64](&local[0], 8)
+							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v43
+							/*line registers_test.go:49*/ v44 := *_row.In[float64](&local[0], 8)
 							/*line registers_test.go:49*/ if v39 < v44 {
-								/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v44
-								/*line registers_test.go:49*/ v45 := *row2.In[float64](&local[0], 0)
+								/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v44
+								/*line registers_test.go:49*/ v45 := *_row.In[float64](&local[0], 0)
 								/*line registers_test.go:49*/ if v39 < v45 {
-									/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v45
+									/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v45
 									/*line registers_test.go:50*/ v46 = -1
 									goto after5
 								} else {
@@ -4772,30 +4748,30 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v46 = v47
 		}
 	after5:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v46+1)*8) = v39
-		/*line registers_test.go:47*/ v48 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:49*/ v49 := *row2.In[float64](&local[0], 48)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v46+1)*8) = v39
+		/*line registers_test.go:47*/ v48 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:49*/ v49 := *_row.In[float64](&local[0], 48)
 		{
 			/*line registers_test.go:49*/ if v48 < v49 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 56) = v49
-				/*line registers_test.go:49*/ v50 := *row2.In[float64](&local[0], 40)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 56) = v49
+				/*line registers_test.go:49*/ v50 := *_row.In[float64](&local[0], 40)
 				/*line registers_test.go:49*/ if v48 < v50 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 48) = v50
-					/*line registers_test.go:49*/ v51 := *row2.In[float64](&local[0], 32)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 48) = v50
+					/*line registers_test.go:49*/ v51 := *_row.In[float64](&local[0], 32)
 					/*line registers_test.go:49*/ if v48 < v51 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 40) = v51
-						/*line registers_test.go:49*/ v52 := *row2.In[float64](&local[0], 24)
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 40) = v51
+						/*line registers_test.go:49*/ v52 := *_row.In[float64](&local[0], 24)
 						/*line registers_test.go:49*/ if v48 < v52 {
-							/*line registers_test.go:50*/ *row2.In[float64](&local[0], 32) = v52
-							/*line registers_test.go:49*/ v53 := *row2.In[float64](&local[0], 16)
+							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 32) = v52
+							/*line registers_test.go:49*/ v53 := *_row.In[float64](&local[0], 16)
 							/*line registers_test.go:49*/ if v48 < v53 {
-								/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v53
-								/*line registers_test.go:49*/ v54 := *row2.In[float64](&local[0], 8)
+								/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v53
+								/*line registers_test.go:49*/ v54 := *_row.In[float64](&local[0], 8)
 								/*line registers_test.go:49*/ if v48 < v54 {
-									/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v54
-									/*line registers_test.go:49*/ v55 := *row2.In[float64](&local[0], 0)
+									/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v54
+									/*line registers_test.go:49*/ v55 := *_row.In[float64](&local[0], 0)
 									/*line registers_test.go:49*/ if v48 < v55 {
-										/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v55
+										/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v55
 										/*line registers_test.go:50*/ v56 = -1
 										goto after6
 									} else {
@@ -4822,33 +4798,33 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v56 = v57
 		}
 	after6:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v56+1)*8) = v48
-		/*line registers_test.go:47*/ v58 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:49*/ v59 := *row2.In[float64](&local[0], 56)
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v56+1)*8) = v48
+		/*line registers_test.go:47*/ v58 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:49*/ v59 := *_row.In[float64](&local[0], 56)
 		{
 			/*line registers_test.go:49*/ if v58 < v59 {
-				/*line registers_test.go:50*/ *row2.In[float64](&local[0], 64) = v59
-				/*line registers_test.go:49*/ v60 := *row2.In[float64](&local[0], 48)
+				/*line registers_test.go:50*/ *_row.In[float64](&local[0], 64) = v59
+				/*line registers_test.go:49*/ v60 := *_row.In[float64](&local[0], 48)
 				/*line registers_test.go:49*/ if v58 < v60 {
-					/*line registers_test.go:50*/ *row2.In[float64](&local[0], 56) = v60
-					/*line registers_test.go:49*/ v61 := *row2.In[float64](&local[0], 40)
+					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 56) = v60
+					/*line registers_test.go:49*/ v61 := *_row.In[float64](&local[0], 40)
 					/*line registers_test.go:49*/ if v58 < v61 {
-						/*line registers_test.go:50*/ *row2.In[float64](&local[0], 48) = v61
-						/*line registers_test.go:49*/ v62 := *row2.In[float64](&local[0], 32)
+						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 48) = v61
+						/*line registers_test.go:49*/ v62 := *_row.In[float64](&local[0], 32)
 						/*line registers_test.go:49*/ if v58 < v62 {
-							/*line registers_test.go:50*/ *row2.In[float64](&local[0], 40) = v62
-							/*line registers_test.go:49*/ v63 := *row2.In[float64](&local[0], 24)
+							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 40) = v62
+							/*line registers_test.go:49*/ v63 := *_row.In[float64](&local[0], 24)
 							/*line registers_test.go:49*/ if v58 < v63 {
-								/*line registers_test.go:50*/ *row2.In[float64](&local[0], 32) = v63
-								/*line registers_test.go:49*/ v64 := *row2.In[float64](&local[0], 16)
+								/*line registers_test.go:50*/ *_row.In[float64](&local[0], 32) = v63
+								/*line registers_test.go:49*/ v64 := *_row.In[float64](&local[0], 16)
 								/*line registers_test.go:49*/ if v58 < v64 {
-									/*line registers_test.go:50*/ *row2.In[float64](&local[0], 24) = v64
-									/*line registers_test.go:49*/ v65 := *row2.In[float64](&local[0], 8)
+									/*line registers_test.go:50*/ *_row.In[float64](&local[0], 24) = v64
+									/*line registers_test.go:49*/ v65 := *_row.In[float64](&local[0], 8)
 									/*line registers_test.go:49*/ if v58 < v65 {
-										/*line registers_test.go:50*/ *row2.In[float64](&local[0], 16) = v65
-										/*line registers_test.go:49*/ v66 := *row2.In[float64](&local[0], 0)
+										/*line registers_test.go:50*/ *_row.In[float64](&local[0], 16) = v65
+										/*line registers_test.go:49*/ v66 := *_row.In[float64](&local[0], 0)
 										/*line registers_test.go:49*/ if v58 < v66 {
-											/*line registers_test.go:50*/ *row2.In[float64](&local[0], 8) = v66
+											/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v66
 											/*line registers_test.go:50*/ v67 = -1
 											goto after7
 										} else {
@@ -4878,24 +4854,24 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:50*/ v67 = v68
 		}
 	after7:
-		/*line registers_test.go:52*/ *row2.In[float64](&local[0], (v67+1)*8) = v58
-		/*line registers_test.go:54*/ v69 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:54*/ v70 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:54*/ v71 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:54*/ v72 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:54*/ v73 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:54*/ v74 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:54*/ v75 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:54*/ v76 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 8) = v69
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 16) = v70
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 24) = v71
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 32) = v72
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 40) = v73
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 48) = v74
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 56) = v75
-		/*line registers_test.go:54*/ *row2.At[float64](v1 + j*288 + 64) = v76
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v67+1)*8) = v58
+		/*line registers_test.go:54*/ v69 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:54*/ v70 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:54*/ v71 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:54*/ v72 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:54*/ v73 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:54*/ v74 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:54*/ v75 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:54*/ v76 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 8) = v69
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 16) = v70
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 24) = v71
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 32) = v72
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 40) = v73
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 48) = v74
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 56) = v75
+		/*line registers_test.go:54*/ *_row.At[float64](v1 + j*288 + 64) = v76
 	}
 	return j
 }
@@ -4903,190 +4879,187 @@ func _insertionSortRowT(r *row2.State, j, end int) int {
 // _choleskyRowT runs cholesky along a row.
 //
 //line braid_gen_test.go:1
-func _choleskyRowT(r *row2.State, j, end int) int {
+func _choleskyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
 	/*line registers_test.go:59*/ for ; j < end; j++ {
 		var v37, v40, v43 int
-		/*line registers_test.go:59*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:59*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:59*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:59*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:59*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:59*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:59*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:59*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:59*/ v10 := *row2.At[float64](v1 + j*288 + 72)
-		/*line registers_test.go:59*/ v11 := *row2.At[float64](v1 + j*288 + 80)
-		/*line registers_test.go:59*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line registers_test.go:59*/ v13 := *row2.At[float64](v1 + j*288 + 96)
-		/*line registers_test.go:59*/ v14 := *row2.At[float64](v1 + j*288 + 104)
-		/*line registers_test.go:59*/ v15 := *row2.At[float64](v1 + j*288 + 112)
-		/*line registers_test.go:59*/ v16 := *row2.At[float64](v1 + j*288 + 120)
-		/*line registers_test.go:59*/ v17 := *row2.At[float64](v1 + j*288 + 128)
-		/*line registers_test.go:59*/ v18 := *row2.At[float64](v1 + j*288 + 136)
-		/*line registers_test.go:59*/ v19 := *row2.At[float64](v1 + j*288 + 144)
-		/*line registers_test.go:59*/ v20 := *row2.At[float64](v1 + j*288 + 152)
-		/*line registers_test.go:59*/ v21 := *row2.At[float64](v1 + j*288 + 160)
-		/*line registers_test.go:59*/ v22 := *row2.At[float64](v1 + j*288 + 168)
-		/*line registers_test.go:59*/ v23 := *row2.At[float64](v1 + j*288 + 176)
-		/*line registers_test.go:59*/ v24 := *row2.At[float64](v1 + j*288 + 184)
-		/*line registers_test.go:59*/ v25 := *row2.At[float64](v1 + j*288 + 192)
-		/*line registers_test.go:59*/ v26 := *row2.At[float64](v1 + j*288 + 200)
-		/*line registers_test.go:59*/ v27 := *row2.At[float64](v1 + j*288 + 208)
-		/*line registers_test.go:59*/ v28 := *row2.At[float64](v1 + j*288 + 216)
-		/*line registers_test.go:59*/ v29 := *row2.At[float64](v1 + j*288 + 224)
-		/*line registers_test.go:59*/ v30 := *row2.At[float64](v1 + j*288 + 232)
-		/*line registers_test.go:59*/ v31 := *row2.At[float64](v1 + j*288 + 240)
-		/*line registers_test.go:59*/ v32 := *row2.At[float64](v1 + j*288 + 248)
-		/*line registers_test.go:59*/ v33 := *row2.At[float64](v1 + j*288 + 256)
-		/*line registers_test.go:59*/ v34 := *row2.At[float64](v1 + j*288 + 264)
-		/*line registers_test.go:59*/ v35 := *row2.At[float64](v1 + j*288 + 272)
-		/*line registers_test.go:59*/ v36 := *row2.At[float64](v1 + j*288 + 280)
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 8) = v2
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 16) = v3
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 24) = v4
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 32) = v5
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 40) = v6
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 48) = v7
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 56) = v8
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 64) = v9
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 72) = v10
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 80) = v11
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 88) = v12
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 96) = v13
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 104) = v14
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 112) = v15
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 120) = v16
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 128) = v17
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 136) = v18
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 144) = v19
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 152) = v20
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 160) = v21
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 168) = v22
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 176) = v23
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 184) = v24
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 192) = v25
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 200) = v26
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 208) = v27
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 216) = v28
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 224) = v29
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 232) = v30
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 240) = v31
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 248) = v32
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 256) = v33
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 264) = v34
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 272) = v35
-		/*line registers_test.go:59*/ *row2.In[float64](&local[0], 280) = v36
+		/*line registers_test.go:59*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:59*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:59*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:59*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:59*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:59*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:59*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:59*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:59*/ v10 := *_row.At[float64](v1 + j*288 + 72)
+		/*line registers_test.go:59*/ v11 := *_row.At[float64](v1 + j*288 + 80)
+		/*line registers_test.go:59*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line registers_test.go:59*/ v13 := *_row.At[float64](v1 + j*288 + 96)
+		/*line registers_test.go:59*/ v14 := *_row.At[float64](v1 + j*288 + 104)
+		/*line registers_test.go:59*/ v15 := *_row.At[float64](v1 + j*288 + 112)
+		/*line registers_test.go:59*/ v16 := *_row.At[float64](v1 + j*288 + 120)
+		/*line registers_test.go:59*/ v17 := *_row.At[float64](v1 + j*288 + 128)
+		/*line registers_test.go:59*/ v18 := *_row.At[float64](v1 + j*288 + 136)
+		/*line registers_test.go:59*/ v19 := *_row.At[float64](v1 + j*288 + 144)
+		/*line registers_test.go:59*/ v20 := *_row.At[float64](v1 + j*288 + 152)
+		/*line registers_test.go:59*/ v21 := *_row.At[float64](v1 + j*288 + 160)
+		/*line registers_test.go:59*/ v22 := *_row.At[float64](v1 + j*288 + 168)
+		/*line registers_test.go:59*/ v23 := *_row.At[float64](v1 + j*288 + 176)
+		/*line registers_test.go:59*/ v24 := *_row.At[float64](v1 + j*288 + 184)
+		/*line registers_test.go:59*/ v25 := *_row.At[float64](v1 + j*288 + 192)
+		/*line registers_test.go:59*/ v26 := *_row.At[float64](v1 + j*288 + 200)
+		/*line registers_test.go:59*/ v27 := *_row.At[float64](v1 + j*288 + 208)
+		/*line registers_test.go:59*/ v28 := *_row.At[float64](v1 + j*288 + 216)
+		/*line registers_test.go:59*/ v29 := *_row.At[float64](v1 + j*288 + 224)
+		/*line registers_test.go:59*/ v30 := *_row.At[float64](v1 + j*288 + 232)
+		/*line registers_test.go:59*/ v31 := *_row.At[float64](v1 + j*288 + 240)
+		/*line registers_test.go:59*/ v32 := *_row.At[float64](v1 + j*288 + 248)
+		/*line registers_test.go:59*/ v33 := *_row.At[float64](v1 + j*288 + 256)
+		/*line registers_test.go:59*/ v34 := *_row.At[float64](v1 + j*288 + 264)
+		/*line registers_test.go:59*/ v35 := *_row.At[float64](v1 + j*288 + 272)
+		/*line registers_test.go:59*/ v36 := *_row.At[float64](v1 + j*288 + 280)
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 8) = v2
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 16) = v3
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 24) = v4
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 32) = v5
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 40) = v6
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 48) = v7
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 56) = v8
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 64) = v9
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 72) = v10
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 80) = v11
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 88) = v12
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 96) = v13
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 104) = v14
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 112) = v15
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 120) = v16
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 128) = v17
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 136) = v18
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 144) = v19
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 152) = v20
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 160) = v21
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 168) = v22
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 176) = v23
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 184) = v24
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 192) = v25
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 200) = v26
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 208) = v27
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 216) = v28
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 224) = v29
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 232) = v30
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 240) = v31
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 248) = v32
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 256) = v33
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 264) = v34
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 272) = v35
+		/*line registers_test.go:59*/ *_row.In[float64](&local[0], 280) = v36
 		/*line registers_test.go:59*/ v37 = 0
 		for {
 			/*line registers_test.go:61*/ v38 := v37 * 7 * 8
-			/*line registers_test.go:61*/ *row2.In[float64](&local[0], v38) = *row2.In[float64](&local[0], v38) + 6
+			/*line registers_test.go:61*/ *_row.In[float64](&local[0], v38) = *_row.In[float64](&local[0], v38) + 6
 			/*line registers_test.go:64*/ v39 := v37 * 6
 			/*line registers_test.go:64*/ v40 = 0
-			for {
-				/*line registers_test.go:62*/ if !(v40 <= v37) {
-					break
-				}
+			/*line registers_test.go:62*/ for v40 <= v37 {
 				/*line registers_test.go:62*/ if 0 < v40 {
 					/*line registers_test.go:64*/ v41 := v40 * 6
 					/*line registers_test.go:64*/ v42 := (v39 + v40) * 8
 					/*line registers_test.go:64*/ v43 = 0
 					for {
-						/*line registers_test.go:64*/ *row2.In[float64](&local[0], v42) = *row2.In[float64](&local[0], v42) - float64(*row2.In[float64](&local[0], (v39+v43)*8)**row2.In[float64](&local[0], (v41+v43)*8))
+						/*line registers_test.go:64*/ *_row.In[float64](&local[0], v42) = *_row.In[float64](&local[0], v42) - float64(*_row.In[float64](&local[0], (v39+v43)*8)**_row.In[float64](&local[0], (v41+v43)*8))
 						/*line registers_test.go:64*/ v44 := v43 + 1
-						/*line registers_test.go:64*/ if !(v44 < v40) {
+						/*line registers_test.go:64*/ if v44 >= v40 {
 							break
 						}
 						/*line registers_test.go:64*/ v43 = v44
 					}
 				}
 				/*line registers_test.go:66*/ if v37 == v40 {
-					/*line registers_test.go:67*/ *row2.In[float64](&local[0], v38) = math.Sqrt(*row2.In[float64](&local[0], v38))
+					/*line registers_test.go:67*/ *_row.In[float64](&local[0], v38) = math.Sqrt(*_row.In[float64](&local[0], v38))
 				} else {
 					/*line registers_test.go:69*/ v45 := (v39 + v40) * 8
-					/*line registers_test.go:69*/ *row2.In[float64](&local[0], v45) = *row2.In[float64](&local[0], v45) / *row2.In[float64](&local[0], v40*7*8)
+					/*line registers_test.go:69*/ *_row.In[float64](&local[0], v45) = *_row.In[float64](&local[0], v45) / *_row.In[float64](&local[0], v40*7*8)
 				}
 				/*line registers_test.go:62*/ v40 = v40 + 1
 			}
 			/*line registers_test.go:62*/ v46 := v37 + 1
-			/*line registers_test.go:62*/ if !(v46 < 6) {
+			/*line registers_test.go:62*/ if v46 >= 6 {
 				break
 			}
 			/*line registers_test.go:62*/ v37 = v46
 		}
-		/*line registers_test.go:73*/ v47 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:73*/ v48 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:73*/ v49 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:73*/ v50 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:73*/ v51 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:73*/ v52 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:73*/ v53 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:73*/ v54 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:73*/ v55 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:73*/ v56 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:73*/ v57 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:73*/ v58 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:73*/ v59 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:73*/ v60 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:73*/ v61 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:73*/ v62 := *row2.In[float64](&local[0], 128)
-		/*line registers_test.go:73*/ v63 := *row2.In[float64](&local[0], 136)
-		/*line registers_test.go:73*/ v64 := *row2.In[float64](&local[0], 144)
-		/*line registers_test.go:73*/ v65 := *row2.In[float64](&local[0], 152)
-		/*line registers_test.go:73*/ v66 := *row2.In[float64](&local[0], 160)
-		/*line registers_test.go:73*/ v67 := *row2.In[float64](&local[0], 168)
-		/*line registers_test.go:73*/ v68 := *row2.In[float64](&local[0], 176)
-		/*line registers_test.go:73*/ v69 := *row2.In[float64](&local[0], 184)
-		/*line registers_test.go:73*/ v70 := *row2.In[float64](&local[0], 192)
-		/*line registers_test.go:73*/ v71 := *row2.In[float64](&local[0], 200)
-		/*line registers_test.go:73*/ v72 := *row2.In[float64](&local[0], 208)
-		/*line registers_test.go:73*/ v73 := *row2.In[float64](&local[0], 216)
-		/*line registers_test.go:73*/ v74 := *row2.In[float64](&local[0], 224)
-		/*line registers_test.go:73*/ v75 := *row2.In[float64](&local[0], 232)
-		/*line registers_test.go:73*/ v76 := *row2.In[float64](&local[0], 240)
-		/*line registers_test.go:73*/ v77 := *row2.In[float64](&local[0], 248)
-		/*line registers_test.go:73*/ v78 := *row2.In[float64](&local[0], 256)
-		/*line registers_test.go:73*/ v79 := *row2.In[float64](&local[0], 264)
-		/*line registers_test.go:73*/ v80 := *row2.In[float64](&local[0], 272)
-		/*line registers_test.go:73*/ v81 := *row2.In[float64](&local[0], 280)
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 8) = v47
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 16) = v48
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 24) = v49
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 32) = v50
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 40) = v51
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 48) = v52
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 56) = v53
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 64) = v54
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 72) = v55
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 80) = v56
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 88) = v57
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 96) = v58
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 104) = v59
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 112) = v60
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 120) = v61
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 128) = v62
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 136) = v63
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 144) = v64
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 152) = v65
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 160) = v66
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 168) = v67
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 176) = v68
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 184) = v69
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 192) = v70
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 200) = v71
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 208) = v72
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 216) = v73
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 224) = v74
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 232) = v75
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 240) = v76
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 248) = v77
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 256) = v78
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 264) = v79
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 272) = v80
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 280) = v81
+		/*line registers_test.go:73*/ v47 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:73*/ v48 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:73*/ v49 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:73*/ v50 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:73*/ v51 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:73*/ v52 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:73*/ v53 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:73*/ v54 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:73*/ v55 := *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:73*/ v56 := *_row.In[float64](&local[0], 80)
+		/*line registers_test.go:73*/ v57 := *_row.In[float64](&local[0], 88)
+		/*line registers_test.go:73*/ v58 := *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:73*/ v59 := *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:73*/ v60 := *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:73*/ v61 := *_row.In[float64](&local[0], 120)
+		/*line registers_test.go:73*/ v62 := *_row.In[float64](&local[0], 128)
+		/*line registers_test.go:73*/ v63 := *_row.In[float64](&local[0], 136)
+		/*line registers_test.go:73*/ v64 := *_row.In[float64](&local[0], 144)
+		/*line registers_test.go:73*/ v65 := *_row.In[float64](&local[0], 152)
+		/*line registers_test.go:73*/ v66 := *_row.In[float64](&local[0], 160)
+		/*line registers_test.go:73*/ v67 := *_row.In[float64](&local[0], 168)
+		/*line registers_test.go:73*/ v68 := *_row.In[float64](&local[0], 176)
+		/*line registers_test.go:73*/ v69 := *_row.In[float64](&local[0], 184)
+		/*line registers_test.go:73*/ v70 := *_row.In[float64](&local[0], 192)
+		/*line registers_test.go:73*/ v71 := *_row.In[float64](&local[0], 200)
+		/*line registers_test.go:73*/ v72 := *_row.In[float64](&local[0], 208)
+		/*line registers_test.go:73*/ v73 := *_row.In[float64](&local[0], 216)
+		/*line registers_test.go:73*/ v74 := *_row.In[float64](&local[0], 224)
+		/*line registers_test.go:73*/ v75 := *_row.In[float64](&local[0], 232)
+		/*line registers_test.go:73*/ v76 := *_row.In[float64](&local[0], 240)
+		/*line registers_test.go:73*/ v77 := *_row.In[float64](&local[0], 248)
+		/*line registers_test.go:73*/ v78 := *_row.In[float64](&local[0], 256)
+		/*line registers_test.go:73*/ v79 := *_row.In[float64](&local[0], 264)
+		/*line registers_test.go:73*/ v80 := *_row.In[float64](&local[0], 272)
+		/*line registers_test.go:73*/ v81 := *_row.In[float64](&local[0], 280)
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 8) = v47
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 16) = v48
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 24) = v49
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 32) = v50
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 40) = v51
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 48) = v52
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 56) = v53
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 64) = v54
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 72) = v55
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 80) = v56
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 88) = v57
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 96) = v58
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 104) = v59
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 112) = v60
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 120) = v61
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 128) = v62
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 136) = v63
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 144) = v64
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 152) = v65
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 160) = v66
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 168) = v67
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 176) = v68
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 184) = v69
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 192) = v70
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 200) = v71
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 208) = v72
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 216) = v73
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 224) = v74
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 232) = v75
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 240) = v76
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 248) = v77
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 256) = v78
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 264) = v79
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 272) = v80
+		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 280) = v81
 	}
 	return j
 }
@@ -5094,153 +5067,153 @@ func _choleskyRowT(r *row2.State, j, end int) int {
 // _pivotedEliminationRowT runs pivotedElimination along a row.
 //
 //line braid_gen_test.go:1
-func _pivotedEliminationRowT(r *row2.State, j, end int) int {
+func _pivotedEliminationRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [16]uint64
 	/*line registers_test.go:78*/ for ; j < end; j++ {
 		/*line registers_test.go:78*/ local = [16]uint64{}
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 8) = *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 16) = *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 24) = *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 32) = *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 40) = *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 48) = *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 56) = *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 64) = *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 72) = *row2.At[float64](v1 + j*288 + 72)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 80) = *row2.At[float64](v1 + j*288 + 80)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 88) = *row2.At[float64](v1 + j*288 + 88)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 96) = *row2.At[float64](v1 + j*288 + 96)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 104) = *row2.At[float64](v1 + j*288 + 104)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 112) = *row2.At[float64](v1 + j*288 + 112)
-		/*line registers_test.go:80*/ *row2.In[float64](&local[0], 120) = *row2.At[float64](v1 + j*288 + 120)
-		/*line registers_test.go:85*/ v2 := *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:85*/ v3 := row2.If[int](v2 < *row2.In[float64](&local[0], 32), 1, 0)
-		/*line registers_test.go:85*/ v4 := row2.If[int](*row2.In[float64](&local[0], v3*32) < *row2.In[float64](&local[0], 64), 2, v3)
-		/*line registers_test.go:89*/ v5 := row2.If[int](*row2.In[float64](&local[0], v4*32) < *row2.In[float64](&local[0], 96), 3, v4) * 32
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 8) = *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 16) = *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 24) = *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 32) = *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 40) = *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 48) = *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 56) = *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 64) = *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 72) = *_row.At[float64](v1 + j*288 + 72)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 80) = *_row.At[float64](v1 + j*288 + 80)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 88) = *_row.At[float64](v1 + j*288 + 88)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 96) = *_row.At[float64](v1 + j*288 + 96)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 104) = *_row.At[float64](v1 + j*288 + 104)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 112) = *_row.At[float64](v1 + j*288 + 112)
+		/*line registers_test.go:80*/ *_row.In[float64](&local[0], 120) = *_row.At[float64](v1 + j*288 + 120)
+		/*line registers_test.go:85*/ v2 := *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:85*/ v3 := _row.If[int](v2 < *_row.In[float64](&local[0], 32), 1, 0)
+		/*line registers_test.go:85*/ v4 := _row.If[int](*_row.In[float64](&local[0], v3*32) < *_row.In[float64](&local[0], 64), 2, v3)
+		/*line registers_test.go:89*/ v5 := _row.If[int](*_row.In[float64](&local[0], v4*32) < *_row.In[float64](&local[0], 96), 3, v4) * 32
 		/*line registers_test.go:89*/ v6 := v5 + 8
-		/*line registers_test.go:89*/ v7 := *row2.In[float64](&local[0], v6)
+		/*line registers_test.go:89*/ v7 := *_row.In[float64](&local[0], v6)
 		/*line registers_test.go:89*/ v8 := v5 + 16
-		/*line registers_test.go:89*/ v9 := *row2.In[float64](&local[0], v8)
+		/*line registers_test.go:89*/ v9 := *_row.In[float64](&local[0], v8)
 		/*line registers_test.go:89*/ v10 := v5 + 24
-		/*line registers_test.go:89*/ v11 := *row2.In[float64](&local[0], v10)
-		/*line registers_test.go:89*/ v12 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:89*/ v13 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:89*/ v14 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 0) = *row2.In[float64](&local[0], v5)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 8) = v7
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 16) = v9
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 24) = v11
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v5) = v2
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v6) = v12
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v8) = v13
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v10) = v14
-		/*line registers_test.go:91*/ v15 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:91*/ v16 := *row2.In[float64](&local[0], 0)
+		/*line registers_test.go:89*/ v11 := *_row.In[float64](&local[0], v10)
+		/*line registers_test.go:89*/ v12 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:89*/ v13 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:89*/ v14 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 0) = *_row.In[float64](&local[0], v5)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 8) = v7
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 16) = v9
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 24) = v11
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v5) = v2
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v6) = v12
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v8) = v13
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v10) = v14
+		/*line registers_test.go:91*/ v15 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:91*/ v16 := *_row.In[float64](&local[0], 0)
 		/*line registers_test.go:91*/ v17 := v15 / v16
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 32) = v15 - float64(v17*v16)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 40) = *row2.In[float64](&local[0], 40) - float64(v17**row2.In[float64](&local[0], 8))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 48) = *row2.In[float64](&local[0], 48) - float64(v17**row2.In[float64](&local[0], 16))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 56) = *row2.In[float64](&local[0], 56) - float64(v17**row2.In[float64](&local[0], 24))
-		/*line registers_test.go:91*/ v18 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:91*/ v19 := *row2.In[float64](&local[0], 0)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 32) = v15 - float64(v17*v16)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 40) = *_row.In[float64](&local[0], 40) - float64(v17**_row.In[float64](&local[0], 8))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 48) = *_row.In[float64](&local[0], 48) - float64(v17**_row.In[float64](&local[0], 16))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 56) = *_row.In[float64](&local[0], 56) - float64(v17**_row.In[float64](&local[0], 24))
+		/*line registers_test.go:91*/ v18 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:91*/ v19 := *_row.In[float64](&local[0], 0)
 		/*line registers_test.go:91*/ v20 := v18 / v19
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 64) = v18 - float64(v20*v19)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 72) = *row2.In[float64](&local[0], 72) - float64(v20**row2.In[float64](&local[0], 8))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 80) = *row2.In[float64](&local[0], 80) - float64(v20**row2.In[float64](&local[0], 16))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 88) = *row2.In[float64](&local[0], 88) - float64(v20**row2.In[float64](&local[0], 24))
-		/*line registers_test.go:91*/ v21 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:91*/ v22 := *row2.In[float64](&local[0], 0)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 64) = v18 - float64(v20*v19)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 72) = *_row.In[float64](&local[0], 72) - float64(v20**_row.In[float64](&local[0], 8))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 80) = *_row.In[float64](&local[0], 80) - float64(v20**_row.In[float64](&local[0], 16))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 88) = *_row.In[float64](&local[0], 88) - float64(v20**_row.In[float64](&local[0], 24))
+		/*line registers_test.go:91*/ v21 := *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:91*/ v22 := *_row.In[float64](&local[0], 0)
 		/*line registers_test.go:91*/ v23 := v21 / v22
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 96) = v21 - float64(v23*v22)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 104) = *row2.In[float64](&local[0], 104) - float64(v23**row2.In[float64](&local[0], 8))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 112) = *row2.In[float64](&local[0], 112) - float64(v23**row2.In[float64](&local[0], 16))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 120) = *row2.In[float64](&local[0], 120) - float64(v23**row2.In[float64](&local[0], 24))
-		/*line registers_test.go:85*/ v24 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:85*/ v25 := row2.If[int](v24 < *row2.In[float64](&local[0], 72), 2, 1)
-		/*line registers_test.go:89*/ v26 := row2.If[int](*row2.In[float64](&local[0], v25*32+8) < *row2.In[float64](&local[0], 104), 3, v25) * 32
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 96) = v21 - float64(v23*v22)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 104) = *_row.In[float64](&local[0], 104) - float64(v23**_row.In[float64](&local[0], 8))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 112) = *_row.In[float64](&local[0], 112) - float64(v23**_row.In[float64](&local[0], 16))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 120) = *_row.In[float64](&local[0], 120) - float64(v23**_row.In[float64](&local[0], 24))
+		/*line registers_test.go:85*/ v24 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:85*/ v25 := _row.If[int](v24 < *_row.In[float64](&local[0], 72), 2, 1)
+		/*line registers_test.go:89*/ v26 := _row.If[int](*_row.In[float64](&local[0], v25*32+8) < *_row.In[float64](&local[0], 104), 3, v25) * 32
 		/*line registers_test.go:89*/ v27 := v26 + 8
-		/*line registers_test.go:89*/ v28 := *row2.In[float64](&local[0], v27)
+		/*line registers_test.go:89*/ v28 := *_row.In[float64](&local[0], v27)
 		/*line registers_test.go:89*/ v29 := v26 + 16
-		/*line registers_test.go:89*/ v30 := *row2.In[float64](&local[0], v29)
+		/*line registers_test.go:89*/ v30 := *_row.In[float64](&local[0], v29)
 		/*line registers_test.go:89*/ v31 := v26 + 24
-		/*line registers_test.go:89*/ v32 := *row2.In[float64](&local[0], v31)
-		/*line registers_test.go:89*/ v33 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:89*/ v34 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:89*/ v35 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 32) = *row2.In[float64](&local[0], v26)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 40) = v28
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 48) = v30
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 56) = v32
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v26) = v33
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v27) = v24
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v29) = v34
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v31) = v35
-		/*line registers_test.go:91*/ v36 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:91*/ v37 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:89*/ v32 := *_row.In[float64](&local[0], v31)
+		/*line registers_test.go:89*/ v33 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:89*/ v34 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:89*/ v35 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 32) = *_row.In[float64](&local[0], v26)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 40) = v28
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 48) = v30
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 56) = v32
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v26) = v33
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v27) = v24
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v29) = v34
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v31) = v35
+		/*line registers_test.go:91*/ v36 := *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:91*/ v37 := *_row.In[float64](&local[0], 40)
 		/*line registers_test.go:91*/ v38 := v36 / v37
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 72) = v36 - float64(v38*v37)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 80) = *row2.In[float64](&local[0], 80) - float64(v38**row2.In[float64](&local[0], 48))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 88) = *row2.In[float64](&local[0], 88) - float64(v38**row2.In[float64](&local[0], 56))
-		/*line registers_test.go:91*/ v39 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:91*/ v40 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 72) = v36 - float64(v38*v37)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 80) = *_row.In[float64](&local[0], 80) - float64(v38**_row.In[float64](&local[0], 48))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 88) = *_row.In[float64](&local[0], 88) - float64(v38**_row.In[float64](&local[0], 56))
+		/*line registers_test.go:91*/ v39 := *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:91*/ v40 := *_row.In[float64](&local[0], 40)
 		/*line registers_test.go:91*/ v41 := v39 / v40
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 104) = v39 - float64(v41*v40)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 112) = *row2.In[float64](&local[0], 112) - float64(v41**row2.In[float64](&local[0], 48))
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 120) = *row2.In[float64](&local[0], 120) - float64(v41**row2.In[float64](&local[0], 56))
-		/*line registers_test.go:85*/ v42 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:89*/ v43 := row2.If[int](v42 < *row2.In[float64](&local[0], 112), 3, 2) * 32
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 104) = v39 - float64(v41*v40)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 112) = *_row.In[float64](&local[0], 112) - float64(v41**_row.In[float64](&local[0], 48))
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 120) = *_row.In[float64](&local[0], 120) - float64(v41**_row.In[float64](&local[0], 56))
+		/*line registers_test.go:85*/ v42 := *_row.In[float64](&local[0], 80)
+		/*line registers_test.go:89*/ v43 := _row.If[int](v42 < *_row.In[float64](&local[0], 112), 3, 2) * 32
 		/*line registers_test.go:89*/ v44 := v43 + 8
-		/*line registers_test.go:89*/ v45 := *row2.In[float64](&local[0], v44)
+		/*line registers_test.go:89*/ v45 := *_row.In[float64](&local[0], v44)
 		/*line registers_test.go:89*/ v46 := v43 + 16
-		/*line registers_test.go:89*/ v47 := *row2.In[float64](&local[0], v46)
+		/*line registers_test.go:89*/ v47 := *_row.In[float64](&local[0], v46)
 		/*line registers_test.go:89*/ v48 := v43 + 24
-		/*line registers_test.go:89*/ v49 := *row2.In[float64](&local[0], v48)
-		/*line registers_test.go:89*/ v50 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:89*/ v51 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:89*/ v52 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 64) = *row2.In[float64](&local[0], v43)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 72) = v45
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 80) = v47
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 88) = v49
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v43) = v50
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v44) = v51
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v46) = v42
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], v48) = v52
-		/*line registers_test.go:91*/ v53 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:91*/ v54 := *row2.In[float64](&local[0], 80)
+		/*line registers_test.go:89*/ v49 := *_row.In[float64](&local[0], v48)
+		/*line registers_test.go:89*/ v50 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:89*/ v51 := *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:89*/ v52 := *_row.In[float64](&local[0], 88)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 64) = *_row.In[float64](&local[0], v43)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 72) = v45
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 80) = v47
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 88) = v49
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v43) = v50
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v44) = v51
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v46) = v42
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], v48) = v52
+		/*line registers_test.go:91*/ v53 := *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:91*/ v54 := *_row.In[float64](&local[0], 80)
 		/*line registers_test.go:91*/ v55 := v53 / v54
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 112) = v53 - float64(v55*v54)
-		/*line registers_test.go:93*/ *row2.In[float64](&local[0], 120) = *row2.In[float64](&local[0], 120) - float64(v55**row2.In[float64](&local[0], 88))
-		/*line registers_test.go:89*/ v56 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:89*/ v57 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:89*/ v58 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:89*/ v59 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 96) = v56
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 104) = v57
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 112) = v58
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 120) = v59
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 96) = v56
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 104) = v57
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 112) = v58
-		/*line registers_test.go:89*/ *row2.In[float64](&local[0], 120) = v59
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 8) = *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 16) = *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 24) = *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 32) = *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 40) = *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 48) = *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 56) = *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 64) = *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 72) = *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 80) = *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 88) = *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 96) = *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 104) = *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 112) = *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:98*/ *row2.At[float64](v1 + j*288 + 120) = *row2.In[float64](&local[0], 120)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 112) = v53 - float64(v55*v54)
+		/*line registers_test.go:93*/ *_row.In[float64](&local[0], 120) = *_row.In[float64](&local[0], 120) - float64(v55**_row.In[float64](&local[0], 88))
+		/*line registers_test.go:89*/ v56 := *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:89*/ v57 := *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:89*/ v58 := *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:89*/ v59 := *_row.In[float64](&local[0], 120)
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 96) = v56
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 104) = v57
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 112) = v58
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 120) = v59
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 96) = v56
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 104) = v57
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 112) = v58
+		/*line registers_test.go:89*/ *_row.In[float64](&local[0], 120) = v59
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 8) = *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 16) = *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 24) = *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 32) = *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 40) = *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 48) = *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 56) = *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 64) = *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 72) = *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 80) = *_row.In[float64](&local[0], 80)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 88) = *_row.In[float64](&local[0], 88)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 96) = *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 104) = *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 112) = *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:98*/ *_row.At[float64](v1 + j*288 + 120) = *_row.In[float64](&local[0], 120)
 	}
 	return j
 }
@@ -5248,53 +5221,50 @@ func _pivotedEliminationRowT(r *row2.State, j, end int) int {
 // _manyRoundsRowT runs manyRounds along a row.
 //
 //line braid_gen_test.go:1
-func _manyRoundsRowT(r *row2.State, j, end int) int {
+func _manyRoundsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [16]uint64
 	/*line registers_test.go:106*/ for ; j < end; j++ {
 		var v17 int
 		/*line registers_test.go:106*/ local = [16]uint64{}
-		/*line registers_test.go:106*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:106*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:106*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:106*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:106*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:106*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:106*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:106*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:106*/ v10 := *row2.At[float64](v1 + j*288 + 72)
-		/*line registers_test.go:106*/ v11 := *row2.At[float64](v1 + j*288 + 80)
-		/*line registers_test.go:106*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line registers_test.go:106*/ v13 := *row2.At[float64](v1 + j*288 + 96)
-		/*line registers_test.go:106*/ v14 := *row2.At[float64](v1 + j*288 + 104)
-		/*line registers_test.go:106*/ v15 := *row2.At[float64](v1 + j*288 + 112)
-		/*line registers_test.go:106*/ v16 := *row2.At[float64](v1 + j*288 + 120)
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 8) = v2
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 16) = v3
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 24) = v4
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 32) = v5
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 40) = v6
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 48) = v7
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 56) = v8
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 64) = v9
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 72) = v10
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 80) = v11
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 88) = v12
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 96) = v13
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 104) = v14
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 112) = v15
-		/*line registers_test.go:106*/ *row2.In[float64](&local[0], 120) = v16
+		/*line registers_test.go:106*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:106*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:106*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:106*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:106*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:106*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:106*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:106*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:106*/ v10 := *_row.At[float64](v1 + j*288 + 72)
+		/*line registers_test.go:106*/ v11 := *_row.At[float64](v1 + j*288 + 80)
+		/*line registers_test.go:106*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line registers_test.go:106*/ v13 := *_row.At[float64](v1 + j*288 + 96)
+		/*line registers_test.go:106*/ v14 := *_row.At[float64](v1 + j*288 + 104)
+		/*line registers_test.go:106*/ v15 := *_row.At[float64](v1 + j*288 + 112)
+		/*line registers_test.go:106*/ v16 := *_row.At[float64](v1 + j*288 + 120)
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 8) = v2
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 16) = v3
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 24) = v4
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 32) = v5
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 40) = v6
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 48) = v7
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 56) = v8
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 64) = v9
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 72) = v10
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 80) = v11
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 88) = v12
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 96) = v13
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 104) = v14
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 112) = v15
+		/*line registers_test.go:106*/ *_row.In[float64](&local[0], 120) = v16
 		/*line registers_test.go:106*/ v17 = 16
-		for {
-			/*line registers_test.go:107*/ if !(v17 < 80) {
-				break
-			}
+		/*line registers_test.go:107*/ for v17 < 80 {
 			/*line registers_test.go:108*/ v18 := v17 % 16 * 8
-			/*line registers_test.go:108*/ *row2.In[float64](&local[0], v18) = *row2.In[float64](&local[0], v18) + (*row2.In[float64](&local[0], (v17-3)%16*8) - *row2.In[float64](&local[0], (v17-8)%16*8))
+			/*line registers_test.go:108*/ *_row.In[float64](&local[0], v18) = *_row.In[float64](&local[0], v18) + (*_row.In[float64](&local[0], (v17-3)%16*8) - *_row.In[float64](&local[0], (v17-8)%16*8))
 			/*line registers_test.go:107*/ v17 = v17 + 1
 		}
-		/*line registers_test.go:110*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 120)
+		/*line registers_test.go:110*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 120)
 	}
 	return j
 }
@@ -5302,7 +5272,7 @@ func _manyRoundsRowT(r *row2.State, j, end int) int {
 // _keepsInnerLoopRowT runs keepsInnerLoop along a row.
 //
 //line braid_gen_test.go:1
-func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
+func _keepsInnerLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line registers_test.go:119*/ for ; j < end; j++ {
 		var v4 int
@@ -5316,10 +5286,10 @@ func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
 		/*line registers_test.go:119*/ v4, v5 = -1, 0
 		for {
 			/*line registers_test.go:119*/ v6 := v4 + 1
-			/*line registers_test.go:119*/ if !(v6 < v2) {
+			/*line registers_test.go:119*/ if v6 >= v2 {
 				break
 			}
-			/*line registers_test.go:119*/ v7 := *row2.At[float64](v3 + v4*8 + 8)
+			/*line registers_test.go:119*/ v7 := *_row.At[float64](v3 + v4*8 + 8)
 			/*line registers_test.go:120*/ v4, v5 = v6, v5+v7
 		}
 		/*line registers_test.go:119*/ v8 := v2 + 1
@@ -5327,10 +5297,10 @@ func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
 		/*line registers_test.go:119*/ v10, v11 = -1, 0
 		for {
 			/*line registers_test.go:119*/ v12 := v10 + 1
-			/*line registers_test.go:119*/ if !(v12 < v8) {
+			/*line registers_test.go:119*/ if v12 >= v8 {
 				break
 			}
-			/*line registers_test.go:119*/ v13 := *row2.At[float64](v9 + v10*8 + 8)
+			/*line registers_test.go:119*/ v13 := *_row.At[float64](v9 + v10*8 + 8)
 			/*line registers_test.go:120*/ v10, v11 = v12, v11+v13
 		}
 		/*line registers_test.go:119*/ v14 := v2 + 2
@@ -5338,13 +5308,13 @@ func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
 		/*line registers_test.go:119*/ v16, v17 = -1, 0
 		for {
 			/*line registers_test.go:119*/ v18 := v16 + 1
-			/*line registers_test.go:119*/ if !(v18 < v14) {
+			/*line registers_test.go:119*/ if v18 >= v14 {
 				break
 			}
-			/*line registers_test.go:119*/ v19 := *row2.At[float64](v15 + v16*8 + 8)
+			/*line registers_test.go:119*/ v19 := *_row.At[float64](v15 + v16*8 + 8)
 			/*line registers_test.go:120*/ v16, v17 = v18, v17+v19
 		}
-		/*line registers_test.go:123*/ *row2.At[float64](v1 + j*288) = v5 - v11 + v17
+		/*line registers_test.go:123*/ *_row.At[float64](v1 + j*288) = v5 - v11 + v17
 	}
 	return j
 }
@@ -5352,82 +5322,82 @@ func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
 // _hugeNestRowT runs hugeNest along a row.
 //
 //line braid_gen_test.go:1
-func _hugeNestRowT(r *row2.State, j, end int) int {
+func _hugeNestRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
 	/*line registers_test.go:149*/ for ; j < end; j++ {
 		var v38, v37, v39 int
-		/*line registers_test.go:149*/ v2 := *row2.At[float64](v1 + j*288 + 8)
-		/*line registers_test.go:149*/ v3 := *row2.At[float64](v1 + j*288 + 16)
-		/*line registers_test.go:149*/ v4 := *row2.At[float64](v1 + j*288 + 24)
-		/*line registers_test.go:149*/ v5 := *row2.At[float64](v1 + j*288 + 32)
-		/*line registers_test.go:149*/ v6 := *row2.At[float64](v1 + j*288 + 40)
-		/*line registers_test.go:149*/ v7 := *row2.At[float64](v1 + j*288 + 48)
-		/*line registers_test.go:149*/ v8 := *row2.At[float64](v1 + j*288 + 56)
-		/*line registers_test.go:149*/ v9 := *row2.At[float64](v1 + j*288 + 64)
-		/*line registers_test.go:149*/ v10 := *row2.At[float64](v1 + j*288 + 72)
-		/*line registers_test.go:149*/ v11 := *row2.At[float64](v1 + j*288 + 80)
-		/*line registers_test.go:149*/ v12 := *row2.At[float64](v1 + j*288 + 88)
-		/*line registers_test.go:149*/ v13 := *row2.At[float64](v1 + j*288 + 96)
-		/*line registers_test.go:149*/ v14 := *row2.At[float64](v1 + j*288 + 104)
-		/*line registers_test.go:149*/ v15 := *row2.At[float64](v1 + j*288 + 112)
-		/*line registers_test.go:149*/ v16 := *row2.At[float64](v1 + j*288 + 120)
-		/*line registers_test.go:149*/ v17 := *row2.At[float64](v1 + j*288 + 128)
-		/*line registers_test.go:149*/ v18 := *row2.At[float64](v1 + j*288 + 136)
-		/*line registers_test.go:149*/ v19 := *row2.At[float64](v1 + j*288 + 144)
-		/*line registers_test.go:149*/ v20 := *row2.At[float64](v1 + j*288 + 152)
-		/*line registers_test.go:149*/ v21 := *row2.At[float64](v1 + j*288 + 160)
-		/*line registers_test.go:149*/ v22 := *row2.At[float64](v1 + j*288 + 168)
-		/*line registers_test.go:149*/ v23 := *row2.At[float64](v1 + j*288 + 176)
-		/*line registers_test.go:149*/ v24 := *row2.At[float64](v1 + j*288 + 184)
-		/*line registers_test.go:149*/ v25 := *row2.At[float64](v1 + j*288 + 192)
-		/*line registers_test.go:149*/ v26 := *row2.At[float64](v1 + j*288 + 200)
-		/*line registers_test.go:149*/ v27 := *row2.At[float64](v1 + j*288 + 208)
-		/*line registers_test.go:149*/ v28 := *row2.At[float64](v1 + j*288 + 216)
-		/*line registers_test.go:149*/ v29 := *row2.At[float64](v1 + j*288 + 224)
-		/*line registers_test.go:149*/ v30 := *row2.At[float64](v1 + j*288 + 232)
-		/*line registers_test.go:149*/ v31 := *row2.At[float64](v1 + j*288 + 240)
-		/*line registers_test.go:149*/ v32 := *row2.At[float64](v1 + j*288 + 248)
-		/*line registers_test.go:149*/ v33 := *row2.At[float64](v1 + j*288 + 256)
-		/*line registers_test.go:149*/ v34 := *row2.At[float64](v1 + j*288 + 264)
-		/*line registers_test.go:149*/ v35 := *row2.At[float64](v1 + j*288 + 272)
-		/*line registers_test.go:149*/ v36 := *row2.At[float64](v1 + j*288 + 280)
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 0) = *row2.At[float64](v1 + j*288)
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 8) = v2
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 16) = v3
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 24) = v4
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 32) = v5
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 40) = v6
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 48) = v7
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 56) = v8
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 64) = v9
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 72) = v10
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 80) = v11
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 88) = v12
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 96) = v13
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 104) = v14
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 112) = v15
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 120) = v16
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 128) = v17
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 136) = v18
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 144) = v19
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 152) = v20
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 160) = v21
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 168) = v22
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 176) = v23
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 184) = v24
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 192) = v25
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 200) = v26
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 208) = v27
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 216) = v28
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 224) = v29
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 232) = v30
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 240) = v31
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 248) = v32
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 256) = v33
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 264) = v34
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 272) = v35
-		/*line registers_test.go:149*/ *row2.In[float64](&local[0], 280) = v36
+		/*line registers_test.go:149*/ v2 := *_row.At[float64](v1 + j*288 + 8)
+		/*line registers_test.go:149*/ v3 := *_row.At[float64](v1 + j*288 + 16)
+		/*line registers_test.go:149*/ v4 := *_row.At[float64](v1 + j*288 + 24)
+		/*line registers_test.go:149*/ v5 := *_row.At[float64](v1 + j*288 + 32)
+		/*line registers_test.go:149*/ v6 := *_row.At[float64](v1 + j*288 + 40)
+		/*line registers_test.go:149*/ v7 := *_row.At[float64](v1 + j*288 + 48)
+		/*line registers_test.go:149*/ v8 := *_row.At[float64](v1 + j*288 + 56)
+		/*line registers_test.go:149*/ v9 := *_row.At[float64](v1 + j*288 + 64)
+		/*line registers_test.go:149*/ v10 := *_row.At[float64](v1 + j*288 + 72)
+		/*line registers_test.go:149*/ v11 := *_row.At[float64](v1 + j*288 + 80)
+		/*line registers_test.go:149*/ v12 := *_row.At[float64](v1 + j*288 + 88)
+		/*line registers_test.go:149*/ v13 := *_row.At[float64](v1 + j*288 + 96)
+		/*line registers_test.go:149*/ v14 := *_row.At[float64](v1 + j*288 + 104)
+		/*line registers_test.go:149*/ v15 := *_row.At[float64](v1 + j*288 + 112)
+		/*line registers_test.go:149*/ v16 := *_row.At[float64](v1 + j*288 + 120)
+		/*line registers_test.go:149*/ v17 := *_row.At[float64](v1 + j*288 + 128)
+		/*line registers_test.go:149*/ v18 := *_row.At[float64](v1 + j*288 + 136)
+		/*line registers_test.go:149*/ v19 := *_row.At[float64](v1 + j*288 + 144)
+		/*line registers_test.go:149*/ v20 := *_row.At[float64](v1 + j*288 + 152)
+		/*line registers_test.go:149*/ v21 := *_row.At[float64](v1 + j*288 + 160)
+		/*line registers_test.go:149*/ v22 := *_row.At[float64](v1 + j*288 + 168)
+		/*line registers_test.go:149*/ v23 := *_row.At[float64](v1 + j*288 + 176)
+		/*line registers_test.go:149*/ v24 := *_row.At[float64](v1 + j*288 + 184)
+		/*line registers_test.go:149*/ v25 := *_row.At[float64](v1 + j*288 + 192)
+		/*line registers_test.go:149*/ v26 := *_row.At[float64](v1 + j*288 + 200)
+		/*line registers_test.go:149*/ v27 := *_row.At[float64](v1 + j*288 + 208)
+		/*line registers_test.go:149*/ v28 := *_row.At[float64](v1 + j*288 + 216)
+		/*line registers_test.go:149*/ v29 := *_row.At[float64](v1 + j*288 + 224)
+		/*line registers_test.go:149*/ v30 := *_row.At[float64](v1 + j*288 + 232)
+		/*line registers_test.go:149*/ v31 := *_row.At[float64](v1 + j*288 + 240)
+		/*line registers_test.go:149*/ v32 := *_row.At[float64](v1 + j*288 + 248)
+		/*line registers_test.go:149*/ v33 := *_row.At[float64](v1 + j*288 + 256)
+		/*line registers_test.go:149*/ v34 := *_row.At[float64](v1 + j*288 + 264)
+		/*line registers_test.go:149*/ v35 := *_row.At[float64](v1 + j*288 + 272)
+		/*line registers_test.go:149*/ v36 := *_row.At[float64](v1 + j*288 + 280)
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 0) = *_row.At[float64](v1 + j*288)
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 8) = v2
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 16) = v3
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 24) = v4
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 32) = v5
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 40) = v6
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 48) = v7
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 56) = v8
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 64) = v9
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 72) = v10
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 80) = v11
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 88) = v12
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 96) = v13
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 104) = v14
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 112) = v15
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 120) = v16
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 128) = v17
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 136) = v18
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 144) = v19
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 152) = v20
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 160) = v21
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 168) = v22
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 176) = v23
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 184) = v24
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 192) = v25
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 200) = v26
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 208) = v27
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 216) = v28
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 224) = v29
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 232) = v30
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 240) = v31
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 248) = v32
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 256) = v33
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 264) = v34
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 272) = v35
+		/*line registers_test.go:149*/ *_row.In[float64](&local[0], 280) = v36
 		/*line registers_test.go:149*/ v37 = 0
 		for {
 			/*line registers_test.go:149*/ v38 = 0
@@ -5436,166 +5406,124 @@ func _hugeNestRowT(r *row2.State, j, end int) int {
 				for {
 					/*line registers_test.go:154*/ v40 := v39 * 8
 					/*line registers_test.go:154*/ v41 := (v37 + v38/2) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v40)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v40)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v40)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v40)
 					/*line registers_test.go:154*/ v42 := v39 + 1
 					/*line registers_test.go:154*/ v43 := v42 * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v43)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v43)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v43)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v43)
 					/*line registers_test.go:154*/ v44 := (v39 + 2) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v44)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v44)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v44)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v44)
 					/*line registers_test.go:154*/ v45 := (v39 + 3) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v45)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v45)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v45)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v45)
 					/*line registers_test.go:154*/ v46 := (v39 + 4) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v46)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v46)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v46)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v46)
 					/*line registers_test.go:154*/ v47 := (v39 + 5) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v47)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v47)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v47)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v47)
 					/*line registers_test.go:154*/ v48 := (v39 + 6) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v48)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v48)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v48)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v48)
 					/*line registers_test.go:154*/ v49 := (v39 + 7) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v49)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v49)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v49)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v49)
 					/*line registers_test.go:154*/ v50 := (v39 + 8) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v50)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v50)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v50)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v50)
 					/*line registers_test.go:154*/ v51 := (v39 + 9) * 8
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v51)
-					/*line registers_test.go:154*/ *row2.In[float64](&local[0], v41) = *row2.In[float64](&local[0], v41) + *row2.In[float64](&local[0], v51)
-					/*line registers_test.go:154*/ if !(v42 < 20) {
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v51)
+					/*line registers_test.go:154*/ *_row.In[float64](&local[0], v41) = *_row.In[float64](&local[0], v41) + *_row.In[float64](&local[0], v51)
+					/*line registers_test.go:154*/ if v42 >= 20 {
 						break
 					}
 					/*line registers_test.go:154*/ v39 = v42
 				}
 				/*line registers_test.go:154*/ v52 := v38 + 1
-				/*line registers_test.go:154*/ if !(v52 < 20) {
+				/*line registers_test.go:154*/ if v52 >= 20 {
 					break
 				}
 				/*line registers_test.go:154*/ v38 = v52
 			}
 			/*line registers_test.go:154*/ v53 := v37 + 1
-			/*line registers_test.go:154*/ if !(v53 < 20) {
+			/*line registers_test.go:154*/ if v53 >= 20 {
 				break
 			}
 			/*line registers_test.go:154*/ v37 = v53
 		}
-		/*line registers_test.go:159*/ v54 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:159*/ v55 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:159*/ v56 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:159*/ v57 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:159*/ v58 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:159*/ v59 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:159*/ v60 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:159*/ v61 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:159*/ v62 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:159*/ v63 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:159*/ v64 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:159*/ v65 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:159*/ v66 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:159*/ v67 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:159*/ v68 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:159*/ v69 := *row2.In[float64](&local[0], 128)
-		/*line registers_test.go:159*/ v70 := *row2.In[float64](&local[0], 136)
-		/*line registers_test.go:159*/ v71 := *row2.In[float64](&local[0], 144)
-		/*line registers_test.go:159*/ v72 := *row2.In[float64](&local[0], 152)
-		/*line registers_test.go:159*/ v73 := *row2.In[float64](&local[0], 160)
-		/*line registers_test.go:159*/ v74 := *row2.In[float64](&local[0], 168)
-		/*line registers_test.go:159*/ v75 := *row2.In[float64](&local[0], 176)
-		/*line registers_test.go:159*/ v76 := *row2.In[float64](&local[0], 184)
-		/*line registers_test.go:159*/ v77 := *row2.In[float64](&local[0], 192)
-		/*line registers_test.go:159*/ v78 := *row2.In[float64](&local[0], 200)
-		/*line registers_test.go:159*/ v79 := *row2.In[float64](&local[0], 208)
-		/*line registers_test.go:159*/ v80 := *row2.In[float64](&local[0], 216)
-		/*line registers_test.go:159*/ v81 := *row2.In[float64](&local[0], 224)
-		/*line registers_test.go:159*/ v82 := *row2.In[float64](&local[0], 232)
-		/*line registers_test.go:159*/ v83 := *row2.In[float64](&local[0], 240)
-		/*line registers_test.go:159*/ v84 := *row2.In[float64](&local[0], 248)
-		/*line registers_test.go:159*/ v85 := *row2.In[float64](&local[0], 256)
-		/*line registers_test.go:159*/ v86 := *row2.In[float64](&local[0], 264)
-		/*line registers_test.go:159*/ v87 := *row2.In[float64](&local[0], 272)
-		/*line registers_test.go:159*/ v88 := *row2.In[float64](&local[0], 280)
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 8) = v54
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 16) = v55
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 24) = v56
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 32) = v57
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 40) = v58
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 48) = v59
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 56) = v60
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 64) = v61
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 72) = v62
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 80) = v63
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 88) = v64
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 96) = v65
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 104) = v66
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 112) = v67
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 120) = v68
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 128) = v69
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 136) = v70
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 144) = v71
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 152) = v72
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 160) = v73
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 168) = v74
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 176) = v75
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 184) = v76
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 192) = v77
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 200) = v78
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 208) = v79
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 216) = v80
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 224) = v81
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 232) = v82
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 240) = v83
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 248) = v84
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 256) = v85
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 264) = v86
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 272) = v87
-		/*line registers_test.go:159*/ *row2.At[float64](v1 + j*288 + 280) = v88
-	}
-	return j
-}
-
-// _staysInMemoryRowT runs staysInMemory along a row.
-//
-//line braid_gen_test.go:1
-func _staysInMemoryRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	var local [10]uint64
-	var local2 [200]uint64
-	/*line registers_test.go:171*/ for ; j < end; j++ {
-		var v4, v9 int
-		/*line registers_test.go:171*/ local = [10]uint64{}
-		/*line registers_test.go:172*/ v2 := j % 30
-		/*line registers_test.go:172*/ v3 := v1 + j*288
-		/*line registers_test.go:172*/ v4 = -1
-		for {
-			/*line registers_test.go:172*/ v5 := v4 + 1
-			/*line registers_test.go:172*/ if !(v5 < v2) {
-				break
-			}
-			/*line registers_test.go:172*/ v6 := *row2.At[float64](v3 + v4*8 + 8)
-			/*line registers_test.go:173*/ v7 := int(float64(20 * v6))
-			/*line registers_test.go:173*/ if uint64(v7) >= 20 {
-				return r.Fail(3, j, v7, 20)
-			}
-			/*line registers_test.go:173*/ v8 := v7 * 4
-			/*line registers_test.go:173*/ *row2.In[int32](&local[0], v8) = *row2.In[int32](&local[0], v8) + 1
-			/*line registers_test.go:173*/ v4 = v5
-		}
-		/*line registers_test.go:175*/ local2 = [200]uint64{}
-		/*line registers_test.go:175*/ v9 = -1
-		for {
-			/*line registers_test.go:176*/ v10 := v9 + 1
-			/*line registers_test.go:176*/ if !(v10 < 200) {
-				break
-			}
-			/*line registers_test.go:177*/ *row2.In[float64](&local2[0], v10*8) = float64(*row2.In[int32](&local[0], 0) + int32(v10))
-			/*line registers_test.go:177*/ v9 = v10
-		}
-		/*line registers_test.go:179*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local2[0], j*8)
+		/*line registers_test.go:159*/ v54 := *_row.In[float64](&local[0], 8)
+		/*line registers_test.go:159*/ v55 := *_row.In[float64](&local[0], 16)
+		/*line registers_test.go:159*/ v56 := *_row.In[float64](&local[0], 24)
+		/*line registers_test.go:159*/ v57 := *_row.In[float64](&local[0], 32)
+		/*line registers_test.go:159*/ v58 := *_row.In[float64](&local[0], 40)
+		/*line registers_test.go:159*/ v59 := *_row.In[float64](&local[0], 48)
+		/*line registers_test.go:159*/ v60 := *_row.In[float64](&local[0], 56)
+		/*line registers_test.go:159*/ v61 := *_row.In[float64](&local[0], 64)
+		/*line registers_test.go:159*/ v62 := *_row.In[float64](&local[0], 72)
+		/*line registers_test.go:159*/ v63 := *_row.In[float64](&local[0], 80)
+		/*line registers_test.go:159*/ v64 := *_row.In[float64](&local[0], 88)
+		/*line registers_test.go:159*/ v65 := *_row.In[float64](&local[0], 96)
+		/*line registers_test.go:159*/ v66 := *_row.In[float64](&local[0], 104)
+		/*line registers_test.go:159*/ v67 := *_row.In[float64](&local[0], 112)
+		/*line registers_test.go:159*/ v68 := *_row.In[float64](&local[0], 120)
+		/*line registers_test.go:159*/ v69 := *_row.In[float64](&local[0], 128)
+		/*line registers_test.go:159*/ v70 := *_row.In[float64](&local[0], 136)
+		/*line registers_test.go:159*/ v71 := *_row.In[float64](&local[0], 144)
+		/*line registers_test.go:159*/ v72 := *_row.In[float64](&local[0], 152)
+		/*line registers_test.go:159*/ v73 := *_row.In[float64](&local[0], 160)
+		/*line registers_test.go:159*/ v74 := *_row.In[float64](&local[0], 168)
+		/*line registers_test.go:159*/ v75 := *_row.In[float64](&local[0], 176)
+		/*line registers_test.go:159*/ v76 := *_row.In[float64](&local[0], 184)
+		/*line registers_test.go:159*/ v77 := *_row.In[float64](&local[0], 192)
+		/*line registers_test.go:159*/ v78 := *_row.In[float64](&local[0], 200)
+		/*line registers_test.go:159*/ v79 := *_row.In[float64](&local[0], 208)
+		/*line registers_test.go:159*/ v80 := *_row.In[float64](&local[0], 216)
+		/*line registers_test.go:159*/ v81 := *_row.In[float64](&local[0], 224)
+		/*line registers_test.go:159*/ v82 := *_row.In[float64](&local[0], 232)
+		/*line registers_test.go:159*/ v83 := *_row.In[float64](&local[0], 240)
+		/*line registers_test.go:159*/ v84 := *_row.In[float64](&local[0], 248)
+		/*line registers_test.go:159*/ v85 := *_row.In[float64](&local[0], 256)
+		/*line registers_test.go:159*/ v86 := *_row.In[float64](&local[0], 264)
+		/*line registers_test.go:159*/ v87 := *_row.In[float64](&local[0], 272)
+		/*line registers_test.go:159*/ v88 := *_row.In[float64](&local[0], 280)
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288) = *_row.In[float64](&local[0], 0)
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 8) = v54
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 16) = v55
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 24) = v56
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 32) = v57
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 40) = v58
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 48) = v59
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 56) = v60
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 64) = v61
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 72) = v62
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 80) = v63
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 88) = v64
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 96) = v65
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 104) = v66
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 112) = v67
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 120) = v68
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 128) = v69
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 136) = v70
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 144) = v71
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 152) = v72
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 160) = v73
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 168) = v74
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 176) = v75
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 184) = v76
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 192) = v77
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 200) = v78
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 208) = v79
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 216) = v80
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 224) = v81
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 232) = v82
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 240) = v83
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 248) = v84
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 256) = v85
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 264) = v86
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 272) = v87
+		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 280) = v88
 	}
 	return j
 }
@@ -5603,26 +5531,26 @@ func _staysInMemoryRowT(r *row2.State, j, end int) int {
 // _readSlotRowT runs readSlot along a row.
 //
 //line braid_gen_test.go:1
-func _readSlotRowT(r *row2.State, j, end int) int {
-	/*line sharedproof_test.go:21*/ v1 := *row2.At[int](r.Args[1].Address) * 8
+func _readSlotRowT(r *_row.State, j, end int) int {
+	/*line sharedproof_test.go:21*/ v1 := *_row.At[int](r.Args[1].Address) * 8
 	v2 := r.Args[0].Address
 	var local [64]uint64
 	/*line sharedproof_test.go:17*/ for ; j < end; j++ {
 		var v5 int
 		/*line sharedproof_test.go:17*/ v3 := j%2 + 2
-		/*line sharedproof_test.go:17*/ if !(0 < v3) {
+		/*line sharedproof_test.go:17*/ if 0 >= v3 {
 			continue
 		}
 		/*line sharedproof_test.go:21*/ v4 := v2 + j*8
 		/*line sharedproof_test.go:21*/ v5 = 0
 		for {
 			/*line sharedproof_test.go:18*/ local = [64]uint64{}
-			/*line sharedproof_test.go:19*/ *row2.In[int](&local[0], 0) = 5
-			/*line sharedproof_test.go:20*/ *row2.In[int](&local[0], 8) = 6
-			/*line sharedproof_test.go:21*/ *row2.At[int](v4) = *row2.At[int](v4) + *row2.In[int](&local[0], v1)
+			/*line sharedproof_test.go:19*/ *_row.In[int](&local[0], 0) = 5
+			/*line sharedproof_test.go:20*/ *_row.In[int](&local[0], 8) = 6
+			/*line sharedproof_test.go:21*/ *_row.At[int](v4) = *_row.At[int](v4) + *_row.In[int](&local[0], v1)
 			/*line sharedproof_test.go:22*/ v6 := v5 + 1
-			/*line sharedproof_test.go:22*/ *row2.In[int](&local[0], v1) = v6
-			/*line sharedproof_test.go:22*/ if !(v6 < v3) {
+			/*line sharedproof_test.go:22*/ *_row.In[int](&local[0], v1) = v6
+			/*line sharedproof_test.go:22*/ if v6 >= v3 {
 				break
 			}
 			/*line sharedproof_test.go:22*/ v5 = v6
@@ -5634,31 +5562,28 @@ func _readSlotRowT(r *row2.State, j, end int) int {
 // _walkRowT runs walk along a row.
 //
 //line braid_gen_test.go:1
-func _walkRowT(r *row2.State, j, end int) int {
+func _walkRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:17*/ for ; j < end; j++ {
 		var v3 int
 		/*line stack_test.go:17*/ local = [24]uint64{}
-		/*line stack_test.go:18*/ *row2.In[int](&local[0], 0) = 1
+		/*line stack_test.go:18*/ *_row.In[int](&local[0], 0) = 1
 		/*line stack_test.go:22*/ v2 := v1 + j*288
 		/*line stack_test.go:22*/ v3 = 1
-		for {
-			/*line stack_test.go:19*/ if !(0 < v3) {
-				break
-			}
+		/*line stack_test.go:19*/ for 0 < v3 {
 			/*line stack_test.go:20*/ v4 := v3 - 1
 			/*line stack_test.go:21*/ v5 := v4 * 8
-			/*line stack_test.go:21*/ v6 := *row2.In[int](&local[0], v5)
+			/*line stack_test.go:21*/ v6 := *_row.In[int](&local[0], v5)
 			/*line stack_test.go:22*/ if uint64(v6) < 36 {
-				/*line stack_test.go:22*/ if *row2.At[float64](v2 + v6*8) < 0.9 {
-					/*line stack_test.go:23*/ *row2.At[float64](v2) = *row2.At[float64](v2) + 1
+				/*line stack_test.go:22*/ if *_row.At[float64](v2 + v6*8) < 0.9 {
+					/*line stack_test.go:23*/ *_row.At[float64](v2) = *_row.At[float64](v2) + 1
 					/*line stack_test.go:24*/ v7 := v6 * 2
-					/*line stack_test.go:24*/ *row2.In[int](&local[0], v5) = v7
+					/*line stack_test.go:24*/ *_row.In[int](&local[0], v5) = v7
 					/*line stack_test.go:25*/ if uint64(v3) >= 24 {
 						return r.Fail(3, j, v3, 24)
 					}
-					/*line stack_test.go:25*/ *row2.In[int](&local[0], v3*8) = v7 + 1
+					/*line stack_test.go:25*/ *_row.In[int](&local[0], v3*8) = v7 + 1
 					/*line stack_test.go:26*/ v3 = v3 + 1
 				} else {
 					/*line stack_test.go:26*/ v3 = v4
@@ -5674,7 +5599,7 @@ func _walkRowT(r *row2.State, j, end int) int {
 // _walkNearestFirstRowT runs walkNearestFirst along a row.
 //
 //line braid_gen_test.go:1
-func _walkNearestFirstRowT(r *row2.State, j, end int) int {
+func _walkNearestFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:53*/ for ; j < end; j++ {
@@ -5686,8 +5611,8 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 		/*line stack_test.go:57*/ v3, v4, v5 = 1, 0, 0
 		for {
 			/*line stack_test.go:57*/ if uint32(v3) < 36 {
-				/*line stack_test.go:57*/ if *row2.At[float64](v2 + int(v3)*8) < 0.9 {
-					/*line stack_test.go:58*/ *row2.At[float64](v2) = *row2.At[float64](v2) + float64(v5)
+				/*line stack_test.go:57*/ if *_row.At[float64](v2 + int(v3)*8) < 0.9 {
+					/*line stack_test.go:58*/ *_row.At[float64](v2) = *_row.At[float64](v2) + float64(v5)
 					/*line stack_test.go:59*/ v6 := v3 * 2
 					/*line stack_test.go:59*/ v7 := v5 + 1
 					/*line stack_test.go:59*/ v8 := int(v4)
@@ -5695,8 +5620,8 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 						return r.Fail(2, j, v8, 24)
 					}
 					/*line stack_test.go:59*/ v9 := v8 * 8
-					/*line stack_test.go:59*/ *row2.In[int32](&local[0], v9) = v6 + 1
-					/*line stack_test.go:59*/ *row2.In[float32](&local[0], v9+4) = v7
+					/*line stack_test.go:59*/ *_row.In[int32](&local[0], v9) = v6 + 1
+					/*line stack_test.go:59*/ *_row.In[float32](&local[0], v9+4) = v7
 					/*line stack_test.go:60*/ v3, v4, v5 = v6, v4+1, v7
 					continue
 				}
@@ -5706,7 +5631,7 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 			}
 			/*line stack_test.go:67*/ v10 := v4 - 1
 			/*line stack_test.go:68*/ v11 := int(v10) * 8
-			/*line stack_test.go:68*/ v3, v4, v5 = *row2.In[int32](&local[0], v11), v10, *row2.In[float32](&local[0], v11+4)
+			/*line stack_test.go:68*/ v3, v4, v5 = *_row.In[int32](&local[0], v11), v10, *_row.In[float32](&local[0], v11+4)
 		}
 	}
 	return j
@@ -5715,13 +5640,13 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 // _peekAboveTopRowT runs peekAboveTop along a row.
 //
 //line braid_gen_test.go:1
-func _peekAboveTopRowT(r *row2.State, j, end int) int {
+func _peekAboveTopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [40]uint64
 	/*line stack_test.go:92*/ for ; j < end; j++ {
 		var v6, v7, v4 int
 		/*line stack_test.go:92*/ v2 := j%2 + 2
-		/*line stack_test.go:92*/ if !(0 < v2) {
+		/*line stack_test.go:92*/ if 0 >= v2 {
 			continue
 		}
 		/*line stack_test.go:95*/ v3 := v1 + j*288
@@ -5732,20 +5657,20 @@ func _peekAboveTopRowT(r *row2.State, j, end int) int {
 			/*line stack_test.go:95*/ v6, v7 = -1, 0
 			for {
 				/*line stack_test.go:94*/ v8 := v6 + 1
-				/*line stack_test.go:94*/ if !(v8 < v5) {
+				/*line stack_test.go:94*/ if v8 >= v5 {
 					break
 				}
-				/*line stack_test.go:95*/ v9 := *row2.At[float64](v3 + v6*8 + 16)
+				/*line stack_test.go:95*/ v9 := *_row.At[float64](v3 + v6*8 + 16)
 				/*line stack_test.go:96*/ if uint64(v7) >= 40 {
 					return r.Fail(4, j, v7, 40)
 				}
 				/*line stack_test.go:96*/ v10 := v7 * 8
-				/*line stack_test.go:96*/ *row2.At[float64](v3) = *row2.At[float64](v3) + *row2.In[float64](&local[0], v10)
-				/*line stack_test.go:97*/ *row2.In[float64](&local[0], v10) = v9
+				/*line stack_test.go:96*/ *_row.At[float64](v3) = *_row.At[float64](v3) + *_row.In[float64](&local[0], v10)
+				/*line stack_test.go:97*/ *_row.In[float64](&local[0], v10) = v9
 				/*line stack_test.go:98*/ v6, v7 = v8, v7+1
 			}
 			/*line stack_test.go:98*/ v11 := v4 + 1
-			/*line stack_test.go:98*/ if !(v11 < v2) {
+			/*line stack_test.go:98*/ if v11 >= v2 {
 				break
 			}
 			/*line stack_test.go:98*/ v4 = v11
@@ -5757,14 +5682,14 @@ func _peekAboveTopRowT(r *row2.State, j, end int) int {
 // _loadUnderUnsignedTestRowT runs loadUnderUnsignedTest along a row.
 //
 //line braid_gen_test.go:1
-func _loadUnderUnsignedTestRowT(r *row2.State, j, end int) int {
+func _loadUnderUnsignedTestRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line stack_test.go:109*/ for ; j < end; j++ {
-		/*line stack_test.go:110*/ v2 := int(float64(40 * *row2.At[float64](v1 + j*288 + 8)))
-		/*line stack_test.go:110*/ if !(uint64(v2-5) < uint64(j%30)) {
+		/*line stack_test.go:110*/ v2 := int(float64(40 * *_row.At[float64](v1 + j*288 + 8)))
+		/*line stack_test.go:110*/ if uint64(v2-5) >= uint64(j%30) {
 			continue
 		}
-		/*line stack_test.go:111*/ *row2.At[float64](v1 + j*288) = *row2.At[float64](v1 + v2*8 + j*288 - 40)
+		/*line stack_test.go:111*/ *_row.At[float64](v1 + j*288) = *_row.At[float64](v1 + v2*8 + j*288 - 40)
 	}
 	return j
 }
@@ -5772,7 +5697,7 @@ func _loadUnderUnsignedTestRowT(r *row2.State, j, end int) int {
 // _pushTooManyRowT runs pushTooMany along a row.
 //
 //line braid_gen_test.go:1
-func _pushTooManyRowT(r *row2.State, j, end int) int {
+func _pushTooManyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [10]uint64
 	/*line stack_test.go:125*/ for ; j < end; j++ {
@@ -5784,10 +5709,10 @@ func _pushTooManyRowT(r *row2.State, j, end int) int {
 				/*line stack_test.go:128*/ if uint64(v2) >= 20 {
 					return r.Fail(0, j, v2, 20)
 				}
-				/*line stack_test.go:128*/ *row2.In[int32](&local[0], v2*4) = int32(v2)
+				/*line stack_test.go:128*/ *_row.In[int32](&local[0], v2*4) = int32(v2)
 				/*line stack_test.go:129*/ v4 := v2 + 1
 				/*line stack_test.go:129*/ v5 := v3 + 1
-				/*line stack_test.go:129*/ if !(v5 < j) {
+				/*line stack_test.go:129*/ if v5 >= j {
 					/*line stack_test.go:129*/ v6 = v4
 					break
 				}
@@ -5796,10 +5721,10 @@ func _pushTooManyRowT(r *row2.State, j, end int) int {
 		} else {
 			/*line stack_test.go:129*/ v6 = 0
 		}
-		/*line stack_test.go:131*/ if !(0 < v6) {
+		/*line stack_test.go:131*/ if 0 >= v6 {
 			continue
 		}
-		/*line stack_test.go:132*/ *row2.At[int32](v1 + j*4) = *row2.In[int32](&local[0], (v6-1)*4)
+		/*line stack_test.go:132*/ *_row.At[int32](v1 + j*4) = *_row.In[int32](&local[0], (v6-1)*4)
 	}
 	return j
 }

@@ -5,24 +5,24 @@
 package nests
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xec080f0cc7666e3f, row.Loops{_accumulateVectorT})
+var _ = _braidTestSource.Vectors(0xec080f0cc7666e3f, _row.Loops{0: _accumulateVectorT})
 
-var _ = _braidTestSource.Vectors(0x2bb49c5b554b72bd, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0x2bb49c5b554b72bd, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0xa4b4b0b749690555, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0xa4b4b0b749690555, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0x9e32e8953912176d, row.Loops{_creepVectorT})
+var _ = _braidTestSource.Vectors(0x9e32e8953912176d, _row.Loops{0: _creepVectorT})
 
-var _ = _braidTestSource.Vectors(0x87e5056511db2106, row.Loops{_byThreadsVectorT})
+var _ = _braidTestSource.Vectors(0x87e5056511db2106, _row.Loops{0: _byThreadsVectorT})
 
 // _accumulateVectorT runs accumulate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _accumulateVectorT(r *row.State, j, end int) int {
+func _accumulateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -30,10 +30,10 @@ func _accumulateVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x5)
 		/*line common_test.go:23*/ for ; j <= last; j += 4 {
-			/*line common_test.go:23*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Load(v2, j*8, 0)), vector.Of64(uint64(*row.At[int](v3)))))
+			/*line common_test.go:23*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Mul64(_vector.Load(v1, j*8, 0), w), _vector.Load(v2, j*8, 0)), _vector.Of64(uint64(*_row.At[int](v3)))))
 		}
 		return j
 	})
@@ -43,18 +43,18 @@ func _accumulateVectorT(r *row.State, j, end int) int {
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x7)
 		/*line common_test.go:26*/ for ; j <= last; j += 4 {
-			/*line common_test.go:26*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Mul64(vector.Load(v1, j*8, 8), w2)))
+			/*line common_test.go:26*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Load(v1, j*8, -8), _vector.Mul64(_vector.Load(v1, j*8, 0), w)), _vector.Mul64(_vector.Load(v1, j*8, 8), w2)))
 		}
 		return j
 	})
@@ -64,35 +64,35 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line common_test.go:40*/ for ; j <= last; j += 4 {
-			/*line common_test.go:40*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line common_test.go:40*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _creepVectorT runs creep for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _creepVectorT(r *row.State, j, end int) int {
+func _creepVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -100,16 +100,16 @@ func _creepVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 	indices:
 		/*line common_test.go:89*/ for ; j <= last; j += 4 {
-			/*line common_test.go:89*/ v4 := *row.At[int](v2)
+			/*line common_test.go:89*/ v4 := *_row.At[int](v2)
 			/*line common_test.go:89*/ v5 := j + v4
 			/*line common_test.go:89*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line common_test.go:89*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+			/*line common_test.go:89*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
 		}
 		return j
 	})
@@ -119,23 +119,23 @@ func _creepVectorT(r *row.State, j, end int) int {
 // _byThreadsVectorT runs byThreads for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _byThreadsVectorT(r *row.State, j, end int) int {
+func _byThreadsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line nests_test.go:292*/ v2 := r.Place[3] * r.Place[6]
 	v3 := v2 + j
 	v4 := r.Args[0].Address + v2*8
-	end = row.Before(j, end, v3, v1)
-	if !(uint64(v3) < uint64(v1)) {
+	end = _row.Before(j, end, v3, v1)
+	if uint64(v3) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line nests_test.go:292*/ for ; j <= last; j += 4 {
-			/*line nests_test.go:292*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+			/*line nests_test.go:292*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Load(v4, j*8, 0), w))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -105,7 +105,7 @@ b0:
 			mirror(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
 
 // accumulateOp returns an op that runs accumulate for each index of r.
 func accumulateOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by *braid.Array[int]) braid.Op {
@@ -145,7 +145,7 @@ b0:
 			accumulate(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_accumulateRowT}, Vectors: 0xec080f0cc7666e3f})
+}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRowT}, Vectors: 0xec080f0cc7666e3f})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -194,7 +194,7 @@ b0:
 			smooth(i, next, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0x2bb49c5b554b72bd})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x2bb49c5b554b72bd})
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], w weights) braid.Op {
@@ -248,7 +248,7 @@ b0:
 			weigh(i, dst, src, w)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weighRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, total *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -278,7 +278,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0xa4b4b0b749690555})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0xa4b4b0b749690555})
 
 // countOddOp returns an op that runs countOdd for each index of r.
 func countOddOp(r braid.Range, count2 *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -613,7 +613,7 @@ b0:
 			creep(i, x, offset)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0x9e32e8953912176d})
+}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0x9e32e8953912176d})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -708,16 +708,16 @@ b0:
 	}, func(t kernel.Thread) {
 		byThreads(t, x)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_byThreadsRowT}, Checks: []int{0}, Vectors: 0x87e5056511db2106})
+}).Rows(abi.Rows{Loops: _row.Loops{_byThreadsRowT}, Checks: []int{0}, Vectors: 0x87e5056511db2106})
 
 // _mirrorRowT runs mirror along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorRowT(r *row.State, j, end int) int {
+func _mirrorRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[0].Address
 	/*line common_test.go:20*/ for ; j < end; j++ {
-		/*line common_test.go:20*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v1 + j*-8 - 8)*3 + 1)
+		/*line common_test.go:20*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + (*_row.At[int](v1 + j*-8 - 8)*3 + 1)
 	}
 	return j
 }
@@ -725,12 +725,12 @@ func _mirrorRowT(r *row.State, j, end int) int {
 // _accumulateRowT runs accumulate along a row.
 //
 //line braid_gen_test.go:1
-func _accumulateRowT(r *row.State, j, end int) int {
+func _accumulateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	/*line common_test.go:23*/ for ; j < end; j++ {
-		/*line common_test.go:23*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8)*5 + *row.At[int](v2 + j*8) + *row.At[int](v3)
+		/*line common_test.go:23*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8)*5 + *_row.At[int](v2 + j*8) + *_row.At[int](v3)
 	}
 	return j
 }
@@ -738,11 +738,11 @@ func _accumulateRowT(r *row.State, j, end int) int {
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:26*/ for ; j < end; j++ {
-		/*line common_test.go:26*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8)*3 + *row.At[int](v1 + j*8 + 8)*7
+		/*line common_test.go:26*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8)*3 + *_row.At[int](v1 + j*8 + 8)*7
 	}
 	return j
 }
@@ -750,13 +750,13 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _weighRowT runs weigh along a row.
 //
 //line braid_gen_test.go:1
-func _weighRowT(r *row.State, j, end int) int {
+func _weighRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int](v1 + 8)
+	v2 := *_row.At[int](v1 + 8)
 	v3 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v4 := r.Args[0].Address
 	/*line common_test.go:36*/ for ; j < end; j++ {
-		/*line common_test.go:36*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + (int(*row.At[int16](v1 + j%3*2))**row.At[int](v3 + j*-8 - 8) + v2)
+		/*line common_test.go:36*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) + (int(*_row.At[int16](v1 + j%3*2))**_row.At[int](v3 + j*-8 - 8) + v2)
 	}
 	return j
 }
@@ -764,31 +764,31 @@ func _weighRowT(r *row.State, j, end int) int {
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:40*/ for ; j < end; j++ {
-		/*line common_test.go:40*/ total = total + *row.At[int](v1 + j*8)
+		/*line common_test.go:40*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _creepRowT runs creep along a row.
 //
 //line braid_gen_test.go:1
-func _creepRowT(r *row.State, j, end int) int {
+func _creepRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line common_test.go:89*/ for ; j < end; j++ {
-		/*line common_test.go:89*/ v4 := *row.At[int](v2)
+		/*line common_test.go:89*/ v4 := *_row.At[int](v2)
 		/*line common_test.go:89*/ v5 := j + v4
 		/*line common_test.go:89*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line common_test.go:89*/ *row.At[int](v3 + v4*8 + j*8) = *row.At[int](v3 + v4*8 + j*8) + 1
+		/*line common_test.go:89*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
 	}
 	return j
 }
@@ -796,7 +796,7 @@ func _creepRowT(r *row.State, j, end int) int {
 // _byThreadsRowT runs byThreads along a row.
 //
 //line braid_gen_test.go:1
-func _byThreadsRowT(r *row.State, j, end int) int {
+func _byThreadsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line nests_test.go:292*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Address + v2*8
@@ -805,7 +805,7 @@ func _byThreadsRowT(r *row.State, j, end int) int {
 		/*line nests_test.go:292*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(0, j, v4, v1)
 		}
-		/*line nests_test.go:292*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+		/*line nests_test.go:292*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + 1
 	}
 	return j
 }

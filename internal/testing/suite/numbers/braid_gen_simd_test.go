@@ -5,25 +5,25 @@
 package numbers
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xa775cd2446375cea, row.Loops{_quantiseVectorT})
+var _ = _braidTestSource.Vectors(0xa775cd2446375cea, _row.Loops{0: _quantiseVectorT})
 
 // _quantiseVectorT runs quantise for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _quantiseVectorT(r *row.State, j, end int) int {
+func _quantiseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line bench_test.go:18*/ for ; j <= last; j += 8 {
-			/*line bench_test.go:18*/ vector.Store(v2+j*4, 0, 0, vector.S32FromF32(vector.Load(v1, j*4, 0)))
+			/*line bench_test.go:18*/ _vector.Store(v2+j*4, 0, 0, _vector.S32FromF32(_vector.Load(v1, j*4, 0)))
 		}
 		return j
 	})

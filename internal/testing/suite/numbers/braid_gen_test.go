@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -165,7 +165,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumAllRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRowT}})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bins *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -234,7 +234,7 @@ b0:
 			quantise(i, out, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_quantiseRowT}, Vectors: 0xa775cd2446375cea})
+}).Rows(abi.Rows{Loops: _row.Loops{_quantiseRowT}, Vectors: 0xa775cd2446375cea})
 
 // convertOp returns an op that runs convert for each index of r.
 func convertOp[T float32 | float64](r braid.Range, out *braid.Array[integers], in *braid.Array[T]) braid.Op {
@@ -291,7 +291,7 @@ b0:
 				convert[float32](i, out, in)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_convertRowT[float32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float32]}}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "convert" 1
@@ -341,7 +341,7 @@ b0:
 				convert[float64](i, out, in)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_convertRowT[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float64]}}),
 }
 
 // convertConstantsOp returns an op that runs convertConstants once.
@@ -527,7 +527,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_addTenthsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsRowT}})
 
 // addTenthsOnceOp returns an op that runs addTenthsOnce once.
 func addTenthsOnceOp(n int, total *braid.Array[float32]) braid.Op {
@@ -618,7 +618,7 @@ b6:
 		addTenthsInBlocks(t, each, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_addTenthsInBlocksRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsInBlocksRowT}})
 
 // addTenthsLocallyOp returns an op that runs addTenthsLocally once.
 func addTenthsLocallyOp(n int, out *braid.Array[float32]) braid.Op {
@@ -755,30 +755,30 @@ b6:
 			addToOwn(i, floats, bytes, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addToOwnRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addToOwnRowT}})
 
 // _sumAllRowT runs sumAll along a row.
 //
 //line braid_gen_test.go:1
-func _sumAllRowT(r *row.State, j, end int) int {
+func _sumAllRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line bench_test.go:12*/ for ; j < end; j++ {
-		/*line bench_test.go:12*/ total = total + float64(*row.At[float32](v1 + j*4))
+		/*line bench_test.go:12*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _quantiseRowT runs quantise along a row.
 //
 //line braid_gen_test.go:1
-func _quantiseRowT(r *row.State, j, end int) int {
+func _quantiseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line bench_test.go:18*/ for ; j < end; j++ {
-		/*line bench_test.go:18*/ *row.At[int32](v2 + j*4) = int32(*row.At[float32](v1 + j*4))
+		/*line bench_test.go:18*/ *_row.At[int32](v2 + j*4) = int32(*_row.At[float32](v1 + j*4))
 	}
 	return j
 }
@@ -786,19 +786,19 @@ func _quantiseRowT(r *row.State, j, end int) int {
 // _convertRowT runs convert along a row.
 //
 //line braid_gen_test.go:1
-func _convertRowT[E float32 | float64](r *row.State, j, end int) int {
+func _convertRowT[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line convert_test.go:29*/ for ; j < end; j++ {
-		/*line convert_test.go:29*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line convert_test.go:29*/ *row.At[int8](v2 + int(j*32)) = int8(v3)
-		/*line convert_test.go:29*/ *row.At[int16](v2 + int(j*32) + 2) = int16(v3)
-		/*line convert_test.go:29*/ *row.At[int32](v2 + int(j*32) + 4) = int32(v3)
-		/*line convert_test.go:29*/ *row.At[int](v2 + int(j*32) + 8) = int(v3)
-		/*line convert_test.go:29*/ *row.At[uint8](v2 + int(j*32) + 16) = uint8(v3)
-		/*line convert_test.go:29*/ *row.At[uint16](v2 + int(j*32) + 18) = uint16(v3)
-		/*line convert_test.go:29*/ *row.At[uint32](v2 + int(j*32) + 20) = uint32(v3)
-		/*line convert_test.go:29*/ *row.At[uint64](v2 + int(j*32) + 24) = uint64(v3)
+		/*line convert_test.go:29*/ v3 := *_row.At[E](v1 + j*_row.Size[E]())
+		/*line convert_test.go:29*/ *_row.At[int8](v2 + j*32) = int8(v3)
+		/*line convert_test.go:29*/ *_row.At[int16](v2 + j*32 + 2) = int16(v3)
+		/*line convert_test.go:29*/ *_row.At[int32](v2 + j*32 + 4) = int32(v3)
+		/*line convert_test.go:29*/ *_row.At[int](v2 + j*32 + 8) = int(v3)
+		/*line convert_test.go:29*/ *_row.At[uint8](v2 + j*32 + 16) = uint8(v3)
+		/*line convert_test.go:29*/ *_row.At[uint16](v2 + j*32 + 18) = uint16(v3)
+		/*line convert_test.go:29*/ *_row.At[uint32](v2 + j*32 + 20) = uint32(v3)
+		/*line convert_test.go:29*/ *_row.At[uint64](v2 + j*32 + 24) = uint64(v3)
 	}
 	return j
 }
@@ -806,63 +806,63 @@ func _convertRowT[E float32 | float64](r *row.State, j, end int) int {
 // _addTenthsRowT runs addTenths along a row.
 //
 //line braid_gen_test.go:1
-func _addTenthsRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _addTenthsRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
-	if !(0 < v1) {
+	if 0 >= v1 {
 		return end
 	}
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line sum_test.go:18*/ for ; j < end; j++ {
 		var v3 int
 		/*line sum_test.go:18*/ v3 = 0
 		for {
-			/*line sum_test.go:20*/ total = total + float64(row.Var[float32](0.1))
+			/*line sum_test.go:20*/ total = total + float64(_row.Var[float32](0.1))
 			/*line sum_test.go:20*/ v4 := v3 + 1
-			/*line sum_test.go:20*/ if !(v4 < v1) {
+			/*line sum_test.go:20*/ if v4 >= v1 {
 				break
 			}
 			/*line sum_test.go:20*/ v3 = v4
 		}
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _addTenthsInBlocksRowT runs addTenthsInBlocks along a row.
 //
 //line braid_gen_test.go:1
-func _addTenthsInBlocksRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[0].Address)
+func _addTenthsInBlocksRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
-	if !(0 < v1) {
+	if 0 >= v1 {
 		return end
 	}
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line sum_test.go:29*/ for ; j < end; j++ {
 		var v3 int
 		/*line sum_test.go:29*/ v3 = 0
 		for {
-			/*line sum_test.go:20*/ total = total + float64(row.Var[float32](0.1))
+			/*line sum_test.go:20*/ total = total + float64(_row.Var[float32](0.1))
 			/*line sum_test.go:20*/ v4 := v3 + 1
-			/*line sum_test.go:20*/ if !(v4 < v1) {
+			/*line sum_test.go:20*/ if v4 >= v1 {
 				break
 			}
 			/*line sum_test.go:20*/ v3 = v4
 		}
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }
 
 // _addToOwnRowT runs addToOwn along a row.
 //
 //line braid_gen_test.go:1
-func _addToOwnRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _addToOwnRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[1].Address
-	if !(0 < v1) {
+	if 0 >= v1 {
 		return end
 	}
 	/*line sum_test.go:109*/ for ; j < end; j++ {
@@ -872,10 +872,10 @@ func _addToOwnRowT(r *row.State, j, end int) int {
 		/*line sum_test.go:110*/ v6 := v3 + v4
 		/*line sum_test.go:110*/ v7 = 0
 		for {
-			/*line sum_test.go:109*/ *row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*row.At[uint64](v5)) + 0.10000000149011612)
-			/*line sum_test.go:110*/ *row.At[uint64](v6) = (*row.At[uint64](v6) + 18446744073709551613) & 255
+			/*line sum_test.go:109*/ *_row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*_row.At[uint64](v5)) + 0.10000000149011612)
+			/*line sum_test.go:110*/ *_row.At[uint64](v6) = (*_row.At[uint64](v6) + 18446744073709551613) & 255
 			/*line sum_test.go:110*/ v8 := v7 + 1
-			/*line sum_test.go:110*/ if !(v8 < v1) {
+			/*line sum_test.go:110*/ if v8 >= v1 {
 				break
 			}
 			/*line sum_test.go:110*/ v7 = v8

@@ -5,61 +5,61 @@
 package oddprograms
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x833066fa20eb9097, row.Loops{_mixVectorT})
+var _ = _braidTestSource.Vectors(0x833066fa20eb9097, _row.Loops{0: _mixVectorT})
 
-var _ = _braidTestSource.Vectors(0x84feadb9452d9e7d, row.Loops{_moveVectorT})
+var _ = _braidTestSource.Vectors(0x84feadb9452d9e7d, _row.Loops{0: _moveVectorT})
 
-var _ = _braidTestSource.Vectors(0xc0bbac278dc64526, row.Loops{_scaleVectorT})
+var _ = _braidTestSource.Vectors(0xc0bbac278dc64526, _row.Loops{0: _scaleVectorT})
 
-var _ = _braidTestSource.Vectors(0x922e142d5eef3de0, row.Loops{_keepOddVectorT})
+var _ = _braidTestSource.Vectors(0xfee37c4c3920268a, _row.Loops{0: _keepOddVectorT})
 
-var _ = _braidTestSource.Vectors(0xec2772d26f3db212, row.Loops{_shiftVectorT})
+var _ = _braidTestSource.Vectors(0xec2772d26f3db212, _row.Loops{0: _shiftVectorT})
 
-var _ = _braidTestSource.Vectors(0xb5fae0998a41855e, row.Loops{_aheadVectorT})
+var _ = _braidTestSource.Vectors(0xb5fae0998a41855e, _row.Loops{0: _aheadVectorT})
 
-var _ = _braidTestSource.Vectors(0xa335750f5d6fa5d6, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0xa335750f5d6fa5d6, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0x3c0a5aecad0f38b3, row.Loops{_clampVectorT})
+var _ = _braidTestSource.Vectors(0x3c0a5aecad0f38b3, _row.Loops{0: _clampVectorT})
 
-var _ = _braidTestSource.Vectors(0x7f5c8a6be3a88a46, row.Loops{_wrapVectorT})
+var _ = _braidTestSource.Vectors(0x7f5c8a6be3a88a46, _row.Loops{0: _wrapVectorT})
 
-var _ = _braidTestSource.Vectors(0xaa2672c36fe7afba, row.Loops{_scaleAndSumVectorT})
+var _ = _braidTestSource.Vectors(0xaa2672c36fe7afba, _row.Loops{0: _scaleAndSumVectorT})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0x3f9f2c98e23569ec, row.Loops{_set2VectorT})
+var _ = _braidTestSource.Vectors(0x3f9f2c98e23569ec, _row.Loops{0: _set2VectorT})
 
-var _ = _braidTestSource.Vectors(0x8825758e40f55be2, row.Loops{_crossVectorT})
+var _ = _braidTestSource.Vectors(0x8825758e40f55be2, _row.Loops{0: _crossVectorT})
 
-var _ = _braidTestSource.Vectors(0x7842650fdd41e9c8, row.Loops{_slideVectorT})
+var _ = _braidTestSource.Vectors(0x7842650fdd41e9c8, _row.Loops{0: _slideVectorT})
 
-var _ = _braidTestSource.Vectors(0x1ad00fc335fb9271, row.Loops{_flatVectorT})
+var _ = _braidTestSource.Vectors(0x1ad00fc335fb9271, _row.Loops{0: _flatVectorT})
 
-var _ = _braidTestSource.Vectors(0x94203830a07a3c4f, row.Loops{_tallyVectorT})
+var _ = _braidTestSource.Vectors(0x94203830a07a3c4f, _row.Loops{0: _tallyVectorT})
 
-var _ = _braidTestSource.Vectors(0x4b2f84d7cb2d66a1, row.Loops{_addProductVectorT})
+var _ = _braidTestSource.Vectors(0x4b2f84d7cb2d66a1, _row.Loops{0: _addProductVectorT})
 
-var _ = _braidTestSource.Vectors(0xde56ccbd06f78050, row.Loops{_spreadVectorT})
+var _ = _braidTestSource.Vectors(0xde56ccbd06f78050, _row.Loops{0: _spreadVectorT})
 
 // _mixVectorT runs mix for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mixVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _mixVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(uint64(v1))
 		/*line kernels_test.go:10*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:10*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+			/*line kernels_test.go:10*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), w2))
 		}
 		return j
 	})
@@ -69,16 +69,16 @@ func _mixVectorT(r *row.State, j, end int) int {
 // _moveVectorT runs move for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _moveVectorT(r *row.State, j, end int) int {
+func _moveVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line kernels_test.go:16*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -88,7 +88,7 @@ func _moveVectorT(r *row.State, j, end int) int {
 // _scaleVectorT runs scale for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scaleVectorT(r *row.State, j, end int) int {
+func _scaleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -96,10 +96,10 @@ func _scaleVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x5)
 		/*line kernels_test.go:19*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:19*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Of64(uint64(*row.At[int](v2)))))
+			/*line kernels_test.go:19*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v1, j*8, 0), w), _vector.Of64(uint64(*_row.At[int](v2)))))
 		}
 		return j
 	})
@@ -109,34 +109,34 @@ func _scaleVectorT(r *row.State, j, end int) int {
 // _keepOddVectorT runs keepOdd for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepOddVectorT(r *row.State, j, end int) int {
+func _keepOddVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0x0)
-		w3 := vector.Of64(0x2)
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0x0)
+		w3 := _vector.Of64(0x2)
+		w4 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:23*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w4
-			/*line kernels_test.go:23*/ v3 := vector.Load(v1+j*8, 0, 0)
-			/*line kernels_test.go:23*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line kernels_test.go:23*/ v3 := _vector.Load(v1+j*8, 0, 0)
+			/*line kernels_test.go:23*/ taken := _vector.Not(_vector.Eq64(_vector.And(v3, w), w2))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:24*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(v3, w3))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels_test.go:24*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(v3, w3))
 			}
 		}
 		return j
@@ -147,18 +147,18 @@ func _keepOddVectorT(r *row.State, j, end int) int {
 // _shiftVectorT runs shift for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftVectorT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address + *row.At[int](r.Args[3].Address)*8
-	v2 := r.Args[0].Address + *row.At[int](r.Args[2].Address)*8
+func _shiftVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address + *_row.At[int](r.Args[3].Address)*8
+	v2 := r.Args[0].Address + *_row.At[int](r.Args[2].Address)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Count64()
 		/*line kernels_test.go:29*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:29*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+			/*line kernels_test.go:29*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v1, j*8, 0), w), _vector.Add64(_vector.Of64(uint64(j)), w2)))
 		}
 		return j
 	})
@@ -168,17 +168,17 @@ func _shiftVectorT(r *row.State, j, end int) int {
 // _aheadVectorT runs ahead for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _aheadVectorT(r *row.State, j, end int) int {
+func _aheadVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line kernels_test.go:32*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:32*/ vector.Store(v2+j*8+8, 0, 0, vector.Add64(vector.Load(v2, j*8, 8), vector.Sub64(vector.Load(v1, j*8, 8), vector.Mul64(vector.Load(v1, j*8, 16), w))))
+			/*line kernels_test.go:32*/ _vector.Store(v2+j*8+8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 8), _vector.Sub64(_vector.Load(v1, j*8, 8), _vector.Mul64(_vector.Load(v1, j*8, 16), w))))
 		}
 		return j
 	})
@@ -188,18 +188,18 @@ func _aheadVectorT(r *row.State, j, end int) int {
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x7)
 		/*line kernels_test.go:35*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:35*/ vector.Store(v2+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Mul64(vector.Load(v1, j*8, 8), w2)))
+			/*line kernels_test.go:35*/ _vector.Store(v2+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Load(v1, j*8, -8), _vector.Mul64(_vector.Load(v1, j*8, 0), w)), _vector.Mul64(_vector.Load(v1, j*8, 8), w2)))
 		}
 		return j
 	})
@@ -209,24 +209,24 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _clampVectorT runs clamp for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _clampVectorT(r *row.State, j, end int) int {
+func _clampVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := j - 1
 	v3 := 0 <= v2
 	v4 := !v3
 	v5 := r.Args[1].Address
-	v6 := v5 + (row.If[int](v3, v2, 0)-j)*8
+	v6 := v5 + (_row.If[int](v3, v2, 0)-j)*8
 	/*line kernels_test.go:39*/ v7 := v1 - 1
 	v8 := j + 1
 	v9 := v8 <= v7
 	v10 := !v9
-	v11 := v5 + (row.If[int](v9, v8, v7)-j)*8
+	v11 := v5 + (_row.If[int](v9, v8, v7)-j)*8
 	v12 := r.Args[0].Address
-	end = row.Before(j, end, v2, 0)
+	end = _row.Before(j, end, v2, 0)
 	if v4 {
 		return j
 	}
-	end = row.Before(j, end, v8, v1)
+	end = _row.Before(j, end, v8, v1)
 	if v10 {
 		return j
 	}
@@ -234,10 +234,10 @@ func _clampVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line kernels_test.go:39*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:39*/ vector.Store(v12+j*8, 0, 0, vector.Sub64(vector.Load(v6, j*8, 0), vector.Mul64(vector.Load(v11, j*8, 0), w)))
+			/*line kernels_test.go:39*/ _vector.Store(v12+j*8, 0, 0, _vector.Sub64(_vector.Load(v6, j*8, 0), _vector.Mul64(_vector.Load(v11, j*8, 0), w)))
 		}
 		return j
 	})
@@ -247,22 +247,22 @@ func _clampVectorT(r *row.State, j, end int) int {
 // _wrapVectorT runs wrap for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _wrapVectorT(r *row.State, j, end int) int {
+func _wrapVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := int(*row.At[int8](r.Args[2].Address)) + v1 + j
-	v3 := row.Remainder(v2, v1)
+	v2 := int(*_row.At[int8](r.Args[2].Address)) + v1 + j
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address
 	v5 := v4 + (v3-j)*8
 	v6 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:44*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:44*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v5, j*8, 0), vector.Load(v4, j*8, 0)), w))
+			/*line kernels_test.go:44*/ _vector.Store(v6+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Load(v5, j*8, 0), _vector.Load(v4, j*8, 0)), w))
 		}
 		return j
 	})
@@ -272,67 +272,67 @@ func _wrapVectorT(r *row.State, j, end int) int {
 // _scaleAndSumVectorT runs scaleAndSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scaleAndSumVectorT(r *row.State, j, end int) int {
+func _scaleAndSumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x1)
-		w3 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(0x0)
 		totals := w3
 		/*line kernels_test.go:62*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:62*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), w2))
-			/*line kernels_test.go:63*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line kernels_test.go:62*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v1, j*8, 0), w), w2))
+			/*line kernels_test.go:63*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line kernels_test.go:67*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:67*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line kernels_test.go:67*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _set2VectorT runs set2 for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _set2VectorT(r *row.State, j, end int) int {
+func _set2VectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -340,12 +340,12 @@ func _set2VectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(uint64(v1))
-		w3 := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(uint64(v1))
+		w3 := _vector.Count64()
 		/*line kernels_test.go:94*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:94*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2), vector.Add64(vector.Of64(uint64(j)), w3)))
+			/*line kernels_test.go:94*/ _vector.Store(v3+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), w2), _vector.Add64(_vector.Of64(uint64(j)), w3)))
 		}
 		return j
 	})
@@ -355,7 +355,7 @@ func _set2VectorT(r *row.State, j, end int) int {
 // _crossVectorT runs cross for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _crossVectorT(r *row.State, j, end int) int {
+func _crossVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -367,11 +367,11 @@ func _crossVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
 		/*line kernels_test.go:98*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:98*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Sub64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Load(v6, j*8, -8)), vector.Mul64(vector.Load(v6, j*8, 8), w2)))
+			/*line kernels_test.go:98*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Sub64(_vector.Add64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Load(v6, j*8, -8)), _vector.Mul64(_vector.Load(v6, j*8, 8), w2)))
 		}
 		return j
 	})
@@ -381,34 +381,34 @@ func _crossVectorT(r *row.State, j, end int) int {
 // _slideVectorT runs slide for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _slideVectorT(r *row.State, j, end int) int {
+func _slideVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[bool](v3)
-	/*line kernels_test.go:108*/ v5 := int(*row.At[int32](v3 + 4))
+	v4 := *_row.At[bool](v3)
+	/*line kernels_test.go:108*/ v5 := int(*_row.At[int32](v3 + 4))
 	v6 := v5 + v2 + j
-	v7 := row.Remainder(v6, v2)
+	v7 := _row.Remainder(v6, v2)
 	v8 := v7 - j
 	v9 := v5 + j
 	v10 := 0 <= v9
 	v11 := !v10
 	/*line kernels_test.go:112*/ v12 := v2 - 1
-	v13 := row.If[int](v10, v9, 0) - j + j
+	v13 := _row.If[int](v10, v9, 0) - j + j
 	v14 := v13 <= v12
-	v15 := row.If[int](v14, v13, v12) - j
+	v15 := _row.If[int](v14, v13, v12) - j
 	v16 := !v14
 	v17 := r.Args[1].Address
 	v18 := r.Args[1].Strides[0]
 	v19 := v17 + v1*v18
-	v20 := v17 + row.Max(v1-1, 0)*v18
+	v20 := v17 + _row.Max(v1-1, 0)*v18
 	v21 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v6, v2, v7)
-	end = row.Before(j, end, v9, 0)
+	end = _row.WithinPeriod(j, end, v6, v2, v7)
+	end = _row.Before(j, end, v9, 0)
 	if v11 {
 		return j
 	}
-	end = row.Before(j, end, v13, v2)
+	end = _row.Before(j, end, v13, v2)
 	if v16 {
 		return j
 	}
@@ -416,8 +416,8 @@ func _slideVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
 		/*line kernels_test.go:109*/ for ; j <= last; j += 4 {
 			var v22 int
 			/*line kernels_test.go:109*/ if v4 {
@@ -425,7 +425,7 @@ func _slideVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line kernels_test.go:112*/ v22 = v15 + j
 			}
-			/*line kernels_test.go:114*/ vector.Store(v21+j*8, 0, 0, vector.Add64(vector.Load(v19, v22*8, 0), vector.Mul64(vector.Load(v20, j*8, 0), w)))
+			/*line kernels_test.go:114*/ _vector.Store(v21+j*8, 0, 0, _vector.Add64(_vector.Load(v19, v22*8, 0), _vector.Mul64(_vector.Load(v20, j*8, 0), w)))
 		}
 		return j
 	})
@@ -435,19 +435,19 @@ func _slideVectorT(r *row.State, j, end int) int {
 // _flatVectorT runs flat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flatVectorT(r *row.State, j, end int) int {
-	v1 := r.Index[0] * *row.At[int](r.Args[2].Address) * 8
+func _flatVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x7)
-		w2 := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x7)
+		w2 := _vector.Count64()
 		/*line kernels_test.go:118*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:118*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+			/*line kernels_test.go:118*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), w), _vector.Add64(_vector.Of64(uint64(j)), w2)))
 		}
 		return j
 	})
@@ -457,17 +457,17 @@ func _flatVectorT(r *row.State, j, end int) int {
 // _tallyVectorT runs tally for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _tallyVectorT(r *row.State, j, end int) int {
+func _tallyVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line kernels_test.go:149*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:149*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.MaxS64(vector.And(vector.Load(v1, j*8, 0), w), w)))
+			/*line kernels_test.go:149*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.MaxS64(_vector.And(_vector.Load(v1, j*8, 0), w), w)))
 		}
 		return j
 	})
@@ -477,17 +477,17 @@ func _tallyVectorT(r *row.State, j, end int) int {
 // _addProductVectorT runs addProduct for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addProductVectorT(r *row.State, j, end int) int {
+func _addProductVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
 		/*line types_test.go:24*/ for ; j <= last; j += 4 {
-			/*line types_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Of64(uint64(int(*row.At[uint32](v1))+j)), w)))
+			/*line types_test.go:24*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Add64(_vector.Of64(uint64(int(*_row.At[uint32](v1))+j)), w)))
 		}
 		return j
 	})
@@ -497,7 +497,7 @@ func _addProductVectorT(r *row.State, j, end int) int {
 // _spreadVectorT runs spread for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _spreadVectorT(r *row.State, j, end int) int {
+func _spreadVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -505,28 +505,28 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x18)
-		w2 := vector.Of32(0x10)
-		w3 := vector.Of32(0x0)
-		w4 := vector.Of32(0x1)
-		w5 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x18)
+		w2 := _vector.Of32(0x10)
+		w3 := _vector.Of32(0x0)
+		w4 := _vector.Of32(0x1)
+		w5 := _vector.Of32(0xffffffff)
 		/*line types_test.go:44*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w5
-			/*line types_test.go:44*/ *row.At[uint64](v2 + j*1 + 2) = vector.Lowest(vector.Narrow8(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Widen8(vector.Repeat64(v2, j*1, 2)), w), w), vector.ShrS32(vector.Shl32(vector.ShrS32(vector.Shl32(vector.Sub32(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1, j*2, 2)), w2), w2), vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1, j*2, 6)), w2), w2)), w2), w2), w), w)), w), w)))
-			/*line types_test.go:45*/ taken := vector.LtS32(w3, vector.Widen8(vector.Repeat64(v3+j*1+1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line types_test.go:44*/ *_row.At[uint64](v2 + j*1 + 2) = _vector.Lowest(_vector.Narrow8(_vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.Widen8(_vector.Repeat64(v2, j*1, 2)), w), w), _vector.ShrS32(_vector.Shl32(_vector.ShrS32(_vector.Shl32(_vector.Sub32(_vector.ShrS32(_vector.Shl32(_vector.Widen16(_vector.LoadHalf(v1, j*2, 2)), w2), w2), _vector.ShrS32(_vector.Shl32(_vector.Widen16(_vector.LoadHalf(v1, j*2, 6)), w2), w2)), w2), w2), w), w)), w), w)))
+			/*line types_test.go:45*/ taken := _vector.LtS32(w3, _vector.Widen8(_vector.Repeat64(v3+j*1+1, 0, 0)))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line types_test.go:46*/ vector.StoreEach[uint8](active, v2+j*1+2, 1, 8, vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.LoadEach[uint8](active, v2+j*1+2, 1, 8), w), w), w4), w), w))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line types_test.go:46*/ _vector.StoreEach[uint8](active, v2+j*1+2, 1, 8, _vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.LoadEach[uint8](active, v2+j*1+2, 1, 8), w), w), w4), w), w))
 			}
 		}
 		return j

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -138,7 +138,7 @@ b0:
 			mix(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
 
 // mixHalvesOp returns an op that runs mixHalves for each index of r.
 func mixHalvesOp(r braid.Range, x *braid.Array[int32], by int32) braid.Op {
@@ -177,7 +177,7 @@ b0:
 			mixHalves(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mixHalvesRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixHalvesRowT}})
 
 // moveOp returns an op that runs move for each index of r.
 func moveOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -209,7 +209,7 @@ b0:
 			move(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_moveRowT}, Vectors: 0x84feadb9452d9e7d})
+}).Rows(abi.Rows{Loops: _row.Loops{_moveRowT}, Vectors: 0x84feadb9452d9e7d})
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by *braid.Array[int]) braid.Op {
@@ -247,7 +247,7 @@ b0:
 			scale(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRowT}, Vectors: 0xc0bbac278dc64526})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xc0bbac278dc64526})
 
 // keepOddOp returns an op that runs keepOdd for each index of r.
 func keepOddOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -292,7 +292,7 @@ b3:
 			keepOdd(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_keepOddRowT}, Vectors: 0x922e142d5eef3de0})
+}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRowT}, Vectors: 0xfee37c4c3920268a})
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], to int, from int) braid.Op {
@@ -336,7 +336,7 @@ b0:
 			shift(i, dst, src, to, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftRowT}, Vectors: 0xec2772d26f3db212})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}, Vectors: 0xec2772d26f3db212})
 
 // aheadOp returns an op that runs ahead for each index of r.
 func aheadOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -381,7 +381,7 @@ b0:
 			ahead(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_aheadRowT}, Vectors: 0xb5fae0998a41855e})
+}).Rows(abi.Rows{Loops: _row.Loops{_aheadRowT}, Vectors: 0xb5fae0998a41855e})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -430,7 +430,7 @@ b0:
 			smooth(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0xa335750f5d6fa5d6})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xa335750f5d6fa5d6})
 
 // clampOp returns an op that runs clamp for each index of r.
 func clampOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -477,7 +477,7 @@ b0:
 			clamp(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_clampRowT}, Vectors: 0x3c0a5aecad0f38b3})
+}).Rows(abi.Rows{Loops: _row.Loops{_clampRowT}, Vectors: 0x3c0a5aecad0f38b3})
 
 // wrapOp returns an op that runs wrap for each index of r.
 func wrapOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int8) braid.Op {
@@ -525,7 +525,7 @@ b0:
 			wrap(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_wrapRowT}, Vectors: 0x7f5c8a6be3a88a46})
+}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowT}, Vectors: 0x7f5c8a6be3a88a46})
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -563,7 +563,7 @@ b0:
 			reverse(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reverseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
 
 // colourOp returns an op that runs colour for each index of r.
 func colourOp(r braid.Range, x *braid.Array[int], parity int) braid.Op {
@@ -618,7 +618,7 @@ b3:
 			colour(i, x, parity)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_colourRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_colourRowT}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -661,7 +661,7 @@ b0:
 			gather(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}})
 
 // scaleAndSumOp returns an op that runs scaleAndSum for each index of r.
 func scaleAndSumOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -703,7 +703,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_scaleAndSumRowT}, Vectors: 0xaa2672c36fe7afba})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleAndSumRowT}, Vectors: 0xaa2672c36fe7afba})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -733,7 +733,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // sumOnceOp returns an op that runs sumOnce once.
 func sumOnceOp(x *braid.Array[int], at int, total *braid.Array[int]) braid.Op {
@@ -838,7 +838,7 @@ b0:
 			peek(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_peekRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}})
 
 // binsOp returns an op that runs bins for each index of r.
 func binsOp(r braid.Range, x *braid.Array[int], totals *braid.Array[int]) braid.Op {
@@ -1006,7 +1006,7 @@ b0:
 			set2(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_set2RowT}, Vectors: 0x3f9f2c98e23569ec})
+}).Rows(abi.Rows{Loops: _row.Loops{_set2RowT}, Vectors: 0x3f9f2c98e23569ec})
 
 // crossOp returns an op that runs cross for each index of r.
 func crossOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1068,7 +1068,7 @@ b0:
 			cross(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_crossRowT}, Vectors: 0x8825758e40f55be2})
+}).Rows(abi.Rows{Loops: _row.Loops{_crossRowT}, Vectors: 0x8825758e40f55be2})
 
 // slideOp returns an op that runs slide for each index of r.
 func slideOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], w walls) braid.Op {
@@ -1146,7 +1146,7 @@ b3:
 			slide(i, j, dst, src, w)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_slideRowT}, Vectors: 0x7842650fdd41e9c8})
+}).Rows(abi.Rows{Loops: _row.Loops{_slideRowT}, Vectors: 0x7842650fdd41e9c8})
 
 // flatOp returns an op that runs flat for each index of r.
 func flatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], cols int) braid.Op {
@@ -1189,7 +1189,7 @@ b0:
 			flat(i, j, dst, src, cols)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flatRowT}, Vectors: 0x1ad00fc335fb9271})
+}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT}, Vectors: 0x1ad00fc335fb9271})
 
 // edgeOp returns an op that runs edge for each index of r.
 func edgeOp(r braid.Range, a *braid.Array[int], to int, from int) braid.Op {
@@ -1228,7 +1228,7 @@ b0:
 			edge(i, a, to, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_edgeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_edgeRowT}})
 
 // decideOp returns an op that runs decide once.
 func decideOp(flag *braid.Array[bool], from *braid.Array[int]) braid.Op {
@@ -1378,7 +1378,7 @@ b0:
 			burn(i, x, left)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_burnRowT}, Checks: []int{0}})
+}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, Checks: []int{0}})
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int]) braid.Op {
@@ -1436,7 +1436,7 @@ b0:
 			tally(i, runs, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_tallyRowT}, Vectors: 0x94203830a07a3c4f})
+}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowT}, Vectors: 0x94203830a07a3c4f})
 
 // leastOnceOp returns an op that runs leastOnce once.
 func leastOnceOp(x *braid.Array[int], at int, least *braid.Array[int]) braid.Op {
@@ -1510,7 +1510,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}, abi.Combine[product]).Rows(abi.Rows{Loops: row.Loops{_multiplyRowT}})
+}, abi.Combine[product]).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
 
 // addProductOp returns an op that runs addProduct for each index of r.
 func addProductOp(r braid.Range, x *braid.Array[int], by *braid.Array[product]) braid.Op {
@@ -1544,7 +1544,7 @@ b0:
 			addProduct(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addProductRowT}, Vectors: 0x4b2f84d7cb2d66a1})
+}).Rows(abi.Rows{Loops: _row.Loops{_addProductRowT}, Vectors: 0x4b2f84d7cb2d66a1})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int16], odd *braid.Array[bool], all *braid.Array[bool], least *braid.Array[int8], most *braid.Array[float32], total *braid.Array[uint8], exact *braid.Array[float32]) braid.Op {
@@ -1613,7 +1613,7 @@ b0:
 	abi.Yield(chunk, 4, most.Value())
 	abi.Yield(chunk, 5, total.Value())
 	abi.Yield(chunk, 6, exact.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
 
 // applyOp returns an op that runs apply for each index of r.
 func applyOp(r braid.Range, x *braid.Array[int16], marks *braid.Array[bool], odd *braid.Array[bool], all *braid.Array[bool], least *braid.Array[int8], most *braid.Array[float32], total *braid.Array[uint8], exact *braid.Array[float32]) braid.Op {
@@ -1681,7 +1681,7 @@ b0:
 			apply(i, x, marks, odd, all, least, most, total, exact)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_applyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_applyRowT}})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bytes *braid.Array[int8], x *braid.Array[int16], marks *braid.Array[bool]) braid.Op {
@@ -1744,7 +1744,7 @@ b3:
 			spread(i, bytes, x, marks)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadRowT}, Vectors: 0xde56ccbd06f78050})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0xde56ccbd06f78050})
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -2005,16 +2005,16 @@ b0:
 			divide(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_divideRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}})
 
 // _mixRowT runs mix along a row.
 //
 //line braid_gen_test.go:1
-func _mixRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _mixRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:10*/ for ; j < end; j++ {
-		/*line kernels_test.go:10*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8)*3 + v1
+		/*line kernels_test.go:10*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8)*3 + v1
 	}
 	return j
 }
@@ -2022,12 +2022,12 @@ func _mixRowT(r *row.State, j, end int) int {
 // _mixHalvesRowT runs mixHalves along a row.
 //
 //line braid_gen_test.go:1
-func _mixHalvesRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _mixHalvesRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:13*/ for ; j < end; j++ {
-		/*line kernels_test.go:13*/ v3 := *row.At[int32](v2 + j*4)
-		/*line kernels_test.go:13*/ *row.At[int32](v2 + j*4) = v3/4 + v3%8*v1 - 77
+		/*line kernels_test.go:13*/ v3 := *_row.At[int32](v2 + j*4)
+		/*line kernels_test.go:13*/ *_row.At[int32](v2 + j*4) = v3/4 + v3%8*v1 - 77
 	}
 	return j
 }
@@ -2035,11 +2035,11 @@ func _mixHalvesRowT(r *row.State, j, end int) int {
 // _moveRowT runs move along a row.
 //
 //line braid_gen_test.go:1
-func _moveRowT(r *row.State, j, end int) int {
+func _moveRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:16*/ for ; j < end; j++ {
-		/*line kernels_test.go:16*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
+		/*line kernels_test.go:16*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2047,12 +2047,12 @@ func _moveRowT(r *row.State, j, end int) int {
 // _scaleRowT runs scale along a row.
 //
 //line braid_gen_test.go:1
-func _scaleRowT(r *row.State, j, end int) int {
+func _scaleRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:19*/ for ; j < end; j++ {
-		/*line kernels_test.go:19*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8)*5 + *row.At[int](v2)
+		/*line kernels_test.go:19*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + j*8)*5 + *_row.At[int](v2)
 	}
 	return j
 }
@@ -2060,15 +2060,15 @@ func _scaleRowT(r *row.State, j, end int) int {
 // _keepOddRowT runs keepOdd along a row.
 //
 //line braid_gen_test.go:1
-func _keepOddRowT(r *row.State, j, end int) int {
+func _keepOddRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:23*/ for ; j < end; j++ {
-		/*line kernels_test.go:23*/ v3 := *row.At[int](v1 + j*8)
-		/*line kernels_test.go:23*/ if !(v3&1 != 0) {
+		/*line kernels_test.go:23*/ v3 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:23*/ if v3&1 == 0 {
 			continue
 		}
-		/*line kernels_test.go:24*/ *row.At[int](v2 + j*8) = v3 + 2
+		/*line kernels_test.go:24*/ *_row.At[int](v2 + j*8) = v3 + 2
 	}
 	return j
 }
@@ -2076,11 +2076,11 @@ func _keepOddRowT(r *row.State, j, end int) int {
 // _shiftRowT runs shift along a row.
 //
 //line braid_gen_test.go:1
-func _shiftRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address + *row.At[int](r.Args[3].Address)*8
-	v2 := r.Args[0].Address + *row.At[int](r.Args[2].Address)*8
+func _shiftRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address + *_row.At[int](r.Args[3].Address)*8
+	v2 := r.Args[0].Address + *_row.At[int](r.Args[2].Address)*8
 	/*line kernels_test.go:29*/ for ; j < end; j++ {
-		/*line kernels_test.go:29*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)*3 + j
+		/*line kernels_test.go:29*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)*3 + j
 	}
 	return j
 }
@@ -2088,11 +2088,11 @@ func _shiftRowT(r *row.State, j, end int) int {
 // _aheadRowT runs ahead along a row.
 //
 //line braid_gen_test.go:1
-func _aheadRowT(r *row.State, j, end int) int {
+func _aheadRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:32*/ for ; j < end; j++ {
-		/*line kernels_test.go:32*/ *row.At[int](v2 + j*8 + 8) = *row.At[int](v2 + j*8 + 8) + (*row.At[int](v1 + j*8 + 8) - *row.At[int](v1 + j*8 + 16)*3)
+		/*line kernels_test.go:32*/ *_row.At[int](v2 + j*8 + 8) = *_row.At[int](v2 + j*8 + 8) + (*_row.At[int](v1 + j*8 + 8) - *_row.At[int](v1 + j*8 + 16)*3)
 	}
 	return j
 }
@@ -2100,11 +2100,11 @@ func _aheadRowT(r *row.State, j, end int) int {
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:35*/ for ; j < end; j++ {
-		/*line kernels_test.go:35*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8)*3 - *row.At[int](v1 + j*8 + 8)*7
+		/*line kernels_test.go:35*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8)*3 - *_row.At[int](v1 + j*8 + 8)*7
 	}
 	return j
 }
@@ -2112,12 +2112,12 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _clampRowT runs clamp along a row.
 //
 //line braid_gen_test.go:1
-func _clampRowT(r *row.State, j, end int) int {
+func _clampRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	/*line kernels_test.go:39*/ v2 := r.Args[1].Extents[0] - 1
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:39*/ for ; j < end; j++ {
-		/*line kernels_test.go:39*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + row.Max(j-1, 0)*8) - *row.At[int](v1 + row.Min(j+1, v2)*8)*3
+		/*line kernels_test.go:39*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + _row.Max(j-1, 0)*8) - *_row.At[int](v1 + _row.Min(j+1, v2)*8)*3
 	}
 	return j
 }
@@ -2125,16 +2125,16 @@ func _clampRowT(r *row.State, j, end int) int {
 // _wrapRowT runs wrap along a row.
 //
 //line braid_gen_test.go:1
-func _wrapRowT(r *row.State, j, end int) int {
+func _wrapRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := int(*row.At[int8](r.Args[2].Address)) + v1 + j
-	v3 := row.Remainder(v2, v1)
+	v2 := int(*_row.At[int8](r.Args[2].Address)) + v1 + j
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address
 	v5 := v4 + (v3-j)*8
 	v6 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	/*line kernels_test.go:44*/ for ; j < end; j++ {
-		/*line kernels_test.go:44*/ *row.At[int](v6 + j*8) = *row.At[int](v5 + j*8) + *row.At[int](v4 + j*8) + 1
+		/*line kernels_test.go:44*/ *_row.At[int](v6 + j*8) = *_row.At[int](v5 + j*8) + *_row.At[int](v4 + j*8) + 1
 	}
 	return j
 }
@@ -2142,11 +2142,11 @@ func _wrapRowT(r *row.State, j, end int) int {
 // _reverseRowT runs reverse along a row.
 //
 //line braid_gen_test.go:1
-func _reverseRowT(r *row.State, j, end int) int {
+func _reverseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address + r.Args[0].Extents[0]*8
 	/*line kernels_test.go:48*/ for ; j < end; j++ {
-		/*line kernels_test.go:48*/ *row.At[int](v2 + j*-8 - 8) = *row.At[int](v2 + j*-8 - 8) + *row.At[int](v1 + j*8)
+		/*line kernels_test.go:48*/ *_row.At[int](v2 + j*-8 - 8) = *_row.At[int](v2 + j*-8 - 8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2154,14 +2154,14 @@ func _reverseRowT(r *row.State, j, end int) int {
 // _colourRowT runs colour along a row.
 //
 //line braid_gen_test.go:1
-func _colourRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _colourRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:52*/ for ; j < end; j++ {
-		/*line kernels_test.go:52*/ if !(j%2 == v1) {
+		/*line kernels_test.go:52*/ if j%2 != v1 {
 			continue
 		}
-		/*line kernels_test.go:53*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v2 + j*8 - 8) - *row.At[int](v2 + j*8 + 8)*3)
+		/*line kernels_test.go:53*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + (*_row.At[int](v2 + j*8 - 8) - *_row.At[int](v2 + j*8 + 8)*3)
 	}
 	return j
 }
@@ -2169,12 +2169,12 @@ func _colourRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	/*line kernels_test.go:58*/ v2 := uint64(r.Args[1].Extents[0])
 	v3 := r.Args[0].Address
 	/*line kernels_test.go:58*/ for ; j < end; j++ {
-		/*line kernels_test.go:58*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + int(uint64(*row.At[int](v1 + j*8))%v2)*8) + 1
+		/*line kernels_test.go:58*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + int(uint64(*_row.At[int](v1 + j*8))%v2)*8) + 1
 	}
 	return j
 }
@@ -2182,42 +2182,42 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _scaleAndSumRowT runs scaleAndSum along a row.
 //
 //line braid_gen_test.go:1
-func _scaleAndSumRowT(r *row.State, j, end int) int {
+func _scaleAndSumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	total := *row.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line kernels_test.go:62*/ for ; j < end; j++ {
-		/*line kernels_test.go:62*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)*2 + 1
-		/*line kernels_test.go:63*/ total = total + *row.At[int](v1 + j*8)
+		/*line kernels_test.go:62*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)*2 + 1
+		/*line kernels_test.go:63*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line kernels_test.go:67*/ for ; j < end; j++ {
-		/*line kernels_test.go:67*/ total = total + *row.At[int](v1 + j*8)
+		/*line kernels_test.go:67*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _peekRowT runs peek along a row.
 //
 //line braid_gen_test.go:1
-func _peekRowT(r *row.State, j, end int) int {
+func _peekRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:79*/ for ; j < end; j++ {
-		/*line kernels_test.go:79*/ v3 := kernel.AtomicLoad(row.At[int](v1 + j*8 - 8))
-		/*line kernels_test.go:79*/ *row.At[int](v2 + j*8) = v3 + *row.At[int](v1 + j*8 + 8)
+		/*line kernels_test.go:79*/ v3 := kernel.AtomicLoad(_row.At[int](v1 + j*8 - 8))
+		/*line kernels_test.go:79*/ *_row.At[int](v2 + j*8) = v3 + *_row.At[int](v1 + j*8 + 8)
 	}
 	return j
 }
@@ -2225,12 +2225,12 @@ func _peekRowT(r *row.State, j, end int) int {
 // _set2RowT runs set2 along a row.
 //
 //line braid_gen_test.go:1
-func _set2RowT(r *row.State, j, end int) int {
+func _set2RowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:94*/ for ; j < end; j++ {
-		/*line kernels_test.go:94*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)*3 + v1 - j
+		/*line kernels_test.go:94*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)*3 + v1 - j
 	}
 	return j
 }
@@ -2238,7 +2238,7 @@ func _set2RowT(r *row.State, j, end int) int {
 // _crossRowT runs cross along a row.
 //
 //line braid_gen_test.go:1
-func _crossRowT(r *row.State, j, end int) int {
+func _crossRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2247,7 +2247,7 @@ func _crossRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:98*/ for ; j < end; j++ {
-		/*line kernels_test.go:98*/ *row.At[int](v7 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8)*3 - *row.At[int](v6 + j*8 - 8) + *row.At[int](v6 + j*8 + 8)*5
+		/*line kernels_test.go:98*/ *_row.At[int](v7 + j*8) = *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 - *_row.At[int](v6 + j*8 - 8) + *_row.At[int](v6 + j*8 + 8)*5
 	}
 	return j
 }
@@ -2255,31 +2255,31 @@ func _crossRowT(r *row.State, j, end int) int {
 // _slideRowT runs slide along a row.
 //
 //line braid_gen_test.go:1
-func _slideRowT(r *row.State, j, end int) int {
+func _slideRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *row.At[bool](v3)
-	/*line kernels_test.go:108*/ v5 := int(*row.At[int32](v3 + 4))
+	v4 := *_row.At[bool](v3)
+	/*line kernels_test.go:108*/ v5 := int(*_row.At[int32](v3 + 4))
 	v6 := v5 + v2 + j
-	v7 := row.Remainder(v6, v2)
+	v7 := _row.Remainder(v6, v2)
 	v8 := v7 - j
 	/*line kernels_test.go:112*/ v9 := v2 - 1
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
 	v12 := v10 + v1*v11
-	v13 := v10 + row.Max(v1-1, 0)*v11
+	v13 := v10 + _row.Max(v1-1, 0)*v11
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.WithinPeriod(j, end, v6, v2, v7)
+	end = _row.WithinPeriod(j, end, v6, v2, v7)
 	/*line kernels_test.go:108*/ for ; j < end; j++ {
 		var v16 int
 		/*line kernels_test.go:108*/ v15 := j + v5
 		/*line kernels_test.go:109*/ if v4 {
 			/*line kernels_test.go:110*/ v16 = v8 + j
 		} else {
-			/*line kernels_test.go:112*/ v16 = row.Min(row.Max(v15, 0), v9)
+			/*line kernels_test.go:112*/ v16 = _row.Min(_row.Max(v15, 0), v9)
 		}
-		/*line kernels_test.go:114*/ *row.At[int](v14 + j*8) = *row.At[int](v12 + v16*8) + *row.At[int](v13 + j*8)*2
+		/*line kernels_test.go:114*/ *_row.At[int](v14 + j*8) = *_row.At[int](v12 + v16*8) + *_row.At[int](v13 + j*8)*2
 	}
 	return j
 }
@@ -2287,12 +2287,12 @@ func _slideRowT(r *row.State, j, end int) int {
 // _flatRowT runs flat along a row.
 //
 //line braid_gen_test.go:1
-func _flatRowT(r *row.State, j, end int) int {
-	v1 := r.Index[0] * *row.At[int](r.Args[2].Address) * 8
+func _flatRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
 	/*line kernels_test.go:118*/ for ; j < end; j++ {
-		/*line kernels_test.go:118*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)*7 + j
+		/*line kernels_test.go:118*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)*7 + j
 	}
 	return j
 }
@@ -2300,13 +2300,13 @@ func _flatRowT(r *row.State, j, end int) int {
 // _edgeRowT runs edge along a row.
 //
 //line braid_gen_test.go:1
-func _edgeRowT(r *row.State, j, end int) int {
+func _edgeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[0].Strides[0]
-	v3 := v1 + *row.At[int](r.Args[2].Address)*8
-	v4 := v1 + *row.At[int](r.Args[1].Address)*8
+	v3 := v1 + *_row.At[int](r.Args[2].Address)*8
+	v4 := v1 + *_row.At[int](r.Args[1].Address)*8
 	/*line kernels_test.go:121*/ for ; j < end; j++ {
-		/*line kernels_test.go:121*/ *row.At[int](v4 + j*v2) = *row.At[int](v3 + j*v2) + 1
+		/*line kernels_test.go:121*/ *_row.At[int](v4 + j*v2) = *_row.At[int](v3 + j*v2) + 1
 	}
 	return j
 }
@@ -2314,15 +2314,15 @@ func _edgeRowT(r *row.State, j, end int) int {
 // _burnRowT runs burn along a row.
 //
 //line braid_gen_test.go:1
-func _burnRowT(r *row.State, j, end int) int {
+func _burnRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:141*/ for ; j < end; j++ {
-		/*line kernels_test.go:141*/ v3 := *row.At[int](v1) + j%5
+		/*line kernels_test.go:141*/ v3 := *_row.At[int](v1) + j%5
 		/*line kernels_test.go:141*/ if v3 == 0 {
 			return r.Fail(0, j, v3, 0)
 		}
-		/*line kernels_test.go:141*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 100/v3
+		/*line kernels_test.go:141*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + 100/v3
 	}
 	return j
 }
@@ -2330,11 +2330,11 @@ func _burnRowT(r *row.State, j, end int) int {
 // _tallyRowT runs tally along a row.
 //
 //line braid_gen_test.go:1
-func _tallyRowT(r *row.State, j, end int) int {
+func _tallyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line kernels_test.go:149*/ for ; j < end; j++ {
-		/*line kernels_test.go:149*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + row.Max(*row.At[int](v1 + j*8)&1, 1)
+		/*line kernels_test.go:149*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + _row.Max(*_row.At[int](v1 + j*8)&1, 1)
 	}
 	return j
 }
@@ -2342,11 +2342,11 @@ func _tallyRowT(r *row.State, j, end int) int {
 // _multiplyRowT runs multiply along a row.
 //
 //line braid_gen_test.go:1
-func _multiplyRowT(r *row.State, j, end int) int {
+func _multiplyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line types_test.go:21*/ for ; j < end; j++ {
-		/*line types_test.go:21*/ *row.At[uint32](v2) = *row.At[uint32](v2) * uint32(*row.At[int](v1 + j*8)|1)
+		/*line types_test.go:21*/ *_row.At[uint32](v2) = *_row.At[uint32](v2) * uint32(*_row.At[int](v1 + j*8)|1)
 	}
 	return j
 }
@@ -2354,11 +2354,11 @@ func _multiplyRowT(r *row.State, j, end int) int {
 // _addProductRowT runs addProduct along a row.
 //
 //line braid_gen_test.go:1
-func _addProductRowT(r *row.State, j, end int) int {
+func _addProductRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line types_test.go:24*/ for ; j < end; j++ {
-		/*line types_test.go:24*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (int(*row.At[uint32](v1)) + j)
+		/*line types_test.go:24*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + (int(*_row.At[uint32](v1)) + j)
 	}
 	return j
 }
@@ -2366,7 +2366,7 @@ func _addProductRowT(r *row.State, j, end int) int {
 // _surveyRowT runs survey along a row.
 //
 //line braid_gen_test.go:1
-func _surveyRowT(r *row.State, j, end int) int {
+func _surveyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -2374,35 +2374,35 @@ func _surveyRowT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
 	v7 := r.Args[6].Address
-	total := *row.At[bool](v2)
-	total2 := *row.At[bool](v3)
-	total3 := *row.At[int8](v4)
-	total4 := *row.At[float32](v5)
-	total5 := *row.At[uint8](v6)
-	total6 := *row.At[float64](v7)
+	total := *_row.At[bool](v2)
+	total2 := *_row.At[bool](v3)
+	total3 := *_row.At[int8](v4)
+	total4 := *_row.At[float32](v5)
+	total5 := *_row.At[uint8](v6)
+	total6 := *_row.At[float64](v7)
 	/*line types_test.go:28*/ for ; j < end; j++ {
-		/*line types_test.go:28*/ v8 := *row.At[int16](v1 + j*2)
+		/*line types_test.go:28*/ v8 := *_row.At[int16](v1 + j*2)
 		/*line types_test.go:28*/ v9 := v8 % 64
-		/*line types_test.go:28*/ total = row.Or(total, v9 == 1)
-		/*line types_test.go:29*/ total2 = row.And(total2, v9 != 2)
-		/*line types_test.go:30*/ total3 = row.Min(total3, int8(v8)/2)
-		/*line types_test.go:31*/ total4 = row.Max(total4, float32(v8))
+		/*line types_test.go:28*/ total = _row.Or(total, v9 == 1)
+		/*line types_test.go:29*/ total2 = _row.And(total2, v9 != 2)
+		/*line types_test.go:30*/ total3 = _row.Min(total3, int8(v8)/2)
+		/*line types_test.go:31*/ total4 = _row.Max(total4, float32(v8))
 		/*line types_test.go:32*/ total5 = total5 + uint8(v8)
 		/*line types_test.go:33*/ total6 = total6 + float64(float32(v8%16))
 	}
-	*row.At[bool](v2) = total
-	*row.At[bool](v3) = total2
-	*row.At[int8](v4) = total3
-	*row.At[float32](v5) = total4
-	*row.At[uint8](v6) = total5
-	*row.At[float64](v7) = total6
+	*_row.At[bool](v2) = total
+	*_row.At[bool](v3) = total2
+	*_row.At[int8](v4) = total3
+	*_row.At[float32](v5) = total4
+	*_row.At[uint8](v6) = total5
+	*_row.At[float64](v7) = total6
 	return j
 }
 
 // _applyRowT runs apply along a row.
 //
 //line braid_gen_test.go:1
-func _applyRowT(r *row.State, j, end int) int {
+func _applyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[4].Address
 	v2 := r.Args[5].Address
 	v3 := r.Args[6].Address
@@ -2412,8 +2412,8 @@ func _applyRowT(r *row.State, j, end int) int {
 	v7 := r.Args[3].Address
 	v8 := r.Args[1].Address
 	/*line types_test.go:38*/ for ; j < end; j++ {
-		/*line types_test.go:38*/ *row.At[int16](v5 + j*2) = *row.At[int16](v5 + j*2) + (int16(*row.At[int8](v1)) + int16(int(*row.At[float32](v2))) + int16(*row.At[uint8](v3)) + int16(int(*row.At[float32](v4))))
-		/*line types_test.go:39*/ *row.At[bool](v8 + j*1) = *row.At[bool](v6) != *row.At[bool](v7) != (*row.At[int16](v5 + j*2) < 0)
+		/*line types_test.go:38*/ *_row.At[int16](v5 + j*2) = *_row.At[int16](v5 + j*2) + (int16(*_row.At[int8](v1)) + int16(int(*_row.At[float32](v2))) + int16(*_row.At[uint8](v3)) + int16(int(*_row.At[float32](v4))))
+		/*line types_test.go:39*/ *_row.At[bool](v8 + j*1) = *_row.At[bool](v6) != *_row.At[bool](v7) != (*_row.At[int16](v5 + j*2) < 0)
 	}
 	return j
 }
@@ -2421,16 +2421,16 @@ func _applyRowT(r *row.State, j, end int) int {
 // _spreadRowT runs spread along a row.
 //
 //line braid_gen_test.go:1
-func _spreadRowT(r *row.State, j, end int) int {
+func _spreadRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line types_test.go:44*/ for ; j < end; j++ {
-		/*line types_test.go:44*/ *row.At[int8](v2 + j*1 + 2) = *row.At[int8](v2 + j*1 + 2) + int8(*row.At[int16](v1 + j*2 + 2)-*row.At[int16](v1 + j*2 + 6))
-		/*line types_test.go:45*/ if !*row.At[bool](v3 + j*1 + 1) {
+		/*line types_test.go:44*/ *_row.At[int8](v2 + j*1 + 2) = *_row.At[int8](v2 + j*1 + 2) + int8(*_row.At[int16](v1 + j*2 + 2)-*_row.At[int16](v1 + j*2 + 6))
+		/*line types_test.go:45*/ if !*_row.At[bool](v3 + j*1 + 1) {
 			continue
 		}
-		/*line types_test.go:46*/ *row.At[int8](v2 + j*1 + 2) = *row.At[int8](v2 + j*1 + 2) + 1
+		/*line types_test.go:46*/ *_row.At[int8](v2 + j*1 + 2) = *_row.At[int8](v2 + j*1 + 2) + 1
 	}
 	return j
 }
@@ -2438,10 +2438,10 @@ func _spreadRowT(r *row.State, j, end int) int {
 // _divideRowT runs divide along a row.
 //
 //line braid_gen_test.go:1
-func _divideRowT(r *row.State, j, end int) int {
+func _divideRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line types_test.go:56*/ for ; j < end; j++ {
-		/*line types_test.go:56*/ v2 := *row.At[int](v1 + j*8)
+		/*line types_test.go:56*/ v2 := *_row.At[int](v1 + j*8)
 		/*line types_test.go:57*/ v3 := int8(v2)
 		/*line types_test.go:57*/ v4 := int16(v2)
 		/*line types_test.go:57*/ v5 := int(v3/1) + int(v3/2)*3 + int(v3%2)*5 + int(v3/64)*7 + int(v3%64)*11 + (int(v4/1)+int(v4/2)*3+int(v4%2)*5+int(v4/64)*7+int(v4%64)*11)*3
@@ -2453,7 +2453,7 @@ func _divideRowT(r *row.State, j, end int) int {
 		/*line types_test.go:58*/ v11 := uint32(v2)
 		/*line types_test.go:58*/ v12 := uint64(v2)
 		/*line types_test.go:58*/ v13 := v10 + (int(v11/1)+int(v11/2)*3+int(v11%2)*5+int(v11/64)*7+int(v11%64)*11)*5 + (int(v12/1)+int(v12/2)*3+int(v12%2)*5+int(v12/64)*7+int(v12%64)*11)*7
-		/*line types_test.go:60*/ *row.At[int](v1 + j*8) = v7 + v13*17 + (int(v8/128)+int(v3/-128)+int(v11%2147483648)+int(v6/1073741824)+v2/4611686018427387904+int(v12/9223372036854775808))*19
+		/*line types_test.go:60*/ *_row.At[int](v1 + j*8) = v7 + v13*17 + (int(v8/128)+int(v3/-128)+int(v11%2147483648)+int(v6/1073741824)+v2/4611686018427387904+int(v12/9223372036854775808))*19
 	}
 	return j
 }

@@ -7,56 +7,56 @@ package optimiser
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x087d708894656540, row.Loops{_spreadVectorT})
+var _ = _braidTestSource.Vectors(0x087d708894656540, _row.Loops{0: _spreadVectorT})
 
-var _ = _braidTestSource.Vectors(0x14f77e760d311360, row.Loops{_copyBackVectorT})
+var _ = _braidTestSource.Vectors(0x14f77e760d311360, _row.Loops{0: _copyBackVectorT})
 
-var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, row.Loops{_bumpVectorT})
+var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, _row.Loops{0: _bumpVectorT})
 
-var _ = _braidTestSource.Vectors(0x60d021f642be6d72, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0x60d021f642be6d72, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0xb89107c722be434c, row.Loops{_scaleVectorT})
+var _ = _braidTestSource.Vectors(0xb89107c722be434c, _row.Loops{0: _scaleVectorT})
 
-var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, row.Loops{_addVectorT})
+var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, _row.Loops{0: _addVectorT})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0x3d97bbe65bc91a8f, row.Loops{_multiplyVectorT})
+var _ = _braidTestSource.Vectors(0x3d97bbe65bc91a8f, _row.Loops{0: _multiplyVectorT})
 
-var _ = _braidTestSource.Vectors(0x89f0da4b7fe1ac5f, row.Loops{_markLateVectorT})
+var _ = _braidTestSource.Vectors(0x6c204ea3065bc31c, _row.Loops{0: _markLateVectorT})
 
-var _ = _braidTestSource.Vectors(0x19085ce02d6e1779, row.Loops{_markSameVectorT})
+var _ = _braidTestSource.Vectors(0x05b5db381172d8c1, _row.Loops{0: _markSameVectorT})
 
-var _ = _braidTestSource.Vectors(0x2a3c71ad2aa8bbac, row.Loops{_anyPositiveVectorT})
+var _ = _braidTestSource.Vectors(0x2a3c71ad2aa8bbac, _row.Loops{0: _anyPositiveVectorT})
 
-var _ = _braidTestSource.Vectors(0x6bd83a1fc16fb42c, row.Loops{_stirVectorT})
+var _ = _braidTestSource.Vectors(0x12512bda9bbd7eb4, _row.Loops{0: _stirVectorT})
 
-var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, row.Loops{_creepVectorT})
+var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, _row.Loops{0: _creepVectorT})
 
-var _ = _braidTestSource.Vectors(0xc9767d7843e094d5, row.Loops{_bumpAllVectorT})
+var _ = _braidTestSource.Vectors(0xc9767d7843e094d5, _row.Loops{0: _bumpAllVectorT})
 
-var _ = _braidTestSource.Vectors(0x8ca1153ac31c2c31, row.Loops{_countSameVectorT})
+var _ = _braidTestSource.Vectors(0x557e28ac1caeec9b, _row.Loops{0: _countSameVectorT})
 
-var _ = _braidTestSource.Vectors(0xd85c87f2ed589f0a, row.Loops{_relaxVectorT})
+var _ = _braidTestSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVectorT})
 
-var _ = _braidTestSource.Vectors(0x9005daad41966a78, row.Loops{_commitVectorT})
+var _ = _braidTestSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVectorT})
 
-var _ = _braidTestSource.Vectors(0x72bb200daad46f72, row.Loops{_leapVectorT})
+var _ = _braidTestSource.Vectors(0x72bb200daad46f72, _row.Loops{0: _leapVectorT})
 
-var _ = _braidTestSource.Vectors(0x8caf4bb6f250cd40, row.Loops{_ageVectorT})
+var _ = _braidTestSource.Vectors(0x8caf4bb6f250cd40, _row.Loops{0: _ageVectorT})
 
-var _ = _braidTestSource.Vectors(0x6769e261feada36a, row.Loops{_shiftFlagsVectorT})
+var _ = _braidTestSource.Vectors(0x6769e261feada36a, _row.Loops{0: _shiftFlagsVectorT})
 
-var _ = _braidTestSource.Vectors(0xc7bdb9c2c37499ce, row.Loops{_reverseInBlockVectorT, nil})
+var _ = _braidTestSource.Vectors(0xc7bdb9c2c37499ce, _row.Loops{0: _reverseInBlockVectorT})
 
 // _spreadVectorT runs spread for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _spreadVectorT(r *row.State, j, end int) int {
+func _spreadVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -68,12 +68,12 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
 		/*line beside_test.go:55*/ for ; j <= last; j += 4 {
-			/*line beside_test.go:55*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)))
+			/*line beside_test.go:55*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w3)))
 		}
 		return j
 	})
@@ -83,7 +83,7 @@ func _spreadVectorT(r *row.State, j, end int) int {
 // _copyBackVectorT runs copyBack for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _copyBackVectorT(r *row.State, j, end int) int {
+func _copyBackVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -91,9 +91,9 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line beside_test.go:59*/ for ; j <= last; j += 4 {
-			/*line beside_test.go:59*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line beside_test.go:59*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -103,16 +103,16 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 // _bumpVectorT runs bump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpVectorT(r *row.State, j, end int) int {
+func _bumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line beside_test.go:116*/ for ; j <= last; j += 4 {
-			/*line beside_test.go:116*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line beside_test.go:116*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), w))
 		}
 		return j
 	})
@@ -122,17 +122,17 @@ func _bumpVectorT(r *row.State, j, end int) int {
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line beside_test.go:269*/ for ; j <= last; j += 4 {
-			/*line beside_test.go:269*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 8), w)))
+			/*line beside_test.go:269*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, -8), _vector.Mul64(_vector.Load(v1, j*8, 8), w)))
 		}
 		return j
 	})
@@ -142,18 +142,18 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _scaleVectorT runs scale for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _scaleVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:13*/ for ; j <= last; j += 4 {
-			/*line common_test.go:13*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line common_test.go:13*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -163,16 +163,16 @@ func _scaleVectorT(r *row.State, j, end int) int {
 // _addVectorT runs add for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addVectorT(r *row.State, j, end int) int {
+func _addVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line common_test.go:16*/ for ; j <= last; j += 4 {
-			/*line common_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+			/*line common_test.go:16*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -182,35 +182,35 @@ func _addVectorT(r *row.State, j, end int) int {
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line common_test.go:22*/ for ; j <= last; j += 4 {
-			/*line common_test.go:22*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line common_test.go:22*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _multiplyVectorT runs multiply for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _multiplyVectorT(r *row.State, j, end int) int {
+func _multiplyVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -218,9 +218,9 @@ func _multiplyVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line explain_test.go:49*/ for ; j <= last; j += 4 {
-			/*line explain_test.go:49*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)))
+			/*line explain_test.go:49*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v1, j*8, 0), _vector.Load(v2, j*8, 0)))
 		}
 		return j
 	})
@@ -230,20 +230,20 @@ func _multiplyVectorT(r *row.State, j, end int) int {
 // _markLateVectorT runs markLate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _markLateVectorT(r *row.State, j, end int) int {
+func _markLateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	end = row.Before(j, end, j, 3)
-	if !(3 <= j) {
+	end = _row.Before(j, end, j, 3)
+	if 3 > j {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line footprint_test.go:26*/ for ; j <= last; j += 4 {
-			/*line footprint_test.go:26*/ vector.Store(v1+j*8, 0, 0, w)
+			/*line footprint_test.go:26*/ _vector.Store(v1+j*8, 0, 0, w)
 		}
 		return j
 	})
@@ -253,7 +253,7 @@ func _markLateVectorT(r *row.State, j, end int) int {
 // _markSameVectorT runs markSame for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _markSameVectorT(r *row.State, j, end int) int {
+func _markSameVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -261,26 +261,26 @@ func _markSameVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x8)
-		w2 := vector.Mul64(vector.Count64(), w)
-		w3 := vector.Of64(0xffffffffffffffff)
-		w4 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x8)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0xffffffffffffffff)
+		w4 := _vector.Of32(0xffffffff)
 		/*line fuse_test.go:119*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w4
-			/*line fuse_test.go:119*/ taken := vector.Eq64(vector.Add64(vector.Of64(uint64(v1+j*8)), w2), vector.Add64(vector.Of64(uint64(v2+j*8)), w2))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line fuse_test.go:119*/ taken := _vector.Eq64(_vector.Add64(_vector.Of64(uint64(v1+j*8)), w2), _vector.Add64(_vector.Of64(uint64(v2+j*8)), w2))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line fuse_test.go:120*/ vector.StoreIf(active, v3+j*8, 0, 0, w3)
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line fuse_test.go:120*/ _vector.StoreIf(active, v3+j*8, 0, 0, w3)
 			}
 		}
 		return j
@@ -291,32 +291,32 @@ func _markSameVectorT(r *row.State, j, end int) int {
 // _anyPositiveVectorT runs anyPositive for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _anyPositiveVectorT(r *row.State, j, end int) int {
+func _anyPositiveVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[bool](v2)
+	total := *_row.At[bool](v2)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line fuse_test.go:136*/ for ; j <= last; j += 4 {
-			/*line fuse_test.go:136*/ totals = vector.Or(totals, vector.LtS64(w, vector.Load(v1+j*8, 0, 0)))
+			/*line fuse_test.go:136*/ totals = _vector.Or(totals, _vector.LtS64(w, _vector.Load(v1+j*8, 0, 0)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v2) = total
+	*_row.At[bool](v2) = total
 	return j
 }
 
 // _stirVectorT runs stir for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _stirVectorT(r *row.State, j, end int) int {
+func _stirVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -327,16 +327,16 @@ func _stirVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of64(0x3)
-		w3 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of64(0x3)
+		w3 := _vector.Of64(0x1)
 		/*line persist_test.go:27*/ for ; j <= last; j += 4 {
-			/*line persist_test.go:27*/ vector.Store(v4+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Mul64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), w2), vector.Of64(uint64(*row.At[int](v2)))), vector.Of64(uint64(*row.At[int](v3)))))
-			/*line persist_test.go:28*/ if !(*row.At[bool](v5) != *row.At[bool](v6)) {
+			/*line persist_test.go:27*/ _vector.Store(v4+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Mul64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), w2), _vector.Of64(uint64(*_row.At[int](v2)))), _vector.Of64(uint64(*_row.At[int](v3)))))
+			/*line persist_test.go:28*/ if *_row.At[bool](v5) == *_row.At[bool](v6) {
 				continue
 			}
-			/*line persist_test.go:29*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w3))
+			/*line persist_test.go:29*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Load(v4, j*8, 0), w3))
 		}
 		return j
 	})
@@ -346,7 +346,7 @@ func _stirVectorT(r *row.State, j, end int) int {
 // _creepVectorT runs creep for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _creepVectorT(r *row.State, j, end int) int {
+func _creepVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -354,16 +354,16 @@ func _creepVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 	indices:
 		/*line persist_test.go:114*/ for ; j <= last; j += 4 {
-			/*line persist_test.go:114*/ v4 := *row.At[int](v2)
+			/*line persist_test.go:114*/ v4 := *_row.At[int](v2)
 			/*line persist_test.go:114*/ v5 := j + v4
 			/*line persist_test.go:114*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line persist_test.go:114*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+			/*line persist_test.go:114*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
 		}
 		return j
 	})
@@ -373,23 +373,23 @@ func _creepVectorT(r *row.State, j, end int) int {
 // _bumpAllVectorT runs bumpAll for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpAllVectorT(r *row.State, j, end int) int {
+func _bumpAllVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line persist_test.go:163*/ v2 := r.Place[3] * r.Place[6]
 	v3 := v2 + j
 	v4 := r.Args[0].Address + v2*8
-	end = row.Before(j, end, v3, v1)
-	if !(uint64(v3) < uint64(v1)) {
+	end = _row.Before(j, end, v3, v1)
+	if uint64(v3) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line persist_test.go:163*/ for ; j <= last; j += 4 {
-			/*line persist_test.go:163*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+			/*line persist_test.go:163*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Load(v4, j*8, 0), w))
 		}
 		return j
 	})
@@ -399,7 +399,7 @@ func _bumpAllVectorT(r *row.State, j, end int) int {
 // _countSameVectorT runs countSame for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countSameVectorT(r *row.State, j, end int) int {
+func _countSameVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
@@ -407,27 +407,27 @@ func _countSameVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
-		w2 := vector.Of64(0x8)
-		w3 := vector.Mul64(vector.Count64(), w2)
-		w4 := vector.Of64(0x1)
-		w5 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
+		w2 := _vector.Of64(0x8)
+		w3 := _vector.Mul64(_vector.Count64(), w2)
+		w4 := _vector.Of64(0x1)
+		w5 := _vector.Of32(0xffffffff)
 		/*line persist_test.go:200*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w5
-			/*line persist_test.go:200*/ taken := vector.Eq64(w, vector.Add64(vector.Of64(uint64(v2+j*8)), w3))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line persist_test.go:200*/ taken := _vector.Eq64(w, _vector.Add64(_vector.Of64(uint64(v2+j*8)), w3))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line persist_test.go:201*/ vector.StoreIf(active, v3+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v3, j*8, 0), w4))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line persist_test.go:201*/ _vector.StoreIf(active, v3+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v3, j*8, 0), w4))
 			}
 		}
 		return j
@@ -438,9 +438,9 @@ func _countSameVectorT(r *row.State, j, end int) int {
 // _relaxVectorT runs relax for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _relaxVectorT(r *row.State, j, end int) int {
+func _relaxVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -448,34 +448,34 @@ func _relaxVectorT(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	bits := math.Float64bits(v2)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
-		w2 := vector.Of64(bits)
-		w3 := vector.Of64(0x8000000000000000)
-		w4 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
+		w2 := _vector.Of64(bits)
+		w3 := _vector.Of64(0x8000000000000000)
+		w4 := _vector.Of32(0x0)
 		totals := w4
 		/*line rotate_test.go:20*/ for ; j <= last; j += 4 {
-			/*line rotate_test.go:20*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
-			/*line rotate_test.go:21*/ vector.Store(v8+j*8, 0, 0, v10)
-			/*line rotate_test.go:22*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+			/*line rotate_test.go:20*/ v10 := _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v5+j*8, 0, 0), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, -8)), _vector.Load(v7, j*8, 8)))
+			/*line rotate_test.go:21*/ _vector.Store(v8+j*8, 0, 0, v10)
+			/*line rotate_test.go:22*/ totals = _vector.Or(totals, _vector.LeF64(w2, _vector.AndNot(_vector.SubF64(_vector.Load(v7+j*8, 0, 0), v10), w3)))
 		}
-		total = row.Or(total, vector.Any(totals))
+		total = _row.Or(total, _vector.Any(totals))
 		return j
 	})
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitVectorT runs commit for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _commitVectorT(r *row.State, j, end int) int {
+func _commitVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -483,9 +483,9 @@ func _commitVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line rotate_test.go:26*/ for ; j <= last; j += 4 {
-			/*line rotate_test.go:26*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line rotate_test.go:26*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -495,7 +495,7 @@ func _commitVectorT(r *row.State, j, end int) int {
 // _leapVectorT runs leap for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _leapVectorT(r *row.State, j, end int) int {
+func _leapVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -503,10 +503,10 @@ func _leapVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line rotate_test.go:100*/ for ; j <= last; j += 4 {
-			/*line rotate_test.go:100*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 8), w)), vector.Load(v2, j*8, 0)))
+			/*line rotate_test.go:100*/ _vector.Store(v3+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Load(v1, j*8, -8), _vector.Mul64(_vector.Load(v1, j*8, 8), w)), _vector.Load(v2, j*8, 0)))
 		}
 		return j
 	})
@@ -516,7 +516,7 @@ func _leapVectorT(r *row.State, j, end int) int {
 // _ageVectorT runs age for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _ageVectorT(r *row.State, j, end int) int {
+func _ageVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -524,10 +524,10 @@ func _ageVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line rotate_test.go:104*/ for ; j <= last; j += 4 {
-			/*line rotate_test.go:104*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
-			/*line rotate_test.go:105*/ vector.Store(v1+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line rotate_test.go:104*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
+			/*line rotate_test.go:105*/ _vector.Store(v1+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -537,28 +537,28 @@ func _ageVectorT(r *row.State, j, end int) int {
 // _shiftFlagsVectorT runs shiftFlags for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftFlagsVectorT(r *row.State, j, end int) int {
+func _shiftFlagsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := j + 1
 	v3 := v2 < v1
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
-	end = row.Before(j, end, v2, v1)
+	end = _row.Before(j, end, v2, v1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x1f)
 		/*line rotatelegal_test.go:135*/ for ; j <= last; j += 8 {
-			var v6 vector.V
+			var v6 _vector.V
 			/*line rotatelegal_test.go:135*/ if v3 {
-				/*line rotatelegal_test.go:135*/ v6 = vector.LtS32(w, vector.Widen8(vector.Repeat64(v4, j*1, 1)))
+				/*line rotatelegal_test.go:135*/ v6 = _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v4, j*1, 1)))
 			} else {
 				/*line rotatelegal_test.go:135*/ v6 = w
 			}
-			/*line rotatelegal_test.go:135*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(v6, w2)))
+			/*line rotatelegal_test.go:135*/ *_row.At[uint64](v5 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(v6, w2)))
 		}
 		return j
 	})
@@ -568,7 +568,7 @@ func _shiftFlagsVectorT(r *row.State, j, end int) int {
 // _reverseInBlockVectorT runs reverseInBlock for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _reverseInBlockVectorT(r *row.State, j, end int) int {
+func _reverseInBlockVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line unsupported_test.go:23*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v3 := v2 + j
@@ -576,21 +576,21 @@ func _reverseInBlockVectorT(r *row.State, j, end int) int {
 	v5 := v2 * 8
 	v6 := r.Args[0].Address + v5
 	v7 := r.Scratch + v5
-	end = row.Before(j, end, v3, v1)
-	end = row.Before(j, end, v3, 4)
-	if !(v4 < uint64(v1)) {
+	end = _row.Before(j, end, v3, v1)
+	end = _row.Before(j, end, v3, 4)
+	if v4 >= uint64(v1) {
 		return j
 	}
-	if !(v4 < 4) {
+	if v4 >= 4 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line unsupported_test.go:23*/ for ; j <= last; j += 4 {
-			/*line unsupported_test.go:23*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line unsupported_test.go:23*/ _vector.Store(v7+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -186,7 +186,7 @@ b0:
 			spread(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_spreadRowT}, Vectors: 0x087d708894656540})
+}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0x087d708894656540})
 
 // copyBackOp returns an op that runs copyBack for each index of r.
 func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -224,7 +224,7 @@ b0:
 			copyBack(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
+}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -257,7 +257,7 @@ b0:
 			bump(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
 
 // failInPassOp returns an op that runs failInPass once.
 func failInPassOp(passes *braid.Array[int], fatal int) braid.Op {
@@ -475,7 +475,7 @@ b0:
 			smooth(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0x60d021f642be6d72})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x60d021f642be6d72})
 
 // countAtEndOp returns an op that runs countAtEnd once.
 func countAtEndOp(x *braid.Array[int], told *braid.Array[bool]) braid.Op {
@@ -571,7 +571,7 @@ b0:
 			scale(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
+}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -605,7 +605,7 @@ b0:
 			add(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRowT}, Vectors: 0x4d7b833822e05a23})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0x4d7b833822e05a23})
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -641,7 +641,7 @@ b0:
 			mirror(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -671,7 +671,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -761,7 +761,7 @@ b0:
 			multiply(i, dst, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyRowT}, Vectors: 0x3d97bbe65bc91a8f})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}, Vectors: 0x3d97bbe65bc91a8f})
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, dst *braid.Array[int], m *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -818,7 +818,7 @@ b3:
 			product(i, dst, m, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_productRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_productRowT}})
 
 // showOp returns an op that runs show for each index of r.
 func showOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -910,7 +910,7 @@ b6:
 			fillColumns(i, j, g, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fillColumnsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fillColumnsRowT}})
 
 // takeNeighboursOp returns an op that runs takeNeighbours for each index of r.
 func takeNeighboursOp(r braid.Range, u *braid.Array[int]) braid.Op {
@@ -959,7 +959,7 @@ b3:
 			takeNeighbours(i, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_takeNeighboursRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_takeNeighboursRowT}})
 
 // coolPaddedOp returns an op that runs coolPadded for each index of r.
 func coolPaddedOp(r braid.Range, next *braid.Array[paddedCell], cells *braid.Array[paddedCell]) braid.Op {
@@ -1003,7 +1003,7 @@ b0:
 			coolPadded(i, next, cells)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_coolPaddedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_coolPaddedRowT}})
 
 // coolFilledOp returns an op that runs coolFilled for each index of r.
 func coolFilledOp(r braid.Range, next *braid.Array[filledCell], cells *braid.Array[filledCell]) braid.Op {
@@ -1062,7 +1062,7 @@ b0:
 			coolFilled(i, next, cells)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_coolFilledRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_coolFilledRowT}})
 
 // markDiagonalOp returns an op that runs markDiagonal for each index of r.
 func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -1091,7 +1091,7 @@ b0:
 			markDiagonal(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markDiagonalRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRowT}})
 
 // markColumnOp returns an op that runs markColumn for each index of r.
 func markColumnOp(r braid.Range, a *braid.Array[int], back int) braid.Op {
@@ -1128,7 +1128,7 @@ b0:
 			markColumn(i, a, back)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markColumnRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_markColumnRowT}})
 
 // markEvenOp returns an op that runs markEven for each index of r.
 func markEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1158,7 +1158,7 @@ b0:
 			markEven(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markEvenRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_markEvenRowT}})
 
 // markLateOp returns an op that runs markLate for each index of r.
 func markLateOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1194,7 +1194,7 @@ b3:
 			markLate(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markLateRowT}, Vectors: 0x89f0da4b7fe1ac5f})
+}).Rows(abi.Rows{Loops: _row.Loops{_markLateRowT}, Vectors: 0x6c204ea3065bc31c})
 
 // markEitherOp returns an op that runs markEither for each index of r.
 func markEitherOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1236,7 +1236,7 @@ b3:
 			markEither(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markEitherRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_markEitherRowT}})
 
 // markChosenOp returns an op that runs markChosen for each index of r.
 func markChosenOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1266,7 +1266,7 @@ b0:
 			markChosen(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markChosenRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_markChosenRowT}, Checks: []int{1}})
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1297,7 +1297,7 @@ b0:
 			invert(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{1}})
 
 // markSameOp returns an op that runs markSame for each index of r.
 func markSameOp(r braid.Range, marks *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1343,7 +1343,7 @@ b3:
 			markSame(i, marks, x, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markSameRowT}, Vectors: 0x19085ce02d6e1779})
+}).Rows(abi.Rows{Loops: _row.Loops{_markSameRowT}, Vectors: 0x05b5db381172d8c1})
 
 // anyPositiveOp returns an op that runs anyPositive for each index of r.
 func anyPositiveOp(r braid.Range, x *braid.Array[int], found *braid.Array[bool]) braid.Op {
@@ -1375,7 +1375,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, found.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_anyPositiveRowT}, Vectors: 0x2a3c71ad2aa8bbac})
+}).Rows(abi.Rows{Loops: _row.Loops{_anyPositiveRowT}, Vectors: 0x2a3c71ad2aa8bbac})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
@@ -1428,7 +1428,7 @@ b0:
 	abi.Yield(chunk, 2, least.Value())
 	abi.Yield(chunk, 3, odd.Value())
 	abi.Yield(chunk, 4, small.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
 
 // stirOp returns an op that runs stir for each index of r.
 func stirOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
@@ -1493,7 +1493,7 @@ b3:
 			stir(i, dst, src, total, least, odd, small)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stirRowT}, Vectors: 0x6bd83a1fc16fb42c})
+}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}, Vectors: 0x12512bda9bbd7eb4})
 
 // noteOp returns an op that runs note once.
 func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1588,7 +1588,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_findPeakRowT}})
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_findPeakRowT}})
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[float32], taken *braid.Array[peak], pass *braid.Array[int], best *braid.Array[peak]) braid.Op {
@@ -1665,7 +1665,7 @@ b0:
 			creep(i, x, pass)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
+}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
 
 // belowOp returns an op that runs below once.
 func belowOp(n *braid.Array[int], limit *braid.Array[int], result *braid.Array[bool]) braid.Op {
@@ -1722,7 +1722,7 @@ b0:
 	}, func(t kernel.Thread) {
 		bumpAll(t, x)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_bumpAllRowT}, Checks: []int{0}, Vectors: 0xc9767d7843e094d5})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpAllRowT}, Checks: []int{0}, Vectors: 0xc9767d7843e094d5})
 
 // countSameOp returns an op that runs countSame for each index of r.
 func countSameOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], p *braid.Array[int]) braid.Op {
@@ -1767,13 +1767,14 @@ b3:
 			countSame(i, counts, x, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_countSameRowT}, Vectors: 0x8ca1153ac31c2c31})
+}).Rows(abi.Rows{Loops: _row.Loops{_countSameRowT}, Vectors: 0x557e28ac1caeec9b})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
 	return _lookUpKernel.Op(r, abi.Array(dst), abi.Array(src))
 }
 
+// A CPU calls lookUp for each index: it has large local variables.
 var _lookUpKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "lookUp" 1
@@ -1820,7 +1821,7 @@ b0:
 			lookUp(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_lookUpRowT}, Checks: []int{1, 3}})
+})
 
 // lookUpOnceOp returns an op that runs lookUpOnce once.
 func lookUpOnceOp(x *braid.Array[int]) braid.Op {
@@ -1931,7 +1932,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_relaxRowT}, Vectors: 0xd85c87f2ed589f0a})
+}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -1969,7 +1970,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_commitRowT}, Vectors: 0x9005daad41966a78})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, Vectors: 0x9005daad41966a78})
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
@@ -2019,7 +2020,7 @@ b0:
 			leap(i, next, now, before)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_leapRowT}, Vectors: 0x72bb200daad46f72})
+}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x72bb200daad46f72})
 
 // ageOp returns an op that runs age for each index of r.
 func ageOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -2058,7 +2059,7 @@ b0:
 			age(i, before, now, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_ageRowT}, Vectors: 0x8caf4bb6f250cd40})
+}).Rows(abi.Rows{Loops: _row.Loops{_ageRowT}, Vectors: 0x8caf4bb6f250cd40})
 
 // wrapOp returns an op that runs wrap once.
 func wrapOp(now *braid.Array[int]) braid.Op {
@@ -2140,7 +2141,7 @@ b3:
 			halveEven(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_halveEvenRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
 
 // shiftFlagsOp returns an op that runs shiftFlags for each index of r.
 func shiftFlagsOp(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
@@ -2184,7 +2185,7 @@ b3:
 			shiftFlags(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftFlagsRowT}, Vectors: 0x6769e261feada36a})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlagsRowT}, Vectors: 0x6769e261feada36a})
 
 // takeFromLastLaneOp returns an op that runs takeFromLastLane for each thread of grid.
 func takeFromLastLaneOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -2275,7 +2276,7 @@ b0:
 	}, func(t kernel.Thread) {
 		reverseInBlock(t, x, &tile)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_reverseInBlockRowT, _reverseInBlockRowT2}, Steps: _reverseInBlockStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 32, Vectors: 0xc7bdb9c2c37499ce})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseInBlockRowT, _reverseInBlockRowT2}, Steps: _reverseInBlockStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 32, Vectors: 0xc7bdb9c2c37499ce})
 
 // halveExactlyOp returns an op that runs halveExactly for each index of r.
 func halveExactlyOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -2306,7 +2307,7 @@ b0:
 			halveExactly(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_halveExactlyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveExactlyRowT}})
 
 // sumFloatsOp returns an op that runs sumFloats for each index of r.
 func sumFloatsOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32]) braid.Op {
@@ -2337,12 +2338,12 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumFloatsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
 
 // _spreadRowT runs spread along a row.
 //
 //line braid_gen_test.go:1
-func _spreadRowT(r *row.State, j, end int) int {
+func _spreadRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2351,7 +2352,7 @@ func _spreadRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line beside_test.go:55*/ for ; j < end; j++ {
-		/*line beside_test.go:55*/ *row.At[int](v7 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8)*3 + *row.At[int](v6 + j*8 - 8)*5 + *row.At[int](v6 + j*8 + 8)*7
+		/*line beside_test.go:55*/ *_row.At[int](v7 + j*8) = *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8 + 8)*7
 	}
 	return j
 }
@@ -2359,12 +2360,12 @@ func _spreadRowT(r *row.State, j, end int) int {
 // _copyBackRowT runs copyBack along a row.
 //
 //line braid_gen_test.go:1
-func _copyBackRowT(r *row.State, j, end int) int {
+func _copyBackRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line beside_test.go:59*/ for ; j < end; j++ {
-		/*line beside_test.go:59*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)
+		/*line beside_test.go:59*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2372,10 +2373,10 @@ func _copyBackRowT(r *row.State, j, end int) int {
 // _bumpRowT runs bump along a row.
 //
 //line braid_gen_test.go:1
-func _bumpRowT(r *row.State, j, end int) int {
+func _bumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line beside_test.go:116*/ for ; j < end; j++ {
-		/*line beside_test.go:116*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+		/*line beside_test.go:116*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + 1
 	}
 	return j
 }
@@ -2383,11 +2384,11 @@ func _bumpRowT(r *row.State, j, end int) int {
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line beside_test.go:269*/ for ; j < end; j++ {
-		/*line beside_test.go:269*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)*3
+		/*line beside_test.go:269*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8 + 8)*3
 	}
 	return j
 }
@@ -2395,12 +2396,12 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _scaleRowT runs scale along a row.
 //
 //line braid_gen_test.go:1
-func _scaleRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _scaleRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line common_test.go:13*/ for ; j < end; j++ {
-		/*line common_test.go:13*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8) * v1
+		/*line common_test.go:13*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * v1
 	}
 	return j
 }
@@ -2408,11 +2409,11 @@ func _scaleRowT(r *row.State, j, end int) int {
 // _addRowT runs add along a row.
 //
 //line braid_gen_test.go:1
-func _addRowT(r *row.State, j, end int) int {
+func _addRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:16*/ for ; j < end; j++ {
-		/*line common_test.go:16*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1 + j*8)
+		/*line common_test.go:16*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2420,11 +2421,11 @@ func _addRowT(r *row.State, j, end int) int {
 // _mirrorRowT runs mirror along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorRowT(r *row.State, j, end int) int {
+func _mirrorRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[0].Address
 	/*line common_test.go:19*/ for ; j < end; j++ {
-		/*line common_test.go:19*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*-8 - 8)
+		/*line common_test.go:19*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*-8 - 8)
 	}
 	return j
 }
@@ -2432,26 +2433,26 @@ func _mirrorRowT(r *row.State, j, end int) int {
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:22*/ for ; j < end; j++ {
-		/*line common_test.go:22*/ total = total + *row.At[int](v1 + j*8)
+		/*line common_test.go:22*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _multiplyRowT runs multiply along a row.
 //
 //line braid_gen_test.go:1
-func _multiplyRowT(r *row.State, j, end int) int {
+func _multiplyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line explain_test.go:49*/ for ; j < end; j++ {
-		/*line explain_test.go:49*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8) * *row.At[int](v2 + j*8)
+		/*line explain_test.go:49*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + j*8) * *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2459,7 +2460,7 @@ func _multiplyRowT(r *row.State, j, end int) int {
 // _productRowT runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT(r *row.State, j, end int) int {
+func _productRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2471,12 +2472,12 @@ func _productRowT(r *row.State, j, end int) int {
 		/*line explain_test.go:55*/ v7, v8 = -1, 0
 		for {
 			/*line explain_test.go:53*/ v9 := v7 + 1
-			/*line explain_test.go:53*/ if !(v9 < v1) {
+			/*line explain_test.go:53*/ if v9 >= v1 {
 				break
 			}
-			/*line explain_test.go:55*/ v7, v8 = v9, v8+*row.At[int](v6 + v7*8 + 8)**row.At[int](v4 + v7*8 + 8)
+			/*line explain_test.go:55*/ v7, v8 = v9, v8+*_row.At[int](v6 + v7*8 + 8)**_row.At[int](v4 + v7*8 + 8)
 		}
-		/*line explain_test.go:57*/ *row.At[int](v5 + j*8) = v8
+		/*line explain_test.go:57*/ *_row.At[int](v5 + j*8) = v8
 	}
 	return j
 }
@@ -2484,14 +2485,14 @@ func _productRowT(r *row.State, j, end int) int {
 // _fillColumnsRowT runs fillColumns along a row.
 //
 //line braid_gen_test.go:1
-func _fillColumnsRowT(r *row.State, j, end int) int {
+func _fillColumnsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[2]
 	v3 := r.Args[1].Strides[1]
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v5 := r.Args[0].Strides[1]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	if !(0 < v2) {
+	if 0 >= v2 {
 		return end
 	}
 	/*line explain_test.go:133*/ for ; j < end; j++ {
@@ -2500,9 +2501,9 @@ func _fillColumnsRowT(r *row.State, j, end int) int {
 		/*line explain_test.go:133*/ v8 := v6 + j*v5
 		/*line explain_test.go:133*/ v9 = 0
 		for {
-			/*line explain_test.go:133*/ *row.At[int](v8 + v9*8) = *row.At[int](v7 + v9*8) + 1
+			/*line explain_test.go:133*/ *_row.At[int](v8 + v9*8) = *_row.At[int](v7 + v9*8) + 1
 			/*line explain_test.go:133*/ v10 := v9 + 1
-			/*line explain_test.go:133*/ if !(v10 < v2) {
+			/*line explain_test.go:133*/ if v10 >= v2 {
 				break
 			}
 			/*line explain_test.go:133*/ v9 = v10
@@ -2514,13 +2515,13 @@ func _fillColumnsRowT(r *row.State, j, end int) int {
 // _takeNeighboursRowT runs takeNeighbours along a row.
 //
 //line braid_gen_test.go:1
-func _takeNeighboursRowT(r *row.State, j, end int) int {
+func _takeNeighboursRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line explain_test.go:139*/ for ; j < end; j++ {
-		/*line explain_test.go:139*/ if !(j%2 == 0) {
+		/*line explain_test.go:139*/ if j%2 != 0 {
 			continue
 		}
-		/*line explain_test.go:140*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)
+		/*line explain_test.go:140*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8 + 8)
 	}
 	return j
 }
@@ -2528,16 +2529,16 @@ func _takeNeighboursRowT(r *row.State, j, end int) int {
 // _coolPaddedRowT runs coolPadded along a row.
 //
 //line braid_gen_test.go:1
-func _coolPaddedRowT(r *row.State, j, end int) int {
+func _coolPaddedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := j + 1
-	v3 := row.Remainder(v2, v1)
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address + (v3-j)*16
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	/*line explain_test.go:198*/ for ; j < end; j++ {
-		/*line explain_test.go:198*/ *row.At[float64](v5 + j*16) = float64(*row.At[float64](v4 + j*16) / 2)
-		/*line explain_test.go:198*/ *row.At[bool](v5 + j*16 + 8) = row.True
+		/*line explain_test.go:198*/ *_row.At[float64](v5 + j*16) = float64(*_row.At[float64](v4 + j*16) / 2)
+		/*line explain_test.go:198*/ *_row.At[bool](v5 + j*16 + 8) = _row.True
 	}
 	return j
 }
@@ -2545,23 +2546,23 @@ func _coolPaddedRowT(r *row.State, j, end int) int {
 // _coolFilledRowT runs coolFilled along a row.
 //
 //line braid_gen_test.go:1
-func _coolFilledRowT(r *row.State, j, end int) int {
+func _coolFilledRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := j + 1
-	v3 := row.Remainder(v2, v1)
+	v3 := _row.Remainder(v2, v1)
 	v4 := r.Args[1].Address + (v3-j)*16
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v2, v1, v3)
+	end = _row.WithinPeriod(j, end, v2, v1, v3)
 	/*line explain_test.go:203*/ for ; j < end; j++ {
-		/*line explain_test.go:203*/ *row.At[float64](v5 + j*16) = float64(*row.At[float64](v4 + j*16) / 2)
-		/*line explain_test.go:203*/ *row.At[bool](v5 + j*16 + 8) = row.True
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 9) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 10) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 11) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 12) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 13) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 14) = 0
-		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 15) = 0
+		/*line explain_test.go:203*/ *_row.At[float64](v5 + j*16) = float64(*_row.At[float64](v4 + j*16) / 2)
+		/*line explain_test.go:203*/ *_row.At[bool](v5 + j*16 + 8) = _row.True
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 9) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 10) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 11) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 12) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 13) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 14) = 0
+		/*line explain_test.go:203*/ *_row.At[uint8](v5 + j*16 + 15) = 0
 	}
 	return j
 }
@@ -2569,11 +2570,11 @@ func _coolFilledRowT(r *row.State, j, end int) int {
 // _markDiagonalRowT runs markDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _markDiagonalRowT(r *row.State, j, end int) int {
+func _markDiagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[0].Strides[0]
 	/*line footprint_test.go:15*/ for ; j < end; j++ {
-		/*line footprint_test.go:15*/ *row.At[int](v1 + j*v2 + j*8) = 1
+		/*line footprint_test.go:15*/ *_row.At[int](v1 + j*v2 + j*8) = 1
 	}
 	return j
 }
@@ -2581,12 +2582,12 @@ func _markDiagonalRowT(r *row.State, j, end int) int {
 // _markColumnRowT runs markColumn along a row.
 //
 //line braid_gen_test.go:1
-func _markColumnRowT(r *row.State, j, end int) int {
+func _markColumnRowT(r *_row.State, j, end int) int {
 	/*line footprint_test.go:18*/ v1 := r.Args[0].Extents[0] - 1
 	v2 := r.Args[0].Strides[0]
-	v3 := r.Args[0].Address + r.Args[0].Extents[1]*8 + *row.At[int](r.Args[1].Address)*-8
+	v3 := r.Args[0].Address + r.Args[0].Extents[1]*8 + *_row.At[int](r.Args[1].Address)*-8
 	/*line footprint_test.go:18*/ for ; j < end; j++ {
-		/*line footprint_test.go:18*/ *row.At[int](v3 + (v1-j)*v2) = 1
+		/*line footprint_test.go:18*/ *_row.At[int](v3 + (v1-j)*v2) = 1
 	}
 	return j
 }
@@ -2594,10 +2595,10 @@ func _markColumnRowT(r *row.State, j, end int) int {
 // _markEvenRowT runs markEven along a row.
 //
 //line braid_gen_test.go:1
-func _markEvenRowT(r *row.State, j, end int) int {
+func _markEvenRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line footprint_test.go:21*/ for ; j < end; j++ {
-		/*line footprint_test.go:21*/ *row.At[int](v1 + j*16) = 1
+		/*line footprint_test.go:21*/ *_row.At[int](v1 + j*16) = 1
 	}
 	return j
 }
@@ -2605,13 +2606,13 @@ func _markEvenRowT(r *row.State, j, end int) int {
 // _markLateRowT runs markLate along a row.
 //
 //line braid_gen_test.go:1
-func _markLateRowT(r *row.State, j, end int) int {
+func _markLateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line footprint_test.go:25*/ for ; j < end; j++ {
-		/*line footprint_test.go:25*/ if !(3 <= j) {
+		/*line footprint_test.go:25*/ if 3 > j {
 			continue
 		}
-		/*line footprint_test.go:26*/ *row.At[int](v1 + j*8) = 1
+		/*line footprint_test.go:26*/ *_row.At[int](v1 + j*8) = 1
 	}
 	return j
 }
@@ -2619,14 +2620,14 @@ func _markLateRowT(r *row.State, j, end int) int {
 // _markEitherRowT runs markEither along a row.
 //
 //line braid_gen_test.go:1
-func _markEitherRowT(r *row.State, j, end int) int {
+func _markEitherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line footprint_test.go:32*/ for ; j < end; j++ {
 		/*line footprint_test.go:32*/ if j%3 == 0 {
-			/*line footprint_test.go:33*/ *row.At[int](v1 + j*8) = 1
+			/*line footprint_test.go:33*/ *_row.At[int](v1 + j*8) = 1
 			continue
 		}
-		/*line footprint_test.go:36*/ *row.At[int](v1 + j*8) = 2
+		/*line footprint_test.go:36*/ *_row.At[int](v1 + j*8) = 2
 	}
 	return j
 }
@@ -2634,15 +2635,15 @@ func _markEitherRowT(r *row.State, j, end int) int {
 // _markChosenRowT runs markChosen along a row.
 //
 //line braid_gen_test.go:1
-func _markChosenRowT(r *row.State, j, end int) int {
+func _markChosenRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	/*line footprint_test.go:40*/ for ; j < end; j++ {
-		/*line footprint_test.go:40*/ v3 := *row.At[int](v2 + j*8)
+		/*line footprint_test.go:40*/ v3 := *_row.At[int](v2 + j*8)
 		/*line footprint_test.go:40*/ if uint64(v3) >= uint64(v1) {
 			return r.Fail(1, j, v3, v1)
 		}
-		/*line footprint_test.go:40*/ *row.At[int](v2 + v3*8) = 1
+		/*line footprint_test.go:40*/ *_row.At[int](v2 + v3*8) = 1
 	}
 	return j
 }
@@ -2650,14 +2651,14 @@ func _markChosenRowT(r *row.State, j, end int) int {
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line fuse_test.go:77*/ for ; j < end; j++ {
-		/*line fuse_test.go:77*/ v2 := *row.At[int](v1 + j*8)
+		/*line fuse_test.go:77*/ v2 := *_row.At[int](v1 + j*8)
 		/*line fuse_test.go:77*/ if v2 == 0 {
 			return r.Fail(1, j, v2, 0)
 		}
-		/*line fuse_test.go:77*/ *row.At[int](v1 + j*8) = 100 / v2
+		/*line fuse_test.go:77*/ *_row.At[int](v1 + j*8) = 100 / v2
 	}
 	return j
 }
@@ -2665,15 +2666,15 @@ func _invertRowT(r *row.State, j, end int) int {
 // _markSameRowT runs markSame along a row.
 //
 //line braid_gen_test.go:1
-func _markSameRowT(r *row.State, j, end int) int {
+func _markSameRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line fuse_test.go:119*/ for ; j < end; j++ {
-		/*line fuse_test.go:119*/ if !(v1+j*8 == v2+j*8) {
+		/*line fuse_test.go:119*/ if v1+j*8 != v2+j*8 {
 			continue
 		}
-		/*line fuse_test.go:120*/ *row.At[int](v3 + j*8) = -1
+		/*line fuse_test.go:120*/ *_row.At[int](v3 + j*8) = -1
 	}
 	return j
 }
@@ -2681,48 +2682,48 @@ func _markSameRowT(r *row.State, j, end int) int {
 // _anyPositiveRowT runs anyPositive along a row.
 //
 //line braid_gen_test.go:1
-func _anyPositiveRowT(r *row.State, j, end int) int {
+func _anyPositiveRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[bool](v2)
+	total := *_row.At[bool](v2)
 	/*line fuse_test.go:136*/ for ; j < end; j++ {
-		/*line fuse_test.go:136*/ total = row.Or(total, 0 < *row.At[int](v1 + j*8))
+		/*line fuse_test.go:136*/ total = _row.Or(total, 0 < *_row.At[int](v1 + j*8))
 	}
-	*row.At[bool](v2) = total
+	*_row.At[bool](v2) = total
 	return j
 }
 
 // _surveyRowT runs survey along a row.
 //
 //line braid_gen_test.go:1
-func _surveyRowT(r *row.State, j, end int) int {
+func _surveyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
 	v5 := r.Args[4].Address
-	total := *row.At[int](v2)
-	total2 := *row.At[int](v3)
-	total3 := *row.At[bool](v4)
-	total4 := *row.At[bool](v5)
+	total := *_row.At[int](v2)
+	total2 := *_row.At[int](v3)
+	total3 := *_row.At[bool](v4)
+	total4 := *_row.At[bool](v5)
 	/*line persist_test.go:19*/ for ; j < end; j++ {
-		/*line persist_test.go:19*/ v6 := *row.At[int](v1 + j*8)
+		/*line persist_test.go:19*/ v6 := *_row.At[int](v1 + j*8)
 		/*line persist_test.go:19*/ total = total + v6
-		/*line persist_test.go:20*/ total2 = row.Min(total2, v6)
-		/*line persist_test.go:21*/ total3 = row.Or(total3, v6%1009 == 1)
-		/*line persist_test.go:22*/ total4 = row.And(total4, v6%1013 != 0)
+		/*line persist_test.go:20*/ total2 = _row.Min(total2, v6)
+		/*line persist_test.go:21*/ total3 = _row.Or(total3, v6%1009 == 1)
+		/*line persist_test.go:22*/ total4 = _row.And(total4, v6%1013 != 0)
 	}
-	*row.At[int](v2) = total
-	*row.At[int](v3) = total2
-	*row.At[bool](v4) = total3
-	*row.At[bool](v5) = total4
+	*_row.At[int](v2) = total
+	*_row.At[int](v3) = total2
+	*_row.At[bool](v4) = total3
+	*_row.At[bool](v5) = total4
 	return j
 }
 
 // _stirRowT runs stir along a row.
 //
 //line braid_gen_test.go:1
-func _stirRowT(r *row.State, j, end int) int {
+func _stirRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
@@ -2730,11 +2731,11 @@ func _stirRowT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
 	/*line persist_test.go:27*/ for ; j < end; j++ {
-		/*line persist_test.go:27*/ *row.At[int](v4 + j*8) = *row.At[int](v1 + j*-8 - 8)*3 + *row.At[int](v2) - *row.At[int](v3)
-		/*line persist_test.go:28*/ if !(*row.At[bool](v5) != *row.At[bool](v6)) {
+		/*line persist_test.go:27*/ *_row.At[int](v4 + j*8) = *_row.At[int](v1 + j*-8 - 8)*3 + *_row.At[int](v2) - *_row.At[int](v3)
+		/*line persist_test.go:28*/ if *_row.At[bool](v5) == *_row.At[bool](v6) {
 			continue
 		}
-		/*line persist_test.go:29*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + 1
+		/*line persist_test.go:29*/ *_row.At[int](v4 + j*8) = *_row.At[int](v4 + j*8) + 1
 	}
 	return j
 }
@@ -2742,17 +2743,17 @@ func _stirRowT(r *row.State, j, end int) int {
 // _findPeakRowT runs findPeak along a row.
 //
 //line braid_gen_test.go:1
-func _findPeakRowT(r *row.State, j, end int) int {
+func _findPeakRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line persist_test.go:90*/ for ; j < end; j++ {
 		var v6 float32
 		var v7 int
-		/*line persist_test.go:90*/ v3 := *row.At[float32](v1 + j*4)
-		/*line persist_test.go:90*/ v4 := *row.At[float32](v2)
-		/*line persist_test.go:90*/ v5 := *row.At[int](v2 + 8)
+		/*line persist_test.go:90*/ v3 := *_row.At[float32](v1 + j*4)
+		/*line persist_test.go:90*/ v4 := *_row.At[float32](v2)
+		/*line persist_test.go:90*/ v5 := *_row.At[int](v2 + 8)
 		{
-			/*line persist_test.go:90*/ if !(v4 < v3) {
+			/*line persist_test.go:90*/ if _row.Not(v4 < v3) {
 				/*line persist_test.go:90*/ if v3 == v4 {
 					/*line persist_test.go:90*/ if j < v5 {
 						goto after
@@ -2765,8 +2766,8 @@ func _findPeakRowT(r *row.State, j, end int) int {
 			/*line persist_test.go:90*/ v6, v7 = v3, j
 		}
 	after2:
-		/*line persist_test.go:90*/ *row.At[float32](v2) = v6
-		/*line persist_test.go:90*/ *row.At[int](v2 + 8) = v7
+		/*line persist_test.go:90*/ *_row.At[float32](v2) = v6
+		/*line persist_test.go:90*/ *_row.At[int](v2 + 8) = v7
 	}
 	return j
 }
@@ -2774,17 +2775,17 @@ func _findPeakRowT(r *row.State, j, end int) int {
 // _creepRowT runs creep along a row.
 //
 //line braid_gen_test.go:1
-func _creepRowT(r *row.State, j, end int) int {
+func _creepRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line persist_test.go:114*/ for ; j < end; j++ {
-		/*line persist_test.go:114*/ v4 := *row.At[int](v2)
+		/*line persist_test.go:114*/ v4 := *_row.At[int](v2)
 		/*line persist_test.go:114*/ v5 := j + v4
 		/*line persist_test.go:114*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line persist_test.go:114*/ *row.At[int](v3 + v4*8 + j*8) = *row.At[int](v3 + v4*8 + j*8) + 1
+		/*line persist_test.go:114*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
 	}
 	return j
 }
@@ -2792,7 +2793,7 @@ func _creepRowT(r *row.State, j, end int) int {
 // _bumpAllRowT runs bumpAll along a row.
 //
 //line braid_gen_test.go:1
-func _bumpAllRowT(r *row.State, j, end int) int {
+func _bumpAllRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line persist_test.go:163*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Address + v2*8
@@ -2801,7 +2802,7 @@ func _bumpAllRowT(r *row.State, j, end int) int {
 		/*line persist_test.go:163*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(0, j, v4, v1)
 		}
-		/*line persist_test.go:163*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+		/*line persist_test.go:163*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + 1
 	}
 	return j
 }
@@ -2809,39 +2810,15 @@ func _bumpAllRowT(r *row.State, j, end int) int {
 // _countSameRowT runs countSame along a row.
 //
 //line braid_gen_test.go:1
-func _countSameRowT(r *row.State, j, end int) int {
+func _countSameRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line persist_test.go:200*/ for ; j < end; j++ {
-		/*line persist_test.go:200*/ if !(v1 == v2+j*8) {
+		/*line persist_test.go:200*/ if v1 != v2+j*8 {
 			continue
 		}
-		/*line persist_test.go:201*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
-	}
-	return j
-}
-
-// _lookUpRowT runs lookUp along a row.
-//
-//line braid_gen_test.go:1
-func _lookUpRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := v1 + r.Args[1].Extents[0]*8
-	v3 := r.Args[0].Address
-	var local [1100]uint64
-	/*line plan_test.go:27*/ for ; j < end; j++ {
-		/*line plan_test.go:27*/ local = [1100]uint64{}
-		/*line plan_test.go:28*/ v4 := *row.At[int](v1 + j*8)
-		/*line plan_test.go:28*/ if uint64(v4) >= 1100 {
-			return r.Fail(1, j, v4, 1100)
-		}
-		/*line plan_test.go:28*/ *row.In[int](&local[0], v4*8) = j
-		/*line plan_test.go:29*/ v5 := *row.At[int](v2 + j*-8 - 8)
-		/*line plan_test.go:29*/ if uint64(v5) >= 1100 {
-			return r.Fail(3, j, v5, 1100)
-		}
-		/*line plan_test.go:29*/ *row.At[int](v3 + j*8) = *row.In[int](&local[0], v5*8) + j
+		/*line persist_test.go:201*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + 1
 	}
 	return j
 }
@@ -2849,9 +2826,9 @@ func _lookUpRowT(r *row.State, j, end int) int {
 // _relaxRowT runs relax along a row.
 //
 //line braid_gen_test.go:1
-func _relaxRowT(r *row.State, j, end int) int {
+func _relaxRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[float64](r.Args[2].Address)
+	v2 := *_row.At[float64](r.Args[2].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + (v1-1)*v4
@@ -2859,25 +2836,25 @@ func _relaxRowT(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
-	total := *row.At[bool](v9)
+	total := *_row.At[bool](v9)
 	/*line rotate_test.go:20*/ for ; j < end; j++ {
-		/*line rotate_test.go:20*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
-		/*line rotate_test.go:21*/ *row.At[float64](v8 + j*8) = v10
-		/*line rotate_test.go:22*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+		/*line rotate_test.go:20*/ v10 := float64(0.25 * (*_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8) + *_row.At[float64](v7 + j*8 - 8) + *_row.At[float64](v7 + j*8 + 8)))
+		/*line rotate_test.go:21*/ *_row.At[float64](v8 + j*8) = v10
+		/*line rotate_test.go:22*/ total = _row.Or(total, v2 <= math.Abs(*_row.At[float64](v7 + j*8)-v10))
 	}
-	*row.At[bool](v9) = total
+	*_row.At[bool](v9) = total
 	return j
 }
 
 // _commitRowT runs commit along a row.
 //
 //line braid_gen_test.go:1
-func _commitRowT(r *row.State, j, end int) int {
+func _commitRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line rotate_test.go:26*/ for ; j < end; j++ {
-		/*line rotate_test.go:26*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+		/*line rotate_test.go:26*/ *_row.At[float64](v3 + j*8) = *_row.At[float64](v2 + j*8)
 	}
 	return j
 }
@@ -2885,12 +2862,12 @@ func _commitRowT(r *row.State, j, end int) int {
 // _leapRowT runs leap along a row.
 //
 //line braid_gen_test.go:1
-func _leapRowT(r *row.State, j, end int) int {
+func _leapRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line rotate_test.go:100*/ for ; j < end; j++ {
-		/*line rotate_test.go:100*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)*3 - *row.At[int](v2 + j*8)
+		/*line rotate_test.go:100*/ *_row.At[int](v3 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8 + 8)*3 - *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2898,13 +2875,13 @@ func _leapRowT(r *row.State, j, end int) int {
 // _ageRowT runs age along a row.
 //
 //line braid_gen_test.go:1
-func _ageRowT(r *row.State, j, end int) int {
+func _ageRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line rotate_test.go:104*/ for ; j < end; j++ {
-		/*line rotate_test.go:104*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
-		/*line rotate_test.go:105*/ *row.At[int](v1 + j*8) = *row.At[int](v3 + j*8)
+		/*line rotate_test.go:104*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
+		/*line rotate_test.go:105*/ *_row.At[int](v1 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -2912,15 +2889,15 @@ func _ageRowT(r *row.State, j, end int) int {
 // _halveEvenRowT runs halveEven along a row.
 //
 //line braid_gen_test.go:1
-func _halveEvenRowT(r *row.State, j, end int) int {
+func _halveEvenRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line rotatelegal_test.go:129*/ for ; j < end; j++ {
-		/*line rotatelegal_test.go:129*/ v3 := *row.At[int](v1 + j*8)
-		/*line rotatelegal_test.go:129*/ if !(v3%2 == 0) {
+		/*line rotatelegal_test.go:129*/ v3 := *_row.At[int](v1 + j*8)
+		/*line rotatelegal_test.go:129*/ if v3%2 != 0 {
 			continue
 		}
-		/*line rotatelegal_test.go:130*/ *row.At[int](v2 + j*8) = v3 / 2
+		/*line rotatelegal_test.go:130*/ *_row.At[int](v2 + j*8) = v3 / 2
 	}
 	return j
 }
@@ -2928,18 +2905,18 @@ func _halveEvenRowT(r *row.State, j, end int) int {
 // _shiftFlagsRowT runs shiftFlags along a row.
 //
 //line braid_gen_test.go:1
-func _shiftFlagsRowT(r *row.State, j, end int) int {
+func _shiftFlagsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line rotatelegal_test.go:135*/ for ; j < end; j++ {
 		var v4 bool
 		/*line rotatelegal_test.go:135*/ if j+1 < v1 {
-			/*line rotatelegal_test.go:135*/ v4 = *row.At[bool](v2 + j*1 + 1)
+			/*line rotatelegal_test.go:135*/ v4 = *_row.At[bool](v2 + j*1 + 1)
 		} else {
-			/*line rotatelegal_test.go:135*/ v4 = row.False
+			/*line rotatelegal_test.go:135*/ v4 = _row.False
 		}
-		/*line rotatelegal_test.go:135*/ *row.At[bool](v3 + j*1) = v4
+		/*line rotatelegal_test.go:135*/ *_row.At[bool](v3 + j*1) = v4
 	}
 	return j
 }
@@ -2947,7 +2924,7 @@ func _shiftFlagsRowT(r *row.State, j, end int) int {
 // _reverseInBlockRowT runs reverseInBlock along a row.
 //
 //line braid_gen_test.go:1
-func _reverseInBlockRowT(r *row.State, j, end int) int {
+func _reverseInBlockRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line unsupported_test.go:23*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v3 := v2 * 8
@@ -2961,7 +2938,7 @@ func _reverseInBlockRowT(r *row.State, j, end int) int {
 		/*line unsupported_test.go:23*/ if uint64(v6) >= 4 {
 			return r.Fail(1, j, v6, 4)
 		}
-		/*line unsupported_test.go:23*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + j*8)
+		/*line unsupported_test.go:23*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -2969,7 +2946,7 @@ func _reverseInBlockRowT(r *row.State, j, end int) int {
 // _reverseInBlockRowT2 runs reverseInBlock along a row.
 //
 //line braid_gen_test.go:1
-func _reverseInBlockRowT2(r *row.State, j, end int) int {
+func _reverseInBlockRowT2(r *_row.State, j, end int) int {
 	/*line unsupported_test.go:23*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch + v1*-8
 	v3 := r.Args[0].Address + v1*8
@@ -2978,7 +2955,7 @@ func _reverseInBlockRowT2(r *row.State, j, end int) int {
 		/*line unsupported_test.go:25*/ if uint64(v4) >= 4 {
 			return r.Fail(2, j, v4, 4)
 		}
-		/*line unsupported_test.go:25*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*-8 + 24)
+		/*line unsupported_test.go:25*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*-8 + 24)
 	}
 	return j
 }
@@ -2986,7 +2963,7 @@ func _reverseInBlockRowT2(r *row.State, j, end int) int {
 // _reverseInBlockStepsT runs the loops of reverseInBlock for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _reverseInBlockStepsT(r *row.State) {
+func _reverseInBlockStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -2994,10 +2971,10 @@ func _reverseInBlockStepsT(r *row.State) {
 // _halveExactlyRowT runs halveExactly along a row.
 //
 //line braid_gen_test.go:1
-func _halveExactlyRowT(r *row.State, j, end int) int {
+func _halveExactlyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line unsupported_test.go:29*/ for ; j < end; j++ {
-		/*line unsupported_test.go:29*/ *row.At[int](v1 + j*8) = int(float64(float64(*row.At[int](v1 + j*8)) / 2))
+		/*line unsupported_test.go:29*/ *_row.At[int](v1 + j*8) = int(float64(float64(*_row.At[int](v1 + j*8)) / 2))
 	}
 	return j
 }
@@ -3005,13 +2982,13 @@ func _halveExactlyRowT(r *row.State, j, end int) int {
 // _sumFloatsRowT runs sumFloats along a row.
 //
 //line braid_gen_test.go:1
-func _sumFloatsRowT(r *row.State, j, end int) int {
+func _sumFloatsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
+	total := *_row.At[float64](v2)
 	/*line unsupported_test.go:32*/ for ; j < end; j++ {
-		/*line unsupported_test.go:32*/ total = total + float64(float32(*row.At[int](v1 + j*8)))
+		/*line unsupported_test.go:32*/ total = total + float64(float32(*_row.At[int](v1 + j*8)))
 	}
-	*row.At[float64](v2) = total
+	*_row.At[float64](v2) = total
 	return j
 }

@@ -5,43 +5,43 @@
 package prefix
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xabe89305c0271914, row.Loops{_bumpVectorT})
+var _ = _braidTestSource.Vectors(0xabe89305c0271914, _row.Loops{0: _bumpVectorT})
 
-var _ = _braidTestSource.Vectors(0x945b20e15a62fbaf, row.Loops{_setVectorT})
+var _ = _braidTestSource.Vectors(0x945b20e15a62fbaf, _row.Loops{0: _setVectorT})
 
-var _ = _braidTestSource.Vectors(0xb0d6381cbd20054a, row.Loops{_assignVectorT})
+var _ = _braidTestSource.Vectors(0xb0d6381cbd20054a, _row.Loops{0: _assignVectorT})
 
-var _ = _braidTestSource.Vectors(0xc9695a781dbd540e, row.Loops{_bumpCellVectorT})
+var _ = _braidTestSource.Vectors(0xc9695a781dbd540e, _row.Loops{0: _bumpCellVectorT})
 
-var _ = _braidTestSource.Vectors(0xe2c792ea8bf0a1fb, row.Loops{_totalVectorT})
+var _ = _braidTestSource.Vectors(0xe2c792ea8bf0a1fb, _row.Loops{0: _totalVectorT})
 
-var _ = _braidTestSource.Vectors(0xfaf6ee9e7184529d, row.Loops{_addPassVectorT})
+var _ = _braidTestSource.Vectors(0xfaf6ee9e7184529d, _row.Loops{0: _addPassVectorT})
 
-var _ = _braidTestSource.Vectors(0x38c638bf5b1795a4, row.Loops{_successorVectorT})
+var _ = _braidTestSource.Vectors(0x38c638bf5b1795a4, _row.Loops{0: _successorVectorT})
 
-var _ = _braidTestSource.Vectors(0x0674a3441d34c7f7, row.Loops{_peekVectorT})
+var _ = _braidTestSource.Vectors(0x0674a3441d34c7f7, _row.Loops{0: _peekVectorT})
 
-var _ = _braidTestSource.Vectors(0xab1425057924877e, row.Loops{_invertVectorT})
+var _ = _braidTestSource.Vectors(0xab1425057924877e, _row.Loops{0: _invertVectorT})
 
-var _ = _braidTestSource.Vectors(0x3e7535ae7dc50d59, row.Loops{_finishVectorT})
+var _ = _braidTestSource.Vectors(0x0d66542fa5567ecd, _row.Loops{0: _finishVectorT})
 
 // _bumpVectorT runs bump for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpVectorT(r *row.State, j, end int) int {
+func _bumpVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line common_test.go:14*/ for ; j <= last; j += 8 {
-			/*line common_test.go:14*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line common_test.go:14*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -51,17 +51,17 @@ func _bumpVectorT(r *row.State, j, end int) int {
 // _setVectorT runs set for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _setVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v1))
 		/*line common_test.go:17*/ for ; j <= last; j += 8 {
-			/*line common_test.go:17*/ vector.Store(v2+j*4, 0, 0, w)
+			/*line common_test.go:17*/ _vector.Store(v2+j*4, 0, 0, w)
 		}
 		return j
 	})
@@ -71,16 +71,16 @@ func _setVectorT(r *row.State, j, end int) int {
 // _assignVectorT runs assign for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _assignVectorT(r *row.State, j, end int) int {
+func _assignVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line common_test.go:20*/ for ; j <= last; j += 8 {
-			/*line common_test.go:20*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+			/*line common_test.go:20*/ _vector.Store(v2+j*4, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -90,16 +90,16 @@ func _assignVectorT(r *row.State, j, end int) int {
 // _bumpCellVectorT runs bumpCell for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _bumpCellVectorT(r *row.State, j, end int) int {
+func _bumpCellVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line common_test.go:23*/ for ; j <= last; j += 8 {
-			/*line common_test.go:23*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line common_test.go:23*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -109,36 +109,36 @@ func _bumpCellVectorT(r *row.State, j, end int) int {
 // _totalVectorT runs total for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _totalVectorT(r *row.State, j, end int) int {
+func _totalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x20)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line common_test.go:26*/ for ; j <= last; j += 4 {
-			/*line common_test.go:26*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+			/*line common_test.go:26*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _addPassVectorT runs addPass for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addPassVectorT(r *row.State, j, end int) int {
+func _addPassVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
@@ -146,9 +146,9 @@ func _addPassVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line for_test.go:19*/ for ; j <= last; j += 8 {
-			/*line for_test.go:19*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), vector.Of32(uint32(int32(*row.At[int](v2))))))
+			/*line for_test.go:19*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), _vector.Of32(uint32(int32(*_row.At[int](v2))))))
 		}
 		return j
 	})
@@ -158,17 +158,17 @@ func _addPassVectorT(r *row.State, j, end int) int {
 // _successorVectorT runs successor for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _successorVectorT(r *row.State, j, end int) int {
+func _successorVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line optimised_test.go:74*/ for ; j <= last; j += 8 {
-			/*line optimised_test.go:74*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line optimised_test.go:74*/ _vector.Store(v2+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -178,44 +178,44 @@ func _successorVectorT(r *row.State, j, end int) int {
 // _peekVectorT runs peek for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _peekVectorT(r *row.State, j, end int) int {
+func _peekVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x8000000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x8000000000000000)
 		totals := w
 		/*line optimised_test.go:182*/ for ; j <= last; j += 4 {
-			/*line optimised_test.go:182*/ totals = vector.MaxS64(totals, vector.Of64(uint64(*row.At[int](v1))))
+			/*line optimised_test.go:182*/ totals = _vector.MaxS64(totals, _vector.Of64(uint64(*_row.At[int](v1))))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
+		total = _row.Max(total, _vector.Lane[int](&saved, lane, 4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _invertVectorT runs invert for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _invertVectorT(r *row.State, j, end int) int {
+func _invertVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3ff0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3ff0000000000000)
 		/*line prefix_test.go:176*/ for ; j <= last; j += 4 {
-			/*line prefix_test.go:176*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(w, vector.Load(v1, j*8, 0)))
+			/*line prefix_test.go:176*/ _vector.Store(v1+j*8, 0, 0, _vector.DivF64(w, _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -225,24 +225,24 @@ func _invertVectorT(r *row.State, j, end int) int {
 // _finishVectorT runs finish for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _finishVectorT(r *row.State, j, end int) int {
+func _finishVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := j == 0
-	v3 := r.Args[1].Address + *row.At[int](r.Args[2].Address)*8
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, 1)
+	v3 := r.Args[1].Address + *_row.At[int](r.Args[2].Address)*8
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line prefix_test.go:193*/ for ; j <= last; j += 8 {
-			/*line prefix_test.go:193*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line prefix_test.go:193*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
 			/*line prefix_test.go:194*/ if !v2 {
 				continue
 			}
-			/*line prefix_test.go:195*/ *row.At[int](v3) = 0
+			/*line prefix_test.go:195*/ *_row.At[int](v3) = 0
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -90,7 +90,7 @@ b0:
 			bump(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0xabe89305c0271914})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0xabe89305c0271914})
 
 // setOp returns an op that runs set for each index of r.
 func setOp(r braid.Range, x *braid.Array[int32], v int32) braid.Op {
@@ -119,7 +119,7 @@ b0:
 			set(i, x, v)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setRowT}, Vectors: 0x945b20e15a62fbaf})
+}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, Vectors: 0x945b20e15a62fbaf})
 
 // assignOp returns an op that runs assign for each index of r.
 func assignOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -151,7 +151,7 @@ b0:
 			assign(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_assignRowT}, Vectors: 0xb0d6381cbd20054a})
+}).Rows(abi.Rows{Loops: _row.Loops{_assignRowT}, Vectors: 0xb0d6381cbd20054a})
 
 // bumpCellOp returns an op that runs bumpCell for each index of r.
 func bumpCellOp(r braid.Range, x *braid.Array[int32]) braid.Op {
@@ -188,7 +188,7 @@ b0:
 			bumpCell(i, j, k, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpCellRowT}, Vectors: 0xc9695a781dbd540e})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpCellRowT}, Vectors: 0xc9695a781dbd540e})
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, x *braid.Array[int32], sum *braid.Array[int]) braid.Op {
@@ -219,7 +219,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_totalRowT}, Vectors: 0xe2c792ea8bf0a1fb})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0xe2c792ea8bf0a1fb})
 
 // growOp returns an op that runs grow once.
 func growOp(count *braid.Array[int], by int) braid.Op {
@@ -306,7 +306,7 @@ b0:
 			addPass(i, dst, src, i2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addPassRowT}, Vectors: 0xfaf6ee9e7184529d})
+}).Rows(abi.Rows{Loops: _row.Loops{_addPassRowT}, Vectors: 0xfaf6ee9e7184529d})
 
 // successorOp returns an op that runs successor for each index of r.
 func successorOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
@@ -340,7 +340,7 @@ b0:
 			successor(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_successorRowT}, Vectors: 0x38c638bf5b1795a4})
+}).Rows(abi.Rows{Loops: _row.Loops{_successorRowT}, Vectors: 0x38c638bf5b1795a4})
 
 // growSliceOp returns an op that runs growSlice once.
 func growSliceOp(count *braid.Array[int], by int) braid.Op {
@@ -537,7 +537,7 @@ b0:
 			enqueue(i, queue, head, tail)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_enqueueRowT}, Checks: []int{3, 4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_enqueueRowT}, Checks: []int{3, 4}})
 
 // dequeueOp returns an op that runs dequeue once.
 func dequeueOp(head *braid.Array[int32], size *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
@@ -602,7 +602,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, seen.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_peekRowT}, Vectors: 0x0674a3441d34c7f7})
+}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}, Vectors: 0x0674a3441d34c7f7})
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, shared *braid.Array[int]) braid.Op {
@@ -663,7 +663,7 @@ b0:
 	}
 	abi.Yield(chunk, 0, sum.Value())
 	abi.Yield(chunk, 1, least.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_harmonicRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_harmonicRowT}})
 
 // byParityOp returns an op that runs byParity for each index of r.
 func byParityOp(r braid.Range, counts *braid.Array[int]) braid.Op {
@@ -726,7 +726,7 @@ b0:
 			invert(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Vectors: 0xab1425057924877e})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0xab1425057924877e})
 
 // spawnOp returns an op that runs spawn for each index of r.
 func spawnOp(r braid.Range, queue *braid.Array[int32], tail *braid.Array[int]) braid.Op {
@@ -810,15 +810,15 @@ b3:
 			finish(i, x, counts, at)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_finishRowT}, Vectors: 0x3e7535ae7dc50d59})
+}).Rows(abi.Rows{Loops: _row.Loops{_finishRowT}, Vectors: 0x0d66542fa5567ecd})
 
 // _bumpRowT runs bump along a row.
 //
 //line braid_gen_test.go:1
-func _bumpRowT(r *row.State, j, end int) int {
+func _bumpRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line common_test.go:14*/ for ; j < end; j++ {
-		/*line common_test.go:14*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
+		/*line common_test.go:14*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
 	}
 	return j
 }
@@ -826,11 +826,11 @@ func _bumpRowT(r *row.State, j, end int) int {
 // _setRowT runs set along a row.
 //
 //line braid_gen_test.go:1
-func _setRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _setRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line common_test.go:17*/ for ; j < end; j++ {
-		/*line common_test.go:17*/ *row.At[int32](v2 + j*4) = v1
+		/*line common_test.go:17*/ *_row.At[int32](v2 + j*4) = v1
 	}
 	return j
 }
@@ -838,11 +838,11 @@ func _setRowT(r *row.State, j, end int) int {
 // _assignRowT runs assign along a row.
 //
 //line braid_gen_test.go:1
-func _assignRowT(r *row.State, j, end int) int {
+func _assignRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:20*/ for ; j < end; j++ {
-		/*line common_test.go:20*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4)
+		/*line common_test.go:20*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v1 + j*4)
 	}
 	return j
 }
@@ -850,10 +850,10 @@ func _assignRowT(r *row.State, j, end int) int {
 // _bumpCellRowT runs bumpCell along a row.
 //
 //line braid_gen_test.go:1
-func _bumpCellRowT(r *row.State, j, end int) int {
+func _bumpCellRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	/*line common_test.go:23*/ for ; j < end; j++ {
-		/*line common_test.go:23*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
+		/*line common_test.go:23*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
 	}
 	return j
 }
@@ -861,26 +861,26 @@ func _bumpCellRowT(r *row.State, j, end int) int {
 // _totalRowT runs total along a row.
 //
 //line braid_gen_test.go:1
-func _totalRowT(r *row.State, j, end int) int {
+func _totalRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:26*/ for ; j < end; j++ {
-		/*line common_test.go:26*/ total = total + int(*row.At[int32](v1 + j*4))
+		/*line common_test.go:26*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _addPassRowT runs addPass along a row.
 //
 //line braid_gen_test.go:1
-func _addPassRowT(r *row.State, j, end int) int {
+func _addPassRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line for_test.go:19*/ for ; j < end; j++ {
-		/*line for_test.go:19*/ *row.At[int32](v3 + j*4) = *row.At[int32](v1 + j*4) + int32(*row.At[int](v2))
+		/*line for_test.go:19*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v1 + j*4) + int32(*_row.At[int](v2))
 	}
 	return j
 }
@@ -888,11 +888,11 @@ func _addPassRowT(r *row.State, j, end int) int {
 // _successorRowT runs successor along a row.
 //
 //line braid_gen_test.go:1
-func _successorRowT(r *row.State, j, end int) int {
+func _successorRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line optimised_test.go:74*/ for ; j < end; j++ {
-		/*line optimised_test.go:74*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4) + 1
+		/*line optimised_test.go:74*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v1 + j*4) + 1
 	}
 	return j
 }
@@ -900,14 +900,14 @@ func _successorRowT(r *row.State, j, end int) int {
 // _enqueueRowT runs enqueue along a row.
 //
 //line braid_gen_test.go:1
-func _enqueueRowT(r *row.State, j, end int) int {
+func _enqueueRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 0*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line optimised_test.go:157*/ for ; j < end; j++ {
-		/*line optimised_test.go:157*/ v5 := kernel.AtomicAdd(row.At[int32](v2), 1)
-		/*line optimised_test.go:157*/ v6 := int(*row.At[int32](v3))
+		/*line optimised_test.go:157*/ v5 := kernel.AtomicAdd(_row.At[int32](v2), 1)
+		/*line optimised_test.go:157*/ v6 := int(*_row.At[int32](v3))
 		/*line optimised_test.go:157*/ v7 := v6 + j
 		/*line optimised_test.go:157*/ if uint64(v7) >= uint64(v1) {
 			return r.Fail(3, j, v7, v1)
@@ -916,7 +916,7 @@ func _enqueueRowT(r *row.State, j, end int) int {
 		/*line optimised_test.go:157*/ if uint64(v8) >= uint64(v1) {
 			return r.Fail(4, j, v8, v1)
 		}
-		/*line optimised_test.go:157*/ *row.At[int32](v4 + v8*4) = *row.At[int32](v4 + v6*4 + j*4) + 1
+		/*line optimised_test.go:157*/ *_row.At[int32](v4 + v8*4) = *_row.At[int32](v4 + v6*4 + j*4) + 1
 	}
 	return j
 }
@@ -924,41 +924,41 @@ func _enqueueRowT(r *row.State, j, end int) int {
 // _peekRowT runs peek along a row.
 //
 //line braid_gen_test.go:1
-func _peekRowT(r *row.State, j, end int) int {
+func _peekRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line optimised_test.go:182*/ for ; j < end; j++ {
-		/*line optimised_test.go:182*/ total = row.Max(total, *row.At[int](v1))
+		/*line optimised_test.go:182*/ total = _row.Max(total, *_row.At[int](v1))
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _harmonicRowT runs harmonic along a row.
 //
 //line braid_gen_test.go:1
-func _harmonicRowT(r *row.State, j, end int) int {
+func _harmonicRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v1)
-	total2 := *row.At[int](v2)
+	total := *_row.At[float64](v1)
+	total2 := *_row.At[int](v2)
 	/*line prefix_test.go:138*/ for ; j < end; j++ {
 		/*line prefix_test.go:138*/ total = total + 1/float64(j+1)
-		/*line prefix_test.go:139*/ total2 = row.Min(total2, -j)
+		/*line prefix_test.go:139*/ total2 = _row.Min(total2, -j)
 	}
-	*row.At[float64](v1) = total
-	*row.At[int](v2) = total2
+	*_row.At[float64](v1) = total
+	*_row.At[int](v2) = total2
 	return j
 }
 
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line prefix_test.go:176*/ for ; j < end; j++ {
-		/*line prefix_test.go:176*/ *row.At[float64](v1 + j*8) = 1 / *row.At[float64](v1 + j*8)
+		/*line prefix_test.go:176*/ *_row.At[float64](v1 + j*8) = 1 / *_row.At[float64](v1 + j*8)
 	}
 	return j
 }
@@ -966,15 +966,15 @@ func _invertRowT(r *row.State, j, end int) int {
 // _finishRowT runs finish along a row.
 //
 //line braid_gen_test.go:1
-func _finishRowT(r *row.State, j, end int) int {
+func _finishRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address + *row.At[int](r.Args[2].Address)*8
+	v2 := r.Args[1].Address + *_row.At[int](r.Args[2].Address)*8
 	/*line prefix_test.go:193*/ for ; j < end; j++ {
-		/*line prefix_test.go:193*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
-		/*line prefix_test.go:194*/ if !(j == 0) {
+		/*line prefix_test.go:193*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
+		/*line prefix_test.go:194*/ if j != 0 {
 			continue
 		}
-		/*line prefix_test.go:195*/ *row.At[int](v2) = 0
+		/*line prefix_test.go:195*/ *_row.At[int](v2) = 0
 	}
 	return j
 }

@@ -7,105 +7,103 @@ package products
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x63397839cec052c7, row.Loops{_textbookVectorT, _textbookVectorT2, _textbookVectorT3, _textbookVectorT4, _textbookVectorT5})
+var _ = _braidTestSource.Vectors(0x63397839cec052c7, _row.Loops{0: _textbookVectorT, 1: _textbookVectorT2, 2: _textbookVectorT3, 3: _textbookVectorT4, 4: _textbookVectorT5})
 
-var _ = _braidTestSource.Vectors(0x883b217a787b2341, row.Loops{_flatVectorT, _flatVectorT2, _flatVectorT3})
+var _ = _braidTestSource.Vectors(0x883b217a787b2341, _row.Loops{0: _flatVectorT, 1: _flatVectorT2, 2: _flatVectorT3})
 
-var _ = _braidTestSource.Vectors(0x87e8e58fb6109899, row.Loops{_quantisedVectorT, nil, _quantisedVectorT2, _quantisedVectorT3, _quantisedVectorT4})
+var _ = _braidTestSource.Vectors(0x87e8e58fb6109899, _row.Loops{0: _quantisedVectorT, 2: _quantisedVectorT2, 3: _quantisedVectorT3, 4: _quantisedVectorT4})
 
-var _ = _braidTestSource.Vectors(0x5bb6860c11d939eb, row.Loops{_shortestVectorT, _shortestVectorT2, _shortestVectorT3, _shortestVectorT4, _shortestVectorT5, _shortestVectorT6})
+var _ = _braidTestSource.Vectors(0x33a478b44c0e05bc, _row.Loops{0: _shortestVectorT, 1: _shortestVectorT2, 2: _shortestVectorT3, 3: _shortestVectorT4, 4: _shortestVectorT5, 5: _shortestVectorT6})
 
-var _ = _braidTestSource.Vectors(0x6fe72e9784b89473, row.Loops{_cosineVectorT, _cosineVectorT2, _cosineVectorT3, _cosineVectorT4, _cosineVectorT5})
+var _ = _braidTestSource.Vectors(0x6fe72e9784b89473, _row.Loops{0: _cosineVectorT, 1: _cosineVectorT2, 2: _cosineVectorT3, 3: _cosineVectorT4, 4: _cosineVectorT5})
 
-var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, row.Loops{_localReductionsVectorT, nil, _localReductionsVectorT2, _localReductionsVectorT3, _localReductionsVectorT4})
+var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, _row.Loops{0: _localReductionsVectorT, 2: _localReductionsVectorT2, 3: _localReductionsVectorT3, 4: _localReductionsVectorT4})
 
-var _ = _braidTestSource.Vectors(0xcc05396a2b87066c, row.Loops{_weightedVectorT, _weightedVectorT2, nil, _weightedVectorT3, _weightedVectorT4, _weightedVectorT5})
+var _ = _braidTestSource.Vectors(0xcc05396a2b87066c, _row.Loops{0: _weightedVectorT, 1: _weightedVectorT2, 3: _weightedVectorT3, 4: _weightedVectorT4, 5: _weightedVectorT5})
 
-var _ = _braidTestSource.Vectors(0x5a8917da9a27290e, row.Loops{_backwardsVectorT, _backwardsVectorT2, _backwardsVectorT3})
+var _ = _braidTestSource.Vectors(0x5a8917da9a27290e, _row.Loops{0: _backwardsVectorT, 1: _backwardsVectorT2, 2: _backwardsVectorT3})
 
-var _ = _braidTestSource.Vectors(0xca3d2053ac1d1f8d, row.Loops{_keepsLastVectorT, _keepsLastVectorT2, _keepsLastVectorT3, _keepsLastVectorT4, _keepsLastVectorT5, _keepsLastVectorT6})
+var _ = _braidTestSource.Vectors(0xca3d2053ac1d1f8d, _row.Loops{0: _keepsLastVectorT, 1: _keepsLastVectorT2, 2: _keepsLastVectorT3, 3: _keepsLastVectorT4, 4: _keepsLastVectorT5, 5: _keepsLastVectorT6})
 
-var _ = _braidTestSource.Vectors(0xb97afd223706f517, row.Loops{_branchesVectorT, nil, _branchesVectorT2, _branchesVectorT3, _branchesVectorT4})
+var _ = _braidTestSource.Vectors(0xb97afd223706f517, _row.Loops{0: _branchesVectorT, 2: _branchesVectorT2, 3: _branchesVectorT3, 4: _branchesVectorT4})
 
-var _ = _braidTestSource.Vectors(0x1936fdbd1a191289, row.Loops{_convolveVectorT})
+var _ = _braidTestSource.Vectors(0xaf3cc43681d56e86, _row.Loops{0: _convolveVectorT})
 
-var _ = _braidTestSource.Vectors(0x7febf55c22dcc21e, row.Loops{_convolveImageVectorT, _convolveImageVectorT2, _convolveImageVectorT3, _convolveImageVectorT4, _convolveImageVectorT5})
+var _ = _braidTestSource.Vectors(0x7febf55c22dcc21e, _row.Loops{0: _convolveImageVectorT, 1: _convolveImageVectorT2, 2: _convolveImageVectorT3, 3: _convolveImageVectorT4, 4: _convolveImageVectorT5})
 
-var _ = _braidTestSource.Vectors(0x1623b2b106466514, row.Loops{_convolveAnySizeVectorT, _convolveAnySizeVectorT2, _convolveAnySizeVectorT3, _convolveAnySizeVectorT4, _convolveAnySizeVectorT5, _convolveAnySizeVectorT6, _convolveAnySizeVectorT7, _convolveAnySizeVectorT8})
+var _ = _braidTestSource.Vectors(0xc40707a455cbae59, _row.Loops{0: _convolveAnySizeVectorT, 1: _convolveAnySizeVectorT2, 2: _convolveAnySizeVectorT3, 3: _convolveAnySizeVectorT4, 4: _convolveAnySizeVectorT5, 5: _convolveAnySizeVectorT6, 6: _convolveAnySizeVectorT7, 7: _convolveAnySizeVectorT8})
 
-var _ = _braidTestSource.Vectors(0x1967befb3120dede, row.Loops{_farAwayVectorT, _farAwayVectorT2, _farAwayVectorT3})
+var _ = _braidTestSource.Vectors(0x1967befb3120dede, _row.Loops{0: _farAwayVectorT, 1: _farAwayVectorT2, 2: _farAwayVectorT3})
 
-var _ = _braidTestSource.Vectors(0xc57599fa1634a44b, row.Loops{_batchedVectorT})
+var _ = _braidTestSource.Vectors(0x0d832720434dcbac, _row.Loops{0: _batchedVectorT})
 
-var _ = _braidTestSource.Vectors(0x34eadb8bd855f5ab, row.Loops{_updateVectorT, _updateVectorT2, _updateVectorT3, _updateVectorT4, _updateVectorT5})
+var _ = _braidTestSource.Vectors(0x34eadb8bd855f5ab, _row.Loops{0: _updateVectorT, 1: _updateVectorT2, 2: _updateVectorT3, 3: _updateVectorT4, 4: _updateVectorT5})
 
-var _ = _braidTestSource.Vectors(0x201df4e7e8177a96, row.Loops{_triangleVectorT, _triangleVectorT2, _triangleVectorT3, _triangleVectorT4, _triangleVectorT5, _triangleVectorT6})
+var _ = _braidTestSource.Vectors(0xdfca1e2c54646f1f, _row.Loops{0: _triangleVectorT})
 
-var _ = _braidTestSource.Vectors(0x86ffc24148a1a401, row.Loops{_clippedVectorT, _clippedVectorT2, _clippedVectorT3, _clippedVectorT4, _clippedVectorT5, _clippedVectorT6})
+var _ = _braidTestSource.Vectors(0xf0e267b54924fa29, _row.Loops{0: _clippedVectorT})
 
-var _ = _braidTestSource.Vectors(0xd5742b291132301d, row.Loops{_gatheredVectorT})
+var _ = _braidTestSource.Vectors(0x7f59298a469bb5c8, _row.Loops{0: _gatheredVectorT})
 
-var _ = _braidTestSource.Vectors(0xf7b7959d3ef944cf, row.Loops{_twoLoopsVectorT, _twoLoopsVectorT2, _twoLoopsVectorT3, _twoLoopsVectorT4, _twoLoopsVectorT5, _twoLoopsVectorT6, _twoLoopsVectorT7, _twoLoopsVectorT8, _twoLoopsVectorT9})
+var _ = _braidTestSource.Vectors(0xf9a478c6e44e845b, _row.Loops{0: _twoLoopsVectorT, 1: _twoLoopsVectorT2, 2: _twoLoopsVectorT3, 3: _twoLoopsVectorT4, 4: _twoLoopsVectorT5, 5: _twoLoopsVectorT6, 6: _twoLoopsVectorT7, 7: _twoLoopsVectorT8, 8: _twoLoopsVectorT9})
 
-var _ = _braidTestSource.Vectors(0x30799556ac7e104e, row.Loops{_activateVectorT})
+var _ = _braidTestSource.Vectors(0x30799556ac7e104e, _row.Loops{0: _activateVectorT})
 
-var _ = _braidTestSource.Vectors(0x0c33fb6d8cbbfba0, row.Loops{_inPlaceVectorT, _inPlaceVectorT2})
+var _ = _braidTestSource.Vectors(0x7b3055e834506c66, _row.Loops{0: _inPlaceVectorT})
 
-var _ = _braidTestSource.Vectors(0x9a32b80714cff9e4, row.Loops{nil, _binnedVectorT, _binnedVectorT2, _binnedVectorT3, _binnedVectorT4, nil})
+var _ = _braidTestSource.Vectors(0x630c17e0b40c4cfc, _row.Loops{1: _binnedVectorT, 2: _binnedVectorT2, 3: _binnedVectorT3, 4: _binnedVectorT4})
 
-var _ = _braidTestSource.Vectors(0x58ba585dc25cb99b, row.Loops{_combinedVectorT, _combinedVectorT2, _combinedVectorT3, _combinedVectorT4, _combinedVectorT5})
+var _ = _braidTestSource.Vectors(0x58ba585dc25cb99b, _row.Loops{0: _combinedVectorT, 1: _combinedVectorT2, 2: _combinedVectorT3, 3: _combinedVectorT4, 4: _combinedVectorT5})
 
-var _ = _braidTestSource.Vectors(0x9ea8ac25ebbb50c8, row.Loops{_inPartsVectorT})
+var _ = _braidTestSource.Vectors(0x9c3aaf70e931ae7d, _row.Loops{0: _inPartsVectorT})
 
-var _ = _braidTestSource.Vectors(0xcc0919e989b7058b, row.Loops{_withNormsVectorT, _withNormsVectorT2, _withNormsVectorT3, _withNormsVectorT4, _withNormsVectorT5})
+var _ = _braidTestSource.Vectors(0x92af76adcdea0168, _row.Loops{0: _withNormsVectorT, 1: _withNormsVectorT2, 2: _withNormsVectorT3, 3: _withNormsVectorT4, 4: _withNormsVectorT5})
 
-var _ = _braidTestSource.Vectors(0x6b811eb3a66ae0e9, row.Loops{nil, _checkerboardVectorT, _checkerboardVectorT2, _checkerboardVectorT3, _checkerboardVectorT4, _checkerboardVectorT5})
+var _ = _braidTestSource.Vectors(0x69d9f723c75ad8cb, _row.Loops{0: _offDiagonalVectorT})
 
-var _ = _braidTestSource.Vectors(0x0b44dd5116ee2735, row.Loops{_offDiagonalVectorT, _offDiagonalVectorT2, _offDiagonalVectorT3, _offDiagonalVectorT4, _offDiagonalVectorT5, _offDiagonalVectorT6})
+var _ = _braidTestSource.Vectors(0x4fdb1804f85b8d0d, _row.Loops{0: _settleVectorT})
 
-var _ = _braidTestSource.Vectors(0xc3ab0f7d90e39fee, row.Loops{_settleVectorT})
+var _ = _braidTestSource.Vectors(0x0776621bb23686c5, _row.Loops{0: _storesSometimesVectorT})
 
-var _ = _braidTestSource.Vectors(0x0c0c38fd9354a288, row.Loops{_storesSometimesVectorT, _storesSometimesVectorT2})
+var _ = _braidTestSource.Vectors(0x9fd26afb106a23f3, _row.Loops{0: _skipsZerosVectorT, 1: _skipsZerosVectorT2, 2: _skipsZerosVectorT3, 3: _skipsZerosVectorT4, 4: _skipsZerosVectorT5})
 
-var _ = _braidTestSource.Vectors(0x9fd26afb106a23f3, row.Loops{_skipsZerosVectorT, _skipsZerosVectorT2, _skipsZerosVectorT3, _skipsZerosVectorT4, _skipsZerosVectorT5})
+var _ = _braidTestSource.Vectors(0x8779961e275b1c41, _row.Loops{0: _stopsEarlyVectorT})
 
-var _ = _braidTestSource.Vectors(0x6e616af0ee0095dd, row.Loops{_stopsEarlyVectorT})
+var _ = _braidTestSource.Vectors(0xade63ca3ab7c5cd2, _row.Loops{0: _upToDiagonalVectorT, 1: _upToDiagonalVectorT2, 2: _upToDiagonalVectorT3, 3: _upToDiagonalVectorT4, 4: _upToDiagonalVectorT5})
 
-var _ = _braidTestSource.Vectors(0xade63ca3ab7c5cd2, row.Loops{_upToDiagonalVectorT, _upToDiagonalVectorT2, _upToDiagonalVectorT3, _upToDiagonalVectorT4, _upToDiagonalVectorT5})
+var _ = _braidTestSource.Vectors(0xb20fbba6874ced1a, _row.Loops{0: _storesFirstVectorT, 1: _storesFirstVectorT2, 2: _storesFirstVectorT3, 3: _storesFirstVectorT4, 4: _storesFirstVectorT5, 5: _storesFirstVectorT6})
 
-var _ = _braidTestSource.Vectors(0xb20fbba6874ced1a, row.Loops{_storesFirstVectorT, _storesFirstVectorT2, _storesFirstVectorT3, _storesFirstVectorT4, _storesFirstVectorT5, _storesFirstVectorT6})
+var _ = _braidTestSource.Vectors(0x82f701f01ecfd183, _row.Loops{0: _decaysVectorT, 1: _decaysVectorT2, 2: _decaysVectorT3, 3: _decaysVectorT4, 4: _decaysVectorT5, 5: _decaysVectorT6, 6: _decaysVectorT7, 7: _decaysVectorT8, 8: _decaysVectorT9})
 
-var _ = _braidTestSource.Vectors(0x82f701f01ecfd183, row.Loops{_decaysVectorT, _decaysVectorT2, _decaysVectorT3, _decaysVectorT4, _decaysVectorT5, _decaysVectorT6, _decaysVectorT7, _decaysVectorT8, _decaysVectorT9})
+var _ = _braidTestSource.Vectors(0x327102a77de9e543, _row.Loops{0: _wrapsVectorT})
 
-var _ = _braidTestSource.Vectors(0xa246838c503b4cbd, row.Loops{_wrapsVectorT})
+var _ = _braidTestSource.Vectors(0xa8173f6ccab058ee, _row.Loops{0: _correctedVectorT, 1: _correctedVectorT2, 2: _correctedVectorT3, 3: _correctedVectorT4, 4: _correctedVectorT5, 5: _correctedVectorT6, 6: _correctedVectorT7, 7: _correctedVectorT8, 8: _correctedVectorT9})
 
-var _ = _braidTestSource.Vectors(0xa8173f6ccab058ee, row.Loops{_correctedVectorT, _correctedVectorT2, _correctedVectorT3, _correctedVectorT4, _correctedVectorT5, _correctedVectorT6, _correctedVectorT7, _correctedVectorT8, _correctedVectorT9})
+var _ = _braidTestSource.Vectors(0x1e34e4a46c40879f, _row.Loops{0: _diagonalVectorT})
 
-var _ = _braidTestSource.Vectors(0xaa872df07e9808b1, row.Loops{_diagonalVectorT, _diagonalVectorT2, _diagonalVectorT3, _diagonalVectorT4, _diagonalVectorT5, _diagonalVectorT6})
+var _ = _braidTestSource.Vectors(0xd15420f747d896d3, _row.Loops{0: _besideDiagonalVectorT})
 
-var _ = _braidTestSource.Vectors(0xa421fcddfd7cff36, row.Loops{_besideDiagonalVectorT, _besideDiagonalVectorT2, _besideDiagonalVectorT3, _besideDiagonalVectorT4, _besideDiagonalVectorT5, _besideDiagonalVectorT6})
+var _ = _braidTestSource.Vectors(0x2491d41b9042d6a3, _row.Loops{0: _cyclesVectorT})
 
-var _ = _braidTestSource.Vectors(0x5b3a411b1a7f2fd4, row.Loops{_cyclesVectorT})
-
-var _ = _braidTestSource.Vectors(0xf9145b8a1c4d9438, row.Loops{_cyclesFirstVectorT, _cyclesFirstVectorT2, _cyclesFirstVectorT3, _cyclesFirstVectorT4, _cyclesFirstVectorT5, _cyclesFirstVectorT6})
+var _ = _braidTestSource.Vectors(0xecf2c2dbf8420b53, _row.Loops{0: _cyclesFirstVectorT, 1: _cyclesFirstVectorT2, 2: _cyclesFirstVectorT3, 3: _cyclesFirstVectorT4, 4: _cyclesFirstVectorT5, 5: _cyclesFirstVectorT6})
 
 // _textbookVectorT runs textbook for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _textbookVectorT(r *row.State, j, end int) int {
+func _textbookVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -115,9 +113,9 @@ func _textbookVectorT(r *row.State, j, end int) int {
 // _textbookVectorT2 runs textbook for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _textbookVectorT2(r *row.State, j, end int) int {
+func _textbookVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -125,10 +123,10 @@ func _textbookVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line kernels_test.go:18*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:18*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -138,15 +136,15 @@ func _textbookVectorT2(r *row.State, j, end int) int {
 // _textbookVectorT3 runs textbook for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _textbookVectorT3(r *row.State, j, end int) int {
+func _textbookVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -156,16 +154,16 @@ func _textbookVectorT3(r *row.State, j, end int) int {
 // _textbookVectorT4 runs textbook for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _textbookVectorT4(r *row.State, j, end int) int {
+func _textbookVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -175,17 +173,17 @@ func _textbookVectorT4(r *row.State, j, end int) int {
 // _textbookVectorT5 runs textbook for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _textbookVectorT5(r *row.State, j, end int) int {
+func _textbookVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line kernels_test.go:20*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:20*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -195,16 +193,16 @@ func _textbookVectorT5(r *row.State, j, end int) int {
 // _flatVectorT runs flat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flatVectorT(r *row.State, j, end int) int {
+func _flatVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -214,20 +212,20 @@ func _flatVectorT(r *row.State, j, end int) int {
 // _flatVectorT2 runs flat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flatVectorT2(r *row.State, j, end int) int {
+func _flatVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
-	v4 := r.Args[1].Address + r.Index[0]**row.At[int](r.Args[4].Address)*4 + v2*4
-	v5 := r.Args[2].Address + v2**row.At[int](r.Args[3].Address)*4
+	v4 := r.Args[1].Address + r.Index[0]**_row.At[int](r.Args[4].Address)*4 + v2*4
+	v5 := r.Args[2].Address + v2**_row.At[int](r.Args[3].Address)*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:36*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line kernels_test.go:36*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:36*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -237,17 +235,17 @@ func _flatVectorT2(r *row.State, j, end int) int {
 // _flatVectorT3 runs flat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flatVectorT3(r *row.State, j, end int) int {
+func _flatVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]**row.At[int](r.Args[3].Address)*4
+	v2 := r.Args[0].Address + r.Index[0]**_row.At[int](r.Args[3].Address)*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:38*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+128, 0, 0)
-			/*line kernels_test.go:38*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+128, 0, 0)
+			/*line kernels_test.go:38*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -257,16 +255,16 @@ func _flatVectorT3(r *row.State, j, end int) int {
 // _quantisedVectorT runs quantised for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _quantisedVectorT(r *row.State, j, end int) int {
+func _quantisedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -276,15 +274,15 @@ func _quantisedVectorT(r *row.State, j, end int) int {
 // _quantisedVectorT2 runs quantised for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _quantisedVectorT2(r *row.State, j, end int) int {
+func _quantisedVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -294,16 +292,16 @@ func _quantisedVectorT2(r *row.State, j, end int) int {
 // _quantisedVectorT3 runs quantised for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _quantisedVectorT3(r *row.State, j, end int) int {
+func _quantisedVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -313,17 +311,17 @@ func _quantisedVectorT3(r *row.State, j, end int) int {
 // _quantisedVectorT4 runs quantised for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _quantisedVectorT4(r *row.State, j, end int) int {
+func _quantisedVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]*int(*row.At[int32](r.Args[3].Address))*4
+	v2 := r.Args[0].Address + r.Index[0]*int(*_row.At[int32](r.Args[3].Address))*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:49*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line kernels_test.go:49*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:49*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -333,16 +331,16 @@ func _quantisedVectorT4(r *row.State, j, end int) int {
 // _shortestVectorT runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT(r *row.State, j, end int) int {
+func _shortestVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:67*/ vector.Store(v2+j*4+128, 0, 0, vector.Load(v1, j*4, 0))
+			/*line kernels_test.go:67*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -352,7 +350,7 @@ func _shortestVectorT(r *row.State, j, end int) int {
 // _shortestVectorT2 runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT2(r *row.State, j, end int) int {
+func _shortestVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
@@ -361,11 +359,11 @@ func _shortestVectorT2(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xffffffffffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xffffffffffffffff)
 		for ; j <= last; j += 4 {
-			vector.StoreHalf(v3+j*4+8384, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 128))))
-			vector.Store(v4+j*8+16640, 0, 0, w)
+			_vector.StoreHalf(v3+j*4+8384, 0, 0, _vector.Pack(_vector.Spread(_vector.LoadHalf(v3, j*4, 128))))
+			_vector.Store(v4+j*8+16640, 0, 0, w)
 		}
 		return j
 	})
@@ -375,10 +373,10 @@ func _shortestVectorT2(r *row.State, j, end int) int {
 // _shortestVectorT3 runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT3(r *row.State, j, end int) int {
+func _shortestVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
+	v3 := *_row.At[int](v2)
 	v4 := v2 + v1*4
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
@@ -387,15 +385,15 @@ func _shortestVectorT3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v3))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v3))
 		/*line kernels_test.go:69*/ for ; j <= last; j += 4 {
-			v8 := vector.Spread(vector.LoadHalf(v4+j*4+8384, 0, 0))
-			v9 := vector.Load(v5+j*8+16640, 0, 0)
-			/*line kernels_test.go:69*/ v10 := vector.AddF32(vector.Repeat32(v6, 0, 0), vector.Spread(vector.LoadHalf(v7+j*4, 0, 0)))
-			/*line kernels_test.go:69*/ v11 := vector.LtF32(v10, v8)
-			/*line kernels_test.go:69*/ vector.StoreHalf(v4+j*4+8384, 0, 0, vector.Pack(vector.If(v11, v10, v8)))
-			/*line kernels_test.go:69*/ vector.Store(v5+j*8+16640, 0, 0, vector.If(v11, w, v9))
+			v8 := _vector.Spread(_vector.LoadHalf(v4+j*4+8384, 0, 0))
+			v9 := _vector.Load(v5+j*8+16640, 0, 0)
+			/*line kernels_test.go:69*/ v10 := _vector.AddF32(_vector.Repeat32(v6, 0, 0), _vector.Spread(_vector.LoadHalf(v7+j*4, 0, 0)))
+			/*line kernels_test.go:69*/ v11 := _vector.LtF32(v10, v8)
+			/*line kernels_test.go:69*/ _vector.StoreHalf(v4+j*4+8384, 0, 0, _vector.Pack(_vector.If(v11, v10, v8)))
+			/*line kernels_test.go:69*/ _vector.Store(v5+j*8+16640, 0, 0, _vector.If(v11, w, v9))
 		}
 		return j
 	})
@@ -405,7 +403,7 @@ func _shortestVectorT3(r *row.State, j, end int) int {
 // _shortestVectorT4 runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT4(r *row.State, j, end int) int {
+func _shortestVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
@@ -414,11 +412,11 @@ func _shortestVectorT4(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 4 {
-			v5 := vector.Load(v4+j*8+16640, 0, 0)
-			vector.StoreHalf(v3+j*4+24896, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 8384))))
-			vector.Store(v4+j*8+33152, 0, 0, v5)
+			v5 := _vector.Load(v4+j*8+16640, 0, 0)
+			_vector.StoreHalf(v3+j*4+24896, 0, 0, _vector.Pack(_vector.Spread(_vector.LoadHalf(v3, j*4, 8384))))
+			_vector.Store(v4+j*8+33152, 0, 0, v5)
 		}
 		return j
 	})
@@ -428,7 +426,7 @@ func _shortestVectorT4(r *row.State, j, end int) int {
 // _shortestVectorT5 runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT5(r *row.State, j, end int) int {
+func _shortestVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
@@ -437,11 +435,11 @@ func _shortestVectorT5(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0xffffffffffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0xffffffffffffffff)
 		for ; j <= last; j += 4 {
-			vector.StoreHalf(v3+j*4+24896, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 128))))
-			vector.Store(v4+j*8+33152, 0, 0, w)
+			_vector.StoreHalf(v3+j*4+24896, 0, 0, _vector.Pack(_vector.Spread(_vector.LoadHalf(v3, j*4, 128))))
+			_vector.Store(v4+j*8+33152, 0, 0, w)
 		}
 		return j
 	})
@@ -451,7 +449,7 @@ func _shortestVectorT5(r *row.State, j, end int) int {
 // _shortestVectorT6 runs shortest for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shortestVectorT6(r *row.State, j, end int) int {
+func _shortestVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Index[0]
 	v3 := r.Scratch
@@ -463,12 +461,12 @@ func _shortestVectorT6(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:73*/ for ; j <= last; j += 4 {
-			v8 := vector.Spread(vector.LoadHalf(v4+j*4+24896, 0, 0))
-			v9 := vector.Load(v5+j*8+33152, 0, 0)
-			/*line kernels_test.go:73*/ vector.StoreHalf(v6+j*4, 0, 0, vector.Pack(v8))
-			/*line kernels_test.go:74*/ vector.Store(v7+j*8, 0, 0, v9)
+			v8 := _vector.Spread(_vector.LoadHalf(v4+j*4+24896, 0, 0))
+			v9 := _vector.Load(v5+j*8+33152, 0, 0)
+			/*line kernels_test.go:73*/ _vector.StoreHalf(v6+j*4, 0, 0, _vector.Pack(v8))
+			/*line kernels_test.go:74*/ _vector.Store(v7+j*8, 0, 0, v9)
 		}
 		return j
 	})
@@ -478,18 +476,18 @@ func _shortestVectorT6(r *row.State, j, end int) int {
 // _cosineVectorT runs cosine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cosineVectorT(r *row.State, j, end int) int {
+func _cosineVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
-			vector.Store(v1+j*4+8384, 0, 0, w)
-			vector.Store(v1+j*4+16640, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+16640, 0, 0, w)
 		}
 		return j
 	})
@@ -499,9 +497,9 @@ func _cosineVectorT(r *row.State, j, end int) int {
 // _cosineVectorT2 runs cosine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cosineVectorT2(r *row.State, j, end int) int {
+func _cosineVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -509,18 +507,18 @@ func _cosineVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:83*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			v7 := vector.Load(v3+j*4+8384, 0, 0)
-			v8 := vector.Load(v3+j*4+16640, 0, 0)
-			/*line kernels_test.go:83*/ v9 := vector.Repeat32(v4, 0, 0)
-			/*line kernels_test.go:83*/ v10 := vector.Load(v5+j*4, 0, 0)
-			/*line kernels_test.go:84*/ v11 := vector.AddF32(v6, vector.MulF32(v9, v10))
-			/*line kernels_test.go:85*/ v12 := vector.AddF32(v7, vector.MulF32(v9, v9))
-			/*line kernels_test.go:86*/ vector.Store(v3+j*4+128, 0, 0, v11)
-			/*line kernels_test.go:86*/ vector.Store(v3+j*4+8384, 0, 0, v12)
-			/*line kernels_test.go:86*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v8, vector.MulF32(v10, v10)))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			v7 := _vector.Load(v3+j*4+8384, 0, 0)
+			v8 := _vector.Load(v3+j*4+16640, 0, 0)
+			/*line kernels_test.go:83*/ v9 := _vector.Repeat32(v4, 0, 0)
+			/*line kernels_test.go:83*/ v10 := _vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:84*/ v11 := _vector.AddF32(v6, _vector.MulF32(v9, v10))
+			/*line kernels_test.go:85*/ v12 := _vector.AddF32(v7, _vector.MulF32(v9, v9))
+			/*line kernels_test.go:86*/ _vector.Store(v3+j*4+128, 0, 0, v11)
+			/*line kernels_test.go:86*/ _vector.Store(v3+j*4+8384, 0, 0, v12)
+			/*line kernels_test.go:86*/ _vector.Store(v3+j*4+16640, 0, 0, _vector.AddF32(v8, _vector.MulF32(v10, v10)))
 		}
 		return j
 	})
@@ -530,19 +528,19 @@ func _cosineVectorT2(r *row.State, j, end int) int {
 // _cosineVectorT3 runs cosine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cosineVectorT3(r *row.State, j, end int) int {
+func _cosineVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+16640, 0, 0)
-			v3 := vector.Load(v1+j*4+128, 0, 0)
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
-			vector.Store(v1+j*4+33152, 0, 0, v2)
-			vector.Store(v1+j*4+41408, 0, 0, v3)
+			v2 := _vector.Load(v1+j*4+16640, 0, 0)
+			v3 := _vector.Load(v1+j*4+128, 0, 0)
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+33152, 0, 0, v2)
+			_vector.Store(v1+j*4+41408, 0, 0, v3)
 		}
 		return j
 	})
@@ -552,18 +550,18 @@ func _cosineVectorT3(r *row.State, j, end int) int {
 // _cosineVectorT4 runs cosine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cosineVectorT4(r *row.State, j, end int) int {
+func _cosineVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, w)
-			vector.Store(v1+j*4+33152, 0, 0, w)
-			vector.Store(v1+j*4+41408, 0, 0, w)
+			_vector.Store(v1+j*4+24896, 0, 0, w)
+			_vector.Store(v1+j*4+33152, 0, 0, w)
+			_vector.Store(v1+j*4+41408, 0, 0, w)
 		}
 		return j
 	})
@@ -573,20 +571,20 @@ func _cosineVectorT4(r *row.State, j, end int) int {
 // _cosineVectorT5 runs cosine for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cosineVectorT5(r *row.State, j, end int) int {
+func _cosineVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3f800000)
 		/*line kernels_test.go:88*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+24896, 0, 0)
-			v4 := vector.Load(v1+j*4+33152, 0, 0)
-			v5 := vector.Load(v1+j*4+41408, 0, 0)
-			/*line kernels_test.go:88*/ vector.Store(v2+j*4, 0, 0, vector.DivF32(v5, vector.AddF32(w, vector.MulF32(v3, v4))))
+			v3 := _vector.Load(v1+j*4+24896, 0, 0)
+			v4 := _vector.Load(v1+j*4+33152, 0, 0)
+			v5 := _vector.Load(v1+j*4+41408, 0, 0)
+			/*line kernels_test.go:88*/ _vector.Store(v2+j*4, 0, 0, _vector.DivF32(v5, _vector.AddF32(w, _vector.MulF32(v3, v4))))
 		}
 		return j
 	})
@@ -596,7 +594,7 @@ func _cosineVectorT5(r *row.State, j, end int) int {
 // _localReductionsVectorT runs localReductions for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _localReductionsVectorT(r *row.State, j, end int) int {
+func _localReductionsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
@@ -605,12 +603,12 @@ func _localReductionsVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xff800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xff800000)
 		for ; j <= last; j += 4 {
-			vector.Store(v3+j*8+128, 0, 0, w)
-			vector.StoreHalf(v4+j*4+8384, 0, 0, vector.Pack(w2))
+			_vector.Store(v3+j*8+128, 0, 0, w)
+			_vector.StoreHalf(v4+j*4+8384, 0, 0, _vector.Pack(w2))
 		}
 		return j
 	})
@@ -620,7 +618,7 @@ func _localReductionsVectorT(r *row.State, j, end int) int {
 // _localReductionsVectorT2 runs localReductions for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _localReductionsVectorT2(r *row.State, j, end int) int {
+func _localReductionsVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
@@ -629,11 +627,11 @@ func _localReductionsVectorT2(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 4 {
-			v5 := vector.Spread(vector.LoadHalf(v4+j*4+8384, 0, 0))
-			vector.Store(v3+j*8+16640, 0, 0, vector.Load(v3, j*8, 128))
-			vector.StoreHalf(v4+j*4+24896, 0, 0, vector.Pack(v5))
+			v5 := _vector.Spread(_vector.LoadHalf(v4+j*4+8384, 0, 0))
+			_vector.Store(v3+j*8+16640, 0, 0, _vector.Load(v3, j*8, 128))
+			_vector.StoreHalf(v4+j*4+24896, 0, 0, _vector.Pack(v5))
 		}
 		return j
 	})
@@ -643,7 +641,7 @@ func _localReductionsVectorT2(r *row.State, j, end int) int {
 // _localReductionsVectorT3 runs localReductions for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _localReductionsVectorT3(r *row.State, j, end int) int {
+func _localReductionsVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
@@ -652,12 +650,12 @@ func _localReductionsVectorT3(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
-		w2 := vector.Of32(0xff800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xff800000)
 		for ; j <= last; j += 4 {
-			vector.Store(v3+j*8+16640, 0, 0, w)
-			vector.StoreHalf(v4+j*4+24896, 0, 0, vector.Pack(w2))
+			_vector.Store(v3+j*8+16640, 0, 0, w)
+			_vector.StoreHalf(v4+j*4+24896, 0, 0, _vector.Pack(w2))
 		}
 		return j
 	})
@@ -667,7 +665,7 @@ func _localReductionsVectorT3(r *row.State, j, end int) int {
 // _localReductionsVectorT4 runs localReductions for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _localReductionsVectorT4(r *row.State, j, end int) int {
+func _localReductionsVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
@@ -677,11 +675,11 @@ func _localReductionsVectorT4(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:99*/ for ; j <= last; j += 4 {
-			v6 := vector.Load(v3+j*8+16640, 0, 0)
-			v7 := vector.Spread(vector.LoadHalf(v4+j*4+24896, 0, 0))
-			/*line kernels_test.go:99*/ vector.StoreHalf(v5+j*4, 0, 0, vector.Pack(vector.AddF32(vector.F32FromF64(v6), v7)))
+			v6 := _vector.Load(v3+j*8+16640, 0, 0)
+			v7 := _vector.Spread(_vector.LoadHalf(v4+j*4+24896, 0, 0))
+			/*line kernels_test.go:99*/ _vector.StoreHalf(v5+j*4, 0, 0, _vector.Pack(_vector.AddF32(_vector.F32FromF64(v6), v7)))
 		}
 		return j
 	})
@@ -691,7 +689,7 @@ func _localReductionsVectorT4(r *row.State, j, end int) int {
 // _weightedVectorT runs weighted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _weightedVectorT(r *row.State, j, end int) int {
+func _weightedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[4].Address + r.Index[0]*4
 	v2 := r.Args[5].Address
 	v3 := r.Scratch + r.Lane*4
@@ -699,12 +697,12 @@ func _weightedVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:106*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:106*/ v4 := vector.Repeat32(v1, 0, 0)
-			/*line kernels_test.go:107*/ v5 := vector.Load(v2+j*4, 0, 0)
-			/*line kernels_test.go:107*/ vector.Store(v3+j*4+8384, 0, 0, v4)
-			/*line kernels_test.go:107*/ vector.Store(v3+j*4+128, 0, 0, v5)
+			/*line kernels_test.go:106*/ v4 := _vector.Repeat32(v1, 0, 0)
+			/*line kernels_test.go:107*/ v5 := _vector.Load(v2+j*4, 0, 0)
+			/*line kernels_test.go:107*/ _vector.Store(v3+j*4+8384, 0, 0, v4)
+			/*line kernels_test.go:107*/ _vector.Store(v3+j*4+128, 0, 0, v5)
 		}
 		return j
 	})
@@ -714,15 +712,15 @@ func _weightedVectorT(r *row.State, j, end int) int {
 // _weightedVectorT2 runs weighted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _weightedVectorT2(r *row.State, j, end int) int {
+func _weightedVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -732,15 +730,15 @@ func _weightedVectorT2(r *row.State, j, end int) int {
 // _weightedVectorT3 runs weighted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _weightedVectorT3(r *row.State, j, end int) int {
+func _weightedVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 16640))
 		}
 		return j
 	})
@@ -750,15 +748,15 @@ func _weightedVectorT3(r *row.State, j, end int) int {
 // _weightedVectorT4 runs weighted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _weightedVectorT4(r *row.State, j, end int) int {
+func _weightedVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -768,17 +766,17 @@ func _weightedVectorT4(r *row.State, j, end int) int {
 // _weightedVectorT5 runs weighted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _weightedVectorT5(r *row.State, j, end int) int {
+func _weightedVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:111*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+24896, 0, 0)
-			/*line kernels_test.go:111*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+24896, 0, 0)
+			/*line kernels_test.go:111*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -788,16 +786,16 @@ func _weightedVectorT5(r *row.State, j, end int) int {
 // _backwardsVectorT runs backwards for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _backwardsVectorT(r *row.State, j, end int) int {
+func _backwardsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -807,21 +805,21 @@ func _backwardsVectorT(r *row.State, j, end int) int {
 // _backwardsVectorT2 runs backwards for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _backwardsVectorT2(r *row.State, j, end int) int {
+func _backwardsVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := *row.At[int](v1)
+	v3 := *_row.At[int](v1)
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v5 := r.Args[2].Address + v3*r.Args[2].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
 		/*line kernels_test.go:121*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v2+j*4+128, 0, 0)
-			/*line kernels_test.go:121*/ vector.Store(v2+j*4+128, 0, 0, vector.AddF32(vector.DivF32(v6, w), vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:121*/ _vector.Store(v2+j*4+128, 0, 0, _vector.AddF32(_vector.DivF32(v6, w), _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -831,21 +829,21 @@ func _backwardsVectorT2(r *row.State, j, end int) int {
 // _backwardsVectorT3 runs backwards for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _backwardsVectorT3(r *row.State, j, end int) int {
+func _backwardsVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	/*line kernels_test.go:123*/ v3 := float32(*row.At[int](v1))
+	/*line kernels_test.go:123*/ v3 := float32(*_row.At[int](v1))
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v3)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
 		/*line kernels_test.go:123*/ for ; j <= last; j += 8 {
-			v5 := vector.Load(v2+j*4+128, 0, 0)
-			/*line kernels_test.go:123*/ vector.Store(v4+j*4, 0, 0, vector.AddF32(v5, w))
+			v5 := _vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:123*/ _vector.Store(v4+j*4, 0, 0, _vector.AddF32(v5, w))
 		}
 		return j
 	})
@@ -855,17 +853,17 @@ func _backwardsVectorT3(r *row.State, j, end int) int {
 // _keepsLastVectorT runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT(r *row.State, j, end int) int {
+func _keepsLastVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -875,9 +873,9 @@ func _keepsLastVectorT(r *row.State, j, end int) int {
 // _keepsLastVectorT2 runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT2(r *row.State, j, end int) int {
+func _keepsLastVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -885,13 +883,13 @@ func _keepsLastVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:132*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line kernels_test.go:132*/ v7 := vector.Repeat32(v4, 0, 0)
-			/*line kernels_test.go:133*/ v8 := vector.Load(v5+j*4, 0, 0)
-			/*line kernels_test.go:133*/ vector.Store(v3+j*4+24896, 0, 0, v7)
-			/*line kernels_test.go:133*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v6, vector.MulF32(v7, v8)))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:132*/ v7 := _vector.Repeat32(v4, 0, 0)
+			/*line kernels_test.go:133*/ v8 := _vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:133*/ _vector.Store(v3+j*4+24896, 0, 0, v7)
+			/*line kernels_test.go:133*/ _vector.Store(v3+j*4+16640, 0, 0, _vector.AddF32(v6, _vector.MulF32(v7, v8)))
 		}
 		return j
 	})
@@ -901,19 +899,19 @@ func _keepsLastVectorT2(r *row.State, j, end int) int {
 // _keepsLastVectorT3 runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT3(r *row.State, j, end int) int {
+func _keepsLastVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+16640, 0, 0)
-			v3 := vector.Load(v1+j*4+24896, 0, 0)
-			vector.Store(v1+j*4+33152, 0, 0, vector.Load(v1, j*4, 8384))
-			vector.Store(v1+j*4+41408, 0, 0, v2)
-			vector.Store(v1+j*4+49664, 0, 0, v3)
+			v2 := _vector.Load(v1+j*4+16640, 0, 0)
+			v3 := _vector.Load(v1+j*4+24896, 0, 0)
+			_vector.Store(v1+j*4+33152, 0, 0, _vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+41408, 0, 0, v2)
+			_vector.Store(v1+j*4+49664, 0, 0, v3)
 		}
 		return j
 	})
@@ -923,17 +921,17 @@ func _keepsLastVectorT3(r *row.State, j, end int) int {
 // _keepsLastVectorT4 runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT4(r *row.State, j, end int) int {
+func _keepsLastVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+16640, 0, 0)
-			vector.Store(v1+j*4+128, 0, 0, vector.Load(v1, j*4, 8384))
-			vector.Store(v1+j*4+8384, 0, 0, v2)
+			v2 := _vector.Load(v1+j*4+16640, 0, 0)
+			_vector.Store(v1+j*4+128, 0, 0, _vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+8384, 0, 0, v2)
 		}
 		return j
 	})
@@ -943,18 +941,18 @@ func _keepsLastVectorT4(r *row.State, j, end int) int {
 // _keepsLastVectorT5 runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT5(r *row.State, j, end int) int {
+func _keepsLastVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+33152, 0, 0, w)
-			vector.Store(v1+j*4+41408, 0, 0, w)
-			vector.Store(v1+j*4+49664, 0, 0, w)
+			_vector.Store(v1+j*4+33152, 0, 0, w)
+			_vector.Store(v1+j*4+41408, 0, 0, w)
+			_vector.Store(v1+j*4+49664, 0, 0, w)
 		}
 		return j
 	})
@@ -964,19 +962,19 @@ func _keepsLastVectorT5(r *row.State, j, end int) int {
 // _keepsLastVectorT6 runs keepsLast for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _keepsLastVectorT6(r *row.State, j, end int) int {
+func _keepsLastVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:135*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+33152, 0, 0)
-			v4 := vector.Load(v1+j*4+41408, 0, 0)
-			v5 := vector.Load(v1+j*4+49664, 0, 0)
-			/*line kernels_test.go:135*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.SubF32(v3, v4), v5))
+			v3 := _vector.Load(v1+j*4+33152, 0, 0)
+			v4 := _vector.Load(v1+j*4+41408, 0, 0)
+			v5 := _vector.Load(v1+j*4+49664, 0, 0)
+			/*line kernels_test.go:135*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.SubF32(v3, v4), v5))
 		}
 		return j
 	})
@@ -986,16 +984,16 @@ func _keepsLastVectorT6(r *row.State, j, end int) int {
 // _branchesVectorT runs branches for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _branchesVectorT(r *row.State, j, end int) int {
+func _branchesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+128, 0, 0, w)
+			_vector.Store(v1+j*8+128, 0, 0, w)
 		}
 		return j
 	})
@@ -1005,15 +1003,15 @@ func _branchesVectorT(r *row.State, j, end int) int {
 // _branchesVectorT2 runs branches for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _branchesVectorT2(r *row.State, j, end int) int {
+func _branchesVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+8384, 0, 0, vector.Load(v1, j*8, 128))
+			_vector.Store(v1+j*8+8384, 0, 0, _vector.Load(v1, j*8, 128))
 		}
 		return j
 	})
@@ -1023,16 +1021,16 @@ func _branchesVectorT2(r *row.State, j, end int) int {
 // _branchesVectorT3 runs branches for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _branchesVectorT3(r *row.State, j, end int) int {
+func _branchesVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		for ; j <= last; j += 4 {
-			vector.Store(v1+j*8+8384, 0, 0, w)
+			_vector.Store(v1+j*8+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -1042,17 +1040,17 @@ func _branchesVectorT3(r *row.State, j, end int) int {
 // _branchesVectorT4 runs branches for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _branchesVectorT4(r *row.State, j, end int) int {
+func _branchesVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:159*/ for ; j <= last; j += 4 {
-			v3 := vector.Load(v1+j*8+8384, 0, 0)
-			/*line kernels_test.go:159*/ vector.Store(v2+j*8, 0, 0, v3)
+			v3 := _vector.Load(v1+j*8+8384, 0, 0)
+			/*line kernels_test.go:159*/ _vector.Store(v2+j*8, 0, 0, v3)
 		}
 		return j
 	})
@@ -1062,7 +1060,7 @@ func _branchesVectorT4(r *row.State, j, end int) int {
 // _convolveVectorT runs convolve for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveVectorT(r *row.State, j, end int) int {
+func _convolveVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Extents[0]
@@ -1080,22 +1078,22 @@ func _convolveVectorT(r *row.State, j, end int) int {
 	v15 := v14 < 0
 	v16 := v4 <= v14
 	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, v7, 0)
-	end = row.Before(j, end, v7, v4)
-	end = row.Before(j, end, j, 0)
-	end = row.Before(j, end, j, v4)
-	end = row.Before(j, end, v14, 0)
-	end = row.Before(j, end, v14, v4)
+	end = _row.Before(j, end, v7, 0)
+	end = _row.Before(j, end, v7, v4)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, v4)
+	end = _row.Before(j, end, v14, 0)
+	end = _row.Before(j, end, v14, v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 	indices:
 		/*line kernels_test.go:174*/ for ; j <= last; j += 8 {
 			var v20 int
-			var v23, v19, v27, v31, v34 vector.V
+			var v23, v19, v27, v31, v34 _vector.V
 			/*line kernels_test.go:174*/ if v5 {
 				/*line kernels_test.go:166*/ v18 := v10 + j*4
 				/*line kernels_test.go:166*/ v19, v20 = w, 0
@@ -1104,52 +1102,52 @@ func _convolveVectorT(r *row.State, j, end int) int {
 					/*line kernels_test.go:176*/ if uint64(v21) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v22 := vector.Repeat32(v6+v20*12, 0, 0)
+					/*line kernels_test.go:176*/ v22 := _vector.Repeat32(v6+v20*12, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v8 {
 							/*line kernels_test.go:163*/ if !v9 {
-								/*line kernels_test.go:166*/ v23 = vector.Load(v18, v20*v11, -4)
+								/*line kernels_test.go:166*/ v23 = _vector.Load(v18, v20*v11, -4)
 								goto after
 							}
 						}
 						/*line kernels_test.go:166*/ v23 = w
 					}
 				after:
-					/*line kernels_test.go:176*/ v24 := vector.AddF32(v19, vector.MulF32(v22, v23))
+					/*line kernels_test.go:176*/ v24 := _vector.AddF32(v19, _vector.MulF32(v22, v23))
 					/*line kernels_test.go:176*/ v25 := v21 + 1
 					/*line kernels_test.go:176*/ if uint64(v25) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v26 := vector.Repeat32(v6+v20*12+4, 0, 0)
+					/*line kernels_test.go:176*/ v26 := _vector.Repeat32(v6+v20*12+4, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v12 {
 							/*line kernels_test.go:163*/ if !v13 {
-								/*line kernels_test.go:166*/ v27 = vector.Load(v18, v20*v11, 0)
+								/*line kernels_test.go:166*/ v27 = _vector.Load(v18, v20*v11, 0)
 								goto after2
 							}
 						}
 						/*line kernels_test.go:166*/ v27 = w
 					}
 				after2:
-					/*line kernels_test.go:176*/ v28 := vector.AddF32(v24, vector.MulF32(v26, v27))
+					/*line kernels_test.go:176*/ v28 := _vector.AddF32(v24, _vector.MulF32(v26, v27))
 					/*line kernels_test.go:176*/ v29 := v21 + 2
 					/*line kernels_test.go:176*/ if uint64(v29) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v30 := vector.Repeat32(v6+v20*12+8, 0, 0)
+					/*line kernels_test.go:176*/ v30 := _vector.Repeat32(v6+v20*12+8, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v15 {
 							/*line kernels_test.go:163*/ if !v16 {
-								/*line kernels_test.go:166*/ v31 = vector.Load(v18, v20*v11, 4)
+								/*line kernels_test.go:166*/ v31 = _vector.Load(v18, v20*v11, 4)
 								goto after3
 							}
 						}
 						/*line kernels_test.go:166*/ v31 = w
 					}
 				after3:
-					/*line kernels_test.go:176*/ v32 := vector.AddF32(v28, vector.MulF32(v30, v31))
+					/*line kernels_test.go:176*/ v32 := _vector.AddF32(v28, _vector.MulF32(v30, v31))
 					/*line kernels_test.go:173*/ v33 := v20 + 1
-					/*line kernels_test.go:173*/ if !(v33 < v3) {
+					/*line kernels_test.go:173*/ if v33 >= v3 {
 						/*line kernels_test.go:173*/ v34 = v32
 						break
 					}
@@ -1158,7 +1156,7 @@ func _convolveVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line kernels_test.go:173*/ v34 = w
 			}
-			/*line kernels_test.go:179*/ vector.Store(v17+j*4, 0, 0, v34)
+			/*line kernels_test.go:179*/ _vector.Store(v17+j*4, 0, 0, v34)
 		}
 		return j
 	})
@@ -1168,16 +1166,16 @@ func _convolveVectorT(r *row.State, j, end int) int {
 // _convolveImageVectorT runs convolveImage for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveImageVectorT(r *row.State, j, end int) int {
+func _convolveImageVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -1187,9 +1185,9 @@ func _convolveImageVectorT(r *row.State, j, end int) int {
 // _convolveImageVectorT2 runs convolveImage for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveImageVectorT2(r *row.State, j, end int) int {
+func _convolveImageVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := r.Index[1]
 	v4 := v1 + r.Lane*4
 	v5 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*16
@@ -1201,11 +1199,11 @@ func _convolveImageVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:190*/ for ; j <= last; j += 8 {
-			v10 := vector.Load(v4+j*4+128, 0, 0)
-			/*line kernels_test.go:190*/ v11 := vector.AddF32(vector.AddF32(vector.AddF32(v10, vector.MulF32(vector.Repeat32(v5, 0, 0), vector.Load(v8+j*4, 0, 0))), vector.MulF32(vector.Repeat32(v5, 4, 0), vector.Load(v8, j*4, 4))), vector.MulF32(vector.Repeat32(v5, 8, 0), vector.Load(v9, j*4, 0)))
-			/*line kernels_test.go:190*/ vector.Store(v4+j*4+128, 0, 0, vector.AddF32(v11, vector.MulF32(vector.Repeat32(v5, 12, 0), vector.Load(v9, j*4, 4))))
+			v10 := _vector.Load(v4+j*4+128, 0, 0)
+			/*line kernels_test.go:190*/ v11 := _vector.AddF32(_vector.AddF32(_vector.AddF32(v10, _vector.MulF32(_vector.Repeat32(v5, 0, 0), _vector.Load(v8+j*4, 0, 0))), _vector.MulF32(_vector.Repeat32(v5, 4, 0), _vector.Load(v8, j*4, 4))), _vector.MulF32(_vector.Repeat32(v5, 8, 0), _vector.Load(v9, j*4, 0)))
+			/*line kernels_test.go:190*/ _vector.Store(v4+j*4+128, 0, 0, _vector.AddF32(v11, _vector.MulF32(_vector.Repeat32(v5, 12, 0), _vector.Load(v9, j*4, 4))))
 		}
 		return j
 	})
@@ -1215,15 +1213,15 @@ func _convolveImageVectorT2(r *row.State, j, end int) int {
 // _convolveImageVectorT3 runs convolveImage for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveImageVectorT3(r *row.State, j, end int) int {
+func _convolveImageVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -1233,16 +1231,16 @@ func _convolveImageVectorT3(r *row.State, j, end int) int {
 // _convolveImageVectorT4 runs convolveImage for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveImageVectorT4(r *row.State, j, end int) int {
+func _convolveImageVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -1252,17 +1250,17 @@ func _convolveImageVectorT4(r *row.State, j, end int) int {
 // _convolveImageVectorT5 runs convolveImage for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveImageVectorT5(r *row.State, j, end int) int {
+func _convolveImageVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:194*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line kernels_test.go:194*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:194*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -1272,16 +1270,16 @@ func _convolveImageVectorT5(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:201*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:201*/ vector.Store(v2+j*4+128, 0, 0, vector.Load(v1, j*4, 0))
+			/*line kernels_test.go:201*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -1291,17 +1289,17 @@ func _convolveAnySizeVectorT(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT2 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT2(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
-			vector.Store(v1+j*4+16640, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+16640, 0, 0, w)
 		}
 		return j
 	})
@@ -1311,17 +1309,17 @@ func _convolveAnySizeVectorT2(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT3 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT3(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+16640, 0, 0)
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
-			vector.Store(v1+j*4+33152, 0, 0, v2)
+			v2 := _vector.Load(v1+j*4+16640, 0, 0)
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+33152, 0, 0, v2)
 		}
 		return j
 	})
@@ -1331,35 +1329,35 @@ func _convolveAnySizeVectorT3(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT4 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT4(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
-	v3 := *row.At[int](v1 + 8)
-	v4 := *row.At[int](r.Args[5].Address)
+	v2 := *_row.At[int](v1)
+	v3 := *_row.At[int](v1 + 8)
+	v4 := *_row.At[int](r.Args[5].Address)
 	v5 := v1 + r.Lane*4
 	/*line kernels_test.go:204*/ v6 := 0 < v4
-	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**row.At[int](r.Args[4].Address)+v3-1)*v4*4
+	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**_row.At[int](r.Args[4].Address)+v3-1)*v4*4
 	v8 := r.Args[2].Address + v2*r.Args[2].Strides[0] + (r.Index[1]+v3-1)*r.Args[2].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x80000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x80000000)
 		/*line kernels_test.go:204*/ for ; j <= last; j += 8 {
 			var v12 int
-			var v13, v14, v19, v20 vector.V
-			v9 := vector.Load(v5+j*4+24896, 0, 0)
-			v10 := vector.Load(v5+j*4+33152, 0, 0)
+			var v13, v14, v19, v20 _vector.V
+			v9 := _vector.Load(v5+j*4+24896, 0, 0)
+			v10 := _vector.Load(v5+j*4+33152, 0, 0)
 			/*line kernels_test.go:204*/ if v6 {
 				/*line kernels_test.go:206*/ v11 := v8 + j*4
 				/*line kernels_test.go:206*/ v12, v13, v14 = 0, v9, v10
 				for {
-					/*line kernels_test.go:206*/ v15 := vector.MulF32(vector.Repeat32(v7+v12*4, 0, 0), vector.Load(v11, v12*4, 0))
-					/*line kernels_test.go:207*/ v16 := vector.AddF32(v13, v15)
-					/*line kernels_test.go:208*/ v17 := vector.Xor(vector.MinF32(vector.Xor(v14, w), vector.Xor(v15, w)), w)
+					/*line kernels_test.go:206*/ v15 := _vector.MulF32(_vector.Repeat32(v7+v12*4, 0, 0), _vector.Load(v11, v12*4, 0))
+					/*line kernels_test.go:207*/ v16 := _vector.AddF32(v13, v15)
+					/*line kernels_test.go:208*/ v17 := _vector.Xor(_vector.MinF32(_vector.Xor(v14, w), _vector.Xor(v15, w)), w)
 					/*line kernels_test.go:208*/ v18 := v12 + 1
-					/*line kernels_test.go:208*/ if !(v18 < v4) {
+					/*line kernels_test.go:208*/ if v18 >= v4 {
 						/*line kernels_test.go:208*/ v19, v20 = v16, v17
 						break
 					}
@@ -1368,8 +1366,8 @@ func _convolveAnySizeVectorT4(r *row.State, j, end int) int {
 			} else {
 				/*line kernels_test.go:208*/ v19, v20 = v9, v10
 			}
-			/*line kernels_test.go:208*/ vector.Store(v5+j*4+24896, 0, 0, v19)
-			/*line kernels_test.go:208*/ vector.Store(v5+j*4+33152, 0, 0, v20)
+			/*line kernels_test.go:208*/ _vector.Store(v5+j*4+24896, 0, 0, v19)
+			/*line kernels_test.go:208*/ _vector.Store(v5+j*4+33152, 0, 0, v20)
 		}
 		return j
 	})
@@ -1379,17 +1377,17 @@ func _convolveAnySizeVectorT4(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT5 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT5(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+33152, 0, 0)
-			vector.Store(v1+j*4+41408, 0, 0, vector.Load(v1, j*4, 24896))
-			vector.Store(v1+j*4+49664, 0, 0, v2)
+			v2 := _vector.Load(v1+j*4+33152, 0, 0)
+			_vector.Store(v1+j*4+41408, 0, 0, _vector.Load(v1, j*4, 24896))
+			_vector.Store(v1+j*4+49664, 0, 0, v2)
 		}
 		return j
 	})
@@ -1399,17 +1397,17 @@ func _convolveAnySizeVectorT5(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT6 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT6(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+33152, 0, 0)
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 24896))
-			vector.Store(v1+j*4+16640, 0, 0, v2)
+			v2 := _vector.Load(v1+j*4+33152, 0, 0)
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 24896))
+			_vector.Store(v1+j*4+16640, 0, 0, v2)
 		}
 		return j
 	})
@@ -1419,17 +1417,17 @@ func _convolveAnySizeVectorT6(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT7 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT7(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+41408, 0, 0, vector.Load(v1, j*4, 128))
-			vector.Store(v1+j*4+49664, 0, 0, w)
+			_vector.Store(v1+j*4+41408, 0, 0, _vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+49664, 0, 0, w)
 		}
 		return j
 	})
@@ -1439,18 +1437,18 @@ func _convolveAnySizeVectorT7(r *row.State, j, end int) int {
 // _convolveAnySizeVectorT8 runs convolveAnySize for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _convolveAnySizeVectorT8(r *row.State, j, end int) int {
+func _convolveAnySizeVectorT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:212*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+41408, 0, 0)
-			v4 := vector.Load(v1+j*4+49664, 0, 0)
-			/*line kernels_test.go:212*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(v3, v4))
+			v3 := _vector.Load(v1+j*4+41408, 0, 0)
+			v4 := _vector.Load(v1+j*4+49664, 0, 0)
+			/*line kernels_test.go:212*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(v3, v4))
 		}
 		return j
 	})
@@ -1460,16 +1458,16 @@ func _convolveAnySizeVectorT8(r *row.State, j, end int) int {
 // _farAwayVectorT runs farAway for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _farAwayVectorT(r *row.State, j, end int) int {
+func _farAwayVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -1479,10 +1477,10 @@ func _farAwayVectorT(r *row.State, j, end int) int {
 // _farAwayVectorT2 runs farAway for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _farAwayVectorT2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _farAwayVectorT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
+	v3 := *_row.At[int](v2)
 	v4 := v2 + r.Lane*4
 	v5 := r.Args[1].Address + (r.Index[0]-v1)*r.Args[1].Strides[0] + v3*4 + v1*-4
 	v6 := r.Args[2].Address + (v3-v1)*r.Args[2].Strides[0] + v1*4
@@ -1490,10 +1488,10 @@ func _farAwayVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:221*/ for ; j <= last; j += 8 {
-			v7 := vector.Load(v4+j*4+128, 0, 0)
-			/*line kernels_test.go:221*/ vector.Store(v4+j*4+128, 0, 0, vector.AddF32(v7, vector.MulF32(vector.Repeat32(v5, 0, 0), vector.Load(v6, j*4, 0))))
+			v7 := _vector.Load(v4+j*4+128, 0, 0)
+			/*line kernels_test.go:221*/ _vector.Store(v4+j*4+128, 0, 0, _vector.AddF32(v7, _vector.MulF32(_vector.Repeat32(v5, 0, 0), _vector.Load(v6, j*4, 0))))
 		}
 		return j
 	})
@@ -1503,18 +1501,18 @@ func _farAwayVectorT2(r *row.State, j, end int) int {
 // _farAwayVectorT3 runs farAway for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _farAwayVectorT3(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _farAwayVectorT3(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Scratch + r.Lane*4
 	v3 := r.Args[0].Address + (r.Index[0]-v1)*r.Args[0].Strides[0] + v1*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:223*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+128, 0, 0)
-			/*line kernels_test.go:223*/ vector.Store(v3+j*4, 0, 0, v4)
+			v4 := _vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:223*/ _vector.Store(v3+j*4, 0, 0, v4)
 		}
 		return j
 	})
@@ -1524,12 +1522,12 @@ func _farAwayVectorT3(r *row.State, j, end int) int {
 // _batchedVectorT runs batched for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _batchedVectorT(r *row.State, j, end int) int {
+func _batchedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Extents[1]
-	v5 := *row.At[int](r.Args[4].Address)
+	v5 := *_row.At[int](r.Args[4].Address)
 	v6 := r.Args[3].Address + v1
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v8 := r.Args[2].Strides[1]
@@ -1539,13 +1537,13 @@ func _batchedVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 	indices:
 		/*line kernels_test.go:231*/ for ; j <= last; j += 8 {
 			var v13 int
-			var v14, v17 vector.V
-			/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
+			var v14, v17 _vector.V
+			/*line kernels_test.go:231*/ v11 := _row.Min(int(*_row.At[uint8](v6)), v5)
 			/*line kernels_test.go:231*/ if 0 < v11 {
 				/*line kernels_test.go:232*/ v12 := v9 + j*4
 				/*line kernels_test.go:232*/ v13, v14 = 0, w
@@ -1556,9 +1554,9 @@ func _batchedVectorT(r *row.State, j, end int) int {
 					/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v4) {
 						break indices
 					}
-					/*line kernels_test.go:232*/ v15 := vector.AddF32(v14, vector.MulF32(vector.Repeat32(v7+v13*4, 0, 0), vector.Load(v12, v13*v8, 0)))
+					/*line kernels_test.go:232*/ v15 := _vector.AddF32(v14, _vector.MulF32(_vector.Repeat32(v7+v13*4, 0, 0), _vector.Load(v12, v13*v8, 0)))
 					/*line kernels_test.go:232*/ v16 := v13 + 1
-					/*line kernels_test.go:232*/ if !(v16 < v11) {
+					/*line kernels_test.go:232*/ if v16 >= v11 {
 						/*line kernels_test.go:232*/ v17 = v15
 						break
 					}
@@ -1567,7 +1565,7 @@ func _batchedVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line kernels_test.go:232*/ v17 = w
 			}
-			/*line kernels_test.go:234*/ vector.Store(v10+j*4, 0, 0, v17)
+			/*line kernels_test.go:234*/ _vector.Store(v10+j*4, 0, 0, v17)
 		}
 		return j
 	})
@@ -1577,16 +1575,16 @@ func _batchedVectorT(r *row.State, j, end int) int {
 // _updateVectorT runs update for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _updateVectorT(r *row.State, j, end int) int {
+func _updateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -1596,9 +1594,9 @@ func _updateVectorT(r *row.State, j, end int) int {
 // _updateVectorT2 runs update for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _updateVectorT2(r *row.State, j, end int) int {
+func _updateVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -1606,10 +1604,10 @@ func _updateVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:241*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line kernels_test.go:241*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:241*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -1619,15 +1617,15 @@ func _updateVectorT2(r *row.State, j, end int) int {
 // _updateVectorT3 runs update for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _updateVectorT3(r *row.State, j, end int) int {
+func _updateVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -1637,16 +1635,16 @@ func _updateVectorT3(r *row.State, j, end int) int {
 // _updateVectorT4 runs update for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _updateVectorT4(r *row.State, j, end int) int {
+func _updateVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -1656,261 +1654,84 @@ func _updateVectorT4(r *row.State, j, end int) int {
 // _updateVectorT5 runs update for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _updateVectorT5(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[3].Address)
+func _updateVectorT5(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[3].Address)
 	v2 := r.Scratch + r.Lane*4
-	v3 := *row.At[float32](r.Args[4].Address)
+	v3 := *_row.At[float32](r.Args[4].Address)
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v5 := r.Args[5].Address
-	total := *row.At[float32](v5)
-	var saved vector.Words
+	total := *_row.At[float32](v5)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float32bits(v1)
 	bits2 := math.Float32bits(v3)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(bits)
-		w3 := vector.Of32(bits2)
-		w4 := vector.Of32(0x80000000)
-		w5 := vector.Of32(0xff800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(bits)
+		w3 := _vector.Of32(bits2)
+		w4 := _vector.Of32(0x80000000)
+		w5 := _vector.Of32(0xff800000)
 		totals := w5
 		/*line kernels_test.go:243*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v2+j*4+8384, 0, 0)
-			/*line kernels_test.go:243*/ v7 := vector.Xor(vector.MinF32(vector.Xor(w, w4), vector.Xor(vector.AddF32(vector.MulF32(w2, v6), vector.MulF32(w3, vector.Load(v4+j*4, 0, 0))), w4)), w4)
-			/*line kernels_test.go:244*/ vector.Store(v4+j*4, 0, 0, v7)
-			/*line kernels_test.go:245*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w4), vector.Xor(v7, w4)), w4)
+			v6 := _vector.Load(v2+j*4+8384, 0, 0)
+			/*line kernels_test.go:243*/ v7 := _vector.Xor(_vector.MinF32(_vector.Xor(w, w4), _vector.Xor(_vector.AddF32(_vector.MulF32(w2, v6), _vector.MulF32(w3, _vector.Load(v4+j*4, 0, 0))), w4)), w4)
+			/*line kernels_test.go:244*/ _vector.Store(v4+j*4, 0, 0, v7)
+			/*line kernels_test.go:245*/ totals = _vector.Xor(_vector.MinF32(_vector.Xor(totals, w4), _vector.Xor(v7, w4)), w4)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 8 {
-		total = row.Max(total, vector.Lane[float32](&saved, lane, 8))
+		total = _row.Max(total, _vector.Lane[float32](&saved, lane, 8))
 	}
-	*row.At[float32](v5) = total
+	*_row.At[float32](v5) = total
 	return j
 }
 
 // _triangleVectorT runs triangle for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _triangleVectorT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Index[0]
-	v3 := v2 < j
-	v4 := v2 + 1
-	v5 := r.Scratch
-	v6 := v5 + v1
-	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
-	v8 := v5 + v1*4
-	end = row.Before(j, end, j, v4)
+func _triangleVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := v1 + 1
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:254*/ v5 := 0 < v2
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v7 := r.Args[2].Address
+	v8 := r.Args[2].Strides[0]
+	end = _row.Before(j, end, j, v3)
+	if v1 < j {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line kernels_test.go:250*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:250*/ if v3 {
-				/*line kernels_test.go:251*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-				continue
+	j = _vector.Run(j, func(j int) int {
+		/*line kernels_test.go:253*/ for ; j <= last; j += 8 {
+			var v11 int
+			var v12, v15 _vector.V
+			/*line kernels_test.go:253*/ v9 := _vector.Load(v4+j*4, 0, 0)
+			/*line kernels_test.go:254*/ if v5 {
+				/*line kernels_test.go:255*/ v10 := v7 + j*4
+				/*line kernels_test.go:255*/ v11, v12 = 0, v9
+				for {
+					/*line kernels_test.go:255*/ v13 := _vector.SubF32(v12, _vector.MulF32(_vector.Repeat32(v6+v11*4, 0, 0), _vector.Load(v10, v11*v8, 0)))
+					/*line kernels_test.go:255*/ v14 := v11 + 1
+					/*line kernels_test.go:255*/ if v14 >= v2 {
+						/*line kernels_test.go:255*/ v15 = v13
+						break
+					}
+					/*line kernels_test.go:255*/ v11, v12 = v14, v13
+				}
+			} else {
+				/*line kernels_test.go:255*/ v15 = v9
 			}
-			/*line kernels_test.go:253*/ vector.Store(v8+j*4+1344, 0, 0, vector.Load(v7, j*4, 0))
-			/*line kernels_test.go:253*/ *row.At[bool](v5 + 1088) = row.True
-		}
-		return j
-	})
-	return j
-}
-
-// _triangleVectorT2 runs triangle for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _triangleVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _triangleVectorT3 runs triangle for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _triangleVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:255*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+9600, 0, 0)
-				/*line kernels_test.go:255*/ vector.StoreIf(active, v5+j*4+9600, 0, 0, vector.SubF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _triangleVectorT4 runs triangle for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _triangleVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 9600))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _triangleVectorT5 runs triangle for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _triangleVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _triangleVectorT6 runs triangle for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _triangleVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:257*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+17856, 0, 0)
-				/*line kernels_test.go:257*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line kernels_test.go:257*/ _vector.Store(v4+j*4, 0, 0, v15)
 		}
 		return j
 	})
@@ -1920,225 +1741,51 @@ func _triangleVectorT6(r *row.State, j, end int) int {
 // _clippedVectorT runs clipped for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _clippedVectorT(r *row.State, j, end int) int {
+func _clippedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Extents[1]
-	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:265*/ v4 := r.Args[1].Extents[0] <= v1
-	v5 := r.Scratch
-	v6 := v5 + r.Lane
-	v7 := v2 <= j
-	end = row.Before(j, end, j, v2)
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Extents[1]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:265*/ v5 := r.Args[1].Extents[0] <= v1
+	v6 := v3 <= j
+	/*line kernels_test.go:269*/ v7 := 0 < v2
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v9 := r.Args[2].Address
+	v10 := r.Args[2].Strides[0]
+	end = _row.Before(j, end, j, v3)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xbf800000)
-		w2 := vector.Of32(0xffffffff)
-		w3 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xbf800000)
+		w2 := _vector.Of32(0x0)
 		/*line kernels_test.go:264*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:264*/ vector.Store(v3+j*4, 0, 0, w)
-			/*line kernels_test.go:265*/ if v4 {
-				/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, w3)))
+			var v12 int
+			var v13, v16 _vector.V
+			/*line kernels_test.go:264*/ _vector.Store(v4+j*4, 0, 0, w)
+			/*line kernels_test.go:265*/ if v5 {
 				continue
 			}
-			/*line kernels_test.go:265*/ if !v7 {
-				/*line kernels_test.go:265*/ *row.At[bool](v5 + 1088) = row.True
+			/*line kernels_test.go:265*/ if v6 {
 				continue
 			}
-			/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, w3)))
-		}
-		return j
-	})
-	return j
-}
-
-// _clippedVectorT2 runs clipped for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _clippedVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			/*line kernels_test.go:269*/ if v7 {
+				/*line kernels_test.go:270*/ v11 := v9 + j*4
+				/*line kernels_test.go:270*/ v12, v13 = 0, w2
+				for {
+					/*line kernels_test.go:270*/ v14 := _vector.AddF32(v13, _vector.MulF32(_vector.Repeat32(v8+v12*4, 0, 0), _vector.Load(v11, v12*v10, 0)))
+					/*line kernels_test.go:270*/ v15 := v12 + 1
+					/*line kernels_test.go:270*/ if v15 >= v2 {
+						/*line kernels_test.go:270*/ v16 = v14
+						break
+					}
+					/*line kernels_test.go:270*/ v12, v13 = v15, v14
+				}
+			} else {
+				/*line kernels_test.go:270*/ v16 = w2
 			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _clippedVectorT3 runs clipped for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _clippedVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:270*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line kernels_test.go:270*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _clippedVectorT4 runs clipped for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _clippedVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _clippedVectorT5 runs clipped for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _clippedVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _clippedVectorT6 runs clipped for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _clippedVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:272*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line kernels_test.go:272*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line kernels_test.go:272*/ _vector.Store(v4+j*4, 0, 0, v16)
 		}
 		return j
 	})
@@ -2148,7 +1795,7 @@ func _clippedVectorT6(r *row.State, j, end int) int {
 // _gatheredVectorT runs gathered for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _gatheredVectorT(r *row.State, j, end int) int {
+func _gatheredVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
@@ -2162,13 +1809,13 @@ func _gatheredVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 	indices:
 		/*line kernels_test.go:280*/ for ; j <= last; j += 8 {
 			var v13 int
-			var v14 vector.V
-			/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
+			var v14 _vector.V
+			/*line kernels_test.go:280*/ v10 := int(*_row.At[int32](v4))
 			/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
 				break indices
 			}
@@ -2177,13 +1824,13 @@ func _gatheredVectorT(r *row.State, j, end int) int {
 			/*line kernels_test.go:281*/ v13, v14 = -1, w
 			for {
 				/*line kernels_test.go:279*/ v15 := v13 + 1
-				/*line kernels_test.go:279*/ if !(v15 < v3) {
+				/*line kernels_test.go:279*/ if v15 >= v3 {
 					break
 				}
-				/*line kernels_test.go:280*/ v16 := vector.Repeat32(v11+v13*4+4, 0, 0)
-				/*line kernels_test.go:281*/ v13, v14 = v15, vector.AddF32(v14, vector.MulF32(v16, vector.Load(v12, v15*v8, 0)))
+				/*line kernels_test.go:280*/ v16 := _vector.Repeat32(v11+v13*4+4, 0, 0)
+				/*line kernels_test.go:281*/ v13, v14 = v15, _vector.AddF32(v14, _vector.MulF32(v16, _vector.Load(v12, v15*v8, 0)))
 			}
-			/*line kernels_test.go:283*/ vector.Store(v9+j*4, 0, 0, v14)
+			/*line kernels_test.go:283*/ _vector.Store(v9+j*4, 0, 0, v14)
 		}
 		return j
 	})
@@ -2193,16 +1840,16 @@ func _gatheredVectorT(r *row.State, j, end int) int {
 // _twoLoopsVectorT runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT(r *row.State, j, end int) int {
+func _twoLoopsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -2212,9 +1859,9 @@ func _twoLoopsVectorT(r *row.State, j, end int) int {
 // _twoLoopsVectorT2 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT2(r *row.State, j, end int) int {
+func _twoLoopsVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -2222,11 +1869,11 @@ func _twoLoopsVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x41800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x41800000)
 		/*line kernels_test.go:292*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line kernels_test.go:292*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.DivF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), w)))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:292*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.DivF32(_vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0)), w)))
 		}
 		return j
 	})
@@ -2236,15 +1883,15 @@ func _twoLoopsVectorT2(r *row.State, j, end int) int {
 // _twoLoopsVectorT3 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT3(r *row.State, j, end int) int {
+func _twoLoopsVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -2254,16 +1901,16 @@ func _twoLoopsVectorT3(r *row.State, j, end int) int {
 // _twoLoopsVectorT4 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT4(r *row.State, j, end int) int {
+func _twoLoopsVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -2273,16 +1920,16 @@ func _twoLoopsVectorT4(r *row.State, j, end int) int {
 // _twoLoopsVectorT5 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT5(r *row.State, j, end int) int {
+func _twoLoopsVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, w)
+			_vector.Store(v1+j*4+16640, 0, 0, w)
 		}
 		return j
 	})
@@ -2292,9 +1939,9 @@ func _twoLoopsVectorT5(r *row.State, j, end int) int {
 // _twoLoopsVectorT6 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT6(r *row.State, j, end int) int {
+func _twoLoopsVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -2302,12 +1949,12 @@ func _twoLoopsVectorT6(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:295*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+8384, 0, 0)
-			v7 := vector.Load(v3+j*4+16640, 0, 0)
-			/*line kernels_test.go:295*/ v8 := vector.SubF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5+j*4, 0, 0)), v6)
-			/*line kernels_test.go:296*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v7, vector.MulF32(v8, v8)))
+			v6 := _vector.Load(v3+j*4+8384, 0, 0)
+			v7 := _vector.Load(v3+j*4+16640, 0, 0)
+			/*line kernels_test.go:295*/ v8 := _vector.SubF32(_vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5+j*4, 0, 0)), v6)
+			/*line kernels_test.go:296*/ _vector.Store(v3+j*4+16640, 0, 0, _vector.AddF32(v7, _vector.MulF32(v8, v8)))
 		}
 		return j
 	})
@@ -2317,15 +1964,15 @@ func _twoLoopsVectorT6(r *row.State, j, end int) int {
 // _twoLoopsVectorT7 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT7(r *row.State, j, end int) int {
+func _twoLoopsVectorT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 16640))
 		}
 		return j
 	})
@@ -2335,16 +1982,16 @@ func _twoLoopsVectorT7(r *row.State, j, end int) int {
 // _twoLoopsVectorT8 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT8(r *row.State, j, end int) int {
+func _twoLoopsVectorT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, w)
+			_vector.Store(v1+j*4+24896, 0, 0, w)
 		}
 		return j
 	})
@@ -2354,41 +2001,41 @@ func _twoLoopsVectorT8(r *row.State, j, end int) int {
 // _twoLoopsVectorT9 runs twoLoops for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _twoLoopsVectorT9(r *row.State, j, end int) int {
+func _twoLoopsVectorT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3f800000)
-		w2 := vector.Of32(0x40400000)
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3f800000)
+		w2 := _vector.Of32(0x40400000)
+		w3 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:298*/ for ; j <= last; j += 8 {
-			var v4 vector.V
-			var waiting, waiting2 vector.V
+			var v4 _vector.V
+			var waiting, waiting2 _vector.V
 			active := w3
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line kernels_test.go:298*/ v4 = vector.Load(v1, j*4, 24896)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:298*/ v4 = _vector.Load(v1, j*4, 24896)
 			for {
-				/*line kernels_test.go:298*/ taken := vector.LtF32(w, v4)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line kernels_test.go:298*/ taken := _vector.LtF32(w, v4)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line kernels_test.go:299*/ v4 = vector.If(active, vector.DivF32(v4, w2), v4)
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line kernels_test.go:299*/ v4 = _vector.If(active, _vector.DivF32(v4, w2), v4)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line kernels_test.go:301*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(v3, v4))
+			active, waiting2 = waiting2, _vector.V{}
+			/*line kernels_test.go:301*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(v3, v4))
 		}
 		return j
 	})
@@ -2398,18 +2045,18 @@ func _twoLoopsVectorT9(r *row.State, j, end int) int {
 // _activateVectorT runs activate for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _activateVectorT(r *row.State, j, end int) int {
+func _activateVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x80000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x80000000)
 		/*line kernels_test.go:331*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:331*/ vector.Store(v1+j*4, 0, 0, vector.Xor(vector.MinF32(vector.Xor(w, w2), vector.Xor(vector.AddF32(vector.Load(v1, j*4, 0), vector.Load(v2, j*4, 0)), w2)), w2))
+			/*line kernels_test.go:331*/ _vector.Store(v1+j*4, 0, 0, _vector.Xor(_vector.MinF32(_vector.Xor(w, w2), _vector.Xor(_vector.AddF32(_vector.Load(v1, j*4, 0), _vector.Load(v2, j*4, 0)), w2)), w2))
 		}
 		return j
 	})
@@ -2419,62 +2066,34 @@ func _activateVectorT(r *row.State, j, end int) int {
 // _inPlaceVectorT runs inPlace for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _inPlaceVectorT(r *row.State, j, end int) int {
-	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
+func _inPlaceVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	if 0 >= v2 {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line kernels_test.go:338*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:338*/ if v1 {
-				/*line kernels_test.go:338*/ *row.At[bool](v2 + 1088) = row.True
-				continue
-			}
-			/*line kernels_test.go:338*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _inPlaceVectorT2 runs inPlace for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _inPlaceVectorT2(r *row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := r.Index[0]
-	v4 := *row.At[int](v1 + 1216)
-	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
 		/*line kernels_test.go:339*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:339*/ vector.StoreIf(active, v5+j*4, 0, 0, vector.AddF32(vector.LoadIf(active, v5, j*4, 0), vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			var v10 int
+			/*line kernels_test.go:339*/ v7 := j * 4
+			/*line kernels_test.go:339*/ v8 := v3 + v7
+			/*line kernels_test.go:339*/ v9 := v5 + v7
+			/*line kernels_test.go:339*/ v10 = 0
+			for {
+				/*line kernels_test.go:339*/ _vector.Store(v8, 0, 0, _vector.AddF32(_vector.Load(v8, 0, 0), _vector.MulF32(_vector.Repeat32(v4+v10*4, 0, 0), _vector.Load(v9, v10*v6, 0))))
+				/*line kernels_test.go:339*/ v11 := v10 + 1
+				/*line kernels_test.go:339*/ if v11 >= v2 {
+					break
+				}
+				/*line kernels_test.go:339*/ v10 = v11
 			}
 		}
 		return j
@@ -2485,16 +2104,16 @@ func _inPlaceVectorT2(r *row.State, j, end int) int {
 // _binnedVectorT runs binned for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _binnedVectorT(r *row.State, j, end int) int {
+func _binnedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -2504,9 +2123,9 @@ func _binnedVectorT(r *row.State, j, end int) int {
 // _binnedVectorT2 runs binned for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _binnedVectorT2(r *row.State, j, end int) int {
+func _binnedVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -2514,10 +2133,10 @@ func _binnedVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line mixed_test.go:20*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line mixed_test.go:20*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line mixed_test.go:20*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -2527,15 +2146,15 @@ func _binnedVectorT2(r *row.State, j, end int) int {
 // _binnedVectorT3 runs binned for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _binnedVectorT3(r *row.State, j, end int) int {
+func _binnedVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -2545,16 +2164,16 @@ func _binnedVectorT3(r *row.State, j, end int) int {
 // _binnedVectorT4 runs binned for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _binnedVectorT4(r *row.State, j, end int) int {
+func _binnedVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -2564,17 +2183,17 @@ func _binnedVectorT4(r *row.State, j, end int) int {
 // _combinedVectorT runs combined for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combinedVectorT(r *row.State, j, end int) int {
+func _combinedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -2584,9 +2203,9 @@ func _combinedVectorT(r *row.State, j, end int) int {
 // _combinedVectorT2 runs combined for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combinedVectorT2(r *row.State, j, end int) int {
+func _combinedVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -2594,15 +2213,15 @@ func _combinedVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x42c60000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x42c60000)
 		/*line mixed_test.go:38*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			v7 := vector.Load(v3+j*4+8384, 0, 0)
-			/*line mixed_test.go:38*/ v8 := vector.S32FromF32(vector.MulF32(vector.Repeat32(v4, 0, 0), w))
-			/*line mixed_test.go:38*/ v9 := vector.S32FromF32(vector.MulF32(vector.Load(v5+j*4, 0, 0), w))
-			/*line mixed_test.go:39*/ vector.Store(v3+j*4+128, 0, 0, vector.Add32(v6, vector.Mul32(v8, v9)))
-			/*line mixed_test.go:39*/ vector.Store(v3+j*4+8384, 0, 0, vector.Or(v7, vector.And(v8, v9)))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			v7 := _vector.Load(v3+j*4+8384, 0, 0)
+			/*line mixed_test.go:38*/ v8 := _vector.S32FromF32(_vector.MulF32(_vector.Repeat32(v4, 0, 0), w))
+			/*line mixed_test.go:38*/ v9 := _vector.S32FromF32(_vector.MulF32(_vector.Load(v5+j*4, 0, 0), w))
+			/*line mixed_test.go:39*/ _vector.Store(v3+j*4+128, 0, 0, _vector.Add32(v6, _vector.Mul32(v8, v9)))
+			/*line mixed_test.go:39*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.Or(v7, _vector.And(v8, v9)))
 		}
 		return j
 	})
@@ -2612,17 +2231,17 @@ func _combinedVectorT2(r *row.State, j, end int) int {
 // _combinedVectorT3 runs combined for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combinedVectorT3(r *row.State, j, end int) int {
+func _combinedVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+8384, 0, 0)
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
-			vector.Store(v1+j*4+24896, 0, 0, v2)
+			v2 := _vector.Load(v1+j*4+8384, 0, 0)
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+24896, 0, 0, v2)
 		}
 		return j
 	})
@@ -2632,17 +2251,17 @@ func _combinedVectorT3(r *row.State, j, end int) int {
 // _combinedVectorT4 runs combined for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combinedVectorT4(r *row.State, j, end int) int {
+func _combinedVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, w)
-			vector.Store(v1+j*4+24896, 0, 0, w)
+			_vector.Store(v1+j*4+16640, 0, 0, w)
+			_vector.Store(v1+j*4+24896, 0, 0, w)
 		}
 		return j
 	})
@@ -2652,18 +2271,18 @@ func _combinedVectorT4(r *row.State, j, end int) int {
 // _combinedVectorT5 runs combined for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _combinedVectorT5(r *row.State, j, end int) int {
+func _combinedVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line mixed_test.go:41*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+16640, 0, 0)
-			v4 := vector.Load(v1+j*4+24896, 0, 0)
-			/*line mixed_test.go:41*/ vector.Store(v2+j*4, 0, 0, vector.F32FromS32(vector.Add32(v3, v4)))
+			v3 := _vector.Load(v1+j*4+16640, 0, 0)
+			v4 := _vector.Load(v1+j*4+24896, 0, 0)
+			/*line mixed_test.go:41*/ _vector.Store(v2+j*4, 0, 0, _vector.F32FromS32(_vector.Add32(v3, v4)))
 		}
 		return j
 	})
@@ -2673,12 +2292,12 @@ func _combinedVectorT5(r *row.State, j, end int) int {
 // _inPartsVectorT runs inParts for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _inPartsVectorT(r *row.State, j, end int) int {
+func _inPartsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
-	v3 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	/*line mixed_test.go:49*/ v4 := 0 < v3
-	/*line mixed_test.go:50*/ v5 := row.Quotient(v2, v3)
+	/*line mixed_test.go:50*/ v5 := _row.Quotient(v2, v3)
 	/*line mixed_test.go:50*/ v6 := 0 < v5
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v8 := r.Args[2].Address
@@ -2688,20 +2307,20 @@ func _inPartsVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line mixed_test.go:49*/ for ; j <= last; j += 8 {
 			var v12 int
-			var v13, v17 vector.V
+			var v13, v17 _vector.V
 			/*line mixed_test.go:49*/ if v4 {
 				/*line mixed_test.go:50*/ if v6 {
 					/*line mixed_test.go:51*/ v11 := v8 + j*4
 					/*line mixed_test.go:51*/ v12, v13 = 0, w
 					for {
 						/*line mixed_test.go:51*/ v14 := v12 % v2
-						/*line mixed_test.go:51*/ v15 := vector.AddF32(v13, vector.MulF32(vector.Repeat32(v7+v14*4, 0, 0), vector.Load(v11, v14*v9, 0)))
+						/*line mixed_test.go:51*/ v15 := _vector.AddF32(v13, _vector.MulF32(_vector.Repeat32(v7+v14*4, 0, 0), _vector.Load(v11, v14*v9, 0)))
 						/*line mixed_test.go:51*/ v16 := v12 + 1
-						/*line mixed_test.go:51*/ if !(v16 < v5) {
+						/*line mixed_test.go:51*/ if v16 >= v5 {
 							/*line mixed_test.go:51*/ v17 = v15
 							break
 						}
@@ -2713,7 +2332,7 @@ func _inPartsVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line mixed_test.go:51*/ v17 = w
 			}
-			/*line mixed_test.go:54*/ vector.Store(v10+j*4, 0, 0, v17)
+			/*line mixed_test.go:54*/ _vector.Store(v10+j*4, 0, 0, v17)
 		}
 		return j
 	})
@@ -2723,16 +2342,16 @@ func _inPartsVectorT(r *row.State, j, end int) int {
 // _withNormsVectorT runs withNorms for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _withNormsVectorT(r *row.State, j, end int) int {
+func _withNormsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -2742,9 +2361,9 @@ func _withNormsVectorT(r *row.State, j, end int) int {
 // _withNormsVectorT2 runs withNorms for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _withNormsVectorT2(r *row.State, j, end int) int {
+func _withNormsVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -2752,10 +2371,10 @@ func _withNormsVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line mixed_test.go:63*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line mixed_test.go:63*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line mixed_test.go:63*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -2765,15 +2384,15 @@ func _withNormsVectorT2(r *row.State, j, end int) int {
 // _withNormsVectorT3 runs withNorms for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _withNormsVectorT3(r *row.State, j, end int) int {
+func _withNormsVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -2783,16 +2402,16 @@ func _withNormsVectorT3(r *row.State, j, end int) int {
 // _withNormsVectorT4 runs withNorms for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _withNormsVectorT4(r *row.State, j, end int) int {
+func _withNormsVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -2802,35 +2421,35 @@ func _withNormsVectorT4(r *row.State, j, end int) int {
 // _withNormsVectorT5 runs withNorms for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _withNormsVectorT5(r *row.State, j, end int) int {
+func _withNormsVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Scratch
-	v3 := *row.At[bool](v2)
+	v3 := *_row.At[bool](v2)
 	v4 := v2 + r.Lane*4
 	v5 := r.Args[1].Extents[1]
 	v6 := v1 == j
 	v7 := v1 + 1
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v7)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v7)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line mixed_test.go:65*/ for ; j <= last; j += 8 {
 			var v11 int
-			var v12, v16 vector.V
-			v10 := vector.Load(v4+j*4+8384, 0, 0)
+			var v12, v16 _vector.V
+			v10 := _vector.Load(v4+j*4+8384, 0, 0)
 			/*line mixed_test.go:65*/ if v6 {
 				/*line mixed_test.go:66*/ if v3 {
 					/*line mixed_test.go:65*/ v11, v12 = 0, v10
 					for {
-						/*line mixed_test.go:67*/ v13 := vector.Repeat32(v8+v11*4, 0, 0)
-						/*line mixed_test.go:67*/ v14 := vector.AddF32(v12, vector.MulF32(v13, v13))
+						/*line mixed_test.go:67*/ v13 := _vector.Repeat32(v8+v11*4, 0, 0)
+						/*line mixed_test.go:67*/ v14 := _vector.AddF32(v12, _vector.MulF32(v13, v13))
 						/*line mixed_test.go:67*/ v15 := v11 + 1
-						/*line mixed_test.go:67*/ if !(v15 < v5) {
+						/*line mixed_test.go:67*/ if v15 >= v5 {
 							/*line mixed_test.go:67*/ v16 = v14
 							break
 						}
@@ -2842,198 +2461,7 @@ func _withNormsVectorT5(r *row.State, j, end int) int {
 			} else {
 				/*line mixed_test.go:67*/ v16 = v10
 			}
-			/*line mixed_test.go:70*/ vector.Store(v9+j*4, 0, 0, v16)
-		}
-		return j
-	})
-	return j
-}
-
-// _checkerboardVectorT runs checkerboard for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _checkerboardVectorT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _checkerboardVectorT2 runs checkerboard for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _checkerboardVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _checkerboardVectorT3 runs checkerboard for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _checkerboardVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _checkerboardVectorT4 runs checkerboard for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _checkerboardVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _checkerboardVectorT5 runs checkerboard for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _checkerboardVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line mixed_test.go:70*/ _vector.Store(v9+j*4, 0, 0, v16)
 		}
 		return j
 	})
@@ -3043,218 +2471,45 @@ func _checkerboardVectorT5(r *row.State, j, end int) int {
 // _offDiagonalVectorT runs offDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _offDiagonalVectorT(r *row.State, j, end int) int {
+func _offDiagonalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := v1 != j
+	v2 := r.Args[1].Extents[1]
 	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	/*line kernels_test.go:17*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v3)
+	if v1 == j {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line mixed_test.go:84*/ for ; j <= last; j += 8 {
-			/*line mixed_test.go:84*/ if v2 {
-				/*line mixed_test.go:84*/ *row.At[bool](v4 + 1088) = row.True
-				continue
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		/*line kernels_test.go:17*/ for ; j <= last; j += 8 {
+			var v10 int
+			var v11, v14 _vector.V
+			/*line kernels_test.go:17*/ if v4 {
+				/*line kernels_test.go:18*/ v9 := v6 + j*4
+				/*line kernels_test.go:18*/ v10, v11 = 0, w
+				for {
+					/*line kernels_test.go:18*/ v12 := _vector.AddF32(v11, _vector.MulF32(_vector.Repeat32(v5+v10*4, 0, 0), _vector.Load(v9, v10*v7, 0)))
+					/*line kernels_test.go:18*/ v13 := v10 + 1
+					/*line kernels_test.go:18*/ if v13 >= v2 {
+						/*line kernels_test.go:18*/ v14 = v12
+						break
+					}
+					/*line kernels_test.go:18*/ v10, v11 = v13, v12
+				}
+			} else {
+				/*line kernels_test.go:18*/ v14 = w
 			}
-			/*line mixed_test.go:84*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _offDiagonalVectorT2 runs offDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _offDiagonalVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _offDiagonalVectorT3 runs offDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _offDiagonalVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _offDiagonalVectorT4 runs offDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _offDiagonalVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _offDiagonalVectorT5 runs offDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _offDiagonalVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _offDiagonalVectorT6 runs offDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _offDiagonalVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line kernels_test.go:20*/ _vector.Store(v8+j*4, 0, 0, v14)
 		}
 		return j
 	})
@@ -3264,28 +2519,28 @@ func _offDiagonalVectorT6(r *row.State, j, end int) int {
 // _settleVectorT runs settle for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _settleVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _settleVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line optimiser_test.go:19*/ v3 := 0 < v1
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
-		w2 := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
+		w2 := _vector.Of32(0x3f800000)
 		/*line optimiser_test.go:19*/ for ; j <= last; j += 8 {
-			var v5 vector.V
+			var v5 _vector.V
 			var v6 int
-			var v9 vector.V
-			/*line optimiser_test.go:19*/ v4 := vector.Load(v2+j*4, 0, 0)
+			var v9 _vector.V
+			/*line optimiser_test.go:19*/ v4 := _vector.Load(v2+j*4, 0, 0)
 			/*line optimiser_test.go:19*/ if v3 {
 				/*line optimiser_test.go:19*/ v5, v6 = v4, 0
 				for {
-					/*line optimiser_test.go:21*/ v7 := vector.AddF32(vector.DivF32(v5, w), w2)
+					/*line optimiser_test.go:21*/ v7 := _vector.AddF32(_vector.DivF32(v5, w), w2)
 					/*line optimiser_test.go:21*/ v8 := v6 + 1
-					/*line optimiser_test.go:21*/ if !(v8 < v1) {
+					/*line optimiser_test.go:21*/ if v8 >= v1 {
 						/*line optimiser_test.go:21*/ v9 = v7
 						break
 					}
@@ -3294,7 +2549,7 @@ func _settleVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line optimiser_test.go:21*/ v9 = v4
 			}
-			/*line optimiser_test.go:23*/ vector.Store(v2+j*4, 0, 0, v9)
+			/*line optimiser_test.go:23*/ _vector.Store(v2+j*4, 0, 0, v9)
 		}
 		return j
 	})
@@ -3304,75 +2559,49 @@ func _settleVectorT(r *row.State, j, end int) int {
 // _storesSometimesVectorT runs storesSometimes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesSometimesVectorT(r *row.State, j, end int) int {
-	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
+func _storesSometimesVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[2].Strides[0]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	if 0 >= v2 {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line refusals_test.go:20*/ for ; j <= last; j += 8 {
-			/*line refusals_test.go:20*/ if v1 {
-				/*line refusals_test.go:20*/ *row.At[bool](v2 + 1088) = row.True
-				continue
-			}
-			/*line refusals_test.go:20*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _storesSometimesVectorT2 runs storesSometimes for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _storesSometimesVectorT2(r *row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := r.Index[0]
-	v4 := *row.At[int](v1 + 1216)
-	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
-	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
 		/*line refusals_test.go:21*/ for ; j <= last; j += 8 {
-			var waiting, waiting2 vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line refusals_test.go:21*/ v8 := vector.MulF32(vector.Repeat32(v5, 0, 0), vector.LoadIf(active, v6+j*4, 0, 0))
-				/*line refusals_test.go:21*/ taken2 := vector.LtF32(vector.LoadIf(active, v7+j*4, 0, 0), v8)
-				others2 := vector.AndNot(active, taken2)
-				active = vector.And(active, taken2)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active = others2
-				if vector.Any(active) {
-					active = vector.V{}
+			var v10 int
+			var waiting _vector.V
+			active := w
+			/*line refusals_test.go:21*/ v7 := j * 4
+			/*line refusals_test.go:21*/ v8 := v4 + v7
+			/*line refusals_test.go:21*/ v9 := v6 + v7
+			/*line refusals_test.go:21*/ v10 = 0
+			for {
+				/*line refusals_test.go:21*/ v11 := _vector.MulF32(_vector.Repeat32(v3+v10*4, 0, 0), _vector.Load(v8, v10*v5, 0))
+				/*line refusals_test.go:21*/ taken := _vector.LtF32(_vector.Load(v9, 0, 0), v11)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				if _vector.Any(active) {
+					/*line refusals_test.go:22*/ _vector.StoreIf(active, v9, 0, 0, v11)
+					waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
 				}
-				active, waiting2 = waiting2, vector.V{}
-				if vector.Any(active) {
-					/*line refusals_test.go:22*/ vector.StoreIf(active, v7+j*4, 0, 0, v8)
+				active = others
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				/*line refusals_test.go:22*/ v12 := v10 + 1
+				/*line refusals_test.go:22*/ if v12 >= v2 {
+					break
 				}
+				/*line refusals_test.go:22*/ v10 = v12
 			}
 		}
 		return j
@@ -3383,16 +2612,16 @@ func _storesSometimesVectorT2(r *row.State, j, end int) int {
 // _skipsZerosVectorT runs skipsZeros for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _skipsZerosVectorT(r *row.State, j, end int) int {
+func _skipsZerosVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -3402,9 +2631,9 @@ func _skipsZerosVectorT(r *row.State, j, end int) int {
 // _skipsZerosVectorT2 runs skipsZeros for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _skipsZerosVectorT2(r *row.State, j, end int) int {
+func _skipsZerosVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -3412,29 +2641,29 @@ func _skipsZerosVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line refusals_test.go:31*/ for ; j <= last; j += 8 {
-			var v8 vector.V
-			var waiting vector.V
+			var v8 _vector.V
+			var waiting _vector.V
 			active := w2
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line refusals_test.go:31*/ v7 := vector.Repeat32(v4, 0, 0)
-			/*line refusals_test.go:31*/ taken := vector.LtF32(w, v7)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line refusals_test.go:32*/ v8 = vector.If(active, vector.AddF32(v6, vector.MulF32(v7, vector.LoadIf(active, v5, j*4, 0))), v8)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:31*/ v7 := _vector.Repeat32(v4, 0, 0)
+			/*line refusals_test.go:31*/ taken := _vector.LtF32(w, v7)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line refusals_test.go:32*/ v8 = _vector.If(active, _vector.AddF32(v6, _vector.MulF32(v7, _vector.LoadIf(active, v5, j*4, 0))), v8)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
 			active = others
-			/*line refusals_test.go:32*/ v8 = vector.If(active, v6, v8)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			/*line refusals_test.go:32*/ vector.Store(v3+j*4+128, 0, 0, v8)
+			/*line refusals_test.go:32*/ v8 = _vector.If(active, v6, v8)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			/*line refusals_test.go:32*/ _vector.Store(v3+j*4+128, 0, 0, v8)
 		}
 		return j
 	})
@@ -3444,15 +2673,15 @@ func _skipsZerosVectorT2(r *row.State, j, end int) int {
 // _skipsZerosVectorT3 runs skipsZeros for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _skipsZerosVectorT3(r *row.State, j, end int) int {
+func _skipsZerosVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -3462,16 +2691,16 @@ func _skipsZerosVectorT3(r *row.State, j, end int) int {
 // _skipsZerosVectorT4 runs skipsZeros for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _skipsZerosVectorT4(r *row.State, j, end int) int {
+func _skipsZerosVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -3481,17 +2710,17 @@ func _skipsZerosVectorT4(r *row.State, j, end int) int {
 // _skipsZerosVectorT5 runs skipsZeros for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _skipsZerosVectorT5(r *row.State, j, end int) int {
+func _skipsZerosVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:35*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line refusals_test.go:35*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line refusals_test.go:35*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -3501,7 +2730,7 @@ func _skipsZerosVectorT5(r *row.State, j, end int) int {
 // _stopsEarlyVectorT runs stopsEarly for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _stopsEarlyVectorT(r *row.State, j, end int) int {
+func _stopsEarlyVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -3512,41 +2741,41 @@ func _stopsEarlyVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3f800000)
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3f800000)
+		w3 := _vector.Of32(0xffffffff)
 		/*line refusals_test.go:42*/ for ; j <= last; j += 8 {
 			var v8 int
-			var v9 vector.V
-			var waiting, waiting2 vector.V
+			var v9 _vector.V
+			var waiting, waiting2 _vector.V
 			active := w3
 			/*line refusals_test.go:42*/ v7 := v4 + j*4
 			/*line refusals_test.go:42*/ v8, v9 = 0, w
 			for {
-				/*line refusals_test.go:41*/ if !(v8 < v2) {
-					waiting = vector.Or(waiting, active)
-					active = vector.V{}
+				/*line refusals_test.go:41*/ if v8 >= v2 {
+					waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
 				}
-				if vector.Any(active) {
-					/*line refusals_test.go:41*/ taken := vector.LtF32(v9, w2)
-					others := vector.AndNot(active, taken)
-					active = vector.And(active, taken)
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
+				if _vector.Any(active) {
+					/*line refusals_test.go:41*/ taken := _vector.LtF32(v9, w2)
+					others := _vector.AndNot(active, taken)
+					active = _vector.And(active, taken)
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
 					active = others
-					waiting = vector.Or(waiting, active)
-					active = vector.V{}
-					active, waiting2 = waiting2, vector.V{}
-					if vector.Any(active) {
-						/*line refusals_test.go:41*/ v8, v9 = v8+1, vector.If(active, vector.AddF32(v9, vector.MulF32(vector.Repeat32(v3, v8*4, 0), vector.LoadIf(active, v7, v8*v5, 0))), v9)
+					waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
+					active, waiting2 = waiting2, _vector.V{}
+					if _vector.Any(active) {
+						/*line refusals_test.go:41*/ v8, v9 = v8+1, _vector.If(active, _vector.AddF32(v9, _vector.MulF32(_vector.Repeat32(v3, v8*4, 0), _vector.LoadIf(active, v7, v8*v5, 0))), v9)
 						continue
 					}
 				}
 				break
 			}
-			active, waiting = waiting, vector.V{}
-			/*line refusals_test.go:44*/ vector.Store(v6+j*4, 0, 0, v9)
+			active, waiting = waiting, _vector.V{}
+			/*line refusals_test.go:44*/ _vector.Store(v6+j*4, 0, 0, v9)
 		}
 		return j
 	})
@@ -3556,16 +2785,16 @@ func _stopsEarlyVectorT(r *row.State, j, end int) int {
 // _upToDiagonalVectorT runs upToDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _upToDiagonalVectorT(r *row.State, j, end int) int {
+func _upToDiagonalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -3575,9 +2804,9 @@ func _upToDiagonalVectorT(r *row.State, j, end int) int {
 // _upToDiagonalVectorT2 runs upToDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _upToDiagonalVectorT2(r *row.State, j, end int) int {
+func _upToDiagonalVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -3585,10 +2814,10 @@ func _upToDiagonalVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:51*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line refusals_test.go:51*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:51*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -3598,15 +2827,15 @@ func _upToDiagonalVectorT2(r *row.State, j, end int) int {
 // _upToDiagonalVectorT3 runs upToDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _upToDiagonalVectorT3(r *row.State, j, end int) int {
+func _upToDiagonalVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -3616,16 +2845,16 @@ func _upToDiagonalVectorT3(r *row.State, j, end int) int {
 // _upToDiagonalVectorT4 runs upToDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _upToDiagonalVectorT4(r *row.State, j, end int) int {
+func _upToDiagonalVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -3635,17 +2864,17 @@ func _upToDiagonalVectorT4(r *row.State, j, end int) int {
 // _upToDiagonalVectorT5 runs upToDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _upToDiagonalVectorT5(r *row.State, j, end int) int {
+func _upToDiagonalVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:53*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line refusals_test.go:53*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line refusals_test.go:53*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -3655,7 +2884,7 @@ func _upToDiagonalVectorT5(r *row.State, j, end int) int {
 // _storesFirstVectorT runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT(r *row.State, j, end int) int {
+func _storesFirstVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -3664,26 +2893,26 @@ func _storesFirstVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x3f800000)
-		w3 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x3f800000)
+		w3 := _vector.Of32(0xffffffff)
 		/*line refusals_test.go:60*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w3
-			/*line refusals_test.go:60*/ taken := vector.LtF32(w, vector.Repeat32(v2, 0, 0))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				/*line refusals_test.go:61*/ vector.StoreIf(active, v3+j*4, 0, 0, w2)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+			/*line refusals_test.go:60*/ taken := _vector.LtF32(w, _vector.Repeat32(v2, 0, 0))
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line refusals_test.go:61*/ _vector.StoreIf(active, v3+j*4, 0, 0, w2)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			/*line refusals_test.go:63*/ vector.Store(v4+j*4+128, 0, 0, vector.Load(v3, j*4, 0))
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
+			/*line refusals_test.go:63*/ _vector.Store(v4+j*4+128, 0, 0, _vector.Load(v3, j*4, 0))
 		}
 		return j
 	})
@@ -3693,15 +2922,15 @@ func _storesFirstVectorT(r *row.State, j, end int) int {
 // _storesFirstVectorT2 runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT2(r *row.State, j, end int) int {
+func _storesFirstVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -3711,9 +2940,9 @@ func _storesFirstVectorT2(r *row.State, j, end int) int {
 // _storesFirstVectorT3 runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT3(r *row.State, j, end int) int {
+func _storesFirstVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -3721,10 +2950,10 @@ func _storesFirstVectorT3(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:65*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+8384, 0, 0)
-			/*line refusals_test.go:65*/ vector.Store(v3+j*4+8384, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+8384, 0, 0)
+			/*line refusals_test.go:65*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -3734,15 +2963,15 @@ func _storesFirstVectorT3(r *row.State, j, end int) int {
 // _storesFirstVectorT4 runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT4(r *row.State, j, end int) int {
+func _storesFirstVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 8384))
 		}
 		return j
 	})
@@ -3752,15 +2981,15 @@ func _storesFirstVectorT4(r *row.State, j, end int) int {
 // _storesFirstVectorT5 runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT5(r *row.State, j, end int) int {
+func _storesFirstVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -3770,17 +2999,17 @@ func _storesFirstVectorT5(r *row.State, j, end int) int {
 // _storesFirstVectorT6 runs storesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _storesFirstVectorT6(r *row.State, j, end int) int {
+func _storesFirstVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:67*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+16640, 0, 0)
-			/*line refusals_test.go:67*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+16640, 0, 0)
+			/*line refusals_test.go:67*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -3790,16 +3019,16 @@ func _storesFirstVectorT6(r *row.State, j, end int) int {
 // _decaysVectorT runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT(r *row.State, j, end int) int {
+func _decaysVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+192, 0, 0, w)
+			_vector.Store(v1+j*4+192, 0, 0, w)
 		}
 		return j
 	})
@@ -3809,15 +3038,15 @@ func _decaysVectorT(r *row.State, j, end int) int {
 // _decaysVectorT2 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT2(r *row.State, j, end int) int {
+func _decaysVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8448, 0, 0, vector.Load(v1, j*4, 192))
+			_vector.Store(v1+j*4+8448, 0, 0, _vector.Load(v1, j*4, 192))
 		}
 		return j
 	})
@@ -3827,9 +3056,9 @@ func _decaysVectorT2(r *row.State, j, end int) int {
 // _decaysVectorT3 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT3(r *row.State, j, end int) int {
+func _decaysVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -3837,10 +3066,10 @@ func _decaysVectorT3(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:77*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+8448, 0, 0)
-			/*line refusals_test.go:77*/ vector.Store(v3+j*4+8448, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+8448, 0, 0)
+			/*line refusals_test.go:77*/ _vector.Store(v3+j*4+8448, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -3850,15 +3079,15 @@ func _decaysVectorT3(r *row.State, j, end int) int {
 // _decaysVectorT4 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT4(r *row.State, j, end int) int {
+func _decaysVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16704, 0, 0, vector.Load(v1, j*4, 8448))
+			_vector.Store(v1+j*4+16704, 0, 0, _vector.Load(v1, j*4, 8448))
 		}
 		return j
 	})
@@ -3868,15 +3097,15 @@ func _decaysVectorT4(r *row.State, j, end int) int {
 // _decaysVectorT5 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT5(r *row.State, j, end int) int {
+func _decaysVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16704, 0, 0, vector.Load(v1, j*4, 192))
+			_vector.Store(v1+j*4+16704, 0, 0, _vector.Load(v1, j*4, 192))
 		}
 		return j
 	})
@@ -3886,17 +3115,17 @@ func _decaysVectorT5(r *row.State, j, end int) int {
 // _decaysVectorT6 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT6(r *row.State, j, end int) int {
+func _decaysVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x40000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40000000)
 		/*line refusals_test.go:79*/ for ; j <= last; j += 8 {
-			v2 := vector.Load(v1+j*4+16704, 0, 0)
-			/*line refusals_test.go:79*/ vector.Store(v1+j*4+192, 0, 0, vector.DivF32(v2, w))
+			v2 := _vector.Load(v1+j*4+16704, 0, 0)
+			/*line refusals_test.go:79*/ _vector.Store(v1+j*4+192, 0, 0, _vector.DivF32(v2, w))
 		}
 		return j
 	})
@@ -3906,15 +3135,15 @@ func _decaysVectorT6(r *row.State, j, end int) int {
 // _decaysVectorT7 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT7(r *row.State, j, end int) int {
+func _decaysVectorT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24960, 0, 0, vector.Load(v1, j*4, 192))
+			_vector.Store(v1+j*4+24960, 0, 0, _vector.Load(v1, j*4, 192))
 		}
 		return j
 	})
@@ -3924,16 +3153,16 @@ func _decaysVectorT7(r *row.State, j, end int) int {
 // _decaysVectorT8 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT8(r *row.State, j, end int) int {
+func _decaysVectorT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24960, 0, 0, w)
+			_vector.Store(v1+j*4+24960, 0, 0, w)
 		}
 		return j
 	})
@@ -3943,17 +3172,17 @@ func _decaysVectorT8(r *row.State, j, end int) int {
 // _decaysVectorT9 runs decays for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _decaysVectorT9(r *row.State, j, end int) int {
+func _decaysVectorT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:81*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+24960, 0, 0)
-			/*line refusals_test.go:81*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+24960, 0, 0)
+			/*line refusals_test.go:81*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -3963,9 +3192,9 @@ func _decaysVectorT9(r *row.State, j, end int) int {
 // _wrapsVectorT runs wraps for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _wrapsVectorT(r *row.State, j, end int) int {
+func _wrapsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[uint8](r.Args[3].Address)
+	v2 := *_row.At[uint8](r.Args[3].Address)
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
@@ -3974,21 +3203,18 @@ func _wrapsVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		/*line refusals_test.go:90*/ for ; j <= last; j += 8 {
 			var v8 uint8
-			var v9 vector.V
+			var v9 _vector.V
 			/*line refusals_test.go:90*/ v7 := v4 + j*4
 			/*line refusals_test.go:90*/ v8, v9 = 250, w
-			for {
-				/*line refusals_test.go:89*/ if !(v8 != v2) {
-					break
-				}
+			/*line refusals_test.go:89*/ for v8 != v2 {
 				/*line refusals_test.go:90*/ v10 := int(v8 & 3)
-				/*line refusals_test.go:89*/ v8, v9 = v8+1, vector.AddF32(v9, vector.MulF32(vector.Repeat32(v3, v10*4, 0), vector.Load(v7, v10*v5, 0)))
+				/*line refusals_test.go:89*/ v8, v9 = v8+1, _vector.AddF32(v9, _vector.MulF32(_vector.Repeat32(v3, v10*4, 0), _vector.Load(v7, v10*v5, 0)))
 			}
-			/*line refusals_test.go:92*/ vector.Store(v6+j*4, 0, 0, v9)
+			/*line refusals_test.go:92*/ _vector.Store(v6+j*4, 0, 0, v9)
 		}
 		return j
 	})
@@ -3998,16 +3224,16 @@ func _wrapsVectorT(r *row.State, j, end int) int {
 // _correctedVectorT runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT(r *row.State, j, end int) int {
+func _correctedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -4017,9 +3243,9 @@ func _correctedVectorT(r *row.State, j, end int) int {
 // _correctedVectorT2 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT2(r *row.State, j, end int) int {
+func _correctedVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -4027,10 +3253,10 @@ func _correctedVectorT2(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:101*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+128, 0, 0)
-			/*line refusals_test.go:101*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:101*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -4040,15 +3266,15 @@ func _correctedVectorT2(r *row.State, j, end int) int {
 // _correctedVectorT3 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT3(r *row.State, j, end int) int {
+func _correctedVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -4058,16 +3284,16 @@ func _correctedVectorT3(r *row.State, j, end int) int {
 // _correctedVectorT4 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT4(r *row.State, j, end int) int {
+func _correctedVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -4077,15 +3303,15 @@ func _correctedVectorT4(r *row.State, j, end int) int {
 // _correctedVectorT5 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT5(r *row.State, j, end int) int {
+func _correctedVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 8384))
 		}
 		return j
 	})
@@ -4095,18 +3321,18 @@ func _correctedVectorT5(r *row.State, j, end int) int {
 // _correctedVectorT6 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT6(r *row.State, j, end int) int {
+func _correctedVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[3].Address + *row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
+	v3 := r.Args[3].Address + *_row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:104*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+16640, 0, 0)
-			/*line refusals_test.go:104*/ vector.Store(v2+j*4+16640, 0, 0, vector.AddF32(v4, vector.Load(v3, j*4, 0)))
+			v4 := _vector.Load(v2+j*4+16640, 0, 0)
+			/*line refusals_test.go:104*/ _vector.Store(v2+j*4+16640, 0, 0, _vector.AddF32(v4, _vector.Load(v3, j*4, 0)))
 		}
 		return j
 	})
@@ -4116,15 +3342,15 @@ func _correctedVectorT6(r *row.State, j, end int) int {
 // _correctedVectorT7 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT7(r *row.State, j, end int) int {
+func _correctedVectorT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 16640))
 		}
 		return j
 	})
@@ -4134,15 +3360,15 @@ func _correctedVectorT7(r *row.State, j, end int) int {
 // _correctedVectorT8 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT8(r *row.State, j, end int) int {
+func _correctedVectorT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+24896, 0, 0, _vector.Load(v1, j*4, 8384))
 		}
 		return j
 	})
@@ -4152,17 +3378,17 @@ func _correctedVectorT8(r *row.State, j, end int) int {
 // _correctedVectorT9 runs corrected for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _correctedVectorT9(r *row.State, j, end int) int {
+func _correctedVectorT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:106*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+24896, 0, 0)
-			/*line refusals_test.go:106*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+24896, 0, 0)
+			/*line refusals_test.go:106*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})
@@ -4172,218 +3398,45 @@ func _correctedVectorT9(r *row.State, j, end int) int {
 // _diagonalVectorT runs diagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diagonalVectorT(r *row.State, j, end int) int {
+func _diagonalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := v1 == j
+	v2 := r.Args[1].Extents[1]
 	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	/*line kernels_test.go:17*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v3)
+	if v1 != j {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line refusals_test.go:113*/ for ; j <= last; j += 8 {
-			/*line refusals_test.go:113*/ if v2 {
-				/*line refusals_test.go:113*/ *row.At[bool](v4 + 1088) = row.True
-				continue
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		/*line kernels_test.go:17*/ for ; j <= last; j += 8 {
+			var v10 int
+			var v11, v14 _vector.V
+			/*line kernels_test.go:17*/ if v4 {
+				/*line kernels_test.go:18*/ v9 := v6 + j*4
+				/*line kernels_test.go:18*/ v10, v11 = 0, w
+				for {
+					/*line kernels_test.go:18*/ v12 := _vector.AddF32(v11, _vector.MulF32(_vector.Repeat32(v5+v10*4, 0, 0), _vector.Load(v9, v10*v7, 0)))
+					/*line kernels_test.go:18*/ v13 := v10 + 1
+					/*line kernels_test.go:18*/ if v13 >= v2 {
+						/*line kernels_test.go:18*/ v14 = v12
+						break
+					}
+					/*line kernels_test.go:18*/ v10, v11 = v13, v12
+				}
+			} else {
+				/*line kernels_test.go:18*/ v14 = w
 			}
-			/*line refusals_test.go:113*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _diagonalVectorT2 runs diagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _diagonalVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _diagonalVectorT3 runs diagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _diagonalVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _diagonalVectorT4 runs diagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _diagonalVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _diagonalVectorT5 runs diagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _diagonalVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _diagonalVectorT6 runs diagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _diagonalVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line kernels_test.go:20*/ _vector.Store(v8+j*4, 0, 0, v14)
 		}
 		return j
 	})
@@ -4393,223 +3446,48 @@ func _diagonalVectorT6(r *row.State, j, end int) int {
 // _besideDiagonalVectorT runs besideDiagonal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT(r *row.State, j, end int) int {
+func _besideDiagonalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	/*line refusals_test.go:120*/ v2 := v1 == 0
-	v3 := r.Scratch
-	v4 := v3 + r.Lane
-	v5 := v1*-1 + j
-	v6 := v5 != 1
-	end = row.Before(j, end, v5, 1)
-	end = row.Before(j, end, v5, 2)
+	v2 := r.Args[1].Extents[1]
+	v3 := v1*-1 + j
+	/*line kernels_test.go:17*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.Before(j, end, v3, 1)
+	end = _row.Before(j, end, v3, 2)
+	if v1 == 0 {
+		return end
+	}
+	if v3 != 1 {
+		return end
+	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line refusals_test.go:120*/ for ; j <= last; j += 8 {
-			/*line refusals_test.go:120*/ if v2 {
-				/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-				continue
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		/*line kernels_test.go:17*/ for ; j <= last; j += 8 {
+			var v10 int
+			var v11, v14 _vector.V
+			/*line kernels_test.go:17*/ if v4 {
+				/*line kernels_test.go:18*/ v9 := v6 + j*4
+				/*line kernels_test.go:18*/ v10, v11 = 0, w
+				for {
+					/*line kernels_test.go:18*/ v12 := _vector.AddF32(v11, _vector.MulF32(_vector.Repeat32(v5+v10*4, 0, 0), _vector.Load(v9, v10*v7, 0)))
+					/*line kernels_test.go:18*/ v13 := v10 + 1
+					/*line kernels_test.go:18*/ if v13 >= v2 {
+						/*line kernels_test.go:18*/ v14 = v12
+						break
+					}
+					/*line kernels_test.go:18*/ v10, v11 = v13, v12
+				}
+			} else {
+				/*line kernels_test.go:18*/ v14 = w
 			}
-			/*line refusals_test.go:120*/ if !v6 {
-				/*line refusals_test.go:120*/ *row.At[bool](v3 + 1088) = row.True
-				continue
-			}
-			/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _besideDiagonalVectorT2 runs besideDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _besideDiagonalVectorT3 runs besideDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
-				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _besideDiagonalVectorT4 runs besideDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _besideDiagonalVectorT5 runs besideDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _besideDiagonalVectorT6 runs besideDiagonal for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _besideDiagonalVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	last := end - 8
-	if end-j < 8 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
-				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
-			}
+			/*line kernels_test.go:20*/ _vector.Store(v8+j*4, 0, 0, v14)
 		}
 		return j
 	})
@@ -4619,7 +3497,7 @@ func _besideDiagonalVectorT6(r *row.State, j, end int) int {
 // _cyclesVectorT runs cycles for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesVectorT(r *row.State, j, end int) int {
+func _cyclesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Extents[0]
@@ -4632,13 +3510,13 @@ func _cyclesVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 	indices:
 		/*line refusals_test.go:131*/ for ; j <= last; j += 8 {
 			var v11 int
-			var v12, v16 vector.V
-			/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
+			var v12, v16 _vector.V
+			/*line refusals_test.go:131*/ v9 := *_row.At[int](v4)
 			/*line refusals_test.go:131*/ if 0 < v9 {
 				/*line refusals_test.go:132*/ v10 := v6 + j*4
 				/*line refusals_test.go:132*/ v11, v12 = 0, w
@@ -4650,9 +3528,9 @@ func _cyclesVectorT(r *row.State, j, end int) int {
 					/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v3) {
 						break indices
 					}
-					/*line refusals_test.go:132*/ v14 := vector.AddF32(v12, vector.MulF32(vector.Repeat32(v5+v13*4, 0, 0), vector.Load(v10, v13*v7, 0)))
+					/*line refusals_test.go:132*/ v14 := _vector.AddF32(v12, _vector.MulF32(_vector.Repeat32(v5+v13*4, 0, 0), _vector.Load(v10, v13*v7, 0)))
 					/*line refusals_test.go:132*/ v15 := v11 + 1
-					/*line refusals_test.go:132*/ if !(v15 < v9) {
+					/*line refusals_test.go:132*/ if v15 >= v9 {
 						/*line refusals_test.go:132*/ v16 = v14
 						break
 					}
@@ -4661,7 +3539,7 @@ func _cyclesVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line refusals_test.go:132*/ v16 = w
 			}
-			/*line refusals_test.go:134*/ vector.Store(v8+j*4, 0, 0, v16)
+			/*line refusals_test.go:134*/ _vector.Store(v8+j*4, 0, 0, v16)
 		}
 		return j
 	})
@@ -4671,7 +3549,7 @@ func _cyclesVectorT(r *row.State, j, end int) int {
 // _cyclesFirstVectorT runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT(r *row.State, j, end int) int {
+func _cyclesFirstVectorT(r *_row.State, j, end int) int {
 	/*line refusals_test.go:141*/ v1 := float32(r.Index[0])
 	v2 := r.Args[3].Address
 	v3 := r.Scratch + r.Lane*4
@@ -4680,21 +3558,21 @@ func _cyclesFirstVectorT(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
-		w2 := vector.Of32(0x40000000)
-		w3 := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
+		w2 := _vector.Of32(0x40000000)
+		w3 := _vector.Of32(0x3f800000)
 		/*line refusals_test.go:142*/ for ; j <= last; j += 8 {
-			var v5 vector.V
+			var v5 _vector.V
 			var v6 int
-			var v9 vector.V
-			/*line refusals_test.go:142*/ v4 := *row.At[int](v2)
+			var v9 _vector.V
+			/*line refusals_test.go:142*/ v4 := *_row.At[int](v2)
 			/*line refusals_test.go:142*/ if 0 < v4 {
 				/*line refusals_test.go:142*/ v5, v6 = w, 0
 				for {
-					/*line refusals_test.go:143*/ v7 := vector.AddF32(vector.DivF32(v5, w2), w3)
+					/*line refusals_test.go:143*/ v7 := _vector.AddF32(_vector.DivF32(v5, w2), w3)
 					/*line refusals_test.go:143*/ v8 := v6 + 1
-					/*line refusals_test.go:143*/ if !(v8 < v4) {
+					/*line refusals_test.go:143*/ if v8 >= v4 {
 						/*line refusals_test.go:143*/ v9 = v7
 						break
 					}
@@ -4703,7 +3581,7 @@ func _cyclesFirstVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line refusals_test.go:143*/ v9 = w
 			}
-			/*line refusals_test.go:143*/ vector.Store(v3+j*4+128, 0, 0, v9)
+			/*line refusals_test.go:143*/ _vector.Store(v3+j*4+128, 0, 0, v9)
 		}
 		return j
 	})
@@ -4713,15 +3591,15 @@ func _cyclesFirstVectorT(r *row.State, j, end int) int {
 // _cyclesFirstVectorT2 runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT2(r *row.State, j, end int) int {
+func _cyclesFirstVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -4731,9 +3609,9 @@ func _cyclesFirstVectorT2(r *row.State, j, end int) int {
 // _cyclesFirstVectorT3 runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT3(r *row.State, j, end int) int {
+func _cyclesFirstVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
@@ -4741,10 +3619,10 @@ func _cyclesFirstVectorT3(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:146*/ for ; j <= last; j += 8 {
-			v6 := vector.Load(v3+j*4+8384, 0, 0)
-			/*line refusals_test.go:146*/ vector.Store(v3+j*4+8384, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+			v6 := _vector.Load(v3+j*4+8384, 0, 0)
+			/*line refusals_test.go:146*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -4754,15 +3632,15 @@ func _cyclesFirstVectorT3(r *row.State, j, end int) int {
 // _cyclesFirstVectorT4 runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT4(r *row.State, j, end int) int {
+func _cyclesFirstVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 8384))
 		}
 		return j
 	})
@@ -4772,15 +3650,15 @@ func _cyclesFirstVectorT4(r *row.State, j, end int) int {
 // _cyclesFirstVectorT5 runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT5(r *row.State, j, end int) int {
+func _cyclesFirstVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -4790,17 +3668,17 @@ func _cyclesFirstVectorT5(r *row.State, j, end int) int {
 // _cyclesFirstVectorT6 runs cyclesFirst for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _cyclesFirstVectorT6(r *row.State, j, end int) int {
+func _cyclesFirstVectorT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line refusals_test.go:148*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+16640, 0, 0)
-			/*line refusals_test.go:148*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+16640, 0, 0)
+			/*line refusals_test.go:148*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

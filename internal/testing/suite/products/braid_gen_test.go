@@ -9,9 +9,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/kernel/math32"
+	_math32 "github.com/braid-gpu/braid/kernel/math32"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	max "github.com/braid-gpu/braid/abi/guard"
@@ -177,7 +177,7 @@ b6:
 			textbook(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_textbookRowT, _textbookRowT2, _textbookRowT3, _textbookRowT4, _textbookRowT5}, Steps: _textbookStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x63397839cec052c7})
+}).Rows(abi.Rows{Loops: _row.Loops{_textbookRowT, _textbookRowT2, _textbookRowT3, _textbookRowT4, _textbookRowT5}, Steps: _textbookStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x63397839cec052c7})
 
 // bothTransposedOp returns an op that runs bothTransposed for each index of r.
 func bothTransposedOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64]) braid.Op {
@@ -241,7 +241,7 @@ b3:
 			bothTransposed(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bothTransposedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bothTransposedRowT}})
 
 // flatOp returns an op that runs flat for each index of r.
 func flatOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], columns int, passes int) braid.Op {
@@ -313,7 +313,7 @@ b3:
 			flat(i, j, c, a, b, columns, passes)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flatRowT, _flatRowT2, _flatRowT3}, Steps: _flatStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x883b217a787b2341})
+}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT, _flatRowT2, _flatRowT3}, Steps: _flatStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x883b217a787b2341})
 
 // quantisedOp returns an op that runs quantised for each index of r.
 func quantisedOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int8], b *braid.Array[uint16], size2 dimensions) braid.Op {
@@ -399,7 +399,7 @@ b6:
 			quantised(i, j, c, a, b, size2)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_quantisedRowT, _quantisedRowT2, _quantisedRowT3, _quantisedRowT4, _quantisedRowT5}, Steps: _quantisedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x87e8e58fb6109899})
+}).Rows(abi.Rows{Loops: _row.Loops{_quantisedRowT, _quantisedRowT2, _quantisedRowT3, _quantisedRowT4, _quantisedRowT5}, Steps: _quantisedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x87e8e58fb6109899})
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -478,7 +478,7 @@ b6:
 			distance(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_distanceRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_distanceRowT}})
 
 // shortestOp returns an op that runs shortest for each index of r.
 func shortestOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], via *braid.Array[int]) braid.Op {
@@ -572,7 +572,7 @@ b9:
 			shortest(i, j, c, a, b, via)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shortestRowT, _shortestRowT2, _shortestRowT3, _shortestRowT4, _shortestRowT5, _shortestRowT6}, Steps: _shortestStepsT, Scratch: 41344, Zeroed: 0, Vectors: 0x5bb6860c11d939eb})
+}).Rows(abi.Rows{Loops: _row.Loops{_shortestRowT, _shortestRowT2, _shortestRowT3, _shortestRowT4, _shortestRowT5, _shortestRowT6}, Steps: _shortestStepsT, Scratch: 41344, Zeroed: 0, Vectors: 0x33a478b44c0e05bc})
 
 // cosineOp returns an op that runs cosine for each index of r.
 func cosineOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -660,7 +660,7 @@ b6:
 			cosine(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x6fe72e9784b89473})
+}).Rows(abi.Rows{Loops: _row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x6fe72e9784b89473})
 
 // localReductionsOp returns an op that runs localReductions for each index of r.
 func localReductionsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -747,7 +747,7 @@ b6:
 			localReductions(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_localReductionsRowT, _localReductionsRowT2, _localReductionsRowT3, _localReductionsRowT4, _localReductionsRowT5}, Steps: _localReductionsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x462fae8e7a040a39})
+}).Rows(abi.Rows{Loops: _row.Loops{_localReductionsRowT, _localReductionsRowT2, _localReductionsRowT3, _localReductionsRowT4, _localReductionsRowT5}, Steps: _localReductionsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x462fae8e7a040a39})
 
 // weightedOp returns an op that runs weighted for each index of r.
 func weightedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], weights *braid.Array[float32], means *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
@@ -839,7 +839,7 @@ b6:
 			weighted(i, j, c, a, b, weights, means, bias)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xcc05396a2b87066c})
+}).Rows(abi.Rows{Loops: _row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xcc05396a2b87066c})
 
 // backwardsOp returns an op that runs backwards for each index of r.
 func backwardsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -912,7 +912,7 @@ b3:
 			backwards(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_backwardsRowT, _backwardsRowT2, _backwardsRowT3}, Steps: _backwardsStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x5a8917da9a27290e})
+}).Rows(abi.Rows{Loops: _row.Loops{_backwardsRowT, _backwardsRowT2, _backwardsRowT3}, Steps: _backwardsStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x5a8917da9a27290e})
 
 // keepsLastOp returns an op that runs keepsLast for each index of r.
 func keepsLastOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -990,7 +990,7 @@ b6:
 			keepsLast(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_keepsLastRowT, _keepsLastRowT2, _keepsLastRowT3, _keepsLastRowT4, _keepsLastRowT5, _keepsLastRowT6}, Steps: _keepsLastStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xca3d2053ac1d1f8d})
+}).Rows(abi.Rows{Loops: _row.Loops{_keepsLastRowT, _keepsLastRowT2, _keepsLastRowT3, _keepsLastRowT4, _keepsLastRowT5, _keepsLastRowT6}, Steps: _keepsLastStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xca3d2053ac1d1f8d})
 
 // branchesOp returns an op that runs branches for each index of r.
 func branchesOp(r braid.Range, c *braid.Array[float64], a *braid.Array[particle], b *braid.Array[particle]) braid.Op {
@@ -1098,7 +1098,7 @@ b11:
 			branches(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_branchesRowT, _branchesRowT2, _branchesRowT3, _branchesRowT4, _branchesRowT5}, Steps: _branchesStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb97afd223706f517})
+}).Rows(abi.Rows{Loops: _row.Loops{_branchesRowT, _branchesRowT2, _branchesRowT3, _branchesRowT4, _branchesRowT5}, Steps: _branchesStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb97afd223706f517})
 
 // convolveOp returns an op that runs convolve for each index of r.
 func convolveOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], signal *braid.Array[float32]) braid.Op {
@@ -1207,7 +1207,7 @@ b15:
 			convolve(i, j, out, taps, signal)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x1936fdbd1a191289})
+}).Rows(abi.Rows{Loops: _row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0xaf3cc43681d56e86})
 
 // convolveImageOp returns an op that runs convolveImage for each index of r.
 func convolveImageOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int) braid.Op {
@@ -1321,7 +1321,7 @@ b12:
 			convolveImage(i, j, k, out, taps, image, channels)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveImageRowT, _convolveImageRowT2, _convolveImageRowT3, _convolveImageRowT4, _convolveImageRowT5}, Steps: _convolveImageStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x7febf55c22dcc21e})
+}).Rows(abi.Rows{Loops: _row.Loops{_convolveImageRowT, _convolveImageRowT2, _convolveImageRowT3, _convolveImageRowT4, _convolveImageRowT5}, Steps: _convolveImageStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x7febf55c22dcc21e})
 
 // convolveAnySizeOp returns an op that runs convolveAnySize for each index of r.
 func convolveAnySizeOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int, height int, width int) braid.Op {
@@ -1463,7 +1463,7 @@ b15:
 			convolveAnySize(i, j, k, out, taps, image, channels, height, width)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0x1623b2b106466514})
+}).Rows(abi.Rows{Loops: _row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xc40707a455cbae59})
 
 // farAwayOp returns an op that runs farAway for each index of r.
 func farAwayOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], origin int) braid.Op {
@@ -1537,7 +1537,7 @@ b3:
 			farAway(i, j, c, a, b, origin)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_farAwayRowT, _farAwayRowT2, _farAwayRowT3}, Steps: _farAwayStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x1967befb3120dede})
+}).Rows(abi.Rows{Loops: _row.Loops{_farAwayRowT, _farAwayRowT2, _farAwayRowT3}, Steps: _farAwayStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x1967befb3120dede})
 
 // batchedOp returns an op that runs batched for each index of r.
 func batchedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], lengths *braid.Array[uint8], passes int) braid.Op {
@@ -1627,7 +1627,7 @@ b6:
 			batched(i, j, k, c, a, b, lengths, passes)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0xc57599fa1634a44b})
+}).Rows(abi.Rows{Loops: _row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0x0d832720434dcbac})
 
 // updateOp returns an op that runs update for each index of r.
 func updateOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], alpha float32, beta float32, top *braid.Array[float32]) braid.Op {
@@ -1718,7 +1718,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 5, top.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x34eadb8bd855f5ab})
+}).Rows(abi.Rows{Loops: _row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x34eadb8bd855f5ab})
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1798,7 +1798,7 @@ b9:
 			triangle(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_triangleRowT, _triangleRowT2, _triangleRowT3, _triangleRowT4, _triangleRowT5, _triangleRowT6}, Steps: _triangleStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x201df4e7e8177a96})
+}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT}, Vectors: 0xdfca1e2c54646f1f})
 
 // clippedOp returns an op that runs clipped for each index of r.
 func clippedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1888,7 +1888,7 @@ b12:
 			clipped(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_clippedRowT, _clippedRowT2, _clippedRowT3, _clippedRowT4, _clippedRowT5, _clippedRowT6}, Steps: _clippedStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x86ffc24148a1a401})
+}).Rows(abi.Rows{Loops: _row.Loops{_clippedRowT}, Vectors: 0xf0e267b54924fa29})
 
 // gatheredOp returns an op that runs gathered for each index of r.
 func gatheredOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], rows *braid.Array[int32]) braid.Op {
@@ -1959,7 +1959,7 @@ b3:
 			gathered(i, j, c, a, b, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0xd5742b291132301d})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x7f59298a469bb5c8})
 
 // twoLoopsOp returns an op that runs twoLoops for each index of r.
 func twoLoopsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2080,7 +2080,7 @@ b14:
 			twoLoops(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xf7b7959d3ef944cf})
+}).Rows(abi.Rows{Loops: _row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xf9a478c6e44e845b})
 
 // rankedOp returns an op that runs ranked for each index of r.
 func rankedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -2184,11 +2184,11 @@ b6:
 			ranked(i, j, c, a, b, counts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_rankedRowT}, Checks: []int{8}})
+}).Rows(abi.Rows{Loops: _row.Loops{_rankedRowT}, Checks: []int{8}})
 
 // pickyOp returns an op that runs picky for each index of r.
-func pickyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], row2 int, column int) braid.Op {
-	return _pickyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row2), abi.Value(column))
+func pickyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], row int, column int) braid.Op {
+	return _pickyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row), abi.Value(column))
 }
 
 var _pickyKernel = abi.Define(_braidTestSource, `
@@ -2263,16 +2263,16 @@ b6:
 	c := abi.Mat[float32](chunk, 0)
 	a := abi.Mat[float32](chunk, 1)
 	b := abi.Mat[float32](chunk, 2)
-	row2 := abi.Scalar[int](chunk, 3)
+	row := abi.Scalar[int](chunk, 3)
 	column := abi.Scalar[int](chunk, 4)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			picky(i, j, c, a, b, row2, column)
+			picky(i, j, c, a, b, row, column)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pickyRowT}, Checks: []int{4}})
+}).Rows(abi.Rows{Loops: _row.Loops{_pickyRowT}, Checks: []int{4}})
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, c *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
@@ -2312,7 +2312,7 @@ b0:
 			activate(i, j, c, bias)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_activateRowT}, Vectors: 0x30799556ac7e104e})
+}).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, Vectors: 0x30799556ac7e104e})
 
 // halveOp returns an op that runs halve once.
 func halveOp(top *braid.Array[float32]) braid.Op {
@@ -2403,7 +2403,7 @@ b6:
 			inPlace(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_inPlaceRowT, _inPlaceRowT2}, Steps: _inPlaceStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c33fb6d8cbbfba0})
+}).Rows(abi.Rows{Loops: _row.Loops{_inPlaceRowT}, Vectors: 0x7b3055e834506c66})
 
 // binnedOp returns an op that runs binned for each index of r.
 func binnedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32], tops *braid.Array[float32]) braid.Op {
@@ -2502,7 +2502,7 @@ b9:
 			binned(i, j, c, a, b, counts, tops)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_binnedRowT, _binnedRowT2, _binnedRowT3, _binnedRowT4, _binnedRowT5, _binnedRowT6}, Steps: _binnedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9a32b80714cff9e4})
+}).Rows(abi.Rows{Loops: _row.Loops{_binnedRowT, _binnedRowT2, _binnedRowT3, _binnedRowT4, _binnedRowT5, _binnedRowT6}, Steps: _binnedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x630c17e0b40c4cfc})
 
 // combinedOp returns an op that runs combined for each index of r.
 func combinedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2603,7 +2603,7 @@ b0:
 			combined(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_combinedRowT, _combinedRowT2, _combinedRowT3, _combinedRowT4, _combinedRowT5}, Steps: _combinedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x58ba585dc25cb99b})
+}).Rows(abi.Rows{Loops: _row.Loops{_combinedRowT, _combinedRowT2, _combinedRowT3, _combinedRowT4, _combinedRowT5}, Steps: _combinedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x58ba585dc25cb99b})
 
 // inPartsOp returns an op that runs inParts for each index of r.
 func inPartsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], parts int) braid.Op {
@@ -2690,7 +2690,7 @@ b8:
 			inParts(i, j, c, a, b, parts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_inPartsRowT}, Vectors: 0x9ea8ac25ebbb50c8})
+}).Rows(abi.Rows{Loops: _row.Loops{_inPartsRowT}, Vectors: 0x9c3aaf70e931ae7d})
 
 // withNormsOp returns an op that runs withNorms for each index of r.
 func withNormsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2793,7 +2793,7 @@ b14:
 			withNorms(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_withNormsRowT, _withNormsRowT2, _withNormsRowT3, _withNormsRowT4, _withNormsRowT5}, Steps: _withNormsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xcc0919e989b7058b})
+}).Rows(abi.Rows{Loops: _row.Loops{_withNormsRowT, _withNormsRowT2, _withNormsRowT3, _withNormsRowT4, _withNormsRowT5}, Steps: _withNormsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x92af76adcdea0168})
 
 // checkerboardOp returns an op that runs checkerboard for each index of r.
 func checkerboardOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2877,7 +2877,7 @@ b9:
 			checkerboard(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_checkerboardRowT, _checkerboardRowT2, _checkerboardRowT3, _checkerboardRowT4, _checkerboardRowT5, _checkerboardRowT6}, Steps: _checkerboardStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x6b811eb3a66ae0e9})
+}).Rows(abi.Rows{Loops: _row.Loops{_checkerboardRowT}})
 
 // offDiagonalOp returns an op that runs offDiagonal for each index of r.
 func offDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2958,7 +2958,7 @@ b9:
 			offDiagonal(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_offDiagonalRowT, _offDiagonalRowT2, _offDiagonalRowT3, _offDiagonalRowT4, _offDiagonalRowT5, _offDiagonalRowT6}, Steps: _offDiagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x0b44dd5116ee2735})
+}).Rows(abi.Rows{Loops: _row.Loops{_offDiagonalRowT}, Vectors: 0x69d9f723c75ad8cb})
 
 // settleOp returns an op that runs settle for each index of r.
 func settleOp(r braid.Range, c *braid.Array[float32], passes int) braid.Op {
@@ -3019,7 +3019,7 @@ b6:
 			settle(i, j, c, passes)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_settleRowT}, Vectors: 0xc3ab0f7d90e39fee})
+}).Rows(abi.Rows{Loops: _row.Loops{_settleRowT}, Vectors: 0x4fdb1804f85b8d0d})
 
 // storesSometimesOp returns an op that runs storesSometimes for each index of r.
 func storesSometimesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3096,7 +3096,7 @@ b9:
 			storesSometimes(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_storesSometimesRowT, _storesSometimesRowT2}, Steps: _storesSometimesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c0c38fd9354a288})
+}).Rows(abi.Rows{Loops: _row.Loops{_storesSometimesRowT}, Vectors: 0x0776621bb23686c5})
 
 // skipsZerosOp returns an op that runs skipsZeros for each index of r.
 func skipsZerosOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3178,7 +3178,7 @@ b9:
 			skipsZeros(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_skipsZerosRowT, _skipsZerosRowT2, _skipsZerosRowT3, _skipsZerosRowT4, _skipsZerosRowT5}, Steps: _skipsZerosStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9fd26afb106a23f3})
+}).Rows(abi.Rows{Loops: _row.Loops{_skipsZerosRowT, _skipsZerosRowT2, _skipsZerosRowT3, _skipsZerosRowT4, _skipsZerosRowT5}, Steps: _skipsZerosStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9fd26afb106a23f3})
 
 // stopsEarlyOp returns an op that runs stopsEarly for each index of r.
 func stopsEarlyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3250,7 +3250,7 @@ b6:
 			stopsEarly(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stopsEarlyRowT}, Vectors: 0x6e616af0ee0095dd})
+}).Rows(abi.Rows{Loops: _row.Loops{_stopsEarlyRowT}, Vectors: 0x8779961e275b1c41})
 
 // upToDiagonalOp returns an op that runs upToDiagonal for each index of r.
 func upToDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3323,7 +3323,7 @@ b6:
 			upToDiagonal(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_upToDiagonalRowT, _upToDiagonalRowT2, _upToDiagonalRowT3, _upToDiagonalRowT4, _upToDiagonalRowT5}, Steps: _upToDiagonalStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xade63ca3ab7c5cd2})
+}).Rows(abi.Rows{Loops: _row.Loops{_upToDiagonalRowT, _upToDiagonalRowT2, _upToDiagonalRowT3, _upToDiagonalRowT4, _upToDiagonalRowT5}, Steps: _upToDiagonalStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xade63ca3ab7c5cd2})
 
 // storesFirstOp returns an op that runs storesFirst for each index of r.
 func storesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3411,7 +3411,7 @@ b9:
 			storesFirst(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_storesFirstRowT, _storesFirstRowT2, _storesFirstRowT3, _storesFirstRowT4, _storesFirstRowT5, _storesFirstRowT6}, Steps: _storesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xb20fbba6874ced1a})
+}).Rows(abi.Rows{Loops: _row.Loops{_storesFirstRowT, _storesFirstRowT2, _storesFirstRowT3, _storesFirstRowT4, _storesFirstRowT5, _storesFirstRowT6}, Steps: _storesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xb20fbba6874ced1a})
 
 // decaysOp returns an op that runs decays for each index of r.
 func decaysOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3508,7 +3508,7 @@ b12:
 			decays(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_decaysRowT, _decaysRowT2, _decaysRowT3, _decaysRowT4, _decaysRowT5, _decaysRowT6, _decaysRowT7, _decaysRowT8, _decaysRowT9}, Steps: _decaysStepsT, Scratch: 33152, Zeroed: 0, Vectors: 0x82f701f01ecfd183})
+}).Rows(abi.Rows{Loops: _row.Loops{_decaysRowT, _decaysRowT2, _decaysRowT3, _decaysRowT4, _decaysRowT5, _decaysRowT6, _decaysRowT7, _decaysRowT8, _decaysRowT9}, Steps: _decaysStepsT, Scratch: 33152, Zeroed: 0, Vectors: 0x82f701f01ecfd183})
 
 // wrapsOp returns an op that runs wraps for each index of r.
 func wrapsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], last uint8) braid.Op {
@@ -3579,7 +3579,7 @@ b3:
 			wraps(i, j, c, a, b, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_wrapsRowT}, Vectors: 0xa246838c503b4cbd})
+}).Rows(abi.Rows{Loops: _row.Loops{_wrapsRowT}, Vectors: 0x327102a77de9e543})
 
 // correctedOp returns an op that runs corrected for each index of r.
 func correctedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], corrections *braid.Array[float32], n int) braid.Op {
@@ -3685,7 +3685,7 @@ b12:
 			corrected(i, j, c, a, b, corrections, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_correctedRowT, _correctedRowT2, _correctedRowT3, _correctedRowT4, _correctedRowT5, _correctedRowT6, _correctedRowT7, _correctedRowT8, _correctedRowT9}, Steps: _correctedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xa8173f6ccab058ee})
+}).Rows(abi.Rows{Loops: _row.Loops{_correctedRowT, _correctedRowT2, _correctedRowT3, _correctedRowT4, _correctedRowT5, _correctedRowT6, _correctedRowT7, _correctedRowT8, _correctedRowT9}, Steps: _correctedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xa8173f6ccab058ee})
 
 // diagonalOp returns an op that runs diagonal for each index of r.
 func diagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3766,7 +3766,7 @@ b9:
 			diagonal(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_diagonalRowT, _diagonalRowT2, _diagonalRowT3, _diagonalRowT4, _diagonalRowT5, _diagonalRowT6}, Steps: _diagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0xaa872df07e9808b1})
+}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, Vectors: 0x1e34e4a46c40879f})
 
 // besideDiagonalOp returns an op that runs besideDiagonal for each index of r.
 func besideDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3855,7 +3855,7 @@ b12:
 			besideDiagonal(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_besideDiagonalRowT, _besideDiagonalRowT2, _besideDiagonalRowT3, _besideDiagonalRowT4, _besideDiagonalRowT5, _besideDiagonalRowT6}, Steps: _besideDiagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0xa421fcddfd7cff36})
+}).Rows(abi.Rows{Loops: _row.Loops{_besideDiagonalRowT}, Vectors: 0xd15420f747d896d3})
 
 // cyclesOp returns an op that runs cycles for each index of r.
 func cyclesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
@@ -3933,7 +3933,7 @@ b6:
 			cycles(i, j, c, a, b, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x5b3a411b1a7f2fd4})
+}).Rows(abi.Rows{Loops: _row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x2491d41b9042d6a3})
 
 // cyclesFirstOp returns an op that runs cyclesFirst for each index of r.
 func cyclesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
@@ -4033,15 +4033,15 @@ b12:
 			cyclesFirst(i, j, c, a, b, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xf9145b8a1c4d9438})
+}).Rows(abi.Rows{Loops: _row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xecf2c2dbf8420b53})
 
 // _textbookRowT runs textbook along a row.
 //
 //line braid_gen_test.go:1
-func _textbookRowT(r *row.State, j, end int) int {
+func _textbookRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4049,15 +4049,15 @@ func _textbookRowT(r *row.State, j, end int) int {
 // _textbookRowT2 runs textbook along a row.
 //
 //line braid_gen_test.go:1
-func _textbookRowT2(r *row.State, j, end int) int {
+func _textbookRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:18*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line kernels_test.go:18*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:18*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -4065,10 +4065,10 @@ func _textbookRowT2(r *row.State, j, end int) int {
 // _textbookRowT3 runs textbook along a row.
 //
 //line braid_gen_test.go:1
-func _textbookRowT3(r *row.State, j, end int) int {
+func _textbookRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4076,10 +4076,10 @@ func _textbookRowT3(r *row.State, j, end int) int {
 // _textbookRowT4 runs textbook along a row.
 //
 //line braid_gen_test.go:1
-func _textbookRowT4(r *row.State, j, end int) int {
+func _textbookRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -4087,12 +4087,12 @@ func _textbookRowT4(r *row.State, j, end int) int {
 // _textbookRowT5 runs textbook along a row.
 //
 //line braid_gen_test.go:1
-func _textbookRowT5(r *row.State, j, end int) int {
+func _textbookRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line kernels_test.go:20*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:20*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4100,7 +4100,7 @@ func _textbookRowT5(r *row.State, j, end int) int {
 // _textbookStepsT runs the loops of textbook for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _textbookStepsT(r *row.State) {
+func _textbookStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:17*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4110,9 +4110,9 @@ func _textbookStepsT(r *row.State) {
 		/*line kernels_test.go:18*/ v4 = 0
 		for {
 			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:18*/ if !(v5 < v1) {
+			/*line kernels_test.go:18*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:18*/ v4 = v5
@@ -4127,7 +4127,7 @@ func _textbookStepsT(r *row.State) {
 // _bothTransposedRowT runs bothTransposed along a row.
 //
 //line braid_gen_test.go:1
-func _bothTransposedRowT(r *row.State, j, end int) int {
+func _bothTransposedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Strides[0]
@@ -4140,13 +4140,10 @@ func _bothTransposedRowT(r *row.State, j, end int) int {
 		var v10 float64
 		/*line kernels_test.go:27*/ v8 := v5 + j*v6
 		/*line kernels_test.go:27*/ v9, v10 = 0, 0
-		for {
-			/*line kernels_test.go:26*/ if !(v9 < v2) {
-				break
-			}
-			/*line kernels_test.go:26*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v4 + v9*v3)**row.At[float64](v8 + v9*8))
+		/*line kernels_test.go:26*/ for v9 < v2 {
+			/*line kernels_test.go:26*/ v9, v10 = v9+1, v10+float64(*_row.At[float64](v4 + v9*v3)**_row.At[float64](v8 + v9*8))
 		}
-		/*line kernels_test.go:29*/ *row.At[float64](v7 + j*8) = v10
+		/*line kernels_test.go:29*/ *_row.At[float64](v7 + j*8) = v10
 	}
 	return j
 }
@@ -4154,10 +4151,10 @@ func _bothTransposedRowT(r *row.State, j, end int) int {
 // _flatRowT runs flat along a row.
 //
 //line braid_gen_test.go:1
-func _flatRowT(r *row.State, j, end int) int {
+func _flatRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4165,15 +4162,15 @@ func _flatRowT(r *row.State, j, end int) int {
 // _flatRowT2 runs flat along a row.
 //
 //line braid_gen_test.go:1
-func _flatRowT2(r *row.State, j, end int) int {
+func _flatRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
-	v4 := r.Args[1].Address + r.Index[0]**row.At[int](r.Args[4].Address)*4 + v2*4
-	v5 := r.Args[2].Address + v2**row.At[int](r.Args[3].Address)*4
+	v4 := r.Args[1].Address + r.Index[0]**_row.At[int](r.Args[4].Address)*4 + v2*4
+	v5 := r.Args[2].Address + v2**_row.At[int](r.Args[3].Address)*4
 	/*line kernels_test.go:36*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line kernels_test.go:36*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:36*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -4181,12 +4178,12 @@ func _flatRowT2(r *row.State, j, end int) int {
 // _flatRowT3 runs flat along a row.
 //
 //line braid_gen_test.go:1
-func _flatRowT3(r *row.State, j, end int) int {
+func _flatRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]**row.At[int](r.Args[3].Address)*4
+	v2 := r.Args[0].Address + r.Index[0]**_row.At[int](r.Args[3].Address)*4
 	/*line kernels_test.go:38*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 128)
-		/*line kernels_test.go:38*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 128)
+		/*line kernels_test.go:38*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4194,17 +4191,14 @@ func _flatRowT3(r *row.State, j, end int) int {
 // _flatStepsT runs the loops of flat for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _flatStepsT(r *row.State) {
-	v1 := *row.At[int](r.Args[4].Address)
+func _flatStepsT(r *_row.State) {
+	v1 := *_row.At[int](r.Args[4].Address)
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line kernels_test.go:35*/ v3 = 0
-	for {
-		/*line kernels_test.go:35*/ if !(v3 < v1) {
-			break
-		}
-		*row.At[int](v2) = v3
+	/*line kernels_test.go:35*/ for v3 < v1 {
+		*_row.At[int](v2) = v3
 		r.Each(1)
 		/*line kernels_test.go:35*/ v3 = v3 + 1
 	}
@@ -4214,10 +4208,10 @@ func _flatStepsT(r *row.State) {
 // _quantisedRowT runs quantised along a row.
 //
 //line braid_gen_test.go:1
-func _quantisedRowT(r *row.State, j, end int) int {
+func _quantisedRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 128) = 0
+		*_row.At[int32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4225,17 +4219,17 @@ func _quantisedRowT(r *row.State, j, end int) int {
 // _quantisedRowT2 runs quantised along a row.
 //
 //line braid_gen_test.go:1
-func _quantisedRowT2(r *row.State, j, end int) int {
+func _quantisedRowT2(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
 	v2 := r.Scratch
-	v3 := *row.At[int32](v2)
+	v3 := *_row.At[int32](v2)
 	v4 := v2 + r.Lane*4
-	v5 := r.Args[1].Address + int(int32(r.Index[0])**row.At[int32](v1 + 4)+v3)
-	/*line kernels_test.go:47*/ v6 := v3 * *row.At[int32](v1)
+	v5 := r.Args[1].Address + int(int32(r.Index[0])**_row.At[int32](v1 + 4)+v3)
+	/*line kernels_test.go:47*/ v6 := v3 * *_row.At[int32](v1)
 	v7 := r.Args[2].Address
 	/*line kernels_test.go:47*/ for ; j < end; j++ {
-		v8 := *row.At[int32](v4 + j*4 + 128)
-		/*line kernels_test.go:47*/ *row.At[int32](v4 + j*4 + 128) = v8 + int32(*row.At[int8](v5))*int32(*row.At[uint16](v7 + int(v6+int32(j))*2))
+		v8 := *_row.At[int32](v4 + j*4 + 128)
+		/*line kernels_test.go:47*/ *_row.At[int32](v4 + j*4 + 128) = v8 + int32(*_row.At[int8](v5))*int32(*_row.At[uint16](v7 + int(v6+int32(j))*2))
 	}
 	return j
 }
@@ -4243,10 +4237,10 @@ func _quantisedRowT2(r *row.State, j, end int) int {
 // _quantisedRowT3 runs quantised along a row.
 //
 //line braid_gen_test.go:1
-func _quantisedRowT3(r *row.State, j, end int) int {
+func _quantisedRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+		*_row.At[int32](v1 + j*4 + 8384) = *_row.At[int32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4254,10 +4248,10 @@ func _quantisedRowT3(r *row.State, j, end int) int {
 // _quantisedRowT4 runs quantised along a row.
 //
 //line braid_gen_test.go:1
-func _quantisedRowT4(r *row.State, j, end int) int {
+func _quantisedRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = 0
+		*_row.At[int32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -4265,12 +4259,12 @@ func _quantisedRowT4(r *row.State, j, end int) int {
 // _quantisedRowT5 runs quantised along a row.
 //
 //line braid_gen_test.go:1
-func _quantisedRowT5(r *row.State, j, end int) int {
+func _quantisedRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]*int(*row.At[int32](r.Args[3].Address))*4
+	v2 := r.Args[0].Address + r.Index[0]*int(*_row.At[int32](r.Args[3].Address))*4
 	/*line kernels_test.go:49*/ for ; j < end; j++ {
-		v3 := *row.At[int32](v1 + j*4 + 8384)
-		/*line kernels_test.go:49*/ *row.At[int32](v2 + j*4) = v3
+		v3 := *_row.At[int32](v1 + j*4 + 8384)
+		/*line kernels_test.go:49*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4278,8 +4272,8 @@ func _quantisedRowT5(r *row.State, j, end int) int {
 // _quantisedStepsT runs the loops of quantised for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _quantisedStepsT(r *row.State) {
-	v1 := *row.At[int32](r.Args[3].Address + 4)
+func _quantisedStepsT(r *_row.State) {
+	v1 := *_row.At[int32](r.Args[3].Address + 4)
 	/*line kernels_test.go:46*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int32
@@ -4288,9 +4282,9 @@ func _quantisedStepsT(r *row.State) {
 		/*line kernels_test.go:47*/ v4 = 0
 		for {
 			/*line kernels_test.go:47*/ v5 := v4 + 1
-			*row.At[int32](v3) = v4
+			*_row.At[int32](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:47*/ if !(v5 < v1) {
+			/*line kernels_test.go:47*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:47*/ v4 = v5
@@ -4305,7 +4299,7 @@ func _quantisedStepsT(r *row.State) {
 // _distanceRowT runs distance along a row.
 //
 //line braid_gen_test.go:1
-func _distanceRowT(r *row.State, j, end int) int {
+func _distanceRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -4320,15 +4314,21 @@ func _distanceRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:57*/ v9, v10 = -1, 0
 		for {
 			/*line kernels_test.go:54*/ v11 := v9 + 1
-			/*line kernels_test.go:54*/ if !(v11 < v2) {
+			/*line kernels_test.go:54*/ if v11 >= v2 {
 				break
 			}
-			/*line kernels_test.go:56*/ v12 := *row.At[float32](v3 + v9*4 + 4)
-			/*line kernels_test.go:57*/ v13 := v12 - *row.At[float32](v8 + v9*4 + 4)
+			/*line kernels_test.go:56*/ v12 := *_row.At[float32](v3 + v9*4 + 4)
+			/*line kernels_test.go:57*/ v13 := v12 - *_row.At[float32](v8 + v9*4 + 4)
 			/*line kernels_test.go:58*/ v9, v10 = v11, v10+float32(v13*v13)
 		}
 		/*line kernels_test.go:60*/ v14 := float32(math.Sqrt(float64(v10)))
-		/*line kernels_test.go:60*/ *row.At[float32](v7 + j*4) = row.If[float32](v14 != v14, v6, v14)
+		var v15 float32
+		/*line kernels_test.go:60*/ if v14 != _row.Var[float32](v14) {
+			v15 = v6
+		} else {
+			v15 = v14
+		}
+		/*line kernels_test.go:60*/ *_row.At[float32](v7 + j*4) = v15
 	}
 	return j
 }
@@ -4336,11 +4336,11 @@ func _distanceRowT(r *row.State, j, end int) int {
 // _shortestRowT runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT(r *row.State, j, end int) int {
+func _shortestRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Scratch + r.Lane*4
 	/*line kernels_test.go:67*/ for ; j < end; j++ {
-		/*line kernels_test.go:67*/ *row.At[float32](v2 + j*4 + 128) = *row.At[float32](v1 + j*4)
+		/*line kernels_test.go:67*/ *_row.At[float32](v2 + j*4 + 128) = *_row.At[float32](v1 + j*4)
 	}
 	return j
 }
@@ -4348,14 +4348,14 @@ func _shortestRowT(r *row.State, j, end int) int {
 // _shortestRowT2 runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT2(r *row.State, j, end int) int {
+func _shortestRowT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
 	for ; j < end; j++ {
-		*row.At[float32](v3 + j*4 + 8384) = *row.At[float32](v3 + j*4 + 128)
-		*row.At[int](v4 + j*8 + 16640) = -1
+		*_row.At[float32](v3 + j*4 + 8384) = *_row.At[float32](v3 + j*4 + 128)
+		*_row.At[int](v4 + j*8 + 16640) = -1
 	}
 	return j
 }
@@ -4363,21 +4363,27 @@ func _shortestRowT2(r *row.State, j, end int) int {
 // _shortestRowT3 runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT3(r *row.State, j, end int) int {
+func _shortestRowT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
+	v3 := *_row.At[int](v2)
 	v4 := v2 + v1*4
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
 	/*line kernels_test.go:69*/ for ; j < end; j++ {
-		v8 := *row.At[float32](v4 + j*4 + 8384)
-		v9 := *row.At[int](v5 + j*8 + 16640)
-		/*line kernels_test.go:69*/ v10 := *row.At[float32](v6) + *row.At[float32](v7 + j*4)
+		v8 := *_row.At[float32](v4 + j*4 + 8384)
+		v9 := *_row.At[int](v5 + j*8 + 16640)
+		/*line kernels_test.go:69*/ v10 := *_row.At[float32](v6) + *_row.At[float32](v7 + j*4)
 		/*line kernels_test.go:69*/ v11 := v10 < v8
-		/*line kernels_test.go:69*/ *row.At[float32](v4 + j*4 + 8384) = row.If[float32](v11, v10, v8)
-		/*line kernels_test.go:69*/ *row.At[int](v5 + j*8 + 16640) = row.If[int](v11, v3, v9)
+		var v12 float32
+		/*line kernels_test.go:69*/ if v11 {
+			v12 = v10
+		} else {
+			v12 = v8
+		}
+		/*line kernels_test.go:69*/ *_row.At[float32](v4 + j*4 + 8384) = v12
+		/*line kernels_test.go:69*/ *_row.At[int](v5 + j*8 + 16640) = _row.If[int](v11, v3, v9)
 	}
 	return j
 }
@@ -4385,15 +4391,15 @@ func _shortestRowT3(r *row.State, j, end int) int {
 // _shortestRowT4 runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT4(r *row.State, j, end int) int {
+func _shortestRowT4(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
 	for ; j < end; j++ {
-		v5 := *row.At[int](v4 + j*8 + 16640)
-		*row.At[float32](v3 + j*4 + 24896) = *row.At[float32](v3 + j*4 + 8384)
-		*row.At[int](v4 + j*8 + 33152) = v5
+		v5 := *_row.At[int](v4 + j*8 + 16640)
+		*_row.At[float32](v3 + j*4 + 24896) = *_row.At[float32](v3 + j*4 + 8384)
+		*_row.At[int](v4 + j*8 + 33152) = v5
 	}
 	return j
 }
@@ -4401,14 +4407,14 @@ func _shortestRowT4(r *row.State, j, end int) int {
 // _shortestRowT5 runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT5(r *row.State, j, end int) int {
+func _shortestRowT5(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
 	for ; j < end; j++ {
-		*row.At[float32](v3 + j*4 + 24896) = *row.At[float32](v3 + j*4 + 128)
-		*row.At[int](v4 + j*8 + 33152) = -1
+		*_row.At[float32](v3 + j*4 + 24896) = *_row.At[float32](v3 + j*4 + 128)
+		*_row.At[int](v4 + j*8 + 33152) = -1
 	}
 	return j
 }
@@ -4416,7 +4422,7 @@ func _shortestRowT5(r *row.State, j, end int) int {
 // _shortestRowT6 runs shortest along a row.
 //
 //line braid_gen_test.go:1
-func _shortestRowT6(r *row.State, j, end int) int {
+func _shortestRowT6(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Index[0]
 	v3 := r.Scratch
@@ -4425,10 +4431,10 @@ func _shortestRowT6(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address + v2*r.Args[0].Strides[0]
 	v7 := r.Args[3].Address + v2*r.Args[3].Strides[0]
 	/*line kernels_test.go:73*/ for ; j < end; j++ {
-		v8 := *row.At[float32](v4 + j*4 + 24896)
-		v9 := *row.At[int](v5 + j*8 + 33152)
-		/*line kernels_test.go:73*/ *row.At[float32](v6 + j*4) = v8
-		/*line kernels_test.go:74*/ *row.At[int](v7 + j*8) = v9
+		v8 := *_row.At[float32](v4 + j*4 + 24896)
+		v9 := *_row.At[int](v5 + j*8 + 33152)
+		/*line kernels_test.go:73*/ *_row.At[float32](v6 + j*4) = v8
+		/*line kernels_test.go:74*/ *_row.At[int](v7 + j*8) = v9
 	}
 	return j
 }
@@ -4436,7 +4442,7 @@ func _shortestRowT6(r *row.State, j, end int) int {
 // _shortestStepsT runs the loops of shortest for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _shortestStepsT(r *row.State) {
+func _shortestStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:68*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4447,9 +4453,9 @@ func _shortestStepsT(r *row.State) {
 		/*line kernels_test.go:67*/ v4 = 0
 		for {
 			/*line kernels_test.go:67*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line kernels_test.go:67*/ if !(v5 < v1) {
+			/*line kernels_test.go:67*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:67*/ v4 = v5
@@ -4464,12 +4470,12 @@ func _shortestStepsT(r *row.State) {
 // _cosineRowT runs cosine along a row.
 //
 //line braid_gen_test.go:1
-func _cosineRowT(r *row.State, j, end int) int {
+func _cosineRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
-		*row.At[float32](v1 + j*4 + 8384) = 0
-		*row.At[float32](v1 + j*4 + 16640) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 16640) = 0
 	}
 	return j
 }
@@ -4477,23 +4483,23 @@ func _cosineRowT(r *row.State, j, end int) int {
 // _cosineRowT2 runs cosine along a row.
 //
 //line braid_gen_test.go:1
-func _cosineRowT2(r *row.State, j, end int) int {
+func _cosineRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:83*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		v7 := *row.At[float32](v3 + j*4 + 8384)
-		v8 := *row.At[float32](v3 + j*4 + 16640)
-		/*line kernels_test.go:83*/ v9 := *row.At[float32](v4)
-		/*line kernels_test.go:83*/ v10 := *row.At[float32](v5 + j*4)
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		v7 := *_row.At[float32](v3 + j*4 + 8384)
+		v8 := *_row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:83*/ v9 := *_row.At[float32](v4)
+		/*line kernels_test.go:83*/ v10 := *_row.At[float32](v5 + j*4)
 		/*line kernels_test.go:84*/ v11 := v6 + float32(v9*v10)
 		/*line kernels_test.go:85*/ v12 := v7 + float32(v9*v9)
-		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 128) = v11
-		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 8384) = v12
-		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 16640) = v8 + float32(v10*v10)
+		/*line kernels_test.go:86*/ *_row.At[float32](v3 + j*4 + 128) = v11
+		/*line kernels_test.go:86*/ *_row.At[float32](v3 + j*4 + 8384) = v12
+		/*line kernels_test.go:86*/ *_row.At[float32](v3 + j*4 + 16640) = v8 + float32(v10*v10)
 	}
 	return j
 }
@@ -4501,14 +4507,14 @@ func _cosineRowT2(r *row.State, j, end int) int {
 // _cosineRowT3 runs cosine along a row.
 //
 //line braid_gen_test.go:1
-func _cosineRowT3(r *row.State, j, end int) int {
+func _cosineRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 16640)
-		v3 := *row.At[float32](v1 + j*4 + 128)
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
-		*row.At[float32](v1 + j*4 + 33152) = v2
-		*row.At[float32](v1 + j*4 + 41408) = v3
+		v2 := *_row.At[float32](v1 + j*4 + 16640)
+		v3 := *_row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 33152) = v2
+		*_row.At[float32](v1 + j*4 + 41408) = v3
 	}
 	return j
 }
@@ -4516,12 +4522,12 @@ func _cosineRowT3(r *row.State, j, end int) int {
 // _cosineRowT4 runs cosine along a row.
 //
 //line braid_gen_test.go:1
-func _cosineRowT4(r *row.State, j, end int) int {
+func _cosineRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = 0
-		*row.At[float32](v1 + j*4 + 33152) = 0
-		*row.At[float32](v1 + j*4 + 41408) = 0
+		*_row.At[float32](v1 + j*4 + 24896) = 0
+		*_row.At[float32](v1 + j*4 + 33152) = 0
+		*_row.At[float32](v1 + j*4 + 41408) = 0
 	}
 	return j
 }
@@ -4529,14 +4535,14 @@ func _cosineRowT4(r *row.State, j, end int) int {
 // _cosineRowT5 runs cosine along a row.
 //
 //line braid_gen_test.go:1
-func _cosineRowT5(r *row.State, j, end int) int {
+func _cosineRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:88*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 24896)
-		v4 := *row.At[float32](v1 + j*4 + 33152)
-		v5 := *row.At[float32](v1 + j*4 + 41408)
-		/*line kernels_test.go:88*/ *row.At[float32](v2 + j*4) = v5 / (1 + float32(v3*v4))
+		v3 := *_row.At[float32](v1 + j*4 + 24896)
+		v4 := *_row.At[float32](v1 + j*4 + 33152)
+		v5 := *_row.At[float32](v1 + j*4 + 41408)
+		/*line kernels_test.go:88*/ *_row.At[float32](v2 + j*4) = v5 / (1 + float32(v3*v4))
 	}
 	return j
 }
@@ -4544,7 +4550,7 @@ func _cosineRowT5(r *row.State, j, end int) int {
 // _cosineStepsT runs the loops of cosine for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _cosineStepsT(r *row.State) {
+func _cosineStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:82*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4554,9 +4560,9 @@ func _cosineStepsT(r *row.State) {
 		/*line kernels_test.go:86*/ v4 = 0
 		for {
 			/*line kernels_test.go:86*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:86*/ if !(v5 < v1) {
+			/*line kernels_test.go:86*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:86*/ v4 = v5
@@ -4571,14 +4577,14 @@ func _cosineStepsT(r *row.State) {
 // _localReductionsRowT runs localReductions along a row.
 //
 //line braid_gen_test.go:1
-func _localReductionsRowT(r *row.State, j, end int) int {
+func _localReductionsRowT(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		*row.At[float64](v3 + j*8 + 128) = 0
-		*row.At[float32](v4 + j*4 + 8384) = math.Float32frombits(0xff800000)
+		*_row.At[float64](v3 + j*8 + 128) = 0
+		*_row.At[float32](v4 + j*4 + 8384) = math.Float32frombits(0xff800000)
 	}
 	return j
 }
@@ -4586,22 +4592,22 @@ func _localReductionsRowT(r *row.State, j, end int) int {
 // _localReductionsRowT2 runs localReductions along a row.
 //
 //line braid_gen_test.go:1
-func _localReductionsRowT2(r *row.State, j, end int) int {
+func _localReductionsRowT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
+	v3 := *_row.At[int](v2)
 	v4 := v2 + v1*8
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
 	/*line kernels_test.go:96*/ for ; j < end; j++ {
-		v8 := *row.At[float64](v4 + j*8 + 128)
-		v9 := *row.At[float32](v5 + j*4 + 8384)
-		/*line kernels_test.go:96*/ v10 := *row.At[float32](v6)
-		/*line kernels_test.go:96*/ v11 := *row.At[float32](v7 + j*4)
+		v8 := *_row.At[float64](v4 + j*8 + 128)
+		v9 := *_row.At[float32](v5 + j*4 + 8384)
+		/*line kernels_test.go:96*/ v10 := *_row.At[float32](v6)
+		/*line kernels_test.go:96*/ v11 := *_row.At[float32](v7 + j*4)
 		/*line kernels_test.go:96*/ v12 := v8 + float64(float32(int(float32(v10*9))*int(float32(v11*9))))
-		/*line kernels_test.go:97*/ *row.At[float64](v4 + j*8 + 128) = v12
-		/*line kernels_test.go:97*/ *row.At[float32](v5 + j*4 + 8384) = row.Max(v9, v10-v11)
+		/*line kernels_test.go:97*/ *_row.At[float64](v4 + j*8 + 128) = v12
+		/*line kernels_test.go:97*/ *_row.At[float32](v5 + j*4 + 8384) = _row.Max(v9, v10-v11)
 	}
 	return j
 }
@@ -4609,15 +4615,15 @@ func _localReductionsRowT2(r *row.State, j, end int) int {
 // _localReductionsRowT3 runs localReductions along a row.
 //
 //line braid_gen_test.go:1
-func _localReductionsRowT3(r *row.State, j, end int) int {
+func _localReductionsRowT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		v5 := *row.At[float32](v4 + j*4 + 8384)
-		*row.At[float64](v3 + j*8 + 16640) = *row.At[float64](v3 + j*8 + 128)
-		*row.At[float32](v4 + j*4 + 24896) = v5
+		v5 := *_row.At[float32](v4 + j*4 + 8384)
+		*_row.At[float64](v3 + j*8 + 16640) = *_row.At[float64](v3 + j*8 + 128)
+		*_row.At[float32](v4 + j*4 + 24896) = v5
 	}
 	return j
 }
@@ -4625,14 +4631,14 @@ func _localReductionsRowT3(r *row.State, j, end int) int {
 // _localReductionsRowT4 runs localReductions along a row.
 //
 //line braid_gen_test.go:1
-func _localReductionsRowT4(r *row.State, j, end int) int {
+func _localReductionsRowT4(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		*row.At[float64](v3 + j*8 + 16640) = 0
-		*row.At[float32](v4 + j*4 + 24896) = math.Float32frombits(0xff800000)
+		*_row.At[float64](v3 + j*8 + 16640) = 0
+		*_row.At[float32](v4 + j*4 + 24896) = math.Float32frombits(0xff800000)
 	}
 	return j
 }
@@ -4640,16 +4646,16 @@ func _localReductionsRowT4(r *row.State, j, end int) int {
 // _localReductionsRowT5 runs localReductions along a row.
 //
 //line braid_gen_test.go:1
-func _localReductionsRowT5(r *row.State, j, end int) int {
+func _localReductionsRowT5(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:99*/ for ; j < end; j++ {
-		v6 := *row.At[float64](v3 + j*8 + 16640)
-		v7 := *row.At[float32](v4 + j*4 + 24896)
-		/*line kernels_test.go:99*/ *row.At[float32](v5 + j*4) = float32(v6) + v7
+		v6 := *_row.At[float64](v3 + j*8 + 16640)
+		v7 := *_row.At[float32](v4 + j*4 + 24896)
+		/*line kernels_test.go:99*/ *_row.At[float32](v5 + j*4) = float32(v6) + v7
 	}
 	return j
 }
@@ -4657,7 +4663,7 @@ func _localReductionsRowT5(r *row.State, j, end int) int {
 // _localReductionsStepsT runs the loops of localReductions for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _localReductionsStepsT(r *row.State) {
+func _localReductionsStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:95*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4667,9 +4673,9 @@ func _localReductionsStepsT(r *row.State) {
 		/*line kernels_test.go:97*/ v4 = 0
 		for {
 			/*line kernels_test.go:97*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:97*/ if !(v5 < v1) {
+			/*line kernels_test.go:97*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:97*/ v4 = v5
@@ -4684,15 +4690,15 @@ func _localReductionsStepsT(r *row.State) {
 // _weightedRowT runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT(r *row.State, j, end int) int {
+func _weightedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[4].Address + r.Index[0]*4
 	v2 := r.Args[5].Address
 	v3 := r.Scratch + r.Lane*4
 	/*line kernels_test.go:106*/ for ; j < end; j++ {
-		/*line kernels_test.go:106*/ v4 := *row.At[float32](v1)
-		/*line kernels_test.go:107*/ v5 := *row.At[float32](v2 + j*4)
-		/*line kernels_test.go:107*/ *row.At[float32](v3 + j*4 + 8384) = v4
-		/*line kernels_test.go:107*/ *row.At[float32](v3 + j*4 + 128) = v5
+		/*line kernels_test.go:106*/ v4 := *_row.At[float32](v1)
+		/*line kernels_test.go:107*/ v5 := *_row.At[float32](v2 + j*4)
+		/*line kernels_test.go:107*/ *_row.At[float32](v3 + j*4 + 8384) = v4
+		/*line kernels_test.go:107*/ *_row.At[float32](v3 + j*4 + 128) = v5
 	}
 	return j
 }
@@ -4700,10 +4706,10 @@ func _weightedRowT(r *row.State, j, end int) int {
 // _weightedRowT2 runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT2(r *row.State, j, end int) int {
+func _weightedRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4711,18 +4717,18 @@ func _weightedRowT2(r *row.State, j, end int) int {
 // _weightedRowT3 runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT3(r *row.State, j, end int) int {
+func _weightedRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := v2 * 4
 	v5 := r.Args[3].Address + v4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4
 	v7 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:109*/ for ; j < end; j++ {
-		v8 := *row.At[float32](v3 + j*4 + 8384)
-		v9 := *row.At[float32](v3 + j*4 + 16640)
-		/*line kernels_test.go:109*/ *row.At[float32](v3 + j*4 + 16640) = v9 + float32(*row.At[float32](v5)*(float32(math32.Exp(*row.At[float32](v6)-v8)**row.At[float32](v7 + j*4))-v8))
+		v8 := *_row.At[float32](v3 + j*4 + 8384)
+		v9 := *_row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:109*/ *_row.At[float32](v3 + j*4 + 16640) = v9 + float32(*_row.At[float32](v5)*(float32(_math32.Exp(*_row.At[float32](v6)-v8)**_row.At[float32](v7 + j*4))-v8))
 	}
 	return j
 }
@@ -4730,10 +4736,10 @@ func _weightedRowT3(r *row.State, j, end int) int {
 // _weightedRowT4 runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT4(r *row.State, j, end int) int {
+func _weightedRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 16640)
 	}
 	return j
 }
@@ -4741,10 +4747,10 @@ func _weightedRowT4(r *row.State, j, end int) int {
 // _weightedRowT5 runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT5(r *row.State, j, end int) int {
+func _weightedRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -4752,12 +4758,12 @@ func _weightedRowT5(r *row.State, j, end int) int {
 // _weightedRowT6 runs weighted along a row.
 //
 //line braid_gen_test.go:1
-func _weightedRowT6(r *row.State, j, end int) int {
+func _weightedRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:111*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 24896)
-		/*line kernels_test.go:111*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 24896)
+		/*line kernels_test.go:111*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -4765,7 +4771,7 @@ func _weightedRowT6(r *row.State, j, end int) int {
 // _weightedStepsT runs the loops of weighted for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _weightedStepsT(r *row.State) {
+func _weightedStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:108*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4776,9 +4782,9 @@ func _weightedStepsT(r *row.State) {
 		/*line kernels_test.go:109*/ v4 = 0
 		for {
 			/*line kernels_test.go:109*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line kernels_test.go:109*/ if !(v5 < v1) {
+			/*line kernels_test.go:109*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:109*/ v4 = v5
@@ -4793,10 +4799,10 @@ func _weightedStepsT(r *row.State) {
 // _backwardsRowT runs backwards along a row.
 //
 //line braid_gen_test.go:1
-func _backwardsRowT(r *row.State, j, end int) int {
+func _backwardsRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -4804,15 +4810,15 @@ func _backwardsRowT(r *row.State, j, end int) int {
 // _backwardsRowT2 runs backwards along a row.
 //
 //line braid_gen_test.go:1
-func _backwardsRowT2(r *row.State, j, end int) int {
+func _backwardsRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := *row.At[int](v1)
+	v3 := *_row.At[int](v1)
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v5 := r.Args[2].Address + v3*r.Args[2].Strides[0]
 	/*line kernels_test.go:121*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v2 + j*4 + 128)
-		/*line kernels_test.go:121*/ *row.At[float32](v2 + j*4 + 128) = float32(v6/2) + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:121*/ *_row.At[float32](v2 + j*4 + 128) = float32(v6/2) + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -4820,14 +4826,14 @@ func _backwardsRowT2(r *row.State, j, end int) int {
 // _backwardsRowT3 runs backwards along a row.
 //
 //line braid_gen_test.go:1
-func _backwardsRowT3(r *row.State, j, end int) int {
+func _backwardsRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	/*line kernels_test.go:123*/ v3 := float32(*row.At[int](v1))
+	/*line kernels_test.go:123*/ v3 := float32(*_row.At[int](v1))
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:123*/ for ; j < end; j++ {
-		v5 := *row.At[float32](v2 + j*4 + 128)
-		/*line kernels_test.go:123*/ *row.At[float32](v4 + j*4) = v5 + v3
+		v5 := *_row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:123*/ *_row.At[float32](v4 + j*4) = v5 + v3
 	}
 	return j
 }
@@ -4835,32 +4841,29 @@ func _backwardsRowT3(r *row.State, j, end int) int {
 // _backwardsStepsT runs the loops of backwards for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _backwardsStepsT(r *row.State) {
+func _backwardsStepsT(r *_row.State) {
 	/*line kernels_test.go:119*/ v1 := r.Args[1].Extents[1] - 1
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
 	/*line kernels_test.go:120*/ v3 = v1
-	for {
-		/*line kernels_test.go:120*/ if !(0 <= v3) {
-			break
-		}
-		*row.At[int](v2) = v3
+	/*line kernels_test.go:120*/ for 0 <= v3 {
+		*_row.At[int](v2) = v3
 		r.Each(1)
 		/*line kernels_test.go:120*/ v3 = v3 - 3
 	}
-	*row.At[int](v2) = v3
+	*_row.At[int](v2) = v3
 	r.Each(2)
 }
 
 // _keepsLastRowT runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT(r *row.State, j, end int) int {
+func _keepsLastRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -4868,18 +4871,18 @@ func _keepsLastRowT(r *row.State, j, end int) int {
 // _keepsLastRowT2 runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT2(r *row.State, j, end int) int {
+func _keepsLastRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:132*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line kernels_test.go:132*/ v7 := *row.At[float32](v4)
-		/*line kernels_test.go:133*/ v8 := *row.At[float32](v5 + j*4)
-		/*line kernels_test.go:133*/ *row.At[float32](v3 + j*4 + 24896) = v7
-		/*line kernels_test.go:133*/ *row.At[float32](v3 + j*4 + 16640) = v6 + float32(v7*v8)
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:132*/ v7 := *_row.At[float32](v4)
+		/*line kernels_test.go:133*/ v8 := *_row.At[float32](v5 + j*4)
+		/*line kernels_test.go:133*/ *_row.At[float32](v3 + j*4 + 24896) = v7
+		/*line kernels_test.go:133*/ *_row.At[float32](v3 + j*4 + 16640) = v6 + float32(v7*v8)
 	}
 	return j
 }
@@ -4887,14 +4890,14 @@ func _keepsLastRowT2(r *row.State, j, end int) int {
 // _keepsLastRowT3 runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT3(r *row.State, j, end int) int {
+func _keepsLastRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 16640)
-		v3 := *row.At[float32](v1 + j*4 + 24896)
-		*row.At[float32](v1 + j*4 + 33152) = *row.At[float32](v1 + j*4 + 8384)
-		*row.At[float32](v1 + j*4 + 41408) = v2
-		*row.At[float32](v1 + j*4 + 49664) = v3
+		v2 := *_row.At[float32](v1 + j*4 + 16640)
+		v3 := *_row.At[float32](v1 + j*4 + 24896)
+		*_row.At[float32](v1 + j*4 + 33152) = *_row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 41408) = v2
+		*_row.At[float32](v1 + j*4 + 49664) = v3
 	}
 	return j
 }
@@ -4902,12 +4905,12 @@ func _keepsLastRowT3(r *row.State, j, end int) int {
 // _keepsLastRowT4 runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT4(r *row.State, j, end int) int {
+func _keepsLastRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 16640)
-		*row.At[float32](v1 + j*4 + 128) = *row.At[float32](v1 + j*4 + 8384)
-		*row.At[float32](v1 + j*4 + 8384) = v2
+		v2 := *_row.At[float32](v1 + j*4 + 16640)
+		*_row.At[float32](v1 + j*4 + 128) = *_row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 8384) = v2
 	}
 	return j
 }
@@ -4915,12 +4918,12 @@ func _keepsLastRowT4(r *row.State, j, end int) int {
 // _keepsLastRowT5 runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT5(r *row.State, j, end int) int {
+func _keepsLastRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 33152) = 0
-		*row.At[float32](v1 + j*4 + 41408) = 0
-		*row.At[float32](v1 + j*4 + 49664) = 0
+		*_row.At[float32](v1 + j*4 + 33152) = 0
+		*_row.At[float32](v1 + j*4 + 41408) = 0
+		*_row.At[float32](v1 + j*4 + 49664) = 0
 	}
 	return j
 }
@@ -4928,14 +4931,14 @@ func _keepsLastRowT5(r *row.State, j, end int) int {
 // _keepsLastRowT6 runs keepsLast along a row.
 //
 //line braid_gen_test.go:1
-func _keepsLastRowT6(r *row.State, j, end int) int {
+func _keepsLastRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:135*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 33152)
-		v4 := *row.At[float32](v1 + j*4 + 41408)
-		v5 := *row.At[float32](v1 + j*4 + 49664)
-		/*line kernels_test.go:135*/ *row.At[float32](v2 + j*4) = v3 - v4 + v5
+		v3 := *_row.At[float32](v1 + j*4 + 33152)
+		v4 := *_row.At[float32](v1 + j*4 + 41408)
+		v5 := *_row.At[float32](v1 + j*4 + 49664)
+		/*line kernels_test.go:135*/ *_row.At[float32](v2 + j*4) = v3 - v4 + v5
 	}
 	return j
 }
@@ -4943,7 +4946,7 @@ func _keepsLastRowT6(r *row.State, j, end int) int {
 // _keepsLastStepsT runs the loops of keepsLast for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _keepsLastStepsT(r *row.State) {
+func _keepsLastStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:131*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -4953,9 +4956,9 @@ func _keepsLastStepsT(r *row.State) {
 		/*line kernels_test.go:133*/ v4 = 0
 		for {
 			/*line kernels_test.go:133*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:133*/ if !(v5 < v1) {
+			/*line kernels_test.go:133*/ if v5 >= v1 {
 				break
 			}
 			r.Each(3)
@@ -4971,10 +4974,10 @@ func _keepsLastStepsT(r *row.State) {
 // _branchesRowT runs branches along a row.
 //
 //line braid_gen_test.go:1
-func _branchesRowT(r *row.State, j, end int) int {
+func _branchesRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 128) = 0
+		*_row.At[float64](v1 + j*8 + 128) = 0
 	}
 	return j
 }
@@ -4982,21 +4985,21 @@ func _branchesRowT(r *row.State, j, end int) int {
 // _branchesRowT2 runs branches along a row.
 //
 //line braid_gen_test.go:1
-func _branchesRowT2(r *row.State, j, end int) int {
+func _branchesRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*8
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*16
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:150*/ for ; j < end; j++ {
 		var v14 float64
-		v6 := *row.At[float64](v3 + j*8 + 128)
-		/*line kernels_test.go:150*/ v7 := *row.At[float64](v4)
-		/*line kernels_test.go:150*/ v8 := *row.At[bool](v4 + 8)
-		/*line kernels_test.go:150*/ v9 := *row.At[uint8](v4 + 9)
-		/*line kernels_test.go:150*/ v10 := *row.At[float64](v5 + j*16)
-		/*line kernels_test.go:150*/ v11 := *row.At[bool](v5 + j*16 + 8)
-		/*line kernels_test.go:150*/ v12 := *row.At[uint8](v5 + j*16 + 9)
+		v6 := *_row.At[float64](v3 + j*8 + 128)
+		/*line kernels_test.go:150*/ v7 := *_row.At[float64](v4)
+		/*line kernels_test.go:150*/ v8 := *_row.At[bool](v4 + 8)
+		/*line kernels_test.go:150*/ v9 := *_row.At[uint8](v4 + 9)
+		/*line kernels_test.go:150*/ v10 := *_row.At[float64](v5 + j*16)
+		/*line kernels_test.go:150*/ v11 := *_row.At[bool](v5 + j*16 + 8)
+		/*line kernels_test.go:150*/ v12 := *_row.At[uint8](v5 + j*16 + 9)
 		/*line kernels_test.go:151*/ v13 := v9 ^ v12
 		/*line kernels_test.go:152*/ if v8 == v11 {
 			/*line kernels_test.go:152*/ v14 = v6
@@ -5007,7 +5010,7 @@ func _branchesRowT2(r *row.State, j, end int) int {
 				/*line kernels_test.go:156*/ v14 = v6
 			}
 		}
-		/*line kernels_test.go:156*/ *row.At[float64](v3 + j*8 + 128) = v14
+		/*line kernels_test.go:156*/ *_row.At[float64](v3 + j*8 + 128) = v14
 	}
 	return j
 }
@@ -5015,10 +5018,10 @@ func _branchesRowT2(r *row.State, j, end int) int {
 // _branchesRowT3 runs branches along a row.
 //
 //line braid_gen_test.go:1
-func _branchesRowT3(r *row.State, j, end int) int {
+func _branchesRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 8384) = *row.At[float64](v1 + j*8 + 128)
+		*_row.At[float64](v1 + j*8 + 8384) = *_row.At[float64](v1 + j*8 + 128)
 	}
 	return j
 }
@@ -5026,10 +5029,10 @@ func _branchesRowT3(r *row.State, j, end int) int {
 // _branchesRowT4 runs branches along a row.
 //
 //line braid_gen_test.go:1
-func _branchesRowT4(r *row.State, j, end int) int {
+func _branchesRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	for ; j < end; j++ {
-		*row.At[float64](v1 + j*8 + 8384) = 0
+		*_row.At[float64](v1 + j*8 + 8384) = 0
 	}
 	return j
 }
@@ -5037,12 +5040,12 @@ func _branchesRowT4(r *row.State, j, end int) int {
 // _branchesRowT5 runs branches along a row.
 //
 //line braid_gen_test.go:1
-func _branchesRowT5(r *row.State, j, end int) int {
+func _branchesRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:159*/ for ; j < end; j++ {
-		v3 := *row.At[float64](v1 + j*8 + 8384)
-		/*line kernels_test.go:159*/ *row.At[float64](v2 + j*8) = v3
+		v3 := *_row.At[float64](v1 + j*8 + 8384)
+		/*line kernels_test.go:159*/ *_row.At[float64](v2 + j*8) = v3
 	}
 	return j
 }
@@ -5050,7 +5053,7 @@ func _branchesRowT5(r *row.State, j, end int) int {
 // _branchesStepsT runs the loops of branches for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _branchesStepsT(r *row.State) {
+func _branchesStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:149*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -5060,9 +5063,9 @@ func _branchesStepsT(r *row.State) {
 		/*line kernels_test.go:148*/ v4 = 0
 		for {
 			/*line kernels_test.go:148*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:148*/ if !(v5 < v1) {
+			/*line kernels_test.go:148*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:148*/ v4 = v5
@@ -5077,7 +5080,7 @@ func _branchesStepsT(r *row.State) {
 // _convolveRowT runs convolve along a row.
 //
 //line braid_gen_test.go:1
-func _convolveRowT(r *row.State, j, end int) int {
+func _convolveRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Extents[0]
@@ -5106,11 +5109,11 @@ func _convolveRowT(r *row.State, j, end int) int {
 				/*line kernels_test.go:176*/ if uint64(v21) >= uint64(v2) {
 					return r.Fail(1, j, v21, v2)
 				}
-				/*line kernels_test.go:176*/ v22 := *row.At[float32](v6 + v20*12)
+				/*line kernels_test.go:176*/ v22 := *_row.At[float32](v6 + v20*12)
 				{
 					/*line kernels_test.go:163*/ if !v11 {
 						/*line kernels_test.go:163*/ if !v12 {
-							/*line kernels_test.go:166*/ v23 = *row.At[float32](v13 + v20*v8 - 4)
+							/*line kernels_test.go:166*/ v23 = *_row.At[float32](v13 + v20*v8 - 4)
 							goto after
 						}
 					}
@@ -5122,11 +5125,11 @@ func _convolveRowT(r *row.State, j, end int) int {
 				/*line kernels_test.go:176*/ if uint64(v25) >= uint64(v2) {
 					return r.Fail(1, j, v25, v2)
 				}
-				/*line kernels_test.go:176*/ v26 := *row.At[float32](v6 + v20*12 + 4)
+				/*line kernels_test.go:176*/ v26 := *_row.At[float32](v6 + v20*12 + 4)
 				{
 					/*line kernels_test.go:163*/ if !v15 {
 						/*line kernels_test.go:163*/ if !v16 {
-							/*line kernels_test.go:166*/ v27 = *row.At[float32](v13 + v20*v8)
+							/*line kernels_test.go:166*/ v27 = *_row.At[float32](v13 + v20*v8)
 							goto after2
 						}
 					}
@@ -5138,11 +5141,11 @@ func _convolveRowT(r *row.State, j, end int) int {
 				/*line kernels_test.go:176*/ if uint64(v29) >= uint64(v2) {
 					return r.Fail(1, j, v29, v2)
 				}
-				/*line kernels_test.go:176*/ v30 := *row.At[float32](v6 + v20*12 + 8)
+				/*line kernels_test.go:176*/ v30 := *_row.At[float32](v6 + v20*12 + 8)
 				{
 					/*line kernels_test.go:163*/ if !v17 {
 						/*line kernels_test.go:163*/ if !v18 {
-							/*line kernels_test.go:166*/ v31 = *row.At[float32](v13 + v20*v8 + 4)
+							/*line kernels_test.go:166*/ v31 = *_row.At[float32](v13 + v20*v8 + 4)
 							goto after3
 						}
 					}
@@ -5151,7 +5154,7 @@ func _convolveRowT(r *row.State, j, end int) int {
 			after3:
 				/*line kernels_test.go:176*/ v32 := v28 + float32(v30*v31)
 				/*line kernels_test.go:173*/ v33 := v20 + 1
-				/*line kernels_test.go:173*/ if !(v33 < v3) {
+				/*line kernels_test.go:173*/ if v33 >= v3 {
 					/*line kernels_test.go:173*/ v34 = v32
 					break
 				}
@@ -5160,7 +5163,7 @@ func _convolveRowT(r *row.State, j, end int) int {
 		} else {
 			/*line kernels_test.go:173*/ v34 = 0
 		}
-		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v34
+		/*line kernels_test.go:179*/ *_row.At[float32](v9 + j*4) = v34
 	}
 	return j
 }
@@ -5168,10 +5171,10 @@ func _convolveRowT(r *row.State, j, end int) int {
 // _convolveImageRowT runs convolveImage along a row.
 //
 //line braid_gen_test.go:1
-func _convolveImageRowT(r *row.State, j, end int) int {
+func _convolveImageRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -5179,9 +5182,9 @@ func _convolveImageRowT(r *row.State, j, end int) int {
 // _convolveImageRowT2 runs convolveImage along a row.
 //
 //line braid_gen_test.go:1
-func _convolveImageRowT2(r *row.State, j, end int) int {
+func _convolveImageRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := r.Index[1]
 	v4 := v1 + r.Lane*4
 	v5 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*16
@@ -5190,9 +5193,9 @@ func _convolveImageRowT2(r *row.State, j, end int) int {
 	v8 := v7 + v3*v6
 	v9 := v7 + (v3+1)*v6
 	/*line kernels_test.go:190*/ for ; j < end; j++ {
-		v10 := *row.At[float32](v4 + j*4 + 128)
-		/*line kernels_test.go:190*/ v11 := v10 + float32(*row.At[float32](v5)**row.At[float32](v8 + j*4)) + float32(*row.At[float32](v5 + 4)**row.At[float32](v8 + j*4 + 4)) + float32(*row.At[float32](v5 + 8)**row.At[float32](v9 + j*4))
-		/*line kernels_test.go:190*/ *row.At[float32](v4 + j*4 + 128) = v11 + float32(*row.At[float32](v5 + 12)**row.At[float32](v9 + j*4 + 4))
+		v10 := *_row.At[float32](v4 + j*4 + 128)
+		/*line kernels_test.go:190*/ v11 := v10 + float32(*_row.At[float32](v5)**_row.At[float32](v8 + j*4)) + float32(*_row.At[float32](v5 + 4)**_row.At[float32](v8 + j*4 + 4)) + float32(*_row.At[float32](v5 + 8)**_row.At[float32](v9 + j*4))
+		/*line kernels_test.go:190*/ *_row.At[float32](v4 + j*4 + 128) = v11 + float32(*_row.At[float32](v5 + 12)**_row.At[float32](v9 + j*4 + 4))
 	}
 	return j
 }
@@ -5200,10 +5203,10 @@ func _convolveImageRowT2(r *row.State, j, end int) int {
 // _convolveImageRowT3 runs convolveImage along a row.
 //
 //line braid_gen_test.go:1
-func _convolveImageRowT3(r *row.State, j, end int) int {
+func _convolveImageRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -5211,10 +5214,10 @@ func _convolveImageRowT3(r *row.State, j, end int) int {
 // _convolveImageRowT4 runs convolveImage along a row.
 //
 //line braid_gen_test.go:1
-func _convolveImageRowT4(r *row.State, j, end int) int {
+func _convolveImageRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -5222,12 +5225,12 @@ func _convolveImageRowT4(r *row.State, j, end int) int {
 // _convolveImageRowT5 runs convolveImage along a row.
 //
 //line braid_gen_test.go:1
-func _convolveImageRowT5(r *row.State, j, end int) int {
+func _convolveImageRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	/*line kernels_test.go:194*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line kernels_test.go:194*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:194*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -5235,8 +5238,8 @@ func _convolveImageRowT5(r *row.State, j, end int) int {
 // _convolveImageStepsT runs the loops of convolveImage for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _convolveImageStepsT(r *row.State) {
-	v1 := *row.At[int](r.Args[3].Address)
+func _convolveImageStepsT(r *_row.State) {
+	v1 := *_row.At[int](r.Args[3].Address)
 	/*line kernels_test.go:185*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int
@@ -5245,9 +5248,9 @@ func _convolveImageStepsT(r *row.State) {
 		/*line kernels_test.go:186*/ v4 = 0
 		for {
 			/*line kernels_test.go:186*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:186*/ if !(v5 < v1) {
+			/*line kernels_test.go:186*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:186*/ v4 = v5
@@ -5262,11 +5265,11 @@ func _convolveImageStepsT(r *row.State) {
 // _convolveAnySizeRowT runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT(r *row.State, j, end int) int {
+func _convolveAnySizeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Scratch + r.Lane*4
 	/*line kernels_test.go:201*/ for ; j < end; j++ {
-		/*line kernels_test.go:201*/ *row.At[float32](v2 + j*4 + 128) = *row.At[float32](v1 + j*4)
+		/*line kernels_test.go:201*/ *_row.At[float32](v2 + j*4 + 128) = *_row.At[float32](v1 + j*4)
 	}
 	return j
 }
@@ -5274,11 +5277,11 @@ func _convolveAnySizeRowT(r *row.State, j, end int) int {
 // _convolveAnySizeRowT2 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT2(r *row.State, j, end int) int {
+func _convolveAnySizeRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
-		*row.At[float32](v1 + j*4 + 16640) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 16640) = 0
 	}
 	return j
 }
@@ -5286,12 +5289,12 @@ func _convolveAnySizeRowT2(r *row.State, j, end int) int {
 // _convolveAnySizeRowT3 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT3(r *row.State, j, end int) int {
+func _convolveAnySizeRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 16640)
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
-		*row.At[float32](v1 + j*4 + 33152) = v2
+		v2 := *_row.At[float32](v1 + j*4 + 16640)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 33152) = v2
 	}
 	return j
 }
@@ -5299,29 +5302,29 @@ func _convolveAnySizeRowT3(r *row.State, j, end int) int {
 // _convolveAnySizeRowT4 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT4(r *row.State, j, end int) int {
+func _convolveAnySizeRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
-	v3 := *row.At[int](v1 + 8)
-	v4 := *row.At[int](r.Args[5].Address)
+	v2 := *_row.At[int](v1)
+	v3 := *_row.At[int](v1 + 8)
+	v4 := *_row.At[int](r.Args[5].Address)
 	v5 := v1 + r.Lane*4
 	/*line kernels_test.go:204*/ v6 := 0 < v4
-	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**row.At[int](r.Args[4].Address)+v3-1)*v4*4
+	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**_row.At[int](r.Args[4].Address)+v3-1)*v4*4
 	v8 := r.Args[2].Address + v2*r.Args[2].Strides[0] + (r.Index[1]+v3-1)*r.Args[2].Strides[1]
 	/*line kernels_test.go:204*/ for ; j < end; j++ {
 		var v12 int
 		var v13, v14, v19, v20 float32
-		v9 := *row.At[float32](v5 + j*4 + 24896)
-		v10 := *row.At[float32](v5 + j*4 + 33152)
+		v9 := *_row.At[float32](v5 + j*4 + 24896)
+		v10 := *_row.At[float32](v5 + j*4 + 33152)
 		/*line kernels_test.go:204*/ if v6 {
 			/*line kernels_test.go:206*/ v11 := v8 + j*4
 			/*line kernels_test.go:206*/ v12, v13, v14 = 0, v9, v10
 			for {
-				/*line kernels_test.go:206*/ v15 := float32(*row.At[float32](v7 + v12*4) * *row.At[float32](v11 + v12*4))
+				/*line kernels_test.go:206*/ v15 := float32(*_row.At[float32](v7 + v12*4) * *_row.At[float32](v11 + v12*4))
 				/*line kernels_test.go:207*/ v16 := v13 + v15
-				/*line kernels_test.go:208*/ v17 := row.Max(v14, v15)
+				/*line kernels_test.go:208*/ v17 := _row.Max(v14, v15)
 				/*line kernels_test.go:208*/ v18 := v12 + 1
-				/*line kernels_test.go:208*/ if !(v18 < v4) {
+				/*line kernels_test.go:208*/ if v18 >= v4 {
 					/*line kernels_test.go:208*/ v19, v20 = v16, v17
 					break
 				}
@@ -5330,8 +5333,8 @@ func _convolveAnySizeRowT4(r *row.State, j, end int) int {
 		} else {
 			/*line kernels_test.go:208*/ v19, v20 = v9, v10
 		}
-		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 24896) = v19
-		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 33152) = v20
+		/*line kernels_test.go:208*/ *_row.At[float32](v5 + j*4 + 24896) = v19
+		/*line kernels_test.go:208*/ *_row.At[float32](v5 + j*4 + 33152) = v20
 	}
 	return j
 }
@@ -5339,12 +5342,12 @@ func _convolveAnySizeRowT4(r *row.State, j, end int) int {
 // _convolveAnySizeRowT5 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT5(r *row.State, j, end int) int {
+func _convolveAnySizeRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 33152)
-		*row.At[float32](v1 + j*4 + 41408) = *row.At[float32](v1 + j*4 + 24896)
-		*row.At[float32](v1 + j*4 + 49664) = v2
+		v2 := *_row.At[float32](v1 + j*4 + 33152)
+		*_row.At[float32](v1 + j*4 + 41408) = *_row.At[float32](v1 + j*4 + 24896)
+		*_row.At[float32](v1 + j*4 + 49664) = v2
 	}
 	return j
 }
@@ -5352,12 +5355,12 @@ func _convolveAnySizeRowT5(r *row.State, j, end int) int {
 // _convolveAnySizeRowT6 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT6(r *row.State, j, end int) int {
+func _convolveAnySizeRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 33152)
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 24896)
-		*row.At[float32](v1 + j*4 + 16640) = v2
+		v2 := *_row.At[float32](v1 + j*4 + 33152)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 24896)
+		*_row.At[float32](v1 + j*4 + 16640) = v2
 	}
 	return j
 }
@@ -5365,11 +5368,11 @@ func _convolveAnySizeRowT6(r *row.State, j, end int) int {
 // _convolveAnySizeRowT7 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT7(r *row.State, j, end int) int {
+func _convolveAnySizeRowT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 41408) = *row.At[float32](v1 + j*4 + 128)
-		*row.At[float32](v1 + j*4 + 49664) = 0
+		*_row.At[float32](v1 + j*4 + 41408) = *_row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 49664) = 0
 	}
 	return j
 }
@@ -5377,13 +5380,13 @@ func _convolveAnySizeRowT7(r *row.State, j, end int) int {
 // _convolveAnySizeRowT8 runs convolveAnySize along a row.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeRowT8(r *row.State, j, end int) int {
+func _convolveAnySizeRowT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	/*line kernels_test.go:212*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 41408)
-		v4 := *row.At[float32](v1 + j*4 + 49664)
-		/*line kernels_test.go:212*/ *row.At[float32](v2 + j*4) = v3 + v4
+		v3 := *_row.At[float32](v1 + j*4 + 41408)
+		v4 := *_row.At[float32](v1 + j*4 + 49664)
+		/*line kernels_test.go:212*/ *_row.At[float32](v2 + j*4) = v3 + v4
 	}
 	return j
 }
@@ -5391,10 +5394,10 @@ func _convolveAnySizeRowT8(r *row.State, j, end int) int {
 // _convolveAnySizeStepsT runs the loops of convolveAnySize for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _convolveAnySizeStepsT(r *row.State) {
-	v1 := *row.At[int](r.Args[3].Address)
+func _convolveAnySizeStepsT(r *_row.State) {
+	v1 := *_row.At[int](r.Args[3].Address)
 	/*line kernels_test.go:201*/ v2 := 0 < v1
-	v3 := *row.At[int](r.Args[4].Address)
+	v3 := *_row.At[int](r.Args[4].Address)
 	v4 := r.Scratch
 	var v6, v5 int
 	r.Each(0)
@@ -5404,17 +5407,14 @@ func _convolveAnySizeStepsT(r *row.State) {
 		for {
 			r.Each(2)
 			/*line kernels_test.go:203*/ v6 = 1
-			for {
-				/*line kernels_test.go:203*/ if !(v6 <= v3) {
-					break
-				}
-				*row.At[int](v4) = v5
-				*row.At[int](v4 + 8) = v6
+			/*line kernels_test.go:203*/ for v6 <= v3 {
+				*_row.At[int](v4) = v5
+				*_row.At[int](v4 + 8) = v6
 				r.Each(3)
 				/*line kernels_test.go:203*/ v6 = v6 + 1
 			}
 			/*line kernels_test.go:203*/ v7 := v5 + 1
-			/*line kernels_test.go:203*/ if !(v7 < v1) {
+			/*line kernels_test.go:203*/ if v7 >= v1 {
 				break
 			}
 			r.Each(5)
@@ -5430,10 +5430,10 @@ func _convolveAnySizeStepsT(r *row.State) {
 // _farAwayRowT runs farAway along a row.
 //
 //line braid_gen_test.go:1
-func _farAwayRowT(r *row.State, j, end int) int {
+func _farAwayRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -5441,16 +5441,16 @@ func _farAwayRowT(r *row.State, j, end int) int {
 // _farAwayRowT2 runs farAway along a row.
 //
 //line braid_gen_test.go:1
-func _farAwayRowT2(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _farAwayRowT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
+	v3 := *_row.At[int](v2)
 	v4 := v2 + r.Lane*4
 	v5 := r.Args[1].Address + (r.Index[0]-v1)*r.Args[1].Strides[0] + v3*4 + v1*-4
 	v6 := r.Args[2].Address + (v3-v1)*r.Args[2].Strides[0] + v1*4
 	/*line kernels_test.go:221*/ for ; j < end; j++ {
-		v7 := *row.At[float32](v4 + j*4 + 128)
-		/*line kernels_test.go:221*/ *row.At[float32](v4 + j*4 + 128) = v7 + float32(*row.At[float32](v5)**row.At[float32](v6 + j*4))
+		v7 := *_row.At[float32](v4 + j*4 + 128)
+		/*line kernels_test.go:221*/ *_row.At[float32](v4 + j*4 + 128) = v7 + float32(*_row.At[float32](v5)**_row.At[float32](v6 + j*4))
 	}
 	return j
 }
@@ -5458,13 +5458,13 @@ func _farAwayRowT2(r *row.State, j, end int) int {
 // _farAwayRowT3 runs farAway along a row.
 //
 //line braid_gen_test.go:1
-func _farAwayRowT3(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[3].Address)
+func _farAwayRowT3(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[3].Address)
 	v2 := r.Scratch + r.Lane*4
 	v3 := r.Args[0].Address + (r.Index[0]-v1)*r.Args[0].Strides[0] + v1*4
 	/*line kernels_test.go:223*/ for ; j < end; j++ {
-		v4 := *row.At[float32](v2 + j*4 + 128)
-		/*line kernels_test.go:223*/ *row.At[float32](v3 + j*4) = v4
+		v4 := *_row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:223*/ *_row.At[float32](v3 + j*4) = v4
 	}
 	return j
 }
@@ -5472,18 +5472,15 @@ func _farAwayRowT3(r *row.State, j, end int) int {
 // _farAwayStepsT runs the loops of farAway for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _farAwayStepsT(r *row.State) {
-	v1 := *row.At[int](r.Args[3].Address)
+func _farAwayStepsT(r *_row.State) {
+	v1 := *_row.At[int](r.Args[3].Address)
 	/*line kernels_test.go:220*/ v2 := v1 + r.Args[1].Extents[1]
 	v3 := r.Scratch
 	var v4 int
 	r.Each(0)
 	/*line kernels_test.go:220*/ v4 = v1
-	for {
-		/*line kernels_test.go:220*/ if !(v4 < v2) {
-			break
-		}
-		*row.At[int](v3) = v4
+	/*line kernels_test.go:220*/ for v4 < v2 {
+		*_row.At[int](v3) = v4
 		r.Each(1)
 		/*line kernels_test.go:220*/ v4 = v4 + 1
 	}
@@ -5493,12 +5490,12 @@ func _farAwayStepsT(r *row.State) {
 // _batchedRowT runs batched along a row.
 //
 //line braid_gen_test.go:1
-func _batchedRowT(r *row.State, j, end int) int {
+func _batchedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[1].Extents[2]
 	v4 := r.Args[2].Extents[1]
-	v5 := *row.At[int](r.Args[4].Address)
+	v5 := *_row.At[int](r.Args[4].Address)
 	v6 := r.Args[3].Address + v1
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v8 := r.Args[2].Strides[1]
@@ -5507,7 +5504,7 @@ func _batchedRowT(r *row.State, j, end int) int {
 	/*line kernels_test.go:231*/ for ; j < end; j++ {
 		var v13 int
 		var v14, v17 float32
-		/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
+		/*line kernels_test.go:231*/ v11 := _row.Min(int(*_row.At[uint8](v6)), v5)
 		/*line kernels_test.go:231*/ if 0 < v11 {
 			/*line kernels_test.go:232*/ v12 := v9 + j*4
 			/*line kernels_test.go:232*/ v13, v14 = 0, 0
@@ -5518,9 +5515,9 @@ func _batchedRowT(r *row.State, j, end int) int {
 				/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v4) {
 					return r.Fail(5, j, v13, v4)
 				}
-				/*line kernels_test.go:232*/ v15 := v14 + float32(*row.At[float32](v7 + v13*4)**row.At[float32](v12 + v13*v8))
+				/*line kernels_test.go:232*/ v15 := v14 + float32(*_row.At[float32](v7 + v13*4)**_row.At[float32](v12 + v13*v8))
 				/*line kernels_test.go:232*/ v16 := v13 + 1
-				/*line kernels_test.go:232*/ if !(v16 < v11) {
+				/*line kernels_test.go:232*/ if v16 >= v11 {
 					/*line kernels_test.go:232*/ v17 = v15
 					break
 				}
@@ -5529,7 +5526,7 @@ func _batchedRowT(r *row.State, j, end int) int {
 		} else {
 			/*line kernels_test.go:232*/ v17 = 0
 		}
-		/*line kernels_test.go:234*/ *row.At[float32](v10 + j*4) = v17
+		/*line kernels_test.go:234*/ *_row.At[float32](v10 + j*4) = v17
 	}
 	return j
 }
@@ -5537,10 +5534,10 @@ func _batchedRowT(r *row.State, j, end int) int {
 // _updateRowT runs update along a row.
 //
 //line braid_gen_test.go:1
-func _updateRowT(r *row.State, j, end int) int {
+func _updateRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -5548,15 +5545,15 @@ func _updateRowT(r *row.State, j, end int) int {
 // _updateRowT2 runs update along a row.
 //
 //line braid_gen_test.go:1
-func _updateRowT2(r *row.State, j, end int) int {
+func _updateRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:241*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line kernels_test.go:241*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:241*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -5564,10 +5561,10 @@ func _updateRowT2(r *row.State, j, end int) int {
 // _updateRowT3 runs update along a row.
 //
 //line braid_gen_test.go:1
-func _updateRowT3(r *row.State, j, end int) int {
+func _updateRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -5575,10 +5572,10 @@ func _updateRowT3(r *row.State, j, end int) int {
 // _updateRowT4 runs update along a row.
 //
 //line braid_gen_test.go:1
-func _updateRowT4(r *row.State, j, end int) int {
+func _updateRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -5586,27 +5583,27 @@ func _updateRowT4(r *row.State, j, end int) int {
 // _updateRowT5 runs update along a row.
 //
 //line braid_gen_test.go:1
-func _updateRowT5(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[3].Address)
+func _updateRowT5(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[3].Address)
 	v2 := r.Scratch + r.Lane*4
-	v3 := *row.At[float32](r.Args[4].Address)
+	v3 := *_row.At[float32](r.Args[4].Address)
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v5 := r.Args[5].Address
-	total := *row.At[float32](v5)
+	total := *_row.At[float32](v5)
 	/*line kernels_test.go:243*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v2 + j*4 + 8384)
-		/*line kernels_test.go:243*/ v7 := row.Max(row.Var[float32](0), float32(v1*v6)+float32(v3**row.At[float32](v4 + j*4)))
-		/*line kernels_test.go:244*/ *row.At[float32](v4 + j*4) = v7
-		/*line kernels_test.go:245*/ total = row.Max(total, v7)
+		v6 := *_row.At[float32](v2 + j*4 + 8384)
+		/*line kernels_test.go:243*/ v7 := _row.Max(_row.Var[float32](0), float32(v1*v6)+float32(v3**_row.At[float32](v4 + j*4)))
+		/*line kernels_test.go:244*/ *_row.At[float32](v4 + j*4) = v7
+		/*line kernels_test.go:245*/ total = _row.Max(total, v7)
 	}
-	*row.At[float32](v5) = total
+	*_row.At[float32](v5) = total
 	return j
 }
 
 // _updateStepsT runs the loops of update for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _updateStepsT(r *row.State) {
+func _updateStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:240*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -5616,9 +5613,9 @@ func _updateStepsT(r *row.State) {
 		/*line kernels_test.go:241*/ v4 = 0
 		for {
 			/*line kernels_test.go:241*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:241*/ if !(v5 < v1) {
+			/*line kernels_test.go:241*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:241*/ v4 = v5
@@ -5633,304 +5630,88 @@ func _updateStepsT(r *row.State) {
 // _triangleRowT runs triangle along a row.
 //
 //line braid_gen_test.go:1
-func _triangleRowT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Index[0]
-	v3 := v2 < j
-	v4 := v2 + 1
-	v5 := r.Scratch
-	v6 := v5 + v1
-	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
-	v8 := v5 + v1*4
-	end = row.Before(j, end, j, v4)
+func _triangleRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:254*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
 	/*line kernels_test.go:250*/ for ; j < end; j++ {
-		/*line kernels_test.go:250*/ if v3 {
-			/*line kernels_test.go:251*/ *row.At[bool](v6 + j*1) = row.True
+		var v10 int
+		var v11, v14 float32
+		/*line kernels_test.go:250*/ if v1 < j {
 			continue
 		}
-		/*line kernels_test.go:253*/ *row.At[float32](v8 + j*4 + 1344) = *row.At[float32](v7 + j*4)
-		/*line kernels_test.go:253*/ *row.At[bool](v5 + 1088) = row.True
-	}
-	return j
-}
-
-// _triangleRowT2 runs triangle along a row.
-//
-//line braid_gen_test.go:1
-func _triangleRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _triangleRowT3 runs triangle along a row.
-//
-//line braid_gen_test.go:1
-func _triangleRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:255*/ for ; j < end; j++ {
-		/*line kernels_test.go:255*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 9600)
-		/*line kernels_test.go:255*/ *row.At[float32](v5 + j*4 + 9600) = v8 - float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _triangleRowT4 runs triangle along a row.
-//
-//line braid_gen_test.go:1
-func _triangleRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 9600)
-	}
-	return j
-}
-
-// _triangleRowT5 runs triangle along a row.
-//
-//line braid_gen_test.go:1
-func _triangleRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _triangleRowT6 runs triangle along a row.
-//
-//line braid_gen_test.go:1
-func _triangleRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:257*/ for ; j < end; j++ {
-		/*line kernels_test.go:257*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 17856)
-		/*line kernels_test.go:257*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _triangleStepsT runs the loops of triangle for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _triangleStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:254*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:255*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:255*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:255*/ v4 = 0
-		for {
-			/*line kernels_test.go:255*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:255*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:253*/ v8 := *_row.At[float32](v3 + j*4)
+		/*line kernels_test.go:254*/ if v4 {
+			/*line kernels_test.go:255*/ v9 := v6 + j*4
+			/*line kernels_test.go:255*/ v10, v11 = 0, v8
+			for {
+				/*line kernels_test.go:255*/ v12 := v11 - float32(*_row.At[float32](v5 + v10*4)**_row.At[float32](v9 + v10*v7))
+				/*line kernels_test.go:255*/ v13 := v10 + 1
+				/*line kernels_test.go:255*/ if v13 >= v2 {
+					/*line kernels_test.go:255*/ v14 = v12
+					break
+				}
+				/*line kernels_test.go:255*/ v10, v11 = v13, v12
 			}
-			/*line kernels_test.go:255*/ v4 = v5
+		} else {
+			/*line kernels_test.go:255*/ v14 = v8
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:257*/ *_row.At[float32](v3 + j*4) = v14
 	}
-	r.Each(5)
+	return j
 }
 
 // _clippedRowT runs clipped along a row.
 //
 //line braid_gen_test.go:1
-func _clippedRowT(r *row.State, j, end int) int {
+func _clippedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Extents[1]
-	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:265*/ v4 := r.Args[1].Extents[0] <= v1
-	v5 := r.Scratch
-	v6 := v5 + r.Lane
-	v7 := v2 <= j
-	end = row.Before(j, end, j, v2)
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Extents[1]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:265*/ v5 := r.Args[1].Extents[0] <= v1
+	/*line kernels_test.go:269*/ v6 := 0 < v2
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v8 := r.Args[2].Address
+	v9 := r.Args[2].Strides[0]
 	/*line kernels_test.go:264*/ for ; j < end; j++ {
-		/*line kernels_test.go:264*/ *row.At[float32](v3 + j*4) = -1
-		/*line kernels_test.go:265*/ if v4 {
-			/*line kernels_test.go:265*/ *row.At[bool](v6 + j*1) = row.True
+		var v11 int
+		var v12, v15 float32
+		/*line kernels_test.go:264*/ *_row.At[float32](v4 + j*4) = -1
+		/*line kernels_test.go:265*/ if v5 {
 			continue
 		}
-		/*line kernels_test.go:265*/ if !v7 {
-			/*line kernels_test.go:265*/ *row.At[bool](v5 + 1088) = row.True
+		/*line kernels_test.go:265*/ if v3 <= j {
 			continue
 		}
-		/*line kernels_test.go:265*/ *row.At[bool](v6 + j*1) = row.True
-	}
-	return j
-}
-
-// _clippedRowT2 runs clipped along a row.
-//
-//line braid_gen_test.go:1
-func _clippedRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _clippedRowT3 runs clipped along a row.
-//
-//line braid_gen_test.go:1
-func _clippedRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:270*/ for ; j < end; j++ {
-		/*line kernels_test.go:270*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 1344)
-		/*line kernels_test.go:270*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _clippedRowT4 runs clipped along a row.
-//
-//line braid_gen_test.go:1
-func _clippedRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _clippedRowT5 runs clipped along a row.
-//
-//line braid_gen_test.go:1
-func _clippedRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _clippedRowT6 runs clipped along a row.
-//
-//line braid_gen_test.go:1
-func _clippedRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:272*/ for ; j < end; j++ {
-		/*line kernels_test.go:272*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 9600)
-		/*line kernels_test.go:272*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _clippedStepsT runs the loops of clipped for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _clippedStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:269*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:270*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:270*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:270*/ v4 = 0
-		for {
-			/*line kernels_test.go:270*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:270*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:269*/ if v6 {
+			/*line kernels_test.go:270*/ v10 := v8 + j*4
+			/*line kernels_test.go:270*/ v11, v12 = 0, 0
+			for {
+				/*line kernels_test.go:270*/ v13 := v12 + float32(*_row.At[float32](v7 + v11*4)**_row.At[float32](v10 + v11*v9))
+				/*line kernels_test.go:270*/ v14 := v11 + 1
+				/*line kernels_test.go:270*/ if v14 >= v2 {
+					/*line kernels_test.go:270*/ v15 = v13
+					break
+				}
+				/*line kernels_test.go:270*/ v11, v12 = v14, v13
 			}
-			/*line kernels_test.go:270*/ v4 = v5
+		} else {
+			/*line kernels_test.go:270*/ v15 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:272*/ *_row.At[float32](v4 + j*4) = v15
 	}
-	r.Each(5)
+	return j
 }
 
 // _gatheredRowT runs gathered along a row.
 //
 //line braid_gen_test.go:1
-func _gatheredRowT(r *row.State, j, end int) int {
+func _gatheredRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
@@ -5943,7 +5724,7 @@ func _gatheredRowT(r *row.State, j, end int) int {
 	/*line kernels_test.go:280*/ for ; j < end; j++ {
 		var v13 int
 		var v14 float32
-		/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
+		/*line kernels_test.go:280*/ v10 := int(*_row.At[int32](v4))
 		/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
 			return r.Fail(1, j, v10, v2)
 		}
@@ -5952,13 +5733,13 @@ func _gatheredRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:281*/ v13, v14 = -1, 0
 		for {
 			/*line kernels_test.go:279*/ v15 := v13 + 1
-			/*line kernels_test.go:279*/ if !(v15 < v3) {
+			/*line kernels_test.go:279*/ if v15 >= v3 {
 				break
 			}
-			/*line kernels_test.go:280*/ v16 := *row.At[float32](v11 + v13*4 + 4)
-			/*line kernels_test.go:281*/ v13, v14 = v15, v14+float32(v16**row.At[float32](v12 + v15*v8))
+			/*line kernels_test.go:280*/ v16 := *_row.At[float32](v11 + v13*4 + 4)
+			/*line kernels_test.go:281*/ v13, v14 = v15, v14+float32(v16**_row.At[float32](v12 + v15*v8))
 		}
-		/*line kernels_test.go:283*/ *row.At[float32](v9 + j*4) = v14
+		/*line kernels_test.go:283*/ *_row.At[float32](v9 + j*4) = v14
 	}
 	return j
 }
@@ -5966,10 +5747,10 @@ func _gatheredRowT(r *row.State, j, end int) int {
 // _twoLoopsRowT runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT(r *row.State, j, end int) int {
+func _twoLoopsRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -5977,15 +5758,15 @@ func _twoLoopsRowT(r *row.State, j, end int) int {
 // _twoLoopsRowT2 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT2(r *row.State, j, end int) int {
+func _twoLoopsRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:292*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line kernels_test.go:292*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))/16)
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:292*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))/16)
 	}
 	return j
 }
@@ -5993,10 +5774,10 @@ func _twoLoopsRowT2(r *row.State, j, end int) int {
 // _twoLoopsRowT3 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT3(r *row.State, j, end int) int {
+func _twoLoopsRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -6004,10 +5785,10 @@ func _twoLoopsRowT3(r *row.State, j, end int) int {
 // _twoLoopsRowT4 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT4(r *row.State, j, end int) int {
+func _twoLoopsRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -6015,10 +5796,10 @@ func _twoLoopsRowT4(r *row.State, j, end int) int {
 // _twoLoopsRowT5 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT5(r *row.State, j, end int) int {
+func _twoLoopsRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = 0
+		*_row.At[float32](v1 + j*4 + 16640) = 0
 	}
 	return j
 }
@@ -6026,17 +5807,17 @@ func _twoLoopsRowT5(r *row.State, j, end int) int {
 // _twoLoopsRowT6 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT6(r *row.State, j, end int) int {
+func _twoLoopsRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line kernels_test.go:295*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 8384)
-		v7 := *row.At[float32](v3 + j*4 + 16640)
-		/*line kernels_test.go:295*/ v8 := float32(*row.At[float32](v4)**row.At[float32](v5 + j*4)) - v6
-		/*line kernels_test.go:296*/ *row.At[float32](v3 + j*4 + 16640) = v7 + float32(v8*v8)
+		v6 := *_row.At[float32](v3 + j*4 + 8384)
+		v7 := *_row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:295*/ v8 := float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4)) - v6
+		/*line kernels_test.go:296*/ *_row.At[float32](v3 + j*4 + 16640) = v7 + float32(v8*v8)
 	}
 	return j
 }
@@ -6044,10 +5825,10 @@ func _twoLoopsRowT6(r *row.State, j, end int) int {
 // _twoLoopsRowT7 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT7(r *row.State, j, end int) int {
+func _twoLoopsRowT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 16640)
 	}
 	return j
 }
@@ -6055,10 +5836,10 @@ func _twoLoopsRowT7(r *row.State, j, end int) int {
 // _twoLoopsRowT8 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT8(r *row.State, j, end int) int {
+func _twoLoopsRowT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = 0
+		*_row.At[float32](v1 + j*4 + 24896) = 0
 	}
 	return j
 }
@@ -6066,20 +5847,17 @@ func _twoLoopsRowT8(r *row.State, j, end int) int {
 // _twoLoopsRowT9 runs twoLoops along a row.
 //
 //line braid_gen_test.go:1
-func _twoLoopsRowT9(r *row.State, j, end int) int {
+func _twoLoopsRowT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:298*/ for ; j < end; j++ {
 		var v4 float32
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line kernels_test.go:298*/ v4 = *row.At[float32](v1 + j*4 + 24896)
-		for {
-			/*line kernels_test.go:298*/ if !(1 < v4) {
-				break
-			}
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:298*/ v4 = *_row.At[float32](v1 + j*4 + 24896)
+		/*line kernels_test.go:298*/ for 1 < v4 {
 			/*line kernels_test.go:299*/ v4 = float32(v4 / 3)
 		}
-		/*line kernels_test.go:301*/ *row.At[float32](v2 + j*4) = v3 + v4
+		/*line kernels_test.go:301*/ *_row.At[float32](v2 + j*4) = v3 + v4
 	}
 	return j
 }
@@ -6087,7 +5865,7 @@ func _twoLoopsRowT9(r *row.State, j, end int) int {
 // _twoLoopsStepsT runs the loops of twoLoops for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _twoLoopsStepsT(r *row.State) {
+func _twoLoopsStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line kernels_test.go:291*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -6097,9 +5875,9 @@ func _twoLoopsStepsT(r *row.State) {
 		/*line kernels_test.go:292*/ v4 = 0
 		for {
 			/*line kernels_test.go:292*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:292*/ if !(v5 < v1) {
+			/*line kernels_test.go:292*/ if v5 >= v1 {
 				break
 			}
 			/*line kernels_test.go:292*/ v4 = v5
@@ -6113,9 +5891,9 @@ func _twoLoopsStepsT(r *row.State) {
 		/*line kernels_test.go:292*/ v6 = 0
 		for {
 			/*line kernels_test.go:296*/ v7 := v6 + 1
-			*row.At[int](v3) = v6
+			*_row.At[int](v3) = v6
 			r.Each(5)
-			/*line kernels_test.go:296*/ if !(v7 < v1) {
+			/*line kernels_test.go:296*/ if v7 >= v1 {
 				break
 			}
 			/*line kernels_test.go:296*/ v6 = v7
@@ -6130,7 +5908,7 @@ func _twoLoopsStepsT(r *row.State) {
 // _rankedRowT runs ranked along a row.
 //
 //line braid_gen_test.go:1
-func _rankedRowT(r *row.State, j, end int) int {
+func _rankedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[3].Extents[0]
@@ -6149,9 +5927,9 @@ func _rankedRowT(r *row.State, j, end int) int {
 			/*line kernels_test.go:310*/ v11 := v6 + j*4
 			/*line kernels_test.go:310*/ v12, v13 = 0, 0
 			for {
-				/*line kernels_test.go:310*/ v14 := v13 + float32(*row.At[float32](v5 + v12*4)**row.At[float32](v11 + v12*v7))
+				/*line kernels_test.go:310*/ v14 := v13 + float32(*_row.At[float32](v5 + v12*4)**_row.At[float32](v11 + v12*v7))
 				/*line kernels_test.go:310*/ v15 := v12 + 1
-				/*line kernels_test.go:310*/ if !(v15 < v2) {
+				/*line kernels_test.go:310*/ if v15 >= v2 {
 					/*line kernels_test.go:310*/ v16 = v14
 					break
 				}
@@ -6162,12 +5940,12 @@ func _rankedRowT(r *row.State, j, end int) int {
 		}
 		/*line kernels_test.go:312*/ local = [2]uint64{}
 		/*line kernels_test.go:313*/ v17 := int(float32(v16*8)) & 3
-		/*line kernels_test.go:314*/ *row.In[float32](&local[0], v17*4) = v16
-		/*line kernels_test.go:315*/ *row.At[float32](v9 + j*4) = *row.In[float32](&local[0], (v1+j)&3*4) + *row.At[float32](v8 + v17*4)
+		/*line kernels_test.go:314*/ *_row.In[float32](&local[0], v17*4) = v16
+		/*line kernels_test.go:315*/ *_row.At[float32](v9 + j*4) = *_row.In[float32](&local[0], (v1+j)&3*4) + *_row.At[float32](v8 + v17*4)
 		/*line kernels_test.go:316*/ if uint64(v17) >= uint64(v3) {
 			return r.Fail(8, j, v17, v3)
 		}
-		/*line kernels_test.go:316*/ kernel.AtomicAdd(row.At[int32](v10+v17*4), 1)
+		/*line kernels_test.go:316*/ kernel.AtomicAdd(_row.At[int32](v10+v17*4), 1)
 	}
 	return j
 }
@@ -6175,15 +5953,15 @@ func _rankedRowT(r *row.State, j, end int) int {
 // _pickyRowT runs picky along a row.
 //
 //line braid_gen_test.go:1
-func _pickyRowT(r *row.State, j, end int) int {
+func _pickyRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
-	v3 := *row.At[int](r.Args[4].Address)
+	v3 := *_row.At[int](r.Args[4].Address)
 	/*line kernels_test.go:324*/ v4 := 0 < v2
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v6 := r.Args[2].Address
 	v7 := r.Args[2].Strides[0]
-	/*line kernels_test.go:327*/ v8 := v1 - *row.At[int](r.Args[3].Address)
+	/*line kernels_test.go:327*/ v8 := v1 - *_row.At[int](r.Args[3].Address)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:324*/ for ; j < end; j++ {
 		var v11 int
@@ -6192,9 +5970,9 @@ func _pickyRowT(r *row.State, j, end int) int {
 			/*line kernels_test.go:325*/ v10 := v6 + j*4
 			/*line kernels_test.go:325*/ v11, v12 = 0, 0
 			for {
-				/*line kernels_test.go:325*/ v13 := v12 + float32(*row.At[float32](v5 + v11*4)**row.At[float32](v10 + v11*v7))
+				/*line kernels_test.go:325*/ v13 := v12 + float32(*_row.At[float32](v5 + v11*4)**_row.At[float32](v10 + v11*v7))
 				/*line kernels_test.go:325*/ v14 := v11 + 1
-				/*line kernels_test.go:325*/ if !(v14 < v2) {
+				/*line kernels_test.go:325*/ if v14 >= v2 {
 					/*line kernels_test.go:325*/ v15 = v13
 					break
 				}
@@ -6207,7 +5985,7 @@ func _pickyRowT(r *row.State, j, end int) int {
 		/*line kernels_test.go:327*/ if v16 == 0 {
 			return r.Fail(4, j, v16, 0)
 		}
-		/*line kernels_test.go:327*/ *row.At[float32](v9 + j*4) = v15 / float32(100/v16)
+		/*line kernels_test.go:327*/ *_row.At[float32](v9 + j*4) = v15 / float32(100/v16)
 	}
 	return j
 }
@@ -6215,11 +5993,11 @@ func _pickyRowT(r *row.State, j, end int) int {
 // _activateRowT runs activate along a row.
 //
 //line braid_gen_test.go:1
-func _activateRowT(r *row.State, j, end int) int {
+func _activateRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	/*line kernels_test.go:331*/ for ; j < end; j++ {
-		/*line kernels_test.go:331*/ *row.At[float32](v1 + j*4) = row.Max(row.Var[float32](0), *row.At[float32](v1 + j*4)+*row.At[float32](v2 + j*4))
+		/*line kernels_test.go:331*/ *_row.At[float32](v1 + j*4) = _row.Max(_row.Var[float32](0), *_row.At[float32](v1 + j*4)+*_row.At[float32](v2 + j*4))
 	}
 	return j
 }
@@ -6227,71 +6005,41 @@ func _activateRowT(r *row.State, j, end int) int {
 // _inPlaceRowT runs inPlace along a row.
 //
 //line braid_gen_test.go:1
-func _inPlaceRowT(r *row.State, j, end int) int {
-	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
-	/*line kernels_test.go:338*/ for ; j < end; j++ {
-		/*line kernels_test.go:338*/ if v1 {
-			/*line kernels_test.go:338*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line kernels_test.go:338*/ *row.At[bool](v3 + j*1) = row.True
-	}
-	return j
-}
-
-// _inPlaceRowT2 runs inPlace along a row.
-//
-//line braid_gen_test.go:1
-func _inPlaceRowT2(r *row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := r.Index[0]
-	v4 := *row.At[int](v1 + 1216)
-	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:339*/ for ; j < end; j++ {
-		/*line kernels_test.go:339*/ if *row.At[bool](v2 + j*1) {
-			continue
-		}
-		/*line kernels_test.go:339*/ *row.At[float32](v5 + j*4) = *row.At[float32](v5 + j*4) + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _inPlaceStepsT runs the loops of inPlace for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _inPlaceStepsT(r *row.State) {
-	v1 := r.Scratch
+func _inPlaceRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
-	var v3 int
-	*row.At[bool](v1 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:339*/ if !*row.At[bool](v1 + 1088) {
-		return
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	if 0 >= v2 {
+		return end
 	}
-	/*line kernels_test.go:339*/ v3 = 0
-	for {
-		/*line kernels_test.go:339*/ v4 := v3 + 1
-		*row.At[int](v1 + 1216) = v3
-		r.Each(1)
-		/*line kernels_test.go:339*/ if !(v4 < v2) {
-			break
+	/*line kernels_test.go:339*/ for ; j < end; j++ {
+		var v10 int
+		/*line kernels_test.go:339*/ v7 := j * 4
+		/*line kernels_test.go:339*/ v8 := v3 + v7
+		/*line kernels_test.go:339*/ v9 := v5 + v7
+		/*line kernels_test.go:339*/ v10 = 0
+		for {
+			/*line kernels_test.go:339*/ *_row.At[float32](v8) = *_row.At[float32](v8) + float32(*_row.At[float32](v4 + v10*4)**_row.At[float32](v9 + v10*v6))
+			/*line kernels_test.go:339*/ v11 := v10 + 1
+			/*line kernels_test.go:339*/ if v11 >= v2 {
+				break
+			}
+			/*line kernels_test.go:339*/ v10 = v11
 		}
-		/*line kernels_test.go:339*/ v3 = v4
 	}
+	return j
 }
 
 // _binnedRowT runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT(r *row.State, j, end int) int {
+func _binnedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[3].Address
 	/*line mixed_test.go:17*/ for ; j < end; j++ {
-		/*line mixed_test.go:17*/ kernel.AtomicAdd(row.At[int](v1+j&3*8), 1)
+		/*line mixed_test.go:17*/ kernel.AtomicAdd(_row.At[int](v1+j&3*8), 1)
 	}
 	return j
 }
@@ -6299,10 +6047,10 @@ func _binnedRowT(r *row.State, j, end int) int {
 // _binnedRowT2 runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT2(r *row.State, j, end int) int {
+func _binnedRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -6310,15 +6058,15 @@ func _binnedRowT2(r *row.State, j, end int) int {
 // _binnedRowT3 runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT3(r *row.State, j, end int) int {
+func _binnedRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line mixed_test.go:20*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line mixed_test.go:20*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line mixed_test.go:20*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -6326,10 +6074,10 @@ func _binnedRowT3(r *row.State, j, end int) int {
 // _binnedRowT4 runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT4(r *row.State, j, end int) int {
+func _binnedRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -6337,10 +6085,10 @@ func _binnedRowT4(r *row.State, j, end int) int {
 // _binnedRowT5 runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT5(r *row.State, j, end int) int {
+func _binnedRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -6348,18 +6096,18 @@ func _binnedRowT5(r *row.State, j, end int) int {
 // _binnedRowT6 runs binned along a row.
 //
 //line braid_gen_test.go:1
-func _binnedRowT6(r *row.State, j, end int) int {
+func _binnedRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Index[0]
 	v3 := r.Args[4].Address + v2&3*8
 	v4 := r.Args[0].Address + v2*r.Args[0].Strides[0]
 	/*line mixed_test.go:22*/ for ; j < end; j++ {
-		v5 := *row.At[float32](v1 + j*4 + 8384)
-		/*line mixed_test.go:22*/ if !(0 < v5) {
+		v5 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line mixed_test.go:22*/ if _row.Not(0 < v5) {
 			continue
 		}
-		/*line mixed_test.go:23*/ kernel.AtomicMax(row.At[float64](v3), float64(v5))
-		/*line mixed_test.go:24*/ *row.At[float32](v4 + j*4) = v5
+		/*line mixed_test.go:23*/ kernel.AtomicMax(_row.At[float64](v3), float64(v5))
+		/*line mixed_test.go:24*/ *_row.At[float32](v4 + j*4) = v5
 	}
 	return j
 }
@@ -6367,7 +6115,7 @@ func _binnedRowT6(r *row.State, j, end int) int {
 // _binnedStepsT runs the loops of binned for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _binnedStepsT(r *row.State) {
+func _binnedStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line mixed_test.go:19*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -6378,9 +6126,9 @@ func _binnedStepsT(r *row.State) {
 		/*line mixed_test.go:20*/ v4 = 0
 		for {
 			/*line mixed_test.go:20*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line mixed_test.go:20*/ if !(v5 < v1) {
+			/*line mixed_test.go:20*/ if v5 >= v1 {
 				break
 			}
 			/*line mixed_test.go:20*/ v4 = v5
@@ -6395,11 +6143,11 @@ func _binnedStepsT(r *row.State) {
 // _combinedRowT runs combined along a row.
 //
 //line braid_gen_test.go:1
-func _combinedRowT(r *row.State, j, end int) int {
+func _combinedRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 128) = 0
-		*row.At[int32](v1 + j*4 + 8384) = 0
+		*_row.At[int32](v1 + j*4 + 128) = 0
+		*_row.At[int32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -6407,19 +6155,19 @@ func _combinedRowT(r *row.State, j, end int) int {
 // _combinedRowT2 runs combined along a row.
 //
 //line braid_gen_test.go:1
-func _combinedRowT2(r *row.State, j, end int) int {
+func _combinedRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line mixed_test.go:38*/ for ; j < end; j++ {
-		v6 := *row.At[int32](v3 + j*4 + 128)
-		v7 := *row.At[int32](v3 + j*4 + 8384)
-		/*line mixed_test.go:38*/ v8 := int32(float32(*row.At[float32](v4) * 99))
-		/*line mixed_test.go:38*/ v9 := int32(float32(*row.At[float32](v5 + j*4) * 99))
-		/*line mixed_test.go:39*/ *row.At[int32](v3 + j*4 + 128) = v6 + v8*v9
-		/*line mixed_test.go:39*/ *row.At[int32](v3 + j*4 + 8384) = v7 | v8&v9
+		v6 := *_row.At[int32](v3 + j*4 + 128)
+		v7 := *_row.At[int32](v3 + j*4 + 8384)
+		/*line mixed_test.go:38*/ v8 := int32(float32(*_row.At[float32](v4) * 99))
+		/*line mixed_test.go:38*/ v9 := int32(float32(*_row.At[float32](v5 + j*4) * 99))
+		/*line mixed_test.go:39*/ *_row.At[int32](v3 + j*4 + 128) = v6 + v8*v9
+		/*line mixed_test.go:39*/ *_row.At[int32](v3 + j*4 + 8384) = v7 | v8&v9
 	}
 	return j
 }
@@ -6427,12 +6175,12 @@ func _combinedRowT2(r *row.State, j, end int) int {
 // _combinedRowT3 runs combined along a row.
 //
 //line braid_gen_test.go:1
-func _combinedRowT3(r *row.State, j, end int) int {
+func _combinedRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		v2 := *row.At[int32](v1 + j*4 + 8384)
-		*row.At[int32](v1 + j*4 + 16640) = *row.At[int32](v1 + j*4 + 128)
-		*row.At[int32](v1 + j*4 + 24896) = v2
+		v2 := *_row.At[int32](v1 + j*4 + 8384)
+		*_row.At[int32](v1 + j*4 + 16640) = *_row.At[int32](v1 + j*4 + 128)
+		*_row.At[int32](v1 + j*4 + 24896) = v2
 	}
 	return j
 }
@@ -6440,11 +6188,11 @@ func _combinedRowT3(r *row.State, j, end int) int {
 // _combinedRowT4 runs combined along a row.
 //
 //line braid_gen_test.go:1
-func _combinedRowT4(r *row.State, j, end int) int {
+func _combinedRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 16640) = 0
-		*row.At[int32](v1 + j*4 + 24896) = 0
+		*_row.At[int32](v1 + j*4 + 16640) = 0
+		*_row.At[int32](v1 + j*4 + 24896) = 0
 	}
 	return j
 }
@@ -6452,13 +6200,13 @@ func _combinedRowT4(r *row.State, j, end int) int {
 // _combinedRowT5 runs combined along a row.
 //
 //line braid_gen_test.go:1
-func _combinedRowT5(r *row.State, j, end int) int {
+func _combinedRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line mixed_test.go:41*/ for ; j < end; j++ {
-		v3 := *row.At[int32](v1 + j*4 + 16640)
-		v4 := *row.At[int32](v1 + j*4 + 24896)
-		/*line mixed_test.go:41*/ *row.At[float32](v2 + j*4) = float32(v3 + v4)
+		v3 := *_row.At[int32](v1 + j*4 + 16640)
+		v4 := *_row.At[int32](v1 + j*4 + 24896)
+		/*line mixed_test.go:41*/ *_row.At[float32](v2 + j*4) = float32(v3 + v4)
 	}
 	return j
 }
@@ -6466,7 +6214,7 @@ func _combinedRowT5(r *row.State, j, end int) int {
 // _combinedStepsT runs the loops of combined for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _combinedStepsT(r *row.State) {
+func _combinedStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line mixed_test.go:37*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -6476,9 +6224,9 @@ func _combinedStepsT(r *row.State) {
 		/*line mixed_test.go:39*/ v4 = 0
 		for {
 			/*line mixed_test.go:39*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line mixed_test.go:39*/ if !(v5 < v1) {
+			/*line mixed_test.go:39*/ if v5 >= v1 {
 				break
 			}
 			/*line mixed_test.go:39*/ v4 = v5
@@ -6493,12 +6241,12 @@ func _combinedStepsT(r *row.State) {
 // _inPartsRowT runs inParts along a row.
 //
 //line braid_gen_test.go:1
-func _inPartsRowT(r *row.State, j, end int) int {
+func _inPartsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
-	v3 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	/*line mixed_test.go:49*/ v4 := 0 < v3
-	/*line mixed_test.go:50*/ v5 := row.Quotient(v2, v3)
+	/*line mixed_test.go:50*/ v5 := _row.Quotient(v2, v3)
 	/*line mixed_test.go:50*/ v6 := 0 < v5
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v8 := r.Args[2].Address
@@ -6513,9 +6261,9 @@ func _inPartsRowT(r *row.State, j, end int) int {
 				/*line mixed_test.go:51*/ v12, v13 = 0, 0
 				for {
 					/*line mixed_test.go:51*/ v14 := v12 % v2
-					/*line mixed_test.go:51*/ v15 := v13 + float32(*row.At[float32](v7 + v14*4)**row.At[float32](v11 + v14*v9))
+					/*line mixed_test.go:51*/ v15 := v13 + float32(*_row.At[float32](v7 + v14*4)**_row.At[float32](v11 + v14*v9))
 					/*line mixed_test.go:51*/ v16 := v12 + 1
-					/*line mixed_test.go:51*/ if !(v16 < v5) {
+					/*line mixed_test.go:51*/ if v16 >= v5 {
 						/*line mixed_test.go:51*/ v17 = v15
 						break
 					}
@@ -6527,7 +6275,7 @@ func _inPartsRowT(r *row.State, j, end int) int {
 		} else {
 			/*line mixed_test.go:51*/ v17 = 0
 		}
-		/*line mixed_test.go:54*/ *row.At[float32](v10 + j*4) = v17
+		/*line mixed_test.go:54*/ *_row.At[float32](v10 + j*4) = v17
 	}
 	return j
 }
@@ -6535,10 +6283,10 @@ func _inPartsRowT(r *row.State, j, end int) int {
 // _withNormsRowT runs withNorms along a row.
 //
 //line braid_gen_test.go:1
-func _withNormsRowT(r *row.State, j, end int) int {
+func _withNormsRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -6546,15 +6294,15 @@ func _withNormsRowT(r *row.State, j, end int) int {
 // _withNormsRowT2 runs withNorms along a row.
 //
 //line braid_gen_test.go:1
-func _withNormsRowT2(r *row.State, j, end int) int {
+func _withNormsRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line mixed_test.go:63*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line mixed_test.go:63*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line mixed_test.go:63*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -6562,10 +6310,10 @@ func _withNormsRowT2(r *row.State, j, end int) int {
 // _withNormsRowT3 runs withNorms along a row.
 //
 //line braid_gen_test.go:1
-func _withNormsRowT3(r *row.State, j, end int) int {
+func _withNormsRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -6573,10 +6321,10 @@ func _withNormsRowT3(r *row.State, j, end int) int {
 // _withNormsRowT4 runs withNorms along a row.
 //
 //line braid_gen_test.go:1
-func _withNormsRowT4(r *row.State, j, end int) int {
+func _withNormsRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -6584,30 +6332,30 @@ func _withNormsRowT4(r *row.State, j, end int) int {
 // _withNormsRowT5 runs withNorms along a row.
 //
 //line braid_gen_test.go:1
-func _withNormsRowT5(r *row.State, j, end int) int {
+func _withNormsRowT5(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Scratch
-	v3 := *row.At[bool](v2)
+	v3 := *_row.At[bool](v2)
 	v4 := v2 + r.Lane*4
 	v5 := r.Args[1].Extents[1]
 	v6 := v1 == j
 	v7 := v1 + 1
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v7)
+	end = _row.Before(j, end, j, v1)
+	end = _row.Before(j, end, j, v7)
 	/*line mixed_test.go:65*/ for ; j < end; j++ {
 		var v11 int
 		var v12, v16 float32
-		v10 := *row.At[float32](v4 + j*4 + 8384)
+		v10 := *_row.At[float32](v4 + j*4 + 8384)
 		/*line mixed_test.go:65*/ if v6 {
 			/*line mixed_test.go:66*/ if v3 {
 				/*line mixed_test.go:65*/ v11, v12 = 0, v10
 				for {
-					/*line mixed_test.go:67*/ v13 := *row.At[float32](v8 + v11*4)
+					/*line mixed_test.go:67*/ v13 := *_row.At[float32](v8 + v11*4)
 					/*line mixed_test.go:67*/ v14 := v12 + float32(v13*v13)
 					/*line mixed_test.go:67*/ v15 := v11 + 1
-					/*line mixed_test.go:67*/ if !(v15 < v5) {
+					/*line mixed_test.go:67*/ if v15 >= v5 {
 						/*line mixed_test.go:67*/ v16 = v14
 						break
 					}
@@ -6619,7 +6367,7 @@ func _withNormsRowT5(r *row.State, j, end int) int {
 		} else {
 			/*line mixed_test.go:67*/ v16 = v10
 		}
-		/*line mixed_test.go:70*/ *row.At[float32](v9 + j*4) = v16
+		/*line mixed_test.go:70*/ *_row.At[float32](v9 + j*4) = v16
 	}
 	return j
 }
@@ -6627,7 +6375,7 @@ func _withNormsRowT5(r *row.State, j, end int) int {
 // _withNormsStepsT runs the loops of withNorms for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _withNormsStepsT(r *row.State) {
+func _withNormsStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line mixed_test.go:62*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -6637,9 +6385,9 @@ func _withNormsStepsT(r *row.State) {
 		/*line mixed_test.go:63*/ v4 = 0
 		for {
 			/*line mixed_test.go:63*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line mixed_test.go:63*/ if !(v5 < v1) {
+			/*line mixed_test.go:63*/ if v5 >= v1 {
 				break
 			}
 			/*line mixed_test.go:63*/ v4 = v5
@@ -6648,312 +6396,102 @@ func _withNormsStepsT(r *row.State) {
 	} else {
 		r.Each(3)
 	}
-	*row.At[bool](v3) = v2
+	*_row.At[bool](v3) = v2
 	r.Each(4)
 }
 
 // _checkerboardRowT runs checkerboard along a row.
 //
 //line braid_gen_test.go:1
-func _checkerboardRowT(r *row.State, j, end int) int {
+func _checkerboardRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
+	v2 := r.Args[1].Extents[1]
+	/*line kernels_test.go:17*/ v3 := 0 < v2
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line mixed_test.go:77*/ for ; j < end; j++ {
-		/*line mixed_test.go:77*/ if (v1+j)%2 == 0 {
-			/*line mixed_test.go:77*/ *row.At[bool](v2 + 1088) = row.True
+		var v9 int
+		var v10, v13 float32
+		/*line mixed_test.go:77*/ if (v1+j)%2 != 0 {
 			continue
 		}
-		/*line mixed_test.go:77*/ *row.At[bool](v3 + j*1) = row.True
-	}
-	return j
-}
-
-// _checkerboardRowT2 runs checkerboard along a row.
-//
-//line braid_gen_test.go:1
-func _checkerboardRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _checkerboardRowT3 runs checkerboard along a row.
-//
-//line braid_gen_test.go:1
-func _checkerboardRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:18*/ for ; j < end; j++ {
-		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 1344)
-		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _checkerboardRowT4 runs checkerboard along a row.
-//
-//line braid_gen_test.go:1
-func _checkerboardRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _checkerboardRowT5 runs checkerboard along a row.
-//
-//line braid_gen_test.go:1
-func _checkerboardRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _checkerboardRowT6 runs checkerboard along a row.
-//
-//line braid_gen_test.go:1
-func _checkerboardRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 9600)
-		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _checkerboardStepsT runs the loops of checkerboard for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _checkerboardStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:17*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:18*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:18*/ v4 = 0
-		for {
-			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:18*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:17*/ if v3 {
+			/*line kernels_test.go:18*/ v8 := v5 + j*4
+			/*line kernels_test.go:18*/ v9, v10 = 0, 0
+			for {
+				/*line kernels_test.go:18*/ v11 := v10 + float32(*_row.At[float32](v4 + v9*4)**_row.At[float32](v8 + v9*v6))
+				/*line kernels_test.go:18*/ v12 := v9 + 1
+				/*line kernels_test.go:18*/ if v12 >= v2 {
+					/*line kernels_test.go:18*/ v13 = v11
+					break
+				}
+				/*line kernels_test.go:18*/ v9, v10 = v12, v11
 			}
-			/*line kernels_test.go:18*/ v4 = v5
+		} else {
+			/*line kernels_test.go:18*/ v13 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:20*/ *_row.At[float32](v7 + j*4) = v13
 	}
-	r.Each(5)
+	return j
 }
 
 // _offDiagonalRowT runs offDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _offDiagonalRowT(r *row.State, j, end int) int {
+func _offDiagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := v1 != j
-	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	v2 := r.Args[1].Extents[1]
+	/*line kernels_test.go:17*/ v3 := 0 < v2
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line mixed_test.go:84*/ for ; j < end; j++ {
-		/*line mixed_test.go:84*/ if v2 {
-			/*line mixed_test.go:84*/ *row.At[bool](v4 + 1088) = row.True
+		var v9 int
+		var v10, v13 float32
+		/*line mixed_test.go:84*/ if v1 == j {
 			continue
 		}
-		/*line mixed_test.go:84*/ *row.At[bool](v5 + j*1) = row.True
-	}
-	return j
-}
-
-// _offDiagonalRowT2 runs offDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _offDiagonalRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _offDiagonalRowT3 runs offDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _offDiagonalRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:18*/ for ; j < end; j++ {
-		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 1344)
-		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _offDiagonalRowT4 runs offDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _offDiagonalRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _offDiagonalRowT5 runs offDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _offDiagonalRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _offDiagonalRowT6 runs offDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _offDiagonalRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 9600)
-		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _offDiagonalStepsT runs the loops of offDiagonal for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _offDiagonalStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:17*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:18*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:18*/ v4 = 0
-		for {
-			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:18*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:17*/ if v3 {
+			/*line kernels_test.go:18*/ v8 := v5 + j*4
+			/*line kernels_test.go:18*/ v9, v10 = 0, 0
+			for {
+				/*line kernels_test.go:18*/ v11 := v10 + float32(*_row.At[float32](v4 + v9*4)**_row.At[float32](v8 + v9*v6))
+				/*line kernels_test.go:18*/ v12 := v9 + 1
+				/*line kernels_test.go:18*/ if v12 >= v2 {
+					/*line kernels_test.go:18*/ v13 = v11
+					break
+				}
+				/*line kernels_test.go:18*/ v9, v10 = v12, v11
 			}
-			/*line kernels_test.go:18*/ v4 = v5
+		} else {
+			/*line kernels_test.go:18*/ v13 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:20*/ *_row.At[float32](v7 + j*4) = v13
 	}
-	r.Each(5)
+	return j
 }
 
 // _settleRowT runs settle along a row.
 //
 //line braid_gen_test.go:1
-func _settleRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _settleRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line optimiser_test.go:19*/ v3 := 0 < v1
 	/*line optimiser_test.go:19*/ for ; j < end; j++ {
 		var v5 float32
 		var v6 int
 		var v9 float32
-		/*line optimiser_test.go:19*/ v4 := *row.At[float32](v2 + j*4)
+		/*line optimiser_test.go:19*/ v4 := *_row.At[float32](v2 + j*4)
 		/*line optimiser_test.go:19*/ if v3 {
 			/*line optimiser_test.go:19*/ v5, v6 = v4, 0
 			for {
 				/*line optimiser_test.go:21*/ v7 := float32(v5/2) + 1
 				/*line optimiser_test.go:21*/ v8 := v6 + 1
-				/*line optimiser_test.go:21*/ if !(v8 < v1) {
+				/*line optimiser_test.go:21*/ if v8 >= v1 {
 					/*line optimiser_test.go:21*/ v9 = v7
 					break
 				}
@@ -6962,7 +6500,7 @@ func _settleRowT(r *row.State, j, end int) int {
 		} else {
 			/*line optimiser_test.go:21*/ v9 = v4
 		}
-		/*line optimiser_test.go:23*/ *row.At[float32](v2 + j*4) = v9
+		/*line optimiser_test.go:23*/ *_row.At[float32](v2 + j*4) = v9
 	}
 	return j
 }
@@ -6970,75 +6508,44 @@ func _settleRowT(r *row.State, j, end int) int {
 // _storesSometimesRowT runs storesSometimes along a row.
 //
 //line braid_gen_test.go:1
-func _storesSometimesRowT(r *row.State, j, end int) int {
-	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
-	/*line refusals_test.go:20*/ for ; j < end; j++ {
-		/*line refusals_test.go:20*/ if v1 {
-			/*line refusals_test.go:20*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line refusals_test.go:20*/ *row.At[bool](v3 + j*1) = row.True
-	}
-	return j
-}
-
-// _storesSometimesRowT2 runs storesSometimes along a row.
-//
-//line braid_gen_test.go:1
-func _storesSometimesRowT2(r *row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := r.Index[0]
-	v4 := *row.At[int](v1 + 1216)
-	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
-	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	/*line refusals_test.go:21*/ for ; j < end; j++ {
-		/*line refusals_test.go:21*/ if *row.At[bool](v2 + j*1) {
-			continue
-		}
-		/*line refusals_test.go:21*/ v8 := float32(*row.At[float32](v5) * *row.At[float32](v6 + j*4))
-		/*line refusals_test.go:21*/ if !(*row.At[float32](v7 + j*4) < v8) {
-			continue
-		}
-		/*line refusals_test.go:22*/ *row.At[float32](v7 + j*4) = v8
-	}
-	return j
-}
-
-// _storesSometimesStepsT runs the loops of storesSometimes for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _storesSometimesStepsT(r *row.State) {
-	v1 := r.Scratch
+func _storesSometimesRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
-	var v3 int
-	*row.At[bool](v1 + 1088) = row.False
-	r.Each(0)
-	/*line refusals_test.go:22*/ if !*row.At[bool](v1 + 1088) {
-		return
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[2].Strides[0]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	if 0 >= v2 {
+		return end
 	}
-	/*line refusals_test.go:22*/ v3 = 0
-	for {
-		/*line refusals_test.go:22*/ v4 := v3 + 1
-		*row.At[int](v1 + 1216) = v3
-		r.Each(1)
-		/*line refusals_test.go:22*/ if !(v4 < v2) {
-			break
+	/*line refusals_test.go:21*/ for ; j < end; j++ {
+		var v10 int
+		/*line refusals_test.go:21*/ v7 := j * 4
+		/*line refusals_test.go:21*/ v8 := v4 + v7
+		/*line refusals_test.go:21*/ v9 := v6 + v7
+		/*line refusals_test.go:21*/ v10 = 0
+		for {
+			/*line refusals_test.go:21*/ v11 := float32(*_row.At[float32](v3 + v10*4) * *_row.At[float32](v8 + v10*v5))
+			/*line refusals_test.go:21*/ if *_row.At[float32](v9) < v11 {
+				/*line refusals_test.go:22*/ *_row.At[float32](v9) = v11
+			}
+			/*line refusals_test.go:22*/ v12 := v10 + 1
+			/*line refusals_test.go:22*/ if v12 >= v2 {
+				break
+			}
+			/*line refusals_test.go:22*/ v10 = v12
 		}
-		/*line refusals_test.go:22*/ v3 = v4
 	}
+	return j
 }
 
 // _skipsZerosRowT runs skipsZeros along a row.
 //
 //line braid_gen_test.go:1
-func _skipsZerosRowT(r *row.State, j, end int) int {
+func _skipsZerosRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -7046,22 +6553,22 @@ func _skipsZerosRowT(r *row.State, j, end int) int {
 // _skipsZerosRowT2 runs skipsZeros along a row.
 //
 //line braid_gen_test.go:1
-func _skipsZerosRowT2(r *row.State, j, end int) int {
+func _skipsZerosRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:31*/ for ; j < end; j++ {
 		var v8 float32
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line refusals_test.go:31*/ v7 := *row.At[float32](v4)
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:31*/ v7 := *_row.At[float32](v4)
 		/*line refusals_test.go:31*/ if 0 < v7 {
-			/*line refusals_test.go:32*/ v8 = v6 + float32(v7**row.At[float32](v5 + j*4))
+			/*line refusals_test.go:32*/ v8 = v6 + float32(v7**_row.At[float32](v5 + j*4))
 		} else {
 			/*line refusals_test.go:32*/ v8 = v6
 		}
-		/*line refusals_test.go:32*/ *row.At[float32](v3 + j*4 + 128) = v8
+		/*line refusals_test.go:32*/ *_row.At[float32](v3 + j*4 + 128) = v8
 	}
 	return j
 }
@@ -7069,10 +6576,10 @@ func _skipsZerosRowT2(r *row.State, j, end int) int {
 // _skipsZerosRowT3 runs skipsZeros along a row.
 //
 //line braid_gen_test.go:1
-func _skipsZerosRowT3(r *row.State, j, end int) int {
+func _skipsZerosRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -7080,10 +6587,10 @@ func _skipsZerosRowT3(r *row.State, j, end int) int {
 // _skipsZerosRowT4 runs skipsZeros along a row.
 //
 //line braid_gen_test.go:1
-func _skipsZerosRowT4(r *row.State, j, end int) int {
+func _skipsZerosRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -7091,12 +6598,12 @@ func _skipsZerosRowT4(r *row.State, j, end int) int {
 // _skipsZerosRowT5 runs skipsZeros along a row.
 //
 //line braid_gen_test.go:1
-func _skipsZerosRowT5(r *row.State, j, end int) int {
+func _skipsZerosRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:35*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line refusals_test.go:35*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line refusals_test.go:35*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -7104,7 +6611,7 @@ func _skipsZerosRowT5(r *row.State, j, end int) int {
 // _skipsZerosStepsT runs the loops of skipsZeros for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _skipsZerosStepsT(r *row.State) {
+func _skipsZerosStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line refusals_test.go:30*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -7114,9 +6621,9 @@ func _skipsZerosStepsT(r *row.State) {
 		/*line refusals_test.go:29*/ v4 = 0
 		for {
 			/*line refusals_test.go:29*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line refusals_test.go:29*/ if !(v5 < v1) {
+			/*line refusals_test.go:29*/ if v5 >= v1 {
 				break
 			}
 			/*line refusals_test.go:29*/ v4 = v5
@@ -7131,7 +6638,7 @@ func _skipsZerosStepsT(r *row.State) {
 // _stopsEarlyRowT runs stopsEarly along a row.
 //
 //line braid_gen_test.go:1
-func _stopsEarlyRowT(r *row.State, j, end int) int {
+func _stopsEarlyRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -7143,16 +6650,13 @@ func _stopsEarlyRowT(r *row.State, j, end int) int {
 		var v9 float32
 		/*line refusals_test.go:42*/ v7 := v4 + j*4
 		/*line refusals_test.go:42*/ v8, v9 = 0, 0
-		for {
-			/*line refusals_test.go:41*/ if !(v8 < v2) {
+		/*line refusals_test.go:41*/ for v8 < v2 {
+			/*line refusals_test.go:41*/ if _row.Not(v9 < 1) {
 				break
 			}
-			/*line refusals_test.go:41*/ if !(v9 < 1) {
-				break
-			}
-			/*line refusals_test.go:41*/ v8, v9 = v8+1, v9+float32(*row.At[float32](v3 + v8*4)**row.At[float32](v7 + v8*v5))
+			/*line refusals_test.go:41*/ v8, v9 = v8+1, v9+float32(*_row.At[float32](v3 + v8*4)**_row.At[float32](v7 + v8*v5))
 		}
-		/*line refusals_test.go:44*/ *row.At[float32](v6 + j*4) = v9
+		/*line refusals_test.go:44*/ *_row.At[float32](v6 + j*4) = v9
 	}
 	return j
 }
@@ -7160,10 +6664,10 @@ func _stopsEarlyRowT(r *row.State, j, end int) int {
 // _upToDiagonalRowT runs upToDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalRowT(r *row.State, j, end int) int {
+func _upToDiagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -7171,15 +6675,15 @@ func _upToDiagonalRowT(r *row.State, j, end int) int {
 // _upToDiagonalRowT2 runs upToDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalRowT2(r *row.State, j, end int) int {
+func _upToDiagonalRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:51*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line refusals_test.go:51*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:51*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -7187,10 +6691,10 @@ func _upToDiagonalRowT2(r *row.State, j, end int) int {
 // _upToDiagonalRowT3 runs upToDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalRowT3(r *row.State, j, end int) int {
+func _upToDiagonalRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -7198,10 +6702,10 @@ func _upToDiagonalRowT3(r *row.State, j, end int) int {
 // _upToDiagonalRowT4 runs upToDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalRowT4(r *row.State, j, end int) int {
+func _upToDiagonalRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -7209,12 +6713,12 @@ func _upToDiagonalRowT4(r *row.State, j, end int) int {
 // _upToDiagonalRowT5 runs upToDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalRowT5(r *row.State, j, end int) int {
+func _upToDiagonalRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:53*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 8384)
-		/*line refusals_test.go:53*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 8384)
+		/*line refusals_test.go:53*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -7222,8 +6726,8 @@ func _upToDiagonalRowT5(r *row.State, j, end int) int {
 // _upToDiagonalStepsT runs the loops of upToDiagonal for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _upToDiagonalStepsT(r *row.State) {
-	/*line refusals_test.go:50*/ v1 := row.Min(r.Index[0], r.Args[1].Extents[1])
+func _upToDiagonalStepsT(r *_row.State) {
+	/*line refusals_test.go:50*/ v1 := _row.Min(r.Index[0], r.Args[1].Extents[1])
 	/*line refusals_test.go:50*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int
@@ -7232,9 +6736,9 @@ func _upToDiagonalStepsT(r *row.State) {
 		/*line refusals_test.go:51*/ v4 = 0
 		for {
 			/*line refusals_test.go:51*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line refusals_test.go:51*/ if !(v5 < v1) {
+			/*line refusals_test.go:51*/ if v5 >= v1 {
 				break
 			}
 			/*line refusals_test.go:51*/ v4 = v5
@@ -7249,16 +6753,16 @@ func _upToDiagonalStepsT(r *row.State) {
 // _storesFirstRowT runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT(r *row.State, j, end int) int {
+func _storesFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Scratch + r.Lane*4
 	/*line refusals_test.go:60*/ for ; j < end; j++ {
-		/*line refusals_test.go:60*/ if 0 < *row.At[float32](v2) {
-			/*line refusals_test.go:61*/ *row.At[float32](v3 + j*4) = 1
+		/*line refusals_test.go:60*/ if 0 < *_row.At[float32](v2) {
+			/*line refusals_test.go:61*/ *_row.At[float32](v3 + j*4) = 1
 		}
-		/*line refusals_test.go:63*/ *row.At[float32](v4 + j*4 + 128) = *row.At[float32](v3 + j*4)
+		/*line refusals_test.go:63*/ *_row.At[float32](v4 + j*4 + 128) = *_row.At[float32](v3 + j*4)
 	}
 	return j
 }
@@ -7266,10 +6770,10 @@ func _storesFirstRowT(r *row.State, j, end int) int {
 // _storesFirstRowT2 runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT2(r *row.State, j, end int) int {
+func _storesFirstRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -7277,15 +6781,15 @@ func _storesFirstRowT2(r *row.State, j, end int) int {
 // _storesFirstRowT3 runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT3(r *row.State, j, end int) int {
+func _storesFirstRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:65*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 8384)
-		/*line refusals_test.go:65*/ *row.At[float32](v3 + j*4 + 8384) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 8384)
+		/*line refusals_test.go:65*/ *_row.At[float32](v3 + j*4 + 8384) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -7293,10 +6797,10 @@ func _storesFirstRowT3(r *row.State, j, end int) int {
 // _storesFirstRowT4 runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT4(r *row.State, j, end int) int {
+func _storesFirstRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 8384)
 	}
 	return j
 }
@@ -7304,10 +6808,10 @@ func _storesFirstRowT4(r *row.State, j, end int) int {
 // _storesFirstRowT5 runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT5(r *row.State, j, end int) int {
+func _storesFirstRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -7315,12 +6819,12 @@ func _storesFirstRowT5(r *row.State, j, end int) int {
 // _storesFirstRowT6 runs storesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _storesFirstRowT6(r *row.State, j, end int) int {
+func _storesFirstRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:67*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 16640)
-		/*line refusals_test.go:67*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 16640)
+		/*line refusals_test.go:67*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -7328,7 +6832,7 @@ func _storesFirstRowT6(r *row.State, j, end int) int {
 // _storesFirstStepsT runs the loops of storesFirst for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _storesFirstStepsT(r *row.State) {
+func _storesFirstStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line refusals_test.go:64*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -7339,9 +6843,9 @@ func _storesFirstStepsT(r *row.State) {
 		/*line refusals_test.go:65*/ v4 = 0
 		for {
 			/*line refusals_test.go:65*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line refusals_test.go:65*/ if !(v5 < v1) {
+			/*line refusals_test.go:65*/ if v5 >= v1 {
 				break
 			}
 			/*line refusals_test.go:65*/ v4 = v5
@@ -7356,10 +6860,10 @@ func _storesFirstStepsT(r *row.State) {
 // _decaysRowT runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT(r *row.State, j, end int) int {
+func _decaysRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 192) = 0
+		*_row.At[float32](v1 + j*4 + 192) = 0
 	}
 	return j
 }
@@ -7367,10 +6871,10 @@ func _decaysRowT(r *row.State, j, end int) int {
 // _decaysRowT2 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT2(r *row.State, j, end int) int {
+func _decaysRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8448) = *row.At[float32](v1 + j*4 + 192)
+		*_row.At[float32](v1 + j*4 + 8448) = *_row.At[float32](v1 + j*4 + 192)
 	}
 	return j
 }
@@ -7378,15 +6882,15 @@ func _decaysRowT2(r *row.State, j, end int) int {
 // _decaysRowT3 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT3(r *row.State, j, end int) int {
+func _decaysRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:77*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 8448)
-		/*line refusals_test.go:77*/ *row.At[float32](v3 + j*4 + 8448) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 8448)
+		/*line refusals_test.go:77*/ *_row.At[float32](v3 + j*4 + 8448) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -7394,10 +6898,10 @@ func _decaysRowT3(r *row.State, j, end int) int {
 // _decaysRowT4 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT4(r *row.State, j, end int) int {
+func _decaysRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16704) = *row.At[float32](v1 + j*4 + 8448)
+		*_row.At[float32](v1 + j*4 + 16704) = *_row.At[float32](v1 + j*4 + 8448)
 	}
 	return j
 }
@@ -7405,10 +6909,10 @@ func _decaysRowT4(r *row.State, j, end int) int {
 // _decaysRowT5 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT5(r *row.State, j, end int) int {
+func _decaysRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16704) = *row.At[float32](v1 + j*4 + 192)
+		*_row.At[float32](v1 + j*4 + 16704) = *_row.At[float32](v1 + j*4 + 192)
 	}
 	return j
 }
@@ -7416,11 +6920,11 @@ func _decaysRowT5(r *row.State, j, end int) int {
 // _decaysRowT6 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT6(r *row.State, j, end int) int {
+func _decaysRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	/*line refusals_test.go:79*/ for ; j < end; j++ {
-		v2 := *row.At[float32](v1 + j*4 + 16704)
-		/*line refusals_test.go:79*/ *row.At[float32](v1 + j*4 + 192) = float32(v2 / 2)
+		v2 := *_row.At[float32](v1 + j*4 + 16704)
+		/*line refusals_test.go:79*/ *_row.At[float32](v1 + j*4 + 192) = float32(v2 / 2)
 	}
 	return j
 }
@@ -7428,10 +6932,10 @@ func _decaysRowT6(r *row.State, j, end int) int {
 // _decaysRowT7 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT7(r *row.State, j, end int) int {
+func _decaysRowT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24960) = *row.At[float32](v1 + j*4 + 192)
+		*_row.At[float32](v1 + j*4 + 24960) = *_row.At[float32](v1 + j*4 + 192)
 	}
 	return j
 }
@@ -7439,10 +6943,10 @@ func _decaysRowT7(r *row.State, j, end int) int {
 // _decaysRowT8 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT8(r *row.State, j, end int) int {
+func _decaysRowT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24960) = 0
+		*_row.At[float32](v1 + j*4 + 24960) = 0
 	}
 	return j
 }
@@ -7450,12 +6954,12 @@ func _decaysRowT8(r *row.State, j, end int) int {
 // _decaysRowT9 runs decays along a row.
 //
 //line braid_gen_test.go:1
-func _decaysRowT9(r *row.State, j, end int) int {
+func _decaysRowT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:81*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 24960)
-		/*line refusals_test.go:81*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 24960)
+		/*line refusals_test.go:81*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -7463,7 +6967,7 @@ func _decaysRowT9(r *row.State, j, end int) int {
 // _decaysStepsT runs the loops of decays for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _decaysStepsT(r *row.State) {
+func _decaysStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line refusals_test.go:75*/ v2 := v1 / 4
 	/*line refusals_test.go:75*/ v3 := 0 < v2
@@ -7479,9 +6983,9 @@ func _decaysStepsT(r *row.State) {
 				/*line refusals_test.go:77*/ v7 = 0
 				for {
 					/*line refusals_test.go:77*/ v8 := v7 + 1
-					*row.At[int](v5) = v7
+					*_row.At[int](v5) = v7
 					r.Each(2)
-					/*line refusals_test.go:77*/ if !(v8 < v1) {
+					/*line refusals_test.go:77*/ if v8 >= v1 {
 						break
 					}
 					/*line refusals_test.go:77*/ v7 = v8
@@ -7492,7 +6996,7 @@ func _decaysStepsT(r *row.State) {
 			}
 			/*line refusals_test.go:79*/ v9 := v6 + 1
 			r.Each(5)
-			/*line refusals_test.go:79*/ if !(v9 < v2) {
+			/*line refusals_test.go:79*/ if v9 >= v2 {
 				break
 			}
 			/*line refusals_test.go:79*/ v6 = v9
@@ -7507,9 +7011,9 @@ func _decaysStepsT(r *row.State) {
 // _wrapsRowT runs wraps along a row.
 //
 //line braid_gen_test.go:1
-func _wrapsRowT(r *row.State, j, end int) int {
+func _wrapsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := *row.At[uint8](r.Args[3].Address)
+	v2 := *_row.At[uint8](r.Args[3].Address)
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
@@ -7519,14 +7023,11 @@ func _wrapsRowT(r *row.State, j, end int) int {
 		var v9 float32
 		/*line refusals_test.go:90*/ v7 := v4 + j*4
 		/*line refusals_test.go:90*/ v8, v9 = 250, 0
-		for {
-			/*line refusals_test.go:89*/ if !(v8 != v2) {
-				break
-			}
+		/*line refusals_test.go:89*/ for v8 != v2 {
 			/*line refusals_test.go:90*/ v10 := int(v8 & 3)
-			/*line refusals_test.go:89*/ v8, v9 = v8+1, v9+float32(*row.At[float32](v3 + v10*4)**row.At[float32](v7 + v10*v5))
+			/*line refusals_test.go:89*/ v8, v9 = v8+1, v9+float32(*_row.At[float32](v3 + v10*4)**_row.At[float32](v7 + v10*v5))
 		}
-		/*line refusals_test.go:92*/ *row.At[float32](v6 + j*4) = v9
+		/*line refusals_test.go:92*/ *_row.At[float32](v6 + j*4) = v9
 	}
 	return j
 }
@@ -7534,10 +7035,10 @@ func _wrapsRowT(r *row.State, j, end int) int {
 // _correctedRowT runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT(r *row.State, j, end int) int {
+func _correctedRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 128) = 0
+		*_row.At[float32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -7545,15 +7046,15 @@ func _correctedRowT(r *row.State, j, end int) int {
 // _correctedRowT2 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT2(r *row.State, j, end int) int {
+func _correctedRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:101*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 128)
-		/*line refusals_test.go:101*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:101*/ *_row.At[float32](v3 + j*4 + 128) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -7561,10 +7062,10 @@ func _correctedRowT2(r *row.State, j, end int) int {
 // _correctedRowT3 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT3(r *row.State, j, end int) int {
+func _correctedRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -7572,10 +7073,10 @@ func _correctedRowT3(r *row.State, j, end int) int {
 // _correctedRowT4 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT4(r *row.State, j, end int) int {
+func _correctedRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = 0
+		*_row.At[float32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -7583,10 +7084,10 @@ func _correctedRowT4(r *row.State, j, end int) int {
 // _correctedRowT5 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT5(r *row.State, j, end int) int {
+func _correctedRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 8384)
 	}
 	return j
 }
@@ -7594,13 +7095,13 @@ func _correctedRowT5(r *row.State, j, end int) int {
 // _correctedRowT6 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT6(r *row.State, j, end int) int {
+func _correctedRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[3].Address + *row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
+	v3 := r.Args[3].Address + *_row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
 	/*line refusals_test.go:104*/ for ; j < end; j++ {
-		v4 := *row.At[float32](v2 + j*4 + 16640)
-		/*line refusals_test.go:104*/ *row.At[float32](v2 + j*4 + 16640) = v4 + *row.At[float32](v3 + j*4)
+		v4 := *_row.At[float32](v2 + j*4 + 16640)
+		/*line refusals_test.go:104*/ *_row.At[float32](v2 + j*4 + 16640) = v4 + *_row.At[float32](v3 + j*4)
 	}
 	return j
 }
@@ -7608,10 +7109,10 @@ func _correctedRowT6(r *row.State, j, end int) int {
 // _correctedRowT7 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT7(r *row.State, j, end int) int {
+func _correctedRowT7(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 16640)
 	}
 	return j
 }
@@ -7619,10 +7120,10 @@ func _correctedRowT7(r *row.State, j, end int) int {
 // _correctedRowT8 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT8(r *row.State, j, end int) int {
+func _correctedRowT8(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 24896) = *_row.At[float32](v1 + j*4 + 8384)
 	}
 	return j
 }
@@ -7630,12 +7131,12 @@ func _correctedRowT8(r *row.State, j, end int) int {
 // _correctedRowT9 runs corrected along a row.
 //
 //line braid_gen_test.go:1
-func _correctedRowT9(r *row.State, j, end int) int {
+func _correctedRowT9(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:106*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 24896)
-		/*line refusals_test.go:106*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 24896)
+		/*line refusals_test.go:106*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -7643,11 +7144,11 @@ func _correctedRowT9(r *row.State, j, end int) int {
 // _correctedStepsT runs the loops of corrected for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _correctedStepsT(r *row.State) {
+func _correctedStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line refusals_test.go:100*/ v2 := 0 < v1
 	v3 := r.Scratch
-	v4 := *row.At[int](r.Args[4].Address)
+	v4 := *_row.At[int](r.Args[4].Address)
 	/*line refusals_test.go:99*/ v5 := 0 < v4
 	var v6, v8 int
 	/*line refusals_test.go:101*/ if v2 {
@@ -7655,9 +7156,9 @@ func _correctedStepsT(r *row.State) {
 		/*line refusals_test.go:101*/ v6 = 0
 		for {
 			/*line refusals_test.go:101*/ v7 := v6 + 1
-			*row.At[int](v3) = v6
+			*_row.At[int](v3) = v6
 			r.Each(1)
-			/*line refusals_test.go:101*/ if !(v7 < v1) {
+			/*line refusals_test.go:101*/ if v7 >= v1 {
 				break
 			}
 			/*line refusals_test.go:101*/ v6 = v7
@@ -7671,9 +7172,9 @@ func _correctedStepsT(r *row.State) {
 		/*line refusals_test.go:101*/ v8 = 0
 		for {
 			/*line refusals_test.go:104*/ v9 := v8 + 1
-			*row.At[int](v3) = v8
+			*_row.At[int](v3) = v8
 			r.Each(5)
-			/*line refusals_test.go:104*/ if !(v9 < v4) {
+			/*line refusals_test.go:104*/ if v9 >= v4 {
 				break
 			}
 			/*line refusals_test.go:104*/ v8 = v9
@@ -7688,300 +7189,84 @@ func _correctedStepsT(r *row.State) {
 // _diagonalRowT runs diagonal along a row.
 //
 //line braid_gen_test.go:1
-func _diagonalRowT(r *row.State, j, end int) int {
+func _diagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := v1 == j
-	v3 := v1 + 1
-	v4 := r.Scratch
-	v5 := v4 + r.Lane
-	end = row.Before(j, end, j, v1)
-	end = row.Before(j, end, j, v3)
+	v2 := r.Args[1].Extents[1]
+	/*line kernels_test.go:17*/ v3 := 0 < v2
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line refusals_test.go:113*/ for ; j < end; j++ {
-		/*line refusals_test.go:113*/ if v2 {
-			/*line refusals_test.go:113*/ *row.At[bool](v4 + 1088) = row.True
+		var v9 int
+		var v10, v13 float32
+		/*line refusals_test.go:113*/ if v1 != j {
 			continue
 		}
-		/*line refusals_test.go:113*/ *row.At[bool](v5 + j*1) = row.True
-	}
-	return j
-}
-
-// _diagonalRowT2 runs diagonal along a row.
-//
-//line braid_gen_test.go:1
-func _diagonalRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _diagonalRowT3 runs diagonal along a row.
-//
-//line braid_gen_test.go:1
-func _diagonalRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:18*/ for ; j < end; j++ {
-		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 1344)
-		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _diagonalRowT4 runs diagonal along a row.
-//
-//line braid_gen_test.go:1
-func _diagonalRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _diagonalRowT5 runs diagonal along a row.
-//
-//line braid_gen_test.go:1
-func _diagonalRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _diagonalRowT6 runs diagonal along a row.
-//
-//line braid_gen_test.go:1
-func _diagonalRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 9600)
-		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _diagonalStepsT runs the loops of diagonal for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _diagonalStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:17*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:18*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:18*/ v4 = 0
-		for {
-			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:18*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:17*/ if v3 {
+			/*line kernels_test.go:18*/ v8 := v5 + j*4
+			/*line kernels_test.go:18*/ v9, v10 = 0, 0
+			for {
+				/*line kernels_test.go:18*/ v11 := v10 + float32(*_row.At[float32](v4 + v9*4)**_row.At[float32](v8 + v9*v6))
+				/*line kernels_test.go:18*/ v12 := v9 + 1
+				/*line kernels_test.go:18*/ if v12 >= v2 {
+					/*line kernels_test.go:18*/ v13 = v11
+					break
+				}
+				/*line kernels_test.go:18*/ v9, v10 = v12, v11
 			}
-			/*line kernels_test.go:18*/ v4 = v5
+		} else {
+			/*line kernels_test.go:18*/ v13 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:20*/ *_row.At[float32](v7 + j*4) = v13
 	}
-	r.Each(5)
+	return j
 }
 
 // _besideDiagonalRowT runs besideDiagonal along a row.
 //
 //line braid_gen_test.go:1
-func _besideDiagonalRowT(r *row.State, j, end int) int {
+func _besideDiagonalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	/*line refusals_test.go:120*/ v2 := v1 == 0
-	v3 := r.Scratch
-	v4 := v3 + r.Lane
-	v5 := v1*-1 + j
-	v6 := v5 != 1
-	end = row.Before(j, end, v5, 1)
-	end = row.Before(j, end, v5, 2)
+	v2 := r.Args[1].Extents[1]
+	/*line kernels_test.go:17*/ v3 := 0 < v2
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	if v1 == 0 {
+		return end
+	}
 	/*line refusals_test.go:120*/ for ; j < end; j++ {
-		/*line refusals_test.go:120*/ if v2 {
-			/*line refusals_test.go:120*/ *row.At[bool](v4 + j*1) = row.True
+		var v9 int
+		var v10, v13 float32
+		/*line refusals_test.go:120*/ if j-v1 != 1 {
 			continue
 		}
-		/*line refusals_test.go:120*/ if !v6 {
-			/*line refusals_test.go:120*/ *row.At[bool](v3 + 1088) = row.True
-			continue
-		}
-		/*line refusals_test.go:120*/ *row.At[bool](v4 + j*1) = row.True
-	}
-	return j
-}
-
-// _besideDiagonalRowT2 runs besideDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 1344) = 0
-	}
-	return j
-}
-
-// _besideDiagonalRowT3 runs besideDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line kernels_test.go:18*/ for ; j < end; j++ {
-		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 1344)
-		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
-	}
-	return j
-}
-
-// _besideDiagonalRowT4 runs besideDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
-	}
-	return j
-}
-
-// _besideDiagonalRowT5 runs besideDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = 0
-	}
-	return j
-}
-
-// _besideDiagonalRowT6 runs besideDiagonal along a row.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 9600)
-		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
-	}
-	return j
-}
-
-// _besideDiagonalStepsT runs the loops of besideDiagonal for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _besideDiagonalStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
-	/*line kernels_test.go:17*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line kernels_test.go:18*/ if v2 {
-		r.Each(1)
-		/*line kernels_test.go:18*/ v4 = 0
-		for {
-			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line kernels_test.go:18*/ if !(v5 < v1) {
-				break
+		/*line kernels_test.go:17*/ if v3 {
+			/*line kernels_test.go:18*/ v8 := v5 + j*4
+			/*line kernels_test.go:18*/ v9, v10 = 0, 0
+			for {
+				/*line kernels_test.go:18*/ v11 := v10 + float32(*_row.At[float32](v4 + v9*4)**_row.At[float32](v8 + v9*v6))
+				/*line kernels_test.go:18*/ v12 := v9 + 1
+				/*line kernels_test.go:18*/ if v12 >= v2 {
+					/*line kernels_test.go:18*/ v13 = v11
+					break
+				}
+				/*line kernels_test.go:18*/ v9, v10 = v12, v11
 			}
-			/*line kernels_test.go:18*/ v4 = v5
+		} else {
+			/*line kernels_test.go:18*/ v13 = 0
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line kernels_test.go:20*/ *_row.At[float32](v7 + j*4) = v13
 	}
-	r.Each(5)
+	return j
 }
 
 // _cyclesRowT runs cycles along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesRowT(r *row.State, j, end int) int {
+func _cyclesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Extents[0]
@@ -7993,7 +7278,7 @@ func _cyclesRowT(r *row.State, j, end int) int {
 	/*line refusals_test.go:131*/ for ; j < end; j++ {
 		var v11 int
 		var v12, v16 float32
-		/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
+		/*line refusals_test.go:131*/ v9 := *_row.At[int](v4)
 		/*line refusals_test.go:131*/ if 0 < v9 {
 			/*line refusals_test.go:132*/ v10 := v6 + j*4
 			/*line refusals_test.go:132*/ v11, v12 = 0, 0
@@ -8005,9 +7290,9 @@ func _cyclesRowT(r *row.State, j, end int) int {
 				/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v3) {
 					return r.Fail(2, j, v13, v3)
 				}
-				/*line refusals_test.go:132*/ v14 := v12 + float32(*row.At[float32](v5 + v13*4)**row.At[float32](v10 + v13*v7))
+				/*line refusals_test.go:132*/ v14 := v12 + float32(*_row.At[float32](v5 + v13*4)**_row.At[float32](v10 + v13*v7))
 				/*line refusals_test.go:132*/ v15 := v11 + 1
-				/*line refusals_test.go:132*/ if !(v15 < v9) {
+				/*line refusals_test.go:132*/ if v15 >= v9 {
 					/*line refusals_test.go:132*/ v16 = v14
 					break
 				}
@@ -8016,7 +7301,7 @@ func _cyclesRowT(r *row.State, j, end int) int {
 		} else {
 			/*line refusals_test.go:132*/ v16 = 0
 		}
-		/*line refusals_test.go:134*/ *row.At[float32](v8 + j*4) = v16
+		/*line refusals_test.go:134*/ *_row.At[float32](v8 + j*4) = v16
 	}
 	return j
 }
@@ -8024,7 +7309,7 @@ func _cyclesRowT(r *row.State, j, end int) int {
 // _cyclesFirstRowT runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT(r *row.State, j, end int) int {
+func _cyclesFirstRowT(r *_row.State, j, end int) int {
 	/*line refusals_test.go:141*/ v1 := float32(r.Index[0])
 	v2 := r.Args[3].Address
 	v3 := r.Scratch + r.Lane*4
@@ -8032,13 +7317,13 @@ func _cyclesFirstRowT(r *row.State, j, end int) int {
 		var v5 float32
 		var v6 int
 		var v9 float32
-		/*line refusals_test.go:142*/ v4 := *row.At[int](v2)
+		/*line refusals_test.go:142*/ v4 := *_row.At[int](v2)
 		/*line refusals_test.go:142*/ if 0 < v4 {
 			/*line refusals_test.go:142*/ v5, v6 = v1, 0
 			for {
 				/*line refusals_test.go:143*/ v7 := float32(v5/2) + 1
 				/*line refusals_test.go:143*/ v8 := v6 + 1
-				/*line refusals_test.go:143*/ if !(v8 < v4) {
+				/*line refusals_test.go:143*/ if v8 >= v4 {
 					/*line refusals_test.go:143*/ v9 = v7
 					break
 				}
@@ -8047,7 +7332,7 @@ func _cyclesFirstRowT(r *row.State, j, end int) int {
 		} else {
 			/*line refusals_test.go:143*/ v9 = v1
 		}
-		/*line refusals_test.go:143*/ *row.At[float32](v3 + j*4 + 128) = v9
+		/*line refusals_test.go:143*/ *_row.At[float32](v3 + j*4 + 128) = v9
 	}
 	return j
 }
@@ -8055,10 +7340,10 @@ func _cyclesFirstRowT(r *row.State, j, end int) int {
 // _cyclesFirstRowT2 runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT2(r *row.State, j, end int) int {
+func _cyclesFirstRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -8066,15 +7351,15 @@ func _cyclesFirstRowT2(r *row.State, j, end int) int {
 // _cyclesFirstRowT3 runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT3(r *row.State, j, end int) int {
+func _cyclesFirstRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	v2 := *row.At[int](v1)
+	v2 := *_row.At[int](v1)
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	/*line refusals_test.go:146*/ for ; j < end; j++ {
-		v6 := *row.At[float32](v3 + j*4 + 8384)
-		/*line refusals_test.go:146*/ *row.At[float32](v3 + j*4 + 8384) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+		v6 := *_row.At[float32](v3 + j*4 + 8384)
+		/*line refusals_test.go:146*/ *_row.At[float32](v3 + j*4 + 8384) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -8082,10 +7367,10 @@ func _cyclesFirstRowT3(r *row.State, j, end int) int {
 // _cyclesFirstRowT4 runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT4(r *row.State, j, end int) int {
+func _cyclesFirstRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 8384)
 	}
 	return j
 }
@@ -8093,10 +7378,10 @@ func _cyclesFirstRowT4(r *row.State, j, end int) int {
 // _cyclesFirstRowT5 runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT5(r *row.State, j, end int) int {
+func _cyclesFirstRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -8104,12 +7389,12 @@ func _cyclesFirstRowT5(r *row.State, j, end int) int {
 // _cyclesFirstRowT6 runs cyclesFirst along a row.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstRowT6(r *row.State, j, end int) int {
+func _cyclesFirstRowT6(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line refusals_test.go:148*/ for ; j < end; j++ {
-		v3 := *row.At[float32](v1 + j*4 + 16640)
-		/*line refusals_test.go:148*/ *row.At[float32](v2 + j*4) = v3
+		v3 := *_row.At[float32](v1 + j*4 + 16640)
+		/*line refusals_test.go:148*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -8117,7 +7402,7 @@ func _cyclesFirstRowT6(r *row.State, j, end int) int {
 // _cyclesFirstStepsT runs the loops of cyclesFirst for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _cyclesFirstStepsT(r *row.State) {
+func _cyclesFirstStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
 	/*line refusals_test.go:145*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -8128,9 +7413,9 @@ func _cyclesFirstStepsT(r *row.State) {
 		/*line refusals_test.go:146*/ v4 = 0
 		for {
 			/*line refusals_test.go:146*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line refusals_test.go:146*/ if !(v5 < v1) {
+			/*line refusals_test.go:146*/ if v5 >= v1 {
 				break
 			}
 			/*line refusals_test.go:146*/ v4 = v5

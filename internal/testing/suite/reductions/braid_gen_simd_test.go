@@ -7,32 +7,32 @@ package reductions
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x624ffd84305cc7df, row.Loops{_invertVectorT})
+var _ = _braidTestSource.Vectors(0x624ffd84305cc7df, _row.Loops{0: _invertVectorT})
 
-var _ = _braidTestSource.Vectors(0x34569015a770ffd5, row.Loops{_squareVectorT})
+var _ = _braidTestSource.Vectors(0x34569015a770ffd5, _row.Loops{0: _squareVectorT})
 
-var _ = _braidTestSource.Vectors(0x00a95940ef920056, row.Loops{_addAllVectorT})
+var _ = _braidTestSource.Vectors(0x94d157c0568df14a, _row.Loops{0: _addAllVectorT})
 
-var _ = _braidTestSource.Vectors(0xe0f9121e57ceff53, row.Loops{_countNeighboursVectorT, nil})
+var _ = _braidTestSource.Vectors(0xe0f9121e57ceff53, _row.Loops{0: _countNeighboursVectorT})
 
 // _invertVectorT runs invert for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _invertVectorT(r *row.State, j, end int) int {
+func _invertVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3f800000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3f800000)
 		/*line nan_test.go:18*/ for ; j <= last; j += 8 {
-			/*line nan_test.go:18*/ vector.Store(v2+j*4, 0, 0, vector.DivF32(w, vector.Load(v1, j*4, 0)))
+			/*line nan_test.go:18*/ _vector.Store(v2+j*4, 0, 0, _vector.DivF32(w, _vector.Load(v1, j*4, 0)))
 		}
 		return j
 	})
@@ -42,16 +42,16 @@ func _invertVectorT(r *row.State, j, end int) int {
 // _squareVectorT runs square for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _squareVectorT(r *row.State, j, end int) int {
+func _squareVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line nan_test.go:21*/ for ; j <= last; j += 8 {
-			/*line nan_test.go:21*/ v2 := vector.Load(v1+j*4, 0, 0)
-			/*line nan_test.go:21*/ vector.Store(v1+j*4, 0, 0, vector.MulF32(v2, v2))
+			/*line nan_test.go:21*/ v2 := _vector.Load(v1+j*4, 0, 0)
+			/*line nan_test.go:21*/ _vector.Store(v1+j*4, 0, 0, _vector.MulF32(v2, v2))
 		}
 		return j
 	})
@@ -61,63 +61,63 @@ func _squareVectorT(r *row.State, j, end int) int {
 // _addAllVectorT runs addAll for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addAllVectorT(r *row.State, j, end int) int {
+func _addAllVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	var saved vector.Words
-	total2 := *row.At[float32](v3)
-	var saved2 vector.Words
+	total := *_row.At[float64](v2)
+	var saved _vector.Words
+	total2 := *_row.At[float32](v3)
+	var saved2 _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	bits := math.Float64bits(total)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x7f800000)
-		w3 := vector.Of32(0xffffffff)
-		totals := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x7f800000)
+		w3 := _vector.Of32(0xffffffff)
+		totals := _vector.Of64(bits)
 		totals2 := w2
 		/*line nan_test.go:36*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w3
-			/*line nan_test.go:36*/ v4 := vector.Load(v1+j*4, 0, 0)
+			/*line nan_test.go:36*/ v4 := _vector.Load(v1+j*4, 0, 0)
 			/*line nan_test.go:36*/ terms := v4
-			/*line nan_test.go:36*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
-			/*line nan_test.go:36*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
-			/*line nan_test.go:37*/ taken := vector.LtF32(v4, w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
+			/*line nan_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.LowerF32s(terms))
+			/*line nan_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.UpperF32s(terms))
+			/*line nan_test.go:37*/ taken := _vector.LtF32(v4, w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
 			active = others
-			if vector.Any(active) {
-				active = vector.V{}
+			if _vector.Any(active) {
+				active = _vector.V{}
 			}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line nan_test.go:38*/ totals2 = vector.MinF32(totals2, vector.If(active, v4, w2))
+			active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line nan_test.go:38*/ totals2 = _vector.MinF32(totals2, _vector.If(active, v4, w2))
 			}
 		}
-		vector.Save(&saved, totals)
-		vector.Save(&saved2, totals2)
+		_vector.Save(&saved, totals)
+		_vector.Save(&saved2, totals2)
 		return j
 	})
-	total = vector.Lane[float64](&saved, 0, 4)
-	*row.At[float64](v2) = total
+	total = _vector.Lane[float64](&saved, 0, 4)
+	*_row.At[float64](v2) = total
 	for lane := range 8 {
-		total2 = row.Min(total2, vector.Lane[float32](&saved2, lane, 8))
+		total2 = _row.Min(total2, _vector.Lane[float32](&saved2, lane, 8))
 	}
-	*row.At[float32](v3) = total2
+	*_row.At[float32](v3) = total2
 	return j
 }
 
 // _countNeighboursVectorT runs countNeighbours for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countNeighboursVectorT(r *row.State, j, end int) int {
+func _countNeighboursVectorT(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[0].Extents[0]
 	/*line private_test.go:323*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
@@ -129,25 +129,25 @@ func _countNeighboursVectorT(r *row.State, j, end int) int {
 	v9 := r.Args[0].Address + v1*256 + v8
 	v10 := v3 + j
 	v11 := v6 + v8
-	end = row.Before(j, end, v4, v2)
-	end = row.Before(j, end, v10, 65)
-	if !(uint64(v10) < 65) {
+	end = _row.Before(j, end, v4, v2)
+	end = _row.Before(j, end, v10, 65)
+	if uint64(v10) >= 65 {
 		return j
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
 		/*line private_test.go:324*/ for ; j <= last; j += 8 {
 			/*line private_test.go:324*/ if v5 {
-				/*line private_test.go:325*/ *row.At[uint64](v7 + j*1 + 384) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+				/*line private_test.go:325*/ *_row.At[uint64](v7 + j*1 + 384) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
 				continue
 			}
-			/*line private_test.go:327*/ vector.Store(v11+j*4, 0, 0, vector.Load(v9, j*4, 0))
-			/*line private_test.go:327*/ *row.At[bool](v6 + 1472) = row.True
+			/*line private_test.go:327*/ _vector.Store(v11+j*4, 0, 0, _vector.Load(v9, j*4, 0))
+			/*line private_test.go:327*/ *_row.At[bool](v6 + 1472) = _row.True
 		}
 		return j
 	})

@@ -9,9 +9,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/kernel/math32"
+	_math32 "github.com/braid-gpu/braid/kernel/math32"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
@@ -540,7 +540,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 1, sum.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_addComplexRowT}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT}}),
 	"complex128": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addComplex" 1
@@ -569,7 +569,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 1, sum.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_addComplexRowT2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT2}}),
 }
 
 // findTopTenOp returns an op that runs findTopTen for each index of r.
@@ -4694,7 +4694,7 @@ b9:
 			summarise(i, out, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_summariseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
 
 // ordinaryOp returns an op that runs ordinary for each index of r.
 func ordinaryOp(r braid.Range, out *braid.Array[[6]float32], total *braid.Array[float32]) braid.Op {
@@ -4851,7 +4851,7 @@ b15:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_ordinaryRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_ordinaryRowT}})
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -4945,7 +4945,7 @@ b9:
 			softmax(i, y, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_softmaxRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRowT}})
 
 // columnMaximaOp returns an op that runs columnMaxima for each index of r.
 func columnMaximaOp(r braid.Range, x *braid.Array[float32], greatest *braid.Array[float32]) braid.Op {
@@ -5016,7 +5016,7 @@ b0:
 			invert(i, inverses, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Vectors: 0x624ffd84305cc7df})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0x624ffd84305cc7df})
 
 // squareOp returns an op that runs square for each index of r.
 func squareOp(r braid.Range, x *braid.Array[float32]) braid.Op {
@@ -5044,7 +5044,7 @@ b0:
 			square(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_squareRowT}, Vectors: 0x34569015a770ffd5})
+}).Rows(abi.Rows{Loops: _row.Loops{_squareRowT}, Vectors: 0x34569015a770ffd5})
 
 // brakeOp returns an op that runs brake for each index of r.
 func brakeOp(r braid.Range, bodies *braid.Array[body], axis int) braid.Op {
@@ -5089,7 +5089,7 @@ b0:
 			brake(i, j, bodies, axis)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_brakeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_brakeRowT}})
 
 // addAllOp returns an op that runs addAll for each index of r.
 func addAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], least *braid.Array[float32]) braid.Op {
@@ -5133,7 +5133,7 @@ b3:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, least.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_addAllRowT}, Vectors: 0x00a95940ef920056})
+}).Rows(abi.Rows{Loops: _row.Loops{_addAllRowT}, Vectors: 0x94d157c0568df14a})
 
 // depositOp returns an op that runs deposit for each index of r.
 func depositOp(r braid.Range, cells *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -5749,7 +5749,7 @@ b3:
 			addRows(i, points, clusters, sums)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRowsRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}, Checks: []int{3}})
 
 // addCoordinatesOp returns an op that runs addCoordinates for each index of r.
 func addCoordinatesOp(r braid.Range, points *braid.Array[float32], clusters *braid.Array[int32], sums *braid.Array[float32], tops *braid.Array[float32]) braid.Op {
@@ -5809,7 +5809,7 @@ b3:
 			addCoordinates(i, j, points, clusters, sums, tops)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addCoordinatesRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addCoordinatesRowT}, Checks: []int{3}})
 
 // advanceKeysOp returns an op that runs advanceKeys for each index of r.
 func advanceKeysOp(r braid.Range, keys *braid.Array[int32]) braid.Op {
@@ -5842,7 +5842,7 @@ b0:
 			advanceKeys(i, keys)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_advanceKeysRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_advanceKeysRowT}})
 
 // countAndTotalOp returns an op that runs countAndTotal for each index of r.
 func countAndTotalOp(r braid.Range, keys *braid.Array[int32], counts *braid.Array[int32], total *braid.Array[int]) braid.Op {
@@ -5947,7 +5947,7 @@ b3:
 			countKeys(i, keys, counts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_countKeysRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_countKeysRowT}, Checks: []int{1}})
 
 // countNeighboursOp returns an op that runs countNeighbours for each thread of grid.
 func countNeighboursOp(grid braid.Grid, keys *braid.Array[int32], counts *braid.Array[float64]) braid.Op {
@@ -6018,7 +6018,7 @@ b3:
 	}, func(t kernel.Thread) {
 		countNeighbours(t, keys, counts, &s)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_countNeighboursRowT, _countNeighboursRowT2}, Steps: _countNeighboursStepsT, Checks: []int{1, 2, 3}, Scratch: 1608, Zeroed: 1408, Vectors: 0xe0f9121e57ceff53})
+}).Rows(abi.Rows{Loops: _row.Loops{_countNeighboursRowT, _countNeighboursRowT2}, Steps: _countNeighboursStepsT, Checks: []int{1, 2, 3}, Scratch: 1608, Zeroed: 1408, Vectors: 0xe0f9121e57ceff53})
 
 // tallyRowsOp returns an op that runs tallyRows for each index of r.
 func tallyRowsOp(r braid.Range, rows *braid.Array[int], keys *braid.Array[int32], totals *braid.Array[int], counts *braid.Array[float32], tops *braid.Array[int]) braid.Op {
@@ -6095,7 +6095,7 @@ b3:
 			tallyRows(i, rows, keys, totals, counts, tops)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_tallyRowsRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowsRowT}, Checks: []int{1}})
 
 // multiplyResiduesOp returns an op that runs multiplyResidues for each index of r.
 func multiplyResiduesOp(r braid.Range, x *braid.Array[residue], product *braid.Array[residue]) braid.Op {
@@ -7409,41 +7409,41 @@ b147:
 // _addComplexRowT runs addComplex along a row.
 //
 //line braid_gen_test.go:1
-func _addComplexRowT(r *row.State, j, end int) int {
+func _addComplexRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[float64](v2 + 8)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[float64](v2 + 8)
 	/*line large_test.go:24*/ for ; j < end; j++ {
-		/*line large_test.go:24*/ total = total + float64(*row.At[float32](v1 + j*8))
-		/*line large_test.go:24*/ total2 = total2 + float64(*row.At[float32](v1 + j*8 + 4))
+		/*line large_test.go:24*/ total = total + float64(*_row.At[float32](v1 + j*8))
+		/*line large_test.go:24*/ total2 = total2 + float64(*_row.At[float32](v1 + j*8 + 4))
 	}
-	*row.At[float64](v2) = total
-	*row.At[float64](v2 + 8) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[float64](v2 + 8) = total2
 	return j
 }
 
 // _addComplexRowT2 runs addComplex along a row.
 //
 //line braid_gen_test.go:1
-func _addComplexRowT2(r *row.State, j, end int) int {
+func _addComplexRowT2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[float64](v2 + 8)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[float64](v2 + 8)
 	/*line large_test.go:24*/ for ; j < end; j++ {
-		/*line large_test.go:24*/ total = total + *row.At[float64](v1 + j*16)
-		/*line large_test.go:24*/ total2 = total2 + *row.At[float64](v1 + j*16 + 8)
+		/*line large_test.go:24*/ total = total + *_row.At[float64](v1 + j*16)
+		/*line large_test.go:24*/ total2 = total2 + *_row.At[float64](v1 + j*16 + 8)
 	}
-	*row.At[float64](v2) = total
-	*row.At[float64](v2 + 8) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[float64](v2 + 8) = total2
 	return j
 }
 
 // _summariseRowT runs summarise along a row.
 //
 //line braid_gen_test.go:1
-func _summariseRowT(r *row.State, j, end int) int {
+func _summariseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -7461,21 +7461,21 @@ func _summariseRowT(r *row.State, j, end int) int {
 		var v27 int
 		/*line local_test.go:56*/ v5 := v2 + j*v3
 		/*line local_test.go:65*/ v6 := v4 + j*56
-		/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, row.True, row.False, 0
+		/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, _row.True, _row.False, 0
 		for {
 			/*line local_test.go:56*/ v18 := v7 + 1
-			/*line local_test.go:56*/ if !(v18 < v1) {
+			/*line local_test.go:56*/ if v18 >= v1 {
 				break
 			}
-			/*line local_test.go:56*/ v19 := *row.At[float32](v5 + v7*4 + 4)
+			/*line local_test.go:56*/ v19 := *_row.At[float32](v5 + v7*4 + 4)
 			/*line local_test.go:57*/ v20 := float64(v19)
 			/*line local_test.go:57*/ v21 := v8 + v20
 			/*line local_test.go:58*/ v22 := v9 + int8(v18)
 			/*line local_test.go:59*/ v23 := v10 + v20
 			/*line local_test.go:59*/ v24 := v11 + float64(float32(-v19/3))
-			/*line local_test.go:60*/ v25 := row.Min(v12, v19)
+			/*line local_test.go:60*/ v25 := _row.Min(v12, v19)
 			{
-				/*line local_test.go:61*/ if !(v13 < v19) {
+				/*line local_test.go:61*/ if _row.Not(v13 < v19) {
 					/*line local_test.go:61*/ if v19 == v13 {
 						/*line local_test.go:61*/ if v18 < v14 {
 							goto after
@@ -7488,21 +7488,21 @@ func _summariseRowT(r *row.State, j, end int) int {
 				/*line local_test.go:61*/ v26, v27 = v19, v18
 			}
 		after2:
-			/*line local_test.go:65*/ *row.At[float32](v6 + 44) = float32(v21)
-			/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v21, v22, v23, v24, v25, v26, v27, row.And(v15, -1 < v19), row.Or(v16, 0.9 < v19), v17+float64(v20*v20)
+			/*line local_test.go:65*/ *_row.At[float32](v6 + 44) = float32(v21)
+			/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v21, v22, v23, v24, v25, v26, v27, _row.And(v15, -1 < v19), _row.Or(v16, 0.9 < v19), v17+float64(v20*v20)
 		}
-		/*line local_test.go:67*/ v28 := *row.At[float32](v4 + j*56 + 44)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56) = float32(v8)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 4) = v12
-		/*line local_test.go:67*/ *row.At[int8](v4 + j*56 + 8) = v9
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 12) = float32(v10)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 16) = float32(v11)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 24) = v13
-		/*line local_test.go:67*/ *row.At[int](v4 + j*56 + 32) = v14
-		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 40) = v15
-		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 41) = v16
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 44) = v28
-		/*line local_test.go:67*/ *row.At[float64](v4 + j*56 + 48) = v17
+		/*line local_test.go:67*/ v28 := *_row.At[float32](v4 + j*56 + 44)
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56) = float32(v8)
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 4) = v12
+		/*line local_test.go:67*/ *_row.At[int8](v4 + j*56 + 8) = v9
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 12) = float32(v10)
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 16) = float32(v11)
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 24) = v13
+		/*line local_test.go:67*/ *_row.At[int](v4 + j*56 + 32) = v14
+		/*line local_test.go:67*/ *_row.At[bool](v4 + j*56 + 40) = v15
+		/*line local_test.go:67*/ *_row.At[bool](v4 + j*56 + 41) = v16
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 44) = v28
+		/*line local_test.go:67*/ *_row.At[float64](v4 + j*56 + 48) = v17
 	}
 	return j
 }
@@ -7510,11 +7510,11 @@ func _summariseRowT(r *row.State, j, end int) int {
 // _ordinaryRowT runs ordinary along a row.
 //
 //line braid_gen_test.go:1
-func _ordinaryRowT(r *row.State, j, end int) int {
+func _ordinaryRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	var local [4]uint64
-	total := *row.At[float64](v1)
+	total := *_row.At[float64](v1)
 	/*line local_test.go:99*/ for ; j < end; j++ {
 		var v4 int
 		var v5 uint64
@@ -7528,21 +7528,26 @@ func _ordinaryRowT(r *row.State, j, end int) int {
 			for {
 				/*line local_test.go:104*/ v8 := float64(float32(v4))
 				/*line local_test.go:104*/ v9 := math.Float64bits(math.Float64frombits(v5) + v8)
-				/*line local_test.go:105*/ v10 := row.If[float64](v4 == 1, 0, v6)
+				var v10 float64
+				/*line local_test.go:105*/ if v4 == 1 {
+					v10 = 0
+				} else {
+					v10 = v6
+				}
 				/*line local_test.go:108*/ v11 := v10 + 0.10000000149011612
 				/*line local_test.go:109*/ v12 := v4 % 2
 				/*line local_test.go:109*/ v13 := v12 * 16
-				/*line local_test.go:109*/ *row.In[uint64](&local[0], v13) = math.Float64bits(math.Float64frombits(*row.In[uint64](&local[0], v13)) + 1)
+				/*line local_test.go:109*/ *_row.In[uint64](&local[0], v13) = math.Float64bits(math.Float64frombits(*_row.In[uint64](&local[0], v13)) + 1)
 				/*line local_test.go:109*/ v14 := v13 + 8
-				/*line local_test.go:109*/ *row.In[uint64](&local[0], v14) = math.Float64bits(math.Float64frombits(*row.In[uint64](&local[0], v14)) + v8)
-				/*line local_test.go:114*/ if row.If[int](v12 == 0, 2, 5) == 5 {
+				/*line local_test.go:109*/ *_row.In[uint64](&local[0], v14) = math.Float64bits(math.Float64frombits(*_row.In[uint64](&local[0], v14)) + v8)
+				/*line local_test.go:114*/ if _row.If[int](v12 == 0, 2, 5) == 5 {
 					/*line local_test.go:114*/ v15 = v7 + 2
 				} else {
-					/*line local_test.go:114*/ total = total + float64(row.Var[float32](2))
+					/*line local_test.go:114*/ total = total + float64(_row.Var[float32](2))
 					/*line local_test.go:114*/ v15 = v7
 				}
 				/*line local_test.go:114*/ v16 := v4 + 1
-				/*line local_test.go:114*/ if !(v16 < v3) {
+				/*line local_test.go:114*/ if v16 >= v3 {
 					/*line local_test.go:114*/ v17, v18, v19, v20 = v9, v5, v11, v15
 					break
 				}
@@ -7551,22 +7556,22 @@ func _ordinaryRowT(r *row.State, j, end int) int {
 		} else {
 			/*line local_test.go:114*/ v17, v18, v19, v20 = 0, 0, 0, 0
 		}
-		/*line local_test.go:117*/ v21 := *row.In[uint64](&local[0], j%2*16+8)
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24) = float32(math.Float64frombits(v17))
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 4) = float32(math.Float64frombits(v18))
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 8) = float32(v19)
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 12) = float32(math.Float64frombits(v21))
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 16) = float32(1000 / (j + 1))
-		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 20) = float32(v20)
+		/*line local_test.go:117*/ v21 := *_row.In[uint64](&local[0], j%2*16+8)
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24) = float32(math.Float64frombits(v17))
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24 + 4) = float32(math.Float64frombits(v18))
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24 + 8) = float32(v19)
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24 + 12) = float32(math.Float64frombits(v21))
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24 + 16) = float32(1000 / (j + 1))
+		/*line local_test.go:117*/ *_row.At[float32](v2 + j*24 + 20) = float32(v20)
 	}
-	*row.At[float64](v1) = total
+	*_row.At[float64](v1) = total
 	return j
 }
 
 // _softmaxRowT runs softmax along a row.
 //
 //line braid_gen_test.go:1
-func _softmaxRowT(r *row.State, j, end int) int {
+func _softmaxRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -7582,21 +7587,21 @@ func _softmaxRowT(r *row.State, j, end int) int {
 		/*line manual_test.go:18*/ v7, v8 = -1, math.Float32frombits(0xff800000)
 		for {
 			/*line manual_test.go:18*/ v9 := v7 + 1
-			/*line manual_test.go:18*/ if !(v9 < v1) {
+			/*line manual_test.go:18*/ if v9 >= v1 {
 				break
 			}
-			/*line manual_test.go:18*/ v10 := *row.At[float32](v6 + v7*4 + 4)
-			/*line manual_test.go:19*/ v7, v8 = v9, row.Max(v8, v10)
+			/*line manual_test.go:18*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
+			/*line manual_test.go:19*/ v7, v8 = v9, _row.Max(v8, v10)
 		}
 		/*line manual_test.go:22*/ v11 := v2 + j*v3
 		/*line manual_test.go:22*/ v12, v13 = -1, 0
 		for {
 			/*line manual_test.go:22*/ v14 := v12 + 1
-			/*line manual_test.go:22*/ if !(v14 < v1) {
+			/*line manual_test.go:22*/ if v14 >= v1 {
 				break
 			}
-			/*line manual_test.go:22*/ v15 := *row.At[float32](v11 + v12*4 + 4)
-			/*line manual_test.go:23*/ v12, v13 = v14, v13+float64(math32.Exp(v15-v8))
+			/*line manual_test.go:22*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
+			/*line manual_test.go:23*/ v12, v13 = v14, v13+float64(_math32.Exp(v15-v8))
 		}
 		/*line manual_test.go:25*/ v16 := v2 + j*v3
 		/*line manual_test.go:26*/ v17 := float32(v13)
@@ -7604,11 +7609,11 @@ func _softmaxRowT(r *row.State, j, end int) int {
 		/*line manual_test.go:26*/ v19 = -1
 		for {
 			/*line manual_test.go:25*/ v20 := v19 + 1
-			/*line manual_test.go:25*/ if !(v20 < v1) {
+			/*line manual_test.go:25*/ if v20 >= v1 {
 				break
 			}
-			/*line manual_test.go:25*/ v21 := *row.At[float32](v16 + v19*4 + 4)
-			/*line manual_test.go:26*/ *row.At[float32](v18 + v19*4 + 4) = math32.Exp(v21-v8) / v17
+			/*line manual_test.go:25*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
+			/*line manual_test.go:26*/ *_row.At[float32](v18 + v19*4 + 4) = _math32.Exp(v21-v8) / v17
 			/*line manual_test.go:26*/ v19 = v20
 		}
 	}
@@ -7618,11 +7623,11 @@ func _softmaxRowT(r *row.State, j, end int) int {
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line nan_test.go:18*/ for ; j < end; j++ {
-		/*line nan_test.go:18*/ *row.At[float32](v2 + j*4) = 1 / *row.At[float32](v1 + j*4)
+		/*line nan_test.go:18*/ *_row.At[float32](v2 + j*4) = 1 / *_row.At[float32](v1 + j*4)
 	}
 	return j
 }
@@ -7630,11 +7635,11 @@ func _invertRowT(r *row.State, j, end int) int {
 // _squareRowT runs square along a row.
 //
 //line braid_gen_test.go:1
-func _squareRowT(r *row.State, j, end int) int {
+func _squareRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line nan_test.go:21*/ for ; j < end; j++ {
-		/*line nan_test.go:21*/ v2 := *row.At[float32](v1 + j*4)
-		/*line nan_test.go:21*/ *row.At[float32](v1 + j*4) = float32(v2 * v2)
+		/*line nan_test.go:21*/ v2 := *_row.At[float32](v1 + j*4)
+		/*line nan_test.go:21*/ *_row.At[float32](v1 + j*4) = float32(v2 * v2)
 	}
 	return j
 }
@@ -7642,11 +7647,11 @@ func _squareRowT(r *row.State, j, end int) int {
 // _brakeRowT runs brake along a row.
 //
 //line braid_gen_test.go:1
-func _brakeRowT(r *row.State, j, end int) int {
+func _brakeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	v2 := v1 + *row.At[int](r.Args[1].Address)*8
+	v2 := v1 + *_row.At[int](r.Args[1].Address)*8
 	/*line nan_test.go:31*/ for ; j < end; j++ {
-		/*line nan_test.go:31*/ *row.At[float64](v2 + j*32 + 8) = *row.At[float64](v2 + j*32 + 8) / float64(*row.At[int32](v1 + j*32))
+		/*line nan_test.go:31*/ *_row.At[float64](v2 + j*32 + 8) = *_row.At[float64](v2 + j*32 + 8) / float64(*_row.At[int32](v1 + j*32))
 	}
 	return j
 }
@@ -7654,29 +7659,29 @@ func _brakeRowT(r *row.State, j, end int) int {
 // _addAllRowT runs addAll along a row.
 //
 //line braid_gen_test.go:1
-func _addAllRowT(r *row.State, j, end int) int {
+func _addAllRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[float32](v3)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[float32](v3)
 	/*line nan_test.go:36*/ for ; j < end; j++ {
-		/*line nan_test.go:36*/ v4 := *row.At[float32](v1 + j*4)
+		/*line nan_test.go:36*/ v4 := *_row.At[float32](v1 + j*4)
 		/*line nan_test.go:36*/ total = total + float64(v4)
-		/*line nan_test.go:37*/ if !(v4 < 0) {
+		/*line nan_test.go:37*/ if _row.Not(v4 < 0) {
 			continue
 		}
-		/*line nan_test.go:38*/ total2 = row.Min(total2, v4)
+		/*line nan_test.go:38*/ total2 = _row.Min(total2, v4)
 	}
-	*row.At[float64](v2) = total
-	*row.At[float32](v3) = total2
+	*_row.At[float64](v2) = total
+	*_row.At[float32](v3) = total2
 	return j
 }
 
 // _addRowsRowT runs addRows along a row.
 //
 //line braid_gen_test.go:1
-func _addRowsRowT(r *row.State, j, end int) int {
+func _addRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -7690,16 +7695,16 @@ func _addRowsRowT(r *row.State, j, end int) int {
 		/*line private_test.go:202*/ v9 = -1
 		for {
 			/*line private_test.go:201*/ v10 := v9 + 1
-			/*line private_test.go:201*/ if !(v10 < v1) {
+			/*line private_test.go:201*/ if v10 >= v1 {
 				break
 			}
-			/*line private_test.go:201*/ v11 := *row.At[float32](v7 + v9*4 + 4)
-			/*line private_test.go:202*/ v12 := int(*row.At[int32](v8)) * v1
+			/*line private_test.go:201*/ v11 := *_row.At[float32](v7 + v9*4 + 4)
+			/*line private_test.go:202*/ v12 := int(*_row.At[int32](v8)) * v1
 			/*line private_test.go:202*/ v13 := v12 + v10
 			/*line private_test.go:202*/ if uint64(v13) >= uint64(v5) {
 				return r.Fail(3, j, v13, v5)
 			}
-			/*line private_test.go:202*/ kernel.AtomicAdd(row.At[float64](v6+v12*8+v9*8+8), float64(v11))
+			/*line private_test.go:202*/ kernel.AtomicAdd(_row.At[float64](v6+v12*8+v9*8+8), float64(v11))
 			/*line private_test.go:202*/ v9 = v10
 		}
 	}
@@ -7709,7 +7714,7 @@ func _addRowsRowT(r *row.State, j, end int) int {
 // _addCoordinatesRowT runs addCoordinates along a row.
 //
 //line braid_gen_test.go:1
-func _addCoordinatesRowT(r *row.State, j, end int) int {
+func _addCoordinatesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[1].Address + v1*4
@@ -7718,18 +7723,18 @@ func _addCoordinatesRowT(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[3].Address
 	/*line private_test.go:208*/ for ; j < end; j++ {
-		/*line private_test.go:208*/ v8 := *row.At[int32](v3)
+		/*line private_test.go:208*/ v8 := *_row.At[int32](v3)
 		/*line private_test.go:208*/ v9 := int(v8) * v2
 		/*line private_test.go:208*/ v10 := v9 + j
 		/*line private_test.go:208*/ if uint64(v10) >= uint64(v5) {
 			return r.Fail(3, j, v10, v5)
 		}
-		/*line private_test.go:208*/ v11 := float64(*row.At[float32](v4 + j*4))
-		/*line private_test.go:208*/ kernel.AtomicAdd(row.At[float64](v6+v9*8+j*8), v11)
-		/*line private_test.go:209*/ if !(0 < v8) {
+		/*line private_test.go:208*/ v11 := float64(*_row.At[float32](v4 + j*4))
+		/*line private_test.go:208*/ kernel.AtomicAdd(_row.At[float64](v6+v9*8+j*8), v11)
+		/*line private_test.go:209*/ if 0 >= v8 {
 			continue
 		}
-		/*line private_test.go:210*/ kernel.AtomicMax(row.At[float64](v7+j*8), v11)
+		/*line private_test.go:210*/ kernel.AtomicMax(_row.At[float64](v7+j*8), v11)
 	}
 	return j
 }
@@ -7737,10 +7742,10 @@ func _addCoordinatesRowT(r *row.State, j, end int) int {
 // _advanceKeysRowT runs advanceKeys along a row.
 //
 //line braid_gen_test.go:1
-func _advanceKeysRowT(r *row.State, j, end int) int {
+func _advanceKeysRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line private_test.go:238*/ for ; j < end; j++ {
-		/*line private_test.go:238*/ *row.At[int32](v1 + j*4) = (*row.At[int32](v1 + j*4)*3 + 1) % 7
+		/*line private_test.go:238*/ *_row.At[int32](v1 + j*4) = (*_row.At[int32](v1 + j*4)*3 + 1) % 7
 	}
 	return j
 }
@@ -7748,20 +7753,20 @@ func _advanceKeysRowT(r *row.State, j, end int) int {
 // _countKeysRowT runs countKeys along a row.
 //
 //line braid_gen_test.go:1
-func _countKeysRowT(r *row.State, j, end int) int {
+func _countKeysRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Address
 	/*line private_test.go:283*/ for ; j < end; j++ {
-		/*line private_test.go:283*/ v4 := *row.At[int32](v1 + j*4)
-		/*line private_test.go:283*/ if !(v4 != 1) {
+		/*line private_test.go:283*/ v4 := *_row.At[int32](v1 + j*4)
+		/*line private_test.go:283*/ if v4 == 1 {
 			continue
 		}
 		/*line private_test.go:284*/ v5 := int(v4)
 		/*line private_test.go:284*/ if uint64(v5) >= uint64(v2) {
 			return r.Fail(1, j, v5, v2)
 		}
-		/*line private_test.go:284*/ kernel.AtomicAdd(row.At[int](v3+v5*8), 1)
+		/*line private_test.go:284*/ kernel.AtomicAdd(_row.At[int](v3+v5*8), 1)
 	}
 	return j
 }
@@ -7769,7 +7774,7 @@ func _countKeysRowT(r *row.State, j, end int) int {
 // _countNeighboursRowT runs countNeighbours along a row.
 //
 //line braid_gen_test.go:1
-func _countNeighboursRowT(r *row.State, j, end int) int {
+func _countNeighboursRowT(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[0].Extents[0]
 	/*line private_test.go:323*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
@@ -7780,18 +7785,18 @@ func _countNeighboursRowT(r *row.State, j, end int) int {
 	v8 := v3 * 4
 	v9 := r.Args[0].Address + v1*256 + v8
 	v10 := v6 + v8
-	end = row.Before(j, end, v4, v2)
+	end = _row.Before(j, end, v4, v2)
 	/*line private_test.go:323*/ for ; j < end; j++ {
 		/*line private_test.go:323*/ v11 := v3 + j
 		/*line private_test.go:324*/ if v5 {
-			/*line private_test.go:325*/ *row.At[bool](v7 + j*1 + 384) = row.True
+			/*line private_test.go:325*/ *_row.At[bool](v7 + j*1 + 384) = _row.True
 			continue
 		}
 		/*line private_test.go:327*/ if uint64(v11) >= 65 {
 			return r.Fail(1, j, v11, 65)
 		}
-		/*line private_test.go:327*/ *row.At[int32](v10 + j*4) = *row.At[int32](v9 + j*4)
-		/*line private_test.go:327*/ *row.At[bool](v6 + 1472) = row.True
+		/*line private_test.go:327*/ *_row.At[int32](v10 + j*4) = *_row.At[int32](v9 + j*4)
+		/*line private_test.go:327*/ *_row.At[bool](v6 + 1472) = _row.True
 	}
 	return j
 }
@@ -7799,7 +7804,7 @@ func _countNeighboursRowT(r *row.State, j, end int) int {
 // _countNeighboursRowT2 runs countNeighbours along a row.
 //
 //line braid_gen_test.go:1
-func _countNeighboursRowT2(r *row.State, j, end int) int {
+func _countNeighboursRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	/*line private_test.go:323*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
@@ -7807,18 +7812,18 @@ func _countNeighboursRowT2(r *row.State, j, end int) int {
 	v5 := v1 + v3*4
 	v6 := r.Args[1].Address
 	/*line private_test.go:323*/ for ; j < end; j++ {
-		/*line private_test.go:323*/ if *row.At[bool](v2 + j*1 + 384) {
+		/*line private_test.go:323*/ if *_row.At[bool](v2 + j*1 + 384) {
 			continue
 		}
 		/*line private_test.go:329*/ v7 := v3 + j + 1
 		/*line private_test.go:329*/ if uint64(v7) >= 65 {
 			return r.Fail(2, j, v7, 65)
 		}
-		/*line private_test.go:329*/ v8 := int(*row.At[int32](v5 + j*4 + 4))
+		/*line private_test.go:329*/ v8 := int(*_row.At[int32](v5 + j*4 + 4))
 		/*line private_test.go:329*/ if uint64(v8) >= uint64(v4) {
 			return r.Fail(3, j, v8, v4)
 		}
-		/*line private_test.go:329*/ kernel.AtomicAdd(row.At[float64](v6+v8*8), 1)
+		/*line private_test.go:329*/ kernel.AtomicAdd(_row.At[float64](v6+v8*8), 1)
 	}
 	return j
 }
@@ -7826,11 +7831,11 @@ func _countNeighboursRowT2(r *row.State, j, end int) int {
 // _countNeighboursStepsT runs the loops of countNeighbours for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _countNeighboursStepsT(r *row.State) {
+func _countNeighboursStepsT(r *_row.State) {
 	v1 := r.Scratch
-	*row.At[bool](v1 + 1472) = row.False
+	*_row.At[bool](v1 + 1472) = _row.False
 	r.Each(0)
-	if !*row.At[bool](v1 + 1472) {
+	if !*_row.At[bool](v1 + 1472) {
 		return
 	}
 	r.Each(1)
@@ -7839,7 +7844,7 @@ func _countNeighboursStepsT(r *row.State) {
 // _tallyRowsRowT runs tallyRows along a row.
 //
 //line braid_gen_test.go:1
-func _tallyRowsRowT(r *row.State, j, end int) int {
+func _tallyRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[0].Address
@@ -7850,7 +7855,7 @@ func _tallyRowsRowT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address
 	/*line privateteams_test.go:24*/ for ; j < end; j++ {
 		var v11, v12 int
-		/*line privateteams_test.go:24*/ v9 := *row.At[int](v3 + j*8)
+		/*line privateteams_test.go:24*/ v9 := *_row.At[int](v3 + j*8)
 		/*line privateteams_test.go:24*/ if uint64(v9) >= uint64(v1) {
 			return r.Fail(1, j, v9, v1)
 		}
@@ -7858,15 +7863,15 @@ func _tallyRowsRowT(r *row.State, j, end int) int {
 		/*line privateteams_test.go:24*/ v11, v12 = -1, 1
 		for {
 			/*line privateteams_test.go:23*/ v13 := v11 + 1
-			/*line privateteams_test.go:23*/ if !(v13 < v2) {
+			/*line privateteams_test.go:23*/ if v13 >= v2 {
 				break
 			}
-			/*line privateteams_test.go:24*/ v14 := *row.At[int32](v10 + v11*4 + 4)
-			/*line privateteams_test.go:25*/ kernel.AtomicAdd(row.At[float64](v6+int(v14&1)*8), 1)
+			/*line privateteams_test.go:24*/ v14 := *_row.At[int32](v10 + v11*4 + 4)
+			/*line privateteams_test.go:25*/ kernel.AtomicAdd(_row.At[float64](v6+int(v14&1)*8), 1)
 			/*line privateteams_test.go:26*/ v11, v12 = v13, v12+int(v14)
 		}
-		/*line privateteams_test.go:28*/ kernel.AtomicMax(row.At[int](v7+j&1*8), v12)
-		/*line privateteams_test.go:29*/ *row.At[int](v8 + j*8) = v12
+		/*line privateteams_test.go:28*/ kernel.AtomicMax(_row.At[int](v7+j&1*8), v12)
+		/*line privateteams_test.go:29*/ *_row.At[int](v8 + j*8) = v12
 	}
 	return j
 }

@@ -113,3 +113,21 @@ func refuse(t kernel.Thread, x []int) {
 func TestAThreadPanics(t *testing.T) {
 	faultsWith(t, "nineteen", func(s *scene) braid.Op { return refuseOp(braid.Blocks(1).Threads(30), noise[int](s, 30)) }, isSplit)
 }
+
+//braid:kernel
+func loadUnderLock(t kernel.Thread, lock, total, rounds []int32) {
+	for !kernel.AtomicCompareAndSwap(&lock[0], 0, 1) {
+	}
+	n := rounds[0] // which the whole block needs for its loop
+	kernel.AtomicSwap(&total[0], kernel.AtomicLoad(&total[0])+n)
+	kernel.AtomicSwap(&lock[0], 0)
+	for range n {
+		t.Barrier()
+	}
+}
+
+func TestNoThreadIsStoppedWhileItHoldsALock(t *testing.T) {
+	runsAs(t, func(s *scene) braid.Op {
+		return loadUnderLockOp(braid.Blocks(2).Threads(16), unlocked(s), noise[int32](s, 1), noise[int32](s, 1))
+	}, "function: loadUnderLock")
+}

@@ -7,64 +7,68 @@ package rows
 import (
 	"math"
 
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x111561c25d8c3e12, row.Loops{_treeSumVectorT, _treeSumVectorT2, nil})
+var _ = _braidTestSource.Vectors(0xf3e6c48e525f70e3, _row.Loops{0: _treeSumVectorT, 1: _treeSumVectorT2})
 
-var _ = _braidTestSource.Vectors(0x9b7538ba4cab3951, row.Loops{nil, _countDownVectorT})
+var _ = _braidTestSource.Vectors(0xc96999cee68467ae, _row.Loops{1: _countDownVectorT})
 
-var _ = _braidTestSource.Vectors(0x48eabdc8b025e8d1, row.Loops{_refuseVectorT, _refuseVectorT2})
+var _ = _braidTestSource.Vectors(0x48eabdc8b025e8d1, _row.Loops{0: _refuseVectorT, 1: _refuseVectorT2})
 
-var _ = _braidTestSource.Vectors(0x0fd6efec48b80bd5, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0x0fd6efec48b80bd5, _row.Loops{0: _smoothVectorT})
 
-var _ = _braidTestSource.Vectors(0x5e26d7f35ac278ba, row.Loops{_shiftedVectorT})
+var _ = _braidTestSource.Vectors(0x5e26d7f35ac278ba, _row.Loops{0: _shiftedVectorT})
 
-var _ = _braidTestSource.Vectors(0xf22b74a79cbf9714, row.Loops{_classifyVectorT})
+var _ = _braidTestSource.Vectors(0x8c1a514af395633a, _row.Loops{0: _classifyVectorT})
 
-var _ = _braidTestSource.Vectors(0x8ed33fffa26e447d, row.Loops{_guardedDivisionVectorT})
+var _ = _braidTestSource.Vectors(0xe3f4def6b0527ab1, _row.Loops{0: _guardedDivisionVectorT})
 
-var _ = _braidTestSource.Vectors(0xa0f112372cb7d33c, row.Loops{_addBothVectorT})
+var _ = _braidTestSource.Vectors(0xa0f112372cb7d33c, _row.Loops{0: _addBothVectorT})
 
-var _ = _braidTestSource.Vectors(0xd4621ab3c03a7247, row.Loops{_markedFMAVectorT})
+var _ = _braidTestSource.Vectors(0xd4621ab3c03a7247, _row.Loops{0: _markedFMAVectorT})
 
-var _ = _braidTestSource.Vectors(0x6d98e3c39cdca5bd, row.Loops{_axpyVectorT})
+var _ = _braidTestSource.Vectors(0x6d98e3c39cdca5bd, _row.Loops{0: _axpyVectorT})
 
-var _ = _braidTestSource.Vectors(0xa89afd962d8d02f0, row.Loops{_axpyVectorT2})
+var _ = _braidTestSource.Vectors(0xa89afd962d8d02f0, _row.Loops{0: _axpyVectorT2})
 
-var _ = _braidTestSource.Vectors(0x20869984f28b29c4, row.Loops{_productVectorT, _productVectorT2, _productVectorT3, _productVectorT4, _productVectorT5, _productVectorT6})
+var _ = _braidTestSource.Vectors(0xaf270efce577c352, _row.Loops{0: _productVectorT, 1: _productVectorT2, 2: _productVectorT3, 3: _productVectorT4, 4: _productVectorT5, 5: _productVectorT6})
 
-var _ = _braidTestSource.Vectors(0x00f56f8867fd132c, row.Loops{_escapeVectorT})
+var _ = _braidTestSource.Vectors(0xe193e326506f1d3c, _row.Loops{0: _firstAboveVectorT})
+
+var _ = _braidTestSource.Vectors(0x04ebe4399415e353, _row.Loops{0: _addOnSomeStepsVectorT})
+
+var _ = _braidTestSource.Vectors(0xefbe2c0600265f16, _row.Loops{0: _escapeVectorT})
 
 // _treeSumVectorT runs treeSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _treeSumVectorT(r *row.State, j, end int) int {
+func _treeSumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := r.Args[1].Extents[0]
 	/*line block_test.go:17*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
-	/*line block_test.go:19*/ v4 := r.Place[3] * *row.At[int](v1 + 1088)
+	/*line block_test.go:19*/ v4 := r.Place[3] * *_row.At[int](v1 + 1088)
 	v5 := v4 + v3 + j
 	v6 := v3 * 8
 	v7 := r.Args[1].Address + v4*8 + v6
 	v8 := v3 + j
 	v9 := v1 + v6
-	end = row.Before(j, end, v5, v2)
-	end = row.Before(j, end, v8, 128)
-	if !(uint64(v5) < uint64(v2)) {
+	end = _row.Before(j, end, v5, v2)
+	end = _row.Before(j, end, v8, 128)
+	if uint64(v5) >= uint64(v2) {
 		return j
 	}
-	if !(uint64(v8) < 128) {
+	if uint64(v8) >= 128 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line block_test.go:19*/ for ; j <= last; j += 4 {
-			/*line block_test.go:19*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.Load(v9, j*8, 0), vector.Load(v7, j*8, 0)))
+			/*line block_test.go:19*/ _vector.Store(v9+j*8, 0, 0, _vector.AddF64(_vector.Load(v9, j*8, 0), _vector.Load(v7, j*8, 0)))
 		}
 		return j
 	})
@@ -74,29 +78,29 @@ func _treeSumVectorT(r *row.State, j, end int) int {
 // _treeSumVectorT2 runs treeSum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _treeSumVectorT2(r *row.State, j, end int) int {
+func _treeSumVectorT2(r *_row.State, j, end int) int {
 	/*line block_test.go:17*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 1088)
+	v3 := *_row.At[int](v2 + 1088)
 	v4 := v1 + j
 	v5 := v1 + v3 + j
 	v6 := v2 + v1*8
 	v7 := v6 + v3*8
-	end = row.Before(j, end, v4, v3)
-	end = row.Before(j, end, v5, 128)
-	if !(v4 < v3) {
+	end = _row.Before(j, end, v4, v3)
+	end = _row.Before(j, end, v5, 128)
+	if v4 >= v3 {
 		return end
 	}
-	if !(uint64(v5) < 128) {
+	if uint64(v5) >= 128 {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line block_test.go:23*/ for ; j <= last; j += 4 {
-			/*line block_test.go:23*/ vector.Store(v6+j*8, 0, 0, vector.AddF64(vector.Load(v6, j*8, 0), vector.Load(v7, j*8, 0)))
+			/*line block_test.go:23*/ _vector.Store(v6+j*8, 0, 0, _vector.AddF64(_vector.Load(v6, j*8, 0), _vector.Load(v7, j*8, 0)))
 		}
 		return j
 	})
@@ -106,21 +110,21 @@ func _treeSumVectorT2(r *row.State, j, end int) int {
 // _countDownVectorT runs countDown for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _countDownVectorT(r *row.State, j, end int) int {
+func _countDownVectorT(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Scratch
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line block_test.go:81*/ for ; j <= last; j += 8 {
-			/*line block_test.go:81*/ *row.At[int32](v2) = 0
+			/*line block_test.go:81*/ *_row.At[int32](v2) = 0
 		}
 		return j
 	})
@@ -130,23 +134,23 @@ func _countDownVectorT(r *row.State, j, end int) int {
 // _refuseVectorT runs refuse for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _refuseVectorT(r *row.State, j, end int) int {
+func _refuseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line block_test.go:106*/ v2 := r.Place[3] * r.Place[6]
 	v3 := v2 + j
 	v4 := r.Args[0].Address + v2*8
-	end = row.Before(j, end, v3, v1)
-	if !(uint64(v3) < uint64(v1)) {
+	end = _row.Before(j, end, v3, v1)
+	if uint64(v3) >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
 		/*line block_test.go:106*/ for ; j <= last; j += 4 {
-			/*line block_test.go:106*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+			/*line block_test.go:106*/ _vector.Store(v4+j*8, 0, 0, _vector.Add64(_vector.Load(v4, j*8, 0), w))
 		}
 		return j
 	})
@@ -156,29 +160,29 @@ func _refuseVectorT(r *row.State, j, end int) int {
 // _refuseVectorT2 runs refuse for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _refuseVectorT2(r *row.State, j, end int) int {
+func _refuseVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Place[3]*r.Place[6]*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x13)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x13)
+		w2 := _vector.Of32(0xffffffff)
 	indices:
 		/*line block_test.go:108*/ for ; j <= last; j += 4 {
-			var waiting vector.V
+			var waiting _vector.V
 			active := w2
-			/*line block_test.go:108*/ taken := vector.Eq64(vector.Load(v1+j*8, 0, 0), w)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
+			/*line block_test.go:108*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
+			others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
 				break indices
 			}
 			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
+			waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			active, waiting = waiting, _vector.V{}
 		}
 		return j
 	})
@@ -188,7 +192,7 @@ func _refuseVectorT2(r *row.State, j, end int) int {
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -200,10 +204,10 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3fd0000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3fd0000000000000)
 		/*line index_test.go:19*/ for ; j <= last; j += 4 {
-			/*line index_test.go:19*/ vector.Store(v7+j*8, 0, 0, vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8))))
+			/*line index_test.go:19*/ _vector.Store(v7+j*8, 0, 0, _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8))))
 		}
 		return j
 	})
@@ -213,16 +217,16 @@ func _smoothVectorT(r *row.State, j, end int) int {
 // _shiftedVectorT runs shifted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftedVectorT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address + *row.At[int](r.Args[2].Address)*8
+func _shiftedVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address + *_row.At[int](r.Args[2].Address)*8
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line index_test.go:49*/ for ; j <= last; j += 4 {
-			/*line index_test.go:49*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line index_test.go:49*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -232,13 +236,13 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 // _classifyVectorT runs classify for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _classifyVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	v2 := *row.At[int](r.Args[3].Address)
-	v3 := *row.At[int](r.Args[1].Address) + j
-	v4 := row.Remainder(v3, v1)
+func _classifyVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	v2 := *_row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int](r.Args[1].Address) + j
+	v4 := _row.Remainder(v3, v1)
 	v5 := v4 - j
-	/*line index_test.go:111*/ v6 := row.Quotient(v3, v1) % 3 * 100
+	/*line index_test.go:111*/ v6 := _row.Quotient(v3, v1) % 3 * 100
 	v7 := r.Args[0].Address
 	v8 := v3 < v2
 	/*line index_test.go:112*/ v9 := uint64(v2)
@@ -249,19 +253,19 @@ func _classifyVectorT(r *row.State, j, end int) int {
 	v14 := v9 < v10
 	v15 := v2 + 1
 	v16 := v3 <= v2
-	v17 := row.If[int](v16, v3, v2) - j
+	v17 := _row.If[int](v16, v3, v2) - j
 	v18 := !v16
 	v19 := v2 <= v3
-	v20 := row.If[int](v19, v3, v2) - j
+	v20 := _row.If[int](v19, v3, v2) - j
 	v21 := !v19
-	end = row.WithinPeriod(j, end, v3, v1, v4)
-	end = row.Before(j, end, v3, v12)
-	end = row.Before(j, end, v3, v13)
-	end = row.Before(j, end, v3, v15)
+	end = _row.WithinPeriod(j, end, v3, v1, v4)
+	end = _row.Before(j, end, v3, v12)
+	end = _row.Before(j, end, v3, v13)
+	end = _row.Before(j, end, v3, v15)
 	if v18 {
 		return j
 	}
-	end = row.Before(j, end, v3, v2)
+	end = _row.Before(j, end, v3, v2)
 	if v21 {
 		return j
 	}
@@ -269,26 +273,26 @@ func _classifyVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x3e8)
-		w3 := vector.Of64(0x1)
-		w4 := vector.Of64(0x2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x3e8)
+		w3 := _vector.Of64(0x1)
+		w4 := _vector.Of64(0x2)
 		/*line index_test.go:111*/ for ; j <= last; j += 4 {
-			/*line index_test.go:111*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Of64(uint64(v5+j+v6)), w))
+			/*line index_test.go:111*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(v5+j+v6)), w))
 			{
 				/*line index_test.go:112*/ if !v8 {
 					/*line index_test.go:112*/ if !v11 {
 						goto after
 					}
 				}
-				/*line index_test.go:113*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Load(v7, j*8, 0), w2))
+				/*line index_test.go:113*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), w2))
 			}
 		after:
 			/*line index_test.go:115*/ if !v14 {
 				continue
 			}
-			/*line index_test.go:116*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Load(v7, j*8, 0), vector.Add64(vector.And(vector.Add64(vector.Of64(uint64(v17+j)), w), w3), vector.And(vector.Add64(vector.Of64(uint64(v20+j)), w), w4))))
+			/*line index_test.go:116*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), _vector.Add64(_vector.And(_vector.Add64(_vector.Of64(uint64(v17+j)), w), w3), _vector.And(_vector.Add64(_vector.Of64(uint64(v20+j)), w), w4))))
 		}
 		return j
 	})
@@ -298,24 +302,24 @@ func _classifyVectorT(r *row.State, j, end int) int {
 // _guardedDivisionVectorT runs guardedDivision for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _guardedDivisionVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	/*line index_test.go:138*/ v2 := row.Quotient(*row.At[int](r.Args[1].Address), v1)
-	v3 := row.Remainder(j, v1)
+func _guardedDivisionVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	/*line index_test.go:138*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
+	v3 := _row.Remainder(j, v1)
 	v4 := v3 - j
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v1, v3)
-	if !(v1 != 0) {
+	end = _row.WithinPeriod(j, end, j, v1, v3)
+	if v1 == 0 {
 		return end
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
 		/*line index_test.go:138*/ for ; j <= last; j += 4 {
-			/*line index_test.go:138*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v5, j*8, 0), vector.Add64(vector.Of64(uint64(v2+(v4+j))), w)))
+			/*line index_test.go:138*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v5, j*8, 0), _vector.Add64(_vector.Of64(uint64(v2+(v4+j))), w)))
 		}
 		return j
 	})
@@ -325,7 +329,7 @@ func _guardedDivisionVectorT(r *row.State, j, end int) int {
 // _addBothVectorT runs addBoth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addBothVectorT(r *row.State, j, end int) int {
+func _addBothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
@@ -333,10 +337,10 @@ func _addBothVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line index_test.go:151*/ for ; j <= last; j += 8 {
-			/*line index_test.go:151*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.Load(v1, j*4, 0)))
-			/*line index_test.go:152*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.Load(v3, j*4, 0)))
+			/*line index_test.go:151*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v1, j*4, 0)))
+			/*line index_test.go:152*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v3, j*4, 0)))
 		}
 		return j
 	})
@@ -346,18 +350,18 @@ func _addBothVectorT(r *row.State, j, end int) int {
 // _markedFMAVectorT runs markedFMA for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _markedFMAVectorT(r *row.State, j, end int) int {
+func _markedFMAVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3ff0000000400000)
-		w2 := vector.Of64(0x3fb999999999999a)
-		w3 := vector.Of64(0x3e20000000000000)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3ff0000000400000)
+		w2 := _vector.Of64(0x3fb999999999999a)
+		w3 := _vector.Of64(0x3e20000000000000)
 		/*line index_test.go:215*/ for ; j <= last; j += 4 {
-			/*line index_test.go:215*/ vector.Store(v1+j*8, 0, 0, vector.AddF64(vector.AddF64(vector.MulF64(vector.Load(v1, j*8, 0), w), w2), w3))
+			/*line index_test.go:215*/ _vector.Store(v1+j*8, 0, 0, _vector.AddF64(_vector.AddF64(_vector.MulF64(_vector.Load(v1, j*8, 0), w), w2), w3))
 		}
 		return j
 	})
@@ -367,8 +371,8 @@ func _markedFMAVectorT(r *row.State, j, end int) int {
 // _axpyVectorT runs axpy for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _axpyVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[float32](r.Args[2].Address)
+func _axpyVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[float32](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 8
@@ -376,10 +380,10 @@ func _axpyVectorT(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float32bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
 		/*line index_test.go:227*/ for ; j <= last; j += 8 {
-			/*line index_test.go:227*/ vector.Store(v3+j*4, 0, 0, vector.AddF32(vector.Load(v3, j*4, 0), vector.MulF32(w, vector.Load(v2, j*4, 4))))
+			/*line index_test.go:227*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(w, _vector.Load(v2, j*4, 4))))
 		}
 		return j
 	})
@@ -389,8 +393,8 @@ func _axpyVectorT(r *row.State, j, end int) int {
 // _axpyVectorT2 runs axpy for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _axpyVectorT2(r *row.State, j, end int) int {
-	v1 := *row.At[float64](r.Args[2].Address)
+func _axpyVectorT2(r *_row.State, j, end int) int {
+	v1 := *_row.At[float64](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
@@ -398,10 +402,10 @@ func _axpyVectorT2(r *row.State, j, end int) int {
 		return j
 	}
 	bits := math.Float64bits(v1)
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(bits)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(bits)
 		/*line index_test.go:227*/ for ; j <= last; j += 4 {
-			/*line index_test.go:227*/ vector.Store(v3+j*8, 0, 0, vector.AddF64(vector.Load(v3, j*8, 0), vector.MulF64(w, vector.Load(v2, j*8, 8))))
+			/*line index_test.go:227*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), _vector.MulF64(w, _vector.Load(v2, j*8, 8))))
 		}
 		return j
 	})
@@ -411,32 +415,16 @@ func _axpyVectorT2(r *row.State, j, end int) int {
 // _productVectorT runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := *row.At[bool](r.Args[3].Address)
-	v3 := r.Index[0]
-	v4 := j < v3
-	v5 := r.Scratch
-	v6 := v5 + v1
-	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	v8 := v5 + v1*4
-	end = row.Before(j, end, j, v3)
+func _productVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line index_test.go:257*/ for ; j <= last; j += 8 {
-			/*line index_test.go:257*/ if v2 {
-				/*line index_test.go:258*/ if v4 {
-					/*line index_test.go:259*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-					continue
-				}
-			}
-			/*line index_test.go:261*/ vector.Store(v8+j*4+1344, 0, 0, vector.Load(v7, j*4, 0))
-			/*line index_test.go:261*/ *row.At[bool](v5 + 1088) = row.True
+	j = _vector.Run(j, func(j int) int {
+		/*line index_test.go:258*/ for ; j <= last; j += 8 {
+			/*line index_test.go:258*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Load(v1, j*4, 0))
 		}
 		return j
 	})
@@ -446,34 +434,15 @@ func _productVectorT(r *row.State, j, end int) int {
 // _productVectorT2 runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -483,38 +452,20 @@ func _productVectorT2(r *row.State, j, end int) int {
 // _productVectorT3 runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+func _productVectorT3(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *_row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line index_test.go:263*/ for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v8 := vector.LoadIf(active, v5+j*4+9600, 0, 0)
-				/*line index_test.go:263*/ vector.StoreIf(active, v5+j*4+9600, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
-			}
+	j = _vector.Run(j, func(j int) int {
+		/*line index_test.go:260*/ for ; j <= last; j += 8 {
+			v6 := _vector.Load(v3+j*4+8384, 0, 0)
+			/*line index_test.go:260*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
 		}
 		return j
 	})
@@ -524,34 +475,15 @@ func _productVectorT3(r *row.State, j, end int) int {
 // _productVectorT4 runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productVectorT4(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 9600))
-			}
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 8384))
 		}
 		return j
 	})
@@ -561,34 +493,15 @@ func _productVectorT4(r *row.State, j, end int) int {
 // _productVectorT5 runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productVectorT5(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
-			}
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -598,36 +511,95 @@ func _productVectorT5(r *row.State, j, end int) int {
 // _productVectorT6 runs product for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _productVectorT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+func _productVectorT6(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line index_test.go:265*/ for ; j <= last; j += 8 {
-			var waiting vector.V
+	j = _vector.Run(j, func(j int) int {
+		/*line index_test.go:262*/ for ; j <= last; j += 8 {
+			v3 := _vector.Load(v1+j*4+16640, 0, 0)
+			/*line index_test.go:262*/ _vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
+	return j
+}
+
+// _firstAboveVectorT runs firstAbove for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _firstAboveVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := *_row.At[float32](r.Args[2].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[0].Address
+	if 0 >= v1 {
+		return end
+	}
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float32bits(v2)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(bits)
+		w2 := _vector.Of32(0xffffffff)
+		/*line index_test.go:285*/ for ; j <= last; j += 4 {
+			var v7 int
+			var waiting _vector.V
 			active := w2
-			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
+			/*line index_test.go:285*/ v6 := v3 + j*4
+			/*line index_test.go:285*/ v7 = 0
+			for {
+				/*line index_test.go:285*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				if _vector.Any(active) {
+					/*line index_test.go:286*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
+					active = _vector.V{}
+				}
+				active = others
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line index_test.go:287*/ v8 := v7 + 1
+					/*line index_test.go:287*/ if v8 >= v1 {
+						break
+					}
+					/*line index_test.go:287*/ v7 = v8
+					continue
+				}
+				break
 			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*4+17856, 0, 0)
-				/*line index_test.go:265*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			if _vector.Any(active) {
 			}
+		}
+		return j
+	})
+	return j
+}
+
+// _addOnSomeStepsVectorT runs addOnSomeSteps for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _addOnSomeStepsVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	if *_row.At[int](r.Args[2].Address)%10 != 0 {
+		return end
+	}
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line index_test.go:330*/ for ; j <= last; j += 4 {
+			/*line index_test.go:330*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -637,54 +609,54 @@ func _productVectorT6(r *row.State, j, end int) int {
 // _escapeVectorT runs escape for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _escapeVectorT(r *row.State, j, end int) int {
+func _escapeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0x28)
-		w3 := vector.Of32(0x459c4000)
-		w4 := vector.Of32(0x1)
-		w5 := vector.Of32(0x40000000)
-		w6 := vector.Of32(0xffffffff)
-		/*line index_test.go:288*/ for ; j <= last; j += 8 {
-			var v3, v4 vector.V
-			var waiting, waiting2, waiting3 vector.V
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0x28)
+		w3 := _vector.Of32(0x459c4000)
+		w4 := _vector.Of32(0x1)
+		w5 := _vector.Of32(0x40000000)
+		w6 := _vector.Of32(0xffffffff)
+		/*line index_test.go:348*/ for ; j <= last; j += 8 {
+			var v3, v4 _vector.V
+			var waiting, waiting2, waiting3 _vector.V
 			active := w6
-			/*line index_test.go:288*/ v3, v4 = w, vector.Load(v1, j*4, 0)
+			/*line index_test.go:348*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
 			for {
-				/*line index_test.go:289*/ taken := vector.LtS32(v3, w2)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
+				/*line index_test.go:349*/ taken := _vector.LtS32(v3, w2)
+				others := _vector.AndNot(active, taken)
+				active = _vector.And(active, taken)
+				waiting = _vector.Or(waiting, active)
+				active = _vector.V{}
 				active = others
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting = waiting, vector.V{}
-				if vector.Any(active) {
-					/*line index_test.go:289*/ taken2 := vector.LtF32(v4, w3)
-					others2 := vector.AndNot(active, taken2)
-					active = vector.And(active, taken2)
-					waiting3 = vector.Or(waiting3, active)
-					active = vector.V{}
+				waiting2 = _vector.Or(waiting2, active)
+				active = _vector.V{}
+				active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line index_test.go:349*/ taken2 := _vector.LtF32(v4, w3)
+					others2 := _vector.AndNot(active, taken2)
+					active = _vector.And(active, taken2)
+					waiting3 = _vector.Or(waiting3, active)
+					active = _vector.V{}
 					active = others2
-					waiting2 = vector.Or(waiting2, active)
-					active = vector.V{}
-					active, waiting3 = waiting3, vector.V{}
-					if vector.Any(active) {
-						/*line index_test.go:289*/ v3, v4 = vector.If(active, vector.Add32(v3, w4), v3), vector.If(active, vector.MulF32(v4, w5), v4)
+					waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
+					active, waiting3 = waiting3, _vector.V{}
+					if _vector.Any(active) {
+						/*line index_test.go:349*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
 						continue
 					}
 				}
 				break
 			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line index_test.go:292*/ vector.Store(v2+j*4, 0, 0, v3)
+			active, waiting2 = waiting2, _vector.V{}
+			/*line index_test.go:352*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

@@ -9,11 +9,12 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
+	copy "github.com/braid-gpu/braid/abi/guard"
 	max "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
@@ -24,13 +25,13 @@ var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool = guard.Basic{}.Bool
 	_ complex.Builtin
 	_ complex128 = guard.Basic{}.Complex128
-	_ float32    = guard.Basic{}.Float32
-	_ float64    = guard.Basic{}.Float64
-	_ int        = guard.Basic{}.Int
-	_ int32      = guard.Basic{}.Int32
+	_ copy.Builtin
+	_ float32 = guard.Basic{}.Float32
+	_ float64 = guard.Basic{}.Float64
+	_ int     = guard.Basic{}.Int
+	_ int32   = guard.Basic{}.Int32
 	_ max.Builtin
 	_ min.Builtin
 	_ panic.Builtin
@@ -43,28 +44,33 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . rows embedded
 	has addBoth 69b3f70762c369b8 github.com/braid-gpu/braid/kernel
+	has addOnSomeSteps 64a2e3b8a9c8b5b9 github.com/braid-gpu/braid/kernel
 	has axpy 6f911941f6eaaf94 github.com/braid-gpu/braid/kernel
 	has classify 785cefcd8ece05d3 github.com/braid-gpu/braid/kernel
+	has copyRows 80d8357681fffa1c github.com/braid-gpu/braid/kernel
 	has countDown 793f45b03592578a github.com/braid-gpu/braid/kernel
 	has drift 8c686d58618f8e57 github.com/braid-gpu/braid/kernel
 	has dropOut 04daa2b40277ac93 github.com/braid-gpu/braid/kernel math
 	has escape e7c4460eb45bc181 github.com/braid-gpu/braid/kernel
+	has firstAbove ec8bc1dc30036538 github.com/braid-gpu/braid/kernel
 	has gather c3ec6d80f34a3a37 github.com/braid-gpu/braid/kernel
 	has guardedDivision 129bdac7fc96c15c github.com/braid-gpu/braid/kernel
+	has loadUnderLock a2f9479523c4773b github.com/braid-gpu/braid/kernel
 	has markedFMA bf8967ee0e5ccaa8 github.com/braid-gpu/braid/kernel
 	has normals 26835b10dffc09c0 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/rand
 	has particle 8cf755d8d2248c05
-	has product 247a13f2baa00093 github.com/braid-gpu/braid/kernel
+	has product 0e02cee48b3761c7 github.com/braid-gpu/braid/kernel
 	has refuse 2220343228cf45b0 github.com/braid-gpu/braid/kernel
 	has shifted e33cd6d76d94faec github.com/braid-gpu/braid/kernel
 	has smooth e94e24770537557b github.com/braid-gpu/braid/kernel
 	has sumSquares 3520bb20e13860cc github.com/braid-gpu/braid/kernel
+	has sumUnderLock 5c2f0aefee242c48 github.com/braid-gpu/braid/kernel
 	has treeSum d1ee507c999ad12a github.com/braid-gpu/braid/kernel
 	has unevenBarriers 598c2bfa365176b0 github.com/braid-gpu/braid/kernel
 	has validate 02225caefbd55230 fmt github.com/braid-gpu/braid/kernel
-	lacks bool
 	lacks complex
 	lacks complex128
+	lacks copy
 	lacks float32
 	lacks float64
 	lacks int
@@ -75,8 +81,8 @@ package . rows embedded
 	lacks uint
 	lacks uint64
 	lacks uint8
-	file block_test.go countDown=1:69,23:70,25:71,37:72,47:73,57:75,62:76,69:77,70:79,75:80,83:81,88:83 dropOut=1:47,26:48,33:49,39:50,51:51,81:52,82:54,92:55,97:56,113:57 refuse=1:105,15:106,24:107,29:108,41:109 treeSum=1:16,26:17,37:18,50:19,68:20,73:21,86:22,91:23,104:25,109:27,114:28 unevenBarriers=1:92,15:93,23:94,32:95,37:97
-	file index_test.go addBoth=1:150,17:151,24:152 axpy=1:227 classify=1:109,20:110,25:111,40:112,55:113,60:115,69:116 drift=1:168,30:169,40:170,46:171 escape=1:287,19:288,28:289,39:290,42:292 gather=1:72,20:73,24:74 guardedDivision=1:136,19:137,24:138 markedFMA=1:213,15:214,20:215 normals=1:199,15:200,25:201 particle=1:162 product=1:257,24:258,31:259,32:261,40:262,47:263,62:265 shifted=1:49 smooth=1:18,20:19 sumSquares=1:184,31:185,38:186,48:188 validate=1:89,18:90,25:91,37:93,42:94,49:95
+	file block_test.go countDown=1:69,23:70,25:71,37:72,47:73,57:75,62:76,69:77,70:79,75:80,83:81,88:83 dropOut=1:47,26:48,33:49,39:50,51:51,81:52,82:54,92:55,97:56,113:57 loadUnderLock=1:118,17:119,30:121,35:122,54:123,64:124,67:125 refuse=1:105,15:106,24:107,29:108,41:109 treeSum=1:16,26:17,37:18,50:19,68:20,73:21,86:22,91:23,104:25,109:27,114:28 unevenBarriers=1:92,15:93,23:94,32:95,37:97
+	file index_test.go addBoth=1:150,17:151,24:152 addOnSomeSteps=1:328,19:329,26:330 axpy=1:227 classify=1:109,20:110,25:111,40:112,55:113,60:115,69:116 copyRows=1:319 drift=1:168,30:169,40:170,46:171 escape=1:347,19:348,28:349,39:350,42:352 firstAbove=1:283,25:284,32:285,42:286,47:287 gather=1:72,20:73,24:74 guardedDivision=1:136,19:137,24:138 markedFMA=1:213,15:214,20:215 normals=1:199,15:200,25:201 particle=1:162 product=1:257,21:258,29:259,36:260,51:262 shifted=1:49 smooth=1:18,20:19 sumSquares=1:184,31:185,38:186,48:188 sumUnderLock=1:301,23:302,36:304,46:305,53:306,61:308,71:309 validate=1:89,18:90,25:91,37:93,42:94,49:95
 `)
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
@@ -182,7 +188,7 @@ b9:
 	}, func(t kernel.Thread) {
 		treeSum(t, sums, x, &partial)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 1136, Zeroed: 1024, Vectors: 0x111561c25d8c3e12})
+}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 1136, Zeroed: 1024, Vectors: 0xf3e6c48e525f70e3})
 
 // dropOutOp returns an op that runs dropOut for each thread of grid.
 func dropOutOp(grid braid.Grid, out *braid.Array[int], rounds *braid.Array[int]) braid.Op {
@@ -294,7 +300,7 @@ b6:
 	}, func(t kernel.Thread) {
 		dropOut(t, out, rounds, &last)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_dropOutRowT, _dropOutRowT2, _dropOutRowT3}, Steps: _dropOutStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 34688, Zeroed: 1600})
+}).Rows(abi.Rows{Loops: _row.Loops{_dropOutRowT, _dropOutRowT2, _dropOutRowT3}, Steps: _dropOutStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 34688, Zeroed: 1600})
 
 // countDownOp returns an op that runs countDown for each thread of grid.
 func countDownOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -376,7 +382,7 @@ b9:
 	}, func(t kernel.Thread) {
 		countDown(t, x, &busy)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_countDownRowT, _countDownRowT2}, Steps: _countDownStepsT, Checks: []int{0}, Scratch: 144, Zeroed: 4, Vectors: 0x9b7538ba4cab3951})
+}).Rows(abi.Rows{Loops: _row.Loops{_countDownRowT, _countDownRowT2}, Steps: _countDownStepsT, Checks: []int{0}, Scratch: 144, Zeroed: 4, Vectors: 0xc96999cee68467ae})
 
 // unevenBarriersOp returns an op that runs unevenBarriers for each thread of grid.
 func unevenBarriersOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -492,7 +498,78 @@ b2:
 	}, func(t kernel.Thread) {
 		refuse(t, x)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_refuseRowT, _refuseRowT2}, Steps: _refuseStepsT, Checks: []int{0, 1}, Scratch: 8, Zeroed: 0, Vectors: 0x48eabdc8b025e8d1})
+}).Rows(abi.Rows{Loops: _row.Loops{_refuseRowT, _refuseRowT2}, Steps: _refuseStepsT, Checks: []int{0, 1}, Scratch: 8, Zeroed: 0, Vectors: 0x48eabdc8b025e8d1})
+
+// loadUnderLockOp returns an op that runs loadUnderLock for each thread of grid.
+func loadUnderLockOp(grid braid.Grid, lock *braid.Array[int32], total *braid.Array[int32], rounds *braid.Array[int32]) braid.Op {
+	return _loadUnderLockKernel.GridOp(grid, abi.Array(lock), abi.Array(total), abi.Array(rounds))
+}
+
+// A CPU calls loadUnderLock for each index: it may hold a lock where its threads would have to take turns.
+var _loadUnderLockKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "loadUnderLock" threads
+array "lock" i32 1
+array "total" i32 1
+array "rounds" i32 1
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p2 0
+	jump b1
+b1:
+	line "loadUnderLock" 25
+	checkindex v0 v1
+	v4 = const i32 0
+	v5 = const i32 1
+	v6 = atomic i32 p0 v0 v4 v5 "cas"
+	v7 = eq bool v6 v4
+	branch b2 b9 v7
+b2:
+	line "loadUnderLock" 33
+	checkindex v0 v3
+	v8 = load i32 p2 v0
+	line "loadUnderLock" 42
+	checkindex v0 v2
+	v9 = atomic i32 p1 v0 "load"
+	v10 = add i32 v9 v8
+	v11 = atomic i32 p1 v0 v10 "swap"
+	line "loadUnderLock" 58
+	v12 = atomic i32 p0 v0 v4 "swap"
+	v13 = lt bool v4 v8
+	branch b3 b7 v13
+b3:
+	jump b4 v4
+b4:
+	v14 = phi i32
+	line "loadUnderLock" 71
+	barrier
+	v15 = add i32 v14 v5
+	v16 = lt bool v15 v8
+	branch b5 b6 v16
+b5:
+	line "loadUnderLock" 64
+	jump b4 v15
+b6:
+	jump b8
+b7:
+	jump b8
+b8:
+	line "loadUnderLock" 71
+	return
+b9:
+	line "loadUnderLock" 17
+	jump b1
+`, func(chunk *abi.Chunk) {
+	lock := abi.Slice[int32](chunk, 0)
+	total := abi.Slice[int32](chunk, 1)
+	rounds := abi.Slice[int32](chunk, 2)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		loadUnderLock(t, lock, total, rounds)
+	})
+})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64]) braid.Op {
@@ -552,7 +629,7 @@ b0:
 			smooth(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0x0fd6efec48b80bd5})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x0fd6efec48b80bd5})
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
@@ -589,7 +666,7 @@ b0:
 			shifted(i, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftedRowT}, Vectors: 0x5e26d7f35ac278ba})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0x5e26d7f35ac278ba})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32], from *braid.Array[int32]) braid.Op {
@@ -634,7 +711,7 @@ b0:
 			gather(i, dst, src, from)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{2}})
 
 // validateOp returns an op that runs validate for each index of r.
 func validateOp(r braid.Range, x *braid.Array[int], most int) braid.Op {
@@ -681,7 +758,7 @@ b4:
 			validate(i, x, most)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_validateRowT}, Checks: []int{1, 2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_validateRowT}, Checks: []int{1, 2}})
 
 // classifyOp returns an op that runs classify for each index of r.
 func classifyOp(r braid.Range, out *braid.Array[int], offset int, period int, limit int) braid.Op {
@@ -773,7 +850,7 @@ b9:
 			classify(i, out, offset, period, limit)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_classifyRowT}, Vectors: 0xf22b74a79cbf9714})
+}).Rows(abi.Rows{Loops: _row.Loops{_classifyRowT}, Vectors: 0x8c1a514af395633a})
 
 // guardedDivisionOp returns an op that runs guardedDivision for each index of r.
 func guardedDivisionOp(r braid.Range, x *braid.Array[int], a int, b int) braid.Op {
@@ -821,7 +898,7 @@ b3:
 			guardedDivision(i, x, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_guardedDivisionRowT}, Vectors: 0x8ed33fffa26e447d})
+}).Rows(abi.Rows{Loops: _row.Loops{_guardedDivisionRowT}, Vectors: 0xe3f4def6b0527ab1})
 
 // addBothOp returns an op that runs addBoth for each index of r.
 func addBothOp(r braid.Range, dst *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -864,7 +941,7 @@ b0:
 			addBoth(i, dst, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addBothRowT}, Vectors: 0xa0f112372cb7d33c})
+}).Rows(abi.Rows{Loops: _row.Loops{_addBothRowT}, Vectors: 0xa0f112372cb7d33c})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, cells *braid.Array[particle], step struct{ by [3]float32 }) braid.Op {
@@ -931,7 +1008,7 @@ b3:
 			drift(i, j, k, l, cells, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_driftRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
 
 // sumSquaresOp returns an op that runs sumSquares for each index of r.
 func sumSquaresOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], parts *braid.Array[complex128]) braid.Op {
@@ -985,7 +1062,7 @@ b3:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, parts.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumSquaresRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRowT}})
 
 // normalsOp returns an op that runs normals for each index of r.
 func normalsOp(r braid.Range, x *braid.Array[float64]) braid.Op {
@@ -1084,7 +1161,7 @@ b3:
 			normals(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_normalsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_normalsRowT}})
 
 // markedFMAOp returns an op that runs markedFMA for each index of r.
 func markedFMAOp(r braid.Range, x *braid.Array[float64]) braid.Op {
@@ -1118,7 +1195,7 @@ b0:
 			markedFMA(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_markedFMARowT}, Vectors: 0xd4621ab3c03a7247})
+}).Rows(abi.Rows{Loops: _row.Loops{_markedFMARowT}, Vectors: 0xd4621ab3c03a7247})
 
 // axpyOp returns an op that runs axpy for each index of r.
 func axpyOp[T kernel.Number](r braid.Range, y *braid.Array[T], x *braid.Array[T], a T) braid.Op {
@@ -1160,7 +1237,7 @@ b0:
 				axpy[int](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
 	"int8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1195,7 +1272,7 @@ b0:
 				axpy[int8](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[int8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int8]}}),
 	"int16": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1230,7 +1307,7 @@ b0:
 				axpy[int16](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[int16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int16]}}),
 	"int32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1265,7 +1342,7 @@ b0:
 				axpy[int32](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[int32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int32]}}),
 	"int64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1300,7 +1377,7 @@ b0:
 				axpy[int64](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[int]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
 	"uint": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1335,7 +1412,7 @@ b0:
 				axpy[uint](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1370,7 +1447,7 @@ b0:
 				axpy[uint8](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint8]}}),
 	"uint16": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1405,7 +1482,7 @@ b0:
 				axpy[uint16](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint16]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint16]}}),
 	"uint32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1440,7 +1517,7 @@ b0:
 				axpy[uint32](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint32]}}),
 	"uint64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1475,7 +1552,7 @@ b0:
 				axpy[uint64](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
 	"uintptr": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1510,7 +1587,7 @@ b0:
 				axpy[uintptr](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[uint64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1545,7 +1622,7 @@ b0:
 				axpy[float32](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[float32]}, Vectors: 0x6d98e3c39cdca5bd}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float32]}, Vectors: 0x6d98e3c39cdca5bd}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "axpy" 1
@@ -1580,12 +1657,12 @@ b0:
 				axpy[float64](i, y, x, a)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_axpyRowT[float64]}, Vectors: 0xa89afd962d8d02f0}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float64]}, Vectors: 0xa89afd962d8d02f0}),
 }
 
 // productOp returns an op that runs product for each index of r.
-func productOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], isUpper bool) braid.Op {
-	return _productKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(isUpper))
+func productOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
+	return _productKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
 var _productKernel = abi.Define(_braidTestSource, `
@@ -1594,7 +1671,6 @@ kernel "product" 2
 array "c" f32 2
 array "a" f32 2
 array "b" f32 2
-scalar "isUpper" bool
 b0:
 	v0 = index i64 0
 	v1 = index i64 1
@@ -1606,72 +1682,302 @@ b0:
 	v7 = extent i64 p1 1
 	v8 = extent i64 p2 0
 	v9 = extent i64 p2 1
-	v10 = arg bool p3
-	line "product" 3
-	branch b1 b4 v10
-b1:
-	line "product" 28
-	v11 = lt bool v1 v0
-	branch b2 b3 v11
-b2:
-	jump b12
-b3:
-	jump b5
-b4:
-	jump b5
-b5:
-	line "product" 37
+	line "product" 26
 	checkindex v0 v4
 	checkindex v1 v5
-	v12 = load f32 p0 v0 v1
-	line "product" 45
-	v13 = lt bool v2 v7
-	branch b6 b10 v13
-b6:
-	jump b7 v12 v2
-b7:
-	v14 = phi f32
-	v15 = phi i64
-	line "product" 52
+	v10 = load f32 p0 v0 v1
+	line "product" 34
+	v11 = lt bool v2 v7
+	branch b1 b5 v11
+b1:
+	jump b2 v10 v2
+b2:
+	v12 = phi f32
+	v13 = phi i64
+	line "product" 41
 	checkindex v0 v6
-	checkindex v15 v7
-	v16 = load f32 p1 v0 v15
-	line "product" 59
-	checkindex v15 v8
+	checkindex v13 v7
+	v14 = load f32 p1 v0 v13
+	line "product" 48
+	checkindex v13 v8
 	checkindex v1 v9
-	v17 = load f32 p2 v15 v1
-	v18 = mul f32 v16 v17
-	v19 = add f32 v14 v18
-	v20 = add i64 v15 v3
-	v21 = lt bool v20 v7
-	branch b8 b9 v21
-b8:
-	line "product" 40
-	jump b7 v19 v20
-b9:
-	jump b11 v19
-b10:
-	jump b11 v12
-b11:
-	v22 = phi f32
-	line "product" 66
-	store p0 v0 v1 v22
-	jump b12
-b12:
+	v15 = load f32 p2 v13 v1
+	v16 = mul f32 v14 v15
+	v17 = add f32 v12 v16
+	v18 = add i64 v13 v3
+	v19 = lt bool v18 v7
+	branch b3 b4 v19
+b3:
+	line "product" 29
+	jump b2 v17 v18
+b4:
+	jump b6 v17
+b5:
+	jump b6 v10
+b6:
+	v20 = phi f32
+	line "product" 55
+	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
 	c := abi.Mat[float32](chunk, 0)
 	a := abi.Mat[float32](chunk, 1)
 	b := abi.Mat[float32](chunk, 2)
-	isUpper := abi.Scalar[bool](chunk, 3)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			product(i, j, c, a, b, isUpper)
+			product(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x20869984f28b29c4})
+}).Rows(abi.Rows{Loops: _row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xaf270efce577c352})
+
+// firstAboveOp returns an op that runs firstAbove for each index of r.
+func firstAboveOp(r braid.Range, found *braid.Array[int], x *braid.Array[float32], limit float32) braid.Op {
+	return _firstAboveKernel.Op(r, abi.Array(found), abi.Array(x), abi.Value(limit))
+}
+
+var _firstAboveKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "firstAbove" 1
+array "found" i64 1
+array "x" f32 2
+scalar "limit" f32
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = arg f32 p2
+	line "firstAbove" 30
+	v7 = lt bool v1 v4
+	branch b1 b7 v7
+b1:
+	jump b2 v1
+b2:
+	v8 = phi i64
+	line "firstAbove" 36
+	checkindex v8 v4
+	checkindex v0 v5
+	v9 = load f32 p1 v8 v0
+	v10 = lt bool v6 v9
+	branch b3 b4 v10
+b3:
+	line "firstAbove" 44
+	checkindex v0 v3
+	store p0 v0 v8
+	jump b9
+b4:
+	line "firstAbove" 47
+	v11 = add i64 v8 v2
+	v12 = lt bool v11 v4
+	branch b5 b6 v12
+b5:
+	line "firstAbove" 25
+	jump b2 v11
+b6:
+	jump b8
+b7:
+	jump b8
+b8:
+	jump b9
+b9:
+	line "firstAbove" 47
+	return
+`, func(chunk *abi.Chunk) {
+	found := abi.Slice[int](chunk, 0)
+	x := abi.Mat[float32](chunk, 1)
+	limit := abi.Scalar[float32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			firstAbove(i, found, x, limit)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_firstAboveRowT}, Vectors: 0xe193e326506f1d3c})
+
+// sumUnderLockOp returns an op that runs sumUnderLock for each index of r.
+func sumUnderLockOp(r braid.Range, lock *braid.Array[int32], total *braid.Array[int32], x *braid.Array[int32]) braid.Op {
+	return _sumUnderLockKernel.Op(r, abi.Array(lock), abi.Array(total), abi.Array(x))
+}
+
+// A CPU calls sumUnderLock for each index: nearly all its time goes to math functions or atomics.
+var _sumUnderLockKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sumUnderLock" 1
+array "lock" i32 1
+array "total" i32 1
+array "x" i32 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p2 1
+	jump b1
+b1:
+	line "sumUnderLock" 31
+	checkindex v1 v3
+	v7 = const i32 0
+	v8 = const i32 1
+	v9 = atomic i32 p0 v1 v7 v8 "cas"
+	v10 = eq bool v9 v7
+	branch b2 b9 v10
+b2:
+	line "sumUnderLock" 44
+	checkindex v1 v4
+	v11 = atomic i32 p1 v1 "load"
+	line "sumUnderLock" 51
+	v12 = lt bool v1 v5
+	branch b3 b7 v12
+b3:
+	jump b4 v11 v1
+b4:
+	v13 = phi i32
+	v14 = phi i64
+	line "sumUnderLock" 58
+	checkindex v14 v5
+	checkindex v0 v6
+	v15 = load i32 p2 v14 v0
+	v16 = add i32 v13 v15
+	v17 = add i64 v14 v2
+	v18 = lt bool v17 v5
+	branch b5 b6 v18
+b5:
+	line "sumUnderLock" 46
+	jump b4 v16 v17
+b6:
+	jump b8 v16
+b7:
+	jump b8 v11
+b8:
+	v19 = phi i32
+	line "sumUnderLock" 65
+	v20 = atomic i32 p1 v1 v19 "swap"
+	line "sumUnderLock" 75
+	v21 = atomic i32 p0 v1 v7 "swap"
+	return
+b9:
+	line "sumUnderLock" 23
+	jump b1
+`, func(chunk *abi.Chunk) {
+	lock := abi.Slice[int32](chunk, 0)
+	total := abi.Slice[int32](chunk, 1)
+	x := abi.Mat[int32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sumUnderLock(i, lock, total, x)
+		}
+	}
+})
+
+// copyRowsOp returns an op that runs copyRows for each index of r.
+func copyRowsOp(r braid.Range, dst *braid.Array[uint8], src *braid.Array[uint8]) braid.Op {
+	return _copyRowsKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+// A CPU calls copyRows for each index: it copies, clears or compares much memory at once.
+var _copyRowsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "copyRows" 1
+array "dst" u8 2
+array "src" u8 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "copyRows" 25
+	checkindex v0 v3
+	line "copyRows" 30
+	checkindex v0 v5
+	v7 = min i64 v4 v6
+	v8 = address i64 p1 v0 v1
+	v9 = address i64 p0 v0 v1
+	v10 = lt bool v8 v9
+	jump b1 v1
+b1:
+	v11 = phi i64
+	line "copyRows" 21
+	v12 = lt bool v11 v7
+	branch b2 b3 v12
+b2:
+	v13 = const i64 -1
+	v14 = add i64 v7 v13
+	v15 = sub i64 v14 v11
+	v16 = select i64 v10 v15 v11
+	v17 = load u8 p1 v0 v16
+	store p0 v0 v16 v17
+	v18 = add i64 v11 v2
+	jump b1 v18
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[uint8](chunk, 0)
+	src := abi.Mat[uint8](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			copyRows(i, dst, src)
+		}
+	}
+})
+
+// addOnSomeStepsOp returns an op that runs addOnSomeSteps for each index of r.
+func addOnSomeStepsOp(r braid.Range, x *braid.Array[int], extra *braid.Array[int], step int) braid.Op {
+	return _addOnSomeStepsKernel.Op(r, abi.Array(x), abi.Array(extra), abi.Value(step))
+}
+
+var _addOnSomeStepsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addOnSomeSteps" 1
+array "x" i64 1
+array "extra" i64 1
+scalar "step" i64
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = arg i64 p2
+	v5 = const i64 10
+	line "addOnSomeSteps" 21
+	v6 = rem i64 v4 v5
+	v7 = eq bool v6 v1
+	branch b1 b2 v7
+b1:
+	line "addOnSomeSteps" 31
+	checkindex v0 v3
+	v8 = load i64 p1 v0
+	line "addOnSomeSteps" 28
+	checkindex v0 v2
+	v9 = load i64 p0 v0
+	v10 = add i64 v9 v8
+	store p0 v0 v10
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	extra := abi.Slice[int](chunk, 1)
+	step := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			addOnSomeSteps(i, x, extra, step)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_addOnSomeStepsRowT}, Vectors: 0x04ebe4399415e353})
 
 // escapeOp returns an op that runs escape for each index of r.
 func escapeOp(r braid.Range, counts *braid.Array[int32], starts *braid.Array[float32]) braid.Op {
@@ -1730,16 +2036,16 @@ b6:
 			escape(i, counts, starts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_escapeRowT}, Vectors: 0x00f56f8867fd132c})
+}).Rows(abi.Rows{Loops: _row.Loops{_escapeRowT}, Vectors: 0xefbe2c0600265f16})
 
 // _treeSumRowT runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT(r *row.State, j, end int) int {
+func _treeSumRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := r.Args[1].Extents[0]
 	/*line block_test.go:17*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
-	/*line block_test.go:19*/ v4 := r.Place[3] * *row.At[int](v1 + 1088)
+	/*line block_test.go:19*/ v4 := r.Place[3] * *_row.At[int](v1 + 1088)
 	v5 := v3 * 8
 	v6 := r.Args[1].Address + v4*8 + v5
 	v7 := v1 + v5
@@ -1752,7 +2058,7 @@ func _treeSumRowT(r *row.State, j, end int) int {
 		/*line block_test.go:19*/ if uint64(v8) >= 128 {
 			return r.Fail(1, j, v8, 128)
 		}
-		/*line block_test.go:19*/ *row.At[float64](v7 + j*8) = *row.At[float64](v7 + j*8) + *row.At[float64](v6 + j*8)
+		/*line block_test.go:19*/ *_row.At[float64](v7 + j*8) = *_row.At[float64](v7 + j*8) + *_row.At[float64](v6 + j*8)
 	}
 	return j
 }
@@ -1760,15 +2066,15 @@ func _treeSumRowT(r *row.State, j, end int) int {
 // _treeSumRowT2 runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT2(r *row.State, j, end int) int {
+func _treeSumRowT2(r *_row.State, j, end int) int {
 	/*line block_test.go:17*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v2 := r.Scratch
-	v3 := *row.At[int](v2 + 1088)
+	v3 := *_row.At[int](v2 + 1088)
 	v4 := v1 + j
 	v5 := v2 + v1*8
 	v6 := v5 + v3*8
-	end = row.Before(j, end, v4, v3)
-	if !(v4 < v3) {
+	end = _row.Before(j, end, v4, v3)
+	if v4 >= v3 {
 		return end
 	}
 	/*line block_test.go:17*/ for ; j < end; j++ {
@@ -1777,7 +2083,7 @@ func _treeSumRowT2(r *row.State, j, end int) int {
 		/*line block_test.go:23*/ if uint64(v8) >= 128 {
 			return r.Fail(2, j, v8, 128)
 		}
-		/*line block_test.go:23*/ *row.At[float64](v5 + j*8) = *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8)
+		/*line block_test.go:23*/ *_row.At[float64](v5 + j*8) = *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8)
 	}
 	return j
 }
@@ -1785,22 +2091,22 @@ func _treeSumRowT2(r *row.State, j, end int) int {
 // _treeSumRowT3 runs treeSum along a row.
 //
 //line braid_gen_test.go:1
-func _treeSumRowT3(r *row.State, j, end int) int {
+func _treeSumRowT3(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[0].Extents[0]
 	v3 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v4 := r.Scratch
 	v5 := r.Args[0].Address + v1*8
-	end = row.Before(j, end, v3, 0)
-	end = row.Before(j, end, v3, 1)
-	if !(v3 == 0) {
+	end = _row.Before(j, end, v3, 0)
+	end = _row.Before(j, end, v3, 1)
+	if v3 != 0 {
 		return end
 	}
 	/*line block_test.go:28*/ for ; j < end; j++ {
 		/*line block_test.go:28*/ if uint64(v1) >= uint64(v2) {
 			return r.Fail(3, j, v1, v2)
 		}
-		/*line block_test.go:28*/ *row.At[float64](v5) = *row.At[float64](v4)
+		/*line block_test.go:28*/ *_row.At[float64](v5) = *_row.At[float64](v4)
 	}
 	return j
 }
@@ -1808,19 +2114,16 @@ func _treeSumRowT3(r *row.State, j, end int) int {
 // _treeSumStepsT runs the loops of treeSum for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _treeSumStepsT(r *row.State) {
+func _treeSumStepsT(r *_row.State) {
 	/*line block_test.go:18*/ v1 := r.Place[6] * r.Place[7] * r.Place[8]
 	v2 := r.Scratch
 	/*line block_test.go:21*/ v3 := v1 / 2
 	var v4 int
-	*row.At[int](v2 + 1088) = v1
+	*_row.At[int](v2 + 1088) = v1
 	r.Each(0)
 	/*line block_test.go:21*/ v4 = v3
-	for {
-		/*line block_test.go:21*/ if !(0 < v4) {
-			break
-		}
-		*row.At[int](v2 + 1088) = v4
+	/*line block_test.go:21*/ for 0 < v4 {
+		*_row.At[int](v2 + 1088) = v4
 		r.Each(1)
 		/*line block_test.go:21*/ v4 = v4 / 2
 	}
@@ -1830,13 +2133,13 @@ func _treeSumStepsT(r *row.State) {
 // _dropOutRowT runs dropOut along a row.
 //
 //line braid_gen_test.go:1
-func _dropOutRowT(r *row.State, j, end int) int {
+func _dropOutRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*32
 	/*line block_test.go:48*/ for ; j < end; j++ {
-		/*line block_test.go:48*/ *row.At[uint64](v1 + j*32 + 1920) = 0
-		/*line block_test.go:48*/ *row.At[uint64](v1 + j*32 + 1928) = 0
-		/*line block_test.go:48*/ *row.At[uint64](v1 + j*32 + 1936) = 0
-		/*line block_test.go:48*/ *row.At[uint64](v1 + j*32 + 1944) = 0
+		/*line block_test.go:48*/ *_row.At[uint64](v1 + j*32 + 1920) = 0
+		/*line block_test.go:48*/ *_row.At[uint64](v1 + j*32 + 1928) = 0
+		/*line block_test.go:48*/ *_row.At[uint64](v1 + j*32 + 1936) = 0
+		/*line block_test.go:48*/ *_row.At[uint64](v1 + j*32 + 1944) = 0
 	}
 	return j
 }
@@ -1844,13 +2147,13 @@ func _dropOutRowT(r *row.State, j, end int) int {
 // _dropOutRowT2 runs dropOut along a row.
 //
 //line braid_gen_test.go:1
-func _dropOutRowT2(r *row.State, j, end int) int {
+func _dropOutRowT2(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := r.Place[6]
 	v5 := r.Args[1].Extents[0]
-	v6 := *row.At[int](v2 + 1792)
+	v6 := *_row.At[int](v2 + 1792)
 	v7 := r.Args[0].Extents[0]
 	/*line block_test.go:50*/ v8 := r.Place[3] * v4
 	v9 := v8 * 8
@@ -1860,28 +2163,28 @@ func _dropOutRowT2(r *row.State, j, end int) int {
 	/*line block_test.go:54*/ v13 := (r.Place[2]*r.Place[7] + r.Place[1]) * v4
 	v14 := v2 + v13*8
 	/*line block_test.go:50*/ for ; j < end; j++ {
-		/*line block_test.go:50*/ if *row.At[bool](v3 + j*1 + 576) {
+		/*line block_test.go:50*/ if *_row.At[bool](v3 + j*1 + 576) {
 			continue
 		}
 		/*line block_test.go:50*/ v15 := v8 + j
 		/*line block_test.go:50*/ if uint64(v15) >= uint64(v5) {
 			return r.Fail(0, j, v15, v5)
 		}
-		/*line block_test.go:50*/ if !(v6 == *row.At[int](v10 + j*8)) {
+		/*line block_test.go:50*/ if v6 != *_row.At[int](v10 + j*8) {
 			/*line block_test.go:54*/ v16 := v13 + j
 			/*line block_test.go:54*/ if uint64(v16) >= 64 {
 				return r.Fail(2, j, v16, 64)
 			}
-			/*line block_test.go:54*/ *row.At[int](v14 + j*8) = v6
-			/*line block_test.go:54*/ *row.At[bool](v2 + 1664) = row.True
+			/*line block_test.go:54*/ *_row.At[int](v14 + j*8) = v6
+			/*line block_test.go:54*/ *_row.At[bool](v2 + 1664) = _row.True
 			continue
 		}
-		/*line block_test.go:51*/ v17 := *row.At[int](v11 + j*32 + 1920) + *row.At[int](v11 + j*32 + 1928)*10 + *row.At[int](v11 + j*32 + 1936)*100 + *row.At[int](v11 + j*32 + 1944)*1000
+		/*line block_test.go:51*/ v17 := *_row.At[int](v11 + j*32 + 1920) + *_row.At[int](v11 + j*32 + 1928)*10 + *_row.At[int](v11 + j*32 + 1936)*100 + *_row.At[int](v11 + j*32 + 1944)*1000
 		/*line block_test.go:51*/ if uint64(v15) >= uint64(v7) {
 			return r.Fail(1, j, v15, v7)
 		}
-		/*line block_test.go:51*/ *row.At[int](v12 + j*8) = v17
-		/*line block_test.go:52*/ *row.At[bool](v3 + j*1 + 576) = row.True
+		/*line block_test.go:51*/ *_row.At[int](v12 + j*8) = v17
+		/*line block_test.go:52*/ *_row.At[bool](v3 + j*1 + 576) = _row.True
 	}
 	return j
 }
@@ -1889,21 +2192,21 @@ func _dropOutRowT2(r *row.State, j, end int) int {
 // _dropOutRowT3 runs dropOut along a row.
 //
 //line braid_gen_test.go:1
-func _dropOutRowT3(r *row.State, j, end int) int {
+func _dropOutRowT3(r *_row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
 	v3 := v2 + v1
 	/*line block_test.go:54*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
-	v5 := v2 + v1*32 + *row.At[int](v2 + 1792)&3*8
+	v5 := v2 + v1*32 + *_row.At[int](v2 + 1792)&3*8
 	/*line block_test.go:54*/ for ; j < end; j++ {
-		/*line block_test.go:54*/ if *row.At[bool](v3 + j*1 + 576) {
+		/*line block_test.go:54*/ if *_row.At[bool](v3 + j*1 + 576) {
 			continue
 		}
 		/*line block_test.go:56*/ v6 := v4 + j ^ 1
 		/*line block_test.go:56*/ if uint64(v6) >= 64 {
 			return r.Fail(3, j, v6, 64)
 		}
-		/*line block_test.go:56*/ *row.At[int](v5 + j*32 + 1920) = *row.At[int](v5 + j*32 + 1920) + *row.At[int](v2 + v6*8)
+		/*line block_test.go:56*/ *_row.At[int](v5 + j*32 + 1920) = *_row.At[int](v5 + j*32 + 1920) + *_row.At[int](v2 + v6*8)
 	}
 	return j
 }
@@ -1911,22 +2214,22 @@ func _dropOutRowT3(r *row.State, j, end int) int {
 // _dropOutStepsT runs the loops of dropOut for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _dropOutStepsT(r *row.State) {
+func _dropOutStepsT(r *_row.State) {
 	v1 := r.Scratch
 	var v2 int
 	r.Each(0)
 	/*line block_test.go:57*/ v2 = 0
 	for {
-		*row.At[int](v1 + 1792) = v2
-		*row.At[bool](v1 + 1664) = row.False
+		*_row.At[int](v1 + 1792) = v2
+		*_row.At[bool](v1 + 1664) = _row.False
 		r.Each(1)
-		/*line block_test.go:57*/ if !*row.At[bool](v1 + 1664) {
+		/*line block_test.go:57*/ if !*_row.At[bool](v1 + 1664) {
 			return
 		}
-		*row.At[int](v1 + 1792) = v2
+		*_row.At[int](v1 + 1792) = v2
 		r.Each(2)
 		/*line block_test.go:57*/ v3 := v2 + 1
-		/*line block_test.go:57*/ if !(v3 < 9223372036854775807) {
+		/*line block_test.go:57*/ if v3 >= _row.Var[int](9223372036854775807) {
 			break
 		}
 		/*line block_test.go:57*/ v2 = v3
@@ -1936,7 +2239,7 @@ func _dropOutStepsT(r *row.State) {
 // _countDownRowT runs countDown along a row.
 //
 //line braid_gen_test.go:1
-func _countDownRowT(r *row.State, j, end int) int {
+func _countDownRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line block_test.go:71*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Address + v2*8
@@ -1946,12 +2249,12 @@ func _countDownRowT(r *row.State, j, end int) int {
 		/*line block_test.go:71*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line block_test.go:71*/ v6 := *row.At[int](v3 + j*8)
-		/*line block_test.go:71*/ if !(0 < v6) {
+		/*line block_test.go:71*/ v6 := *_row.At[int](v3 + j*8)
+		/*line block_test.go:71*/ if 0 >= v6 {
 			continue
 		}
-		/*line block_test.go:72*/ *row.At[int](v3 + j*8) = v6 - 3
-		/*line block_test.go:73*/ *row.At[int32](v4) = *row.At[int32](v4) + 1
+		/*line block_test.go:72*/ *_row.At[int](v3 + j*8) = v6 - 3
+		/*line block_test.go:73*/ *_row.At[int32](v4) = *_row.At[int32](v4) + 1
 	}
 	return j
 }
@@ -1959,16 +2262,16 @@ func _countDownRowT(r *row.State, j, end int) int {
 // _countDownRowT2 runs countDown along a row.
 //
 //line braid_gen_test.go:1
-func _countDownRowT2(r *row.State, j, end int) int {
+func _countDownRowT2(r *_row.State, j, end int) int {
 	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
 	v2 := r.Scratch
-	end = row.Before(j, end, v1, 0)
-	end = row.Before(j, end, v1, 1)
-	if !(v1 == 0) {
+	end = _row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 1)
+	if v1 != 0 {
 		return end
 	}
 	/*line block_test.go:81*/ for ; j < end; j++ {
-		/*line block_test.go:81*/ *row.At[int32](v2) = 0
+		/*line block_test.go:81*/ *_row.At[int32](v2) = 0
 	}
 	return j
 }
@@ -1976,11 +2279,11 @@ func _countDownRowT2(r *row.State, j, end int) int {
 // _countDownStepsT runs the loops of countDown for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _countDownStepsT(r *row.State) {
+func _countDownStepsT(r *_row.State) {
 	v1 := r.Scratch
 	for {
 		r.Each(0)
-		/*line block_test.go:76*/ if *row.At[int32](v1) == 0 {
+		/*line block_test.go:76*/ if *_row.At[int32](v1) == 0 {
 			break
 		}
 		r.Each(1)
@@ -1990,7 +2293,7 @@ func _countDownStepsT(r *row.State) {
 // _refuseRowT runs refuse along a row.
 //
 //line braid_gen_test.go:1
-func _refuseRowT(r *row.State, j, end int) int {
+func _refuseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line block_test.go:106*/ v2 := r.Place[3] * r.Place[6]
 	v3 := r.Args[0].Address + v2*8
@@ -1999,7 +2302,7 @@ func _refuseRowT(r *row.State, j, end int) int {
 		/*line block_test.go:106*/ if uint64(v4) >= uint64(v1) {
 			return r.Fail(0, j, v4, v1)
 		}
-		/*line block_test.go:106*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+		/*line block_test.go:106*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + 1
 	}
 	return j
 }
@@ -2007,10 +2310,10 @@ func _refuseRowT(r *row.State, j, end int) int {
 // _refuseRowT2 runs refuse along a row.
 //
 //line braid_gen_test.go:1
-func _refuseRowT2(r *row.State, j, end int) int {
+func _refuseRowT2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Place[3]*r.Place[6]*8
 	/*line block_test.go:108*/ for ; j < end; j++ {
-		/*line block_test.go:108*/ if *row.At[int](v1 + j*8) == 19 {
+		/*line block_test.go:108*/ if *_row.At[int](v1 + j*8) == 19 {
 			return r.Fail(1, j, 0, 0)
 		}
 	}
@@ -2020,7 +2323,7 @@ func _refuseRowT2(r *row.State, j, end int) int {
 // _refuseStepsT runs the loops of refuse for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _refuseStepsT(r *row.State) {
+func _refuseStepsT(r *_row.State) {
 	r.Each(0)
 	r.Each(1)
 }
@@ -2028,7 +2331,7 @@ func _refuseStepsT(r *row.State) {
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2037,7 +2340,7 @@ func _smoothRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line index_test.go:19*/ for ; j < end; j++ {
-		/*line index_test.go:19*/ *row.At[float64](v7 + j*8) = float64(0.25 * (*row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8)))
+		/*line index_test.go:19*/ *_row.At[float64](v7 + j*8) = float64(0.25 * (*_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8)))
 	}
 	return j
 }
@@ -2045,11 +2348,11 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _shiftedRowT runs shifted along a row.
 //
 //line braid_gen_test.go:1
-func _shiftedRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address + *row.At[int](r.Args[2].Address)*8
+func _shiftedRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address + *_row.At[int](r.Args[2].Address)*8
 	v2 := r.Args[0].Address
 	/*line index_test.go:49*/ for ; j < end; j++ {
-		/*line index_test.go:49*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
+		/*line index_test.go:49*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2057,18 +2360,18 @@ func _shiftedRowT(r *row.State, j, end int) int {
 // _gatherRowT runs gather along a row.
 //
 //line braid_gen_test.go:1
-func _gatherRowT(r *row.State, j, end int) int {
+func _gatherRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	/*line index_test.go:73*/ for ; j < end; j++ {
-		/*line index_test.go:73*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + 1
-		/*line index_test.go:74*/ v5 := int(*row.At[int32](v3 + j*4))
+		/*line index_test.go:73*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + 1
+		/*line index_test.go:74*/ v5 := int(*_row.At[int32](v3 + j*4))
 		/*line index_test.go:74*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(2, j, v5, v1)
 		}
-		/*line index_test.go:74*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + *row.At[float32](v4 + v5*4)
+		/*line index_test.go:74*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v4 + v5*4)
 	}
 	return j
 }
@@ -2076,16 +2379,16 @@ func _gatherRowT(r *row.State, j, end int) int {
 // _validateRowT runs validate along a row.
 //
 //line braid_gen_test.go:1
-func _validateRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _validateRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line index_test.go:90*/ for ; j < end; j++ {
-		/*line index_test.go:90*/ v3 := *row.At[int](v2 + j*8)
+		/*line index_test.go:90*/ v3 := *_row.At[int](v2 + j*8)
 		/*line index_test.go:90*/ if v1 < v3 {
 			return r.Fail(1, j, 1, 0)
 		}
-		/*line index_test.go:93*/ *row.At[int](v2 + j*8) = v3 * 2
-		/*line index_test.go:94*/ if *row.At[int](v2 + j*8) == v1 {
+		/*line index_test.go:93*/ *_row.At[int](v2 + j*8) = v3 * 2
+		/*line index_test.go:94*/ if *_row.At[int](v2 + j*8) == v1 {
 			return r.Fail(2, j, 0, 0)
 		}
 	}
@@ -2095,34 +2398,34 @@ func _validateRowT(r *row.State, j, end int) int {
 // _classifyRowT runs classify along a row.
 //
 //line braid_gen_test.go:1
-func _classifyRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
-	v2 := *row.At[int](r.Args[2].Address)
-	v3 := *row.At[int](r.Args[3].Address)
+func _classifyRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
+	v2 := *_row.At[int](r.Args[2].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	v4 := v1 + j
-	v5 := row.Remainder(v4, v2)
+	v5 := _row.Remainder(v4, v2)
 	v6 := v5 - j
-	/*line index_test.go:111*/ v7 := row.Quotient(v4, v2) % 3 * 100
+	/*line index_test.go:111*/ v7 := _row.Quotient(v4, v2) % 3 * 100
 	v8 := r.Args[0].Address
 	/*line index_test.go:112*/ v9 := uint64(v3)
 	/*line index_test.go:112*/ v10 := v9 + 5
-	end = row.WithinPeriod(j, end, v4, v2, v5)
+	end = _row.WithinPeriod(j, end, v4, v2, v5)
 	/*line index_test.go:110*/ for ; j < end; j++ {
 		/*line index_test.go:110*/ v11 := j + v1
-		/*line index_test.go:111*/ *row.At[int](v8 + j*8) = v6 + j + v7
+		/*line index_test.go:111*/ *_row.At[int](v8 + j*8) = v6 + j + v7
 		{
-			/*line index_test.go:112*/ if !(v11 < v3) {
-				/*line index_test.go:112*/ if !(uint64(v11) == v10) {
+			/*line index_test.go:112*/ if v11 >= v3 {
+				/*line index_test.go:112*/ if uint64(v11) != v10 {
 					goto after
 				}
 			}
-			/*line index_test.go:113*/ *row.At[int](v8 + j*8) = *row.At[int](v8 + j*8) + 1000
+			/*line index_test.go:113*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + 1000
 		}
 	after:
-		/*line index_test.go:115*/ if !(v9 < uint64(v11)) {
+		/*line index_test.go:115*/ if v9 >= uint64(v11) {
 			continue
 		}
-		/*line index_test.go:116*/ *row.At[int](v8 + j*8) = *row.At[int](v8 + j*8) + (row.Min(v11, v3)&1 + row.Max(v11, v3)&2)
+		/*line index_test.go:116*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + (_row.Min(v11, v3)&1 + _row.Max(v11, v3)&2)
 	}
 	return j
 }
@@ -2130,18 +2433,18 @@ func _classifyRowT(r *row.State, j, end int) int {
 // _guardedDivisionRowT runs guardedDivision along a row.
 //
 //line braid_gen_test.go:1
-func _guardedDivisionRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
-	/*line index_test.go:138*/ v2 := row.Quotient(*row.At[int](r.Args[1].Address), v1)
-	v3 := row.Remainder(j, v1)
+func _guardedDivisionRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
+	/*line index_test.go:138*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
+	v3 := _row.Remainder(j, v1)
 	v4 := v3 - j
 	v5 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, j, v1, v3)
-	if !(v1 != 0) {
+	end = _row.WithinPeriod(j, end, j, v1, v3)
+	if v1 == 0 {
 		return end
 	}
 	/*line index_test.go:138*/ for ; j < end; j++ {
-		/*line index_test.go:138*/ *row.At[int](v5 + j*8) = *row.At[int](v5 + j*8) + (v2 + (v4 + j))
+		/*line index_test.go:138*/ *_row.At[int](v5 + j*8) = *_row.At[int](v5 + j*8) + (v2 + (v4 + j))
 	}
 	return j
 }
@@ -2149,13 +2452,13 @@ func _guardedDivisionRowT(r *row.State, j, end int) int {
 // _addBothRowT runs addBoth along a row.
 //
 //line braid_gen_test.go:1
-func _addBothRowT(r *row.State, j, end int) int {
+func _addBothRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	/*line index_test.go:151*/ for ; j < end; j++ {
-		/*line index_test.go:151*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + *row.At[float32](v1 + j*4)
-		/*line index_test.go:152*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + *row.At[float32](v3 + j*4)
+		/*line index_test.go:151*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v1 + j*4)
+		/*line index_test.go:152*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v3 + j*4)
 	}
 	return j
 }
@@ -2163,16 +2466,16 @@ func _addBothRowT(r *row.State, j, end int) int {
 // _driftRowT runs drift along a row.
 //
 //line braid_gen_test.go:1
-func _driftRowT(r *row.State, j, end int) int {
+func _driftRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[float32](v1)
+	v2 := *_row.At[float32](v1)
 	v3 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1] + r.Index[2]*r.Args[0].Strides[2]
-	v4 := *row.At[float32](v1 + 4)
-	v5 := *row.At[float32](v1 + 8)
+	v4 := *_row.At[float32](v1 + 4)
+	v5 := *_row.At[float32](v1 + 8)
 	/*line index_test.go:171*/ for ; j < end; j++ {
-		/*line index_test.go:171*/ *row.At[float32](v3 + j*16 + 4) = *row.At[float32](v3 + j*16 + 4) + float32(v2*float32(*row.At[uint8](v3 + j*16)))
-		/*line index_test.go:171*/ *row.At[float32](v3 + j*16 + 8) = *row.At[float32](v3 + j*16 + 8) + float32(v4*float32(*row.At[uint8](v3 + j*16)))
-		/*line index_test.go:171*/ *row.At[float32](v3 + j*16 + 12) = *row.At[float32](v3 + j*16 + 12) + float32(v5*float32(*row.At[uint8](v3 + j*16)))
+		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 4) = *_row.At[float32](v3 + j*16 + 4) + float32(v2*float32(*_row.At[uint8](v3 + j*16)))
+		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 8) = *_row.At[float32](v3 + j*16 + 8) + float32(v4*float32(*_row.At[uint8](v3 + j*16)))
+		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 12) = *_row.At[float32](v3 + j*16 + 12) + float32(v5*float32(*_row.At[uint8](v3 + j*16)))
 	}
 	return j
 }
@@ -2180,38 +2483,38 @@ func _driftRowT(r *row.State, j, end int) int {
 // _sumSquaresRowT runs sumSquares along a row.
 //
 //line braid_gen_test.go:1
-func _sumSquaresRowT(r *row.State, j, end int) int {
+func _sumSquaresRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	total := *row.At[float64](v2)
-	total2 := *row.At[float64](v3)
-	total3 := *row.At[float64](v3 + 8)
+	total := *_row.At[float64](v2)
+	total2 := *_row.At[float64](v3)
+	total3 := *_row.At[float64](v3 + 8)
 	/*line index_test.go:185*/ for ; j < end; j++ {
-		/*line index_test.go:185*/ v4 := *row.At[float32](v1 + j*4)
+		/*line index_test.go:185*/ v4 := *_row.At[float32](v1 + j*4)
 		/*line index_test.go:185*/ if 2 < v4 {
 			/*line index_test.go:186*/ total = total + float64(1/v4)
 		}
 		/*line index_test.go:188*/ total2 = total2 + 1/float64(v4+1)
 		/*line index_test.go:188*/ total3 = total3 + 0.1
 	}
-	*row.At[float64](v2) = total
-	*row.At[float64](v3) = total2
-	*row.At[float64](v3 + 8) = total3
+	*_row.At[float64](v2) = total
+	*_row.At[float64](v3) = total2
+	*_row.At[float64](v3 + 8) = total3
 	return j
 }
 
 // _normalsRowT runs normals along a row.
 //
 //line braid_gen_test.go:1
-func _normalsRowT(r *row.State, j, end int) int {
+func _normalsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line index_test.go:200*/ for ; j < end; j++ {
 		/*line index_test.go:201*/ v2 := uint64(uint32(j)) * 3449720151
-		/*line index_test.go:201*/ v3 := uint64(uint32(v2>>32)^0^1) * 3528531795
-		/*line index_test.go:201*/ v4 := uint64(0^uint32(uint64(j)>>32)^0) * 3449720151
+		/*line index_test.go:201*/ v3 := uint64(uint32(v2>>32)^_row.Var[uint32](0)^1) * 3528531795
+		/*line index_test.go:201*/ v4 := uint64(_row.Var[uint32](0)^uint32(uint64(j)>>32)^_row.Var[uint32](0)) * 3449720151
 		/*line index_test.go:201*/ v5 := uint64(uint32(v4>>32)^uint32(v2)^2654435770) * 3528531795
-		/*line index_test.go:201*/ v6 := uint64(uint32(v3>>32)^0^3144134277) * 3449720151
+		/*line index_test.go:201*/ v6 := uint64(uint32(v3>>32)^_row.Var[uint32](0)^3144134277) * 3449720151
 		/*line index_test.go:201*/ v7 := uint64(uint32(v6>>32)^uint32(v4)^1013904243) * 3528531795
 		/*line index_test.go:201*/ v8 := uint64(uint32(v5>>32)^uint32(v3)^1993301258) * 3449720151
 		/*line index_test.go:201*/ v9 := uint64(uint32(v8>>32)^uint32(v6)^3668340012) * 3528531795
@@ -2226,8 +2529,8 @@ func _normalsRowT(r *row.State, j, end int) int {
 		/*line index_test.go:201*/ v18 := uint64(uint32(v15>>32)^uint32(v13)^534103459) * 3449720151
 		/*line index_test.go:201*/ v19 := uint64(uint32(v18>>32)^uint32(v16)^4055616969) * 3528531795
 		/*line index_test.go:201*/ v20 := uint64(uint32(v17>>32)^uint32(v15)^3678237736) * 3449720151
-		/*line index_test.go:201*/ v21 := float64(math.Sqrt(float64(-2*row.Log(1-float64(float64((uint64(uint32(v20))<<32|uint64(uint32(v20>>32)^uint32(v18)^2415085442))>>11)*1.1102230246251565e-16)))) * row.Cos(float64(6.283185307179586*float64(float64((uint64(uint32(v19))<<32|uint64(uint32(v19>>32)^uint32(v17)^2527404717))>>11)*1.1102230246251565e-16))))
-		/*line index_test.go:201*/ *row.At[float64](v1 + j*8) = v21
+		/*line index_test.go:201*/ v21 := float64(math.Sqrt(float64(-2*_row.Log(1-float64(float64((uint64(uint32(v20))<<32|uint64(uint32(v20>>32)^uint32(v18)^2415085442))>>11)*1.1102230246251565e-16)))) * _row.Cos(float64(6.283185307179586*float64(float64((uint64(uint32(v19))<<32|uint64(uint32(v19>>32)^uint32(v17)^2527404717))>>11)*1.1102230246251565e-16))))
+		/*line index_test.go:201*/ *_row.At[float64](v1 + j*8) = v21
 	}
 	return j
 }
@@ -2235,10 +2538,10 @@ func _normalsRowT(r *row.State, j, end int) int {
 // _markedFMARowT runs markedFMA along a row.
 //
 //line braid_gen_test.go:1
-func _markedFMARowT(r *row.State, j, end int) int {
+func _markedFMARowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line index_test.go:215*/ for ; j < end; j++ {
-		/*line index_test.go:215*/ *row.At[float64](v1 + j*8) = float64(*row.At[float64](v1 + j*8)*1.0000000009313226) + 0.1 + 1.862645149230957e-09
+		/*line index_test.go:215*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8)*1.0000000009313226) + 0.1 + 1.862645149230957e-09
 	}
 	return j
 }
@@ -2246,12 +2549,12 @@ func _markedFMARowT(r *row.State, j, end int) int {
 // _axpyRowT runs axpy along a row.
 //
 //line braid_gen_test.go:1
-func _axpyRowT[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32 | float32 | float64](r *row.State, j, end int) int {
-	v1 := *row.At[E](r.Args[2].Address)
+func _axpyRowT[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32 | float32 | float64](r *_row.State, j, end int) int {
+	v1 := *_row.At[E](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line index_test.go:227*/ for ; j < end; j++ {
-		/*line index_test.go:227*/ *row.At[E](v3 + int(j*row.Size[E]())) = *row.At[E](v3 + int(j*row.Size[E]())) + E(v1**row.At[E](v2 + int(j*row.Size[E]()) + row.Size[E]()))
+		/*line index_test.go:227*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + _row.Rounded(v1**_row.At[E](v2 + j*_row.Size[E]() + _row.Size[E]()))
 	}
 	return j
 }
@@ -2259,25 +2562,11 @@ func _axpyRowT[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32 |
 // _productRowT runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := *row.At[bool](r.Args[3].Address)
-	v3 := r.Index[0]
-	v4 := j < v3
-	v5 := r.Scratch
-	v6 := v5 + v1
-	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	v8 := v5 + v1*4
-	end = row.Before(j, end, j, v3)
-	/*line index_test.go:257*/ for ; j < end; j++ {
-		/*line index_test.go:257*/ if v2 {
-			/*line index_test.go:258*/ if v4 {
-				/*line index_test.go:259*/ *row.At[bool](v6 + j*1) = row.True
-				continue
-			}
-		}
-		/*line index_test.go:261*/ *row.At[float32](v8 + j*4 + 1344) = *row.At[float32](v7 + j*4)
-		/*line index_test.go:261*/ *row.At[bool](v5 + 1088) = row.True
+func _productRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Scratch + r.Lane*4
+	/*line index_test.go:258*/ for ; j < end; j++ {
+		/*line index_test.go:258*/ *_row.At[float32](v2 + j*4 + 128) = *_row.At[float32](v1 + j*4)
 	}
 	return j
 }
@@ -2285,16 +2574,10 @@ func _productRowT(r *row.State, j, end int) int {
 // _productRowT2 runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productRowT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -2302,20 +2585,15 @@ func _productRowT2(r *row.State, j, end int) int {
 // _productRowT3 runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := *row.At[int](v2 + 1216)
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
-	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line index_test.go:263*/ for ; j < end; j++ {
-		/*line index_test.go:263*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v8 := *row.At[float32](v5 + j*4 + 9600)
-		/*line index_test.go:263*/ *row.At[float32](v5 + j*4 + 9600) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+func _productRowT3(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *_row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line index_test.go:260*/ for ; j < end; j++ {
+		v6 := *_row.At[float32](v3 + j*4 + 8384)
+		/*line index_test.go:260*/ *_row.At[float32](v3 + j*4 + 8384) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
 	}
 	return j
 }
@@ -2323,16 +2601,10 @@ func _productRowT3(r *row.State, j, end int) int {
 // _productRowT4 runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productRowT4(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 9600)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 8384)
 	}
 	return j
 }
@@ -2340,16 +2612,10 @@ func _productRowT4(r *row.State, j, end int) int {
 // _productRowT5 runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
+func _productRowT5(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 1344)
+		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -2357,18 +2623,12 @@ func _productRowT5(r *row.State, j, end int) int {
 // _productRowT6 runs product along a row.
 //
 //line braid_gen_test.go:1
-func _productRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line index_test.go:265*/ for ; j < end; j++ {
-		/*line index_test.go:265*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[float32](v4 + j*4 + 17856)
-		/*line index_test.go:265*/ *row.At[float32](v5 + j*4) = v6
+func _productRowT6(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line index_test.go:262*/ for ; j < end; j++ {
+		v3 := *_row.At[float32](v1 + j*4 + 16640)
+		/*line index_test.go:262*/ *_row.At[float32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -2376,27 +2636,23 @@ func _productRowT6(r *row.State, j, end int) int {
 // _productStepsT runs the loops of product for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _productStepsT(r *row.State) {
+func _productStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
-	/*line index_test.go:262*/ v2 := 0 < v1
+	/*line index_test.go:259*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line index_test.go:263*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line index_test.go:263*/ if v2 {
+	/*line index_test.go:260*/ if v2 {
 		r.Each(1)
-		/*line index_test.go:263*/ v4 = 0
+		/*line index_test.go:260*/ v4 = 0
 		for {
-			/*line index_test.go:263*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
+			/*line index_test.go:260*/ v5 := v4 + 1
+			*_row.At[int](v3) = v4
 			r.Each(2)
-			/*line index_test.go:263*/ if !(v5 < v1) {
+			/*line index_test.go:260*/ if v5 >= v1 {
 				break
 			}
-			/*line index_test.go:263*/ v4 = v5
+			/*line index_test.go:260*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -2405,26 +2661,70 @@ func _productStepsT(r *row.State) {
 	r.Each(5)
 }
 
+// _firstAboveRowT runs firstAbove along a row.
+//
+//line braid_gen_test.go:1
+func _firstAboveRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := *_row.At[float32](r.Args[2].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[0].Address
+	if 0 >= v1 {
+		return end
+	}
+indices:
+	/*line index_test.go:285*/ for ; j < end; j++ {
+		var v7 int
+		/*line index_test.go:285*/ v6 := v3 + j*4
+		/*line index_test.go:285*/ v7 = 0
+		for {
+			/*line index_test.go:285*/ if v2 < *_row.At[float32](v6 + v7*v4) {
+				/*line index_test.go:286*/ *_row.At[int](v5 + j*8) = v7
+				continue indices
+			}
+			/*line index_test.go:287*/ v8 := v7 + 1
+			/*line index_test.go:287*/ if v8 >= v1 {
+				break
+			}
+			/*line index_test.go:287*/ v7 = v8
+		}
+	}
+	return j
+}
+
+// _addOnSomeStepsRowT runs addOnSomeSteps along a row.
+//
+//line braid_gen_test.go:1
+func _addOnSomeStepsRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	if *_row.At[int](r.Args[2].Address)%10 != 0 {
+		return end
+	}
+	/*line index_test.go:330*/ for ; j < end; j++ {
+		/*line index_test.go:330*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
+	}
+	return j
+}
+
 // _escapeRowT runs escape along a row.
 //
 //line braid_gen_test.go:1
-func _escapeRowT(r *row.State, j, end int) int {
+func _escapeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line index_test.go:288*/ for ; j < end; j++ {
+	/*line index_test.go:348*/ for ; j < end; j++ {
 		var v3 int32
 		var v4 float32
-		/*line index_test.go:288*/ v3, v4 = 0, *row.At[float32](v1 + j*4)
-		for {
-			/*line index_test.go:289*/ if !(v3 < 40) {
+		/*line index_test.go:348*/ v3, v4 = 0, *_row.At[float32](v1 + j*4)
+		/*line index_test.go:349*/ for v3 < 40 {
+			/*line index_test.go:349*/ if _row.Not(v4 < 5000) {
 				break
 			}
-			/*line index_test.go:289*/ if !(v4 < 5000) {
-				break
-			}
-			/*line index_test.go:289*/ v3, v4 = v3+1, float32(v4*2)
+			/*line index_test.go:349*/ v3, v4 = v3+1, float32(v4*2)
 		}
-		/*line index_test.go:292*/ *row.At[int32](v2 + j*4) = v3
+		/*line index_test.go:352*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }

@@ -33,6 +33,8 @@ func noise[T int | int32 | uint8 | float32 | float64](s *scene, extents ...int) 
 	return holding(s, func(at int) T { return T((at*at + 7*at + seed) % 23) }, extents...)
 }
 
+func unlocked(s *scene) *braid.Array[int32] { return holding(s, func(int) int32 { return 0 }, 1) }
+
 // run returns the arrays that a program leaves, or its fault, and what Explain says of it.
 func run(t *testing.T, optimises bool, program func(*scene) braid.Op) (outcome, explanation string) {
 	dev, err := braid.Open("cpu", braid.Optimise(optimises))

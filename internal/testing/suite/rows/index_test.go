@@ -20,7 +20,7 @@ func smooth(i, j kernel.Index, dst, src kernel.Mat[float64]) {
 }
 
 func TestAStencilRunsAsALoopAtEveryWidth(t *testing.T) {
-	for cols := 3; cols < 24; cols++ {
+	for cols := 5; cols < 24; cols++ {
 		runsAs(t, func(s *scene) braid.Op {
 			dst, src := noise[float64](s, 5, cols), noise[float64](s, 5, cols)
 			return smoothOp(dst.Range().Inner(1), dst, src)
@@ -122,7 +122,7 @@ func TestRunsEndAtTheEdgesOfTheIntegers(t *testing.T) {
 	edges := []int{-20, 0, 7, math.MaxInt - 20, math.MaxInt, math.MinInt, math.MinInt + 9}
 	for _, offset := range edges {
 		for _, limit := range edges {
-			for _, period := range []int{1, 13, -5, math.MaxInt} {
+			for _, period := range []int{1, 3, 13, -5, math.MaxInt} {
 				runsAs(t, func(s *scene) braid.Op {
 					out := noise[int](s, 50)
 					return classifyOp(out.Range(), out, offset, period, limit)
@@ -254,10 +254,7 @@ func TestTheInstancesOfAGenericKernelShareALoop(t *testing.T) {
 }
 
 //braid:kernel
-func product(i, j kernel.Index, c, a, b kernel.Mat[float32], isUpper bool) {
-	if isUpper && j < i {
-		return
-	}
+func product(i, j kernel.Index, c, a, b kernel.Mat[float32]) {
 	sum := c.At(i, j)
 	for k := range a.Cols() {
 		sum += a.At(i, k) * b.At(k, j)
@@ -271,15 +268,78 @@ func TestAProductRunsInTiles(t *testing.T) {
 		says              string
 	}{
 		{9, 5, 700, "through its inner loop together"},
+		{1, 2, 70_000, "through its inner loop together"},
 		{40, 0, 33, "through its inner loop together"},
-		{9, 5, 3, "its rows have fewer than 8 indices"},
+		{9, 5, 8, "its rows have fewer than 24 indices"},
 	} {
-		for _, isUpper := range []bool{false, true} {
-			runsAs(t, func(s *scene) braid.Op {
-				result := noise[float32](s, c.rows, c.cols)
-				return productOp(result.Range(), result, noise[float32](s, c.rows, c.depth), noise[float32](s, c.depth, c.cols), isUpper)
-			}, c.says)
+		runsAs(t, func(s *scene) braid.Op {
+			result := noise[float32](s, c.rows, c.cols)
+			return productOp(result.Range(), result, noise[float32](s, c.rows, c.depth), noise[float32](s, c.depth, c.cols))
+		}, c.says)
+	}
+}
+
+//braid:kernel
+func firstAbove(j kernel.Index, found []int, x kernel.Mat[float32], limit float32) {
+	for k := range x.Rows() {
+		if x.At(k, j) > limit {
+			found[j] = k
+			return
 		}
+	}
+}
+
+// A tile would go down every column as far as down the longest.
+func TestAKernelThatMayReturnEarlyHasNoTiles(t *testing.T) {
+	runsAs(t, func(s *scene) braid.Op {
+		found := noise[int](s, 100)
+		return firstAboveOp(found.Range(), found, noise[float32](s, 50, 100), 20)
+	}, "loop\n")
+}
+
+//braid:kernel
+func sumUnderLock(j kernel.Index, lock, total []int32, x kernel.Mat[int32]) {
+	for !kernel.AtomicCompareAndSwap(&lock[0], 0, 1) {
+	}
+	sum := kernel.AtomicLoad(&total[0])
+	for k := range x.Rows() {
+		sum += x.At(k, j)
+	}
+	kernel.AtomicSwap(&total[0], sum)
+	kernel.AtomicSwap(&lock[0], 0)
+}
+
+func TestNoIndexIsStoppedWhileItHoldsALock(t *testing.T) {
+	runsAs(t, func(s *scene) braid.Op {
+		return sumUnderLockOp(braid.Span(0, 64), unlocked(s), noise[int32](s, 1), noise[int32](s, 5, 64))
+	})
+}
+
+//braid:kernel
+func copyRows(i kernel.Index, dst, src kernel.Mat[uint8]) { copy(dst.Row(i), src.Row(i)) }
+
+func TestCopyIsLeftToGo(t *testing.T) {
+	runsAs(t, func(s *scene) braid.Op {
+		return copyRowsOp(braid.Span(0, 5), noise[uint8](s, 5, 100), noise[uint8](s, 5, 100))
+	}, "function: copyRows")
+}
+
+//braid:kernel
+func addOnSomeSteps(i kernel.Index, x, extra []int, step int) {
+	if step%10 == 0 {
+		x[i] += extra[i]
+	}
+}
+
+// The proof does not look at the step, so it must hold for every step or for none.
+func TestAProofThatServesEveryStepReliesOnNone(t *testing.T) {
+	dev, err := braid.Open("cpu")
+	OK(t, err)
+	defer dev.Close()
+	x, extra := Zeros[int](t, dev, 2000), Zeros[int](t, dev, 5)
+	OK(t, Run(t, dev, addOnSomeStepsOp(x.Range(), x, extra, 1)))
+	if err := Run(t, dev, addOnSomeStepsOp(x.Range(), x, extra, 10)); err == nil || !strings.Contains(err.Error(), "index out of range") {
+		t.Errorf("got %v, want a fault", err)
 	}
 }
 

@@ -5,49 +5,49 @@
 package steering
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xdf6d643af015e9ba, row.Loops{_blendVectorT})
+var _ = _braidTestSource.Vectors(0xdf6d643af015e9ba, _row.Loops{0: _blendVectorT})
 
-var _ = _braidTestSource.Vectors(0xe558ecf47b7f084c, row.Loops{_shiftedVectorT})
+var _ = _braidTestSource.Vectors(0xe558ecf47b7f084c, _row.Loops{0: _shiftedVectorT})
 
-var _ = _braidTestSource.Vectors(0x1cea9f0999f7c529, row.Loops{_previousVectorT})
+var _ = _braidTestSource.Vectors(0x1cea9f0999f7c529, _row.Loops{0: _previousVectorT})
 
-var _ = _braidTestSource.Vectors(0x240a3e0aa85310ed, row.Loops{_pickVectorT})
+var _ = _braidTestSource.Vectors(0x240a3e0aa85310ed, _row.Loops{0: _pickVectorT})
 
-var _ = _braidTestSource.Vectors(0x8d5a8653d1993c02, row.Loops{_alongVectorT})
+var _ = _braidTestSource.Vectors(0x8d5a8653d1993c02, _row.Loops{0: _alongVectorT})
 
-var _ = _braidTestSource.Vectors(0x92b0b40a680d7d7b, row.Loops{_raiseVectorT})
+var _ = _braidTestSource.Vectors(0x92b0b40a680d7d7b, _row.Loops{0: _raiseVectorT})
 
 // _blendVectorT runs blend for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blendVectorT(r *row.State, j, end int) int {
+func _blendVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int](v2 + 8)
-	v4 := *row.At[int](v2 + 32)
+	v3 := *_row.At[int](v2 + 8)
+	v4 := *_row.At[int](v2 + 32)
 	v5 := j + 1
-	v6 := row.Remainder(v5, v3)
+	v6 := _row.Remainder(v5, v3)
 	v7 := r.Args[1].Address
 	v8 := v1 * v3 * 8
 	v9 := v7 + v8 + (v6-j)*8
-	v10 := v7 + row.Remainder(v1+1, *row.At[int](v2 + 16))*v3*8
-	/*line steering_test.go:32*/ v11 := int(*row.At[float32](v2))
+	v10 := v7 + _row.Remainder(v1+1, *_row.At[int](v2 + 16))*v3*8
+	/*line steering_test.go:32*/ v11 := int(*_row.At[float32](v2))
 	v12 := r.Args[0].Address + v8
-	end = row.WithinPeriod(j, end, v5, v3, v6)
+	end = _row.WithinPeriod(j, end, v5, v3, v6)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(uint64(v4))
-		w3 := vector.Of64(uint64(v11))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(uint64(v4))
+		w3 := _vector.Of64(uint64(v11))
 		/*line steering_test.go:32*/ for ; j <= last; j += 4 {
-			/*line steering_test.go:32*/ vector.Store(v12+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v9, j*8, 0), vector.Mul64(vector.Load(v10, j*8, 0), w)), w2), w3))
+			/*line steering_test.go:32*/ _vector.Store(v12+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v9, j*8, 0), _vector.Mul64(_vector.Load(v10, j*8, 0), w)), w2), w3))
 		}
 		return j
 	})
@@ -57,24 +57,24 @@ func _blendVectorT(r *row.State, j, end int) int {
 // _shiftedVectorT runs shifted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftedVectorT(r *row.State, j, end int) int {
+func _shiftedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int](v1 + 8)
-	v3 := *row.At[bool](v1 + 26)
-	v4 := *row.At[int](v1 + 32)
-	/*line steering_test.go:37*/ v5 := int(*row.At[int16](v1 + 24))
+	v2 := *_row.At[int](v1 + 8)
+	v3 := *_row.At[bool](v1 + 26)
+	v4 := *_row.At[int](v1 + 32)
+	/*line steering_test.go:37*/ v5 := int(*_row.At[int16](v1 + 24))
 	v6 := v5 + v2 + j
-	v7 := row.Remainder(v6, v2)
+	v7 := _row.Remainder(v6, v2)
 	v8 := v7 - j
 	v9 := r.Args[1].Address
 	v10 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v6, v2, v7)
+	end = _row.WithinPeriod(j, end, v6, v2, v7)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v4))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v4))
 		/*line steering_test.go:37*/ for ; j <= last; j += 4 {
 			var v12 int
 			/*line steering_test.go:37*/ v11 := j + v5
@@ -83,7 +83,7 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 			} else {
 				/*line steering_test.go:39*/ v12 = v11
 			}
-			/*line steering_test.go:41*/ vector.Store(v10+j*8, 0, 0, vector.Add64(vector.Load(v9, v12*8, 0), w))
+			/*line steering_test.go:41*/ _vector.Store(v10+j*8, 0, 0, _vector.Add64(_vector.Load(v9, v12*8, 0), w))
 		}
 		return j
 	})
@@ -93,12 +93,12 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 // _previousVectorT runs previous for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _previousVectorT(r *row.State, j, end int) int {
+func _previousVectorT(r *_row.State, j, end int) int {
 	v1 := j - 1
 	v2 := v1 < 0
-	v3 := r.Args[1].Address + (row.If[int](*row.At[bool](r.Args[2].Address), row.If[int](v2, r.Args[1].Extents[0]-1, v1)-j+j, v1)-j)*8
+	v3 := r.Args[1].Address + (_row.If[int](*_row.At[bool](r.Args[2].Address), _row.If[int](v2, r.Args[1].Extents[0]-1, v1)-j+j, v1)-j)*8
 	v4 := r.Args[0].Address
-	end = row.Before(j, end, v1, 0)
+	end = _row.Before(j, end, v1, 0)
 	if v2 {
 		return j
 	}
@@ -106,9 +106,9 @@ func _previousVectorT(r *row.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line steering_test.go:50*/ for ; j <= last; j += 4 {
-			/*line steering_test.go:50*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, 0))
+			/*line steering_test.go:50*/ _vector.Store(v4+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -118,19 +118,19 @@ func _previousVectorT(r *row.State, j, end int) int {
 // _pickVectorT runs pick for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _pickVectorT(r *row.State, j, end int) int {
+func _pickVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
-	v3 := v2 + *row.At[int](v1)*8
-	v4 := v2 + *row.At[int](v1 + 8)*8
+	v3 := v2 + *_row.At[int](v1)*8
+	v4 := v2 + *_row.At[int](v1 + 8)*8
 	v5 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line steering_test.go:57*/ for ; j <= last; j += 4 {
-			/*line steering_test.go:59*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)))
+			/*line steering_test.go:59*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Load(v4, j*8, 0)))
 		}
 		return j
 	})
@@ -140,17 +140,17 @@ func _pickVectorT(r *row.State, j, end int) int {
 // _alongVectorT runs along for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _alongVectorT(r *row.State, j, end int) int {
-	v1 := r.Args[2].Address + *row.At[int](r.Args[3].Address)*8
+func _alongVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[2].Address + *_row.At[int](r.Args[3].Address)*8
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line steering_test.go:68*/ for ; j <= last; j += 4 {
-			/*line steering_test.go:68*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, *row.At[int](v1 + 8)*8, j*8))
+			/*line steering_test.go:68*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, *_row.At[int](v1 + 8)*8, j*8))
 		}
 		return j
 	})
@@ -160,24 +160,24 @@ func _alongVectorT(r *row.State, j, end int) int {
 // _raiseVectorT runs raise for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _raiseVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[bool](r.Args[2].Address)
-	/*line steering_test.go:72*/ v2 := *row.At[int](r.Args[1].Address + 32)%2 == 0
+func _raiseVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[bool](r.Args[2].Address)
+	/*line steering_test.go:72*/ v2 := *_row.At[int](r.Args[1].Address + 32)%2 == 0
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x1)
 		/*line steering_test.go:72*/ for ; j <= last; j += 4 {
 			/*line steering_test.go:72*/ if v2 {
 				/*line steering_test.go:72*/ if v1 {
-					/*line steering_test.go:73*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v3, j*8, 0), w))
+					/*line steering_test.go:73*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v3, j*8, 0), w))
 				}
 			}
-			/*line steering_test.go:75*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), w2))
+			/*line steering_test.go:75*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), w2))
 		}
 		return j
 	})

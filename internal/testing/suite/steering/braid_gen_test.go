@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
@@ -117,7 +117,7 @@ b0:
 			blend(i, j, dst, src, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_blendRowT}, Vectors: 0xdf6d643af015e9ba})
+}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, Vectors: 0xdf6d643af015e9ba})
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], p params) braid.Op {
@@ -177,7 +177,7 @@ b3:
 			shifted(i, dst, src, p)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftedRowT}, Vectors: 0xe558ecf47b7f084c})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0xe558ecf47b7f084c})
 
 // previousOp returns an op that runs previous for each index of r.
 func previousOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], periodic bool) braid.Op {
@@ -231,7 +231,7 @@ b5:
 			previous(i, dst, src, periodic)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_previousRowT}, Vectors: 0x1cea9f0999f7c529})
+}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, Vectors: 0x1cea9f0999f7c529})
 
 // pickOp returns an op that runs pick for each index of r.
 func pickOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], offsets [2]int) braid.Op {
@@ -289,7 +289,7 @@ b3:
 			pick(i, dst, src, offsets)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_pickRowT}, Vectors: 0x240a3e0aa85310ed})
+}).Rows(abi.Rows{Loops: _row.Loops{_pickRowT}, Vectors: 0x240a3e0aa85310ed})
 
 // alongOp returns an op that runs along for each index of r.
 func alongOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], l layout, axis int) braid.Op {
@@ -334,7 +334,7 @@ b0:
 			along(i, dst, src, l, axis)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_alongRowT}, Vectors: 0x8d5a8653d1993c02})
+}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, Vectors: 0x8d5a8653d1993c02})
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, x *braid.Array[int], p params, twice bool) braid.Op {
@@ -391,27 +391,27 @@ b5:
 			raise(i, x, p, twice)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_raiseRowT}, Vectors: 0x92b0b40a680d7d7b})
+}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, Vectors: 0x92b0b40a680d7d7b})
 
 // _blendRowT runs blend along a row.
 //
 //line braid_gen_test.go:1
-func _blendRowT(r *row.State, j, end int) int {
+func _blendRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
-	v3 := *row.At[int](v2 + 8)
-	v4 := *row.At[int](v2 + 32)
+	v3 := *_row.At[int](v2 + 8)
+	v4 := *_row.At[int](v2 + 32)
 	v5 := j + 1
-	v6 := row.Remainder(v5, v3)
+	v6 := _row.Remainder(v5, v3)
 	v7 := r.Args[1].Address
 	v8 := v1 * v3 * 8
 	v9 := v7 + v8 + (v6-j)*8
-	v10 := v7 + row.Remainder(v1+1, *row.At[int](v2 + 16))*v3*8
-	/*line steering_test.go:32*/ v11 := int(*row.At[float32](v2))
+	v10 := v7 + _row.Remainder(v1+1, *_row.At[int](v2 + 16))*v3*8
+	/*line steering_test.go:32*/ v11 := int(*_row.At[float32](v2))
 	v12 := r.Args[0].Address + v8
-	end = row.WithinPeriod(j, end, v5, v3, v6)
+	end = _row.WithinPeriod(j, end, v5, v3, v6)
 	/*line steering_test.go:32*/ for ; j < end; j++ {
-		/*line steering_test.go:32*/ *row.At[int](v12 + j*8) = *row.At[int](v9 + j*8) + *row.At[int](v10 + j*8)*3 + v4 + v11
+		/*line steering_test.go:32*/ *_row.At[int](v12 + j*8) = *_row.At[int](v9 + j*8) + *_row.At[int](v10 + j*8)*3 + v4 + v11
 	}
 	return j
 }
@@ -419,18 +419,18 @@ func _blendRowT(r *row.State, j, end int) int {
 // _shiftedRowT runs shifted along a row.
 //
 //line braid_gen_test.go:1
-func _shiftedRowT(r *row.State, j, end int) int {
+func _shiftedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
-	v2 := *row.At[int](v1 + 8)
-	v3 := *row.At[bool](v1 + 26)
-	v4 := *row.At[int](v1 + 32)
-	/*line steering_test.go:37*/ v5 := int(*row.At[int16](v1 + 24))
+	v2 := *_row.At[int](v1 + 8)
+	v3 := *_row.At[bool](v1 + 26)
+	v4 := *_row.At[int](v1 + 32)
+	/*line steering_test.go:37*/ v5 := int(*_row.At[int16](v1 + 24))
 	v6 := v5 + v2 + j
-	v7 := row.Remainder(v6, v2)
+	v7 := _row.Remainder(v6, v2)
 	v8 := v7 - j
 	v9 := r.Args[1].Address
 	v10 := r.Args[0].Address
-	end = row.WithinPeriod(j, end, v6, v2, v7)
+	end = _row.WithinPeriod(j, end, v6, v2, v7)
 	/*line steering_test.go:37*/ for ; j < end; j++ {
 		var v12 int
 		/*line steering_test.go:37*/ v11 := j + v5
@@ -439,7 +439,7 @@ func _shiftedRowT(r *row.State, j, end int) int {
 		} else {
 			/*line steering_test.go:39*/ v12 = v11
 		}
-		/*line steering_test.go:41*/ *row.At[int](v10 + j*8) = *row.At[int](v9 + v12*8) + v4
+		/*line steering_test.go:41*/ *_row.At[int](v10 + j*8) = *_row.At[int](v9 + v12*8) + v4
 	}
 	return j
 }
@@ -447,14 +447,14 @@ func _shiftedRowT(r *row.State, j, end int) int {
 // _previousRowT runs previous along a row.
 //
 //line braid_gen_test.go:1
-func _previousRowT(r *row.State, j, end int) int {
-	v1 := *row.At[bool](r.Args[2].Address)
+func _previousRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[bool](r.Args[2].Address)
 	/*line steering_test.go:48*/ v2 := r.Args[1].Extents[0] - 1
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	/*line steering_test.go:46*/ for ; j < end; j++ {
 		/*line steering_test.go:46*/ v5 := j - 1
-		/*line steering_test.go:50*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + row.If[int](v1, row.If[int](v5 < 0, v2, v5), v5)*8)
+		/*line steering_test.go:50*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + _row.If[int](v1, _row.If[int](v5 < 0, v2, v5), v5)*8)
 	}
 	return j
 }
@@ -462,14 +462,14 @@ func _previousRowT(r *row.State, j, end int) int {
 // _pickRowT runs pick along a row.
 //
 //line braid_gen_test.go:1
-func _pickRowT(r *row.State, j, end int) int {
+func _pickRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
-	v3 := v2 + *row.At[int](v1)*8
-	v4 := v2 + *row.At[int](v1 + 8)*8
+	v3 := v2 + *_row.At[int](v1)*8
+	v4 := v2 + *_row.At[int](v1 + 8)*8
 	v5 := r.Args[0].Address
 	/*line steering_test.go:57*/ for ; j < end; j++ {
-		/*line steering_test.go:59*/ *row.At[int](v5 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v4 + j*8)
+		/*line steering_test.go:59*/ *_row.At[int](v5 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -477,12 +477,12 @@ func _pickRowT(r *row.State, j, end int) int {
 // _alongRowT runs along along a row.
 //
 //line braid_gen_test.go:1
-func _alongRowT(r *row.State, j, end int) int {
-	v1 := r.Args[2].Address + *row.At[int](r.Args[3].Address)*8
+func _alongRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[2].Address + *_row.At[int](r.Args[3].Address)*8
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line steering_test.go:68*/ for ; j < end; j++ {
-		/*line steering_test.go:68*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + *row.At[int](v1 + 8)*8 + j*8)
+		/*line steering_test.go:68*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + *_row.At[int](v1 + 8)*8 + j*8)
 	}
 	return j
 }
@@ -490,17 +490,17 @@ func _alongRowT(r *row.State, j, end int) int {
 // _raiseRowT runs raise along a row.
 //
 //line braid_gen_test.go:1
-func _raiseRowT(r *row.State, j, end int) int {
-	v1 := *row.At[bool](r.Args[2].Address)
-	/*line steering_test.go:72*/ v2 := *row.At[int](r.Args[1].Address + 32)%2 == 0
+func _raiseRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[bool](r.Args[2].Address)
+	/*line steering_test.go:72*/ v2 := *_row.At[int](r.Args[1].Address + 32)%2 == 0
 	v3 := r.Args[0].Address
 	/*line steering_test.go:72*/ for ; j < end; j++ {
 		/*line steering_test.go:72*/ if v2 {
 			/*line steering_test.go:72*/ if v1 {
-				/*line steering_test.go:73*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) * 2
+				/*line steering_test.go:73*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) * 2
 			}
 		}
-		/*line steering_test.go:75*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+		/*line steering_test.go:75*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + 1
 	}
 	return j
 }

@@ -5,66 +5,66 @@
 package stencilfusion
 
 import (
-	row2 "github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xafb66bbf7a6155c6, row2.Loops{_diffuseVectorT})
+var _ = _braidTestSource.Vectors(0xafb66bbf7a6155c6, _row.Loops{0: _diffuseVectorT})
 
-var _ = _braidTestSource.Vectors(0x750c40f1cf50f1e8, row2.Loops{_leapVectorT})
+var _ = _braidTestSource.Vectors(0x750c40f1cf50f1e8, _row.Loops{0: _leapVectorT})
 
-var _ = _braidTestSource.Vectors(0x47b337dd0c704ae9, row2.Loops{_wrapRowsVectorT})
+var _ = _braidTestSource.Vectors(0x47b337dd0c704ae9, _row.Loops{0: _wrapRowsVectorT})
 
-var _ = _braidTestSource.Vectors(0xff4053c18c4ab5c7, row2.Loops{_mirrorAllVectorT})
+var _ = _braidTestSource.Vectors(0x415ab2674eada6a1, _row.Loops{0: _mirrorAllVectorT})
 
-var _ = _braidTestSource.Vectors(0x8f54b2507f9bba9d, row2.Loops{_commitVectorT})
+var _ = _braidTestSource.Vectors(0x8f54b2507f9bba9d, _row.Loops{0: _commitVectorT})
 
-var _ = _braidTestSource.Vectors(0xaf307e050e00af22, row2.Loops{_curlVectorT})
+var _ = _braidTestSource.Vectors(0xaf307e050e00af22, _row.Loops{0: _curlVectorT})
 
-var _ = _braidTestSource.Vectors(0xa368dd92cbf75ebf, row2.Loops{_exciteAtVectorT})
+var _ = _braidTestSource.Vectors(0xa368dd92cbf75ebf, _row.Loops{0: _exciteAtVectorT})
 
-var _ = _braidTestSource.Vectors(0x9e0b49c5d6a0b0a0, row2.Loops{_addShiftedVectorT})
+var _ = _braidTestSource.Vectors(0x9e0b49c5d6a0b0a0, _row.Loops{0: _addShiftedVectorT})
 
-var _ = _braidTestSource.Vectors(0x104b384905e3246a, row2.Loops{_setShiftedVectorT})
+var _ = _braidTestSource.Vectors(0x104b384905e3246a, _row.Loops{0: _setShiftedVectorT})
 
-var _ = _braidTestSource.Vectors(0x66df69a1f9a7cffe, row2.Loops{_addOffsetVectorT})
+var _ = _braidTestSource.Vectors(0x66df69a1f9a7cffe, _row.Loops{0: _addOffsetVectorT})
 
-var _ = _braidTestSource.Vectors(0xf84fc48aa1784e5d, row2.Loops{_totalVectorT})
+var _ = _braidTestSource.Vectors(0xf84fc48aa1784e5d, _row.Loops{0: _totalVectorT})
 
-var _ = _braidTestSource.Vectors(0xe1789adf61da9645, row2.Loops{_addFlatVectorT})
+var _ = _braidTestSource.Vectors(0xe1789adf61da9645, _row.Loops{0: _addFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0xb8df73786273f9b7, row2.Loops{_addPlanesVectorT, _addPlanesVectorT2})
+var _ = _braidTestSource.Vectors(0x7786a71eaf1712ce, _row.Loops{0: _addPlanesVectorT})
 
-var _ = _braidTestSource.Vectors(0x0c13278c568aefe3, row2.Loops{_addRowVectorT})
+var _ = _braidTestSource.Vectors(0xc56ec8779e479cb8, _row.Loops{0: _addRowVectorT})
 
-var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, row2.Loops{_tripleVectorT})
+var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, _row.Loops{0: _tripleVectorT})
 
-var _ = _braidTestSource.Vectors(0xf9da66b761367ad9, row2.Loops{_addVectorT})
+var _ = _braidTestSource.Vectors(0xf9da66b761367ad9, _row.Loops{0: _addVectorT})
 
-var _ = _braidTestSource.Vectors(0x17a55f661cfe1861, row2.Loops{_multiplyAddVectorT})
+var _ = _braidTestSource.Vectors(0x17a55f661cfe1861, _row.Loops{0: _multiplyAddVectorT})
 
-var _ = _braidTestSource.Vectors(0x07d1b85cd7fe622b, row2.Loops{_blurVectorT})
+var _ = _braidTestSource.Vectors(0x07d1b85cd7fe622b, _row.Loops{0: _blurVectorT})
 
-var _ = _braidTestSource.Vectors(0xb71077a7693fb6e0, row2.Loops{_crossClampedVectorT})
+var _ = _braidTestSource.Vectors(0xb71077a7693fb6e0, _row.Loops{0: _crossClampedVectorT})
 
-var _ = _braidTestSource.Vectors(0x5e36e0770c254766, row2.Loops{_crossWrappedVectorT})
+var _ = _braidTestSource.Vectors(0x5e36e0770c254766, _row.Loops{0: _crossWrappedVectorT})
 
-var _ = _braidTestSource.Vectors(0x6bcc9ce165b0fb89, row2.Loops{_gradientVectorT})
+var _ = _braidTestSource.Vectors(0x6bcc9ce165b0fb89, _row.Loops{0: _gradientVectorT})
 
-var _ = _braidTestSource.Vectors(0xd2e1864603d20f32, row2.Loops{_divergenceVectorT})
+var _ = _braidTestSource.Vectors(0xd2e1864603d20f32, _row.Loops{0: _divergenceVectorT})
 
-var _ = _braidTestSource.Vectors(0x2f2a73c97660635c, row2.Loops{_gradientInPlanesVectorT})
+var _ = _braidTestSource.Vectors(0x2f2a73c97660635c, _row.Loops{0: _gradientInPlanesVectorT})
 
-var _ = _braidTestSource.Vectors(0x51ff92cdabfb2117, row2.Loops{_divergenceOfPlanesVectorT})
+var _ = _braidTestSource.Vectors(0x51ff92cdabfb2117, _row.Loops{0: _divergenceOfPlanesVectorT})
 
-var _ = _braidTestSource.Vectors(0x8397d0684b35b349, row2.Loops{_tripleAndTotalVectorT})
+var _ = _braidTestSource.Vectors(0x8397d0684b35b349, _row.Loops{0: _tripleAndTotalVectorT})
 
-var _ = _braidTestSource.Vectors(0x8a67ab905d4e385e, row2.Loops{_shiftRightVectorT})
+var _ = _braidTestSource.Vectors(0x8a67ab905d4e385e, _row.Loops{0: _shiftRightVectorT})
 
 // _diffuseVectorT runs diffuse for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _diffuseVectorT(r *row2.State, j, end int) int {
+func _diffuseVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -76,13 +76,13 @@ func _diffuseVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
 		/*line borders_test.go:18*/ for ; j <= last; j += 4 {
-			/*line borders_test.go:18*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), vector.Load(v4, j*8, -8))
-			/*line borders_test.go:18*/ vector.Store(v7+j*8, 0, 0, v8)
+			/*line borders_test.go:18*/ v8 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4+j*8, 0, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w3)), _vector.Load(v4, j*8, -8))
+			/*line borders_test.go:18*/ _vector.Store(v7+j*8, 0, 0, v8)
 		}
 		return j
 	})
@@ -92,7 +92,7 @@ func _diffuseVectorT(r *row2.State, j, end int) int {
 // _leapVectorT runs leap for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _leapVectorT(r *row2.State, j, end int) int {
+func _leapVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -105,13 +105,13 @@ func _leapVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x5)
-		w3 := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x5)
+		w3 := _vector.Of64(0x7)
 		/*line borders_test.go:23*/ for ; j <= last; j += 4 {
-			/*line borders_test.go:23*/ v9 := vector.Sub64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), vector.Load(v7, j*8, 0))
-			/*line borders_test.go:23*/ vector.Store(v8+j*8, 0, 0, v9)
+			/*line borders_test.go:23*/ v9 := _vector.Sub64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4+j*8, 0, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w3)), _vector.Load(v7, j*8, 0))
+			/*line borders_test.go:23*/ _vector.Store(v8+j*8, 0, 0, v9)
 		}
 		return j
 	})
@@ -121,7 +121,7 @@ func _leapVectorT(r *row2.State, j, end int) int {
 // _wrapRowsVectorT runs wrapRows for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _wrapRowsVectorT(r *row2.State, j, end int) int {
+func _wrapRowsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -133,10 +133,10 @@ func _wrapRowsVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line borders_test.go:28*/ for ; j <= last; j += 4 {
-			/*line borders_test.go:28*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
-			/*line borders_test.go:29*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line borders_test.go:28*/ _vector.Store(v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
+			/*line borders_test.go:29*/ _vector.Store(v7+j*8, 0, 0, _vector.Load(v6, j*8, 0))
 		}
 		return j
 	})
@@ -146,7 +146,7 @@ func _wrapRowsVectorT(r *row2.State, j, end int) int {
 // _mirrorAllVectorT runs mirrorAll for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _mirrorAllVectorT(r *row2.State, j, end int) int {
+func _mirrorAllVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[0].Extents[1]
@@ -158,21 +158,21 @@ func _mirrorAllVectorT(r *row2.State, j, end int) int {
 	v9 := 1 <= j
 	v10 := !v9
 	/*line borders_test.go:41*/ v11 := v3 - 2
-	v12 := row2.If[int](v9, j, 1) - j + j
+	v12 := _row.If[int](v9, j, 1) - j + j
 	v13 := v12 <= v11
 	v14 := !v13
 	v15 := r.Args[0].Address
 	v16 := r.Args[0].Strides[0]
-	v17 := v15 + row2.Min(row2.Max(v1, 1), v2-2)*v16 + (row2.If[int](v13, v12, v11)-j)*8
+	v17 := v15 + _row.Min(_row.Max(v1, 1), v2-2)*v16 + (_row.If[int](v13, v12, v11)-j)*8
 	v18 := v15 + v1*v16
-	end = row2.Before(j, end, j, 0)
-	end = row2.Before(j, end, j, v7)
-	end = row2.Before(j, end, j, v3)
-	end = row2.Before(j, end, j, 1)
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, v7)
+	end = _row.Before(j, end, j, v3)
+	end = _row.Before(j, end, j, 1)
 	if v10 {
 		return j
 	}
-	end = row2.Before(j, end, v12, v7)
+	end = _row.Before(j, end, v12, v7)
 	if v14 {
 		return j
 	}
@@ -180,7 +180,7 @@ func _mirrorAllVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line borders_test.go:40*/ for ; j <= last; j += 4 {
 			/*line borders_test.go:40*/ if !v4 {
 				/*line borders_test.go:40*/ if !v5 {
@@ -191,7 +191,7 @@ func _mirrorAllVectorT(r *row2.State, j, end int) int {
 					}
 				}
 			}
-			/*line borders_test.go:41*/ vector.Store(v18+j*8, 0, 0, vector.Load(v17, j*8, 0))
+			/*line borders_test.go:41*/ _vector.Store(v18+j*8, 0, 0, _vector.Load(v17, j*8, 0))
 		}
 		return j
 	})
@@ -201,7 +201,7 @@ func _mirrorAllVectorT(r *row2.State, j, end int) int {
 // _commitVectorT runs commit for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _commitVectorT(r *row2.State, j, end int) int {
+func _commitVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -209,9 +209,9 @@ func _commitVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line borders_test.go:46*/ for ; j <= last; j += 4 {
-			/*line borders_test.go:46*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line borders_test.go:46*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
 		}
 		return j
 	})
@@ -221,7 +221,7 @@ func _commitVectorT(r *row2.State, j, end int) int {
 // _curlVectorT runs curl for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _curlVectorT(r *row2.State, j, end int) int {
+func _curlVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -229,19 +229,19 @@ func _curlVectorT(r *row2.State, j, end int) int {
 	v5 := r.Args[1].Strides[0]
 	v6 := r.Args[1].Strides[1]
 	v7 := v4 + v1*v5 + v2*v6
-	v8 := v4 + (v1+*row2.At[int](r.Args[3].Address))*v5 + (v2+*row2.At[int](r.Args[4].Address))*v6 + *row2.At[int](r.Args[5].Address)*8
+	v8 := v4 + (v1+*_row.At[int](r.Args[3].Address))*v5 + (v2+*_row.At[int](r.Args[4].Address))*v6 + *_row.At[int](r.Args[5].Address)*8
 	v9 := r.Args[2].Address
 	v10 := r.Args[2].Strides[0]
 	v11 := r.Args[2].Strides[1]
 	v12 := v9 + v1*v10 + v2*v11
-	v13 := v9 + (v1+*row2.At[int](r.Args[6].Address))*v10 + (v2+*row2.At[int](r.Args[7].Address))*v11 + *row2.At[int](r.Args[8].Address)*8
+	v13 := v9 + (v1+*_row.At[int](r.Args[6].Address))*v10 + (v2+*_row.At[int](r.Args[7].Address))*v11 + *_row.At[int](r.Args[8].Address)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:23*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:23*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v3, j*8, 0), vector.Sub64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0))), vector.Sub64(vector.Load(v12, j*8, 0), vector.Load(v13, j*8, 0))))
+			/*line guards_test.go:23*/ _vector.Store(v3+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Load(v3, j*8, 0), _vector.Sub64(_vector.Load(v7, j*8, 0), _vector.Load(v8, j*8, 0))), _vector.Sub64(_vector.Load(v12, j*8, 0), _vector.Load(v13, j*8, 0))))
 		}
 		return j
 	})
@@ -251,16 +251,16 @@ func _curlVectorT(r *row2.State, j, end int) int {
 // _exciteAtVectorT runs exciteAt for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _exciteAtVectorT(r *row2.State, j, end int) int {
+func _exciteAtVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:28*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:28*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row2.At[int](v2)))))
+			/*line guards_test.go:28*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), _vector.Of64(uint64(*_row.At[int](v2)))))
 		}
 		return j
 	})
@@ -270,17 +270,17 @@ func _exciteAtVectorT(r *row2.State, j, end int) int {
 // _addShiftedVectorT runs addShifted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addShiftedVectorT(r *row2.State, j, end int) int {
+func _addShiftedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v3 := r.Args[1].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[1].Strides[0] + *row2.At[int](r.Args[3].Address)*8
+	v3 := r.Args[1].Address + (v1+*_row.At[int](r.Args[2].Address))*r.Args[1].Strides[0] + *_row.At[int](r.Args[3].Address)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:87*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:87*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+			/*line guards_test.go:87*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v3, j*8, 0)))
 		}
 		return j
 	})
@@ -290,18 +290,18 @@ func _addShiftedVectorT(r *row2.State, j, end int) int {
 // _setShiftedVectorT runs setShifted for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _setShiftedVectorT(r *row2.State, j, end int) int {
+func _setShiftedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v3 := r.Args[0].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[0].Strides[0] + *row2.At[int](r.Args[3].Address)*8
+	v3 := r.Args[0].Address + (v1+*_row.At[int](r.Args[2].Address))*r.Args[0].Strides[0] + *_row.At[int](r.Args[3].Address)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line guards_test.go:92*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:92*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line guards_test.go:92*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -311,18 +311,18 @@ func _setShiftedVectorT(r *row2.State, j, end int) int {
 // _addOffsetVectorT runs addOffset for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addOffsetVectorT(r *row2.State, j, end int) int {
+func _addOffsetVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v4 := r.Args[1].Address + (v1+*row2.At[int](v2))*r.Args[1].Strides[0] + *row2.At[int](v2 + 8)*8
+	v4 := r.Args[1].Address + (v1+*_row.At[int](v2))*r.Args[1].Strides[0] + *_row.At[int](v2 + 8)*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:99*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:99*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)))
+			/*line guards_test.go:99*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Load(v4, j*8, 0)))
 		}
 		return j
 	})
@@ -332,47 +332,47 @@ func _addOffsetVectorT(r *row2.State, j, end int) int {
 // _totalVectorT runs total for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _totalVectorT(r *row2.State, j, end int) int {
+func _totalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
-	total := *row2.At[int](v3)
-	var saved vector.Words
+	total := *_row.At[int](v3)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Count64()
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count64()
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line guards_test.go:111*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:111*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v2+j*8, 0, 0), vector.Add64(vector.Of64(uint64(v1+j)), w)))
+			/*line guards_test.go:111*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.Load(v2+j*8, 0, 0), _vector.Add64(_vector.Of64(uint64(v1+j)), w)))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row2.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _addFlatVectorT runs addFlat for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addFlatVectorT(r *row2.State, j, end int) int {
-	v1 := r.Index[0] * *row2.At[int](r.Args[2].Address) * 8
+func _addFlatVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:115*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:115*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v2, j*8, 0)))
+			/*line guards_test.go:115*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Load(v2, j*8, 0)))
 		}
 		return j
 	})
@@ -382,61 +382,35 @@ func _addFlatVectorT(r *row2.State, j, end int) int {
 // _addPlanesVectorT runs addPlanes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addPlanesVectorT(r *row2.State, j, end int) int {
-	/*line guards_test.go:119*/ v1 := 0 < r.Args[0].Extents[0]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
-	last := end - 8
-	if end-j < 8 {
-		return j
+func _addPlanesVectorT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Args[0].Strides[0]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[1]
+	/*line guards_test.go:120*/ v5 := v2 - 1
+	v6 := r.Args[1].Strides[0]
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
+	if 0 >= v2 {
+		return end
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
-		w2 := vector.Of32(0x1f)
-		/*line guards_test.go:119*/ for ; j <= last; j += 8 {
-			/*line guards_test.go:119*/ if v1 {
-				/*line guards_test.go:119*/ *row2.At[bool](v2 + 1088) = row2.True
-				continue
-			}
-			/*line guards_test.go:119*/ *row2.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
-		}
-		return j
-	})
-	return j
-}
-
-// _addPlanesVectorT2 runs addPlanes for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addPlanesVectorT2(r *row2.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := *row2.At[int](v1 + 1216)
-	v4 := r.Index[0]
-	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v4*r.Args[0].Strides[1]
-	v6 := r.Args[1].Address + (r.Args[0].Extents[0]-1-v3)*r.Args[1].Strides[0] + v4*r.Args[1].Strides[1]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:120*/ for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line guards_test.go:120*/ vector.StoreIf(active, v5+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v5, j*8, 0), vector.LoadIf(active, v6, j*8, 0)))
+			var v11 int
+			/*line guards_test.go:120*/ v8 := j * 8
+			/*line guards_test.go:120*/ v9 := v4 + v8
+			/*line guards_test.go:120*/ v10 := v7 + v8
+			/*line guards_test.go:120*/ v11 = 0
+			for {
+				/*line guards_test.go:120*/ _vector.Store(v9+v11*v3, 0, 0, _vector.Add64(_vector.Load(v9, v11*v3, 0), _vector.Load(v10, (v5-v11)*v6, 0)))
+				/*line guards_test.go:120*/ v12 := v11 + 1
+				/*line guards_test.go:120*/ if v12 >= v2 {
+					break
+				}
+				/*line guards_test.go:120*/ v11 = v12
 			}
 		}
 		return j
@@ -447,7 +421,7 @@ func _addPlanesVectorT2(r *row2.State, j, end int) int {
 // _addRowVectorT runs addRow for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addRowVectorT(r *row2.State, j, end int) int {
+func _addRowVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -456,18 +430,18 @@ func _addRowVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:136*/ for ; j <= last; j += 4 {
 			var v6 int
 			/*line guards_test.go:136*/ v5 := v4 + j*8
 			/*line guards_test.go:136*/ v6 = -1
 			for {
 				/*line guards_test.go:135*/ v7 := v6 + 1
-				/*line guards_test.go:135*/ if !(v7 < v2) {
+				/*line guards_test.go:135*/ if v7 >= v2 {
 					break
 				}
-				/*line guards_test.go:135*/ v8 := *row2.At[int](v3 + v6*8 + 8)
-				/*line guards_test.go:136*/ vector.Store(v5, 0, 0, vector.Add64(vector.Load(v5, 0, 0), vector.Of64(uint64(v8))))
+				/*line guards_test.go:135*/ v8 := *_row.At[int](v3 + v6*8 + 8)
+				/*line guards_test.go:136*/ _vector.Store(v5, 0, 0, _vector.Add64(_vector.Load(v5, 0, 0), _vector.Of64(uint64(v8))))
 				/*line guards_test.go:136*/ v6 = v7
 			}
 		}
@@ -479,7 +453,7 @@ func _addRowVectorT(r *row2.State, j, end int) int {
 // _tripleVectorT runs triple for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _tripleVectorT(r *row2.State, j, end int) int {
+func _tripleVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -487,10 +461,10 @@ func _tripleVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line guards_test.go:206*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:206*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line guards_test.go:206*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -500,7 +474,7 @@ func _tripleVectorT(r *row2.State, j, end int) int {
 // _addVectorT runs add for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addVectorT(r *row2.State, j, end int) int {
+func _addVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -508,9 +482,9 @@ func _addVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:209*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:209*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+			/*line guards_test.go:209*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v3, j*8, 0)))
 		}
 		return j
 	})
@@ -520,7 +494,7 @@ func _addVectorT(r *row2.State, j, end int) int {
 // _multiplyAddVectorT runs multiplyAdd for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _multiplyAddVectorT(r *row2.State, j, end int) int {
+func _multiplyAddVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
@@ -530,9 +504,9 @@ func _multiplyAddVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line guards_test.go:213*/ for ; j <= last; j += 4 {
-			/*line guards_test.go:213*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)), vector.Load(v4, j*8, 0)))
+			/*line guards_test.go:213*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Mul64(_vector.Load(v2, j*8, 0), _vector.Load(v3, j*8, 0)), _vector.Load(v4, j*8, 0)))
 		}
 		return j
 	})
@@ -542,7 +516,7 @@ func _multiplyAddVectorT(r *row2.State, j, end int) int {
 // _blurVectorT runs blur for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blurVectorT(r *row2.State, j, end int) int {
+func _blurVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -554,13 +528,13 @@ func _blurVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x5)
 		/*line recompute_test.go:23*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:23*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8-8, 0, 0), vector.Load(v4, j*8, 0)), vector.Load(v4, j*8, 8)), vector.Mul64(vector.Load(v5, j*8, -8), w)), vector.Mul64(vector.Load(v5, j*8, 0), w))
-			/*line recompute_test.go:23*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(v8, vector.Mul64(vector.Load(v5+j*8+8, 0, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 0), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w2))
-			/*line recompute_test.go:26*/ vector.Store(v7+j*8, 0, 0, v9)
+			/*line recompute_test.go:23*/ v8 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v4+j*8-8, 0, 0), _vector.Load(v4, j*8, 0)), _vector.Load(v4, j*8, 8)), _vector.Mul64(_vector.Load(v5, j*8, -8), w)), _vector.Mul64(_vector.Load(v5, j*8, 0), w))
+			/*line recompute_test.go:23*/ v9 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(v8, _vector.Mul64(_vector.Load(v5+j*8+8, 0, 0), w)), _vector.Mul64(_vector.Load(v6, j*8, -8), w2)), _vector.Mul64(_vector.Load(v6, j*8, 0), w2)), _vector.Mul64(_vector.Load(v6, j*8, 8), w2))
+			/*line recompute_test.go:26*/ _vector.Store(v7+j*8, 0, 0, v9)
 		}
 		return j
 	})
@@ -570,7 +544,7 @@ func _blurVectorT(r *row2.State, j, end int) int {
 // _crossClampedVectorT runs crossClamped for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _crossClampedVectorT(r *row2.State, j, end int) int {
+func _crossClampedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := j - 1
@@ -582,17 +556,17 @@ func _crossClampedVectorT(r *row2.State, j, end int) int {
 	v9 := !v8
 	v10 := r.Args[1].Address
 	v11 := r.Args[1].Strides[0]
-	v12 := v10 + row2.Max(v1-1, 0)*v11
-	v13 := v10 + row2.Min(v1+1, r.Args[1].Extents[0]-1)*v11
+	v12 := v10 + _row.Max(v1-1, 0)*v11
+	v13 := v10 + _row.Min(v1+1, r.Args[1].Extents[0]-1)*v11
 	v14 := v10 + v1*v11
-	v15 := v14 + (row2.If[int](v4, v3, 0)-j)*8
-	v16 := v14 + (row2.If[int](v8, v7, v6)-j)*8
+	v15 := v14 + (_row.If[int](v4, v3, 0)-j)*8
+	v16 := v14 + (_row.If[int](v8, v7, v6)-j)*8
 	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row2.Before(j, end, v3, 0)
+	end = _row.Before(j, end, v3, 0)
 	if v5 {
 		return j
 	}
-	end = row2.Before(j, end, v7, v2)
+	end = _row.Before(j, end, v7, v2)
 	if v9 {
 		return j
 	}
@@ -600,12 +574,12 @@ func _crossClampedVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x3)
-		w3 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x3)
+		w3 := _vector.Of64(0x5)
 		/*line recompute_test.go:32*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:32*/ vector.Store(v17+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v12, j*8, 0), vector.Mul64(vector.Load(v13, j*8, 0), w)), vector.Mul64(vector.Load(v15, j*8, 0), w2)), vector.Mul64(vector.Load(v16, j*8, 0), w3)))
+			/*line recompute_test.go:32*/ _vector.Store(v17+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v12, j*8, 0), _vector.Mul64(_vector.Load(v13, j*8, 0), w)), _vector.Mul64(_vector.Load(v15, j*8, 0), w2)), _vector.Mul64(_vector.Load(v16, j*8, 0), w3)))
 		}
 		return j
 	})
@@ -615,34 +589,34 @@ func _crossClampedVectorT(r *row2.State, j, end int) int {
 // _crossWrappedVectorT runs crossWrapped for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _crossWrappedVectorT(r *row2.State, j, end int) int {
+func _crossWrappedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
-	v6 := v4 + row2.Remainder(v1+v2-1, v2)*v5
-	v7 := v4 + row2.Remainder(v1+1, v2)*v5
+	v6 := v4 + _row.Remainder(v1+v2-1, v2)*v5
+	v7 := v4 + _row.Remainder(v1+1, v2)*v5
 	v8 := v3 + j - 1
-	v9 := row2.Remainder(v8, v3)
+	v9 := _row.Remainder(v8, v3)
 	v10 := v4 + v1*v5
 	v11 := v10 + (v9-j)*8
 	v12 := j + 1
-	v13 := row2.Remainder(v12, v3)
+	v13 := _row.Remainder(v12, v3)
 	v14 := v10 + (v13-j)*8
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row2.WithinPeriod(j, end, v8, v3, v9)
-	end = row2.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v8, v3, v9)
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x3)
-		w3 := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x3)
+		w3 := _vector.Of64(0x5)
 		/*line recompute_test.go:38*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:38*/ vector.Store(v15+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v6, j*8, 0), vector.Mul64(vector.Load(v7, j*8, 0), w)), vector.Mul64(vector.Load(v11, j*8, 0), w2)), vector.Mul64(vector.Load(v14, j*8, 0), w3)))
+			/*line recompute_test.go:38*/ _vector.Store(v15+j*8, 0, 0, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v6, j*8, 0), _vector.Mul64(_vector.Load(v7, j*8, 0), w)), _vector.Mul64(_vector.Load(v11, j*8, 0), w2)), _vector.Mul64(_vector.Load(v14, j*8, 0), w3)))
 		}
 		return j
 	})
@@ -652,7 +626,7 @@ func _crossWrappedVectorT(r *row2.State, j, end int) int {
 // _gradientVectorT runs gradient for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _gradientVectorT(r *row2.State, j, end int) int {
+func _gradientVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[2].Strides[0]
@@ -664,11 +638,11 @@ func _gradientVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line recompute_test.go:43*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:43*/ vector.Store(v6+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)))
-			/*line recompute_test.go:44*/ vector.Store(v7+j*8, 0, 0, vector.Sub64(vector.Mul64(vector.Load(v5, j*8, 8), w), vector.Load(v5, j*8, 0)))
+			/*line recompute_test.go:43*/ _vector.Store(v6+j*8, 0, 0, _vector.Sub64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)))
+			/*line recompute_test.go:44*/ _vector.Store(v7+j*8, 0, 0, _vector.Sub64(_vector.Mul64(_vector.Load(v5, j*8, 8), w), _vector.Load(v5, j*8, 0)))
 		}
 		return j
 	})
@@ -678,7 +652,7 @@ func _gradientVectorT(r *row2.State, j, end int) int {
 // _divergenceVectorT runs divergence for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _divergenceVectorT(r *row2.State, j, end int) int {
+func _divergenceVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -690,10 +664,10 @@ func _divergenceVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x7)
 		/*line recompute_test.go:49*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:49*/ vector.Store(v7+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Sub64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)), vector.Mul64(vector.Load(v6, j*8, 0), w)), vector.Load(v6, j*8, -8)))
+			/*line recompute_test.go:49*/ _vector.Store(v7+j*8, 0, 0, _vector.Sub64(_vector.Add64(_vector.Sub64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)), _vector.Mul64(_vector.Load(v6, j*8, 0), w)), _vector.Load(v6, j*8, -8)))
 		}
 		return j
 	})
@@ -703,7 +677,7 @@ func _divergenceVectorT(r *row2.State, j, end int) int {
 // _gradientInPlanesVectorT runs gradientInPlanes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _gradientInPlanesVectorT(r *row2.State, j, end int) int {
+func _gradientInPlanesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -718,12 +692,12 @@ func _gradientInPlanesVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x2)
-		w2 := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x2)
+		w2 := _vector.Of64(0x3)
 		/*line recompute_test.go:70*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:70*/ vector.Store(v9+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)))
-			/*line recompute_test.go:70*/ vector.Store(v10+j*8, 0, 0, vector.Sub64(vector.Load(v5, j*8, 8), vector.Mul64(vector.Load(v5, j*8, 0), w2)))
+			/*line recompute_test.go:70*/ _vector.Store(v9+j*8, 0, 0, _vector.Sub64(_vector.Load(v4, j*8, 0), _vector.Mul64(_vector.Load(v5, j*8, 0), w)))
+			/*line recompute_test.go:70*/ _vector.Store(v10+j*8, 0, 0, _vector.Sub64(_vector.Load(v5, j*8, 8), _vector.Mul64(_vector.Load(v5, j*8, 0), w2)))
 		}
 		return j
 	})
@@ -733,7 +707,7 @@ func _gradientInPlanesVectorT(r *row2.State, j, end int) int {
 // _divergenceOfPlanesVectorT runs divergenceOfPlanes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _divergenceOfPlanesVectorT(r *row2.State, j, end int) int {
+func _divergenceOfPlanesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -752,11 +726,11 @@ func _divergenceOfPlanesVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x5)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x5)
 		/*line recompute_test.go:78*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:78*/ v15 := vector.Add64(vector.Add64(vector.Sub64(vector.Mul64(vector.Load(v7+j*8, 0, 0), w), vector.Load(v9, j*8, 0)), vector.Sub64(vector.Mul64(vector.Load(v10, j*8, 0), w), vector.Load(v10, j*8, -8))), vector.Sub64(vector.Mul64(vector.Load(v12, j*8, 0), w), vector.Load(v13, j*8, 0)))
-			/*line recompute_test.go:80*/ vector.Store(v14+j*8, 0, 0, v15)
+			/*line recompute_test.go:78*/ v15 := _vector.Add64(_vector.Add64(_vector.Sub64(_vector.Mul64(_vector.Load(v7+j*8, 0, 0), w), _vector.Load(v9, j*8, 0)), _vector.Sub64(_vector.Mul64(_vector.Load(v10, j*8, 0), w), _vector.Load(v10, j*8, -8))), _vector.Sub64(_vector.Mul64(_vector.Load(v12, j*8, 0), w), _vector.Load(v13, j*8, 0)))
+			/*line recompute_test.go:80*/ _vector.Store(v14+j*8, 0, 0, v15)
 		}
 		return j
 	})
@@ -766,39 +740,39 @@ func _divergenceOfPlanesVectorT(r *row2.State, j, end int) int {
 // _tripleAndTotalVectorT runs tripleAndTotal for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _tripleAndTotalVectorT(r *row2.State, j, end int) int {
+func _tripleAndTotalVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
-	total := *row2.At[int](v4)
-	var saved vector.Words
+	total := *_row.At[int](v4)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line recompute_test.go:85*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:85*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
-			/*line recompute_test.go:86*/ totals = vector.Add64(totals, vector.Load(v2+j*8, 0, 0))
+			/*line recompute_test.go:85*/ _vector.Store(v3+j*8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
+			/*line recompute_test.go:86*/ totals = _vector.Add64(totals, _vector.Load(v2+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row2.At[int](v4) = total
+	*_row.At[int](v4) = total
 	return j
 }
 
 // _shiftRightVectorT runs shiftRight for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _shiftRightVectorT(r *row2.State, j, end int) int {
+func _shiftRightVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -806,10 +780,10 @@ func _shiftRightVectorT(r *row2.State, j, end int) int {
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x3)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x3)
 		/*line recompute_test.go:181*/ for ; j <= last; j += 4 {
-			/*line recompute_test.go:181*/ vector.Store(v3+j*8+8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line recompute_test.go:181*/ _vector.Store(v3+j*8+8, 0, 0, _vector.Mul64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	row2 "github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -149,7 +149,7 @@ b0:
 			diffuse(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_diffuseRowT}, Vectors: 0xafb66bbf7a6155c6})
+}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xafb66bbf7a6155c6})
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
@@ -222,7 +222,7 @@ b0:
 			leap(i, j, next, now, before)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_leapRowT}, Vectors: 0x750c40f1cf50f1e8})
+}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x750c40f1cf50f1e8})
 
 // wrapRowsOp returns an op that runs wrapRows for each index of r.
 func wrapRowsOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -267,7 +267,7 @@ b0:
 			wrapRows(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_wrapRowsRowT}, Vectors: 0x47b337dd0c704ae9})
+}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowsRowT}, Vectors: 0x47b337dd0c704ae9})
 
 // mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
 func mirrorColumnsOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -312,7 +312,7 @@ b0:
 			mirrorColumns(i, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_mirrorColumnsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRowT}})
 
 // mirrorAllOp returns an op that runs mirrorAll for each index of r.
 func mirrorAllOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -386,7 +386,7 @@ b10:
 			mirrorAll(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_mirrorAllRowT}, Vectors: 0xff4053c18c4ab5c7})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorAllRowT}, Vectors: 0x415ab2674eada6a1})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -424,7 +424,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_commitRowT}, Vectors: 0x8f54b2507f9bba9d})
+}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, Vectors: 0x8f54b2507f9bba9d})
 
 // bumpIfOddOp returns an op that runs bumpIfOdd once.
 func bumpIfOddOp(a *braid.Array[int], i int, j int) braid.Op {
@@ -561,7 +561,7 @@ b0:
 			curl(i, j, k, e, g, h, gi, gj, gk, hi, hj, hk)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_curlRowT}, Vectors: 0xaf307e050e00af22})
+}).Rows(abi.Rows{Loops: _row.Loops{_curlRowT}, Vectors: 0xaf307e050e00af22})
 
 // exciteAtOp returns an op that runs exciteAt for each index of r.
 func exciteAtOp(r braid.Range, e *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -600,7 +600,7 @@ b0:
 			exciteAt(i, j, k, e, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_exciteAtRowT}, Vectors: 0xa368dd92cbf75ebf})
+}).Rows(abi.Rows{Loops: _row.Loops{_exciteAtRowT}, Vectors: 0xa368dd92cbf75ebf})
 
 // exciteOnceOp returns an op that runs exciteOnce once.
 func exciteOnceOp(e *braid.Array[int], i int, j int, k int, step *braid.Array[int]) braid.Op {
@@ -700,7 +700,7 @@ b0:
 			exciteNumbered(i, e)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_exciteNumberedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_exciteNumberedRowT}})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -769,7 +769,7 @@ b0:
 			addShifted(i, j, dst, src, di, dj)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addShiftedRowT}, Vectors: 0x9e0b49c5d6a0b0a0})
+}).Rows(abi.Rows{Loops: _row.Loops{_addShiftedRowT}, Vectors: 0x9e0b49c5d6a0b0a0})
 
 // setShiftedOp returns an op that runs setShifted for each index of r.
 func setShiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], di int, dj int) braid.Op {
@@ -818,7 +818,7 @@ b0:
 			setShifted(i, j, dst, src, di, dj)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_setShiftedRowT}, Vectors: 0x104b384905e3246a})
+}).Rows(abi.Rows{Loops: _row.Loops{_setShiftedRowT}, Vectors: 0x104b384905e3246a})
 
 // addOffsetOp returns an op that runs addOffset for each index of r.
 func addOffsetOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by offset) braid.Op {
@@ -867,7 +867,7 @@ b0:
 			addOffset(i, j, dst, src, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addOffsetRowT}, Vectors: 0x66df69a1f9a7cffe})
+}).Rows(abi.Rows{Loops: _row.Loops{_addOffsetRowT}, Vectors: 0x66df69a1f9a7cffe})
 
 // halveEvenOp returns an op that runs halveEven for each index of r.
 func halveEvenOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -917,7 +917,7 @@ b3:
 			halveEven(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_halveEvenRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, src *braid.Array[int], sum *braid.Array[int]) braid.Op {
@@ -953,7 +953,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row2.Loops{_totalRowT}, Vectors: 0xf84fc48aa1784e5d})
+}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0xf84fc48aa1784e5d})
 
 // addFlatOp returns an op that runs addFlat for each index of r.
 func addFlatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], n int) braid.Op {
@@ -995,7 +995,7 @@ b0:
 			addFlat(i, j, dst, src, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addFlatRowT}, Vectors: 0xe1789adf61da9645})
+}).Rows(abi.Rows{Loops: _row.Loops{_addFlatRowT}, Vectors: 0xe1789adf61da9645})
 
 // addPlanesOp returns an op that runs addPlanes for each index of r.
 func addPlanesOp(r braid.Range, f *braid.Array[int], g *braid.Array[int]) braid.Op {
@@ -1064,7 +1064,7 @@ b6:
 			addPlanes(i, j, f, g)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addPlanesRowT, _addPlanesRowT2}, Steps: _addPlanesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0xb8df73786273f9b7})
+}).Rows(abi.Rows{Loops: _row.Loops{_addPlanesRowT}, Vectors: 0x7786a71eaf1712ce})
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(a *braid.Array[int], i int, j int) braid.Op {
@@ -1209,7 +1209,7 @@ b3:
 			addRow(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addRowRowT}, Vectors: 0x0c13278c568aefe3})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowRowT}, Vectors: 0xc56ec8779e479cb8})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1249,7 +1249,7 @@ b0:
 			triple(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_tripleRowT}, Vectors: 0x3c52d3d8b4dcfbc0})
+}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, Vectors: 0x3c52d3d8b4dcfbc0})
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1289,7 +1289,7 @@ b0:
 			add(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addRowT}, Vectors: 0xf9da66b761367ad9})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xf9da66b761367ad9})
 
 // multiplyAddOp returns an op that runs multiplyAdd for each index of r.
 func multiplyAddOp(r braid.Range, dst *braid.Array[int], a *braid.Array[int], b *braid.Array[int], c *braid.Array[int]) braid.Op {
@@ -1345,7 +1345,7 @@ b0:
 			multiplyAdd(i, j, dst, a, b, c)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_multiplyAddRowT}, Vectors: 0x17a55f661cfe1861})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}, Vectors: 0x17a55f661cfe1861})
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -1383,7 +1383,7 @@ b0:
 			invert(i, j, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_invertRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1466,7 +1466,7 @@ b6:
 	}
 }).Reading(
 	abi.Compiled("weights", &weights, 0x9c366d10482e8ac3),
-).Rows(abi.Rows{Loops: row2.Loops{_blurRowT}, Vectors: 0x07d1b85cd7fe622b})
+).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, Vectors: 0x07d1b85cd7fe622b})
 
 // crossClampedOp returns an op that runs crossClamped for each index of r.
 func crossClampedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1537,7 +1537,7 @@ b0:
 			crossClamped(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_crossClampedRowT}, Vectors: 0xb71077a7693fb6e0})
+}).Rows(abi.Rows{Loops: _row.Loops{_crossClampedRowT}, Vectors: 0xb71077a7693fb6e0})
 
 // crossWrappedOp returns an op that runs crossWrapped for each index of r.
 func crossWrappedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1612,7 +1612,7 @@ b0:
 			crossWrapped(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_crossWrappedRowT}, Vectors: 0x5e36e0770c254766})
+}).Rows(abi.Rows{Loops: _row.Loops{_crossWrappedRowT}, Vectors: 0x5e36e0770c254766})
 
 // gradientOp returns an op that runs gradient for each index of r.
 func gradientOp(r braid.Range, gy *braid.Array[int], gx *braid.Array[int], u *braid.Array[int]) braid.Op {
@@ -1674,7 +1674,7 @@ b0:
 			gradient(i, j, gy, gx, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_gradientRowT}, Vectors: 0x6bcc9ce165b0fb89})
+}).Rows(abi.Rows{Loops: _row.Loops{_gradientRowT}, Vectors: 0x6bcc9ce165b0fb89})
 
 // divergenceOp returns an op that runs divergence for each index of r.
 func divergenceOp(r braid.Range, dst *braid.Array[int], gy *braid.Array[int], gx *braid.Array[int]) braid.Op {
@@ -1735,7 +1735,7 @@ b0:
 			divergence(i, j, dst, gy, gx)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_divergenceRowT}, Vectors: 0xd2e1864603d20f32})
+}).Rows(abi.Rows{Loops: _row.Loops{_divergenceRowT}, Vectors: 0xd2e1864603d20f32})
 
 // gradientOfStructsOp returns an op that runs gradientOfStructs for each index of r.
 func gradientOfStructsOp(r braid.Range, g *braid.Array[slope], u *braid.Array[int]) braid.Op {
@@ -1791,7 +1791,7 @@ b0:
 			gradientOfStructs(i, j, g, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_gradientOfStructsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_gradientOfStructsRowT}})
 
 // divergenceOfStructsOp returns an op that runs divergenceOfStructs for each index of r.
 func divergenceOfStructsOp(r braid.Range, dst *braid.Array[int], g *braid.Array[slope]) braid.Op {
@@ -1848,7 +1848,7 @@ b0:
 			divergenceOfStructs(i, j, dst, g)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_divergenceOfStructsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfStructsRowT}})
 
 // gradientInPlanesOp returns an op that runs gradientInPlanes for each index of r.
 func gradientInPlanesOp(r braid.Range, g *braid.Array[int], u *braid.Array[int]) braid.Op {
@@ -1913,7 +1913,7 @@ b3:
 			gradientInPlanes(i, j, g, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_gradientInPlanesRowT}, Vectors: 0x2f2a73c97660635c})
+}).Rows(abi.Rows{Loops: _row.Loops{_gradientInPlanesRowT}, Vectors: 0x2f2a73c97660635c})
 
 // divergenceOfPlanesOp returns an op that runs divergenceOfPlanes for each index of r.
 func divergenceOfPlanesOp(r braid.Range, dst *braid.Array[int], g *braid.Array[int]) braid.Op {
@@ -1982,7 +1982,7 @@ b3:
 			divergenceOfPlanes(i, j, dst, g)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_divergenceOfPlanesRowT}, Vectors: 0x51ff92cdabfb2117})
+}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfPlanesRowT}, Vectors: 0x51ff92cdabfb2117})
 
 // tripleAndTotalOp returns an op that runs tripleAndTotal for each index of r.
 func tripleAndTotalOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], sum *braid.Array[int]) braid.Op {
@@ -2028,7 +2028,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, sum.Value())
-}).Rows(abi.Rows{Loops: row2.Loops{_tripleAndTotalRowT}, Vectors: 0x8397d0684b35b349})
+}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndTotalRowT}, Vectors: 0x8397d0684b35b349})
 
 // tripleAndCountOp returns an op that runs tripleAndCount for each index of r.
 func tripleAndCountOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], n *braid.Array[int]) braid.Op {
@@ -2073,7 +2073,7 @@ b0:
 			tripleAndCount(i, j, dst, src, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_tripleAndCountRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndCountRowT}})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], table *braid.Array[int]) braid.Op {
@@ -2117,7 +2117,7 @@ b0:
 			lookUp(i, j, dst, src, table)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_lookUpRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{2}})
 
 // invertNeighboursOp returns an op that runs invertNeighbours for each index of r.
 func invertNeighboursOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2171,7 +2171,7 @@ b0:
 			invertNeighbours(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_invertNeighboursRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertNeighboursRowT}, Checks: []int{3}})
 
 // shiftRightOp returns an op that runs shiftRight for each index of r.
 func shiftRightOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2214,7 +2214,7 @@ b0:
 			shiftRight(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_shiftRightRowT}, Vectors: 0x8a67ab905d4e385e})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftRightRowT}, Vectors: 0x8a67ab905d4e385e})
 
 // powersOp returns an op that runs powers for each index of r.
 func powersOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2269,12 +2269,12 @@ b3:
 			powers(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_powersRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_powersRowT}})
 
 // _diffuseRowT runs diffuse along a row.
 //
 //line braid_gen_test.go:1
-func _diffuseRowT(r *row2.State, j, end int) int {
+func _diffuseRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2283,8 +2283,8 @@ func _diffuseRowT(r *row2.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line borders_test.go:18*/ for ; j < end; j++ {
-		/*line borders_test.go:18*/ v8 := *row2.At[int](v4 + j*8) + *row2.At[int](v5 + j*8)*3 + *row2.At[int](v6 + j*8 - 8)*5 + *row2.At[int](v6 + j*8 + 8)*7 + *row2.At[int](v4 + j*8 - 8)
-		/*line borders_test.go:18*/ *row2.At[int](v7 + j*8) = v8
+		/*line borders_test.go:18*/ v8 := *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8 + 8)*7 + *_row.At[int](v4 + j*8 - 8)
+		/*line borders_test.go:18*/ *_row.At[int](v7 + j*8) = v8
 	}
 	return j
 }
@@ -2292,7 +2292,7 @@ func _diffuseRowT(r *row2.State, j, end int) int {
 // _leapRowT runs leap along a row.
 //
 //line braid_gen_test.go:1
-func _leapRowT(r *row2.State, j, end int) int {
+func _leapRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2302,8 +2302,8 @@ func _leapRowT(r *row2.State, j, end int) int {
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line borders_test.go:23*/ for ; j < end; j++ {
-		/*line borders_test.go:23*/ v9 := *row2.At[int](v4 + j*8) + *row2.At[int](v5 + j*8)*3 + *row2.At[int](v6 + j*8 - 8)*5 + *row2.At[int](v6 + j*8 + 8)*7 - *row2.At[int](v7 + j*8)
-		/*line borders_test.go:23*/ *row2.At[int](v8 + j*8) = v9
+		/*line borders_test.go:23*/ v9 := *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8)*3 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8 + 8)*7 - *_row.At[int](v7 + j*8)
+		/*line borders_test.go:23*/ *_row.At[int](v8 + j*8) = v9
 	}
 	return j
 }
@@ -2311,7 +2311,7 @@ func _leapRowT(r *row2.State, j, end int) int {
 // _wrapRowsRowT runs wrapRows along a row.
 //
 //line braid_gen_test.go:1
-func _wrapRowsRowT(r *row2.State, j, end int) int {
+func _wrapRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
@@ -2320,8 +2320,8 @@ func _wrapRowsRowT(r *row2.State, j, end int) int {
 	v6 := v2 + 1*v3
 	v7 := v2 + (v1-1)*v3
 	/*line borders_test.go:28*/ for ; j < end; j++ {
-		/*line borders_test.go:28*/ *row2.At[int](v5 + j*8) = *row2.At[int](v4 + j*8)
-		/*line borders_test.go:29*/ *row2.At[int](v7 + j*8) = *row2.At[int](v6 + j*8)
+		/*line borders_test.go:28*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + j*8)
+		/*line borders_test.go:29*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + j*8)
 	}
 	return j
 }
@@ -2329,13 +2329,13 @@ func _wrapRowsRowT(r *row2.State, j, end int) int {
 // _mirrorColumnsRowT runs mirrorColumns along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorColumnsRowT(r *row2.State, j, end int) int {
+func _mirrorColumnsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[0].Strides[0]
 	v3 := v1 + r.Args[0].Extents[1]*8
 	/*line borders_test.go:34*/ for ; j < end; j++ {
-		/*line borders_test.go:34*/ *row2.At[int](v1 + j*v2) = *row2.At[int](v1 + j*v2 + 8)
-		/*line borders_test.go:35*/ *row2.At[int](v3 + j*v2 - 8) = *row2.At[int](v3 + j*v2 - 16)
+		/*line borders_test.go:34*/ *_row.At[int](v1 + j*v2) = *_row.At[int](v1 + j*v2 + 8)
+		/*line borders_test.go:35*/ *_row.At[int](v3 + j*v2 - 8) = *_row.At[int](v3 + j*v2 - 16)
 	}
 	return j
 }
@@ -2343,7 +2343,7 @@ func _mirrorColumnsRowT(r *row2.State, j, end int) int {
 // _mirrorAllRowT runs mirrorAll along a row.
 //
 //line braid_gen_test.go:1
-func _mirrorAllRowT(r *row2.State, j, end int) int {
+func _mirrorAllRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[0].Extents[1]
@@ -2353,19 +2353,19 @@ func _mirrorAllRowT(r *row2.State, j, end int) int {
 	/*line borders_test.go:41*/ v7 := v3 - 2
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
-	v10 := v8 + row2.Min(row2.Max(v1, 1), v2-2)*v9
+	v10 := v8 + _row.Min(_row.Max(v1, 1), v2-2)*v9
 	v11 := v8 + v1*v9
 	/*line borders_test.go:40*/ for ; j < end; j++ {
 		/*line borders_test.go:40*/ if !v4 {
-			/*line borders_test.go:40*/ if !(j == 0) {
+			/*line borders_test.go:40*/ if j != 0 {
 				/*line borders_test.go:40*/ if !v5 {
-					/*line borders_test.go:40*/ if !(j == v6) {
+					/*line borders_test.go:40*/ if j != v6 {
 						continue
 					}
 				}
 			}
 		}
-		/*line borders_test.go:41*/ *row2.At[int](v11 + j*8) = *row2.At[int](v10 + row2.Min(row2.Max(j, 1), v7)*8)
+		/*line borders_test.go:41*/ *_row.At[int](v11 + j*8) = *_row.At[int](v10 + _row.Min(_row.Max(j, 1), v7)*8)
 	}
 	return j
 }
@@ -2373,12 +2373,12 @@ func _mirrorAllRowT(r *row2.State, j, end int) int {
 // _commitRowT runs commit along a row.
 //
 //line braid_gen_test.go:1
-func _commitRowT(r *row2.State, j, end int) int {
+func _commitRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line borders_test.go:46*/ for ; j < end; j++ {
-		/*line borders_test.go:46*/ *row2.At[int](v3 + j*8) = *row2.At[int](v2 + j*8)
+		/*line borders_test.go:46*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2386,7 +2386,7 @@ func _commitRowT(r *row2.State, j, end int) int {
 // _curlRowT runs curl along a row.
 //
 //line braid_gen_test.go:1
-func _curlRowT(r *row2.State, j, end int) int {
+func _curlRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -2394,14 +2394,14 @@ func _curlRowT(r *row2.State, j, end int) int {
 	v5 := r.Args[1].Strides[0]
 	v6 := r.Args[1].Strides[1]
 	v7 := v4 + v1*v5 + v2*v6
-	v8 := v4 + (v1+*row2.At[int](r.Args[3].Address))*v5 + (v2+*row2.At[int](r.Args[4].Address))*v6 + *row2.At[int](r.Args[5].Address)*8
+	v8 := v4 + (v1+*_row.At[int](r.Args[3].Address))*v5 + (v2+*_row.At[int](r.Args[4].Address))*v6 + *_row.At[int](r.Args[5].Address)*8
 	v9 := r.Args[2].Address
 	v10 := r.Args[2].Strides[0]
 	v11 := r.Args[2].Strides[1]
 	v12 := v9 + v1*v10 + v2*v11
-	v13 := v9 + (v1+*row2.At[int](r.Args[6].Address))*v10 + (v2+*row2.At[int](r.Args[7].Address))*v11 + *row2.At[int](r.Args[8].Address)*8
+	v13 := v9 + (v1+*_row.At[int](r.Args[6].Address))*v10 + (v2+*_row.At[int](r.Args[7].Address))*v11 + *_row.At[int](r.Args[8].Address)*8
 	/*line guards_test.go:23*/ for ; j < end; j++ {
-		/*line guards_test.go:23*/ *row2.At[int](v3 + j*8) = *row2.At[int](v3 + j*8) + (*row2.At[int](v7 + j*8) - *row2.At[int](v8 + j*8)) - (*row2.At[int](v12 + j*8) - *row2.At[int](v13 + j*8))
+		/*line guards_test.go:23*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v7 + j*8) - *_row.At[int](v8 + j*8)) - (*_row.At[int](v12 + j*8) - *_row.At[int](v13 + j*8))
 	}
 	return j
 }
@@ -2409,11 +2409,11 @@ func _curlRowT(r *row2.State, j, end int) int {
 // _exciteAtRowT runs exciteAt along a row.
 //
 //line braid_gen_test.go:1
-func _exciteAtRowT(r *row2.State, j, end int) int {
+func _exciteAtRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
 	/*line guards_test.go:28*/ for ; j < end; j++ {
-		/*line guards_test.go:28*/ *row2.At[int](v1 + j*8) = *row2.At[int](v1 + j*8) + *row2.At[int](v2)
+		/*line guards_test.go:28*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + *_row.At[int](v2)
 	}
 	return j
 }
@@ -2421,11 +2421,11 @@ func _exciteAtRowT(r *row2.State, j, end int) int {
 // _exciteNumberedRowT runs exciteNumbered along a row.
 //
 //line braid_gen_test.go:1
-func _exciteNumberedRowT(r *row2.State, j, end int) int {
+func _exciteNumberedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Strides[1]
 	v2 := r.Args[0].Address + 2*r.Args[0].Strides[0]
 	/*line guards_test.go:42*/ for ; j < end; j++ {
-		/*line guards_test.go:42*/ *row2.At[int](v2 + j*v1 + 24) = *row2.At[int](v2 + j*v1 + 24) + j
+		/*line guards_test.go:42*/ *_row.At[int](v2 + j*v1 + 24) = *_row.At[int](v2 + j*v1 + 24) + j
 	}
 	return j
 }
@@ -2433,12 +2433,12 @@ func _exciteNumberedRowT(r *row2.State, j, end int) int {
 // _addShiftedRowT runs addShifted along a row.
 //
 //line braid_gen_test.go:1
-func _addShiftedRowT(r *row2.State, j, end int) int {
+func _addShiftedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v3 := r.Args[1].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[1].Strides[0] + *row2.At[int](r.Args[3].Address)*8
+	v3 := r.Args[1].Address + (v1+*_row.At[int](r.Args[2].Address))*r.Args[1].Strides[0] + *_row.At[int](r.Args[3].Address)*8
 	/*line guards_test.go:87*/ for ; j < end; j++ {
-		/*line guards_test.go:87*/ *row2.At[int](v2 + j*8) = *row2.At[int](v2 + j*8) + *row2.At[int](v3 + j*8)
+		/*line guards_test.go:87*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -2446,12 +2446,12 @@ func _addShiftedRowT(r *row2.State, j, end int) int {
 // _setShiftedRowT runs setShifted along a row.
 //
 //line braid_gen_test.go:1
-func _setShiftedRowT(r *row2.State, j, end int) int {
+func _setShiftedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v3 := r.Args[0].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[0].Strides[0] + *row2.At[int](r.Args[3].Address)*8
+	v3 := r.Args[0].Address + (v1+*_row.At[int](r.Args[2].Address))*r.Args[0].Strides[0] + *_row.At[int](r.Args[3].Address)*8
 	/*line guards_test.go:92*/ for ; j < end; j++ {
-		/*line guards_test.go:92*/ *row2.At[int](v3 + j*8) = *row2.At[int](v2 + j*8) * 3
+		/*line guards_test.go:92*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * 3
 	}
 	return j
 }
@@ -2459,13 +2459,13 @@ func _setShiftedRowT(r *row2.State, j, end int) int {
 // _addOffsetRowT runs addOffset along a row.
 //
 //line braid_gen_test.go:1
-func _addOffsetRowT(r *row2.State, j, end int) int {
+func _addOffsetRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v4 := r.Args[1].Address + (v1+*row2.At[int](v2))*r.Args[1].Strides[0] + *row2.At[int](v2 + 8)*8
+	v4 := r.Args[1].Address + (v1+*_row.At[int](v2))*r.Args[1].Strides[0] + *_row.At[int](v2 + 8)*8
 	/*line guards_test.go:99*/ for ; j < end; j++ {
-		/*line guards_test.go:99*/ *row2.At[int](v3 + j*8) = *row2.At[int](v3 + j*8) + *row2.At[int](v4 + j*8)
+		/*line guards_test.go:99*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -2473,16 +2473,16 @@ func _addOffsetRowT(r *row2.State, j, end int) int {
 // _halveEvenRowT runs halveEven along a row.
 //
 //line braid_gen_test.go:1
-func _halveEvenRowT(r *row2.State, j, end int) int {
+func _halveEvenRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line guards_test.go:104*/ for ; j < end; j++ {
-		/*line guards_test.go:104*/ v4 := *row2.At[int](v2 + j*8)
-		/*line guards_test.go:104*/ if !(v4%2 == 0) {
+		/*line guards_test.go:104*/ v4 := *_row.At[int](v2 + j*8)
+		/*line guards_test.go:104*/ if v4%2 != 0 {
 			continue
 		}
-		/*line guards_test.go:105*/ *row2.At[int](v3 + j*8) = v4 / 2
+		/*line guards_test.go:105*/ *_row.At[int](v3 + j*8) = v4 / 2
 	}
 	return j
 }
@@ -2490,27 +2490,27 @@ func _halveEvenRowT(r *row2.State, j, end int) int {
 // _totalRowT runs total along a row.
 //
 //line braid_gen_test.go:1
-func _totalRowT(r *row2.State, j, end int) int {
+func _totalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
-	total := *row2.At[int](v3)
+	total := *_row.At[int](v3)
 	/*line guards_test.go:111*/ for ; j < end; j++ {
-		/*line guards_test.go:111*/ total = total + *row2.At[int](v2 + j*8)*(v1+j)
+		/*line guards_test.go:111*/ total = total + *_row.At[int](v2 + j*8)*(v1+j)
 	}
-	*row2.At[int](v3) = total
+	*_row.At[int](v3) = total
 	return j
 }
 
 // _addFlatRowT runs addFlat along a row.
 //
 //line braid_gen_test.go:1
-func _addFlatRowT(r *row2.State, j, end int) int {
-	v1 := r.Index[0] * *row2.At[int](r.Args[2].Address) * 8
+func _addFlatRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0] * *_row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
 	/*line guards_test.go:115*/ for ; j < end; j++ {
-		/*line guards_test.go:115*/ *row2.At[int](v3 + j*8) = *row2.At[int](v3 + j*8) + *row2.At[int](v2 + j*8)
+		/*line guards_test.go:115*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + *_row.At[int](v2 + j*8)
 	}
 	return j
 }
@@ -2518,67 +2518,39 @@ func _addFlatRowT(r *row2.State, j, end int) int {
 // _addPlanesRowT runs addPlanes along a row.
 //
 //line braid_gen_test.go:1
-func _addPlanesRowT(r *row2.State, j, end int) int {
-	/*line guards_test.go:119*/ v1 := 0 < r.Args[0].Extents[0]
-	v2 := r.Scratch
-	v3 := v2 + r.Lane
-	/*line guards_test.go:119*/ for ; j < end; j++ {
-		/*line guards_test.go:119*/ if v1 {
-			/*line guards_test.go:119*/ *row2.At[bool](v2 + 1088) = row2.True
-			continue
-		}
-		/*line guards_test.go:119*/ *row2.At[bool](v3 + j*1) = row2.True
-	}
-	return j
-}
-
-// _addPlanesRowT2 runs addPlanes along a row.
-//
-//line braid_gen_test.go:1
-func _addPlanesRowT2(r *row2.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := *row2.At[int](v1 + 1216)
-	v4 := r.Index[0]
-	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v4*r.Args[0].Strides[1]
-	v6 := r.Args[1].Address + (r.Args[0].Extents[0]-1-v3)*r.Args[1].Strides[0] + v4*r.Args[1].Strides[1]
-	/*line guards_test.go:120*/ for ; j < end; j++ {
-		/*line guards_test.go:120*/ if *row2.At[bool](v2 + j*1) {
-			continue
-		}
-		/*line guards_test.go:120*/ *row2.At[int](v5 + j*8) = *row2.At[int](v5 + j*8) + *row2.At[int](v6 + j*8)
-	}
-	return j
-}
-
-// _addPlanesStepsT runs the loops of addPlanes for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _addPlanesStepsT(r *row2.State) {
-	v1 := r.Scratch
+func _addPlanesRowT(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[0]
-	var v3 int
-	*row2.At[bool](v1 + 1088) = row2.False
-	r.Each(0)
-	/*line guards_test.go:120*/ if !*row2.At[bool](v1 + 1088) {
-		return
+	v3 := r.Args[0].Strides[0]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[1]
+	/*line guards_test.go:120*/ v5 := v2 - 1
+	v6 := r.Args[1].Strides[0]
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
+	if 0 >= v2 {
+		return end
 	}
-	/*line guards_test.go:120*/ v3 = 0
-	for {
-		/*line guards_test.go:120*/ v4 := v3 + 1
-		*row2.At[int](v1 + 1216) = v3
-		r.Each(1)
-		/*line guards_test.go:120*/ if !(v4 < v2) {
-			break
+	/*line guards_test.go:120*/ for ; j < end; j++ {
+		var v11 int
+		/*line guards_test.go:120*/ v8 := j * 8
+		/*line guards_test.go:120*/ v9 := v4 + v8
+		/*line guards_test.go:120*/ v10 := v7 + v8
+		/*line guards_test.go:120*/ v11 = 0
+		for {
+			/*line guards_test.go:120*/ *_row.At[int](v9 + v11*v3) = *_row.At[int](v9 + v11*v3) + *_row.At[int](v10 + (v5-v11)*v6)
+			/*line guards_test.go:120*/ v12 := v11 + 1
+			/*line guards_test.go:120*/ if v12 >= v2 {
+				break
+			}
+			/*line guards_test.go:120*/ v11 = v12
 		}
-		/*line guards_test.go:120*/ v3 = v4
 	}
+	return j
 }
 
 // _addRowRowT runs addRow along a row.
 //
 //line braid_gen_test.go:1
-func _addRowRowT(r *row2.State, j, end int) int {
+func _addRowRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
@@ -2589,11 +2561,11 @@ func _addRowRowT(r *row2.State, j, end int) int {
 		/*line guards_test.go:136*/ v6 = -1
 		for {
 			/*line guards_test.go:135*/ v7 := v6 + 1
-			/*line guards_test.go:135*/ if !(v7 < v2) {
+			/*line guards_test.go:135*/ if v7 >= v2 {
 				break
 			}
-			/*line guards_test.go:135*/ v8 := *row2.At[int](v3 + v6*8 + 8)
-			/*line guards_test.go:136*/ *row2.At[int](v5) = *row2.At[int](v5) + v8
+			/*line guards_test.go:135*/ v8 := *_row.At[int](v3 + v6*8 + 8)
+			/*line guards_test.go:136*/ *_row.At[int](v5) = *_row.At[int](v5) + v8
 			/*line guards_test.go:136*/ v6 = v7
 		}
 	}
@@ -2603,12 +2575,12 @@ func _addRowRowT(r *row2.State, j, end int) int {
 // _tripleRowT runs triple along a row.
 //
 //line braid_gen_test.go:1
-func _tripleRowT(r *row2.State, j, end int) int {
+func _tripleRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line guards_test.go:206*/ for ; j < end; j++ {
-		/*line guards_test.go:206*/ *row2.At[int](v3 + j*8) = *row2.At[int](v2 + j*8) * 3
+		/*line guards_test.go:206*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * 3
 	}
 	return j
 }
@@ -2616,12 +2588,12 @@ func _tripleRowT(r *row2.State, j, end int) int {
 // _addRowT runs add along a row.
 //
 //line braid_gen_test.go:1
-func _addRowT(r *row2.State, j, end int) int {
+func _addRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line guards_test.go:209*/ for ; j < end; j++ {
-		/*line guards_test.go:209*/ *row2.At[int](v2 + j*8) = *row2.At[int](v2 + j*8) + *row2.At[int](v3 + j*8)
+		/*line guards_test.go:209*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -2629,14 +2601,14 @@ func _addRowT(r *row2.State, j, end int) int {
 // _multiplyAddRowT runs multiplyAdd along a row.
 //
 //line braid_gen_test.go:1
-func _multiplyAddRowT(r *row2.State, j, end int) int {
+func _multiplyAddRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v4 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line guards_test.go:213*/ for ; j < end; j++ {
-		/*line guards_test.go:213*/ *row2.At[int](v5 + j*8) = *row2.At[int](v2 + j*8)**row2.At[int](v3 + j*8) + *row2.At[int](v4 + j*8)
+		/*line guards_test.go:213*/ *_row.At[int](v5 + j*8) = *_row.At[int](v2 + j*8)**_row.At[int](v3 + j*8) + *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -2644,14 +2616,14 @@ func _multiplyAddRowT(r *row2.State, j, end int) int {
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row2.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line guards_test.go:246*/ for ; j < end; j++ {
-		/*line guards_test.go:246*/ v2 := *row2.At[int](v1 + j*8) - 7
+		/*line guards_test.go:246*/ v2 := *_row.At[int](v1 + j*8) - 7
 		/*line guards_test.go:246*/ if v2 == 0 {
 			return r.Fail(2, j, v2, 0)
 		}
-		/*line guards_test.go:246*/ *row2.At[int](v1 + j*8) = 1000 / v2
+		/*line guards_test.go:246*/ *_row.At[int](v1 + j*8) = 1000 / v2
 	}
 	return j
 }
@@ -2659,7 +2631,7 @@ func _invertRowT(r *row2.State, j, end int) int {
 // _blurRowT runs blur along a row.
 //
 //line braid_gen_test.go:1
-func _blurRowT(r *row2.State, j, end int) int {
+func _blurRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2668,9 +2640,9 @@ func _blurRowT(r *row2.State, j, end int) int {
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:23*/ for ; j < end; j++ {
-		/*line recompute_test.go:23*/ v8 := *row2.At[int](v4 + j*8 - 8) + *row2.At[int](v4 + j*8) + *row2.At[int](v4 + j*8 + 8) + *row2.At[int](v5 + j*8 - 8)*2 + *row2.At[int](v5 + j*8)*2
-		/*line recompute_test.go:23*/ v9 := v8 + *row2.At[int](v5 + j*8 + 8)*2 + *row2.At[int](v6 + j*8 - 8)*5 + *row2.At[int](v6 + j*8)*5 + *row2.At[int](v6 + j*8 + 8)*5
-		/*line recompute_test.go:26*/ *row2.At[int](v7 + j*8) = v9
+		/*line recompute_test.go:23*/ v8 := *_row.At[int](v4 + j*8 - 8) + *_row.At[int](v4 + j*8) + *_row.At[int](v4 + j*8 + 8) + *_row.At[int](v5 + j*8 - 8)*2 + *_row.At[int](v5 + j*8)*2
+		/*line recompute_test.go:23*/ v9 := v8 + *_row.At[int](v5 + j*8 + 8)*2 + *_row.At[int](v6 + j*8 - 8)*5 + *_row.At[int](v6 + j*8)*5 + *_row.At[int](v6 + j*8 + 8)*5
+		/*line recompute_test.go:26*/ *_row.At[int](v7 + j*8) = v9
 	}
 	return j
 }
@@ -2678,18 +2650,18 @@ func _blurRowT(r *row2.State, j, end int) int {
 // _crossClampedRowT runs crossClamped along a row.
 //
 //line braid_gen_test.go:1
-func _crossClampedRowT(r *row2.State, j, end int) int {
+func _crossClampedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line recompute_test.go:31*/ v2 := r.Args[1].Extents[1] - 1
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
-	v5 := v3 + row2.Max(v1-1, 0)*v4
-	v6 := v3 + row2.Min(v1+1, r.Args[1].Extents[0]-1)*v4
+	v5 := v3 + _row.Max(v1-1, 0)*v4
+	v6 := v3 + _row.Min(v1+1, r.Args[1].Extents[0]-1)*v4
 	v7 := v3 + v1*v4
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:31*/ for ; j < end; j++ {
-		/*line recompute_test.go:32*/ v9 := *row2.At[int](v5 + j*8) + *row2.At[int](v6 + j*8)*2 + *row2.At[int](v7 + row2.Max(j-1, 0)*8)*3 + *row2.At[int](v7 + row2.Min(j+1, v2)*8)*5
-		/*line recompute_test.go:32*/ *row2.At[int](v8 + j*8) = v9
+		/*line recompute_test.go:32*/ v9 := *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8)*2 + *_row.At[int](v7 + _row.Max(j-1, 0)*8)*3 + *_row.At[int](v7 + _row.Min(j+1, v2)*8)*5
+		/*line recompute_test.go:32*/ *_row.At[int](v8 + j*8) = v9
 	}
 	return j
 }
@@ -2697,26 +2669,26 @@ func _crossClampedRowT(r *row2.State, j, end int) int {
 // _crossWrappedRowT runs crossWrapped along a row.
 //
 //line braid_gen_test.go:1
-func _crossWrappedRowT(r *row2.State, j, end int) int {
+func _crossWrappedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[0]
 	v3 := r.Args[1].Extents[1]
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
-	v6 := v4 + row2.Remainder(v1+v2-1, v2)*v5
-	v7 := v4 + row2.Remainder(v1+1, v2)*v5
+	v6 := v4 + _row.Remainder(v1+v2-1, v2)*v5
+	v7 := v4 + _row.Remainder(v1+1, v2)*v5
 	v8 := v3 + j - 1
-	v9 := row2.Remainder(v8, v3)
+	v9 := _row.Remainder(v8, v3)
 	v10 := v4 + v1*v5
 	v11 := v10 + (v9-j)*8
 	v12 := j + 1
-	v13 := row2.Remainder(v12, v3)
+	v13 := _row.Remainder(v12, v3)
 	v14 := v10 + (v13-j)*8
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	end = row2.WithinPeriod(j, end, v8, v3, v9)
-	end = row2.WithinPeriod(j, end, v12, v3, v13)
+	end = _row.WithinPeriod(j, end, v8, v3, v9)
+	end = _row.WithinPeriod(j, end, v12, v3, v13)
 	/*line recompute_test.go:38*/ for ; j < end; j++ {
-		/*line recompute_test.go:38*/ *row2.At[int](v15 + j*8) = *row2.At[int](v6 + j*8) + *row2.At[int](v7 + j*8)*2 + *row2.At[int](v11 + j*8)*3 + *row2.At[int](v14 + j*8)*5
+		/*line recompute_test.go:38*/ *_row.At[int](v15 + j*8) = *_row.At[int](v6 + j*8) + *_row.At[int](v7 + j*8)*2 + *_row.At[int](v11 + j*8)*3 + *_row.At[int](v14 + j*8)*5
 	}
 	return j
 }
@@ -2724,7 +2696,7 @@ func _crossWrappedRowT(r *row2.State, j, end int) int {
 // _gradientRowT runs gradient along a row.
 //
 //line braid_gen_test.go:1
-func _gradientRowT(r *row2.State, j, end int) int {
+func _gradientRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Address
 	v3 := r.Args[2].Strides[0]
@@ -2733,8 +2705,8 @@ func _gradientRowT(r *row2.State, j, end int) int {
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line recompute_test.go:43*/ for ; j < end; j++ {
-		/*line recompute_test.go:43*/ *row2.At[int](v6 + j*8) = *row2.At[int](v4 + j*8) - *row2.At[int](v5 + j*8)
-		/*line recompute_test.go:44*/ *row2.At[int](v7 + j*8) = *row2.At[int](v5 + j*8 + 8)*3 - *row2.At[int](v5 + j*8)
+		/*line recompute_test.go:43*/ *_row.At[int](v6 + j*8) = *_row.At[int](v4 + j*8) - *_row.At[int](v5 + j*8)
+		/*line recompute_test.go:44*/ *_row.At[int](v7 + j*8) = *_row.At[int](v5 + j*8 + 8)*3 - *_row.At[int](v5 + j*8)
 	}
 	return j
 }
@@ -2742,7 +2714,7 @@ func _gradientRowT(r *row2.State, j, end int) int {
 // _divergenceRowT runs divergence along a row.
 //
 //line braid_gen_test.go:1
-func _divergenceRowT(r *row2.State, j, end int) int {
+func _divergenceRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2751,7 +2723,7 @@ func _divergenceRowT(r *row2.State, j, end int) int {
 	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:49*/ for ; j < end; j++ {
-		/*line recompute_test.go:49*/ *row2.At[int](v7 + j*8) = *row2.At[int](v4 + j*8) - *row2.At[int](v5 + j*8) + *row2.At[int](v6 + j*8)*7 - *row2.At[int](v6 + j*8 - 8)
+		/*line recompute_test.go:49*/ *_row.At[int](v7 + j*8) = *_row.At[int](v4 + j*8) - *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8)*7 - *_row.At[int](v6 + j*8 - 8)
 	}
 	return j
 }
@@ -2759,7 +2731,7 @@ func _divergenceRowT(r *row2.State, j, end int) int {
 // _gradientOfStructsRowT runs gradientOfStructs along a row.
 //
 //line braid_gen_test.go:1
-func _gradientOfStructsRowT(r *row2.State, j, end int) int {
+func _gradientOfStructsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2767,10 +2739,10 @@ func _gradientOfStructsRowT(r *row2.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:59*/ for ; j < end; j++ {
-		/*line recompute_test.go:59*/ v7 := *row2.At[int](v5 + j*8)
-		/*line recompute_test.go:59*/ v8 := *row2.At[int](v5 + j*8 + 8)
-		/*line recompute_test.go:59*/ *row2.At[int](v6 + j*16) = *row2.At[int](v4 + j*8) - v7
-		/*line recompute_test.go:59*/ *row2.At[int32](v6 + j*16 + 8) = int32(v8*3 - v7)
+		/*line recompute_test.go:59*/ v7 := *_row.At[int](v5 + j*8)
+		/*line recompute_test.go:59*/ v8 := *_row.At[int](v5 + j*8 + 8)
+		/*line recompute_test.go:59*/ *_row.At[int](v6 + j*16) = *_row.At[int](v4 + j*8) - v7
+		/*line recompute_test.go:59*/ *_row.At[int32](v6 + j*16 + 8) = int32(v8*3 - v7)
 	}
 	return j
 }
@@ -2778,7 +2750,7 @@ func _gradientOfStructsRowT(r *row2.State, j, end int) int {
 // _divergenceOfStructsRowT runs divergenceOfStructs along a row.
 //
 //line braid_gen_test.go:1
-func _divergenceOfStructsRowT(r *row2.State, j, end int) int {
+func _divergenceOfStructsRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2786,7 +2758,7 @@ func _divergenceOfStructsRowT(r *row2.State, j, end int) int {
 	v5 := v2 + (v1-1)*v3
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:64*/ for ; j < end; j++ {
-		/*line recompute_test.go:64*/ *row2.At[int](v6 + j*8) = *row2.At[int](v4 + j*16) - *row2.At[int](v5 + j*16) + int(*row2.At[int32](v4 + j*16 + 8)*7-*row2.At[int32](v4 + j*16 - 8))
+		/*line recompute_test.go:64*/ *_row.At[int](v6 + j*8) = *_row.At[int](v4 + j*16) - *_row.At[int](v5 + j*16) + int(*_row.At[int32](v4 + j*16 + 8)*7-*_row.At[int32](v4 + j*16 - 8))
 	}
 	return j
 }
@@ -2794,7 +2766,7 @@ func _divergenceOfStructsRowT(r *row2.State, j, end int) int {
 // _gradientInPlanesRowT runs gradientInPlanes along a row.
 //
 //line braid_gen_test.go:1
-func _gradientInPlanesRowT(r *row2.State, j, end int) int {
+func _gradientInPlanesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2806,8 +2778,8 @@ func _gradientInPlanesRowT(r *row2.State, j, end int) int {
 	v9 := v6 + 0*v7 + v8
 	v10 := v6 + 1*v7 + v8
 	/*line recompute_test.go:70*/ for ; j < end; j++ {
-		/*line recompute_test.go:70*/ *row2.At[int](v9 + j*8) = *row2.At[int](v4 + j*8) - *row2.At[int](v5 + j*8)*2
-		/*line recompute_test.go:70*/ *row2.At[int](v10 + j*8) = *row2.At[int](v5 + j*8 + 8) - *row2.At[int](v5 + j*8)*3
+		/*line recompute_test.go:70*/ *_row.At[int](v9 + j*8) = *_row.At[int](v4 + j*8) - *_row.At[int](v5 + j*8)*2
+		/*line recompute_test.go:70*/ *_row.At[int](v10 + j*8) = *_row.At[int](v5 + j*8 + 8) - *_row.At[int](v5 + j*8)*3
 	}
 	return j
 }
@@ -2815,7 +2787,7 @@ func _gradientInPlanesRowT(r *row2.State, j, end int) int {
 // _divergenceOfPlanesRowT runs divergenceOfPlanes along a row.
 //
 //line braid_gen_test.go:1
-func _divergenceOfPlanesRowT(r *row2.State, j, end int) int {
+func _divergenceOfPlanesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2831,8 +2803,8 @@ func _divergenceOfPlanesRowT(r *row2.State, j, end int) int {
 	v13 := v11 + v8
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:78*/ for ; j < end; j++ {
-		/*line recompute_test.go:78*/ v15 := *row2.At[int](v7 + j*8)*5 - *row2.At[int](v9 + j*8) + (*row2.At[int](v10 + j*8)*5 - *row2.At[int](v10 + j*8 - 8)) + (*row2.At[int](v12 + j*8)*5 - *row2.At[int](v13 + j*8))
-		/*line recompute_test.go:80*/ *row2.At[int](v14 + j*8) = v15
+		/*line recompute_test.go:78*/ v15 := *_row.At[int](v7 + j*8)*5 - *_row.At[int](v9 + j*8) + (*_row.At[int](v10 + j*8)*5 - *_row.At[int](v10 + j*8 - 8)) + (*_row.At[int](v12 + j*8)*5 - *_row.At[int](v13 + j*8))
+		/*line recompute_test.go:80*/ *_row.At[int](v14 + j*8) = v15
 	}
 	return j
 }
@@ -2840,31 +2812,31 @@ func _divergenceOfPlanesRowT(r *row2.State, j, end int) int {
 // _tripleAndTotalRowT runs tripleAndTotal along a row.
 //
 //line braid_gen_test.go:1
-func _tripleAndTotalRowT(r *row2.State, j, end int) int {
+func _tripleAndTotalRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
-	total := *row2.At[int](v4)
+	total := *_row.At[int](v4)
 	/*line recompute_test.go:85*/ for ; j < end; j++ {
-		/*line recompute_test.go:85*/ *row2.At[int](v3 + j*8) = *row2.At[int](v2 + j*8) * 3
-		/*line recompute_test.go:86*/ total = total + *row2.At[int](v2 + j*8)
+		/*line recompute_test.go:85*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * 3
+		/*line recompute_test.go:86*/ total = total + *_row.At[int](v2 + j*8)
 	}
-	*row2.At[int](v4) = total
+	*_row.At[int](v4) = total
 	return j
 }
 
 // _tripleAndCountRowT runs tripleAndCount along a row.
 //
 //line braid_gen_test.go:1
-func _tripleAndCountRowT(r *row2.State, j, end int) int {
+func _tripleAndCountRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	/*line recompute_test.go:91*/ for ; j < end; j++ {
-		/*line recompute_test.go:91*/ *row2.At[int](v3 + j*8) = *row2.At[int](v2 + j*8) * 3
-		/*line recompute_test.go:92*/ kernel.AtomicAdd(row2.At[int](v4), 1)
+		/*line recompute_test.go:91*/ *_row.At[int](v3 + j*8) = *_row.At[int](v2 + j*8) * 3
+		/*line recompute_test.go:92*/ kernel.AtomicAdd(_row.At[int](v4), 1)
 	}
 	return j
 }
@@ -2872,18 +2844,18 @@ func _tripleAndCountRowT(r *row2.State, j, end int) int {
 // _lookUpRowT runs lookUp along a row.
 //
 //line braid_gen_test.go:1
-func _lookUpRowT(r *row2.State, j, end int) int {
+func _lookUpRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:97*/ for ; j < end; j++ {
-		/*line recompute_test.go:97*/ v6 := *row2.At[int](v3 + j*8)
+		/*line recompute_test.go:97*/ v6 := *_row.At[int](v3 + j*8)
 		/*line recompute_test.go:97*/ if uint64(v6) >= uint64(v2) {
 			return r.Fail(2, j, v6, v2)
 		}
-		/*line recompute_test.go:97*/ *row2.At[int](v5 + j*8) = *row2.At[int](v4 + v6*8)
+		/*line recompute_test.go:97*/ *_row.At[int](v5 + j*8) = *_row.At[int](v4 + v6*8)
 	}
 	return j
 }
@@ -2891,16 +2863,16 @@ func _lookUpRowT(r *row2.State, j, end int) int {
 // _invertNeighboursRowT runs invertNeighbours along a row.
 //
 //line braid_gen_test.go:1
-func _invertNeighboursRowT(r *row2.State, j, end int) int {
+func _invertNeighboursRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:102*/ for ; j < end; j++ {
-		/*line recompute_test.go:102*/ v4 := *row2.At[int](v2 + j*8 - 8) + *row2.At[int](v2 + j*8 + 8) - 21
+		/*line recompute_test.go:102*/ v4 := *_row.At[int](v2 + j*8 - 8) + *_row.At[int](v2 + j*8 + 8) - 21
 		/*line recompute_test.go:102*/ if v4 == 0 {
 			return r.Fail(3, j, v4, 0)
 		}
-		/*line recompute_test.go:102*/ *row2.At[int](v3 + j*8) = 1000 / v4
+		/*line recompute_test.go:102*/ *_row.At[int](v3 + j*8) = 1000 / v4
 	}
 	return j
 }
@@ -2908,12 +2880,12 @@ func _invertNeighboursRowT(r *row2.State, j, end int) int {
 // _shiftRightRowT runs shiftRight along a row.
 //
 //line braid_gen_test.go:1
-func _shiftRightRowT(r *row2.State, j, end int) int {
+func _shiftRightRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:181*/ for ; j < end; j++ {
-		/*line recompute_test.go:181*/ *row2.At[int](v3 + j*8 + 8) = *row2.At[int](v2 + j*8) * 3
+		/*line recompute_test.go:181*/ *_row.At[int](v3 + j*8 + 8) = *_row.At[int](v2 + j*8) * 3
 	}
 	return j
 }
@@ -2921,12 +2893,12 @@ func _shiftRightRowT(r *row2.State, j, end int) int {
 // _powersRowT runs powers along a row.
 //
 //line braid_gen_test.go:1
-func _powersRowT(r *row2.State, j, end int) int {
+func _powersRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line recompute_test.go:242*/ for ; j < end; j++ {
-		/*line recompute_test.go:242*/ v4 := *row2.At[int](v2 + j*8)
+		/*line recompute_test.go:242*/ v4 := *_row.At[int](v2 + j*8)
 		/*line recompute_test.go:244*/ v5 := v4*v4 + 1
 		/*line recompute_test.go:244*/ v6 := v5*v5 + 1
 		/*line recompute_test.go:244*/ v7 := v6*v6 + 1
@@ -2956,7 +2928,7 @@ func _powersRowT(r *row2.State, j, end int) int {
 		/*line recompute_test.go:244*/ v31 := v30*v30 + 1
 		/*line recompute_test.go:244*/ v32 := v31*v31 + 1
 		/*line recompute_test.go:244*/ v33 := v32*v32 + 1
-		/*line recompute_test.go:246*/ *row2.At[int](v3 + j*8) = v33*v33 + 1
+		/*line recompute_test.go:246*/ *_row.At[int](v3 + j*8) = v33*v33 + 1
 	}
 	return j
 }

@@ -5,228 +5,33 @@
 package teams
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x78d236eabb02c14f, row.Loops{_addUpToVectorT})
+var _ = _braidTestSource.Vectors(0xd317ced452b16ce3, _row.Loops{0: _addUpToVectorT})
 
-var _ = _braidTestSource.Vectors(0x5f9dd0b827016d28, row.Loops{nil, _addColumnVectorT, _addColumnVectorT2, _addColumnVectorT3, _addColumnVectorT4, _addColumnVectorT5})
-
-var _ = _braidTestSource.Vectors(0x54046162a9f537da, row.Loops{_sumColumnsVectorT, _sumColumnsVectorT2, _sumColumnsVectorT3, _sumColumnsVectorT4, _sumColumnsVectorT5})
+var _ = _braidTestSource.Vectors(0x54046162a9f537da, _row.Loops{0: _sumColumnsVectorT, 1: _sumColumnsVectorT2, 2: _sumColumnsVectorT3, 3: _sumColumnsVectorT4, 4: _sumColumnsVectorT5})
 
 // _addUpToVectorT runs addUpTo for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addUpToVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _addUpToVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line carried_test.go:37*/ for ; j <= last; j += 4 {
 			var v5 int
 			/*line carried_test.go:37*/ v4 := v3 + j*8
 			/*line carried_test.go:37*/ v5 = 0
-			for {
-				/*line carried_test.go:36*/ if !(v5 < v1) {
-					break
-				}
-				/*line carried_test.go:37*/ vector.Store(v4, 0, 0, vector.Add64(vector.Load(v4, 0, 0), vector.Of64(uint64(*row.At[int](v2 + v5*8)))))
+			/*line carried_test.go:36*/ for v5 < v1 {
+				/*line carried_test.go:37*/ _vector.Store(v4, 0, 0, _vector.Add64(_vector.Load(v4, 0, 0), _vector.Of64(uint64(*_row.At[int](v2 + v5*8)))))
 				/*line carried_test.go:36*/ v5 = v5 + 1
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _addColumnVectorT runs addColumn for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addColumnVectorT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _addColumnVectorT2 runs addColumn for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addColumnVectorT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	v5 := r.Args[1].Address + *row.At[int](v2 + 1216)*r.Args[1].Strides[0]
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of64(0x20)
-		w3 := vector.Of32(0xffffffff)
-		/*line corners_test.go:149*/ for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w3
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v4+j*8+9600, 0, 0)
-				/*line corners_test.go:149*/ vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.Add64(v6, vector.ShrS64(vector.Spread(vector.LoadIf(vector.Pack(active), v5, j*4, 0)), w2)))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _addColumnVectorT3 runs addColumn for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addColumnVectorT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 9600))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _addColumnVectorT4 runs addColumn for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addColumnVectorT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
-			}
-		}
-		return j
-	})
-	return j
-}
-
-// _addColumnVectorT5 runs addColumn for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _addColumnVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Args[0].Address
-	v3 := r.Scratch
-	v4 := v3 + v1
-	v5 := v3 + v1*8
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
-		w2 := vector.Of32(0xffffffff)
-		/*line corners_test.go:151*/ for ; j <= last; j += 4 {
-			var waiting vector.V
-			active := w2
-			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v4+j*1, 0, 0))))
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			if vector.Any(active) {
-				active = vector.V{}
-			}
-			active = others
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				v6 := vector.LoadIf(active, v5+j*8+17856, 0, 0)
-				/*line corners_test.go:151*/ vector.StoreIf(active, v2+j*8, 0, 0, v6)
 			}
 		}
 		return j
@@ -237,16 +42,16 @@ func _addColumnVectorT5(r *row.State, j, end int) int {
 // _sumColumnsVectorT runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumColumnsVectorT(r *row.State, j, end int) int {
+func _sumColumnsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+128, 0, 0, w)
 		}
 		return j
 	})
@@ -256,18 +61,18 @@ func _sumColumnsVectorT(r *row.State, j, end int) int {
 // _sumColumnsVectorT2 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumColumnsVectorT2(r *row.State, j, end int) int {
+func _sumColumnsVectorT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line spread_test.go:36*/ for ; j <= last; j += 8 {
-			v4 := vector.Load(v2+j*4+128, 0, 0)
-			/*line spread_test.go:36*/ vector.Store(v2+j*4+128, 0, 0, vector.Add32(v4, vector.Load(v3, j*4, 0)))
+			v4 := _vector.Load(v2+j*4+128, 0, 0)
+			/*line spread_test.go:36*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Add32(v4, _vector.Load(v3, j*4, 0)))
 		}
 		return j
 	})
@@ -277,15 +82,15 @@ func _sumColumnsVectorT2(r *row.State, j, end int) int {
 // _sumColumnsVectorT3 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumColumnsVectorT3(r *row.State, j, end int) int {
+func _sumColumnsVectorT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
 		}
 		return j
 	})
@@ -295,16 +100,16 @@ func _sumColumnsVectorT3(r *row.State, j, end int) int {
 // _sumColumnsVectorT4 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumColumnsVectorT4(r *row.State, j, end int) int {
+func _sumColumnsVectorT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
 		for ; j <= last; j += 8 {
-			vector.Store(v1+j*4+8384, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
 		}
 		return j
 	})
@@ -314,17 +119,17 @@ func _sumColumnsVectorT4(r *row.State, j, end int) int {
 // _sumColumnsVectorT5 runs sumColumns for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumColumnsVectorT5(r *row.State, j, end int) int {
+func _sumColumnsVectorT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line spread_test.go:38*/ for ; j <= last; j += 8 {
-			v3 := vector.Load(v1+j*4+8384, 0, 0)
-			/*line spread_test.go:38*/ vector.Store(v2+j*4, 0, 0, v3)
+			v3 := _vector.Load(v1+j*4+8384, 0, 0)
+			/*line spread_test.go:38*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/kernel"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_kernel "github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	false "github.com/braid-gpu/braid/abi/guard"
@@ -188,7 +188,7 @@ b9:
 			addInPlace(i, y, m, a, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addInPlaceRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addInPlaceRowT}})
 
 // addUpToOp returns an op that runs addUpTo for each index of r.
 func addUpToOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], n int) braid.Op {
@@ -240,7 +240,7 @@ b3:
 			addUpTo(i, y, x, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0x78d236eabb02c14f})
+}).Rows(abi.Rows{Loops: _row.Loops{_addUpToRowT}, Vectors: 0xd317ced452b16ce3})
 
 // nearestWeightedOp returns an op that runs nearestWeighted for each index of r.
 func nearestWeightedOp(r braid.Range, distances *braid.Array[int32], points *braid.Array[int32], centres *braid.Array[int32], weights *braid.Array[int]) braid.Op {
@@ -340,7 +340,7 @@ b12:
 			nearestWeighted(i, distances, points, centres, weights)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_nearestWeightedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_nearestWeightedRowT}})
 
 // hashRingOp returns an op that runs hashRing for each index of r.
 func hashRingOp(r braid.Range, hashes *braid.Array[int32], x *braid.Array[int32], n int) braid.Op {
@@ -411,7 +411,7 @@ b6:
 			hashRing(i, hashes, x, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_hashRingRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_hashRingRowT}})
 
 // sumByTicketsOp returns an op that runs sumByTickets for each index of r.
 func sumByTicketsOp(r braid.Range, sums *braid.Array[int32], tickets *braid.Array[int32], table *braid.Array[int32]) braid.Op {
@@ -478,7 +478,7 @@ b6:
 			sumByTickets(i, sums, tickets, table)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumByTicketsRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumByTicketsRowT}, Checks: []int{2}})
 
 // sumSegmentsOp returns an op that runs sumSegments for each index of r.
 func sumSegmentsOp(r braid.Range, sums *braid.Array[float32], starts *braid.Array[int], x *braid.Array[float32]) braid.Op {
@@ -537,7 +537,7 @@ b3:
 			sumSegments(i, sums, starts, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumSegmentsRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumSegmentsRowT}, Checks: []int{2}})
 
 // greatestOddFactorOp returns an op that runs greatestOddFactor for each index of r.
 func greatestOddFactorOp(r braid.Range, factors *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -637,7 +637,7 @@ b6:
 			greatestOddFactor(i, factors, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_greatestOddFactorRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_greatestOddFactorRowT}})
 
 // sumInPairsOp returns an op that runs sumInPairs for each index of r.
 func sumInPairsOp(r braid.Range, totals *braid.Array[float64], x *braid.Array[float32]) braid.Op {
@@ -699,7 +699,7 @@ b3:
 			sumInPairs(i, totals, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumInPairsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumInPairsRowT}})
 
 // addColumnOp returns an op that runs addColumn for each index of r.
 func addColumnOp(r braid.Range, sums *braid.Array[int], x *braid.Array[int32]) braid.Op {
@@ -769,7 +769,7 @@ b9:
 			addColumn(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addColumnRowT, _addColumnRowT2, _addColumnRowT3, _addColumnRowT4, _addColumnRowT5, _addColumnRowT6}, Steps: _addColumnStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x5f9dd0b827016d28})
+}).Rows(abi.Rows{Loops: _row.Loops{_addColumnRowT}})
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -835,7 +835,7 @@ b6:
 			multiply(i, y, a, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_multiplyRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
 
 // decayOp returns an op that runs decay for each index of r.
 func decayOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], doubled *braid.Array[float32], weights *braid.Array[float32], rate float32) braid.Op {
@@ -923,7 +923,7 @@ b6:
 			decay(i, y, x, doubled, weights, rate)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_decayRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_decayRowT}})
 
 // sparseProductOp returns an op that runs sparseProduct for each index of r.
 func sparseProductOp(r braid.Range, y *braid.Array[float32], starts *braid.Array[int32], columns *braid.Array[int32], values *braid.Array[float32], x *braid.Array[float32], divisors *braid.Array[int32]) braid.Op {
@@ -1009,7 +1009,7 @@ b3:
 			sparseProduct(i, y, starts, columns, values, x, divisors)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sparseProductRowT}, Checks: []int{2, 3, 4, 5, 6}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sparseProductRowT}, Checks: []int{2, 3, 4, 5, 6}})
 
 // countValidOp returns an op that runs countValid for each index of r.
 func countValidOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], table *braid.Array[int]) braid.Op {
@@ -1074,7 +1074,7 @@ b3:
 			countValid(i, counts, x, table)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_countValidRowT}, Checks: []int{2, 3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_countValidRowT}, Checks: []int{2, 3}})
 
 // nearMissesOp returns an op that runs nearMisses for each index of r.
 func nearMissesOp(r braid.Range, out *braid.Array[int], x *braid.Array[int], y *braid.Array[int], step int) braid.Op {
@@ -1262,7 +1262,7 @@ b24:
 			nearMisses(i, out, x, y, step)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_nearMissesRowT}, Checks: []int{9}})
+}).Rows(abi.Rows{Loops: _row.Loops{_nearMissesRowT}, Checks: []int{9}})
 
 // nearestOp returns an op that runs nearest for each index of r.
 func nearestOp(r braid.Range, labels *braid.Array[int], distances *braid.Array[float32], points *braid.Array[float32], centres *braid.Array[float32], dims int) braid.Op {
@@ -1381,7 +1381,7 @@ b15:
 			nearest(i, labels, distances, points, centres, dims)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_nearestRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_nearestRowT}})
 
 // storeUntilPanicOp returns an op that runs storeUntilPanic for each index of r.
 func storeUntilPanicOp(r braid.Range, y *braid.Array[int32], n int) braid.Op {
@@ -1443,7 +1443,7 @@ b8:
 			storeUntilPanic(i, y, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_storeUntilPanicRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_storeUntilPanicRowT}, Checks: []int{2}})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -1498,7 +1498,7 @@ b3:
 			sumRows(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -1557,7 +1557,7 @@ b6:
 			sumColumns(i, sums, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_sumColumnsRowT, _sumColumnsRowT2, _sumColumnsRowT3, _sumColumnsRowT4, _sumColumnsRowT5}, Steps: _sumColumnsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x54046162a9f537da})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRowT, _sumColumnsRowT2, _sumColumnsRowT3, _sumColumnsRowT4, _sumColumnsRowT5}, Steps: _sumColumnsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x54046162a9f537da})
 
 // normaliseOp returns an op that runs normalise for each index of r.
 func normaliseOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -1652,7 +1652,7 @@ b9:
 			normalise(i, y, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_normaliseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}})
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, out *braid.Array[summary], x *braid.Array[float32]) braid.Op {
@@ -1855,7 +1855,7 @@ b9:
 			summarise(i, out, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_summariseRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
 
 // findLeastOp returns an op that runs findLeast for each index of r.
 func findLeastOp(r braid.Range, least *braid.Array[float32], at *braid.Array[int], x *braid.Array[float32]) braid.Op {
@@ -1925,7 +1925,7 @@ b6:
 			findLeast(i, least, at, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_findLeastRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_findLeastRowT}})
 
 // sumPlanesOp returns an op that runs sumPlanes for each index of r.
 func sumPlanesOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], total *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
@@ -2013,7 +2013,7 @@ b9:
 `, func(chunk *abi.Chunk) {
 	sums := abi.Slice[float64](chunk, 0)
 	x := abi.Vol[float64](chunk, 1)
-	var total kernel.Sum[float64]
+	var total _kernel.Sum[float64]
 	counts := abi.Slice[int32](chunk, 3)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
@@ -2022,7 +2022,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumPlanesRowT}, Checks: []int{3}})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumPlanesRowT}, Checks: []int{3}})
 
 // smoothRowsOp returns an op that runs smoothRows for each index of r.
 func smoothRowsOp(r braid.Range, x *braid.Array[int32], spare *braid.Array[int32], rounds *braid.Array[int]) braid.Op {
@@ -2154,7 +2154,7 @@ b15:
 			smoothRows(i, x, spare, rounds)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowsRowT}, Checks: []int{9}})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowsRowT}, Checks: []int{9}})
 
 // doubleThirdsOp returns an op that runs doubleThirds once.
 func doubleThirdsOp(result *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -2243,12 +2243,12 @@ b0:
 			shift(i, j, x, sums)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}})
 
 // _addInPlaceRowT runs addInPlace along a row.
 //
 //line braid_gen_test.go:1
-func _addInPlaceRowT(r *row.State, j, end int) int {
+func _addInPlaceRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[1]
 	/*line carried_test.go:19*/ v2 := 0 < v1
 	v3 := r.Args[2].Address
@@ -2263,9 +2263,9 @@ func _addInPlaceRowT(r *row.State, j, end int) int {
 			/*line carried_test.go:20*/ v9 := v6 + j*4
 			/*line carried_test.go:20*/ v10 = 0
 			for {
-				/*line carried_test.go:20*/ *row.At[float32](v9) = *row.At[float32](v9) + float32(*row.At[float32](v8 + v10*4)**row.At[float32](v5 + v10*4))
+				/*line carried_test.go:20*/ *_row.At[float32](v9) = *_row.At[float32](v9) + float32(*_row.At[float32](v8 + v10*4)**_row.At[float32](v5 + v10*4))
 				/*line carried_test.go:20*/ v11 := v10 + 1
-				/*line carried_test.go:20*/ if !(v11 < v1) {
+				/*line carried_test.go:20*/ if v11 >= v1 {
 					break
 				}
 				/*line carried_test.go:20*/ v10 = v11
@@ -2276,12 +2276,12 @@ func _addInPlaceRowT(r *row.State, j, end int) int {
 		/*line carried_test.go:23*/ v14 = -1
 		for {
 			/*line carried_test.go:22*/ v15 := v14 + 1
-			/*line carried_test.go:22*/ if !(v15 < v1) {
+			/*line carried_test.go:22*/ if v15 >= v1 {
 				break
 			}
-			/*line carried_test.go:22*/ v16 := *row.At[float32](v12 + v14*4 + 4)
-			/*line carried_test.go:23*/ *row.At[float32](v13) = *row.At[float32](v13) + v16
-			/*line carried_test.go:24*/ *row.At[int32](v13 + 4) = *row.At[int32](v13 + 4) + 1
+			/*line carried_test.go:22*/ v16 := *_row.At[float32](v12 + v14*4 + 4)
+			/*line carried_test.go:23*/ *_row.At[float32](v13) = *_row.At[float32](v13) + v16
+			/*line carried_test.go:24*/ *_row.At[int32](v13 + 4) = *_row.At[int32](v13 + 4) + 1
 			/*line carried_test.go:24*/ v14 = v15
 		}
 	}
@@ -2291,19 +2291,16 @@ func _addInPlaceRowT(r *row.State, j, end int) int {
 // _addUpToRowT runs addUpTo along a row.
 //
 //line braid_gen_test.go:1
-func _addUpToRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _addUpToRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line carried_test.go:37*/ for ; j < end; j++ {
 		var v5 int
 		/*line carried_test.go:37*/ v4 := v3 + j*8
 		/*line carried_test.go:37*/ v5 = 0
-		for {
-			/*line carried_test.go:36*/ if !(v5 < v1) {
-				break
-			}
-			/*line carried_test.go:37*/ *row.At[int](v4) = *row.At[int](v4) + *row.At[int](v2 + v5*8)
+		/*line carried_test.go:36*/ for v5 < v1 {
+			/*line carried_test.go:37*/ *_row.At[int](v4) = *_row.At[int](v4) + *_row.At[int](v2 + v5*8)
 			/*line carried_test.go:36*/ v5 = v5 + 1
 		}
 	}
@@ -2313,7 +2310,7 @@ func _addUpToRowT(r *row.State, j, end int) int {
 // _nearestWeightedRowT runs nearestWeighted along a row.
 //
 //line braid_gen_test.go:1
-func _nearestWeightedRowT(r *row.State, j, end int) int {
+func _nearestWeightedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[3].Address
@@ -2327,7 +2324,7 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 	/*line corners_test.go:17*/ for ; j < end; j++ {
 		var v14, v17 int
 		var v18, v15, v21, v24 int32
-		/*line corners_test.go:17*/ v11 := *row.At[int](v3 + j*8)
+		/*line corners_test.go:17*/ v11 := *_row.At[int](v3 + j*8)
 		/*line corners_test.go:18*/ if v4 {
 			/*line corners_test.go:21*/ v12 := v6 + j*v7
 			/*line corners_test.go:21*/ v13 := int32(v11)
@@ -2337,9 +2334,9 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 					/*line corners_test.go:21*/ v16 := v8 + v14*v9
 					/*line corners_test.go:21*/ v17, v18 = 0, 0
 					for {
-						/*line corners_test.go:21*/ v19 := v18 + (*row.At[int32](v12 + v17*4)-*row.At[int32](v16 + v17*4))*v13
+						/*line corners_test.go:21*/ v19 := v18 + (*_row.At[int32](v12 + v17*4)-*_row.At[int32](v16 + v17*4))*v13
 						/*line corners_test.go:21*/ v20 := v17 + 1
-						/*line corners_test.go:21*/ if !(v20 < v1) {
+						/*line corners_test.go:21*/ if v20 >= v1 {
 							/*line corners_test.go:21*/ v21 = v19
 							break
 						}
@@ -2348,9 +2345,9 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 				} else {
 					/*line corners_test.go:21*/ v21 = 0
 				}
-				/*line corners_test.go:23*/ v22 := row.Min(v15, v21)
+				/*line corners_test.go:23*/ v22 := _row.Min(v15, v21)
 				/*line corners_test.go:23*/ v23 := v14 + 1
-				/*line corners_test.go:23*/ if !(v23 < v2) {
+				/*line corners_test.go:23*/ if v23 >= v2 {
 					/*line corners_test.go:23*/ v24 = v22
 					break
 				}
@@ -2359,7 +2356,7 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 		} else {
 			/*line corners_test.go:23*/ v24 = 1073741824
 		}
-		/*line corners_test.go:25*/ *row.At[int32](v10 + j*4) = v24
+		/*line corners_test.go:25*/ *_row.At[int32](v10 + j*4) = v24
 	}
 	return j
 }
@@ -2367,8 +2364,8 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 // _hashRingRowT runs hashRing along a row.
 //
 //line braid_gen_test.go:1
-func _hashRingRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[2].Address)
+func _hashRingRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[2].Address)
 	/*line corners_test.go:38*/ v2 := 0 < v1
 	v3 := r.Args[1].Address
 	v4 := r.Args[1].Strides[0]
@@ -2381,9 +2378,9 @@ func _hashRingRowT(r *row.State, j, end int) int {
 			/*line corners_test.go:41*/ v6 := v3 + j*v4
 			/*line corners_test.go:41*/ v7, v8 = 0, 0
 			for {
-				/*line corners_test.go:41*/ v9 := v7*3 + *row.At[int32](v6 + int(uint8(v8+253))*4 + 12)
+				/*line corners_test.go:41*/ v9 := v7*3 + *_row.At[int32](v6 + int(uint8(v8+253))*4 + 12)
 				/*line corners_test.go:41*/ v10 := v8 + 1
-				/*line corners_test.go:41*/ if !(v10 < v1) {
+				/*line corners_test.go:41*/ if v10 >= v1 {
 					/*line corners_test.go:41*/ v11 = v9
 					break
 				}
@@ -2392,7 +2389,7 @@ func _hashRingRowT(r *row.State, j, end int) int {
 		} else {
 			/*line corners_test.go:41*/ v11 = 0
 		}
-		/*line corners_test.go:43*/ *row.At[int32](v5 + j*4) = v11
+		/*line corners_test.go:43*/ *_row.At[int32](v5 + j*4) = v11
 	}
 	return j
 }
@@ -2400,7 +2397,7 @@ func _hashRingRowT(r *row.State, j, end int) int {
 // _sumByTicketsRowT runs sumByTickets along a row.
 //
 //line braid_gen_test.go:1
-func _sumByTicketsRowT(r *row.State, j, end int) int {
+func _sumByTicketsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[2].Extents[0]
 	/*line corners_test.go:56*/ v3 := 0 < v1
@@ -2415,14 +2412,14 @@ func _sumByTicketsRowT(r *row.State, j, end int) int {
 			/*line corners_test.go:57*/ v8 := v4 + j*v5
 			/*line corners_test.go:57*/ v9, v10 = 0, 0
 			for {
-				/*line corners_test.go:57*/ v11 := kernel.AtomicAdd(row.At[int32](v8+v9*4), 1)
+				/*line corners_test.go:57*/ v11 := _kernel.AtomicAdd(_row.At[int32](v8+v9*4), 1)
 				/*line corners_test.go:57*/ v12 := int(v11)
 				/*line corners_test.go:57*/ if uint64(v12) >= uint64(v2) {
 					return r.Fail(2, j, v12, v2)
 				}
-				/*line corners_test.go:57*/ v13 := v10 + *row.At[int32](v6 + v12*4)
+				/*line corners_test.go:57*/ v13 := v10 + *_row.At[int32](v6 + v12*4)
 				/*line corners_test.go:57*/ v14 := v9 + 1
-				/*line corners_test.go:57*/ if !(v14 < v1) {
+				/*line corners_test.go:57*/ if v14 >= v1 {
 					/*line corners_test.go:57*/ v15 = v13
 					break
 				}
@@ -2431,7 +2428,7 @@ func _sumByTicketsRowT(r *row.State, j, end int) int {
 		} else {
 			/*line corners_test.go:57*/ v15 = 0
 		}
-		/*line corners_test.go:59*/ *row.At[int32](v7 + j*4) = v15
+		/*line corners_test.go:59*/ *_row.At[int32](v7 + j*4) = v15
 	}
 	return j
 }
@@ -2439,7 +2436,7 @@ func _sumByTicketsRowT(r *row.State, j, end int) int {
 // _sumSegmentsRowT runs sumSegments along a row.
 //
 //line braid_gen_test.go:1
-func _sumSegmentsRowT(r *row.State, j, end int) int {
+func _sumSegmentsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
@@ -2447,18 +2444,15 @@ func _sumSegmentsRowT(r *row.State, j, end int) int {
 	/*line corners_test.go:77*/ for ; j < end; j++ {
 		var v6 int
 		var v7 float32
-		/*line corners_test.go:77*/ v5 := *row.At[int](v2 + j*8 + 8)
-		/*line corners_test.go:78*/ v6, v7 = *row.At[int](v2 + j*8), 0
-		for {
-			/*line corners_test.go:78*/ if !(v6 < v5) {
-				break
-			}
+		/*line corners_test.go:77*/ v5 := *_row.At[int](v2 + j*8 + 8)
+		/*line corners_test.go:78*/ v6, v7 = *_row.At[int](v2 + j*8), 0
+		/*line corners_test.go:78*/ for v6 < v5 {
 			/*line corners_test.go:79*/ if uint64(v6) >= uint64(v1) {
 				return r.Fail(2, j, v6, v1)
 			}
-			/*line corners_test.go:78*/ v6, v7 = v6+1, v7+*row.At[float32](v3 + v6*4)
+			/*line corners_test.go:78*/ v6, v7 = v6+1, v7+*_row.At[float32](v3 + v6*4)
 		}
-		/*line corners_test.go:81*/ *row.At[float32](v4 + j*4) = v7
+		/*line corners_test.go:81*/ *_row.At[float32](v4 + j*4) = v7
 	}
 	return j
 }
@@ -2466,7 +2460,7 @@ func _sumSegmentsRowT(r *row.State, j, end int) int {
 // _greatestOddFactorRowT runs greatestOddFactor along a row.
 //
 //line braid_gen_test.go:1
-func _greatestOddFactorRowT(r *row.State, j, end int) int {
+func _greatestOddFactorRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2478,31 +2472,25 @@ func _greatestOddFactorRowT(r *row.State, j, end int) int {
 		/*line corners_test.go:108*/ v6, v7 = -1, 1
 		for {
 			/*line corners_test.go:108*/ v8 := v6 + 1
-			/*line corners_test.go:108*/ if !(v8 < v1) {
+			/*line corners_test.go:108*/ if v8 >= v1 {
 				break
 			}
-			/*line corners_test.go:108*/ v9 := *row.At[int32](v5 + v6*4 + 4)
+			/*line corners_test.go:108*/ v9 := *_row.At[int32](v5 + v6*4 + 4)
 			/*line corners_test.go:109*/ if 0 < v9 {
 				/*line corners_test.go:109*/ v10 = v7
-				for {
-					/*line corners_test.go:110*/ if !(v10&1 == 0) {
-						break
-					}
+				/*line corners_test.go:110*/ for v10&1 == 0 {
 					/*line corners_test.go:110*/ v10 = v10 >> 1
 				}
 				/*line corners_test.go:110*/ v11 = v9
-				for {
-					/*line corners_test.go:110*/ if !(v11&1 == 0) {
-						break
-					}
+				/*line corners_test.go:110*/ for v11&1 == 0 {
 					/*line corners_test.go:110*/ v11 = v11 >> 1
 				}
-				/*line corners_test.go:110*/ v6, v7 = v8, row.Max(v10, v11)
+				/*line corners_test.go:110*/ v6, v7 = v8, _row.Max(v10, v11)
 			} else {
 				/*line corners_test.go:110*/ v6 = v8
 			}
 		}
-		/*line corners_test.go:113*/ *row.At[int32](v4 + j*4) = v7
+		/*line corners_test.go:113*/ *_row.At[int32](v4 + j*4) = v7
 	}
 	return j
 }
@@ -2510,7 +2498,7 @@ func _greatestOddFactorRowT(r *row.State, j, end int) int {
 // _sumInPairsRowT runs sumInPairs along a row.
 //
 //line braid_gen_test.go:1
-func _sumInPairsRowT(r *row.State, j, end int) int {
+func _sumInPairsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -2522,14 +2510,14 @@ func _sumInPairsRowT(r *row.State, j, end int) int {
 		/*line corners_test.go:125*/ v6, v7 = -1, 0
 		for {
 			/*line corners_test.go:124*/ v8 := v6 + 1
-			/*line corners_test.go:124*/ if !(v8 < v1) {
+			/*line corners_test.go:124*/ if v8 >= v1 {
 				break
 			}
-			/*line corners_test.go:125*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line corners_test.go:125*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
 			/*line corners_test.go:127*/ v10 := 0 + v7
 			/*line corners_test.go:128*/ v6, v7 = v8, v10+float64(float64(v9)/3)
 		}
-		/*line corners_test.go:131*/ *row.At[float64](v4 + j*8) = v7
+		/*line corners_test.go:131*/ *_row.At[float64](v4 + j*8) = v7
 	}
 	return j
 }
@@ -2537,148 +2525,42 @@ func _sumInPairsRowT(r *row.State, j, end int) int {
 // _addColumnRowT runs addColumn along a row.
 //
 //line braid_gen_test.go:1
-func _addColumnRowT(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Args[0].Address
-	v3 := r.Scratch
-	v4 := v3 + v1
-	v5 := v3 + v1*8
-	/*line corners_test.go:144*/ for ; j < end; j++ {
-		/*line corners_test.go:144*/ if j%3 == 0 {
-			/*line corners_test.go:145*/ *row.At[bool](v4 + j*1) = row.True
-			continue
-		}
-		/*line corners_test.go:147*/ *row.At[int](v5 + j*8 + 1344) = *row.At[int](v2 + j*8)
-		/*line corners_test.go:147*/ *row.At[bool](v3 + 1088) = row.True
-	}
-	return j
-}
-
-// _addColumnRowT2 runs addColumn along a row.
-//
-//line braid_gen_test.go:1
-func _addColumnRowT2(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int](v4 + j*8 + 9600) = *row.At[int](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _addColumnRowT3 runs addColumn along a row.
-//
-//line braid_gen_test.go:1
-func _addColumnRowT3(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	v5 := r.Args[1].Address + *row.At[int](v2 + 1216)*r.Args[1].Strides[0]
-	/*line corners_test.go:149*/ for ; j < end; j++ {
-		/*line corners_test.go:149*/ if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		v6 := *row.At[int](v4 + j*8 + 9600)
-		/*line corners_test.go:149*/ *row.At[int](v4 + j*8 + 9600) = v6 + int(*row.At[int32](v5 + j*4))
-	}
-	return j
-}
-
-// _addColumnRowT4 runs addColumn along a row.
-//
-//line braid_gen_test.go:1
-func _addColumnRowT4(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int](v4 + j*8 + 17856) = *row.At[int](v4 + j*8 + 9600)
-	}
-	return j
-}
-
-// _addColumnRowT5 runs addColumn along a row.
-//
-//line braid_gen_test.go:1
-func _addColumnRowT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	for ; j < end; j++ {
-		if *row.At[bool](v3 + j*1) {
-			continue
-		}
-		*row.At[int](v4 + j*8 + 17856) = *row.At[int](v4 + j*8 + 1344)
-	}
-	return j
-}
-
-// _addColumnRowT6 runs addColumn along a row.
-//
-//line braid_gen_test.go:1
-func _addColumnRowT6(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Args[0].Address
-	v3 := r.Scratch
-	v4 := v3 + v1
-	v5 := v3 + v1*8
-	/*line corners_test.go:151*/ for ; j < end; j++ {
-		/*line corners_test.go:151*/ if *row.At[bool](v4 + j*1) {
-			continue
-		}
-		v6 := *row.At[int](v5 + j*8 + 17856)
-		/*line corners_test.go:151*/ *row.At[int](v2 + j*8) = v6
-	}
-	return j
-}
-
-// _addColumnStepsT runs the loops of addColumn for a block or a tile.
-//
-//line braid_gen_test.go:1
-func _addColumnStepsT(r *row.State) {
+func _addColumnRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	/*line corners_test.go:148*/ v2 := 0 < v1
-	v3 := r.Scratch
-	var v4 int
-	*row.At[bool](v3 + 1088) = row.False
-	r.Each(0)
-	/*line corners_test.go:149*/ if !*row.At[bool](v3 + 1088) {
-		return
-	}
-	/*line corners_test.go:149*/ if v2 {
-		r.Each(1)
-		/*line corners_test.go:149*/ v4 = 0
-		for {
-			/*line corners_test.go:149*/ v5 := v4 + 1
-			*row.At[int](v3 + 1216) = v4
-			r.Each(2)
-			/*line corners_test.go:149*/ if !(v5 < v1) {
-				break
-			}
-			/*line corners_test.go:149*/ v4 = v5
+	v2 := r.Args[0].Address
+	/*line corners_test.go:148*/ v3 := 0 < v1
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	/*line corners_test.go:144*/ for ; j < end; j++ {
+		var v8, v9, v12 int
+		/*line corners_test.go:144*/ if j%3 == 0 {
+			continue
 		}
-		r.Each(3)
-	} else {
-		r.Each(4)
+		/*line corners_test.go:147*/ v6 := *_row.At[int](v2 + j*8)
+		/*line corners_test.go:148*/ if v3 {
+			/*line corners_test.go:149*/ v7 := v4 + j*4
+			/*line corners_test.go:149*/ v8, v9 = 0, v6
+			for {
+				/*line corners_test.go:149*/ v10 := v9 + int(*_row.At[int32](v7 + v8*v5))
+				/*line corners_test.go:149*/ v11 := v8 + 1
+				/*line corners_test.go:149*/ if v11 >= v1 {
+					/*line corners_test.go:149*/ v12 = v10
+					break
+				}
+				/*line corners_test.go:149*/ v8, v9 = v11, v10
+			}
+		} else {
+			/*line corners_test.go:149*/ v12 = v6
+		}
+		/*line corners_test.go:151*/ *_row.At[int](v2 + j*8) = v12
 	}
-	r.Each(5)
+	return j
 }
 
 // _multiplyRowT runs multiply along a row.
 //
 //line braid_gen_test.go:1
-func _multiplyRowT(r *row.State, j, end int) int {
+func _multiplyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	/*line ordered_test.go:15*/ v2 := 0 < v1
 	v3 := r.Args[1].Address
@@ -2692,9 +2574,9 @@ func _multiplyRowT(r *row.State, j, end int) int {
 			/*line ordered_test.go:16*/ v7 := v3 + j*v4
 			/*line ordered_test.go:16*/ v8, v9 = 0, 0
 			for {
-				/*line ordered_test.go:16*/ v10 := v9 + float32(*row.At[float32](v7 + v8*4)**row.At[float32](v5 + v8*4))
+				/*line ordered_test.go:16*/ v10 := v9 + float32(*_row.At[float32](v7 + v8*4)**_row.At[float32](v5 + v8*4))
 				/*line ordered_test.go:16*/ v11 := v8 + 1
-				/*line ordered_test.go:16*/ if !(v11 < v1) {
+				/*line ordered_test.go:16*/ if v11 >= v1 {
 					/*line ordered_test.go:16*/ v12 = v10
 					break
 				}
@@ -2703,7 +2585,7 @@ func _multiplyRowT(r *row.State, j, end int) int {
 		} else {
 			/*line ordered_test.go:16*/ v12 = 0
 		}
-		/*line ordered_test.go:18*/ *row.At[float32](v6 + j*4) = v12
+		/*line ordered_test.go:18*/ *_row.At[float32](v6 + j*4) = v12
 	}
 	return j
 }
@@ -2711,9 +2593,9 @@ func _multiplyRowT(r *row.State, j, end int) int {
 // _decayRowT runs decay along a row.
 //
 //line braid_gen_test.go:1
-func _decayRowT(r *row.State, j, end int) int {
+func _decayRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
-	v2 := *row.At[float32](r.Args[4].Address)
+	v2 := *_row.At[float32](r.Args[4].Address)
 	v3 := r.Args[0].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
@@ -2725,22 +2607,22 @@ func _decayRowT(r *row.State, j, end int) int {
 		var v12, v13, v16 float32
 		/*line ordered_test.go:31*/ v9 := v4 + j*v5
 		/*line ordered_test.go:36*/ v10 := v7 + j*v8
-		/*line ordered_test.go:36*/ v11, v12, v13 = -1, *row.At[float32](v3 + j*4), 0
+		/*line ordered_test.go:36*/ v11, v12, v13 = -1, *_row.At[float32](v3 + j*4), 0
 		for {
 			/*line ordered_test.go:30*/ v14 := v11 + 1
-			/*line ordered_test.go:30*/ if !(v14 < v1) {
+			/*line ordered_test.go:30*/ if v14 >= v1 {
 				break
 			}
-			/*line ordered_test.go:31*/ v15 := *row.At[float32](v9 + v11*4 + 4)
+			/*line ordered_test.go:31*/ v15 := *_row.At[float32](v9 + v11*4 + 4)
 			/*line ordered_test.go:32*/ if -50 < v15 {
-				/*line ordered_test.go:33*/ v16 = float32(v12*v2) + float32(*row.At[float32](v6 + v11*4 + 4)*v15) - v13
+				/*line ordered_test.go:33*/ v16 = float32(v12*v2) + float32(*_row.At[float32](v6 + v11*4 + 4)*v15) - v13
 			} else {
 				/*line ordered_test.go:33*/ v16 = v12
 			}
-			/*line ordered_test.go:36*/ *row.At[float32](v10 + v11*4 + 4) = float32(2 * v15)
+			/*line ordered_test.go:36*/ *_row.At[float32](v10 + v11*4 + 4) = float32(2 * v15)
 			/*line ordered_test.go:36*/ v11, v12, v13 = v14, v16, v15
 		}
-		/*line ordered_test.go:38*/ *row.At[float32](v3 + j*4) = v12
+		/*line ordered_test.go:38*/ *_row.At[float32](v3 + j*4) = v12
 	}
 	return j
 }
@@ -2748,7 +2630,7 @@ func _decayRowT(r *row.State, j, end int) int {
 // _sparseProductRowT runs sparseProduct along a row.
 //
 //line braid_gen_test.go:1
-func _sparseProductRowT(r *row.State, j, end int) int {
+func _sparseProductRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := r.Args[3].Extents[0]
 	v3 := r.Args[4].Extents[0]
@@ -2763,11 +2645,8 @@ func _sparseProductRowT(r *row.State, j, end int) int {
 		var v12 int32
 		var v13 float32
 		/*line ordered_test.go:51*/ v11 := v5 + j*4
-		/*line ordered_test.go:51*/ v12, v13 = *row.At[int32](v11), 0
-		for {
-			/*line ordered_test.go:51*/ if !(v12 < *row.At[int32](v11 + 4)) {
-				break
-			}
+		/*line ordered_test.go:51*/ v12, v13 = *_row.At[int32](v11), 0
+		/*line ordered_test.go:51*/ for v12 < *_row.At[int32](v11 + 4) {
 			/*line ordered_test.go:52*/ v14 := int(v12)
 			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v2) {
 				return r.Fail(2, j, v14, v2)
@@ -2775,20 +2654,20 @@ func _sparseProductRowT(r *row.State, j, end int) int {
 			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(3, j, v14, v1)
 			}
-			/*line ordered_test.go:52*/ v15 := int(*row.At[int32](v7 + v14*4))
+			/*line ordered_test.go:52*/ v15 := int(*_row.At[int32](v7 + v14*4))
 			/*line ordered_test.go:52*/ if uint64(v15) >= uint64(v3) {
 				return r.Fail(4, j, v15, v3)
 			}
 			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(5, j, v14, v4)
 			}
-			/*line ordered_test.go:52*/ v16 := *row.At[int32](v9 + v14*4)
+			/*line ordered_test.go:52*/ v16 := *_row.At[int32](v9 + v14*4)
 			/*line ordered_test.go:52*/ if v16 == 0 {
 				return r.Fail(6, j, int(v16), 0)
 			}
-			/*line ordered_test.go:51*/ v12, v13 = v12+1, v13+(float32(*row.At[float32](v6 + v14*4)**row.At[float32](v8 + v15*4))+float32(100/v16))
+			/*line ordered_test.go:51*/ v12, v13 = v12+1, v13+(float32(*_row.At[float32](v6 + v14*4)**_row.At[float32](v8 + v15*4))+float32(100/v16))
 		}
-		/*line ordered_test.go:54*/ *row.At[float32](v10 + j*4) = v13
+		/*line ordered_test.go:54*/ *_row.At[float32](v10 + j*4) = v13
 	}
 	return j
 }
@@ -2796,7 +2675,7 @@ func _sparseProductRowT(r *row.State, j, end int) int {
 // _countValidRowT runs countValid along a row.
 //
 //line braid_gen_test.go:1
-func _countValidRowT(r *row.State, j, end int) int {
+func _countValidRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[1].Address
@@ -2809,10 +2688,10 @@ func _countValidRowT(r *row.State, j, end int) int {
 		/*line ordered_test.go:84*/ v8, v9 = -1, 0
 		for {
 			/*line ordered_test.go:83*/ v10 := v8 + 1
-			/*line ordered_test.go:83*/ if !(v10 < v1) {
+			/*line ordered_test.go:83*/ if v10 >= v1 {
 				break
 			}
-			/*line ordered_test.go:84*/ v11 := *row.At[int](v7 + v8*8 + 8)
+			/*line ordered_test.go:84*/ v11 := *_row.At[int](v7 + v8*8 + 8)
 			/*line ordered_test.go:85*/ v12 := v11 & 65535
 			/*line ordered_test.go:85*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
@@ -2821,9 +2700,9 @@ func _countValidRowT(r *row.State, j, end int) int {
 			/*line ordered_test.go:85*/ if v13 == 0 {
 				return r.Fail(3, j, v13, 0)
 			}
-			/*line ordered_test.go:85*/ v8, v9 = v10, v9+*row.At[int](v5 + v12*8)/v13
+			/*line ordered_test.go:85*/ v8, v9 = v10, v9+*_row.At[int](v5 + v12*8)/v13
 		}
-		/*line ordered_test.go:87*/ *row.At[int](v6 + j*8) = v9
+		/*line ordered_test.go:87*/ *_row.At[int](v6 + j*8) = v9
 	}
 	return j
 }
@@ -2831,10 +2710,10 @@ func _countValidRowT(r *row.State, j, end int) int {
 // _nearMissesRowT runs nearMisses along a row.
 //
 //line braid_gen_test.go:1
-func _nearMissesRowT(r *row.State, j, end int) int {
+func _nearMissesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[2].Extents[1]
-	v3 := *row.At[int](r.Args[3].Address)
+	v3 := *_row.At[int](r.Args[3].Address)
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
 	v6 := r.Args[2].Address
@@ -2852,22 +2731,19 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 		/*line ordered_test.go:112*/ v13, v14 = -1, 0
 		for {
 			/*line ordered_test.go:109*/ v15 := v13 + 1
-			/*line ordered_test.go:109*/ if !(v15 < v1) {
+			/*line ordered_test.go:109*/ if v15 >= v1 {
 				break
 			}
-			/*line ordered_test.go:110*/ v16 := *row.At[int](v11 + v13*8 + 8)
+			/*line ordered_test.go:110*/ v16 := *_row.At[int](v11 + v13*8 + 8)
 			/*line ordered_test.go:111*/ v17 := v14 + v16
-			/*line ordered_test.go:112*/ *row.At[int](v12 + v13*8 + 8) = v17
+			/*line ordered_test.go:112*/ *_row.At[int](v12 + v13*8 + 8) = v17
 			/*line ordered_test.go:112*/ v13, v14 = v15, v17
 		}
 		/*line ordered_test.go:115*/ v18 := v4 + j*v5
 		/*line ordered_test.go:115*/ v19 := v6 + j*v7
 		/*line ordered_test.go:115*/ v20 = 1
-		for {
-			/*line ordered_test.go:114*/ if !(v20 < v1) {
-				break
-			}
-			/*line ordered_test.go:115*/ *row.At[int](v18 + v20*8) = *row.At[int](v18 + v20*8 - 8) + *row.At[int](v19 + v20*8)
+		/*line ordered_test.go:114*/ for v20 < v1 {
+			/*line ordered_test.go:115*/ *_row.At[int](v18 + v20*8) = *_row.At[int](v18 + v20*8 - 8) + *_row.At[int](v19 + v20*8)
 			/*line ordered_test.go:114*/ v20 = v20 + 1
 		}
 		/*line ordered_test.go:117*/ if v8 {
@@ -2878,9 +2754,9 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 				/*line ordered_test.go:118*/ if uint64(v23) >= uint64(v2) {
 					return r.Fail(9, j, v23, v2)
 				}
-				/*line ordered_test.go:118*/ *row.At[int](v21 + v23*8) = v22
+				/*line ordered_test.go:118*/ *_row.At[int](v21 + v23*8) = v22
 				/*line ordered_test.go:118*/ v24 := v22 + 1
-				/*line ordered_test.go:118*/ if !(v24 < v1) {
+				/*line ordered_test.go:118*/ if v24 >= v1 {
 					break
 				}
 				/*line ordered_test.go:118*/ v22 = v24
@@ -2890,11 +2766,11 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 		/*line ordered_test.go:120*/ v26 = -1
 		for {
 			/*line ordered_test.go:120*/ v27 := v26 + 1
-			/*line ordered_test.go:120*/ if !(v27 < v1) {
+			/*line ordered_test.go:120*/ if v27 >= v1 {
 				/*line ordered_test.go:120*/ v28 = v14
 				break
 			}
-			/*line ordered_test.go:120*/ v29 := *row.At[int](v25 + v26*8 + 8)
+			/*line ordered_test.go:120*/ v29 := *_row.At[int](v25 + v26*8 + 8)
 			/*line ordered_test.go:121*/ if 20 < v29 {
 				/*line ordered_test.go:122*/ v28 = v14 + v27
 				break
@@ -2906,22 +2782,19 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 		/*line ordered_test.go:127*/ v31 = -1
 		for {
 			/*line ordered_test.go:127*/ v32 := v31 + 1
-			/*line ordered_test.go:127*/ if !(v32 < v1) {
+			/*line ordered_test.go:127*/ if v32 >= v1 {
 				break
 			}
-			/*line ordered_test.go:127*/ v33 := *row.At[int](v30 + v31*8 + 8)
+			/*line ordered_test.go:127*/ v33 := *_row.At[int](v30 + v31*8 + 8)
 			/*line ordered_test.go:128*/ v34 := v33 & 63 * 8
-			/*line ordered_test.go:128*/ *row.In[int](&local[0], v34) = *row.In[int](&local[0], v34) + 1
+			/*line ordered_test.go:128*/ *_row.In[int](&local[0], v34) = *_row.In[int](&local[0], v34) + 1
 			/*line ordered_test.go:128*/ v31 = v32
 		}
 		/*line ordered_test.go:128*/ v35, v36 = v9, v28
-		for {
-			/*line ordered_test.go:130*/ if !(v35 != 7) {
-				break
-			}
+		/*line ordered_test.go:130*/ for v35 != 7 {
 			/*line ordered_test.go:130*/ v35, v36 = v35+1, v36+int(v35)
 		}
-		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v36 + *row.In[int](&local[0], 8)
+		/*line ordered_test.go:133*/ *_row.At[int](v10 + j*8) = v36 + *_row.In[int](&local[0], 8)
 	}
 	return j
 }
@@ -2929,9 +2802,9 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 // _nearestRowT runs nearest along a row.
 //
 //line braid_gen_test.go:1
-func _nearestRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[4].Address)
-	/*line ordered_test.go:146*/ v2 := row.Quotient(r.Args[3].Extents[0], v1)
+func _nearestRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[4].Address)
+	/*line ordered_test.go:146*/ v2 := _row.Quotient(r.Args[3].Extents[0], v1)
 	/*line ordered_test.go:146*/ v3 := 0 < v2
 	/*line ordered_test.go:145*/ v4 := 0 < v1
 	v5 := r.Args[2].Address
@@ -2951,10 +2824,10 @@ func _nearestRowT(r *row.State, j, end int) int {
 					/*line ordered_test.go:149*/ v13 := v6 + v10*v1*4
 					/*line ordered_test.go:149*/ v14, v15 = 0, 0
 					for {
-						/*line ordered_test.go:149*/ v16 := *row.At[float32](v9 + v14*4) - *row.At[float32](v13 + v14*4)
+						/*line ordered_test.go:149*/ v16 := *_row.At[float32](v9 + v14*4) - *_row.At[float32](v13 + v14*4)
 						/*line ordered_test.go:150*/ v17 := v15 + float32(v16*v16)
 						/*line ordered_test.go:150*/ v18 := v14 + 1
-						/*line ordered_test.go:150*/ if !(v18 < v1) {
+						/*line ordered_test.go:150*/ if v18 >= v1 {
 							/*line ordered_test.go:150*/ v19 = v17
 							break
 						}
@@ -2964,10 +2837,15 @@ func _nearestRowT(r *row.State, j, end int) int {
 					/*line ordered_test.go:150*/ v19 = 0
 				}
 				/*line ordered_test.go:152*/ v20 := v19 < v11
-				/*line ordered_test.go:152*/ v21 := row.If[float32](v20, v19, v11)
-				/*line ordered_test.go:152*/ v22 := row.If[int](v20, v10, v12)
+				var v21 float32
+				/*line ordered_test.go:152*/ if v20 {
+					v21 = v19
+				} else {
+					v21 = v11
+				}
+				/*line ordered_test.go:152*/ v22 := _row.If[int](v20, v10, v12)
 				/*line ordered_test.go:145*/ v23 := v10 + 1
-				/*line ordered_test.go:145*/ if !(v23 < v2) {
+				/*line ordered_test.go:145*/ if v23 >= v2 {
 					/*line ordered_test.go:145*/ v24, v25 = v22, v21
 					break
 				}
@@ -2976,8 +2854,8 @@ func _nearestRowT(r *row.State, j, end int) int {
 		} else {
 			/*line ordered_test.go:145*/ v24, v25 = -1, 1e+30
 		}
-		/*line ordered_test.go:156*/ *row.At[int](v7 + j*8) = v24
-		/*line ordered_test.go:156*/ *row.At[float32](v8 + j*4) = v25
+		/*line ordered_test.go:156*/ *_row.At[int](v7 + j*8) = v24
+		/*line ordered_test.go:156*/ *_row.At[float32](v8 + j*4) = v25
 	}
 	return j
 }
@@ -2985,12 +2863,12 @@ func _nearestRowT(r *row.State, j, end int) int {
 // _storeUntilPanicRowT runs storeUntilPanic along a row.
 //
 //line braid_gen_test.go:1
-func _storeUntilPanicRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _storeUntilPanicRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	v3 := r.Args[0].Strides[0]
 	/*line ordered_test.go:175*/ v4 := r.Args[0].Extents[1] - 1
-	if !(0 < v1) {
+	if 0 >= v1 {
 		return end
 	}
 	/*line ordered_test.go:174*/ for ; j < end; j++ {
@@ -2998,12 +2876,12 @@ func _storeUntilPanicRowT(r *row.State, j, end int) int {
 		/*line ordered_test.go:174*/ v5 := v2 + j*v3
 		/*line ordered_test.go:174*/ v6 = 0
 		for {
-			/*line ordered_test.go:174*/ *row.At[int32](v5 + v6*4) = 1
+			/*line ordered_test.go:174*/ *_row.At[int32](v5 + v6*4) = 1
 			/*line ordered_test.go:175*/ if v4 <= v6 {
 				return r.Fail(2, j, 0, 0)
 			}
 			/*line ordered_test.go:176*/ v7 := v6 + 1
-			/*line ordered_test.go:176*/ if !(v7 < v1) {
+			/*line ordered_test.go:176*/ if v7 >= v1 {
 				break
 			}
 			/*line ordered_test.go:176*/ v6 = v7
@@ -3015,7 +2893,7 @@ func _storeUntilPanicRowT(r *row.State, j, end int) int {
 // _sumRowsRowT runs sumRows along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowsRowT(r *row.State, j, end int) int {
+func _sumRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -3027,13 +2905,13 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 		/*line spread_test.go:17*/ v6, v7 = -1, 0
 		for {
 			/*line spread_test.go:17*/ v8 := v6 + 1
-			/*line spread_test.go:17*/ if !(v8 < v1) {
+			/*line spread_test.go:17*/ if v8 >= v1 {
 				break
 			}
-			/*line spread_test.go:17*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line spread_test.go:17*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
 			/*line spread_test.go:18*/ v6, v7 = v8, v7+float64(v9)
 		}
-		/*line spread_test.go:20*/ *row.At[float32](v4 + j*4) = *row.At[float32](v4 + j*4) + float32(v7)
+		/*line spread_test.go:20*/ *_row.At[float32](v4 + j*4) = *_row.At[float32](v4 + j*4) + float32(v7)
 	}
 	return j
 }
@@ -3041,10 +2919,10 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 // _sumColumnsRowT runs sumColumns along a row.
 //
 //line braid_gen_test.go:1
-func _sumColumnsRowT(r *row.State, j, end int) int {
+func _sumColumnsRowT(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 128) = 0
+		*_row.At[int32](v1 + j*4 + 128) = 0
 	}
 	return j
 }
@@ -3052,13 +2930,13 @@ func _sumColumnsRowT(r *row.State, j, end int) int {
 // _sumColumnsRowT2 runs sumColumns along a row.
 //
 //line braid_gen_test.go:1
-func _sumColumnsRowT2(r *row.State, j, end int) int {
+func _sumColumnsRowT2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
-	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	v3 := r.Args[1].Address + *_row.At[int](v1)*r.Args[1].Strides[0]
 	/*line spread_test.go:36*/ for ; j < end; j++ {
-		v4 := *row.At[int32](v2 + j*4 + 128)
-		/*line spread_test.go:36*/ *row.At[int32](v2 + j*4 + 128) = v4 + *row.At[int32](v3 + j*4)
+		v4 := *_row.At[int32](v2 + j*4 + 128)
+		/*line spread_test.go:36*/ *_row.At[int32](v2 + j*4 + 128) = v4 + *_row.At[int32](v3 + j*4)
 	}
 	return j
 }
@@ -3066,10 +2944,10 @@ func _sumColumnsRowT2(r *row.State, j, end int) int {
 // _sumColumnsRowT3 runs sumColumns along a row.
 //
 //line braid_gen_test.go:1
-func _sumColumnsRowT3(r *row.State, j, end int) int {
+func _sumColumnsRowT3(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+		*_row.At[int32](v1 + j*4 + 8384) = *_row.At[int32](v1 + j*4 + 128)
 	}
 	return j
 }
@@ -3077,10 +2955,10 @@ func _sumColumnsRowT3(r *row.State, j, end int) int {
 // _sumColumnsRowT4 runs sumColumns along a row.
 //
 //line braid_gen_test.go:1
-func _sumColumnsRowT4(r *row.State, j, end int) int {
+func _sumColumnsRowT4(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	for ; j < end; j++ {
-		*row.At[int32](v1 + j*4 + 8384) = 0
+		*_row.At[int32](v1 + j*4 + 8384) = 0
 	}
 	return j
 }
@@ -3088,12 +2966,12 @@ func _sumColumnsRowT4(r *row.State, j, end int) int {
 // _sumColumnsRowT5 runs sumColumns along a row.
 //
 //line braid_gen_test.go:1
-func _sumColumnsRowT5(r *row.State, j, end int) int {
+func _sumColumnsRowT5(r *_row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
 	/*line spread_test.go:38*/ for ; j < end; j++ {
-		v3 := *row.At[int32](v1 + j*4 + 8384)
-		/*line spread_test.go:38*/ *row.At[int32](v2 + j*4) = v3
+		v3 := *_row.At[int32](v1 + j*4 + 8384)
+		/*line spread_test.go:38*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }
@@ -3101,7 +2979,7 @@ func _sumColumnsRowT5(r *row.State, j, end int) int {
 // _sumColumnsStepsT runs the loops of sumColumns for a block or a tile.
 //
 //line braid_gen_test.go:1
-func _sumColumnsStepsT(r *row.State) {
+func _sumColumnsStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[0]
 	/*line spread_test.go:35*/ v2 := 0 < v1
 	v3 := r.Scratch
@@ -3111,9 +2989,9 @@ func _sumColumnsStepsT(r *row.State) {
 		/*line spread_test.go:36*/ v4 = 0
 		for {
 			/*line spread_test.go:36*/ v5 := v4 + 1
-			*row.At[int](v3) = v4
+			*_row.At[int](v3) = v4
 			r.Each(1)
-			/*line spread_test.go:36*/ if !(v5 < v1) {
+			/*line spread_test.go:36*/ if v5 >= v1 {
 				break
 			}
 			/*line spread_test.go:36*/ v4 = v5
@@ -3128,7 +3006,7 @@ func _sumColumnsStepsT(r *row.State) {
 // _normaliseRowT runs normalise along a row.
 //
 //line braid_gen_test.go:1
-func _normaliseRowT(r *row.State, j, end int) int {
+func _normaliseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -3141,23 +3019,23 @@ func _normaliseRowT(r *row.State, j, end int) int {
 		var v13 float64
 		var v19 int
 		/*line spread_test.go:50*/ v6 := v2 + j*v3
-		/*line spread_test.go:50*/ v7, v8 = -1, *row.At[float32](v6)
+		/*line spread_test.go:50*/ v7, v8 = -1, *_row.At[float32](v6)
 		for {
 			/*line spread_test.go:50*/ v9 := v7 + 1
-			/*line spread_test.go:50*/ if !(v9 < v1) {
+			/*line spread_test.go:50*/ if v9 >= v1 {
 				break
 			}
-			/*line spread_test.go:51*/ v10 := *row.At[float32](v6 + v7*4 + 4)
-			/*line spread_test.go:52*/ v7, v8 = v9, row.Max(v8, v10)
+			/*line spread_test.go:51*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
+			/*line spread_test.go:52*/ v7, v8 = v9, _row.Max(v8, v10)
 		}
 		/*line spread_test.go:55*/ v11 := v2 + j*v3
 		/*line spread_test.go:55*/ v12, v13 = -1, 0
 		for {
 			/*line spread_test.go:55*/ v14 := v12 + 1
-			/*line spread_test.go:55*/ if !(v14 < v1) {
+			/*line spread_test.go:55*/ if v14 >= v1 {
 				break
 			}
-			/*line spread_test.go:55*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line spread_test.go:55*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
 			/*line spread_test.go:56*/ v12, v13 = v14, v13+float64(v8-v15+1)
 		}
 		/*line spread_test.go:58*/ v16 := v2 + j*v3
@@ -3166,11 +3044,11 @@ func _normaliseRowT(r *row.State, j, end int) int {
 		/*line spread_test.go:59*/ v19 = -1
 		for {
 			/*line spread_test.go:58*/ v20 := v19 + 1
-			/*line spread_test.go:58*/ if !(v20 < v1) {
+			/*line spread_test.go:58*/ if v20 >= v1 {
 				break
 			}
-			/*line spread_test.go:58*/ v21 := *row.At[float32](v16 + v19*4 + 4)
-			/*line spread_test.go:59*/ *row.At[float32](v18 + v19*4 + 4) = (v21 - v8) / v17
+			/*line spread_test.go:58*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
+			/*line spread_test.go:59*/ *_row.At[float32](v18 + v19*4 + 4) = (v21 - v8) / v17
 			/*line spread_test.go:59*/ v19 = v20
 		}
 	}
@@ -3180,7 +3058,7 @@ func _normaliseRowT(r *row.State, j, end int) int {
 // _summariseRowT runs summarise along a row.
 //
 //line braid_gen_test.go:1
-func _summariseRowT(r *row.State, j, end int) int {
+func _summariseRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -3201,15 +3079,15 @@ func _summariseRowT(r *row.State, j, end int) int {
 		var v21 float32
 		var v22 int
 		/*line spread_test.go:106*/ v5 := v2 + j*v3
-		/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, row.False, row.True
+		/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, _row.False, _row.True
 		for {
 			/*line spread_test.go:106*/ v19 := v6 + 1
-			/*line spread_test.go:106*/ if !(v19 < v1) {
+			/*line spread_test.go:106*/ if v19 >= v1 {
 				break
 			}
-			/*line spread_test.go:106*/ v20 := *row.At[float32](v5 + v6*4 + 4)
+			/*line spread_test.go:106*/ v20 := *_row.At[float32](v5 + v6*4 + 4)
 			{
-				/*line spread_test.go:107*/ if !(v7 < v20) {
+				/*line spread_test.go:107*/ if _row.Not(v7 < v20) {
 					/*line spread_test.go:107*/ if v20 == v7 {
 						/*line spread_test.go:107*/ if v19 < v8 {
 							goto after
@@ -3223,23 +3101,41 @@ func _summariseRowT(r *row.State, j, end int) int {
 			}
 		after2:
 			/*line spread_test.go:108*/ v23 := v20 < v9
-			/*line spread_test.go:111*/ v24 := v19%3 != 0
-			/*line spread_test.go:111*/ v25 := v10 <= v20
-			/*line spread_test.go:114*/ v26 := v20 < 0
-			/*line spread_test.go:121*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = v19, v21, v22, row.If[float32](v23, v20, v9), row.If[float32](v24, row.If[float32](v25, v20, v10), v10), row.If[int](v23, v19, v11), row.If[int](v24, row.If[int](v25, v19, v12), v12), row.If[int](v26, v19, v13), row.If[int32](v26, v14-1, v14), v15^int32(v19)*77, v16*(int8(v19)|1), row.If[bool](v17, row.True, v20 == 6), row.If[bool](v18, v20 < 6, row.False)
+			var v24 float32
+			/*line spread_test.go:108*/ if v23 {
+				v24 = v20
+			} else {
+				v24 = v9
+			}
+			/*line spread_test.go:111*/ v25 := v19%3 != 0
+			/*line spread_test.go:111*/ v26 := v10 <= v20
+			var v27 float32
+			/*line spread_test.go:111*/ if v26 {
+				v27 = v20
+			} else {
+				v27 = v10
+			}
+			var v28 float32
+			/*line spread_test.go:111*/ if v25 {
+				v28 = v27
+			} else {
+				v28 = v10
+			}
+			/*line spread_test.go:114*/ v29 := v20 < 0
+			/*line spread_test.go:121*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = v19, v21, v22, v24, v28, _row.If[int](v23, v19, v11), _row.If[int](v25, _row.If[int](v26, v19, v12), v12), _row.If[int](v29, v19, v13), _row.If[int32](v29, v14-1, v14), v15^int32(v19)*77, v16*(int8(v19)|1), _row.If[bool](v17, _row.True, v20 == 6), _row.If[bool](v18, v20 < 6, _row.False)
 		}
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64) = v7
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 8) = v8
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 16) = v9
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 20) = v10
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 24) = v11
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 32) = v12
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 40) = v13
-		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 48) = v14
-		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 52) = v15
-		/*line spread_test.go:124*/ *row.At[int8](v4 + j*64 + 56) = v16
-		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 57) = v17
-		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 58) = v18
+		/*line spread_test.go:124*/ *_row.At[float32](v4 + j*64) = v7
+		/*line spread_test.go:124*/ *_row.At[int](v4 + j*64 + 8) = v8
+		/*line spread_test.go:124*/ *_row.At[float32](v4 + j*64 + 16) = v9
+		/*line spread_test.go:124*/ *_row.At[float32](v4 + j*64 + 20) = v10
+		/*line spread_test.go:124*/ *_row.At[int](v4 + j*64 + 24) = v11
+		/*line spread_test.go:124*/ *_row.At[int](v4 + j*64 + 32) = v12
+		/*line spread_test.go:124*/ *_row.At[int](v4 + j*64 + 40) = v13
+		/*line spread_test.go:124*/ *_row.At[int32](v4 + j*64 + 48) = v14
+		/*line spread_test.go:124*/ *_row.At[int32](v4 + j*64 + 52) = v15
+		/*line spread_test.go:124*/ *_row.At[int8](v4 + j*64 + 56) = v16
+		/*line spread_test.go:124*/ *_row.At[bool](v4 + j*64 + 57) = v17
+		/*line spread_test.go:124*/ *_row.At[bool](v4 + j*64 + 58) = v18
 	}
 	return j
 }
@@ -3247,7 +3143,7 @@ func _summariseRowT(r *row.State, j, end int) int {
 // _findLeastRowT runs findLeast along a row.
 //
 //line braid_gen_test.go:1
-func _findLeastRowT(r *row.State, j, end int) int {
+func _findLeastRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line spread_test.go:137*/ v2 := r.Args[2].Extents[1] - 1
 	v3 := r.Args[2].Address
@@ -3258,17 +3154,20 @@ func _findLeastRowT(r *row.State, j, end int) int {
 		var v8 float32
 		var v9 int
 		/*line spread_test.go:138*/ v6 := v3 + j*v4
-		/*line spread_test.go:138*/ v7, v8, v9 = v2, *row.At[float32](v1 + j*4), -1
-		for {
-			/*line spread_test.go:137*/ if !(0 <= v7) {
-				break
-			}
-			/*line spread_test.go:138*/ v10 := *row.At[float32](v6 + v7*4)
+		/*line spread_test.go:138*/ v7, v8, v9 = v2, *_row.At[float32](v1 + j*4), -1
+		/*line spread_test.go:137*/ for 0 <= v7 {
+			/*line spread_test.go:138*/ v10 := *_row.At[float32](v6 + v7*4)
 			/*line spread_test.go:138*/ v11 := v10 < v8
-			/*line spread_test.go:137*/ v7, v8, v9 = v7-1, row.If[float32](v11, v10, v8), row.If[int](v11, v7, v9)
+			var v12 float32
+			/*line spread_test.go:138*/ if v11 {
+				v12 = v10
+			} else {
+				v12 = v8
+			}
+			/*line spread_test.go:137*/ v7, v8, v9 = v7-1, v12, _row.If[int](v11, v7, v9)
 		}
-		/*line spread_test.go:142*/ *row.At[float32](v1 + j*4) = v8
-		/*line spread_test.go:142*/ *row.At[int](v5 + j*8) = v9
+		/*line spread_test.go:142*/ *_row.At[float32](v1 + j*4) = v8
+		/*line spread_test.go:142*/ *_row.At[int](v5 + j*8) = v9
 	}
 	return j
 }
@@ -3276,7 +3175,7 @@ func _findLeastRowT(r *row.State, j, end int) int {
 // _sumPlanesRowT runs sumPlanes along a row.
 //
 //line braid_gen_test.go:1
-func _sumPlanesRowT(r *row.State, j, end int) int {
+func _sumPlanesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[1]
 	v2 := r.Args[1].Extents[2]
 	v3 := r.Args[3].Extents[0]
@@ -3287,7 +3186,7 @@ func _sumPlanesRowT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address
-	total := *row.At[float64](v8)
+	total := *_row.At[float64](v8)
 	/*line spread_test.go:158*/ for ; j < end; j++ {
 		var v13 int
 		var v12 float64
@@ -3301,21 +3200,21 @@ func _sumPlanesRowT(r *row.State, j, end int) int {
 				/*line spread_test.go:159*/ v15, v16 = -1, v12
 				for {
 					/*line spread_test.go:159*/ v17 := v15 + 1
-					/*line spread_test.go:159*/ if !(v17 < v2) {
+					/*line spread_test.go:159*/ if v17 >= v2 {
 						break
 					}
-					/*line spread_test.go:159*/ v18 := *row.At[float64](v14 + v15*8 + 8)
+					/*line spread_test.go:159*/ v18 := *_row.At[float64](v14 + v15*8 + 8)
 					/*line spread_test.go:161*/ total = total + float64(2*v18)
 					/*line spread_test.go:162*/ v19 := int(v18)
 					/*line spread_test.go:162*/ v20 := v19 + 6
 					/*line spread_test.go:162*/ if uint64(v20) >= uint64(v3) {
 						return r.Fail(3, j, v20, v3)
 					}
-					/*line spread_test.go:162*/ kernel.AtomicAdd(row.At[int32](v9+v19*4+24), 1)
+					/*line spread_test.go:162*/ _kernel.AtomicAdd(_row.At[int32](v9+v19*4+24), 1)
 					/*line spread_test.go:162*/ v15, v16 = v17, v16+v18
 				}
 				/*line spread_test.go:162*/ v21 := v13 + 1
-				/*line spread_test.go:162*/ if !(v21 < v1) {
+				/*line spread_test.go:162*/ if v21 >= v1 {
 					/*line spread_test.go:162*/ v22 = v16
 					break
 				}
@@ -3325,16 +3224,16 @@ func _sumPlanesRowT(r *row.State, j, end int) int {
 			/*line spread_test.go:162*/ v22 = 0
 		}
 		/*line spread_test.go:165*/ total = total + 1
-		/*line spread_test.go:166*/ *row.At[float64](v10 + j*8) = v22
+		/*line spread_test.go:166*/ *_row.At[float64](v10 + j*8) = v22
 	}
-	*row.At[float64](v8) = total
+	*_row.At[float64](v8) = total
 	return j
 }
 
 // _smoothRowsRowT runs smoothRows along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowsRowT(r *row.State, j, end int) int {
+func _smoothRowsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[1]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
@@ -3354,36 +3253,30 @@ indices:
 		/*line spread_test.go:183*/ v12 := v7 + v11
 		/*line spread_test.go:183*/ v13 := v5 + v11
 		/*line spread_test.go:185*/ v14 := v8 + j*v9
-		/*line spread_test.go:185*/ v15 = row.True
+		/*line spread_test.go:185*/ v15 = _row.True
 		for {
 			/*line spread_test.go:182*/ if !v15 {
 				continue indices
 			}
-			/*line spread_test.go:182*/ if !(*row.At[int](v10) < 3) {
+			/*line spread_test.go:182*/ if *_row.At[int](v10) >= 3 {
 				break
 			}
-			/*line spread_test.go:183*/ *row.At[int32](v13) = *row.At[int32](v12 - 4) + 1
+			/*line spread_test.go:183*/ *_row.At[int32](v13) = *_row.At[int32](v12 - 4) + 1
 			/*line spread_test.go:183*/ v16 = 1
-			for {
-				/*line spread_test.go:184*/ if !(v16 <= v4) {
-					break
-				}
-				/*line spread_test.go:185*/ *row.At[int32](v14 + v16*4) = (*row.At[int32](v13 + v16*4 - 4) + *row.At[int32](v13 + v16*4)) / 2
+			/*line spread_test.go:184*/ for v16 <= v4 {
+				/*line spread_test.go:185*/ *_row.At[int32](v14 + v16*4) = (*_row.At[int32](v13 + v16*4 - 4) + *_row.At[int32](v13 + v16*4)) / 2
 				/*line spread_test.go:184*/ v16 = v16 + 1
 			}
-			/*line spread_test.go:184*/ v17, v18, v19 = 1, v4, row.False
-			for {
-				/*line spread_test.go:188*/ if !(v17 < v1) {
-					break
-				}
+			/*line spread_test.go:184*/ v17, v18, v19 = 1, v4, _row.False
+			/*line spread_test.go:188*/ for v17 < v1 {
 				/*line spread_test.go:189*/ if uint64(v18) >= uint64(v2) {
 					return r.Fail(9, j, v18, v2)
 				}
-				/*line spread_test.go:189*/ v20 := *row.At[int32](v14 + v18*4)
-				/*line spread_test.go:192*/ *row.At[int32](v13 + v17*4) = v20
-				/*line spread_test.go:188*/ v17, v18, v19 = v17+1, v18-1, row.If[bool](v20 != 0, row.True, v19)
+				/*line spread_test.go:189*/ v20 := *_row.At[int32](v14 + v18*4)
+				/*line spread_test.go:192*/ *_row.At[int32](v13 + v17*4) = v20
+				/*line spread_test.go:188*/ v17, v18, v19 = v17+1, v18-1, _row.If[bool](v20 != 0, _row.True, v19)
 			}
-			/*line spread_test.go:182*/ *row.At[int](v10) = *row.At[int](v10) + 1
+			/*line spread_test.go:182*/ *_row.At[int](v10) = *_row.At[int](v10) + 1
 			/*line spread_test.go:182*/ v15 = v19
 		}
 	}
@@ -3393,12 +3286,12 @@ indices:
 // _shiftRowT runs shift along a row.
 //
 //line braid_gen_test.go:1
-func _shiftRowT(r *row.State, j, end int) int {
+func _shiftRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*4
 	/*line spread_test.go:220*/ for ; j < end; j++ {
-		/*line spread_test.go:220*/ *row.At[float32](v2 + j*4) = float32((int(*row.At[float32](v2 + j*4)) + int(*row.At[float32](v3))) % 5)
+		/*line spread_test.go:220*/ *_row.At[float32](v2 + j*4) = float32((int(*_row.At[float32](v2 + j*4)) + int(*_row.At[float32](v3))) % 5)
 	}
 	return j
 }

@@ -5,50 +5,50 @@
 package values
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x70b8d6ed2f21ae27, row.Loops{_addBrimsVectorT})
+var _ = _braidTestSource.Vectors(0x70b8d6ed2f21ae27, _row.Loops{0: _addBrimsVectorT})
 
-var _ = _braidTestSource.Vectors(0x44198d3e85532422, row.Loops{_sumVolumesVectorT})
+var _ = _braidTestSource.Vectors(0x44198d3e85532422, _row.Loops{0: _sumVolumesVectorT})
 
-var _ = _braidTestSource.Vectors(0x0a0ead5c3cd82113, row.Loops{_fromUnrolledLoopVectorT})
+var _ = _braidTestSource.Vectors(0x0a0ead5c3cd82113, _row.Loops{0: _fromUnrolledLoopVectorT})
 
 // _addBrimsVectorT runs addBrims for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addBrimsVectorT(r *row.State, j, end int) int {
+func _addBrimsVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line large_test.go:157*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v3 := r.Args[1].Address
 	v4 := r.Args[2].Address
-	/*line large_test.go:157*/ v5 := *row.At[int](v3) + *row.At[int](v3 + 3512) + *row.At[int](v4 + 8) + *row.At[int](v4 + 3512)
+	/*line large_test.go:157*/ v5 := *_row.At[int](v3) + *_row.At[int](v3 + 3512) + *_row.At[int](v4 + 8) + *_row.At[int](v4 + 3512)
 	v6 := v2 + j
 	v7 := uint64(v6)
 	v8 := r.Args[3].Address + v2
 	v9 := r.Args[0].Address + v2*8
-	end = row.Before(j, end, v6, 3)
-	end = row.Before(j, end, v6, v1)
-	if !*row.At[bool](r.Args[5].Address) {
+	end = _row.Before(j, end, v6, 3)
+	end = _row.Before(j, end, v6, v1)
+	if !*_row.At[bool](r.Args[5].Address) {
 		return end
 	}
-	if !(v7 < 3) {
+	if v7 >= 3 {
 		return j
 	}
-	if !(v7 < uint64(v1)) {
+	if v7 >= uint64(v1) {
 		return j
 	}
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v5))
-		w2 := vector.Of32(0x18)
-		w3 := vector.Of64(0x20)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v5))
+		w2 := _vector.Of32(0x18)
+		w3 := _vector.Of64(0x20)
 		/*line large_test.go:157*/ for ; j <= last; j += 4 {
-			/*line large_test.go:157*/ vector.Store(v9+j*8, 0, 0, vector.Add64(w, vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen8(vector.Repeat32(v8, j*1, 0))), w2), w2), w3)))
+			/*line large_test.go:157*/ _vector.Store(v9+j*8, 0, 0, _vector.Add64(w, _vector.ShrS64(_vector.ShrS32(_vector.Shl32(_vector.Spread(_vector.Widen8(_vector.Repeat32(v8, j*1, 0))), w2), w2), w3)))
 		}
 		return j
 	})
@@ -58,7 +58,7 @@ func _addBrimsVectorT(r *row.State, j, end int) int {
 // _sumVolumesVectorT runs sumVolumes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVolumesVectorT(r *row.State, j, end int) int {
+func _sumVolumesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -161,64 +161,64 @@ func _sumVolumesVectorT(r *row.State, j, end int) int {
 	v100 := r.Args[97].Address + v1*r.Args[97].Strides[0] + v2*r.Args[97].Strides[1]
 	v101 := r.Args[98].Address + v1*r.Args[98].Strides[0] + v2*r.Args[98].Strides[1]
 	v102 := r.Args[99].Address + v1*r.Args[99].Strides[0] + v2*r.Args[99].Strides[1]
-	/*line large_test.go:187*/ v103 := int(*row.At[int8](r.Args[100].Address))
+	/*line large_test.go:187*/ v103 := int(*_row.At[int8](r.Args[100].Address))
 	v104 := r.Args[101].Address + v1*r.Args[101].Strides[0] + v2*r.Args[101].Strides[1]
 	v105 := r.Args[102].Address
-	total := *row.At[int](v105)
-	var saved vector.Words
+	total := *_row.At[int](v105)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v103))
-		w2 := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v103))
+		w2 := _vector.Of64(0x0)
 		totals := w2
 		/*line large_test.go:176*/ for ; j <= last; j += 4 {
-			/*line large_test.go:180*/ v106 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v3+j*8, 0, 0), vector.Load(v4, j*8, 0)), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, 0)), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v8, j*8, 0), vector.Load(v9, j*8, 0)), vector.Load(v10, j*8, 0)), vector.Load(v11, j*8, 0)), vector.Load(v12, j*8, 0)))
-			/*line large_test.go:180*/ v107 := vector.Add64(vector.Add64(v106, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0)), vector.Load(v16, j*8, 0)), vector.Load(v17, j*8, 0))), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v18, j*8, 0), vector.Load(v19, j*8, 0)), vector.Load(v20, j*8, 0)), vector.Load(v21, j*8, 0)), vector.Load(v22, j*8, 0)))
-			/*line large_test.go:180*/ v108 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v28+j*8, 0, 0), vector.Load(v29, j*8, 0)), vector.Load(v30, j*8, 0)), vector.Load(v31, j*8, 0)), vector.Load(v32, j*8, 0)), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v33, j*8, 0), vector.Load(v34, j*8, 0)), vector.Load(v35, j*8, 0)), vector.Load(v36, j*8, 0)), vector.Load(v37, j*8, 0)))
-			/*line large_test.go:180*/ v109 := vector.Add64(vector.Add64(v108, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v38+j*8, 0, 0), vector.Load(v39, j*8, 0)), vector.Load(v40, j*8, 0)), vector.Load(v41, j*8, 0)), vector.Load(v42, j*8, 0))), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v43, j*8, 0), vector.Load(v44, j*8, 0)), vector.Load(v45, j*8, 0)), vector.Load(v46, j*8, 0)), vector.Load(v47, j*8, 0)))
-			/*line large_test.go:187*/ v110 := vector.Add64(vector.Add64(v107, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v23+j*8, 0, 0), vector.Load(v24, j*8, 0)), vector.Load(v25, j*8, 0)), vector.Load(v26, j*8, 0)), vector.Load(v27, j*8, 0))), vector.Add64(v109, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v48, j*8, 0), vector.Load(v49, j*8, 0)), vector.Load(v50, j*8, 0)), vector.Load(v51, j*8, 0)), vector.Load(v52, j*8, 0))))
-			/*line large_test.go:180*/ v111 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v53+j*8, 0, 0), vector.Load(v54, j*8, 0)), vector.Load(v55, j*8, 0)), vector.Load(v56, j*8, 0)), vector.Load(v57, j*8, 0)), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v58, j*8, 0), vector.Load(v59, j*8, 0)), vector.Load(v60, j*8, 0)), vector.Load(v61, j*8, 0)), vector.Load(v62, j*8, 0)))
-			/*line large_test.go:180*/ v112 := vector.Add64(vector.Add64(v111, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v63+j*8, 0, 0), vector.Load(v64, j*8, 0)), vector.Load(v65, j*8, 0)), vector.Load(v66, j*8, 0)), vector.Load(v67, j*8, 0))), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v68, j*8, 0), vector.Load(v69, j*8, 0)), vector.Load(v70, j*8, 0)), vector.Load(v71, j*8, 0)), vector.Load(v72, j*8, 0)))
-			/*line large_test.go:187*/ v113 := vector.Add64(v110, vector.Add64(v112, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v73+j*8, 0, 0), vector.Load(v74, j*8, 0)), vector.Load(v75, j*8, 0)), vector.Load(v76, j*8, 0)), vector.Load(v77, j*8, 0))))
-			/*line large_test.go:180*/ v114 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v78+j*8, 0, 0), vector.Load(v79, j*8, 0)), vector.Load(v80, j*8, 0)), vector.Load(v81, j*8, 0)), vector.Load(v82, j*8, 0)), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v83, j*8, 0), vector.Load(v84, j*8, 0)), vector.Load(v85, j*8, 0)), vector.Load(v86, j*8, 0)), vector.Load(v87, j*8, 0)))
-			/*line large_test.go:180*/ v115 := vector.Add64(vector.Add64(v114, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v88+j*8, 0, 0), vector.Load(v89, j*8, 0)), vector.Load(v90, j*8, 0)), vector.Load(v91, j*8, 0)), vector.Load(v92, j*8, 0))), vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v93, j*8, 0), vector.Load(v94, j*8, 0)), vector.Load(v95, j*8, 0)), vector.Load(v96, j*8, 0)), vector.Load(v97, j*8, 0)))
-			/*line large_test.go:187*/ v116 := vector.Add64(v113, vector.Add64(v115, vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v98+j*8, 0, 0), vector.Load(v99, j*8, 0)), vector.Load(v100, j*8, 0)), vector.Load(v101, j*8, 0)), vector.Load(v102, j*8, 0))))
-			/*line large_test.go:187*/ v117 := vector.Mul64(v116, w)
-			/*line large_test.go:188*/ vector.Store(v104+j*8, 0, 0, v117)
-			/*line large_test.go:189*/ totals = vector.Add64(totals, v117)
+			/*line large_test.go:180*/ v106 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v3+j*8, 0, 0), _vector.Load(v4, j*8, 0)), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, 0)), _vector.Load(v7, j*8, 0)), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v8, j*8, 0), _vector.Load(v9, j*8, 0)), _vector.Load(v10, j*8, 0)), _vector.Load(v11, j*8, 0)), _vector.Load(v12, j*8, 0)))
+			/*line large_test.go:180*/ v107 := _vector.Add64(_vector.Add64(v106, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v13+j*8, 0, 0), _vector.Load(v14, j*8, 0)), _vector.Load(v15, j*8, 0)), _vector.Load(v16, j*8, 0)), _vector.Load(v17, j*8, 0))), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v18, j*8, 0), _vector.Load(v19, j*8, 0)), _vector.Load(v20, j*8, 0)), _vector.Load(v21, j*8, 0)), _vector.Load(v22, j*8, 0)))
+			/*line large_test.go:180*/ v108 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v28+j*8, 0, 0), _vector.Load(v29, j*8, 0)), _vector.Load(v30, j*8, 0)), _vector.Load(v31, j*8, 0)), _vector.Load(v32, j*8, 0)), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v33, j*8, 0), _vector.Load(v34, j*8, 0)), _vector.Load(v35, j*8, 0)), _vector.Load(v36, j*8, 0)), _vector.Load(v37, j*8, 0)))
+			/*line large_test.go:180*/ v109 := _vector.Add64(_vector.Add64(v108, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v38+j*8, 0, 0), _vector.Load(v39, j*8, 0)), _vector.Load(v40, j*8, 0)), _vector.Load(v41, j*8, 0)), _vector.Load(v42, j*8, 0))), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v43, j*8, 0), _vector.Load(v44, j*8, 0)), _vector.Load(v45, j*8, 0)), _vector.Load(v46, j*8, 0)), _vector.Load(v47, j*8, 0)))
+			/*line large_test.go:187*/ v110 := _vector.Add64(_vector.Add64(v107, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v23+j*8, 0, 0), _vector.Load(v24, j*8, 0)), _vector.Load(v25, j*8, 0)), _vector.Load(v26, j*8, 0)), _vector.Load(v27, j*8, 0))), _vector.Add64(v109, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v48, j*8, 0), _vector.Load(v49, j*8, 0)), _vector.Load(v50, j*8, 0)), _vector.Load(v51, j*8, 0)), _vector.Load(v52, j*8, 0))))
+			/*line large_test.go:180*/ v111 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v53+j*8, 0, 0), _vector.Load(v54, j*8, 0)), _vector.Load(v55, j*8, 0)), _vector.Load(v56, j*8, 0)), _vector.Load(v57, j*8, 0)), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v58, j*8, 0), _vector.Load(v59, j*8, 0)), _vector.Load(v60, j*8, 0)), _vector.Load(v61, j*8, 0)), _vector.Load(v62, j*8, 0)))
+			/*line large_test.go:180*/ v112 := _vector.Add64(_vector.Add64(v111, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v63+j*8, 0, 0), _vector.Load(v64, j*8, 0)), _vector.Load(v65, j*8, 0)), _vector.Load(v66, j*8, 0)), _vector.Load(v67, j*8, 0))), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v68, j*8, 0), _vector.Load(v69, j*8, 0)), _vector.Load(v70, j*8, 0)), _vector.Load(v71, j*8, 0)), _vector.Load(v72, j*8, 0)))
+			/*line large_test.go:187*/ v113 := _vector.Add64(v110, _vector.Add64(v112, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v73+j*8, 0, 0), _vector.Load(v74, j*8, 0)), _vector.Load(v75, j*8, 0)), _vector.Load(v76, j*8, 0)), _vector.Load(v77, j*8, 0))))
+			/*line large_test.go:180*/ v114 := _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v78+j*8, 0, 0), _vector.Load(v79, j*8, 0)), _vector.Load(v80, j*8, 0)), _vector.Load(v81, j*8, 0)), _vector.Load(v82, j*8, 0)), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v83, j*8, 0), _vector.Load(v84, j*8, 0)), _vector.Load(v85, j*8, 0)), _vector.Load(v86, j*8, 0)), _vector.Load(v87, j*8, 0)))
+			/*line large_test.go:180*/ v115 := _vector.Add64(_vector.Add64(v114, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v88+j*8, 0, 0), _vector.Load(v89, j*8, 0)), _vector.Load(v90, j*8, 0)), _vector.Load(v91, j*8, 0)), _vector.Load(v92, j*8, 0))), _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v93, j*8, 0), _vector.Load(v94, j*8, 0)), _vector.Load(v95, j*8, 0)), _vector.Load(v96, j*8, 0)), _vector.Load(v97, j*8, 0)))
+			/*line large_test.go:187*/ v116 := _vector.Add64(v113, _vector.Add64(v115, _vector.Add64(_vector.Add64(_vector.Add64(_vector.Add64(_vector.Load(v98+j*8, 0, 0), _vector.Load(v99, j*8, 0)), _vector.Load(v100, j*8, 0)), _vector.Load(v101, j*8, 0)), _vector.Load(v102, j*8, 0))))
+			/*line large_test.go:187*/ v117 := _vector.Mul64(v116, w)
+			/*line large_test.go:188*/ _vector.Store(v104+j*8, 0, 0, v117)
+			/*line large_test.go:189*/ totals = _vector.Add64(totals, v117)
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v105) = total
+	*_row.At[int](v105) = total
 	return j
 }
 
 // _fromUnrolledLoopVectorT runs fromUnrolledLoop for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _fromUnrolledLoopVectorT(r *row.State, j, end int) int {
+func _fromUnrolledLoopVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x1)
-		w2 := vector.Of64(0xa)
-		w3 := vector.Of64(0x2)
-		w4 := vector.Of64(0x64)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x1)
+		w2 := _vector.Of64(0xa)
+		w3 := _vector.Of64(0x2)
+		w4 := _vector.Of64(0x64)
 		/*line literal_test.go:79*/ for ; j <= last; j += 4 {
-			/*line literal_test.go:79*/ v2 := vector.Load(v1+j*8, 0, 0)
-			/*line literal_test.go:81*/ vector.Store(v1+j*8, 0, 0, vector.Add64(v2, v2))
-			/*line literal_test.go:81*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Mul64(vector.Add64(v2, w), w2)))
-			/*line literal_test.go:81*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Mul64(vector.Add64(v2, w3), w4)))
+			/*line literal_test.go:79*/ v2 := _vector.Load(v1+j*8, 0, 0)
+			/*line literal_test.go:81*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(v2, v2))
+			/*line literal_test.go:81*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), _vector.Mul64(_vector.Add64(v2, w), w2)))
+			/*line literal_test.go:81*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, 0), _vector.Mul64(_vector.Add64(v2, w3), w4)))
 		}
 		return j
 	})

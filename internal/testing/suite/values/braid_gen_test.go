@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -156,7 +156,7 @@ b0:
 			addLargest(i, x, value)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addLargestRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_addLargestRowT}, Checks: []int{1}})
 
 // mixMediumOp returns an op that runs mixMedium for each index of r.
 func mixMediumOp(r braid.Range, x *braid.Array[int], m medium, total *braid.Array[int]) braid.Op {
@@ -217,7 +217,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_mixMediumRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_mixMediumRowT}, Checks: []int{1}})
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int], more *braid.Array[bool], total *braid.Array[int], history *braid.Array[int], m medium) braid.Op {
@@ -305,7 +305,7 @@ b0:
 			shiftMedium(i, x, m)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_shiftMediumRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_shiftMediumRowT}, Checks: []int{1}})
 
 // addBrimsOp returns an op that runs addBrims for each thread of grid.
 func addBrimsOp(grid braid.Grid, x *braid.Array[int], a brim, b brim, small [3]int8, arg struct{}, flag bool) braid.Op {
@@ -373,7 +373,7 @@ b3:
 	}, func(t kernel.Thread) {
 		addBrims(t, x, a, b, small, arg, flag)
 	})
-}).Rows(abi.Rows{Loops: row.Loops{_addBrimsRowT}, Checks: []int{0, 1}, Vectors: 0x70b8d6ed2f21ae27})
+}).Rows(abi.Rows{Loops: _row.Loops{_addBrimsRowT}, Checks: []int{0, 1}, Vectors: 0x70b8d6ed2f21ae27})
 
 // sumVolumesOp returns an op that runs sumVolumes for each index of r.
 func sumVolumesOp(r braid.Range, a twentyFiveArrays, b twentyFiveArrays, c twentyFiveArrays, d twentyFiveArrays, scale int8, out *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1559,13 +1559,14 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 102, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumVolumesRowT}, Vectors: 0x44198d3e85532422})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumVolumesRowT}, Vectors: 0x44198d3e85532422})
 
 // hoardOp returns an op that runs hoard for each index of r.
 func hoardOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _hoardKernel.Op(r, abi.Array(x))
 }
 
+// A CPU calls hoard for each index: it has large local variables.
 var _hoardKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "hoard" 1
@@ -1644,7 +1645,7 @@ b6:
 			hoard(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_hoardRowT}, Checks: []int{1, 2}})
+})
 
 // fromArrayOp returns an op that runs fromArray for each index of r.
 func fromArrayOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1680,7 +1681,7 @@ b0:
 			fromArray(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromArrayRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromArrayRowT}})
 
 // fromSliceOp returns an op that runs fromSlice for each index of r.
 func fromSliceOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1718,7 +1719,7 @@ b0:
 			fromSlice(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromSliceRowT}, Checks: []int{1}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromSliceRowT}, Checks: []int{1}})
 
 // fromUnnamedOp returns an op that runs fromUnnamed for each index of r.
 func fromUnnamedOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1754,7 +1755,7 @@ b0:
 			fromUnnamed(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromUnnamedRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromUnnamedRowT}})
 
 // fromHelperInLoopOp returns an op that runs fromHelperInLoop for each index of r.
 func fromHelperInLoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1828,7 +1829,7 @@ b6:
 			fromHelperInLoop(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromHelperInLoopRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromHelperInLoopRowT}})
 
 // fromStructsOp returns an op that runs fromStructs for each index of r.
 func fromStructsOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1900,7 +1901,7 @@ b5:
 			fromStructs(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromStructsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromStructsRowT}})
 
 // fromEitherOfTwoOp returns an op that runs fromEitherOfTwo for each index of r.
 func fromEitherOfTwoOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1962,7 +1963,7 @@ b6:
 			fromEitherOfTwo(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromEitherOfTwoRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromEitherOfTwoRowT}})
 
 // fromHugeOp returns an op that runs fromHuge for each index of r.
 func fromHugeOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3027,7 +3028,7 @@ b0:
 			fromHuge(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromHugeRowT}, Checks: []int{1, 2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromHugeRowT}, Checks: []int{1, 2}})
 
 // fromUnrolledLoopOp returns an op that runs fromUnrolledLoop for each index of r.
 func fromUnrolledLoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3080,7 +3081,7 @@ b3:
 			fromUnrolledLoop(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_fromUnrolledLoopRowT}, Vectors: 0x0a0ead5c3cd82113})
+}).Rows(abi.Rows{Loops: _row.Loops{_fromUnrolledLoopRowT}, Vectors: 0x0a0ead5c3cd82113})
 
 // writtenAtAVariableOp returns an op that runs writtenAtAVariable for each index of r.
 func writtenAtAVariableOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3134,7 +3135,7 @@ b0:
 			writtenAtAVariable(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_writtenAtAVariableRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_writtenAtAVariableRowT}})
 
 // writtenOnOnePathOp returns an op that runs writtenOnOnePath for each index of r.
 func writtenOnOnePathOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3193,7 +3194,7 @@ b3:
 			writtenOnOnePath(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_writtenOnOnePathRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_writtenOnOnePathRowT}})
 
 // writtenAfterAReadOp returns an op that runs writtenAfterARead for each index of r.
 func writtenAfterAReadOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3248,7 +3249,7 @@ b0:
 			writtenAfterARead(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_writtenAfterAReadRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_writtenAfterAReadRowT}})
 
 // writtenLaterInALoopOp returns an op that runs writtenLaterInALoop for each index of r.
 func writtenLaterInALoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3312,7 +3313,7 @@ b6:
 			writtenLaterInALoop(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_writtenLaterInALoopRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_writtenLaterInALoopRowT}})
 
 // partlyVariableOp returns an op that runs partlyVariable for each index of r.
 func partlyVariableOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -3360,7 +3361,7 @@ b0:
 			partlyVariable(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_partlyVariableRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_partlyVariableRowT}})
 
 // permuteOp returns an op that runs permute for each index of r.
 func permuteOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -3401,22 +3402,22 @@ b0:
 			permute(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_permuteRowT}, Checks: []int{1, 2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_permuteRowT}, Checks: []int{1, 2}})
 
 // _addLargestRowT runs addLargest along a row.
 //
 //line braid_gen_test.go:1
-func _addLargestRowT(r *row.State, j, end int) int {
+func _addLargestRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	v3 := *row.At[int](v2 + 65528)
+	v3 := *_row.At[int](v2 + 65528)
 	/*line large_test.go:23*/ for ; j < end; j++ {
-		/*line large_test.go:23*/ v4 := *row.At[int](v1 + j*8)
+		/*line large_test.go:23*/ v4 := *_row.At[int](v1 + j*8)
 		/*line large_test.go:23*/ v5 := (v4 + j) % 8192
 		/*line large_test.go:23*/ if uint64(v5) >= 8192 {
 			return r.Fail(1, j, v5, 8192)
 		}
-		/*line large_test.go:23*/ *row.At[int](v1 + j*8) = v4 + (*row.At[int](v2 + v5*8) + v3)
+		/*line large_test.go:23*/ *_row.At[int](v1 + j*8) = v4 + (*_row.At[int](v2 + v5*8) + v3)
 	}
 	return j
 }
@@ -3424,41 +3425,41 @@ func _addLargestRowT(r *row.State, j, end int) int {
 // _mixMediumRowT runs mixMedium along a row.
 //
 //line braid_gen_test.go:1
-func _mixMediumRowT(r *row.State, j, end int) int {
+func _mixMediumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	v2 := *row.At[bool](v1 + 4404)
+	v2 := *_row.At[bool](v1 + 4404)
 	v3 := r.Args[0].Address
-	/*line large_test.go:65*/ v4 := int(*row.At[int8](v1))
+	/*line large_test.go:65*/ v4 := int(*_row.At[int8](v1))
 	v5 := r.Args[2].Address
-	total := *row.At[int](v5)
+	total := *_row.At[int](v5)
 	/*line large_test.go:64*/ for ; j < end; j++ {
 		/*line large_test.go:64*/ if v2 {
-			/*line large_test.go:65*/ v6 := *row.At[int](v3 + j*8)
+			/*line large_test.go:65*/ v6 := *_row.At[int](v3 + j*8)
 			/*line large_test.go:65*/ v7 := v6 % 1100
 			/*line large_test.go:65*/ if uint64(v7) >= 1100 {
 				return r.Fail(1, j, v7, 1100)
 			}
-			/*line large_test.go:65*/ *row.At[int](v3 + j*8) = (v6*v4 + int(*row.At[int32](v1 + v7*4 + 4))) % 100003
+			/*line large_test.go:65*/ *_row.At[int](v3 + j*8) = (v6*v4 + int(*_row.At[int32](v1 + v7*4 + 4))) % 100003
 		}
-		/*line large_test.go:67*/ total = total + *row.At[int](v3 + j*8)
+		/*line large_test.go:67*/ total = total + *_row.At[int](v3 + j*8)
 	}
-	*row.At[int](v5) = total
+	*_row.At[int](v5) = total
 	return j
 }
 
 // _shiftMediumRowT runs shiftMedium along a row.
 //
 //line braid_gen_test.go:1
-func _shiftMediumRowT(r *row.State, j, end int) int {
+func _shiftMediumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line large_test.go:149*/ for ; j < end; j++ {
-		/*line large_test.go:149*/ v3 := *row.At[int](v1 + j*8)
+		/*line large_test.go:149*/ v3 := *_row.At[int](v1 + j*8)
 		/*line large_test.go:149*/ v4 := v3 % 1100
 		/*line large_test.go:149*/ if uint64(v4) >= 1100 {
 			return r.Fail(1, j, v4, 1100)
 		}
-		/*line large_test.go:149*/ *row.At[int](v1 + j*8) = v3 + int(*row.At[int32](v2 + v4*4 + 4))
+		/*line large_test.go:149*/ *_row.At[int](v1 + j*8) = v3 + int(*_row.At[int32](v2 + v4*4 + 4))
 	}
 	return j
 }
@@ -3466,15 +3467,15 @@ func _shiftMediumRowT(r *row.State, j, end int) int {
 // _addBrimsRowT runs addBrims along a row.
 //
 //line braid_gen_test.go:1
-func _addBrimsRowT(r *row.State, j, end int) int {
+func _addBrimsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	/*line large_test.go:157*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
 	v3 := r.Args[1].Address
 	v4 := r.Args[2].Address
-	/*line large_test.go:157*/ v5 := *row.At[int](v3) + *row.At[int](v3 + 3512) + *row.At[int](v4 + 8) + *row.At[int](v4 + 3512)
+	/*line large_test.go:157*/ v5 := *_row.At[int](v3) + *_row.At[int](v3 + 3512) + *_row.At[int](v4 + 8) + *_row.At[int](v4 + 3512)
 	v6 := r.Args[3].Address + v2
 	v7 := r.Args[0].Address + v2*8
-	if !*row.At[bool](r.Args[5].Address) {
+	if !*_row.At[bool](r.Args[5].Address) {
 		return end
 	}
 	/*line large_test.go:157*/ for ; j < end; j++ {
@@ -3485,7 +3486,7 @@ func _addBrimsRowT(r *row.State, j, end int) int {
 		/*line large_test.go:157*/ if uint64(v8) >= uint64(v1) {
 			return r.Fail(1, j, v8, v1)
 		}
-		/*line large_test.go:157*/ *row.At[int](v7 + j*8) = v5 + int(*row.At[int8](v6 + j*1))
+		/*line large_test.go:157*/ *_row.At[int](v7 + j*8) = v5 + int(*_row.At[int8](v6 + j*1))
 	}
 	return j
 }
@@ -3493,7 +3494,7 @@ func _addBrimsRowT(r *row.State, j, end int) int {
 // _sumVolumesRowT runs sumVolumes along a row.
 //
 //line braid_gen_test.go:1
-func _sumVolumesRowT(r *row.State, j, end int) int {
+func _sumVolumesRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
@@ -3596,79 +3597,38 @@ func _sumVolumesRowT(r *row.State, j, end int) int {
 	v100 := r.Args[97].Address + v1*r.Args[97].Strides[0] + v2*r.Args[97].Strides[1]
 	v101 := r.Args[98].Address + v1*r.Args[98].Strides[0] + v2*r.Args[98].Strides[1]
 	v102 := r.Args[99].Address + v1*r.Args[99].Strides[0] + v2*r.Args[99].Strides[1]
-	/*line large_test.go:187*/ v103 := int(*row.At[int8](r.Args[100].Address))
+	/*line large_test.go:187*/ v103 := int(*_row.At[int8](r.Args[100].Address))
 	v104 := r.Args[101].Address + v1*r.Args[101].Strides[0] + v2*r.Args[101].Strides[1]
 	v105 := r.Args[102].Address
-	total := *row.At[int](v105)
+	total := *_row.At[int](v105)
 	/*line large_test.go:176*/ for ; j < end; j++ {
-		/*line large_test.go:180*/ v106 := *row.At[int](v3 + j*8) + *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8) + *row.At[int](v6 + j*8) + *row.At[int](v7 + j*8) + (*row.At[int](v8 + j*8) + *row.At[int](v9 + j*8) + *row.At[int](v10 + j*8) + *row.At[int](v11 + j*8) + *row.At[int](v12 + j*8))
-		/*line large_test.go:180*/ v107 := v106 + (*row.At[int](v13 + j*8) + *row.At[int](v14 + j*8) + *row.At[int](v15 + j*8) + *row.At[int](v16 + j*8) + *row.At[int](v17 + j*8)) + (*row.At[int](v18 + j*8) + *row.At[int](v19 + j*8) + *row.At[int](v20 + j*8) + *row.At[int](v21 + j*8) + *row.At[int](v22 + j*8))
-		/*line large_test.go:180*/ v108 := *row.At[int](v28 + j*8) + *row.At[int](v29 + j*8) + *row.At[int](v30 + j*8) + *row.At[int](v31 + j*8) + *row.At[int](v32 + j*8) + (*row.At[int](v33 + j*8) + *row.At[int](v34 + j*8) + *row.At[int](v35 + j*8) + *row.At[int](v36 + j*8) + *row.At[int](v37 + j*8))
-		/*line large_test.go:180*/ v109 := v108 + (*row.At[int](v38 + j*8) + *row.At[int](v39 + j*8) + *row.At[int](v40 + j*8) + *row.At[int](v41 + j*8) + *row.At[int](v42 + j*8)) + (*row.At[int](v43 + j*8) + *row.At[int](v44 + j*8) + *row.At[int](v45 + j*8) + *row.At[int](v46 + j*8) + *row.At[int](v47 + j*8))
-		/*line large_test.go:187*/ v110 := v107 + (*row.At[int](v23 + j*8) + *row.At[int](v24 + j*8) + *row.At[int](v25 + j*8) + *row.At[int](v26 + j*8) + *row.At[int](v27 + j*8)) + (v109 + (*row.At[int](v48 + j*8) + *row.At[int](v49 + j*8) + *row.At[int](v50 + j*8) + *row.At[int](v51 + j*8) + *row.At[int](v52 + j*8)))
-		/*line large_test.go:180*/ v111 := *row.At[int](v53 + j*8) + *row.At[int](v54 + j*8) + *row.At[int](v55 + j*8) + *row.At[int](v56 + j*8) + *row.At[int](v57 + j*8) + (*row.At[int](v58 + j*8) + *row.At[int](v59 + j*8) + *row.At[int](v60 + j*8) + *row.At[int](v61 + j*8) + *row.At[int](v62 + j*8))
-		/*line large_test.go:180*/ v112 := v111 + (*row.At[int](v63 + j*8) + *row.At[int](v64 + j*8) + *row.At[int](v65 + j*8) + *row.At[int](v66 + j*8) + *row.At[int](v67 + j*8)) + (*row.At[int](v68 + j*8) + *row.At[int](v69 + j*8) + *row.At[int](v70 + j*8) + *row.At[int](v71 + j*8) + *row.At[int](v72 + j*8))
-		/*line large_test.go:187*/ v113 := v110 + (v112 + (*row.At[int](v73 + j*8) + *row.At[int](v74 + j*8) + *row.At[int](v75 + j*8) + *row.At[int](v76 + j*8) + *row.At[int](v77 + j*8)))
-		/*line large_test.go:180*/ v114 := *row.At[int](v78 + j*8) + *row.At[int](v79 + j*8) + *row.At[int](v80 + j*8) + *row.At[int](v81 + j*8) + *row.At[int](v82 + j*8) + (*row.At[int](v83 + j*8) + *row.At[int](v84 + j*8) + *row.At[int](v85 + j*8) + *row.At[int](v86 + j*8) + *row.At[int](v87 + j*8))
-		/*line large_test.go:180*/ v115 := v114 + (*row.At[int](v88 + j*8) + *row.At[int](v89 + j*8) + *row.At[int](v90 + j*8) + *row.At[int](v91 + j*8) + *row.At[int](v92 + j*8)) + (*row.At[int](v93 + j*8) + *row.At[int](v94 + j*8) + *row.At[int](v95 + j*8) + *row.At[int](v96 + j*8) + *row.At[int](v97 + j*8))
-		/*line large_test.go:187*/ v116 := v113 + (v115 + (*row.At[int](v98 + j*8) + *row.At[int](v99 + j*8) + *row.At[int](v100 + j*8) + *row.At[int](v101 + j*8) + *row.At[int](v102 + j*8)))
+		/*line large_test.go:180*/ v106 := *_row.At[int](v3 + j*8) + *_row.At[int](v4 + j*8) + *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8) + *_row.At[int](v7 + j*8) + (*_row.At[int](v8 + j*8) + *_row.At[int](v9 + j*8) + *_row.At[int](v10 + j*8) + *_row.At[int](v11 + j*8) + *_row.At[int](v12 + j*8))
+		/*line large_test.go:180*/ v107 := v106 + (*_row.At[int](v13 + j*8) + *_row.At[int](v14 + j*8) + *_row.At[int](v15 + j*8) + *_row.At[int](v16 + j*8) + *_row.At[int](v17 + j*8)) + (*_row.At[int](v18 + j*8) + *_row.At[int](v19 + j*8) + *_row.At[int](v20 + j*8) + *_row.At[int](v21 + j*8) + *_row.At[int](v22 + j*8))
+		/*line large_test.go:180*/ v108 := *_row.At[int](v28 + j*8) + *_row.At[int](v29 + j*8) + *_row.At[int](v30 + j*8) + *_row.At[int](v31 + j*8) + *_row.At[int](v32 + j*8) + (*_row.At[int](v33 + j*8) + *_row.At[int](v34 + j*8) + *_row.At[int](v35 + j*8) + *_row.At[int](v36 + j*8) + *_row.At[int](v37 + j*8))
+		/*line large_test.go:180*/ v109 := v108 + (*_row.At[int](v38 + j*8) + *_row.At[int](v39 + j*8) + *_row.At[int](v40 + j*8) + *_row.At[int](v41 + j*8) + *_row.At[int](v42 + j*8)) + (*_row.At[int](v43 + j*8) + *_row.At[int](v44 + j*8) + *_row.At[int](v45 + j*8) + *_row.At[int](v46 + j*8) + *_row.At[int](v47 + j*8))
+		/*line large_test.go:187*/ v110 := v107 + (*_row.At[int](v23 + j*8) + *_row.At[int](v24 + j*8) + *_row.At[int](v25 + j*8) + *_row.At[int](v26 + j*8) + *_row.At[int](v27 + j*8)) + (v109 + (*_row.At[int](v48 + j*8) + *_row.At[int](v49 + j*8) + *_row.At[int](v50 + j*8) + *_row.At[int](v51 + j*8) + *_row.At[int](v52 + j*8)))
+		/*line large_test.go:180*/ v111 := *_row.At[int](v53 + j*8) + *_row.At[int](v54 + j*8) + *_row.At[int](v55 + j*8) + *_row.At[int](v56 + j*8) + *_row.At[int](v57 + j*8) + (*_row.At[int](v58 + j*8) + *_row.At[int](v59 + j*8) + *_row.At[int](v60 + j*8) + *_row.At[int](v61 + j*8) + *_row.At[int](v62 + j*8))
+		/*line large_test.go:180*/ v112 := v111 + (*_row.At[int](v63 + j*8) + *_row.At[int](v64 + j*8) + *_row.At[int](v65 + j*8) + *_row.At[int](v66 + j*8) + *_row.At[int](v67 + j*8)) + (*_row.At[int](v68 + j*8) + *_row.At[int](v69 + j*8) + *_row.At[int](v70 + j*8) + *_row.At[int](v71 + j*8) + *_row.At[int](v72 + j*8))
+		/*line large_test.go:187*/ v113 := v110 + (v112 + (*_row.At[int](v73 + j*8) + *_row.At[int](v74 + j*8) + *_row.At[int](v75 + j*8) + *_row.At[int](v76 + j*8) + *_row.At[int](v77 + j*8)))
+		/*line large_test.go:180*/ v114 := *_row.At[int](v78 + j*8) + *_row.At[int](v79 + j*8) + *_row.At[int](v80 + j*8) + *_row.At[int](v81 + j*8) + *_row.At[int](v82 + j*8) + (*_row.At[int](v83 + j*8) + *_row.At[int](v84 + j*8) + *_row.At[int](v85 + j*8) + *_row.At[int](v86 + j*8) + *_row.At[int](v87 + j*8))
+		/*line large_test.go:180*/ v115 := v114 + (*_row.At[int](v88 + j*8) + *_row.At[int](v89 + j*8) + *_row.At[int](v90 + j*8) + *_row.At[int](v91 + j*8) + *_row.At[int](v92 + j*8)) + (*_row.At[int](v93 + j*8) + *_row.At[int](v94 + j*8) + *_row.At[int](v95 + j*8) + *_row.At[int](v96 + j*8) + *_row.At[int](v97 + j*8))
+		/*line large_test.go:187*/ v116 := v113 + (v115 + (*_row.At[int](v98 + j*8) + *_row.At[int](v99 + j*8) + *_row.At[int](v100 + j*8) + *_row.At[int](v101 + j*8) + *_row.At[int](v102 + j*8)))
 		/*line large_test.go:187*/ v117 := v116 * v103
-		/*line large_test.go:188*/ *row.At[int](v104 + j*8) = v117
+		/*line large_test.go:188*/ *_row.At[int](v104 + j*8) = v117
 		/*line large_test.go:189*/ total = total + v117
 	}
-	*row.At[int](v105) = total
-	return j
-}
-
-// _hoardRowT runs hoard along a row.
-//
-//line braid_gen_test.go:1
-func _hoardRowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address
-	var local [8192]uint64
-	/*line large_test.go:224*/ for ; j < end; j++ {
-		var v5 int
-		/*line large_test.go:224*/ v2 := j + 1
-		/*line large_test.go:224*/ if !(0 < v2) {
-			continue
-		}
-		/*line large_test.go:227*/ v3 := v1 + j*8
-		/*line large_test.go:229*/ v4 := j * 4
-		/*line large_test.go:229*/ v5 = 0
-		for {
-			/*line large_test.go:225*/ local = [8192]uint64{}
-			/*line large_test.go:227*/ v6 := *row.At[int](v3)
-			/*line large_test.go:227*/ v7 := v6 % 2
-			/*line large_test.go:227*/ v8 := 16383 - v7
-			/*line large_test.go:227*/ if uint64(v8) >= 16384 {
-				return r.Fail(1, j, v8, 16384)
-			}
-			/*line large_test.go:227*/ v9 := v8 * 4
-			/*line large_test.go:227*/ *row.In[int32](&local[0], v9) = *row.In[int32](&local[0], v9) + 1
-			/*line large_test.go:228*/ if uint64(v7) >= 16384 {
-				return r.Fail(2, j, v7, 16384)
-			}
-			/*line large_test.go:228*/ v10 := v7 * 4
-			/*line large_test.go:228*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + 1
-			/*line large_test.go:229*/ *row.At[int](v3) = v6 + int(*row.In[int32](&local[0], 65532)*10+*row.In[int32](&local[0], v4)*100)
-			/*line large_test.go:229*/ v11 := v5 + 1
-			/*line large_test.go:229*/ if !(v11 < v2) {
-				break
-			}
-			/*line large_test.go:229*/ v5 = v11
-		}
-	}
+	*_row.At[int](v105) = total
 	return j
 }
 
 // _fromArrayRowT runs fromArray along a row.
 //
 //line braid_gen_test.go:1
-func _fromArrayRowT(r *row.State, j, end int) int {
+func _fromArrayRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:18*/ for ; j < end; j++ {
-		/*line literal_test.go:18*/ *row.At[int](v1 + j*8) = *row.At[int](v2 + *row.At[int](v1 + j*8)&7*8)
+		/*line literal_test.go:18*/ *_row.At[int](v1 + j*8) = *_row.At[int](v2 + *_row.At[int](v1 + j*8)&7*8)
 	}
 	return j
 }
@@ -3676,16 +3636,16 @@ func _fromArrayRowT(r *row.State, j, end int) int {
 // _fromSliceRowT runs fromSlice along a row.
 //
 //line braid_gen_test.go:1
-func _fromSliceRowT(r *row.State, j, end int) int {
+func _fromSliceRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:24*/ for ; j < end; j++ {
-		/*line literal_test.go:24*/ v3 := *row.At[int](v1 + j*8)
+		/*line literal_test.go:24*/ v3 := *_row.At[int](v1 + j*8)
 		/*line literal_test.go:24*/ v4 := v3 % 7
 		/*line literal_test.go:24*/ if uint64(v4) >= 7 {
 			return r.Fail(1, j, v4, 7)
 		}
-		/*line literal_test.go:24*/ *row.At[int](v1 + j*8) = v3 + *row.At[int](v2 + v4*8 + 8)
+		/*line literal_test.go:24*/ *_row.At[int](v1 + j*8) = v3 + *_row.At[int](v2 + v4*8 + 8)
 	}
 	return j
 }
@@ -3693,11 +3653,11 @@ func _fromSliceRowT(r *row.State, j, end int) int {
 // _fromUnnamedRowT runs fromUnnamed along a row.
 //
 //line braid_gen_test.go:1
-func _fromUnnamedRowT(r *row.State, j, end int) int {
+func _fromUnnamedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:28*/ for ; j < end; j++ {
-		/*line literal_test.go:28*/ *row.At[int](v1 + j*8) = int(*row.At[int8](v2 + *row.At[int](v1 + j*8)&3))
+		/*line literal_test.go:28*/ *_row.At[int](v1 + j*8) = int(*_row.At[int8](v2 + *_row.At[int](v1 + j*8)&3))
 	}
 	return j
 }
@@ -3705,22 +3665,22 @@ func _fromUnnamedRowT(r *row.State, j, end int) int {
 // _fromHelperInLoopRowT runs fromHelperInLoop along a row.
 //
 //line braid_gen_test.go:1
-func _fromHelperInLoopRowT(r *row.State, j, end int) int {
+func _fromHelperInLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:37*/ for ; j < end; j++ {
 		var v5 int
 		/*line literal_test.go:37*/ v3 := j % 5
-		/*line literal_test.go:37*/ if !(0 < v3) {
+		/*line literal_test.go:37*/ if 0 >= v3 {
 			continue
 		}
 		/*line literal_test.go:38*/ v4 := v1 + j*8
 		/*line literal_test.go:38*/ v5 = 0
 		for {
-			/*line literal_test.go:38*/ v6 := *row.At[int](v4)
-			/*line literal_test.go:38*/ *row.At[int](v4) = int(*row.At[uint16](v2 + v6&15*2)) + int(*row.At[uint16](v2 + v6>>2&15*2))
+			/*line literal_test.go:38*/ v6 := *_row.At[int](v4)
+			/*line literal_test.go:38*/ *_row.At[int](v4) = int(*_row.At[uint16](v2 + v6&15*2)) + int(*_row.At[uint16](v2 + v6>>2&15*2))
 			/*line literal_test.go:38*/ v7 := v5 + 1
-			/*line literal_test.go:38*/ if !(v7 < v3) {
+			/*line literal_test.go:38*/ if v7 >= v3 {
 				break
 			}
 			/*line literal_test.go:38*/ v5 = v7
@@ -3732,23 +3692,23 @@ func _fromHelperInLoopRowT(r *row.State, j, end int) int {
 // _fromStructsRowT runs fromStructs along a row.
 //
 //line braid_gen_test.go:1
-func _fromStructsRowT(r *row.State, j, end int) int {
+func _fromStructsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:51*/ for ; j < end; j++ {
-		/*line literal_test.go:51*/ v3 := *row.At[int](v1 + j*8)
+		/*line literal_test.go:51*/ v3 := *_row.At[int](v1 + j*8)
 		/*line literal_test.go:51*/ v4 := v3 & 1
 		/*line literal_test.go:51*/ v5 := v3 >> 1 & 1
-		/*line literal_test.go:51*/ v6 := *row.At[int8](v2 + v4*32 + v5*16)
-		/*line literal_test.go:51*/ v7 := *row.At[float64](v2 + v4*32 + v5*16 + 8)
-		/*line literal_test.go:52*/ if !*row.At[bool](v2 + v4*32 + v5*16 + 1) {
-			/*line literal_test.go:54*/ if !(v7 != v7) {
+		/*line literal_test.go:51*/ v6 := *_row.At[int8](v2 + v4*32 + v5*16)
+		/*line literal_test.go:51*/ v7 := *_row.At[float64](v2 + v4*32 + v5*16 + 8)
+		/*line literal_test.go:52*/ if !*_row.At[bool](v2 + v4*32 + v5*16 + 1) {
+			/*line literal_test.go:54*/ if _row.Not(v7 != _row.Var[float64](v7)) {
 				continue
 			}
-			/*line literal_test.go:55*/ *row.At[int](v1 + j*8) = -7
+			/*line literal_test.go:55*/ *_row.At[int](v1 + j*8) = -7
 			continue
 		}
-		/*line literal_test.go:53*/ *row.At[int](v1 + j*8) = int(v6) + int(row.Min(v7, 100))
+		/*line literal_test.go:53*/ *_row.At[int](v1 + j*8) = int(v6) + int(_row.Min(v7, 100))
 	}
 	return j
 }
@@ -3756,19 +3716,19 @@ func _fromStructsRowT(r *row.State, j, end int) int {
 // _fromEitherOfTwoRowT runs fromEitherOfTwo along a row.
 //
 //line braid_gen_test.go:1
-func _fromEitherOfTwoRowT(r *row.State, j, end int) int {
+func _fromEitherOfTwoRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	/*line literal_test.go:62*/ for ; j < end; j++ {
 		var v5 int
-		/*line literal_test.go:65*/ v4 := *row.At[int](v1 + j*8) & 3
-		/*line literal_test.go:65*/ if row.If[int](j%3 == 0, 3, 2) == 2 {
-			/*line literal_test.go:65*/ v5 = *row.At[int](v2 + v4*8)
+		/*line literal_test.go:65*/ v4 := *_row.At[int](v1 + j*8) & 3
+		/*line literal_test.go:65*/ if _row.If[int](j%3 == 0, 3, 2) == 2 {
+			/*line literal_test.go:65*/ v5 = *_row.At[int](v2 + v4*8)
 		} else {
-			/*line literal_test.go:65*/ v5 = *row.At[int](v3 + v4*8)
+			/*line literal_test.go:65*/ v5 = *_row.At[int](v3 + v4*8)
 		}
-		/*line literal_test.go:65*/ *row.At[int](v1 + j*8) = v5
+		/*line literal_test.go:65*/ *_row.At[int](v1 + j*8) = v5
 	}
 	return j
 }
@@ -3776,11 +3736,11 @@ func _fromEitherOfTwoRowT(r *row.State, j, end int) int {
 // _fromHugeRowT runs fromHuge along a row.
 //
 //line braid_gen_test.go:1
-func _fromHugeRowT(r *row.State, j, end int) int {
+func _fromHugeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:73*/ for ; j < end; j++ {
-		/*line literal_test.go:73*/ v3 := *row.At[int](v1 + j*8)
+		/*line literal_test.go:73*/ v3 := *_row.At[int](v1 + j*8)
 		/*line literal_test.go:73*/ if uint64(v3) >= 65537 {
 			return r.Fail(1, j, v3, 65537)
 		}
@@ -3788,7 +3748,7 @@ func _fromHugeRowT(r *row.State, j, end int) int {
 		/*line literal_test.go:73*/ if uint64(v4) >= 65537 {
 			return r.Fail(2, j, v4, 65537)
 		}
-		/*line literal_test.go:73*/ *row.At[int](v1 + j*8) = int(*row.At[uint8](v2 + v3)) + int(*row.At[uint8](v2 - v3 + 65536))
+		/*line literal_test.go:73*/ *_row.At[int](v1 + j*8) = int(*_row.At[uint8](v2 + v3)) + int(*_row.At[uint8](v2 - v3 + 65536))
 	}
 	return j
 }
@@ -3796,13 +3756,13 @@ func _fromHugeRowT(r *row.State, j, end int) int {
 // _fromUnrolledLoopRowT runs fromUnrolledLoop along a row.
 //
 //line braid_gen_test.go:1
-func _fromUnrolledLoopRowT(r *row.State, j, end int) int {
+func _fromUnrolledLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line literal_test.go:79*/ for ; j < end; j++ {
-		/*line literal_test.go:79*/ v2 := *row.At[int](v1 + j*8)
-		/*line literal_test.go:81*/ *row.At[int](v1 + j*8) = v2 + v2
-		/*line literal_test.go:81*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + (v2+1)*10
-		/*line literal_test.go:81*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + (v2+2)*100
+		/*line literal_test.go:79*/ v2 := *_row.At[int](v1 + j*8)
+		/*line literal_test.go:81*/ *_row.At[int](v1 + j*8) = v2 + v2
+		/*line literal_test.go:81*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + (v2+1)*10
+		/*line literal_test.go:81*/ *_row.At[int](v1 + j*8) = *_row.At[int](v1 + j*8) + (v2+2)*100
 	}
 	return j
 }
@@ -3810,17 +3770,17 @@ func _fromUnrolledLoopRowT(r *row.State, j, end int) int {
 // _writtenAtAVariableRowT runs writtenAtAVariable along a row.
 //
 //line braid_gen_test.go:1
-func _writtenAtAVariableRowT(r *row.State, j, end int) int {
+func _writtenAtAVariableRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:87*/ for ; j < end; j++ {
 		/*line literal_test.go:87*/ local = [4]uint64{}
-		/*line literal_test.go:87*/ *row.In[int](&local[0], 0) = 1
-		/*line literal_test.go:87*/ *row.In[int](&local[0], 8) = 2
-		/*line literal_test.go:87*/ *row.In[int](&local[0], 16) = 3
-		/*line literal_test.go:87*/ *row.In[int](&local[0], 24) = 4
-		/*line literal_test.go:88*/ *row.In[int](&local[0], j&3*8) = 9
-		/*line literal_test.go:89*/ *row.At[int](v1 + j*8) = *row.In[int](&local[0], *row.At[int](v1 + j*8)&3*8)
+		/*line literal_test.go:87*/ *_row.In[int](&local[0], 0) = 1
+		/*line literal_test.go:87*/ *_row.In[int](&local[0], 8) = 2
+		/*line literal_test.go:87*/ *_row.In[int](&local[0], 16) = 3
+		/*line literal_test.go:87*/ *_row.In[int](&local[0], 24) = 4
+		/*line literal_test.go:88*/ *_row.In[int](&local[0], j&3*8) = 9
+		/*line literal_test.go:89*/ *_row.At[int](v1 + j*8) = *_row.In[int](&local[0], *_row.At[int](v1 + j*8)&3*8)
 	}
 	return j
 }
@@ -3828,19 +3788,19 @@ func _writtenAtAVariableRowT(r *row.State, j, end int) int {
 // _writtenOnOnePathRowT runs writtenOnOnePath along a row.
 //
 //line braid_gen_test.go:1
-func _writtenOnOnePathRowT(r *row.State, j, end int) int {
+func _writtenOnOnePathRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:94*/ for ; j < end; j++ {
 		/*line literal_test.go:94*/ local = [4]uint64{}
-		/*line literal_test.go:94*/ *row.In[int](&local[0], 0) = 1
-		/*line literal_test.go:94*/ *row.In[int](&local[0], 8) = 2
-		/*line literal_test.go:94*/ *row.In[int](&local[0], 16) = 3
-		/*line literal_test.go:94*/ *row.In[int](&local[0], 24) = 4
+		/*line literal_test.go:94*/ *_row.In[int](&local[0], 0) = 1
+		/*line literal_test.go:94*/ *_row.In[int](&local[0], 8) = 2
+		/*line literal_test.go:94*/ *_row.In[int](&local[0], 16) = 3
+		/*line literal_test.go:94*/ *_row.In[int](&local[0], 24) = 4
 		/*line literal_test.go:95*/ if j%3 == 0 {
-			/*line literal_test.go:96*/ *row.In[int](&local[0], 16) = 9
+			/*line literal_test.go:96*/ *_row.In[int](&local[0], 16) = 9
 		}
-		/*line literal_test.go:98*/ *row.At[int](v1 + j*8) = *row.In[int](&local[0], *row.At[int](v1 + j*8)&3*8)
+		/*line literal_test.go:98*/ *_row.At[int](v1 + j*8) = *_row.In[int](&local[0], *_row.At[int](v1 + j*8)&3*8)
 	}
 	return j
 }
@@ -3848,19 +3808,19 @@ func _writtenOnOnePathRowT(r *row.State, j, end int) int {
 // _writtenAfterAReadRowT runs writtenAfterARead along a row.
 //
 //line braid_gen_test.go:1
-func _writtenAfterAReadRowT(r *row.State, j, end int) int {
+func _writtenAfterAReadRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:103*/ for ; j < end; j++ {
 		/*line literal_test.go:103*/ local = [4]uint64{}
-		/*line literal_test.go:103*/ *row.In[int](&local[0], 0) = 1
-		/*line literal_test.go:103*/ *row.In[int](&local[0], 8) = 2
-		/*line literal_test.go:103*/ *row.In[int](&local[0], 16) = 3
-		/*line literal_test.go:103*/ *row.In[int](&local[0], 24) = 4
-		/*line literal_test.go:104*/ v2 := *row.At[int](v1 + j*8) & 3 * 8
-		/*line literal_test.go:104*/ v3 := *row.In[int](&local[0], v2)
-		/*line literal_test.go:105*/ *row.In[int](&local[0], 16) = 9
-		/*line literal_test.go:106*/ *row.At[int](v1 + j*8) = v3*10 + *row.In[int](&local[0], v2)
+		/*line literal_test.go:103*/ *_row.In[int](&local[0], 0) = 1
+		/*line literal_test.go:103*/ *_row.In[int](&local[0], 8) = 2
+		/*line literal_test.go:103*/ *_row.In[int](&local[0], 16) = 3
+		/*line literal_test.go:103*/ *_row.In[int](&local[0], 24) = 4
+		/*line literal_test.go:104*/ v2 := *_row.At[int](v1 + j*8) & 3 * 8
+		/*line literal_test.go:104*/ v3 := *_row.In[int](&local[0], v2)
+		/*line literal_test.go:105*/ *_row.In[int](&local[0], 16) = 9
+		/*line literal_test.go:106*/ *_row.At[int](v1 + j*8) = v3*10 + *_row.In[int](&local[0], v2)
 	}
 	return j
 }
@@ -3868,24 +3828,24 @@ func _writtenAfterAReadRowT(r *row.State, j, end int) int {
 // _writtenLaterInALoopRowT runs writtenLaterInALoop along a row.
 //
 //line braid_gen_test.go:1
-func _writtenLaterInALoopRowT(r *row.State, j, end int) int {
+func _writtenLaterInALoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:111*/ for ; j < end; j++ {
 		var v4 int
 		/*line literal_test.go:111*/ local = [4]uint64{}
 		/*line literal_test.go:112*/ v2 := j % 4
-		/*line literal_test.go:112*/ if !(0 < v2) {
+		/*line literal_test.go:112*/ if 0 >= v2 {
 			continue
 		}
 		/*line literal_test.go:113*/ v3 := v1 + j*8
 		/*line literal_test.go:113*/ v4 = 0
 		for {
-			/*line literal_test.go:113*/ v5 := *row.At[int](v3)
-			/*line literal_test.go:113*/ *row.At[int](v3) = v5 + *row.In[int](&local[0], v5&3*8)
-			/*line literal_test.go:114*/ *row.In[int](&local[0], 8) = 5
+			/*line literal_test.go:113*/ v5 := *_row.At[int](v3)
+			/*line literal_test.go:113*/ *_row.At[int](v3) = v5 + *_row.In[int](&local[0], v5&3*8)
+			/*line literal_test.go:114*/ *_row.In[int](&local[0], 8) = 5
 			/*line literal_test.go:114*/ v6 := v4 + 1
-			/*line literal_test.go:114*/ if !(v6 < v2) {
+			/*line literal_test.go:114*/ if v6 >= v2 {
 				break
 			}
 			/*line literal_test.go:114*/ v4 = v6
@@ -3897,16 +3857,16 @@ func _writtenLaterInALoopRowT(r *row.State, j, end int) int {
 // _partlyVariableRowT runs partlyVariable along a row.
 //
 //line braid_gen_test.go:1
-func _partlyVariableRowT(r *row.State, j, end int) int {
+func _partlyVariableRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:120*/ for ; j < end; j++ {
 		/*line literal_test.go:120*/ local = [4]uint64{}
-		/*line literal_test.go:120*/ *row.In[int](&local[0], 0) = 1
-		/*line literal_test.go:120*/ *row.In[int](&local[0], 8) = j
-		/*line literal_test.go:120*/ *row.In[int](&local[0], 16) = 3
-		/*line literal_test.go:120*/ *row.In[int](&local[0], 24) = 4
-		/*line literal_test.go:121*/ *row.At[int](v1 + j*8) = *row.In[int](&local[0], *row.At[int](v1 + j*8)&3*8)
+		/*line literal_test.go:120*/ *_row.In[int](&local[0], 0) = 1
+		/*line literal_test.go:120*/ *_row.In[int](&local[0], 8) = j
+		/*line literal_test.go:120*/ *_row.In[int](&local[0], 16) = 3
+		/*line literal_test.go:120*/ *_row.In[int](&local[0], 24) = 4
+		/*line literal_test.go:121*/ *_row.At[int](v1 + j*8) = *_row.In[int](&local[0], *_row.At[int](v1 + j*8)&3*8)
 	}
 	return j
 }
@@ -3914,21 +3874,21 @@ func _partlyVariableRowT(r *row.State, j, end int) int {
 // _permuteRowT runs permute along a row.
 //
 //line braid_gen_test.go:1
-func _permuteRowT(r *row.State, j, end int) int {
+func _permuteRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	/*line literal_test.go:213*/ for ; j < end; j++ {
-		/*line literal_test.go:213*/ v5 := *row.At[int](v2 + j*8)
+		/*line literal_test.go:213*/ v5 := *_row.At[int](v2 + j*8)
 		/*line literal_test.go:213*/ if uint64(v5) >= 4 {
 			return r.Fail(1, j, v5, 4)
 		}
-		/*line literal_test.go:213*/ v6 := *row.At[int](v3 + v5*8)
+		/*line literal_test.go:213*/ v6 := *_row.At[int](v3 + v5*8)
 		/*line literal_test.go:213*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line literal_test.go:213*/ *row.At[int](v2 + j*8) = *row.At[int](v4 + v6*8)
+		/*line literal_test.go:213*/ *_row.At[int](v2 + j*8) = *_row.At[int](v4 + v6*8)
 	}
 	return j
 }

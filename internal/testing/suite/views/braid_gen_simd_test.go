@@ -5,34 +5,34 @@
 package views
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xe291ac1a9cbf2bce, row.Loops{_addToGridVectorT})
+var _ = _braidTestSource.Vectors(0xe291ac1a9cbf2bce, _row.Loops{0: _addToGridVectorT})
 
-var _ = _braidTestSource.Vectors(0x9dfdbdb8b30eb1d6, row.Loops{_invertVectorT})
+var _ = _braidTestSource.Vectors(0x9dfdbdb8b30eb1d6, _row.Loops{0: _invertVectorT})
 
-var _ = _braidTestSource.Vectors(0x06d5d9d11ae8ed15, row.Loops{_flipBytesVectorT})
+var _ = _braidTestSource.Vectors(0x06d5d9d11ae8ed15, _row.Loops{0: _flipBytesVectorT})
 
-var _ = _braidTestSource.Vectors(0xeb033ddf84da7159, row.Loops{_sumIntoNextVectorT})
+var _ = _braidTestSource.Vectors(0xeb033ddf84da7159, _row.Loops{0: _sumIntoNextVectorT})
 
-var _ = _braidTestSource.Vectors(0xb4a1de70d0dd723c, row.Loops{_smoothVectorT})
+var _ = _braidTestSource.Vectors(0xb4a1de70d0dd723c, _row.Loops{0: _smoothVectorT})
 
 // _addToGridVectorT runs addToGrid for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addToGridVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _addToGridVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(uint32(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(uint32(v1))
 		/*line common_test.go:12*/ for ; j <= last; j += 8 {
-			/*line common_test.go:12*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v2, j*4, 0), w))
+			/*line common_test.go:12*/ _vector.Store(v2+j*4, 0, 0, _vector.Add32(_vector.Load(v2, j*4, 0), w))
 		}
 		return j
 	})
@@ -42,16 +42,16 @@ func _addToGridVectorT(r *row.State, j, end int) int {
 // _invertVectorT runs invert for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _invertVectorT(r *row.State, j, end int) int {
+func _invertVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0xffffffff)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
 		/*line common_test.go:15*/ for ; j <= last; j += 8 {
-			/*line common_test.go:15*/ vector.Store(v1+j*4, 0, 0, vector.Xor(vector.Load(v1, j*4, 0), w))
+			/*line common_test.go:15*/ _vector.Store(v1+j*4, 0, 0, _vector.Xor(_vector.Load(v1, j*4, 0), w))
 		}
 		return j
 	})
@@ -61,16 +61,16 @@ func _invertVectorT(r *row.State, j, end int) int {
 // _flipBytesVectorT runs flipBytes for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _flipBytesVectorT(r *row.State, j, end int) int {
+func _flipBytesVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
 		/*line common_test.go:18*/ for ; j <= last; j += 8 {
-			/*line common_test.go:18*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.Xor(vector.Widen8(vector.Repeat64(v1, j*1, 0)), w)))
+			/*line common_test.go:18*/ *_row.At[uint64](v1 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.Xor(_vector.Widen8(_vector.Repeat64(v1, j*1, 0)), w)))
 		}
 		return j
 	})
@@ -80,37 +80,37 @@ func _flipBytesVectorT(r *row.State, j, end int) int {
 // _sumIntoNextVectorT runs sumIntoNext for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumIntoNextVectorT(r *row.State, j, end int) int {
+func _sumIntoNextVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int32](v2)
-	var saved vector.Words
+	total := *_row.At[int32](v2)
+	var saved _vector.Words
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x1)
-		w2 := vector.Of32(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
+		w2 := _vector.Of32(0x0)
 		totals := w2
 		/*line order_test.go:60*/ for ; j <= last; j += 8 {
-			/*line order_test.go:60*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
-			/*line order_test.go:61*/ totals = vector.Add32(totals, vector.Load(v1+j*4, 0, 0))
+			/*line order_test.go:60*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Load(v1, j*4, 0), w))
+			/*line order_test.go:61*/ totals = _vector.Add32(totals, _vector.Load(v1+j*4, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 8 {
-		total = total + vector.Lane[int32](&saved, lane, 8)
+		total = total + _vector.Lane[int32](&saved, lane, 8)
 	}
-	*row.At[int32](v2) = total
+	*_row.At[int32](v2) = total
 	return j
 }
 
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _smoothVectorT(r *row.State, j, end int) int {
+func _smoothVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -122,12 +122,12 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	if end-j < 8 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of32(0x3)
-		w2 := vector.Of32(0x5)
-		w3 := vector.Of32(0x7)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x3)
+		w2 := _vector.Of32(0x5)
+		w3 := _vector.Of32(0x7)
 		/*line order_test.go:126*/ for ; j <= last; j += 8 {
-			/*line order_test.go:126*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4, j*4, 0), vector.Mul32(vector.Load(v5, j*4, 0), w)), vector.Mul32(vector.Load(v6, j*4, -4), w2)), vector.Mul32(vector.Load(v6, j*4, 4), w3)))
+			/*line order_test.go:126*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
 		}
 		return j
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -87,7 +87,7 @@ b0:
 			addToGrid(i, j, a, k)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addToGridRowT}, Vectors: 0xe291ac1a9cbf2bce})
+}).Rows(abi.Rows{Loops: _row.Loops{_addToGridRowT}, Vectors: 0xe291ac1a9cbf2bce})
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, pixels *braid.Array[uint32]) braid.Op {
@@ -119,7 +119,7 @@ b0:
 			invert(i, j, pixels)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Vectors: 0x9dfdbdb8b30eb1d6})
+}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0x9dfdbdb8b30eb1d6})
 
 // flipBytesOp returns an op that runs flipBytes for each index of r.
 func flipBytesOp(r braid.Range, x *braid.Array[uint8]) braid.Op {
@@ -148,7 +148,7 @@ b0:
 			flipBytes(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_flipBytesRowT}, Vectors: 0x06d5d9d11ae8ed15})
+}).Rows(abi.Rows{Loops: _row.Loops{_flipBytesRowT}, Vectors: 0x06d5d9d11ae8ed15})
 
 // bumpFirstOp returns an op that runs bumpFirst for each index of r.
 func bumpFirstOp(r braid.Range, x *braid.Array[pair]) braid.Op {
@@ -178,7 +178,7 @@ b0:
 			bumpFirst(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpFirstRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
 
 // bumpFirstOfThreeOp returns an op that runs bumpFirstOfThree for each index of r.
 func bumpFirstOfThreeOp(r braid.Range, x *braid.Array[triple]) braid.Op {
@@ -208,7 +208,7 @@ b0:
 			bumpFirstOfThree(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_bumpFirstOfThreeRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstOfThreeRowT}})
 
 // sumIntoNextOp returns an op that runs sumIntoNext for each index of r.
 func sumIntoNextOp(r braid.Range, x *braid.Array[int32], total *braid.Array[int32]) braid.Op {
@@ -243,7 +243,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumIntoNextRowT}, Vectors: 0xeb033ddf84da7159})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumIntoNextRowT}, Vectors: 0xeb033ddf84da7159})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
@@ -307,7 +307,7 @@ b0:
 			smooth(i, j, next, a)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0xb4a1de70d0dd723c})
+}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xb4a1de70d0dd723c})
 
 // setLowOp returns an op that runs setLow for each index of r.
 func setLowOp(r braid.Range, x *braid.Array[halves]) braid.Op {
@@ -335,7 +335,7 @@ b0:
 			setLow(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setLowRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setLowRowT}})
 
 // setSecondOp returns an op that runs setSecond for each index of r.
 func setSecondOp(r braid.Range, x *braid.Array[quarters]) braid.Op {
@@ -363,7 +363,7 @@ b0:
 			setSecond(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setSecondRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setSecondRowT}})
 
 // setHighOp returns an op that runs setHigh for each index of r.
 func setHighOp(r braid.Range, x *braid.Array[halves]) braid.Op {
@@ -391,7 +391,7 @@ b0:
 			setHigh(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_setHighRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_setHighRowT}})
 
 // reverseQuadsOp returns an op that runs reverseQuads for each index of r.
 func reverseQuadsOp(r braid.Range, x *braid.Array[[4]int32]) braid.Op {
@@ -430,7 +430,7 @@ b0:
 			reverseQuads(i, x)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_reverseQuadsRowT}})
+}).Rows(abi.Rows{Loops: _row.Loops{_reverseQuadsRowT}})
 
 // measureVol4Op returns an op that runs measureVol4 once.
 func measureVol4Op(out *braid.Array[[5]int], v *braid.Array[int], at [4]int) braid.Op {
@@ -480,11 +480,11 @@ b0:
 // _addToGridRowT runs addToGrid along a row.
 //
 //line braid_gen_test.go:1
-func _addToGridRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int32](r.Args[1].Address)
+func _addToGridRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line common_test.go:12*/ for ; j < end; j++ {
-		/*line common_test.go:12*/ *row.At[int32](v2 + j*4) = *row.At[int32](v2 + j*4) + v1
+		/*line common_test.go:12*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + v1
 	}
 	return j
 }
@@ -492,10 +492,10 @@ func _addToGridRowT(r *row.State, j, end int) int {
 // _invertRowT runs invert along a row.
 //
 //line braid_gen_test.go:1
-func _invertRowT(r *row.State, j, end int) int {
+func _invertRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line common_test.go:15*/ for ; j < end; j++ {
-		/*line common_test.go:15*/ *row.At[uint32](v1 + j*4) = ^(*row.At[uint32](v1 + j*4))
+		/*line common_test.go:15*/ *_row.At[uint32](v1 + j*4) = ^(*_row.At[uint32](v1 + j*4))
 	}
 	return j
 }
@@ -503,10 +503,10 @@ func _invertRowT(r *row.State, j, end int) int {
 // _flipBytesRowT runs flipBytes along a row.
 //
 //line braid_gen_test.go:1
-func _flipBytesRowT(r *row.State, j, end int) int {
+func _flipBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line common_test.go:18*/ for ; j < end; j++ {
-		/*line common_test.go:18*/ *row.At[uint8](v1 + j*1) = *row.At[uint8](v1 + j*1) ^ 1
+		/*line common_test.go:18*/ *_row.At[uint8](v1 + j*1) = *_row.At[uint8](v1 + j*1) ^ 1
 	}
 	return j
 }
@@ -514,10 +514,10 @@ func _flipBytesRowT(r *row.State, j, end int) int {
 // _bumpFirstRowT runs bumpFirst along a row.
 //
 //line braid_gen_test.go:1
-func _bumpFirstRowT(r *row.State, j, end int) int {
+func _bumpFirstRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line order_test.go:53*/ for ; j < end; j++ {
-		/*line order_test.go:53*/ *row.At[int32](v1 + j*8) = *row.At[int32](v1 + j*8) + 1
+		/*line order_test.go:53*/ *_row.At[int32](v1 + j*8) = *_row.At[int32](v1 + j*8) + 1
 	}
 	return j
 }
@@ -525,10 +525,10 @@ func _bumpFirstRowT(r *row.State, j, end int) int {
 // _bumpFirstOfThreeRowT runs bumpFirstOfThree along a row.
 //
 //line braid_gen_test.go:1
-func _bumpFirstOfThreeRowT(r *row.State, j, end int) int {
+func _bumpFirstOfThreeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line order_test.go:56*/ for ; j < end; j++ {
-		/*line order_test.go:56*/ *row.At[int32](v1 + j*12) = *row.At[int32](v1 + j*12) + 1
+		/*line order_test.go:56*/ *_row.At[int32](v1 + j*12) = *_row.At[int32](v1 + j*12) + 1
 	}
 	return j
 }
@@ -536,22 +536,22 @@ func _bumpFirstOfThreeRowT(r *row.State, j, end int) int {
 // _sumIntoNextRowT runs sumIntoNext along a row.
 //
 //line braid_gen_test.go:1
-func _sumIntoNextRowT(r *row.State, j, end int) int {
+func _sumIntoNextRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int32](v2)
+	total := *_row.At[int32](v2)
 	/*line order_test.go:60*/ for ; j < end; j++ {
-		/*line order_test.go:60*/ *row.At[int32](v1 + j*4) = *row.At[int32](v1 + j*4) + 1
-		/*line order_test.go:61*/ total = total + *row.At[int32](v1 + j*4)
+		/*line order_test.go:60*/ *_row.At[int32](v1 + j*4) = *_row.At[int32](v1 + j*4) + 1
+		/*line order_test.go:61*/ total = total + *_row.At[int32](v1 + j*4)
 	}
-	*row.At[int32](v2) = total
+	*_row.At[int32](v2) = total
 	return j
 }
 
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
-func _smoothRowT(r *row.State, j, end int) int {
+func _smoothRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
@@ -560,7 +560,7 @@ func _smoothRowT(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line order_test.go:126*/ for ; j < end; j++ {
-		/*line order_test.go:126*/ *row.At[int32](v7 + j*4) = *row.At[int32](v4 + j*4) + *row.At[int32](v5 + j*4)*3 + *row.At[int32](v6 + j*4 - 4)*5 + *row.At[int32](v6 + j*4 + 4)*7
+		/*line order_test.go:126*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
 	}
 	return j
 }
@@ -568,10 +568,10 @@ func _smoothRowT(r *row.State, j, end int) int {
 // _setLowRowT runs setLow along a row.
 //
 //line braid_gen_test.go:1
-func _setLowRowT(r *row.State, j, end int) int {
+func _setLowRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line order_test.go:163*/ for ; j < end; j++ {
-		/*line order_test.go:163*/ *row.At[uint32](v1 + j*8) = 286335522
+		/*line order_test.go:163*/ *_row.At[uint32](v1 + j*8) = 286335522
 	}
 	return j
 }
@@ -579,10 +579,10 @@ func _setLowRowT(r *row.State, j, end int) int {
 // _setSecondRowT runs setSecond along a row.
 //
 //line braid_gen_test.go:1
-func _setSecondRowT(r *row.State, j, end int) int {
+func _setSecondRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line order_test.go:166*/ for ; j < end; j++ {
-		/*line order_test.go:166*/ *row.At[uint16](v1 + j*8 + 2) = 13107
+		/*line order_test.go:166*/ *_row.At[uint16](v1 + j*8 + 2) = 13107
 	}
 	return j
 }
@@ -590,10 +590,10 @@ func _setSecondRowT(r *row.State, j, end int) int {
 // _setHighRowT runs setHigh along a row.
 //
 //line braid_gen_test.go:1
-func _setHighRowT(r *row.State, j, end int) int {
+func _setHighRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line order_test.go:169*/ for ; j < end; j++ {
-		/*line order_test.go:169*/ *row.At[uint32](v1 + j*8 + 4) = 1145328981
+		/*line order_test.go:169*/ *_row.At[uint32](v1 + j*8 + 4) = 1145328981
 	}
 	return j
 }
@@ -601,16 +601,16 @@ func _setHighRowT(r *row.State, j, end int) int {
 // _reverseQuadsRowT runs reverseQuads along a row.
 //
 //line braid_gen_test.go:1
-func _reverseQuadsRowT(r *row.State, j, end int) int {
+func _reverseQuadsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line shape_test.go:107*/ for ; j < end; j++ {
-		/*line shape_test.go:107*/ v2 := *row.At[int32](v1 + j*16 + 8)
-		/*line shape_test.go:107*/ v3 := *row.At[int32](v1 + j*16 + 4)
-		/*line shape_test.go:107*/ v4 := *row.At[int32](v1 + j*16)
-		/*line shape_test.go:107*/ *row.At[int32](v1 + j*16) = *row.At[int32](v1 + j*16 + 12)
-		/*line shape_test.go:107*/ *row.At[int32](v1 + j*16 + 4) = v2
-		/*line shape_test.go:107*/ *row.At[int32](v1 + j*16 + 8) = v3
-		/*line shape_test.go:107*/ *row.At[int32](v1 + j*16 + 12) = v4
+		/*line shape_test.go:107*/ v2 := *_row.At[int32](v1 + j*16 + 8)
+		/*line shape_test.go:107*/ v3 := *_row.At[int32](v1 + j*16 + 4)
+		/*line shape_test.go:107*/ v4 := *_row.At[int32](v1 + j*16)
+		/*line shape_test.go:107*/ *_row.At[int32](v1 + j*16) = *_row.At[int32](v1 + j*16 + 12)
+		/*line shape_test.go:107*/ *_row.At[int32](v1 + j*16 + 4) = v2
+		/*line shape_test.go:107*/ *_row.At[int32](v1 + j*16 + 8) = v3
+		/*line shape_test.go:107*/ *_row.At[int32](v1 + j*16 + 12) = v4
 	}
 	return j
 }

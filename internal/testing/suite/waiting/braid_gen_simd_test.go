@@ -5,32 +5,32 @@
 package waiting
 
 import (
-	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/abi/vector"
+	_row "github.com/braid-gpu/braid/abi/row"
+	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, row.Loops{_addVectorT})
+var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, _row.Loops{0: _addVectorT})
 
-var _ = _braidTestSource.Vectors(0x7316ac6f810c403d, row.Loops{_addCellsVectorT})
+var _ = _braidTestSource.Vectors(0x7316ac6f810c403d, _row.Loops{0: _addCellsVectorT})
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, row.Loops{_sumVectorT})
+var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
 
-var _ = _braidTestSource.Vectors(0x5685d20e0af327b2, row.Loops{_blurVectorT})
+var _ = _braidTestSource.Vectors(0x5685d20e0af327b2, _row.Loops{0: _blurVectorT})
 
 // _addVectorT runs add for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:18*/ for ; j <= last; j += 4 {
-			/*line common_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+			/*line common_test.go:18*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -40,17 +40,17 @@ func _addVectorT(r *row.State, j, end int) int {
 // _addCellsVectorT runs addCells for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _addCellsVectorT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addCellsVectorT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(uint64(v1))
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(uint64(v1))
 		/*line common_test.go:21*/ for ; j <= last; j += 4 {
-			/*line common_test.go:21*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+			/*line common_test.go:21*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), w))
 		}
 		return j
 	})
@@ -60,44 +60,44 @@ func _addCellsVectorT(r *row.State, j, end int) int {
 // _sumVectorT runs sum for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _sumVectorT(r *row.State, j, end int) int {
+func _sumVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
-	var saved vector.Words
+	total := *_row.At[int](v2)
+	var saved _vector.Words
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
-		w := vector.Of64(0x0)
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
 		totals := w
 		/*line common_test.go:24*/ for ; j <= last; j += 4 {
-			/*line common_test.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+			/*line common_test.go:24*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
-		vector.Save(&saved, totals)
+		_vector.Save(&saved, totals)
 		return j
 	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](&saved, lane, 4)
+		total = total + _vector.Lane[int](&saved, lane, 4)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _blurVectorT runs blur for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
-func _blurVectorT(r *row.State, j, end int) int {
+func _blurVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
-	j = vector.Run(j, func(j int) int {
+	j = _vector.Run(j, func(j int) int {
 		/*line common_test.go:27*/ for ; j <= last; j += 4 {
-			/*line common_test.go:27*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, -8), vector.Load(v1, j*8, 8)))
+			/*line common_test.go:27*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v1, j*8, -8), _vector.Load(v1, j*8, 8)))
 		}
 		return j
 	})

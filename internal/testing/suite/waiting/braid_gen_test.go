@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
-	"github.com/braid-gpu/braid/abi/row"
+	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -71,7 +71,7 @@ b0:
 			add(i, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
 
 // addCellsOp returns an op that runs addCells for each index of r.
 func addCellsOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
@@ -106,7 +106,7 @@ b0:
 			addCells(i, j, x, by)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addCellsRowT}, Vectors: 0x7316ac6f810c403d})
+}).Rows(abi.Rows{Loops: _row.Loops{_addCellsRowT}, Vectors: 0x7316ac6f810c403d})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total2 *braid.Array[int]) braid.Op {
@@ -136,7 +136,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total2.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -177,7 +177,7 @@ b0:
 			blur(i, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_blurRowT}, Vectors: 0x5685d20e0af327b2})
+}).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, Vectors: 0x5685d20e0af327b2})
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
@@ -352,11 +352,11 @@ b9:
 // _addRowT runs add along a row.
 //
 //line braid_gen_test.go:1
-func _addRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line common_test.go:18*/ for ; j < end; j++ {
-		/*line common_test.go:18*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + v1
+		/*line common_test.go:18*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + v1
 	}
 	return j
 }
@@ -364,11 +364,11 @@ func _addRowT(r *row.State, j, end int) int {
 // _addCellsRowT runs addCells along a row.
 //
 //line braid_gen_test.go:1
-func _addCellsRowT(r *row.State, j, end int) int {
-	v1 := *row.At[int](r.Args[1].Address)
+func _addCellsRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line common_test.go:21*/ for ; j < end; j++ {
-		/*line common_test.go:21*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + v1
+		/*line common_test.go:21*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + v1
 	}
 	return j
 }
@@ -376,25 +376,25 @@ func _addCellsRowT(r *row.State, j, end int) int {
 // _sumRowT runs sum along a row.
 //
 //line braid_gen_test.go:1
-func _sumRowT(r *row.State, j, end int) int {
+func _sumRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	total := *row.At[int](v2)
+	total := *_row.At[int](v2)
 	/*line common_test.go:24*/ for ; j < end; j++ {
-		/*line common_test.go:24*/ total = total + *row.At[int](v1 + j*8)
+		/*line common_test.go:24*/ total = total + *_row.At[int](v1 + j*8)
 	}
-	*row.At[int](v2) = total
+	*_row.At[int](v2) = total
 	return j
 }
 
 // _blurRowT runs blur along a row.
 //
 //line braid_gen_test.go:1
-func _blurRowT(r *row.State, j, end int) int {
+func _blurRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line common_test.go:27*/ for ; j < end; j++ {
-		/*line common_test.go:27*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)
+		/*line common_test.go:27*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8 - 8) + *_row.At[int](v1 + j*8 + 8)
 	}
 	return j
 }
