@@ -1067,7 +1067,7 @@ func _collideVector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w10
 			/*line lattice.go:43*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line lattice.go:45*/ _vector.StoreIf(active, v10+j*4, 0, 0, _vector.LoadIf(active, v6, j*4, 0))
@@ -1079,12 +1079,12 @@ func _collideVector(r *_row.State, j, end int) int {
 				/*line lattice.go:45*/ _vector.StoreIf(active, v22+j*4, 0, 0, _vector.LoadIf(active, v21, j*4, 0))
 				/*line lattice.go:45*/ _vector.StoreIf(active, v24+j*4, 0, 0, _vector.LoadIf(active, v23, j*4, 0))
 				/*line lattice.go:45*/ _vector.StoreIf(active, v26+j*4, 0, 0, _vector.LoadIf(active, v25, j*4, 0))
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line lattice.go:51*/ v27 := _vector.LoadIf(active, v6+j*4, 0, 0)
 				/*line lattice.go:53*/ v28 := _vector.AddF32(w, _vector.MulF32(w, v27))
@@ -1659,15 +1659,15 @@ func _sumDanglingVector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line pagerank.go:23*/ taken := _vector.Eq32(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line pagerank.go:24*/ totals = _vector.SumInOrder(totals, _vector.And(active, _vector.LoadIf(active, v2+j*8, 0, 0)))
 			}
@@ -2125,40 +2125,40 @@ func _generationVector(r *_row.State, j, end int) int {
 			/*line patterns_periodic.go:58*/ v28 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v11+j*1, 0, 0)), _vector.Widen8(_vector.Repeat64(v14, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v18, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v20, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v21, j*1, 0))), w), _vector.Widen8(_vector.Repeat64(v23, j*1, 0))), w)
 			/*line patterns_periodic.go:58*/ v29 := _vector.And(_vector.Add32(_vector.And(_vector.Add32(v28, _vector.Widen8(_vector.Repeat64(v24+j*1, 0, 0))), w), _vector.Widen8(_vector.Repeat64(v25, j*1, 0))), w)
 			/*line patterns_periodic.go:62*/ taken := _vector.Eq32(v29, w2)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line patterns_periodic.go:62*/ taken2 := _vector.Eq32(v29, w3)
-				others2 := _vector.AndNot(active, taken2)
+				/*line braid_gen_simd.go:1*/ others2 := _vector.AndNot(active, taken2)
 				active = _vector.And(active, taken2)
 				if _vector.Any(active) {
 					/*line patterns_periodic.go:62*/ taken3 := _vector.Eq32(_vector.LoadEach[uint8](active, v26+j*1, 1, 8), w4)
-					others3 := _vector.AndNot(active, taken3)
+					/*line braid_gen_simd.go:1*/ others3 := _vector.AndNot(active, taken3)
 					active = _vector.And(active, taken3)
-					waiting = _vector.Or(waiting, active)
+					/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
-					active = others3
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd.go:1*/ active = others3
+					/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
-					active, waiting2 = waiting2, _vector.V{}
+					/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
 					if _vector.Any(active) {
-						waiting3 = _vector.Or(waiting3, active)
+						/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 						active = _vector.V{}
 					}
 				}
-				active = others2
-				waiting3 = _vector.Or(waiting3, active)
+				/*line braid_gen_simd.go:1*/ active = others2
+				/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 				active = _vector.V{}
-				active, waiting3 = waiting3, _vector.V{}
+				/*line braid_gen_simd.go:1*/ active, waiting3 = waiting3, _vector.V{}
 				if _vector.Any(active) {
 					/*line patterns_periodic.go:65*/ _vector.StoreEach[uint8](active, v27+j*1, 1, 8, w5)
-					active = _vector.V{}
+					/*line braid_gen_simd.go:1*/ active = _vector.V{}
 				}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line patterns_periodic.go:63*/ _vector.StoreEach[uint8](active, v27+j*1, 1, 8, w4)
 			}

@@ -97,175 +97,175 @@ func _collideVector(r *_row.State, j, end int) int {
 			/*line fluid.go:75*/ v45 := _vector.Widen8(_vector.Repeat64(v15+j*1, 0, 0))
 			/*line fluid.go:79*/ v46 := _vector.Eq32(v45, w)
 			/*line fluid.go:79*/ taken := v46
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v47 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w, v44))
 				/*line fluid.go:46*/ v48 := _vector.MulF32(_vector.MulF32(w4, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v47)), _vector.MulF32(_vector.MulF32(w6, v47), v47)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v49 = _vector.If(active, _vector.AddF32(v28, _vector.MulF32(w8, _vector.SubF32(v48, v28))), v49)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v50 := _vector.If(_vector.Eq32(v45, w9), w10, v28)
 				/*line fluid.go:81*/ v49 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v28, v50), v49)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v19+j*4, 0, 0, v49)
 			/*line fluid.go:79*/ taken2 := v46
-			others2 := _vector.AndNot(active, taken2)
+			/*line braid_gen_simd.go:1*/ others2 := _vector.AndNot(active, taken2)
 			active = _vector.And(active, taken2)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v51 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w, v44))
 				/*line fluid.go:46*/ v52 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v51)), _vector.MulF32(_vector.MulF32(w6, v51), v51)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v53 = _vector.If(active, _vector.AddF32(v29, _vector.MulF32(w8, _vector.SubF32(v52, v29))), v53)
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
 			}
-			active = others2
+			/*line braid_gen_simd.go:1*/ active = others2
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v54 := _vector.If(_vector.Eq32(v45, w9), w13, v29)
 				/*line fluid.go:81*/ v53 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v31, v54), v53)
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v20+j*4, 0, 0, v53)
 			/*line fluid.go:79*/ taken3 := v46
-			others3 := _vector.AndNot(active, taken3)
+			/*line braid_gen_simd.go:1*/ others3 := _vector.AndNot(active, taken3)
 			active = _vector.And(active, taken3)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v55 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w2, v44))
 				/*line fluid.go:46*/ v56 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v55)), _vector.MulF32(_vector.MulF32(w6, v55), v55)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v57 = _vector.If(active, _vector.AddF32(v30, _vector.MulF32(w8, _vector.SubF32(v56, v30))), v57)
-				waiting3 = _vector.Or(waiting3, active)
+				/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 				active = _vector.V{}
 			}
-			active = others3
+			/*line braid_gen_simd.go:1*/ active = others3
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v58 := _vector.If(_vector.Eq32(v45, w9), w14, v30)
 				/*line fluid.go:81*/ v57 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v32, v58), v57)
-				waiting3 = _vector.Or(waiting3, active)
+				/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 				active = _vector.V{}
 			}
-			active, waiting3 = waiting3, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting3 = waiting3, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v21+j*4, 0, 0, v57)
 			/*line fluid.go:79*/ taken4 := v46
-			others4 := _vector.AndNot(active, taken4)
+			/*line braid_gen_simd.go:1*/ others4 := _vector.AndNot(active, taken4)
 			active = _vector.And(active, taken4)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v59 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w, v44))
 				/*line fluid.go:46*/ v60 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v59)), _vector.MulF32(_vector.MulF32(w6, v59), v59)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v61 = _vector.If(active, _vector.AddF32(v31, _vector.MulF32(w8, _vector.SubF32(v60, v31))), v61)
-				waiting4 = _vector.Or(waiting4, active)
+				/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 				active = _vector.V{}
 			}
-			active = others4
+			/*line braid_gen_simd.go:1*/ active = others4
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v62 := _vector.If(_vector.Eq32(v45, w9), w15, v31)
 				/*line fluid.go:81*/ v61 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v29, v62), v61)
-				waiting4 = _vector.Or(waiting4, active)
+				/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 				active = _vector.V{}
 			}
-			active, waiting4 = waiting4, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting4 = waiting4, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v22+j*4, 0, 0, v61)
 			/*line fluid.go:79*/ taken5 := v46
-			others5 := _vector.AndNot(active, taken5)
+			/*line braid_gen_simd.go:1*/ others5 := _vector.AndNot(active, taken5)
 			active = _vector.And(active, taken5)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v63 := _vector.AddF32(_vector.MulF32(w, v43), _vector.MulF32(w3, v44))
 				/*line fluid.go:46*/ v64 := _vector.MulF32(_vector.MulF32(w12, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v63)), _vector.MulF32(_vector.MulF32(w6, v63), v63)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v65 = _vector.If(active, _vector.AddF32(v32, _vector.MulF32(w8, _vector.SubF32(v64, v32))), v65)
-				waiting5 = _vector.Or(waiting5, active)
+				/*line braid_gen_simd.go:1*/ waiting5 = _vector.Or(waiting5, active)
 				active = _vector.V{}
 			}
-			active = others5
+			/*line braid_gen_simd.go:1*/ active = others5
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v66 := _vector.If(_vector.Eq32(v45, w9), w14, v32)
 				/*line fluid.go:81*/ v65 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v30, v66), v65)
-				waiting5 = _vector.Or(waiting5, active)
+				/*line braid_gen_simd.go:1*/ waiting5 = _vector.Or(waiting5, active)
 				active = _vector.V{}
 			}
-			active, waiting5 = waiting5, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting5 = waiting5, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v23+j*4, 0, 0, v65)
 			/*line fluid.go:79*/ taken6 := v46
-			others6 := _vector.AndNot(active, taken6)
+			/*line braid_gen_simd.go:1*/ others6 := _vector.AndNot(active, taken6)
 			active = _vector.And(active, taken6)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v67 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w2, v44))
 				/*line fluid.go:46*/ v68 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v67)), _vector.MulF32(_vector.MulF32(w6, v67), v67)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v69 = _vector.If(active, _vector.AddF32(v33, _vector.MulF32(w8, _vector.SubF32(v68, v33))), v69)
-				waiting6 = _vector.Or(waiting6, active)
+				/*line braid_gen_simd.go:1*/ waiting6 = _vector.Or(waiting6, active)
 				active = _vector.V{}
 			}
-			active = others6
+			/*line braid_gen_simd.go:1*/ active = others6
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v70 := _vector.If(_vector.Eq32(v45, w9), w17, v33)
 				/*line fluid.go:81*/ v69 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v35, v70), v69)
-				waiting6 = _vector.Or(waiting6, active)
+				/*line braid_gen_simd.go:1*/ waiting6 = _vector.Or(waiting6, active)
 				active = _vector.V{}
 			}
-			active, waiting6 = waiting6, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting6 = waiting6, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v24+j*4, 0, 0, v69)
 			/*line fluid.go:79*/ taken7 := v46
-			others7 := _vector.AndNot(active, taken7)
+			/*line braid_gen_simd.go:1*/ others7 := _vector.AndNot(active, taken7)
 			active = _vector.And(active, taken7)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v71 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w2, v44))
 				/*line fluid.go:46*/ v72 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v71)), _vector.MulF32(_vector.MulF32(w6, v71), v71)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v73 = _vector.If(active, _vector.AddF32(v34, _vector.MulF32(w8, _vector.SubF32(v72, v34))), v73)
-				waiting7 = _vector.Or(waiting7, active)
+				/*line braid_gen_simd.go:1*/ waiting7 = _vector.Or(waiting7, active)
 				active = _vector.V{}
 			}
-			active = others7
+			/*line braid_gen_simd.go:1*/ active = others7
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v74 := _vector.If(_vector.Eq32(v45, w9), w18, v34)
 				/*line fluid.go:81*/ v73 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v36, v74), v73)
-				waiting7 = _vector.Or(waiting7, active)
+				/*line braid_gen_simd.go:1*/ waiting7 = _vector.Or(waiting7, active)
 				active = _vector.V{}
 			}
-			active, waiting7 = waiting7, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting7 = waiting7, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v25+j*4, 0, 0, v73)
 			/*line fluid.go:79*/ taken8 := v46
-			others8 := _vector.AndNot(active, taken8)
+			/*line braid_gen_simd.go:1*/ others8 := _vector.AndNot(active, taken8)
 			active = _vector.And(active, taken8)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v75 := _vector.AddF32(_vector.MulF32(w3, v43), _vector.MulF32(w3, v44))
 				/*line fluid.go:46*/ v76 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v75)), _vector.MulF32(_vector.MulF32(w6, v75), v75)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v77 = _vector.If(active, _vector.AddF32(v35, _vector.MulF32(w8, _vector.SubF32(v76, v35))), v77)
-				waiting8 = _vector.Or(waiting8, active)
+				/*line braid_gen_simd.go:1*/ waiting8 = _vector.Or(waiting8, active)
 				active = _vector.V{}
 			}
-			active = others8
+			/*line braid_gen_simd.go:1*/ active = others8
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v78 := _vector.If(_vector.Eq32(v45, w9), w18, v35)
 				/*line fluid.go:81*/ v77 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v33, v78), v77)
-				waiting8 = _vector.Or(waiting8, active)
+				/*line braid_gen_simd.go:1*/ waiting8 = _vector.Or(waiting8, active)
 				active = _vector.V{}
 			}
-			active, waiting8 = waiting8, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting8 = waiting8, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v26+j*4, 0, 0, v77)
 			/*line fluid.go:79*/ taken9 := v46
-			others9 := _vector.AndNot(active, taken9)
+			/*line braid_gen_simd.go:1*/ others9 := _vector.AndNot(active, taken9)
 			active = _vector.And(active, taken9)
 			if _vector.Any(active) {
 				/*line fluid.go:45*/ v79 := _vector.AddF32(_vector.MulF32(w2, v43), _vector.MulF32(w3, v44))
 				/*line fluid.go:46*/ v80 := _vector.MulF32(_vector.MulF32(w16, v40), _vector.SubF32(_vector.AddF32(_vector.AddF32(w2, _vector.MulF32(w5, v79)), _vector.MulF32(_vector.MulF32(w6, v79), v79)), _vector.MulF32(w7, _vector.AddF32(_vector.MulF32(v43, v43), _vector.MulF32(v44, v44)))))
 				/*line fluid.go:80*/ v81 = _vector.If(active, _vector.AddF32(v36, _vector.MulF32(w8, _vector.SubF32(v80, v36))), v81)
-				waiting9 = _vector.Or(waiting9, active)
+				/*line braid_gen_simd.go:1*/ waiting9 = _vector.Or(waiting9, active)
 				active = _vector.V{}
 			}
-			active = others9
+			/*line braid_gen_simd.go:1*/ active = others9
 			if _vector.Any(active) {
 				/*line fluid.go:83*/ v82 := _vector.If(_vector.Eq32(v45, w9), w17, v36)
 				/*line fluid.go:81*/ v81 = _vector.If(active, _vector.If(_vector.Eq32(v45, w11), v34, v82), v81)
-				waiting9 = _vector.Or(waiting9, active)
+				/*line braid_gen_simd.go:1*/ waiting9 = _vector.Or(waiting9, active)
 				active = _vector.V{}
 			}
-			active, waiting9 = waiting9, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting9 = waiting9, _vector.V{}
 			/*line fluid.go:86*/ _vector.Store(v27+j*4, 0, 0, v81)
 		}
 		return j

@@ -96,25 +96,25 @@ func _integrateVector(r *_row.State, j, end int) int {
 			/*line main.go:27*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = w2, w3, v13, v14, v15, w4, _vector.MulF64(w5, _vector.SubF64(v14, v13)), _vector.SubF64(_vector.MulF64(v13, _vector.SubF64(w6, v15)), v14), _vector.SubF64(_vector.MulF64(v13, v14), _vector.MulF64(w7, v15))
 			for {
 				/*line dopri/dopri.go:72*/ taken := _vector.LtF64(v16, w8)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd.go:1*/ active = others
+				/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line dopri/dopri.go:73*/ taken2 := _vector.Eq64(v17, w9)
-					others2 := _vector.AndNot(active, taken2)
+					/*line braid_gen_simd.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
 					if _vector.Any(active) {
 						break indices
 					}
-					active = others2
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd.go:1*/ active = others2
+					/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
-					active, waiting3 = waiting3, _vector.V{}
+					/*line braid_gen_simd.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					/*line dopri/dopri.go:76*/ v25 := _vector.MinF64(v21, _vector.SubF64(w8, v16))
 					/*line dopri/dopri.go:101*/ v26 := _vector.MulF64(v25, w10)
 					/*line dopri/dopri.go:101*/ v27 := _vector.AddF64(v18, _vector.MulF64(v26, v22))
@@ -193,24 +193,24 @@ func _integrateVector(r *_row.State, j, end int) int {
 					/*line dopri/dopri.go:84*/ v100 := _vector.If(v93, v80, v23)
 					/*line dopri/dopri.go:84*/ v101 := _vector.If(v93, v81, v24)
 					/*line dopri/dopri.go:119*/ taken3 := _vector.Not(_vector.EqF64(v92, v92))
-					others3 := _vector.AndNot(active, taken3)
+					/*line braid_gen_simd.go:1*/ others3 := _vector.AndNot(active, taken3)
 					active = _vector.And(active, taken3)
 					/*line dopri/dopri.go:119*/ v102 = _vector.If(active, w10, v102)
-					waiting4 = _vector.Or(waiting4, active)
+					/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 					active = _vector.V{}
-					active = others3
+					/*line braid_gen_simd.go:1*/ active = others3
 					if _vector.Any(active) {
 						/*line dopri/dopri.go:122*/ v102 = _vector.If(active, _vector.MinF64(_vector.Xor(_vector.MinF64(_vector.Xor(_vector.DivF64(w39, _vector.SqrtF64(_vector.SqrtF64(v92))), w36), _vector.Xor(w10, w36)), w36), w40), v102)
-						waiting4 = _vector.Or(waiting4, active)
+						/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 						active = _vector.V{}
 					}
-					active, waiting4 = waiting4, _vector.V{}
+					/*line braid_gen_simd.go:1*/ active, waiting4 = waiting4, _vector.V{}
 					/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = _vector.If(active, v95, v16), _vector.If(active, _vector.Add64(v17, w41), v17), _vector.If(active, v96, v18), _vector.If(active, v97, v19), _vector.If(active, v98, v20), _vector.If(active, _vector.MulF64(v25, v102), v21), _vector.If(active, v99, v22), _vector.If(active, v100, v23), _vector.If(active, v101, v24)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24, 24, 4, v18)
 			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24+8, 24, 4, v19)
 			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v10+j*24+16, 24, 4, v20)

@@ -92,25 +92,25 @@ func _integrateVectorT(r *_row.State, j, end int) int {
 			/*line main_test.go:22*/ v13, v14, v15, v16, v17, v18, v19 = w2, w3, v11, v12, w4, v12, _vector.SubF64(w2, _vector.MulF64(w5, v11))
 			for {
 				/*line dopri/dopri.go:72*/ taken := _vector.LtF64(v13, w6)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line dopri/dopri.go:73*/ taken2 := _vector.Eq64(v14, w7)
-					others2 := _vector.AndNot(active, taken2)
+					/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
 					if _vector.Any(active) {
 						break indices
 					}
-					active = others2
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd_test.go:1*/ active = others2
+					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
-					active, waiting3 = waiting3, _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					/*line dopri/dopri.go:76*/ v20 := _vector.MinF64(v17, _vector.SubF64(w6, v13))
 					/*line dopri/dopri.go:101*/ v21 := _vector.MulF64(v20, w8)
 					/*line dopri/dopri.go:101*/ v22 := _vector.AddF64(v15, _vector.MulF64(v21, v18))
@@ -173,24 +173,24 @@ func _integrateVectorT(r *_row.State, j, end int) int {
 					/*line dopri/dopri.go:84*/ v79 := _vector.If(v74, v62, v18)
 					/*line dopri/dopri.go:84*/ v80 := _vector.If(v74, v63, v19)
 					/*line dopri/dopri.go:119*/ taken3 := _vector.Not(_vector.EqF64(v73, v73))
-					others3 := _vector.AndNot(active, taken3)
+					/*line braid_gen_simd_test.go:1*/ others3 := _vector.AndNot(active, taken3)
 					active = _vector.And(active, taken3)
 					/*line dopri/dopri.go:119*/ v81 = _vector.If(active, w8, v81)
-					waiting4 = _vector.Or(waiting4, active)
+					/*line braid_gen_simd_test.go:1*/ waiting4 = _vector.Or(waiting4, active)
 					active = _vector.V{}
-					active = others3
+					/*line braid_gen_simd_test.go:1*/ active = others3
 					if _vector.Any(active) {
 						/*line dopri/dopri.go:122*/ v81 = _vector.If(active, _vector.MinF64(_vector.Xor(_vector.MinF64(_vector.Xor(_vector.DivF64(w40, _vector.SqrtF64(_vector.SqrtF64(v73))), w38), _vector.Xor(w8, w38)), w38), w41), v81)
-						waiting4 = _vector.Or(waiting4, active)
+						/*line braid_gen_simd_test.go:1*/ waiting4 = _vector.Or(waiting4, active)
 						active = _vector.V{}
 					}
-					active, waiting4 = waiting4, _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active, waiting4 = waiting4, _vector.V{}
 					/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = _vector.If(active, v76, v13), _vector.If(active, _vector.Add64(v14, w42), v14), _vector.If(active, v77, v15), _vector.If(active, v78, v16), _vector.If(active, _vector.MulF64(v20, v81), v17), _vector.If(active, v79, v18), _vector.If(active, v80, v19)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v7+j*16, 16, 4, v15)
 			/*line dopri/dopri.go:90*/ _vector.StoreEach[uint64](w, v7+j*16+8, 16, 4, v16)
 			/*line dopri/dopri.go:91*/ totals = _vector.MaxS64(totals, v14)

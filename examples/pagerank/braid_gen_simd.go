@@ -37,16 +37,16 @@ func _divideVector(r *_row.State, j, end int) int {
 			active := w2
 			/*line main.go:31*/ v5 := _vector.Sub32(_vector.Spread(_vector.LoadHalf(v1+j*4+4, 0, 0)), _vector.Spread(_vector.LoadHalf(v1, j*4, 0)))
 			/*line main.go:31*/ taken := _vector.LtS32(w, v5)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line main.go:34*/ totals = _vector.SumInOrder(totals, _vector.And(active, _vector.LoadIf(active, v2+j*8, 0, 0)))
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line main.go:32*/ _vector.StoreIf(active, v3+j*8, 0, 0, _vector.DivF64(_vector.LoadIf(active, v2, j*8, 0), _vector.F64FromS32(v5)))
 			}

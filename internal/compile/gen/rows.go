@@ -114,6 +114,7 @@ func vectorKeyOf(inst frontend.Instance, p *rows.Program) uint64 {
 // textFile describes the file to package gotext.
 func (f *file) textFile(isGeneric bool) gotext.File {
 	return gotext.File{
+		Name:   f.name,
 		Import: f.importedForLoops,
 		IsImport: func(name string) bool {
 			for _, local := range f.imports {

@@ -30,6 +30,8 @@ const module = "github.com/braid-gpu/braid/"
 
 // A File is the generated file that a function is for.
 type File struct {
+	// Name is the file's own, without its folder.
+	Name string
 	// Import returns the name that a package has there.
 	Import func(path string) string
 	// IsImport reports whether some package has a name there, which no variable may then have.

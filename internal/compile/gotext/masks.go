@@ -57,9 +57,13 @@ func (p *printer) forActiveLanes(v *ir.Value, x expr) expr {
 	return p.vectorCall("If", p.activeLanes(), x, primaryf("%s", p.nameOf(v)))
 }
 
+// leaveUsersLines gives what follows to the generated file. Some masks are set and never read, which a linter should not blame on the user.
+func (p *printer) leaveUsersLines() { p.printf("/*line %s:1*/ ", p.Name) }
+
 // waitAt prints a jump to a masked join. Lanes that return wait nowhere.
 func (p *printer) waitAt(join *region.Join) {
 	active := p.activeLanes()
+	p.leaveUsersLines()
 	if join != p.nest.nextIndex {
 		waiting := p.waitingAt(join)
 		p.printf("%v = %v\n", waiting, p.vectorCall("Or", waiting, active))
@@ -70,6 +74,7 @@ func (p *printer) waitAt(join *region.Join) {
 // resume makes active the lanes that wait at a masked join.
 func (p *printer) resume(join *region.Join) {
 	waiting := p.waitingAt(join)
+	p.leaveUsersLines()
 	p.printf("%v, %v = %[2]v, %s\n", p.activeLanes(), waiting, p.noLanes())
 }
 
@@ -98,9 +103,11 @@ func (p *printer) maskedIf(r *region.If, falls *region.Join) {
 	active := p.activeLanes()
 	taken, others := primaryf("%s", p.fresh("taken")), p.fresh("others")
 	p.statement(r.Branch.Pos, "%v := %v", taken, p.vectorOf(r.Cond()))
+	p.leaveUsersLines()
 	p.printf("%s := %v\n", others, p.vectorCall("AndNot", active, taken))
 	p.printf("%v = %v\n", active, p.vectorCall("And", active, taken))
 	p.side(r.Then, falls)
+	p.leaveUsersLines()
 	p.printf("%v = %s\n", active, others)
 	p.side(r.Else, falls)
 }

@@ -101,15 +101,15 @@ func _keepOddVector(r *_row.State, j, end int) int {
 			active := w4
 			/*line kernels.go:19*/ v3 := _vector.Load(v1+j*8, 0, 0)
 			/*line kernels.go:19*/ taken := _vector.Not(_vector.Eq64(_vector.And(v3, w), w2))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels.go:20*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(v3, _vector.Add64(_vector.Of64(uint64(j)), w3)))
 			}

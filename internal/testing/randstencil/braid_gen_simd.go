@@ -933,15 +933,15 @@ func _masked1Vector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:43*/ v9 := _vector.LoadIf(active, v7+j*4, 0, 0)
 				/*line kernels1.go:43*/ v10 := _vector.LoadIf(active, v7+j*4-4, 0, 0)
@@ -982,15 +982,15 @@ func _masked1Vector2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w7
 			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:43*/ v9 := _vector.LoadEach[uint8](active, v7+j*1, 1, 8)
 				/*line kernels1.go:43*/ v10 := _vector.LoadEach[uint8](active, v7+j*1-1, 1, 8)
@@ -1034,15 +1034,15 @@ func _masked1Vector3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels1.go:40*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v6+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:43*/ v9 := _vector.LoadIf(active, v7+j*8, 0, 0)
 				/*line kernels1.go:43*/ v10 := _vector.LoadIf(active, v7+j*8-8, 0, 0)
@@ -1301,15 +1301,15 @@ func _redBlack1Vector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w8
 			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:68*/ v8 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v7+j*4, 0, 0))
 				/*line kernels1.go:68*/ v9 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v7+j*4-4, 0, 0))
@@ -1351,15 +1351,15 @@ func _redBlack1Vector2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w9
 			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:68*/ v8 := _vector.LoadEach[uint8](active, v7+j*1, 1, 4)
 				/*line kernels1.go:68*/ v9 := _vector.LoadEach[uint8](active, v7+j*1-1, 1, 4)
@@ -1404,15 +1404,15 @@ func _redBlack1Vector3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w8
 			/*line kernels1.go:67*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels1.go:68*/ v8 := _vector.LoadIf(active, v7+j*8, 0, 0)
 				/*line kernels1.go:68*/ v9 := _vector.LoadIf(active, v7+j*8-8, 0, 0)
@@ -3101,15 +3101,15 @@ func _masked2Vector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels2.go:60*/ v14 := _vector.LoadIf(active, v10+j*4, 0, 0)
 				/*line kernels2.go:60*/ v15 := _vector.LoadIf(active, v11+j*4+4, 0, 0)
@@ -3155,15 +3155,15 @@ func _masked2Vector2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w7
 			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels2.go:60*/ v14 := _vector.LoadEach[uint8](active, v10+j*1, 1, 8)
 				/*line kernels2.go:60*/ v15 := _vector.LoadEach[uint8](active, v11+j*1+1, 1, 8)
@@ -3212,15 +3212,15 @@ func _masked2Vector3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels2.go:59*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v7+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels2.go:60*/ v14 := _vector.LoadIf(active, v10+j*8, 0, 0)
 				/*line kernels2.go:60*/ v15 := _vector.LoadIf(active, v11+j*8+8, 0, 0)
@@ -5633,15 +5633,15 @@ func _masked3Vector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels3.go:48*/ v18 := _vector.LoadIf(active, v14+j*4, 0, 0)
 				/*line kernels3.go:48*/ v19 := _vector.LoadIf(active, v15+j*4+4, 0, 0)
@@ -5691,15 +5691,15 @@ func _masked3Vector2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w7
 			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v8+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels3.go:48*/ v18 := _vector.LoadEach[uint8](active, v14+j*1, 1, 8)
 				/*line kernels3.go:48*/ v19 := _vector.LoadEach[uint8](active, v15+j*1+1, 1, 8)
@@ -5752,15 +5752,15 @@ func _masked3Vector3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w6
 			/*line kernels3.go:47*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v8+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels3.go:48*/ v18 := _vector.LoadIf(active, v14+j*8, 0, 0)
 				/*line kernels3.go:48*/ v19 := _vector.LoadIf(active, v15+j*8+8, 0, 0)
@@ -6200,15 +6200,15 @@ func _redBlack3Vector(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w8
 			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels.go:30*/ v20 := _vector.Add32(_vector.Mul32(w4, _vector.Sub32(_vector.Add32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v15+j*4, 0, 0)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v16, j*4, 0))), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v17, j*4, 0)))), _vector.Mul32(w5, _vector.Sub32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v18, j*4, 0)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v15, j*4, 4)))))
 				/*line kernels3.go:73*/ _vector.StoreIf(_vector.Pack(active), v15+j*4, 0, 0, _vector.Pack(_vector.Add32(_vector.Add32(v20, _vector.Mul32(w6, _vector.Sub32(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v15, j*4, -4)), _vector.Spread(_vector.LoadIf(_vector.Pack(active), v19, j*4, 0))))), w7)))
@@ -6260,15 +6260,15 @@ func _redBlack3Vector2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w9
 			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels.go:30*/ v20 := _vector.And(_vector.Add32(_vector.And(_vector.Mul32(w4, _vector.And(_vector.Sub32(_vector.And(_vector.Add32(_vector.LoadEach[uint8](active, v15+j*1, 1, 4), _vector.LoadEach[uint8](active, v16+j*1, 1, 4)), w5), _vector.LoadEach[uint8](active, v17+j*1, 1, 4)), w5)), w5), _vector.And(_vector.Mul32(w6, _vector.And(_vector.Sub32(_vector.LoadEach[uint8](active, v18+j*1, 1, 4), _vector.LoadEach[uint8](active, v15+j*1+1, 1, 4)), w5)), w5)), w5)
 				/*line kernels3.go:73*/ _vector.StoreEach[uint8](active, v15+j*1, 1, 4, _vector.And(_vector.Add32(_vector.And(_vector.Add32(v20, _vector.And(_vector.Mul32(w7, _vector.And(_vector.Sub32(_vector.LoadEach[uint8](active, v15+j*1-1, 1, 4), _vector.LoadEach[uint8](active, v19+j*1, 1, 4)), w5)), w5)), w5), w8), w5))
@@ -6323,15 +6323,15 @@ func _redBlack3Vector3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w8
 			/*line kernels3.go:72*/ taken := _vector.Eq64(_vector.And(_vector.Add64(_vector.Of64(uint64(v9+j)), w), w2), w3)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels3.go:8*/ v20 := _vector.SubF64(_vector.AddF64(_vector.LoadIf(active, v15+j*8, 0, 0), _vector.LoadIf(active, v16, j*8, 0)), _vector.LoadIf(active, v17, j*8, 0))
 				/*line kernels3.go:8*/ v21 := _vector.SubF64(_vector.LoadIf(active, v18+j*8, 0, 0), _vector.LoadIf(active, v15, j*8, 8))
@@ -7699,168 +7699,168 @@ func _collide2Vector(r *_row.State, j, end int) int {
 			/*line kernelsother.go:30*/ v49 := _vector.Load(v18+j*8, 0, 0)
 			/*line kernelsother.go:31*/ v50 := _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(w, v41), v42), v43), v44), v45), v46), v47), v48), v49)
 			/*line kernelsother.go:34*/ taken := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v23+j*8, 0, 0, v41)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v51 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v52 := _vector.MulF64(w4, v41)
 				/*line kernels.go:25*/ v53 := _vector.MulF64(w5, v51)
 				/*line kernels.go:30*/ v54 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v52, v53), w6), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v23+j*8, 0, 0, v54)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line kernelsother.go:34*/ taken2 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others2 := _vector.AndNot(active, taken2)
+			/*line braid_gen_simd.go:1*/ others2 := _vector.AndNot(active, taken2)
 			active = _vector.And(active, taken2)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v25+j*8, 0, 0, v44)
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
 			}
-			active = others2
+			/*line braid_gen_simd.go:1*/ active = others2
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v55 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v56 := _vector.MulF64(w4, v42)
 				/*line kernels.go:25*/ v57 := _vector.MulF64(w5, v55)
 				/*line kernels.go:30*/ v58 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v56, v57), w8), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v25+j*8, 0, 0, v58)
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line kernelsother.go:34*/ taken3 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others3 := _vector.AndNot(active, taken3)
+			/*line braid_gen_simd.go:1*/ others3 := _vector.AndNot(active, taken3)
 			active = _vector.And(active, taken3)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v27+j*8, 0, 0, v45)
-				waiting3 = _vector.Or(waiting3, active)
+				/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 				active = _vector.V{}
 			}
-			active = others3
+			/*line braid_gen_simd.go:1*/ active = others3
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v59 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v60 := _vector.MulF64(w4, v43)
 				/*line kernels.go:25*/ v61 := _vector.MulF64(w5, v59)
 				/*line kernels.go:30*/ v62 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v60, v61), w9), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v27+j*8, 0, 0, v62)
-				waiting3 = _vector.Or(waiting3, active)
+				/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
 				active = _vector.V{}
 			}
-			active, waiting3 = waiting3, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting3 = waiting3, _vector.V{}
 			/*line kernelsother.go:34*/ taken4 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others4 := _vector.AndNot(active, taken4)
+			/*line braid_gen_simd.go:1*/ others4 := _vector.AndNot(active, taken4)
 			active = _vector.And(active, taken4)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v29+j*8, 0, 0, v42)
-				waiting4 = _vector.Or(waiting4, active)
+				/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 				active = _vector.V{}
 			}
-			active = others4
+			/*line braid_gen_simd.go:1*/ active = others4
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v63 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v64 := _vector.MulF64(w4, v44)
 				/*line kernels.go:25*/ v65 := _vector.MulF64(w5, v63)
 				/*line kernels.go:30*/ v66 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v64, v65), w10), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v29+j*8, 0, 0, v66)
-				waiting4 = _vector.Or(waiting4, active)
+				/*line braid_gen_simd.go:1*/ waiting4 = _vector.Or(waiting4, active)
 				active = _vector.V{}
 			}
-			active, waiting4 = waiting4, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting4 = waiting4, _vector.V{}
 			/*line kernelsother.go:34*/ taken5 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others5 := _vector.AndNot(active, taken5)
+			/*line braid_gen_simd.go:1*/ others5 := _vector.AndNot(active, taken5)
 			active = _vector.And(active, taken5)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v31+j*8, 0, 0, v43)
-				waiting5 = _vector.Or(waiting5, active)
+				/*line braid_gen_simd.go:1*/ waiting5 = _vector.Or(waiting5, active)
 				active = _vector.V{}
 			}
-			active = others5
+			/*line braid_gen_simd.go:1*/ active = others5
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v67 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v68 := _vector.MulF64(w4, v45)
 				/*line kernels.go:25*/ v69 := _vector.MulF64(w5, v67)
 				/*line kernels.go:30*/ v70 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v68, v69), w11), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v31+j*8, 0, 0, v70)
-				waiting5 = _vector.Or(waiting5, active)
+				/*line braid_gen_simd.go:1*/ waiting5 = _vector.Or(waiting5, active)
 				active = _vector.V{}
 			}
-			active, waiting5 = waiting5, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting5 = waiting5, _vector.V{}
 			/*line kernelsother.go:34*/ taken6 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others6 := _vector.AndNot(active, taken6)
+			/*line braid_gen_simd.go:1*/ others6 := _vector.AndNot(active, taken6)
 			active = _vector.And(active, taken6)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v33+j*8, 0, 0, v48)
-				waiting6 = _vector.Or(waiting6, active)
+				/*line braid_gen_simd.go:1*/ waiting6 = _vector.Or(waiting6, active)
 				active = _vector.V{}
 			}
-			active = others6
+			/*line braid_gen_simd.go:1*/ active = others6
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v71 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v72 := _vector.MulF64(w4, v46)
 				/*line kernels.go:25*/ v73 := _vector.MulF64(w5, v71)
 				/*line kernels.go:30*/ v74 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v72, v73), w12), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v33+j*8, 0, 0, v74)
-				waiting6 = _vector.Or(waiting6, active)
+				/*line braid_gen_simd.go:1*/ waiting6 = _vector.Or(waiting6, active)
 				active = _vector.V{}
 			}
-			active, waiting6 = waiting6, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting6 = waiting6, _vector.V{}
 			/*line kernelsother.go:34*/ taken7 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others7 := _vector.AndNot(active, taken7)
+			/*line braid_gen_simd.go:1*/ others7 := _vector.AndNot(active, taken7)
 			active = _vector.And(active, taken7)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v35+j*8, 0, 0, v49)
-				waiting7 = _vector.Or(waiting7, active)
+				/*line braid_gen_simd.go:1*/ waiting7 = _vector.Or(waiting7, active)
 				active = _vector.V{}
 			}
-			active = others7
+			/*line braid_gen_simd.go:1*/ active = others7
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v75 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v76 := _vector.MulF64(w4, v47)
 				/*line kernels.go:25*/ v77 := _vector.MulF64(w5, v75)
 				/*line kernels.go:30*/ v78 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v76, v77), w13), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v35+j*8, 0, 0, v78)
-				waiting7 = _vector.Or(waiting7, active)
+				/*line braid_gen_simd.go:1*/ waiting7 = _vector.Or(waiting7, active)
 				active = _vector.V{}
 			}
-			active, waiting7 = waiting7, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting7 = waiting7, _vector.V{}
 			/*line kernelsother.go:34*/ taken8 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others8 := _vector.AndNot(active, taken8)
+			/*line braid_gen_simd.go:1*/ others8 := _vector.AndNot(active, taken8)
 			active = _vector.And(active, taken8)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v37+j*8, 0, 0, v46)
-				waiting8 = _vector.Or(waiting8, active)
+				/*line braid_gen_simd.go:1*/ waiting8 = _vector.Or(waiting8, active)
 				active = _vector.V{}
 			}
-			active = others8
+			/*line braid_gen_simd.go:1*/ active = others8
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v79 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v80 := _vector.MulF64(w4, v48)
 				/*line kernels.go:25*/ v81 := _vector.MulF64(w5, v79)
 				/*line kernels.go:30*/ v82 := _vector.AddF64(_vector.AddF64(_vector.AddF64(v80, v81), w14), w7)
 				/*line kernelsother.go:37*/ _vector.StoreIf(active, v37+j*8, 0, 0, v82)
-				waiting8 = _vector.Or(waiting8, active)
+				/*line braid_gen_simd.go:1*/ waiting8 = _vector.Or(waiting8, active)
 				active = _vector.V{}
 			}
-			active, waiting8 = waiting8, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting8 = waiting8, _vector.V{}
 			/*line kernelsother.go:34*/ taken9 := _vector.LtS32(w2, _vector.Spread(_vector.Widen8(_vector.Repeat32(v19+j*1, 0, 0))))
-			others9 := _vector.AndNot(active, taken9)
+			/*line braid_gen_simd.go:1*/ others9 := _vector.AndNot(active, taken9)
 			active = _vector.And(active, taken9)
 			if _vector.Any(active) {
 				/*line kernelsother.go:35*/ _vector.StoreIf(active, v39+j*8, 0, 0, v47)
-				active = _vector.V{}
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			active = others9
-			waiting9 = _vector.Or(waiting9, active)
+			/*line braid_gen_simd.go:1*/ active = others9
+			/*line braid_gen_simd.go:1*/ waiting9 = _vector.Or(waiting9, active)
 			active = _vector.V{}
-			active, waiting9 = waiting9, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting9 = waiting9, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernelsother.go:37*/ v83 := _vector.DivF64(v50, w3)
 				/*line kernels.go:25*/ v84 := _vector.MulF64(w4, v49)
@@ -9179,18 +9179,18 @@ func _automaton1Vector(r *_row.State, j, end int) int {
 			active := w2
 			/*line kernelsother.go:192*/ v3 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v1+j*1-1, 0, 0)))
 			/*line kernelsother.go:192*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v1+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			/*line kernelsother.go:192*/ v4 = _vector.If(active, w2, v4)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line kernelsother.go:192*/ v4 = _vector.If(active, _vector.LtS32(w, _vector.LoadEach[uint8](active, v1+j*1+1, 1, 8)), v4)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line kernelsother.go:192*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(v3, v4)), w3)))
 		}
 		return j
@@ -9227,18 +9227,18 @@ func _automaton3Vector(r *_row.State, j, end int) int {
 			active := w2
 			/*line kernelsother.go:209*/ v12 := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v7+j*1, 0, 0)))
 			/*line kernelsother.go:209*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v9+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			/*line kernelsother.go:209*/ v13 = _vector.If(active, w2, v13)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd.go:1*/ active = others
 			if _vector.Any(active) {
 				/*line kernelsother.go:209*/ v13 = _vector.If(active, _vector.LtS32(w, _vector.LoadEach[uint8](active, v10+j*1-1, 1, 8)), v13)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line kernelsother.go:209*/ *_row.At[uint64](v11 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(v12, v13)), w3)))
 		}
 		return j

@@ -344,15 +344,15 @@ func _maskedVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line kernels_test.go:104*/ taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v2+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels_test.go:105*/ _vector.StoreIf(active, v7+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v5, j*8, 0), _vector.LoadIf(active, v6, j*8, 0)))
 			}
@@ -468,72 +468,72 @@ func _streamVectorT(r *_row.State, j, end int) int {
 			var waiting, waiting2, waiting3, waiting4, waiting5 _vector.V
 			active := w2
 			/*line kernels_test.go:146*/ taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v6+j*1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels_test.go:151*/ taken2 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v11+j*1, 1, 8))
-				others2 := _vector.AndNot(active, taken2)
+				/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 				active = _vector.And(active, taken2)
 				if _vector.Any(active) {
 					/*line kernels_test.go:152*/ _vector.StoreIf(active, v21+j*4, 0, 0, _vector.LoadIf(active, v15, j*4, 0))
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
 				}
-				active = others2
+				/*line braid_gen_simd_test.go:1*/ active = others2
 				if _vector.Any(active) {
 					/*line kernels_test.go:154*/ _vector.StoreIf(active, v24+j*4, 0, 0, _vector.LoadIf(active, v15, j*4, 0))
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
 				}
-				active, waiting2 = waiting2, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 				/*line kernels_test.go:151*/ taken3 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v30+j*1, 1, 8))
-				others3 := _vector.AndNot(active, taken3)
+				/*line braid_gen_simd_test.go:1*/ others3 := _vector.AndNot(active, taken3)
 				active = _vector.And(active, taken3)
 				if _vector.Any(active) {
 					/*line kernels_test.go:152*/ _vector.StoreIf(active, v33+j*4, 0, 0, _vector.LoadIf(active, v31, j*4, 0))
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
 				}
-				active = others3
+				/*line braid_gen_simd_test.go:1*/ active = others3
 				if _vector.Any(active) {
 					/*line kernels_test.go:154*/ _vector.StoreIf(active, v36+j*4, 0, 0, _vector.LoadIf(active, v31, j*4, 0))
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
 				}
-				active, waiting3 = waiting3, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 				/*line kernels_test.go:151*/ taken4 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v38+j*1, 1, 8))
-				others4 := _vector.AndNot(active, taken4)
+				/*line braid_gen_simd_test.go:1*/ others4 := _vector.AndNot(active, taken4)
 				active = _vector.And(active, taken4)
 				if _vector.Any(active) {
 					/*line kernels_test.go:152*/ _vector.StoreIf(active, v40+j*4, 0, 0, _vector.LoadIf(active, v39, j*4, 0))
-					waiting4 = _vector.Or(waiting4, active)
+					/*line braid_gen_simd_test.go:1*/ waiting4 = _vector.Or(waiting4, active)
 					active = _vector.V{}
 				}
-				active = others4
+				/*line braid_gen_simd_test.go:1*/ active = others4
 				if _vector.Any(active) {
 					/*line kernels_test.go:154*/ _vector.StoreIf(active, v41+j*4, 0, 0, _vector.LoadIf(active, v39, j*4, 0))
-					waiting4 = _vector.Or(waiting4, active)
+					/*line braid_gen_simd_test.go:1*/ waiting4 = _vector.Or(waiting4, active)
 					active = _vector.V{}
 				}
-				active, waiting4 = waiting4, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting4 = waiting4, _vector.V{}
 				/*line kernels_test.go:151*/ taken5 := _vector.LtS32(w, _vector.LoadEach[uint8](active, v45+j*1, 1, 8))
-				others5 := _vector.AndNot(active, taken5)
+				/*line braid_gen_simd_test.go:1*/ others5 := _vector.AndNot(active, taken5)
 				active = _vector.And(active, taken5)
 				if _vector.Any(active) {
 					/*line kernels_test.go:152*/ _vector.StoreIf(active, v47+j*4, 0, 0, _vector.LoadIf(active, v46, j*4, 0))
-					active = _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 				}
-				active = others5
-				waiting5 = _vector.Or(waiting5, active)
+				/*line braid_gen_simd_test.go:1*/ active = others5
+				/*line braid_gen_simd_test.go:1*/ waiting5 = _vector.Or(waiting5, active)
 				active = _vector.V{}
-				active, waiting5 = waiting5, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting5 = waiting5, _vector.V{}
 				if _vector.Any(active) {
 					/*line kernels_test.go:154*/ _vector.StoreIf(active, v48+j*4, 0, 0, _vector.LoadIf(active, v46, j*4, 0))
 				}
@@ -1000,15 +1000,15 @@ func _flagVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line kernels_test.go:336*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels_test.go:337*/ *_row.At[bool](v2) = _row.True
 			}
@@ -1035,15 +1035,15 @@ func _complainVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line kernels_test.go:353*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				break indices
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 		}
 		return j
 	})

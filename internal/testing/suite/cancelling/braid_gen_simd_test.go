@@ -55,24 +55,24 @@ func _mandelbrotVectorT(r *_row.State, j, end int) int {
 				/*line bench_test.go:20*/ v10 := _vector.MulF32(v7, v7)
 				/*line bench_test.go:20*/ v11 := _vector.MulF32(v8, v8)
 				/*line bench_test.go:20*/ taken := _vector.LeF32(_vector.AddF32(v10, v11), w5)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line bench_test.go:20*/ taken2 := _vector.LtF32(v9, w6)
-					others2 := _vector.AndNot(active, taken2)
+					/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
-					active = others2
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd_test.go:1*/ active = others2
+					/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
-					active, waiting3 = waiting3, _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					if _vector.Any(active) {
 						/*line bench_test.go:22*/ v7, v8, v9 = _vector.If(active, _vector.AddF32(_vector.SubF32(v10, v11), v6), v7), _vector.If(active, _vector.AddF32(_vector.MulF32(_vector.MulF32(w3, v7), v8), w7), v8), _vector.If(active, _vector.AddF32(v9, w8), v9)
 						continue
@@ -80,7 +80,7 @@ func _mandelbrotVectorT(r *_row.State, j, end int) int {
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line bench_test.go:24*/ _vector.Store(v5+j*4, 0, 0, v9)
 		}
 		return j
@@ -113,14 +113,14 @@ func _oscillateVectorT(r *_row.State, j, end int) int {
 			/*line bench_test.go:61*/ v3, v4, v5 = w, w, _vector.AddF64(w2, _vector.MulF64(_vector.Ramp[float64](j, 1, 4), w3))
 			for {
 				/*line bench_test.go:62*/ taken := _vector.LtF64(v3, w4)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line bench_test.go:63*/ v6 := _vector.DivF64(w5, _vector.AddF64(w2, _vector.MulF64(v4, v4)))
 					/*line bench_test.go:65*/ v3, v4, v5 = _vector.If(active, _vector.AddF64(v3, v6), v3), _vector.If(active, _vector.AddF64(v4, _vector.MulF64(v6, _vector.SubF64(_vector.MulF64(_vector.SubF64(w2, _vector.MulF64(v5, v5)), v4), v5))), v4), _vector.If(active, _vector.AddF64(v5, _vector.MulF64(v6, v4)), v5)
@@ -128,7 +128,7 @@ func _oscillateVectorT(r *_row.State, j, end int) int {
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line bench_test.go:67*/ _vector.Store(v2+j*8, 0, 0, v5)
 		}
 		return j

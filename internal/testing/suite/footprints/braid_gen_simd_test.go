@@ -150,16 +150,16 @@ func _shortenByChoiceVectorT(r *_row.State, j, end int) int {
 			/*line inplace_test.go:32*/ v7 := _vector.Add64(_vector.Of64(uint64(*_row.At[int](v5))), _vector.Load(v6+j*8, 0, 0))
 			/*line inplace_test.go:32*/ v8 := _vector.Load(v4+j*8, 0, 0)
 			/*line inplace_test.go:32*/ taken := _vector.LtS64(v7, v8)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line inplace_test.go:33*/ _vector.StoreIf(active, v4+j*8, 0, 0, v7)
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line inplace_test.go:35*/ _vector.StoreIf(active, v4+j*8, 0, 0, v8)
 			}
@@ -914,15 +914,15 @@ func _copyFirstIfAskedVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line race_test.go:76*/ taken := _vector.Not(_vector.Eq64(_vector.Load(v1+j*8, 0, 0), w))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line race_test.go:77*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Of64(uint64(*_row.At[int](v2))))
 			}

@@ -98,15 +98,15 @@ func _countEqualVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w4
 			/*line instance_test.go:171*/ taken := _vector.Eq32(_vector.Spread(_vector.LoadHalf(v2+j*4, 0, 0)), w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line instance_test.go:172*/ totals = _vector.Add64(totals, _vector.If(active, w2, w3))
 			}

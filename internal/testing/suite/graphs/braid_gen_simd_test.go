@@ -183,15 +183,15 @@ func _addWhereVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w3
 			/*line race_test.go:28*/ taken := _vector.Not(_vector.Eq64(_vector.Load(v1+j*8, 0, 0), w))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line race_test.go:29*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v2, j*8, 0), w2))
 			}

@@ -196,15 +196,15 @@ func _treeSumVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1+16576, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line block_test.go:116*/ *_row.At[int](v4) = *_row.At[int](v1 + 136)*10 + int(*_row.At[uint8](v1 + 2))
 			}
@@ -267,15 +267,15 @@ func _passAroundVectorT2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line block_test.go:169*/ _vector.StoreIf(active, v8+j*8+1344, 0, 0, _vector.LoadIf(active, v7, j*8, 0))
 			}
@@ -312,15 +312,15 @@ func _passAroundVectorT3(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				v9 := _vector.LoadIf(active, v6+j*8+1344, 0, 0)
 				/*line block_test.go:171*/ _vector.StoreIf(active, v8+j*8, 0, 0, v9)

@@ -126,15 +126,15 @@ func _keepOddVectorT(r *_row.State, j, end int) int {
 			active := w4
 			/*line kernels_test.go:23*/ v3 := _vector.Load(v1+j*8, 0, 0)
 			/*line kernels_test.go:23*/ taken := _vector.Not(_vector.Eq64(_vector.And(v3, w), w2))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line kernels_test.go:24*/ _vector.StoreIf(active, v2+j*8, 0, 0, _vector.Add64(v3, w3))
 			}
@@ -516,15 +516,15 @@ func _spreadVectorT(r *_row.State, j, end int) int {
 			active := w5
 			/*line types_test.go:44*/ *_row.At[uint64](v2 + j*1 + 2) = _vector.Lowest(_vector.Narrow8(_vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.Widen8(_vector.Repeat64(v2, j*1, 2)), w), w), _vector.ShrS32(_vector.Shl32(_vector.ShrS32(_vector.Shl32(_vector.Sub32(_vector.ShrS32(_vector.Shl32(_vector.Widen16(_vector.LoadHalf(v1, j*2, 2)), w2), w2), _vector.ShrS32(_vector.Shl32(_vector.Widen16(_vector.LoadHalf(v1, j*2, 6)), w2), w2)), w2), w2), w), w)), w), w)))
 			/*line types_test.go:45*/ taken := _vector.LtS32(w3, _vector.Widen8(_vector.Repeat64(v3+j*1+1, 0, 0)))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line types_test.go:46*/ _vector.StoreEach[uint8](active, v2+j*1+2, 1, 8, _vector.ShrS32(_vector.Shl32(_vector.Add32(_vector.ShrS32(_vector.Shl32(_vector.LoadEach[uint8](active, v2+j*1+2, 1, 8), w), w), w4), w), w))
 			}

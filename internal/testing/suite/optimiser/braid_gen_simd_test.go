@@ -270,15 +270,15 @@ func _markSameVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w4
 			/*line fuse_test.go:119*/ taken := _vector.Eq64(_vector.Add64(_vector.Of64(uint64(v1+j*8)), w2), _vector.Add64(_vector.Of64(uint64(v2+j*8)), w2))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line fuse_test.go:120*/ _vector.StoreIf(active, v3+j*8, 0, 0, w3)
 			}
@@ -417,15 +417,15 @@ func _countSameVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w5
 			/*line persist_test.go:200*/ taken := _vector.Eq64(w, _vector.Add64(_vector.Of64(uint64(v2+j*8)), w3))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line persist_test.go:201*/ _vector.StoreIf(active, v3+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v3, j*8, 0), w4))
 			}

@@ -2020,21 +2020,21 @@ func _twoLoopsVectorT9(r *_row.State, j, end int) int {
 			/*line kernels_test.go:298*/ v4 = _vector.Load(v1, j*4, 24896)
 			for {
 				/*line kernels_test.go:298*/ taken := _vector.LtF32(w, v4)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line kernels_test.go:299*/ v4 = _vector.If(active, _vector.DivF32(v4, w2), v4)
 					continue
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line kernels_test.go:301*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(v3, v4))
 		}
 		return j
@@ -2586,17 +2586,17 @@ func _storesSometimesVectorT(r *_row.State, j, end int) int {
 			for {
 				/*line refusals_test.go:21*/ v11 := _vector.MulF32(_vector.Repeat32(v3+v10*4, 0, 0), _vector.Load(v8, v10*v5, 0))
 				/*line refusals_test.go:21*/ taken := _vector.LtF32(_vector.Load(v9, 0, 0), v11)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				if _vector.Any(active) {
 					/*line refusals_test.go:22*/ _vector.StoreIf(active, v9, 0, 0, v11)
-					waiting = _vector.Or(waiting, active)
+					/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
 				}
-				active = others
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				/*line refusals_test.go:22*/ v12 := v10 + 1
 				/*line refusals_test.go:22*/ if v12 >= v2 {
 					break
@@ -2651,18 +2651,18 @@ func _skipsZerosVectorT2(r *_row.State, j, end int) int {
 			v6 := _vector.Load(v3+j*4+128, 0, 0)
 			/*line refusals_test.go:31*/ v7 := _vector.Repeat32(v4, 0, 0)
 			/*line refusals_test.go:31*/ taken := _vector.LtF32(w, v7)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line refusals_test.go:32*/ v8 = _vector.If(active, _vector.AddF32(v6, _vector.MulF32(v7, _vector.LoadIf(active, v5, j*4, 0))), v8)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			/*line refusals_test.go:32*/ v8 = _vector.If(active, v6, v8)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line refusals_test.go:32*/ _vector.Store(v3+j*4+128, 0, 0, v8)
 		}
 		return j
@@ -2754,19 +2754,19 @@ func _stopsEarlyVectorT(r *_row.State, j, end int) int {
 			/*line refusals_test.go:42*/ v8, v9 = 0, w
 			for {
 				/*line refusals_test.go:41*/ if v8 >= v2 {
-					waiting = _vector.Or(waiting, active)
+					/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
 				}
 				if _vector.Any(active) {
 					/*line refusals_test.go:41*/ taken := _vector.LtF32(v9, w2)
-					others := _vector.AndNot(active, taken)
+					/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 					active = _vector.And(active, taken)
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
-					active = others
-					waiting = _vector.Or(waiting, active)
+					/*line braid_gen_simd_test.go:1*/ active = others
+					/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
-					active, waiting2 = waiting2, _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 					if _vector.Any(active) {
 						/*line refusals_test.go:41*/ v8, v9 = v8+1, _vector.If(active, _vector.AddF32(v9, _vector.MulF32(_vector.Repeat32(v3, v8*4, 0), _vector.LoadIf(active, v7, v8*v5, 0))), v9)
 						continue
@@ -2774,7 +2774,7 @@ func _stopsEarlyVectorT(r *_row.State, j, end int) int {
 				}
 				break
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line refusals_test.go:44*/ _vector.Store(v6+j*4, 0, 0, v9)
 		}
 		return j
@@ -2901,17 +2901,17 @@ func _storesFirstVectorT(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w3
 			/*line refusals_test.go:60*/ taken := _vector.LtF32(w, _vector.Repeat32(v2, 0, 0))
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				/*line refusals_test.go:61*/ _vector.StoreIf(active, v3+j*4, 0, 0, w2)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			/*line refusals_test.go:63*/ _vector.Store(v4+j*4+128, 0, 0, _vector.Load(v3, j*4, 0))
 		}
 		return j

@@ -88,15 +88,15 @@ func _addAllVectorT(r *_row.State, j, end int) int {
 			/*line nan_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.LowerF32s(terms))
 			/*line nan_test.go:36*/ totals = _vector.SumInOrder(totals, _vector.UpperF32s(terms))
 			/*line nan_test.go:37*/ taken := _vector.LtF32(v4, w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active = others
+			/*line braid_gen_simd_test.go:1*/ active = others
 			if _vector.Any(active) {
-				active = _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				/*line nan_test.go:38*/ totals2 = _vector.MinF32(totals2, _vector.If(active, v4, w2))
 			}

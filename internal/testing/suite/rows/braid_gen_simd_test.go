@@ -174,15 +174,15 @@ func _refuseVectorT2(r *_row.State, j, end int) int {
 			var waiting _vector.V
 			active := w2
 			/*line block_test.go:108*/ taken := _vector.Eq64(_vector.Load(v1+j*8, 0, 0), w)
-			others := _vector.AndNot(active, taken)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
 				break indices
 			}
-			active = others
-			waiting = _vector.Or(waiting, active)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
-			active, waiting = waiting, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 		}
 		return j
 	})
@@ -556,16 +556,16 @@ func _firstAboveVectorT(r *_row.State, j, end int) int {
 			/*line index_test.go:285*/ v7 = 0
 			for {
 				/*line index_test.go:285*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				if _vector.Any(active) {
 					/*line index_test.go:286*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
-					active = _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 				}
-				active = others
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line index_test.go:287*/ v8 := v7 + 1
 					/*line index_test.go:287*/ if v8 >= v1 {
@@ -630,24 +630,24 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 			/*line index_test.go:348*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
 			for {
 				/*line index_test.go:349*/ taken := _vector.LtS32(v3, w2)
-				others := _vector.AndNot(active, taken)
+				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
-				waiting = _vector.Or(waiting, active)
+				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
-				active = others
-				waiting2 = _vector.Or(waiting2, active)
+				/*line braid_gen_simd_test.go:1*/ active = others
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				active, waiting = waiting, _vector.V{}
+				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
 					/*line index_test.go:349*/ taken2 := _vector.LtF32(v4, w3)
-					others2 := _vector.AndNot(active, taken2)
+					/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
-					waiting3 = _vector.Or(waiting3, active)
+					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
 					active = _vector.V{}
-					active = others2
-					waiting2 = _vector.Or(waiting2, active)
+					/*line braid_gen_simd_test.go:1*/ active = others2
+					/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
-					active, waiting3 = waiting3, _vector.V{}
+					/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					if _vector.Any(active) {
 						/*line index_test.go:349*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
 						continue
@@ -655,7 +655,7 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 				}
 				break
 			}
-			active, waiting2 = waiting2, _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
 			/*line index_test.go:352*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
