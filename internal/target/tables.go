@@ -199,6 +199,9 @@ func CPU(p Properties, c Capabilities) Target {
 		ArrivalTime: 3 * time.Microsecond,
 		// Waking a thread takes about as long, so spinning at most doubles the cost of a pause.
 		SpinTime: 100 * time.Microsecond,
+		// A thread that loses its core for a moment then sends no others to sleep.
+		SpinsPerWork: 4,
+		MaxSpinTime:  time.Millisecond,
 		// This still spans the engine's work between two launches of a loop, so the worker notices one.
 		MinSpinTime: 4 * time.Microsecond,
 		// A worker whose spins are all in vain then wastes 10 µs on each, on average.

@@ -257,6 +257,9 @@ type Workers struct {
 	ArrivalTime time.Duration
 	// SpinTime is how long a worker looks for another job before it ends, and a queue for its workers before it sleeps.
 	SpinTime time.Duration
+	// SpinsPerWork is by how many times the length of its last work either spins longer, up to MaxSpinTime in all.
+	SpinsPerWork int
+	MaxSpinTime  time.Duration
 	// MinSpinTime is what that falls to for a worker that keeps finding none.
 	MinSpinTime time.Duration
 	// SpinRetry is after how many such spins it starts again from SpinTime.

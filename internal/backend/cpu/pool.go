@@ -113,7 +113,7 @@ func (p *pool) awaitWorkers(post *posting) {
 		}
 		return next == len(p.workers)
 	}
-	if allHaveLeft() || spin(clock(), p.tuning.SpinTime, allHaveLeft) {
+	if allHaveLeft() || spin(clock(), p.spinTime(clock()-post.began), allHaveLeft) {
 		return
 	}
 
@@ -123,6 +123,11 @@ func (p *pool) awaitWorkers(post *posting) {
 		<-post.left
 	}
 	post.asleep.Store(false)
+}
+
+// spinTime returns how long a goroutine may spin after it has worked for some time.
+func (p *pool) spinTime(worked time.Duration) time.Duration {
+	return min(p.tuning.SpinTime+time.Duration(p.tuning.SpinsPerWork)*worked, p.tuning.MaxSpinTime)
 }
 
 // spin calls done until that returns true, and reports whether it did within a limit since some moment.

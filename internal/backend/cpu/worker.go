@@ -62,6 +62,7 @@ func (w *worker) serve() (seen uint64) {
 	p := w.pool
 	hasNews := func() bool { return p.news.Load() != seen }
 	idleSince := clock()
+	var worked time.Duration
 	yielded := idleSince
 	for {
 		seen = p.news.Load()
@@ -69,11 +70,12 @@ func (w *worker) serve() (seen uint64) {
 		if w.number > spareCores {
 			return seen
 		}
-		if w.number <= helpers && w.helpWithAll() {
+		if began := clock(); w.number <= helpers && w.helpWithAll() {
+			worked = clock() - began
 			p.yieldIfDue(&yielded)
 			idleSince = clock()
 		}
-		if !spin(idleSince, w.spinTime(), hasNews) {
+		if !spin(idleSince, w.spinTime(worked), hasNews) {
 			w.vainSpins++
 			return seen
 		}
@@ -84,10 +86,10 @@ func (w *worker) serve() (seen uint64) {
 // spinTime returns how long to look for the next job. The time halves with each spin in a row that finds
 // none: launches are then far apart, or the machine is so busy that spinning keeps the queue from its
 // core. Now and then the worker tries the whole time again, in case that has changed.
-func (w *worker) spinTime() time.Duration {
+func (w *worker) spinTime(worked time.Duration) time.Duration {
 	tuning := w.pool.tuning
 	halvings := w.vainSpins % uint(tuning.SpinRetry)
-	return max(tuning.SpinTime>>halvings, tuning.MinSpinTime)
+	return max(w.pool.spinTime(worked)>>halvings, tuning.MinSpinTime)
 }
 
 // helpWithAll goes once through the board, and reports whether any job had a share for the worker.
