@@ -4416,7 +4416,7 @@ b3:
 			advance(i, next, bodies, dt)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0xfb1193c98fa33ed9})
+}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0x5addbf997eec0f66})
 
 // solveLorenzOp returns an op that runs solveLorenz for each index of r.
 func solveLorenzOp(r braid.Range, states *braid.Array[[3]float64], rhos *braid.Array[float64], end float64, tolerance float64, steps *braid.Array[int]) braid.Op {
@@ -7906,23 +7906,19 @@ func _expandAllRow(r *_row.State, j, end int) int {
 		/*line bfs.go:23*/ v13 := v11 - v12
 		/*line bfs.go:23*/ v14 := v6 + v12*4
 		/*line bfs.go:24*/ v15 := v9 + 1
-		/*line bfs.go:24*/ v16 = -1
-		for {
-			/*line bfs.go:23*/ v17 := v16 + 1
-			/*line bfs.go:23*/ if v17 >= v13 {
-				break
+		/*line bfs.go:24*/ v16 = 0
+		/*line bfs.go:23*/ for v16 < v13 {
+			/*line bfs.go:23*/ v17 := *_row.At[int32](v14 + v16*4)
+			/*line bfs.go:24*/ v18 := int(v17)
+			/*line bfs.go:24*/ if uint64(v18) >= uint64(v2) {
+				return r.Fail(6, j, v18, v2)
 			}
-			/*line bfs.go:23*/ v18 := *_row.At[int32](v14 + v16*4 + 4)
-			/*line bfs.go:24*/ v19 := int(v18)
-			/*line bfs.go:24*/ if uint64(v19) >= uint64(v2) {
-				return r.Fail(6, j, v19, v2)
-			}
-			/*line bfs.go:24*/ v20 := _row.CompareAndSwap(_row.At[int32](v3+v19*4), -1, v15)
-			/*line bfs.go:24*/ if v20 == -1 {
+			/*line bfs.go:24*/ v19 := _row.CompareAndSwap(_row.At[int32](v3+v18*4), -1, v15)
+			/*line bfs.go:24*/ if v19 == -1 {
 				/*line bfs.go:33*/ total = _row.Or(total, _row.True)
-				/*line bfs.go:33*/ v16 = v17
+				/*line bfs.go:23*/ v16 = v16 + 1
 			} else {
-				/*line bfs.go:33*/ v16 = v17
+				/*line bfs.go:23*/ v16 = v16 + 1
 			}
 		}
 	}
@@ -7968,28 +7964,24 @@ func _expandRow(r *_row.State, j, end int) int {
 		/*line bfs.go:23*/ v18 := v16 - v17
 		/*line bfs.go:23*/ v19 := v8 + v17*4
 		/*line bfs.go:24*/ v20 := v13 + 1
-		/*line bfs.go:24*/ v21 = -1
-		for {
-			/*line bfs.go:23*/ v22 := v21 + 1
-			/*line bfs.go:23*/ if v22 >= v18 {
-				break
+		/*line bfs.go:24*/ v21 = 0
+		/*line bfs.go:23*/ for v21 < v18 {
+			/*line bfs.go:23*/ v22 := *_row.At[int32](v19 + v21*4)
+			/*line bfs.go:24*/ v23 := int(v22)
+			/*line bfs.go:24*/ if uint64(v23) >= uint64(v3) {
+				return r.Fail(6, j, v23, v3)
 			}
-			/*line bfs.go:23*/ v23 := *_row.At[int32](v19 + v21*4 + 4)
-			/*line bfs.go:24*/ v24 := int(v23)
-			/*line bfs.go:24*/ if uint64(v24) >= uint64(v3) {
-				return r.Fail(6, j, v24, v3)
-			}
-			/*line bfs.go:24*/ v25 := _row.CompareAndSwap(_row.At[int32](v9+v24*4), -1, v20)
-			/*line bfs.go:24*/ if v25 == -1 {
-				/*line bfs.go:42*/ v26 := kernel.AtomicAdd(_row.At[int32](v10), 1)
-				/*line bfs.go:42*/ v27 := int(v26)
-				/*line bfs.go:42*/ if uint64(v27) >= uint64(v4) {
-					return r.Fail(7, j, v27, v4)
+			/*line bfs.go:24*/ v24 := _row.CompareAndSwap(_row.At[int32](v9+v23*4), -1, v20)
+			/*line bfs.go:24*/ if v24 == -1 {
+				/*line bfs.go:42*/ v25 := kernel.AtomicAdd(_row.At[int32](v10), 1)
+				/*line bfs.go:42*/ v26 := int(v25)
+				/*line bfs.go:42*/ if uint64(v26) >= uint64(v4) {
+					return r.Fail(7, j, v26, v4)
 				}
-				/*line bfs.go:42*/ *_row.At[int32](v11 + v27*4) = v23
-				/*line bfs.go:42*/ v21 = v22
+				/*line bfs.go:42*/ *_row.At[int32](v11 + v26*4) = v22
+				/*line bfs.go:23*/ v21 = v21 + 1
 			} else {
-				/*line bfs.go:42*/ v21 = v22
+				/*line bfs.go:23*/ v21 = v21 + 1
 			}
 		}
 	}
@@ -8051,28 +8043,24 @@ func _expandQueueRow(r *_row.State, j, end int) int {
 		/*line bfs.go:23*/ v20 := v18 - v19
 		/*line bfs.go:23*/ v21 := v9 + v19*4
 		/*line bfs.go:24*/ v22 := v15 + 1
-		/*line bfs.go:24*/ v23 = -1
-		for {
-			/*line bfs.go:23*/ v24 := v23 + 1
-			/*line bfs.go:23*/ if v24 >= v20 {
-				break
+		/*line bfs.go:24*/ v23 = 0
+		/*line bfs.go:23*/ for v23 < v20 {
+			/*line bfs.go:23*/ v24 := *_row.At[int32](v21 + v23*4)
+			/*line bfs.go:24*/ v25 := int(v24)
+			/*line bfs.go:24*/ if uint64(v25) >= uint64(v3) {
+				return r.Fail(6, j, v25, v3)
 			}
-			/*line bfs.go:23*/ v25 := *_row.At[int32](v21 + v23*4 + 4)
-			/*line bfs.go:24*/ v26 := int(v25)
-			/*line bfs.go:24*/ if uint64(v26) >= uint64(v3) {
-				return r.Fail(6, j, v26, v3)
-			}
-			/*line bfs.go:24*/ v27 := _row.CompareAndSwap(_row.At[int32](v10+v26*4), -1, v22)
-			/*line bfs.go:24*/ if v27 == -1 {
-				/*line bfs.go:58*/ v28 := kernel.AtomicAdd(_row.At[int32](v11), 1)
-				/*line bfs.go:58*/ v29 := int(v28)
-				/*line bfs.go:58*/ if uint64(v29) >= uint64(v4) {
-					return r.Fail(7, j, v29, v4)
+			/*line bfs.go:24*/ v26 := _row.CompareAndSwap(_row.At[int32](v10+v25*4), -1, v22)
+			/*line bfs.go:24*/ if v26 == -1 {
+				/*line bfs.go:58*/ v27 := kernel.AtomicAdd(_row.At[int32](v11), 1)
+				/*line bfs.go:58*/ v28 := int(v27)
+				/*line bfs.go:58*/ if uint64(v28) >= uint64(v4) {
+					return r.Fail(7, j, v28, v4)
 				}
-				/*line bfs.go:58*/ *_row.At[int32](v6 + v29*4) = v25
-				/*line bfs.go:58*/ v23 = v24
+				/*line bfs.go:58*/ *_row.At[int32](v6 + v28*4) = v24
+				/*line bfs.go:23*/ v23 = v23 + 1
 			} else {
-				/*line bfs.go:58*/ v23 = v24
+				/*line bfs.go:23*/ v23 = v23 + 1
 			}
 		}
 	}
@@ -8120,28 +8108,24 @@ func _expandRowRow(r *_row.State, j, end int) int {
 		/*line bfs.go:24*/ v21 := v12 + 1
 		/*line bfs.go:73*/ v22 := v11 + v13*4
 		/*line bfs.go:73*/ v23 := v6 + v13*v7
-		/*line bfs.go:73*/ v24 = -1
-		for {
-			/*line bfs.go:23*/ v25 := v24 + 1
-			/*line bfs.go:23*/ if v25 >= v19 {
-				break
+		/*line bfs.go:73*/ v24 = 0
+		/*line bfs.go:23*/ for v24 < v19 {
+			/*line bfs.go:23*/ v25 := *_row.At[int32](v20 + v24*4)
+			/*line bfs.go:24*/ v26 := int(v25)
+			/*line bfs.go:24*/ if uint64(v26) >= uint64(v3) {
+				return r.Fail(7, j, v26, v3)
 			}
-			/*line bfs.go:23*/ v26 := *_row.At[int32](v20 + v24*4 + 4)
-			/*line bfs.go:24*/ v27 := int(v26)
-			/*line bfs.go:24*/ if uint64(v27) >= uint64(v3) {
-				return r.Fail(7, j, v27, v3)
-			}
-			/*line bfs.go:24*/ v28 := _row.CompareAndSwap(_row.At[int32](v10+v27*4), -1, v21)
-			/*line bfs.go:24*/ if v28 == -1 {
-				/*line bfs.go:73*/ v29 := kernel.AtomicAdd(_row.At[int32](v22), 1)
-				/*line bfs.go:73*/ v30 := int(v29)
-				/*line bfs.go:73*/ if uint64(v30) >= uint64(v4) {
-					return r.Fail(10, j, v30, v4)
+			/*line bfs.go:24*/ v27 := _row.CompareAndSwap(_row.At[int32](v10+v26*4), -1, v21)
+			/*line bfs.go:24*/ if v27 == -1 {
+				/*line bfs.go:73*/ v28 := kernel.AtomicAdd(_row.At[int32](v22), 1)
+				/*line bfs.go:73*/ v29 := int(v28)
+				/*line bfs.go:73*/ if uint64(v29) >= uint64(v4) {
+					return r.Fail(10, j, v29, v4)
 				}
-				/*line bfs.go:73*/ *_row.At[int32](v23 + v30*4) = v26
-				/*line bfs.go:73*/ v24 = v25
+				/*line bfs.go:73*/ *_row.At[int32](v23 + v29*4) = v25
+				/*line bfs.go:23*/ v24 = v24 + 1
 			} else {
-				/*line bfs.go:73*/ v24 = v25
+				/*line bfs.go:23*/ v24 = v24 + 1
 			}
 		}
 	}
@@ -9444,36 +9428,32 @@ func _advanceRow(r *_row.State, j, end int) int {
 		/*line nbody.go:19*/ v10 := *_row.At[float32](v3 + j*32 + 20)
 		/*line nbody.go:19*/ v11 := *_row.At[float32](v3 + j*32 + 24)
 		/*line nbody.go:19*/ v12 := *_row.At[float32](v3 + j*32 + 28)
-		/*line nbody.go:19*/ v13, v14, v15, v16 = -1, 0, 0, 0
-		for {
-			/*line nbody.go:20*/ v17 := v13 + 1
-			/*line nbody.go:20*/ if v17 >= v1 {
-				break
-			}
-			/*line nbody.go:21*/ v18 := *_row.At[float32](v3 + v13*32 + 32)
-			/*line nbody.go:21*/ v19 := *_row.At[float32](v3 + v13*32 + 36)
-			/*line nbody.go:21*/ v20 := *_row.At[float32](v3 + v13*32 + 40)
-			/*line nbody.go:21*/ v21 := *_row.At[float32](v3 + v13*32 + 44)
-			/*line nbody.go:22*/ v22 := v18 - v5
-			/*line nbody.go:22*/ v23 := v19 - v6
-			/*line nbody.go:22*/ v24 := v20 - v7
-			/*line nbody.go:23*/ v25 := _fast.Rsqrt(float32(v24*v24) + (float32(v23*v23) + (float32(v22*v22) + 0.01)))
-			/*line nbody.go:24*/ v26 := float32(float32(float32(v21*v25)*v25) * v25)
-			/*line nbody.go:25*/ v13, v14, v15, v16 = v17, float32(v26*v22)+v14, float32(v26*v23)+v15, float32(v26*v24)+v16
+		/*line nbody.go:19*/ v13, v14, v15, v16 = 0, 0, 0, 0
+		/*line nbody.go:20*/ for v13 < v1 {
+			/*line nbody.go:21*/ v17 := *_row.At[float32](v3 + v13*32)
+			/*line nbody.go:21*/ v18 := *_row.At[float32](v3 + v13*32 + 4)
+			/*line nbody.go:21*/ v19 := *_row.At[float32](v3 + v13*32 + 8)
+			/*line nbody.go:21*/ v20 := *_row.At[float32](v3 + v13*32 + 12)
+			/*line nbody.go:22*/ v21 := v17 - v5
+			/*line nbody.go:22*/ v22 := v18 - v6
+			/*line nbody.go:22*/ v23 := v19 - v7
+			/*line nbody.go:23*/ v24 := _fast.Rsqrt(float32(v23*v23) + (float32(v22*v22) + (float32(v21*v21) + 0.01)))
+			/*line nbody.go:24*/ v25 := float32(float32(float32(v20*v24)*v24) * v24)
+			/*line nbody.go:20*/ v13, v14, v15, v16 = v13+1, float32(v25*v21)+v14, float32(v25*v22)+v15, float32(v25*v23)+v16
 		}
-		/*line nbody.go:27*/ v27 := float32(v2*v14) + v9
-		/*line nbody.go:27*/ v28 := float32(v2*v15) + v10
-		/*line nbody.go:27*/ v29 := float32(v2*v16) + v11
-		/*line nbody.go:28*/ v30 := float32(v2*v27) + v5
-		/*line nbody.go:28*/ v31 := float32(v2*v28) + v6
-		/*line nbody.go:28*/ v32 := float32(v2*v29) + v7
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32) = v30
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 4) = v31
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 8) = v32
+		/*line nbody.go:27*/ v26 := float32(v2*v14) + v9
+		/*line nbody.go:27*/ v27 := float32(v2*v15) + v10
+		/*line nbody.go:27*/ v28 := float32(v2*v16) + v11
+		/*line nbody.go:28*/ v29 := float32(v2*v26) + v5
+		/*line nbody.go:28*/ v30 := float32(v2*v27) + v6
+		/*line nbody.go:28*/ v31 := float32(v2*v28) + v7
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32) = v29
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 4) = v30
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 8) = v31
 		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 12) = v8
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 16) = v27
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 20) = v28
-		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 24) = v29
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 16) = v26
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 20) = v27
+		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 24) = v28
 		/*line nbody.go:29*/ *_row.At[float32](v4 + j*32 + 28) = v12
 	}
 	return j
@@ -10139,14 +10119,10 @@ func _sumRowsRow(r *_row.State, j, end int) int {
 		var v6 int
 		var v7 float64
 		/*line rows.go:16*/ v5 := v2 + j*v3
-		/*line rows.go:16*/ v6, v7 = -1, 0
-		for {
-			/*line rows.go:16*/ v8 := v6 + 1
-			/*line rows.go:16*/ if v8 >= v1 {
-				break
-			}
-			/*line rows.go:16*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
-			/*line rows.go:17*/ v6, v7 = v8, v7+float64(v9)
+		/*line rows.go:16*/ v6, v7 = 0, 0
+		/*line rows.go:16*/ for v6 < v1 {
+			/*line rows.go:16*/ v8 := *_row.At[float32](v5 + v6*4)
+			/*line rows.go:16*/ v6, v7 = v6+1, v7+float64(v8)
 		}
 		/*line rows.go:19*/ *_row.At[float32](v4 + j*4) = float32(v7)
 	}
@@ -10252,41 +10228,29 @@ func _softmaxRow(r *_row.State, j, end int) int {
 	/*line rows.go:34*/ for ; j < end; j++ {
 		var v7 int
 		var v8 float32
-		var v12 int
-		var v13 float64
-		var v19 int
+		var v11 int
+		var v12 float64
+		var v17 int
 		/*line rows.go:34*/ v6 := v2 + j*v3
-		/*line rows.go:34*/ v7, v8 = -1, math.Float32frombits(0xff800000)
-		for {
-			/*line rows.go:34*/ v9 := v7 + 1
-			/*line rows.go:34*/ if v9 >= v1 {
-				break
-			}
-			/*line rows.go:34*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:35*/ v7, v8 = v9, _row.Max(v8, v10)
+		/*line rows.go:34*/ v7, v8 = 0, math.Float32frombits(0xff800000)
+		/*line rows.go:34*/ for v7 < v1 {
+			/*line rows.go:34*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line rows.go:34*/ v7, v8 = v7+1, _row.Max(v8, v9)
 		}
-		/*line rows.go:38*/ v11 := v2 + j*v3
-		/*line rows.go:38*/ v12, v13 = -1, 0
-		for {
-			/*line rows.go:38*/ v14 := v12 + 1
-			/*line rows.go:38*/ if v14 >= v1 {
-				break
-			}
-			/*line rows.go:38*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
-			/*line rows.go:39*/ v12, v13 = v14, v13+float64(_fast.Exp2(float32((v15-v8)*1.442695)))
+		/*line rows.go:38*/ v10 := v2 + j*v3
+		/*line rows.go:38*/ v11, v12 = 0, 0
+		/*line rows.go:38*/ for v11 < v1 {
+			/*line rows.go:38*/ v13 := *_row.At[float32](v10 + v11*4)
+			/*line rows.go:38*/ v11, v12 = v11+1, v12+float64(_fast.Exp2(float32((v13-v8)*1.442695)))
 		}
-		/*line rows.go:41*/ v16 := v2 + j*v3
-		/*line rows.go:42*/ v17 := float32(v13)
-		/*line rows.go:42*/ v18 := v4 + j*v5
-		/*line rows.go:42*/ v19 = -1
-		for {
-			/*line rows.go:41*/ v20 := v19 + 1
-			/*line rows.go:41*/ if v20 >= v1 {
-				break
-			}
-			/*line rows.go:41*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
-			/*line rows.go:42*/ *_row.At[float32](v18 + v19*4 + 4) = _fast.Exp2(float32((v21-v8)*1.442695)) / v17
-			/*line rows.go:42*/ v19 = v20
+		/*line rows.go:41*/ v14 := v2 + j*v3
+		/*line rows.go:42*/ v15 := float32(v12)
+		/*line rows.go:42*/ v16 := v4 + j*v5
+		/*line rows.go:42*/ v17 = 0
+		/*line rows.go:41*/ for v17 < v1 {
+			/*line rows.go:41*/ v18 := *_row.At[float32](v14 + v17*4)
+			/*line rows.go:42*/ *_row.At[float32](v16 + v17*4) = _fast.Exp2(float32((v18-v8)*1.442695)) / v15
+			/*line rows.go:41*/ v17 = v17 + 1
 		}
 	}
 	return j
@@ -10305,14 +10269,10 @@ func _timesVectorRow(r *_row.State, j, end int) int {
 		var v7 int
 		var v8 float64
 		/*line rows.go:49*/ v6 := v2 + j*v3
-		/*line rows.go:49*/ v7, v8 = -1, 0
-		for {
-			/*line rows.go:49*/ v9 := v7 + 1
-			/*line rows.go:49*/ if v9 >= v1 {
-				break
-			}
-			/*line rows.go:49*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:50*/ v7, v8 = v9, v8+float64(float32(v10**_row.At[float32](v4 + v7*4 + 4)))
+		/*line rows.go:49*/ v7, v8 = 0, 0
+		/*line rows.go:49*/ for v7 < v1 {
+			/*line rows.go:49*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line rows.go:49*/ v7, v8 = v7+1, v8+float64(float32(v9**_row.At[float32](v4 + v7*4)))
 		}
 		/*line rows.go:52*/ *_row.At[float32](v5 + j*4) = float32(v8)
 	}
@@ -10332,14 +10292,10 @@ func _timesVectorInOrderRow(r *_row.State, j, end int) int {
 		var v7 int
 		var v8 float32
 		/*line rows.go:58*/ v6 := v2 + j*v3
-		/*line rows.go:58*/ v7, v8 = -1, 0
-		for {
-			/*line rows.go:57*/ v9 := v7 + 1
-			/*line rows.go:57*/ if v9 >= v1 {
-				break
-			}
-			/*line rows.go:58*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
-			/*line rows.go:59*/ v7, v8 = v9, v8+float32(v10**_row.At[float32](v4 + v7*4 + 4))
+		/*line rows.go:58*/ v7, v8 = 0, 0
+		/*line rows.go:57*/ for v7 < v1 {
+			/*line rows.go:58*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line rows.go:57*/ v7, v8 = v7+1, v8+float32(v9**_row.At[float32](v4 + v7*4))
 		}
 		/*line rows.go:61*/ *_row.At[float32](v5 + j*4) = v8
 	}
@@ -10540,7 +10496,7 @@ func _chainInArrayRow(r *_row.State, j, end int) int {
 		var v5 uint32
 		var v6 int
 		var v9 uint32
-		/*line table.go:28*/ v5, v6 = *_row.At[uint32](v2 + j*4), 0
+		/*line table.go:28*/ v5, v6 = *_row.At[uint32](v2 + j*4), 1
 		for {
 			/*line table.go:28*/ v7 := int(uint8(v5))
 			/*line table.go:28*/ if uint64(v7) >= uint64(v1) {
@@ -10548,11 +10504,10 @@ func _chainInArrayRow(r *_row.State, j, end int) int {
 			}
 			/*line table.go:28*/ v8 := *_row.At[uint32](v3 + v7*4)
 			/*line table.go:19*/ v9 = v8 ^ v5>>8
-			/*line table.go:19*/ v10 := v6 + 1
-			/*line table.go:19*/ if v10 >= 256 {
+			/*line table.go:19*/ if v6 >= 256 {
 				break
 			}
-			/*line table.go:19*/ v5, v6 = v9, v10
+			/*line table.go:19*/ v5, v6 = v9, v6+1
 		}
 		/*line table.go:28*/ *_row.At[uint32](v4 + j*4) = v9
 	}
@@ -10570,15 +10525,14 @@ func _chainInPackageRow(r *_row.State, j, end int) int {
 		var v4 uint32
 		var v5 int
 		var v7 uint32
-		/*line table.go:32*/ v4, v5 = *_row.At[uint32](v1 + j*4), 0
+		/*line table.go:32*/ v4, v5 = *_row.At[uint32](v1 + j*4), 1
 		for {
 			/*line table.go:24*/ v6 := *_row.At[uint32](v2 + int(uint8(v4))*4)
 			/*line table.go:19*/ v7 = v6 ^ v4>>8
-			/*line table.go:19*/ v8 := v5 + 1
-			/*line table.go:19*/ if v8 >= 256 {
+			/*line table.go:19*/ if v5 >= 256 {
 				break
 			}
-			/*line table.go:19*/ v4, v5 = v7, v8
+			/*line table.go:19*/ v4, v5 = v7, v5+1
 		}
 		/*line table.go:32*/ *_row.At[uint32](v3 + j*4) = v7
 	}
@@ -10596,15 +10550,14 @@ func _chainInLiteralRow(r *_row.State, j, end int) int {
 		var v4 uint32
 		var v5 int
 		var v7 uint32
-		/*line table.go:35*/ v4, v5 = *_row.At[uint32](v1 + j*4), 0
+		/*line table.go:35*/ v4, v5 = *_row.At[uint32](v1 + j*4), 1
 		for {
 			/*line crctable.go:75*/ v6 := *_row.At[uint32](v2 + int(uint8(v4))*4)
 			/*line table.go:19*/ v7 = v6 ^ v4>>8
-			/*line table.go:19*/ v8 := v5 + 1
-			/*line table.go:19*/ if v8 >= 256 {
+			/*line table.go:19*/ if v5 >= 256 {
 				break
 			}
-			/*line table.go:19*/ v4, v5 = v7, v8
+			/*line table.go:19*/ v4, v5 = v7, v5+1
 		}
 		/*line table.go:35*/ *_row.At[uint32](v3 + j*4) = v7
 	}

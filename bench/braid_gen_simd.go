@@ -85,7 +85,7 @@ var _ = _braidSource.Vectors(0x773dd2417430a53b, _row.Loops{0: _smoothVector})
 
 var _ = _braidSource.Vectors(0xfde785c0fb50fde3, _row.Loops{0: _residualVector})
 
-var _ = _braidSource.Vectors(0xfb1193c98fa33ed9, _row.Loops{0: _advanceVector})
+var _ = _braidSource.Vectors(0x5addbf997eec0f66, _row.Loops{0: _advanceVector})
 
 var _ = _braidSource.Vectors(0x821090422919673f, _row.Loops{0: _shareVector})
 
@@ -1579,36 +1579,32 @@ func _advanceVector(r *_row.State, j, end int) int {
 			/*line nbody.go:19*/ v10 := _vector.LoadEach[uint32](w, v3+j*32+20, 32, 8)
 			/*line nbody.go:19*/ v11 := _vector.LoadEach[uint32](w, v3+j*32+24, 32, 8)
 			/*line nbody.go:19*/ v12 := _vector.LoadEach[uint32](w, v3+j*32+28, 32, 8)
-			/*line nbody.go:19*/ v13, v14, v15, v16 = -1, w2, w2, w2
-			for {
-				/*line nbody.go:20*/ v17 := v13 + 1
-				/*line nbody.go:20*/ if v17 >= v1 {
-					break
-				}
-				/*line nbody.go:21*/ v18 := _vector.Repeat32(v3+v13*32+32, 0, 0)
-				/*line nbody.go:21*/ v19 := _vector.Repeat32(v3+v13*32+36, 0, 0)
-				/*line nbody.go:21*/ v20 := _vector.Repeat32(v3+v13*32+40, 0, 0)
-				/*line nbody.go:21*/ v21 := _vector.Repeat32(v3+v13*32+44, 0, 0)
-				/*line nbody.go:22*/ v22 := _vector.SubF32(v18, v5)
-				/*line nbody.go:22*/ v23 := _vector.SubF32(v19, v6)
-				/*line nbody.go:22*/ v24 := _vector.SubF32(v20, v7)
-				/*line nbody.go:23*/ v25 := _vector.RsqrtF32(_vector.AddF32(_vector.MulF32(v24, v24), _vector.AddF32(_vector.MulF32(v23, v23), _vector.AddF32(_vector.MulF32(v22, v22), w3))), w4)
-				/*line nbody.go:24*/ v26 := _vector.MulF32(_vector.MulF32(_vector.MulF32(v21, v25), v25), v25)
-				/*line nbody.go:25*/ v13, v14, v15, v16 = v17, _vector.AddF32(_vector.MulF32(v26, v22), v14), _vector.AddF32(_vector.MulF32(v26, v23), v15), _vector.AddF32(_vector.MulF32(v26, v24), v16)
+			/*line nbody.go:19*/ v13, v14, v15, v16 = 0, w2, w2, w2
+			/*line nbody.go:20*/ for v13 < v1 {
+				/*line nbody.go:21*/ v17 := _vector.Repeat32(v3+v13*32, 0, 0)
+				/*line nbody.go:21*/ v18 := _vector.Repeat32(v3+v13*32+4, 0, 0)
+				/*line nbody.go:21*/ v19 := _vector.Repeat32(v3+v13*32+8, 0, 0)
+				/*line nbody.go:21*/ v20 := _vector.Repeat32(v3+v13*32+12, 0, 0)
+				/*line nbody.go:22*/ v21 := _vector.SubF32(v17, v5)
+				/*line nbody.go:22*/ v22 := _vector.SubF32(v18, v6)
+				/*line nbody.go:22*/ v23 := _vector.SubF32(v19, v7)
+				/*line nbody.go:23*/ v24 := _vector.RsqrtF32(_vector.AddF32(_vector.MulF32(v23, v23), _vector.AddF32(_vector.MulF32(v22, v22), _vector.AddF32(_vector.MulF32(v21, v21), w3))), w4)
+				/*line nbody.go:24*/ v25 := _vector.MulF32(_vector.MulF32(_vector.MulF32(v20, v24), v24), v24)
+				/*line nbody.go:20*/ v13, v14, v15, v16 = v13+1, _vector.AddF32(_vector.MulF32(v25, v21), v14), _vector.AddF32(_vector.MulF32(v25, v22), v15), _vector.AddF32(_vector.MulF32(v25, v23), v16)
 			}
-			/*line nbody.go:27*/ v27 := _vector.AddF32(_vector.MulF32(w5, v14), v9)
-			/*line nbody.go:27*/ v28 := _vector.AddF32(_vector.MulF32(w5, v15), v10)
-			/*line nbody.go:27*/ v29 := _vector.AddF32(_vector.MulF32(w5, v16), v11)
-			/*line nbody.go:28*/ v30 := _vector.AddF32(_vector.MulF32(w5, v27), v5)
-			/*line nbody.go:28*/ v31 := _vector.AddF32(_vector.MulF32(w5, v28), v6)
-			/*line nbody.go:28*/ v32 := _vector.AddF32(_vector.MulF32(w5, v29), v7)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32, 32, 8, v30)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v31)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v32)
+			/*line nbody.go:27*/ v26 := _vector.AddF32(_vector.MulF32(w5, v14), v9)
+			/*line nbody.go:27*/ v27 := _vector.AddF32(_vector.MulF32(w5, v15), v10)
+			/*line nbody.go:27*/ v28 := _vector.AddF32(_vector.MulF32(w5, v16), v11)
+			/*line nbody.go:28*/ v29 := _vector.AddF32(_vector.MulF32(w5, v26), v5)
+			/*line nbody.go:28*/ v30 := _vector.AddF32(_vector.MulF32(w5, v27), v6)
+			/*line nbody.go:28*/ v31 := _vector.AddF32(_vector.MulF32(w5, v28), v7)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32, 32, 8, v29)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v30)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v31)
 			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+12, 32, 8, v8)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v27)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v28)
-			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v29)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v26)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v27)
+			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v28)
 			/*line nbody.go:29*/ _vector.StoreEach[uint32](w, v4+j*32+28, 32, 8, v12)
 		}
 		return j

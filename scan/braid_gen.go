@@ -3637,41 +3637,37 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *_row.Stat
 			/*line scan.go:106*/ v9 := j * (8 * _row.Size[E]())
 			/*line scan.go:106*/ v10 := v4 + v9
 			/*line scan.go:112*/ v11 := v5 + v9
-			/*line scan.go:112*/ v12, v13 = -1, 0
-			for {
-				/*line scan.go:105*/ v14 := v12 + 1
-				/*line scan.go:105*/ if _row.Not(v14 < v8) {
-					break
-				}
-				/*line scan.go:106*/ v15 := *_row.At[E](v10 + _row.Rounded(v12*_row.Size[E]()) + _row.Size[E]())
-				/*line scan.go:108*/ v16 := v13 + v15
-				/*line scan.go:112*/ *_row.At[E](v11 + _row.Rounded(v12*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v16, v13)
-				/*line scan.go:112*/ v12, v13 = v14, v16
+			/*line scan.go:112*/ v12, v13 = 0, 0
+			/*line scan.go:105*/ for v12 < v8 {
+				/*line scan.go:106*/ v14 := *_row.At[E](v10 + _row.Rounded(v12*_row.Size[E]()))
+				/*line scan.go:108*/ v15 := v13 + v14
+				/*line scan.go:112*/ *_row.At[E](v11 + _row.Rounded(v12*_row.Size[E]())) = v6 + _row.If[E](v2, v15, v13)
+				/*line scan.go:105*/ v12, v13 = v12+1, v15
 			}
 			continue
 		}
-		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*(8*_row.Size[E]()))
-		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:94*/ v24 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:108*/ v25 := v17 + v18
+		/*line scan.go:94*/ v16 := *_row.At[E](v4 + j*(8*_row.Size[E]()))
+		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
+		/*line scan.go:108*/ v24 := v16 + v17
+		/*line scan.go:108*/ v25 := v24 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
 		/*line scan.go:108*/ v28 := v27 + v21
 		/*line scan.go:108*/ v29 := v28 + v22
-		/*line scan.go:108*/ v30 := v29 + v23
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]())) = v6 + _row.If[E](v2, v17, 0)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v25, v17)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v6 + _row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v6 + _row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v6 + _row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v6 + _row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v6 + _row.If[E](v2, v30, v29)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v6 + _row.If[E](v2, v30+v24, v30)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]())) = v6 + _row.If[E](v2, v16, 0)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v24, v16)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v6 + _row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v6 + _row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v6 + _row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v6 + _row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v6 + _row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v6 + _row.If[E](v2, v29+v23, v29)
 	}
 	return j
 }
@@ -3700,41 +3696,37 @@ func _scanRunsRow2[E int8 | uint8](r *_row.State, j, end int) int {
 			/*line scan.go:106*/ v9 := j * 8
 			/*line scan.go:106*/ v10 := v4 + v9
 			/*line scan.go:112*/ v11 := v5 + v9
-			/*line scan.go:112*/ v12, v13 = -1, 0
-			for {
-				/*line scan.go:105*/ v14 := v12 + 1
-				/*line scan.go:105*/ if _row.Not(v14 < v8) {
-					break
-				}
-				/*line scan.go:106*/ v15 := *_row.At[E](v10 + v12 + 1)
-				/*line scan.go:108*/ v16 := v13 + v15
-				/*line scan.go:112*/ *_row.At[E](v11 + v12 + 1) = v6 + _row.If[E](v2, v16, v13)
-				/*line scan.go:112*/ v12, v13 = v14, v16
+			/*line scan.go:112*/ v12, v13 = 0, 0
+			/*line scan.go:105*/ for v12 < v8 {
+				/*line scan.go:106*/ v14 := *_row.At[E](v10 + v12)
+				/*line scan.go:108*/ v15 := v13 + v14
+				/*line scan.go:112*/ *_row.At[E](v11 + v12) = v6 + _row.If[E](v2, v15, v13)
+				/*line scan.go:105*/ v12, v13 = v12+1, v15
 			}
 			continue
 		}
-		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*8)
-		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*8 + 1)
-		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*8 + 2)
-		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*8 + 3)
-		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*8 + 4)
-		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*8 + 5)
-		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*8 + 6)
-		/*line scan.go:94*/ v24 := *_row.At[E](v4 + j*8 + 7)
-		/*line scan.go:108*/ v25 := v17 + v18
+		/*line scan.go:94*/ v16 := *_row.At[E](v4 + j*8)
+		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*8 + 1)
+		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*8 + 2)
+		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*8 + 3)
+		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*8 + 4)
+		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*8 + 5)
+		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*8 + 6)
+		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*8 + 7)
+		/*line scan.go:108*/ v24 := v16 + v17
+		/*line scan.go:108*/ v25 := v24 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
 		/*line scan.go:108*/ v28 := v27 + v21
 		/*line scan.go:108*/ v29 := v28 + v22
-		/*line scan.go:108*/ v30 := v29 + v23
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8) = v6 + _row.If[E](v2, v17, 0)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 1) = v6 + _row.If[E](v2, v25, v17)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 2) = v6 + _row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 3) = v6 + _row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 4) = v6 + _row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 5) = v6 + _row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 6) = v6 + _row.If[E](v2, v30, v29)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 7) = v6 + _row.If[E](v2, v30+v24, v30)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8) = v6 + _row.If[E](v2, v16, 0)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 1) = v6 + _row.If[E](v2, v24, v16)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 2) = v6 + _row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 3) = v6 + _row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 4) = v6 + _row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 5) = v6 + _row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 6) = v6 + _row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 7) = v6 + _row.If[E](v2, v29+v23, v29)
 	}
 	return j
 }
@@ -3771,79 +3763,75 @@ func _scanRunsRow3[E float32 | float64](r *_row.State, j, end int) int {
 			/*line scan.go:106*/ v12 := j * (8 * _row.Size[E]())
 			/*line scan.go:106*/ v13 := v5 + v12
 			/*line scan.go:112*/ v14 := v6 + v12
-			/*line scan.go:112*/ v15, v16 = -1, 0
-			for {
-				/*line scan.go:105*/ v17 := v15 + 1
-				/*line scan.go:105*/ if _row.Not(v17 < v11) {
-					break
-				}
-				/*line scan.go:106*/ v18 := *_row.At[E](v13 + _row.Rounded(v15*_row.Size[E]()) + _row.Size[E]())
-				/*line scan.go:108*/ v19 := v16 + v18
-				/*line scan.go:108*/ v20 := _row.If[E](v3, v19, v16)
-				/*line scan.go:89*/ v21 := v7 + v20
-				/*line scan.go:112*/ *_row.At[E](v14 + _row.Rounded(v15*_row.Size[E]()) + _row.Size[E]()) = v21
-				/*line scan.go:112*/ v15, v16 = v17, v19
+			/*line scan.go:112*/ v15, v16 = 0, 0
+			/*line scan.go:105*/ for v15 < v11 {
+				/*line scan.go:106*/ v17 := *_row.At[E](v13 + _row.Rounded(v15*_row.Size[E]()))
+				/*line scan.go:108*/ v18 := v16 + v17
+				/*line scan.go:108*/ v19 := _row.If[E](v3, v18, v16)
+				/*line scan.go:89*/ v20 := v7 + v19
+				/*line scan.go:112*/ *_row.At[E](v14 + _row.Rounded(v15*_row.Size[E]())) = v20
+				/*line scan.go:105*/ v15, v16 = v15+1, v18
 			}
 			continue
 		}
-		/*line scan.go:94*/ v22 := *_row.At[E](v5 + j*(8*_row.Size[E]()))
-		/*line scan.go:94*/ v23 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:94*/ v24 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:94*/ v25 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:94*/ v26 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:94*/ v27 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:94*/ v28 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:94*/ v29 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:72*/ v30 := 0 + v22
+		/*line scan.go:94*/ v21 := *_row.At[E](v5 + j*(8*_row.Size[E]()))
+		/*line scan.go:94*/ v22 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]())
+		/*line scan.go:94*/ v23 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line scan.go:94*/ v24 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line scan.go:94*/ v25 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line scan.go:94*/ v26 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line scan.go:94*/ v27 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line scan.go:94*/ v28 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
+		/*line scan.go:72*/ v29 := 0 + v21
+		/*line scan.go:72*/ v30 := v29 + v22
 		/*line scan.go:72*/ v31 := v30 + v23
 		/*line scan.go:72*/ v32 := v31 + v24
 		/*line scan.go:72*/ v33 := v32 + v25
 		/*line scan.go:72*/ v34 := v33 + v26
 		/*line scan.go:72*/ v35 := v34 + v27
 		/*line scan.go:72*/ v36 := v35 + v28
-		/*line scan.go:72*/ v37 := v36 + v29
-		/*line scan.go:97*/ v38 := v7 + v37
-		/*line scan.go:95*/ v39 := _row.If[E](v8, v38, v9)
-		/*line scan.go:108*/ v40 := _row.If[E](v3, v30, 0)
-		/*line scan.go:123*/ v41 := v7 + v40
-		/*line scan.go:127*/ v42 := _row.If[E](v40 <= v37, _row.If[E](v39 < v41, v39, v41), v41)
-		/*line scan.go:128*/ v43 := _row.If[E](v37 <= v40, _row.If[E](v42 < v39, v39, v42), v42)
-		/*line scan.go:108*/ v44 := _row.If[E](v3, v31, v30)
-		/*line scan.go:123*/ v45 := v7 + v44
-		/*line scan.go:127*/ v46 := _row.If[E](v44 <= v37, _row.If[E](v39 < v45, v39, v45), v45)
-		/*line scan.go:128*/ v47 := _row.If[E](v37 <= v44, _row.If[E](v46 < v39, v39, v46), v46)
-		/*line scan.go:108*/ v48 := _row.If[E](v3, v32, v31)
-		/*line scan.go:123*/ v49 := v7 + v48
-		/*line scan.go:127*/ v50 := _row.If[E](v48 <= v37, _row.If[E](v39 < v49, v39, v49), v49)
-		/*line scan.go:128*/ v51 := _row.If[E](v37 <= v48, _row.If[E](v50 < v39, v39, v50), v50)
-		/*line scan.go:108*/ v52 := _row.If[E](v3, v33, v32)
-		/*line scan.go:123*/ v53 := v7 + v52
-		/*line scan.go:127*/ v54 := _row.If[E](v52 <= v37, _row.If[E](v39 < v53, v39, v53), v53)
-		/*line scan.go:128*/ v55 := _row.If[E](v37 <= v52, _row.If[E](v54 < v39, v39, v54), v54)
-		/*line scan.go:108*/ v56 := _row.If[E](v3, v34, v33)
-		/*line scan.go:123*/ v57 := v7 + v56
-		/*line scan.go:127*/ v58 := _row.If[E](v56 <= v37, _row.If[E](v39 < v57, v39, v57), v57)
-		/*line scan.go:128*/ v59 := _row.If[E](v37 <= v56, _row.If[E](v58 < v39, v39, v58), v58)
-		/*line scan.go:108*/ v60 := _row.If[E](v3, v35, v34)
-		/*line scan.go:123*/ v61 := v7 + v60
-		/*line scan.go:127*/ v62 := _row.If[E](v60 <= v37, _row.If[E](v39 < v61, v39, v61), v61)
-		/*line scan.go:128*/ v63 := _row.If[E](v37 <= v60, _row.If[E](v62 < v39, v39, v62), v62)
-		/*line scan.go:108*/ v64 := _row.If[E](v3, v36, v35)
-		/*line scan.go:123*/ v65 := v7 + v64
-		/*line scan.go:127*/ v66 := _row.If[E](v64 <= v37, _row.If[E](v39 < v65, v39, v65), v65)
-		/*line scan.go:128*/ v67 := _row.If[E](v37 <= v64, _row.If[E](v66 < v39, v39, v66), v66)
-		/*line scan.go:108*/ v68 := _row.If[E](v3, v37, v36)
-		/*line scan.go:123*/ v69 := v7 + v68
-		/*line scan.go:127*/ v70 := _row.If[E](v68 <= v37, _row.If[E](v39 < v69, v39, v69), v69)
-		/*line scan.go:128*/ v71 := _row.If[E](v37 <= v68, _row.If[E](v70 < v39, v39, v70), v70)
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]())) = v43
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v47
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v51
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v55
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v59
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v67
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v71
+		/*line scan.go:97*/ v37 := v7 + v36
+		/*line scan.go:95*/ v38 := _row.If[E](v8, v37, v9)
+		/*line scan.go:108*/ v39 := _row.If[E](v3, v29, 0)
+		/*line scan.go:123*/ v40 := v7 + v39
+		/*line scan.go:127*/ v41 := _row.If[E](v39 <= v36, _row.If[E](v38 < v40, v38, v40), v40)
+		/*line scan.go:128*/ v42 := _row.If[E](v36 <= v39, _row.If[E](v41 < v38, v38, v41), v41)
+		/*line scan.go:108*/ v43 := _row.If[E](v3, v30, v29)
+		/*line scan.go:123*/ v44 := v7 + v43
+		/*line scan.go:127*/ v45 := _row.If[E](v43 <= v36, _row.If[E](v38 < v44, v38, v44), v44)
+		/*line scan.go:128*/ v46 := _row.If[E](v36 <= v43, _row.If[E](v45 < v38, v38, v45), v45)
+		/*line scan.go:108*/ v47 := _row.If[E](v3, v31, v30)
+		/*line scan.go:123*/ v48 := v7 + v47
+		/*line scan.go:127*/ v49 := _row.If[E](v47 <= v36, _row.If[E](v38 < v48, v38, v48), v48)
+		/*line scan.go:128*/ v50 := _row.If[E](v36 <= v47, _row.If[E](v49 < v38, v38, v49), v49)
+		/*line scan.go:108*/ v51 := _row.If[E](v3, v32, v31)
+		/*line scan.go:123*/ v52 := v7 + v51
+		/*line scan.go:127*/ v53 := _row.If[E](v51 <= v36, _row.If[E](v38 < v52, v38, v52), v52)
+		/*line scan.go:128*/ v54 := _row.If[E](v36 <= v51, _row.If[E](v53 < v38, v38, v53), v53)
+		/*line scan.go:108*/ v55 := _row.If[E](v3, v33, v32)
+		/*line scan.go:123*/ v56 := v7 + v55
+		/*line scan.go:127*/ v57 := _row.If[E](v55 <= v36, _row.If[E](v38 < v56, v38, v56), v56)
+		/*line scan.go:128*/ v58 := _row.If[E](v36 <= v55, _row.If[E](v57 < v38, v38, v57), v57)
+		/*line scan.go:108*/ v59 := _row.If[E](v3, v34, v33)
+		/*line scan.go:123*/ v60 := v7 + v59
+		/*line scan.go:127*/ v61 := _row.If[E](v59 <= v36, _row.If[E](v38 < v60, v38, v60), v60)
+		/*line scan.go:128*/ v62 := _row.If[E](v36 <= v59, _row.If[E](v61 < v38, v38, v61), v61)
+		/*line scan.go:108*/ v63 := _row.If[E](v3, v35, v34)
+		/*line scan.go:123*/ v64 := v7 + v63
+		/*line scan.go:127*/ v65 := _row.If[E](v63 <= v36, _row.If[E](v38 < v64, v38, v64), v64)
+		/*line scan.go:128*/ v66 := _row.If[E](v36 <= v63, _row.If[E](v65 < v38, v38, v65), v65)
+		/*line scan.go:108*/ v67 := _row.If[E](v3, v36, v35)
+		/*line scan.go:123*/ v68 := v7 + v67
+		/*line scan.go:127*/ v69 := _row.If[E](v67 <= v36, _row.If[E](v38 < v68, v38, v68), v68)
+		/*line scan.go:128*/ v70 := _row.If[E](v36 <= v67, _row.If[E](v69 < v38, v38, v69), v69)
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]())) = v42
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v46
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v50
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v54
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v58
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v62
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
+		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v70
 	}
 	return j
 }

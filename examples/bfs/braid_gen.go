@@ -230,28 +230,24 @@ func _expandRow(r *_row.State, j, end int) int {
 		}
 		/*line main.go:32*/ v17 := v15 - v16
 		/*line main.go:32*/ v18 := v7 + v16*4
-		/*line main.go:32*/ v19 = -1
-		for {
-			/*line main.go:32*/ v20 := v19 + 1
-			/*line main.go:32*/ if v20 >= v17 {
-				break
+		/*line main.go:32*/ v19 = 0
+		/*line main.go:32*/ for v19 < v17 {
+			/*line main.go:32*/ v20 := *_row.At[int32](v18 + v19*4)
+			/*line main.go:33*/ v21 := int(v20)
+			/*line main.go:33*/ if uint64(v21) >= uint64(v2) {
+				return r.Fail(6, j, v21, v2)
 			}
-			/*line main.go:32*/ v21 := *_row.At[int32](v18 + v19*4 + 4)
-			/*line main.go:33*/ v22 := int(v21)
-			/*line main.go:33*/ if uint64(v22) >= uint64(v2) {
-				return r.Fail(6, j, v22, v2)
-			}
-			/*line main.go:33*/ v23 := _row.CompareAndSwap(_row.At[int32](v9+v22*4), -1, *_row.At[int32](v8)+1)
-			/*line main.go:33*/ if v23 == -1 {
-				/*line main.go:34*/ v24 := _kernel.AtomicAdd(_row.At[int32](v10), 1)
-				/*line main.go:34*/ v25 := int(v24)
-				/*line main.go:34*/ if uint64(v25) >= uint64(v1) {
-					return r.Fail(7, j, v25, v1)
+			/*line main.go:33*/ v22 := _row.CompareAndSwap(_row.At[int32](v9+v21*4), -1, *_row.At[int32](v8)+1)
+			/*line main.go:33*/ if v22 == -1 {
+				/*line main.go:34*/ v23 := _kernel.AtomicAdd(_row.At[int32](v10), 1)
+				/*line main.go:34*/ v24 := int(v23)
+				/*line main.go:34*/ if uint64(v24) >= uint64(v1) {
+					return r.Fail(7, j, v24, v1)
 				}
-				/*line main.go:34*/ *_row.At[int32](v11 + v25*4) = v21
-				/*line main.go:34*/ v19 = v20
+				/*line main.go:34*/ *_row.At[int32](v11 + v24*4) = v20
+				/*line main.go:32*/ v19 = v19 + 1
 			} else {
-				/*line main.go:34*/ v19 = v20
+				/*line main.go:32*/ v19 = v19 + 1
 			}
 		}
 	}

@@ -130,7 +130,7 @@ b3:
 			kick(i, bodies, dt)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_kickRow}, Vectors: 0xe524d9c3895c5434})
+}).Rows(abi.Rows{Loops: _row.Loops{_kickRow}, Vectors: 0x2cdea63ae2f6cf0c})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
@@ -299,32 +299,28 @@ func _kickRow(r *_row.State, j, end int) int {
 		/*line main.go:26*/ v7 := float32(-1 * v4)
 		/*line main.go:26*/ v8 := float32(-1 * v5)
 		/*line main.go:26*/ v9 := float32(-1 * v6)
-		/*line main.go:26*/ v10, v11, v12, v13 = -1, 0, 0, 0
-		for {
-			/*line main.go:40*/ v14 := v10 + 1
-			/*line main.go:40*/ if v14 >= v1 {
-				break
-			}
-			/*line main.go:43*/ v15 := *_row.At[float32](v3 + v10*28 + 28)
-			/*line main.go:43*/ v16 := *_row.At[float32](v3 + v10*28 + 32)
-			/*line main.go:43*/ v17 := *_row.At[float32](v3 + v10*28 + 36)
-			/*line main.go:26*/ v18 := v7 + v15
-			/*line main.go:26*/ v19 := v8 + v16
-			/*line main.go:26*/ v20 := v9 + v17
-			/*line main.go:28*/ v21 := float32(v20*v20) + (float32(v19*v19) + float32(v18*v18))
-			/*line main.go:44*/ v22 := _fast.Rsqrt(v21 + 0.01)
-			/*line main.go:45*/ v23 := float32(float32(float32(*_row.At[float32](v3 + v10*28 + 52)*v22)*v22) * v22)
-			/*line main.go:26*/ v10, v11, v12, v13 = v14, float32(v23*v18)+v11, float32(v23*v19)+v12, float32(v23*v20)+v13
+		/*line main.go:26*/ v10, v11, v12, v13 = 0, 0, 0, 0
+		/*line main.go:40*/ for v10 < v1 {
+			/*line main.go:43*/ v14 := *_row.At[float32](v3 + v10*28)
+			/*line main.go:43*/ v15 := *_row.At[float32](v3 + v10*28 + 4)
+			/*line main.go:43*/ v16 := *_row.At[float32](v3 + v10*28 + 8)
+			/*line main.go:26*/ v17 := v7 + v14
+			/*line main.go:26*/ v18 := v8 + v15
+			/*line main.go:26*/ v19 := v9 + v16
+			/*line main.go:28*/ v20 := float32(v19*v19) + (float32(v18*v18) + float32(v17*v17))
+			/*line main.go:44*/ v21 := _fast.Rsqrt(v20 + 0.01)
+			/*line main.go:45*/ v22 := float32(float32(float32(*_row.At[float32](v3 + v10*28 + 24)*v21)*v21) * v21)
+			/*line main.go:40*/ v10, v11, v12, v13 = v10+1, float32(v22*v17)+v11, float32(v22*v18)+v12, float32(v22*v19)+v13
 		}
-		/*line main.go:47*/ v24 := *_row.At[float32](v3 + j*28 + 12)
-		/*line main.go:47*/ v25 := *_row.At[float32](v3 + j*28 + 16)
-		/*line main.go:47*/ v26 := *_row.At[float32](v3 + j*28 + 20)
-		/*line main.go:26*/ v27 := float32(v2*v11) + v24
-		/*line main.go:26*/ v28 := float32(v2*v12) + v25
-		/*line main.go:26*/ v29 := float32(v2*v13) + v26
-		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 12) = v27
-		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 16) = v28
-		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 20) = v29
+		/*line main.go:47*/ v23 := *_row.At[float32](v3 + j*28 + 12)
+		/*line main.go:47*/ v24 := *_row.At[float32](v3 + j*28 + 16)
+		/*line main.go:47*/ v25 := *_row.At[float32](v3 + j*28 + 20)
+		/*line main.go:26*/ v26 := float32(v2*v11) + v23
+		/*line main.go:26*/ v27 := float32(v2*v12) + v24
+		/*line main.go:26*/ v28 := float32(v2*v13) + v25
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 12) = v26
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 16) = v27
+		/*line main.go:47*/ *_row.At[float32](v3 + j*28 + 20) = v28
 	}
 	return j
 }
@@ -374,22 +370,18 @@ func _energyRow(r *_row.State, j, end int) int {
 		/*line main.go:26*/ v12 := float32(-1 * v3)
 		/*line main.go:26*/ v13 := float32(-1 * v4)
 		/*line main.go:26*/ v14 := float32(-1 * v5)
-		/*line main.go:26*/ v15 = -1
-		for {
-			/*line main.go:60*/ v16 := v15 + 1
-			/*line main.go:60*/ if v16 >= j {
-				break
-			}
-			/*line main.go:60*/ v17 := *_row.At[float32](v1 + v15*28 + 28)
-			/*line main.go:60*/ v18 := *_row.At[float32](v1 + v15*28 + 32)
-			/*line main.go:60*/ v19 := *_row.At[float32](v1 + v15*28 + 36)
-			/*line main.go:60*/ v20 := *_row.At[float32](v1 + v15*28 + 52)
-			/*line main.go:26*/ v21 := v17 + v12
-			/*line main.go:26*/ v22 := v18 + v13
-			/*line main.go:26*/ v23 := v19 + v14
-			/*line main.go:28*/ v24 := float32(v21*v21) + float32(v22*v22) + float32(v23*v23)
-			/*line main.go:61*/ total = total + float64(float32(float32(v11*v20)*_fast.Rsqrt(v24+0.01)))
-			/*line main.go:61*/ v15 = v16
+		/*line main.go:26*/ v15 = 0
+		/*line main.go:60*/ for v15 < j {
+			/*line main.go:60*/ v16 := *_row.At[float32](v1 + v15*28)
+			/*line main.go:60*/ v17 := *_row.At[float32](v1 + v15*28 + 4)
+			/*line main.go:60*/ v18 := *_row.At[float32](v1 + v15*28 + 8)
+			/*line main.go:60*/ v19 := *_row.At[float32](v1 + v15*28 + 24)
+			/*line main.go:26*/ v20 := v16 + v12
+			/*line main.go:26*/ v21 := v17 + v13
+			/*line main.go:26*/ v22 := v18 + v14
+			/*line main.go:28*/ v23 := float32(v20*v20) + float32(v21*v21) + float32(v22*v22)
+			/*line main.go:61*/ total = total + float64(float32(float32(v11*v19)*_fast.Rsqrt(v23+0.01)))
+			/*line main.go:60*/ v15 = v15 + 1
 		}
 	}
 	*_row.At[float64](v2) = total

@@ -11,7 +11,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xe524d9c3895c5434, _row.Loops{0: _kickVector})
+var _ = _braidSource.Vectors(0x2cdea63ae2f6cf0c, _row.Loops{0: _kickVector})
 
 // _kickVector runs kick for several indices at a time.
 //
@@ -41,32 +41,28 @@ func _kickVector(r *_row.State, j, end int) int {
 			/*line main.go:26*/ v7 := _vector.MulF32(w2, v4)
 			/*line main.go:26*/ v8 := _vector.MulF32(w2, v5)
 			/*line main.go:26*/ v9 := _vector.MulF32(w2, v6)
-			/*line main.go:26*/ v10, v11, v12, v13 = -1, w3, w3, w3
-			for {
-				/*line main.go:40*/ v14 := v10 + 1
-				/*line main.go:40*/ if v14 >= v1 {
-					break
-				}
-				/*line main.go:43*/ v15 := _vector.Repeat32(v3+v10*28+28, 0, 0)
-				/*line main.go:43*/ v16 := _vector.Repeat32(v3+v10*28+32, 0, 0)
-				/*line main.go:43*/ v17 := _vector.Repeat32(v3+v10*28+36, 0, 0)
-				/*line main.go:26*/ v18 := _vector.AddF32(v7, v15)
-				/*line main.go:26*/ v19 := _vector.AddF32(v8, v16)
-				/*line main.go:26*/ v20 := _vector.AddF32(v9, v17)
-				/*line main.go:28*/ v21 := _vector.AddF32(_vector.MulF32(v20, v20), _vector.AddF32(_vector.MulF32(v19, v19), _vector.MulF32(v18, v18)))
-				/*line main.go:44*/ v22 := _vector.RsqrtF32(_vector.AddF32(v21, w4), w5)
-				/*line main.go:45*/ v23 := _vector.MulF32(_vector.MulF32(_vector.MulF32(_vector.Repeat32(v3+v10*28+52, 0, 0), v22), v22), v22)
-				/*line main.go:26*/ v10, v11, v12, v13 = v14, _vector.AddF32(_vector.MulF32(v23, v18), v11), _vector.AddF32(_vector.MulF32(v23, v19), v12), _vector.AddF32(_vector.MulF32(v23, v20), v13)
+			/*line main.go:26*/ v10, v11, v12, v13 = 0, w3, w3, w3
+			/*line main.go:40*/ for v10 < v1 {
+				/*line main.go:43*/ v14 := _vector.Repeat32(v3+v10*28, 0, 0)
+				/*line main.go:43*/ v15 := _vector.Repeat32(v3+v10*28+4, 0, 0)
+				/*line main.go:43*/ v16 := _vector.Repeat32(v3+v10*28+8, 0, 0)
+				/*line main.go:26*/ v17 := _vector.AddF32(v7, v14)
+				/*line main.go:26*/ v18 := _vector.AddF32(v8, v15)
+				/*line main.go:26*/ v19 := _vector.AddF32(v9, v16)
+				/*line main.go:28*/ v20 := _vector.AddF32(_vector.MulF32(v19, v19), _vector.AddF32(_vector.MulF32(v18, v18), _vector.MulF32(v17, v17)))
+				/*line main.go:44*/ v21 := _vector.RsqrtF32(_vector.AddF32(v20, w4), w5)
+				/*line main.go:45*/ v22 := _vector.MulF32(_vector.MulF32(_vector.MulF32(_vector.Repeat32(v3+v10*28+24, 0, 0), v21), v21), v21)
+				/*line main.go:40*/ v10, v11, v12, v13 = v10+1, _vector.AddF32(_vector.MulF32(v22, v17), v11), _vector.AddF32(_vector.MulF32(v22, v18), v12), _vector.AddF32(_vector.MulF32(v22, v19), v13)
 			}
-			/*line main.go:47*/ v24 := _vector.LoadEach[uint32](w, v3+j*28+12, 28, 8)
-			/*line main.go:47*/ v25 := _vector.LoadEach[uint32](w, v3+j*28+16, 28, 8)
-			/*line main.go:47*/ v26 := _vector.LoadEach[uint32](w, v3+j*28+20, 28, 8)
-			/*line main.go:26*/ v27 := _vector.AddF32(_vector.MulF32(w6, v11), v24)
-			/*line main.go:26*/ v28 := _vector.AddF32(_vector.MulF32(w6, v12), v25)
-			/*line main.go:26*/ v29 := _vector.AddF32(_vector.MulF32(w6, v13), v26)
-			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+12, 28, 8, v27)
-			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+16, 28, 8, v28)
-			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+20, 28, 8, v29)
+			/*line main.go:47*/ v23 := _vector.LoadEach[uint32](w, v3+j*28+12, 28, 8)
+			/*line main.go:47*/ v24 := _vector.LoadEach[uint32](w, v3+j*28+16, 28, 8)
+			/*line main.go:47*/ v25 := _vector.LoadEach[uint32](w, v3+j*28+20, 28, 8)
+			/*line main.go:26*/ v26 := _vector.AddF32(_vector.MulF32(w6, v11), v23)
+			/*line main.go:26*/ v27 := _vector.AddF32(_vector.MulF32(w6, v12), v24)
+			/*line main.go:26*/ v28 := _vector.AddF32(_vector.MulF32(w6, v13), v25)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+12, 28, 8, v26)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+16, 28, 8, v27)
+			/*line main.go:47*/ _vector.StoreEach[uint32](w, v3+j*28+20, 28, 8, v28)
 		}
 		return j
 	})

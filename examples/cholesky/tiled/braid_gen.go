@@ -191,7 +191,7 @@ b26:
 	}, func(t kernel.Thread) {
 		potrf(t, a)
 	})
-}).Rows(abi.Rows{Loops: _row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x9ec82e55e93f8f9a})
+}).Rows(abi.Rows{Loops: _row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x164059827054adae})
 
 // trsmOp returns an op that runs trsm for each index of r.
 func trsmOp(r braid.Range, b *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -278,7 +278,7 @@ b12:
 			trsm(i, b, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow}, Vectors: 0xe1ce41bb300ba93d})
+}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow}, Vectors: 0x3b34d1a1a5518dc5})
 
 // gemmOp returns an op that runs gemm for each index of r.
 func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64], upper bool) braid.Op {
@@ -454,11 +454,11 @@ func _potrfRow3(r *_row.State, j, end int) int {
 	v12 := v8 * 8
 	v13 := v1 + v12
 	v14 := v10 + v12
-	/*line tiled.go:29*/ for ; j < end; j++ {
+	{
 		var v15, v18 int
 		var v19, v22 float64
 		/*line tiled.go:29*/ if *_row.At[bool](v3 + j*1) {
-			continue
+			goto after
 		}
 		/*line tiled.go:37*/ v15 = v4 + (v6 + j)
 		/*line tiled.go:37*/ for v15 < v7 {
@@ -485,7 +485,8 @@ func _potrfRow3(r *_row.State, j, end int) int {
 			/*line tiled.go:37*/ v15 = v15 + v5
 		}
 	}
-	return j
+after:
+	return j + 1
 }
 
 // _potrfSteps runs the loops of potrf for a block or a tile.
@@ -527,7 +528,7 @@ func _trsmRow(r *_row.State, j, end int) int {
 	if 0 >= v1 {
 		return end
 	}
-	/*line tiled.go:17*/ for ; j < end; j++ {
+	{
 		var v7, v10 int
 		var v11, v14 float64
 		/*line tiled.go:17*/ v6 := v2 + j*8
@@ -557,7 +558,7 @@ func _trsmRow(r *_row.State, j, end int) int {
 			/*line tiled.go:49*/ v7 = v15
 		}
 	}
-	return j
+	return j + 1
 }
 
 // _gemmRow runs gemm along a row.

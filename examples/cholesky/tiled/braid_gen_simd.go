@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x9ec82e55e93f8f9a, _row.Loops{0: _potrfVector})
+var _ = _braidSource.Vectors(0x164059827054adae, _row.Loops{0: _potrfVector})
 
-var _ = _braidSource.Vectors(0xe1ce41bb300ba93d, _row.Loops{0: _trsmVector})
+var _ = _braidSource.Vectors(0x3b34d1a1a5518dc5, _row.Loops{0: _trsmVector})
 
 var _ = _braidSource.Vectors(0xa28c295dbd50e98f, _row.Loops{0: _gemmVector})
 

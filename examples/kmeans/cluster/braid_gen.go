@@ -271,49 +271,45 @@ func _assignRow(r *_row.State, j, end int) int {
 	v8 := r.Args[0].Address
 	v9 := r.Args[3].Address
 	total := *_row.At[bool](v9)
-	/*line cluster.go:36*/ for ; j < end; j++ {
+	{
 		var v11, v15 int
 		var v16, v12 float32
-		var v13, v24 int
+		var v13, v23 int
 		/*line cluster.go:36*/ if v3 {
 			/*line cluster.go:38*/ v10 := v4 + j*v5
 			/*line cluster.go:38*/ v11, v12, v13 = 0, math.Float32frombits(0x7f800000), 0
 			for {
 				/*line cluster.go:39*/ v14 := v6 + v11*v7
-				/*line cluster.go:39*/ v15, v16 = -1, 0
-				for {
-					/*line cluster.go:37*/ v17 := v15 + 1
-					/*line cluster.go:37*/ if v17 >= v1 {
-						break
-					}
-					/*line cluster.go:38*/ v18 := *_row.At[float32](v10 + v15*4 + 4)
-					/*line cluster.go:39*/ v19 := v18 - *_row.At[float32](v14 + v15*4 + 4)
-					/*line cluster.go:40*/ v15, v16 = v17, v16+float32(v19*v19)
+				/*line cluster.go:39*/ v15, v16 = 0, 0
+				/*line cluster.go:37*/ for v15 < v1 {
+					/*line cluster.go:38*/ v17 := *_row.At[float32](v10 + v15*4)
+					/*line cluster.go:39*/ v18 := v17 - *_row.At[float32](v14 + v15*4)
+					/*line cluster.go:37*/ v15, v16 = v15+1, v16+float32(v18*v18)
 				}
-				/*line cluster.go:42*/ v20 := v16 < v12
-				var v21 float32
-				/*line cluster.go:42*/ if v20 {
-					v21 = v16
+				/*line cluster.go:42*/ v19 := v16 < v12
+				var v20 float32
+				/*line cluster.go:42*/ if v19 {
+					v20 = v16
 				} else {
-					v21 = v12
+					v20 = v12
 				}
-				/*line cluster.go:42*/ v22 := _row.If[int](v20, v11, v13)
-				/*line cluster.go:35*/ v23 := v11 + 1
-				/*line cluster.go:35*/ if v23 >= v2 {
-					/*line cluster.go:35*/ v24 = v22
+				/*line cluster.go:42*/ v21 := _row.If[int](v19, v11, v13)
+				/*line cluster.go:35*/ v22 := v11 + 1
+				/*line cluster.go:35*/ if v22 >= v2 {
+					/*line cluster.go:35*/ v23 = v21
 					break
 				}
-				/*line cluster.go:35*/ v11, v12, v13 = v23, v21, v22
+				/*line cluster.go:35*/ v11, v12, v13 = v22, v20, v21
 			}
 		} else {
-			/*line cluster.go:35*/ v24 = 0
+			/*line cluster.go:35*/ v23 = 0
 		}
-		/*line cluster.go:46*/ v25 := int32(v24)
-		/*line cluster.go:46*/ total = _row.Or(total, *_row.At[int32](v8 + j*4) != v25)
-		/*line cluster.go:47*/ *_row.At[int32](v8 + j*4) = v25
+		/*line cluster.go:46*/ v24 := int32(v23)
+		/*line cluster.go:46*/ total = _row.Or(total, *_row.At[int32](v8 + j*4) != v24)
+		/*line cluster.go:47*/ *_row.At[int32](v8 + j*4) = v24
 	}
 	*_row.At[bool](v9) = total
-	return j
+	return j + 1
 }
 
 // _gatherRow runs gather along a row.
@@ -334,19 +330,15 @@ func _gatherRow(r *_row.State, j, end int) int {
 		/*line cluster.go:53*/ v10 := v3 + j*v4
 		/*line cluster.go:54*/ v11 := v9 * v1
 		/*line cluster.go:54*/ v12 := v6 + v11*8
-		/*line cluster.go:54*/ v13 = -1
-		for {
-			/*line cluster.go:53*/ v14 := v13 + 1
-			/*line cluster.go:53*/ if v14 >= v1 {
-				break
+		/*line cluster.go:54*/ v13 = 0
+		/*line cluster.go:53*/ for v13 < v1 {
+			/*line cluster.go:53*/ v14 := *_row.At[float32](v10 + v13*4)
+			/*line cluster.go:54*/ v15 := v11 + v13
+			/*line cluster.go:54*/ if uint64(v15) >= uint64(v5) {
+				return r.Fail(3, j, v15, v5)
 			}
-			/*line cluster.go:53*/ v15 := *_row.At[float32](v10 + v13*4 + 4)
-			/*line cluster.go:54*/ v16 := v11 + v14
-			/*line cluster.go:54*/ if uint64(v16) >= uint64(v5) {
-				return r.Fail(3, j, v16, v5)
-			}
-			/*line cluster.go:54*/ kernel.AtomicAdd(_row.At[float64](v12+v13*8+8), float64(v15))
-			/*line cluster.go:54*/ v13 = v14
+			/*line cluster.go:54*/ kernel.AtomicAdd(_row.At[float64](v12+v13*8), float64(v14))
+			/*line cluster.go:53*/ v13 = v13 + 1
 		}
 		/*line cluster.go:56*/ if uint64(v9) >= uint64(v7) {
 			return r.Fail(4, j, v9, v7)

@@ -69,10 +69,24 @@ func (d *Device) Alloc(bytes int) (memory plan.Memory, err error) {
 	if needsMapping(bytes) {
 		memory, err = d.mappings.add(bytes)
 	} else {
-		err = WithRoom(bytes, func() { memory.Host = plan.HostBytes(bytes) })
+		err = WithRoom(bytes, func() { memory.Host = staggeredBytes(bytes) })
 	}
 	d.live.Add(int64(len(memory.Host)))
 	return memory, err
+}
+
+// staggered counts the large arrays that have been made.
+var staggered atomic.Uint32
+
+// staggeredBytes starts each large array at another distance from the start of a page. Equal elements of
+// two arrays would otherwise have equal low address bits, and a core would hold up a load of one after a store to the other.
+func staggeredBytes(bytes int) []byte {
+	const least, places, step = 1 << 20, 8, 4096 + 512
+	if bytes < least {
+		return plan.HostBytes(bytes)
+	}
+	offset := int(staggered.Add(1)%places) * step
+	return plan.HostBytes(offset + bytes)[offset:]
 }
 
 // Free leaves memory of the Go heap to the garbage collector.

@@ -228,7 +228,7 @@ func (p *printer) goTo(join, falls *region.Join, isMasked bool) {
 		p.printf("continue\n")
 	case join == innermost.end:
 		p.printf("break\n")
-	case join == p.nest.nextIndex:
+	case isHead && join == p.nest.nextIndex:
 		p.printf("continue %s\n", p.labelOf(join, "indices"))
 	case isHead:
 		p.printf("continue %s\n", p.labelOf(join, "loop"))

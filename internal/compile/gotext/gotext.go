@@ -105,6 +105,9 @@ func (p *printer) function() Text {
 	p.printf("(%s *%s.State, %s, %s int) int {\n", p.state, p.row(), p.index, p.end)
 	p.header()
 	p.startTotals()
+	if p.lanes == nil && hasNestedLoops(p.Tree.Body) {
+		return p.oneIndex()
+	}
 	start := p.at
 	work := p.work()
 	if p.lanes == nil {
@@ -117,6 +120,32 @@ func (p *printer) function() Text {
 	p.finishTotals()
 	p.printf("return %s\n}", p.index)
 	return Text(p.out.String())
+}
+
+// oneIndex ends a function that does a single index, and is called again for the next. That is little beside
+// the work of nested loops, and those get the registers in which a loop over the indices would keep its header.
+func (p *printer) oneIndex() Text {
+	p.nest.loops = []goLoop{{}}
+	p.printf("{\n%s}\n", p.work())
+	p.label(p.nest.nextIndex)
+	p.finishTotals()
+	p.printf("return %s + 1\n}", p.index)
+	return Text(p.out.String())
+}
+
+func hasNestedLoops(body region.Body) bool {
+	for outer := range body.Nodes() {
+		loop := region.LoopOf(outer)
+		if loop == nil {
+			continue
+		}
+		for inner := range loop.Body.Nodes() {
+			if region.LoopOf(inner) != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // vectorLoop prints the function that holds all the vectors, given the work of one pass.

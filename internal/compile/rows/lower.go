@@ -83,6 +83,7 @@ type expression struct {
 
 func lower(k *ir.Kernel, mem *memory, p purpose) *Loop {
 	k = withOwnReturns(region.Reducible(k))
+	countAtEnds(k)
 	l := &lowering{
 		Loop:    &Loop{InHeader: map[*ir.Value]bool{}, Totals: map[int]*ir.Value{}},
 		kernel:  k,

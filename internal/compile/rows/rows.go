@@ -14,7 +14,7 @@
 //	checks.go     drops the checks that a launch can be expected to prove
 //	prepare.go    replaces what a loop has no way to say, and unrolls
 //	split.go      cuts a kernel at its barriers, or around an inner loop that tile.go chooses, with steps.go and segment.go
-//	lower.go      gives each piece addresses and a header, with sum.go, run.go and hoist.go
+//	lower.go      gives each piece addresses and a header, with counter.go, sum.go, run.go and hoist.go
 //
 // and worth.go then says whether the loops are worth printing.
 //

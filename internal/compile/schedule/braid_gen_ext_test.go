@@ -4555,42 +4555,34 @@ func _centreRow(r *_row.State, j, end int) int {
 	/*line teams_test.go:15*/ for ; j < end; j++ {
 		var v10 int
 		var v11 int32
-		var v15 int
-		var v16 int32
-		var v20 int
+		var v14 int
+		var v15 int32
+		var v18 int
 		/*line teams_test.go:15*/ v8 := j * v4
 		/*line teams_test.go:15*/ *_row.At[int32](v5 + v8) = *_row.At[int32](v2 + j*4)
 		/*line teams_test.go:17*/ v9 := v3 + v8
-		/*line teams_test.go:17*/ v10, v11 = -1, 0
-		for {
-			/*line teams_test.go:16*/ v12 := v10 + 1
-			/*line teams_test.go:16*/ if v12 >= v1 {
-				break
-			}
-			/*line teams_test.go:17*/ v13 := *_row.At[int32](v9 + v10*4 + 4)
-			/*line teams_test.go:18*/ v10, v11 = v12, v11+v13
+		/*line teams_test.go:17*/ v10, v11 = 0, 0
+		/*line teams_test.go:16*/ for v10 < v1 {
+			/*line teams_test.go:17*/ v12 := *_row.At[int32](v9 + v10*4)
+			/*line teams_test.go:16*/ v10, v11 = v10+1, v11+v12
 		}
-		/*line teams_test.go:20*/ v14 := v3 + j*v4
-		/*line teams_test.go:20*/ v15, v16 = -1, 0
-		for {
-			/*line teams_test.go:16*/ v17 := v15 + 1
-			/*line teams_test.go:16*/ if v17 >= v1 {
-				break
-			}
-			/*line teams_test.go:20*/ v18 := *_row.At[int32](v14 + v15*4 + 4)
-			/*line teams_test.go:21*/ *_row.At[int32](v14 + v15*4 + 4) = v18 - v11
-			/*line teams_test.go:22*/ v15, v16 = v17, v16^v18
+		/*line teams_test.go:20*/ v13 := v3 + j*v4
+		/*line teams_test.go:20*/ v14, v15 = 0, 0
+		/*line teams_test.go:16*/ for v14 < v1 {
+			/*line teams_test.go:20*/ v16 := *_row.At[int32](v13 + v14*4)
+			/*line teams_test.go:21*/ *_row.At[int32](v13 + v14*4) = v16 - v11
+			/*line teams_test.go:16*/ v14, v15 = v14+1, v15^v16
 		}
 		/*line teams_test.go:24*/ if v6 {
-			/*line teams_test.go:25*/ v19 := v3 + j*v4
-			/*line teams_test.go:25*/ v20 = 0
+			/*line teams_test.go:25*/ v17 := v3 + j*v4
+			/*line teams_test.go:25*/ v18 = 0
 			for {
-				/*line teams_test.go:25*/ *_row.At[int32](v19 + v20*4) = *_row.At[int32](v19 + v20*4) + v16
-				/*line teams_test.go:25*/ v21 := v20 + 1
-				/*line teams_test.go:25*/ if v21 >= v1 {
+				/*line teams_test.go:25*/ *_row.At[int32](v17 + v18*4) = *_row.At[int32](v17 + v18*4) + v15
+				/*line teams_test.go:25*/ v19 := v18 + 1
+				/*line teams_test.go:25*/ if v19 >= v1 {
 					break
 				}
-				/*line teams_test.go:25*/ v20 = v21
+				/*line teams_test.go:25*/ v18 = v19
 			}
 		}
 		/*line teams_test.go:27*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v7 + j*v4 - 4)
@@ -4726,7 +4718,7 @@ func _sumSomeRow(r *_row.State, j, end int) int {
 	/*line teams_test.go:56*/ v6 := 0 < v1
 	v7 := r.Args[3].Address
 	total := *_row.At[int32](v7)
-	/*line teams_test.go:53*/ for ; j < end; j++ {
+	{
 		var v16 int
 		var v17, v20 int32
 		var v13 int
@@ -4769,5 +4761,5 @@ func _sumSomeRow(r *_row.State, j, end int) int {
 		/*line teams_test.go:61*/ total = total + 1
 	}
 	*_row.At[int32](v7) = total
-	return j
+	return j + 1
 }

@@ -389,7 +389,7 @@ b6:
 			dawdle(i, dst, src, rounds)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_dawdleRow}, Vectors: 0x5706d48275a6804d})
+}).Rows(abi.Rows{Loops: _row.Loops{_dawdleRow}, Vectors: 0x78f22dead3de45ff})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
@@ -1394,23 +1394,22 @@ func _dawdleRow(r *_row.State, j, end int) int {
 	/*line kernels.go:39*/ v3 := 0 < v1
 	v4 := r.Args[0].Address
 	/*line kernels.go:39*/ for ; j < end; j++ {
-		var v6, v7, v10 int
+		var v6, v7, v9 int
 		/*line kernels.go:39*/ v5 := *_row.At[int](v2 + j*8)
 		/*line kernels.go:39*/ if v3 {
-			/*line kernels.go:39*/ v6, v7 = v5, 0
+			/*line kernels.go:39*/ v6, v7 = v5, 1
 			for {
 				/*line kernels.go:41*/ v8 := v6*6364136223846793005 + v6>>29 + 1
-				/*line kernels.go:41*/ v9 := v7 + 1
-				/*line kernels.go:41*/ if v9 >= v1 {
-					/*line kernels.go:41*/ v10 = v8
+				/*line kernels.go:41*/ if v7 >= v1 {
+					/*line kernels.go:41*/ v9 = v8
 					break
 				}
-				/*line kernels.go:41*/ v6, v7 = v8, v9
+				/*line kernels.go:41*/ v6, v7 = v8, v7+1
 			}
 		} else {
-			/*line kernels.go:41*/ v10 = v5
+			/*line kernels.go:41*/ v9 = v5
 		}
-		/*line kernels.go:43*/ *_row.At[int](v4 + j*8) = v10
+		/*line kernels.go:43*/ *_row.At[int](v4 + j*8) = v9
 	}
 	return j
 }

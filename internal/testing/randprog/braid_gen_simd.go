@@ -21,7 +21,7 @@ var _ = _braidSource.Vectors(0x737445974fc963fa, _row.Loops{0: _blendVector})
 
 var _ = _braidSource.Vectors(0xef25d2778efbf8f9, _row.Loops{0: _commitGridVector})
 
-var _ = _braidSource.Vectors(0x5706d48275a6804d, _row.Loops{0: _dawdleVector})
+var _ = _braidSource.Vectors(0x78f22dead3de45ff, _row.Loops{0: _dawdleVector})
 
 var _ = _braidSource.Vectors(0xdf8d4b6efe74cfbb, _row.Loops{0: _smoothVector})
 
@@ -201,23 +201,22 @@ func _dawdleVector(r *_row.State, j, end int) int {
 		/*line kernels.go:39*/ for ; j <= last; j += 4 {
 			var v6 _vector.V
 			var v7 int
-			var v10 _vector.V
+			var v9 _vector.V
 			/*line kernels.go:39*/ v5 := _vector.Load(v2+j*8, 0, 0)
 			/*line kernels.go:39*/ if v3 {
-				/*line kernels.go:39*/ v6, v7 = v5, 0
+				/*line kernels.go:39*/ v6, v7 = v5, 1
 				for {
 					/*line kernels.go:41*/ v8 := _vector.Add64(_vector.Add64(_vector.Mul64(v6, w), _vector.ShrS64(v6, w2)), w3)
-					/*line kernels.go:41*/ v9 := v7 + 1
-					/*line kernels.go:41*/ if v9 >= v1 {
-						/*line kernels.go:41*/ v10 = v8
+					/*line kernels.go:41*/ if v7 >= v1 {
+						/*line kernels.go:41*/ v9 = v8
 						break
 					}
-					/*line kernels.go:41*/ v6, v7 = v8, v9
+					/*line kernels.go:41*/ v6, v7 = v8, v7+1
 				}
 			} else {
-				/*line kernels.go:41*/ v10 = v5
+				/*line kernels.go:41*/ v9 = v5
 			}
-			/*line kernels.go:43*/ _vector.Store(v4+j*8, 0, 0, v10)
+			/*line kernels.go:43*/ _vector.Store(v4+j*8, 0, 0, v9)
 		}
 		return j
 	})

@@ -22067,14 +22067,10 @@ func _window1Row(r *_row.State, j, end int) int {
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
 		/*line kernels1.go:49*/ v11 := v6 + j*4
-		/*line kernels1.go:49*/ v12, v13 = -1, 0
-		for {
-			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
-				break
-			}
-			/*line kernels1.go:49*/ v15 := *_row.At[int32](v11 + _row.Rounded(v12*4) + 4)
-			/*line kernels1.go:50*/ v12, v13 = v14, _row.Rounded(v13*v2)+v15
+		/*line kernels1.go:49*/ v12, v13 = 0, 0
+		/*line kernels1.go:48*/ for v12 < v10 {
+			/*line kernels1.go:49*/ v14 := *_row.At[int32](v11 + _row.Rounded(v12*4))
+			/*line kernels1.go:48*/ v12, v13 = v12+1, _row.Rounded(v13*v2)+v14
 		}
 		/*line kernels1.go:52*/ *_row.At[int32](v7 + j*4) = _row.Rounded(v13*v3) + v4
 	}
@@ -22102,14 +22098,10 @@ func _window1Row2(r *_row.State, j, end int) int {
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
 		/*line kernels1.go:49*/ v11 := v6 + j*1
-		/*line kernels1.go:49*/ v12, v13 = -1, 0
-		for {
-			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
-				break
-			}
-			/*line kernels1.go:49*/ v15 := *_row.At[uint8](v11 + v12 + 1)
-			/*line kernels1.go:50*/ v12, v13 = v14, _row.Rounded(v13*v2)+v15
+		/*line kernels1.go:49*/ v12, v13 = 0, 0
+		/*line kernels1.go:48*/ for v12 < v10 {
+			/*line kernels1.go:49*/ v14 := *_row.At[uint8](v11 + v12)
+			/*line kernels1.go:48*/ v12, v13 = v12+1, _row.Rounded(v13*v2)+v14
 		}
 		/*line kernels1.go:52*/ *_row.At[uint8](v7 + j*1) = _row.Rounded(v13*v3) + v4
 	}
@@ -22137,18 +22129,14 @@ func _window1Row3(r *_row.State, j, end int) int {
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
 		/*line kernels1.go:49*/ v11 := v6 + j*8
-		/*line kernels1.go:49*/ v12, v13 = -1, 0
-		for {
-			/*line kernels1.go:48*/ v14 := v12 + 1
-			/*line kernels1.go:48*/ if _row.Not(v14 < v10) {
-				break
-			}
-			/*line kernels1.go:49*/ v15 := *_row.At[float64](v11 + _row.Rounded(v12*8) + 8)
-			/*line kernels.go:25*/ v16 := _row.Rounded(v13 * v2)
-			/*line kernels1.go:50*/ v12, v13 = v14, v16+v15
+		/*line kernels1.go:49*/ v12, v13 = 0, 0
+		/*line kernels1.go:48*/ for v12 < v10 {
+			/*line kernels1.go:49*/ v14 := *_row.At[float64](v11 + _row.Rounded(v12*8))
+			/*line kernels.go:25*/ v15 := _row.Rounded(v13 * v2)
+			/*line kernels1.go:48*/ v12, v13 = v12+1, v15+v14
 		}
-		/*line kernels.go:25*/ v17 := _row.Rounded(v13 * v3)
-		/*line kernels1.go:52*/ *_row.At[float64](v7 + j*8) = v17 + v4
+		/*line kernels.go:25*/ v16 := _row.Rounded(v13 * v3)
+		/*line kernels1.go:52*/ *_row.At[float64](v7 + j*8) = v16 + v4
 	}
 	return j
 }

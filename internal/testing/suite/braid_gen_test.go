@@ -4459,8 +4459,8 @@ func _controlRowT(r *_row.State, j, end int) int {
 	v7 := r.Args[1].Address
 	v8 := r.Args[1].Strides[0]
 	/*line language_test.go:179*/ v9 := uint64(v3 * r.Args[1].Extents[1])
-	/*line language_test.go:143*/ for ; j < end; j++ {
-		var v16, v17, v20, v21, v27, v28, v29, v32, v33, v37, v38, v39, v18, v19, v23, v34, v35, v36 int
+	{
+		var v16, v17, v20, v21, v26, v27, v28, v29, v31, v32, v36, v37, v38, v18, v19, v22, v33, v34, v35 int
 		/*line language_test.go:143*/ v10 := *_row.At[int](v5)
 		/*line language_test.go:143*/ v11 := *_row.At[int](v4 + j*8)
 		/*line language_test.go:143*/ v12 := v6 + j
@@ -4479,90 +4479,90 @@ func _controlRowT(r *_row.State, j, end int) int {
 		} else {
 			/*line language_test.go:128*/ v18, v19 = v14/v15, v14%v15
 		}
-		/*line language_test.go:128*/ v20, v21 = -1, 0
+		/*line language_test.go:128*/ v20, v21 = 0, 0
+	loop:
 		for {
-			/*line language_test.go:150*/ v22 := v20 + 1
-			/*line language_test.go:150*/ if v22 >= v2 {
-				/*line language_test.go:150*/ v23 = v21
+			/*line language_test.go:150*/ if v20 >= v2 {
+				/*line language_test.go:150*/ v22 = v21
 				break
 			}
-			/*line language_test.go:152*/ v24 := *_row.At[int](v4 + v20*8 + 8)
-			/*line language_test.go:152*/ if 0 < v22 {
-				/*line language_test.go:157*/ v25 := v14 < v24
-				/*line language_test.go:159*/ v26 := v24 == 0
-				/*line language_test.go:159*/ v27, v28 = 0, v21
+			/*line language_test.go:152*/ v23 := *_row.At[int](v4 + v20*8)
+			/*line language_test.go:152*/ if 0 < v20 {
+				/*line language_test.go:157*/ v24 := v14 < v23
+				/*line language_test.go:159*/ v25 := v23 == 0
+				/*line language_test.go:159*/ v26, v27 = 0, v21
 				for {
-					/*line language_test.go:155*/ if v27 == v15 {
-						/*line language_test.go:155*/ v20, v21 = v22, v28
-						break
+					/*line language_test.go:155*/ if v26 == v15 {
+						/*line language_test.go:150*/ v20, v21 = v20+1, v27
+						continue loop
 					}
-					/*line language_test.go:157*/ if v25 {
-						/*line language_test.go:157*/ if 2 < v27 {
-							/*line language_test.go:157*/ v23 = v28
+					/*line language_test.go:157*/ if v24 {
+						/*line language_test.go:157*/ if 2 < v26 {
+							/*line language_test.go:157*/ v22 = v27
 							goto after
 						}
 					}
 					{
-						/*line language_test.go:159*/ if v27%2 != 0 {
-							/*line language_test.go:159*/ if !v26 {
-								/*line language_test.go:159*/ v29 = v28
+						/*line language_test.go:159*/ if v26%2 != 0 {
+							/*line language_test.go:159*/ if !v25 {
+								/*line language_test.go:159*/ v28 = v27
 								goto after2
 							}
 						}
-						/*line language_test.go:160*/ v29 = v28 + v27
+						/*line language_test.go:160*/ v28 = v27 + v26
 					}
 				after2:
-					/*line language_test.go:163*/ v30 := v29 + v24
-					/*line language_test.go:163*/ v31 := v27 + 1
-					/*line language_test.go:163*/ if v31 >= v22 {
-						/*line language_test.go:163*/ v20, v21 = v22, v30
+					/*line language_test.go:163*/ v29 = v28 + v23
+					/*line language_test.go:163*/ v30 := v26 + 1
+					/*line language_test.go:163*/ if v30 >= v20 {
 						break
 					}
-					/*line language_test.go:163*/ v27, v28 = v31, v30
+					/*line language_test.go:163*/ v26, v27 = v30, v29
 				}
+				/*line language_test.go:150*/ v20, v21 = v20+1, v29
 			} else {
-				/*line language_test.go:163*/ v20 = v22
+				/*line language_test.go:150*/ v20 = v20 + 1
 			}
 		}
 	after:
-		/*line language_test.go:163*/ v32, v33 = v14, 0
-		/*line language_test.go:169*/ for 1 < v32 {
-			/*line language_test.go:170*/ v32, v33 = v32/2, v33+1
+		/*line language_test.go:150*/ v31, v32 = v14, 0
+		/*line language_test.go:169*/ for 1 < v31 {
+			/*line language_test.go:170*/ v31, v32 = v31/2, v32+1
 		}
 		{
 			/*line language_test.go:174*/ if *_row.At[int](v4 + 8) < v15 {
 				/*line language_test.go:174*/ if *_row.At[int](v4 + 16) < v15 {
 					/*line language_test.go:174*/ if *_row.At[int](v4 + 24) < v15 {
-						/*line language_test.go:174*/ v34, v35, v36 = 2, 4, 1
+						/*line language_test.go:174*/ v33, v34, v35 = 2, 4, 1
 						goto after3
 					}
-					/*line language_test.go:174*/ v37, v38, v39 = 3, 3, 2
+					/*line language_test.go:174*/ v36, v37, v38 = 3, 3, 2
 				} else {
-					/*line language_test.go:174*/ v37, v38, v39 = 4, 2, 3
+					/*line language_test.go:174*/ v36, v37, v38 = 4, 2, 3
 				}
 			} else {
-				/*line language_test.go:174*/ v37, v38, v39 = 5, 1, 4
+				/*line language_test.go:174*/ v36, v37, v38 = 5, 1, 4
 			}
-			/*line language_test.go:174*/ v34, v35, v36 = v37, v38, v39
+			/*line language_test.go:174*/ v33, v34, v35 = v36, v37, v38
 		}
 	after3:
 		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8) = uint64(v17)
 		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 8) = uint64(v18)
 		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 16) = uint64(v19)
-		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 24) = uint64(v23)
-		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 32) = uint64(v33 * 2)
-		/*line language_test.go:179*/ if uint64(v34) > uint64(_row.Var[int](v34)) {
-			return r.Fail(15, j, v34, v34)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 24) = uint64(v22)
+		/*line language_test.go:178*/ *_row.At[uint64](v7 + v12*v8 + 32) = uint64(v32 * 2)
+		/*line language_test.go:179*/ if uint64(v33) > uint64(_row.Var[int](v33)) {
+			return r.Fail(15, j, v33, v33)
 		}
-		/*line language_test.go:179*/ v40 := v34 - 1
-		/*line language_test.go:179*/ if uint64(v40) >= uint64(v34) {
-			return r.Fail(16, j, v40, v34)
+		/*line language_test.go:179*/ v39 := v33 - 1
+		/*line language_test.go:179*/ if uint64(v39) >= uint64(v33) {
+			return r.Fail(16, j, v39, v33)
 		}
-		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 40) = uint64(*_row.At[int](v4 + v35*8 + v34*8 - 8) + v36)
-		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 48) = _row.If[uint64](2 < v15 == (0 < v32), 1, 0)
+		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 40) = uint64(*_row.At[int](v4 + v34*8 + v33*8 - 8) + v35)
+		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 48) = _row.If[uint64](2 < v15 == (0 < v31), 1, 0)
 		/*line language_test.go:179*/ *_row.At[uint64](v7 + v12*v8 + 56) = v9
 	}
-	return j
+	return j + 1
 }
 
 // _visit1RowT runs visit1 along a row.

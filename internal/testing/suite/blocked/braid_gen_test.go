@@ -4025,11 +4025,11 @@ func _lookBackRowT(r *_row.State, j, end int) int {
 			/*line kernels_test.go:189*/ if uint64(v10) >= uint64(v1) {
 				return r.Fail(2, j, v10, v1)
 			}
-			/*line kernels_test.go:189*/ v11 = v8 + *_row.At[int](v5 + v9*-8 + j*8)*3
+			/*line kernels_test.go:191*/ v11 = v8 + *_row.At[int](v5 + v9*-8 + j*8)*3 + 1
 		} else {
-			/*line kernels_test.go:189*/ v11 = v8
+			/*line kernels_test.go:191*/ v11 = v8 + 1
 		}
-		/*line kernels_test.go:191*/ *_row.At[int](v7 + j*8) = v11 + 1
+		/*line kernels_test.go:191*/ *_row.At[int](v7 + j*8) = v11
 	}
 	return j
 }

@@ -2183,25 +2183,24 @@ func _searchRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _greatestDivisorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line bench_test.go:48*/ for ; j < end; j++ {
-		var v3, v6, v7, v4, v8 uint32
+	{
+		var v3, v5, v6, v4, v7 uint32
 		/*line bench_test.go:48*/ v2 := uint32(j) + 1
-		/*line bench_test.go:48*/ v3, v4 = 0, 0
+		/*line bench_test.go:48*/ v3, v4 = 1, 0
 		for {
-			/*line bench_test.go:48*/ v5 := v3 + 1
-			/*line bench_test.go:48*/ v6, v7 = v5, v2
-			/*line bench_test.go:49*/ for v6 != 0 {
-				/*line bench_test.go:50*/ v6, v7 = v7%v6, v6
+			/*line bench_test.go:48*/ v5, v6 = v3, v2
+			/*line bench_test.go:49*/ for v5 != 0 {
+				/*line bench_test.go:50*/ v5, v6 = v6%v5, v5
 			}
-			/*line bench_test.go:52*/ v8 = v4 + v7
-			/*line bench_test.go:52*/ if v5 >= 500 {
+			/*line bench_test.go:52*/ v7 = v4 + v6
+			/*line bench_test.go:52*/ if v3 >= 500 {
 				break
 			}
-			/*line bench_test.go:52*/ v3, v4 = v5, v8
+			/*line bench_test.go:48*/ v3, v4 = v3+1, v7
 		}
-		/*line bench_test.go:54*/ *_row.At[uint32](v1 + j*4) = v8
+		/*line bench_test.go:54*/ *_row.At[uint32](v1 + j*4) = v7
 	}
-	return j
+	return j + 1
 }
 
 // _oscillateRowT runs oscillate along a row.
@@ -2282,7 +2281,7 @@ func _burnInShortLoopsRowT(r *_row.State, j, end int) int {
 	v2 := v1 - j
 	v3 := r.Args[0].Address
 	end = _row.WithinPeriod(j, end, j, 1024, v1)
-	/*line kernels_test.go:22*/ for ; j < end; j++ {
+	{
 		var v7, v9, v10 int
 		var v8 int32
 		var v12 int
@@ -2310,11 +2309,12 @@ func _burnInShortLoopsRowT(r *_row.State, j, end int) int {
 			/*line kernels_test.go:148*/ v12 = 0
 		}
 		/*line kernels_test.go:152*/ if 0 > v12 {
-			continue
+			goto after
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v3+20), 1)
 	}
-	return j
+after:
+	return j + 1
 }
 
 // _burnInLongPassesRowT runs burnInLongPasses along a row.
@@ -2325,11 +2325,11 @@ func _burnInLongPassesRowT(r *_row.State, j, end int) int {
 	v2 := v1 - j
 	v3 := r.Args[0].Address
 	end = _row.WithinPeriod(j, end, j, 1024, v1)
-	/*line kernels_test.go:22*/ for ; j < end; j++ {
+	{
 		var v9 int
 		var v10, v11 uint32
 		var v12 int32
-		var v15 uint32
+		var v14 uint32
 		/*line kernels_test.go:22*/ if v2+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v3+16), 1)
 		}
@@ -2341,27 +2341,27 @@ func _burnInLongPassesRowT(r *_row.State, j, end int) int {
 		/*line kernels_test.go:168*/ v9, v10 = v4, uint32(j)
 		/*line kernels_test.go:164*/ for 0 < v9 {
 			/*line kernels_test.go:164*/ if v7 {
-				/*line kernels_test.go:164*/ v11, v12 = v10, 0
+				/*line kernels_test.go:164*/ v11, v12 = v10, 1
 				for {
 					/*line kernels_test.go:166*/ v13 := v11*v11 + 1
-					/*line kernels_test.go:166*/ v14 := v12 + 1
-					/*line kernels_test.go:166*/ if v14 >= v6 {
-						/*line kernels_test.go:166*/ v15 = v13
+					/*line kernels_test.go:166*/ if v12 >= v6 {
+						/*line kernels_test.go:166*/ v14 = v13
 						break
 					}
-					/*line kernels_test.go:166*/ v11, v12 = v13, v14
+					/*line kernels_test.go:166*/ v11, v12 = v13, v12+1
 				}
 			} else {
-				/*line kernels_test.go:166*/ v15 = v10
+				/*line kernels_test.go:166*/ v14 = v10
 			}
-			/*line kernels_test.go:168*/ v9, v10 = v9-v8, v15
+			/*line kernels_test.go:168*/ v9, v10 = v9-v8, v14
 		}
 		/*line kernels_test.go:170*/ if v10 == 3 {
-			continue
+			goto after
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v3+20), 1)
 	}
-	return j
+after:
+	return j + 1
 }
 
 // _collatzRowT runs collatz along a row.
@@ -2393,7 +2393,7 @@ func _collatzRowT(r *_row.State, j, end int) int {
 func _stirRowT(r *_row.State, j, end int) int {
 	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	/*line kernels_test.go:264*/ for ; j < end; j++ {
+	{
 		var v3 int
 		var v4, v6, v7, v10 uint32
 		/*line kernels_test.go:264*/ v3, v4 = v1, uint32(j)
@@ -2421,7 +2421,7 @@ func _stirRowT(r *_row.State, j, end int) int {
 		}
 		/*line kernels_test.go:261*/ *_row.At[uint32](v2 + j*4) = v4
 	}
-	return j
+	return j + 1
 }
 
 // _burnAroundRowsRowT runs burnAroundRows along a row.
@@ -2435,7 +2435,7 @@ func _burnAroundRowsRowT(r *_row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	end = _row.WithinPeriod(j, end, j, 1024, v2)
-	/*line kernels_test.go:22*/ for ; j < end; j++ {
+	{
 		var v9, v10, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v4+16), 1)
@@ -2444,20 +2444,19 @@ func _burnAroundRowsRowT(r *_row.State, j, end int) int {
 		/*line kernels_test.go:286*/ v8 := v5 + j*v6
 		/*line kernels_test.go:286*/ v9 = *_row.At[int](v4)
 		/*line kernels_test.go:284*/ for 0 < v9 {
-			/*line kernels_test.go:285*/ v10, v11 = -1, v9-v7
+			/*line kernels_test.go:285*/ v10, v11 = 0, v9-v7
 			for {
-				/*line kernels_test.go:283*/ v12 := v10 + 1
-				/*line kernels_test.go:283*/ if v12 >= v1 {
+				/*line kernels_test.go:283*/ if v10 >= v1 {
 					/*line kernels_test.go:283*/ v9 = v11
 					break
 				}
-				/*line kernels_test.go:286*/ v13 := *_row.At[int32](v8 + v10*4 + 4)
-				/*line kernels_test.go:287*/ v10, v11 = v12, v11-int(v13)
+				/*line kernels_test.go:286*/ v12 := *_row.At[int32](v8 + v10*4)
+				/*line kernels_test.go:283*/ v10, v11 = v10+1, v11-int(v12)
 			}
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v4+20), 1)
 	}
-	return j
+	return j + 1
 }
 
 // _burnAlongRowsRowT runs burnAlongRows along a row.
@@ -2471,31 +2470,28 @@ func _burnAlongRowsRowT(r *_row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	v6 := r.Args[1].Strides[0]
 	end = _row.WithinPeriod(j, end, j, 1024, v2)
-	/*line kernels_test.go:22*/ for ; j < end; j++ {
-		var v10, v14, v11 int
+	{
+		var v10, v13, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(_row.At[int32](v4+16), 1)
 		}
 		/*line kernels_test.go:25*/ v7 := *_row.At[int](v4)
 		/*line kernels_test.go:25*/ v8 := *_row.At[int](v4 + 8)
 		/*line kernels_test.go:299*/ v9 := v5 + j*v6
-		/*line kernels_test.go:299*/ v10, v11 = -1, 0
-		for {
-			/*line kernels_test.go:298*/ v12 := v10 + 1
-			/*line kernels_test.go:298*/ if v12 >= v1 {
-				break
+		/*line kernels_test.go:299*/ v10, v11 = 0, 0
+		/*line kernels_test.go:298*/ for v10 < v1 {
+			/*line kernels_test.go:299*/ v12 := *_row.At[int32](v9 + v10*4)
+			/*line kernels_test.go:300*/ v13 = v7 + int(v12)
+			/*line kernels_test.go:301*/ for 0 < v13 {
+				/*line kernels_test.go:302*/ v13 = v13 - v8
 			}
-			/*line kernels_test.go:299*/ v13 := *_row.At[int32](v9 + v10*4 + 4)
-			/*line kernels_test.go:300*/ v14 = v7 + int(v13)
-			/*line kernels_test.go:301*/ for 0 < v14 {
-				/*line kernels_test.go:302*/ v14 = v14 - v8
-			}
-			/*line kernels_test.go:304*/ v10, v11 = v12, v11+v14
+			/*line kernels_test.go:298*/ v10, v11 = v10+1, v11+v13
 		}
 		/*line kernels_test.go:306*/ if v11 != 0 {
-			continue
+			goto after
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(_row.At[int32](v4+20), 1)
 	}
-	return j
+after:
+	return j + 1
 }

@@ -7445,39 +7445,35 @@ func _plainRowT(r *_row.State, j, end int) int {
 		/*line variable_test.go:55*/ v9 := *_row.At[float32](v1 + v7*4)
 		/*line variable_test.go:55*/ v10 := 9 - v7
 		/*line variable_test.go:45*/ v11 := v1 + v8
-		/*line variable_test.go:45*/ v12, v13 = -1, 0
-		for {
-			/*line variable_test.go:44*/ v14 := v12 + 1
-			/*line variable_test.go:44*/ if v14 >= v10 {
-				break
-			}
-			/*line variable_test.go:45*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
-			/*line variable_test.go:46*/ v12, v13 = v14, v13+v15
+		/*line variable_test.go:45*/ v12, v13 = 0, 0
+		/*line variable_test.go:44*/ for v12 < v10 {
+			/*line variable_test.go:45*/ v14 := *_row.At[float32](v11 + v12*4)
+			/*line variable_test.go:44*/ v12, v13 = v12+1, v13+v14
 		}
 		/*line variable_test.go:56*/ if uint64(j) >= 40 {
 			return r.Fail(3, j, j, 40)
 		}
-		/*line variable_test.go:56*/ v16 := *_row.At[int16](v2 + j*2)
-		/*line variable_test.go:56*/ v17 := j % 3
-		/*line variable_test.go:56*/ v18 := *_row.At[int8](v3 + j%2*6 + v17*2 + j/2%2)
-		/*line variable_test.go:57*/ v19 := *_row.At[bool](v4 + v17*40)
-		/*line variable_test.go:57*/ v20 := *_row.At[float32](v4 + v17*40 + 4)
-		/*line variable_test.go:57*/ v21 := *_row.At[float32](v4 + v17*40 + 8)
-		/*line variable_test.go:57*/ v22 := *_row.At[float32](v4 + v17*40 + 12)
-		/*line variable_test.go:57*/ v23 := *_row.At[int8](v4 + v17*40 + 16)
-		/*line variable_test.go:57*/ v24 := *_row.At[float64](v4 + v17*40 + 24)
-		/*line variable_test.go:57*/ v25 := *_row.At[float64](v4 + v17*40 + 32)
+		/*line variable_test.go:56*/ v15 := *_row.At[int16](v2 + j*2)
+		/*line variable_test.go:56*/ v16 := j % 3
+		/*line variable_test.go:56*/ v17 := *_row.At[int8](v3 + j%2*6 + v16*2 + j/2%2)
+		/*line variable_test.go:57*/ v18 := *_row.At[bool](v4 + v16*40)
+		/*line variable_test.go:57*/ v19 := *_row.At[float32](v4 + v16*40 + 4)
+		/*line variable_test.go:57*/ v20 := *_row.At[float32](v4 + v16*40 + 8)
+		/*line variable_test.go:57*/ v21 := *_row.At[float32](v4 + v16*40 + 12)
+		/*line variable_test.go:57*/ v22 := *_row.At[int8](v4 + v16*40 + 16)
+		/*line variable_test.go:57*/ v23 := *_row.At[float64](v4 + v16*40 + 24)
+		/*line variable_test.go:57*/ v24 := *_row.At[float64](v4 + v16*40 + 32)
 		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72) = v6
 		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 8) = 0
 		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 16) = v9 + v13
-		/*line variable_test.go:53*/ *_row.At[int](v5 + j*72 + 24) = int(v16) + int(v18)
-		/*line variable_test.go:53*/ *_row.At[bool](v5 + j*72 + 32) = v19
-		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 36) = v20
-		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 40) = v21
-		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 44) = v22
-		/*line variable_test.go:53*/ *_row.At[int8](v5 + j*72 + 48) = v23
-		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 56) = v24
-		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 64) = v25
+		/*line variable_test.go:53*/ *_row.At[int](v5 + j*72 + 24) = int(v15) + int(v17)
+		/*line variable_test.go:53*/ *_row.At[bool](v5 + j*72 + 32) = v18
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 36) = v19
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 40) = v20
+		/*line variable_test.go:53*/ *_row.At[float32](v5 + j*72 + 44) = v21
+		/*line variable_test.go:53*/ *_row.At[int8](v5 + j*72 + 48) = v22
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 56) = v23
+		/*line variable_test.go:53*/ *_row.At[float64](v5 + j*72 + 64) = v24
 		/*line variable_test.go:59*/ local = [5]uint64{}
 		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 0) = 0.44444445
 		/*line variable_test.go:59*/ *_row.In[float32](&local[0], 4) = 0.11111111
@@ -7512,12 +7508,12 @@ func _referringRowT(r *_row.State, j, end int) int {
 	v4 := r.Args[3].Address
 	v5 := r.Args[4].Address
 	var local [1]uint64
-	/*line variable_test.go:86*/ for ; j < end; j++ {
-		var v14, v18, v19, v29, v30, v31, v20, v21, v39, v41, v40 int
-		var v42 uint8
-		var v22, v47, v23, v51, v50, v54, v49 int
-		var v57 float64
-		var v24, v25, v61, v62 int
+	{
+		var v14, v17, v18, v28, v29, v30, v19, v20, v38, v40, v39 int
+		var v41 uint8
+		var v21, v46, v22, v50, v49, v53, v48 int
+		var v55 float64
+		var v23, v24, v59, v60 int
 		/*line variable_test.go:86*/ v6 := j % 5
 		/*line variable_test.go:86*/ *_row.At[int](v2 + j*64) = *_row.At[int](v1 + j%6*8 + 24) + *_row.At[int](v1 + v6*8 + 32)
 		/*line variable_test.go:87*/ v7 := j % 3
@@ -7533,112 +7529,104 @@ func _referringRowT(r *_row.State, j, end int) int {
 		}
 		/*line variable_test.go:94*/ v12 := v3 + v9
 		/*line variable_test.go:95*/ v13 := v2 + j*64
-		/*line variable_test.go:95*/ v14 = -1
-		for {
-			/*line variable_test.go:92*/ v15 := v14 + 1
-			/*line variable_test.go:92*/ if v15 >= v11 {
-				break
-			}
+		/*line variable_test.go:95*/ v14 = 0
+		/*line variable_test.go:92*/ for v14 < v11 {
 			/*line variable_test.go:94*/ if v10 == 0 {
 				return r.Fail(5, j, v10, 0)
 			}
-			/*line variable_test.go:94*/ v16 := *_row.At[int8](v12 + v14 + 1)
-			/*line variable_test.go:95*/ *_row.At[int](v13 + 16) = *_row.At[int](v13 + 16)*10 + int(v16)
-			/*line variable_test.go:95*/ v14 = v15
+			/*line variable_test.go:94*/ v15 := *_row.At[int8](v12 + v14)
+			/*line variable_test.go:95*/ *_row.At[int](v13 + 16) = *_row.At[int](v13 + 16)*10 + int(v15)
+			/*line variable_test.go:92*/ v14 = v14 + 1
 		}
-		/*line variable_test.go:99*/ v17 := j%2*48 + 24
+		/*line variable_test.go:99*/ v16 := j%2*48 + 24
 		/*line variable_test.go:100*/ if v7 == 0 {
 			/*line variable_test.go:101*/ local = [1]uint64{}
 			/*line variable_test.go:101*/ *_row.In[float64](&local[0], 0) = float64(j)
-			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 8, 0, 3, 12, 1, 13, 7, v17
+			/*line variable_test.go:101*/ v17, v18, v19, v20, v21, v22, v23, v24 = 8, 0, 3, 12, 1, 13, 7, v16
 		} else {
-			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 7, v17, 0, 0, 0, 0, 0, 0
+			/*line variable_test.go:101*/ v17, v18, v19, v20, v21, v22, v23, v24 = 7, v16, 0, 0, 0, 0, 0, 0
 		}
-		/*line variable_test.go:104*/ v26 := v4 + v7
-		/*line variable_test.go:104*/ v27 := v5 + v7
-		/*line variable_test.go:104*/ v28 := v2 + j*64
-		/*line variable_test.go:104*/ v29, v30, v31 = v18, 0, v19
-		/*line variable_test.go:103*/ for v29 != 0 {
-			/*line variable_test.go:104*/ v32 := v30 + 3
-			/*line variable_test.go:104*/ v33 := v29 == 7
-			/*line variable_test.go:104*/ v34 := _row.If[int](v33, 7, 0)
-			/*line variable_test.go:104*/ v35 := _row.If[int](v33, v31, 0)
-			/*line variable_test.go:104*/ v36 := v29 == 8
-			/*line variable_test.go:104*/ v37 := _row.If[int](v36, 9, v34)
-			/*line variable_test.go:104*/ if v37 == 0 {
-				return r.Fail(8, j, v37, 0)
+		/*line variable_test.go:104*/ v25 := v4 + v7
+		/*line variable_test.go:104*/ v26 := v5 + v7
+		/*line variable_test.go:104*/ v27 := v2 + j*64
+		/*line variable_test.go:104*/ v28, v29, v30 = v17, 0, v18
+		/*line variable_test.go:103*/ for v28 != 0 {
+			/*line variable_test.go:104*/ v31 := v29 + 3
+			/*line variable_test.go:104*/ v32 := v28 == 7
+			/*line variable_test.go:104*/ v33 := _row.If[int](v32, 7, 0)
+			/*line variable_test.go:104*/ v34 := _row.If[int](v32, v30, 0)
+			/*line variable_test.go:104*/ v35 := v28 == 8
+			/*line variable_test.go:104*/ v36 := _row.If[int](v35, 9, v33)
+			/*line variable_test.go:104*/ if v36 == 0 {
+				return r.Fail(8, j, v36, 0)
 			}
-			/*line variable_test.go:104*/ if v37 == 7 {
-				/*line variable_test.go:104*/ v38 := *_row.At[int](v4 + v35)
-				/*line variable_test.go:104*/ v39, v40, v41 = *_row.At[int](v4 + v35 + 8), v38&4294967295, _row.If[int](v38>>32 == 1, 7, 0)
+			/*line variable_test.go:104*/ if v36 == 7 {
+				/*line variable_test.go:104*/ v37 := *_row.At[int](v4 + v34)
+				/*line variable_test.go:104*/ v38, v39, v40 = *_row.At[int](v4 + v34 + 8), v37&4294967295, _row.If[int](v37>>32 == 1, 7, 0)
 			} else {
-				/*line variable_test.go:104*/ v39, v40, v41 = v20, 0, v21
+				/*line variable_test.go:104*/ v38, v39, v40 = v19, 0, v20
 			}
-			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v39) {
-				return r.Fail(9, j, v7, v39)
+			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v38) {
+				return r.Fail(9, j, v7, v38)
 			}
-			/*line variable_test.go:104*/ if v41 == 7 {
-				/*line variable_test.go:104*/ v42 = *_row.At[uint8](v26 + v40)
+			/*line variable_test.go:104*/ if v40 == 7 {
+				/*line variable_test.go:104*/ v41 = *_row.At[uint8](v25 + v39)
 			} else {
-				/*line variable_test.go:104*/ v42 = *_row.At[uint8](v27 + v40)
+				/*line variable_test.go:104*/ v41 = *_row.At[uint8](v26 + v39)
 			}
-			/*line variable_test.go:104*/ v43 := int(v42)
-			/*line variable_test.go:104*/ v44 := _row.If[int](v33, v31+16, 0)
-			/*line variable_test.go:104*/ v45 := _row.If[int](v36, 10, v34)
-			/*line variable_test.go:104*/ if v45 == 0 {
-				return r.Fail(10, j, v45, 0)
+			/*line variable_test.go:104*/ v42 := int(v41)
+			/*line variable_test.go:104*/ v43 := _row.If[int](v32, v30+16, 0)
+			/*line variable_test.go:104*/ v44 := _row.If[int](v35, 10, v33)
+			/*line variable_test.go:104*/ if v44 == 0 {
+				return r.Fail(10, j, v44, 0)
 			}
-			/*line variable_test.go:104*/ v46 := v45 == 7
-			/*line variable_test.go:104*/ if v46 {
-				/*line variable_test.go:104*/ v47 = *_row.At[int](v4 + v44 + 8)
+			/*line variable_test.go:104*/ v45 := v44 == 7
+			/*line variable_test.go:104*/ if v45 {
+				/*line variable_test.go:104*/ v46 = *_row.At[int](v4 + v43 + 8)
 			} else {
-				/*line variable_test.go:104*/ v47 = v22
+				/*line variable_test.go:104*/ v46 = v21
 			}
-			/*line variable_test.go:104*/ if uint64(v32) >= 8 {
-				return r.Fail(11, j, v32, 8)
+			/*line variable_test.go:104*/ if uint64(v31) >= 8 {
+				return r.Fail(11, j, v31, 8)
 			}
-			/*line variable_test.go:104*/ *_row.At[int](v28 + v30*8 + 24) = v43 + v47*1000
-			/*line variable_test.go:105*/ if v46 {
-				/*line variable_test.go:105*/ v48 := *_row.At[int](v4 + v44)
-				/*line variable_test.go:105*/ v49, v50, v51 = *_row.At[int](v4 + v44 + 8), v48&4294967295, _row.If[int](v48>>32 == 1, 7, 0)
+			/*line variable_test.go:104*/ *_row.At[int](v27 + v29*8 + 24) = v42 + v46*1000
+			/*line variable_test.go:105*/ if v45 {
+				/*line variable_test.go:105*/ v47 := *_row.At[int](v4 + v43)
+				/*line variable_test.go:105*/ v48, v49, v50 = *_row.At[int](v4 + v43 + 8), v47&4294967295, _row.If[int](v47>>32 == 1, 7, 0)
 			} else {
-				/*line variable_test.go:105*/ v49, v50, v51 = v22, 0, v23
+				/*line variable_test.go:105*/ v48, v49, v50 = v21, 0, v22
 			}
-			/*line variable_test.go:105*/ v52 := v51 == 7
-			/*line variable_test.go:105*/ v53 := v4 + v50
-			/*line variable_test.go:105*/ v54 = -1
-			for {
-				/*line variable_test.go:105*/ v55 := v54 + 1
-				/*line variable_test.go:105*/ if v55 >= v49 {
-					break
+			/*line variable_test.go:105*/ v51 := v50 == 7
+			/*line variable_test.go:105*/ v52 := v4 + v49
+			/*line variable_test.go:105*/ v53 = 0
+			/*line variable_test.go:105*/ for v53 < v48 {
+				/*line variable_test.go:105*/ v54 := v49 + v53*8
+				/*line variable_test.go:105*/ if v50 == 0 {
+					return r.Fail(13, j, v50, 0)
 				}
-				/*line variable_test.go:105*/ v56 := v50 + v55*8
-				/*line variable_test.go:105*/ if v51 == 0 {
-					return r.Fail(13, j, v51, 0)
-				}
-				/*line variable_test.go:105*/ if v52 {
-					/*line variable_test.go:105*/ v57 = *_row.At[float64](v53 + v54*8 + 8)
+				/*line variable_test.go:105*/ if v51 {
+					/*line variable_test.go:105*/ v55 = *_row.At[float64](v52 + v53*8)
 				} else {
-					/*line variable_test.go:105*/ v57 = *_row.In[float64](&local[0], v56)
+					/*line variable_test.go:105*/ v55 = *_row.In[float64](&local[0], v54)
 				}
-				/*line variable_test.go:106*/ *_row.At[int](v28 + 56) = *_row.At[int](v28 + 56) + int(float64(4*v57))
-				/*line variable_test.go:106*/ v54 = v55
+				/*line variable_test.go:106*/ *_row.At[int](v27 + 56) = *_row.At[int](v27 + 56) + int(float64(4*v55))
+				/*line variable_test.go:105*/ v53 = v53 + 1
 			}
-			/*line variable_test.go:108*/ v58 := _row.If[int](v33, v31+40, 0)
-			/*line variable_test.go:108*/ v59 := _row.If[int](v36, 11, v34)
-			/*line variable_test.go:108*/ if v59 == 0 {
-				return r.Fail(14, j, v59, 0)
+			/*line variable_test.go:108*/ v56 := _row.If[int](v32, v30+40, 0)
+			/*line variable_test.go:108*/ v57 := _row.If[int](v35, 11, v33)
+			/*line variable_test.go:108*/ if v57 == 0 {
+				return r.Fail(14, j, v57, 0)
 			}
-			/*line variable_test.go:108*/ if v59 == 7 {
-				/*line variable_test.go:108*/ v60 := *_row.At[int](v4 + v58)
-				/*line variable_test.go:108*/ v61, v62 = _row.If[int](v60>>32 == 1, 7, 0), v60&4294967295
+			/*line variable_test.go:108*/ if v57 == 7 {
+				/*line variable_test.go:108*/ v58 := *_row.At[int](v4 + v56)
+				/*line variable_test.go:108*/ v59, v60 = _row.If[int](v58>>32 == 1, 7, 0), v58&4294967295
 			} else {
-				/*line variable_test.go:108*/ v61, v62 = v24, v25
+				/*line variable_test.go:108*/ v59, v60 = v23, v24
 			}
-			/*line variable_test.go:103*/ v29, v30, v31 = v61, v30+1, v62
+			/*line variable_test.go:103*/ v28, v29, v30 = v59, v29+1, v60
 		}
 	}
-	return j
+	return j + 1
 }
 
 // _activateRowT runs activate along a row.

@@ -342,15 +342,11 @@ func _sumRowsRowT(r *_row.State, j, end int) int {
 		var v7 int
 		/*line kernels_test.go:21*/ v5 := v2 + j*v3
 		/*line kernels_test.go:22*/ v6 := v4 + j*8
-		/*line kernels_test.go:22*/ v7 = -1
-		for {
-			/*line kernels_test.go:21*/ v8 := v7 + 1
-			/*line kernels_test.go:21*/ if v8 >= v1 {
-				break
-			}
-			/*line kernels_test.go:21*/ v9 := *_row.At[int](v5 + v7*8 + 8)
-			/*line kernels_test.go:22*/ *_row.At[int](v6) = *_row.At[int](v6) + v9
-			/*line kernels_test.go:22*/ v7 = v8
+		/*line kernels_test.go:22*/ v7 = 0
+		/*line kernels_test.go:21*/ for v7 < v1 {
+			/*line kernels_test.go:21*/ v8 := *_row.At[int](v5 + v7*8)
+			/*line kernels_test.go:22*/ *_row.At[int](v6) = *_row.At[int](v6) + v8
+			/*line kernels_test.go:21*/ v7 = v7 + 1
 		}
 	}
 	return j

@@ -1394,14 +1394,13 @@ func _addInLoopRowT(r *_row.State, j, end int) int {
 			continue
 		}
 		/*line skip_test.go:33*/ v4 := v2 + j*8
-		/*line skip_test.go:33*/ v5 = 0
+		/*line skip_test.go:33*/ v5 = 1
 		for {
 			/*line skip_test.go:33*/ *_row.At[int](v4) = *_row.At[int](v4) + 1
-			/*line skip_test.go:33*/ v6 := v5 + 1
-			/*line skip_test.go:33*/ if v6 >= v3 {
+			/*line skip_test.go:33*/ if v5 >= v3 {
 				break
 			}
-			/*line skip_test.go:33*/ v5 = v6
+			/*line skip_test.go:33*/ v5 = v5 + 1
 		}
 	}
 	return j

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x1fe8dd0d8b7a3205, _row.Loops{0: _grindVectorT})
+var _ = _braidTestSource.Vectors(0xfc0f82725d46ed4d, _row.Loops{0: _grindVectorT})
 
 var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVectorT})
 
@@ -29,23 +29,22 @@ func _grindVectorT(r *_row.State, j, end int) int {
 		/*line memory_test.go:87*/ for ; j <= last; j += 4 {
 			var v5 _vector.V
 			var v6 int
-			var v9 _vector.V
+			var v8 _vector.V
 			/*line memory_test.go:87*/ v4 := _vector.Load(v2+j*8, 0, 0)
 			/*line memory_test.go:87*/ if v3 {
-				/*line memory_test.go:87*/ v5, v6 = v4, 0
+				/*line memory_test.go:87*/ v5, v6 = v4, 1
 				for {
 					/*line memory_test.go:89*/ v7 := _vector.SqrtF64(_vector.AddF64(v5, w))
-					/*line memory_test.go:89*/ v8 := v6 + 1
-					/*line memory_test.go:89*/ if v8 >= v1 {
-						/*line memory_test.go:89*/ v9 = v7
+					/*line memory_test.go:89*/ if v6 >= v1 {
+						/*line memory_test.go:89*/ v8 = v7
 						break
 					}
-					/*line memory_test.go:89*/ v5, v6 = v7, v8
+					/*line memory_test.go:89*/ v5, v6 = v7, v6+1
 				}
 			} else {
-				/*line memory_test.go:89*/ v9 = v4
+				/*line memory_test.go:89*/ v8 = v4
 			}
-			/*line memory_test.go:91*/ _vector.Store(v2+j*8, 0, 0, v9)
+			/*line memory_test.go:91*/ _vector.Store(v2+j*8, 0, 0, v8)
 		}
 		return j
 	})

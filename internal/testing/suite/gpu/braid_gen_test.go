@@ -243,7 +243,7 @@ b6:
 			grind(i, x, steps)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_grindRowT}, Vectors: 0x1fe8dd0d8b7a3205})
+}).Rows(abi.Rows{Loops: _row.Loops{_grindRowT}, Vectors: 0xfc0f82725d46ed4d})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -319,23 +319,22 @@ func _grindRowT(r *_row.State, j, end int) int {
 	/*line memory_test.go:87*/ for ; j < end; j++ {
 		var v5 float64
 		var v6 int
-		var v9 float64
+		var v8 float64
 		/*line memory_test.go:87*/ v4 := *_row.At[float64](v2 + j*8)
 		/*line memory_test.go:87*/ if v3 {
-			/*line memory_test.go:87*/ v5, v6 = v4, 0
+			/*line memory_test.go:87*/ v5, v6 = v4, 1
 			for {
 				/*line memory_test.go:89*/ v7 := math.Sqrt(v5 + 2)
-				/*line memory_test.go:89*/ v8 := v6 + 1
-				/*line memory_test.go:89*/ if v8 >= v1 {
-					/*line memory_test.go:89*/ v9 = v7
+				/*line memory_test.go:89*/ if v6 >= v1 {
+					/*line memory_test.go:89*/ v8 = v7
 					break
 				}
-				/*line memory_test.go:89*/ v5, v6 = v7, v8
+				/*line memory_test.go:89*/ v5, v6 = v7, v6+1
 			}
 		} else {
-			/*line memory_test.go:89*/ v9 = v4
+			/*line memory_test.go:89*/ v8 = v4
 		}
-		/*line memory_test.go:91*/ *_row.At[float64](v2 + j*8) = v9
+		/*line memory_test.go:91*/ *_row.At[float64](v2 + j*8) = v8
 	}
 	return j
 }

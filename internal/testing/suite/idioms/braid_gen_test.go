@@ -19882,17 +19882,13 @@ func _byValueRowT(r *_row.State, j, end int) int {
 		/*line copy_test.go:55*/ v4 := j % 4
 		/*line copy_test.go:56*/ v5 := j % 3
 		/*line copy_test.go:59*/ v6 := *_row.At[int32](v1 + v4*16380 + j*4 + 16)*v2 + *_row.At[int32](v1 + _row.If[int](v5 == 0, 49156, v4*16380+16) + j*-4 + 16376) + *_row.At[int32](v1 + v5*4 + 4)
-		/*line copy_test.go:59*/ v7, v8 = -1, v6
-		for {
-			/*line copy_test.go:59*/ v9 := v7 + 1
-			/*line copy_test.go:59*/ if v9 >= 4095 {
+		/*line copy_test.go:59*/ v7, v8 = 0, v6
+		/*line copy_test.go:59*/ for v7 < 4095 {
+			/*line copy_test.go:60*/ v9 := *_row.At[int32](v1 + v7*4 + 16396)
+			/*line copy_test.go:61*/ if j < v7 {
 				break
 			}
-			/*line copy_test.go:60*/ v10 := *_row.At[int32](v1 + v7*4 + 16400)
-			/*line copy_test.go:61*/ if j < v9 {
-				break
-			}
-			/*line copy_test.go:64*/ v7, v8 = v9, v8+v10
+			/*line copy_test.go:59*/ v7, v8 = v7+1, v8+v9
 		}
 		/*line copy_test.go:70*/ *_row.At[int32](v3 + j*4) = v8
 	}
@@ -19948,14 +19944,10 @@ func _fromTablesRowT(r *_row.State, j, end int) int {
 		}
 		/*line copy_test.go:118*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + (v16 + *_row.At[int32](v2 + v6*800 + 8) + *_row.At[int32](v3 + v6*16 + v17*4))
 		/*line copy_test.go:23*/ v18 := v2 + v6*800
-		/*line copy_test.go:23*/ v19, v20 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v21 := v19 + 1
-			/*line copy_test.go:22*/ if v21 >= 200 {
-				break
-			}
-			/*line copy_test.go:23*/ v22 := *_row.At[int32](v18 + v19*4 + 4)
-			/*line copy_test.go:24*/ v19, v20 = v21, v20*31+v22
+		/*line copy_test.go:23*/ v19, v20 = 0, 0
+		/*line copy_test.go:22*/ for v19 < 200 {
+			/*line copy_test.go:23*/ v21 := *_row.At[int32](v18 + v19*4)
+			/*line copy_test.go:22*/ v19, v20 = v19+1, v20*31+v21
 		}
 		/*line copy_test.go:120*/ *_row.At[int32](v4 + j*4) = *_row.At[int32](v4 + j*4) + v20
 	}
@@ -19970,7 +19962,7 @@ func _fromArraysRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line copy_test.go:133*/ for ; j < end; j++ {
 		var v10 int
-		var v11, v13, v6 int32
+		var v11, v12, v6 int32
 		/*line copy_test.go:133*/ v3 := 0 < j
 		/*line copy_test.go:133*/ v4 := _row.If[int](v3, 6, 4)
 		/*line copy_test.go:133*/ v5 := _row.If[int](v3, j-1, 0)
@@ -19982,18 +19974,14 @@ func _fromArraysRowT(r *_row.State, j, end int) int {
 		/*line copy_test.go:136*/ v7 := j%2 == 0
 		/*line copy_test.go:23*/ v8 := _row.If[int](_row.If[int](v7, 11, _row.If[int](_row.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13) == 13
 		/*line copy_test.go:23*/ v9 := v1 + _row.If[int](v7, j, v5)*800
-		/*line copy_test.go:23*/ v10, v11 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v12 := v10 + 1
-			/*line copy_test.go:22*/ if v12 >= 200 {
-				break
-			}
+		/*line copy_test.go:23*/ v10, v11 = 0, 0
+		/*line copy_test.go:22*/ for v10 < 200 {
 			/*line copy_test.go:23*/ if v8 {
-				/*line copy_test.go:23*/ v13 = *_row.At[int32](v9 + v10*4 + 4)
+				/*line copy_test.go:23*/ v12 = *_row.At[int32](v9 + v10*4)
 			} else {
-				/*line copy_test.go:23*/ v13 = 0
+				/*line copy_test.go:23*/ v12 = 0
 			}
-			/*line copy_test.go:24*/ v10, v11 = v12, v11*31+v13
+			/*line copy_test.go:22*/ v10, v11 = v10+1, v11*31+v12
 		}
 		/*line copy_test.go:136*/ *_row.At[int32](v2 + j*4) = v6 + v11
 	}
@@ -20078,61 +20066,53 @@ func _takesOverRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	var local [100]uint64
 	/*line copy_test.go:188*/ for ; j < end; j++ {
-		var v4, v13 int
-		var v14 int32
+		var v4, v12 int
+		var v13 int32
 		/*line copy_test.go:188*/ v3 := *_row.At[int](v1 + j*8)
 		/*line copy_test.go:34*/ local = [100]uint64{}
-		/*line copy_test.go:34*/ v4 = -1
-		for {
-			/*line copy_test.go:35*/ v5 := v4 + 1
-			/*line copy_test.go:35*/ if v5 >= 200 {
-				break
-			}
-			/*line copy_test.go:36*/ *_row.In[int32](&local[0], v5*4) = int32(v3 + v5)
-			/*line copy_test.go:36*/ v4 = v5
+		/*line copy_test.go:34*/ v4 = 0
+		/*line copy_test.go:35*/ for v4 < 200 {
+			/*line copy_test.go:36*/ *_row.In[int32](&local[0], v4*4) = int32(v3 + v4)
+			/*line copy_test.go:35*/ v4 = v4 + 1
 		}
-		/*line copy_test.go:189*/ v6 := *_row.At[int](v1 + j*8)
-		/*line copy_test.go:189*/ if uint64(v6) >= 200 {
-			return r.Fail(2, j, v6, 200)
+		/*line copy_test.go:189*/ v5 := *_row.At[int](v1 + j*8)
+		/*line copy_test.go:189*/ if uint64(v5) >= 200 {
+			return r.Fail(2, j, v5, 200)
 		}
-		/*line copy_test.go:189*/ *_row.In[int32](&local[0], v6*4) = -1
-		/*line copy_test.go:20*/ v7 := *_row.In[int32](&local[0], 0)
-		/*line copy_test.go:30*/ v8 := (v6 + 1) % 200
-		/*line copy_test.go:30*/ if uint64(v8) >= 200 {
-			return r.Fail(4, j, v8, 200)
+		/*line copy_test.go:189*/ *_row.In[int32](&local[0], v5*4) = -1
+		/*line copy_test.go:20*/ v6 := *_row.In[int32](&local[0], 0)
+		/*line copy_test.go:30*/ v7 := (v5 + 1) % 200
+		/*line copy_test.go:30*/ if uint64(v7) >= 200 {
+			return r.Fail(4, j, v7, 200)
 		}
-		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v8*4) = v7
-		/*line copy_test.go:20*/ v9 := *_row.In[int32](&local[0], 4)
-		/*line copy_test.go:30*/ v10 := (v6 + 2) % 200
-		/*line copy_test.go:30*/ if uint64(v10) >= 200 {
-			return r.Fail(4, j, v10, 200)
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v7*4) = v6
+		/*line copy_test.go:20*/ v8 := *_row.In[int32](&local[0], 4)
+		/*line copy_test.go:30*/ v9 := (v5 + 2) % 200
+		/*line copy_test.go:30*/ if uint64(v9) >= 200 {
+			return r.Fail(4, j, v9, 200)
 		}
-		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v10*4) = v9
-		/*line copy_test.go:20*/ v11 := *_row.In[int32](&local[0], 8)
-		/*line copy_test.go:30*/ v12 := (v6 + 3) % 200
-		/*line copy_test.go:30*/ if uint64(v12) >= 200 {
-			return r.Fail(4, j, v12, 200)
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v9*4) = v8
+		/*line copy_test.go:20*/ v10 := *_row.In[int32](&local[0], 8)
+		/*line copy_test.go:30*/ v11 := (v5 + 3) % 200
+		/*line copy_test.go:30*/ if uint64(v11) >= 200 {
+			return r.Fail(4, j, v11, 200)
 		}
-		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v12*4) = v11
-		/*line copy_test.go:30*/ v13, v14 = -1, 0
-		for {
-			/*line copy_test.go:22*/ v15 := v13 + 1
-			/*line copy_test.go:22*/ if v15 >= 200 {
-				break
-			}
-			/*line copy_test.go:23*/ v16 := *_row.In[int32](&local[0], v15*4)
-			/*line copy_test.go:24*/ v13, v14 = v15, v14*31+v16
+		/*line copy_test.go:30*/ *_row.In[int32](&local[0], v11*4) = v10
+		/*line copy_test.go:30*/ v12, v13 = 0, 0
+		/*line copy_test.go:22*/ for v12 < 200 {
+			/*line copy_test.go:23*/ v14 := *_row.In[int32](&local[0], v12*4)
+			/*line copy_test.go:22*/ v12, v13 = v12+1, v13*31+v14
 		}
-		/*line copy_test.go:193*/ *_row.At[int32](v2 + j*4) = v14
+		/*line copy_test.go:193*/ *_row.At[int32](v2 + j*4) = v13
 		/*line copy_test.go:194*/ local = [100]uint64{}
-		/*line copy_test.go:195*/ v17 := *_row.At[int](v1 + j*8)
-		/*line copy_test.go:195*/ if uint64(v17) >= 200 {
-			return r.Fail(7, j, v17, 200)
+		/*line copy_test.go:195*/ v15 := *_row.At[int](v1 + j*8)
+		/*line copy_test.go:195*/ if uint64(v15) >= 200 {
+			return r.Fail(7, j, v15, 200)
 		}
-		/*line copy_test.go:195*/ v18 := v17 * 4
-		/*line copy_test.go:195*/ *_row.In[int32](&local[0], v18) = *_row.In[int32](&local[0], v18) + 1
-		/*line copy_test.go:20*/ v19 := *_row.In[int32](&local[0], 8)
-		/*line copy_test.go:196*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + v19
+		/*line copy_test.go:195*/ v16 := v15 * 4
+		/*line copy_test.go:195*/ *_row.In[int32](&local[0], v16) = *_row.In[int32](&local[0], v16) + 1
+		/*line copy_test.go:20*/ v17 := *_row.In[int32](&local[0], 8)
+		/*line copy_test.go:196*/ *_row.At[int32](v2 + j*4) = *_row.At[int32](v2 + j*4) + v17
 	}
 	return j
 }
@@ -20152,15 +20132,11 @@ func _writesOtherFieldRowT(r *_row.State, j, end int) int {
 			return r.Fail(1, j, v3, 200)
 		}
 		/*line copy_test.go:207*/ *_row.In[int32](&local[0], v3*4) = 7
-		/*line copy_test.go:207*/ v4 = -1
-		for {
-			/*line copy_test.go:208*/ v5 := v4 + 1
-			/*line copy_test.go:208*/ if v5 >= 200 {
-				break
-			}
-			/*line copy_test.go:208*/ v6 := *_row.In[int32](&local[0], v5*4)
-			/*line copy_test.go:209*/ *_row.In[int32](&local[0], 800) = *_row.In[int32](&local[0], 800) + v6*int32(v5)
-			/*line copy_test.go:209*/ v4 = v5
+		/*line copy_test.go:207*/ v4 = 0
+		/*line copy_test.go:208*/ for v4 < 200 {
+			/*line copy_test.go:208*/ v5 := *_row.In[int32](&local[0], v4*4)
+			/*line copy_test.go:209*/ *_row.In[int32](&local[0], 800) = *_row.In[int32](&local[0], 800) + v5*int32(v4)
+			/*line copy_test.go:208*/ v4 = v4 + 1
 		}
 		/*line copy_test.go:211*/ *_row.At[int32](v2 + j*4) = *_row.In[int32](&local[0], 800)
 	}
@@ -20190,7 +20166,7 @@ func _transposesRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line copy_test.go:382*/ for ; j < end; j++ {
 		var v68 int
-		var v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 float64
+		var v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 float64
 		/*line copy_test.go:382*/ v3 := *_row.At[float64](v1 + j*288)
 		/*line copy_test.go:382*/ v4 := *_row.At[float64](v1 + j*288 + 8)
 		/*line copy_test.go:382*/ v5 := *_row.At[float64](v1 + j*288 + 16)
@@ -20227,65 +20203,64 @@ func _transposesRowT(r *_row.State, j, end int) int {
 		/*line copy_test.go:382*/ v36 := *_row.At[float64](v1 + j*288 + 272)
 		/*line copy_test.go:382*/ v37 := *_row.At[float64](v1 + j*288 + 280)
 		/*line copy_test.go:383*/ if 0 < j {
-			/*line copy_test.go:383*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v9, v14, v20, v26, v32, v4, v15, v21, v27, v33, v5, 3, v22, v28, v34, v6, v11, v17, v29, v35, v7, v12, v18, v24, v36, v8, v13, v19, v25, v31, 0
+			/*line copy_test.go:383*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v9, v14, v20, v26, v32, v4, v15, v21, v27, v33, v5, 3, v22, v28, v34, v6, v11, v17, v29, v35, v7, v12, v18, v24, v36, v8, v13, v19, v25, v31, 1
 			for {
-				/*line copy_test.go:385*/ v69 := v68 + 1
-				/*line copy_test.go:385*/ if v69 >= j {
-					/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67
+				/*line copy_test.go:385*/ if v68 >= j {
+					/*line copy_test.go:385*/ v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 = v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67
 					break
 				}
-				/*line copy_test.go:385*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v43, v48, v53, v58, v63, v38, v49, v54, v59, v64, v39, v44, v55, v60, v65, v40, v45, v50, v61, v66, v41, v46, v51, v56, v67, v42, v47, v52, v57, v62, v69
+				/*line copy_test.go:385*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v43, v48, v53, v58, v63, v38, v49, v54, v59, v64, v39, v44, v55, v60, v65, v40, v45, v50, v61, v66, v41, v46, v51, v56, v67, v42, v47, v52, v57, v62, v68+1
 			}
 		} else {
-			/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v4, v5, v6, v7, v8, v9, 3, v11, v12, v13, v14, v15, v17, v18, v19, v20, v21, v22, v24, v25, v26, v27, v28, v29, v31, v32, v33, v34, v35, v36
+			/*line copy_test.go:385*/ v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 = v4, v5, v6, v7, v8, v9, 3, v11, v12, v13, v14, v15, v17, v18, v19, v20, v21, v22, v24, v25, v26, v27, v28, v29, v31, v32, v33, v34, v35, v36
 		}
-		/*line copy_test.go:387*/ v100 := _row.And(_row.And(_row.And(_row.And(_row.True, v3 == *_row.At[float64](v1 + j*288)), v70 == *_row.At[float64](v1 + j*288 + 8)), v71 == *_row.At[float64](v1 + j*288 + 16)), v72 == *_row.At[float64](v1 + j*288 + 24))
-		/*line copy_test.go:387*/ v101 := _row.And(_row.And(_row.And(_row.And(_row.True, v75 == *_row.At[float64](v1 + j*288 + 48)), v10 == *_row.At[float64](v1 + j*288 + 56)), v76 == *_row.At[float64](v1 + j*288 + 64)), v77 == *_row.At[float64](v1 + j*288 + 72))
-		/*line copy_test.go:387*/ v102 := _row.And(_row.And(_row.True, _row.And(_row.And(v100, v73 == *_row.At[float64](v1 + j*288 + 32)), v74 == *_row.At[float64](v1 + j*288 + 40))), _row.And(_row.And(v101, v78 == *_row.At[float64](v1 + j*288 + 80)), v79 == *_row.At[float64](v1 + j*288 + 88)))
-		/*line copy_test.go:387*/ v103 := _row.And(_row.And(_row.And(_row.And(_row.True, v80 == *_row.At[float64](v1 + j*288 + 96)), v81 == *_row.At[float64](v1 + j*288 + 104)), v16 == *_row.At[float64](v1 + j*288 + 112)), v82 == *_row.At[float64](v1 + j*288 + 120))
-		/*line copy_test.go:387*/ v104 := _row.And(_row.And(_row.And(_row.And(_row.True, v85 == *_row.At[float64](v1 + j*288 + 144)), v86 == *_row.At[float64](v1 + j*288 + 152)), v87 == *_row.At[float64](v1 + j*288 + 160)), v23 == *_row.At[float64](v1 + j*288 + 168))
-		/*line copy_test.go:387*/ v105 := _row.And(_row.And(v102, _row.And(_row.And(v103, v83 == *_row.At[float64](v1 + j*288 + 128)), v84 == *_row.At[float64](v1 + j*288 + 136))), _row.And(_row.And(v104, v88 == *_row.At[float64](v1 + j*288 + 176)), v89 == *_row.At[float64](v1 + j*288 + 184)))
-		/*line copy_test.go:387*/ v106 := _row.And(_row.And(_row.And(_row.And(_row.True, v90 == *_row.At[float64](v1 + j*288 + 192)), v91 == *_row.At[float64](v1 + j*288 + 200)), v92 == *_row.At[float64](v1 + j*288 + 208)), v93 == *_row.At[float64](v1 + j*288 + 216))
-		/*line copy_test.go:387*/ v107 := _row.And(_row.And(_row.And(_row.And(_row.True, v95 == *_row.At[float64](v1 + j*288 + 240)), v96 == *_row.At[float64](v1 + j*288 + 248)), v97 == *_row.At[float64](v1 + j*288 + 256)), v98 == *_row.At[float64](v1 + j*288 + 264))
-		/*line copy_test.go:387*/ v108 := _row.And(_row.And(v105, _row.And(_row.And(v106, v30 == *_row.At[float64](v1 + j*288 + 224)), v94 == *_row.At[float64](v1 + j*288 + 232))), _row.And(_row.And(v107, v99 == *_row.At[float64](v1 + j*288 + 272)), v37 == *_row.At[float64](v1 + j*288 + 280)))
-		/*line copy_test.go:387*/ if v108 {
+		/*line copy_test.go:387*/ v99 := _row.And(_row.And(_row.And(_row.And(_row.True, v3 == *_row.At[float64](v1 + j*288)), v69 == *_row.At[float64](v1 + j*288 + 8)), v70 == *_row.At[float64](v1 + j*288 + 16)), v71 == *_row.At[float64](v1 + j*288 + 24))
+		/*line copy_test.go:387*/ v100 := _row.And(_row.And(_row.And(_row.And(_row.True, v74 == *_row.At[float64](v1 + j*288 + 48)), v10 == *_row.At[float64](v1 + j*288 + 56)), v75 == *_row.At[float64](v1 + j*288 + 64)), v76 == *_row.At[float64](v1 + j*288 + 72))
+		/*line copy_test.go:387*/ v101 := _row.And(_row.And(_row.True, _row.And(_row.And(v99, v72 == *_row.At[float64](v1 + j*288 + 32)), v73 == *_row.At[float64](v1 + j*288 + 40))), _row.And(_row.And(v100, v77 == *_row.At[float64](v1 + j*288 + 80)), v78 == *_row.At[float64](v1 + j*288 + 88)))
+		/*line copy_test.go:387*/ v102 := _row.And(_row.And(_row.And(_row.And(_row.True, v79 == *_row.At[float64](v1 + j*288 + 96)), v80 == *_row.At[float64](v1 + j*288 + 104)), v16 == *_row.At[float64](v1 + j*288 + 112)), v81 == *_row.At[float64](v1 + j*288 + 120))
+		/*line copy_test.go:387*/ v103 := _row.And(_row.And(_row.And(_row.And(_row.True, v84 == *_row.At[float64](v1 + j*288 + 144)), v85 == *_row.At[float64](v1 + j*288 + 152)), v86 == *_row.At[float64](v1 + j*288 + 160)), v23 == *_row.At[float64](v1 + j*288 + 168))
+		/*line copy_test.go:387*/ v104 := _row.And(_row.And(v101, _row.And(_row.And(v102, v82 == *_row.At[float64](v1 + j*288 + 128)), v83 == *_row.At[float64](v1 + j*288 + 136))), _row.And(_row.And(v103, v87 == *_row.At[float64](v1 + j*288 + 176)), v88 == *_row.At[float64](v1 + j*288 + 184)))
+		/*line copy_test.go:387*/ v105 := _row.And(_row.And(_row.And(_row.And(_row.True, v89 == *_row.At[float64](v1 + j*288 + 192)), v90 == *_row.At[float64](v1 + j*288 + 200)), v91 == *_row.At[float64](v1 + j*288 + 208)), v92 == *_row.At[float64](v1 + j*288 + 216))
+		/*line copy_test.go:387*/ v106 := _row.And(_row.And(_row.And(_row.And(_row.True, v94 == *_row.At[float64](v1 + j*288 + 240)), v95 == *_row.At[float64](v1 + j*288 + 248)), v96 == *_row.At[float64](v1 + j*288 + 256)), v97 == *_row.At[float64](v1 + j*288 + 264))
+		/*line copy_test.go:387*/ v107 := _row.And(_row.And(v104, _row.And(_row.And(v105, v30 == *_row.At[float64](v1 + j*288 + 224)), v93 == *_row.At[float64](v1 + j*288 + 232))), _row.And(_row.And(v106, v98 == *_row.At[float64](v1 + j*288 + 272)), v37 == *_row.At[float64](v1 + j*288 + 280)))
+		/*line copy_test.go:387*/ if v107 {
 			continue
 		}
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288) = v3
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 8) = v70
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 16) = v71
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 24) = v72
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 32) = v73
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 40) = v74
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 48) = v75
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 8) = v69
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 16) = v70
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 24) = v71
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 32) = v72
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 40) = v73
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 48) = v74
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 56) = v10
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 64) = v76
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 72) = v77
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 80) = v78
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 88) = v79
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 96) = v80
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 104) = v81
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 64) = v75
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 72) = v76
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 80) = v77
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 88) = v78
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 96) = v79
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 104) = v80
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 112) = v16
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 120) = v82
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 128) = v83
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 136) = v84
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 144) = v85
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 152) = v86
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 160) = v87
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 120) = v81
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 128) = v82
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 136) = v83
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 144) = v84
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 152) = v85
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 160) = v86
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 168) = v23
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 176) = v88
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 184) = v89
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 192) = v90
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 200) = v91
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 208) = v92
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 216) = v93
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 176) = v87
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 184) = v88
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 192) = v89
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 200) = v90
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 208) = v91
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 216) = v92
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 224) = v30
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 232) = v94
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 240) = v95
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 248) = v96
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 256) = v97
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 264) = v98
-		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 272) = v99
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 232) = v93
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 240) = v94
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 248) = v95
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 256) = v96
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 264) = v97
+		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 272) = v98
 		/*line copy_test.go:388*/ *_row.At[float64](v2 + j*288 + 280) = v37
 	}
 	return j
@@ -20893,7 +20868,7 @@ func _sortFewRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [3]uint64
-	/*line sort_test.go:118*/ for ; j < end; j++ {
+	{
 		var v12, v13, v14, v24, v28 int
 		/*line sort_test.go:118*/ local = [3]uint64{}
 		/*line sort_test.go:118*/ v3 := *_row.At[int16](v1 + j*20 + 2)
@@ -20977,7 +20952,7 @@ func _sortFewRowT(r *_row.State, j, end int) int {
 		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 16) = v36
 		/*line sort_test.go:120*/ *_row.At[int16](v2 + j*20 + 18) = v37
 	}
-	return j
+	return j + 1
 }
 
 // _sortSomeRowT runs sortSome along a row.
@@ -20987,7 +20962,7 @@ func _sortSomeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	var local [5]uint64
-	/*line ties_test.go:86*/ for ; j < end; j++ {
+	{
 		var v12, v13, v14 int
 		var v20 bool
 		var v22 int
@@ -21076,5 +21051,5 @@ func _sortSomeRowT(r *_row.State, j, end int) int {
 		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 28) = v29
 		/*line ties_test.go:88*/ *_row.At[float32](v2 + j*36 + 32) = v30
 	}
-	return j
+	return j + 1
 }

@@ -10260,50 +10260,47 @@ func _scaleInStepsRowT(r *_row.State, j, end int) int {
 	/*line assembler_test.go:37*/ for ; j < end; j++ {
 		var v9 uint64
 		var v10 int
-		var v13 uint64
-		var v14 int
-		var v17, v18, v15, v20, v11 uint64
+		var v12 uint64
+		var v13 int
+		var v16, v15, v14, v17, v11 uint64
 		/*line assembler_test.go:37*/ v3 := *_row.At[uint64](v1 + j*56)
 		/*line assembler_test.go:37*/ v4 := *_row.At[uint64](v1 + j*56 + 8)
 		/*line assembler_test.go:37*/ v5 := *_row.At[uint64](v1 + j*56 + 16)
 		/*line assembler_test.go:37*/ v6 := *_row.At[uint64](v1 + j*56 + 24)
 		/*line assembler_test.go:37*/ v7 := *_row.At[uint64](v1 + j*56 + 40)
 		/*line assembler_test.go:37*/ v8 := *_row.At[uint64](v1 + j*56 + 48)
-		/*line assembler_test.go:37*/ v9, v10 = *_row.At[uint64](v1 + j*56 + 32), 0
+		/*line assembler_test.go:37*/ v9, v10 = *_row.At[uint64](v1 + j*56 + 32), 1
 		for {
 			/*line assembler_test.go:39*/ v11 = v9*30 + 9
-			/*line assembler_test.go:39*/ v12 := v10 + 1
-			/*line assembler_test.go:39*/ if v12 >= 40 {
+			/*line assembler_test.go:39*/ if v10 >= 40 {
 				break
 			}
-			/*line assembler_test.go:39*/ v9, v10 = v11, v12
+			/*line assembler_test.go:39*/ v9, v10 = v11, v10+1
 		}
-		/*line assembler_test.go:39*/ v13, v14 = v7, 0
+		/*line assembler_test.go:39*/ v12, v13 = v7, 1
 		for {
-			/*line assembler_test.go:42*/ v15 = v13 + v13
-			/*line assembler_test.go:42*/ v16 := v14 + 1
-			/*line assembler_test.go:42*/ if v16 >= 40 {
+			/*line assembler_test.go:42*/ v14 = v12 + v12
+			/*line assembler_test.go:42*/ if v13 >= 40 {
 				break
 			}
-			/*line assembler_test.go:42*/ v13, v14 = v15, v16
+			/*line assembler_test.go:42*/ v12, v13 = v14, v13+1
 		}
-		/*line assembler_test.go:42*/ v17, v18 = 0, v8
+		/*line assembler_test.go:42*/ v15, v16 = 1, v8
 		for {
-			/*line assembler_test.go:45*/ v19 := v17 + 1
-			/*line assembler_test.go:45*/ v20 = v18 * v19
-			/*line assembler_test.go:45*/ if v19 >= 36 {
+			/*line assembler_test.go:45*/ v17 = v16 * v15
+			/*line assembler_test.go:45*/ if v15 >= 36 {
 				break
 			}
-			/*line assembler_test.go:45*/ v17, v18 = v19, v20
+			/*line assembler_test.go:45*/ v15, v16 = v15+1, v17
 		}
-		/*line assembler_test.go:47*/ v21 := v5 << 20
+		/*line assembler_test.go:47*/ v18 := v5 << 20
 		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56) = v3<<31*3 + 5
 		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
-		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 16) = v18 - v18*268435456
 		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
 		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 32) = v11
-		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 40) = v15 + 5
-		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 48) = v20 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 40) = v14 + 5
+		/*line assembler_test.go:48*/ *_row.At[uint64](v2 + j*56 + 48) = v17 + 5
 	}
 	return j
 }
@@ -10420,43 +10417,39 @@ func _histogramStepsT(r *_row.State) {
 func _localAtomicsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line atomic_test.go:109*/ for ; j < end; j++ {
-		var v3, v4, v5, v6, v7, v8, v9, v10, v20 int
-		/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = -1, 0, 0, 0, -1, 0, 0, 3
-		for {
-			/*line atomic_test.go:109*/ v11 := v3 + 1
-			/*line atomic_test.go:109*/ if v11 >= j {
-				break
-			}
-			/*line atomic_test.go:109*/ v12 := *_row.At[int](v1 + v3*8 + 8)
-			/*line atomic_test.go:16*/ v13 := v4 + v12
-			/*line atomic_test.go:17*/ v14 := _row.Min(v5, v12)
-			/*line atomic_test.go:18*/ v15 := _row.Max(v6, v12)
-			/*line atomic_test.go:19*/ v16 := v7 & (v12 | 4080)
-			/*line atomic_test.go:20*/ v17 := v8 | v12&-4081
-			/*line atomic_test.go:21*/ v18 := v9 ^ v12
-			/*line atomic_test.go:23*/ v19 := v12 | 1
-			/*line atomic_test.go:23*/ v20 = v10
+	{
+		var v3, v4, v5, v6, v7, v8, v9, v10, v19, v21 int
+		/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = 0, 0, 0, 0, -1, 0, 0, 3
+		/*line atomic_test.go:109*/ for v3 < j {
+			/*line atomic_test.go:109*/ v11 := *_row.At[int](v1 + v3*8)
+			/*line atomic_test.go:16*/ v12 := v4 + v11
+			/*line atomic_test.go:17*/ v13 := _row.Min(v5, v11)
+			/*line atomic_test.go:18*/ v14 := _row.Max(v6, v11)
+			/*line atomic_test.go:19*/ v15 := v7 & (v11 | 4080)
+			/*line atomic_test.go:20*/ v16 := v8 | v11&-4081
+			/*line atomic_test.go:21*/ v17 := v9 ^ v11
+			/*line atomic_test.go:23*/ v18 := v11 | 1
+			/*line atomic_test.go:23*/ v19 = v10
 			for {
-				/*line atomic_test.go:23*/ v21 := v20 == _row.Var[int](v20)
-				/*line atomic_test.go:23*/ v22 := _row.If[int](v21, v20*v19, v20)
-				/*line atomic_test.go:23*/ if v21 {
-					/*line atomic_test.go:23*/ v3, v4, v5, v6, v7, v8, v9, v10 = v11, v13, v14, v15, v16, v17, v18, v22
+				/*line atomic_test.go:23*/ v20 := v19 == _row.Var[int](v19)
+				/*line atomic_test.go:23*/ v21 = _row.If[int](v20, v19*v18, v19)
+				/*line atomic_test.go:23*/ if v20 {
 					break
 				}
-				/*line atomic_test.go:23*/ v20 = v22
+				/*line atomic_test.go:23*/ v19 = v21
 			}
+			/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = v3+1, v12, v13, v14, v15, v16, v17, v21
 		}
-		/*line atomic_test.go:112*/ v23 := v8 == 0
-		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56) = v4 + (v9 + _row.If[int](v23, 1, 0))
+		/*line atomic_test.go:112*/ v22 := v8 == 0
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56) = v4 + (v9 + _row.If[int](v22, 1, 0))
 		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 8) = v5
 		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 16) = v6
 		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 24) = v7
-		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 32) = _row.If[int](v23, 1, v8)
+		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 32) = _row.If[int](v22, 1, v8)
 		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 40) = 5
 		/*line atomic_test.go:113*/ *_row.At[int](v2 + j*56 + 48) = v10
 	}
-	return j
+	return j + 1
 }
 
 // _locateRowT runs locate along a row.
@@ -10786,15 +10779,14 @@ func _passAroundStepsT(r *_row.State) {
 	/*line block_test.go:172*/ if !*_row.At[bool](v1 + 1088) {
 		return
 	}
-	/*line block_test.go:172*/ v3 = 0
+	/*line block_test.go:172*/ v3 = 1
 	for {
 		r.Each(1)
 		r.Each(2)
-		/*line block_test.go:172*/ v4 := v3 + 1
-		/*line block_test.go:172*/ if v4 >= v2 {
+		/*line block_test.go:172*/ if v3 >= v2 {
 			break
 		}
-		/*line block_test.go:172*/ v3 = v4
+		/*line block_test.go:172*/ v3 = v3 + 1
 	}
 }
 
@@ -10806,8 +10798,8 @@ func _loopsRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line control_test.go:12*/ for ; j < end; j++ {
 		var v5, v6, v8, v9, v14 int
-		var v18 uint8
-		var v22, v23, v24, v26, v27 int
+		var v17 uint8
+		var v21, v22, v23, v24, v25 int
 		/*line control_test.go:12*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:14*/ v4 := v2 + j*64
 		/*line control_test.go:14*/ v5, v6 = 0, v3
@@ -10837,48 +10829,46 @@ func _loopsRowT(r *_row.State, j, end int) int {
 		/*line control_test.go:28*/ v12 := v3 - 5
 		/*line control_test.go:28*/ if 0 < v12 {
 			/*line control_test.go:29*/ v13 := v2 + j*64
-			/*line control_test.go:29*/ v14 = 0
+			/*line control_test.go:29*/ v14 = 1
 			for {
 				/*line control_test.go:29*/ *_row.At[int](v13 + 24) = *_row.At[int](v13 + 24) + 3
-				/*line control_test.go:29*/ v15 := v14 + 1
-				/*line control_test.go:29*/ if v15 >= v12 {
+				/*line control_test.go:29*/ if v14 >= v12 {
 					break
 				}
-				/*line control_test.go:29*/ v14 = v15
+				/*line control_test.go:29*/ v14 = v14 + 1
 			}
 		}
-		/*line control_test.go:31*/ v16 := uint8(v3 * 9)
-		/*line control_test.go:31*/ if _row.Var[uint8](0) < v16 {
-			/*line control_test.go:32*/ v17 := v2 + j*64
-			/*line control_test.go:32*/ v18 = 0
+		/*line control_test.go:31*/ v15 := uint8(v3 * 9)
+		/*line control_test.go:31*/ if _row.Var[uint8](0) < v15 {
+			/*line control_test.go:32*/ v16 := v2 + j*64
+			/*line control_test.go:32*/ v17 = 0
 			for {
-				/*line control_test.go:32*/ *_row.At[int](v17 + 32) = *_row.At[int](v17 + 32) + int(v18+200)
-				/*line control_test.go:32*/ v19 := v18 + 1
-				/*line control_test.go:32*/ if v19 >= v16 {
+				/*line control_test.go:32*/ *_row.At[int](v16 + 32) = *_row.At[int](v16 + 32) + int(v17+200)
+				/*line control_test.go:32*/ v18 := v17 + 1
+				/*line control_test.go:32*/ if v18 >= v15 {
 					break
 				}
-				/*line control_test.go:32*/ v18 = v19
+				/*line control_test.go:32*/ v17 = v18
 			}
 		}
-		/*line control_test.go:36*/ v20 := v3 + 4
-		/*line control_test.go:39*/ v21 := v20 + v20
-		/*line control_test.go:41*/ *_row.At[int](v2 + j*64 + 40) = v20 + v21 + v21*100
-		/*line control_test.go:41*/ v22, v23, v24 = -1, 0, 0
+		/*line control_test.go:36*/ v19 := v3 + 4
+		/*line control_test.go:39*/ v20 := v19 + v19
+		/*line control_test.go:41*/ *_row.At[int](v2 + j*64 + 40) = v19 + v20 + v20*100
+		/*line control_test.go:41*/ v21, v22, v23 = 0, 0, 0
 		for {
-			/*line control_test.go:42*/ v25 := v22 + 1
-			/*line control_test.go:42*/ if v25 >= j {
-				/*line control_test.go:42*/ v26, v27 = v23, v24
+			/*line control_test.go:42*/ if v21 >= j {
+				/*line control_test.go:42*/ v24, v25 = v22, v23
 				break
 			}
-			/*line control_test.go:43*/ v28 := *_row.At[int](v1 + v22*8 + 8)
-			/*line control_test.go:44*/ if 20 < v28 {
-				/*line control_test.go:44*/ v26, v27 = v25, v28
+			/*line control_test.go:43*/ v26 := *_row.At[int](v1 + v21*8)
+			/*line control_test.go:44*/ if 20 < v26 {
+				/*line control_test.go:44*/ v24, v25 = v21, v26
 				break
 			}
-			/*line control_test.go:44*/ v22, v23, v24 = v25, v25, v28
+			/*line control_test.go:42*/ v21, v22, v23 = v21+1, v21, v26
 		}
-		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 48) = v26
-		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 56) = v27
+		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 48) = v24
+		/*line control_test.go:48*/ *_row.At[int](v2 + j*64 + 56) = v25
 	}
 	return j
 }
@@ -11006,7 +10996,7 @@ func _functionsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:122*/ for ; j < end; j++ {
-		var v8, v9, v10, v12, v15, v13, v18, v17, v20 int
+		var v8, v9, v10, v12, v15, v13, v18, v17, v19 int
 		/*line control_test.go:122*/ v3 := *_row.At[int](v1 + j*8)
 		/*line control_test.go:106*/ v4 := v3 % 10
 		/*line control_test.go:106*/ v5 := v4 == 0
@@ -11047,24 +11037,23 @@ func _functionsRowT(r *_row.State, j, end int) int {
 						/*line control_test.go:140*/ v17 = v16
 						goto after
 					}
-					/*line control_test.go:140*/ v18 = v16
+					/*line control_test.go:125*/ v18 = v16 + 1
 				} else {
-					/*line control_test.go:140*/ v18 = v13
+					/*line control_test.go:125*/ v18 = v13 + 1
 				}
-				/*line control_test.go:125*/ v19 := v18 + 1
 				/*line control_test.go:140*/ if _row.Var[int](4) == v3 {
-					/*line control_test.go:140*/ v17 = v19
+					/*line control_test.go:140*/ v17 = v18
 				} else {
-					/*line control_test.go:140*/ v20 = v19
+					/*line control_test.go:140*/ v19 = v18
 					goto after2
 				}
 			}
 		after:
 			/*line control_test.go:141*/ *_row.At[int](v2 + j*48 + 32) = 1
-			/*line control_test.go:141*/ v20 = v17
+			/*line control_test.go:141*/ v19 = v17
 		}
 	after2:
-		/*line control_test.go:143*/ *_row.At[int](v2 + j*48 + 40) = v20
+		/*line control_test.go:143*/ *_row.At[int](v2 + j*48 + 40) = v19
 	}
 	return j
 }
@@ -11075,7 +11064,7 @@ func _functionsRowT(r *_row.State, j, end int) int {
 func _iteratorsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line control_test.go:171*/ for ; j < end; j++ {
+	{
 		var v5, v6 int
 		var v8 bool
 		var v9, v10, v7, v12, v13, v14, v17, v18, v19 int
@@ -11207,7 +11196,7 @@ func _iteratorsRowT(r *_row.State, j, end int) int {
 	after4:
 		/*line control_test.go:180*/ *_row.At[int](v2 + j*16 + 8) = v31
 	}
-	return j
+	return j + 1
 }
 
 // _deadIndicesRowT runs deadIndices along a row.
@@ -11343,7 +11332,7 @@ func _heldReferencesRowT(r *_row.State, j, end int) int {
 	v3 := r.Args[0].Address
 	var local [3]uint64
 	/*line corner_test.go:99*/ for ; j < end; j++ {
-		var v11, v12, v13, v14, v15, v16, v20, v17, v21, v18, v22, v19, v23, v29, v30, v31, v32, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v48, v50, v52, v53, v54, v55, v56, v58, v61, v57, v59, v60, v63, v64, v65, v78, v66, v83 int
+		var v11, v12, v13, v14, v15, v16, v20, v17, v21, v18, v22, v19, v23, v29, v30, v31, v32, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v48, v50, v52, v53, v54, v55, v56, v58, v61, v57, v59, v60, v62, v63, v64, v77, v65, v82 int
 		/*line corner_test.go:99*/ local = [3]uint64{}
 		/*line corner_test.go:99*/ *_row.In[int](&local[0], 0) = j
 		/*line corner_test.go:99*/ *_row.In[int](&local[0], 8) = j * 2
@@ -11419,54 +11408,53 @@ func _heldReferencesRowT(r *_row.State, j, end int) int {
 		}
 		/*line corner_test.go:108*/ *_row.At[int](v2 + j*40 + 8) = v51 + v52
 		/*line corner_test.go:110*/ if 0 < j {
-			/*line corner_test.go:110*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = 0, 0, 8, 0, 0, 3, 3, 0, 0
+			/*line corner_test.go:110*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = 0, 0, 8, 1, 0, 3, 3, 0, 0
 			for {
 				/*line corner_test.go:113*/ *_row.In[int](&local[0], v55) = *_row.In[int](&local[0], v55) + *_row.In[int](&local[0], v54+(1-v53)*8)
-				/*line corner_test.go:113*/ v62 := v56 + 1
-				/*line corner_test.go:113*/ if v62 >= j {
-					/*line corner_test.go:113*/ v63, v64, v65, v66 = v58, v55, v61, v57
+				/*line corner_test.go:113*/ if v56 >= j {
+					/*line corner_test.go:113*/ v62, v63, v64, v65 = v58, v55, v61, v57
 					break
 				}
-				/*line corner_test.go:113*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = v57, v55, v54, v62, v53, v59, v58, v61, v60
+				/*line corner_test.go:113*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = v57, v55, v54, v56+1, v53, v59, v58, v61, v60
 			}
 		} else {
-			/*line corner_test.go:113*/ v63, v64, v65, v66 = 3, 0, 0, 0
+			/*line corner_test.go:113*/ v62, v63, v64, v65 = 3, 0, 0, 0
 		}
-		/*line corner_test.go:116*/ v67 := v4 * 32
-		/*line corner_test.go:116*/ v68 := _row.If[int](_row.And(_row.True, v67 == 32), 34, _row.If[int](_row.And(_row.True, v67 == 0), 31, 0))
-		/*line corner_test.go:88*/ if v68 == 0 {
-			return r.Fail(16, j, v68, 0)
+		/*line corner_test.go:116*/ v66 := v4 * 32
+		/*line corner_test.go:116*/ v67 := _row.If[int](_row.And(_row.True, v66 == 32), 34, _row.If[int](_row.And(_row.True, v66 == 0), 31, 0))
+		/*line corner_test.go:88*/ if v67 == 0 {
+			return r.Fail(16, j, v67, 0)
 		}
-		/*line corner_test.go:88*/ v69 := v68 == 31
-		/*line corner_test.go:88*/ v70 := v68 == 34
-		/*line corner_test.go:88*/ v71 := _row.If[int](v70, 36, _row.If[int](v69, 33, 0))
-		/*line corner_test.go:88*/ if v71 == 0 {
-			return r.Fail(17, j, v71, 0)
+		/*line corner_test.go:88*/ v68 := v67 == 31
+		/*line corner_test.go:88*/ v69 := v67 == 34
+		/*line corner_test.go:88*/ v70 := _row.If[int](v69, 36, _row.If[int](v68, 33, 0))
+		/*line corner_test.go:88*/ if v70 == 0 {
+			return r.Fail(17, j, v70, 0)
 		}
-		/*line corner_test.go:88*/ v72 := _row.If[int](v71 == 33, 40, 46)
-		/*line corner_test.go:88*/ v73 := _row.If[int](v70, 35, _row.If[int](v69, 32, 0))
-		/*line corner_test.go:88*/ if v73 == 0 {
-			return r.Fail(18, j, v73, 0)
+		/*line corner_test.go:88*/ v71 := _row.If[int](v70 == 33, 40, 46)
+		/*line corner_test.go:88*/ v72 := _row.If[int](v69, 35, _row.If[int](v68, 32, 0))
+		/*line corner_test.go:88*/ if v72 == 0 {
+			return r.Fail(18, j, v72, 0)
 		}
-		/*line corner_test.go:88*/ v74 := v73 == 32
-		/*line corner_test.go:88*/ v75 := _row.If[int](v74, v63, 1)
-		/*line corner_test.go:88*/ v76 := _row.If[int](v74, v64, 0)
-		/*line corner_test.go:88*/ v77 := _row.If[int](v74, v65, 0)
-		/*line corner_test.go:88*/ if v75 == 3 {
-			/*line corner_test.go:88*/ v78 = *_row.In[int](&local[0], v76)
+		/*line corner_test.go:88*/ v73 := v72 == 32
+		/*line corner_test.go:88*/ v74 := _row.If[int](v73, v62, 1)
+		/*line corner_test.go:88*/ v75 := _row.If[int](v73, v63, 0)
+		/*line corner_test.go:88*/ v76 := _row.If[int](v73, v64, 0)
+		/*line corner_test.go:88*/ if v74 == 3 {
+			/*line corner_test.go:88*/ v77 = *_row.In[int](&local[0], v75)
 		} else {
-			/*line corner_test.go:88*/ v78 = *_row.At[int](v3 + v77*8)
+			/*line corner_test.go:88*/ v77 = *_row.At[int](v3 + v76*8)
 		}
-		/*line corner_test.go:88*/ v79 := _row.If[int](v72 == 40, -v78, v78+j)
-		/*line corner_test.go:88*/ v80 := _row.If[int](v74, v66, 1)
-		/*line corner_test.go:88*/ v81 := _row.If[int](v74, 0, v77+v80)
-		/*line corner_test.go:88*/ v82 := _row.If[int](v74, 0, v76+(1-v80)*8)
-		/*line corner_test.go:88*/ if _row.If[int](v74, 1, v75) == 1 {
-			/*line corner_test.go:88*/ v83 = *_row.At[int](v3 + v81*8)
+		/*line corner_test.go:88*/ v78 := _row.If[int](v71 == 40, -v77, v77+j)
+		/*line corner_test.go:88*/ v79 := _row.If[int](v73, v65, 1)
+		/*line corner_test.go:88*/ v80 := _row.If[int](v73, 0, v76+v79)
+		/*line corner_test.go:88*/ v81 := _row.If[int](v73, 0, v75+(1-v79)*8)
+		/*line corner_test.go:88*/ if _row.If[int](v73, 1, v74) == 1 {
+			/*line corner_test.go:88*/ v82 = *_row.At[int](v3 + v80*8)
 		} else {
-			/*line corner_test.go:88*/ v83 = *_row.In[int](&local[0], v82)
+			/*line corner_test.go:88*/ v82 = *_row.In[int](&local[0], v81)
 		}
-		/*line corner_test.go:116*/ *_row.At[int](v2 + j*40 + 16) = v79 + (v83+j)*7
+		/*line corner_test.go:116*/ *_row.At[int](v2 + j*40 + 16) = v78 + (v82+j)*7
 		/*line corner_test.go:118*/ *_row.At[int](v2 + j*40 + 24) = 121
 		/*line corner_test.go:119*/ *_row.At[int](v2 + j*40 + 32) = *_row.In[int](&local[0], 0) + *_row.In[int](&local[0], 8)
 	}
@@ -11608,19 +11596,18 @@ func _standardPackagesRowT(r *_row.State, j, end int) int {
 		/*line corner_test.go:155*/ if j != 3 {
 			/*line corner_test.go:155*/ v42 = _row.False
 		} else {
-			/*line corner_test.go:155*/ v43 = -1
+			/*line corner_test.go:155*/ v43 = 0
 			for {
-				/*line corner_test.go:155*/ v44 := v43 + 1
-				/*line corner_test.go:155*/ if v44 >= j {
+				/*line corner_test.go:155*/ if v43 >= j {
 					/*line corner_test.go:155*/ v42 = _row.True
 					break
 				}
-				/*line corner_test.go:155*/ v45 := *_row.At[int](v2 + v43*8 + 8)
-				/*line corner_test.go:155*/ if v45 != _row.Var[int](v45) {
+				/*line corner_test.go:155*/ v44 := *_row.At[int](v2 + v43*8)
+				/*line corner_test.go:155*/ if v44 != _row.Var[int](v44) {
 					/*line corner_test.go:155*/ v42 = _row.False
 					break
 				}
-				/*line corner_test.go:155*/ v43 = v44
+				/*line corner_test.go:155*/ v43 = v43 + 1
 			}
 		}
 		/*line corner_test.go:153*/ *_row.At[int](v3 + j*56) = v30
@@ -12073,82 +12060,74 @@ func _bitFunctionsRowT(r *_row.State, j, end int) int {
 func _drawVariatesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line library_test.go:93*/ for ; j < end; j++ {
+	{
 		var v10 int32
 		var v11 uint64
 		var v15, v16, v17, v18, v19, v20 uint32
 		var v21 int
 		var v26, v27, v25, v12, v13 uint32
-		var v31 int32
 		var v14 int
-		var v32 uint64
-		var v33, v34, v35 uint32
-		var v38 int32
-		var v39 uint64
-		var v43, v44, v45, v46, v47, v48 uint32
-		var v49 int
-		var v54, v53, v55, v52, v41, v40, v42 uint32
-		var v59 int32
-		var v60 uint64
-		var v66, v67, v68, v69, v70, v71 uint32
-		var v72 int
-		var v76, v75, v77, v78, v61, v62, v63 uint32
-		var v82 int32
-		var v83, v84 uint32
-		var v85 uint64
-		var v90, v91, v92, v93, v94, v95 uint32
-		var v96 int
-		var v99, v101, v100, v102, v86, v87 uint32
-		var v106 int32
-		var v107 uint32
-		var v108 uint64
-		var v114, v115, v116, v117, v118, v119 uint32
-		var v120 int
-		var v124, v123, v125, v126, v109, v110, v111 uint32
-		var v130 int32
-		var v131, v132 uint32
+		var v30 int32
+		var v31 uint64
+		var v32, v33, v34 uint32
+		var v36 int32
+		var v37 uint64
+		var v41, v42, v43, v44, v45, v46 uint32
+		var v47 int
+		var v52, v51, v53, v50, v39, v38, v40 uint32
+		var v56 int32
+		var v57 uint64
+		var v62, v63, v64, v65, v66, v67 uint32
+		var v68 int
+		var v72, v71, v73, v74, v58, v59, v60, v78, v79 uint32
+		var v77 int32
+		var v80 uint64
+		var v84, v85, v86, v87, v88, v89 uint32
+		var v90 int
+		var v93, v95, v94, v96, v81, v82, v100 uint32
+		var v99 int32
+		var v101 uint64
+		var v106, v107, v108, v109, v110, v111 uint32
+		var v112 int
+		var v116, v115, v117, v118, v102, v103, v104, v122, v123 uint32
+		var v121 int32
+		var v124 uint64
+		var v126, v125 uint32
+		var v132 int32
 		var v133 uint64
-		var v135, v134 uint32
-		var v141 int32
-		var v142 uint64
-		var v145, v146, v147, v148, v149, v150 uint32
-		var v151 int
-		var v155, v154, v156, v157, v143, v144 uint32
-		var v161 int32
-		var v162, v163 uint32
-		var v164 uint64
-		var v166, v165 uint32
-		var v169 uint64
-		var v167, v178 int32
-		var v179 uint64
-		var v182, v183, v184, v185, v186, v187 uint32
-		var v188 int
-		var v192, v191, v193, v194, v180, v181 uint32
-		var v198 int32
-		var v199, v200 uint32
+		var v136, v137, v138, v139, v140, v141 uint32
+		var v142 int
+		var v146, v145, v147, v148, v134, v135, v152, v153 uint32
+		var v151 int32
+		var v154 uint64
+		var v156, v155 uint32
+		var v158 uint64
+		var v167 int32
+		var v168 uint64
+		var v171, v172, v173, v174, v175, v176 uint32
+		var v177 int
+		var v181, v180, v182, v183, v169, v170, v187, v188 uint32
+		var v186 int32
+		var v189 uint64
+		var v191, v190 uint32
+		var v193 uint64
+		var v200 int32
 		var v201 uint64
-		var v203, v202 uint32
-		var v206 uint64
-		var v204, v213 int32
-		var v214 uint64
-		var v217, v218, v219, v220, v221, v222 uint32
-		var v223 int
-		var v227, v226, v228, v229, v215, v216 uint32
-		var v233 int32
-		var v234, v235 uint32
-		var v236 uint64
-		var v238, v237 uint32
-		var v241 uint64
-		var v239 int32
-		var v244, v245, v246, v247, v248, v249 uint32
-		var v250 int
-		var v254, v253, v256, v255 uint32
-		var v260 int32
-		var v261, v262 uint32
-		var v263 uint64
-		var v267, v268, v269, v270, v271, v272 uint32
-		var v273 int
-		var v264, v265, v283, v284, v64 uint32
+		var v204, v205, v206, v207, v208, v209 uint32
+		var v210 int
+		var v214, v213, v215, v216, v202, v203, v220, v221 uint32
+		var v219 int32
+		var v222 uint64
+		var v224, v223 uint32
+		var v226 uint64
+		var v229, v230, v231, v232, v233, v234 uint32
+		var v235 int
+		var v239, v238, v241, v240, v245, v246 uint32
+		var v244 int32
+		var v247 uint64
+		var v251, v252, v253, v254, v255, v256 uint32
+		var v257 int
+		var v248, v249, v266, v267, v61 uint32
 		/*line library_test.go:93*/ v3 := *_row.At[uint64](v1 + j*8)
 		/*line library_test.go:93*/ v4 := uint64(j)
 		/*line library_test.go:94*/ v5 := j % 5
@@ -12160,7 +12139,7 @@ func _drawVariatesRowT(r *_row.State, j, end int) int {
 			/*line library_test.go:95*/ v10, v11, v12, v13, v14 = 0, 0, 0, 0, 0
 			for {
 				/*line library_test.go:95*/ if v10 == 0 {
-					/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = uint32(v11), v6, uint32(v11>>32), v8, v7, v9, 0
+					/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = uint32(v11), v6, uint32(v11>>32), v8, v7, v9, 1
 					for {
 						/*line library_test.go:95*/ v22 := uint64(v15) * 3528531795
 						/*line library_test.go:95*/ v23 := uint64(v16) * 3449720151
@@ -12170,295 +12149,278 @@ func _drawVariatesRowT(r *_row.State, j, end int) int {
 						/*line library_test.go:95*/ v27 = uint32(v22)
 						/*line library_test.go:95*/ v28 := v18 + 2654435769
 						/*line library_test.go:95*/ v29 := v20 + 3144134277
-						/*line library_test.go:95*/ v30 := v21 + 1
-						/*line library_test.go:95*/ if v30 >= 10 {
+						/*line library_test.go:95*/ if v21 >= 10 {
 							break
 						}
-						/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = v24, v26, v25, v28, v27, v29, v30
+						/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = v24, v26, v25, v28, v27, v29, v21+1
 					}
-					/*line library_test.go:95*/ v31, v32, v33, v34, v35 = 4, v11+1, v26, v27, v25
+					/*line library_test.go:95*/ v30, v31, v32, v33, v34 = 3, v11+1, v26, v27, v25
 				} else {
-					/*line library_test.go:95*/ v31, v32, v33, v34, v35 = v10, v11, v12, 0, v13
+					/*line library_test.go:95*/ v30, v31, v32, v33, v34 = v10-1, v11, v12, 0, v13
 				}
-				/*line library_test.go:95*/ v36 := v31 - 1
-				/*line library_test.go:95*/ v37 := v14 + 1
-				/*line library_test.go:95*/ if v37 >= v5 {
-					/*line library_test.go:95*/ v38, v39, v40, v41, v42 = v36, v32, v33, v34, v35
+				/*line library_test.go:95*/ v35 := v14 + 1
+				/*line library_test.go:95*/ if v35 >= v5 {
+					/*line library_test.go:95*/ v36, v37, v38, v39, v40 = v30, v31, v32, v33, v34
 					break
 				}
-				/*line library_test.go:95*/ v10, v11, v12, v13, v14 = v36, v32, v34, v33, v37
+				/*line library_test.go:95*/ v10, v11, v12, v13, v14 = v30, v31, v33, v32, v35
 			}
 		} else {
-			/*line library_test.go:95*/ v38, v39, v40, v41, v42 = 0, 0, 0, 0, 0
+			/*line library_test.go:95*/ v36, v37, v38, v39, v40 = 0, 0, 0, 0, 0
 		}
-		/*line library_test.go:97*/ if v38 == 0 {
-			/*line library_test.go:97*/ v43, v44, v45, v46, v47, v48, v49 = uint32(v39), uint32(j), uint32(v39>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ if v36 == 0 {
+			/*line library_test.go:97*/ v41, v42, v43, v44, v45, v46, v47 = uint32(v37), uint32(j), uint32(v37>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v50 := uint64(v43) * 3528531795
-				/*line library_test.go:97*/ v51 := uint64(v44) * 3449720151
-				/*line library_test.go:97*/ v52 = uint32(v51>>32) ^ v45 ^ v46
-				/*line library_test.go:97*/ v53 = uint32(v51)
-				/*line library_test.go:97*/ v54 = uint32(v50>>32) ^ v47 ^ v48
-				/*line library_test.go:97*/ v55 = uint32(v50)
-				/*line library_test.go:97*/ v56 := v46 + 2654435769
-				/*line library_test.go:97*/ v57 := v48 + 3144134277
-				/*line library_test.go:97*/ v58 := v49 + 1
-				/*line library_test.go:97*/ if v58 >= 10 {
+				/*line library_test.go:97*/ v48 := uint64(v41) * 3528531795
+				/*line library_test.go:97*/ v49 := uint64(v42) * 3449720151
+				/*line library_test.go:97*/ v50 = uint32(v49>>32) ^ v43 ^ v44
+				/*line library_test.go:97*/ v51 = uint32(v49)
+				/*line library_test.go:97*/ v52 = uint32(v48>>32) ^ v45 ^ v46
+				/*line library_test.go:97*/ v53 = uint32(v48)
+				/*line library_test.go:97*/ v54 := v44 + 2654435769
+				/*line library_test.go:97*/ v55 := v46 + 3144134277
+				/*line library_test.go:97*/ if v47 >= 10 {
 					break
 				}
-				/*line library_test.go:97*/ v43, v44, v45, v46, v47, v48, v49 = v52, v54, v53, v56, v55, v57, v58
+				/*line library_test.go:97*/ v41, v42, v43, v44, v45, v46, v47 = v50, v52, v51, v54, v53, v55, v47+1
 			}
-			/*line library_test.go:97*/ v59, v60, v61, v62, v63, v64 = 4, v39+1, v54, v53, v55, v52
+			/*line library_test.go:97*/ v56, v57, v58, v59, v60, v61 = 3, v37+1, v52, v51, v53, v50
 		} else {
-			/*line library_test.go:97*/ v59, v60, v61, v62, v63, v64 = v38, v39, v41, v40, 0, v42
+			/*line library_test.go:97*/ v56, v57, v58, v59, v60, v61 = v36-1, v37, v39, v38, 0, v40
 		}
-		/*line library_test.go:97*/ v65 := v59 - 1
-		/*line library_test.go:97*/ if v65 < 2 {
-			/*line library_test.go:97*/ v66, v67, v68, v69, v70, v71, v72 = uint32(v60), uint32(j), uint32(v60>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ if v56 < 2 {
+			/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = uint32(v57), uint32(j), uint32(v57>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v73 := uint64(v66) * 3528531795
-				/*line library_test.go:97*/ v74 := uint64(v67) * 3449720151
-				/*line library_test.go:97*/ v75 = uint32(v74>>32) ^ v68 ^ v69
-				/*line library_test.go:97*/ v76 = uint32(v74)
-				/*line library_test.go:97*/ v77 = uint32(v73>>32) ^ v70 ^ v71
-				/*line library_test.go:97*/ v78 = uint32(v73)
-				/*line library_test.go:97*/ v79 := v69 + 2654435769
-				/*line library_test.go:97*/ v80 := v71 + 3144134277
-				/*line library_test.go:97*/ v81 := v72 + 1
-				/*line library_test.go:97*/ if v81 >= 10 {
+				/*line library_test.go:97*/ v69 := uint64(v62) * 3528531795
+				/*line library_test.go:97*/ v70 := uint64(v63) * 3449720151
+				/*line library_test.go:97*/ v71 = uint32(v70>>32) ^ v64 ^ v65
+				/*line library_test.go:97*/ v72 = uint32(v70)
+				/*line library_test.go:97*/ v73 = uint32(v69>>32) ^ v66 ^ v67
+				/*line library_test.go:97*/ v74 = uint32(v69)
+				/*line library_test.go:97*/ v75 := v65 + 2654435769
+				/*line library_test.go:97*/ v76 := v67 + 3144134277
+				/*line library_test.go:97*/ if v68 >= 10 {
 					break
 				}
-				/*line library_test.go:97*/ v66, v67, v68, v69, v70, v71, v72 = v75, v77, v76, v79, v78, v80, v81
+				/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = v71, v73, v72, v75, v74, v76, v68+1
 			}
-			/*line library_test.go:97*/ v82, v83, v84, v85, v86, v87 = 4, v76, v75, v60+1, v77, v78
+			/*line library_test.go:97*/ v77, v78, v79, v80, v81, v82 = 2, v72, v71, v57+1, v73, v74
 		} else {
-			/*line library_test.go:97*/ v82, v83, v84, v85, v86, v87 = v65, v61, v62, v60, v63, 0
+			/*line library_test.go:97*/ v77, v78, v79, v80, v81, v82 = v56-2, v58, v59, v57, v60, 0
 		}
-		/*line library_test.go:97*/ v88 := v82 - 2
-		/*line library_test.go:97*/ v89 := uint64(v83)<<32 | uint64(v84)
-		/*line library_test.go:97*/ if v88 == 0 {
-			/*line library_test.go:97*/ v90, v91, v92, v93, v94, v95, v96 = uint32(v85), uint32(j), uint32(v85>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v83 := uint64(v78)<<32 | uint64(v79)
+		/*line library_test.go:97*/ if v77 == 0 {
+			/*line library_test.go:97*/ v84, v85, v86, v87, v88, v89, v90 = uint32(v80), uint32(j), uint32(v80>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v97 := uint64(v90) * 3528531795
-				/*line library_test.go:97*/ v98 := uint64(v91) * 3449720151
-				/*line library_test.go:97*/ v99 = uint32(v98>>32) ^ v92 ^ v93
-				/*line library_test.go:97*/ v100 = uint32(v98)
-				/*line library_test.go:97*/ v101 = uint32(v97>>32) ^ v94 ^ v95
-				/*line library_test.go:97*/ v102 = uint32(v97)
-				/*line library_test.go:97*/ v103 := v93 + 2654435769
-				/*line library_test.go:97*/ v104 := v95 + 3144134277
-				/*line library_test.go:97*/ v105 := v96 + 1
-				/*line library_test.go:97*/ if v105 >= 10 {
+				/*line library_test.go:97*/ v91 := uint64(v84) * 3528531795
+				/*line library_test.go:97*/ v92 := uint64(v85) * 3449720151
+				/*line library_test.go:97*/ v93 = uint32(v92>>32) ^ v86 ^ v87
+				/*line library_test.go:97*/ v94 = uint32(v92)
+				/*line library_test.go:97*/ v95 = uint32(v91>>32) ^ v88 ^ v89
+				/*line library_test.go:97*/ v96 = uint32(v91)
+				/*line library_test.go:97*/ v97 := v87 + 2654435769
+				/*line library_test.go:97*/ v98 := v89 + 3144134277
+				/*line library_test.go:97*/ if v90 >= 10 {
 					break
 				}
-				/*line library_test.go:97*/ v90, v91, v92, v93, v94, v95, v96 = v99, v101, v100, v103, v102, v104, v105
+				/*line library_test.go:97*/ v84, v85, v86, v87, v88, v89, v90 = v93, v95, v94, v97, v96, v98, v90+1
 			}
-			/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111 = 4, v99, v85+1, v101, v100, v102
+			/*line library_test.go:97*/ v99, v100, v101, v102, v103, v104 = 3, v93, v80+1, v95, v94, v96
 		} else {
-			/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111 = v88, v86, v85, 0, v87, 0
+			/*line library_test.go:97*/ v99, v100, v101, v102, v103, v104 = v77-1, v81, v80, 0, v82, 0
 		}
-		/*line library_test.go:97*/ v112 := v106 - 1
-		/*line library_test.go:97*/ v113 := float32(float32(v107>>8) * 5.9604645e-08)
-		/*line library_test.go:97*/ if v112 < 2 {
-			/*line library_test.go:97*/ v114, v115, v116, v117, v118, v119, v120 = uint32(v108), uint32(j), uint32(v108>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v105 := float32(float32(v100>>8) * 5.9604645e-08)
+		/*line library_test.go:97*/ if v99 < 2 {
+			/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111, v112 = uint32(v101), uint32(j), uint32(v101>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v121 := uint64(v114) * 3528531795
-				/*line library_test.go:97*/ v122 := uint64(v115) * 3449720151
-				/*line library_test.go:97*/ v123 = uint32(v122>>32) ^ v116 ^ v117
-				/*line library_test.go:97*/ v124 = uint32(v122)
-				/*line library_test.go:97*/ v125 = uint32(v121>>32) ^ v118 ^ v119
-				/*line library_test.go:97*/ v126 = uint32(v121)
-				/*line library_test.go:97*/ v127 := v117 + 2654435769
-				/*line library_test.go:97*/ v128 := v119 + 3144134277
-				/*line library_test.go:97*/ v129 := v120 + 1
-				/*line library_test.go:97*/ if v129 >= 10 {
+				/*line library_test.go:97*/ v113 := uint64(v106) * 3528531795
+				/*line library_test.go:97*/ v114 := uint64(v107) * 3449720151
+				/*line library_test.go:97*/ v115 = uint32(v114>>32) ^ v108 ^ v109
+				/*line library_test.go:97*/ v116 = uint32(v114)
+				/*line library_test.go:97*/ v117 = uint32(v113>>32) ^ v110 ^ v111
+				/*line library_test.go:97*/ v118 = uint32(v113)
+				/*line library_test.go:97*/ v119 := v109 + 2654435769
+				/*line library_test.go:97*/ v120 := v111 + 3144134277
+				/*line library_test.go:97*/ if v112 >= 10 {
 					break
 				}
-				/*line library_test.go:97*/ v114, v115, v116, v117, v118, v119, v120 = v123, v125, v124, v127, v126, v128, v129
+				/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111, v112 = v115, v117, v116, v119, v118, v120, v112+1
 			}
-			/*line library_test.go:97*/ v130, v131, v132, v133, v134, v135 = 4, v124, v123, v108+1, v125, v126
+			/*line library_test.go:97*/ v121, v122, v123, v124, v125, v126 = 2, v116, v115, v101+1, v117, v118
 		} else {
-			/*line library_test.go:97*/ v130, v131, v132, v133, v134, v135 = v112, v109, v110, v108, v111, 0
+			/*line library_test.go:97*/ v121, v122, v123, v124, v125, v126 = v99-2, v102, v103, v101, v104, 0
 		}
-		/*line library_test.go:97*/ v136 := float64(float64((uint64(v131)<<32|uint64(v132))>>11) * 1.1102230246251565e-16)
-		/*line library_test.go:97*/ v137 := uint32(j)
-		/*line library_test.go:97*/ v138 := uint32(v4 >> 32)
-		/*line library_test.go:97*/ v139 := uint32(v3)
-		/*line library_test.go:97*/ v140 := uint32(v3 >> 32)
-		/*line library_test.go:97*/ v141, v142, v143, v144 = v130-2, v133, v135, v134
+		/*line library_test.go:97*/ v127 := float64(float64((uint64(v122)<<32|uint64(v123))>>11) * 1.1102230246251565e-16)
+		/*line library_test.go:97*/ v128 := uint32(j)
+		/*line library_test.go:97*/ v129 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v130 := uint32(v3)
+		/*line library_test.go:97*/ v131 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v132, v133, v134, v135 = v121, v124, v126, v125
 		for {
-			/*line library_test.go:97*/ if v141 < 2 {
-				/*line library_test.go:97*/ v145, v146, v147, v148, v149, v150, v151 = uint32(v142), v137, uint32(v142>>32), v139, v138, v140, 0
+			/*line library_test.go:97*/ if v132 < 2 {
+				/*line library_test.go:97*/ v136, v137, v138, v139, v140, v141, v142 = uint32(v133), v128, uint32(v133>>32), v130, v129, v131, 1
 				for {
-					/*line library_test.go:97*/ v152 := uint64(v145) * 3528531795
-					/*line library_test.go:97*/ v153 := uint64(v146) * 3449720151
-					/*line library_test.go:97*/ v154 = uint32(v153>>32) ^ v147 ^ v148
-					/*line library_test.go:97*/ v155 = uint32(v153)
-					/*line library_test.go:97*/ v156 = uint32(v152>>32) ^ v149 ^ v150
-					/*line library_test.go:97*/ v157 = uint32(v152)
-					/*line library_test.go:97*/ v158 := v148 + 2654435769
-					/*line library_test.go:97*/ v159 := v150 + 3144134277
-					/*line library_test.go:97*/ v160 := v151 + 1
-					/*line library_test.go:97*/ if v160 >= 10 {
+					/*line library_test.go:97*/ v143 := uint64(v136) * 3528531795
+					/*line library_test.go:97*/ v144 := uint64(v137) * 3449720151
+					/*line library_test.go:97*/ v145 = uint32(v144>>32) ^ v138 ^ v139
+					/*line library_test.go:97*/ v146 = uint32(v144)
+					/*line library_test.go:97*/ v147 = uint32(v143>>32) ^ v140 ^ v141
+					/*line library_test.go:97*/ v148 = uint32(v143)
+					/*line library_test.go:97*/ v149 := v139 + 2654435769
+					/*line library_test.go:97*/ v150 := v141 + 3144134277
+					/*line library_test.go:97*/ if v142 >= 10 {
 						break
 					}
-					/*line library_test.go:97*/ v145, v146, v147, v148, v149, v150, v151 = v154, v156, v155, v158, v157, v159, v160
+					/*line library_test.go:97*/ v136, v137, v138, v139, v140, v141, v142 = v145, v147, v146, v149, v148, v150, v142+1
 				}
-				/*line library_test.go:97*/ v161, v162, v163, v164, v165, v166 = 4, v155, v154, v142+1, v156, v157
+				/*line library_test.go:97*/ v151, v152, v153, v154, v155, v156 = 2, v146, v145, v133+1, v147, v148
 			} else {
-				/*line library_test.go:97*/ v161, v162, v163, v164, v165, v166 = v141, v143, v144, v142, 0, 0
+				/*line library_test.go:97*/ v151, v152, v153, v154, v155, v156 = v132-2, v134, v135, v133, 0, 0
 			}
-			/*line library_test.go:97*/ v167 = v161 - 2
-			/*line library_test.go:97*/ v168 := uint64(v162)<<32 | uint64(v163)
-			/*line library_test.go:97*/ v169 = _row.MulHigh64(v168, 1)
-			/*line library_test.go:97*/ if 1 <= v168 {
+			/*line library_test.go:97*/ v157 := uint64(v152)<<32 | uint64(v153)
+			/*line library_test.go:97*/ v158 = _row.MulHigh64(v157, 1)
+			/*line library_test.go:97*/ if 1 <= v157 {
 				break
 			}
-			/*line library_test.go:97*/ if _row.Var[uint64](0) <= v168 {
+			/*line library_test.go:97*/ if _row.Var[uint64](0) <= v157 {
 				break
 			}
-			/*line library_test.go:97*/ v141, v142, v143, v144 = v167, v164, v166, v165
+			/*line library_test.go:97*/ v132, v133, v134, v135 = v151, v154, v156, v155
 		}
-		/*line library_test.go:97*/ v170 := int(v169)
-		/*line library_test.go:97*/ v171 := j + 6
-		/*line library_test.go:97*/ if v171 <= 0 {
+		/*line library_test.go:97*/ v159 := int(v158)
+		/*line library_test.go:97*/ v160 := j + 6
+		/*line library_test.go:97*/ if v160 <= 0 {
 			return r.Fail(1, j, 0, 0)
 		}
-		/*line library_test.go:97*/ v172 := uint64(v171)
-		/*line library_test.go:97*/ v173 := uint32(j)
-		/*line library_test.go:97*/ v174 := uint32(v4 >> 32)
-		/*line library_test.go:97*/ v175 := uint32(v3)
-		/*line library_test.go:97*/ v176 := uint32(v3 >> 32)
-		/*line library_test.go:97*/ v177 := -v172
-		/*line library_test.go:97*/ v178, v179, v180, v181 = v167, v164, v166, v165
+		/*line library_test.go:97*/ v161 := uint64(v160)
+		/*line library_test.go:97*/ v162 := uint32(j)
+		/*line library_test.go:97*/ v163 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v164 := uint32(v3)
+		/*line library_test.go:97*/ v165 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v166 := -v161
+		/*line library_test.go:97*/ v167, v168, v169, v170 = v151, v154, v156, v155
 		for {
-			/*line library_test.go:97*/ if v178 < 2 {
-				/*line library_test.go:97*/ v182, v183, v184, v185, v186, v187, v188 = uint32(v179), v173, uint32(v179>>32), v175, v174, v176, 0
+			/*line library_test.go:97*/ if v167 < 2 {
+				/*line library_test.go:97*/ v171, v172, v173, v174, v175, v176, v177 = uint32(v168), v162, uint32(v168>>32), v164, v163, v165, 1
 				for {
-					/*line library_test.go:97*/ v189 := uint64(v182) * 3528531795
-					/*line library_test.go:97*/ v190 := uint64(v183) * 3449720151
-					/*line library_test.go:97*/ v191 = uint32(v190>>32) ^ v184 ^ v185
-					/*line library_test.go:97*/ v192 = uint32(v190)
-					/*line library_test.go:97*/ v193 = uint32(v189>>32) ^ v186 ^ v187
-					/*line library_test.go:97*/ v194 = uint32(v189)
-					/*line library_test.go:97*/ v195 := v185 + 2654435769
-					/*line library_test.go:97*/ v196 := v187 + 3144134277
-					/*line library_test.go:97*/ v197 := v188 + 1
-					/*line library_test.go:97*/ if v197 >= 10 {
+					/*line library_test.go:97*/ v178 := uint64(v171) * 3528531795
+					/*line library_test.go:97*/ v179 := uint64(v172) * 3449720151
+					/*line library_test.go:97*/ v180 = uint32(v179>>32) ^ v173 ^ v174
+					/*line library_test.go:97*/ v181 = uint32(v179)
+					/*line library_test.go:97*/ v182 = uint32(v178>>32) ^ v175 ^ v176
+					/*line library_test.go:97*/ v183 = uint32(v178)
+					/*line library_test.go:97*/ v184 := v174 + 2654435769
+					/*line library_test.go:97*/ v185 := v176 + 3144134277
+					/*line library_test.go:97*/ if v177 >= 10 {
 						break
 					}
-					/*line library_test.go:97*/ v182, v183, v184, v185, v186, v187, v188 = v191, v193, v192, v195, v194, v196, v197
+					/*line library_test.go:97*/ v171, v172, v173, v174, v175, v176, v177 = v180, v182, v181, v184, v183, v185, v177+1
 				}
-				/*line library_test.go:97*/ v198, v199, v200, v201, v202, v203 = 4, v192, v191, v179+1, v193, v194
+				/*line library_test.go:97*/ v186, v187, v188, v189, v190, v191 = 2, v181, v180, v168+1, v182, v183
 			} else {
-				/*line library_test.go:97*/ v198, v199, v200, v201, v202, v203 = v178, v180, v181, v179, 0, 0
+				/*line library_test.go:97*/ v186, v187, v188, v189, v190, v191 = v167-2, v169, v170, v168, 0, 0
 			}
-			/*line library_test.go:97*/ v204 = v198 - 2
-			/*line library_test.go:97*/ v205 := uint64(v199)<<32 | uint64(v200)
-			/*line library_test.go:97*/ v206 = _row.MulHigh64(v205, v172)
-			/*line library_test.go:97*/ v207 := v205 * v172
-			/*line library_test.go:97*/ if v172 <= v207 {
+			/*line library_test.go:97*/ v192 := uint64(v187)<<32 | uint64(v188)
+			/*line library_test.go:97*/ v193 = _row.MulHigh64(v192, v161)
+			/*line library_test.go:97*/ v194 := v192 * v161
+			/*line library_test.go:97*/ if v161 <= v194 {
 				break
 			}
-			/*line library_test.go:97*/ if v177%v172 <= v207 {
+			/*line library_test.go:97*/ if v166%v161 <= v194 {
 				break
 			}
-			/*line library_test.go:97*/ v178, v179, v180, v181 = v204, v201, v203, v202
+			/*line library_test.go:97*/ v167, v168, v169, v170 = v186, v189, v191, v190
 		}
-		/*line library_test.go:97*/ v208 := int(v206)
-		/*line library_test.go:97*/ v209 := uint32(j)
-		/*line library_test.go:97*/ v210 := uint32(v4 >> 32)
-		/*line library_test.go:97*/ v211 := uint32(v3)
-		/*line library_test.go:97*/ v212 := uint32(v3 >> 32)
-		/*line library_test.go:97*/ v213, v214, v215, v216 = v204, v201, v203, v202
+		/*line library_test.go:97*/ v195 := int(v193)
+		/*line library_test.go:97*/ v196 := uint32(j)
+		/*line library_test.go:97*/ v197 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v198 := uint32(v3)
+		/*line library_test.go:97*/ v199 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v200, v201, v202, v203 = v186, v189, v191, v190
 		for {
-			/*line library_test.go:97*/ if v213 < 2 {
-				/*line library_test.go:97*/ v217, v218, v219, v220, v221, v222, v223 = uint32(v214), v209, uint32(v214>>32), v211, v210, v212, 0
+			/*line library_test.go:97*/ if v200 < 2 {
+				/*line library_test.go:97*/ v204, v205, v206, v207, v208, v209, v210 = uint32(v201), v196, uint32(v201>>32), v198, v197, v199, 1
 				for {
-					/*line library_test.go:97*/ v224 := uint64(v217) * 3528531795
-					/*line library_test.go:97*/ v225 := uint64(v218) * 3449720151
-					/*line library_test.go:97*/ v226 = uint32(v225>>32) ^ v219 ^ v220
-					/*line library_test.go:97*/ v227 = uint32(v225)
-					/*line library_test.go:97*/ v228 = uint32(v224>>32) ^ v221 ^ v222
-					/*line library_test.go:97*/ v229 = uint32(v224)
-					/*line library_test.go:97*/ v230 := v220 + 2654435769
-					/*line library_test.go:97*/ v231 := v222 + 3144134277
-					/*line library_test.go:97*/ v232 := v223 + 1
-					/*line library_test.go:97*/ if v232 >= 10 {
+					/*line library_test.go:97*/ v211 := uint64(v204) * 3528531795
+					/*line library_test.go:97*/ v212 := uint64(v205) * 3449720151
+					/*line library_test.go:97*/ v213 = uint32(v212>>32) ^ v206 ^ v207
+					/*line library_test.go:97*/ v214 = uint32(v212)
+					/*line library_test.go:97*/ v215 = uint32(v211>>32) ^ v208 ^ v209
+					/*line library_test.go:97*/ v216 = uint32(v211)
+					/*line library_test.go:97*/ v217 := v207 + 2654435769
+					/*line library_test.go:97*/ v218 := v209 + 3144134277
+					/*line library_test.go:97*/ if v210 >= 10 {
 						break
 					}
-					/*line library_test.go:97*/ v217, v218, v219, v220, v221, v222, v223 = v226, v228, v227, v230, v229, v231, v232
+					/*line library_test.go:97*/ v204, v205, v206, v207, v208, v209, v210 = v213, v215, v214, v217, v216, v218, v210+1
 				}
-				/*line library_test.go:97*/ v233, v234, v235, v236, v237, v238 = 4, v227, v226, v214+1, v228, v229
+				/*line library_test.go:97*/ v219, v220, v221, v222, v223, v224 = 2, v214, v213, v201+1, v215, v216
 			} else {
-				/*line library_test.go:97*/ v233, v234, v235, v236, v237, v238 = v213, v215, v216, v214, 0, 0
+				/*line library_test.go:97*/ v219, v220, v221, v222, v223, v224 = v200-2, v202, v203, v201, 0, 0
 			}
-			/*line library_test.go:97*/ v239 = v233 - 2
-			/*line library_test.go:97*/ v240 := uint64(v234)<<32 | uint64(v235)
-			/*line library_test.go:97*/ v241 = _row.MulHigh64(v240, 6917529027641081856)
-			/*line library_test.go:97*/ v242 := v240 * 6917529027641081856
-			/*line library_test.go:97*/ if 6917529027641081856 <= v242 {
+			/*line library_test.go:97*/ v225 := uint64(v220)<<32 | uint64(v221)
+			/*line library_test.go:97*/ v226 = _row.MulHigh64(v225, 6917529027641081856)
+			/*line library_test.go:97*/ v227 := v225 * 6917529027641081856
+			/*line library_test.go:97*/ if 6917529027641081856 <= v227 {
 				break
 			}
-			/*line library_test.go:97*/ if 4611686018427387904 <= v242 {
+			/*line library_test.go:97*/ if 4611686018427387904 <= v227 {
 				break
 			}
-			/*line library_test.go:97*/ v213, v214, v215, v216 = v239, v236, v238, v237
+			/*line library_test.go:97*/ v200, v201, v202, v203 = v219, v222, v224, v223
 		}
-		/*line library_test.go:97*/ v243 := int(v241)
-		/*line library_test.go:97*/ if v239 < 2 {
-			/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249, v250 = uint32(v236), uint32(j), uint32(v236>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v228 := int(v226)
+		/*line library_test.go:97*/ if v219 < 2 {
+			/*line library_test.go:97*/ v229, v230, v231, v232, v233, v234, v235 = uint32(v222), uint32(j), uint32(v222>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v251 := uint64(v244) * 3528531795
-				/*line library_test.go:97*/ v252 := uint64(v245) * 3449720151
-				/*line library_test.go:97*/ v253 = uint32(v252>>32) ^ v246 ^ v247
-				/*line library_test.go:97*/ v254 = uint32(v252)
-				/*line library_test.go:97*/ v255 = uint32(v251>>32) ^ v248 ^ v249
-				/*line library_test.go:97*/ v256 = uint32(v251)
-				/*line library_test.go:97*/ v257 := v247 + 2654435769
-				/*line library_test.go:97*/ v258 := v249 + 3144134277
-				/*line library_test.go:97*/ v259 := v250 + 1
-				/*line library_test.go:97*/ if v259 >= 10 {
+				/*line library_test.go:97*/ v236 := uint64(v229) * 3528531795
+				/*line library_test.go:97*/ v237 := uint64(v230) * 3449720151
+				/*line library_test.go:97*/ v238 = uint32(v237>>32) ^ v231 ^ v232
+				/*line library_test.go:97*/ v239 = uint32(v237)
+				/*line library_test.go:97*/ v240 = uint32(v236>>32) ^ v233 ^ v234
+				/*line library_test.go:97*/ v241 = uint32(v236)
+				/*line library_test.go:97*/ v242 := v232 + 2654435769
+				/*line library_test.go:97*/ v243 := v234 + 3144134277
+				/*line library_test.go:97*/ if v235 >= 10 {
 					break
 				}
-				/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249, v250 = v253, v255, v254, v257, v256, v258, v259
+				/*line library_test.go:97*/ v229, v230, v231, v232, v233, v234, v235 = v238, v240, v239, v242, v241, v243, v235+1
 			}
-			/*line library_test.go:97*/ v260, v261, v262, v263, v264, v265 = 4, v254, v253, v236+1, v256, v255
+			/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249 = 2, v239, v238, v222+1, v241, v240
 		} else {
-			/*line library_test.go:97*/ v260, v261, v262, v263, v264, v265 = v239, v238, v237, v236, 0, 0
+			/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249 = v219-2, v224, v223, v222, 0, 0
 		}
-		/*line library_test.go:97*/ v266 := math.Sqrt(float64(-2 * _row.Log(1-float64(float64((uint64(v261)<<32|uint64(v262))>>11)*1.1102230246251565e-16))))
-		/*line library_test.go:97*/ if v260-2 < 2 {
-			/*line library_test.go:97*/ v267, v268, v269, v270, v271, v272, v273 = uint32(v263), uint32(j), uint32(v263>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v250 := math.Sqrt(float64(-2 * _row.Log(1-float64(float64((uint64(v245)<<32|uint64(v246))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ if v244 < 2 {
+			/*line library_test.go:97*/ v251, v252, v253, v254, v255, v256, v257 = uint32(v247), uint32(j), uint32(v247>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 1
 			for {
-				/*line library_test.go:97*/ v274 := uint64(v267) * 3528531795
-				/*line library_test.go:97*/ v275 := uint64(v268) * 3449720151
-				/*line library_test.go:97*/ v276 := uint32(v275>>32) ^ v269 ^ v270
-				/*line library_test.go:97*/ v277 := uint32(v275)
-				/*line library_test.go:97*/ v278 := uint32(v274>>32) ^ v271 ^ v272
-				/*line library_test.go:97*/ v279 := uint32(v274)
-				/*line library_test.go:97*/ v280 := v270 + 2654435769
-				/*line library_test.go:97*/ v281 := v272 + 3144134277
-				/*line library_test.go:97*/ v282 := v273 + 1
-				/*line library_test.go:97*/ if v282 >= 10 {
-					/*line library_test.go:97*/ v283, v284 = v277, v276
+				/*line library_test.go:97*/ v258 := uint64(v251) * 3528531795
+				/*line library_test.go:97*/ v259 := uint64(v252) * 3449720151
+				/*line library_test.go:97*/ v260 := uint32(v259>>32) ^ v253 ^ v254
+				/*line library_test.go:97*/ v261 := uint32(v259)
+				/*line library_test.go:97*/ v262 := uint32(v258>>32) ^ v255 ^ v256
+				/*line library_test.go:97*/ v263 := uint32(v258)
+				/*line library_test.go:97*/ v264 := v254 + 2654435769
+				/*line library_test.go:97*/ v265 := v256 + 3144134277
+				/*line library_test.go:97*/ if v257 >= 10 {
+					/*line library_test.go:97*/ v266, v267 = v261, v260
 					break
 				}
-				/*line library_test.go:97*/ v267, v268, v269, v270, v271, v272, v273 = v276, v278, v277, v280, v279, v281, v282
+				/*line library_test.go:97*/ v251, v252, v253, v254, v255, v256, v257 = v260, v262, v261, v264, v263, v265, v257+1
 			}
 		} else {
-			/*line library_test.go:97*/ v283, v284 = v264, v265
+			/*line library_test.go:97*/ v266, v267 = v248, v249
 		}
-		/*line library_test.go:97*/ *_row.At[uint32](v2 + j*64) = v64
-		/*line library_test.go:97*/ *_row.At[uint64](v2 + j*64 + 8) = v89
-		/*line library_test.go:97*/ *_row.At[float32](v2 + j*64 + 16) = v113
-		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 24) = v136
-		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 32) = v170
-		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 40) = v208
-		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 48) = v243
-		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 56) = float64(v266 * _row.Cos(float64(6.283185307179586*float64(float64((uint64(v283)<<32|uint64(v284))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ *_row.At[uint32](v2 + j*64) = v61
+		/*line library_test.go:97*/ *_row.At[uint64](v2 + j*64 + 8) = v83
+		/*line library_test.go:97*/ *_row.At[float32](v2 + j*64 + 16) = v105
+		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 24) = v127
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 32) = v159
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 40) = v195
+		/*line library_test.go:97*/ *_row.At[int](v2 + j*64 + 48) = v228
+		/*line library_test.go:97*/ *_row.At[float64](v2 + j*64 + 56) = float64(v250 * _row.Cos(float64(6.283185307179586*float64(float64((uint64(v266)<<32|uint64(v267))>>11)*1.1102230246251565e-16))))
 	}
-	return j
+	return j + 1
 }
 
 // _exactMathRowT runs exactMath along a row.
@@ -12593,14 +12555,13 @@ func _surveyRowT(r *_row.State, j, end int) int {
 		/*line reduce_test.go:61*/ v19 := j % 3
 		/*line reduce_test.go:61*/ if 0 < v19 {
 			/*line reduce_test.go:62*/ v20 := float64(v7)
-			/*line reduce_test.go:62*/ v21 = 0
+			/*line reduce_test.go:62*/ v21 = 1
 			for {
 				/*line reduce_test.go:62*/ total = total + v20
-				/*line reduce_test.go:62*/ v22 := v21 + 1
-				/*line reduce_test.go:62*/ if v22 >= v19 {
+				/*line reduce_test.go:62*/ if v21 >= v19 {
 					break
 				}
-				/*line reduce_test.go:62*/ v21 = v22
+				/*line reduce_test.go:62*/ v21 = v21 + 1
 			}
 		}
 		/*line reduce_test.go:64*/ total2 = _row.Min(total2, int8(v12/100))
@@ -12692,35 +12653,31 @@ func _rowSumsRowT(r *_row.State, j, end int) int {
 		var v6, v7 int32
 		var v8 float32
 		var v9 int
-		var v15 float32
-		var v16 int
+		var v14 float32
+		var v15 int
 		/*line reduce_test.go:151*/ v3 := j % 9
 		/*line reduce_test.go:151*/ v4 := v1 + j*32
-		/*line reduce_test.go:151*/ v5, v6, v7, v8, v9 = -1, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
-		for {
-			/*line reduce_test.go:151*/ v10 := v5 + 1
-			/*line reduce_test.go:151*/ if v10 >= v3 {
-				break
-			}
-			/*line reduce_test.go:151*/ v11 := *_row.At[int32](v4 + v5*4 + 4)
-			/*line reduce_test.go:152*/ v12 := v6 + v11
-			/*line reduce_test.go:153*/ v13 := _row.Min(v7, v11)
-			/*line reduce_test.go:154*/ v14 := float32(v11)
+		/*line reduce_test.go:151*/ v5, v6, v7, v8, v9 = 0, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
+		/*line reduce_test.go:151*/ for v5 < v3 {
+			/*line reduce_test.go:151*/ v10 := *_row.At[int32](v4 + v5*4)
+			/*line reduce_test.go:152*/ v11 := v6 + v10
+			/*line reduce_test.go:153*/ v12 := _row.Min(v7, v10)
+			/*line reduce_test.go:154*/ v13 := float32(v10)
 			{
-				/*line reduce_test.go:154*/ if _row.Not(v8 < v14) {
-					/*line reduce_test.go:154*/ if v14 == v8 {
-						/*line reduce_test.go:154*/ if v10 < v9 {
+				/*line reduce_test.go:154*/ if _row.Not(v8 < v13) {
+					/*line reduce_test.go:154*/ if v13 == v8 {
+						/*line reduce_test.go:154*/ if v5 < v9 {
 							goto after
 						}
 					}
-					/*line reduce_test.go:154*/ v15, v16 = v8, v9
+					/*line reduce_test.go:154*/ v14, v15 = v8, v9
 					goto after2
 				}
 			after:
-				/*line reduce_test.go:154*/ v15, v16 = v14, v10
+				/*line reduce_test.go:154*/ v14, v15 = v13, v5
 			}
 		after2:
-			/*line reduce_test.go:154*/ v5, v6, v7, v8, v9 = v10, v12, v13, v15, v16
+			/*line reduce_test.go:151*/ v5, v6, v7, v8, v9 = v5+1, v11, v12, v14, v15
 		}
 		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32) = v6
 		/*line reduce_test.go:156*/ *_row.At[int32](v2 + j*32 + 4) = v7
@@ -12743,8 +12700,8 @@ func _pointersRowT(r *_row.State, j, end int) int {
 	var local [4]uint64
 	var local2 [1]uint64
 	/*line reference_test.go:33*/ for ; j < end; j++ {
-		var v23, v28, v33, v38, v43, v48, v58, v70, v68 int32
-		var v75 int
+		var v23, v28, v33, v38, v43, v48, v58, v69, v67 int32
+		var v74 int
 		/*line reference_test.go:33*/ local = [4]uint64{}
 		/*line reference_test.go:33*/ local2 = [1]uint64{}
 		/*line reference_test.go:33*/ v3 := *_row.At[int32](v1 + j*32 + 4)
@@ -12873,69 +12830,68 @@ func _pointersRowT(r *_row.State, j, end int) int {
 		/*line reference_test.go:25*/ v56 := _row.If[int](v53, 0, j)
 		/*line reference_test.go:41*/ v57 := v54 == 3
 		/*line reference_test.go:41*/ if v57 {
-			/*line reference_test.go:41*/ v58 = *_row.In[int32](&local[0], v55)
+			/*line reference_test.go:41*/ v58 = *_row.In[int32](&local[0], v55) + 100
 		} else {
-			/*line reference_test.go:41*/ v58 = *_row.At[int32](v2 + v56*32 + v55)
+			/*line reference_test.go:41*/ v58 = *_row.At[int32](v2 + v56*32 + v55) + 100
 		}
-		/*line reference_test.go:41*/ v59 := v58 + 100
 		/*line reference_test.go:41*/ if v57 {
-			/*line reference_test.go:41*/ *_row.In[int32](&local[0], v55) = v59
+			/*line reference_test.go:41*/ *_row.In[int32](&local[0], v55) = v58
 		} else {
-			/*line reference_test.go:41*/ *_row.At[int32](v2 + v56*32 + v55) = v59
+			/*line reference_test.go:41*/ *_row.At[int32](v2 + v56*32 + v55) = v58
 		}
-		/*line reference_test.go:44*/ v60 := j%3 == 0
-		/*line reference_test.go:44*/ v61 := _row.If[int](v60, j, 0)
-		/*line reference_test.go:44*/ v62 := _row.If[int](v60, 8, 0)
-		/*line reference_test.go:47*/ v63 := _row.If[int](v60, 2, 0) == 0
-		/*line reference_test.go:47*/ if !v63 {
-			/*line reference_test.go:48*/ *_row.At[int32](v2 + v61*32 + v62) = 7
+		/*line reference_test.go:44*/ v59 := j%3 == 0
+		/*line reference_test.go:44*/ v60 := _row.If[int](v59, j, 0)
+		/*line reference_test.go:44*/ v61 := _row.If[int](v59, 8, 0)
+		/*line reference_test.go:47*/ v62 := _row.If[int](v59, 2, 0) == 0
+		/*line reference_test.go:47*/ if !v62 {
+			/*line reference_test.go:48*/ *_row.At[int32](v2 + v60*32 + v61) = 7
 		}
-		/*line reference_test.go:51*/ v64 := j%2 == 0
-		/*line reference_test.go:51*/ v65 := _row.If[int](v64, j, 0)
-		/*line reference_test.go:51*/ v66 := _row.If[int](v64, 3, 2)
-		/*line reference_test.go:51*/ v67 := _row.If[int](v64, 0, j)
-		/*line reference_test.go:54*/ if _row.If[int](v64, 2, 3) == 3 {
-			/*line reference_test.go:54*/ v68 = *_row.In[int32](&local[0], 12)
+		/*line reference_test.go:51*/ v63 := j%2 == 0
+		/*line reference_test.go:51*/ v64 := _row.If[int](v63, j, 0)
+		/*line reference_test.go:51*/ v65 := _row.If[int](v63, 3, 2)
+		/*line reference_test.go:51*/ v66 := _row.If[int](v63, 0, j)
+		/*line reference_test.go:54*/ if _row.If[int](v63, 2, 3) == 3 {
+			/*line reference_test.go:54*/ v67 = *_row.In[int32](&local[0], 12)
 		} else {
-			/*line reference_test.go:54*/ v68 = *_row.At[int32](v2 + v65*32 + 12)
+			/*line reference_test.go:54*/ v67 = *_row.At[int32](v2 + v64*32 + 12)
 		}
-		/*line reference_test.go:54*/ v69 := v66 == 2
-		/*line reference_test.go:54*/ if v69 {
-			/*line reference_test.go:54*/ v70 = *_row.At[int32](v2 + v67*32 + 12)
+		/*line reference_test.go:54*/ v68 := v65 == 2
+		/*line reference_test.go:54*/ if v68 {
+			/*line reference_test.go:54*/ v69 = *_row.At[int32](v2 + v66*32 + 12)
 		} else {
-			/*line reference_test.go:54*/ v70 = *_row.In[int32](&local[0], 12)
+			/*line reference_test.go:54*/ v69 = *_row.In[int32](&local[0], 12)
 		}
-		/*line reference_test.go:54*/ v71 := v70 + v68
-		/*line reference_test.go:54*/ if v69 {
-			/*line reference_test.go:54*/ *_row.At[int32](v2 + v67*32 + 12) = v71
+		/*line reference_test.go:54*/ v70 := v69 + v67
+		/*line reference_test.go:54*/ if v68 {
+			/*line reference_test.go:54*/ *_row.At[int32](v2 + v66*32 + 12) = v70
 		} else {
-			/*line reference_test.go:54*/ *_row.In[int32](&local[0], 12) = v71
+			/*line reference_test.go:54*/ *_row.In[int32](&local[0], 12) = v70
 		}
-		/*line reference_test.go:55*/ v72 := *_row.In[int32](&local2[0], 0)
-		/*line reference_test.go:55*/ v73 := _row.If[int](_row.If[int](v50 == 0, 0, _row.If[int](v52, v51-17179869184, v51-12884901888)) == -17179869184, 1, 0)
-		/*line reference_test.go:55*/ v74 := v54 == 0
+		/*line reference_test.go:55*/ v71 := *_row.In[int32](&local2[0], 0)
+		/*line reference_test.go:55*/ v72 := _row.If[int](_row.If[int](v50 == 0, 0, _row.If[int](v52, v51-17179869184, v51-12884901888)) == -17179869184, 1, 0)
+		/*line reference_test.go:55*/ v73 := v54 == 0
 		/*line reference_test.go:55*/ if v57 {
-			/*line reference_test.go:55*/ v75 = v55 - 12884901888
+			/*line reference_test.go:55*/ v74 = v55 - 12884901888
 		} else {
-			/*line reference_test.go:55*/ v75 = v2 + v56*32 + v55
+			/*line reference_test.go:55*/ v74 = v2 + v56*32 + v55
 		}
-		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 16) = v72
-		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 20) = int32(v73 + _row.If[int](_row.If[int](v74, 0, v75) == v2+j*32, 1, 0)*2 + _row.If[int](_row.If[int](v63, 0, v2+v61*32+v62) == v2+j*32+8, 1, 0)*4)
+		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 16) = v71
+		/*line reference_test.go:55*/ *_row.At[int32](v2 + j*32 + 20) = int32(v72 + _row.If[int](_row.If[int](v73, 0, v74) == v2+j*32, 1, 0)*2 + _row.If[int](_row.If[int](v62, 0, v2+v60*32+v61) == v2+j*32+8, 1, 0)*4)
 		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28)
-		/*line reference_test.go:33*/ v76 := *_row.In[int32](&local[0], 4)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v76
-		/*line reference_test.go:33*/ v77 := *_row.In[int32](&local[0], 8)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v77*2
-		/*line reference_test.go:33*/ v78 := *_row.In[int32](&local[0], 12)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v78*3
-		/*line reference_test.go:33*/ v79 := *_row.In[int32](&local[0], 16)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v79*4
-		/*line reference_test.go:33*/ v80 := *_row.In[int32](&local[0], 20)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v80*5
-		/*line reference_test.go:33*/ v81 := *_row.In[int32](&local[0], 24)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v81*6
-		/*line reference_test.go:33*/ v82 := *_row.In[int32](&local[0], 28)
-		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v82*7
+		/*line reference_test.go:33*/ v75 := *_row.In[int32](&local[0], 4)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v75
+		/*line reference_test.go:33*/ v76 := *_row.In[int32](&local[0], 8)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v76*2
+		/*line reference_test.go:33*/ v77 := *_row.In[int32](&local[0], 12)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v77*3
+		/*line reference_test.go:33*/ v78 := *_row.In[int32](&local[0], 16)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v78*4
+		/*line reference_test.go:33*/ v79 := *_row.In[int32](&local[0], 20)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v79*5
+		/*line reference_test.go:33*/ v80 := *_row.In[int32](&local[0], 24)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v80*6
+		/*line reference_test.go:33*/ v81 := *_row.In[int32](&local[0], 28)
+		/*line reference_test.go:57*/ *_row.At[int32](v2 + j*32 + 28) = *_row.At[int32](v2 + j*32 + 28) + v81*7
 	}
 	return j
 }

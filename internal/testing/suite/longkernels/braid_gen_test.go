@@ -3600,8 +3600,8 @@ func _threeNetworksRowT(r *_row.State, j, end int) int {
 	var local [36]uint64
 	var local2 [36]uint64
 	var local3 [36]uint64
-	/*line compiletime_test.go:64*/ for ; j < end; j++ {
-		var v37, v41, v42, v49, v50, v57, v58, v66 int
+	{
+		var v37, v40, v41, v48, v49, v56, v57, v65 int
 		/*line compiletime_test.go:64*/ v2 := *_row.At[float64](v1 + j*288 + 8)
 		/*line compiletime_test.go:64*/ v3 := *_row.At[float64](v1 + j*288 + 16)
 		/*line compiletime_test.go:64*/ v4 := *_row.At[float64](v1 + j*288 + 24)
@@ -3675,97 +3675,89 @@ func _threeNetworksRowT(r *_row.State, j, end int) int {
 		/*line compiletime_test.go:64*/ *_row.In[float64](&local[0], 280) = v36
 		/*line compiletime_test.go:65*/ local2 = [36]uint64{}
 		/*line compiletime_test.go:65*/ local3 = [36]uint64{}
-		/*line compiletime_test.go:65*/ v37 = -1
-		for {
-			/*line compiletime_test.go:66*/ v38 := v37 + 1
-			/*line compiletime_test.go:66*/ if v38 >= 36 {
-				break
-			}
-			/*line compiletime_test.go:66*/ v39 := v38 * 8
-			/*line compiletime_test.go:66*/ v40 := *_row.In[float64](&local[0], v39)
-			/*line compiletime_test.go:67*/ *_row.In[float64](&local2[0], v39) = math.Abs(v40 - 0.5)
-			/*line compiletime_test.go:68*/ *_row.In[float64](&local3[0], v39) = math.Abs(v40 - 0.25)
-			/*line compiletime_test.go:68*/ v37 = v38
+		/*line compiletime_test.go:65*/ v37 = 0
+		/*line compiletime_test.go:66*/ for v37 < 36 {
+			/*line compiletime_test.go:66*/ v38 := v37 * 8
+			/*line compiletime_test.go:66*/ v39 := *_row.In[float64](&local[0], v38)
+			/*line compiletime_test.go:67*/ *_row.In[float64](&local2[0], v38) = math.Abs(v39 - 0.5)
+			/*line compiletime_test.go:68*/ *_row.In[float64](&local3[0], v38) = math.Abs(v39 - 0.25)
+			/*line compiletime_test.go:66*/ v37 = v37 + 1
 		}
-		/*line compiletime_test.go:68*/ v41 = 0
+		/*line compiletime_test.go:66*/ v40 = 0
 		for {
-			/*line compiletime_test.go:48*/ v42 = v41 % 2
+			/*line compiletime_test.go:48*/ v41 = v40 % 2
 			for {
-				/*line compiletime_test.go:48*/ v43 := v42 + 1
-				/*line compiletime_test.go:48*/ if v43 >= 36 {
+				/*line compiletime_test.go:48*/ v42 := v41 + 1
+				/*line compiletime_test.go:48*/ if v42 >= 36 {
 					break
 				}
-				/*line compiletime_test.go:49*/ v44 := v42 * 8
-				/*line compiletime_test.go:49*/ v45 := *_row.In[float64](&local[0], v44)
-				/*line compiletime_test.go:49*/ v46 := v43 * 8
-				/*line compiletime_test.go:49*/ v47 := *_row.In[float64](&local[0], v46)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v44) = _row.Min(v45, v47)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v46) = _row.Max(v45, v47)
-				/*line compiletime_test.go:48*/ v42 = v42 + 2
+				/*line compiletime_test.go:49*/ v43 := v41 * 8
+				/*line compiletime_test.go:49*/ v44 := *_row.In[float64](&local[0], v43)
+				/*line compiletime_test.go:49*/ v45 := v42 * 8
+				/*line compiletime_test.go:49*/ v46 := *_row.In[float64](&local[0], v45)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v43) = _row.Min(v44, v46)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local[0], v45) = _row.Max(v44, v46)
+				/*line compiletime_test.go:48*/ v41 = v41 + 2
 			}
-			/*line compiletime_test.go:48*/ v48 := v41 + 1
-			/*line compiletime_test.go:48*/ if v48 >= 36 {
+			/*line compiletime_test.go:48*/ v47 := v40 + 1
+			/*line compiletime_test.go:48*/ if v47 >= 36 {
 				break
 			}
-			/*line compiletime_test.go:48*/ v41 = v48
+			/*line compiletime_test.go:48*/ v40 = v47
 		}
-		/*line compiletime_test.go:48*/ v49 = 0
+		/*line compiletime_test.go:48*/ v48 = 0
 		for {
-			/*line compiletime_test.go:48*/ v50 = v49 % 2
+			/*line compiletime_test.go:48*/ v49 = v48 % 2
 			for {
-				/*line compiletime_test.go:48*/ v51 := v50 + 1
-				/*line compiletime_test.go:48*/ if v51 >= 36 {
+				/*line compiletime_test.go:48*/ v50 := v49 + 1
+				/*line compiletime_test.go:48*/ if v50 >= 36 {
 					break
 				}
-				/*line compiletime_test.go:49*/ v52 := v50 * 8
-				/*line compiletime_test.go:49*/ v53 := *_row.In[float64](&local2[0], v52)
-				/*line compiletime_test.go:49*/ v54 := v51 * 8
-				/*line compiletime_test.go:49*/ v55 := *_row.In[float64](&local2[0], v54)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v52) = _row.Min(v53, v55)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v54) = _row.Max(v53, v55)
-				/*line compiletime_test.go:48*/ v50 = v50 + 2
+				/*line compiletime_test.go:49*/ v51 := v49 * 8
+				/*line compiletime_test.go:49*/ v52 := *_row.In[float64](&local2[0], v51)
+				/*line compiletime_test.go:49*/ v53 := v50 * 8
+				/*line compiletime_test.go:49*/ v54 := *_row.In[float64](&local2[0], v53)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v51) = _row.Min(v52, v54)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local2[0], v53) = _row.Max(v52, v54)
+				/*line compiletime_test.go:48*/ v49 = v49 + 2
 			}
-			/*line compiletime_test.go:48*/ v56 := v49 + 1
-			/*line compiletime_test.go:48*/ if v56 >= 36 {
+			/*line compiletime_test.go:48*/ v55 := v48 + 1
+			/*line compiletime_test.go:48*/ if v55 >= 36 {
 				break
 			}
-			/*line compiletime_test.go:48*/ v49 = v56
+			/*line compiletime_test.go:48*/ v48 = v55
 		}
-		/*line compiletime_test.go:48*/ v57 = 0
+		/*line compiletime_test.go:48*/ v56 = 0
 		for {
-			/*line compiletime_test.go:48*/ v58 = v57 % 2
+			/*line compiletime_test.go:48*/ v57 = v56 % 2
 			for {
-				/*line compiletime_test.go:48*/ v59 := v58 + 1
-				/*line compiletime_test.go:48*/ if v59 >= 36 {
+				/*line compiletime_test.go:48*/ v58 := v57 + 1
+				/*line compiletime_test.go:48*/ if v58 >= 36 {
 					break
 				}
-				/*line compiletime_test.go:49*/ v60 := v58 * 8
-				/*line compiletime_test.go:49*/ v61 := *_row.In[float64](&local3[0], v60)
-				/*line compiletime_test.go:49*/ v62 := v59 * 8
-				/*line compiletime_test.go:49*/ v63 := *_row.In[float64](&local3[0], v62)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v60) = _row.Min(v61, v63)
-				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v62) = _row.Max(v61, v63)
-				/*line compiletime_test.go:48*/ v58 = v58 + 2
+				/*line compiletime_test.go:49*/ v59 := v57 * 8
+				/*line compiletime_test.go:49*/ v60 := *_row.In[float64](&local3[0], v59)
+				/*line compiletime_test.go:49*/ v61 := v58 * 8
+				/*line compiletime_test.go:49*/ v62 := *_row.In[float64](&local3[0], v61)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v59) = _row.Min(v60, v62)
+				/*line compiletime_test.go:49*/ *_row.In[float64](&local3[0], v61) = _row.Max(v60, v62)
+				/*line compiletime_test.go:48*/ v57 = v57 + 2
 			}
-			/*line compiletime_test.go:48*/ v64 := v57 + 1
-			/*line compiletime_test.go:48*/ if v64 >= 36 {
+			/*line compiletime_test.go:48*/ v63 := v56 + 1
+			/*line compiletime_test.go:48*/ if v63 >= 36 {
 				break
 			}
-			/*line compiletime_test.go:48*/ v57 = v64
+			/*line compiletime_test.go:48*/ v56 = v63
 		}
-		/*line compiletime_test.go:74*/ v65 := v1 + j*288
-		/*line compiletime_test.go:74*/ v66 = -1
-		for {
-			/*line compiletime_test.go:73*/ v67 := v66 + 1
-			/*line compiletime_test.go:73*/ if v67 >= 36 {
-				break
-			}
-			/*line compiletime_test.go:74*/ v68 := v67 * 8
-			/*line compiletime_test.go:74*/ *_row.At[float64](v65 + v66*8 + 8) = *_row.In[float64](&local[0], v68) + *_row.In[float64](&local2[0], v68) - *_row.In[float64](&local3[0], v68)
-			/*line compiletime_test.go:74*/ v66 = v67
+		/*line compiletime_test.go:74*/ v64 := v1 + j*288
+		/*line compiletime_test.go:74*/ v65 = 0
+		/*line compiletime_test.go:73*/ for v65 < 36 {
+			/*line compiletime_test.go:74*/ v66 := v65 * 8
+			/*line compiletime_test.go:74*/ *_row.At[float64](v64 + v65*8) = *_row.In[float64](&local[0], v66) + *_row.In[float64](&local2[0], v66) - *_row.In[float64](&local3[0], v66)
+			/*line compiletime_test.go:73*/ v65 = v65 + 1
 		}
 	}
-	return j
+	return j + 1
 }
 
 // _threeInsertionSortsRowT runs threeInsertionSorts along a row.
@@ -3776,7 +3768,7 @@ func _threeInsertionSortsRowT(r *_row.State, j, end int) int {
 	var local [24]uint64
 	var local2 [24]uint64
 	var local3 [24]uint64
-	/*line compiletime_test.go:89*/ for ; j < end; j++ {
+	{
 		var v26, v27, v33, v34, v40, v41 int
 		/*line compiletime_test.go:89*/ local = [24]uint64{}
 		/*line compiletime_test.go:89*/ local2 = [24]uint64{}
@@ -3956,7 +3948,7 @@ func _threeInsertionSortsRowT(r *_row.State, j, end int) int {
 		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 176) = *_row.In[float64](&local[0], 176) + *_row.In[float64](&local2[0], 176) - *_row.In[float64](&local3[0], 176)
 		/*line compiletime_test.go:99*/ *_row.At[float64](v1 + j*288 + 184) = *_row.In[float64](&local[0], 184) + *_row.In[float64](&local2[0], 184) - *_row.In[float64](&local3[0], 184)
 	}
-	return j
+	return j + 1
 }
 
 // _extremesRowT runs extremes along a row.
@@ -4079,21 +4071,21 @@ func _shuffleFieldsRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _everyLoopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line position_test.go:25*/ for ; j < end; j++ {
+	{
 		var v6 int
 		var v7, v11, v12, v14 float64
 		var v15, v13 int
-		var v18, v20 float64
-		var v22 int
-		var v23 float64
-		var v24 int
-		var v25, v29, v30, v31 float64
+		var v17, v19 float64
+		var v21 int
+		var v22 float64
+		var v23 int
+		var v24, v27, v28, v29 float64
+		var v32 uint8
+		var v33 float64
 		var v34 uint8
-		var v35 float64
-		var v36 uint8
-		var v37, v43, v40, v45 float64
-		var v47 int
-		var v48 float64
+		var v35, v41, v38, v43 float64
+		var v45 int
+		var v46 float64
 		/*line position_test.go:25*/ v2 := j % 30
 		/*line position_test.go:27*/ v3 := *_row.At[float64](v1 + j*288)
 		/*line position_test.go:27*/ v4 := 0 < v2
@@ -4120,116 +4112,107 @@ func _everyLoopRowT(r *_row.State, j, end int) int {
 			/*line position_test.go:30*/ v12, v13 = v11, 0
 			for {
 				/*line position_test.go:30*/ if v4 {
-					/*line position_test.go:30*/ v14, v15 = v12, 0
+					/*line position_test.go:30*/ v14, v15 = v12, 1
 					for {
 						/*line position_test.go:34*/ v16 := v14 + v14
-						/*line position_test.go:34*/ v17 := v15 + 1
-						/*line position_test.go:34*/ if v17 >= v2 {
-							/*line position_test.go:34*/ v18 = v16
+						/*line position_test.go:34*/ if v15 >= v2 {
+							/*line position_test.go:34*/ v17 = v16
 							break
 						}
-						/*line position_test.go:34*/ v14, v15 = v16, v17
+						/*line position_test.go:34*/ v14, v15 = v16, v15+1
 					}
 				} else {
-					/*line position_test.go:34*/ v18 = v12
+					/*line position_test.go:34*/ v17 = v12
 				}
-				/*line position_test.go:34*/ v19 := v13 + 1
-				/*line position_test.go:34*/ if v19 >= v2 {
-					/*line position_test.go:34*/ v20 = v18
+				/*line position_test.go:34*/ v18 := v13 + 1
+				/*line position_test.go:34*/ if v18 >= v2 {
+					/*line position_test.go:34*/ v19 = v17
 					break
 				}
-				/*line position_test.go:34*/ v12, v13 = v18, v19
+				/*line position_test.go:34*/ v12, v13 = v17, v18
 			}
 		} else {
-			/*line position_test.go:34*/ v20 = v11
+			/*line position_test.go:34*/ v19 = v11
 		}
-		/*line position_test.go:38*/ v21 := v1 + j*288
-		/*line position_test.go:38*/ v22, v23 = 0, v20
-		/*line position_test.go:37*/ for v22 < v2 {
-			/*line position_test.go:37*/ v24, v25 = -1, v23
-			for {
-				/*line position_test.go:37*/ v26 := v24 + 1
-				/*line position_test.go:37*/ if v26 >= v2 {
-					break
-				}
-				/*line position_test.go:38*/ v27 := *_row.At[float64](v21 + v24*8 + 8)
-				var v28 float64
-				/*line position_test.go:39*/ if v27 < 1 {
-					v28 = v25
+		/*line position_test.go:38*/ v20 := v1 + j*288
+		/*line position_test.go:38*/ v21, v22 = 0, v19
+		/*line position_test.go:37*/ for v21 < v2 {
+			/*line position_test.go:37*/ v23, v24 = 0, v22
+			/*line position_test.go:37*/ for v23 < v2 {
+				/*line position_test.go:38*/ v25 := *_row.At[float64](v20 + v23*8)
+				var v26 float64
+				/*line position_test.go:39*/ if v25 < 1 {
+					v26 = v24
 				} else {
-					v28 = v25 + v27
+					v26 = v24 + v25
 				}
-				/*line position_test.go:39*/ v24, v25 = v26, v28
+				/*line position_test.go:37*/ v23, v24 = v23+1, v26
 			}
-			/*line position_test.go:37*/ v22, v23 = v22+1, v25
+			/*line position_test.go:37*/ v21, v22 = v21+1, v24
 		}
-		/*line position_test.go:37*/ v29 = v23
-		/*line position_test.go:45*/ for v29 < 1 {
-			/*line position_test.go:46*/ v29 = v29 + 1
+		/*line position_test.go:37*/ v27 = v22
+		/*line position_test.go:45*/ for v27 < 1 {
+			/*line position_test.go:46*/ v27 = v27 + 1
 		}
-		/*line position_test.go:46*/ v30 = v29
+		/*line position_test.go:46*/ v28 = v27
 		for {
-			/*line position_test.go:49*/ v31 = float64(v30 / 2)
-			/*line position_test.go:50*/ if v31 < 1 {
+			/*line position_test.go:49*/ v29 = float64(v28 / 2)
+			/*line position_test.go:50*/ if v29 < 1 {
 				break
 			}
-			/*line position_test.go:21*/ v30 = v31
+			/*line position_test.go:21*/ v28 = v29
 		}
-		/*line position_test.go:55*/ v32 := uint8(v2)
-		/*line position_test.go:55*/ if _row.Var[uint8](0) < v32 {
-			/*line position_test.go:57*/ v33 := v1 + j*288
-			/*line position_test.go:57*/ v34, v35 = 0, v31
+		/*line position_test.go:55*/ v30 := uint8(v2)
+		/*line position_test.go:55*/ if _row.Var[uint8](0) < v30 {
+			/*line position_test.go:57*/ v31 := v1 + j*288
+			/*line position_test.go:57*/ v32, v33 = 0, v29
 			for {
 				{
-					/*line position_test.go:55*/ if _row.Var[uint8](0) < v34 {
-						/*line position_test.go:55*/ v36, v37 = 0, v35
+					/*line position_test.go:55*/ if _row.Var[uint8](0) < v32 {
+						/*line position_test.go:55*/ v34, v35 = 0, v33
 						for {
-							/*line position_test.go:57*/ v38 := int(v36)
-							/*line position_test.go:57*/ if uint64(v38) >= uint64(v2) {
-								return r.Fail(4, j, v38, v2)
+							/*line position_test.go:57*/ v36 := int(v34)
+							/*line position_test.go:57*/ if uint64(v36) >= uint64(v2) {
+								return r.Fail(4, j, v36, v2)
 							}
-							/*line position_test.go:57*/ v39 := *_row.At[float64](v33 + v38*8)
-							/*line position_test.go:57*/ if v37 < v39 {
-								/*line position_test.go:57*/ v40 = v37
+							/*line position_test.go:57*/ v37 := *_row.At[float64](v31 + v36*8)
+							/*line position_test.go:57*/ if v35 < v37 {
+								/*line position_test.go:57*/ v38 = v35
 								goto after
 							}
-							/*line position_test.go:60*/ v41 := v37 + v39
-							/*line position_test.go:60*/ v42 := v36 + 1
-							/*line position_test.go:60*/ if v42 >= v34 {
-								/*line position_test.go:60*/ v43 = v41
+							/*line position_test.go:60*/ v39 := v35 + v37
+							/*line position_test.go:60*/ v40 := v34 + 1
+							/*line position_test.go:60*/ if v40 >= v32 {
+								/*line position_test.go:60*/ v41 = v39
 								break
 							}
-							/*line position_test.go:60*/ v36, v37 = v42, v41
+							/*line position_test.go:60*/ v34, v35 = v40, v39
 						}
 					} else {
-						/*line position_test.go:60*/ v43 = v35
+						/*line position_test.go:60*/ v41 = v33
 					}
-					/*line position_test.go:62*/ v40 = v43 + 1
+					/*line position_test.go:62*/ v38 = v41 + 1
 				}
 			after:
-				/*line position_test.go:62*/ v44 := v34 + 1
-				/*line position_test.go:62*/ if v44 >= v32 {
-					/*line position_test.go:62*/ v45 = v40
+				/*line position_test.go:62*/ v42 := v32 + 1
+				/*line position_test.go:62*/ if v42 >= v30 {
+					/*line position_test.go:62*/ v43 = v38
 					break
 				}
-				/*line position_test.go:62*/ v34, v35 = v44, v40
+				/*line position_test.go:62*/ v32, v33 = v42, v38
 			}
 		} else {
-			/*line position_test.go:62*/ v45 = v31
+			/*line position_test.go:62*/ v43 = v29
 		}
-		/*line position_test.go:64*/ v46 := v1 + j*288
-		/*line position_test.go:64*/ v47, v48 = -1, v45
-		for {
-			/*line position_test.go:64*/ v49 := v47 + 1
-			/*line position_test.go:64*/ if v49 >= v2 {
-				break
-			}
-			/*line position_test.go:64*/ v50 := *_row.At[float64](v46 + v47*8 + 8)
-			/*line position_test.go:65*/ v47, v48 = v49, v48-v50
+		/*line position_test.go:64*/ v44 := v1 + j*288
+		/*line position_test.go:64*/ v45, v46 = 0, v43
+		/*line position_test.go:64*/ for v45 < v2 {
+			/*line position_test.go:64*/ v47 := *_row.At[float64](v44 + v45*8)
+			/*line position_test.go:64*/ v45, v46 = v45+1, v46-v47
 		}
-		/*line position_test.go:67*/ *_row.At[float64](v1 + j*288) = v48
+		/*line position_test.go:67*/ *_row.At[float64](v1 + j*288) = v46
 	}
-	return j
+	return j + 1
 }
 
 // _stagesRowT runs stages along a row.
@@ -4253,7 +4236,7 @@ func _stagesRowT(r *_row.State, j, end int) int {
 func _bitonicSortRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [16]uint64
-	/*line registers_test.go:30*/ for ; j < end; j++ {
+	{
 		var v17, v34 int
 		/*line registers_test.go:30*/ local = [16]uint64{}
 		/*line registers_test.go:30*/ v2 := *_row.At[float64](v1 + j*288 + 8)
@@ -4551,7 +4534,7 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 112) = v112
 		/*line registers_test.go:40*/ *_row.At[float64](v1 + j*288 + 120) = v113
 	}
-	return j
+	return j + 1
 }
 
 // _insertionSortRowT runs insertionSort along a row.
@@ -4584,11 +4567,11 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 		/*line registers_test.go:49*/ v11 := *_row.In[float64](&local[0], 0)
 		/*line registers_test.go:49*/ if v10 < v11 {
 			/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v11
-			/*line registers_test.go:50*/ v12 = -1
-		} else {
 			/*line registers_test.go:50*/ v12 = 0
+		} else {
+			/*line registers_test.go:50*/ v12 = 1
 		}
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v12+1)*8) = v10
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v12*8) = v10
 		/*line registers_test.go:47*/ v13 := *_row.In[float64](&local[0], 16)
 		/*line registers_test.go:49*/ v14 := *_row.In[float64](&local[0], 8)
 		{
@@ -4597,7 +4580,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:49*/ v15 := *_row.In[float64](&local[0], 0)
 				/*line registers_test.go:49*/ if v13 < v15 {
 					/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v15
-					/*line registers_test.go:50*/ v16 = -1
+					/*line registers_test.go:50*/ v16 = 0
 					goto after
 				} else {
 					/*line registers_test.go:50*/ v17 = 0
@@ -4605,10 +4588,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v17 = 1
 			}
-			/*line registers_test.go:50*/ v16 = v17
+			/*line registers_test.go:52*/ v16 = v17 + 1
 		}
 	after:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v16+1)*8) = v13
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v16*8) = v13
 		/*line registers_test.go:47*/ v18 := *_row.In[float64](&local[0], 24)
 		/*line registers_test.go:49*/ v19 := *_row.In[float64](&local[0], 16)
 		{
@@ -4620,7 +4603,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 					/*line registers_test.go:49*/ v21 := *_row.In[float64](&local[0], 0)
 					/*line registers_test.go:49*/ if v18 < v21 {
 						/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v21
-						/*line registers_test.go:50*/ v22 = -1
+						/*line registers_test.go:50*/ v22 = 0
 						goto after2
 					} else {
 						/*line registers_test.go:50*/ v23 = 0
@@ -4631,10 +4614,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v23 = 2
 			}
-			/*line registers_test.go:50*/ v22 = v23
+			/*line registers_test.go:52*/ v22 = v23 + 1
 		}
 	after2:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v22+1)*8) = v18
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v22*8) = v18
 		/*line registers_test.go:47*/ v24 := *_row.In[float64](&local[0], 32)
 		/*line registers_test.go:49*/ v25 := *_row.In[float64](&local[0], 24)
 		{
@@ -4649,7 +4632,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 						/*line registers_test.go:49*/ v28 := *_row.In[float64](&local[0], 0)
 						/*line registers_test.go:49*/ if v24 < v28 {
 							/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v28
-							/*line registers_test.go:50*/ v29 = -1
+							/*line registers_test.go:50*/ v29 = 0
 							goto after3
 						} else {
 							/*line registers_test.go:50*/ v30 = 0
@@ -4663,10 +4646,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v30 = 3
 			}
-			/*line registers_test.go:50*/ v29 = v30
+			/*line registers_test.go:52*/ v29 = v30 + 1
 		}
 	after3:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v29+1)*8) = v24
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v29*8) = v24
 		/*line registers_test.go:47*/ v31 := *_row.In[float64](&local[0], 40)
 		/*line registers_test.go:49*/ v32 := *_row.In[float64](&local[0], 32)
 		{
@@ -4684,7 +4667,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 							/*line registers_test.go:49*/ v36 := *_row.In[float64](&local[0], 0)
 							/*line registers_test.go:49*/ if v31 < v36 {
 								/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v36
-								/*line registers_test.go:50*/ v37 = -1
+								/*line registers_test.go:50*/ v37 = 0
 								goto after4
 							} else {
 								/*line registers_test.go:50*/ v38 = 0
@@ -4701,10 +4684,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v38 = 4
 			}
-			/*line registers_test.go:50*/ v37 = v38
+			/*line registers_test.go:52*/ v37 = v38 + 1
 		}
 	after4:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v37+1)*8) = v31
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v37*8) = v31
 		/*line registers_test.go:47*/ v39 := *_row.In[float64](&local[0], 48)
 		/*line registers_test.go:49*/ v40 := *_row.In[float64](&local[0], 40)
 		{
@@ -4725,7 +4708,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 								/*line registers_test.go:49*/ v45 := *_row.In[float64](&local[0], 0)
 								/*line registers_test.go:49*/ if v39 < v45 {
 									/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v45
-									/*line registers_test.go:50*/ v46 = -1
+									/*line registers_test.go:50*/ v46 = 0
 									goto after5
 								} else {
 									/*line registers_test.go:50*/ v47 = 0
@@ -4745,10 +4728,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v47 = 5
 			}
-			/*line registers_test.go:50*/ v46 = v47
+			/*line registers_test.go:52*/ v46 = v47 + 1
 		}
 	after5:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v46+1)*8) = v39
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v46*8) = v39
 		/*line registers_test.go:47*/ v48 := *_row.In[float64](&local[0], 56)
 		/*line registers_test.go:49*/ v49 := *_row.In[float64](&local[0], 48)
 		{
@@ -4772,7 +4755,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 									/*line registers_test.go:49*/ v55 := *_row.In[float64](&local[0], 0)
 									/*line registers_test.go:49*/ if v48 < v55 {
 										/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v55
-										/*line registers_test.go:50*/ v56 = -1
+										/*line registers_test.go:50*/ v56 = 0
 										goto after6
 									} else {
 										/*line registers_test.go:50*/ v57 = 0
@@ -4795,10 +4778,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v57 = 6
 			}
-			/*line registers_test.go:50*/ v56 = v57
+			/*line registers_test.go:52*/ v56 = v57 + 1
 		}
 	after6:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v56+1)*8) = v48
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v56*8) = v48
 		/*line registers_test.go:47*/ v58 := *_row.In[float64](&local[0], 64)
 		/*line registers_test.go:49*/ v59 := *_row.In[float64](&local[0], 56)
 		{
@@ -4825,7 +4808,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 										/*line registers_test.go:49*/ v66 := *_row.In[float64](&local[0], 0)
 										/*line registers_test.go:49*/ if v58 < v66 {
 											/*line registers_test.go:50*/ *_row.In[float64](&local[0], 8) = v66
-											/*line registers_test.go:50*/ v67 = -1
+											/*line registers_test.go:50*/ v67 = 0
 											goto after7
 										} else {
 											/*line registers_test.go:50*/ v68 = 0
@@ -4851,10 +4834,10 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 			} else {
 				/*line registers_test.go:50*/ v68 = 7
 			}
-			/*line registers_test.go:50*/ v67 = v68
+			/*line registers_test.go:52*/ v67 = v68 + 1
 		}
 	after7:
-		/*line registers_test.go:52*/ *_row.In[float64](&local[0], (v67+1)*8) = v58
+		/*line registers_test.go:52*/ *_row.In[float64](&local[0], v67*8) = v58
 		/*line registers_test.go:54*/ v69 := *_row.In[float64](&local[0], 8)
 		/*line registers_test.go:54*/ v70 := *_row.In[float64](&local[0], 16)
 		/*line registers_test.go:54*/ v71 := *_row.In[float64](&local[0], 24)
@@ -4882,7 +4865,7 @@ func _insertionSortRowT(r *_row.State, j, end int) int {
 func _choleskyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
-	/*line registers_test.go:59*/ for ; j < end; j++ {
+	{
 		var v37, v40, v43 int
 		/*line registers_test.go:59*/ v2 := *_row.At[float64](v1 + j*288 + 8)
 		/*line registers_test.go:59*/ v3 := *_row.At[float64](v1 + j*288 + 16)
@@ -5061,7 +5044,7 @@ func _choleskyRowT(r *_row.State, j, end int) int {
 		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 272) = v80
 		/*line registers_test.go:73*/ *_row.At[float64](v1 + j*288 + 280) = v81
 	}
-	return j
+	return j + 1
 }
 
 // _pivotedEliminationRowT runs pivotedElimination along a row.
@@ -5277,44 +5260,32 @@ func _keepsInnerLoopRowT(r *_row.State, j, end int) int {
 	/*line registers_test.go:119*/ for ; j < end; j++ {
 		var v4 int
 		var v5 float64
-		var v10 int
-		var v11 float64
-		var v16 int
-		var v17 float64
+		var v9 int
+		var v10 float64
+		var v14 int
+		var v15 float64
 		/*line registers_test.go:119*/ v2 := j % 30
 		/*line registers_test.go:119*/ v3 := v1 + j*288
-		/*line registers_test.go:119*/ v4, v5 = -1, 0
-		for {
-			/*line registers_test.go:119*/ v6 := v4 + 1
-			/*line registers_test.go:119*/ if v6 >= v2 {
-				break
-			}
-			/*line registers_test.go:119*/ v7 := *_row.At[float64](v3 + v4*8 + 8)
-			/*line registers_test.go:120*/ v4, v5 = v6, v5+v7
+		/*line registers_test.go:119*/ v4, v5 = 0, 0
+		/*line registers_test.go:119*/ for v4 < v2 {
+			/*line registers_test.go:119*/ v6 := *_row.At[float64](v3 + v4*8)
+			/*line registers_test.go:119*/ v4, v5 = v4+1, v5+v6
 		}
-		/*line registers_test.go:119*/ v8 := v2 + 1
-		/*line registers_test.go:119*/ v9 := v1 + j*288
-		/*line registers_test.go:119*/ v10, v11 = -1, 0
-		for {
-			/*line registers_test.go:119*/ v12 := v10 + 1
-			/*line registers_test.go:119*/ if v12 >= v8 {
-				break
-			}
-			/*line registers_test.go:119*/ v13 := *_row.At[float64](v9 + v10*8 + 8)
-			/*line registers_test.go:120*/ v10, v11 = v12, v11+v13
+		/*line registers_test.go:119*/ v7 := v2 + 1
+		/*line registers_test.go:119*/ v8 := v1 + j*288
+		/*line registers_test.go:119*/ v9, v10 = 0, 0
+		/*line registers_test.go:119*/ for v9 < v7 {
+			/*line registers_test.go:119*/ v11 := *_row.At[float64](v8 + v9*8)
+			/*line registers_test.go:119*/ v9, v10 = v9+1, v10+v11
 		}
-		/*line registers_test.go:119*/ v14 := v2 + 2
-		/*line registers_test.go:119*/ v15 := v1 + j*288
-		/*line registers_test.go:119*/ v16, v17 = -1, 0
-		for {
-			/*line registers_test.go:119*/ v18 := v16 + 1
-			/*line registers_test.go:119*/ if v18 >= v14 {
-				break
-			}
-			/*line registers_test.go:119*/ v19 := *_row.At[float64](v15 + v16*8 + 8)
-			/*line registers_test.go:120*/ v16, v17 = v18, v17+v19
+		/*line registers_test.go:119*/ v12 := v2 + 2
+		/*line registers_test.go:119*/ v13 := v1 + j*288
+		/*line registers_test.go:119*/ v14, v15 = 0, 0
+		/*line registers_test.go:119*/ for v14 < v12 {
+			/*line registers_test.go:119*/ v16 := *_row.At[float64](v13 + v14*8)
+			/*line registers_test.go:119*/ v14, v15 = v14+1, v15+v16
 		}
-		/*line registers_test.go:123*/ *_row.At[float64](v1 + j*288) = v5 - v11 + v17
+		/*line registers_test.go:123*/ *_row.At[float64](v1 + j*288) = v5 - v10 + v15
 	}
 	return j
 }
@@ -5325,7 +5296,7 @@ func _keepsInnerLoopRowT(r *_row.State, j, end int) int {
 func _hugeNestRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
-	/*line registers_test.go:149*/ for ; j < end; j++ {
+	{
 		var v38, v37, v39 int
 		/*line registers_test.go:149*/ v2 := *_row.At[float64](v1 + j*288 + 8)
 		/*line registers_test.go:149*/ v3 := *_row.At[float64](v1 + j*288 + 16)
@@ -5525,7 +5496,7 @@ func _hugeNestRowT(r *_row.State, j, end int) int {
 		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 272) = v87
 		/*line registers_test.go:159*/ *_row.At[float64](v1 + j*288 + 280) = v88
 	}
-	return j
+	return j + 1
 }
 
 // _readSlotRowT runs readSlot along a row.
@@ -5542,18 +5513,17 @@ func _readSlotRowT(r *_row.State, j, end int) int {
 			continue
 		}
 		/*line sharedproof_test.go:21*/ v4 := v2 + j*8
-		/*line sharedproof_test.go:21*/ v5 = 0
+		/*line sharedproof_test.go:21*/ v5 = 1
 		for {
 			/*line sharedproof_test.go:18*/ local = [64]uint64{}
 			/*line sharedproof_test.go:19*/ *_row.In[int](&local[0], 0) = 5
 			/*line sharedproof_test.go:20*/ *_row.In[int](&local[0], 8) = 6
 			/*line sharedproof_test.go:21*/ *_row.At[int](v4) = *_row.At[int](v4) + *_row.In[int](&local[0], v1)
-			/*line sharedproof_test.go:22*/ v6 := v5 + 1
-			/*line sharedproof_test.go:22*/ *_row.In[int](&local[0], v1) = v6
-			/*line sharedproof_test.go:22*/ if v6 >= v3 {
+			/*line sharedproof_test.go:22*/ *_row.In[int](&local[0], v1) = v5
+			/*line sharedproof_test.go:22*/ if v5 >= v3 {
 				break
 			}
-			/*line sharedproof_test.go:22*/ v5 = v6
+			/*line sharedproof_test.go:22*/ v5 = v5 + 1
 		}
 	}
 	return j
@@ -5643,40 +5613,37 @@ func _walkNearestFirstRowT(r *_row.State, j, end int) int {
 func _peekAboveTopRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [40]uint64
-	/*line stack_test.go:92*/ for ; j < end; j++ {
+	{
 		var v6, v7, v4 int
 		/*line stack_test.go:92*/ v2 := j%2 + 2
 		/*line stack_test.go:92*/ if 0 >= v2 {
-			continue
+			goto after
 		}
 		/*line stack_test.go:95*/ v3 := v1 + j*288
 		/*line stack_test.go:95*/ v4 = 0
 		for {
 			/*line stack_test.go:93*/ local = [40]uint64{}
 			/*line stack_test.go:95*/ v5 := j%30 + 1
-			/*line stack_test.go:95*/ v6, v7 = -1, 0
-			for {
-				/*line stack_test.go:94*/ v8 := v6 + 1
-				/*line stack_test.go:94*/ if v8 >= v5 {
-					break
-				}
-				/*line stack_test.go:95*/ v9 := *_row.At[float64](v3 + v6*8 + 16)
+			/*line stack_test.go:95*/ v6, v7 = 0, 0
+			/*line stack_test.go:94*/ for v6 < v5 {
+				/*line stack_test.go:95*/ v8 := *_row.At[float64](v3 + v6*8 + 8)
 				/*line stack_test.go:96*/ if uint64(v7) >= 40 {
 					return r.Fail(4, j, v7, 40)
 				}
-				/*line stack_test.go:96*/ v10 := v7 * 8
-				/*line stack_test.go:96*/ *_row.At[float64](v3) = *_row.At[float64](v3) + *_row.In[float64](&local[0], v10)
-				/*line stack_test.go:97*/ *_row.In[float64](&local[0], v10) = v9
-				/*line stack_test.go:98*/ v6, v7 = v8, v7+1
+				/*line stack_test.go:96*/ v9 := v7 * 8
+				/*line stack_test.go:96*/ *_row.At[float64](v3) = *_row.At[float64](v3) + *_row.In[float64](&local[0], v9)
+				/*line stack_test.go:97*/ *_row.In[float64](&local[0], v9) = v8
+				/*line stack_test.go:94*/ v6, v7 = v6+1, v7+1
 			}
-			/*line stack_test.go:98*/ v11 := v4 + 1
-			/*line stack_test.go:98*/ if v11 >= v2 {
+			/*line stack_test.go:98*/ v10 := v4 + 1
+			/*line stack_test.go:98*/ if v10 >= v2 {
 				break
 			}
-			/*line stack_test.go:98*/ v4 = v11
+			/*line stack_test.go:98*/ v4 = v10
 		}
 	}
-	return j
+after:
+	return j + 1
 }
 
 // _loadUnderUnsignedTestRowT runs loadUnderUnsignedTest along a row.
@@ -5701,30 +5668,29 @@ func _pushTooManyRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [10]uint64
 	/*line stack_test.go:125*/ for ; j < end; j++ {
-		var v2, v3, v6 int
+		var v2, v3, v5 int
 		/*line stack_test.go:125*/ local = [10]uint64{}
 		/*line stack_test.go:125*/ if 0 < j {
-			/*line stack_test.go:125*/ v2, v3 = 0, 0
+			/*line stack_test.go:125*/ v2, v3 = 0, 1
 			for {
 				/*line stack_test.go:128*/ if uint64(v2) >= 20 {
 					return r.Fail(0, j, v2, 20)
 				}
 				/*line stack_test.go:128*/ *_row.In[int32](&local[0], v2*4) = int32(v2)
 				/*line stack_test.go:129*/ v4 := v2 + 1
-				/*line stack_test.go:129*/ v5 := v3 + 1
-				/*line stack_test.go:129*/ if v5 >= j {
-					/*line stack_test.go:129*/ v6 = v4
+				/*line stack_test.go:129*/ if v3 >= j {
+					/*line stack_test.go:129*/ v5 = v4
 					break
 				}
-				/*line stack_test.go:129*/ v2, v3 = v4, v5
+				/*line stack_test.go:129*/ v2, v3 = v4, v3+1
 			}
 		} else {
-			/*line stack_test.go:129*/ v6 = 0
+			/*line stack_test.go:129*/ v5 = 0
 		}
-		/*line stack_test.go:131*/ if 0 >= v6 {
+		/*line stack_test.go:131*/ if 0 >= v5 {
 			continue
 		}
-		/*line stack_test.go:132*/ *_row.At[int32](v1 + j*4) = *_row.In[int32](&local[0], (v6-1)*4)
+		/*line stack_test.go:132*/ *_row.At[int32](v1 + j*4) = *_row.In[int32](&local[0], (v5-1)*4)
 	}
 	return j
 }

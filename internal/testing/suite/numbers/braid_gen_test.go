@@ -815,14 +815,13 @@ func _addTenthsRowT(r *_row.State, j, end int) int {
 	total := *_row.At[float64](v2)
 	/*line sum_test.go:18*/ for ; j < end; j++ {
 		var v3 int
-		/*line sum_test.go:18*/ v3 = 0
+		/*line sum_test.go:18*/ v3 = 1
 		for {
 			/*line sum_test.go:20*/ total = total + float64(_row.Var[float32](0.1))
-			/*line sum_test.go:20*/ v4 := v3 + 1
-			/*line sum_test.go:20*/ if v4 >= v1 {
+			/*line sum_test.go:20*/ if v3 >= v1 {
 				break
 			}
-			/*line sum_test.go:20*/ v3 = v4
+			/*line sum_test.go:20*/ v3 = v3 + 1
 		}
 	}
 	*_row.At[float64](v2) = total
@@ -841,14 +840,13 @@ func _addTenthsInBlocksRowT(r *_row.State, j, end int) int {
 	total := *_row.At[float64](v2)
 	/*line sum_test.go:29*/ for ; j < end; j++ {
 		var v3 int
-		/*line sum_test.go:29*/ v3 = 0
+		/*line sum_test.go:29*/ v3 = 1
 		for {
 			/*line sum_test.go:20*/ total = total + float64(_row.Var[float32](0.1))
-			/*line sum_test.go:20*/ v4 := v3 + 1
-			/*line sum_test.go:20*/ if v4 >= v1 {
+			/*line sum_test.go:20*/ if v3 >= v1 {
 				break
 			}
-			/*line sum_test.go:20*/ v3 = v4
+			/*line sum_test.go:20*/ v3 = v3 + 1
 		}
 	}
 	*_row.At[float64](v2) = total
@@ -870,15 +868,14 @@ func _addToOwnRowT(r *_row.State, j, end int) int {
 		/*line sum_test.go:109*/ v4 := j * 16
 		/*line sum_test.go:109*/ v5 := v2 + v4
 		/*line sum_test.go:110*/ v6 := v3 + v4
-		/*line sum_test.go:110*/ v7 = 0
+		/*line sum_test.go:110*/ v7 = 1
 		for {
 			/*line sum_test.go:109*/ *_row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*_row.At[uint64](v5)) + 0.10000000149011612)
 			/*line sum_test.go:110*/ *_row.At[uint64](v6) = (*_row.At[uint64](v6) + 18446744073709551613) & 255
-			/*line sum_test.go:110*/ v8 := v7 + 1
-			/*line sum_test.go:110*/ if v8 >= v1 {
+			/*line sum_test.go:110*/ if v7 >= v1 {
 				break
 			}
-			/*line sum_test.go:110*/ v7 = v8
+			/*line sum_test.go:110*/ v7 = v7 + 1
 		}
 	}
 	return j

@@ -2469,13 +2469,9 @@ func _productRowT(r *_row.State, j, end int) int {
 	/*line explain_test.go:55*/ for ; j < end; j++ {
 		var v7, v8 int
 		/*line explain_test.go:55*/ v6 := v2 + j*v3
-		/*line explain_test.go:55*/ v7, v8 = -1, 0
-		for {
-			/*line explain_test.go:53*/ v9 := v7 + 1
-			/*line explain_test.go:53*/ if v9 >= v1 {
-				break
-			}
-			/*line explain_test.go:55*/ v7, v8 = v9, v8+*_row.At[int](v6 + v7*8 + 8)**_row.At[int](v4 + v7*8 + 8)
+		/*line explain_test.go:55*/ v7, v8 = 0, 0
+		/*line explain_test.go:53*/ for v7 < v1 {
+			/*line explain_test.go:53*/ v7, v8 = v7+1, v8+*_row.At[int](v6 + v7*8)**_row.At[int](v4 + v7*8)
 		}
 		/*line explain_test.go:57*/ *_row.At[int](v5 + j*8) = v8
 	}

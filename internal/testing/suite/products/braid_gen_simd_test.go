@@ -47,7 +47,7 @@ var _ = _braidTestSource.Vectors(0xdfca1e2c54646f1f, _row.Loops{0: _triangleVect
 
 var _ = _braidTestSource.Vectors(0xf0e267b54924fa29, _row.Loops{0: _clippedVectorT})
 
-var _ = _braidTestSource.Vectors(0x7f59298a469bb5c8, _row.Loops{0: _gatheredVectorT})
+var _ = _braidTestSource.Vectors(0x5cb8f835f760703b, _row.Loops{0: _gatheredVectorT})
 
 var _ = _braidTestSource.Vectors(0xf9a478c6e44e845b, _row.Loops{0: _twoLoopsVectorT, 1: _twoLoopsVectorT2, 2: _twoLoopsVectorT3, 3: _twoLoopsVectorT4, 4: _twoLoopsVectorT5, 5: _twoLoopsVectorT6, 6: _twoLoopsVectorT7, 7: _twoLoopsVectorT8, 8: _twoLoopsVectorT9})
 
@@ -65,7 +65,7 @@ var _ = _braidTestSource.Vectors(0x92af76adcdea0168, _row.Loops{0: _withNormsVec
 
 var _ = _braidTestSource.Vectors(0x69d9f723c75ad8cb, _row.Loops{0: _offDiagonalVectorT})
 
-var _ = _braidTestSource.Vectors(0x4fdb1804f85b8d0d, _row.Loops{0: _settleVectorT})
+var _ = _braidTestSource.Vectors(0x4495f5b372324a99, _row.Loops{0: _settleVectorT})
 
 var _ = _braidTestSource.Vectors(0x0776621bb23686c5, _row.Loops{0: _storesSometimesVectorT})
 
@@ -89,7 +89,7 @@ var _ = _braidTestSource.Vectors(0xd15420f747d896d3, _row.Loops{0: _besideDiagon
 
 var _ = _braidTestSource.Vectors(0x2491d41b9042d6a3, _row.Loops{0: _cyclesVectorT})
 
-var _ = _braidTestSource.Vectors(0xecf2c2dbf8420b53, _row.Loops{0: _cyclesFirstVectorT, 1: _cyclesFirstVectorT2, 2: _cyclesFirstVectorT3, 3: _cyclesFirstVectorT4, 4: _cyclesFirstVectorT5, 5: _cyclesFirstVectorT6})
+var _ = _braidTestSource.Vectors(0xff72899471c479d3, _row.Loops{0: _cyclesFirstVectorT, 1: _cyclesFirstVectorT2, 2: _cyclesFirstVectorT3, 3: _cyclesFirstVectorT4, 4: _cyclesFirstVectorT5, 5: _cyclesFirstVectorT6})
 
 // _textbookVectorT runs textbook for several indices at a time.
 //
@@ -1821,14 +1821,10 @@ func _gatheredVectorT(r *_row.State, j, end int) int {
 			}
 			/*line kernels_test.go:280*/ v11 := v5 + v10*v6
 			/*line kernels_test.go:281*/ v12 := v7 + j*4
-			/*line kernels_test.go:281*/ v13, v14 = -1, w
-			for {
-				/*line kernels_test.go:279*/ v15 := v13 + 1
-				/*line kernels_test.go:279*/ if v15 >= v3 {
-					break
-				}
-				/*line kernels_test.go:280*/ v16 := _vector.Repeat32(v11+v13*4+4, 0, 0)
-				/*line kernels_test.go:281*/ v13, v14 = v15, _vector.AddF32(v14, _vector.MulF32(v16, _vector.Load(v12, v15*v8, 0)))
+			/*line kernels_test.go:281*/ v13, v14 = 0, w
+			/*line kernels_test.go:279*/ for v13 < v3 {
+				/*line kernels_test.go:280*/ v15 := _vector.Repeat32(v11+v13*4, 0, 0)
+				/*line kernels_test.go:279*/ v13, v14 = v13+1, _vector.AddF32(v14, _vector.MulF32(v15, _vector.Load(v12, v13*v8, 0)))
 			}
 			/*line kernels_test.go:283*/ _vector.Store(v9+j*4, 0, 0, v14)
 		}
@@ -2533,23 +2529,22 @@ func _settleVectorT(r *_row.State, j, end int) int {
 		/*line optimiser_test.go:19*/ for ; j <= last; j += 8 {
 			var v5 _vector.V
 			var v6 int
-			var v9 _vector.V
+			var v8 _vector.V
 			/*line optimiser_test.go:19*/ v4 := _vector.Load(v2+j*4, 0, 0)
 			/*line optimiser_test.go:19*/ if v3 {
-				/*line optimiser_test.go:19*/ v5, v6 = v4, 0
+				/*line optimiser_test.go:19*/ v5, v6 = v4, 1
 				for {
 					/*line optimiser_test.go:21*/ v7 := _vector.AddF32(_vector.DivF32(v5, w), w2)
-					/*line optimiser_test.go:21*/ v8 := v6 + 1
-					/*line optimiser_test.go:21*/ if v8 >= v1 {
-						/*line optimiser_test.go:21*/ v9 = v7
+					/*line optimiser_test.go:21*/ if v6 >= v1 {
+						/*line optimiser_test.go:21*/ v8 = v7
 						break
 					}
-					/*line optimiser_test.go:21*/ v5, v6 = v7, v8
+					/*line optimiser_test.go:21*/ v5, v6 = v7, v6+1
 				}
 			} else {
-				/*line optimiser_test.go:21*/ v9 = v4
+				/*line optimiser_test.go:21*/ v8 = v4
 			}
-			/*line optimiser_test.go:23*/ _vector.Store(v2+j*4, 0, 0, v9)
+			/*line optimiser_test.go:23*/ _vector.Store(v2+j*4, 0, 0, v8)
 		}
 		return j
 	})
@@ -3565,23 +3560,22 @@ func _cyclesFirstVectorT(r *_row.State, j, end int) int {
 		/*line refusals_test.go:142*/ for ; j <= last; j += 8 {
 			var v5 _vector.V
 			var v6 int
-			var v9 _vector.V
+			var v8 _vector.V
 			/*line refusals_test.go:142*/ v4 := *_row.At[int](v2)
 			/*line refusals_test.go:142*/ if 0 < v4 {
-				/*line refusals_test.go:142*/ v5, v6 = w, 0
+				/*line refusals_test.go:142*/ v5, v6 = w, 1
 				for {
 					/*line refusals_test.go:143*/ v7 := _vector.AddF32(_vector.DivF32(v5, w2), w3)
-					/*line refusals_test.go:143*/ v8 := v6 + 1
-					/*line refusals_test.go:143*/ if v8 >= v4 {
-						/*line refusals_test.go:143*/ v9 = v7
+					/*line refusals_test.go:143*/ if v6 >= v4 {
+						/*line refusals_test.go:143*/ v8 = v7
 						break
 					}
-					/*line refusals_test.go:143*/ v5, v6 = v7, v8
+					/*line refusals_test.go:143*/ v5, v6 = v7, v6+1
 				}
 			} else {
-				/*line refusals_test.go:143*/ v9 = w
+				/*line refusals_test.go:143*/ v8 = w
 			}
-			/*line refusals_test.go:143*/ _vector.Store(v3+j*4+128, 0, 0, v9)
+			/*line refusals_test.go:143*/ _vector.Store(v3+j*4+128, 0, 0, v8)
 		}
 		return j
 	})

@@ -1959,7 +1959,7 @@ b3:
 			gathered(i, j, c, a, b, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x7f59298a469bb5c8})
+}).Rows(abi.Rows{Loops: _row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x5cb8f835f760703b})
 
 // twoLoopsOp returns an op that runs twoLoops for each index of r.
 func twoLoopsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3019,7 +3019,7 @@ b6:
 			settle(i, j, c, passes)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_settleRowT}, Vectors: 0x4fdb1804f85b8d0d})
+}).Rows(abi.Rows{Loops: _row.Loops{_settleRowT}, Vectors: 0x4495f5b372324a99})
 
 // storesSometimesOp returns an op that runs storesSometimes for each index of r.
 func storesSometimesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -4033,7 +4033,7 @@ b12:
 			cyclesFirst(i, j, c, a, b, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xecf2c2dbf8420b53})
+}).Rows(abi.Rows{Loops: _row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xff72899471c479d3})
 
 // _textbookRowT runs textbook along a row.
 //
@@ -4311,24 +4311,20 @@ func _distanceRowT(r *_row.State, j, end int) int {
 		var v9 int
 		var v10 float32
 		/*line kernels_test.go:57*/ v8 := v4 + j*v5
-		/*line kernels_test.go:57*/ v9, v10 = -1, 0
-		for {
-			/*line kernels_test.go:54*/ v11 := v9 + 1
-			/*line kernels_test.go:54*/ if v11 >= v2 {
-				break
-			}
-			/*line kernels_test.go:56*/ v12 := *_row.At[float32](v3 + v9*4 + 4)
-			/*line kernels_test.go:57*/ v13 := v12 - *_row.At[float32](v8 + v9*4 + 4)
-			/*line kernels_test.go:58*/ v9, v10 = v11, v10+float32(v13*v13)
+		/*line kernels_test.go:57*/ v9, v10 = 0, 0
+		/*line kernels_test.go:54*/ for v9 < v2 {
+			/*line kernels_test.go:56*/ v11 := *_row.At[float32](v3 + v9*4)
+			/*line kernels_test.go:57*/ v12 := v11 - *_row.At[float32](v8 + v9*4)
+			/*line kernels_test.go:54*/ v9, v10 = v9+1, v10+float32(v12*v12)
 		}
-		/*line kernels_test.go:60*/ v14 := float32(math.Sqrt(float64(v10)))
-		var v15 float32
-		/*line kernels_test.go:60*/ if v14 != _row.Var[float32](v14) {
-			v15 = v6
+		/*line kernels_test.go:60*/ v13 := float32(math.Sqrt(float64(v10)))
+		var v14 float32
+		/*line kernels_test.go:60*/ if v13 != _row.Var[float32](v13) {
+			v14 = v6
 		} else {
-			v15 = v14
+			v14 = v13
 		}
-		/*line kernels_test.go:60*/ *_row.At[float32](v7 + j*4) = v15
+		/*line kernels_test.go:60*/ *_row.At[float32](v7 + j*4) = v14
 	}
 	return j
 }
@@ -5730,14 +5726,10 @@ func _gatheredRowT(r *_row.State, j, end int) int {
 		}
 		/*line kernels_test.go:280*/ v11 := v5 + v10*v6
 		/*line kernels_test.go:281*/ v12 := v7 + j*4
-		/*line kernels_test.go:281*/ v13, v14 = -1, 0
-		for {
-			/*line kernels_test.go:279*/ v15 := v13 + 1
-			/*line kernels_test.go:279*/ if v15 >= v3 {
-				break
-			}
-			/*line kernels_test.go:280*/ v16 := *_row.At[float32](v11 + v13*4 + 4)
-			/*line kernels_test.go:281*/ v13, v14 = v15, v14+float32(v16**_row.At[float32](v12 + v15*v8))
+		/*line kernels_test.go:281*/ v13, v14 = 0, 0
+		/*line kernels_test.go:279*/ for v13 < v3 {
+			/*line kernels_test.go:280*/ v15 := *_row.At[float32](v11 + v13*4)
+			/*line kernels_test.go:279*/ v13, v14 = v13+1, v14+float32(v15**_row.At[float32](v12 + v13*v8))
 		}
 		/*line kernels_test.go:283*/ *_row.At[float32](v9 + j*4) = v14
 	}
@@ -6484,23 +6476,22 @@ func _settleRowT(r *_row.State, j, end int) int {
 	/*line optimiser_test.go:19*/ for ; j < end; j++ {
 		var v5 float32
 		var v6 int
-		var v9 float32
+		var v8 float32
 		/*line optimiser_test.go:19*/ v4 := *_row.At[float32](v2 + j*4)
 		/*line optimiser_test.go:19*/ if v3 {
-			/*line optimiser_test.go:19*/ v5, v6 = v4, 0
+			/*line optimiser_test.go:19*/ v5, v6 = v4, 1
 			for {
 				/*line optimiser_test.go:21*/ v7 := float32(v5/2) + 1
-				/*line optimiser_test.go:21*/ v8 := v6 + 1
-				/*line optimiser_test.go:21*/ if v8 >= v1 {
-					/*line optimiser_test.go:21*/ v9 = v7
+				/*line optimiser_test.go:21*/ if v6 >= v1 {
+					/*line optimiser_test.go:21*/ v8 = v7
 					break
 				}
-				/*line optimiser_test.go:21*/ v5, v6 = v7, v8
+				/*line optimiser_test.go:21*/ v5, v6 = v7, v6+1
 			}
 		} else {
-			/*line optimiser_test.go:21*/ v9 = v4
+			/*line optimiser_test.go:21*/ v8 = v4
 		}
-		/*line optimiser_test.go:23*/ *_row.At[float32](v2 + j*4) = v9
+		/*line optimiser_test.go:23*/ *_row.At[float32](v2 + j*4) = v8
 	}
 	return j
 }
@@ -7316,23 +7307,22 @@ func _cyclesFirstRowT(r *_row.State, j, end int) int {
 	/*line refusals_test.go:142*/ for ; j < end; j++ {
 		var v5 float32
 		var v6 int
-		var v9 float32
+		var v8 float32
 		/*line refusals_test.go:142*/ v4 := *_row.At[int](v2)
 		/*line refusals_test.go:142*/ if 0 < v4 {
-			/*line refusals_test.go:142*/ v5, v6 = v1, 0
+			/*line refusals_test.go:142*/ v5, v6 = v1, 1
 			for {
 				/*line refusals_test.go:143*/ v7 := float32(v5/2) + 1
-				/*line refusals_test.go:143*/ v8 := v6 + 1
-				/*line refusals_test.go:143*/ if v8 >= v4 {
-					/*line refusals_test.go:143*/ v9 = v7
+				/*line refusals_test.go:143*/ if v6 >= v4 {
+					/*line refusals_test.go:143*/ v8 = v7
 					break
 				}
-				/*line refusals_test.go:143*/ v5, v6 = v7, v8
+				/*line refusals_test.go:143*/ v5, v6 = v7, v6+1
 			}
 		} else {
-			/*line refusals_test.go:143*/ v9 = v1
+			/*line refusals_test.go:143*/ v8 = v1
 		}
-		/*line refusals_test.go:143*/ *_row.At[float32](v3 + j*4 + 128) = v9
+		/*line refusals_test.go:143*/ *_row.At[float32](v3 + j*4 + 128) = v8
 	}
 	return j
 }

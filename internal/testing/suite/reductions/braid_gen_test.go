@@ -7457,41 +7457,37 @@ func _summariseRowT(r *_row.State, j, end int) int {
 		var v14 int
 		var v15, v16 bool
 		var v17 float64
-		var v26 float32
-		var v27 int
+		var v25 float32
+		var v26 int
 		/*line local_test.go:56*/ v5 := v2 + j*v3
 		/*line local_test.go:65*/ v6 := v4 + j*56
-		/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, _row.True, _row.False, 0
-		for {
-			/*line local_test.go:56*/ v18 := v7 + 1
-			/*line local_test.go:56*/ if v18 >= v1 {
-				break
-			}
-			/*line local_test.go:56*/ v19 := *_row.At[float32](v5 + v7*4 + 4)
-			/*line local_test.go:57*/ v20 := float64(v19)
-			/*line local_test.go:57*/ v21 := v8 + v20
-			/*line local_test.go:58*/ v22 := v9 + int8(v18)
-			/*line local_test.go:59*/ v23 := v10 + v20
-			/*line local_test.go:59*/ v24 := v11 + float64(float32(-v19/3))
-			/*line local_test.go:60*/ v25 := _row.Min(v12, v19)
+		/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = 0, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, _row.True, _row.False, 0
+		/*line local_test.go:56*/ for v7 < v1 {
+			/*line local_test.go:56*/ v18 := *_row.At[float32](v5 + v7*4)
+			/*line local_test.go:57*/ v19 := float64(v18)
+			/*line local_test.go:57*/ v20 := v8 + v19
+			/*line local_test.go:58*/ v21 := v9 + int8(v7)
+			/*line local_test.go:59*/ v22 := v10 + v19
+			/*line local_test.go:59*/ v23 := v11 + float64(float32(-v18/3))
+			/*line local_test.go:60*/ v24 := _row.Min(v12, v18)
 			{
-				/*line local_test.go:61*/ if _row.Not(v13 < v19) {
-					/*line local_test.go:61*/ if v19 == v13 {
-						/*line local_test.go:61*/ if v18 < v14 {
+				/*line local_test.go:61*/ if _row.Not(v13 < v18) {
+					/*line local_test.go:61*/ if v18 == v13 {
+						/*line local_test.go:61*/ if v7 < v14 {
 							goto after
 						}
 					}
-					/*line local_test.go:61*/ v26, v27 = v13, v14
+					/*line local_test.go:61*/ v25, v26 = v13, v14
 					goto after2
 				}
 			after:
-				/*line local_test.go:61*/ v26, v27 = v19, v18
+				/*line local_test.go:61*/ v25, v26 = v18, v7
 			}
 		after2:
-			/*line local_test.go:65*/ *_row.At[float32](v6 + 44) = float32(v21)
-			/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v21, v22, v23, v24, v25, v26, v27, _row.And(v15, -1 < v19), _row.Or(v16, 0.9 < v19), v17+float64(v20*v20)
+			/*line local_test.go:65*/ *_row.At[float32](v6 + 44) = float32(v20)
+			/*line local_test.go:56*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v7+1, v20, v21, v22, v23, v24, v25, v26, _row.And(v15, -1 < v18), _row.Or(v16, 0.9 < v18), v17+float64(v19*v19)
 		}
-		/*line local_test.go:67*/ v28 := *_row.At[float32](v4 + j*56 + 44)
+		/*line local_test.go:67*/ v27 := *_row.At[float32](v4 + j*56 + 44)
 		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56) = float32(v8)
 		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 4) = v12
 		/*line local_test.go:67*/ *_row.At[int8](v4 + j*56 + 8) = v9
@@ -7501,7 +7497,7 @@ func _summariseRowT(r *_row.State, j, end int) int {
 		/*line local_test.go:67*/ *_row.At[int](v4 + j*56 + 32) = v14
 		/*line local_test.go:67*/ *_row.At[bool](v4 + j*56 + 40) = v15
 		/*line local_test.go:67*/ *_row.At[bool](v4 + j*56 + 41) = v16
-		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 44) = v28
+		/*line local_test.go:67*/ *_row.At[float32](v4 + j*56 + 44) = v27
 		/*line local_test.go:67*/ *_row.At[float64](v4 + j*56 + 48) = v17
 	}
 	return j
@@ -7580,41 +7576,29 @@ func _softmaxRowT(r *_row.State, j, end int) int {
 	/*line manual_test.go:18*/ for ; j < end; j++ {
 		var v7 int
 		var v8 float32
-		var v12 int
-		var v13 float64
-		var v19 int
+		var v11 int
+		var v12 float64
+		var v17 int
 		/*line manual_test.go:18*/ v6 := v2 + j*v3
-		/*line manual_test.go:18*/ v7, v8 = -1, math.Float32frombits(0xff800000)
-		for {
-			/*line manual_test.go:18*/ v9 := v7 + 1
-			/*line manual_test.go:18*/ if v9 >= v1 {
-				break
-			}
-			/*line manual_test.go:18*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
-			/*line manual_test.go:19*/ v7, v8 = v9, _row.Max(v8, v10)
+		/*line manual_test.go:18*/ v7, v8 = 0, math.Float32frombits(0xff800000)
+		/*line manual_test.go:18*/ for v7 < v1 {
+			/*line manual_test.go:18*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line manual_test.go:18*/ v7, v8 = v7+1, _row.Max(v8, v9)
 		}
-		/*line manual_test.go:22*/ v11 := v2 + j*v3
-		/*line manual_test.go:22*/ v12, v13 = -1, 0
-		for {
-			/*line manual_test.go:22*/ v14 := v12 + 1
-			/*line manual_test.go:22*/ if v14 >= v1 {
-				break
-			}
-			/*line manual_test.go:22*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
-			/*line manual_test.go:23*/ v12, v13 = v14, v13+float64(_math32.Exp(v15-v8))
+		/*line manual_test.go:22*/ v10 := v2 + j*v3
+		/*line manual_test.go:22*/ v11, v12 = 0, 0
+		/*line manual_test.go:22*/ for v11 < v1 {
+			/*line manual_test.go:22*/ v13 := *_row.At[float32](v10 + v11*4)
+			/*line manual_test.go:22*/ v11, v12 = v11+1, v12+float64(_math32.Exp(v13-v8))
 		}
-		/*line manual_test.go:25*/ v16 := v2 + j*v3
-		/*line manual_test.go:26*/ v17 := float32(v13)
-		/*line manual_test.go:26*/ v18 := v4 + j*v5
-		/*line manual_test.go:26*/ v19 = -1
-		for {
-			/*line manual_test.go:25*/ v20 := v19 + 1
-			/*line manual_test.go:25*/ if v20 >= v1 {
-				break
-			}
-			/*line manual_test.go:25*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
-			/*line manual_test.go:26*/ *_row.At[float32](v18 + v19*4 + 4) = _math32.Exp(v21-v8) / v17
-			/*line manual_test.go:26*/ v19 = v20
+		/*line manual_test.go:25*/ v14 := v2 + j*v3
+		/*line manual_test.go:26*/ v15 := float32(v12)
+		/*line manual_test.go:26*/ v16 := v4 + j*v5
+		/*line manual_test.go:26*/ v17 = 0
+		/*line manual_test.go:25*/ for v17 < v1 {
+			/*line manual_test.go:25*/ v18 := *_row.At[float32](v14 + v17*4)
+			/*line manual_test.go:26*/ *_row.At[float32](v16 + v17*4) = _math32.Exp(v18-v8) / v15
+			/*line manual_test.go:25*/ v17 = v17 + 1
 		}
 	}
 	return j
@@ -7692,20 +7676,16 @@ func _addRowsRowT(r *_row.State, j, end int) int {
 		var v9 int
 		/*line private_test.go:201*/ v7 := v2 + j*v3
 		/*line private_test.go:202*/ v8 := v4 + j*4
-		/*line private_test.go:202*/ v9 = -1
-		for {
-			/*line private_test.go:201*/ v10 := v9 + 1
-			/*line private_test.go:201*/ if v10 >= v1 {
-				break
+		/*line private_test.go:202*/ v9 = 0
+		/*line private_test.go:201*/ for v9 < v1 {
+			/*line private_test.go:201*/ v10 := *_row.At[float32](v7 + v9*4)
+			/*line private_test.go:202*/ v11 := int(*_row.At[int32](v8)) * v1
+			/*line private_test.go:202*/ v12 := v11 + v9
+			/*line private_test.go:202*/ if uint64(v12) >= uint64(v5) {
+				return r.Fail(3, j, v12, v5)
 			}
-			/*line private_test.go:201*/ v11 := *_row.At[float32](v7 + v9*4 + 4)
-			/*line private_test.go:202*/ v12 := int(*_row.At[int32](v8)) * v1
-			/*line private_test.go:202*/ v13 := v12 + v10
-			/*line private_test.go:202*/ if uint64(v13) >= uint64(v5) {
-				return r.Fail(3, j, v13, v5)
-			}
-			/*line private_test.go:202*/ kernel.AtomicAdd(_row.At[float64](v6+v12*8+v9*8+8), float64(v11))
-			/*line private_test.go:202*/ v9 = v10
+			/*line private_test.go:202*/ kernel.AtomicAdd(_row.At[float64](v6+v11*8+v9*8), float64(v10))
+			/*line private_test.go:201*/ v9 = v9 + 1
 		}
 	}
 	return j
@@ -7860,15 +7840,11 @@ func _tallyRowsRowT(r *_row.State, j, end int) int {
 			return r.Fail(1, j, v9, v1)
 		}
 		/*line privateteams_test.go:24*/ v10 := v4 + v9*v5
-		/*line privateteams_test.go:24*/ v11, v12 = -1, 1
-		for {
-			/*line privateteams_test.go:23*/ v13 := v11 + 1
-			/*line privateteams_test.go:23*/ if v13 >= v2 {
-				break
-			}
-			/*line privateteams_test.go:24*/ v14 := *_row.At[int32](v10 + v11*4 + 4)
-			/*line privateteams_test.go:25*/ kernel.AtomicAdd(_row.At[float64](v6+int(v14&1)*8), 1)
-			/*line privateteams_test.go:26*/ v11, v12 = v13, v12+int(v14)
+		/*line privateteams_test.go:24*/ v11, v12 = 0, 1
+		/*line privateteams_test.go:23*/ for v11 < v2 {
+			/*line privateteams_test.go:24*/ v13 := *_row.At[int32](v10 + v11*4)
+			/*line privateteams_test.go:25*/ kernel.AtomicAdd(_row.At[float64](v6+int(v13&1)*8), 1)
+			/*line privateteams_test.go:23*/ v11, v12 = v11+1, v12+int(v13)
 		}
 		/*line privateteams_test.go:28*/ kernel.AtomicMax(_row.At[int](v7+j&1*8), v12)
 		/*line privateteams_test.go:29*/ *_row.At[int](v8 + j*8) = v12

@@ -35,7 +35,7 @@ var _ = _braidTestSource.Vectors(0xe1789adf61da9645, _row.Loops{0: _addFlatVecto
 
 var _ = _braidTestSource.Vectors(0x7786a71eaf1712ce, _row.Loops{0: _addPlanesVectorT})
 
-var _ = _braidTestSource.Vectors(0xc56ec8779e479cb8, _row.Loops{0: _addRowVectorT})
+var _ = _braidTestSource.Vectors(0xfa6f2fa1e4449e2e, _row.Loops{0: _addRowVectorT})
 
 var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, _row.Loops{0: _tripleVectorT})
 
@@ -434,15 +434,11 @@ func _addRowVectorT(r *_row.State, j, end int) int {
 		/*line guards_test.go:136*/ for ; j <= last; j += 4 {
 			var v6 int
 			/*line guards_test.go:136*/ v5 := v4 + j*8
-			/*line guards_test.go:136*/ v6 = -1
-			for {
-				/*line guards_test.go:135*/ v7 := v6 + 1
-				/*line guards_test.go:135*/ if v7 >= v2 {
-					break
-				}
-				/*line guards_test.go:135*/ v8 := *_row.At[int](v3 + v6*8 + 8)
-				/*line guards_test.go:136*/ _vector.Store(v5, 0, 0, _vector.Add64(_vector.Load(v5, 0, 0), _vector.Of64(uint64(v8))))
-				/*line guards_test.go:136*/ v6 = v7
+			/*line guards_test.go:136*/ v6 = 0
+			/*line guards_test.go:135*/ for v6 < v2 {
+				/*line guards_test.go:135*/ v7 := *_row.At[int](v3 + v6*8)
+				/*line guards_test.go:136*/ _vector.Store(v5, 0, 0, _vector.Add64(_vector.Load(v5, 0, 0), _vector.Of64(uint64(v7))))
+				/*line guards_test.go:135*/ v6 = v6 + 1
 			}
 		}
 		return j

@@ -1209,7 +1209,7 @@ b3:
 			addRow(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowRowT}, Vectors: 0xc56ec8779e479cb8})
+}).Rows(abi.Rows{Loops: _row.Loops{_addRowRowT}, Vectors: 0xfa6f2fa1e4449e2e})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2558,15 +2558,11 @@ func _addRowRowT(r *_row.State, j, end int) int {
 	/*line guards_test.go:136*/ for ; j < end; j++ {
 		var v6 int
 		/*line guards_test.go:136*/ v5 := v4 + j*8
-		/*line guards_test.go:136*/ v6 = -1
-		for {
-			/*line guards_test.go:135*/ v7 := v6 + 1
-			/*line guards_test.go:135*/ if v7 >= v2 {
-				break
-			}
-			/*line guards_test.go:135*/ v8 := *_row.At[int](v3 + v6*8 + 8)
-			/*line guards_test.go:136*/ *_row.At[int](v5) = *_row.At[int](v5) + v8
-			/*line guards_test.go:136*/ v6 = v7
+		/*line guards_test.go:136*/ v6 = 0
+		/*line guards_test.go:135*/ for v6 < v2 {
+			/*line guards_test.go:135*/ v7 := *_row.At[int](v3 + v6*8)
+			/*line guards_test.go:136*/ *_row.At[int](v5) = *_row.At[int](v5) + v7
+			/*line guards_test.go:135*/ v6 = v6 + 1
 		}
 	}
 	return j

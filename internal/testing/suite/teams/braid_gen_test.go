@@ -2273,16 +2273,12 @@ func _addInPlaceRowT(r *_row.State, j, end int) int {
 		}
 		/*line carried_test.go:22*/ v12 := v3 + j*v4
 		/*line carried_test.go:23*/ v13 := v7 + j*8
-		/*line carried_test.go:23*/ v14 = -1
-		for {
-			/*line carried_test.go:22*/ v15 := v14 + 1
-			/*line carried_test.go:22*/ if v15 >= v1 {
-				break
-			}
-			/*line carried_test.go:22*/ v16 := *_row.At[float32](v12 + v14*4 + 4)
-			/*line carried_test.go:23*/ *_row.At[float32](v13) = *_row.At[float32](v13) + v16
+		/*line carried_test.go:23*/ v14 = 0
+		/*line carried_test.go:22*/ for v14 < v1 {
+			/*line carried_test.go:22*/ v15 := *_row.At[float32](v12 + v14*4)
+			/*line carried_test.go:23*/ *_row.At[float32](v13) = *_row.At[float32](v13) + v15
 			/*line carried_test.go:24*/ *_row.At[int32](v13 + 4) = *_row.At[int32](v13 + 4) + 1
-			/*line carried_test.go:24*/ v14 = v15
+			/*line carried_test.go:22*/ v14 = v14 + 1
 		}
 	}
 	return j
@@ -2321,7 +2317,7 @@ func _nearestWeightedRowT(r *_row.State, j, end int) int {
 	v8 := r.Args[2].Address
 	v9 := r.Args[2].Strides[0]
 	v10 := r.Args[0].Address
-	/*line corners_test.go:17*/ for ; j < end; j++ {
+	{
 		var v14, v17 int
 		var v18, v15, v21, v24 int32
 		/*line corners_test.go:17*/ v11 := *_row.At[int](v3 + j*8)
@@ -2358,7 +2354,7 @@ func _nearestWeightedRowT(r *_row.State, j, end int) int {
 		}
 		/*line corners_test.go:25*/ *_row.At[int32](v10 + j*4) = v24
 	}
-	return j
+	return j + 1
 }
 
 // _hashRingRowT runs hashRing along a row.
@@ -2465,34 +2461,30 @@ func _greatestOddFactorRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
-	/*line corners_test.go:108*/ for ; j < end; j++ {
+	{
 		var v6 int
-		var v7, v10, v11 int32
+		var v7, v9, v10 int32
 		/*line corners_test.go:108*/ v5 := v2 + j*v3
-		/*line corners_test.go:108*/ v6, v7 = -1, 1
-		for {
-			/*line corners_test.go:108*/ v8 := v6 + 1
-			/*line corners_test.go:108*/ if v8 >= v1 {
-				break
-			}
-			/*line corners_test.go:108*/ v9 := *_row.At[int32](v5 + v6*4 + 4)
-			/*line corners_test.go:109*/ if 0 < v9 {
-				/*line corners_test.go:109*/ v10 = v7
+		/*line corners_test.go:108*/ v6, v7 = 0, 1
+		/*line corners_test.go:108*/ for v6 < v1 {
+			/*line corners_test.go:108*/ v8 := *_row.At[int32](v5 + v6*4)
+			/*line corners_test.go:109*/ if 0 < v8 {
+				/*line corners_test.go:109*/ v9 = v7
+				/*line corners_test.go:110*/ for v9&1 == 0 {
+					/*line corners_test.go:110*/ v9 = v9 >> 1
+				}
+				/*line corners_test.go:110*/ v10 = v8
 				/*line corners_test.go:110*/ for v10&1 == 0 {
 					/*line corners_test.go:110*/ v10 = v10 >> 1
 				}
-				/*line corners_test.go:110*/ v11 = v9
-				/*line corners_test.go:110*/ for v11&1 == 0 {
-					/*line corners_test.go:110*/ v11 = v11 >> 1
-				}
-				/*line corners_test.go:110*/ v6, v7 = v8, _row.Max(v10, v11)
+				/*line corners_test.go:108*/ v6, v7 = v6+1, _row.Max(v9, v10)
 			} else {
-				/*line corners_test.go:110*/ v6 = v8
+				/*line corners_test.go:108*/ v6 = v6 + 1
 			}
 		}
 		/*line corners_test.go:113*/ *_row.At[int32](v4 + j*4) = v7
 	}
-	return j
+	return j + 1
 }
 
 // _sumInPairsRowT runs sumInPairs along a row.
@@ -2507,15 +2499,11 @@ func _sumInPairsRowT(r *_row.State, j, end int) int {
 		var v6 int
 		var v7 float64
 		/*line corners_test.go:125*/ v5 := v2 + j*v3
-		/*line corners_test.go:125*/ v6, v7 = -1, 0
-		for {
-			/*line corners_test.go:124*/ v8 := v6 + 1
-			/*line corners_test.go:124*/ if v8 >= v1 {
-				break
-			}
-			/*line corners_test.go:125*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
-			/*line corners_test.go:127*/ v10 := 0 + v7
-			/*line corners_test.go:128*/ v6, v7 = v8, v10+float64(float64(v9)/3)
+		/*line corners_test.go:125*/ v6, v7 = 0, 0
+		/*line corners_test.go:124*/ for v6 < v1 {
+			/*line corners_test.go:125*/ v8 := *_row.At[float32](v5 + v6*4)
+			/*line corners_test.go:127*/ v9 := 0 + v7
+			/*line corners_test.go:124*/ v6, v7 = v6+1, v9+float64(float64(v8)/3)
 		}
 		/*line corners_test.go:131*/ *_row.At[float64](v4 + j*8) = v7
 	}
@@ -2604,23 +2592,19 @@ func _decayRowT(r *_row.State, j, end int) int {
 	v8 := r.Args[2].Strides[0]
 	/*line ordered_test.go:30*/ for ; j < end; j++ {
 		var v11 int
-		var v12, v13, v16 float32
+		var v12, v13, v15 float32
 		/*line ordered_test.go:31*/ v9 := v4 + j*v5
 		/*line ordered_test.go:36*/ v10 := v7 + j*v8
-		/*line ordered_test.go:36*/ v11, v12, v13 = -1, *_row.At[float32](v3 + j*4), 0
-		for {
-			/*line ordered_test.go:30*/ v14 := v11 + 1
-			/*line ordered_test.go:30*/ if v14 >= v1 {
-				break
-			}
-			/*line ordered_test.go:31*/ v15 := *_row.At[float32](v9 + v11*4 + 4)
-			/*line ordered_test.go:32*/ if -50 < v15 {
-				/*line ordered_test.go:33*/ v16 = float32(v12*v2) + float32(*_row.At[float32](v6 + v11*4 + 4)*v15) - v13
+		/*line ordered_test.go:36*/ v11, v12, v13 = 0, *_row.At[float32](v3 + j*4), 0
+		/*line ordered_test.go:30*/ for v11 < v1 {
+			/*line ordered_test.go:31*/ v14 := *_row.At[float32](v9 + v11*4)
+			/*line ordered_test.go:32*/ if -50 < v14 {
+				/*line ordered_test.go:33*/ v15 = float32(v12*v2) + float32(*_row.At[float32](v6 + v11*4)*v14) - v13
 			} else {
-				/*line ordered_test.go:33*/ v16 = v12
+				/*line ordered_test.go:33*/ v15 = v12
 			}
-			/*line ordered_test.go:36*/ *_row.At[float32](v10 + v11*4 + 4) = float32(2 * v15)
-			/*line ordered_test.go:36*/ v11, v12, v13 = v14, v16, v15
+			/*line ordered_test.go:36*/ *_row.At[float32](v10 + v11*4) = float32(2 * v14)
+			/*line ordered_test.go:30*/ v11, v12, v13 = v11+1, v15, v14
 		}
 		/*line ordered_test.go:38*/ *_row.At[float32](v3 + j*4) = v12
 	}
@@ -2685,22 +2669,18 @@ func _countValidRowT(r *_row.State, j, end int) int {
 	/*line ordered_test.go:84*/ for ; j < end; j++ {
 		var v8, v9 int
 		/*line ordered_test.go:84*/ v7 := v3 + j*v4
-		/*line ordered_test.go:84*/ v8, v9 = -1, 0
-		for {
-			/*line ordered_test.go:83*/ v10 := v8 + 1
-			/*line ordered_test.go:83*/ if v10 >= v1 {
-				break
+		/*line ordered_test.go:84*/ v8, v9 = 0, 0
+		/*line ordered_test.go:83*/ for v8 < v1 {
+			/*line ordered_test.go:84*/ v10 := *_row.At[int](v7 + v8*8)
+			/*line ordered_test.go:85*/ v11 := v10 & 65535
+			/*line ordered_test.go:85*/ if uint64(v11) >= uint64(v2) {
+				return r.Fail(2, j, v11, v2)
 			}
-			/*line ordered_test.go:84*/ v11 := *_row.At[int](v7 + v8*8 + 8)
-			/*line ordered_test.go:85*/ v12 := v11 & 65535
-			/*line ordered_test.go:85*/ if uint64(v12) >= uint64(v2) {
-				return r.Fail(2, j, v12, v2)
+			/*line ordered_test.go:85*/ v12 := v10 >> 16
+			/*line ordered_test.go:85*/ if v12 == 0 {
+				return r.Fail(3, j, v12, 0)
 			}
-			/*line ordered_test.go:85*/ v13 := v11 >> 16
-			/*line ordered_test.go:85*/ if v13 == 0 {
-				return r.Fail(3, j, v13, 0)
-			}
-			/*line ordered_test.go:85*/ v8, v9 = v10, v9+*_row.At[int](v5 + v12*8)/v13
+			/*line ordered_test.go:83*/ v8, v9 = v8+1, v9+*_row.At[int](v5 + v11*8)/v12
 		}
 		/*line ordered_test.go:87*/ *_row.At[int](v6 + j*8) = v9
 	}
@@ -2723,78 +2703,69 @@ func _nearMissesRowT(r *_row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	var local [64]uint64
 	/*line ordered_test.go:110*/ for ; j < end; j++ {
-		var v13, v14, v20, v22, v26, v31, v28 int
-		var v35 uint8
-		var v36 int
+		var v13, v14, v19, v21, v25, v29, v26 int
+		var v32 uint8
+		var v33 int
 		/*line ordered_test.go:110*/ v11 := v4 + j*v5
 		/*line ordered_test.go:112*/ v12 := v6 + j*v7
-		/*line ordered_test.go:112*/ v13, v14 = -1, 0
-		for {
-			/*line ordered_test.go:109*/ v15 := v13 + 1
-			/*line ordered_test.go:109*/ if v15 >= v1 {
-				break
-			}
-			/*line ordered_test.go:110*/ v16 := *_row.At[int](v11 + v13*8 + 8)
-			/*line ordered_test.go:111*/ v17 := v14 + v16
-			/*line ordered_test.go:112*/ *_row.At[int](v12 + v13*8 + 8) = v17
-			/*line ordered_test.go:112*/ v13, v14 = v15, v17
+		/*line ordered_test.go:112*/ v13, v14 = 0, 0
+		/*line ordered_test.go:109*/ for v13 < v1 {
+			/*line ordered_test.go:110*/ v15 := *_row.At[int](v11 + v13*8)
+			/*line ordered_test.go:111*/ v16 := v14 + v15
+			/*line ordered_test.go:112*/ *_row.At[int](v12 + v13*8) = v16
+			/*line ordered_test.go:109*/ v13, v14 = v13+1, v16
 		}
-		/*line ordered_test.go:115*/ v18 := v4 + j*v5
-		/*line ordered_test.go:115*/ v19 := v6 + j*v7
-		/*line ordered_test.go:115*/ v20 = 1
-		/*line ordered_test.go:114*/ for v20 < v1 {
-			/*line ordered_test.go:115*/ *_row.At[int](v18 + v20*8) = *_row.At[int](v18 + v20*8 - 8) + *_row.At[int](v19 + v20*8)
-			/*line ordered_test.go:114*/ v20 = v20 + 1
+		/*line ordered_test.go:115*/ v17 := v4 + j*v5
+		/*line ordered_test.go:115*/ v18 := v6 + j*v7
+		/*line ordered_test.go:115*/ v19 = 1
+		/*line ordered_test.go:114*/ for v19 < v1 {
+			/*line ordered_test.go:115*/ *_row.At[int](v17 + v19*8) = *_row.At[int](v17 + v19*8 - 8) + *_row.At[int](v18 + v19*8)
+			/*line ordered_test.go:114*/ v19 = v19 + 1
 		}
 		/*line ordered_test.go:117*/ if v8 {
-			/*line ordered_test.go:118*/ v21 := v6 + j*v7
-			/*line ordered_test.go:118*/ v22 = 0
+			/*line ordered_test.go:118*/ v20 := v6 + j*v7
+			/*line ordered_test.go:118*/ v21 = 0
 			for {
-				/*line ordered_test.go:118*/ v23 := v22 * v3
-				/*line ordered_test.go:118*/ if uint64(v23) >= uint64(v2) {
-					return r.Fail(9, j, v23, v2)
+				/*line ordered_test.go:118*/ v22 := v21 * v3
+				/*line ordered_test.go:118*/ if uint64(v22) >= uint64(v2) {
+					return r.Fail(9, j, v22, v2)
 				}
-				/*line ordered_test.go:118*/ *_row.At[int](v21 + v23*8) = v22
-				/*line ordered_test.go:118*/ v24 := v22 + 1
-				/*line ordered_test.go:118*/ if v24 >= v1 {
+				/*line ordered_test.go:118*/ *_row.At[int](v20 + v22*8) = v21
+				/*line ordered_test.go:118*/ v23 := v21 + 1
+				/*line ordered_test.go:118*/ if v23 >= v1 {
 					break
 				}
-				/*line ordered_test.go:118*/ v22 = v24
+				/*line ordered_test.go:118*/ v21 = v23
 			}
 		}
-		/*line ordered_test.go:120*/ v25 := v4 + j*v5
-		/*line ordered_test.go:120*/ v26 = -1
+		/*line ordered_test.go:120*/ v24 := v4 + j*v5
+		/*line ordered_test.go:120*/ v25 = 0
 		for {
-			/*line ordered_test.go:120*/ v27 := v26 + 1
-			/*line ordered_test.go:120*/ if v27 >= v1 {
-				/*line ordered_test.go:120*/ v28 = v14
+			/*line ordered_test.go:120*/ if v25 >= v1 {
+				/*line ordered_test.go:120*/ v26 = v14
 				break
 			}
-			/*line ordered_test.go:120*/ v29 := *_row.At[int](v25 + v26*8 + 8)
-			/*line ordered_test.go:121*/ if 20 < v29 {
-				/*line ordered_test.go:122*/ v28 = v14 + v27
+			/*line ordered_test.go:120*/ v27 := *_row.At[int](v24 + v25*8)
+			/*line ordered_test.go:121*/ if 20 < v27 {
+				/*line ordered_test.go:122*/ v26 = v14 + v25
 				break
 			}
-			/*line ordered_test.go:122*/ v26 = v27
+			/*line ordered_test.go:120*/ v25 = v25 + 1
 		}
 		/*line ordered_test.go:126*/ local = [64]uint64{}
-		/*line ordered_test.go:127*/ v30 := v4 + j*v5
-		/*line ordered_test.go:127*/ v31 = -1
-		for {
-			/*line ordered_test.go:127*/ v32 := v31 + 1
-			/*line ordered_test.go:127*/ if v32 >= v1 {
-				break
-			}
-			/*line ordered_test.go:127*/ v33 := *_row.At[int](v30 + v31*8 + 8)
-			/*line ordered_test.go:128*/ v34 := v33 & 63 * 8
-			/*line ordered_test.go:128*/ *_row.In[int](&local[0], v34) = *_row.In[int](&local[0], v34) + 1
-			/*line ordered_test.go:128*/ v31 = v32
+		/*line ordered_test.go:127*/ v28 := v4 + j*v5
+		/*line ordered_test.go:127*/ v29 = 0
+		/*line ordered_test.go:127*/ for v29 < v1 {
+			/*line ordered_test.go:127*/ v30 := *_row.At[int](v28 + v29*8)
+			/*line ordered_test.go:128*/ v31 := v30 & 63 * 8
+			/*line ordered_test.go:128*/ *_row.In[int](&local[0], v31) = *_row.In[int](&local[0], v31) + 1
+			/*line ordered_test.go:127*/ v29 = v29 + 1
 		}
-		/*line ordered_test.go:128*/ v35, v36 = v9, v28
-		/*line ordered_test.go:130*/ for v35 != 7 {
-			/*line ordered_test.go:130*/ v35, v36 = v35+1, v36+int(v35)
+		/*line ordered_test.go:127*/ v32, v33 = v9, v26
+		/*line ordered_test.go:130*/ for v32 != 7 {
+			/*line ordered_test.go:130*/ v32, v33 = v32+1, v33+int(v32)
 		}
-		/*line ordered_test.go:133*/ *_row.At[int](v10 + j*8) = v36 + *_row.In[int](&local[0], 8)
+		/*line ordered_test.go:133*/ *_row.At[int](v10 + j*8) = v33 + *_row.In[int](&local[0], 8)
 	}
 	return j
 }
@@ -2811,7 +2782,7 @@ func _nearestRowT(r *_row.State, j, end int) int {
 	v6 := r.Args[3].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	/*line ordered_test.go:146*/ for ; j < end; j++ {
+	{
 		var v10, v14 int
 		var v15, v19, v11 float32
 		var v12, v24 int
@@ -2857,7 +2828,7 @@ func _nearestRowT(r *_row.State, j, end int) int {
 		/*line ordered_test.go:156*/ *_row.At[int](v7 + j*8) = v24
 		/*line ordered_test.go:156*/ *_row.At[float32](v8 + j*4) = v25
 	}
-	return j
+	return j + 1
 }
 
 // _storeUntilPanicRowT runs storeUntilPanic along a row.
@@ -2902,14 +2873,10 @@ func _sumRowsRowT(r *_row.State, j, end int) int {
 		var v6 int
 		var v7 float64
 		/*line spread_test.go:17*/ v5 := v2 + j*v3
-		/*line spread_test.go:17*/ v6, v7 = -1, 0
-		for {
-			/*line spread_test.go:17*/ v8 := v6 + 1
-			/*line spread_test.go:17*/ if v8 >= v1 {
-				break
-			}
-			/*line spread_test.go:17*/ v9 := *_row.At[float32](v5 + v6*4 + 4)
-			/*line spread_test.go:18*/ v6, v7 = v8, v7+float64(v9)
+		/*line spread_test.go:17*/ v6, v7 = 0, 0
+		/*line spread_test.go:17*/ for v6 < v1 {
+			/*line spread_test.go:17*/ v8 := *_row.At[float32](v5 + v6*4)
+			/*line spread_test.go:17*/ v6, v7 = v6+1, v7+float64(v8)
 		}
 		/*line spread_test.go:20*/ *_row.At[float32](v4 + j*4) = *_row.At[float32](v4 + j*4) + float32(v7)
 	}
@@ -3015,41 +2982,29 @@ func _normaliseRowT(r *_row.State, j, end int) int {
 	/*line spread_test.go:50*/ for ; j < end; j++ {
 		var v7 int
 		var v8 float32
-		var v12 int
-		var v13 float64
-		var v19 int
+		var v11 int
+		var v12 float64
+		var v17 int
 		/*line spread_test.go:50*/ v6 := v2 + j*v3
-		/*line spread_test.go:50*/ v7, v8 = -1, *_row.At[float32](v6)
-		for {
-			/*line spread_test.go:50*/ v9 := v7 + 1
-			/*line spread_test.go:50*/ if v9 >= v1 {
-				break
-			}
-			/*line spread_test.go:51*/ v10 := *_row.At[float32](v6 + v7*4 + 4)
-			/*line spread_test.go:52*/ v7, v8 = v9, _row.Max(v8, v10)
+		/*line spread_test.go:50*/ v7, v8 = 0, *_row.At[float32](v6)
+		/*line spread_test.go:50*/ for v7 < v1 {
+			/*line spread_test.go:51*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line spread_test.go:50*/ v7, v8 = v7+1, _row.Max(v8, v9)
 		}
-		/*line spread_test.go:55*/ v11 := v2 + j*v3
-		/*line spread_test.go:55*/ v12, v13 = -1, 0
-		for {
-			/*line spread_test.go:55*/ v14 := v12 + 1
-			/*line spread_test.go:55*/ if v14 >= v1 {
-				break
-			}
-			/*line spread_test.go:55*/ v15 := *_row.At[float32](v11 + v12*4 + 4)
-			/*line spread_test.go:56*/ v12, v13 = v14, v13+float64(v8-v15+1)
+		/*line spread_test.go:55*/ v10 := v2 + j*v3
+		/*line spread_test.go:55*/ v11, v12 = 0, 0
+		/*line spread_test.go:55*/ for v11 < v1 {
+			/*line spread_test.go:55*/ v13 := *_row.At[float32](v10 + v11*4)
+			/*line spread_test.go:55*/ v11, v12 = v11+1, v12+float64(v8-v13+1)
 		}
-		/*line spread_test.go:58*/ v16 := v2 + j*v3
-		/*line spread_test.go:59*/ v17 := float32(v13)
-		/*line spread_test.go:59*/ v18 := v4 + j*v5
-		/*line spread_test.go:59*/ v19 = -1
-		for {
-			/*line spread_test.go:58*/ v20 := v19 + 1
-			/*line spread_test.go:58*/ if v20 >= v1 {
-				break
-			}
-			/*line spread_test.go:58*/ v21 := *_row.At[float32](v16 + v19*4 + 4)
-			/*line spread_test.go:59*/ *_row.At[float32](v18 + v19*4 + 4) = (v21 - v8) / v17
-			/*line spread_test.go:59*/ v19 = v20
+		/*line spread_test.go:58*/ v14 := v2 + j*v3
+		/*line spread_test.go:59*/ v15 := float32(v12)
+		/*line spread_test.go:59*/ v16 := v4 + j*v5
+		/*line spread_test.go:59*/ v17 = 0
+		/*line spread_test.go:58*/ for v17 < v1 {
+			/*line spread_test.go:58*/ v18 := *_row.At[float32](v14 + v17*4)
+			/*line spread_test.go:59*/ *_row.At[float32](v16 + v17*4) = (v18 - v8) / v15
+			/*line spread_test.go:58*/ v17 = v17 + 1
 		}
 	}
 	return j
@@ -3076,53 +3031,49 @@ func _summariseRowT(r *_row.State, j, end int) int {
 		var v15 int32
 		var v16 int8
 		var v17, v18 bool
-		var v21 float32
-		var v22 int
+		var v20 float32
+		var v21 int
 		/*line spread_test.go:106*/ v5 := v2 + j*v3
-		/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, _row.False, _row.True
-		for {
-			/*line spread_test.go:106*/ v19 := v6 + 1
-			/*line spread_test.go:106*/ if v19 >= v1 {
-				break
-			}
-			/*line spread_test.go:106*/ v20 := *_row.At[float32](v5 + v6*4 + 4)
+		/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = 0, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, _row.False, _row.True
+		/*line spread_test.go:106*/ for v6 < v1 {
+			/*line spread_test.go:106*/ v19 := *_row.At[float32](v5 + v6*4)
 			{
-				/*line spread_test.go:107*/ if _row.Not(v7 < v20) {
-					/*line spread_test.go:107*/ if v20 == v7 {
-						/*line spread_test.go:107*/ if v19 < v8 {
+				/*line spread_test.go:107*/ if _row.Not(v7 < v19) {
+					/*line spread_test.go:107*/ if v19 == v7 {
+						/*line spread_test.go:107*/ if v6 < v8 {
 							goto after
 						}
 					}
-					/*line spread_test.go:107*/ v21, v22 = v7, v8
+					/*line spread_test.go:107*/ v20, v21 = v7, v8
 					goto after2
 				}
 			after:
-				/*line spread_test.go:107*/ v21, v22 = v20, v19
+				/*line spread_test.go:107*/ v20, v21 = v19, v6
 			}
 		after2:
-			/*line spread_test.go:108*/ v23 := v20 < v9
-			var v24 float32
-			/*line spread_test.go:108*/ if v23 {
-				v24 = v20
+			/*line spread_test.go:108*/ v22 := v19 < v9
+			var v23 float32
+			/*line spread_test.go:108*/ if v22 {
+				v23 = v19
 			} else {
-				v24 = v9
+				v23 = v9
 			}
-			/*line spread_test.go:111*/ v25 := v19%3 != 0
-			/*line spread_test.go:111*/ v26 := v10 <= v20
+			/*line spread_test.go:111*/ v24 := v6%3 != 0
+			/*line spread_test.go:111*/ v25 := v10 <= v19
+			var v26 float32
+			/*line spread_test.go:111*/ if v25 {
+				v26 = v19
+			} else {
+				v26 = v10
+			}
 			var v27 float32
-			/*line spread_test.go:111*/ if v26 {
-				v27 = v20
+			/*line spread_test.go:111*/ if v24 {
+				v27 = v26
 			} else {
 				v27 = v10
 			}
-			var v28 float32
-			/*line spread_test.go:111*/ if v25 {
-				v28 = v27
-			} else {
-				v28 = v10
-			}
-			/*line spread_test.go:114*/ v29 := v20 < 0
-			/*line spread_test.go:121*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = v19, v21, v22, v24, v28, _row.If[int](v23, v19, v11), _row.If[int](v25, _row.If[int](v26, v19, v12), v12), _row.If[int](v29, v19, v13), _row.If[int32](v29, v14-1, v14), v15^int32(v19)*77, v16*(int8(v19)|1), _row.If[bool](v17, _row.True, v20 == 6), _row.If[bool](v18, v20 < 6, _row.False)
+			/*line spread_test.go:114*/ v28 := v19 < 0
+			/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = v6+1, v20, v21, v23, v27, _row.If[int](v22, v6, v11), _row.If[int](v24, _row.If[int](v25, v6, v12), v12), _row.If[int](v28, v6, v13), _row.If[int32](v28, v14-1, v14), v15^int32(v6)*77, v16*(int8(v6)|1), _row.If[bool](v17, _row.True, v19 == 6), _row.If[bool](v18, v19 < 6, _row.False)
 		}
 		/*line spread_test.go:124*/ *_row.At[float32](v4 + j*64) = v7
 		/*line spread_test.go:124*/ *_row.At[int](v4 + j*64 + 8) = v8
@@ -3187,47 +3138,43 @@ func _sumPlanesRowT(r *_row.State, j, end int) int {
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address
 	total := *_row.At[float64](v8)
-	/*line spread_test.go:158*/ for ; j < end; j++ {
+	{
 		var v13 int
 		var v12 float64
 		var v15 int
-		var v16, v22 float64
+		var v16, v21 float64
 		/*line spread_test.go:158*/ if v4 {
 			/*line spread_test.go:159*/ v11 := v5 + j*v6
 			/*line spread_test.go:159*/ v12, v13 = 0, 0
 			for {
 				/*line spread_test.go:159*/ v14 := v11 + v13*v7
-				/*line spread_test.go:159*/ v15, v16 = -1, v12
-				for {
-					/*line spread_test.go:159*/ v17 := v15 + 1
-					/*line spread_test.go:159*/ if v17 >= v2 {
-						break
+				/*line spread_test.go:159*/ v15, v16 = 0, v12
+				/*line spread_test.go:159*/ for v15 < v2 {
+					/*line spread_test.go:159*/ v17 := *_row.At[float64](v14 + v15*8)
+					/*line spread_test.go:161*/ total = total + float64(2*v17)
+					/*line spread_test.go:162*/ v18 := int(v17)
+					/*line spread_test.go:162*/ v19 := v18 + 6
+					/*line spread_test.go:162*/ if uint64(v19) >= uint64(v3) {
+						return r.Fail(3, j, v19, v3)
 					}
-					/*line spread_test.go:159*/ v18 := *_row.At[float64](v14 + v15*8 + 8)
-					/*line spread_test.go:161*/ total = total + float64(2*v18)
-					/*line spread_test.go:162*/ v19 := int(v18)
-					/*line spread_test.go:162*/ v20 := v19 + 6
-					/*line spread_test.go:162*/ if uint64(v20) >= uint64(v3) {
-						return r.Fail(3, j, v20, v3)
-					}
-					/*line spread_test.go:162*/ _kernel.AtomicAdd(_row.At[int32](v9+v19*4+24), 1)
-					/*line spread_test.go:162*/ v15, v16 = v17, v16+v18
+					/*line spread_test.go:162*/ _kernel.AtomicAdd(_row.At[int32](v9+v18*4+24), 1)
+					/*line spread_test.go:159*/ v15, v16 = v15+1, v16+v17
 				}
-				/*line spread_test.go:162*/ v21 := v13 + 1
-				/*line spread_test.go:162*/ if v21 >= v1 {
-					/*line spread_test.go:162*/ v22 = v16
+				/*line spread_test.go:162*/ v20 := v13 + 1
+				/*line spread_test.go:162*/ if v20 >= v1 {
+					/*line spread_test.go:162*/ v21 = v16
 					break
 				}
-				/*line spread_test.go:162*/ v12, v13 = v16, v21
+				/*line spread_test.go:162*/ v12, v13 = v16, v20
 			}
 		} else {
-			/*line spread_test.go:162*/ v22 = 0
+			/*line spread_test.go:162*/ v21 = 0
 		}
 		/*line spread_test.go:165*/ total = total + 1
-		/*line spread_test.go:166*/ *_row.At[float64](v10 + j*8) = v22
+		/*line spread_test.go:166*/ *_row.At[float64](v10 + j*8) = v21
 	}
 	*_row.At[float64](v8) = total
-	return j
+	return j + 1
 }
 
 // _smoothRowsRowT runs smoothRows along a row.
@@ -3243,8 +3190,7 @@ func _smoothRowsRowT(r *_row.State, j, end int) int {
 	v7 := v5 + v1*4
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
-indices:
-	/*line spread_test.go:182*/ for ; j < end; j++ {
+	{
 		var v15 bool
 		var v16, v17, v18 int
 		var v19 bool
@@ -3256,7 +3202,7 @@ indices:
 		/*line spread_test.go:185*/ v15 = _row.True
 		for {
 			/*line spread_test.go:182*/ if !v15 {
-				continue indices
+				goto after
 			}
 			/*line spread_test.go:182*/ if *_row.At[int](v10) >= 3 {
 				break
@@ -3280,7 +3226,8 @@ indices:
 			/*line spread_test.go:182*/ v15 = v19
 		}
 	}
-	return j
+after:
+	return j + 1
 }
 
 // _shiftRowT runs shift along a row.

@@ -3675,15 +3675,14 @@ func _fromHelperInLoopRowT(r *_row.State, j, end int) int {
 			continue
 		}
 		/*line literal_test.go:38*/ v4 := v1 + j*8
-		/*line literal_test.go:38*/ v5 = 0
+		/*line literal_test.go:38*/ v5 = 1
 		for {
 			/*line literal_test.go:38*/ v6 := *_row.At[int](v4)
 			/*line literal_test.go:38*/ *_row.At[int](v4) = int(*_row.At[uint16](v2 + v6&15*2)) + int(*_row.At[uint16](v2 + v6>>2&15*2))
-			/*line literal_test.go:38*/ v7 := v5 + 1
-			/*line literal_test.go:38*/ if v7 >= v3 {
+			/*line literal_test.go:38*/ if v5 >= v3 {
 				break
 			}
-			/*line literal_test.go:38*/ v5 = v7
+			/*line literal_test.go:38*/ v5 = v5 + 1
 		}
 	}
 	return j
@@ -3839,16 +3838,15 @@ func _writtenLaterInALoopRowT(r *_row.State, j, end int) int {
 			continue
 		}
 		/*line literal_test.go:113*/ v3 := v1 + j*8
-		/*line literal_test.go:113*/ v4 = 0
+		/*line literal_test.go:113*/ v4 = 1
 		for {
 			/*line literal_test.go:113*/ v5 := *_row.At[int](v3)
 			/*line literal_test.go:113*/ *_row.At[int](v3) = v5 + *_row.In[int](&local[0], v5&3*8)
 			/*line literal_test.go:114*/ *_row.In[int](&local[0], 8) = 5
-			/*line literal_test.go:114*/ v6 := v4 + 1
-			/*line literal_test.go:114*/ if v6 >= v2 {
+			/*line literal_test.go:114*/ if v4 >= v2 {
 				break
 			}
-			/*line literal_test.go:114*/ v4 = v6
+			/*line literal_test.go:114*/ v4 = v4 + 1
 		}
 	}
 	return j
