@@ -23,7 +23,7 @@ import (
 func checkPinned(t *testing.T, folder, text, want string) {
 	t.Helper()
 	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(text, "\r", "")))); got != want {
-		t.Errorf("testdata/%s/braid_gen.go has the checksum %s, want %s; restore it", folder, got, want)
+		t.Errorf("a generated file in testdata/%s has the checksum %s, want %s; restore it", folder, got, want)
 	}
 }
 
