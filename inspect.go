@@ -56,7 +56,8 @@ func (e *Exec) WriteDOT(w io.Writer) error {
 // Explain says in words what the optimiser makes of the next launch: what it has
 // fused, recomputed, folded, blocked in time, rotated and made persistent, and which
 // access kept it from doing more. On a GPU it also says how each kernel's inner loops,
-// reductions by key and local arrays run. The text is for people, and its wording may change.
+// reductions by key and local arrays run, and on the CPU which form of each kernel does.
+// The text is for people, and its wording may change.
 func (e *Exec) Explain() (string, error) {
 	site := errs.Caller()
 	text, err := e.inside().Explain(site)

@@ -4,7 +4,8 @@
 //
 // For each package, gen writes the constructors of its //braid:kernel functions
 // to braid_gen.go, and those of its tests to braid_gen_test.go and
-// braid_gen_ext_test.go. A package of the same module whose declarations the
+// braid_gen_ext_test.go. Each may have a braid_gen_simd file beside it, with the
+// CPU's vector loops. A package of the same module whose declarations the
 // kernels use gets a braid_gen_helper.go. Commit these files. With -check it writes
 // nothing, and fails if any is out of date, or if the kernels of an imported package
 // are stale in this build. A Go file stands for its package.

@@ -1,10 +1,12 @@
-// Package cpu runs tasks on the host's cores. Kernels are the user's own Go
-// functions, so the debugger, profiler and race detector see them.
+// Package cpu runs tasks on the host's cores. A kernel runs as its generated row loops, or
+// else as the user's own Go function, which the debugger, coverage and the race detector see.
 //
 //	queue.go      cuts each task into chunks
 //	pool.go       shares those among the cores, with posting.go, share.go and worker.go
 //	chunk.go      the size of a launch's chunks
 //	launch.go     runs a launch, and race.go does so under the race detector
+//	rows.go       runs a chunk's row loops; build.go says when none may, and explain.go why
+//	round.go      runs several tasks band by band, with roundpart.go
 //	elements.go   copies, fills and transfers
 //	fault.go      turns a panic into a fault, with subject.go and replay.go
 //	room.go       checks that an allocation fits, with mappings.go and the files of each system

@@ -2,7 +2,7 @@
 //
 // The CPU normally calls the function, while the IR says what that reads and writes.
 // The two agree only if the function's source is what was compiled. Where a program
-// cannot confirm that, it runs the IR alone: slowly, but with the results of a GPU.
+// cannot confirm that, and no row loop can run, it interprets the IR: slowly, but with the results of a GPU.
 package emulate
 
 import (
