@@ -6,8 +6,8 @@ XZ := xz -T1 --lzma2=preset=1,dict=32MiB,mode=normal,nice=64,depth=8
 export CGO_ENABLED := 0
 export GOOS := linux
 
-# The packages whose tests use a device. The examples of the first two do without devicetest.
-TESTED = . ./kernel $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*\/devicetest/ && $$1 !~ /backend/ {print $$1}')
+# The packages whose tests use a GPU. The examples of the first two do without devicetest.
+TESTED = . ./kernel $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*\/devicetest/ && $$1 !~ /backend|randrows/ {print $$1}')
 EXAMPLES = $(shell go list -m)/examples/%
 
 .PHONY: gpu-bundle
