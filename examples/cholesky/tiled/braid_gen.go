@@ -278,7 +278,7 @@ b12:
 			trsm(i, b, u)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow}, Vectors: 0x3b34d1a1a5518dc5})
+}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow, _trsmRow2, _trsmRow3, _trsmRow4, _trsmRow5, _trsmRow6, _trsmRow7}, Steps: _trsmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x3e0f8676a70a0d65})
 
 // gemmOp returns an op that runs gemm for each index of r.
 func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64], upper bool) braid.Op {
@@ -367,7 +367,7 @@ b12:
 			gemm(i, j, c, a, b, upper)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gemmRow}, Vectors: 0xa28c295dbd50e98f})
+}).Rows(abi.Rows{Loops: _row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x9c728e6938363114})
 
 // _potrfRow runs potrf along a row.
 //
@@ -520,85 +520,318 @@ func _potrfSteps(r *_row.State) {
 //
 //line braid_gen.go:1
 func _trsmRow(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := r.Args[0].Address
-	v3 := r.Args[0].Strides[0]
-	v4 := r.Args[1].Address
-	v5 := r.Args[1].Strides[0]
-	if 0 >= v1 {
-		return end
-	}
-	{
-		var v7, v10 int
-		var v11, v14 float64
-		/*line tiled.go:17*/ v6 := v2 + j*8
-		/*line tiled.go:17*/ v7 = 0
-		for {
-			/*line tiled.go:17*/ v8 := *_row.At[float64](v6 + v7*v3)
-			/*line tiled.go:17*/ if 0 < v7 {
-				/*line tiled.go:19*/ v9 := v4 + v7*8
-				/*line tiled.go:19*/ v10, v11 = 0, v8
-				for {
-					/*line tiled.go:19*/ v12 := v11 - float64(*_row.At[float64](v9 + v10*v5)**_row.At[float64](v6 + v10*v3))
-					/*line tiled.go:19*/ v13 := v10 + 1
-					/*line tiled.go:19*/ if v13 >= v7 {
-						/*line tiled.go:19*/ v14 = v12
-						break
-					}
-					/*line tiled.go:19*/ v10, v11 = v13, v12
-				}
-			} else {
-				/*line tiled.go:19*/ v14 = v8
-			}
-			/*line tiled.go:49*/ *_row.At[float64](v6 + v7*v3) = v14 / *_row.At[float64](v4 + v7*v5 + v7*8)
-			/*line tiled.go:49*/ v15 := v7 + 1
-			/*line tiled.go:49*/ if v15 >= v1 {
-				break
-			}
-			/*line tiled.go:49*/ v7 = v15
+	/*line tiled.go:48*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line tiled.go:48*/ for ; j < end; j++ {
+		/*line tiled.go:48*/ if v1 {
+			/*line tiled.go:48*/ *_row.At[bool](v2 + 1088) = _row.True
+			continue
 		}
+		/*line tiled.go:48*/ *_row.At[bool](v3 + j*1) = _row.True
 	}
-	return j + 1
+	return j
+}
+
+// _trsmRow2 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Args[0].Address + *_row.At[int](v2 + 1216)*r.Args[0].Strides[0]
+	v5 := v2 + v1*8
+	/*line tiled.go:17*/ for ; j < end; j++ {
+		/*line tiled.go:17*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line tiled.go:17*/ *_row.At[float64](v5 + j*8 + 1344) = *_row.At[float64](v4 + j*8)
+	}
+	return j
+}
+
+// _trsmRow3 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 9600) = *_row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _trsmRow4 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + *_row.At[int](v2 + 1224)*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	/*line tiled.go:19*/ for ; j < end; j++ {
+		/*line tiled.go:19*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float64](v5 + j*8 + 9600)
+		/*line tiled.go:19*/ *_row.At[float64](v5 + j*8 + 9600) = v8 - float64(*_row.At[float64](v6)**_row.At[float64](v7 + j*8))
+	}
+	return j
+}
+
+// _trsmRow5 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 17856) = *_row.At[float64](v4 + j*8 + 9600)
+	}
+	return j
+}
+
+// _trsmRow6 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 17856) = *_row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _trsmRow7 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow7(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v4*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	/*line tiled.go:49*/ for ; j < end; j++ {
+		/*line tiled.go:49*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float64](v5 + j*8 + 17856)
+		/*line tiled.go:49*/ *_row.At[float64](v7 + j*8) = v8 / *_row.At[float64](v6)
+	}
+	return j
+}
+
+// _trsmSteps runs the loops of trsm for a block or a tile.
+//
+//line braid_gen.go:1
+func _trsmSteps(r *_row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[0].Extents[0]
+	var v3, v4 int
+	*_row.At[bool](v1 + 1088) = _row.False
+	r.Each(0)
+	/*line tiled.go:17*/ if !*_row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line tiled.go:17*/ v3 = 0
+	for {
+		*_row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line tiled.go:17*/ if 0 < v3 {
+			r.Each(2)
+			/*line tiled.go:17*/ v4 = 0
+			for {
+				/*line tiled.go:19*/ v5 := v4 + 1
+				*_row.At[int](v1 + 1216) = v4
+				*_row.At[int](v1 + 1224) = v3
+				r.Each(3)
+				/*line tiled.go:19*/ if v5 >= v3 {
+					break
+				}
+				/*line tiled.go:19*/ v4 = v5
+			}
+			r.Each(4)
+		} else {
+			r.Each(5)
+		}
+		/*line tiled.go:49*/ v6 := v3 + 1
+		*_row.At[int](v1 + 1216) = v3
+		r.Each(6)
+		/*line tiled.go:49*/ if v6 >= v2 {
+			break
+		}
+		/*line tiled.go:49*/ v3 = v6
+	}
 }
 
 // _gemmRow runs gemm along a row.
 //
 //line braid_gen.go:1
 func _gemmRow(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[0]
-	v3 := *_row.At[bool](r.Args[3].Address)
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line tiled.go:17*/ v5 := 0 < v2
-	v6 := r.Args[1].Strides[0]
-	v7 := r.Args[1].Address + v1*8
-	v8 := r.Args[2].Address
-	v9 := r.Args[2].Strides[0]
+	v1 := r.Lane
+	v2 := *_row.At[bool](r.Args[3].Address)
+	v3 := r.Index[0]
+	v4 := v3 <= j
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v8 := v5 + v1*8
+	end = _row.Before(j, end, j, v3)
 	/*line tiled.go:56*/ for ; j < end; j++ {
-		var v12 int
-		var v13, v16 float64
-		/*line tiled.go:56*/ if v3 {
-			/*line tiled.go:57*/ if v1 > j {
+		/*line tiled.go:56*/ if v2 {
+			/*line tiled.go:57*/ if !v4 {
+				/*line tiled.go:57*/ *_row.At[bool](v6 + j*1) = _row.True
 				continue
 			}
 		}
-		/*line tiled.go:17*/ v10 := *_row.At[float64](v4 + j*8)
-		/*line tiled.go:17*/ if v5 {
-			/*line tiled.go:19*/ v11 := v8 + j*8
-			/*line tiled.go:19*/ v12, v13 = 0, v10
-			for {
-				/*line tiled.go:19*/ v14 := v13 - float64(*_row.At[float64](v7 + v12*v6)**_row.At[float64](v11 + v12*v9))
-				/*line tiled.go:19*/ v15 := v12 + 1
-				/*line tiled.go:19*/ if v15 >= v2 {
-					/*line tiled.go:19*/ v16 = v14
-					break
-				}
-				/*line tiled.go:19*/ v12, v13 = v15, v14
-			}
-		} else {
-			/*line tiled.go:19*/ v16 = v10
-		}
-		/*line tiled.go:58*/ *_row.At[float64](v4 + j*8) = v16
+		/*line tiled.go:17*/ *_row.At[float64](v8 + j*8 + 1344) = *_row.At[float64](v7 + j*8)
+		/*line tiled.go:17*/ *_row.At[bool](v5 + 1088) = _row.True
 	}
 	return j
+}
+
+// _gemmRow2 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 9600) = *_row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _gemmRow3 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + r.Index[0]*8
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line tiled.go:19*/ for ; j < end; j++ {
+		/*line tiled.go:19*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float64](v5 + j*8 + 9600)
+		/*line tiled.go:19*/ *_row.At[float64](v5 + j*8 + 9600) = v8 - float64(*_row.At[float64](v6)**_row.At[float64](v7 + j*8))
+	}
+	return j
+}
+
+// _gemmRow4 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 17856) = *_row.At[float64](v4 + j*8 + 9600)
+	}
+	return j
+}
+
+// _gemmRow5 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float64](v4 + j*8 + 17856) = *_row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _gemmRow6 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line tiled.go:58*/ for ; j < end; j++ {
+		/*line tiled.go:58*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *_row.At[float64](v4 + j*8 + 17856)
+		/*line tiled.go:58*/ *_row.At[float64](v5 + j*8) = v6
+	}
+	return j
+}
+
+// _gemmSteps runs the loops of gemm for a block or a tile.
+//
+//line braid_gen.go:1
+func _gemmSteps(r *_row.State) {
+	v1 := r.Args[1].Extents[0]
+	/*line tiled.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	*_row.At[bool](v3 + 1088) = _row.False
+	r.Each(0)
+	/*line tiled.go:19*/ if !*_row.At[bool](v3 + 1088) {
+		return
+	}
+	/*line tiled.go:19*/ if v2 {
+		r.Each(1)
+		/*line tiled.go:19*/ v4 = 0
+		for {
+			/*line tiled.go:19*/ v5 := v4 + 1
+			*_row.At[int](v3 + 1216) = v4
+			r.Each(2)
+			/*line tiled.go:19*/ if v5 >= v1 {
+				break
+			}
+			/*line tiled.go:19*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
 }

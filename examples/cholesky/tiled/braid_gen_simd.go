@@ -11,9 +11,9 @@ import (
 
 var _ = _braidSource.Vectors(0x164059827054adae, _row.Loops{0: _potrfVector})
 
-var _ = _braidSource.Vectors(0x3b34d1a1a5518dc5, _row.Loops{0: _trsmVector})
+var _ = _braidSource.Vectors(0x3e0f8676a70a0d65, _row.Loops{0: _trsmVector, 1: _trsmVector2, 2: _trsmVector3, 3: _trsmVector4, 4: _trsmVector5, 5: _trsmVector6, 6: _trsmVector7})
 
-var _ = _braidSource.Vectors(0xa28c295dbd50e98f, _row.Loops{0: _gemmVector})
+var _ = _braidSource.Vectors(0x9c728e6938363114, _row.Loops{0: _gemmVector, 1: _gemmVector2, 2: _gemmVector3, 3: _gemmVector4, 4: _gemmVector5, 5: _gemmVector6})
 
 // _potrfVector runs potrf for several indices at a time.
 //
@@ -45,47 +45,252 @@ func _potrfVector(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd.go:1
 func _trsmVector(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := r.Args[0].Address
-	v3 := r.Args[0].Strides[0]
-	v4 := r.Args[1].Address
-	v5 := r.Args[1].Strides[0]
-	if 0 >= v1 {
-		return end
+	/*line tiled.go:48*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line tiled.go:48*/ for ; j <= last; j += 8 {
+			/*line tiled.go:48*/ if v1 {
+				/*line tiled.go:48*/ *_row.At[bool](v2 + 1088) = _row.True
+				continue
+			}
+			/*line tiled.go:48*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector2 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Args[0].Address + *_row.At[int](v2 + 1216)*r.Args[0].Strides[0]
+	v5 := v2 + v1*8
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line tiled.go:17*/ for ; j <= last; j += 4 {
-			var v7, v10 int
-			var v11, v14 _vector.V
-			/*line tiled.go:17*/ v6 := v2 + j*8
-			/*line tiled.go:17*/ v7 = 0
-			for {
-				/*line tiled.go:17*/ v8 := _vector.Load(v6+v7*v3, 0, 0)
-				/*line tiled.go:17*/ if 0 < v7 {
-					/*line tiled.go:19*/ v9 := v4 + v7*8
-					/*line tiled.go:19*/ v10, v11 = 0, v8
-					for {
-						/*line tiled.go:19*/ v12 := _vector.SubF64(v11, _vector.MulF64(_vector.Repeat64(v9+v10*v5, 0, 0), _vector.Load(v6, v10*v3, 0)))
-						/*line tiled.go:19*/ v13 := v10 + 1
-						/*line tiled.go:19*/ if v13 >= v7 {
-							/*line tiled.go:19*/ v14 = v12
-							break
-						}
-						/*line tiled.go:19*/ v10, v11 = v13, v12
-					}
-				} else {
-					/*line tiled.go:19*/ v14 = v8
-				}
-				/*line tiled.go:49*/ _vector.Store(v6+v7*v3, 0, 0, _vector.DivF64(v14, _vector.Repeat64(v4, v7*v5, v7*8)))
-				/*line tiled.go:49*/ v15 := v7 + 1
-				/*line tiled.go:49*/ if v15 >= v1 {
-					break
-				}
-				/*line tiled.go:49*/ v7 = v15
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line tiled.go:17*/ _vector.StoreIf(active, v5+j*8+1344, 0, 0, _vector.LoadIf(active, v4, j*8, 0))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector3 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+9600, 0, 0, _vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector4 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + *_row.At[int](v2 + 1224)*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line tiled.go:19*/ for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*8+9600, 0, 0)
+				/*line tiled.go:19*/ _vector.StoreIf(active, v5+j*8+9600, 0, 0, _vector.SubF64(v8, _vector.MulF64(_vector.Repeat64(v6, 0, 0), _vector.LoadIf(active, v7, j*8, 0))))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector5 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+17856, 0, 0, _vector.LoadIf(active, v4, j*8, 9600))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector6 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+17856, 0, 0, _vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _trsmVector7 runs trsm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _trsmVector7(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v4*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line tiled.go:49*/ for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*8+17856, 0, 0)
+				/*line tiled.go:49*/ _vector.StoreIf(active, v7+j*8, 0, 0, _vector.DivF64(v8, _vector.Repeat64(v6, 0, 0)))
 			}
 		}
 		return j
@@ -97,47 +302,222 @@ func _trsmVector(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd.go:1
 func _gemmVector(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[0]
-	v3 := *_row.At[bool](r.Args[3].Address)
-	v4 := v1 <= j
-	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line tiled.go:17*/ v6 := 0 < v2
-	v7 := r.Args[1].Strides[0]
-	v8 := r.Args[1].Address + v1*8
-	v9 := r.Args[2].Address
-	v10 := r.Args[2].Strides[0]
-	end = _row.Before(j, end, j, v1)
+	v1 := r.Lane
+	v2 := *_row.At[bool](r.Args[3].Address)
+	v3 := r.Index[0]
+	v4 := v3 <= j
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v8 := v5 + v1*8
+	end = _row.Before(j, end, j, v3)
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
 		/*line tiled.go:56*/ for ; j <= last; j += 4 {
-			var v13 int
-			var v14, v17 _vector.V
-			/*line tiled.go:56*/ if v3 {
+			/*line tiled.go:56*/ if v2 {
 				/*line tiled.go:57*/ if !v4 {
+					/*line tiled.go:57*/ *_row.At[uint32](v6 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(_vector.ShrU32(w, w2)))))
 					continue
 				}
 			}
-			/*line tiled.go:17*/ v11 := _vector.Load(v5+j*8, 0, 0)
-			/*line tiled.go:17*/ if v6 {
-				/*line tiled.go:19*/ v12 := v9 + j*8
-				/*line tiled.go:19*/ v13, v14 = 0, v11
-				for {
-					/*line tiled.go:19*/ v15 := _vector.SubF64(v14, _vector.MulF64(_vector.Repeat64(v8+v13*v7, 0, 0), _vector.Load(v12, v13*v10, 0)))
-					/*line tiled.go:19*/ v16 := v13 + 1
-					/*line tiled.go:19*/ if v16 >= v2 {
-						/*line tiled.go:19*/ v17 = v15
-						break
-					}
-					/*line tiled.go:19*/ v13, v14 = v16, v15
-				}
-			} else {
-				/*line tiled.go:19*/ v17 = v11
+			/*line tiled.go:17*/ _vector.Store(v8+j*8+1344, 0, 0, _vector.Load(v7, j*8, 0))
+			/*line tiled.go:17*/ *_row.At[bool](v5 + 1088) = _row.True
+		}
+		return j
+	})
+	return j
+}
+
+// _gemmVector2 runs gemm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _gemmVector2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
 			}
-			/*line tiled.go:58*/ _vector.Store(v5+j*8, 0, 0, v17)
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+9600, 0, 0, _vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _gemmVector3 runs gemm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _gemmVector3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + r.Index[0]*8
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line tiled.go:19*/ for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*8+9600, 0, 0)
+				/*line tiled.go:19*/ _vector.StoreIf(active, v5+j*8+9600, 0, 0, _vector.SubF64(v8, _vector.MulF64(_vector.Repeat64(v6, 0, 0), _vector.LoadIf(active, v7, j*8, 0))))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _gemmVector4 runs gemm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _gemmVector4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+17856, 0, 0, _vector.LoadIf(active, v4, j*8, 9600))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _gemmVector5 runs gemm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _gemmVector5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*8+17856, 0, 0, _vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _gemmVector6 runs gemm for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _gemmVector6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line tiled.go:58*/ for ; j <= last; j += 4 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v3+j*1, 0, 0))))
+			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd.go:1*/ active = others
+			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v6 := _vector.LoadIf(active, v4+j*8+17856, 0, 0)
+				/*line tiled.go:58*/ _vector.StoreIf(active, v5+j*8, 0, 0, v6)
+			}
 		}
 		return j
 	})

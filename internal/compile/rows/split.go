@@ -56,7 +56,7 @@ func split(k *ir.Kernel, mem *memory) (steps *ir.Kernel, segments []*ir.Kernel, 
 	trial := newSplitter(found, trialMemory, &crossings{})
 	trial.cut()
 	switch {
-	case !hasBarriers && (trial.cutsAfterSpin || trial.seen.endsEarly): // a tile would make every pass for its last index
+	case !hasBarriers && (trial.cutsAfterSpin || trial.seen.endsEarly && !found.endsOnOneSide()):
 		return nil, []*ir.Kernel{k}, nil
 	case trial.cutsAfterSpin:
 		return nil, nil, errors.New("it may hold a lock where its threads would have to take turns")

@@ -38,6 +38,37 @@ func loopsToTile(tree *region.Tree) (loops []region.Region) {
 	return loops
 }
 
+// endsOnOneSide reports whether the indices that return early are just those beyond some column, as in
+// "if j < i { return }". Any other return could leave a tile to make every pass for a few scattered indices.
+func (s *stepSet) endsOnOneSide() bool {
+	isIndex := func(v *ir.Value) bool { return isRowIndex(s.Kernel, v) }
+	isUnknown := func(v *ir.Value) bool { return v.Op == ir.Phi || v.Op.HasLocation() }
+	bounds := map[*ir.Value]bool{}
+	var isSimple func(condition *ir.Value) bool
+	isSimple = func(condition *ir.Value) bool {
+		switch {
+		case isComputedFrom(condition, isUnknown, map[*ir.Value]bool{}):
+			return false
+		case !isComputedFrom(condition, isIndex, map[*ir.Value]bool{}):
+			return true
+		case condition.Op == ir.Lt, condition.Op == ir.Le:
+			bounds[condition] = true
+			return slices.ContainsFunc(condition.Args, isIndex)
+		}
+		isLogic := condition.Op == ir.And || condition.Op == ir.Or || condition.Op == ir.Not
+		return isLogic && !slices.ContainsFunc(condition.Args, func(arg *ir.Value) bool { return !isSimple(arg) })
+	}
+	for v := range instrsOf(s.Body) {
+		for r := s.homes[v]; v.Op == ir.Return && r != nil; r = s.parents[r] {
+			branch, isIf := r.(*region.If)
+			if region.LoopOf(r) != nil || isIf && !s.isStep[r] && !isSimple(branch.Cond()) {
+				return false
+			}
+		}
+	}
+	return len(bounds) <= 1
+}
+
 // A motion is how the element of an access moves as a variable grows.
 type motion uint8
 

@@ -3510,7 +3510,7 @@ b9:
 			multiplyLower(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyLowerRow}, Vectors: 0x3b0d277e905638c2})
+}).Rows(abi.Rows{Loops: _row.Loops{_multiplyLowerRow, _multiplyLowerRow2, _multiplyLowerRow3, _multiplyLowerRow4, _multiplyLowerRow5, _multiplyLowerRow6}, Steps: _multiplyLowerSteps, Scratch: 17792, Zeroed: 1024, Vectors: 0x4ffbb35cdff2e4e9})
 
 // centreOp returns an op that runs centre for each index of r.
 func centreOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
@@ -4509,36 +4509,142 @@ func _multiplySteps(r *_row.State) {
 //line braid_gen_ext_test.go:1
 func _multiplyLowerRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	/*line productkernels_test.go:10*/ v3 := 0 < v2
-	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v5 := r.Args[2].Address
-	v6 := r.Args[2].Strides[0]
-	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v2 := j <= v1
+	v3 := v1 + 1
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	end = _row.Before(j, end, j, v3)
 	/*line productkernels_test.go:18*/ for ; j < end; j++ {
-		var v9 int
-		var v10, v13 int32
-		/*line productkernels_test.go:18*/ if j > v1 {
+		/*line productkernels_test.go:18*/ if v2 {
+			/*line productkernels_test.go:18*/ *_row.At[bool](v4 + 1088) = _row.True
 			continue
 		}
-		/*line productkernels_test.go:10*/ if v3 {
-			/*line productkernels_test.go:11*/ v8 := v5 + j*4
-			/*line productkernels_test.go:11*/ v9, v10 = 0, 0
-			for {
-				/*line productkernels_test.go:11*/ v11 := v10 + *_row.At[int32](v4 + v9*4)**_row.At[int32](v8 + v9*v6)
-				/*line productkernels_test.go:11*/ v12 := v9 + 1
-				/*line productkernels_test.go:11*/ if v12 >= v2 {
-					/*line productkernels_test.go:11*/ v13 = v11
-					break
-				}
-				/*line productkernels_test.go:11*/ v9, v10 = v12, v11
-			}
-		} else {
-			/*line productkernels_test.go:11*/ v13 = 0
-		}
-		/*line productkernels_test.go:13*/ *_row.At[int32](v7 + j*4) = v13
+		/*line productkernels_test.go:18*/ *_row.At[bool](v5 + j*1) = _row.True
 	}
 	return j
+}
+
+// _multiplyLowerRow2 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[int32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _multiplyLowerRow3 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line productkernels_test.go:11*/ for ; j < end; j++ {
+		/*line productkernels_test.go:11*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[int32](v5 + j*4 + 1344)
+		/*line productkernels_test.go:11*/ *_row.At[int32](v5 + j*4 + 1344) = v8 + *_row.At[int32](v6)**_row.At[int32](v7 + j*4)
+	}
+	return j
+}
+
+// _multiplyLowerRow4 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[int32](v4 + j*4 + 9600) = *_row.At[int32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _multiplyLowerRow5 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[int32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _multiplyLowerRow6 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line productkernels_test.go:13*/ for ; j < end; j++ {
+		/*line productkernels_test.go:13*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *_row.At[int32](v4 + j*4 + 9600)
+		/*line productkernels_test.go:13*/ *_row.At[int32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _multiplyLowerSteps runs the loops of multiplyLower for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerSteps(r *_row.State) {
+	v1 := r.Args[1].Extents[1]
+	/*line productkernels_test.go:10*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	*_row.At[bool](v3 + 1088) = _row.False
+	r.Each(0)
+	/*line productkernels_test.go:11*/ if !*_row.At[bool](v3 + 1088) {
+		return
+	}
+	/*line productkernels_test.go:11*/ if v2 {
+		r.Each(1)
+		/*line productkernels_test.go:11*/ v4 = 0
+		for {
+			/*line productkernels_test.go:11*/ v5 := v4 + 1
+			*_row.At[int](v3 + 1216) = v4
+			r.Each(2)
+			/*line productkernels_test.go:11*/ if v5 >= v1 {
+				break
+			}
+			/*line productkernels_test.go:11*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
 }
 
 // _centreRow runs centre along a row.

@@ -39,7 +39,7 @@ var _ = _braidTestSource.Vectors(0x668626f602642b2b, _row.Loops{0: _sumGridVecto
 
 var _ = _braidTestSource.Vectors(0x3523e9bd6c229c32, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
 
-var _ = _braidTestSource.Vectors(0x3b0d277e905638c2, _row.Loops{0: _multiplyLowerVector})
+var _ = _braidTestSource.Vectors(0x4ffbb35cdff2e4e9, _row.Loops{0: _multiplyLowerVector, 1: _multiplyLowerVector2, 2: _multiplyLowerVector3, 3: _multiplyLowerVector4, 4: _multiplyLowerVector5, 5: _multiplyLowerVector6})
 
 var _ = _braidTestSource.Vectors(0xed3571d01e524f51, _row.Loops{0: _sumDownVector, 1: _sumDownVector2, 2: _sumDownVector3, 3: _sumDownVector4, 4: _sumDownVector5})
 
@@ -551,42 +551,215 @@ func _multiplyVector5(r *_row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _multiplyLowerVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
+	v2 := j <= v1
 	v3 := v1 + 1
-	/*line productkernels_test.go:10*/ v4 := 0 < v2
-	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v6 := r.Args[2].Address
-	v7 := r.Args[2].Strides[0]
-	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
 	end = _row.Before(j, end, j, v3)
-	if j > v1 {
-		return end
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line productkernels_test.go:18*/ for ; j <= last; j += 8 {
+			/*line productkernels_test.go:18*/ if v2 {
+				/*line productkernels_test.go:18*/ *_row.At[bool](v4 + 1088) = _row.True
+				continue
+			}
+			/*line productkernels_test.go:18*/ *_row.At[uint64](v5 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyLowerVector2 runs multiplyLower for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _multiplyLowerVector2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0x0)
-		/*line productkernels_test.go:10*/ for ; j <= last; j += 8 {
-			var v10 int
-			var v11, v14 _vector.V
-			/*line productkernels_test.go:10*/ if v4 {
-				/*line productkernels_test.go:11*/ v9 := v6 + j*4
-				/*line productkernels_test.go:11*/ v10, v11 = 0, w
-				for {
-					/*line productkernels_test.go:11*/ v12 := _vector.Add32(v11, _vector.Mul32(_vector.Of32(uint32(*_row.At[int32](v5 + v10*4))), _vector.Load(v9+v10*v7, 0, 0)))
-					/*line productkernels_test.go:11*/ v13 := v10 + 1
-					/*line productkernels_test.go:11*/ if v13 >= v2 {
-						/*line productkernels_test.go:11*/ v14 = v12
-						break
-					}
-					/*line productkernels_test.go:11*/ v10, v11 = v13, v12
-				}
-			} else {
-				/*line productkernels_test.go:11*/ v14 = w
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_ext_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_ext_test.go:1*/ active = _vector.V{}
 			}
-			/*line productkernels_test.go:13*/ _vector.Store(v8+j*4, 0, 0, v14)
+			/*line braid_gen_simd_ext_test.go:1*/ active = others
+			/*line braid_gen_simd_ext_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_ext_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyLowerVector3 runs multiplyLower for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _multiplyLowerVector3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line productkernels_test.go:11*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_ext_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_ext_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_ext_test.go:1*/ active = others
+			/*line braid_gen_simd_ext_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_ext_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line productkernels_test.go:11*/ _vector.StoreIf(active, v5+j*4+1344, 0, 0, _vector.Add32(v8, _vector.Mul32(_vector.Of32(uint32(*_row.At[int32](v6))), _vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyLowerVector4 runs multiplyLower for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _multiplyLowerVector4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_ext_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_ext_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_ext_test.go:1*/ active = others
+			/*line braid_gen_simd_ext_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_ext_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyLowerVector5 runs multiplyLower for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _multiplyLowerVector5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_ext_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_ext_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_ext_test.go:1*/ active = others
+			/*line braid_gen_simd_ext_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_ext_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyLowerVector6 runs multiplyLower for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _multiplyLowerVector6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line productkernels_test.go:13*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_ext_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_ext_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_ext_test.go:1*/ active = others
+			/*line braid_gen_simd_ext_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_ext_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v6 := _vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line productkernels_test.go:13*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
 		}
 		return j
 	})

@@ -43,9 +43,9 @@ var _ = _braidTestSource.Vectors(0x0d832720434dcbac, _row.Loops{0: _batchedVecto
 
 var _ = _braidTestSource.Vectors(0x34eadb8bd855f5ab, _row.Loops{0: _updateVectorT, 1: _updateVectorT2, 2: _updateVectorT3, 3: _updateVectorT4, 4: _updateVectorT5})
 
-var _ = _braidTestSource.Vectors(0xdfca1e2c54646f1f, _row.Loops{0: _triangleVectorT})
+var _ = _braidTestSource.Vectors(0x201df4e7e8177a96, _row.Loops{0: _triangleVectorT, 1: _triangleVectorT2, 2: _triangleVectorT3, 3: _triangleVectorT4, 4: _triangleVectorT5, 5: _triangleVectorT6})
 
-var _ = _braidTestSource.Vectors(0xf0e267b54924fa29, _row.Loops{0: _clippedVectorT})
+var _ = _braidTestSource.Vectors(0x86ffc24148a1a401, _row.Loops{0: _clippedVectorT, 1: _clippedVectorT2, 2: _clippedVectorT3, 3: _clippedVectorT4, 4: _clippedVectorT5, 5: _clippedVectorT6})
 
 var _ = _braidTestSource.Vectors(0x5cb8f835f760703b, _row.Loops{0: _gatheredVectorT})
 
@@ -53,7 +53,7 @@ var _ = _braidTestSource.Vectors(0xf9a478c6e44e845b, _row.Loops{0: _twoLoopsVect
 
 var _ = _braidTestSource.Vectors(0x30799556ac7e104e, _row.Loops{0: _activateVectorT})
 
-var _ = _braidTestSource.Vectors(0x7b3055e834506c66, _row.Loops{0: _inPlaceVectorT})
+var _ = _braidTestSource.Vectors(0x0c33fb6d8cbbfba0, _row.Loops{0: _inPlaceVectorT, 1: _inPlaceVectorT2})
 
 var _ = _braidTestSource.Vectors(0x630c17e0b40c4cfc, _row.Loops{1: _binnedVectorT, 2: _binnedVectorT2, 3: _binnedVectorT3, 4: _binnedVectorT4})
 
@@ -67,7 +67,7 @@ var _ = _braidTestSource.Vectors(0x69d9f723c75ad8cb, _row.Loops{0: _offDiagonalV
 
 var _ = _braidTestSource.Vectors(0x4495f5b372324a99, _row.Loops{0: _settleVectorT})
 
-var _ = _braidTestSource.Vectors(0x0776621bb23686c5, _row.Loops{0: _storesSometimesVectorT})
+var _ = _braidTestSource.Vectors(0x486a5d16c4b04670, _row.Loops{0: _storesSometimesVectorT, 1: _storesSometimesVectorT2})
 
 var _ = _braidTestSource.Vectors(0x9fd26afb106a23f3, _row.Loops{0: _skipsZerosVectorT, 1: _skipsZerosVectorT2, 2: _skipsZerosVectorT3, 3: _skipsZerosVectorT4, 4: _skipsZerosVectorT5})
 
@@ -1695,43 +1695,220 @@ func _updateVectorT5(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _triangleVectorT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := v1 + 1
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:254*/ v5 := 0 < v2
-	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v7 := r.Args[2].Address
-	v8 := r.Args[2].Strides[0]
-	end = _row.Before(j, end, j, v3)
-	if v1 < j {
-		return end
-	}
+	v1 := r.Lane
+	v2 := r.Index[0]
+	v3 := v2 < j
+	v4 := v2 + 1
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
+	v8 := v5 + v1*4
+	end = _row.Before(j, end, j, v4)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line kernels_test.go:253*/ for ; j <= last; j += 8 {
-			var v11 int
-			var v12, v15 _vector.V
-			/*line kernels_test.go:253*/ v9 := _vector.Load(v4+j*4, 0, 0)
-			/*line kernels_test.go:254*/ if v5 {
-				/*line kernels_test.go:255*/ v10 := v7 + j*4
-				/*line kernels_test.go:255*/ v11, v12 = 0, v9
-				for {
-					/*line kernels_test.go:255*/ v13 := _vector.SubF32(v12, _vector.MulF32(_vector.Repeat32(v6+v11*4, 0, 0), _vector.Load(v10, v11*v8, 0)))
-					/*line kernels_test.go:255*/ v14 := v11 + 1
-					/*line kernels_test.go:255*/ if v14 >= v2 {
-						/*line kernels_test.go:255*/ v15 = v13
-						break
-					}
-					/*line kernels_test.go:255*/ v11, v12 = v14, v13
-				}
-			} else {
-				/*line kernels_test.go:255*/ v15 = v9
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line kernels_test.go:250*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:250*/ if v3 {
+				/*line kernels_test.go:251*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+				continue
 			}
-			/*line kernels_test.go:257*/ _vector.Store(v4+j*4, 0, 0, v15)
+			/*line kernels_test.go:253*/ _vector.Store(v8+j*4+1344, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line kernels_test.go:253*/ *_row.At[bool](v5 + 1088) = _row.True
+		}
+		return j
+	})
+	return j
+}
+
+// _triangleVectorT2 runs triangle for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _triangleVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _triangleVectorT3 runs triangle for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _triangleVectorT3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line kernels_test.go:255*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*4+9600, 0, 0)
+				/*line kernels_test.go:255*/ _vector.StoreIf(active, v5+j*4+9600, 0, 0, _vector.SubF32(v8, _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _triangleVectorT4 runs triangle for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _triangleVectorT4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+17856, 0, 0, _vector.LoadIf(active, v4, j*4, 9600))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _triangleVectorT5 runs triangle for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _triangleVectorT5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+17856, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _triangleVectorT6 runs triangle for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _triangleVectorT6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line kernels_test.go:257*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v6 := _vector.LoadIf(active, v4+j*4+17856, 0, 0)
+				/*line kernels_test.go:257*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
 		}
 		return j
 	})
@@ -1743,49 +1920,223 @@ func _triangleVectorT(r *_row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _clippedVectorT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[2].Extents[1]
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:265*/ v5 := r.Args[1].Extents[0] <= v1
-	v6 := v3 <= j
-	/*line kernels_test.go:269*/ v7 := 0 < v2
-	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v9 := r.Args[2].Address
-	v10 := r.Args[2].Strides[0]
-	end = _row.Before(j, end, j, v3)
+	v2 := r.Args[2].Extents[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:265*/ v4 := r.Args[1].Extents[0] <= v1
+	v5 := r.Scratch
+	v6 := v5 + r.Lane
+	v7 := v2 <= j
+	end = _row.Before(j, end, j, v2)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0xbf800000)
-		w2 := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		w3 := _vector.Of32(0x1f)
 		/*line kernels_test.go:264*/ for ; j <= last; j += 8 {
-			var v12 int
-			var v13, v16 _vector.V
-			/*line kernels_test.go:264*/ _vector.Store(v4+j*4, 0, 0, w)
-			/*line kernels_test.go:265*/ if v5 {
+			/*line kernels_test.go:264*/ _vector.Store(v3+j*4, 0, 0, w)
+			/*line kernels_test.go:265*/ if v4 {
+				/*line kernels_test.go:265*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w2, w3)))
 				continue
 			}
-			/*line kernels_test.go:265*/ if v6 {
+			/*line kernels_test.go:265*/ if !v7 {
+				/*line kernels_test.go:265*/ *_row.At[bool](v5 + 1088) = _row.True
 				continue
 			}
-			/*line kernels_test.go:269*/ if v7 {
-				/*line kernels_test.go:270*/ v11 := v9 + j*4
-				/*line kernels_test.go:270*/ v12, v13 = 0, w2
-				for {
-					/*line kernels_test.go:270*/ v14 := _vector.AddF32(v13, _vector.MulF32(_vector.Repeat32(v8+v12*4, 0, 0), _vector.Load(v11, v12*v10, 0)))
-					/*line kernels_test.go:270*/ v15 := v12 + 1
-					/*line kernels_test.go:270*/ if v15 >= v2 {
-						/*line kernels_test.go:270*/ v16 = v14
-						break
-					}
-					/*line kernels_test.go:270*/ v12, v13 = v15, v14
-				}
-			} else {
-				/*line kernels_test.go:270*/ v16 = w2
+			/*line kernels_test.go:265*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w2, w3)))
+		}
+		return j
+	})
+	return j
+}
+
+// _clippedVectorT2 runs clipped for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _clippedVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 			}
-			/*line kernels_test.go:272*/ _vector.Store(v4+j*4, 0, 0, v16)
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _clippedVectorT3 runs clipped for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _clippedVectorT3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line kernels_test.go:270*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:270*/ _vector.StoreIf(active, v5+j*4+1344, 0, 0, _vector.AddF32(v8, _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _clippedVectorT4 runs clipped for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _clippedVectorT4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _clippedVectorT5 runs clipped for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _clippedVectorT5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _clippedVectorT6 runs clipped for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _clippedVectorT6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line kernels_test.go:272*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v6 := _vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:272*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
 		}
 		return j
 	})
@@ -2063,33 +2414,61 @@ func _activateVectorT(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _inPlaceVectorT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v5 := r.Args[2].Address
-	v6 := r.Args[2].Strides[0]
-	if 0 >= v2 {
-		return end
-	}
+	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line kernels_test.go:338*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:338*/ if v1 {
+				/*line kernels_test.go:338*/ *_row.At[bool](v2 + 1088) = _row.True
+				continue
+			}
+			/*line kernels_test.go:338*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
+
+// _inPlaceVectorT2 runs inPlace for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _inPlaceVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *_row.At[int](v1 + 1216)
+	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line kernels_test.go:339*/ for ; j <= last; j += 8 {
-			var v10 int
-			/*line kernels_test.go:339*/ v7 := j * 4
-			/*line kernels_test.go:339*/ v8 := v3 + v7
-			/*line kernels_test.go:339*/ v9 := v5 + v7
-			/*line kernels_test.go:339*/ v10 = 0
-			for {
-				/*line kernels_test.go:339*/ _vector.Store(v8, 0, 0, _vector.AddF32(_vector.Load(v8, 0, 0), _vector.MulF32(_vector.Repeat32(v4+v10*4, 0, 0), _vector.Load(v9, v10*v6, 0))))
-				/*line kernels_test.go:339*/ v11 := v10 + 1
-				/*line kernels_test.go:339*/ if v11 >= v2 {
-					break
-				}
-				/*line kernels_test.go:339*/ v10 = v11
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line kernels_test.go:339*/ _vector.StoreIf(active, v5+j*4, 0, 0, _vector.AddF32(_vector.LoadIf(active, v5, j*4, 0), _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
 			}
 		}
 		return j
@@ -2555,48 +2934,74 @@ func _settleVectorT(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _storesSometimesVectorT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v4 := r.Args[2].Address
-	v5 := r.Args[2].Strides[0]
-	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	if 0 >= v2 {
-		return end
-	}
+	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line refusals_test.go:20*/ for ; j <= last; j += 8 {
+			/*line refusals_test.go:20*/ if v1 {
+				/*line refusals_test.go:20*/ *_row.At[bool](v2 + 1088) = _row.True
+				continue
+			}
+			/*line refusals_test.go:20*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
+
+// _storesSometimesVectorT2 runs storesSometimes for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _storesSometimesVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *_row.At[int](v1 + 1216)
+	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line refusals_test.go:21*/ for ; j <= last; j += 8 {
-			var v10 int
-			var waiting _vector.V
-			active := w
-			/*line refusals_test.go:21*/ v7 := j * 4
-			/*line refusals_test.go:21*/ v8 := v4 + v7
-			/*line refusals_test.go:21*/ v9 := v6 + v7
-			/*line refusals_test.go:21*/ v10 = 0
-			for {
-				/*line refusals_test.go:21*/ v11 := _vector.MulF32(_vector.Repeat32(v3+v10*4, 0, 0), _vector.Load(v8, v10*v5, 0))
-				/*line refusals_test.go:21*/ taken := _vector.LtF32(_vector.Load(v9, 0, 0), v11)
-				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
-				active = _vector.And(active, taken)
-				if _vector.Any(active) {
-					/*line refusals_test.go:22*/ _vector.StoreIf(active, v9, 0, 0, v11)
-					/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
-					active = _vector.V{}
-				}
-				/*line braid_gen_simd_test.go:1*/ active = others
-				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			var waiting, waiting2 _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v2+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line refusals_test.go:21*/ v8 := _vector.MulF32(_vector.Repeat32(v5, 0, 0), _vector.LoadIf(active, v6+j*4, 0, 0))
+				/*line refusals_test.go:21*/ taken2 := _vector.LtF32(_vector.LoadIf(active, v7+j*4, 0, 0), v8)
+				/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
+				active = _vector.And(active, taken2)
+				/*line braid_gen_simd_test.go:1*/ waiting2 = _vector.Or(waiting2, active)
 				active = _vector.V{}
-				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
-				/*line refusals_test.go:22*/ v12 := v10 + 1
-				/*line refusals_test.go:22*/ if v12 >= v2 {
-					break
+				/*line braid_gen_simd_test.go:1*/ active = others2
+				if _vector.Any(active) {
+					/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 				}
-				/*line refusals_test.go:22*/ v10 = v12
+				/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
+				if _vector.Any(active) {
+					/*line refusals_test.go:22*/ _vector.StoreIf(active, v7+j*4, 0, 0, v8)
+				}
 			}
 		}
 		return j

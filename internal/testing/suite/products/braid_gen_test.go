@@ -1798,7 +1798,7 @@ b9:
 			triangle(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT}, Vectors: 0xdfca1e2c54646f1f})
+}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT, _triangleRowT2, _triangleRowT3, _triangleRowT4, _triangleRowT5, _triangleRowT6}, Steps: _triangleStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x201df4e7e8177a96})
 
 // clippedOp returns an op that runs clipped for each index of r.
 func clippedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1888,7 +1888,7 @@ b12:
 			clipped(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clippedRowT}, Vectors: 0xf0e267b54924fa29})
+}).Rows(abi.Rows{Loops: _row.Loops{_clippedRowT, _clippedRowT2, _clippedRowT3, _clippedRowT4, _clippedRowT5, _clippedRowT6}, Steps: _clippedStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x86ffc24148a1a401})
 
 // gatheredOp returns an op that runs gathered for each index of r.
 func gatheredOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], rows *braid.Array[int32]) braid.Op {
@@ -2403,7 +2403,7 @@ b6:
 			inPlace(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_inPlaceRowT}, Vectors: 0x7b3055e834506c66})
+}).Rows(abi.Rows{Loops: _row.Loops{_inPlaceRowT, _inPlaceRowT2}, Steps: _inPlaceStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c33fb6d8cbbfba0})
 
 // binnedOp returns an op that runs binned for each index of r.
 func binnedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32], tops *braid.Array[float32]) braid.Op {
@@ -3096,7 +3096,7 @@ b9:
 			storesSometimes(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_storesSometimesRowT}, Vectors: 0x0776621bb23686c5})
+}).Rows(abi.Rows{Loops: _row.Loops{_storesSometimesRowT, _storesSometimesRowT2}, Steps: _storesSometimesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x486a5d16c4b04670})
 
 // skipsZerosOp returns an op that runs skipsZeros for each index of r.
 func skipsZerosOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -5627,38 +5627,147 @@ func _updateStepsT(r *_row.State) {
 //
 //line braid_gen_test.go:1
 func _triangleRowT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:254*/ v4 := 0 < v2
-	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v6 := r.Args[2].Address
-	v7 := r.Args[2].Strides[0]
+	v1 := r.Lane
+	v2 := r.Index[0]
+	v3 := v2 < j
+	v4 := v2 + 1
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
+	v8 := v5 + v1*4
+	end = _row.Before(j, end, j, v4)
 	/*line kernels_test.go:250*/ for ; j < end; j++ {
-		var v10 int
-		var v11, v14 float32
-		/*line kernels_test.go:250*/ if v1 < j {
+		/*line kernels_test.go:250*/ if v3 {
+			/*line kernels_test.go:251*/ *_row.At[bool](v6 + j*1) = _row.True
 			continue
 		}
-		/*line kernels_test.go:253*/ v8 := *_row.At[float32](v3 + j*4)
-		/*line kernels_test.go:254*/ if v4 {
-			/*line kernels_test.go:255*/ v9 := v6 + j*4
-			/*line kernels_test.go:255*/ v10, v11 = 0, v8
-			for {
-				/*line kernels_test.go:255*/ v12 := v11 - float32(*_row.At[float32](v5 + v10*4)**_row.At[float32](v9 + v10*v7))
-				/*line kernels_test.go:255*/ v13 := v10 + 1
-				/*line kernels_test.go:255*/ if v13 >= v2 {
-					/*line kernels_test.go:255*/ v14 = v12
-					break
-				}
-				/*line kernels_test.go:255*/ v10, v11 = v13, v12
-			}
-		} else {
-			/*line kernels_test.go:255*/ v14 = v8
-		}
-		/*line kernels_test.go:257*/ *_row.At[float32](v3 + j*4) = v14
+		/*line kernels_test.go:253*/ *_row.At[float32](v8 + j*4 + 1344) = *_row.At[float32](v7 + j*4)
+		/*line kernels_test.go:253*/ *_row.At[bool](v5 + 1088) = _row.True
 	}
 	return j
+}
+
+// _triangleRowT2 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 9600) = *_row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _triangleRowT3 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:255*/ for ; j < end; j++ {
+		/*line kernels_test.go:255*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float32](v5 + j*4 + 9600)
+		/*line kernels_test.go:255*/ *_row.At[float32](v5 + j*4 + 9600) = v8 - float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _triangleRowT4 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 17856) = *_row.At[float32](v4 + j*4 + 9600)
+	}
+	return j
+}
+
+// _triangleRowT5 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 17856) = *_row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _triangleRowT6 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:257*/ for ; j < end; j++ {
+		/*line kernels_test.go:257*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *_row.At[float32](v4 + j*4 + 17856)
+		/*line kernels_test.go:257*/ *_row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _triangleStepsT runs the loops of triangle for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _triangleStepsT(r *_row.State) {
+	v1 := r.Args[1].Extents[1]
+	/*line kernels_test.go:254*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	*_row.At[bool](v3 + 1088) = _row.False
+	r.Each(0)
+	/*line kernels_test.go:255*/ if !*_row.At[bool](v3 + 1088) {
+		return
+	}
+	/*line kernels_test.go:255*/ if v2 {
+		r.Each(1)
+		/*line kernels_test.go:255*/ v4 = 0
+		for {
+			/*line kernels_test.go:255*/ v5 := v4 + 1
+			*_row.At[int](v3 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:255*/ if v5 >= v1 {
+				break
+			}
+			/*line kernels_test.go:255*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
 }
 
 // _clippedRowT runs clipped along a row.
@@ -5666,42 +5775,149 @@ func _triangleRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _clippedRowT(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[2].Extents[1]
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:265*/ v5 := r.Args[1].Extents[0] <= v1
-	/*line kernels_test.go:269*/ v6 := 0 < v2
-	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v8 := r.Args[2].Address
-	v9 := r.Args[2].Strides[0]
+	v2 := r.Args[2].Extents[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:265*/ v4 := r.Args[1].Extents[0] <= v1
+	v5 := r.Scratch
+	v6 := v5 + r.Lane
+	v7 := v2 <= j
+	end = _row.Before(j, end, j, v2)
 	/*line kernels_test.go:264*/ for ; j < end; j++ {
-		var v11 int
-		var v12, v15 float32
-		/*line kernels_test.go:264*/ *_row.At[float32](v4 + j*4) = -1
-		/*line kernels_test.go:265*/ if v5 {
+		/*line kernels_test.go:264*/ *_row.At[float32](v3 + j*4) = -1
+		/*line kernels_test.go:265*/ if v4 {
+			/*line kernels_test.go:265*/ *_row.At[bool](v6 + j*1) = _row.True
 			continue
 		}
-		/*line kernels_test.go:265*/ if v3 <= j {
+		/*line kernels_test.go:265*/ if !v7 {
+			/*line kernels_test.go:265*/ *_row.At[bool](v5 + 1088) = _row.True
 			continue
 		}
-		/*line kernels_test.go:269*/ if v6 {
-			/*line kernels_test.go:270*/ v10 := v8 + j*4
-			/*line kernels_test.go:270*/ v11, v12 = 0, 0
-			for {
-				/*line kernels_test.go:270*/ v13 := v12 + float32(*_row.At[float32](v7 + v11*4)**_row.At[float32](v10 + v11*v9))
-				/*line kernels_test.go:270*/ v14 := v11 + 1
-				/*line kernels_test.go:270*/ if v14 >= v2 {
-					/*line kernels_test.go:270*/ v15 = v13
-					break
-				}
-				/*line kernels_test.go:270*/ v11, v12 = v14, v13
-			}
-		} else {
-			/*line kernels_test.go:270*/ v15 = 0
-		}
-		/*line kernels_test.go:272*/ *_row.At[float32](v4 + j*4) = v15
+		/*line kernels_test.go:265*/ *_row.At[bool](v6 + j*1) = _row.True
 	}
 	return j
+}
+
+// _clippedRowT2 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _clippedRowT3 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:270*/ for ; j < end; j++ {
+		/*line kernels_test.go:270*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:270*/ *_row.At[float32](v5 + j*4 + 1344) = v8 + float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _clippedRowT4 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 9600) = *_row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _clippedRowT5 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT5(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _clippedRowT6 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT6(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:272*/ for ; j < end; j++ {
+		/*line kernels_test.go:272*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *_row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:272*/ *_row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _clippedStepsT runs the loops of clipped for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _clippedStepsT(r *_row.State) {
+	v1 := r.Args[1].Extents[1]
+	/*line kernels_test.go:269*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	*_row.At[bool](v3 + 1088) = _row.False
+	r.Each(0)
+	/*line kernels_test.go:270*/ if !*_row.At[bool](v3 + 1088) {
+		return
+	}
+	/*line kernels_test.go:270*/ if v2 {
+		r.Each(1)
+		/*line kernels_test.go:270*/ v4 = 0
+		for {
+			/*line kernels_test.go:270*/ v5 := v4 + 1
+			*_row.At[int](v3 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:270*/ if v5 >= v1 {
+				break
+			}
+			/*line kernels_test.go:270*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
 }
 
 // _gatheredRowT runs gathered along a row.
@@ -5998,31 +6214,61 @@ func _activateRowT(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _inPlaceRowT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v5 := r.Args[2].Address
-	v6 := r.Args[2].Strides[0]
-	if 0 >= v2 {
-		return end
-	}
-	/*line kernels_test.go:339*/ for ; j < end; j++ {
-		var v10 int
-		/*line kernels_test.go:339*/ v7 := j * 4
-		/*line kernels_test.go:339*/ v8 := v3 + v7
-		/*line kernels_test.go:339*/ v9 := v5 + v7
-		/*line kernels_test.go:339*/ v10 = 0
-		for {
-			/*line kernels_test.go:339*/ *_row.At[float32](v8) = *_row.At[float32](v8) + float32(*_row.At[float32](v4 + v10*4)**_row.At[float32](v9 + v10*v6))
-			/*line kernels_test.go:339*/ v11 := v10 + 1
-			/*line kernels_test.go:339*/ if v11 >= v2 {
-				break
-			}
-			/*line kernels_test.go:339*/ v10 = v11
+	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line kernels_test.go:338*/ for ; j < end; j++ {
+		/*line kernels_test.go:338*/ if v1 {
+			/*line kernels_test.go:338*/ *_row.At[bool](v2 + 1088) = _row.True
+			continue
 		}
+		/*line kernels_test.go:338*/ *_row.At[bool](v3 + j*1) = _row.True
 	}
 	return j
+}
+
+// _inPlaceRowT2 runs inPlace along a row.
+//
+//line braid_gen_test.go:1
+func _inPlaceRowT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *_row.At[int](v1 + 1216)
+	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:339*/ for ; j < end; j++ {
+		/*line kernels_test.go:339*/ if *_row.At[bool](v2 + j*1) {
+			continue
+		}
+		/*line kernels_test.go:339*/ *_row.At[float32](v5 + j*4) = *_row.At[float32](v5 + j*4) + float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _inPlaceStepsT runs the loops of inPlace for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _inPlaceStepsT(r *_row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[1].Extents[1]
+	var v3 int
+	*_row.At[bool](v1 + 1088) = _row.False
+	r.Each(0)
+	/*line kernels_test.go:339*/ if !*_row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line kernels_test.go:339*/ v3 = 0
+	for {
+		/*line kernels_test.go:339*/ v4 := v3 + 1
+		*_row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line kernels_test.go:339*/ if v4 >= v2 {
+			break
+		}
+		/*line kernels_test.go:339*/ v3 = v4
+	}
 }
 
 // _binnedRowT runs binned along a row.
@@ -6500,34 +6746,65 @@ func _settleRowT(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _storesSometimesRowT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v4 := r.Args[2].Address
-	v5 := r.Args[2].Strides[0]
-	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	if 0 >= v2 {
-		return end
-	}
-	/*line refusals_test.go:21*/ for ; j < end; j++ {
-		var v10 int
-		/*line refusals_test.go:21*/ v7 := j * 4
-		/*line refusals_test.go:21*/ v8 := v4 + v7
-		/*line refusals_test.go:21*/ v9 := v6 + v7
-		/*line refusals_test.go:21*/ v10 = 0
-		for {
-			/*line refusals_test.go:21*/ v11 := float32(*_row.At[float32](v3 + v10*4) * *_row.At[float32](v8 + v10*v5))
-			/*line refusals_test.go:21*/ if *_row.At[float32](v9) < v11 {
-				/*line refusals_test.go:22*/ *_row.At[float32](v9) = v11
-			}
-			/*line refusals_test.go:22*/ v12 := v10 + 1
-			/*line refusals_test.go:22*/ if v12 >= v2 {
-				break
-			}
-			/*line refusals_test.go:22*/ v10 = v12
+	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line refusals_test.go:20*/ for ; j < end; j++ {
+		/*line refusals_test.go:20*/ if v1 {
+			/*line refusals_test.go:20*/ *_row.At[bool](v2 + 1088) = _row.True
+			continue
 		}
+		/*line refusals_test.go:20*/ *_row.At[bool](v3 + j*1) = _row.True
 	}
 	return j
+}
+
+// _storesSometimesRowT2 runs storesSometimes along a row.
+//
+//line braid_gen_test.go:1
+func _storesSometimesRowT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *_row.At[int](v1 + 1216)
+	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	/*line refusals_test.go:21*/ for ; j < end; j++ {
+		/*line refusals_test.go:21*/ if *_row.At[bool](v2 + j*1) {
+			continue
+		}
+		/*line refusals_test.go:21*/ v8 := float32(*_row.At[float32](v5) * *_row.At[float32](v6 + j*4))
+		/*line refusals_test.go:21*/ if _row.Not(*_row.At[float32](v7 + j*4) < v8) {
+			continue
+		}
+		/*line refusals_test.go:22*/ *_row.At[float32](v7 + j*4) = v8
+	}
+	return j
+}
+
+// _storesSometimesStepsT runs the loops of storesSometimes for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _storesSometimesStepsT(r *_row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[1].Extents[1]
+	var v3 int
+	*_row.At[bool](v1 + 1088) = _row.False
+	r.Each(0)
+	/*line refusals_test.go:22*/ if !*_row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line refusals_test.go:22*/ v3 = 0
+	for {
+		/*line refusals_test.go:22*/ v4 := v3 + 1
+		*_row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line refusals_test.go:22*/ if v4 >= v2 {
+			break
+		}
+		/*line refusals_test.go:22*/ v3 = v4
+	}
 }
 
 // _skipsZerosRowT runs skipsZeros along a row.

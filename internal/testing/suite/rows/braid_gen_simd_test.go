@@ -33,7 +33,7 @@ var _ = _braidTestSource.Vectors(0x6d98e3c39cdca5bd, _row.Loops{0: _axpyVectorT}
 
 var _ = _braidTestSource.Vectors(0xa89afd962d8d02f0, _row.Loops{0: _axpyVectorT2})
 
-var _ = _braidTestSource.Vectors(0xaf270efce577c352, _row.Loops{0: _productVectorT, 1: _productVectorT2, 2: _productVectorT3, 3: _productVectorT4, 4: _productVectorT5, 5: _productVectorT6})
+var _ = _braidTestSource.Vectors(0x20869984f28b29c4, _row.Loops{0: _productVectorT, 1: _productVectorT2, 2: _productVectorT3, 3: _productVectorT4, 4: _productVectorT5, 5: _productVectorT6})
 
 var _ = _braidTestSource.Vectors(0xe193e326506f1d3c, _row.Loops{0: _firstAboveVectorT})
 
@@ -416,15 +416,31 @@ func _axpyVectorT2(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	v2 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := *_row.At[bool](r.Args[3].Address)
+	v3 := r.Index[0]
+	v4 := j < v3
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v8 := v5 + v1*4
+	end = _row.Before(j, end, j, v3)
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:258*/ for ; j <= last; j += 8 {
-			/*line index_test.go:258*/ _vector.Store(v2+j*4+128, 0, 0, _vector.Load(v1, j*4, 0))
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line index_test.go:257*/ for ; j <= last; j += 8 {
+			/*line index_test.go:257*/ if v2 {
+				/*line index_test.go:258*/ if v4 {
+					/*line index_test.go:259*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+					continue
+				}
+			}
+			/*line index_test.go:261*/ _vector.Store(v8+j*4+1344, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line index_test.go:261*/ *_row.At[bool](v5 + 1088) = _row.True
 		}
 		return j
 	})
@@ -435,14 +451,33 @@ func _productVectorT(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT2(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		for ; j <= last; j += 8 {
-			_vector.Store(v1+j*4+8384, 0, 0, _vector.Load(v1, j*4, 128))
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+9600, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
 		}
 		return j
 	})
@@ -453,19 +488,37 @@ func _productVectorT2(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT3(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := *_row.At[int](v1)
-	v3 := v1 + r.Lane*4
-	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
-	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:260*/ for ; j <= last; j += 8 {
-			v6 := _vector.Load(v3+j*4+8384, 0, 0)
-			/*line index_test.go:260*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.AddF32(v6, _vector.MulF32(_vector.Repeat32(v4, 0, 0), _vector.Load(v5, j*4, 0))))
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line index_test.go:263*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v8 := _vector.LoadIf(active, v5+j*4+9600, 0, 0)
+				/*line index_test.go:263*/ _vector.StoreIf(active, v5+j*4+9600, 0, 0, _vector.AddF32(v8, _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
+			}
 		}
 		return j
 	})
@@ -476,14 +529,33 @@ func _productVectorT3(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT4(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		for ; j <= last; j += 8 {
-			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 8384))
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+17856, 0, 0, _vector.LoadIf(active, v4, j*4, 9600))
+			}
 		}
 		return j
 	})
@@ -494,14 +566,33 @@ func _productVectorT4(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT5(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		for ; j <= last; j += 8 {
-			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				_vector.StoreIf(active, v4+j*4+17856, 0, 0, _vector.LoadIf(active, v4, j*4, 1344))
+			}
 		}
 		return j
 	})
@@ -512,16 +603,35 @@ func _productVectorT5(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _productVectorT6(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:262*/ for ; j <= last; j += 8 {
-			v3 := _vector.Load(v1+j*4+16640, 0, 0)
-			/*line index_test.go:262*/ _vector.Store(v2+j*4, 0, 0, v3)
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		/*line index_test.go:265*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				v6 := _vector.LoadIf(active, v4+j*4+17856, 0, 0)
+				/*line index_test.go:265*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
 		}
 		return j
 	})
@@ -548,18 +658,18 @@ func _firstAboveVectorT(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(bits)
 		w2 := _vector.Of32(0xffffffff)
-		/*line index_test.go:285*/ for ; j <= last; j += 4 {
+		/*line index_test.go:290*/ for ; j <= last; j += 4 {
 			var v7 int
 			var waiting _vector.V
 			active := w2
-			/*line index_test.go:285*/ v6 := v3 + j*4
-			/*line index_test.go:285*/ v7 = 0
+			/*line index_test.go:290*/ v6 := v3 + j*4
+			/*line index_test.go:290*/ v7 = 0
 			for {
-				/*line index_test.go:285*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
+				/*line index_test.go:290*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
 				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				if _vector.Any(active) {
-					/*line index_test.go:286*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
+					/*line index_test.go:291*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
 					/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 				}
 				/*line braid_gen_simd_test.go:1*/ active = others
@@ -567,11 +677,11 @@ func _firstAboveVectorT(r *_row.State, j, end int) int {
 				active = _vector.V{}
 				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
-					/*line index_test.go:287*/ v8 := v7 + 1
-					/*line index_test.go:287*/ if v8 >= v1 {
+					/*line index_test.go:292*/ v8 := v7 + 1
+					/*line index_test.go:292*/ if v8 >= v1 {
 						break
 					}
-					/*line index_test.go:287*/ v7 = v8
+					/*line index_test.go:292*/ v7 = v8
 					continue
 				}
 				break
@@ -598,8 +708,8 @@ func _addOnSomeStepsVectorT(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:330*/ for ; j <= last; j += 4 {
-			/*line index_test.go:330*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
+		/*line index_test.go:335*/ for ; j <= last; j += 4 {
+			/*line index_test.go:335*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -623,13 +733,13 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 		w4 := _vector.Of32(0x1)
 		w5 := _vector.Of32(0x40000000)
 		w6 := _vector.Of32(0xffffffff)
-		/*line index_test.go:348*/ for ; j <= last; j += 8 {
+		/*line index_test.go:353*/ for ; j <= last; j += 8 {
 			var v3, v4 _vector.V
 			var waiting, waiting2, waiting3 _vector.V
 			active := w6
-			/*line index_test.go:348*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
+			/*line index_test.go:353*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
 			for {
-				/*line index_test.go:349*/ taken := _vector.LtS32(v3, w2)
+				/*line index_test.go:354*/ taken := _vector.LtS32(v3, w2)
 				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
@@ -639,7 +749,7 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 				active = _vector.V{}
 				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
-					/*line index_test.go:349*/ taken2 := _vector.LtF32(v4, w3)
+					/*line index_test.go:354*/ taken2 := _vector.LtF32(v4, w3)
 					/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
 					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
@@ -649,14 +759,14 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 					active = _vector.V{}
 					/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					if _vector.Any(active) {
-						/*line index_test.go:349*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
+						/*line index_test.go:354*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
 						continue
 					}
 				}
 				break
 			}
 			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
-			/*line index_test.go:352*/ _vector.Store(v2+j*4, 0, 0, v3)
+			/*line index_test.go:357*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

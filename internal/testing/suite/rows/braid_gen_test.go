@@ -25,6 +25,7 @@ var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
+	_ bool = guard.Basic{}.Bool
 	_ complex.Builtin
 	_ complex128 = guard.Basic{}.Complex128
 	_ copy.Builtin
@@ -59,7 +60,7 @@ package . rows embedded
 	has markedFMA bf8967ee0e5ccaa8 github.com/braid-gpu/braid/kernel
 	has normals 26835b10dffc09c0 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/rand
 	has particle 8cf755d8d2248c05
-	has product 0e02cee48b3761c7 github.com/braid-gpu/braid/kernel
+	has product 247a13f2baa00093 github.com/braid-gpu/braid/kernel
 	has refuse 2220343228cf45b0 github.com/braid-gpu/braid/kernel
 	has shifted e33cd6d76d94faec github.com/braid-gpu/braid/kernel
 	has smooth e94e24770537557b github.com/braid-gpu/braid/kernel
@@ -68,6 +69,7 @@ package . rows embedded
 	has treeSum d1ee507c999ad12a github.com/braid-gpu/braid/kernel
 	has unevenBarriers 598c2bfa365176b0 github.com/braid-gpu/braid/kernel
 	has validate 02225caefbd55230 fmt github.com/braid-gpu/braid/kernel
+	lacks bool
 	lacks complex
 	lacks complex128
 	lacks copy
@@ -82,7 +84,7 @@ package . rows embedded
 	lacks uint64
 	lacks uint8
 	file block_test.go countDown=1:69,23:70,25:71,37:72,47:73,57:75,62:76,69:77,70:79,75:80,83:81,88:83 dropOut=1:47,26:48,33:49,39:50,51:51,81:52,82:54,92:55,97:56,113:57 loadUnderLock=1:118,17:119,30:121,35:122,54:123,64:124,67:125 refuse=1:105,15:106,24:107,29:108,41:109 treeSum=1:16,26:17,37:18,50:19,68:20,73:21,86:22,91:23,104:25,109:27,114:28 unevenBarriers=1:92,15:93,23:94,32:95,37:97
-	file index_test.go addBoth=1:150,17:151,24:152 addOnSomeSteps=1:328,19:329,26:330 axpy=1:227 classify=1:109,20:110,25:111,40:112,55:113,60:115,69:116 copyRows=1:319 drift=1:168,30:169,40:170,46:171 escape=1:347,19:348,28:349,39:350,42:352 firstAbove=1:283,25:284,32:285,42:286,47:287 gather=1:72,20:73,24:74 guardedDivision=1:136,19:137,24:138 markedFMA=1:213,15:214,20:215 normals=1:199,15:200,25:201 particle=1:162 product=1:257,21:258,29:259,36:260,51:262 shifted=1:49 smooth=1:18,20:19 sumSquares=1:184,31:185,38:186,48:188 sumUnderLock=1:301,23:302,36:304,46:305,53:306,61:308,71:309 validate=1:89,18:90,25:91,37:93,42:94,49:95
+	file index_test.go addBoth=1:150,17:151,24:152 addOnSomeSteps=1:333,19:334,26:335 axpy=1:227 classify=1:109,20:110,25:111,40:112,55:113,60:115,69:116 copyRows=1:324 drift=1:168,30:169,40:170,46:171 escape=1:352,19:353,28:354,39:355,42:357 firstAbove=1:288,25:289,32:290,42:291,47:292 gather=1:72,20:73,24:74 guardedDivision=1:136,19:137,24:138 markedFMA=1:213,15:214,20:215 normals=1:199,15:200,25:201 particle=1:162 product=1:257,24:258,31:259,32:261,40:262,47:263,62:265 shifted=1:49 smooth=1:18,20:19 sumSquares=1:184,31:185,38:186,48:188 sumUnderLock=1:306,23:307,36:309,46:310,53:311,61:313,71:314 validate=1:89,18:90,25:91,37:93,42:94,49:95
 `)
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
@@ -1661,8 +1663,8 @@ b0:
 }
 
 // productOp returns an op that runs product for each index of r.
-func productOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _productKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+func productOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], isUpper bool) braid.Op {
+	return _productKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(isUpper))
 }
 
 var _productKernel = abi.Define(_braidTestSource, `
@@ -1671,6 +1673,7 @@ kernel "product" 2
 array "c" f32 2
 array "a" f32 2
 array "b" f32 2
+scalar "isUpper" bool
 b0:
 	v0 = index i64 0
 	v1 = index i64 1
@@ -1682,55 +1685,72 @@ b0:
 	v7 = extent i64 p1 1
 	v8 = extent i64 p2 0
 	v9 = extent i64 p2 1
-	line "product" 26
+	v10 = arg bool p3
+	line "product" 3
+	branch b1 b4 v10
+b1:
+	line "product" 28
+	v11 = lt bool v1 v0
+	branch b2 b3 v11
+b2:
+	jump b12
+b3:
+	jump b5
+b4:
+	jump b5
+b5:
+	line "product" 37
 	checkindex v0 v4
 	checkindex v1 v5
-	v10 = load f32 p0 v0 v1
-	line "product" 34
-	v11 = lt bool v2 v7
-	branch b1 b5 v11
-b1:
-	jump b2 v10 v2
-b2:
-	v12 = phi f32
-	v13 = phi i64
-	line "product" 41
-	checkindex v0 v6
-	checkindex v13 v7
-	v14 = load f32 p1 v0 v13
-	line "product" 48
-	checkindex v13 v8
-	checkindex v1 v9
-	v15 = load f32 p2 v13 v1
-	v16 = mul f32 v14 v15
-	v17 = add f32 v12 v16
-	v18 = add i64 v13 v3
-	v19 = lt bool v18 v7
-	branch b3 b4 v19
-b3:
-	line "product" 29
-	jump b2 v17 v18
-b4:
-	jump b6 v17
-b5:
-	jump b6 v10
+	v12 = load f32 p0 v0 v1
+	line "product" 45
+	v13 = lt bool v2 v7
+	branch b6 b10 v13
 b6:
-	v20 = phi f32
-	line "product" 55
-	store p0 v0 v1 v20
+	jump b7 v12 v2
+b7:
+	v14 = phi f32
+	v15 = phi i64
+	line "product" 52
+	checkindex v0 v6
+	checkindex v15 v7
+	v16 = load f32 p1 v0 v15
+	line "product" 59
+	checkindex v15 v8
+	checkindex v1 v9
+	v17 = load f32 p2 v15 v1
+	v18 = mul f32 v16 v17
+	v19 = add f32 v14 v18
+	v20 = add i64 v15 v3
+	v21 = lt bool v20 v7
+	branch b8 b9 v21
+b8:
+	line "product" 40
+	jump b7 v19 v20
+b9:
+	jump b11 v19
+b10:
+	jump b11 v12
+b11:
+	v22 = phi f32
+	line "product" 66
+	store p0 v0 v1 v22
+	jump b12
+b12:
 	return
 `, func(chunk *abi.Chunk) {
 	c := abi.Mat[float32](chunk, 0)
 	a := abi.Mat[float32](chunk, 1)
 	b := abi.Mat[float32](chunk, 2)
+	isUpper := abi.Scalar[bool](chunk, 3)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			product(i, j, c, a, b)
+			product(i, j, c, a, b, isUpper)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xaf270efce577c352})
+}).Rows(abi.Rows{Loops: _row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x20869984f28b29c4})
 
 // firstAboveOp returns an op that runs firstAbove for each index of r.
 func firstAboveOp(r braid.Range, found *braid.Array[int], x *braid.Array[float32], limit float32) braid.Op {
@@ -2563,10 +2583,24 @@ func _axpyRowT[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32 |
 //
 //line braid_gen_test.go:1
 func _productRowT(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	v2 := r.Scratch + r.Lane*4
-	/*line index_test.go:258*/ for ; j < end; j++ {
-		/*line index_test.go:258*/ *_row.At[float32](v2 + j*4 + 128) = *_row.At[float32](v1 + j*4)
+	v1 := r.Lane
+	v2 := *_row.At[bool](r.Args[3].Address)
+	v3 := r.Index[0]
+	v4 := j < v3
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v8 := v5 + v1*4
+	end = _row.Before(j, end, j, v3)
+	/*line index_test.go:257*/ for ; j < end; j++ {
+		/*line index_test.go:257*/ if v2 {
+			/*line index_test.go:258*/ if v4 {
+				/*line index_test.go:259*/ *_row.At[bool](v6 + j*1) = _row.True
+				continue
+			}
+		}
+		/*line index_test.go:261*/ *_row.At[float32](v8 + j*4 + 1344) = *_row.At[float32](v7 + j*4)
+		/*line index_test.go:261*/ *_row.At[bool](v5 + 1088) = _row.True
 	}
 	return j
 }
@@ -2575,9 +2609,15 @@ func _productRowT(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _productRowT2(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		*_row.At[float32](v1 + j*4 + 8384) = *_row.At[float32](v1 + j*4 + 128)
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 9600) = *_row.At[float32](v4 + j*4 + 1344)
 	}
 	return j
 }
@@ -2586,14 +2626,19 @@ func _productRowT2(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _productRowT3(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := *_row.At[int](v1)
-	v3 := v1 + r.Lane*4
-	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
-	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line index_test.go:260*/ for ; j < end; j++ {
-		v6 := *_row.At[float32](v3 + j*4 + 8384)
-		/*line index_test.go:260*/ *_row.At[float32](v3 + j*4 + 8384) = v6 + float32(*_row.At[float32](v4)**_row.At[float32](v5 + j*4))
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *_row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line index_test.go:263*/ for ; j < end; j++ {
+		/*line index_test.go:263*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *_row.At[float32](v5 + j*4 + 9600)
+		/*line index_test.go:263*/ *_row.At[float32](v5 + j*4 + 9600) = v8 + float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
 	}
 	return j
 }
@@ -2602,9 +2647,15 @@ func _productRowT3(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _productRowT4(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 8384)
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 17856) = *_row.At[float32](v4 + j*4 + 9600)
 	}
 	return j
 }
@@ -2613,9 +2664,15 @@ func _productRowT4(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _productRowT5(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
 	for ; j < end; j++ {
-		*_row.At[float32](v1 + j*4 + 16640) = *_row.At[float32](v1 + j*4 + 128)
+		if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		*_row.At[float32](v4 + j*4 + 17856) = *_row.At[float32](v4 + j*4 + 1344)
 	}
 	return j
 }
@@ -2624,11 +2681,17 @@ func _productRowT5(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _productRowT6(r *_row.State, j, end int) int {
-	v1 := r.Scratch + r.Lane*4
-	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line index_test.go:262*/ for ; j < end; j++ {
-		v3 := *_row.At[float32](v1 + j*4 + 16640)
-		/*line index_test.go:262*/ *_row.At[float32](v2 + j*4) = v3
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line index_test.go:265*/ for ; j < end; j++ {
+		/*line index_test.go:265*/ if *_row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *_row.At[float32](v4 + j*4 + 17856)
+		/*line index_test.go:265*/ *_row.At[float32](v5 + j*4) = v6
 	}
 	return j
 }
@@ -2638,21 +2701,25 @@ func _productRowT6(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _productStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
-	/*line index_test.go:259*/ v2 := 0 < v1
+	/*line index_test.go:262*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int
+	*_row.At[bool](v3 + 1088) = _row.False
 	r.Each(0)
-	/*line index_test.go:260*/ if v2 {
+	/*line index_test.go:263*/ if !*_row.At[bool](v3 + 1088) {
+		return
+	}
+	/*line index_test.go:263*/ if v2 {
 		r.Each(1)
-		/*line index_test.go:260*/ v4 = 0
+		/*line index_test.go:263*/ v4 = 0
 		for {
-			/*line index_test.go:260*/ v5 := v4 + 1
-			*_row.At[int](v3) = v4
+			/*line index_test.go:263*/ v5 := v4 + 1
+			*_row.At[int](v3 + 1216) = v4
 			r.Each(2)
-			/*line index_test.go:260*/ if v5 >= v1 {
+			/*line index_test.go:263*/ if v5 >= v1 {
 				break
 			}
-			/*line index_test.go:260*/ v4 = v5
+			/*line index_test.go:263*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -2674,20 +2741,20 @@ func _firstAboveRowT(r *_row.State, j, end int) int {
 		return end
 	}
 indices:
-	/*line index_test.go:285*/ for ; j < end; j++ {
+	/*line index_test.go:290*/ for ; j < end; j++ {
 		var v7 int
-		/*line index_test.go:285*/ v6 := v3 + j*4
-		/*line index_test.go:285*/ v7 = 0
+		/*line index_test.go:290*/ v6 := v3 + j*4
+		/*line index_test.go:290*/ v7 = 0
 		for {
-			/*line index_test.go:285*/ if v2 < *_row.At[float32](v6 + v7*v4) {
-				/*line index_test.go:286*/ *_row.At[int](v5 + j*8) = v7
+			/*line index_test.go:290*/ if v2 < *_row.At[float32](v6 + v7*v4) {
+				/*line index_test.go:291*/ *_row.At[int](v5 + j*8) = v7
 				continue indices
 			}
-			/*line index_test.go:287*/ v8 := v7 + 1
-			/*line index_test.go:287*/ if v8 >= v1 {
+			/*line index_test.go:292*/ v8 := v7 + 1
+			/*line index_test.go:292*/ if v8 >= v1 {
 				break
 			}
-			/*line index_test.go:287*/ v7 = v8
+			/*line index_test.go:292*/ v7 = v8
 		}
 	}
 	return j
@@ -2702,8 +2769,8 @@ func _addOnSomeStepsRowT(r *_row.State, j, end int) int {
 	if *_row.At[int](r.Args[2].Address)%10 != 0 {
 		return end
 	}
-	/*line index_test.go:330*/ for ; j < end; j++ {
-		/*line index_test.go:330*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
+	/*line index_test.go:335*/ for ; j < end; j++ {
+		/*line index_test.go:335*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2714,17 +2781,17 @@ func _addOnSomeStepsRowT(r *_row.State, j, end int) int {
 func _escapeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line index_test.go:348*/ for ; j < end; j++ {
+	/*line index_test.go:353*/ for ; j < end; j++ {
 		var v3 int32
 		var v4 float32
-		/*line index_test.go:348*/ v3, v4 = 0, *_row.At[float32](v1 + j*4)
-		/*line index_test.go:349*/ for v3 < 40 {
-			/*line index_test.go:349*/ if _row.Not(v4 < 5000) {
+		/*line index_test.go:353*/ v3, v4 = 0, *_row.At[float32](v1 + j*4)
+		/*line index_test.go:354*/ for v3 < 40 {
+			/*line index_test.go:354*/ if _row.Not(v4 < 5000) {
 				break
 			}
-			/*line index_test.go:349*/ v3, v4 = v3+1, float32(v4*2)
+			/*line index_test.go:354*/ v3, v4 = v3+1, float32(v4*2)
 		}
-		/*line index_test.go:352*/ *_row.At[int32](v2 + j*4) = v3
+		/*line index_test.go:357*/ *_row.At[int32](v2 + j*4) = v3
 	}
 	return j
 }

@@ -254,7 +254,10 @@ func TestTheInstancesOfAGenericKernelShareALoop(t *testing.T) {
 }
 
 //braid:kernel
-func product(i, j kernel.Index, c, a, b kernel.Mat[float32]) {
+func product(i, j kernel.Index, c, a, b kernel.Mat[float32], isUpper bool) {
+	if isUpper && j < i {
+		return
+	}
 	sum := c.At(i, j)
 	for k := range a.Cols() {
 		sum += a.At(i, k) * b.At(k, j)
@@ -272,10 +275,12 @@ func TestAProductRunsInTiles(t *testing.T) {
 		{40, 0, 33, "through its inner loop together"},
 		{9, 5, 8, "its rows have fewer than 24 indices"},
 	} {
-		runsAs(t, func(s *scene) braid.Op {
-			result := noise[float32](s, c.rows, c.cols)
-			return productOp(result.Range(), result, noise[float32](s, c.rows, c.depth), noise[float32](s, c.depth, c.cols))
-		}, c.says)
+		for _, isUpper := range []bool{false, true} {
+			runsAs(t, func(s *scene) braid.Op {
+				result := noise[float32](s, c.rows, c.cols)
+				return productOp(result.Range(), result, noise[float32](s, c.rows, c.depth), noise[float32](s, c.depth, c.cols), isUpper)
+			}, c.says)
+		}
 	}
 }
 
@@ -290,7 +295,7 @@ func firstAbove(j kernel.Index, found []int, x kernel.Mat[float32], limit float3
 }
 
 // A tile would go down every column as far as down the longest.
-func TestAKernelThatMayReturnEarlyHasNoTiles(t *testing.T) {
+func TestAKernelThatReturnsByItsDataHasNoTiles(t *testing.T) {
 	runsAs(t, func(s *scene) braid.Op {
 		found := noise[int](s, 100)
 		return firstAboveOp(found.Range(), found, noise[float32](s, 50, 100), 20)

@@ -33,7 +33,7 @@ var _ = _braidTestSource.Vectors(0xf84fc48aa1784e5d, _row.Loops{0: _totalVectorT
 
 var _ = _braidTestSource.Vectors(0xe1789adf61da9645, _row.Loops{0: _addFlatVectorT})
 
-var _ = _braidTestSource.Vectors(0x7786a71eaf1712ce, _row.Loops{0: _addPlanesVectorT})
+var _ = _braidTestSource.Vectors(0xb8df73786273f9b7, _row.Loops{0: _addPlanesVectorT, 1: _addPlanesVectorT2})
 
 var _ = _braidTestSource.Vectors(0xfa6f2fa1e4449e2e, _row.Loops{0: _addRowVectorT})
 
@@ -383,34 +383,60 @@ func _addFlatVectorT(r *_row.State, j, end int) int {
 //
 //line braid_gen_simd_test.go:1
 func _addPlanesVectorT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[0].Extents[0]
-	v3 := r.Args[0].Strides[0]
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[1]
-	/*line guards_test.go:120*/ v5 := v2 - 1
-	v6 := r.Args[1].Strides[0]
-	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
-	if 0 >= v2 {
-		return end
+	/*line guards_test.go:119*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffffffff)
+		w2 := _vector.Of32(0x1f)
+		/*line guards_test.go:119*/ for ; j <= last; j += 8 {
+			/*line guards_test.go:119*/ if v1 {
+				/*line guards_test.go:119*/ *_row.At[bool](v2 + 1088) = _row.True
+				continue
+			}
+			/*line guards_test.go:119*/ *_row.At[uint64](v3 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
+
+// _addPlanesVectorT2 runs addPlanes for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _addPlanesVectorT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := *_row.At[int](v1 + 1216)
+	v4 := r.Index[0]
+	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v4*r.Args[0].Strides[1]
+	v6 := r.Args[1].Address + (r.Args[0].Extents[0]-1-v3)*r.Args[1].Strides[0] + v4*r.Args[1].Strides[1]
 	last := end - 4
 	if end-j < 4 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of32(0xffffffff)
 		/*line guards_test.go:120*/ for ; j <= last; j += 4 {
-			var v11 int
-			/*line guards_test.go:120*/ v8 := j * 8
-			/*line guards_test.go:120*/ v9 := v4 + v8
-			/*line guards_test.go:120*/ v10 := v7 + v8
-			/*line guards_test.go:120*/ v11 = 0
-			for {
-				/*line guards_test.go:120*/ _vector.Store(v9+v11*v3, 0, 0, _vector.Add64(_vector.Load(v9, v11*v3, 0), _vector.Load(v10, (v5-v11)*v6, 0)))
-				/*line guards_test.go:120*/ v12 := v11 + 1
-				/*line guards_test.go:120*/ if v12 >= v2 {
-					break
-				}
-				/*line guards_test.go:120*/ v11 = v12
+			var waiting _vector.V
+			active := w2
+			taken := _vector.LtS32(w, _vector.Spread(_vector.Widen8(_vector.Repeat32(v2+j*1, 0, 0))))
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line guards_test.go:120*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Add64(_vector.LoadIf(active, v5, j*8, 0), _vector.LoadIf(active, v6, j*8, 0)))
 			}
 		}
 		return j

@@ -1064,7 +1064,7 @@ b6:
 			addPlanes(i, j, f, g)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addPlanesRowT}, Vectors: 0x7786a71eaf1712ce})
+}).Rows(abi.Rows{Loops: _row.Loops{_addPlanesRowT, _addPlanesRowT2}, Steps: _addPlanesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0xb8df73786273f9b7})
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(a *braid.Array[int], i int, j int) braid.Op {
@@ -2519,32 +2519,60 @@ func _addFlatRowT(r *_row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _addPlanesRowT(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[0].Extents[0]
-	v3 := r.Args[0].Strides[0]
-	v4 := r.Args[0].Address + v1*r.Args[0].Strides[1]
-	/*line guards_test.go:120*/ v5 := v2 - 1
-	v6 := r.Args[1].Strides[0]
-	v7 := r.Args[1].Address + v1*r.Args[1].Strides[1]
-	if 0 >= v2 {
-		return end
-	}
-	/*line guards_test.go:120*/ for ; j < end; j++ {
-		var v11 int
-		/*line guards_test.go:120*/ v8 := j * 8
-		/*line guards_test.go:120*/ v9 := v4 + v8
-		/*line guards_test.go:120*/ v10 := v7 + v8
-		/*line guards_test.go:120*/ v11 = 0
-		for {
-			/*line guards_test.go:120*/ *_row.At[int](v9 + v11*v3) = *_row.At[int](v9 + v11*v3) + *_row.At[int](v10 + (v5-v11)*v6)
-			/*line guards_test.go:120*/ v12 := v11 + 1
-			/*line guards_test.go:120*/ if v12 >= v2 {
-				break
-			}
-			/*line guards_test.go:120*/ v11 = v12
+	/*line guards_test.go:119*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line guards_test.go:119*/ for ; j < end; j++ {
+		/*line guards_test.go:119*/ if v1 {
+			/*line guards_test.go:119*/ *_row.At[bool](v2 + 1088) = _row.True
+			continue
 		}
+		/*line guards_test.go:119*/ *_row.At[bool](v3 + j*1) = _row.True
 	}
 	return j
+}
+
+// _addPlanesRowT2 runs addPlanes along a row.
+//
+//line braid_gen_test.go:1
+func _addPlanesRowT2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := *_row.At[int](v1 + 1216)
+	v4 := r.Index[0]
+	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v4*r.Args[0].Strides[1]
+	v6 := r.Args[1].Address + (r.Args[0].Extents[0]-1-v3)*r.Args[1].Strides[0] + v4*r.Args[1].Strides[1]
+	/*line guards_test.go:120*/ for ; j < end; j++ {
+		/*line guards_test.go:120*/ if *_row.At[bool](v2 + j*1) {
+			continue
+		}
+		/*line guards_test.go:120*/ *_row.At[int](v5 + j*8) = *_row.At[int](v5 + j*8) + *_row.At[int](v6 + j*8)
+	}
+	return j
+}
+
+// _addPlanesStepsT runs the loops of addPlanes for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _addPlanesStepsT(r *_row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[0].Extents[0]
+	var v3 int
+	*_row.At[bool](v1 + 1088) = _row.False
+	r.Each(0)
+	/*line guards_test.go:120*/ if !*_row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line guards_test.go:120*/ v3 = 0
+	for {
+		/*line guards_test.go:120*/ v4 := v3 + 1
+		*_row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line guards_test.go:120*/ if v4 >= v2 {
+			break
+		}
+		/*line guards_test.go:120*/ v3 = v4
+	}
 }
 
 // _addRowRowT runs addRow along a row.
