@@ -29,10 +29,7 @@ func writeFiles(patterns []string) error {
 		return err
 	}
 	changes, err := gen.Changes(units)
-	for _, c := range changes {
-		err = errors.Join(err, c.Apply())
-	}
-	return err
+	return errors.Join(err, gen.Apply(changes))
 }
 
 func checkFiles(patterns []string) error {

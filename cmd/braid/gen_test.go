@@ -30,16 +30,17 @@ func TestPatternsAndTestFiles(t *testing.T) {
 	braidFails(t, "gen -check ./...", "a/braid_gen.go is out of date; run go generate", "c/braid_gen_test.go is out of date")
 	wantGenerated(t)
 	braidRuns(t, "gen", "example.com/user/b/...", "./d")
-	wantGenerated(t, "b/c/braid_gen_test.go")
+	wantGenerated(t, "b/c/braid_gen_simd_test.go", "b/c/braid_gen_test.go")
 	braidRuns(t, "gen", "./...")
-	wantGenerated(t, "a/braid_gen.go", "a/braid_gen_ext_test.go", "a/braid_gen_test.go", "b/c/braid_gen_test.go")
+	wantGenerated(t, "a/braid_gen.go", "a/braid_gen_ext_test.go", "a/braid_gen_simd.go", "a/braid_gen_simd_ext_test.go",
+		"a/braid_gen_simd_test.go", "a/braid_gen_test.go", "b/c/braid_gen_simd_test.go", "b/c/braid_gen_test.go")
 	goCommand(t, "vet", "./...")
 
 	ok(t, os.Remove("a/out_test.go"))
 	ok(t, os.Remove("b/c/only_test.go"))
 	write(t, "a/in_test.go", "package a\n")
 	braidRuns(t, "gen", "./...")
-	wantGenerated(t, "a/braid_gen.go")
+	wantGenerated(t, "a/braid_gen.go", "a/braid_gen_simd.go")
 
 	braidFails(t, "gen ./missing", "missing")
 	braidFails(t, "gen example.com/user/missing/...", "no packages match")
@@ -155,7 +156,7 @@ func TestAFileStandsForItsPackage(t *testing.T) {
 		"p/doc.go": "package p\n", "p/p_test.go": kernelFile("p", doubler("c")),
 	})
 	braidRuns(t, "gen", "p/a.go")
-	wantGenerated(t, "p/braid_gen.go", "p/braid_gen_test.go")
+	wantGenerated(t, "p/braid_gen.go", "p/braid_gen_simd.go", "p/braid_gen_simd_test.go", "p/braid_gen_test.go")
 	braidRuns(t, "gen", "-check", "./p")
 	t.Chdir("p")
 	braidRuns(t, "gen", "-check", "doc.go")

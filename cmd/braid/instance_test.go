@@ -75,7 +75,7 @@ func TestAnApplicationInstantiatesAKernelOfALibraryModule(t *testing.T) {
 	enterSolversUser(t)
 	braidRuns(t, "gen") // before the library has been generated
 	inLibrary(t, "gen")
-	wantGenerated(t, "braid_gen.go", "solver/braid_gen.go")
+	wantGenerated(t, "braid_gen.go", "braid_gen_simd.go", "solver/braid_gen.go")
 	goCommand(t, "build", "-o", "program.exe")
 	mentions(t, runAlone(t, "program.exe"),
 		"linear gives [111 211 311]",

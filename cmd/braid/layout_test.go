@@ -5,6 +5,7 @@ package main
 import (
 	"go/format"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,9 +59,11 @@ func wantFaultHere(t *testing.T) {
 // changedLines generates again, and returns how many lines that changes.
 func changedLines(t *testing.T) (n int) {
 	t.Helper()
-	old := strings.Split(read(t, "braid_gen.go"), "\n")
+	forProfiles := regexp.MustCompile(`/\*line .*?\*/`)
+	lines := func() []string { return strings.Split(forProfiles.ReplaceAllString(read(t, "braid_gen.go"), ""), "\n") }
+	old := lines()
 	braidRuns(t, "gen")
-	for i, line := range strings.Split(read(t, "braid_gen.go"), "\n") {
+	for i, line := range lines() {
 		if i >= len(old) || line != old[i] {
 			n++
 		}

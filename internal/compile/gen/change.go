@@ -94,18 +94,25 @@ func wantedFiles(units []*frontend.Unit) (map[string][]byte, error) {
 	return wanted, nil
 }
 
-// Apply makes the change. If it fails, the old file is still whole.
-func (c Change) Apply() error {
-	if c.contents == nil {
-		return os.Remove(c.Path)
+// Apply makes some changes. It writes a draft of every file first, so if one cannot be written, all the old ones stay.
+func Apply(changes []Change) (err error) {
+	for _, c := range changes {
+		if c.contents == nil {
+			continue
+		}
+		defer func() { _ = os.Remove(c.draft()) }() // there is none once it has been renamed
+		if err := os.WriteFile(c.draft(), c.contents, 0o666); err != nil {
+			return err
+		}
 	}
-	draft := c.Path + ".tmp"
-	err := os.WriteFile(draft, c.contents, 0o666)
-	if err == nil {
-		err = os.Rename(draft, c.Path)
-	}
-	if err != nil {
-		_ = os.Remove(draft) // there may be none
+	for _, c := range changes {
+		if c.contents == nil {
+			err = errors.Join(err, os.Remove(c.Path))
+		} else {
+			err = errors.Join(err, os.Rename(c.draft(), c.Path))
+		}
 	}
 	return err
 }
+
+func (c Change) draft() string { return c.Path + ".tmp" }
