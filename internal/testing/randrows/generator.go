@@ -113,6 +113,9 @@ func (g *generator) kernel() string {
 
 // product writes a loop that walks down a column, as in a product of matrices, with statements around it and in it.
 func (g *generator) product() {
+	if g.percent(40) {
+		g.line("if %s { return }", pick(g, "j < i", "j > i+n", "n > 2 && i <= j", "i < n"))
+	}
 	g.statements(g.IntN(2), 1)
 	g.line(pick(g, "for k := range a.Rows() {", "for k := 0; k < n; k++ {", "for k := i; k >= 0; k-- {"))
 	g.line("a1 += a.At(k, j) * %s", pick(g, "a.At(i, k%a.Cols())", "s", "a2", "flat[k]"))
