@@ -66,6 +66,9 @@ func (l *Launch) factsWith(places []ir.ScalarPlace, args []ir.ArgFacts, scalars 
 	return facts
 }
 
+// ThreadsPerIndex returns the number of threads in a block, or 1 for a kernel that takes indices.
+func (l *Launch) ThreadsPerIndex() int { return max(1, l.Threads[0]*l.Threads[1]*l.Threads[2]) }
+
 // scalarAt returns the bits of a bool argument, or of a field of one that is passed by value.
 func (l *Launch) scalarAt(place ir.ScalarPlace) uint64 {
 	if !l.Code.IR.Params[place.Param].IsAggregate() {

@@ -141,7 +141,7 @@ func (r *Rows) findUnproved(l *Launch) *ir.Value {
 	if first < 0 {
 		return nil
 	}
-	if threads := max(1, l.Threads[0]*l.Threads[1]*l.Threads[2]); l.Range.Size() < indicesWorthZones/threads {
+	if l.Range.Size() < indicesWorthZones/l.ThreadsPerIndex() {
 		return r.Checks[first]
 	}
 	return analysis.FirstUnproved(r.leftOut, facts)

@@ -19,7 +19,7 @@ func indicesDoing(l *plan.Launch, instructions int) int {
 	if l.Code.Loops { // even one index may be long work
 		return 1
 	}
-	return max(1, instructions/(l.Code.IR.Values*threadsOf(l)))
+	return max(1, instructions/(l.Code.IR.Values*l.ThreadsPerIndex()))
 }
 
 // goroutinesWorth returns how many goroutines a launch has enough work for. It is at least 1.
@@ -56,10 +56,10 @@ func (d *Device) evenSize(l *plan.Launch, indices, cores int) int {
 	if goroutines == 1 {
 		return preferred
 	}
-	chunks := roundUp(divideUp(indices, preferred), goroutines)
+	chunks := ir.RoundUp(divideUp(indices, preferred), goroutines)
 	size := divideUp(indices, chunks)
 	if size >= limits.MinAlignedIndices {
-		return roundUp(size, limits.Alignment)
+		return ir.RoundUp(size, limits.Alignment)
 	}
 	return size
 }
@@ -71,7 +71,7 @@ func (d *Device) preferredSize(l *plan.Launch, indices int) int {
 	if hasTiles(l) {
 		least = max(least, d.target.Rows.MinTiledChunk)
 	}
-	greatest := limits.MaxIndices / threadsOf(l)
+	greatest := limits.MaxIndices / l.ThreadsPerIndex()
 	if isFused := l.Parts != nil; isFused {
 		greatest = limits.MaxFusedIndices
 	}
@@ -92,15 +92,10 @@ func hasTiles(l *plan.Launch) bool {
 	return rows != nil && isTiled(rows)
 }
 
-// threadsOf returns the number of threads in a block, or 1 for a kernel that takes indices.
-func threadsOf(l *plan.Launch) int { return max(1, l.Threads[0]*l.Threads[1]*l.Threads[2]) }
-
 // oddSize returns the least odd size of which so many chunks cover the indices.
 func oddSize(indices, chunks int) int { return divideUp(indices, chunks) | 1 }
 
 func divideUp(n, divisor int) int { return (n + divisor - 1) / divisor }
-
-func roundUp(n, multiple int) int { return divideUp(n, multiple) * multiple }
 
 // hasRoundedReduction reports whether a result may depend on how the indices are grouped.
 func hasRoundedReduction(l *plan.Launch) bool {

@@ -26,7 +26,7 @@ func (q *queue) launch(l *plan.Launch) error {
 func (q *queue) launchFirst(l *plan.Launch, indices int) error {
 	chunkSize := q.device.chunkSize(l, indices)
 	var results []byte
-	if simt.DetectsRaces && indices*threadsOf(l) > 1 {
+	if simt.DetectsRaces && indices*l.ThreadsPerIndex() > 1 {
 		effort := q.device.examined.effortFor(l)
 		chunkSize = effort.chunkSize(l, indices, chunkSize)
 		results = q.resultsFor(l, indices, chunkSize)

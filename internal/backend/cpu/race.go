@@ -40,7 +40,7 @@ type examined [251]atomic.Uint64
 
 func (e *examined) effortFor(l *plan.Launch) raceEffort {
 	const goldenRatio = 0x9e3779b97f4a7c15 // as a fraction of 2⁶⁴; it scatters consecutive IDs
-	key := uint64(l.Code.ID)*goldenRatio + uint64(l.Range.Size()*threadsOf(l))
+	key := uint64(l.Code.ID)*goldenRatio + uint64(l.Range.Size()*l.ThreadsPerIndex())
 	slot := &e[key%uint64(len(e))]
 	if slot.Load() == key {
 		return quick
