@@ -11,7 +11,11 @@ package cpu
 //	worker 2           (its thread is asleep)           ········· enter ── pieces
 //
 // A queue thus does not depend on a worker that has not come, and can do a whole job alone.
-// Nothing here takes a lock. posting.go runs the pieces, share.go divides them, and worker.go is the life of a worker.
+// posting.go runs the pieces, share.go divides them, and worker.go is the life of a worker.
+//
+// Nothing here takes a lock. Where two goroutines must not miss each other, each sets its own variable and
+// then looks at the other's, so at least one of them sees the other. They set it with Swap, and ignore the
+// result. Store would do on real processors, but qemu's arm64 lets a Load overtake the Store before it.
 
 import (
 	"runtime"
@@ -57,7 +61,7 @@ func (p *pool) run(post *posting, j job, pieces, goroutines int) {
 	place := p.put(post)
 	post.work(0)
 	if place != nil {
-		place.Store(nil)
+		place.Swap(nil)
 		p.callWorkers() // other jobs may now have this queue's core
 		p.awaitWorkers(post)
 	}
@@ -117,8 +121,8 @@ func (p *pool) awaitWorkers(post *posting) {
 		return
 	}
 
-	// This store comes before the look, and a worker leaves before it looks, so one sees the other.
-	post.asleep.Store(true)
+	// The queue says that it sleeps before it looks, and a worker leaves before it looks, so one sees the other.
+	post.asleep.Swap(true)
 	for !allHaveLeft() {
 		<-post.left
 	}

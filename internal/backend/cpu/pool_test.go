@@ -214,3 +214,34 @@ func TestIssuingAllocatesNothing(t *testing.T) {
 		t.Errorf("a launch allocates %v times", allocations)
 	}
 }
+
+// The queue never spins here, and the pieces differ a little in length. So a worker often
+// leaves just as the queue falls asleep, or enters just as it takes its posting down.
+func TestAQueueThatSleepsAtOnceNeverMissesAWorker(t *testing.T) {
+	d := deviceWith(2)
+	d.target.Workers.MaxSpinTime = 0
+	q := openQueue(d)
+	var steps atomic.Int64
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		for i := range 100_000 {
+			var ran [2]bool
+			q.runJob(funcJob(func(number int) {
+				for range i % 16 * number {
+					steps.Add(1)
+				}
+				ran[number] = true
+			}), 2, 2)
+			if !ran[0] || !ran[1] {
+				t.Errorf("job %d returned before its pieces had ended: %v", i, ran)
+				return
+			}
+		}
+	}()
+	select {
+	case <-finished:
+	case <-time.After(time.Minute):
+		t.Fatal("the queue was not woken")
+	}
+}

@@ -5,6 +5,8 @@ package cpu
 // Waking a thread takes longer than a short launch. So after a job a worker spins, in case another
 // follows. If none does, its goroutine ends, and the next job starts a new one. An idle device
 // therefore has no goroutine, and one that is never closed leaves nothing behind.
+//
+// pool.go says why some variables are set with Swap.
 
 import (
 	"runtime"
@@ -44,9 +46,9 @@ func (w *worker) start() {
 func (w *worker) run() {
 	for {
 		seen := w.serve()
-		w.running.Store(false)
+		w.running.Swap(false)
 
-		// A queue that had news just before that store has counted on this goroutine.
+		// A queue that had news just before that swap has counted on this goroutine.
 		missedNews := w.pool.news.Load() != seen
 		if !missedNews || !w.isWanted() || !w.running.CompareAndSwap(false, true) {
 			return
@@ -107,7 +109,7 @@ func (w *worker) helpWithAll() (helped bool) {
 func (w *worker) help(post *posting, place *atomic.Pointer[posting]) bool {
 	// The worker enters before it looks again, and a queue takes its posting down
 	// before it looks for workers. So either the queue waits, or the worker keeps out.
-	w.inside.Store(post)
+	w.inside.Swap(post)
 	defer w.leave(post)
 	if place.Load() != post {
 		return false
@@ -121,7 +123,7 @@ func (w *worker) help(post *posting, place *atomic.Pointer[posting]) bool {
 
 // leave ends the worker's use of a posting, and wakes its queue if that sleeps.
 func (w *worker) leave(post *posting) {
-	w.inside.Store(nil)
+	w.inside.Swap(nil)
 	if !post.asleep.Load() {
 		return
 	}

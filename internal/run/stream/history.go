@@ -45,7 +45,10 @@ func (s *Stream) eachUnfinished(visit func(*item) bool) {
 func (s *Stream) Watch(position int) *client.Watcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watched.Store(true) // first, so that either this call or noteEndedBefore sees the other
+
+	// This comes first, so that either this call or noteEndedBefore sees the other.
+	// Both use Swap, because qemu's arm64 lets a Load overtake the Store before it.
+	s.watched.Swap(true)
 	if !s.isUnfinished(position) {
 		return nil
 	}
@@ -70,7 +73,7 @@ func (s *Stream) isUnfinished(position int) bool {
 // noteEndedBefore says that the worker has finished a run of items, which ran behind a gate.
 // It takes s.mu only if there are watchers.
 func (s *Stream) noteEndedBefore(position int, g *gate.Gate) {
-	s.firstUnfinished.Store(int64(position))
+	s.firstUnfinished.Swap(int64(position))
 	if !s.watched.Load() {
 		return
 	}
