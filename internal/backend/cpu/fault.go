@@ -16,7 +16,7 @@ import (
 
 // skippedPackages lists those whose frames can lie between a kernel's panic and its recovery.
 // A fault has the line of the first frame that is in none of them.
-var skippedPackages = slices.Concat(ir.Unlocated, []string{"runtime", "sync/atomic", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
+var skippedPackages = slices.Concat(ir.Unlocated, []string{"math/bits", "runtime", "sync/atomic", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
 
 // faultOf describes a panic of a launch, in one of its chunks or else with a nil one. It must be called while that is unwinding.
 func faultOf(panicked any, l *plan.Launch, c *plan.Chunk) *errs.Fault {

@@ -10,6 +10,7 @@
 //
 //	lanes.go      which values and branches differ between lanes
 //	masks.go      branches and loops that only some lanes take
+//	handover.go   whether a failed check can always be left to the scalar loop
 //	vector.go     the expression for each operation on vectors, with vectormemory.go
 //	totals.go     reductions, in both kinds of loop
 //

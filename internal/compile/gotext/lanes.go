@@ -36,7 +36,7 @@ type lanes struct {
 
 // lanesOf returns nil if the loop should have no vector form.
 func lanesOf(loop *rows.Loop) *lanes {
-	if loop.IsSerial || loop.FailsLate {
+	if loop.IsSerial {
 		return nil
 	}
 	l := &lanes{
@@ -58,7 +58,7 @@ func lanesOf(loop *rows.Loop) *lanes {
 			l.count = 4
 		}
 	}
-	if !l.isWorthPrinting() {
+	if l.mayStopLate() || !l.isWorthPrinting() {
 		return nil
 	}
 	return l

@@ -69,6 +69,8 @@ type lowering struct {
 	sums    map[*ir.Value]sum        // of the 64-bit integers that are more than themselves
 	index   *ir.Value
 	pending []pendingLimit
+
+	hasNeeds map[*ir.Block]bool // a check of the block has become one of the Needs
 }
 
 // An expression identifies an instruction of the header.
@@ -93,6 +95,8 @@ func lower(k *ir.Kernel, mem *memory, p purpose) *Loop {
 		shared:  map[expression]*ir.Value{},
 		sums:    map[*ir.Value]sum{},
 		index:   &ir.Value{Op: ir.Index, Type: ir.I64},
+
+		hasNeeds: map[*ir.Block]bool{},
 	}
 	l.sums[l.index] = sum{perIndex: 1}
 
@@ -272,10 +276,15 @@ func (e emitter) Op(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value { return e
 // hasEffect reports whether an instruction of a loop must run even if nothing uses its result.
 func hasEffect(v *ir.Value) bool { return v.Type == ir.Void || v.Op == ir.Modify }
 
-// findGuards moves to the header each branch by which every index would return before it has had any effect.
+// HasLastingEffect reports whether an instruction of a loop changes something that outlasts its index.
+func HasLastingEffect(v *ir.Value) bool {
+	return v.Op == ir.Write || v.Op == ir.Modify || v.Op == ir.Reduce
+}
+
+// findGuards moves to the header each branch by which every index would return before it has had any effect or made any check.
 // A tree of sums has one, in "if t.Rank() < n", and so does not go through the threads that are idle.
 func (l *lowering) findGuards() {
-	for b := l.kernel.Blocks[0]; !slices.ContainsFunc(b.Body(), hasEffect); {
+	for b := l.kernel.Blocks[0]; !l.hasNeeds[b] && !slices.ContainsFunc(b.Body(), hasEffect); {
 		branch := b.Terminator()
 		if branch.Op != ir.Branch || !l.InHeader[branch.Args[0]] {
 			return
@@ -322,7 +331,7 @@ func (l *lowering) finish() {
 	l.Header = slices.DeleteFunc(l.Header, isNeedless)
 	k.Number()
 
-	follows := afterEffects(k, func(v *ir.Value) bool { return v.Op == ir.Write || v.Op == ir.Modify || v.Op == ir.Reduce })
+	follows := afterEffects(k, HasLastingEffect)
 	l.FailsLate = slices.ContainsFunc(k.ChecksAndPanics(), func(check *ir.Value) bool { return follows[check] })
 	l.Tree = region.Of(k)
 }

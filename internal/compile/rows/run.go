@@ -197,5 +197,6 @@ func (l *lowering) checkInHeader(check *ir.Value) bool {
 	if !slices.Contains(l.Needs, passes) {
 		l.Needs = append(l.Needs, passes)
 	}
+	l.hasNeeds[l.block] = true
 	return true
 }

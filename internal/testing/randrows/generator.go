@@ -53,7 +53,7 @@ func newGenerator(seed uint64, number int) *generator {
 	}
 	g.form = pick(g, matrix, matrix, matrix, line, grid, grid)
 	g.isWild = g.percent(25)
-	g.hasHazard = g.percent(75)
+	g.hasHazard = g.percent(65)
 	return g
 }
 
@@ -97,6 +97,9 @@ func (g *generator) kernel() string {
 	g.line("var local [4]%s", g.a)
 	g.line("_, _, _ = k1, c1, local")
 
+	if !g.hasHazard && g.percent(50) {
+		g.earlyHazard()
+	}
 	switch {
 	case g.form == grid && g.percent(85):
 		g.phases(2)

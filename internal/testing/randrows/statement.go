@@ -58,20 +58,6 @@ func (g *generator) effect() {
 	}
 }
 
-// hazard writes a statement that faults for some data.
-func (g *generator) hazard() {
-	g.hasHazard = true
-	rare := fmt.Sprintf("b.At(i, j) == %s", pick(g, "3", "5", "7"))
-	g.line(pick(g,
-		"a2 += a.At(i, j+2*n)", "a2 += a.At(i+2*p.Shift+3, j)", "a2 += flat[i*p.Width:][:p.Width+2*n][j]",
-		"if "+rare+" { a2 += flat[int(b.At(i, j))-4] }",
-		"if "+rare+" { a2 += a.At(i, j+int(b.At(i, j))*n) }",
-		"if "+rare+" { panic(fmt.Sprint(\"at \", j)) }",
-		"if j == 3*n+i { panic(\"unlucky\") }",
-		"k1 += j / (n - 2)", "k1 += j %% (j - 5*n)", "k1 += j << (n - 1)", "a2 += local[n]",
-	))
-}
-
 func (g *generator) branch(depth int) {
 	g.line("if %s {", g.condition(1))
 	g.statements(g.IntN(3), depth)

@@ -17,6 +17,10 @@ var _ = _braidTestSource.Vectors(0xc96999cee68467ae, _row.Loops{1: _countDownVec
 
 var _ = _braidTestSource.Vectors(0x48eabdc8b025e8d1, _row.Loops{0: _refuseVectorT, 1: _refuseVectorT2})
 
+var _ = _braidTestSource.Vectors(0x6fbfa6970dbe5c9b, _row.Loops{0: _doubleValidVectorT})
+
+var _ = _braidTestSource.Vectors(0xa084ec100e0d5eea, _row.Loops{0: _squareSomeVectorT})
+
 var _ = _braidTestSource.Vectors(0x0fd6efec48b80bd5, _row.Loops{0: _smoothVectorT})
 
 var _ = _braidTestSource.Vectors(0x5e26d7f35ac278ba, _row.Loops{0: _shiftedVectorT})
@@ -189,6 +193,85 @@ func _refuseVectorT2(r *_row.State, j, end int) int {
 	return j
 }
 
+// _doubleValidVectorT runs doubleValid for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _doubleValidVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x40400000)
+		w2 := _vector.Of32(0x40000000)
+		w3 := _vector.Of32(0xffffffff)
+	indices:
+		/*line handover_test.go:80*/ for ; j <= last; j += 8 {
+			var waiting _vector.V
+			active := w3
+			/*line handover_test.go:80*/ v5 := *_row.At[int](v2)
+			/*line handover_test.go:80*/ v6 := j + v5
+			/*line handover_test.go:80*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+7) >= uint64(v1) {
+				break indices
+			}
+			/*line handover_test.go:80*/ v7 := _vector.Load(v3+v5*4+j*4, 0, 0)
+			/*line handover_test.go:80*/ taken := _vector.LtF32(w, v7)
+			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
+			active = _vector.And(active, taken)
+			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
+			active = _vector.V{}
+			/*line braid_gen_simd_test.go:1*/ active = others
+			if _vector.Any(active) {
+				/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
+			}
+			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
+			if _vector.Any(active) {
+				/*line handover_test.go:81*/ _vector.StoreIf(active, v4+j*4, 0, 0, _vector.AddF32(_vector.MulF32(w2, _vector.LoadIf(active, v4, j*4, 0)), _vector.MulF32(v7, v7)))
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _squareSomeVectorT runs squareSome for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _squareSomeVectorT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	/*line handover_test.go:98*/ v3 := r.Place[3] * r.Place[6]
+	v4 := v3 + j
+	v5 := v3 * 4
+	v6 := r.Args[1].Address + v5
+	v7 := v1 <= v4
+	v8 := r.Args[0].Address + v5
+	end = _row.Before(j, end, v4, v2)
+	end = _row.Before(j, end, v4, v1)
+	if uint64(v4) >= uint64(v2) {
+		return j
+	}
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line handover_test.go:99*/ for ; j <= last; j += 8 {
+			/*line handover_test.go:99*/ v9 := _vector.Load(v6+j*4, 0, 0)
+			/*line handover_test.go:100*/ if v7 {
+				continue
+			}
+			/*line handover_test.go:103*/ _vector.Store(v8+j*4, 0, 0, _vector.MulF32(v9, v9))
+		}
+		return j
+	})
+	return j
+}
+
 // _smoothVectorT runs smooth for several indices at a time.
 //
 //line braid_gen_simd_test.go:1
@@ -206,8 +289,8 @@ func _smoothVectorT(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(0x3fd0000000000000)
-		/*line index_test.go:19*/ for ; j <= last; j += 4 {
-			/*line index_test.go:19*/ _vector.Store(v7+j*8, 0, 0, _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8))))
+		/*line index_test.go:20*/ for ; j <= last; j += 4 {
+			/*line index_test.go:20*/ _vector.Store(v7+j*8, 0, 0, _vector.MulF64(w, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.Load(v4, j*8, 0), _vector.Load(v5, j*8, 0)), _vector.Load(v6, j*8, -8)), _vector.Load(v6, j*8, 8))))
 		}
 		return j
 	})
@@ -225,8 +308,8 @@ func _shiftedVectorT(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:49*/ for ; j <= last; j += 4 {
-			/*line index_test.go:49*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
+		/*line index_test.go:50*/ for ; j <= last; j += 4 {
+			/*line index_test.go:50*/ _vector.Store(v2+j*8, 0, 0, _vector.Load(v1, j*8, 0))
 		}
 		return j
 	})
@@ -242,10 +325,10 @@ func _classifyVectorT(r *_row.State, j, end int) int {
 	v3 := *_row.At[int](r.Args[1].Address) + j
 	v4 := _row.Remainder(v3, v1)
 	v5 := v4 - j
-	/*line index_test.go:111*/ v6 := _row.Quotient(v3, v1) % 3 * 100
+	/*line index_test.go:112*/ v6 := _row.Quotient(v3, v1) % 3 * 100
 	v7 := r.Args[0].Address
 	v8 := v3 < v2
-	/*line index_test.go:112*/ v9 := uint64(v2)
+	/*line index_test.go:113*/ v9 := uint64(v2)
 	v10 := uint64(v3)
 	v11 := v10 == v9+5
 	v12 := v2 + 5
@@ -278,21 +361,21 @@ func _classifyVectorT(r *_row.State, j, end int) int {
 		w2 := _vector.Of64(0x3e8)
 		w3 := _vector.Of64(0x1)
 		w4 := _vector.Of64(0x2)
-		/*line index_test.go:111*/ for ; j <= last; j += 4 {
-			/*line index_test.go:111*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(v5+j+v6)), w))
+		/*line index_test.go:112*/ for ; j <= last; j += 4 {
+			/*line index_test.go:112*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(v5+j+v6)), w))
 			{
-				/*line index_test.go:112*/ if !v8 {
-					/*line index_test.go:112*/ if !v11 {
+				/*line index_test.go:113*/ if !v8 {
+					/*line index_test.go:113*/ if !v11 {
 						goto after
 					}
 				}
-				/*line index_test.go:113*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), w2))
+				/*line index_test.go:114*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), w2))
 			}
 		after:
-			/*line index_test.go:115*/ if !v14 {
+			/*line index_test.go:116*/ if !v14 {
 				continue
 			}
-			/*line index_test.go:116*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), _vector.Add64(_vector.And(_vector.Add64(_vector.Of64(uint64(v17+j)), w), w3), _vector.And(_vector.Add64(_vector.Of64(uint64(v20+j)), w), w4))))
+			/*line index_test.go:117*/ _vector.Store(v7+j*8, 0, 0, _vector.Add64(_vector.Load(v7, j*8, 0), _vector.Add64(_vector.And(_vector.Add64(_vector.Of64(uint64(v17+j)), w), w3), _vector.And(_vector.Add64(_vector.Of64(uint64(v20+j)), w), w4))))
 		}
 		return j
 	})
@@ -304,7 +387,7 @@ func _classifyVectorT(r *_row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _guardedDivisionVectorT(r *_row.State, j, end int) int {
 	v1 := *_row.At[int](r.Args[2].Address)
-	/*line index_test.go:138*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
+	/*line index_test.go:139*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
 	v3 := _row.Remainder(j, v1)
 	v4 := v3 - j
 	v5 := r.Args[0].Address
@@ -318,8 +401,8 @@ func _guardedDivisionVectorT(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count64()
-		/*line index_test.go:138*/ for ; j <= last; j += 4 {
-			/*line index_test.go:138*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v5, j*8, 0), _vector.Add64(_vector.Of64(uint64(v2+(v4+j))), w)))
+		/*line index_test.go:139*/ for ; j <= last; j += 4 {
+			/*line index_test.go:139*/ _vector.Store(v5+j*8, 0, 0, _vector.Add64(_vector.Load(v5, j*8, 0), _vector.Add64(_vector.Of64(uint64(v2+(v4+j))), w)))
 		}
 		return j
 	})
@@ -338,9 +421,9 @@ func _addBothVectorT(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:151*/ for ; j <= last; j += 8 {
-			/*line index_test.go:151*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v1, j*4, 0)))
-			/*line index_test.go:152*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v3, j*4, 0)))
+		/*line index_test.go:152*/ for ; j <= last; j += 8 {
+			/*line index_test.go:152*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v1, j*4, 0)))
+			/*line index_test.go:153*/ _vector.Store(v2+j*4, 0, 0, _vector.AddF32(_vector.Load(v2, j*4, 0), _vector.Load(v3, j*4, 0)))
 		}
 		return j
 	})
@@ -360,8 +443,8 @@ func _markedFMAVectorT(r *_row.State, j, end int) int {
 		w := _vector.Of64(0x3ff0000000400000)
 		w2 := _vector.Of64(0x3fb999999999999a)
 		w3 := _vector.Of64(0x3e20000000000000)
-		/*line index_test.go:215*/ for ; j <= last; j += 4 {
-			/*line index_test.go:215*/ _vector.Store(v1+j*8, 0, 0, _vector.AddF64(_vector.AddF64(_vector.MulF64(_vector.Load(v1, j*8, 0), w), w2), w3))
+		/*line index_test.go:216*/ for ; j <= last; j += 4 {
+			/*line index_test.go:216*/ _vector.Store(v1+j*8, 0, 0, _vector.AddF64(_vector.AddF64(_vector.MulF64(_vector.Load(v1, j*8, 0), w), w2), w3))
 		}
 		return j
 	})
@@ -382,8 +465,8 @@ func _axpyVectorT(r *_row.State, j, end int) int {
 	bits := math.Float32bits(v1)
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(bits)
-		/*line index_test.go:227*/ for ; j <= last; j += 8 {
-			/*line index_test.go:227*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(w, _vector.Load(v2, j*4, 4))))
+		/*line index_test.go:228*/ for ; j <= last; j += 8 {
+			/*line index_test.go:228*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(w, _vector.Load(v2, j*4, 4))))
 		}
 		return j
 	})
@@ -404,8 +487,8 @@ func _axpyVectorT2(r *_row.State, j, end int) int {
 	bits := math.Float64bits(v1)
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(bits)
-		/*line index_test.go:227*/ for ; j <= last; j += 4 {
-			/*line index_test.go:227*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), _vector.MulF64(w, _vector.Load(v2, j*8, 8))))
+		/*line index_test.go:228*/ for ; j <= last; j += 4 {
+			/*line index_test.go:228*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), _vector.MulF64(w, _vector.Load(v2, j*8, 8))))
 		}
 		return j
 	})
@@ -432,15 +515,15 @@ func _productVectorT(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0xffffffff)
 		w2 := _vector.Of32(0x1f)
-		/*line index_test.go:257*/ for ; j <= last; j += 8 {
-			/*line index_test.go:257*/ if v2 {
-				/*line index_test.go:258*/ if v4 {
-					/*line index_test.go:259*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
+		/*line index_test.go:258*/ for ; j <= last; j += 8 {
+			/*line index_test.go:258*/ if v2 {
+				/*line index_test.go:259*/ if v4 {
+					/*line index_test.go:260*/ *_row.At[uint64](v6 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(w, w2)))
 					continue
 				}
 			}
-			/*line index_test.go:261*/ _vector.Store(v8+j*4+1344, 0, 0, _vector.Load(v7, j*4, 0))
-			/*line index_test.go:261*/ *_row.At[bool](v5 + 1088) = _row.True
+			/*line index_test.go:262*/ _vector.Store(v8+j*4+1344, 0, 0, _vector.Load(v7, j*4, 0))
+			/*line index_test.go:262*/ *_row.At[bool](v5 + 1088) = _row.True
 		}
 		return j
 	})
@@ -502,7 +585,7 @@ func _productVectorT3(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0x0)
 		w2 := _vector.Of32(0xffffffff)
-		/*line index_test.go:263*/ for ; j <= last; j += 8 {
+		/*line index_test.go:264*/ for ; j <= last; j += 8 {
 			var waiting _vector.V
 			active := w2
 			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
@@ -517,7 +600,7 @@ func _productVectorT3(r *_row.State, j, end int) int {
 			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				v8 := _vector.LoadIf(active, v5+j*4+9600, 0, 0)
-				/*line index_test.go:263*/ _vector.StoreIf(active, v5+j*4+9600, 0, 0, _vector.AddF32(v8, _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
+				/*line index_test.go:264*/ _vector.StoreIf(active, v5+j*4+9600, 0, 0, _vector.AddF32(v8, _vector.MulF32(_vector.Repeat32(v6, 0, 0), _vector.LoadIf(active, v7, j*4, 0))))
 			}
 		}
 		return j
@@ -615,7 +698,7 @@ func _productVectorT6(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0x0)
 		w2 := _vector.Of32(0xffffffff)
-		/*line index_test.go:265*/ for ; j <= last; j += 8 {
+		/*line index_test.go:266*/ for ; j <= last; j += 8 {
 			var waiting _vector.V
 			active := w2
 			taken := _vector.LtS32(w, _vector.Widen8(_vector.Repeat64(v3+j*1, 0, 0)))
@@ -630,7 +713,7 @@ func _productVectorT6(r *_row.State, j, end int) int {
 			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
 				v6 := _vector.LoadIf(active, v4+j*4+17856, 0, 0)
-				/*line index_test.go:265*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
+				/*line index_test.go:266*/ _vector.StoreIf(active, v5+j*4, 0, 0, v6)
 			}
 		}
 		return j
@@ -658,18 +741,18 @@ func _firstAboveVectorT(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(bits)
 		w2 := _vector.Of32(0xffffffff)
-		/*line index_test.go:290*/ for ; j <= last; j += 4 {
+		/*line index_test.go:291*/ for ; j <= last; j += 4 {
 			var v7 int
 			var waiting _vector.V
 			active := w2
-			/*line index_test.go:290*/ v6 := v3 + j*4
-			/*line index_test.go:290*/ v7 = 0
+			/*line index_test.go:291*/ v6 := v3 + j*4
+			/*line index_test.go:291*/ v7 = 0
 			for {
-				/*line index_test.go:290*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
+				/*line index_test.go:291*/ taken := _vector.LtF32(w, _vector.Spread(_vector.LoadIf(_vector.Pack(active), v6+v7*v4, 0, 0)))
 				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				if _vector.Any(active) {
-					/*line index_test.go:291*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
+					/*line index_test.go:292*/ _vector.StoreIf(active, v5+j*8, 0, 0, _vector.Of64(uint64(v7)))
 					/*line braid_gen_simd_test.go:1*/ active = _vector.V{}
 				}
 				/*line braid_gen_simd_test.go:1*/ active = others
@@ -677,11 +760,11 @@ func _firstAboveVectorT(r *_row.State, j, end int) int {
 				active = _vector.V{}
 				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
-					/*line index_test.go:292*/ v8 := v7 + 1
-					/*line index_test.go:292*/ if v8 >= v1 {
+					/*line index_test.go:293*/ v8 := v7 + 1
+					/*line index_test.go:293*/ if v8 >= v1 {
 						break
 					}
-					/*line index_test.go:292*/ v7 = v8
+					/*line index_test.go:293*/ v7 = v8
 					continue
 				}
 				break
@@ -708,8 +791,8 @@ func _addOnSomeStepsVectorT(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line index_test.go:335*/ for ; j <= last; j += 4 {
-			/*line index_test.go:335*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
+		/*line index_test.go:336*/ for ; j <= last; j += 4 {
+			/*line index_test.go:336*/ _vector.Store(v2+j*8, 0, 0, _vector.Add64(_vector.Load(v2, j*8, 0), _vector.Load(v1, j*8, 0)))
 		}
 		return j
 	})
@@ -733,13 +816,13 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 		w4 := _vector.Of32(0x1)
 		w5 := _vector.Of32(0x40000000)
 		w6 := _vector.Of32(0xffffffff)
-		/*line index_test.go:353*/ for ; j <= last; j += 8 {
+		/*line index_test.go:354*/ for ; j <= last; j += 8 {
 			var v3, v4 _vector.V
 			var waiting, waiting2, waiting3 _vector.V
 			active := w6
-			/*line index_test.go:353*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
+			/*line index_test.go:354*/ v3, v4 = w, _vector.Load(v1, j*4, 0)
 			for {
-				/*line index_test.go:354*/ taken := _vector.LtS32(v3, w2)
+				/*line index_test.go:355*/ taken := _vector.LtS32(v3, w2)
 				/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 				active = _vector.And(active, taken)
 				/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
@@ -749,7 +832,7 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 				active = _vector.V{}
 				/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
-					/*line index_test.go:354*/ taken2 := _vector.LtF32(v4, w3)
+					/*line index_test.go:355*/ taken2 := _vector.LtF32(v4, w3)
 					/*line braid_gen_simd_test.go:1*/ others2 := _vector.AndNot(active, taken2)
 					active = _vector.And(active, taken2)
 					/*line braid_gen_simd_test.go:1*/ waiting3 = _vector.Or(waiting3, active)
@@ -759,14 +842,14 @@ func _escapeVectorT(r *_row.State, j, end int) int {
 					active = _vector.V{}
 					/*line braid_gen_simd_test.go:1*/ active, waiting3 = waiting3, _vector.V{}
 					if _vector.Any(active) {
-						/*line index_test.go:354*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
+						/*line index_test.go:355*/ v3, v4 = _vector.If(active, _vector.Add32(v3, w4), v3), _vector.If(active, _vector.MulF32(v4, w5), v4)
 						continue
 					}
 				}
 				break
 			}
 			/*line braid_gen_simd_test.go:1*/ active, waiting2 = waiting2, _vector.V{}
-			/*line index_test.go:357*/ _vector.Store(v2+j*4, 0, 0, v3)
+			/*line index_test.go:358*/ _vector.Store(v2+j*4, 0, 0, v3)
 		}
 		return j
 	})

@@ -15,12 +15,13 @@ import (
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
 	copy "github.com/braid-gpu/braid/abi/guard"
+	len "github.com/braid-gpu/braid/abi/guard"
 	max "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "block_test.go" "index_test.go"
+//go:embed "block_test.go" "handover_test.go" "index_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -33,10 +34,12 @@ var (
 	_ float64 = guard.Basic{}.Float64
 	_ int     = guard.Basic{}.Int
 	_ int32   = guard.Basic{}.Int32
+	_ len.Builtin
 	_ max.Builtin
 	_ min.Builtin
 	_ panic.Builtin
 	_ uint   = guard.Basic{}.Uint
+	_ uint32 = guard.Basic{}.Uint32
 	_ uint64 = guard.Basic{}.Uint64
 	_ uint8  = guard.Basic{}.Uint8
 )
@@ -50,20 +53,27 @@ package . rows embedded
 	has classify 785cefcd8ece05d3 github.com/braid-gpu/braid/kernel
 	has copyRows 80d8357681fffa1c github.com/braid-gpu/braid/kernel
 	has countDown 793f45b03592578a github.com/braid-gpu/braid/kernel
+	has countSkipped af13e269ad8e4256 github.com/braid-gpu/braid/kernel
+	has divideWide e6f2d2659b7e6576 github.com/braid-gpu/braid/kernel math/bits
+	has doubleValid d5485dddee49d9d2 github.com/braid-gpu/braid/kernel
 	has drift 8c686d58618f8e57 github.com/braid-gpu/braid/kernel
 	has dropOut 04daa2b40277ac93 github.com/braid-gpu/braid/kernel math
+	has echo d91b4e29f4b0bf69 github.com/braid-gpu/braid/kernel
 	has escape e7c4460eb45bc181 github.com/braid-gpu/braid/kernel
 	has firstAbove ec8bc1dc30036538 github.com/braid-gpu/braid/kernel
 	has gather c3ec6d80f34a3a37 github.com/braid-gpu/braid/kernel
 	has guardedDivision 129bdac7fc96c15c github.com/braid-gpu/braid/kernel
 	has loadUnderLock a2f9479523c4773b github.com/braid-gpu/braid/kernel
+	has lookUp f8db352ec6635b2a github.com/braid-gpu/braid/kernel
 	has markedFMA bf8967ee0e5ccaa8 github.com/braid-gpu/braid/kernel
+	has mirrorOrShrink 41f731f0fda5dc1a github.com/braid-gpu/braid/kernel
 	has normals 26835b10dffc09c0 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/rand
 	has particle 8cf755d8d2248c05
 	has product 247a13f2baa00093 github.com/braid-gpu/braid/kernel
 	has refuse 2220343228cf45b0 github.com/braid-gpu/braid/kernel
 	has shifted e33cd6d76d94faec github.com/braid-gpu/braid/kernel
 	has smooth e94e24770537557b github.com/braid-gpu/braid/kernel
+	has squareSome 1deadc825e803afb github.com/braid-gpu/braid/kernel
 	has sumSquares 3520bb20e13860cc github.com/braid-gpu/braid/kernel
 	has sumUnderLock 5c2f0aefee242c48 github.com/braid-gpu/braid/kernel
 	has treeSum d1ee507c999ad12a github.com/braid-gpu/braid/kernel
@@ -77,14 +87,17 @@ package . rows embedded
 	lacks float64
 	lacks int
 	lacks int32
+	lacks len
 	lacks max
 	lacks min
 	lacks panic
 	lacks uint
+	lacks uint32
 	lacks uint64
 	lacks uint8
 	file block_test.go countDown=1:69,23:70,25:71,37:72,47:73,57:75,62:76,69:77,70:79,75:80,83:81,88:83 dropOut=1:47,26:48,33:49,39:50,51:51,81:52,82:54,92:55,97:56,113:57 loadUnderLock=1:118,17:119,30:121,35:122,54:123,64:124,67:125 refuse=1:105,15:106,24:107,29:108,41:109 treeSum=1:16,26:17,37:18,50:19,68:20,73:21,86:22,91:23,104:25,109:27,114:28 unevenBarriers=1:92,15:93,23:94,32:95,37:97
-	file index_test.go addBoth=1:150,17:151,24:152 addOnSomeSteps=1:333,19:334,26:335 axpy=1:227 classify=1:109,20:110,25:111,40:112,55:113,60:115,69:116 copyRows=1:324 drift=1:168,30:169,40:170,46:171 escape=1:352,19:353,28:354,39:355,42:357 firstAbove=1:288,25:289,32:290,42:291,47:292 gather=1:72,20:73,24:74 guardedDivision=1:136,19:137,24:138 markedFMA=1:213,15:214,20:215 normals=1:199,15:200,25:201 particle=1:162 product=1:257,24:258,31:259,32:261,40:262,47:263,62:265 shifted=1:49 smooth=1:18,20:19 sumSquares=1:184,31:185,38:186,48:188 sumUnderLock=1:306,23:307,36:309,46:310,53:311,61:313,71:314 validate=1:89,18:90,25:91,37:93,42:94,49:95
+	file handover_test.go countSkipped=1:29,28:30,32:31,37:32,43:33,44:35 doubleValid=1:79,20:80,33:81 echo=1:13,20:14,29:15,34:16,35:17 lookUp=1:63,20:64,27:65,32:66,33:67 mirrorOrShrink=1:45,16:46,24:47,31:48,46:49,47:50 squareSome=1:97,16:98,24:99,29:100,36:101,37:103
+	file index_test.go addBoth=1:151,17:152,24:153 addOnSomeSteps=1:334,19:335,26:336 axpy=1:228 classify=1:110,20:111,25:112,40:113,55:114,60:116,69:117 copyRows=1:325 divideWide=1:376 drift=1:169,30:170,40:171,46:172 escape=1:353,19:354,28:355,39:356,42:358 firstAbove=1:289,25:290,32:291,42:292,47:293 gather=1:73,20:74,24:75 guardedDivision=1:137,19:138,24:139 markedFMA=1:214,15:215,20:216 normals=1:200,15:201,25:202 particle=1:163 product=1:258,24:259,31:260,32:262,40:263,47:264,62:266 shifted=1:50 smooth=1:19,20:20 sumSquares=1:185,31:186,38:187,48:189 sumUnderLock=1:307,23:308,36:310,46:311,53:312,61:314,71:315 validate=1:90,18:91,25:92,37:94,42:95,49:96
 `)
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
@@ -572,6 +585,322 @@ b9:
 		loadUnderLock(t, lock, total, rounds)
 	})
 })
+
+// echoOp returns an op that runs echo for each index of r.
+func echoOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
+	return _echoKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
+}
+
+var _echoKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "echo" 1
+array "y" f32 1
+array "x" f32 1
+array "lag" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "echo" 23
+	v3 = load i64 p2
+	line "echo" 26
+	v4 = lt bool v0 v3
+	branch b1 b2 v4
+b1:
+	line "echo" 31
+	checkindex v0 v1
+	v5 = load f32 p0 v0
+	v6 = const f32 2
+	v7 = mul f32 v5 v6
+	store p0 v0 v7
+	jump b3
+b2:
+	line "echo" 42
+	v8 = sub i64 v0 v3
+	line "echo" 40
+	checkindex v8 v2
+	v9 = load f32 p1 v8
+	line "echo" 37
+	checkindex v0 v1
+	v10 = load f32 p0 v0
+	v11 = add f32 v10 v9
+	store p0 v0 v11
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	lag := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			echo(i, y, x, lag)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_echoRowT}, Checks: []int{1}})
+
+// countSkippedOp returns an op that runs countSkipped for each index of r.
+func countSkippedOp(r braid.Range, skipped *braid.Array[int32], y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
+	return _countSkippedKernel.Op(r, abi.Array(skipped), abi.Array(y), abi.Array(x), abi.Array(lag))
+}
+
+var _countSkippedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "countSkipped" 1
+reduction "skipped" i32 add
+array "y" f32 1
+array "x" f32 1
+array "lag" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p1 0
+	v2 = extent i64 p2 0
+	line "countSkipped" 30
+	v3 = load i64 p3
+	line "countSkipped" 34
+	v4 = lt bool v0 v3
+	branch b1 b2 v4
+b1:
+	v5 = const i32 1
+	line "countSkipped" 41
+	reduce p0 v5
+	jump b3
+b2:
+	line "countSkipped" 51
+	v6 = sub i64 v0 v3
+	line "countSkipped" 49
+	checkindex v6 v2
+	v7 = load f32 p2 v6
+	v8 = mul f32 v7 v7
+	line "countSkipped" 46
+	checkindex v0 v1
+	store p1 v0 v8
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	var skipped kernel.Sum[int32]
+	y := abi.Slice[float32](chunk, 1)
+	x := abi.Slice[float32](chunk, 2)
+	lag := abi.Pointer[int](chunk, 3)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			countSkipped(i, &skipped, y, x, lag)
+		}
+	}
+	abi.Yield(chunk, 0, skipped.Value())
+}).Rows(abi.Rows{Loops: _row.Loops{_countSkippedRowT}, Checks: []int{0}})
+
+// mirrorOrShrinkOp returns an op that runs mirrorOrShrink for each thread of grid.
+func mirrorOrShrinkOp(grid braid.Grid, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
+	return _mirrorOrShrinkKernel.GridOp(grid, abi.Array(y), abi.Array(x))
+}
+
+var _mirrorOrShrinkKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirrorOrShrink" threads
+array "y" f32 1
+array "x" f32 1
+b0:
+	v0 = extent i64 p0 0
+	v1 = extent i64 p1 0
+	v2 = place i64 3
+	v3 = place i64 6
+	v4 = place i64 0
+	line "mirrorOrShrink" 22
+	v5 = mul i64 v2 v3
+	v6 = add i64 v5 v4
+	line "mirrorOrShrink" 26
+	checkindex v6 v0
+	v7 = load f32 p0 v6
+	v8 = const f32 0
+	v9 = lt bool v7 v8
+	branch b1 b2 v9
+b1:
+	line "mirrorOrShrink" 38
+	v10 = mul f32 v7 v7
+	v11 = const f32 0.5
+	v12 = mul f32 v10 v11
+	v13 = const f32 7
+	v14 = sub f32 v12 v13
+	store p0 v6 v14
+	jump b3
+b2:
+	line "mirrorOrShrink" 54
+	v15 = mul f32 v7 v7
+	v16 = const f32 3
+	v17 = mul f32 v15 v16
+	v18 = const i64 -1
+	line "mirrorOrShrink" 66
+	v19 = add i64 v1 v18
+	v20 = sub i64 v19 v6
+	line "mirrorOrShrink" 62
+	checkindex v20 v1
+	v21 = load f32 p1 v20
+	v22 = mul f32 v21 v7
+	v23 = add f32 v17 v22
+	v24 = const f32 1
+	v25 = add f32 v23 v24
+	store p0 v6 v25
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		mirrorOrShrink(t, y, x)
+	})
+}).Rows(abi.Rows{Loops: _row.Loops{_mirrorOrShrinkRowT}, Checks: []int{0, 1}})
+
+// lookUpOp returns an op that runs lookUp for each index of r.
+func lookUpOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], at *braid.Array[int]) braid.Op {
+	return _lookUpKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(at))
+}
+
+var _lookUpKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "lookUp" 1
+array "y" f32 1
+array "x" f32 1
+array "at" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "lookUp" 22
+	checkindex v0 v1
+	v3 = load f32 p0 v0
+	v4 = const f32 0
+	v5 = lt bool v4 v3
+	branch b1 b2 v5
+b1:
+	v6 = const f32 5
+	line "lookUp" 28
+	v7 = sub f32 v3 v6
+	store p0 v0 v7
+	jump b3
+b2:
+	line "lookUp" 39
+	v8 = load i64 p2
+	line "lookUp" 38
+	checkindex v8 v2
+	v9 = load f32 p1 v8
+	store p0 v0 v9
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	at := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			lookUp(i, y, x, at)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{1}})
+
+// doubleValidOp returns an op that runs doubleValid for each index of r.
+func doubleValidOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
+	return _doubleValidKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
+}
+
+var _doubleValidKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "doubleValid" 1
+array "y" f32 1
+array "x" f32 1
+array "lag" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "doubleValid" 27
+	v3 = load i64 p2
+	v4 = add i64 v0 v3
+	line "doubleValid" 24
+	checkindex v4 v2
+	v5 = load f32 p1 v4
+	v6 = const f32 3
+	line "doubleValid" 30
+	v7 = lt bool v6 v5
+	branch b1 b2 v7
+b1:
+	line "doubleValid" 40
+	checkindex v0 v1
+	v8 = load f32 p0 v0
+	v9 = const f32 2
+	v10 = mul f32 v9 v8
+	v11 = mul f32 v5 v5
+	v12 = add f32 v10 v11
+	store p0 v0 v12
+	jump b3
+b2:
+	jump b3
+b3:
+	line "doubleValid" 35
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	lag := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			doubleValid(i, y, x, lag)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_doubleValidRowT}, Checks: []int{0}, Vectors: 0x6fbfa6970dbe5c9b})
+
+// squareSomeOp returns an op that runs squareSome for each thread of grid.
+func squareSomeOp(grid braid.Grid, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
+	return _squareSomeKernel.GridOp(grid, abi.Array(y), abi.Array(x))
+}
+
+var _squareSomeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "squareSome" threads
+array "y" f32 1
+array "x" f32 1
+b0:
+	v0 = extent i64 p0 0
+	v1 = extent i64 p1 0
+	v2 = place i64 3
+	v3 = place i64 6
+	v4 = place i64 0
+	line "squareSome" 22
+	v5 = mul i64 v2 v3
+	v6 = add i64 v5 v4
+	line "squareSome" 27
+	checkindex v6 v1
+	v7 = load f32 p1 v6
+	line "squareSome" 31
+	v8 = le bool v0 v6
+	branch b1 b2 v8
+b1:
+	jump b3
+b2:
+	line "squareSome" 42
+	v9 = mul f32 v7 v7
+	line "squareSome" 39
+	checkindex v6 v0
+	store p0 v6 v9
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		squareSome(t, y, x)
+	})
+}).Rows(abi.Rows{Loops: _row.Loops{_squareSomeRowT}, Checks: []int{0}, Vectors: 0xa084ec100e0d5eea})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64]) braid.Op {
@@ -2058,6 +2387,50 @@ b6:
 	}
 }).Rows(abi.Rows{Loops: _row.Loops{_escapeRowT}, Vectors: 0xefbe2c0600265f16})
 
+// divideWideOp returns an op that runs divideWide for each index of r.
+func divideWideOp(r braid.Range, x *braid.Array[uint32], by uint32) braid.Op {
+	return _divideWideKernel.Op(r, abi.Array(x), abi.Value(by))
+}
+
+var _divideWideKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "divideWide" 1
+array "x" u32 1
+scalar "by" u32
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = arg u32 p1
+	line "divideWide" 29
+	checkindex v0 v1
+	v3 = load u32 p0 v0
+	v4 = const u32 1
+	line "divideWide" 26
+	checkdivisor v2
+	v5 = le bool v2 v4
+	branch b1 b2 v5
+b1:
+	panic "integer\x20overflow"
+b2:
+	v6 = const u64 4294967296
+	v7 = convert u64 v3
+	v8 = or u64 v6 v7
+	v9 = convert u64 v2
+	v10 = div u64 v8 v9
+	v11 = convert u32 v10
+	store p0 v0 v11
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[uint32](chunk, 0)
+	by := abi.Scalar[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			divideWide(i, x, by)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_divideWideRowT}, Checks: []int{2}})
+
 // _treeSumRowT runs treeSum along a row.
 //
 //line braid_gen_test.go:1
@@ -2348,6 +2721,158 @@ func _refuseStepsT(r *_row.State) {
 	r.Each(1)
 }
 
+// _echoRowT runs echo along a row.
+//
+//line braid_gen_test.go:1
+func _echoRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	v4 := r.Args[1].Address
+	/*line handover_test.go:14*/ for ; j < end; j++ {
+		/*line handover_test.go:14*/ v5 := *_row.At[int](v2)
+		/*line handover_test.go:14*/ if j < v5 {
+			/*line handover_test.go:15*/ *_row.At[float32](v3 + j*4) = float32(*_row.At[float32](v3 + j*4) * 2)
+			continue
+		}
+		/*line handover_test.go:17*/ v6 := j - v5
+		/*line handover_test.go:17*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(1, j, v6, v1)
+		}
+		/*line handover_test.go:17*/ *_row.At[float32](v3 + j*4) = *_row.At[float32](v3 + j*4) + *_row.At[float32](v4 + v5*-4 + j*4)
+	}
+	return j
+}
+
+// _countSkippedRowT runs countSkipped along a row.
+//
+//line braid_gen_test.go:1
+func _countSkippedRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Address
+	v3 := r.Args[0].Address
+	v4 := r.Args[2].Address
+	v5 := r.Args[1].Address
+	total := *_row.At[int32](v3)
+	/*line handover_test.go:30*/ for ; j < end; j++ {
+		/*line handover_test.go:30*/ v6 := *_row.At[int](v2)
+		/*line handover_test.go:31*/ if j < v6 {
+			/*line handover_test.go:32*/ total = total + 1
+			continue
+		}
+		/*line handover_test.go:35*/ v7 := j - v6
+		/*line handover_test.go:35*/ if uint64(v7) >= uint64(v1) {
+			return r.Fail(0, j, v7, v1)
+		}
+		/*line handover_test.go:35*/ v8 := *_row.At[float32](v4 + v6*-4 + j*4)
+		/*line handover_test.go:35*/ *_row.At[float32](v5 + j*4) = float32(v8 * v8)
+	}
+	*_row.At[int32](v3) = total
+	return j
+}
+
+// _mirrorOrShrinkRowT runs mirrorOrShrink along a row.
+//
+//line braid_gen_test.go:1
+func _mirrorOrShrinkRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	/*line handover_test.go:46*/ v3 := r.Place[3] * r.Place[6]
+	v4 := r.Args[0].Address + v3*4
+	/*line handover_test.go:50*/ v5 := v2 - 1
+	v6 := r.Args[1].Address + v2*4 + v3*-4
+	/*line handover_test.go:46*/ for ; j < end; j++ {
+		/*line handover_test.go:46*/ v7 := v3 + j
+		/*line handover_test.go:47*/ if uint64(v7) >= uint64(v1) {
+			return r.Fail(0, j, v7, v1)
+		}
+		/*line handover_test.go:47*/ v8 := *_row.At[float32](v4 + j*4)
+		/*line handover_test.go:47*/ if v8 < 0 {
+			/*line handover_test.go:48*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*0.5) - 7
+			continue
+		}
+		/*line handover_test.go:50*/ v9 := v5 - v7
+		/*line handover_test.go:50*/ if uint64(v9) >= uint64(v2) {
+			return r.Fail(1, j, v9, v2)
+		}
+		/*line handover_test.go:50*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*3) + float32(*_row.At[float32](v6 + j*-4 - 4)*v8) + 1
+	}
+	return j
+}
+
+// _lookUpRowT runs lookUp along a row.
+//
+//line braid_gen_test.go:1
+func _lookUpRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	/*line handover_test.go:64*/ for ; j < end; j++ {
+		/*line handover_test.go:64*/ v5 := *_row.At[float32](v2 + j*4)
+		/*line handover_test.go:64*/ if 0 < v5 {
+			/*line handover_test.go:65*/ *_row.At[float32](v2 + j*4) = v5 - 5
+			continue
+		}
+		/*line handover_test.go:67*/ v6 := *_row.At[int](v3)
+		/*line handover_test.go:67*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(1, j, v6, v1)
+		}
+		/*line handover_test.go:67*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v4 + v6*4)
+	}
+	return j
+}
+
+// _doubleValidRowT runs doubleValid along a row.
+//
+//line braid_gen_test.go:1
+func _doubleValidRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line handover_test.go:80*/ for ; j < end; j++ {
+		/*line handover_test.go:80*/ v5 := *_row.At[int](v2)
+		/*line handover_test.go:80*/ v6 := j + v5
+		/*line handover_test.go:80*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(0, j, v6, v1)
+		}
+		/*line handover_test.go:80*/ v7 := *_row.At[float32](v3 + v5*4 + j*4)
+		/*line handover_test.go:80*/ if _row.Not(3 < v7) {
+			continue
+		}
+		/*line handover_test.go:81*/ *_row.At[float32](v4 + j*4) = float32(2**_row.At[float32](v4 + j*4)) + float32(v7*v7)
+	}
+	return j
+}
+
+// _squareSomeRowT runs squareSome along a row.
+//
+//line braid_gen_test.go:1
+func _squareSomeRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	/*line handover_test.go:98*/ v3 := r.Place[3] * r.Place[6]
+	v4 := v3 * 4
+	v5 := r.Args[1].Address + v4
+	v6 := v3 + j
+	v7 := v1 <= v6
+	v8 := r.Args[0].Address + v4
+	end = _row.Before(j, end, v6, v1)
+	/*line handover_test.go:98*/ for ; j < end; j++ {
+		/*line handover_test.go:98*/ v9 := v3 + j
+		/*line handover_test.go:99*/ if uint64(v9) >= uint64(v2) {
+			return r.Fail(0, j, v9, v2)
+		}
+		/*line handover_test.go:99*/ v10 := *_row.At[float32](v5 + j*4)
+		/*line handover_test.go:100*/ if v7 {
+			continue
+		}
+		/*line handover_test.go:103*/ *_row.At[float32](v8 + j*4) = float32(v10 * v10)
+	}
+	return j
+}
+
 // _smoothRowT runs smooth along a row.
 //
 //line braid_gen_test.go:1
@@ -2359,8 +2884,8 @@ func _smoothRowT(r *_row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line index_test.go:19*/ for ; j < end; j++ {
-		/*line index_test.go:19*/ *_row.At[float64](v7 + j*8) = float64(0.25 * (*_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8)))
+	/*line index_test.go:20*/ for ; j < end; j++ {
+		/*line index_test.go:20*/ *_row.At[float64](v7 + j*8) = float64(0.25 * (*_row.At[float64](v4 + j*8) + *_row.At[float64](v5 + j*8) + *_row.At[float64](v6 + j*8 - 8) + *_row.At[float64](v6 + j*8 + 8)))
 	}
 	return j
 }
@@ -2371,8 +2896,8 @@ func _smoothRowT(r *_row.State, j, end int) int {
 func _shiftedRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + *_row.At[int](r.Args[2].Address)*8
 	v2 := r.Args[0].Address
-	/*line index_test.go:49*/ for ; j < end; j++ {
-		/*line index_test.go:49*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
+	/*line index_test.go:50*/ for ; j < end; j++ {
+		/*line index_test.go:50*/ *_row.At[int](v2 + j*8) = *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2385,13 +2910,13 @@ func _gatherRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
-	/*line index_test.go:73*/ for ; j < end; j++ {
-		/*line index_test.go:73*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + 1
-		/*line index_test.go:74*/ v5 := int(*_row.At[int32](v3 + j*4))
-		/*line index_test.go:74*/ if uint64(v5) >= uint64(v1) {
+	/*line index_test.go:74*/ for ; j < end; j++ {
+		/*line index_test.go:74*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + 1
+		/*line index_test.go:75*/ v5 := int(*_row.At[int32](v3 + j*4))
+		/*line index_test.go:75*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(2, j, v5, v1)
 		}
-		/*line index_test.go:74*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v4 + v5*4)
+		/*line index_test.go:75*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v4 + v5*4)
 	}
 	return j
 }
@@ -2402,13 +2927,13 @@ func _gatherRowT(r *_row.State, j, end int) int {
 func _validateRowT(r *_row.State, j, end int) int {
 	v1 := *_row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	/*line index_test.go:90*/ for ; j < end; j++ {
-		/*line index_test.go:90*/ v3 := *_row.At[int](v2 + j*8)
-		/*line index_test.go:90*/ if v1 < v3 {
+	/*line index_test.go:91*/ for ; j < end; j++ {
+		/*line index_test.go:91*/ v3 := *_row.At[int](v2 + j*8)
+		/*line index_test.go:91*/ if v1 < v3 {
 			return r.Fail(1, j, 1, 0)
 		}
-		/*line index_test.go:93*/ *_row.At[int](v2 + j*8) = v3 * 2
-		/*line index_test.go:94*/ if *_row.At[int](v2 + j*8) == v1 {
+		/*line index_test.go:94*/ *_row.At[int](v2 + j*8) = v3 * 2
+		/*line index_test.go:95*/ if *_row.At[int](v2 + j*8) == v1 {
 			return r.Fail(2, j, 0, 0)
 		}
 	}
@@ -2425,27 +2950,27 @@ func _classifyRowT(r *_row.State, j, end int) int {
 	v4 := v1 + j
 	v5 := _row.Remainder(v4, v2)
 	v6 := v5 - j
-	/*line index_test.go:111*/ v7 := _row.Quotient(v4, v2) % 3 * 100
+	/*line index_test.go:112*/ v7 := _row.Quotient(v4, v2) % 3 * 100
 	v8 := r.Args[0].Address
-	/*line index_test.go:112*/ v9 := uint64(v3)
-	/*line index_test.go:112*/ v10 := v9 + 5
+	/*line index_test.go:113*/ v9 := uint64(v3)
+	/*line index_test.go:113*/ v10 := v9 + 5
 	end = _row.WithinPeriod(j, end, v4, v2, v5)
-	/*line index_test.go:110*/ for ; j < end; j++ {
-		/*line index_test.go:110*/ v11 := j + v1
-		/*line index_test.go:111*/ *_row.At[int](v8 + j*8) = v6 + j + v7
+	/*line index_test.go:111*/ for ; j < end; j++ {
+		/*line index_test.go:111*/ v11 := j + v1
+		/*line index_test.go:112*/ *_row.At[int](v8 + j*8) = v6 + j + v7
 		{
-			/*line index_test.go:112*/ if v11 >= v3 {
-				/*line index_test.go:112*/ if uint64(v11) != v10 {
+			/*line index_test.go:113*/ if v11 >= v3 {
+				/*line index_test.go:113*/ if uint64(v11) != v10 {
 					goto after
 				}
 			}
-			/*line index_test.go:113*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + 1000
+			/*line index_test.go:114*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + 1000
 		}
 	after:
-		/*line index_test.go:115*/ if v9 >= uint64(v11) {
+		/*line index_test.go:116*/ if v9 >= uint64(v11) {
 			continue
 		}
-		/*line index_test.go:116*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + (_row.Min(v11, v3)&1 + _row.Max(v11, v3)&2)
+		/*line index_test.go:117*/ *_row.At[int](v8 + j*8) = *_row.At[int](v8 + j*8) + (_row.Min(v11, v3)&1 + _row.Max(v11, v3)&2)
 	}
 	return j
 }
@@ -2455,7 +2980,7 @@ func _classifyRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _guardedDivisionRowT(r *_row.State, j, end int) int {
 	v1 := *_row.At[int](r.Args[2].Address)
-	/*line index_test.go:138*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
+	/*line index_test.go:139*/ v2 := _row.Quotient(*_row.At[int](r.Args[1].Address), v1)
 	v3 := _row.Remainder(j, v1)
 	v4 := v3 - j
 	v5 := r.Args[0].Address
@@ -2463,8 +2988,8 @@ func _guardedDivisionRowT(r *_row.State, j, end int) int {
 	if v1 == 0 {
 		return end
 	}
-	/*line index_test.go:138*/ for ; j < end; j++ {
-		/*line index_test.go:138*/ *_row.At[int](v5 + j*8) = *_row.At[int](v5 + j*8) + (v2 + (v4 + j))
+	/*line index_test.go:139*/ for ; j < end; j++ {
+		/*line index_test.go:139*/ *_row.At[int](v5 + j*8) = *_row.At[int](v5 + j*8) + (v2 + (v4 + j))
 	}
 	return j
 }
@@ -2476,9 +3001,9 @@ func _addBothRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	/*line index_test.go:151*/ for ; j < end; j++ {
-		/*line index_test.go:151*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v1 + j*4)
-		/*line index_test.go:152*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v3 + j*4)
+	/*line index_test.go:152*/ for ; j < end; j++ {
+		/*line index_test.go:152*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v1 + j*4)
+		/*line index_test.go:153*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v2 + j*4) + *_row.At[float32](v3 + j*4)
 	}
 	return j
 }
@@ -2492,10 +3017,10 @@ func _driftRowT(r *_row.State, j, end int) int {
 	v3 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1] + r.Index[2]*r.Args[0].Strides[2]
 	v4 := *_row.At[float32](v1 + 4)
 	v5 := *_row.At[float32](v1 + 8)
-	/*line index_test.go:171*/ for ; j < end; j++ {
-		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 4) = *_row.At[float32](v3 + j*16 + 4) + float32(v2*float32(*_row.At[uint8](v3 + j*16)))
-		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 8) = *_row.At[float32](v3 + j*16 + 8) + float32(v4*float32(*_row.At[uint8](v3 + j*16)))
-		/*line index_test.go:171*/ *_row.At[float32](v3 + j*16 + 12) = *_row.At[float32](v3 + j*16 + 12) + float32(v5*float32(*_row.At[uint8](v3 + j*16)))
+	/*line index_test.go:172*/ for ; j < end; j++ {
+		/*line index_test.go:172*/ *_row.At[float32](v3 + j*16 + 4) = *_row.At[float32](v3 + j*16 + 4) + float32(v2*float32(*_row.At[uint8](v3 + j*16)))
+		/*line index_test.go:172*/ *_row.At[float32](v3 + j*16 + 8) = *_row.At[float32](v3 + j*16 + 8) + float32(v4*float32(*_row.At[uint8](v3 + j*16)))
+		/*line index_test.go:172*/ *_row.At[float32](v3 + j*16 + 12) = *_row.At[float32](v3 + j*16 + 12) + float32(v5*float32(*_row.At[uint8](v3 + j*16)))
 	}
 	return j
 }
@@ -2510,13 +3035,13 @@ func _sumSquaresRowT(r *_row.State, j, end int) int {
 	total := *_row.At[float64](v2)
 	total2 := *_row.At[float64](v3)
 	total3 := *_row.At[float64](v3 + 8)
-	/*line index_test.go:185*/ for ; j < end; j++ {
-		/*line index_test.go:185*/ v4 := *_row.At[float32](v1 + j*4)
-		/*line index_test.go:185*/ if 2 < v4 {
-			/*line index_test.go:186*/ total = total + float64(1/v4)
+	/*line index_test.go:186*/ for ; j < end; j++ {
+		/*line index_test.go:186*/ v4 := *_row.At[float32](v1 + j*4)
+		/*line index_test.go:186*/ if 2 < v4 {
+			/*line index_test.go:187*/ total = total + float64(1/v4)
 		}
-		/*line index_test.go:188*/ total2 = total2 + 1/float64(v4+1)
-		/*line index_test.go:188*/ total3 = total3 + 0.1
+		/*line index_test.go:189*/ total2 = total2 + 1/float64(v4+1)
+		/*line index_test.go:189*/ total3 = total3 + 0.1
 	}
 	*_row.At[float64](v2) = total
 	*_row.At[float64](v3) = total2
@@ -2529,28 +3054,28 @@ func _sumSquaresRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _normalsRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line index_test.go:200*/ for ; j < end; j++ {
-		/*line index_test.go:201*/ v2 := uint64(uint32(j)) * 3449720151
-		/*line index_test.go:201*/ v3 := uint64(uint32(v2>>32)^_row.Var[uint32](0)^1) * 3528531795
-		/*line index_test.go:201*/ v4 := uint64(_row.Var[uint32](0)^uint32(uint64(j)>>32)^_row.Var[uint32](0)) * 3449720151
-		/*line index_test.go:201*/ v5 := uint64(uint32(v4>>32)^uint32(v2)^2654435770) * 3528531795
-		/*line index_test.go:201*/ v6 := uint64(uint32(v3>>32)^_row.Var[uint32](0)^3144134277) * 3449720151
-		/*line index_test.go:201*/ v7 := uint64(uint32(v6>>32)^uint32(v4)^1013904243) * 3528531795
-		/*line index_test.go:201*/ v8 := uint64(uint32(v5>>32)^uint32(v3)^1993301258) * 3449720151
-		/*line index_test.go:201*/ v9 := uint64(uint32(v8>>32)^uint32(v6)^3668340012) * 3528531795
-		/*line index_test.go:201*/ v10 := uint64(uint32(v7>>32)^uint32(v5)^842468239) * 3449720151
-		/*line index_test.go:201*/ v11 := uint64(uint32(v10>>32)^uint32(v8)^2027808485) * 3528531795
-		/*line index_test.go:201*/ v12 := uint64(uint32(v9>>32)^uint32(v7)^3986602516) * 3449720151
-		/*line index_test.go:201*/ v13 := uint64(uint32(v12>>32)^uint32(v10)^387276958) * 3528531795
-		/*line index_test.go:201*/ v14 := uint64(uint32(v11>>32)^uint32(v9)^2835769497) * 3449720151
-		/*line index_test.go:201*/ v15 := uint64(uint32(v14>>32)^uint32(v12)^3041712727) * 3528531795
-		/*line index_test.go:201*/ v16 := uint64(uint32(v13>>32)^uint32(v11)^1684936478) * 3449720151
-		/*line index_test.go:201*/ v17 := uint64(uint32(v16>>32)^uint32(v14)^1401181200) * 3528531795
-		/*line index_test.go:201*/ v18 := uint64(uint32(v15>>32)^uint32(v13)^534103459) * 3449720151
-		/*line index_test.go:201*/ v19 := uint64(uint32(v18>>32)^uint32(v16)^4055616969) * 3528531795
-		/*line index_test.go:201*/ v20 := uint64(uint32(v17>>32)^uint32(v15)^3678237736) * 3449720151
-		/*line index_test.go:201*/ v21 := float64(math.Sqrt(float64(-2*_row.Log(1-float64(float64((uint64(uint32(v20))<<32|uint64(uint32(v20>>32)^uint32(v18)^2415085442))>>11)*1.1102230246251565e-16)))) * _row.Cos(float64(6.283185307179586*float64(float64((uint64(uint32(v19))<<32|uint64(uint32(v19>>32)^uint32(v17)^2527404717))>>11)*1.1102230246251565e-16))))
-		/*line index_test.go:201*/ *_row.At[float64](v1 + j*8) = v21
+	/*line index_test.go:201*/ for ; j < end; j++ {
+		/*line index_test.go:202*/ v2 := uint64(uint32(j)) * 3449720151
+		/*line index_test.go:202*/ v3 := uint64(uint32(v2>>32)^_row.Var[uint32](0)^1) * 3528531795
+		/*line index_test.go:202*/ v4 := uint64(_row.Var[uint32](0)^uint32(uint64(j)>>32)^_row.Var[uint32](0)) * 3449720151
+		/*line index_test.go:202*/ v5 := uint64(uint32(v4>>32)^uint32(v2)^2654435770) * 3528531795
+		/*line index_test.go:202*/ v6 := uint64(uint32(v3>>32)^_row.Var[uint32](0)^3144134277) * 3449720151
+		/*line index_test.go:202*/ v7 := uint64(uint32(v6>>32)^uint32(v4)^1013904243) * 3528531795
+		/*line index_test.go:202*/ v8 := uint64(uint32(v5>>32)^uint32(v3)^1993301258) * 3449720151
+		/*line index_test.go:202*/ v9 := uint64(uint32(v8>>32)^uint32(v6)^3668340012) * 3528531795
+		/*line index_test.go:202*/ v10 := uint64(uint32(v7>>32)^uint32(v5)^842468239) * 3449720151
+		/*line index_test.go:202*/ v11 := uint64(uint32(v10>>32)^uint32(v8)^2027808485) * 3528531795
+		/*line index_test.go:202*/ v12 := uint64(uint32(v9>>32)^uint32(v7)^3986602516) * 3449720151
+		/*line index_test.go:202*/ v13 := uint64(uint32(v12>>32)^uint32(v10)^387276958) * 3528531795
+		/*line index_test.go:202*/ v14 := uint64(uint32(v11>>32)^uint32(v9)^2835769497) * 3449720151
+		/*line index_test.go:202*/ v15 := uint64(uint32(v14>>32)^uint32(v12)^3041712727) * 3528531795
+		/*line index_test.go:202*/ v16 := uint64(uint32(v13>>32)^uint32(v11)^1684936478) * 3449720151
+		/*line index_test.go:202*/ v17 := uint64(uint32(v16>>32)^uint32(v14)^1401181200) * 3528531795
+		/*line index_test.go:202*/ v18 := uint64(uint32(v15>>32)^uint32(v13)^534103459) * 3449720151
+		/*line index_test.go:202*/ v19 := uint64(uint32(v18>>32)^uint32(v16)^4055616969) * 3528531795
+		/*line index_test.go:202*/ v20 := uint64(uint32(v17>>32)^uint32(v15)^3678237736) * 3449720151
+		/*line index_test.go:202*/ v21 := float64(math.Sqrt(float64(-2*_row.Log(1-float64(float64((uint64(uint32(v20))<<32|uint64(uint32(v20>>32)^uint32(v18)^2415085442))>>11)*1.1102230246251565e-16)))) * _row.Cos(float64(6.283185307179586*float64(float64((uint64(uint32(v19))<<32|uint64(uint32(v19>>32)^uint32(v17)^2527404717))>>11)*1.1102230246251565e-16))))
+		/*line index_test.go:202*/ *_row.At[float64](v1 + j*8) = v21
 	}
 	return j
 }
@@ -2560,8 +3085,8 @@ func _normalsRowT(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _markedFMARowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line index_test.go:215*/ for ; j < end; j++ {
-		/*line index_test.go:215*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8)*1.0000000009313226) + 0.1 + 1.862645149230957e-09
+	/*line index_test.go:216*/ for ; j < end; j++ {
+		/*line index_test.go:216*/ *_row.At[float64](v1 + j*8) = float64(*_row.At[float64](v1 + j*8)*1.0000000009313226) + 0.1 + 1.862645149230957e-09
 	}
 	return j
 }
@@ -2573,8 +3098,8 @@ func _axpyRowT[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32 |
 	v1 := *_row.At[E](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line index_test.go:227*/ for ; j < end; j++ {
-		/*line index_test.go:227*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + _row.Rounded(v1**_row.At[E](v2 + j*_row.Size[E]() + _row.Size[E]()))
+	/*line index_test.go:228*/ for ; j < end; j++ {
+		/*line index_test.go:228*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + _row.Rounded(v1**_row.At[E](v2 + j*_row.Size[E]() + _row.Size[E]()))
 	}
 	return j
 }
@@ -2592,15 +3117,15 @@ func _productRowT(r *_row.State, j, end int) int {
 	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
 	v8 := v5 + v1*4
 	end = _row.Before(j, end, j, v3)
-	/*line index_test.go:257*/ for ; j < end; j++ {
-		/*line index_test.go:257*/ if v2 {
-			/*line index_test.go:258*/ if v4 {
-				/*line index_test.go:259*/ *_row.At[bool](v6 + j*1) = _row.True
+	/*line index_test.go:258*/ for ; j < end; j++ {
+		/*line index_test.go:258*/ if v2 {
+			/*line index_test.go:259*/ if v4 {
+				/*line index_test.go:260*/ *_row.At[bool](v6 + j*1) = _row.True
 				continue
 			}
 		}
-		/*line index_test.go:261*/ *_row.At[float32](v8 + j*4 + 1344) = *_row.At[float32](v7 + j*4)
-		/*line index_test.go:261*/ *_row.At[bool](v5 + 1088) = _row.True
+		/*line index_test.go:262*/ *_row.At[float32](v8 + j*4 + 1344) = *_row.At[float32](v7 + j*4)
+		/*line index_test.go:262*/ *_row.At[bool](v5 + 1088) = _row.True
 	}
 	return j
 }
@@ -2633,12 +3158,12 @@ func _productRowT3(r *_row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	/*line index_test.go:263*/ for ; j < end; j++ {
-		/*line index_test.go:263*/ if *_row.At[bool](v3 + j*1) {
+	/*line index_test.go:264*/ for ; j < end; j++ {
+		/*line index_test.go:264*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
 		v8 := *_row.At[float32](v5 + j*4 + 9600)
-		/*line index_test.go:263*/ *_row.At[float32](v5 + j*4 + 9600) = v8 + float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
+		/*line index_test.go:264*/ *_row.At[float32](v5 + j*4 + 9600) = v8 + float32(*_row.At[float32](v6)**_row.At[float32](v7 + j*4))
 	}
 	return j
 }
@@ -2686,12 +3211,12 @@ func _productRowT6(r *_row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line index_test.go:265*/ for ; j < end; j++ {
-		/*line index_test.go:265*/ if *_row.At[bool](v3 + j*1) {
+	/*line index_test.go:266*/ for ; j < end; j++ {
+		/*line index_test.go:266*/ if *_row.At[bool](v3 + j*1) {
 			continue
 		}
 		v6 := *_row.At[float32](v4 + j*4 + 17856)
-		/*line index_test.go:265*/ *_row.At[float32](v5 + j*4) = v6
+		/*line index_test.go:266*/ *_row.At[float32](v5 + j*4) = v6
 	}
 	return j
 }
@@ -2701,25 +3226,25 @@ func _productRowT6(r *_row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _productStepsT(r *_row.State) {
 	v1 := r.Args[1].Extents[1]
-	/*line index_test.go:262*/ v2 := 0 < v1
+	/*line index_test.go:263*/ v2 := 0 < v1
 	v3 := r.Scratch
 	var v4 int
 	*_row.At[bool](v3 + 1088) = _row.False
 	r.Each(0)
-	/*line index_test.go:263*/ if !*_row.At[bool](v3 + 1088) {
+	/*line index_test.go:264*/ if !*_row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line index_test.go:263*/ if v2 {
+	/*line index_test.go:264*/ if v2 {
 		r.Each(1)
-		/*line index_test.go:263*/ v4 = 0
+		/*line index_test.go:264*/ v4 = 0
 		for {
-			/*line index_test.go:263*/ v5 := v4 + 1
+			/*line index_test.go:264*/ v5 := v4 + 1
 			*_row.At[int](v3 + 1216) = v4
 			r.Each(2)
-			/*line index_test.go:263*/ if v5 >= v1 {
+			/*line index_test.go:264*/ if v5 >= v1 {
 				break
 			}
-			/*line index_test.go:263*/ v4 = v5
+			/*line index_test.go:264*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -2741,20 +3266,20 @@ func _firstAboveRowT(r *_row.State, j, end int) int {
 		return end
 	}
 indices:
-	/*line index_test.go:290*/ for ; j < end; j++ {
+	/*line index_test.go:291*/ for ; j < end; j++ {
 		var v7 int
-		/*line index_test.go:290*/ v6 := v3 + j*4
-		/*line index_test.go:290*/ v7 = 0
+		/*line index_test.go:291*/ v6 := v3 + j*4
+		/*line index_test.go:291*/ v7 = 0
 		for {
-			/*line index_test.go:290*/ if v2 < *_row.At[float32](v6 + v7*v4) {
-				/*line index_test.go:291*/ *_row.At[int](v5 + j*8) = v7
+			/*line index_test.go:291*/ if v2 < *_row.At[float32](v6 + v7*v4) {
+				/*line index_test.go:292*/ *_row.At[int](v5 + j*8) = v7
 				continue indices
 			}
-			/*line index_test.go:292*/ v8 := v7 + 1
-			/*line index_test.go:292*/ if v8 >= v1 {
+			/*line index_test.go:293*/ v8 := v7 + 1
+			/*line index_test.go:293*/ if v8 >= v1 {
 				break
 			}
-			/*line index_test.go:292*/ v7 = v8
+			/*line index_test.go:293*/ v7 = v8
 		}
 	}
 	return j
@@ -2769,8 +3294,8 @@ func _addOnSomeStepsRowT(r *_row.State, j, end int) int {
 	if *_row.At[int](r.Args[2].Address)%10 != 0 {
 		return end
 	}
-	/*line index_test.go:335*/ for ; j < end; j++ {
-		/*line index_test.go:335*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
+	/*line index_test.go:336*/ for ; j < end; j++ {
+		/*line index_test.go:336*/ *_row.At[int](v2 + j*8) = *_row.At[int](v2 + j*8) + *_row.At[int](v1 + j*8)
 	}
 	return j
 }
@@ -2781,17 +3306,35 @@ func _addOnSomeStepsRowT(r *_row.State, j, end int) int {
 func _escapeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line index_test.go:353*/ for ; j < end; j++ {
+	/*line index_test.go:354*/ for ; j < end; j++ {
 		var v3 int32
 		var v4 float32
-		/*line index_test.go:353*/ v3, v4 = 0, *_row.At[float32](v1 + j*4)
-		/*line index_test.go:354*/ for v3 < 40 {
-			/*line index_test.go:354*/ if _row.Not(v4 < 5000) {
+		/*line index_test.go:354*/ v3, v4 = 0, *_row.At[float32](v1 + j*4)
+		/*line index_test.go:355*/ for v3 < 40 {
+			/*line index_test.go:355*/ if _row.Not(v4 < 5000) {
 				break
 			}
-			/*line index_test.go:354*/ v3, v4 = v3+1, float32(v4*2)
+			/*line index_test.go:355*/ v3, v4 = v3+1, float32(v4*2)
 		}
-		/*line index_test.go:357*/ *_row.At[int32](v2 + j*4) = v3
+		/*line index_test.go:358*/ *_row.At[int32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _divideWideRowT runs divideWide along a row.
+//
+//line braid_gen_test.go:1
+func _divideWideRowT(r *_row.State, j, end int) int {
+	v1 := *_row.At[uint32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	/*line index_test.go:376*/ v3 := v1 <= 1
+	/*line index_test.go:376*/ v4 := uint64(v1)
+	/*line index_test.go:376*/ for ; j < end; j++ {
+		/*line index_test.go:376*/ v5 := *_row.At[uint32](v2 + j*4)
+		/*line index_test.go:376*/ if v3 {
+			return r.Fail(2, j, 0, 0)
+		}
+		/*line index_test.go:376*/ *_row.At[uint32](v2 + j*4) = uint32((4294967296 | uint64(v5)) / v4)
 	}
 	return j
 }

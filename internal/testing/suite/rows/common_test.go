@@ -33,7 +33,16 @@ func noise[T int | int32 | uint8 | float32 | float64](s *scene, extents ...int) 
 	return holding(s, func(at int) T { return T((at*at + 7*at + seed) % 23) }, extents...)
 }
 
-func unlocked(s *scene) *braid.Array[int32] { return holding(s, func(int) int32 { return 0 }, 1) }
+func filled[T any](s *scene, value T, length int) *braid.Array[T] {
+	return holding(s, func(int) T { return value }, length)
+}
+
+// listing returns an array of some elements.
+func listing[T any](s *scene, elements ...T) *braid.Array[T] {
+	return holding(s, func(at int) T { return elements[at] }, len(elements))
+}
+
+func unlocked(s *scene) *braid.Array[int32] { return listing[int32](s, 0) }
 
 // run returns the arrays that a program leaves, or its fault, and what Explain says of it.
 func run(t *testing.T, optimises bool, program func(*scene) braid.Op) (outcome, explanation string) {
@@ -81,5 +90,13 @@ func faultsWith(t *testing.T, words string, program func(*scene) braid.Op, phras
 	t.Helper()
 	if got := runsAs(t, program, phrases...); !strings.Contains(got, "panicked") || !strings.Contains(got, words) {
 		t.Errorf("got %.300s, want a fault with %q", got, words)
+	}
+}
+
+// leaves is runsAs for a program whose first array must end with some elements.
+func leaves(t *testing.T, want string, program func(*scene) braid.Op) {
+	t.Helper()
+	if got := runsAs(t, program); !strings.HasPrefix(got, want+"\n") {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

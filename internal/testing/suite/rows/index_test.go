@@ -5,6 +5,7 @@ package rows
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 	"testing"
 
@@ -369,4 +370,18 @@ func TestAPrefixEndsWithinARow(t *testing.T) {
 		dst, src := noise[float64](s, 6, 22), noise[float64](s, 6, 22)
 		return smoothOp(braid.Prefix(dst.Range().Inner(1), Array(t, s.dev, []int{53})), dst, src)
 	}, "runs as a vector loop")
+}
+
+//braid:kernel
+func divideWide(i kernel.Index, x []uint32, by uint32) { x[i], _ = bits.Div32(1, x[i], by) }
+
+func TestAFaultInPackageBitsNamesItsCall(t *testing.T) {
+	for by, reason := range []string{"divide by zero", "overflow"} {
+		program := func(s *scene) braid.Op {
+			x := filled[uint32](s, 0, 8)
+			return divideWideOp(x.Range(), x, uint32(by))
+		}
+		faultsWith(t, "index_test.go", program)
+		faultsWith(t, reason, program)
+	}
 }
