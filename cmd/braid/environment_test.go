@@ -15,6 +15,10 @@ func TestVendoringBeforeTheFirstGen(t *testing.T) {
 	goCommand(t, "mod", "vendor")
 	braidRuns(t, "gen")
 	goCommand(t, "list", "-mod=vendor", "-deps", ".")
+
+	t.Setenv("GOARCH", "amd64")
+	t.Setenv("GOEXPERIMENT", "simd")
+	mentions(t, goCommand(t, "list", "-mod=vendor", "-deps", "."), "braid/abi/vector")
 }
 
 func TestBuildFlagsDoNotChangeTheOutput(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/braid-gpu/braid/internal/backend/cpu/rowloop"
 )
 
 const (
@@ -61,13 +63,19 @@ func TestAPIIsAsRecorded(t *testing.T) {
 	if len(hidden) > 0 {
 		t.Errorf("the API uses types that users cannot name: %v", hidden)
 	}
-	if gone := without(recorded, current); len(gone) > 0 {
+	gone := without(recorded, current)
+	if !rowloop.HasVectors() { // that package may then be empty
+		gone = slices.DeleteFunc(gone, func(line string) bool { return strings.HasPrefix(line, "braid/abi/vector:") })
+	}
+	if len(gone) > 0 {
 		t.Errorf("incompatible change: these features are gone or different, and programs may depend on them:\n%s", strings.Join(gone, "\n"))
 	}
 	switch added := without(current, recorded); {
 	case len(added) == 0:
 	case *record && !t.Failed():
-		if err := os.WriteFile(recordFile, []byte(strings.Join(current, "\n")+"\n"), 0o666); err != nil {
+		all := slices.Concat(recorded, added)
+		slices.Sort(all)
+		if err := os.WriteFile(recordFile, []byte(strings.Join(all, "\n")+"\n"), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	default:

@@ -210,16 +210,16 @@ func _doubleValidVectorT(r *_row.State, j, end int) int {
 		w2 := _vector.Of32(0x40000000)
 		w3 := _vector.Of32(0xffffffff)
 	indices:
-		/*line handover_test.go:80*/ for ; j <= last; j += 8 {
+		/*line handover_test.go:101*/ for ; j <= last; j += 8 {
 			var waiting _vector.V
 			active := w3
-			/*line handover_test.go:80*/ v5 := *_row.At[int](v2)
-			/*line handover_test.go:80*/ v6 := j + v5
-			/*line handover_test.go:80*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+7) >= uint64(v1) {
+			/*line handover_test.go:101*/ v5 := *_row.At[int](v2)
+			/*line handover_test.go:101*/ v6 := j + v5
+			/*line handover_test.go:101*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+7) >= uint64(v1) {
 				break indices
 			}
-			/*line handover_test.go:80*/ v7 := _vector.Load(v3+v5*4+j*4, 0, 0)
-			/*line handover_test.go:80*/ taken := _vector.LtF32(w, v7)
+			/*line handover_test.go:101*/ v7 := _vector.Load(v3+v5*4+j*4, 0, 0)
+			/*line handover_test.go:101*/ taken := _vector.LtF32(w, v7)
 			/*line braid_gen_simd_test.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			/*line braid_gen_simd_test.go:1*/ waiting = _vector.Or(waiting, active)
@@ -230,7 +230,7 @@ func _doubleValidVectorT(r *_row.State, j, end int) int {
 			}
 			/*line braid_gen_simd_test.go:1*/ active, waiting = waiting, _vector.V{}
 			if _vector.Any(active) {
-				/*line handover_test.go:81*/ _vector.StoreIf(active, v4+j*4, 0, 0, _vector.AddF32(_vector.MulF32(w2, _vector.LoadIf(active, v4, j*4, 0)), _vector.MulF32(v7, v7)))
+				/*line handover_test.go:102*/ _vector.StoreIf(active, v4+j*4, 0, 0, _vector.AddF32(_vector.MulF32(w2, _vector.LoadIf(active, v4, j*4, 0)), _vector.MulF32(v7, v7)))
 			}
 		}
 		return j
@@ -244,7 +244,7 @@ func _doubleValidVectorT(r *_row.State, j, end int) int {
 func _squareSomeVectorT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
-	/*line handover_test.go:98*/ v3 := r.Place[3] * r.Place[6]
+	/*line handover_test.go:119*/ v3 := r.Place[3] * r.Place[6]
 	v4 := v3 + j
 	v5 := v3 * 4
 	v6 := r.Args[1].Address + v5
@@ -260,12 +260,12 @@ func _squareSomeVectorT(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line handover_test.go:99*/ for ; j <= last; j += 8 {
-			/*line handover_test.go:99*/ v9 := _vector.Load(v6+j*4, 0, 0)
-			/*line handover_test.go:100*/ if v7 {
+		/*line handover_test.go:120*/ for ; j <= last; j += 8 {
+			/*line handover_test.go:120*/ v9 := _vector.Load(v6+j*4, 0, 0)
+			/*line handover_test.go:121*/ if v7 {
 				continue
 			}
-			/*line handover_test.go:103*/ _vector.Store(v8+j*4, 0, 0, _vector.MulF32(v9, v9))
+			/*line handover_test.go:124*/ _vector.Store(v8+j*4, 0, 0, _vector.MulF32(v9, v9))
 		}
 		return j
 	})

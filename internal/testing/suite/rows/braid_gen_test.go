@@ -71,6 +71,7 @@ package . rows embedded
 	has particle 8cf755d8d2248c05
 	has product 247a13f2baa00093 github.com/braid-gpu/braid/kernel
 	has refuse 2220343228cf45b0 github.com/braid-gpu/braid/kernel
+	has sampleThird 408a584c3f9f266e github.com/braid-gpu/braid/kernel
 	has shifted e33cd6d76d94faec github.com/braid-gpu/braid/kernel
 	has smooth e94e24770537557b github.com/braid-gpu/braid/kernel
 	has squareSome 1deadc825e803afb github.com/braid-gpu/braid/kernel
@@ -96,7 +97,7 @@ package . rows embedded
 	lacks uint64
 	lacks uint8
 	file block_test.go countDown=1:69,23:70,25:71,37:72,47:73,57:75,62:76,69:77,70:79,75:80,83:81,88:83 dropOut=1:47,26:48,33:49,39:50,51:51,81:52,82:54,92:55,97:56,113:57 loadUnderLock=1:118,17:119,30:121,35:122,54:123,64:124,67:125 refuse=1:105,15:106,24:107,29:108,41:109 treeSum=1:16,26:17,37:18,50:19,68:20,73:21,86:22,91:23,104:25,109:27,114:28 unevenBarriers=1:92,15:93,23:94,32:95,37:97
-	file handover_test.go countSkipped=1:29,28:30,32:31,37:32,43:33,44:35 doubleValid=1:79,20:80,33:81 echo=1:13,20:14,29:15,34:16,35:17 lookUp=1:63,20:64,27:65,32:66,33:67 mirrorOrShrink=1:45,16:46,24:47,31:48,46:49,47:50 squareSome=1:97,16:98,24:99,29:100,36:101,37:103
+	file handover_test.go countSkipped=1:30,28:31,32:32,37:33,43:34,44:36 doubleValid=1:100,20:101,33:102 echo=1:14,20:15,29:16,34:17,35:18 lookUp=1:64,20:65,27:66,32:67,33:68 mirrorOrShrink=1:46,16:47,24:48,31:49,46:50,47:51 sampleThird=1:80,20:81,25:82,41:83,50:84 squareSome=1:118,16:119,24:120,29:121,36:122,37:124
 	file index_test.go addBoth=1:151,17:152,24:153 addOnSomeSteps=1:334,19:335,26:336 axpy=1:228 classify=1:110,20:111,25:112,40:113,55:114,60:116,69:117 copyRows=1:325 divideWide=1:376 drift=1:169,30:170,40:171,46:172 escape=1:353,19:354,28:355,39:356,42:358 firstAbove=1:289,25:290,32:291,42:292,47:293 gather=1:73,20:74,24:75 guardedDivision=1:137,19:138,24:139 markedFMA=1:214,15:215,20:216 normals=1:200,15:201,25:202 particle=1:163 product=1:258,24:259,31:260,32:262,40:263,47:264,62:266 shifted=1:50 smooth=1:19,20:20 sumSquares=1:185,31:186,38:187,48:189 sumUnderLock=1:307,23:308,36:310,46:311,53:312,61:314,71:315 validate=1:90,18:91,25:92,37:94,42:95,49:96
 `)
 
@@ -804,6 +805,87 @@ b3:
 		}
 	}
 }).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{1}})
+
+// sampleThirdOp returns an op that runs sampleThird for each index of r.
+func sampleThirdOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], passes *braid.Array[int]) braid.Op {
+	return _sampleThirdKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(passes))
+}
+
+var _sampleThirdKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sampleThird" 1
+array "y" f32 1
+array "x" f32 1
+array "passes" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	line "sampleThird" 22
+	v6 = load i64 p2
+	v7 = lt bool v1 v6
+	branch b1 b10 v7
+b1:
+	jump b2 v1
+b2:
+	v8 = phi i64
+	line "sampleThird" 31
+	v9 = add i64 v0 v8
+	line "sampleThird" 29
+	checkindex v9 v5
+	v10 = load f32 p1 v9
+	line "sampleThird" 34
+	v11 = eq bool v8 v4
+	branch b3 b6 v11
+b3:
+	v12 = const f32 0
+	v13 = lt bool v12 v10
+	branch b4 b5 v13
+b4:
+	line "sampleThird" 46
+	v14 = mul f32 v10 v10
+	v15 = add f32 v14 v10
+	line "sampleThird" 43
+	checkindex v0 v3
+	v16 = load f32 p0 v0
+	v17 = add f32 v16 v15
+	store p0 v0 v17
+	jump b12
+b5:
+	jump b7
+b6:
+	jump b7
+b7:
+	line "sampleThird" 50
+	v18 = add i64 v8 v2
+	v19 = lt bool v18 v6
+	branch b8 b9 v19
+b8:
+	line "sampleThird" 20
+	jump b2 v18
+b9:
+	jump b11
+b10:
+	jump b11
+b11:
+	jump b12
+b12:
+	line "sampleThird" 50
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	passes := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sampleThird(i, y, x, passes)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_sampleThirdRowT}, Checks: []int{0}})
 
 // doubleValidOp returns an op that runs doubleValid for each index of r.
 func doubleValidOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
@@ -2729,17 +2811,17 @@ func _echoRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	v4 := r.Args[1].Address
-	/*line handover_test.go:14*/ for ; j < end; j++ {
-		/*line handover_test.go:14*/ v5 := *_row.At[int](v2)
-		/*line handover_test.go:14*/ if j < v5 {
-			/*line handover_test.go:15*/ *_row.At[float32](v3 + j*4) = float32(*_row.At[float32](v3 + j*4) * 2)
+	/*line handover_test.go:15*/ for ; j < end; j++ {
+		/*line handover_test.go:15*/ v5 := *_row.At[int](v2)
+		/*line handover_test.go:15*/ if j < v5 {
+			/*line handover_test.go:16*/ *_row.At[float32](v3 + j*4) = float32(*_row.At[float32](v3 + j*4) * 2)
 			continue
 		}
-		/*line handover_test.go:17*/ v6 := j - v5
-		/*line handover_test.go:17*/ if uint64(v6) >= uint64(v1) {
+		/*line handover_test.go:18*/ v6 := j - v5
+		/*line handover_test.go:18*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(1, j, v6, v1)
 		}
-		/*line handover_test.go:17*/ *_row.At[float32](v3 + j*4) = *_row.At[float32](v3 + j*4) + *_row.At[float32](v4 + v5*-4 + j*4)
+		/*line handover_test.go:18*/ *_row.At[float32](v3 + j*4) = *_row.At[float32](v3 + j*4) + *_row.At[float32](v4 + v5*-4 + j*4)
 	}
 	return j
 }
@@ -2754,18 +2836,18 @@ func _countSkippedRowT(r *_row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[1].Address
 	total := *_row.At[int32](v3)
-	/*line handover_test.go:30*/ for ; j < end; j++ {
-		/*line handover_test.go:30*/ v6 := *_row.At[int](v2)
-		/*line handover_test.go:31*/ if j < v6 {
-			/*line handover_test.go:32*/ total = total + 1
+	/*line handover_test.go:31*/ for ; j < end; j++ {
+		/*line handover_test.go:31*/ v6 := *_row.At[int](v2)
+		/*line handover_test.go:32*/ if j < v6 {
+			/*line handover_test.go:33*/ total = total + 1
 			continue
 		}
-		/*line handover_test.go:35*/ v7 := j - v6
-		/*line handover_test.go:35*/ if uint64(v7) >= uint64(v1) {
+		/*line handover_test.go:36*/ v7 := j - v6
+		/*line handover_test.go:36*/ if uint64(v7) >= uint64(v1) {
 			return r.Fail(0, j, v7, v1)
 		}
-		/*line handover_test.go:35*/ v8 := *_row.At[float32](v4 + v6*-4 + j*4)
-		/*line handover_test.go:35*/ *_row.At[float32](v5 + j*4) = float32(v8 * v8)
+		/*line handover_test.go:36*/ v8 := *_row.At[float32](v4 + v6*-4 + j*4)
+		/*line handover_test.go:36*/ *_row.At[float32](v5 + j*4) = float32(v8 * v8)
 	}
 	*_row.At[int32](v3) = total
 	return j
@@ -2777,25 +2859,25 @@ func _countSkippedRowT(r *_row.State, j, end int) int {
 func _mirrorOrShrinkRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
-	/*line handover_test.go:46*/ v3 := r.Place[3] * r.Place[6]
+	/*line handover_test.go:47*/ v3 := r.Place[3] * r.Place[6]
 	v4 := r.Args[0].Address + v3*4
-	/*line handover_test.go:50*/ v5 := v2 - 1
+	/*line handover_test.go:51*/ v5 := v2 - 1
 	v6 := r.Args[1].Address + v2*4 + v3*-4
-	/*line handover_test.go:46*/ for ; j < end; j++ {
-		/*line handover_test.go:46*/ v7 := v3 + j
-		/*line handover_test.go:47*/ if uint64(v7) >= uint64(v1) {
+	/*line handover_test.go:47*/ for ; j < end; j++ {
+		/*line handover_test.go:47*/ v7 := v3 + j
+		/*line handover_test.go:48*/ if uint64(v7) >= uint64(v1) {
 			return r.Fail(0, j, v7, v1)
 		}
-		/*line handover_test.go:47*/ v8 := *_row.At[float32](v4 + j*4)
-		/*line handover_test.go:47*/ if v8 < 0 {
-			/*line handover_test.go:48*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*0.5) - 7
+		/*line handover_test.go:48*/ v8 := *_row.At[float32](v4 + j*4)
+		/*line handover_test.go:48*/ if v8 < 0 {
+			/*line handover_test.go:49*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*0.5) - 7
 			continue
 		}
-		/*line handover_test.go:50*/ v9 := v5 - v7
-		/*line handover_test.go:50*/ if uint64(v9) >= uint64(v2) {
+		/*line handover_test.go:51*/ v9 := v5 - v7
+		/*line handover_test.go:51*/ if uint64(v9) >= uint64(v2) {
 			return r.Fail(1, j, v9, v2)
 		}
-		/*line handover_test.go:50*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*3) + float32(*_row.At[float32](v6 + j*-4 - 4)*v8) + 1
+		/*line handover_test.go:51*/ *_row.At[float32](v4 + j*4) = float32(float32(v8*v8)*3) + float32(*_row.At[float32](v6 + j*-4 - 4)*v8) + 1
 	}
 	return j
 }
@@ -2808,17 +2890,56 @@ func _lookUpRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
-	/*line handover_test.go:64*/ for ; j < end; j++ {
-		/*line handover_test.go:64*/ v5 := *_row.At[float32](v2 + j*4)
-		/*line handover_test.go:64*/ if 0 < v5 {
-			/*line handover_test.go:65*/ *_row.At[float32](v2 + j*4) = v5 - 5
+	/*line handover_test.go:65*/ for ; j < end; j++ {
+		/*line handover_test.go:65*/ v5 := *_row.At[float32](v2 + j*4)
+		/*line handover_test.go:65*/ if 0 < v5 {
+			/*line handover_test.go:66*/ *_row.At[float32](v2 + j*4) = v5 - 5
 			continue
 		}
-		/*line handover_test.go:67*/ v6 := *_row.At[int](v3)
-		/*line handover_test.go:67*/ if uint64(v6) >= uint64(v1) {
+		/*line handover_test.go:68*/ v6 := *_row.At[int](v3)
+		/*line handover_test.go:68*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(1, j, v6, v1)
 		}
-		/*line handover_test.go:67*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v4 + v6*4)
+		/*line handover_test.go:68*/ *_row.At[float32](v2 + j*4) = *_row.At[float32](v4 + v6*4)
+	}
+	return j
+}
+
+// _sampleThirdRowT runs sampleThird along a row.
+//
+//line braid_gen_test.go:1
+func _sampleThirdRowT(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+indices:
+	/*line handover_test.go:81*/ for ; j < end; j++ {
+		var v7 int
+		/*line handover_test.go:81*/ v5 := *_row.At[int](v2)
+		/*line handover_test.go:81*/ if 0 >= v5 {
+			continue
+		}
+		/*line handover_test.go:82*/ v6 := v3 + j*4
+		/*line handover_test.go:82*/ v7 = 0
+		for {
+			/*line handover_test.go:82*/ v8 := j + v7
+			/*line handover_test.go:82*/ if uint64(v8) >= uint64(v1) {
+				return r.Fail(0, j, v8, v1)
+			}
+			/*line handover_test.go:82*/ v9 := *_row.At[float32](v6 + v7*4)
+			/*line handover_test.go:82*/ if v7 == 2 {
+				/*line handover_test.go:82*/ if 0 < v9 {
+					/*line handover_test.go:83*/ *_row.At[float32](v4 + j*4) = *_row.At[float32](v4 + j*4) + (float32(v9*v9) + v9)
+					continue indices
+				}
+			}
+			/*line handover_test.go:84*/ v10 := v7 + 1
+			/*line handover_test.go:84*/ if v10 >= v5 {
+				break
+			}
+			/*line handover_test.go:84*/ v7 = v10
+		}
 	}
 	return j
 }
@@ -2831,17 +2952,17 @@ func _doubleValidRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	/*line handover_test.go:80*/ for ; j < end; j++ {
-		/*line handover_test.go:80*/ v5 := *_row.At[int](v2)
-		/*line handover_test.go:80*/ v6 := j + v5
-		/*line handover_test.go:80*/ if uint64(v6) >= uint64(v1) {
+	/*line handover_test.go:101*/ for ; j < end; j++ {
+		/*line handover_test.go:101*/ v5 := *_row.At[int](v2)
+		/*line handover_test.go:101*/ v6 := j + v5
+		/*line handover_test.go:101*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(0, j, v6, v1)
 		}
-		/*line handover_test.go:80*/ v7 := *_row.At[float32](v3 + v5*4 + j*4)
-		/*line handover_test.go:80*/ if _row.Not(3 < v7) {
+		/*line handover_test.go:101*/ v7 := *_row.At[float32](v3 + v5*4 + j*4)
+		/*line handover_test.go:101*/ if _row.Not(3 < v7) {
 			continue
 		}
-		/*line handover_test.go:81*/ *_row.At[float32](v4 + j*4) = float32(2**_row.At[float32](v4 + j*4)) + float32(v7*v7)
+		/*line handover_test.go:102*/ *_row.At[float32](v4 + j*4) = float32(2**_row.At[float32](v4 + j*4)) + float32(v7*v7)
 	}
 	return j
 }
@@ -2852,23 +2973,23 @@ func _doubleValidRowT(r *_row.State, j, end int) int {
 func _squareSomeRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Extents[0]
-	/*line handover_test.go:98*/ v3 := r.Place[3] * r.Place[6]
+	/*line handover_test.go:119*/ v3 := r.Place[3] * r.Place[6]
 	v4 := v3 * 4
 	v5 := r.Args[1].Address + v4
 	v6 := v3 + j
 	v7 := v1 <= v6
 	v8 := r.Args[0].Address + v4
 	end = _row.Before(j, end, v6, v1)
-	/*line handover_test.go:98*/ for ; j < end; j++ {
-		/*line handover_test.go:98*/ v9 := v3 + j
-		/*line handover_test.go:99*/ if uint64(v9) >= uint64(v2) {
+	/*line handover_test.go:119*/ for ; j < end; j++ {
+		/*line handover_test.go:119*/ v9 := v3 + j
+		/*line handover_test.go:120*/ if uint64(v9) >= uint64(v2) {
 			return r.Fail(0, j, v9, v2)
 		}
-		/*line handover_test.go:99*/ v10 := *_row.At[float32](v5 + j*4)
-		/*line handover_test.go:100*/ if v7 {
+		/*line handover_test.go:120*/ v10 := *_row.At[float32](v5 + j*4)
+		/*line handover_test.go:121*/ if v7 {
 			continue
 		}
-		/*line handover_test.go:103*/ *_row.At[float32](v8 + j*4) = float32(v10 * v10)
+		/*line handover_test.go:124*/ *_row.At[float32](v8 + j*4) = float32(v10 * v10)
 	}
 	return j
 }

@@ -97,6 +97,6 @@ func faultsWith(t *testing.T, words string, program func(*scene) braid.Op, phras
 func leaves(t *testing.T, want string, program func(*scene) braid.Op) {
 	t.Helper()
 	if got := runsAs(t, program); !strings.HasPrefix(got, want+"\n") {
-		t.Errorf("got\n%swant\n%s", got, want)
+		t.Errorf("got\n%.500s\nwant\n%.500s", got, want)
 	}
 }

@@ -3,6 +3,7 @@ package rows
 // This file tests checks that a vector loop would leave to the scalar one, which starts those indices again.
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -72,6 +73,26 @@ func TestAFaultNamesAnIndexThatTookItsBranch(t *testing.T) {
 	faultsWith(t, "for index [5]", func(s *scene) braid.Op {
 		y := listing[float32](s, 1, 1, 1, 1, 1, -1, 1, 1)
 		return lookUpOp(y.Range(), y, noise[float32](s, 8), listing(s, 99))
+	})
+}
+
+//braid:kernel
+func sampleThird(i kernel.Index, y, x []float32, passes *int) {
+	for pass := range *passes {
+		if v := x[i+pass]; pass == 2 && v > 0 {
+			y[i] += v*v + v
+			return
+		}
+	}
+}
+
+// Only the last index stores. It has returned by the fourth pass, for which x would be too short.
+func TestAStoreBeforeTheCheckOfALaterPassIsMadeOnce(t *testing.T) {
+	const indices = 1 << 16 // so that each chunk has whole vectors
+	leaves(t, "["+strings.Repeat("0 ", indices-1)+"2]", func(s *scene) braid.Op {
+		y := filled[float32](s, 0, indices)
+		x := listing(s, append(make([]float32, indices+1), 1)...)
+		return sampleThirdOp(y.Range(), y, x, listing(s, 4))
 	})
 }
 
