@@ -49,14 +49,17 @@ func (q *queue) runRound(t *plan.Banded) error {
 
 	// The ring is cut open at the start of the pilot, which may have no rows.
 	start := int(progress.PilotRow) - t.Gap().Start
-	pilotEnd := start + t.PilotRows()
+	pilotRows := t.PilotRows()
+	pilotEnd := start + pilotRows
 	var cuts []int
 	if t.Cond != nil {
 		r.runPilot(start, pilotEnd)
 		cuts = append(cuts, start)
 	}
 	var pieces, gaps []*part
-	size, larger := (t.Rows-t.PilotRows())/t.Pieces, (t.Rows-t.PilotRows())%t.Pieces
+	otherRows := t.Rows - pilotRows
+	size := otherRows / t.Pieces
+	larger := otherRows % t.Pieces // how many pieces have one row more
 	cutBefore := func(piece int) int { return pilotEnd + piece*size + min(piece, larger) }
 	for i := range t.Pieces {
 		pieces = append(pieces, r.newPiece(cutBefore(i), cutBefore(i+1)))

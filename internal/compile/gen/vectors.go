@@ -6,7 +6,7 @@ package gen
 //
 //	var _ = _braidSource.Vectors(0x…, _row.Loops{0: _axpyVector})
 //
-//	func _axpyVector(r *row.State, j, end int) int { … }
+//	func _axpyVector(r *_row.State, j, end int) int { … }
 //
 // It names nothing of the first file but that variable, so the two build together even if one is stale.
 

@@ -22,15 +22,15 @@ import (
 type stage uint8
 
 const (
-	together     stage = iota
-	parted             // a branch has varied
-	afterEffect        // some lanes have since had an effect
-	stoppedLater       // a check or a panic has come after that
+	together    stage = iota
+	parted            // a branch has varied
+	afterEffect       // some lanes have since had an effect
+	stoppedLate       // a check or a panic has come after that
 )
 
 // mayStopLate reports whether a vector may stop after one of its lanes has had an effect.
 func (l *lanes) mayStopLate() bool {
-	return l.FailsLate || l.stageAfter(l.Tree.Body, together) == stoppedLater
+	return l.FailsLate || l.stageAfter(l.Tree.Body, together) == stoppedLate
 }
 
 func (l *lanes) stageAfter(body region.Body, s stage) stage {
@@ -51,7 +51,7 @@ func stageAfterCode(code *region.Code, s stage) stage {
 		case s == parted && rows.HasLastingEffect(v):
 			s = afterEffect
 		case s == afterEffect && (v.Op.IsCheck() || v.Op == ir.Panic):
-			s = stoppedLater
+			s = stoppedLate
 		}
 	}
 	return s
