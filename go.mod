@@ -11,6 +11,14 @@ require (
 	gonum.org/v1/gonum v0.18.0
 )
 
-require golang.org/x/sync v0.25.0 // indirect
+require (
+	codeberg.org/sbinet/npyio v0.14.0 // indirect
+	github.com/campoy/embedmd v1.0.0 // indirect
+	github.com/nlpodyssey/gopickle v0.3.0 // indirect
+	github.com/pmezard/go-difflib v1.0.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/text v0.36.0 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
+)
 
 tool github.com/braid-gpu/braid/cmd/braid

@@ -134,6 +134,7 @@ func (f *Flow) do(site errs.Site, op core.Op) error {
 		op.Lose(site, err)
 		return err
 	}
+	op = op.On((*core.Device)(f.device))
 	if f.isLive() {
 		f.engine.AwaitRoom()
 	}

@@ -167,7 +167,7 @@ func (r *recording) graph(site errs.Site, arrays []*array) (*plan.Graph, error) 
 		}
 	}
 	g := inferEdges(slices.Concat(uploads, r.nodes), downloads)
-	toZero := slices.DeleteFunc(plan.Temps(g), func(b *plan.Buffer) bool { return needsNoZero[b] })
+	toZero := slices.DeleteFunc(plan.Temps(g), func(b *plan.Buffer) bool { return needsNoZero[b] || b.IsScratch })
 	withTwins := plan.WithTwins(g.Renewing(toZero), buffers).(*plan.Graph)
 	return withTwins, checkDisjoint(changed)
 }

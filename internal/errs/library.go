@@ -14,7 +14,19 @@ import (
 const module = "github.com/braid-gpu/braid"
 
 // publicPackages has how the names of functions start, in this package and in those that users call.
-var publicPackages = []string{module + ".", module + "/abi.", module + "/cuda.", module + "/flow.", module + "/scan.", module + "/internal/errs."}
+var publicPackages = []string{
+	module + ".",
+	module + "/abi.",
+	module + "/algo.",
+	module + "/cuda.",
+	module + "/fft.",
+	module + "/flow.",
+	module + "/linalg.",
+	module + "/linalg/gonum.",
+	module + "/scan.",
+	module + "/internal/errs.",
+	module + "/internal/library.",
+}
 
 // A siteCache holds some sites that were seen lately. Each has one slot, which a newer site may take over.
 type siteCache [509]atomic.Uintptr

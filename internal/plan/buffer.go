@@ -45,6 +45,9 @@ type Buffer struct {
 
 	// NeedsNoZeros is set for a temporary of the optimiser that writes each element before any is read.
 	NeedsNoZeros bool
+	// IsScratch is set for a temporary that one op of Braid's library keeps to itself. That counts
+	// neither on zeros nor on earlier values, so the rules for a user's temporaries leave it out.
+	IsScratch bool
 
 	name atomic.Pointer[string]
 	left atomic.Pointer[leftovers] // what submissions have left unread in a temporary; see leftover.go
@@ -73,7 +76,7 @@ func (b *Buffer) String() string {
 
 // Twin returns a new temporary with the size, shape and name of b.
 func (b *Buffer) Twin() *Buffer {
-	twin := &Buffer{Bytes: b.Bytes, Shape: b.Shape, Made: b.Made}
+	twin := &Buffer{Bytes: b.Bytes, Shape: b.Shape, Made: b.Made, IsScratch: b.IsScratch}
 	twin.name.Store(b.name.Load())
 	return twin
 }

@@ -43,6 +43,8 @@ func describeWork(t Task) string {
 		return t.describe()
 	case Seq:
 		return "Seq of " + counted(len(t), "op")
+	case *Choice:
+		return "an algorithm for each kind of device"
 	case *Graph:
 		return "graph of " + counted(len(t.Nodes), "node")
 	case *Branch:

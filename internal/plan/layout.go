@@ -190,7 +190,7 @@ func (g *Graph) withZeroing(lifetimes []*lifetime) *Graph {
 
 // needsZeroing reports whether a user could otherwise see what the memory held before.
 func (l *lifetime) needsZeroing(g *Graph) bool {
-	if !l.mayStartDirty || l.temp.NeedsNoZeros {
+	if !l.mayStartDirty || l.temp.NeedsNoZeros || l.temp.IsScratch {
 		return false
 	}
 	startsByOverwriting := len(l.firsts) == 1 && overwritesBuffer(g.Nodes[l.start()].Task, l.temp)

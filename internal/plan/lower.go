@@ -49,7 +49,7 @@ func flatten(t Task, site errs.Site, outermost precision) (*Plan, error) {
 		if t.first.View.Buffer.Recorded {
 			return nil, t.first.Site.Wrap(OfRecording(t.first.Use))
 		}
-		if t.access == ir.Reads {
+		if t.access == ir.Reads && !t.twin.IsScratch {
 			return nil, t.first.Site.Wrap(Unwritten(t.first.Use))
 		}
 		l.Temps = append(l.Temps, t.twin)

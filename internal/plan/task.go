@@ -4,7 +4,7 @@
 // Users' ops are trees of tasks, shared and never modified. [Lower] flattens one
 // into the graph that is run. The files go by topic:
 //
-//	tasks                    task.go, foreign.go, compound.go, blocked.go, banded.go, transfer.go; walk.go and rebind.go go through them
+//	tasks                    task.go, choice.go, foreign.go, compound.go, blocked.go, banded.go, transfer.go; walk.go and rebind.go go through them
 //	kernels                  code.go, facts.go, chunk.go, prefix.go, keyed.go, fused.go, needs.go
 //	other code for a kernel  finite.go, substitute.go
 //	Braid's own kernels      builtin.go, builtincode.go, nextpass.go

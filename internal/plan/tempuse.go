@@ -163,10 +163,10 @@ func (s *TempUses) addOwn(t Task, surelyRuns bool) {
 	})
 }
 
-// eachTempUse is OwnUses for temporaries, with each use as narrow as is known.
+// eachTempUse is OwnUses for the user's temporaries, with each use as narrow as is known.
 func eachTempUse(t Task, visit func(Use)) {
 	OwnUses(t, func(use Use) {
-		if use.View.Buffer.IsTemp() {
+		if b := use.View.Buffer; b.IsTemp() && !b.IsScratch {
 			use.task = t
 			visit(narrowed(use))
 		}

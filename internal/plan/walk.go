@@ -18,6 +18,9 @@ func Walk(t Task, visit func(Task)) {
 		}
 	case *Named:
 		Walk(t.Task, visit)
+	case *Choice:
+		Walk(t.OnGPU, visit)
+		Walk(t.OnCPU, visit)
 	case *Graph:
 		for _, n := range t.Nodes {
 			Walk(n.Task, visit)

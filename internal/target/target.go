@@ -67,5 +67,8 @@ type Properties struct {
 	Cores int
 }
 
+// IsCPU reports whether the device is the host's processor.
+func (p Properties) IsCPU() bool { return p.Cores > 0 }
+
 // ResidentThreads returns how many threads a GPU can hold at once.
 func (p Properties) ResidentThreads() int { return p.Multiprocessors * p.ThreadsPerMultiprocessor }

@@ -64,6 +64,9 @@ func (s *Stream) Do(site errs.Site, ops ...core.Op) {
 		core.Seq(ops...).Lose(site, err)
 		return
 	}
+	if slices.ContainsFunc(ops, core.Op.HasChoices) {
+		ops = s.choose(ops)
+	}
 	hasSignals := slices.ContainsFunc(ops, core.Op.HasSignals)
 	if !hasSignals && !s.IsCapturing() {
 		core.Submit(s.stream, site, ops...)
@@ -79,6 +82,15 @@ func (s *Stream) Do(site errs.Site, ops ...core.Op) {
 		}
 		ops = rest
 	}
+}
+
+// choose returns ops as the stream's device runs them.
+func (s *Stream) choose(ops []core.Op) []core.Op {
+	chosen := make([]core.Op, len(ops))
+	for i, op := range ops {
+		chosen[i] = op.On(s.device)
+	}
+	return chosen
 }
 
 // splitAtSignals returns ops that do the same, in which each record or wait of a sequence stands alone.

@@ -111,6 +111,9 @@ func eachPart(t plan.Task, visit func(plan.Task)) {
 		}
 	case *plan.Named:
 		visit(t.Task)
+	case *plan.Choice:
+		visit(t.OnGPU)
+		visit(t.OnCPU)
 	case *plan.Graph:
 		for _, n := range t.Nodes {
 			visit(n.Task)
@@ -153,7 +156,7 @@ func (s *recordSearch) visit(t plan.Task) {
 			return
 		}
 		s.seenSeqs[&t[0]] = len(t)
-	case *plan.Named, *plan.Graph, *plan.Branch, *plan.Loop:
+	case *plan.Named, *plan.Choice, *plan.Graph, *plan.Branch, *plan.Loop:
 		if s.seenTasks[t] {
 			return
 		}

@@ -18,6 +18,7 @@ type Op struct {
 	measure    measure
 	usesTemps  bool // the task uses a temporary
 	hasSignals bool // the task records or waits for an event
+	hasChoices bool // the task holds a plan.Choice
 }
 
 // NewOp returns the op for a task that is built from the tasks of parts. It does not look inside those.
@@ -27,18 +28,20 @@ func NewOp(t plan.Task, parts ...Op) Op {
 	}
 	op := Op{task: t}
 	_, op.hasSignals = t.(*plan.Signal)
+	_, op.hasChoices = t.(*plan.Choice)
 	op.usesTemps = plan.UsesAny(t, (*plan.Buffer).IsTemp)
 	for _, part := range parts {
 		op.err = cmp.Or(op.err, part.err)
 		op.measure = op.measure.with(part.measure)
 		op.usesTemps = op.usesTemps || part.usesTemps
 		op.hasSignals = op.hasSignals || part.hasSignals
+		op.hasChoices = op.hasChoices || part.hasChoices
 	}
 	op.measure = op.measure.around(t)
 	return op.limited()
 }
 
-// OpOf returns the op for a task whose parts have no ops of their own. It walks all of the task.
+// OpOf returns the op for a task whose parts have no ops of their own, and no choices. It walks all of the task.
 func OpOf(t plan.Task) Op {
 	op := Op{task: t, measure: measureOf(t), hasSignals: plan.Contains[*plan.Signal](t)}
 	plan.Uses(t, func(u plan.Use) {

@@ -80,7 +80,7 @@ func (op Op) CheckedTemps(site errs.Site) Op {
 // Finding a caller takes a good part of the time that a small task costs the host, and
 // making the op has paid that once. With this, submitting it seldom pays again.
 func (op Op) OwnSite(usable func(*plan.Buffer) bool) errs.Site {
-	if op.err != nil || op.usesTemps || op.hasSignals || plan.Bodies(op.task) != nil {
+	if op.err != nil || op.usesTemps || op.hasSignals || op.hasChoices || plan.Bodies(op.task) != nil {
 		return 0
 	}
 	if plan.UsesAny(op.task, func(b *plan.Buffer) bool { return !usable(b) }) {

@@ -232,7 +232,7 @@ func (e *Exec) Set(n *Node, op core.Op, site errs.Site) error {
 			return err
 		}
 		s := e.snapshot
-		s.ops[n.id] = op
+		s.ops[n.id] = op.On(e.first.device)
 		s.recording.noteSet(n)
 		s.order[s.position[n.id]].Site = site
 		return nil

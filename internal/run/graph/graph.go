@@ -131,6 +131,7 @@ func (g *Graph) Add(site errs.Site, op core.Op, deps []*Node) *Node { return g.a
 func (g *Graph) add(site errs.Site, op core.Op, deps []*Node, do int) *Node {
 	var n *Node
 	unusable := g.locked(func() error {
+		op = op.On(g.device)
 		if err := g.has(deps...); err != nil {
 			g.err = cmp.Or(g.err, site.Wrap(err))
 			deps = nil
@@ -290,7 +291,7 @@ func (n *Node) Set(op core.Op) error {
 		if err := cmp.Or(g.has(n), op.Err()); err != nil {
 			return err
 		}
-		n.op = op
+		n.op = op.On(g.device)
 		n.graph.recording.noteSet(n)
 		g.changes++
 		return nil

@@ -56,8 +56,9 @@ var layers = [][]string{
 
 	// What users see.
 	{"braid"},
-	{"abi", "flow", "cuda"},
-	{"scan"},
+	{"abi", "flow", "cuda", "library"},
+	{"scan", "linalg", "fft"},
+	{"algo", "linalg/gonum"},
 	{"cmd/braid"},
 }
 
@@ -89,7 +90,11 @@ var importers = map[string][]string{
 	"compile/interp/grid":         nil,
 	"backend/cuda/driver/standin": nil,
 	"github.com/go-gl/mathgl":     nil,
-	"gonum.org/v1/gonum":          nil,
+	"pgregory.net/rapid":          nil,
+
+	// Only its users link gonum.
+	"gonum.org/v1/gonum": {"linalg/gonum"},
+	"linalg/gonum":       nil,
 }
 
 // onlyImports lists, for some packages, all that they may import of the library.

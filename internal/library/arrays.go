@@ -1,0 +1,76 @@
+package library
+
+// This file tells how arrays lie in memory, and makes plain ones of those that an algorithm cannot take.
+// Every array here must have passed Check.
+
+import (
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+)
+
+func insideOf[T any](a *braid.Array[T]) *core.Array { return (*core.TypedArray[T])(a).Untyped() }
+
+func viewOf[T any](a *braid.Array[T]) *plan.View { return insideOf(a).Shape() }
+
+// Scratch is [braid.Temp] without the zeros: its elements are unspecified until the op that made it has written them.
+func Scratch[T any](extents ...int) *braid.Array[T] {
+	a := braid.Temp[T](extents...)
+	if v := viewOf(a); v != nil {
+		v.Buffer.IsScratch = true
+	}
+	return a
+}
+
+// HasGaps reports whether there are bytes between an array's rows, so that it can be neither a slice nor reshaped.
+func HasGaps[T any](a *braid.Array[T]) bool { return !viewOf(a).Contiguous() }
+
+// StartsAtMultiple reports whether the address of an array's first element is a multiple of a power of two, of at most 16.
+func StartsAtMultiple[T any](a *braid.Array[T], bytes int) bool { return viewOf(a).Offset%bytes == 0 }
+
+// Overlap reports whether two arrays share a byte.
+func Overlap[T, U any](a *braid.Array[T], b *braid.Array[U]) bool {
+	return viewOf(a).Overlaps(viewOf(b))
+}
+
+// Same reports whether two arrays have the same elements in the same row-major order.
+func Same[T any](a, b *braid.Array[T]) bool {
+	v, w := viewOf(a), viewOf(b)
+	if v.Contiguous() && w.Contiguous() {
+		v, w = v.Flat(), w.Flat()
+	}
+	return *v == *w
+}
+
+// Saved returns scratch of an array's shape, and the op that copies the array there.
+func Saved[T any](a *braid.Array[T]) (saved *braid.Array[T], save braid.Op) {
+	saved = Scratch[T](a.Shape()...)
+	return saved, braid.Copy(saved, a)
+}
+
+// Packed is [Saved] for an array with gaps. For any other it returns the array itself, and an op that does nothing.
+func Packed[T any](a *braid.Array[T]) (packed *braid.Array[T], load braid.Op) {
+	if HasGaps(a) {
+		return Saved(a)
+	}
+	return a, braid.Op{}
+}
+
+// Output returns an array without gaps for an algorithm to overwrite in place of dst, and the op that
+// then copies it to dst. It is dst itself, unless that has gaps or the algorithm is still to read its memory.
+func Output[T any](dst *braid.Array[T], isInUse bool) (out *braid.Array[T], store braid.Op) {
+	if !isInUse && !HasGaps(dst) {
+		return dst, braid.Op{}
+	}
+	out = Scratch[T](dst.Shape()...)
+	return out, braid.Copy(dst, out)
+}
+
+// InPlace returns an array without gaps for an algorithm to change in place of a, and the ops that go before and after that.
+func InPlace[T any](a *braid.Array[T]) (packed *braid.Array[T], load, store braid.Op) {
+	if !HasGaps(a) {
+		return a, braid.Op{}, braid.Op{}
+	}
+	packed, load = Saved(a)
+	return packed, load, braid.Copy(a, packed)
+}
