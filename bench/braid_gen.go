@@ -34,7 +34,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go" "tree.go"
+//go:embed "algo.go" "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go" "tree.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -76,7 +76,9 @@ package . main embedded
 	has chainInPackage 7c1b3dfe7eb6e031 github.com/braid-gpu/braid/kernel
 	has chainLookups 2e84982767f66934
 	has checkGrid 1a26e95783ac5fef github.com/braid-gpu/braid/kernel math
+	has checkPairs a9b3f5f7ae242858 github.com/braid-gpu/braid/kernel
 	has checkSoftmax 0aa8465aace4501e github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast
+	has checkSorted aab06e3b26a51946 github.com/braid-gpu/braid/kernel
 	has checkSums e6384ad20b491418 github.com/braid-gpu/braid/kernel
 	has checkTriad 5b5fc1516ee516f7 github.com/braid-gpu/braid/kernel
 	has checkVolume 21c63dbceca04fec github.com/braid-gpu/braid/kernel math
@@ -89,6 +91,7 @@ package . main embedded
 	has corner 57483996e926b370
 	has correct 15a478e1c50b478a github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
+	has countAhead 852e1f5717f02f4d github.com/braid-gpu/braid/kernel
 	has coupling 83c1a76df80560ab
 	has courant c760da955db6caec
 	has crcOfZeros 453bd8bfd471ff0c
@@ -135,6 +138,7 @@ package . main embedded
 	has linearise 9d3a22468fb44460 github.com/braid-gpu/braid/kernel
 	has listen e7fd14ce7c294269 github.com/braid-gpu/braid/kernel
 	has lorenz 212d05cf46974466
+	has markOdd 9f14288b428d90ad github.com/braid-gpu/braid/kernel
 	has mirrorColumns d53803d96a4b44d9 github.com/braid-gpu/braid/kernel
 	has mirrorRows cf8532faa4a80302 github.com/braid-gpu/braid/kernel
 	has mode da4759ab7193c2eb math
@@ -147,6 +151,7 @@ package . main embedded
 	has newtonTolerance 4097f2c0d53b9d6e
 	has nextLevel 74d99b7dff7a7c68
 	has noise dca7a5e2b69b37f8
+	has numberWords e3db20662175fd1d github.com/braid-gpu/braid/kernel
 	has omega 295236002815c0ac
 	has opposite edd2abc37d7f33d6
 	has overRelax e053861a192a5d24 github.com/braid-gpu/braid/kernel
@@ -168,6 +173,8 @@ package . main embedded
 	has sawtooth 5a46dfe56b350089 github.com/braid-gpu/braid/kernel
 	has scatter d1ece5812467e84f github.com/braid-gpu/braid/kernel
 	has scramble 92a2772108935ec0 github.com/braid-gpu/braid/kernel
+	has scrambleBell f7170c0eba43ebab github.com/braid-gpu/braid/kernel
+	has scrambleWords c1b3a1025e4c7318 github.com/braid-gpu/braid/kernel
 	has scrambled e25c4c791d139e81
 	has secondDerivative 9187cf3afc4a6921
 	has seismicReach 5203f27ffa7e0081
@@ -184,6 +191,7 @@ package . main embedded
 	has softening 4aacb6586730c547
 	has softmax 549bb58cfce26208 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast
 	has solveLorenz 454a52a2d89d6143 github.com/braid-gpu/braid/kernel math
+	has splitMix a763e1bbe49f9c6d
 	has start 3f8b1a1d866f5e1c github.com/braid-gpu/braid/kernel
 	has startCells d4e39d517ab8e47b github.com/braid-gpu/braid/kernel
 	has startChemicals 6262aaa102b2a4ff github.com/braid-gpu/braid/kernel
@@ -240,6 +248,7 @@ package . main embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
+	file algo.go checkPairs=1:48,25:49 checkSorted=1:42,29:43,46:44 countAhead=1:138,34:139,51:140,60:141,73:142,75:145,85:146,89:148 markOdd=1:100 numberWords=1:28 scrambleBell=1:130,15:131,20:132 scrambleWords=1:25 splitMix=1:17,12:18,21:19,30:20,39:21
 	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
@@ -298,6 +307,529 @@ const _braidTable3Data = `
 	data 78e20aa0eed20dd75483044ec2b30339612667a7f71660d04d476949db776e3e4a6ad1aedc5ad6d9660bdf40f03bd83753aebca9c59ebbde7fcfb247e9ffb530
 	data 1cf2bdbd8ac2baca3093b353a6a3b4240536d0ba9306d7cd2957de54bf67d9232e7a66b3b84a61c4021b685d942b6f2a37be0bb4a18e0cc31bdf055a8def022d
 `
+
+// scrambleWordsOp returns an op that runs scrambleWords for each index of r.
+func scrambleWordsOp[T uint32 | uint64](r braid.Range, x *braid.Array[T]) braid.Op {
+	return _scrambleWordsKernel[abi.Kind[T]()].Op(r, abi.Array(x))
+}
+
+var _scrambleWordsKernel = map[string]*abi.Kernel{
+	"uint32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scrambleWords" 1
+array "x" u32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "splitMix" 17
+	v3 = add i64 v0 v1
+	v4 = convert u64 v3
+	v5 = const u64 11400714819323198485
+	v6 = mul u64 v4 v5
+	v7 = const u64 30
+	line "splitMix" 26
+	v8 = shr u64 v6 v7
+	v9 = xor u64 v6 v8
+	v10 = const u64 13787848793156543929
+	v11 = mul u64 v9 v10
+	v12 = const u64 27
+	line "splitMix" 35
+	v13 = shr u64 v11 v12
+	v14 = xor u64 v11 v13
+	v15 = const u64 10723151780598845931
+	v16 = mul u64 v14 v15
+	v17 = const u64 31
+	line "splitMix" 43
+	v18 = shr u64 v16 v17
+	v19 = xor u64 v16 v18
+	line "scrambleWords" 26
+	v20 = convert u32 v19
+	line "scrambleWords" 23
+	checkindex v0 v2
+	store p0 v0 v20
+	return
+`, func(chunk *abi.Chunk) {
+		x := abi.Slice[uint32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scrambleWords[uint32](i, x)
+			}
+		}
+	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow}, Vectors: 0x3ca6a3d8a8fd586e}),
+	"uint64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scrambleWords" 1
+array "x" u64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "splitMix" 17
+	v3 = add i64 v0 v1
+	v4 = convert u64 v3
+	v5 = const u64 11400714819323198485
+	v6 = mul u64 v4 v5
+	v7 = const u64 30
+	line "splitMix" 26
+	v8 = shr u64 v6 v7
+	v9 = xor u64 v6 v8
+	v10 = const u64 13787848793156543929
+	v11 = mul u64 v9 v10
+	v12 = const u64 27
+	line "splitMix" 35
+	v13 = shr u64 v11 v12
+	v14 = xor u64 v11 v13
+	v15 = const u64 10723151780598845931
+	v16 = mul u64 v14 v15
+	v17 = const u64 31
+	line "splitMix" 43
+	v18 = shr u64 v16 v17
+	v19 = xor u64 v16 v18
+	line "scrambleWords" 23
+	checkindex v0 v2
+	store p0 v0 v19
+	return
+`, func(chunk *abi.Chunk) {
+		x := abi.Slice[uint64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scrambleWords[uint64](i, x)
+			}
+		}
+	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow2}, Vectors: 0x4d79ab255857a236}),
+}
+
+// numberWordsOp returns an op that runs numberWords for each index of r.
+func numberWordsOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
+	return _numberWordsKernel.Op(r, abi.Array(x))
+}
+
+var _numberWordsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "numberWords" 1
+array "x" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "numberWords" 20
+	v2 = convert u32 v0
+	line "numberWords" 17
+	checkindex v0 v1
+	store p0 v0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[uint32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			numberWords(i, x)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_numberWordsRow}, Vectors: 0x1715e05f2479513e})
+
+// checkSortedOp returns an op that runs checkSorted for each index of r.
+func checkSortedOp(r braid.Range, keys *braid.Array[uint32], ascends *braid.Array[bool], balance *braid.Array[uint64]) braid.Op {
+	return _checkSortedKernel.Op(r, abi.Array(keys), abi.Array(ascends), abi.Array(balance))
+}
+
+var _checkSortedKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "checkSorted" 1
+array "keys" u32 1
+reduction "ascends" bool and
+reduction "balance" u64 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 -1
+	line "checkSorted" 39
+	v5 = add i64 v0 v4
+	v6 = max i64 v5 v1
+	line "checkSorted" 35
+	checkindex v6 v3
+	v7 = load u32 p0 v6
+	line "checkSorted" 44
+	checkindex v0 v3
+	v8 = load u32 p0 v0
+	v9 = le bool v7 v8
+	reduce p1 v9
+	line "checkSorted" 54
+	v10 = convert i64 v8
+	line "splitMix" 17
+	v11 = add i64 v10 v2
+	v12 = convert u64 v11
+	v13 = const u64 11400714819323198485
+	v14 = mul u64 v12 v13
+	v15 = const u64 30
+	line "splitMix" 26
+	v16 = shr u64 v14 v15
+	v17 = xor u64 v14 v16
+	v18 = const u64 13787848793156543929
+	v19 = mul u64 v17 v18
+	v20 = const u64 27
+	line "splitMix" 35
+	v21 = shr u64 v19 v20
+	v22 = xor u64 v19 v21
+	v23 = const u64 10723151780598845931
+	v24 = mul u64 v22 v23
+	v25 = const u64 31
+	line "splitMix" 43
+	v26 = shr u64 v24 v25
+	v27 = xor u64 v24 v26
+	line "splitMix" 17
+	v28 = add i64 v0 v2
+	v29 = convert u64 v28
+	v30 = mul u64 v29 v13
+	line "splitMix" 26
+	v31 = shr u64 v30 v15
+	v32 = xor u64 v30 v31
+	v33 = mul u64 v32 v18
+	line "splitMix" 35
+	v34 = shr u64 v33 v20
+	v35 = xor u64 v33 v34
+	v36 = mul u64 v35 v23
+	line "splitMix" 43
+	v37 = shr u64 v36 v25
+	v38 = xor u64 v36 v37
+	line "checkSorted" 64
+	v39 = convert u32 v38
+	v40 = convert i64 v39
+	line "splitMix" 17
+	v41 = add i64 v40 v2
+	v42 = convert u64 v41
+	v43 = mul u64 v42 v13
+	line "splitMix" 26
+	v44 = shr u64 v43 v15
+	v45 = xor u64 v43 v44
+	v46 = mul u64 v45 v18
+	line "splitMix" 35
+	v47 = shr u64 v46 v20
+	v48 = xor u64 v46 v47
+	v49 = mul u64 v48 v23
+	line "splitMix" 43
+	v50 = shr u64 v49 v25
+	v51 = xor u64 v49 v50
+	line "checkSorted" 58
+	v52 = sub u64 v27 v51
+	reduce p2 v52
+	return
+`, func(chunk *abi.Chunk) {
+	keys := abi.Slice[uint32](chunk, 0)
+	var ascends kernel.All
+	var balance kernel.Sum[uint64]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			checkSorted(i, keys, &ascends, &balance)
+		}
+	}
+	abi.Yield(chunk, 1, ascends.Value())
+	abi.Yield(chunk, 2, balance.Value())
+}).Rows(abi.Rows{Loops: _row.Loops{_checkSortedRow}, Vectors: 0x971c2dc61ce230bf})
+
+// checkPairsOp returns an op that runs checkPairs for each index of r.
+func checkPairsOp(r braid.Range, keys *braid.Array[uint64], values *braid.Array[uint32], right *braid.Array[bool]) braid.Op {
+	return _checkPairsKernel.Op(r, abi.Array(keys), abi.Array(values), abi.Array(right))
+}
+
+var _checkPairsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "checkPairs" 1
+array "keys" u64 1
+array "values" u32 1
+reduction "right" bool and
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "checkPairs" 31
+	v5 = eq bool v0 v1
+	branch b1 b2 v5
+b1:
+	jump b4
+b2:
+	v6 = const i64 -1
+	line "checkPairs" 37
+	v7 = add i64 v0 v6
+	line "checkPairs" 35
+	checkindex v7 v3
+	v8 = load u64 p0 v7
+	line "checkPairs" 41
+	checkindex v0 v3
+	v9 = load u64 p0 v0
+	v10 = lt bool v8 v9
+	branch b3 b7 v10
+b3:
+	jump b4
+b4:
+	line "checkPairs" 45
+	checkindex v0 v3
+	v11 = load u64 p0 v0
+	line "checkPairs" 53
+	checkindex v0 v4
+	v12 = load u32 p1 v0
+	v13 = convert i64 v12
+	line "splitMix" 17
+	v14 = add i64 v13 v2
+	v15 = convert u64 v14
+	v16 = const u64 11400714819323198485
+	v17 = mul u64 v15 v16
+	v18 = const u64 30
+	line "splitMix" 26
+	v19 = shr u64 v17 v18
+	v20 = xor u64 v17 v19
+	v21 = const u64 13787848793156543929
+	v22 = mul u64 v20 v21
+	v23 = const u64 27
+	line "splitMix" 35
+	v24 = shr u64 v22 v23
+	v25 = xor u64 v22 v24
+	v26 = const u64 10723151780598845931
+	v27 = mul u64 v25 v26
+	v28 = const u64 31
+	line "splitMix" 43
+	v29 = shr u64 v27 v28
+	v30 = xor u64 v27 v29
+	line "checkPairs" 47
+	v31 = eq bool v11 v30
+	branch b5 b6 v31
+b5:
+	v32 = lt bool v13 v4
+	jump b8 v32
+b6:
+	v33 = const bool false
+	jump b8 v33
+b7:
+	v34 = const bool false
+	jump b8 v34
+b8:
+	v35 = phi bool
+	line "checkPairs" 29
+	reduce p2 v35
+	return
+`, func(chunk *abi.Chunk) {
+	keys := abi.Slice[uint64](chunk, 0)
+	values := abi.Slice[uint32](chunk, 1)
+	var right kernel.All
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			checkPairs(i, keys, values, &right)
+		}
+	}
+	abi.Yield(chunk, 2, right.Value())
+}).Rows(abi.Rows{Loops: _row.Loops{_checkPairsRow}, Vectors: 0x1448eac062ff7648})
+
+// markOddOp returns an op that runs markOdd for each index of r.
+func markOddOp(r braid.Range, isOdd *braid.Array[bool], x *braid.Array[uint32]) braid.Op {
+	return _markOddKernel.Op(r, abi.Array(isOdd), abi.Array(x))
+}
+
+var _markOddKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "markOdd" 1
+array "isOdd" bool 1
+array "x" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "markOdd" 24
+	checkindex v0 v2
+	v3 = load u32 p1 v0
+	v4 = const u32 1
+	v5 = and u32 v3 v4
+	v6 = const u32 0
+	v7 = ne bool v5 v6
+	line "markOdd" 21
+	checkindex v0 v1
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	isOdd := abi.Slice[bool](chunk, 0)
+	x := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			markOdd(i, isOdd, x)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_markOddRow}, Vectors: 0xe097abfaa9a10952})
+
+// scrambleBellOp returns an op that runs scrambleBell for each index of r.
+func scrambleBellOp(r braid.Range, x *braid.Array[float32]) braid.Op {
+	return _scrambleBellKernel.Op(r, abi.Array(x))
+}
+
+var _scrambleBellKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "scrambleBell" 1
+array "x" f32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "splitMix" 17
+	v3 = add i64 v0 v1
+	v4 = convert u64 v3
+	v5 = const u64 11400714819323198485
+	v6 = mul u64 v4 v5
+	v7 = const u64 30
+	line "splitMix" 26
+	v8 = shr u64 v6 v7
+	v9 = xor u64 v6 v8
+	v10 = const u64 13787848793156543929
+	v11 = mul u64 v9 v10
+	v12 = const u64 27
+	line "splitMix" 35
+	v13 = shr u64 v11 v12
+	v14 = xor u64 v11 v13
+	v15 = const u64 10723151780598845931
+	v16 = mul u64 v14 v15
+	v17 = const u64 31
+	line "splitMix" 43
+	v18 = shr u64 v16 v17
+	v19 = xor u64 v16 v18
+	v20 = const u64 65535
+	line "scrambleBell" 27
+	v21 = and u64 v19 v20
+	v22 = const u64 16
+	v23 = shr u64 v19 v22
+	v24 = and u64 v23 v20
+	v25 = add u64 v21 v24
+	v26 = const u64 32
+	v27 = shr u64 v19 v26
+	v28 = and u64 v27 v20
+	v29 = add u64 v25 v28
+	v30 = const u64 48
+	v31 = shr u64 v19 v30
+	v32 = add u64 v29 v31
+	v33 = convert f32 v32
+	v34 = const f32 37837
+	v35 = div f32 v33 v34
+	v36 = const f32 3.464
+	v37 = sub f32 v35 v36
+	line "scrambleBell" 22
+	checkindex v0 v2
+	store p0 v0 v37
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			scrambleBell(i, x)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_scrambleBellRow}, Vectors: 0xebdefdd1295b0746})
+
+// countAheadOp returns an op that runs countAhead for each index of r.
+func countAheadOp(r braid.Range, ahead *braid.Array[int], x *braid.Array[float32], top *braid.Array[float32], at *braid.Array[int]) braid.Op {
+	return _countAheadKernel.Op(r, abi.Array(ahead), abi.Array(x), abi.Array(top), abi.Array(at))
+}
+
+var _countAheadKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "countAhead" 2
+array "ahead" i64 2
+array "x" f32 2
+array "top" f32 2
+array "at" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = extent i64 p2 0
+	v9 = extent i64 p2 1
+	v10 = extent i64 p3 0
+	v11 = extent i64 p3 1
+	line "countAhead" 41
+	checkindex v0 v8
+	checkindex v1 v9
+	v12 = load f32 p2 v0 v1
+	line "countAhead" 47
+	checkindex v0 v10
+	checkindex v1 v11
+	v13 = load i64 p3 v0 v1
+	line "countAhead" 57
+	checkindex v0 v6
+	v14 = const i64 -1
+	jump b1 v2 v14
+b1:
+	v15 = phi i64
+	v16 = phi i64
+	line "countAhead" 37
+	v17 = add i64 v16 v3
+	v18 = lt bool v17 v7
+	branch b2 b10 v18
+b2:
+	line "countAhead" 57
+	checkindex v17 v7
+	v19 = load f32 p1 v0 v17
+	line "countAhead" 62
+	v20 = lt bool v12 v19
+	branch b3 b4 v20
+b3:
+	jump b7
+b4:
+	v21 = eq bool v19 v12
+	branch b5 b9 v21
+b5:
+	v22 = lt bool v17 v13
+	branch b6 b8 v22
+b6:
+	jump b7
+b7:
+	line "countAhead" 74
+	v23 = add i64 v15 v3
+	line "countAhead" 51
+	jump b1 v23 v17
+b8:
+	jump b1 v15 v17
+b9:
+	jump b1 v15 v17
+b10:
+	line "countAhead" 79
+	checkindex v13 v7
+	v24 = load f32 p1 v0 v13
+	v25 = ne bool v24 v12
+	branch b11 b12 v25
+b11:
+	jump b13 v14
+b12:
+	jump b13 v15
+b13:
+	v26 = phi i64
+	line "countAhead" 93
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v26
+	return
+`, func(chunk *abi.Chunk) {
+	ahead := abi.Mat[int](chunk, 0)
+	x := abi.Mat[float32](chunk, 1)
+	top := abi.Mat[float32](chunk, 2)
+	at := abi.Mat[int](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			countAhead(i, j, ahead, x, top, at)
+		}
+	}
+}).Rows(abi.Rows{Loops: _row.Loops{_countAheadRow}, Checks: []int{6}})
 
 // triadOp returns an op that runs triad for each index of r.
 func triadOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], c *braid.Array[float64], s float64) braid.Op {
@@ -7791,6 +8323,168 @@ b0:
 	}
 	abi.Yield(chunk, 0, total.Value())
 }).Rows(abi.Rows{Loops: _row.Loops{_sumByReductionRow}})
+
+// _scrambleWordsRow runs scrambleWords along a row.
+//
+//line braid_gen.go:1
+func _scrambleWordsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line algo.go:18*/ for ; j < end; j++ {
+		/*line algo.go:18*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
+		/*line algo.go:19*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
+		/*line algo.go:20*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
+		/*line algo.go:25*/ *_row.At[uint32](v1 + j*4) = uint32(v4 ^ v4>>31)
+	}
+	return j
+}
+
+// _scrambleWordsRow2 runs scrambleWords along a row.
+//
+//line braid_gen.go:1
+func _scrambleWordsRow2(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line algo.go:18*/ for ; j < end; j++ {
+		/*line algo.go:18*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
+		/*line algo.go:19*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
+		/*line algo.go:20*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
+		/*line algo.go:25*/ *_row.At[uint64](v1 + j*8) = v4 ^ v4>>31
+	}
+	return j
+}
+
+// _numberWordsRow runs numberWords along a row.
+//
+//line braid_gen.go:1
+func _numberWordsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line algo.go:28*/ for ; j < end; j++ {
+		/*line algo.go:28*/ *_row.At[uint32](v1 + j*4) = uint32(j)
+	}
+	return j
+}
+
+// _checkSortedRow runs checkSorted along a row.
+//
+//line braid_gen.go:1
+func _checkSortedRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *_row.At[bool](v2)
+	total2 := *_row.At[uint64](v3)
+	/*line algo.go:43*/ for ; j < end; j++ {
+		/*line algo.go:43*/ v4 := *_row.At[uint32](v1 + j*4)
+		/*line algo.go:43*/ total = _row.And(total, *_row.At[uint32](v1 + _row.Max(j-1, 0)*4) <= v4)
+		/*line algo.go:18*/ v5 := uint64(int(v4)+1) * 11400714819323198485
+		/*line algo.go:19*/ v6 := (v5 ^ v5>>30) * 13787848793156543929
+		/*line algo.go:20*/ v7 := (v6 ^ v6>>27) * 10723151780598845931
+		/*line algo.go:18*/ v8 := uint64(j+1) * 11400714819323198485
+		/*line algo.go:19*/ v9 := (v8 ^ v8>>30) * 13787848793156543929
+		/*line algo.go:20*/ v10 := (v9 ^ v9>>27) * 10723151780598845931
+		/*line algo.go:18*/ v11 := uint64(int(uint32(v10^v10>>31))+1) * 11400714819323198485
+		/*line algo.go:19*/ v12 := (v11 ^ v11>>30) * 13787848793156543929
+		/*line algo.go:20*/ v13 := (v12 ^ v12>>27) * 10723151780598845931
+		/*line algo.go:44*/ total2 = total2 + (v7 ^ v7>>31 - (v13 ^ v13>>31))
+	}
+	*_row.At[bool](v2) = total
+	*_row.At[uint64](v3) = total2
+	return j
+}
+
+// _checkPairsRow runs checkPairs along a row.
+//
+//line braid_gen.go:1
+func _checkPairsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[2].Address
+	total := *_row.At[bool](v4)
+	/*line algo.go:49*/ for ; j < end; j++ {
+		var v5 bool
+		{
+			/*line algo.go:49*/ if j != 0 {
+				/*line algo.go:49*/ if *_row.At[uint64](v2 + j*8 - 8) >= *_row.At[uint64](v2 + j*8) {
+					/*line algo.go:49*/ v5 = _row.False
+					goto after
+				}
+			}
+			/*line algo.go:49*/ v6 := int(*_row.At[uint32](v3 + j*4))
+			/*line algo.go:18*/ v7 := uint64(v6+1) * 11400714819323198485
+			/*line algo.go:19*/ v8 := (v7 ^ v7>>30) * 13787848793156543929
+			/*line algo.go:20*/ v9 := (v8 ^ v8>>27) * 10723151780598845931
+			/*line algo.go:49*/ v5 = _row.If[bool](*_row.At[uint64](v2 + j*8) == v9^v9>>31, v6 < v1, _row.False)
+		}
+	after:
+		/*line algo.go:49*/ total = _row.And(total, v5)
+	}
+	*_row.At[bool](v4) = total
+	return j
+}
+
+// _markOddRow runs markOdd along a row.
+//
+//line braid_gen.go:1
+func _markOddRow(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line algo.go:100*/ for ; j < end; j++ {
+		/*line algo.go:100*/ *_row.At[bool](v2 + j*1) = *_row.At[uint32](v1 + j*4)&1 != 0
+	}
+	return j
+}
+
+// _scrambleBellRow runs scrambleBell along a row.
+//
+//line braid_gen.go:1
+func _scrambleBellRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line algo.go:18*/ for ; j < end; j++ {
+		/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
+		/*line algo.go:19*/ v3 := (v2 ^ v2>>30) * 13787848793156543929
+		/*line algo.go:20*/ v4 := (v3 ^ v3>>27) * 10723151780598845931
+		/*line algo.go:21*/ v5 := v4 ^ v4>>31
+		/*line algo.go:132*/ *_row.At[float32](v1 + j*4) = float32(float32(v5&65535+v5>>16&65535+v5>>32&65535+v5>>48)/37837) - 3.464
+	}
+	return j
+}
+
+// _countAheadRow runs countAhead along a row.
+//
+//line braid_gen.go:1
+func _countAheadRow(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v4 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line algo.go:139*/ for ; j < end; j++ {
+		var v9, v10 int
+		/*line algo.go:139*/ v7 := *_row.At[float32](v3 + j*4)
+		/*line algo.go:139*/ v8 := *_row.At[int](v4 + j*8)
+		/*line algo.go:139*/ v9, v10 = 0, 0
+		/*line algo.go:139*/ for v9 < v2 {
+			/*line algo.go:140*/ v11 := *_row.At[float32](v5 + v9*4)
+			/*line algo.go:141*/ if _row.Not(v7 < v11) {
+				/*line algo.go:141*/ if _row.Not(v11 == v7) {
+					/*line algo.go:139*/ v9 = v9 + 1
+					continue
+				}
+				/*line algo.go:141*/ if v9 >= v8 {
+					/*line algo.go:139*/ v9 = v9 + 1
+					continue
+				}
+			}
+			/*line algo.go:139*/ v9, v10 = v9+1, v10+1
+		}
+		/*line algo.go:145*/ if uint64(v8) >= uint64(v2) {
+			return r.Fail(6, j, v8, v2)
+		}
+		/*line algo.go:148*/ *_row.At[int](v6 + j*8) = _row.If[int](*_row.At[float32](v5 + v8*4) != v7, -1, v10)
+	}
+	return j
+}
 
 // _triadRow runs triad along a row.
 //

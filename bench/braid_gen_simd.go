@@ -11,6 +11,20 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
+var _ = _braidSource.Vectors(0x3ca6a3d8a8fd586e, _row.Loops{0: _scrambleWordsVector})
+
+var _ = _braidSource.Vectors(0x4d79ab255857a236, _row.Loops{0: _scrambleWordsVector2})
+
+var _ = _braidSource.Vectors(0x1715e05f2479513e, _row.Loops{0: _numberWordsVector})
+
+var _ = _braidSource.Vectors(0x971c2dc61ce230bf, _row.Loops{0: _checkSortedVector})
+
+var _ = _braidSource.Vectors(0x1448eac062ff7648, _row.Loops{0: _checkPairsVector})
+
+var _ = _braidSource.Vectors(0xe097abfaa9a10952, _row.Loops{0: _markOddVector})
+
+var _ = _braidSource.Vectors(0xebdefdd1295b0746, _row.Loops{0: _scrambleBellVector})
+
 var _ = _braidSource.Vectors(0xba5d5c8920e9b595, _row.Loops{0: _triadVector})
 
 var _ = _braidSource.Vectors(0x6b9a883d93ce137a, _row.Loops{0: _dotVector})
@@ -134,6 +148,269 @@ var _ = _braidSource.Vectors(0x76fc0e80f4c38bfd, _row.Loops{0: _shiftVector})
 var _ = _braidSource.Vectors(0x1045a3c2d531b4e7, _row.Loops{0: _scrambleVector})
 
 var _ = _braidSource.Vectors(0x1f8276eb3a0283bf, _row.Loops{0: _sumByTreeVector, 1: _sumByTreeVector2})
+
+// _scrambleWordsVector runs scrambleWords for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _scrambleWordsVector(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x9e3779b97f4a7c15)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0x1e)
+		w4 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w5 := _vector.Of64(0x1b)
+		w6 := _vector.Of64(0x94d049bb133111eb)
+		w7 := _vector.Of64(0x1f)
+		/*line algo.go:18*/ for ; j <= last; j += 4 {
+			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:25*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.Truncate(_vector.Xor(v4, _vector.ShrU64(v4, w7)))))
+		}
+		return j
+	})
+	return j
+}
+
+// _scrambleWordsVector2 runs scrambleWords for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _scrambleWordsVector2(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x9e3779b97f4a7c15)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0x1e)
+		w4 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w5 := _vector.Of64(0x1b)
+		w6 := _vector.Of64(0x94d049bb133111eb)
+		w7 := _vector.Of64(0x1f)
+		/*line algo.go:18*/ for ; j <= last; j += 4 {
+			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:25*/ _vector.Store(v1+j*8, 0, 0, _vector.Xor(v4, _vector.ShrU64(v4, w7)))
+		}
+		return j
+	})
+	return j
+}
+
+// _numberWordsVector runs numberWords for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _numberWordsVector(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Count32()
+		/*line algo.go:28*/ for ; j <= last; j += 8 {
+			/*line algo.go:28*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
+		}
+		return j
+	})
+	return j
+}
+
+// _checkSortedVector runs checkSorted for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _checkSortedVector(r *_row.State, j, end int) int {
+	v1 := j - 1
+	v2 := 0 <= v1
+	v3 := !v2
+	v4 := r.Args[0].Address
+	v5 := v4 + (_row.If[int](v2, v1, 0)-j)*4
+	v6 := r.Args[1].Address
+	v7 := r.Args[2].Address
+	end = _row.Before(j, end, v1, 0)
+	if v3 {
+		return j
+	}
+	total := *_row.At[bool](v6)
+	total2 := *_row.At[uint64](v7)
+	var saved _vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x20)
+		w2 := _vector.Of64(0x1)
+		w3 := _vector.Of64(0x9e3779b97f4a7c15)
+		w4 := _vector.Of64(0x1e)
+		w5 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w6 := _vector.Of64(0x1b)
+		w7 := _vector.Of64(0x94d049bb133111eb)
+		w8 := _vector.Mul64(_vector.Count64(), w3)
+		w9 := _vector.Of64(0x1f)
+		w10 := _vector.Of32(0xffffffff)
+		w11 := _vector.Of64(0x0)
+		totals := w10
+		totals2 := w11
+		/*line algo.go:43*/ for ; j <= last; j += 4 {
+			/*line algo.go:43*/ v8 := _vector.Spread(_vector.LoadHalf(v4+j*4, 0, 0))
+			/*line algo.go:43*/ totals = _vector.And(totals, _vector.Not(_vector.LtU32(v8, _vector.Spread(_vector.LoadHalf(v5+j*4, 0, 0)))))
+			/*line algo.go:18*/ v9 := _vector.Mul64(_vector.Add64(_vector.ShrU64(v8, w), w2), w3)
+			/*line algo.go:19*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w4)), w5)
+			/*line algo.go:20*/ v11 := _vector.Mul64(_vector.Xor(v10, _vector.ShrU64(v10, w6)), w7)
+			/*line algo.go:18*/ v12 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:19*/ v13 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v12)), w8), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v12)), w8), w4)), w5)
+			/*line algo.go:20*/ v14 := _vector.Mul64(_vector.Xor(v13, _vector.ShrU64(v13, w6)), w7)
+			/*line algo.go:18*/ v15 := _vector.Mul64(_vector.Add64(_vector.ShrU64(_vector.Truncate(_vector.Xor(v14, _vector.ShrU64(v14, w9))), w), w2), w3)
+			/*line algo.go:19*/ v16 := _vector.Mul64(_vector.Xor(v15, _vector.ShrU64(v15, w4)), w5)
+			/*line algo.go:20*/ v17 := _vector.Mul64(_vector.Xor(v16, _vector.ShrU64(v16, w6)), w7)
+			/*line algo.go:44*/ totals2 = _vector.Add64(totals2, _vector.Sub64(_vector.Xor(v11, _vector.ShrU64(v11, w9)), _vector.Xor(v17, _vector.ShrU64(v17, w9))))
+		}
+		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
+		_vector.Save(&saved, totals2)
+		return j
+	})
+	*_row.At[bool](v6) = total
+	for lane := range 4 {
+		total2 = total2 + _vector.Lane[uint64](&saved, lane, 4)
+	}
+	*_row.At[uint64](v7) = total2
+	return j
+}
+
+// _checkPairsVector runs checkPairs for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _checkPairsVector(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := j == 0
+	v3 := r.Args[0].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[2].Address
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	total := *_row.At[bool](v5)
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		w2 := _vector.Of64(0x20)
+		w3 := _vector.Of64(0x1)
+		w4 := _vector.Of64(0x9e3779b97f4a7c15)
+		w5 := _vector.Of64(0x1e)
+		w6 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w7 := _vector.Of64(0x1b)
+		w8 := _vector.Of64(0x94d049bb133111eb)
+		w9 := _vector.Of64(0x1f)
+		w10 := _vector.Of64(uint64(v1))
+		w11 := _vector.Of32(0xffffffff)
+		totals := w11
+		/*line algo.go:49*/ for ; j <= last; j += 4 {
+			var v6 _vector.V
+			var waiting, waiting2 _vector.V
+			active := w11
+			{
+				/*line algo.go:49*/ if v2 {
+					/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
+				} else {
+					/*line algo.go:49*/ taken := _vector.LtU64(_vector.Load(v3+j*8-8, 0, 0), _vector.Load(v3, j*8, 0))
+					/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
+					active = _vector.And(active, taken)
+					/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
+					active = _vector.V{}
+					/*line braid_gen_simd.go:1*/ active = others
+					/*line algo.go:49*/ v6 = _vector.If(active, w, v6)
+					/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
+				}
+				/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
+				if _vector.Any(active) {
+					/*line algo.go:49*/ v7 := _vector.ShrU64(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v4+j*4, 0, 0)), w2)
+					/*line algo.go:18*/ v8 := _vector.Mul64(_vector.Add64(v7, w3), w4)
+					/*line algo.go:19*/ v9 := _vector.Mul64(_vector.Xor(v8, _vector.ShrU64(v8, w5)), w6)
+					/*line algo.go:20*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w7)), w8)
+					/*line algo.go:49*/ v6 = _vector.If(active, _vector.If(_vector.Eq64(_vector.LoadIf(active, v3, j*8, 0), _vector.Xor(v10, _vector.ShrU64(v10, w9))), _vector.LtS64(v7, w10), w), v6)
+					/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
+					active = _vector.V{}
+				}
+			}
+			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
+			/*line algo.go:49*/ totals = _vector.And(totals, v6)
+		}
+		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
+		return j
+	})
+	*_row.At[bool](v5) = total
+	return j
+}
+
+// _markOddVector runs markOdd for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _markOddVector(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x1)
+		w2 := _vector.Of32(0x0)
+		w3 := _vector.Of32(0x1f)
+		/*line algo.go:100*/ for ; j <= last; j += 8 {
+			/*line algo.go:100*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(_vector.And(_vector.Load(v1, j*4, 0), w), w2)), w3)))
+		}
+		return j
+	})
+	return j
+}
+
+// _scrambleBellVector runs scrambleBell for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _scrambleBellVector(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x9e3779b97f4a7c15)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0x1e)
+		w4 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w5 := _vector.Of64(0x1b)
+		w6 := _vector.Of64(0x94d049bb133111eb)
+		w7 := _vector.Of64(0x1f)
+		w8 := _vector.Of64(0xffff)
+		w9 := _vector.Of64(0x10)
+		w10 := _vector.Of64(0x20)
+		w11 := _vector.Of64(0x30)
+		w12 := _vector.Of32(0x4713cd00)
+		w13 := _vector.Of32(0x405db22d)
+		/*line algo.go:18*/ for ; j <= last; j += 4 {
+			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:21*/ v5 := _vector.Xor(v4, _vector.ShrU64(v4, w7))
+			/*line algo.go:132*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(_vector.DivF32(_vector.ConvertEach[float32, uint64](_vector.Add64(_vector.Add64(_vector.Add64(_vector.And(v5, w8), _vector.And(_vector.ShrU64(v5, w9), w8)), _vector.And(_vector.ShrU64(v5, w10), w8)), _vector.ShrU64(v5, w11)), 4), w12), w13)))
+		}
+		return j
+	})
+	return j
+}
 
 // _triadVector runs triad for several indices at a time.
 //

@@ -13,393 +13,360 @@ import (
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
+	min "github.com/braid-gpu/braid/abi/guard"
+	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "scan.go"
+//go:embed "runs.go" "scan.go" "tiles.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool = guard.Basic{}.Bool
+	_ bool    = guard.Basic{}.Bool
+	_ float32 = guard.Basic{}.Float32
+	_ float64 = guard.Basic{}.Float64
+	_ int     = guard.Basic{}.Int
 	_ len.Builtin
+	_ min.Builtin
+	_ true.Builtin
+	_ uint16 = guard.Basic{}.Uint16
+	_ uint32 = guard.Basic{}.Uint32
+	_ uint64 = guard.Basic{}.Uint64
+	_ uint8  = guard.Basic{}.Uint8
 )
 
 var _braidSource = abi.Recorded(_braidFiles, `
 braid-source 2
 package . scan embedded
-	has between d1572e8cb1b452a9 github.com/braid-gpu/braid/kernel
-	has choose 67cabf9ba49de435 github.com/braid-gpu/braid/kernel
-	has isFloat 42c72661487e427b github.com/braid-gpu/braid/kernel
-	has run d00a8a10b935a88c
-	has scanRun 710667e52c6ef73b github.com/braid-gpu/braid/kernel
-	has scanRuns 5d3a7b66d59f0f61 github.com/braid-gpu/braid/kernel
-	has totalOf 8a57f39ef3bc10cb github.com/braid-gpu/braid/kernel
-	has totalRuns 68501943c4a73f99 github.com/braid-gpu/braid/kernel
+	has at 3319bf7667b4dc33
+	has between c516b9e943c8bfd4
+	has choose 03986682daa3cf28
+	has isFloat 6ce3c73a2e18e6de
+	has paddedRun c8437e7f04813829
+	has run e5951ab67922c1fa
+	has runAt 17a8bb85debea78a
+	has runLength 38f70040bcc52585
+	has scanRun 2073c0327f85dbef
+	has scanRuns b18110b7b45d8b54 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has scanTiles 56c52c6dc455ccdb github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has summand d4a33644946dedb2
+	has sumsAround 7466167c26172fb0
+	has tile bf361fc5dba2553f
+	has tile.sumDown f64d0ead24d53f1f github.com/braid-gpu/braid/kernel
+	has tile.sumUp efce0f89ec7a69cc github.com/braid-gpu/braid/kernel
+	has tileLength 2c9f2acae61b0b12
+	has tileThreads e2c33bdacfa1f9f5
+	has totalOf a96a66b2c9ab2aa2
+	has totalRuns 56a797bd29661479 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has totalTiles 2738d467a2eebc09 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
 	lacks bool
+	lacks float32
+	lacks float64
+	lacks int
 	lacks len
-	file scan.go between=1:122,21:123,26:124,33:125,35:127,50:128 choose=1:134,22:135,25:136,27:138 isFloat=1:131 run=1:51 scanRun=1:104,30:105,35:106,40:107,43:108,46:109,49:110,52:112 scanRuns=1:78,26:79,32:80,37:81,44:83,51:84,60:85,65:87,70:88,79:89,103:90,104:93,117:94,126:95,132:96,135:97,140:99,165:100 totalOf=1:70,20:71,25:72,28:74 totalRuns=1:66,22:67
+	lacks min
+	lacks true
+	lacks uint16
+	lacks uint32
+	lacks uint64
+	lacks uint8
+	file runs.go between=1:118,19:119,24:120,31:121,33:123,48:124 choose=1:130,20:131,23:132,25:134 isFloat=1:127 run=1:23 runAt=1:66,24:67,31:68,39:70,43:71,50:72,59:75 runLength=1:20 scanRun=1:97,23:98,28:99,33:100,36:101,41:102,44:103,52:104,59:105,62:107,71:108 scanRuns=1:46,28:47,47:48,52:49,53:51,60:52,69:53,77:54,84:55,95:56,96:58,102:59,109:60 sumsAround=1:86,28:87,35:88,40:90,45:91,52:93 totalOf=1:78,20:79,25:80,28:82 totalRuns=1:40,24:41,40:42
+	file scan.go summand=1:46
+	file tiles.go at=1:49 paddedRun=1:36 scanTiles=1:61,38:62,51:63,75:64,80:65,81:67,89:68,97:69,101:70,115:71 tile=1:42 tile.sumDown=1:98,25:99,33:100,38:101,43:102,59:103,69:104,72:106,77:107,82:108,85:109,90:110,99:112,117:114,122:115,125:116,130:117,142:119,163:120 tile.sumUp=1:77,25:78,42:79,49:80,53:81,67:82,74:85,80:86,94:88,99:89,118:90,123:91,128:92,144:94 tileLength=1:17 tileThreads=1:16 totalTiles=1:52,34:53,40:54,55:55,65:56
+package github.com/braid-gpu/braid/internal/library library carried
+	for scanRuns scanTiles totalRuns totalTiles
+	has Length 66ca0a5543b12de4
+	lacks int
+	lacks len
+	lacks min
+	file count.go Length=1:56,16:57,23:58,25:60
 `)
 
 // totalRunsOp returns an op that runs totalRuns for each index of r.
-func totalRunsOp[T kernel.Number](r braid.Range, totals *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _totalRunsKernel[abi.Kind[T]()].Op(r, abi.Array(totals), abi.Array(src))
+func totalRunsOp[T summand](r braid.Range, totals *braid.Array[T], src *braid.Array[T], count *braid.Array[int]) braid.Op {
+	return _totalRunsKernel[abi.Kind[T]()].Op(r, abi.Array(totals), abi.Array(src), abi.Array(count))
 }
 
 var _totalRunsKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" i64 1
-array "src" i64 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p1 0
-	v5 = const i64 8
-	line "totalRuns" 31
-	v6 = mul i64 v0 v5
-	v7 = add i64 v6 v5
-	line "totalRuns" 29
-	checkslice v7 v4 "highcap"
-	checkslice v6 v7 "low"
-	v8 = const i64 -1
-	jump b1 v1 v8
-b1:
-	v9 = phi i64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v2
-	v12 = lt bool v11 v5
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v5
-	v13 = add i64 v6 v11
-	v14 = load i64 p1 v13
-	line "totalOf" 26
-	v15 = add i64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v3
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[int](chunk, 0)
-		src := abi.Slice[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[int](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int]}}),
-	"int8": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" i8 1
-array "src" i8 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const i8 0
-	v8 = const i64 -1
-	jump b1 v7 v8
-b1:
-	v9 = phi i8
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load i8 p1 v13
-	line "totalOf" 26
-	v15 = add i8 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[int8](chunk, 0)
-		src := abi.Slice[int8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[int8](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int8]}}),
-	"int16": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" i16 1
-array "src" i16 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const i16 0
-	v8 = const i64 -1
-	jump b1 v7 v8
-b1:
-	v9 = phi i16
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load i16 p1 v13
-	line "totalOf" 26
-	v15 = add i16 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[int16](chunk, 0)
-		src := abi.Slice[int16](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[int16](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int16]}}),
-	"int32": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" i32 1
-array "src" i32 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const i32 0
-	v8 = const i64 -1
-	jump b1 v7 v8
-b1:
-	v9 = phi i32
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load i32 p1 v13
-	line "totalOf" 26
-	v15 = add i32 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[int32](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int32]}}),
-	"int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" i64 1
-array "src" i64 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p1 0
-	v5 = const i64 8
-	line "totalRuns" 31
-	v6 = mul i64 v0 v5
-	v7 = add i64 v6 v5
-	line "totalRuns" 29
-	checkslice v7 v4 "highcap"
-	checkslice v6 v7 "low"
-	v8 = const i64 -1
-	jump b1 v1 v8
-b1:
-	v9 = phi i64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v2
-	v12 = lt bool v11 v5
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v5
-	v13 = add i64 v6 v11
-	v14 = load i64 p1 v13
-	line "totalOf" 26
-	v15 = add i64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v3
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[int64](chunk, 0)
-		src := abi.Slice[int64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[int64](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[int]}}),
-	"uint": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" u64 1
-array "src" u64 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u64 0
-	v8 = const i64 -1
-	jump b1 v7 v8
-b1:
-	v9 = phi u64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u64 p1 v13
-	line "totalOf" 26
-	v15 = add u64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint](chunk, 0)
-		src := abi.Slice[uint](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uint](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u8 1
 array "src" u8 1
+array "count" i64 1
+local "values" 16
+local "values" 16
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u8 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi u8
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u8 p1 v13
-	line "totalOf" 26
-	v15 = add u8 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v20 "array"
+	v21 = load u8 p1 v10
+	v22 = add i64 v10 v2
+	v23 = load u8 p1 v22
+	v24 = add i64 v10 v4
+	v25 = load u8 p1 v24
+	v26 = add i64 v10 v6
+	v27 = load u8 p1 v26
+	v28 = add i64 v10 v8
+	v29 = load u8 p1 v28
+	v30 = add i64 v10 v11
+	v31 = load u8 p1 v30
+	v32 = add i64 v10 v16
+	v33 = load u8 p1 v32
+	v34 = add i64 v10 v17
+	v35 = load u8 p1 v34
+	v36 = const i64 8
+	v37 = add i64 v10 v36
+	v38 = load u8 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load u8 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load u8 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load u8 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load u8 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load u8 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load u8 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load u8 p1 v58
+	store p4 v1 v21
+	store p4 v2 v23
+	store p4 v4 v25
+	store p4 v6 v27
+	store p4 v8 v29
+	store p4 v11 v31
+	store p4 v16 v33
+	store p4 v17 v35
+	store p4 v36 v38
+	store p4 v39 v41
+	store p4 v42 v44
+	store p4 v45 v47
+	store p4 v48 v50
+	store p4 v51 v53
+	store p4 v54 v56
+	store p4 v57 v59
+	v60 = load u8 p4 v1
+	v61 = load u8 p4 v2
+	v62 = load u8 p4 v4
+	v63 = load u8 p4 v6
+	v64 = load u8 p4 v8
+	v65 = load u8 p4 v11
+	v66 = load u8 p4 v16
+	v67 = load u8 p4 v17
+	v68 = load u8 p4 v36
+	v69 = load u8 p4 v39
+	v70 = load u8 p4 v42
+	v71 = load u8 p4 v45
+	v72 = load u8 p4 v48
+	v73 = load u8 p4 v51
+	v74 = load u8 p4 v54
+	v75 = load u8 p4 v57
+	jump b11 v60 v61 v62 v63 v64 v65 v66 v67 v68 v69 v70 v71 v72 v73 v74 v75
+b5:
+	v76 = const i64 8
+	v77 = const i64 9
+	v78 = const i64 10
+	v79 = const i64 11
+	v80 = const i64 12
+	v81 = const i64 13
+	v82 = const i64 14
+	v83 = const i64 15
+	v84 = const i64 -1
+	jump b6 v84
+b6:
+	v85 = phi i64
+	line "runAt" 41
+	v86 = add i64 v85 v2
+	v87 = lt bool v86 v9
+	branch b7 b10 v87
+b7:
+	line "runAt" 45
+	v88 = add i64 v10 v86
+	v89 = lt bool v88 v15
+	branch b8 b9 v89
+b8:
+	line "runAt" 55
+	checkindex v88 v5
+	v90 = load u8 p1 v88
+	line "runAt" 52
+	checkindex v86 v9
+	store p4 v86 v90
+	line "runAt" 39
+	jump b6 v86
+b9:
+	jump b6 v86
+b10:
+	line "runAt" 60
+	v91 = load u8 p4 v1
+	v92 = load u8 p4 v2
+	v93 = load u8 p4 v4
+	v94 = load u8 p4 v6
+	v95 = load u8 p4 v8
+	v96 = load u8 p4 v11
+	v97 = load u8 p4 v16
+	v98 = load u8 p4 v17
+	v99 = load u8 p4 v76
+	v100 = load u8 p4 v77
+	v101 = load u8 p4 v78
+	v102 = load u8 p4 v79
+	v103 = load u8 p4 v80
+	v104 = load u8 p4 v81
+	v105 = load u8 p4 v82
+	v106 = load u8 p4 v83
+	store p4 v1 v91
+	store p4 v2 v92
+	store p4 v4 v93
+	store p4 v6 v94
+	store p4 v8 v95
+	store p4 v11 v96
+	store p4 v16 v97
+	store p4 v17 v98
+	store p4 v76 v99
+	store p4 v77 v100
+	store p4 v78 v101
+	store p4 v79 v102
+	store p4 v80 v103
+	store p4 v81 v104
+	store p4 v82 v105
+	store p4 v83 v106
+	v107 = load u8 p4 v1
+	v108 = load u8 p4 v2
+	v109 = load u8 p4 v4
+	v110 = load u8 p4 v6
+	v111 = load u8 p4 v8
+	v112 = load u8 p4 v11
+	v113 = load u8 p4 v16
+	v114 = load u8 p4 v17
+	v115 = load u8 p4 v76
+	v116 = load u8 p4 v77
+	v117 = load u8 p4 v78
+	v118 = load u8 p4 v79
+	v119 = load u8 p4 v80
+	v120 = load u8 p4 v81
+	v121 = load u8 p4 v82
+	v122 = load u8 p4 v83
+	jump b11 v107 v108 v109 v110 v111 v112 v113 v114 v115 v116 v117 v118 v119 v120 v121 v122
+b11:
+	v123 = phi u8
+	v124 = phi u8
+	v125 = phi u8
+	v126 = phi u8
+	v127 = phi u8
+	v128 = phi u8
+	v129 = phi u8
+	v130 = phi u8
+	v131 = phi u8
+	v132 = phi u8
+	v133 = phi u8
+	v134 = phi u8
+	v135 = phi u8
+	v136 = phi u8
+	v137 = phi u8
+	v138 = phi u8
+	line "totalRuns" 25
+	store p3 v1 v123
+	store p3 v2 v124
+	store p3 v4 v125
+	store p3 v6 v126
+	store p3 v8 v127
+	store p3 v11 v128
+	store p3 v16 v129
+	store p3 v17 v130
+	v139 = const i64 8
+	store p3 v139 v131
+	v140 = const i64 9
+	store p3 v140 v132
+	v141 = const i64 10
+	store p3 v141 v133
+	v142 = const i64 11
+	store p3 v142 v134
+	v143 = const i64 12
+	store p3 v143 v135
+	v144 = const i64 13
+	store p3 v144 v136
+	v145 = const i64 14
+	store p3 v145 v137
+	v146 = const i64 15
+	store p3 v146 v138
+	v147 = const u8 0
+	v148 = const i64 -1
+	jump b12 v147 v148
+b12:
+	v149 = phi u8
+	v150 = phi i64
+	line "totalOf" 17
+	v151 = add i64 v150 v2
+	v152 = lt bool v151 v9
+	branch b13 b14 v152
+b13:
+	line "totalOf" 23
+	checkindex v151 v9
+	v153 = load u8 p3 v151
+	line "totalOf" 26
+	v154 = add u8 v149 v153
+	line "totalOf" 20
+	jump b12 v154 v151
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v149
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint8](chunk, 0)
 		src := abi.Slice[uint8](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[uint8](i, totals, src)
+				totalRuns[uint8](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint8]}}),
@@ -408,49 +375,296 @@ braid-ir 2
 kernel "totalRuns" 1
 array "totals" u16 1
 array "src" u16 1
+array "count" i64 1
+local "values" 32
+local "values" 32
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u16 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi u16
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u16 p1 v13
-	line "totalOf" 26
-	v15 = add u16 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v20 "array"
+	v21 = load u16 p1 v10
+	v22 = add i64 v10 v2
+	v23 = load u16 p1 v22
+	v24 = add i64 v10 v4
+	v25 = load u16 p1 v24
+	v26 = add i64 v10 v6
+	v27 = load u16 p1 v26
+	v28 = add i64 v10 v8
+	v29 = load u16 p1 v28
+	v30 = add i64 v10 v11
+	v31 = load u16 p1 v30
+	v32 = add i64 v10 v16
+	v33 = load u16 p1 v32
+	v34 = add i64 v10 v17
+	v35 = load u16 p1 v34
+	v36 = const i64 8
+	v37 = add i64 v10 v36
+	v38 = load u16 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load u16 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load u16 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load u16 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load u16 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load u16 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load u16 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load u16 p1 v58
+	store p4 v1 v21
+	store p4 v4 v23
+	store p4 v8 v25
+	store p4 v16 v27
+	store p4 v36 v29
+	store p4 v42 v31
+	store p4 v48 v33
+	store p4 v54 v35
+	store p4 v9 v38
+	v60 = const i64 18
+	line "runAt" 31
+	store p4 v60 v41
+	v61 = const i64 20
+	store p4 v61 v44
+	v62 = const i64 22
+	store p4 v62 v47
+	v63 = const i64 24
+	store p4 v63 v50
+	v64 = const i64 26
+	store p4 v64 v53
+	v65 = const i64 28
+	store p4 v65 v56
+	v66 = const i64 30
+	store p4 v66 v59
+	v67 = load u16 p4 v1
+	v68 = load u16 p4 v4
+	v69 = load u16 p4 v8
+	v70 = load u16 p4 v16
+	v71 = load u16 p4 v36
+	v72 = load u16 p4 v42
+	v73 = load u16 p4 v48
+	v74 = load u16 p4 v54
+	v75 = load u16 p4 v9
+	v76 = load u16 p4 v60
+	v77 = load u16 p4 v61
+	v78 = load u16 p4 v62
+	v79 = load u16 p4 v63
+	v80 = load u16 p4 v64
+	v81 = load u16 p4 v65
+	v82 = load u16 p4 v66
+	jump b11 v67 v68 v69 v70 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82
+b5:
+	v83 = const i64 8
+	v84 = const i64 10
+	v85 = const i64 12
+	v86 = const i64 14
+	v87 = const i64 18
+	v88 = const i64 20
+	v89 = const i64 22
+	v90 = const i64 24
+	v91 = const i64 26
+	v92 = const i64 28
+	v93 = const i64 30
+	v94 = const i64 -1
+	jump b6 v94
+b6:
+	v95 = phi i64
+	line "runAt" 41
+	v96 = add i64 v95 v2
+	v97 = lt bool v96 v9
+	branch b7 b10 v97
+b7:
+	line "runAt" 45
+	v98 = add i64 v10 v96
+	v99 = lt bool v98 v15
+	branch b8 b9 v99
+b8:
+	line "runAt" 55
+	checkindex v98 v5
+	v100 = load u16 p1 v98
+	line "runAt" 52
+	checkindex v96 v9
+	v101 = mul i64 v96 v4
+	store p4 v101 v100
+	line "runAt" 39
+	jump b6 v96
+b9:
+	jump b6 v96
+b10:
+	line "runAt" 60
+	v102 = load u16 p4 v1
+	v103 = load u16 p4 v4
+	v104 = load u16 p4 v8
+	v105 = load u16 p4 v16
+	v106 = load u16 p4 v83
+	v107 = load u16 p4 v84
+	v108 = load u16 p4 v85
+	v109 = load u16 p4 v86
+	v110 = load u16 p4 v9
+	v111 = load u16 p4 v87
+	v112 = load u16 p4 v88
+	v113 = load u16 p4 v89
+	v114 = load u16 p4 v90
+	v115 = load u16 p4 v91
+	v116 = load u16 p4 v92
+	v117 = load u16 p4 v93
+	store p4 v1 v102
+	store p4 v4 v103
+	store p4 v8 v104
+	store p4 v16 v105
+	store p4 v83 v106
+	store p4 v84 v107
+	store p4 v85 v108
+	store p4 v86 v109
+	store p4 v9 v110
+	store p4 v87 v111
+	store p4 v88 v112
+	store p4 v89 v113
+	store p4 v90 v114
+	store p4 v91 v115
+	store p4 v92 v116
+	store p4 v93 v117
+	v118 = load u16 p4 v1
+	v119 = load u16 p4 v4
+	v120 = load u16 p4 v8
+	v121 = load u16 p4 v16
+	v122 = load u16 p4 v83
+	v123 = load u16 p4 v84
+	v124 = load u16 p4 v85
+	v125 = load u16 p4 v86
+	v126 = load u16 p4 v9
+	v127 = load u16 p4 v87
+	v128 = load u16 p4 v88
+	v129 = load u16 p4 v89
+	v130 = load u16 p4 v90
+	v131 = load u16 p4 v91
+	v132 = load u16 p4 v92
+	v133 = load u16 p4 v93
+	jump b11 v118 v119 v120 v121 v122 v123 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133
+b11:
+	v134 = phi u16
+	v135 = phi u16
+	v136 = phi u16
+	v137 = phi u16
+	v138 = phi u16
+	v139 = phi u16
+	v140 = phi u16
+	v141 = phi u16
+	v142 = phi u16
+	v143 = phi u16
+	v144 = phi u16
+	v145 = phi u16
+	v146 = phi u16
+	v147 = phi u16
+	v148 = phi u16
+	v149 = phi u16
+	line "totalRuns" 25
+	store p3 v1 v134
+	store p3 v4 v135
+	store p3 v8 v136
+	store p3 v16 v137
+	v150 = const i64 8
+	store p3 v150 v138
+	v151 = const i64 10
+	store p3 v151 v139
+	v152 = const i64 12
+	store p3 v152 v140
+	v153 = const i64 14
+	store p3 v153 v141
+	store p3 v9 v142
+	v154 = const i64 18
+	store p3 v154 v143
+	v155 = const i64 20
+	store p3 v155 v144
+	v156 = const i64 22
+	store p3 v156 v145
+	v157 = const i64 24
+	store p3 v157 v146
+	v158 = const i64 26
+	store p3 v158 v147
+	v159 = const i64 28
+	store p3 v159 v148
+	v160 = const i64 30
+	store p3 v160 v149
+	v161 = const u16 0
+	v162 = const i64 -1
+	jump b12 v161 v162
+b12:
+	v163 = phi u16
+	v164 = phi i64
+	line "totalOf" 17
+	v165 = add i64 v164 v2
+	v166 = lt bool v165 v9
+	branch b13 b14 v166
+b13:
+	line "totalOf" 23
+	checkindex v165 v9
+	v167 = mul i64 v165 v4
+	v168 = load u16 p3 v167
+	line "totalOf" 26
+	v169 = add u16 v163 v168
+	line "totalOf" 20
+	jump b12 v169 v165
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v163
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint16](chunk, 0)
 		src := abi.Slice[uint16](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[uint16](i, totals, src)
+				totalRuns[uint16](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint16]}}),
@@ -459,49 +673,304 @@ braid-ir 2
 kernel "totalRuns" 1
 array "totals" u32 1
 array "src" u32 1
+array "count" i64 1
+local "values" 64
+local "values" 64
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u32 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi u32
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u32 p1 v13
-	line "totalOf" 26
-	v15 = add u32 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v20 "array"
+	v21 = load u32 p1 v10
+	v22 = add i64 v10 v2
+	v23 = load u32 p1 v22
+	v24 = add i64 v10 v4
+	v25 = load u32 p1 v24
+	v26 = add i64 v10 v6
+	v27 = load u32 p1 v26
+	v28 = add i64 v10 v8
+	v29 = load u32 p1 v28
+	v30 = add i64 v10 v11
+	v31 = load u32 p1 v30
+	v32 = add i64 v10 v16
+	v33 = load u32 p1 v32
+	v34 = add i64 v10 v17
+	v35 = load u32 p1 v34
+	v36 = const i64 8
+	v37 = add i64 v10 v36
+	v38 = load u32 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load u32 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load u32 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load u32 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load u32 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load u32 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load u32 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load u32 p1 v58
+	store p4 v1 v21
+	store p4 v8 v23
+	store p4 v36 v25
+	store p4 v48 v27
+	store p4 v9 v29
+	v60 = const i64 20
+	line "runAt" 31
+	store p4 v60 v31
+	v61 = const i64 24
+	store p4 v61 v33
+	v62 = const i64 28
+	store p4 v62 v35
+	v63 = const i64 32
+	store p4 v63 v38
+	v64 = const i64 36
+	store p4 v64 v41
+	v65 = const i64 40
+	store p4 v65 v44
+	v66 = const i64 44
+	store p4 v66 v47
+	v67 = const i64 48
+	store p4 v67 v50
+	v68 = const i64 52
+	store p4 v68 v53
+	v69 = const i64 56
+	store p4 v69 v56
+	v70 = const i64 60
+	store p4 v70 v59
+	v71 = load u32 p4 v1
+	v72 = load u32 p4 v8
+	v73 = load u32 p4 v36
+	v74 = load u32 p4 v48
+	v75 = load u32 p4 v9
+	v76 = load u32 p4 v60
+	v77 = load u32 p4 v61
+	v78 = load u32 p4 v62
+	v79 = load u32 p4 v63
+	v80 = load u32 p4 v64
+	v81 = load u32 p4 v65
+	v82 = load u32 p4 v66
+	v83 = load u32 p4 v67
+	v84 = load u32 p4 v68
+	v85 = load u32 p4 v69
+	v86 = load u32 p4 v70
+	jump b11 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+b5:
+	v87 = const i64 8
+	v88 = const i64 12
+	v89 = const i64 20
+	v90 = const i64 24
+	v91 = const i64 28
+	v92 = const i64 32
+	v93 = const i64 36
+	v94 = const i64 40
+	v95 = const i64 44
+	v96 = const i64 48
+	v97 = const i64 52
+	v98 = const i64 56
+	v99 = const i64 60
+	v100 = const i64 -1
+	jump b6 v100
+b6:
+	v101 = phi i64
+	line "runAt" 41
+	v102 = add i64 v101 v2
+	v103 = lt bool v102 v9
+	branch b7 b10 v103
+b7:
+	line "runAt" 45
+	v104 = add i64 v10 v102
+	v105 = lt bool v104 v15
+	branch b8 b9 v105
+b8:
+	line "runAt" 55
+	checkindex v104 v5
+	v106 = load u32 p1 v104
+	line "runAt" 52
+	checkindex v102 v9
+	v107 = mul i64 v102 v8
+	store p4 v107 v106
+	line "runAt" 39
+	jump b6 v102
+b9:
+	jump b6 v102
+b10:
+	line "runAt" 60
+	v108 = load u32 p4 v1
+	v109 = load u32 p4 v8
+	v110 = load u32 p4 v87
+	v111 = load u32 p4 v88
+	v112 = load u32 p4 v9
+	v113 = load u32 p4 v89
+	v114 = load u32 p4 v90
+	v115 = load u32 p4 v91
+	v116 = load u32 p4 v92
+	v117 = load u32 p4 v93
+	v118 = load u32 p4 v94
+	v119 = load u32 p4 v95
+	v120 = load u32 p4 v96
+	v121 = load u32 p4 v97
+	v122 = load u32 p4 v98
+	v123 = load u32 p4 v99
+	store p4 v1 v108
+	store p4 v8 v109
+	store p4 v87 v110
+	store p4 v88 v111
+	store p4 v9 v112
+	store p4 v89 v113
+	store p4 v90 v114
+	store p4 v91 v115
+	store p4 v92 v116
+	store p4 v93 v117
+	store p4 v94 v118
+	store p4 v95 v119
+	store p4 v96 v120
+	store p4 v97 v121
+	store p4 v98 v122
+	store p4 v99 v123
+	v124 = load u32 p4 v1
+	v125 = load u32 p4 v8
+	v126 = load u32 p4 v87
+	v127 = load u32 p4 v88
+	v128 = load u32 p4 v9
+	v129 = load u32 p4 v89
+	v130 = load u32 p4 v90
+	v131 = load u32 p4 v91
+	v132 = load u32 p4 v92
+	v133 = load u32 p4 v93
+	v134 = load u32 p4 v94
+	v135 = load u32 p4 v95
+	v136 = load u32 p4 v96
+	v137 = load u32 p4 v97
+	v138 = load u32 p4 v98
+	v139 = load u32 p4 v99
+	jump b11 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139
+b11:
+	v140 = phi u32
+	v141 = phi u32
+	v142 = phi u32
+	v143 = phi u32
+	v144 = phi u32
+	v145 = phi u32
+	v146 = phi u32
+	v147 = phi u32
+	v148 = phi u32
+	v149 = phi u32
+	v150 = phi u32
+	v151 = phi u32
+	v152 = phi u32
+	v153 = phi u32
+	v154 = phi u32
+	v155 = phi u32
+	line "totalRuns" 25
+	store p3 v1 v140
+	store p3 v8 v141
+	v156 = const i64 8
+	store p3 v156 v142
+	v157 = const i64 12
+	store p3 v157 v143
+	store p3 v9 v144
+	v158 = const i64 20
+	store p3 v158 v145
+	v159 = const i64 24
+	store p3 v159 v146
+	v160 = const i64 28
+	store p3 v160 v147
+	v161 = const i64 32
+	store p3 v161 v148
+	v162 = const i64 36
+	store p3 v162 v149
+	v163 = const i64 40
+	store p3 v163 v150
+	v164 = const i64 44
+	store p3 v164 v151
+	v165 = const i64 48
+	store p3 v165 v152
+	v166 = const i64 52
+	store p3 v166 v153
+	v167 = const i64 56
+	store p3 v167 v154
+	v168 = const i64 60
+	store p3 v168 v155
+	v169 = const u32 0
+	v170 = const i64 -1
+	jump b12 v169 v170
+b12:
+	v171 = phi u32
+	v172 = phi i64
+	line "totalOf" 17
+	v173 = add i64 v172 v2
+	v174 = lt bool v173 v9
+	branch b13 b14 v174
+b13:
+	line "totalOf" 23
+	checkindex v173 v9
+	v175 = mul i64 v173 v8
+	v176 = load u32 p3 v175
+	line "totalOf" 26
+	v177 = add u32 v171 v176
+	line "totalOf" 20
+	jump b12 v177 v173
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v171
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint32](chunk, 0)
 		src := abi.Slice[uint32](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[uint32](i, totals, src)
+				totalRuns[uint32](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint32]}}),
@@ -510,100 +979,308 @@ braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
 array "src" u64 1
+array "count" i64 1
+local "values" 128
+local "values" 128
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u64 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi u64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u64 p1 v13
-	line "totalOf" 26
-	v15 = add u64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = const i64 8
+	v21 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v21 "array"
+	v22 = load u64 p1 v10
+	v23 = add i64 v10 v2
+	v24 = load u64 p1 v23
+	v25 = add i64 v10 v4
+	v26 = load u64 p1 v25
+	v27 = add i64 v10 v6
+	v28 = load u64 p1 v27
+	v29 = add i64 v10 v8
+	v30 = load u64 p1 v29
+	v31 = add i64 v10 v11
+	v32 = load u64 p1 v31
+	v33 = add i64 v10 v16
+	v34 = load u64 p1 v33
+	v35 = add i64 v10 v17
+	v36 = load u64 p1 v35
+	v37 = add i64 v10 v20
+	v38 = load u64 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load u64 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load u64 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load u64 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load u64 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load u64 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load u64 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load u64 p1 v58
+	store p4 v1 v22
+	store p4 v20 v24
+	store p4 v9 v26
+	v60 = const i64 24
+	line "runAt" 31
+	store p4 v60 v28
+	v61 = const i64 32
+	store p4 v61 v30
+	v62 = const i64 40
+	store p4 v62 v32
+	v63 = const i64 48
+	store p4 v63 v34
+	v64 = const i64 56
+	store p4 v64 v36
+	v65 = const i64 64
+	store p4 v65 v38
+	v66 = const i64 72
+	store p4 v66 v41
+	v67 = const i64 80
+	store p4 v67 v44
+	v68 = const i64 88
+	store p4 v68 v47
+	v69 = const i64 96
+	store p4 v69 v50
+	v70 = const i64 104
+	store p4 v70 v53
+	v71 = const i64 112
+	store p4 v71 v56
+	v72 = const i64 120
+	store p4 v72 v59
+	v73 = load u64 p4 v1
+	v74 = load u64 p4 v20
+	v75 = load u64 p4 v9
+	v76 = load u64 p4 v60
+	v77 = load u64 p4 v61
+	v78 = load u64 p4 v62
+	v79 = load u64 p4 v63
+	v80 = load u64 p4 v64
+	v81 = load u64 p4 v65
+	v82 = load u64 p4 v66
+	v83 = load u64 p4 v67
+	v84 = load u64 p4 v68
+	v85 = load u64 p4 v69
+	v86 = load u64 p4 v70
+	v87 = load u64 p4 v71
+	v88 = load u64 p4 v72
+	jump b11 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88
+b5:
+	v89 = const i64 8
+	v90 = const i64 24
+	v91 = const i64 32
+	v92 = const i64 40
+	v93 = const i64 48
+	v94 = const i64 56
+	v95 = const i64 64
+	v96 = const i64 72
+	v97 = const i64 80
+	v98 = const i64 88
+	v99 = const i64 96
+	v100 = const i64 104
+	v101 = const i64 112
+	v102 = const i64 120
+	v103 = const i64 -1
+	jump b6 v103
+b6:
+	v104 = phi i64
+	line "runAt" 41
+	v105 = add i64 v104 v2
+	v106 = lt bool v105 v9
+	branch b7 b10 v106
+b7:
+	line "runAt" 45
+	v107 = add i64 v10 v105
+	v108 = lt bool v107 v15
+	branch b8 b9 v108
+b8:
+	line "runAt" 55
+	checkindex v107 v5
+	v109 = load u64 p1 v107
+	line "runAt" 52
+	checkindex v105 v9
+	v110 = mul i64 v105 v89
+	store p4 v110 v109
+	line "runAt" 39
+	jump b6 v105
+b9:
+	jump b6 v105
+b10:
+	line "runAt" 60
+	v111 = load u64 p4 v1
+	v112 = load u64 p4 v89
+	v113 = load u64 p4 v9
+	v114 = load u64 p4 v90
+	v115 = load u64 p4 v91
+	v116 = load u64 p4 v92
+	v117 = load u64 p4 v93
+	v118 = load u64 p4 v94
+	v119 = load u64 p4 v95
+	v120 = load u64 p4 v96
+	v121 = load u64 p4 v97
+	v122 = load u64 p4 v98
+	v123 = load u64 p4 v99
+	v124 = load u64 p4 v100
+	v125 = load u64 p4 v101
+	v126 = load u64 p4 v102
+	store p4 v1 v111
+	store p4 v89 v112
+	store p4 v9 v113
+	store p4 v90 v114
+	store p4 v91 v115
+	store p4 v92 v116
+	store p4 v93 v117
+	store p4 v94 v118
+	store p4 v95 v119
+	store p4 v96 v120
+	store p4 v97 v121
+	store p4 v98 v122
+	store p4 v99 v123
+	store p4 v100 v124
+	store p4 v101 v125
+	store p4 v102 v126
+	v127 = load u64 p4 v1
+	v128 = load u64 p4 v89
+	v129 = load u64 p4 v9
+	v130 = load u64 p4 v90
+	v131 = load u64 p4 v91
+	v132 = load u64 p4 v92
+	v133 = load u64 p4 v93
+	v134 = load u64 p4 v94
+	v135 = load u64 p4 v95
+	v136 = load u64 p4 v96
+	v137 = load u64 p4 v97
+	v138 = load u64 p4 v98
+	v139 = load u64 p4 v99
+	v140 = load u64 p4 v100
+	v141 = load u64 p4 v101
+	v142 = load u64 p4 v102
+	jump b11 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
+b11:
+	v143 = phi u64
+	v144 = phi u64
+	v145 = phi u64
+	v146 = phi u64
+	v147 = phi u64
+	v148 = phi u64
+	v149 = phi u64
+	v150 = phi u64
+	v151 = phi u64
+	v152 = phi u64
+	v153 = phi u64
+	v154 = phi u64
+	v155 = phi u64
+	v156 = phi u64
+	v157 = phi u64
+	v158 = phi u64
+	v159 = const i64 8
+	line "totalRuns" 25
+	store p3 v1 v143
+	store p3 v159 v144
+	store p3 v9 v145
+	v160 = const i64 24
+	store p3 v160 v146
+	v161 = const i64 32
+	store p3 v161 v147
+	v162 = const i64 40
+	store p3 v162 v148
+	v163 = const i64 48
+	store p3 v163 v149
+	v164 = const i64 56
+	store p3 v164 v150
+	v165 = const i64 64
+	store p3 v165 v151
+	v166 = const i64 72
+	store p3 v166 v152
+	v167 = const i64 80
+	store p3 v167 v153
+	v168 = const i64 88
+	store p3 v168 v154
+	v169 = const i64 96
+	store p3 v169 v155
+	v170 = const i64 104
+	store p3 v170 v156
+	v171 = const i64 112
+	store p3 v171 v157
+	v172 = const i64 120
+	store p3 v172 v158
+	v173 = const u64 0
+	v174 = const i64 -1
+	jump b12 v173 v174
+b12:
+	v175 = phi u64
+	v176 = phi i64
+	line "totalOf" 17
+	v177 = add i64 v176 v2
+	v178 = lt bool v177 v9
+	branch b13 b14 v178
+b13:
+	line "totalOf" 23
+	checkindex v177 v9
+	v179 = mul i64 v177 v159
+	v180 = load u64 p3 v179
+	line "totalOf" 26
+	v181 = add u64 v175 v180
+	line "totalOf" 20
+	jump b12 v181 v177
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v175
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint64](chunk, 0)
 		src := abi.Slice[uint64](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[uint64](i, totals, src)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
-	"uintptr": abi.Define(_braidSource, `
-braid-ir 2
-kernel "totalRuns" 1
-array "totals" u64 1
-array "src" u64 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const u64 0
-	v8 = const i64 -1
-	jump b1 v7 v8
-b1:
-	v9 = phi u64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
-b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load u64 p1 v13
-	line "totalOf" 26
-	v15 = add u64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
-b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uintptr](chunk, 0)
-		src := abi.Slice[uintptr](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uintptr](i, totals, src)
+				totalRuns[uint64](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
@@ -612,49 +1289,304 @@ braid-ir 2
 kernel "totalRuns" 1
 array "totals" f32 1
 array "src" f32 1
+array "count" i64 1
+local "values" 64
+local "values" 64
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const f32 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi f32
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load f32 p1 v13
-	line "totalOf" 26
-	v15 = add f32 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v20 "array"
+	v21 = load f32 p1 v10
+	v22 = add i64 v10 v2
+	v23 = load f32 p1 v22
+	v24 = add i64 v10 v4
+	v25 = load f32 p1 v24
+	v26 = add i64 v10 v6
+	v27 = load f32 p1 v26
+	v28 = add i64 v10 v8
+	v29 = load f32 p1 v28
+	v30 = add i64 v10 v11
+	v31 = load f32 p1 v30
+	v32 = add i64 v10 v16
+	v33 = load f32 p1 v32
+	v34 = add i64 v10 v17
+	v35 = load f32 p1 v34
+	v36 = const i64 8
+	v37 = add i64 v10 v36
+	v38 = load f32 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load f32 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load f32 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load f32 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load f32 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load f32 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load f32 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load f32 p1 v58
+	store p4 v1 v21
+	store p4 v8 v23
+	store p4 v36 v25
+	store p4 v48 v27
+	store p4 v9 v29
+	v60 = const i64 20
+	line "runAt" 31
+	store p4 v60 v31
+	v61 = const i64 24
+	store p4 v61 v33
+	v62 = const i64 28
+	store p4 v62 v35
+	v63 = const i64 32
+	store p4 v63 v38
+	v64 = const i64 36
+	store p4 v64 v41
+	v65 = const i64 40
+	store p4 v65 v44
+	v66 = const i64 44
+	store p4 v66 v47
+	v67 = const i64 48
+	store p4 v67 v50
+	v68 = const i64 52
+	store p4 v68 v53
+	v69 = const i64 56
+	store p4 v69 v56
+	v70 = const i64 60
+	store p4 v70 v59
+	v71 = load f32 p4 v1
+	v72 = load f32 p4 v8
+	v73 = load f32 p4 v36
+	v74 = load f32 p4 v48
+	v75 = load f32 p4 v9
+	v76 = load f32 p4 v60
+	v77 = load f32 p4 v61
+	v78 = load f32 p4 v62
+	v79 = load f32 p4 v63
+	v80 = load f32 p4 v64
+	v81 = load f32 p4 v65
+	v82 = load f32 p4 v66
+	v83 = load f32 p4 v67
+	v84 = load f32 p4 v68
+	v85 = load f32 p4 v69
+	v86 = load f32 p4 v70
+	jump b11 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+b5:
+	v87 = const i64 8
+	v88 = const i64 12
+	v89 = const i64 20
+	v90 = const i64 24
+	v91 = const i64 28
+	v92 = const i64 32
+	v93 = const i64 36
+	v94 = const i64 40
+	v95 = const i64 44
+	v96 = const i64 48
+	v97 = const i64 52
+	v98 = const i64 56
+	v99 = const i64 60
+	v100 = const i64 -1
+	jump b6 v100
+b6:
+	v101 = phi i64
+	line "runAt" 41
+	v102 = add i64 v101 v2
+	v103 = lt bool v102 v9
+	branch b7 b10 v103
+b7:
+	line "runAt" 45
+	v104 = add i64 v10 v102
+	v105 = lt bool v104 v15
+	branch b8 b9 v105
+b8:
+	line "runAt" 55
+	checkindex v104 v5
+	v106 = load f32 p1 v104
+	line "runAt" 52
+	checkindex v102 v9
+	v107 = mul i64 v102 v8
+	store p4 v107 v106
+	line "runAt" 39
+	jump b6 v102
+b9:
+	jump b6 v102
+b10:
+	line "runAt" 60
+	v108 = load f32 p4 v1
+	v109 = load f32 p4 v8
+	v110 = load f32 p4 v87
+	v111 = load f32 p4 v88
+	v112 = load f32 p4 v9
+	v113 = load f32 p4 v89
+	v114 = load f32 p4 v90
+	v115 = load f32 p4 v91
+	v116 = load f32 p4 v92
+	v117 = load f32 p4 v93
+	v118 = load f32 p4 v94
+	v119 = load f32 p4 v95
+	v120 = load f32 p4 v96
+	v121 = load f32 p4 v97
+	v122 = load f32 p4 v98
+	v123 = load f32 p4 v99
+	store p4 v1 v108
+	store p4 v8 v109
+	store p4 v87 v110
+	store p4 v88 v111
+	store p4 v9 v112
+	store p4 v89 v113
+	store p4 v90 v114
+	store p4 v91 v115
+	store p4 v92 v116
+	store p4 v93 v117
+	store p4 v94 v118
+	store p4 v95 v119
+	store p4 v96 v120
+	store p4 v97 v121
+	store p4 v98 v122
+	store p4 v99 v123
+	v124 = load f32 p4 v1
+	v125 = load f32 p4 v8
+	v126 = load f32 p4 v87
+	v127 = load f32 p4 v88
+	v128 = load f32 p4 v9
+	v129 = load f32 p4 v89
+	v130 = load f32 p4 v90
+	v131 = load f32 p4 v91
+	v132 = load f32 p4 v92
+	v133 = load f32 p4 v93
+	v134 = load f32 p4 v94
+	v135 = load f32 p4 v95
+	v136 = load f32 p4 v96
+	v137 = load f32 p4 v97
+	v138 = load f32 p4 v98
+	v139 = load f32 p4 v99
+	jump b11 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139
+b11:
+	v140 = phi f32
+	v141 = phi f32
+	v142 = phi f32
+	v143 = phi f32
+	v144 = phi f32
+	v145 = phi f32
+	v146 = phi f32
+	v147 = phi f32
+	v148 = phi f32
+	v149 = phi f32
+	v150 = phi f32
+	v151 = phi f32
+	v152 = phi f32
+	v153 = phi f32
+	v154 = phi f32
+	v155 = phi f32
+	line "totalRuns" 25
+	store p3 v1 v140
+	store p3 v8 v141
+	v156 = const i64 8
+	store p3 v156 v142
+	v157 = const i64 12
+	store p3 v157 v143
+	store p3 v9 v144
+	v158 = const i64 20
+	store p3 v158 v145
+	v159 = const i64 24
+	store p3 v159 v146
+	v160 = const i64 28
+	store p3 v160 v147
+	v161 = const i64 32
+	store p3 v161 v148
+	v162 = const i64 36
+	store p3 v162 v149
+	v163 = const i64 40
+	store p3 v163 v150
+	v164 = const i64 44
+	store p3 v164 v151
+	v165 = const i64 48
+	store p3 v165 v152
+	v166 = const i64 52
+	store p3 v166 v153
+	v167 = const i64 56
+	store p3 v167 v154
+	v168 = const i64 60
+	store p3 v168 v155
+	v169 = const f32 0
+	v170 = const i64 -1
+	jump b12 v169 v170
+b12:
+	v171 = phi f32
+	v172 = phi i64
+	line "totalOf" 17
+	v173 = add i64 v172 v2
+	v174 = lt bool v173 v9
+	branch b13 b14 v174
+b13:
+	line "totalOf" 23
+	checkindex v173 v9
+	v175 = mul i64 v173 v8
+	v176 = load f32 p3 v175
+	line "totalOf" 26
+	v177 = add f32 v171 v176
+	line "totalOf" 20
+	jump b12 v177 v173
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v171
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[float32](chunk, 0)
 		src := abi.Slice[float32](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[float32](i, totals, src)
+				totalRuns[float32](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}}),
@@ -663,1338 +1595,329 @@ braid-ir 2
 kernel "totalRuns" 1
 array "totals" f64 1
 array "src" f64 1
+array "count" i64 1
+local "values" 128
+local "values" 128
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = const i64 8
-	line "totalRuns" 31
-	v5 = mul i64 v0 v4
-	v6 = add i64 v5 v4
-	line "totalRuns" 29
-	checkslice v6 v3 "highcap"
-	checkslice v5 v6 "low"
-	v7 = const f64 0
-	v8 = const i64 -1
-	jump b1 v7 v8
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "totalRuns" 25
+	clear p3
+	v8 = const i64 4
+	v9 = const i64 16
+	v10 = mul i64 v0 v9
+	v11 = const i64 5
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v7 v1
+	branch b1 b2 v12
 b1:
-	v9 = phi f64
-	v10 = phi i64
-	line "totalOf" 17
-	v11 = add i64 v10 v1
-	v12 = lt bool v11 v4
-	branch b2 b3 v12
+	jump b3 v5
 b2:
-	line "totalOf" 23
-	checkindex v11 v4
-	v13 = add i64 v5 v11
-	v14 = load f64 p1 v13
-	line "totalOf" 26
-	v15 = add f64 v9 v14
-	line "totalOf" 20
-	jump b1 v15 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v7
+	v13 = load i64 p2 v1
+	v14 = min i64 v13 v5
+	jump b3 v14
 b3:
-	line "totalRuns" 24
-	checkindex v0 v2
-	store p0 v0 v9
+	v15 = phi i64
+	v16 = const i64 6
+	line "runAt" 19
+	clear p4
+	v17 = const i64 7
+	line "runAt" 26
+	v18 = add i64 v10 v9
+	v19 = le bool v18 v15
+	branch b4 b5 v19
+b4:
+	line "runAt" 37
+	checkslice v10 v5 "low"
+	v20 = const i64 8
+	v21 = sub i64 v5 v10
+	line "runAt" 35
+	checkslice v9 v21 "array"
+	v22 = load f64 p1 v10
+	v23 = add i64 v10 v2
+	v24 = load f64 p1 v23
+	v25 = add i64 v10 v4
+	v26 = load f64 p1 v25
+	v27 = add i64 v10 v6
+	v28 = load f64 p1 v27
+	v29 = add i64 v10 v8
+	v30 = load f64 p1 v29
+	v31 = add i64 v10 v11
+	v32 = load f64 p1 v31
+	v33 = add i64 v10 v16
+	v34 = load f64 p1 v33
+	v35 = add i64 v10 v17
+	v36 = load f64 p1 v35
+	v37 = add i64 v10 v20
+	v38 = load f64 p1 v37
+	v39 = const i64 9
+	v40 = add i64 v10 v39
+	v41 = load f64 p1 v40
+	v42 = const i64 10
+	v43 = add i64 v10 v42
+	v44 = load f64 p1 v43
+	v45 = const i64 11
+	v46 = add i64 v10 v45
+	v47 = load f64 p1 v46
+	v48 = const i64 12
+	v49 = add i64 v10 v48
+	v50 = load f64 p1 v49
+	v51 = const i64 13
+	v52 = add i64 v10 v51
+	v53 = load f64 p1 v52
+	v54 = const i64 14
+	v55 = add i64 v10 v54
+	v56 = load f64 p1 v55
+	v57 = const i64 15
+	v58 = add i64 v10 v57
+	v59 = load f64 p1 v58
+	store p4 v1 v22
+	store p4 v20 v24
+	store p4 v9 v26
+	v60 = const i64 24
+	line "runAt" 31
+	store p4 v60 v28
+	v61 = const i64 32
+	store p4 v61 v30
+	v62 = const i64 40
+	store p4 v62 v32
+	v63 = const i64 48
+	store p4 v63 v34
+	v64 = const i64 56
+	store p4 v64 v36
+	v65 = const i64 64
+	store p4 v65 v38
+	v66 = const i64 72
+	store p4 v66 v41
+	v67 = const i64 80
+	store p4 v67 v44
+	v68 = const i64 88
+	store p4 v68 v47
+	v69 = const i64 96
+	store p4 v69 v50
+	v70 = const i64 104
+	store p4 v70 v53
+	v71 = const i64 112
+	store p4 v71 v56
+	v72 = const i64 120
+	store p4 v72 v59
+	v73 = load f64 p4 v1
+	v74 = load f64 p4 v20
+	v75 = load f64 p4 v9
+	v76 = load f64 p4 v60
+	v77 = load f64 p4 v61
+	v78 = load f64 p4 v62
+	v79 = load f64 p4 v63
+	v80 = load f64 p4 v64
+	v81 = load f64 p4 v65
+	v82 = load f64 p4 v66
+	v83 = load f64 p4 v67
+	v84 = load f64 p4 v68
+	v85 = load f64 p4 v69
+	v86 = load f64 p4 v70
+	v87 = load f64 p4 v71
+	v88 = load f64 p4 v72
+	jump b11 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88
+b5:
+	v89 = const i64 8
+	v90 = const i64 24
+	v91 = const i64 32
+	v92 = const i64 40
+	v93 = const i64 48
+	v94 = const i64 56
+	v95 = const i64 64
+	v96 = const i64 72
+	v97 = const i64 80
+	v98 = const i64 88
+	v99 = const i64 96
+	v100 = const i64 104
+	v101 = const i64 112
+	v102 = const i64 120
+	v103 = const i64 -1
+	jump b6 v103
+b6:
+	v104 = phi i64
+	line "runAt" 41
+	v105 = add i64 v104 v2
+	v106 = lt bool v105 v9
+	branch b7 b10 v106
+b7:
+	line "runAt" 45
+	v107 = add i64 v10 v105
+	v108 = lt bool v107 v15
+	branch b8 b9 v108
+b8:
+	line "runAt" 55
+	checkindex v107 v5
+	v109 = load f64 p1 v107
+	line "runAt" 52
+	checkindex v105 v9
+	v110 = mul i64 v105 v89
+	store p4 v110 v109
+	line "runAt" 39
+	jump b6 v105
+b9:
+	jump b6 v105
+b10:
+	line "runAt" 60
+	v111 = load f64 p4 v1
+	v112 = load f64 p4 v89
+	v113 = load f64 p4 v9
+	v114 = load f64 p4 v90
+	v115 = load f64 p4 v91
+	v116 = load f64 p4 v92
+	v117 = load f64 p4 v93
+	v118 = load f64 p4 v94
+	v119 = load f64 p4 v95
+	v120 = load f64 p4 v96
+	v121 = load f64 p4 v97
+	v122 = load f64 p4 v98
+	v123 = load f64 p4 v99
+	v124 = load f64 p4 v100
+	v125 = load f64 p4 v101
+	v126 = load f64 p4 v102
+	store p4 v1 v111
+	store p4 v89 v112
+	store p4 v9 v113
+	store p4 v90 v114
+	store p4 v91 v115
+	store p4 v92 v116
+	store p4 v93 v117
+	store p4 v94 v118
+	store p4 v95 v119
+	store p4 v96 v120
+	store p4 v97 v121
+	store p4 v98 v122
+	store p4 v99 v123
+	store p4 v100 v124
+	store p4 v101 v125
+	store p4 v102 v126
+	v127 = load f64 p4 v1
+	v128 = load f64 p4 v89
+	v129 = load f64 p4 v9
+	v130 = load f64 p4 v90
+	v131 = load f64 p4 v91
+	v132 = load f64 p4 v92
+	v133 = load f64 p4 v93
+	v134 = load f64 p4 v94
+	v135 = load f64 p4 v95
+	v136 = load f64 p4 v96
+	v137 = load f64 p4 v97
+	v138 = load f64 p4 v98
+	v139 = load f64 p4 v99
+	v140 = load f64 p4 v100
+	v141 = load f64 p4 v101
+	v142 = load f64 p4 v102
+	jump b11 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
+b11:
+	v143 = phi f64
+	v144 = phi f64
+	v145 = phi f64
+	v146 = phi f64
+	v147 = phi f64
+	v148 = phi f64
+	v149 = phi f64
+	v150 = phi f64
+	v151 = phi f64
+	v152 = phi f64
+	v153 = phi f64
+	v154 = phi f64
+	v155 = phi f64
+	v156 = phi f64
+	v157 = phi f64
+	v158 = phi f64
+	v159 = const i64 8
+	line "totalRuns" 25
+	store p3 v1 v143
+	store p3 v159 v144
+	store p3 v9 v145
+	v160 = const i64 24
+	store p3 v160 v146
+	v161 = const i64 32
+	store p3 v161 v147
+	v162 = const i64 40
+	store p3 v162 v148
+	v163 = const i64 48
+	store p3 v163 v149
+	v164 = const i64 56
+	store p3 v164 v150
+	v165 = const i64 64
+	store p3 v165 v151
+	v166 = const i64 72
+	store p3 v166 v152
+	v167 = const i64 80
+	store p3 v167 v153
+	v168 = const i64 88
+	store p3 v168 v154
+	v169 = const i64 96
+	store p3 v169 v155
+	v170 = const i64 104
+	store p3 v170 v156
+	v171 = const i64 112
+	store p3 v171 v157
+	v172 = const i64 120
+	store p3 v172 v158
+	v173 = const f64 0
+	v174 = const i64 -1
+	jump b12 v173 v174
+b12:
+	v175 = phi f64
+	v176 = phi i64
+	line "totalOf" 17
+	v177 = add i64 v176 v2
+	v178 = lt bool v177 v9
+	branch b13 b14 v178
+b13:
+	line "totalOf" 23
+	checkindex v177 v9
+	v179 = mul i64 v177 v159
+	v180 = load f64 p3 v179
+	line "totalOf" 26
+	v181 = add f64 v175 v180
+	line "totalOf" 20
+	jump b12 v181 v177
+b14:
+	line "totalRuns" 42
+	checkindex v0 v3
+	store p0 v0 v175
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[float64](chunk, 0)
 		src := abi.Slice[float64](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				totalRuns[float64](i, totals, src)
+				totalRuns[float64](i, totals, src, count)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}}),
 }
 
 // scanRunsOp returns an op that runs scanRuns for each index of r.
-func scanRunsOp[T kernel.Number](r braid.Range, dst *braid.Array[T], src *braid.Array[T], totals *braid.Array[T], inclusive bool) braid.Op {
-	return _scanRunsKernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(totals), abi.Value(inclusive))
+func scanRunsOp[T summand](r braid.Range, dst *braid.Array[T], src *braid.Array[T], ends *braid.Array[T], count *braid.Array[int], inclusive bool) braid.Op {
+	return _scanRunsKernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
 }
 
 var _scanRunsKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" i64 1
-array "src" i64 1
-array "totals" i64 1
-scalar "inclusive" bool
-local "whole" 64
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const i64 5
-	v11 = const i64 6
-	line "scanRuns" 34
-	v12 = lt bool v1 v0
-	branch b1 b2 v12
-b1:
-	v13 = const i64 -1
-	line "scanRuns" 42
-	v14 = add i64 v0 v13
-	line "scanRuns" 40
-	checkindex v14 v7
-	v15 = load i64 p2 v14
-	jump b3 v15
-b2:
-	jump b3 v1
-b3:
-	v16 = phi i64
-	line "scanRuns" 47
-	v17 = le bool v7 v0
-	branch b4 b5 v17
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v18 = const i64 8
-	line "scanRuns" 68
-	v19 = mul i64 v0 v18
-	line "scanRuns" 72
-	v20 = add i64 v19 v18
-	v21 = lt bool v5 v20
-	branch b7 b14 v21
-b7:
-	line "scanRuns" 83
-	checkslice v19 v3 "low"
-	v22 = sub i64 v3 v19
-	line "scanRuns" 86
-	checkslice v19 v5 "low"
-	v23 = sub i64 v5 v19
-	v24 = const i64 -1
-	jump b8 v24 v1
-b8:
-	v25 = phi i64
-	v26 = phi i64
-	line "scanRun" 33
-	v27 = add i64 v25 v2
-	v28 = lt bool v27 v23
-	branch b9 b13 v28
-b9:
-	line "scanRun" 38
-	checkindex v27 v23
-	v29 = add i64 v19 v27
-	v30 = load i64 p1 v29
-	line "scanRun" 44
-	v31 = add i64 v26 v30
-	branch b10 b11 v9
-b10:
-	jump b12 v31
-b11:
-	jump b12 v26
-b12:
-	v32 = phi i64
-	line "scanRuns" 101
-	v33 = add i64 v16 v32
-	line "scanRun" 54
-	checkindex v27 v22
-	store p0 v29 v33
-	line "scanRun" 35
-	jump b8 v27 v31
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v20 v3 "highcap"
-	checkslice v19 v20 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v19 v5 "low"
-	v34 = sub i64 v5 v19
-	line "scanRuns" 122
-	checkslice v18 v34 "array"
-	v35 = load i64 p1 v19
-	v36 = add i64 v19 v2
-	v37 = load i64 p1 v36
-	v38 = add i64 v19 v4
-	v39 = load i64 p1 v38
-	v40 = add i64 v19 v6
-	v41 = load i64 p1 v40
-	v42 = add i64 v19 v8
-	v43 = load i64 p1 v42
-	v44 = add i64 v19 v10
-	v45 = load i64 p1 v44
-	v46 = add i64 v19 v11
-	v47 = load i64 p1 v46
-	v48 = const i64 7
-	v49 = add i64 v19 v48
-	v50 = load i64 p1 v49
-	store p4 v1 v35
-	store p4 v18 v37
-	v51 = const i64 16
-	line "scanRuns" 118
-	store p4 v51 v39
-	v52 = const i64 24
-	store p4 v52 v41
-	v53 = const i64 32
-	store p4 v53 v43
-	v54 = const i64 40
-	store p4 v54 v45
-	v55 = const i64 48
-	store p4 v55 v47
-	v56 = const i64 56
-	store p4 v56 v50
-	v57 = const i64 -1
-	jump b15 v57
-b15:
-	v58 = phi i64
-	line "totalOf" 17
-	v59 = add i64 v58 v2
-	v60 = lt bool v59 v18
-	branch b16 b17 v60
-b16:
-	line "totalOf" 23
-	checkindex v59 v18
-	jump b15 v59
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v17
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v57 v1
-b21:
-	v61 = phi i64
-	v62 = phi i64
-	line "scanRun" 33
-	v63 = add i64 v61 v2
-	v64 = lt bool v63 v18
-	branch b22 b26 v64
-b22:
-	line "scanRun" 38
-	checkindex v63 v18
-	v65 = mul i64 v63 v18
-	v66 = load i64 p4 v65
-	line "scanRun" 44
-	v67 = add i64 v62 v66
-	branch b23 b24 v9
-b23:
-	jump b25 v67
-b24:
-	jump b25 v62
-b25:
-	v68 = phi i64
-	line "between" 24
-	v69 = add i64 v16 v68
-	line "scanRun" 54
-	store p4 v65 v69
-	line "scanRun" 35
-	jump b21 v63 v67
-b26:
-	line "scanRuns" 168
-	v70 = load i64 p4 v1
-	v71 = load i64 p4 v18
-	v72 = load i64 p4 v51
-	v73 = load i64 p4 v52
-	v74 = load i64 p4 v53
-	v75 = load i64 p4 v54
-	v76 = load i64 p4 v55
-	v77 = load i64 p4 v56
-	store p0 v19 v70
-	store p0 v36 v71
-	store p0 v38 v72
-	store p0 v40 v73
-	store p0 v42 v74
-	store p0 v44 v75
-	store p0 v46 v76
-	store p0 v49 v77
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int](chunk, 0)
-		src := abi.Slice[int](chunk, 1)
-		totals := abi.Slice[int](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[int](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int]}}),
-	"int8": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" i8 1
-array "src" i8 1
-array "totals" i8 1
-scalar "inclusive" bool
-local "whole" 8
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const i8 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
-b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load i8 p2 v15
-	jump b3 v16
-b2:
-	jump b3 v10
-b3:
-	v17 = phi i8
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi i8
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
-	v31 = load i8 p1 v30
-	line "scanRun" 44
-	v32 = add i8 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi i8
-	line "scanRuns" 101
-	v34 = add i8 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load i8 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load i8 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load i8 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load i8 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load i8 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load i8 p1 v45
-	v47 = add i64 v20 v12
-	v48 = load i8 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
-	v51 = load i8 p1 v50
-	store p4 v1 v36
-	store p4 v2 v38
-	store p4 v4 v40
-	store p4 v6 v42
-	store p4 v8 v44
-	store p4 v11 v46
-	store p4 v12 v48
-	store p4 v49 v51
-	v52 = const i64 -1
-	jump b15 v52
-b15:
-	v53 = phi i64
-	line "totalOf" 17
-	v54 = add i64 v53 v2
-	v55 = lt bool v54 v19
-	branch b16 b17 v55
-b16:
-	line "totalOf" 23
-	checkindex v54 v19
-	jump b15 v54
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v52 v10
-b21:
-	v56 = phi i64
-	v57 = phi i8
-	line "scanRun" 33
-	v58 = add i64 v56 v2
-	v59 = lt bool v58 v19
-	branch b22 b26 v59
-b22:
-	line "scanRun" 38
-	checkindex v58 v19
-	v60 = load i8 p4 v58
-	line "scanRun" 44
-	v61 = add i8 v57 v60
-	branch b23 b24 v9
-b23:
-	jump b25 v61
-b24:
-	jump b25 v57
-b25:
-	v62 = phi i8
-	line "between" 24
-	v63 = add i8 v17 v62
-	line "scanRun" 54
-	store p4 v58 v63
-	line "scanRun" 35
-	jump b21 v58 v61
-b26:
-	line "scanRuns" 168
-	v64 = load i8 p4 v1
-	v65 = load i8 p4 v2
-	v66 = load i8 p4 v4
-	v67 = load i8 p4 v6
-	v68 = load i8 p4 v8
-	v69 = load i8 p4 v11
-	v70 = load i8 p4 v12
-	v71 = load i8 p4 v49
-	store p0 v20 v64
-	store p0 v37 v65
-	store p0 v39 v66
-	store p0 v41 v67
-	store p0 v43 v68
-	store p0 v45 v69
-	store p0 v47 v70
-	store p0 v50 v71
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int8](chunk, 0)
-		src := abi.Slice[int8](chunk, 1)
-		totals := abi.Slice[int8](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[int8](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[int8]}}),
-	"int16": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" i16 1
-array "src" i16 1
-array "totals" i16 1
-scalar "inclusive" bool
-local "whole" 16
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const i16 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
-b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load i16 p2 v15
-	jump b3 v16
-b2:
-	jump b3 v10
-b3:
-	v17 = phi i16
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi i16
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
-	v31 = load i16 p1 v30
-	line "scanRun" 44
-	v32 = add i16 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi i16
-	line "scanRuns" 101
-	v34 = add i16 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	v35 = const i64 10
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v36 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v36 "array"
-	v37 = load i16 p1 v20
-	v38 = add i64 v20 v2
-	v39 = load i16 p1 v38
-	v40 = add i64 v20 v4
-	v41 = load i16 p1 v40
-	v42 = add i64 v20 v6
-	v43 = load i16 p1 v42
-	v44 = add i64 v20 v8
-	v45 = load i16 p1 v44
-	v46 = add i64 v20 v11
-	v47 = load i16 p1 v46
-	v48 = add i64 v20 v12
-	v49 = load i16 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v20 v50
-	v52 = load i16 p1 v51
-	store p4 v1 v37
-	store p4 v4 v39
-	store p4 v8 v41
-	store p4 v12 v43
-	store p4 v19 v45
-	store p4 v35 v47
-	v53 = const i64 12
-	line "scanRuns" 118
-	store p4 v53 v49
-	v54 = const i64 14
-	store p4 v54 v52
-	v55 = const i64 -1
-	jump b15 v55
-b15:
-	v56 = phi i64
-	line "totalOf" 17
-	v57 = add i64 v56 v2
-	v58 = lt bool v57 v19
-	branch b16 b17 v58
-b16:
-	line "totalOf" 23
-	checkindex v57 v19
-	jump b15 v57
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v55 v10
-b21:
-	v59 = phi i64
-	v60 = phi i16
-	line "scanRun" 33
-	v61 = add i64 v59 v2
-	v62 = lt bool v61 v19
-	branch b22 b26 v62
-b22:
-	line "scanRun" 38
-	checkindex v61 v19
-	v63 = mul i64 v61 v4
-	v64 = load i16 p4 v63
-	line "scanRun" 44
-	v65 = add i16 v60 v64
-	branch b23 b24 v9
-b23:
-	jump b25 v65
-b24:
-	jump b25 v60
-b25:
-	v66 = phi i16
-	line "between" 24
-	v67 = add i16 v17 v66
-	line "scanRun" 54
-	store p4 v63 v67
-	line "scanRun" 35
-	jump b21 v61 v65
-b26:
-	line "scanRuns" 168
-	v68 = load i16 p4 v1
-	v69 = load i16 p4 v4
-	v70 = load i16 p4 v8
-	v71 = load i16 p4 v12
-	v72 = load i16 p4 v19
-	v73 = load i16 p4 v35
-	v74 = load i16 p4 v53
-	v75 = load i16 p4 v54
-	store p0 v20 v68
-	store p0 v38 v69
-	store p0 v40 v70
-	store p0 v42 v71
-	store p0 v44 v72
-	store p0 v46 v73
-	store p0 v48 v74
-	store p0 v51 v75
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int16](chunk, 0)
-		src := abi.Slice[int16](chunk, 1)
-		totals := abi.Slice[int16](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[int16](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int16]}}),
-	"int32": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" i32 1
-array "src" i32 1
-array "totals" i32 1
-scalar "inclusive" bool
-local "whole" 32
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const i32 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
-b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load i32 p2 v15
-	jump b3 v16
-b2:
-	jump b3 v10
-b3:
-	v17 = phi i32
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi i32
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
-	v31 = load i32 p1 v30
-	line "scanRun" 44
-	v32 = add i32 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi i32
-	line "scanRuns" 101
-	v34 = add i32 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load i32 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load i32 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load i32 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load i32 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load i32 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load i32 p1 v45
-	v47 = add i64 v20 v12
-	v48 = load i32 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
-	v51 = load i32 p1 v50
-	store p4 v1 v36
-	store p4 v8 v38
-	store p4 v19 v40
-	v52 = const i64 12
-	line "scanRuns" 118
-	store p4 v52 v42
-	v53 = const i64 16
-	store p4 v53 v44
-	v54 = const i64 20
-	store p4 v54 v46
-	v55 = const i64 24
-	store p4 v55 v48
-	v56 = const i64 28
-	store p4 v56 v51
-	v57 = const i64 -1
-	jump b15 v57
-b15:
-	v58 = phi i64
-	line "totalOf" 17
-	v59 = add i64 v58 v2
-	v60 = lt bool v59 v19
-	branch b16 b17 v60
-b16:
-	line "totalOf" 23
-	checkindex v59 v19
-	jump b15 v59
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v57 v10
-b21:
-	v61 = phi i64
-	v62 = phi i32
-	line "scanRun" 33
-	v63 = add i64 v61 v2
-	v64 = lt bool v63 v19
-	branch b22 b26 v64
-b22:
-	line "scanRun" 38
-	checkindex v63 v19
-	v65 = mul i64 v63 v8
-	v66 = load i32 p4 v65
-	line "scanRun" 44
-	v67 = add i32 v62 v66
-	branch b23 b24 v9
-b23:
-	jump b25 v67
-b24:
-	jump b25 v62
-b25:
-	v68 = phi i32
-	line "between" 24
-	v69 = add i32 v17 v68
-	line "scanRun" 54
-	store p4 v65 v69
-	line "scanRun" 35
-	jump b21 v63 v67
-b26:
-	line "scanRuns" 168
-	v70 = load i32 p4 v1
-	v71 = load i32 p4 v8
-	v72 = load i32 p4 v19
-	v73 = load i32 p4 v52
-	v74 = load i32 p4 v53
-	v75 = load i32 p4 v54
-	v76 = load i32 p4 v55
-	v77 = load i32 p4 v56
-	store p0 v20 v70
-	store p0 v37 v71
-	store p0 v39 v72
-	store p0 v41 v73
-	store p0 v43 v74
-	store p0 v45 v75
-	store p0 v47 v76
-	store p0 v50 v77
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		totals := abi.Slice[int32](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[int32](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int32]}}),
-	"int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" i64 1
-array "src" i64 1
-array "totals" i64 1
-scalar "inclusive" bool
-local "whole" 64
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const i64 5
-	v11 = const i64 6
-	line "scanRuns" 34
-	v12 = lt bool v1 v0
-	branch b1 b2 v12
-b1:
-	v13 = const i64 -1
-	line "scanRuns" 42
-	v14 = add i64 v0 v13
-	line "scanRuns" 40
-	checkindex v14 v7
-	v15 = load i64 p2 v14
-	jump b3 v15
-b2:
-	jump b3 v1
-b3:
-	v16 = phi i64
-	line "scanRuns" 47
-	v17 = le bool v7 v0
-	branch b4 b5 v17
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v18 = const i64 8
-	line "scanRuns" 68
-	v19 = mul i64 v0 v18
-	line "scanRuns" 72
-	v20 = add i64 v19 v18
-	v21 = lt bool v5 v20
-	branch b7 b14 v21
-b7:
-	line "scanRuns" 83
-	checkslice v19 v3 "low"
-	v22 = sub i64 v3 v19
-	line "scanRuns" 86
-	checkslice v19 v5 "low"
-	v23 = sub i64 v5 v19
-	v24 = const i64 -1
-	jump b8 v24 v1
-b8:
-	v25 = phi i64
-	v26 = phi i64
-	line "scanRun" 33
-	v27 = add i64 v25 v2
-	v28 = lt bool v27 v23
-	branch b9 b13 v28
-b9:
-	line "scanRun" 38
-	checkindex v27 v23
-	v29 = add i64 v19 v27
-	v30 = load i64 p1 v29
-	line "scanRun" 44
-	v31 = add i64 v26 v30
-	branch b10 b11 v9
-b10:
-	jump b12 v31
-b11:
-	jump b12 v26
-b12:
-	v32 = phi i64
-	line "scanRuns" 101
-	v33 = add i64 v16 v32
-	line "scanRun" 54
-	checkindex v27 v22
-	store p0 v29 v33
-	line "scanRun" 35
-	jump b8 v27 v31
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v20 v3 "highcap"
-	checkslice v19 v20 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v19 v5 "low"
-	v34 = sub i64 v5 v19
-	line "scanRuns" 122
-	checkslice v18 v34 "array"
-	v35 = load i64 p1 v19
-	v36 = add i64 v19 v2
-	v37 = load i64 p1 v36
-	v38 = add i64 v19 v4
-	v39 = load i64 p1 v38
-	v40 = add i64 v19 v6
-	v41 = load i64 p1 v40
-	v42 = add i64 v19 v8
-	v43 = load i64 p1 v42
-	v44 = add i64 v19 v10
-	v45 = load i64 p1 v44
-	v46 = add i64 v19 v11
-	v47 = load i64 p1 v46
-	v48 = const i64 7
-	v49 = add i64 v19 v48
-	v50 = load i64 p1 v49
-	store p4 v1 v35
-	store p4 v18 v37
-	v51 = const i64 16
-	line "scanRuns" 118
-	store p4 v51 v39
-	v52 = const i64 24
-	store p4 v52 v41
-	v53 = const i64 32
-	store p4 v53 v43
-	v54 = const i64 40
-	store p4 v54 v45
-	v55 = const i64 48
-	store p4 v55 v47
-	v56 = const i64 56
-	store p4 v56 v50
-	v57 = const i64 -1
-	jump b15 v57
-b15:
-	v58 = phi i64
-	line "totalOf" 17
-	v59 = add i64 v58 v2
-	v60 = lt bool v59 v18
-	branch b16 b17 v60
-b16:
-	line "totalOf" 23
-	checkindex v59 v18
-	jump b15 v59
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v17
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v57 v1
-b21:
-	v61 = phi i64
-	v62 = phi i64
-	line "scanRun" 33
-	v63 = add i64 v61 v2
-	v64 = lt bool v63 v18
-	branch b22 b26 v64
-b22:
-	line "scanRun" 38
-	checkindex v63 v18
-	v65 = mul i64 v63 v18
-	v66 = load i64 p4 v65
-	line "scanRun" 44
-	v67 = add i64 v62 v66
-	branch b23 b24 v9
-b23:
-	jump b25 v67
-b24:
-	jump b25 v62
-b25:
-	v68 = phi i64
-	line "between" 24
-	v69 = add i64 v16 v68
-	line "scanRun" 54
-	store p4 v65 v69
-	line "scanRun" 35
-	jump b21 v63 v67
-b26:
-	line "scanRuns" 168
-	v70 = load i64 p4 v1
-	v71 = load i64 p4 v18
-	v72 = load i64 p4 v51
-	v73 = load i64 p4 v52
-	v74 = load i64 p4 v53
-	v75 = load i64 p4 v54
-	v76 = load i64 p4 v55
-	v77 = load i64 p4 v56
-	store p0 v19 v70
-	store p0 v36 v71
-	store p0 v38 v72
-	store p0 v40 v73
-	store p0 v42 v74
-	store p0 v44 v75
-	store p0 v46 v76
-	store p0 v49 v77
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int64](chunk, 0)
-		src := abi.Slice[int64](chunk, 1)
-		totals := abi.Slice[int64](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[int64](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[int]}}),
-	"uint": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" u64 1
-array "src" u64 1
-array "totals" u64 1
-scalar "inclusive" bool
-local "whole" 64
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u64 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
-b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u64 p2 v15
-	jump b3 v16
-b2:
-	jump b3 v10
-b3:
-	v17 = phi u64
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u64
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
-	v31 = load u64 p1 v30
-	line "scanRun" 44
-	v32 = add u64 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u64
-	line "scanRuns" 101
-	v34 = add u64 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load u64 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load u64 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load u64 p1 v45
-	v47 = add i64 v20 v12
-	v48 = load u64 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
-	v51 = load u64 p1 v50
-	store p4 v1 v36
-	store p4 v19 v38
-	v52 = const i64 16
-	line "scanRuns" 118
-	store p4 v52 v40
-	v53 = const i64 24
-	store p4 v53 v42
-	v54 = const i64 32
-	store p4 v54 v44
-	v55 = const i64 40
-	store p4 v55 v46
-	v56 = const i64 48
-	store p4 v56 v48
-	v57 = const i64 56
-	store p4 v57 v51
-	v58 = const i64 -1
-	jump b15 v58
-b15:
-	v59 = phi i64
-	line "totalOf" 17
-	v60 = add i64 v59 v2
-	v61 = lt bool v60 v19
-	branch b16 b17 v61
-b16:
-	line "totalOf" 23
-	checkindex v60 v19
-	jump b15 v60
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v58 v10
-b21:
-	v62 = phi i64
-	v63 = phi u64
-	line "scanRun" 33
-	v64 = add i64 v62 v2
-	v65 = lt bool v64 v19
-	branch b22 b26 v65
-b22:
-	line "scanRun" 38
-	checkindex v64 v19
-	v66 = mul i64 v64 v19
-	v67 = load u64 p4 v66
-	line "scanRun" 44
-	v68 = add u64 v63 v67
-	branch b23 b24 v9
-b23:
-	jump b25 v68
-b24:
-	jump b25 v63
-b25:
-	v69 = phi u64
-	line "between" 24
-	v70 = add u64 v17 v69
-	line "scanRun" 54
-	store p4 v66 v70
-	line "scanRun" 35
-	jump b21 v64 v68
-b26:
-	line "scanRuns" 168
-	v71 = load u64 p4 v1
-	v72 = load u64 p4 v19
-	v73 = load u64 p4 v52
-	v74 = load u64 p4 v53
-	v75 = load u64 p4 v54
-	v76 = load u64 p4 v55
-	v77 = load u64 p4 v56
-	v78 = load u64 p4 v57
-	store p0 v20 v71
-	store p0 v37 v72
-	store p0 v39 v73
-	store p0 v41 v74
-	store p0 v43 v75
-	store p0 v45 v76
-	store p0 v47 v77
-	store p0 v50 v78
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint](chunk, 0)
-		src := abi.Slice[uint](chunk, 1)
-		totals := abi.Slice[uint](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uint](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u8 1
 array "src" u8 1
-array "totals" u8 1
+array "ends" u8 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 8
+local "values" 16
+local "values" 16
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2005,202 +1928,451 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u8 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u8 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi u8
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6
+	jump b42
 b5:
-	jump b6
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u8
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load u8 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load u8 p1 v28
+	v30 = add i64 v13 v4
 	v31 = load u8 p1 v30
-	line "scanRun" 44
-	v32 = add u8 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u8
-	line "scanRuns" 101
-	v34 = add u8 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load u8 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load u8 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load u8 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load u8 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load u8 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load u8 p1 v45
-	v47 = add i64 v20 v12
+	v32 = add i64 v13 v6
+	v33 = load u8 p1 v32
+	v34 = add i64 v13 v8
+	v35 = load u8 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load u8 p1 v36
+	v38 = add i64 v13 v15
+	v39 = load u8 p1 v38
+	v40 = add i64 v13 v21
+	v41 = load u8 p1 v40
+	v42 = add i64 v13 v22
+	v43 = load u8 p1 v42
+	v44 = add i64 v13 v23
+	v45 = load u8 p1 v44
+	v46 = const i64 10
+	v47 = add i64 v13 v46
 	v48 = load u8 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
+	v49 = const i64 11
+	v50 = add i64 v13 v49
 	v51 = load u8 p1 v50
-	store p4 v1 v36
-	store p4 v2 v38
-	store p4 v4 v40
-	store p4 v6 v42
-	store p4 v8 v44
-	store p4 v11 v46
-	store p4 v12 v48
-	store p4 v49 v51
-	v52 = const i64 -1
-	jump b15 v52
+	v52 = const i64 12
+	v53 = add i64 v13 v52
+	v54 = load u8 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load u8 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load u8 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load u8 p1 v62
+	store p6 v1 v27
+	store p6 v2 v29
+	store p6 v4 v31
+	store p6 v6 v33
+	store p6 v8 v35
+	store p6 v10 v37
+	store p6 v15 v39
+	store p6 v21 v41
+	store p6 v22 v43
+	store p6 v23 v45
+	store p6 v46 v48
+	store p6 v49 v51
+	store p6 v52 v54
+	store p6 v55 v57
+	store p6 v58 v60
+	store p6 v61 v63
+	v64 = load u8 p6 v1
+	v65 = load u8 p6 v2
+	v66 = load u8 p6 v4
+	v67 = load u8 p6 v6
+	v68 = load u8 p6 v8
+	v69 = load u8 p6 v10
+	v70 = load u8 p6 v15
+	v71 = load u8 p6 v21
+	v72 = load u8 p6 v22
+	v73 = load u8 p6 v23
+	v74 = load u8 p6 v46
+	v75 = load u8 p6 v49
+	v76 = load u8 p6 v52
+	v77 = load u8 p6 v55
+	v78 = load u8 p6 v58
+	v79 = load u8 p6 v61
+	jump b13 v64 v65 v66 v67 v68 v69 v70 v71 v72 v73 v74 v75 v76 v77 v78 v79
+b7:
+	v80 = const i64 10
+	v81 = const i64 11
+	v82 = const i64 12
+	v83 = const i64 13
+	v84 = const i64 14
+	v85 = const i64 15
+	v86 = const i64 -1
+	jump b8 v86
+b8:
+	v87 = phi i64
+	line "runAt" 41
+	v88 = add i64 v87 v2
+	v89 = lt bool v88 v12
+	branch b9 b12 v89
+b9:
+	line "runAt" 45
+	v90 = add i64 v13 v88
+	v91 = lt bool v90 v19
+	branch b10 b11 v91
+b10:
+	line "runAt" 55
+	checkindex v90 v5
+	v92 = load u8 p1 v90
+	line "runAt" 52
+	checkindex v88 v12
+	store p6 v88 v92
+	line "runAt" 39
+	jump b8 v88
+b11:
+	jump b8 v88
+b12:
+	line "runAt" 60
+	v93 = load u8 p6 v1
+	v94 = load u8 p6 v2
+	v95 = load u8 p6 v4
+	v96 = load u8 p6 v6
+	v97 = load u8 p6 v8
+	v98 = load u8 p6 v10
+	v99 = load u8 p6 v15
+	v100 = load u8 p6 v21
+	v101 = load u8 p6 v22
+	v102 = load u8 p6 v23
+	v103 = load u8 p6 v80
+	v104 = load u8 p6 v81
+	v105 = load u8 p6 v82
+	v106 = load u8 p6 v83
+	v107 = load u8 p6 v84
+	v108 = load u8 p6 v85
+	store p6 v1 v93
+	store p6 v2 v94
+	store p6 v4 v95
+	store p6 v6 v96
+	store p6 v8 v97
+	store p6 v10 v98
+	store p6 v15 v99
+	store p6 v21 v100
+	store p6 v22 v101
+	store p6 v23 v102
+	store p6 v80 v103
+	store p6 v81 v104
+	store p6 v82 v105
+	store p6 v83 v106
+	store p6 v84 v107
+	store p6 v85 v108
+	v109 = load u8 p6 v1
+	v110 = load u8 p6 v2
+	v111 = load u8 p6 v4
+	v112 = load u8 p6 v6
+	v113 = load u8 p6 v8
+	v114 = load u8 p6 v10
+	v115 = load u8 p6 v15
+	v116 = load u8 p6 v21
+	v117 = load u8 p6 v22
+	v118 = load u8 p6 v23
+	v119 = load u8 p6 v80
+	v120 = load u8 p6 v81
+	v121 = load u8 p6 v82
+	v122 = load u8 p6 v83
+	v123 = load u8 p6 v84
+	v124 = load u8 p6 v85
+	jump b13 v109 v110 v111 v112 v113 v114 v115 v116 v117 v118 v119 v120 v121 v122 v123 v124
+b13:
+	v125 = phi u8
+	v126 = phi u8
+	v127 = phi u8
+	v128 = phi u8
+	v129 = phi u8
+	v130 = phi u8
+	v131 = phi u8
+	v132 = phi u8
+	v133 = phi u8
+	v134 = phi u8
+	v135 = phi u8
+	v136 = phi u8
+	v137 = phi u8
+	v138 = phi u8
+	v139 = phi u8
+	v140 = phi u8
+	line "scanRuns" 54
+	store p5 v1 v125
+	store p5 v2 v126
+	store p5 v4 v127
+	store p5 v6 v128
+	store p5 v8 v129
+	store p5 v10 v130
+	store p5 v15 v131
+	store p5 v21 v132
+	store p5 v22 v133
+	store p5 v23 v134
+	v141 = const i64 10
+	store p5 v141 v135
+	v142 = const i64 11
+	store p5 v142 v136
+	v143 = const i64 12
+	store p5 v143 v137
+	v144 = const i64 13
+	store p5 v144 v138
+	v145 = const i64 14
+	store p5 v145 v139
+	v146 = const i64 15
+	store p5 v146 v140
+	line "sumsAround" 30
+	v147 = le bool v7 v0
+	branch b14 b18 v147
+b14:
+	v148 = const u8 0
+	v149 = const i64 -1
+	jump b15 v148 v149
 b15:
-	v53 = phi i64
+	v150 = phi u8
+	v151 = phi i64
 	line "totalOf" 17
-	v54 = add i64 v53 v2
-	v55 = lt bool v54 v19
-	branch b16 b17 v55
+	v152 = add i64 v151 v2
+	v153 = lt bool v152 v12
+	branch b16 b17 v153
 b16:
 	line "totalOf" 23
-	checkindex v54 v19
-	jump b15 v54
+	checkindex v152 v12
+	v154 = load u8 p5 v152
+	line "totalOf" 26
+	v155 = add u8 v150 v154
+	line "totalOf" 20
+	jump b15 v155 v152
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v148 v150
 b18:
-	jump b20
+	line "sumsAround" 42
+	v156 = lt bool v1 v0
+	branch b19 b20 v156
 b19:
-	jump b20
+	v157 = const i64 -1
+	line "sumsAround" 50
+	v158 = add i64 v0 v157
+	line "sumsAround" 48
+	checkindex v158 v7
+	v159 = load u8 p2 v158
+	jump b21 v159
 b20:
-	jump b21 v52 v10
+	v160 = const u8 0
+	jump b21 v160
 b21:
-	v56 = phi i64
-	v57 = phi u8
-	line "scanRun" 33
-	v58 = add i64 v56 v2
-	v59 = lt bool v58 v19
-	branch b22 b26 v59
+	v161 = phi u8
+	line "sumsAround" 55
+	checkindex v0 v7
+	v162 = load u8 p2 v0
+	jump b22 v161 v162
 b22:
-	line "scanRun" 38
-	checkindex v58 v19
-	v60 = load u8 p4 v58
-	line "scanRun" 44
-	v61 = add u8 v57 v60
-	branch b23 b24 v9
+	v163 = phi u8
+	v164 = phi u8
+	v165 = const u8 0
+	v166 = const i64 -1
+	jump b23 v166
 b23:
-	jump b25 v61
+	v167 = phi i64
+	line "totalOf" 17
+	v168 = add i64 v167 v2
+	v169 = lt bool v168 v12
+	branch b24 b25 v169
 b24:
-	jump b25 v57
+	line "totalOf" 23
+	checkindex v168 v12
+	jump b23 v168
 b25:
-	v62 = phi u8
-	line "between" 24
-	v63 = add u8 v17 v62
-	line "scanRun" 54
-	store p4 v58 v63
-	line "scanRun" 35
-	jump b21 v58 v61
+	jump b26 v165 v163 v166
 b26:
-	line "scanRuns" 168
-	v64 = load u8 p4 v1
-	v65 = load u8 p4 v2
-	v66 = load u8 p4 v4
-	v67 = load u8 p4 v6
-	v68 = load u8 p4 v8
-	v69 = load u8 p4 v11
-	v70 = load u8 p4 v12
-	v71 = load u8 p4 v49
-	store p0 v20 v64
-	store p0 v37 v65
-	store p0 v39 v66
-	store p0 v41 v67
-	store p0 v43 v68
-	store p0 v45 v69
-	store p0 v47 v70
-	store p0 v50 v71
-	jump b27
+	v170 = phi u8
+	v171 = phi u8
+	v172 = phi i64
+	line "scanRun" 34
+	v173 = add i64 v172 v2
+	v174 = lt bool v173 v12
+	branch b27 b34 v174
 b27:
+	line "scanRun" 39
+	checkindex v173 v12
+	v175 = load u8 p5 v173
+	line "scanRun" 42
+	v176 = add u8 v170 v175
+	line "between" 22
+	v177 = add u8 v163 v176
+	line "scanRun" 54
+	v178 = eq bool v173 v146
+	branch b28 b29 v178
+b28:
+	jump b30 v164
+b29:
+	jump b30 v177
+b30:
+	v179 = phi u8
+	line "scanRun" 67
+	branch b31 b32 v11
+b31:
+	jump b33 v179
+b32:
+	jump b33 v171
+b33:
+	v180 = phi u8
+	line "scanRun" 64
+	store p5 v173 v180
+	line "scanRun" 36
+	jump b26 v176 v179 v173
+b34:
+	line "scanRuns" 81
+	branch b35 b36 v25
+b35:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v181 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v181 "array"
+	v182 = load u8 p5 v1
+	v183 = load u8 p5 v2
+	v184 = load u8 p5 v4
+	v185 = load u8 p5 v6
+	v186 = load u8 p5 v8
+	v187 = load u8 p5 v10
+	v188 = load u8 p5 v15
+	v189 = load u8 p5 v21
+	v190 = load u8 p5 v22
+	v191 = load u8 p5 v23
+	v192 = load u8 p5 v141
+	v193 = load u8 p5 v142
+	v194 = load u8 p5 v143
+	v195 = load u8 p5 v144
+	v196 = load u8 p5 v145
+	v197 = load u8 p5 v146
+	store p0 v13 v182
+	v198 = add i64 v13 v2
+	store p0 v198 v183
+	v199 = add i64 v13 v4
+	store p0 v199 v184
+	v200 = add i64 v13 v6
+	store p0 v200 v185
+	v201 = add i64 v13 v8
+	store p0 v201 v186
+	v202 = add i64 v13 v10
+	store p0 v202 v187
+	v203 = add i64 v13 v15
+	store p0 v203 v188
+	v204 = add i64 v13 v21
+	store p0 v204 v189
+	v205 = add i64 v13 v22
+	store p0 v205 v190
+	v206 = add i64 v13 v23
+	store p0 v206 v191
+	v207 = add i64 v13 v141
+	store p0 v207 v192
+	v208 = add i64 v13 v142
+	store p0 v208 v193
+	v209 = add i64 v13 v143
+	store p0 v209 v194
+	v210 = add i64 v13 v144
+	store p0 v210 v195
+	v211 = add i64 v13 v145
+	store p0 v211 v196
+	v212 = add i64 v13 v146
+	store p0 v212 v197
+	jump b42
+b36:
+	jump b37 v166
+b37:
+	v213 = phi i64
+	line "scanRuns" 95
+	v214 = add i64 v213 v2
+	v215 = lt bool v214 v12
+	branch b38 b41 v215
+b38:
+	line "scanRuns" 54
+	checkindex v214 v12
+	v216 = load u8 p5 v214
+	line "scanRuns" 104
+	v217 = add i64 v13 v214
+	v218 = lt bool v217 v19
+	branch b39 b40 v218
+b39:
+	line "scanRuns" 111
+	checkindex v217 v3
+	store p0 v217 v216
+	jump b37 v214
+b40:
+	line "scanRuns" 106
+	jump b37 v214
+b41:
+	jump b42
+b42:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint8](chunk, 0)
 		src := abi.Slice[uint8](chunk, 1)
-		totals := abi.Slice[uint8](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[uint8](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[uint8](i, dst, src, totals, inclusive)
+				scanRuns[uint8](i, dst, src, ends, count, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[uint8]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint8]}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u16 1
 array "src" u16 1
-array "totals" u16 1
+array "ends" u16 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 16
+local "values" 32
+local "values" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2211,196 +2383,461 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u16 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u16 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi u16
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6
+	jump b42
 b5:
-	jump b6
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u16
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load u16 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load u16 p1 v28
+	v30 = add i64 v13 v4
 	v31 = load u16 p1 v30
-	line "scanRun" 44
-	v32 = add u16 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u16
-	line "scanRuns" 101
-	v34 = add u16 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	v35 = const i64 10
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v36 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v36 "array"
-	v37 = load u16 p1 v20
-	v38 = add i64 v20 v2
+	v32 = add i64 v13 v6
+	v33 = load u16 p1 v32
+	v34 = add i64 v13 v8
+	v35 = load u16 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load u16 p1 v36
+	v38 = add i64 v13 v15
 	v39 = load u16 p1 v38
-	v40 = add i64 v20 v4
+	v40 = add i64 v13 v21
 	v41 = load u16 p1 v40
-	v42 = add i64 v20 v6
+	v42 = add i64 v13 v22
 	v43 = load u16 p1 v42
-	v44 = add i64 v20 v8
+	v44 = add i64 v13 v23
 	v45 = load u16 p1 v44
-	v46 = add i64 v20 v11
-	v47 = load u16 p1 v46
-	v48 = add i64 v20 v12
-	v49 = load u16 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v20 v50
-	v52 = load u16 p1 v51
-	store p4 v1 v37
-	store p4 v4 v39
-	store p4 v8 v41
-	store p4 v12 v43
-	store p4 v19 v45
-	store p4 v35 v47
-	v53 = const i64 12
-	line "scanRuns" 118
-	store p4 v53 v49
-	v54 = const i64 14
-	store p4 v54 v52
-	v55 = const i64 -1
-	jump b15 v55
+	v46 = const i64 10
+	v47 = add i64 v13 v46
+	v48 = load u16 p1 v47
+	v49 = const i64 11
+	v50 = add i64 v13 v49
+	v51 = load u16 p1 v50
+	v52 = const i64 12
+	v53 = add i64 v13 v52
+	v54 = load u16 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load u16 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load u16 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load u16 p1 v62
+	store p6 v1 v27
+	store p6 v4 v29
+	store p6 v8 v31
+	store p6 v15 v33
+	store p6 v22 v35
+	store p6 v46 v37
+	store p6 v52 v39
+	store p6 v58 v41
+	store p6 v12 v43
+	v64 = const i64 18
+	line "runAt" 31
+	store p6 v64 v45
+	v65 = const i64 20
+	store p6 v65 v48
+	v66 = const i64 22
+	store p6 v66 v51
+	v67 = const i64 24
+	store p6 v67 v54
+	v68 = const i64 26
+	store p6 v68 v57
+	v69 = const i64 28
+	store p6 v69 v60
+	v70 = const i64 30
+	store p6 v70 v63
+	v71 = load u16 p6 v1
+	v72 = load u16 p6 v4
+	v73 = load u16 p6 v8
+	v74 = load u16 p6 v15
+	v75 = load u16 p6 v22
+	v76 = load u16 p6 v46
+	v77 = load u16 p6 v52
+	v78 = load u16 p6 v58
+	v79 = load u16 p6 v12
+	v80 = load u16 p6 v64
+	v81 = load u16 p6 v65
+	v82 = load u16 p6 v66
+	v83 = load u16 p6 v67
+	v84 = load u16 p6 v68
+	v85 = load u16 p6 v69
+	v86 = load u16 p6 v70
+	jump b13 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+b7:
+	v87 = const i64 10
+	v88 = const i64 12
+	v89 = const i64 14
+	v90 = const i64 18
+	v91 = const i64 20
+	v92 = const i64 22
+	v93 = const i64 24
+	v94 = const i64 26
+	v95 = const i64 28
+	v96 = const i64 30
+	v97 = const i64 -1
+	jump b8 v97
+b8:
+	v98 = phi i64
+	line "runAt" 41
+	v99 = add i64 v98 v2
+	v100 = lt bool v99 v12
+	branch b9 b12 v100
+b9:
+	line "runAt" 45
+	v101 = add i64 v13 v99
+	v102 = lt bool v101 v19
+	branch b10 b11 v102
+b10:
+	line "runAt" 55
+	checkindex v101 v5
+	v103 = load u16 p1 v101
+	line "runAt" 52
+	checkindex v99 v12
+	v104 = mul i64 v99 v4
+	store p6 v104 v103
+	line "runAt" 39
+	jump b8 v99
+b11:
+	jump b8 v99
+b12:
+	line "runAt" 60
+	v105 = load u16 p6 v1
+	v106 = load u16 p6 v4
+	v107 = load u16 p6 v8
+	v108 = load u16 p6 v15
+	v109 = load u16 p6 v22
+	v110 = load u16 p6 v87
+	v111 = load u16 p6 v88
+	v112 = load u16 p6 v89
+	v113 = load u16 p6 v12
+	v114 = load u16 p6 v90
+	v115 = load u16 p6 v91
+	v116 = load u16 p6 v92
+	v117 = load u16 p6 v93
+	v118 = load u16 p6 v94
+	v119 = load u16 p6 v95
+	v120 = load u16 p6 v96
+	store p6 v1 v105
+	store p6 v4 v106
+	store p6 v8 v107
+	store p6 v15 v108
+	store p6 v22 v109
+	store p6 v87 v110
+	store p6 v88 v111
+	store p6 v89 v112
+	store p6 v12 v113
+	store p6 v90 v114
+	store p6 v91 v115
+	store p6 v92 v116
+	store p6 v93 v117
+	store p6 v94 v118
+	store p6 v95 v119
+	store p6 v96 v120
+	v121 = load u16 p6 v1
+	v122 = load u16 p6 v4
+	v123 = load u16 p6 v8
+	v124 = load u16 p6 v15
+	v125 = load u16 p6 v22
+	v126 = load u16 p6 v87
+	v127 = load u16 p6 v88
+	v128 = load u16 p6 v89
+	v129 = load u16 p6 v12
+	v130 = load u16 p6 v90
+	v131 = load u16 p6 v91
+	v132 = load u16 p6 v92
+	v133 = load u16 p6 v93
+	v134 = load u16 p6 v94
+	v135 = load u16 p6 v95
+	v136 = load u16 p6 v96
+	jump b13 v121 v122 v123 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136
+b13:
+	v137 = phi u16
+	v138 = phi u16
+	v139 = phi u16
+	v140 = phi u16
+	v141 = phi u16
+	v142 = phi u16
+	v143 = phi u16
+	v144 = phi u16
+	v145 = phi u16
+	v146 = phi u16
+	v147 = phi u16
+	v148 = phi u16
+	v149 = phi u16
+	v150 = phi u16
+	v151 = phi u16
+	v152 = phi u16
+	line "scanRuns" 54
+	store p5 v1 v137
+	store p5 v4 v138
+	store p5 v8 v139
+	store p5 v15 v140
+	store p5 v22 v141
+	v153 = const i64 10
+	store p5 v153 v142
+	v154 = const i64 12
+	store p5 v154 v143
+	v155 = const i64 14
+	store p5 v155 v144
+	store p5 v12 v145
+	v156 = const i64 18
+	store p5 v156 v146
+	v157 = const i64 20
+	store p5 v157 v147
+	v158 = const i64 11
+	v159 = const i64 22
+	store p5 v159 v148
+	v160 = const i64 24
+	store p5 v160 v149
+	v161 = const i64 13
+	v162 = const i64 26
+	store p5 v162 v150
+	v163 = const i64 28
+	store p5 v163 v151
+	v164 = const i64 15
+	v165 = const i64 30
+	store p5 v165 v152
+	line "sumsAround" 30
+	v166 = le bool v7 v0
+	branch b14 b18 v166
+b14:
+	v167 = const u16 0
+	v168 = const i64 -1
+	jump b15 v167 v168
 b15:
-	v56 = phi i64
+	v169 = phi u16
+	v170 = phi i64
 	line "totalOf" 17
-	v57 = add i64 v56 v2
-	v58 = lt bool v57 v19
-	branch b16 b17 v58
+	v171 = add i64 v170 v2
+	v172 = lt bool v171 v12
+	branch b16 b17 v172
 b16:
 	line "totalOf" 23
-	checkindex v57 v19
-	jump b15 v57
+	checkindex v171 v12
+	v173 = mul i64 v171 v4
+	v174 = load u16 p5 v173
+	line "totalOf" 26
+	v175 = add u16 v169 v174
+	line "totalOf" 20
+	jump b15 v175 v171
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v167 v169
 b18:
-	jump b20
+	line "sumsAround" 42
+	v176 = lt bool v1 v0
+	branch b19 b20 v176
 b19:
-	jump b20
+	v177 = const i64 -1
+	line "sumsAround" 50
+	v178 = add i64 v0 v177
+	line "sumsAround" 48
+	checkindex v178 v7
+	v179 = load u16 p2 v178
+	jump b21 v179
 b20:
-	jump b21 v55 v10
+	v180 = const u16 0
+	jump b21 v180
 b21:
-	v59 = phi i64
-	v60 = phi u16
-	line "scanRun" 33
-	v61 = add i64 v59 v2
-	v62 = lt bool v61 v19
-	branch b22 b26 v62
+	v181 = phi u16
+	line "sumsAround" 55
+	checkindex v0 v7
+	v182 = load u16 p2 v0
+	jump b22 v181 v182
 b22:
-	line "scanRun" 38
-	checkindex v61 v19
-	v63 = mul i64 v61 v4
-	v64 = load u16 p4 v63
-	line "scanRun" 44
-	v65 = add u16 v60 v64
-	branch b23 b24 v9
+	v183 = phi u16
+	v184 = phi u16
+	v185 = const u16 0
+	v186 = const i64 -1
+	jump b23 v186
 b23:
-	jump b25 v65
+	v187 = phi i64
+	line "totalOf" 17
+	v188 = add i64 v187 v2
+	v189 = lt bool v188 v12
+	branch b24 b25 v189
 b24:
-	jump b25 v60
+	line "totalOf" 23
+	checkindex v188 v12
+	jump b23 v188
 b25:
-	v66 = phi u16
-	line "between" 24
-	v67 = add u16 v17 v66
-	line "scanRun" 54
-	store p4 v63 v67
-	line "scanRun" 35
-	jump b21 v61 v65
+	jump b26 v185 v183 v186
 b26:
-	line "scanRuns" 168
-	v68 = load u16 p4 v1
-	v69 = load u16 p4 v4
-	v70 = load u16 p4 v8
-	v71 = load u16 p4 v12
-	v72 = load u16 p4 v19
-	v73 = load u16 p4 v35
-	v74 = load u16 p4 v53
-	v75 = load u16 p4 v54
-	store p0 v20 v68
-	store p0 v38 v69
-	store p0 v40 v70
-	store p0 v42 v71
-	store p0 v44 v72
-	store p0 v46 v73
-	store p0 v48 v74
-	store p0 v51 v75
-	jump b27
+	v190 = phi u16
+	v191 = phi u16
+	v192 = phi i64
+	line "scanRun" 34
+	v193 = add i64 v192 v2
+	v194 = lt bool v193 v12
+	branch b27 b34 v194
 b27:
+	line "scanRun" 39
+	checkindex v193 v12
+	v195 = mul i64 v193 v4
+	v196 = load u16 p5 v195
+	line "scanRun" 42
+	v197 = add u16 v190 v196
+	line "between" 22
+	v198 = add u16 v183 v197
+	line "scanRun" 54
+	v199 = eq bool v193 v164
+	branch b28 b29 v199
+b28:
+	jump b30 v184
+b29:
+	jump b30 v198
+b30:
+	v200 = phi u16
+	line "scanRun" 67
+	branch b31 b32 v11
+b31:
+	jump b33 v200
+b32:
+	jump b33 v191
+b33:
+	v201 = phi u16
+	line "scanRun" 64
+	store p5 v195 v201
+	line "scanRun" 36
+	jump b26 v197 v200 v193
+b34:
+	line "scanRuns" 81
+	branch b35 b36 v25
+b35:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v202 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v202 "array"
+	v203 = load u16 p5 v1
+	v204 = load u16 p5 v4
+	v205 = load u16 p5 v8
+	v206 = load u16 p5 v15
+	v207 = load u16 p5 v22
+	v208 = load u16 p5 v153
+	v209 = load u16 p5 v154
+	v210 = load u16 p5 v155
+	v211 = load u16 p5 v12
+	v212 = load u16 p5 v156
+	v213 = load u16 p5 v157
+	v214 = load u16 p5 v159
+	v215 = load u16 p5 v160
+	v216 = load u16 p5 v162
+	v217 = load u16 p5 v163
+	v218 = load u16 p5 v165
+	store p0 v13 v203
+	v219 = add i64 v13 v2
+	store p0 v219 v204
+	v220 = add i64 v13 v4
+	store p0 v220 v205
+	v221 = add i64 v13 v6
+	store p0 v221 v206
+	v222 = add i64 v13 v8
+	store p0 v222 v207
+	v223 = add i64 v13 v10
+	store p0 v223 v208
+	v224 = add i64 v13 v15
+	store p0 v224 v209
+	v225 = add i64 v13 v21
+	store p0 v225 v210
+	v226 = add i64 v13 v22
+	store p0 v226 v211
+	v227 = add i64 v13 v23
+	store p0 v227 v212
+	v228 = add i64 v13 v153
+	store p0 v228 v213
+	v229 = add i64 v13 v158
+	store p0 v229 v214
+	v230 = add i64 v13 v154
+	store p0 v230 v215
+	v231 = add i64 v13 v161
+	store p0 v231 v216
+	v232 = add i64 v13 v155
+	store p0 v232 v217
+	v233 = add i64 v13 v164
+	store p0 v233 v218
+	jump b42
+b36:
+	jump b37 v186
+b37:
+	v234 = phi i64
+	line "scanRuns" 95
+	v235 = add i64 v234 v2
+	v236 = lt bool v235 v12
+	branch b38 b41 v236
+b38:
+	line "scanRuns" 54
+	checkindex v235 v12
+	v237 = mul i64 v235 v4
+	v238 = load u16 p5 v237
+	line "scanRuns" 104
+	v239 = add i64 v13 v235
+	v240 = lt bool v239 v19
+	branch b39 b40 v240
+b39:
+	line "scanRuns" 111
+	checkindex v239 v3
+	store p0 v239 v238
+	jump b37 v235
+b40:
+	line "scanRuns" 106
+	jump b37 v235
+b41:
+	jump b42
+b42:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint16](chunk, 0)
 		src := abi.Slice[uint16](chunk, 1)
-		totals := abi.Slice[uint16](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[uint16](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[uint16](i, dst, src, totals, inclusive)
+				scanRuns[uint16](i, dst, src, ends, count, inclusive)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint16]}}),
@@ -2409,9 +2846,11 @@ braid-ir 2
 kernel "scanRuns" 1
 array "dst" u32 1
 array "src" u32 1
-array "totals" u32 1
+array "ends" u32 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 32
+local "values" 64
+local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2422,198 +2861,471 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u32 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u32 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi u32
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6
+	jump b42
 b5:
-	jump b6
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u32
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load u32 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load u32 p1 v28
+	v30 = add i64 v13 v4
 	v31 = load u32 p1 v30
-	line "scanRun" 44
-	v32 = add u32 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u32
-	line "scanRuns" 101
-	v34 = add u32 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load u32 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load u32 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load u32 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load u32 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load u32 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load u32 p1 v45
-	v47 = add i64 v20 v12
+	v32 = add i64 v13 v6
+	v33 = load u32 p1 v32
+	v34 = add i64 v13 v8
+	v35 = load u32 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load u32 p1 v36
+	v38 = add i64 v13 v15
+	v39 = load u32 p1 v38
+	v40 = add i64 v13 v21
+	v41 = load u32 p1 v40
+	v42 = add i64 v13 v22
+	v43 = load u32 p1 v42
+	v44 = add i64 v13 v23
+	v45 = load u32 p1 v44
+	v46 = const i64 10
+	v47 = add i64 v13 v46
 	v48 = load u32 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
+	v49 = const i64 11
+	v50 = add i64 v13 v49
 	v51 = load u32 p1 v50
-	store p4 v1 v36
-	store p4 v8 v38
-	store p4 v19 v40
 	v52 = const i64 12
-	line "scanRuns" 118
-	store p4 v52 v42
-	v53 = const i64 16
-	store p4 v53 v44
-	v54 = const i64 20
-	store p4 v54 v46
-	v55 = const i64 24
-	store p4 v55 v48
-	v56 = const i64 28
-	store p4 v56 v51
-	v57 = const i64 -1
-	jump b15 v57
+	v53 = add i64 v13 v52
+	v54 = load u32 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load u32 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load u32 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load u32 p1 v62
+	store p6 v1 v27
+	store p6 v8 v29
+	store p6 v22 v31
+	store p6 v52 v33
+	store p6 v12 v35
+	v64 = const i64 20
+	line "runAt" 31
+	store p6 v64 v37
+	v65 = const i64 24
+	store p6 v65 v39
+	v66 = const i64 28
+	store p6 v66 v41
+	v67 = const i64 32
+	store p6 v67 v43
+	v68 = const i64 36
+	store p6 v68 v45
+	v69 = const i64 40
+	store p6 v69 v48
+	v70 = const i64 44
+	store p6 v70 v51
+	v71 = const i64 48
+	store p6 v71 v54
+	v72 = const i64 52
+	store p6 v72 v57
+	v73 = const i64 56
+	store p6 v73 v60
+	v74 = const i64 60
+	store p6 v74 v63
+	v75 = load u32 p6 v1
+	v76 = load u32 p6 v8
+	v77 = load u32 p6 v22
+	v78 = load u32 p6 v52
+	v79 = load u32 p6 v12
+	v80 = load u32 p6 v64
+	v81 = load u32 p6 v65
+	v82 = load u32 p6 v66
+	v83 = load u32 p6 v67
+	v84 = load u32 p6 v68
+	v85 = load u32 p6 v69
+	v86 = load u32 p6 v70
+	v87 = load u32 p6 v71
+	v88 = load u32 p6 v72
+	v89 = load u32 p6 v73
+	v90 = load u32 p6 v74
+	jump b13 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90
+b7:
+	v91 = const i64 12
+	v92 = const i64 20
+	v93 = const i64 24
+	v94 = const i64 28
+	v95 = const i64 32
+	v96 = const i64 36
+	v97 = const i64 40
+	v98 = const i64 44
+	v99 = const i64 48
+	v100 = const i64 52
+	v101 = const i64 56
+	v102 = const i64 60
+	v103 = const i64 -1
+	jump b8 v103
+b8:
+	v104 = phi i64
+	line "runAt" 41
+	v105 = add i64 v104 v2
+	v106 = lt bool v105 v12
+	branch b9 b12 v106
+b9:
+	line "runAt" 45
+	v107 = add i64 v13 v105
+	v108 = lt bool v107 v19
+	branch b10 b11 v108
+b10:
+	line "runAt" 55
+	checkindex v107 v5
+	v109 = load u32 p1 v107
+	line "runAt" 52
+	checkindex v105 v12
+	v110 = mul i64 v105 v8
+	store p6 v110 v109
+	line "runAt" 39
+	jump b8 v105
+b11:
+	jump b8 v105
+b12:
+	line "runAt" 60
+	v111 = load u32 p6 v1
+	v112 = load u32 p6 v8
+	v113 = load u32 p6 v22
+	v114 = load u32 p6 v91
+	v115 = load u32 p6 v12
+	v116 = load u32 p6 v92
+	v117 = load u32 p6 v93
+	v118 = load u32 p6 v94
+	v119 = load u32 p6 v95
+	v120 = load u32 p6 v96
+	v121 = load u32 p6 v97
+	v122 = load u32 p6 v98
+	v123 = load u32 p6 v99
+	v124 = load u32 p6 v100
+	v125 = load u32 p6 v101
+	v126 = load u32 p6 v102
+	store p6 v1 v111
+	store p6 v8 v112
+	store p6 v22 v113
+	store p6 v91 v114
+	store p6 v12 v115
+	store p6 v92 v116
+	store p6 v93 v117
+	store p6 v94 v118
+	store p6 v95 v119
+	store p6 v96 v120
+	store p6 v97 v121
+	store p6 v98 v122
+	store p6 v99 v123
+	store p6 v100 v124
+	store p6 v101 v125
+	store p6 v102 v126
+	v127 = load u32 p6 v1
+	v128 = load u32 p6 v8
+	v129 = load u32 p6 v22
+	v130 = load u32 p6 v91
+	v131 = load u32 p6 v12
+	v132 = load u32 p6 v92
+	v133 = load u32 p6 v93
+	v134 = load u32 p6 v94
+	v135 = load u32 p6 v95
+	v136 = load u32 p6 v96
+	v137 = load u32 p6 v97
+	v138 = load u32 p6 v98
+	v139 = load u32 p6 v99
+	v140 = load u32 p6 v100
+	v141 = load u32 p6 v101
+	v142 = load u32 p6 v102
+	jump b13 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
+b13:
+	v143 = phi u32
+	v144 = phi u32
+	v145 = phi u32
+	v146 = phi u32
+	v147 = phi u32
+	v148 = phi u32
+	v149 = phi u32
+	v150 = phi u32
+	v151 = phi u32
+	v152 = phi u32
+	v153 = phi u32
+	v154 = phi u32
+	v155 = phi u32
+	v156 = phi u32
+	v157 = phi u32
+	v158 = phi u32
+	line "scanRuns" 54
+	store p5 v1 v143
+	store p5 v8 v144
+	store p5 v22 v145
+	v159 = const i64 12
+	store p5 v159 v146
+	store p5 v12 v147
+	v160 = const i64 20
+	store p5 v160 v148
+	v161 = const i64 24
+	store p5 v161 v149
+	v162 = const i64 28
+	store p5 v162 v150
+	v163 = const i64 32
+	store p5 v163 v151
+	v164 = const i64 36
+	store p5 v164 v152
+	v165 = const i64 10
+	v166 = const i64 40
+	store p5 v166 v153
+	v167 = const i64 11
+	v168 = const i64 44
+	store p5 v168 v154
+	v169 = const i64 48
+	store p5 v169 v155
+	v170 = const i64 13
+	v171 = const i64 52
+	store p5 v171 v156
+	v172 = const i64 14
+	v173 = const i64 56
+	store p5 v173 v157
+	v174 = const i64 15
+	v175 = const i64 60
+	store p5 v175 v158
+	line "sumsAround" 30
+	v176 = le bool v7 v0
+	branch b14 b18 v176
+b14:
+	v177 = const u32 0
+	v178 = const i64 -1
+	jump b15 v177 v178
 b15:
-	v58 = phi i64
+	v179 = phi u32
+	v180 = phi i64
 	line "totalOf" 17
-	v59 = add i64 v58 v2
-	v60 = lt bool v59 v19
-	branch b16 b17 v60
+	v181 = add i64 v180 v2
+	v182 = lt bool v181 v12
+	branch b16 b17 v182
 b16:
 	line "totalOf" 23
-	checkindex v59 v19
-	jump b15 v59
+	checkindex v181 v12
+	v183 = mul i64 v181 v8
+	v184 = load u32 p5 v183
+	line "totalOf" 26
+	v185 = add u32 v179 v184
+	line "totalOf" 20
+	jump b15 v185 v181
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v177 v179
 b18:
-	jump b20
+	line "sumsAround" 42
+	v186 = lt bool v1 v0
+	branch b19 b20 v186
 b19:
-	jump b20
+	v187 = const i64 -1
+	line "sumsAround" 50
+	v188 = add i64 v0 v187
+	line "sumsAround" 48
+	checkindex v188 v7
+	v189 = load u32 p2 v188
+	jump b21 v189
 b20:
-	jump b21 v57 v10
+	v190 = const u32 0
+	jump b21 v190
 b21:
-	v61 = phi i64
-	v62 = phi u32
-	line "scanRun" 33
-	v63 = add i64 v61 v2
-	v64 = lt bool v63 v19
-	branch b22 b26 v64
+	v191 = phi u32
+	line "sumsAround" 55
+	checkindex v0 v7
+	v192 = load u32 p2 v0
+	jump b22 v191 v192
 b22:
-	line "scanRun" 38
-	checkindex v63 v19
-	v65 = mul i64 v63 v8
-	v66 = load u32 p4 v65
-	line "scanRun" 44
-	v67 = add u32 v62 v66
-	branch b23 b24 v9
+	v193 = phi u32
+	v194 = phi u32
+	v195 = const u32 0
+	v196 = const i64 -1
+	jump b23 v196
 b23:
-	jump b25 v67
+	v197 = phi i64
+	line "totalOf" 17
+	v198 = add i64 v197 v2
+	v199 = lt bool v198 v12
+	branch b24 b25 v199
 b24:
-	jump b25 v62
+	line "totalOf" 23
+	checkindex v198 v12
+	jump b23 v198
 b25:
-	v68 = phi u32
-	line "between" 24
-	v69 = add u32 v17 v68
-	line "scanRun" 54
-	store p4 v65 v69
-	line "scanRun" 35
-	jump b21 v63 v67
+	jump b26 v195 v193 v196
 b26:
-	line "scanRuns" 168
-	v70 = load u32 p4 v1
-	v71 = load u32 p4 v8
-	v72 = load u32 p4 v19
-	v73 = load u32 p4 v52
-	v74 = load u32 p4 v53
-	v75 = load u32 p4 v54
-	v76 = load u32 p4 v55
-	v77 = load u32 p4 v56
-	store p0 v20 v70
-	store p0 v37 v71
-	store p0 v39 v72
-	store p0 v41 v73
-	store p0 v43 v74
-	store p0 v45 v75
-	store p0 v47 v76
-	store p0 v50 v77
-	jump b27
+	v200 = phi u32
+	v201 = phi u32
+	v202 = phi i64
+	line "scanRun" 34
+	v203 = add i64 v202 v2
+	v204 = lt bool v203 v12
+	branch b27 b34 v204
 b27:
+	line "scanRun" 39
+	checkindex v203 v12
+	v205 = mul i64 v203 v8
+	v206 = load u32 p5 v205
+	line "scanRun" 42
+	v207 = add u32 v200 v206
+	line "between" 22
+	v208 = add u32 v193 v207
+	line "scanRun" 54
+	v209 = eq bool v203 v174
+	branch b28 b29 v209
+b28:
+	jump b30 v194
+b29:
+	jump b30 v208
+b30:
+	v210 = phi u32
+	line "scanRun" 67
+	branch b31 b32 v11
+b31:
+	jump b33 v210
+b32:
+	jump b33 v201
+b33:
+	v211 = phi u32
+	line "scanRun" 64
+	store p5 v205 v211
+	line "scanRun" 36
+	jump b26 v207 v210 v203
+b34:
+	line "scanRuns" 81
+	branch b35 b36 v25
+b35:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v212 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v212 "array"
+	v213 = load u32 p5 v1
+	v214 = load u32 p5 v8
+	v215 = load u32 p5 v22
+	v216 = load u32 p5 v159
+	v217 = load u32 p5 v12
+	v218 = load u32 p5 v160
+	v219 = load u32 p5 v161
+	v220 = load u32 p5 v162
+	v221 = load u32 p5 v163
+	v222 = load u32 p5 v164
+	v223 = load u32 p5 v166
+	v224 = load u32 p5 v168
+	v225 = load u32 p5 v169
+	v226 = load u32 p5 v171
+	v227 = load u32 p5 v173
+	v228 = load u32 p5 v175
+	store p0 v13 v213
+	v229 = add i64 v13 v2
+	store p0 v229 v214
+	v230 = add i64 v13 v4
+	store p0 v230 v215
+	v231 = add i64 v13 v6
+	store p0 v231 v216
+	v232 = add i64 v13 v8
+	store p0 v232 v217
+	v233 = add i64 v13 v10
+	store p0 v233 v218
+	v234 = add i64 v13 v15
+	store p0 v234 v219
+	v235 = add i64 v13 v21
+	store p0 v235 v220
+	v236 = add i64 v13 v22
+	store p0 v236 v221
+	v237 = add i64 v13 v23
+	store p0 v237 v222
+	v238 = add i64 v13 v165
+	store p0 v238 v223
+	v239 = add i64 v13 v167
+	store p0 v239 v224
+	v240 = add i64 v13 v159
+	store p0 v240 v225
+	v241 = add i64 v13 v170
+	store p0 v241 v226
+	v242 = add i64 v13 v172
+	store p0 v242 v227
+	v243 = add i64 v13 v174
+	store p0 v243 v228
+	jump b42
+b36:
+	jump b37 v196
+b37:
+	v244 = phi i64
+	line "scanRuns" 95
+	v245 = add i64 v244 v2
+	v246 = lt bool v245 v12
+	branch b38 b41 v246
+b38:
+	line "scanRuns" 54
+	checkindex v245 v12
+	v247 = mul i64 v245 v8
+	v248 = load u32 p5 v247
+	line "scanRuns" 104
+	v249 = add i64 v13 v245
+	v250 = lt bool v249 v19
+	branch b39 b40 v250
+b39:
+	line "scanRuns" 111
+	checkindex v249 v3
+	store p0 v249 v248
+	jump b37 v245
+b40:
+	line "scanRuns" 106
+	jump b37 v245
+b41:
+	jump b42
+b42:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint32](chunk, 0)
 		src := abi.Slice[uint32](chunk, 1)
-		totals := abi.Slice[uint32](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[uint32](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[uint32](i, dst, src, totals, inclusive)
+				scanRuns[uint32](i, dst, src, ends, count, inclusive)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint32]}}),
@@ -2622,9 +3334,11 @@ braid-ir 2
 kernel "scanRuns" 1
 array "dst" u64 1
 array "src" u64 1
-array "totals" u64 1
+array "ends" u64 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 64
+local "values" 128
+local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2635,413 +3349,476 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u64 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u64 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi u64
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6
+	jump b42
 b5:
-	jump b6
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u64
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load u64 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load u64 p1 v28
+	v30 = add i64 v13 v4
 	v31 = load u64 p1 v30
-	line "scanRun" 44
-	v32 = add u64 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u64
-	line "scanRuns" 101
-	v34 = add u64 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load u64 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load u64 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load u64 p1 v45
-	v47 = add i64 v20 v12
+	v32 = add i64 v13 v6
+	v33 = load u64 p1 v32
+	v34 = add i64 v13 v8
+	v35 = load u64 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load u64 p1 v36
+	v38 = add i64 v13 v15
+	v39 = load u64 p1 v38
+	v40 = add i64 v13 v21
+	v41 = load u64 p1 v40
+	v42 = add i64 v13 v22
+	v43 = load u64 p1 v42
+	v44 = add i64 v13 v23
+	v45 = load u64 p1 v44
+	v46 = const i64 10
+	v47 = add i64 v13 v46
 	v48 = load u64 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
+	v49 = const i64 11
+	v50 = add i64 v13 v49
 	v51 = load u64 p1 v50
-	store p4 v1 v36
-	store p4 v19 v38
-	v52 = const i64 16
-	line "scanRuns" 118
-	store p4 v52 v40
-	v53 = const i64 24
-	store p4 v53 v42
-	v54 = const i64 32
-	store p4 v54 v44
-	v55 = const i64 40
-	store p4 v55 v46
-	v56 = const i64 48
-	store p4 v56 v48
-	v57 = const i64 56
-	store p4 v57 v51
-	v58 = const i64 -1
-	jump b15 v58
+	v52 = const i64 12
+	v53 = add i64 v13 v52
+	v54 = load u64 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load u64 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load u64 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load u64 p1 v62
+	store p6 v1 v27
+	store p6 v22 v29
+	store p6 v12 v31
+	v64 = const i64 24
+	line "runAt" 31
+	store p6 v64 v33
+	v65 = const i64 32
+	store p6 v65 v35
+	v66 = const i64 40
+	store p6 v66 v37
+	v67 = const i64 48
+	store p6 v67 v39
+	v68 = const i64 56
+	store p6 v68 v41
+	v69 = const i64 64
+	store p6 v69 v43
+	v70 = const i64 72
+	store p6 v70 v45
+	v71 = const i64 80
+	store p6 v71 v48
+	v72 = const i64 88
+	store p6 v72 v51
+	v73 = const i64 96
+	store p6 v73 v54
+	v74 = const i64 104
+	store p6 v74 v57
+	v75 = const i64 112
+	store p6 v75 v60
+	v76 = const i64 120
+	store p6 v76 v63
+	v77 = load u64 p6 v1
+	v78 = load u64 p6 v22
+	v79 = load u64 p6 v12
+	v80 = load u64 p6 v64
+	v81 = load u64 p6 v65
+	v82 = load u64 p6 v66
+	v83 = load u64 p6 v67
+	v84 = load u64 p6 v68
+	v85 = load u64 p6 v69
+	v86 = load u64 p6 v70
+	v87 = load u64 p6 v71
+	v88 = load u64 p6 v72
+	v89 = load u64 p6 v73
+	v90 = load u64 p6 v74
+	v91 = load u64 p6 v75
+	v92 = load u64 p6 v76
+	jump b13 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90 v91 v92
+b7:
+	v93 = const i64 24
+	v94 = const i64 32
+	v95 = const i64 40
+	v96 = const i64 48
+	v97 = const i64 56
+	v98 = const i64 64
+	v99 = const i64 72
+	v100 = const i64 80
+	v101 = const i64 88
+	v102 = const i64 96
+	v103 = const i64 104
+	v104 = const i64 112
+	v105 = const i64 120
+	v106 = const i64 -1
+	jump b8 v106
+b8:
+	v107 = phi i64
+	line "runAt" 41
+	v108 = add i64 v107 v2
+	v109 = lt bool v108 v12
+	branch b9 b12 v109
+b9:
+	line "runAt" 45
+	v110 = add i64 v13 v108
+	v111 = lt bool v110 v19
+	branch b10 b11 v111
+b10:
+	line "runAt" 55
+	checkindex v110 v5
+	v112 = load u64 p1 v110
+	line "runAt" 52
+	checkindex v108 v12
+	v113 = mul i64 v108 v22
+	store p6 v113 v112
+	line "runAt" 39
+	jump b8 v108
+b11:
+	jump b8 v108
+b12:
+	line "runAt" 60
+	v114 = load u64 p6 v1
+	v115 = load u64 p6 v22
+	v116 = load u64 p6 v12
+	v117 = load u64 p6 v93
+	v118 = load u64 p6 v94
+	v119 = load u64 p6 v95
+	v120 = load u64 p6 v96
+	v121 = load u64 p6 v97
+	v122 = load u64 p6 v98
+	v123 = load u64 p6 v99
+	v124 = load u64 p6 v100
+	v125 = load u64 p6 v101
+	v126 = load u64 p6 v102
+	v127 = load u64 p6 v103
+	v128 = load u64 p6 v104
+	v129 = load u64 p6 v105
+	store p6 v1 v114
+	store p6 v22 v115
+	store p6 v12 v116
+	store p6 v93 v117
+	store p6 v94 v118
+	store p6 v95 v119
+	store p6 v96 v120
+	store p6 v97 v121
+	store p6 v98 v122
+	store p6 v99 v123
+	store p6 v100 v124
+	store p6 v101 v125
+	store p6 v102 v126
+	store p6 v103 v127
+	store p6 v104 v128
+	store p6 v105 v129
+	v130 = load u64 p6 v1
+	v131 = load u64 p6 v22
+	v132 = load u64 p6 v12
+	v133 = load u64 p6 v93
+	v134 = load u64 p6 v94
+	v135 = load u64 p6 v95
+	v136 = load u64 p6 v96
+	v137 = load u64 p6 v97
+	v138 = load u64 p6 v98
+	v139 = load u64 p6 v99
+	v140 = load u64 p6 v100
+	v141 = load u64 p6 v101
+	v142 = load u64 p6 v102
+	v143 = load u64 p6 v103
+	v144 = load u64 p6 v104
+	v145 = load u64 p6 v105
+	jump b13 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142 v143 v144 v145
+b13:
+	v146 = phi u64
+	v147 = phi u64
+	v148 = phi u64
+	v149 = phi u64
+	v150 = phi u64
+	v151 = phi u64
+	v152 = phi u64
+	v153 = phi u64
+	v154 = phi u64
+	v155 = phi u64
+	v156 = phi u64
+	v157 = phi u64
+	v158 = phi u64
+	v159 = phi u64
+	v160 = phi u64
+	v161 = phi u64
+	line "scanRuns" 54
+	store p5 v1 v146
+	store p5 v22 v147
+	store p5 v12 v148
+	v162 = const i64 24
+	store p5 v162 v149
+	v163 = const i64 32
+	store p5 v163 v150
+	v164 = const i64 40
+	store p5 v164 v151
+	v165 = const i64 48
+	store p5 v165 v152
+	v166 = const i64 56
+	store p5 v166 v153
+	v167 = const i64 64
+	store p5 v167 v154
+	v168 = const i64 72
+	store p5 v168 v155
+	v169 = const i64 10
+	v170 = const i64 80
+	store p5 v170 v156
+	v171 = const i64 11
+	v172 = const i64 88
+	store p5 v172 v157
+	v173 = const i64 12
+	v174 = const i64 96
+	store p5 v174 v158
+	v175 = const i64 13
+	v176 = const i64 104
+	store p5 v176 v159
+	v177 = const i64 14
+	v178 = const i64 112
+	store p5 v178 v160
+	v179 = const i64 15
+	v180 = const i64 120
+	store p5 v180 v161
+	line "sumsAround" 30
+	v181 = le bool v7 v0
+	branch b14 b18 v181
+b14:
+	v182 = const u64 0
+	v183 = const i64 -1
+	jump b15 v182 v183
 b15:
-	v59 = phi i64
+	v184 = phi u64
+	v185 = phi i64
 	line "totalOf" 17
-	v60 = add i64 v59 v2
-	v61 = lt bool v60 v19
-	branch b16 b17 v61
+	v186 = add i64 v185 v2
+	v187 = lt bool v186 v12
+	branch b16 b17 v187
 b16:
 	line "totalOf" 23
-	checkindex v60 v19
-	jump b15 v60
+	checkindex v186 v12
+	v188 = mul i64 v186 v22
+	v189 = load u64 p5 v188
+	line "totalOf" 26
+	v190 = add u64 v184 v189
+	line "totalOf" 20
+	jump b15 v190 v186
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v182 v184
 b18:
-	jump b20
+	line "sumsAround" 42
+	v191 = lt bool v1 v0
+	branch b19 b20 v191
 b19:
-	jump b20
+	v192 = const i64 -1
+	line "sumsAround" 50
+	v193 = add i64 v0 v192
+	line "sumsAround" 48
+	checkindex v193 v7
+	v194 = load u64 p2 v193
+	jump b21 v194
 b20:
-	jump b21 v58 v10
+	v195 = const u64 0
+	jump b21 v195
 b21:
-	v62 = phi i64
-	v63 = phi u64
-	line "scanRun" 33
-	v64 = add i64 v62 v2
-	v65 = lt bool v64 v19
-	branch b22 b26 v65
+	v196 = phi u64
+	line "sumsAround" 55
+	checkindex v0 v7
+	v197 = load u64 p2 v0
+	jump b22 v196 v197
 b22:
-	line "scanRun" 38
-	checkindex v64 v19
-	v66 = mul i64 v64 v19
-	v67 = load u64 p4 v66
-	line "scanRun" 44
-	v68 = add u64 v63 v67
-	branch b23 b24 v9
+	v198 = phi u64
+	v199 = phi u64
+	v200 = const u64 0
+	v201 = const i64 -1
+	jump b23 v201
 b23:
-	jump b25 v68
+	v202 = phi i64
+	line "totalOf" 17
+	v203 = add i64 v202 v2
+	v204 = lt bool v203 v12
+	branch b24 b25 v204
 b24:
-	jump b25 v63
+	line "totalOf" 23
+	checkindex v203 v12
+	jump b23 v203
 b25:
-	v69 = phi u64
-	line "between" 24
-	v70 = add u64 v17 v69
-	line "scanRun" 54
-	store p4 v66 v70
-	line "scanRun" 35
-	jump b21 v64 v68
+	jump b26 v200 v198 v201
 b26:
-	line "scanRuns" 168
-	v71 = load u64 p4 v1
-	v72 = load u64 p4 v19
-	v73 = load u64 p4 v52
-	v74 = load u64 p4 v53
-	v75 = load u64 p4 v54
-	v76 = load u64 p4 v55
-	v77 = load u64 p4 v56
-	v78 = load u64 p4 v57
-	store p0 v20 v71
-	store p0 v37 v72
-	store p0 v39 v73
-	store p0 v41 v74
-	store p0 v43 v75
-	store p0 v45 v76
-	store p0 v47 v77
-	store p0 v50 v78
-	jump b27
+	v205 = phi u64
+	v206 = phi u64
+	v207 = phi i64
+	line "scanRun" 34
+	v208 = add i64 v207 v2
+	v209 = lt bool v208 v12
+	branch b27 b34 v209
 b27:
+	line "scanRun" 39
+	checkindex v208 v12
+	v210 = mul i64 v208 v22
+	v211 = load u64 p5 v210
+	line "scanRun" 42
+	v212 = add u64 v205 v211
+	line "between" 22
+	v213 = add u64 v198 v212
+	line "scanRun" 54
+	v214 = eq bool v208 v179
+	branch b28 b29 v214
+b28:
+	jump b30 v199
+b29:
+	jump b30 v213
+b30:
+	v215 = phi u64
+	line "scanRun" 67
+	branch b31 b32 v11
+b31:
+	jump b33 v215
+b32:
+	jump b33 v206
+b33:
+	v216 = phi u64
+	line "scanRun" 64
+	store p5 v210 v216
+	line "scanRun" 36
+	jump b26 v212 v215 v208
+b34:
+	line "scanRuns" 81
+	branch b35 b36 v25
+b35:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v217 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v217 "array"
+	v218 = load u64 p5 v1
+	v219 = load u64 p5 v22
+	v220 = load u64 p5 v12
+	v221 = load u64 p5 v162
+	v222 = load u64 p5 v163
+	v223 = load u64 p5 v164
+	v224 = load u64 p5 v165
+	v225 = load u64 p5 v166
+	v226 = load u64 p5 v167
+	v227 = load u64 p5 v168
+	v228 = load u64 p5 v170
+	v229 = load u64 p5 v172
+	v230 = load u64 p5 v174
+	v231 = load u64 p5 v176
+	v232 = load u64 p5 v178
+	v233 = load u64 p5 v180
+	store p0 v13 v218
+	v234 = add i64 v13 v2
+	store p0 v234 v219
+	v235 = add i64 v13 v4
+	store p0 v235 v220
+	v236 = add i64 v13 v6
+	store p0 v236 v221
+	v237 = add i64 v13 v8
+	store p0 v237 v222
+	v238 = add i64 v13 v10
+	store p0 v238 v223
+	v239 = add i64 v13 v15
+	store p0 v239 v224
+	v240 = add i64 v13 v21
+	store p0 v240 v225
+	v241 = add i64 v13 v22
+	store p0 v241 v226
+	v242 = add i64 v13 v23
+	store p0 v242 v227
+	v243 = add i64 v13 v169
+	store p0 v243 v228
+	v244 = add i64 v13 v171
+	store p0 v244 v229
+	v245 = add i64 v13 v173
+	store p0 v245 v230
+	v246 = add i64 v13 v175
+	store p0 v246 v231
+	v247 = add i64 v13 v177
+	store p0 v247 v232
+	v248 = add i64 v13 v179
+	store p0 v248 v233
+	jump b42
+b36:
+	jump b37 v201
+b37:
+	v249 = phi i64
+	line "scanRuns" 95
+	v250 = add i64 v249 v2
+	v251 = lt bool v250 v12
+	branch b38 b41 v251
+b38:
+	line "scanRuns" 54
+	checkindex v250 v12
+	v252 = mul i64 v250 v22
+	v253 = load u64 p5 v252
+	line "scanRuns" 104
+	v254 = add i64 v13 v250
+	v255 = lt bool v254 v19
+	branch b39 b40 v255
+b39:
+	line "scanRuns" 111
+	checkindex v254 v3
+	store p0 v254 v253
+	jump b37 v250
+b40:
+	line "scanRuns" 106
+	jump b37 v250
+b41:
+	jump b42
+b42:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint64](chunk, 0)
 		src := abi.Slice[uint64](chunk, 1)
-		totals := abi.Slice[uint64](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[uint64](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[uint64](i, dst, src, totals, inclusive)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
-	"uintptr": abi.Define(_braidSource, `
-braid-ir 2
-kernel "scanRuns" 1
-array "dst" u64 1
-array "src" u64 1
-array "totals" u64 1
-scalar "inclusive" bool
-local "whole" 64
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const u64 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
-b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load u64 p2 v15
-	jump b3 v16
-b2:
-	jump b3 v10
-b3:
-	v17 = phi u64
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
-b4:
-	jump b6
-b5:
-	jump b6
-b6:
-	v19 = const i64 8
-	line "scanRuns" 68
-	v20 = mul i64 v0 v19
-	line "scanRuns" 72
-	v21 = add i64 v20 v19
-	v22 = lt bool v5 v21
-	branch b7 b14 v22
-b7:
-	line "scanRuns" 83
-	checkslice v20 v3 "low"
-	v23 = sub i64 v3 v20
-	line "scanRuns" 86
-	checkslice v20 v5 "low"
-	v24 = sub i64 v5 v20
-	v25 = const i64 -1
-	jump b8 v25 v10
-b8:
-	v26 = phi i64
-	v27 = phi u64
-	line "scanRun" 33
-	v28 = add i64 v26 v2
-	v29 = lt bool v28 v24
-	branch b9 b13 v29
-b9:
-	line "scanRun" 38
-	checkindex v28 v24
-	v30 = add i64 v20 v28
-	v31 = load u64 p1 v30
-	line "scanRun" 44
-	v32 = add u64 v27 v31
-	branch b10 b11 v9
-b10:
-	jump b12 v32
-b11:
-	jump b12 v27
-b12:
-	v33 = phi u64
-	line "scanRuns" 101
-	v34 = add u64 v17 v33
-	line "scanRun" 54
-	checkindex v28 v23
-	store p0 v30 v34
-	line "scanRun" 35
-	jump b8 v28 v32
-b13:
-	jump b27
-b14:
-	line "scanRuns" 112
-	checkslice v21 v3 "highcap"
-	checkslice v20 v21 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v20 v5 "low"
-	v35 = sub i64 v5 v20
-	line "scanRuns" 122
-	checkslice v19 v35 "array"
-	v36 = load u64 p1 v20
-	v37 = add i64 v20 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v20 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v20 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v20 v8
-	v44 = load u64 p1 v43
-	v45 = add i64 v20 v11
-	v46 = load u64 p1 v45
-	v47 = add i64 v20 v12
-	v48 = load u64 p1 v47
-	v49 = const i64 7
-	v50 = add i64 v20 v49
-	v51 = load u64 p1 v50
-	store p4 v1 v36
-	store p4 v19 v38
-	v52 = const i64 16
-	line "scanRuns" 118
-	store p4 v52 v40
-	v53 = const i64 24
-	store p4 v53 v42
-	v54 = const i64 32
-	store p4 v54 v44
-	v55 = const i64 40
-	store p4 v55 v46
-	v56 = const i64 48
-	store p4 v56 v48
-	v57 = const i64 56
-	store p4 v57 v51
-	v58 = const i64 -1
-	jump b15 v58
-b15:
-	v59 = phi i64
-	line "totalOf" 17
-	v60 = add i64 v59 v2
-	v61 = lt bool v60 v19
-	branch b16 b17 v61
-b16:
-	line "totalOf" 23
-	checkindex v60 v19
-	jump b15 v60
-b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
-b18:
-	jump b20
-b19:
-	jump b20
-b20:
-	jump b21 v58 v10
-b21:
-	v62 = phi i64
-	v63 = phi u64
-	line "scanRun" 33
-	v64 = add i64 v62 v2
-	v65 = lt bool v64 v19
-	branch b22 b26 v65
-b22:
-	line "scanRun" 38
-	checkindex v64 v19
-	v66 = mul i64 v64 v19
-	v67 = load u64 p4 v66
-	line "scanRun" 44
-	v68 = add u64 v63 v67
-	branch b23 b24 v9
-b23:
-	jump b25 v68
-b24:
-	jump b25 v63
-b25:
-	v69 = phi u64
-	line "between" 24
-	v70 = add u64 v17 v69
-	line "scanRun" 54
-	store p4 v66 v70
-	line "scanRun" 35
-	jump b21 v64 v68
-b26:
-	line "scanRuns" 168
-	v71 = load u64 p4 v1
-	v72 = load u64 p4 v19
-	v73 = load u64 p4 v52
-	v74 = load u64 p4 v53
-	v75 = load u64 p4 v54
-	v76 = load u64 p4 v55
-	v77 = load u64 p4 v56
-	v78 = load u64 p4 v57
-	store p0 v20 v71
-	store p0 v37 v72
-	store p0 v39 v73
-	store p0 v41 v74
-	store p0 v43 v75
-	store p0 v45 v76
-	store p0 v47 v77
-	store p0 v50 v78
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uintptr](chunk, 0)
-		src := abi.Slice[uintptr](chunk, 1)
-		totals := abi.Slice[uintptr](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uintptr](i, dst, src, totals, inclusive)
+				scanRuns[uint64](i, dst, src, ends, count, inclusive)
 			}
 		}
 	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
@@ -3050,9 +3827,11 @@ braid-ir 2
 kernel "scanRuns" 1
 array "dst" f32 1
 array "src" f32 1
-array "totals" f32 1
+array "ends" f32 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 32
+local "values" 64
+local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -3063,258 +3842,526 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const f32 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load f32 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi f32
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6 v10
+	jump b54
 b5:
-	line "scanRuns" 63
-	checkindex v0 v7
-	v19 = load f32 p2 v0
-	jump b6 v19
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v20 = phi f32
-	v21 = const i64 8
-	line "scanRuns" 68
-	v22 = mul i64 v0 v21
-	line "scanRuns" 72
-	v23 = add i64 v22 v21
-	v24 = lt bool v5 v23
-	branch b7 b14 v24
-b7:
-	line "scanRuns" 83
-	checkslice v22 v3 "low"
-	v25 = sub i64 v3 v22
-	line "scanRuns" 86
-	checkslice v22 v5 "low"
-	v26 = sub i64 v5 v22
-	v27 = const i64 -1
-	jump b8 v27 v10
-b8:
-	v28 = phi i64
-	v29 = phi f32
-	line "scanRun" 33
-	v30 = add i64 v28 v2
-	v31 = lt bool v30 v26
-	branch b9 b13 v31
-b9:
-	line "scanRun" 38
-	checkindex v30 v26
-	v32 = add i64 v22 v30
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load f32 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load f32 p1 v28
+	v30 = add i64 v13 v4
+	v31 = load f32 p1 v30
+	v32 = add i64 v13 v6
 	v33 = load f32 p1 v32
-	line "scanRun" 44
-	v34 = add f32 v29 v33
-	branch b10 b11 v9
-b10:
-	jump b12 v34
-b11:
-	jump b12 v29
-b12:
-	v35 = phi f32
-	line "scanRuns" 101
-	v36 = add f32 v17 v35
-	line "scanRun" 54
-	checkindex v30 v25
-	store p0 v32 v36
-	line "scanRun" 35
-	jump b8 v30 v34
-b13:
-	jump b39
-b14:
-	line "scanRuns" 112
-	checkslice v23 v3 "highcap"
-	checkslice v22 v23 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v22 v5 "low"
-	v37 = sub i64 v5 v22
-	line "scanRuns" 122
-	checkslice v21 v37 "array"
-	v38 = load f32 p1 v22
-	v39 = add i64 v22 v2
-	v40 = load f32 p1 v39
-	v41 = add i64 v22 v4
-	v42 = load f32 p1 v41
-	v43 = add i64 v22 v6
-	v44 = load f32 p1 v43
-	v45 = add i64 v22 v8
-	v46 = load f32 p1 v45
-	v47 = add i64 v22 v11
+	v34 = add i64 v13 v8
+	v35 = load f32 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load f32 p1 v36
+	v38 = add i64 v13 v15
+	v39 = load f32 p1 v38
+	v40 = add i64 v13 v21
+	v41 = load f32 p1 v40
+	v42 = add i64 v13 v22
+	v43 = load f32 p1 v42
+	v44 = add i64 v13 v23
+	v45 = load f32 p1 v44
+	v46 = const i64 10
+	v47 = add i64 v13 v46
 	v48 = load f32 p1 v47
-	v49 = add i64 v22 v12
-	v50 = load f32 p1 v49
-	v51 = const i64 7
-	v52 = add i64 v22 v51
-	v53 = load f32 p1 v52
-	store p4 v1 v38
-	store p4 v8 v40
-	store p4 v21 v42
-	v54 = const i64 12
-	line "scanRuns" 118
-	store p4 v54 v44
-	v55 = const i64 16
-	store p4 v55 v46
-	v56 = const i64 20
-	store p4 v56 v48
-	v57 = const i64 24
-	store p4 v57 v50
-	v58 = const i64 28
-	store p4 v58 v53
-	v59 = const i64 -1
-	jump b15 v59 v10
+	v49 = const i64 11
+	v50 = add i64 v13 v49
+	v51 = load f32 p1 v50
+	v52 = const i64 12
+	v53 = add i64 v13 v52
+	v54 = load f32 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load f32 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load f32 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load f32 p1 v62
+	store p6 v1 v27
+	store p6 v8 v29
+	store p6 v22 v31
+	store p6 v52 v33
+	store p6 v12 v35
+	v64 = const i64 20
+	line "runAt" 31
+	store p6 v64 v37
+	v65 = const i64 24
+	store p6 v65 v39
+	v66 = const i64 28
+	store p6 v66 v41
+	v67 = const i64 32
+	store p6 v67 v43
+	v68 = const i64 36
+	store p6 v68 v45
+	v69 = const i64 40
+	store p6 v69 v48
+	v70 = const i64 44
+	store p6 v70 v51
+	v71 = const i64 48
+	store p6 v71 v54
+	v72 = const i64 52
+	store p6 v72 v57
+	v73 = const i64 56
+	store p6 v73 v60
+	v74 = const i64 60
+	store p6 v74 v63
+	v75 = load f32 p6 v1
+	v76 = load f32 p6 v8
+	v77 = load f32 p6 v22
+	v78 = load f32 p6 v52
+	v79 = load f32 p6 v12
+	v80 = load f32 p6 v64
+	v81 = load f32 p6 v65
+	v82 = load f32 p6 v66
+	v83 = load f32 p6 v67
+	v84 = load f32 p6 v68
+	v85 = load f32 p6 v69
+	v86 = load f32 p6 v70
+	v87 = load f32 p6 v71
+	v88 = load f32 p6 v72
+	v89 = load f32 p6 v73
+	v90 = load f32 p6 v74
+	jump b13 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90
+b7:
+	v91 = const i64 12
+	v92 = const i64 20
+	v93 = const i64 24
+	v94 = const i64 28
+	v95 = const i64 32
+	v96 = const i64 36
+	v97 = const i64 40
+	v98 = const i64 44
+	v99 = const i64 48
+	v100 = const i64 52
+	v101 = const i64 56
+	v102 = const i64 60
+	v103 = const i64 -1
+	jump b8 v103
+b8:
+	v104 = phi i64
+	line "runAt" 41
+	v105 = add i64 v104 v2
+	v106 = lt bool v105 v12
+	branch b9 b12 v106
+b9:
+	line "runAt" 45
+	v107 = add i64 v13 v105
+	v108 = lt bool v107 v19
+	branch b10 b11 v108
+b10:
+	line "runAt" 55
+	checkindex v107 v5
+	v109 = load f32 p1 v107
+	line "runAt" 52
+	checkindex v105 v12
+	v110 = mul i64 v105 v8
+	store p6 v110 v109
+	line "runAt" 39
+	jump b8 v105
+b11:
+	jump b8 v105
+b12:
+	line "runAt" 60
+	v111 = load f32 p6 v1
+	v112 = load f32 p6 v8
+	v113 = load f32 p6 v22
+	v114 = load f32 p6 v91
+	v115 = load f32 p6 v12
+	v116 = load f32 p6 v92
+	v117 = load f32 p6 v93
+	v118 = load f32 p6 v94
+	v119 = load f32 p6 v95
+	v120 = load f32 p6 v96
+	v121 = load f32 p6 v97
+	v122 = load f32 p6 v98
+	v123 = load f32 p6 v99
+	v124 = load f32 p6 v100
+	v125 = load f32 p6 v101
+	v126 = load f32 p6 v102
+	store p6 v1 v111
+	store p6 v8 v112
+	store p6 v22 v113
+	store p6 v91 v114
+	store p6 v12 v115
+	store p6 v92 v116
+	store p6 v93 v117
+	store p6 v94 v118
+	store p6 v95 v119
+	store p6 v96 v120
+	store p6 v97 v121
+	store p6 v98 v122
+	store p6 v99 v123
+	store p6 v100 v124
+	store p6 v101 v125
+	store p6 v102 v126
+	v127 = load f32 p6 v1
+	v128 = load f32 p6 v8
+	v129 = load f32 p6 v22
+	v130 = load f32 p6 v91
+	v131 = load f32 p6 v12
+	v132 = load f32 p6 v92
+	v133 = load f32 p6 v93
+	v134 = load f32 p6 v94
+	v135 = load f32 p6 v95
+	v136 = load f32 p6 v96
+	v137 = load f32 p6 v97
+	v138 = load f32 p6 v98
+	v139 = load f32 p6 v99
+	v140 = load f32 p6 v100
+	v141 = load f32 p6 v101
+	v142 = load f32 p6 v102
+	jump b13 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
+b13:
+	v143 = phi f32
+	v144 = phi f32
+	v145 = phi f32
+	v146 = phi f32
+	v147 = phi f32
+	v148 = phi f32
+	v149 = phi f32
+	v150 = phi f32
+	v151 = phi f32
+	v152 = phi f32
+	v153 = phi f32
+	v154 = phi f32
+	v155 = phi f32
+	v156 = phi f32
+	v157 = phi f32
+	v158 = phi f32
+	line "scanRuns" 54
+	store p5 v1 v143
+	store p5 v8 v144
+	store p5 v22 v145
+	v159 = const i64 12
+	store p5 v159 v146
+	store p5 v12 v147
+	v160 = const i64 20
+	store p5 v160 v148
+	v161 = const i64 24
+	store p5 v161 v149
+	v162 = const i64 28
+	store p5 v162 v150
+	v163 = const i64 32
+	store p5 v163 v151
+	v164 = const i64 36
+	store p5 v164 v152
+	v165 = const i64 10
+	v166 = const i64 40
+	store p5 v166 v153
+	v167 = const i64 11
+	v168 = const i64 44
+	store p5 v168 v154
+	v169 = const i64 48
+	store p5 v169 v155
+	v170 = const i64 13
+	v171 = const i64 52
+	store p5 v171 v156
+	v172 = const i64 14
+	v173 = const i64 56
+	store p5 v173 v157
+	v174 = const i64 15
+	v175 = const i64 60
+	store p5 v175 v158
+	line "sumsAround" 30
+	v176 = le bool v7 v0
+	branch b14 b18 v176
+b14:
+	v177 = const f32 0
+	v178 = const i64 -1
+	jump b15 v177 v178
 b15:
-	v60 = phi i64
-	v61 = phi f32
+	v179 = phi f32
+	v180 = phi i64
 	line "totalOf" 17
-	v62 = add i64 v60 v2
-	v63 = lt bool v62 v21
-	branch b16 b17 v63
+	v181 = add i64 v180 v2
+	v182 = lt bool v181 v12
+	branch b16 b17 v182
 b16:
 	line "totalOf" 23
-	checkindex v62 v21
-	v64 = mul i64 v62 v8
-	v65 = load f32 p4 v64
+	checkindex v181 v12
+	v183 = mul i64 v181 v8
+	v184 = load f32 p5 v183
 	line "totalOf" 26
-	v66 = add f32 v61 v65
+	v185 = add f32 v179 v184
 	line "totalOf" 20
-	jump b15 v62 v66
+	jump b15 v185 v181
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v177 v179
 b18:
-	line "scanRuns" 138
-	v67 = add f32 v17 v61
-	jump b20 v67
+	line "sumsAround" 42
+	v186 = lt bool v1 v0
+	branch b19 b20 v186
 b19:
-	jump b20 v20
+	v187 = const i64 -1
+	line "sumsAround" 50
+	v188 = add i64 v0 v187
+	line "sumsAround" 48
+	checkindex v188 v7
+	v189 = load f32 p2 v188
+	jump b21 v189
 b20:
-	v68 = phi f32
-	jump b21 v59 v10
+	v190 = const f32 0
+	jump b21 v190
 b21:
-	v69 = phi i64
-	v70 = phi f32
-	line "scanRun" 33
-	v71 = add i64 v69 v2
-	v72 = lt bool v71 v21
-	branch b22 b38 v72
+	v191 = phi f32
+	line "sumsAround" 55
+	checkindex v0 v7
+	v192 = load f32 p2 v0
+	jump b22 v191 v192
 b22:
-	line "scanRun" 38
-	checkindex v71 v21
-	v73 = mul i64 v71 v8
-	v74 = load f32 p4 v73
-	line "scanRun" 44
-	v75 = add f32 v70 v74
-	branch b23 b24 v9
+	v193 = phi f32
+	v194 = phi f32
+	v195 = const f32 0
+	v196 = const i64 -1
+	jump b23 v195 v196
 b23:
-	jump b25 v75
+	v197 = phi f32
+	v198 = phi i64
+	line "totalOf" 17
+	v199 = add i64 v198 v2
+	v200 = lt bool v199 v12
+	branch b24 b25 v200
 b24:
-	jump b25 v70
+	line "totalOf" 23
+	checkindex v199 v12
+	v201 = mul i64 v199 v8
+	v202 = load f32 p5 v201
+	line "totalOf" 26
+	v203 = add f32 v197 v202
+	line "totalOf" 20
+	jump b23 v203 v199
 b25:
-	v76 = phi f32
-	line "between" 24
-	v77 = add f32 v17 v76
-	line "between" 40
-	v78 = le bool v76 v61
-	v79 = lt bool v68 v77
-	branch b26 b27 v79
+	jump b26 v195 v193 v196
 b26:
-	jump b28 v68
+	v204 = phi f32
+	v205 = phi f32
+	v206 = phi i64
+	line "scanRun" 34
+	v207 = add i64 v206 v2
+	v208 = lt bool v207 v12
+	branch b27 b46 v208
 b27:
-	jump b28 v77
-b28:
-	v80 = phi f32
+	line "scanRun" 39
+	checkindex v207 v12
+	v209 = mul i64 v207 v8
+	v210 = load f32 p5 v209
+	line "scanRun" 42
+	v211 = add f32 v204 v210
+	line "between" 22
+	v212 = add f32 v193 v211
 	line "between" 38
-	branch b29 b30 v78
+	v213 = le bool v211 v197
+	v214 = lt bool v194 v212
+	branch b28 b29 v214
+b28:
+	jump b30 v194
 b29:
-	jump b31 v80
+	jump b30 v212
 b30:
-	jump b31 v77
+	v215 = phi f32
+	line "between" 36
+	branch b31 b32 v213
 b31:
-	v81 = phi f32
-	line "between" 54
-	v82 = le bool v61 v76
-	v83 = lt bool v81 v68
-	branch b32 b33 v83
+	jump b33 v215
 b32:
-	jump b34 v68
+	jump b33 v212
 b33:
-	jump b34 v81
-b34:
-	v84 = phi f32
+	v216 = phi f32
 	line "between" 52
-	branch b35 b36 v82
+	v217 = le bool v197 v211
+	v218 = lt bool v216 v194
+	branch b34 b35 v218
+b34:
+	jump b36 v194
 b35:
-	jump b37 v84
+	jump b36 v216
 b36:
-	jump b37 v81
+	v219 = phi f32
+	line "between" 50
+	branch b37 b38 v217
 b37:
-	v85 = phi f32
-	line "scanRun" 54
-	store p4 v73 v85
-	line "scanRun" 35
-	jump b21 v71 v75
+	jump b39 v219
 b38:
-	line "scanRuns" 168
-	v86 = load f32 p4 v1
-	v87 = load f32 p4 v8
-	v88 = load f32 p4 v21
-	v89 = load f32 p4 v54
-	v90 = load f32 p4 v55
-	v91 = load f32 p4 v56
-	v92 = load f32 p4 v57
-	v93 = load f32 p4 v58
-	store p0 v22 v86
-	store p0 v39 v87
-	store p0 v41 v88
-	store p0 v43 v89
-	store p0 v45 v90
-	store p0 v47 v91
-	store p0 v49 v92
-	store p0 v52 v93
-	jump b39
+	jump b39 v216
 b39:
+	v220 = phi f32
+	line "scanRun" 54
+	v221 = eq bool v207 v174
+	branch b40 b41 v221
+b40:
+	jump b42 v194
+b41:
+	jump b42 v220
+b42:
+	v222 = phi f32
+	line "scanRun" 67
+	branch b43 b44 v11
+b43:
+	jump b45 v222
+b44:
+	jump b45 v205
+b45:
+	v223 = phi f32
+	line "scanRun" 64
+	store p5 v209 v223
+	line "scanRun" 36
+	jump b26 v211 v222 v207
+b46:
+	line "scanRuns" 81
+	branch b47 b48 v25
+b47:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v224 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v224 "array"
+	v225 = load f32 p5 v1
+	v226 = load f32 p5 v8
+	v227 = load f32 p5 v22
+	v228 = load f32 p5 v159
+	v229 = load f32 p5 v12
+	v230 = load f32 p5 v160
+	v231 = load f32 p5 v161
+	v232 = load f32 p5 v162
+	v233 = load f32 p5 v163
+	v234 = load f32 p5 v164
+	v235 = load f32 p5 v166
+	v236 = load f32 p5 v168
+	v237 = load f32 p5 v169
+	v238 = load f32 p5 v171
+	v239 = load f32 p5 v173
+	v240 = load f32 p5 v175
+	store p0 v13 v225
+	v241 = add i64 v13 v2
+	store p0 v241 v226
+	v242 = add i64 v13 v4
+	store p0 v242 v227
+	v243 = add i64 v13 v6
+	store p0 v243 v228
+	v244 = add i64 v13 v8
+	store p0 v244 v229
+	v245 = add i64 v13 v10
+	store p0 v245 v230
+	v246 = add i64 v13 v15
+	store p0 v246 v231
+	v247 = add i64 v13 v21
+	store p0 v247 v232
+	v248 = add i64 v13 v22
+	store p0 v248 v233
+	v249 = add i64 v13 v23
+	store p0 v249 v234
+	v250 = add i64 v13 v165
+	store p0 v250 v235
+	v251 = add i64 v13 v167
+	store p0 v251 v236
+	v252 = add i64 v13 v159
+	store p0 v252 v237
+	v253 = add i64 v13 v170
+	store p0 v253 v238
+	v254 = add i64 v13 v172
+	store p0 v254 v239
+	v255 = add i64 v13 v174
+	store p0 v255 v240
+	jump b54
+b48:
+	jump b49 v196
+b49:
+	v256 = phi i64
+	line "scanRuns" 95
+	v257 = add i64 v256 v2
+	v258 = lt bool v257 v12
+	branch b50 b53 v258
+b50:
+	line "scanRuns" 54
+	checkindex v257 v12
+	v259 = mul i64 v257 v8
+	v260 = load f32 p5 v259
+	line "scanRuns" 104
+	v261 = add i64 v13 v257
+	v262 = lt bool v261 v19
+	branch b51 b52 v262
+b51:
+	line "scanRuns" 111
+	checkindex v261 v3
+	store p0 v261 v260
+	jump b49 v257
+b52:
+	line "scanRuns" 106
+	jump b49 v257
+b53:
+	jump b54
+b54:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float32](chunk, 0)
 		src := abi.Slice[float32](chunk, 1)
-		totals := abi.Slice[float32](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[float32](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[float32](i, dst, src, totals, inclusive)
+				scanRuns[float32](i, dst, src, ends, count, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float32]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float32]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" f64 1
 array "src" f64 1
-array "totals" f64 1
+array "ends" f64 1
+array "count" i64 1
 scalar "inclusive" bool
-local "whole" 64
+local "values" 128
+local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -3325,269 +4372,5247 @@ b0:
 	v6 = const i64 3
 	v7 = extent i64 p2 0
 	v8 = const i64 4
-	v9 = arg bool p3
-	v10 = const f64 0
-	v11 = const i64 5
-	v12 = const i64 6
-	line "scanRuns" 34
-	v13 = lt bool v1 v0
-	branch b1 b2 v13
+	v9 = extent i64 p3 0
+	v10 = const i64 5
+	v11 = arg bool p4
+	v12 = const i64 16
+	line "scanRuns" 32
+	v13 = mul i64 v0 v12
+	v14 = min i64 v3 v5
+	v15 = const i64 6
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v16 = eq bool v9 v1
+	branch b1 b2 v16
 b1:
-	v14 = const i64 -1
-	line "scanRuns" 42
-	v15 = add i64 v0 v14
-	line "scanRuns" 40
-	checkindex v15 v7
-	v16 = load f64 p2 v15
-	jump b3 v16
+	jump b3 v14
 b2:
-	jump b3 v10
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v9
+	v17 = load i64 p3 v1
+	v18 = min i64 v17 v14
+	jump b3 v18
 b3:
-	v17 = phi f64
-	line "scanRuns" 47
-	v18 = le bool v7 v0
-	branch b4 b5 v18
+	v19 = phi i64
+	line "scanRuns" 49
+	v20 = le bool v19 v13
+	branch b4 b5 v20
 b4:
-	jump b6 v10
+	jump b54
 b5:
-	line "scanRuns" 63
-	checkindex v0 v7
-	v19 = load f64 p2 v0
-	jump b6 v19
+	line "scanRuns" 54
+	clear p5
+	v21 = const i64 7
+	v22 = const i64 8
+	line "runAt" 19
+	clear p6
+	v23 = const i64 9
+	line "runAt" 26
+	v24 = add i64 v13 v12
+	v25 = le bool v24 v19
+	branch b6 b7 v25
 b6:
-	v20 = phi f64
-	v21 = const i64 8
-	line "scanRuns" 68
-	v22 = mul i64 v0 v21
-	line "scanRuns" 72
-	v23 = add i64 v22 v21
-	v24 = lt bool v5 v23
-	branch b7 b14 v24
-b7:
-	line "scanRuns" 83
-	checkslice v22 v3 "low"
-	v25 = sub i64 v3 v22
-	line "scanRuns" 86
-	checkslice v22 v5 "low"
-	v26 = sub i64 v5 v22
-	v27 = const i64 -1
-	jump b8 v27 v10
-b8:
-	v28 = phi i64
-	v29 = phi f64
-	line "scanRun" 33
-	v30 = add i64 v28 v2
-	v31 = lt bool v30 v26
-	branch b9 b13 v31
-b9:
-	line "scanRun" 38
-	checkindex v30 v26
-	v32 = add i64 v22 v30
+	line "runAt" 37
+	checkslice v13 v5 "low"
+	v26 = sub i64 v5 v13
+	line "runAt" 35
+	checkslice v12 v26 "array"
+	v27 = load f64 p1 v13
+	v28 = add i64 v13 v2
+	v29 = load f64 p1 v28
+	v30 = add i64 v13 v4
+	v31 = load f64 p1 v30
+	v32 = add i64 v13 v6
 	v33 = load f64 p1 v32
-	line "scanRun" 44
-	v34 = add f64 v29 v33
-	branch b10 b11 v9
-b10:
-	jump b12 v34
-b11:
-	jump b12 v29
-b12:
-	v35 = phi f64
-	line "scanRuns" 101
-	v36 = add f64 v17 v35
-	line "scanRun" 54
-	checkindex v30 v25
-	store p0 v32 v36
-	line "scanRun" 35
-	jump b8 v30 v34
-b13:
-	jump b39
-b14:
-	line "scanRuns" 112
-	checkslice v23 v3 "highcap"
-	checkslice v22 v23 "low"
-	line "scanRuns" 118
-	clear p4
-	line "scanRuns" 124
-	checkslice v22 v5 "low"
-	v37 = sub i64 v5 v22
-	line "scanRuns" 122
-	checkslice v21 v37 "array"
-	v38 = load f64 p1 v22
-	v39 = add i64 v22 v2
-	v40 = load f64 p1 v39
-	v41 = add i64 v22 v4
-	v42 = load f64 p1 v41
-	v43 = add i64 v22 v6
-	v44 = load f64 p1 v43
-	v45 = add i64 v22 v8
-	v46 = load f64 p1 v45
-	v47 = add i64 v22 v11
+	v34 = add i64 v13 v8
+	v35 = load f64 p1 v34
+	v36 = add i64 v13 v10
+	v37 = load f64 p1 v36
+	v38 = add i64 v13 v15
+	v39 = load f64 p1 v38
+	v40 = add i64 v13 v21
+	v41 = load f64 p1 v40
+	v42 = add i64 v13 v22
+	v43 = load f64 p1 v42
+	v44 = add i64 v13 v23
+	v45 = load f64 p1 v44
+	v46 = const i64 10
+	v47 = add i64 v13 v46
 	v48 = load f64 p1 v47
-	v49 = add i64 v22 v12
-	v50 = load f64 p1 v49
-	v51 = const i64 7
-	v52 = add i64 v22 v51
-	v53 = load f64 p1 v52
-	store p4 v1 v38
-	store p4 v21 v40
-	v54 = const i64 16
-	line "scanRuns" 118
-	store p4 v54 v42
-	v55 = const i64 24
-	store p4 v55 v44
-	v56 = const i64 32
-	store p4 v56 v46
-	v57 = const i64 40
-	store p4 v57 v48
-	v58 = const i64 48
-	store p4 v58 v50
-	v59 = const i64 56
-	store p4 v59 v53
-	v60 = const i64 -1
-	jump b15 v60 v10
+	v49 = const i64 11
+	v50 = add i64 v13 v49
+	v51 = load f64 p1 v50
+	v52 = const i64 12
+	v53 = add i64 v13 v52
+	v54 = load f64 p1 v53
+	v55 = const i64 13
+	v56 = add i64 v13 v55
+	v57 = load f64 p1 v56
+	v58 = const i64 14
+	v59 = add i64 v13 v58
+	v60 = load f64 p1 v59
+	v61 = const i64 15
+	v62 = add i64 v13 v61
+	v63 = load f64 p1 v62
+	store p6 v1 v27
+	store p6 v22 v29
+	store p6 v12 v31
+	v64 = const i64 24
+	line "runAt" 31
+	store p6 v64 v33
+	v65 = const i64 32
+	store p6 v65 v35
+	v66 = const i64 40
+	store p6 v66 v37
+	v67 = const i64 48
+	store p6 v67 v39
+	v68 = const i64 56
+	store p6 v68 v41
+	v69 = const i64 64
+	store p6 v69 v43
+	v70 = const i64 72
+	store p6 v70 v45
+	v71 = const i64 80
+	store p6 v71 v48
+	v72 = const i64 88
+	store p6 v72 v51
+	v73 = const i64 96
+	store p6 v73 v54
+	v74 = const i64 104
+	store p6 v74 v57
+	v75 = const i64 112
+	store p6 v75 v60
+	v76 = const i64 120
+	store p6 v76 v63
+	v77 = load f64 p6 v1
+	v78 = load f64 p6 v22
+	v79 = load f64 p6 v12
+	v80 = load f64 p6 v64
+	v81 = load f64 p6 v65
+	v82 = load f64 p6 v66
+	v83 = load f64 p6 v67
+	v84 = load f64 p6 v68
+	v85 = load f64 p6 v69
+	v86 = load f64 p6 v70
+	v87 = load f64 p6 v71
+	v88 = load f64 p6 v72
+	v89 = load f64 p6 v73
+	v90 = load f64 p6 v74
+	v91 = load f64 p6 v75
+	v92 = load f64 p6 v76
+	jump b13 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90 v91 v92
+b7:
+	v93 = const i64 24
+	v94 = const i64 32
+	v95 = const i64 40
+	v96 = const i64 48
+	v97 = const i64 56
+	v98 = const i64 64
+	v99 = const i64 72
+	v100 = const i64 80
+	v101 = const i64 88
+	v102 = const i64 96
+	v103 = const i64 104
+	v104 = const i64 112
+	v105 = const i64 120
+	v106 = const i64 -1
+	jump b8 v106
+b8:
+	v107 = phi i64
+	line "runAt" 41
+	v108 = add i64 v107 v2
+	v109 = lt bool v108 v12
+	branch b9 b12 v109
+b9:
+	line "runAt" 45
+	v110 = add i64 v13 v108
+	v111 = lt bool v110 v19
+	branch b10 b11 v111
+b10:
+	line "runAt" 55
+	checkindex v110 v5
+	v112 = load f64 p1 v110
+	line "runAt" 52
+	checkindex v108 v12
+	v113 = mul i64 v108 v22
+	store p6 v113 v112
+	line "runAt" 39
+	jump b8 v108
+b11:
+	jump b8 v108
+b12:
+	line "runAt" 60
+	v114 = load f64 p6 v1
+	v115 = load f64 p6 v22
+	v116 = load f64 p6 v12
+	v117 = load f64 p6 v93
+	v118 = load f64 p6 v94
+	v119 = load f64 p6 v95
+	v120 = load f64 p6 v96
+	v121 = load f64 p6 v97
+	v122 = load f64 p6 v98
+	v123 = load f64 p6 v99
+	v124 = load f64 p6 v100
+	v125 = load f64 p6 v101
+	v126 = load f64 p6 v102
+	v127 = load f64 p6 v103
+	v128 = load f64 p6 v104
+	v129 = load f64 p6 v105
+	store p6 v1 v114
+	store p6 v22 v115
+	store p6 v12 v116
+	store p6 v93 v117
+	store p6 v94 v118
+	store p6 v95 v119
+	store p6 v96 v120
+	store p6 v97 v121
+	store p6 v98 v122
+	store p6 v99 v123
+	store p6 v100 v124
+	store p6 v101 v125
+	store p6 v102 v126
+	store p6 v103 v127
+	store p6 v104 v128
+	store p6 v105 v129
+	v130 = load f64 p6 v1
+	v131 = load f64 p6 v22
+	v132 = load f64 p6 v12
+	v133 = load f64 p6 v93
+	v134 = load f64 p6 v94
+	v135 = load f64 p6 v95
+	v136 = load f64 p6 v96
+	v137 = load f64 p6 v97
+	v138 = load f64 p6 v98
+	v139 = load f64 p6 v99
+	v140 = load f64 p6 v100
+	v141 = load f64 p6 v101
+	v142 = load f64 p6 v102
+	v143 = load f64 p6 v103
+	v144 = load f64 p6 v104
+	v145 = load f64 p6 v105
+	jump b13 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142 v143 v144 v145
+b13:
+	v146 = phi f64
+	v147 = phi f64
+	v148 = phi f64
+	v149 = phi f64
+	v150 = phi f64
+	v151 = phi f64
+	v152 = phi f64
+	v153 = phi f64
+	v154 = phi f64
+	v155 = phi f64
+	v156 = phi f64
+	v157 = phi f64
+	v158 = phi f64
+	v159 = phi f64
+	v160 = phi f64
+	v161 = phi f64
+	line "scanRuns" 54
+	store p5 v1 v146
+	store p5 v22 v147
+	store p5 v12 v148
+	v162 = const i64 24
+	store p5 v162 v149
+	v163 = const i64 32
+	store p5 v163 v150
+	v164 = const i64 40
+	store p5 v164 v151
+	v165 = const i64 48
+	store p5 v165 v152
+	v166 = const i64 56
+	store p5 v166 v153
+	v167 = const i64 64
+	store p5 v167 v154
+	v168 = const i64 72
+	store p5 v168 v155
+	v169 = const i64 10
+	v170 = const i64 80
+	store p5 v170 v156
+	v171 = const i64 11
+	v172 = const i64 88
+	store p5 v172 v157
+	v173 = const i64 12
+	v174 = const i64 96
+	store p5 v174 v158
+	v175 = const i64 13
+	v176 = const i64 104
+	store p5 v176 v159
+	v177 = const i64 14
+	v178 = const i64 112
+	store p5 v178 v160
+	v179 = const i64 15
+	v180 = const i64 120
+	store p5 v180 v161
+	line "sumsAround" 30
+	v181 = le bool v7 v0
+	branch b14 b18 v181
+b14:
+	v182 = const f64 0
+	v183 = const i64 -1
+	jump b15 v182 v183
 b15:
-	v61 = phi i64
-	v62 = phi f64
+	v184 = phi f64
+	v185 = phi i64
 	line "totalOf" 17
-	v63 = add i64 v61 v2
-	v64 = lt bool v63 v21
-	branch b16 b17 v64
+	v186 = add i64 v185 v2
+	v187 = lt bool v186 v12
+	branch b16 b17 v187
 b16:
 	line "totalOf" 23
-	checkindex v63 v21
-	v65 = mul i64 v63 v21
-	v66 = load f64 p4 v65
+	checkindex v186 v12
+	v188 = mul i64 v186 v22
+	v189 = load f64 p5 v188
 	line "totalOf" 26
-	v67 = add f64 v62 v66
+	v190 = add f64 v184 v189
 	line "totalOf" 20
-	jump b15 v63 v67
+	jump b15 v190 v186
 b17:
-	line "scanRuns" 127
-	branch b18 b19 v18
+	jump b22 v182 v184
 b18:
-	line "scanRuns" 138
-	v68 = add f64 v17 v62
-	jump b20 v68
+	line "sumsAround" 42
+	v191 = lt bool v1 v0
+	branch b19 b20 v191
 b19:
-	jump b20 v20
+	v192 = const i64 -1
+	line "sumsAround" 50
+	v193 = add i64 v0 v192
+	line "sumsAround" 48
+	checkindex v193 v7
+	v194 = load f64 p2 v193
+	jump b21 v194
 b20:
-	v69 = phi f64
-	jump b21 v60 v10
+	v195 = const f64 0
+	jump b21 v195
 b21:
-	v70 = phi i64
-	v71 = phi f64
-	line "scanRun" 33
-	v72 = add i64 v70 v2
-	v73 = lt bool v72 v21
-	branch b22 b38 v73
+	v196 = phi f64
+	line "sumsAround" 55
+	checkindex v0 v7
+	v197 = load f64 p2 v0
+	jump b22 v196 v197
 b22:
-	line "scanRun" 38
-	checkindex v72 v21
-	v74 = mul i64 v72 v21
-	v75 = load f64 p4 v74
-	line "scanRun" 44
-	v76 = add f64 v71 v75
-	branch b23 b24 v9
+	v198 = phi f64
+	v199 = phi f64
+	v200 = const f64 0
+	v201 = const i64 -1
+	jump b23 v200 v201
 b23:
-	jump b25 v76
+	v202 = phi f64
+	v203 = phi i64
+	line "totalOf" 17
+	v204 = add i64 v203 v2
+	v205 = lt bool v204 v12
+	branch b24 b25 v205
 b24:
-	jump b25 v71
+	line "totalOf" 23
+	checkindex v204 v12
+	v206 = mul i64 v204 v22
+	v207 = load f64 p5 v206
+	line "totalOf" 26
+	v208 = add f64 v202 v207
+	line "totalOf" 20
+	jump b23 v208 v204
 b25:
-	v77 = phi f64
-	line "between" 24
-	v78 = add f64 v17 v77
-	line "between" 40
-	v79 = le bool v77 v62
-	v80 = lt bool v69 v78
-	branch b26 b27 v80
+	jump b26 v200 v198 v201
 b26:
-	jump b28 v69
+	v209 = phi f64
+	v210 = phi f64
+	v211 = phi i64
+	line "scanRun" 34
+	v212 = add i64 v211 v2
+	v213 = lt bool v212 v12
+	branch b27 b46 v213
 b27:
-	jump b28 v78
-b28:
-	v81 = phi f64
+	line "scanRun" 39
+	checkindex v212 v12
+	v214 = mul i64 v212 v22
+	v215 = load f64 p5 v214
+	line "scanRun" 42
+	v216 = add f64 v209 v215
+	line "between" 22
+	v217 = add f64 v198 v216
 	line "between" 38
-	branch b29 b30 v79
+	v218 = le bool v216 v202
+	v219 = lt bool v199 v217
+	branch b28 b29 v219
+b28:
+	jump b30 v199
 b29:
-	jump b31 v81
+	jump b30 v217
 b30:
-	jump b31 v78
+	v220 = phi f64
+	line "between" 36
+	branch b31 b32 v218
 b31:
-	v82 = phi f64
-	line "between" 54
-	v83 = le bool v62 v77
-	v84 = lt bool v82 v69
-	branch b32 b33 v84
+	jump b33 v220
 b32:
-	jump b34 v69
+	jump b33 v217
 b33:
-	jump b34 v82
-b34:
-	v85 = phi f64
+	v221 = phi f64
 	line "between" 52
-	branch b35 b36 v83
+	v222 = le bool v202 v216
+	v223 = lt bool v221 v199
+	branch b34 b35 v223
+b34:
+	jump b36 v199
 b35:
-	jump b37 v85
+	jump b36 v221
 b36:
-	jump b37 v82
+	v224 = phi f64
+	line "between" 50
+	branch b37 b38 v222
 b37:
-	v86 = phi f64
-	line "scanRun" 54
-	store p4 v74 v86
-	line "scanRun" 35
-	jump b21 v72 v76
+	jump b39 v224
 b38:
-	line "scanRuns" 168
-	v87 = load f64 p4 v1
-	v88 = load f64 p4 v21
-	v89 = load f64 p4 v54
-	v90 = load f64 p4 v55
-	v91 = load f64 p4 v56
-	v92 = load f64 p4 v57
-	v93 = load f64 p4 v58
-	v94 = load f64 p4 v59
-	store p0 v22 v87
-	store p0 v39 v88
-	store p0 v41 v89
-	store p0 v43 v90
-	store p0 v45 v91
-	store p0 v47 v92
-	store p0 v49 v93
-	store p0 v52 v94
-	jump b39
+	jump b39 v221
 b39:
+	v225 = phi f64
+	line "scanRun" 54
+	v226 = eq bool v212 v179
+	branch b40 b41 v226
+b40:
+	jump b42 v199
+b41:
+	jump b42 v225
+b42:
+	v227 = phi f64
+	line "scanRun" 67
+	branch b43 b44 v11
+b43:
+	jump b45 v227
+b44:
+	jump b45 v210
+b45:
+	v228 = phi f64
+	line "scanRun" 64
+	store p5 v214 v228
+	line "scanRun" 36
+	jump b26 v216 v227 v212
+b46:
+	line "scanRuns" 81
+	branch b47 b48 v25
+b47:
+	line "scanRuns" 92
+	checkslice v13 v3 "low"
+	v229 = sub i64 v3 v13
+	line "scanRuns" 90
+	checkslice v12 v229 "array"
+	v230 = load f64 p5 v1
+	v231 = load f64 p5 v22
+	v232 = load f64 p5 v12
+	v233 = load f64 p5 v162
+	v234 = load f64 p5 v163
+	v235 = load f64 p5 v164
+	v236 = load f64 p5 v165
+	v237 = load f64 p5 v166
+	v238 = load f64 p5 v167
+	v239 = load f64 p5 v168
+	v240 = load f64 p5 v170
+	v241 = load f64 p5 v172
+	v242 = load f64 p5 v174
+	v243 = load f64 p5 v176
+	v244 = load f64 p5 v178
+	v245 = load f64 p5 v180
+	store p0 v13 v230
+	v246 = add i64 v13 v2
+	store p0 v246 v231
+	v247 = add i64 v13 v4
+	store p0 v247 v232
+	v248 = add i64 v13 v6
+	store p0 v248 v233
+	v249 = add i64 v13 v8
+	store p0 v249 v234
+	v250 = add i64 v13 v10
+	store p0 v250 v235
+	v251 = add i64 v13 v15
+	store p0 v251 v236
+	v252 = add i64 v13 v21
+	store p0 v252 v237
+	v253 = add i64 v13 v22
+	store p0 v253 v238
+	v254 = add i64 v13 v23
+	store p0 v254 v239
+	v255 = add i64 v13 v169
+	store p0 v255 v240
+	v256 = add i64 v13 v171
+	store p0 v256 v241
+	v257 = add i64 v13 v173
+	store p0 v257 v242
+	v258 = add i64 v13 v175
+	store p0 v258 v243
+	v259 = add i64 v13 v177
+	store p0 v259 v244
+	v260 = add i64 v13 v179
+	store p0 v260 v245
+	jump b54
+b48:
+	jump b49 v201
+b49:
+	v261 = phi i64
+	line "scanRuns" 95
+	v262 = add i64 v261 v2
+	v263 = lt bool v262 v12
+	branch b50 b53 v263
+b50:
+	line "scanRuns" 54
+	checkindex v262 v12
+	v264 = mul i64 v262 v22
+	v265 = load f64 p5 v264
+	line "scanRuns" 104
+	v266 = add i64 v13 v262
+	v267 = lt bool v266 v19
+	branch b51 b52 v267
+b51:
+	line "scanRuns" 111
+	checkindex v266 v3
+	store p0 v266 v265
+	jump b49 v262
+b52:
+	line "scanRuns" 106
+	jump b49 v262
+b53:
+	jump b54
+b54:
+	line "scanRuns" 111
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float64](chunk, 0)
 		src := abi.Slice[float64](chunk, 1)
-		totals := abi.Slice[float64](chunk, 2)
-		inclusive := abi.Scalar[bool](chunk, 3)
+		ends := abi.Slice[float64](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
 		for chunk.Next() {
 			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 				chunk.Index[0] = i
-				scanRuns[float64](i, dst, src, totals, inclusive)
+				scanRuns[float64](i, dst, src, ends, count, inclusive)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float64]}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float64]}}),
+}
+
+// totalTilesOp returns an op that runs totalTiles for each thread of grid.
+func totalTilesOp[T summand](grid braid.Grid, totals *braid.Array[T], src *braid.Array[T], count *braid.Array[int]) braid.Op {
+	return _totalTilesKernel[abi.Kind[T]()].GridOp(grid, abi.Array(totals), abi.Array(src), abi.Array(count))
+}
+
+var _totalTilesKernel = map[string]*abi.Kernel{
+	"uint8": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" u8 1
+array "src" u8 1
+array "count" i64 1
+shared "shared" 4640
+local "loaded" 16
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v5 = eq bool v4 v0
+	branch b1 b2 v5
+b1:
+	jump b3 v3
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v4
+	v6 = load i64 p2 v0
+	v7 = min i64 v6 v3
+	jump b3 v7
+b3:
+	v8 = phi i64
+	v9 = place i64 0
+	v10 = place i64 3
+	v11 = const i64 4096
+	line "tile.sumUp" 32
+	v12 = mul i64 v10 v11
+	line "tile.sumUp" 45
+	clear p4
+	v13 = const i64 -1
+	jump b4 v13
+b4:
+	v14 = phi i64
+	line "tile.sumUp" 51
+	v15 = add i64 v14 v1
+	v16 = const i64 16
+	v17 = lt bool v15 v16
+	branch b5 b8 v17
+b5:
+	v18 = const i64 256
+	line "tile.sumUp" 59
+	v19 = mul i64 v15 v18
+	v20 = add i64 v12 v19
+	v21 = add i64 v20 v9
+	line "tile.sumUp" 64
+	v22 = lt bool v21 v8
+	branch b6 b7 v22
+b6:
+	line "tile.sumUp" 72
+	checkindex v21 v3
+	v23 = load u8 p1 v21
+	line "tile.sumUp" 69
+	checkindex v15 v16
+	store p4 v15 v23
+	line "tile.sumUp" 49
+	jump b4 v15
+b7:
+	jump b4 v15
+b8:
+	jump b9 v13
+b9:
+	v24 = phi i64
+	line "tile.sumUp" 69
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v16
+	branch b10 b11 v26
+b10:
+	line "tile.sumUp" 45
+	checkindex v25 v16
+	v27 = load u8 p4 v25
+	v28 = const i64 256
+	v29 = const i64 17
+	line "tile.sumUp" 87
+	v30 = mul i64 v25 v28
+	v31 = add i64 v30 v9
+	line "at" 29
+	v32 = div i64 v31 v16
+	line "at" 27
+	checkindex v32 v28
+	v33 = mul i64 v32 v29
+	v34 = rem i64 v31 v16
+	line "at" 32
+	checkindex v34 v16
+	v35 = add i64 v33 v34
+	line "tile.sumUp" 81
+	store p3 v35 v27
+	jump b9 v25
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v36 = const i64 4352
+	v37 = const i64 17
+	line "at" 29
+	v38 = div i64 v9 v16
+	line "at" 27
+	checkindex v38 v16
+	v39 = mul i64 v38 v37
+	v40 = add i64 v39 v36
+	v41 = rem i64 v9 v16
+	line "at" 32
+	checkindex v41 v16
+	v42 = add i64 v40 v41
+	v43 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v9 v43
+	v44 = mul i64 v9 v37
+	v45 = const u8 0
+	jump b12 v45 v13
+b12:
+	v46 = phi u8
+	v47 = phi i64
+	line "totalOf" 17
+	v48 = add i64 v47 v1
+	v49 = lt bool v48 v16
+	branch b13 b14 v49
+b13:
+	line "totalOf" 23
+	checkindex v48 v16
+	v50 = add i64 v44 v48
+	v51 = load u8 p3 v50
+	line "totalOf" 26
+	v52 = add u8 v46 v51
+	line "totalOf" 20
+	jump b12 v52 v48
+b14:
+	line "tile.sumUp" 100
+	store p3 v42 v46
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v53 = lt bool v9 v16
+	branch b15 b19 v53
+b15:
+	v54 = const i64 4624
+	line "tile.sumUp" 141
+	checkindex v9 v16
+	v55 = add i64 v44 v36
+	jump b16 v45 v13
+b16:
+	v56 = phi u8
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v16
+	branch b17 b18 v59
+b17:
+	line "totalOf" 23
+	checkindex v58 v16
+	v60 = add i64 v55 v58
+	v61 = load u8 p3 v60
+	line "totalOf" 26
+	v62 = add u8 v56 v61
+	line "totalOf" 20
+	jump b16 v62 v58
+b18:
+	line "tile.sumUp" 132
+	v63 = add i64 v9 v54
+	store p3 v63 v56
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v64 = eq bool v9 v0
+	branch b21 b25 v64
+b21:
+	jump b22 v45 v13
+b22:
+	v65 = phi u8
+	v66 = phi i64
+	line "totalOf" 17
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v16
+	branch b23 b24 v68
+b23:
+	line "totalOf" 23
+	checkindex v67 v16
+	v69 = const i64 4625
+	v70 = add i64 v66 v69
+	v71 = load u8 p3 v70
+	line "totalOf" 26
+	v72 = add u8 v65 v71
+	line "totalOf" 20
+	jump b22 v72 v67
+b24:
+	line "totalTiles" 67
+	checkindex v10 v2
+	store p0 v10 v65
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[uint8](chunk, 0)
+		src := abi.Slice[uint8](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[uint8]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint8]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[uint8](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow, _totalTilesRow3, _totalTilesRow6[uint8], _totalTilesRow8}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 4744, Zeroed: 4640}),
+	"uint16": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" u16 1
+array "src" u16 1
+array "count" i64 1
+shared "shared" 9280
+local "loaded" 32
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v6 = eq bool v5 v0
+	branch b1 b2 v6
+b1:
+	jump b3 v4
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v5
+	v7 = load i64 p2 v0
+	v8 = min i64 v7 v4
+	jump b3 v8
+b3:
+	v9 = phi i64
+	v10 = place i64 0
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.sumUp" 32
+	v13 = mul i64 v11 v12
+	line "tile.sumUp" 45
+	clear p4
+	v14 = const i64 16
+	v15 = const i64 -1
+	jump b4 v15
+b4:
+	v16 = phi i64
+	line "tile.sumUp" 51
+	v17 = add i64 v16 v1
+	v18 = lt bool v17 v14
+	branch b5 b8 v18
+b5:
+	v19 = const i64 256
+	line "tile.sumUp" 59
+	v20 = mul i64 v17 v19
+	v21 = add i64 v13 v20
+	v22 = add i64 v21 v10
+	line "tile.sumUp" 64
+	v23 = lt bool v22 v9
+	branch b6 b7 v23
+b6:
+	line "tile.sumUp" 72
+	checkindex v22 v4
+	v24 = load u16 p1 v22
+	line "tile.sumUp" 69
+	checkindex v17 v14
+	v25 = mul i64 v17 v3
+	store p4 v25 v24
+	line "tile.sumUp" 49
+	jump b4 v17
+b7:
+	jump b4 v17
+b8:
+	jump b9 v15
+b9:
+	v26 = phi i64
+	line "tile.sumUp" 69
+	v27 = add i64 v26 v1
+	v28 = lt bool v27 v14
+	branch b10 b11 v28
+b10:
+	line "tile.sumUp" 45
+	checkindex v27 v14
+	v29 = mul i64 v27 v3
+	v30 = load u16 p4 v29
+	v31 = const i64 256
+	v32 = const i64 34
+	line "tile.sumUp" 87
+	v33 = mul i64 v27 v31
+	v34 = add i64 v33 v10
+	line "at" 29
+	v35 = div i64 v34 v14
+	line "at" 27
+	checkindex v35 v31
+	v36 = mul i64 v35 v32
+	v37 = rem i64 v34 v14
+	line "at" 32
+	checkindex v37 v14
+	v38 = mul i64 v37 v3
+	v39 = add i64 v36 v38
+	line "tile.sumUp" 81
+	store p3 v39 v30
+	jump b9 v27
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v40 = const i64 8704
+	v41 = const i64 34
+	line "at" 29
+	v42 = div i64 v10 v14
+	line "at" 27
+	checkindex v42 v14
+	v43 = mul i64 v42 v41
+	v44 = add i64 v43 v40
+	v45 = rem i64 v10 v14
+	line "at" 32
+	checkindex v45 v14
+	v46 = mul i64 v45 v3
+	v47 = add i64 v44 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v10 v48
+	v49 = mul i64 v10 v41
+	v50 = const u16 0
+	jump b12 v50 v15
+b12:
+	v51 = phi u16
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v14
+	branch b13 b14 v54
+b13:
+	line "totalOf" 23
+	checkindex v53 v14
+	v55 = mul i64 v53 v3
+	v56 = add i64 v49 v55
+	v57 = load u16 p3 v56
+	line "totalOf" 26
+	v58 = add u16 v51 v57
+	line "totalOf" 20
+	jump b12 v58 v53
+b14:
+	line "tile.sumUp" 100
+	store p3 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v59 = lt bool v10 v14
+	branch b15 b19 v59
+b15:
+	v60 = const i64 9248
+	line "tile.sumUp" 141
+	checkindex v10 v14
+	v61 = add i64 v49 v40
+	jump b16 v50 v15
+b16:
+	v62 = phi u16
+	v63 = phi i64
+	line "totalOf" 17
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v14
+	branch b17 b18 v65
+b17:
+	line "totalOf" 23
+	checkindex v64 v14
+	v66 = mul i64 v64 v3
+	v67 = add i64 v61 v66
+	v68 = load u16 p3 v67
+	line "totalOf" 26
+	v69 = add u16 v62 v68
+	line "totalOf" 20
+	jump b16 v69 v64
+b18:
+	line "tile.sumUp" 132
+	v70 = mul i64 v10 v3
+	v71 = add i64 v70 v60
+	store p3 v71 v62
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v72 = eq bool v10 v0
+	branch b21 b25 v72
+b21:
+	v73 = const i64 9248
+	jump b22 v50 v15
+b22:
+	v74 = phi u16
+	v75 = phi i64
+	line "totalOf" 17
+	v76 = add i64 v75 v1
+	v77 = lt bool v76 v14
+	branch b23 b24 v77
+b23:
+	line "totalOf" 23
+	checkindex v76 v14
+	v78 = mul i64 v76 v3
+	v79 = add i64 v78 v73
+	v80 = load u16 p3 v79
+	line "totalOf" 26
+	v81 = add u16 v74 v80
+	line "totalOf" 20
+	jump b22 v81 v76
+b24:
+	line "totalTiles" 67
+	checkindex v11 v2
+	store p0 v11 v74
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[uint16](chunk, 0)
+		src := abi.Slice[uint16](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[uint16]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint16]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[uint16](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint16], _totalTilesRow4[uint16], _totalTilesRow6[uint16], _totalTilesRow9[uint16]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 9352, Zeroed: 9280}),
+	"uint32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" u32 1
+array "src" u32 1
+array "count" i64 1
+shared "shared" 18560
+local "loaded" 64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const i64 4
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v6 = eq bool v4 v0
+	branch b1 b2 v6
+b1:
+	jump b3 v3
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v4
+	v7 = load i64 p2 v0
+	v8 = min i64 v7 v3
+	jump b3 v8
+b3:
+	v9 = phi i64
+	v10 = place i64 0
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.sumUp" 32
+	v13 = mul i64 v11 v12
+	line "tile.sumUp" 45
+	clear p4
+	v14 = const i64 16
+	v15 = const i64 -1
+	jump b4 v15
+b4:
+	v16 = phi i64
+	line "tile.sumUp" 51
+	v17 = add i64 v16 v1
+	v18 = lt bool v17 v14
+	branch b5 b8 v18
+b5:
+	v19 = const i64 256
+	line "tile.sumUp" 59
+	v20 = mul i64 v17 v19
+	v21 = add i64 v13 v20
+	v22 = add i64 v21 v10
+	line "tile.sumUp" 64
+	v23 = lt bool v22 v9
+	branch b6 b7 v23
+b6:
+	line "tile.sumUp" 72
+	checkindex v22 v3
+	v24 = load u32 p1 v22
+	line "tile.sumUp" 69
+	checkindex v17 v14
+	v25 = mul i64 v17 v5
+	store p4 v25 v24
+	line "tile.sumUp" 49
+	jump b4 v17
+b7:
+	jump b4 v17
+b8:
+	jump b9 v15
+b9:
+	v26 = phi i64
+	line "tile.sumUp" 69
+	v27 = add i64 v26 v1
+	v28 = lt bool v27 v14
+	branch b10 b11 v28
+b10:
+	line "tile.sumUp" 45
+	checkindex v27 v14
+	v29 = mul i64 v27 v5
+	v30 = load u32 p4 v29
+	v31 = const i64 256
+	v32 = const i64 68
+	line "tile.sumUp" 87
+	v33 = mul i64 v27 v31
+	v34 = add i64 v33 v10
+	line "at" 29
+	v35 = div i64 v34 v14
+	line "at" 27
+	checkindex v35 v31
+	v36 = mul i64 v35 v32
+	v37 = rem i64 v34 v14
+	line "at" 32
+	checkindex v37 v14
+	v38 = mul i64 v37 v5
+	v39 = add i64 v36 v38
+	line "tile.sumUp" 81
+	store p3 v39 v30
+	jump b9 v27
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v40 = const i64 17408
+	v41 = const i64 68
+	line "at" 29
+	v42 = div i64 v10 v14
+	line "at" 27
+	checkindex v42 v14
+	v43 = mul i64 v42 v41
+	v44 = add i64 v43 v40
+	v45 = rem i64 v10 v14
+	line "at" 32
+	checkindex v45 v14
+	v46 = mul i64 v45 v5
+	v47 = add i64 v44 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v10 v48
+	v49 = mul i64 v10 v41
+	v50 = const u32 0
+	jump b12 v50 v15
+b12:
+	v51 = phi u32
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v14
+	branch b13 b14 v54
+b13:
+	line "totalOf" 23
+	checkindex v53 v14
+	v55 = mul i64 v53 v5
+	v56 = add i64 v49 v55
+	v57 = load u32 p3 v56
+	line "totalOf" 26
+	v58 = add u32 v51 v57
+	line "totalOf" 20
+	jump b12 v58 v53
+b14:
+	line "tile.sumUp" 100
+	store p3 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v59 = lt bool v10 v14
+	branch b15 b19 v59
+b15:
+	v60 = const i64 18496
+	line "tile.sumUp" 141
+	checkindex v10 v14
+	v61 = add i64 v49 v40
+	jump b16 v50 v15
+b16:
+	v62 = phi u32
+	v63 = phi i64
+	line "totalOf" 17
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v14
+	branch b17 b18 v65
+b17:
+	line "totalOf" 23
+	checkindex v64 v14
+	v66 = mul i64 v64 v5
+	v67 = add i64 v61 v66
+	v68 = load u32 p3 v67
+	line "totalOf" 26
+	v69 = add u32 v62 v68
+	line "totalOf" 20
+	jump b16 v69 v64
+b18:
+	line "tile.sumUp" 132
+	v70 = mul i64 v10 v5
+	v71 = add i64 v70 v60
+	store p3 v71 v62
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v72 = eq bool v10 v0
+	branch b21 b25 v72
+b21:
+	v73 = const i64 18496
+	jump b22 v50 v15
+b22:
+	v74 = phi u32
+	v75 = phi i64
+	line "totalOf" 17
+	v76 = add i64 v75 v1
+	v77 = lt bool v76 v14
+	branch b23 b24 v77
+b23:
+	line "totalOf" 23
+	checkindex v76 v14
+	v78 = mul i64 v76 v5
+	v79 = add i64 v78 v73
+	v80 = load u32 p3 v79
+	line "totalOf" 26
+	v81 = add u32 v74 v80
+	line "totalOf" 20
+	jump b22 v81 v76
+b24:
+	line "totalTiles" 67
+	checkindex v11 v2
+	store p0 v11 v74
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[uint32](chunk, 0)
+		src := abi.Slice[uint32](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[uint32]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint32]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[uint32](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint32], _totalTilesRow4[uint32], _totalTilesRow6[uint32], _totalTilesRow9[uint32]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 18632, Zeroed: 18560}),
+	"uint64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" u64 1
+array "src" u64 1
+array "count" i64 1
+shared "shared" 37120
+local "loaded" 128
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v5 = eq bool v4 v0
+	branch b1 b2 v5
+b1:
+	jump b3 v3
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v4
+	v6 = load i64 p2 v0
+	v7 = min i64 v6 v3
+	jump b3 v7
+b3:
+	v8 = phi i64
+	v9 = place i64 0
+	v10 = const i64 8
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.sumUp" 32
+	v13 = mul i64 v11 v12
+	line "tile.sumUp" 45
+	clear p4
+	v14 = const i64 16
+	v15 = const i64 -1
+	jump b4 v15
+b4:
+	v16 = phi i64
+	line "tile.sumUp" 51
+	v17 = add i64 v16 v1
+	v18 = lt bool v17 v14
+	branch b5 b8 v18
+b5:
+	v19 = const i64 256
+	line "tile.sumUp" 59
+	v20 = mul i64 v17 v19
+	v21 = add i64 v13 v20
+	v22 = add i64 v21 v9
+	line "tile.sumUp" 64
+	v23 = lt bool v22 v8
+	branch b6 b7 v23
+b6:
+	line "tile.sumUp" 72
+	checkindex v22 v3
+	v24 = load u64 p1 v22
+	line "tile.sumUp" 69
+	checkindex v17 v14
+	v25 = mul i64 v17 v10
+	store p4 v25 v24
+	line "tile.sumUp" 49
+	jump b4 v17
+b7:
+	jump b4 v17
+b8:
+	jump b9 v15
+b9:
+	v26 = phi i64
+	line "tile.sumUp" 69
+	v27 = add i64 v26 v1
+	v28 = lt bool v27 v14
+	branch b10 b11 v28
+b10:
+	line "tile.sumUp" 45
+	checkindex v27 v14
+	v29 = mul i64 v27 v10
+	v30 = load u64 p4 v29
+	v31 = const i64 256
+	v32 = const i64 136
+	line "tile.sumUp" 87
+	v33 = mul i64 v27 v31
+	v34 = add i64 v33 v9
+	line "at" 29
+	v35 = div i64 v34 v14
+	line "at" 27
+	checkindex v35 v31
+	v36 = mul i64 v35 v32
+	v37 = rem i64 v34 v14
+	line "at" 32
+	checkindex v37 v14
+	v38 = mul i64 v37 v10
+	v39 = add i64 v36 v38
+	line "tile.sumUp" 81
+	store p3 v39 v30
+	jump b9 v27
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v40 = const i64 34816
+	v41 = const i64 136
+	line "at" 29
+	v42 = div i64 v9 v14
+	line "at" 27
+	checkindex v42 v14
+	v43 = mul i64 v42 v41
+	v44 = add i64 v43 v40
+	v45 = rem i64 v9 v14
+	line "at" 32
+	checkindex v45 v14
+	v46 = mul i64 v45 v10
+	v47 = add i64 v44 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v9 v48
+	v49 = mul i64 v9 v41
+	v50 = const u64 0
+	jump b12 v50 v15
+b12:
+	v51 = phi u64
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v14
+	branch b13 b14 v54
+b13:
+	line "totalOf" 23
+	checkindex v53 v14
+	v55 = mul i64 v53 v10
+	v56 = add i64 v49 v55
+	v57 = load u64 p3 v56
+	line "totalOf" 26
+	v58 = add u64 v51 v57
+	line "totalOf" 20
+	jump b12 v58 v53
+b14:
+	line "tile.sumUp" 100
+	store p3 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v59 = lt bool v9 v14
+	branch b15 b19 v59
+b15:
+	v60 = const i64 36992
+	line "tile.sumUp" 141
+	checkindex v9 v14
+	v61 = add i64 v49 v40
+	jump b16 v50 v15
+b16:
+	v62 = phi u64
+	v63 = phi i64
+	line "totalOf" 17
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v14
+	branch b17 b18 v65
+b17:
+	line "totalOf" 23
+	checkindex v64 v14
+	v66 = mul i64 v64 v10
+	v67 = add i64 v61 v66
+	v68 = load u64 p3 v67
+	line "totalOf" 26
+	v69 = add u64 v62 v68
+	line "totalOf" 20
+	jump b16 v69 v64
+b18:
+	line "tile.sumUp" 132
+	v70 = mul i64 v9 v10
+	v71 = add i64 v70 v60
+	store p3 v71 v62
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v72 = eq bool v9 v0
+	branch b21 b25 v72
+b21:
+	v73 = const i64 36992
+	jump b22 v50 v15
+b22:
+	v74 = phi u64
+	v75 = phi i64
+	line "totalOf" 17
+	v76 = add i64 v75 v1
+	v77 = lt bool v76 v14
+	branch b23 b24 v77
+b23:
+	line "totalOf" 23
+	checkindex v76 v14
+	v78 = mul i64 v76 v10
+	v79 = add i64 v78 v73
+	v80 = load u64 p3 v79
+	line "totalOf" 26
+	v81 = add u64 v74 v80
+	line "totalOf" 20
+	jump b22 v81 v76
+b24:
+	line "totalTiles" 67
+	checkindex v11 v2
+	store p0 v11 v74
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[uint64](chunk, 0)
+		src := abi.Slice[uint64](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[uint64]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint64]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[uint64](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint64], _totalTilesRow4[uint64], _totalTilesRow6[uint64], _totalTilesRow9[uint64]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 37192, Zeroed: 37120}),
+	"float32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" f32 1
+array "src" f32 1
+array "count" i64 1
+shared "shared" 18560
+local "loaded" 64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const i64 4
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v6 = eq bool v4 v0
+	branch b1 b2 v6
+b1:
+	jump b3 v3
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v4
+	v7 = load i64 p2 v0
+	v8 = min i64 v7 v3
+	jump b3 v8
+b3:
+	v9 = phi i64
+	v10 = place i64 0
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.sumUp" 32
+	v13 = mul i64 v11 v12
+	line "tile.sumUp" 45
+	clear p4
+	v14 = const i64 16
+	v15 = const i64 -1
+	jump b4 v15
+b4:
+	v16 = phi i64
+	line "tile.sumUp" 51
+	v17 = add i64 v16 v1
+	v18 = lt bool v17 v14
+	branch b5 b8 v18
+b5:
+	v19 = const i64 256
+	line "tile.sumUp" 59
+	v20 = mul i64 v17 v19
+	v21 = add i64 v13 v20
+	v22 = add i64 v21 v10
+	line "tile.sumUp" 64
+	v23 = lt bool v22 v9
+	branch b6 b7 v23
+b6:
+	line "tile.sumUp" 72
+	checkindex v22 v3
+	v24 = load f32 p1 v22
+	line "tile.sumUp" 69
+	checkindex v17 v14
+	v25 = mul i64 v17 v5
+	store p4 v25 v24
+	line "tile.sumUp" 49
+	jump b4 v17
+b7:
+	jump b4 v17
+b8:
+	jump b9 v15
+b9:
+	v26 = phi i64
+	line "tile.sumUp" 69
+	v27 = add i64 v26 v1
+	v28 = lt bool v27 v14
+	branch b10 b11 v28
+b10:
+	line "tile.sumUp" 45
+	checkindex v27 v14
+	v29 = mul i64 v27 v5
+	v30 = load f32 p4 v29
+	v31 = const i64 256
+	v32 = const i64 68
+	line "tile.sumUp" 87
+	v33 = mul i64 v27 v31
+	v34 = add i64 v33 v10
+	line "at" 29
+	v35 = div i64 v34 v14
+	line "at" 27
+	checkindex v35 v31
+	v36 = mul i64 v35 v32
+	v37 = rem i64 v34 v14
+	line "at" 32
+	checkindex v37 v14
+	v38 = mul i64 v37 v5
+	v39 = add i64 v36 v38
+	line "tile.sumUp" 81
+	store p3 v39 v30
+	jump b9 v27
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v40 = const i64 17408
+	v41 = const i64 68
+	line "at" 29
+	v42 = div i64 v10 v14
+	line "at" 27
+	checkindex v42 v14
+	v43 = mul i64 v42 v41
+	v44 = add i64 v43 v40
+	v45 = rem i64 v10 v14
+	line "at" 32
+	checkindex v45 v14
+	v46 = mul i64 v45 v5
+	v47 = add i64 v44 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v10 v48
+	v49 = mul i64 v10 v41
+	v50 = const f32 0
+	jump b12 v50 v15
+b12:
+	v51 = phi f32
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v14
+	branch b13 b14 v54
+b13:
+	line "totalOf" 23
+	checkindex v53 v14
+	v55 = mul i64 v53 v5
+	v56 = add i64 v49 v55
+	v57 = load f32 p3 v56
+	line "totalOf" 26
+	v58 = add f32 v51 v57
+	line "totalOf" 20
+	jump b12 v58 v53
+b14:
+	line "tile.sumUp" 100
+	store p3 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v59 = lt bool v10 v14
+	branch b15 b19 v59
+b15:
+	v60 = const i64 18496
+	line "tile.sumUp" 141
+	checkindex v10 v14
+	v61 = add i64 v49 v40
+	jump b16 v50 v15
+b16:
+	v62 = phi f32
+	v63 = phi i64
+	line "totalOf" 17
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v14
+	branch b17 b18 v65
+b17:
+	line "totalOf" 23
+	checkindex v64 v14
+	v66 = mul i64 v64 v5
+	v67 = add i64 v61 v66
+	v68 = load f32 p3 v67
+	line "totalOf" 26
+	v69 = add f32 v62 v68
+	line "totalOf" 20
+	jump b16 v69 v64
+b18:
+	line "tile.sumUp" 132
+	v70 = mul i64 v10 v5
+	v71 = add i64 v70 v60
+	store p3 v71 v62
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v72 = eq bool v10 v0
+	branch b21 b25 v72
+b21:
+	v73 = const i64 18496
+	jump b22 v50 v15
+b22:
+	v74 = phi f32
+	v75 = phi i64
+	line "totalOf" 17
+	v76 = add i64 v75 v1
+	v77 = lt bool v76 v14
+	branch b23 b24 v77
+b23:
+	line "totalOf" 23
+	checkindex v76 v14
+	v78 = mul i64 v76 v5
+	v79 = add i64 v78 v73
+	v80 = load f32 p3 v79
+	line "totalOf" 26
+	v81 = add f32 v74 v80
+	line "totalOf" 20
+	jump b22 v81 v76
+b24:
+	line "totalTiles" 67
+	checkindex v11 v2
+	store p0 v11 v74
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[float32](chunk, 0)
+		src := abi.Slice[float32](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[float32]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[float32]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[float32](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[float32], _totalTilesRow5[float32], _totalTilesRow7[float32], _totalTilesRow10[float32]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 18632, Zeroed: 18560}),
+	"float64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "totalTiles" threads
+array "totals" f64 1
+array "src" f64 1
+array "count" i64 1
+shared "shared" 37120
+local "loaded" 128
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v5 = eq bool v4 v0
+	branch b1 b2 v5
+b1:
+	jump b3 v3
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v4
+	v6 = load i64 p2 v0
+	v7 = min i64 v6 v3
+	jump b3 v7
+b3:
+	v8 = phi i64
+	v9 = place i64 0
+	v10 = const i64 8
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.sumUp" 32
+	v13 = mul i64 v11 v12
+	line "tile.sumUp" 45
+	clear p4
+	v14 = const i64 16
+	v15 = const i64 -1
+	jump b4 v15
+b4:
+	v16 = phi i64
+	line "tile.sumUp" 51
+	v17 = add i64 v16 v1
+	v18 = lt bool v17 v14
+	branch b5 b8 v18
+b5:
+	v19 = const i64 256
+	line "tile.sumUp" 59
+	v20 = mul i64 v17 v19
+	v21 = add i64 v13 v20
+	v22 = add i64 v21 v9
+	line "tile.sumUp" 64
+	v23 = lt bool v22 v8
+	branch b6 b7 v23
+b6:
+	line "tile.sumUp" 72
+	checkindex v22 v3
+	v24 = load f64 p1 v22
+	line "tile.sumUp" 69
+	checkindex v17 v14
+	v25 = mul i64 v17 v10
+	store p4 v25 v24
+	line "tile.sumUp" 49
+	jump b4 v17
+b7:
+	jump b4 v17
+b8:
+	jump b9 v15
+b9:
+	v26 = phi i64
+	line "tile.sumUp" 69
+	v27 = add i64 v26 v1
+	v28 = lt bool v27 v14
+	branch b10 b11 v28
+b10:
+	line "tile.sumUp" 45
+	checkindex v27 v14
+	v29 = mul i64 v27 v10
+	v30 = load f64 p4 v29
+	v31 = const i64 256
+	v32 = const i64 136
+	line "tile.sumUp" 87
+	v33 = mul i64 v27 v31
+	v34 = add i64 v33 v9
+	line "at" 29
+	v35 = div i64 v34 v14
+	line "at" 27
+	checkindex v35 v31
+	v36 = mul i64 v35 v32
+	v37 = rem i64 v34 v14
+	line "at" 32
+	checkindex v37 v14
+	v38 = mul i64 v37 v10
+	v39 = add i64 v36 v38
+	line "tile.sumUp" 81
+	store p3 v39 v30
+	jump b9 v27
+b11:
+	line "tile.sumUp" 98
+	barrier
+	v40 = const i64 34816
+	v41 = const i64 136
+	line "at" 29
+	v42 = div i64 v9 v14
+	line "at" 27
+	checkindex v42 v14
+	v43 = mul i64 v42 v41
+	v44 = add i64 v43 v40
+	v45 = rem i64 v9 v14
+	line "at" 32
+	checkindex v45 v14
+	v46 = mul i64 v45 v10
+	v47 = add i64 v44 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v9 v48
+	v49 = mul i64 v9 v41
+	v50 = const f64 0
+	jump b12 v50 v15
+b12:
+	v51 = phi f64
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v14
+	branch b13 b14 v54
+b13:
+	line "totalOf" 23
+	checkindex v53 v14
+	v55 = mul i64 v53 v10
+	v56 = add i64 v49 v55
+	v57 = load f64 p3 v56
+	line "totalOf" 26
+	v58 = add f64 v51 v57
+	line "totalOf" 20
+	jump b12 v58 v53
+b14:
+	line "tile.sumUp" 100
+	store p3 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v59 = lt bool v9 v14
+	branch b15 b19 v59
+b15:
+	v60 = const i64 36992
+	line "tile.sumUp" 141
+	checkindex v9 v14
+	v61 = add i64 v49 v40
+	jump b16 v50 v15
+b16:
+	v62 = phi f64
+	v63 = phi i64
+	line "totalOf" 17
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v14
+	branch b17 b18 v65
+b17:
+	line "totalOf" 23
+	checkindex v64 v14
+	v66 = mul i64 v64 v10
+	v67 = add i64 v61 v66
+	v68 = load f64 p3 v67
+	line "totalOf" 26
+	v69 = add f64 v62 v68
+	line "totalOf" 20
+	jump b16 v69 v64
+b18:
+	line "tile.sumUp" 132
+	v70 = mul i64 v9 v10
+	v71 = add i64 v70 v60
+	store p3 v71 v62
+	jump b20
+b19:
+	jump b20
+b20:
+	line "tile.sumUp" 148
+	barrier
+	line "totalTiles" 62
+	v72 = eq bool v9 v0
+	branch b21 b25 v72
+b21:
+	v73 = const i64 36992
+	jump b22 v50 v15
+b22:
+	v74 = phi f64
+	v75 = phi i64
+	line "totalOf" 17
+	v76 = add i64 v75 v1
+	v77 = lt bool v76 v14
+	branch b23 b24 v77
+b23:
+	line "totalOf" 23
+	checkindex v76 v14
+	v78 = mul i64 v76 v10
+	v79 = add i64 v78 v73
+	v80 = load f64 p3 v79
+	line "totalOf" 26
+	v81 = add f64 v74 v80
+	line "totalOf" 20
+	jump b22 v81 v76
+b24:
+	line "totalTiles" 67
+	checkindex v11 v2
+	store p0 v11 v74
+	jump b26
+b25:
+	jump b26
+b26:
+	return
+`, func(chunk *abi.Chunk) {
+		totals := abi.Slice[float64](chunk, 0)
+		src := abi.Slice[float64](chunk, 1)
+		count := abi.Slice[int](chunk, 2)
+		var shared kernel.Shared[tile[float64]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[float64]]{}
+		}, func(t kernel.Thread) {
+			totalTiles[float64](t, totals, src, count, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[float64], _totalTilesRow5[float64], _totalTilesRow7[float64], _totalTilesRow10[float64]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 37192, Zeroed: 37120}),
+}
+
+// scanTilesOp returns an op that runs scanTiles for each thread of grid.
+func scanTilesOp[T summand](grid braid.Grid, dst *braid.Array[T], src *braid.Array[T], ends *braid.Array[T], count *braid.Array[int], inclusive bool) braid.Op {
+	return _scanTilesKernel[abi.Kind[T]()].GridOp(grid, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
+}
+
+// A CPU calls scanTiles for each index: it has more than 1200 instructions.
+var _scanTilesKernel = map[string]*abi.Kernel{
+	"uint8": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" u8 1
+array "src" u8 1
+array "ends" u8 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 4640
+local "loaded" 16
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p3 0
+	v6 = arg bool p4
+	v7 = place i64 0
+	v8 = place i64 3
+	v9 = const i64 4096
+	line "scanTiles" 58
+	v10 = mul i64 v8 v9
+	v11 = min i64 v2 v3
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v12 = eq bool v5 v0
+	branch b1 b2 v12
+b1:
+	jump b3 v11
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v5
+	v13 = load i64 p3 v0
+	v14 = min i64 v13 v11
+	jump b3 v14
+b3:
+	v15 = phi i64
+	line "scanTiles" 77
+	v16 = le bool v15 v10
+	branch b4 b5 v16
+b4:
+	jump b80
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v17 = const i64 15
+	v18 = const i64 -1
+	jump b6 v18
+b6:
+	v19 = phi i64
+	line "tile.sumUp" 51
+	v20 = add i64 v19 v1
+	v21 = const i64 16
+	v22 = lt bool v20 v21
+	branch b7 b10 v22
+b7:
+	v23 = const i64 256
+	line "tile.sumUp" 59
+	v24 = mul i64 v20 v23
+	v25 = add i64 v10 v24
+	v26 = add i64 v25 v7
+	line "tile.sumUp" 64
+	v27 = lt bool v26 v15
+	branch b8 b9 v27
+b8:
+	line "tile.sumUp" 72
+	checkindex v26 v3
+	v28 = load u8 p1 v26
+	line "tile.sumUp" 69
+	checkindex v20 v21
+	store p6 v20 v28
+	line "tile.sumUp" 49
+	jump b6 v20
+b9:
+	jump b6 v20
+b10:
+	jump b11 v18
+b11:
+	v29 = phi i64
+	line "tile.sumUp" 69
+	v30 = add i64 v29 v1
+	v31 = lt bool v30 v21
+	branch b12 b13 v31
+b12:
+	line "tile.sumUp" 45
+	checkindex v30 v21
+	v32 = load u8 p6 v30
+	v33 = const i64 256
+	v34 = const i64 17
+	line "tile.sumUp" 87
+	v35 = mul i64 v30 v33
+	v36 = add i64 v35 v7
+	line "at" 29
+	v37 = div i64 v36 v21
+	line "at" 27
+	checkindex v37 v33
+	v38 = mul i64 v37 v34
+	v39 = rem i64 v36 v21
+	line "at" 32
+	checkindex v39 v21
+	v40 = add i64 v38 v39
+	line "tile.sumUp" 81
+	store p5 v40 v32
+	jump b11 v30
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v41 = const i64 4352
+	v42 = const i64 17
+	line "at" 29
+	v43 = div i64 v7 v21
+	line "at" 27
+	checkindex v43 v21
+	v44 = mul i64 v43 v42
+	v45 = add i64 v44 v41
+	v46 = rem i64 v7 v21
+	line "at" 32
+	checkindex v46 v21
+	v47 = add i64 v45 v46
+	v48 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v7 v48
+	v49 = mul i64 v7 v42
+	v50 = const u8 0
+	jump b14 v50 v18
+b14:
+	v51 = phi u8
+	v52 = phi i64
+	line "totalOf" 17
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v21
+	branch b15 b16 v54
+b15:
+	line "totalOf" 23
+	checkindex v53 v21
+	v55 = add i64 v49 v53
+	v56 = load u8 p5 v55
+	line "totalOf" 26
+	v57 = add u8 v51 v56
+	line "totalOf" 20
+	jump b14 v57 v53
+b16:
+	line "tile.sumUp" 100
+	store p5 v47 v51
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v58 = lt bool v7 v21
+	branch b17 b21 v58
+b17:
+	v59 = const i64 4624
+	line "tile.sumUp" 141
+	checkindex v7 v21
+	v60 = add i64 v49 v41
+	jump b18 v50 v18
+b18:
+	v61 = phi u8
+	v62 = phi i64
+	line "totalOf" 17
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v21
+	branch b19 b20 v64
+b19:
+	line "totalOf" 23
+	checkindex v63 v21
+	v65 = add i64 v60 v63
+	v66 = load u8 p5 v65
+	line "totalOf" 26
+	v67 = add u8 v61 v66
+	line "totalOf" 20
+	jump b18 v67 v63
+b20:
+	line "tile.sumUp" 132
+	v68 = add i64 v7 v59
+	store p5 v68 v61
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v69 = eq bool v7 v0
+	branch b23 b42 v69
+b23:
+	line "sumsAround" 30
+	v70 = le bool v4 v8
+	branch b24 b28 v70
+b24:
+	jump b25 v50 v18
+b25:
+	v71 = phi u8
+	v72 = phi i64
+	line "totalOf" 17
+	v73 = add i64 v72 v1
+	v74 = lt bool v73 v21
+	branch b26 b27 v74
+b26:
+	line "totalOf" 23
+	checkindex v73 v21
+	v75 = const i64 4625
+	v76 = add i64 v72 v75
+	v77 = load u8 p5 v76
+	line "totalOf" 26
+	v78 = add u8 v71 v77
+	line "totalOf" 20
+	jump b25 v78 v73
+b27:
+	jump b32 v50 v71
+b28:
+	line "sumsAround" 42
+	v79 = lt bool v0 v8
+	branch b29 b30 v79
+b29:
+	line "sumsAround" 50
+	v80 = add i64 v8 v18
+	line "sumsAround" 48
+	checkindex v80 v4
+	v81 = load u8 p2 v80
+	jump b31 v81
+b30:
+	jump b31 v50
+b31:
+	v82 = phi u8
+	line "sumsAround" 55
+	checkindex v8 v4
+	v83 = load u8 p2 v8
+	jump b32 v82 v83
+b32:
+	v84 = phi u8
+	v85 = phi u8
+	jump b33 v18
+b33:
+	v86 = phi i64
+	line "totalOf" 17
+	v87 = add i64 v86 v1
+	v88 = lt bool v87 v21
+	branch b34 b35 v88
+b34:
+	line "totalOf" 23
+	checkindex v87 v21
+	jump b33 v87
+b35:
+	jump b36 v50 v18
+b36:
+	v89 = phi u8
+	v90 = phi i64
+	line "scanRun" 34
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v21
+	branch b37 b41 v92
+b37:
+	line "scanRun" 39
+	checkindex v91 v21
+	v93 = const i64 4625
+	v94 = add i64 v90 v93
+	v95 = load u8 p5 v94
+	line "scanRun" 42
+	v96 = add u8 v89 v95
+	line "between" 22
+	v97 = add u8 v84 v96
+	line "scanRun" 54
+	v98 = eq bool v91 v17
+	branch b38 b39 v98
+b38:
+	jump b40 v85
+b39:
+	jump b40 v97
+b40:
+	v99 = phi u8
+	line "scanRun" 64
+	store p5 v94 v99
+	line "scanRun" 36
+	jump b36 v96 v91
+b41:
+	jump b43 v84
+b42:
+	jump b43 v50
+b43:
+	v100 = phi u8
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b44 b57 v58
+b44:
+	line "tile.sumDown" 87
+	v101 = lt bool v0 v7
+	branch b45 b46 v101
+b45:
+	line "tile.sumDown" 97
+	v102 = add i64 v7 v18
+	line "tile.sumDown" 95
+	checkindex v102 v21
+	v103 = const i64 4623
+	v104 = add i64 v7 v103
+	v105 = load u8 p5 v104
+	jump b47 v105
+b46:
+	jump b47 v100
+b47:
+	v106 = phi u8
+	line "tile.sumDown" 107
+	checkindex v7 v21
+	v107 = add i64 v49 v41
+	v108 = const i64 4624
+	v109 = add i64 v7 v108
+	v110 = load u8 p5 v109
+	jump b48 v18
+b48:
+	v111 = phi i64
+	line "totalOf" 17
+	v112 = add i64 v111 v1
+	v113 = lt bool v112 v21
+	branch b49 b50 v113
+b49:
+	line "totalOf" 23
+	checkindex v112 v21
+	jump b48 v112
+b50:
+	jump b51 v50 v18
+b51:
+	v114 = phi u8
+	v115 = phi i64
+	line "scanRun" 34
+	v116 = add i64 v115 v1
+	v117 = lt bool v116 v21
+	branch b52 b56 v117
+b52:
+	line "scanRun" 39
+	checkindex v116 v21
+	v118 = add i64 v107 v116
+	v119 = load u8 p5 v118
+	line "scanRun" 42
+	v120 = add u8 v114 v119
+	line "between" 22
+	v121 = add u8 v106 v120
+	line "scanRun" 54
+	v122 = eq bool v116 v17
+	branch b53 b54 v122
+b53:
+	jump b55 v110
+b54:
+	jump b55 v121
+b55:
+	v123 = phi u8
+	line "scanRun" 64
+	store p5 v118 v123
+	line "scanRun" 36
+	jump b51 v120 v116
+b56:
+	jump b58
+b57:
+	jump b58
+b58:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v124 = lt bool v0 v7
+	branch b59 b60 v124
+b59:
+	line "tile.sumDown" 140
+	v125 = add i64 v7 v18
+	line "at" 29
+	v126 = div i64 v125 v21
+	line "at" 27
+	checkindex v126 v21
+	v127 = mul i64 v126 v42
+	v128 = add i64 v127 v41
+	v129 = rem i64 v125 v21
+	line "at" 32
+	checkindex v129 v21
+	v130 = add i64 v128 v129
+	line "tile.sumDown" 132
+	v131 = load u8 p5 v130
+	jump b61 v131
+b60:
+	jump b61 v100
+b61:
+	v132 = phi u8
+	line "tile.sumDown" 154
+	v133 = load u8 p5 v47
+	jump b62 v18
+b62:
+	v134 = phi i64
+	line "totalOf" 17
+	v135 = add i64 v134 v1
+	v136 = lt bool v135 v21
+	branch b63 b64 v136
+b63:
+	line "totalOf" 23
+	checkindex v135 v21
+	jump b62 v135
+b64:
+	jump b65 v50 v132 v18
+b65:
+	v137 = phi u8
+	v138 = phi u8
+	v139 = phi i64
+	line "scanRun" 34
+	v140 = add i64 v139 v1
+	v141 = lt bool v140 v21
+	branch b66 b73 v141
+b66:
+	line "scanRun" 39
+	checkindex v140 v21
+	v142 = add i64 v49 v140
+	v143 = load u8 p5 v142
+	line "scanRun" 42
+	v144 = add u8 v137 v143
+	line "between" 22
+	v145 = add u8 v132 v144
+	line "scanRun" 54
+	v146 = eq bool v140 v17
+	branch b67 b68 v146
+b67:
+	jump b69 v133
+b68:
+	jump b69 v145
+b69:
+	v147 = phi u8
+	line "scanRun" 67
+	branch b70 b71 v6
+b70:
+	jump b72 v147
+b71:
+	jump b72 v138
+b72:
+	v148 = phi u8
+	line "scanRun" 64
+	store p5 v142 v148
+	line "scanRun" 36
+	jump b65 v144 v147 v140
+b73:
+	line "tile.sumDown" 167
+	barrier
+	jump b74 v0
+b74:
+	v149 = phi i64
+	line "scanTiles" 105
+	v150 = mul i64 v149 v48
+	v151 = add i64 v150 v7
+	line "scanTiles" 110
+	v152 = add i64 v10 v151
+	v153 = lt bool v152 v15
+	branch b75 b76 v153
+b75:
+	line "at" 29
+	v154 = div i64 v151 v21
+	line "at" 27
+	checkindex v154 v48
+	v155 = mul i64 v154 v42
+	v156 = rem i64 v151 v21
+	line "at" 32
+	checkindex v156 v21
+	v157 = add i64 v155 v156
+	line "scanTiles" 121
+	v158 = load u8 p5 v157
+	line "scanTiles" 117
+	checkindex v152 v2
+	store p0 v152 v158
+	jump b77
+b76:
+	jump b77
+b77:
+	v159 = add i64 v149 v1
+	v160 = lt bool v159 v21
+	branch b78 b79 v160
+b78:
+	line "scanTiles" 97
+	jump b74 v159
+b79:
+	jump b80
+b80:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[uint8](chunk, 0)
+		src := abi.Slice[uint8](chunk, 1)
+		ends := abi.Slice[uint8](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[uint8]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint8]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[uint8](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow, _scanTilesRow5, _scanTilesRow9, _scanTilesRow13, _scanTilesRow17, _scanTilesRow21, _scanTilesRow25}, Steps: _scanTilesSteps, Checks: []int{4, 6, 8, 21, 25}, Scratch: 22528, Zeroed: 5760}),
+	"uint16": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" u16 1
+array "src" u16 1
+array "ends" u16 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 9280
+local "loaded" 32
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
+	v8 = place i64 0
+	v9 = place i64 3
+	v10 = const i64 4096
+	line "scanTiles" 58
+	v11 = mul i64 v9 v10
+	v12 = min i64 v2 v4
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v13 = eq bool v6 v0
+	branch b1 b2 v13
+b1:
+	jump b3 v12
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v6
+	v14 = load i64 p3 v0
+	v15 = min i64 v14 v12
+	jump b3 v15
+b3:
+	v16 = phi i64
+	line "scanTiles" 77
+	v17 = le bool v16 v11
+	branch b4 b5 v17
+b4:
+	jump b80
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v18 = const i64 16
+	v19 = const i64 15
+	v20 = const i64 -1
+	jump b6 v20
+b6:
+	v21 = phi i64
+	line "tile.sumUp" 51
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v18
+	branch b7 b10 v23
+b7:
+	v24 = const i64 256
+	line "tile.sumUp" 59
+	v25 = mul i64 v22 v24
+	v26 = add i64 v11 v25
+	v27 = add i64 v26 v8
+	line "tile.sumUp" 64
+	v28 = lt bool v27 v16
+	branch b8 b9 v28
+b8:
+	line "tile.sumUp" 72
+	checkindex v27 v4
+	v29 = load u16 p1 v27
+	line "tile.sumUp" 69
+	checkindex v22 v18
+	v30 = mul i64 v22 v3
+	store p6 v30 v29
+	line "tile.sumUp" 49
+	jump b6 v22
+b9:
+	jump b6 v22
+b10:
+	jump b11 v20
+b11:
+	v31 = phi i64
+	line "tile.sumUp" 69
+	v32 = add i64 v31 v1
+	v33 = lt bool v32 v18
+	branch b12 b13 v33
+b12:
+	line "tile.sumUp" 45
+	checkindex v32 v18
+	v34 = mul i64 v32 v3
+	v35 = load u16 p6 v34
+	v36 = const i64 256
+	v37 = const i64 34
+	line "tile.sumUp" 87
+	v38 = mul i64 v32 v36
+	v39 = add i64 v38 v8
+	line "at" 29
+	v40 = div i64 v39 v18
+	line "at" 27
+	checkindex v40 v36
+	v41 = mul i64 v40 v37
+	v42 = rem i64 v39 v18
+	line "at" 32
+	checkindex v42 v18
+	v43 = mul i64 v42 v3
+	v44 = add i64 v41 v43
+	line "tile.sumUp" 81
+	store p5 v44 v35
+	jump b11 v32
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v45 = const i64 8704
+	v46 = const i64 34
+	line "at" 29
+	v47 = div i64 v8 v18
+	line "at" 27
+	checkindex v47 v18
+	v48 = mul i64 v47 v46
+	v49 = add i64 v48 v45
+	v50 = rem i64 v8 v18
+	line "at" 32
+	checkindex v50 v18
+	v51 = mul i64 v50 v3
+	v52 = add i64 v49 v51
+	v53 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v8 v53
+	v54 = mul i64 v8 v46
+	v55 = const u16 0
+	jump b14 v55 v20
+b14:
+	v56 = phi u16
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v18
+	branch b15 b16 v59
+b15:
+	line "totalOf" 23
+	checkindex v58 v18
+	v60 = mul i64 v58 v3
+	v61 = add i64 v54 v60
+	v62 = load u16 p5 v61
+	line "totalOf" 26
+	v63 = add u16 v56 v62
+	line "totalOf" 20
+	jump b14 v63 v58
+b16:
+	line "tile.sumUp" 100
+	store p5 v52 v56
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v64 = lt bool v8 v18
+	branch b17 b21 v64
+b17:
+	v65 = const i64 9248
+	line "tile.sumUp" 141
+	checkindex v8 v18
+	v66 = add i64 v54 v45
+	jump b18 v55 v20
+b18:
+	v67 = phi u16
+	v68 = phi i64
+	line "totalOf" 17
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v18
+	branch b19 b20 v70
+b19:
+	line "totalOf" 23
+	checkindex v69 v18
+	v71 = mul i64 v69 v3
+	v72 = add i64 v66 v71
+	v73 = load u16 p5 v72
+	line "totalOf" 26
+	v74 = add u16 v67 v73
+	line "totalOf" 20
+	jump b18 v74 v69
+b20:
+	line "tile.sumUp" 132
+	v75 = mul i64 v8 v3
+	v76 = add i64 v75 v65
+	store p5 v76 v67
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v77 = eq bool v8 v0
+	branch b23 b42 v77
+b23:
+	v78 = const i64 9248
+	line "sumsAround" 30
+	v79 = le bool v5 v9
+	branch b24 b28 v79
+b24:
+	jump b25 v55 v20
+b25:
+	v80 = phi u16
+	v81 = phi i64
+	line "totalOf" 17
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v18
+	branch b26 b27 v83
+b26:
+	line "totalOf" 23
+	checkindex v82 v18
+	v84 = mul i64 v82 v3
+	v85 = add i64 v84 v78
+	v86 = load u16 p5 v85
+	line "totalOf" 26
+	v87 = add u16 v80 v86
+	line "totalOf" 20
+	jump b25 v87 v82
+b27:
+	jump b32 v55 v80
+b28:
+	line "sumsAround" 42
+	v88 = lt bool v0 v9
+	branch b29 b30 v88
+b29:
+	line "sumsAround" 50
+	v89 = add i64 v9 v20
+	line "sumsAround" 48
+	checkindex v89 v5
+	v90 = load u16 p2 v89
+	jump b31 v90
+b30:
+	jump b31 v55
+b31:
+	v91 = phi u16
+	line "sumsAround" 55
+	checkindex v9 v5
+	v92 = load u16 p2 v9
+	jump b32 v91 v92
+b32:
+	v93 = phi u16
+	v94 = phi u16
+	jump b33 v20
+b33:
+	v95 = phi i64
+	line "totalOf" 17
+	v96 = add i64 v95 v1
+	v97 = lt bool v96 v18
+	branch b34 b35 v97
+b34:
+	line "totalOf" 23
+	checkindex v96 v18
+	jump b33 v96
+b35:
+	jump b36 v55 v20
+b36:
+	v98 = phi u16
+	v99 = phi i64
+	line "scanRun" 34
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v18
+	branch b37 b41 v101
+b37:
+	line "scanRun" 39
+	checkindex v100 v18
+	v102 = mul i64 v100 v3
+	v103 = add i64 v102 v78
+	v104 = load u16 p5 v103
+	line "scanRun" 42
+	v105 = add u16 v98 v104
+	line "between" 22
+	v106 = add u16 v93 v105
+	line "scanRun" 54
+	v107 = eq bool v100 v19
+	branch b38 b39 v107
+b38:
+	jump b40 v94
+b39:
+	jump b40 v106
+b40:
+	v108 = phi u16
+	line "scanRun" 64
+	store p5 v103 v108
+	line "scanRun" 36
+	jump b36 v105 v100
+b41:
+	jump b43 v93
+b42:
+	jump b43 v55
+b43:
+	v109 = phi u16
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b44 b57 v64
+b44:
+	line "tile.sumDown" 87
+	v110 = lt bool v0 v8
+	branch b45 b46 v110
+b45:
+	v111 = const i64 9248
+	line "tile.sumDown" 94
+	v112 = add i64 v8 v20
+	line "tile.sumDown" 95
+	checkindex v112 v18
+	v113 = mul i64 v112 v3
+	v114 = add i64 v113 v111
+	v115 = load u16 p5 v114
+	jump b47 v115
+b46:
+	jump b47 v109
+b47:
+	v116 = phi u16
+	line "tile.sumDown" 107
+	checkindex v8 v18
+	v117 = add i64 v54 v45
+	v118 = const i64 9248
+	v119 = mul i64 v8 v3
+	v120 = add i64 v119 v118
+	v121 = load u16 p5 v120
+	jump b48 v20
+b48:
+	v122 = phi i64
+	line "totalOf" 17
+	v123 = add i64 v122 v1
+	v124 = lt bool v123 v18
+	branch b49 b50 v124
+b49:
+	line "totalOf" 23
+	checkindex v123 v18
+	jump b48 v123
+b50:
+	jump b51 v55 v20
+b51:
+	v125 = phi u16
+	v126 = phi i64
+	line "scanRun" 34
+	v127 = add i64 v126 v1
+	v128 = lt bool v127 v18
+	branch b52 b56 v128
+b52:
+	line "scanRun" 39
+	checkindex v127 v18
+	v129 = mul i64 v127 v3
+	v130 = add i64 v117 v129
+	v131 = load u16 p5 v130
+	line "scanRun" 42
+	v132 = add u16 v125 v131
+	line "between" 22
+	v133 = add u16 v116 v132
+	line "scanRun" 54
+	v134 = eq bool v127 v19
+	branch b53 b54 v134
+b53:
+	jump b55 v121
+b54:
+	jump b55 v133
+b55:
+	v135 = phi u16
+	line "scanRun" 64
+	store p5 v130 v135
+	line "scanRun" 36
+	jump b51 v132 v127
+b56:
+	jump b58
+b57:
+	jump b58
+b58:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v136 = lt bool v0 v8
+	branch b59 b60 v136
+b59:
+	line "tile.sumDown" 140
+	v137 = add i64 v8 v20
+	line "at" 29
+	v138 = div i64 v137 v18
+	line "at" 27
+	checkindex v138 v18
+	v139 = mul i64 v138 v46
+	v140 = add i64 v139 v45
+	v141 = rem i64 v137 v18
+	line "at" 32
+	checkindex v141 v18
+	v142 = mul i64 v141 v3
+	v143 = add i64 v140 v142
+	line "tile.sumDown" 132
+	v144 = load u16 p5 v143
+	jump b61 v144
+b60:
+	jump b61 v109
+b61:
+	v145 = phi u16
+	line "tile.sumDown" 154
+	v146 = load u16 p5 v52
+	jump b62 v20
+b62:
+	v147 = phi i64
+	line "totalOf" 17
+	v148 = add i64 v147 v1
+	v149 = lt bool v148 v18
+	branch b63 b64 v149
+b63:
+	line "totalOf" 23
+	checkindex v148 v18
+	jump b62 v148
+b64:
+	jump b65 v55 v145 v20
+b65:
+	v150 = phi u16
+	v151 = phi u16
+	v152 = phi i64
+	line "scanRun" 34
+	v153 = add i64 v152 v1
+	v154 = lt bool v153 v18
+	branch b66 b73 v154
+b66:
+	line "scanRun" 39
+	checkindex v153 v18
+	v155 = mul i64 v153 v3
+	v156 = add i64 v54 v155
+	v157 = load u16 p5 v156
+	line "scanRun" 42
+	v158 = add u16 v150 v157
+	line "between" 22
+	v159 = add u16 v145 v158
+	line "scanRun" 54
+	v160 = eq bool v153 v19
+	branch b67 b68 v160
+b67:
+	jump b69 v146
+b68:
+	jump b69 v159
+b69:
+	v161 = phi u16
+	line "scanRun" 67
+	branch b70 b71 v7
+b70:
+	jump b72 v161
+b71:
+	jump b72 v151
+b72:
+	v162 = phi u16
+	line "scanRun" 64
+	store p5 v156 v162
+	line "scanRun" 36
+	jump b65 v158 v161 v153
+b73:
+	line "tile.sumDown" 167
+	barrier
+	jump b74 v0
+b74:
+	v163 = phi i64
+	line "scanTiles" 105
+	v164 = mul i64 v163 v53
+	v165 = add i64 v164 v8
+	line "scanTiles" 110
+	v166 = add i64 v11 v165
+	v167 = lt bool v166 v16
+	branch b75 b76 v167
+b75:
+	line "at" 29
+	v168 = div i64 v165 v18
+	line "at" 27
+	checkindex v168 v53
+	v169 = mul i64 v168 v46
+	v170 = rem i64 v165 v18
+	line "at" 32
+	checkindex v170 v18
+	v171 = mul i64 v170 v3
+	v172 = add i64 v169 v171
+	line "scanTiles" 121
+	v173 = load u16 p5 v172
+	line "scanTiles" 117
+	checkindex v166 v2
+	store p0 v166 v173
+	jump b77
+b76:
+	jump b77
+b77:
+	v174 = add i64 v163 v1
+	v175 = lt bool v174 v18
+	branch b78 b79 v175
+b78:
+	line "scanTiles" 97
+	jump b74 v174
+b79:
+	jump b80
+b80:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[uint16](chunk, 0)
+		src := abi.Slice[uint16](chunk, 1)
+		ends := abi.Slice[uint16](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[uint16]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint16]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[uint16](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow2, _scanTilesRow6, _scanTilesRow10, _scanTilesRow14, _scanTilesRow18, _scanTilesRow22, _scanTilesRow26}, Steps: _scanTilesSteps2, Checks: []int{4, 6, 8, 21, 25}, Scratch: 27136, Zeroed: 10368}),
+	"uint32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" u32 1
+array "src" u32 1
+array "ends" u32 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 18560
+local "loaded" 64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const i64 4
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
+	v8 = place i64 0
+	v9 = place i64 3
+	v10 = const i64 4096
+	line "scanTiles" 58
+	v11 = mul i64 v9 v10
+	v12 = min i64 v2 v3
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v13 = eq bool v6 v0
+	branch b1 b2 v13
+b1:
+	jump b3 v12
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v6
+	v14 = load i64 p3 v0
+	v15 = min i64 v14 v12
+	jump b3 v15
+b3:
+	v16 = phi i64
+	line "scanTiles" 77
+	v17 = le bool v16 v11
+	branch b4 b5 v17
+b4:
+	jump b80
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v18 = const i64 16
+	v19 = const i64 15
+	v20 = const i64 -1
+	jump b6 v20
+b6:
+	v21 = phi i64
+	line "tile.sumUp" 51
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v18
+	branch b7 b10 v23
+b7:
+	v24 = const i64 256
+	line "tile.sumUp" 59
+	v25 = mul i64 v22 v24
+	v26 = add i64 v11 v25
+	v27 = add i64 v26 v8
+	line "tile.sumUp" 64
+	v28 = lt bool v27 v16
+	branch b8 b9 v28
+b8:
+	line "tile.sumUp" 72
+	checkindex v27 v3
+	v29 = load u32 p1 v27
+	line "tile.sumUp" 69
+	checkindex v22 v18
+	v30 = mul i64 v22 v5
+	store p6 v30 v29
+	line "tile.sumUp" 49
+	jump b6 v22
+b9:
+	jump b6 v22
+b10:
+	jump b11 v20
+b11:
+	v31 = phi i64
+	line "tile.sumUp" 69
+	v32 = add i64 v31 v1
+	v33 = lt bool v32 v18
+	branch b12 b13 v33
+b12:
+	line "tile.sumUp" 45
+	checkindex v32 v18
+	v34 = mul i64 v32 v5
+	v35 = load u32 p6 v34
+	v36 = const i64 256
+	v37 = const i64 68
+	line "tile.sumUp" 87
+	v38 = mul i64 v32 v36
+	v39 = add i64 v38 v8
+	line "at" 29
+	v40 = div i64 v39 v18
+	line "at" 27
+	checkindex v40 v36
+	v41 = mul i64 v40 v37
+	v42 = rem i64 v39 v18
+	line "at" 32
+	checkindex v42 v18
+	v43 = mul i64 v42 v5
+	v44 = add i64 v41 v43
+	line "tile.sumUp" 81
+	store p5 v44 v35
+	jump b11 v32
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v45 = const i64 17408
+	v46 = const i64 68
+	line "at" 29
+	v47 = div i64 v8 v18
+	line "at" 27
+	checkindex v47 v18
+	v48 = mul i64 v47 v46
+	v49 = add i64 v48 v45
+	v50 = rem i64 v8 v18
+	line "at" 32
+	checkindex v50 v18
+	v51 = mul i64 v50 v5
+	v52 = add i64 v49 v51
+	v53 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v8 v53
+	v54 = mul i64 v8 v46
+	v55 = const u32 0
+	jump b14 v55 v20
+b14:
+	v56 = phi u32
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v18
+	branch b15 b16 v59
+b15:
+	line "totalOf" 23
+	checkindex v58 v18
+	v60 = mul i64 v58 v5
+	v61 = add i64 v54 v60
+	v62 = load u32 p5 v61
+	line "totalOf" 26
+	v63 = add u32 v56 v62
+	line "totalOf" 20
+	jump b14 v63 v58
+b16:
+	line "tile.sumUp" 100
+	store p5 v52 v56
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v64 = lt bool v8 v18
+	branch b17 b21 v64
+b17:
+	v65 = const i64 18496
+	line "tile.sumUp" 141
+	checkindex v8 v18
+	v66 = add i64 v54 v45
+	jump b18 v55 v20
+b18:
+	v67 = phi u32
+	v68 = phi i64
+	line "totalOf" 17
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v18
+	branch b19 b20 v70
+b19:
+	line "totalOf" 23
+	checkindex v69 v18
+	v71 = mul i64 v69 v5
+	v72 = add i64 v66 v71
+	v73 = load u32 p5 v72
+	line "totalOf" 26
+	v74 = add u32 v67 v73
+	line "totalOf" 20
+	jump b18 v74 v69
+b20:
+	line "tile.sumUp" 132
+	v75 = mul i64 v8 v5
+	v76 = add i64 v75 v65
+	store p5 v76 v67
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v77 = eq bool v8 v0
+	branch b23 b42 v77
+b23:
+	v78 = const i64 18496
+	line "sumsAround" 30
+	v79 = le bool v4 v9
+	branch b24 b28 v79
+b24:
+	jump b25 v55 v20
+b25:
+	v80 = phi u32
+	v81 = phi i64
+	line "totalOf" 17
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v18
+	branch b26 b27 v83
+b26:
+	line "totalOf" 23
+	checkindex v82 v18
+	v84 = mul i64 v82 v5
+	v85 = add i64 v84 v78
+	v86 = load u32 p5 v85
+	line "totalOf" 26
+	v87 = add u32 v80 v86
+	line "totalOf" 20
+	jump b25 v87 v82
+b27:
+	jump b32 v55 v80
+b28:
+	line "sumsAround" 42
+	v88 = lt bool v0 v9
+	branch b29 b30 v88
+b29:
+	line "sumsAround" 50
+	v89 = add i64 v9 v20
+	line "sumsAround" 48
+	checkindex v89 v4
+	v90 = load u32 p2 v89
+	jump b31 v90
+b30:
+	jump b31 v55
+b31:
+	v91 = phi u32
+	line "sumsAround" 55
+	checkindex v9 v4
+	v92 = load u32 p2 v9
+	jump b32 v91 v92
+b32:
+	v93 = phi u32
+	v94 = phi u32
+	jump b33 v20
+b33:
+	v95 = phi i64
+	line "totalOf" 17
+	v96 = add i64 v95 v1
+	v97 = lt bool v96 v18
+	branch b34 b35 v97
+b34:
+	line "totalOf" 23
+	checkindex v96 v18
+	jump b33 v96
+b35:
+	jump b36 v55 v20
+b36:
+	v98 = phi u32
+	v99 = phi i64
+	line "scanRun" 34
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v18
+	branch b37 b41 v101
+b37:
+	line "scanRun" 39
+	checkindex v100 v18
+	v102 = mul i64 v100 v5
+	v103 = add i64 v102 v78
+	v104 = load u32 p5 v103
+	line "scanRun" 42
+	v105 = add u32 v98 v104
+	line "between" 22
+	v106 = add u32 v93 v105
+	line "scanRun" 54
+	v107 = eq bool v100 v19
+	branch b38 b39 v107
+b38:
+	jump b40 v94
+b39:
+	jump b40 v106
+b40:
+	v108 = phi u32
+	line "scanRun" 64
+	store p5 v103 v108
+	line "scanRun" 36
+	jump b36 v105 v100
+b41:
+	jump b43 v93
+b42:
+	jump b43 v55
+b43:
+	v109 = phi u32
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b44 b57 v64
+b44:
+	line "tile.sumDown" 87
+	v110 = lt bool v0 v8
+	branch b45 b46 v110
+b45:
+	v111 = const i64 18496
+	line "tile.sumDown" 94
+	v112 = add i64 v8 v20
+	line "tile.sumDown" 95
+	checkindex v112 v18
+	v113 = mul i64 v112 v5
+	v114 = add i64 v113 v111
+	v115 = load u32 p5 v114
+	jump b47 v115
+b46:
+	jump b47 v109
+b47:
+	v116 = phi u32
+	line "tile.sumDown" 107
+	checkindex v8 v18
+	v117 = add i64 v54 v45
+	v118 = const i64 18496
+	v119 = mul i64 v8 v5
+	v120 = add i64 v119 v118
+	v121 = load u32 p5 v120
+	jump b48 v20
+b48:
+	v122 = phi i64
+	line "totalOf" 17
+	v123 = add i64 v122 v1
+	v124 = lt bool v123 v18
+	branch b49 b50 v124
+b49:
+	line "totalOf" 23
+	checkindex v123 v18
+	jump b48 v123
+b50:
+	jump b51 v55 v20
+b51:
+	v125 = phi u32
+	v126 = phi i64
+	line "scanRun" 34
+	v127 = add i64 v126 v1
+	v128 = lt bool v127 v18
+	branch b52 b56 v128
+b52:
+	line "scanRun" 39
+	checkindex v127 v18
+	v129 = mul i64 v127 v5
+	v130 = add i64 v117 v129
+	v131 = load u32 p5 v130
+	line "scanRun" 42
+	v132 = add u32 v125 v131
+	line "between" 22
+	v133 = add u32 v116 v132
+	line "scanRun" 54
+	v134 = eq bool v127 v19
+	branch b53 b54 v134
+b53:
+	jump b55 v121
+b54:
+	jump b55 v133
+b55:
+	v135 = phi u32
+	line "scanRun" 64
+	store p5 v130 v135
+	line "scanRun" 36
+	jump b51 v132 v127
+b56:
+	jump b58
+b57:
+	jump b58
+b58:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v136 = lt bool v0 v8
+	branch b59 b60 v136
+b59:
+	line "tile.sumDown" 140
+	v137 = add i64 v8 v20
+	line "at" 29
+	v138 = div i64 v137 v18
+	line "at" 27
+	checkindex v138 v18
+	v139 = mul i64 v138 v46
+	v140 = add i64 v139 v45
+	v141 = rem i64 v137 v18
+	line "at" 32
+	checkindex v141 v18
+	v142 = mul i64 v141 v5
+	v143 = add i64 v140 v142
+	line "tile.sumDown" 132
+	v144 = load u32 p5 v143
+	jump b61 v144
+b60:
+	jump b61 v109
+b61:
+	v145 = phi u32
+	line "tile.sumDown" 154
+	v146 = load u32 p5 v52
+	jump b62 v20
+b62:
+	v147 = phi i64
+	line "totalOf" 17
+	v148 = add i64 v147 v1
+	v149 = lt bool v148 v18
+	branch b63 b64 v149
+b63:
+	line "totalOf" 23
+	checkindex v148 v18
+	jump b62 v148
+b64:
+	jump b65 v55 v145 v20
+b65:
+	v150 = phi u32
+	v151 = phi u32
+	v152 = phi i64
+	line "scanRun" 34
+	v153 = add i64 v152 v1
+	v154 = lt bool v153 v18
+	branch b66 b73 v154
+b66:
+	line "scanRun" 39
+	checkindex v153 v18
+	v155 = mul i64 v153 v5
+	v156 = add i64 v54 v155
+	v157 = load u32 p5 v156
+	line "scanRun" 42
+	v158 = add u32 v150 v157
+	line "between" 22
+	v159 = add u32 v145 v158
+	line "scanRun" 54
+	v160 = eq bool v153 v19
+	branch b67 b68 v160
+b67:
+	jump b69 v146
+b68:
+	jump b69 v159
+b69:
+	v161 = phi u32
+	line "scanRun" 67
+	branch b70 b71 v7
+b70:
+	jump b72 v161
+b71:
+	jump b72 v151
+b72:
+	v162 = phi u32
+	line "scanRun" 64
+	store p5 v156 v162
+	line "scanRun" 36
+	jump b65 v158 v161 v153
+b73:
+	line "tile.sumDown" 167
+	barrier
+	jump b74 v0
+b74:
+	v163 = phi i64
+	line "scanTiles" 105
+	v164 = mul i64 v163 v53
+	v165 = add i64 v164 v8
+	line "scanTiles" 110
+	v166 = add i64 v11 v165
+	v167 = lt bool v166 v16
+	branch b75 b76 v167
+b75:
+	line "at" 29
+	v168 = div i64 v165 v18
+	line "at" 27
+	checkindex v168 v53
+	v169 = mul i64 v168 v46
+	v170 = rem i64 v165 v18
+	line "at" 32
+	checkindex v170 v18
+	v171 = mul i64 v170 v5
+	v172 = add i64 v169 v171
+	line "scanTiles" 121
+	v173 = load u32 p5 v172
+	line "scanTiles" 117
+	checkindex v166 v2
+	store p0 v166 v173
+	jump b77
+b76:
+	jump b77
+b77:
+	v174 = add i64 v163 v1
+	v175 = lt bool v174 v18
+	branch b78 b79 v175
+b78:
+	line "scanTiles" 97
+	jump b74 v174
+b79:
+	jump b80
+b80:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[uint32](chunk, 0)
+		src := abi.Slice[uint32](chunk, 1)
+		ends := abi.Slice[uint32](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[uint32]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint32]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[uint32](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow3, _scanTilesRow7, _scanTilesRow11, _scanTilesRow15, _scanTilesRow19, _scanTilesRow23, _scanTilesRow27}, Steps: _scanTilesSteps3, Checks: []int{4, 6, 8, 21, 25}, Scratch: 36416, Zeroed: 19648}),
+	"uint64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" u64 1
+array "src" u64 1
+array "ends" u64 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 37120
+local "loaded" 128
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p3 0
+	v6 = arg bool p4
+	v7 = place i64 0
+	v8 = const i64 8
+	v9 = place i64 3
+	v10 = const i64 4096
+	line "scanTiles" 58
+	v11 = mul i64 v9 v10
+	v12 = min i64 v2 v3
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v13 = eq bool v5 v0
+	branch b1 b2 v13
+b1:
+	jump b3 v12
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v5
+	v14 = load i64 p3 v0
+	v15 = min i64 v14 v12
+	jump b3 v15
+b3:
+	v16 = phi i64
+	line "scanTiles" 77
+	v17 = le bool v16 v11
+	branch b4 b5 v17
+b4:
+	jump b80
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v18 = const i64 16
+	v19 = const i64 15
+	v20 = const i64 -1
+	jump b6 v20
+b6:
+	v21 = phi i64
+	line "tile.sumUp" 51
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v18
+	branch b7 b10 v23
+b7:
+	v24 = const i64 256
+	line "tile.sumUp" 59
+	v25 = mul i64 v22 v24
+	v26 = add i64 v11 v25
+	v27 = add i64 v26 v7
+	line "tile.sumUp" 64
+	v28 = lt bool v27 v16
+	branch b8 b9 v28
+b8:
+	line "tile.sumUp" 72
+	checkindex v27 v3
+	v29 = load u64 p1 v27
+	line "tile.sumUp" 69
+	checkindex v22 v18
+	v30 = mul i64 v22 v8
+	store p6 v30 v29
+	line "tile.sumUp" 49
+	jump b6 v22
+b9:
+	jump b6 v22
+b10:
+	jump b11 v20
+b11:
+	v31 = phi i64
+	line "tile.sumUp" 69
+	v32 = add i64 v31 v1
+	v33 = lt bool v32 v18
+	branch b12 b13 v33
+b12:
+	line "tile.sumUp" 45
+	checkindex v32 v18
+	v34 = mul i64 v32 v8
+	v35 = load u64 p6 v34
+	v36 = const i64 256
+	v37 = const i64 136
+	line "tile.sumUp" 87
+	v38 = mul i64 v32 v36
+	v39 = add i64 v38 v7
+	line "at" 29
+	v40 = div i64 v39 v18
+	line "at" 27
+	checkindex v40 v36
+	v41 = mul i64 v40 v37
+	v42 = rem i64 v39 v18
+	line "at" 32
+	checkindex v42 v18
+	v43 = mul i64 v42 v8
+	v44 = add i64 v41 v43
+	line "tile.sumUp" 81
+	store p5 v44 v35
+	jump b11 v32
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v45 = const i64 34816
+	v46 = const i64 136
+	line "at" 29
+	v47 = div i64 v7 v18
+	line "at" 27
+	checkindex v47 v18
+	v48 = mul i64 v47 v46
+	v49 = add i64 v48 v45
+	v50 = rem i64 v7 v18
+	line "at" 32
+	checkindex v50 v18
+	v51 = mul i64 v50 v8
+	v52 = add i64 v49 v51
+	v53 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v7 v53
+	v54 = mul i64 v7 v46
+	v55 = const u64 0
+	jump b14 v55 v20
+b14:
+	v56 = phi u64
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v18
+	branch b15 b16 v59
+b15:
+	line "totalOf" 23
+	checkindex v58 v18
+	v60 = mul i64 v58 v8
+	v61 = add i64 v54 v60
+	v62 = load u64 p5 v61
+	line "totalOf" 26
+	v63 = add u64 v56 v62
+	line "totalOf" 20
+	jump b14 v63 v58
+b16:
+	line "tile.sumUp" 100
+	store p5 v52 v56
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v64 = lt bool v7 v18
+	branch b17 b21 v64
+b17:
+	v65 = const i64 36992
+	line "tile.sumUp" 141
+	checkindex v7 v18
+	v66 = add i64 v54 v45
+	jump b18 v55 v20
+b18:
+	v67 = phi u64
+	v68 = phi i64
+	line "totalOf" 17
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v18
+	branch b19 b20 v70
+b19:
+	line "totalOf" 23
+	checkindex v69 v18
+	v71 = mul i64 v69 v8
+	v72 = add i64 v66 v71
+	v73 = load u64 p5 v72
+	line "totalOf" 26
+	v74 = add u64 v67 v73
+	line "totalOf" 20
+	jump b18 v74 v69
+b20:
+	line "tile.sumUp" 132
+	v75 = mul i64 v7 v8
+	v76 = add i64 v75 v65
+	store p5 v76 v67
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v77 = eq bool v7 v0
+	branch b23 b42 v77
+b23:
+	v78 = const i64 36992
+	line "sumsAround" 30
+	v79 = le bool v4 v9
+	branch b24 b28 v79
+b24:
+	jump b25 v55 v20
+b25:
+	v80 = phi u64
+	v81 = phi i64
+	line "totalOf" 17
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v18
+	branch b26 b27 v83
+b26:
+	line "totalOf" 23
+	checkindex v82 v18
+	v84 = mul i64 v82 v8
+	v85 = add i64 v84 v78
+	v86 = load u64 p5 v85
+	line "totalOf" 26
+	v87 = add u64 v80 v86
+	line "totalOf" 20
+	jump b25 v87 v82
+b27:
+	jump b32 v55 v80
+b28:
+	line "sumsAround" 42
+	v88 = lt bool v0 v9
+	branch b29 b30 v88
+b29:
+	line "sumsAround" 50
+	v89 = add i64 v9 v20
+	line "sumsAround" 48
+	checkindex v89 v4
+	v90 = load u64 p2 v89
+	jump b31 v90
+b30:
+	jump b31 v55
+b31:
+	v91 = phi u64
+	line "sumsAround" 55
+	checkindex v9 v4
+	v92 = load u64 p2 v9
+	jump b32 v91 v92
+b32:
+	v93 = phi u64
+	v94 = phi u64
+	jump b33 v20
+b33:
+	v95 = phi i64
+	line "totalOf" 17
+	v96 = add i64 v95 v1
+	v97 = lt bool v96 v18
+	branch b34 b35 v97
+b34:
+	line "totalOf" 23
+	checkindex v96 v18
+	jump b33 v96
+b35:
+	jump b36 v55 v20
+b36:
+	v98 = phi u64
+	v99 = phi i64
+	line "scanRun" 34
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v18
+	branch b37 b41 v101
+b37:
+	line "scanRun" 39
+	checkindex v100 v18
+	v102 = mul i64 v100 v8
+	v103 = add i64 v102 v78
+	v104 = load u64 p5 v103
+	line "scanRun" 42
+	v105 = add u64 v98 v104
+	line "between" 22
+	v106 = add u64 v93 v105
+	line "scanRun" 54
+	v107 = eq bool v100 v19
+	branch b38 b39 v107
+b38:
+	jump b40 v94
+b39:
+	jump b40 v106
+b40:
+	v108 = phi u64
+	line "scanRun" 64
+	store p5 v103 v108
+	line "scanRun" 36
+	jump b36 v105 v100
+b41:
+	jump b43 v93
+b42:
+	jump b43 v55
+b43:
+	v109 = phi u64
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b44 b57 v64
+b44:
+	line "tile.sumDown" 87
+	v110 = lt bool v0 v7
+	branch b45 b46 v110
+b45:
+	v111 = const i64 36992
+	line "tile.sumDown" 94
+	v112 = add i64 v7 v20
+	line "tile.sumDown" 95
+	checkindex v112 v18
+	v113 = mul i64 v112 v8
+	v114 = add i64 v113 v111
+	v115 = load u64 p5 v114
+	jump b47 v115
+b46:
+	jump b47 v109
+b47:
+	v116 = phi u64
+	line "tile.sumDown" 107
+	checkindex v7 v18
+	v117 = add i64 v54 v45
+	v118 = const i64 36992
+	v119 = mul i64 v7 v8
+	v120 = add i64 v119 v118
+	v121 = load u64 p5 v120
+	jump b48 v20
+b48:
+	v122 = phi i64
+	line "totalOf" 17
+	v123 = add i64 v122 v1
+	v124 = lt bool v123 v18
+	branch b49 b50 v124
+b49:
+	line "totalOf" 23
+	checkindex v123 v18
+	jump b48 v123
+b50:
+	jump b51 v55 v20
+b51:
+	v125 = phi u64
+	v126 = phi i64
+	line "scanRun" 34
+	v127 = add i64 v126 v1
+	v128 = lt bool v127 v18
+	branch b52 b56 v128
+b52:
+	line "scanRun" 39
+	checkindex v127 v18
+	v129 = mul i64 v127 v8
+	v130 = add i64 v117 v129
+	v131 = load u64 p5 v130
+	line "scanRun" 42
+	v132 = add u64 v125 v131
+	line "between" 22
+	v133 = add u64 v116 v132
+	line "scanRun" 54
+	v134 = eq bool v127 v19
+	branch b53 b54 v134
+b53:
+	jump b55 v121
+b54:
+	jump b55 v133
+b55:
+	v135 = phi u64
+	line "scanRun" 64
+	store p5 v130 v135
+	line "scanRun" 36
+	jump b51 v132 v127
+b56:
+	jump b58
+b57:
+	jump b58
+b58:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v136 = lt bool v0 v7
+	branch b59 b60 v136
+b59:
+	line "tile.sumDown" 140
+	v137 = add i64 v7 v20
+	line "at" 29
+	v138 = div i64 v137 v18
+	line "at" 27
+	checkindex v138 v18
+	v139 = mul i64 v138 v46
+	v140 = add i64 v139 v45
+	v141 = rem i64 v137 v18
+	line "at" 32
+	checkindex v141 v18
+	v142 = mul i64 v141 v8
+	v143 = add i64 v140 v142
+	line "tile.sumDown" 132
+	v144 = load u64 p5 v143
+	jump b61 v144
+b60:
+	jump b61 v109
+b61:
+	v145 = phi u64
+	line "tile.sumDown" 154
+	v146 = load u64 p5 v52
+	jump b62 v20
+b62:
+	v147 = phi i64
+	line "totalOf" 17
+	v148 = add i64 v147 v1
+	v149 = lt bool v148 v18
+	branch b63 b64 v149
+b63:
+	line "totalOf" 23
+	checkindex v148 v18
+	jump b62 v148
+b64:
+	jump b65 v55 v145 v20
+b65:
+	v150 = phi u64
+	v151 = phi u64
+	v152 = phi i64
+	line "scanRun" 34
+	v153 = add i64 v152 v1
+	v154 = lt bool v153 v18
+	branch b66 b73 v154
+b66:
+	line "scanRun" 39
+	checkindex v153 v18
+	v155 = mul i64 v153 v8
+	v156 = add i64 v54 v155
+	v157 = load u64 p5 v156
+	line "scanRun" 42
+	v158 = add u64 v150 v157
+	line "between" 22
+	v159 = add u64 v145 v158
+	line "scanRun" 54
+	v160 = eq bool v153 v19
+	branch b67 b68 v160
+b67:
+	jump b69 v146
+b68:
+	jump b69 v159
+b69:
+	v161 = phi u64
+	line "scanRun" 67
+	branch b70 b71 v6
+b70:
+	jump b72 v161
+b71:
+	jump b72 v151
+b72:
+	v162 = phi u64
+	line "scanRun" 64
+	store p5 v156 v162
+	line "scanRun" 36
+	jump b65 v158 v161 v153
+b73:
+	line "tile.sumDown" 167
+	barrier
+	jump b74 v0
+b74:
+	v163 = phi i64
+	line "scanTiles" 105
+	v164 = mul i64 v163 v53
+	v165 = add i64 v164 v7
+	line "scanTiles" 110
+	v166 = add i64 v11 v165
+	v167 = lt bool v166 v16
+	branch b75 b76 v167
+b75:
+	line "at" 29
+	v168 = div i64 v165 v18
+	line "at" 27
+	checkindex v168 v53
+	v169 = mul i64 v168 v46
+	v170 = rem i64 v165 v18
+	line "at" 32
+	checkindex v170 v18
+	v171 = mul i64 v170 v8
+	v172 = add i64 v169 v171
+	line "scanTiles" 121
+	v173 = load u64 p5 v172
+	line "scanTiles" 117
+	checkindex v166 v2
+	store p0 v166 v173
+	jump b77
+b76:
+	jump b77
+b77:
+	v174 = add i64 v163 v1
+	v175 = lt bool v174 v18
+	branch b78 b79 v175
+b78:
+	line "scanTiles" 97
+	jump b74 v174
+b79:
+	jump b80
+b80:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[uint64](chunk, 0)
+		src := abi.Slice[uint64](chunk, 1)
+		ends := abi.Slice[uint64](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[uint64]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[uint64]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[uint64](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow4, _scanTilesRow8, _scanTilesRow12, _scanTilesRow16, _scanTilesRow20, _scanTilesRow24, _scanTilesRow28}, Steps: _scanTilesSteps4, Checks: []int{4, 6, 8, 21, 25}, Scratch: 54976, Zeroed: 38208}),
+	"float32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" f32 1
+array "src" f32 1
+array "ends" f32 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 18560
+local "loaded" 64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const i64 4
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
+	v8 = place i64 0
+	v9 = place i64 3
+	v10 = const i64 4096
+	line "scanTiles" 58
+	v11 = mul i64 v9 v10
+	v12 = min i64 v2 v3
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v13 = eq bool v6 v0
+	branch b1 b2 v13
+b1:
+	jump b3 v12
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v6
+	v14 = load i64 p3 v0
+	v15 = min i64 v14 v12
+	jump b3 v15
+b3:
+	v16 = phi i64
+	line "scanTiles" 77
+	v17 = le bool v16 v11
+	branch b4 b5 v17
+b4:
+	jump b116
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v18 = const i64 16
+	v19 = const i64 15
+	v20 = const i64 -1
+	jump b6 v20
+b6:
+	v21 = phi i64
+	line "tile.sumUp" 51
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v18
+	branch b7 b10 v23
+b7:
+	v24 = const i64 256
+	line "tile.sumUp" 59
+	v25 = mul i64 v22 v24
+	v26 = add i64 v11 v25
+	v27 = add i64 v26 v8
+	line "tile.sumUp" 64
+	v28 = lt bool v27 v16
+	branch b8 b9 v28
+b8:
+	line "tile.sumUp" 72
+	checkindex v27 v3
+	v29 = load f32 p1 v27
+	line "tile.sumUp" 69
+	checkindex v22 v18
+	v30 = mul i64 v22 v5
+	store p6 v30 v29
+	line "tile.sumUp" 49
+	jump b6 v22
+b9:
+	jump b6 v22
+b10:
+	jump b11 v20
+b11:
+	v31 = phi i64
+	line "tile.sumUp" 69
+	v32 = add i64 v31 v1
+	v33 = lt bool v32 v18
+	branch b12 b13 v33
+b12:
+	line "tile.sumUp" 45
+	checkindex v32 v18
+	v34 = mul i64 v32 v5
+	v35 = load f32 p6 v34
+	v36 = const i64 256
+	v37 = const i64 68
+	line "tile.sumUp" 87
+	v38 = mul i64 v32 v36
+	v39 = add i64 v38 v8
+	line "at" 29
+	v40 = div i64 v39 v18
+	line "at" 27
+	checkindex v40 v36
+	v41 = mul i64 v40 v37
+	v42 = rem i64 v39 v18
+	line "at" 32
+	checkindex v42 v18
+	v43 = mul i64 v42 v5
+	v44 = add i64 v41 v43
+	line "tile.sumUp" 81
+	store p5 v44 v35
+	jump b11 v32
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v45 = const i64 17408
+	v46 = const i64 68
+	line "at" 29
+	v47 = div i64 v8 v18
+	line "at" 27
+	checkindex v47 v18
+	v48 = mul i64 v47 v46
+	v49 = add i64 v48 v45
+	v50 = rem i64 v8 v18
+	line "at" 32
+	checkindex v50 v18
+	v51 = mul i64 v50 v5
+	v52 = add i64 v49 v51
+	v53 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v8 v53
+	v54 = mul i64 v8 v46
+	v55 = const f32 0
+	jump b14 v55 v20
+b14:
+	v56 = phi f32
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v18
+	branch b15 b16 v59
+b15:
+	line "totalOf" 23
+	checkindex v58 v18
+	v60 = mul i64 v58 v5
+	v61 = add i64 v54 v60
+	v62 = load f32 p5 v61
+	line "totalOf" 26
+	v63 = add f32 v56 v62
+	line "totalOf" 20
+	jump b14 v63 v58
+b16:
+	line "tile.sumUp" 100
+	store p5 v52 v56
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v64 = lt bool v8 v18
+	branch b17 b21 v64
+b17:
+	v65 = const i64 18496
+	line "tile.sumUp" 141
+	checkindex v8 v18
+	v66 = add i64 v54 v45
+	jump b18 v55 v20
+b18:
+	v67 = phi f32
+	v68 = phi i64
+	line "totalOf" 17
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v18
+	branch b19 b20 v70
+b19:
+	line "totalOf" 23
+	checkindex v69 v18
+	v71 = mul i64 v69 v5
+	v72 = add i64 v66 v71
+	v73 = load f32 p5 v72
+	line "totalOf" 26
+	v74 = add f32 v67 v73
+	line "totalOf" 20
+	jump b18 v74 v69
+b20:
+	line "tile.sumUp" 132
+	v75 = mul i64 v8 v5
+	v76 = add i64 v75 v65
+	store p5 v76 v67
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v77 = eq bool v8 v0
+	branch b23 b54 v77
+b23:
+	v78 = const i64 18496
+	line "sumsAround" 30
+	v79 = le bool v4 v9
+	branch b24 b28 v79
+b24:
+	jump b25 v55 v20
+b25:
+	v80 = phi f32
+	v81 = phi i64
+	line "totalOf" 17
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v18
+	branch b26 b27 v83
+b26:
+	line "totalOf" 23
+	checkindex v82 v18
+	v84 = mul i64 v82 v5
+	v85 = add i64 v84 v78
+	v86 = load f32 p5 v85
+	line "totalOf" 26
+	v87 = add f32 v80 v86
+	line "totalOf" 20
+	jump b25 v87 v82
+b27:
+	jump b32 v55 v80
+b28:
+	line "sumsAround" 42
+	v88 = lt bool v0 v9
+	branch b29 b30 v88
+b29:
+	line "sumsAround" 50
+	v89 = add i64 v9 v20
+	line "sumsAround" 48
+	checkindex v89 v4
+	v90 = load f32 p2 v89
+	jump b31 v90
+b30:
+	jump b31 v55
+b31:
+	v91 = phi f32
+	line "sumsAround" 55
+	checkindex v9 v4
+	v92 = load f32 p2 v9
+	jump b32 v91 v92
+b32:
+	v93 = phi f32
+	v94 = phi f32
+	jump b33 v55 v20
+b33:
+	v95 = phi f32
+	v96 = phi i64
+	line "totalOf" 17
+	v97 = add i64 v96 v1
+	v98 = lt bool v97 v18
+	branch b34 b35 v98
+b34:
+	line "totalOf" 23
+	checkindex v97 v18
+	v99 = mul i64 v97 v5
+	v100 = add i64 v99 v78
+	v101 = load f32 p5 v100
+	line "totalOf" 26
+	v102 = add f32 v95 v101
+	line "totalOf" 20
+	jump b33 v102 v97
+b35:
+	jump b36 v55 v20
+b36:
+	v103 = phi f32
+	v104 = phi i64
+	line "scanRun" 34
+	v105 = add i64 v104 v1
+	v106 = lt bool v105 v18
+	branch b37 b53 v106
+b37:
+	line "scanRun" 39
+	checkindex v105 v18
+	v107 = mul i64 v105 v5
+	v108 = add i64 v107 v78
+	v109 = load f32 p5 v108
+	line "scanRun" 42
+	v110 = add f32 v103 v109
+	line "between" 22
+	v111 = add f32 v93 v110
+	line "between" 38
+	v112 = le bool v110 v95
+	v113 = lt bool v94 v111
+	branch b38 b39 v113
+b38:
+	jump b40 v94
+b39:
+	jump b40 v111
+b40:
+	v114 = phi f32
+	line "between" 36
+	branch b41 b42 v112
+b41:
+	jump b43 v114
+b42:
+	jump b43 v111
+b43:
+	v115 = phi f32
+	line "between" 52
+	v116 = le bool v95 v110
+	v117 = lt bool v115 v94
+	branch b44 b45 v117
+b44:
+	jump b46 v94
+b45:
+	jump b46 v115
+b46:
+	v118 = phi f32
+	line "between" 50
+	branch b47 b48 v116
+b47:
+	jump b49 v118
+b48:
+	jump b49 v115
+b49:
+	v119 = phi f32
+	line "scanRun" 54
+	v120 = eq bool v105 v19
+	branch b50 b51 v120
+b50:
+	jump b52 v94
+b51:
+	jump b52 v119
+b52:
+	v121 = phi f32
+	line "scanRun" 64
+	store p5 v108 v121
+	line "scanRun" 36
+	jump b36 v110 v105
+b53:
+	jump b55 v93
+b54:
+	jump b55 v55
+b55:
+	v122 = phi f32
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b56 b81 v64
+b56:
+	line "tile.sumDown" 87
+	v123 = lt bool v0 v8
+	branch b57 b58 v123
+b57:
+	v124 = const i64 18496
+	line "tile.sumDown" 94
+	v125 = add i64 v8 v20
+	line "tile.sumDown" 95
+	checkindex v125 v18
+	v126 = mul i64 v125 v5
+	v127 = add i64 v126 v124
+	v128 = load f32 p5 v127
+	jump b59 v128
+b58:
+	jump b59 v122
+b59:
+	v129 = phi f32
+	line "tile.sumDown" 107
+	checkindex v8 v18
+	v130 = add i64 v54 v45
+	v131 = const i64 18496
+	v132 = mul i64 v8 v5
+	v133 = add i64 v132 v131
+	v134 = load f32 p5 v133
+	jump b60 v55 v20
+b60:
+	v135 = phi f32
+	v136 = phi i64
+	line "totalOf" 17
+	v137 = add i64 v136 v1
+	v138 = lt bool v137 v18
+	branch b61 b62 v138
+b61:
+	line "totalOf" 23
+	checkindex v137 v18
+	v139 = mul i64 v137 v5
+	v140 = add i64 v130 v139
+	v141 = load f32 p5 v140
+	line "totalOf" 26
+	v142 = add f32 v135 v141
+	line "totalOf" 20
+	jump b60 v142 v137
+b62:
+	jump b63 v55 v20
+b63:
+	v143 = phi f32
+	v144 = phi i64
+	line "scanRun" 34
+	v145 = add i64 v144 v1
+	v146 = lt bool v145 v18
+	branch b64 b80 v146
+b64:
+	line "scanRun" 39
+	checkindex v145 v18
+	v147 = mul i64 v145 v5
+	v148 = add i64 v130 v147
+	v149 = load f32 p5 v148
+	line "scanRun" 42
+	v150 = add f32 v143 v149
+	line "between" 22
+	v151 = add f32 v129 v150
+	line "between" 38
+	v152 = le bool v150 v135
+	v153 = lt bool v134 v151
+	branch b65 b66 v153
+b65:
+	jump b67 v134
+b66:
+	jump b67 v151
+b67:
+	v154 = phi f32
+	line "between" 36
+	branch b68 b69 v152
+b68:
+	jump b70 v154
+b69:
+	jump b70 v151
+b70:
+	v155 = phi f32
+	line "between" 52
+	v156 = le bool v135 v150
+	v157 = lt bool v155 v134
+	branch b71 b72 v157
+b71:
+	jump b73 v134
+b72:
+	jump b73 v155
+b73:
+	v158 = phi f32
+	line "between" 50
+	branch b74 b75 v156
+b74:
+	jump b76 v158
+b75:
+	jump b76 v155
+b76:
+	v159 = phi f32
+	line "scanRun" 54
+	v160 = eq bool v145 v19
+	branch b77 b78 v160
+b77:
+	jump b79 v134
+b78:
+	jump b79 v159
+b79:
+	v161 = phi f32
+	line "scanRun" 64
+	store p5 v148 v161
+	line "scanRun" 36
+	jump b63 v150 v145
+b80:
+	jump b82
+b81:
+	jump b82
+b82:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v162 = lt bool v0 v8
+	branch b83 b84 v162
+b83:
+	line "tile.sumDown" 140
+	v163 = add i64 v8 v20
+	line "at" 29
+	v164 = div i64 v163 v18
+	line "at" 27
+	checkindex v164 v18
+	v165 = mul i64 v164 v46
+	v166 = add i64 v165 v45
+	v167 = rem i64 v163 v18
+	line "at" 32
+	checkindex v167 v18
+	v168 = mul i64 v167 v5
+	v169 = add i64 v166 v168
+	line "tile.sumDown" 132
+	v170 = load f32 p5 v169
+	jump b85 v170
+b84:
+	jump b85 v122
+b85:
+	v171 = phi f32
+	line "tile.sumDown" 154
+	v172 = load f32 p5 v52
+	jump b86 v55 v20
+b86:
+	v173 = phi f32
+	v174 = phi i64
+	line "totalOf" 17
+	v175 = add i64 v174 v1
+	v176 = lt bool v175 v18
+	branch b87 b88 v176
+b87:
+	line "totalOf" 23
+	checkindex v175 v18
+	v177 = mul i64 v175 v5
+	v178 = add i64 v54 v177
+	v179 = load f32 p5 v178
+	line "totalOf" 26
+	v180 = add f32 v173 v179
+	line "totalOf" 20
+	jump b86 v180 v175
+b88:
+	jump b89 v55 v171 v20
+b89:
+	v181 = phi f32
+	v182 = phi f32
+	v183 = phi i64
+	line "scanRun" 34
+	v184 = add i64 v183 v1
+	v185 = lt bool v184 v18
+	branch b90 b109 v185
+b90:
+	line "scanRun" 39
+	checkindex v184 v18
+	v186 = mul i64 v184 v5
+	v187 = add i64 v54 v186
+	v188 = load f32 p5 v187
+	line "scanRun" 42
+	v189 = add f32 v181 v188
+	line "between" 22
+	v190 = add f32 v171 v189
+	line "between" 38
+	v191 = le bool v189 v173
+	v192 = lt bool v172 v190
+	branch b91 b92 v192
+b91:
+	jump b93 v172
+b92:
+	jump b93 v190
+b93:
+	v193 = phi f32
+	line "between" 36
+	branch b94 b95 v191
+b94:
+	jump b96 v193
+b95:
+	jump b96 v190
+b96:
+	v194 = phi f32
+	line "between" 52
+	v195 = le bool v173 v189
+	v196 = lt bool v194 v172
+	branch b97 b98 v196
+b97:
+	jump b99 v172
+b98:
+	jump b99 v194
+b99:
+	v197 = phi f32
+	line "between" 50
+	branch b100 b101 v195
+b100:
+	jump b102 v197
+b101:
+	jump b102 v194
+b102:
+	v198 = phi f32
+	line "scanRun" 54
+	v199 = eq bool v184 v19
+	branch b103 b104 v199
+b103:
+	jump b105 v172
+b104:
+	jump b105 v198
+b105:
+	v200 = phi f32
+	line "scanRun" 67
+	branch b106 b107 v7
+b106:
+	jump b108 v200
+b107:
+	jump b108 v182
+b108:
+	v201 = phi f32
+	line "scanRun" 64
+	store p5 v187 v201
+	line "scanRun" 36
+	jump b89 v189 v200 v184
+b109:
+	line "tile.sumDown" 167
+	barrier
+	jump b110 v0
+b110:
+	v202 = phi i64
+	line "scanTiles" 105
+	v203 = mul i64 v202 v53
+	v204 = add i64 v203 v8
+	line "scanTiles" 110
+	v205 = add i64 v11 v204
+	v206 = lt bool v205 v16
+	branch b111 b112 v206
+b111:
+	line "at" 29
+	v207 = div i64 v204 v18
+	line "at" 27
+	checkindex v207 v53
+	v208 = mul i64 v207 v46
+	v209 = rem i64 v204 v18
+	line "at" 32
+	checkindex v209 v18
+	v210 = mul i64 v209 v5
+	v211 = add i64 v208 v210
+	line "scanTiles" 121
+	v212 = load f32 p5 v211
+	line "scanTiles" 117
+	checkindex v205 v2
+	store p0 v205 v212
+	jump b113
+b112:
+	jump b113
+b113:
+	v213 = add i64 v202 v1
+	v214 = lt bool v213 v18
+	branch b114 b115 v214
+b114:
+	line "scanTiles" 97
+	jump b110 v213
+b115:
+	jump b116
+b116:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[float32](chunk, 0)
+		src := abi.Slice[float32](chunk, 1)
+		ends := abi.Slice[float32](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[float32]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[float32]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[float32](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}),
+	"float64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "scanTiles" threads
+array "dst" f64 1
+array "src" f64 1
+array "ends" f64 1
+array "count" i64 1
+scalar "inclusive" bool
+shared "shared" 37120
+local "loaded" 128
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p3 0
+	v6 = arg bool p4
+	v7 = place i64 0
+	v8 = const i64 8
+	v9 = place i64 3
+	v10 = const i64 4096
+	line "scanTiles" 58
+	v11 = mul i64 v9 v10
+	v12 = min i64 v2 v3
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v13 = eq bool v5 v0
+	branch b1 b2 v13
+b1:
+	jump b3 v12
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v5
+	v14 = load i64 p3 v0
+	v15 = min i64 v14 v12
+	jump b3 v15
+b3:
+	v16 = phi i64
+	line "scanTiles" 77
+	v17 = le bool v16 v11
+	branch b4 b5 v17
+b4:
+	jump b116
+b5:
+	line "tile.sumUp" 45
+	clear p6
+	v18 = const i64 16
+	v19 = const i64 15
+	v20 = const i64 -1
+	jump b6 v20
+b6:
+	v21 = phi i64
+	line "tile.sumUp" 51
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v18
+	branch b7 b10 v23
+b7:
+	v24 = const i64 256
+	line "tile.sumUp" 59
+	v25 = mul i64 v22 v24
+	v26 = add i64 v11 v25
+	v27 = add i64 v26 v7
+	line "tile.sumUp" 64
+	v28 = lt bool v27 v16
+	branch b8 b9 v28
+b8:
+	line "tile.sumUp" 72
+	checkindex v27 v3
+	v29 = load f64 p1 v27
+	line "tile.sumUp" 69
+	checkindex v22 v18
+	v30 = mul i64 v22 v8
+	store p6 v30 v29
+	line "tile.sumUp" 49
+	jump b6 v22
+b9:
+	jump b6 v22
+b10:
+	jump b11 v20
+b11:
+	v31 = phi i64
+	line "tile.sumUp" 69
+	v32 = add i64 v31 v1
+	v33 = lt bool v32 v18
+	branch b12 b13 v33
+b12:
+	line "tile.sumUp" 45
+	checkindex v32 v18
+	v34 = mul i64 v32 v8
+	v35 = load f64 p6 v34
+	v36 = const i64 256
+	v37 = const i64 136
+	line "tile.sumUp" 87
+	v38 = mul i64 v32 v36
+	v39 = add i64 v38 v7
+	line "at" 29
+	v40 = div i64 v39 v18
+	line "at" 27
+	checkindex v40 v36
+	v41 = mul i64 v40 v37
+	v42 = rem i64 v39 v18
+	line "at" 32
+	checkindex v42 v18
+	v43 = mul i64 v42 v8
+	v44 = add i64 v41 v43
+	line "tile.sumUp" 81
+	store p5 v44 v35
+	jump b11 v32
+b13:
+	line "tile.sumUp" 98
+	barrier
+	v45 = const i64 34816
+	v46 = const i64 136
+	line "at" 29
+	v47 = div i64 v7 v18
+	line "at" 27
+	checkindex v47 v18
+	v48 = mul i64 v47 v46
+	v49 = add i64 v48 v45
+	v50 = rem i64 v7 v18
+	line "at" 32
+	checkindex v50 v18
+	v51 = mul i64 v50 v8
+	v52 = add i64 v49 v51
+	v53 = const i64 256
+	line "tile.sumUp" 115
+	checkindex v7 v53
+	v54 = mul i64 v7 v46
+	v55 = const f64 0
+	jump b14 v55 v20
+b14:
+	v56 = phi f64
+	v57 = phi i64
+	line "totalOf" 17
+	v58 = add i64 v57 v1
+	v59 = lt bool v58 v18
+	branch b15 b16 v59
+b15:
+	line "totalOf" 23
+	checkindex v58 v18
+	v60 = mul i64 v58 v8
+	v61 = add i64 v54 v60
+	v62 = load f64 p5 v61
+	line "totalOf" 26
+	v63 = add f64 v56 v62
+	line "totalOf" 20
+	jump b14 v63 v58
+b16:
+	line "tile.sumUp" 100
+	store p5 v52 v56
+	line "tile.sumUp" 122
+	barrier
+	line "tile.sumUp" 125
+	v64 = lt bool v7 v18
+	branch b17 b21 v64
+b17:
+	v65 = const i64 36992
+	line "tile.sumUp" 141
+	checkindex v7 v18
+	v66 = add i64 v54 v45
+	jump b18 v55 v20
+b18:
+	v67 = phi f64
+	v68 = phi i64
+	line "totalOf" 17
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v18
+	branch b19 b20 v70
+b19:
+	line "totalOf" 23
+	checkindex v69 v18
+	v71 = mul i64 v69 v8
+	v72 = add i64 v66 v71
+	v73 = load f64 p5 v72
+	line "totalOf" 26
+	v74 = add f64 v67 v73
+	line "totalOf" 20
+	jump b18 v74 v69
+b20:
+	line "tile.sumUp" 132
+	v75 = mul i64 v7 v8
+	v76 = add i64 v75 v65
+	store p5 v76 v67
+	jump b22
+b21:
+	jump b22
+b22:
+	line "tile.sumUp" 148
+	barrier
+	line "tile.sumDown" 40
+	v77 = eq bool v7 v0
+	branch b23 b54 v77
+b23:
+	v78 = const i64 36992
+	line "sumsAround" 30
+	v79 = le bool v4 v9
+	branch b24 b28 v79
+b24:
+	jump b25 v55 v20
+b25:
+	v80 = phi f64
+	v81 = phi i64
+	line "totalOf" 17
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v18
+	branch b26 b27 v83
+b26:
+	line "totalOf" 23
+	checkindex v82 v18
+	v84 = mul i64 v82 v8
+	v85 = add i64 v84 v78
+	v86 = load f64 p5 v85
+	line "totalOf" 26
+	v87 = add f64 v80 v86
+	line "totalOf" 20
+	jump b25 v87 v82
+b27:
+	jump b32 v55 v80
+b28:
+	line "sumsAround" 42
+	v88 = lt bool v0 v9
+	branch b29 b30 v88
+b29:
+	line "sumsAround" 50
+	v89 = add i64 v9 v20
+	line "sumsAround" 48
+	checkindex v89 v4
+	v90 = load f64 p2 v89
+	jump b31 v90
+b30:
+	jump b31 v55
+b31:
+	v91 = phi f64
+	line "sumsAround" 55
+	checkindex v9 v4
+	v92 = load f64 p2 v9
+	jump b32 v91 v92
+b32:
+	v93 = phi f64
+	v94 = phi f64
+	jump b33 v55 v20
+b33:
+	v95 = phi f64
+	v96 = phi i64
+	line "totalOf" 17
+	v97 = add i64 v96 v1
+	v98 = lt bool v97 v18
+	branch b34 b35 v98
+b34:
+	line "totalOf" 23
+	checkindex v97 v18
+	v99 = mul i64 v97 v8
+	v100 = add i64 v99 v78
+	v101 = load f64 p5 v100
+	line "totalOf" 26
+	v102 = add f64 v95 v101
+	line "totalOf" 20
+	jump b33 v102 v97
+b35:
+	jump b36 v55 v20
+b36:
+	v103 = phi f64
+	v104 = phi i64
+	line "scanRun" 34
+	v105 = add i64 v104 v1
+	v106 = lt bool v105 v18
+	branch b37 b53 v106
+b37:
+	line "scanRun" 39
+	checkindex v105 v18
+	v107 = mul i64 v105 v8
+	v108 = add i64 v107 v78
+	v109 = load f64 p5 v108
+	line "scanRun" 42
+	v110 = add f64 v103 v109
+	line "between" 22
+	v111 = add f64 v93 v110
+	line "between" 38
+	v112 = le bool v110 v95
+	v113 = lt bool v94 v111
+	branch b38 b39 v113
+b38:
+	jump b40 v94
+b39:
+	jump b40 v111
+b40:
+	v114 = phi f64
+	line "between" 36
+	branch b41 b42 v112
+b41:
+	jump b43 v114
+b42:
+	jump b43 v111
+b43:
+	v115 = phi f64
+	line "between" 52
+	v116 = le bool v95 v110
+	v117 = lt bool v115 v94
+	branch b44 b45 v117
+b44:
+	jump b46 v94
+b45:
+	jump b46 v115
+b46:
+	v118 = phi f64
+	line "between" 50
+	branch b47 b48 v116
+b47:
+	jump b49 v118
+b48:
+	jump b49 v115
+b49:
+	v119 = phi f64
+	line "scanRun" 54
+	v120 = eq bool v105 v19
+	branch b50 b51 v120
+b50:
+	jump b52 v94
+b51:
+	jump b52 v119
+b52:
+	v121 = phi f64
+	line "scanRun" 64
+	store p5 v108 v121
+	line "scanRun" 36
+	jump b36 v110 v105
+b53:
+	jump b55 v93
+b54:
+	jump b55 v55
+b55:
+	v122 = phi f64
+	line "tile.sumDown" 76
+	barrier
+	line "tile.sumDown" 79
+	branch b56 b81 v64
+b56:
+	line "tile.sumDown" 87
+	v123 = lt bool v0 v7
+	branch b57 b58 v123
+b57:
+	v124 = const i64 36992
+	line "tile.sumDown" 94
+	v125 = add i64 v7 v20
+	line "tile.sumDown" 95
+	checkindex v125 v18
+	v126 = mul i64 v125 v8
+	v127 = add i64 v126 v124
+	v128 = load f64 p5 v127
+	jump b59 v128
+b58:
+	jump b59 v122
+b59:
+	v129 = phi f64
+	line "tile.sumDown" 107
+	checkindex v7 v18
+	v130 = add i64 v54 v45
+	v131 = const i64 36992
+	v132 = mul i64 v7 v8
+	v133 = add i64 v132 v131
+	v134 = load f64 p5 v133
+	jump b60 v55 v20
+b60:
+	v135 = phi f64
+	v136 = phi i64
+	line "totalOf" 17
+	v137 = add i64 v136 v1
+	v138 = lt bool v137 v18
+	branch b61 b62 v138
+b61:
+	line "totalOf" 23
+	checkindex v137 v18
+	v139 = mul i64 v137 v8
+	v140 = add i64 v130 v139
+	v141 = load f64 p5 v140
+	line "totalOf" 26
+	v142 = add f64 v135 v141
+	line "totalOf" 20
+	jump b60 v142 v137
+b62:
+	jump b63 v55 v20
+b63:
+	v143 = phi f64
+	v144 = phi i64
+	line "scanRun" 34
+	v145 = add i64 v144 v1
+	v146 = lt bool v145 v18
+	branch b64 b80 v146
+b64:
+	line "scanRun" 39
+	checkindex v145 v18
+	v147 = mul i64 v145 v8
+	v148 = add i64 v130 v147
+	v149 = load f64 p5 v148
+	line "scanRun" 42
+	v150 = add f64 v143 v149
+	line "between" 22
+	v151 = add f64 v129 v150
+	line "between" 38
+	v152 = le bool v150 v135
+	v153 = lt bool v134 v151
+	branch b65 b66 v153
+b65:
+	jump b67 v134
+b66:
+	jump b67 v151
+b67:
+	v154 = phi f64
+	line "between" 36
+	branch b68 b69 v152
+b68:
+	jump b70 v154
+b69:
+	jump b70 v151
+b70:
+	v155 = phi f64
+	line "between" 52
+	v156 = le bool v135 v150
+	v157 = lt bool v155 v134
+	branch b71 b72 v157
+b71:
+	jump b73 v134
+b72:
+	jump b73 v155
+b73:
+	v158 = phi f64
+	line "between" 50
+	branch b74 b75 v156
+b74:
+	jump b76 v158
+b75:
+	jump b76 v155
+b76:
+	v159 = phi f64
+	line "scanRun" 54
+	v160 = eq bool v145 v19
+	branch b77 b78 v160
+b77:
+	jump b79 v134
+b78:
+	jump b79 v159
+b79:
+	v161 = phi f64
+	line "scanRun" 64
+	store p5 v148 v161
+	line "scanRun" 36
+	jump b63 v150 v145
+b80:
+	jump b82
+b81:
+	jump b82
+b82:
+	line "tile.sumDown" 121
+	barrier
+	line "tile.sumDown" 127
+	v162 = lt bool v0 v7
+	branch b83 b84 v162
+b83:
+	line "tile.sumDown" 140
+	v163 = add i64 v7 v20
+	line "at" 29
+	v164 = div i64 v163 v18
+	line "at" 27
+	checkindex v164 v18
+	v165 = mul i64 v164 v46
+	v166 = add i64 v165 v45
+	v167 = rem i64 v163 v18
+	line "at" 32
+	checkindex v167 v18
+	v168 = mul i64 v167 v8
+	v169 = add i64 v166 v168
+	line "tile.sumDown" 132
+	v170 = load f64 p5 v169
+	jump b85 v170
+b84:
+	jump b85 v122
+b85:
+	v171 = phi f64
+	line "tile.sumDown" 154
+	v172 = load f64 p5 v52
+	jump b86 v55 v20
+b86:
+	v173 = phi f64
+	v174 = phi i64
+	line "totalOf" 17
+	v175 = add i64 v174 v1
+	v176 = lt bool v175 v18
+	branch b87 b88 v176
+b87:
+	line "totalOf" 23
+	checkindex v175 v18
+	v177 = mul i64 v175 v8
+	v178 = add i64 v54 v177
+	v179 = load f64 p5 v178
+	line "totalOf" 26
+	v180 = add f64 v173 v179
+	line "totalOf" 20
+	jump b86 v180 v175
+b88:
+	jump b89 v55 v171 v20
+b89:
+	v181 = phi f64
+	v182 = phi f64
+	v183 = phi i64
+	line "scanRun" 34
+	v184 = add i64 v183 v1
+	v185 = lt bool v184 v18
+	branch b90 b109 v185
+b90:
+	line "scanRun" 39
+	checkindex v184 v18
+	v186 = mul i64 v184 v8
+	v187 = add i64 v54 v186
+	v188 = load f64 p5 v187
+	line "scanRun" 42
+	v189 = add f64 v181 v188
+	line "between" 22
+	v190 = add f64 v171 v189
+	line "between" 38
+	v191 = le bool v189 v173
+	v192 = lt bool v172 v190
+	branch b91 b92 v192
+b91:
+	jump b93 v172
+b92:
+	jump b93 v190
+b93:
+	v193 = phi f64
+	line "between" 36
+	branch b94 b95 v191
+b94:
+	jump b96 v193
+b95:
+	jump b96 v190
+b96:
+	v194 = phi f64
+	line "between" 52
+	v195 = le bool v173 v189
+	v196 = lt bool v194 v172
+	branch b97 b98 v196
+b97:
+	jump b99 v172
+b98:
+	jump b99 v194
+b99:
+	v197 = phi f64
+	line "between" 50
+	branch b100 b101 v195
+b100:
+	jump b102 v197
+b101:
+	jump b102 v194
+b102:
+	v198 = phi f64
+	line "scanRun" 54
+	v199 = eq bool v184 v19
+	branch b103 b104 v199
+b103:
+	jump b105 v172
+b104:
+	jump b105 v198
+b105:
+	v200 = phi f64
+	line "scanRun" 67
+	branch b106 b107 v6
+b106:
+	jump b108 v200
+b107:
+	jump b108 v182
+b108:
+	v201 = phi f64
+	line "scanRun" 64
+	store p5 v187 v201
+	line "scanRun" 36
+	jump b89 v189 v200 v184
+b109:
+	line "tile.sumDown" 167
+	barrier
+	jump b110 v0
+b110:
+	v202 = phi i64
+	line "scanTiles" 105
+	v203 = mul i64 v202 v53
+	v204 = add i64 v203 v7
+	line "scanTiles" 110
+	v205 = add i64 v11 v204
+	v206 = lt bool v205 v16
+	branch b111 b112 v206
+b111:
+	line "at" 29
+	v207 = div i64 v204 v18
+	line "at" 27
+	checkindex v207 v53
+	v208 = mul i64 v207 v46
+	v209 = rem i64 v204 v18
+	line "at" 32
+	checkindex v209 v18
+	v210 = mul i64 v209 v8
+	v211 = add i64 v208 v210
+	line "scanTiles" 121
+	v212 = load f64 p5 v211
+	line "scanTiles" 117
+	checkindex v205 v2
+	store p0 v205 v212
+	jump b113
+b112:
+	jump b113
+b113:
+	v213 = add i64 v202 v1
+	v214 = lt bool v213 v18
+	branch b114 b115 v214
+b114:
+	line "scanTiles" 97
+	jump b110 v213
+b115:
+	jump b116
+b116:
+	line "scanTiles" 117
+	return
+`, func(chunk *abi.Chunk) {
+		dst := abi.Slice[float64](chunk, 0)
+		src := abi.Slice[float64](chunk, 1)
+		ends := abi.Slice[float64](chunk, 2)
+		count := abi.Slice[int](chunk, 3)
+		inclusive := abi.Scalar[bool](chunk, 4)
+		var shared kernel.Shared[tile[float64]]
+		chunk.Threads(func() {
+			shared = kernel.Shared[tile[float64]]{}
+		}, func(t kernel.Thread) {
+			scanTiles[float64](t, dst, src, ends, count, inclusive, &shared)
+		})
+	}),
 }
 
 // _totalRunsRow runs totalRuns along a row.
 //
 //line braid_gen.go:1
-func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32](r *_row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address
-	/*line scan.go:71*/ for ; j < end; j++ {
-		/*line scan.go:71*/ v3 := *_row.At[E](v1 + j*(8*_row.Size[E]()))
-		/*line scan.go:71*/ v4 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:71*/ v5 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:71*/ v6 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:71*/ v7 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:71*/ v8 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:71*/ v9 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:71*/ v10 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:67*/ *_row.At[E](v2 + j*_row.Size[E]()) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
+func _totalRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[0].Address
+	/*line runs.go:41*/ for ; j < end; j++ {
+		var v7 int
+		var v24 E
+		var v25 E
+		var v26 E
+		var v27 E
+		var v28 E
+		var v29 E
+		var v30 E
+		var v31 E
+		var v32 E
+		var v33 E
+		var v34 E
+		var v35 E
+		var v36 E
+		var v37 E
+		var v38 E
+		var v39 E
+		var v8 E
+		var v9 E
+		var v10 E
+		var v11 E
+		var v12 E
+		var v13 E
+		var v14 E
+		var v15 E
+		var v16 E
+		var v17 E
+		var v18 E
+		var v19 E
+		var v20 E
+		var v21 E
+		var v22 E
+		var v23 E
+		/*line runs.go:41*/ v6 := j * 16
+		/*line ../internal/library/count.go:57*/ if v2 {
+			/*line runs.go:41*/ v7 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
+		}
+		/*line runs.go:67*/ if v6+16 <= v7 {
+			/*line runs.go:68*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		} else {
+			/*line runs.go:71*/ if v6 < v7 {
+				/*line runs.go:72*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v24 = 0
+			}
+			/*line runs.go:71*/ if v6+1 < v7 {
+				/*line runs.go:72*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			} else {
+				/*line runs.go:72*/ v25 = 0
+			}
+			/*line runs.go:71*/ if v6+2 < v7 {
+				/*line runs.go:72*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v26 = 0
+			}
+			/*line runs.go:71*/ if v6+3 < v7 {
+				/*line runs.go:72*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v27 = 0
+			}
+			/*line runs.go:71*/ if v6+4 < v7 {
+				/*line runs.go:72*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v28 = 0
+			}
+			/*line runs.go:71*/ if v6+5 < v7 {
+				/*line runs.go:72*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v29 = 0
+			}
+			/*line runs.go:71*/ if v6+6 < v7 {
+				/*line runs.go:72*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v30 = 0
+			}
+			/*line runs.go:71*/ if v6+7 < v7 {
+				/*line runs.go:72*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v31 = 0
+			}
+			/*line runs.go:71*/ if v6+8 < v7 {
+				/*line runs.go:72*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v32 = 0
+			}
+			/*line runs.go:71*/ if v6+9 < v7 {
+				/*line runs.go:72*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v33 = 0
+			}
+			/*line runs.go:71*/ if v6+10 < v7 {
+				/*line runs.go:72*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v34 = 0
+			}
+			/*line runs.go:71*/ if v6+11 < v7 {
+				/*line runs.go:72*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v35 = 0
+			}
+			/*line runs.go:71*/ if v6+12 < v7 {
+				/*line runs.go:72*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v36 = 0
+			}
+			/*line runs.go:71*/ if v6+13 < v7 {
+				/*line runs.go:72*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v37 = 0
+			}
+			/*line runs.go:71*/ if v6+14 < v7 {
+				/*line runs.go:72*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v38 = 0
+			}
+			/*line runs.go:71*/ if v6+15 < v7 {
+				/*line runs.go:72*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v39 = 0
+			}
+			/*line runs.go:72*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+		}
+		/*line runs.go:42*/ *_row.At[E](v5 + j*_row.Size[E]()) = v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
 	}
 	return j
 }
@@ -3596,19 +9621,138 @@ func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint
 //
 //line braid_gen.go:1
 func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[0].Address
-	/*line scan.go:71*/ for ; j < end; j++ {
-		/*line scan.go:71*/ v3 := *_row.At[E](v1 + j*(8*_row.Size[E]()))
-		/*line scan.go:71*/ v4 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:71*/ v5 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:71*/ v6 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:71*/ v7 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:71*/ v8 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:71*/ v9 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:71*/ v10 := *_row.At[E](v1 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:72*/ v11 := 0 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
-		/*line scan.go:67*/ *_row.At[E](v2 + j*_row.Size[E]()) = v11
+	v1 := r.Args[1].Extents[0]
+	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[0].Address
+	/*line runs.go:41*/ for ; j < end; j++ {
+		var v7 int
+		var v24 E
+		var v25 E
+		var v26 E
+		var v27 E
+		var v28 E
+		var v29 E
+		var v30 E
+		var v31 E
+		var v32 E
+		var v33 E
+		var v34 E
+		var v35 E
+		var v36 E
+		var v37 E
+		var v38 E
+		var v39 E
+		var v8 E
+		var v9 E
+		var v10 E
+		var v11 E
+		var v12 E
+		var v13 E
+		var v14 E
+		var v15 E
+		var v16 E
+		var v17 E
+		var v18 E
+		var v19 E
+		var v20 E
+		var v21 E
+		var v22 E
+		var v23 E
+		/*line runs.go:41*/ v6 := j * 16
+		/*line ../internal/library/count.go:57*/ if v2 {
+			/*line runs.go:41*/ v7 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
+		}
+		/*line runs.go:67*/ if v6+16 <= v7 {
+			/*line runs.go:68*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		} else {
+			/*line runs.go:71*/ if v6 < v7 {
+				/*line runs.go:72*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v24 = 0
+			}
+			/*line runs.go:71*/ if v6+1 < v7 {
+				/*line runs.go:72*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			} else {
+				/*line runs.go:72*/ v25 = 0
+			}
+			/*line runs.go:71*/ if v6+2 < v7 {
+				/*line runs.go:72*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v26 = 0
+			}
+			/*line runs.go:71*/ if v6+3 < v7 {
+				/*line runs.go:72*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v27 = 0
+			}
+			/*line runs.go:71*/ if v6+4 < v7 {
+				/*line runs.go:72*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v28 = 0
+			}
+			/*line runs.go:71*/ if v6+5 < v7 {
+				/*line runs.go:72*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v29 = 0
+			}
+			/*line runs.go:71*/ if v6+6 < v7 {
+				/*line runs.go:72*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v30 = 0
+			}
+			/*line runs.go:71*/ if v6+7 < v7 {
+				/*line runs.go:72*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v31 = 0
+			}
+			/*line runs.go:71*/ if v6+8 < v7 {
+				/*line runs.go:72*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v32 = 0
+			}
+			/*line runs.go:71*/ if v6+9 < v7 {
+				/*line runs.go:72*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v33 = 0
+			}
+			/*line runs.go:71*/ if v6+10 < v7 {
+				/*line runs.go:72*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v34 = 0
+			}
+			/*line runs.go:71*/ if v6+11 < v7 {
+				/*line runs.go:72*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v35 = 0
+			}
+			/*line runs.go:71*/ if v6+12 < v7 {
+				/*line runs.go:72*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v36 = 0
+			}
+			/*line runs.go:71*/ if v6+13 < v7 {
+				/*line runs.go:72*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v37 = 0
+			}
+			/*line runs.go:71*/ if v6+14 < v7 {
+				/*line runs.go:72*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v38 = 0
+			}
+			/*line runs.go:71*/ if v6+15 < v7 {
+				/*line runs.go:72*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v39 = 0
+			}
+			/*line runs.go:72*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+		}
+		/*line runs.go:80*/ v40 := 0 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
+		/*line runs.go:42*/ *_row.At[E](v5 + j*_row.Size[E]()) = v40
 	}
 	return j
 }
@@ -3616,58 +9760,269 @@ func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 // _scanRunsRow runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *_row.State, j, end int) int {
-	v1 := r.Args[1].Extents[0]
-	v2 := *_row.At[bool](r.Args[3].Address)
-	v3 := r.Args[2].Address
-	v4 := r.Args[1].Address
-	v5 := r.Args[0].Address
-	/*line scan.go:80*/ for ; j < end; j++ {
-		var v12 int
+func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := *_row.At[bool](r.Args[4].Address)
+	/*line runs.go:47*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
+	v5 := r.Args[3].Address
+	v6 := r.Args[1].Address
+	v7 := r.Args[2].Address
+	v8 := r.Args[0].Address
+	/*line runs.go:47*/ for ; j < end; j++ {
+		var v10 int
+		var v28 E
+		var v29 E
+		var v30 E
+		var v31 E
+		var v32 E
+		var v33 E
+		var v34 E
+		var v35 E
+		var v36 E
+		var v37 E
+		var v38 E
+		var v39 E
+		var v40 E
+		var v41 E
+		var v42 E
+		var v43 E
+		var v12 E
 		var v13 E
-		var v6 E
-		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v6 = *_row.At[E](v3 + j*_row.Size[E]() - _row.Size[E]())
+		var v14 E
+		var v15 E
+		var v16 E
+		var v17 E
+		var v18 E
+		var v19 E
+		var v20 E
+		var v21 E
+		var v22 E
+		var v23 E
+		var v24 E
+		var v25 E
+		var v26 E
+		var v27 E
+		var v46 E
+		var v44 E
+		var v45 E
+		/*line runs.go:47*/ v9 := j * 16
+		/*line ../internal/library/count.go:57*/ if v4 {
+			/*line runs.go:47*/ v10 = v3
 		} else {
-			/*line scan.go:81*/ v6 = 0
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
 		}
-		/*line scan.go:87*/ v7 := j * 8
-		/*line scan.go:88*/ if v1 < v7+8 {
-			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:106*/ v9 := j * (8 * _row.Size[E]())
-			/*line scan.go:106*/ v10 := v4 + v9
-			/*line scan.go:112*/ v11 := v5 + v9
-			/*line scan.go:112*/ v12, v13 = 0, 0
-			/*line scan.go:105*/ for v12 < v8 {
-				/*line scan.go:106*/ v14 := *_row.At[E](v10 + _row.Rounded(v12*_row.Size[E]()))
-				/*line scan.go:108*/ v15 := v13 + v14
-				/*line scan.go:112*/ *_row.At[E](v11 + _row.Rounded(v12*_row.Size[E]())) = v6 + _row.If[E](v2, v15, v13)
-				/*line scan.go:105*/ v12, v13 = v12+1, v15
-			}
+		/*line runs.go:48*/ if v10 <= v9 {
 			continue
 		}
-		/*line scan.go:94*/ v16 := *_row.At[E](v4 + j*(8*_row.Size[E]()))
-		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:108*/ v24 := v16 + v17
-		/*line scan.go:108*/ v25 := v24 + v18
-		/*line scan.go:108*/ v26 := v25 + v19
-		/*line scan.go:108*/ v27 := v26 + v20
-		/*line scan.go:108*/ v28 := v27 + v21
-		/*line scan.go:108*/ v29 := v28 + v22
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]())) = v6 + _row.If[E](v2, v16, 0)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v6 + _row.If[E](v2, v24, v16)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v6 + _row.If[E](v2, v25, v24)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v6 + _row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v6 + _row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v6 + _row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v6 + _row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v6 + _row.If[E](v2, v29+v23, v29)
+		/*line runs.go:67*/ v11 := v9+16 <= v10
+		/*line runs.go:67*/ if v11 {
+			/*line runs.go:68*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		} else {
+			/*line runs.go:71*/ if v9 < v10 {
+				/*line runs.go:72*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v28 = 0
+			}
+			/*line runs.go:71*/ if v9+1 < v10 {
+				/*line runs.go:72*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			} else {
+				/*line runs.go:72*/ v29 = 0
+			}
+			/*line runs.go:71*/ if v9+2 < v10 {
+				/*line runs.go:72*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v30 = 0
+			}
+			/*line runs.go:71*/ if v9+3 < v10 {
+				/*line runs.go:72*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v31 = 0
+			}
+			/*line runs.go:71*/ if v9+4 < v10 {
+				/*line runs.go:72*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v32 = 0
+			}
+			/*line runs.go:71*/ if v9+5 < v10 {
+				/*line runs.go:72*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v33 = 0
+			}
+			/*line runs.go:71*/ if v9+6 < v10 {
+				/*line runs.go:72*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v34 = 0
+			}
+			/*line runs.go:71*/ if v9+7 < v10 {
+				/*line runs.go:72*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v35 = 0
+			}
+			/*line runs.go:71*/ if v9+8 < v10 {
+				/*line runs.go:72*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v36 = 0
+			}
+			/*line runs.go:71*/ if v9+9 < v10 {
+				/*line runs.go:72*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v37 = 0
+			}
+			/*line runs.go:71*/ if v9+10 < v10 {
+				/*line runs.go:72*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v38 = 0
+			}
+			/*line runs.go:71*/ if v9+11 < v10 {
+				/*line runs.go:72*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v39 = 0
+			}
+			/*line runs.go:71*/ if v9+12 < v10 {
+				/*line runs.go:72*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v40 = 0
+			}
+			/*line runs.go:71*/ if v9+13 < v10 {
+				/*line runs.go:72*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v41 = 0
+			}
+			/*line runs.go:71*/ if v9+14 < v10 {
+				/*line runs.go:72*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v42 = 0
+			}
+			/*line runs.go:71*/ if v9+15 < v10 {
+				/*line runs.go:72*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v43 = 0
+			}
+			/*line runs.go:72*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+		}
+		/*line runs.go:87*/ if v1 <= j {
+			/*line runs.go:80*/ v44, v45 = 0, v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25+v26+v27
+		} else {
+			/*line runs.go:90*/ if 0 < j {
+				/*line runs.go:91*/ v46 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			} else {
+				/*line runs.go:91*/ v46 = 0
+			}
+			/*line runs.go:93*/ v44, v45 = v46, *_row.At[E](v7 + j*_row.Size[E]())
+		}
+		/*line runs.go:119*/ v47 := v44 + v12
+		/*line runs.go:107*/ v48 := _row.If[E](v2, v47, v44)
+		/*line runs.go:102*/ v49 := v12 + v13
+		/*line runs.go:119*/ v50 := v44 + v49
+		/*line runs.go:107*/ v51 := _row.If[E](v2, v50, v47)
+		/*line runs.go:102*/ v52 := v49 + v14
+		/*line runs.go:119*/ v53 := v44 + v52
+		/*line runs.go:107*/ v54 := _row.If[E](v2, v53, v50)
+		/*line runs.go:102*/ v55 := v52 + v15
+		/*line runs.go:119*/ v56 := v44 + v55
+		/*line runs.go:107*/ v57 := _row.If[E](v2, v56, v53)
+		/*line runs.go:102*/ v58 := v55 + v16
+		/*line runs.go:119*/ v59 := v44 + v58
+		/*line runs.go:107*/ v60 := _row.If[E](v2, v59, v56)
+		/*line runs.go:102*/ v61 := v58 + v17
+		/*line runs.go:119*/ v62 := v44 + v61
+		/*line runs.go:107*/ v63 := _row.If[E](v2, v62, v59)
+		/*line runs.go:102*/ v64 := v61 + v18
+		/*line runs.go:119*/ v65 := v44 + v64
+		/*line runs.go:107*/ v66 := _row.If[E](v2, v65, v62)
+		/*line runs.go:102*/ v67 := v64 + v19
+		/*line runs.go:119*/ v68 := v44 + v67
+		/*line runs.go:107*/ v69 := _row.If[E](v2, v68, v65)
+		/*line runs.go:102*/ v70 := v67 + v20
+		/*line runs.go:119*/ v71 := v44 + v70
+		/*line runs.go:107*/ v72 := _row.If[E](v2, v71, v68)
+		/*line runs.go:102*/ v73 := v70 + v21
+		/*line runs.go:119*/ v74 := v44 + v73
+		/*line runs.go:107*/ v75 := _row.If[E](v2, v74, v71)
+		/*line runs.go:102*/ v76 := v73 + v22
+		/*line runs.go:119*/ v77 := v44 + v76
+		/*line runs.go:107*/ v78 := _row.If[E](v2, v77, v74)
+		/*line runs.go:102*/ v79 := v76 + v23
+		/*line runs.go:119*/ v80 := v44 + v79
+		/*line runs.go:107*/ v81 := _row.If[E](v2, v80, v77)
+		/*line runs.go:102*/ v82 := v79 + v24
+		/*line runs.go:119*/ v83 := v44 + v82
+		/*line runs.go:107*/ v84 := _row.If[E](v2, v83, v80)
+		/*line runs.go:102*/ v85 := v82 + v25
+		/*line runs.go:119*/ v86 := v44 + v85
+		/*line runs.go:107*/ v87 := _row.If[E](v2, v86, v83)
+		/*line runs.go:119*/ v88 := v44 + (v85 + v26)
+		/*line runs.go:107*/ v89 := _row.If[E](v2, v88, v86)
+		/*line runs.go:107*/ v90 := _row.If[E](v2, v45, v88)
+		/*line runs.go:54*/ if v11 {
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v48
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v51
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v54
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v57
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v60
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v69
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v72
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v75
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v78
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v81
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v84
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v87
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v89
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v90
+			continue
+		}
+		/*line runs.go:59*/ if v9 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v48
+		}
+		/*line runs.go:59*/ if v9+1 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v51
+		}
+		/*line runs.go:59*/ if v9+2 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v54
+		}
+		/*line runs.go:59*/ if v9+3 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v57
+		}
+		/*line runs.go:59*/ if v9+4 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v60
+		}
+		/*line runs.go:59*/ if v9+5 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
+		}
+		/*line runs.go:59*/ if v9+6 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
+		}
+		/*line runs.go:59*/ if v9+7 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v69
+		}
+		/*line runs.go:59*/ if v9+8 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v72
+		}
+		/*line runs.go:59*/ if v9+9 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v75
+		}
+		/*line runs.go:59*/ if v9+10 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v78
+		}
+		/*line runs.go:59*/ if v9+11 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v81
+		}
+		/*line runs.go:59*/ if v9+12 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v84
+		}
+		/*line runs.go:59*/ if v9+13 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v87
+		}
+		/*line runs.go:59*/ if v9+14 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v89
+		}
+		/*line runs.go:59*/ if _row.Not(v9+15 < v10) {
+			continue
+		}
+		/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v90
 	}
 	return j
 }
@@ -3675,163 +10030,3593 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *_row.Stat
 // _scanRunsRow2 runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow2[E int8 | uint8](r *_row.State, j, end int) int {
-	v1 := r.Args[1].Extents[0]
-	v2 := *_row.At[bool](r.Args[3].Address)
-	v3 := r.Args[2].Address
-	v4 := r.Args[1].Address
-	v5 := r.Args[0].Address
-	/*line scan.go:80*/ for ; j < end; j++ {
-		var v12 int
+func _scanRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := *_row.At[bool](r.Args[4].Address)
+	/*line runs.go:47*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
+	v5 := r.Args[3].Address
+	v6 := r.Args[1].Address
+	v7 := r.Args[2].Address
+	v8 := r.Args[0].Address
+	/*line runs.go:47*/ for ; j < end; j++ {
+		var v10 int
+		var v28 E
+		var v29 E
+		var v30 E
+		var v31 E
+		var v32 E
+		var v33 E
+		var v34 E
+		var v35 E
+		var v36 E
+		var v37 E
+		var v38 E
+		var v39 E
+		var v40 E
+		var v41 E
+		var v42 E
+		var v43 E
+		var v12 E
 		var v13 E
-		var v6 E
-		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v6 = *_row.At[E](v3 + j*1 - 1)
+		var v14 E
+		var v15 E
+		var v16 E
+		var v17 E
+		var v18 E
+		var v19 E
+		var v20 E
+		var v21 E
+		var v22 E
+		var v23 E
+		var v24 E
+		var v25 E
+		var v26 E
+		var v27 E
+		var v46 E
+		var v44 E
+		var v45 E
+		/*line runs.go:47*/ v9 := j * 16
+		/*line ../internal/library/count.go:57*/ if v4 {
+			/*line runs.go:47*/ v10 = v3
 		} else {
-			/*line scan.go:81*/ v6 = 0
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
 		}
-		/*line scan.go:87*/ v7 := j * 8
-		/*line scan.go:88*/ if v1 < v7+8 {
-			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:106*/ v9 := j * 8
-			/*line scan.go:106*/ v10 := v4 + v9
-			/*line scan.go:112*/ v11 := v5 + v9
-			/*line scan.go:112*/ v12, v13 = 0, 0
-			/*line scan.go:105*/ for v12 < v8 {
-				/*line scan.go:106*/ v14 := *_row.At[E](v10 + v12)
-				/*line scan.go:108*/ v15 := v13 + v14
-				/*line scan.go:112*/ *_row.At[E](v11 + v12) = v6 + _row.If[E](v2, v15, v13)
-				/*line scan.go:105*/ v12, v13 = v12+1, v15
-			}
+		/*line runs.go:48*/ if v10 <= v9 {
 			continue
 		}
-		/*line scan.go:94*/ v16 := *_row.At[E](v4 + j*8)
-		/*line scan.go:94*/ v17 := *_row.At[E](v4 + j*8 + 1)
-		/*line scan.go:94*/ v18 := *_row.At[E](v4 + j*8 + 2)
-		/*line scan.go:94*/ v19 := *_row.At[E](v4 + j*8 + 3)
-		/*line scan.go:94*/ v20 := *_row.At[E](v4 + j*8 + 4)
-		/*line scan.go:94*/ v21 := *_row.At[E](v4 + j*8 + 5)
-		/*line scan.go:94*/ v22 := *_row.At[E](v4 + j*8 + 6)
-		/*line scan.go:94*/ v23 := *_row.At[E](v4 + j*8 + 7)
-		/*line scan.go:108*/ v24 := v16 + v17
-		/*line scan.go:108*/ v25 := v24 + v18
-		/*line scan.go:108*/ v26 := v25 + v19
-		/*line scan.go:108*/ v27 := v26 + v20
-		/*line scan.go:108*/ v28 := v27 + v21
-		/*line scan.go:108*/ v29 := v28 + v22
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8) = v6 + _row.If[E](v2, v16, 0)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 1) = v6 + _row.If[E](v2, v24, v16)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 2) = v6 + _row.If[E](v2, v25, v24)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 3) = v6 + _row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 4) = v6 + _row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 5) = v6 + _row.If[E](v2, v28, v27)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 6) = v6 + _row.If[E](v2, v29, v28)
-		/*line scan.go:100*/ *_row.At[E](v5 + j*8 + 7) = v6 + _row.If[E](v2, v29+v23, v29)
+		/*line runs.go:67*/ v11 := v9+16 <= v10
+		/*line runs.go:67*/ if v11 {
+			/*line runs.go:68*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		} else {
+			/*line runs.go:71*/ if v9 < v10 {
+				/*line runs.go:72*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v28 = 0
+			}
+			/*line runs.go:71*/ if v9+1 < v10 {
+				/*line runs.go:72*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			} else {
+				/*line runs.go:72*/ v29 = 0
+			}
+			/*line runs.go:71*/ if v9+2 < v10 {
+				/*line runs.go:72*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v30 = 0
+			}
+			/*line runs.go:71*/ if v9+3 < v10 {
+				/*line runs.go:72*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v31 = 0
+			}
+			/*line runs.go:71*/ if v9+4 < v10 {
+				/*line runs.go:72*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v32 = 0
+			}
+			/*line runs.go:71*/ if v9+5 < v10 {
+				/*line runs.go:72*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v33 = 0
+			}
+			/*line runs.go:71*/ if v9+6 < v10 {
+				/*line runs.go:72*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v34 = 0
+			}
+			/*line runs.go:71*/ if v9+7 < v10 {
+				/*line runs.go:72*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v35 = 0
+			}
+			/*line runs.go:71*/ if v9+8 < v10 {
+				/*line runs.go:72*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v36 = 0
+			}
+			/*line runs.go:71*/ if v9+9 < v10 {
+				/*line runs.go:72*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v37 = 0
+			}
+			/*line runs.go:71*/ if v9+10 < v10 {
+				/*line runs.go:72*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v38 = 0
+			}
+			/*line runs.go:71*/ if v9+11 < v10 {
+				/*line runs.go:72*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v39 = 0
+			}
+			/*line runs.go:71*/ if v9+12 < v10 {
+				/*line runs.go:72*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v40 = 0
+			}
+			/*line runs.go:71*/ if v9+13 < v10 {
+				/*line runs.go:72*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v41 = 0
+			}
+			/*line runs.go:71*/ if v9+14 < v10 {
+				/*line runs.go:72*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v42 = 0
+			}
+			/*line runs.go:71*/ if v9+15 < v10 {
+				/*line runs.go:72*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			} else {
+				/*line runs.go:72*/ v43 = 0
+			}
+			/*line runs.go:72*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+		}
+		/*line runs.go:87*/ if v1 <= j {
+			/*line runs.go:80*/ v44, v45 = 0, 0+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25+v26+v27
+		} else {
+			/*line runs.go:90*/ if 0 < j {
+				/*line runs.go:91*/ v46 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			} else {
+				/*line runs.go:91*/ v46 = 0
+			}
+			/*line runs.go:93*/ v44, v45 = v46, *_row.At[E](v7 + j*_row.Size[E]())
+		}
+		/*line runs.go:80*/ v47 := 0 + v12
+		/*line runs.go:80*/ v48 := v47 + v13
+		/*line runs.go:80*/ v49 := v48 + v14
+		/*line runs.go:80*/ v50 := v49 + v15
+		/*line runs.go:80*/ v51 := v50 + v16
+		/*line runs.go:80*/ v52 := v51 + v17
+		/*line runs.go:80*/ v53 := v52 + v18
+		/*line runs.go:80*/ v54 := v53 + v19
+		/*line runs.go:80*/ v55 := v54 + v20
+		/*line runs.go:80*/ v56 := v55 + v21
+		/*line runs.go:80*/ v57 := v56 + v22
+		/*line runs.go:80*/ v58 := v57 + v23
+		/*line runs.go:80*/ v59 := v58 + v24
+		/*line runs.go:80*/ v60 := v59 + v25
+		/*line runs.go:80*/ v61 := v60 + v26
+		/*line runs.go:80*/ v62 := v61 + v27
+		/*line runs.go:119*/ v63 := v44 + v47
+		/*line runs.go:123*/ v64 := _row.If[E](v47 <= v62, _row.If[E](v45 < v63, v45, v63), v63)
+		/*line runs.go:124*/ v65 := _row.If[E](v62 <= v47, _row.If[E](v64 < v45, v45, v64), v64)
+		/*line runs.go:107*/ v66 := _row.If[E](v2, v65, v44)
+		/*line runs.go:119*/ v67 := v44 + v48
+		/*line runs.go:123*/ v68 := _row.If[E](v48 <= v62, _row.If[E](v45 < v67, v45, v67), v67)
+		/*line runs.go:124*/ v69 := _row.If[E](v62 <= v48, _row.If[E](v68 < v45, v45, v68), v68)
+		/*line runs.go:107*/ v70 := _row.If[E](v2, v69, v65)
+		/*line runs.go:119*/ v71 := v44 + v49
+		/*line runs.go:123*/ v72 := _row.If[E](v49 <= v62, _row.If[E](v45 < v71, v45, v71), v71)
+		/*line runs.go:124*/ v73 := _row.If[E](v62 <= v49, _row.If[E](v72 < v45, v45, v72), v72)
+		/*line runs.go:107*/ v74 := _row.If[E](v2, v73, v69)
+		/*line runs.go:119*/ v75 := v44 + v50
+		/*line runs.go:123*/ v76 := _row.If[E](v50 <= v62, _row.If[E](v45 < v75, v45, v75), v75)
+		/*line runs.go:124*/ v77 := _row.If[E](v62 <= v50, _row.If[E](v76 < v45, v45, v76), v76)
+		/*line runs.go:107*/ v78 := _row.If[E](v2, v77, v73)
+		/*line runs.go:119*/ v79 := v44 + v51
+		/*line runs.go:123*/ v80 := _row.If[E](v51 <= v62, _row.If[E](v45 < v79, v45, v79), v79)
+		/*line runs.go:124*/ v81 := _row.If[E](v62 <= v51, _row.If[E](v80 < v45, v45, v80), v80)
+		/*line runs.go:107*/ v82 := _row.If[E](v2, v81, v77)
+		/*line runs.go:119*/ v83 := v44 + v52
+		/*line runs.go:123*/ v84 := _row.If[E](v52 <= v62, _row.If[E](v45 < v83, v45, v83), v83)
+		/*line runs.go:124*/ v85 := _row.If[E](v62 <= v52, _row.If[E](v84 < v45, v45, v84), v84)
+		/*line runs.go:107*/ v86 := _row.If[E](v2, v85, v81)
+		/*line runs.go:119*/ v87 := v44 + v53
+		/*line runs.go:123*/ v88 := _row.If[E](v53 <= v62, _row.If[E](v45 < v87, v45, v87), v87)
+		/*line runs.go:124*/ v89 := _row.If[E](v62 <= v53, _row.If[E](v88 < v45, v45, v88), v88)
+		/*line runs.go:107*/ v90 := _row.If[E](v2, v89, v85)
+		/*line runs.go:119*/ v91 := v44 + v54
+		/*line runs.go:123*/ v92 := _row.If[E](v54 <= v62, _row.If[E](v45 < v91, v45, v91), v91)
+		/*line runs.go:124*/ v93 := _row.If[E](v62 <= v54, _row.If[E](v92 < v45, v45, v92), v92)
+		/*line runs.go:107*/ v94 := _row.If[E](v2, v93, v89)
+		/*line runs.go:119*/ v95 := v44 + v55
+		/*line runs.go:123*/ v96 := _row.If[E](v55 <= v62, _row.If[E](v45 < v95, v45, v95), v95)
+		/*line runs.go:124*/ v97 := _row.If[E](v62 <= v55, _row.If[E](v96 < v45, v45, v96), v96)
+		/*line runs.go:107*/ v98 := _row.If[E](v2, v97, v93)
+		/*line runs.go:119*/ v99 := v44 + v56
+		/*line runs.go:123*/ v100 := _row.If[E](v56 <= v62, _row.If[E](v45 < v99, v45, v99), v99)
+		/*line runs.go:124*/ v101 := _row.If[E](v62 <= v56, _row.If[E](v100 < v45, v45, v100), v100)
+		/*line runs.go:107*/ v102 := _row.If[E](v2, v101, v97)
+		/*line runs.go:119*/ v103 := v44 + v57
+		/*line runs.go:123*/ v104 := _row.If[E](v57 <= v62, _row.If[E](v45 < v103, v45, v103), v103)
+		/*line runs.go:124*/ v105 := _row.If[E](v62 <= v57, _row.If[E](v104 < v45, v45, v104), v104)
+		/*line runs.go:107*/ v106 := _row.If[E](v2, v105, v101)
+		/*line runs.go:119*/ v107 := v44 + v58
+		/*line runs.go:123*/ v108 := _row.If[E](v58 <= v62, _row.If[E](v45 < v107, v45, v107), v107)
+		/*line runs.go:124*/ v109 := _row.If[E](v62 <= v58, _row.If[E](v108 < v45, v45, v108), v108)
+		/*line runs.go:107*/ v110 := _row.If[E](v2, v109, v105)
+		/*line runs.go:119*/ v111 := v44 + v59
+		/*line runs.go:123*/ v112 := _row.If[E](v59 <= v62, _row.If[E](v45 < v111, v45, v111), v111)
+		/*line runs.go:124*/ v113 := _row.If[E](v62 <= v59, _row.If[E](v112 < v45, v45, v112), v112)
+		/*line runs.go:107*/ v114 := _row.If[E](v2, v113, v109)
+		/*line runs.go:119*/ v115 := v44 + v60
+		/*line runs.go:123*/ v116 := _row.If[E](v60 <= v62, _row.If[E](v45 < v115, v45, v115), v115)
+		/*line runs.go:124*/ v117 := _row.If[E](v62 <= v60, _row.If[E](v116 < v45, v45, v116), v116)
+		/*line runs.go:107*/ v118 := _row.If[E](v2, v117, v113)
+		/*line runs.go:119*/ v119 := v44 + v61
+		/*line runs.go:123*/ v120 := _row.If[E](v61 <= v62, _row.If[E](v45 < v119, v45, v119), v119)
+		/*line runs.go:124*/ v121 := _row.If[E](v62 <= v61, _row.If[E](v120 < v45, v45, v120), v120)
+		/*line runs.go:107*/ v122 := _row.If[E](v2, v121, v117)
+		/*line runs.go:107*/ v123 := _row.If[E](v2, v45, v121)
+		/*line runs.go:54*/ if v11 {
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v70
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v74
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v78
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v82
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v86
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v90
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v94
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v98
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v102
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v106
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v110
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v114
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v118
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v122
+			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v123
+			continue
+		}
+		/*line runs.go:59*/ if v9 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
+		}
+		/*line runs.go:59*/ if v9+1 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v70
+		}
+		/*line runs.go:59*/ if v9+2 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v74
+		}
+		/*line runs.go:59*/ if v9+3 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v78
+		}
+		/*line runs.go:59*/ if v9+4 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v82
+		}
+		/*line runs.go:59*/ if v9+5 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v86
+		}
+		/*line runs.go:59*/ if v9+6 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v90
+		}
+		/*line runs.go:59*/ if v9+7 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v94
+		}
+		/*line runs.go:59*/ if v9+8 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v98
+		}
+		/*line runs.go:59*/ if v9+9 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v102
+		}
+		/*line runs.go:59*/ if v9+10 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v106
+		}
+		/*line runs.go:59*/ if v9+11 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v110
+		}
+		/*line runs.go:59*/ if v9+12 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v114
+		}
+		/*line runs.go:59*/ if v9+13 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v118
+		}
+		/*line runs.go:59*/ if v9+14 < v10 {
+			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v122
+		}
+		/*line runs.go:59*/ if _row.Not(v9+15 < v10) {
+			continue
+		}
+		/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v123
 	}
 	return j
 }
 
-// _scanRunsRow3 runs scanRuns along a row.
+// _totalTilesRow runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow3[E float32 | float64](r *_row.State, j, end int) int {
+func _totalTilesRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Args[2].Extents[0]
-	v3 := *_row.At[bool](r.Args[3].Address)
-	v4 := r.Args[2].Address
-	v5 := r.Args[1].Address
-	v6 := r.Args[0].Address
-	/*line scan.go:80*/ for ; j < end; j++ {
-		var v15 int
-		var v16 E
-		var v7 E
-		var v9 E
-		/*line scan.go:80*/ if 0 < j {
-			/*line scan.go:81*/ v7 = *_row.At[E](v4 + j*_row.Size[E]() - _row.Size[E]())
+	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
+	v3 := r.Args[2].Address
+	/*line tiles.go:78*/ v4 := r.Place[3] * 4096
+	v5 := r.Args[1].Address + v4
+	/*line tiles.go:81*/ v6 := v4 + 256
+	/*line tiles.go:81*/ v7 := v4 + 512
+	/*line tiles.go:81*/ v8 := v4 + 768
+	/*line tiles.go:81*/ v9 := v4 + 1024
+	/*line tiles.go:81*/ v10 := v4 + 1280
+	/*line tiles.go:81*/ v11 := v4 + 1536
+	/*line tiles.go:81*/ v12 := v4 + 1792
+	/*line tiles.go:81*/ v13 := v4 + 2048
+	/*line tiles.go:81*/ v14 := v4 + 2304
+	/*line tiles.go:81*/ v15 := v4 + 2560
+	/*line tiles.go:81*/ v16 := v4 + 2816
+	/*line tiles.go:81*/ v17 := v4 + 3072
+	/*line tiles.go:81*/ v18 := v4 + 3328
+	/*line tiles.go:81*/ v19 := v4 + 3584
+	/*line tiles.go:81*/ v20 := v4 + 3840
+	v21 := r.Scratch
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v22 int
+		var v23 uint8
+		var v24 uint8
+		var v25 uint8
+		var v26 uint8
+		var v27 uint8
+		var v28 uint8
+		var v29 uint8
+		var v30 uint8
+		var v31 uint8
+		var v32 uint8
+		var v33 uint8
+		var v34 uint8
+		var v35 uint8
+		var v36 uint8
+		var v37 uint8
+		var v38 uint8
+		/*line ../internal/library/count.go:57*/ if v2 {
+			/*line ../internal/library/count.go:57*/ v22 = v1
 		} else {
-			/*line scan.go:81*/ v7 = 0
+			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line scan.go:83*/ v8 := v2 <= j
-		/*line scan.go:83*/ if v8 {
-			/*line scan.go:83*/ v9 = 0
+		/*line tiles.go:81*/ if v4+j < v22 {
+			/*line tiles.go:82*/ v23 = *_row.At[uint8](v5 + j*1)
 		} else {
-			/*line scan.go:85*/ v9 = *_row.At[E](v4 + j*_row.Size[E]())
+			/*line tiles.go:82*/ v23 = 0
 		}
-		/*line scan.go:87*/ v10 := j * 8
-		/*line scan.go:88*/ if v1 < v10+8 {
-			/*line scan.go:89*/ v11 := v1 - v10
-			/*line scan.go:106*/ v12 := j * (8 * _row.Size[E]())
-			/*line scan.go:106*/ v13 := v5 + v12
-			/*line scan.go:112*/ v14 := v6 + v12
-			/*line scan.go:112*/ v15, v16 = 0, 0
-			/*line scan.go:105*/ for v15 < v11 {
-				/*line scan.go:106*/ v17 := *_row.At[E](v13 + _row.Rounded(v15*_row.Size[E]()))
-				/*line scan.go:108*/ v18 := v16 + v17
-				/*line scan.go:108*/ v19 := _row.If[E](v3, v18, v16)
-				/*line scan.go:89*/ v20 := v7 + v19
-				/*line scan.go:112*/ *_row.At[E](v14 + _row.Rounded(v15*_row.Size[E]())) = v20
-				/*line scan.go:105*/ v15, v16 = v15+1, v18
-			}
-			continue
+		/*line tiles.go:81*/ if v6+j < v22 {
+			/*line tiles.go:82*/ v24 = *_row.At[uint8](v5 + j*1 + 256)
+		} else {
+			/*line tiles.go:82*/ v24 = 0
 		}
-		/*line scan.go:94*/ v21 := *_row.At[E](v5 + j*(8*_row.Size[E]()))
-		/*line scan.go:94*/ v22 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + _row.Size[E]())
-		/*line scan.go:94*/ v23 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line scan.go:94*/ v24 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line scan.go:94*/ v25 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line scan.go:94*/ v26 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line scan.go:94*/ v27 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line scan.go:94*/ v28 := *_row.At[E](v5 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line scan.go:72*/ v29 := 0 + v21
-		/*line scan.go:72*/ v30 := v29 + v22
-		/*line scan.go:72*/ v31 := v30 + v23
-		/*line scan.go:72*/ v32 := v31 + v24
-		/*line scan.go:72*/ v33 := v32 + v25
-		/*line scan.go:72*/ v34 := v33 + v26
-		/*line scan.go:72*/ v35 := v34 + v27
-		/*line scan.go:72*/ v36 := v35 + v28
-		/*line scan.go:97*/ v37 := v7 + v36
-		/*line scan.go:95*/ v38 := _row.If[E](v8, v37, v9)
-		/*line scan.go:108*/ v39 := _row.If[E](v3, v29, 0)
-		/*line scan.go:123*/ v40 := v7 + v39
-		/*line scan.go:127*/ v41 := _row.If[E](v39 <= v36, _row.If[E](v38 < v40, v38, v40), v40)
-		/*line scan.go:128*/ v42 := _row.If[E](v36 <= v39, _row.If[E](v41 < v38, v38, v41), v41)
-		/*line scan.go:108*/ v43 := _row.If[E](v3, v30, v29)
-		/*line scan.go:123*/ v44 := v7 + v43
-		/*line scan.go:127*/ v45 := _row.If[E](v43 <= v36, _row.If[E](v38 < v44, v38, v44), v44)
-		/*line scan.go:128*/ v46 := _row.If[E](v36 <= v43, _row.If[E](v45 < v38, v38, v45), v45)
-		/*line scan.go:108*/ v47 := _row.If[E](v3, v31, v30)
-		/*line scan.go:123*/ v48 := v7 + v47
-		/*line scan.go:127*/ v49 := _row.If[E](v47 <= v36, _row.If[E](v38 < v48, v38, v48), v48)
-		/*line scan.go:128*/ v50 := _row.If[E](v36 <= v47, _row.If[E](v49 < v38, v38, v49), v49)
-		/*line scan.go:108*/ v51 := _row.If[E](v3, v32, v31)
-		/*line scan.go:123*/ v52 := v7 + v51
-		/*line scan.go:127*/ v53 := _row.If[E](v51 <= v36, _row.If[E](v38 < v52, v38, v52), v52)
-		/*line scan.go:128*/ v54 := _row.If[E](v36 <= v51, _row.If[E](v53 < v38, v38, v53), v53)
-		/*line scan.go:108*/ v55 := _row.If[E](v3, v33, v32)
-		/*line scan.go:123*/ v56 := v7 + v55
-		/*line scan.go:127*/ v57 := _row.If[E](v55 <= v36, _row.If[E](v38 < v56, v38, v56), v56)
-		/*line scan.go:128*/ v58 := _row.If[E](v36 <= v55, _row.If[E](v57 < v38, v38, v57), v57)
-		/*line scan.go:108*/ v59 := _row.If[E](v3, v34, v33)
-		/*line scan.go:123*/ v60 := v7 + v59
-		/*line scan.go:127*/ v61 := _row.If[E](v59 <= v36, _row.If[E](v38 < v60, v38, v60), v60)
-		/*line scan.go:128*/ v62 := _row.If[E](v36 <= v59, _row.If[E](v61 < v38, v38, v61), v61)
-		/*line scan.go:108*/ v63 := _row.If[E](v3, v35, v34)
-		/*line scan.go:123*/ v64 := v7 + v63
-		/*line scan.go:127*/ v65 := _row.If[E](v63 <= v36, _row.If[E](v38 < v64, v38, v64), v64)
-		/*line scan.go:128*/ v66 := _row.If[E](v36 <= v63, _row.If[E](v65 < v38, v38, v65), v65)
-		/*line scan.go:108*/ v67 := _row.If[E](v3, v36, v35)
-		/*line scan.go:123*/ v68 := v7 + v67
-		/*line scan.go:127*/ v69 := _row.If[E](v67 <= v36, _row.If[E](v38 < v68, v38, v68), v68)
-		/*line scan.go:128*/ v70 := _row.If[E](v36 <= v67, _row.If[E](v69 < v38, v38, v69), v69)
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]())) = v42
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + _row.Size[E]()) = v46
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (2 * _row.Size[E]())) = v50
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (3 * _row.Size[E]())) = v54
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (4 * _row.Size[E]())) = v58
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (5 * _row.Size[E]())) = v62
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
-		/*line scan.go:100*/ *_row.At[E](v6 + j*(8*_row.Size[E]()) + (7 * _row.Size[E]())) = v70
+		/*line tiles.go:81*/ if v7+j < v22 {
+			/*line tiles.go:82*/ v25 = *_row.At[uint8](v5 + j*1 + 512)
+		} else {
+			/*line tiles.go:82*/ v25 = 0
+		}
+		/*line tiles.go:81*/ if v8+j < v22 {
+			/*line tiles.go:82*/ v26 = *_row.At[uint8](v5 + j*1 + 768)
+		} else {
+			/*line tiles.go:82*/ v26 = 0
+		}
+		/*line tiles.go:81*/ if v9+j < v22 {
+			/*line tiles.go:82*/ v27 = *_row.At[uint8](v5 + j*1 + 1024)
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v22 {
+			/*line tiles.go:82*/ v28 = *_row.At[uint8](v5 + j*1 + 1280)
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v22 {
+			/*line tiles.go:82*/ v29 = *_row.At[uint8](v5 + j*1 + 1536)
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v22 {
+			/*line tiles.go:82*/ v30 = *_row.At[uint8](v5 + j*1 + 1792)
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v22 {
+			/*line tiles.go:82*/ v31 = *_row.At[uint8](v5 + j*1 + 2048)
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v22 {
+			/*line tiles.go:82*/ v32 = *_row.At[uint8](v5 + j*1 + 2304)
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v22 {
+			/*line tiles.go:82*/ v33 = *_row.At[uint8](v5 + j*1 + 2560)
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v22 {
+			/*line tiles.go:82*/ v34 = *_row.At[uint8](v5 + j*1 + 2816)
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v22 {
+			/*line tiles.go:82*/ v35 = *_row.At[uint8](v5 + j*1 + 3072)
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v22 {
+			/*line tiles.go:82*/ v36 = *_row.At[uint8](v5 + j*1 + 3328)
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v22 {
+			/*line tiles.go:82*/ v37 = *_row.At[uint8](v5 + j*1 + 3584)
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v22 {
+			/*line tiles.go:82*/ v38 = *_row.At[uint8](v5 + j*1 + 3840)
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:49*/ v39 := j / 16
+		/*line tiles.go:49*/ if uint64(v39) >= 256 {
+			return r.Fail(4, j, v39, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v39*17) + j%16) = v23
+		/*line tiles.go:86*/ v40 := j + 256
+		/*line tiles.go:49*/ v41 := _row.Rounded(v40 / 16)
+		/*line tiles.go:49*/ if uint64(v41) >= 256 {
+			return r.Fail(4, j, v41, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v41*17) + v40%16) = v24
+		/*line tiles.go:86*/ v42 := j + 512
+		/*line tiles.go:49*/ v43 := _row.Rounded(v42 / 16)
+		/*line tiles.go:49*/ if uint64(v43) >= 256 {
+			return r.Fail(4, j, v43, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v43*17) + v42%16) = v25
+		/*line tiles.go:86*/ v44 := j + 768
+		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
+		/*line tiles.go:49*/ if uint64(v45) >= 256 {
+			return r.Fail(4, j, v45, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v45*17) + v44%16) = v26
+		/*line tiles.go:86*/ v46 := j + 1024
+		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
+		/*line tiles.go:49*/ if uint64(v47) >= 256 {
+			return r.Fail(4, j, v47, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v47*17) + v46%16) = v27
+		/*line tiles.go:86*/ v48 := j + 1280
+		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
+		/*line tiles.go:49*/ if uint64(v49) >= 256 {
+			return r.Fail(4, j, v49, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v49*17) + v48%16) = v28
+		/*line tiles.go:86*/ v50 := j + 1536
+		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
+		/*line tiles.go:49*/ if uint64(v51) >= 256 {
+			return r.Fail(4, j, v51, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v51*17) + v50%16) = v29
+		/*line tiles.go:86*/ v52 := j + 1792
+		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
+		/*line tiles.go:49*/ if uint64(v53) >= 256 {
+			return r.Fail(4, j, v53, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v53*17) + v52%16) = v30
+		/*line tiles.go:86*/ v54 := j + 2048
+		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
+		/*line tiles.go:49*/ if uint64(v55) >= 256 {
+			return r.Fail(4, j, v55, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v55*17) + v54%16) = v31
+		/*line tiles.go:86*/ v56 := j + 2304
+		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
+		/*line tiles.go:49*/ if uint64(v57) >= 256 {
+			return r.Fail(4, j, v57, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v57*17) + v56%16) = v32
+		/*line tiles.go:86*/ v58 := j + 2560
+		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
+		/*line tiles.go:49*/ if uint64(v59) >= 256 {
+			return r.Fail(4, j, v59, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v59*17) + v58%16) = v33
+		/*line tiles.go:86*/ v60 := j + 2816
+		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
+		/*line tiles.go:49*/ if uint64(v61) >= 256 {
+			return r.Fail(4, j, v61, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v61*17) + v60%16) = v34
+		/*line tiles.go:86*/ v62 := j + 3072
+		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
+		/*line tiles.go:49*/ if uint64(v63) >= 256 {
+			return r.Fail(4, j, v63, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v63*17) + v62%16) = v35
+		/*line tiles.go:86*/ v64 := j + 3328
+		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
+		/*line tiles.go:49*/ if uint64(v65) >= 256 {
+			return r.Fail(4, j, v65, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v65*17) + v64%16) = v36
+		/*line tiles.go:86*/ v66 := j + 3584
+		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
+		/*line tiles.go:49*/ if uint64(v67) >= 256 {
+			return r.Fail(4, j, v67, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v67*17) + v66%16) = v37
+		/*line tiles.go:86*/ v68 := j + 3840
+		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
+		/*line tiles.go:49*/ if uint64(v69) >= 256 {
+			return r.Fail(4, j, v69, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v69*17) + v68%16) = v38
 	}
 	return j
+}
+
+// _totalTilesRow2 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow2[E uint16 | uint32 | uint64 | float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Place[3]
+	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
+	v4 := r.Args[2].Address
+	/*line tiles.go:78*/ v5 := v2 * 4096
+	v6 := r.Args[1].Address + v2*(4096*_row.Size[E]())
+	/*line tiles.go:81*/ v7 := v5 + 256
+	/*line tiles.go:81*/ v8 := v5 + 512
+	/*line tiles.go:81*/ v9 := v5 + 768
+	/*line tiles.go:81*/ v10 := v5 + 1024
+	/*line tiles.go:81*/ v11 := v5 + 1280
+	/*line tiles.go:81*/ v12 := v5 + 1536
+	/*line tiles.go:81*/ v13 := v5 + 1792
+	/*line tiles.go:81*/ v14 := v5 + 2048
+	/*line tiles.go:81*/ v15 := v5 + 2304
+	/*line tiles.go:81*/ v16 := v5 + 2560
+	/*line tiles.go:81*/ v17 := v5 + 2816
+	/*line tiles.go:81*/ v18 := v5 + 3072
+	/*line tiles.go:81*/ v19 := v5 + 3328
+	/*line tiles.go:81*/ v20 := v5 + 3584
+	/*line tiles.go:81*/ v21 := v5 + 3840
+	v22 := r.Scratch
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v23 int
+		var v24 E
+		var v25 E
+		var v26 E
+		var v27 E
+		var v28 E
+		var v29 E
+		var v30 E
+		var v31 E
+		var v32 E
+		var v33 E
+		var v34 E
+		var v35 E
+		var v36 E
+		var v37 E
+		var v38 E
+		var v39 E
+		/*line ../internal/library/count.go:57*/ if v3 {
+			/*line ../internal/library/count.go:57*/ v23 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v4), v1)
+		}
+		/*line tiles.go:81*/ if v5+j < v23 {
+			/*line tiles.go:82*/ v24 = *_row.At[E](v6 + j*_row.Size[E]())
+		} else {
+			/*line tiles.go:82*/ v24 = 0
+		}
+		/*line tiles.go:81*/ if v7+j < v23 {
+			/*line tiles.go:82*/ v25 = *_row.At[E](v6 + j*_row.Size[E]() + (256 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v25 = 0
+		}
+		/*line tiles.go:81*/ if v8+j < v23 {
+			/*line tiles.go:82*/ v26 = *_row.At[E](v6 + j*_row.Size[E]() + (512 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v26 = 0
+		}
+		/*line tiles.go:81*/ if v9+j < v23 {
+			/*line tiles.go:82*/ v27 = *_row.At[E](v6 + j*_row.Size[E]() + (768 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v23 {
+			/*line tiles.go:82*/ v28 = *_row.At[E](v6 + j*_row.Size[E]() + (1024 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v23 {
+			/*line tiles.go:82*/ v29 = *_row.At[E](v6 + j*_row.Size[E]() + (1280 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v23 {
+			/*line tiles.go:82*/ v30 = *_row.At[E](v6 + j*_row.Size[E]() + (1536 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v23 {
+			/*line tiles.go:82*/ v31 = *_row.At[E](v6 + j*_row.Size[E]() + (1792 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v23 {
+			/*line tiles.go:82*/ v32 = *_row.At[E](v6 + j*_row.Size[E]() + (2048 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v23 {
+			/*line tiles.go:82*/ v33 = *_row.At[E](v6 + j*_row.Size[E]() + (2304 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v23 {
+			/*line tiles.go:82*/ v34 = *_row.At[E](v6 + j*_row.Size[E]() + (2560 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v23 {
+			/*line tiles.go:82*/ v35 = *_row.At[E](v6 + j*_row.Size[E]() + (2816 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v23 {
+			/*line tiles.go:82*/ v36 = *_row.At[E](v6 + j*_row.Size[E]() + (3072 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v23 {
+			/*line tiles.go:82*/ v37 = *_row.At[E](v6 + j*_row.Size[E]() + (3328 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v23 {
+			/*line tiles.go:82*/ v38 = *_row.At[E](v6 + j*_row.Size[E]() + (3584 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:81*/ if v21+j < v23 {
+			/*line tiles.go:82*/ v39 = *_row.At[E](v6 + j*_row.Size[E]() + (3840 * _row.Size[E]()))
+		} else {
+			/*line tiles.go:82*/ v39 = 0
+		}
+		/*line tiles.go:49*/ v40 := j / 16
+		/*line tiles.go:49*/ if uint64(v40) >= 256 {
+			return r.Fail(4, j, v40, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v40*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]())) = v24
+		/*line tiles.go:86*/ v41 := j + 256
+		/*line tiles.go:49*/ v42 := _row.Rounded(v41 / 16)
+		/*line tiles.go:49*/ if uint64(v42) >= 256 {
+			return r.Fail(4, j, v42, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v42*(17*_row.Size[E]())) + _row.Rounded(v41%16*_row.Size[E]())) = v25
+		/*line tiles.go:86*/ v43 := j + 512
+		/*line tiles.go:49*/ v44 := _row.Rounded(v43 / 16)
+		/*line tiles.go:49*/ if uint64(v44) >= 256 {
+			return r.Fail(4, j, v44, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v44*(17*_row.Size[E]())) + _row.Rounded(v43%16*_row.Size[E]())) = v26
+		/*line tiles.go:86*/ v45 := j + 768
+		/*line tiles.go:49*/ v46 := _row.Rounded(v45 / 16)
+		/*line tiles.go:49*/ if uint64(v46) >= 256 {
+			return r.Fail(4, j, v46, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v46*(17*_row.Size[E]())) + _row.Rounded(v45%16*_row.Size[E]())) = v27
+		/*line tiles.go:86*/ v47 := j + 1024
+		/*line tiles.go:49*/ v48 := _row.Rounded(v47 / 16)
+		/*line tiles.go:49*/ if uint64(v48) >= 256 {
+			return r.Fail(4, j, v48, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v48*(17*_row.Size[E]())) + _row.Rounded(v47%16*_row.Size[E]())) = v28
+		/*line tiles.go:86*/ v49 := j + 1280
+		/*line tiles.go:49*/ v50 := _row.Rounded(v49 / 16)
+		/*line tiles.go:49*/ if uint64(v50) >= 256 {
+			return r.Fail(4, j, v50, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v50*(17*_row.Size[E]())) + _row.Rounded(v49%16*_row.Size[E]())) = v29
+		/*line tiles.go:86*/ v51 := j + 1536
+		/*line tiles.go:49*/ v52 := _row.Rounded(v51 / 16)
+		/*line tiles.go:49*/ if uint64(v52) >= 256 {
+			return r.Fail(4, j, v52, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v52*(17*_row.Size[E]())) + _row.Rounded(v51%16*_row.Size[E]())) = v30
+		/*line tiles.go:86*/ v53 := j + 1792
+		/*line tiles.go:49*/ v54 := _row.Rounded(v53 / 16)
+		/*line tiles.go:49*/ if uint64(v54) >= 256 {
+			return r.Fail(4, j, v54, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v54*(17*_row.Size[E]())) + _row.Rounded(v53%16*_row.Size[E]())) = v31
+		/*line tiles.go:86*/ v55 := j + 2048
+		/*line tiles.go:49*/ v56 := _row.Rounded(v55 / 16)
+		/*line tiles.go:49*/ if uint64(v56) >= 256 {
+			return r.Fail(4, j, v56, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v56*(17*_row.Size[E]())) + _row.Rounded(v55%16*_row.Size[E]())) = v32
+		/*line tiles.go:86*/ v57 := j + 2304
+		/*line tiles.go:49*/ v58 := _row.Rounded(v57 / 16)
+		/*line tiles.go:49*/ if uint64(v58) >= 256 {
+			return r.Fail(4, j, v58, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v58*(17*_row.Size[E]())) + _row.Rounded(v57%16*_row.Size[E]())) = v33
+		/*line tiles.go:86*/ v59 := j + 2560
+		/*line tiles.go:49*/ v60 := _row.Rounded(v59 / 16)
+		/*line tiles.go:49*/ if uint64(v60) >= 256 {
+			return r.Fail(4, j, v60, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v60*(17*_row.Size[E]())) + _row.Rounded(v59%16*_row.Size[E]())) = v34
+		/*line tiles.go:86*/ v61 := j + 2816
+		/*line tiles.go:49*/ v62 := _row.Rounded(v61 / 16)
+		/*line tiles.go:49*/ if uint64(v62) >= 256 {
+			return r.Fail(4, j, v62, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v62*(17*_row.Size[E]())) + _row.Rounded(v61%16*_row.Size[E]())) = v35
+		/*line tiles.go:86*/ v63 := j + 3072
+		/*line tiles.go:49*/ v64 := _row.Rounded(v63 / 16)
+		/*line tiles.go:49*/ if uint64(v64) >= 256 {
+			return r.Fail(4, j, v64, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v64*(17*_row.Size[E]())) + _row.Rounded(v63%16*_row.Size[E]())) = v36
+		/*line tiles.go:86*/ v65 := j + 3328
+		/*line tiles.go:49*/ v66 := _row.Rounded(v65 / 16)
+		/*line tiles.go:49*/ if uint64(v66) >= 256 {
+			return r.Fail(4, j, v66, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v66*(17*_row.Size[E]())) + _row.Rounded(v65%16*_row.Size[E]())) = v37
+		/*line tiles.go:86*/ v67 := j + 3584
+		/*line tiles.go:49*/ v68 := _row.Rounded(v67 / 16)
+		/*line tiles.go:49*/ if uint64(v68) >= 256 {
+			return r.Fail(4, j, v68, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v68*(17*_row.Size[E]())) + _row.Rounded(v67%16*_row.Size[E]())) = v38
+		/*line tiles.go:86*/ v69 := j + 3840
+		/*line tiles.go:49*/ v70 := _row.Rounded(v69 / 16)
+		/*line tiles.go:49*/ if uint64(v70) >= 256 {
+			return r.Fail(4, j, v70, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v70*(17*_row.Size[E]())) + _row.Rounded(v69%16*_row.Size[E]())) = v39
+	}
+	return j
+}
+
+// _totalTilesRow3 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow3(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ v2 := j / 16
+		/*line tiles.go:49*/ if uint64(v2) >= 16 {
+			return r.Fail(6, j, v2, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v3 := *_row.At[uint8](v1 + j*17)
+		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17 + 1)
+		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 2)
+		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 3)
+		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 4)
+		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 5)
+		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 6)
+		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 7)
+		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 8)
+		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 9)
+		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 10)
+		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 11)
+		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 12)
+		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 13)
+		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 14)
+		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 15)
+		/*line tiles.go:89*/ *_row.At[uint8](v1 + _row.Rounded(v2*17) + j%16 + 4352) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
+	}
+	return j
+}
+
+// _totalTilesRow4 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow4[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ v2 := j / 16
+		/*line tiles.go:49*/ if uint64(v2) >= 16 {
+			return r.Fail(6, j, v2, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()))
+		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + _row.Size[E]())
+		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (7 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (8 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (9 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (10 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (11 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (12 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (13 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (14 * _row.Size[E]()))
+		/*line runs.go:79*/ v18 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line tiles.go:89*/ *_row.At[E](v1 + _row.Rounded(v2*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]()) + (4352 * _row.Size[E]())) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
+	}
+	return j
+}
+
+// _totalTilesRow5 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow5[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ v2 := j / 16
+		/*line tiles.go:49*/ if uint64(v2) >= 16 {
+			return r.Fail(6, j, v2, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()))
+		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + _row.Size[E]())
+		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (2 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (3 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (5 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (6 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (7 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (8 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (9 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (10 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (11 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (12 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (13 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (14 * _row.Size[E]()))
+		/*line runs.go:79*/ v18 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:80*/ v19 := 0 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
+		/*line tiles.go:89*/ *_row.At[E](v1 + _row.Rounded(v2*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]()) + (4352 * _row.Size[E]())) = v19
+	}
+	return j
+}
+
+// _totalTilesRow6 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow6[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	end = _row.Before(j, end, j, 16)
+	if _row.Not(j < 16) {
+		return end
+	}
+	/*line runs.go:79*/ for ; j < end; j++ {
+		/*line runs.go:79*/ v2 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4352 * _row.Size[E]()))
+		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4353 * _row.Size[E]()))
+		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4354 * _row.Size[E]()))
+		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4355 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4356 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4357 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4358 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4359 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4360 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4361 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4362 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4363 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4364 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4365 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4366 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4367 * _row.Size[E]()))
+		/*line tiles.go:92*/ *_row.At[E](v1 + j*_row.Size[E]() + (4624 * _row.Size[E]())) = v2 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17
+	}
+	return j
+}
+
+// _totalTilesRow7 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow7[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	end = _row.Before(j, end, j, 16)
+	if _row.Not(j < 16) {
+		return end
+	}
+	/*line runs.go:79*/ for ; j < end; j++ {
+		/*line runs.go:79*/ v2 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4352 * _row.Size[E]()))
+		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4353 * _row.Size[E]()))
+		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4354 * _row.Size[E]()))
+		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4355 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4356 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4357 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4358 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4359 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4360 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4361 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4362 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4363 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4364 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4365 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4366 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4367 * _row.Size[E]()))
+		/*line runs.go:80*/ v18 := 0 + v2 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17
+		/*line tiles.go:92*/ *_row.At[E](v1 + j*_row.Size[E]() + (4624 * _row.Size[E]())) = v18
+	}
+	return j
+}
+
+// _totalTilesRow8 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow8(r *_row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Scratch
+	v4 := r.Args[0].Address + v1
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	if _row.Not(j == 0) {
+		return end
+	}
+	/*line runs.go:79*/ for ; j < end; j++ {
+		/*line runs.go:79*/ v5 := *_row.At[uint8](v3 + 4624)
+		/*line runs.go:79*/ v6 := *_row.At[uint8](v3 + 4625)
+		/*line runs.go:79*/ v7 := *_row.At[uint8](v3 + 4626)
+		/*line runs.go:79*/ v8 := *_row.At[uint8](v3 + 4627)
+		/*line runs.go:79*/ v9 := *_row.At[uint8](v3 + 4628)
+		/*line runs.go:79*/ v10 := *_row.At[uint8](v3 + 4629)
+		/*line runs.go:79*/ v11 := *_row.At[uint8](v3 + 4630)
+		/*line runs.go:79*/ v12 := *_row.At[uint8](v3 + 4631)
+		/*line runs.go:79*/ v13 := *_row.At[uint8](v3 + 4632)
+		/*line runs.go:79*/ v14 := *_row.At[uint8](v3 + 4633)
+		/*line runs.go:79*/ v15 := *_row.At[uint8](v3 + 4634)
+		/*line runs.go:79*/ v16 := *_row.At[uint8](v3 + 4635)
+		/*line runs.go:79*/ v17 := *_row.At[uint8](v3 + 4636)
+		/*line runs.go:79*/ v18 := *_row.At[uint8](v3 + 4637)
+		/*line runs.go:79*/ v19 := *_row.At[uint8](v3 + 4638)
+		/*line runs.go:79*/ v20 := *_row.At[uint8](v3 + 4639)
+		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(13, j, v1, v2)
+		}
+		/*line tiles.go:56*/ *_row.At[uint8](v4) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+	}
+	return j
+}
+
+// _totalTilesRow9 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow9[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Scratch
+	v4 := r.Args[0].Address + v1*_row.Size[E]()
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	if _row.Not(j == 0) {
+		return end
+	}
+	/*line runs.go:79*/ for ; j < end; j++ {
+		/*line runs.go:79*/ v5 := *_row.At[E](v3 + (4624 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v3 + (4625 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v3 + (4626 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v3 + (4627 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v3 + (4628 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v3 + (4629 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v3 + (4630 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v3 + (4631 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v3 + (4632 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v3 + (4633 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v3 + (4634 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v3 + (4635 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v3 + (4636 * _row.Size[E]()))
+		/*line runs.go:79*/ v18 := *_row.At[E](v3 + (4637 * _row.Size[E]()))
+		/*line runs.go:79*/ v19 := *_row.At[E](v3 + (4638 * _row.Size[E]()))
+		/*line runs.go:79*/ v20 := *_row.At[E](v3 + (4639 * _row.Size[E]()))
+		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(13, j, v1, v2)
+		}
+		/*line tiles.go:56*/ *_row.At[E](v4) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+	}
+	return j
+}
+
+// _totalTilesRow10 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow10[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Scratch
+	v4 := r.Args[0].Address + v1*_row.Size[E]()
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	if _row.Not(j == 0) {
+		return end
+	}
+	/*line runs.go:79*/ for ; j < end; j++ {
+		/*line runs.go:79*/ v5 := *_row.At[E](v3 + (4624 * _row.Size[E]()))
+		/*line runs.go:79*/ v6 := *_row.At[E](v3 + (4625 * _row.Size[E]()))
+		/*line runs.go:79*/ v7 := *_row.At[E](v3 + (4626 * _row.Size[E]()))
+		/*line runs.go:79*/ v8 := *_row.At[E](v3 + (4627 * _row.Size[E]()))
+		/*line runs.go:79*/ v9 := *_row.At[E](v3 + (4628 * _row.Size[E]()))
+		/*line runs.go:79*/ v10 := *_row.At[E](v3 + (4629 * _row.Size[E]()))
+		/*line runs.go:79*/ v11 := *_row.At[E](v3 + (4630 * _row.Size[E]()))
+		/*line runs.go:79*/ v12 := *_row.At[E](v3 + (4631 * _row.Size[E]()))
+		/*line runs.go:79*/ v13 := *_row.At[E](v3 + (4632 * _row.Size[E]()))
+		/*line runs.go:79*/ v14 := *_row.At[E](v3 + (4633 * _row.Size[E]()))
+		/*line runs.go:79*/ v15 := *_row.At[E](v3 + (4634 * _row.Size[E]()))
+		/*line runs.go:79*/ v16 := *_row.At[E](v3 + (4635 * _row.Size[E]()))
+		/*line runs.go:79*/ v17 := *_row.At[E](v3 + (4636 * _row.Size[E]()))
+		/*line runs.go:79*/ v18 := *_row.At[E](v3 + (4637 * _row.Size[E]()))
+		/*line runs.go:79*/ v19 := *_row.At[E](v3 + (4638 * _row.Size[E]()))
+		/*line runs.go:79*/ v20 := *_row.At[E](v3 + (4639 * _row.Size[E]()))
+		/*line runs.go:80*/ v21 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(13, j, v1, v2)
+		}
+		/*line tiles.go:56*/ *_row.At[E](v4) = v21
+	}
+	return j
+}
+
+// _totalTilesSteps runs the loops of totalTiles for a block or a tile.
+//
+//line braid_gen.go:1
+func _totalTilesSteps(r *_row.State) {
+	r.Each(0)
+	r.Each(1)
+	r.Each(2)
+	r.Each(3)
+}
+
+// _scanTilesRow runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	/*line tiles.go:63*/ v2 := r.Place[3] * 4096
+	/*line tiles.go:63*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
+	v5 := r.Args[3].Address
+	v6 := r.Scratch
+	v7 := v6 + v1
+	v8 := r.Args[1].Address + v2
+	/*line tiles.go:81*/ v9 := v2 + 256
+	/*line tiles.go:81*/ v10 := v2 + 512
+	/*line tiles.go:81*/ v11 := v2 + 768
+	/*line tiles.go:81*/ v12 := v2 + 1024
+	/*line tiles.go:81*/ v13 := v2 + 1280
+	/*line tiles.go:81*/ v14 := v2 + 1536
+	/*line tiles.go:81*/ v15 := v2 + 1792
+	/*line tiles.go:81*/ v16 := v2 + 2048
+	/*line tiles.go:81*/ v17 := v2 + 2304
+	/*line tiles.go:81*/ v18 := v2 + 2560
+	/*line tiles.go:81*/ v19 := v2 + 2816
+	/*line tiles.go:81*/ v20 := v2 + 3072
+	/*line tiles.go:81*/ v21 := v2 + 3328
+	/*line tiles.go:81*/ v22 := v2 + 3584
+	/*line tiles.go:81*/ v23 := v2 + 3840
+	v24 := v6 + v1*8
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v25 int
+		var v26 uint8
+		var v27 uint8
+		var v28 uint8
+		var v29 uint8
+		var v30 uint8
+		var v31 uint8
+		var v32 uint8
+		var v33 uint8
+		var v34 uint8
+		var v35 uint8
+		var v36 uint8
+		var v37 uint8
+		var v38 uint8
+		var v39 uint8
+		var v40 uint8
+		var v41 uint8
+		/*line ../internal/library/count.go:57*/ if v4 {
+			/*line ../internal/library/count.go:57*/ v25 = v3
+		} else {
+			/*line ../internal/library/count.go:60*/ v25 = _row.Min(*_row.At[int](v5), v3)
+		}
+		/*line tiles.go:64*/ if v25 <= v2 {
+			/*line tiles.go:65*/ *_row.At[bool](v7 + j*1 + 4736) = _row.True
+			continue
+		}
+		/*line tiles.go:81*/ if v2+j < v25 {
+			/*line tiles.go:82*/ v26 = *_row.At[uint8](v8 + j*1)
+		} else {
+			/*line tiles.go:82*/ v26 = 0
+		}
+		/*line tiles.go:81*/ if v9+j < v25 {
+			/*line tiles.go:82*/ v27 = *_row.At[uint8](v8 + j*1 + 256)
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v25 {
+			/*line tiles.go:82*/ v28 = *_row.At[uint8](v8 + j*1 + 512)
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v25 {
+			/*line tiles.go:82*/ v29 = *_row.At[uint8](v8 + j*1 + 768)
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v25 {
+			/*line tiles.go:82*/ v30 = *_row.At[uint8](v8 + j*1 + 1024)
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v25 {
+			/*line tiles.go:82*/ v31 = *_row.At[uint8](v8 + j*1 + 1280)
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v25 {
+			/*line tiles.go:82*/ v32 = *_row.At[uint8](v8 + j*1 + 1536)
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v25 {
+			/*line tiles.go:82*/ v33 = *_row.At[uint8](v8 + j*1 + 1792)
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v25 {
+			/*line tiles.go:82*/ v34 = *_row.At[uint8](v8 + j*1 + 2048)
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v25 {
+			/*line tiles.go:82*/ v35 = *_row.At[uint8](v8 + j*1 + 2304)
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v25 {
+			/*line tiles.go:82*/ v36 = *_row.At[uint8](v8 + j*1 + 2560)
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v25 {
+			/*line tiles.go:82*/ v37 = *_row.At[uint8](v8 + j*1 + 2816)
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v25 {
+			/*line tiles.go:82*/ v38 = *_row.At[uint8](v8 + j*1 + 3072)
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:81*/ if v21+j < v25 {
+			/*line tiles.go:82*/ v39 = *_row.At[uint8](v8 + j*1 + 3328)
+		} else {
+			/*line tiles.go:82*/ v39 = 0
+		}
+		/*line tiles.go:81*/ if v22+j < v25 {
+			/*line tiles.go:82*/ v40 = *_row.At[uint8](v8 + j*1 + 3584)
+		} else {
+			/*line tiles.go:82*/ v40 = 0
+		}
+		/*line tiles.go:81*/ if v23+j < v25 {
+			/*line tiles.go:82*/ v41 = *_row.At[uint8](v8 + j*1 + 3840)
+		} else {
+			/*line tiles.go:82*/ v41 = 0
+		}
+		/*line tiles.go:49*/ v42 := j / 16
+		/*line tiles.go:49*/ if uint64(v42) >= 256 {
+			return r.Fail(4, j, v42, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v42*17) + j%16) = v26
+		/*line tiles.go:86*/ v43 := j + 256
+		/*line tiles.go:49*/ v44 := _row.Rounded(v43 / 16)
+		/*line tiles.go:49*/ if uint64(v44) >= 256 {
+			return r.Fail(4, j, v44, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v44*17) + v43%16) = v27
+		/*line tiles.go:86*/ v45 := j + 512
+		/*line tiles.go:49*/ v46 := _row.Rounded(v45 / 16)
+		/*line tiles.go:49*/ if uint64(v46) >= 256 {
+			return r.Fail(4, j, v46, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v46*17) + v45%16) = v28
+		/*line tiles.go:86*/ v47 := j + 768
+		/*line tiles.go:49*/ v48 := _row.Rounded(v47 / 16)
+		/*line tiles.go:49*/ if uint64(v48) >= 256 {
+			return r.Fail(4, j, v48, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v48*17) + v47%16) = v29
+		/*line tiles.go:86*/ v49 := j + 1024
+		/*line tiles.go:49*/ v50 := _row.Rounded(v49 / 16)
+		/*line tiles.go:49*/ if uint64(v50) >= 256 {
+			return r.Fail(4, j, v50, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v50*17) + v49%16) = v30
+		/*line tiles.go:86*/ v51 := j + 1280
+		/*line tiles.go:49*/ v52 := _row.Rounded(v51 / 16)
+		/*line tiles.go:49*/ if uint64(v52) >= 256 {
+			return r.Fail(4, j, v52, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v52*17) + v51%16) = v31
+		/*line tiles.go:86*/ v53 := j + 1536
+		/*line tiles.go:49*/ v54 := _row.Rounded(v53 / 16)
+		/*line tiles.go:49*/ if uint64(v54) >= 256 {
+			return r.Fail(4, j, v54, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v54*17) + v53%16) = v32
+		/*line tiles.go:86*/ v55 := j + 1792
+		/*line tiles.go:49*/ v56 := _row.Rounded(v55 / 16)
+		/*line tiles.go:49*/ if uint64(v56) >= 256 {
+			return r.Fail(4, j, v56, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v56*17) + v55%16) = v33
+		/*line tiles.go:86*/ v57 := j + 2048
+		/*line tiles.go:49*/ v58 := _row.Rounded(v57 / 16)
+		/*line tiles.go:49*/ if uint64(v58) >= 256 {
+			return r.Fail(4, j, v58, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v58*17) + v57%16) = v34
+		/*line tiles.go:86*/ v59 := j + 2304
+		/*line tiles.go:49*/ v60 := _row.Rounded(v59 / 16)
+		/*line tiles.go:49*/ if uint64(v60) >= 256 {
+			return r.Fail(4, j, v60, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v60*17) + v59%16) = v35
+		/*line tiles.go:86*/ v61 := j + 2560
+		/*line tiles.go:49*/ v62 := _row.Rounded(v61 / 16)
+		/*line tiles.go:49*/ if uint64(v62) >= 256 {
+			return r.Fail(4, j, v62, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v62*17) + v61%16) = v36
+		/*line tiles.go:86*/ v63 := j + 2816
+		/*line tiles.go:49*/ v64 := _row.Rounded(v63 / 16)
+		/*line tiles.go:49*/ if uint64(v64) >= 256 {
+			return r.Fail(4, j, v64, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v64*17) + v63%16) = v37
+		/*line tiles.go:86*/ v65 := j + 3072
+		/*line tiles.go:49*/ v66 := _row.Rounded(v65 / 16)
+		/*line tiles.go:49*/ if uint64(v66) >= 256 {
+			return r.Fail(4, j, v66, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v66*17) + v65%16) = v38
+		/*line tiles.go:86*/ v67 := j + 3328
+		/*line tiles.go:49*/ v68 := _row.Rounded(v67 / 16)
+		/*line tiles.go:49*/ if uint64(v68) >= 256 {
+			return r.Fail(4, j, v68, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v68*17) + v67%16) = v39
+		/*line tiles.go:86*/ v69 := j + 3584
+		/*line tiles.go:49*/ v70 := _row.Rounded(v69 / 16)
+		/*line tiles.go:49*/ if uint64(v70) >= 256 {
+			return r.Fail(4, j, v70, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v70*17) + v69%16) = v40
+		/*line tiles.go:86*/ v71 := j + 3840
+		/*line tiles.go:49*/ v72 := _row.Rounded(v71 / 16)
+		/*line tiles.go:49*/ if uint64(v72) >= 256 {
+			return r.Fail(4, j, v72, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v72*17) + v71%16) = v41
+		/*line tiles.go:86*/ *_row.At[int](v24 + j*8 + 14336) = v25
+		/*line tiles.go:86*/ *_row.At[bool](v6 + 5824) = _row.True
+	}
+	return j
+}
+
+// _scanTilesRow2 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow2(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Place[3]
+	/*line tiles.go:63*/ v3 := v2 * 4096
+	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Scratch
+	v8 := v7 + v1
+	v9 := r.Args[1].Address + v2*8192
+	/*line tiles.go:81*/ v10 := v3 + 256
+	/*line tiles.go:81*/ v11 := v3 + 512
+	/*line tiles.go:81*/ v12 := v3 + 768
+	/*line tiles.go:81*/ v13 := v3 + 1024
+	/*line tiles.go:81*/ v14 := v3 + 1280
+	/*line tiles.go:81*/ v15 := v3 + 1536
+	/*line tiles.go:81*/ v16 := v3 + 1792
+	/*line tiles.go:81*/ v17 := v3 + 2048
+	/*line tiles.go:81*/ v18 := v3 + 2304
+	/*line tiles.go:81*/ v19 := v3 + 2560
+	/*line tiles.go:81*/ v20 := v3 + 2816
+	/*line tiles.go:81*/ v21 := v3 + 3072
+	/*line tiles.go:81*/ v22 := v3 + 3328
+	/*line tiles.go:81*/ v23 := v3 + 3584
+	/*line tiles.go:81*/ v24 := v3 + 3840
+	v25 := v7 + v1*8
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v26 int
+		var v27 uint16
+		var v28 uint16
+		var v29 uint16
+		var v30 uint16
+		var v31 uint16
+		var v32 uint16
+		var v33 uint16
+		var v34 uint16
+		var v35 uint16
+		var v36 uint16
+		var v37 uint16
+		var v38 uint16
+		var v39 uint16
+		var v40 uint16
+		var v41 uint16
+		var v42 uint16
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v26 = v4
+		} else {
+			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
+		}
+		/*line tiles.go:64*/ if v26 <= v3 {
+			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 9344) = _row.True
+			continue
+		}
+		/*line tiles.go:81*/ if v3+j < v26 {
+			/*line tiles.go:82*/ v27 = *_row.At[uint16](v9 + j*2)
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v26 {
+			/*line tiles.go:82*/ v28 = *_row.At[uint16](v9 + j*2 + 512)
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v26 {
+			/*line tiles.go:82*/ v29 = *_row.At[uint16](v9 + j*2 + 1024)
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v26 {
+			/*line tiles.go:82*/ v30 = *_row.At[uint16](v9 + j*2 + 1536)
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v26 {
+			/*line tiles.go:82*/ v31 = *_row.At[uint16](v9 + j*2 + 2048)
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v26 {
+			/*line tiles.go:82*/ v32 = *_row.At[uint16](v9 + j*2 + 2560)
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v26 {
+			/*line tiles.go:82*/ v33 = *_row.At[uint16](v9 + j*2 + 3072)
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v26 {
+			/*line tiles.go:82*/ v34 = *_row.At[uint16](v9 + j*2 + 3584)
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v26 {
+			/*line tiles.go:82*/ v35 = *_row.At[uint16](v9 + j*2 + 4096)
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v26 {
+			/*line tiles.go:82*/ v36 = *_row.At[uint16](v9 + j*2 + 4608)
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v26 {
+			/*line tiles.go:82*/ v37 = *_row.At[uint16](v9 + j*2 + 5120)
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v26 {
+			/*line tiles.go:82*/ v38 = *_row.At[uint16](v9 + j*2 + 5632)
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:81*/ if v21+j < v26 {
+			/*line tiles.go:82*/ v39 = *_row.At[uint16](v9 + j*2 + 6144)
+		} else {
+			/*line tiles.go:82*/ v39 = 0
+		}
+		/*line tiles.go:81*/ if v22+j < v26 {
+			/*line tiles.go:82*/ v40 = *_row.At[uint16](v9 + j*2 + 6656)
+		} else {
+			/*line tiles.go:82*/ v40 = 0
+		}
+		/*line tiles.go:81*/ if v23+j < v26 {
+			/*line tiles.go:82*/ v41 = *_row.At[uint16](v9 + j*2 + 7168)
+		} else {
+			/*line tiles.go:82*/ v41 = 0
+		}
+		/*line tiles.go:81*/ if v24+j < v26 {
+			/*line tiles.go:82*/ v42 = *_row.At[uint16](v9 + j*2 + 7680)
+		} else {
+			/*line tiles.go:82*/ v42 = 0
+		}
+		/*line tiles.go:49*/ v43 := j / 16
+		/*line tiles.go:49*/ if uint64(v43) >= 256 {
+			return r.Fail(4, j, v43, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v43*34) + _row.Rounded(j%16*2)) = v27
+		/*line tiles.go:86*/ v44 := j + 256
+		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
+		/*line tiles.go:49*/ if uint64(v45) >= 256 {
+			return r.Fail(4, j, v45, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v45*34) + _row.Rounded(v44%16*2)) = v28
+		/*line tiles.go:86*/ v46 := j + 512
+		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
+		/*line tiles.go:49*/ if uint64(v47) >= 256 {
+			return r.Fail(4, j, v47, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v47*34) + _row.Rounded(v46%16*2)) = v29
+		/*line tiles.go:86*/ v48 := j + 768
+		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
+		/*line tiles.go:49*/ if uint64(v49) >= 256 {
+			return r.Fail(4, j, v49, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v49*34) + _row.Rounded(v48%16*2)) = v30
+		/*line tiles.go:86*/ v50 := j + 1024
+		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
+		/*line tiles.go:49*/ if uint64(v51) >= 256 {
+			return r.Fail(4, j, v51, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v51*34) + _row.Rounded(v50%16*2)) = v31
+		/*line tiles.go:86*/ v52 := j + 1280
+		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
+		/*line tiles.go:49*/ if uint64(v53) >= 256 {
+			return r.Fail(4, j, v53, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v53*34) + _row.Rounded(v52%16*2)) = v32
+		/*line tiles.go:86*/ v54 := j + 1536
+		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
+		/*line tiles.go:49*/ if uint64(v55) >= 256 {
+			return r.Fail(4, j, v55, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v55*34) + _row.Rounded(v54%16*2)) = v33
+		/*line tiles.go:86*/ v56 := j + 1792
+		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
+		/*line tiles.go:49*/ if uint64(v57) >= 256 {
+			return r.Fail(4, j, v57, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v57*34) + _row.Rounded(v56%16*2)) = v34
+		/*line tiles.go:86*/ v58 := j + 2048
+		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
+		/*line tiles.go:49*/ if uint64(v59) >= 256 {
+			return r.Fail(4, j, v59, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v59*34) + _row.Rounded(v58%16*2)) = v35
+		/*line tiles.go:86*/ v60 := j + 2304
+		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
+		/*line tiles.go:49*/ if uint64(v61) >= 256 {
+			return r.Fail(4, j, v61, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v61*34) + _row.Rounded(v60%16*2)) = v36
+		/*line tiles.go:86*/ v62 := j + 2560
+		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
+		/*line tiles.go:49*/ if uint64(v63) >= 256 {
+			return r.Fail(4, j, v63, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v63*34) + _row.Rounded(v62%16*2)) = v37
+		/*line tiles.go:86*/ v64 := j + 2816
+		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
+		/*line tiles.go:49*/ if uint64(v65) >= 256 {
+			return r.Fail(4, j, v65, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v65*34) + _row.Rounded(v64%16*2)) = v38
+		/*line tiles.go:86*/ v66 := j + 3072
+		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
+		/*line tiles.go:49*/ if uint64(v67) >= 256 {
+			return r.Fail(4, j, v67, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v67*34) + _row.Rounded(v66%16*2)) = v39
+		/*line tiles.go:86*/ v68 := j + 3328
+		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
+		/*line tiles.go:49*/ if uint64(v69) >= 256 {
+			return r.Fail(4, j, v69, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v69*34) + _row.Rounded(v68%16*2)) = v40
+		/*line tiles.go:86*/ v70 := j + 3584
+		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
+		/*line tiles.go:49*/ if uint64(v71) >= 256 {
+			return r.Fail(4, j, v71, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v71*34) + _row.Rounded(v70%16*2)) = v41
+		/*line tiles.go:86*/ v72 := j + 3840
+		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
+		/*line tiles.go:49*/ if uint64(v73) >= 256 {
+			return r.Fail(4, j, v73, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v73*34) + _row.Rounded(v72%16*2)) = v42
+		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 18944) = v26
+		/*line tiles.go:86*/ *_row.At[bool](v7 + 10432) = _row.True
+	}
+	return j
+}
+
+// _scanTilesRow3 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow3(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Place[3]
+	/*line tiles.go:63*/ v3 := v2 * 4096
+	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Scratch
+	v8 := v7 + v1
+	v9 := r.Args[1].Address + v2*16384
+	/*line tiles.go:81*/ v10 := v3 + 256
+	/*line tiles.go:81*/ v11 := v3 + 512
+	/*line tiles.go:81*/ v12 := v3 + 768
+	/*line tiles.go:81*/ v13 := v3 + 1024
+	/*line tiles.go:81*/ v14 := v3 + 1280
+	/*line tiles.go:81*/ v15 := v3 + 1536
+	/*line tiles.go:81*/ v16 := v3 + 1792
+	/*line tiles.go:81*/ v17 := v3 + 2048
+	/*line tiles.go:81*/ v18 := v3 + 2304
+	/*line tiles.go:81*/ v19 := v3 + 2560
+	/*line tiles.go:81*/ v20 := v3 + 2816
+	/*line tiles.go:81*/ v21 := v3 + 3072
+	/*line tiles.go:81*/ v22 := v3 + 3328
+	/*line tiles.go:81*/ v23 := v3 + 3584
+	/*line tiles.go:81*/ v24 := v3 + 3840
+	v25 := v7 + v1*8
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v26 int
+		var v27 uint32
+		var v28 uint32
+		var v29 uint32
+		var v30 uint32
+		var v31 uint32
+		var v32 uint32
+		var v33 uint32
+		var v34 uint32
+		var v35 uint32
+		var v36 uint32
+		var v37 uint32
+		var v38 uint32
+		var v39 uint32
+		var v40 uint32
+		var v41 uint32
+		var v42 uint32
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v26 = v4
+		} else {
+			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
+		}
+		/*line tiles.go:64*/ if v26 <= v3 {
+			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 18624) = _row.True
+			continue
+		}
+		/*line tiles.go:81*/ if v3+j < v26 {
+			/*line tiles.go:82*/ v27 = *_row.At[uint32](v9 + j*4)
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v26 {
+			/*line tiles.go:82*/ v28 = *_row.At[uint32](v9 + j*4 + 1024)
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v26 {
+			/*line tiles.go:82*/ v29 = *_row.At[uint32](v9 + j*4 + 2048)
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v26 {
+			/*line tiles.go:82*/ v30 = *_row.At[uint32](v9 + j*4 + 3072)
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v26 {
+			/*line tiles.go:82*/ v31 = *_row.At[uint32](v9 + j*4 + 4096)
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v26 {
+			/*line tiles.go:82*/ v32 = *_row.At[uint32](v9 + j*4 + 5120)
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v26 {
+			/*line tiles.go:82*/ v33 = *_row.At[uint32](v9 + j*4 + 6144)
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v26 {
+			/*line tiles.go:82*/ v34 = *_row.At[uint32](v9 + j*4 + 7168)
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v26 {
+			/*line tiles.go:82*/ v35 = *_row.At[uint32](v9 + j*4 + 8192)
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v26 {
+			/*line tiles.go:82*/ v36 = *_row.At[uint32](v9 + j*4 + 9216)
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v26 {
+			/*line tiles.go:82*/ v37 = *_row.At[uint32](v9 + j*4 + 10240)
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v26 {
+			/*line tiles.go:82*/ v38 = *_row.At[uint32](v9 + j*4 + 11264)
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:81*/ if v21+j < v26 {
+			/*line tiles.go:82*/ v39 = *_row.At[uint32](v9 + j*4 + 12288)
+		} else {
+			/*line tiles.go:82*/ v39 = 0
+		}
+		/*line tiles.go:81*/ if v22+j < v26 {
+			/*line tiles.go:82*/ v40 = *_row.At[uint32](v9 + j*4 + 13312)
+		} else {
+			/*line tiles.go:82*/ v40 = 0
+		}
+		/*line tiles.go:81*/ if v23+j < v26 {
+			/*line tiles.go:82*/ v41 = *_row.At[uint32](v9 + j*4 + 14336)
+		} else {
+			/*line tiles.go:82*/ v41 = 0
+		}
+		/*line tiles.go:81*/ if v24+j < v26 {
+			/*line tiles.go:82*/ v42 = *_row.At[uint32](v9 + j*4 + 15360)
+		} else {
+			/*line tiles.go:82*/ v42 = 0
+		}
+		/*line tiles.go:49*/ v43 := j / 16
+		/*line tiles.go:49*/ if uint64(v43) >= 256 {
+			return r.Fail(4, j, v43, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v43*68) + _row.Rounded(j%16*4)) = v27
+		/*line tiles.go:86*/ v44 := j + 256
+		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
+		/*line tiles.go:49*/ if uint64(v45) >= 256 {
+			return r.Fail(4, j, v45, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v45*68) + _row.Rounded(v44%16*4)) = v28
+		/*line tiles.go:86*/ v46 := j + 512
+		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
+		/*line tiles.go:49*/ if uint64(v47) >= 256 {
+			return r.Fail(4, j, v47, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v47*68) + _row.Rounded(v46%16*4)) = v29
+		/*line tiles.go:86*/ v48 := j + 768
+		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
+		/*line tiles.go:49*/ if uint64(v49) >= 256 {
+			return r.Fail(4, j, v49, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v49*68) + _row.Rounded(v48%16*4)) = v30
+		/*line tiles.go:86*/ v50 := j + 1024
+		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
+		/*line tiles.go:49*/ if uint64(v51) >= 256 {
+			return r.Fail(4, j, v51, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v51*68) + _row.Rounded(v50%16*4)) = v31
+		/*line tiles.go:86*/ v52 := j + 1280
+		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
+		/*line tiles.go:49*/ if uint64(v53) >= 256 {
+			return r.Fail(4, j, v53, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v53*68) + _row.Rounded(v52%16*4)) = v32
+		/*line tiles.go:86*/ v54 := j + 1536
+		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
+		/*line tiles.go:49*/ if uint64(v55) >= 256 {
+			return r.Fail(4, j, v55, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v55*68) + _row.Rounded(v54%16*4)) = v33
+		/*line tiles.go:86*/ v56 := j + 1792
+		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
+		/*line tiles.go:49*/ if uint64(v57) >= 256 {
+			return r.Fail(4, j, v57, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v57*68) + _row.Rounded(v56%16*4)) = v34
+		/*line tiles.go:86*/ v58 := j + 2048
+		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
+		/*line tiles.go:49*/ if uint64(v59) >= 256 {
+			return r.Fail(4, j, v59, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v59*68) + _row.Rounded(v58%16*4)) = v35
+		/*line tiles.go:86*/ v60 := j + 2304
+		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
+		/*line tiles.go:49*/ if uint64(v61) >= 256 {
+			return r.Fail(4, j, v61, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v61*68) + _row.Rounded(v60%16*4)) = v36
+		/*line tiles.go:86*/ v62 := j + 2560
+		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
+		/*line tiles.go:49*/ if uint64(v63) >= 256 {
+			return r.Fail(4, j, v63, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v63*68) + _row.Rounded(v62%16*4)) = v37
+		/*line tiles.go:86*/ v64 := j + 2816
+		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
+		/*line tiles.go:49*/ if uint64(v65) >= 256 {
+			return r.Fail(4, j, v65, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v65*68) + _row.Rounded(v64%16*4)) = v38
+		/*line tiles.go:86*/ v66 := j + 3072
+		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
+		/*line tiles.go:49*/ if uint64(v67) >= 256 {
+			return r.Fail(4, j, v67, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v67*68) + _row.Rounded(v66%16*4)) = v39
+		/*line tiles.go:86*/ v68 := j + 3328
+		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
+		/*line tiles.go:49*/ if uint64(v69) >= 256 {
+			return r.Fail(4, j, v69, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v69*68) + _row.Rounded(v68%16*4)) = v40
+		/*line tiles.go:86*/ v70 := j + 3584
+		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
+		/*line tiles.go:49*/ if uint64(v71) >= 256 {
+			return r.Fail(4, j, v71, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v71*68) + _row.Rounded(v70%16*4)) = v41
+		/*line tiles.go:86*/ v72 := j + 3840
+		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
+		/*line tiles.go:49*/ if uint64(v73) >= 256 {
+			return r.Fail(4, j, v73, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v73*68) + _row.Rounded(v72%16*4)) = v42
+		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 28224) = v26
+		/*line tiles.go:86*/ *_row.At[bool](v7 + 19712) = _row.True
+	}
+	return j
+}
+
+// _scanTilesRow4 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow4(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Place[3]
+	/*line tiles.go:63*/ v3 := v2 * 4096
+	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Scratch
+	v8 := v7 + v1
+	v9 := r.Args[1].Address + v2*32768
+	/*line tiles.go:81*/ v10 := v3 + 256
+	/*line tiles.go:81*/ v11 := v3 + 512
+	/*line tiles.go:81*/ v12 := v3 + 768
+	/*line tiles.go:81*/ v13 := v3 + 1024
+	/*line tiles.go:81*/ v14 := v3 + 1280
+	/*line tiles.go:81*/ v15 := v3 + 1536
+	/*line tiles.go:81*/ v16 := v3 + 1792
+	/*line tiles.go:81*/ v17 := v3 + 2048
+	/*line tiles.go:81*/ v18 := v3 + 2304
+	/*line tiles.go:81*/ v19 := v3 + 2560
+	/*line tiles.go:81*/ v20 := v3 + 2816
+	/*line tiles.go:81*/ v21 := v3 + 3072
+	/*line tiles.go:81*/ v22 := v3 + 3328
+	/*line tiles.go:81*/ v23 := v3 + 3584
+	/*line tiles.go:81*/ v24 := v3 + 3840
+	v25 := v7 + v1*8
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v26 int
+		var v27 uint64
+		var v28 uint64
+		var v29 uint64
+		var v30 uint64
+		var v31 uint64
+		var v32 uint64
+		var v33 uint64
+		var v34 uint64
+		var v35 uint64
+		var v36 uint64
+		var v37 uint64
+		var v38 uint64
+		var v39 uint64
+		var v40 uint64
+		var v41 uint64
+		var v42 uint64
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v26 = v4
+		} else {
+			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
+		}
+		/*line tiles.go:64*/ if v26 <= v3 {
+			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 37184) = _row.True
+			continue
+		}
+		/*line tiles.go:81*/ if v3+j < v26 {
+			/*line tiles.go:82*/ v27 = *_row.At[uint64](v9 + j*8)
+		} else {
+			/*line tiles.go:82*/ v27 = 0
+		}
+		/*line tiles.go:81*/ if v10+j < v26 {
+			/*line tiles.go:82*/ v28 = *_row.At[uint64](v9 + j*8 + 2048)
+		} else {
+			/*line tiles.go:82*/ v28 = 0
+		}
+		/*line tiles.go:81*/ if v11+j < v26 {
+			/*line tiles.go:82*/ v29 = *_row.At[uint64](v9 + j*8 + 4096)
+		} else {
+			/*line tiles.go:82*/ v29 = 0
+		}
+		/*line tiles.go:81*/ if v12+j < v26 {
+			/*line tiles.go:82*/ v30 = *_row.At[uint64](v9 + j*8 + 6144)
+		} else {
+			/*line tiles.go:82*/ v30 = 0
+		}
+		/*line tiles.go:81*/ if v13+j < v26 {
+			/*line tiles.go:82*/ v31 = *_row.At[uint64](v9 + j*8 + 8192)
+		} else {
+			/*line tiles.go:82*/ v31 = 0
+		}
+		/*line tiles.go:81*/ if v14+j < v26 {
+			/*line tiles.go:82*/ v32 = *_row.At[uint64](v9 + j*8 + 10240)
+		} else {
+			/*line tiles.go:82*/ v32 = 0
+		}
+		/*line tiles.go:81*/ if v15+j < v26 {
+			/*line tiles.go:82*/ v33 = *_row.At[uint64](v9 + j*8 + 12288)
+		} else {
+			/*line tiles.go:82*/ v33 = 0
+		}
+		/*line tiles.go:81*/ if v16+j < v26 {
+			/*line tiles.go:82*/ v34 = *_row.At[uint64](v9 + j*8 + 14336)
+		} else {
+			/*line tiles.go:82*/ v34 = 0
+		}
+		/*line tiles.go:81*/ if v17+j < v26 {
+			/*line tiles.go:82*/ v35 = *_row.At[uint64](v9 + j*8 + 16384)
+		} else {
+			/*line tiles.go:82*/ v35 = 0
+		}
+		/*line tiles.go:81*/ if v18+j < v26 {
+			/*line tiles.go:82*/ v36 = *_row.At[uint64](v9 + j*8 + 18432)
+		} else {
+			/*line tiles.go:82*/ v36 = 0
+		}
+		/*line tiles.go:81*/ if v19+j < v26 {
+			/*line tiles.go:82*/ v37 = *_row.At[uint64](v9 + j*8 + 20480)
+		} else {
+			/*line tiles.go:82*/ v37 = 0
+		}
+		/*line tiles.go:81*/ if v20+j < v26 {
+			/*line tiles.go:82*/ v38 = *_row.At[uint64](v9 + j*8 + 22528)
+		} else {
+			/*line tiles.go:82*/ v38 = 0
+		}
+		/*line tiles.go:81*/ if v21+j < v26 {
+			/*line tiles.go:82*/ v39 = *_row.At[uint64](v9 + j*8 + 24576)
+		} else {
+			/*line tiles.go:82*/ v39 = 0
+		}
+		/*line tiles.go:81*/ if v22+j < v26 {
+			/*line tiles.go:82*/ v40 = *_row.At[uint64](v9 + j*8 + 26624)
+		} else {
+			/*line tiles.go:82*/ v40 = 0
+		}
+		/*line tiles.go:81*/ if v23+j < v26 {
+			/*line tiles.go:82*/ v41 = *_row.At[uint64](v9 + j*8 + 28672)
+		} else {
+			/*line tiles.go:82*/ v41 = 0
+		}
+		/*line tiles.go:81*/ if v24+j < v26 {
+			/*line tiles.go:82*/ v42 = *_row.At[uint64](v9 + j*8 + 30720)
+		} else {
+			/*line tiles.go:82*/ v42 = 0
+		}
+		/*line tiles.go:49*/ v43 := j / 16
+		/*line tiles.go:49*/ if uint64(v43) >= 256 {
+			return r.Fail(4, j, v43, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v43*136) + _row.Rounded(j%16*8)) = v27
+		/*line tiles.go:86*/ v44 := j + 256
+		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
+		/*line tiles.go:49*/ if uint64(v45) >= 256 {
+			return r.Fail(4, j, v45, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v45*136) + _row.Rounded(v44%16*8)) = v28
+		/*line tiles.go:86*/ v46 := j + 512
+		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
+		/*line tiles.go:49*/ if uint64(v47) >= 256 {
+			return r.Fail(4, j, v47, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v47*136) + _row.Rounded(v46%16*8)) = v29
+		/*line tiles.go:86*/ v48 := j + 768
+		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
+		/*line tiles.go:49*/ if uint64(v49) >= 256 {
+			return r.Fail(4, j, v49, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v49*136) + _row.Rounded(v48%16*8)) = v30
+		/*line tiles.go:86*/ v50 := j + 1024
+		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
+		/*line tiles.go:49*/ if uint64(v51) >= 256 {
+			return r.Fail(4, j, v51, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v51*136) + _row.Rounded(v50%16*8)) = v31
+		/*line tiles.go:86*/ v52 := j + 1280
+		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
+		/*line tiles.go:49*/ if uint64(v53) >= 256 {
+			return r.Fail(4, j, v53, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v53*136) + _row.Rounded(v52%16*8)) = v32
+		/*line tiles.go:86*/ v54 := j + 1536
+		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
+		/*line tiles.go:49*/ if uint64(v55) >= 256 {
+			return r.Fail(4, j, v55, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v55*136) + _row.Rounded(v54%16*8)) = v33
+		/*line tiles.go:86*/ v56 := j + 1792
+		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
+		/*line tiles.go:49*/ if uint64(v57) >= 256 {
+			return r.Fail(4, j, v57, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v57*136) + _row.Rounded(v56%16*8)) = v34
+		/*line tiles.go:86*/ v58 := j + 2048
+		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
+		/*line tiles.go:49*/ if uint64(v59) >= 256 {
+			return r.Fail(4, j, v59, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v59*136) + _row.Rounded(v58%16*8)) = v35
+		/*line tiles.go:86*/ v60 := j + 2304
+		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
+		/*line tiles.go:49*/ if uint64(v61) >= 256 {
+			return r.Fail(4, j, v61, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v61*136) + _row.Rounded(v60%16*8)) = v36
+		/*line tiles.go:86*/ v62 := j + 2560
+		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
+		/*line tiles.go:49*/ if uint64(v63) >= 256 {
+			return r.Fail(4, j, v63, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v63*136) + _row.Rounded(v62%16*8)) = v37
+		/*line tiles.go:86*/ v64 := j + 2816
+		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
+		/*line tiles.go:49*/ if uint64(v65) >= 256 {
+			return r.Fail(4, j, v65, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v65*136) + _row.Rounded(v64%16*8)) = v38
+		/*line tiles.go:86*/ v66 := j + 3072
+		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
+		/*line tiles.go:49*/ if uint64(v67) >= 256 {
+			return r.Fail(4, j, v67, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v67*136) + _row.Rounded(v66%16*8)) = v39
+		/*line tiles.go:86*/ v68 := j + 3328
+		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
+		/*line tiles.go:49*/ if uint64(v69) >= 256 {
+			return r.Fail(4, j, v69, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v69*136) + _row.Rounded(v68%16*8)) = v40
+		/*line tiles.go:86*/ v70 := j + 3584
+		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
+		/*line tiles.go:49*/ if uint64(v71) >= 256 {
+			return r.Fail(4, j, v71, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v71*136) + _row.Rounded(v70%16*8)) = v41
+		/*line tiles.go:86*/ v72 := j + 3840
+		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
+		/*line tiles.go:49*/ if uint64(v73) >= 256 {
+			return r.Fail(4, j, v73, 256)
+		}
+		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v73*136) + _row.Rounded(v72%16*8)) = v42
+		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 46784) = v26
+		/*line tiles.go:86*/ *_row.At[bool](v7 + 38272) = _row.True
+	}
+	return j
+}
+
+// _scanTilesRow5 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow5(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 4736) {
+			continue
+		}
+		/*line tiles.go:49*/ v3 := j / 16
+		/*line tiles.go:49*/ if uint64(v3) >= 16 {
+			return r.Fail(6, j, v3, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17)
+		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 1)
+		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 2)
+		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 3)
+		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 4)
+		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 5)
+		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 6)
+		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 7)
+		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 8)
+		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 9)
+		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 10)
+		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 11)
+		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 12)
+		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 13)
+		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 14)
+		/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + j*17 + 15)
+		/*line tiles.go:89*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + j%16 + 4352) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow6 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow6(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 9344) {
+			continue
+		}
+		/*line tiles.go:49*/ v3 := j / 16
+		/*line tiles.go:49*/ if uint64(v3) >= 16 {
+			return r.Fail(6, j, v3, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint16](v1 + j*34)
+		/*line runs.go:79*/ v5 := *_row.At[uint16](v1 + j*34 + 2)
+		/*line runs.go:79*/ v6 := *_row.At[uint16](v1 + j*34 + 4)
+		/*line runs.go:79*/ v7 := *_row.At[uint16](v1 + j*34 + 6)
+		/*line runs.go:79*/ v8 := *_row.At[uint16](v1 + j*34 + 8)
+		/*line runs.go:79*/ v9 := *_row.At[uint16](v1 + j*34 + 10)
+		/*line runs.go:79*/ v10 := *_row.At[uint16](v1 + j*34 + 12)
+		/*line runs.go:79*/ v11 := *_row.At[uint16](v1 + j*34 + 14)
+		/*line runs.go:79*/ v12 := *_row.At[uint16](v1 + j*34 + 16)
+		/*line runs.go:79*/ v13 := *_row.At[uint16](v1 + j*34 + 18)
+		/*line runs.go:79*/ v14 := *_row.At[uint16](v1 + j*34 + 20)
+		/*line runs.go:79*/ v15 := *_row.At[uint16](v1 + j*34 + 22)
+		/*line runs.go:79*/ v16 := *_row.At[uint16](v1 + j*34 + 24)
+		/*line runs.go:79*/ v17 := *_row.At[uint16](v1 + j*34 + 26)
+		/*line runs.go:79*/ v18 := *_row.At[uint16](v1 + j*34 + 28)
+		/*line runs.go:79*/ v19 := *_row.At[uint16](v1 + j*34 + 30)
+		/*line tiles.go:89*/ *_row.At[uint16](v1 + _row.Rounded(v3*34) + _row.Rounded(j%16*2) + 8704) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow7 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow7(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 18624) {
+			continue
+		}
+		/*line tiles.go:49*/ v3 := j / 16
+		/*line tiles.go:49*/ if uint64(v3) >= 16 {
+			return r.Fail(6, j, v3, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint32](v1 + j*68)
+		/*line runs.go:79*/ v5 := *_row.At[uint32](v1 + j*68 + 4)
+		/*line runs.go:79*/ v6 := *_row.At[uint32](v1 + j*68 + 8)
+		/*line runs.go:79*/ v7 := *_row.At[uint32](v1 + j*68 + 12)
+		/*line runs.go:79*/ v8 := *_row.At[uint32](v1 + j*68 + 16)
+		/*line runs.go:79*/ v9 := *_row.At[uint32](v1 + j*68 + 20)
+		/*line runs.go:79*/ v10 := *_row.At[uint32](v1 + j*68 + 24)
+		/*line runs.go:79*/ v11 := *_row.At[uint32](v1 + j*68 + 28)
+		/*line runs.go:79*/ v12 := *_row.At[uint32](v1 + j*68 + 32)
+		/*line runs.go:79*/ v13 := *_row.At[uint32](v1 + j*68 + 36)
+		/*line runs.go:79*/ v14 := *_row.At[uint32](v1 + j*68 + 40)
+		/*line runs.go:79*/ v15 := *_row.At[uint32](v1 + j*68 + 44)
+		/*line runs.go:79*/ v16 := *_row.At[uint32](v1 + j*68 + 48)
+		/*line runs.go:79*/ v17 := *_row.At[uint32](v1 + j*68 + 52)
+		/*line runs.go:79*/ v18 := *_row.At[uint32](v1 + j*68 + 56)
+		/*line runs.go:79*/ v19 := *_row.At[uint32](v1 + j*68 + 60)
+		/*line tiles.go:89*/ *_row.At[uint32](v1 + _row.Rounded(v3*68) + _row.Rounded(j%16*4) + 17408) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow8 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow8(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 37184) {
+			continue
+		}
+		/*line tiles.go:49*/ v3 := j / 16
+		/*line tiles.go:49*/ if uint64(v3) >= 16 {
+			return r.Fail(6, j, v3, 16)
+		}
+		/*line tiles.go:89*/ if uint64(j) >= 256 {
+			return r.Fail(8, j, j, 256)
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint64](v1 + j*136)
+		/*line runs.go:79*/ v5 := *_row.At[uint64](v1 + j*136 + 8)
+		/*line runs.go:79*/ v6 := *_row.At[uint64](v1 + j*136 + 16)
+		/*line runs.go:79*/ v7 := *_row.At[uint64](v1 + j*136 + 24)
+		/*line runs.go:79*/ v8 := *_row.At[uint64](v1 + j*136 + 32)
+		/*line runs.go:79*/ v9 := *_row.At[uint64](v1 + j*136 + 40)
+		/*line runs.go:79*/ v10 := *_row.At[uint64](v1 + j*136 + 48)
+		/*line runs.go:79*/ v11 := *_row.At[uint64](v1 + j*136 + 56)
+		/*line runs.go:79*/ v12 := *_row.At[uint64](v1 + j*136 + 64)
+		/*line runs.go:79*/ v13 := *_row.At[uint64](v1 + j*136 + 72)
+		/*line runs.go:79*/ v14 := *_row.At[uint64](v1 + j*136 + 80)
+		/*line runs.go:79*/ v15 := *_row.At[uint64](v1 + j*136 + 88)
+		/*line runs.go:79*/ v16 := *_row.At[uint64](v1 + j*136 + 96)
+		/*line runs.go:79*/ v17 := *_row.At[uint64](v1 + j*136 + 104)
+		/*line runs.go:79*/ v18 := *_row.At[uint64](v1 + j*136 + 112)
+		/*line runs.go:79*/ v19 := *_row.At[uint64](v1 + j*136 + 120)
+		/*line tiles.go:89*/ *_row.At[uint64](v1 + _row.Rounded(v3*136) + _row.Rounded(j%16*8) + 34816) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow9 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow9(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := j < 16
+	end = _row.Before(j, end, j, 16)
+	/*line tiles.go:91*/ for ; j < end; j++ {
+		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 4736) {
+			continue
+		}
+		/*line tiles.go:91*/ if !v3 {
+			continue
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17 + 4352)
+		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 4353)
+		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 4354)
+		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 4355)
+		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 4356)
+		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 4357)
+		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 4358)
+		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 4359)
+		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 4360)
+		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 4361)
+		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 4362)
+		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 4363)
+		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 4364)
+		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 4365)
+		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 4366)
+		/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + j*17 + 4367)
+		/*line tiles.go:92*/ *_row.At[uint8](v1 + j*1 + 4624) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow10 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow10(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := j < 16
+	end = _row.Before(j, end, j, 16)
+	/*line tiles.go:91*/ for ; j < end; j++ {
+		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 9344) {
+			continue
+		}
+		/*line tiles.go:91*/ if !v3 {
+			continue
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint16](v1 + j*34 + 8704)
+		/*line runs.go:79*/ v5 := *_row.At[uint16](v1 + j*34 + 8706)
+		/*line runs.go:79*/ v6 := *_row.At[uint16](v1 + j*34 + 8708)
+		/*line runs.go:79*/ v7 := *_row.At[uint16](v1 + j*34 + 8710)
+		/*line runs.go:79*/ v8 := *_row.At[uint16](v1 + j*34 + 8712)
+		/*line runs.go:79*/ v9 := *_row.At[uint16](v1 + j*34 + 8714)
+		/*line runs.go:79*/ v10 := *_row.At[uint16](v1 + j*34 + 8716)
+		/*line runs.go:79*/ v11 := *_row.At[uint16](v1 + j*34 + 8718)
+		/*line runs.go:79*/ v12 := *_row.At[uint16](v1 + j*34 + 8720)
+		/*line runs.go:79*/ v13 := *_row.At[uint16](v1 + j*34 + 8722)
+		/*line runs.go:79*/ v14 := *_row.At[uint16](v1 + j*34 + 8724)
+		/*line runs.go:79*/ v15 := *_row.At[uint16](v1 + j*34 + 8726)
+		/*line runs.go:79*/ v16 := *_row.At[uint16](v1 + j*34 + 8728)
+		/*line runs.go:79*/ v17 := *_row.At[uint16](v1 + j*34 + 8730)
+		/*line runs.go:79*/ v18 := *_row.At[uint16](v1 + j*34 + 8732)
+		/*line runs.go:79*/ v19 := *_row.At[uint16](v1 + j*34 + 8734)
+		/*line tiles.go:92*/ *_row.At[uint16](v1 + j*2 + 9248) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow11 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow11(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := j < 16
+	end = _row.Before(j, end, j, 16)
+	/*line tiles.go:91*/ for ; j < end; j++ {
+		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 18624) {
+			continue
+		}
+		/*line tiles.go:91*/ if !v3 {
+			continue
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint32](v1 + j*68 + 17408)
+		/*line runs.go:79*/ v5 := *_row.At[uint32](v1 + j*68 + 17412)
+		/*line runs.go:79*/ v6 := *_row.At[uint32](v1 + j*68 + 17416)
+		/*line runs.go:79*/ v7 := *_row.At[uint32](v1 + j*68 + 17420)
+		/*line runs.go:79*/ v8 := *_row.At[uint32](v1 + j*68 + 17424)
+		/*line runs.go:79*/ v9 := *_row.At[uint32](v1 + j*68 + 17428)
+		/*line runs.go:79*/ v10 := *_row.At[uint32](v1 + j*68 + 17432)
+		/*line runs.go:79*/ v11 := *_row.At[uint32](v1 + j*68 + 17436)
+		/*line runs.go:79*/ v12 := *_row.At[uint32](v1 + j*68 + 17440)
+		/*line runs.go:79*/ v13 := *_row.At[uint32](v1 + j*68 + 17444)
+		/*line runs.go:79*/ v14 := *_row.At[uint32](v1 + j*68 + 17448)
+		/*line runs.go:79*/ v15 := *_row.At[uint32](v1 + j*68 + 17452)
+		/*line runs.go:79*/ v16 := *_row.At[uint32](v1 + j*68 + 17456)
+		/*line runs.go:79*/ v17 := *_row.At[uint32](v1 + j*68 + 17460)
+		/*line runs.go:79*/ v18 := *_row.At[uint32](v1 + j*68 + 17464)
+		/*line runs.go:79*/ v19 := *_row.At[uint32](v1 + j*68 + 17468)
+		/*line tiles.go:92*/ *_row.At[uint32](v1 + j*4 + 18496) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow12 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow12(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := j < 16
+	end = _row.Before(j, end, j, 16)
+	/*line tiles.go:91*/ for ; j < end; j++ {
+		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 37184) {
+			continue
+		}
+		/*line tiles.go:91*/ if !v3 {
+			continue
+		}
+		/*line runs.go:79*/ v4 := *_row.At[uint64](v1 + j*136 + 34816)
+		/*line runs.go:79*/ v5 := *_row.At[uint64](v1 + j*136 + 34824)
+		/*line runs.go:79*/ v6 := *_row.At[uint64](v1 + j*136 + 34832)
+		/*line runs.go:79*/ v7 := *_row.At[uint64](v1 + j*136 + 34840)
+		/*line runs.go:79*/ v8 := *_row.At[uint64](v1 + j*136 + 34848)
+		/*line runs.go:79*/ v9 := *_row.At[uint64](v1 + j*136 + 34856)
+		/*line runs.go:79*/ v10 := *_row.At[uint64](v1 + j*136 + 34864)
+		/*line runs.go:79*/ v11 := *_row.At[uint64](v1 + j*136 + 34872)
+		/*line runs.go:79*/ v12 := *_row.At[uint64](v1 + j*136 + 34880)
+		/*line runs.go:79*/ v13 := *_row.At[uint64](v1 + j*136 + 34888)
+		/*line runs.go:79*/ v14 := *_row.At[uint64](v1 + j*136 + 34896)
+		/*line runs.go:79*/ v15 := *_row.At[uint64](v1 + j*136 + 34904)
+		/*line runs.go:79*/ v16 := *_row.At[uint64](v1 + j*136 + 34912)
+		/*line runs.go:79*/ v17 := *_row.At[uint64](v1 + j*136 + 34920)
+		/*line runs.go:79*/ v18 := *_row.At[uint64](v1 + j*136 + 34928)
+		/*line runs.go:79*/ v19 := *_row.At[uint64](v1 + j*136 + 34936)
+		/*line tiles.go:92*/ *_row.At[uint64](v1 + j*8 + 36992) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
+	}
+	return j
+}
+
+// _scanTilesRow13 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow13(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Place[3]
+	v4 := j == 0
+	/*line runs.go:87*/ v5 := r.Args[2].Extents[0] <= v3
+	/*line runs.go:90*/ v6 := 0 < v3
+	v7 := r.Args[2].Address + v3
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:101*/ for ; j < end; j++ {
+		var v26 uint8
+		var v24 uint8
+		var v25 uint8
+		var v55 uint8
+		/*line tiles.go:101*/ if *_row.At[bool](v2 + j*1 + 4736) {
+			continue
+		}
+		/*line tiles.go:101*/ if v4 {
+			/*line runs.go:87*/ if v5 {
+				/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + 4624)
+				/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + 4625)
+				/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + 4626)
+				/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + 4627)
+				/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + 4628)
+				/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + 4629)
+				/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + 4630)
+				/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + 4631)
+				/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + 4632)
+				/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + 4633)
+				/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + 4634)
+				/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + 4635)
+				/*line runs.go:79*/ v20 := *_row.At[uint8](v1 + 4636)
+				/*line runs.go:79*/ v21 := *_row.At[uint8](v1 + 4637)
+				/*line runs.go:79*/ v22 := *_row.At[uint8](v1 + 4638)
+				/*line runs.go:79*/ v23 := *_row.At[uint8](v1 + 4639)
+				/*line runs.go:80*/ v24, v25 = 0, v8+v9+v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23
+			} else {
+				/*line runs.go:90*/ if v6 {
+					/*line runs.go:91*/ v26 = *_row.At[uint8](v7 - 1)
+				} else {
+					/*line runs.go:91*/ v26 = 0
+				}
+				/*line runs.go:93*/ v24, v25 = v26, *_row.At[uint8](v7)
+			}
+			/*line runs.go:101*/ v27 := *_row.At[uint8](v1 + 4624)
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4624) = v24 + v27
+			/*line runs.go:101*/ v28 := *_row.At[uint8](v1 + 4625)
+			/*line runs.go:102*/ v29 := v27 + v28
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4625) = v24 + v29
+			/*line runs.go:101*/ v30 := *_row.At[uint8](v1 + 4626)
+			/*line runs.go:102*/ v31 := v29 + v30
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4626) = v24 + v31
+			/*line runs.go:101*/ v32 := *_row.At[uint8](v1 + 4627)
+			/*line runs.go:102*/ v33 := v31 + v32
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4627) = v24 + v33
+			/*line runs.go:101*/ v34 := *_row.At[uint8](v1 + 4628)
+			/*line runs.go:102*/ v35 := v33 + v34
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4628) = v24 + v35
+			/*line runs.go:101*/ v36 := *_row.At[uint8](v1 + 4629)
+			/*line runs.go:102*/ v37 := v35 + v36
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4629) = v24 + v37
+			/*line runs.go:101*/ v38 := *_row.At[uint8](v1 + 4630)
+			/*line runs.go:102*/ v39 := v37 + v38
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4630) = v24 + v39
+			/*line runs.go:101*/ v40 := *_row.At[uint8](v1 + 4631)
+			/*line runs.go:102*/ v41 := v39 + v40
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4631) = v24 + v41
+			/*line runs.go:101*/ v42 := *_row.At[uint8](v1 + 4632)
+			/*line runs.go:102*/ v43 := v41 + v42
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4632) = v24 + v43
+			/*line runs.go:101*/ v44 := *_row.At[uint8](v1 + 4633)
+			/*line runs.go:102*/ v45 := v43 + v44
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4633) = v24 + v45
+			/*line runs.go:101*/ v46 := *_row.At[uint8](v1 + 4634)
+			/*line runs.go:102*/ v47 := v45 + v46
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4634) = v24 + v47
+			/*line runs.go:101*/ v48 := *_row.At[uint8](v1 + 4635)
+			/*line runs.go:102*/ v49 := v47 + v48
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4635) = v24 + v49
+			/*line runs.go:101*/ v50 := *_row.At[uint8](v1 + 4636)
+			/*line runs.go:102*/ v51 := v49 + v50
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4636) = v24 + v51
+			/*line runs.go:101*/ v52 := *_row.At[uint8](v1 + 4637)
+			/*line runs.go:102*/ v53 := v51 + v52
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4637) = v24 + v53
+			/*line runs.go:101*/ v54 := *_row.At[uint8](v1 + 4638)
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4638) = v24 + (v53 + v54)
+			/*line runs.go:107*/ *_row.At[uint8](v1 + 4639) = v25
+			/*line runs.go:107*/ v55 = v24
+		} else {
+			/*line runs.go:107*/ v55 = 0
+		}
+		/*line runs.go:107*/ *_row.At[uint8](v2 + j*1 + 6080) = v55
+	}
+	return j
+}
+
+// _scanTilesRow14 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow14(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	v5 := j == 0
+	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
+	/*line runs.go:90*/ v7 := 0 < v4
+	v8 := r.Args[2].Address + v4*2
+	v9 := v2 + v1*2
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:101*/ for ; j < end; j++ {
+		var v28 uint16
+		var v26 uint16
+		var v27 uint16
+		var v57 uint16
+		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 9344) {
+			continue
+		}
+		/*line tiles.go:101*/ if v5 {
+			/*line runs.go:87*/ if v6 {
+				/*line runs.go:79*/ v10 := *_row.At[uint16](v2 + 9248)
+				/*line runs.go:79*/ v11 := *_row.At[uint16](v2 + 9250)
+				/*line runs.go:79*/ v12 := *_row.At[uint16](v2 + 9252)
+				/*line runs.go:79*/ v13 := *_row.At[uint16](v2 + 9254)
+				/*line runs.go:79*/ v14 := *_row.At[uint16](v2 + 9256)
+				/*line runs.go:79*/ v15 := *_row.At[uint16](v2 + 9258)
+				/*line runs.go:79*/ v16 := *_row.At[uint16](v2 + 9260)
+				/*line runs.go:79*/ v17 := *_row.At[uint16](v2 + 9262)
+				/*line runs.go:79*/ v18 := *_row.At[uint16](v2 + 9264)
+				/*line runs.go:79*/ v19 := *_row.At[uint16](v2 + 9266)
+				/*line runs.go:79*/ v20 := *_row.At[uint16](v2 + 9268)
+				/*line runs.go:79*/ v21 := *_row.At[uint16](v2 + 9270)
+				/*line runs.go:79*/ v22 := *_row.At[uint16](v2 + 9272)
+				/*line runs.go:79*/ v23 := *_row.At[uint16](v2 + 9274)
+				/*line runs.go:79*/ v24 := *_row.At[uint16](v2 + 9276)
+				/*line runs.go:79*/ v25 := *_row.At[uint16](v2 + 9278)
+				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
+			} else {
+				/*line runs.go:90*/ if v7 {
+					/*line runs.go:91*/ v28 = *_row.At[uint16](v8 - 2)
+				} else {
+					/*line runs.go:91*/ v28 = 0
+				}
+				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint16](v8)
+			}
+			/*line runs.go:101*/ v29 := *_row.At[uint16](v2 + 9248)
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9248) = v26 + v29
+			/*line runs.go:101*/ v30 := *_row.At[uint16](v2 + 9250)
+			/*line runs.go:102*/ v31 := v29 + v30
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9250) = v26 + v31
+			/*line runs.go:101*/ v32 := *_row.At[uint16](v2 + 9252)
+			/*line runs.go:102*/ v33 := v31 + v32
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9252) = v26 + v33
+			/*line runs.go:101*/ v34 := *_row.At[uint16](v2 + 9254)
+			/*line runs.go:102*/ v35 := v33 + v34
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9254) = v26 + v35
+			/*line runs.go:101*/ v36 := *_row.At[uint16](v2 + 9256)
+			/*line runs.go:102*/ v37 := v35 + v36
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9256) = v26 + v37
+			/*line runs.go:101*/ v38 := *_row.At[uint16](v2 + 9258)
+			/*line runs.go:102*/ v39 := v37 + v38
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9258) = v26 + v39
+			/*line runs.go:101*/ v40 := *_row.At[uint16](v2 + 9260)
+			/*line runs.go:102*/ v41 := v39 + v40
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9260) = v26 + v41
+			/*line runs.go:101*/ v42 := *_row.At[uint16](v2 + 9262)
+			/*line runs.go:102*/ v43 := v41 + v42
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9262) = v26 + v43
+			/*line runs.go:101*/ v44 := *_row.At[uint16](v2 + 9264)
+			/*line runs.go:102*/ v45 := v43 + v44
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9264) = v26 + v45
+			/*line runs.go:101*/ v46 := *_row.At[uint16](v2 + 9266)
+			/*line runs.go:102*/ v47 := v45 + v46
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9266) = v26 + v47
+			/*line runs.go:101*/ v48 := *_row.At[uint16](v2 + 9268)
+			/*line runs.go:102*/ v49 := v47 + v48
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9268) = v26 + v49
+			/*line runs.go:101*/ v50 := *_row.At[uint16](v2 + 9270)
+			/*line runs.go:102*/ v51 := v49 + v50
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9270) = v26 + v51
+			/*line runs.go:101*/ v52 := *_row.At[uint16](v2 + 9272)
+			/*line runs.go:102*/ v53 := v51 + v52
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9272) = v26 + v53
+			/*line runs.go:101*/ v54 := *_row.At[uint16](v2 + 9274)
+			/*line runs.go:102*/ v55 := v53 + v54
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9274) = v26 + v55
+			/*line runs.go:101*/ v56 := *_row.At[uint16](v2 + 9276)
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9276) = v26 + (v55 + v56)
+			/*line runs.go:107*/ *_row.At[uint16](v2 + 9278) = v27
+			/*line runs.go:107*/ v57 = v26
+		} else {
+			/*line runs.go:107*/ v57 = 0
+		}
+		/*line runs.go:107*/ *_row.At[uint16](v9 + j*2 + 10688) = v57
+	}
+	return j
+}
+
+// _scanTilesRow15 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow15(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	v5 := j == 0
+	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
+	/*line runs.go:90*/ v7 := 0 < v4
+	v8 := r.Args[2].Address + v4*4
+	v9 := v2 + v1*4
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:101*/ for ; j < end; j++ {
+		var v28 uint32
+		var v26 uint32
+		var v27 uint32
+		var v57 uint32
+		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 18624) {
+			continue
+		}
+		/*line tiles.go:101*/ if v5 {
+			/*line runs.go:87*/ if v6 {
+				/*line runs.go:79*/ v10 := *_row.At[uint32](v2 + 18496)
+				/*line runs.go:79*/ v11 := *_row.At[uint32](v2 + 18500)
+				/*line runs.go:79*/ v12 := *_row.At[uint32](v2 + 18504)
+				/*line runs.go:79*/ v13 := *_row.At[uint32](v2 + 18508)
+				/*line runs.go:79*/ v14 := *_row.At[uint32](v2 + 18512)
+				/*line runs.go:79*/ v15 := *_row.At[uint32](v2 + 18516)
+				/*line runs.go:79*/ v16 := *_row.At[uint32](v2 + 18520)
+				/*line runs.go:79*/ v17 := *_row.At[uint32](v2 + 18524)
+				/*line runs.go:79*/ v18 := *_row.At[uint32](v2 + 18528)
+				/*line runs.go:79*/ v19 := *_row.At[uint32](v2 + 18532)
+				/*line runs.go:79*/ v20 := *_row.At[uint32](v2 + 18536)
+				/*line runs.go:79*/ v21 := *_row.At[uint32](v2 + 18540)
+				/*line runs.go:79*/ v22 := *_row.At[uint32](v2 + 18544)
+				/*line runs.go:79*/ v23 := *_row.At[uint32](v2 + 18548)
+				/*line runs.go:79*/ v24 := *_row.At[uint32](v2 + 18552)
+				/*line runs.go:79*/ v25 := *_row.At[uint32](v2 + 18556)
+				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
+			} else {
+				/*line runs.go:90*/ if v7 {
+					/*line runs.go:91*/ v28 = *_row.At[uint32](v8 - 4)
+				} else {
+					/*line runs.go:91*/ v28 = 0
+				}
+				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint32](v8)
+			}
+			/*line runs.go:101*/ v29 := *_row.At[uint32](v2 + 18496)
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18496) = v26 + v29
+			/*line runs.go:101*/ v30 := *_row.At[uint32](v2 + 18500)
+			/*line runs.go:102*/ v31 := v29 + v30
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18500) = v26 + v31
+			/*line runs.go:101*/ v32 := *_row.At[uint32](v2 + 18504)
+			/*line runs.go:102*/ v33 := v31 + v32
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18504) = v26 + v33
+			/*line runs.go:101*/ v34 := *_row.At[uint32](v2 + 18508)
+			/*line runs.go:102*/ v35 := v33 + v34
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18508) = v26 + v35
+			/*line runs.go:101*/ v36 := *_row.At[uint32](v2 + 18512)
+			/*line runs.go:102*/ v37 := v35 + v36
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18512) = v26 + v37
+			/*line runs.go:101*/ v38 := *_row.At[uint32](v2 + 18516)
+			/*line runs.go:102*/ v39 := v37 + v38
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18516) = v26 + v39
+			/*line runs.go:101*/ v40 := *_row.At[uint32](v2 + 18520)
+			/*line runs.go:102*/ v41 := v39 + v40
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18520) = v26 + v41
+			/*line runs.go:101*/ v42 := *_row.At[uint32](v2 + 18524)
+			/*line runs.go:102*/ v43 := v41 + v42
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18524) = v26 + v43
+			/*line runs.go:101*/ v44 := *_row.At[uint32](v2 + 18528)
+			/*line runs.go:102*/ v45 := v43 + v44
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18528) = v26 + v45
+			/*line runs.go:101*/ v46 := *_row.At[uint32](v2 + 18532)
+			/*line runs.go:102*/ v47 := v45 + v46
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18532) = v26 + v47
+			/*line runs.go:101*/ v48 := *_row.At[uint32](v2 + 18536)
+			/*line runs.go:102*/ v49 := v47 + v48
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18536) = v26 + v49
+			/*line runs.go:101*/ v50 := *_row.At[uint32](v2 + 18540)
+			/*line runs.go:102*/ v51 := v49 + v50
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18540) = v26 + v51
+			/*line runs.go:101*/ v52 := *_row.At[uint32](v2 + 18544)
+			/*line runs.go:102*/ v53 := v51 + v52
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18544) = v26 + v53
+			/*line runs.go:101*/ v54 := *_row.At[uint32](v2 + 18548)
+			/*line runs.go:102*/ v55 := v53 + v54
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18548) = v26 + v55
+			/*line runs.go:101*/ v56 := *_row.At[uint32](v2 + 18552)
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18552) = v26 + (v55 + v56)
+			/*line runs.go:107*/ *_row.At[uint32](v2 + 18556) = v27
+			/*line runs.go:107*/ v57 = v26
+		} else {
+			/*line runs.go:107*/ v57 = 0
+		}
+		/*line runs.go:107*/ *_row.At[uint32](v9 + j*4 + 19968) = v57
+	}
+	return j
+}
+
+// _scanTilesRow16 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow16(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	v5 := j == 0
+	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
+	/*line runs.go:90*/ v7 := 0 < v4
+	v8 := r.Args[2].Address + v4*8
+	v9 := v2 + v1*8
+	end = _row.Before(j, end, j, 0)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:101*/ for ; j < end; j++ {
+		var v28 uint64
+		var v26 uint64
+		var v27 uint64
+		var v57 uint64
+		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 37184) {
+			continue
+		}
+		/*line tiles.go:101*/ if v5 {
+			/*line runs.go:87*/ if v6 {
+				/*line runs.go:79*/ v10 := *_row.At[uint64](v2 + 36992)
+				/*line runs.go:79*/ v11 := *_row.At[uint64](v2 + 37000)
+				/*line runs.go:79*/ v12 := *_row.At[uint64](v2 + 37008)
+				/*line runs.go:79*/ v13 := *_row.At[uint64](v2 + 37016)
+				/*line runs.go:79*/ v14 := *_row.At[uint64](v2 + 37024)
+				/*line runs.go:79*/ v15 := *_row.At[uint64](v2 + 37032)
+				/*line runs.go:79*/ v16 := *_row.At[uint64](v2 + 37040)
+				/*line runs.go:79*/ v17 := *_row.At[uint64](v2 + 37048)
+				/*line runs.go:79*/ v18 := *_row.At[uint64](v2 + 37056)
+				/*line runs.go:79*/ v19 := *_row.At[uint64](v2 + 37064)
+				/*line runs.go:79*/ v20 := *_row.At[uint64](v2 + 37072)
+				/*line runs.go:79*/ v21 := *_row.At[uint64](v2 + 37080)
+				/*line runs.go:79*/ v22 := *_row.At[uint64](v2 + 37088)
+				/*line runs.go:79*/ v23 := *_row.At[uint64](v2 + 37096)
+				/*line runs.go:79*/ v24 := *_row.At[uint64](v2 + 37104)
+				/*line runs.go:79*/ v25 := *_row.At[uint64](v2 + 37112)
+				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
+			} else {
+				/*line runs.go:90*/ if v7 {
+					/*line runs.go:91*/ v28 = *_row.At[uint64](v8 - 8)
+				} else {
+					/*line runs.go:91*/ v28 = 0
+				}
+				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint64](v8)
+			}
+			/*line runs.go:101*/ v29 := *_row.At[uint64](v2 + 36992)
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 36992) = v26 + v29
+			/*line runs.go:101*/ v30 := *_row.At[uint64](v2 + 37000)
+			/*line runs.go:102*/ v31 := v29 + v30
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37000) = v26 + v31
+			/*line runs.go:101*/ v32 := *_row.At[uint64](v2 + 37008)
+			/*line runs.go:102*/ v33 := v31 + v32
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37008) = v26 + v33
+			/*line runs.go:101*/ v34 := *_row.At[uint64](v2 + 37016)
+			/*line runs.go:102*/ v35 := v33 + v34
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37016) = v26 + v35
+			/*line runs.go:101*/ v36 := *_row.At[uint64](v2 + 37024)
+			/*line runs.go:102*/ v37 := v35 + v36
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37024) = v26 + v37
+			/*line runs.go:101*/ v38 := *_row.At[uint64](v2 + 37032)
+			/*line runs.go:102*/ v39 := v37 + v38
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37032) = v26 + v39
+			/*line runs.go:101*/ v40 := *_row.At[uint64](v2 + 37040)
+			/*line runs.go:102*/ v41 := v39 + v40
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37040) = v26 + v41
+			/*line runs.go:101*/ v42 := *_row.At[uint64](v2 + 37048)
+			/*line runs.go:102*/ v43 := v41 + v42
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37048) = v26 + v43
+			/*line runs.go:101*/ v44 := *_row.At[uint64](v2 + 37056)
+			/*line runs.go:102*/ v45 := v43 + v44
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37056) = v26 + v45
+			/*line runs.go:101*/ v46 := *_row.At[uint64](v2 + 37064)
+			/*line runs.go:102*/ v47 := v45 + v46
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37064) = v26 + v47
+			/*line runs.go:101*/ v48 := *_row.At[uint64](v2 + 37072)
+			/*line runs.go:102*/ v49 := v47 + v48
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37072) = v26 + v49
+			/*line runs.go:101*/ v50 := *_row.At[uint64](v2 + 37080)
+			/*line runs.go:102*/ v51 := v49 + v50
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37080) = v26 + v51
+			/*line runs.go:101*/ v52 := *_row.At[uint64](v2 + 37088)
+			/*line runs.go:102*/ v53 := v51 + v52
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37088) = v26 + v53
+			/*line runs.go:101*/ v54 := *_row.At[uint64](v2 + 37096)
+			/*line runs.go:102*/ v55 := v53 + v54
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37096) = v26 + v55
+			/*line runs.go:101*/ v56 := *_row.At[uint64](v2 + 37104)
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37104) = v26 + (v55 + v56)
+			/*line runs.go:107*/ *_row.At[uint64](v2 + 37112) = v27
+			/*line runs.go:107*/ v57 = v26
+		} else {
+			/*line runs.go:107*/ v57 = 0
+		}
+		/*line runs.go:107*/ *_row.At[uint64](v9 + j*8 + 38528) = v57
+	}
+	return j
+}
+
+// _scanTilesRow17 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow17(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := j < 16
+	v4 := 0 < j
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:107*/ for ; j < end; j++ {
+		var v6 uint8
+		/*line tiles.go:107*/ if *_row.At[bool](v2 + j*1 + 4736) {
+			continue
+		}
+		v5 := *_row.At[uint8](v2 + j*1 + 6080)
+		/*line tiles.go:107*/ if !v3 {
+			continue
+		}
+		/*line tiles.go:109*/ if v4 {
+			/*line tiles.go:110*/ v6 = *_row.At[uint8](v1 + j*1 + 4623)
+		} else {
+			/*line tiles.go:110*/ v6 = v5
+		}
+		/*line tiles.go:112*/ v7 := *_row.At[uint8](v1 + j*1 + 4624)
+		/*line runs.go:101*/ v8 := *_row.At[uint8](v1 + j*17 + 4352)
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4352) = v6 + v8
+		/*line runs.go:101*/ v9 := *_row.At[uint8](v1 + j*17 + 4353)
+		/*line runs.go:102*/ v10 := v8 + v9
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4353) = v6 + v10
+		/*line runs.go:101*/ v11 := *_row.At[uint8](v1 + j*17 + 4354)
+		/*line runs.go:102*/ v12 := v10 + v11
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4354) = v6 + v12
+		/*line runs.go:101*/ v13 := *_row.At[uint8](v1 + j*17 + 4355)
+		/*line runs.go:102*/ v14 := v12 + v13
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4355) = v6 + v14
+		/*line runs.go:101*/ v15 := *_row.At[uint8](v1 + j*17 + 4356)
+		/*line runs.go:102*/ v16 := v14 + v15
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4356) = v6 + v16
+		/*line runs.go:101*/ v17 := *_row.At[uint8](v1 + j*17 + 4357)
+		/*line runs.go:102*/ v18 := v16 + v17
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4357) = v6 + v18
+		/*line runs.go:101*/ v19 := *_row.At[uint8](v1 + j*17 + 4358)
+		/*line runs.go:102*/ v20 := v18 + v19
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4358) = v6 + v20
+		/*line runs.go:101*/ v21 := *_row.At[uint8](v1 + j*17 + 4359)
+		/*line runs.go:102*/ v22 := v20 + v21
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4359) = v6 + v22
+		/*line runs.go:101*/ v23 := *_row.At[uint8](v1 + j*17 + 4360)
+		/*line runs.go:102*/ v24 := v22 + v23
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4360) = v6 + v24
+		/*line runs.go:101*/ v25 := *_row.At[uint8](v1 + j*17 + 4361)
+		/*line runs.go:102*/ v26 := v24 + v25
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4361) = v6 + v26
+		/*line runs.go:101*/ v27 := *_row.At[uint8](v1 + j*17 + 4362)
+		/*line runs.go:102*/ v28 := v26 + v27
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4362) = v6 + v28
+		/*line runs.go:101*/ v29 := *_row.At[uint8](v1 + j*17 + 4363)
+		/*line runs.go:102*/ v30 := v28 + v29
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4363) = v6 + v30
+		/*line runs.go:101*/ v31 := *_row.At[uint8](v1 + j*17 + 4364)
+		/*line runs.go:102*/ v32 := v30 + v31
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4364) = v6 + v32
+		/*line runs.go:101*/ v33 := *_row.At[uint8](v1 + j*17 + 4365)
+		/*line runs.go:102*/ v34 := v32 + v33
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4365) = v6 + v34
+		/*line runs.go:101*/ v35 := *_row.At[uint8](v1 + j*17 + 4366)
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4366) = v6 + (v34 + v35)
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4367) = v7
+	}
+	return j
+}
+
+// _scanTilesRow18 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow18(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := j < 16
+	v5 := v2 + v1*2
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:107*/ for ; j < end; j++ {
+		var v8 uint16
+		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 9344) {
+			continue
+		}
+		v7 := *_row.At[uint16](v5 + j*2 + 10688)
+		/*line tiles.go:107*/ if !v4 {
+			continue
+		}
+		/*line tiles.go:109*/ if v6 {
+			/*line tiles.go:110*/ v8 = *_row.At[uint16](v2 + j*2 + 9246)
+		} else {
+			/*line tiles.go:110*/ v8 = v7
+		}
+		/*line tiles.go:112*/ v9 := *_row.At[uint16](v2 + j*2 + 9248)
+		/*line runs.go:101*/ v10 := *_row.At[uint16](v2 + j*34 + 8704)
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8704) = v8 + v10
+		/*line runs.go:101*/ v11 := *_row.At[uint16](v2 + j*34 + 8706)
+		/*line runs.go:102*/ v12 := v10 + v11
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8706) = v8 + v12
+		/*line runs.go:101*/ v13 := *_row.At[uint16](v2 + j*34 + 8708)
+		/*line runs.go:102*/ v14 := v12 + v13
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8708) = v8 + v14
+		/*line runs.go:101*/ v15 := *_row.At[uint16](v2 + j*34 + 8710)
+		/*line runs.go:102*/ v16 := v14 + v15
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8710) = v8 + v16
+		/*line runs.go:101*/ v17 := *_row.At[uint16](v2 + j*34 + 8712)
+		/*line runs.go:102*/ v18 := v16 + v17
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8712) = v8 + v18
+		/*line runs.go:101*/ v19 := *_row.At[uint16](v2 + j*34 + 8714)
+		/*line runs.go:102*/ v20 := v18 + v19
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8714) = v8 + v20
+		/*line runs.go:101*/ v21 := *_row.At[uint16](v2 + j*34 + 8716)
+		/*line runs.go:102*/ v22 := v20 + v21
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8716) = v8 + v22
+		/*line runs.go:101*/ v23 := *_row.At[uint16](v2 + j*34 + 8718)
+		/*line runs.go:102*/ v24 := v22 + v23
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8718) = v8 + v24
+		/*line runs.go:101*/ v25 := *_row.At[uint16](v2 + j*34 + 8720)
+		/*line runs.go:102*/ v26 := v24 + v25
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8720) = v8 + v26
+		/*line runs.go:101*/ v27 := *_row.At[uint16](v2 + j*34 + 8722)
+		/*line runs.go:102*/ v28 := v26 + v27
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8722) = v8 + v28
+		/*line runs.go:101*/ v29 := *_row.At[uint16](v2 + j*34 + 8724)
+		/*line runs.go:102*/ v30 := v28 + v29
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8724) = v8 + v30
+		/*line runs.go:101*/ v31 := *_row.At[uint16](v2 + j*34 + 8726)
+		/*line runs.go:102*/ v32 := v30 + v31
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8726) = v8 + v32
+		/*line runs.go:101*/ v33 := *_row.At[uint16](v2 + j*34 + 8728)
+		/*line runs.go:102*/ v34 := v32 + v33
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8728) = v8 + v34
+		/*line runs.go:101*/ v35 := *_row.At[uint16](v2 + j*34 + 8730)
+		/*line runs.go:102*/ v36 := v34 + v35
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8730) = v8 + v36
+		/*line runs.go:101*/ v37 := *_row.At[uint16](v2 + j*34 + 8732)
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8732) = v8 + (v36 + v37)
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8734) = v9
+	}
+	return j
+}
+
+// _scanTilesRow19 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow19(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := j < 16
+	v5 := v2 + v1*4
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:107*/ for ; j < end; j++ {
+		var v8 uint32
+		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 18624) {
+			continue
+		}
+		v7 := *_row.At[uint32](v5 + j*4 + 19968)
+		/*line tiles.go:107*/ if !v4 {
+			continue
+		}
+		/*line tiles.go:109*/ if v6 {
+			/*line tiles.go:110*/ v8 = *_row.At[uint32](v2 + j*4 + 18492)
+		} else {
+			/*line tiles.go:110*/ v8 = v7
+		}
+		/*line tiles.go:112*/ v9 := *_row.At[uint32](v2 + j*4 + 18496)
+		/*line runs.go:101*/ v10 := *_row.At[uint32](v2 + j*68 + 17408)
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17408) = v8 + v10
+		/*line runs.go:101*/ v11 := *_row.At[uint32](v2 + j*68 + 17412)
+		/*line runs.go:102*/ v12 := v10 + v11
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17412) = v8 + v12
+		/*line runs.go:101*/ v13 := *_row.At[uint32](v2 + j*68 + 17416)
+		/*line runs.go:102*/ v14 := v12 + v13
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17416) = v8 + v14
+		/*line runs.go:101*/ v15 := *_row.At[uint32](v2 + j*68 + 17420)
+		/*line runs.go:102*/ v16 := v14 + v15
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17420) = v8 + v16
+		/*line runs.go:101*/ v17 := *_row.At[uint32](v2 + j*68 + 17424)
+		/*line runs.go:102*/ v18 := v16 + v17
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17424) = v8 + v18
+		/*line runs.go:101*/ v19 := *_row.At[uint32](v2 + j*68 + 17428)
+		/*line runs.go:102*/ v20 := v18 + v19
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17428) = v8 + v20
+		/*line runs.go:101*/ v21 := *_row.At[uint32](v2 + j*68 + 17432)
+		/*line runs.go:102*/ v22 := v20 + v21
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17432) = v8 + v22
+		/*line runs.go:101*/ v23 := *_row.At[uint32](v2 + j*68 + 17436)
+		/*line runs.go:102*/ v24 := v22 + v23
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17436) = v8 + v24
+		/*line runs.go:101*/ v25 := *_row.At[uint32](v2 + j*68 + 17440)
+		/*line runs.go:102*/ v26 := v24 + v25
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17440) = v8 + v26
+		/*line runs.go:101*/ v27 := *_row.At[uint32](v2 + j*68 + 17444)
+		/*line runs.go:102*/ v28 := v26 + v27
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17444) = v8 + v28
+		/*line runs.go:101*/ v29 := *_row.At[uint32](v2 + j*68 + 17448)
+		/*line runs.go:102*/ v30 := v28 + v29
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17448) = v8 + v30
+		/*line runs.go:101*/ v31 := *_row.At[uint32](v2 + j*68 + 17452)
+		/*line runs.go:102*/ v32 := v30 + v31
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17452) = v8 + v32
+		/*line runs.go:101*/ v33 := *_row.At[uint32](v2 + j*68 + 17456)
+		/*line runs.go:102*/ v34 := v32 + v33
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17456) = v8 + v34
+		/*line runs.go:101*/ v35 := *_row.At[uint32](v2 + j*68 + 17460)
+		/*line runs.go:102*/ v36 := v34 + v35
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17460) = v8 + v36
+		/*line runs.go:101*/ v37 := *_row.At[uint32](v2 + j*68 + 17464)
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17464) = v8 + (v36 + v37)
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17468) = v9
+	}
+	return j
+}
+
+// _scanTilesRow20 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow20(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := j < 16
+	v5 := v2 + v1*8
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 16)
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:107*/ for ; j < end; j++ {
+		var v8 uint64
+		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 37184) {
+			continue
+		}
+		v7 := *_row.At[uint64](v5 + j*8 + 38528)
+		/*line tiles.go:107*/ if !v4 {
+			continue
+		}
+		/*line tiles.go:109*/ if v6 {
+			/*line tiles.go:110*/ v8 = *_row.At[uint64](v2 + j*8 + 36984)
+		} else {
+			/*line tiles.go:110*/ v8 = v7
+		}
+		/*line tiles.go:112*/ v9 := *_row.At[uint64](v2 + j*8 + 36992)
+		/*line runs.go:101*/ v10 := *_row.At[uint64](v2 + j*136 + 34816)
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34816) = v8 + v10
+		/*line runs.go:101*/ v11 := *_row.At[uint64](v2 + j*136 + 34824)
+		/*line runs.go:102*/ v12 := v10 + v11
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34824) = v8 + v12
+		/*line runs.go:101*/ v13 := *_row.At[uint64](v2 + j*136 + 34832)
+		/*line runs.go:102*/ v14 := v12 + v13
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34832) = v8 + v14
+		/*line runs.go:101*/ v15 := *_row.At[uint64](v2 + j*136 + 34840)
+		/*line runs.go:102*/ v16 := v14 + v15
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34840) = v8 + v16
+		/*line runs.go:101*/ v17 := *_row.At[uint64](v2 + j*136 + 34848)
+		/*line runs.go:102*/ v18 := v16 + v17
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34848) = v8 + v18
+		/*line runs.go:101*/ v19 := *_row.At[uint64](v2 + j*136 + 34856)
+		/*line runs.go:102*/ v20 := v18 + v19
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34856) = v8 + v20
+		/*line runs.go:101*/ v21 := *_row.At[uint64](v2 + j*136 + 34864)
+		/*line runs.go:102*/ v22 := v20 + v21
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34864) = v8 + v22
+		/*line runs.go:101*/ v23 := *_row.At[uint64](v2 + j*136 + 34872)
+		/*line runs.go:102*/ v24 := v22 + v23
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34872) = v8 + v24
+		/*line runs.go:101*/ v25 := *_row.At[uint64](v2 + j*136 + 34880)
+		/*line runs.go:102*/ v26 := v24 + v25
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34880) = v8 + v26
+		/*line runs.go:101*/ v27 := *_row.At[uint64](v2 + j*136 + 34888)
+		/*line runs.go:102*/ v28 := v26 + v27
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34888) = v8 + v28
+		/*line runs.go:101*/ v29 := *_row.At[uint64](v2 + j*136 + 34896)
+		/*line runs.go:102*/ v30 := v28 + v29
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34896) = v8 + v30
+		/*line runs.go:101*/ v31 := *_row.At[uint64](v2 + j*136 + 34904)
+		/*line runs.go:102*/ v32 := v30 + v31
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34904) = v8 + v32
+		/*line runs.go:101*/ v33 := *_row.At[uint64](v2 + j*136 + 34912)
+		/*line runs.go:102*/ v34 := v32 + v33
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34912) = v8 + v34
+		/*line runs.go:101*/ v35 := *_row.At[uint64](v2 + j*136 + 34920)
+		/*line runs.go:102*/ v36 := v34 + v35
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34920) = v8 + v36
+		/*line runs.go:101*/ v37 := *_row.At[uint64](v2 + j*136 + 34928)
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34928) = v8 + (v36 + v37)
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34936) = v9
+	}
+	return j
+}
+
+// _scanTilesRow21 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow21(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := *_row.At[bool](r.Args[4].Address)
+	v4 := 0 < j
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		var v10 uint8
+		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 4736) {
+			continue
+		}
+		v5 := *_row.At[uint8](v2 + j*1 + 6080)
+		/*line tiles.go:49*/ v6 := j / 16
+		/*line tiles.go:49*/ v7 := j % 16
+		/*line tiles.go:116*/ if v4 {
+			/*line tiles.go:117*/ v8 := j - 1
+			/*line tiles.go:49*/ v9 := _row.Rounded(v8 / 16)
+			/*line tiles.go:49*/ if uint64(v9) >= 16 {
+				return r.Fail(21, j, v9, 16)
+			}
+			/*line tiles.go:117*/ v10 = *_row.At[uint8](v1 + _row.Rounded(v9*17) + v8%16 + 4352)
+		} else {
+			/*line tiles.go:117*/ v10 = v5
+		}
+		/*line tiles.go:119*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v6*17) + v7 + 4352)
+		/*line runs.go:101*/ v12 := *_row.At[uint8](v1 + j*17)
+		/*line runs.go:119*/ v13 := v10 + v12
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17) = _row.If[uint8](v3, v13, v10)
+		/*line runs.go:101*/ v14 := *_row.At[uint8](v1 + j*17 + 1)
+		/*line runs.go:102*/ v15 := v12 + v14
+		/*line runs.go:119*/ v16 := v10 + v15
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 1) = _row.If[uint8](v3, v16, v13)
+		/*line runs.go:101*/ v17 := *_row.At[uint8](v1 + j*17 + 2)
+		/*line runs.go:102*/ v18 := v15 + v17
+		/*line runs.go:119*/ v19 := v10 + v18
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 2) = _row.If[uint8](v3, v19, v16)
+		/*line runs.go:101*/ v20 := *_row.At[uint8](v1 + j*17 + 3)
+		/*line runs.go:102*/ v21 := v18 + v20
+		/*line runs.go:119*/ v22 := v10 + v21
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 3) = _row.If[uint8](v3, v22, v19)
+		/*line runs.go:101*/ v23 := *_row.At[uint8](v1 + j*17 + 4)
+		/*line runs.go:102*/ v24 := v21 + v23
+		/*line runs.go:119*/ v25 := v10 + v24
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4) = _row.If[uint8](v3, v25, v22)
+		/*line runs.go:101*/ v26 := *_row.At[uint8](v1 + j*17 + 5)
+		/*line runs.go:102*/ v27 := v24 + v26
+		/*line runs.go:119*/ v28 := v10 + v27
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 5) = _row.If[uint8](v3, v28, v25)
+		/*line runs.go:101*/ v29 := *_row.At[uint8](v1 + j*17 + 6)
+		/*line runs.go:102*/ v30 := v27 + v29
+		/*line runs.go:119*/ v31 := v10 + v30
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 6) = _row.If[uint8](v3, v31, v28)
+		/*line runs.go:101*/ v32 := *_row.At[uint8](v1 + j*17 + 7)
+		/*line runs.go:102*/ v33 := v30 + v32
+		/*line runs.go:119*/ v34 := v10 + v33
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 7) = _row.If[uint8](v3, v34, v31)
+		/*line runs.go:101*/ v35 := *_row.At[uint8](v1 + j*17 + 8)
+		/*line runs.go:102*/ v36 := v33 + v35
+		/*line runs.go:119*/ v37 := v10 + v36
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 8) = _row.If[uint8](v3, v37, v34)
+		/*line runs.go:101*/ v38 := *_row.At[uint8](v1 + j*17 + 9)
+		/*line runs.go:102*/ v39 := v36 + v38
+		/*line runs.go:119*/ v40 := v10 + v39
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 9) = _row.If[uint8](v3, v40, v37)
+		/*line runs.go:101*/ v41 := *_row.At[uint8](v1 + j*17 + 10)
+		/*line runs.go:102*/ v42 := v39 + v41
+		/*line runs.go:119*/ v43 := v10 + v42
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 10) = _row.If[uint8](v3, v43, v40)
+		/*line runs.go:101*/ v44 := *_row.At[uint8](v1 + j*17 + 11)
+		/*line runs.go:102*/ v45 := v42 + v44
+		/*line runs.go:119*/ v46 := v10 + v45
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 11) = _row.If[uint8](v3, v46, v43)
+		/*line runs.go:101*/ v47 := *_row.At[uint8](v1 + j*17 + 12)
+		/*line runs.go:102*/ v48 := v45 + v47
+		/*line runs.go:119*/ v49 := v10 + v48
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 12) = _row.If[uint8](v3, v49, v46)
+		/*line runs.go:101*/ v50 := *_row.At[uint8](v1 + j*17 + 13)
+		/*line runs.go:102*/ v51 := v48 + v50
+		/*line runs.go:119*/ v52 := v10 + v51
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 13) = _row.If[uint8](v3, v52, v49)
+		/*line runs.go:101*/ v53 := *_row.At[uint8](v1 + j*17 + 14)
+		/*line runs.go:119*/ v54 := v10 + (v51 + v53)
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 14) = _row.If[uint8](v3, v54, v52)
+		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 15) = _row.If[uint8](v3, v11, v54)
+	}
+	return j
+}
+
+// _scanTilesRow22 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow22(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*2
+	v5 := *_row.At[bool](r.Args[4].Address)
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		var v12 uint16
+		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 9344) {
+			continue
+		}
+		v7 := *_row.At[uint16](v4 + j*2 + 10688)
+		/*line tiles.go:49*/ v8 := j / 16
+		/*line tiles.go:49*/ v9 := j % 16
+		/*line tiles.go:116*/ if v6 {
+			/*line tiles.go:117*/ v10 := j - 1
+			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
+			/*line tiles.go:49*/ if uint64(v11) >= 16 {
+				return r.Fail(21, j, v11, 16)
+			}
+			/*line tiles.go:117*/ v12 = *_row.At[uint16](v2 + _row.Rounded(v11*34) + _row.Rounded(v10%16*2) + 8704)
+		} else {
+			/*line tiles.go:117*/ v12 = v7
+		}
+		/*line tiles.go:119*/ v13 := *_row.At[uint16](v2 + _row.Rounded(v8*34) + _row.Rounded(v9*2) + 8704)
+		/*line runs.go:101*/ v14 := *_row.At[uint16](v2 + j*34)
+		/*line runs.go:119*/ v15 := v12 + v14
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34) = _row.If[uint16](v5, v15, v12)
+		/*line runs.go:101*/ v16 := *_row.At[uint16](v2 + j*34 + 2)
+		/*line runs.go:102*/ v17 := v14 + v16
+		/*line runs.go:119*/ v18 := v12 + v17
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 2) = _row.If[uint16](v5, v18, v15)
+		/*line runs.go:101*/ v19 := *_row.At[uint16](v2 + j*34 + 4)
+		/*line runs.go:102*/ v20 := v17 + v19
+		/*line runs.go:119*/ v21 := v12 + v20
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 4) = _row.If[uint16](v5, v21, v18)
+		/*line runs.go:101*/ v22 := *_row.At[uint16](v2 + j*34 + 6)
+		/*line runs.go:102*/ v23 := v20 + v22
+		/*line runs.go:119*/ v24 := v12 + v23
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 6) = _row.If[uint16](v5, v24, v21)
+		/*line runs.go:101*/ v25 := *_row.At[uint16](v2 + j*34 + 8)
+		/*line runs.go:102*/ v26 := v23 + v25
+		/*line runs.go:119*/ v27 := v12 + v26
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8) = _row.If[uint16](v5, v27, v24)
+		/*line runs.go:101*/ v28 := *_row.At[uint16](v2 + j*34 + 10)
+		/*line runs.go:102*/ v29 := v26 + v28
+		/*line runs.go:119*/ v30 := v12 + v29
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 10) = _row.If[uint16](v5, v30, v27)
+		/*line runs.go:101*/ v31 := *_row.At[uint16](v2 + j*34 + 12)
+		/*line runs.go:102*/ v32 := v29 + v31
+		/*line runs.go:119*/ v33 := v12 + v32
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 12) = _row.If[uint16](v5, v33, v30)
+		/*line runs.go:101*/ v34 := *_row.At[uint16](v2 + j*34 + 14)
+		/*line runs.go:102*/ v35 := v32 + v34
+		/*line runs.go:119*/ v36 := v12 + v35
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 14) = _row.If[uint16](v5, v36, v33)
+		/*line runs.go:101*/ v37 := *_row.At[uint16](v2 + j*34 + 16)
+		/*line runs.go:102*/ v38 := v35 + v37
+		/*line runs.go:119*/ v39 := v12 + v38
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 16) = _row.If[uint16](v5, v39, v36)
+		/*line runs.go:101*/ v40 := *_row.At[uint16](v2 + j*34 + 18)
+		/*line runs.go:102*/ v41 := v38 + v40
+		/*line runs.go:119*/ v42 := v12 + v41
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 18) = _row.If[uint16](v5, v42, v39)
+		/*line runs.go:101*/ v43 := *_row.At[uint16](v2 + j*34 + 20)
+		/*line runs.go:102*/ v44 := v41 + v43
+		/*line runs.go:119*/ v45 := v12 + v44
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 20) = _row.If[uint16](v5, v45, v42)
+		/*line runs.go:101*/ v46 := *_row.At[uint16](v2 + j*34 + 22)
+		/*line runs.go:102*/ v47 := v44 + v46
+		/*line runs.go:119*/ v48 := v12 + v47
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 22) = _row.If[uint16](v5, v48, v45)
+		/*line runs.go:101*/ v49 := *_row.At[uint16](v2 + j*34 + 24)
+		/*line runs.go:102*/ v50 := v47 + v49
+		/*line runs.go:119*/ v51 := v12 + v50
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 24) = _row.If[uint16](v5, v51, v48)
+		/*line runs.go:101*/ v52 := *_row.At[uint16](v2 + j*34 + 26)
+		/*line runs.go:102*/ v53 := v50 + v52
+		/*line runs.go:119*/ v54 := v12 + v53
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 26) = _row.If[uint16](v5, v54, v51)
+		/*line runs.go:101*/ v55 := *_row.At[uint16](v2 + j*34 + 28)
+		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 28) = _row.If[uint16](v5, v56, v54)
+		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 30) = _row.If[uint16](v5, v13, v56)
+	}
+	return j
+}
+
+// _scanTilesRow23 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow23(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := *_row.At[bool](r.Args[4].Address)
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		var v12 uint32
+		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 18624) {
+			continue
+		}
+		v7 := *_row.At[uint32](v4 + j*4 + 19968)
+		/*line tiles.go:49*/ v8 := j / 16
+		/*line tiles.go:49*/ v9 := j % 16
+		/*line tiles.go:116*/ if v6 {
+			/*line tiles.go:117*/ v10 := j - 1
+			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
+			/*line tiles.go:49*/ if uint64(v11) >= 16 {
+				return r.Fail(21, j, v11, 16)
+			}
+			/*line tiles.go:117*/ v12 = *_row.At[uint32](v2 + _row.Rounded(v11*68) + _row.Rounded(v10%16*4) + 17408)
+		} else {
+			/*line tiles.go:117*/ v12 = v7
+		}
+		/*line tiles.go:119*/ v13 := *_row.At[uint32](v2 + _row.Rounded(v8*68) + _row.Rounded(v9*4) + 17408)
+		/*line runs.go:101*/ v14 := *_row.At[uint32](v2 + j*68)
+		/*line runs.go:119*/ v15 := v12 + v14
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68) = _row.If[uint32](v5, v15, v12)
+		/*line runs.go:101*/ v16 := *_row.At[uint32](v2 + j*68 + 4)
+		/*line runs.go:102*/ v17 := v14 + v16
+		/*line runs.go:119*/ v18 := v12 + v17
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 4) = _row.If[uint32](v5, v18, v15)
+		/*line runs.go:101*/ v19 := *_row.At[uint32](v2 + j*68 + 8)
+		/*line runs.go:102*/ v20 := v17 + v19
+		/*line runs.go:119*/ v21 := v12 + v20
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 8) = _row.If[uint32](v5, v21, v18)
+		/*line runs.go:101*/ v22 := *_row.At[uint32](v2 + j*68 + 12)
+		/*line runs.go:102*/ v23 := v20 + v22
+		/*line runs.go:119*/ v24 := v12 + v23
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 12) = _row.If[uint32](v5, v24, v21)
+		/*line runs.go:101*/ v25 := *_row.At[uint32](v2 + j*68 + 16)
+		/*line runs.go:102*/ v26 := v23 + v25
+		/*line runs.go:119*/ v27 := v12 + v26
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 16) = _row.If[uint32](v5, v27, v24)
+		/*line runs.go:101*/ v28 := *_row.At[uint32](v2 + j*68 + 20)
+		/*line runs.go:102*/ v29 := v26 + v28
+		/*line runs.go:119*/ v30 := v12 + v29
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 20) = _row.If[uint32](v5, v30, v27)
+		/*line runs.go:101*/ v31 := *_row.At[uint32](v2 + j*68 + 24)
+		/*line runs.go:102*/ v32 := v29 + v31
+		/*line runs.go:119*/ v33 := v12 + v32
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 24) = _row.If[uint32](v5, v33, v30)
+		/*line runs.go:101*/ v34 := *_row.At[uint32](v2 + j*68 + 28)
+		/*line runs.go:102*/ v35 := v32 + v34
+		/*line runs.go:119*/ v36 := v12 + v35
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 28) = _row.If[uint32](v5, v36, v33)
+		/*line runs.go:101*/ v37 := *_row.At[uint32](v2 + j*68 + 32)
+		/*line runs.go:102*/ v38 := v35 + v37
+		/*line runs.go:119*/ v39 := v12 + v38
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 32) = _row.If[uint32](v5, v39, v36)
+		/*line runs.go:101*/ v40 := *_row.At[uint32](v2 + j*68 + 36)
+		/*line runs.go:102*/ v41 := v38 + v40
+		/*line runs.go:119*/ v42 := v12 + v41
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 36) = _row.If[uint32](v5, v42, v39)
+		/*line runs.go:101*/ v43 := *_row.At[uint32](v2 + j*68 + 40)
+		/*line runs.go:102*/ v44 := v41 + v43
+		/*line runs.go:119*/ v45 := v12 + v44
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 40) = _row.If[uint32](v5, v45, v42)
+		/*line runs.go:101*/ v46 := *_row.At[uint32](v2 + j*68 + 44)
+		/*line runs.go:102*/ v47 := v44 + v46
+		/*line runs.go:119*/ v48 := v12 + v47
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 44) = _row.If[uint32](v5, v48, v45)
+		/*line runs.go:101*/ v49 := *_row.At[uint32](v2 + j*68 + 48)
+		/*line runs.go:102*/ v50 := v47 + v49
+		/*line runs.go:119*/ v51 := v12 + v50
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 48) = _row.If[uint32](v5, v51, v48)
+		/*line runs.go:101*/ v52 := *_row.At[uint32](v2 + j*68 + 52)
+		/*line runs.go:102*/ v53 := v50 + v52
+		/*line runs.go:119*/ v54 := v12 + v53
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 52) = _row.If[uint32](v5, v54, v51)
+		/*line runs.go:101*/ v55 := *_row.At[uint32](v2 + j*68 + 56)
+		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 56) = _row.If[uint32](v5, v56, v54)
+		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 60) = _row.If[uint32](v5, v13, v56)
+	}
+	return j
+}
+
+// _scanTilesRow24 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow24(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	v5 := *_row.At[bool](r.Args[4].Address)
+	v6 := 0 < j
+	end = _row.Before(j, end, j, 1)
+	/*line tiles.go:49*/ for ; j < end; j++ {
+		var v12 uint64
+		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 37184) {
+			continue
+		}
+		v7 := *_row.At[uint64](v4 + j*8 + 38528)
+		/*line tiles.go:49*/ v8 := j / 16
+		/*line tiles.go:49*/ v9 := j % 16
+		/*line tiles.go:116*/ if v6 {
+			/*line tiles.go:117*/ v10 := j - 1
+			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
+			/*line tiles.go:49*/ if uint64(v11) >= 16 {
+				return r.Fail(21, j, v11, 16)
+			}
+			/*line tiles.go:117*/ v12 = *_row.At[uint64](v2 + _row.Rounded(v11*136) + _row.Rounded(v10%16*8) + 34816)
+		} else {
+			/*line tiles.go:117*/ v12 = v7
+		}
+		/*line tiles.go:119*/ v13 := *_row.At[uint64](v2 + _row.Rounded(v8*136) + _row.Rounded(v9*8) + 34816)
+		/*line runs.go:101*/ v14 := *_row.At[uint64](v2 + j*136)
+		/*line runs.go:119*/ v15 := v12 + v14
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136) = _row.If[uint64](v5, v15, v12)
+		/*line runs.go:101*/ v16 := *_row.At[uint64](v2 + j*136 + 8)
+		/*line runs.go:102*/ v17 := v14 + v16
+		/*line runs.go:119*/ v18 := v12 + v17
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 8) = _row.If[uint64](v5, v18, v15)
+		/*line runs.go:101*/ v19 := *_row.At[uint64](v2 + j*136 + 16)
+		/*line runs.go:102*/ v20 := v17 + v19
+		/*line runs.go:119*/ v21 := v12 + v20
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 16) = _row.If[uint64](v5, v21, v18)
+		/*line runs.go:101*/ v22 := *_row.At[uint64](v2 + j*136 + 24)
+		/*line runs.go:102*/ v23 := v20 + v22
+		/*line runs.go:119*/ v24 := v12 + v23
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 24) = _row.If[uint64](v5, v24, v21)
+		/*line runs.go:101*/ v25 := *_row.At[uint64](v2 + j*136 + 32)
+		/*line runs.go:102*/ v26 := v23 + v25
+		/*line runs.go:119*/ v27 := v12 + v26
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 32) = _row.If[uint64](v5, v27, v24)
+		/*line runs.go:101*/ v28 := *_row.At[uint64](v2 + j*136 + 40)
+		/*line runs.go:102*/ v29 := v26 + v28
+		/*line runs.go:119*/ v30 := v12 + v29
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 40) = _row.If[uint64](v5, v30, v27)
+		/*line runs.go:101*/ v31 := *_row.At[uint64](v2 + j*136 + 48)
+		/*line runs.go:102*/ v32 := v29 + v31
+		/*line runs.go:119*/ v33 := v12 + v32
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 48) = _row.If[uint64](v5, v33, v30)
+		/*line runs.go:101*/ v34 := *_row.At[uint64](v2 + j*136 + 56)
+		/*line runs.go:102*/ v35 := v32 + v34
+		/*line runs.go:119*/ v36 := v12 + v35
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 56) = _row.If[uint64](v5, v36, v33)
+		/*line runs.go:101*/ v37 := *_row.At[uint64](v2 + j*136 + 64)
+		/*line runs.go:102*/ v38 := v35 + v37
+		/*line runs.go:119*/ v39 := v12 + v38
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 64) = _row.If[uint64](v5, v39, v36)
+		/*line runs.go:101*/ v40 := *_row.At[uint64](v2 + j*136 + 72)
+		/*line runs.go:102*/ v41 := v38 + v40
+		/*line runs.go:119*/ v42 := v12 + v41
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 72) = _row.If[uint64](v5, v42, v39)
+		/*line runs.go:101*/ v43 := *_row.At[uint64](v2 + j*136 + 80)
+		/*line runs.go:102*/ v44 := v41 + v43
+		/*line runs.go:119*/ v45 := v12 + v44
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 80) = _row.If[uint64](v5, v45, v42)
+		/*line runs.go:101*/ v46 := *_row.At[uint64](v2 + j*136 + 88)
+		/*line runs.go:102*/ v47 := v44 + v46
+		/*line runs.go:119*/ v48 := v12 + v47
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 88) = _row.If[uint64](v5, v48, v45)
+		/*line runs.go:101*/ v49 := *_row.At[uint64](v2 + j*136 + 96)
+		/*line runs.go:102*/ v50 := v47 + v49
+		/*line runs.go:119*/ v51 := v12 + v50
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 96) = _row.If[uint64](v5, v51, v48)
+		/*line runs.go:101*/ v52 := *_row.At[uint64](v2 + j*136 + 104)
+		/*line runs.go:102*/ v53 := v50 + v52
+		/*line runs.go:119*/ v54 := v12 + v53
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 104) = _row.If[uint64](v5, v54, v51)
+		/*line runs.go:101*/ v55 := *_row.At[uint64](v2 + j*136 + 112)
+		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 112) = _row.If[uint64](v5, v56, v54)
+		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 120) = _row.If[uint64](v5, v13, v56)
+	}
+	return j
+}
+
+// _scanTilesRow25 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow25(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	/*line tiles.go:63*/ v4 := r.Place[3] * 4096
+	v5 := v2 + v1*8
+	v6 := r.Args[0].Address + v4
+	/*line tiles.go:71*/ for ; j < end; j++ {
+		var v9 int
+		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 4736) {
+			continue
+		}
+		v7 := *_row.At[int](v5 + j*8 + 14336)
+		/*line tiles.go:71*/ v8 := v6 + j*1
+		/*line tiles.go:71*/ v9 = 0
+		for {
+			/*line tiles.go:70*/ v10 := _row.Rounded(v9*256) + j
+			/*line tiles.go:70*/ if v4+v10 < v7 {
+				/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
+				/*line tiles.go:49*/ if uint64(v11) >= 256 {
+					return r.Fail(25, j, v11, 256)
+				}
+				/*line tiles.go:71*/ *_row.At[uint8](v8 + _row.Rounded(v9*256)) = *_row.At[uint8](v2 + _row.Rounded(v11*17) + v10%16)
+			}
+			/*line tiles.go:71*/ v12 := v9 + 1
+			/*line tiles.go:71*/ if _row.Not(v12 < 16) {
+				break
+			}
+			/*line tiles.go:71*/ v9 = v12
+		}
+	}
+	return j
+}
+
+// _scanTilesRow26 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow26(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	/*line tiles.go:63*/ v5 := v4 * 4096
+	v6 := v2 + v1*8
+	v7 := r.Args[0].Address + v4*8192
+	/*line tiles.go:71*/ for ; j < end; j++ {
+		var v10 int
+		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 9344) {
+			continue
+		}
+		v8 := *_row.At[int](v6 + j*8 + 18944)
+		/*line tiles.go:71*/ v9 := v7 + j*2
+		/*line tiles.go:71*/ v10 = 0
+		for {
+			/*line tiles.go:70*/ v11 := _row.Rounded(v10*256) + j
+			/*line tiles.go:70*/ if v5+v11 < v8 {
+				/*line tiles.go:49*/ v12 := _row.Rounded(v11 / 16)
+				/*line tiles.go:49*/ if uint64(v12) >= 256 {
+					return r.Fail(25, j, v12, 256)
+				}
+				/*line tiles.go:71*/ *_row.At[uint16](v9 + _row.Rounded(v10*512)) = *_row.At[uint16](v2 + _row.Rounded(v12*34) + _row.Rounded(v11%16*2))
+			}
+			/*line tiles.go:71*/ v13 := v10 + 1
+			/*line tiles.go:71*/ if _row.Not(v13 < 16) {
+				break
+			}
+			/*line tiles.go:71*/ v10 = v13
+		}
+	}
+	return j
+}
+
+// _scanTilesRow27 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow27(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	/*line tiles.go:63*/ v5 := v4 * 4096
+	v6 := v2 + v1*8
+	v7 := r.Args[0].Address + v4*16384
+	/*line tiles.go:71*/ for ; j < end; j++ {
+		var v10 int
+		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 18624) {
+			continue
+		}
+		v8 := *_row.At[int](v6 + j*8 + 28224)
+		/*line tiles.go:71*/ v9 := v7 + j*4
+		/*line tiles.go:71*/ v10 = 0
+		for {
+			/*line tiles.go:70*/ v11 := _row.Rounded(v10*256) + j
+			/*line tiles.go:70*/ if v5+v11 < v8 {
+				/*line tiles.go:49*/ v12 := _row.Rounded(v11 / 16)
+				/*line tiles.go:49*/ if uint64(v12) >= 256 {
+					return r.Fail(25, j, v12, 256)
+				}
+				/*line tiles.go:71*/ *_row.At[uint32](v9 + _row.Rounded(v10*1024)) = *_row.At[uint32](v2 + _row.Rounded(v12*68) + _row.Rounded(v11%16*4))
+			}
+			/*line tiles.go:71*/ v13 := v10 + 1
+			/*line tiles.go:71*/ if _row.Not(v13 < 16) {
+				break
+			}
+			/*line tiles.go:71*/ v10 = v13
+		}
+	}
+	return j
+}
+
+// _scanTilesRow28 runs scanTiles along a row.
+//
+//line braid_gen.go:1
+func _scanTilesRow28(r *_row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Place[3]
+	/*line tiles.go:63*/ v5 := v4 * 4096
+	v6 := v2 + v1*8
+	v7 := r.Args[0].Address + v4*32768
+	/*line tiles.go:71*/ for ; j < end; j++ {
+		var v11 int
+		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 37184) {
+			continue
+		}
+		v8 := j * 8
+		v9 := *_row.At[int](v6 + v8 + 46784)
+		/*line tiles.go:71*/ v10 := v7 + v8
+		/*line tiles.go:71*/ v11 = 0
+		for {
+			/*line tiles.go:70*/ v12 := _row.Rounded(v11*256) + j
+			/*line tiles.go:70*/ if v5+v12 < v9 {
+				/*line tiles.go:49*/ v13 := _row.Rounded(v12 / 16)
+				/*line tiles.go:49*/ if uint64(v13) >= 256 {
+					return r.Fail(25, j, v13, 256)
+				}
+				/*line tiles.go:71*/ *_row.At[uint64](v10 + _row.Rounded(v11*2048)) = *_row.At[uint64](v2 + _row.Rounded(v13*136) + _row.Rounded(v12%16*8))
+			}
+			/*line tiles.go:71*/ v14 := v11 + 1
+			/*line tiles.go:71*/ if _row.Not(v14 < 16) {
+				break
+			}
+			/*line tiles.go:71*/ v11 = v14
+		}
+	}
+	return j
+}
+
+// _scanTilesSteps runs the loops of scanTiles for a block or a tile.
+//
+//line braid_gen.go:1
+func _scanTilesSteps(r *_row.State) {
+	v1 := r.Scratch
+	*_row.At[bool](v1 + 5824) = _row.False
+	r.Each(0)
+	if !*_row.At[bool](v1 + 5824) {
+		return
+	}
+	r.Each(1)
+	r.Each(2)
+	r.Each(3)
+	r.Each(4)
+	r.Each(5)
+	r.Each(6)
+}
+
+// _scanTilesSteps2 runs the loops of scanTiles for a block or a tile.
+//
+//line braid_gen.go:1
+func _scanTilesSteps2(r *_row.State) {
+	v1 := r.Scratch
+	*_row.At[bool](v1 + 10432) = _row.False
+	r.Each(0)
+	if !*_row.At[bool](v1 + 10432) {
+		return
+	}
+	r.Each(1)
+	r.Each(2)
+	r.Each(3)
+	r.Each(4)
+	r.Each(5)
+	r.Each(6)
+}
+
+// _scanTilesSteps3 runs the loops of scanTiles for a block or a tile.
+//
+//line braid_gen.go:1
+func _scanTilesSteps3(r *_row.State) {
+	v1 := r.Scratch
+	*_row.At[bool](v1 + 19712) = _row.False
+	r.Each(0)
+	if !*_row.At[bool](v1 + 19712) {
+		return
+	}
+	r.Each(1)
+	r.Each(2)
+	r.Each(3)
+	r.Each(4)
+	r.Each(5)
+	r.Each(6)
+}
+
+// _scanTilesSteps4 runs the loops of scanTiles for a block or a tile.
+//
+//line braid_gen.go:1
+func _scanTilesSteps4(r *_row.State) {
+	v1 := r.Scratch
+	*_row.At[bool](v1 + 38272) = _row.False
+	r.Each(0)
+	if !*_row.At[bool](v1 + 38272) {
+		return
+	}
+	r.Each(1)
+	r.Each(2)
+	r.Each(3)
+	r.Each(4)
+	r.Each(5)
+	r.Each(6)
 }

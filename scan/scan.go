@@ -9,131 +9,80 @@ package scan
 //go:generate go tool braid gen
 
 import (
-	"fmt"
+	"cmp"
+	"reflect"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/library"
 	"github.com/braid-gpu/braid/kernel"
 )
 
 // Inclusive returns an op that sets dst[i] to src[0] + … + src[i].
 //
-// The arrays must have as many elements as each other and no gaps; they are taken
-// in row-major order. They may overlap. The op needs temporary memory for a seventh
-// of the elements, and for all of them too if the arrays overlap but are not the same.
+// The arrays must have as many elements as each other, and are taken in row-major order. They may
+// overlap. The op needs temporary memory for at most a fifteenth of the elements, and for a copy of
+// each array that has gaps, and of src if it overlaps dst without being the same.
 func Inclusive[T kernel.Number](dst, src *braid.Array[T]) braid.Op {
-	return scan(dst, src, true).Named("scan.Inclusive")
+	return scan(dst, src, library.All(), true).Named("scan.Inclusive")
 }
 
 // Exclusive is like [Inclusive], but leaves out src[i], so dst[0] is 0.
 func Exclusive[T kernel.Number](dst, src *braid.Array[T]) braid.Op {
-	return scan(dst, src, false).Named("scan.Exclusive")
+	return scan(dst, src, library.All(), false).Named("scan.Exclusive")
 }
 
-func scan[T kernel.Number](dst, src *braid.Array[T], inclusive bool) braid.Op {
-	// This launch has no indices. It fails if an array is nil, broken or has gaps.
-	checkArrays := func() braid.Op { return scanRunsOp(braid.Span(0, 0), dst, src, src, inclusive) }
+// InclusivePrefix is [Inclusive] for the first elements, as many as the one element of count says when
+// the op starts. The rest of dst stays as it is. A count that is negative or above src.Len() is a [*braid.Fault].
+func InclusivePrefix[T kernel.Number, C kernel.Integer](dst, src *braid.Array[T], count *braid.Array[C]) braid.Op {
+	return scan(dst, src, library.CountOf("count", count, src.Len()), true).Named("scan.InclusivePrefix")
+}
+
+// ExclusivePrefix is to [Exclusive] what [InclusivePrefix] is to [Inclusive].
+func ExclusivePrefix[T kernel.Number, C kernel.Integer](dst, src *braid.Array[T], count *braid.Array[C]) braid.Op {
+	return scan(dst, src, library.CountOf("count", count, src.Len()), false).Named("scan.ExclusivePrefix")
+}
+
+// A summand is a type that has kernels. Any other number adds like one of these.
+type summand interface {
+	uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+func scan[T kernel.Number](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
+	if err := cmp.Or(library.Check("dst", dst), library.Check("src", src)); err != nil {
+		return braid.Fail(err)
+	}
 	if dst.Len() != src.Len() {
-		err := fmt.Errorf("%w: dst has %d elements and src has %d", braid.ErrInvalid, dst.Len(), src.Len())
-		return braid.Seq(checkArrays(), braid.Fail(err))
+		return library.Invalid("dst has %d elements and src has %d", dst.Len(), src.Len())
 	}
-	to, from := (*core.TypedArray[T])(dst).Untyped().Shape(), (*core.TypedArray[T])(src).Untyped().Shape()
-	if isShifted := to != nil && from != nil && to.Overlaps(from) && to.Offset != from.Offset; isShifted {
-		// One index would overwrite what another has yet to read.
-		saved := braid.Temp[T](from.Extents[:from.Rank]...)
-		return braid.Seq(checkArrays(), braid.Copy(saved, src), prefixSums(dst, saved, inclusive))
+	switch t := reflect.TypeFor[T](); {
+	case t.Kind() == reflect.Float32:
+		return scanAs[float32](dst, src, count, inclusive)
+	case t.Kind() == reflect.Float64:
+		return scanAs[float64](dst, src, count, inclusive)
+	case t.Size() == 1:
+		return scanAs[uint8](dst, src, count, inclusive)
+	case t.Size() == 2:
+		return scanAs[uint16](dst, src, count, inclusive)
+	case t.Size() == 4:
+		return scanAs[uint32](dst, src, count, inclusive)
 	}
-	return prefixSums(dst, src, inclusive)
+	return scanAs[uint64](dst, src, count, inclusive)
 }
 
-// run is how many neighbouring elements one index adds up. Longer runs put a GPU's
-// neighbouring threads further apart in memory, and shorter ones need more levels.
-const run = 8
-
-// prefixSums totals each run but the last, scans the totals in the same way, and
-// then scans each run from the total before it.
-func prefixSums[T kernel.Number](dst, src *braid.Array[T], inclusive bool) braid.Op {
-	runs := (src.Len() + run - 1) / run
-	totals := braid.Temp[T](max(runs-1, 0))
-	var accumulate braid.Op
-	if totals.Len() > 1 {
-		accumulate = prefixSums(totals, totals, true)
+// scanAs scans valid arrays as the summands that have their bits.
+func scanAs[S summand, T kernel.Number](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
+	to, from := braid.Reinterpret[S](dst), braid.Reinterpret[S](src)
+	in, loadSrc := library.Packed(from)
+	out, loadDst, store := library.InPlace(to)
+	if count.IsAll() { // so none of the old elements remains
+		loadDst = braid.Op{}
 	}
-	return braid.Seq(totalRunsOp(totals.Range(), totals, src), accumulate, scanRunsOp(braid.Span(0, runs), dst, src, totals, inclusive))
-}
-
-//braid:kernel
-func totalRuns[T kernel.Number](i kernel.Index, totals, src []T) {
-	totals[i] = totalOf(src[i*run : i*run+run])
-}
-
-func totalOf[T kernel.Number](values []T) (total T) {
-	for _, v := range values {
-		total += v
+	if library.Overlap(out, in) && !library.Same(out, in) { // one index would overwrite what another has yet to read
+		in, loadSrc = library.Saved(in)
 	}
-	return total
-}
-
-//braid:kernel
-func scanRuns[T kernel.Number](i kernel.Index, dst, src, totals []T, inclusive bool) {
-	var before, after T // the sums at the two ends of the run
-	if i > 0 {
-		before = totals[i-1]
+	sums := byRuns(out, in, count, inclusive)
+	if in.Len() > tileLength {
+		sums = library.ByDevice(byTiles(out, in, count, inclusive), sums)
 	}
-	isLast := i >= len(totals)
-	if !isLast && isFloat[T]() {
-		after = totals[i]
-	}
-	first := i * run
-	if first+run > len(src) {
-		scanRun(dst[first:], src[first:], inclusive, func(part T) T { return before + part })
-		return
-	}
-	// Loading a whole run before storing any of it lets a GPU use vectors, even in place.
-	results := (*[run]T)(dst[first : first+run])
-	whole := [run]T(src[first:])
-	total := totalOf(whole[:])
-	if isLast {
-		after = before + total
-	}
-	scanRun(whole[:], whole[:], inclusive, func(part T) T { return between(before, after, part, total) })
-	*results = whole
-}
-
-// scanRun sets each element of dst to place(part), where part is the sum of the run up to it.
-func scanRun[T kernel.Number](dst, src []T, inclusive bool, place func(part T) T) {
-	var sum T
-	for i, v := range src {
-		part := sum
-		sum += v
-		if inclusive {
-			part = sum
-		}
-		dst[i] = place(part)
-	}
-}
-
-// between returns before + part, for a run that adds total to before and ends at after.
-//
-// With floats, after was rounded by another route than before + total, so the two
-// may differ: the run could rise to 2.9, and the next start from 2.8999999. So the
-// result is kept on the side of after that part is of total, and is after itself
-// once part is the total. That moves it by no more than the rounding error of after.
-func between[T kernel.Number](before, after, part, total T) T {
-	sum := before + part
-	if !isFloat[T]() {
-		return sum
-	}
-	sum = choose(part <= total, choose(sum > after, after, sum), sum)
-	return choose(part >= total, choose(sum < after, after, sum), sum)
-}
-
-func isFloat[T kernel.Number]() bool { return T(1)/2 != 0 }
-
-// choose takes one instruction on a GPU, where && and || would branch.
-func choose[T kernel.Number](condition bool, then, otherwise T) T {
-	if condition {
-		return then
-	}
-	return otherwise
+	return braid.Seq(count.Load, loadSrc, loadDst, sums, store)
 }

@@ -5,6 +5,7 @@ package library
 
 import (
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
@@ -73,4 +74,16 @@ func InPlace[T any](a *braid.Array[T]) (packed *braid.Array[T], load, store brai
 	}
 	packed, load = Saved(a)
 	return packed, load, braid.Copy(a, packed)
+}
+
+// Touch returns an op that changes nothing, for an algorithm that has no work. Like any other op that
+// writes the arrays, it fails if they are of another device, and counts as writing a [braid.Temp].
+func Touch[T, U any](a *braid.Array[T], b *braid.Array[U]) braid.Op {
+	return braid.Seq(touch(viewOf(a)), touch(viewOf(b)))
+}
+
+func touch(v *plan.View) braid.Op {
+	task := plan.Touch(v.Buffer)
+	plan.SetMade(task, errs.Caller())
+	return braid.Op(core.NewOp(task))
 }

@@ -1,4 +1,4 @@
-// Package library holds what packages scan, algo, linalg and fft share. It has no kernels.
+// Package library holds what packages scan, algo, linalg and fft share.
 //
 // Each of their functions first checks its arguments, then turns views with gaps and
 // arguments that overlap into plain arrays, and only then picks an algorithm:
@@ -39,6 +39,17 @@ func Check[T any](name string, a *braid.Array[T]) error {
 	about := *sited // a bad view keeps the line that made it
 	about.Err = fmt.Errorf("argument %s: %w", name, sited.Err)
 	return &about
+}
+
+// CheckOne is [Check] for an array that must have one element.
+func CheckOne[T any](name string, a *braid.Array[T]) error {
+	if err := Check(name, a); err != nil {
+		return err
+	}
+	if a.Len() != 1 {
+		return errs.Invalid("%s must have one element, and has %d", name, a.Len())
+	}
+	return nil
 }
 
 // Invalid returns an op that fails with [braid.ErrInvalid] and a message.

@@ -56,7 +56,8 @@ var layers = [][]string{
 
 	// What users see.
 	{"braid"},
-	{"abi", "flow", "cuda", "library"},
+	{"abi", "flow", "cuda"},
+	{"library"},
 	{"scan", "linalg", "fft"},
 	{"algo", "linalg/gonum"},
 	{"cmd/braid"},

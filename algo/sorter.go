@@ -1,0 +1,78 @@
+package algo
+
+// This file picks the algorithm of a sort, and holds what the algorithms share.
+
+import (
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/library"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// Rows of up to so many keys are merged. A pass of the radix sort costs each row a counter for each digit, and on a GPU a whole tile.
+const (
+	longestMergedOnCPU = 256
+	longestMergedOnGPU = 1024
+)
+
+// mostMergedOnGPU is how many keys are too few to keep a GPU busy. Merging them takes fewer launches.
+const mostMergedOnGPU = 1 << 15
+
+// A records is keys and their payloads, in matrices without gaps. That of the payloads may be empty.
+type records[K word, P payload] struct {
+	keys     *braid.Array[K]
+	payloads *braid.Array[P]
+}
+
+// A sorter makes the ops that sort each row of some records.
+type sorter[K word, P payload] struct {
+	records[K, P]
+	rows, cols int
+	order      order[K]
+	count      library.Count // of the columns
+}
+
+func newSorter[K word, P payload](keys *braid.Array[K], payloads *braid.Array[P], o order[K], count library.Count) sorter[K, P] {
+	rows, cols := rowsAndColumns(keys)
+	return sorter[K, P]{records: records[K, P]{keys, payloads}, rows: rows, cols: cols, order: o, count: count}
+}
+
+// sort returns the op that suits the shape and the device.
+func (s sorter[K, P]) sort() braid.Op {
+	switch {
+	case s.rows == 0 || s.cols <= 1:
+		return library.Touch(s.keys, s.payloads)
+	case s.cols <= longestMergedOnCPU:
+		return s.byMerging()
+	case s.cols <= longestMergedOnGPU || s.keys.Len() <= mostMergedOnGPU:
+		return library.ByDevice(s.byMerging(), s.byDigitsOnCPU())
+	}
+	return library.ByDevice(s.byDigitsOnGPU(), s.byDigitsOnCPU())
+}
+
+// counted returns the indices of the keys that are to be sorted.
+func (s sorter[K, P]) counted() braid.Range {
+	return braid.Box(braid.Span(0, s.rows), s.count.Range(s.cols))
+}
+
+// inPasses returns the ops of some passes, which move the records to a spare copy and back in turn.
+func (s sorter[K, P]) inPasses(passes int, pass func(number int, dst, src records[K, P]) braid.Op) braid.Op {
+	src := s.records
+	dst := records[K, P]{library.Scratch[K](s.rows, s.cols), library.Scratch[P](s.payloads.Shape()...)}
+	var ops []braid.Op
+	for number := range passes {
+		ops = append(ops, pass(number, dst, src))
+		dst, src = src, dst
+	}
+	if src != s.records {
+		ops = append(ops, moveBackOp(s.counted(), dst.keys, src.keys, dst.payloads, src.payloads))
+	}
+	return braid.Seq(ops...)
+}
+
+//braid:kernel
+func moveBack[K word, P payload](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P]) {
+	dst.Set(row, j, src.At(row, j))
+	if srcPayloads.Rows() > 0 {
+		dstPayloads.Set(row, j, srcPayloads.At(row, j))
+	}
+}

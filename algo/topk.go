@@ -1,0 +1,148 @@
+package algo
+
+// This file finds the k largest of each row, and reads a long row only once.
+//
+// It cuts the row into groups of neighbours, and finds the best key of each. The k best keys all lie in the k groups
+// whose best are the best, since any other key has k ahead of it. That leaves two searches in far shorter rows. For k = 2:
+//
+//	row                 3 1 4 | 1 5 9 | 2 6 5 | 8 9 7 | 9 3 2
+//	best of groups          4 |     9 |     6 |     9 |     9       the first search chooses groups 1 and 3
+//	candidates                  1 5 9           8 9 7               the second finds the two nines
+//
+// Groups and candidates stay in the order of the row, so ties go to the lower index throughout.
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/library"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// TopK returns an op that finds the k largest elements of each row of src, which lies along its last dimension.
+// It puts them in values, largest first, and their positions in the row in indices. Of equal elements the
+// earlier comes first, and a NaN is less than any number.
+//
+// Values and indices must have the shape of src, except that their last extent is k, which may not exceed that of src.
+func TopK[T kernel.Number](values *braid.Array[T], indices *braid.Array[int], src *braid.Array[T]) braid.Op {
+	return topK(values, indices, src).Named("algo.TopK")
+}
+
+func topK[T kernel.Number](values *braid.Array[T], indices *braid.Array[int], src *braid.Array[T]) braid.Op {
+	if err := cmp.Or(library.Check("values", values), library.Check("indices", indices), library.Check("src", src)); err != nil {
+		return braid.Fail(err)
+	}
+	_, k := rowsAndColumns(values)
+	_, cols := rowsAndColumns(src)
+	switch {
+	case !slices.Equal(values.Shape(), indices.Shape()):
+		return library.Invalid("values has shape %s and indices has %s", library.ShapeOf(values), library.ShapeOf(indices))
+	case !slices.Equal(outerExtents(values), outerExtents(src)):
+		return library.Invalid("values has shape %s and src has %s, which may differ only in the last extent", library.ShapeOf(values), library.ShapeOf(src))
+	case k > cols:
+		return library.Invalid("values has room for the %d largest, and a row of src has only %d elements", k, cols)
+	case values.Len() == 0:
+		return library.Touch(values, indices)
+	}
+	switch sizeOf[T]() {
+	case 1:
+		return topKAs[uint8](values, indices, src)
+	case 2:
+		return topKAs[uint16](values, indices, src)
+	case 4:
+		return topKAs[uint32](values, indices, src)
+	}
+	return topKAs[uint64](values, indices, src)
+}
+
+// outerExtents returns all the extents of an array but the last.
+func outerExtents[T any](a *braid.Array[T]) []int {
+	shape := a.Shape()
+	return shape[:max(len(shape)-1, 0)]
+}
+
+// topKAs is topK for valid arrays whose numbers have the size of K.
+func topKAs[K word, T kernel.Number](values *braid.Array[T], indices *braid.Array[int], src *braid.Array[T]) braid.Op {
+	in, load := library.Packed(braid.Reinterpret[K](src))
+	out, store := library.Output(braid.Reinterpret[K](values), library.Overlap(values, in))
+	rows, k := rowsAndColumns(values)
+	positions := library.Scratch[uint64](rows, k)
+	return braid.Seq(
+		load,
+		findFirst(positions, rowsOf(in), orderOf[K, T]().reversed()),
+		gatherOp(positions.Range(), rowsOf(out), rowsOf(in), positions),
+		store,
+		braid.Copy(indices, braid.Reinterpret[int](positions).Reshape(indices.Shape()...)),
+	)
+}
+
+// A row is sorted whole if it is this short, or if a group would have fewer keys than this.
+const (
+	longestSortedRow = 256
+	shortestGroup    = 4
+)
+
+// findFirst returns the op that fills each row of positions with those of the first keys of a row, in some order.
+func findFirst[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
+	rows, k := rowsAndColumns(positions)
+	_, cols := rowsAndColumns(keys)
+	group := 1 << (bits.Len(uint(cols/k)) / 2) // near √(cols/k), which makes the two searches equally long
+	if cols <= longestSortedRow || group < shortestGroup {
+		return findFirstBySorting(positions, keys, o)
+	}
+	best := library.Scratch[K](rows, library.CeilDiv(cols, group))
+	chosen := library.Scratch[uint64](rows, k)
+	candidates := library.Scratch[K](rows, k, group)
+	return braid.Seq(
+		bestOfGroupsOp(best.Range(), best, keys, o, group),
+		findFirst(chosen, best, orderOfRanks[K]()),
+		newSorter(chosen, noPayloads(), orderOfRanks[uint64](), library.All()).sort(),
+		rankCandidatesOp(candidates.Range(), candidates, keys, o, chosen),
+		findFirst(positions, candidates.Reshape(rows, -1), orderOfRanks[K]()),
+		locateCandidatesOp(positions.Range(), positions, chosen, uint64(group)),
+	)
+}
+
+func findFirstBySorting[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
+	sorted, load := library.Saved(keys)
+	all := library.Scratch[uint64](keys.Shape()...)
+	return braid.Seq(
+		load,
+		numberColumnsOp(all.Range(), all),
+		newSorter(sorted, all, o, library.All()).sort(),
+		braid.Copy(positions, all.View(positions.Range())),
+	)
+}
+
+// bestOfGroups finds the least rank of each group.
+//
+//braid:kernel
+func bestOfGroups[K word](row, i kernel.Index, best, keys kernel.Mat[K], o order[K], group int) {
+	least := ^K(0)
+	for j := range group {
+		// A short last group repeats its last key.
+		least = min(least, o.rank(keys.At(row, min(i*group+j, keys.Cols()-1))))
+	}
+	best.Set(row, i, least)
+}
+
+// rankCandidates pads a short last group with the greatest rank. That is never found, since k real keys come before it.
+//
+//braid:kernel
+func rankCandidates[K word](row, i, j kernel.Index, candidates kernel.Vol[K], keys kernel.Mat[K], o order[K], chosen kernel.Mat[uint64]) {
+	rank := ^K(0)
+	if position := int(chosen.At(row, i))*candidates.Cols() + j; position < keys.Cols() {
+		rank = o.rank(keys.At(row, position))
+	}
+	candidates.Set(row, i, j, rank)
+}
+
+// locateCandidates turns positions among the candidates into those in the row.
+//
+//braid:kernel
+func locateCandidates(row, j kernel.Index, positions, chosen kernel.Mat[uint64], group uint64) {
+	candidate := positions.At(row, j)
+	positions.Set(row, j, chosen.At(row, int(candidate/group))*group+candidate%group)
+}

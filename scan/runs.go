@@ -1,0 +1,135 @@
+package scan
+
+// This file defines the tree in which values are added, and has the kernels that go through it level by level.
+//
+// The values are cut into runs, and the last is padded with zeros. The totals of the runs are scanned
+// in the same way, which gives the sum at the end of each run. With runs of 4, and not 16:
+//
+//	values    1  2  3  4 |  5  6  7  8 |  9  0  0  0
+//	totals            10 |          26 |           9
+//	ends              10 |          36 |          45
+//	sums      1  3  6 10 | 15 21 28 36 | 45
+
+import (
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/library"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// runLength is how many neighbouring values are added one after another.
+const runLength = 16
+
+// A run is that many values.
+type run[T summand] = [runLength]T
+
+// byRuns scans arrays without gaps that are the same or do not overlap, with two kernels for each level of the tree.
+func byRuns[T summand](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
+	runs := braid.Span(0, library.CeilDiv(src.Len(), runLength))
+	if runs.Len() <= 1 {
+		return scanRunsOp(runs, dst, src, library.Scratch[T](0), count.Array, inclusive)
+	}
+	ends := library.Scratch[T](runs.Len())
+	return braid.Seq(
+		totalRunsOp(runs, ends, src, count.Array),
+		byRuns(ends, ends, library.All(), true),
+		scanRunsOp(runs, dst, src, ends, count.Array, inclusive),
+	)
+}
+
+//braid:kernel
+func totalRuns[T summand](i kernel.Index, totals, src []T, count []int) {
+	values := runAt(src, i*runLength, library.Length(len(src), count))
+	totals[i] = totalOf(&values)
+}
+
+//braid:kernel
+func scanRuns[T summand](i kernel.Index, dst, src, ends []T, count []int, inclusive bool) {
+	first, n := i*runLength, library.Length(min(len(dst), len(src)), count)
+	if first >= n {
+		return
+	}
+	values := runAt(src, first, n)
+	before, after := sumsAround(ends, i, &values)
+	scanRun(&values, before, after, inclusive)
+	if first+runLength <= n {
+		*(*run[T])(dst[first:]) = values
+		return
+	}
+	for j, v := range &values {
+		if first+j < n {
+			dst[first+j] = v
+		}
+	}
+}
+
+// runAt returns the run that starts at an element, where only the first n of src count.
+func runAt[T summand](src []T, first, n int) (values run[T]) {
+	if first+runLength <= n {
+		return run[T](src[first:])
+	}
+	for j := range values {
+		if first+j < n {
+			values[j] = src[first+j]
+		}
+	}
+	return values
+}
+
+func totalOf[T summand](values *run[T]) (total T) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+// sumsAround returns the sums at the two ends of run i. If there are no ends, it is the only run.
+func sumsAround[T summand](ends []T, i int, values *run[T]) (before, after T) {
+	if i >= len(ends) {
+		return 0, totalOf(values)
+	}
+	if i > 0 {
+		before = ends[i-1]
+	}
+	return before, ends[i]
+}
+
+// scanRun replaces values with their sums, given those at the two ends of the run.
+func scanRun[T summand](values *run[T], before, after T, inclusive bool) {
+	total := totalOf(values)
+	var part T
+	previous := before
+	for j, v := range values {
+		part += v
+		sum := between(before, after, part, total)
+		if j == runLength-1 {
+			sum = after
+		}
+		values[j] = choose(inclusive, sum, previous)
+		previous = sum
+	}
+}
+
+// between returns before + part, for a run that adds total to before and ends at after.
+//
+// With floats, after was rounded by another route than before + total, so the two
+// may differ: the run could rise to 2.9, and the next start from 2.8999999. So the
+// result is kept on the side of after that part is of total, and is after itself
+// once part is the total. That moves it by no more than the rounding error of after.
+func between[T summand](before, after, part, total T) T {
+	sum := before + part
+	if !isFloat[T]() {
+		return sum
+	}
+	sum = choose(part <= total, choose(sum > after, after, sum), sum)
+	return choose(part >= total, choose(sum < after, after, sum), sum)
+}
+
+func isFloat[T summand]() bool { return T(1)/2 != 0 }
+
+// choose takes one instruction on a GPU, where && and || would branch.
+func choose[T summand](condition bool, then, otherwise T) T {
+	if condition {
+		return then
+	}
+	return otherwise
+}
