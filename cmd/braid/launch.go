@@ -80,6 +80,7 @@ func (l *typicalLaunch) schedule(k *ir.Kernel) *schedule.Program {
 	shape.Batch = schedule.WideBatch(k, shape.Aligned, &tuning)
 	if k.Threaded {
 		shape.Threads = dispatch.ThreadLimit(l.threads, &tuning)
+		shape.WholeWarps = schedule.HasWholeWarps(k, l.threads)
 	}
 	return schedule.Kernel(k, shape, &tuning)
 }

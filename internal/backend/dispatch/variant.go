@@ -39,6 +39,7 @@ func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *targ
 			Team:               g.team.Team,
 			Batch:              g.batch,
 			Threads:            ThreadLimit(g.threads(), tuning),
+			WholeWarps:         schedule.HasWholeWarps(l.Code.IR, g.threads()),
 			Loops:              g.loops,
 			FullRegisterBudget: g.fullRegisterBudget,
 			Small:              profile.arrays.small && g.tiles <= schedule.SmallLimit,
@@ -54,19 +55,20 @@ func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *targ
 // generalised returns the variant that has the batch, the threads and the prefix of v, and assumes no more than those need.
 func (v variant) generalised() variant {
 	return variant{shape: schedule.Shape{
-		Batch:   v.shape.Batch,
-		Threads: v.shape.Threads,
-		Loops:   true,
-		Aligned: v.shape.Batch.Vector > 1,
-		Prefix:  v.shape.Prefix,
-		Private: v.shape.Private,
+		Batch:      v.shape.Batch,
+		Threads:    v.shape.Threads,
+		WholeWarps: v.shape.WholeWarps,
+		Loops:      true,
+		Aligned:    v.shape.Batch.Vector > 1,
+		Prefix:     v.shape.Prefix,
+		Private:    v.shape.Private,
 	}}
 }
 
 // canRun reports whether the program of v is right for a launch whose tailored variant is given.
 func (v variant) canRun(launch variant) bool {
 	implies := func(p, q bool) bool { return !p || q }
-	sameThreads := v.shape.Batch == launch.shape.Batch && v.shape.Threads == launch.shape.Threads
+	sameThreads := v.shape.Batch == launch.shape.Batch && v.shape.Threads == launch.shape.Threads && v.shape.WholeWarps == launch.shape.WholeWarps
 	coversTiles := implies(launch.shape.Loops, v.shape.Loops) && v.shape.Prefix == launch.shape.Prefix
 	arraysFit := implies(v.shape.Small, launch.shape.Small) &&
 		implies(v.shape.Aligned, launch.shape.Aligned) &&

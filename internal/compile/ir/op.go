@@ -144,7 +144,8 @@ const (
 
 	// The rest are for scheduled kernels alone; see thread.go. An operand called
 	// lanes is a U32 with a bit for each lane that takes part. Each of those
-	// must come to the same kind of operation with the same lanes.
+	// must come to the same kind of operation with the same lanes. For a VoteBallot
+	// or a ShuffleFrom it may instead have returned, and then neither votes nor offers a value.
 
 	Builtin    // the U32 that a Place with Imm would read, or PlaceLane
 	Clock      // a U32 count of the multiprocessor's cycles, which wraps

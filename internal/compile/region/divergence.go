@@ -1,6 +1,6 @@
 package region
 
-// This file finds what may differ between the threads of a block, or of a launch.
+// This file finds what may differ between the threads of a warp, a block or a launch.
 //
 // A value varies for one of three reasons:
 //
@@ -261,6 +261,11 @@ func (f *divergenceFinder) instr(v *ir.Value) {
 		// Threads that have parted may meet at different barriers.
 		facts.varies = f.level > BlockUniform || f.parted != beyondKernel
 		facts.changesIn = f.loop
+	case f.level == warpUniform && v.Op == ir.Ballot:
+		facts.varies = f.parted != beyondKernel
+		facts.changesIn = f.loop
+	case f.level == warpUniform && dependsOnWarpAlone(v):
+		// It is the same in all lanes and in all passes, though its operand varies.
 	case !f.stability.isStable(v) || f.levelOf(v) < f.level:
 		facts.varies = true
 	default:

@@ -9,12 +9,13 @@ type Level uint8
 // The levels.
 const (
 	Varying       Level = iota // threads may differ
+	warpUniform                // the same in the lanes of a warp; only [WarpFlowOf] looks for that
 	BlockUniform               // the same in the threads of a block
 	LaunchUniform              // the same in all the threads of a launch
 )
 
 func (l Level) String() string {
-	return [...]string{Varying: "varying", BlockUniform: "uniform in a block", LaunchUniform: "uniform"}[l]
+	return [...]string{Varying: "varying", warpUniform: "uniform in a warp", BlockUniform: "uniform in a block", LaunchUniform: "uniform"}[l]
 }
 
 // Uniformity says which of a tree's values, and how much of its control, threads have in common.

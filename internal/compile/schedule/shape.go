@@ -18,6 +18,8 @@ type Shape struct {
 	Batch Batch
 	// Threads is the most that a block has. It has exactly so many if the batch is not Single.
 	Threads int
+	// WholeWarps is set if the kernel votes or shuffles, and the size of its blocks is a multiple of [ir.WarpSize].
+	WholeWarps bool
 	// Loops is set if there may be fewer blocks than tiles, so that each loops over several.
 	Loops bool
 	// FullRegisterBudget is set if there are too few threads to fill the device.
@@ -35,6 +37,11 @@ type Shape struct {
 	Private Private
 	// Product is zero unless the kernel's inner loops are tiled. Each block then has one such tile, and Batch is Single.
 	Product product.Tiling
+}
+
+// HasWholeWarps returns the WholeWarps of the [Shape] for a kernel's blocks of some size.
+func HasWholeWarps(k *ir.Kernel, threads int) bool {
+	return k.Threaded && threads%ir.WarpSize == 0 && k.UsesWarps()
 }
 
 // SmallLimit leaves room for offsets within 32 bits.

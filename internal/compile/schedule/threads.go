@@ -12,6 +12,8 @@ package schedule
 //
 // Those at a barrier, or at the end, keep meeting until the rest have got to one too. Likewise, if threads
 // that have finished are still needed, they cannot simply return. They attend barriers until all have finished (attend.go).
+//
+// Most kernels need none of this, because their lanes keep in step (instep.go).
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -70,8 +72,11 @@ func (s *stageWriter) lanesOfWarp() *ir.Value {
 // runThread writes all that a thread does, but for combining reductions.
 func (s *stageWriter) runThread() {
 	thread, threads := s.threadInBlock()
-	firstOfWarp := s.and(thread, s.u32(-ir.WarpSize))
-	s.warpLanes = s.plus(s.shiftLeft(s.u32(1), s.sub(threads, firstOfWarp)), -1) // the shift gives 0 from 32 on
+	s.warpFlow = s.findWarpFlow()
+	if !s.warpFlow.InStep || !s.Shape.WholeWarps {
+		firstOfWarp := s.and(thread, s.u32(-ir.WarpSize))
+		s.warpLanes = s.plus(s.shiftLeft(s.u32(1), s.sub(threads, firstOfWarp)), -1) // the shift gives 0 from 32 on
+	}
 
 	s.untilDone(func() {
 		s.startBlock(thread, threads)
@@ -116,9 +121,13 @@ func (s *stageWriter) zeroShared(thread, threads *ir.Value) (shares bool) {
 }
 
 // finishedThreadsStay reports whether threads are still needed when they have finished.
-func (s *stageWriter) finishedThreadsStay() bool {
-	return len(s.reductions) > 0 || len(s.private) > 0 || s.Kernel.UsesWarps()
-}
+func (s *stageWriter) finishedThreadsStay() bool { return s.hasTotals() || s.lanesMeet() }
+
+// hasTotals reports whether the block's threads end by combining reductions or flushing private totals.
+func (s *stageWriter) hasTotals() bool { return len(s.reductions) > 0 || len(s.private) > 0 }
+
+// lanesMeet reports whether lanes must tell each other what they have come for.
+func (s *stageWriter) lanesMeet() bool { return s.Kernel.UsesWarps() && !s.warpFlow.InStep }
 
 // userBarrier writes an [ir.Barrier].
 func (s *stageWriter) userBarrier() {
@@ -132,7 +141,7 @@ func (s *stageWriter) userBarrier() {
 
 // awaitWarp waits until no lane of the warp wants to shuffle or vote.
 func (s *stageWriter) awaitWarp() {
-	if !s.Kernel.UsesWarps() {
+	if !s.lanesMeet() {
 		return
 	}
 	s.Loop(func(await *region.Label) {
@@ -152,19 +161,21 @@ func (s *stageWriter) meet(why purpose) *ir.Value {
 
 // ballot writes an [ir.Ballot].
 func (s *stageWriter) ballot(vote *ir.Value) *ir.Value {
+	if s.warpFlow.InStep {
+		return s.Op(ir.VoteBallot, ir.U32, vote, s.lanesOfWarp())
+	}
 	return s.Op(ir.VoteBallot, ir.U32, vote, s.meet(toVote))
 }
 
 // shuffle writes an [ir.Shuffle], which gives a thread its own x if the lane that it names takes no part.
 func (s *stageWriter) shuffle(x, lane *ir.Value) *ir.Value {
+	if s.warpFlow.InStep {
+		return s.shuffleInStep(x, lane)
+	}
 	why := toShuffle32
 	if x.Type.Size() == 8 {
 		why = toShuffle64
 	}
 	lanes := s.meet(why)
-	// A negative lane is large when unsigned, and any from WarpSize on shifts all bits out.
-	source := s.convert(ir.U32, s.Op(ir.Min, ir.U64, s.convert(ir.U64, lane), s.u64(ir.WarpSize)))
-	isAbsent := s.isZero(s.and(s.shiftRight(lanes, source), s.u32(1)))
-	source = s.choose(isAbsent, s.builtin(ir.PlaceLane), source)
-	return s.Op(ir.ShuffleFrom, x.Type, x, source, lanes)
+	return s.Op(ir.ShuffleFrom, x.Type, x, s.laneOrOwn(lane, lanes), lanes)
 }

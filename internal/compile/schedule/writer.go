@@ -80,6 +80,7 @@ type stageWriter struct {
 
 	index     [ir.MaxRank]*ir.Var // the index that the thread is working on
 	warpLanes *ir.Value           // the lanes that the thread's warp has; nil if all warps are whole
+	warpFlow  region.WarpFlow     // of a kernel that takes a thread
 
 	done    *region.Label // where a thread goes when it has no more work in the stage
 	handler faultHandler

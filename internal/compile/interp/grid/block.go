@@ -106,6 +106,9 @@ func (m *machine) startNextBlock(b *block) {
 	clock := m.random.Uint32()
 	m.fillWithGarbage(b.shared)
 	m.fillWithGarbage(b.local)
+	for i := range b.warps {
+		b.warps[i].exited = 0
+	}
 
 	first := len(m.ready)
 	for i := range b.threads {
@@ -123,6 +126,7 @@ func (m *machine) startNextBlock(b *block) {
 // exit ends a thread. A barrier waits only for the threads that have not exited.
 func (m *machine) exit(t *thread) {
 	b := t.block
+	m.leaveWarp(t)
 	b.running--
 	switch b.running {
 	case 0:

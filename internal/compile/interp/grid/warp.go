@@ -4,6 +4,8 @@ package grid
 //
 // Lanes are independent threads, as they are from sm_70 on. Those that an operation names need not
 // come to the same instruction: they meet if they come to the same kind, with the same lanes.
+//
+// A GPU waits for no lane that has exited. Only ballots and shuffles from a named lane may rely on that here.
 
 import (
 	"iter"
@@ -33,6 +35,7 @@ type warp struct {
 	lanes     []thread
 	meetings  []meeting // that some lanes have come to, and others not yet
 	gathering laneSet   // those that wait at an ActiveLanes
+	exited    laneSet
 }
 
 type meeting struct {
@@ -65,6 +68,24 @@ func (m *machine) meetLanes(t *thread, in *instruction) {
 		w.meetings = append(w.meetings, meeting{purpose: p})
 	}
 	w.meetings[i].arrived |= 1 << t.lane()
+	m.finishIfComplete(w, i)
+}
+
+// leaveWarp notes that a thread has exited, which may be all that a meeting has waited for.
+func (m *machine) leaveWarp(t *thread) {
+	w := t.warp
+	w.exited |= 1 << t.lane()
+	for i := len(w.meetings) - 1; i >= 0; i-- {
+		m.finishIfComplete(w, i)
+	}
+}
+
+// finishIfComplete ends a warp's meeting number i, unless it still waits for some lane.
+func (m *machine) finishIfComplete(w *warp, i int) {
+	p := w.meetings[i].purpose
+	if p.op == ir.VoteBallot || p.op == ir.ShuffleFrom {
+		p.lanes &^= w.exited
+	}
 	if w.meetings[i].arrived == p.lanes {
 		w.meetings = slices.Delete(w.meetings, i, i+1)
 		m.finishMeeting(w, p)
