@@ -104,6 +104,8 @@ func applyWithoutWrapping(op ir.Op, t ir.Type, x, y interval) interval {
 		return interval{0, y.hi}
 	case op == ir.And && x.isNatural():
 		return interval{0, x.hi}
+	case (op == ir.Or || op == ir.Xor) && bothNatural: // no bit is set above the highest of either
+		return interval{0, math.MaxInt64 >> (63 - bits.Len64(uint64(x.hi|y.hi)))}
 	case op == ir.Shr && bothNatural:
 		return interval{x.lo >> y.hi, x.hi >> y.lo}
 	case op == ir.Shl && bothNatural && y.hi < 63:
