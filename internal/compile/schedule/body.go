@@ -108,6 +108,10 @@ func (b *bodyWriter) instruction(v *ir.Value) *ir.Value {
 		return b.shuffle(args[0], args[1])
 	case ir.Ballot:
 		return b.ballot(args[0])
+	case ir.Eq, ir.Ne:
+		if test := b.testOfBit(v); test != nil {
+			return test
+		}
 	case ir.Div:
 		if isConstantPowerOfTwo(v.Args[1]) {
 			return b.quotient(args[0], v.Args[1].Imm)

@@ -206,7 +206,11 @@ func (g *generator) condition(depth int) string {
 		return "!" + g.condition(depth-1)
 	case choice == 3:
 		return binary(g.boolVariable(), pick(g, "==", "!="), g.condition(0))
-	case choice < 6:
+	case choice == 4:
+		t := pick(g, integerTypes...)
+		count := pick(g, 1, 3, t.bits/2, t.bits-1, t.bits)
+		return fmt.Sprintf("(%s>>%d&1 %s %d)", g.leaf(t), count, pick(g, "==", "!="), g.rng.IntN(2))
+	case choice == 5:
 		x := g.leaf(pick(g, integerTypes...))
 		bit := 1 << g.rng.IntN(4)
 		return fmt.Sprintf("(%s&%d %s 0)", x, bit, pick(g, "==", "!="))
