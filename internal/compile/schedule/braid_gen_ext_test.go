@@ -16,6 +16,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 	println "github.com/braid-gpu/braid/abi/guard"
+	true "github.com/braid-gpu/braid/abi/guard"
 )
 
 //go:embed "kernels_test.go" "productkernels_test.go" "teams_test.go"
@@ -33,6 +34,7 @@ var (
 	_ min.Builtin
 	_ panic.Builtin
 	_ println.Builtin
+	_ true.Builtin
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint64 = guard.Basic{}.Uint64
 	_ uint8  = guard.Basic{}.Uint8
@@ -69,6 +71,7 @@ package . schedule_test embedded
 	has note 1def46ccc01eed3f
 	has noteVotes 7c7524113b7549a0
 	has number b7af46ddf4d810fb github.com/braid-gpu/braid/kernel
+	has panicAmongShuffles eec46712a5d212ad github.com/braid-gpu/braid/kernel
 	has panicAtBarrier f53e83622916e58c github.com/braid-gpu/braid/kernel
 	has peak 7ebdf2cdf75e4791
 	has peak.Combine b54c11625f08ec51
@@ -81,9 +84,11 @@ package . schedule_test embedded
 	has sumByThreads 97a0fa8c995364e7 github.com/braid-gpu/braid/kernel
 	has sumDown 7046f782b9f2eed9 github.com/braid-gpu/braid/kernel
 	has sumGrid ae3d72bdd826885f github.com/braid-gpu/braid/kernel
+	has sumInSteps 4e6b139deb88ed97 github.com/braid-gpu/braid/kernel
 	has sumReversed 5f4b92cea6f89d3f github.com/braid-gpu/braid/kernel
 	has sumSome 5c2a1630561337f1 github.com/braid-gpu/braid/kernel
 	has survey 3dcdf1c989126f8d github.com/braid-gpu/braid/kernel
+	has swapLanes bef1f7a5b74b7f8b github.com/braid-gpu/braid/kernel
 	has takePeak bdfca636561b2218
 	has tally 3d869b89ec06e3a9 github.com/braid-gpu/braid/kernel math
 	has vote 3573bb3aa7831b06 github.com/braid-gpu/braid/kernel
@@ -99,10 +104,11 @@ package . schedule_test embedded
 	lacks min
 	lacks panic
 	lacks println
+	lacks true
 	lacks uint16
 	lacks uint64
 	lacks uint8
-	file kernels_test.go addEnds=1:204 alternate=1:198,14:199,17:200 blend=1:16 burn=1:288,26:289,55:290,63:291 chatter=1:190 copyGrid=1:215 count=1:195 countRanks=1:274,19:275,24:276,32:277 counts=1:262 counts.Combine=1:266,16:267,20:268,27:270 counts.Identity=1:264 creep=1:259 diverge=1:147,15:148,25:149,33:150,35:151,36:152,38:153,47:154,49:155,62:156,64:157,77:159,82:160 divide=1:169,23:170 double=1:207 drawTickets=1:114,25:115,45:116 fail=1:183,9:184,14:185 gather=1:166 group=1:61,39:62,48:63,59:64,72:66 halve=1:246,27:247,47:248 mirror=1:212 note=1:238,15:239,22:240 noteVotes=1:223,20:224,24:225,28:226,31:228,35:229,39:231,43:232 number=1:24,20:25 panicAtBarrier=1:174,22:175,32:176,36:178,41:179 peak=1:72 peak.Combine=1:79,16:80,41:81,43:83 peak.Identity=1:77 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:122,25:123,35:124,36:126,53:127,58:128 spread=1:218,20:219 sum=1:70 sumByThreads=1:104,29:105,35:106,54:107,60:108 sumGrid=1:281,27:282 sumReversed=1:134,33:135,39:136,49:137,50:139,67:140,72:141 survey=1:87,39:88,53:89,63:90 takePeak=1:254 tally=1:43,23:44,37:45 vote=1:96,27:97,36:98 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:251 alternate=1:245,14:246,17:247 blend=1:16 burn=1:335,26:336,55:337,63:338 chatter=1:237 copyGrid=1:262 count=1:242 countRanks=1:321,19:322,24:323,32:324 counts=1:309 counts.Combine=1:313,16:314,20:315,27:317 counts.Identity=1:311 creep=1:306 diverge=1:147,15:148,25:149,33:150,35:151,36:152,38:153,47:154,49:155,62:156,64:157,77:159,82:160 divide=1:216,23:217 double=1:254 drawTickets=1:114,25:115,45:116 fail=1:230,9:231,14:232 gather=1:213 group=1:61,39:62,48:63,59:64,72:66 halve=1:293,27:294,47:295 mirror=1:259 note=1:285,15:286,22:287 noteVotes=1:270,20:271,24:272,28:273,31:275,35:276,39:278,43:279 number=1:24,20:25 panicAmongShuffles=1:197,19:198,28:199,42:200,46:203,50:204,62:205,66:206,71:207,90:208,94:209 panicAtBarrier=1:221,22:222,32:223,36:225,41:226 peak=1:72 peak.Combine=1:79,16:80,41:81,43:83 peak.Identity=1:77 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:122,25:123,35:124,36:126,53:127,58:128 spread=1:265,20:266 sum=1:70 sumByThreads=1:104,29:105,35:106,54:107,60:108 sumGrid=1:328,27:329 sumInSteps=1:166,28:167,40:168,41:170,51:171,60:172,73:174,81:175,95:177,100:178,110:179,120:180,129:181,137:182 sumReversed=1:134,33:135,39:136,49:137,50:139,67:140,72:141 survey=1:87,39:88,53:89,63:90 swapLanes=1:188,15:189 takePeak=1:301 tally=1:43,23:44,37:45 vote=1:96,27:97,36:98 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 	file productkernels_test.go multiply=1:8,21:9,26:10,33:11,48:13 multiplyLower=1:17,21:18,26:19
 	file teams_test.go centre=1:14,22:15,37:16,43:17,52:18,55:20,64:21,74:22,77:24,84:25,99:27 fillAlong=1:42,22:43,29:44,39:46 sumDown=1:31,22:32,27:33,34:34,42:36 sumSome=1:52,34:53,39:54,49:55,54:56,61:57,69:59,74:61
 `)
@@ -1118,6 +1124,271 @@ b10:
 	chunk.Threads(func() {
 	}, func(t kernel.Thread) {
 		diverge(t, x)
+	})
+})
+
+// sumInStepsOp returns an op that runs sumInSteps for each thread of grid.
+func sumInStepsOp(grid braid.Grid, sums *braid.Array[int], x *braid.Array[int]) braid.Op {
+	return _sumInStepsKernel.GridOp(grid, abi.Array(sums), abi.Array(x))
+}
+
+// A CPU calls sumInSteps for each index: it shuffles or votes.
+var _sumInStepsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sumInSteps" threads
+array "sums" i64 1
+array "x" i64 1
+shared "warps" 256
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = const i64 3
+	v5 = place i64 3
+	v6 = place i64 6
+	v7 = place i64 7
+	v8 = place i64 0
+	v9 = place i64 1
+	v10 = place i64 2
+	v11 = const i64 8
+	line "sumInSteps" 33
+	v12 = mul i64 v5 v6
+	v13 = add i64 v12 v8
+	v14 = le bool v3 v13
+	branch b1 b2 v14
+b1:
+	jump b14
+b2:
+	line "sumInSteps" 44
+	checkindex v13 v3
+	v15 = load i64 p1 v13
+	jump b3 v15
+b3:
+	v16 = phi i64
+	v17 = const i64 100
+	line "sumInSteps" 57
+	v18 = lt bool v17 v16
+	v19 = ballot u32 v18
+	v20 = const u32 0
+	v21 = ne bool v19 v20
+	branch b4 b5 v21
+b4:
+	line "sumInSteps" 67
+	v22 = mul i64 v10 v7
+	v23 = add i64 v22 v9
+	v24 = mul i64 v23 v6
+	v25 = add i64 v24 v8
+	v26 = const i64 31
+	v27 = and i64 v25 v26
+	v28 = add i64 v27 v4
+	v29 = shuffle i64 v16 v28
+	v30 = add i64 v16 v29
+	v31 = div i64 v30 v4
+	line "sumInSteps" 51
+	jump b3 v31
+b5:
+	line "sumInSteps" 77
+	v32 = mul i64 v10 v7
+	v33 = add i64 v32 v9
+	v34 = mul i64 v33 v6
+	v35 = add i64 v34 v8
+	v36 = const i64 31
+	v37 = and i64 v35 v36
+	v38 = eq bool v37 v0
+	branch b6 b7 v38
+b6:
+	v39 = const i64 32
+	line "sumInSteps" 90
+	v40 = div i64 v35 v39
+	line "sumInSteps" 85
+	checkindex v40 v39
+	v41 = mul i64 v40 v11
+	store p2 v41 v16
+	jump b8
+b7:
+	jump b8
+b8:
+	line "sumInSteps" 99
+	barrier
+	v42 = const i64 32
+	line "sumInSteps" 105
+	v43 = lt bool v35 v42
+	branch b9 b12 v43
+b9:
+	line "sumInSteps" 115
+	checkindex v37 v42
+	v44 = mul i64 v37 v11
+	v45 = load i64 p2 v44
+	line "sumInSteps" 125
+	v46 = xor i64 v37 v1
+	v47 = shuffle i64 v45 v46
+	v48 = add i64 v45 v47
+	line "sumInSteps" 134
+	branch b10 b11 v38
+b10:
+	line "sumInSteps" 139
+	checkindex v5 v2
+	store p0 v5 v48
+	jump b13
+b11:
+	jump b13
+b12:
+	jump b13
+b13:
+	jump b14
+b14:
+	return
+`, func(chunk *abi.Chunk) {
+	sums := abi.Slice[int](chunk, 0)
+	x := abi.Slice[int](chunk, 1)
+	var warps kernel.Shared[[32]int]
+	chunk.Threads(func() {
+		warps = kernel.Shared[[32]int]{}
+	}, func(t kernel.Thread) {
+		sumInSteps(t, sums, x, &warps)
+	})
+})
+
+// swapLanesOp returns an op that runs swapLanes for each thread of grid.
+func swapLanesOp(grid braid.Grid, x *braid.Array[int32]) braid.Op {
+	return _swapLanesKernel.GridOp(grid, abi.Array(x))
+}
+
+// A CPU calls swapLanes for each index: it shuffles or votes.
+var _swapLanesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "swapLanes" threads
+array "x" i32 1
+b0:
+	v0 = extent i64 p0 0
+	v1 = place i64 3
+	v2 = const i64 4
+	v3 = place i64 6
+	v4 = place i64 7
+	v5 = place i64 0
+	v6 = place i64 1
+	v7 = place i64 2
+	line "swapLanes" 22
+	v8 = mul i64 v1 v3
+	v9 = add i64 v8 v5
+	line "swapLanes" 30
+	checkindex v9 v0
+	v10 = load i32 p0 v9
+	v11 = mul i64 v7 v4
+	v12 = add i64 v11 v6
+	v13 = mul i64 v12 v3
+	v14 = add i64 v13 v5
+	v15 = const i64 31
+	v16 = and i64 v14 v15
+	v17 = xor i64 v16 v2
+	v18 = shuffle i32 v10 v17
+	store p0 v9 v18
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int32](chunk, 0)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		swapLanes(t, x)
+	})
+})
+
+// panicAmongShufflesOp returns an op that runs panicAmongShuffles for each thread of grid.
+func panicAmongShufflesOp(grid braid.Grid, x *braid.Array[int], culprit int, step int) braid.Op {
+	return _panicAmongShufflesKernel.GridOp(grid, abi.Array(x), abi.Value(culprit), abi.Value(step))
+}
+
+// A CPU calls panicAmongShuffles for each index: it shuffles or votes.
+var _panicAmongShufflesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "panicAmongShuffles" threads
+array "x" i64 1
+scalar "culprit" i64
+scalar "step" i64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = arg i64 p1
+	v5 = arg i64 p2
+	v6 = place i64 3
+	v7 = place i64 6
+	v8 = place i64 7
+	v9 = place i64 0
+	v10 = place i64 1
+	v11 = place i64 2
+	line "panicAmongShuffles" 33
+	v12 = mul i64 v6 v7
+	v13 = add i64 v12 v9
+	v14 = eq bool v13 v4
+	branch b1 b4 v14
+b1:
+	v15 = eq bool v5 v0
+	branch b2 b3 v15
+b2:
+	line "panicAmongShuffles" 44
+	panic "culprit"
+b3:
+	jump b5
+b4:
+	jump b5
+b5:
+	line "panicAmongShuffles" 60
+	v16 = mul i64 v11 v8
+	v17 = add i64 v16 v10
+	v18 = mul i64 v17 v7
+	v19 = add i64 v18 v9
+	v20 = const i64 31
+	v21 = and i64 v19 v20
+	v22 = xor i64 v21 v1
+	v23 = shuffle i64 v19 v22
+	line "panicAmongShuffles" 35
+	branch b6 b9 v14
+b6:
+	v24 = eq bool v5 v1
+	branch b7 b8 v24
+b7:
+	line "panicAmongShuffles" 44
+	panic "culprit"
+b8:
+	jump b10
+b9:
+	jump b10
+b10:
+	line "panicAmongShuffles" 70
+	barrier
+	line "panicAmongShuffles" 80
+	v25 = and i64 v4 v20
+	v26 = shuffle i64 v23 v25
+	v27 = const bool true
+	v28 = ballot u32 v27
+	v29 = convert i64 v28
+	v30 = add i64 v26 v29
+	line "panicAmongShuffles" 35
+	branch b11 b14 v14
+b11:
+	v31 = eq bool v5 v3
+	branch b12 b13 v31
+b12:
+	line "panicAmongShuffles" 44
+	panic "culprit"
+b13:
+	jump b15
+b14:
+	jump b15
+b15:
+	line "panicAmongShuffles" 96
+	checkindex v13 v2
+	store p0 v13 v30
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	culprit := abi.Scalar[int](chunk, 1)
+	step := abi.Scalar[int](chunk, 2)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		panicAmongShuffles(t, x, culprit, step)
 	})
 })
 
@@ -4236,12 +4507,12 @@ func _gatherRow(r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	/*line kernels_test.go:166*/ for ; j < end; j++ {
-		/*line kernels_test.go:166*/ v5 := *_row.At[int](v2 + j*8)
-		/*line kernels_test.go:166*/ if uint64(v5) >= uint64(v1) {
+	/*line kernels_test.go:213*/ for ; j < end; j++ {
+		/*line kernels_test.go:213*/ v5 := *_row.At[int](v2 + j*8)
+		/*line kernels_test.go:213*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line kernels_test.go:166*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
+		/*line kernels_test.go:213*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -4253,13 +4524,13 @@ func _divideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:170*/ v4 := v1 - *_row.At[int](r.Args[1].Address)
-	/*line kernels_test.go:170*/ for ; j < end; j++ {
-		/*line kernels_test.go:170*/ v5 := int32(v4 | (j - v2))
-		/*line kernels_test.go:170*/ if v5 == 0 {
+	/*line kernels_test.go:217*/ v4 := v1 - *_row.At[int](r.Args[1].Address)
+	/*line kernels_test.go:217*/ for ; j < end; j++ {
+		/*line kernels_test.go:217*/ v5 := int32(v4 | (j - v2))
+		/*line kernels_test.go:217*/ if v5 == 0 {
 			return r.Fail(2, j, int(v5), 0)
 		}
-		/*line kernels_test.go:170*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) / v5
+		/*line kernels_test.go:217*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) / v5
 	}
 	return j
 }
@@ -4276,7 +4547,7 @@ func _panicAtBarrierRow(r *_row.State, j, end int) int {
 	if v2 != v1 {
 		return end
 	}
-	/*line kernels_test.go:176*/ for ; j < end; j++ {
+	/*line kernels_test.go:223*/ for ; j < end; j++ {
 		return r.Fail(0, j, 0, 0)
 	}
 	return j
@@ -4288,8 +4559,8 @@ func _panicAtBarrierRow(r *_row.State, j, end int) int {
 func _panicAtBarrierRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	total := *_row.At[int](v1)
-	/*line kernels_test.go:179*/ for ; j < end; j++ {
-		/*line kernels_test.go:179*/ total = total + 1
+	/*line kernels_test.go:226*/ for ; j < end; j++ {
+		/*line kernels_test.go:226*/ total = total + 1
 	}
 	*_row.At[int](v1) = total
 	return j
@@ -4310,8 +4581,8 @@ func _mirrorRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line kernels_test.go:212*/ for ; j < end; j++ {
-		/*line kernels_test.go:212*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v1 + j*-8 - 8) + *_row.At[int](v2))
+	/*line kernels_test.go:259*/ for ; j < end; j++ {
+		/*line kernels_test.go:259*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v1 + j*-8 - 8) + *_row.At[int](v2))
 	}
 	return j
 }
@@ -4323,8 +4594,8 @@ func _copyGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:215*/ for ; j < end; j++ {
-		/*line kernels_test.go:215*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v2 + j*4)
+	/*line kernels_test.go:262*/ for ; j < end; j++ {
+		/*line kernels_test.go:262*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v2 + j*4)
 	}
 	return j
 }
@@ -4340,8 +4611,8 @@ func _spreadRow(r *_row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:219*/ for ; j < end; j++ {
-		/*line kernels_test.go:219*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
+	/*line kernels_test.go:266*/ for ; j < end; j++ {
+		/*line kernels_test.go:266*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
 	}
 	return j
 }
@@ -4354,9 +4625,9 @@ func _halveRow(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *_row.At[float64](v3)
-	/*line kernels_test.go:247*/ for ; j < end; j++ {
-		/*line kernels_test.go:247*/ *_row.At[float32](v1 + j*4) = float32(float32(int(*_row.At[float32](v1 + j*4)+float32(*_row.At[float32](v2)/4))%1000) / 2)
-		/*line kernels_test.go:248*/ total = total + float64(*_row.At[float32](v1 + j*4))
+	/*line kernels_test.go:294*/ for ; j < end; j++ {
+		/*line kernels_test.go:294*/ *_row.At[float32](v1 + j*4) = float32(float32(int(*_row.At[float32](v1 + j*4)+float32(*_row.At[float32](v2)/4))%1000) / 2)
+		/*line kernels_test.go:295*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
 	*_row.At[float64](v3) = total
 	return j
@@ -4369,13 +4640,13 @@ func _creepRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line kernels_test.go:259*/ for ; j < end; j++ {
-		/*line kernels_test.go:259*/ v4 := *_row.At[int](v2)
-		/*line kernels_test.go:259*/ v5 := j + v4
-		/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) {
+	/*line kernels_test.go:306*/ for ; j < end; j++ {
+		/*line kernels_test.go:306*/ v4 := *_row.At[int](v2)
+		/*line kernels_test.go:306*/ v5 := j + v4
+		/*line kernels_test.go:306*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line kernels_test.go:259*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
+		/*line kernels_test.go:306*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
 	}
 	return j
 }
@@ -4387,8 +4658,8 @@ func _sumGridRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *_row.At[int](v2)
-	/*line kernels_test.go:282*/ for ; j < end; j++ {
-		/*line kernels_test.go:282*/ total = total + int(*_row.At[int32](v1 + j*4))
+	/*line kernels_test.go:329*/ for ; j < end; j++ {
+		/*line kernels_test.go:329*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
 	*_row.At[int](v2) = total
 	return j
@@ -4406,10 +4677,10 @@ func _burnRow(r *_row.State, j, end int) int {
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
 	total := *_row.At[bool](v7)
-	/*line kernels_test.go:289*/ for ; j < end; j++ {
-		/*line kernels_test.go:289*/ v8 := _row.Min(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)+*_row.At[int32](v4 + j*4 + 4)) / 2
-		/*line kernels_test.go:290*/ *_row.At[int32](v6 + j*4) = v8
-		/*line kernels_test.go:291*/ total = _row.Or(total, 0 < v8)
+	/*line kernels_test.go:336*/ for ; j < end; j++ {
+		/*line kernels_test.go:336*/ v8 := _row.Min(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)+*_row.At[int32](v4 + j*4 + 4)) / 2
+		/*line kernels_test.go:337*/ *_row.At[int32](v6 + j*4) = v8
+		/*line kernels_test.go:338*/ total = _row.Or(total, 0 < v8)
 	}
 	*_row.At[bool](v7) = total
 	return j

@@ -287,7 +287,7 @@ func _panicAtBarrierVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 	indices:
-		/*line kernels_test.go:176*/ for ; j <= last; j += 8 {
+		/*line kernels_test.go:223*/ for ; j <= last; j += 8 {
 			break indices
 		}
 		return j
@@ -310,8 +310,8 @@ func _panicAtBarrierVector2(r *_row.State, j, end int) int {
 		w := _vector.Of64(0x1)
 		w2 := _vector.Of64(0x0)
 		totals := w2
-		/*line kernels_test.go:179*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:179*/ totals = _vector.Add64(totals, w)
+		/*line kernels_test.go:226*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:226*/ totals = _vector.Add64(totals, w)
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -336,8 +336,8 @@ func _mirrorVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0xffffffff)
-		/*line kernels_test.go:212*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:212*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Add64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), _vector.Of64(uint64(*_row.At[int](v2))))))
+		/*line kernels_test.go:259*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:259*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Add64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), _vector.Of64(uint64(*_row.At[int](v2))))))
 		}
 		return j
 	})
@@ -356,8 +356,8 @@ func _copyGridVector(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line kernels_test.go:215*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:215*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
+		/*line kernels_test.go:262*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:262*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
 		}
 		return j
 	})
@@ -383,8 +383,8 @@ func _spreadVector(r *_row.State, j, end int) int {
 		w := _vector.Of32(0x3)
 		w2 := _vector.Of32(0x5)
 		w3 := _vector.Of32(0x7)
-		/*line kernels_test.go:219*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:219*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
+		/*line kernels_test.go:266*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:266*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
 		}
 		return j
 	})
@@ -405,13 +405,13 @@ func _creepVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(0x1)
 	indices:
-		/*line kernels_test.go:259*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:259*/ v4 := *_row.At[int](v2)
-			/*line kernels_test.go:259*/ v5 := j + v4
-			/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
+		/*line kernels_test.go:306*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:306*/ v4 := *_row.At[int](v2)
+			/*line kernels_test.go:306*/ v5 := j + v4
+			/*line kernels_test.go:306*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels_test.go:259*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
+			/*line kernels_test.go:306*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
 		}
 		return j
 	})
@@ -434,8 +434,8 @@ func _sumGridVector(r *_row.State, j, end int) int {
 		w := _vector.Of64(0x20)
 		w2 := _vector.Of64(0x0)
 		totals := w2
-		/*line kernels_test.go:282*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:282*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
+		/*line kernels_test.go:329*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:329*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
 		_vector.Save(&saved, totals)
 		return j

@@ -28,6 +28,7 @@ type scenario struct {
 	// These make sure that it takes the path that it is meant to.
 	task   taskKind // that the optimiser must make of it
 	has    []string // in the text of its programs
+	lacks  []string // in that text
 	faults bool
 
 	// limit changes the simulated GPU, unless it is nil.

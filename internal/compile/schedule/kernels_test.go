@@ -160,7 +160,54 @@ func diverge(t kernel.Thread, x []int) {
 	x[t.Global().X] = v + kernel.ShuffleXor(t, v, 1)
 }
 
+// sumInSteps keeps its lanes in step, though some return and only the first warp ends the sum.
+//
+//braid:kernel
+func sumInSteps(t kernel.Thread, sums, x []int, warps *kernel.Shared[[kernel.WarpSize]int]) {
+	if t.Global().X >= len(x) {
+		return
+	}
+	v := x[t.Global().X]
+	for t.Any(v > 100) {
+		v = (v + kernel.ShuffleDown(t, v, 3)) / 3
+	}
+	if t.Lane() == 0 {
+		warps.Data[t.Rank()/kernel.WarpSize] = v
+	}
+	t.Barrier()
+	if t.Rank() < kernel.WarpSize {
+		v = warps.Data[t.Lane()]
+		v += kernel.ShuffleXor(t, v, 1)
+		if t.Lane() == 0 {
+			sums[t.Block().X] = v
+		}
+	}
+}
+
+//braid:kernel
+func swapLanes(t kernel.Thread, x []int32) {
+	x[t.Global().X] = kernel.ShuffleXor(t, x[t.Global().X], 4)
+}
+
 // Kernels that may fault.
+
+// panicAmongShuffles has one thread panic at the first, second or third of its steps.
+//
+//braid:kernel
+func panicAmongShuffles(t kernel.Thread, x []int, culprit, step int) {
+	panicAt := func(here int) {
+		if t.Global().X == culprit && step == here {
+			panic("culprit")
+		}
+	}
+	panicAt(0)
+	v := kernel.ShuffleXor(t, t.Rank(), 1)
+	panicAt(1)
+	t.Barrier()
+	v = kernel.Shuffle(t, v, culprit&31) + int(t.Ballot(true))
+	panicAt(2)
+	x[t.Global().X] = v
+}
 
 //braid:kernel
 func gather(i kernel.Index, y, x, from []int) { y[i] = x[from[i]] }

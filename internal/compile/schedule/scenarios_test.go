@@ -110,6 +110,15 @@ var scenarios = []scenario{
 	{name: "shuffles and votes in branches", task: launch, has: []string{"matchlanes"}, build: func(a *arrays) braid.Op {
 		return divergeOp(braid.Blocks(2).Threads(50), counting[int](a, 2*50))
 	}},
+	{name: "lanes in step", task: launch, lacks: []string{"activelanes", "attend"}, build: func(a *arrays) braid.Op {
+		return sumInStepsOp(braid.Blocks(2).Threads(64), zeros[int](a, 2), counting[int](a, 110))
+	}},
+	{name: "lanes in step in short warps", task: launch, lacks: []string{"activelanes", "attend"}, build: func(a *arrays) braid.Op {
+		return sumInStepsOp(braid.Blocks(2).Threads(50), zeros[int](a, 2), counting[int](a, 90))
+	}},
+	{name: "a shuffle that is one instruction", task: launch, lacks: []string{"activelanes", "voteballot", "select"}, build: func(a *arrays) braid.Op {
+		return swapLanesOp(braid.Blocks(2).Threads(64), counting[int32](a, 2*64))
+	}},
 
 	// Faults. Each has one cause, so that the CPU finds the same.
 	{name: "a fault in a batch", task: launch, faults: true, build: func(a *arrays) braid.Op {
@@ -124,6 +133,15 @@ var scenarios = []scenario{
 	}},
 	{name: "a panic before a barrier", task: launch, faults: true, build: func(a *arrays) braid.Op {
 		return panicAtBarrierOp(braid.Blocks(3).Threads(40), 75, unspecified[int](a))
+	}},
+	{name: "a panic before shuffles in step", task: launch, faults: true, lacks: []string{"activelanes"}, build: func(a *arrays) braid.Op {
+		return panicAmongShufflesOp(braid.Blocks(2).Threads(64), unspecified[int](a, 2*64), 75, 0)
+	}},
+	{name: "a panic between shuffles in step", task: launch, faults: true, build: func(a *arrays) braid.Op {
+		return panicAmongShufflesOp(braid.Blocks(2).Threads(40), unspecified[int](a, 2*40), 33, 1)
+	}},
+	{name: "a panic after shuffles in step", task: launch, faults: true, build: func(a *arrays) braid.Op {
+		return panicAmongShufflesOp(braid.Blocks(2).Threads(64), unspecified[int](a, 2*64), 0, 2)
 	}},
 
 	// Folded launches.

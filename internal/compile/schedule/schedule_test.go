@@ -31,6 +31,11 @@ func TestScenarios(t *testing.T) {
 					t.Errorf("its programs lack %q:\n%s", wanted, text)
 				}
 			}
+			for _, unwanted := range s.lacks {
+				if strings.Contains(text, unwanted) {
+					t.Errorf("its programs have %q:\n%s", unwanted, text)
+				}
+			}
 		})
 	}
 }
