@@ -52,37 +52,54 @@ func (s sorter[K, P]) byTiles(tilesPerSpan int) braid.Op {
 	return s.byDigits(tilesPerSpan*tileLength, count, move)
 }
 
-//braid:kernel
-func countTiles[K word](t kernel.Thread, p radixPass[K], counts []int, keys []K, count []int, seen *kernel.Shared[[digits]uint32]) {
-	thread := t.Local().X
-	first, end := p.keysOf(t.Block().X, count)
-	for ; first < end; first += tileLength {
-		tile := keys[first:min(first+tileLength, end)]
-		own := loadOwn(thread, tile)
-		for j, key := range &own {
-			if ownPosition(thread, j) < len(tile) {
-				kernel.AtomicAdd(&seen.Data[p.digit(key)], 1)
-			}
-		}
-	}
-	t.Barrier()
-	counts[p.counterOf(t.Block().X, thread)] = int(seen.Data[thread])
+// A tile is the keys of an array that a block works on at one time. Only the last of a row may be short.
+type tile struct {
+	first  int
+	length uint32
 }
+
+// tileAt returns the tile that starts at a key, in a span that ends at another.
+func tileAt(first, end int) tile { return tile{first, uint32(min(end-first, tileLength))} }
 
 // ownPosition returns where in a tile key j of a thread is. Each warp has a part of the tile, which it goes through 32 keys at a time.
-func ownPosition(thread, j int) int {
+func ownPosition(thread uint32, j int) uint32 {
 	warp, lane := thread/kernel.WarpSize, thread%kernel.WarpSize
-	return (warp*keysPerThread+j)*kernel.WarpSize + lane
+	return warp*keysPerThread*kernel.WarpSize + lane + uint32(j)*kernel.WarpSize
 }
 
-// loadOwn returns a thread's keys or payloads, and zeros for those past the end of a short tile.
-func loadOwn[W word](thread int, tile []W) (own [keysPerThread]W) {
-	for j := range own {
-		if i := ownPosition(thread, j); i < len(tile) {
-			own[j] = tile[i]
+// eachOwn visits those of a thread's keys or payloads that a tile has. The
+// tests against len(src) always hold. They let the compiler leave out its checks.
+func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
+	if at.length == tileLength && at.first >= 0 && at.first <= len(src)-tileLength {
+		var own [keysPerThread]W // all the loads are on their way before the first is needed
+		start := at.first + int(ownPosition(thread, 0))
+		for j := range own {
+			own[j] = src[start+j*kernel.WarpSize]
+		}
+		for j, v := range &own {
+			visit(j, v)
+		}
+		return
+	}
+	for j := range keysPerThread {
+		position := ownPosition(thread, j)
+		if i := at.first + int(position); position < at.length && uint(i) < uint(len(src)) {
+			visit(j, src[i])
 		}
 	}
-	return own
+}
+
+//braid:kernel
+func countTiles[K word](t kernel.Thread, p radixPass[K], counts []int, keys []K, count []int, seen *kernel.Shared[[digits]uint32]) {
+	thread := uint32(t.Local().X)
+	first, end := p.keysOf(t.Block().X, count)
+	for ; first < end; first += tileLength {
+		eachOwn(thread, keys, tileAt(first, end), func(_ int, key K) {
+			kernel.AtomicAdd(&seen.Data[p.digit(key)], 1)
+		})
+	}
+	t.Barrier()
+	counts[p.counterOf(t.Block().X, int(thread))] = int(seen.Data[thread])
 }
 
 // A workspace is the shared memory of a block that moves keys.
@@ -106,7 +123,7 @@ func put[W word](w *workspace, place uint32, v W) {
 	}
 }
 
-func get[W word](w *workspace, place int) W {
+func get[W word](w *workspace, place uint32) W {
 	if isWide[W]() {
 		return W(uint64(w.high[place])<<32 | uint64(w.low[place]))
 	}
@@ -115,54 +132,64 @@ func get[W word](w *workspace, place int) W {
 
 //braid:kernel
 func moveKeys[K word](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, count []int, shared *kernel.Shared[workspace]) {
-	w, thread := &shared.Data, t.Local().X
-	next := starts[p.counterOf(t.Block().X, thread)]
+	w, thread := &shared.Data, uint32(t.Local().X)
+	next := startOf(t, p, starts)
 	first, end := p.keysOf(t.Block().X, count)
 	for ; first < end; first += tileLength {
-		tile := src[first:min(first+tileLength, end)]
-		sortTile(t, w, p, tile, &next)
-		storeKeys(thread, w, p, dst, len(tile))
+		at := tileAt(first, end)
+		sortTile(t, w, p, src, at, &next)
+		storeKeys(thread, w, p, dst, at)
 		t.Barrier()
 	}
 }
 
 //braid:kernel
 func movePairs[K word, P payload](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int, shared *kernel.Shared[workspace]) {
-	w, thread := &shared.Data, t.Local().X
-	next := starts[p.counterOf(t.Block().X, thread)]
+	w, thread := &shared.Data, uint32(t.Local().X)
+	next := startOf(t, p, starts)
 	first, end := p.keysOf(t.Block().X, count)
 	for ; first < end; first += tileLength {
-		last := min(first+tileLength, end)
-		tile := src[first:last]
-		places := sortTile(t, w, p, tile, &next)
-		payloads := loadOwn(thread, srcPayloads[first:last])
-		sortedDigits := storeKeys(thread, w, p, dst, len(tile))
+		at := tileAt(first, end)
+		places := sortTile(t, w, p, src, at, &next)
+		var payloads [keysPerThread]P
+		eachOwn(thread, srcPayloads, at, func(j int, v P) { payloads[j] = v })
+		sortedDigits := storeKeys(thread, w, p, dst, at)
 		t.Barrier()
 		for j, place := range &places {
 			put(w, place, payloads[j])
 		}
 		t.Barrier()
-		for j, digit := range &sortedDigits {
-			if i := j*tileThreads + thread; i < len(tile) {
-				dstPayloads[w.offsets[digit]+i] = get[P](w, i)
-			}
+		for j := range keysPerThread {
+			i := uint32(j)*tileThreads + thread
+			store(dstPayloads, w, at, i, sortedDigits.at(j), get[P](w, i))
 		}
 	}
+}
+
+// startOf returns where the block's keys go that have the digit which the thread looks after.
+func startOf[K word](t kernel.Thread, p radixPass[K], starts []int) int {
+	if i := p.counterOf(t.Block().X, t.Local().X); uint(i) < uint(len(starts)) {
+		return starts[i]
+	}
+	return 0
 }
 
 // sortTile puts a tile in the workspace, in the order of its digits, and returns the places of the thread's keys there.
 // It advances next, which is where the next key goes that has the digit which the thread looks after.
 // The counters must be zero. They are so again once the threads have passed one more barrier.
-func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], tile []K, next *int) (places [keysPerThread]uint32) {
-	thread := t.Local().X
+func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at tile, next *int) (places [keysPerThread]uint32) {
+	thread := uint32(t.Local().X)
 	counters := &w.counters[thread/kernel.WarpSize]
-	keys := loadOwn(thread, tile)
-	for j, key := range &keys {
-		digit := p.digit(key)
-		if ownPosition(thread, j) >= len(tile) {
-			digit = digits - 1 // which keeps what is missing at the end
-		}
-		places[j] = countInWarp(t, counters, digit)<<digitBits | digit // in one register
+	var keys [keysPerThread]K
+	for j := range places {
+		places[j] = digits - 1 // which keeps the keys that a short tile lacks at its end
+	}
+	eachOwn(thread, src, at, func(j int, key K) {
+		keys[j] = key
+		places[j] = p.digit(key)
+	})
+	for j, digit := range &places {
+		places[j] = countInWarp(t, counters, digit%digits)<<digitBits + digit // in one register
 	}
 	t.Barrier()
 	w.findStarts(t, next)
@@ -181,7 +208,7 @@ func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], tile []K, n
 // countInWarp adds the digit of each lane to the warp's counters. It returns how
 // many keys with the lane's digit the warp has had before, in earlier calls and in lower lanes.
 func countInWarp(t kernel.Thread, counters *[digits]uint32, digit uint32) uint32 {
-	lane := t.Local().X % kernel.WarpSize
+	lane := uint32(t.Local().X) % kernel.WarpSize
 	peers := ^uint32(0) // the lanes that have the same digit
 	for bit := range digitBits {
 		isSet := digit&(1<<bit) != 0
@@ -192,12 +219,12 @@ func countInWarp(t kernel.Thread, counters *[digits]uint32, digit uint32) uint32
 		peers &= alike
 	}
 	lowerPeers := uint32(bits.OnesCount32(peers & (1<<lane - 1)))
-	lastPeer := bits.Len32(peers) - 1
+	lastPeer := uint32(bits.Len32(peers) - 1)
 	var earlier uint32
 	if lane == lastPeer {
 		earlier = kernel.AtomicAdd(&counters[digit], lowerPeers+1)
 	}
-	return kernel.Shuffle(t, earlier, lastPeer&(kernel.WarpSize-1)) + lowerPeers
+	return kernel.Shuffle(t, earlier, int(lastPeer%kernel.WarpSize)) + lowerPeers
 }
 
 // findStarts turns the counters into starts, sets the offsets, and advances next. Each thread does so for one digit.
@@ -220,10 +247,11 @@ func (w *workspace) findStarts(t kernel.Thread, next *int) {
 
 // sumOfLowerThreads returns the sum of v over the threads before this one.
 func (w *workspace) sumOfLowerThreads(t kernel.Thread, v uint32) uint32 {
-	warp, lane := t.Local().X/kernel.WarpSize, t.Local().X%kernel.WarpSize
+	thread := uint32(t.Local().X)
+	warp, lane := thread/kernel.WarpSize, thread%kernel.WarpSize
 	sum := v
-	for distance := 1; distance < kernel.WarpSize; distance *= 2 {
-		lower := kernel.Shuffle(t, sum, (lane-distance)&(kernel.WarpSize-1))
+	for distance := uint32(1); distance < kernel.WarpSize; distance *= 2 {
+		lower := kernel.Shuffle(t, sum, int((lane-distance)%kernel.WarpSize))
 		if lane >= distance {
 			sum += lower
 		}
@@ -233,23 +261,35 @@ func (w *workspace) sumOfLowerThreads(t kernel.Thread, v uint32) uint32 {
 	}
 	t.Barrier()
 	for other := range w.warpTotals {
-		if total := w.warpTotals[other]; other < warp {
+		if total := w.warpTotals[other]; uint32(other) < warp {
 			sum += total
 		}
 	}
 	return sum - v
 }
 
-// storeKeys moves the first n keys of the sorted tile to their places, and returns the digits of those that the thread has moved.
-func storeKeys[K word](thread int, w *workspace, p radixPass[K], dst []K, n int) (moved [keysPerThread]uint8) {
-	for j := range moved {
-		i := j*tileThreads + thread
+// packedDigits holds a digit for each key of a thread, in few registers.
+type packedDigits [keysPerThread / 4]uint32
+
+func (d *packedDigits) add(j int, digit uint32) { d[j/4] |= digit << (j % 4 * digitBits) }
+
+func (d *packedDigits) at(j int) uint32 { return d[j/4] >> (j % 4 * digitBits) % digits }
+
+// storeKeys moves the keys of the sorted tile to their places, and returns the digits of those that the thread has moved.
+func storeKeys[K word](thread uint32, w *workspace, p radixPass[K], dst []K, at tile) (moved packedDigits) {
+	for j := range keysPerThread {
+		i := uint32(j)*tileThreads + thread
 		key := get[K](w, i)
-		digit := p.digit(key)
-		moved[j] = uint8(digit)
-		if place := w.offsets[digit] + i; i < n {
-			dst[place] = key
-		}
+		moved.add(j, p.digit(key))
+		store(dst, w, at, i, p.digit(key), key)
 	}
 	return moved
+}
+
+// store moves key i of the sorted tile, or its payload, to its place.
+func store[W word](dst []W, w *workspace, at tile, i, digit uint32, v W) {
+	place := w.offsets[digit] + int(i)
+	if i < at.length && uint(place) < uint(len(dst)) {
+		dst[place] = v
+	}
 }

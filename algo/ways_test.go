@@ -97,7 +97,7 @@ var ways = map[string]func(t *testing.T, dev *braid.Device, op braid.Op){
 	},
 	"capture": func(t *testing.T, dev *braid.Device, op braid.Op) {
 		s, g := dev.NewStream(), braid.NewGraph(dev)
-		OK(t, s.BeginCapture(g, braid.Local))
+		OK(t, s.BeginCapture(g, braid.Global))
 		s.Do(op)
 		s.Do(op)
 		_, err := s.EndCapture()
