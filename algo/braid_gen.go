@@ -22,10 +22,12 @@ var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool = guard.Basic{}.Bool
-	_ int  = guard.Basic{}.Int
+	_ bool  = guard.Basic{}.Bool
+	_ int   = guard.Basic{}.Int
+	_ int32 = guard.Basic{}.Int32
 	_ len.Builtin
 	_ min.Builtin
+	_ uint   = guard.Basic{}.Uint
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint32 = guard.Basic{}.Uint32
 	_ uint64 = guard.Basic{}.Uint64
@@ -36,19 +38,19 @@ var _braidSource = abi.Recorded(_braidFiles, `
 braid-source 2
 package . algo embedded
 	has bestOfGroups ee4a6f765b44504e github.com/braid-gpu/braid/kernel
-	has countInWarp 3f1ccaf633f3bedd github.com/braid-gpu/braid/kernel math/bits
+	has countInWarp 9f6492a3df2b5666 github.com/braid-gpu/braid/kernel math/bits
 	has countSpans 36f169133ed7b057 github.com/braid-gpu/braid/kernel
-	has countTiles 7fe7f83915f2a571 github.com/braid-gpu/braid/kernel
+	has countTiles c7d02556d9a53937 github.com/braid-gpu/braid/kernel
 	has digitBits 133f7e0eb81033c8
 	has digits 617c9ccf8022d9d7
+	has eachOwn 3a4d9ab59f092a8f github.com/braid-gpu/braid/kernel
 	has firstRun 8f0023370e6855c5
 	has gather e5b0f6f04964ad96 github.com/braid-gpu/braid/kernel
-	has get f65b3cc868918d7e
+	has get 76ca5fba24fa265e
 	has goesBefore e09f51671a3b4c2a
 	has heldElements fe3cb8102719193d
 	has isWide de68d65c796ec5d6
 	has keysPerThread 952148898bf122cf
-	has loadOwn 6ea65f6ebd9040e9
 	has locateCandidates 1b4e1c4e94201daa github.com/braid-gpu/braid/kernel
 	has maskBits f3f12b63cd618d2f
 	has mergeRuns 3617fe48d8bd987f github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
@@ -56,15 +58,18 @@ package . algo embedded
 	has moveByBlocks 590a9f722ca4934a github.com/braid-gpu/braid/kernel math/bits
 	has moveByMasks d8edeef9e442f987 github.com/braid-gpu/braid/kernel math/bits
 	has moveEach f91e3bffa5c85914 github.com/braid-gpu/braid/kernel math/bits
-	has moveKeys ac7aa041e0f20a41 github.com/braid-gpu/braid/kernel
-	has movePairs 03adad824ba3a40b github.com/braid-gpu/braid/kernel
+	has moveKeys 97925f3bd70a7ad4 github.com/braid-gpu/braid/kernel
+	has movePairs d1349f764c905b87 github.com/braid-gpu/braid/kernel
 	has moveSpans d92886ceac6e6540 github.com/braid-gpu/braid/kernel
 	has numberColumns da61990b16e3c40d github.com/braid-gpu/braid/kernel
 	has order f7cff0bd3c7f4fea
 	has order.rank 8a07358d0e6b75fe
-	has ownPosition b477a485aed66607 github.com/braid-gpu/braid/kernel
+	has ownPosition 53681e732b0ae3f9 github.com/braid-gpu/braid/kernel
 	has packEight 5480203466596328
 	has packFlags 91b92aaa01fd5772 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel math/bits
+	has packedDigits 97f6aa6934f61c2f
+	has packedDigits.add d528e8159ff7136c
+	has packedDigits.at 35d1fdce7b3d88df
 	has payload 200d9410bf707ad5
 	has put 6c255aa0c5a6ea72
 	has radixPass 9093ab931a5b8fb1
@@ -74,19 +79,26 @@ package . algo embedded
 	has rankCandidates 79c3d2c021119b94 github.com/braid-gpu/braid/kernel
 	has selectThreads 68f6f6c32bd467cf
 	has sortRuns e8702c551fa1e391 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has sortTile 48a43646e268ba4b github.com/braid-gpu/braid/kernel
-	has storeKeys 85cf1071fd7a073a
+	has sortTile 6868ef1f3e059d1c github.com/braid-gpu/braid/kernel
+	has startOf da100d00a4f5427f github.com/braid-gpu/braid/kernel
+	has store f740dfb47ed9d970
+	has storeKeys 9b535fa4434707db
+	has tile 0707df253ad7c618
+	has tileAt 39ea7b3a1169bcd6
 	has tileLength e8e4871f539f4e5c
 	has tileThreads a779217a0fee937d
 	has tileWarps fedad2ca75a23447 github.com/braid-gpu/braid/kernel
+	has tilesIn 67d9fd2a81d35d4f
 	has word 6c1b6e07a4a619c2
 	has workspace 270f1fe734bcc2d3
 	has workspace.findStarts 9871c00a63d76b06 github.com/braid-gpu/braid/kernel
-	has workspace.sumOfLowerThreads c27462858ef5ace4 github.com/braid-gpu/braid/kernel
+	has workspace.sumOfLowerThreads 58de6009d9e599be github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks int
+	lacks int32
 	lacks len
 	lacks min
+	lacks uint
 	lacks uint16
 	lacks uint32
 	lacks uint64
@@ -94,7 +106,7 @@ package . algo embedded
 	file merge.go firstRun=1:20 goesBefore=1:75,20:76,23:77,27:79 mergeRuns=1:53,47:54,54:55,63:56,70:57,75:58,92:59,97:60,104:61,119:62,124:63,125:64,128:67,142:68,152:69,160:70 sortRuns=1:34,44:35,51:36,60:37,67:38,70:39,92:40,107:41,109:44,119:45,127:46
 	file order.go order=1:22 order.rank=1:54,18:55,25:56,28:57,37:58,41:60,48:61,53:63 word=1:17
 	file radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 digitBits=1:24 digits=1:25 moveSpans=1:96,41:97,48:98,56:99,60:100,73:102,82:103,90:104,97:105,102:106,109:107,114:108,121:109 radixPass=1:29 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
-	file radixtiles.go countInWarp=1:183,23:184,35:185,41:186,45:187,54:188,61:189,65:190,69:192,72:194,87:195,96:196,101:197,106:198,119:200 countTiles=1:56,42:57,50:58,64:59,72:60,83:61,89:62,95:63,105:64,121:68,126:69 get=1:109,20:110,26:111,46:113 isWide=1:100 keysPerThread=1:24 loadOwn=1:79,23:80,27:81,40:82,47:85 moveKeys=1:117,41:118,54:119,69:120,83:121,91:122,102:123,111:124,121:125 movePairs=1:130,49:131,62:132,77:133,91:134,99:135,107:136,113:137,123:138,132:139,143:140,148:141,154:142,162:144,167:145,173:146,187:147 ownPosition=1:73,13:74,26:75 put=1:102,20:103,31:104,37:105 sortTile=1:156,38:157,46:158,58:159,64:160,70:161,77:162,87:163,92:165,105:167,110:168,117:169,122:170,128:171,145:172,153:174,158:175,164:176,173:178 storeKeys=1:244,35:245,39:246,46:247,54:248,61:249,68:250,82:251,87:254 tileLength=1:25 tileThreads=1:22 tileWarps=1:23 workspace=1:89 workspace.findStarts=1:204,20:205,28:206,35:207,40:208,44:209,55:210,60:212,68:213,80:214,86:215,92:216,101:217 workspace.sumOfLowerThreads=1:222,22:223,45:224,48:225,61:226,78:227,83:228,86:231,95:232,102:234,107:235,113:236,125:237,128:240
+	file radixtiles.go countInWarp=1:218,23:219,37:220,43:221,47:222,56:223,63:224,67:225,71:227,74:229,89:230,100:231,105:232,110:233,123:235 countTiles=1:99,42:100,52:101,66:102,73:103,93:104,109:107,114:108 eachOwn=1:78,30:79,53:80,60:81,72:82,76:83,89:85,95:86,100:88,101:90,105:91,111:92,137:93 get=1:132,20:133,26:134,46:136 isWide=1:123 keysPerThread=1:24 moveKeys=1:140,41:141,56:142,63:143,77:144,84:145,91:146,101:147,109:148 movePairs=1:153,49:154,64:155,71:156,85:157,92:158,99:159,110:160,117:161,138:162,147:163,152:164,158:165,166:167,171:168,175:169,184:170 ownPosition=1:71,15:72,28:73 packedDigits=1:280 packedDigits.add=1:282 packedDigits.at=1:284 put=1:125,20:126,31:127,37:128 sortTile=1:186,41:187,51:188,63:189,70:190,74:191,81:193,97:194,102:195,111:197,117:198,132:200,137:201,144:202,149:203,155:204,168:206,174:207,182:209,187:210,193:211,202:213 startOf=1:176,27:177,56:178,60:180 store=1:298,28:299,39:300,56:301 storeKeys=1:287,33:288,37:289,46:290,54:291,65:292,78:294 tile=1:56 tileAt=1:65,16:66,23:67 tileLength=1:25 tileThreads=1:22 tileWarps=1:23 tilesIn=1:62 workspace=1:112 workspace.findStarts=1:239,20:240,28:241,35:242,40:243,44:244,55:245,60:247,68:248,80:249,86:250,92:251,101:252 workspace.sumOfLowerThreads=1:257,22:258,32:259,45:260,48:261,63:262,80:263,85:264,88:267,97:268,104:270,109:271,115:272,129:273,132:276
 	file select.go heldElements=1:138 maskBits=1:36 moveByBlocks=1:145,28:146,47:147,49:148,54:149,59:150,64:152,68:153,82:154,89:155,107:156,116:159,122:160,129:161 moveByMasks=1:128,28:129,41:130,56:131,71:132 moveEach=1:118,28:119,33:120,44:121,57:122,64:123 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95 selectThreads=1:137
 	file sort.go gather=1:123,34:124 numberColumns=1:118,23:119 payload=1:88
 	file sorter.go moveBack=1:73,35:74,48:75,56:76
@@ -5235,7 +5247,6 @@ array "keys" u8 1
 array "count" i64 1
 shared "seen" 1024
 local "own" 16
-local "own" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -5253,250 +5264,289 @@ b0:
 	v12 = const i64 24
 	v13 = load i64 p0 v12
 	v14 = extent i64 p1 0
-	v15 = const i64 3
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = const i64 5
-	v19 = const i64 6
-	v20 = place i64 0
-	v21 = const i64 7
-	v22 = place i64 3
+	v15 = extent i64 p2 0
+	v16 = extent i64 p3 0
+	v17 = const u8 0
+	v18 = place i64 0
+	line "countTiles" 50
+	v19 = convert u32 v18
+	v20 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v13
-	v23 = div i64 v22 v13
-	v24 = rem i64 v22 v13
-	v25 = mul i64 v24 v11
-	v26 = const i64 9
+	v21 = div i64 v20 v13
+	v22 = rem i64 v20 v13
+	v23 = mul i64 v22 v11
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v27 = eq bool v17 v0
-	branch b1 b2 v27
+	v24 = eq bool v16 v0
+	branch b1 b2 v24
 b1:
 	jump b3 v9
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v17
-	v28 = load i64 p3 v0
-	v29 = min i64 v28 v9
-	jump b3 v29
+	checkindex v0 v16
+	v25 = load i64 p3 v0
+	v26 = min i64 v25 v9
+	jump b3 v26
 b3:
-	v30 = phi i64
+	v27 = phi i64
 	line "radixPass.keysOf" 53
-	v31 = mul i64 v23 v9
-	v32 = min i64 v25 v30
-	v33 = add i64 v31 v32
-	v34 = add i64 v25 v11
-	v35 = min i64 v34 v30
-	v36 = add i64 v31 v35
-	jump b4 v33
+	v28 = mul i64 v21 v9
+	v29 = min i64 v23 v27
+	v30 = add i64 v28 v29
+	v31 = add i64 v23 v11
+	v32 = min i64 v31 v27
+	v33 = add i64 v28 v32
+	line "tilesIn" 17
+	v34 = sub i64 v33 v30
+	v35 = const i64 4096
+	v36 = const i64 4095
+	line "tilesIn" 21
+	v37 = add i64 v34 v36
+	v38 = div i64 v37 v35
+	v39 = convert i32 v38
+	v40 = const i32 0
+	line "countTiles" 69
+	v41 = lt bool v40 v39
+	branch b4 b42 v41
 b4:
-	v37 = phi i64
-	line "countTiles" 66
-	v38 = lt bool v37 v36
-	branch b5 b22 v38
+	jump b5 v40
 b5:
-	v39 = const i64 4096
-	line "countTiles" 80
-	v40 = add i64 v37 v39
-	v41 = min i64 v40 v36
-	line "countTiles" 75
-	checkslice v41 v16 "highcap"
-	checkslice v37 v41 "low"
-	v42 = sub i64 v41 v37
-	v43 = const i64 10
-	line "loadOwn" 18
-	clear p5
-	v44 = const i64 11
-	v45 = const i64 12
-	v46 = const i64 13
-	v47 = const i64 14
-	v48 = const i64 15
-	v49 = const i64 -1
-	jump b6 v49
+	v42 = phi i32
+	line "tileAt" 19
+	v43 = convert i64 v42
+	v44 = mul i64 v43 v35
+	v45 = add i64 v30 v44
+	line "tileAt" 32
+	v46 = sub i64 v33 v45
+	v47 = min i64 v46 v35
+	v48 = convert u32 v47
+	v49 = const u32 4096
+	line "eachOwn" 34
+	v50 = eq bool v48 v49
+	branch b6 b23 v50
 b6:
-	v50 = phi i64
-	line "loadOwn" 25
-	v51 = add i64 v50 v1
-	v52 = lt bool v51 v10
-	branch b7 b10 v52
+	v51 = le bool v0 v45
+	branch b7 b22 v51
 b7:
-	v53 = const i64 32
-	line "ownPosition" 17
-	v54 = div i64 v20 v53
-	v55 = rem i64 v20 v53
-	line "ownPosition" 28
-	v56 = mul i64 v54 v10
-	v57 = add i64 v56 v51
-	v58 = mul i64 v57 v53
-	v59 = add i64 v58 v55
-	line "loadOwn" 35
-	v60 = lt bool v59 v42
-	branch b8 b9 v60
+	v52 = const i64 -4096
+	line "eachOwn" 50
+	v53 = add i64 v15 v52
+	v54 = le bool v45 v53
+	branch b8 b21 v54
 b8:
-	line "loadOwn" 45
-	checkindex v59 v42
-	v61 = add i64 v37 v59
-	v62 = load u8 p2 v61
-	line "loadOwn" 42
-	checkindex v51 v10
-	store p5 v51 v62
-	line "loadOwn" 23
-	jump b6 v51
+	line "eachOwn" 56
+	clear p5
+	v55 = const u32 32
+	line "ownPosition" 19
+	v56 = div u32 v19 v55
+	v57 = rem u32 v19 v55
+	v58 = const u32 16
+	line "ownPosition" 30
+	v59 = mul u32 v56 v58
+	v60 = mul u32 v59 v55
+	v61 = add u32 v60 v57
+	line "eachOwn" 67
+	v62 = convert i64 v61
+	v63 = add i64 v45 v62
+	v64 = const i64 -1
+	jump b9 v64
 b9:
-	jump b6 v51
+	v65 = phi i64
+	line "eachOwn" 74
+	v66 = add i64 v65 v1
+	v67 = lt bool v66 v10
+	branch b10 b11 v67
 b10:
-	line "loadOwn" 48
-	v63 = load u8 p5 v0
-	v64 = load u8 p5 v1
-	v65 = load u8 p5 v4
-	v66 = load u8 p5 v15
-	v67 = load u8 p5 v6
-	v68 = load u8 p5 v18
-	v69 = load u8 p5 v19
-	v70 = load u8 p5 v21
-	v71 = load u8 p5 v8
-	v72 = load u8 p5 v26
-	v73 = load u8 p5 v43
-	v74 = load u8 p5 v44
-	v75 = load u8 p5 v45
-	v76 = load u8 p5 v46
-	v77 = load u8 p5 v47
-	v78 = load u8 p5 v48
-	store p5 v0 v63
-	store p5 v1 v64
-	store p5 v4 v65
-	store p5 v15 v66
-	store p5 v6 v67
-	store p5 v18 v68
-	store p5 v19 v69
-	store p5 v21 v70
-	store p5 v8 v71
-	store p5 v26 v72
-	store p5 v43 v73
-	store p5 v44 v74
-	store p5 v45 v75
-	store p5 v46 v76
-	store p5 v47 v77
-	store p5 v48 v78
-	v79 = load u8 p5 v0
-	v80 = load u8 p5 v1
-	v81 = load u8 p5 v4
-	v82 = load u8 p5 v15
-	v83 = load u8 p5 v6
-	v84 = load u8 p5 v18
-	v85 = load u8 p5 v19
-	v86 = load u8 p5 v21
-	v87 = load u8 p5 v8
-	v88 = load u8 p5 v26
-	v89 = load u8 p5 v43
-	v90 = load u8 p5 v44
-	v91 = load u8 p5 v45
-	v92 = load u8 p5 v46
-	v93 = load u8 p5 v47
-	v94 = load u8 p5 v48
-	line "countTiles" 84
-	clear p6
-	store p6 v0 v79
-	store p6 v1 v80
-	store p6 v4 v81
-	store p6 v15 v82
-	store p6 v6 v83
-	store p6 v18 v84
-	store p6 v19 v85
-	store p6 v21 v86
-	store p6 v8 v87
-	store p6 v26 v88
-	store p6 v43 v89
-	store p6 v44 v90
-	store p6 v45 v91
-	store p6 v46 v92
-	store p6 v47 v93
-	store p6 v48 v94
-	jump b11 v49
+	v68 = const i64 32
+	line "eachOwn" 85
+	v69 = mul i64 v66 v68
+	v70 = add i64 v63 v69
+	line "eachOwn" 81
+	checkindex v70 v15
+	v71 = load u8 p2 v70
+	line "eachOwn" 78
+	checkindex v66 v10
+	store p5 v66 v71
+	line "eachOwn" 72
+	jump b9 v66
 b11:
-	v95 = phi i64
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v10
-	branch b12 b21 v97
+	jump b12 v64
 b12:
-	checkindex v96 v10
-	v98 = load u8 p6 v96
-	v99 = const i64 32
-	line "ownPosition" 17
-	v100 = div i64 v20 v99
-	v101 = rem i64 v20 v99
-	line "ownPosition" 28
-	v102 = mul i64 v100 v10
-	v103 = add i64 v102 v96
-	v104 = mul i64 v103 v99
-	v105 = add i64 v104 v101
-	line "countTiles" 100
-	v106 = lt bool v105 v42
-	branch b13 b20 v106
+	v72 = phi i64
+	line "eachOwn" 78
+	v73 = add i64 v72 v1
+	v74 = lt bool v73 v10
+	branch b13 b20 v74
 b13:
+	line "eachOwn" 56
+	checkindex v73 v10
+	v75 = load u8 p5 v73
 	line "order.rank" 21
-	v107 = not u8 v2
-	v108 = and u8 v98 v107
+	v76 = not u8 v2
+	v77 = and u8 v75 v76
 	line "order.rank" 30
-	v109 = and u8 v98 v2
-	v110 = const u8 0
-	v111 = ne bool v109 v110
-	branch b14 b15 v111
+	v78 = and u8 v75 v2
+	v79 = ne bool v78 v17
+	branch b14 b15 v79
 b14:
 	line "order.rank" 39
-	v112 = neg u8 v108
-	jump b16 v112
+	v80 = neg u8 v77
+	jump b16 v80
 b15:
-	jump b16 v108
+	jump b16 v77
 b16:
-	v113 = phi u8
+	v81 = phi u8
 	line "order.rank" 43
-	v114 = lt bool v3 v108
-	branch b17 b18 v114
+	v82 = lt bool v3 v77
+	branch b17 b18 v82
 b17:
 	jump b19 v2
 b18:
-	jump b19 v113
+	jump b19 v81
 b19:
-	v115 = phi u8
+	v83 = phi u8
 	line "order.rank" 55
-	v116 = xor u8 v115 v5
-	v117 = const u32 63
+	v84 = xor u8 v83 v5
+	v85 = const u32 63
 	line "radixPass.digit" 34
-	v118 = and u32 v7 v117
-	v119 = convert u64 v118
-	v120 = shr u8 v116 v119
-	v121 = convert u32 v120
-	v122 = const i64 256
-	line "countTiles" 114
-	v123 = convert i64 v121
-	checkindex v123 v122
-	v124 = mul i64 v123 v6
-	v125 = const u32 1
-	v126 = atomic u32 p4 v124 v125 "add"
-	line "countTiles" 64
-	jump b11 v96
+	v86 = and u32 v7 v85
+	v87 = convert u64 v86
+	v88 = shr u8 v84 v87
+	v89 = convert u32 v88
+	v90 = const i64 256
+	line "countTiles" 102
+	v91 = convert i64 v89
+	checkindex v91 v90
+	v92 = mul i64 v91 v6
+	v93 = const u32 1
+	v94 = atomic u32 p4 v92 v93 "add"
+	line "eachOwn" 97
+	jump b12 v73
 b20:
-	jump b11 v96
+	jump b39
 b21:
-	line "countTiles" 69
-	jump b4 v40
+	jump b24
 b22:
-	line "countTiles" 125
-	barrier
+	jump b24
+b23:
+	jump b24
+b24:
+	jump b25 v0
+b25:
+	v95 = phi i64
+	v96 = const u32 32
+	line "ownPosition" 19
+	v97 = div u32 v19 v96
+	v98 = rem u32 v19 v96
+	v99 = const u32 16
+	line "ownPosition" 30
+	v100 = mul u32 v97 v99
+	v101 = mul u32 v100 v96
+	v102 = add u32 v101 v98
+	v103 = convert u32 v95
+	v104 = mul u32 v103 v96
+	v105 = add u32 v102 v104
+	line "eachOwn" 119
+	v106 = convert i64 v105
+	v107 = add i64 v45 v106
+	line "eachOwn" 122
+	v108 = lt bool v105 v48
+	branch b26 b35 v108
+b26:
+	v109 = convert u64 v107
+	v110 = convert u64 v15
+	v111 = lt bool v109 v110
+	branch b27 b34 v111
+b27:
+	line "eachOwn" 142
+	checkindex v107 v15
+	v112 = load u8 p2 v107
+	line "order.rank" 21
+	v113 = not u8 v2
+	v114 = and u8 v112 v113
+	line "order.rank" 30
+	v115 = and u8 v112 v2
+	v116 = ne bool v115 v17
+	branch b28 b29 v116
+b28:
+	line "order.rank" 39
+	v117 = neg u8 v114
+	jump b30 v117
+b29:
+	jump b30 v114
+b30:
+	v118 = phi u8
+	line "order.rank" 43
+	v119 = lt bool v3 v114
+	branch b31 b32 v119
+b31:
+	jump b33 v2
+b32:
+	jump b33 v118
+b33:
+	v120 = phi u8
+	line "order.rank" 55
+	v121 = xor u8 v120 v5
+	v122 = const u32 63
+	line "radixPass.digit" 34
+	v123 = and u32 v7 v122
+	v124 = convert u64 v123
+	v125 = shr u8 v121 v124
+	v126 = convert u32 v125
 	v127 = const i64 256
-	line "radixPass.counterOf" 25
-	v128 = mul i64 v23 v127
-	v129 = add i64 v128 v20
-	v130 = mul i64 v129 v13
-	v131 = add i64 v130 v24
-	line "countTiles" 145
-	checkindex v20 v127
-	v132 = mul i64 v20 v6
-	v133 = load u32 p4 v132
-	v134 = convert i64 v133
+	line "countTiles" 102
+	v128 = convert i64 v126
+	checkindex v128 v127
+	v129 = mul i64 v128 v6
+	v130 = const u32 1
+	v131 = atomic u32 p4 v129 v130 "add"
+	jump b36
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "eachOwn" 139
+	v132 = add i64 v95 v1
+	v133 = lt bool v132 v10
+	branch b37 b38 v133
+b37:
+	line "eachOwn" 101
+	jump b25 v132
+b38:
+	jump b39
+b39:
+	v134 = const i32 1
+	line "countTiles" 75
+	v135 = add i32 v42 v134
+	v136 = lt bool v135 v39
+	branch b40 b41 v136
+b40:
+	line "countTiles" 66
+	jump b5 v135
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "countTiles" 113
+	barrier
 	line "countTiles" 128
-	checkindex v131 v14
-	store p1 v131 v134
+	v137 = convert i64 v19
+	v138 = const i64 256
+	line "radixPass.counterOf" 25
+	v139 = mul i64 v21 v138
+	v140 = add i64 v139 v137
+	v141 = mul i64 v140 v13
+	v142 = add i64 v141 v22
+	line "countTiles" 135
+	checkindex v137 v138
+	v143 = mul i64 v137 v6
+	v144 = load u32 p4 v143
+	v145 = convert i64 v144
+	line "countTiles" 116
+	checkindex v142 v14
+	store p1 v142 v145
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -5509,7 +5559,7 @@ b22:
 		}, func(t kernel.Thread) {
 			countTiles[uint8](t, p, counts, keys, count, &seen)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow5}, Steps: _countTilesSteps, Checks: []int{0, 2, 3, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow5}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "countTiles" threads
@@ -5518,7 +5568,6 @@ array "counts" i64 1
 array "keys" u16 1
 array "count" i64 1
 shared "seen" 1024
-local "own" 32
 local "own" 32
 b0:
 	v0 = const i64 0
@@ -5540,248 +5589,290 @@ b0:
 	v15 = extent i64 p1 0
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
-	v18 = const i64 6
+	v18 = const u16 0
 	v19 = place i64 0
-	v20 = place i64 3
+	line "countTiles" 50
+	v20 = convert u32 v19
+	v21 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v21 = div i64 v20 v14
-	v22 = rem i64 v20 v14
-	v23 = mul i64 v22 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v24 = eq bool v17 v0
-	branch b1 b2 v24
+	v25 = eq bool v17 v0
+	branch b1 b2 v25
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v17
-	v25 = load i64 p3 v0
-	v26 = min i64 v25 v10
-	jump b3 v26
+	v26 = load i64 p3 v0
+	v27 = min i64 v26 v10
+	jump b3 v27
 b3:
-	v27 = phi i64
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v28 = mul i64 v21 v10
-	v29 = min i64 v23 v27
-	v30 = add i64 v28 v29
-	v31 = add i64 v23 v12
-	v32 = min i64 v31 v27
-	v33 = add i64 v28 v32
-	jump b4 v30
-b4:
-	v34 = phi i64
-	line "countTiles" 66
-	v35 = lt bool v34 v33
-	branch b5 b22 v35
-b5:
+	v29 = mul i64 v22 v10
+	v30 = min i64 v24 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v24 v12
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	line "tilesIn" 17
+	v35 = sub i64 v34 v31
 	v36 = const i64 4096
-	line "countTiles" 80
-	v37 = add i64 v34 v36
-	v38 = min i64 v37 v33
-	line "countTiles" 75
-	checkslice v38 v16 "highcap"
-	checkslice v34 v38 "low"
-	v39 = sub i64 v38 v34
-	v40 = const i64 10
-	line "loadOwn" 18
-	clear p5
-	v41 = const i64 12
-	v42 = const i64 14
-	v43 = const i64 18
-	v44 = const i64 20
-	v45 = const i64 22
-	v46 = const i64 26
-	v47 = const i64 28
-	v48 = const i64 30
-	v49 = const i64 -1
-	jump b6 v49
+	v37 = const i64 4095
+	line "tilesIn" 21
+	v38 = add i64 v35 v37
+	v39 = div i64 v38 v36
+	v40 = convert i32 v39
+	v41 = const i32 0
+	line "countTiles" 69
+	v42 = lt bool v41 v40
+	branch b4 b42 v42
+b4:
+	jump b5 v41
+b5:
+	v43 = phi i32
+	line "tileAt" 19
+	v44 = convert i64 v43
+	v45 = mul i64 v44 v36
+	v46 = add i64 v31 v45
+	line "tileAt" 32
+	v47 = sub i64 v34 v46
+	v48 = min i64 v47 v36
+	v49 = convert u32 v48
+	v50 = const u32 4096
+	line "eachOwn" 34
+	v51 = eq bool v49 v50
+	branch b6 b23 v51
 b6:
-	v50 = phi i64
-	line "loadOwn" 25
-	v51 = add i64 v50 v1
-	v52 = lt bool v51 v9
-	branch b7 b10 v52
+	v52 = le bool v0 v46
+	branch b7 b22 v52
 b7:
-	line "ownPosition" 17
-	v53 = div i64 v19 v13
-	v54 = rem i64 v19 v13
-	line "ownPosition" 28
-	v55 = mul i64 v53 v9
-	v56 = add i64 v55 v51
-	v57 = mul i64 v56 v13
-	v58 = add i64 v57 v54
-	line "loadOwn" 35
-	v59 = lt bool v58 v39
-	branch b8 b9 v59
+	v53 = const i64 -4096
+	line "eachOwn" 50
+	v54 = add i64 v16 v53
+	v55 = le bool v46 v54
+	branch b8 b21 v55
 b8:
-	line "loadOwn" 45
-	checkindex v58 v39
-	v60 = add i64 v34 v58
-	v61 = load u16 p2 v60
-	line "loadOwn" 42
-	checkindex v51 v9
-	v62 = mul i64 v51 v3
-	store p5 v62 v61
-	line "loadOwn" 23
-	jump b6 v51
+	line "eachOwn" 56
+	clear p5
+	v56 = const u32 32
+	line "ownPosition" 19
+	v57 = div u32 v20 v56
+	v58 = rem u32 v20 v56
+	v59 = const u32 16
+	line "ownPosition" 30
+	v60 = mul u32 v57 v59
+	v61 = mul u32 v60 v56
+	v62 = add u32 v61 v58
+	line "eachOwn" 67
+	v63 = convert i64 v62
+	v64 = add i64 v46 v63
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	jump b6 v51
+	v66 = phi i64
+	line "eachOwn" 74
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v9
+	branch b10 b11 v68
 b10:
-	line "loadOwn" 48
-	v63 = load u16 p5 v0
-	v64 = load u16 p5 v3
-	v65 = load u16 p5 v5
-	v66 = load u16 p5 v18
-	v67 = load u16 p5 v7
-	v68 = load u16 p5 v40
-	v69 = load u16 p5 v41
-	v70 = load u16 p5 v42
-	v71 = load u16 p5 v9
-	v72 = load u16 p5 v43
-	v73 = load u16 p5 v44
-	v74 = load u16 p5 v45
-	v75 = load u16 p5 v11
-	v76 = load u16 p5 v46
-	v77 = load u16 p5 v47
-	v78 = load u16 p5 v48
-	store p5 v0 v63
-	store p5 v3 v64
-	store p5 v5 v65
-	store p5 v18 v66
-	store p5 v7 v67
-	store p5 v40 v68
-	store p5 v41 v69
-	store p5 v42 v70
-	store p5 v9 v71
-	store p5 v43 v72
-	store p5 v44 v73
-	store p5 v45 v74
-	store p5 v11 v75
-	store p5 v46 v76
-	store p5 v47 v77
-	store p5 v48 v78
-	v79 = load u16 p5 v0
-	v80 = load u16 p5 v3
-	v81 = load u16 p5 v5
-	v82 = load u16 p5 v18
-	v83 = load u16 p5 v7
-	v84 = load u16 p5 v40
-	v85 = load u16 p5 v41
-	v86 = load u16 p5 v42
-	v87 = load u16 p5 v9
-	v88 = load u16 p5 v43
-	v89 = load u16 p5 v44
-	v90 = load u16 p5 v45
-	v91 = load u16 p5 v11
-	v92 = load u16 p5 v46
-	v93 = load u16 p5 v47
-	v94 = load u16 p5 v48
-	line "countTiles" 84
-	clear p6
-	store p6 v0 v79
-	store p6 v3 v80
-	store p6 v5 v81
-	store p6 v18 v82
-	store p6 v7 v83
-	store p6 v40 v84
-	store p6 v41 v85
-	store p6 v42 v86
-	store p6 v9 v87
-	store p6 v43 v88
-	store p6 v44 v89
-	store p6 v45 v90
-	store p6 v11 v91
-	store p6 v46 v92
-	store p6 v47 v93
-	store p6 v48 v94
-	jump b11 v49
+	line "eachOwn" 85
+	v69 = mul i64 v67 v13
+	v70 = add i64 v64 v69
+	line "eachOwn" 81
+	checkindex v70 v16
+	v71 = load u16 p2 v70
+	line "eachOwn" 78
+	checkindex v67 v9
+	v72 = mul i64 v67 v3
+	store p5 v72 v71
+	line "eachOwn" 72
+	jump b9 v67
 b11:
-	v95 = phi i64
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v9
-	branch b12 b21 v97
+	jump b12 v65
 b12:
-	checkindex v96 v9
-	v98 = mul i64 v96 v3
-	v99 = load u16 p6 v98
-	line "ownPosition" 17
-	v100 = div i64 v19 v13
-	v101 = rem i64 v19 v13
-	line "ownPosition" 28
-	v102 = mul i64 v100 v9
-	v103 = add i64 v102 v96
-	v104 = mul i64 v103 v13
-	v105 = add i64 v104 v101
-	line "countTiles" 100
-	v106 = lt bool v105 v39
-	branch b13 b20 v106
+	v73 = phi i64
+	line "eachOwn" 78
+	v74 = add i64 v73 v1
+	v75 = lt bool v74 v9
+	branch b13 b20 v75
 b13:
+	line "eachOwn" 56
+	checkindex v74 v9
+	v76 = mul i64 v74 v3
+	v77 = load u16 p5 v76
 	line "order.rank" 21
-	v107 = not u16 v2
-	v108 = and u16 v99 v107
+	v78 = not u16 v2
+	v79 = and u16 v77 v78
 	line "order.rank" 30
-	v109 = and u16 v99 v2
-	v110 = const u16 0
-	v111 = ne bool v109 v110
-	branch b14 b15 v111
+	v80 = and u16 v77 v2
+	v81 = ne bool v80 v18
+	branch b14 b15 v81
 b14:
 	line "order.rank" 39
-	v112 = neg u16 v108
-	jump b16 v112
+	v82 = neg u16 v79
+	jump b16 v82
 b15:
-	jump b16 v108
+	jump b16 v79
 b16:
-	v113 = phi u16
+	v83 = phi u16
 	line "order.rank" 43
-	v114 = lt bool v4 v108
-	branch b17 b18 v114
+	v84 = lt bool v4 v79
+	branch b17 b18 v84
 b17:
 	jump b19 v2
 b18:
-	jump b19 v113
+	jump b19 v83
 b19:
-	v115 = phi u16
+	v85 = phi u16
 	line "order.rank" 55
-	v116 = xor u16 v115 v6
-	v117 = const u32 63
+	v86 = xor u16 v85 v6
+	v87 = const u32 63
 	line "radixPass.digit" 34
-	v118 = and u32 v8 v117
-	v119 = convert u64 v118
-	v120 = shr u16 v116 v119
-	v121 = convert u8 v120
-	v122 = convert u32 v121
-	v123 = const i64 256
-	line "countTiles" 114
-	v124 = convert i64 v122
-	checkindex v124 v123
-	v125 = mul i64 v124 v5
-	v126 = const u32 1
-	v127 = atomic u32 p4 v125 v126 "add"
-	line "countTiles" 64
-	jump b11 v96
+	v88 = and u32 v8 v87
+	v89 = convert u64 v88
+	v90 = shr u16 v86 v89
+	v91 = convert u8 v90
+	v92 = convert u32 v91
+	v93 = const i64 256
+	line "countTiles" 102
+	v94 = convert i64 v92
+	checkindex v94 v93
+	v95 = mul i64 v94 v5
+	v96 = const u32 1
+	v97 = atomic u32 p4 v95 v96 "add"
+	line "eachOwn" 97
+	jump b12 v74
 b20:
-	jump b11 v96
+	jump b39
 b21:
-	line "countTiles" 69
-	jump b4 v37
+	jump b24
 b22:
-	line "countTiles" 125
+	jump b24
+b23:
+	jump b24
+b24:
+	jump b25 v0
+b25:
+	v98 = phi i64
+	v99 = const u32 32
+	line "ownPosition" 19
+	v100 = div u32 v20 v99
+	v101 = rem u32 v20 v99
+	v102 = const u32 16
+	line "ownPosition" 30
+	v103 = mul u32 v100 v102
+	v104 = mul u32 v103 v99
+	v105 = add u32 v104 v101
+	v106 = convert u32 v98
+	v107 = mul u32 v106 v99
+	v108 = add u32 v105 v107
+	line "eachOwn" 119
+	v109 = convert i64 v108
+	v110 = add i64 v46 v109
+	line "eachOwn" 122
+	v111 = lt bool v108 v49
+	branch b26 b35 v111
+b26:
+	v112 = convert u64 v110
+	v113 = convert u64 v16
+	v114 = lt bool v112 v113
+	branch b27 b34 v114
+b27:
+	line "eachOwn" 142
+	checkindex v110 v16
+	v115 = load u16 p2 v110
+	line "order.rank" 21
+	v116 = not u16 v2
+	v117 = and u16 v115 v116
+	line "order.rank" 30
+	v118 = and u16 v115 v2
+	v119 = ne bool v118 v18
+	branch b28 b29 v119
+b28:
+	line "order.rank" 39
+	v120 = neg u16 v117
+	jump b30 v120
+b29:
+	jump b30 v117
+b30:
+	v121 = phi u16
+	line "order.rank" 43
+	v122 = lt bool v4 v117
+	branch b31 b32 v122
+b31:
+	jump b33 v2
+b32:
+	jump b33 v121
+b33:
+	v123 = phi u16
+	line "order.rank" 55
+	v124 = xor u16 v123 v6
+	v125 = const u32 63
+	line "radixPass.digit" 34
+	v126 = and u32 v8 v125
+	v127 = convert u64 v126
+	v128 = shr u16 v124 v127
+	v129 = convert u8 v128
+	v130 = convert u32 v129
+	v131 = const i64 256
+	line "countTiles" 102
+	v132 = convert i64 v130
+	checkindex v132 v131
+	v133 = mul i64 v132 v5
+	v134 = const u32 1
+	v135 = atomic u32 p4 v133 v134 "add"
+	jump b36
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "eachOwn" 139
+	v136 = add i64 v98 v1
+	v137 = lt bool v136 v9
+	branch b37 b38 v137
+b37:
+	line "eachOwn" 101
+	jump b25 v136
+b38:
+	jump b39
+b39:
+	v138 = const i32 1
+	line "countTiles" 75
+	v139 = add i32 v43 v138
+	v140 = lt bool v139 v40
+	branch b40 b41 v140
+b40:
+	line "countTiles" 66
+	jump b5 v139
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "countTiles" 113
 	barrier
-	v128 = const i64 256
-	line "radixPass.counterOf" 25
-	v129 = mul i64 v21 v128
-	v130 = add i64 v129 v19
-	v131 = mul i64 v130 v14
-	v132 = add i64 v131 v22
-	line "countTiles" 145
-	checkindex v19 v128
-	v133 = mul i64 v19 v5
-	v134 = load u32 p4 v133
-	v135 = convert i64 v134
 	line "countTiles" 128
-	checkindex v132 v15
-	store p1 v132 v135
+	v141 = convert i64 v20
+	v142 = const i64 256
+	line "radixPass.counterOf" 25
+	v143 = mul i64 v22 v142
+	v144 = add i64 v143 v141
+	v145 = mul i64 v144 v14
+	v146 = add i64 v145 v23
+	line "countTiles" 135
+	checkindex v141 v142
+	v147 = mul i64 v141 v5
+	v148 = load u32 p4 v147
+	v149 = convert i64 v148
+	line "countTiles" 116
+	checkindex v146 v15
+	store p1 v146 v149
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -5794,7 +5885,7 @@ b22:
 		}, func(t kernel.Thread) {
 			countTiles[uint16](t, p, counts, keys, count, &seen)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 2, 3, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "countTiles" threads
@@ -5803,7 +5894,6 @@ array "counts" i64 1
 array "keys" u32 1
 array "count" i64 1
 shared "seen" 1024
-local "own" 64
 local "own" 64
 b0:
 	v0 = const i64 0
@@ -5825,247 +5915,290 @@ b0:
 	v15 = extent i64 p1 0
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
-	v18 = place i64 0
-	v19 = place i64 3
+	v18 = const u32 0
+	v19 = place i64 0
+	line "countTiles" 50
+	v20 = convert u32 v19
+	v21 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v20 = div i64 v19 v14
-	v21 = rem i64 v19 v14
-	v22 = mul i64 v21 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v23 = eq bool v17 v0
-	branch b1 b2 v23
+	v25 = eq bool v17 v0
+	branch b1 b2 v25
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v17
-	v24 = load i64 p3 v0
-	v25 = min i64 v24 v10
-	jump b3 v25
+	v26 = load i64 p3 v0
+	v27 = min i64 v26 v10
+	jump b3 v27
 b3:
-	v26 = phi i64
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v27 = mul i64 v20 v10
-	v28 = min i64 v22 v26
-	v29 = add i64 v27 v28
-	v30 = add i64 v22 v12
-	v31 = min i64 v30 v26
-	v32 = add i64 v27 v31
-	jump b4 v29
+	v29 = mul i64 v22 v10
+	v30 = min i64 v24 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v24 v12
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	line "tilesIn" 17
+	v35 = sub i64 v34 v31
+	v36 = const i64 4096
+	v37 = const i64 4095
+	line "tilesIn" 21
+	v38 = add i64 v35 v37
+	v39 = div i64 v38 v36
+	v40 = convert i32 v39
+	v41 = const i32 0
+	line "countTiles" 69
+	v42 = lt bool v41 v40
+	branch b4 b42 v42
 b4:
-	v33 = phi i64
-	line "countTiles" 66
-	v34 = lt bool v33 v32
-	branch b5 b22 v34
+	jump b5 v41
 b5:
-	v35 = const i64 4096
-	line "countTiles" 80
-	v36 = add i64 v33 v35
-	v37 = min i64 v36 v32
-	line "countTiles" 75
-	checkslice v37 v16 "highcap"
-	checkslice v33 v37 "low"
-	v38 = sub i64 v37 v33
-	line "loadOwn" 18
-	clear p5
-	v39 = const i64 20
-	v40 = const i64 28
-	v41 = const i64 36
-	v42 = const i64 40
-	v43 = const i64 44
-	v44 = const i64 48
-	v45 = const i64 52
-	v46 = const i64 56
-	v47 = const i64 60
-	v48 = const i64 -1
-	jump b6 v48
+	v43 = phi i32
+	line "tileAt" 19
+	v44 = convert i64 v43
+	v45 = mul i64 v44 v36
+	v46 = add i64 v31 v45
+	line "tileAt" 32
+	v47 = sub i64 v34 v46
+	v48 = min i64 v47 v36
+	v49 = convert u32 v48
+	v50 = const u32 4096
+	line "eachOwn" 34
+	v51 = eq bool v49 v50
+	branch b6 b23 v51
 b6:
-	v49 = phi i64
-	line "loadOwn" 25
-	v50 = add i64 v49 v1
-	v51 = lt bool v50 v9
-	branch b7 b10 v51
+	v52 = le bool v0 v46
+	branch b7 b22 v52
 b7:
-	line "ownPosition" 17
-	v52 = div i64 v18 v13
-	v53 = rem i64 v18 v13
-	line "ownPosition" 28
-	v54 = mul i64 v52 v9
-	v55 = add i64 v54 v50
-	v56 = mul i64 v55 v13
-	v57 = add i64 v56 v53
-	line "loadOwn" 35
-	v58 = lt bool v57 v38
-	branch b8 b9 v58
+	v53 = const i64 -4096
+	line "eachOwn" 50
+	v54 = add i64 v16 v53
+	v55 = le bool v46 v54
+	branch b8 b21 v55
 b8:
-	line "loadOwn" 45
-	checkindex v57 v38
-	v59 = add i64 v33 v57
-	v60 = load u32 p2 v59
-	line "loadOwn" 42
-	checkindex v50 v9
-	v61 = mul i64 v50 v3
-	store p5 v61 v60
-	line "loadOwn" 23
-	jump b6 v50
+	line "eachOwn" 56
+	clear p5
+	v56 = const u32 32
+	line "ownPosition" 19
+	v57 = div u32 v20 v56
+	v58 = rem u32 v20 v56
+	v59 = const u32 16
+	line "ownPosition" 30
+	v60 = mul u32 v57 v59
+	v61 = mul u32 v60 v56
+	v62 = add u32 v61 v58
+	line "eachOwn" 67
+	v63 = convert i64 v62
+	v64 = add i64 v46 v63
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	jump b6 v50
+	v66 = phi i64
+	line "eachOwn" 74
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v9
+	branch b10 b11 v68
 b10:
-	line "loadOwn" 48
-	v62 = load u32 p5 v0
-	v63 = load u32 p5 v3
-	v64 = load u32 p5 v5
-	v65 = load u32 p5 v7
-	v66 = load u32 p5 v9
-	v67 = load u32 p5 v39
-	v68 = load u32 p5 v11
-	v69 = load u32 p5 v40
-	v70 = load u32 p5 v13
-	v71 = load u32 p5 v41
-	v72 = load u32 p5 v42
-	v73 = load u32 p5 v43
-	v74 = load u32 p5 v44
-	v75 = load u32 p5 v45
-	v76 = load u32 p5 v46
-	v77 = load u32 p5 v47
-	store p5 v0 v62
-	store p5 v3 v63
-	store p5 v5 v64
-	store p5 v7 v65
-	store p5 v9 v66
-	store p5 v39 v67
-	store p5 v11 v68
-	store p5 v40 v69
-	store p5 v13 v70
-	store p5 v41 v71
-	store p5 v42 v72
-	store p5 v43 v73
-	store p5 v44 v74
-	store p5 v45 v75
-	store p5 v46 v76
-	store p5 v47 v77
-	v78 = load u32 p5 v0
-	v79 = load u32 p5 v3
-	v80 = load u32 p5 v5
-	v81 = load u32 p5 v7
-	v82 = load u32 p5 v9
-	v83 = load u32 p5 v39
-	v84 = load u32 p5 v11
-	v85 = load u32 p5 v40
-	v86 = load u32 p5 v13
-	v87 = load u32 p5 v41
-	v88 = load u32 p5 v42
-	v89 = load u32 p5 v43
-	v90 = load u32 p5 v44
-	v91 = load u32 p5 v45
-	v92 = load u32 p5 v46
-	v93 = load u32 p5 v47
-	line "countTiles" 84
-	clear p6
-	store p6 v0 v78
-	store p6 v3 v79
-	store p6 v5 v80
-	store p6 v7 v81
-	store p6 v9 v82
-	store p6 v39 v83
-	store p6 v11 v84
-	store p6 v40 v85
-	store p6 v13 v86
-	store p6 v41 v87
-	store p6 v42 v88
-	store p6 v43 v89
-	store p6 v44 v90
-	store p6 v45 v91
-	store p6 v46 v92
-	store p6 v47 v93
-	jump b11 v48
+	line "eachOwn" 85
+	v69 = mul i64 v67 v13
+	v70 = add i64 v64 v69
+	line "eachOwn" 81
+	checkindex v70 v16
+	v71 = load u32 p2 v70
+	line "eachOwn" 78
+	checkindex v67 v9
+	v72 = mul i64 v67 v3
+	store p5 v72 v71
+	line "eachOwn" 72
+	jump b9 v67
 b11:
-	v94 = phi i64
-	v95 = add i64 v94 v1
-	v96 = lt bool v95 v9
-	branch b12 b21 v96
+	jump b12 v65
 b12:
-	checkindex v95 v9
-	v97 = mul i64 v95 v3
-	v98 = load u32 p6 v97
-	line "ownPosition" 17
-	v99 = div i64 v18 v13
-	v100 = rem i64 v18 v13
-	line "ownPosition" 28
-	v101 = mul i64 v99 v9
-	v102 = add i64 v101 v95
-	v103 = mul i64 v102 v13
-	v104 = add i64 v103 v100
-	line "countTiles" 100
-	v105 = lt bool v104 v38
-	branch b13 b20 v105
+	v73 = phi i64
+	line "eachOwn" 78
+	v74 = add i64 v73 v1
+	v75 = lt bool v74 v9
+	branch b13 b20 v75
 b13:
+	line "eachOwn" 56
+	checkindex v74 v9
+	v76 = mul i64 v74 v3
+	v77 = load u32 p5 v76
 	line "order.rank" 21
-	v106 = not u32 v2
-	v107 = and u32 v98 v106
+	v78 = not u32 v2
+	v79 = and u32 v77 v78
 	line "order.rank" 30
-	v108 = and u32 v98 v2
-	v109 = const u32 0
-	v110 = ne bool v108 v109
-	branch b14 b15 v110
+	v80 = and u32 v77 v2
+	v81 = ne bool v80 v18
+	branch b14 b15 v81
 b14:
 	line "order.rank" 39
-	v111 = neg u32 v107
-	jump b16 v111
+	v82 = neg u32 v79
+	jump b16 v82
 b15:
-	jump b16 v107
+	jump b16 v79
 b16:
-	v112 = phi u32
+	v83 = phi u32
 	line "order.rank" 43
-	v113 = lt bool v4 v107
-	branch b17 b18 v113
+	v84 = lt bool v4 v79
+	branch b17 b18 v84
 b17:
 	jump b19 v2
 b18:
-	jump b19 v112
+	jump b19 v83
 b19:
-	v114 = phi u32
+	v85 = phi u32
 	line "order.rank" 55
-	v115 = xor u32 v114 v6
-	v116 = const u32 63
+	v86 = xor u32 v85 v6
+	v87 = const u32 63
 	line "radixPass.digit" 34
-	v117 = and u32 v8 v116
-	v118 = convert u64 v117
-	v119 = shr u32 v115 v118
-	v120 = convert u8 v119
-	v121 = convert u32 v120
-	v122 = const i64 256
-	line "countTiles" 114
-	v123 = convert i64 v121
-	checkindex v123 v122
-	v124 = mul i64 v123 v3
-	v125 = const u32 1
-	v126 = atomic u32 p4 v124 v125 "add"
-	line "countTiles" 64
-	jump b11 v95
+	v88 = and u32 v8 v87
+	v89 = convert u64 v88
+	v90 = shr u32 v86 v89
+	v91 = convert u8 v90
+	v92 = convert u32 v91
+	v93 = const i64 256
+	line "countTiles" 102
+	v94 = convert i64 v92
+	checkindex v94 v93
+	v95 = mul i64 v94 v3
+	v96 = const u32 1
+	v97 = atomic u32 p4 v95 v96 "add"
+	line "eachOwn" 97
+	jump b12 v74
 b20:
-	jump b11 v95
+	jump b39
 b21:
-	line "countTiles" 69
-	jump b4 v36
+	jump b24
 b22:
-	line "countTiles" 125
+	jump b24
+b23:
+	jump b24
+b24:
+	jump b25 v0
+b25:
+	v98 = phi i64
+	v99 = const u32 32
+	line "ownPosition" 19
+	v100 = div u32 v20 v99
+	v101 = rem u32 v20 v99
+	v102 = const u32 16
+	line "ownPosition" 30
+	v103 = mul u32 v100 v102
+	v104 = mul u32 v103 v99
+	v105 = add u32 v104 v101
+	v106 = convert u32 v98
+	v107 = mul u32 v106 v99
+	v108 = add u32 v105 v107
+	line "eachOwn" 119
+	v109 = convert i64 v108
+	v110 = add i64 v46 v109
+	line "eachOwn" 122
+	v111 = lt bool v108 v49
+	branch b26 b35 v111
+b26:
+	v112 = convert u64 v110
+	v113 = convert u64 v16
+	v114 = lt bool v112 v113
+	branch b27 b34 v114
+b27:
+	line "eachOwn" 142
+	checkindex v110 v16
+	v115 = load u32 p2 v110
+	line "order.rank" 21
+	v116 = not u32 v2
+	v117 = and u32 v115 v116
+	line "order.rank" 30
+	v118 = and u32 v115 v2
+	v119 = ne bool v118 v18
+	branch b28 b29 v119
+b28:
+	line "order.rank" 39
+	v120 = neg u32 v117
+	jump b30 v120
+b29:
+	jump b30 v117
+b30:
+	v121 = phi u32
+	line "order.rank" 43
+	v122 = lt bool v4 v117
+	branch b31 b32 v122
+b31:
+	jump b33 v2
+b32:
+	jump b33 v121
+b33:
+	v123 = phi u32
+	line "order.rank" 55
+	v124 = xor u32 v123 v6
+	v125 = const u32 63
+	line "radixPass.digit" 34
+	v126 = and u32 v8 v125
+	v127 = convert u64 v126
+	v128 = shr u32 v124 v127
+	v129 = convert u8 v128
+	v130 = convert u32 v129
+	v131 = const i64 256
+	line "countTiles" 102
+	v132 = convert i64 v130
+	checkindex v132 v131
+	v133 = mul i64 v132 v3
+	v134 = const u32 1
+	v135 = atomic u32 p4 v133 v134 "add"
+	jump b36
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "eachOwn" 139
+	v136 = add i64 v98 v1
+	v137 = lt bool v136 v9
+	branch b37 b38 v137
+b37:
+	line "eachOwn" 101
+	jump b25 v136
+b38:
+	jump b39
+b39:
+	v138 = const i32 1
+	line "countTiles" 75
+	v139 = add i32 v43 v138
+	v140 = lt bool v139 v40
+	branch b40 b41 v140
+b40:
+	line "countTiles" 66
+	jump b5 v139
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "countTiles" 113
 	barrier
-	v127 = const i64 256
-	line "radixPass.counterOf" 25
-	v128 = mul i64 v20 v127
-	v129 = add i64 v128 v18
-	v130 = mul i64 v129 v14
-	v131 = add i64 v130 v21
-	line "countTiles" 145
-	checkindex v18 v127
-	v132 = mul i64 v18 v3
-	v133 = load u32 p4 v132
-	v134 = convert i64 v133
 	line "countTiles" 128
-	checkindex v131 v15
-	store p1 v131 v134
+	v141 = convert i64 v20
+	v142 = const i64 256
+	line "radixPass.counterOf" 25
+	v143 = mul i64 v22 v142
+	v144 = add i64 v143 v141
+	v145 = mul i64 v144 v14
+	v146 = add i64 v145 v23
+	line "countTiles" 135
+	checkindex v141 v142
+	v147 = mul i64 v141 v3
+	v148 = load u32 p4 v147
+	v149 = convert i64 v148
+	line "countTiles" 116
+	checkindex v146 v15
+	store p1 v146 v149
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -6078,7 +6211,7 @@ b22:
 		}, func(t kernel.Thread) {
 			countTiles[uint32](t, p, counts, keys, count, &seen)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow3, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 2, 3, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow3, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "countTiles" threads
@@ -6087,7 +6220,6 @@ array "counts" i64 1
 array "keys" u64 1
 array "count" i64 1
 shared "seen" 1024
-local "own" 128
 local "own" 128
 b0:
 	v0 = const i64 0
@@ -6110,247 +6242,290 @@ b0:
 	v16 = extent i64 p2 0
 	v17 = const i64 4
 	v18 = extent i64 p3 0
-	v19 = place i64 0
-	v20 = place i64 3
+	v19 = const u64 0
+	v20 = place i64 0
+	line "countTiles" 50
+	v21 = convert u32 v20
+	v22 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v21 = div i64 v20 v14
-	v22 = rem i64 v20 v14
-	v23 = mul i64 v22 v12
+	v23 = div i64 v22 v14
+	v24 = rem i64 v22 v14
+	v25 = mul i64 v24 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v24 = eq bool v18 v0
-	branch b1 b2 v24
+	v26 = eq bool v18 v0
+	branch b1 b2 v26
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v18
-	v25 = load i64 p3 v0
-	v26 = min i64 v25 v10
-	jump b3 v26
+	v27 = load i64 p3 v0
+	v28 = min i64 v27 v10
+	jump b3 v28
 b3:
-	v27 = phi i64
+	v29 = phi i64
 	line "radixPass.keysOf" 53
-	v28 = mul i64 v21 v10
-	v29 = min i64 v23 v27
-	v30 = add i64 v28 v29
-	v31 = add i64 v23 v12
-	v32 = min i64 v31 v27
-	v33 = add i64 v28 v32
-	jump b4 v30
+	v30 = mul i64 v23 v10
+	v31 = min i64 v25 v29
+	v32 = add i64 v30 v31
+	v33 = add i64 v25 v12
+	v34 = min i64 v33 v29
+	v35 = add i64 v30 v34
+	line "tilesIn" 17
+	v36 = sub i64 v35 v32
+	v37 = const i64 4096
+	v38 = const i64 4095
+	line "tilesIn" 21
+	v39 = add i64 v36 v38
+	v40 = div i64 v39 v37
+	v41 = convert i32 v40
+	v42 = const i32 0
+	line "countTiles" 69
+	v43 = lt bool v42 v41
+	branch b4 b42 v43
 b4:
-	v34 = phi i64
-	line "countTiles" 66
-	v35 = lt bool v34 v33
-	branch b5 b22 v35
+	jump b5 v42
 b5:
-	v36 = const i64 4096
-	line "countTiles" 80
-	v37 = add i64 v34 v36
-	v38 = min i64 v37 v33
-	line "countTiles" 75
-	checkslice v38 v16 "highcap"
-	checkslice v34 v38 "low"
-	v39 = sub i64 v38 v34
-	line "loadOwn" 18
-	clear p5
-	v40 = const i64 56
-	v41 = const i64 64
-	v42 = const i64 72
-	v43 = const i64 80
-	v44 = const i64 88
-	v45 = const i64 96
-	v46 = const i64 104
-	v47 = const i64 112
-	v48 = const i64 120
-	v49 = const i64 -1
-	jump b6 v49
+	v44 = phi i32
+	line "tileAt" 19
+	v45 = convert i64 v44
+	v46 = mul i64 v45 v37
+	v47 = add i64 v32 v46
+	line "tileAt" 32
+	v48 = sub i64 v35 v47
+	v49 = min i64 v48 v37
+	v50 = convert u32 v49
+	v51 = const u32 4096
+	line "eachOwn" 34
+	v52 = eq bool v50 v51
+	branch b6 b23 v52
 b6:
-	v50 = phi i64
-	line "loadOwn" 25
-	v51 = add i64 v50 v1
-	v52 = lt bool v51 v5
-	branch b7 b10 v52
+	v53 = le bool v0 v47
+	branch b7 b22 v53
 b7:
-	line "ownPosition" 17
-	v53 = div i64 v19 v9
-	v54 = rem i64 v19 v9
-	line "ownPosition" 28
-	v55 = mul i64 v53 v5
-	v56 = add i64 v55 v51
-	v57 = mul i64 v56 v9
-	v58 = add i64 v57 v54
-	line "loadOwn" 35
-	v59 = lt bool v58 v39
-	branch b8 b9 v59
+	v54 = const i64 -4096
+	line "eachOwn" 50
+	v55 = add i64 v16 v54
+	v56 = le bool v47 v55
+	branch b8 b21 v56
 b8:
-	line "loadOwn" 45
-	checkindex v58 v39
-	v60 = add i64 v34 v58
-	v61 = load u64 p2 v60
-	line "loadOwn" 42
-	checkindex v51 v5
-	v62 = mul i64 v51 v3
-	store p5 v62 v61
-	line "loadOwn" 23
-	jump b6 v51
+	line "eachOwn" 56
+	clear p5
+	v57 = const u32 32
+	line "ownPosition" 19
+	v58 = div u32 v21 v57
+	v59 = rem u32 v21 v57
+	v60 = const u32 16
+	line "ownPosition" 30
+	v61 = mul u32 v58 v60
+	v62 = mul u32 v61 v57
+	v63 = add u32 v62 v59
+	line "eachOwn" 67
+	v64 = convert i64 v63
+	v65 = add i64 v47 v64
+	v66 = const i64 -1
+	jump b9 v66
 b9:
-	jump b6 v51
+	v67 = phi i64
+	line "eachOwn" 74
+	v68 = add i64 v67 v1
+	v69 = lt bool v68 v5
+	branch b10 b11 v69
 b10:
-	line "loadOwn" 48
-	v63 = load u64 p5 v0
-	v64 = load u64 p5 v3
-	v65 = load u64 p5 v5
-	v66 = load u64 p5 v7
-	v67 = load u64 p5 v9
-	v68 = load u64 p5 v11
-	v69 = load u64 p5 v13
-	v70 = load u64 p5 v40
-	v71 = load u64 p5 v41
-	v72 = load u64 p5 v42
-	v73 = load u64 p5 v43
-	v74 = load u64 p5 v44
-	v75 = load u64 p5 v45
-	v76 = load u64 p5 v46
-	v77 = load u64 p5 v47
-	v78 = load u64 p5 v48
-	store p5 v0 v63
-	store p5 v3 v64
-	store p5 v5 v65
-	store p5 v7 v66
-	store p5 v9 v67
-	store p5 v11 v68
-	store p5 v13 v69
-	store p5 v40 v70
-	store p5 v41 v71
-	store p5 v42 v72
-	store p5 v43 v73
-	store p5 v44 v74
-	store p5 v45 v75
-	store p5 v46 v76
-	store p5 v47 v77
-	store p5 v48 v78
-	v79 = load u64 p5 v0
-	v80 = load u64 p5 v3
-	v81 = load u64 p5 v5
-	v82 = load u64 p5 v7
-	v83 = load u64 p5 v9
-	v84 = load u64 p5 v11
-	v85 = load u64 p5 v13
-	v86 = load u64 p5 v40
-	v87 = load u64 p5 v41
-	v88 = load u64 p5 v42
-	v89 = load u64 p5 v43
-	v90 = load u64 p5 v44
-	v91 = load u64 p5 v45
-	v92 = load u64 p5 v46
-	v93 = load u64 p5 v47
-	v94 = load u64 p5 v48
-	line "countTiles" 84
-	clear p6
-	store p6 v0 v79
-	store p6 v3 v80
-	store p6 v5 v81
-	store p6 v7 v82
-	store p6 v9 v83
-	store p6 v11 v84
-	store p6 v13 v85
-	store p6 v40 v86
-	store p6 v41 v87
-	store p6 v42 v88
-	store p6 v43 v89
-	store p6 v44 v90
-	store p6 v45 v91
-	store p6 v46 v92
-	store p6 v47 v93
-	store p6 v48 v94
-	jump b11 v49
+	line "eachOwn" 85
+	v70 = mul i64 v68 v9
+	v71 = add i64 v65 v70
+	line "eachOwn" 81
+	checkindex v71 v16
+	v72 = load u64 p2 v71
+	line "eachOwn" 78
+	checkindex v68 v5
+	v73 = mul i64 v68 v3
+	store p5 v73 v72
+	line "eachOwn" 72
+	jump b9 v68
 b11:
-	v95 = phi i64
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v5
-	branch b12 b21 v97
+	jump b12 v66
 b12:
-	checkindex v96 v5
-	v98 = mul i64 v96 v3
-	v99 = load u64 p6 v98
-	line "ownPosition" 17
-	v100 = div i64 v19 v9
-	v101 = rem i64 v19 v9
-	line "ownPosition" 28
-	v102 = mul i64 v100 v5
-	v103 = add i64 v102 v96
-	v104 = mul i64 v103 v9
-	v105 = add i64 v104 v101
-	line "countTiles" 100
-	v106 = lt bool v105 v39
-	branch b13 b20 v106
+	v74 = phi i64
+	line "eachOwn" 78
+	v75 = add i64 v74 v1
+	v76 = lt bool v75 v5
+	branch b13 b20 v76
 b13:
+	line "eachOwn" 56
+	checkindex v75 v5
+	v77 = mul i64 v75 v3
+	v78 = load u64 p5 v77
 	line "order.rank" 21
-	v107 = not u64 v2
-	v108 = and u64 v99 v107
+	v79 = not u64 v2
+	v80 = and u64 v78 v79
 	line "order.rank" 30
-	v109 = and u64 v99 v2
-	v110 = const u64 0
-	v111 = ne bool v109 v110
-	branch b14 b15 v111
+	v81 = and u64 v78 v2
+	v82 = ne bool v81 v19
+	branch b14 b15 v82
 b14:
 	line "order.rank" 39
-	v112 = neg u64 v108
-	jump b16 v112
+	v83 = neg u64 v80
+	jump b16 v83
 b15:
-	jump b16 v108
+	jump b16 v80
 b16:
-	v113 = phi u64
+	v84 = phi u64
 	line "order.rank" 43
-	v114 = lt bool v4 v108
-	branch b17 b18 v114
+	v85 = lt bool v4 v80
+	branch b17 b18 v85
 b17:
 	jump b19 v2
 b18:
-	jump b19 v113
+	jump b19 v84
 b19:
-	v115 = phi u64
+	v86 = phi u64
 	line "order.rank" 55
-	v116 = xor u64 v115 v6
-	v117 = const u32 63
+	v87 = xor u64 v86 v6
+	v88 = const u32 63
 	line "radixPass.digit" 34
-	v118 = and u32 v8 v117
-	v119 = convert u64 v118
-	v120 = shr u64 v116 v119
-	v121 = convert u8 v120
-	v122 = convert u32 v121
-	v123 = const i64 256
-	line "countTiles" 114
-	v124 = convert i64 v122
-	checkindex v124 v123
-	v125 = mul i64 v124 v17
-	v126 = const u32 1
-	v127 = atomic u32 p4 v125 v126 "add"
-	line "countTiles" 64
-	jump b11 v96
+	v89 = and u32 v8 v88
+	v90 = convert u64 v89
+	v91 = shr u64 v87 v90
+	v92 = convert u8 v91
+	v93 = convert u32 v92
+	v94 = const i64 256
+	line "countTiles" 102
+	v95 = convert i64 v93
+	checkindex v95 v94
+	v96 = mul i64 v95 v17
+	v97 = const u32 1
+	v98 = atomic u32 p4 v96 v97 "add"
+	line "eachOwn" 97
+	jump b12 v75
 b20:
-	jump b11 v96
+	jump b39
 b21:
-	line "countTiles" 69
-	jump b4 v37
+	jump b24
 b22:
-	line "countTiles" 125
+	jump b24
+b23:
+	jump b24
+b24:
+	jump b25 v0
+b25:
+	v99 = phi i64
+	v100 = const u32 32
+	line "ownPosition" 19
+	v101 = div u32 v21 v100
+	v102 = rem u32 v21 v100
+	v103 = const u32 16
+	line "ownPosition" 30
+	v104 = mul u32 v101 v103
+	v105 = mul u32 v104 v100
+	v106 = add u32 v105 v102
+	v107 = convert u32 v99
+	v108 = mul u32 v107 v100
+	v109 = add u32 v106 v108
+	line "eachOwn" 119
+	v110 = convert i64 v109
+	v111 = add i64 v47 v110
+	line "eachOwn" 122
+	v112 = lt bool v109 v50
+	branch b26 b35 v112
+b26:
+	v113 = convert u64 v111
+	v114 = convert u64 v16
+	v115 = lt bool v113 v114
+	branch b27 b34 v115
+b27:
+	line "eachOwn" 142
+	checkindex v111 v16
+	v116 = load u64 p2 v111
+	line "order.rank" 21
+	v117 = not u64 v2
+	v118 = and u64 v116 v117
+	line "order.rank" 30
+	v119 = and u64 v116 v2
+	v120 = ne bool v119 v19
+	branch b28 b29 v120
+b28:
+	line "order.rank" 39
+	v121 = neg u64 v118
+	jump b30 v121
+b29:
+	jump b30 v118
+b30:
+	v122 = phi u64
+	line "order.rank" 43
+	v123 = lt bool v4 v118
+	branch b31 b32 v123
+b31:
+	jump b33 v2
+b32:
+	jump b33 v122
+b33:
+	v124 = phi u64
+	line "order.rank" 55
+	v125 = xor u64 v124 v6
+	v126 = const u32 63
+	line "radixPass.digit" 34
+	v127 = and u32 v8 v126
+	v128 = convert u64 v127
+	v129 = shr u64 v125 v128
+	v130 = convert u8 v129
+	v131 = convert u32 v130
+	v132 = const i64 256
+	line "countTiles" 102
+	v133 = convert i64 v131
+	checkindex v133 v132
+	v134 = mul i64 v133 v17
+	v135 = const u32 1
+	v136 = atomic u32 p4 v134 v135 "add"
+	jump b36
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "eachOwn" 139
+	v137 = add i64 v99 v1
+	v138 = lt bool v137 v5
+	branch b37 b38 v138
+b37:
+	line "eachOwn" 101
+	jump b25 v137
+b38:
+	jump b39
+b39:
+	v139 = const i32 1
+	line "countTiles" 75
+	v140 = add i32 v44 v139
+	v141 = lt bool v140 v41
+	branch b40 b41 v141
+b40:
+	line "countTiles" 66
+	jump b5 v140
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "countTiles" 113
 	barrier
-	v128 = const i64 256
-	line "radixPass.counterOf" 25
-	v129 = mul i64 v21 v128
-	v130 = add i64 v129 v19
-	v131 = mul i64 v130 v14
-	v132 = add i64 v131 v22
-	line "countTiles" 145
-	checkindex v19 v128
-	v133 = mul i64 v19 v17
-	v134 = load u32 p4 v133
-	v135 = convert i64 v134
 	line "countTiles" 128
-	checkindex v132 v15
-	store p1 v132 v135
+	v142 = convert i64 v21
+	v143 = const i64 256
+	line "radixPass.counterOf" 25
+	v144 = mul i64 v23 v143
+	v145 = add i64 v144 v142
+	v146 = mul i64 v145 v14
+	v147 = add i64 v146 v24
+	line "countTiles" 135
+	checkindex v142 v143
+	v148 = mul i64 v142 v17
+	v149 = load u32 p4 v148
+	v150 = convert i64 v149
+	line "countTiles" 116
+	checkindex v147 v15
+	store p1 v147 v150
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -6363,7 +6538,7 @@ b22:
 		}, func(t kernel.Thread) {
 			countTiles[uint64](t, p, counts, keys, count, &seen)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow4, _countTilesRow7}, Steps: _countTilesSteps, Checks: []int{0, 2, 3, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow4, _countTilesRow7}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 }
 
 // moveKeysOp returns an op that runs moveKeys for each thread of grid.
@@ -6383,8 +6558,8 @@ array "src" u8 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 16
 local "keys" 16
+local "own" 16
 local "counts" 32
 local "moved" 16
 b0:
@@ -6404,670 +6579,795 @@ b0:
 	v12 = const i64 24
 	v13 = load i64 p0 v12
 	v14 = extent i64 p1 0
-	v15 = const i64 3
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = const i64 5
-	v19 = extent i64 p4 0
-	v20 = const i64 6
-	v21 = const i64 7
-	v22 = place i64 0
-	v23 = const i64 9
-	v24 = place i64 3
-	v25 = const i64 10
+	v15 = extent i64 p2 0
+	v16 = extent i64 p3 0
+	v17 = extent i64 p4 0
+	v18 = place i64 0
+	line "moveKeys" 54
+	v19 = convert u32 v18
+	v20 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v13
-	v26 = div i64 v24 v13
-	v27 = const i64 256
-	v28 = mul i64 v26 v27
-	v29 = add i64 v28 v22
-	v30 = mul i64 v29 v13
-	v31 = rem i64 v24 v13
-	v32 = add i64 v30 v31
-	line "moveKeys" 57
-	checkindex v32 v14
-	v33 = load i64 p1 v32
-	v34 = const i64 11
-	line "radixPass.keysOf" 37
-	v35 = mul i64 v31 v11
-	v36 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v19 v0
-	branch b1 b2 v37
+	v21 = div i64 v20 v13
+	v22 = const i64 256
+	v23 = mul i64 v21 v22
+	v24 = add i64 v23 v18
+	v25 = mul i64 v24 v13
+	v26 = rem i64 v20 v13
+	v27 = add i64 v25 v26
+	line "startOf" 47
+	v28 = convert u64 v27
+	v29 = convert u64 v14
+	v30 = lt bool v28 v29
+	branch b1 b2 v30
 b1:
-	jump b3 v9
+	line "startOf" 58
+	checkindex v27 v14
+	v31 = load i64 p1 v27
+	jump b3 v31
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v19
-	v38 = load i64 p4 v0
-	v39 = min i64 v38 v9
-	jump b3 v39
+	jump b3 v0
 b3:
-	v40 = phi i64
-	line "radixPass.keysOf" 53
-	v41 = mul i64 v26 v9
-	v42 = min i64 v35 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v35 v11
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	jump b4 v43 v33
+	v32 = phi i64
+	v33 = const i64 12
+	line "radixPass.keysOf" 37
+	v34 = mul i64 v26 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v35 = eq bool v17 v0
+	branch b4 b5 v35
 b4:
-	v47 = phi i64
-	v48 = phi i64
-	line "moveKeys" 85
-	v49 = lt bool v47 v46
-	branch b5 b69 v49
+	jump b6 v9
 b5:
-	v50 = const i64 4096
-	line "moveKeys" 99
-	v51 = add i64 v47 v50
-	v52 = min i64 v51 v46
-	line "moveKeys" 94
-	checkslice v52 v17 "highcap"
-	checkslice v47 v52 "low"
-	v53 = sub i64 v52 v47
-	v54 = const i64 13
-	line "sortTile" 33
-	clear p6
-	v55 = const i64 14
-	v56 = const i64 32
-	line "sortTile" 54
-	v57 = div i64 v22 v56
-	line "sortTile" 52
-	checkindex v57 v8
-	v58 = const i64 1024
-	v59 = mul i64 v57 v58
-	v60 = const i64 15
-	line "loadOwn" 18
-	clear p7
-	v61 = const i64 -1
-	jump b6 v61
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v17
+	v36 = load i64 p4 v0
+	v37 = min i64 v36 v9
+	jump b6 v37
 b6:
-	v62 = phi i64
-	line "loadOwn" 25
-	v63 = add i64 v62 v1
-	v64 = lt bool v63 v10
-	branch b7 b10 v64
+	v38 = phi i64
+	line "radixPass.keysOf" 53
+	v39 = mul i64 v21 v9
+	v40 = min i64 v34 v38
+	v41 = add i64 v39 v40
+	v42 = add i64 v34 v11
+	v43 = min i64 v42 v38
+	v44 = add i64 v39 v43
+	line "tilesIn" 17
+	v45 = sub i64 v44 v41
+	v46 = const i64 4096
+	v47 = const i64 4095
+	line "tilesIn" 21
+	v48 = add i64 v45 v47
+	v49 = div i64 v48 v46
+	v50 = convert i32 v49
+	v51 = const i32 0
+	line "moveKeys" 80
+	v52 = lt bool v51 v50
+	branch b7 b109 v52
 b7:
-	line "ownPosition" 22
-	v65 = rem i64 v22 v56
-	line "ownPosition" 28
-	v66 = mul i64 v57 v10
-	v67 = add i64 v66 v63
-	v68 = mul i64 v67 v56
-	v69 = add i64 v68 v65
-	line "loadOwn" 35
-	v70 = lt bool v69 v53
-	branch b8 b9 v70
+	jump b8 v51 v32
 b8:
-	line "loadOwn" 45
-	checkindex v69 v53
-	v71 = add i64 v47 v69
-	v72 = load u8 p3 v71
-	line "loadOwn" 42
-	checkindex v63 v10
-	store p7 v63 v72
-	line "loadOwn" 23
-	jump b6 v63
-b9:
-	jump b6 v63
-b10:
-	line "loadOwn" 48
-	v73 = load u8 p7 v0
-	v74 = load u8 p7 v1
-	v75 = load u8 p7 v4
-	v76 = load u8 p7 v15
-	v77 = load u8 p7 v6
-	v78 = load u8 p7 v18
-	v79 = load u8 p7 v20
-	v80 = load u8 p7 v21
-	v81 = load u8 p7 v8
-	v82 = load u8 p7 v23
-	v83 = load u8 p7 v25
-	v84 = load u8 p7 v34
-	v85 = load u8 p7 v36
-	v86 = load u8 p7 v54
-	v87 = load u8 p7 v55
-	v88 = load u8 p7 v60
-	store p7 v0 v73
-	store p7 v1 v74
-	store p7 v4 v75
-	store p7 v15 v76
-	store p7 v6 v77
-	store p7 v18 v78
-	store p7 v20 v79
-	store p7 v21 v80
-	store p7 v8 v81
-	store p7 v23 v82
-	store p7 v25 v83
-	store p7 v34 v84
-	store p7 v36 v85
-	store p7 v54 v86
-	store p7 v55 v87
-	store p7 v60 v88
-	v89 = load u8 p7 v0
-	v90 = load u8 p7 v1
-	v91 = load u8 p7 v4
-	v92 = load u8 p7 v15
-	v93 = load u8 p7 v6
-	v94 = load u8 p7 v18
-	v95 = load u8 p7 v20
-	v96 = load u8 p7 v21
-	v97 = load u8 p7 v8
-	v98 = load u8 p7 v23
-	v99 = load u8 p7 v25
-	v100 = load u8 p7 v34
-	v101 = load u8 p7 v36
-	v102 = load u8 p7 v54
-	v103 = load u8 p7 v55
-	v104 = load u8 p7 v60
+	v53 = phi i32
+	v54 = phi i64
+	line "tileAt" 19
+	v55 = convert i64 v53
+	v56 = mul i64 v55 v46
+	v57 = add i64 v41 v56
+	v58 = const u32 0
+	line "tileAt" 25
+	v59 = sub i64 v44 v57
+	v60 = min i64 v59 v46
+	v61 = convert u32 v60
+	v62 = const u8 0
+	line "sortTile" 19
+	clear p6
+	v63 = const u32 32
 	line "sortTile" 59
-	clear p8
-	store p8 v0 v89
-	store p8 v1 v90
-	store p8 v4 v91
-	store p8 v15 v92
-	store p8 v6 v93
-	store p8 v18 v94
-	store p8 v20 v95
-	store p8 v21 v96
-	store p8 v8 v97
-	store p8 v23 v98
-	store p8 v25 v99
-	store p8 v34 v100
-	store p8 v36 v101
-	store p8 v54 v102
-	store p8 v55 v103
-	store p8 v60 v104
-	jump b11 v61
+	v64 = div u32 v19 v63
+	v65 = convert i64 v64
+	line "sortTile" 57
+	checkindex v65 v8
+	v66 = const i64 1024
+	v67 = mul i64 v65 v66
+	line "sortTile" 66
+	clear p7
+	v68 = const i64 20
+	v69 = const i64 28
+	v70 = const i64 32
+	v71 = const i64 36
+	v72 = const i64 40
+	v73 = const i64 44
+	v74 = const i64 48
+	v75 = const i64 52
+	v76 = const i64 56
+	v77 = const i64 60
+	v78 = const i64 -1
+	jump b9 v78
+b9:
+	v79 = phi i64
+	line "sortTile" 72
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v10
+	branch b10 b11 v81
+b10:
+	line "sortTile" 76
+	checkindex v80 v10
+	v82 = mul i64 v80 v6
+	v83 = const u32 255
+	store p6 v82 v83
+	line "sortTile" 70
+	jump b9 v80
 b11:
-	v105 = phi i64
-	v106 = add i64 v105 v1
-	v107 = lt bool v106 v10
-	branch b12 b31 v107
+	v84 = const u32 4096
+	line "eachOwn" 34
+	v85 = eq bool v61 v84
+	branch b12 b29 v85
 b12:
-	checkindex v106 v10
-	v108 = load u8 p8 v106
-	line "order.rank" 21
-	v109 = not u8 v2
-	v110 = and u8 v108 v109
-	line "order.rank" 30
-	v111 = and u8 v108 v2
-	v112 = const u8 0
-	v113 = ne bool v111 v112
-	branch b13 b14 v113
+	v86 = le bool v0 v57
+	branch b13 b28 v86
 b13:
-	line "order.rank" 39
-	v114 = neg u8 v110
-	jump b15 v114
+	v87 = const i64 -4096
+	line "eachOwn" 50
+	v88 = add i64 v16 v87
+	v89 = le bool v57 v88
+	branch b14 b27 v89
 b14:
-	jump b15 v110
+	line "eachOwn" 56
+	clear p8
+	line "ownPosition" 24
+	v90 = rem u32 v19 v63
+	v91 = const u32 16
+	line "ownPosition" 30
+	v92 = mul u32 v64 v91
+	v93 = mul u32 v92 v63
+	v94 = add u32 v93 v90
+	line "eachOwn" 67
+	v95 = convert i64 v94
+	v96 = add i64 v57 v95
+	jump b15 v78
 b15:
-	v115 = phi u8
-	line "order.rank" 43
-	v116 = lt bool v3 v110
-	branch b16 b17 v116
+	v97 = phi i64
+	line "eachOwn" 74
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v10
+	branch b16 b17 v99
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v100 = mul i64 v98 v70
+	v101 = add i64 v96 v100
+	line "eachOwn" 81
+	checkindex v101 v16
+	v102 = load u8 p3 v101
+	line "eachOwn" 78
+	checkindex v98 v10
+	store p8 v98 v102
+	line "eachOwn" 72
+	jump b15 v98
 b17:
-	jump b18 v115
+	jump b18 v78
 b18:
-	v117 = phi u8
-	line "order.rank" 55
-	v118 = xor u8 v117 v5
-	v119 = const u32 63
-	line "radixPass.digit" 34
-	v120 = and u32 v7 v119
-	v121 = convert u64 v120
-	v122 = shr u8 v118 v121
-	v123 = convert u32 v122
-	line "ownPosition" 22
-	v124 = rem i64 v22 v56
-	line "ownPosition" 28
-	v125 = mul i64 v57 v10
-	v126 = add i64 v125 v106
-	v127 = mul i64 v126 v56
-	v128 = add i64 v127 v124
-	line "sortTile" 82
-	v129 = le bool v53 v128
-	branch b19 b20 v129
+	v103 = phi i64
+	line "eachOwn" 78
+	v104 = add i64 v103 v1
+	v105 = lt bool v104 v10
+	branch b19 b26 v105
 b19:
-	v130 = const u32 255
-	jump b21 v130
+	line "eachOwn" 56
+	checkindex v104 v10
+	v106 = load u8 p8 v104
+	line "sortTile" 99
+	store p7 v104 v106
+	line "order.rank" 21
+	v107 = not u8 v2
+	v108 = and u8 v106 v107
+	line "order.rank" 30
+	v109 = and u8 v106 v2
+	v110 = ne bool v109 v62
+	branch b20 b21 v110
 b20:
-	jump b21 v123
+	line "order.rank" 39
+	v111 = neg u8 v108
+	jump b22 v111
 b21:
-	v131 = phi u32
-	v132 = const u32 4294967295
-	jump b22 v0 v132
+	jump b22 v108
 b22:
-	v133 = phi i64
-	v134 = phi u32
-	v135 = const u32 1
-	line "countInWarp" 50
-	checkshift v133
-	v136 = convert u64 v133
-	v137 = shl u32 v135 v136
-	v138 = and u32 v131 v137
-	v139 = const u32 0
-	v140 = ne bool v138 v139
-	line "countInWarp" 59
-	v141 = ballot u32 v140
-	branch b23 b24 v140
+	v112 = phi u8
+	line "order.rank" 43
+	v113 = lt bool v3 v108
+	branch b23 b24 v113
 b23:
-	jump b25 v141
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v142 = not u32 v141
-	jump b25 v142
+	jump b25 v112
 b25:
-	v143 = phi u32
-	line "countInWarp" 70
-	v144 = and u32 v134 v143
-	v145 = add i64 v133 v1
-	v146 = lt bool v145 v8
-	branch b26 b27 v146
+	v114 = phi u8
+	line "order.rank" 55
+	v115 = xor u8 v114 v5
+	v116 = const u32 63
+	line "radixPass.digit" 34
+	v117 = and u32 v7 v116
+	v118 = convert u64 v117
+	v119 = shr u8 v115 v118
+	v120 = convert u32 v119
+	line "sortTile" 104
+	v121 = mul i64 v104 v6
+	store p6 v121 v120
+	line "eachOwn" 97
+	jump b18 v104
 b26:
-	line "countInWarp" 41
-	jump b22 v145 v144
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v124
-	v147 = convert u64 v124
-	v148 = shl u32 v135 v147
-	v149 = add u32 v148 v132
-	v150 = and u32 v144 v149
-	v151 = onescount u32 v150
-	line "countInWarp" 92
-	v152 = call i64 0 v144 "Len32"
-	v153 = add i64 v152 v61
-	line "countInWarp" 103
-	v154 = eq bool v124 v153
-	branch b28 b29 v154
+	jump b30
 b28:
-	line "countInWarp" 114
-	v155 = convert i64 v131
-	checkindex v155 v27
-	v156 = mul i64 v155 v6
-	v157 = add i64 v59 v156
-	v158 = add u32 v151 v135
-	v159 = atomic u32 p5 v157 v158 "add"
-	jump b30 v159
+	jump b30
 b29:
-	jump b30 v139
+	jump b30
 b30:
-	v160 = phi u32
-	v161 = const i64 31
-	line "countInWarp" 127
-	v162 = and i64 v153 v161
-	v163 = shuffle u32 v160 v162
-	v164 = add u32 v163 v151
-	v165 = const u64 8
-	line "sortTile" 101
-	v166 = shl u32 v164 v165
-	v167 = or u32 v166 v131
-	v168 = mul i64 v106 v6
-	store p6 v168 v167
-	jump b11 v106
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v122 = phi i64
+	line "ownPosition" 24
+	v123 = rem u32 v19 v63
+	v124 = const u32 16
+	line "ownPosition" 30
+	v125 = mul u32 v64 v124
+	v126 = mul u32 v125 v63
+	v127 = add u32 v126 v123
+	v128 = convert u32 v122
+	v129 = mul u32 v128 v63
+	v130 = add u32 v127 v129
+	line "eachOwn" 119
+	v131 = convert i64 v130
+	v132 = add i64 v57 v131
+	line "eachOwn" 122
+	v133 = lt bool v130 v61
+	branch b32 b41 v133
+b32:
+	v134 = convert u64 v132
+	v135 = convert u64 v16
+	v136 = lt bool v134 v135
+	branch b33 b40 v136
+b33:
+	line "eachOwn" 142
+	checkindex v132 v16
+	v137 = load u8 p3 v132
+	line "sortTile" 99
+	checkindex v122 v10
+	store p7 v122 v137
+	line "order.rank" 21
+	v138 = not u8 v2
+	v139 = and u8 v137 v138
+	line "order.rank" 30
+	v140 = and u8 v137 v2
+	v141 = ne bool v140 v62
+	branch b34 b35 v141
+b34:
+	line "order.rank" 39
+	v142 = neg u8 v139
+	jump b36 v142
+b35:
+	jump b36 v139
+b36:
+	v143 = phi u8
+	line "order.rank" 43
+	v144 = lt bool v3 v139
+	branch b37 b38 v144
+b37:
+	jump b39 v2
+b38:
+	jump b39 v143
+b39:
+	v145 = phi u8
+	line "order.rank" 55
+	v146 = xor u8 v145 v5
+	v147 = const u32 63
+	line "radixPass.digit" 34
+	v148 = and u32 v7 v147
+	v149 = convert u64 v148
+	v150 = shr u8 v146 v149
+	v151 = convert u32 v150
+	line "sortTile" 104
+	v152 = mul i64 v122 v6
+	store p6 v152 v151
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v153 = add i64 v122 v1
+	v154 = lt bool v153 v10
+	branch b43 b44 v154
+b43:
+	line "eachOwn" 101
+	jump b31 v153
+b44:
+	jump b45
+b45:
+	jump b46 v78
+b46:
+	v155 = phi i64
+	line "sortTile" 83
+	v156 = add i64 v155 v1
+	v157 = lt bool v156 v10
+	branch b47 b57 v157
+b47:
+	line "sortTile" 36
+	checkindex v156 v10
+	v158 = mul i64 v156 v6
+	v159 = load u32 p6 v158
+	v160 = const u32 256
+	line "sortTile" 126
+	v161 = rem u32 v159 v160
+	line "countInWarp" 33
+	v162 = rem u32 v19 v63
+	v163 = const u32 4294967295
+	jump b48 v0 v163
+b48:
+	v164 = phi i64
+	v165 = phi u32
+	v166 = const u32 1
+	line "countInWarp" 52
+	checkshift v164
+	v167 = convert u64 v164
+	v168 = shl u32 v166 v167
+	v169 = and u32 v161 v168
+	v170 = ne bool v169 v58
+	line "countInWarp" 61
+	v171 = ballot u32 v170
+	branch b49 b50 v170
+b49:
+	jump b51 v171
+b50:
+	line "countInWarp" 69
+	v172 = not u32 v171
+	jump b51 v172
+b51:
+	v173 = phi u32
+	line "countInWarp" 72
+	v174 = and u32 v165 v173
+	v175 = add i64 v164 v1
+	v176 = lt bool v175 v8
+	branch b52 b53 v176
+b52:
+	line "countInWarp" 43
+	jump b48 v175 v174
+b53:
+	line "countInWarp" 85
+	v177 = convert u64 v162
+	v178 = shl u32 v166 v177
+	v179 = add u32 v178 v163
+	v180 = and u32 v174 v179
+	v181 = onescount u32 v180
+	line "countInWarp" 96
+	v182 = call i64 0 v174 "Len32"
+	v183 = add i64 v182 v78
+	v184 = convert u32 v183
+	line "countInWarp" 107
+	v185 = eq bool v162 v184
+	branch b54 b55 v185
+b54:
+	line "countInWarp" 118
+	v186 = convert i64 v161
+	checkindex v186 v22
+	v187 = mul i64 v186 v6
+	v188 = add i64 v67 v187
+	v189 = add u32 v181 v166
+	v190 = atomic u32 p5 v188 v189 "add"
+	jump b56 v190
+b55:
+	jump b56 v58
+b56:
+	v191 = phi u32
+	line "countInWarp" 133
+	v192 = rem u32 v184 v63
+	v193 = convert i64 v192
+	v194 = shuffle u32 v191 v193
+	v195 = add u32 v194 v181
+	v196 = const u64 8
+	line "sortTile" 128
+	v197 = shl u32 v195 v196
+	v198 = add u32 v197 v159
+	store p6 v158 v198
+	jump b46 v156
+b57:
+	line "sortTile" 136
 	barrier
-	v169 = const i64 28
 	line "workspace.findStarts" 31
 	clear p9
-	v170 = const i64 20
-	v171 = const u32 0
-	jump b32 v61 v171
-b32:
-	v172 = phi i64
-	v173 = phi u32
+	jump b58 v78 v58
+b58:
+	v199 = phi i64
+	v200 = phi u32
 	line "workspace.findStarts" 38
-	v174 = add i64 v172 v1
-	v175 = lt bool v174 v8
-	branch b33 b34 v175
-b33:
+	v201 = add i64 v199 v1
+	v202 = lt bool v201 v8
+	branch b59 b60 v202
+b59:
 	line "workspace.findStarts" 51
-	checkindex v174 v8
-	v176 = mul i64 v174 v58
+	checkindex v201 v8
+	v203 = mul i64 v201 v66
 	line "workspace.findStarts" 53
-	checkindex v22 v27
-	v177 = mul i64 v22 v6
-	v178 = add i64 v176 v177
-	v179 = load u32 p5 v178
-	v180 = mul i64 v174 v6
-	store p9 v180 v179
+	checkindex v18 v22
+	v204 = mul i64 v18 v6
+	v205 = add i64 v203 v204
+	v206 = load u32 p5 v205
+	v207 = mul i64 v201 v6
+	store p9 v207 v206
 	line "workspace.findStarts" 58
-	v181 = load u32 p9 v180
-	v182 = add u32 v173 v181
+	v208 = load u32 p9 v207
+	v209 = add u32 v200 v208
 	line "workspace.findStarts" 40
-	jump b32 v174 v182
-b34:
+	jump b58 v201 v209
+b60:
 	line "workspace.sumOfLowerThreads" 41
-	v183 = rem i64 v22 v56
-	jump b35 v1 v173
-b35:
-	v184 = phi i64
-	v185 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v186 = lt bool v184 v56
-	branch b36 b40 v186
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v187 = sub i64 v183 v184
-	v188 = const i64 31
-	v189 = and i64 v187 v188
-	v190 = shuffle u32 v185 v189
-	line "workspace.sumOfLowerThreads" 80
-	v191 = le bool v184 v183
-	branch b37 b38 v191
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v192 = add u32 v185 v190
-	jump b39 v192
-b38:
-	jump b39 v185
-b39:
-	v193 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v194 = mul i64 v184 v4
+	v210 = rem u32 v19 v63
+	v211 = const u32 1
+	jump b61 v211 v200
+b61:
+	v212 = phi u32
+	v213 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v214 = lt bool v212 v63
+	branch b62 b66 v214
+b62:
+	line "workspace.sumOfLowerThreads" 74
+	v215 = sub u32 v210 v212
+	v216 = rem u32 v215 v63
+	v217 = convert i64 v216
+	v218 = shuffle u32 v213 v217
+	line "workspace.sumOfLowerThreads" 82
+	v219 = le bool v212 v210
+	branch b63 b64 v219
+b63:
+	line "workspace.sumOfLowerThreads" 86
+	v220 = add u32 v213 v218
+	jump b65 v220
+b64:
+	jump b65 v213
+b65:
+	v221 = phi u32
+	v222 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v223 = mul u32 v212 v222
 	line "workspace.sumOfLowerThreads" 48
-	jump b35 v194 v193
-b40:
-	v195 = const i64 31
-	line "workspace.sumOfLowerThreads" 88
-	v196 = eq bool v183 v195
-	branch b41 b42 v196
-b41:
-	v197 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v198 = mul i64 v57 v6
-	v199 = add i64 v198 v197
-	store p5 v199 v185
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
+	jump b61 v223 v221
+b66:
+	v224 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v225 = eq bool v210 v224
+	branch b67 b68 v225
+b67:
+	v226 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v227 = mul i64 v65 v6
+	v228 = add i64 v227 v226
+	store p5 v228 v213
+	jump b69
+b68:
+	jump b69
+b69:
+	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v200 = const i64 8192
-	jump b44 v61 v185
-b44:
-	v201 = phi i64
-	v202 = phi u32
+	v229 = const i64 8192
+	jump b70 v78 v213
+b70:
+	v230 = phi i64
+	v231 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v203 = add i64 v201 v1
-	v204 = lt bool v203 v8
-	branch b45 b48 v204
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v203 v8
-	v205 = mul i64 v203 v6
-	v206 = add i64 v205 v200
-	v207 = load u32 p5 v206
-	line "workspace.sumOfLowerThreads" 122
-	v208 = lt bool v203 v57
-	branch b46 b47 v208
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v209 = add u32 v202 v207
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v203 v209
-b47:
-	jump b44 v203 v202
-b48:
+	v232 = add i64 v230 v1
+	v233 = lt bool v232 v8
+	branch b71 b74 v233
+b71:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v232 v8
+	v234 = mul i64 v232 v6
+	v235 = add i64 v234 v229
+	v236 = load u32 p5 v235
+	line "workspace.sumOfLowerThreads" 124
+	v237 = convert u32 v232
+	v238 = lt bool v237 v64
+	branch b72 b73 v238
+b72:
 	line "workspace.sumOfLowerThreads" 130
-	v210 = sub u32 v202 v173
-	v211 = const i64 8224
+	v239 = add u32 v231 v236
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v232 v239
+b73:
+	jump b70 v232 v231
+b74:
+	line "workspace.sumOfLowerThreads" 134
+	v240 = sub u32 v231 v200
+	v241 = const i64 8224
 	line "workspace.findStarts" 71
-	v212 = convert i64 v210
-	v213 = sub i64 v48 v212
+	v242 = convert i64 v240
+	v243 = sub i64 v54 v242
 	line "workspace.findStarts" 72
-	checkindex v22 v27
-	v214 = mul i64 v22 v8
-	v215 = add i64 v214 v211
-	store p5 v215 v213
+	checkindex v18 v22
+	v244 = mul i64 v18 v8
+	v245 = add i64 v244 v241
+	store p5 v245 v243
 	line "workspace.findStarts" 84
-	v216 = convert i64 v173
-	v217 = add i64 v48 v216
-	jump b49 v61 v210
-b49:
-	v218 = phi i64
-	v219 = phi u32
+	v246 = convert i64 v200
+	v247 = add i64 v54 v246
+	jump b75 v78 v240
+b75:
+	v248 = phi i64
+	v249 = phi u32
 	line "workspace.findStarts" 61
-	v220 = add i64 v218 v1
-	v221 = lt bool v220 v8
-	branch b50 b51 v221
-b50:
+	v250 = add i64 v248 v1
+	v251 = lt bool v250 v8
+	branch b76 b77 v251
+b76:
 	line "workspace.findStarts" 31
-	checkindex v220 v8
-	v222 = mul i64 v220 v6
-	v223 = load u32 p9 v222
+	checkindex v250 v8
+	v252 = mul i64 v250 v6
+	v253 = load u32 p9 v252
 	line "workspace.findStarts" 96
-	v224 = mul i64 v220 v58
-	v225 = mul i64 v22 v6
-	v226 = add i64 v224 v225
-	store p5 v226 v219
-	line "workspace.findStarts" 102
-	v227 = add u32 v219 v223
-	jump b49 v220 v227
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v61
-b52:
-	v228 = phi i64
-	v229 = add i64 v228 v1
-	v230 = lt bool v229 v10
-	branch b53 b54 v230
-b53:
-	line "sortTile" 59
-	checkindex v229 v10
-	v231 = load u8 p8 v229
-	line "sortTile" 135
-	v232 = mul i64 v229 v6
-	v233 = load u32 p6 v232
-	v234 = const u32 256
-	v235 = rem u32 v233 v234
-	v236 = convert i64 v235
-	line "sortTile" 133
-	checkindex v236 v27
-	v237 = mul i64 v236 v6
-	v238 = add i64 v59 v237
-	v239 = load u32 p5 v238
-	v240 = const u64 8
-	v241 = shr u32 v233 v240
-	v242 = add u32 v239 v241
-	store p6 v232 v242
-	line "sortTile" 150
-	v243 = load u32 p6 v232
-	v244 = const i64 10272
-	v245 = const u32 4096
-	line "put" 23
-	v246 = rem u32 v243 v245
-	v247 = convert u32 v231
-	v248 = convert i64 v246
-	line "put" 24
-	checkindex v248 v50
-	v249 = mul i64 v248 v6
-	v250 = add i64 v249 v244
-	store p5 v250 v247
-	line "sortTile" 147
-	jump b52 v229
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v61
-b55:
-	v251 = phi i64
-	line "sortTile" 162
-	v252 = add i64 v251 v1
-	v253 = lt bool v252 v8
-	branch b56 b57 v253
-b56:
-	line "sortTile" 168
-	checkindex v252 v8
-	v254 = mul i64 v252 v58
-	v255 = mul i64 v22 v6
+	v254 = mul i64 v250 v66
+	v255 = mul i64 v18 v6
 	v256 = add i64 v254 v255
-	store p5 v256 v171
-	line "sortTile" 158
-	jump b55 v252
-b57:
-	line "sortTile" 174
-	v257 = load u32 p6 v0
-	v258 = load u32 p6 v6
-	v259 = load u32 p6 v8
-	v260 = load u32 p6 v36
-	v261 = load u32 p6 v10
-	v262 = load u32 p6 v170
-	v263 = load u32 p6 v12
-	v264 = load u32 p6 v169
-	v265 = load u32 p6 v56
-	v266 = const i64 36
-	v267 = load u32 p6 v266
-	v268 = const i64 40
-	v269 = load u32 p6 v268
-	v270 = const i64 44
-	v271 = load u32 p6 v270
-	v272 = const i64 48
-	v273 = load u32 p6 v272
-	v274 = const i64 52
-	v275 = load u32 p6 v274
-	v276 = const i64 56
+	store p5 v256 v249
+	line "workspace.findStarts" 102
+	v257 = add u32 v249 v253
+	jump b75 v250 v257
+b77:
+	line "sortTile" 148
+	barrier
+	jump b78 v78
+b78:
+	v258 = phi i64
+	v259 = add i64 v258 v1
+	v260 = lt bool v259 v10
+	branch b79 b80 v260
+b79:
+	line "sortTile" 36
+	checkindex v259 v10
+	v261 = mul i64 v259 v6
+	v262 = load u32 p6 v261
+	v263 = const u32 256
+	line "sortTile" 162
+	v264 = rem u32 v262 v263
+	v265 = convert i64 v264
+	line "sortTile" 160
+	checkindex v265 v22
+	v266 = mul i64 v265 v6
+	v267 = add i64 v67 v266
+	v268 = load u32 p5 v267
+	v269 = const u64 8
+	v270 = shr u32 v262 v269
+	v271 = add u32 v268 v270
+	store p6 v261 v271
+	jump b78 v259
+b80:
+	jump b81 v78
+b81:
+	v272 = phi i64
+	line "sortTile" 157
+	v273 = add i64 v272 v1
+	v274 = lt bool v273 v10
+	branch b82 b83 v274
+b82:
+	line "sortTile" 66
+	checkindex v273 v10
+	v275 = load u8 p7 v273
+	line "sortTile" 179
+	v276 = mul i64 v273 v6
 	v277 = load u32 p6 v276
-	v278 = const i64 60
-	v279 = load u32 p6 v278
-	store p6 v0 v257
-	store p6 v6 v258
-	store p6 v8 v259
-	store p6 v36 v260
-	store p6 v10 v261
-	store p6 v170 v262
-	store p6 v12 v263
-	store p6 v169 v264
-	store p6 v56 v265
-	store p6 v266 v267
-	store p6 v268 v269
-	store p6 v270 v271
-	store p6 v272 v273
-	store p6 v274 v275
-	store p6 v276 v277
-	store p6 v278 v279
+	v278 = const i64 10272
+	line "put" 23
+	v279 = rem u32 v277 v84
+	v280 = convert u32 v275
+	v281 = convert i64 v279
+	line "put" 24
+	checkindex v281 v46
+	v282 = mul i64 v281 v6
+	v283 = add i64 v282 v278
+	store p5 v283 v280
+	line "sortTile" 176
+	jump b81 v273
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v78
+b84:
+	v284 = phi i64
+	line "sortTile" 191
+	v285 = add i64 v284 v1
+	v286 = lt bool v285 v8
+	branch b85 b86 v286
+b85:
+	line "sortTile" 197
+	checkindex v285 v8
+	v287 = mul i64 v285 v66
+	v288 = convert i64 v19
+	line "sortTile" 199
+	checkindex v288 v22
+	v289 = mul i64 v288 v6
+	v290 = add i64 v287 v289
+	store p5 v290 v58
+	line "sortTile" 187
+	jump b84 v285
+b86:
+	line "sortTile" 203
+	v291 = load u32 p6 v0
+	v292 = load u32 p6 v6
+	v293 = load u32 p6 v8
+	v294 = load u32 p6 v33
+	v295 = load u32 p6 v10
+	v296 = load u32 p6 v68
+	v297 = load u32 p6 v12
+	v298 = load u32 p6 v69
+	v299 = load u32 p6 v70
+	v300 = load u32 p6 v71
+	v301 = load u32 p6 v72
+	v302 = load u32 p6 v73
+	v303 = load u32 p6 v74
+	v304 = load u32 p6 v75
+	v305 = load u32 p6 v76
+	v306 = load u32 p6 v77
+	store p6 v0 v291
+	store p6 v6 v292
+	store p6 v8 v293
+	store p6 v33 v294
+	store p6 v10 v295
+	store p6 v68 v296
+	store p6 v12 v297
+	store p6 v69 v298
+	store p6 v70 v299
+	store p6 v71 v300
+	store p6 v72 v301
+	store p6 v73 v302
+	store p6 v74 v303
+	store p6 v75 v304
+	store p6 v76 v305
+	store p6 v77 v306
 	line "storeKeys" 30
 	clear p10
-	jump b58 v61
-b58:
-	v280 = phi i64
-	line "storeKeys" 37
-	v281 = add i64 v280 v1
-	v282 = lt bool v281 v10
-	branch b59 b68 v282
-b59:
-	line "storeKeys" 42
-	v283 = mul i64 v281 v27
-	v284 = add i64 v283 v22
-	v285 = const u8 0
-	v286 = const i64 10272
+	jump b87 v0
+b87:
+	v307 = phi i64
+	line "storeKeys" 40
+	v308 = convert u32 v307
+	v309 = const u32 256
+	v310 = mul u32 v308 v309
+	v311 = add u32 v310 v19
+	v312 = const i64 10272
+	line "get" 51
+	v313 = convert i64 v311
 	line "get" 52
-	checkindex v284 v50
-	v287 = mul i64 v284 v6
-	v288 = add i64 v287 v286
-	v289 = load u32 p5 v288
-	v290 = convert u8 v289
+	checkindex v313 v46
+	v314 = mul i64 v313 v6
+	v315 = add i64 v314 v312
+	v316 = load u32 p5 v315
+	v317 = convert u8 v316
 	line "order.rank" 21
-	v291 = not u8 v2
-	v292 = and u8 v290 v291
+	v318 = not u8 v2
+	v319 = and u8 v317 v318
 	line "order.rank" 30
-	v293 = and u8 v290 v2
-	v294 = ne bool v293 v285
-	branch b60 b61 v294
-b60:
+	v320 = and u8 v317 v2
+	v321 = ne bool v320 v62
+	branch b88 b89 v321
+b88:
 	line "order.rank" 39
-	v295 = neg u8 v292
-	jump b62 v295
-b61:
-	jump b62 v292
-b62:
-	v296 = phi u8
+	v322 = neg u8 v319
+	jump b90 v322
+b89:
+	jump b90 v319
+b90:
+	v323 = phi u8
 	line "order.rank" 43
-	v297 = lt bool v3 v292
-	branch b63 b64 v297
-b63:
-	jump b65 v2
-b64:
-	jump b65 v296
-b65:
-	v298 = phi u8
+	v324 = lt bool v3 v319
+	branch b91 b92 v324
+b91:
+	jump b93 v2
+b92:
+	jump b93 v323
+b93:
+	v325 = phi u8
 	line "order.rank" 55
-	v299 = xor u8 v298 v5
-	v300 = const u32 63
+	v326 = xor u8 v325 v5
+	v327 = const u32 63
 	line "radixPass.digit" 34
-	v301 = and u32 v7 v300
-	v302 = convert u64 v301
-	v303 = shr u8 v299 v302
-	v304 = convert u32 v303
-	line "storeKeys" 63
-	checkindex v281 v10
-	store p10 v281 v303
-	line "storeKeys" 74
-	v305 = convert i64 v304
-	checkindex v305 v27
-	v306 = mul i64 v305 v8
-	v307 = add i64 v306 v211
-	v308 = load i64 p5 v307
-	v309 = add i64 v308 v284
+	v328 = and u32 v7 v327
+	v329 = convert u64 v328
+	v330 = shr u8 v326 v329
+	v331 = convert u32 v330
+	line "packedDigits.add" 21
+	v332 = div i64 v307 v6
+	v333 = rem i64 v307 v6
+	v334 = mul i64 v333 v8
+	line "packedDigits.add" 24
+	checkshift v334
+	v335 = convert u64 v334
+	v336 = shl u32 v331 v335
+	line "packedDigits.add" 19
+	checkindex v332 v6
+	v337 = mul i64 v332 v6
+	v338 = load u32 p10 v337
+	v339 = or u32 v338 v336
+	store p10 v337 v339
+	line "order.rank" 34
+	branch b94 b95 v321
+b94:
+	line "order.rank" 39
+	v340 = neg u8 v319
+	jump b96 v340
+b95:
+	jump b96 v319
+b96:
+	v341 = phi u8
+	line "order.rank" 43
+	branch b97 b98 v324
+b97:
+	jump b99 v2
+b98:
+	jump b99 v341
+b99:
+	v342 = phi u8
+	line "order.rank" 55
+	v343 = xor u8 v342 v5
+	line "radixPass.digit" 30
+	v344 = shr u8 v343 v329
+	v345 = convert u32 v344
+	line "store" 33
+	v346 = convert i64 v345
+	checkindex v346 v22
+	v347 = mul i64 v346 v8
+	v348 = add i64 v347 v241
+	v349 = load i64 p5 v348
+	v350 = add i64 v349 v313
+	line "store" 41
+	v351 = lt bool v311 v61
+	branch b100 b103 v351
+b100:
+	v352 = convert u64 v350
+	v353 = convert u64 v15
+	v354 = lt bool v352 v353
+	branch b101 b102 v354
+b101:
+	line "store" 58
+	checkindex v350 v15
+	store p2 v350 v317
+	jump b104
+b102:
+	jump b104
+b103:
+	jump b104
+b104:
+	line "storeKeys" 67
+	v355 = add i64 v307 v1
+	v356 = lt bool v355 v10
+	branch b105 b106 v356
+b105:
+	line "storeKeys" 33
+	jump b87 v355
+b106:
 	line "storeKeys" 79
-	v310 = lt bool v284 v53
-	branch b66 b67 v310
-b66:
-	line "storeKeys" 84
-	checkindex v309 v16
-	store p2 v309 v290
-	line "storeKeys" 35
-	jump b58 v281
-b67:
-	jump b58 v281
-b68:
-	line "storeKeys" 88
-	v311 = load u8 p10 v0
-	v312 = load u8 p10 v1
-	v313 = load u8 p10 v4
-	v314 = load u8 p10 v15
-	v315 = load u8 p10 v6
-	v316 = load u8 p10 v18
-	v317 = load u8 p10 v20
-	v318 = load u8 p10 v21
-	v319 = load u8 p10 v8
-	v320 = load u8 p10 v23
-	v321 = load u8 p10 v25
-	v322 = load u8 p10 v34
-	v323 = load u8 p10 v36
-	v324 = load u8 p10 v54
-	v325 = load u8 p10 v55
-	v326 = load u8 p10 v60
-	store p10 v0 v311
-	store p10 v1 v312
-	store p10 v4 v313
-	store p10 v15 v314
-	store p10 v6 v315
-	store p10 v18 v316
-	store p10 v20 v317
-	store p10 v21 v318
-	store p10 v8 v319
-	store p10 v23 v320
-	store p10 v25 v321
-	store p10 v34 v322
-	store p10 v36 v323
-	store p10 v54 v324
-	store p10 v55 v325
-	store p10 v60 v326
-	line "moveKeys" 125
+	v357 = load u32 p10 v0
+	v358 = load u32 p10 v6
+	v359 = load u32 p10 v8
+	v360 = load u32 p10 v33
+	store p10 v0 v357
+	store p10 v6 v358
+	store p10 v8 v359
+	store p10 v33 v360
+	line "moveKeys" 113
 	barrier
-	line "moveKeys" 83
-	jump b4 v51 v217
-b69:
-	line "moveKeys" 88
+	v361 = const i32 1
+	v362 = add i32 v53 v361
+	v363 = lt bool v362 v50
+	branch b107 b108 v363
+b107:
+	line "moveKeys" 77
+	jump b8 v362 v247
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -7092,8 +7392,8 @@ array "src" u16 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 32
 local "keys" 32
+local "own" 32
 local "counts" 32
 local "moved" 16
 b0:
@@ -7114,678 +7414,802 @@ b0:
 	v13 = const i64 32
 	v14 = load i64 p0 v13
 	v15 = extent i64 p1 0
-	v16 = const i64 3
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	v19 = const i64 5
-	v20 = extent i64 p4 0
-	v21 = const i64 6
-	v22 = const i64 7
-	v23 = place i64 0
-	v24 = const i64 9
-	v25 = place i64 3
-	v26 = const i64 10
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = place i64 0
+	line "moveKeys" 54
+	v20 = convert u32 v19
+	v21 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v27 = div i64 v25 v14
-	v28 = const i64 256
-	v29 = mul i64 v27 v28
-	v30 = add i64 v29 v23
-	v31 = mul i64 v30 v14
-	v32 = rem i64 v25 v14
-	v33 = add i64 v31 v32
-	line "moveKeys" 57
-	checkindex v33 v15
-	v34 = load i64 p1 v33
-	v35 = const i64 11
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v32 v12
-	v37 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v38 = eq bool v20 v0
-	branch b1 b2 v38
+	v22 = div i64 v21 v14
+	v23 = const i64 256
+	v24 = mul i64 v22 v23
+	v25 = add i64 v24 v19
+	v26 = mul i64 v25 v14
+	v27 = rem i64 v21 v14
+	v28 = add i64 v26 v27
+	line "startOf" 47
+	v29 = convert u64 v28
+	v30 = convert u64 v15
+	v31 = lt bool v29 v30
+	branch b1 b2 v31
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v28 v15
+	v32 = load i64 p1 v28
+	jump b3 v32
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v20
-	v39 = load i64 p4 v0
-	v40 = min i64 v39 v10
-	jump b3 v40
+	jump b3 v0
 b3:
-	v41 = phi i64
-	line "radixPass.keysOf" 53
-	v42 = mul i64 v27 v10
-	v43 = min i64 v36 v41
-	v44 = add i64 v42 v43
-	v45 = add i64 v36 v12
-	v46 = min i64 v45 v41
-	v47 = add i64 v42 v46
-	jump b4 v44 v34
+	v33 = phi i64
+	v34 = const i64 12
+	line "radixPass.keysOf" 37
+	v35 = mul i64 v27 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v36 = eq bool v18 v0
+	branch b4 b5 v36
 b4:
-	v48 = phi i64
-	v49 = phi i64
-	line "moveKeys" 85
-	v50 = lt bool v48 v47
-	branch b5 b69 v50
+	jump b6 v10
 b5:
-	v51 = const i64 4096
-	line "moveKeys" 99
-	v52 = add i64 v48 v51
-	v53 = min i64 v52 v47
-	line "moveKeys" 94
-	checkslice v53 v18 "highcap"
-	checkslice v48 v53 "low"
-	v54 = sub i64 v53 v48
-	v55 = const i64 13
-	line "sortTile" 33
-	clear p6
-	v56 = const i64 14
-	line "sortTile" 54
-	v57 = div i64 v23 v13
-	line "sortTile" 52
-	checkindex v57 v7
-	v58 = const i64 1024
-	v59 = mul i64 v57 v58
-	v60 = const i64 15
-	line "loadOwn" 18
-	clear p7
-	v61 = const i64 18
-	v62 = const i64 20
-	v63 = const i64 22
-	v64 = const i64 26
-	v65 = const i64 28
-	v66 = const i64 30
-	v67 = const i64 -1
-	jump b6 v67
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v18
+	v37 = load i64 p4 v0
+	v38 = min i64 v37 v10
+	jump b6 v38
 b6:
-	v68 = phi i64
-	line "loadOwn" 25
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v9
-	branch b7 b10 v70
+	v39 = phi i64
+	line "radixPass.keysOf" 53
+	v40 = mul i64 v22 v10
+	v41 = min i64 v35 v39
+	v42 = add i64 v40 v41
+	v43 = add i64 v35 v12
+	v44 = min i64 v43 v39
+	v45 = add i64 v40 v44
+	line "tilesIn" 17
+	v46 = sub i64 v45 v42
+	v47 = const i64 4096
+	v48 = const i64 4095
+	line "tilesIn" 21
+	v49 = add i64 v46 v48
+	v50 = div i64 v49 v47
+	v51 = convert i32 v50
+	v52 = const i32 0
+	line "moveKeys" 80
+	v53 = lt bool v52 v51
+	branch b7 b109 v53
 b7:
-	line "ownPosition" 22
-	v71 = rem i64 v23 v13
-	line "ownPosition" 28
-	v72 = mul i64 v57 v9
-	v73 = add i64 v72 v69
-	v74 = mul i64 v73 v13
-	v75 = add i64 v74 v71
-	line "loadOwn" 35
-	v76 = lt bool v75 v54
-	branch b8 b9 v76
+	jump b8 v52 v33
 b8:
-	line "loadOwn" 45
-	checkindex v75 v54
-	v77 = add i64 v48 v75
-	v78 = load u16 p3 v77
-	line "loadOwn" 42
-	checkindex v69 v9
-	v79 = mul i64 v69 v3
-	store p7 v79 v78
-	line "loadOwn" 23
-	jump b6 v69
-b9:
-	jump b6 v69
-b10:
-	line "loadOwn" 48
-	v80 = load u16 p7 v0
-	v81 = load u16 p7 v3
-	v82 = load u16 p7 v5
-	v83 = load u16 p7 v21
-	v84 = load u16 p7 v7
-	v85 = load u16 p7 v26
-	v86 = load u16 p7 v37
-	v87 = load u16 p7 v56
-	v88 = load u16 p7 v9
-	v89 = load u16 p7 v61
-	v90 = load u16 p7 v62
-	v91 = load u16 p7 v63
-	v92 = load u16 p7 v11
-	v93 = load u16 p7 v64
-	v94 = load u16 p7 v65
-	v95 = load u16 p7 v66
-	store p7 v0 v80
-	store p7 v3 v81
-	store p7 v5 v82
-	store p7 v21 v83
-	store p7 v7 v84
-	store p7 v26 v85
-	store p7 v37 v86
-	store p7 v56 v87
-	store p7 v9 v88
-	store p7 v61 v89
-	store p7 v62 v90
-	store p7 v63 v91
-	store p7 v11 v92
-	store p7 v64 v93
-	store p7 v65 v94
-	store p7 v66 v95
-	v96 = load u16 p7 v0
-	v97 = load u16 p7 v3
-	v98 = load u16 p7 v5
-	v99 = load u16 p7 v21
-	v100 = load u16 p7 v7
-	v101 = load u16 p7 v26
-	v102 = load u16 p7 v37
-	v103 = load u16 p7 v56
-	v104 = load u16 p7 v9
-	v105 = load u16 p7 v61
-	v106 = load u16 p7 v62
-	v107 = load u16 p7 v63
-	v108 = load u16 p7 v11
-	v109 = load u16 p7 v64
-	v110 = load u16 p7 v65
-	v111 = load u16 p7 v66
+	v54 = phi i32
+	v55 = phi i64
+	line "tileAt" 19
+	v56 = convert i64 v54
+	v57 = mul i64 v56 v47
+	v58 = add i64 v42 v57
+	v59 = const u32 0
+	line "tileAt" 25
+	v60 = sub i64 v45 v58
+	v61 = min i64 v60 v47
+	v62 = convert u32 v61
+	v63 = const u16 0
+	line "sortTile" 19
+	clear p6
+	v64 = const u32 32
 	line "sortTile" 59
-	clear p8
-	store p8 v0 v96
-	store p8 v3 v97
-	store p8 v5 v98
-	store p8 v21 v99
-	store p8 v7 v100
-	store p8 v26 v101
-	store p8 v37 v102
-	store p8 v56 v103
-	store p8 v9 v104
-	store p8 v61 v105
-	store p8 v62 v106
-	store p8 v63 v107
-	store p8 v11 v108
-	store p8 v64 v109
-	store p8 v65 v110
-	store p8 v66 v111
-	jump b11 v67
+	v65 = div u32 v20 v64
+	v66 = convert i64 v65
+	line "sortTile" 57
+	checkindex v66 v7
+	v67 = const i64 1024
+	v68 = mul i64 v66 v67
+	line "sortTile" 66
+	clear p7
+	v69 = const i64 20
+	v70 = const i64 28
+	v71 = const i64 36
+	v72 = const i64 40
+	v73 = const i64 44
+	v74 = const i64 48
+	v75 = const i64 52
+	v76 = const i64 56
+	v77 = const i64 60
+	v78 = const i64 -1
+	jump b9 v78
+b9:
+	v79 = phi i64
+	line "sortTile" 72
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v9
+	branch b10 b11 v81
+b10:
+	line "sortTile" 76
+	checkindex v80 v9
+	v82 = mul i64 v80 v5
+	v83 = const u32 255
+	store p6 v82 v83
+	line "sortTile" 70
+	jump b9 v80
 b11:
-	v112 = phi i64
-	v113 = add i64 v112 v1
-	v114 = lt bool v113 v9
-	branch b12 b31 v114
+	v84 = const u32 4096
+	line "eachOwn" 34
+	v85 = eq bool v62 v84
+	branch b12 b29 v85
 b12:
-	checkindex v113 v9
-	v115 = mul i64 v113 v3
-	v116 = load u16 p8 v115
-	line "order.rank" 21
-	v117 = not u16 v2
-	v118 = and u16 v116 v117
-	line "order.rank" 30
-	v119 = and u16 v116 v2
-	v120 = const u16 0
-	v121 = ne bool v119 v120
-	branch b13 b14 v121
+	v86 = le bool v0 v58
+	branch b13 b28 v86
 b13:
-	line "order.rank" 39
-	v122 = neg u16 v118
-	jump b15 v122
+	v87 = const i64 -4096
+	line "eachOwn" 50
+	v88 = add i64 v17 v87
+	v89 = le bool v58 v88
+	branch b14 b27 v89
 b14:
-	jump b15 v118
+	line "eachOwn" 56
+	clear p8
+	line "ownPosition" 24
+	v90 = rem u32 v20 v64
+	v91 = const u32 16
+	line "ownPosition" 30
+	v92 = mul u32 v65 v91
+	v93 = mul u32 v92 v64
+	v94 = add u32 v93 v90
+	line "eachOwn" 67
+	v95 = convert i64 v94
+	v96 = add i64 v58 v95
+	jump b15 v78
 b15:
-	v123 = phi u16
-	line "order.rank" 43
-	v124 = lt bool v4 v118
-	branch b16 b17 v124
+	v97 = phi i64
+	line "eachOwn" 74
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v9
+	branch b16 b17 v99
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v100 = mul i64 v98 v13
+	v101 = add i64 v96 v100
+	line "eachOwn" 81
+	checkindex v101 v17
+	v102 = load u16 p3 v101
+	line "eachOwn" 78
+	checkindex v98 v9
+	v103 = mul i64 v98 v3
+	store p8 v103 v102
+	line "eachOwn" 72
+	jump b15 v98
 b17:
-	jump b18 v123
+	jump b18 v78
 b18:
-	v125 = phi u16
-	line "order.rank" 55
-	v126 = xor u16 v125 v6
-	v127 = const u32 63
-	line "radixPass.digit" 34
-	v128 = and u32 v8 v127
-	v129 = convert u64 v128
-	v130 = shr u16 v126 v129
-	v131 = convert u8 v130
-	v132 = convert u32 v131
-	line "ownPosition" 22
-	v133 = rem i64 v23 v13
-	line "ownPosition" 28
-	v134 = mul i64 v57 v9
-	v135 = add i64 v134 v113
-	v136 = mul i64 v135 v13
-	v137 = add i64 v136 v133
-	line "sortTile" 82
-	v138 = le bool v54 v137
-	branch b19 b20 v138
+	v104 = phi i64
+	line "eachOwn" 78
+	v105 = add i64 v104 v1
+	v106 = lt bool v105 v9
+	branch b19 b26 v106
 b19:
-	v139 = const u32 255
-	jump b21 v139
+	line "eachOwn" 56
+	checkindex v105 v9
+	v107 = mul i64 v105 v3
+	v108 = load u16 p8 v107
+	line "sortTile" 99
+	store p7 v107 v108
+	line "order.rank" 21
+	v109 = not u16 v2
+	v110 = and u16 v108 v109
+	line "order.rank" 30
+	v111 = and u16 v108 v2
+	v112 = ne bool v111 v63
+	branch b20 b21 v112
 b20:
-	jump b21 v132
+	line "order.rank" 39
+	v113 = neg u16 v110
+	jump b22 v113
 b21:
-	v140 = phi u32
-	v141 = const u32 4294967295
-	jump b22 v0 v141
+	jump b22 v110
 b22:
-	v142 = phi i64
-	v143 = phi u32
-	v144 = const u32 1
-	line "countInWarp" 50
-	checkshift v142
-	v145 = convert u64 v142
-	v146 = shl u32 v144 v145
-	v147 = and u32 v140 v146
-	v148 = const u32 0
-	v149 = ne bool v147 v148
-	line "countInWarp" 59
-	v150 = ballot u32 v149
-	branch b23 b24 v149
+	v114 = phi u16
+	line "order.rank" 43
+	v115 = lt bool v4 v110
+	branch b23 b24 v115
 b23:
-	jump b25 v150
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v151 = not u32 v150
-	jump b25 v151
+	jump b25 v114
 b25:
-	v152 = phi u32
-	line "countInWarp" 70
-	v153 = and u32 v143 v152
-	v154 = add i64 v142 v1
-	v155 = lt bool v154 v7
-	branch b26 b27 v155
+	v116 = phi u16
+	line "order.rank" 55
+	v117 = xor u16 v116 v6
+	v118 = const u32 63
+	line "radixPass.digit" 34
+	v119 = and u32 v8 v118
+	v120 = convert u64 v119
+	v121 = shr u16 v117 v120
+	v122 = convert u8 v121
+	v123 = convert u32 v122
+	line "sortTile" 104
+	v124 = mul i64 v105 v5
+	store p6 v124 v123
+	line "eachOwn" 97
+	jump b18 v105
 b26:
-	line "countInWarp" 41
-	jump b22 v154 v153
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v133
-	v156 = convert u64 v133
-	v157 = shl u32 v144 v156
-	v158 = add u32 v157 v141
-	v159 = and u32 v153 v158
-	v160 = onescount u32 v159
-	line "countInWarp" 92
-	v161 = call i64 0 v153 "Len32"
-	v162 = add i64 v161 v67
-	line "countInWarp" 103
-	v163 = eq bool v133 v162
-	branch b28 b29 v163
+	jump b30
 b28:
-	line "countInWarp" 114
-	v164 = convert i64 v140
-	checkindex v164 v28
-	v165 = mul i64 v164 v5
-	v166 = add i64 v59 v165
-	v167 = add u32 v160 v144
-	v168 = atomic u32 p5 v166 v167 "add"
-	jump b30 v168
+	jump b30
 b29:
-	jump b30 v148
+	jump b30
 b30:
-	v169 = phi u32
-	v170 = const i64 31
-	line "countInWarp" 127
-	v171 = and i64 v162 v170
-	v172 = shuffle u32 v169 v171
-	v173 = add u32 v172 v160
-	v174 = const u64 8
-	line "sortTile" 101
-	v175 = shl u32 v173 v174
-	v176 = or u32 v175 v140
-	v177 = mul i64 v113 v5
-	store p6 v177 v176
-	jump b11 v113
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v125 = phi i64
+	line "ownPosition" 24
+	v126 = rem u32 v20 v64
+	v127 = const u32 16
+	line "ownPosition" 30
+	v128 = mul u32 v65 v127
+	v129 = mul u32 v128 v64
+	v130 = add u32 v129 v126
+	v131 = convert u32 v125
+	v132 = mul u32 v131 v64
+	v133 = add u32 v130 v132
+	line "eachOwn" 119
+	v134 = convert i64 v133
+	v135 = add i64 v58 v134
+	line "eachOwn" 122
+	v136 = lt bool v133 v62
+	branch b32 b41 v136
+b32:
+	v137 = convert u64 v135
+	v138 = convert u64 v17
+	v139 = lt bool v137 v138
+	branch b33 b40 v139
+b33:
+	line "eachOwn" 142
+	checkindex v135 v17
+	v140 = load u16 p3 v135
+	line "sortTile" 99
+	checkindex v125 v9
+	v141 = mul i64 v125 v3
+	store p7 v141 v140
+	line "order.rank" 21
+	v142 = not u16 v2
+	v143 = and u16 v140 v142
+	line "order.rank" 30
+	v144 = and u16 v140 v2
+	v145 = ne bool v144 v63
+	branch b34 b35 v145
+b34:
+	line "order.rank" 39
+	v146 = neg u16 v143
+	jump b36 v146
+b35:
+	jump b36 v143
+b36:
+	v147 = phi u16
+	line "order.rank" 43
+	v148 = lt bool v4 v143
+	branch b37 b38 v148
+b37:
+	jump b39 v2
+b38:
+	jump b39 v147
+b39:
+	v149 = phi u16
+	line "order.rank" 55
+	v150 = xor u16 v149 v6
+	v151 = const u32 63
+	line "radixPass.digit" 34
+	v152 = and u32 v8 v151
+	v153 = convert u64 v152
+	v154 = shr u16 v150 v153
+	v155 = convert u8 v154
+	v156 = convert u32 v155
+	line "sortTile" 104
+	v157 = mul i64 v125 v5
+	store p6 v157 v156
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v158 = add i64 v125 v1
+	v159 = lt bool v158 v9
+	branch b43 b44 v159
+b43:
+	line "eachOwn" 101
+	jump b31 v158
+b44:
+	jump b45
+b45:
+	jump b46 v78
+b46:
+	v160 = phi i64
+	line "sortTile" 83
+	v161 = add i64 v160 v1
+	v162 = lt bool v161 v9
+	branch b47 b57 v162
+b47:
+	line "sortTile" 36
+	checkindex v161 v9
+	v163 = mul i64 v161 v5
+	v164 = load u32 p6 v163
+	v165 = const u32 256
+	line "sortTile" 126
+	v166 = rem u32 v164 v165
+	line "countInWarp" 33
+	v167 = rem u32 v20 v64
+	v168 = const u32 4294967295
+	jump b48 v0 v168
+b48:
+	v169 = phi i64
+	v170 = phi u32
+	v171 = const u32 1
+	line "countInWarp" 52
+	checkshift v169
+	v172 = convert u64 v169
+	v173 = shl u32 v171 v172
+	v174 = and u32 v166 v173
+	v175 = ne bool v174 v59
+	line "countInWarp" 61
+	v176 = ballot u32 v175
+	branch b49 b50 v175
+b49:
+	jump b51 v176
+b50:
+	line "countInWarp" 69
+	v177 = not u32 v176
+	jump b51 v177
+b51:
+	v178 = phi u32
+	line "countInWarp" 72
+	v179 = and u32 v170 v178
+	v180 = add i64 v169 v1
+	v181 = lt bool v180 v7
+	branch b52 b53 v181
+b52:
+	line "countInWarp" 43
+	jump b48 v180 v179
+b53:
+	line "countInWarp" 85
+	v182 = convert u64 v167
+	v183 = shl u32 v171 v182
+	v184 = add u32 v183 v168
+	v185 = and u32 v179 v184
+	v186 = onescount u32 v185
+	line "countInWarp" 96
+	v187 = call i64 0 v179 "Len32"
+	v188 = add i64 v187 v78
+	v189 = convert u32 v188
+	line "countInWarp" 107
+	v190 = eq bool v167 v189
+	branch b54 b55 v190
+b54:
+	line "countInWarp" 118
+	v191 = convert i64 v166
+	checkindex v191 v23
+	v192 = mul i64 v191 v5
+	v193 = add i64 v68 v192
+	v194 = add u32 v186 v171
+	v195 = atomic u32 p5 v193 v194 "add"
+	jump b56 v195
+b55:
+	jump b56 v59
+b56:
+	v196 = phi u32
+	line "countInWarp" 133
+	v197 = rem u32 v189 v64
+	v198 = convert i64 v197
+	v199 = shuffle u32 v196 v198
+	v200 = add u32 v199 v186
+	v201 = const u64 8
+	line "sortTile" 128
+	v202 = shl u32 v200 v201
+	v203 = add u32 v202 v164
+	store p6 v163 v203
+	jump b46 v161
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p9
-	v178 = const u32 0
-	jump b32 v67 v178
-b32:
-	v179 = phi i64
-	v180 = phi u32
+	jump b58 v78 v59
+b58:
+	v204 = phi i64
+	v205 = phi u32
 	line "workspace.findStarts" 38
-	v181 = add i64 v179 v1
-	v182 = lt bool v181 v7
-	branch b33 b34 v182
-b33:
+	v206 = add i64 v204 v1
+	v207 = lt bool v206 v7
+	branch b59 b60 v207
+b59:
 	line "workspace.findStarts" 51
-	checkindex v181 v7
-	v183 = mul i64 v181 v58
+	checkindex v206 v7
+	v208 = mul i64 v206 v67
 	line "workspace.findStarts" 53
-	checkindex v23 v28
-	v184 = mul i64 v23 v5
-	v185 = add i64 v183 v184
-	v186 = load u32 p5 v185
-	v187 = mul i64 v181 v5
-	store p9 v187 v186
+	checkindex v19 v23
+	v209 = mul i64 v19 v5
+	v210 = add i64 v208 v209
+	v211 = load u32 p5 v210
+	v212 = mul i64 v206 v5
+	store p9 v212 v211
 	line "workspace.findStarts" 58
-	v188 = load u32 p9 v187
-	v189 = add u32 v180 v188
+	v213 = load u32 p9 v212
+	v214 = add u32 v205 v213
 	line "workspace.findStarts" 40
-	jump b32 v181 v189
-b34:
+	jump b58 v206 v214
+b60:
 	line "workspace.sumOfLowerThreads" 41
-	v190 = rem i64 v23 v13
-	jump b35 v1 v180
-b35:
-	v191 = phi i64
-	v192 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v193 = lt bool v191 v13
-	branch b36 b40 v193
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v194 = sub i64 v190 v191
-	v195 = const i64 31
-	v196 = and i64 v194 v195
-	v197 = shuffle u32 v192 v196
-	line "workspace.sumOfLowerThreads" 80
-	v198 = le bool v191 v190
-	branch b37 b38 v198
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v199 = add u32 v192 v197
-	jump b39 v199
-b38:
-	jump b39 v192
-b39:
-	v200 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v201 = mul i64 v191 v3
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v201 v200
-b40:
-	v202 = const i64 31
-	line "workspace.sumOfLowerThreads" 88
-	v203 = eq bool v190 v202
-	branch b41 b42 v203
-b41:
-	v204 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v205 = mul i64 v57 v5
-	v206 = add i64 v205 v204
-	store p5 v206 v192
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v207 = const i64 8192
-	jump b44 v67 v192
-b44:
-	v208 = phi i64
-	v209 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v210 = add i64 v208 v1
-	v211 = lt bool v210 v7
-	branch b45 b48 v211
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v210 v7
-	v212 = mul i64 v210 v5
-	v213 = add i64 v212 v207
-	v214 = load u32 p5 v213
-	line "workspace.sumOfLowerThreads" 122
-	v215 = lt bool v210 v57
-	branch b46 b47 v215
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v216 = add u32 v209 v214
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v210 v216
-b47:
-	jump b44 v210 v209
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v217 = sub u32 v209 v180
-	v218 = const i64 8224
-	line "workspace.findStarts" 71
-	v219 = convert i64 v217
-	v220 = sub i64 v49 v219
-	line "workspace.findStarts" 72
-	checkindex v23 v28
-	v221 = mul i64 v23 v7
-	v222 = add i64 v221 v218
-	store p5 v222 v220
-	line "workspace.findStarts" 84
-	v223 = convert i64 v180
-	v224 = add i64 v49 v223
-	jump b49 v67 v217
-b49:
-	v225 = phi i64
+	v215 = rem u32 v20 v64
+	v216 = const u32 1
+	jump b61 v216 v205
+b61:
+	v217 = phi u32
+	v218 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v219 = lt bool v217 v64
+	branch b62 b66 v219
+b62:
+	line "workspace.sumOfLowerThreads" 74
+	v220 = sub u32 v215 v217
+	v221 = rem u32 v220 v64
+	v222 = convert i64 v221
+	v223 = shuffle u32 v218 v222
+	line "workspace.sumOfLowerThreads" 82
+	v224 = le bool v217 v215
+	branch b63 b64 v224
+b63:
+	line "workspace.sumOfLowerThreads" 86
+	v225 = add u32 v218 v223
+	jump b65 v225
+b64:
+	jump b65 v218
+b65:
 	v226 = phi u32
-	line "workspace.findStarts" 61
-	v227 = add i64 v225 v1
-	v228 = lt bool v227 v7
-	branch b50 b51 v228
-b50:
-	line "workspace.findStarts" 31
-	checkindex v227 v7
-	v229 = mul i64 v227 v5
-	v230 = load u32 p9 v229
-	line "workspace.findStarts" 96
-	v231 = mul i64 v227 v58
-	v232 = mul i64 v23 v5
-	v233 = add i64 v231 v232
-	store p5 v233 v226
-	line "workspace.findStarts" 102
-	v234 = add u32 v226 v230
-	jump b49 v227 v234
-b51:
-	line "sortTile" 121
+	v227 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v228 = mul u32 v217 v227
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v228 v226
+b66:
+	v229 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v230 = eq bool v215 v229
+	branch b67 b68 v230
+b67:
+	v231 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v232 = mul i64 v66 v5
+	v233 = add i64 v232 v231
+	store p5 v233 v218
+	jump b69
+b68:
+	jump b69
+b69:
+	line "workspace.sumOfLowerThreads" 108
 	barrier
-	jump b52 v67
-b52:
+	v234 = const i64 8192
+	jump b70 v78 v218
+b70:
 	v235 = phi i64
-	v236 = add i64 v235 v1
-	v237 = lt bool v236 v9
-	branch b53 b54 v237
-b53:
-	line "sortTile" 59
-	checkindex v236 v9
-	v238 = mul i64 v236 v3
-	v239 = load u16 p8 v238
-	line "sortTile" 135
-	v240 = mul i64 v236 v5
-	v241 = load u32 p6 v240
-	v242 = const u32 256
-	v243 = rem u32 v241 v242
-	v244 = convert i64 v243
-	line "sortTile" 133
-	checkindex v244 v28
-	v245 = mul i64 v244 v5
-	v246 = add i64 v59 v245
-	v247 = load u32 p5 v246
-	v248 = const u64 8
-	v249 = shr u32 v241 v248
-	v250 = add u32 v247 v249
-	store p6 v240 v250
-	line "sortTile" 150
-	v251 = load u32 p6 v240
-	v252 = const i64 10272
-	v253 = const u32 4096
-	line "put" 23
-	v254 = rem u32 v251 v253
-	v255 = convert u32 v239
-	v256 = convert i64 v254
-	line "put" 24
-	checkindex v256 v51
-	v257 = mul i64 v256 v5
-	v258 = add i64 v257 v252
-	store p5 v258 v255
-	line "sortTile" 147
-	jump b52 v236
-b54:
-	line "sortTile" 157
+	v236 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v237 = add i64 v235 v1
+	v238 = lt bool v237 v7
+	branch b71 b74 v238
+b71:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v237 v7
+	v239 = mul i64 v237 v5
+	v240 = add i64 v239 v234
+	v241 = load u32 p5 v240
+	line "workspace.sumOfLowerThreads" 124
+	v242 = convert u32 v237
+	v243 = lt bool v242 v65
+	branch b72 b73 v243
+b72:
+	line "workspace.sumOfLowerThreads" 130
+	v244 = add u32 v236 v241
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v237 v244
+b73:
+	jump b70 v237 v236
+b74:
+	line "workspace.sumOfLowerThreads" 134
+	v245 = sub u32 v236 v205
+	v246 = const i64 8224
+	line "workspace.findStarts" 71
+	v247 = convert i64 v245
+	v248 = sub i64 v55 v247
+	line "workspace.findStarts" 72
+	checkindex v19 v23
+	v249 = mul i64 v19 v7
+	v250 = add i64 v249 v246
+	store p5 v250 v248
+	line "workspace.findStarts" 84
+	v251 = convert i64 v205
+	v252 = add i64 v55 v251
+	jump b75 v78 v245
+b75:
+	v253 = phi i64
+	v254 = phi u32
+	line "workspace.findStarts" 61
+	v255 = add i64 v253 v1
+	v256 = lt bool v255 v7
+	branch b76 b77 v256
+b76:
+	line "workspace.findStarts" 31
+	checkindex v255 v7
+	v257 = mul i64 v255 v5
+	v258 = load u32 p9 v257
+	line "workspace.findStarts" 96
+	v259 = mul i64 v255 v67
+	v260 = mul i64 v19 v5
+	v261 = add i64 v259 v260
+	store p5 v261 v254
+	line "workspace.findStarts" 102
+	v262 = add u32 v254 v258
+	jump b75 v255 v262
+b77:
+	line "sortTile" 148
 	barrier
-	jump b55 v67
-b55:
-	v259 = phi i64
+	jump b78 v78
+b78:
+	v263 = phi i64
+	v264 = add i64 v263 v1
+	v265 = lt bool v264 v9
+	branch b79 b80 v265
+b79:
+	line "sortTile" 36
+	checkindex v264 v9
+	v266 = mul i64 v264 v5
+	v267 = load u32 p6 v266
+	v268 = const u32 256
 	line "sortTile" 162
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v7
-	branch b56 b57 v261
-b56:
-	line "sortTile" 168
-	checkindex v260 v7
-	v262 = mul i64 v260 v58
-	v263 = mul i64 v23 v5
-	v264 = add i64 v262 v263
-	store p5 v264 v178
-	line "sortTile" 158
-	jump b55 v260
-b57:
-	line "sortTile" 174
-	v265 = load u32 p6 v0
-	v266 = load u32 p6 v5
-	v267 = load u32 p6 v7
-	v268 = load u32 p6 v37
-	v269 = load u32 p6 v9
-	v270 = load u32 p6 v62
-	v271 = load u32 p6 v11
-	v272 = load u32 p6 v65
-	v273 = load u32 p6 v13
-	v274 = const i64 36
-	v275 = load u32 p6 v274
-	v276 = const i64 40
-	v277 = load u32 p6 v276
-	v278 = const i64 44
-	v279 = load u32 p6 v278
-	v280 = const i64 48
-	v281 = load u32 p6 v280
-	v282 = const i64 52
+	v269 = rem u32 v267 v268
+	v270 = convert i64 v269
+	line "sortTile" 160
+	checkindex v270 v23
+	v271 = mul i64 v270 v5
+	v272 = add i64 v68 v271
+	v273 = load u32 p5 v272
+	v274 = const u64 8
+	v275 = shr u32 v267 v274
+	v276 = add u32 v273 v275
+	store p6 v266 v276
+	jump b78 v264
+b80:
+	jump b81 v78
+b81:
+	v277 = phi i64
+	line "sortTile" 157
+	v278 = add i64 v277 v1
+	v279 = lt bool v278 v9
+	branch b82 b83 v279
+b82:
+	line "sortTile" 66
+	checkindex v278 v9
+	v280 = mul i64 v278 v3
+	v281 = load u16 p7 v280
+	line "sortTile" 179
+	v282 = mul i64 v278 v5
 	v283 = load u32 p6 v282
-	v284 = const i64 56
-	v285 = load u32 p6 v284
-	v286 = const i64 60
-	v287 = load u32 p6 v286
-	store p6 v0 v265
-	store p6 v5 v266
-	store p6 v7 v267
-	store p6 v37 v268
-	store p6 v9 v269
-	store p6 v62 v270
-	store p6 v11 v271
-	store p6 v65 v272
-	store p6 v13 v273
-	store p6 v274 v275
-	store p6 v276 v277
-	store p6 v278 v279
-	store p6 v280 v281
-	store p6 v282 v283
-	store p6 v284 v285
-	store p6 v286 v287
+	v284 = const i64 10272
+	line "put" 23
+	v285 = rem u32 v283 v84
+	v286 = convert u32 v281
+	v287 = convert i64 v285
+	line "put" 24
+	checkindex v287 v47
+	v288 = mul i64 v287 v5
+	v289 = add i64 v288 v284
+	store p5 v289 v286
+	line "sortTile" 176
+	jump b81 v278
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v78
+b84:
+	v290 = phi i64
+	line "sortTile" 191
+	v291 = add i64 v290 v1
+	v292 = lt bool v291 v7
+	branch b85 b86 v292
+b85:
+	line "sortTile" 197
+	checkindex v291 v7
+	v293 = mul i64 v291 v67
+	v294 = convert i64 v20
+	line "sortTile" 199
+	checkindex v294 v23
+	v295 = mul i64 v294 v5
+	v296 = add i64 v293 v295
+	store p5 v296 v59
+	line "sortTile" 187
+	jump b84 v291
+b86:
+	line "sortTile" 203
+	v297 = load u32 p6 v0
+	v298 = load u32 p6 v5
+	v299 = load u32 p6 v7
+	v300 = load u32 p6 v34
+	v301 = load u32 p6 v9
+	v302 = load u32 p6 v69
+	v303 = load u32 p6 v11
+	v304 = load u32 p6 v70
+	v305 = load u32 p6 v13
+	v306 = load u32 p6 v71
+	v307 = load u32 p6 v72
+	v308 = load u32 p6 v73
+	v309 = load u32 p6 v74
+	v310 = load u32 p6 v75
+	v311 = load u32 p6 v76
+	v312 = load u32 p6 v77
+	store p6 v0 v297
+	store p6 v5 v298
+	store p6 v7 v299
+	store p6 v34 v300
+	store p6 v9 v301
+	store p6 v69 v302
+	store p6 v11 v303
+	store p6 v70 v304
+	store p6 v13 v305
+	store p6 v71 v306
+	store p6 v72 v307
+	store p6 v73 v308
+	store p6 v74 v309
+	store p6 v75 v310
+	store p6 v76 v311
+	store p6 v77 v312
 	line "storeKeys" 30
 	clear p10
-	jump b58 v67
-b58:
-	v288 = phi i64
-	line "storeKeys" 37
-	v289 = add i64 v288 v1
-	v290 = lt bool v289 v9
-	branch b59 b68 v290
-b59:
-	line "storeKeys" 42
-	v291 = mul i64 v289 v28
-	v292 = add i64 v291 v23
-	v293 = const u16 0
-	v294 = const i64 10272
+	jump b87 v0
+b87:
+	v313 = phi i64
+	line "storeKeys" 40
+	v314 = convert u32 v313
+	v315 = const u32 256
+	v316 = mul u32 v314 v315
+	v317 = add u32 v316 v20
+	v318 = const i64 10272
+	line "get" 51
+	v319 = convert i64 v317
 	line "get" 52
-	checkindex v292 v51
-	v295 = mul i64 v292 v5
-	v296 = add i64 v295 v294
-	v297 = load u32 p5 v296
-	v298 = convert u16 v297
+	checkindex v319 v47
+	v320 = mul i64 v319 v5
+	v321 = add i64 v320 v318
+	v322 = load u32 p5 v321
+	v323 = convert u16 v322
 	line "order.rank" 21
-	v299 = not u16 v2
-	v300 = and u16 v298 v299
+	v324 = not u16 v2
+	v325 = and u16 v323 v324
 	line "order.rank" 30
-	v301 = and u16 v298 v2
-	v302 = ne bool v301 v293
-	branch b60 b61 v302
-b60:
+	v326 = and u16 v323 v2
+	v327 = ne bool v326 v63
+	branch b88 b89 v327
+b88:
 	line "order.rank" 39
-	v303 = neg u16 v300
-	jump b62 v303
-b61:
-	jump b62 v300
-b62:
-	v304 = phi u16
+	v328 = neg u16 v325
+	jump b90 v328
+b89:
+	jump b90 v325
+b90:
+	v329 = phi u16
 	line "order.rank" 43
-	v305 = lt bool v4 v300
-	branch b63 b64 v305
-b63:
-	jump b65 v2
-b64:
-	jump b65 v304
-b65:
-	v306 = phi u16
+	v330 = lt bool v4 v325
+	branch b91 b92 v330
+b91:
+	jump b93 v2
+b92:
+	jump b93 v329
+b93:
+	v331 = phi u16
 	line "order.rank" 55
-	v307 = xor u16 v306 v6
-	v308 = const u32 63
+	v332 = xor u16 v331 v6
+	v333 = const u32 63
 	line "radixPass.digit" 34
-	v309 = and u32 v8 v308
-	v310 = convert u64 v309
-	v311 = shr u16 v307 v310
-	v312 = convert u8 v311
-	v313 = convert u32 v312
-	line "storeKeys" 63
-	checkindex v289 v9
-	store p10 v289 v312
-	line "storeKeys" 74
-	v314 = convert i64 v313
-	checkindex v314 v28
-	v315 = mul i64 v314 v7
-	v316 = add i64 v315 v218
-	v317 = load i64 p5 v316
-	v318 = add i64 v317 v292
+	v334 = and u32 v8 v333
+	v335 = convert u64 v334
+	v336 = shr u16 v332 v335
+	v337 = convert u8 v336
+	v338 = convert u32 v337
+	line "packedDigits.add" 21
+	v339 = div i64 v313 v5
+	v340 = rem i64 v313 v5
+	v341 = mul i64 v340 v7
+	line "packedDigits.add" 24
+	checkshift v341
+	v342 = convert u64 v341
+	v343 = shl u32 v338 v342
+	line "packedDigits.add" 19
+	checkindex v339 v5
+	v344 = mul i64 v339 v5
+	v345 = load u32 p10 v344
+	v346 = or u32 v345 v343
+	store p10 v344 v346
+	line "order.rank" 34
+	branch b94 b95 v327
+b94:
+	line "order.rank" 39
+	v347 = neg u16 v325
+	jump b96 v347
+b95:
+	jump b96 v325
+b96:
+	v348 = phi u16
+	line "order.rank" 43
+	branch b97 b98 v330
+b97:
+	jump b99 v2
+b98:
+	jump b99 v348
+b99:
+	v349 = phi u16
+	line "order.rank" 55
+	v350 = xor u16 v349 v6
+	line "radixPass.digit" 30
+	v351 = shr u16 v350 v335
+	v352 = convert u8 v351
+	v353 = convert u32 v352
+	line "store" 33
+	v354 = convert i64 v353
+	checkindex v354 v23
+	v355 = mul i64 v354 v7
+	v356 = add i64 v355 v246
+	v357 = load i64 p5 v356
+	v358 = add i64 v357 v319
+	line "store" 41
+	v359 = lt bool v317 v62
+	branch b100 b103 v359
+b100:
+	v360 = convert u64 v358
+	v361 = convert u64 v16
+	v362 = lt bool v360 v361
+	branch b101 b102 v362
+b101:
+	line "store" 58
+	checkindex v358 v16
+	store p2 v358 v323
+	jump b104
+b102:
+	jump b104
+b103:
+	jump b104
+b104:
+	line "storeKeys" 67
+	v363 = add i64 v313 v1
+	v364 = lt bool v363 v9
+	branch b105 b106 v364
+b105:
+	line "storeKeys" 33
+	jump b87 v363
+b106:
 	line "storeKeys" 79
-	v319 = lt bool v292 v54
-	branch b66 b67 v319
-b66:
-	line "storeKeys" 84
-	checkindex v318 v17
-	store p2 v318 v298
-	line "storeKeys" 35
-	jump b58 v289
-b67:
-	jump b58 v289
-b68:
-	line "storeKeys" 88
-	v320 = load u8 p10 v0
-	v321 = load u8 p10 v1
-	v322 = load u8 p10 v3
-	v323 = load u8 p10 v16
-	v324 = load u8 p10 v5
-	v325 = load u8 p10 v19
-	v326 = load u8 p10 v21
-	v327 = load u8 p10 v22
-	v328 = load u8 p10 v7
-	v329 = load u8 p10 v24
-	v330 = load u8 p10 v26
-	v331 = load u8 p10 v35
-	v332 = load u8 p10 v37
-	v333 = load u8 p10 v55
-	v334 = load u8 p10 v56
-	v335 = load u8 p10 v60
-	store p10 v0 v320
-	store p10 v1 v321
-	store p10 v3 v322
-	store p10 v16 v323
-	store p10 v5 v324
-	store p10 v19 v325
-	store p10 v21 v326
-	store p10 v22 v327
-	store p10 v7 v328
-	store p10 v24 v329
-	store p10 v26 v330
-	store p10 v35 v331
-	store p10 v37 v332
-	store p10 v55 v333
-	store p10 v56 v334
-	store p10 v60 v335
-	line "moveKeys" 125
+	v365 = load u32 p10 v0
+	v366 = load u32 p10 v5
+	v367 = load u32 p10 v7
+	v368 = load u32 p10 v34
+	store p10 v0 v365
+	store p10 v5 v366
+	store p10 v7 v367
+	store p10 v34 v368
+	line "moveKeys" 113
 	barrier
-	line "moveKeys" 83
-	jump b4 v52 v224
-b69:
-	line "moveKeys" 88
+	v369 = const i32 1
+	v370 = add i32 v54 v369
+	v371 = lt bool v370 v51
+	branch b107 b108 v371
+b107:
+	line "moveKeys" 77
+	jump b8 v370 v252
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -7810,8 +8234,8 @@ array "src" u32 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 64
 local "keys" 64
+local "own" 64
 local "counts" 32
 local "moved" 16
 b0:
@@ -7831,669 +8255,796 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 32
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = extent i64 p3 0
-	v20 = const i64 5
-	v21 = extent i64 p4 0
-	v22 = const i64 6
-	v23 = const i64 7
-	v24 = place i64 0
-	v25 = const i64 9
-	v26 = place i64 3
-	v27 = const i64 10
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = place i64 0
+	line "moveKeys" 54
+	v20 = convert u32 v19
+	v21 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v28 = div i64 v26 v14
-	v29 = const i64 256
-	v30 = mul i64 v28 v29
-	v31 = add i64 v30 v24
-	v32 = mul i64 v31 v14
-	v33 = rem i64 v26 v14
-	v34 = add i64 v32 v33
-	line "moveKeys" 57
-	checkindex v34 v16
-	v35 = load i64 p1 v34
-	v36 = const i64 11
-	line "radixPass.keysOf" 37
-	v37 = mul i64 v33 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v38 = eq bool v21 v0
-	branch b1 b2 v38
+	v22 = div i64 v21 v14
+	v23 = const i64 256
+	v24 = mul i64 v22 v23
+	v25 = add i64 v24 v19
+	v26 = mul i64 v25 v14
+	v27 = rem i64 v21 v14
+	v28 = add i64 v26 v27
+	line "startOf" 47
+	v29 = convert u64 v28
+	v30 = convert u64 v15
+	v31 = lt bool v29 v30
+	branch b1 b2 v31
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v28 v15
+	v32 = load i64 p1 v28
+	jump b3 v32
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v21
-	v39 = load i64 p4 v0
-	v40 = min i64 v39 v10
-	jump b3 v40
+	jump b3 v0
 b3:
-	v41 = phi i64
-	line "radixPass.keysOf" 53
-	v42 = mul i64 v28 v10
-	v43 = min i64 v37 v41
-	v44 = add i64 v42 v43
-	v45 = add i64 v37 v12
-	v46 = min i64 v45 v41
-	v47 = add i64 v42 v46
-	jump b4 v44 v35
+	v33 = phi i64
+	line "radixPass.keysOf" 37
+	v34 = mul i64 v27 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v35 = eq bool v18 v0
+	branch b4 b5 v35
 b4:
-	v48 = phi i64
-	v49 = phi i64
-	line "moveKeys" 85
-	v50 = lt bool v48 v47
-	branch b5 b69 v50
+	jump b6 v10
 b5:
-	v51 = const i64 4096
-	line "moveKeys" 99
-	v52 = add i64 v48 v51
-	v53 = min i64 v52 v47
-	line "moveKeys" 94
-	checkslice v53 v19 "highcap"
-	checkslice v48 v53 "low"
-	v54 = sub i64 v53 v48
-	v55 = const i64 13
-	line "sortTile" 33
-	clear p6
-	v56 = const i64 14
-	line "sortTile" 54
-	v57 = div i64 v24 v13
-	line "sortTile" 52
-	checkindex v57 v5
-	v58 = const i64 1024
-	v59 = mul i64 v57 v58
-	v60 = const i64 15
-	line "loadOwn" 18
-	clear p7
-	v61 = const i64 20
-	v62 = const i64 28
-	v63 = const i64 36
-	v64 = const i64 40
-	v65 = const i64 44
-	v66 = const i64 48
-	v67 = const i64 52
-	v68 = const i64 56
-	v69 = const i64 60
-	v70 = const i64 -1
-	jump b6 v70
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v18
+	v36 = load i64 p4 v0
+	v37 = min i64 v36 v10
+	jump b6 v37
 b6:
-	v71 = phi i64
-	line "loadOwn" 25
-	v72 = add i64 v71 v1
-	v73 = lt bool v72 v9
-	branch b7 b10 v73
+	v38 = phi i64
+	line "radixPass.keysOf" 53
+	v39 = mul i64 v22 v10
+	v40 = min i64 v34 v38
+	v41 = add i64 v39 v40
+	v42 = add i64 v34 v12
+	v43 = min i64 v42 v38
+	v44 = add i64 v39 v43
+	line "tilesIn" 17
+	v45 = sub i64 v44 v41
+	v46 = const i64 4096
+	v47 = const i64 4095
+	line "tilesIn" 21
+	v48 = add i64 v45 v47
+	v49 = div i64 v48 v46
+	v50 = convert i32 v49
+	v51 = const i32 0
+	line "moveKeys" 80
+	v52 = lt bool v51 v50
+	branch b7 b109 v52
 b7:
-	line "ownPosition" 22
-	v74 = rem i64 v24 v13
-	line "ownPosition" 28
-	v75 = mul i64 v57 v9
-	v76 = add i64 v75 v72
-	v77 = mul i64 v76 v13
-	v78 = add i64 v77 v74
-	line "loadOwn" 35
-	v79 = lt bool v78 v54
-	branch b8 b9 v79
+	jump b8 v51 v33
 b8:
-	line "loadOwn" 45
-	checkindex v78 v54
-	v80 = add i64 v48 v78
-	v81 = load u32 p3 v80
-	line "loadOwn" 42
-	checkindex v72 v9
-	v82 = mul i64 v72 v3
-	store p7 v82 v81
-	line "loadOwn" 23
-	jump b6 v72
-b9:
-	jump b6 v72
-b10:
-	line "loadOwn" 48
-	v83 = load u32 p7 v0
-	v84 = load u32 p7 v3
-	v85 = load u32 p7 v5
-	v86 = load u32 p7 v7
-	v87 = load u32 p7 v9
-	v88 = load u32 p7 v61
-	v89 = load u32 p7 v11
-	v90 = load u32 p7 v62
-	v91 = load u32 p7 v13
-	v92 = load u32 p7 v63
-	v93 = load u32 p7 v64
-	v94 = load u32 p7 v65
-	v95 = load u32 p7 v66
-	v96 = load u32 p7 v67
-	v97 = load u32 p7 v68
-	v98 = load u32 p7 v69
-	store p7 v0 v83
-	store p7 v3 v84
-	store p7 v5 v85
-	store p7 v7 v86
-	store p7 v9 v87
-	store p7 v61 v88
-	store p7 v11 v89
-	store p7 v62 v90
-	store p7 v13 v91
-	store p7 v63 v92
-	store p7 v64 v93
-	store p7 v65 v94
-	store p7 v66 v95
-	store p7 v67 v96
-	store p7 v68 v97
-	store p7 v69 v98
-	v99 = load u32 p7 v0
-	v100 = load u32 p7 v3
-	v101 = load u32 p7 v5
-	v102 = load u32 p7 v7
-	v103 = load u32 p7 v9
-	v104 = load u32 p7 v61
-	v105 = load u32 p7 v11
-	v106 = load u32 p7 v62
-	v107 = load u32 p7 v13
-	v108 = load u32 p7 v63
-	v109 = load u32 p7 v64
-	v110 = load u32 p7 v65
-	v111 = load u32 p7 v66
-	v112 = load u32 p7 v67
-	v113 = load u32 p7 v68
-	v114 = load u32 p7 v69
+	v53 = phi i32
+	v54 = phi i64
+	line "tileAt" 19
+	v55 = convert i64 v53
+	v56 = mul i64 v55 v46
+	v57 = add i64 v41 v56
+	v58 = const u32 0
+	line "tileAt" 25
+	v59 = sub i64 v44 v57
+	v60 = min i64 v59 v46
+	v61 = convert u32 v60
+	line "sortTile" 36
+	clear p6
+	v62 = const u32 32
 	line "sortTile" 59
-	clear p8
-	store p8 v0 v99
-	store p8 v3 v100
-	store p8 v5 v101
-	store p8 v7 v102
-	store p8 v9 v103
-	store p8 v61 v104
-	store p8 v11 v105
-	store p8 v62 v106
-	store p8 v13 v107
-	store p8 v63 v108
-	store p8 v64 v109
-	store p8 v65 v110
-	store p8 v66 v111
-	store p8 v67 v112
-	store p8 v68 v113
-	store p8 v69 v114
-	jump b11 v70
+	v63 = div u32 v20 v62
+	v64 = convert i64 v63
+	line "sortTile" 57
+	checkindex v64 v5
+	v65 = const i64 1024
+	v66 = mul i64 v64 v65
+	line "sortTile" 66
+	clear p7
+	v67 = const i64 20
+	v68 = const i64 28
+	v69 = const i64 36
+	v70 = const i64 40
+	v71 = const i64 44
+	v72 = const i64 48
+	v73 = const i64 52
+	v74 = const i64 56
+	v75 = const i64 60
+	v76 = const i64 -1
+	jump b9 v76
+b9:
+	v77 = phi i64
+	line "sortTile" 72
+	v78 = add i64 v77 v1
+	v79 = lt bool v78 v9
+	branch b10 b11 v79
+b10:
+	line "sortTile" 76
+	checkindex v78 v9
+	v80 = mul i64 v78 v3
+	v81 = const u32 255
+	store p6 v80 v81
+	line "sortTile" 70
+	jump b9 v78
 b11:
-	v115 = phi i64
-	v116 = add i64 v115 v1
-	v117 = lt bool v116 v9
-	branch b12 b31 v117
+	v82 = const u32 4096
+	line "eachOwn" 34
+	v83 = eq bool v61 v82
+	branch b12 b29 v83
 b12:
-	checkindex v116 v9
-	v118 = mul i64 v116 v3
-	v119 = load u32 p8 v118
-	line "order.rank" 21
-	v120 = not u32 v2
-	v121 = and u32 v119 v120
-	line "order.rank" 30
-	v122 = and u32 v119 v2
-	v123 = const u32 0
-	v124 = ne bool v122 v123
-	branch b13 b14 v124
+	v84 = le bool v0 v57
+	branch b13 b28 v84
 b13:
-	line "order.rank" 39
-	v125 = neg u32 v121
-	jump b15 v125
+	v85 = const i64 -4096
+	line "eachOwn" 50
+	v86 = add i64 v17 v85
+	v87 = le bool v57 v86
+	branch b14 b27 v87
 b14:
-	jump b15 v121
+	line "eachOwn" 56
+	clear p8
+	line "ownPosition" 24
+	v88 = rem u32 v20 v62
+	v89 = const u32 16
+	line "ownPosition" 30
+	v90 = mul u32 v63 v89
+	v91 = mul u32 v90 v62
+	v92 = add u32 v91 v88
+	line "eachOwn" 67
+	v93 = convert i64 v92
+	v94 = add i64 v57 v93
+	jump b15 v76
 b15:
-	v126 = phi u32
-	line "order.rank" 43
-	v127 = lt bool v4 v121
-	branch b16 b17 v127
+	v95 = phi i64
+	line "eachOwn" 74
+	v96 = add i64 v95 v1
+	v97 = lt bool v96 v9
+	branch b16 b17 v97
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v98 = mul i64 v96 v13
+	v99 = add i64 v94 v98
+	line "eachOwn" 81
+	checkindex v99 v17
+	v100 = load u32 p3 v99
+	line "eachOwn" 78
+	checkindex v96 v9
+	v101 = mul i64 v96 v3
+	store p8 v101 v100
+	line "eachOwn" 72
+	jump b15 v96
 b17:
-	jump b18 v126
+	jump b18 v76
 b18:
-	v128 = phi u32
-	line "order.rank" 55
-	v129 = xor u32 v128 v6
-	v130 = const u32 63
-	line "radixPass.digit" 34
-	v131 = and u32 v8 v130
-	v132 = convert u64 v131
-	v133 = shr u32 v129 v132
-	v134 = convert u8 v133
-	v135 = convert u32 v134
-	line "ownPosition" 22
-	v136 = rem i64 v24 v13
-	line "ownPosition" 28
-	v137 = mul i64 v57 v9
-	v138 = add i64 v137 v116
-	v139 = mul i64 v138 v13
-	v140 = add i64 v139 v136
-	line "sortTile" 82
-	v141 = le bool v54 v140
-	branch b19 b20 v141
+	v102 = phi i64
+	line "eachOwn" 78
+	v103 = add i64 v102 v1
+	v104 = lt bool v103 v9
+	branch b19 b26 v104
 b19:
-	v142 = const u32 255
-	jump b21 v142
+	line "eachOwn" 56
+	checkindex v103 v9
+	v105 = mul i64 v103 v3
+	v106 = load u32 p8 v105
+	line "sortTile" 99
+	store p7 v105 v106
+	line "order.rank" 21
+	v107 = not u32 v2
+	v108 = and u32 v106 v107
+	line "order.rank" 30
+	v109 = and u32 v106 v2
+	v110 = ne bool v109 v58
+	branch b20 b21 v110
 b20:
-	jump b21 v135
+	line "order.rank" 39
+	v111 = neg u32 v108
+	jump b22 v111
 b21:
-	v143 = phi u32
-	v144 = const u32 4294967295
-	jump b22 v0 v144
+	jump b22 v108
 b22:
-	v145 = phi i64
-	v146 = phi u32
-	v147 = const u32 1
-	line "countInWarp" 50
-	checkshift v145
-	v148 = convert u64 v145
-	v149 = shl u32 v147 v148
-	v150 = and u32 v143 v149
-	v151 = ne bool v150 v123
-	line "countInWarp" 59
-	v152 = ballot u32 v151
-	branch b23 b24 v151
+	v112 = phi u32
+	line "order.rank" 43
+	v113 = lt bool v4 v108
+	branch b23 b24 v113
 b23:
-	jump b25 v152
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v153 = not u32 v152
-	jump b25 v153
+	jump b25 v112
 b25:
-	v154 = phi u32
-	line "countInWarp" 70
-	v155 = and u32 v146 v154
-	v156 = add i64 v145 v1
-	v157 = lt bool v156 v5
-	branch b26 b27 v157
+	v114 = phi u32
+	line "order.rank" 55
+	v115 = xor u32 v114 v6
+	v116 = const u32 63
+	line "radixPass.digit" 34
+	v117 = and u32 v8 v116
+	v118 = convert u64 v117
+	v119 = shr u32 v115 v118
+	v120 = convert u8 v119
+	v121 = convert u32 v120
+	line "sortTile" 104
+	store p6 v105 v121
+	line "eachOwn" 97
+	jump b18 v103
 b26:
-	line "countInWarp" 41
-	jump b22 v156 v155
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v136
-	v158 = convert u64 v136
-	v159 = shl u32 v147 v158
-	v160 = add u32 v159 v144
-	v161 = and u32 v155 v160
-	v162 = onescount u32 v161
-	line "countInWarp" 92
-	v163 = call i64 0 v155 "Len32"
-	v164 = add i64 v163 v70
-	line "countInWarp" 103
-	v165 = eq bool v136 v164
-	branch b28 b29 v165
+	jump b30
 b28:
-	line "countInWarp" 114
-	v166 = convert i64 v143
-	checkindex v166 v29
-	v167 = mul i64 v166 v3
-	v168 = add i64 v59 v167
-	v169 = add u32 v162 v147
-	v170 = atomic u32 p5 v168 v169 "add"
-	jump b30 v170
+	jump b30
 b29:
-	jump b30 v123
+	jump b30
 b30:
-	v171 = phi u32
-	v172 = const i64 31
-	line "countInWarp" 127
-	v173 = and i64 v164 v172
-	v174 = shuffle u32 v171 v173
-	v175 = add u32 v174 v162
-	v176 = const u64 8
-	line "sortTile" 101
-	v177 = shl u32 v175 v176
-	v178 = or u32 v177 v143
-	store p6 v118 v178
-	jump b11 v116
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v122 = phi i64
+	line "ownPosition" 24
+	v123 = rem u32 v20 v62
+	v124 = const u32 16
+	line "ownPosition" 30
+	v125 = mul u32 v63 v124
+	v126 = mul u32 v125 v62
+	v127 = add u32 v126 v123
+	v128 = convert u32 v122
+	v129 = mul u32 v128 v62
+	v130 = add u32 v127 v129
+	line "eachOwn" 119
+	v131 = convert i64 v130
+	v132 = add i64 v57 v131
+	line "eachOwn" 122
+	v133 = lt bool v130 v61
+	branch b32 b41 v133
+b32:
+	v134 = convert u64 v132
+	v135 = convert u64 v17
+	v136 = lt bool v134 v135
+	branch b33 b40 v136
+b33:
+	line "eachOwn" 142
+	checkindex v132 v17
+	v137 = load u32 p3 v132
+	line "sortTile" 99
+	checkindex v122 v9
+	v138 = mul i64 v122 v3
+	store p7 v138 v137
+	line "order.rank" 21
+	v139 = not u32 v2
+	v140 = and u32 v137 v139
+	line "order.rank" 30
+	v141 = and u32 v137 v2
+	v142 = ne bool v141 v58
+	branch b34 b35 v142
+b34:
+	line "order.rank" 39
+	v143 = neg u32 v140
+	jump b36 v143
+b35:
+	jump b36 v140
+b36:
+	v144 = phi u32
+	line "order.rank" 43
+	v145 = lt bool v4 v140
+	branch b37 b38 v145
+b37:
+	jump b39 v2
+b38:
+	jump b39 v144
+b39:
+	v146 = phi u32
+	line "order.rank" 55
+	v147 = xor u32 v146 v6
+	v148 = const u32 63
+	line "radixPass.digit" 34
+	v149 = and u32 v8 v148
+	v150 = convert u64 v149
+	v151 = shr u32 v147 v150
+	v152 = convert u8 v151
+	v153 = convert u32 v152
+	line "sortTile" 104
+	store p6 v138 v153
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v154 = add i64 v122 v1
+	v155 = lt bool v154 v9
+	branch b43 b44 v155
+b43:
+	line "eachOwn" 101
+	jump b31 v154
+b44:
+	jump b45
+b45:
+	jump b46 v76
+b46:
+	v156 = phi i64
+	line "sortTile" 83
+	v157 = add i64 v156 v1
+	v158 = lt bool v157 v9
+	branch b47 b57 v158
+b47:
+	line "sortTile" 36
+	checkindex v157 v9
+	v159 = mul i64 v157 v3
+	v160 = load u32 p6 v159
+	v161 = const u32 256
+	line "sortTile" 126
+	v162 = rem u32 v160 v161
+	line "countInWarp" 33
+	v163 = rem u32 v20 v62
+	v164 = const u32 4294967295
+	jump b48 v0 v164
+b48:
+	v165 = phi i64
+	v166 = phi u32
+	v167 = const u32 1
+	line "countInWarp" 52
+	checkshift v165
+	v168 = convert u64 v165
+	v169 = shl u32 v167 v168
+	v170 = and u32 v162 v169
+	v171 = ne bool v170 v58
+	line "countInWarp" 61
+	v172 = ballot u32 v171
+	branch b49 b50 v171
+b49:
+	jump b51 v172
+b50:
+	line "countInWarp" 69
+	v173 = not u32 v172
+	jump b51 v173
+b51:
+	v174 = phi u32
+	line "countInWarp" 72
+	v175 = and u32 v166 v174
+	v176 = add i64 v165 v1
+	v177 = lt bool v176 v5
+	branch b52 b53 v177
+b52:
+	line "countInWarp" 43
+	jump b48 v176 v175
+b53:
+	line "countInWarp" 85
+	v178 = convert u64 v163
+	v179 = shl u32 v167 v178
+	v180 = add u32 v179 v164
+	v181 = and u32 v175 v180
+	v182 = onescount u32 v181
+	line "countInWarp" 96
+	v183 = call i64 0 v175 "Len32"
+	v184 = add i64 v183 v76
+	v185 = convert u32 v184
+	line "countInWarp" 107
+	v186 = eq bool v163 v185
+	branch b54 b55 v186
+b54:
+	line "countInWarp" 118
+	v187 = convert i64 v162
+	checkindex v187 v23
+	v188 = mul i64 v187 v3
+	v189 = add i64 v66 v188
+	v190 = add u32 v182 v167
+	v191 = atomic u32 p5 v189 v190 "add"
+	jump b56 v191
+b55:
+	jump b56 v58
+b56:
+	v192 = phi u32
+	line "countInWarp" 133
+	v193 = rem u32 v185 v62
+	v194 = convert i64 v193
+	v195 = shuffle u32 v192 v194
+	v196 = add u32 v195 v182
+	v197 = const u64 8
+	line "sortTile" 128
+	v198 = shl u32 v196 v197
+	v199 = add u32 v198 v160
+	store p6 v159 v199
+	jump b46 v157
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p9
-	v179 = const u32 0
-	jump b32 v70 v179
-b32:
-	v180 = phi i64
-	v181 = phi u32
-	line "workspace.findStarts" 38
-	v182 = add i64 v180 v1
-	v183 = lt bool v182 v5
-	branch b33 b34 v183
-b33:
-	line "workspace.findStarts" 51
-	checkindex v182 v5
-	v184 = mul i64 v182 v58
-	line "workspace.findStarts" 53
-	checkindex v24 v29
-	v185 = mul i64 v24 v3
-	v186 = add i64 v184 v185
-	v187 = load u32 p5 v186
-	v188 = mul i64 v182 v3
-	store p9 v188 v187
-	line "workspace.findStarts" 58
-	v189 = load u32 p9 v188
-	v190 = add u32 v181 v189
-	line "workspace.findStarts" 40
-	jump b32 v182 v190
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v191 = rem i64 v24 v13
-	jump b35 v1 v181
-b35:
-	v192 = phi i64
-	v193 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v194 = lt bool v192 v13
-	branch b36 b40 v194
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v195 = sub i64 v191 v192
-	v196 = const i64 31
-	v197 = and i64 v195 v196
-	v198 = shuffle u32 v193 v197
-	line "workspace.sumOfLowerThreads" 80
-	v199 = le bool v192 v191
-	branch b37 b38 v199
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v200 = add u32 v193 v198
-	jump b39 v200
-b38:
-	jump b39 v193
-b39:
+	jump b58 v76 v58
+b58:
+	v200 = phi i64
 	v201 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v202 = mul i64 v192 v15
+	line "workspace.findStarts" 38
+	v202 = add i64 v200 v1
+	v203 = lt bool v202 v5
+	branch b59 b60 v203
+b59:
+	line "workspace.findStarts" 51
+	checkindex v202 v5
+	v204 = mul i64 v202 v65
+	line "workspace.findStarts" 53
+	checkindex v19 v23
+	v205 = mul i64 v19 v3
+	v206 = add i64 v204 v205
+	v207 = load u32 p5 v206
+	v208 = mul i64 v202 v3
+	store p9 v208 v207
+	line "workspace.findStarts" 58
+	v209 = load u32 p9 v208
+	v210 = add u32 v201 v209
+	line "workspace.findStarts" 40
+	jump b58 v202 v210
+b60:
+	line "workspace.sumOfLowerThreads" 41
+	v211 = rem u32 v20 v62
+	v212 = const u32 1
+	jump b61 v212 v201
+b61:
+	v213 = phi u32
+	v214 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v215 = lt bool v213 v62
+	branch b62 b66 v215
+b62:
+	line "workspace.sumOfLowerThreads" 74
+	v216 = sub u32 v211 v213
+	v217 = rem u32 v216 v62
+	v218 = convert i64 v217
+	v219 = shuffle u32 v214 v218
+	line "workspace.sumOfLowerThreads" 82
+	v220 = le bool v213 v211
+	branch b63 b64 v220
+b63:
+	line "workspace.sumOfLowerThreads" 86
+	v221 = add u32 v214 v219
+	jump b65 v221
+b64:
+	jump b65 v214
+b65:
+	v222 = phi u32
+	v223 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v224 = mul u32 v213 v223
 	line "workspace.sumOfLowerThreads" 48
-	jump b35 v202 v201
-b40:
-	v203 = const i64 31
-	line "workspace.sumOfLowerThreads" 88
-	v204 = eq bool v191 v203
-	branch b41 b42 v204
-b41:
-	v205 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v206 = mul i64 v57 v3
-	v207 = add i64 v206 v205
-	store p5 v207 v193
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
+	jump b61 v224 v222
+b66:
+	v225 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v226 = eq bool v211 v225
+	branch b67 b68 v226
+b67:
+	v227 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v228 = mul i64 v64 v3
+	v229 = add i64 v228 v227
+	store p5 v229 v214
+	jump b69
+b68:
+	jump b69
+b69:
+	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v208 = const i64 8192
-	jump b44 v70 v193
-b44:
-	v209 = phi i64
-	v210 = phi u32
+	v230 = const i64 8192
+	jump b70 v76 v214
+b70:
+	v231 = phi i64
+	v232 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v211 = add i64 v209 v1
-	v212 = lt bool v211 v5
-	branch b45 b48 v212
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v211 v5
-	v213 = mul i64 v211 v3
-	v214 = add i64 v213 v208
-	v215 = load u32 p5 v214
-	line "workspace.sumOfLowerThreads" 122
-	v216 = lt bool v211 v57
-	branch b46 b47 v216
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v217 = add u32 v210 v215
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v211 v217
-b47:
-	jump b44 v211 v210
-b48:
+	v233 = add i64 v231 v1
+	v234 = lt bool v233 v5
+	branch b71 b74 v234
+b71:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v233 v5
+	v235 = mul i64 v233 v3
+	v236 = add i64 v235 v230
+	v237 = load u32 p5 v236
+	line "workspace.sumOfLowerThreads" 124
+	v238 = convert u32 v233
+	v239 = lt bool v238 v63
+	branch b72 b73 v239
+b72:
 	line "workspace.sumOfLowerThreads" 130
-	v218 = sub u32 v210 v181
-	v219 = const i64 8224
+	v240 = add u32 v232 v237
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v233 v240
+b73:
+	jump b70 v233 v232
+b74:
+	line "workspace.sumOfLowerThreads" 134
+	v241 = sub u32 v232 v201
+	v242 = const i64 8224
 	line "workspace.findStarts" 71
-	v220 = convert i64 v218
-	v221 = sub i64 v49 v220
+	v243 = convert i64 v241
+	v244 = sub i64 v54 v243
 	line "workspace.findStarts" 72
-	checkindex v24 v29
-	v222 = mul i64 v24 v5
-	v223 = add i64 v222 v219
-	store p5 v223 v221
+	checkindex v19 v23
+	v245 = mul i64 v19 v5
+	v246 = add i64 v245 v242
+	store p5 v246 v244
 	line "workspace.findStarts" 84
-	v224 = convert i64 v181
-	v225 = add i64 v49 v224
-	jump b49 v70 v218
-b49:
-	v226 = phi i64
-	v227 = phi u32
+	v247 = convert i64 v201
+	v248 = add i64 v54 v247
+	jump b75 v76 v241
+b75:
+	v249 = phi i64
+	v250 = phi u32
 	line "workspace.findStarts" 61
-	v228 = add i64 v226 v1
-	v229 = lt bool v228 v5
-	branch b50 b51 v229
-b50:
+	v251 = add i64 v249 v1
+	v252 = lt bool v251 v5
+	branch b76 b77 v252
+b76:
 	line "workspace.findStarts" 31
-	checkindex v228 v5
-	v230 = mul i64 v228 v3
-	v231 = load u32 p9 v230
+	checkindex v251 v5
+	v253 = mul i64 v251 v3
+	v254 = load u32 p9 v253
 	line "workspace.findStarts" 96
-	v232 = mul i64 v228 v58
-	v233 = mul i64 v24 v3
-	v234 = add i64 v232 v233
-	store p5 v234 v227
+	v255 = mul i64 v251 v65
+	v256 = mul i64 v19 v3
+	v257 = add i64 v255 v256
+	store p5 v257 v250
 	line "workspace.findStarts" 102
-	v235 = add u32 v227 v231
-	jump b49 v228 v235
-b51:
-	line "sortTile" 121
+	v258 = add u32 v250 v254
+	jump b75 v251 v258
+b77:
+	line "sortTile" 148
 	barrier
-	jump b52 v70
-b52:
-	v236 = phi i64
-	v237 = add i64 v236 v1
-	v238 = lt bool v237 v9
-	branch b53 b54 v238
-b53:
-	line "sortTile" 59
-	checkindex v237 v9
-	v239 = mul i64 v237 v3
-	v240 = load u32 p8 v239
-	line "sortTile" 135
-	v241 = load u32 p6 v239
-	v242 = const u32 256
-	v243 = rem u32 v241 v242
-	v244 = convert i64 v243
-	line "sortTile" 133
-	checkindex v244 v29
-	v245 = mul i64 v244 v3
-	v246 = add i64 v59 v245
-	v247 = load u32 p5 v246
-	v248 = const u64 8
-	v249 = shr u32 v241 v248
-	v250 = add u32 v247 v249
-	store p6 v239 v250
-	line "sortTile" 150
-	v251 = load u32 p6 v239
-	v252 = const i64 10272
-	v253 = const u32 4096
-	line "put" 23
-	v254 = rem u32 v251 v253
-	v255 = convert i64 v254
-	line "put" 24
-	checkindex v255 v51
-	v256 = mul i64 v255 v3
-	v257 = add i64 v256 v252
-	store p5 v257 v240
-	line "sortTile" 147
-	jump b52 v237
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v70
-b55:
-	v258 = phi i64
+	jump b78 v76
+b78:
+	v259 = phi i64
+	v260 = add i64 v259 v1
+	v261 = lt bool v260 v9
+	branch b79 b80 v261
+b79:
+	line "sortTile" 36
+	checkindex v260 v9
+	v262 = mul i64 v260 v3
+	v263 = load u32 p6 v262
+	v264 = const u32 256
 	line "sortTile" 162
-	v259 = add i64 v258 v1
-	v260 = lt bool v259 v5
-	branch b56 b57 v260
-b56:
-	line "sortTile" 168
-	checkindex v259 v5
-	v261 = mul i64 v259 v58
-	v262 = mul i64 v24 v3
-	v263 = add i64 v261 v262
-	store p5 v263 v179
-	line "sortTile" 158
-	jump b55 v259
-b57:
-	line "sortTile" 174
-	v264 = load u32 p6 v0
-	v265 = load u32 p6 v3
-	v266 = load u32 p6 v5
-	v267 = load u32 p6 v7
-	v268 = load u32 p6 v9
-	v269 = load u32 p6 v61
-	v270 = load u32 p6 v11
-	v271 = load u32 p6 v62
-	v272 = load u32 p6 v13
-	v273 = load u32 p6 v63
-	v274 = load u32 p6 v64
-	v275 = load u32 p6 v65
-	v276 = load u32 p6 v66
-	v277 = load u32 p6 v67
-	v278 = load u32 p6 v68
-	v279 = load u32 p6 v69
-	store p6 v0 v264
-	store p6 v3 v265
-	store p6 v5 v266
-	store p6 v7 v267
-	store p6 v9 v268
-	store p6 v61 v269
-	store p6 v11 v270
-	store p6 v62 v271
-	store p6 v13 v272
-	store p6 v63 v273
-	store p6 v64 v274
-	store p6 v65 v275
-	store p6 v66 v276
-	store p6 v67 v277
-	store p6 v68 v278
-	store p6 v69 v279
+	v265 = rem u32 v263 v264
+	v266 = convert i64 v265
+	line "sortTile" 160
+	checkindex v266 v23
+	v267 = mul i64 v266 v3
+	v268 = add i64 v66 v267
+	v269 = load u32 p5 v268
+	v270 = const u64 8
+	v271 = shr u32 v263 v270
+	v272 = add u32 v269 v271
+	store p6 v262 v272
+	jump b78 v260
+b80:
+	jump b81 v76
+b81:
+	v273 = phi i64
+	line "sortTile" 157
+	v274 = add i64 v273 v1
+	v275 = lt bool v274 v9
+	branch b82 b83 v275
+b82:
+	line "sortTile" 66
+	checkindex v274 v9
+	v276 = mul i64 v274 v3
+	v277 = load u32 p7 v276
+	line "sortTile" 179
+	v278 = load u32 p6 v276
+	v279 = const i64 10272
+	line "put" 23
+	v280 = rem u32 v278 v82
+	v281 = convert i64 v280
+	line "put" 24
+	checkindex v281 v46
+	v282 = mul i64 v281 v3
+	v283 = add i64 v282 v279
+	store p5 v283 v277
+	line "sortTile" 176
+	jump b81 v274
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v76
+b84:
+	v284 = phi i64
+	line "sortTile" 191
+	v285 = add i64 v284 v1
+	v286 = lt bool v285 v5
+	branch b85 b86 v286
+b85:
+	line "sortTile" 197
+	checkindex v285 v5
+	v287 = mul i64 v285 v65
+	v288 = convert i64 v20
+	line "sortTile" 199
+	checkindex v288 v23
+	v289 = mul i64 v288 v3
+	v290 = add i64 v287 v289
+	store p5 v290 v58
+	line "sortTile" 187
+	jump b84 v285
+b86:
+	line "sortTile" 203
+	v291 = load u32 p6 v0
+	v292 = load u32 p6 v3
+	v293 = load u32 p6 v5
+	v294 = load u32 p6 v7
+	v295 = load u32 p6 v9
+	v296 = load u32 p6 v67
+	v297 = load u32 p6 v11
+	v298 = load u32 p6 v68
+	v299 = load u32 p6 v13
+	v300 = load u32 p6 v69
+	v301 = load u32 p6 v70
+	v302 = load u32 p6 v71
+	v303 = load u32 p6 v72
+	v304 = load u32 p6 v73
+	v305 = load u32 p6 v74
+	v306 = load u32 p6 v75
+	store p6 v0 v291
+	store p6 v3 v292
+	store p6 v5 v293
+	store p6 v7 v294
+	store p6 v9 v295
+	store p6 v67 v296
+	store p6 v11 v297
+	store p6 v68 v298
+	store p6 v13 v299
+	store p6 v69 v300
+	store p6 v70 v301
+	store p6 v71 v302
+	store p6 v72 v303
+	store p6 v73 v304
+	store p6 v74 v305
+	store p6 v75 v306
 	line "storeKeys" 30
 	clear p10
-	jump b58 v70
-b58:
-	v280 = phi i64
-	line "storeKeys" 37
-	v281 = add i64 v280 v1
-	v282 = lt bool v281 v9
-	branch b59 b68 v282
-b59:
-	line "storeKeys" 42
-	v283 = mul i64 v281 v29
-	v284 = add i64 v283 v24
-	v285 = const i64 10272
+	jump b87 v0
+b87:
+	v307 = phi i64
+	line "storeKeys" 40
+	v308 = convert u32 v307
+	v309 = const u32 256
+	v310 = mul u32 v308 v309
+	v311 = add u32 v310 v20
+	v312 = const i64 10272
+	line "get" 51
+	v313 = convert i64 v311
 	line "get" 52
-	checkindex v284 v51
-	v286 = mul i64 v284 v3
-	v287 = add i64 v286 v285
-	v288 = load u32 p5 v287
+	checkindex v313 v46
+	v314 = mul i64 v313 v3
+	v315 = add i64 v314 v312
+	v316 = load u32 p5 v315
 	line "order.rank" 21
-	v289 = not u32 v2
-	v290 = and u32 v288 v289
+	v317 = not u32 v2
+	v318 = and u32 v316 v317
 	line "order.rank" 30
-	v291 = and u32 v288 v2
-	v292 = ne bool v291 v179
-	branch b60 b61 v292
-b60:
+	v319 = and u32 v316 v2
+	v320 = ne bool v319 v58
+	branch b88 b89 v320
+b88:
 	line "order.rank" 39
-	v293 = neg u32 v290
-	jump b62 v293
-b61:
-	jump b62 v290
-b62:
-	v294 = phi u32
+	v321 = neg u32 v318
+	jump b90 v321
+b89:
+	jump b90 v318
+b90:
+	v322 = phi u32
 	line "order.rank" 43
-	v295 = lt bool v4 v290
-	branch b63 b64 v295
-b63:
-	jump b65 v2
-b64:
-	jump b65 v294
-b65:
-	v296 = phi u32
+	v323 = lt bool v4 v318
+	branch b91 b92 v323
+b91:
+	jump b93 v2
+b92:
+	jump b93 v322
+b93:
+	v324 = phi u32
 	line "order.rank" 55
-	v297 = xor u32 v296 v6
-	v298 = const u32 63
+	v325 = xor u32 v324 v6
+	v326 = const u32 63
 	line "radixPass.digit" 34
-	v299 = and u32 v8 v298
-	v300 = convert u64 v299
-	v301 = shr u32 v297 v300
-	v302 = convert u8 v301
-	v303 = convert u32 v302
-	line "storeKeys" 63
-	checkindex v281 v9
-	store p10 v281 v302
-	line "storeKeys" 74
-	v304 = convert i64 v303
-	checkindex v304 v29
-	v305 = mul i64 v304 v5
-	v306 = add i64 v305 v219
-	v307 = load i64 p5 v306
-	v308 = add i64 v307 v284
+	v327 = and u32 v8 v326
+	v328 = convert u64 v327
+	v329 = shr u32 v325 v328
+	v330 = convert u8 v329
+	v331 = convert u32 v330
+	line "packedDigits.add" 21
+	v332 = div i64 v307 v3
+	v333 = rem i64 v307 v3
+	v334 = mul i64 v333 v5
+	line "packedDigits.add" 24
+	checkshift v334
+	v335 = convert u64 v334
+	v336 = shl u32 v331 v335
+	line "packedDigits.add" 19
+	checkindex v332 v3
+	v337 = mul i64 v332 v3
+	v338 = load u32 p10 v337
+	v339 = or u32 v338 v336
+	store p10 v337 v339
+	line "order.rank" 34
+	branch b94 b95 v320
+b94:
+	line "order.rank" 39
+	v340 = neg u32 v318
+	jump b96 v340
+b95:
+	jump b96 v318
+b96:
+	v341 = phi u32
+	line "order.rank" 43
+	branch b97 b98 v323
+b97:
+	jump b99 v2
+b98:
+	jump b99 v341
+b99:
+	v342 = phi u32
+	line "order.rank" 55
+	v343 = xor u32 v342 v6
+	line "radixPass.digit" 30
+	v344 = shr u32 v343 v328
+	v345 = convert u8 v344
+	v346 = convert u32 v345
+	line "store" 33
+	v347 = convert i64 v346
+	checkindex v347 v23
+	v348 = mul i64 v347 v5
+	v349 = add i64 v348 v242
+	v350 = load i64 p5 v349
+	v351 = add i64 v350 v313
+	line "store" 41
+	v352 = lt bool v311 v61
+	branch b100 b103 v352
+b100:
+	v353 = convert u64 v351
+	v354 = convert u64 v16
+	v355 = lt bool v353 v354
+	branch b101 b102 v355
+b101:
+	line "store" 58
+	checkindex v351 v16
+	store p2 v351 v316
+	jump b104
+b102:
+	jump b104
+b103:
+	jump b104
+b104:
+	line "storeKeys" 67
+	v356 = add i64 v307 v1
+	v357 = lt bool v356 v9
+	branch b105 b106 v357
+b105:
+	line "storeKeys" 33
+	jump b87 v356
+b106:
 	line "storeKeys" 79
-	v309 = lt bool v284 v54
-	branch b66 b67 v309
-b66:
-	line "storeKeys" 84
-	checkindex v308 v18
-	store p2 v308 v288
-	line "storeKeys" 35
-	jump b58 v281
-b67:
-	jump b58 v281
-b68:
-	line "storeKeys" 88
-	v310 = load u8 p10 v0
-	v311 = load u8 p10 v1
-	v312 = load u8 p10 v15
-	v313 = load u8 p10 v17
-	v314 = load u8 p10 v3
-	v315 = load u8 p10 v20
-	v316 = load u8 p10 v22
-	v317 = load u8 p10 v23
-	v318 = load u8 p10 v5
-	v319 = load u8 p10 v25
-	v320 = load u8 p10 v27
-	v321 = load u8 p10 v36
-	v322 = load u8 p10 v7
-	v323 = load u8 p10 v55
-	v324 = load u8 p10 v56
-	v325 = load u8 p10 v60
-	store p10 v0 v310
-	store p10 v1 v311
-	store p10 v15 v312
-	store p10 v17 v313
-	store p10 v3 v314
-	store p10 v20 v315
-	store p10 v22 v316
-	store p10 v23 v317
-	store p10 v5 v318
-	store p10 v25 v319
-	store p10 v27 v320
-	store p10 v36 v321
-	store p10 v7 v322
-	store p10 v55 v323
-	store p10 v56 v324
-	store p10 v60 v325
-	line "moveKeys" 125
+	v358 = load u32 p10 v0
+	v359 = load u32 p10 v3
+	v360 = load u32 p10 v5
+	v361 = load u32 p10 v7
+	store p10 v0 v358
+	store p10 v3 v359
+	store p10 v5 v360
+	store p10 v7 v361
+	line "moveKeys" 113
 	barrier
-	line "moveKeys" 83
-	jump b4 v52 v225
-b69:
-	line "moveKeys" 88
+	v362 = const i32 1
+	v363 = add i32 v53 v362
+	v364 = lt bool v363 v50
+	branch b107 b108 v364
+b107:
+	line "moveKeys" 77
+	jump b8 v363 v248
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -8518,8 +9069,8 @@ array "src" u64 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 128
 local "keys" 128
+local "own" 128
 local "counts" 32
 local "moved" 16
 b0:
@@ -8539,697 +9090,816 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 48
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = const i64 4
-	v20 = extent i64 p3 0
-	v21 = const i64 5
-	v22 = extent i64 p4 0
-	v23 = const i64 6
-	v24 = const i64 7
-	v25 = place i64 0
-	v26 = const i64 9
-	v27 = place i64 3
-	v28 = const i64 10
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = extent i64 p4 0
+	v20 = place i64 0
+	line "moveKeys" 54
+	v21 = convert u32 v20
+	v22 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v29 = div i64 v27 v14
-	v30 = const i64 256
-	v31 = mul i64 v29 v30
-	v32 = add i64 v31 v25
-	v33 = mul i64 v32 v14
-	v34 = rem i64 v27 v14
-	v35 = add i64 v33 v34
-	line "moveKeys" 57
-	checkindex v35 v16
-	v36 = load i64 p1 v35
-	v37 = const i64 11
-	line "radixPass.keysOf" 37
-	v38 = mul i64 v34 v12
-	v39 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v40 = eq bool v22 v0
-	branch b1 b2 v40
+	v23 = div i64 v22 v14
+	v24 = const i64 256
+	v25 = mul i64 v23 v24
+	v26 = add i64 v25 v20
+	v27 = mul i64 v26 v14
+	v28 = rem i64 v22 v14
+	v29 = add i64 v27 v28
+	line "startOf" 47
+	v30 = convert u64 v29
+	v31 = convert u64 v15
+	v32 = lt bool v30 v31
+	branch b1 b2 v32
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v29 v15
+	v33 = load i64 p1 v29
+	jump b3 v33
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v22
-	v41 = load i64 p4 v0
-	v42 = min i64 v41 v10
-	jump b3 v42
+	jump b3 v0
 b3:
-	v43 = phi i64
-	line "radixPass.keysOf" 53
-	v44 = mul i64 v29 v10
-	v45 = min i64 v38 v43
-	v46 = add i64 v44 v45
-	v47 = add i64 v38 v12
-	v48 = min i64 v47 v43
-	v49 = add i64 v44 v48
-	jump b4 v46 v36
+	v34 = phi i64
+	v35 = const i64 12
+	line "radixPass.keysOf" 37
+	v36 = mul i64 v28 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v37 = eq bool v19 v0
+	branch b4 b5 v37
 b4:
-	v50 = phi i64
-	v51 = phi i64
-	line "moveKeys" 85
-	v52 = lt bool v50 v49
-	branch b5 b69 v52
+	jump b6 v10
 b5:
-	v53 = const i64 4096
-	line "moveKeys" 99
-	v54 = add i64 v50 v53
-	v55 = min i64 v54 v49
-	line "moveKeys" 94
-	checkslice v55 v20 "highcap"
-	checkslice v50 v55 "low"
-	v56 = sub i64 v55 v50
-	v57 = const i64 13
-	line "sortTile" 33
-	clear p6
-	v58 = const i64 14
-	line "sortTile" 54
-	v59 = div i64 v25 v9
-	line "sortTile" 52
-	checkindex v59 v3
-	v60 = const i64 1024
-	v61 = mul i64 v59 v60
-	v62 = const i64 15
-	line "loadOwn" 18
-	clear p7
-	v63 = const i64 56
-	v64 = const i64 64
-	v65 = const i64 72
-	v66 = const i64 80
-	v67 = const i64 88
-	v68 = const i64 96
-	v69 = const i64 104
-	v70 = const i64 112
-	v71 = const i64 120
-	v72 = const i64 -1
-	jump b6 v72
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v19
+	v38 = load i64 p4 v0
+	v39 = min i64 v38 v10
+	jump b6 v39
 b6:
-	v73 = phi i64
-	line "loadOwn" 25
-	v74 = add i64 v73 v1
-	v75 = lt bool v74 v5
-	branch b7 b10 v75
+	v40 = phi i64
+	line "radixPass.keysOf" 53
+	v41 = mul i64 v23 v10
+	v42 = min i64 v36 v40
+	v43 = add i64 v41 v42
+	v44 = add i64 v36 v12
+	v45 = min i64 v44 v40
+	v46 = add i64 v41 v45
+	line "tilesIn" 17
+	v47 = sub i64 v46 v43
+	v48 = const i64 4096
+	v49 = const i64 4095
+	line "tilesIn" 21
+	v50 = add i64 v47 v49
+	v51 = div i64 v50 v48
+	v52 = convert i32 v51
+	v53 = const i32 0
+	line "moveKeys" 80
+	v54 = lt bool v53 v52
+	branch b7 b109 v54
 b7:
-	line "ownPosition" 22
-	v76 = rem i64 v25 v9
-	line "ownPosition" 28
-	v77 = mul i64 v59 v5
-	v78 = add i64 v77 v74
-	v79 = mul i64 v78 v9
-	v80 = add i64 v79 v76
-	line "loadOwn" 35
-	v81 = lt bool v80 v56
-	branch b8 b9 v81
+	jump b8 v53 v34
 b8:
-	line "loadOwn" 45
-	checkindex v80 v56
-	v82 = add i64 v50 v80
-	v83 = load u64 p3 v82
-	line "loadOwn" 42
-	checkindex v74 v5
-	v84 = mul i64 v74 v3
-	store p7 v84 v83
-	line "loadOwn" 23
-	jump b6 v74
-b9:
-	jump b6 v74
-b10:
-	line "loadOwn" 48
-	v85 = load u64 p7 v0
-	v86 = load u64 p7 v3
-	v87 = load u64 p7 v5
-	v88 = load u64 p7 v7
-	v89 = load u64 p7 v9
-	v90 = load u64 p7 v11
-	v91 = load u64 p7 v13
-	v92 = load u64 p7 v63
-	v93 = load u64 p7 v64
-	v94 = load u64 p7 v65
-	v95 = load u64 p7 v66
-	v96 = load u64 p7 v67
-	v97 = load u64 p7 v68
-	v98 = load u64 p7 v69
-	v99 = load u64 p7 v70
-	v100 = load u64 p7 v71
-	store p7 v0 v85
-	store p7 v3 v86
-	store p7 v5 v87
-	store p7 v7 v88
-	store p7 v9 v89
-	store p7 v11 v90
-	store p7 v13 v91
-	store p7 v63 v92
-	store p7 v64 v93
-	store p7 v65 v94
-	store p7 v66 v95
-	store p7 v67 v96
-	store p7 v68 v97
-	store p7 v69 v98
-	store p7 v70 v99
-	store p7 v71 v100
-	v101 = load u64 p7 v0
-	v102 = load u64 p7 v3
-	v103 = load u64 p7 v5
-	v104 = load u64 p7 v7
-	v105 = load u64 p7 v9
-	v106 = load u64 p7 v11
-	v107 = load u64 p7 v13
-	v108 = load u64 p7 v63
-	v109 = load u64 p7 v64
-	v110 = load u64 p7 v65
-	v111 = load u64 p7 v66
-	v112 = load u64 p7 v67
-	v113 = load u64 p7 v68
-	v114 = load u64 p7 v69
-	v115 = load u64 p7 v70
-	v116 = load u64 p7 v71
+	v55 = phi i32
+	v56 = phi i64
+	line "tileAt" 19
+	v57 = convert i64 v55
+	v58 = mul i64 v57 v48
+	v59 = add i64 v43 v58
+	v60 = const u32 0
+	line "tileAt" 25
+	v61 = sub i64 v46 v59
+	v62 = min i64 v61 v48
+	v63 = convert u32 v62
+	v64 = const u64 0
+	line "sortTile" 19
+	clear p6
+	v65 = const u32 32
 	line "sortTile" 59
-	clear p8
-	store p8 v0 v101
-	store p8 v3 v102
-	store p8 v5 v103
-	store p8 v7 v104
-	store p8 v9 v105
-	store p8 v11 v106
-	store p8 v13 v107
-	store p8 v63 v108
-	store p8 v64 v109
-	store p8 v65 v110
-	store p8 v66 v111
-	store p8 v67 v112
-	store p8 v68 v113
-	store p8 v69 v114
-	store p8 v70 v115
-	store p8 v71 v116
-	jump b11 v72
+	v66 = div u32 v21 v65
+	v67 = convert i64 v66
+	line "sortTile" 57
+	checkindex v67 v3
+	v68 = const i64 1024
+	v69 = mul i64 v67 v68
+	line "sortTile" 66
+	clear p7
+	v70 = const i64 20
+	v71 = const i64 28
+	v72 = const i64 36
+	v73 = const i64 44
+	v74 = const i64 52
+	v75 = const i64 56
+	v76 = const i64 60
+	v77 = const i64 -1
+	jump b9 v77
+b9:
+	v78 = phi i64
+	line "sortTile" 72
+	v79 = add i64 v78 v1
+	v80 = lt bool v79 v5
+	branch b10 b11 v80
+b10:
+	line "sortTile" 76
+	checkindex v79 v5
+	v81 = mul i64 v79 v17
+	v82 = const u32 255
+	store p6 v81 v82
+	line "sortTile" 70
+	jump b9 v79
 b11:
-	v117 = phi i64
-	v118 = add i64 v117 v1
-	v119 = lt bool v118 v5
-	branch b12 b31 v119
+	v83 = const u32 4096
+	line "eachOwn" 34
+	v84 = eq bool v63 v83
+	branch b12 b29 v84
 b12:
-	checkindex v118 v5
-	v120 = mul i64 v118 v3
-	v121 = load u64 p8 v120
-	line "order.rank" 21
-	v122 = not u64 v2
-	v123 = and u64 v121 v122
-	line "order.rank" 30
-	v124 = and u64 v121 v2
-	v125 = const u64 0
-	v126 = ne bool v124 v125
-	branch b13 b14 v126
+	v85 = le bool v0 v59
+	branch b13 b28 v85
 b13:
-	line "order.rank" 39
-	v127 = neg u64 v123
-	jump b15 v127
+	v86 = const i64 -4096
+	line "eachOwn" 50
+	v87 = add i64 v18 v86
+	v88 = le bool v59 v87
+	branch b14 b27 v88
 b14:
-	jump b15 v123
+	line "eachOwn" 56
+	clear p8
+	line "ownPosition" 24
+	v89 = rem u32 v21 v65
+	v90 = const u32 16
+	line "ownPosition" 30
+	v91 = mul u32 v66 v90
+	v92 = mul u32 v91 v65
+	v93 = add u32 v92 v89
+	line "eachOwn" 67
+	v94 = convert i64 v93
+	v95 = add i64 v59 v94
+	jump b15 v77
 b15:
-	v128 = phi u64
-	line "order.rank" 43
-	v129 = lt bool v4 v123
-	branch b16 b17 v129
+	v96 = phi i64
+	line "eachOwn" 74
+	v97 = add i64 v96 v1
+	v98 = lt bool v97 v5
+	branch b16 b17 v98
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v99 = mul i64 v97 v9
+	v100 = add i64 v95 v99
+	line "eachOwn" 81
+	checkindex v100 v18
+	v101 = load u64 p3 v100
+	line "eachOwn" 78
+	checkindex v97 v5
+	v102 = mul i64 v97 v3
+	store p8 v102 v101
+	line "eachOwn" 72
+	jump b15 v97
 b17:
-	jump b18 v128
+	jump b18 v77
 b18:
-	v130 = phi u64
-	line "order.rank" 55
-	v131 = xor u64 v130 v6
-	v132 = const u32 63
-	line "radixPass.digit" 34
-	v133 = and u32 v8 v132
-	v134 = convert u64 v133
-	v135 = shr u64 v131 v134
-	v136 = convert u8 v135
-	v137 = convert u32 v136
-	line "ownPosition" 22
-	v138 = rem i64 v25 v9
-	line "ownPosition" 28
-	v139 = mul i64 v59 v5
-	v140 = add i64 v139 v118
-	v141 = mul i64 v140 v9
-	v142 = add i64 v141 v138
-	line "sortTile" 82
-	v143 = le bool v56 v142
-	branch b19 b20 v143
+	v103 = phi i64
+	line "eachOwn" 78
+	v104 = add i64 v103 v1
+	v105 = lt bool v104 v5
+	branch b19 b26 v105
 b19:
-	v144 = const u32 255
-	jump b21 v144
+	line "eachOwn" 56
+	checkindex v104 v5
+	v106 = mul i64 v104 v3
+	v107 = load u64 p8 v106
+	line "sortTile" 99
+	store p7 v106 v107
+	line "order.rank" 21
+	v108 = not u64 v2
+	v109 = and u64 v107 v108
+	line "order.rank" 30
+	v110 = and u64 v107 v2
+	v111 = ne bool v110 v64
+	branch b20 b21 v111
 b20:
-	jump b21 v137
+	line "order.rank" 39
+	v112 = neg u64 v109
+	jump b22 v112
 b21:
-	v145 = phi u32
-	v146 = const u32 4294967295
-	jump b22 v0 v146
+	jump b22 v109
 b22:
-	v147 = phi i64
-	v148 = phi u32
-	v149 = const u32 1
-	line "countInWarp" 50
-	checkshift v147
-	v150 = convert u64 v147
-	v151 = shl u32 v149 v150
-	v152 = and u32 v145 v151
-	v153 = const u32 0
-	v154 = ne bool v152 v153
-	line "countInWarp" 59
-	v155 = ballot u32 v154
-	branch b23 b24 v154
+	v113 = phi u64
+	line "order.rank" 43
+	v114 = lt bool v4 v109
+	branch b23 b24 v114
 b23:
-	jump b25 v155
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v156 = not u32 v155
-	jump b25 v156
+	jump b25 v113
 b25:
-	v157 = phi u32
-	line "countInWarp" 70
-	v158 = and u32 v148 v157
-	v159 = add i64 v147 v1
-	v160 = lt bool v159 v3
-	branch b26 b27 v160
+	v115 = phi u64
+	line "order.rank" 55
+	v116 = xor u64 v115 v6
+	v117 = const u32 63
+	line "radixPass.digit" 34
+	v118 = and u32 v8 v117
+	v119 = convert u64 v118
+	v120 = shr u64 v116 v119
+	v121 = convert u8 v120
+	v122 = convert u32 v121
+	line "sortTile" 104
+	v123 = mul i64 v104 v17
+	store p6 v123 v122
+	line "eachOwn" 97
+	jump b18 v104
 b26:
-	line "countInWarp" 41
-	jump b22 v159 v158
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v138
-	v161 = convert u64 v138
-	v162 = shl u32 v149 v161
-	v163 = add u32 v162 v146
-	v164 = and u32 v158 v163
-	v165 = onescount u32 v164
-	line "countInWarp" 92
-	v166 = call i64 0 v158 "Len32"
-	v167 = add i64 v166 v72
-	line "countInWarp" 103
-	v168 = eq bool v138 v167
-	branch b28 b29 v168
+	jump b30
 b28:
-	line "countInWarp" 114
-	v169 = convert i64 v145
-	checkindex v169 v30
-	v170 = mul i64 v169 v19
-	v171 = add i64 v61 v170
-	v172 = add u32 v165 v149
-	v173 = atomic u32 p5 v171 v172 "add"
-	jump b30 v173
+	jump b30
 b29:
-	jump b30 v153
+	jump b30
 b30:
-	v174 = phi u32
-	v175 = const i64 31
-	line "countInWarp" 127
-	v176 = and i64 v167 v175
-	v177 = shuffle u32 v174 v176
-	v178 = add u32 v177 v165
-	v179 = const u64 8
-	line "sortTile" 101
-	v180 = shl u32 v178 v179
-	v181 = or u32 v180 v145
-	v182 = mul i64 v118 v19
-	store p6 v182 v181
-	jump b11 v118
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v124 = phi i64
+	line "ownPosition" 24
+	v125 = rem u32 v21 v65
+	v126 = const u32 16
+	line "ownPosition" 30
+	v127 = mul u32 v66 v126
+	v128 = mul u32 v127 v65
+	v129 = add u32 v128 v125
+	v130 = convert u32 v124
+	v131 = mul u32 v130 v65
+	v132 = add u32 v129 v131
+	line "eachOwn" 119
+	v133 = convert i64 v132
+	v134 = add i64 v59 v133
+	line "eachOwn" 122
+	v135 = lt bool v132 v63
+	branch b32 b41 v135
+b32:
+	v136 = convert u64 v134
+	v137 = convert u64 v18
+	v138 = lt bool v136 v137
+	branch b33 b40 v138
+b33:
+	line "eachOwn" 142
+	checkindex v134 v18
+	v139 = load u64 p3 v134
+	line "sortTile" 99
+	checkindex v124 v5
+	v140 = mul i64 v124 v3
+	store p7 v140 v139
+	line "order.rank" 21
+	v141 = not u64 v2
+	v142 = and u64 v139 v141
+	line "order.rank" 30
+	v143 = and u64 v139 v2
+	v144 = ne bool v143 v64
+	branch b34 b35 v144
+b34:
+	line "order.rank" 39
+	v145 = neg u64 v142
+	jump b36 v145
+b35:
+	jump b36 v142
+b36:
+	v146 = phi u64
+	line "order.rank" 43
+	v147 = lt bool v4 v142
+	branch b37 b38 v147
+b37:
+	jump b39 v2
+b38:
+	jump b39 v146
+b39:
+	v148 = phi u64
+	line "order.rank" 55
+	v149 = xor u64 v148 v6
+	v150 = const u32 63
+	line "radixPass.digit" 34
+	v151 = and u32 v8 v150
+	v152 = convert u64 v151
+	v153 = shr u64 v149 v152
+	v154 = convert u8 v153
+	v155 = convert u32 v154
+	line "sortTile" 104
+	v156 = mul i64 v124 v17
+	store p6 v156 v155
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v157 = add i64 v124 v1
+	v158 = lt bool v157 v5
+	branch b43 b44 v158
+b43:
+	line "eachOwn" 101
+	jump b31 v157
+b44:
+	jump b45
+b45:
+	jump b46 v77
+b46:
+	v159 = phi i64
+	line "sortTile" 83
+	v160 = add i64 v159 v1
+	v161 = lt bool v160 v5
+	branch b47 b57 v161
+b47:
+	line "sortTile" 36
+	checkindex v160 v5
+	v162 = mul i64 v160 v17
+	v163 = load u32 p6 v162
+	v164 = const u32 256
+	line "sortTile" 126
+	v165 = rem u32 v163 v164
+	line "countInWarp" 33
+	v166 = rem u32 v21 v65
+	v167 = const u32 4294967295
+	jump b48 v0 v167
+b48:
+	v168 = phi i64
+	v169 = phi u32
+	v170 = const u32 1
+	line "countInWarp" 52
+	checkshift v168
+	v171 = convert u64 v168
+	v172 = shl u32 v170 v171
+	v173 = and u32 v165 v172
+	v174 = ne bool v173 v60
+	line "countInWarp" 61
+	v175 = ballot u32 v174
+	branch b49 b50 v174
+b49:
+	jump b51 v175
+b50:
+	line "countInWarp" 69
+	v176 = not u32 v175
+	jump b51 v176
+b51:
+	v177 = phi u32
+	line "countInWarp" 72
+	v178 = and u32 v169 v177
+	v179 = add i64 v168 v1
+	v180 = lt bool v179 v3
+	branch b52 b53 v180
+b52:
+	line "countInWarp" 43
+	jump b48 v179 v178
+b53:
+	line "countInWarp" 85
+	v181 = convert u64 v166
+	v182 = shl u32 v170 v181
+	v183 = add u32 v182 v167
+	v184 = and u32 v178 v183
+	v185 = onescount u32 v184
+	line "countInWarp" 96
+	v186 = call i64 0 v178 "Len32"
+	v187 = add i64 v186 v77
+	v188 = convert u32 v187
+	line "countInWarp" 107
+	v189 = eq bool v166 v188
+	branch b54 b55 v189
+b54:
+	line "countInWarp" 118
+	v190 = convert i64 v165
+	checkindex v190 v24
+	v191 = mul i64 v190 v17
+	v192 = add i64 v69 v191
+	v193 = add u32 v185 v170
+	v194 = atomic u32 p5 v192 v193 "add"
+	jump b56 v194
+b55:
+	jump b56 v60
+b56:
+	v195 = phi u32
+	line "countInWarp" 133
+	v196 = rem u32 v188 v65
+	v197 = convert i64 v196
+	v198 = shuffle u32 v195 v197
+	v199 = add u32 v198 v185
+	v200 = const u64 8
+	line "sortTile" 128
+	v201 = shl u32 v199 v200
+	v202 = add u32 v201 v163
+	store p6 v162 v202
+	jump b46 v160
+b57:
+	line "sortTile" 136
 	barrier
-	v183 = const i64 28
 	line "workspace.findStarts" 31
 	clear p9
-	v184 = const i64 20
-	v185 = const u32 0
-	jump b32 v72 v185
-b32:
-	v186 = phi i64
-	v187 = phi u32
+	jump b58 v77 v60
+b58:
+	v203 = phi i64
+	v204 = phi u32
 	line "workspace.findStarts" 38
-	v188 = add i64 v186 v1
-	v189 = lt bool v188 v3
-	branch b33 b34 v189
-b33:
+	v205 = add i64 v203 v1
+	v206 = lt bool v205 v3
+	branch b59 b60 v206
+b59:
 	line "workspace.findStarts" 51
-	checkindex v188 v3
-	v190 = mul i64 v188 v60
+	checkindex v205 v3
+	v207 = mul i64 v205 v68
 	line "workspace.findStarts" 53
-	checkindex v25 v30
-	v191 = mul i64 v25 v19
-	v192 = add i64 v190 v191
-	v193 = load u32 p5 v192
-	v194 = mul i64 v188 v19
-	store p9 v194 v193
+	checkindex v20 v24
+	v208 = mul i64 v20 v17
+	v209 = add i64 v207 v208
+	v210 = load u32 p5 v209
+	v211 = mul i64 v205 v17
+	store p9 v211 v210
 	line "workspace.findStarts" 58
-	v195 = load u32 p9 v194
-	v196 = add u32 v187 v195
+	v212 = load u32 p9 v211
+	v213 = add u32 v204 v212
 	line "workspace.findStarts" 40
-	jump b32 v188 v196
-b34:
+	jump b58 v205 v213
+b60:
 	line "workspace.sumOfLowerThreads" 41
-	v197 = rem i64 v25 v9
-	jump b35 v1 v187
-b35:
-	v198 = phi i64
-	v199 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v200 = lt bool v198 v9
-	branch b36 b40 v200
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v201 = sub i64 v197 v198
-	v202 = const i64 31
-	v203 = and i64 v201 v202
-	v204 = shuffle u32 v199 v203
-	line "workspace.sumOfLowerThreads" 80
-	v205 = le bool v198 v197
-	branch b37 b38 v205
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v206 = add u32 v199 v204
-	jump b39 v206
-b38:
-	jump b39 v199
-b39:
-	v207 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v208 = mul i64 v198 v15
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v208 v207
-b40:
-	v209 = const i64 31
-	line "workspace.sumOfLowerThreads" 88
-	v210 = eq bool v197 v209
-	branch b41 b42 v210
-b41:
-	v211 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v212 = mul i64 v59 v19
-	v213 = add i64 v212 v211
-	store p5 v213 v199
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v214 = const i64 8192
-	jump b44 v72 v199
-b44:
-	v215 = phi i64
+	v214 = rem u32 v21 v65
+	v215 = const u32 1
+	jump b61 v215 v204
+b61:
 	v216 = phi u32
+	v217 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v218 = lt bool v216 v65
+	branch b62 b66 v218
+b62:
+	line "workspace.sumOfLowerThreads" 74
+	v219 = sub u32 v214 v216
+	v220 = rem u32 v219 v65
+	v221 = convert i64 v220
+	v222 = shuffle u32 v217 v221
+	line "workspace.sumOfLowerThreads" 82
+	v223 = le bool v216 v214
+	branch b63 b64 v223
+b63:
+	line "workspace.sumOfLowerThreads" 86
+	v224 = add u32 v217 v222
+	jump b65 v224
+b64:
+	jump b65 v217
+b65:
+	v225 = phi u32
+	v226 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v227 = mul u32 v216 v226
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v227 v225
+b66:
+	v228 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v229 = eq bool v214 v228
+	branch b67 b68 v229
+b67:
+	v230 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v231 = mul i64 v67 v17
+	v232 = add i64 v231 v230
+	store p5 v232 v217
+	jump b69
+b68:
+	jump b69
+b69:
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v233 = const i64 8192
+	jump b70 v77 v217
+b70:
+	v234 = phi i64
+	v235 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v217 = add i64 v215 v1
-	v218 = lt bool v217 v3
-	branch b45 b48 v218
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v217 v3
-	v219 = mul i64 v217 v19
-	v220 = add i64 v219 v214
-	v221 = load u32 p5 v220
-	line "workspace.sumOfLowerThreads" 122
-	v222 = lt bool v217 v59
-	branch b46 b47 v222
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v223 = add u32 v216 v221
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v217 v223
-b47:
-	jump b44 v217 v216
-b48:
+	v236 = add i64 v234 v1
+	v237 = lt bool v236 v3
+	branch b71 b74 v237
+b71:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v236 v3
+	v238 = mul i64 v236 v17
+	v239 = add i64 v238 v233
+	v240 = load u32 p5 v239
+	line "workspace.sumOfLowerThreads" 124
+	v241 = convert u32 v236
+	v242 = lt bool v241 v66
+	branch b72 b73 v242
+b72:
 	line "workspace.sumOfLowerThreads" 130
-	v224 = sub u32 v216 v187
-	v225 = const i64 8224
+	v243 = add u32 v235 v240
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v236 v243
+b73:
+	jump b70 v236 v235
+b74:
+	line "workspace.sumOfLowerThreads" 134
+	v244 = sub u32 v235 v204
+	v245 = const i64 8224
 	line "workspace.findStarts" 71
-	v226 = convert i64 v224
-	v227 = sub i64 v51 v226
+	v246 = convert i64 v244
+	v247 = sub i64 v56 v246
 	line "workspace.findStarts" 72
-	checkindex v25 v30
-	v228 = mul i64 v25 v3
-	v229 = add i64 v228 v225
-	store p5 v229 v227
+	checkindex v20 v24
+	v248 = mul i64 v20 v3
+	v249 = add i64 v248 v245
+	store p5 v249 v247
 	line "workspace.findStarts" 84
-	v230 = convert i64 v187
-	v231 = add i64 v51 v230
-	jump b49 v72 v224
-b49:
-	v232 = phi i64
-	v233 = phi u32
+	v250 = convert i64 v204
+	v251 = add i64 v56 v250
+	jump b75 v77 v244
+b75:
+	v252 = phi i64
+	v253 = phi u32
 	line "workspace.findStarts" 61
-	v234 = add i64 v232 v1
-	v235 = lt bool v234 v3
-	branch b50 b51 v235
-b50:
+	v254 = add i64 v252 v1
+	v255 = lt bool v254 v3
+	branch b76 b77 v255
+b76:
 	line "workspace.findStarts" 31
-	checkindex v234 v3
-	v236 = mul i64 v234 v19
-	v237 = load u32 p9 v236
+	checkindex v254 v3
+	v256 = mul i64 v254 v17
+	v257 = load u32 p9 v256
 	line "workspace.findStarts" 96
-	v238 = mul i64 v234 v60
-	v239 = mul i64 v25 v19
-	v240 = add i64 v238 v239
-	store p5 v240 v233
+	v258 = mul i64 v254 v68
+	v259 = mul i64 v20 v17
+	v260 = add i64 v258 v259
+	store p5 v260 v253
 	line "workspace.findStarts" 102
-	v241 = add u32 v233 v237
-	jump b49 v234 v241
-b51:
-	line "sortTile" 121
+	v261 = add u32 v253 v257
+	jump b75 v254 v261
+b77:
+	line "sortTile" 148
 	barrier
-	jump b52 v72
-b52:
-	v242 = phi i64
-	v243 = add i64 v242 v1
-	v244 = lt bool v243 v5
-	branch b53 b54 v244
-b53:
-	line "sortTile" 59
-	checkindex v243 v5
-	v245 = mul i64 v243 v3
-	v246 = load u64 p8 v245
-	line "sortTile" 135
-	v247 = mul i64 v243 v19
-	v248 = load u32 p6 v247
-	v249 = const u32 256
-	v250 = rem u32 v248 v249
-	v251 = convert i64 v250
-	line "sortTile" 133
-	checkindex v251 v30
-	v252 = mul i64 v251 v19
-	v253 = add i64 v61 v252
-	v254 = load u32 p5 v253
-	v255 = const u64 8
-	v256 = shr u32 v248 v255
-	v257 = add u32 v254 v256
-	store p6 v247 v257
-	line "sortTile" 150
-	v258 = load u32 p6 v247
-	v259 = const i64 10272
-	v260 = const u32 4096
-	line "put" 23
-	v261 = rem u32 v258 v260
-	v262 = convert u32 v246
-	v263 = convert i64 v261
-	line "put" 24
-	checkindex v263 v53
-	v264 = mul i64 v263 v19
-	v265 = add i64 v264 v259
-	store p5 v265 v262
-	v266 = const u64 32
-	v267 = const i64 26656
-	line "put" 40
-	v268 = shr u64 v246 v266
-	v269 = convert u32 v268
-	v270 = add i64 v264 v267
-	store p5 v270 v269
-	line "sortTile" 147
-	jump b52 v243
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v72
-b55:
-	v271 = phi i64
+	jump b78 v77
+b78:
+	v262 = phi i64
+	v263 = add i64 v262 v1
+	v264 = lt bool v263 v5
+	branch b79 b80 v264
+b79:
+	line "sortTile" 36
+	checkindex v263 v5
+	v265 = mul i64 v263 v17
+	v266 = load u32 p6 v265
+	v267 = const u32 256
 	line "sortTile" 162
-	v272 = add i64 v271 v1
-	v273 = lt bool v272 v3
-	branch b56 b57 v273
-b56:
-	line "sortTile" 168
-	checkindex v272 v3
-	v274 = mul i64 v272 v60
-	v275 = mul i64 v25 v19
-	v276 = add i64 v274 v275
-	store p5 v276 v185
-	line "sortTile" 158
-	jump b55 v272
-b57:
-	line "sortTile" 174
-	v277 = load u32 p6 v0
-	v278 = load u32 p6 v19
-	v279 = load u32 p6 v3
-	v280 = load u32 p6 v39
-	v281 = load u32 p6 v5
-	v282 = load u32 p6 v184
-	v283 = load u32 p6 v7
-	v284 = load u32 p6 v183
-	v285 = load u32 p6 v9
-	v286 = const i64 36
-	v287 = load u32 p6 v286
-	v288 = load u32 p6 v11
-	v289 = const i64 44
-	v290 = load u32 p6 v289
-	v291 = load u32 p6 v13
-	v292 = const i64 52
-	v293 = load u32 p6 v292
-	v294 = load u32 p6 v63
-	v295 = const i64 60
-	v296 = load u32 p6 v295
-	store p6 v0 v277
-	store p6 v19 v278
-	store p6 v3 v279
-	store p6 v39 v280
-	store p6 v5 v281
-	store p6 v184 v282
-	store p6 v7 v283
-	store p6 v183 v284
-	store p6 v9 v285
-	store p6 v286 v287
-	store p6 v11 v288
-	store p6 v289 v290
-	store p6 v13 v291
-	store p6 v292 v293
-	store p6 v63 v294
-	store p6 v295 v296
+	v268 = rem u32 v266 v267
+	v269 = convert i64 v268
+	line "sortTile" 160
+	checkindex v269 v24
+	v270 = mul i64 v269 v17
+	v271 = add i64 v69 v270
+	v272 = load u32 p5 v271
+	v273 = const u64 8
+	v274 = shr u32 v266 v273
+	v275 = add u32 v272 v274
+	store p6 v265 v275
+	jump b78 v263
+b80:
+	jump b81 v77
+b81:
+	v276 = phi i64
+	line "sortTile" 157
+	v277 = add i64 v276 v1
+	v278 = lt bool v277 v5
+	branch b82 b83 v278
+b82:
+	line "sortTile" 66
+	checkindex v277 v5
+	v279 = mul i64 v277 v3
+	v280 = load u64 p7 v279
+	line "sortTile" 179
+	v281 = mul i64 v277 v17
+	v282 = load u32 p6 v281
+	v283 = const i64 10272
+	line "put" 23
+	v284 = rem u32 v282 v83
+	v285 = convert u32 v280
+	v286 = convert i64 v284
+	line "put" 24
+	checkindex v286 v48
+	v287 = mul i64 v286 v17
+	v288 = add i64 v287 v283
+	store p5 v288 v285
+	v289 = const u64 32
+	v290 = const i64 26656
+	line "put" 40
+	v291 = shr u64 v280 v289
+	v292 = convert u32 v291
+	v293 = add i64 v287 v290
+	store p5 v293 v292
+	line "sortTile" 176
+	jump b81 v277
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v77
+b84:
+	v294 = phi i64
+	line "sortTile" 191
+	v295 = add i64 v294 v1
+	v296 = lt bool v295 v3
+	branch b85 b86 v296
+b85:
+	line "sortTile" 197
+	checkindex v295 v3
+	v297 = mul i64 v295 v68
+	v298 = convert i64 v21
+	line "sortTile" 199
+	checkindex v298 v24
+	v299 = mul i64 v298 v17
+	v300 = add i64 v297 v299
+	store p5 v300 v60
+	line "sortTile" 187
+	jump b84 v295
+b86:
+	line "sortTile" 203
+	v301 = load u32 p6 v0
+	v302 = load u32 p6 v17
+	v303 = load u32 p6 v3
+	v304 = load u32 p6 v35
+	v305 = load u32 p6 v5
+	v306 = load u32 p6 v70
+	v307 = load u32 p6 v7
+	v308 = load u32 p6 v71
+	v309 = load u32 p6 v9
+	v310 = load u32 p6 v72
+	v311 = load u32 p6 v11
+	v312 = load u32 p6 v73
+	v313 = load u32 p6 v13
+	v314 = load u32 p6 v74
+	v315 = load u32 p6 v75
+	v316 = load u32 p6 v76
+	store p6 v0 v301
+	store p6 v17 v302
+	store p6 v3 v303
+	store p6 v35 v304
+	store p6 v5 v305
+	store p6 v70 v306
+	store p6 v7 v307
+	store p6 v71 v308
+	store p6 v9 v309
+	store p6 v72 v310
+	store p6 v11 v311
+	store p6 v73 v312
+	store p6 v13 v313
+	store p6 v74 v314
+	store p6 v75 v315
+	store p6 v76 v316
 	line "storeKeys" 30
 	clear p10
-	jump b58 v72
-b58:
-	v297 = phi i64
-	line "storeKeys" 37
-	v298 = add i64 v297 v1
-	v299 = lt bool v298 v5
-	branch b59 b68 v299
-b59:
-	line "storeKeys" 42
-	v300 = mul i64 v298 v30
-	v301 = add i64 v300 v25
-	v302 = const u64 0
-	v303 = const u64 32
-	v304 = const i64 26656
+	jump b87 v0
+b87:
+	v317 = phi i64
+	line "storeKeys" 40
+	v318 = convert u32 v317
+	v319 = const u32 256
+	v320 = mul u32 v318 v319
+	v321 = add u32 v320 v21
+	v322 = const u64 32
+	v323 = const i64 26656
+	line "get" 33
+	v324 = convert i64 v321
 	line "get" 34
-	checkindex v301 v53
-	v305 = mul i64 v301 v19
-	v306 = add i64 v305 v304
-	v307 = load u32 p5 v306
-	v308 = convert u64 v307
-	v309 = shl u64 v308 v303
-	v310 = const i64 10272
-	v311 = add i64 v305 v310
-	v312 = load u32 p5 v311
-	v313 = convert u64 v312
-	v314 = or u64 v309 v313
+	checkindex v324 v48
+	v325 = mul i64 v324 v17
+	v326 = add i64 v325 v323
+	v327 = load u32 p5 v326
+	v328 = convert u64 v327
+	v329 = shl u64 v328 v322
+	v330 = const i64 10272
+	v331 = add i64 v325 v330
+	v332 = load u32 p5 v331
+	v333 = convert u64 v332
+	v334 = or u64 v329 v333
 	line "order.rank" 21
-	v315 = not u64 v2
-	v316 = and u64 v314 v315
+	v335 = not u64 v2
+	v336 = and u64 v334 v335
 	line "order.rank" 30
-	v317 = and u64 v314 v2
-	v318 = ne bool v317 v302
-	branch b60 b61 v318
-b60:
+	v337 = and u64 v334 v2
+	v338 = ne bool v337 v64
+	branch b88 b89 v338
+b88:
 	line "order.rank" 39
-	v319 = neg u64 v316
-	jump b62 v319
-b61:
-	jump b62 v316
-b62:
-	v320 = phi u64
+	v339 = neg u64 v336
+	jump b90 v339
+b89:
+	jump b90 v336
+b90:
+	v340 = phi u64
 	line "order.rank" 43
-	v321 = lt bool v4 v316
-	branch b63 b64 v321
-b63:
-	jump b65 v2
-b64:
-	jump b65 v320
-b65:
-	v322 = phi u64
+	v341 = lt bool v4 v336
+	branch b91 b92 v341
+b91:
+	jump b93 v2
+b92:
+	jump b93 v340
+b93:
+	v342 = phi u64
 	line "order.rank" 55
-	v323 = xor u64 v322 v6
-	v324 = const u32 63
+	v343 = xor u64 v342 v6
+	v344 = const u32 63
 	line "radixPass.digit" 34
-	v325 = and u32 v8 v324
-	v326 = convert u64 v325
-	v327 = shr u64 v323 v326
-	v328 = convert u8 v327
-	v329 = convert u32 v328
-	line "storeKeys" 63
-	checkindex v298 v5
-	store p10 v298 v328
-	line "storeKeys" 74
-	v330 = convert i64 v329
-	checkindex v330 v30
-	v331 = mul i64 v330 v3
-	v332 = add i64 v331 v225
-	v333 = load i64 p5 v332
-	v334 = add i64 v333 v301
+	v345 = and u32 v8 v344
+	v346 = convert u64 v345
+	v347 = shr u64 v343 v346
+	v348 = convert u8 v347
+	v349 = convert u32 v348
+	line "packedDigits.add" 21
+	v350 = div i64 v317 v17
+	v351 = rem i64 v317 v17
+	v352 = mul i64 v351 v3
+	line "packedDigits.add" 24
+	checkshift v352
+	v353 = convert u64 v352
+	v354 = shl u32 v349 v353
+	line "packedDigits.add" 19
+	checkindex v350 v17
+	v355 = mul i64 v350 v17
+	v356 = load u32 p10 v355
+	v357 = or u32 v356 v354
+	store p10 v355 v357
+	line "order.rank" 34
+	branch b94 b95 v338
+b94:
+	line "order.rank" 39
+	v358 = neg u64 v336
+	jump b96 v358
+b95:
+	jump b96 v336
+b96:
+	v359 = phi u64
+	line "order.rank" 43
+	branch b97 b98 v341
+b97:
+	jump b99 v2
+b98:
+	jump b99 v359
+b99:
+	v360 = phi u64
+	line "order.rank" 55
+	v361 = xor u64 v360 v6
+	line "radixPass.digit" 30
+	v362 = shr u64 v361 v346
+	v363 = convert u8 v362
+	v364 = convert u32 v363
+	line "store" 33
+	v365 = convert i64 v364
+	checkindex v365 v24
+	v366 = mul i64 v365 v3
+	v367 = add i64 v366 v245
+	v368 = load i64 p5 v367
+	v369 = add i64 v368 v324
+	line "store" 41
+	v370 = lt bool v321 v63
+	branch b100 b103 v370
+b100:
+	v371 = convert u64 v369
+	v372 = convert u64 v16
+	v373 = lt bool v371 v372
+	branch b101 b102 v373
+b101:
+	line "store" 58
+	checkindex v369 v16
+	store p2 v369 v334
+	jump b104
+b102:
+	jump b104
+b103:
+	jump b104
+b104:
+	line "storeKeys" 67
+	v374 = add i64 v317 v1
+	v375 = lt bool v374 v5
+	branch b105 b106 v375
+b105:
+	line "storeKeys" 33
+	jump b87 v374
+b106:
 	line "storeKeys" 79
-	v335 = lt bool v301 v56
-	branch b66 b67 v335
-b66:
-	line "storeKeys" 84
-	checkindex v334 v18
-	store p2 v334 v314
-	line "storeKeys" 35
-	jump b58 v298
-b67:
-	jump b58 v298
-b68:
-	line "storeKeys" 88
-	v336 = load u8 p10 v0
-	v337 = load u8 p10 v1
-	v338 = load u8 p10 v15
-	v339 = load u8 p10 v17
-	v340 = load u8 p10 v19
-	v341 = load u8 p10 v21
-	v342 = load u8 p10 v23
-	v343 = load u8 p10 v24
-	v344 = load u8 p10 v3
-	v345 = load u8 p10 v26
-	v346 = load u8 p10 v28
-	v347 = load u8 p10 v37
-	v348 = load u8 p10 v39
-	v349 = load u8 p10 v57
-	v350 = load u8 p10 v58
-	v351 = load u8 p10 v62
-	store p10 v0 v336
-	store p10 v1 v337
-	store p10 v15 v338
-	store p10 v17 v339
-	store p10 v19 v340
-	store p10 v21 v341
-	store p10 v23 v342
-	store p10 v24 v343
-	store p10 v3 v344
-	store p10 v26 v345
-	store p10 v28 v346
-	store p10 v37 v347
-	store p10 v39 v348
-	store p10 v57 v349
-	store p10 v58 v350
-	store p10 v62 v351
-	line "moveKeys" 125
+	v376 = load u32 p10 v0
+	v377 = load u32 p10 v17
+	v378 = load u32 p10 v3
+	v379 = load u32 p10 v35
+	store p10 v0 v376
+	store p10 v17 v377
+	store p10 v3 v378
+	store p10 v35 v379
+	line "moveKeys" 113
 	barrier
-	line "moveKeys" 83
-	jump b4 v54 v231
-b69:
-	line "moveKeys" 88
+	v380 = const i32 1
+	v381 = add i32 v55 v380
+	v382 = lt bool v381 v52
+	branch b107 b108 v382
+b107:
+	line "moveKeys" 77
+	jump b8 v381 v251
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -9265,14 +9935,14 @@ array "srcPayloads" u32 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 16
 local "keys" 16
+local "own" 16
 local "counts" 32
 local "places" 64
-local "own" 64
 local "payloads" 64
-local "moved" 16
+local "own" 64
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -9290,905 +9960,1042 @@ b0:
 	v12 = const i64 24
 	v13 = load i64 p0 v12
 	v14 = extent i64 p1 0
-	v15 = const i64 3
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = const i64 5
-	v19 = extent i64 p4 0
-	v20 = const i64 6
-	v21 = extent i64 p5 0
-	v22 = const i64 7
-	v23 = extent i64 p6 0
-	v24 = const i64 9
-	v25 = place i64 0
-	v26 = const i64 10
-	v27 = const i64 11
-	v28 = place i64 3
-	v29 = const i64 12
+	v15 = extent i64 p2 0
+	v16 = extent i64 p3 0
+	v17 = extent i64 p4 0
+	v18 = extent i64 p5 0
+	v19 = extent i64 p6 0
+	v20 = place i64 0
+	line "movePairs" 62
+	v21 = convert u32 v20
+	v22 = const i64 12
+	v23 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v13
-	v30 = div i64 v28 v13
-	v31 = const i64 256
-	v32 = mul i64 v30 v31
-	v33 = add i64 v32 v25
-	v34 = mul i64 v33 v13
-	v35 = rem i64 v28 v13
-	v36 = add i64 v34 v35
-	line "movePairs" 65
-	checkindex v36 v14
-	v37 = load i64 p1 v36
-	v38 = const i64 13
-	line "radixPass.keysOf" 37
-	v39 = mul i64 v35 v11
-	v40 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v41 = eq bool v23 v0
-	branch b1 b2 v41
+	v24 = div i64 v23 v13
+	v25 = const i64 256
+	v26 = mul i64 v24 v25
+	v27 = add i64 v26 v20
+	v28 = mul i64 v27 v13
+	v29 = rem i64 v23 v13
+	v30 = add i64 v28 v29
+	line "startOf" 47
+	v31 = convert u64 v30
+	v32 = convert u64 v14
+	v33 = lt bool v31 v32
+	branch b1 b2 v33
 b1:
-	jump b3 v9
+	line "startOf" 58
+	checkindex v30 v14
+	v34 = load i64 p1 v30
+	jump b3 v34
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v23
-	v42 = load i64 p6 v0
-	v43 = min i64 v42 v9
-	jump b3 v43
+	jump b3 v0
 b3:
-	v44 = phi i64
-	line "radixPass.keysOf" 53
-	v45 = mul i64 v30 v9
-	v46 = min i64 v39 v44
-	v47 = add i64 v45 v46
-	v48 = add i64 v39 v11
-	v49 = min i64 v48 v44
-	v50 = add i64 v45 v49
-	jump b4 v47 v37
+	v35 = phi i64
+	line "radixPass.keysOf" 37
+	v36 = mul i64 v29 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v37 = eq bool v19 v0
+	branch b4 b5 v37
 b4:
-	v51 = phi i64
-	v52 = phi i64
-	line "movePairs" 93
-	v53 = lt bool v51 v50
-	branch b5 b82 v53
+	jump b6 v9
 b5:
-	v54 = const i64 4096
-	line "movePairs" 104
-	v55 = add i64 v51 v54
-	v56 = min i64 v55 v50
-	line "movePairs" 110
-	checkslice v56 v17 "highcap"
-	checkslice v51 v56 "low"
-	v57 = sub i64 v56 v51
-	v58 = const i64 15
-	line "sortTile" 33
-	clear p8
-	v59 = const i64 32
-	line "sortTile" 54
-	v60 = div i64 v25 v59
-	line "sortTile" 52
-	checkindex v60 v8
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 -1
-	jump b6 v63
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v19
+	v38 = load i64 p6 v0
+	v39 = min i64 v38 v9
+	jump b6 v39
 b6:
-	v64 = phi i64
-	line "loadOwn" 25
-	v65 = add i64 v64 v1
-	v66 = lt bool v65 v10
-	branch b7 b10 v66
+	v40 = phi i64
+	line "radixPass.keysOf" 53
+	v41 = mul i64 v24 v9
+	v42 = min i64 v36 v40
+	v43 = add i64 v41 v42
+	v44 = add i64 v36 v11
+	v45 = min i64 v44 v40
+	v46 = add i64 v41 v45
+	line "tilesIn" 17
+	v47 = sub i64 v46 v43
+	v48 = const i64 4096
+	v49 = const i64 4095
+	line "tilesIn" 21
+	v50 = add i64 v47 v49
+	v51 = div i64 v50 v48
+	v52 = convert i32 v51
+	v53 = const i32 0
+	line "movePairs" 88
+	v54 = lt bool v53 v52
+	branch b7 b142 v54
 b7:
-	line "ownPosition" 22
-	v67 = rem i64 v25 v59
-	line "ownPosition" 28
-	v68 = mul i64 v60 v10
-	v69 = add i64 v68 v65
-	v70 = mul i64 v69 v59
-	v71 = add i64 v70 v67
-	line "loadOwn" 35
-	v72 = lt bool v71 v57
-	branch b8 b9 v72
+	jump b8 v53 v35
 b8:
-	line "loadOwn" 45
-	checkindex v71 v57
-	v73 = add i64 v51 v71
-	v74 = load u8 p3 v73
-	line "loadOwn" 42
-	checkindex v65 v10
-	store p9 v65 v74
-	line "loadOwn" 23
-	jump b6 v65
-b9:
-	jump b6 v65
-b10:
-	line "loadOwn" 48
-	v75 = load u8 p9 v0
-	v76 = load u8 p9 v1
-	v77 = load u8 p9 v4
-	v78 = load u8 p9 v15
-	v79 = load u8 p9 v6
-	v80 = load u8 p9 v18
-	v81 = load u8 p9 v20
-	v82 = load u8 p9 v22
-	v83 = load u8 p9 v8
-	v84 = load u8 p9 v24
-	v85 = load u8 p9 v26
-	v86 = load u8 p9 v27
-	v87 = load u8 p9 v29
-	v88 = load u8 p9 v38
-	v89 = load u8 p9 v40
-	v90 = load u8 p9 v58
-	store p9 v0 v75
-	store p9 v1 v76
-	store p9 v4 v77
-	store p9 v15 v78
-	store p9 v6 v79
-	store p9 v18 v80
-	store p9 v20 v81
-	store p9 v22 v82
-	store p9 v8 v83
-	store p9 v24 v84
-	store p9 v26 v85
-	store p9 v27 v86
-	store p9 v29 v87
-	store p9 v38 v88
-	store p9 v40 v89
-	store p9 v58 v90
-	v91 = load u8 p9 v0
-	v92 = load u8 p9 v1
-	v93 = load u8 p9 v4
-	v94 = load u8 p9 v15
-	v95 = load u8 p9 v6
-	v96 = load u8 p9 v18
-	v97 = load u8 p9 v20
-	v98 = load u8 p9 v22
-	v99 = load u8 p9 v8
-	v100 = load u8 p9 v24
-	v101 = load u8 p9 v26
-	v102 = load u8 p9 v27
-	v103 = load u8 p9 v29
-	v104 = load u8 p9 v38
-	v105 = load u8 p9 v40
-	v106 = load u8 p9 v58
+	v55 = phi i32
+	v56 = phi i64
+	line "tileAt" 19
+	v57 = convert i64 v55
+	v58 = mul i64 v57 v48
+	v59 = add i64 v43 v58
+	v60 = const u32 0
+	line "tileAt" 25
+	v61 = sub i64 v46 v59
+	v62 = min i64 v61 v48
+	v63 = convert u32 v62
+	v64 = const u8 0
+	v65 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v66 = const u32 32
 	line "sortTile" 59
-	clear p10
-	v107 = const i64 20
-	store p10 v0 v91
-	store p10 v1 v92
-	store p10 v4 v93
-	store p10 v15 v94
-	store p10 v6 v95
-	store p10 v18 v96
-	store p10 v20 v97
-	store p10 v22 v98
-	store p10 v8 v99
-	store p10 v24 v100
-	store p10 v26 v101
-	store p10 v27 v102
-	store p10 v29 v103
-	store p10 v38 v104
-	store p10 v40 v105
-	store p10 v58 v106
-	jump b11 v63
+	v67 = div u32 v21 v66
+	v68 = convert i64 v67
+	line "sortTile" 57
+	checkindex v68 v8
+	v69 = const i64 1024
+	v70 = mul i64 v68 v69
+	line "sortTile" 66
+	clear p9
+	v71 = const i64 28
+	v72 = const i64 32
+	v73 = const i64 36
+	v74 = const i64 40
+	v75 = const i64 44
+	v76 = const i64 48
+	v77 = const i64 52
+	v78 = const i64 56
+	v79 = const i64 60
+	v80 = const i64 -1
+	jump b9 v80
+b9:
+	v81 = phi i64
+	line "sortTile" 72
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v10
+	branch b10 b11 v83
+b10:
+	line "sortTile" 76
+	checkindex v82 v10
+	v84 = mul i64 v82 v6
+	v85 = const u32 255
+	store p8 v84 v85
+	line "sortTile" 70
+	jump b9 v82
 b11:
-	v108 = phi i64
-	v109 = add i64 v108 v1
-	v110 = lt bool v109 v10
-	branch b12 b31 v110
+	v86 = const u32 4096
+	line "eachOwn" 34
+	v87 = eq bool v63 v86
+	branch b12 b29 v87
 b12:
-	checkindex v109 v10
-	v111 = load u8 p10 v109
-	line "order.rank" 21
-	v112 = not u8 v2
-	v113 = and u8 v111 v112
-	line "order.rank" 30
-	v114 = and u8 v111 v2
-	v115 = const u8 0
-	v116 = ne bool v114 v115
-	branch b13 b14 v116
+	v88 = le bool v0 v59
+	branch b13 b28 v88
 b13:
-	line "order.rank" 39
-	v117 = neg u8 v113
-	jump b15 v117
+	v89 = const i64 -4096
+	line "eachOwn" 50
+	v90 = add i64 v16 v89
+	v91 = le bool v59 v90
+	branch b14 b27 v91
 b14:
-	jump b15 v113
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v92 = rem u32 v21 v66
+	v93 = const u32 16
+	line "ownPosition" 30
+	v94 = mul u32 v67 v93
+	v95 = mul u32 v94 v66
+	v96 = add u32 v95 v92
+	line "eachOwn" 67
+	v97 = convert i64 v96
+	v98 = add i64 v59 v97
+	jump b15 v80
 b15:
-	v118 = phi u8
-	line "order.rank" 43
-	v119 = lt bool v3 v113
-	branch b16 b17 v119
+	v99 = phi i64
+	line "eachOwn" 74
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v10
+	branch b16 b17 v101
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v102 = mul i64 v100 v72
+	v103 = add i64 v98 v102
+	line "eachOwn" 81
+	checkindex v103 v16
+	v104 = load u8 p3 v103
+	line "eachOwn" 78
+	checkindex v100 v10
+	store p10 v100 v104
+	line "eachOwn" 72
+	jump b15 v100
 b17:
-	jump b18 v118
+	jump b18 v80
 b18:
-	v120 = phi u8
-	line "order.rank" 55
-	v121 = xor u8 v120 v5
-	v122 = const u32 63
-	line "radixPass.digit" 34
-	v123 = and u32 v7 v122
-	v124 = convert u64 v123
-	v125 = shr u8 v121 v124
-	v126 = convert u32 v125
-	line "ownPosition" 22
-	v127 = rem i64 v25 v59
-	line "ownPosition" 28
-	v128 = mul i64 v60 v10
-	v129 = add i64 v128 v109
-	v130 = mul i64 v129 v59
-	v131 = add i64 v130 v127
-	line "sortTile" 82
-	v132 = le bool v57 v131
-	branch b19 b20 v132
+	v105 = phi i64
+	line "eachOwn" 78
+	v106 = add i64 v105 v1
+	v107 = lt bool v106 v10
+	branch b19 b26 v107
 b19:
-	v133 = const u32 255
-	jump b21 v133
+	line "eachOwn" 56
+	checkindex v106 v10
+	v108 = load u8 p10 v106
+	line "sortTile" 99
+	store p9 v106 v108
+	line "order.rank" 21
+	v109 = not u8 v2
+	v110 = and u8 v108 v109
+	line "order.rank" 30
+	v111 = and u8 v108 v2
+	v112 = ne bool v111 v64
+	branch b20 b21 v112
 b20:
-	jump b21 v126
+	line "order.rank" 39
+	v113 = neg u8 v110
+	jump b22 v113
 b21:
-	v134 = phi u32
-	v135 = const u32 4294967295
-	jump b22 v0 v135
+	jump b22 v110
 b22:
-	v136 = phi i64
-	v137 = phi u32
-	v138 = const u32 1
-	line "countInWarp" 50
-	checkshift v136
-	v139 = convert u64 v136
-	v140 = shl u32 v138 v139
-	v141 = and u32 v134 v140
-	v142 = const u32 0
-	v143 = ne bool v141 v142
-	line "countInWarp" 59
-	v144 = ballot u32 v143
-	branch b23 b24 v143
+	v114 = phi u8
+	line "order.rank" 43
+	v115 = lt bool v3 v110
+	branch b23 b24 v115
 b23:
-	jump b25 v144
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v145 = not u32 v144
-	jump b25 v145
+	jump b25 v114
 b25:
-	v146 = phi u32
-	line "countInWarp" 70
-	v147 = and u32 v137 v146
-	v148 = add i64 v136 v1
-	v149 = lt bool v148 v8
-	branch b26 b27 v149
+	v116 = phi u8
+	line "order.rank" 55
+	v117 = xor u8 v116 v5
+	v118 = const u32 63
+	line "radixPass.digit" 34
+	v119 = and u32 v7 v118
+	v120 = convert u64 v119
+	v121 = shr u8 v117 v120
+	v122 = convert u32 v121
+	line "sortTile" 104
+	v123 = mul i64 v106 v6
+	store p8 v123 v122
+	line "eachOwn" 97
+	jump b18 v106
 b26:
-	line "countInWarp" 41
-	jump b22 v148 v147
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v127
-	v150 = convert u64 v127
-	v151 = shl u32 v138 v150
-	v152 = add u32 v151 v135
-	v153 = and u32 v147 v152
-	v154 = onescount u32 v153
-	line "countInWarp" 92
-	v155 = call i64 0 v147 "Len32"
-	v156 = add i64 v155 v63
-	line "countInWarp" 103
-	v157 = eq bool v127 v156
-	branch b28 b29 v157
+	jump b30
 b28:
-	line "countInWarp" 114
-	v158 = convert i64 v134
-	checkindex v158 v31
-	v159 = mul i64 v158 v6
-	v160 = add i64 v62 v159
-	v161 = add u32 v154 v138
-	v162 = atomic u32 p7 v160 v161 "add"
-	jump b30 v162
+	jump b30
 b29:
-	jump b30 v142
+	jump b30
 b30:
-	v163 = phi u32
-	v164 = const i64 31
-	line "countInWarp" 127
-	v165 = and i64 v156 v164
-	v166 = shuffle u32 v163 v165
-	v167 = add u32 v166 v154
-	v168 = const u64 8
-	line "sortTile" 101
-	v169 = shl u32 v167 v168
-	v170 = or u32 v169 v134
-	v171 = mul i64 v109 v6
-	store p8 v171 v170
-	jump b11 v109
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v124 = phi i64
+	line "ownPosition" 24
+	v125 = rem u32 v21 v66
+	v126 = const u32 16
+	line "ownPosition" 30
+	v127 = mul u32 v67 v126
+	v128 = mul u32 v127 v66
+	v129 = add u32 v128 v125
+	v130 = convert u32 v124
+	v131 = mul u32 v130 v66
+	v132 = add u32 v129 v131
+	line "eachOwn" 119
+	v133 = convert i64 v132
+	v134 = add i64 v59 v133
+	line "eachOwn" 122
+	v135 = lt bool v132 v63
+	branch b32 b41 v135
+b32:
+	v136 = convert u64 v134
+	v137 = convert u64 v16
+	v138 = lt bool v136 v137
+	branch b33 b40 v138
+b33:
+	line "eachOwn" 142
+	checkindex v134 v16
+	v139 = load u8 p3 v134
+	line "sortTile" 99
+	checkindex v124 v10
+	store p9 v124 v139
+	line "order.rank" 21
+	v140 = not u8 v2
+	v141 = and u8 v139 v140
+	line "order.rank" 30
+	v142 = and u8 v139 v2
+	v143 = ne bool v142 v64
+	branch b34 b35 v143
+b34:
+	line "order.rank" 39
+	v144 = neg u8 v141
+	jump b36 v144
+b35:
+	jump b36 v141
+b36:
+	v145 = phi u8
+	line "order.rank" 43
+	v146 = lt bool v3 v141
+	branch b37 b38 v146
+b37:
+	jump b39 v2
+b38:
+	jump b39 v145
+b39:
+	v147 = phi u8
+	line "order.rank" 55
+	v148 = xor u8 v147 v5
+	v149 = const u32 63
+	line "radixPass.digit" 34
+	v150 = and u32 v7 v149
+	v151 = convert u64 v150
+	v152 = shr u8 v148 v151
+	v153 = convert u32 v152
+	line "sortTile" 104
+	v154 = mul i64 v124 v6
+	store p8 v154 v153
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v155 = add i64 v124 v1
+	v156 = lt bool v155 v10
+	branch b43 b44 v156
+b43:
+	line "eachOwn" 101
+	jump b31 v155
+b44:
+	jump b45
+b45:
+	jump b46 v80
+b46:
+	v157 = phi i64
+	line "sortTile" 83
+	v158 = add i64 v157 v1
+	v159 = lt bool v158 v10
+	branch b47 b57 v159
+b47:
+	line "sortTile" 36
+	checkindex v158 v10
+	v160 = mul i64 v158 v6
+	v161 = load u32 p8 v160
+	v162 = const u32 256
+	line "sortTile" 126
+	v163 = rem u32 v161 v162
+	line "countInWarp" 33
+	v164 = rem u32 v21 v66
+	v165 = const u32 4294967295
+	jump b48 v0 v165
+b48:
+	v166 = phi i64
+	v167 = phi u32
+	v168 = const u32 1
+	line "countInWarp" 52
+	checkshift v166
+	v169 = convert u64 v166
+	v170 = shl u32 v168 v169
+	v171 = and u32 v163 v170
+	v172 = ne bool v171 v60
+	line "countInWarp" 61
+	v173 = ballot u32 v172
+	branch b49 b50 v172
+b49:
+	jump b51 v173
+b50:
+	line "countInWarp" 69
+	v174 = not u32 v173
+	jump b51 v174
+b51:
+	v175 = phi u32
+	line "countInWarp" 72
+	v176 = and u32 v167 v175
+	v177 = add i64 v166 v1
+	v178 = lt bool v177 v8
+	branch b52 b53 v178
+b52:
+	line "countInWarp" 43
+	jump b48 v177 v176
+b53:
+	line "countInWarp" 85
+	v179 = convert u64 v164
+	v180 = shl u32 v168 v179
+	v181 = add u32 v180 v165
+	v182 = and u32 v176 v181
+	v183 = onescount u32 v182
+	line "countInWarp" 96
+	v184 = call i64 0 v176 "Len32"
+	v185 = add i64 v184 v80
+	v186 = convert u32 v185
+	line "countInWarp" 107
+	v187 = eq bool v164 v186
+	branch b54 b55 v187
+b54:
+	line "countInWarp" 118
+	v188 = convert i64 v163
+	checkindex v188 v25
+	v189 = mul i64 v188 v6
+	v190 = add i64 v70 v189
+	v191 = add u32 v183 v168
+	v192 = atomic u32 p7 v190 v191 "add"
+	jump b56 v192
+b55:
+	jump b56 v60
+b56:
+	v193 = phi u32
+	line "countInWarp" 133
+	v194 = rem u32 v186 v66
+	v195 = convert i64 v194
+	v196 = shuffle u32 v193 v195
+	v197 = add u32 v196 v183
+	v198 = const u64 8
+	line "sortTile" 128
+	v199 = shl u32 v197 v198
+	v200 = add u32 v199 v161
+	store p8 v160 v200
+	jump b46 v158
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v172 = const i64 31
-	v173 = const i64 28
-	v174 = const u32 0
-	jump b32 v63 v174
-b32:
-	v175 = phi i64
-	v176 = phi u32
-	line "workspace.findStarts" 38
-	v177 = add i64 v175 v1
-	v178 = lt bool v177 v8
-	branch b33 b34 v178
-b33:
-	line "workspace.findStarts" 51
-	checkindex v177 v8
-	v179 = mul i64 v177 v61
-	line "workspace.findStarts" 53
-	checkindex v25 v31
-	v180 = mul i64 v25 v6
-	v181 = add i64 v179 v180
-	v182 = load u32 p7 v181
-	v183 = mul i64 v177 v6
-	store p11 v183 v182
-	line "workspace.findStarts" 58
-	v184 = load u32 p11 v183
-	v185 = add u32 v176 v184
-	line "workspace.findStarts" 40
-	jump b32 v177 v185
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v186 = rem i64 v25 v59
-	jump b35 v1 v176
-b35:
-	v187 = phi i64
-	v188 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v189 = lt bool v187 v59
-	branch b36 b40 v189
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v190 = sub i64 v186 v187
-	v191 = and i64 v190 v172
-	v192 = shuffle u32 v188 v191
-	line "workspace.sumOfLowerThreads" 80
-	v193 = le bool v187 v186
-	branch b37 b38 v193
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v194 = add u32 v188 v192
-	jump b39 v194
-b38:
-	jump b39 v188
-b39:
-	v195 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v196 = mul i64 v187 v4
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v196 v195
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v197 = eq bool v186 v172
-	branch b41 b42 v197
-b41:
-	v198 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v199 = mul i64 v60 v6
-	v200 = add i64 v199 v198
-	store p7 v200 v188
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v201 = const i64 8192
-	jump b44 v63 v188
-b44:
-	v202 = phi i64
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v204 = add i64 v202 v1
-	v205 = lt bool v204 v8
-	branch b45 b48 v205
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v204 v8
-	v206 = mul i64 v204 v6
-	v207 = add i64 v206 v201
-	v208 = load u32 p7 v207
-	line "workspace.sumOfLowerThreads" 122
-	v209 = lt bool v204 v60
-	branch b46 b47 v209
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v210 = add u32 v203 v208
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v204 v210
-b47:
-	jump b44 v204 v203
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v211 = sub u32 v203 v176
-	v212 = const i64 8224
-	line "workspace.findStarts" 71
-	v213 = convert i64 v211
-	v214 = sub i64 v52 v213
-	line "workspace.findStarts" 72
-	checkindex v25 v31
-	v215 = mul i64 v25 v8
-	v216 = add i64 v215 v212
-	store p7 v216 v214
-	line "workspace.findStarts" 84
-	v217 = convert i64 v176
-	v218 = add i64 v52 v217
-	jump b49 v63 v211
-b49:
-	v219 = phi i64
-	v220 = phi u32
-	line "workspace.findStarts" 61
-	v221 = add i64 v219 v1
-	v222 = lt bool v221 v8
-	branch b50 b51 v222
-b50:
-	line "workspace.findStarts" 31
-	checkindex v221 v8
-	v223 = mul i64 v221 v6
-	v224 = load u32 p11 v223
-	line "workspace.findStarts" 96
-	v225 = mul i64 v221 v61
-	v226 = mul i64 v25 v6
-	v227 = add i64 v225 v226
-	store p7 v227 v220
-	line "workspace.findStarts" 102
-	v228 = add u32 v220 v224
-	jump b49 v221 v228
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v63
-b52:
-	v229 = phi i64
-	v230 = add i64 v229 v1
-	v231 = lt bool v230 v10
-	branch b53 b54 v231
-b53:
-	line "sortTile" 59
-	checkindex v230 v10
-	v232 = load u8 p10 v230
-	line "sortTile" 135
-	v233 = mul i64 v230 v6
-	v234 = load u32 p8 v233
-	v235 = const u32 256
-	v236 = rem u32 v234 v235
-	v237 = convert i64 v236
-	line "sortTile" 133
-	checkindex v237 v31
-	v238 = mul i64 v237 v6
-	v239 = add i64 v62 v238
-	v240 = load u32 p7 v239
-	v241 = const u64 8
-	v242 = shr u32 v234 v241
-	v243 = add u32 v240 v242
-	store p8 v233 v243
-	line "sortTile" 150
-	v244 = load u32 p8 v233
-	v245 = const i64 10272
-	v246 = const u32 4096
-	line "put" 23
-	v247 = rem u32 v244 v246
-	v248 = convert u32 v232
-	v249 = convert i64 v247
-	line "put" 24
-	checkindex v249 v54
-	v250 = mul i64 v249 v6
-	v251 = add i64 v250 v245
-	store p7 v251 v248
-	line "sortTile" 147
-	jump b52 v230
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v63
-b55:
-	v252 = phi i64
-	line "sortTile" 162
-	v253 = add i64 v252 v1
-	v254 = lt bool v253 v8
-	branch b56 b57 v254
-b56:
-	line "sortTile" 168
-	checkindex v253 v8
-	v255 = mul i64 v253 v61
-	v256 = mul i64 v25 v6
-	v257 = add i64 v255 v256
-	store p7 v257 v174
-	line "sortTile" 158
-	jump b55 v253
-b57:
-	line "sortTile" 174
-	v258 = load u32 p8 v0
-	v259 = load u32 p8 v6
-	v260 = load u32 p8 v8
-	v261 = load u32 p8 v29
-	v262 = load u32 p8 v10
-	v263 = load u32 p8 v107
-	v264 = load u32 p8 v12
-	v265 = load u32 p8 v173
-	v266 = load u32 p8 v59
-	v267 = const i64 36
-	v268 = load u32 p8 v267
-	v269 = const i64 40
-	v270 = load u32 p8 v269
-	v271 = const i64 44
-	v272 = load u32 p8 v271
-	v273 = const i64 48
-	v274 = load u32 p8 v273
-	v275 = const i64 52
-	v276 = load u32 p8 v275
-	v277 = const i64 56
-	v278 = load u32 p8 v277
-	v279 = const i64 60
-	v280 = load u32 p8 v279
-	store p8 v0 v258
-	store p8 v6 v259
-	store p8 v8 v260
-	store p8 v29 v261
-	store p8 v10 v262
-	store p8 v107 v263
-	store p8 v12 v264
-	store p8 v173 v265
-	store p8 v59 v266
-	store p8 v267 v268
-	store p8 v269 v270
-	store p8 v271 v272
-	store p8 v273 v274
-	store p8 v275 v276
-	store p8 v277 v278
-	store p8 v279 v280
-	v281 = load u32 p8 v0
-	v282 = load u32 p8 v6
-	v283 = load u32 p8 v8
-	v284 = load u32 p8 v29
-	v285 = load u32 p8 v10
-	v286 = load u32 p8 v107
-	v287 = load u32 p8 v12
-	v288 = load u32 p8 v173
-	v289 = load u32 p8 v59
-	v290 = load u32 p8 v267
-	v291 = load u32 p8 v269
-	v292 = load u32 p8 v271
-	v293 = load u32 p8 v273
-	v294 = load u32 p8 v275
-	v295 = load u32 p8 v277
-	v296 = load u32 p8 v279
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v281
-	store p12 v6 v282
-	store p12 v8 v283
-	store p12 v29 v284
-	store p12 v10 v285
-	store p12 v107 v286
-	store p12 v12 v287
-	store p12 v173 v288
-	store p12 v59 v289
-	store p12 v267 v290
-	store p12 v269 v291
-	store p12 v271 v292
-	store p12 v273 v293
-	store p12 v275 v294
-	store p12 v277 v295
-	store p12 v279 v296
-	line "movePairs" 129
-	checkslice v56 v21 "highcap"
-	line "loadOwn" 18
-	clear p13
-	jump b58 v63
+	jump b58 v80 v60
 b58:
-	v297 = phi i64
-	line "loadOwn" 25
-	v298 = add i64 v297 v1
-	v299 = lt bool v298 v10
-	branch b59 b62 v299
+	v201 = phi i64
+	v202 = phi u32
+	line "workspace.findStarts" 38
+	v203 = add i64 v201 v1
+	v204 = lt bool v203 v8
+	branch b59 b60 v204
 b59:
-	line "ownPosition" 28
-	v300 = mul i64 v60 v10
-	v301 = add i64 v300 v298
-	v302 = mul i64 v301 v59
-	v303 = add i64 v302 v186
-	line "loadOwn" 35
-	v304 = lt bool v303 v57
-	branch b60 b61 v304
+	line "workspace.findStarts" 51
+	checkindex v203 v8
+	v205 = mul i64 v203 v69
+	line "workspace.findStarts" 53
+	checkindex v20 v25
+	v206 = mul i64 v20 v6
+	v207 = add i64 v205 v206
+	v208 = load u32 p7 v207
+	v209 = mul i64 v203 v6
+	store p11 v209 v208
+	line "workspace.findStarts" 58
+	v210 = load u32 p11 v209
+	v211 = add u32 v202 v210
+	line "workspace.findStarts" 40
+	jump b58 v203 v211
 b60:
-	line "loadOwn" 45
-	checkindex v303 v57
-	v305 = add i64 v51 v303
-	v306 = load u32 p5 v305
-	line "loadOwn" 42
-	checkindex v298 v10
-	v307 = mul i64 v298 v6
-	store p13 v307 v306
-	line "loadOwn" 23
-	jump b58 v298
+	line "workspace.sumOfLowerThreads" 41
+	v212 = rem u32 v21 v66
+	v213 = const u32 1
+	jump b61 v213 v202
 b61:
-	jump b58 v298
+	v214 = phi u32
+	v215 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v216 = lt bool v214 v66
+	branch b62 b66 v216
 b62:
-	line "loadOwn" 48
-	v308 = load u32 p13 v0
-	v309 = load u32 p13 v6
-	v310 = load u32 p13 v8
-	v311 = load u32 p13 v29
-	v312 = load u32 p13 v10
-	v313 = load u32 p13 v107
-	v314 = load u32 p13 v12
-	v315 = load u32 p13 v173
-	v316 = load u32 p13 v59
-	v317 = load u32 p13 v267
-	v318 = load u32 p13 v269
-	v319 = load u32 p13 v271
-	v320 = load u32 p13 v273
-	v321 = load u32 p13 v275
-	v322 = load u32 p13 v277
-	v323 = load u32 p13 v279
-	store p13 v0 v308
-	store p13 v6 v309
-	store p13 v8 v310
-	store p13 v29 v311
-	store p13 v10 v312
-	store p13 v107 v313
-	store p13 v12 v314
-	store p13 v173 v315
-	store p13 v59 v316
-	store p13 v267 v317
-	store p13 v269 v318
-	store p13 v271 v319
-	store p13 v273 v320
-	store p13 v275 v321
-	store p13 v277 v322
-	store p13 v279 v323
-	v324 = load u32 p13 v0
-	v325 = load u32 p13 v6
-	v326 = load u32 p13 v8
-	v327 = load u32 p13 v29
-	v328 = load u32 p13 v10
-	v329 = load u32 p13 v107
-	v330 = load u32 p13 v12
-	v331 = load u32 p13 v173
-	v332 = load u32 p13 v59
-	v333 = load u32 p13 v267
-	v334 = load u32 p13 v269
-	v335 = load u32 p13 v271
-	v336 = load u32 p13 v273
-	v337 = load u32 p13 v275
-	v338 = load u32 p13 v277
-	v339 = load u32 p13 v279
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v324
-	store p14 v6 v325
-	store p14 v8 v326
-	store p14 v29 v327
-	store p14 v10 v328
-	store p14 v107 v329
-	store p14 v12 v330
-	store p14 v173 v331
-	store p14 v59 v332
-	store p14 v267 v333
-	store p14 v269 v334
-	store p14 v271 v335
-	store p14 v273 v336
-	store p14 v275 v337
-	store p14 v277 v338
-	store p14 v279 v339
-	line "storeKeys" 30
-	clear p15
-	jump b63 v63
+	line "workspace.sumOfLowerThreads" 74
+	v217 = sub u32 v212 v214
+	v218 = rem u32 v217 v66
+	v219 = convert i64 v218
+	v220 = shuffle u32 v215 v219
+	line "workspace.sumOfLowerThreads" 82
+	v221 = le bool v214 v212
+	branch b63 b64 v221
 b63:
-	v340 = phi i64
-	line "storeKeys" 37
-	v341 = add i64 v340 v1
-	v342 = lt bool v341 v10
-	branch b64 b73 v342
+	line "workspace.sumOfLowerThreads" 86
+	v222 = add u32 v215 v220
+	jump b65 v222
 b64:
-	line "storeKeys" 42
-	v343 = mul i64 v341 v31
-	v344 = add i64 v343 v25
-	v345 = const u8 0
-	v346 = const i64 10272
-	line "get" 52
-	checkindex v344 v54
-	v347 = mul i64 v344 v6
-	v348 = add i64 v347 v346
-	v349 = load u32 p7 v348
-	v350 = convert u8 v349
-	line "order.rank" 21
-	v351 = not u8 v2
-	v352 = and u8 v350 v351
-	line "order.rank" 30
-	v353 = and u8 v350 v2
-	v354 = ne bool v353 v345
-	branch b65 b66 v354
+	jump b65 v215
 b65:
-	line "order.rank" 39
-	v355 = neg u8 v352
-	jump b67 v355
+	v223 = phi u32
+	v224 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v225 = mul u32 v214 v224
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v225 v223
 b66:
-	jump b67 v352
+	v226 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v227 = eq bool v212 v226
+	branch b67 b68 v227
 b67:
-	v356 = phi u8
-	line "order.rank" 43
-	v357 = lt bool v3 v352
-	branch b68 b69 v357
+	v228 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v229 = mul i64 v68 v6
+	v230 = add i64 v229 v228
+	store p7 v230 v215
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v356
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v231 = const i64 8192
+	jump b70 v80 v215
 b70:
-	v358 = phi u8
-	line "order.rank" 55
-	v359 = xor u8 v358 v5
-	v360 = const u32 63
-	line "radixPass.digit" 34
-	v361 = and u32 v7 v360
-	v362 = convert u64 v361
-	v363 = shr u8 v359 v362
-	v364 = convert u32 v363
-	line "storeKeys" 63
-	checkindex v341 v10
-	store p15 v341 v363
-	line "storeKeys" 74
-	v365 = convert i64 v364
-	checkindex v365 v31
-	v366 = mul i64 v365 v8
-	v367 = add i64 v366 v212
-	v368 = load i64 p7 v367
-	v369 = add i64 v368 v344
-	line "storeKeys" 79
-	v370 = lt bool v344 v57
-	branch b71 b72 v370
+	v232 = phi i64
+	v233 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v234 = add i64 v232 v1
+	v235 = lt bool v234 v8
+	branch b71 b74 v235
 b71:
-	line "storeKeys" 84
-	checkindex v369 v16
-	store p2 v369 v350
-	line "storeKeys" 35
-	jump b63 v341
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v234 v8
+	v236 = mul i64 v234 v6
+	v237 = add i64 v236 v231
+	v238 = load u32 p7 v237
+	line "workspace.sumOfLowerThreads" 124
+	v239 = convert u32 v234
+	v240 = lt bool v239 v67
+	branch b72 b73 v240
 b72:
-	jump b63 v341
+	line "workspace.sumOfLowerThreads" 130
+	v241 = add u32 v233 v238
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v234 v241
 b73:
-	line "storeKeys" 88
-	v371 = load u8 p15 v0
-	v372 = load u8 p15 v1
-	v373 = load u8 p15 v4
-	v374 = load u8 p15 v15
-	v375 = load u8 p15 v6
-	v376 = load u8 p15 v18
-	v377 = load u8 p15 v20
-	v378 = load u8 p15 v22
-	v379 = load u8 p15 v8
-	v380 = load u8 p15 v24
-	v381 = load u8 p15 v26
-	v382 = load u8 p15 v27
-	v383 = load u8 p15 v29
-	v384 = load u8 p15 v38
-	v385 = load u8 p15 v40
-	v386 = load u8 p15 v58
-	store p15 v0 v371
-	store p15 v1 v372
-	store p15 v4 v373
-	store p15 v15 v374
-	store p15 v6 v375
-	store p15 v18 v376
-	store p15 v20 v377
-	store p15 v22 v378
-	store p15 v8 v379
-	store p15 v24 v380
-	store p15 v26 v381
-	store p15 v27 v382
-	store p15 v29 v383
-	store p15 v38 v384
-	store p15 v40 v385
-	store p15 v58 v386
-	v387 = load u8 p15 v0
-	v388 = load u8 p15 v1
-	v389 = load u8 p15 v4
-	v390 = load u8 p15 v15
-	v391 = load u8 p15 v6
-	v392 = load u8 p15 v18
-	v393 = load u8 p15 v20
-	v394 = load u8 p15 v22
-	v395 = load u8 p15 v8
-	v396 = load u8 p15 v24
-	v397 = load u8 p15 v26
-	v398 = load u8 p15 v27
-	v399 = load u8 p15 v29
-	v400 = load u8 p15 v38
-	v401 = load u8 p15 v40
-	v402 = load u8 p15 v58
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v387
-	store p16 v1 v388
-	store p16 v4 v389
-	store p16 v15 v390
-	store p16 v6 v391
-	store p16 v18 v392
-	store p16 v20 v393
-	store p16 v22 v394
-	store p16 v8 v395
-	store p16 v24 v396
-	store p16 v26 v397
-	store p16 v27 v398
-	store p16 v29 v399
-	store p16 v38 v400
-	store p16 v40 v401
-	store p16 v58 v402
-	line "movePairs" 147
-	barrier
-	jump b74 v63
+	jump b70 v234 v233
 b74:
-	v403 = phi i64
-	v404 = add i64 v403 v1
-	v405 = lt bool v404 v10
-	branch b75 b76 v405
+	line "workspace.sumOfLowerThreads" 134
+	v242 = sub u32 v233 v202
+	v243 = const i64 8224
+	line "workspace.findStarts" 71
+	v244 = convert i64 v242
+	v245 = sub i64 v56 v244
+	line "workspace.findStarts" 72
+	checkindex v20 v25
+	v246 = mul i64 v20 v8
+	v247 = add i64 v246 v243
+	store p7 v247 v245
+	line "workspace.findStarts" 84
+	v248 = convert i64 v202
+	v249 = add i64 v56 v248
+	jump b75 v80 v242
 b75:
-	line "movePairs" 114
-	checkindex v404 v10
-	v406 = mul i64 v404 v6
-	v407 = load u32 p12 v406
-	line "movePairs" 160
-	v408 = load u32 p14 v406
-	v409 = const i64 10272
-	v410 = const u32 4096
-	line "put" 23
-	v411 = rem u32 v407 v410
-	v412 = convert i64 v411
-	line "put" 24
-	checkindex v412 v54
-	v413 = mul i64 v412 v6
-	v414 = add i64 v413 v409
-	store p7 v414 v408
-	line "movePairs" 91
-	jump b74 v404
+	v250 = phi i64
+	v251 = phi u32
+	line "workspace.findStarts" 61
+	v252 = add i64 v250 v1
+	v253 = lt bool v252 v8
+	branch b76 b77 v253
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v63
+	line "workspace.findStarts" 31
+	checkindex v252 v8
+	v254 = mul i64 v252 v6
+	v255 = load u32 p11 v254
+	line "workspace.findStarts" 96
+	v256 = mul i64 v252 v69
+	v257 = mul i64 v20 v6
+	v258 = add i64 v256 v257
+	store p7 v258 v251
+	line "workspace.findStarts" 102
+	v259 = add u32 v251 v255
+	jump b75 v252 v259
 b77:
-	v415 = phi i64
-	v416 = add i64 v415 v1
-	v417 = lt bool v416 v10
-	branch b78 b81 v417
+	line "sortTile" 148
+	barrier
+	jump b78 v80
 b78:
-	line "movePairs" 133
-	checkindex v416 v10
-	v418 = load u8 p16 v416
-	line "movePairs" 177
-	v419 = mul i64 v416 v31
-	v420 = add i64 v419 v25
-	line "movePairs" 182
-	v421 = lt bool v420 v57
-	branch b79 b80 v421
+	v260 = phi i64
+	v261 = add i64 v260 v1
+	v262 = lt bool v261 v10
+	branch b79 b80 v262
 b79:
-	line "movePairs" 193
-	v422 = convert i64 v418
-	checkindex v422 v31
-	v423 = mul i64 v422 v8
-	v424 = add i64 v423 v212
-	v425 = load i64 p7 v424
-	v426 = add i64 v425 v420
-	v427 = const i64 10272
-	line "get" 52
-	checkindex v420 v54
-	v428 = mul i64 v420 v6
-	v429 = add i64 v428 v427
-	v430 = load u32 p7 v429
-	line "movePairs" 189
-	checkindex v426 v19
-	store p4 v426 v430
-	line "movePairs" 91
-	jump b77 v416
+	line "sortTile" 36
+	checkindex v261 v10
+	v263 = mul i64 v261 v6
+	v264 = load u32 p8 v263
+	v265 = const u32 256
+	line "sortTile" 162
+	v266 = rem u32 v264 v265
+	v267 = convert i64 v266
+	line "sortTile" 160
+	checkindex v267 v25
+	v268 = mul i64 v267 v6
+	v269 = add i64 v70 v268
+	v270 = load u32 p7 v269
+	v271 = const u64 8
+	v272 = shr u32 v264 v271
+	v273 = add u32 v270 v272
+	store p8 v263 v273
+	jump b78 v261
 b80:
-	jump b77 v416
+	jump b81 v80
 b81:
-	line "movePairs" 96
-	jump b4 v55 v218
+	v274 = phi i64
+	line "sortTile" 157
+	v275 = add i64 v274 v1
+	v276 = lt bool v275 v10
+	branch b82 b83 v276
 b82:
+	line "sortTile" 66
+	checkindex v275 v10
+	v277 = load u8 p9 v275
+	line "sortTile" 179
+	v278 = mul i64 v275 v6
+	v279 = load u32 p8 v278
+	v280 = const i64 10272
+	line "put" 23
+	v281 = rem u32 v279 v86
+	v282 = convert u32 v277
+	v283 = convert i64 v281
+	line "put" 24
+	checkindex v283 v48
+	v284 = mul i64 v283 v6
+	v285 = add i64 v284 v280
+	store p7 v285 v282
+	line "sortTile" 176
+	jump b81 v275
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v80
+b84:
+	v286 = phi i64
+	line "sortTile" 191
+	v287 = add i64 v286 v1
+	v288 = lt bool v287 v8
+	branch b85 b86 v288
+b85:
+	line "sortTile" 197
+	checkindex v287 v8
+	v289 = mul i64 v287 v69
+	v290 = convert i64 v21
+	line "sortTile" 199
+	checkindex v290 v25
+	v291 = mul i64 v290 v6
+	v292 = add i64 v289 v291
+	store p7 v292 v60
+	line "sortTile" 187
+	jump b84 v287
+b86:
+	line "sortTile" 203
+	v293 = load u32 p8 v0
+	v294 = load u32 p8 v6
+	v295 = load u32 p8 v8
+	v296 = load u32 p8 v22
+	v297 = load u32 p8 v10
+	v298 = load u32 p8 v65
+	v299 = load u32 p8 v12
+	v300 = load u32 p8 v71
+	v301 = load u32 p8 v72
+	v302 = load u32 p8 v73
+	v303 = load u32 p8 v74
+	v304 = load u32 p8 v75
+	v305 = load u32 p8 v76
+	v306 = load u32 p8 v77
+	v307 = load u32 p8 v78
+	v308 = load u32 p8 v79
+	store p8 v0 v293
+	store p8 v6 v294
+	store p8 v8 v295
+	store p8 v22 v296
+	store p8 v10 v297
+	store p8 v65 v298
+	store p8 v12 v299
+	store p8 v71 v300
+	store p8 v72 v301
+	store p8 v73 v302
+	store p8 v74 v303
+	store p8 v75 v304
+	store p8 v76 v305
+	store p8 v77 v306
+	store p8 v78 v307
+	store p8 v79 v308
+	v309 = load u32 p8 v0
+	v310 = load u32 p8 v6
+	v311 = load u32 p8 v8
+	v312 = load u32 p8 v22
+	v313 = load u32 p8 v10
+	v314 = load u32 p8 v65
+	v315 = load u32 p8 v12
+	v316 = load u32 p8 v71
+	v317 = load u32 p8 v72
+	v318 = load u32 p8 v73
+	v319 = load u32 p8 v74
+	v320 = load u32 p8 v75
+	v321 = load u32 p8 v76
+	v322 = load u32 p8 v77
+	v323 = load u32 p8 v78
+	v324 = load u32 p8 v79
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v309
+	store p12 v6 v310
+	store p12 v8 v311
+	store p12 v22 v312
+	store p12 v10 v313
+	store p12 v65 v314
+	store p12 v12 v315
+	store p12 v71 v316
+	store p12 v72 v317
+	store p12 v73 v318
+	store p12 v74 v319
+	store p12 v75 v320
+	store p12 v76 v321
+	store p12 v77 v322
+	store p12 v78 v323
+	store p12 v79 v324
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v87
+b87:
+	v325 = le bool v0 v59
+	branch b88 b97 v325
+b88:
+	v326 = const i64 -4096
+	line "eachOwn" 50
+	v327 = add i64 v18 v326
+	v328 = le bool v59 v327
+	branch b89 b96 v328
+b89:
+	line "eachOwn" 56
+	clear p14
+	v329 = const u32 16
+	line "ownPosition" 30
+	v330 = mul u32 v67 v329
+	v331 = mul u32 v330 v66
+	v332 = add u32 v331 v212
+	line "eachOwn" 67
+	v333 = convert i64 v332
+	v334 = add i64 v59 v333
+	jump b90 v80
+b90:
+	v335 = phi i64
+	line "eachOwn" 74
+	v336 = add i64 v335 v1
+	v337 = lt bool v336 v10
+	branch b91 b92 v337
+b91:
+	line "eachOwn" 85
+	v338 = mul i64 v336 v72
+	v339 = add i64 v334 v338
+	line "eachOwn" 81
+	checkindex v339 v18
+	v340 = load u32 p5 v339
+	line "eachOwn" 78
+	checkindex v336 v10
+	v341 = mul i64 v336 v6
+	store p14 v341 v340
+	line "eachOwn" 72
+	jump b90 v336
+b92:
+	jump b93 v80
+b93:
+	v342 = phi i64
+	line "eachOwn" 78
+	v343 = add i64 v342 v1
+	v344 = lt bool v343 v10
+	branch b94 b95 v344
+b94:
+	line "eachOwn" 56
+	checkindex v343 v10
+	v345 = mul i64 v343 v6
+	v346 = load u32 p14 v345
+	line "movePairs" 135
+	store p13 v345 v346
+	line "eachOwn" 97
+	jump b93 v343
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v347 = phi i64
+	v348 = const u32 16
+	line "ownPosition" 30
+	v349 = mul u32 v67 v348
+	v350 = mul u32 v349 v66
+	v351 = add u32 v350 v212
+	v352 = convert u32 v347
+	v353 = mul u32 v352 v66
+	v354 = add u32 v351 v353
+	line "eachOwn" 119
+	v355 = convert i64 v354
+	v356 = add i64 v59 v355
+	line "eachOwn" 122
+	v357 = lt bool v354 v63
+	branch b101 b104 v357
+b101:
+	v358 = convert u64 v356
+	v359 = convert u64 v18
+	v360 = lt bool v358 v359
+	branch b102 b103 v360
+b102:
+	line "eachOwn" 142
+	checkindex v356 v18
+	v361 = load u32 p5 v356
+	line "movePairs" 135
+	checkindex v347 v10
+	v362 = mul i64 v347 v6
+	store p13 v362 v361
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v363 = add i64 v347 v1
+	v364 = lt bool v363 v10
+	branch b106 b107 v364
+b106:
+	line "eachOwn" 101
+	jump b100 v363
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v365 = phi i64
+	line "storeKeys" 40
+	v366 = convert u32 v365
+	v367 = const u32 256
+	v368 = mul u32 v366 v367
+	v369 = add u32 v368 v21
+	v370 = const i64 10272
+	line "get" 51
+	v371 = convert i64 v369
+	line "get" 52
+	checkindex v371 v48
+	v372 = mul i64 v371 v6
+	v373 = add i64 v372 v370
+	v374 = load u32 p7 v373
+	v375 = convert u8 v374
+	line "order.rank" 21
+	v376 = not u8 v2
+	v377 = and u8 v375 v376
+	line "order.rank" 30
+	v378 = and u8 v375 v2
+	v379 = ne bool v378 v64
+	branch b110 b111 v379
+b110:
+	line "order.rank" 39
+	v380 = neg u8 v377
+	jump b112 v380
+b111:
+	jump b112 v377
+b112:
+	v381 = phi u8
+	line "order.rank" 43
+	v382 = lt bool v3 v377
+	branch b113 b114 v382
+b113:
+	jump b115 v2
+b114:
+	jump b115 v381
+b115:
+	v383 = phi u8
+	line "order.rank" 55
+	v384 = xor u8 v383 v5
+	v385 = const u32 63
+	line "radixPass.digit" 34
+	v386 = and u32 v7 v385
+	v387 = convert u64 v386
+	v388 = shr u8 v384 v387
+	v389 = convert u32 v388
+	line "packedDigits.add" 21
+	v390 = div i64 v365 v6
+	v391 = rem i64 v365 v6
+	v392 = mul i64 v391 v8
+	line "packedDigits.add" 24
+	checkshift v392
+	v393 = convert u64 v392
+	v394 = shl u32 v389 v393
+	line "packedDigits.add" 19
+	checkindex v390 v6
+	v395 = mul i64 v390 v6
+	v396 = load u32 p16 v395
+	v397 = or u32 v396 v394
+	store p16 v395 v397
+	line "order.rank" 34
+	branch b116 b117 v379
+b116:
+	line "order.rank" 39
+	v398 = neg u8 v377
+	jump b118 v398
+b117:
+	jump b118 v377
+b118:
+	v399 = phi u8
+	line "order.rank" 43
+	branch b119 b120 v382
+b119:
+	jump b121 v2
+b120:
+	jump b121 v399
+b121:
+	v400 = phi u8
+	line "order.rank" 55
+	v401 = xor u8 v400 v5
+	line "radixPass.digit" 30
+	v402 = shr u8 v401 v387
+	v403 = convert u32 v402
+	line "store" 33
+	v404 = convert i64 v403
+	checkindex v404 v25
+	v405 = mul i64 v404 v8
+	v406 = add i64 v405 v243
+	v407 = load i64 p7 v406
+	v408 = add i64 v407 v371
+	line "store" 41
+	v409 = lt bool v369 v63
+	branch b122 b125 v409
+b122:
+	v410 = convert u64 v408
+	v411 = convert u64 v15
+	v412 = lt bool v410 v411
+	branch b123 b124 v412
+b123:
+	line "store" 58
+	checkindex v408 v15
+	store p2 v408 v375
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v413 = add i64 v365 v1
+	v414 = lt bool v413 v10
+	branch b127 b128 v414
+b127:
+	line "storeKeys" 33
+	jump b109 v413
+b128:
+	line "storeKeys" 79
+	v415 = load u32 p16 v0
+	v416 = load u32 p16 v6
+	v417 = load u32 p16 v8
+	v418 = load u32 p16 v22
+	store p16 v0 v415
+	store p16 v6 v416
+	store p16 v8 v417
+	store p16 v22 v418
+	v419 = load u32 p16 v0
+	v420 = load u32 p16 v6
+	v421 = load u32 p16 v8
+	v422 = load u32 p16 v22
+	line "movePairs" 139
+	store p15 v0 v419
+	store p15 v6 v420
+	store p15 v8 v421
+	store p15 v22 v422
+	line "movePairs" 151
+	barrier
+	jump b129 v80
+b129:
+	v423 = phi i64
+	v424 = add i64 v423 v1
+	v425 = lt bool v424 v10
+	branch b130 b131 v425
+b130:
+	line "movePairs" 100
+	checkindex v424 v10
+	v426 = mul i64 v424 v6
+	v427 = load u32 p12 v426
+	line "movePairs" 164
+	v428 = load u32 p13 v426
+	line "put" 26
+	v429 = rem u32 v427 v86
+	v430 = convert i64 v429
+	line "put" 24
+	checkindex v430 v48
+	v431 = mul i64 v430 v6
+	v432 = add i64 v431 v370
+	store p7 v432 v428
+	line "movePairs" 85
+	jump b129 v424
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v433 = phi i64
+	line "movePairs" 178
+	v434 = convert u32 v433
+	v435 = mul u32 v434 v367
+	v436 = add u32 v435 v21
+	line "packedDigits.at" 21
+	v437 = div i64 v433 v6
+	line "packedDigits.at" 19
+	checkindex v437 v6
+	v438 = mul i64 v437 v6
+	v439 = load u32 p15 v438
+	v440 = rem i64 v433 v6
+	v441 = mul i64 v440 v8
+	line "packedDigits.at" 23
+	checkshift v441
+	v442 = convert u64 v441
+	v443 = shr u32 v439 v442
+	v444 = rem u32 v443 v367
+	line "get" 52
+	v445 = convert i64 v436
+	checkindex v445 v48
+	v446 = mul i64 v445 v6
+	v447 = add i64 v446 v370
+	v448 = load u32 p7 v447
+	line "store" 33
+	v449 = convert i64 v444
+	checkindex v449 v25
+	v450 = mul i64 v449 v8
+	v451 = add i64 v450 v243
+	v452 = load i64 p7 v451
+	v453 = add i64 v452 v445
+	line "store" 41
+	v454 = lt bool v436 v63
+	branch b133 b136 v454
+b133:
+	v455 = convert u64 v453
+	v456 = convert u64 v17
+	v457 = lt bool v455 v456
+	branch b134 b135 v457
+b134:
+	line "store" 58
+	checkindex v453 v17
+	store p4 v453 v448
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v458 = add i64 v433 v1
+	v459 = lt bool v458 v10
+	branch b138 b139 v459
+b138:
+	line "movePairs" 171
+	jump b132 v458
+b139:
+	v460 = const i32 1
+	line "movePairs" 186
+	v461 = add i32 v55 v460
+	v462 = lt bool v461 v52
+	branch b140 b141 v462
+b140:
+	jump b8 v461 v249
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -10217,14 +11024,14 @@ array "srcPayloads" u32 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 32
 local "keys" 32
+local "own" 32
 local "counts" 32
 local "places" 64
-local "own" 64
 local "payloads" 64
-local "moved" 16
+local "own" 64
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -10243,913 +11050,1049 @@ b0:
 	v13 = const i64 32
 	v14 = load i64 p0 v13
 	v15 = extent i64 p1 0
-	v16 = const i64 3
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	v19 = const i64 5
-	v20 = extent i64 p4 0
-	v21 = const i64 6
-	v22 = extent i64 p5 0
-	v23 = const i64 7
-	v24 = extent i64 p6 0
-	v25 = const i64 9
-	v26 = place i64 0
-	v27 = const i64 10
-	v28 = const i64 11
-	v29 = place i64 3
-	v30 = const i64 12
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = extent i64 p5 0
+	v20 = extent i64 p6 0
+	v21 = place i64 0
+	line "movePairs" 62
+	v22 = convert u32 v21
+	v23 = const i64 12
+	v24 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v31 = div i64 v29 v14
-	v32 = const i64 256
-	v33 = mul i64 v31 v32
-	v34 = add i64 v33 v26
-	v35 = mul i64 v34 v14
-	v36 = rem i64 v29 v14
-	v37 = add i64 v35 v36
-	line "movePairs" 65
-	checkindex v37 v15
-	v38 = load i64 p1 v37
-	v39 = const i64 13
-	line "radixPass.keysOf" 37
-	v40 = mul i64 v36 v12
-	v41 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v42 = eq bool v24 v0
-	branch b1 b2 v42
+	v25 = div i64 v24 v14
+	v26 = const i64 256
+	v27 = mul i64 v25 v26
+	v28 = add i64 v27 v21
+	v29 = mul i64 v28 v14
+	v30 = rem i64 v24 v14
+	v31 = add i64 v29 v30
+	line "startOf" 47
+	v32 = convert u64 v31
+	v33 = convert u64 v15
+	v34 = lt bool v32 v33
+	branch b1 b2 v34
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v31 v15
+	v35 = load i64 p1 v31
+	jump b3 v35
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v24
-	v43 = load i64 p6 v0
-	v44 = min i64 v43 v10
-	jump b3 v44
+	jump b3 v0
 b3:
-	v45 = phi i64
-	line "radixPass.keysOf" 53
-	v46 = mul i64 v31 v10
-	v47 = min i64 v40 v45
-	v48 = add i64 v46 v47
-	v49 = add i64 v40 v12
-	v50 = min i64 v49 v45
-	v51 = add i64 v46 v50
-	jump b4 v48 v38
+	v36 = phi i64
+	line "radixPass.keysOf" 37
+	v37 = mul i64 v30 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v38 = eq bool v20 v0
+	branch b4 b5 v38
 b4:
-	v52 = phi i64
-	v53 = phi i64
-	line "movePairs" 93
-	v54 = lt bool v52 v51
-	branch b5 b82 v54
+	jump b6 v10
 b5:
-	v55 = const i64 4096
-	line "movePairs" 104
-	v56 = add i64 v52 v55
-	v57 = min i64 v56 v51
-	line "movePairs" 110
-	checkslice v57 v18 "highcap"
-	checkslice v52 v57 "low"
-	v58 = sub i64 v57 v52
-	v59 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v60 = div i64 v26 v13
-	line "sortTile" 52
-	checkindex v60 v7
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 18
-	v64 = const i64 20
-	v65 = const i64 22
-	v66 = const i64 26
-	v67 = const i64 28
-	v68 = const i64 30
-	v69 = const i64 -1
-	jump b6 v69
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v20
+	v39 = load i64 p6 v0
+	v40 = min i64 v39 v10
+	jump b6 v40
 b6:
-	v70 = phi i64
-	line "loadOwn" 25
-	v71 = add i64 v70 v1
-	v72 = lt bool v71 v9
-	branch b7 b10 v72
+	v41 = phi i64
+	line "radixPass.keysOf" 53
+	v42 = mul i64 v25 v10
+	v43 = min i64 v37 v41
+	v44 = add i64 v42 v43
+	v45 = add i64 v37 v12
+	v46 = min i64 v45 v41
+	v47 = add i64 v42 v46
+	line "tilesIn" 17
+	v48 = sub i64 v47 v44
+	v49 = const i64 4096
+	v50 = const i64 4095
+	line "tilesIn" 21
+	v51 = add i64 v48 v50
+	v52 = div i64 v51 v49
+	v53 = convert i32 v52
+	v54 = const i32 0
+	line "movePairs" 88
+	v55 = lt bool v54 v53
+	branch b7 b142 v55
 b7:
-	line "ownPosition" 22
-	v73 = rem i64 v26 v13
-	line "ownPosition" 28
-	v74 = mul i64 v60 v9
-	v75 = add i64 v74 v71
-	v76 = mul i64 v75 v13
-	v77 = add i64 v76 v73
-	line "loadOwn" 35
-	v78 = lt bool v77 v58
-	branch b8 b9 v78
+	jump b8 v54 v36
 b8:
-	line "loadOwn" 45
-	checkindex v77 v58
-	v79 = add i64 v52 v77
-	v80 = load u16 p3 v79
-	line "loadOwn" 42
-	checkindex v71 v9
-	v81 = mul i64 v71 v3
-	store p9 v81 v80
-	line "loadOwn" 23
-	jump b6 v71
-b9:
-	jump b6 v71
-b10:
-	line "loadOwn" 48
-	v82 = load u16 p9 v0
-	v83 = load u16 p9 v3
-	v84 = load u16 p9 v5
-	v85 = load u16 p9 v21
-	v86 = load u16 p9 v7
-	v87 = load u16 p9 v27
-	v88 = load u16 p9 v30
-	v89 = load u16 p9 v41
-	v90 = load u16 p9 v9
-	v91 = load u16 p9 v63
-	v92 = load u16 p9 v64
-	v93 = load u16 p9 v65
-	v94 = load u16 p9 v11
-	v95 = load u16 p9 v66
-	v96 = load u16 p9 v67
-	v97 = load u16 p9 v68
-	store p9 v0 v82
-	store p9 v3 v83
-	store p9 v5 v84
-	store p9 v21 v85
-	store p9 v7 v86
-	store p9 v27 v87
-	store p9 v30 v88
-	store p9 v41 v89
-	store p9 v9 v90
-	store p9 v63 v91
-	store p9 v64 v92
-	store p9 v65 v93
-	store p9 v11 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	v98 = load u16 p9 v0
-	v99 = load u16 p9 v3
-	v100 = load u16 p9 v5
-	v101 = load u16 p9 v21
-	v102 = load u16 p9 v7
-	v103 = load u16 p9 v27
-	v104 = load u16 p9 v30
-	v105 = load u16 p9 v41
-	v106 = load u16 p9 v9
-	v107 = load u16 p9 v63
-	v108 = load u16 p9 v64
-	v109 = load u16 p9 v65
-	v110 = load u16 p9 v11
-	v111 = load u16 p9 v66
-	v112 = load u16 p9 v67
-	v113 = load u16 p9 v68
+	v56 = phi i32
+	v57 = phi i64
+	line "tileAt" 19
+	v58 = convert i64 v56
+	v59 = mul i64 v58 v49
+	v60 = add i64 v44 v59
+	v61 = const u32 0
+	line "tileAt" 25
+	v62 = sub i64 v47 v60
+	v63 = min i64 v62 v49
+	v64 = convert u32 v63
+	v65 = const u16 0
+	v66 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v67 = const u32 32
 	line "sortTile" 59
-	clear p10
-	store p10 v0 v98
-	store p10 v3 v99
-	store p10 v5 v100
-	store p10 v21 v101
-	store p10 v7 v102
-	store p10 v27 v103
-	store p10 v30 v104
-	store p10 v41 v105
-	store p10 v9 v106
-	store p10 v63 v107
-	store p10 v64 v108
-	store p10 v65 v109
-	store p10 v11 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	jump b11 v69
+	v68 = div u32 v22 v67
+	v69 = convert i64 v68
+	line "sortTile" 57
+	checkindex v69 v7
+	v70 = const i64 1024
+	v71 = mul i64 v69 v70
+	line "sortTile" 66
+	clear p9
+	v72 = const i64 28
+	v73 = const i64 36
+	v74 = const i64 40
+	v75 = const i64 44
+	v76 = const i64 48
+	v77 = const i64 52
+	v78 = const i64 56
+	v79 = const i64 60
+	v80 = const i64 -1
+	jump b9 v80
+b9:
+	v81 = phi i64
+	line "sortTile" 72
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v9
+	branch b10 b11 v83
+b10:
+	line "sortTile" 76
+	checkindex v82 v9
+	v84 = mul i64 v82 v5
+	v85 = const u32 255
+	store p8 v84 v85
+	line "sortTile" 70
+	jump b9 v82
 b11:
-	v114 = phi i64
-	v115 = add i64 v114 v1
-	v116 = lt bool v115 v9
-	branch b12 b31 v116
+	v86 = const u32 4096
+	line "eachOwn" 34
+	v87 = eq bool v64 v86
+	branch b12 b29 v87
 b12:
-	checkindex v115 v9
-	v117 = mul i64 v115 v3
-	v118 = load u16 p10 v117
-	line "order.rank" 21
-	v119 = not u16 v2
-	v120 = and u16 v118 v119
-	line "order.rank" 30
-	v121 = and u16 v118 v2
-	v122 = const u16 0
-	v123 = ne bool v121 v122
-	branch b13 b14 v123
+	v88 = le bool v0 v60
+	branch b13 b28 v88
 b13:
-	line "order.rank" 39
-	v124 = neg u16 v120
-	jump b15 v124
+	v89 = const i64 -4096
+	line "eachOwn" 50
+	v90 = add i64 v17 v89
+	v91 = le bool v60 v90
+	branch b14 b27 v91
 b14:
-	jump b15 v120
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v92 = rem u32 v22 v67
+	v93 = const u32 16
+	line "ownPosition" 30
+	v94 = mul u32 v68 v93
+	v95 = mul u32 v94 v67
+	v96 = add u32 v95 v92
+	line "eachOwn" 67
+	v97 = convert i64 v96
+	v98 = add i64 v60 v97
+	jump b15 v80
 b15:
-	v125 = phi u16
-	line "order.rank" 43
-	v126 = lt bool v4 v120
-	branch b16 b17 v126
+	v99 = phi i64
+	line "eachOwn" 74
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v9
+	branch b16 b17 v101
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v102 = mul i64 v100 v13
+	v103 = add i64 v98 v102
+	line "eachOwn" 81
+	checkindex v103 v17
+	v104 = load u16 p3 v103
+	line "eachOwn" 78
+	checkindex v100 v9
+	v105 = mul i64 v100 v3
+	store p10 v105 v104
+	line "eachOwn" 72
+	jump b15 v100
 b17:
-	jump b18 v125
+	jump b18 v80
 b18:
-	v127 = phi u16
-	line "order.rank" 55
-	v128 = xor u16 v127 v6
-	v129 = const u32 63
-	line "radixPass.digit" 34
-	v130 = and u32 v8 v129
-	v131 = convert u64 v130
-	v132 = shr u16 v128 v131
-	v133 = convert u8 v132
-	v134 = convert u32 v133
-	line "ownPosition" 22
-	v135 = rem i64 v26 v13
-	line "ownPosition" 28
-	v136 = mul i64 v60 v9
-	v137 = add i64 v136 v115
-	v138 = mul i64 v137 v13
-	v139 = add i64 v138 v135
-	line "sortTile" 82
-	v140 = le bool v58 v139
-	branch b19 b20 v140
+	v106 = phi i64
+	line "eachOwn" 78
+	v107 = add i64 v106 v1
+	v108 = lt bool v107 v9
+	branch b19 b26 v108
 b19:
-	v141 = const u32 255
-	jump b21 v141
+	line "eachOwn" 56
+	checkindex v107 v9
+	v109 = mul i64 v107 v3
+	v110 = load u16 p10 v109
+	line "sortTile" 99
+	store p9 v109 v110
+	line "order.rank" 21
+	v111 = not u16 v2
+	v112 = and u16 v110 v111
+	line "order.rank" 30
+	v113 = and u16 v110 v2
+	v114 = ne bool v113 v65
+	branch b20 b21 v114
 b20:
-	jump b21 v134
+	line "order.rank" 39
+	v115 = neg u16 v112
+	jump b22 v115
 b21:
-	v142 = phi u32
-	v143 = const u32 4294967295
-	jump b22 v0 v143
+	jump b22 v112
 b22:
-	v144 = phi i64
-	v145 = phi u32
-	v146 = const u32 1
-	line "countInWarp" 50
-	checkshift v144
-	v147 = convert u64 v144
-	v148 = shl u32 v146 v147
-	v149 = and u32 v142 v148
-	v150 = const u32 0
-	v151 = ne bool v149 v150
-	line "countInWarp" 59
-	v152 = ballot u32 v151
-	branch b23 b24 v151
+	v116 = phi u16
+	line "order.rank" 43
+	v117 = lt bool v4 v112
+	branch b23 b24 v117
 b23:
-	jump b25 v152
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v153 = not u32 v152
-	jump b25 v153
+	jump b25 v116
 b25:
-	v154 = phi u32
-	line "countInWarp" 70
-	v155 = and u32 v145 v154
-	v156 = add i64 v144 v1
-	v157 = lt bool v156 v7
-	branch b26 b27 v157
+	v118 = phi u16
+	line "order.rank" 55
+	v119 = xor u16 v118 v6
+	v120 = const u32 63
+	line "radixPass.digit" 34
+	v121 = and u32 v8 v120
+	v122 = convert u64 v121
+	v123 = shr u16 v119 v122
+	v124 = convert u8 v123
+	v125 = convert u32 v124
+	line "sortTile" 104
+	v126 = mul i64 v107 v5
+	store p8 v126 v125
+	line "eachOwn" 97
+	jump b18 v107
 b26:
-	line "countInWarp" 41
-	jump b22 v156 v155
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v135
-	v158 = convert u64 v135
-	v159 = shl u32 v146 v158
-	v160 = add u32 v159 v143
-	v161 = and u32 v155 v160
-	v162 = onescount u32 v161
-	line "countInWarp" 92
-	v163 = call i64 0 v155 "Len32"
-	v164 = add i64 v163 v69
-	line "countInWarp" 103
-	v165 = eq bool v135 v164
-	branch b28 b29 v165
+	jump b30
 b28:
-	line "countInWarp" 114
-	v166 = convert i64 v142
-	checkindex v166 v32
-	v167 = mul i64 v166 v5
-	v168 = add i64 v62 v167
-	v169 = add u32 v162 v146
-	v170 = atomic u32 p7 v168 v169 "add"
-	jump b30 v170
+	jump b30
 b29:
-	jump b30 v150
+	jump b30
 b30:
-	v171 = phi u32
-	v172 = const i64 31
-	line "countInWarp" 127
-	v173 = and i64 v164 v172
-	v174 = shuffle u32 v171 v173
-	v175 = add u32 v174 v162
-	v176 = const u64 8
-	line "sortTile" 101
-	v177 = shl u32 v175 v176
-	v178 = or u32 v177 v142
-	v179 = mul i64 v115 v5
-	store p8 v179 v178
-	jump b11 v115
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v127 = phi i64
+	line "ownPosition" 24
+	v128 = rem u32 v22 v67
+	v129 = const u32 16
+	line "ownPosition" 30
+	v130 = mul u32 v68 v129
+	v131 = mul u32 v130 v67
+	v132 = add u32 v131 v128
+	v133 = convert u32 v127
+	v134 = mul u32 v133 v67
+	v135 = add u32 v132 v134
+	line "eachOwn" 119
+	v136 = convert i64 v135
+	v137 = add i64 v60 v136
+	line "eachOwn" 122
+	v138 = lt bool v135 v64
+	branch b32 b41 v138
+b32:
+	v139 = convert u64 v137
+	v140 = convert u64 v17
+	v141 = lt bool v139 v140
+	branch b33 b40 v141
+b33:
+	line "eachOwn" 142
+	checkindex v137 v17
+	v142 = load u16 p3 v137
+	line "sortTile" 99
+	checkindex v127 v9
+	v143 = mul i64 v127 v3
+	store p9 v143 v142
+	line "order.rank" 21
+	v144 = not u16 v2
+	v145 = and u16 v142 v144
+	line "order.rank" 30
+	v146 = and u16 v142 v2
+	v147 = ne bool v146 v65
+	branch b34 b35 v147
+b34:
+	line "order.rank" 39
+	v148 = neg u16 v145
+	jump b36 v148
+b35:
+	jump b36 v145
+b36:
+	v149 = phi u16
+	line "order.rank" 43
+	v150 = lt bool v4 v145
+	branch b37 b38 v150
+b37:
+	jump b39 v2
+b38:
+	jump b39 v149
+b39:
+	v151 = phi u16
+	line "order.rank" 55
+	v152 = xor u16 v151 v6
+	v153 = const u32 63
+	line "radixPass.digit" 34
+	v154 = and u32 v8 v153
+	v155 = convert u64 v154
+	v156 = shr u16 v152 v155
+	v157 = convert u8 v156
+	v158 = convert u32 v157
+	line "sortTile" 104
+	v159 = mul i64 v127 v5
+	store p8 v159 v158
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v160 = add i64 v127 v1
+	v161 = lt bool v160 v9
+	branch b43 b44 v161
+b43:
+	line "eachOwn" 101
+	jump b31 v160
+b44:
+	jump b45
+b45:
+	jump b46 v80
+b46:
+	v162 = phi i64
+	line "sortTile" 83
+	v163 = add i64 v162 v1
+	v164 = lt bool v163 v9
+	branch b47 b57 v164
+b47:
+	line "sortTile" 36
+	checkindex v163 v9
+	v165 = mul i64 v163 v5
+	v166 = load u32 p8 v165
+	v167 = const u32 256
+	line "sortTile" 126
+	v168 = rem u32 v166 v167
+	line "countInWarp" 33
+	v169 = rem u32 v22 v67
+	v170 = const u32 4294967295
+	jump b48 v0 v170
+b48:
+	v171 = phi i64
+	v172 = phi u32
+	v173 = const u32 1
+	line "countInWarp" 52
+	checkshift v171
+	v174 = convert u64 v171
+	v175 = shl u32 v173 v174
+	v176 = and u32 v168 v175
+	v177 = ne bool v176 v61
+	line "countInWarp" 61
+	v178 = ballot u32 v177
+	branch b49 b50 v177
+b49:
+	jump b51 v178
+b50:
+	line "countInWarp" 69
+	v179 = not u32 v178
+	jump b51 v179
+b51:
+	v180 = phi u32
+	line "countInWarp" 72
+	v181 = and u32 v172 v180
+	v182 = add i64 v171 v1
+	v183 = lt bool v182 v7
+	branch b52 b53 v183
+b52:
+	line "countInWarp" 43
+	jump b48 v182 v181
+b53:
+	line "countInWarp" 85
+	v184 = convert u64 v169
+	v185 = shl u32 v173 v184
+	v186 = add u32 v185 v170
+	v187 = and u32 v181 v186
+	v188 = onescount u32 v187
+	line "countInWarp" 96
+	v189 = call i64 0 v181 "Len32"
+	v190 = add i64 v189 v80
+	v191 = convert u32 v190
+	line "countInWarp" 107
+	v192 = eq bool v169 v191
+	branch b54 b55 v192
+b54:
+	line "countInWarp" 118
+	v193 = convert i64 v168
+	checkindex v193 v26
+	v194 = mul i64 v193 v5
+	v195 = add i64 v71 v194
+	v196 = add u32 v188 v173
+	v197 = atomic u32 p7 v195 v196 "add"
+	jump b56 v197
+b55:
+	jump b56 v61
+b56:
+	v198 = phi u32
+	line "countInWarp" 133
+	v199 = rem u32 v191 v67
+	v200 = convert i64 v199
+	v201 = shuffle u32 v198 v200
+	v202 = add u32 v201 v188
+	v203 = const u64 8
+	line "sortTile" 128
+	v204 = shl u32 v202 v203
+	v205 = add u32 v204 v166
+	store p8 v165 v205
+	jump b46 v163
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v180 = const i64 31
-	v181 = const u32 0
-	jump b32 v69 v181
-b32:
-	v182 = phi i64
-	v183 = phi u32
-	line "workspace.findStarts" 38
-	v184 = add i64 v182 v1
-	v185 = lt bool v184 v7
-	branch b33 b34 v185
-b33:
-	line "workspace.findStarts" 51
-	checkindex v184 v7
-	v186 = mul i64 v184 v61
-	line "workspace.findStarts" 53
-	checkindex v26 v32
-	v187 = mul i64 v26 v5
-	v188 = add i64 v186 v187
-	v189 = load u32 p7 v188
-	v190 = mul i64 v184 v5
-	store p11 v190 v189
-	line "workspace.findStarts" 58
-	v191 = load u32 p11 v190
-	v192 = add u32 v183 v191
-	line "workspace.findStarts" 40
-	jump b32 v184 v192
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v193 = rem i64 v26 v13
-	jump b35 v1 v183
-b35:
-	v194 = phi i64
-	v195 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v196 = lt bool v194 v13
-	branch b36 b40 v196
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v197 = sub i64 v193 v194
-	v198 = and i64 v197 v180
-	v199 = shuffle u32 v195 v198
-	line "workspace.sumOfLowerThreads" 80
-	v200 = le bool v194 v193
-	branch b37 b38 v200
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v201 = add u32 v195 v199
-	jump b39 v201
-b38:
-	jump b39 v195
-b39:
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v203 = mul i64 v194 v3
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v203 v202
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v204 = eq bool v193 v180
-	branch b41 b42 v204
-b41:
-	v205 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v206 = mul i64 v60 v5
-	v207 = add i64 v206 v205
-	store p7 v207 v195
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v208 = const i64 8192
-	jump b44 v69 v195
-b44:
-	v209 = phi i64
-	v210 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v211 = add i64 v209 v1
-	v212 = lt bool v211 v7
-	branch b45 b48 v212
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v211 v7
-	v213 = mul i64 v211 v5
-	v214 = add i64 v213 v208
-	v215 = load u32 p7 v214
-	line "workspace.sumOfLowerThreads" 122
-	v216 = lt bool v211 v60
-	branch b46 b47 v216
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v217 = add u32 v210 v215
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v211 v217
-b47:
-	jump b44 v211 v210
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v218 = sub u32 v210 v183
-	v219 = const i64 8224
-	line "workspace.findStarts" 71
-	v220 = convert i64 v218
-	v221 = sub i64 v53 v220
-	line "workspace.findStarts" 72
-	checkindex v26 v32
-	v222 = mul i64 v26 v7
-	v223 = add i64 v222 v219
-	store p7 v223 v221
-	line "workspace.findStarts" 84
-	v224 = convert i64 v183
-	v225 = add i64 v53 v224
-	jump b49 v69 v218
-b49:
-	v226 = phi i64
-	v227 = phi u32
-	line "workspace.findStarts" 61
-	v228 = add i64 v226 v1
-	v229 = lt bool v228 v7
-	branch b50 b51 v229
-b50:
-	line "workspace.findStarts" 31
-	checkindex v228 v7
-	v230 = mul i64 v228 v5
-	v231 = load u32 p11 v230
-	line "workspace.findStarts" 96
-	v232 = mul i64 v228 v61
-	v233 = mul i64 v26 v5
-	v234 = add i64 v232 v233
-	store p7 v234 v227
-	line "workspace.findStarts" 102
-	v235 = add u32 v227 v231
-	jump b49 v228 v235
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v69
-b52:
-	v236 = phi i64
-	v237 = add i64 v236 v1
-	v238 = lt bool v237 v9
-	branch b53 b54 v238
-b53:
-	line "sortTile" 59
-	checkindex v237 v9
-	v239 = mul i64 v237 v3
-	v240 = load u16 p10 v239
-	line "sortTile" 135
-	v241 = mul i64 v237 v5
-	v242 = load u32 p8 v241
-	v243 = const u32 256
-	v244 = rem u32 v242 v243
-	v245 = convert i64 v244
-	line "sortTile" 133
-	checkindex v245 v32
-	v246 = mul i64 v245 v5
-	v247 = add i64 v62 v246
-	v248 = load u32 p7 v247
-	v249 = const u64 8
-	v250 = shr u32 v242 v249
-	v251 = add u32 v248 v250
-	store p8 v241 v251
-	line "sortTile" 150
-	v252 = load u32 p8 v241
-	v253 = const i64 10272
-	v254 = const u32 4096
-	line "put" 23
-	v255 = rem u32 v252 v254
-	v256 = convert u32 v240
-	v257 = convert i64 v255
-	line "put" 24
-	checkindex v257 v55
-	v258 = mul i64 v257 v5
-	v259 = add i64 v258 v253
-	store p7 v259 v256
-	line "sortTile" 147
-	jump b52 v237
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v69
-b55:
-	v260 = phi i64
-	line "sortTile" 162
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v7
-	branch b56 b57 v262
-b56:
-	line "sortTile" 168
-	checkindex v261 v7
-	v263 = mul i64 v261 v61
-	v264 = mul i64 v26 v5
-	v265 = add i64 v263 v264
-	store p7 v265 v181
-	line "sortTile" 158
-	jump b55 v261
-b57:
-	line "sortTile" 174
-	v266 = load u32 p8 v0
-	v267 = load u32 p8 v5
-	v268 = load u32 p8 v7
-	v269 = load u32 p8 v30
-	v270 = load u32 p8 v9
-	v271 = load u32 p8 v64
-	v272 = load u32 p8 v11
-	v273 = load u32 p8 v67
-	v274 = load u32 p8 v13
-	v275 = const i64 36
-	v276 = load u32 p8 v275
-	v277 = const i64 40
-	v278 = load u32 p8 v277
-	v279 = const i64 44
-	v280 = load u32 p8 v279
-	v281 = const i64 48
-	v282 = load u32 p8 v281
-	v283 = const i64 52
-	v284 = load u32 p8 v283
-	v285 = const i64 56
-	v286 = load u32 p8 v285
-	v287 = const i64 60
-	v288 = load u32 p8 v287
-	store p8 v0 v266
-	store p8 v5 v267
-	store p8 v7 v268
-	store p8 v30 v269
-	store p8 v9 v270
-	store p8 v64 v271
-	store p8 v11 v272
-	store p8 v67 v273
-	store p8 v13 v274
-	store p8 v275 v276
-	store p8 v277 v278
-	store p8 v279 v280
-	store p8 v281 v282
-	store p8 v283 v284
-	store p8 v285 v286
-	store p8 v287 v288
-	v289 = load u32 p8 v0
-	v290 = load u32 p8 v5
-	v291 = load u32 p8 v7
-	v292 = load u32 p8 v30
-	v293 = load u32 p8 v9
-	v294 = load u32 p8 v64
-	v295 = load u32 p8 v11
-	v296 = load u32 p8 v67
-	v297 = load u32 p8 v13
-	v298 = load u32 p8 v275
-	v299 = load u32 p8 v277
-	v300 = load u32 p8 v279
-	v301 = load u32 p8 v281
-	v302 = load u32 p8 v283
-	v303 = load u32 p8 v285
-	v304 = load u32 p8 v287
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v289
-	store p12 v5 v290
-	store p12 v7 v291
-	store p12 v30 v292
-	store p12 v9 v293
-	store p12 v64 v294
-	store p12 v11 v295
-	store p12 v67 v296
-	store p12 v13 v297
-	store p12 v275 v298
-	store p12 v277 v299
-	store p12 v279 v300
-	store p12 v281 v301
-	store p12 v283 v302
-	store p12 v285 v303
-	store p12 v287 v304
-	line "movePairs" 129
-	checkslice v57 v22 "highcap"
-	line "loadOwn" 18
-	clear p13
-	jump b58 v69
+	jump b58 v80 v61
 b58:
-	v305 = phi i64
-	line "loadOwn" 25
-	v306 = add i64 v305 v1
-	v307 = lt bool v306 v9
-	branch b59 b62 v307
+	v206 = phi i64
+	v207 = phi u32
+	line "workspace.findStarts" 38
+	v208 = add i64 v206 v1
+	v209 = lt bool v208 v7
+	branch b59 b60 v209
 b59:
-	line "ownPosition" 28
-	v308 = mul i64 v60 v9
-	v309 = add i64 v308 v306
-	v310 = mul i64 v309 v13
-	v311 = add i64 v310 v193
-	line "loadOwn" 35
-	v312 = lt bool v311 v58
-	branch b60 b61 v312
+	line "workspace.findStarts" 51
+	checkindex v208 v7
+	v210 = mul i64 v208 v70
+	line "workspace.findStarts" 53
+	checkindex v21 v26
+	v211 = mul i64 v21 v5
+	v212 = add i64 v210 v211
+	v213 = load u32 p7 v212
+	v214 = mul i64 v208 v5
+	store p11 v214 v213
+	line "workspace.findStarts" 58
+	v215 = load u32 p11 v214
+	v216 = add u32 v207 v215
+	line "workspace.findStarts" 40
+	jump b58 v208 v216
 b60:
-	line "loadOwn" 45
-	checkindex v311 v58
-	v313 = add i64 v52 v311
-	v314 = load u32 p5 v313
-	line "loadOwn" 42
-	checkindex v306 v9
-	v315 = mul i64 v306 v5
-	store p13 v315 v314
-	line "loadOwn" 23
-	jump b58 v306
+	line "workspace.sumOfLowerThreads" 41
+	v217 = rem u32 v22 v67
+	v218 = const u32 1
+	jump b61 v218 v207
 b61:
-	jump b58 v306
+	v219 = phi u32
+	v220 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v221 = lt bool v219 v67
+	branch b62 b66 v221
 b62:
-	line "loadOwn" 48
-	v316 = load u32 p13 v0
-	v317 = load u32 p13 v5
-	v318 = load u32 p13 v7
-	v319 = load u32 p13 v30
-	v320 = load u32 p13 v9
-	v321 = load u32 p13 v64
-	v322 = load u32 p13 v11
-	v323 = load u32 p13 v67
-	v324 = load u32 p13 v13
-	v325 = load u32 p13 v275
-	v326 = load u32 p13 v277
-	v327 = load u32 p13 v279
-	v328 = load u32 p13 v281
-	v329 = load u32 p13 v283
-	v330 = load u32 p13 v285
-	v331 = load u32 p13 v287
-	store p13 v0 v316
-	store p13 v5 v317
-	store p13 v7 v318
-	store p13 v30 v319
-	store p13 v9 v320
-	store p13 v64 v321
-	store p13 v11 v322
-	store p13 v67 v323
-	store p13 v13 v324
-	store p13 v275 v325
-	store p13 v277 v326
-	store p13 v279 v327
-	store p13 v281 v328
-	store p13 v283 v329
-	store p13 v285 v330
-	store p13 v287 v331
-	v332 = load u32 p13 v0
-	v333 = load u32 p13 v5
-	v334 = load u32 p13 v7
-	v335 = load u32 p13 v30
-	v336 = load u32 p13 v9
-	v337 = load u32 p13 v64
-	v338 = load u32 p13 v11
-	v339 = load u32 p13 v67
-	v340 = load u32 p13 v13
-	v341 = load u32 p13 v275
-	v342 = load u32 p13 v277
-	v343 = load u32 p13 v279
-	v344 = load u32 p13 v281
-	v345 = load u32 p13 v283
-	v346 = load u32 p13 v285
-	v347 = load u32 p13 v287
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v332
-	store p14 v5 v333
-	store p14 v7 v334
-	store p14 v30 v335
-	store p14 v9 v336
-	store p14 v64 v337
-	store p14 v11 v338
-	store p14 v67 v339
-	store p14 v13 v340
-	store p14 v275 v341
-	store p14 v277 v342
-	store p14 v279 v343
-	store p14 v281 v344
-	store p14 v283 v345
-	store p14 v285 v346
-	store p14 v287 v347
-	line "storeKeys" 30
-	clear p15
-	jump b63 v69
+	line "workspace.sumOfLowerThreads" 74
+	v222 = sub u32 v217 v219
+	v223 = rem u32 v222 v67
+	v224 = convert i64 v223
+	v225 = shuffle u32 v220 v224
+	line "workspace.sumOfLowerThreads" 82
+	v226 = le bool v219 v217
+	branch b63 b64 v226
 b63:
+	line "workspace.sumOfLowerThreads" 86
+	v227 = add u32 v220 v225
+	jump b65 v227
+b64:
+	jump b65 v220
+b65:
+	v228 = phi u32
+	v229 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v230 = mul u32 v219 v229
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v230 v228
+b66:
+	v231 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v232 = eq bool v217 v231
+	branch b67 b68 v232
+b67:
+	v233 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v234 = mul i64 v69 v5
+	v235 = add i64 v234 v233
+	store p7 v235 v220
+	jump b69
+b68:
+	jump b69
+b69:
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v236 = const i64 8192
+	jump b70 v80 v220
+b70:
+	v237 = phi i64
+	v238 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v239 = add i64 v237 v1
+	v240 = lt bool v239 v7
+	branch b71 b74 v240
+b71:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v239 v7
+	v241 = mul i64 v239 v5
+	v242 = add i64 v241 v236
+	v243 = load u32 p7 v242
+	line "workspace.sumOfLowerThreads" 124
+	v244 = convert u32 v239
+	v245 = lt bool v244 v68
+	branch b72 b73 v245
+b72:
+	line "workspace.sumOfLowerThreads" 130
+	v246 = add u32 v238 v243
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v239 v246
+b73:
+	jump b70 v239 v238
+b74:
+	line "workspace.sumOfLowerThreads" 134
+	v247 = sub u32 v238 v207
+	v248 = const i64 8224
+	line "workspace.findStarts" 71
+	v249 = convert i64 v247
+	v250 = sub i64 v57 v249
+	line "workspace.findStarts" 72
+	checkindex v21 v26
+	v251 = mul i64 v21 v7
+	v252 = add i64 v251 v248
+	store p7 v252 v250
+	line "workspace.findStarts" 84
+	v253 = convert i64 v207
+	v254 = add i64 v57 v253
+	jump b75 v80 v247
+b75:
+	v255 = phi i64
+	v256 = phi u32
+	line "workspace.findStarts" 61
+	v257 = add i64 v255 v1
+	v258 = lt bool v257 v7
+	branch b76 b77 v258
+b76:
+	line "workspace.findStarts" 31
+	checkindex v257 v7
+	v259 = mul i64 v257 v5
+	v260 = load u32 p11 v259
+	line "workspace.findStarts" 96
+	v261 = mul i64 v257 v70
+	v262 = mul i64 v21 v5
+	v263 = add i64 v261 v262
+	store p7 v263 v256
+	line "workspace.findStarts" 102
+	v264 = add u32 v256 v260
+	jump b75 v257 v264
+b77:
+	line "sortTile" 148
+	barrier
+	jump b78 v80
+b78:
+	v265 = phi i64
+	v266 = add i64 v265 v1
+	v267 = lt bool v266 v9
+	branch b79 b80 v267
+b79:
+	line "sortTile" 36
+	checkindex v266 v9
+	v268 = mul i64 v266 v5
+	v269 = load u32 p8 v268
+	v270 = const u32 256
+	line "sortTile" 162
+	v271 = rem u32 v269 v270
+	v272 = convert i64 v271
+	line "sortTile" 160
+	checkindex v272 v26
+	v273 = mul i64 v272 v5
+	v274 = add i64 v71 v273
+	v275 = load u32 p7 v274
+	v276 = const u64 8
+	v277 = shr u32 v269 v276
+	v278 = add u32 v275 v277
+	store p8 v268 v278
+	jump b78 v266
+b80:
+	jump b81 v80
+b81:
+	v279 = phi i64
+	line "sortTile" 157
+	v280 = add i64 v279 v1
+	v281 = lt bool v280 v9
+	branch b82 b83 v281
+b82:
+	line "sortTile" 66
+	checkindex v280 v9
+	v282 = mul i64 v280 v3
+	v283 = load u16 p9 v282
+	line "sortTile" 179
+	v284 = mul i64 v280 v5
+	v285 = load u32 p8 v284
+	v286 = const i64 10272
+	line "put" 23
+	v287 = rem u32 v285 v86
+	v288 = convert u32 v283
+	v289 = convert i64 v287
+	line "put" 24
+	checkindex v289 v49
+	v290 = mul i64 v289 v5
+	v291 = add i64 v290 v286
+	store p7 v291 v288
+	line "sortTile" 176
+	jump b81 v280
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v80
+b84:
+	v292 = phi i64
+	line "sortTile" 191
+	v293 = add i64 v292 v1
+	v294 = lt bool v293 v7
+	branch b85 b86 v294
+b85:
+	line "sortTile" 197
+	checkindex v293 v7
+	v295 = mul i64 v293 v70
+	v296 = convert i64 v22
+	line "sortTile" 199
+	checkindex v296 v26
+	v297 = mul i64 v296 v5
+	v298 = add i64 v295 v297
+	store p7 v298 v61
+	line "sortTile" 187
+	jump b84 v293
+b86:
+	line "sortTile" 203
+	v299 = load u32 p8 v0
+	v300 = load u32 p8 v5
+	v301 = load u32 p8 v7
+	v302 = load u32 p8 v23
+	v303 = load u32 p8 v9
+	v304 = load u32 p8 v66
+	v305 = load u32 p8 v11
+	v306 = load u32 p8 v72
+	v307 = load u32 p8 v13
+	v308 = load u32 p8 v73
+	v309 = load u32 p8 v74
+	v310 = load u32 p8 v75
+	v311 = load u32 p8 v76
+	v312 = load u32 p8 v77
+	v313 = load u32 p8 v78
+	v314 = load u32 p8 v79
+	store p8 v0 v299
+	store p8 v5 v300
+	store p8 v7 v301
+	store p8 v23 v302
+	store p8 v9 v303
+	store p8 v66 v304
+	store p8 v11 v305
+	store p8 v72 v306
+	store p8 v13 v307
+	store p8 v73 v308
+	store p8 v74 v309
+	store p8 v75 v310
+	store p8 v76 v311
+	store p8 v77 v312
+	store p8 v78 v313
+	store p8 v79 v314
+	v315 = load u32 p8 v0
+	v316 = load u32 p8 v5
+	v317 = load u32 p8 v7
+	v318 = load u32 p8 v23
+	v319 = load u32 p8 v9
+	v320 = load u32 p8 v66
+	v321 = load u32 p8 v11
+	v322 = load u32 p8 v72
+	v323 = load u32 p8 v13
+	v324 = load u32 p8 v73
+	v325 = load u32 p8 v74
+	v326 = load u32 p8 v75
+	v327 = load u32 p8 v76
+	v328 = load u32 p8 v77
+	v329 = load u32 p8 v78
+	v330 = load u32 p8 v79
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v315
+	store p12 v5 v316
+	store p12 v7 v317
+	store p12 v23 v318
+	store p12 v9 v319
+	store p12 v66 v320
+	store p12 v11 v321
+	store p12 v72 v322
+	store p12 v13 v323
+	store p12 v73 v324
+	store p12 v74 v325
+	store p12 v75 v326
+	store p12 v76 v327
+	store p12 v77 v328
+	store p12 v78 v329
+	store p12 v79 v330
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v87
+b87:
+	v331 = le bool v0 v60
+	branch b88 b97 v331
+b88:
+	v332 = const i64 -4096
+	line "eachOwn" 50
+	v333 = add i64 v19 v332
+	v334 = le bool v60 v333
+	branch b89 b96 v334
+b89:
+	line "eachOwn" 56
+	clear p14
+	v335 = const u32 16
+	line "ownPosition" 30
+	v336 = mul u32 v68 v335
+	v337 = mul u32 v336 v67
+	v338 = add u32 v337 v217
+	line "eachOwn" 67
+	v339 = convert i64 v338
+	v340 = add i64 v60 v339
+	jump b90 v80
+b90:
+	v341 = phi i64
+	line "eachOwn" 74
+	v342 = add i64 v341 v1
+	v343 = lt bool v342 v9
+	branch b91 b92 v343
+b91:
+	line "eachOwn" 85
+	v344 = mul i64 v342 v13
+	v345 = add i64 v340 v344
+	line "eachOwn" 81
+	checkindex v345 v19
+	v346 = load u32 p5 v345
+	line "eachOwn" 78
+	checkindex v342 v9
+	v347 = mul i64 v342 v5
+	store p14 v347 v346
+	line "eachOwn" 72
+	jump b90 v342
+b92:
+	jump b93 v80
+b93:
 	v348 = phi i64
-	line "storeKeys" 37
+	line "eachOwn" 78
 	v349 = add i64 v348 v1
 	v350 = lt bool v349 v9
-	branch b64 b73 v350
-b64:
-	line "storeKeys" 42
-	v351 = mul i64 v349 v32
-	v352 = add i64 v351 v26
-	v353 = const u16 0
-	v354 = const i64 10272
-	line "get" 52
-	checkindex v352 v55
-	v355 = mul i64 v352 v5
-	v356 = add i64 v355 v354
-	v357 = load u32 p7 v356
-	v358 = convert u16 v357
-	line "order.rank" 21
-	v359 = not u16 v2
-	v360 = and u16 v358 v359
-	line "order.rank" 30
-	v361 = and u16 v358 v2
-	v362 = ne bool v361 v353
-	branch b65 b66 v362
-b65:
-	line "order.rank" 39
-	v363 = neg u16 v360
-	jump b67 v363
-b66:
-	jump b67 v360
-b67:
-	v364 = phi u16
-	line "order.rank" 43
-	v365 = lt bool v4 v360
-	branch b68 b69 v365
-b68:
-	jump b70 v2
-b69:
-	jump b70 v364
-b70:
-	v366 = phi u16
-	line "order.rank" 55
-	v367 = xor u16 v366 v6
-	v368 = const u32 63
-	line "radixPass.digit" 34
-	v369 = and u32 v8 v368
-	v370 = convert u64 v369
-	v371 = shr u16 v367 v370
-	v372 = convert u8 v371
-	v373 = convert u32 v372
-	line "storeKeys" 63
+	branch b94 b95 v350
+b94:
+	line "eachOwn" 56
 	checkindex v349 v9
-	store p15 v349 v372
-	line "storeKeys" 74
-	v374 = convert i64 v373
-	checkindex v374 v32
-	v375 = mul i64 v374 v7
-	v376 = add i64 v375 v219
-	v377 = load i64 p7 v376
-	v378 = add i64 v377 v352
-	line "storeKeys" 79
-	v379 = lt bool v352 v58
-	branch b71 b72 v379
-b71:
-	line "storeKeys" 84
-	checkindex v378 v17
-	store p2 v378 v358
-	line "storeKeys" 35
-	jump b63 v349
-b72:
-	jump b63 v349
-b73:
-	line "storeKeys" 88
-	v380 = load u8 p15 v0
-	v381 = load u8 p15 v1
-	v382 = load u8 p15 v3
-	v383 = load u8 p15 v16
-	v384 = load u8 p15 v5
-	v385 = load u8 p15 v19
-	v386 = load u8 p15 v21
-	v387 = load u8 p15 v23
-	v388 = load u8 p15 v7
-	v389 = load u8 p15 v25
-	v390 = load u8 p15 v27
-	v391 = load u8 p15 v28
-	v392 = load u8 p15 v30
-	v393 = load u8 p15 v39
-	v394 = load u8 p15 v41
-	v395 = load u8 p15 v59
-	store p15 v0 v380
-	store p15 v1 v381
-	store p15 v3 v382
-	store p15 v16 v383
-	store p15 v5 v384
-	store p15 v19 v385
-	store p15 v21 v386
-	store p15 v23 v387
-	store p15 v7 v388
-	store p15 v25 v389
-	store p15 v27 v390
-	store p15 v28 v391
-	store p15 v30 v392
-	store p15 v39 v393
-	store p15 v41 v394
-	store p15 v59 v395
-	v396 = load u8 p15 v0
-	v397 = load u8 p15 v1
-	v398 = load u8 p15 v3
-	v399 = load u8 p15 v16
-	v400 = load u8 p15 v5
-	v401 = load u8 p15 v19
-	v402 = load u8 p15 v21
-	v403 = load u8 p15 v23
-	v404 = load u8 p15 v7
-	v405 = load u8 p15 v25
-	v406 = load u8 p15 v27
-	v407 = load u8 p15 v28
-	v408 = load u8 p15 v30
-	v409 = load u8 p15 v39
-	v410 = load u8 p15 v41
-	v411 = load u8 p15 v59
-	line "movePairs" 133
+	v351 = mul i64 v349 v5
+	v352 = load u32 p14 v351
+	line "movePairs" 135
+	store p13 v351 v352
+	line "eachOwn" 97
+	jump b93 v349
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v353 = phi i64
+	v354 = const u32 16
+	line "ownPosition" 30
+	v355 = mul u32 v68 v354
+	v356 = mul u32 v355 v67
+	v357 = add u32 v356 v217
+	v358 = convert u32 v353
+	v359 = mul u32 v358 v67
+	v360 = add u32 v357 v359
+	line "eachOwn" 119
+	v361 = convert i64 v360
+	v362 = add i64 v60 v361
+	line "eachOwn" 122
+	v363 = lt bool v360 v64
+	branch b101 b104 v363
+b101:
+	v364 = convert u64 v362
+	v365 = convert u64 v19
+	v366 = lt bool v364 v365
+	branch b102 b103 v366
+b102:
+	line "eachOwn" 142
+	checkindex v362 v19
+	v367 = load u32 p5 v362
+	line "movePairs" 135
+	checkindex v353 v9
+	v368 = mul i64 v353 v5
+	store p13 v368 v367
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v369 = add i64 v353 v1
+	v370 = lt bool v369 v9
+	branch b106 b107 v370
+b106:
+	line "eachOwn" 101
+	jump b100 v369
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
 	clear p16
-	store p16 v0 v396
-	store p16 v1 v397
-	store p16 v3 v398
-	store p16 v16 v399
-	store p16 v5 v400
-	store p16 v19 v401
-	store p16 v21 v402
-	store p16 v23 v403
-	store p16 v7 v404
-	store p16 v25 v405
-	store p16 v27 v406
-	store p16 v28 v407
-	store p16 v30 v408
-	store p16 v39 v409
-	store p16 v41 v410
-	store p16 v59 v411
-	line "movePairs" 147
-	barrier
-	jump b74 v69
-b74:
-	v412 = phi i64
-	v413 = add i64 v412 v1
-	v414 = lt bool v413 v9
-	branch b75 b76 v414
-b75:
-	line "movePairs" 114
-	checkindex v413 v9
-	v415 = mul i64 v413 v5
-	v416 = load u32 p12 v415
-	line "movePairs" 160
-	v417 = load u32 p14 v415
-	v418 = const i64 10272
-	v419 = const u32 4096
-	line "put" 23
-	v420 = rem u32 v416 v419
-	v421 = convert i64 v420
-	line "put" 24
-	checkindex v421 v55
-	v422 = mul i64 v421 v5
-	v423 = add i64 v422 v418
-	store p7 v423 v417
-	line "movePairs" 91
-	jump b74 v413
-b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v69
-b77:
-	v424 = phi i64
-	v425 = add i64 v424 v1
-	v426 = lt bool v425 v9
-	branch b78 b81 v426
-b78:
-	line "movePairs" 133
-	checkindex v425 v9
-	v427 = load u8 p16 v425
-	line "movePairs" 177
-	v428 = mul i64 v425 v32
-	v429 = add i64 v428 v26
-	line "movePairs" 182
-	v430 = lt bool v429 v58
-	branch b79 b80 v430
-b79:
-	line "movePairs" 193
-	v431 = convert i64 v427
-	checkindex v431 v32
-	v432 = mul i64 v431 v7
-	v433 = add i64 v432 v219
-	v434 = load i64 p7 v433
-	v435 = add i64 v434 v429
-	v436 = const i64 10272
+	jump b109 v0
+b109:
+	v371 = phi i64
+	line "storeKeys" 40
+	v372 = convert u32 v371
+	v373 = const u32 256
+	v374 = mul u32 v372 v373
+	v375 = add u32 v374 v22
+	v376 = const i64 10272
+	line "get" 51
+	v377 = convert i64 v375
 	line "get" 52
-	checkindex v429 v55
-	v437 = mul i64 v429 v5
-	v438 = add i64 v437 v436
-	v439 = load u32 p7 v438
-	line "movePairs" 189
-	checkindex v435 v20
-	store p4 v435 v439
-	line "movePairs" 91
-	jump b77 v425
-b80:
-	jump b77 v425
-b81:
-	line "movePairs" 96
-	jump b4 v56 v225
-b82:
+	checkindex v377 v49
+	v378 = mul i64 v377 v5
+	v379 = add i64 v378 v376
+	v380 = load u32 p7 v379
+	v381 = convert u16 v380
+	line "order.rank" 21
+	v382 = not u16 v2
+	v383 = and u16 v381 v382
+	line "order.rank" 30
+	v384 = and u16 v381 v2
+	v385 = ne bool v384 v65
+	branch b110 b111 v385
+b110:
+	line "order.rank" 39
+	v386 = neg u16 v383
+	jump b112 v386
+b111:
+	jump b112 v383
+b112:
+	v387 = phi u16
+	line "order.rank" 43
+	v388 = lt bool v4 v383
+	branch b113 b114 v388
+b113:
+	jump b115 v2
+b114:
+	jump b115 v387
+b115:
+	v389 = phi u16
+	line "order.rank" 55
+	v390 = xor u16 v389 v6
+	v391 = const u32 63
+	line "radixPass.digit" 34
+	v392 = and u32 v8 v391
+	v393 = convert u64 v392
+	v394 = shr u16 v390 v393
+	v395 = convert u8 v394
+	v396 = convert u32 v395
+	line "packedDigits.add" 21
+	v397 = div i64 v371 v5
+	v398 = rem i64 v371 v5
+	v399 = mul i64 v398 v7
+	line "packedDigits.add" 24
+	checkshift v399
+	v400 = convert u64 v399
+	v401 = shl u32 v396 v400
+	line "packedDigits.add" 19
+	checkindex v397 v5
+	v402 = mul i64 v397 v5
+	v403 = load u32 p16 v402
+	v404 = or u32 v403 v401
+	store p16 v402 v404
+	line "order.rank" 34
+	branch b116 b117 v385
+b116:
+	line "order.rank" 39
+	v405 = neg u16 v383
+	jump b118 v405
+b117:
+	jump b118 v383
+b118:
+	v406 = phi u16
+	line "order.rank" 43
+	branch b119 b120 v388
+b119:
+	jump b121 v2
+b120:
+	jump b121 v406
+b121:
+	v407 = phi u16
+	line "order.rank" 55
+	v408 = xor u16 v407 v6
+	line "radixPass.digit" 30
+	v409 = shr u16 v408 v393
+	v410 = convert u8 v409
+	v411 = convert u32 v410
+	line "store" 33
+	v412 = convert i64 v411
+	checkindex v412 v26
+	v413 = mul i64 v412 v7
+	v414 = add i64 v413 v248
+	v415 = load i64 p7 v414
+	v416 = add i64 v415 v377
+	line "store" 41
+	v417 = lt bool v375 v64
+	branch b122 b125 v417
+b122:
+	v418 = convert u64 v416
+	v419 = convert u64 v16
+	v420 = lt bool v418 v419
+	branch b123 b124 v420
+b123:
+	line "store" 58
+	checkindex v416 v16
+	store p2 v416 v381
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v421 = add i64 v371 v1
+	v422 = lt bool v421 v9
+	branch b127 b128 v422
+b127:
+	line "storeKeys" 33
+	jump b109 v421
+b128:
+	line "storeKeys" 79
+	v423 = load u32 p16 v0
+	v424 = load u32 p16 v5
+	v425 = load u32 p16 v7
+	v426 = load u32 p16 v23
+	store p16 v0 v423
+	store p16 v5 v424
+	store p16 v7 v425
+	store p16 v23 v426
+	v427 = load u32 p16 v0
+	v428 = load u32 p16 v5
+	v429 = load u32 p16 v7
+	v430 = load u32 p16 v23
+	line "movePairs" 139
+	store p15 v0 v427
+	store p15 v5 v428
+	store p15 v7 v429
+	store p15 v23 v430
+	line "movePairs" 151
+	barrier
+	jump b129 v80
+b129:
+	v431 = phi i64
+	v432 = add i64 v431 v1
+	v433 = lt bool v432 v9
+	branch b130 b131 v433
+b130:
+	line "movePairs" 100
+	checkindex v432 v9
+	v434 = mul i64 v432 v5
+	v435 = load u32 p12 v434
+	line "movePairs" 164
+	v436 = load u32 p13 v434
+	line "put" 26
+	v437 = rem u32 v435 v86
+	v438 = convert i64 v437
+	line "put" 24
+	checkindex v438 v49
+	v439 = mul i64 v438 v5
+	v440 = add i64 v439 v376
+	store p7 v440 v436
+	line "movePairs" 85
+	jump b129 v432
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v441 = phi i64
+	line "movePairs" 178
+	v442 = convert u32 v441
+	v443 = mul u32 v442 v373
+	v444 = add u32 v443 v22
+	line "packedDigits.at" 21
+	v445 = div i64 v441 v5
+	line "packedDigits.at" 19
+	checkindex v445 v5
+	v446 = mul i64 v445 v5
+	v447 = load u32 p15 v446
+	v448 = rem i64 v441 v5
+	v449 = mul i64 v448 v7
+	line "packedDigits.at" 23
+	checkshift v449
+	v450 = convert u64 v449
+	v451 = shr u32 v447 v450
+	v452 = rem u32 v451 v373
+	line "get" 52
+	v453 = convert i64 v444
+	checkindex v453 v49
+	v454 = mul i64 v453 v5
+	v455 = add i64 v454 v376
+	v456 = load u32 p7 v455
+	line "store" 33
+	v457 = convert i64 v452
+	checkindex v457 v26
+	v458 = mul i64 v457 v7
+	v459 = add i64 v458 v248
+	v460 = load i64 p7 v459
+	v461 = add i64 v460 v453
+	line "store" 41
+	v462 = lt bool v444 v64
+	branch b133 b136 v462
+b133:
+	v463 = convert u64 v461
+	v464 = convert u64 v18
+	v465 = lt bool v463 v464
+	branch b134 b135 v465
+b134:
+	line "store" 58
+	checkindex v461 v18
+	store p4 v461 v456
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v466 = add i64 v441 v1
+	v467 = lt bool v466 v9
+	branch b138 b139 v467
+b138:
+	line "movePairs" 171
+	jump b132 v466
+b139:
+	v468 = const i32 1
+	line "movePairs" 186
+	v469 = add i32 v56 v468
+	v470 = lt bool v469 v53
+	branch b140 b141 v470
+b140:
+	jump b8 v469 v254
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -11178,14 +12121,14 @@ array "srcPayloads" u32 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 64
 local "keys" 64
+local "own" 64
 local "counts" 32
 local "places" 64
-local "own" 64
 local "payloads" 64
-local "moved" 16
+local "own" 64
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -11203,904 +12146,1043 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 32
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = extent i64 p3 0
-	v20 = const i64 5
-	v21 = extent i64 p4 0
-	v22 = const i64 6
-	v23 = extent i64 p5 0
-	v24 = const i64 7
-	v25 = extent i64 p6 0
-	v26 = const i64 9
-	v27 = place i64 0
-	v28 = const i64 10
-	v29 = const i64 11
-	v30 = place i64 3
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = extent i64 p5 0
+	v20 = extent i64 p6 0
+	v21 = place i64 0
+	line "movePairs" 62
+	v22 = convert u32 v21
+	v23 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v31 = div i64 v30 v14
-	v32 = const i64 256
-	v33 = mul i64 v31 v32
-	v34 = add i64 v33 v27
-	v35 = mul i64 v34 v14
-	v36 = rem i64 v30 v14
-	v37 = add i64 v35 v36
-	line "movePairs" 65
-	checkindex v37 v16
-	v38 = load i64 p1 v37
-	v39 = const i64 13
-	line "radixPass.keysOf" 37
-	v40 = mul i64 v36 v12
-	v41 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v42 = eq bool v25 v0
-	branch b1 b2 v42
+	v24 = div i64 v23 v14
+	v25 = const i64 256
+	v26 = mul i64 v24 v25
+	v27 = add i64 v26 v21
+	v28 = mul i64 v27 v14
+	v29 = rem i64 v23 v14
+	v30 = add i64 v28 v29
+	line "startOf" 47
+	v31 = convert u64 v30
+	v32 = convert u64 v15
+	v33 = lt bool v31 v32
+	branch b1 b2 v33
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v30 v15
+	v34 = load i64 p1 v30
+	jump b3 v34
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v25
-	v43 = load i64 p6 v0
-	v44 = min i64 v43 v10
-	jump b3 v44
+	jump b3 v0
 b3:
-	v45 = phi i64
-	line "radixPass.keysOf" 53
-	v46 = mul i64 v31 v10
-	v47 = min i64 v40 v45
-	v48 = add i64 v46 v47
-	v49 = add i64 v40 v12
-	v50 = min i64 v49 v45
-	v51 = add i64 v46 v50
-	jump b4 v48 v38
+	v35 = phi i64
+	line "radixPass.keysOf" 37
+	v36 = mul i64 v29 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v37 = eq bool v20 v0
+	branch b4 b5 v37
 b4:
-	v52 = phi i64
-	v53 = phi i64
-	line "movePairs" 93
-	v54 = lt bool v52 v51
-	branch b5 b82 v54
+	jump b6 v10
 b5:
-	v55 = const i64 4096
-	line "movePairs" 104
-	v56 = add i64 v52 v55
-	v57 = min i64 v56 v51
-	line "movePairs" 110
-	checkslice v57 v19 "highcap"
-	checkslice v52 v57 "low"
-	v58 = sub i64 v57 v52
-	v59 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v60 = div i64 v27 v13
-	line "sortTile" 52
-	checkindex v60 v5
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 20
-	v64 = const i64 28
-	v65 = const i64 36
-	v66 = const i64 40
-	v67 = const i64 44
-	v68 = const i64 48
-	v69 = const i64 52
-	v70 = const i64 56
-	v71 = const i64 60
-	v72 = const i64 -1
-	jump b6 v72
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v20
+	v38 = load i64 p6 v0
+	v39 = min i64 v38 v10
+	jump b6 v39
 b6:
-	v73 = phi i64
-	line "loadOwn" 25
-	v74 = add i64 v73 v1
-	v75 = lt bool v74 v9
-	branch b7 b10 v75
+	v40 = phi i64
+	line "radixPass.keysOf" 53
+	v41 = mul i64 v24 v10
+	v42 = min i64 v36 v40
+	v43 = add i64 v41 v42
+	v44 = add i64 v36 v12
+	v45 = min i64 v44 v40
+	v46 = add i64 v41 v45
+	line "tilesIn" 17
+	v47 = sub i64 v46 v43
+	v48 = const i64 4096
+	v49 = const i64 4095
+	line "tilesIn" 21
+	v50 = add i64 v47 v49
+	v51 = div i64 v50 v48
+	v52 = convert i32 v51
+	v53 = const i32 0
+	line "movePairs" 88
+	v54 = lt bool v53 v52
+	branch b7 b142 v54
 b7:
-	line "ownPosition" 22
-	v76 = rem i64 v27 v13
-	line "ownPosition" 28
-	v77 = mul i64 v60 v9
-	v78 = add i64 v77 v74
-	v79 = mul i64 v78 v13
-	v80 = add i64 v79 v76
-	line "loadOwn" 35
-	v81 = lt bool v80 v58
-	branch b8 b9 v81
+	jump b8 v53 v35
 b8:
-	line "loadOwn" 45
-	checkindex v80 v58
-	v82 = add i64 v52 v80
-	v83 = load u32 p3 v82
-	line "loadOwn" 42
-	checkindex v74 v9
-	v84 = mul i64 v74 v3
-	store p9 v84 v83
-	line "loadOwn" 23
-	jump b6 v74
-b9:
-	jump b6 v74
-b10:
-	line "loadOwn" 48
-	v85 = load u32 p9 v0
-	v86 = load u32 p9 v3
-	v87 = load u32 p9 v5
-	v88 = load u32 p9 v7
-	v89 = load u32 p9 v9
-	v90 = load u32 p9 v63
-	v91 = load u32 p9 v11
-	v92 = load u32 p9 v64
-	v93 = load u32 p9 v13
-	v94 = load u32 p9 v65
-	v95 = load u32 p9 v66
-	v96 = load u32 p9 v67
-	v97 = load u32 p9 v68
-	v98 = load u32 p9 v69
-	v99 = load u32 p9 v70
-	v100 = load u32 p9 v71
-	store p9 v0 v85
-	store p9 v3 v86
-	store p9 v5 v87
-	store p9 v7 v88
-	store p9 v9 v89
-	store p9 v63 v90
-	store p9 v11 v91
-	store p9 v64 v92
-	store p9 v13 v93
-	store p9 v65 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	store p9 v69 v98
-	store p9 v70 v99
-	store p9 v71 v100
-	v101 = load u32 p9 v0
-	v102 = load u32 p9 v3
-	v103 = load u32 p9 v5
-	v104 = load u32 p9 v7
-	v105 = load u32 p9 v9
-	v106 = load u32 p9 v63
-	v107 = load u32 p9 v11
-	v108 = load u32 p9 v64
-	v109 = load u32 p9 v13
-	v110 = load u32 p9 v65
-	v111 = load u32 p9 v66
-	v112 = load u32 p9 v67
-	v113 = load u32 p9 v68
-	v114 = load u32 p9 v69
-	v115 = load u32 p9 v70
-	v116 = load u32 p9 v71
+	v55 = phi i32
+	v56 = phi i64
+	line "tileAt" 19
+	v57 = convert i64 v55
+	v58 = mul i64 v57 v48
+	v59 = add i64 v43 v58
+	v60 = const u32 0
+	line "tileAt" 25
+	v61 = sub i64 v46 v59
+	v62 = min i64 v61 v48
+	v63 = convert u32 v62
+	v64 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v65 = const u32 32
 	line "sortTile" 59
-	clear p10
-	store p10 v0 v101
-	store p10 v3 v102
-	store p10 v5 v103
-	store p10 v7 v104
-	store p10 v9 v105
-	store p10 v63 v106
-	store p10 v11 v107
-	store p10 v64 v108
-	store p10 v13 v109
-	store p10 v65 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	store p10 v69 v114
-	store p10 v70 v115
-	store p10 v71 v116
-	jump b11 v72
+	v66 = div u32 v22 v65
+	v67 = convert i64 v66
+	line "sortTile" 57
+	checkindex v67 v5
+	v68 = const i64 1024
+	v69 = mul i64 v67 v68
+	line "sortTile" 66
+	clear p9
+	v70 = const i64 28
+	v71 = const i64 36
+	v72 = const i64 40
+	v73 = const i64 44
+	v74 = const i64 48
+	v75 = const i64 52
+	v76 = const i64 56
+	v77 = const i64 60
+	v78 = const i64 -1
+	jump b9 v78
+b9:
+	v79 = phi i64
+	line "sortTile" 72
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v9
+	branch b10 b11 v81
+b10:
+	line "sortTile" 76
+	checkindex v80 v9
+	v82 = mul i64 v80 v3
+	v83 = const u32 255
+	store p8 v82 v83
+	line "sortTile" 70
+	jump b9 v80
 b11:
-	v117 = phi i64
-	v118 = add i64 v117 v1
-	v119 = lt bool v118 v9
-	branch b12 b31 v119
+	v84 = const u32 4096
+	line "eachOwn" 34
+	v85 = eq bool v63 v84
+	branch b12 b29 v85
 b12:
-	checkindex v118 v9
-	v120 = mul i64 v118 v3
-	v121 = load u32 p10 v120
-	line "order.rank" 21
-	v122 = not u32 v2
-	v123 = and u32 v121 v122
-	line "order.rank" 30
-	v124 = and u32 v121 v2
-	v125 = const u32 0
-	v126 = ne bool v124 v125
-	branch b13 b14 v126
+	v86 = le bool v0 v59
+	branch b13 b28 v86
 b13:
-	line "order.rank" 39
-	v127 = neg u32 v123
-	jump b15 v127
+	v87 = const i64 -4096
+	line "eachOwn" 50
+	v88 = add i64 v17 v87
+	v89 = le bool v59 v88
+	branch b14 b27 v89
 b14:
-	jump b15 v123
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v90 = rem u32 v22 v65
+	v91 = const u32 16
+	line "ownPosition" 30
+	v92 = mul u32 v66 v91
+	v93 = mul u32 v92 v65
+	v94 = add u32 v93 v90
+	line "eachOwn" 67
+	v95 = convert i64 v94
+	v96 = add i64 v59 v95
+	jump b15 v78
 b15:
-	v128 = phi u32
-	line "order.rank" 43
-	v129 = lt bool v4 v123
-	branch b16 b17 v129
+	v97 = phi i64
+	line "eachOwn" 74
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v9
+	branch b16 b17 v99
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v100 = mul i64 v98 v13
+	v101 = add i64 v96 v100
+	line "eachOwn" 81
+	checkindex v101 v17
+	v102 = load u32 p3 v101
+	line "eachOwn" 78
+	checkindex v98 v9
+	v103 = mul i64 v98 v3
+	store p10 v103 v102
+	line "eachOwn" 72
+	jump b15 v98
 b17:
-	jump b18 v128
+	jump b18 v78
 b18:
-	v130 = phi u32
-	line "order.rank" 55
-	v131 = xor u32 v130 v6
-	v132 = const u32 63
-	line "radixPass.digit" 34
-	v133 = and u32 v8 v132
-	v134 = convert u64 v133
-	v135 = shr u32 v131 v134
-	v136 = convert u8 v135
-	v137 = convert u32 v136
-	line "ownPosition" 22
-	v138 = rem i64 v27 v13
-	line "ownPosition" 28
-	v139 = mul i64 v60 v9
-	v140 = add i64 v139 v118
-	v141 = mul i64 v140 v13
-	v142 = add i64 v141 v138
-	line "sortTile" 82
-	v143 = le bool v58 v142
-	branch b19 b20 v143
+	v104 = phi i64
+	line "eachOwn" 78
+	v105 = add i64 v104 v1
+	v106 = lt bool v105 v9
+	branch b19 b26 v106
 b19:
-	v144 = const u32 255
-	jump b21 v144
+	line "eachOwn" 56
+	checkindex v105 v9
+	v107 = mul i64 v105 v3
+	v108 = load u32 p10 v107
+	line "sortTile" 99
+	store p9 v107 v108
+	line "order.rank" 21
+	v109 = not u32 v2
+	v110 = and u32 v108 v109
+	line "order.rank" 30
+	v111 = and u32 v108 v2
+	v112 = ne bool v111 v60
+	branch b20 b21 v112
 b20:
-	jump b21 v137
+	line "order.rank" 39
+	v113 = neg u32 v110
+	jump b22 v113
 b21:
-	v145 = phi u32
-	v146 = const u32 4294967295
-	jump b22 v0 v146
+	jump b22 v110
 b22:
-	v147 = phi i64
-	v148 = phi u32
-	v149 = const u32 1
-	line "countInWarp" 50
-	checkshift v147
-	v150 = convert u64 v147
-	v151 = shl u32 v149 v150
-	v152 = and u32 v145 v151
-	v153 = ne bool v152 v125
-	line "countInWarp" 59
-	v154 = ballot u32 v153
-	branch b23 b24 v153
+	v114 = phi u32
+	line "order.rank" 43
+	v115 = lt bool v4 v110
+	branch b23 b24 v115
 b23:
-	jump b25 v154
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v155 = not u32 v154
-	jump b25 v155
+	jump b25 v114
 b25:
-	v156 = phi u32
-	line "countInWarp" 70
-	v157 = and u32 v148 v156
-	v158 = add i64 v147 v1
-	v159 = lt bool v158 v5
-	branch b26 b27 v159
+	v116 = phi u32
+	line "order.rank" 55
+	v117 = xor u32 v116 v6
+	v118 = const u32 63
+	line "radixPass.digit" 34
+	v119 = and u32 v8 v118
+	v120 = convert u64 v119
+	v121 = shr u32 v117 v120
+	v122 = convert u8 v121
+	v123 = convert u32 v122
+	line "sortTile" 104
+	store p8 v107 v123
+	line "eachOwn" 97
+	jump b18 v105
 b26:
-	line "countInWarp" 41
-	jump b22 v158 v157
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v138
-	v160 = convert u64 v138
-	v161 = shl u32 v149 v160
-	v162 = add u32 v161 v146
-	v163 = and u32 v157 v162
-	v164 = onescount u32 v163
-	line "countInWarp" 92
-	v165 = call i64 0 v157 "Len32"
-	v166 = add i64 v165 v72
-	line "countInWarp" 103
-	v167 = eq bool v138 v166
-	branch b28 b29 v167
+	jump b30
 b28:
-	line "countInWarp" 114
-	v168 = convert i64 v145
-	checkindex v168 v32
-	v169 = mul i64 v168 v3
-	v170 = add i64 v62 v169
-	v171 = add u32 v164 v149
-	v172 = atomic u32 p7 v170 v171 "add"
-	jump b30 v172
+	jump b30
 b29:
-	jump b30 v125
+	jump b30
 b30:
-	v173 = phi u32
-	v174 = const i64 31
-	line "countInWarp" 127
-	v175 = and i64 v166 v174
-	v176 = shuffle u32 v173 v175
-	v177 = add u32 v176 v164
-	v178 = const u64 8
-	line "sortTile" 101
-	v179 = shl u32 v177 v178
-	v180 = or u32 v179 v145
-	store p8 v120 v180
-	jump b11 v118
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v124 = phi i64
+	line "ownPosition" 24
+	v125 = rem u32 v22 v65
+	v126 = const u32 16
+	line "ownPosition" 30
+	v127 = mul u32 v66 v126
+	v128 = mul u32 v127 v65
+	v129 = add u32 v128 v125
+	v130 = convert u32 v124
+	v131 = mul u32 v130 v65
+	v132 = add u32 v129 v131
+	line "eachOwn" 119
+	v133 = convert i64 v132
+	v134 = add i64 v59 v133
+	line "eachOwn" 122
+	v135 = lt bool v132 v63
+	branch b32 b41 v135
+b32:
+	v136 = convert u64 v134
+	v137 = convert u64 v17
+	v138 = lt bool v136 v137
+	branch b33 b40 v138
+b33:
+	line "eachOwn" 142
+	checkindex v134 v17
+	v139 = load u32 p3 v134
+	line "sortTile" 99
+	checkindex v124 v9
+	v140 = mul i64 v124 v3
+	store p9 v140 v139
+	line "order.rank" 21
+	v141 = not u32 v2
+	v142 = and u32 v139 v141
+	line "order.rank" 30
+	v143 = and u32 v139 v2
+	v144 = ne bool v143 v60
+	branch b34 b35 v144
+b34:
+	line "order.rank" 39
+	v145 = neg u32 v142
+	jump b36 v145
+b35:
+	jump b36 v142
+b36:
+	v146 = phi u32
+	line "order.rank" 43
+	v147 = lt bool v4 v142
+	branch b37 b38 v147
+b37:
+	jump b39 v2
+b38:
+	jump b39 v146
+b39:
+	v148 = phi u32
+	line "order.rank" 55
+	v149 = xor u32 v148 v6
+	v150 = const u32 63
+	line "radixPass.digit" 34
+	v151 = and u32 v8 v150
+	v152 = convert u64 v151
+	v153 = shr u32 v149 v152
+	v154 = convert u8 v153
+	v155 = convert u32 v154
+	line "sortTile" 104
+	store p8 v140 v155
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v156 = add i64 v124 v1
+	v157 = lt bool v156 v9
+	branch b43 b44 v157
+b43:
+	line "eachOwn" 101
+	jump b31 v156
+b44:
+	jump b45
+b45:
+	jump b46 v78
+b46:
+	v158 = phi i64
+	line "sortTile" 83
+	v159 = add i64 v158 v1
+	v160 = lt bool v159 v9
+	branch b47 b57 v160
+b47:
+	line "sortTile" 36
+	checkindex v159 v9
+	v161 = mul i64 v159 v3
+	v162 = load u32 p8 v161
+	v163 = const u32 256
+	line "sortTile" 126
+	v164 = rem u32 v162 v163
+	line "countInWarp" 33
+	v165 = rem u32 v22 v65
+	v166 = const u32 4294967295
+	jump b48 v0 v166
+b48:
+	v167 = phi i64
+	v168 = phi u32
+	v169 = const u32 1
+	line "countInWarp" 52
+	checkshift v167
+	v170 = convert u64 v167
+	v171 = shl u32 v169 v170
+	v172 = and u32 v164 v171
+	v173 = ne bool v172 v60
+	line "countInWarp" 61
+	v174 = ballot u32 v173
+	branch b49 b50 v173
+b49:
+	jump b51 v174
+b50:
+	line "countInWarp" 69
+	v175 = not u32 v174
+	jump b51 v175
+b51:
+	v176 = phi u32
+	line "countInWarp" 72
+	v177 = and u32 v168 v176
+	v178 = add i64 v167 v1
+	v179 = lt bool v178 v5
+	branch b52 b53 v179
+b52:
+	line "countInWarp" 43
+	jump b48 v178 v177
+b53:
+	line "countInWarp" 85
+	v180 = convert u64 v165
+	v181 = shl u32 v169 v180
+	v182 = add u32 v181 v166
+	v183 = and u32 v177 v182
+	v184 = onescount u32 v183
+	line "countInWarp" 96
+	v185 = call i64 0 v177 "Len32"
+	v186 = add i64 v185 v78
+	v187 = convert u32 v186
+	line "countInWarp" 107
+	v188 = eq bool v165 v187
+	branch b54 b55 v188
+b54:
+	line "countInWarp" 118
+	v189 = convert i64 v164
+	checkindex v189 v25
+	v190 = mul i64 v189 v3
+	v191 = add i64 v69 v190
+	v192 = add u32 v184 v169
+	v193 = atomic u32 p7 v191 v192 "add"
+	jump b56 v193
+b55:
+	jump b56 v60
+b56:
+	v194 = phi u32
+	line "countInWarp" 133
+	v195 = rem u32 v187 v65
+	v196 = convert i64 v195
+	v197 = shuffle u32 v194 v196
+	v198 = add u32 v197 v184
+	v199 = const u64 8
+	line "sortTile" 128
+	v200 = shl u32 v198 v199
+	v201 = add u32 v200 v162
+	store p8 v161 v201
+	jump b46 v159
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v181 = const i64 31
-	v182 = const u32 0
-	jump b32 v72 v182
-b32:
-	v183 = phi i64
-	v184 = phi u32
-	line "workspace.findStarts" 38
-	v185 = add i64 v183 v1
-	v186 = lt bool v185 v5
-	branch b33 b34 v186
-b33:
-	line "workspace.findStarts" 51
-	checkindex v185 v5
-	v187 = mul i64 v185 v61
-	line "workspace.findStarts" 53
-	checkindex v27 v32
-	v188 = mul i64 v27 v3
-	v189 = add i64 v187 v188
-	v190 = load u32 p7 v189
-	v191 = mul i64 v185 v3
-	store p11 v191 v190
-	line "workspace.findStarts" 58
-	v192 = load u32 p11 v191
-	v193 = add u32 v184 v192
-	line "workspace.findStarts" 40
-	jump b32 v185 v193
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v194 = rem i64 v27 v13
-	jump b35 v1 v184
-b35:
-	v195 = phi i64
-	v196 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v197 = lt bool v195 v13
-	branch b36 b40 v197
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v198 = sub i64 v194 v195
-	v199 = and i64 v198 v181
-	v200 = shuffle u32 v196 v199
-	line "workspace.sumOfLowerThreads" 80
-	v201 = le bool v195 v194
-	branch b37 b38 v201
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v202 = add u32 v196 v200
-	jump b39 v202
-b38:
-	jump b39 v196
-b39:
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v204 = mul i64 v195 v15
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v204 v203
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v205 = eq bool v194 v181
-	branch b41 b42 v205
-b41:
-	v206 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v207 = mul i64 v60 v3
-	v208 = add i64 v207 v206
-	store p7 v208 v196
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v209 = const i64 8192
-	jump b44 v72 v196
-b44:
-	v210 = phi i64
-	v211 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v212 = add i64 v210 v1
-	v213 = lt bool v212 v5
-	branch b45 b48 v213
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v212 v5
-	v214 = mul i64 v212 v3
-	v215 = add i64 v214 v209
-	v216 = load u32 p7 v215
-	line "workspace.sumOfLowerThreads" 122
-	v217 = lt bool v212 v60
-	branch b46 b47 v217
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v218 = add u32 v211 v216
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v212 v218
-b47:
-	jump b44 v212 v211
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v219 = sub u32 v211 v184
-	v220 = const i64 8224
-	line "workspace.findStarts" 71
-	v221 = convert i64 v219
-	v222 = sub i64 v53 v221
-	line "workspace.findStarts" 72
-	checkindex v27 v32
-	v223 = mul i64 v27 v5
-	v224 = add i64 v223 v220
-	store p7 v224 v222
-	line "workspace.findStarts" 84
-	v225 = convert i64 v184
-	v226 = add i64 v53 v225
-	jump b49 v72 v219
-b49:
-	v227 = phi i64
-	v228 = phi u32
-	line "workspace.findStarts" 61
-	v229 = add i64 v227 v1
-	v230 = lt bool v229 v5
-	branch b50 b51 v230
-b50:
-	line "workspace.findStarts" 31
-	checkindex v229 v5
-	v231 = mul i64 v229 v3
-	v232 = load u32 p11 v231
-	line "workspace.findStarts" 96
-	v233 = mul i64 v229 v61
-	v234 = mul i64 v27 v3
-	v235 = add i64 v233 v234
-	store p7 v235 v228
-	line "workspace.findStarts" 102
-	v236 = add u32 v228 v232
-	jump b49 v229 v236
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v72
-b52:
-	v237 = phi i64
-	v238 = add i64 v237 v1
-	v239 = lt bool v238 v9
-	branch b53 b54 v239
-b53:
-	line "sortTile" 59
-	checkindex v238 v9
-	v240 = mul i64 v238 v3
-	v241 = load u32 p10 v240
-	line "sortTile" 135
-	v242 = load u32 p8 v240
-	v243 = const u32 256
-	v244 = rem u32 v242 v243
-	v245 = convert i64 v244
-	line "sortTile" 133
-	checkindex v245 v32
-	v246 = mul i64 v245 v3
-	v247 = add i64 v62 v246
-	v248 = load u32 p7 v247
-	v249 = const u64 8
-	v250 = shr u32 v242 v249
-	v251 = add u32 v248 v250
-	store p8 v240 v251
-	line "sortTile" 150
-	v252 = load u32 p8 v240
-	v253 = const i64 10272
-	v254 = const u32 4096
-	line "put" 23
-	v255 = rem u32 v252 v254
-	v256 = convert i64 v255
-	line "put" 24
-	checkindex v256 v55
-	v257 = mul i64 v256 v3
-	v258 = add i64 v257 v253
-	store p7 v258 v241
-	line "sortTile" 147
-	jump b52 v238
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v72
-b55:
-	v259 = phi i64
-	line "sortTile" 162
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v5
-	branch b56 b57 v261
-b56:
-	line "sortTile" 168
-	checkindex v260 v5
-	v262 = mul i64 v260 v61
-	v263 = mul i64 v27 v3
-	v264 = add i64 v262 v263
-	store p7 v264 v182
-	line "sortTile" 158
-	jump b55 v260
-b57:
-	line "sortTile" 174
-	v265 = load u32 p8 v0
-	v266 = load u32 p8 v3
-	v267 = load u32 p8 v5
-	v268 = load u32 p8 v7
-	v269 = load u32 p8 v9
-	v270 = load u32 p8 v63
-	v271 = load u32 p8 v11
-	v272 = load u32 p8 v64
-	v273 = load u32 p8 v13
-	v274 = load u32 p8 v65
-	v275 = load u32 p8 v66
-	v276 = load u32 p8 v67
-	v277 = load u32 p8 v68
-	v278 = load u32 p8 v69
-	v279 = load u32 p8 v70
-	v280 = load u32 p8 v71
-	store p8 v0 v265
-	store p8 v3 v266
-	store p8 v5 v267
-	store p8 v7 v268
-	store p8 v9 v269
-	store p8 v63 v270
-	store p8 v11 v271
-	store p8 v64 v272
-	store p8 v13 v273
-	store p8 v65 v274
-	store p8 v66 v275
-	store p8 v67 v276
-	store p8 v68 v277
-	store p8 v69 v278
-	store p8 v70 v279
-	store p8 v71 v280
-	v281 = load u32 p8 v0
-	v282 = load u32 p8 v3
-	v283 = load u32 p8 v5
-	v284 = load u32 p8 v7
-	v285 = load u32 p8 v9
-	v286 = load u32 p8 v63
-	v287 = load u32 p8 v11
-	v288 = load u32 p8 v64
-	v289 = load u32 p8 v13
-	v290 = load u32 p8 v65
-	v291 = load u32 p8 v66
-	v292 = load u32 p8 v67
-	v293 = load u32 p8 v68
-	v294 = load u32 p8 v69
-	v295 = load u32 p8 v70
-	v296 = load u32 p8 v71
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v281
-	store p12 v3 v282
-	store p12 v5 v283
-	store p12 v7 v284
-	store p12 v9 v285
-	store p12 v63 v286
-	store p12 v11 v287
-	store p12 v64 v288
-	store p12 v13 v289
-	store p12 v65 v290
-	store p12 v66 v291
-	store p12 v67 v292
-	store p12 v68 v293
-	store p12 v69 v294
-	store p12 v70 v295
-	store p12 v71 v296
-	line "movePairs" 129
-	checkslice v57 v23 "highcap"
-	line "loadOwn" 18
-	clear p13
-	jump b58 v72
+	jump b58 v78 v60
 b58:
-	v297 = phi i64
-	line "loadOwn" 25
-	v298 = add i64 v297 v1
-	v299 = lt bool v298 v9
-	branch b59 b62 v299
+	v202 = phi i64
+	v203 = phi u32
+	line "workspace.findStarts" 38
+	v204 = add i64 v202 v1
+	v205 = lt bool v204 v5
+	branch b59 b60 v205
 b59:
-	line "ownPosition" 28
-	v300 = mul i64 v60 v9
-	v301 = add i64 v300 v298
-	v302 = mul i64 v301 v13
-	v303 = add i64 v302 v194
-	line "loadOwn" 35
-	v304 = lt bool v303 v58
-	branch b60 b61 v304
+	line "workspace.findStarts" 51
+	checkindex v204 v5
+	v206 = mul i64 v204 v68
+	line "workspace.findStarts" 53
+	checkindex v21 v25
+	v207 = mul i64 v21 v3
+	v208 = add i64 v206 v207
+	v209 = load u32 p7 v208
+	v210 = mul i64 v204 v3
+	store p11 v210 v209
+	line "workspace.findStarts" 58
+	v211 = load u32 p11 v210
+	v212 = add u32 v203 v211
+	line "workspace.findStarts" 40
+	jump b58 v204 v212
 b60:
-	line "loadOwn" 45
-	checkindex v303 v58
-	v305 = add i64 v52 v303
-	v306 = load u32 p5 v305
-	line "loadOwn" 42
-	checkindex v298 v9
-	v307 = mul i64 v298 v3
-	store p13 v307 v306
-	line "loadOwn" 23
-	jump b58 v298
+	line "workspace.sumOfLowerThreads" 41
+	v213 = rem u32 v22 v65
+	v214 = const u32 1
+	jump b61 v214 v203
 b61:
-	jump b58 v298
+	v215 = phi u32
+	v216 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v217 = lt bool v215 v65
+	branch b62 b66 v217
 b62:
-	line "loadOwn" 48
-	v308 = load u32 p13 v0
-	v309 = load u32 p13 v3
-	v310 = load u32 p13 v5
-	v311 = load u32 p13 v7
-	v312 = load u32 p13 v9
-	v313 = load u32 p13 v63
-	v314 = load u32 p13 v11
-	v315 = load u32 p13 v64
-	v316 = load u32 p13 v13
-	v317 = load u32 p13 v65
-	v318 = load u32 p13 v66
-	v319 = load u32 p13 v67
-	v320 = load u32 p13 v68
-	v321 = load u32 p13 v69
-	v322 = load u32 p13 v70
-	v323 = load u32 p13 v71
-	store p13 v0 v308
-	store p13 v3 v309
-	store p13 v5 v310
-	store p13 v7 v311
-	store p13 v9 v312
-	store p13 v63 v313
-	store p13 v11 v314
-	store p13 v64 v315
-	store p13 v13 v316
-	store p13 v65 v317
-	store p13 v66 v318
-	store p13 v67 v319
-	store p13 v68 v320
-	store p13 v69 v321
-	store p13 v70 v322
-	store p13 v71 v323
-	v324 = load u32 p13 v0
-	v325 = load u32 p13 v3
-	v326 = load u32 p13 v5
-	v327 = load u32 p13 v7
-	v328 = load u32 p13 v9
-	v329 = load u32 p13 v63
-	v330 = load u32 p13 v11
-	v331 = load u32 p13 v64
-	v332 = load u32 p13 v13
-	v333 = load u32 p13 v65
-	v334 = load u32 p13 v66
-	v335 = load u32 p13 v67
-	v336 = load u32 p13 v68
-	v337 = load u32 p13 v69
-	v338 = load u32 p13 v70
-	v339 = load u32 p13 v71
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v324
-	store p14 v3 v325
-	store p14 v5 v326
-	store p14 v7 v327
-	store p14 v9 v328
-	store p14 v63 v329
-	store p14 v11 v330
-	store p14 v64 v331
-	store p14 v13 v332
-	store p14 v65 v333
-	store p14 v66 v334
-	store p14 v67 v335
-	store p14 v68 v336
-	store p14 v69 v337
-	store p14 v70 v338
-	store p14 v71 v339
-	line "storeKeys" 30
-	clear p15
-	jump b63 v72
+	line "workspace.sumOfLowerThreads" 74
+	v218 = sub u32 v213 v215
+	v219 = rem u32 v218 v65
+	v220 = convert i64 v219
+	v221 = shuffle u32 v216 v220
+	line "workspace.sumOfLowerThreads" 82
+	v222 = le bool v215 v213
+	branch b63 b64 v222
 b63:
-	v340 = phi i64
-	line "storeKeys" 37
-	v341 = add i64 v340 v1
-	v342 = lt bool v341 v9
-	branch b64 b73 v342
+	line "workspace.sumOfLowerThreads" 86
+	v223 = add u32 v216 v221
+	jump b65 v223
 b64:
-	line "storeKeys" 42
-	v343 = mul i64 v341 v32
-	v344 = add i64 v343 v27
-	v345 = const i64 10272
-	line "get" 52
-	checkindex v344 v55
-	v346 = mul i64 v344 v3
-	v347 = add i64 v346 v345
-	v348 = load u32 p7 v347
-	line "order.rank" 21
-	v349 = not u32 v2
-	v350 = and u32 v348 v349
-	line "order.rank" 30
-	v351 = and u32 v348 v2
-	v352 = ne bool v351 v182
-	branch b65 b66 v352
+	jump b65 v216
 b65:
-	line "order.rank" 39
-	v353 = neg u32 v350
-	jump b67 v353
+	v224 = phi u32
+	v225 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v226 = mul u32 v215 v225
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v226 v224
 b66:
-	jump b67 v350
+	v227 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v228 = eq bool v213 v227
+	branch b67 b68 v228
 b67:
-	v354 = phi u32
-	line "order.rank" 43
-	v355 = lt bool v4 v350
-	branch b68 b69 v355
+	v229 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v230 = mul i64 v67 v3
+	v231 = add i64 v230 v229
+	store p7 v231 v216
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v354
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v232 = const i64 8192
+	jump b70 v78 v216
 b70:
-	v356 = phi u32
-	line "order.rank" 55
-	v357 = xor u32 v356 v6
-	v358 = const u32 63
-	line "radixPass.digit" 34
-	v359 = and u32 v8 v358
-	v360 = convert u64 v359
-	v361 = shr u32 v357 v360
-	v362 = convert u8 v361
-	v363 = convert u32 v362
-	line "storeKeys" 63
-	checkindex v341 v9
-	store p15 v341 v362
-	line "storeKeys" 74
-	v364 = convert i64 v363
-	checkindex v364 v32
-	v365 = mul i64 v364 v5
-	v366 = add i64 v365 v220
-	v367 = load i64 p7 v366
-	v368 = add i64 v367 v344
-	line "storeKeys" 79
-	v369 = lt bool v344 v58
-	branch b71 b72 v369
+	v233 = phi i64
+	v234 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v235 = add i64 v233 v1
+	v236 = lt bool v235 v5
+	branch b71 b74 v236
 b71:
-	line "storeKeys" 84
-	checkindex v368 v18
-	store p2 v368 v348
-	line "storeKeys" 35
-	jump b63 v341
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v235 v5
+	v237 = mul i64 v235 v3
+	v238 = add i64 v237 v232
+	v239 = load u32 p7 v238
+	line "workspace.sumOfLowerThreads" 124
+	v240 = convert u32 v235
+	v241 = lt bool v240 v66
+	branch b72 b73 v241
 b72:
-	jump b63 v341
+	line "workspace.sumOfLowerThreads" 130
+	v242 = add u32 v234 v239
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v235 v242
 b73:
-	line "storeKeys" 88
-	v370 = load u8 p15 v0
-	v371 = load u8 p15 v1
-	v372 = load u8 p15 v15
-	v373 = load u8 p15 v17
-	v374 = load u8 p15 v3
-	v375 = load u8 p15 v20
-	v376 = load u8 p15 v22
-	v377 = load u8 p15 v24
-	v378 = load u8 p15 v5
-	v379 = load u8 p15 v26
-	v380 = load u8 p15 v28
-	v381 = load u8 p15 v29
-	v382 = load u8 p15 v7
-	v383 = load u8 p15 v39
-	v384 = load u8 p15 v41
-	v385 = load u8 p15 v59
-	store p15 v0 v370
-	store p15 v1 v371
-	store p15 v15 v372
-	store p15 v17 v373
-	store p15 v3 v374
-	store p15 v20 v375
-	store p15 v22 v376
-	store p15 v24 v377
-	store p15 v5 v378
-	store p15 v26 v379
-	store p15 v28 v380
-	store p15 v29 v381
-	store p15 v7 v382
-	store p15 v39 v383
-	store p15 v41 v384
-	store p15 v59 v385
-	v386 = load u8 p15 v0
-	v387 = load u8 p15 v1
-	v388 = load u8 p15 v15
-	v389 = load u8 p15 v17
-	v390 = load u8 p15 v3
-	v391 = load u8 p15 v20
-	v392 = load u8 p15 v22
-	v393 = load u8 p15 v24
-	v394 = load u8 p15 v5
-	v395 = load u8 p15 v26
-	v396 = load u8 p15 v28
-	v397 = load u8 p15 v29
-	v398 = load u8 p15 v7
-	v399 = load u8 p15 v39
-	v400 = load u8 p15 v41
-	v401 = load u8 p15 v59
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v386
-	store p16 v1 v387
-	store p16 v15 v388
-	store p16 v17 v389
-	store p16 v3 v390
-	store p16 v20 v391
-	store p16 v22 v392
-	store p16 v24 v393
-	store p16 v5 v394
-	store p16 v26 v395
-	store p16 v28 v396
-	store p16 v29 v397
-	store p16 v7 v398
-	store p16 v39 v399
-	store p16 v41 v400
-	store p16 v59 v401
-	line "movePairs" 147
-	barrier
-	jump b74 v72
+	jump b70 v235 v234
 b74:
-	v402 = phi i64
-	v403 = add i64 v402 v1
-	v404 = lt bool v403 v9
-	branch b75 b76 v404
+	line "workspace.sumOfLowerThreads" 134
+	v243 = sub u32 v234 v203
+	v244 = const i64 8224
+	line "workspace.findStarts" 71
+	v245 = convert i64 v243
+	v246 = sub i64 v56 v245
+	line "workspace.findStarts" 72
+	checkindex v21 v25
+	v247 = mul i64 v21 v5
+	v248 = add i64 v247 v244
+	store p7 v248 v246
+	line "workspace.findStarts" 84
+	v249 = convert i64 v203
+	v250 = add i64 v56 v249
+	jump b75 v78 v243
 b75:
-	line "movePairs" 114
-	checkindex v403 v9
-	v405 = mul i64 v403 v3
-	v406 = load u32 p12 v405
-	line "movePairs" 160
-	v407 = load u32 p14 v405
-	v408 = const i64 10272
-	v409 = const u32 4096
-	line "put" 23
-	v410 = rem u32 v406 v409
-	v411 = convert i64 v410
-	line "put" 24
-	checkindex v411 v55
-	v412 = mul i64 v411 v3
-	v413 = add i64 v412 v408
-	store p7 v413 v407
-	line "movePairs" 91
-	jump b74 v403
+	v251 = phi i64
+	v252 = phi u32
+	line "workspace.findStarts" 61
+	v253 = add i64 v251 v1
+	v254 = lt bool v253 v5
+	branch b76 b77 v254
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v72
+	line "workspace.findStarts" 31
+	checkindex v253 v5
+	v255 = mul i64 v253 v3
+	v256 = load u32 p11 v255
+	line "workspace.findStarts" 96
+	v257 = mul i64 v253 v68
+	v258 = mul i64 v21 v3
+	v259 = add i64 v257 v258
+	store p7 v259 v252
+	line "workspace.findStarts" 102
+	v260 = add u32 v252 v256
+	jump b75 v253 v260
 b77:
-	v414 = phi i64
-	v415 = add i64 v414 v1
-	v416 = lt bool v415 v9
-	branch b78 b81 v416
+	line "sortTile" 148
+	barrier
+	jump b78 v78
 b78:
-	line "movePairs" 133
-	checkindex v415 v9
-	v417 = load u8 p16 v415
-	line "movePairs" 177
-	v418 = mul i64 v415 v32
-	v419 = add i64 v418 v27
-	line "movePairs" 182
-	v420 = lt bool v419 v58
-	branch b79 b80 v420
+	v261 = phi i64
+	v262 = add i64 v261 v1
+	v263 = lt bool v262 v9
+	branch b79 b80 v263
 b79:
-	line "movePairs" 193
-	v421 = convert i64 v417
-	checkindex v421 v32
-	v422 = mul i64 v421 v5
-	v423 = add i64 v422 v220
-	v424 = load i64 p7 v423
-	v425 = add i64 v424 v419
-	v426 = const i64 10272
-	line "get" 52
-	checkindex v419 v55
-	v427 = mul i64 v419 v3
-	v428 = add i64 v427 v426
-	v429 = load u32 p7 v428
-	line "movePairs" 189
-	checkindex v425 v21
-	store p4 v425 v429
-	line "movePairs" 91
-	jump b77 v415
+	line "sortTile" 36
+	checkindex v262 v9
+	v264 = mul i64 v262 v3
+	v265 = load u32 p8 v264
+	v266 = const u32 256
+	line "sortTile" 162
+	v267 = rem u32 v265 v266
+	v268 = convert i64 v267
+	line "sortTile" 160
+	checkindex v268 v25
+	v269 = mul i64 v268 v3
+	v270 = add i64 v69 v269
+	v271 = load u32 p7 v270
+	v272 = const u64 8
+	v273 = shr u32 v265 v272
+	v274 = add u32 v271 v273
+	store p8 v264 v274
+	jump b78 v262
 b80:
-	jump b77 v415
+	jump b81 v78
 b81:
-	line "movePairs" 96
-	jump b4 v56 v226
+	v275 = phi i64
+	line "sortTile" 157
+	v276 = add i64 v275 v1
+	v277 = lt bool v276 v9
+	branch b82 b83 v277
 b82:
+	line "sortTile" 66
+	checkindex v276 v9
+	v278 = mul i64 v276 v3
+	v279 = load u32 p9 v278
+	line "sortTile" 179
+	v280 = load u32 p8 v278
+	v281 = const i64 10272
+	line "put" 23
+	v282 = rem u32 v280 v84
+	v283 = convert i64 v282
+	line "put" 24
+	checkindex v283 v48
+	v284 = mul i64 v283 v3
+	v285 = add i64 v284 v281
+	store p7 v285 v279
+	line "sortTile" 176
+	jump b81 v276
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v78
+b84:
+	v286 = phi i64
+	line "sortTile" 191
+	v287 = add i64 v286 v1
+	v288 = lt bool v287 v5
+	branch b85 b86 v288
+b85:
+	line "sortTile" 197
+	checkindex v287 v5
+	v289 = mul i64 v287 v68
+	v290 = convert i64 v22
+	line "sortTile" 199
+	checkindex v290 v25
+	v291 = mul i64 v290 v3
+	v292 = add i64 v289 v291
+	store p7 v292 v60
+	line "sortTile" 187
+	jump b84 v287
+b86:
+	line "sortTile" 203
+	v293 = load u32 p8 v0
+	v294 = load u32 p8 v3
+	v295 = load u32 p8 v5
+	v296 = load u32 p8 v7
+	v297 = load u32 p8 v9
+	v298 = load u32 p8 v64
+	v299 = load u32 p8 v11
+	v300 = load u32 p8 v70
+	v301 = load u32 p8 v13
+	v302 = load u32 p8 v71
+	v303 = load u32 p8 v72
+	v304 = load u32 p8 v73
+	v305 = load u32 p8 v74
+	v306 = load u32 p8 v75
+	v307 = load u32 p8 v76
+	v308 = load u32 p8 v77
+	store p8 v0 v293
+	store p8 v3 v294
+	store p8 v5 v295
+	store p8 v7 v296
+	store p8 v9 v297
+	store p8 v64 v298
+	store p8 v11 v299
+	store p8 v70 v300
+	store p8 v13 v301
+	store p8 v71 v302
+	store p8 v72 v303
+	store p8 v73 v304
+	store p8 v74 v305
+	store p8 v75 v306
+	store p8 v76 v307
+	store p8 v77 v308
+	v309 = load u32 p8 v0
+	v310 = load u32 p8 v3
+	v311 = load u32 p8 v5
+	v312 = load u32 p8 v7
+	v313 = load u32 p8 v9
+	v314 = load u32 p8 v64
+	v315 = load u32 p8 v11
+	v316 = load u32 p8 v70
+	v317 = load u32 p8 v13
+	v318 = load u32 p8 v71
+	v319 = load u32 p8 v72
+	v320 = load u32 p8 v73
+	v321 = load u32 p8 v74
+	v322 = load u32 p8 v75
+	v323 = load u32 p8 v76
+	v324 = load u32 p8 v77
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v309
+	store p12 v3 v310
+	store p12 v5 v311
+	store p12 v7 v312
+	store p12 v9 v313
+	store p12 v64 v314
+	store p12 v11 v315
+	store p12 v70 v316
+	store p12 v13 v317
+	store p12 v71 v318
+	store p12 v72 v319
+	store p12 v73 v320
+	store p12 v74 v321
+	store p12 v75 v322
+	store p12 v76 v323
+	store p12 v77 v324
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v85
+b87:
+	v325 = le bool v0 v59
+	branch b88 b97 v325
+b88:
+	v326 = const i64 -4096
+	line "eachOwn" 50
+	v327 = add i64 v19 v326
+	v328 = le bool v59 v327
+	branch b89 b96 v328
+b89:
+	line "eachOwn" 56
+	clear p14
+	v329 = const u32 16
+	line "ownPosition" 30
+	v330 = mul u32 v66 v329
+	v331 = mul u32 v330 v65
+	v332 = add u32 v331 v213
+	line "eachOwn" 67
+	v333 = convert i64 v332
+	v334 = add i64 v59 v333
+	jump b90 v78
+b90:
+	v335 = phi i64
+	line "eachOwn" 74
+	v336 = add i64 v335 v1
+	v337 = lt bool v336 v9
+	branch b91 b92 v337
+b91:
+	line "eachOwn" 85
+	v338 = mul i64 v336 v13
+	v339 = add i64 v334 v338
+	line "eachOwn" 81
+	checkindex v339 v19
+	v340 = load u32 p5 v339
+	line "eachOwn" 78
+	checkindex v336 v9
+	v341 = mul i64 v336 v3
+	store p14 v341 v340
+	line "eachOwn" 72
+	jump b90 v336
+b92:
+	jump b93 v78
+b93:
+	v342 = phi i64
+	line "eachOwn" 78
+	v343 = add i64 v342 v1
+	v344 = lt bool v343 v9
+	branch b94 b95 v344
+b94:
+	line "eachOwn" 56
+	checkindex v343 v9
+	v345 = mul i64 v343 v3
+	v346 = load u32 p14 v345
+	line "movePairs" 135
+	store p13 v345 v346
+	line "eachOwn" 97
+	jump b93 v343
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v347 = phi i64
+	v348 = const u32 16
+	line "ownPosition" 30
+	v349 = mul u32 v66 v348
+	v350 = mul u32 v349 v65
+	v351 = add u32 v350 v213
+	v352 = convert u32 v347
+	v353 = mul u32 v352 v65
+	v354 = add u32 v351 v353
+	line "eachOwn" 119
+	v355 = convert i64 v354
+	v356 = add i64 v59 v355
+	line "eachOwn" 122
+	v357 = lt bool v354 v63
+	branch b101 b104 v357
+b101:
+	v358 = convert u64 v356
+	v359 = convert u64 v19
+	v360 = lt bool v358 v359
+	branch b102 b103 v360
+b102:
+	line "eachOwn" 142
+	checkindex v356 v19
+	v361 = load u32 p5 v356
+	line "movePairs" 135
+	checkindex v347 v9
+	v362 = mul i64 v347 v3
+	store p13 v362 v361
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v363 = add i64 v347 v1
+	v364 = lt bool v363 v9
+	branch b106 b107 v364
+b106:
+	line "eachOwn" 101
+	jump b100 v363
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v365 = phi i64
+	line "storeKeys" 40
+	v366 = convert u32 v365
+	v367 = const u32 256
+	v368 = mul u32 v366 v367
+	v369 = add u32 v368 v22
+	v370 = const i64 10272
+	line "get" 51
+	v371 = convert i64 v369
+	line "get" 52
+	checkindex v371 v48
+	v372 = mul i64 v371 v3
+	v373 = add i64 v372 v370
+	v374 = load u32 p7 v373
+	line "order.rank" 21
+	v375 = not u32 v2
+	v376 = and u32 v374 v375
+	line "order.rank" 30
+	v377 = and u32 v374 v2
+	v378 = ne bool v377 v60
+	branch b110 b111 v378
+b110:
+	line "order.rank" 39
+	v379 = neg u32 v376
+	jump b112 v379
+b111:
+	jump b112 v376
+b112:
+	v380 = phi u32
+	line "order.rank" 43
+	v381 = lt bool v4 v376
+	branch b113 b114 v381
+b113:
+	jump b115 v2
+b114:
+	jump b115 v380
+b115:
+	v382 = phi u32
+	line "order.rank" 55
+	v383 = xor u32 v382 v6
+	v384 = const u32 63
+	line "radixPass.digit" 34
+	v385 = and u32 v8 v384
+	v386 = convert u64 v385
+	v387 = shr u32 v383 v386
+	v388 = convert u8 v387
+	v389 = convert u32 v388
+	line "packedDigits.add" 21
+	v390 = div i64 v365 v3
+	v391 = rem i64 v365 v3
+	v392 = mul i64 v391 v5
+	line "packedDigits.add" 24
+	checkshift v392
+	v393 = convert u64 v392
+	v394 = shl u32 v389 v393
+	line "packedDigits.add" 19
+	checkindex v390 v3
+	v395 = mul i64 v390 v3
+	v396 = load u32 p16 v395
+	v397 = or u32 v396 v394
+	store p16 v395 v397
+	line "order.rank" 34
+	branch b116 b117 v378
+b116:
+	line "order.rank" 39
+	v398 = neg u32 v376
+	jump b118 v398
+b117:
+	jump b118 v376
+b118:
+	v399 = phi u32
+	line "order.rank" 43
+	branch b119 b120 v381
+b119:
+	jump b121 v2
+b120:
+	jump b121 v399
+b121:
+	v400 = phi u32
+	line "order.rank" 55
+	v401 = xor u32 v400 v6
+	line "radixPass.digit" 30
+	v402 = shr u32 v401 v386
+	v403 = convert u8 v402
+	v404 = convert u32 v403
+	line "store" 33
+	v405 = convert i64 v404
+	checkindex v405 v25
+	v406 = mul i64 v405 v5
+	v407 = add i64 v406 v244
+	v408 = load i64 p7 v407
+	v409 = add i64 v408 v371
+	line "store" 41
+	v410 = lt bool v369 v63
+	branch b122 b125 v410
+b122:
+	v411 = convert u64 v409
+	v412 = convert u64 v16
+	v413 = lt bool v411 v412
+	branch b123 b124 v413
+b123:
+	line "store" 58
+	checkindex v409 v16
+	store p2 v409 v374
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v414 = add i64 v365 v1
+	v415 = lt bool v414 v9
+	branch b127 b128 v415
+b127:
+	line "storeKeys" 33
+	jump b109 v414
+b128:
+	line "storeKeys" 79
+	v416 = load u32 p16 v0
+	v417 = load u32 p16 v3
+	v418 = load u32 p16 v5
+	v419 = load u32 p16 v7
+	store p16 v0 v416
+	store p16 v3 v417
+	store p16 v5 v418
+	store p16 v7 v419
+	v420 = load u32 p16 v0
+	v421 = load u32 p16 v3
+	v422 = load u32 p16 v5
+	v423 = load u32 p16 v7
+	line "movePairs" 139
+	store p15 v0 v420
+	store p15 v3 v421
+	store p15 v5 v422
+	store p15 v7 v423
+	line "movePairs" 151
+	barrier
+	jump b129 v78
+b129:
+	v424 = phi i64
+	v425 = add i64 v424 v1
+	v426 = lt bool v425 v9
+	branch b130 b131 v426
+b130:
+	line "movePairs" 100
+	checkindex v425 v9
+	v427 = mul i64 v425 v3
+	v428 = load u32 p12 v427
+	line "movePairs" 164
+	v429 = load u32 p13 v427
+	line "put" 26
+	v430 = rem u32 v428 v84
+	v431 = convert i64 v430
+	line "put" 24
+	checkindex v431 v48
+	v432 = mul i64 v431 v3
+	v433 = add i64 v432 v370
+	store p7 v433 v429
+	line "movePairs" 85
+	jump b129 v425
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v434 = phi i64
+	line "movePairs" 178
+	v435 = convert u32 v434
+	v436 = mul u32 v435 v367
+	v437 = add u32 v436 v22
+	line "packedDigits.at" 21
+	v438 = div i64 v434 v3
+	line "packedDigits.at" 19
+	checkindex v438 v3
+	v439 = mul i64 v438 v3
+	v440 = load u32 p15 v439
+	v441 = rem i64 v434 v3
+	v442 = mul i64 v441 v5
+	line "packedDigits.at" 23
+	checkshift v442
+	v443 = convert u64 v442
+	v444 = shr u32 v440 v443
+	v445 = rem u32 v444 v367
+	line "get" 52
+	v446 = convert i64 v437
+	checkindex v446 v48
+	v447 = mul i64 v446 v3
+	v448 = add i64 v447 v370
+	v449 = load u32 p7 v448
+	line "store" 33
+	v450 = convert i64 v445
+	checkindex v450 v25
+	v451 = mul i64 v450 v5
+	v452 = add i64 v451 v244
+	v453 = load i64 p7 v452
+	v454 = add i64 v453 v446
+	line "store" 41
+	v455 = lt bool v437 v63
+	branch b133 b136 v455
+b133:
+	v456 = convert u64 v454
+	v457 = convert u64 v18
+	v458 = lt bool v456 v457
+	branch b134 b135 v458
+b134:
+	line "store" 58
+	checkindex v454 v18
+	store p4 v454 v449
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v459 = add i64 v434 v1
+	v460 = lt bool v459 v9
+	branch b138 b139 v460
+b138:
+	line "movePairs" 171
+	jump b132 v459
+b139:
+	v461 = const i32 1
+	line "movePairs" 186
+	v462 = add i32 v55 v461
+	v463 = lt bool v462 v52
+	branch b140 b141 v463
+b140:
+	jump b8 v462 v250
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -12129,14 +13211,14 @@ array "srcPayloads" u32 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 128
 local "keys" 128
+local "own" 128
 local "counts" 32
 local "places" 64
-local "own" 64
 local "payloads" 64
-local "moved" 16
+local "own" 64
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -12154,932 +13236,1063 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 48
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = const i64 4
-	v20 = extent i64 p3 0
-	v21 = const i64 5
-	v22 = extent i64 p4 0
-	v23 = const i64 6
-	v24 = extent i64 p5 0
-	v25 = const i64 7
-	v26 = extent i64 p6 0
-	v27 = const i64 9
-	v28 = place i64 0
-	v29 = const i64 10
-	v30 = const i64 11
-	v31 = place i64 3
-	v32 = const i64 12
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = extent i64 p4 0
+	v20 = extent i64 p5 0
+	v21 = extent i64 p6 0
+	v22 = place i64 0
+	line "movePairs" 62
+	v23 = convert u32 v22
+	v24 = const i64 12
+	v25 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v33 = div i64 v31 v14
-	v34 = const i64 256
-	v35 = mul i64 v33 v34
-	v36 = add i64 v35 v28
-	v37 = mul i64 v36 v14
-	v38 = rem i64 v31 v14
-	v39 = add i64 v37 v38
-	line "movePairs" 65
-	checkindex v39 v16
-	v40 = load i64 p1 v39
-	v41 = const i64 13
-	line "radixPass.keysOf" 37
-	v42 = mul i64 v38 v12
-	v43 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v44 = eq bool v26 v0
-	branch b1 b2 v44
+	v26 = div i64 v25 v14
+	v27 = const i64 256
+	v28 = mul i64 v26 v27
+	v29 = add i64 v28 v22
+	v30 = mul i64 v29 v14
+	v31 = rem i64 v25 v14
+	v32 = add i64 v30 v31
+	line "startOf" 47
+	v33 = convert u64 v32
+	v34 = convert u64 v15
+	v35 = lt bool v33 v34
+	branch b1 b2 v35
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v32 v15
+	v36 = load i64 p1 v32
+	jump b3 v36
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v26
-	v45 = load i64 p6 v0
-	v46 = min i64 v45 v10
-	jump b3 v46
+	jump b3 v0
 b3:
-	v47 = phi i64
-	line "radixPass.keysOf" 53
-	v48 = mul i64 v33 v10
-	v49 = min i64 v42 v47
-	v50 = add i64 v48 v49
-	v51 = add i64 v42 v12
-	v52 = min i64 v51 v47
-	v53 = add i64 v48 v52
-	jump b4 v50 v40
+	v37 = phi i64
+	line "radixPass.keysOf" 37
+	v38 = mul i64 v31 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v39 = eq bool v21 v0
+	branch b4 b5 v39
 b4:
-	v54 = phi i64
-	v55 = phi i64
-	line "movePairs" 93
-	v56 = lt bool v54 v53
-	branch b5 b82 v56
+	jump b6 v10
 b5:
-	v57 = const i64 4096
-	line "movePairs" 104
-	v58 = add i64 v54 v57
-	v59 = min i64 v58 v53
-	line "movePairs" 110
-	checkslice v59 v20 "highcap"
-	checkslice v54 v59 "low"
-	v60 = sub i64 v59 v54
-	v61 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v62 = div i64 v28 v9
-	line "sortTile" 52
-	checkindex v62 v3
-	v63 = const i64 1024
-	v64 = mul i64 v62 v63
-	line "loadOwn" 18
-	clear p9
-	v65 = const i64 56
-	v66 = const i64 64
-	v67 = const i64 72
-	v68 = const i64 80
-	v69 = const i64 88
-	v70 = const i64 96
-	v71 = const i64 104
-	v72 = const i64 112
-	v73 = const i64 120
-	v74 = const i64 -1
-	jump b6 v74
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v21
+	v40 = load i64 p6 v0
+	v41 = min i64 v40 v10
+	jump b6 v41
 b6:
-	v75 = phi i64
-	line "loadOwn" 25
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v5
-	branch b7 b10 v77
+	v42 = phi i64
+	line "radixPass.keysOf" 53
+	v43 = mul i64 v26 v10
+	v44 = min i64 v38 v42
+	v45 = add i64 v43 v44
+	v46 = add i64 v38 v12
+	v47 = min i64 v46 v42
+	v48 = add i64 v43 v47
+	line "tilesIn" 17
+	v49 = sub i64 v48 v45
+	v50 = const i64 4096
+	v51 = const i64 4095
+	line "tilesIn" 21
+	v52 = add i64 v49 v51
+	v53 = div i64 v52 v50
+	v54 = convert i32 v53
+	v55 = const i32 0
+	line "movePairs" 88
+	v56 = lt bool v55 v54
+	branch b7 b142 v56
 b7:
-	line "ownPosition" 22
-	v78 = rem i64 v28 v9
-	line "ownPosition" 28
-	v79 = mul i64 v62 v5
-	v80 = add i64 v79 v76
-	v81 = mul i64 v80 v9
-	v82 = add i64 v81 v78
-	line "loadOwn" 35
-	v83 = lt bool v82 v60
-	branch b8 b9 v83
+	jump b8 v55 v37
 b8:
-	line "loadOwn" 45
-	checkindex v82 v60
-	v84 = add i64 v54 v82
-	v85 = load u64 p3 v84
-	line "loadOwn" 42
-	checkindex v76 v5
-	v86 = mul i64 v76 v3
-	store p9 v86 v85
-	line "loadOwn" 23
-	jump b6 v76
-b9:
-	jump b6 v76
-b10:
-	line "loadOwn" 48
-	v87 = load u64 p9 v0
-	v88 = load u64 p9 v3
-	v89 = load u64 p9 v5
-	v90 = load u64 p9 v7
-	v91 = load u64 p9 v9
-	v92 = load u64 p9 v11
-	v93 = load u64 p9 v13
-	v94 = load u64 p9 v65
-	v95 = load u64 p9 v66
-	v96 = load u64 p9 v67
-	v97 = load u64 p9 v68
-	v98 = load u64 p9 v69
-	v99 = load u64 p9 v70
-	v100 = load u64 p9 v71
-	v101 = load u64 p9 v72
-	v102 = load u64 p9 v73
-	store p9 v0 v87
-	store p9 v3 v88
-	store p9 v5 v89
-	store p9 v7 v90
-	store p9 v9 v91
-	store p9 v11 v92
-	store p9 v13 v93
-	store p9 v65 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	store p9 v69 v98
-	store p9 v70 v99
-	store p9 v71 v100
-	store p9 v72 v101
-	store p9 v73 v102
-	v103 = load u64 p9 v0
-	v104 = load u64 p9 v3
-	v105 = load u64 p9 v5
-	v106 = load u64 p9 v7
-	v107 = load u64 p9 v9
-	v108 = load u64 p9 v11
-	v109 = load u64 p9 v13
-	v110 = load u64 p9 v65
-	v111 = load u64 p9 v66
-	v112 = load u64 p9 v67
-	v113 = load u64 p9 v68
-	v114 = load u64 p9 v69
-	v115 = load u64 p9 v70
-	v116 = load u64 p9 v71
-	v117 = load u64 p9 v72
-	v118 = load u64 p9 v73
+	v57 = phi i32
+	v58 = phi i64
+	line "tileAt" 19
+	v59 = convert i64 v57
+	v60 = mul i64 v59 v50
+	v61 = add i64 v45 v60
+	v62 = const u32 0
+	line "tileAt" 25
+	v63 = sub i64 v48 v61
+	v64 = min i64 v63 v50
+	v65 = convert u32 v64
+	v66 = const u64 0
+	v67 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v68 = const u32 32
 	line "sortTile" 59
-	clear p10
-	v119 = const i64 20
-	store p10 v0 v103
-	store p10 v3 v104
-	store p10 v5 v105
-	store p10 v7 v106
-	store p10 v9 v107
-	store p10 v11 v108
-	store p10 v13 v109
-	store p10 v65 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	store p10 v69 v114
-	store p10 v70 v115
-	store p10 v71 v116
-	store p10 v72 v117
-	store p10 v73 v118
-	jump b11 v74
+	v69 = div u32 v23 v68
+	v70 = convert i64 v69
+	line "sortTile" 57
+	checkindex v70 v3
+	v71 = const i64 1024
+	v72 = mul i64 v70 v71
+	line "sortTile" 66
+	clear p9
+	v73 = const i64 28
+	v74 = const i64 36
+	v75 = const i64 44
+	v76 = const i64 52
+	v77 = const i64 56
+	v78 = const i64 60
+	v79 = const i64 -1
+	jump b9 v79
+b9:
+	v80 = phi i64
+	line "sortTile" 72
+	v81 = add i64 v80 v1
+	v82 = lt bool v81 v5
+	branch b10 b11 v82
+b10:
+	line "sortTile" 76
+	checkindex v81 v5
+	v83 = mul i64 v81 v17
+	v84 = const u32 255
+	store p8 v83 v84
+	line "sortTile" 70
+	jump b9 v81
 b11:
-	v120 = phi i64
-	v121 = add i64 v120 v1
-	v122 = lt bool v121 v5
-	branch b12 b31 v122
+	v85 = const u32 4096
+	line "eachOwn" 34
+	v86 = eq bool v65 v85
+	branch b12 b29 v86
 b12:
-	checkindex v121 v5
-	v123 = mul i64 v121 v3
-	v124 = load u64 p10 v123
-	line "order.rank" 21
-	v125 = not u64 v2
-	v126 = and u64 v124 v125
-	line "order.rank" 30
-	v127 = and u64 v124 v2
-	v128 = const u64 0
-	v129 = ne bool v127 v128
-	branch b13 b14 v129
+	v87 = le bool v0 v61
+	branch b13 b28 v87
 b13:
-	line "order.rank" 39
-	v130 = neg u64 v126
-	jump b15 v130
+	v88 = const i64 -4096
+	line "eachOwn" 50
+	v89 = add i64 v18 v88
+	v90 = le bool v61 v89
+	branch b14 b27 v90
 b14:
-	jump b15 v126
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v91 = rem u32 v23 v68
+	v92 = const u32 16
+	line "ownPosition" 30
+	v93 = mul u32 v69 v92
+	v94 = mul u32 v93 v68
+	v95 = add u32 v94 v91
+	line "eachOwn" 67
+	v96 = convert i64 v95
+	v97 = add i64 v61 v96
+	jump b15 v79
 b15:
-	v131 = phi u64
-	line "order.rank" 43
-	v132 = lt bool v4 v126
-	branch b16 b17 v132
+	v98 = phi i64
+	line "eachOwn" 74
+	v99 = add i64 v98 v1
+	v100 = lt bool v99 v5
+	branch b16 b17 v100
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v101 = mul i64 v99 v9
+	v102 = add i64 v97 v101
+	line "eachOwn" 81
+	checkindex v102 v18
+	v103 = load u64 p3 v102
+	line "eachOwn" 78
+	checkindex v99 v5
+	v104 = mul i64 v99 v3
+	store p10 v104 v103
+	line "eachOwn" 72
+	jump b15 v99
 b17:
-	jump b18 v131
+	jump b18 v79
 b18:
-	v133 = phi u64
-	line "order.rank" 55
-	v134 = xor u64 v133 v6
-	v135 = const u32 63
-	line "radixPass.digit" 34
-	v136 = and u32 v8 v135
-	v137 = convert u64 v136
-	v138 = shr u64 v134 v137
-	v139 = convert u8 v138
-	v140 = convert u32 v139
-	line "ownPosition" 22
-	v141 = rem i64 v28 v9
-	line "ownPosition" 28
-	v142 = mul i64 v62 v5
-	v143 = add i64 v142 v121
-	v144 = mul i64 v143 v9
-	v145 = add i64 v144 v141
-	line "sortTile" 82
-	v146 = le bool v60 v145
-	branch b19 b20 v146
+	v105 = phi i64
+	line "eachOwn" 78
+	v106 = add i64 v105 v1
+	v107 = lt bool v106 v5
+	branch b19 b26 v107
 b19:
-	v147 = const u32 255
-	jump b21 v147
+	line "eachOwn" 56
+	checkindex v106 v5
+	v108 = mul i64 v106 v3
+	v109 = load u64 p10 v108
+	line "sortTile" 99
+	store p9 v108 v109
+	line "order.rank" 21
+	v110 = not u64 v2
+	v111 = and u64 v109 v110
+	line "order.rank" 30
+	v112 = and u64 v109 v2
+	v113 = ne bool v112 v66
+	branch b20 b21 v113
 b20:
-	jump b21 v140
+	line "order.rank" 39
+	v114 = neg u64 v111
+	jump b22 v114
 b21:
-	v148 = phi u32
-	v149 = const u32 4294967295
-	jump b22 v0 v149
+	jump b22 v111
 b22:
-	v150 = phi i64
-	v151 = phi u32
-	v152 = const u32 1
-	line "countInWarp" 50
-	checkshift v150
-	v153 = convert u64 v150
-	v154 = shl u32 v152 v153
-	v155 = and u32 v148 v154
-	v156 = const u32 0
-	v157 = ne bool v155 v156
-	line "countInWarp" 59
-	v158 = ballot u32 v157
-	branch b23 b24 v157
+	v115 = phi u64
+	line "order.rank" 43
+	v116 = lt bool v4 v111
+	branch b23 b24 v116
 b23:
-	jump b25 v158
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v159 = not u32 v158
-	jump b25 v159
+	jump b25 v115
 b25:
-	v160 = phi u32
-	line "countInWarp" 70
-	v161 = and u32 v151 v160
-	v162 = add i64 v150 v1
-	v163 = lt bool v162 v3
-	branch b26 b27 v163
+	v117 = phi u64
+	line "order.rank" 55
+	v118 = xor u64 v117 v6
+	v119 = const u32 63
+	line "radixPass.digit" 34
+	v120 = and u32 v8 v119
+	v121 = convert u64 v120
+	v122 = shr u64 v118 v121
+	v123 = convert u8 v122
+	v124 = convert u32 v123
+	line "sortTile" 104
+	v125 = mul i64 v106 v17
+	store p8 v125 v124
+	line "eachOwn" 97
+	jump b18 v106
 b26:
-	line "countInWarp" 41
-	jump b22 v162 v161
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v141
-	v164 = convert u64 v141
-	v165 = shl u32 v152 v164
-	v166 = add u32 v165 v149
-	v167 = and u32 v161 v166
-	v168 = onescount u32 v167
-	line "countInWarp" 92
-	v169 = call i64 0 v161 "Len32"
-	v170 = add i64 v169 v74
-	line "countInWarp" 103
-	v171 = eq bool v141 v170
-	branch b28 b29 v171
+	jump b30
 b28:
-	line "countInWarp" 114
-	v172 = convert i64 v148
-	checkindex v172 v34
-	v173 = mul i64 v172 v19
-	v174 = add i64 v64 v173
-	v175 = add u32 v168 v152
-	v176 = atomic u32 p7 v174 v175 "add"
-	jump b30 v176
+	jump b30
 b29:
-	jump b30 v156
+	jump b30
 b30:
-	v177 = phi u32
-	v178 = const i64 31
-	line "countInWarp" 127
-	v179 = and i64 v170 v178
-	v180 = shuffle u32 v177 v179
-	v181 = add u32 v180 v168
-	v182 = const u64 8
-	line "sortTile" 101
-	v183 = shl u32 v181 v182
-	v184 = or u32 v183 v148
-	v185 = mul i64 v121 v19
-	store p8 v185 v184
-	jump b11 v121
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v126 = phi i64
+	line "ownPosition" 24
+	v127 = rem u32 v23 v68
+	v128 = const u32 16
+	line "ownPosition" 30
+	v129 = mul u32 v69 v128
+	v130 = mul u32 v129 v68
+	v131 = add u32 v130 v127
+	v132 = convert u32 v126
+	v133 = mul u32 v132 v68
+	v134 = add u32 v131 v133
+	line "eachOwn" 119
+	v135 = convert i64 v134
+	v136 = add i64 v61 v135
+	line "eachOwn" 122
+	v137 = lt bool v134 v65
+	branch b32 b41 v137
+b32:
+	v138 = convert u64 v136
+	v139 = convert u64 v18
+	v140 = lt bool v138 v139
+	branch b33 b40 v140
+b33:
+	line "eachOwn" 142
+	checkindex v136 v18
+	v141 = load u64 p3 v136
+	line "sortTile" 99
+	checkindex v126 v5
+	v142 = mul i64 v126 v3
+	store p9 v142 v141
+	line "order.rank" 21
+	v143 = not u64 v2
+	v144 = and u64 v141 v143
+	line "order.rank" 30
+	v145 = and u64 v141 v2
+	v146 = ne bool v145 v66
+	branch b34 b35 v146
+b34:
+	line "order.rank" 39
+	v147 = neg u64 v144
+	jump b36 v147
+b35:
+	jump b36 v144
+b36:
+	v148 = phi u64
+	line "order.rank" 43
+	v149 = lt bool v4 v144
+	branch b37 b38 v149
+b37:
+	jump b39 v2
+b38:
+	jump b39 v148
+b39:
+	v150 = phi u64
+	line "order.rank" 55
+	v151 = xor u64 v150 v6
+	v152 = const u32 63
+	line "radixPass.digit" 34
+	v153 = and u32 v8 v152
+	v154 = convert u64 v153
+	v155 = shr u64 v151 v154
+	v156 = convert u8 v155
+	v157 = convert u32 v156
+	line "sortTile" 104
+	v158 = mul i64 v126 v17
+	store p8 v158 v157
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v159 = add i64 v126 v1
+	v160 = lt bool v159 v5
+	branch b43 b44 v160
+b43:
+	line "eachOwn" 101
+	jump b31 v159
+b44:
+	jump b45
+b45:
+	jump b46 v79
+b46:
+	v161 = phi i64
+	line "sortTile" 83
+	v162 = add i64 v161 v1
+	v163 = lt bool v162 v5
+	branch b47 b57 v163
+b47:
+	line "sortTile" 36
+	checkindex v162 v5
+	v164 = mul i64 v162 v17
+	v165 = load u32 p8 v164
+	v166 = const u32 256
+	line "sortTile" 126
+	v167 = rem u32 v165 v166
+	line "countInWarp" 33
+	v168 = rem u32 v23 v68
+	v169 = const u32 4294967295
+	jump b48 v0 v169
+b48:
+	v170 = phi i64
+	v171 = phi u32
+	v172 = const u32 1
+	line "countInWarp" 52
+	checkshift v170
+	v173 = convert u64 v170
+	v174 = shl u32 v172 v173
+	v175 = and u32 v167 v174
+	v176 = ne bool v175 v62
+	line "countInWarp" 61
+	v177 = ballot u32 v176
+	branch b49 b50 v176
+b49:
+	jump b51 v177
+b50:
+	line "countInWarp" 69
+	v178 = not u32 v177
+	jump b51 v178
+b51:
+	v179 = phi u32
+	line "countInWarp" 72
+	v180 = and u32 v171 v179
+	v181 = add i64 v170 v1
+	v182 = lt bool v181 v3
+	branch b52 b53 v182
+b52:
+	line "countInWarp" 43
+	jump b48 v181 v180
+b53:
+	line "countInWarp" 85
+	v183 = convert u64 v168
+	v184 = shl u32 v172 v183
+	v185 = add u32 v184 v169
+	v186 = and u32 v180 v185
+	v187 = onescount u32 v186
+	line "countInWarp" 96
+	v188 = call i64 0 v180 "Len32"
+	v189 = add i64 v188 v79
+	v190 = convert u32 v189
+	line "countInWarp" 107
+	v191 = eq bool v168 v190
+	branch b54 b55 v191
+b54:
+	line "countInWarp" 118
+	v192 = convert i64 v167
+	checkindex v192 v27
+	v193 = mul i64 v192 v17
+	v194 = add i64 v72 v193
+	v195 = add u32 v187 v172
+	v196 = atomic u32 p7 v194 v195 "add"
+	jump b56 v196
+b55:
+	jump b56 v62
+b56:
+	v197 = phi u32
+	line "countInWarp" 133
+	v198 = rem u32 v190 v68
+	v199 = convert i64 v198
+	v200 = shuffle u32 v197 v199
+	v201 = add u32 v200 v187
+	v202 = const u64 8
+	line "sortTile" 128
+	v203 = shl u32 v201 v202
+	v204 = add u32 v203 v165
+	store p8 v164 v204
+	jump b46 v162
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v186 = const i64 31
-	v187 = const i64 28
-	v188 = const u32 0
-	jump b32 v74 v188
-b32:
-	v189 = phi i64
-	v190 = phi u32
-	line "workspace.findStarts" 38
-	v191 = add i64 v189 v1
-	v192 = lt bool v191 v3
-	branch b33 b34 v192
-b33:
-	line "workspace.findStarts" 51
-	checkindex v191 v3
-	v193 = mul i64 v191 v63
-	line "workspace.findStarts" 53
-	checkindex v28 v34
-	v194 = mul i64 v28 v19
-	v195 = add i64 v193 v194
-	v196 = load u32 p7 v195
-	v197 = mul i64 v191 v19
-	store p11 v197 v196
-	line "workspace.findStarts" 58
-	v198 = load u32 p11 v197
-	v199 = add u32 v190 v198
-	line "workspace.findStarts" 40
-	jump b32 v191 v199
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v200 = rem i64 v28 v9
-	jump b35 v1 v190
-b35:
-	v201 = phi i64
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v203 = lt bool v201 v9
-	branch b36 b40 v203
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v204 = sub i64 v200 v201
-	v205 = and i64 v204 v186
-	v206 = shuffle u32 v202 v205
-	line "workspace.sumOfLowerThreads" 80
-	v207 = le bool v201 v200
-	branch b37 b38 v207
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v208 = add u32 v202 v206
-	jump b39 v208
-b38:
-	jump b39 v202
-b39:
-	v209 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v210 = mul i64 v201 v15
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v210 v209
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v211 = eq bool v200 v186
-	branch b41 b42 v211
-b41:
-	v212 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v213 = mul i64 v62 v19
-	v214 = add i64 v213 v212
-	store p7 v214 v202
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v215 = const i64 8192
-	jump b44 v74 v202
-b44:
-	v216 = phi i64
-	v217 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v218 = add i64 v216 v1
-	v219 = lt bool v218 v3
-	branch b45 b48 v219
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v218 v3
-	v220 = mul i64 v218 v19
-	v221 = add i64 v220 v215
-	v222 = load u32 p7 v221
-	line "workspace.sumOfLowerThreads" 122
-	v223 = lt bool v218 v62
-	branch b46 b47 v223
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v224 = add u32 v217 v222
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v218 v224
-b47:
-	jump b44 v218 v217
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v225 = sub u32 v217 v190
-	v226 = const i64 8224
-	line "workspace.findStarts" 71
-	v227 = convert i64 v225
-	v228 = sub i64 v55 v227
-	line "workspace.findStarts" 72
-	checkindex v28 v34
-	v229 = mul i64 v28 v3
-	v230 = add i64 v229 v226
-	store p7 v230 v228
-	line "workspace.findStarts" 84
-	v231 = convert i64 v190
-	v232 = add i64 v55 v231
-	jump b49 v74 v225
-b49:
-	v233 = phi i64
-	v234 = phi u32
-	line "workspace.findStarts" 61
-	v235 = add i64 v233 v1
-	v236 = lt bool v235 v3
-	branch b50 b51 v236
-b50:
-	line "workspace.findStarts" 31
-	checkindex v235 v3
-	v237 = mul i64 v235 v19
-	v238 = load u32 p11 v237
-	line "workspace.findStarts" 96
-	v239 = mul i64 v235 v63
-	v240 = mul i64 v28 v19
-	v241 = add i64 v239 v240
-	store p7 v241 v234
-	line "workspace.findStarts" 102
-	v242 = add u32 v234 v238
-	jump b49 v235 v242
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v74
-b52:
-	v243 = phi i64
-	v244 = add i64 v243 v1
-	v245 = lt bool v244 v5
-	branch b53 b54 v245
-b53:
-	line "sortTile" 59
-	checkindex v244 v5
-	v246 = mul i64 v244 v3
-	v247 = load u64 p10 v246
-	line "sortTile" 135
-	v248 = mul i64 v244 v19
-	v249 = load u32 p8 v248
-	v250 = const u32 256
-	v251 = rem u32 v249 v250
-	v252 = convert i64 v251
-	line "sortTile" 133
-	checkindex v252 v34
-	v253 = mul i64 v252 v19
-	v254 = add i64 v64 v253
-	v255 = load u32 p7 v254
-	v256 = const u64 8
-	v257 = shr u32 v249 v256
-	v258 = add u32 v255 v257
-	store p8 v248 v258
-	line "sortTile" 150
-	v259 = load u32 p8 v248
-	v260 = const i64 10272
-	v261 = const u32 4096
-	line "put" 23
-	v262 = rem u32 v259 v261
-	v263 = convert u32 v247
-	v264 = convert i64 v262
-	line "put" 24
-	checkindex v264 v57
-	v265 = mul i64 v264 v19
-	v266 = add i64 v265 v260
-	store p7 v266 v263
-	v267 = const u64 32
-	v268 = const i64 26656
-	line "put" 40
-	v269 = shr u64 v247 v267
-	v270 = convert u32 v269
-	v271 = add i64 v265 v268
-	store p7 v271 v270
-	line "sortTile" 147
-	jump b52 v244
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v74
-b55:
-	v272 = phi i64
-	line "sortTile" 162
-	v273 = add i64 v272 v1
-	v274 = lt bool v273 v3
-	branch b56 b57 v274
-b56:
-	line "sortTile" 168
-	checkindex v273 v3
-	v275 = mul i64 v273 v63
-	v276 = mul i64 v28 v19
-	v277 = add i64 v275 v276
-	store p7 v277 v188
-	line "sortTile" 158
-	jump b55 v273
-b57:
-	line "sortTile" 174
-	v278 = load u32 p8 v0
-	v279 = load u32 p8 v19
-	v280 = load u32 p8 v3
-	v281 = load u32 p8 v32
-	v282 = load u32 p8 v5
-	v283 = load u32 p8 v119
-	v284 = load u32 p8 v7
-	v285 = load u32 p8 v187
-	v286 = load u32 p8 v9
-	v287 = const i64 36
-	v288 = load u32 p8 v287
-	v289 = load u32 p8 v11
-	v290 = const i64 44
-	v291 = load u32 p8 v290
-	v292 = load u32 p8 v13
-	v293 = const i64 52
-	v294 = load u32 p8 v293
-	v295 = load u32 p8 v65
-	v296 = const i64 60
-	v297 = load u32 p8 v296
-	store p8 v0 v278
-	store p8 v19 v279
-	store p8 v3 v280
-	store p8 v32 v281
-	store p8 v5 v282
-	store p8 v119 v283
-	store p8 v7 v284
-	store p8 v187 v285
-	store p8 v9 v286
-	store p8 v287 v288
-	store p8 v11 v289
-	store p8 v290 v291
-	store p8 v13 v292
-	store p8 v293 v294
-	store p8 v65 v295
-	store p8 v296 v297
-	v298 = load u32 p8 v0
-	v299 = load u32 p8 v19
-	v300 = load u32 p8 v3
-	v301 = load u32 p8 v32
-	v302 = load u32 p8 v5
-	v303 = load u32 p8 v119
-	v304 = load u32 p8 v7
-	v305 = load u32 p8 v187
-	v306 = load u32 p8 v9
-	v307 = load u32 p8 v287
-	v308 = load u32 p8 v11
-	v309 = load u32 p8 v290
-	v310 = load u32 p8 v13
-	v311 = load u32 p8 v293
-	v312 = load u32 p8 v65
-	v313 = load u32 p8 v296
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v298
-	store p12 v19 v299
-	store p12 v3 v300
-	store p12 v32 v301
-	store p12 v5 v302
-	store p12 v119 v303
-	store p12 v7 v304
-	store p12 v187 v305
-	store p12 v9 v306
-	store p12 v287 v307
-	store p12 v11 v308
-	store p12 v290 v309
-	store p12 v13 v310
-	store p12 v293 v311
-	store p12 v65 v312
-	store p12 v296 v313
-	line "movePairs" 129
-	checkslice v59 v24 "highcap"
-	line "loadOwn" 18
-	clear p13
-	jump b58 v74
+	jump b58 v79 v62
 b58:
-	v314 = phi i64
-	line "loadOwn" 25
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v5
-	branch b59 b62 v316
+	v205 = phi i64
+	v206 = phi u32
+	line "workspace.findStarts" 38
+	v207 = add i64 v205 v1
+	v208 = lt bool v207 v3
+	branch b59 b60 v208
 b59:
-	line "ownPosition" 28
-	v317 = mul i64 v62 v5
-	v318 = add i64 v317 v315
-	v319 = mul i64 v318 v9
-	v320 = add i64 v319 v200
-	line "loadOwn" 35
-	v321 = lt bool v320 v60
-	branch b60 b61 v321
+	line "workspace.findStarts" 51
+	checkindex v207 v3
+	v209 = mul i64 v207 v71
+	line "workspace.findStarts" 53
+	checkindex v22 v27
+	v210 = mul i64 v22 v17
+	v211 = add i64 v209 v210
+	v212 = load u32 p7 v211
+	v213 = mul i64 v207 v17
+	store p11 v213 v212
+	line "workspace.findStarts" 58
+	v214 = load u32 p11 v213
+	v215 = add u32 v206 v214
+	line "workspace.findStarts" 40
+	jump b58 v207 v215
 b60:
-	line "loadOwn" 45
-	checkindex v320 v60
-	v322 = add i64 v54 v320
-	v323 = load u32 p5 v322
-	line "loadOwn" 42
-	checkindex v315 v5
-	v324 = mul i64 v315 v19
-	store p13 v324 v323
-	line "loadOwn" 23
-	jump b58 v315
+	line "workspace.sumOfLowerThreads" 41
+	v216 = rem u32 v23 v68
+	v217 = const u32 1
+	jump b61 v217 v206
 b61:
-	jump b58 v315
+	v218 = phi u32
+	v219 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v220 = lt bool v218 v68
+	branch b62 b66 v220
 b62:
-	line "loadOwn" 48
-	v325 = load u32 p13 v0
-	v326 = load u32 p13 v19
-	v327 = load u32 p13 v3
-	v328 = load u32 p13 v32
-	v329 = load u32 p13 v5
-	v330 = load u32 p13 v119
-	v331 = load u32 p13 v7
-	v332 = load u32 p13 v187
-	v333 = load u32 p13 v9
-	v334 = load u32 p13 v287
-	v335 = load u32 p13 v11
-	v336 = load u32 p13 v290
-	v337 = load u32 p13 v13
-	v338 = load u32 p13 v293
-	v339 = load u32 p13 v65
-	v340 = load u32 p13 v296
-	store p13 v0 v325
-	store p13 v19 v326
-	store p13 v3 v327
-	store p13 v32 v328
-	store p13 v5 v329
-	store p13 v119 v330
-	store p13 v7 v331
-	store p13 v187 v332
-	store p13 v9 v333
-	store p13 v287 v334
-	store p13 v11 v335
-	store p13 v290 v336
-	store p13 v13 v337
-	store p13 v293 v338
-	store p13 v65 v339
-	store p13 v296 v340
-	v341 = load u32 p13 v0
-	v342 = load u32 p13 v19
-	v343 = load u32 p13 v3
-	v344 = load u32 p13 v32
-	v345 = load u32 p13 v5
-	v346 = load u32 p13 v119
-	v347 = load u32 p13 v7
-	v348 = load u32 p13 v187
-	v349 = load u32 p13 v9
-	v350 = load u32 p13 v287
-	v351 = load u32 p13 v11
-	v352 = load u32 p13 v290
-	v353 = load u32 p13 v13
-	v354 = load u32 p13 v293
-	v355 = load u32 p13 v65
-	v356 = load u32 p13 v296
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v341
-	store p14 v19 v342
-	store p14 v3 v343
-	store p14 v32 v344
-	store p14 v5 v345
-	store p14 v119 v346
-	store p14 v7 v347
-	store p14 v187 v348
-	store p14 v9 v349
-	store p14 v287 v350
-	store p14 v11 v351
-	store p14 v290 v352
-	store p14 v13 v353
-	store p14 v293 v354
-	store p14 v65 v355
-	store p14 v296 v356
-	line "storeKeys" 30
-	clear p15
-	jump b63 v74
+	line "workspace.sumOfLowerThreads" 74
+	v221 = sub u32 v216 v218
+	v222 = rem u32 v221 v68
+	v223 = convert i64 v222
+	v224 = shuffle u32 v219 v223
+	line "workspace.sumOfLowerThreads" 82
+	v225 = le bool v218 v216
+	branch b63 b64 v225
 b63:
-	v357 = phi i64
-	line "storeKeys" 37
-	v358 = add i64 v357 v1
-	v359 = lt bool v358 v5
-	branch b64 b73 v359
+	line "workspace.sumOfLowerThreads" 86
+	v226 = add u32 v219 v224
+	jump b65 v226
 b64:
-	line "storeKeys" 42
-	v360 = mul i64 v358 v34
-	v361 = add i64 v360 v28
-	v362 = const u64 0
-	v363 = const u64 32
-	v364 = const i64 26656
-	line "get" 34
-	checkindex v361 v57
-	v365 = mul i64 v361 v19
-	v366 = add i64 v365 v364
-	v367 = load u32 p7 v366
-	v368 = convert u64 v367
-	v369 = shl u64 v368 v363
-	v370 = const i64 10272
-	v371 = add i64 v365 v370
-	v372 = load u32 p7 v371
-	v373 = convert u64 v372
-	v374 = or u64 v369 v373
-	line "order.rank" 21
-	v375 = not u64 v2
-	v376 = and u64 v374 v375
-	line "order.rank" 30
-	v377 = and u64 v374 v2
-	v378 = ne bool v377 v362
-	branch b65 b66 v378
+	jump b65 v219
 b65:
-	line "order.rank" 39
-	v379 = neg u64 v376
-	jump b67 v379
+	v227 = phi u32
+	v228 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v229 = mul u32 v218 v228
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v229 v227
 b66:
-	jump b67 v376
+	v230 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v231 = eq bool v216 v230
+	branch b67 b68 v231
 b67:
-	v380 = phi u64
-	line "order.rank" 43
-	v381 = lt bool v4 v376
-	branch b68 b69 v381
+	v232 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v233 = mul i64 v70 v17
+	v234 = add i64 v233 v232
+	store p7 v234 v219
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v380
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v235 = const i64 8192
+	jump b70 v79 v219
 b70:
-	v382 = phi u64
-	line "order.rank" 55
-	v383 = xor u64 v382 v6
-	v384 = const u32 63
-	line "radixPass.digit" 34
-	v385 = and u32 v8 v384
-	v386 = convert u64 v385
-	v387 = shr u64 v383 v386
-	v388 = convert u8 v387
-	v389 = convert u32 v388
-	line "storeKeys" 63
-	checkindex v358 v5
-	store p15 v358 v388
-	line "storeKeys" 74
-	v390 = convert i64 v389
-	checkindex v390 v34
-	v391 = mul i64 v390 v3
-	v392 = add i64 v391 v226
-	v393 = load i64 p7 v392
-	v394 = add i64 v393 v361
-	line "storeKeys" 79
-	v395 = lt bool v361 v60
-	branch b71 b72 v395
+	v236 = phi i64
+	v237 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v238 = add i64 v236 v1
+	v239 = lt bool v238 v3
+	branch b71 b74 v239
 b71:
-	line "storeKeys" 84
-	checkindex v394 v18
-	store p2 v394 v374
-	line "storeKeys" 35
-	jump b63 v358
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v238 v3
+	v240 = mul i64 v238 v17
+	v241 = add i64 v240 v235
+	v242 = load u32 p7 v241
+	line "workspace.sumOfLowerThreads" 124
+	v243 = convert u32 v238
+	v244 = lt bool v243 v69
+	branch b72 b73 v244
 b72:
-	jump b63 v358
+	line "workspace.sumOfLowerThreads" 130
+	v245 = add u32 v237 v242
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v238 v245
 b73:
-	line "storeKeys" 88
-	v396 = load u8 p15 v0
-	v397 = load u8 p15 v1
-	v398 = load u8 p15 v15
-	v399 = load u8 p15 v17
-	v400 = load u8 p15 v19
-	v401 = load u8 p15 v21
-	v402 = load u8 p15 v23
-	v403 = load u8 p15 v25
-	v404 = load u8 p15 v3
-	v405 = load u8 p15 v27
-	v406 = load u8 p15 v29
-	v407 = load u8 p15 v30
-	v408 = load u8 p15 v32
-	v409 = load u8 p15 v41
-	v410 = load u8 p15 v43
-	v411 = load u8 p15 v61
-	store p15 v0 v396
-	store p15 v1 v397
-	store p15 v15 v398
-	store p15 v17 v399
-	store p15 v19 v400
-	store p15 v21 v401
-	store p15 v23 v402
-	store p15 v25 v403
-	store p15 v3 v404
-	store p15 v27 v405
-	store p15 v29 v406
-	store p15 v30 v407
-	store p15 v32 v408
-	store p15 v41 v409
-	store p15 v43 v410
-	store p15 v61 v411
-	v412 = load u8 p15 v0
-	v413 = load u8 p15 v1
-	v414 = load u8 p15 v15
-	v415 = load u8 p15 v17
-	v416 = load u8 p15 v19
-	v417 = load u8 p15 v21
-	v418 = load u8 p15 v23
-	v419 = load u8 p15 v25
-	v420 = load u8 p15 v3
-	v421 = load u8 p15 v27
-	v422 = load u8 p15 v29
-	v423 = load u8 p15 v30
-	v424 = load u8 p15 v32
-	v425 = load u8 p15 v41
-	v426 = load u8 p15 v43
-	v427 = load u8 p15 v61
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v412
-	store p16 v1 v413
-	store p16 v15 v414
-	store p16 v17 v415
-	store p16 v19 v416
-	store p16 v21 v417
-	store p16 v23 v418
-	store p16 v25 v419
-	store p16 v3 v420
-	store p16 v27 v421
-	store p16 v29 v422
-	store p16 v30 v423
-	store p16 v32 v424
-	store p16 v41 v425
-	store p16 v43 v426
-	store p16 v61 v427
-	line "movePairs" 147
-	barrier
-	jump b74 v74
+	jump b70 v238 v237
 b74:
-	v428 = phi i64
-	v429 = add i64 v428 v1
-	v430 = lt bool v429 v5
-	branch b75 b76 v430
+	line "workspace.sumOfLowerThreads" 134
+	v246 = sub u32 v237 v206
+	v247 = const i64 8224
+	line "workspace.findStarts" 71
+	v248 = convert i64 v246
+	v249 = sub i64 v58 v248
+	line "workspace.findStarts" 72
+	checkindex v22 v27
+	v250 = mul i64 v22 v3
+	v251 = add i64 v250 v247
+	store p7 v251 v249
+	line "workspace.findStarts" 84
+	v252 = convert i64 v206
+	v253 = add i64 v58 v252
+	jump b75 v79 v246
 b75:
-	line "movePairs" 114
-	checkindex v429 v5
-	v431 = mul i64 v429 v19
-	v432 = load u32 p12 v431
-	line "movePairs" 160
-	v433 = load u32 p14 v431
-	v434 = const i64 10272
-	v435 = const u32 4096
-	line "put" 23
-	v436 = rem u32 v432 v435
-	v437 = convert i64 v436
-	line "put" 24
-	checkindex v437 v57
-	v438 = mul i64 v437 v19
-	v439 = add i64 v438 v434
-	store p7 v439 v433
-	line "movePairs" 91
-	jump b74 v429
+	v254 = phi i64
+	v255 = phi u32
+	line "workspace.findStarts" 61
+	v256 = add i64 v254 v1
+	v257 = lt bool v256 v3
+	branch b76 b77 v257
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v74
+	line "workspace.findStarts" 31
+	checkindex v256 v3
+	v258 = mul i64 v256 v17
+	v259 = load u32 p11 v258
+	line "workspace.findStarts" 96
+	v260 = mul i64 v256 v71
+	v261 = mul i64 v22 v17
+	v262 = add i64 v260 v261
+	store p7 v262 v255
+	line "workspace.findStarts" 102
+	v263 = add u32 v255 v259
+	jump b75 v256 v263
 b77:
-	v440 = phi i64
-	v441 = add i64 v440 v1
-	v442 = lt bool v441 v5
-	branch b78 b81 v442
+	line "sortTile" 148
+	barrier
+	jump b78 v79
 b78:
-	line "movePairs" 133
-	checkindex v441 v5
-	v443 = load u8 p16 v441
-	line "movePairs" 177
-	v444 = mul i64 v441 v34
-	v445 = add i64 v444 v28
-	line "movePairs" 182
-	v446 = lt bool v445 v60
-	branch b79 b80 v446
+	v264 = phi i64
+	v265 = add i64 v264 v1
+	v266 = lt bool v265 v5
+	branch b79 b80 v266
 b79:
-	line "movePairs" 193
-	v447 = convert i64 v443
-	checkindex v447 v34
-	v448 = mul i64 v447 v3
-	v449 = add i64 v448 v226
-	v450 = load i64 p7 v449
-	v451 = add i64 v450 v445
-	v452 = const i64 10272
-	line "get" 52
-	checkindex v445 v57
-	v453 = mul i64 v445 v19
-	v454 = add i64 v453 v452
-	v455 = load u32 p7 v454
-	line "movePairs" 189
-	checkindex v451 v22
-	store p4 v451 v455
-	line "movePairs" 91
-	jump b77 v441
+	line "sortTile" 36
+	checkindex v265 v5
+	v267 = mul i64 v265 v17
+	v268 = load u32 p8 v267
+	v269 = const u32 256
+	line "sortTile" 162
+	v270 = rem u32 v268 v269
+	v271 = convert i64 v270
+	line "sortTile" 160
+	checkindex v271 v27
+	v272 = mul i64 v271 v17
+	v273 = add i64 v72 v272
+	v274 = load u32 p7 v273
+	v275 = const u64 8
+	v276 = shr u32 v268 v275
+	v277 = add u32 v274 v276
+	store p8 v267 v277
+	jump b78 v265
 b80:
-	jump b77 v441
+	jump b81 v79
 b81:
-	line "movePairs" 96
-	jump b4 v58 v232
+	v278 = phi i64
+	line "sortTile" 157
+	v279 = add i64 v278 v1
+	v280 = lt bool v279 v5
+	branch b82 b83 v280
 b82:
+	line "sortTile" 66
+	checkindex v279 v5
+	v281 = mul i64 v279 v3
+	v282 = load u64 p9 v281
+	line "sortTile" 179
+	v283 = mul i64 v279 v17
+	v284 = load u32 p8 v283
+	v285 = const i64 10272
+	line "put" 23
+	v286 = rem u32 v284 v85
+	v287 = convert u32 v282
+	v288 = convert i64 v286
+	line "put" 24
+	checkindex v288 v50
+	v289 = mul i64 v288 v17
+	v290 = add i64 v289 v285
+	store p7 v290 v287
+	v291 = const u64 32
+	v292 = const i64 26656
+	line "put" 40
+	v293 = shr u64 v282 v291
+	v294 = convert u32 v293
+	v295 = add i64 v289 v292
+	store p7 v295 v294
+	line "sortTile" 176
+	jump b81 v279
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v79
+b84:
+	v296 = phi i64
+	line "sortTile" 191
+	v297 = add i64 v296 v1
+	v298 = lt bool v297 v3
+	branch b85 b86 v298
+b85:
+	line "sortTile" 197
+	checkindex v297 v3
+	v299 = mul i64 v297 v71
+	v300 = convert i64 v23
+	line "sortTile" 199
+	checkindex v300 v27
+	v301 = mul i64 v300 v17
+	v302 = add i64 v299 v301
+	store p7 v302 v62
+	line "sortTile" 187
+	jump b84 v297
+b86:
+	line "sortTile" 203
+	v303 = load u32 p8 v0
+	v304 = load u32 p8 v17
+	v305 = load u32 p8 v3
+	v306 = load u32 p8 v24
+	v307 = load u32 p8 v5
+	v308 = load u32 p8 v67
+	v309 = load u32 p8 v7
+	v310 = load u32 p8 v73
+	v311 = load u32 p8 v9
+	v312 = load u32 p8 v74
+	v313 = load u32 p8 v11
+	v314 = load u32 p8 v75
+	v315 = load u32 p8 v13
+	v316 = load u32 p8 v76
+	v317 = load u32 p8 v77
+	v318 = load u32 p8 v78
+	store p8 v0 v303
+	store p8 v17 v304
+	store p8 v3 v305
+	store p8 v24 v306
+	store p8 v5 v307
+	store p8 v67 v308
+	store p8 v7 v309
+	store p8 v73 v310
+	store p8 v9 v311
+	store p8 v74 v312
+	store p8 v11 v313
+	store p8 v75 v314
+	store p8 v13 v315
+	store p8 v76 v316
+	store p8 v77 v317
+	store p8 v78 v318
+	v319 = load u32 p8 v0
+	v320 = load u32 p8 v17
+	v321 = load u32 p8 v3
+	v322 = load u32 p8 v24
+	v323 = load u32 p8 v5
+	v324 = load u32 p8 v67
+	v325 = load u32 p8 v7
+	v326 = load u32 p8 v73
+	v327 = load u32 p8 v9
+	v328 = load u32 p8 v74
+	v329 = load u32 p8 v11
+	v330 = load u32 p8 v75
+	v331 = load u32 p8 v13
+	v332 = load u32 p8 v76
+	v333 = load u32 p8 v77
+	v334 = load u32 p8 v78
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v319
+	store p12 v17 v320
+	store p12 v3 v321
+	store p12 v24 v322
+	store p12 v5 v323
+	store p12 v67 v324
+	store p12 v7 v325
+	store p12 v73 v326
+	store p12 v9 v327
+	store p12 v74 v328
+	store p12 v11 v329
+	store p12 v75 v330
+	store p12 v13 v331
+	store p12 v76 v332
+	store p12 v77 v333
+	store p12 v78 v334
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v86
+b87:
+	v335 = le bool v0 v61
+	branch b88 b97 v335
+b88:
+	v336 = const i64 -4096
+	line "eachOwn" 50
+	v337 = add i64 v20 v336
+	v338 = le bool v61 v337
+	branch b89 b96 v338
+b89:
+	line "eachOwn" 56
+	clear p14
+	v339 = const u32 16
+	line "ownPosition" 30
+	v340 = mul u32 v69 v339
+	v341 = mul u32 v340 v68
+	v342 = add u32 v341 v216
+	line "eachOwn" 67
+	v343 = convert i64 v342
+	v344 = add i64 v61 v343
+	jump b90 v79
+b90:
+	v345 = phi i64
+	line "eachOwn" 74
+	v346 = add i64 v345 v1
+	v347 = lt bool v346 v5
+	branch b91 b92 v347
+b91:
+	line "eachOwn" 85
+	v348 = mul i64 v346 v9
+	v349 = add i64 v344 v348
+	line "eachOwn" 81
+	checkindex v349 v20
+	v350 = load u32 p5 v349
+	line "eachOwn" 78
+	checkindex v346 v5
+	v351 = mul i64 v346 v17
+	store p14 v351 v350
+	line "eachOwn" 72
+	jump b90 v346
+b92:
+	jump b93 v79
+b93:
+	v352 = phi i64
+	line "eachOwn" 78
+	v353 = add i64 v352 v1
+	v354 = lt bool v353 v5
+	branch b94 b95 v354
+b94:
+	line "eachOwn" 56
+	checkindex v353 v5
+	v355 = mul i64 v353 v17
+	v356 = load u32 p14 v355
+	line "movePairs" 135
+	store p13 v355 v356
+	line "eachOwn" 97
+	jump b93 v353
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v357 = phi i64
+	v358 = const u32 16
+	line "ownPosition" 30
+	v359 = mul u32 v69 v358
+	v360 = mul u32 v359 v68
+	v361 = add u32 v360 v216
+	v362 = convert u32 v357
+	v363 = mul u32 v362 v68
+	v364 = add u32 v361 v363
+	line "eachOwn" 119
+	v365 = convert i64 v364
+	v366 = add i64 v61 v365
+	line "eachOwn" 122
+	v367 = lt bool v364 v65
+	branch b101 b104 v367
+b101:
+	v368 = convert u64 v366
+	v369 = convert u64 v20
+	v370 = lt bool v368 v369
+	branch b102 b103 v370
+b102:
+	line "eachOwn" 142
+	checkindex v366 v20
+	v371 = load u32 p5 v366
+	line "movePairs" 135
+	checkindex v357 v5
+	v372 = mul i64 v357 v17
+	store p13 v372 v371
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v373 = add i64 v357 v1
+	v374 = lt bool v373 v5
+	branch b106 b107 v374
+b106:
+	line "eachOwn" 101
+	jump b100 v373
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v375 = phi i64
+	line "storeKeys" 40
+	v376 = convert u32 v375
+	v377 = const u32 256
+	v378 = mul u32 v376 v377
+	v379 = add u32 v378 v23
+	v380 = const u64 32
+	v381 = const i64 26656
+	line "get" 33
+	v382 = convert i64 v379
+	line "get" 34
+	checkindex v382 v50
+	v383 = mul i64 v382 v17
+	v384 = add i64 v383 v381
+	v385 = load u32 p7 v384
+	v386 = convert u64 v385
+	v387 = shl u64 v386 v380
+	v388 = const i64 10272
+	v389 = add i64 v383 v388
+	v390 = load u32 p7 v389
+	v391 = convert u64 v390
+	v392 = or u64 v387 v391
+	line "order.rank" 21
+	v393 = not u64 v2
+	v394 = and u64 v392 v393
+	line "order.rank" 30
+	v395 = and u64 v392 v2
+	v396 = ne bool v395 v66
+	branch b110 b111 v396
+b110:
+	line "order.rank" 39
+	v397 = neg u64 v394
+	jump b112 v397
+b111:
+	jump b112 v394
+b112:
+	v398 = phi u64
+	line "order.rank" 43
+	v399 = lt bool v4 v394
+	branch b113 b114 v399
+b113:
+	jump b115 v2
+b114:
+	jump b115 v398
+b115:
+	v400 = phi u64
+	line "order.rank" 55
+	v401 = xor u64 v400 v6
+	v402 = const u32 63
+	line "radixPass.digit" 34
+	v403 = and u32 v8 v402
+	v404 = convert u64 v403
+	v405 = shr u64 v401 v404
+	v406 = convert u8 v405
+	v407 = convert u32 v406
+	line "packedDigits.add" 21
+	v408 = div i64 v375 v17
+	v409 = rem i64 v375 v17
+	v410 = mul i64 v409 v3
+	line "packedDigits.add" 24
+	checkshift v410
+	v411 = convert u64 v410
+	v412 = shl u32 v407 v411
+	line "packedDigits.add" 19
+	checkindex v408 v17
+	v413 = mul i64 v408 v17
+	v414 = load u32 p16 v413
+	v415 = or u32 v414 v412
+	store p16 v413 v415
+	line "order.rank" 34
+	branch b116 b117 v396
+b116:
+	line "order.rank" 39
+	v416 = neg u64 v394
+	jump b118 v416
+b117:
+	jump b118 v394
+b118:
+	v417 = phi u64
+	line "order.rank" 43
+	branch b119 b120 v399
+b119:
+	jump b121 v2
+b120:
+	jump b121 v417
+b121:
+	v418 = phi u64
+	line "order.rank" 55
+	v419 = xor u64 v418 v6
+	line "radixPass.digit" 30
+	v420 = shr u64 v419 v404
+	v421 = convert u8 v420
+	v422 = convert u32 v421
+	line "store" 33
+	v423 = convert i64 v422
+	checkindex v423 v27
+	v424 = mul i64 v423 v3
+	v425 = add i64 v424 v247
+	v426 = load i64 p7 v425
+	v427 = add i64 v426 v382
+	line "store" 41
+	v428 = lt bool v379 v65
+	branch b122 b125 v428
+b122:
+	v429 = convert u64 v427
+	v430 = convert u64 v16
+	v431 = lt bool v429 v430
+	branch b123 b124 v431
+b123:
+	line "store" 58
+	checkindex v427 v16
+	store p2 v427 v392
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v432 = add i64 v375 v1
+	v433 = lt bool v432 v5
+	branch b127 b128 v433
+b127:
+	line "storeKeys" 33
+	jump b109 v432
+b128:
+	line "storeKeys" 79
+	v434 = load u32 p16 v0
+	v435 = load u32 p16 v17
+	v436 = load u32 p16 v3
+	v437 = load u32 p16 v24
+	store p16 v0 v434
+	store p16 v17 v435
+	store p16 v3 v436
+	store p16 v24 v437
+	v438 = load u32 p16 v0
+	v439 = load u32 p16 v17
+	v440 = load u32 p16 v3
+	v441 = load u32 p16 v24
+	line "movePairs" 139
+	store p15 v0 v438
+	store p15 v17 v439
+	store p15 v3 v440
+	store p15 v24 v441
+	line "movePairs" 151
+	barrier
+	jump b129 v79
+b129:
+	v442 = phi i64
+	v443 = add i64 v442 v1
+	v444 = lt bool v443 v5
+	branch b130 b131 v444
+b130:
+	line "movePairs" 100
+	checkindex v443 v5
+	v445 = mul i64 v443 v17
+	v446 = load u32 p12 v445
+	line "movePairs" 164
+	v447 = load u32 p13 v445
+	line "put" 26
+	v448 = rem u32 v446 v85
+	v449 = convert i64 v448
+	line "put" 24
+	checkindex v449 v50
+	v450 = mul i64 v449 v17
+	v451 = add i64 v450 v388
+	store p7 v451 v447
+	line "movePairs" 85
+	jump b129 v443
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v452 = phi i64
+	line "movePairs" 178
+	v453 = convert u32 v452
+	v454 = mul u32 v453 v377
+	v455 = add u32 v454 v23
+	line "packedDigits.at" 21
+	v456 = div i64 v452 v17
+	line "packedDigits.at" 19
+	checkindex v456 v17
+	v457 = mul i64 v456 v17
+	v458 = load u32 p15 v457
+	v459 = rem i64 v452 v17
+	v460 = mul i64 v459 v3
+	line "packedDigits.at" 23
+	checkshift v460
+	v461 = convert u64 v460
+	v462 = shr u32 v458 v461
+	v463 = rem u32 v462 v377
+	line "get" 52
+	v464 = convert i64 v455
+	checkindex v464 v50
+	v465 = mul i64 v464 v17
+	v466 = add i64 v465 v388
+	v467 = load u32 p7 v466
+	line "store" 33
+	v468 = convert i64 v463
+	checkindex v468 v27
+	v469 = mul i64 v468 v3
+	v470 = add i64 v469 v247
+	v471 = load i64 p7 v470
+	v472 = add i64 v471 v464
+	line "store" 41
+	v473 = lt bool v455 v65
+	branch b133 b136 v473
+b133:
+	v474 = convert u64 v472
+	v475 = convert u64 v19
+	v476 = lt bool v474 v475
+	branch b134 b135 v476
+b134:
+	line "store" 58
+	checkindex v472 v19
+	store p4 v472 v467
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v477 = add i64 v452 v1
+	v478 = lt bool v477 v5
+	branch b138 b139 v478
+b138:
+	line "movePairs" 171
+	jump b132 v477
+b139:
+	v479 = const i32 1
+	line "movePairs" 186
+	v480 = add i32 v57 v479
+	v481 = lt bool v480 v54
+	branch b140 b141 v481
+b140:
+	jump b8 v480 v253
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -13108,14 +14321,14 @@ array "srcPayloads" u64 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 16
 local "keys" 16
+local "own" 16
 local "counts" 32
 local "places" 64
-local "own" 128
 local "payloads" 128
-local "moved" 16
+local "own" 128
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -13133,930 +14346,1060 @@ b0:
 	v12 = const i64 24
 	v13 = load i64 p0 v12
 	v14 = extent i64 p1 0
-	v15 = const i64 3
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = const i64 5
-	v19 = extent i64 p4 0
-	v20 = const i64 6
-	v21 = extent i64 p5 0
-	v22 = const i64 7
-	v23 = extent i64 p6 0
-	v24 = const i64 9
-	v25 = place i64 0
-	v26 = const i64 10
-	v27 = const i64 11
-	v28 = place i64 3
-	v29 = const i64 12
+	v15 = extent i64 p2 0
+	v16 = extent i64 p3 0
+	v17 = extent i64 p4 0
+	v18 = extent i64 p5 0
+	v19 = extent i64 p6 0
+	v20 = place i64 0
+	line "movePairs" 62
+	v21 = convert u32 v20
+	v22 = const i64 12
+	v23 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v13
-	v30 = div i64 v28 v13
-	v31 = const i64 256
-	v32 = mul i64 v30 v31
-	v33 = add i64 v32 v25
-	v34 = mul i64 v33 v13
-	v35 = rem i64 v28 v13
-	v36 = add i64 v34 v35
-	line "movePairs" 65
-	checkindex v36 v14
-	v37 = load i64 p1 v36
-	v38 = const i64 13
-	line "radixPass.keysOf" 37
-	v39 = mul i64 v35 v11
-	v40 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v41 = eq bool v23 v0
-	branch b1 b2 v41
+	v24 = div i64 v23 v13
+	v25 = const i64 256
+	v26 = mul i64 v24 v25
+	v27 = add i64 v26 v20
+	v28 = mul i64 v27 v13
+	v29 = rem i64 v23 v13
+	v30 = add i64 v28 v29
+	line "startOf" 47
+	v31 = convert u64 v30
+	v32 = convert u64 v14
+	v33 = lt bool v31 v32
+	branch b1 b2 v33
 b1:
-	jump b3 v9
+	line "startOf" 58
+	checkindex v30 v14
+	v34 = load i64 p1 v30
+	jump b3 v34
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v23
-	v42 = load i64 p6 v0
-	v43 = min i64 v42 v9
-	jump b3 v43
+	jump b3 v0
 b3:
-	v44 = phi i64
-	line "radixPass.keysOf" 53
-	v45 = mul i64 v30 v9
-	v46 = min i64 v39 v44
-	v47 = add i64 v45 v46
-	v48 = add i64 v39 v11
-	v49 = min i64 v48 v44
-	v50 = add i64 v45 v49
-	jump b4 v47 v37
+	v35 = phi i64
+	line "radixPass.keysOf" 37
+	v36 = mul i64 v29 v11
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v37 = eq bool v19 v0
+	branch b4 b5 v37
 b4:
-	v51 = phi i64
-	v52 = phi i64
-	line "movePairs" 93
-	v53 = lt bool v51 v50
-	branch b5 b82 v53
+	jump b6 v9
 b5:
-	v54 = const i64 4096
-	line "movePairs" 104
-	v55 = add i64 v51 v54
-	v56 = min i64 v55 v50
-	line "movePairs" 110
-	checkslice v56 v17 "highcap"
-	checkslice v51 v56 "low"
-	v57 = sub i64 v56 v51
-	v58 = const i64 15
-	line "sortTile" 33
-	clear p8
-	v59 = const i64 32
-	line "sortTile" 54
-	v60 = div i64 v25 v59
-	line "sortTile" 52
-	checkindex v60 v8
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 -1
-	jump b6 v63
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v19
+	v38 = load i64 p6 v0
+	v39 = min i64 v38 v9
+	jump b6 v39
 b6:
-	v64 = phi i64
-	line "loadOwn" 25
-	v65 = add i64 v64 v1
-	v66 = lt bool v65 v10
-	branch b7 b10 v66
+	v40 = phi i64
+	line "radixPass.keysOf" 53
+	v41 = mul i64 v24 v9
+	v42 = min i64 v36 v40
+	v43 = add i64 v41 v42
+	v44 = add i64 v36 v11
+	v45 = min i64 v44 v40
+	v46 = add i64 v41 v45
+	line "tilesIn" 17
+	v47 = sub i64 v46 v43
+	v48 = const i64 4096
+	v49 = const i64 4095
+	line "tilesIn" 21
+	v50 = add i64 v47 v49
+	v51 = div i64 v50 v48
+	v52 = convert i32 v51
+	v53 = const i32 0
+	line "movePairs" 88
+	v54 = lt bool v53 v52
+	branch b7 b142 v54
 b7:
-	line "ownPosition" 22
-	v67 = rem i64 v25 v59
-	line "ownPosition" 28
-	v68 = mul i64 v60 v10
-	v69 = add i64 v68 v65
-	v70 = mul i64 v69 v59
-	v71 = add i64 v70 v67
-	line "loadOwn" 35
-	v72 = lt bool v71 v57
-	branch b8 b9 v72
+	jump b8 v53 v35
 b8:
-	line "loadOwn" 45
-	checkindex v71 v57
-	v73 = add i64 v51 v71
-	v74 = load u8 p3 v73
-	line "loadOwn" 42
-	checkindex v65 v10
-	store p9 v65 v74
-	line "loadOwn" 23
-	jump b6 v65
-b9:
-	jump b6 v65
-b10:
-	line "loadOwn" 48
-	v75 = load u8 p9 v0
-	v76 = load u8 p9 v1
-	v77 = load u8 p9 v4
-	v78 = load u8 p9 v15
-	v79 = load u8 p9 v6
-	v80 = load u8 p9 v18
-	v81 = load u8 p9 v20
-	v82 = load u8 p9 v22
-	v83 = load u8 p9 v8
-	v84 = load u8 p9 v24
-	v85 = load u8 p9 v26
-	v86 = load u8 p9 v27
-	v87 = load u8 p9 v29
-	v88 = load u8 p9 v38
-	v89 = load u8 p9 v40
-	v90 = load u8 p9 v58
-	store p9 v0 v75
-	store p9 v1 v76
-	store p9 v4 v77
-	store p9 v15 v78
-	store p9 v6 v79
-	store p9 v18 v80
-	store p9 v20 v81
-	store p9 v22 v82
-	store p9 v8 v83
-	store p9 v24 v84
-	store p9 v26 v85
-	store p9 v27 v86
-	store p9 v29 v87
-	store p9 v38 v88
-	store p9 v40 v89
-	store p9 v58 v90
-	v91 = load u8 p9 v0
-	v92 = load u8 p9 v1
-	v93 = load u8 p9 v4
-	v94 = load u8 p9 v15
-	v95 = load u8 p9 v6
-	v96 = load u8 p9 v18
-	v97 = load u8 p9 v20
-	v98 = load u8 p9 v22
-	v99 = load u8 p9 v8
-	v100 = load u8 p9 v24
-	v101 = load u8 p9 v26
-	v102 = load u8 p9 v27
-	v103 = load u8 p9 v29
-	v104 = load u8 p9 v38
-	v105 = load u8 p9 v40
-	v106 = load u8 p9 v58
+	v55 = phi i32
+	v56 = phi i64
+	line "tileAt" 19
+	v57 = convert i64 v55
+	v58 = mul i64 v57 v48
+	v59 = add i64 v43 v58
+	v60 = const u32 0
+	line "tileAt" 25
+	v61 = sub i64 v46 v59
+	v62 = min i64 v61 v48
+	v63 = convert u32 v62
+	v64 = const u8 0
+	v65 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v66 = const u32 32
 	line "sortTile" 59
-	clear p10
-	v107 = const i64 20
-	store p10 v0 v91
-	store p10 v1 v92
-	store p10 v4 v93
-	store p10 v15 v94
-	store p10 v6 v95
-	store p10 v18 v96
-	store p10 v20 v97
-	store p10 v22 v98
-	store p10 v8 v99
-	store p10 v24 v100
-	store p10 v26 v101
-	store p10 v27 v102
-	store p10 v29 v103
-	store p10 v38 v104
-	store p10 v40 v105
-	store p10 v58 v106
-	jump b11 v63
+	v67 = div u32 v21 v66
+	v68 = convert i64 v67
+	line "sortTile" 57
+	checkindex v68 v8
+	v69 = const i64 1024
+	v70 = mul i64 v68 v69
+	line "sortTile" 66
+	clear p9
+	v71 = const i64 28
+	v72 = const i64 32
+	v73 = const i64 36
+	v74 = const i64 40
+	v75 = const i64 44
+	v76 = const i64 48
+	v77 = const i64 52
+	v78 = const i64 56
+	v79 = const i64 60
+	v80 = const i64 -1
+	jump b9 v80
+b9:
+	v81 = phi i64
+	line "sortTile" 72
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v10
+	branch b10 b11 v83
+b10:
+	line "sortTile" 76
+	checkindex v82 v10
+	v84 = mul i64 v82 v6
+	v85 = const u32 255
+	store p8 v84 v85
+	line "sortTile" 70
+	jump b9 v82
 b11:
-	v108 = phi i64
-	v109 = add i64 v108 v1
-	v110 = lt bool v109 v10
-	branch b12 b31 v110
+	v86 = const u32 4096
+	line "eachOwn" 34
+	v87 = eq bool v63 v86
+	branch b12 b29 v87
 b12:
-	checkindex v109 v10
-	v111 = load u8 p10 v109
-	line "order.rank" 21
-	v112 = not u8 v2
-	v113 = and u8 v111 v112
-	line "order.rank" 30
-	v114 = and u8 v111 v2
-	v115 = const u8 0
-	v116 = ne bool v114 v115
-	branch b13 b14 v116
+	v88 = le bool v0 v59
+	branch b13 b28 v88
 b13:
-	line "order.rank" 39
-	v117 = neg u8 v113
-	jump b15 v117
+	v89 = const i64 -4096
+	line "eachOwn" 50
+	v90 = add i64 v16 v89
+	v91 = le bool v59 v90
+	branch b14 b27 v91
 b14:
-	jump b15 v113
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v92 = rem u32 v21 v66
+	v93 = const u32 16
+	line "ownPosition" 30
+	v94 = mul u32 v67 v93
+	v95 = mul u32 v94 v66
+	v96 = add u32 v95 v92
+	line "eachOwn" 67
+	v97 = convert i64 v96
+	v98 = add i64 v59 v97
+	jump b15 v80
 b15:
-	v118 = phi u8
-	line "order.rank" 43
-	v119 = lt bool v3 v113
-	branch b16 b17 v119
+	v99 = phi i64
+	line "eachOwn" 74
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v10
+	branch b16 b17 v101
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v102 = mul i64 v100 v72
+	v103 = add i64 v98 v102
+	line "eachOwn" 81
+	checkindex v103 v16
+	v104 = load u8 p3 v103
+	line "eachOwn" 78
+	checkindex v100 v10
+	store p10 v100 v104
+	line "eachOwn" 72
+	jump b15 v100
 b17:
-	jump b18 v118
+	jump b18 v80
 b18:
-	v120 = phi u8
-	line "order.rank" 55
-	v121 = xor u8 v120 v5
-	v122 = const u32 63
-	line "radixPass.digit" 34
-	v123 = and u32 v7 v122
-	v124 = convert u64 v123
-	v125 = shr u8 v121 v124
-	v126 = convert u32 v125
-	line "ownPosition" 22
-	v127 = rem i64 v25 v59
-	line "ownPosition" 28
-	v128 = mul i64 v60 v10
-	v129 = add i64 v128 v109
-	v130 = mul i64 v129 v59
-	v131 = add i64 v130 v127
-	line "sortTile" 82
-	v132 = le bool v57 v131
-	branch b19 b20 v132
+	v105 = phi i64
+	line "eachOwn" 78
+	v106 = add i64 v105 v1
+	v107 = lt bool v106 v10
+	branch b19 b26 v107
 b19:
-	v133 = const u32 255
-	jump b21 v133
+	line "eachOwn" 56
+	checkindex v106 v10
+	v108 = load u8 p10 v106
+	line "sortTile" 99
+	store p9 v106 v108
+	line "order.rank" 21
+	v109 = not u8 v2
+	v110 = and u8 v108 v109
+	line "order.rank" 30
+	v111 = and u8 v108 v2
+	v112 = ne bool v111 v64
+	branch b20 b21 v112
 b20:
-	jump b21 v126
+	line "order.rank" 39
+	v113 = neg u8 v110
+	jump b22 v113
 b21:
-	v134 = phi u32
-	v135 = const u32 4294967295
-	jump b22 v0 v135
+	jump b22 v110
 b22:
-	v136 = phi i64
-	v137 = phi u32
-	v138 = const u32 1
-	line "countInWarp" 50
-	checkshift v136
-	v139 = convert u64 v136
-	v140 = shl u32 v138 v139
-	v141 = and u32 v134 v140
-	v142 = const u32 0
-	v143 = ne bool v141 v142
-	line "countInWarp" 59
-	v144 = ballot u32 v143
-	branch b23 b24 v143
+	v114 = phi u8
+	line "order.rank" 43
+	v115 = lt bool v3 v110
+	branch b23 b24 v115
 b23:
-	jump b25 v144
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v145 = not u32 v144
-	jump b25 v145
+	jump b25 v114
 b25:
-	v146 = phi u32
-	line "countInWarp" 70
-	v147 = and u32 v137 v146
-	v148 = add i64 v136 v1
-	v149 = lt bool v148 v8
-	branch b26 b27 v149
+	v116 = phi u8
+	line "order.rank" 55
+	v117 = xor u8 v116 v5
+	v118 = const u32 63
+	line "radixPass.digit" 34
+	v119 = and u32 v7 v118
+	v120 = convert u64 v119
+	v121 = shr u8 v117 v120
+	v122 = convert u32 v121
+	line "sortTile" 104
+	v123 = mul i64 v106 v6
+	store p8 v123 v122
+	line "eachOwn" 97
+	jump b18 v106
 b26:
-	line "countInWarp" 41
-	jump b22 v148 v147
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v127
-	v150 = convert u64 v127
-	v151 = shl u32 v138 v150
-	v152 = add u32 v151 v135
-	v153 = and u32 v147 v152
-	v154 = onescount u32 v153
-	line "countInWarp" 92
-	v155 = call i64 0 v147 "Len32"
-	v156 = add i64 v155 v63
-	line "countInWarp" 103
-	v157 = eq bool v127 v156
-	branch b28 b29 v157
+	jump b30
 b28:
-	line "countInWarp" 114
-	v158 = convert i64 v134
-	checkindex v158 v31
-	v159 = mul i64 v158 v6
-	v160 = add i64 v62 v159
-	v161 = add u32 v154 v138
-	v162 = atomic u32 p7 v160 v161 "add"
-	jump b30 v162
+	jump b30
 b29:
-	jump b30 v142
+	jump b30
 b30:
-	v163 = phi u32
-	v164 = const i64 31
-	line "countInWarp" 127
-	v165 = and i64 v156 v164
-	v166 = shuffle u32 v163 v165
-	v167 = add u32 v166 v154
-	v168 = const u64 8
-	line "sortTile" 101
-	v169 = shl u32 v167 v168
-	v170 = or u32 v169 v134
-	v171 = mul i64 v109 v6
-	store p8 v171 v170
-	jump b11 v109
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v124 = phi i64
+	line "ownPosition" 24
+	v125 = rem u32 v21 v66
+	v126 = const u32 16
+	line "ownPosition" 30
+	v127 = mul u32 v67 v126
+	v128 = mul u32 v127 v66
+	v129 = add u32 v128 v125
+	v130 = convert u32 v124
+	v131 = mul u32 v130 v66
+	v132 = add u32 v129 v131
+	line "eachOwn" 119
+	v133 = convert i64 v132
+	v134 = add i64 v59 v133
+	line "eachOwn" 122
+	v135 = lt bool v132 v63
+	branch b32 b41 v135
+b32:
+	v136 = convert u64 v134
+	v137 = convert u64 v16
+	v138 = lt bool v136 v137
+	branch b33 b40 v138
+b33:
+	line "eachOwn" 142
+	checkindex v134 v16
+	v139 = load u8 p3 v134
+	line "sortTile" 99
+	checkindex v124 v10
+	store p9 v124 v139
+	line "order.rank" 21
+	v140 = not u8 v2
+	v141 = and u8 v139 v140
+	line "order.rank" 30
+	v142 = and u8 v139 v2
+	v143 = ne bool v142 v64
+	branch b34 b35 v143
+b34:
+	line "order.rank" 39
+	v144 = neg u8 v141
+	jump b36 v144
+b35:
+	jump b36 v141
+b36:
+	v145 = phi u8
+	line "order.rank" 43
+	v146 = lt bool v3 v141
+	branch b37 b38 v146
+b37:
+	jump b39 v2
+b38:
+	jump b39 v145
+b39:
+	v147 = phi u8
+	line "order.rank" 55
+	v148 = xor u8 v147 v5
+	v149 = const u32 63
+	line "radixPass.digit" 34
+	v150 = and u32 v7 v149
+	v151 = convert u64 v150
+	v152 = shr u8 v148 v151
+	v153 = convert u32 v152
+	line "sortTile" 104
+	v154 = mul i64 v124 v6
+	store p8 v154 v153
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v155 = add i64 v124 v1
+	v156 = lt bool v155 v10
+	branch b43 b44 v156
+b43:
+	line "eachOwn" 101
+	jump b31 v155
+b44:
+	jump b45
+b45:
+	jump b46 v80
+b46:
+	v157 = phi i64
+	line "sortTile" 83
+	v158 = add i64 v157 v1
+	v159 = lt bool v158 v10
+	branch b47 b57 v159
+b47:
+	line "sortTile" 36
+	checkindex v158 v10
+	v160 = mul i64 v158 v6
+	v161 = load u32 p8 v160
+	v162 = const u32 256
+	line "sortTile" 126
+	v163 = rem u32 v161 v162
+	line "countInWarp" 33
+	v164 = rem u32 v21 v66
+	v165 = const u32 4294967295
+	jump b48 v0 v165
+b48:
+	v166 = phi i64
+	v167 = phi u32
+	v168 = const u32 1
+	line "countInWarp" 52
+	checkshift v166
+	v169 = convert u64 v166
+	v170 = shl u32 v168 v169
+	v171 = and u32 v163 v170
+	v172 = ne bool v171 v60
+	line "countInWarp" 61
+	v173 = ballot u32 v172
+	branch b49 b50 v172
+b49:
+	jump b51 v173
+b50:
+	line "countInWarp" 69
+	v174 = not u32 v173
+	jump b51 v174
+b51:
+	v175 = phi u32
+	line "countInWarp" 72
+	v176 = and u32 v167 v175
+	v177 = add i64 v166 v1
+	v178 = lt bool v177 v8
+	branch b52 b53 v178
+b52:
+	line "countInWarp" 43
+	jump b48 v177 v176
+b53:
+	line "countInWarp" 85
+	v179 = convert u64 v164
+	v180 = shl u32 v168 v179
+	v181 = add u32 v180 v165
+	v182 = and u32 v176 v181
+	v183 = onescount u32 v182
+	line "countInWarp" 96
+	v184 = call i64 0 v176 "Len32"
+	v185 = add i64 v184 v80
+	v186 = convert u32 v185
+	line "countInWarp" 107
+	v187 = eq bool v164 v186
+	branch b54 b55 v187
+b54:
+	line "countInWarp" 118
+	v188 = convert i64 v163
+	checkindex v188 v25
+	v189 = mul i64 v188 v6
+	v190 = add i64 v70 v189
+	v191 = add u32 v183 v168
+	v192 = atomic u32 p7 v190 v191 "add"
+	jump b56 v192
+b55:
+	jump b56 v60
+b56:
+	v193 = phi u32
+	line "countInWarp" 133
+	v194 = rem u32 v186 v66
+	v195 = convert i64 v194
+	v196 = shuffle u32 v193 v195
+	v197 = add u32 v196 v183
+	v198 = const u64 8
+	line "sortTile" 128
+	v199 = shl u32 v197 v198
+	v200 = add u32 v199 v161
+	store p8 v160 v200
+	jump b46 v158
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v172 = const i64 31
-	v173 = const i64 28
-	v174 = const u32 0
-	jump b32 v63 v174
-b32:
-	v175 = phi i64
-	v176 = phi u32
-	line "workspace.findStarts" 38
-	v177 = add i64 v175 v1
-	v178 = lt bool v177 v8
-	branch b33 b34 v178
-b33:
-	line "workspace.findStarts" 51
-	checkindex v177 v8
-	v179 = mul i64 v177 v61
-	line "workspace.findStarts" 53
-	checkindex v25 v31
-	v180 = mul i64 v25 v6
-	v181 = add i64 v179 v180
-	v182 = load u32 p7 v181
-	v183 = mul i64 v177 v6
-	store p11 v183 v182
-	line "workspace.findStarts" 58
-	v184 = load u32 p11 v183
-	v185 = add u32 v176 v184
-	line "workspace.findStarts" 40
-	jump b32 v177 v185
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v186 = rem i64 v25 v59
-	jump b35 v1 v176
-b35:
-	v187 = phi i64
-	v188 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v189 = lt bool v187 v59
-	branch b36 b40 v189
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v190 = sub i64 v186 v187
-	v191 = and i64 v190 v172
-	v192 = shuffle u32 v188 v191
-	line "workspace.sumOfLowerThreads" 80
-	v193 = le bool v187 v186
-	branch b37 b38 v193
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v194 = add u32 v188 v192
-	jump b39 v194
-b38:
-	jump b39 v188
-b39:
-	v195 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v196 = mul i64 v187 v4
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v196 v195
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v197 = eq bool v186 v172
-	branch b41 b42 v197
-b41:
-	v198 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v199 = mul i64 v60 v6
-	v200 = add i64 v199 v198
-	store p7 v200 v188
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v201 = const i64 8192
-	jump b44 v63 v188
-b44:
-	v202 = phi i64
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v204 = add i64 v202 v1
-	v205 = lt bool v204 v8
-	branch b45 b48 v205
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v204 v8
-	v206 = mul i64 v204 v6
-	v207 = add i64 v206 v201
-	v208 = load u32 p7 v207
-	line "workspace.sumOfLowerThreads" 122
-	v209 = lt bool v204 v60
-	branch b46 b47 v209
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v210 = add u32 v203 v208
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v204 v210
-b47:
-	jump b44 v204 v203
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v211 = sub u32 v203 v176
-	v212 = const i64 8224
-	line "workspace.findStarts" 71
-	v213 = convert i64 v211
-	v214 = sub i64 v52 v213
-	line "workspace.findStarts" 72
-	checkindex v25 v31
-	v215 = mul i64 v25 v8
-	v216 = add i64 v215 v212
-	store p7 v216 v214
-	line "workspace.findStarts" 84
-	v217 = convert i64 v176
-	v218 = add i64 v52 v217
-	jump b49 v63 v211
-b49:
-	v219 = phi i64
-	v220 = phi u32
-	line "workspace.findStarts" 61
-	v221 = add i64 v219 v1
-	v222 = lt bool v221 v8
-	branch b50 b51 v222
-b50:
-	line "workspace.findStarts" 31
-	checkindex v221 v8
-	v223 = mul i64 v221 v6
-	v224 = load u32 p11 v223
-	line "workspace.findStarts" 96
-	v225 = mul i64 v221 v61
-	v226 = mul i64 v25 v6
-	v227 = add i64 v225 v226
-	store p7 v227 v220
-	line "workspace.findStarts" 102
-	v228 = add u32 v220 v224
-	jump b49 v221 v228
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v63
-b52:
-	v229 = phi i64
-	v230 = add i64 v229 v1
-	v231 = lt bool v230 v10
-	branch b53 b54 v231
-b53:
-	line "sortTile" 59
-	checkindex v230 v10
-	v232 = load u8 p10 v230
-	line "sortTile" 135
-	v233 = mul i64 v230 v6
-	v234 = load u32 p8 v233
-	v235 = const u32 256
-	v236 = rem u32 v234 v235
-	v237 = convert i64 v236
-	line "sortTile" 133
-	checkindex v237 v31
-	v238 = mul i64 v237 v6
-	v239 = add i64 v62 v238
-	v240 = load u32 p7 v239
-	v241 = const u64 8
-	v242 = shr u32 v234 v241
-	v243 = add u32 v240 v242
-	store p8 v233 v243
-	line "sortTile" 150
-	v244 = load u32 p8 v233
-	v245 = const i64 10272
-	v246 = const u32 4096
-	line "put" 23
-	v247 = rem u32 v244 v246
-	v248 = convert u32 v232
-	v249 = convert i64 v247
-	line "put" 24
-	checkindex v249 v54
-	v250 = mul i64 v249 v6
-	v251 = add i64 v250 v245
-	store p7 v251 v248
-	line "sortTile" 147
-	jump b52 v230
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v63
-b55:
-	v252 = phi i64
-	line "sortTile" 162
-	v253 = add i64 v252 v1
-	v254 = lt bool v253 v8
-	branch b56 b57 v254
-b56:
-	line "sortTile" 168
-	checkindex v253 v8
-	v255 = mul i64 v253 v61
-	v256 = mul i64 v25 v6
-	v257 = add i64 v255 v256
-	store p7 v257 v174
-	line "sortTile" 158
-	jump b55 v253
-b57:
-	line "sortTile" 174
-	v258 = load u32 p8 v0
-	v259 = load u32 p8 v6
-	v260 = load u32 p8 v8
-	v261 = load u32 p8 v29
-	v262 = load u32 p8 v10
-	v263 = load u32 p8 v107
-	v264 = load u32 p8 v12
-	v265 = load u32 p8 v173
-	v266 = load u32 p8 v59
-	v267 = const i64 36
-	v268 = load u32 p8 v267
-	v269 = const i64 40
-	v270 = load u32 p8 v269
-	v271 = const i64 44
-	v272 = load u32 p8 v271
-	v273 = const i64 48
-	v274 = load u32 p8 v273
-	v275 = const i64 52
-	v276 = load u32 p8 v275
-	v277 = const i64 56
-	v278 = load u32 p8 v277
-	v279 = const i64 60
-	v280 = load u32 p8 v279
-	store p8 v0 v258
-	store p8 v6 v259
-	store p8 v8 v260
-	store p8 v29 v261
-	store p8 v10 v262
-	store p8 v107 v263
-	store p8 v12 v264
-	store p8 v173 v265
-	store p8 v59 v266
-	store p8 v267 v268
-	store p8 v269 v270
-	store p8 v271 v272
-	store p8 v273 v274
-	store p8 v275 v276
-	store p8 v277 v278
-	store p8 v279 v280
-	v281 = load u32 p8 v0
-	v282 = load u32 p8 v6
-	v283 = load u32 p8 v8
-	v284 = load u32 p8 v29
-	v285 = load u32 p8 v10
-	v286 = load u32 p8 v107
-	v287 = load u32 p8 v12
-	v288 = load u32 p8 v173
-	v289 = load u32 p8 v59
-	v290 = load u32 p8 v267
-	v291 = load u32 p8 v269
-	v292 = load u32 p8 v271
-	v293 = load u32 p8 v273
-	v294 = load u32 p8 v275
-	v295 = load u32 p8 v277
-	v296 = load u32 p8 v279
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v281
-	store p12 v6 v282
-	store p12 v8 v283
-	store p12 v29 v284
-	store p12 v10 v285
-	store p12 v107 v286
-	store p12 v12 v287
-	store p12 v173 v288
-	store p12 v59 v289
-	store p12 v267 v290
-	store p12 v269 v291
-	store p12 v271 v292
-	store p12 v273 v293
-	store p12 v275 v294
-	store p12 v277 v295
-	store p12 v279 v296
-	line "movePairs" 129
-	checkslice v56 v21 "highcap"
-	line "loadOwn" 18
-	clear p13
-	v297 = const i64 64
-	v298 = const i64 72
-	v299 = const i64 80
-	v300 = const i64 88
-	v301 = const i64 96
-	v302 = const i64 104
-	v303 = const i64 112
-	v304 = const i64 120
-	jump b58 v63
+	jump b58 v80 v60
 b58:
-	v305 = phi i64
-	line "loadOwn" 25
-	v306 = add i64 v305 v1
-	v307 = lt bool v306 v10
-	branch b59 b62 v307
+	v201 = phi i64
+	v202 = phi u32
+	line "workspace.findStarts" 38
+	v203 = add i64 v201 v1
+	v204 = lt bool v203 v8
+	branch b59 b60 v204
 b59:
-	line "ownPosition" 28
-	v308 = mul i64 v60 v10
-	v309 = add i64 v308 v306
-	v310 = mul i64 v309 v59
-	v311 = add i64 v310 v186
-	line "loadOwn" 35
-	v312 = lt bool v311 v57
-	branch b60 b61 v312
+	line "workspace.findStarts" 51
+	checkindex v203 v8
+	v205 = mul i64 v203 v69
+	line "workspace.findStarts" 53
+	checkindex v20 v25
+	v206 = mul i64 v20 v6
+	v207 = add i64 v205 v206
+	v208 = load u32 p7 v207
+	v209 = mul i64 v203 v6
+	store p11 v209 v208
+	line "workspace.findStarts" 58
+	v210 = load u32 p11 v209
+	v211 = add u32 v202 v210
+	line "workspace.findStarts" 40
+	jump b58 v203 v211
 b60:
-	line "loadOwn" 45
-	checkindex v311 v57
-	v313 = add i64 v51 v311
-	v314 = load u64 p5 v313
-	line "loadOwn" 42
-	checkindex v306 v10
-	v315 = mul i64 v306 v8
-	store p13 v315 v314
-	line "loadOwn" 23
-	jump b58 v306
+	line "workspace.sumOfLowerThreads" 41
+	v212 = rem u32 v21 v66
+	v213 = const u32 1
+	jump b61 v213 v202
 b61:
-	jump b58 v306
+	v214 = phi u32
+	v215 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v216 = lt bool v214 v66
+	branch b62 b66 v216
 b62:
-	line "loadOwn" 48
-	v316 = load u64 p13 v0
-	v317 = load u64 p13 v8
-	v318 = load u64 p13 v10
-	v319 = load u64 p13 v12
-	v320 = load u64 p13 v59
-	v321 = load u64 p13 v269
-	v322 = load u64 p13 v273
-	v323 = load u64 p13 v277
-	v324 = load u64 p13 v297
-	v325 = load u64 p13 v298
-	v326 = load u64 p13 v299
-	v327 = load u64 p13 v300
-	v328 = load u64 p13 v301
-	v329 = load u64 p13 v302
-	v330 = load u64 p13 v303
-	v331 = load u64 p13 v304
-	store p13 v0 v316
-	store p13 v8 v317
-	store p13 v10 v318
-	store p13 v12 v319
-	store p13 v59 v320
-	store p13 v269 v321
-	store p13 v273 v322
-	store p13 v277 v323
-	store p13 v297 v324
-	store p13 v298 v325
-	store p13 v299 v326
-	store p13 v300 v327
-	store p13 v301 v328
-	store p13 v302 v329
-	store p13 v303 v330
-	store p13 v304 v331
-	v332 = load u64 p13 v0
-	v333 = load u64 p13 v8
-	v334 = load u64 p13 v10
-	v335 = load u64 p13 v12
-	v336 = load u64 p13 v59
-	v337 = load u64 p13 v269
-	v338 = load u64 p13 v273
-	v339 = load u64 p13 v277
-	v340 = load u64 p13 v297
-	v341 = load u64 p13 v298
-	v342 = load u64 p13 v299
-	v343 = load u64 p13 v300
-	v344 = load u64 p13 v301
-	v345 = load u64 p13 v302
-	v346 = load u64 p13 v303
-	v347 = load u64 p13 v304
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v332
-	store p14 v8 v333
-	store p14 v10 v334
-	store p14 v12 v335
-	store p14 v59 v336
-	store p14 v269 v337
-	store p14 v273 v338
-	store p14 v277 v339
-	store p14 v297 v340
-	store p14 v298 v341
-	store p14 v299 v342
-	store p14 v300 v343
-	store p14 v301 v344
-	store p14 v302 v345
-	store p14 v303 v346
-	store p14 v304 v347
-	line "storeKeys" 30
-	clear p15
-	jump b63 v63
+	line "workspace.sumOfLowerThreads" 74
+	v217 = sub u32 v212 v214
+	v218 = rem u32 v217 v66
+	v219 = convert i64 v218
+	v220 = shuffle u32 v215 v219
+	line "workspace.sumOfLowerThreads" 82
+	v221 = le bool v214 v212
+	branch b63 b64 v221
 b63:
-	v348 = phi i64
-	line "storeKeys" 37
-	v349 = add i64 v348 v1
-	v350 = lt bool v349 v10
-	branch b64 b73 v350
+	line "workspace.sumOfLowerThreads" 86
+	v222 = add u32 v215 v220
+	jump b65 v222
 b64:
-	line "storeKeys" 42
-	v351 = mul i64 v349 v31
-	v352 = add i64 v351 v25
-	v353 = const u8 0
-	v354 = const i64 10272
-	line "get" 52
-	checkindex v352 v54
-	v355 = mul i64 v352 v6
-	v356 = add i64 v355 v354
-	v357 = load u32 p7 v356
-	v358 = convert u8 v357
-	line "order.rank" 21
-	v359 = not u8 v2
-	v360 = and u8 v358 v359
-	line "order.rank" 30
-	v361 = and u8 v358 v2
-	v362 = ne bool v361 v353
-	branch b65 b66 v362
+	jump b65 v215
 b65:
-	line "order.rank" 39
-	v363 = neg u8 v360
-	jump b67 v363
+	v223 = phi u32
+	v224 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v225 = mul u32 v214 v224
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v225 v223
 b66:
-	jump b67 v360
+	v226 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v227 = eq bool v212 v226
+	branch b67 b68 v227
 b67:
-	v364 = phi u8
-	line "order.rank" 43
-	v365 = lt bool v3 v360
-	branch b68 b69 v365
+	v228 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v229 = mul i64 v68 v6
+	v230 = add i64 v229 v228
+	store p7 v230 v215
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v364
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v231 = const i64 8192
+	jump b70 v80 v215
 b70:
-	v366 = phi u8
-	line "order.rank" 55
-	v367 = xor u8 v366 v5
-	v368 = const u32 63
-	line "radixPass.digit" 34
-	v369 = and u32 v7 v368
-	v370 = convert u64 v369
-	v371 = shr u8 v367 v370
-	v372 = convert u32 v371
-	line "storeKeys" 63
-	checkindex v349 v10
-	store p15 v349 v371
-	line "storeKeys" 74
-	v373 = convert i64 v372
-	checkindex v373 v31
-	v374 = mul i64 v373 v8
-	v375 = add i64 v374 v212
-	v376 = load i64 p7 v375
-	v377 = add i64 v376 v352
-	line "storeKeys" 79
-	v378 = lt bool v352 v57
-	branch b71 b72 v378
+	v232 = phi i64
+	v233 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v234 = add i64 v232 v1
+	v235 = lt bool v234 v8
+	branch b71 b74 v235
 b71:
-	line "storeKeys" 84
-	checkindex v377 v16
-	store p2 v377 v358
-	line "storeKeys" 35
-	jump b63 v349
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v234 v8
+	v236 = mul i64 v234 v6
+	v237 = add i64 v236 v231
+	v238 = load u32 p7 v237
+	line "workspace.sumOfLowerThreads" 124
+	v239 = convert u32 v234
+	v240 = lt bool v239 v67
+	branch b72 b73 v240
 b72:
-	jump b63 v349
+	line "workspace.sumOfLowerThreads" 130
+	v241 = add u32 v233 v238
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v234 v241
 b73:
-	line "storeKeys" 88
-	v379 = load u8 p15 v0
-	v380 = load u8 p15 v1
-	v381 = load u8 p15 v4
-	v382 = load u8 p15 v15
-	v383 = load u8 p15 v6
-	v384 = load u8 p15 v18
-	v385 = load u8 p15 v20
-	v386 = load u8 p15 v22
-	v387 = load u8 p15 v8
-	v388 = load u8 p15 v24
-	v389 = load u8 p15 v26
-	v390 = load u8 p15 v27
-	v391 = load u8 p15 v29
-	v392 = load u8 p15 v38
-	v393 = load u8 p15 v40
-	v394 = load u8 p15 v58
-	store p15 v0 v379
-	store p15 v1 v380
-	store p15 v4 v381
-	store p15 v15 v382
-	store p15 v6 v383
-	store p15 v18 v384
-	store p15 v20 v385
-	store p15 v22 v386
-	store p15 v8 v387
-	store p15 v24 v388
-	store p15 v26 v389
-	store p15 v27 v390
-	store p15 v29 v391
-	store p15 v38 v392
-	store p15 v40 v393
-	store p15 v58 v394
-	v395 = load u8 p15 v0
-	v396 = load u8 p15 v1
-	v397 = load u8 p15 v4
-	v398 = load u8 p15 v15
-	v399 = load u8 p15 v6
-	v400 = load u8 p15 v18
-	v401 = load u8 p15 v20
-	v402 = load u8 p15 v22
-	v403 = load u8 p15 v8
-	v404 = load u8 p15 v24
-	v405 = load u8 p15 v26
-	v406 = load u8 p15 v27
-	v407 = load u8 p15 v29
-	v408 = load u8 p15 v38
-	v409 = load u8 p15 v40
-	v410 = load u8 p15 v58
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v395
-	store p16 v1 v396
-	store p16 v4 v397
-	store p16 v15 v398
-	store p16 v6 v399
-	store p16 v18 v400
-	store p16 v20 v401
-	store p16 v22 v402
-	store p16 v8 v403
-	store p16 v24 v404
-	store p16 v26 v405
-	store p16 v27 v406
-	store p16 v29 v407
-	store p16 v38 v408
-	store p16 v40 v409
-	store p16 v58 v410
-	line "movePairs" 147
-	barrier
-	jump b74 v63
+	jump b70 v234 v233
 b74:
-	v411 = phi i64
-	v412 = add i64 v411 v1
-	v413 = lt bool v412 v10
-	branch b75 b76 v413
+	line "workspace.sumOfLowerThreads" 134
+	v242 = sub u32 v233 v202
+	v243 = const i64 8224
+	line "workspace.findStarts" 71
+	v244 = convert i64 v242
+	v245 = sub i64 v56 v244
+	line "workspace.findStarts" 72
+	checkindex v20 v25
+	v246 = mul i64 v20 v8
+	v247 = add i64 v246 v243
+	store p7 v247 v245
+	line "workspace.findStarts" 84
+	v248 = convert i64 v202
+	v249 = add i64 v56 v248
+	jump b75 v80 v242
 b75:
-	line "movePairs" 114
-	checkindex v412 v10
-	v414 = mul i64 v412 v6
-	v415 = load u32 p12 v414
-	line "movePairs" 160
-	v416 = mul i64 v412 v8
-	v417 = load u64 p14 v416
-	v418 = const i64 10272
-	v419 = const u32 4096
-	line "put" 23
-	v420 = rem u32 v415 v419
-	v421 = convert u32 v417
-	v422 = convert i64 v420
-	line "put" 24
-	checkindex v422 v54
-	v423 = mul i64 v422 v6
-	v424 = add i64 v423 v418
-	store p7 v424 v421
-	v425 = const u64 32
-	v426 = const i64 26656
-	line "put" 40
-	v427 = shr u64 v417 v425
-	v428 = convert u32 v427
-	v429 = add i64 v423 v426
-	store p7 v429 v428
-	line "movePairs" 91
-	jump b74 v412
+	v250 = phi i64
+	v251 = phi u32
+	line "workspace.findStarts" 61
+	v252 = add i64 v250 v1
+	v253 = lt bool v252 v8
+	branch b76 b77 v253
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v63
+	line "workspace.findStarts" 31
+	checkindex v252 v8
+	v254 = mul i64 v252 v6
+	v255 = load u32 p11 v254
+	line "workspace.findStarts" 96
+	v256 = mul i64 v252 v69
+	v257 = mul i64 v20 v6
+	v258 = add i64 v256 v257
+	store p7 v258 v251
+	line "workspace.findStarts" 102
+	v259 = add u32 v251 v255
+	jump b75 v252 v259
 b77:
-	v430 = phi i64
-	v431 = add i64 v430 v1
-	v432 = lt bool v431 v10
-	branch b78 b81 v432
+	line "sortTile" 148
+	barrier
+	jump b78 v80
 b78:
-	line "movePairs" 133
-	checkindex v431 v10
-	v433 = load u8 p16 v431
-	line "movePairs" 177
-	v434 = mul i64 v431 v31
-	v435 = add i64 v434 v25
-	line "movePairs" 182
-	v436 = lt bool v435 v57
-	branch b79 b80 v436
+	v260 = phi i64
+	v261 = add i64 v260 v1
+	v262 = lt bool v261 v10
+	branch b79 b80 v262
 b79:
-	line "movePairs" 193
-	v437 = convert i64 v433
-	checkindex v437 v31
-	v438 = mul i64 v437 v8
-	v439 = add i64 v438 v212
-	v440 = load i64 p7 v439
-	v441 = add i64 v440 v435
-	v442 = const u64 32
-	v443 = const i64 26656
-	line "get" 34
-	checkindex v435 v54
-	v444 = mul i64 v435 v6
-	v445 = add i64 v444 v443
-	v446 = load u32 p7 v445
-	v447 = convert u64 v446
-	v448 = shl u64 v447 v442
-	v449 = const i64 10272
-	v450 = add i64 v444 v449
-	v451 = load u32 p7 v450
-	v452 = convert u64 v451
-	v453 = or u64 v448 v452
-	line "movePairs" 189
-	checkindex v441 v19
-	store p4 v441 v453
-	line "movePairs" 91
-	jump b77 v431
+	line "sortTile" 36
+	checkindex v261 v10
+	v263 = mul i64 v261 v6
+	v264 = load u32 p8 v263
+	v265 = const u32 256
+	line "sortTile" 162
+	v266 = rem u32 v264 v265
+	v267 = convert i64 v266
+	line "sortTile" 160
+	checkindex v267 v25
+	v268 = mul i64 v267 v6
+	v269 = add i64 v70 v268
+	v270 = load u32 p7 v269
+	v271 = const u64 8
+	v272 = shr u32 v264 v271
+	v273 = add u32 v270 v272
+	store p8 v263 v273
+	jump b78 v261
 b80:
-	jump b77 v431
+	jump b81 v80
 b81:
-	line "movePairs" 96
-	jump b4 v55 v218
+	v274 = phi i64
+	line "sortTile" 157
+	v275 = add i64 v274 v1
+	v276 = lt bool v275 v10
+	branch b82 b83 v276
 b82:
+	line "sortTile" 66
+	checkindex v275 v10
+	v277 = load u8 p9 v275
+	line "sortTile" 179
+	v278 = mul i64 v275 v6
+	v279 = load u32 p8 v278
+	v280 = const i64 10272
+	line "put" 23
+	v281 = rem u32 v279 v86
+	v282 = convert u32 v277
+	v283 = convert i64 v281
+	line "put" 24
+	checkindex v283 v48
+	v284 = mul i64 v283 v6
+	v285 = add i64 v284 v280
+	store p7 v285 v282
+	line "sortTile" 176
+	jump b81 v275
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v80
+b84:
+	v286 = phi i64
+	line "sortTile" 191
+	v287 = add i64 v286 v1
+	v288 = lt bool v287 v8
+	branch b85 b86 v288
+b85:
+	line "sortTile" 197
+	checkindex v287 v8
+	v289 = mul i64 v287 v69
+	v290 = convert i64 v21
+	line "sortTile" 199
+	checkindex v290 v25
+	v291 = mul i64 v290 v6
+	v292 = add i64 v289 v291
+	store p7 v292 v60
+	line "sortTile" 187
+	jump b84 v287
+b86:
+	line "sortTile" 203
+	v293 = load u32 p8 v0
+	v294 = load u32 p8 v6
+	v295 = load u32 p8 v8
+	v296 = load u32 p8 v22
+	v297 = load u32 p8 v10
+	v298 = load u32 p8 v65
+	v299 = load u32 p8 v12
+	v300 = load u32 p8 v71
+	v301 = load u32 p8 v72
+	v302 = load u32 p8 v73
+	v303 = load u32 p8 v74
+	v304 = load u32 p8 v75
+	v305 = load u32 p8 v76
+	v306 = load u32 p8 v77
+	v307 = load u32 p8 v78
+	v308 = load u32 p8 v79
+	store p8 v0 v293
+	store p8 v6 v294
+	store p8 v8 v295
+	store p8 v22 v296
+	store p8 v10 v297
+	store p8 v65 v298
+	store p8 v12 v299
+	store p8 v71 v300
+	store p8 v72 v301
+	store p8 v73 v302
+	store p8 v74 v303
+	store p8 v75 v304
+	store p8 v76 v305
+	store p8 v77 v306
+	store p8 v78 v307
+	store p8 v79 v308
+	v309 = load u32 p8 v0
+	v310 = load u32 p8 v6
+	v311 = load u32 p8 v8
+	v312 = load u32 p8 v22
+	v313 = load u32 p8 v10
+	v314 = load u32 p8 v65
+	v315 = load u32 p8 v12
+	v316 = load u32 p8 v71
+	v317 = load u32 p8 v72
+	v318 = load u32 p8 v73
+	v319 = load u32 p8 v74
+	v320 = load u32 p8 v75
+	v321 = load u32 p8 v76
+	v322 = load u32 p8 v77
+	v323 = load u32 p8 v78
+	v324 = load u32 p8 v79
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v309
+	store p12 v6 v310
+	store p12 v8 v311
+	store p12 v22 v312
+	store p12 v10 v313
+	store p12 v65 v314
+	store p12 v12 v315
+	store p12 v71 v316
+	store p12 v72 v317
+	store p12 v73 v318
+	store p12 v74 v319
+	store p12 v75 v320
+	store p12 v76 v321
+	store p12 v77 v322
+	store p12 v78 v323
+	store p12 v79 v324
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v87
+b87:
+	v325 = le bool v0 v59
+	branch b88 b97 v325
+b88:
+	v326 = const i64 -4096
+	line "eachOwn" 50
+	v327 = add i64 v18 v326
+	v328 = le bool v59 v327
+	branch b89 b96 v328
+b89:
+	line "eachOwn" 56
+	clear p14
+	v329 = const u32 16
+	line "ownPosition" 30
+	v330 = mul u32 v67 v329
+	v331 = mul u32 v330 v66
+	v332 = add u32 v331 v212
+	line "eachOwn" 67
+	v333 = convert i64 v332
+	v334 = add i64 v59 v333
+	jump b90 v80
+b90:
+	v335 = phi i64
+	line "eachOwn" 74
+	v336 = add i64 v335 v1
+	v337 = lt bool v336 v10
+	branch b91 b92 v337
+b91:
+	line "eachOwn" 85
+	v338 = mul i64 v336 v72
+	v339 = add i64 v334 v338
+	line "eachOwn" 81
+	checkindex v339 v18
+	v340 = load u64 p5 v339
+	line "eachOwn" 78
+	checkindex v336 v10
+	v341 = mul i64 v336 v8
+	store p14 v341 v340
+	line "eachOwn" 72
+	jump b90 v336
+b92:
+	jump b93 v80
+b93:
+	v342 = phi i64
+	line "eachOwn" 78
+	v343 = add i64 v342 v1
+	v344 = lt bool v343 v10
+	branch b94 b95 v344
+b94:
+	line "eachOwn" 56
+	checkindex v343 v10
+	v345 = mul i64 v343 v8
+	v346 = load u64 p14 v345
+	line "movePairs" 135
+	store p13 v345 v346
+	line "eachOwn" 97
+	jump b93 v343
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v347 = phi i64
+	v348 = const u32 16
+	line "ownPosition" 30
+	v349 = mul u32 v67 v348
+	v350 = mul u32 v349 v66
+	v351 = add u32 v350 v212
+	v352 = convert u32 v347
+	v353 = mul u32 v352 v66
+	v354 = add u32 v351 v353
+	line "eachOwn" 119
+	v355 = convert i64 v354
+	v356 = add i64 v59 v355
+	line "eachOwn" 122
+	v357 = lt bool v354 v63
+	branch b101 b104 v357
+b101:
+	v358 = convert u64 v356
+	v359 = convert u64 v18
+	v360 = lt bool v358 v359
+	branch b102 b103 v360
+b102:
+	line "eachOwn" 142
+	checkindex v356 v18
+	v361 = load u64 p5 v356
+	line "movePairs" 135
+	checkindex v347 v10
+	v362 = mul i64 v347 v8
+	store p13 v362 v361
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v363 = add i64 v347 v1
+	v364 = lt bool v363 v10
+	branch b106 b107 v364
+b106:
+	line "eachOwn" 101
+	jump b100 v363
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v365 = phi i64
+	line "storeKeys" 40
+	v366 = convert u32 v365
+	v367 = const u32 256
+	v368 = mul u32 v366 v367
+	v369 = add u32 v368 v21
+	v370 = const i64 10272
+	line "get" 51
+	v371 = convert i64 v369
+	line "get" 52
+	checkindex v371 v48
+	v372 = mul i64 v371 v6
+	v373 = add i64 v372 v370
+	v374 = load u32 p7 v373
+	v375 = convert u8 v374
+	line "order.rank" 21
+	v376 = not u8 v2
+	v377 = and u8 v375 v376
+	line "order.rank" 30
+	v378 = and u8 v375 v2
+	v379 = ne bool v378 v64
+	branch b110 b111 v379
+b110:
+	line "order.rank" 39
+	v380 = neg u8 v377
+	jump b112 v380
+b111:
+	jump b112 v377
+b112:
+	v381 = phi u8
+	line "order.rank" 43
+	v382 = lt bool v3 v377
+	branch b113 b114 v382
+b113:
+	jump b115 v2
+b114:
+	jump b115 v381
+b115:
+	v383 = phi u8
+	line "order.rank" 55
+	v384 = xor u8 v383 v5
+	v385 = const u32 63
+	line "radixPass.digit" 34
+	v386 = and u32 v7 v385
+	v387 = convert u64 v386
+	v388 = shr u8 v384 v387
+	v389 = convert u32 v388
+	line "packedDigits.add" 21
+	v390 = div i64 v365 v6
+	v391 = rem i64 v365 v6
+	v392 = mul i64 v391 v8
+	line "packedDigits.add" 24
+	checkshift v392
+	v393 = convert u64 v392
+	v394 = shl u32 v389 v393
+	line "packedDigits.add" 19
+	checkindex v390 v6
+	v395 = mul i64 v390 v6
+	v396 = load u32 p16 v395
+	v397 = or u32 v396 v394
+	store p16 v395 v397
+	line "order.rank" 34
+	branch b116 b117 v379
+b116:
+	line "order.rank" 39
+	v398 = neg u8 v377
+	jump b118 v398
+b117:
+	jump b118 v377
+b118:
+	v399 = phi u8
+	line "order.rank" 43
+	branch b119 b120 v382
+b119:
+	jump b121 v2
+b120:
+	jump b121 v399
+b121:
+	v400 = phi u8
+	line "order.rank" 55
+	v401 = xor u8 v400 v5
+	line "radixPass.digit" 30
+	v402 = shr u8 v401 v387
+	v403 = convert u32 v402
+	line "store" 33
+	v404 = convert i64 v403
+	checkindex v404 v25
+	v405 = mul i64 v404 v8
+	v406 = add i64 v405 v243
+	v407 = load i64 p7 v406
+	v408 = add i64 v407 v371
+	line "store" 41
+	v409 = lt bool v369 v63
+	branch b122 b125 v409
+b122:
+	v410 = convert u64 v408
+	v411 = convert u64 v15
+	v412 = lt bool v410 v411
+	branch b123 b124 v412
+b123:
+	line "store" 58
+	checkindex v408 v15
+	store p2 v408 v375
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v413 = add i64 v365 v1
+	v414 = lt bool v413 v10
+	branch b127 b128 v414
+b127:
+	line "storeKeys" 33
+	jump b109 v413
+b128:
+	line "storeKeys" 79
+	v415 = load u32 p16 v0
+	v416 = load u32 p16 v6
+	v417 = load u32 p16 v8
+	v418 = load u32 p16 v22
+	store p16 v0 v415
+	store p16 v6 v416
+	store p16 v8 v417
+	store p16 v22 v418
+	v419 = load u32 p16 v0
+	v420 = load u32 p16 v6
+	v421 = load u32 p16 v8
+	v422 = load u32 p16 v22
+	line "movePairs" 139
+	store p15 v0 v419
+	store p15 v6 v420
+	store p15 v8 v421
+	store p15 v22 v422
+	line "movePairs" 151
+	barrier
+	jump b129 v80
+b129:
+	v423 = phi i64
+	v424 = add i64 v423 v1
+	v425 = lt bool v424 v10
+	branch b130 b131 v425
+b130:
+	line "movePairs" 100
+	checkindex v424 v10
+	v426 = mul i64 v424 v6
+	v427 = load u32 p12 v426
+	line "movePairs" 164
+	v428 = mul i64 v424 v8
+	v429 = load u64 p13 v428
+	line "put" 26
+	v430 = rem u32 v427 v86
+	v431 = convert u32 v429
+	v432 = convert i64 v430
+	line "put" 24
+	checkindex v432 v48
+	v433 = mul i64 v432 v6
+	v434 = add i64 v433 v370
+	store p7 v434 v431
+	v435 = const u64 32
+	v436 = const i64 26656
+	line "put" 40
+	v437 = shr u64 v429 v435
+	v438 = convert u32 v437
+	v439 = add i64 v433 v436
+	store p7 v439 v438
+	line "movePairs" 85
+	jump b129 v424
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v440 = phi i64
+	line "movePairs" 178
+	v441 = convert u32 v440
+	v442 = mul u32 v441 v367
+	v443 = add u32 v442 v21
+	line "packedDigits.at" 21
+	v444 = div i64 v440 v6
+	line "packedDigits.at" 19
+	checkindex v444 v6
+	v445 = mul i64 v444 v6
+	v446 = load u32 p15 v445
+	v447 = rem i64 v440 v6
+	v448 = mul i64 v447 v8
+	line "packedDigits.at" 23
+	checkshift v448
+	v449 = convert u64 v448
+	v450 = shr u32 v446 v449
+	v451 = rem u32 v450 v367
+	v452 = const u64 32
+	v453 = const i64 26656
+	line "get" 33
+	v454 = convert i64 v443
+	line "get" 34
+	checkindex v454 v48
+	v455 = mul i64 v454 v6
+	v456 = add i64 v455 v453
+	v457 = load u32 p7 v456
+	v458 = convert u64 v457
+	v459 = shl u64 v458 v452
+	v460 = add i64 v455 v370
+	v461 = load u32 p7 v460
+	v462 = convert u64 v461
+	v463 = or u64 v459 v462
+	line "store" 33
+	v464 = convert i64 v451
+	checkindex v464 v25
+	v465 = mul i64 v464 v8
+	v466 = add i64 v465 v243
+	v467 = load i64 p7 v466
+	v468 = add i64 v467 v454
+	line "store" 41
+	v469 = lt bool v443 v63
+	branch b133 b136 v469
+b133:
+	v470 = convert u64 v468
+	v471 = convert u64 v17
+	v472 = lt bool v470 v471
+	branch b134 b135 v472
+b134:
+	line "store" 58
+	checkindex v468 v17
+	store p4 v468 v463
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v473 = add i64 v440 v1
+	v474 = lt bool v473 v10
+	branch b138 b139 v474
+b138:
+	line "movePairs" 171
+	jump b132 v473
+b139:
+	v475 = const i32 1
+	line "movePairs" 186
+	v476 = add i32 v55 v475
+	v477 = lt bool v476 v52
+	branch b140 b141 v477
+b140:
+	jump b8 v476 v249
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -14085,14 +15428,14 @@ array "srcPayloads" u64 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 32
 local "keys" 32
+local "own" 32
 local "counts" 32
 local "places" 64
-local "own" 128
 local "payloads" 128
-local "moved" 16
+local "own" 128
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -14111,938 +15454,1067 @@ b0:
 	v13 = const i64 32
 	v14 = load i64 p0 v13
 	v15 = extent i64 p1 0
-	v16 = const i64 3
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	v19 = const i64 5
-	v20 = extent i64 p4 0
-	v21 = const i64 6
-	v22 = extent i64 p5 0
-	v23 = const i64 7
-	v24 = extent i64 p6 0
-	v25 = const i64 9
-	v26 = place i64 0
-	v27 = const i64 10
-	v28 = const i64 11
-	v29 = place i64 3
-	v30 = const i64 12
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = extent i64 p5 0
+	v20 = extent i64 p6 0
+	v21 = place i64 0
+	line "movePairs" 62
+	v22 = convert u32 v21
+	v23 = const i64 12
+	v24 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v31 = div i64 v29 v14
-	v32 = const i64 256
-	v33 = mul i64 v31 v32
-	v34 = add i64 v33 v26
-	v35 = mul i64 v34 v14
-	v36 = rem i64 v29 v14
-	v37 = add i64 v35 v36
-	line "movePairs" 65
-	checkindex v37 v15
-	v38 = load i64 p1 v37
-	v39 = const i64 13
-	line "radixPass.keysOf" 37
-	v40 = mul i64 v36 v12
-	v41 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v42 = eq bool v24 v0
-	branch b1 b2 v42
+	v25 = div i64 v24 v14
+	v26 = const i64 256
+	v27 = mul i64 v25 v26
+	v28 = add i64 v27 v21
+	v29 = mul i64 v28 v14
+	v30 = rem i64 v24 v14
+	v31 = add i64 v29 v30
+	line "startOf" 47
+	v32 = convert u64 v31
+	v33 = convert u64 v15
+	v34 = lt bool v32 v33
+	branch b1 b2 v34
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v31 v15
+	v35 = load i64 p1 v31
+	jump b3 v35
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v24
-	v43 = load i64 p6 v0
-	v44 = min i64 v43 v10
-	jump b3 v44
+	jump b3 v0
 b3:
-	v45 = phi i64
-	line "radixPass.keysOf" 53
-	v46 = mul i64 v31 v10
-	v47 = min i64 v40 v45
-	v48 = add i64 v46 v47
-	v49 = add i64 v40 v12
-	v50 = min i64 v49 v45
-	v51 = add i64 v46 v50
-	jump b4 v48 v38
+	v36 = phi i64
+	line "radixPass.keysOf" 37
+	v37 = mul i64 v30 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v38 = eq bool v20 v0
+	branch b4 b5 v38
 b4:
-	v52 = phi i64
-	v53 = phi i64
-	line "movePairs" 93
-	v54 = lt bool v52 v51
-	branch b5 b82 v54
+	jump b6 v10
 b5:
-	v55 = const i64 4096
-	line "movePairs" 104
-	v56 = add i64 v52 v55
-	v57 = min i64 v56 v51
-	line "movePairs" 110
-	checkslice v57 v18 "highcap"
-	checkslice v52 v57 "low"
-	v58 = sub i64 v57 v52
-	v59 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v60 = div i64 v26 v13
-	line "sortTile" 52
-	checkindex v60 v7
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 18
-	v64 = const i64 20
-	v65 = const i64 22
-	v66 = const i64 26
-	v67 = const i64 28
-	v68 = const i64 30
-	v69 = const i64 -1
-	jump b6 v69
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v20
+	v39 = load i64 p6 v0
+	v40 = min i64 v39 v10
+	jump b6 v40
 b6:
-	v70 = phi i64
-	line "loadOwn" 25
-	v71 = add i64 v70 v1
-	v72 = lt bool v71 v9
-	branch b7 b10 v72
+	v41 = phi i64
+	line "radixPass.keysOf" 53
+	v42 = mul i64 v25 v10
+	v43 = min i64 v37 v41
+	v44 = add i64 v42 v43
+	v45 = add i64 v37 v12
+	v46 = min i64 v45 v41
+	v47 = add i64 v42 v46
+	line "tilesIn" 17
+	v48 = sub i64 v47 v44
+	v49 = const i64 4096
+	v50 = const i64 4095
+	line "tilesIn" 21
+	v51 = add i64 v48 v50
+	v52 = div i64 v51 v49
+	v53 = convert i32 v52
+	v54 = const i32 0
+	line "movePairs" 88
+	v55 = lt bool v54 v53
+	branch b7 b142 v55
 b7:
-	line "ownPosition" 22
-	v73 = rem i64 v26 v13
-	line "ownPosition" 28
-	v74 = mul i64 v60 v9
-	v75 = add i64 v74 v71
-	v76 = mul i64 v75 v13
-	v77 = add i64 v76 v73
-	line "loadOwn" 35
-	v78 = lt bool v77 v58
-	branch b8 b9 v78
+	jump b8 v54 v36
 b8:
-	line "loadOwn" 45
-	checkindex v77 v58
-	v79 = add i64 v52 v77
-	v80 = load u16 p3 v79
-	line "loadOwn" 42
-	checkindex v71 v9
-	v81 = mul i64 v71 v3
-	store p9 v81 v80
-	line "loadOwn" 23
-	jump b6 v71
-b9:
-	jump b6 v71
-b10:
-	line "loadOwn" 48
-	v82 = load u16 p9 v0
-	v83 = load u16 p9 v3
-	v84 = load u16 p9 v5
-	v85 = load u16 p9 v21
-	v86 = load u16 p9 v7
-	v87 = load u16 p9 v27
-	v88 = load u16 p9 v30
-	v89 = load u16 p9 v41
-	v90 = load u16 p9 v9
-	v91 = load u16 p9 v63
-	v92 = load u16 p9 v64
-	v93 = load u16 p9 v65
-	v94 = load u16 p9 v11
-	v95 = load u16 p9 v66
-	v96 = load u16 p9 v67
-	v97 = load u16 p9 v68
-	store p9 v0 v82
-	store p9 v3 v83
-	store p9 v5 v84
-	store p9 v21 v85
-	store p9 v7 v86
-	store p9 v27 v87
-	store p9 v30 v88
-	store p9 v41 v89
-	store p9 v9 v90
-	store p9 v63 v91
-	store p9 v64 v92
-	store p9 v65 v93
-	store p9 v11 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	v98 = load u16 p9 v0
-	v99 = load u16 p9 v3
-	v100 = load u16 p9 v5
-	v101 = load u16 p9 v21
-	v102 = load u16 p9 v7
-	v103 = load u16 p9 v27
-	v104 = load u16 p9 v30
-	v105 = load u16 p9 v41
-	v106 = load u16 p9 v9
-	v107 = load u16 p9 v63
-	v108 = load u16 p9 v64
-	v109 = load u16 p9 v65
-	v110 = load u16 p9 v11
-	v111 = load u16 p9 v66
-	v112 = load u16 p9 v67
-	v113 = load u16 p9 v68
+	v56 = phi i32
+	v57 = phi i64
+	line "tileAt" 19
+	v58 = convert i64 v56
+	v59 = mul i64 v58 v49
+	v60 = add i64 v44 v59
+	v61 = const u32 0
+	line "tileAt" 25
+	v62 = sub i64 v47 v60
+	v63 = min i64 v62 v49
+	v64 = convert u32 v63
+	v65 = const u16 0
+	v66 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v67 = const u32 32
 	line "sortTile" 59
-	clear p10
-	store p10 v0 v98
-	store p10 v3 v99
-	store p10 v5 v100
-	store p10 v21 v101
-	store p10 v7 v102
-	store p10 v27 v103
-	store p10 v30 v104
-	store p10 v41 v105
-	store p10 v9 v106
-	store p10 v63 v107
-	store p10 v64 v108
-	store p10 v65 v109
-	store p10 v11 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	jump b11 v69
+	v68 = div u32 v22 v67
+	v69 = convert i64 v68
+	line "sortTile" 57
+	checkindex v69 v7
+	v70 = const i64 1024
+	v71 = mul i64 v69 v70
+	line "sortTile" 66
+	clear p9
+	v72 = const i64 28
+	v73 = const i64 36
+	v74 = const i64 40
+	v75 = const i64 44
+	v76 = const i64 48
+	v77 = const i64 52
+	v78 = const i64 56
+	v79 = const i64 60
+	v80 = const i64 -1
+	jump b9 v80
+b9:
+	v81 = phi i64
+	line "sortTile" 72
+	v82 = add i64 v81 v1
+	v83 = lt bool v82 v9
+	branch b10 b11 v83
+b10:
+	line "sortTile" 76
+	checkindex v82 v9
+	v84 = mul i64 v82 v5
+	v85 = const u32 255
+	store p8 v84 v85
+	line "sortTile" 70
+	jump b9 v82
 b11:
-	v114 = phi i64
-	v115 = add i64 v114 v1
-	v116 = lt bool v115 v9
-	branch b12 b31 v116
+	v86 = const u32 4096
+	line "eachOwn" 34
+	v87 = eq bool v64 v86
+	branch b12 b29 v87
 b12:
-	checkindex v115 v9
-	v117 = mul i64 v115 v3
-	v118 = load u16 p10 v117
-	line "order.rank" 21
-	v119 = not u16 v2
-	v120 = and u16 v118 v119
-	line "order.rank" 30
-	v121 = and u16 v118 v2
-	v122 = const u16 0
-	v123 = ne bool v121 v122
-	branch b13 b14 v123
+	v88 = le bool v0 v60
+	branch b13 b28 v88
 b13:
-	line "order.rank" 39
-	v124 = neg u16 v120
-	jump b15 v124
+	v89 = const i64 -4096
+	line "eachOwn" 50
+	v90 = add i64 v17 v89
+	v91 = le bool v60 v90
+	branch b14 b27 v91
 b14:
-	jump b15 v120
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v92 = rem u32 v22 v67
+	v93 = const u32 16
+	line "ownPosition" 30
+	v94 = mul u32 v68 v93
+	v95 = mul u32 v94 v67
+	v96 = add u32 v95 v92
+	line "eachOwn" 67
+	v97 = convert i64 v96
+	v98 = add i64 v60 v97
+	jump b15 v80
 b15:
-	v125 = phi u16
-	line "order.rank" 43
-	v126 = lt bool v4 v120
-	branch b16 b17 v126
+	v99 = phi i64
+	line "eachOwn" 74
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v9
+	branch b16 b17 v101
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v102 = mul i64 v100 v13
+	v103 = add i64 v98 v102
+	line "eachOwn" 81
+	checkindex v103 v17
+	v104 = load u16 p3 v103
+	line "eachOwn" 78
+	checkindex v100 v9
+	v105 = mul i64 v100 v3
+	store p10 v105 v104
+	line "eachOwn" 72
+	jump b15 v100
 b17:
-	jump b18 v125
+	jump b18 v80
 b18:
-	v127 = phi u16
-	line "order.rank" 55
-	v128 = xor u16 v127 v6
-	v129 = const u32 63
-	line "radixPass.digit" 34
-	v130 = and u32 v8 v129
-	v131 = convert u64 v130
-	v132 = shr u16 v128 v131
-	v133 = convert u8 v132
-	v134 = convert u32 v133
-	line "ownPosition" 22
-	v135 = rem i64 v26 v13
-	line "ownPosition" 28
-	v136 = mul i64 v60 v9
-	v137 = add i64 v136 v115
-	v138 = mul i64 v137 v13
-	v139 = add i64 v138 v135
-	line "sortTile" 82
-	v140 = le bool v58 v139
-	branch b19 b20 v140
+	v106 = phi i64
+	line "eachOwn" 78
+	v107 = add i64 v106 v1
+	v108 = lt bool v107 v9
+	branch b19 b26 v108
 b19:
-	v141 = const u32 255
-	jump b21 v141
+	line "eachOwn" 56
+	checkindex v107 v9
+	v109 = mul i64 v107 v3
+	v110 = load u16 p10 v109
+	line "sortTile" 99
+	store p9 v109 v110
+	line "order.rank" 21
+	v111 = not u16 v2
+	v112 = and u16 v110 v111
+	line "order.rank" 30
+	v113 = and u16 v110 v2
+	v114 = ne bool v113 v65
+	branch b20 b21 v114
 b20:
-	jump b21 v134
+	line "order.rank" 39
+	v115 = neg u16 v112
+	jump b22 v115
 b21:
-	v142 = phi u32
-	v143 = const u32 4294967295
-	jump b22 v0 v143
+	jump b22 v112
 b22:
-	v144 = phi i64
-	v145 = phi u32
-	v146 = const u32 1
-	line "countInWarp" 50
-	checkshift v144
-	v147 = convert u64 v144
-	v148 = shl u32 v146 v147
-	v149 = and u32 v142 v148
-	v150 = const u32 0
-	v151 = ne bool v149 v150
-	line "countInWarp" 59
-	v152 = ballot u32 v151
-	branch b23 b24 v151
+	v116 = phi u16
+	line "order.rank" 43
+	v117 = lt bool v4 v112
+	branch b23 b24 v117
 b23:
-	jump b25 v152
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v153 = not u32 v152
-	jump b25 v153
+	jump b25 v116
 b25:
-	v154 = phi u32
-	line "countInWarp" 70
-	v155 = and u32 v145 v154
-	v156 = add i64 v144 v1
-	v157 = lt bool v156 v7
-	branch b26 b27 v157
+	v118 = phi u16
+	line "order.rank" 55
+	v119 = xor u16 v118 v6
+	v120 = const u32 63
+	line "radixPass.digit" 34
+	v121 = and u32 v8 v120
+	v122 = convert u64 v121
+	v123 = shr u16 v119 v122
+	v124 = convert u8 v123
+	v125 = convert u32 v124
+	line "sortTile" 104
+	v126 = mul i64 v107 v5
+	store p8 v126 v125
+	line "eachOwn" 97
+	jump b18 v107
 b26:
-	line "countInWarp" 41
-	jump b22 v156 v155
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v135
-	v158 = convert u64 v135
-	v159 = shl u32 v146 v158
-	v160 = add u32 v159 v143
-	v161 = and u32 v155 v160
-	v162 = onescount u32 v161
-	line "countInWarp" 92
-	v163 = call i64 0 v155 "Len32"
-	v164 = add i64 v163 v69
-	line "countInWarp" 103
-	v165 = eq bool v135 v164
-	branch b28 b29 v165
+	jump b30
 b28:
-	line "countInWarp" 114
-	v166 = convert i64 v142
-	checkindex v166 v32
-	v167 = mul i64 v166 v5
-	v168 = add i64 v62 v167
-	v169 = add u32 v162 v146
-	v170 = atomic u32 p7 v168 v169 "add"
-	jump b30 v170
+	jump b30
 b29:
-	jump b30 v150
+	jump b30
 b30:
-	v171 = phi u32
-	v172 = const i64 31
-	line "countInWarp" 127
-	v173 = and i64 v164 v172
-	v174 = shuffle u32 v171 v173
-	v175 = add u32 v174 v162
-	v176 = const u64 8
-	line "sortTile" 101
-	v177 = shl u32 v175 v176
-	v178 = or u32 v177 v142
-	v179 = mul i64 v115 v5
-	store p8 v179 v178
-	jump b11 v115
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v127 = phi i64
+	line "ownPosition" 24
+	v128 = rem u32 v22 v67
+	v129 = const u32 16
+	line "ownPosition" 30
+	v130 = mul u32 v68 v129
+	v131 = mul u32 v130 v67
+	v132 = add u32 v131 v128
+	v133 = convert u32 v127
+	v134 = mul u32 v133 v67
+	v135 = add u32 v132 v134
+	line "eachOwn" 119
+	v136 = convert i64 v135
+	v137 = add i64 v60 v136
+	line "eachOwn" 122
+	v138 = lt bool v135 v64
+	branch b32 b41 v138
+b32:
+	v139 = convert u64 v137
+	v140 = convert u64 v17
+	v141 = lt bool v139 v140
+	branch b33 b40 v141
+b33:
+	line "eachOwn" 142
+	checkindex v137 v17
+	v142 = load u16 p3 v137
+	line "sortTile" 99
+	checkindex v127 v9
+	v143 = mul i64 v127 v3
+	store p9 v143 v142
+	line "order.rank" 21
+	v144 = not u16 v2
+	v145 = and u16 v142 v144
+	line "order.rank" 30
+	v146 = and u16 v142 v2
+	v147 = ne bool v146 v65
+	branch b34 b35 v147
+b34:
+	line "order.rank" 39
+	v148 = neg u16 v145
+	jump b36 v148
+b35:
+	jump b36 v145
+b36:
+	v149 = phi u16
+	line "order.rank" 43
+	v150 = lt bool v4 v145
+	branch b37 b38 v150
+b37:
+	jump b39 v2
+b38:
+	jump b39 v149
+b39:
+	v151 = phi u16
+	line "order.rank" 55
+	v152 = xor u16 v151 v6
+	v153 = const u32 63
+	line "radixPass.digit" 34
+	v154 = and u32 v8 v153
+	v155 = convert u64 v154
+	v156 = shr u16 v152 v155
+	v157 = convert u8 v156
+	v158 = convert u32 v157
+	line "sortTile" 104
+	v159 = mul i64 v127 v5
+	store p8 v159 v158
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v160 = add i64 v127 v1
+	v161 = lt bool v160 v9
+	branch b43 b44 v161
+b43:
+	line "eachOwn" 101
+	jump b31 v160
+b44:
+	jump b45
+b45:
+	jump b46 v80
+b46:
+	v162 = phi i64
+	line "sortTile" 83
+	v163 = add i64 v162 v1
+	v164 = lt bool v163 v9
+	branch b47 b57 v164
+b47:
+	line "sortTile" 36
+	checkindex v163 v9
+	v165 = mul i64 v163 v5
+	v166 = load u32 p8 v165
+	v167 = const u32 256
+	line "sortTile" 126
+	v168 = rem u32 v166 v167
+	line "countInWarp" 33
+	v169 = rem u32 v22 v67
+	v170 = const u32 4294967295
+	jump b48 v0 v170
+b48:
+	v171 = phi i64
+	v172 = phi u32
+	v173 = const u32 1
+	line "countInWarp" 52
+	checkshift v171
+	v174 = convert u64 v171
+	v175 = shl u32 v173 v174
+	v176 = and u32 v168 v175
+	v177 = ne bool v176 v61
+	line "countInWarp" 61
+	v178 = ballot u32 v177
+	branch b49 b50 v177
+b49:
+	jump b51 v178
+b50:
+	line "countInWarp" 69
+	v179 = not u32 v178
+	jump b51 v179
+b51:
+	v180 = phi u32
+	line "countInWarp" 72
+	v181 = and u32 v172 v180
+	v182 = add i64 v171 v1
+	v183 = lt bool v182 v7
+	branch b52 b53 v183
+b52:
+	line "countInWarp" 43
+	jump b48 v182 v181
+b53:
+	line "countInWarp" 85
+	v184 = convert u64 v169
+	v185 = shl u32 v173 v184
+	v186 = add u32 v185 v170
+	v187 = and u32 v181 v186
+	v188 = onescount u32 v187
+	line "countInWarp" 96
+	v189 = call i64 0 v181 "Len32"
+	v190 = add i64 v189 v80
+	v191 = convert u32 v190
+	line "countInWarp" 107
+	v192 = eq bool v169 v191
+	branch b54 b55 v192
+b54:
+	line "countInWarp" 118
+	v193 = convert i64 v168
+	checkindex v193 v26
+	v194 = mul i64 v193 v5
+	v195 = add i64 v71 v194
+	v196 = add u32 v188 v173
+	v197 = atomic u32 p7 v195 v196 "add"
+	jump b56 v197
+b55:
+	jump b56 v61
+b56:
+	v198 = phi u32
+	line "countInWarp" 133
+	v199 = rem u32 v191 v67
+	v200 = convert i64 v199
+	v201 = shuffle u32 v198 v200
+	v202 = add u32 v201 v188
+	v203 = const u64 8
+	line "sortTile" 128
+	v204 = shl u32 v202 v203
+	v205 = add u32 v204 v166
+	store p8 v165 v205
+	jump b46 v163
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v180 = const i64 31
-	v181 = const u32 0
-	jump b32 v69 v181
-b32:
-	v182 = phi i64
-	v183 = phi u32
-	line "workspace.findStarts" 38
-	v184 = add i64 v182 v1
-	v185 = lt bool v184 v7
-	branch b33 b34 v185
-b33:
-	line "workspace.findStarts" 51
-	checkindex v184 v7
-	v186 = mul i64 v184 v61
-	line "workspace.findStarts" 53
-	checkindex v26 v32
-	v187 = mul i64 v26 v5
-	v188 = add i64 v186 v187
-	v189 = load u32 p7 v188
-	v190 = mul i64 v184 v5
-	store p11 v190 v189
-	line "workspace.findStarts" 58
-	v191 = load u32 p11 v190
-	v192 = add u32 v183 v191
-	line "workspace.findStarts" 40
-	jump b32 v184 v192
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v193 = rem i64 v26 v13
-	jump b35 v1 v183
-b35:
-	v194 = phi i64
-	v195 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v196 = lt bool v194 v13
-	branch b36 b40 v196
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v197 = sub i64 v193 v194
-	v198 = and i64 v197 v180
-	v199 = shuffle u32 v195 v198
-	line "workspace.sumOfLowerThreads" 80
-	v200 = le bool v194 v193
-	branch b37 b38 v200
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v201 = add u32 v195 v199
-	jump b39 v201
-b38:
-	jump b39 v195
-b39:
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v203 = mul i64 v194 v3
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v203 v202
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v204 = eq bool v193 v180
-	branch b41 b42 v204
-b41:
-	v205 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v206 = mul i64 v60 v5
-	v207 = add i64 v206 v205
-	store p7 v207 v195
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v208 = const i64 8192
-	jump b44 v69 v195
-b44:
-	v209 = phi i64
-	v210 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v211 = add i64 v209 v1
-	v212 = lt bool v211 v7
-	branch b45 b48 v212
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v211 v7
-	v213 = mul i64 v211 v5
-	v214 = add i64 v213 v208
-	v215 = load u32 p7 v214
-	line "workspace.sumOfLowerThreads" 122
-	v216 = lt bool v211 v60
-	branch b46 b47 v216
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v217 = add u32 v210 v215
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v211 v217
-b47:
-	jump b44 v211 v210
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v218 = sub u32 v210 v183
-	v219 = const i64 8224
-	line "workspace.findStarts" 71
-	v220 = convert i64 v218
-	v221 = sub i64 v53 v220
-	line "workspace.findStarts" 72
-	checkindex v26 v32
-	v222 = mul i64 v26 v7
-	v223 = add i64 v222 v219
-	store p7 v223 v221
-	line "workspace.findStarts" 84
-	v224 = convert i64 v183
-	v225 = add i64 v53 v224
-	jump b49 v69 v218
-b49:
-	v226 = phi i64
-	v227 = phi u32
-	line "workspace.findStarts" 61
-	v228 = add i64 v226 v1
-	v229 = lt bool v228 v7
-	branch b50 b51 v229
-b50:
-	line "workspace.findStarts" 31
-	checkindex v228 v7
-	v230 = mul i64 v228 v5
-	v231 = load u32 p11 v230
-	line "workspace.findStarts" 96
-	v232 = mul i64 v228 v61
-	v233 = mul i64 v26 v5
-	v234 = add i64 v232 v233
-	store p7 v234 v227
-	line "workspace.findStarts" 102
-	v235 = add u32 v227 v231
-	jump b49 v228 v235
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v69
-b52:
-	v236 = phi i64
-	v237 = add i64 v236 v1
-	v238 = lt bool v237 v9
-	branch b53 b54 v238
-b53:
-	line "sortTile" 59
-	checkindex v237 v9
-	v239 = mul i64 v237 v3
-	v240 = load u16 p10 v239
-	line "sortTile" 135
-	v241 = mul i64 v237 v5
-	v242 = load u32 p8 v241
-	v243 = const u32 256
-	v244 = rem u32 v242 v243
-	v245 = convert i64 v244
-	line "sortTile" 133
-	checkindex v245 v32
-	v246 = mul i64 v245 v5
-	v247 = add i64 v62 v246
-	v248 = load u32 p7 v247
-	v249 = const u64 8
-	v250 = shr u32 v242 v249
-	v251 = add u32 v248 v250
-	store p8 v241 v251
-	line "sortTile" 150
-	v252 = load u32 p8 v241
-	v253 = const i64 10272
-	v254 = const u32 4096
-	line "put" 23
-	v255 = rem u32 v252 v254
-	v256 = convert u32 v240
-	v257 = convert i64 v255
-	line "put" 24
-	checkindex v257 v55
-	v258 = mul i64 v257 v5
-	v259 = add i64 v258 v253
-	store p7 v259 v256
-	line "sortTile" 147
-	jump b52 v237
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v69
-b55:
-	v260 = phi i64
-	line "sortTile" 162
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v7
-	branch b56 b57 v262
-b56:
-	line "sortTile" 168
-	checkindex v261 v7
-	v263 = mul i64 v261 v61
-	v264 = mul i64 v26 v5
-	v265 = add i64 v263 v264
-	store p7 v265 v181
-	line "sortTile" 158
-	jump b55 v261
-b57:
-	line "sortTile" 174
-	v266 = load u32 p8 v0
-	v267 = load u32 p8 v5
-	v268 = load u32 p8 v7
-	v269 = load u32 p8 v30
-	v270 = load u32 p8 v9
-	v271 = load u32 p8 v64
-	v272 = load u32 p8 v11
-	v273 = load u32 p8 v67
-	v274 = load u32 p8 v13
-	v275 = const i64 36
-	v276 = load u32 p8 v275
-	v277 = const i64 40
-	v278 = load u32 p8 v277
-	v279 = const i64 44
-	v280 = load u32 p8 v279
-	v281 = const i64 48
-	v282 = load u32 p8 v281
-	v283 = const i64 52
-	v284 = load u32 p8 v283
-	v285 = const i64 56
-	v286 = load u32 p8 v285
-	v287 = const i64 60
-	v288 = load u32 p8 v287
-	store p8 v0 v266
-	store p8 v5 v267
-	store p8 v7 v268
-	store p8 v30 v269
-	store p8 v9 v270
-	store p8 v64 v271
-	store p8 v11 v272
-	store p8 v67 v273
-	store p8 v13 v274
-	store p8 v275 v276
-	store p8 v277 v278
-	store p8 v279 v280
-	store p8 v281 v282
-	store p8 v283 v284
-	store p8 v285 v286
-	store p8 v287 v288
-	v289 = load u32 p8 v0
-	v290 = load u32 p8 v5
-	v291 = load u32 p8 v7
-	v292 = load u32 p8 v30
-	v293 = load u32 p8 v9
-	v294 = load u32 p8 v64
-	v295 = load u32 p8 v11
-	v296 = load u32 p8 v67
-	v297 = load u32 p8 v13
-	v298 = load u32 p8 v275
-	v299 = load u32 p8 v277
-	v300 = load u32 p8 v279
-	v301 = load u32 p8 v281
-	v302 = load u32 p8 v283
-	v303 = load u32 p8 v285
-	v304 = load u32 p8 v287
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v289
-	store p12 v5 v290
-	store p12 v7 v291
-	store p12 v30 v292
-	store p12 v9 v293
-	store p12 v64 v294
-	store p12 v11 v295
-	store p12 v67 v296
-	store p12 v13 v297
-	store p12 v275 v298
-	store p12 v277 v299
-	store p12 v279 v300
-	store p12 v281 v301
-	store p12 v283 v302
-	store p12 v285 v303
-	store p12 v287 v304
-	line "movePairs" 129
-	checkslice v57 v22 "highcap"
-	line "loadOwn" 18
-	clear p13
-	v305 = const i64 64
-	v306 = const i64 72
-	v307 = const i64 80
-	v308 = const i64 88
-	v309 = const i64 96
-	v310 = const i64 104
-	v311 = const i64 112
-	v312 = const i64 120
-	jump b58 v69
+	jump b58 v80 v61
 b58:
-	v313 = phi i64
-	line "loadOwn" 25
-	v314 = add i64 v313 v1
-	v315 = lt bool v314 v9
-	branch b59 b62 v315
+	v206 = phi i64
+	v207 = phi u32
+	line "workspace.findStarts" 38
+	v208 = add i64 v206 v1
+	v209 = lt bool v208 v7
+	branch b59 b60 v209
 b59:
-	line "ownPosition" 28
-	v316 = mul i64 v60 v9
-	v317 = add i64 v316 v314
-	v318 = mul i64 v317 v13
-	v319 = add i64 v318 v193
-	line "loadOwn" 35
-	v320 = lt bool v319 v58
-	branch b60 b61 v320
+	line "workspace.findStarts" 51
+	checkindex v208 v7
+	v210 = mul i64 v208 v70
+	line "workspace.findStarts" 53
+	checkindex v21 v26
+	v211 = mul i64 v21 v5
+	v212 = add i64 v210 v211
+	v213 = load u32 p7 v212
+	v214 = mul i64 v208 v5
+	store p11 v214 v213
+	line "workspace.findStarts" 58
+	v215 = load u32 p11 v214
+	v216 = add u32 v207 v215
+	line "workspace.findStarts" 40
+	jump b58 v208 v216
 b60:
-	line "loadOwn" 45
-	checkindex v319 v58
-	v321 = add i64 v52 v319
-	v322 = load u64 p5 v321
-	line "loadOwn" 42
-	checkindex v314 v9
-	v323 = mul i64 v314 v7
-	store p13 v323 v322
-	line "loadOwn" 23
-	jump b58 v314
+	line "workspace.sumOfLowerThreads" 41
+	v217 = rem u32 v22 v67
+	v218 = const u32 1
+	jump b61 v218 v207
 b61:
-	jump b58 v314
+	v219 = phi u32
+	v220 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v221 = lt bool v219 v67
+	branch b62 b66 v221
 b62:
-	line "loadOwn" 48
-	v324 = load u64 p13 v0
-	v325 = load u64 p13 v7
-	v326 = load u64 p13 v9
-	v327 = load u64 p13 v11
-	v328 = load u64 p13 v13
-	v329 = load u64 p13 v277
-	v330 = load u64 p13 v281
-	v331 = load u64 p13 v285
-	v332 = load u64 p13 v305
-	v333 = load u64 p13 v306
-	v334 = load u64 p13 v307
-	v335 = load u64 p13 v308
-	v336 = load u64 p13 v309
-	v337 = load u64 p13 v310
-	v338 = load u64 p13 v311
-	v339 = load u64 p13 v312
-	store p13 v0 v324
-	store p13 v7 v325
-	store p13 v9 v326
-	store p13 v11 v327
-	store p13 v13 v328
-	store p13 v277 v329
-	store p13 v281 v330
-	store p13 v285 v331
-	store p13 v305 v332
-	store p13 v306 v333
-	store p13 v307 v334
-	store p13 v308 v335
-	store p13 v309 v336
-	store p13 v310 v337
-	store p13 v311 v338
-	store p13 v312 v339
-	v340 = load u64 p13 v0
-	v341 = load u64 p13 v7
-	v342 = load u64 p13 v9
-	v343 = load u64 p13 v11
-	v344 = load u64 p13 v13
-	v345 = load u64 p13 v277
-	v346 = load u64 p13 v281
-	v347 = load u64 p13 v285
-	v348 = load u64 p13 v305
-	v349 = load u64 p13 v306
-	v350 = load u64 p13 v307
-	v351 = load u64 p13 v308
-	v352 = load u64 p13 v309
-	v353 = load u64 p13 v310
-	v354 = load u64 p13 v311
-	v355 = load u64 p13 v312
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v340
-	store p14 v7 v341
-	store p14 v9 v342
-	store p14 v11 v343
-	store p14 v13 v344
-	store p14 v277 v345
-	store p14 v281 v346
-	store p14 v285 v347
-	store p14 v305 v348
-	store p14 v306 v349
-	store p14 v307 v350
-	store p14 v308 v351
-	store p14 v309 v352
-	store p14 v310 v353
-	store p14 v311 v354
-	store p14 v312 v355
-	line "storeKeys" 30
-	clear p15
-	jump b63 v69
+	line "workspace.sumOfLowerThreads" 74
+	v222 = sub u32 v217 v219
+	v223 = rem u32 v222 v67
+	v224 = convert i64 v223
+	v225 = shuffle u32 v220 v224
+	line "workspace.sumOfLowerThreads" 82
+	v226 = le bool v219 v217
+	branch b63 b64 v226
 b63:
-	v356 = phi i64
-	line "storeKeys" 37
-	v357 = add i64 v356 v1
-	v358 = lt bool v357 v9
-	branch b64 b73 v358
+	line "workspace.sumOfLowerThreads" 86
+	v227 = add u32 v220 v225
+	jump b65 v227
 b64:
-	line "storeKeys" 42
-	v359 = mul i64 v357 v32
-	v360 = add i64 v359 v26
-	v361 = const u16 0
-	v362 = const i64 10272
-	line "get" 52
-	checkindex v360 v55
-	v363 = mul i64 v360 v5
-	v364 = add i64 v363 v362
-	v365 = load u32 p7 v364
-	v366 = convert u16 v365
-	line "order.rank" 21
-	v367 = not u16 v2
-	v368 = and u16 v366 v367
-	line "order.rank" 30
-	v369 = and u16 v366 v2
-	v370 = ne bool v369 v361
-	branch b65 b66 v370
+	jump b65 v220
 b65:
-	line "order.rank" 39
-	v371 = neg u16 v368
-	jump b67 v371
+	v228 = phi u32
+	v229 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v230 = mul u32 v219 v229
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v230 v228
 b66:
-	jump b67 v368
+	v231 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v232 = eq bool v217 v231
+	branch b67 b68 v232
 b67:
-	v372 = phi u16
-	line "order.rank" 43
-	v373 = lt bool v4 v368
-	branch b68 b69 v373
+	v233 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v234 = mul i64 v69 v5
+	v235 = add i64 v234 v233
+	store p7 v235 v220
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v372
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v236 = const i64 8192
+	jump b70 v80 v220
 b70:
-	v374 = phi u16
-	line "order.rank" 55
-	v375 = xor u16 v374 v6
-	v376 = const u32 63
-	line "radixPass.digit" 34
-	v377 = and u32 v8 v376
-	v378 = convert u64 v377
-	v379 = shr u16 v375 v378
-	v380 = convert u8 v379
-	v381 = convert u32 v380
-	line "storeKeys" 63
-	checkindex v357 v9
-	store p15 v357 v380
-	line "storeKeys" 74
-	v382 = convert i64 v381
-	checkindex v382 v32
-	v383 = mul i64 v382 v7
-	v384 = add i64 v383 v219
-	v385 = load i64 p7 v384
-	v386 = add i64 v385 v360
-	line "storeKeys" 79
-	v387 = lt bool v360 v58
-	branch b71 b72 v387
+	v237 = phi i64
+	v238 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v239 = add i64 v237 v1
+	v240 = lt bool v239 v7
+	branch b71 b74 v240
 b71:
-	line "storeKeys" 84
-	checkindex v386 v17
-	store p2 v386 v366
-	line "storeKeys" 35
-	jump b63 v357
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v239 v7
+	v241 = mul i64 v239 v5
+	v242 = add i64 v241 v236
+	v243 = load u32 p7 v242
+	line "workspace.sumOfLowerThreads" 124
+	v244 = convert u32 v239
+	v245 = lt bool v244 v68
+	branch b72 b73 v245
 b72:
-	jump b63 v357
+	line "workspace.sumOfLowerThreads" 130
+	v246 = add u32 v238 v243
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v239 v246
 b73:
-	line "storeKeys" 88
-	v388 = load u8 p15 v0
-	v389 = load u8 p15 v1
-	v390 = load u8 p15 v3
-	v391 = load u8 p15 v16
-	v392 = load u8 p15 v5
-	v393 = load u8 p15 v19
-	v394 = load u8 p15 v21
-	v395 = load u8 p15 v23
-	v396 = load u8 p15 v7
-	v397 = load u8 p15 v25
-	v398 = load u8 p15 v27
-	v399 = load u8 p15 v28
-	v400 = load u8 p15 v30
-	v401 = load u8 p15 v39
-	v402 = load u8 p15 v41
-	v403 = load u8 p15 v59
-	store p15 v0 v388
-	store p15 v1 v389
-	store p15 v3 v390
-	store p15 v16 v391
-	store p15 v5 v392
-	store p15 v19 v393
-	store p15 v21 v394
-	store p15 v23 v395
-	store p15 v7 v396
-	store p15 v25 v397
-	store p15 v27 v398
-	store p15 v28 v399
-	store p15 v30 v400
-	store p15 v39 v401
-	store p15 v41 v402
-	store p15 v59 v403
-	v404 = load u8 p15 v0
-	v405 = load u8 p15 v1
-	v406 = load u8 p15 v3
-	v407 = load u8 p15 v16
-	v408 = load u8 p15 v5
-	v409 = load u8 p15 v19
-	v410 = load u8 p15 v21
-	v411 = load u8 p15 v23
-	v412 = load u8 p15 v7
-	v413 = load u8 p15 v25
-	v414 = load u8 p15 v27
-	v415 = load u8 p15 v28
-	v416 = load u8 p15 v30
-	v417 = load u8 p15 v39
-	v418 = load u8 p15 v41
-	v419 = load u8 p15 v59
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v404
-	store p16 v1 v405
-	store p16 v3 v406
-	store p16 v16 v407
-	store p16 v5 v408
-	store p16 v19 v409
-	store p16 v21 v410
-	store p16 v23 v411
-	store p16 v7 v412
-	store p16 v25 v413
-	store p16 v27 v414
-	store p16 v28 v415
-	store p16 v30 v416
-	store p16 v39 v417
-	store p16 v41 v418
-	store p16 v59 v419
-	line "movePairs" 147
-	barrier
-	jump b74 v69
+	jump b70 v239 v238
 b74:
-	v420 = phi i64
-	v421 = add i64 v420 v1
-	v422 = lt bool v421 v9
-	branch b75 b76 v422
+	line "workspace.sumOfLowerThreads" 134
+	v247 = sub u32 v238 v207
+	v248 = const i64 8224
+	line "workspace.findStarts" 71
+	v249 = convert i64 v247
+	v250 = sub i64 v57 v249
+	line "workspace.findStarts" 72
+	checkindex v21 v26
+	v251 = mul i64 v21 v7
+	v252 = add i64 v251 v248
+	store p7 v252 v250
+	line "workspace.findStarts" 84
+	v253 = convert i64 v207
+	v254 = add i64 v57 v253
+	jump b75 v80 v247
 b75:
-	line "movePairs" 114
-	checkindex v421 v9
-	v423 = mul i64 v421 v5
-	v424 = load u32 p12 v423
-	line "movePairs" 160
-	v425 = mul i64 v421 v7
-	v426 = load u64 p14 v425
-	v427 = const i64 10272
-	v428 = const u32 4096
-	line "put" 23
-	v429 = rem u32 v424 v428
-	v430 = convert u32 v426
-	v431 = convert i64 v429
-	line "put" 24
-	checkindex v431 v55
-	v432 = mul i64 v431 v5
-	v433 = add i64 v432 v427
-	store p7 v433 v430
-	v434 = const u64 32
-	v435 = const i64 26656
-	line "put" 40
-	v436 = shr u64 v426 v434
-	v437 = convert u32 v436
-	v438 = add i64 v432 v435
-	store p7 v438 v437
-	line "movePairs" 91
-	jump b74 v421
+	v255 = phi i64
+	v256 = phi u32
+	line "workspace.findStarts" 61
+	v257 = add i64 v255 v1
+	v258 = lt bool v257 v7
+	branch b76 b77 v258
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v69
+	line "workspace.findStarts" 31
+	checkindex v257 v7
+	v259 = mul i64 v257 v5
+	v260 = load u32 p11 v259
+	line "workspace.findStarts" 96
+	v261 = mul i64 v257 v70
+	v262 = mul i64 v21 v5
+	v263 = add i64 v261 v262
+	store p7 v263 v256
+	line "workspace.findStarts" 102
+	v264 = add u32 v256 v260
+	jump b75 v257 v264
 b77:
-	v439 = phi i64
-	v440 = add i64 v439 v1
-	v441 = lt bool v440 v9
-	branch b78 b81 v441
+	line "sortTile" 148
+	barrier
+	jump b78 v80
 b78:
-	line "movePairs" 133
-	checkindex v440 v9
-	v442 = load u8 p16 v440
-	line "movePairs" 177
-	v443 = mul i64 v440 v32
-	v444 = add i64 v443 v26
-	line "movePairs" 182
-	v445 = lt bool v444 v58
-	branch b79 b80 v445
+	v265 = phi i64
+	v266 = add i64 v265 v1
+	v267 = lt bool v266 v9
+	branch b79 b80 v267
 b79:
-	line "movePairs" 193
-	v446 = convert i64 v442
-	checkindex v446 v32
-	v447 = mul i64 v446 v7
-	v448 = add i64 v447 v219
-	v449 = load i64 p7 v448
-	v450 = add i64 v449 v444
-	v451 = const u64 32
-	v452 = const i64 26656
-	line "get" 34
-	checkindex v444 v55
-	v453 = mul i64 v444 v5
-	v454 = add i64 v453 v452
-	v455 = load u32 p7 v454
-	v456 = convert u64 v455
-	v457 = shl u64 v456 v451
-	v458 = const i64 10272
-	v459 = add i64 v453 v458
-	v460 = load u32 p7 v459
-	v461 = convert u64 v460
-	v462 = or u64 v457 v461
-	line "movePairs" 189
-	checkindex v450 v20
-	store p4 v450 v462
-	line "movePairs" 91
-	jump b77 v440
+	line "sortTile" 36
+	checkindex v266 v9
+	v268 = mul i64 v266 v5
+	v269 = load u32 p8 v268
+	v270 = const u32 256
+	line "sortTile" 162
+	v271 = rem u32 v269 v270
+	v272 = convert i64 v271
+	line "sortTile" 160
+	checkindex v272 v26
+	v273 = mul i64 v272 v5
+	v274 = add i64 v71 v273
+	v275 = load u32 p7 v274
+	v276 = const u64 8
+	v277 = shr u32 v269 v276
+	v278 = add u32 v275 v277
+	store p8 v268 v278
+	jump b78 v266
 b80:
-	jump b77 v440
+	jump b81 v80
 b81:
-	line "movePairs" 96
-	jump b4 v56 v225
+	v279 = phi i64
+	line "sortTile" 157
+	v280 = add i64 v279 v1
+	v281 = lt bool v280 v9
+	branch b82 b83 v281
 b82:
+	line "sortTile" 66
+	checkindex v280 v9
+	v282 = mul i64 v280 v3
+	v283 = load u16 p9 v282
+	line "sortTile" 179
+	v284 = mul i64 v280 v5
+	v285 = load u32 p8 v284
+	v286 = const i64 10272
+	line "put" 23
+	v287 = rem u32 v285 v86
+	v288 = convert u32 v283
+	v289 = convert i64 v287
+	line "put" 24
+	checkindex v289 v49
+	v290 = mul i64 v289 v5
+	v291 = add i64 v290 v286
+	store p7 v291 v288
+	line "sortTile" 176
+	jump b81 v280
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v80
+b84:
+	v292 = phi i64
+	line "sortTile" 191
+	v293 = add i64 v292 v1
+	v294 = lt bool v293 v7
+	branch b85 b86 v294
+b85:
+	line "sortTile" 197
+	checkindex v293 v7
+	v295 = mul i64 v293 v70
+	v296 = convert i64 v22
+	line "sortTile" 199
+	checkindex v296 v26
+	v297 = mul i64 v296 v5
+	v298 = add i64 v295 v297
+	store p7 v298 v61
+	line "sortTile" 187
+	jump b84 v293
+b86:
+	line "sortTile" 203
+	v299 = load u32 p8 v0
+	v300 = load u32 p8 v5
+	v301 = load u32 p8 v7
+	v302 = load u32 p8 v23
+	v303 = load u32 p8 v9
+	v304 = load u32 p8 v66
+	v305 = load u32 p8 v11
+	v306 = load u32 p8 v72
+	v307 = load u32 p8 v13
+	v308 = load u32 p8 v73
+	v309 = load u32 p8 v74
+	v310 = load u32 p8 v75
+	v311 = load u32 p8 v76
+	v312 = load u32 p8 v77
+	v313 = load u32 p8 v78
+	v314 = load u32 p8 v79
+	store p8 v0 v299
+	store p8 v5 v300
+	store p8 v7 v301
+	store p8 v23 v302
+	store p8 v9 v303
+	store p8 v66 v304
+	store p8 v11 v305
+	store p8 v72 v306
+	store p8 v13 v307
+	store p8 v73 v308
+	store p8 v74 v309
+	store p8 v75 v310
+	store p8 v76 v311
+	store p8 v77 v312
+	store p8 v78 v313
+	store p8 v79 v314
+	v315 = load u32 p8 v0
+	v316 = load u32 p8 v5
+	v317 = load u32 p8 v7
+	v318 = load u32 p8 v23
+	v319 = load u32 p8 v9
+	v320 = load u32 p8 v66
+	v321 = load u32 p8 v11
+	v322 = load u32 p8 v72
+	v323 = load u32 p8 v13
+	v324 = load u32 p8 v73
+	v325 = load u32 p8 v74
+	v326 = load u32 p8 v75
+	v327 = load u32 p8 v76
+	v328 = load u32 p8 v77
+	v329 = load u32 p8 v78
+	v330 = load u32 p8 v79
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v315
+	store p12 v5 v316
+	store p12 v7 v317
+	store p12 v23 v318
+	store p12 v9 v319
+	store p12 v66 v320
+	store p12 v11 v321
+	store p12 v72 v322
+	store p12 v13 v323
+	store p12 v73 v324
+	store p12 v74 v325
+	store p12 v75 v326
+	store p12 v76 v327
+	store p12 v77 v328
+	store p12 v78 v329
+	store p12 v79 v330
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v87
+b87:
+	v331 = le bool v0 v60
+	branch b88 b97 v331
+b88:
+	v332 = const i64 -4096
+	line "eachOwn" 50
+	v333 = add i64 v19 v332
+	v334 = le bool v60 v333
+	branch b89 b96 v334
+b89:
+	line "eachOwn" 56
+	clear p14
+	v335 = const u32 16
+	line "ownPosition" 30
+	v336 = mul u32 v68 v335
+	v337 = mul u32 v336 v67
+	v338 = add u32 v337 v217
+	line "eachOwn" 67
+	v339 = convert i64 v338
+	v340 = add i64 v60 v339
+	jump b90 v80
+b90:
+	v341 = phi i64
+	line "eachOwn" 74
+	v342 = add i64 v341 v1
+	v343 = lt bool v342 v9
+	branch b91 b92 v343
+b91:
+	line "eachOwn" 85
+	v344 = mul i64 v342 v13
+	v345 = add i64 v340 v344
+	line "eachOwn" 81
+	checkindex v345 v19
+	v346 = load u64 p5 v345
+	line "eachOwn" 78
+	checkindex v342 v9
+	v347 = mul i64 v342 v7
+	store p14 v347 v346
+	line "eachOwn" 72
+	jump b90 v342
+b92:
+	jump b93 v80
+b93:
+	v348 = phi i64
+	line "eachOwn" 78
+	v349 = add i64 v348 v1
+	v350 = lt bool v349 v9
+	branch b94 b95 v350
+b94:
+	line "eachOwn" 56
+	checkindex v349 v9
+	v351 = mul i64 v349 v7
+	v352 = load u64 p14 v351
+	line "movePairs" 135
+	store p13 v351 v352
+	line "eachOwn" 97
+	jump b93 v349
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v353 = phi i64
+	v354 = const u32 16
+	line "ownPosition" 30
+	v355 = mul u32 v68 v354
+	v356 = mul u32 v355 v67
+	v357 = add u32 v356 v217
+	v358 = convert u32 v353
+	v359 = mul u32 v358 v67
+	v360 = add u32 v357 v359
+	line "eachOwn" 119
+	v361 = convert i64 v360
+	v362 = add i64 v60 v361
+	line "eachOwn" 122
+	v363 = lt bool v360 v64
+	branch b101 b104 v363
+b101:
+	v364 = convert u64 v362
+	v365 = convert u64 v19
+	v366 = lt bool v364 v365
+	branch b102 b103 v366
+b102:
+	line "eachOwn" 142
+	checkindex v362 v19
+	v367 = load u64 p5 v362
+	line "movePairs" 135
+	checkindex v353 v9
+	v368 = mul i64 v353 v7
+	store p13 v368 v367
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v369 = add i64 v353 v1
+	v370 = lt bool v369 v9
+	branch b106 b107 v370
+b106:
+	line "eachOwn" 101
+	jump b100 v369
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v371 = phi i64
+	line "storeKeys" 40
+	v372 = convert u32 v371
+	v373 = const u32 256
+	v374 = mul u32 v372 v373
+	v375 = add u32 v374 v22
+	v376 = const i64 10272
+	line "get" 51
+	v377 = convert i64 v375
+	line "get" 52
+	checkindex v377 v49
+	v378 = mul i64 v377 v5
+	v379 = add i64 v378 v376
+	v380 = load u32 p7 v379
+	v381 = convert u16 v380
+	line "order.rank" 21
+	v382 = not u16 v2
+	v383 = and u16 v381 v382
+	line "order.rank" 30
+	v384 = and u16 v381 v2
+	v385 = ne bool v384 v65
+	branch b110 b111 v385
+b110:
+	line "order.rank" 39
+	v386 = neg u16 v383
+	jump b112 v386
+b111:
+	jump b112 v383
+b112:
+	v387 = phi u16
+	line "order.rank" 43
+	v388 = lt bool v4 v383
+	branch b113 b114 v388
+b113:
+	jump b115 v2
+b114:
+	jump b115 v387
+b115:
+	v389 = phi u16
+	line "order.rank" 55
+	v390 = xor u16 v389 v6
+	v391 = const u32 63
+	line "radixPass.digit" 34
+	v392 = and u32 v8 v391
+	v393 = convert u64 v392
+	v394 = shr u16 v390 v393
+	v395 = convert u8 v394
+	v396 = convert u32 v395
+	line "packedDigits.add" 21
+	v397 = div i64 v371 v5
+	v398 = rem i64 v371 v5
+	v399 = mul i64 v398 v7
+	line "packedDigits.add" 24
+	checkshift v399
+	v400 = convert u64 v399
+	v401 = shl u32 v396 v400
+	line "packedDigits.add" 19
+	checkindex v397 v5
+	v402 = mul i64 v397 v5
+	v403 = load u32 p16 v402
+	v404 = or u32 v403 v401
+	store p16 v402 v404
+	line "order.rank" 34
+	branch b116 b117 v385
+b116:
+	line "order.rank" 39
+	v405 = neg u16 v383
+	jump b118 v405
+b117:
+	jump b118 v383
+b118:
+	v406 = phi u16
+	line "order.rank" 43
+	branch b119 b120 v388
+b119:
+	jump b121 v2
+b120:
+	jump b121 v406
+b121:
+	v407 = phi u16
+	line "order.rank" 55
+	v408 = xor u16 v407 v6
+	line "radixPass.digit" 30
+	v409 = shr u16 v408 v393
+	v410 = convert u8 v409
+	v411 = convert u32 v410
+	line "store" 33
+	v412 = convert i64 v411
+	checkindex v412 v26
+	v413 = mul i64 v412 v7
+	v414 = add i64 v413 v248
+	v415 = load i64 p7 v414
+	v416 = add i64 v415 v377
+	line "store" 41
+	v417 = lt bool v375 v64
+	branch b122 b125 v417
+b122:
+	v418 = convert u64 v416
+	v419 = convert u64 v16
+	v420 = lt bool v418 v419
+	branch b123 b124 v420
+b123:
+	line "store" 58
+	checkindex v416 v16
+	store p2 v416 v381
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v421 = add i64 v371 v1
+	v422 = lt bool v421 v9
+	branch b127 b128 v422
+b127:
+	line "storeKeys" 33
+	jump b109 v421
+b128:
+	line "storeKeys" 79
+	v423 = load u32 p16 v0
+	v424 = load u32 p16 v5
+	v425 = load u32 p16 v7
+	v426 = load u32 p16 v23
+	store p16 v0 v423
+	store p16 v5 v424
+	store p16 v7 v425
+	store p16 v23 v426
+	v427 = load u32 p16 v0
+	v428 = load u32 p16 v5
+	v429 = load u32 p16 v7
+	v430 = load u32 p16 v23
+	line "movePairs" 139
+	store p15 v0 v427
+	store p15 v5 v428
+	store p15 v7 v429
+	store p15 v23 v430
+	line "movePairs" 151
+	barrier
+	jump b129 v80
+b129:
+	v431 = phi i64
+	v432 = add i64 v431 v1
+	v433 = lt bool v432 v9
+	branch b130 b131 v433
+b130:
+	line "movePairs" 100
+	checkindex v432 v9
+	v434 = mul i64 v432 v5
+	v435 = load u32 p12 v434
+	line "movePairs" 164
+	v436 = mul i64 v432 v7
+	v437 = load u64 p13 v436
+	line "put" 26
+	v438 = rem u32 v435 v86
+	v439 = convert u32 v437
+	v440 = convert i64 v438
+	line "put" 24
+	checkindex v440 v49
+	v441 = mul i64 v440 v5
+	v442 = add i64 v441 v376
+	store p7 v442 v439
+	v443 = const u64 32
+	v444 = const i64 26656
+	line "put" 40
+	v445 = shr u64 v437 v443
+	v446 = convert u32 v445
+	v447 = add i64 v441 v444
+	store p7 v447 v446
+	line "movePairs" 85
+	jump b129 v432
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v448 = phi i64
+	line "movePairs" 178
+	v449 = convert u32 v448
+	v450 = mul u32 v449 v373
+	v451 = add u32 v450 v22
+	line "packedDigits.at" 21
+	v452 = div i64 v448 v5
+	line "packedDigits.at" 19
+	checkindex v452 v5
+	v453 = mul i64 v452 v5
+	v454 = load u32 p15 v453
+	v455 = rem i64 v448 v5
+	v456 = mul i64 v455 v7
+	line "packedDigits.at" 23
+	checkshift v456
+	v457 = convert u64 v456
+	v458 = shr u32 v454 v457
+	v459 = rem u32 v458 v373
+	v460 = const u64 32
+	v461 = const i64 26656
+	line "get" 33
+	v462 = convert i64 v451
+	line "get" 34
+	checkindex v462 v49
+	v463 = mul i64 v462 v5
+	v464 = add i64 v463 v461
+	v465 = load u32 p7 v464
+	v466 = convert u64 v465
+	v467 = shl u64 v466 v460
+	v468 = add i64 v463 v376
+	v469 = load u32 p7 v468
+	v470 = convert u64 v469
+	v471 = or u64 v467 v470
+	line "store" 33
+	v472 = convert i64 v459
+	checkindex v472 v26
+	v473 = mul i64 v472 v7
+	v474 = add i64 v473 v248
+	v475 = load i64 p7 v474
+	v476 = add i64 v475 v462
+	line "store" 41
+	v477 = lt bool v451 v64
+	branch b133 b136 v477
+b133:
+	v478 = convert u64 v476
+	v479 = convert u64 v18
+	v480 = lt bool v478 v479
+	branch b134 b135 v480
+b134:
+	line "store" 58
+	checkindex v476 v18
+	store p4 v476 v471
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v481 = add i64 v448 v1
+	v482 = lt bool v481 v9
+	branch b138 b139 v482
+b138:
+	line "movePairs" 171
+	jump b132 v481
+b139:
+	v483 = const i32 1
+	line "movePairs" 186
+	v484 = add i32 v56 v483
+	v485 = lt bool v484 v53
+	branch b140 b141 v485
+b140:
+	jump b8 v484 v254
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -15071,14 +16543,14 @@ array "srcPayloads" u64 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 64
 local "keys" 64
+local "own" 64
 local "counts" 32
 local "places" 64
-local "own" 128
 local "payloads" 128
-local "moved" 16
+local "own" 128
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -15096,929 +16568,1061 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 32
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = extent i64 p3 0
-	v20 = const i64 5
-	v21 = extent i64 p4 0
-	v22 = const i64 6
-	v23 = extent i64 p5 0
-	v24 = const i64 7
-	v25 = extent i64 p6 0
-	v26 = const i64 9
-	v27 = place i64 0
-	v28 = const i64 10
-	v29 = const i64 11
-	v30 = place i64 3
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = extent i64 p3 0
+	v18 = extent i64 p4 0
+	v19 = extent i64 p5 0
+	v20 = extent i64 p6 0
+	v21 = place i64 0
+	line "movePairs" 62
+	v22 = convert u32 v21
+	v23 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v31 = div i64 v30 v14
-	v32 = const i64 256
-	v33 = mul i64 v31 v32
-	v34 = add i64 v33 v27
-	v35 = mul i64 v34 v14
-	v36 = rem i64 v30 v14
-	v37 = add i64 v35 v36
-	line "movePairs" 65
-	checkindex v37 v16
-	v38 = load i64 p1 v37
-	v39 = const i64 13
-	line "radixPass.keysOf" 37
-	v40 = mul i64 v36 v12
-	v41 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v42 = eq bool v25 v0
-	branch b1 b2 v42
+	v24 = div i64 v23 v14
+	v25 = const i64 256
+	v26 = mul i64 v24 v25
+	v27 = add i64 v26 v21
+	v28 = mul i64 v27 v14
+	v29 = rem i64 v23 v14
+	v30 = add i64 v28 v29
+	line "startOf" 47
+	v31 = convert u64 v30
+	v32 = convert u64 v15
+	v33 = lt bool v31 v32
+	branch b1 b2 v33
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v30 v15
+	v34 = load i64 p1 v30
+	jump b3 v34
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v25
-	v43 = load i64 p6 v0
-	v44 = min i64 v43 v10
-	jump b3 v44
+	jump b3 v0
 b3:
-	v45 = phi i64
-	line "radixPass.keysOf" 53
-	v46 = mul i64 v31 v10
-	v47 = min i64 v40 v45
-	v48 = add i64 v46 v47
-	v49 = add i64 v40 v12
-	v50 = min i64 v49 v45
-	v51 = add i64 v46 v50
-	jump b4 v48 v38
+	v35 = phi i64
+	line "radixPass.keysOf" 37
+	v36 = mul i64 v29 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v37 = eq bool v20 v0
+	branch b4 b5 v37
 b4:
-	v52 = phi i64
-	v53 = phi i64
-	line "movePairs" 93
-	v54 = lt bool v52 v51
-	branch b5 b82 v54
+	jump b6 v10
 b5:
-	v55 = const i64 4096
-	line "movePairs" 104
-	v56 = add i64 v52 v55
-	v57 = min i64 v56 v51
-	line "movePairs" 110
-	checkslice v57 v19 "highcap"
-	checkslice v52 v57 "low"
-	v58 = sub i64 v57 v52
-	v59 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v60 = div i64 v27 v13
-	line "sortTile" 52
-	checkindex v60 v5
-	v61 = const i64 1024
-	v62 = mul i64 v60 v61
-	line "loadOwn" 18
-	clear p9
-	v63 = const i64 20
-	v64 = const i64 28
-	v65 = const i64 36
-	v66 = const i64 40
-	v67 = const i64 44
-	v68 = const i64 48
-	v69 = const i64 52
-	v70 = const i64 56
-	v71 = const i64 60
-	v72 = const i64 -1
-	jump b6 v72
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v20
+	v38 = load i64 p6 v0
+	v39 = min i64 v38 v10
+	jump b6 v39
 b6:
-	v73 = phi i64
-	line "loadOwn" 25
-	v74 = add i64 v73 v1
-	v75 = lt bool v74 v9
-	branch b7 b10 v75
+	v40 = phi i64
+	line "radixPass.keysOf" 53
+	v41 = mul i64 v24 v10
+	v42 = min i64 v36 v40
+	v43 = add i64 v41 v42
+	v44 = add i64 v36 v12
+	v45 = min i64 v44 v40
+	v46 = add i64 v41 v45
+	line "tilesIn" 17
+	v47 = sub i64 v46 v43
+	v48 = const i64 4096
+	v49 = const i64 4095
+	line "tilesIn" 21
+	v50 = add i64 v47 v49
+	v51 = div i64 v50 v48
+	v52 = convert i32 v51
+	v53 = const i32 0
+	line "movePairs" 88
+	v54 = lt bool v53 v52
+	branch b7 b142 v54
 b7:
-	line "ownPosition" 22
-	v76 = rem i64 v27 v13
-	line "ownPosition" 28
-	v77 = mul i64 v60 v9
-	v78 = add i64 v77 v74
-	v79 = mul i64 v78 v13
-	v80 = add i64 v79 v76
-	line "loadOwn" 35
-	v81 = lt bool v80 v58
-	branch b8 b9 v81
+	jump b8 v53 v35
 b8:
-	line "loadOwn" 45
-	checkindex v80 v58
-	v82 = add i64 v52 v80
-	v83 = load u32 p3 v82
-	line "loadOwn" 42
-	checkindex v74 v9
-	v84 = mul i64 v74 v3
-	store p9 v84 v83
-	line "loadOwn" 23
-	jump b6 v74
-b9:
-	jump b6 v74
-b10:
-	line "loadOwn" 48
-	v85 = load u32 p9 v0
-	v86 = load u32 p9 v3
-	v87 = load u32 p9 v5
-	v88 = load u32 p9 v7
-	v89 = load u32 p9 v9
-	v90 = load u32 p9 v63
-	v91 = load u32 p9 v11
-	v92 = load u32 p9 v64
-	v93 = load u32 p9 v13
-	v94 = load u32 p9 v65
-	v95 = load u32 p9 v66
-	v96 = load u32 p9 v67
-	v97 = load u32 p9 v68
-	v98 = load u32 p9 v69
-	v99 = load u32 p9 v70
-	v100 = load u32 p9 v71
-	store p9 v0 v85
-	store p9 v3 v86
-	store p9 v5 v87
-	store p9 v7 v88
-	store p9 v9 v89
-	store p9 v63 v90
-	store p9 v11 v91
-	store p9 v64 v92
-	store p9 v13 v93
-	store p9 v65 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	store p9 v69 v98
-	store p9 v70 v99
-	store p9 v71 v100
-	v101 = load u32 p9 v0
-	v102 = load u32 p9 v3
-	v103 = load u32 p9 v5
-	v104 = load u32 p9 v7
-	v105 = load u32 p9 v9
-	v106 = load u32 p9 v63
-	v107 = load u32 p9 v11
-	v108 = load u32 p9 v64
-	v109 = load u32 p9 v13
-	v110 = load u32 p9 v65
-	v111 = load u32 p9 v66
-	v112 = load u32 p9 v67
-	v113 = load u32 p9 v68
-	v114 = load u32 p9 v69
-	v115 = load u32 p9 v70
-	v116 = load u32 p9 v71
+	v55 = phi i32
+	v56 = phi i64
+	line "tileAt" 19
+	v57 = convert i64 v55
+	v58 = mul i64 v57 v48
+	v59 = add i64 v43 v58
+	v60 = const u32 0
+	line "tileAt" 25
+	v61 = sub i64 v46 v59
+	v62 = min i64 v61 v48
+	v63 = convert u32 v62
+	v64 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v65 = const u32 32
 	line "sortTile" 59
-	clear p10
-	store p10 v0 v101
-	store p10 v3 v102
-	store p10 v5 v103
-	store p10 v7 v104
-	store p10 v9 v105
-	store p10 v63 v106
-	store p10 v11 v107
-	store p10 v64 v108
-	store p10 v13 v109
-	store p10 v65 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	store p10 v69 v114
-	store p10 v70 v115
-	store p10 v71 v116
-	jump b11 v72
+	v66 = div u32 v22 v65
+	v67 = convert i64 v66
+	line "sortTile" 57
+	checkindex v67 v5
+	v68 = const i64 1024
+	v69 = mul i64 v67 v68
+	line "sortTile" 66
+	clear p9
+	v70 = const i64 28
+	v71 = const i64 36
+	v72 = const i64 40
+	v73 = const i64 44
+	v74 = const i64 48
+	v75 = const i64 52
+	v76 = const i64 56
+	v77 = const i64 60
+	v78 = const i64 -1
+	jump b9 v78
+b9:
+	v79 = phi i64
+	line "sortTile" 72
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v9
+	branch b10 b11 v81
+b10:
+	line "sortTile" 76
+	checkindex v80 v9
+	v82 = mul i64 v80 v3
+	v83 = const u32 255
+	store p8 v82 v83
+	line "sortTile" 70
+	jump b9 v80
 b11:
-	v117 = phi i64
-	v118 = add i64 v117 v1
-	v119 = lt bool v118 v9
-	branch b12 b31 v119
+	v84 = const u32 4096
+	line "eachOwn" 34
+	v85 = eq bool v63 v84
+	branch b12 b29 v85
 b12:
-	checkindex v118 v9
-	v120 = mul i64 v118 v3
-	v121 = load u32 p10 v120
-	line "order.rank" 21
-	v122 = not u32 v2
-	v123 = and u32 v121 v122
-	line "order.rank" 30
-	v124 = and u32 v121 v2
-	v125 = const u32 0
-	v126 = ne bool v124 v125
-	branch b13 b14 v126
+	v86 = le bool v0 v59
+	branch b13 b28 v86
 b13:
-	line "order.rank" 39
-	v127 = neg u32 v123
-	jump b15 v127
+	v87 = const i64 -4096
+	line "eachOwn" 50
+	v88 = add i64 v17 v87
+	v89 = le bool v59 v88
+	branch b14 b27 v89
 b14:
-	jump b15 v123
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v90 = rem u32 v22 v65
+	v91 = const u32 16
+	line "ownPosition" 30
+	v92 = mul u32 v66 v91
+	v93 = mul u32 v92 v65
+	v94 = add u32 v93 v90
+	line "eachOwn" 67
+	v95 = convert i64 v94
+	v96 = add i64 v59 v95
+	jump b15 v78
 b15:
-	v128 = phi u32
-	line "order.rank" 43
-	v129 = lt bool v4 v123
-	branch b16 b17 v129
+	v97 = phi i64
+	line "eachOwn" 74
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v9
+	branch b16 b17 v99
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v100 = mul i64 v98 v13
+	v101 = add i64 v96 v100
+	line "eachOwn" 81
+	checkindex v101 v17
+	v102 = load u32 p3 v101
+	line "eachOwn" 78
+	checkindex v98 v9
+	v103 = mul i64 v98 v3
+	store p10 v103 v102
+	line "eachOwn" 72
+	jump b15 v98
 b17:
-	jump b18 v128
+	jump b18 v78
 b18:
-	v130 = phi u32
-	line "order.rank" 55
-	v131 = xor u32 v130 v6
-	v132 = const u32 63
-	line "radixPass.digit" 34
-	v133 = and u32 v8 v132
-	v134 = convert u64 v133
-	v135 = shr u32 v131 v134
-	v136 = convert u8 v135
-	v137 = convert u32 v136
-	line "ownPosition" 22
-	v138 = rem i64 v27 v13
-	line "ownPosition" 28
-	v139 = mul i64 v60 v9
-	v140 = add i64 v139 v118
-	v141 = mul i64 v140 v13
-	v142 = add i64 v141 v138
-	line "sortTile" 82
-	v143 = le bool v58 v142
-	branch b19 b20 v143
+	v104 = phi i64
+	line "eachOwn" 78
+	v105 = add i64 v104 v1
+	v106 = lt bool v105 v9
+	branch b19 b26 v106
 b19:
-	v144 = const u32 255
-	jump b21 v144
+	line "eachOwn" 56
+	checkindex v105 v9
+	v107 = mul i64 v105 v3
+	v108 = load u32 p10 v107
+	line "sortTile" 99
+	store p9 v107 v108
+	line "order.rank" 21
+	v109 = not u32 v2
+	v110 = and u32 v108 v109
+	line "order.rank" 30
+	v111 = and u32 v108 v2
+	v112 = ne bool v111 v60
+	branch b20 b21 v112
 b20:
-	jump b21 v137
+	line "order.rank" 39
+	v113 = neg u32 v110
+	jump b22 v113
 b21:
-	v145 = phi u32
-	v146 = const u32 4294967295
-	jump b22 v0 v146
+	jump b22 v110
 b22:
-	v147 = phi i64
-	v148 = phi u32
-	v149 = const u32 1
-	line "countInWarp" 50
-	checkshift v147
-	v150 = convert u64 v147
-	v151 = shl u32 v149 v150
-	v152 = and u32 v145 v151
-	v153 = ne bool v152 v125
-	line "countInWarp" 59
-	v154 = ballot u32 v153
-	branch b23 b24 v153
+	v114 = phi u32
+	line "order.rank" 43
+	v115 = lt bool v4 v110
+	branch b23 b24 v115
 b23:
-	jump b25 v154
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v155 = not u32 v154
-	jump b25 v155
+	jump b25 v114
 b25:
-	v156 = phi u32
-	line "countInWarp" 70
-	v157 = and u32 v148 v156
-	v158 = add i64 v147 v1
-	v159 = lt bool v158 v5
-	branch b26 b27 v159
+	v116 = phi u32
+	line "order.rank" 55
+	v117 = xor u32 v116 v6
+	v118 = const u32 63
+	line "radixPass.digit" 34
+	v119 = and u32 v8 v118
+	v120 = convert u64 v119
+	v121 = shr u32 v117 v120
+	v122 = convert u8 v121
+	v123 = convert u32 v122
+	line "sortTile" 104
+	store p8 v107 v123
+	line "eachOwn" 97
+	jump b18 v105
 b26:
-	line "countInWarp" 41
-	jump b22 v158 v157
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v138
-	v160 = convert u64 v138
-	v161 = shl u32 v149 v160
-	v162 = add u32 v161 v146
-	v163 = and u32 v157 v162
-	v164 = onescount u32 v163
-	line "countInWarp" 92
-	v165 = call i64 0 v157 "Len32"
-	v166 = add i64 v165 v72
-	line "countInWarp" 103
-	v167 = eq bool v138 v166
-	branch b28 b29 v167
+	jump b30
 b28:
-	line "countInWarp" 114
-	v168 = convert i64 v145
-	checkindex v168 v32
-	v169 = mul i64 v168 v3
-	v170 = add i64 v62 v169
-	v171 = add u32 v164 v149
-	v172 = atomic u32 p7 v170 v171 "add"
-	jump b30 v172
+	jump b30
 b29:
-	jump b30 v125
+	jump b30
 b30:
-	v173 = phi u32
-	v174 = const i64 31
-	line "countInWarp" 127
-	v175 = and i64 v166 v174
-	v176 = shuffle u32 v173 v175
-	v177 = add u32 v176 v164
-	v178 = const u64 8
-	line "sortTile" 101
-	v179 = shl u32 v177 v178
-	v180 = or u32 v179 v145
-	store p8 v120 v180
-	jump b11 v118
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v124 = phi i64
+	line "ownPosition" 24
+	v125 = rem u32 v22 v65
+	v126 = const u32 16
+	line "ownPosition" 30
+	v127 = mul u32 v66 v126
+	v128 = mul u32 v127 v65
+	v129 = add u32 v128 v125
+	v130 = convert u32 v124
+	v131 = mul u32 v130 v65
+	v132 = add u32 v129 v131
+	line "eachOwn" 119
+	v133 = convert i64 v132
+	v134 = add i64 v59 v133
+	line "eachOwn" 122
+	v135 = lt bool v132 v63
+	branch b32 b41 v135
+b32:
+	v136 = convert u64 v134
+	v137 = convert u64 v17
+	v138 = lt bool v136 v137
+	branch b33 b40 v138
+b33:
+	line "eachOwn" 142
+	checkindex v134 v17
+	v139 = load u32 p3 v134
+	line "sortTile" 99
+	checkindex v124 v9
+	v140 = mul i64 v124 v3
+	store p9 v140 v139
+	line "order.rank" 21
+	v141 = not u32 v2
+	v142 = and u32 v139 v141
+	line "order.rank" 30
+	v143 = and u32 v139 v2
+	v144 = ne bool v143 v60
+	branch b34 b35 v144
+b34:
+	line "order.rank" 39
+	v145 = neg u32 v142
+	jump b36 v145
+b35:
+	jump b36 v142
+b36:
+	v146 = phi u32
+	line "order.rank" 43
+	v147 = lt bool v4 v142
+	branch b37 b38 v147
+b37:
+	jump b39 v2
+b38:
+	jump b39 v146
+b39:
+	v148 = phi u32
+	line "order.rank" 55
+	v149 = xor u32 v148 v6
+	v150 = const u32 63
+	line "radixPass.digit" 34
+	v151 = and u32 v8 v150
+	v152 = convert u64 v151
+	v153 = shr u32 v149 v152
+	v154 = convert u8 v153
+	v155 = convert u32 v154
+	line "sortTile" 104
+	store p8 v140 v155
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v156 = add i64 v124 v1
+	v157 = lt bool v156 v9
+	branch b43 b44 v157
+b43:
+	line "eachOwn" 101
+	jump b31 v156
+b44:
+	jump b45
+b45:
+	jump b46 v78
+b46:
+	v158 = phi i64
+	line "sortTile" 83
+	v159 = add i64 v158 v1
+	v160 = lt bool v159 v9
+	branch b47 b57 v160
+b47:
+	line "sortTile" 36
+	checkindex v159 v9
+	v161 = mul i64 v159 v3
+	v162 = load u32 p8 v161
+	v163 = const u32 256
+	line "sortTile" 126
+	v164 = rem u32 v162 v163
+	line "countInWarp" 33
+	v165 = rem u32 v22 v65
+	v166 = const u32 4294967295
+	jump b48 v0 v166
+b48:
+	v167 = phi i64
+	v168 = phi u32
+	v169 = const u32 1
+	line "countInWarp" 52
+	checkshift v167
+	v170 = convert u64 v167
+	v171 = shl u32 v169 v170
+	v172 = and u32 v164 v171
+	v173 = ne bool v172 v60
+	line "countInWarp" 61
+	v174 = ballot u32 v173
+	branch b49 b50 v173
+b49:
+	jump b51 v174
+b50:
+	line "countInWarp" 69
+	v175 = not u32 v174
+	jump b51 v175
+b51:
+	v176 = phi u32
+	line "countInWarp" 72
+	v177 = and u32 v168 v176
+	v178 = add i64 v167 v1
+	v179 = lt bool v178 v5
+	branch b52 b53 v179
+b52:
+	line "countInWarp" 43
+	jump b48 v178 v177
+b53:
+	line "countInWarp" 85
+	v180 = convert u64 v165
+	v181 = shl u32 v169 v180
+	v182 = add u32 v181 v166
+	v183 = and u32 v177 v182
+	v184 = onescount u32 v183
+	line "countInWarp" 96
+	v185 = call i64 0 v177 "Len32"
+	v186 = add i64 v185 v78
+	v187 = convert u32 v186
+	line "countInWarp" 107
+	v188 = eq bool v165 v187
+	branch b54 b55 v188
+b54:
+	line "countInWarp" 118
+	v189 = convert i64 v164
+	checkindex v189 v25
+	v190 = mul i64 v189 v3
+	v191 = add i64 v69 v190
+	v192 = add u32 v184 v169
+	v193 = atomic u32 p7 v191 v192 "add"
+	jump b56 v193
+b55:
+	jump b56 v60
+b56:
+	v194 = phi u32
+	line "countInWarp" 133
+	v195 = rem u32 v187 v65
+	v196 = convert i64 v195
+	v197 = shuffle u32 v194 v196
+	v198 = add u32 v197 v184
+	v199 = const u64 8
+	line "sortTile" 128
+	v200 = shl u32 v198 v199
+	v201 = add u32 v200 v162
+	store p8 v161 v201
+	jump b46 v159
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v181 = const i64 31
-	v182 = const u32 0
-	jump b32 v72 v182
-b32:
-	v183 = phi i64
-	v184 = phi u32
-	line "workspace.findStarts" 38
-	v185 = add i64 v183 v1
-	v186 = lt bool v185 v5
-	branch b33 b34 v186
-b33:
-	line "workspace.findStarts" 51
-	checkindex v185 v5
-	v187 = mul i64 v185 v61
-	line "workspace.findStarts" 53
-	checkindex v27 v32
-	v188 = mul i64 v27 v3
-	v189 = add i64 v187 v188
-	v190 = load u32 p7 v189
-	v191 = mul i64 v185 v3
-	store p11 v191 v190
-	line "workspace.findStarts" 58
-	v192 = load u32 p11 v191
-	v193 = add u32 v184 v192
-	line "workspace.findStarts" 40
-	jump b32 v185 v193
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v194 = rem i64 v27 v13
-	jump b35 v1 v184
-b35:
-	v195 = phi i64
-	v196 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v197 = lt bool v195 v13
-	branch b36 b40 v197
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v198 = sub i64 v194 v195
-	v199 = and i64 v198 v181
-	v200 = shuffle u32 v196 v199
-	line "workspace.sumOfLowerThreads" 80
-	v201 = le bool v195 v194
-	branch b37 b38 v201
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v202 = add u32 v196 v200
-	jump b39 v202
-b38:
-	jump b39 v196
-b39:
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v204 = mul i64 v195 v15
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v204 v203
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v205 = eq bool v194 v181
-	branch b41 b42 v205
-b41:
-	v206 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v207 = mul i64 v60 v3
-	v208 = add i64 v207 v206
-	store p7 v208 v196
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v209 = const i64 8192
-	jump b44 v72 v196
-b44:
-	v210 = phi i64
-	v211 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v212 = add i64 v210 v1
-	v213 = lt bool v212 v5
-	branch b45 b48 v213
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v212 v5
-	v214 = mul i64 v212 v3
-	v215 = add i64 v214 v209
-	v216 = load u32 p7 v215
-	line "workspace.sumOfLowerThreads" 122
-	v217 = lt bool v212 v60
-	branch b46 b47 v217
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v218 = add u32 v211 v216
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v212 v218
-b47:
-	jump b44 v212 v211
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v219 = sub u32 v211 v184
-	v220 = const i64 8224
-	line "workspace.findStarts" 71
-	v221 = convert i64 v219
-	v222 = sub i64 v53 v221
-	line "workspace.findStarts" 72
-	checkindex v27 v32
-	v223 = mul i64 v27 v5
-	v224 = add i64 v223 v220
-	store p7 v224 v222
-	line "workspace.findStarts" 84
-	v225 = convert i64 v184
-	v226 = add i64 v53 v225
-	jump b49 v72 v219
-b49:
-	v227 = phi i64
-	v228 = phi u32
-	line "workspace.findStarts" 61
-	v229 = add i64 v227 v1
-	v230 = lt bool v229 v5
-	branch b50 b51 v230
-b50:
-	line "workspace.findStarts" 31
-	checkindex v229 v5
-	v231 = mul i64 v229 v3
-	v232 = load u32 p11 v231
-	line "workspace.findStarts" 96
-	v233 = mul i64 v229 v61
-	v234 = mul i64 v27 v3
-	v235 = add i64 v233 v234
-	store p7 v235 v228
-	line "workspace.findStarts" 102
-	v236 = add u32 v228 v232
-	jump b49 v229 v236
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v72
-b52:
-	v237 = phi i64
-	v238 = add i64 v237 v1
-	v239 = lt bool v238 v9
-	branch b53 b54 v239
-b53:
-	line "sortTile" 59
-	checkindex v238 v9
-	v240 = mul i64 v238 v3
-	v241 = load u32 p10 v240
-	line "sortTile" 135
-	v242 = load u32 p8 v240
-	v243 = const u32 256
-	v244 = rem u32 v242 v243
-	v245 = convert i64 v244
-	line "sortTile" 133
-	checkindex v245 v32
-	v246 = mul i64 v245 v3
-	v247 = add i64 v62 v246
-	v248 = load u32 p7 v247
-	v249 = const u64 8
-	v250 = shr u32 v242 v249
-	v251 = add u32 v248 v250
-	store p8 v240 v251
-	line "sortTile" 150
-	v252 = load u32 p8 v240
-	v253 = const i64 10272
-	v254 = const u32 4096
-	line "put" 23
-	v255 = rem u32 v252 v254
-	v256 = convert i64 v255
-	line "put" 24
-	checkindex v256 v55
-	v257 = mul i64 v256 v3
-	v258 = add i64 v257 v253
-	store p7 v258 v241
-	line "sortTile" 147
-	jump b52 v238
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v72
-b55:
-	v259 = phi i64
-	line "sortTile" 162
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v5
-	branch b56 b57 v261
-b56:
-	line "sortTile" 168
-	checkindex v260 v5
-	v262 = mul i64 v260 v61
-	v263 = mul i64 v27 v3
-	v264 = add i64 v262 v263
-	store p7 v264 v182
-	line "sortTile" 158
-	jump b55 v260
-b57:
-	line "sortTile" 174
-	v265 = load u32 p8 v0
-	v266 = load u32 p8 v3
-	v267 = load u32 p8 v5
-	v268 = load u32 p8 v7
-	v269 = load u32 p8 v9
-	v270 = load u32 p8 v63
-	v271 = load u32 p8 v11
-	v272 = load u32 p8 v64
-	v273 = load u32 p8 v13
-	v274 = load u32 p8 v65
-	v275 = load u32 p8 v66
-	v276 = load u32 p8 v67
-	v277 = load u32 p8 v68
-	v278 = load u32 p8 v69
-	v279 = load u32 p8 v70
-	v280 = load u32 p8 v71
-	store p8 v0 v265
-	store p8 v3 v266
-	store p8 v5 v267
-	store p8 v7 v268
-	store p8 v9 v269
-	store p8 v63 v270
-	store p8 v11 v271
-	store p8 v64 v272
-	store p8 v13 v273
-	store p8 v65 v274
-	store p8 v66 v275
-	store p8 v67 v276
-	store p8 v68 v277
-	store p8 v69 v278
-	store p8 v70 v279
-	store p8 v71 v280
-	v281 = load u32 p8 v0
-	v282 = load u32 p8 v3
-	v283 = load u32 p8 v5
-	v284 = load u32 p8 v7
-	v285 = load u32 p8 v9
-	v286 = load u32 p8 v63
-	v287 = load u32 p8 v11
-	v288 = load u32 p8 v64
-	v289 = load u32 p8 v13
-	v290 = load u32 p8 v65
-	v291 = load u32 p8 v66
-	v292 = load u32 p8 v67
-	v293 = load u32 p8 v68
-	v294 = load u32 p8 v69
-	v295 = load u32 p8 v70
-	v296 = load u32 p8 v71
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v281
-	store p12 v3 v282
-	store p12 v5 v283
-	store p12 v7 v284
-	store p12 v9 v285
-	store p12 v63 v286
-	store p12 v11 v287
-	store p12 v64 v288
-	store p12 v13 v289
-	store p12 v65 v290
-	store p12 v66 v291
-	store p12 v67 v292
-	store p12 v68 v293
-	store p12 v69 v294
-	store p12 v70 v295
-	store p12 v71 v296
-	line "movePairs" 129
-	checkslice v57 v23 "highcap"
-	line "loadOwn" 18
-	clear p13
-	v297 = const i64 64
-	v298 = const i64 72
-	v299 = const i64 80
-	v300 = const i64 88
-	v301 = const i64 96
-	v302 = const i64 104
-	v303 = const i64 112
-	v304 = const i64 120
-	jump b58 v72
+	jump b58 v78 v60
 b58:
-	v305 = phi i64
-	line "loadOwn" 25
-	v306 = add i64 v305 v1
-	v307 = lt bool v306 v9
-	branch b59 b62 v307
+	v202 = phi i64
+	v203 = phi u32
+	line "workspace.findStarts" 38
+	v204 = add i64 v202 v1
+	v205 = lt bool v204 v5
+	branch b59 b60 v205
 b59:
-	line "ownPosition" 28
-	v308 = mul i64 v60 v9
-	v309 = add i64 v308 v306
-	v310 = mul i64 v309 v13
-	v311 = add i64 v310 v194
-	line "loadOwn" 35
-	v312 = lt bool v311 v58
-	branch b60 b61 v312
+	line "workspace.findStarts" 51
+	checkindex v204 v5
+	v206 = mul i64 v204 v68
+	line "workspace.findStarts" 53
+	checkindex v21 v25
+	v207 = mul i64 v21 v3
+	v208 = add i64 v206 v207
+	v209 = load u32 p7 v208
+	v210 = mul i64 v204 v3
+	store p11 v210 v209
+	line "workspace.findStarts" 58
+	v211 = load u32 p11 v210
+	v212 = add u32 v203 v211
+	line "workspace.findStarts" 40
+	jump b58 v204 v212
 b60:
-	line "loadOwn" 45
-	checkindex v311 v58
-	v313 = add i64 v52 v311
-	v314 = load u64 p5 v313
-	line "loadOwn" 42
-	checkindex v306 v9
-	v315 = mul i64 v306 v5
-	store p13 v315 v314
-	line "loadOwn" 23
-	jump b58 v306
+	line "workspace.sumOfLowerThreads" 41
+	v213 = rem u32 v22 v65
+	v214 = const u32 1
+	jump b61 v214 v203
 b61:
-	jump b58 v306
+	v215 = phi u32
+	v216 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v217 = lt bool v215 v65
+	branch b62 b66 v217
 b62:
-	line "loadOwn" 48
-	v316 = load u64 p13 v0
-	v317 = load u64 p13 v5
-	v318 = load u64 p13 v9
-	v319 = load u64 p13 v11
-	v320 = load u64 p13 v13
-	v321 = load u64 p13 v66
-	v322 = load u64 p13 v68
-	v323 = load u64 p13 v70
-	v324 = load u64 p13 v297
-	v325 = load u64 p13 v298
-	v326 = load u64 p13 v299
-	v327 = load u64 p13 v300
-	v328 = load u64 p13 v301
-	v329 = load u64 p13 v302
-	v330 = load u64 p13 v303
-	v331 = load u64 p13 v304
-	store p13 v0 v316
-	store p13 v5 v317
-	store p13 v9 v318
-	store p13 v11 v319
-	store p13 v13 v320
-	store p13 v66 v321
-	store p13 v68 v322
-	store p13 v70 v323
-	store p13 v297 v324
-	store p13 v298 v325
-	store p13 v299 v326
-	store p13 v300 v327
-	store p13 v301 v328
-	store p13 v302 v329
-	store p13 v303 v330
-	store p13 v304 v331
-	v332 = load u64 p13 v0
-	v333 = load u64 p13 v5
-	v334 = load u64 p13 v9
-	v335 = load u64 p13 v11
-	v336 = load u64 p13 v13
-	v337 = load u64 p13 v66
-	v338 = load u64 p13 v68
-	v339 = load u64 p13 v70
-	v340 = load u64 p13 v297
-	v341 = load u64 p13 v298
-	v342 = load u64 p13 v299
-	v343 = load u64 p13 v300
-	v344 = load u64 p13 v301
-	v345 = load u64 p13 v302
-	v346 = load u64 p13 v303
-	v347 = load u64 p13 v304
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v332
-	store p14 v5 v333
-	store p14 v9 v334
-	store p14 v11 v335
-	store p14 v13 v336
-	store p14 v66 v337
-	store p14 v68 v338
-	store p14 v70 v339
-	store p14 v297 v340
-	store p14 v298 v341
-	store p14 v299 v342
-	store p14 v300 v343
-	store p14 v301 v344
-	store p14 v302 v345
-	store p14 v303 v346
-	store p14 v304 v347
-	line "storeKeys" 30
-	clear p15
-	jump b63 v72
+	line "workspace.sumOfLowerThreads" 74
+	v218 = sub u32 v213 v215
+	v219 = rem u32 v218 v65
+	v220 = convert i64 v219
+	v221 = shuffle u32 v216 v220
+	line "workspace.sumOfLowerThreads" 82
+	v222 = le bool v215 v213
+	branch b63 b64 v222
 b63:
-	v348 = phi i64
-	line "storeKeys" 37
-	v349 = add i64 v348 v1
-	v350 = lt bool v349 v9
-	branch b64 b73 v350
+	line "workspace.sumOfLowerThreads" 86
+	v223 = add u32 v216 v221
+	jump b65 v223
 b64:
-	line "storeKeys" 42
-	v351 = mul i64 v349 v32
-	v352 = add i64 v351 v27
-	v353 = const i64 10272
-	line "get" 52
-	checkindex v352 v55
-	v354 = mul i64 v352 v3
-	v355 = add i64 v354 v353
-	v356 = load u32 p7 v355
-	line "order.rank" 21
-	v357 = not u32 v2
-	v358 = and u32 v356 v357
-	line "order.rank" 30
-	v359 = and u32 v356 v2
-	v360 = ne bool v359 v182
-	branch b65 b66 v360
+	jump b65 v216
 b65:
-	line "order.rank" 39
-	v361 = neg u32 v358
-	jump b67 v361
+	v224 = phi u32
+	v225 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v226 = mul u32 v215 v225
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v226 v224
 b66:
-	jump b67 v358
+	v227 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v228 = eq bool v213 v227
+	branch b67 b68 v228
 b67:
-	v362 = phi u32
-	line "order.rank" 43
-	v363 = lt bool v4 v358
-	branch b68 b69 v363
+	v229 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v230 = mul i64 v67 v3
+	v231 = add i64 v230 v229
+	store p7 v231 v216
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v362
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v232 = const i64 8192
+	jump b70 v78 v216
 b70:
-	v364 = phi u32
-	line "order.rank" 55
-	v365 = xor u32 v364 v6
-	v366 = const u32 63
-	line "radixPass.digit" 34
-	v367 = and u32 v8 v366
-	v368 = convert u64 v367
-	v369 = shr u32 v365 v368
-	v370 = convert u8 v369
-	v371 = convert u32 v370
-	line "storeKeys" 63
-	checkindex v349 v9
-	store p15 v349 v370
-	line "storeKeys" 74
-	v372 = convert i64 v371
-	checkindex v372 v32
-	v373 = mul i64 v372 v5
-	v374 = add i64 v373 v220
-	v375 = load i64 p7 v374
-	v376 = add i64 v375 v352
-	line "storeKeys" 79
-	v377 = lt bool v352 v58
-	branch b71 b72 v377
+	v233 = phi i64
+	v234 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v235 = add i64 v233 v1
+	v236 = lt bool v235 v5
+	branch b71 b74 v236
 b71:
-	line "storeKeys" 84
-	checkindex v376 v18
-	store p2 v376 v356
-	line "storeKeys" 35
-	jump b63 v349
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v235 v5
+	v237 = mul i64 v235 v3
+	v238 = add i64 v237 v232
+	v239 = load u32 p7 v238
+	line "workspace.sumOfLowerThreads" 124
+	v240 = convert u32 v235
+	v241 = lt bool v240 v66
+	branch b72 b73 v241
 b72:
-	jump b63 v349
+	line "workspace.sumOfLowerThreads" 130
+	v242 = add u32 v234 v239
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v235 v242
 b73:
-	line "storeKeys" 88
-	v378 = load u8 p15 v0
-	v379 = load u8 p15 v1
-	v380 = load u8 p15 v15
-	v381 = load u8 p15 v17
-	v382 = load u8 p15 v3
-	v383 = load u8 p15 v20
-	v384 = load u8 p15 v22
-	v385 = load u8 p15 v24
-	v386 = load u8 p15 v5
-	v387 = load u8 p15 v26
-	v388 = load u8 p15 v28
-	v389 = load u8 p15 v29
-	v390 = load u8 p15 v7
-	v391 = load u8 p15 v39
-	v392 = load u8 p15 v41
-	v393 = load u8 p15 v59
-	store p15 v0 v378
-	store p15 v1 v379
-	store p15 v15 v380
-	store p15 v17 v381
-	store p15 v3 v382
-	store p15 v20 v383
-	store p15 v22 v384
-	store p15 v24 v385
-	store p15 v5 v386
-	store p15 v26 v387
-	store p15 v28 v388
-	store p15 v29 v389
-	store p15 v7 v390
-	store p15 v39 v391
-	store p15 v41 v392
-	store p15 v59 v393
-	v394 = load u8 p15 v0
-	v395 = load u8 p15 v1
-	v396 = load u8 p15 v15
-	v397 = load u8 p15 v17
-	v398 = load u8 p15 v3
-	v399 = load u8 p15 v20
-	v400 = load u8 p15 v22
-	v401 = load u8 p15 v24
-	v402 = load u8 p15 v5
-	v403 = load u8 p15 v26
-	v404 = load u8 p15 v28
-	v405 = load u8 p15 v29
-	v406 = load u8 p15 v7
-	v407 = load u8 p15 v39
-	v408 = load u8 p15 v41
-	v409 = load u8 p15 v59
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v394
-	store p16 v1 v395
-	store p16 v15 v396
-	store p16 v17 v397
-	store p16 v3 v398
-	store p16 v20 v399
-	store p16 v22 v400
-	store p16 v24 v401
-	store p16 v5 v402
-	store p16 v26 v403
-	store p16 v28 v404
-	store p16 v29 v405
-	store p16 v7 v406
-	store p16 v39 v407
-	store p16 v41 v408
-	store p16 v59 v409
-	line "movePairs" 147
-	barrier
-	jump b74 v72
+	jump b70 v235 v234
 b74:
-	v410 = phi i64
-	v411 = add i64 v410 v1
-	v412 = lt bool v411 v9
-	branch b75 b76 v412
+	line "workspace.sumOfLowerThreads" 134
+	v243 = sub u32 v234 v203
+	v244 = const i64 8224
+	line "workspace.findStarts" 71
+	v245 = convert i64 v243
+	v246 = sub i64 v56 v245
+	line "workspace.findStarts" 72
+	checkindex v21 v25
+	v247 = mul i64 v21 v5
+	v248 = add i64 v247 v244
+	store p7 v248 v246
+	line "workspace.findStarts" 84
+	v249 = convert i64 v203
+	v250 = add i64 v56 v249
+	jump b75 v78 v243
 b75:
-	line "movePairs" 114
-	checkindex v411 v9
-	v413 = mul i64 v411 v3
-	v414 = load u32 p12 v413
-	line "movePairs" 160
-	v415 = mul i64 v411 v5
-	v416 = load u64 p14 v415
-	v417 = const i64 10272
-	v418 = const u32 4096
-	line "put" 23
-	v419 = rem u32 v414 v418
-	v420 = convert u32 v416
-	v421 = convert i64 v419
-	line "put" 24
-	checkindex v421 v55
-	v422 = mul i64 v421 v3
-	v423 = add i64 v422 v417
-	store p7 v423 v420
-	v424 = const u64 32
-	v425 = const i64 26656
-	line "put" 40
-	v426 = shr u64 v416 v424
-	v427 = convert u32 v426
-	v428 = add i64 v422 v425
-	store p7 v428 v427
-	line "movePairs" 91
-	jump b74 v411
+	v251 = phi i64
+	v252 = phi u32
+	line "workspace.findStarts" 61
+	v253 = add i64 v251 v1
+	v254 = lt bool v253 v5
+	branch b76 b77 v254
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v72
+	line "workspace.findStarts" 31
+	checkindex v253 v5
+	v255 = mul i64 v253 v3
+	v256 = load u32 p11 v255
+	line "workspace.findStarts" 96
+	v257 = mul i64 v253 v68
+	v258 = mul i64 v21 v3
+	v259 = add i64 v257 v258
+	store p7 v259 v252
+	line "workspace.findStarts" 102
+	v260 = add u32 v252 v256
+	jump b75 v253 v260
 b77:
-	v429 = phi i64
-	v430 = add i64 v429 v1
-	v431 = lt bool v430 v9
-	branch b78 b81 v431
+	line "sortTile" 148
+	barrier
+	jump b78 v78
 b78:
-	line "movePairs" 133
-	checkindex v430 v9
-	v432 = load u8 p16 v430
-	line "movePairs" 177
-	v433 = mul i64 v430 v32
-	v434 = add i64 v433 v27
-	line "movePairs" 182
-	v435 = lt bool v434 v58
-	branch b79 b80 v435
+	v261 = phi i64
+	v262 = add i64 v261 v1
+	v263 = lt bool v262 v9
+	branch b79 b80 v263
 b79:
-	line "movePairs" 193
-	v436 = convert i64 v432
-	checkindex v436 v32
-	v437 = mul i64 v436 v5
-	v438 = add i64 v437 v220
-	v439 = load i64 p7 v438
-	v440 = add i64 v439 v434
-	v441 = const u64 32
-	v442 = const i64 26656
-	line "get" 34
-	checkindex v434 v55
-	v443 = mul i64 v434 v3
-	v444 = add i64 v443 v442
-	v445 = load u32 p7 v444
-	v446 = convert u64 v445
-	v447 = shl u64 v446 v441
-	v448 = const i64 10272
-	v449 = add i64 v443 v448
-	v450 = load u32 p7 v449
-	v451 = convert u64 v450
-	v452 = or u64 v447 v451
-	line "movePairs" 189
-	checkindex v440 v21
-	store p4 v440 v452
-	line "movePairs" 91
-	jump b77 v430
+	line "sortTile" 36
+	checkindex v262 v9
+	v264 = mul i64 v262 v3
+	v265 = load u32 p8 v264
+	v266 = const u32 256
+	line "sortTile" 162
+	v267 = rem u32 v265 v266
+	v268 = convert i64 v267
+	line "sortTile" 160
+	checkindex v268 v25
+	v269 = mul i64 v268 v3
+	v270 = add i64 v69 v269
+	v271 = load u32 p7 v270
+	v272 = const u64 8
+	v273 = shr u32 v265 v272
+	v274 = add u32 v271 v273
+	store p8 v264 v274
+	jump b78 v262
 b80:
-	jump b77 v430
+	jump b81 v78
 b81:
-	line "movePairs" 96
-	jump b4 v56 v226
+	v275 = phi i64
+	line "sortTile" 157
+	v276 = add i64 v275 v1
+	v277 = lt bool v276 v9
+	branch b82 b83 v277
 b82:
+	line "sortTile" 66
+	checkindex v276 v9
+	v278 = mul i64 v276 v3
+	v279 = load u32 p9 v278
+	line "sortTile" 179
+	v280 = load u32 p8 v278
+	v281 = const i64 10272
+	line "put" 23
+	v282 = rem u32 v280 v84
+	v283 = convert i64 v282
+	line "put" 24
+	checkindex v283 v48
+	v284 = mul i64 v283 v3
+	v285 = add i64 v284 v281
+	store p7 v285 v279
+	line "sortTile" 176
+	jump b81 v276
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v78
+b84:
+	v286 = phi i64
+	line "sortTile" 191
+	v287 = add i64 v286 v1
+	v288 = lt bool v287 v5
+	branch b85 b86 v288
+b85:
+	line "sortTile" 197
+	checkindex v287 v5
+	v289 = mul i64 v287 v68
+	v290 = convert i64 v22
+	line "sortTile" 199
+	checkindex v290 v25
+	v291 = mul i64 v290 v3
+	v292 = add i64 v289 v291
+	store p7 v292 v60
+	line "sortTile" 187
+	jump b84 v287
+b86:
+	line "sortTile" 203
+	v293 = load u32 p8 v0
+	v294 = load u32 p8 v3
+	v295 = load u32 p8 v5
+	v296 = load u32 p8 v7
+	v297 = load u32 p8 v9
+	v298 = load u32 p8 v64
+	v299 = load u32 p8 v11
+	v300 = load u32 p8 v70
+	v301 = load u32 p8 v13
+	v302 = load u32 p8 v71
+	v303 = load u32 p8 v72
+	v304 = load u32 p8 v73
+	v305 = load u32 p8 v74
+	v306 = load u32 p8 v75
+	v307 = load u32 p8 v76
+	v308 = load u32 p8 v77
+	store p8 v0 v293
+	store p8 v3 v294
+	store p8 v5 v295
+	store p8 v7 v296
+	store p8 v9 v297
+	store p8 v64 v298
+	store p8 v11 v299
+	store p8 v70 v300
+	store p8 v13 v301
+	store p8 v71 v302
+	store p8 v72 v303
+	store p8 v73 v304
+	store p8 v74 v305
+	store p8 v75 v306
+	store p8 v76 v307
+	store p8 v77 v308
+	v309 = load u32 p8 v0
+	v310 = load u32 p8 v3
+	v311 = load u32 p8 v5
+	v312 = load u32 p8 v7
+	v313 = load u32 p8 v9
+	v314 = load u32 p8 v64
+	v315 = load u32 p8 v11
+	v316 = load u32 p8 v70
+	v317 = load u32 p8 v13
+	v318 = load u32 p8 v71
+	v319 = load u32 p8 v72
+	v320 = load u32 p8 v73
+	v321 = load u32 p8 v74
+	v322 = load u32 p8 v75
+	v323 = load u32 p8 v76
+	v324 = load u32 p8 v77
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v309
+	store p12 v3 v310
+	store p12 v5 v311
+	store p12 v7 v312
+	store p12 v9 v313
+	store p12 v64 v314
+	store p12 v11 v315
+	store p12 v70 v316
+	store p12 v13 v317
+	store p12 v71 v318
+	store p12 v72 v319
+	store p12 v73 v320
+	store p12 v74 v321
+	store p12 v75 v322
+	store p12 v76 v323
+	store p12 v77 v324
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v85
+b87:
+	v325 = le bool v0 v59
+	branch b88 b97 v325
+b88:
+	v326 = const i64 -4096
+	line "eachOwn" 50
+	v327 = add i64 v19 v326
+	v328 = le bool v59 v327
+	branch b89 b96 v328
+b89:
+	line "eachOwn" 56
+	clear p14
+	v329 = const u32 16
+	line "ownPosition" 30
+	v330 = mul u32 v66 v329
+	v331 = mul u32 v330 v65
+	v332 = add u32 v331 v213
+	line "eachOwn" 67
+	v333 = convert i64 v332
+	v334 = add i64 v59 v333
+	jump b90 v78
+b90:
+	v335 = phi i64
+	line "eachOwn" 74
+	v336 = add i64 v335 v1
+	v337 = lt bool v336 v9
+	branch b91 b92 v337
+b91:
+	line "eachOwn" 85
+	v338 = mul i64 v336 v13
+	v339 = add i64 v334 v338
+	line "eachOwn" 81
+	checkindex v339 v19
+	v340 = load u64 p5 v339
+	line "eachOwn" 78
+	checkindex v336 v9
+	v341 = mul i64 v336 v5
+	store p14 v341 v340
+	line "eachOwn" 72
+	jump b90 v336
+b92:
+	jump b93 v78
+b93:
+	v342 = phi i64
+	line "eachOwn" 78
+	v343 = add i64 v342 v1
+	v344 = lt bool v343 v9
+	branch b94 b95 v344
+b94:
+	line "eachOwn" 56
+	checkindex v343 v9
+	v345 = mul i64 v343 v5
+	v346 = load u64 p14 v345
+	line "movePairs" 135
+	store p13 v345 v346
+	line "eachOwn" 97
+	jump b93 v343
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v347 = phi i64
+	v348 = const u32 16
+	line "ownPosition" 30
+	v349 = mul u32 v66 v348
+	v350 = mul u32 v349 v65
+	v351 = add u32 v350 v213
+	v352 = convert u32 v347
+	v353 = mul u32 v352 v65
+	v354 = add u32 v351 v353
+	line "eachOwn" 119
+	v355 = convert i64 v354
+	v356 = add i64 v59 v355
+	line "eachOwn" 122
+	v357 = lt bool v354 v63
+	branch b101 b104 v357
+b101:
+	v358 = convert u64 v356
+	v359 = convert u64 v19
+	v360 = lt bool v358 v359
+	branch b102 b103 v360
+b102:
+	line "eachOwn" 142
+	checkindex v356 v19
+	v361 = load u64 p5 v356
+	line "movePairs" 135
+	checkindex v347 v9
+	v362 = mul i64 v347 v5
+	store p13 v362 v361
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v363 = add i64 v347 v1
+	v364 = lt bool v363 v9
+	branch b106 b107 v364
+b106:
+	line "eachOwn" 101
+	jump b100 v363
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v365 = phi i64
+	line "storeKeys" 40
+	v366 = convert u32 v365
+	v367 = const u32 256
+	v368 = mul u32 v366 v367
+	v369 = add u32 v368 v22
+	v370 = const i64 10272
+	line "get" 51
+	v371 = convert i64 v369
+	line "get" 52
+	checkindex v371 v48
+	v372 = mul i64 v371 v3
+	v373 = add i64 v372 v370
+	v374 = load u32 p7 v373
+	line "order.rank" 21
+	v375 = not u32 v2
+	v376 = and u32 v374 v375
+	line "order.rank" 30
+	v377 = and u32 v374 v2
+	v378 = ne bool v377 v60
+	branch b110 b111 v378
+b110:
+	line "order.rank" 39
+	v379 = neg u32 v376
+	jump b112 v379
+b111:
+	jump b112 v376
+b112:
+	v380 = phi u32
+	line "order.rank" 43
+	v381 = lt bool v4 v376
+	branch b113 b114 v381
+b113:
+	jump b115 v2
+b114:
+	jump b115 v380
+b115:
+	v382 = phi u32
+	line "order.rank" 55
+	v383 = xor u32 v382 v6
+	v384 = const u32 63
+	line "radixPass.digit" 34
+	v385 = and u32 v8 v384
+	v386 = convert u64 v385
+	v387 = shr u32 v383 v386
+	v388 = convert u8 v387
+	v389 = convert u32 v388
+	line "packedDigits.add" 21
+	v390 = div i64 v365 v3
+	v391 = rem i64 v365 v3
+	v392 = mul i64 v391 v5
+	line "packedDigits.add" 24
+	checkshift v392
+	v393 = convert u64 v392
+	v394 = shl u32 v389 v393
+	line "packedDigits.add" 19
+	checkindex v390 v3
+	v395 = mul i64 v390 v3
+	v396 = load u32 p16 v395
+	v397 = or u32 v396 v394
+	store p16 v395 v397
+	line "order.rank" 34
+	branch b116 b117 v378
+b116:
+	line "order.rank" 39
+	v398 = neg u32 v376
+	jump b118 v398
+b117:
+	jump b118 v376
+b118:
+	v399 = phi u32
+	line "order.rank" 43
+	branch b119 b120 v381
+b119:
+	jump b121 v2
+b120:
+	jump b121 v399
+b121:
+	v400 = phi u32
+	line "order.rank" 55
+	v401 = xor u32 v400 v6
+	line "radixPass.digit" 30
+	v402 = shr u32 v401 v386
+	v403 = convert u8 v402
+	v404 = convert u32 v403
+	line "store" 33
+	v405 = convert i64 v404
+	checkindex v405 v25
+	v406 = mul i64 v405 v5
+	v407 = add i64 v406 v244
+	v408 = load i64 p7 v407
+	v409 = add i64 v408 v371
+	line "store" 41
+	v410 = lt bool v369 v63
+	branch b122 b125 v410
+b122:
+	v411 = convert u64 v409
+	v412 = convert u64 v16
+	v413 = lt bool v411 v412
+	branch b123 b124 v413
+b123:
+	line "store" 58
+	checkindex v409 v16
+	store p2 v409 v374
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v414 = add i64 v365 v1
+	v415 = lt bool v414 v9
+	branch b127 b128 v415
+b127:
+	line "storeKeys" 33
+	jump b109 v414
+b128:
+	line "storeKeys" 79
+	v416 = load u32 p16 v0
+	v417 = load u32 p16 v3
+	v418 = load u32 p16 v5
+	v419 = load u32 p16 v7
+	store p16 v0 v416
+	store p16 v3 v417
+	store p16 v5 v418
+	store p16 v7 v419
+	v420 = load u32 p16 v0
+	v421 = load u32 p16 v3
+	v422 = load u32 p16 v5
+	v423 = load u32 p16 v7
+	line "movePairs" 139
+	store p15 v0 v420
+	store p15 v3 v421
+	store p15 v5 v422
+	store p15 v7 v423
+	line "movePairs" 151
+	barrier
+	jump b129 v78
+b129:
+	v424 = phi i64
+	v425 = add i64 v424 v1
+	v426 = lt bool v425 v9
+	branch b130 b131 v426
+b130:
+	line "movePairs" 100
+	checkindex v425 v9
+	v427 = mul i64 v425 v3
+	v428 = load u32 p12 v427
+	line "movePairs" 164
+	v429 = mul i64 v425 v5
+	v430 = load u64 p13 v429
+	line "put" 26
+	v431 = rem u32 v428 v84
+	v432 = convert u32 v430
+	v433 = convert i64 v431
+	line "put" 24
+	checkindex v433 v48
+	v434 = mul i64 v433 v3
+	v435 = add i64 v434 v370
+	store p7 v435 v432
+	v436 = const u64 32
+	v437 = const i64 26656
+	line "put" 40
+	v438 = shr u64 v430 v436
+	v439 = convert u32 v438
+	v440 = add i64 v434 v437
+	store p7 v440 v439
+	line "movePairs" 85
+	jump b129 v425
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v441 = phi i64
+	line "movePairs" 178
+	v442 = convert u32 v441
+	v443 = mul u32 v442 v367
+	v444 = add u32 v443 v22
+	line "packedDigits.at" 21
+	v445 = div i64 v441 v3
+	line "packedDigits.at" 19
+	checkindex v445 v3
+	v446 = mul i64 v445 v3
+	v447 = load u32 p15 v446
+	v448 = rem i64 v441 v3
+	v449 = mul i64 v448 v5
+	line "packedDigits.at" 23
+	checkshift v449
+	v450 = convert u64 v449
+	v451 = shr u32 v447 v450
+	v452 = rem u32 v451 v367
+	v453 = const u64 32
+	v454 = const i64 26656
+	line "get" 33
+	v455 = convert i64 v444
+	line "get" 34
+	checkindex v455 v48
+	v456 = mul i64 v455 v3
+	v457 = add i64 v456 v454
+	v458 = load u32 p7 v457
+	v459 = convert u64 v458
+	v460 = shl u64 v459 v453
+	v461 = add i64 v456 v370
+	v462 = load u32 p7 v461
+	v463 = convert u64 v462
+	v464 = or u64 v460 v463
+	line "store" 33
+	v465 = convert i64 v452
+	checkindex v465 v25
+	v466 = mul i64 v465 v5
+	v467 = add i64 v466 v244
+	v468 = load i64 p7 v467
+	v469 = add i64 v468 v455
+	line "store" 41
+	v470 = lt bool v444 v63
+	branch b133 b136 v470
+b133:
+	v471 = convert u64 v469
+	v472 = convert u64 v18
+	v473 = lt bool v471 v472
+	branch b134 b135 v473
+b134:
+	line "store" 58
+	checkindex v469 v18
+	store p4 v469 v464
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v474 = add i64 v441 v1
+	v475 = lt bool v474 v9
+	branch b138 b139 v475
+b138:
+	line "movePairs" 171
+	jump b132 v474
+b139:
+	v476 = const i32 1
+	line "movePairs" 186
+	v477 = add i32 v55 v476
+	v478 = lt bool v477 v52
+	branch b140 b141 v478
+b140:
+	jump b8 v477 v250
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -16047,14 +17651,14 @@ array "srcPayloads" u64 1
 array "count" i64 1
 shared "shared" 43040
 local "places" 64
-local "own" 128
 local "keys" 128
+local "own" 128
 local "counts" 32
 local "places" 64
-local "own" 128
 local "payloads" 128
-local "moved" 16
+local "own" 128
 local "sortedDigits" 16
+local "moved" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -16072,949 +17676,1076 @@ b0:
 	v12 = load i64 p0 v11
 	v13 = const i64 48
 	v14 = load i64 p0 v13
-	v15 = const i64 2
-	v16 = extent i64 p1 0
-	v17 = const i64 3
-	v18 = extent i64 p2 0
-	v19 = const i64 4
-	v20 = extent i64 p3 0
-	v21 = const i64 5
-	v22 = extent i64 p4 0
-	v23 = const i64 6
-	v24 = extent i64 p5 0
-	v25 = const i64 7
-	v26 = extent i64 p6 0
-	v27 = const i64 9
-	v28 = place i64 0
-	v29 = const i64 10
-	v30 = const i64 11
-	v31 = place i64 3
-	v32 = const i64 12
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = extent i64 p4 0
+	v20 = extent i64 p5 0
+	v21 = extent i64 p6 0
+	v22 = place i64 0
+	line "movePairs" 62
+	v23 = convert u32 v22
+	v24 = const i64 12
+	v25 = place i64 3
 	line "radixPass.counterOf" 21
 	checkdivisor v14
-	v33 = div i64 v31 v14
-	v34 = const i64 256
-	v35 = mul i64 v33 v34
-	v36 = add i64 v35 v28
-	v37 = mul i64 v36 v14
-	v38 = rem i64 v31 v14
-	v39 = add i64 v37 v38
-	line "movePairs" 65
-	checkindex v39 v16
-	v40 = load i64 p1 v39
-	v41 = const i64 13
-	line "radixPass.keysOf" 37
-	v42 = mul i64 v38 v12
-	v43 = const i64 14
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v44 = eq bool v26 v0
-	branch b1 b2 v44
+	v26 = div i64 v25 v14
+	v27 = const i64 256
+	v28 = mul i64 v26 v27
+	v29 = add i64 v28 v22
+	v30 = mul i64 v29 v14
+	v31 = rem i64 v25 v14
+	v32 = add i64 v30 v31
+	line "startOf" 47
+	v33 = convert u64 v32
+	v34 = convert u64 v15
+	v35 = lt bool v33 v34
+	branch b1 b2 v35
 b1:
-	jump b3 v10
+	line "startOf" 58
+	checkindex v32 v15
+	v36 = load i64 p1 v32
+	jump b3 v36
 b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v26
-	v45 = load i64 p6 v0
-	v46 = min i64 v45 v10
-	jump b3 v46
+	jump b3 v0
 b3:
-	v47 = phi i64
-	line "radixPass.keysOf" 53
-	v48 = mul i64 v33 v10
-	v49 = min i64 v42 v47
-	v50 = add i64 v48 v49
-	v51 = add i64 v42 v12
-	v52 = min i64 v51 v47
-	v53 = add i64 v48 v52
-	jump b4 v50 v40
+	v37 = phi i64
+	line "radixPass.keysOf" 37
+	v38 = mul i64 v31 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v39 = eq bool v21 v0
+	branch b4 b5 v39
 b4:
-	v54 = phi i64
-	v55 = phi i64
-	line "movePairs" 93
-	v56 = lt bool v54 v53
-	branch b5 b82 v56
+	jump b6 v10
 b5:
-	v57 = const i64 4096
-	line "movePairs" 104
-	v58 = add i64 v54 v57
-	v59 = min i64 v58 v53
-	line "movePairs" 110
-	checkslice v59 v20 "highcap"
-	checkslice v54 v59 "low"
-	v60 = sub i64 v59 v54
-	v61 = const i64 15
-	line "sortTile" 33
-	clear p8
-	line "sortTile" 54
-	v62 = div i64 v28 v9
-	line "sortTile" 52
-	checkindex v62 v3
-	v63 = const i64 1024
-	v64 = mul i64 v62 v63
-	line "loadOwn" 18
-	clear p9
-	v65 = const i64 56
-	v66 = const i64 64
-	v67 = const i64 72
-	v68 = const i64 80
-	v69 = const i64 88
-	v70 = const i64 96
-	v71 = const i64 104
-	v72 = const i64 112
-	v73 = const i64 120
-	v74 = const i64 -1
-	jump b6 v74
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v21
+	v40 = load i64 p6 v0
+	v41 = min i64 v40 v10
+	jump b6 v41
 b6:
-	v75 = phi i64
-	line "loadOwn" 25
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v5
-	branch b7 b10 v77
+	v42 = phi i64
+	line "radixPass.keysOf" 53
+	v43 = mul i64 v26 v10
+	v44 = min i64 v38 v42
+	v45 = add i64 v43 v44
+	v46 = add i64 v38 v12
+	v47 = min i64 v46 v42
+	v48 = add i64 v43 v47
+	line "tilesIn" 17
+	v49 = sub i64 v48 v45
+	v50 = const i64 4096
+	v51 = const i64 4095
+	line "tilesIn" 21
+	v52 = add i64 v49 v51
+	v53 = div i64 v52 v50
+	v54 = convert i32 v53
+	v55 = const i32 0
+	line "movePairs" 88
+	v56 = lt bool v55 v54
+	branch b7 b142 v56
 b7:
-	line "ownPosition" 22
-	v78 = rem i64 v28 v9
-	line "ownPosition" 28
-	v79 = mul i64 v62 v5
-	v80 = add i64 v79 v76
-	v81 = mul i64 v80 v9
-	v82 = add i64 v81 v78
-	line "loadOwn" 35
-	v83 = lt bool v82 v60
-	branch b8 b9 v83
+	jump b8 v55 v37
 b8:
-	line "loadOwn" 45
-	checkindex v82 v60
-	v84 = add i64 v54 v82
-	v85 = load u64 p3 v84
-	line "loadOwn" 42
-	checkindex v76 v5
-	v86 = mul i64 v76 v3
-	store p9 v86 v85
-	line "loadOwn" 23
-	jump b6 v76
-b9:
-	jump b6 v76
-b10:
-	line "loadOwn" 48
-	v87 = load u64 p9 v0
-	v88 = load u64 p9 v3
-	v89 = load u64 p9 v5
-	v90 = load u64 p9 v7
-	v91 = load u64 p9 v9
-	v92 = load u64 p9 v11
-	v93 = load u64 p9 v13
-	v94 = load u64 p9 v65
-	v95 = load u64 p9 v66
-	v96 = load u64 p9 v67
-	v97 = load u64 p9 v68
-	v98 = load u64 p9 v69
-	v99 = load u64 p9 v70
-	v100 = load u64 p9 v71
-	v101 = load u64 p9 v72
-	v102 = load u64 p9 v73
-	store p9 v0 v87
-	store p9 v3 v88
-	store p9 v5 v89
-	store p9 v7 v90
-	store p9 v9 v91
-	store p9 v11 v92
-	store p9 v13 v93
-	store p9 v65 v94
-	store p9 v66 v95
-	store p9 v67 v96
-	store p9 v68 v97
-	store p9 v69 v98
-	store p9 v70 v99
-	store p9 v71 v100
-	store p9 v72 v101
-	store p9 v73 v102
-	v103 = load u64 p9 v0
-	v104 = load u64 p9 v3
-	v105 = load u64 p9 v5
-	v106 = load u64 p9 v7
-	v107 = load u64 p9 v9
-	v108 = load u64 p9 v11
-	v109 = load u64 p9 v13
-	v110 = load u64 p9 v65
-	v111 = load u64 p9 v66
-	v112 = load u64 p9 v67
-	v113 = load u64 p9 v68
-	v114 = load u64 p9 v69
-	v115 = load u64 p9 v70
-	v116 = load u64 p9 v71
-	v117 = load u64 p9 v72
-	v118 = load u64 p9 v73
+	v57 = phi i32
+	v58 = phi i64
+	line "tileAt" 19
+	v59 = convert i64 v57
+	v60 = mul i64 v59 v50
+	v61 = add i64 v45 v60
+	v62 = const u32 0
+	line "tileAt" 25
+	v63 = sub i64 v48 v61
+	v64 = min i64 v63 v50
+	v65 = convert u32 v64
+	v66 = const u64 0
+	v67 = const i64 20
+	line "sortTile" 19
+	clear p8
+	v68 = const u32 32
 	line "sortTile" 59
-	clear p10
-	v119 = const i64 20
-	store p10 v0 v103
-	store p10 v3 v104
-	store p10 v5 v105
-	store p10 v7 v106
-	store p10 v9 v107
-	store p10 v11 v108
-	store p10 v13 v109
-	store p10 v65 v110
-	store p10 v66 v111
-	store p10 v67 v112
-	store p10 v68 v113
-	store p10 v69 v114
-	store p10 v70 v115
-	store p10 v71 v116
-	store p10 v72 v117
-	store p10 v73 v118
-	jump b11 v74
+	v69 = div u32 v23 v68
+	v70 = convert i64 v69
+	line "sortTile" 57
+	checkindex v70 v3
+	v71 = const i64 1024
+	v72 = mul i64 v70 v71
+	line "sortTile" 66
+	clear p9
+	v73 = const i64 28
+	v74 = const i64 36
+	v75 = const i64 44
+	v76 = const i64 52
+	v77 = const i64 56
+	v78 = const i64 60
+	v79 = const i64 -1
+	jump b9 v79
+b9:
+	v80 = phi i64
+	line "sortTile" 72
+	v81 = add i64 v80 v1
+	v82 = lt bool v81 v5
+	branch b10 b11 v82
+b10:
+	line "sortTile" 76
+	checkindex v81 v5
+	v83 = mul i64 v81 v17
+	v84 = const u32 255
+	store p8 v83 v84
+	line "sortTile" 70
+	jump b9 v81
 b11:
-	v120 = phi i64
-	v121 = add i64 v120 v1
-	v122 = lt bool v121 v5
-	branch b12 b31 v122
+	v85 = const u32 4096
+	line "eachOwn" 34
+	v86 = eq bool v65 v85
+	branch b12 b29 v86
 b12:
-	checkindex v121 v5
-	v123 = mul i64 v121 v3
-	v124 = load u64 p10 v123
-	line "order.rank" 21
-	v125 = not u64 v2
-	v126 = and u64 v124 v125
-	line "order.rank" 30
-	v127 = and u64 v124 v2
-	v128 = const u64 0
-	v129 = ne bool v127 v128
-	branch b13 b14 v129
+	v87 = le bool v0 v61
+	branch b13 b28 v87
 b13:
-	line "order.rank" 39
-	v130 = neg u64 v126
-	jump b15 v130
+	v88 = const i64 -4096
+	line "eachOwn" 50
+	v89 = add i64 v18 v88
+	v90 = le bool v61 v89
+	branch b14 b27 v90
 b14:
-	jump b15 v126
+	line "eachOwn" 56
+	clear p10
+	line "ownPosition" 24
+	v91 = rem u32 v23 v68
+	v92 = const u32 16
+	line "ownPosition" 30
+	v93 = mul u32 v69 v92
+	v94 = mul u32 v93 v68
+	v95 = add u32 v94 v91
+	line "eachOwn" 67
+	v96 = convert i64 v95
+	v97 = add i64 v61 v96
+	jump b15 v79
 b15:
-	v131 = phi u64
-	line "order.rank" 43
-	v132 = lt bool v4 v126
-	branch b16 b17 v132
+	v98 = phi i64
+	line "eachOwn" 74
+	v99 = add i64 v98 v1
+	v100 = lt bool v99 v5
+	branch b16 b17 v100
 b16:
-	jump b18 v2
+	line "eachOwn" 85
+	v101 = mul i64 v99 v9
+	v102 = add i64 v97 v101
+	line "eachOwn" 81
+	checkindex v102 v18
+	v103 = load u64 p3 v102
+	line "eachOwn" 78
+	checkindex v99 v5
+	v104 = mul i64 v99 v3
+	store p10 v104 v103
+	line "eachOwn" 72
+	jump b15 v99
 b17:
-	jump b18 v131
+	jump b18 v79
 b18:
-	v133 = phi u64
-	line "order.rank" 55
-	v134 = xor u64 v133 v6
-	v135 = const u32 63
-	line "radixPass.digit" 34
-	v136 = and u32 v8 v135
-	v137 = convert u64 v136
-	v138 = shr u64 v134 v137
-	v139 = convert u8 v138
-	v140 = convert u32 v139
-	line "ownPosition" 22
-	v141 = rem i64 v28 v9
-	line "ownPosition" 28
-	v142 = mul i64 v62 v5
-	v143 = add i64 v142 v121
-	v144 = mul i64 v143 v9
-	v145 = add i64 v144 v141
-	line "sortTile" 82
-	v146 = le bool v60 v145
-	branch b19 b20 v146
+	v105 = phi i64
+	line "eachOwn" 78
+	v106 = add i64 v105 v1
+	v107 = lt bool v106 v5
+	branch b19 b26 v107
 b19:
-	v147 = const u32 255
-	jump b21 v147
+	line "eachOwn" 56
+	checkindex v106 v5
+	v108 = mul i64 v106 v3
+	v109 = load u64 p10 v108
+	line "sortTile" 99
+	store p9 v108 v109
+	line "order.rank" 21
+	v110 = not u64 v2
+	v111 = and u64 v109 v110
+	line "order.rank" 30
+	v112 = and u64 v109 v2
+	v113 = ne bool v112 v66
+	branch b20 b21 v113
 b20:
-	jump b21 v140
+	line "order.rank" 39
+	v114 = neg u64 v111
+	jump b22 v114
 b21:
-	v148 = phi u32
-	v149 = const u32 4294967295
-	jump b22 v0 v149
+	jump b22 v111
 b22:
-	v150 = phi i64
-	v151 = phi u32
-	v152 = const u32 1
-	line "countInWarp" 50
-	checkshift v150
-	v153 = convert u64 v150
-	v154 = shl u32 v152 v153
-	v155 = and u32 v148 v154
-	v156 = const u32 0
-	v157 = ne bool v155 v156
-	line "countInWarp" 59
-	v158 = ballot u32 v157
-	branch b23 b24 v157
+	v115 = phi u64
+	line "order.rank" 43
+	v116 = lt bool v4 v111
+	branch b23 b24 v116
 b23:
-	jump b25 v158
+	jump b25 v2
 b24:
-	line "countInWarp" 67
-	v159 = not u32 v158
-	jump b25 v159
+	jump b25 v115
 b25:
-	v160 = phi u32
-	line "countInWarp" 70
-	v161 = and u32 v151 v160
-	v162 = add i64 v150 v1
-	v163 = lt bool v162 v3
-	branch b26 b27 v163
+	v117 = phi u64
+	line "order.rank" 55
+	v118 = xor u64 v117 v6
+	v119 = const u32 63
+	line "radixPass.digit" 34
+	v120 = and u32 v8 v119
+	v121 = convert u64 v120
+	v122 = shr u64 v118 v121
+	v123 = convert u8 v122
+	v124 = convert u32 v123
+	line "sortTile" 104
+	v125 = mul i64 v106 v17
+	store p8 v125 v124
+	line "eachOwn" 97
+	jump b18 v106
 b26:
-	line "countInWarp" 41
-	jump b22 v162 v161
+	jump b45
 b27:
-	line "countInWarp" 83
-	checkshift v141
-	v164 = convert u64 v141
-	v165 = shl u32 v152 v164
-	v166 = add u32 v165 v149
-	v167 = and u32 v161 v166
-	v168 = onescount u32 v167
-	line "countInWarp" 92
-	v169 = call i64 0 v161 "Len32"
-	v170 = add i64 v169 v74
-	line "countInWarp" 103
-	v171 = eq bool v141 v170
-	branch b28 b29 v171
+	jump b30
 b28:
-	line "countInWarp" 114
-	v172 = convert i64 v148
-	checkindex v172 v34
-	v173 = mul i64 v172 v19
-	v174 = add i64 v64 v173
-	v175 = add u32 v168 v152
-	v176 = atomic u32 p7 v174 v175 "add"
-	jump b30 v176
+	jump b30
 b29:
-	jump b30 v156
+	jump b30
 b30:
-	v177 = phi u32
-	v178 = const i64 31
-	line "countInWarp" 127
-	v179 = and i64 v170 v178
-	v180 = shuffle u32 v177 v179
-	v181 = add u32 v180 v168
-	v182 = const u64 8
-	line "sortTile" 101
-	v183 = shl u32 v181 v182
-	v184 = or u32 v183 v148
-	v185 = mul i64 v121 v19
-	store p8 v185 v184
-	jump b11 v121
+	jump b31 v0
 b31:
-	line "sortTile" 109
+	v126 = phi i64
+	line "ownPosition" 24
+	v127 = rem u32 v23 v68
+	v128 = const u32 16
+	line "ownPosition" 30
+	v129 = mul u32 v69 v128
+	v130 = mul u32 v129 v68
+	v131 = add u32 v130 v127
+	v132 = convert u32 v126
+	v133 = mul u32 v132 v68
+	v134 = add u32 v131 v133
+	line "eachOwn" 119
+	v135 = convert i64 v134
+	v136 = add i64 v61 v135
+	line "eachOwn" 122
+	v137 = lt bool v134 v65
+	branch b32 b41 v137
+b32:
+	v138 = convert u64 v136
+	v139 = convert u64 v18
+	v140 = lt bool v138 v139
+	branch b33 b40 v140
+b33:
+	line "eachOwn" 142
+	checkindex v136 v18
+	v141 = load u64 p3 v136
+	line "sortTile" 99
+	checkindex v126 v5
+	v142 = mul i64 v126 v3
+	store p9 v142 v141
+	line "order.rank" 21
+	v143 = not u64 v2
+	v144 = and u64 v141 v143
+	line "order.rank" 30
+	v145 = and u64 v141 v2
+	v146 = ne bool v145 v66
+	branch b34 b35 v146
+b34:
+	line "order.rank" 39
+	v147 = neg u64 v144
+	jump b36 v147
+b35:
+	jump b36 v144
+b36:
+	v148 = phi u64
+	line "order.rank" 43
+	v149 = lt bool v4 v144
+	branch b37 b38 v149
+b37:
+	jump b39 v2
+b38:
+	jump b39 v148
+b39:
+	v150 = phi u64
+	line "order.rank" 55
+	v151 = xor u64 v150 v6
+	v152 = const u32 63
+	line "radixPass.digit" 34
+	v153 = and u32 v8 v152
+	v154 = convert u64 v153
+	v155 = shr u64 v151 v154
+	v156 = convert u8 v155
+	v157 = convert u32 v156
+	line "sortTile" 104
+	v158 = mul i64 v126 v17
+	store p8 v158 v157
+	jump b42
+b40:
+	jump b42
+b41:
+	jump b42
+b42:
+	line "eachOwn" 139
+	v159 = add i64 v126 v1
+	v160 = lt bool v159 v5
+	branch b43 b44 v160
+b43:
+	line "eachOwn" 101
+	jump b31 v159
+b44:
+	jump b45
+b45:
+	jump b46 v79
+b46:
+	v161 = phi i64
+	line "sortTile" 83
+	v162 = add i64 v161 v1
+	v163 = lt bool v162 v5
+	branch b47 b57 v163
+b47:
+	line "sortTile" 36
+	checkindex v162 v5
+	v164 = mul i64 v162 v17
+	v165 = load u32 p8 v164
+	v166 = const u32 256
+	line "sortTile" 126
+	v167 = rem u32 v165 v166
+	line "countInWarp" 33
+	v168 = rem u32 v23 v68
+	v169 = const u32 4294967295
+	jump b48 v0 v169
+b48:
+	v170 = phi i64
+	v171 = phi u32
+	v172 = const u32 1
+	line "countInWarp" 52
+	checkshift v170
+	v173 = convert u64 v170
+	v174 = shl u32 v172 v173
+	v175 = and u32 v167 v174
+	v176 = ne bool v175 v62
+	line "countInWarp" 61
+	v177 = ballot u32 v176
+	branch b49 b50 v176
+b49:
+	jump b51 v177
+b50:
+	line "countInWarp" 69
+	v178 = not u32 v177
+	jump b51 v178
+b51:
+	v179 = phi u32
+	line "countInWarp" 72
+	v180 = and u32 v171 v179
+	v181 = add i64 v170 v1
+	v182 = lt bool v181 v3
+	branch b52 b53 v182
+b52:
+	line "countInWarp" 43
+	jump b48 v181 v180
+b53:
+	line "countInWarp" 85
+	v183 = convert u64 v168
+	v184 = shl u32 v172 v183
+	v185 = add u32 v184 v169
+	v186 = and u32 v180 v185
+	v187 = onescount u32 v186
+	line "countInWarp" 96
+	v188 = call i64 0 v180 "Len32"
+	v189 = add i64 v188 v79
+	v190 = convert u32 v189
+	line "countInWarp" 107
+	v191 = eq bool v168 v190
+	branch b54 b55 v191
+b54:
+	line "countInWarp" 118
+	v192 = convert i64 v167
+	checkindex v192 v27
+	v193 = mul i64 v192 v17
+	v194 = add i64 v72 v193
+	v195 = add u32 v187 v172
+	v196 = atomic u32 p7 v194 v195 "add"
+	jump b56 v196
+b55:
+	jump b56 v62
+b56:
+	v197 = phi u32
+	line "countInWarp" 133
+	v198 = rem u32 v190 v68
+	v199 = convert i64 v198
+	v200 = shuffle u32 v197 v199
+	v201 = add u32 v200 v187
+	v202 = const u64 8
+	line "sortTile" 128
+	v203 = shl u32 v201 v202
+	v204 = add u32 v203 v165
+	store p8 v164 v204
+	jump b46 v162
+b57:
+	line "sortTile" 136
 	barrier
 	line "workspace.findStarts" 31
 	clear p11
-	v186 = const i64 31
-	v187 = const i64 28
-	v188 = const u32 0
-	jump b32 v74 v188
-b32:
-	v189 = phi i64
-	v190 = phi u32
-	line "workspace.findStarts" 38
-	v191 = add i64 v189 v1
-	v192 = lt bool v191 v3
-	branch b33 b34 v192
-b33:
-	line "workspace.findStarts" 51
-	checkindex v191 v3
-	v193 = mul i64 v191 v63
-	line "workspace.findStarts" 53
-	checkindex v28 v34
-	v194 = mul i64 v28 v19
-	v195 = add i64 v193 v194
-	v196 = load u32 p7 v195
-	v197 = mul i64 v191 v19
-	store p11 v197 v196
-	line "workspace.findStarts" 58
-	v198 = load u32 p11 v197
-	v199 = add u32 v190 v198
-	line "workspace.findStarts" 40
-	jump b32 v191 v199
-b34:
-	line "workspace.sumOfLowerThreads" 41
-	v200 = rem i64 v28 v9
-	jump b35 v1 v190
-b35:
-	v201 = phi i64
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 53
-	v203 = lt bool v201 v9
-	branch b36 b40 v203
-b36:
-	line "workspace.sumOfLowerThreads" 70
-	v204 = sub i64 v200 v201
-	v205 = and i64 v204 v186
-	v206 = shuffle u32 v202 v205
-	line "workspace.sumOfLowerThreads" 80
-	v207 = le bool v201 v200
-	branch b37 b38 v207
-b37:
-	line "workspace.sumOfLowerThreads" 84
-	v208 = add u32 v202 v206
-	jump b39 v208
-b38:
-	jump b39 v202
-b39:
-	v209 = phi u32
-	line "workspace.sumOfLowerThreads" 58
-	v210 = mul i64 v201 v15
-	line "workspace.sumOfLowerThreads" 48
-	jump b35 v210 v209
-b40:
-	line "workspace.sumOfLowerThreads" 88
-	v211 = eq bool v200 v186
-	branch b41 b42 v211
-b41:
-	v212 = const i64 8192
-	line "workspace.sumOfLowerThreads" 98
-	v213 = mul i64 v62 v19
-	v214 = add i64 v213 v212
-	store p7 v214 v202
-	jump b43
-b42:
-	jump b43
-b43:
-	line "workspace.sumOfLowerThreads" 106
-	barrier
-	v215 = const i64 8192
-	jump b44 v74 v202
-b44:
-	v216 = phi i64
-	v217 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v218 = add i64 v216 v1
-	v219 = lt bool v218 v3
-	branch b45 b48 v219
-b45:
-	line "workspace.sumOfLowerThreads" 119
-	checkindex v218 v3
-	v220 = mul i64 v218 v19
-	v221 = add i64 v220 v215
-	v222 = load u32 p7 v221
-	line "workspace.sumOfLowerThreads" 122
-	v223 = lt bool v218 v62
-	branch b46 b47 v223
-b46:
-	line "workspace.sumOfLowerThreads" 126
-	v224 = add u32 v217 v222
-	line "workspace.sumOfLowerThreads" 107
-	jump b44 v218 v224
-b47:
-	jump b44 v218 v217
-b48:
-	line "workspace.sumOfLowerThreads" 130
-	v225 = sub u32 v217 v190
-	v226 = const i64 8224
-	line "workspace.findStarts" 71
-	v227 = convert i64 v225
-	v228 = sub i64 v55 v227
-	line "workspace.findStarts" 72
-	checkindex v28 v34
-	v229 = mul i64 v28 v3
-	v230 = add i64 v229 v226
-	store p7 v230 v228
-	line "workspace.findStarts" 84
-	v231 = convert i64 v190
-	v232 = add i64 v55 v231
-	jump b49 v74 v225
-b49:
-	v233 = phi i64
-	v234 = phi u32
-	line "workspace.findStarts" 61
-	v235 = add i64 v233 v1
-	v236 = lt bool v235 v3
-	branch b50 b51 v236
-b50:
-	line "workspace.findStarts" 31
-	checkindex v235 v3
-	v237 = mul i64 v235 v19
-	v238 = load u32 p11 v237
-	line "workspace.findStarts" 96
-	v239 = mul i64 v235 v63
-	v240 = mul i64 v28 v19
-	v241 = add i64 v239 v240
-	store p7 v241 v234
-	line "workspace.findStarts" 102
-	v242 = add u32 v234 v238
-	jump b49 v235 v242
-b51:
-	line "sortTile" 121
-	barrier
-	jump b52 v74
-b52:
-	v243 = phi i64
-	v244 = add i64 v243 v1
-	v245 = lt bool v244 v5
-	branch b53 b54 v245
-b53:
-	line "sortTile" 59
-	checkindex v244 v5
-	v246 = mul i64 v244 v3
-	v247 = load u64 p10 v246
-	line "sortTile" 135
-	v248 = mul i64 v244 v19
-	v249 = load u32 p8 v248
-	v250 = const u32 256
-	v251 = rem u32 v249 v250
-	v252 = convert i64 v251
-	line "sortTile" 133
-	checkindex v252 v34
-	v253 = mul i64 v252 v19
-	v254 = add i64 v64 v253
-	v255 = load u32 p7 v254
-	v256 = const u64 8
-	v257 = shr u32 v249 v256
-	v258 = add u32 v255 v257
-	store p8 v248 v258
-	line "sortTile" 150
-	v259 = load u32 p8 v248
-	v260 = const i64 10272
-	v261 = const u32 4096
-	line "put" 23
-	v262 = rem u32 v259 v261
-	v263 = convert u32 v247
-	v264 = convert i64 v262
-	line "put" 24
-	checkindex v264 v57
-	v265 = mul i64 v264 v19
-	v266 = add i64 v265 v260
-	store p7 v266 v263
-	v267 = const u64 32
-	v268 = const i64 26656
-	line "put" 40
-	v269 = shr u64 v247 v267
-	v270 = convert u32 v269
-	v271 = add i64 v265 v268
-	store p7 v271 v270
-	line "sortTile" 147
-	jump b52 v244
-b54:
-	line "sortTile" 157
-	barrier
-	jump b55 v74
-b55:
-	v272 = phi i64
-	line "sortTile" 162
-	v273 = add i64 v272 v1
-	v274 = lt bool v273 v3
-	branch b56 b57 v274
-b56:
-	line "sortTile" 168
-	checkindex v273 v3
-	v275 = mul i64 v273 v63
-	v276 = mul i64 v28 v19
-	v277 = add i64 v275 v276
-	store p7 v277 v188
-	line "sortTile" 158
-	jump b55 v273
-b57:
-	line "sortTile" 174
-	v278 = load u32 p8 v0
-	v279 = load u32 p8 v19
-	v280 = load u32 p8 v3
-	v281 = load u32 p8 v32
-	v282 = load u32 p8 v5
-	v283 = load u32 p8 v119
-	v284 = load u32 p8 v7
-	v285 = load u32 p8 v187
-	v286 = load u32 p8 v9
-	v287 = const i64 36
-	v288 = load u32 p8 v287
-	v289 = load u32 p8 v11
-	v290 = const i64 44
-	v291 = load u32 p8 v290
-	v292 = load u32 p8 v13
-	v293 = const i64 52
-	v294 = load u32 p8 v293
-	v295 = load u32 p8 v65
-	v296 = const i64 60
-	v297 = load u32 p8 v296
-	store p8 v0 v278
-	store p8 v19 v279
-	store p8 v3 v280
-	store p8 v32 v281
-	store p8 v5 v282
-	store p8 v119 v283
-	store p8 v7 v284
-	store p8 v187 v285
-	store p8 v9 v286
-	store p8 v287 v288
-	store p8 v11 v289
-	store p8 v290 v291
-	store p8 v13 v292
-	store p8 v293 v294
-	store p8 v65 v295
-	store p8 v296 v297
-	v298 = load u32 p8 v0
-	v299 = load u32 p8 v19
-	v300 = load u32 p8 v3
-	v301 = load u32 p8 v32
-	v302 = load u32 p8 v5
-	v303 = load u32 p8 v119
-	v304 = load u32 p8 v7
-	v305 = load u32 p8 v187
-	v306 = load u32 p8 v9
-	v307 = load u32 p8 v287
-	v308 = load u32 p8 v11
-	v309 = load u32 p8 v290
-	v310 = load u32 p8 v13
-	v311 = load u32 p8 v293
-	v312 = load u32 p8 v65
-	v313 = load u32 p8 v296
-	line "movePairs" 114
-	clear p12
-	store p12 v0 v298
-	store p12 v19 v299
-	store p12 v3 v300
-	store p12 v32 v301
-	store p12 v5 v302
-	store p12 v119 v303
-	store p12 v7 v304
-	store p12 v187 v305
-	store p12 v9 v306
-	store p12 v287 v307
-	store p12 v11 v308
-	store p12 v290 v309
-	store p12 v13 v310
-	store p12 v293 v311
-	store p12 v65 v312
-	store p12 v296 v313
-	line "movePairs" 129
-	checkslice v59 v24 "highcap"
-	line "loadOwn" 18
-	clear p13
-	jump b58 v74
+	jump b58 v79 v62
 b58:
-	v314 = phi i64
-	line "loadOwn" 25
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v5
-	branch b59 b62 v316
+	v205 = phi i64
+	v206 = phi u32
+	line "workspace.findStarts" 38
+	v207 = add i64 v205 v1
+	v208 = lt bool v207 v3
+	branch b59 b60 v208
 b59:
-	line "ownPosition" 28
-	v317 = mul i64 v62 v5
-	v318 = add i64 v317 v315
-	v319 = mul i64 v318 v9
-	v320 = add i64 v319 v200
-	line "loadOwn" 35
-	v321 = lt bool v320 v60
-	branch b60 b61 v321
+	line "workspace.findStarts" 51
+	checkindex v207 v3
+	v209 = mul i64 v207 v71
+	line "workspace.findStarts" 53
+	checkindex v22 v27
+	v210 = mul i64 v22 v17
+	v211 = add i64 v209 v210
+	v212 = load u32 p7 v211
+	v213 = mul i64 v207 v17
+	store p11 v213 v212
+	line "workspace.findStarts" 58
+	v214 = load u32 p11 v213
+	v215 = add u32 v206 v214
+	line "workspace.findStarts" 40
+	jump b58 v207 v215
 b60:
-	line "loadOwn" 45
-	checkindex v320 v60
-	v322 = add i64 v54 v320
-	v323 = load u64 p5 v322
-	line "loadOwn" 42
-	checkindex v315 v5
-	v324 = mul i64 v315 v3
-	store p13 v324 v323
-	line "loadOwn" 23
-	jump b58 v315
+	line "workspace.sumOfLowerThreads" 41
+	v216 = rem u32 v23 v68
+	v217 = const u32 1
+	jump b61 v217 v206
 b61:
-	jump b58 v315
+	v218 = phi u32
+	v219 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v220 = lt bool v218 v68
+	branch b62 b66 v220
 b62:
-	line "loadOwn" 48
-	v325 = load u64 p13 v0
-	v326 = load u64 p13 v3
-	v327 = load u64 p13 v5
-	v328 = load u64 p13 v7
-	v329 = load u64 p13 v9
-	v330 = load u64 p13 v11
-	v331 = load u64 p13 v13
-	v332 = load u64 p13 v65
-	v333 = load u64 p13 v66
-	v334 = load u64 p13 v67
-	v335 = load u64 p13 v68
-	v336 = load u64 p13 v69
-	v337 = load u64 p13 v70
-	v338 = load u64 p13 v71
-	v339 = load u64 p13 v72
-	v340 = load u64 p13 v73
-	store p13 v0 v325
-	store p13 v3 v326
-	store p13 v5 v327
-	store p13 v7 v328
-	store p13 v9 v329
-	store p13 v11 v330
-	store p13 v13 v331
-	store p13 v65 v332
-	store p13 v66 v333
-	store p13 v67 v334
-	store p13 v68 v335
-	store p13 v69 v336
-	store p13 v70 v337
-	store p13 v71 v338
-	store p13 v72 v339
-	store p13 v73 v340
-	v341 = load u64 p13 v0
-	v342 = load u64 p13 v3
-	v343 = load u64 p13 v5
-	v344 = load u64 p13 v7
-	v345 = load u64 p13 v9
-	v346 = load u64 p13 v11
-	v347 = load u64 p13 v13
-	v348 = load u64 p13 v65
-	v349 = load u64 p13 v66
-	v350 = load u64 p13 v67
-	v351 = load u64 p13 v68
-	v352 = load u64 p13 v69
-	v353 = load u64 p13 v70
-	v354 = load u64 p13 v71
-	v355 = load u64 p13 v72
-	v356 = load u64 p13 v73
-	line "movePairs" 124
-	clear p14
-	store p14 v0 v341
-	store p14 v3 v342
-	store p14 v5 v343
-	store p14 v7 v344
-	store p14 v9 v345
-	store p14 v11 v346
-	store p14 v13 v347
-	store p14 v65 v348
-	store p14 v66 v349
-	store p14 v67 v350
-	store p14 v68 v351
-	store p14 v69 v352
-	store p14 v70 v353
-	store p14 v71 v354
-	store p14 v72 v355
-	store p14 v73 v356
-	line "storeKeys" 30
-	clear p15
-	jump b63 v74
+	line "workspace.sumOfLowerThreads" 74
+	v221 = sub u32 v216 v218
+	v222 = rem u32 v221 v68
+	v223 = convert i64 v222
+	v224 = shuffle u32 v219 v223
+	line "workspace.sumOfLowerThreads" 82
+	v225 = le bool v218 v216
+	branch b63 b64 v225
 b63:
-	v357 = phi i64
-	line "storeKeys" 37
-	v358 = add i64 v357 v1
-	v359 = lt bool v358 v5
-	branch b64 b73 v359
+	line "workspace.sumOfLowerThreads" 86
+	v226 = add u32 v219 v224
+	jump b65 v226
 b64:
-	line "storeKeys" 42
-	v360 = mul i64 v358 v34
-	v361 = add i64 v360 v28
-	v362 = const u64 0
-	v363 = const u64 32
-	v364 = const i64 26656
-	line "get" 34
-	checkindex v361 v57
-	v365 = mul i64 v361 v19
-	v366 = add i64 v365 v364
-	v367 = load u32 p7 v366
-	v368 = convert u64 v367
-	v369 = shl u64 v368 v363
-	v370 = const i64 10272
-	v371 = add i64 v365 v370
-	v372 = load u32 p7 v371
-	v373 = convert u64 v372
-	v374 = or u64 v369 v373
-	line "order.rank" 21
-	v375 = not u64 v2
-	v376 = and u64 v374 v375
-	line "order.rank" 30
-	v377 = and u64 v374 v2
-	v378 = ne bool v377 v362
-	branch b65 b66 v378
+	jump b65 v219
 b65:
-	line "order.rank" 39
-	v379 = neg u64 v376
-	jump b67 v379
+	v227 = phi u32
+	v228 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v229 = mul u32 v218 v228
+	line "workspace.sumOfLowerThreads" 48
+	jump b61 v229 v227
 b66:
-	jump b67 v376
+	v230 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v231 = eq bool v216 v230
+	branch b67 b68 v231
 b67:
-	v380 = phi u64
-	line "order.rank" 43
-	v381 = lt bool v4 v376
-	branch b68 b69 v381
+	v232 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v233 = mul i64 v70 v17
+	v234 = add i64 v233 v232
+	store p7 v234 v219
+	jump b69
 b68:
-	jump b70 v2
+	jump b69
 b69:
-	jump b70 v380
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v235 = const i64 8192
+	jump b70 v79 v219
 b70:
-	v382 = phi u64
-	line "order.rank" 55
-	v383 = xor u64 v382 v6
-	v384 = const u32 63
-	line "radixPass.digit" 34
-	v385 = and u32 v8 v384
-	v386 = convert u64 v385
-	v387 = shr u64 v383 v386
-	v388 = convert u8 v387
-	v389 = convert u32 v388
-	line "storeKeys" 63
-	checkindex v358 v5
-	store p15 v358 v388
-	line "storeKeys" 74
-	v390 = convert i64 v389
-	checkindex v390 v34
-	v391 = mul i64 v390 v3
-	v392 = add i64 v391 v226
-	v393 = load i64 p7 v392
-	v394 = add i64 v393 v361
-	line "storeKeys" 79
-	v395 = lt bool v361 v60
-	branch b71 b72 v395
+	v236 = phi i64
+	v237 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v238 = add i64 v236 v1
+	v239 = lt bool v238 v3
+	branch b71 b74 v239
 b71:
-	line "storeKeys" 84
-	checkindex v394 v18
-	store p2 v394 v374
-	line "storeKeys" 35
-	jump b63 v358
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v238 v3
+	v240 = mul i64 v238 v17
+	v241 = add i64 v240 v235
+	v242 = load u32 p7 v241
+	line "workspace.sumOfLowerThreads" 124
+	v243 = convert u32 v238
+	v244 = lt bool v243 v69
+	branch b72 b73 v244
 b72:
-	jump b63 v358
+	line "workspace.sumOfLowerThreads" 130
+	v245 = add u32 v237 v242
+	line "workspace.sumOfLowerThreads" 109
+	jump b70 v238 v245
 b73:
-	line "storeKeys" 88
-	v396 = load u8 p15 v0
-	v397 = load u8 p15 v1
-	v398 = load u8 p15 v15
-	v399 = load u8 p15 v17
-	v400 = load u8 p15 v19
-	v401 = load u8 p15 v21
-	v402 = load u8 p15 v23
-	v403 = load u8 p15 v25
-	v404 = load u8 p15 v3
-	v405 = load u8 p15 v27
-	v406 = load u8 p15 v29
-	v407 = load u8 p15 v30
-	v408 = load u8 p15 v32
-	v409 = load u8 p15 v41
-	v410 = load u8 p15 v43
-	v411 = load u8 p15 v61
-	store p15 v0 v396
-	store p15 v1 v397
-	store p15 v15 v398
-	store p15 v17 v399
-	store p15 v19 v400
-	store p15 v21 v401
-	store p15 v23 v402
-	store p15 v25 v403
-	store p15 v3 v404
-	store p15 v27 v405
-	store p15 v29 v406
-	store p15 v30 v407
-	store p15 v32 v408
-	store p15 v41 v409
-	store p15 v43 v410
-	store p15 v61 v411
-	v412 = load u8 p15 v0
-	v413 = load u8 p15 v1
-	v414 = load u8 p15 v15
-	v415 = load u8 p15 v17
-	v416 = load u8 p15 v19
-	v417 = load u8 p15 v21
-	v418 = load u8 p15 v23
-	v419 = load u8 p15 v25
-	v420 = load u8 p15 v3
-	v421 = load u8 p15 v27
-	v422 = load u8 p15 v29
-	v423 = load u8 p15 v30
-	v424 = load u8 p15 v32
-	v425 = load u8 p15 v41
-	v426 = load u8 p15 v43
-	v427 = load u8 p15 v61
-	line "movePairs" 133
-	clear p16
-	store p16 v0 v412
-	store p16 v1 v413
-	store p16 v15 v414
-	store p16 v17 v415
-	store p16 v19 v416
-	store p16 v21 v417
-	store p16 v23 v418
-	store p16 v25 v419
-	store p16 v3 v420
-	store p16 v27 v421
-	store p16 v29 v422
-	store p16 v30 v423
-	store p16 v32 v424
-	store p16 v41 v425
-	store p16 v43 v426
-	store p16 v61 v427
-	line "movePairs" 147
-	barrier
-	jump b74 v74
+	jump b70 v238 v237
 b74:
-	v428 = phi i64
-	v429 = add i64 v428 v1
-	v430 = lt bool v429 v5
-	branch b75 b76 v430
+	line "workspace.sumOfLowerThreads" 134
+	v246 = sub u32 v237 v206
+	v247 = const i64 8224
+	line "workspace.findStarts" 71
+	v248 = convert i64 v246
+	v249 = sub i64 v58 v248
+	line "workspace.findStarts" 72
+	checkindex v22 v27
+	v250 = mul i64 v22 v3
+	v251 = add i64 v250 v247
+	store p7 v251 v249
+	line "workspace.findStarts" 84
+	v252 = convert i64 v206
+	v253 = add i64 v58 v252
+	jump b75 v79 v246
 b75:
-	line "movePairs" 114
-	checkindex v429 v5
-	v431 = mul i64 v429 v19
-	v432 = load u32 p12 v431
-	line "movePairs" 160
-	v433 = mul i64 v429 v3
-	v434 = load u64 p14 v433
-	v435 = const i64 10272
-	v436 = const u32 4096
-	line "put" 23
-	v437 = rem u32 v432 v436
-	v438 = convert u32 v434
-	v439 = convert i64 v437
-	line "put" 24
-	checkindex v439 v57
-	v440 = mul i64 v439 v19
-	v441 = add i64 v440 v435
-	store p7 v441 v438
-	v442 = const u64 32
-	v443 = const i64 26656
-	line "put" 40
-	v444 = shr u64 v434 v442
-	v445 = convert u32 v444
-	v446 = add i64 v440 v443
-	store p7 v446 v445
-	line "movePairs" 91
-	jump b74 v429
+	v254 = phi i64
+	v255 = phi u32
+	line "workspace.findStarts" 61
+	v256 = add i64 v254 v1
+	v257 = lt bool v256 v3
+	branch b76 b77 v257
 b76:
-	line "movePairs" 166
-	barrier
-	jump b77 v74
+	line "workspace.findStarts" 31
+	checkindex v256 v3
+	v258 = mul i64 v256 v17
+	v259 = load u32 p11 v258
+	line "workspace.findStarts" 96
+	v260 = mul i64 v256 v71
+	v261 = mul i64 v22 v17
+	v262 = add i64 v260 v261
+	store p7 v262 v255
+	line "workspace.findStarts" 102
+	v263 = add u32 v255 v259
+	jump b75 v256 v263
 b77:
-	v447 = phi i64
-	v448 = add i64 v447 v1
-	v449 = lt bool v448 v5
-	branch b78 b81 v449
+	line "sortTile" 148
+	barrier
+	jump b78 v79
 b78:
-	line "movePairs" 133
-	checkindex v448 v5
-	v450 = load u8 p16 v448
-	line "movePairs" 177
-	v451 = mul i64 v448 v34
-	v452 = add i64 v451 v28
-	line "movePairs" 182
-	v453 = lt bool v452 v60
-	branch b79 b80 v453
+	v264 = phi i64
+	v265 = add i64 v264 v1
+	v266 = lt bool v265 v5
+	branch b79 b80 v266
 b79:
-	line "movePairs" 193
-	v454 = convert i64 v450
-	checkindex v454 v34
-	v455 = mul i64 v454 v3
-	v456 = add i64 v455 v226
-	v457 = load i64 p7 v456
-	v458 = add i64 v457 v452
-	v459 = const u64 32
-	v460 = const i64 26656
-	line "get" 34
-	checkindex v452 v57
-	v461 = mul i64 v452 v19
-	v462 = add i64 v461 v460
-	v463 = load u32 p7 v462
-	v464 = convert u64 v463
-	v465 = shl u64 v464 v459
-	v466 = const i64 10272
-	v467 = add i64 v461 v466
-	v468 = load u32 p7 v467
-	v469 = convert u64 v468
-	v470 = or u64 v465 v469
-	line "movePairs" 189
-	checkindex v458 v22
-	store p4 v458 v470
-	line "movePairs" 91
-	jump b77 v448
+	line "sortTile" 36
+	checkindex v265 v5
+	v267 = mul i64 v265 v17
+	v268 = load u32 p8 v267
+	v269 = const u32 256
+	line "sortTile" 162
+	v270 = rem u32 v268 v269
+	v271 = convert i64 v270
+	line "sortTile" 160
+	checkindex v271 v27
+	v272 = mul i64 v271 v17
+	v273 = add i64 v72 v272
+	v274 = load u32 p7 v273
+	v275 = const u64 8
+	v276 = shr u32 v268 v275
+	v277 = add u32 v274 v276
+	store p8 v267 v277
+	jump b78 v265
 b80:
-	jump b77 v448
+	jump b81 v79
 b81:
-	line "movePairs" 96
-	jump b4 v58 v232
+	v278 = phi i64
+	line "sortTile" 157
+	v279 = add i64 v278 v1
+	v280 = lt bool v279 v5
+	branch b82 b83 v280
 b82:
+	line "sortTile" 66
+	checkindex v279 v5
+	v281 = mul i64 v279 v3
+	v282 = load u64 p9 v281
+	line "sortTile" 179
+	v283 = mul i64 v279 v17
+	v284 = load u32 p8 v283
+	v285 = const i64 10272
+	line "put" 23
+	v286 = rem u32 v284 v85
+	v287 = convert u32 v282
+	v288 = convert i64 v286
+	line "put" 24
+	checkindex v288 v50
+	v289 = mul i64 v288 v17
+	v290 = add i64 v289 v285
+	store p7 v290 v287
+	v291 = const u64 32
+	v292 = const i64 26656
+	line "put" 40
+	v293 = shr u64 v282 v291
+	v294 = convert u32 v293
+	v295 = add i64 v289 v292
+	store p7 v295 v294
+	line "sortTile" 176
+	jump b81 v279
+b83:
+	line "sortTile" 186
+	barrier
+	jump b84 v79
+b84:
+	v296 = phi i64
+	line "sortTile" 191
+	v297 = add i64 v296 v1
+	v298 = lt bool v297 v3
+	branch b85 b86 v298
+b85:
+	line "sortTile" 197
+	checkindex v297 v3
+	v299 = mul i64 v297 v71
+	v300 = convert i64 v23
+	line "sortTile" 199
+	checkindex v300 v27
+	v301 = mul i64 v300 v17
+	v302 = add i64 v299 v301
+	store p7 v302 v62
+	line "sortTile" 187
+	jump b84 v297
+b86:
+	line "sortTile" 203
+	v303 = load u32 p8 v0
+	v304 = load u32 p8 v17
+	v305 = load u32 p8 v3
+	v306 = load u32 p8 v24
+	v307 = load u32 p8 v5
+	v308 = load u32 p8 v67
+	v309 = load u32 p8 v7
+	v310 = load u32 p8 v73
+	v311 = load u32 p8 v9
+	v312 = load u32 p8 v74
+	v313 = load u32 p8 v11
+	v314 = load u32 p8 v75
+	v315 = load u32 p8 v13
+	v316 = load u32 p8 v76
+	v317 = load u32 p8 v77
+	v318 = load u32 p8 v78
+	store p8 v0 v303
+	store p8 v17 v304
+	store p8 v3 v305
+	store p8 v24 v306
+	store p8 v5 v307
+	store p8 v67 v308
+	store p8 v7 v309
+	store p8 v73 v310
+	store p8 v9 v311
+	store p8 v74 v312
+	store p8 v11 v313
+	store p8 v75 v314
+	store p8 v13 v315
+	store p8 v76 v316
+	store p8 v77 v317
+	store p8 v78 v318
+	v319 = load u32 p8 v0
+	v320 = load u32 p8 v17
+	v321 = load u32 p8 v3
+	v322 = load u32 p8 v24
+	v323 = load u32 p8 v5
+	v324 = load u32 p8 v67
+	v325 = load u32 p8 v7
+	v326 = load u32 p8 v73
+	v327 = load u32 p8 v9
+	v328 = load u32 p8 v74
+	v329 = load u32 p8 v11
+	v330 = load u32 p8 v75
+	v331 = load u32 p8 v13
+	v332 = load u32 p8 v76
+	v333 = load u32 p8 v77
+	v334 = load u32 p8 v78
+	line "movePairs" 100
+	clear p12
+	store p12 v0 v319
+	store p12 v17 v320
+	store p12 v3 v321
+	store p12 v24 v322
+	store p12 v5 v323
+	store p12 v67 v324
+	store p12 v7 v325
+	store p12 v73 v326
+	store p12 v9 v327
+	store p12 v74 v328
+	store p12 v11 v329
+	store p12 v75 v330
+	store p12 v13 v331
+	store p12 v76 v332
+	store p12 v77 v333
+	store p12 v78 v334
+	line "movePairs" 113
+	clear p13
+	line "eachOwn" 34
+	branch b87 b98 v86
+b87:
+	v335 = le bool v0 v61
+	branch b88 b97 v335
+b88:
+	v336 = const i64 -4096
+	line "eachOwn" 50
+	v337 = add i64 v20 v336
+	v338 = le bool v61 v337
+	branch b89 b96 v338
+b89:
+	line "eachOwn" 56
+	clear p14
+	v339 = const u32 16
+	line "ownPosition" 30
+	v340 = mul u32 v69 v339
+	v341 = mul u32 v340 v68
+	v342 = add u32 v341 v216
+	line "eachOwn" 67
+	v343 = convert i64 v342
+	v344 = add i64 v61 v343
+	jump b90 v79
+b90:
+	v345 = phi i64
+	line "eachOwn" 74
+	v346 = add i64 v345 v1
+	v347 = lt bool v346 v5
+	branch b91 b92 v347
+b91:
+	line "eachOwn" 85
+	v348 = mul i64 v346 v9
+	v349 = add i64 v344 v348
+	line "eachOwn" 81
+	checkindex v349 v20
+	v350 = load u64 p5 v349
+	line "eachOwn" 78
+	checkindex v346 v5
+	v351 = mul i64 v346 v3
+	store p14 v351 v350
+	line "eachOwn" 72
+	jump b90 v346
+b92:
+	jump b93 v79
+b93:
+	v352 = phi i64
+	line "eachOwn" 78
+	v353 = add i64 v352 v1
+	v354 = lt bool v353 v5
+	branch b94 b95 v354
+b94:
+	line "eachOwn" 56
+	checkindex v353 v5
+	v355 = mul i64 v353 v3
+	v356 = load u64 p14 v355
+	line "movePairs" 135
+	store p13 v355 v356
+	line "eachOwn" 97
+	jump b93 v353
+b95:
+	jump b108
+b96:
+	jump b99
+b97:
+	jump b99
+b98:
+	jump b99
+b99:
+	jump b100 v0
+b100:
+	v357 = phi i64
+	v358 = const u32 16
+	line "ownPosition" 30
+	v359 = mul u32 v69 v358
+	v360 = mul u32 v359 v68
+	v361 = add u32 v360 v216
+	v362 = convert u32 v357
+	v363 = mul u32 v362 v68
+	v364 = add u32 v361 v363
+	line "eachOwn" 119
+	v365 = convert i64 v364
+	v366 = add i64 v61 v365
+	line "eachOwn" 122
+	v367 = lt bool v364 v65
+	branch b101 b104 v367
+b101:
+	v368 = convert u64 v366
+	v369 = convert u64 v20
+	v370 = lt bool v368 v369
+	branch b102 b103 v370
+b102:
+	line "eachOwn" 142
+	checkindex v366 v20
+	v371 = load u64 p5 v366
+	line "movePairs" 135
+	checkindex v357 v5
+	v372 = mul i64 v357 v3
+	store p13 v372 v371
+	jump b105
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	line "eachOwn" 139
+	v373 = add i64 v357 v1
+	v374 = lt bool v373 v5
+	branch b106 b107 v374
+b106:
+	line "eachOwn" 101
+	jump b100 v373
+b107:
+	jump b108
+b108:
+	line "movePairs" 139
+	clear p15
+	line "storeKeys" 30
+	clear p16
+	jump b109 v0
+b109:
+	v375 = phi i64
+	line "storeKeys" 40
+	v376 = convert u32 v375
+	v377 = const u32 256
+	v378 = mul u32 v376 v377
+	v379 = add u32 v378 v23
+	v380 = const u64 32
+	v381 = const i64 26656
+	line "get" 33
+	v382 = convert i64 v379
+	line "get" 34
+	checkindex v382 v50
+	v383 = mul i64 v382 v17
+	v384 = add i64 v383 v381
+	v385 = load u32 p7 v384
+	v386 = convert u64 v385
+	v387 = shl u64 v386 v380
+	v388 = const i64 10272
+	v389 = add i64 v383 v388
+	v390 = load u32 p7 v389
+	v391 = convert u64 v390
+	v392 = or u64 v387 v391
+	line "order.rank" 21
+	v393 = not u64 v2
+	v394 = and u64 v392 v393
+	line "order.rank" 30
+	v395 = and u64 v392 v2
+	v396 = ne bool v395 v66
+	branch b110 b111 v396
+b110:
+	line "order.rank" 39
+	v397 = neg u64 v394
+	jump b112 v397
+b111:
+	jump b112 v394
+b112:
+	v398 = phi u64
+	line "order.rank" 43
+	v399 = lt bool v4 v394
+	branch b113 b114 v399
+b113:
+	jump b115 v2
+b114:
+	jump b115 v398
+b115:
+	v400 = phi u64
+	line "order.rank" 55
+	v401 = xor u64 v400 v6
+	v402 = const u32 63
+	line "radixPass.digit" 34
+	v403 = and u32 v8 v402
+	v404 = convert u64 v403
+	v405 = shr u64 v401 v404
+	v406 = convert u8 v405
+	v407 = convert u32 v406
+	line "packedDigits.add" 21
+	v408 = div i64 v375 v17
+	v409 = rem i64 v375 v17
+	v410 = mul i64 v409 v3
+	line "packedDigits.add" 24
+	checkshift v410
+	v411 = convert u64 v410
+	v412 = shl u32 v407 v411
+	line "packedDigits.add" 19
+	checkindex v408 v17
+	v413 = mul i64 v408 v17
+	v414 = load u32 p16 v413
+	v415 = or u32 v414 v412
+	store p16 v413 v415
+	line "order.rank" 34
+	branch b116 b117 v396
+b116:
+	line "order.rank" 39
+	v416 = neg u64 v394
+	jump b118 v416
+b117:
+	jump b118 v394
+b118:
+	v417 = phi u64
+	line "order.rank" 43
+	branch b119 b120 v399
+b119:
+	jump b121 v2
+b120:
+	jump b121 v417
+b121:
+	v418 = phi u64
+	line "order.rank" 55
+	v419 = xor u64 v418 v6
+	line "radixPass.digit" 30
+	v420 = shr u64 v419 v404
+	v421 = convert u8 v420
+	v422 = convert u32 v421
+	line "store" 33
+	v423 = convert i64 v422
+	checkindex v423 v27
+	v424 = mul i64 v423 v3
+	v425 = add i64 v424 v247
+	v426 = load i64 p7 v425
+	v427 = add i64 v426 v382
+	line "store" 41
+	v428 = lt bool v379 v65
+	branch b122 b125 v428
+b122:
+	v429 = convert u64 v427
+	v430 = convert u64 v16
+	v431 = lt bool v429 v430
+	branch b123 b124 v431
+b123:
+	line "store" 58
+	checkindex v427 v16
+	store p2 v427 v392
+	jump b126
+b124:
+	jump b126
+b125:
+	jump b126
+b126:
+	line "storeKeys" 67
+	v432 = add i64 v375 v1
+	v433 = lt bool v432 v5
+	branch b127 b128 v433
+b127:
+	line "storeKeys" 33
+	jump b109 v432
+b128:
+	line "storeKeys" 79
+	v434 = load u32 p16 v0
+	v435 = load u32 p16 v17
+	v436 = load u32 p16 v3
+	v437 = load u32 p16 v24
+	store p16 v0 v434
+	store p16 v17 v435
+	store p16 v3 v436
+	store p16 v24 v437
+	v438 = load u32 p16 v0
+	v439 = load u32 p16 v17
+	v440 = load u32 p16 v3
+	v441 = load u32 p16 v24
+	line "movePairs" 139
+	store p15 v0 v438
+	store p15 v17 v439
+	store p15 v3 v440
+	store p15 v24 v441
+	line "movePairs" 151
+	barrier
+	jump b129 v79
+b129:
+	v442 = phi i64
+	v443 = add i64 v442 v1
+	v444 = lt bool v443 v5
+	branch b130 b131 v444
+b130:
+	line "movePairs" 100
+	checkindex v443 v5
+	v445 = mul i64 v443 v17
+	v446 = load u32 p12 v445
+	line "movePairs" 164
+	v447 = mul i64 v443 v3
+	v448 = load u64 p13 v447
+	line "put" 26
+	v449 = rem u32 v446 v85
+	v450 = convert u32 v448
+	v451 = convert i64 v449
+	line "put" 24
+	checkindex v451 v50
+	v452 = mul i64 v451 v17
+	v453 = add i64 v452 v388
+	store p7 v453 v450
+	line "put" 50
+	v454 = shr u64 v448 v380
+	v455 = convert u32 v454
+	v456 = add i64 v452 v381
+	store p7 v456 v455
+	line "movePairs" 85
+	jump b129 v443
+b131:
+	line "movePairs" 170
+	barrier
+	jump b132 v0
+b132:
+	v457 = phi i64
+	line "movePairs" 178
+	v458 = convert u32 v457
+	v459 = mul u32 v458 v377
+	v460 = add u32 v459 v23
+	line "packedDigits.at" 21
+	v461 = div i64 v457 v17
+	line "packedDigits.at" 19
+	checkindex v461 v17
+	v462 = mul i64 v461 v17
+	v463 = load u32 p15 v462
+	v464 = rem i64 v457 v17
+	v465 = mul i64 v464 v3
+	line "packedDigits.at" 23
+	checkshift v465
+	v466 = convert u64 v465
+	v467 = shr u32 v463 v466
+	v468 = rem u32 v467 v377
+	line "get" 34
+	v469 = convert i64 v460
+	checkindex v469 v50
+	v470 = mul i64 v469 v17
+	v471 = add i64 v470 v381
+	v472 = load u32 p7 v471
+	v473 = convert u64 v472
+	v474 = shl u64 v473 v380
+	v475 = add i64 v470 v388
+	v476 = load u32 p7 v475
+	v477 = convert u64 v476
+	v478 = or u64 v474 v477
+	line "store" 33
+	v479 = convert i64 v468
+	checkindex v479 v27
+	v480 = mul i64 v479 v3
+	v481 = add i64 v480 v247
+	v482 = load i64 p7 v481
+	v483 = add i64 v482 v469
+	line "store" 41
+	v484 = lt bool v460 v65
+	branch b133 b136 v484
+b133:
+	v485 = convert u64 v483
+	v486 = convert u64 v19
+	v487 = lt bool v485 v486
+	branch b134 b135 v487
+b134:
+	line "store" 58
+	checkindex v483 v19
+	store p4 v483 v478
+	jump b137
+b135:
+	jump b137
+b136:
+	jump b137
+b137:
+	line "movePairs" 186
+	v488 = add i64 v457 v1
+	v489 = lt bool v488 v5
+	branch b138 b139 v489
+b138:
+	line "movePairs" 171
+	jump b132 v488
+b139:
+	v490 = const i32 1
+	line "movePairs" 186
+	v491 = add i32 v57 v490
+	v492 = lt bool v491 v54
+	branch b140 b141 v492
+b140:
+	jump b8 v491 v253
+b141:
+	jump b143
+b142:
+	jump b143
+b143:
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -19220,137 +20951,141 @@ func _countTilesRow(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	v15 := j % 32
-	v16 := j / 32
-	v17 := v15 - j
-	/*line radixtiles.go:75*/ v18 := _row.Rounded(v16 * 16)
-	v19 := r.Args[2].Address + _row.Rounded(v16*512) + v17
-	/*line order.go:55*/ v20 := ^v4
-	/*line radix.go:38*/ v21 := uint64(*_row.At[uint32](v3 + 4) & 63)
-	v22 := r.Scratch
-	end = _row.WithinPeriod(j, end, j, 32, v15)
-	var local [2]uint64
-	var local2 [2]uint64
+	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	v16 := r.Args[2].Address + v13
+	/*line order.go:55*/ v17 := ^v4
+	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 4) & 63)
+	v19 := r.Scratch
+	/*line radixtiles.go:92*/ v20 := uint64(v2)
 	{
-		var v23 int
-		var v27 int
-		var v32 int
-		var v64 int
+		var v22 int
+		var v28 int32
+		var v82 int
+		/*line radixtiles.go:100*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v23 = v7
+			/*line radix.go:43*/ v22 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v24 := v13 + _row.Min(v14, v23)
-		/*line radixtiles.go:74*/ v25 := v17 + j
-		/*line radixtiles.go:82*/ v26 := v19 + j*1
-		/*line radixtiles.go:82*/ v27 = v13 + _row.Min(v10, v23)
-		/*line radixtiles.go:59*/ for v27 < v24 {
-			/*line radixtiles.go:60*/ v28 := v27 + 4096
-			/*line radixtiles.go:60*/ v29 := _row.Min(v28, v24)
-			/*line radixtiles.go:60*/ if uint64(v29) > uint64(v2) {
-				return r.Fail(2, j, v29, v2)
-			}
-			/*line radixtiles.go:60*/ if uint64(v27) > uint64(v29) {
-				return r.Fail(3, j, v27, v29)
-			}
-			/*line radixtiles.go:60*/ v30 := v29 - v27
-			/*line radixtiles.go:79*/ local = [2]uint64{}
-			/*line radixtiles.go:82*/ v31 := v26 + v27
-			/*line radixtiles.go:82*/ v32 = 0
-			/*line radixtiles.go:80*/ for v32 < 16 {
-				/*line radixtiles.go:81*/ if _row.Rounded((v18+v32)*32)+v25 < v30 {
-					/*line radixtiles.go:82*/ *_row.In[uint8](&local[0], v32) = *_row.At[uint8](v31 + _row.Rounded(v32*32))
-					/*line radixtiles.go:80*/ v32 = v32 + 1
-				} else {
-					/*line radixtiles.go:80*/ v32 = v32 + 1
+		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
+		/*line radix.go:45*/ v24 := v13 + v23
+		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
+		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
+		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
+			goto after
+		}
+		/*line radixtiles.go:83*/ v27 := v16 + v23
+		/*line radixtiles.go:83*/ v28 = 0
+		for {
+			/*line radixtiles.go:66*/ v29 := int(v28)
+			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
+			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
+			{
+				/*line radixtiles.go:79*/ if v31 == 4096 {
+					/*line radixtiles.go:79*/ if 0 <= v30 {
+						/*line radixtiles.go:79*/ if v30 <= v15 {
+							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+							/*line radixtiles.go:83*/ v33 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32)
+							/*line radixtiles.go:83*/ v34 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 32)
+							/*line radixtiles.go:83*/ v35 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 64)
+							/*line radixtiles.go:83*/ v36 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 96)
+							/*line radixtiles.go:83*/ v37 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 128)
+							/*line radixtiles.go:83*/ v38 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 160)
+							/*line radixtiles.go:83*/ v39 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 192)
+							/*line radixtiles.go:83*/ v40 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 224)
+							/*line radixtiles.go:83*/ v41 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 256)
+							/*line radixtiles.go:83*/ v42 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 288)
+							/*line radixtiles.go:83*/ v43 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 320)
+							/*line radixtiles.go:83*/ v44 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 352)
+							/*line radixtiles.go:83*/ v45 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 384)
+							/*line radixtiles.go:83*/ v46 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 416)
+							/*line radixtiles.go:83*/ v47 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 448)
+							/*line radixtiles.go:83*/ v48 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 480)
+							/*line order.go:55*/ v49 := v33 & v17
+							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v49, v4, _row.If[uint8](v33&v4 != 0, -v49, v49))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+							/*line order.go:55*/ v51 := v34 & v17
+							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v51, v4, _row.If[uint8](v34&v4 != 0, -v51, v51))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+							/*line order.go:55*/ v53 := v35 & v17
+							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v53, v4, _row.If[uint8](v35&v4 != 0, -v53, v53))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+							/*line order.go:55*/ v55 := v36 & v17
+							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v55, v4, _row.If[uint8](v36&v4 != 0, -v55, v55))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+							/*line order.go:55*/ v57 := v37 & v17
+							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v57, v4, _row.If[uint8](v37&v4 != 0, -v57, v57))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+							/*line order.go:55*/ v59 := v38 & v17
+							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v59, v4, _row.If[uint8](v38&v4 != 0, -v59, v59))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+							/*line order.go:55*/ v61 := v39 & v17
+							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v61, v4, _row.If[uint8](v39&v4 != 0, -v61, v61))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+							/*line order.go:55*/ v63 := v40 & v17
+							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v63, v4, _row.If[uint8](v40&v4 != 0, -v63, v63))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+							/*line order.go:55*/ v65 := v41 & v17
+							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v65, v4, _row.If[uint8](v41&v4 != 0, -v65, v65))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+							/*line order.go:55*/ v67 := v42 & v17
+							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v67, v4, _row.If[uint8](v42&v4 != 0, -v67, v67))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+							/*line order.go:55*/ v69 := v43 & v17
+							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v69, v4, _row.If[uint8](v43&v4 != 0, -v69, v69))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+							/*line order.go:55*/ v71 := v44 & v17
+							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v71, v4, _row.If[uint8](v44&v4 != 0, -v71, v71))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+							/*line order.go:55*/ v73 := v45 & v17
+							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v73, v4, _row.If[uint8](v45&v4 != 0, -v73, v73))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+							/*line order.go:55*/ v75 := v46 & v17
+							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v75, v4, _row.If[uint8](v46&v4 != 0, -v75, v75))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+							/*line order.go:55*/ v77 := v47 & v17
+							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v77, v4, _row.If[uint8](v47&v4 != 0, -v77, v77))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
+							/*line order.go:55*/ v79 := v48 & v17
+							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v79, v4, _row.If[uint8](v48&v4 != 0, -v79, v79))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
+							goto after2
+						}
+					}
+				}
+				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*4096)
+				/*line radixtiles.go:93*/ v82 = 0
+				for {
+					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
+					/*line radixtiles.go:92*/ v84 := int(v83)
+					/*line radixtiles.go:92*/ v85 := v30 + v84
+					/*line radixtiles.go:92*/ if v83 < v31 {
+						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
+							/*line radixtiles.go:93*/ v86 := *_row.At[uint8](v81 + v84)
+							/*line order.go:55*/ v87 := v86 & v17
+							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v87, v4, _row.If[uint8](v86&v4 != 0, -v87, v87))^v6)>>v18))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
+						}
+					}
+					/*line radixtiles.go:93*/ v89 := v82 + 1
+					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
+						break
+					}
+					/*line radixtiles.go:93*/ v82 = v89
 				}
 			}
-			/*line radixtiles.go:85*/ v33 := *_row.In[uint8](&local[0], 1)
-			/*line radixtiles.go:85*/ v34 := *_row.In[uint8](&local[0], 2)
-			/*line radixtiles.go:85*/ v35 := *_row.In[uint8](&local[0], 3)
-			/*line radixtiles.go:85*/ v36 := *_row.In[uint8](&local[0], 4)
-			/*line radixtiles.go:85*/ v37 := *_row.In[uint8](&local[0], 5)
-			/*line radixtiles.go:85*/ v38 := *_row.In[uint8](&local[0], 6)
-			/*line radixtiles.go:85*/ v39 := *_row.In[uint8](&local[0], 7)
-			/*line radixtiles.go:85*/ v40 := *_row.In[uint8](&local[0], 8)
-			/*line radixtiles.go:85*/ v41 := *_row.In[uint8](&local[0], 9)
-			/*line radixtiles.go:85*/ v42 := *_row.In[uint8](&local[0], 10)
-			/*line radixtiles.go:85*/ v43 := *_row.In[uint8](&local[0], 11)
-			/*line radixtiles.go:85*/ v44 := *_row.In[uint8](&local[0], 12)
-			/*line radixtiles.go:85*/ v45 := *_row.In[uint8](&local[0], 13)
-			/*line radixtiles.go:85*/ v46 := *_row.In[uint8](&local[0], 14)
-			/*line radixtiles.go:85*/ v47 := *_row.In[uint8](&local[0], 15)
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 0) = *_row.In[uint8](&local[0], 0)
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 1) = v33
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 2) = v34
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 3) = v35
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 4) = v36
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 5) = v37
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 6) = v38
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 7) = v39
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 8) = v40
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 9) = v41
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 10) = v42
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 11) = v43
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 12) = v44
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 13) = v45
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 14) = v46
-			/*line radixtiles.go:85*/ *_row.In[uint8](&local[0], 15) = v47
-			/*line radixtiles.go:85*/ v48 := *_row.In[uint8](&local[0], 0)
-			/*line radixtiles.go:85*/ v49 := *_row.In[uint8](&local[0], 1)
-			/*line radixtiles.go:85*/ v50 := *_row.In[uint8](&local[0], 2)
-			/*line radixtiles.go:85*/ v51 := *_row.In[uint8](&local[0], 3)
-			/*line radixtiles.go:85*/ v52 := *_row.In[uint8](&local[0], 4)
-			/*line radixtiles.go:85*/ v53 := *_row.In[uint8](&local[0], 5)
-			/*line radixtiles.go:85*/ v54 := *_row.In[uint8](&local[0], 6)
-			/*line radixtiles.go:85*/ v55 := *_row.In[uint8](&local[0], 7)
-			/*line radixtiles.go:85*/ v56 := *_row.In[uint8](&local[0], 8)
-			/*line radixtiles.go:85*/ v57 := *_row.In[uint8](&local[0], 9)
-			/*line radixtiles.go:85*/ v58 := *_row.In[uint8](&local[0], 10)
-			/*line radixtiles.go:85*/ v59 := *_row.In[uint8](&local[0], 11)
-			/*line radixtiles.go:85*/ v60 := *_row.In[uint8](&local[0], 12)
-			/*line radixtiles.go:85*/ v61 := *_row.In[uint8](&local[0], 13)
-			/*line radixtiles.go:85*/ v62 := *_row.In[uint8](&local[0], 14)
-			/*line radixtiles.go:85*/ v63 := *_row.In[uint8](&local[0], 15)
-			/*line radixtiles.go:61*/ local2 = [2]uint64{}
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 0) = v48
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 1) = v49
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 2) = v50
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 3) = v51
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 4) = v52
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 5) = v53
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 6) = v54
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 7) = v55
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 8) = v56
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 9) = v57
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 10) = v58
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 11) = v59
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 12) = v60
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 13) = v61
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 14) = v62
-			/*line radixtiles.go:61*/ *_row.In[uint8](&local2[0], 15) = v63
-			/*line radixtiles.go:61*/ v64 = 0
-			for {
-				/*line radixtiles.go:61*/ if _row.Not(v64 < 16) {
-					/*line radixtiles.go:61*/ v27 = v28
-					break
-				}
-				/*line radixtiles.go:61*/ v65 := *_row.In[uint8](&local2[0], v64)
-				/*line radixtiles.go:63*/ if _row.Rounded((v18+v64)*32)+v25 < v30 {
-					/*line order.go:55*/ v66 := v65 & v20
-					/*line radixtiles.go:64*/ v67 := v22 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v66, v4, _row.If[uint8](v65&v4 != 0, -v66, v66))^v6)>>v21))*4)
-					/*line radixtiles.go:64*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				} else {
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				}
+		after2:
+			/*line radixtiles.go:103*/ v90 := v28 + 1
+			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+				break
 			}
+			/*line radixtiles.go:103*/ v28 = v90
 		}
 	}
+after:
 	return j + 1
 }
 
@@ -19372,137 +21107,141 @@ func _countTilesRow2(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	v15 := j % 32
-	v16 := j / 32
-	v17 := v15 - j
-	/*line radixtiles.go:75*/ v18 := _row.Rounded(v16 * 16)
-	v19 := r.Args[2].Address + _row.Rounded(v16*1024) + _row.Rounded(v17*2)
-	/*line order.go:55*/ v20 := ^v4
-	/*line radix.go:38*/ v21 := uint64(*_row.At[uint32](v3 + 8) & 63)
-	v22 := r.Scratch
-	end = _row.WithinPeriod(j, end, j, 32, v15)
-	var local [4]uint64
-	var local2 [4]uint64
+	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	v16 := r.Args[2].Address + _row.Rounded(v13*2)
+	/*line order.go:55*/ v17 := ^v4
+	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 8) & 63)
+	v19 := r.Scratch
+	/*line radixtiles.go:92*/ v20 := uint64(v2)
 	{
-		var v23 int
-		var v27 int
-		var v32 int
-		var v64 int
+		var v22 int
+		var v28 int32
+		var v82 int
+		/*line radixtiles.go:100*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v23 = v7
+			/*line radix.go:43*/ v22 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v24 := v13 + _row.Min(v14, v23)
-		/*line radixtiles.go:74*/ v25 := v17 + j
-		/*line radixtiles.go:82*/ v26 := v19 + j*2
-		/*line radixtiles.go:82*/ v27 = v13 + _row.Min(v10, v23)
-		/*line radixtiles.go:59*/ for v27 < v24 {
-			/*line radixtiles.go:60*/ v28 := v27 + 4096
-			/*line radixtiles.go:60*/ v29 := _row.Min(v28, v24)
-			/*line radixtiles.go:60*/ if uint64(v29) > uint64(v2) {
-				return r.Fail(2, j, v29, v2)
-			}
-			/*line radixtiles.go:60*/ if uint64(v27) > uint64(v29) {
-				return r.Fail(3, j, v27, v29)
-			}
-			/*line radixtiles.go:60*/ v30 := v29 - v27
-			/*line radixtiles.go:79*/ local = [4]uint64{}
-			/*line radixtiles.go:82*/ v31 := v26 + _row.Rounded(v27*2)
-			/*line radixtiles.go:82*/ v32 = 0
-			/*line radixtiles.go:80*/ for v32 < 16 {
-				/*line radixtiles.go:81*/ if _row.Rounded((v18+v32)*32)+v25 < v30 {
-					/*line radixtiles.go:82*/ *_row.In[uint16](&local[0], _row.Rounded(v32*2)) = *_row.At[uint16](v31 + _row.Rounded(v32*64))
-					/*line radixtiles.go:80*/ v32 = v32 + 1
-				} else {
-					/*line radixtiles.go:80*/ v32 = v32 + 1
+		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
+		/*line radix.go:45*/ v24 := v13 + v23
+		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
+		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
+		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
+			goto after
+		}
+		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*2)
+		/*line radixtiles.go:83*/ v28 = 0
+		for {
+			/*line radixtiles.go:66*/ v29 := int(v28)
+			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
+			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
+			{
+				/*line radixtiles.go:79*/ if v31 == 4096 {
+					/*line radixtiles.go:79*/ if 0 <= v30 {
+						/*line radixtiles.go:79*/ if v30 <= v15 {
+							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+							/*line radixtiles.go:83*/ v33 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2))
+							/*line radixtiles.go:83*/ v34 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 64)
+							/*line radixtiles.go:83*/ v35 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 128)
+							/*line radixtiles.go:83*/ v36 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 192)
+							/*line radixtiles.go:83*/ v37 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 256)
+							/*line radixtiles.go:83*/ v38 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 320)
+							/*line radixtiles.go:83*/ v39 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 384)
+							/*line radixtiles.go:83*/ v40 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 448)
+							/*line radixtiles.go:83*/ v41 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 512)
+							/*line radixtiles.go:83*/ v42 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 576)
+							/*line radixtiles.go:83*/ v43 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 640)
+							/*line radixtiles.go:83*/ v44 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 704)
+							/*line radixtiles.go:83*/ v45 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 768)
+							/*line radixtiles.go:83*/ v46 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 832)
+							/*line radixtiles.go:83*/ v47 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 896)
+							/*line radixtiles.go:83*/ v48 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 960)
+							/*line order.go:55*/ v49 := v33 & v17
+							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v49, v4, _row.If[uint16](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+							/*line order.go:55*/ v51 := v34 & v17
+							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v51, v4, _row.If[uint16](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+							/*line order.go:55*/ v53 := v35 & v17
+							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v53, v4, _row.If[uint16](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+							/*line order.go:55*/ v55 := v36 & v17
+							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v55, v4, _row.If[uint16](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+							/*line order.go:55*/ v57 := v37 & v17
+							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v57, v4, _row.If[uint16](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+							/*line order.go:55*/ v59 := v38 & v17
+							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v59, v4, _row.If[uint16](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+							/*line order.go:55*/ v61 := v39 & v17
+							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v61, v4, _row.If[uint16](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+							/*line order.go:55*/ v63 := v40 & v17
+							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v63, v4, _row.If[uint16](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+							/*line order.go:55*/ v65 := v41 & v17
+							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v65, v4, _row.If[uint16](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+							/*line order.go:55*/ v67 := v42 & v17
+							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v67, v4, _row.If[uint16](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+							/*line order.go:55*/ v69 := v43 & v17
+							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v69, v4, _row.If[uint16](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+							/*line order.go:55*/ v71 := v44 & v17
+							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v71, v4, _row.If[uint16](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+							/*line order.go:55*/ v73 := v45 & v17
+							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v73, v4, _row.If[uint16](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+							/*line order.go:55*/ v75 := v46 & v17
+							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v75, v4, _row.If[uint16](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+							/*line order.go:55*/ v77 := v47 & v17
+							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v77, v4, _row.If[uint16](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
+							/*line order.go:55*/ v79 := v48 & v17
+							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v79, v4, _row.If[uint16](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
+							goto after2
+						}
+					}
+				}
+				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*8192)
+				/*line radixtiles.go:93*/ v82 = 0
+				for {
+					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
+					/*line radixtiles.go:92*/ v84 := int(v83)
+					/*line radixtiles.go:92*/ v85 := v30 + v84
+					/*line radixtiles.go:92*/ if v83 < v31 {
+						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
+							/*line radixtiles.go:93*/ v86 := *_row.At[uint16](v81 + _row.Rounded(v84*2))
+							/*line order.go:55*/ v87 := v86 & v17
+							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v87, v4, _row.If[uint16](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
+						}
+					}
+					/*line radixtiles.go:93*/ v89 := v82 + 1
+					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
+						break
+					}
+					/*line radixtiles.go:93*/ v82 = v89
 				}
 			}
-			/*line radixtiles.go:85*/ v33 := *_row.In[uint16](&local[0], 2)
-			/*line radixtiles.go:85*/ v34 := *_row.In[uint16](&local[0], 4)
-			/*line radixtiles.go:85*/ v35 := *_row.In[uint16](&local[0], 6)
-			/*line radixtiles.go:85*/ v36 := *_row.In[uint16](&local[0], 8)
-			/*line radixtiles.go:85*/ v37 := *_row.In[uint16](&local[0], 10)
-			/*line radixtiles.go:85*/ v38 := *_row.In[uint16](&local[0], 12)
-			/*line radixtiles.go:85*/ v39 := *_row.In[uint16](&local[0], 14)
-			/*line radixtiles.go:85*/ v40 := *_row.In[uint16](&local[0], 16)
-			/*line radixtiles.go:85*/ v41 := *_row.In[uint16](&local[0], 18)
-			/*line radixtiles.go:85*/ v42 := *_row.In[uint16](&local[0], 20)
-			/*line radixtiles.go:85*/ v43 := *_row.In[uint16](&local[0], 22)
-			/*line radixtiles.go:85*/ v44 := *_row.In[uint16](&local[0], 24)
-			/*line radixtiles.go:85*/ v45 := *_row.In[uint16](&local[0], 26)
-			/*line radixtiles.go:85*/ v46 := *_row.In[uint16](&local[0], 28)
-			/*line radixtiles.go:85*/ v47 := *_row.In[uint16](&local[0], 30)
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 0) = *_row.In[uint16](&local[0], 0)
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 2) = v33
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 4) = v34
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 6) = v35
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 8) = v36
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 10) = v37
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 12) = v38
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 14) = v39
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 16) = v40
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 18) = v41
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 20) = v42
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 22) = v43
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 24) = v44
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 26) = v45
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 28) = v46
-			/*line radixtiles.go:85*/ *_row.In[uint16](&local[0], 30) = v47
-			/*line radixtiles.go:85*/ v48 := *_row.In[uint16](&local[0], 0)
-			/*line radixtiles.go:85*/ v49 := *_row.In[uint16](&local[0], 2)
-			/*line radixtiles.go:85*/ v50 := *_row.In[uint16](&local[0], 4)
-			/*line radixtiles.go:85*/ v51 := *_row.In[uint16](&local[0], 6)
-			/*line radixtiles.go:85*/ v52 := *_row.In[uint16](&local[0], 8)
-			/*line radixtiles.go:85*/ v53 := *_row.In[uint16](&local[0], 10)
-			/*line radixtiles.go:85*/ v54 := *_row.In[uint16](&local[0], 12)
-			/*line radixtiles.go:85*/ v55 := *_row.In[uint16](&local[0], 14)
-			/*line radixtiles.go:85*/ v56 := *_row.In[uint16](&local[0], 16)
-			/*line radixtiles.go:85*/ v57 := *_row.In[uint16](&local[0], 18)
-			/*line radixtiles.go:85*/ v58 := *_row.In[uint16](&local[0], 20)
-			/*line radixtiles.go:85*/ v59 := *_row.In[uint16](&local[0], 22)
-			/*line radixtiles.go:85*/ v60 := *_row.In[uint16](&local[0], 24)
-			/*line radixtiles.go:85*/ v61 := *_row.In[uint16](&local[0], 26)
-			/*line radixtiles.go:85*/ v62 := *_row.In[uint16](&local[0], 28)
-			/*line radixtiles.go:85*/ v63 := *_row.In[uint16](&local[0], 30)
-			/*line radixtiles.go:61*/ local2 = [4]uint64{}
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 0) = v48
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 2) = v49
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 4) = v50
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 6) = v51
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 8) = v52
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 10) = v53
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 12) = v54
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 14) = v55
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 16) = v56
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 18) = v57
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 20) = v58
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 22) = v59
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 24) = v60
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 26) = v61
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 28) = v62
-			/*line radixtiles.go:61*/ *_row.In[uint16](&local2[0], 30) = v63
-			/*line radixtiles.go:61*/ v64 = 0
-			for {
-				/*line radixtiles.go:61*/ if _row.Not(v64 < 16) {
-					/*line radixtiles.go:61*/ v27 = v28
-					break
-				}
-				/*line radixtiles.go:61*/ v65 := *_row.In[uint16](&local2[0], _row.Rounded(v64*2))
-				/*line radixtiles.go:63*/ if _row.Rounded((v18+v64)*32)+v25 < v30 {
-					/*line order.go:55*/ v66 := v65 & v20
-					/*line radixtiles.go:64*/ v67 := v22 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v66, v4, _row.If[uint16](v65&v4 != 0, -v66, v66))^v6)>>v21)))*4)
-					/*line radixtiles.go:64*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				} else {
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				}
+		after2:
+			/*line radixtiles.go:103*/ v90 := v28 + 1
+			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+				break
 			}
+			/*line radixtiles.go:103*/ v28 = v90
 		}
 	}
+after:
 	return j + 1
 }
 
@@ -19524,137 +21263,141 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	v15 := j % 32
-	v16 := j / 32
-	v17 := v15 - j
-	/*line radixtiles.go:75*/ v18 := _row.Rounded(v16 * 16)
-	v19 := r.Args[2].Address + _row.Rounded(v16*2048) + _row.Rounded(v17*4)
-	/*line order.go:55*/ v20 := ^v4
-	/*line radix.go:38*/ v21 := uint64(*_row.At[uint32](v3 + 12) & 63)
-	v22 := r.Scratch
-	end = _row.WithinPeriod(j, end, j, 32, v15)
-	var local [8]uint64
-	var local2 [8]uint64
+	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	v16 := r.Args[2].Address + _row.Rounded(v13*4)
+	/*line order.go:55*/ v17 := ^v4
+	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 12) & 63)
+	v19 := r.Scratch
+	/*line radixtiles.go:92*/ v20 := uint64(v2)
 	{
-		var v23 int
-		var v27 int
-		var v32 int
-		var v64 int
+		var v22 int
+		var v28 int32
+		var v82 int
+		/*line radixtiles.go:100*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v23 = v7
+			/*line radix.go:43*/ v22 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v24 := v13 + _row.Min(v14, v23)
-		/*line radixtiles.go:74*/ v25 := v17 + j
-		/*line radixtiles.go:82*/ v26 := v19 + j*4
-		/*line radixtiles.go:82*/ v27 = v13 + _row.Min(v10, v23)
-		/*line radixtiles.go:59*/ for v27 < v24 {
-			/*line radixtiles.go:60*/ v28 := v27 + 4096
-			/*line radixtiles.go:60*/ v29 := _row.Min(v28, v24)
-			/*line radixtiles.go:60*/ if uint64(v29) > uint64(v2) {
-				return r.Fail(2, j, v29, v2)
-			}
-			/*line radixtiles.go:60*/ if uint64(v27) > uint64(v29) {
-				return r.Fail(3, j, v27, v29)
-			}
-			/*line radixtiles.go:60*/ v30 := v29 - v27
-			/*line radixtiles.go:79*/ local = [8]uint64{}
-			/*line radixtiles.go:82*/ v31 := v26 + _row.Rounded(v27*4)
-			/*line radixtiles.go:82*/ v32 = 0
-			/*line radixtiles.go:80*/ for v32 < 16 {
-				/*line radixtiles.go:81*/ if _row.Rounded((v18+v32)*32)+v25 < v30 {
-					/*line radixtiles.go:82*/ *_row.In[uint32](&local[0], _row.Rounded(v32*4)) = *_row.At[uint32](v31 + _row.Rounded(v32*128))
-					/*line radixtiles.go:80*/ v32 = v32 + 1
-				} else {
-					/*line radixtiles.go:80*/ v32 = v32 + 1
+		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
+		/*line radix.go:45*/ v24 := v13 + v23
+		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
+		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
+		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
+			goto after
+		}
+		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*4)
+		/*line radixtiles.go:83*/ v28 = 0
+		for {
+			/*line radixtiles.go:66*/ v29 := int(v28)
+			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
+			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
+			{
+				/*line radixtiles.go:79*/ if v31 == 4096 {
+					/*line radixtiles.go:79*/ if 0 <= v30 {
+						/*line radixtiles.go:79*/ if v30 <= v15 {
+							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+							/*line radixtiles.go:83*/ v33 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4))
+							/*line radixtiles.go:83*/ v34 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 128)
+							/*line radixtiles.go:83*/ v35 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 256)
+							/*line radixtiles.go:83*/ v36 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 384)
+							/*line radixtiles.go:83*/ v37 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 512)
+							/*line radixtiles.go:83*/ v38 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 640)
+							/*line radixtiles.go:83*/ v39 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 768)
+							/*line radixtiles.go:83*/ v40 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 896)
+							/*line radixtiles.go:83*/ v41 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1024)
+							/*line radixtiles.go:83*/ v42 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1152)
+							/*line radixtiles.go:83*/ v43 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1280)
+							/*line radixtiles.go:83*/ v44 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1408)
+							/*line radixtiles.go:83*/ v45 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1536)
+							/*line radixtiles.go:83*/ v46 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1664)
+							/*line radixtiles.go:83*/ v47 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1792)
+							/*line radixtiles.go:83*/ v48 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1920)
+							/*line order.go:55*/ v49 := v33 & v17
+							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v49, v4, _row.If[uint32](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+							/*line order.go:55*/ v51 := v34 & v17
+							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+							/*line order.go:55*/ v53 := v35 & v17
+							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v53, v4, _row.If[uint32](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+							/*line order.go:55*/ v55 := v36 & v17
+							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v55, v4, _row.If[uint32](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+							/*line order.go:55*/ v57 := v37 & v17
+							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+							/*line order.go:55*/ v59 := v38 & v17
+							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v59, v4, _row.If[uint32](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+							/*line order.go:55*/ v61 := v39 & v17
+							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v61, v4, _row.If[uint32](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+							/*line order.go:55*/ v63 := v40 & v17
+							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+							/*line order.go:55*/ v65 := v41 & v17
+							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v65, v4, _row.If[uint32](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+							/*line order.go:55*/ v67 := v42 & v17
+							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v67, v4, _row.If[uint32](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+							/*line order.go:55*/ v69 := v43 & v17
+							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+							/*line order.go:55*/ v71 := v44 & v17
+							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v71, v4, _row.If[uint32](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+							/*line order.go:55*/ v73 := v45 & v17
+							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v73, v4, _row.If[uint32](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+							/*line order.go:55*/ v75 := v46 & v17
+							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v75, v4, _row.If[uint32](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+							/*line order.go:55*/ v77 := v47 & v17
+							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v77, v4, _row.If[uint32](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
+							/*line order.go:55*/ v79 := v48 & v17
+							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v79, v4, _row.If[uint32](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
+							goto after2
+						}
+					}
+				}
+				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*16384)
+				/*line radixtiles.go:93*/ v82 = 0
+				for {
+					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
+					/*line radixtiles.go:92*/ v84 := int(v83)
+					/*line radixtiles.go:92*/ v85 := v30 + v84
+					/*line radixtiles.go:92*/ if v83 < v31 {
+						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
+							/*line radixtiles.go:93*/ v86 := *_row.At[uint32](v81 + _row.Rounded(v84*4))
+							/*line order.go:55*/ v87 := v86 & v17
+							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v87, v4, _row.If[uint32](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
+						}
+					}
+					/*line radixtiles.go:93*/ v89 := v82 + 1
+					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
+						break
+					}
+					/*line radixtiles.go:93*/ v82 = v89
 				}
 			}
-			/*line radixtiles.go:85*/ v33 := *_row.In[uint32](&local[0], 4)
-			/*line radixtiles.go:85*/ v34 := *_row.In[uint32](&local[0], 8)
-			/*line radixtiles.go:85*/ v35 := *_row.In[uint32](&local[0], 12)
-			/*line radixtiles.go:85*/ v36 := *_row.In[uint32](&local[0], 16)
-			/*line radixtiles.go:85*/ v37 := *_row.In[uint32](&local[0], 20)
-			/*line radixtiles.go:85*/ v38 := *_row.In[uint32](&local[0], 24)
-			/*line radixtiles.go:85*/ v39 := *_row.In[uint32](&local[0], 28)
-			/*line radixtiles.go:85*/ v40 := *_row.In[uint32](&local[0], 32)
-			/*line radixtiles.go:85*/ v41 := *_row.In[uint32](&local[0], 36)
-			/*line radixtiles.go:85*/ v42 := *_row.In[uint32](&local[0], 40)
-			/*line radixtiles.go:85*/ v43 := *_row.In[uint32](&local[0], 44)
-			/*line radixtiles.go:85*/ v44 := *_row.In[uint32](&local[0], 48)
-			/*line radixtiles.go:85*/ v45 := *_row.In[uint32](&local[0], 52)
-			/*line radixtiles.go:85*/ v46 := *_row.In[uint32](&local[0], 56)
-			/*line radixtiles.go:85*/ v47 := *_row.In[uint32](&local[0], 60)
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 0) = *_row.In[uint32](&local[0], 0)
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 4) = v33
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 8) = v34
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 12) = v35
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 16) = v36
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 20) = v37
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 24) = v38
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 28) = v39
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 32) = v40
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 36) = v41
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 40) = v42
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 44) = v43
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 48) = v44
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 52) = v45
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 56) = v46
-			/*line radixtiles.go:85*/ *_row.In[uint32](&local[0], 60) = v47
-			/*line radixtiles.go:85*/ v48 := *_row.In[uint32](&local[0], 0)
-			/*line radixtiles.go:85*/ v49 := *_row.In[uint32](&local[0], 4)
-			/*line radixtiles.go:85*/ v50 := *_row.In[uint32](&local[0], 8)
-			/*line radixtiles.go:85*/ v51 := *_row.In[uint32](&local[0], 12)
-			/*line radixtiles.go:85*/ v52 := *_row.In[uint32](&local[0], 16)
-			/*line radixtiles.go:85*/ v53 := *_row.In[uint32](&local[0], 20)
-			/*line radixtiles.go:85*/ v54 := *_row.In[uint32](&local[0], 24)
-			/*line radixtiles.go:85*/ v55 := *_row.In[uint32](&local[0], 28)
-			/*line radixtiles.go:85*/ v56 := *_row.In[uint32](&local[0], 32)
-			/*line radixtiles.go:85*/ v57 := *_row.In[uint32](&local[0], 36)
-			/*line radixtiles.go:85*/ v58 := *_row.In[uint32](&local[0], 40)
-			/*line radixtiles.go:85*/ v59 := *_row.In[uint32](&local[0], 44)
-			/*line radixtiles.go:85*/ v60 := *_row.In[uint32](&local[0], 48)
-			/*line radixtiles.go:85*/ v61 := *_row.In[uint32](&local[0], 52)
-			/*line radixtiles.go:85*/ v62 := *_row.In[uint32](&local[0], 56)
-			/*line radixtiles.go:85*/ v63 := *_row.In[uint32](&local[0], 60)
-			/*line radixtiles.go:61*/ local2 = [8]uint64{}
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 0) = v48
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 4) = v49
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 8) = v50
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 12) = v51
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 16) = v52
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 20) = v53
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 24) = v54
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 28) = v55
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 32) = v56
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 36) = v57
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 40) = v58
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 44) = v59
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 48) = v60
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 52) = v61
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 56) = v62
-			/*line radixtiles.go:61*/ *_row.In[uint32](&local2[0], 60) = v63
-			/*line radixtiles.go:61*/ v64 = 0
-			for {
-				/*line radixtiles.go:61*/ if _row.Not(v64 < 16) {
-					/*line radixtiles.go:61*/ v27 = v28
-					break
-				}
-				/*line radixtiles.go:61*/ v65 := *_row.In[uint32](&local2[0], _row.Rounded(v64*4))
-				/*line radixtiles.go:63*/ if _row.Rounded((v18+v64)*32)+v25 < v30 {
-					/*line order.go:55*/ v66 := v65 & v20
-					/*line radixtiles.go:64*/ v67 := v22 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v66, v4, _row.If[uint32](v65&v4 != 0, -v66, v66))^v6)>>v21)))*4)
-					/*line radixtiles.go:64*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				} else {
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				}
+		after2:
+			/*line radixtiles.go:103*/ v90 := v28 + 1
+			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+				break
 			}
+			/*line radixtiles.go:103*/ v28 = v90
 		}
 	}
+after:
 	return j + 1
 }
 
@@ -19676,137 +21419,141 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	v15 := j % 32
-	v16 := j / 32
-	v17 := v15 - j
-	/*line radixtiles.go:75*/ v18 := _row.Rounded(v16 * 16)
-	v19 := r.Args[2].Address + _row.Rounded(v16*4096) + _row.Rounded(v17*8)
-	/*line order.go:55*/ v20 := ^v4
-	/*line radix.go:38*/ v21 := uint64(*_row.At[uint32](v3 + 24) & 63)
-	v22 := r.Scratch
-	end = _row.WithinPeriod(j, end, j, 32, v15)
-	var local [16]uint64
-	var local2 [16]uint64
+	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	v16 := r.Args[2].Address + _row.Rounded(v13*8)
+	/*line order.go:55*/ v17 := ^v4
+	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 24) & 63)
+	v19 := r.Scratch
+	/*line radixtiles.go:92*/ v20 := uint64(v2)
 	{
-		var v23 int
-		var v27 int
-		var v32 int
-		var v64 int
+		var v22 int
+		var v28 int32
+		var v82 int
+		/*line radixtiles.go:100*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v23 = v7
+			/*line radix.go:43*/ v22 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v24 := v13 + _row.Min(v14, v23)
-		/*line radixtiles.go:74*/ v25 := v17 + j
-		/*line radixtiles.go:82*/ v26 := v19 + j*8
-		/*line radixtiles.go:82*/ v27 = v13 + _row.Min(v10, v23)
-		/*line radixtiles.go:59*/ for v27 < v24 {
-			/*line radixtiles.go:60*/ v28 := v27 + 4096
-			/*line radixtiles.go:60*/ v29 := _row.Min(v28, v24)
-			/*line radixtiles.go:60*/ if uint64(v29) > uint64(v2) {
-				return r.Fail(2, j, v29, v2)
-			}
-			/*line radixtiles.go:60*/ if uint64(v27) > uint64(v29) {
-				return r.Fail(3, j, v27, v29)
-			}
-			/*line radixtiles.go:60*/ v30 := v29 - v27
-			/*line radixtiles.go:79*/ local = [16]uint64{}
-			/*line radixtiles.go:82*/ v31 := v26 + _row.Rounded(v27*8)
-			/*line radixtiles.go:82*/ v32 = 0
-			/*line radixtiles.go:80*/ for v32 < 16 {
-				/*line radixtiles.go:81*/ if _row.Rounded((v18+v32)*32)+v25 < v30 {
-					/*line radixtiles.go:82*/ *_row.In[uint64](&local[0], _row.Rounded(v32*8)) = *_row.At[uint64](v31 + _row.Rounded(v32*256))
-					/*line radixtiles.go:80*/ v32 = v32 + 1
-				} else {
-					/*line radixtiles.go:80*/ v32 = v32 + 1
+		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
+		/*line radix.go:45*/ v24 := v13 + v23
+		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
+		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
+		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
+			goto after
+		}
+		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*8)
+		/*line radixtiles.go:83*/ v28 = 0
+		for {
+			/*line radixtiles.go:66*/ v29 := int(v28)
+			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
+			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
+			{
+				/*line radixtiles.go:79*/ if v31 == 4096 {
+					/*line radixtiles.go:79*/ if 0 <= v30 {
+						/*line radixtiles.go:79*/ if v30 <= v15 {
+							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+							/*line radixtiles.go:83*/ v33 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8))
+							/*line radixtiles.go:83*/ v34 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 256)
+							/*line radixtiles.go:83*/ v35 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 512)
+							/*line radixtiles.go:83*/ v36 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 768)
+							/*line radixtiles.go:83*/ v37 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1024)
+							/*line radixtiles.go:83*/ v38 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1280)
+							/*line radixtiles.go:83*/ v39 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1536)
+							/*line radixtiles.go:83*/ v40 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1792)
+							/*line radixtiles.go:83*/ v41 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2048)
+							/*line radixtiles.go:83*/ v42 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2304)
+							/*line radixtiles.go:83*/ v43 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2560)
+							/*line radixtiles.go:83*/ v44 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2816)
+							/*line radixtiles.go:83*/ v45 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3072)
+							/*line radixtiles.go:83*/ v46 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3328)
+							/*line radixtiles.go:83*/ v47 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3584)
+							/*line radixtiles.go:83*/ v48 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3840)
+							/*line order.go:55*/ v49 := v33 & v17
+							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v49, v4, _row.If[uint64](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+							/*line order.go:55*/ v51 := v34 & v17
+							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+							/*line order.go:55*/ v53 := v35 & v17
+							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v53, v4, _row.If[uint64](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+							/*line order.go:55*/ v55 := v36 & v17
+							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v55, v4, _row.If[uint64](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+							/*line order.go:55*/ v57 := v37 & v17
+							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+							/*line order.go:55*/ v59 := v38 & v17
+							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v59, v4, _row.If[uint64](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+							/*line order.go:55*/ v61 := v39 & v17
+							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v61, v4, _row.If[uint64](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+							/*line order.go:55*/ v63 := v40 & v17
+							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+							/*line order.go:55*/ v65 := v41 & v17
+							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v65, v4, _row.If[uint64](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+							/*line order.go:55*/ v67 := v42 & v17
+							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v67, v4, _row.If[uint64](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+							/*line order.go:55*/ v69 := v43 & v17
+							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+							/*line order.go:55*/ v71 := v44 & v17
+							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v71, v4, _row.If[uint64](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+							/*line order.go:55*/ v73 := v45 & v17
+							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v73, v4, _row.If[uint64](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+							/*line order.go:55*/ v75 := v46 & v17
+							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v75, v4, _row.If[uint64](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+							/*line order.go:55*/ v77 := v47 & v17
+							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v77, v4, _row.If[uint64](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
+							/*line order.go:55*/ v79 := v48 & v17
+							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v79, v4, _row.If[uint64](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
+							goto after2
+						}
+					}
+				}
+				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*32768)
+				/*line radixtiles.go:93*/ v82 = 0
+				for {
+					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
+					/*line radixtiles.go:92*/ v84 := int(v83)
+					/*line radixtiles.go:92*/ v85 := v30 + v84
+					/*line radixtiles.go:92*/ if v83 < v31 {
+						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
+							/*line radixtiles.go:93*/ v86 := *_row.At[uint64](v81 + _row.Rounded(v84*8))
+							/*line order.go:55*/ v87 := v86 & v17
+							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v87, v4, _row.If[uint64](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
+							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
+						}
+					}
+					/*line radixtiles.go:93*/ v89 := v82 + 1
+					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
+						break
+					}
+					/*line radixtiles.go:93*/ v82 = v89
 				}
 			}
-			/*line radixtiles.go:85*/ v33 := *_row.In[uint64](&local[0], 8)
-			/*line radixtiles.go:85*/ v34 := *_row.In[uint64](&local[0], 16)
-			/*line radixtiles.go:85*/ v35 := *_row.In[uint64](&local[0], 24)
-			/*line radixtiles.go:85*/ v36 := *_row.In[uint64](&local[0], 32)
-			/*line radixtiles.go:85*/ v37 := *_row.In[uint64](&local[0], 40)
-			/*line radixtiles.go:85*/ v38 := *_row.In[uint64](&local[0], 48)
-			/*line radixtiles.go:85*/ v39 := *_row.In[uint64](&local[0], 56)
-			/*line radixtiles.go:85*/ v40 := *_row.In[uint64](&local[0], 64)
-			/*line radixtiles.go:85*/ v41 := *_row.In[uint64](&local[0], 72)
-			/*line radixtiles.go:85*/ v42 := *_row.In[uint64](&local[0], 80)
-			/*line radixtiles.go:85*/ v43 := *_row.In[uint64](&local[0], 88)
-			/*line radixtiles.go:85*/ v44 := *_row.In[uint64](&local[0], 96)
-			/*line radixtiles.go:85*/ v45 := *_row.In[uint64](&local[0], 104)
-			/*line radixtiles.go:85*/ v46 := *_row.In[uint64](&local[0], 112)
-			/*line radixtiles.go:85*/ v47 := *_row.In[uint64](&local[0], 120)
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 0) = *_row.In[uint64](&local[0], 0)
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 8) = v33
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 16) = v34
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 24) = v35
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 32) = v36
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 40) = v37
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 48) = v38
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 56) = v39
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 64) = v40
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 72) = v41
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 80) = v42
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 88) = v43
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 96) = v44
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 104) = v45
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 112) = v46
-			/*line radixtiles.go:85*/ *_row.In[uint64](&local[0], 120) = v47
-			/*line radixtiles.go:85*/ v48 := *_row.In[uint64](&local[0], 0)
-			/*line radixtiles.go:85*/ v49 := *_row.In[uint64](&local[0], 8)
-			/*line radixtiles.go:85*/ v50 := *_row.In[uint64](&local[0], 16)
-			/*line radixtiles.go:85*/ v51 := *_row.In[uint64](&local[0], 24)
-			/*line radixtiles.go:85*/ v52 := *_row.In[uint64](&local[0], 32)
-			/*line radixtiles.go:85*/ v53 := *_row.In[uint64](&local[0], 40)
-			/*line radixtiles.go:85*/ v54 := *_row.In[uint64](&local[0], 48)
-			/*line radixtiles.go:85*/ v55 := *_row.In[uint64](&local[0], 56)
-			/*line radixtiles.go:85*/ v56 := *_row.In[uint64](&local[0], 64)
-			/*line radixtiles.go:85*/ v57 := *_row.In[uint64](&local[0], 72)
-			/*line radixtiles.go:85*/ v58 := *_row.In[uint64](&local[0], 80)
-			/*line radixtiles.go:85*/ v59 := *_row.In[uint64](&local[0], 88)
-			/*line radixtiles.go:85*/ v60 := *_row.In[uint64](&local[0], 96)
-			/*line radixtiles.go:85*/ v61 := *_row.In[uint64](&local[0], 104)
-			/*line radixtiles.go:85*/ v62 := *_row.In[uint64](&local[0], 112)
-			/*line radixtiles.go:85*/ v63 := *_row.In[uint64](&local[0], 120)
-			/*line radixtiles.go:61*/ local2 = [16]uint64{}
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 0) = v48
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 8) = v49
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 16) = v50
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 24) = v51
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 32) = v52
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 40) = v53
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 48) = v54
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 56) = v55
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 64) = v56
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 72) = v57
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 80) = v58
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 88) = v59
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 96) = v60
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 104) = v61
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 112) = v62
-			/*line radixtiles.go:61*/ *_row.In[uint64](&local2[0], 120) = v63
-			/*line radixtiles.go:61*/ v64 = 0
-			for {
-				/*line radixtiles.go:61*/ if _row.Not(v64 < 16) {
-					/*line radixtiles.go:61*/ v27 = v28
-					break
-				}
-				/*line radixtiles.go:61*/ v65 := *_row.In[uint64](&local2[0], _row.Rounded(v64*8))
-				/*line radixtiles.go:63*/ if _row.Rounded((v18+v64)*32)+v25 < v30 {
-					/*line order.go:55*/ v66 := v65 & v20
-					/*line radixtiles.go:64*/ v67 := v22 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v66, v4, _row.If[uint64](v65&v4 != 0, -v66, v66))^v6)>>v21)))*4)
-					/*line radixtiles.go:64*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				} else {
-					/*line radixtiles.go:61*/ v64 = v64 + 1
-				}
+		after2:
+			/*line radixtiles.go:103*/ v90 := v28 + 1
+			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+				break
 			}
+			/*line radixtiles.go:103*/ v28 = v90
 		}
 	}
+after:
 	return j + 1
 }
 
@@ -19821,16 +21568,17 @@ func _countTilesRow5(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radix.go:50*/ for ; j < end; j++ {
-		/*line radix.go:50*/ v8 := _row.Rounded((v5 + j) * v2)
-		/*line radix.go:50*/ v9 := v8 + v3
-		/*line radixtiles.go:69*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+	/*line radixtiles.go:100*/ for ; j < end; j++ {
+		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
+		/*line radix.go:50*/ v10 := v9 + v3
+		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:69*/ if uint64(v9) >= uint64(v4) {
-			return r.Fail(9, j, v9, v4)
+		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:69*/ *_row.At[int](v7 + _row.Rounded(v8*8)) = int(*_row.At[uint32](v6 + j*4))
+		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -19846,16 +21594,17 @@ func _countTilesRow6(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radix.go:50*/ for ; j < end; j++ {
-		/*line radix.go:50*/ v8 := _row.Rounded((v5 + j) * v2)
-		/*line radix.go:50*/ v9 := v8 + v3
-		/*line radixtiles.go:69*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+	/*line radixtiles.go:100*/ for ; j < end; j++ {
+		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
+		/*line radix.go:50*/ v10 := v9 + v3
+		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:69*/ if uint64(v9) >= uint64(v4) {
-			return r.Fail(9, j, v9, v4)
+		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:69*/ *_row.At[int](v7 + _row.Rounded(v8*8)) = int(*_row.At[uint32](v6 + j*4))
+		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -19871,16 +21620,17 @@ func _countTilesRow7(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radix.go:50*/ for ; j < end; j++ {
-		/*line radix.go:50*/ v8 := _row.Rounded((v5 + j) * v2)
-		/*line radix.go:50*/ v9 := v8 + v3
-		/*line radixtiles.go:69*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+	/*line radixtiles.go:100*/ for ; j < end; j++ {
+		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
+		/*line radix.go:50*/ v10 := v9 + v3
+		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:69*/ if uint64(v9) >= uint64(v4) {
-			return r.Fail(9, j, v9, v4)
+		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:69*/ *_row.At[int](v7 + _row.Rounded(v8*8)) = int(*_row.At[uint32](v6 + j*4))
+		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }

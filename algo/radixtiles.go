@@ -58,8 +58,14 @@ type tile struct {
 	length uint32
 }
 
-// tileAt returns the tile that starts at a key, in a span that ends at another.
-func tileAt(first, end int) tile { return tile{first, uint32(min(end-first, tileLength))} }
+// tilesIn returns how many tiles a span has, given where it starts and ends.
+func tilesIn(first, end int) int32 { return int32((end - first + tileLength - 1) / tileLength) }
+
+// tileAt returns one of those.
+func tileAt(first, end int, number int32) tile {
+	first += int(number) * tileLength
+	return tile{first, uint32(min(end-first, tileLength))}
+}
 
 // ownPosition returns where in a tile key j of a thread is. Each warp has a part of the tile, which it goes through 32 keys at a time.
 func ownPosition(thread uint32, j int) uint32 {
@@ -93,8 +99,8 @@ func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
 func countTiles[K word](t kernel.Thread, p radixPass[K], counts []int, keys []K, count []int, seen *kernel.Shared[[digits]uint32]) {
 	thread := uint32(t.Local().X)
 	first, end := p.keysOf(t.Block().X, count)
-	for ; first < end; first += tileLength {
-		eachOwn(thread, keys, tileAt(first, end), func(_ int, key K) {
+	for number := range tilesIn(first, end) {
+		eachOwn(thread, keys, tileAt(first, end, number), func(_ int, key K) {
 			kernel.AtomicAdd(&seen.Data[p.digit(key)], 1)
 		})
 	}
@@ -135,8 +141,8 @@ func moveKeys[K word](t kernel.Thread, p radixPass[K], starts []int, dst, src []
 	w, thread := &shared.Data, uint32(t.Local().X)
 	next := startOf(t, p, starts)
 	first, end := p.keysOf(t.Block().X, count)
-	for ; first < end; first += tileLength {
-		at := tileAt(first, end)
+	for number := range tilesIn(first, end) {
+		at := tileAt(first, end, number)
 		sortTile(t, w, p, src, at, &next)
 		storeKeys(thread, w, p, dst, at)
 		t.Barrier()
@@ -148,8 +154,8 @@ func movePairs[K word, P payload](t kernel.Thread, p radixPass[K], starts []int,
 	w, thread := &shared.Data, uint32(t.Local().X)
 	next := startOf(t, p, starts)
 	first, end := p.keysOf(t.Block().X, count)
-	for ; first < end; first += tileLength {
-		at := tileAt(first, end)
+	for number := range tilesIn(first, end) {
+		at := tileAt(first, end, number)
 		places := sortTile(t, w, p, src, at, &next)
 		var payloads [keysPerThread]P
 		eachOwn(thread, srcPayloads, at, func(j int, v P) { payloads[j] = v })
@@ -194,8 +200,10 @@ func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at
 	t.Barrier()
 	w.findStarts(t, next)
 	t.Barrier()
+	for j, both := range &places {
+		places[j] = counters[both%digits] + both>>digitBits
+	}
 	for j, key := range &keys {
-		places[j] = counters[places[j]%digits] + places[j]>>digitBits
 		put(w, places[j], key)
 	}
 	t.Barrier()

@@ -3,6 +3,7 @@ package main
 // These are the workloads of peers/cub.cu, with its data, and the top ten of peers/torch_peer.py.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -99,22 +100,26 @@ func scanning(s *session) error {
 //braid:kernel
 func markOdd(i kernel.Index, isOdd []bool, x []uint32) { isOdd[i] = x[i]&1 != 0 }
 
+//braid:kernel
+func weighByPlace(i kernel.Index, x []uint32, sum *kernel.Sum[uint64]) {
+	sum.Add(uint64(x[i]) * splitMix(i))
+}
+
 // selecting keeps the odd numbers: given their flags, and with the kernel that makes those.
 func selecting(s *session) error {
 	n := s.scaled(1<<28, 1<<24)
 	x, odd := braid.MakeOn[uint32](s.Stream, n), braid.MakeOn[uint32](s.Stream, n)
 	isOdd, count := braid.MakeOn[bool](s.Stream, n), braid.MakeOn[int](s.Stream)
-	var want []uint32
+	sum := braid.MakeOn[uint64](s.Stream)
+	wantCount, wantSum := 0, uint64(0)
 	for i := range n {
-		if v := uint32(splitMix(i)); v&1 != 0 {
-			want = append(want, v)
-		}
+		v := uint32(splitMix(i))
+		wantSum += uint64(v&1*v) * splitMix(wantCount)
+		wantCount += int(v & 1)
 	}
 	check := func() error {
-		if err := expect(s, count, func(int) int { return len(want) }); err != nil {
-			return err
-		}
-		return expect(s, odd.View(braid.Span(0, len(want))), func(i int) uint32 { return want[i] })
+		s.Do(weighByPlaceOp(odd.Range(), odd, sum))
+		return errors.Join(expect(s, count, func(int) int { return wantCount }), expect(s, sum, func(int) uint64 { return wantSum }))
 	}
 	mark, selection := markOddOp(x.Range(), isOdd, x), algo.Select(odd, count, x, isOdd)
 	reset := braid.Seq(scrambleWordsOp(x.Range(), x), mark, braid.Fill(odd, 0))

@@ -234,6 +234,7 @@ package . main embedded
 	has updateP affcc1a57ad7a210 github.com/braid-gpu/braid/kernel
 	has updateR 698a499dbc0e400c github.com/braid-gpu/braid/kernel
 	has updateX e3af483821abd86c github.com/braid-gpu/braid/kernel
+	has weighByPlace 5173453d7d1e5558 github.com/braid-gpu/braid/kernel
 	has weight 89139e6385561f70
 	lacks bool
 	lacks byte
@@ -248,7 +249,7 @@ package . main embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file algo.go checkPairs=1:48,25:49 checkSorted=1:42,29:43,46:44 countAhead=1:138,34:139,51:140,60:141,73:142,75:145,85:146,89:148 markOdd=1:100 numberWords=1:28 scrambleBell=1:130,15:131,20:132 scrambleWords=1:25 splitMix=1:17,12:18,21:19,30:20,39:21
+	file algo.go checkPairs=1:49,25:50 checkSorted=1:43,29:44,46:45 countAhead=1:143,34:144,51:145,60:146,73:147,75:150,85:151,89:153 markOdd=1:101 numberWords=1:29 scrambleBell=1:135,15:136,20:137 scrambleWords=1:26 splitMix=1:18,12:19,21:20,30:21,39:22 weighByPlace=1:104,23:105
 	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
@@ -662,6 +663,61 @@ b0:
 		}
 	}
 }).Rows(abi.Rows{Loops: _row.Loops{_markOddRow}, Vectors: 0xe097abfaa9a10952})
+
+// weighByPlaceOp returns an op that runs weighByPlace for each index of r.
+func weighByPlaceOp(r braid.Range, x *braid.Array[uint32], sum *braid.Array[uint64]) braid.Op {
+	return _weighByPlaceKernel.Op(r, abi.Array(x), abi.Array(sum))
+}
+
+var _weighByPlaceKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "weighByPlace" 1
+array "x" u32 1
+reduction "sum" u64 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "weighByPlace" 31
+	checkindex v0 v2
+	v3 = load u32 p0 v0
+	v4 = convert u64 v3
+	line "splitMix" 17
+	v5 = add i64 v0 v1
+	v6 = convert u64 v5
+	v7 = const u64 11400714819323198485
+	v8 = mul u64 v6 v7
+	v9 = const u64 30
+	line "splitMix" 26
+	v10 = shr u64 v8 v9
+	v11 = xor u64 v8 v10
+	v12 = const u64 13787848793156543929
+	v13 = mul u64 v11 v12
+	v14 = const u64 27
+	line "splitMix" 35
+	v15 = shr u64 v13 v14
+	v16 = xor u64 v13 v15
+	v17 = const u64 10723151780598845931
+	v18 = mul u64 v16 v17
+	v19 = const u64 31
+	line "splitMix" 43
+	v20 = shr u64 v18 v19
+	v21 = xor u64 v18 v20
+	line "weighByPlace" 33
+	v22 = mul u64 v4 v21
+	reduce p1 v22
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[uint32](chunk, 0)
+	var sum kernel.Sum[uint64]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			weighByPlace(i, x, &sum)
+		}
+	}
+	abi.Yield(chunk, 1, sum.Value())
+}).Rows(abi.Rows{Loops: _row.Loops{_weighByPlaceRow}, Vectors: 0x12d098832d08e1b8})
 
 // scrambleBellOp returns an op that runs scrambleBell for each index of r.
 func scrambleBellOp(r braid.Range, x *braid.Array[float32]) braid.Op {
@@ -8329,11 +8385,11 @@ b0:
 //line braid_gen.go:1
 func _scrambleWordsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line algo.go:18*/ for ; j < end; j++ {
-		/*line algo.go:18*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
-		/*line algo.go:19*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
-		/*line algo.go:20*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
-		/*line algo.go:25*/ *_row.At[uint32](v1 + j*4) = uint32(v4 ^ v4>>31)
+	/*line algo.go:19*/ for ; j < end; j++ {
+		/*line algo.go:19*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
+		/*line algo.go:20*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
+		/*line algo.go:21*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
+		/*line algo.go:26*/ *_row.At[uint32](v1 + j*4) = uint32(v4 ^ v4>>31)
 	}
 	return j
 }
@@ -8343,11 +8399,11 @@ func _scrambleWordsRow(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _scrambleWordsRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line algo.go:18*/ for ; j < end; j++ {
-		/*line algo.go:18*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
-		/*line algo.go:19*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
-		/*line algo.go:20*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
-		/*line algo.go:25*/ *_row.At[uint64](v1 + j*8) = v4 ^ v4>>31
+	/*line algo.go:19*/ for ; j < end; j++ {
+		/*line algo.go:19*/ v2 := _row.Rounded(uint64(j+1) * 11400714819323198485)
+		/*line algo.go:20*/ v3 := _row.Rounded((v2 ^ v2>>30) * 13787848793156543929)
+		/*line algo.go:21*/ v4 := _row.Rounded((v3 ^ v3>>27) * 10723151780598845931)
+		/*line algo.go:26*/ *_row.At[uint64](v1 + j*8) = v4 ^ v4>>31
 	}
 	return j
 }
@@ -8357,8 +8413,8 @@ func _scrambleWordsRow2(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _numberWordsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line algo.go:28*/ for ; j < end; j++ {
-		/*line algo.go:28*/ *_row.At[uint32](v1 + j*4) = uint32(j)
+	/*line algo.go:29*/ for ; j < end; j++ {
+		/*line algo.go:29*/ *_row.At[uint32](v1 + j*4) = uint32(j)
 	}
 	return j
 }
@@ -8372,19 +8428,19 @@ func _checkSortedRow(r *_row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	total := *_row.At[bool](v2)
 	total2 := *_row.At[uint64](v3)
-	/*line algo.go:43*/ for ; j < end; j++ {
-		/*line algo.go:43*/ v4 := *_row.At[uint32](v1 + j*4)
-		/*line algo.go:43*/ total = _row.And(total, *_row.At[uint32](v1 + _row.Max(j-1, 0)*4) <= v4)
-		/*line algo.go:18*/ v5 := uint64(int(v4)+1) * 11400714819323198485
-		/*line algo.go:19*/ v6 := (v5 ^ v5>>30) * 13787848793156543929
-		/*line algo.go:20*/ v7 := (v6 ^ v6>>27) * 10723151780598845931
-		/*line algo.go:18*/ v8 := uint64(j+1) * 11400714819323198485
-		/*line algo.go:19*/ v9 := (v8 ^ v8>>30) * 13787848793156543929
-		/*line algo.go:20*/ v10 := (v9 ^ v9>>27) * 10723151780598845931
-		/*line algo.go:18*/ v11 := uint64(int(uint32(v10^v10>>31))+1) * 11400714819323198485
-		/*line algo.go:19*/ v12 := (v11 ^ v11>>30) * 13787848793156543929
-		/*line algo.go:20*/ v13 := (v12 ^ v12>>27) * 10723151780598845931
-		/*line algo.go:44*/ total2 = total2 + (v7 ^ v7>>31 - (v13 ^ v13>>31))
+	/*line algo.go:44*/ for ; j < end; j++ {
+		/*line algo.go:44*/ v4 := *_row.At[uint32](v1 + j*4)
+		/*line algo.go:44*/ total = _row.And(total, *_row.At[uint32](v1 + _row.Max(j-1, 0)*4) <= v4)
+		/*line algo.go:19*/ v5 := uint64(int(v4)+1) * 11400714819323198485
+		/*line algo.go:20*/ v6 := (v5 ^ v5>>30) * 13787848793156543929
+		/*line algo.go:21*/ v7 := (v6 ^ v6>>27) * 10723151780598845931
+		/*line algo.go:19*/ v8 := uint64(j+1) * 11400714819323198485
+		/*line algo.go:20*/ v9 := (v8 ^ v8>>30) * 13787848793156543929
+		/*line algo.go:21*/ v10 := (v9 ^ v9>>27) * 10723151780598845931
+		/*line algo.go:19*/ v11 := uint64(int(uint32(v10^v10>>31))+1) * 11400714819323198485
+		/*line algo.go:20*/ v12 := (v11 ^ v11>>30) * 13787848793156543929
+		/*line algo.go:21*/ v13 := (v12 ^ v12>>27) * 10723151780598845931
+		/*line algo.go:45*/ total2 = total2 + (v7 ^ v7>>31 - (v13 ^ v13>>31))
 	}
 	*_row.At[bool](v2) = total
 	*_row.At[uint64](v3) = total2
@@ -8400,23 +8456,23 @@ func _checkPairsRow(r *_row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	v4 := r.Args[2].Address
 	total := *_row.At[bool](v4)
-	/*line algo.go:49*/ for ; j < end; j++ {
+	/*line algo.go:50*/ for ; j < end; j++ {
 		var v5 bool
 		{
-			/*line algo.go:49*/ if j != 0 {
-				/*line algo.go:49*/ if *_row.At[uint64](v2 + j*8 - 8) >= *_row.At[uint64](v2 + j*8) {
-					/*line algo.go:49*/ v5 = _row.False
+			/*line algo.go:50*/ if j != 0 {
+				/*line algo.go:50*/ if *_row.At[uint64](v2 + j*8 - 8) >= *_row.At[uint64](v2 + j*8) {
+					/*line algo.go:50*/ v5 = _row.False
 					goto after
 				}
 			}
-			/*line algo.go:49*/ v6 := int(*_row.At[uint32](v3 + j*4))
-			/*line algo.go:18*/ v7 := uint64(v6+1) * 11400714819323198485
-			/*line algo.go:19*/ v8 := (v7 ^ v7>>30) * 13787848793156543929
-			/*line algo.go:20*/ v9 := (v8 ^ v8>>27) * 10723151780598845931
-			/*line algo.go:49*/ v5 = _row.If[bool](*_row.At[uint64](v2 + j*8) == v9^v9>>31, v6 < v1, _row.False)
+			/*line algo.go:50*/ v6 := int(*_row.At[uint32](v3 + j*4))
+			/*line algo.go:19*/ v7 := uint64(v6+1) * 11400714819323198485
+			/*line algo.go:20*/ v8 := (v7 ^ v7>>30) * 13787848793156543929
+			/*line algo.go:21*/ v9 := (v8 ^ v8>>27) * 10723151780598845931
+			/*line algo.go:50*/ v5 = _row.If[bool](*_row.At[uint64](v2 + j*8) == v9^v9>>31, v6 < v1, _row.False)
 		}
 	after:
-		/*line algo.go:49*/ total = _row.And(total, v5)
+		/*line algo.go:50*/ total = _row.And(total, v5)
 	}
 	*_row.At[bool](v4) = total
 	return j
@@ -8428,9 +8484,26 @@ func _checkPairsRow(r *_row.State, j, end int) int {
 func _markOddRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line algo.go:100*/ for ; j < end; j++ {
-		/*line algo.go:100*/ *_row.At[bool](v2 + j*1) = *_row.At[uint32](v1 + j*4)&1 != 0
+	/*line algo.go:101*/ for ; j < end; j++ {
+		/*line algo.go:101*/ *_row.At[bool](v2 + j*1) = *_row.At[uint32](v1 + j*4)&1 != 0
 	}
+	return j
+}
+
+// _weighByPlaceRow runs weighByPlace along a row.
+//
+//line braid_gen.go:1
+func _weighByPlaceRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *_row.At[uint64](v2)
+	/*line algo.go:105*/ for ; j < end; j++ {
+		/*line algo.go:19*/ v3 := uint64(j+1) * 11400714819323198485
+		/*line algo.go:20*/ v4 := (v3 ^ v3>>30) * 13787848793156543929
+		/*line algo.go:21*/ v5 := (v4 ^ v4>>27) * 10723151780598845931
+		/*line algo.go:105*/ total = total + uint64(*_row.At[uint32](v1 + j*4))*(v5^v5>>31)
+	}
+	*_row.At[uint64](v2) = total
 	return j
 }
 
@@ -8439,12 +8512,12 @@ func _markOddRow(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _scrambleBellRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line algo.go:18*/ for ; j < end; j++ {
-		/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
-		/*line algo.go:19*/ v3 := (v2 ^ v2>>30) * 13787848793156543929
-		/*line algo.go:20*/ v4 := (v3 ^ v3>>27) * 10723151780598845931
-		/*line algo.go:21*/ v5 := v4 ^ v4>>31
-		/*line algo.go:132*/ *_row.At[float32](v1 + j*4) = float32(float32(v5&65535+v5>>16&65535+v5>>32&65535+v5>>48)/37837) - 3.464
+	/*line algo.go:19*/ for ; j < end; j++ {
+		/*line algo.go:19*/ v2 := uint64(j+1) * 11400714819323198485
+		/*line algo.go:20*/ v3 := (v2 ^ v2>>30) * 13787848793156543929
+		/*line algo.go:21*/ v4 := (v3 ^ v3>>27) * 10723151780598845931
+		/*line algo.go:22*/ v5 := v4 ^ v4>>31
+		/*line algo.go:137*/ *_row.At[float32](v1 + j*4) = float32(float32(v5&65535+v5>>16&65535+v5>>32&65535+v5>>48)/37837) - 3.464
 	}
 	return j
 }
@@ -8459,29 +8532,29 @@ func _countAheadRow(r *_row.State, j, end int) int {
 	v4 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line algo.go:139*/ for ; j < end; j++ {
+	/*line algo.go:144*/ for ; j < end; j++ {
 		var v9, v10 int
-		/*line algo.go:139*/ v7 := *_row.At[float32](v3 + j*4)
-		/*line algo.go:139*/ v8 := *_row.At[int](v4 + j*8)
-		/*line algo.go:139*/ v9, v10 = 0, 0
-		/*line algo.go:139*/ for v9 < v2 {
-			/*line algo.go:140*/ v11 := *_row.At[float32](v5 + v9*4)
-			/*line algo.go:141*/ if _row.Not(v7 < v11) {
-				/*line algo.go:141*/ if _row.Not(v11 == v7) {
-					/*line algo.go:139*/ v9 = v9 + 1
+		/*line algo.go:144*/ v7 := *_row.At[float32](v3 + j*4)
+		/*line algo.go:144*/ v8 := *_row.At[int](v4 + j*8)
+		/*line algo.go:144*/ v9, v10 = 0, 0
+		/*line algo.go:144*/ for v9 < v2 {
+			/*line algo.go:145*/ v11 := *_row.At[float32](v5 + v9*4)
+			/*line algo.go:146*/ if _row.Not(v7 < v11) {
+				/*line algo.go:146*/ if _row.Not(v11 == v7) {
+					/*line algo.go:144*/ v9 = v9 + 1
 					continue
 				}
-				/*line algo.go:141*/ if v9 >= v8 {
-					/*line algo.go:139*/ v9 = v9 + 1
+				/*line algo.go:146*/ if v9 >= v8 {
+					/*line algo.go:144*/ v9 = v9 + 1
 					continue
 				}
 			}
-			/*line algo.go:139*/ v9, v10 = v9+1, v10+1
+			/*line algo.go:144*/ v9, v10 = v9+1, v10+1
 		}
-		/*line algo.go:145*/ if uint64(v8) >= uint64(v2) {
+		/*line algo.go:150*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(6, j, v8, v2)
 		}
-		/*line algo.go:148*/ *_row.At[int](v6 + j*8) = _row.If[int](*_row.At[float32](v5 + v8*4) != v7, -1, v10)
+		/*line algo.go:153*/ *_row.At[int](v6 + j*8) = _row.If[int](*_row.At[float32](v5 + v8*4) != v7, -1, v10)
 	}
 	return j
 }

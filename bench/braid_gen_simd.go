@@ -23,6 +23,8 @@ var _ = _braidSource.Vectors(0x1448eac062ff7648, _row.Loops{0: _checkPairsVector
 
 var _ = _braidSource.Vectors(0xe097abfaa9a10952, _row.Loops{0: _markOddVector})
 
+var _ = _braidSource.Vectors(0x12d098832d08e1b8, _row.Loops{0: _weighByPlaceVector})
+
 var _ = _braidSource.Vectors(0xebdefdd1295b0746, _row.Loops{0: _scrambleBellVector})
 
 var _ = _braidSource.Vectors(0xba5d5c8920e9b595, _row.Loops{0: _triadVector})
@@ -166,11 +168,11 @@ func _scrambleWordsVector(r *_row.State, j, end int) int {
 		w5 := _vector.Of64(0x1b)
 		w6 := _vector.Of64(0x94d049bb133111eb)
 		w7 := _vector.Of64(0x1f)
-		/*line algo.go:18*/ for ; j <= last; j += 4 {
-			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
-			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
-			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
-			/*line algo.go:25*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.Truncate(_vector.Xor(v4, _vector.ShrU64(v4, w7)))))
+		/*line algo.go:19*/ for ; j <= last; j += 4 {
+			/*line algo.go:19*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:20*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:21*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:26*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.Truncate(_vector.Xor(v4, _vector.ShrU64(v4, w7)))))
 		}
 		return j
 	})
@@ -194,11 +196,11 @@ func _scrambleWordsVector2(r *_row.State, j, end int) int {
 		w5 := _vector.Of64(0x1b)
 		w6 := _vector.Of64(0x94d049bb133111eb)
 		w7 := _vector.Of64(0x1f)
-		/*line algo.go:18*/ for ; j <= last; j += 4 {
-			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
-			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
-			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
-			/*line algo.go:25*/ _vector.Store(v1+j*8, 0, 0, _vector.Xor(v4, _vector.ShrU64(v4, w7)))
+		/*line algo.go:19*/ for ; j <= last; j += 4 {
+			/*line algo.go:19*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:20*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:21*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:26*/ _vector.Store(v1+j*8, 0, 0, _vector.Xor(v4, _vector.ShrU64(v4, w7)))
 		}
 		return j
 	})
@@ -216,8 +218,8 @@ func _numberWordsVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count32()
-		/*line algo.go:28*/ for ; j <= last; j += 8 {
-			/*line algo.go:28*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
+		/*line algo.go:29*/ for ; j <= last; j += 8 {
+			/*line algo.go:29*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
 		}
 		return j
 	})
@@ -260,19 +262,19 @@ func _checkSortedVector(r *_row.State, j, end int) int {
 		w11 := _vector.Of64(0x0)
 		totals := w10
 		totals2 := w11
-		/*line algo.go:43*/ for ; j <= last; j += 4 {
-			/*line algo.go:43*/ v8 := _vector.Spread(_vector.LoadHalf(v4+j*4, 0, 0))
-			/*line algo.go:43*/ totals = _vector.And(totals, _vector.Not(_vector.LtU32(v8, _vector.Spread(_vector.LoadHalf(v5+j*4, 0, 0)))))
-			/*line algo.go:18*/ v9 := _vector.Mul64(_vector.Add64(_vector.ShrU64(v8, w), w2), w3)
-			/*line algo.go:19*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w4)), w5)
-			/*line algo.go:20*/ v11 := _vector.Mul64(_vector.Xor(v10, _vector.ShrU64(v10, w6)), w7)
-			/*line algo.go:18*/ v12 := uint64(j+1) * 11400714819323198485
-			/*line algo.go:19*/ v13 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v12)), w8), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v12)), w8), w4)), w5)
-			/*line algo.go:20*/ v14 := _vector.Mul64(_vector.Xor(v13, _vector.ShrU64(v13, w6)), w7)
-			/*line algo.go:18*/ v15 := _vector.Mul64(_vector.Add64(_vector.ShrU64(_vector.Truncate(_vector.Xor(v14, _vector.ShrU64(v14, w9))), w), w2), w3)
-			/*line algo.go:19*/ v16 := _vector.Mul64(_vector.Xor(v15, _vector.ShrU64(v15, w4)), w5)
-			/*line algo.go:20*/ v17 := _vector.Mul64(_vector.Xor(v16, _vector.ShrU64(v16, w6)), w7)
-			/*line algo.go:44*/ totals2 = _vector.Add64(totals2, _vector.Sub64(_vector.Xor(v11, _vector.ShrU64(v11, w9)), _vector.Xor(v17, _vector.ShrU64(v17, w9))))
+		/*line algo.go:44*/ for ; j <= last; j += 4 {
+			/*line algo.go:44*/ v8 := _vector.Spread(_vector.LoadHalf(v4+j*4, 0, 0))
+			/*line algo.go:44*/ totals = _vector.And(totals, _vector.Not(_vector.LtU32(v8, _vector.Spread(_vector.LoadHalf(v5+j*4, 0, 0)))))
+			/*line algo.go:19*/ v9 := _vector.Mul64(_vector.Add64(_vector.ShrU64(v8, w), w2), w3)
+			/*line algo.go:20*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w4)), w5)
+			/*line algo.go:21*/ v11 := _vector.Mul64(_vector.Xor(v10, _vector.ShrU64(v10, w6)), w7)
+			/*line algo.go:19*/ v12 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:20*/ v13 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v12)), w8), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v12)), w8), w4)), w5)
+			/*line algo.go:21*/ v14 := _vector.Mul64(_vector.Xor(v13, _vector.ShrU64(v13, w6)), w7)
+			/*line algo.go:19*/ v15 := _vector.Mul64(_vector.Add64(_vector.ShrU64(_vector.Truncate(_vector.Xor(v14, _vector.ShrU64(v14, w9))), w), w2), w3)
+			/*line algo.go:20*/ v16 := _vector.Mul64(_vector.Xor(v15, _vector.ShrU64(v15, w4)), w5)
+			/*line algo.go:21*/ v17 := _vector.Mul64(_vector.Xor(v16, _vector.ShrU64(v16, w6)), w7)
+			/*line algo.go:45*/ totals2 = _vector.Add64(totals2, _vector.Sub64(_vector.Xor(v11, _vector.ShrU64(v11, w9)), _vector.Xor(v17, _vector.ShrU64(v17, w9))))
 		}
 		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
 		_vector.Save(&saved, totals2)
@@ -315,38 +317,38 @@ func _checkPairsVector(r *_row.State, j, end int) int {
 		w10 := _vector.Of64(uint64(v1))
 		w11 := _vector.Of32(0xffffffff)
 		totals := w11
-		/*line algo.go:49*/ for ; j <= last; j += 4 {
+		/*line algo.go:50*/ for ; j <= last; j += 4 {
 			var v6 _vector.V
 			var waiting, waiting2 _vector.V
 			active := w11
 			{
-				/*line algo.go:49*/ if v2 {
+				/*line algo.go:50*/ if v2 {
 					/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
 				} else {
-					/*line algo.go:49*/ taken := _vector.LtU64(_vector.Load(v3+j*8-8, 0, 0), _vector.Load(v3, j*8, 0))
+					/*line algo.go:50*/ taken := _vector.LtU64(_vector.Load(v3+j*8-8, 0, 0), _vector.Load(v3, j*8, 0))
 					/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 					active = _vector.And(active, taken)
 					/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 					active = _vector.V{}
 					/*line braid_gen_simd.go:1*/ active = others
-					/*line algo.go:49*/ v6 = _vector.If(active, w, v6)
+					/*line algo.go:50*/ v6 = _vector.If(active, w, v6)
 					/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
 				}
 				/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
 				if _vector.Any(active) {
-					/*line algo.go:49*/ v7 := _vector.ShrU64(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v4+j*4, 0, 0)), w2)
-					/*line algo.go:18*/ v8 := _vector.Mul64(_vector.Add64(v7, w3), w4)
-					/*line algo.go:19*/ v9 := _vector.Mul64(_vector.Xor(v8, _vector.ShrU64(v8, w5)), w6)
-					/*line algo.go:20*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w7)), w8)
-					/*line algo.go:49*/ v6 = _vector.If(active, _vector.If(_vector.Eq64(_vector.LoadIf(active, v3, j*8, 0), _vector.Xor(v10, _vector.ShrU64(v10, w9))), _vector.LtS64(v7, w10), w), v6)
+					/*line algo.go:50*/ v7 := _vector.ShrU64(_vector.Spread(_vector.LoadIf(_vector.Pack(active), v4+j*4, 0, 0)), w2)
+					/*line algo.go:19*/ v8 := _vector.Mul64(_vector.Add64(v7, w3), w4)
+					/*line algo.go:20*/ v9 := _vector.Mul64(_vector.Xor(v8, _vector.ShrU64(v8, w5)), w6)
+					/*line algo.go:21*/ v10 := _vector.Mul64(_vector.Xor(v9, _vector.ShrU64(v9, w7)), w8)
+					/*line algo.go:50*/ v6 = _vector.If(active, _vector.If(_vector.Eq64(_vector.LoadIf(active, v3, j*8, 0), _vector.Xor(v10, _vector.ShrU64(v10, w9))), _vector.LtS64(v7, w10), w), v6)
 					/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
 					active = _vector.V{}
 				}
 			}
 			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
-			/*line algo.go:49*/ totals = _vector.And(totals, v6)
+			/*line algo.go:50*/ totals = _vector.And(totals, v6)
 		}
 		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
 		return j
@@ -369,11 +371,50 @@ func _markOddVector(r *_row.State, j, end int) int {
 		w := _vector.Of32(0x1)
 		w2 := _vector.Of32(0x0)
 		w3 := _vector.Of32(0x1f)
-		/*line algo.go:100*/ for ; j <= last; j += 8 {
-			/*line algo.go:100*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(_vector.And(_vector.Load(v1, j*4, 0), w), w2)), w3)))
+		/*line algo.go:101*/ for ; j <= last; j += 8 {
+			/*line algo.go:101*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(_vector.And(_vector.Load(v1, j*4, 0), w), w2)), w3)))
 		}
 		return j
 	})
+	return j
+}
+
+// _weighByPlaceVector runs weighByPlace for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _weighByPlaceVector(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *_row.At[uint64](v2)
+	var saved _vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x9e3779b97f4a7c15)
+		w2 := _vector.Mul64(_vector.Count64(), w)
+		w3 := _vector.Of64(0x1e)
+		w4 := _vector.Of64(0xbf58476d1ce4e5b9)
+		w5 := _vector.Of64(0x1b)
+		w6 := _vector.Of64(0x94d049bb133111eb)
+		w7 := _vector.Of64(0x20)
+		w8 := _vector.Of64(0x1f)
+		w9 := _vector.Of64(0x0)
+		totals := w9
+		/*line algo.go:105*/ for ; j <= last; j += 4 {
+			/*line algo.go:19*/ v3 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v3)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v3)), w2), w3)), w4)
+			/*line algo.go:21*/ v5 := _vector.Mul64(_vector.Xor(v4, _vector.ShrU64(v4, w5)), w6)
+			/*line algo.go:105*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.ShrU64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w7), _vector.Xor(v5, _vector.ShrU64(v5, w8))))
+		}
+		_vector.Save(&saved, totals)
+		return j
+	})
+	for lane := range 4 {
+		total = total + _vector.Lane[uint64](&saved, lane, 4)
+	}
+	*_row.At[uint64](v2) = total
 	return j
 }
 
@@ -400,12 +441,12 @@ func _scrambleBellVector(r *_row.State, j, end int) int {
 		w11 := _vector.Of64(0x30)
 		w12 := _vector.Of32(0x4713cd00)
 		w13 := _vector.Of32(0x405db22d)
-		/*line algo.go:18*/ for ; j <= last; j += 4 {
-			/*line algo.go:18*/ v2 := uint64(j+1) * 11400714819323198485
-			/*line algo.go:19*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
-			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
-			/*line algo.go:21*/ v5 := _vector.Xor(v4, _vector.ShrU64(v4, w7))
-			/*line algo.go:132*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(_vector.DivF32(_vector.ConvertEach[float32, uint64](_vector.Add64(_vector.Add64(_vector.Add64(_vector.And(v5, w8), _vector.And(_vector.ShrU64(v5, w9), w8)), _vector.And(_vector.ShrU64(v5, w10), w8)), _vector.ShrU64(v5, w11)), 4), w12), w13)))
+		/*line algo.go:19*/ for ; j <= last; j += 4 {
+			/*line algo.go:19*/ v2 := uint64(j+1) * 11400714819323198485
+			/*line algo.go:20*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
+			/*line algo.go:21*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
+			/*line algo.go:22*/ v5 := _vector.Xor(v4, _vector.ShrU64(v4, w7))
+			/*line algo.go:137*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(_vector.DivF32(_vector.ConvertEach[float32, uint64](_vector.Add64(_vector.Add64(_vector.Add64(_vector.And(v5, w8), _vector.And(_vector.ShrU64(v5, w9), w8)), _vector.And(_vector.ShrU64(v5, w10), w8)), _vector.ShrU64(v5, w11)), 4), w12), w13)))
 		}
 		return j
 	})
