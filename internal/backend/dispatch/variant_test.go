@@ -152,3 +152,14 @@ func TestARepeatedLaunchAllocatesNothing(t *testing.T) {
 		t.Errorf("the words are %v after %v allocations, want %v after none", words, allocations, want)
 	}
 }
+
+func TestAVariantForWholeWarpsRunsNoShortOnes(t *testing.T) {
+	var whole, short variant
+	whole.shape.WholeWarps = true
+	if whole.canRun(short) || whole.generalised().canRun(short) {
+		t.Error("a variant for whole warps can run a launch with a short one")
+	}
+	if !whole.generalised().canRun(whole) {
+		t.Error("a generalised variant cannot run its own launch")
+	}
+}

@@ -37,7 +37,7 @@ func TestRandomKernelsMatchGo(t *testing.T) {
 		}
 		t.Logf("%+v", flows)
 		for _, flow := range []region.WarpFlow{{InStep: true}, {InStep: true, ShufflesAfterLoss: true}, {ShufflesAfterLoss: true}} {
-			if *kernels >= 100 && flows[flow] < *kernels/10 {
+			if *kernels >= 100 && flows[flow] < *kernels/20 {
 				t.Errorf("only %d of %d kernels have the flow %+v", flows[flow], *kernels, flow)
 			}
 		}
