@@ -1755,7 +1755,7 @@ b13:
 			bitonicSort(i, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bitonicSortRowT}, Checks: []int{2}})
+}).Rows(abi.Rows{Loops: _row.Loops{_bitonicSortRowT}})
 
 // insertionSortOp returns an op that runs insertionSort for each index of r.
 func insertionSortOp(r braid.Range, rows *braid.Array[row]) braid.Op {
@@ -4293,9 +4293,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v35 := _row.Var[int](0) ^ v34
 				/*line registers_test.go:34*/ if 0 < v35 {
 					/*line registers_test.go:34*/ v36 := *_row.In[float64](&local[0], 0)
-					/*line registers_test.go:34*/ if uint64(v35) >= 16 {
-						return r.Fail(2, j, v35, 16)
-					}
 					/*line registers_test.go:34*/ v37 := v35 * 8
 					/*line registers_test.go:34*/ v38 := *_row.In[float64](&local[0], v37)
 					/*line registers_test.go:34*/ if v38 < v36 == v18 {
@@ -4306,9 +4303,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v39 := 1 ^ v34
 				/*line registers_test.go:34*/ if 1 < v39 {
 					/*line registers_test.go:34*/ v40 := *_row.In[float64](&local[0], 8)
-					/*line registers_test.go:34*/ if uint64(v39) >= 16 {
-						return r.Fail(2, j, v39, 16)
-					}
 					/*line registers_test.go:34*/ v41 := v39 * 8
 					/*line registers_test.go:34*/ v42 := *_row.In[float64](&local[0], v41)
 					/*line registers_test.go:34*/ if v42 < v40 == v19 {
@@ -4319,9 +4313,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v43 := 2 ^ v34
 				/*line registers_test.go:34*/ if 2 < v43 {
 					/*line registers_test.go:34*/ v44 := *_row.In[float64](&local[0], 16)
-					/*line registers_test.go:34*/ if uint64(v43) >= 16 {
-						return r.Fail(2, j, v43, 16)
-					}
 					/*line registers_test.go:34*/ v45 := v43 * 8
 					/*line registers_test.go:34*/ v46 := *_row.In[float64](&local[0], v45)
 					/*line registers_test.go:34*/ if v46 < v44 == v20 {
@@ -4332,9 +4323,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v47 := 3 ^ v34
 				/*line registers_test.go:34*/ if 3 < v47 {
 					/*line registers_test.go:34*/ v48 := *_row.In[float64](&local[0], 24)
-					/*line registers_test.go:34*/ if uint64(v47) >= 16 {
-						return r.Fail(2, j, v47, 16)
-					}
 					/*line registers_test.go:34*/ v49 := v47 * 8
 					/*line registers_test.go:34*/ v50 := *_row.In[float64](&local[0], v49)
 					/*line registers_test.go:34*/ if v50 < v48 == v21 {
@@ -4345,9 +4333,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v51 := 4 ^ v34
 				/*line registers_test.go:34*/ if 4 < v51 {
 					/*line registers_test.go:34*/ v52 := *_row.In[float64](&local[0], 32)
-					/*line registers_test.go:34*/ if uint64(v51) >= 16 {
-						return r.Fail(2, j, v51, 16)
-					}
 					/*line registers_test.go:34*/ v53 := v51 * 8
 					/*line registers_test.go:34*/ v54 := *_row.In[float64](&local[0], v53)
 					/*line registers_test.go:34*/ if v54 < v52 == v22 {
@@ -4358,9 +4343,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v55 := 5 ^ v34
 				/*line registers_test.go:34*/ if 5 < v55 {
 					/*line registers_test.go:34*/ v56 := *_row.In[float64](&local[0], 40)
-					/*line registers_test.go:34*/ if uint64(v55) >= 16 {
-						return r.Fail(2, j, v55, 16)
-					}
 					/*line registers_test.go:34*/ v57 := v55 * 8
 					/*line registers_test.go:34*/ v58 := *_row.In[float64](&local[0], v57)
 					/*line registers_test.go:34*/ if v58 < v56 == v23 {
@@ -4371,9 +4353,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v59 := 6 ^ v34
 				/*line registers_test.go:34*/ if 6 < v59 {
 					/*line registers_test.go:34*/ v60 := *_row.In[float64](&local[0], 48)
-					/*line registers_test.go:34*/ if uint64(v59) >= 16 {
-						return r.Fail(2, j, v59, 16)
-					}
 					/*line registers_test.go:34*/ v61 := v59 * 8
 					/*line registers_test.go:34*/ v62 := *_row.In[float64](&local[0], v61)
 					/*line registers_test.go:34*/ if v62 < v60 == v24 {
@@ -4384,9 +4363,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v63 := 7 ^ v34
 				/*line registers_test.go:34*/ if 7 < v63 {
 					/*line registers_test.go:34*/ v64 := *_row.In[float64](&local[0], 56)
-					/*line registers_test.go:34*/ if uint64(v63) >= 16 {
-						return r.Fail(2, j, v63, 16)
-					}
 					/*line registers_test.go:34*/ v65 := v63 * 8
 					/*line registers_test.go:34*/ v66 := *_row.In[float64](&local[0], v65)
 					/*line registers_test.go:34*/ if v66 < v64 == v25 {
@@ -4397,9 +4373,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v67 := 8 ^ v34
 				/*line registers_test.go:34*/ if 8 < v67 {
 					/*line registers_test.go:34*/ v68 := *_row.In[float64](&local[0], 64)
-					/*line registers_test.go:34*/ if uint64(v67) >= 16 {
-						return r.Fail(2, j, v67, 16)
-					}
 					/*line registers_test.go:34*/ v69 := v67 * 8
 					/*line registers_test.go:34*/ v70 := *_row.In[float64](&local[0], v69)
 					/*line registers_test.go:34*/ if v70 < v68 == v26 {
@@ -4410,9 +4383,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v71 := 9 ^ v34
 				/*line registers_test.go:34*/ if 9 < v71 {
 					/*line registers_test.go:34*/ v72 := *_row.In[float64](&local[0], 72)
-					/*line registers_test.go:34*/ if uint64(v71) >= 16 {
-						return r.Fail(2, j, v71, 16)
-					}
 					/*line registers_test.go:34*/ v73 := v71 * 8
 					/*line registers_test.go:34*/ v74 := *_row.In[float64](&local[0], v73)
 					/*line registers_test.go:34*/ if v74 < v72 == v27 {
@@ -4423,9 +4393,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v75 := 10 ^ v34
 				/*line registers_test.go:34*/ if 10 < v75 {
 					/*line registers_test.go:34*/ v76 := *_row.In[float64](&local[0], 80)
-					/*line registers_test.go:34*/ if uint64(v75) >= 16 {
-						return r.Fail(2, j, v75, 16)
-					}
 					/*line registers_test.go:34*/ v77 := v75 * 8
 					/*line registers_test.go:34*/ v78 := *_row.In[float64](&local[0], v77)
 					/*line registers_test.go:34*/ if v78 < v76 == v28 {
@@ -4436,9 +4403,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v79 := 11 ^ v34
 				/*line registers_test.go:34*/ if 11 < v79 {
 					/*line registers_test.go:34*/ v80 := *_row.In[float64](&local[0], 88)
-					/*line registers_test.go:34*/ if uint64(v79) >= 16 {
-						return r.Fail(2, j, v79, 16)
-					}
 					/*line registers_test.go:34*/ v81 := v79 * 8
 					/*line registers_test.go:34*/ v82 := *_row.In[float64](&local[0], v81)
 					/*line registers_test.go:34*/ if v82 < v80 == v29 {
@@ -4449,9 +4413,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v83 := 12 ^ v34
 				/*line registers_test.go:34*/ if 12 < v83 {
 					/*line registers_test.go:34*/ v84 := *_row.In[float64](&local[0], 96)
-					/*line registers_test.go:34*/ if uint64(v83) >= 16 {
-						return r.Fail(2, j, v83, 16)
-					}
 					/*line registers_test.go:34*/ v85 := v83 * 8
 					/*line registers_test.go:34*/ v86 := *_row.In[float64](&local[0], v85)
 					/*line registers_test.go:34*/ if v86 < v84 == v30 {
@@ -4462,9 +4423,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v87 := 13 ^ v34
 				/*line registers_test.go:34*/ if 13 < v87 {
 					/*line registers_test.go:34*/ v88 := *_row.In[float64](&local[0], 104)
-					/*line registers_test.go:34*/ if uint64(v87) >= 16 {
-						return r.Fail(2, j, v87, 16)
-					}
 					/*line registers_test.go:34*/ v89 := v87 * 8
 					/*line registers_test.go:34*/ v90 := *_row.In[float64](&local[0], v89)
 					/*line registers_test.go:34*/ if v90 < v88 == v31 {
@@ -4475,9 +4433,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v91 := 14 ^ v34
 				/*line registers_test.go:34*/ if 14 < v91 {
 					/*line registers_test.go:34*/ v92 := *_row.In[float64](&local[0], 112)
-					/*line registers_test.go:34*/ if uint64(v91) >= 16 {
-						return r.Fail(2, j, v91, 16)
-					}
 					/*line registers_test.go:34*/ v93 := v91 * 8
 					/*line registers_test.go:34*/ v94 := *_row.In[float64](&local[0], v93)
 					/*line registers_test.go:34*/ if v94 < v92 == v32 {
@@ -4488,9 +4443,6 @@ func _bitonicSortRowT(r *_row.State, j, end int) int {
 				/*line registers_test.go:34*/ v95 := 15 ^ v34
 				/*line registers_test.go:34*/ if 15 < v95 {
 					/*line registers_test.go:34*/ v96 := *_row.In[float64](&local[0], 120)
-					/*line registers_test.go:34*/ if uint64(v95) >= 16 {
-						return r.Fail(2, j, v95, 16)
-					}
 					/*line registers_test.go:34*/ v97 := v95 * 8
 					/*line registers_test.go:34*/ v98 := *_row.In[float64](&local[0], v97)
 					/*line registers_test.go:34*/ if v98 < v96 == v33 {
