@@ -22,9 +22,8 @@ var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool  = guard.Basic{}.Bool
-	_ int   = guard.Basic{}.Int
-	_ int32 = guard.Basic{}.Int32
+	_ bool = guard.Basic{}.Bool
+	_ int  = guard.Basic{}.Int
 	_ len.Builtin
 	_ min.Builtin
 	_ uint   = guard.Basic{}.Uint
@@ -37,10 +36,10 @@ var (
 var _braidSource = abi.Recorded(_braidFiles, `
 braid-source 2
 package . algo embedded
-	has bestOfGroups ee4a6f765b44504e github.com/braid-gpu/braid/kernel
+	has bestOfGroups fc05491e39f7bc3d github.com/braid-gpu/braid/kernel
 	has countInWarp 9f6492a3df2b5666 github.com/braid-gpu/braid/kernel math/bits
 	has countSpans 36f169133ed7b057 github.com/braid-gpu/braid/kernel
-	has countTiles c7d02556d9a53937 github.com/braid-gpu/braid/kernel
+	has countTiles 79b6107f0b7afbbf github.com/braid-gpu/braid/kernel
 	has digitBits 133f7e0eb81033c8
 	has digits 617c9ccf8022d9d7
 	has eachOwn 3a4d9ab59f092a8f github.com/braid-gpu/braid/kernel
@@ -48,18 +47,17 @@ package . algo embedded
 	has gather e5b0f6f04964ad96 github.com/braid-gpu/braid/kernel
 	has get 76ca5fba24fa265e
 	has goesBefore e09f51671a3b4c2a
-	has heldElements fe3cb8102719193d
+	has heldElements 916c5771259afb82
 	has isWide de68d65c796ec5d6
 	has keysPerThread 952148898bf122cf
 	has locateCandidates 1b4e1c4e94201daa github.com/braid-gpu/braid/kernel
 	has maskBits f3f12b63cd618d2f
 	has mergeRuns 3617fe48d8bd987f github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
 	has moveBack 60a40e1978e98823 github.com/braid-gpu/braid/kernel
-	has moveByBlocks 590a9f722ca4934a github.com/braid-gpu/braid/kernel math/bits
 	has moveByMasks d8edeef9e442f987 github.com/braid-gpu/braid/kernel math/bits
-	has moveEach f91e3bffa5c85914 github.com/braid-gpu/braid/kernel math/bits
-	has moveKeys 97925f3bd70a7ad4 github.com/braid-gpu/braid/kernel
-	has movePairs d1349f764c905b87 github.com/braid-gpu/braid/kernel
+	has moveByWarps d86107a5de5919c2 github.com/braid-gpu/braid/kernel math/bits
+	has moveKeys 566eba590fc2999e github.com/braid-gpu/braid/kernel
+	has movePairs acebc00b83b503f1 github.com/braid-gpu/braid/kernel
 	has moveSpans d92886ceac6e6540 github.com/braid-gpu/braid/kernel
 	has numberColumns da61990b16e3c40d github.com/braid-gpu/braid/kernel
 	has order f7cff0bd3c7f4fea
@@ -76,26 +74,25 @@ package . algo embedded
 	has radixPass.counterOf c3701352c4790a05
 	has radixPass.digit b0d961c772ec3a2e
 	has radixPass.keysOf 70dc6673ab8368f4 github.com/braid-gpu/braid/internal/library
+	has radixPass.tileOf 6d63351319b8075e github.com/braid-gpu/braid/kernel
 	has rankCandidates 79c3d2c021119b94 github.com/braid-gpu/braid/kernel
-	has selectThreads 68f6f6c32bd467cf
 	has sortRuns e8702c551fa1e391 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has sortTile 6868ef1f3e059d1c github.com/braid-gpu/braid/kernel
+	has sortTile 3b64689b9baa5526 github.com/braid-gpu/braid/kernel
 	has startOf da100d00a4f5427f github.com/braid-gpu/braid/kernel
 	has store f740dfb47ed9d970
 	has storeKeys 9b535fa4434707db
 	has tile 0707df253ad7c618
-	has tileAt 39ea7b3a1169bcd6
 	has tileLength e8e4871f539f4e5c
 	has tileThreads a779217a0fee937d
 	has tileWarps fedad2ca75a23447 github.com/braid-gpu/braid/kernel
-	has tilesIn 67d9fd2a81d35d4f
+	has warpElements ab92dd9c482e64bb github.com/braid-gpu/braid/kernel
+	has warpMasks 5df71f6ea06b85fb
 	has word 6c1b6e07a4a619c2
 	has workspace 270f1fe734bcc2d3
-	has workspace.findStarts 9871c00a63d76b06 github.com/braid-gpu/braid/kernel
+	has workspace.findStarts 82f56f980d31ba97 github.com/braid-gpu/braid/kernel
 	has workspace.sumOfLowerThreads 58de6009d9e599be github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks int
-	lacks int32
 	lacks len
 	lacks min
 	lacks uint
@@ -106,11 +103,11 @@ package . algo embedded
 	file merge.go firstRun=1:20 goesBefore=1:75,20:76,23:77,27:79 mergeRuns=1:53,47:54,54:55,63:56,70:57,75:58,92:59,97:60,104:61,119:62,124:63,125:64,128:67,142:68,152:69,160:70 sortRuns=1:34,44:35,51:36,60:37,67:38,70:39,92:40,107:41,109:44,119:45,127:46
 	file order.go order=1:22 order.rank=1:54,18:55,25:56,28:57,37:58,41:60,48:61,53:63 word=1:17
 	file radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 digitBits=1:24 digits=1:25 moveSpans=1:96,41:97,48:98,56:99,60:100,73:102,82:103,90:104,97:105,102:106,109:107,114:108,121:109 radixPass=1:29 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
-	file radixtiles.go countInWarp=1:218,23:219,37:220,43:221,47:222,56:223,63:224,67:225,71:227,74:229,89:230,100:231,105:232,110:233,123:235 countTiles=1:99,42:100,52:101,66:102,73:103,93:104,109:107,114:108 eachOwn=1:78,30:79,53:80,60:81,72:82,76:83,89:85,95:86,100:88,101:90,105:91,111:92,137:93 get=1:132,20:133,26:134,46:136 isWide=1:123 keysPerThread=1:24 moveKeys=1:140,41:141,56:142,63:143,77:144,84:145,91:146,101:147,109:148 movePairs=1:153,49:154,64:155,71:156,85:157,92:158,99:159,110:160,117:161,138:162,147:163,152:164,158:165,166:167,171:168,175:169,184:170 ownPosition=1:71,15:72,28:73 packedDigits=1:280 packedDigits.add=1:282 packedDigits.at=1:284 put=1:125,20:126,31:127,37:128 sortTile=1:186,41:187,51:188,63:189,70:190,74:191,81:193,97:194,102:195,111:197,117:198,132:200,137:201,144:202,149:203,155:204,168:206,174:207,182:209,187:210,193:211,202:213 startOf=1:176,27:177,56:178,60:180 store=1:298,28:299,39:300,56:301 storeKeys=1:287,33:288,37:289,46:290,54:291,65:292,78:294 tile=1:56 tileAt=1:65,16:66,23:67 tileLength=1:25 tileThreads=1:22 tileWarps=1:23 tilesIn=1:62 workspace=1:112 workspace.findStarts=1:239,20:240,28:241,35:242,40:243,44:244,55:245,60:247,68:248,80:249,86:250,92:251,101:252 workspace.sumOfLowerThreads=1:257,22:258,32:259,45:260,48:261,63:262,80:263,85:264,88:267,97:268,104:270,109:271,115:272,129:273,132:276
-	file select.go heldElements=1:138 maskBits=1:36 moveByBlocks=1:145,28:146,47:147,49:148,54:149,59:150,64:152,68:153,82:154,89:155,107:156,116:159,122:160,129:161 moveByMasks=1:128,28:129,41:130,56:131,71:132 moveEach=1:118,28:119,33:120,44:121,57:122,64:123 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95 selectThreads=1:137
-	file sort.go gather=1:123,34:124 numberColumns=1:118,23:119 payload=1:88
+	file radixtiles.go countInWarp=1:192,23:193,37:194,43:195,47:196,56:197,63:198,67:199,71:201,74:203,89:204,100:205,105:206,110:207,123:209 countTiles=1:85,42:86,52:87,73:88,89:90,94:91 eachOwn=1:64,30:65,53:66,60:67,72:68,76:69,89:71,95:72,100:74,101:76,105:77,111:78,137:79 get=1:115,20:116,26:117,46:119 isWide=1:106 keysPerThread=1:26 moveKeys=1:123,41:124,54:125,61:126,62:128,75:129 movePairs=1:133,49:134,71:135,78:136,79:138,93:139,100:140,121:141,130:142,135:143,141:144,149:146,154:147,158:148,167:149 ownPosition=1:58,15:59,28:60 packedDigits=1:253 packedDigits.add=1:255 packedDigits.at=1:257 put=1:108,20:109,31:110,37:111 radixPass.tileOf=1:52,24:53,38:54 sortTile=1:163,40:164,50:165,62:166,69:167,73:168,80:170,96:171,101:172,110:174,116:175,131:177,136:178,143:179,148:180,154:181,167:183,173:184,181:186,186:187 startOf=1:154,27:155,56:156,60:158 store=1:271,28:272,39:273,56:274 storeKeys=1:260,33:261,37:262,46:263,54:264,65:265,78:267 tile=1:46 tileLength=1:27 tileThreads=1:24 tileWarps=1:25 workspace=1:95 workspace.findStarts=1:213,19:214,27:215,34:216,39:217,43:218,54:219,59:221,67:222,78:223,84:224,93:225 workspace.sumOfLowerThreads=1:230,22:231,32:232,45:233,48:234,63:235,80:236,85:237,88:240,97:241,104:243,109:244,115:245,129:246,132:249
+	file select.go heldElements=1:123 maskBits=1:36 moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95 warpElements=1:126 warpMasks=1:127
+	file sort.go gather=1:124,34:125 numberColumns=1:119,23:120 payload=1:89
 	file sorter.go moveBack=1:73,35:74,48:75,56:76
-	file topk.go bestOfGroups=1:122,32:123,38:124,42:126,69:128 locateCandidates=1:145,23:146,31:147 rankCandidates=1:134,43:135,49:136,74:137,86:139
+	file topk.go bestOfGroups=1:122,32:123,38:124,62:125,72:127 locateCandidates=1:144,23:145,31:146 rankCandidates=1:133,43:134,49:135,74:136,86:138
 package github.com/braid-gpu/braid/internal/library library carried
 	for countSpans countTiles mergeRuns moveKeys movePairs moveSpans packFlags sortRuns
 	has Length 66ca0a5543b12de4
@@ -1797,7 +1794,7 @@ b26:
 				mergeRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32]}, Checks: []int{5, 9}}),
 	"uint16,uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -1992,7 +1989,7 @@ b26:
 				mergeRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint32]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
 	"uint32,uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2187,7 +2184,7 @@ b26:
 				mergeRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint32]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
 	"uint64,uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2382,7 +2379,7 @@ b26:
 				mergeRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint32]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
 	"uint8,uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2576,7 +2573,7 @@ b26:
 				mergeRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64]}, Checks: []int{5, 9}}),
 	"uint16,uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2771,7 +2768,7 @@ b26:
 				mergeRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint64]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
 	"uint32,uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2966,7 +2963,7 @@ b26:
 				mergeRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint64]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
 	"uint64,uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -3161,7 +3158,7 @@ b26:
 				mergeRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint64]}, Checks: []int{3, 5, 9}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
 }
 
 // countSpansOp returns an op that runs countSpans for each index of r.
@@ -5296,257 +5293,223 @@ b3:
 	v31 = add i64 v23 v11
 	v32 = min i64 v31 v27
 	v33 = add i64 v28 v32
-	line "tilesIn" 17
+	line "radixPass.tileOf" 45
 	v34 = sub i64 v33 v30
-	v35 = const i64 4096
-	v36 = const i64 4095
-	line "tilesIn" 21
-	v37 = add i64 v34 v36
-	v38 = div i64 v37 v35
-	v39 = convert i32 v38
-	v40 = const i32 0
-	line "countTiles" 69
-	v41 = lt bool v40 v39
-	branch b4 b42 v41
-b4:
-	jump b5 v40
-b5:
-	v42 = phi i32
-	line "tileAt" 19
-	v43 = convert i64 v42
-	v44 = mul i64 v43 v35
-	v45 = add i64 v30 v44
-	line "tileAt" 32
-	v46 = sub i64 v33 v45
-	v47 = min i64 v46 v35
-	v48 = convert u32 v47
-	v49 = const u32 4096
+	v35 = convert u32 v34
+	v36 = const u32 4096
 	line "eachOwn" 34
-	v50 = eq bool v48 v49
-	branch b6 b23 v50
-b6:
-	v51 = le bool v0 v45
-	branch b7 b22 v51
-b7:
-	v52 = const i64 -4096
+	v37 = eq bool v35 v36
+	branch b4 b21 v37
+b4:
+	v38 = le bool v0 v30
+	branch b5 b20 v38
+b5:
+	v39 = const i64 -4096
 	line "eachOwn" 50
-	v53 = add i64 v15 v52
-	v54 = le bool v45 v53
-	branch b8 b21 v54
-b8:
+	v40 = add i64 v15 v39
+	v41 = le bool v30 v40
+	branch b6 b19 v41
+b6:
 	line "eachOwn" 56
 	clear p5
-	v55 = const u32 32
+	v42 = const u32 32
 	line "ownPosition" 19
-	v56 = div u32 v19 v55
-	v57 = rem u32 v19 v55
-	v58 = const u32 16
+	v43 = div u32 v19 v42
+	v44 = rem u32 v19 v42
+	v45 = const u32 16
 	line "ownPosition" 30
-	v59 = mul u32 v56 v58
-	v60 = mul u32 v59 v55
-	v61 = add u32 v60 v57
+	v46 = mul u32 v43 v45
+	v47 = mul u32 v46 v42
+	v48 = add u32 v47 v44
 	line "eachOwn" 67
-	v62 = convert i64 v61
-	v63 = add i64 v45 v62
-	v64 = const i64 -1
-	jump b9 v64
-b9:
-	v65 = phi i64
+	v49 = convert i64 v48
+	v50 = add i64 v30 v49
+	v51 = const i64 -1
+	jump b7 v51
+b7:
+	v52 = phi i64
 	line "eachOwn" 74
-	v66 = add i64 v65 v1
-	v67 = lt bool v66 v10
-	branch b10 b11 v67
-b10:
-	v68 = const i64 32
+	v53 = add i64 v52 v1
+	v54 = lt bool v53 v10
+	branch b8 b9 v54
+b8:
+	v55 = const i64 32
 	line "eachOwn" 85
-	v69 = mul i64 v66 v68
-	v70 = add i64 v63 v69
+	v56 = mul i64 v53 v55
+	v57 = add i64 v50 v56
 	line "eachOwn" 81
-	checkindex v70 v15
-	v71 = load u8 p2 v70
+	checkindex v57 v15
+	v58 = load u8 p2 v57
 	line "eachOwn" 78
-	checkindex v66 v10
-	store p5 v66 v71
+	checkindex v53 v10
+	store p5 v53 v58
 	line "eachOwn" 72
-	jump b9 v66
-b11:
-	jump b12 v64
-b12:
-	v72 = phi i64
+	jump b7 v53
+b9:
+	jump b10 v51
+b10:
+	v59 = phi i64
 	line "eachOwn" 78
-	v73 = add i64 v72 v1
-	v74 = lt bool v73 v10
-	branch b13 b20 v74
-b13:
+	v60 = add i64 v59 v1
+	v61 = lt bool v60 v10
+	branch b11 b18 v61
+b11:
 	line "eachOwn" 56
-	checkindex v73 v10
-	v75 = load u8 p5 v73
+	checkindex v60 v10
+	v62 = load u8 p5 v60
 	line "order.rank" 21
-	v76 = not u8 v2
-	v77 = and u8 v75 v76
+	v63 = not u8 v2
+	v64 = and u8 v62 v63
 	line "order.rank" 30
-	v78 = and u8 v75 v2
-	v79 = ne bool v78 v17
-	branch b14 b15 v79
+	v65 = and u8 v62 v2
+	v66 = ne bool v65 v17
+	branch b12 b13 v66
+b12:
+	line "order.rank" 39
+	v67 = neg u8 v64
+	jump b14 v67
+b13:
+	jump b14 v64
 b14:
-	line "order.rank" 39
-	v80 = neg u8 v77
-	jump b16 v80
+	v68 = phi u8
+	line "order.rank" 43
+	v69 = lt bool v3 v64
+	branch b15 b16 v69
 b15:
-	jump b16 v77
+	jump b17 v2
 b16:
-	v81 = phi u8
-	line "order.rank" 43
-	v82 = lt bool v3 v77
-	branch b17 b18 v82
+	jump b17 v68
 b17:
-	jump b19 v2
-b18:
-	jump b19 v81
-b19:
-	v83 = phi u8
+	v70 = phi u8
 	line "order.rank" 55
-	v84 = xor u8 v83 v5
-	v85 = const u32 63
+	v71 = xor u8 v70 v5
+	v72 = const u32 63
 	line "radixPass.digit" 34
-	v86 = and u32 v7 v85
-	v87 = convert u64 v86
-	v88 = shr u8 v84 v87
-	v89 = convert u32 v88
-	v90 = const i64 256
-	line "countTiles" 102
-	v91 = convert i64 v89
-	checkindex v91 v90
-	v92 = mul i64 v91 v6
-	v93 = const u32 1
-	v94 = atomic u32 p4 v92 v93 "add"
+	v73 = and u32 v7 v72
+	v74 = convert u64 v73
+	v75 = shr u8 v71 v74
+	v76 = convert u32 v75
+	v77 = const i64 256
+	line "countTiles" 82
+	v78 = convert i64 v76
+	checkindex v78 v77
+	v79 = mul i64 v78 v6
+	v80 = const u32 1
+	v81 = atomic u32 p4 v79 v80 "add"
 	line "eachOwn" 97
-	jump b12 v73
+	jump b10 v60
+b18:
+	jump b37
+b19:
+	jump b22
 b20:
-	jump b39
+	jump b22
 b21:
-	jump b24
+	jump b22
 b22:
-	jump b24
+	jump b23 v0
 b23:
-	jump b24
-b24:
-	jump b25 v0
-b25:
-	v95 = phi i64
-	v96 = const u32 32
+	v82 = phi i64
+	v83 = const u32 32
 	line "ownPosition" 19
-	v97 = div u32 v19 v96
-	v98 = rem u32 v19 v96
-	v99 = const u32 16
+	v84 = div u32 v19 v83
+	v85 = rem u32 v19 v83
+	v86 = const u32 16
 	line "ownPosition" 30
-	v100 = mul u32 v97 v99
-	v101 = mul u32 v100 v96
-	v102 = add u32 v101 v98
-	v103 = convert u32 v95
-	v104 = mul u32 v103 v96
-	v105 = add u32 v102 v104
+	v87 = mul u32 v84 v86
+	v88 = mul u32 v87 v83
+	v89 = add u32 v88 v85
+	v90 = convert u32 v82
+	v91 = mul u32 v90 v83
+	v92 = add u32 v89 v91
 	line "eachOwn" 119
-	v106 = convert i64 v105
-	v107 = add i64 v45 v106
+	v93 = convert i64 v92
+	v94 = add i64 v30 v93
 	line "eachOwn" 122
-	v108 = lt bool v105 v48
-	branch b26 b35 v108
-b26:
-	v109 = convert u64 v107
-	v110 = convert u64 v15
-	v111 = lt bool v109 v110
-	branch b27 b34 v111
-b27:
+	v95 = lt bool v92 v35
+	branch b24 b33 v95
+b24:
+	v96 = convert u64 v94
+	v97 = convert u64 v15
+	v98 = lt bool v96 v97
+	branch b25 b32 v98
+b25:
 	line "eachOwn" 142
-	checkindex v107 v15
-	v112 = load u8 p2 v107
+	checkindex v94 v15
+	v99 = load u8 p2 v94
 	line "order.rank" 21
-	v113 = not u8 v2
-	v114 = and u8 v112 v113
+	v100 = not u8 v2
+	v101 = and u8 v99 v100
 	line "order.rank" 30
-	v115 = and u8 v112 v2
-	v116 = ne bool v115 v17
-	branch b28 b29 v116
-b28:
+	v102 = and u8 v99 v2
+	v103 = ne bool v102 v17
+	branch b26 b27 v103
+b26:
 	line "order.rank" 39
-	v117 = neg u8 v114
-	jump b30 v117
-b29:
-	jump b30 v114
-b30:
-	v118 = phi u8
+	v104 = neg u8 v101
+	jump b28 v104
+b27:
+	jump b28 v101
+b28:
+	v105 = phi u8
 	line "order.rank" 43
-	v119 = lt bool v3 v114
-	branch b31 b32 v119
+	v106 = lt bool v3 v101
+	branch b29 b30 v106
+b29:
+	jump b31 v2
+b30:
+	jump b31 v105
 b31:
-	jump b33 v2
-b32:
-	jump b33 v118
-b33:
-	v120 = phi u8
+	v107 = phi u8
 	line "order.rank" 55
-	v121 = xor u8 v120 v5
-	v122 = const u32 63
+	v108 = xor u8 v107 v5
+	v109 = const u32 63
 	line "radixPass.digit" 34
-	v123 = and u32 v7 v122
-	v124 = convert u64 v123
-	v125 = shr u8 v121 v124
-	v126 = convert u32 v125
-	v127 = const i64 256
-	line "countTiles" 102
-	v128 = convert i64 v126
-	checkindex v128 v127
-	v129 = mul i64 v128 v6
-	v130 = const u32 1
-	v131 = atomic u32 p4 v129 v130 "add"
-	jump b36
+	v110 = and u32 v7 v109
+	v111 = convert u64 v110
+	v112 = shr u8 v108 v111
+	v113 = convert u32 v112
+	v114 = const i64 256
+	line "countTiles" 82
+	v115 = convert i64 v113
+	checkindex v115 v114
+	v116 = mul i64 v115 v6
+	v117 = const u32 1
+	v118 = atomic u32 p4 v116 v117 "add"
+	jump b34
+b32:
+	jump b34
+b33:
+	jump b34
 b34:
-	jump b36
-b35:
-	jump b36
-b36:
 	line "eachOwn" 139
-	v132 = add i64 v95 v1
-	v133 = lt bool v132 v10
-	branch b37 b38 v133
-b37:
+	v119 = add i64 v82 v1
+	v120 = lt bool v119 v10
+	branch b35 b36 v120
+b35:
 	line "eachOwn" 101
-	jump b25 v132
-b38:
-	jump b39
-b39:
-	v134 = const i32 1
-	line "countTiles" 75
-	v135 = add i32 v42 v134
-	v136 = lt bool v135 v39
-	branch b40 b41 v136
-b40:
-	line "countTiles" 66
-	jump b5 v135
-b41:
-	jump b43
-b42:
-	jump b43
-b43:
-	line "countTiles" 113
+	jump b23 v119
+b36:
+	jump b37
+b37:
+	line "countTiles" 93
 	barrier
-	line "countTiles" 128
-	v137 = convert i64 v19
-	v138 = const i64 256
+	line "countTiles" 108
+	v121 = convert i64 v19
+	v122 = const i64 256
 	line "radixPass.counterOf" 25
-	v139 = mul i64 v21 v138
-	v140 = add i64 v139 v137
-	v141 = mul i64 v140 v13
-	v142 = add i64 v141 v22
-	line "countTiles" 135
-	checkindex v137 v138
-	v143 = mul i64 v137 v6
-	v144 = load u32 p4 v143
-	v145 = convert i64 v144
-	line "countTiles" 116
-	checkindex v142 v14
-	store p1 v142 v145
+	v123 = mul i64 v21 v122
+	v124 = add i64 v123 v121
+	v125 = mul i64 v124 v13
+	v126 = add i64 v125 v22
+	line "countTiles" 115
+	checkindex v121 v122
+	v127 = mul i64 v121 v6
+	v128 = load u32 p4 v127
+	v129 = convert i64 v128
+	line "countTiles" 96
+	checkindex v126 v14
+	store p1 v126 v129
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -5619,260 +5582,226 @@ b3:
 	v32 = add i64 v24 v12
 	v33 = min i64 v32 v28
 	v34 = add i64 v29 v33
-	line "tilesIn" 17
+	line "radixPass.tileOf" 45
 	v35 = sub i64 v34 v31
-	v36 = const i64 4096
-	v37 = const i64 4095
-	line "tilesIn" 21
-	v38 = add i64 v35 v37
-	v39 = div i64 v38 v36
-	v40 = convert i32 v39
-	v41 = const i32 0
-	line "countTiles" 69
-	v42 = lt bool v41 v40
-	branch b4 b42 v42
-b4:
-	jump b5 v41
-b5:
-	v43 = phi i32
-	line "tileAt" 19
-	v44 = convert i64 v43
-	v45 = mul i64 v44 v36
-	v46 = add i64 v31 v45
-	line "tileAt" 32
-	v47 = sub i64 v34 v46
-	v48 = min i64 v47 v36
-	v49 = convert u32 v48
-	v50 = const u32 4096
+	v36 = convert u32 v35
+	v37 = const u32 4096
 	line "eachOwn" 34
-	v51 = eq bool v49 v50
-	branch b6 b23 v51
-b6:
-	v52 = le bool v0 v46
-	branch b7 b22 v52
-b7:
-	v53 = const i64 -4096
+	v38 = eq bool v36 v37
+	branch b4 b21 v38
+b4:
+	v39 = le bool v0 v31
+	branch b5 b20 v39
+b5:
+	v40 = const i64 -4096
 	line "eachOwn" 50
-	v54 = add i64 v16 v53
-	v55 = le bool v46 v54
-	branch b8 b21 v55
-b8:
+	v41 = add i64 v16 v40
+	v42 = le bool v31 v41
+	branch b6 b19 v42
+b6:
 	line "eachOwn" 56
 	clear p5
-	v56 = const u32 32
+	v43 = const u32 32
 	line "ownPosition" 19
-	v57 = div u32 v20 v56
-	v58 = rem u32 v20 v56
-	v59 = const u32 16
+	v44 = div u32 v20 v43
+	v45 = rem u32 v20 v43
+	v46 = const u32 16
 	line "ownPosition" 30
-	v60 = mul u32 v57 v59
-	v61 = mul u32 v60 v56
-	v62 = add u32 v61 v58
+	v47 = mul u32 v44 v46
+	v48 = mul u32 v47 v43
+	v49 = add u32 v48 v45
 	line "eachOwn" 67
-	v63 = convert i64 v62
-	v64 = add i64 v46 v63
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
+	v50 = convert i64 v49
+	v51 = add i64 v31 v50
+	v52 = const i64 -1
+	jump b7 v52
+b7:
+	v53 = phi i64
 	line "eachOwn" 74
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v9
-	branch b10 b11 v68
-b10:
+	v54 = add i64 v53 v1
+	v55 = lt bool v54 v9
+	branch b8 b9 v55
+b8:
 	line "eachOwn" 85
-	v69 = mul i64 v67 v13
-	v70 = add i64 v64 v69
+	v56 = mul i64 v54 v13
+	v57 = add i64 v51 v56
 	line "eachOwn" 81
-	checkindex v70 v16
-	v71 = load u16 p2 v70
+	checkindex v57 v16
+	v58 = load u16 p2 v57
 	line "eachOwn" 78
-	checkindex v67 v9
-	v72 = mul i64 v67 v3
-	store p5 v72 v71
+	checkindex v54 v9
+	v59 = mul i64 v54 v3
+	store p5 v59 v58
 	line "eachOwn" 72
-	jump b9 v67
-b11:
-	jump b12 v65
-b12:
-	v73 = phi i64
+	jump b7 v54
+b9:
+	jump b10 v52
+b10:
+	v60 = phi i64
 	line "eachOwn" 78
-	v74 = add i64 v73 v1
-	v75 = lt bool v74 v9
-	branch b13 b20 v75
-b13:
+	v61 = add i64 v60 v1
+	v62 = lt bool v61 v9
+	branch b11 b18 v62
+b11:
 	line "eachOwn" 56
-	checkindex v74 v9
-	v76 = mul i64 v74 v3
-	v77 = load u16 p5 v76
+	checkindex v61 v9
+	v63 = mul i64 v61 v3
+	v64 = load u16 p5 v63
 	line "order.rank" 21
-	v78 = not u16 v2
-	v79 = and u16 v77 v78
+	v65 = not u16 v2
+	v66 = and u16 v64 v65
 	line "order.rank" 30
-	v80 = and u16 v77 v2
-	v81 = ne bool v80 v18
-	branch b14 b15 v81
+	v67 = and u16 v64 v2
+	v68 = ne bool v67 v18
+	branch b12 b13 v68
+b12:
+	line "order.rank" 39
+	v69 = neg u16 v66
+	jump b14 v69
+b13:
+	jump b14 v66
 b14:
-	line "order.rank" 39
-	v82 = neg u16 v79
-	jump b16 v82
+	v70 = phi u16
+	line "order.rank" 43
+	v71 = lt bool v4 v66
+	branch b15 b16 v71
 b15:
-	jump b16 v79
+	jump b17 v2
 b16:
-	v83 = phi u16
-	line "order.rank" 43
-	v84 = lt bool v4 v79
-	branch b17 b18 v84
+	jump b17 v70
 b17:
-	jump b19 v2
-b18:
-	jump b19 v83
-b19:
-	v85 = phi u16
+	v72 = phi u16
 	line "order.rank" 55
-	v86 = xor u16 v85 v6
-	v87 = const u32 63
+	v73 = xor u16 v72 v6
+	v74 = const u32 63
 	line "radixPass.digit" 34
-	v88 = and u32 v8 v87
-	v89 = convert u64 v88
-	v90 = shr u16 v86 v89
-	v91 = convert u8 v90
-	v92 = convert u32 v91
-	v93 = const i64 256
-	line "countTiles" 102
-	v94 = convert i64 v92
-	checkindex v94 v93
-	v95 = mul i64 v94 v5
-	v96 = const u32 1
-	v97 = atomic u32 p4 v95 v96 "add"
+	v75 = and u32 v8 v74
+	v76 = convert u64 v75
+	v77 = shr u16 v73 v76
+	v78 = convert u8 v77
+	v79 = convert u32 v78
+	v80 = const i64 256
+	line "countTiles" 82
+	v81 = convert i64 v79
+	checkindex v81 v80
+	v82 = mul i64 v81 v5
+	v83 = const u32 1
+	v84 = atomic u32 p4 v82 v83 "add"
 	line "eachOwn" 97
-	jump b12 v74
+	jump b10 v61
+b18:
+	jump b37
+b19:
+	jump b22
 b20:
-	jump b39
+	jump b22
 b21:
-	jump b24
+	jump b22
 b22:
-	jump b24
+	jump b23 v0
 b23:
-	jump b24
-b24:
-	jump b25 v0
-b25:
-	v98 = phi i64
-	v99 = const u32 32
+	v85 = phi i64
+	v86 = const u32 32
 	line "ownPosition" 19
-	v100 = div u32 v20 v99
-	v101 = rem u32 v20 v99
-	v102 = const u32 16
+	v87 = div u32 v20 v86
+	v88 = rem u32 v20 v86
+	v89 = const u32 16
 	line "ownPosition" 30
-	v103 = mul u32 v100 v102
-	v104 = mul u32 v103 v99
-	v105 = add u32 v104 v101
-	v106 = convert u32 v98
-	v107 = mul u32 v106 v99
-	v108 = add u32 v105 v107
+	v90 = mul u32 v87 v89
+	v91 = mul u32 v90 v86
+	v92 = add u32 v91 v88
+	v93 = convert u32 v85
+	v94 = mul u32 v93 v86
+	v95 = add u32 v92 v94
 	line "eachOwn" 119
-	v109 = convert i64 v108
-	v110 = add i64 v46 v109
+	v96 = convert i64 v95
+	v97 = add i64 v31 v96
 	line "eachOwn" 122
-	v111 = lt bool v108 v49
-	branch b26 b35 v111
-b26:
-	v112 = convert u64 v110
-	v113 = convert u64 v16
-	v114 = lt bool v112 v113
-	branch b27 b34 v114
-b27:
+	v98 = lt bool v95 v36
+	branch b24 b33 v98
+b24:
+	v99 = convert u64 v97
+	v100 = convert u64 v16
+	v101 = lt bool v99 v100
+	branch b25 b32 v101
+b25:
 	line "eachOwn" 142
-	checkindex v110 v16
-	v115 = load u16 p2 v110
+	checkindex v97 v16
+	v102 = load u16 p2 v97
 	line "order.rank" 21
-	v116 = not u16 v2
-	v117 = and u16 v115 v116
+	v103 = not u16 v2
+	v104 = and u16 v102 v103
 	line "order.rank" 30
-	v118 = and u16 v115 v2
-	v119 = ne bool v118 v18
-	branch b28 b29 v119
-b28:
+	v105 = and u16 v102 v2
+	v106 = ne bool v105 v18
+	branch b26 b27 v106
+b26:
 	line "order.rank" 39
-	v120 = neg u16 v117
-	jump b30 v120
-b29:
-	jump b30 v117
-b30:
-	v121 = phi u16
+	v107 = neg u16 v104
+	jump b28 v107
+b27:
+	jump b28 v104
+b28:
+	v108 = phi u16
 	line "order.rank" 43
-	v122 = lt bool v4 v117
-	branch b31 b32 v122
+	v109 = lt bool v4 v104
+	branch b29 b30 v109
+b29:
+	jump b31 v2
+b30:
+	jump b31 v108
 b31:
-	jump b33 v2
-b32:
-	jump b33 v121
-b33:
-	v123 = phi u16
+	v110 = phi u16
 	line "order.rank" 55
-	v124 = xor u16 v123 v6
-	v125 = const u32 63
+	v111 = xor u16 v110 v6
+	v112 = const u32 63
 	line "radixPass.digit" 34
-	v126 = and u32 v8 v125
-	v127 = convert u64 v126
-	v128 = shr u16 v124 v127
-	v129 = convert u8 v128
-	v130 = convert u32 v129
-	v131 = const i64 256
-	line "countTiles" 102
-	v132 = convert i64 v130
-	checkindex v132 v131
-	v133 = mul i64 v132 v5
-	v134 = const u32 1
-	v135 = atomic u32 p4 v133 v134 "add"
-	jump b36
+	v113 = and u32 v8 v112
+	v114 = convert u64 v113
+	v115 = shr u16 v111 v114
+	v116 = convert u8 v115
+	v117 = convert u32 v116
+	v118 = const i64 256
+	line "countTiles" 82
+	v119 = convert i64 v117
+	checkindex v119 v118
+	v120 = mul i64 v119 v5
+	v121 = const u32 1
+	v122 = atomic u32 p4 v120 v121 "add"
+	jump b34
+b32:
+	jump b34
+b33:
+	jump b34
 b34:
-	jump b36
-b35:
-	jump b36
-b36:
 	line "eachOwn" 139
-	v136 = add i64 v98 v1
-	v137 = lt bool v136 v9
-	branch b37 b38 v137
-b37:
+	v123 = add i64 v85 v1
+	v124 = lt bool v123 v9
+	branch b35 b36 v124
+b35:
 	line "eachOwn" 101
-	jump b25 v136
-b38:
-	jump b39
-b39:
-	v138 = const i32 1
-	line "countTiles" 75
-	v139 = add i32 v43 v138
-	v140 = lt bool v139 v40
-	branch b40 b41 v140
-b40:
-	line "countTiles" 66
-	jump b5 v139
-b41:
-	jump b43
-b42:
-	jump b43
-b43:
-	line "countTiles" 113
+	jump b23 v123
+b36:
+	jump b37
+b37:
+	line "countTiles" 93
 	barrier
-	line "countTiles" 128
-	v141 = convert i64 v20
-	v142 = const i64 256
+	line "countTiles" 108
+	v125 = convert i64 v20
+	v126 = const i64 256
 	line "radixPass.counterOf" 25
-	v143 = mul i64 v22 v142
-	v144 = add i64 v143 v141
-	v145 = mul i64 v144 v14
-	v146 = add i64 v145 v23
-	line "countTiles" 135
-	checkindex v141 v142
-	v147 = mul i64 v141 v5
-	v148 = load u32 p4 v147
-	v149 = convert i64 v148
-	line "countTiles" 116
-	checkindex v146 v15
-	store p1 v146 v149
+	v127 = mul i64 v22 v126
+	v128 = add i64 v127 v125
+	v129 = mul i64 v128 v14
+	v130 = add i64 v129 v23
+	line "countTiles" 115
+	checkindex v125 v126
+	v131 = mul i64 v125 v5
+	v132 = load u32 p4 v131
+	v133 = convert i64 v132
+	line "countTiles" 96
+	checkindex v130 v15
+	store p1 v130 v133
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -5945,260 +5874,226 @@ b3:
 	v32 = add i64 v24 v12
 	v33 = min i64 v32 v28
 	v34 = add i64 v29 v33
-	line "tilesIn" 17
+	line "radixPass.tileOf" 45
 	v35 = sub i64 v34 v31
-	v36 = const i64 4096
-	v37 = const i64 4095
-	line "tilesIn" 21
-	v38 = add i64 v35 v37
-	v39 = div i64 v38 v36
-	v40 = convert i32 v39
-	v41 = const i32 0
-	line "countTiles" 69
-	v42 = lt bool v41 v40
-	branch b4 b42 v42
-b4:
-	jump b5 v41
-b5:
-	v43 = phi i32
-	line "tileAt" 19
-	v44 = convert i64 v43
-	v45 = mul i64 v44 v36
-	v46 = add i64 v31 v45
-	line "tileAt" 32
-	v47 = sub i64 v34 v46
-	v48 = min i64 v47 v36
-	v49 = convert u32 v48
-	v50 = const u32 4096
+	v36 = convert u32 v35
+	v37 = const u32 4096
 	line "eachOwn" 34
-	v51 = eq bool v49 v50
-	branch b6 b23 v51
-b6:
-	v52 = le bool v0 v46
-	branch b7 b22 v52
-b7:
-	v53 = const i64 -4096
+	v38 = eq bool v36 v37
+	branch b4 b21 v38
+b4:
+	v39 = le bool v0 v31
+	branch b5 b20 v39
+b5:
+	v40 = const i64 -4096
 	line "eachOwn" 50
-	v54 = add i64 v16 v53
-	v55 = le bool v46 v54
-	branch b8 b21 v55
-b8:
+	v41 = add i64 v16 v40
+	v42 = le bool v31 v41
+	branch b6 b19 v42
+b6:
 	line "eachOwn" 56
 	clear p5
-	v56 = const u32 32
+	v43 = const u32 32
 	line "ownPosition" 19
-	v57 = div u32 v20 v56
-	v58 = rem u32 v20 v56
-	v59 = const u32 16
+	v44 = div u32 v20 v43
+	v45 = rem u32 v20 v43
+	v46 = const u32 16
 	line "ownPosition" 30
-	v60 = mul u32 v57 v59
-	v61 = mul u32 v60 v56
-	v62 = add u32 v61 v58
+	v47 = mul u32 v44 v46
+	v48 = mul u32 v47 v43
+	v49 = add u32 v48 v45
 	line "eachOwn" 67
-	v63 = convert i64 v62
-	v64 = add i64 v46 v63
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
+	v50 = convert i64 v49
+	v51 = add i64 v31 v50
+	v52 = const i64 -1
+	jump b7 v52
+b7:
+	v53 = phi i64
 	line "eachOwn" 74
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v9
-	branch b10 b11 v68
-b10:
+	v54 = add i64 v53 v1
+	v55 = lt bool v54 v9
+	branch b8 b9 v55
+b8:
 	line "eachOwn" 85
-	v69 = mul i64 v67 v13
-	v70 = add i64 v64 v69
+	v56 = mul i64 v54 v13
+	v57 = add i64 v51 v56
 	line "eachOwn" 81
-	checkindex v70 v16
-	v71 = load u32 p2 v70
+	checkindex v57 v16
+	v58 = load u32 p2 v57
 	line "eachOwn" 78
-	checkindex v67 v9
-	v72 = mul i64 v67 v3
-	store p5 v72 v71
+	checkindex v54 v9
+	v59 = mul i64 v54 v3
+	store p5 v59 v58
 	line "eachOwn" 72
-	jump b9 v67
-b11:
-	jump b12 v65
-b12:
-	v73 = phi i64
+	jump b7 v54
+b9:
+	jump b10 v52
+b10:
+	v60 = phi i64
 	line "eachOwn" 78
-	v74 = add i64 v73 v1
-	v75 = lt bool v74 v9
-	branch b13 b20 v75
-b13:
+	v61 = add i64 v60 v1
+	v62 = lt bool v61 v9
+	branch b11 b18 v62
+b11:
 	line "eachOwn" 56
-	checkindex v74 v9
-	v76 = mul i64 v74 v3
-	v77 = load u32 p5 v76
+	checkindex v61 v9
+	v63 = mul i64 v61 v3
+	v64 = load u32 p5 v63
 	line "order.rank" 21
-	v78 = not u32 v2
-	v79 = and u32 v77 v78
+	v65 = not u32 v2
+	v66 = and u32 v64 v65
 	line "order.rank" 30
-	v80 = and u32 v77 v2
-	v81 = ne bool v80 v18
-	branch b14 b15 v81
+	v67 = and u32 v64 v2
+	v68 = ne bool v67 v18
+	branch b12 b13 v68
+b12:
+	line "order.rank" 39
+	v69 = neg u32 v66
+	jump b14 v69
+b13:
+	jump b14 v66
 b14:
-	line "order.rank" 39
-	v82 = neg u32 v79
-	jump b16 v82
+	v70 = phi u32
+	line "order.rank" 43
+	v71 = lt bool v4 v66
+	branch b15 b16 v71
 b15:
-	jump b16 v79
+	jump b17 v2
 b16:
-	v83 = phi u32
-	line "order.rank" 43
-	v84 = lt bool v4 v79
-	branch b17 b18 v84
+	jump b17 v70
 b17:
-	jump b19 v2
-b18:
-	jump b19 v83
-b19:
-	v85 = phi u32
+	v72 = phi u32
 	line "order.rank" 55
-	v86 = xor u32 v85 v6
-	v87 = const u32 63
+	v73 = xor u32 v72 v6
+	v74 = const u32 63
 	line "radixPass.digit" 34
-	v88 = and u32 v8 v87
-	v89 = convert u64 v88
-	v90 = shr u32 v86 v89
-	v91 = convert u8 v90
-	v92 = convert u32 v91
-	v93 = const i64 256
-	line "countTiles" 102
-	v94 = convert i64 v92
-	checkindex v94 v93
-	v95 = mul i64 v94 v3
-	v96 = const u32 1
-	v97 = atomic u32 p4 v95 v96 "add"
+	v75 = and u32 v8 v74
+	v76 = convert u64 v75
+	v77 = shr u32 v73 v76
+	v78 = convert u8 v77
+	v79 = convert u32 v78
+	v80 = const i64 256
+	line "countTiles" 82
+	v81 = convert i64 v79
+	checkindex v81 v80
+	v82 = mul i64 v81 v3
+	v83 = const u32 1
+	v84 = atomic u32 p4 v82 v83 "add"
 	line "eachOwn" 97
-	jump b12 v74
+	jump b10 v61
+b18:
+	jump b37
+b19:
+	jump b22
 b20:
-	jump b39
+	jump b22
 b21:
-	jump b24
+	jump b22
 b22:
-	jump b24
+	jump b23 v0
 b23:
-	jump b24
-b24:
-	jump b25 v0
-b25:
-	v98 = phi i64
-	v99 = const u32 32
+	v85 = phi i64
+	v86 = const u32 32
 	line "ownPosition" 19
-	v100 = div u32 v20 v99
-	v101 = rem u32 v20 v99
-	v102 = const u32 16
+	v87 = div u32 v20 v86
+	v88 = rem u32 v20 v86
+	v89 = const u32 16
 	line "ownPosition" 30
-	v103 = mul u32 v100 v102
-	v104 = mul u32 v103 v99
-	v105 = add u32 v104 v101
-	v106 = convert u32 v98
-	v107 = mul u32 v106 v99
-	v108 = add u32 v105 v107
+	v90 = mul u32 v87 v89
+	v91 = mul u32 v90 v86
+	v92 = add u32 v91 v88
+	v93 = convert u32 v85
+	v94 = mul u32 v93 v86
+	v95 = add u32 v92 v94
 	line "eachOwn" 119
-	v109 = convert i64 v108
-	v110 = add i64 v46 v109
+	v96 = convert i64 v95
+	v97 = add i64 v31 v96
 	line "eachOwn" 122
-	v111 = lt bool v108 v49
-	branch b26 b35 v111
-b26:
-	v112 = convert u64 v110
-	v113 = convert u64 v16
-	v114 = lt bool v112 v113
-	branch b27 b34 v114
-b27:
+	v98 = lt bool v95 v36
+	branch b24 b33 v98
+b24:
+	v99 = convert u64 v97
+	v100 = convert u64 v16
+	v101 = lt bool v99 v100
+	branch b25 b32 v101
+b25:
 	line "eachOwn" 142
-	checkindex v110 v16
-	v115 = load u32 p2 v110
+	checkindex v97 v16
+	v102 = load u32 p2 v97
 	line "order.rank" 21
-	v116 = not u32 v2
-	v117 = and u32 v115 v116
+	v103 = not u32 v2
+	v104 = and u32 v102 v103
 	line "order.rank" 30
-	v118 = and u32 v115 v2
-	v119 = ne bool v118 v18
-	branch b28 b29 v119
-b28:
+	v105 = and u32 v102 v2
+	v106 = ne bool v105 v18
+	branch b26 b27 v106
+b26:
 	line "order.rank" 39
-	v120 = neg u32 v117
-	jump b30 v120
-b29:
-	jump b30 v117
-b30:
-	v121 = phi u32
+	v107 = neg u32 v104
+	jump b28 v107
+b27:
+	jump b28 v104
+b28:
+	v108 = phi u32
 	line "order.rank" 43
-	v122 = lt bool v4 v117
-	branch b31 b32 v122
+	v109 = lt bool v4 v104
+	branch b29 b30 v109
+b29:
+	jump b31 v2
+b30:
+	jump b31 v108
 b31:
-	jump b33 v2
-b32:
-	jump b33 v121
-b33:
-	v123 = phi u32
+	v110 = phi u32
 	line "order.rank" 55
-	v124 = xor u32 v123 v6
-	v125 = const u32 63
+	v111 = xor u32 v110 v6
+	v112 = const u32 63
 	line "radixPass.digit" 34
-	v126 = and u32 v8 v125
-	v127 = convert u64 v126
-	v128 = shr u32 v124 v127
-	v129 = convert u8 v128
-	v130 = convert u32 v129
-	v131 = const i64 256
-	line "countTiles" 102
-	v132 = convert i64 v130
-	checkindex v132 v131
-	v133 = mul i64 v132 v3
-	v134 = const u32 1
-	v135 = atomic u32 p4 v133 v134 "add"
-	jump b36
+	v113 = and u32 v8 v112
+	v114 = convert u64 v113
+	v115 = shr u32 v111 v114
+	v116 = convert u8 v115
+	v117 = convert u32 v116
+	v118 = const i64 256
+	line "countTiles" 82
+	v119 = convert i64 v117
+	checkindex v119 v118
+	v120 = mul i64 v119 v3
+	v121 = const u32 1
+	v122 = atomic u32 p4 v120 v121 "add"
+	jump b34
+b32:
+	jump b34
+b33:
+	jump b34
 b34:
-	jump b36
-b35:
-	jump b36
-b36:
 	line "eachOwn" 139
-	v136 = add i64 v98 v1
-	v137 = lt bool v136 v9
-	branch b37 b38 v137
-b37:
+	v123 = add i64 v85 v1
+	v124 = lt bool v123 v9
+	branch b35 b36 v124
+b35:
 	line "eachOwn" 101
-	jump b25 v136
-b38:
-	jump b39
-b39:
-	v138 = const i32 1
-	line "countTiles" 75
-	v139 = add i32 v43 v138
-	v140 = lt bool v139 v40
-	branch b40 b41 v140
-b40:
-	line "countTiles" 66
-	jump b5 v139
-b41:
-	jump b43
-b42:
-	jump b43
-b43:
-	line "countTiles" 113
+	jump b23 v123
+b36:
+	jump b37
+b37:
+	line "countTiles" 93
 	barrier
-	line "countTiles" 128
-	v141 = convert i64 v20
-	v142 = const i64 256
+	line "countTiles" 108
+	v125 = convert i64 v20
+	v126 = const i64 256
 	line "radixPass.counterOf" 25
-	v143 = mul i64 v22 v142
-	v144 = add i64 v143 v141
-	v145 = mul i64 v144 v14
-	v146 = add i64 v145 v23
-	line "countTiles" 135
-	checkindex v141 v142
-	v147 = mul i64 v141 v3
-	v148 = load u32 p4 v147
-	v149 = convert i64 v148
-	line "countTiles" 116
-	checkindex v146 v15
-	store p1 v146 v149
+	v127 = mul i64 v22 v126
+	v128 = add i64 v127 v125
+	v129 = mul i64 v128 v14
+	v130 = add i64 v129 v23
+	line "countTiles" 115
+	checkindex v125 v126
+	v131 = mul i64 v125 v3
+	v132 = load u32 p4 v131
+	v133 = convert i64 v132
+	line "countTiles" 96
+	checkindex v130 v15
+	store p1 v130 v133
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -6272,260 +6167,226 @@ b3:
 	v33 = add i64 v25 v12
 	v34 = min i64 v33 v29
 	v35 = add i64 v30 v34
-	line "tilesIn" 17
+	line "radixPass.tileOf" 45
 	v36 = sub i64 v35 v32
-	v37 = const i64 4096
-	v38 = const i64 4095
-	line "tilesIn" 21
-	v39 = add i64 v36 v38
-	v40 = div i64 v39 v37
-	v41 = convert i32 v40
-	v42 = const i32 0
-	line "countTiles" 69
-	v43 = lt bool v42 v41
-	branch b4 b42 v43
-b4:
-	jump b5 v42
-b5:
-	v44 = phi i32
-	line "tileAt" 19
-	v45 = convert i64 v44
-	v46 = mul i64 v45 v37
-	v47 = add i64 v32 v46
-	line "tileAt" 32
-	v48 = sub i64 v35 v47
-	v49 = min i64 v48 v37
-	v50 = convert u32 v49
-	v51 = const u32 4096
+	v37 = convert u32 v36
+	v38 = const u32 4096
 	line "eachOwn" 34
-	v52 = eq bool v50 v51
-	branch b6 b23 v52
-b6:
-	v53 = le bool v0 v47
-	branch b7 b22 v53
-b7:
-	v54 = const i64 -4096
+	v39 = eq bool v37 v38
+	branch b4 b21 v39
+b4:
+	v40 = le bool v0 v32
+	branch b5 b20 v40
+b5:
+	v41 = const i64 -4096
 	line "eachOwn" 50
-	v55 = add i64 v16 v54
-	v56 = le bool v47 v55
-	branch b8 b21 v56
-b8:
+	v42 = add i64 v16 v41
+	v43 = le bool v32 v42
+	branch b6 b19 v43
+b6:
 	line "eachOwn" 56
 	clear p5
-	v57 = const u32 32
+	v44 = const u32 32
 	line "ownPosition" 19
-	v58 = div u32 v21 v57
-	v59 = rem u32 v21 v57
-	v60 = const u32 16
+	v45 = div u32 v21 v44
+	v46 = rem u32 v21 v44
+	v47 = const u32 16
 	line "ownPosition" 30
-	v61 = mul u32 v58 v60
-	v62 = mul u32 v61 v57
-	v63 = add u32 v62 v59
+	v48 = mul u32 v45 v47
+	v49 = mul u32 v48 v44
+	v50 = add u32 v49 v46
 	line "eachOwn" 67
-	v64 = convert i64 v63
-	v65 = add i64 v47 v64
-	v66 = const i64 -1
-	jump b9 v66
-b9:
-	v67 = phi i64
+	v51 = convert i64 v50
+	v52 = add i64 v32 v51
+	v53 = const i64 -1
+	jump b7 v53
+b7:
+	v54 = phi i64
 	line "eachOwn" 74
-	v68 = add i64 v67 v1
-	v69 = lt bool v68 v5
-	branch b10 b11 v69
-b10:
+	v55 = add i64 v54 v1
+	v56 = lt bool v55 v5
+	branch b8 b9 v56
+b8:
 	line "eachOwn" 85
-	v70 = mul i64 v68 v9
-	v71 = add i64 v65 v70
+	v57 = mul i64 v55 v9
+	v58 = add i64 v52 v57
 	line "eachOwn" 81
-	checkindex v71 v16
-	v72 = load u64 p2 v71
+	checkindex v58 v16
+	v59 = load u64 p2 v58
 	line "eachOwn" 78
-	checkindex v68 v5
-	v73 = mul i64 v68 v3
-	store p5 v73 v72
+	checkindex v55 v5
+	v60 = mul i64 v55 v3
+	store p5 v60 v59
 	line "eachOwn" 72
-	jump b9 v68
-b11:
-	jump b12 v66
-b12:
-	v74 = phi i64
+	jump b7 v55
+b9:
+	jump b10 v53
+b10:
+	v61 = phi i64
 	line "eachOwn" 78
-	v75 = add i64 v74 v1
-	v76 = lt bool v75 v5
-	branch b13 b20 v76
-b13:
+	v62 = add i64 v61 v1
+	v63 = lt bool v62 v5
+	branch b11 b18 v63
+b11:
 	line "eachOwn" 56
-	checkindex v75 v5
-	v77 = mul i64 v75 v3
-	v78 = load u64 p5 v77
+	checkindex v62 v5
+	v64 = mul i64 v62 v3
+	v65 = load u64 p5 v64
 	line "order.rank" 21
-	v79 = not u64 v2
-	v80 = and u64 v78 v79
+	v66 = not u64 v2
+	v67 = and u64 v65 v66
 	line "order.rank" 30
-	v81 = and u64 v78 v2
-	v82 = ne bool v81 v19
-	branch b14 b15 v82
+	v68 = and u64 v65 v2
+	v69 = ne bool v68 v19
+	branch b12 b13 v69
+b12:
+	line "order.rank" 39
+	v70 = neg u64 v67
+	jump b14 v70
+b13:
+	jump b14 v67
 b14:
-	line "order.rank" 39
-	v83 = neg u64 v80
-	jump b16 v83
+	v71 = phi u64
+	line "order.rank" 43
+	v72 = lt bool v4 v67
+	branch b15 b16 v72
 b15:
-	jump b16 v80
+	jump b17 v2
 b16:
-	v84 = phi u64
-	line "order.rank" 43
-	v85 = lt bool v4 v80
-	branch b17 b18 v85
+	jump b17 v71
 b17:
-	jump b19 v2
-b18:
-	jump b19 v84
-b19:
-	v86 = phi u64
+	v73 = phi u64
 	line "order.rank" 55
-	v87 = xor u64 v86 v6
-	v88 = const u32 63
+	v74 = xor u64 v73 v6
+	v75 = const u32 63
 	line "radixPass.digit" 34
-	v89 = and u32 v8 v88
-	v90 = convert u64 v89
-	v91 = shr u64 v87 v90
-	v92 = convert u8 v91
-	v93 = convert u32 v92
-	v94 = const i64 256
-	line "countTiles" 102
-	v95 = convert i64 v93
-	checkindex v95 v94
-	v96 = mul i64 v95 v17
-	v97 = const u32 1
-	v98 = atomic u32 p4 v96 v97 "add"
+	v76 = and u32 v8 v75
+	v77 = convert u64 v76
+	v78 = shr u64 v74 v77
+	v79 = convert u8 v78
+	v80 = convert u32 v79
+	v81 = const i64 256
+	line "countTiles" 82
+	v82 = convert i64 v80
+	checkindex v82 v81
+	v83 = mul i64 v82 v17
+	v84 = const u32 1
+	v85 = atomic u32 p4 v83 v84 "add"
 	line "eachOwn" 97
-	jump b12 v75
+	jump b10 v62
+b18:
+	jump b37
+b19:
+	jump b22
 b20:
-	jump b39
+	jump b22
 b21:
-	jump b24
+	jump b22
 b22:
-	jump b24
+	jump b23 v0
 b23:
-	jump b24
-b24:
-	jump b25 v0
-b25:
-	v99 = phi i64
-	v100 = const u32 32
+	v86 = phi i64
+	v87 = const u32 32
 	line "ownPosition" 19
-	v101 = div u32 v21 v100
-	v102 = rem u32 v21 v100
-	v103 = const u32 16
+	v88 = div u32 v21 v87
+	v89 = rem u32 v21 v87
+	v90 = const u32 16
 	line "ownPosition" 30
-	v104 = mul u32 v101 v103
-	v105 = mul u32 v104 v100
-	v106 = add u32 v105 v102
-	v107 = convert u32 v99
-	v108 = mul u32 v107 v100
-	v109 = add u32 v106 v108
+	v91 = mul u32 v88 v90
+	v92 = mul u32 v91 v87
+	v93 = add u32 v92 v89
+	v94 = convert u32 v86
+	v95 = mul u32 v94 v87
+	v96 = add u32 v93 v95
 	line "eachOwn" 119
-	v110 = convert i64 v109
-	v111 = add i64 v47 v110
+	v97 = convert i64 v96
+	v98 = add i64 v32 v97
 	line "eachOwn" 122
-	v112 = lt bool v109 v50
-	branch b26 b35 v112
-b26:
-	v113 = convert u64 v111
-	v114 = convert u64 v16
-	v115 = lt bool v113 v114
-	branch b27 b34 v115
-b27:
+	v99 = lt bool v96 v37
+	branch b24 b33 v99
+b24:
+	v100 = convert u64 v98
+	v101 = convert u64 v16
+	v102 = lt bool v100 v101
+	branch b25 b32 v102
+b25:
 	line "eachOwn" 142
-	checkindex v111 v16
-	v116 = load u64 p2 v111
+	checkindex v98 v16
+	v103 = load u64 p2 v98
 	line "order.rank" 21
-	v117 = not u64 v2
-	v118 = and u64 v116 v117
+	v104 = not u64 v2
+	v105 = and u64 v103 v104
 	line "order.rank" 30
-	v119 = and u64 v116 v2
-	v120 = ne bool v119 v19
-	branch b28 b29 v120
-b28:
+	v106 = and u64 v103 v2
+	v107 = ne bool v106 v19
+	branch b26 b27 v107
+b26:
 	line "order.rank" 39
-	v121 = neg u64 v118
-	jump b30 v121
-b29:
-	jump b30 v118
-b30:
-	v122 = phi u64
+	v108 = neg u64 v105
+	jump b28 v108
+b27:
+	jump b28 v105
+b28:
+	v109 = phi u64
 	line "order.rank" 43
-	v123 = lt bool v4 v118
-	branch b31 b32 v123
+	v110 = lt bool v4 v105
+	branch b29 b30 v110
+b29:
+	jump b31 v2
+b30:
+	jump b31 v109
 b31:
-	jump b33 v2
-b32:
-	jump b33 v122
-b33:
-	v124 = phi u64
+	v111 = phi u64
 	line "order.rank" 55
-	v125 = xor u64 v124 v6
-	v126 = const u32 63
+	v112 = xor u64 v111 v6
+	v113 = const u32 63
 	line "radixPass.digit" 34
-	v127 = and u32 v8 v126
-	v128 = convert u64 v127
-	v129 = shr u64 v125 v128
-	v130 = convert u8 v129
-	v131 = convert u32 v130
-	v132 = const i64 256
-	line "countTiles" 102
-	v133 = convert i64 v131
-	checkindex v133 v132
-	v134 = mul i64 v133 v17
-	v135 = const u32 1
-	v136 = atomic u32 p4 v134 v135 "add"
-	jump b36
+	v114 = and u32 v8 v113
+	v115 = convert u64 v114
+	v116 = shr u64 v112 v115
+	v117 = convert u8 v116
+	v118 = convert u32 v117
+	v119 = const i64 256
+	line "countTiles" 82
+	v120 = convert i64 v118
+	checkindex v120 v119
+	v121 = mul i64 v120 v17
+	v122 = const u32 1
+	v123 = atomic u32 p4 v121 v122 "add"
+	jump b34
+b32:
+	jump b34
+b33:
+	jump b34
 b34:
-	jump b36
-b35:
-	jump b36
-b36:
 	line "eachOwn" 139
-	v137 = add i64 v99 v1
-	v138 = lt bool v137 v5
-	branch b37 b38 v138
-b37:
+	v124 = add i64 v86 v1
+	v125 = lt bool v124 v5
+	branch b35 b36 v125
+b35:
 	line "eachOwn" 101
-	jump b25 v137
-b38:
-	jump b39
-b39:
-	v139 = const i32 1
-	line "countTiles" 75
-	v140 = add i32 v44 v139
-	v141 = lt bool v140 v41
-	branch b40 b41 v141
-b40:
-	line "countTiles" 66
-	jump b5 v140
-b41:
-	jump b43
-b42:
-	jump b43
-b43:
-	line "countTiles" 113
+	jump b23 v124
+b36:
+	jump b37
+b37:
+	line "countTiles" 93
 	barrier
-	line "countTiles" 128
-	v142 = convert i64 v21
-	v143 = const i64 256
+	line "countTiles" 108
+	v126 = convert i64 v21
+	v127 = const i64 256
 	line "radixPass.counterOf" 25
-	v144 = mul i64 v23 v143
-	v145 = add i64 v144 v142
-	v146 = mul i64 v145 v14
-	v147 = add i64 v146 v24
-	line "countTiles" 135
-	checkindex v142 v143
-	v148 = mul i64 v142 v17
-	v149 = load u32 p4 v148
-	v150 = convert i64 v149
-	line "countTiles" 116
-	checkindex v147 v15
-	store p1 v147 v150
+	v128 = mul i64 v23 v127
+	v129 = add i64 v128 v126
+	v130 = mul i64 v129 v14
+	v131 = add i64 v130 v24
+	line "countTiles" 115
+	checkindex v126 v127
+	v132 = mul i64 v126 v17
+	v133 = load u32 p4 v132
+	v134 = convert i64 v133
+	line "countTiles" 96
+	checkindex v131 v15
+	store p1 v131 v134
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -6582,218 +6443,202 @@ b0:
 	v15 = extent i64 p2 0
 	v16 = extent i64 p3 0
 	v17 = extent i64 p4 0
-	v18 = place i64 0
-	line "moveKeys" 54
-	v19 = convert u32 v18
-	v20 = place i64 3
-	line "radixPass.counterOf" 21
+	v18 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v13
-	v21 = div i64 v20 v13
-	v22 = const i64 256
-	v23 = mul i64 v21 v22
-	v24 = add i64 v23 v18
-	v25 = mul i64 v24 v13
-	v26 = rem i64 v20 v13
-	v27 = add i64 v25 v26
-	line "startOf" 47
-	v28 = convert u64 v27
-	v29 = convert u64 v14
-	v30 = lt bool v28 v29
-	branch b1 b2 v30
-b1:
-	line "startOf" 58
-	checkindex v27 v14
-	v31 = load i64 p1 v27
-	jump b3 v31
-b2:
-	jump b3 v0
-b3:
-	v32 = phi i64
-	v33 = const i64 12
-	line "radixPass.keysOf" 37
-	v34 = mul i64 v26 v11
+	v19 = div i64 v18 v13
+	v20 = rem i64 v18 v13
+	v21 = mul i64 v20 v11
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v17 v0
-	branch b4 b5 v35
-b4:
-	jump b6 v9
-b5:
+	v22 = eq bool v17 v0
+	branch b1 b2 v22
+b1:
+	jump b3 v9
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v17
-	v36 = load i64 p4 v0
-	v37 = min i64 v36 v9
-	jump b6 v37
-b6:
-	v38 = phi i64
+	v23 = load i64 p4 v0
+	v24 = min i64 v23 v9
+	jump b3 v24
+b3:
+	v25 = phi i64
 	line "radixPass.keysOf" 53
-	v39 = mul i64 v21 v9
-	v40 = min i64 v34 v38
-	v41 = add i64 v39 v40
-	v42 = add i64 v34 v11
-	v43 = min i64 v42 v38
-	v44 = add i64 v39 v43
-	line "tilesIn" 17
-	v45 = sub i64 v44 v41
-	v46 = const i64 4096
-	v47 = const i64 4095
-	line "tilesIn" 21
-	v48 = add i64 v45 v47
-	v49 = div i64 v48 v46
-	v50 = convert i32 v49
-	v51 = const i32 0
-	line "moveKeys" 80
-	v52 = lt bool v51 v50
-	branch b7 b109 v52
+	v26 = mul i64 v19 v9
+	v27 = min i64 v21 v25
+	v28 = add i64 v26 v27
+	v29 = add i64 v21 v11
+	v30 = min i64 v29 v25
+	v31 = add i64 v26 v30
+	v32 = const u32 0
+	line "radixPass.tileOf" 40
+	v33 = sub i64 v31 v28
+	v34 = convert u32 v33
+	v35 = const i64 12
+	line "moveKeys" 58
+	v36 = eq bool v34 v32
+	branch b4 b5 v36
+b4:
+	jump b104
+b5:
+	v37 = place i64 0
+	v38 = const i64 256
+	line "radixPass.counterOf" 25
+	v39 = mul i64 v19 v38
+	v40 = add i64 v39 v37
+	v41 = mul i64 v40 v13
+	v42 = add i64 v41 v20
+	line "startOf" 47
+	v43 = convert u64 v42
+	v44 = convert u64 v14
+	v45 = lt bool v43 v44
+	branch b6 b7 v45
+b6:
+	line "startOf" 58
+	checkindex v42 v14
+	v46 = load i64 p1 v42
+	jump b8 v46
 b7:
-	jump b8 v51 v32
+	jump b8 v0
 b8:
-	v53 = phi i32
-	v54 = phi i64
-	line "tileAt" 19
-	v55 = convert i64 v53
-	v56 = mul i64 v55 v46
-	v57 = add i64 v41 v56
-	v58 = const u32 0
-	line "tileAt" 25
-	v59 = sub i64 v44 v57
-	v60 = min i64 v59 v46
-	v61 = convert u32 v60
-	v62 = const u8 0
+	v47 = phi i64
+	v48 = const u8 0
 	line "sortTile" 19
 	clear p6
-	v63 = const u32 32
-	line "sortTile" 59
-	v64 = div u32 v19 v63
-	v65 = convert i64 v64
-	line "sortTile" 57
-	checkindex v65 v8
-	v66 = const i64 1024
-	v67 = mul i64 v65 v66
-	line "sortTile" 66
+	line "sortTile" 43
+	v49 = convert u32 v37
+	v50 = const u32 32
+	line "sortTile" 58
+	v51 = div u32 v49 v50
+	v52 = convert i64 v51
+	line "sortTile" 56
+	checkindex v52 v8
+	v53 = const i64 1024
+	v54 = mul i64 v52 v53
+	line "sortTile" 65
 	clear p7
-	v68 = const i64 20
-	v69 = const i64 28
-	v70 = const i64 32
-	v71 = const i64 36
-	v72 = const i64 40
-	v73 = const i64 44
-	v74 = const i64 48
-	v75 = const i64 52
-	v76 = const i64 56
-	v77 = const i64 60
-	v78 = const i64 -1
-	jump b9 v78
+	v55 = const i64 20
+	v56 = const i64 28
+	v57 = const i64 32
+	v58 = const i64 36
+	v59 = const i64 40
+	v60 = const i64 44
+	v61 = const i64 48
+	v62 = const i64 52
+	v63 = const i64 56
+	v64 = const i64 60
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	v79 = phi i64
-	line "sortTile" 72
-	v80 = add i64 v79 v1
-	v81 = lt bool v80 v10
-	branch b10 b11 v81
+	v66 = phi i64
+	line "sortTile" 71
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v10
+	branch b10 b11 v68
 b10:
-	line "sortTile" 76
-	checkindex v80 v10
-	v82 = mul i64 v80 v6
-	v83 = const u32 255
-	store p6 v82 v83
-	line "sortTile" 70
-	jump b9 v80
+	line "sortTile" 75
+	checkindex v67 v10
+	v69 = mul i64 v67 v6
+	v70 = const u32 255
+	store p6 v69 v70
+	line "sortTile" 69
+	jump b9 v67
 b11:
-	v84 = const u32 4096
+	v71 = const u32 4096
 	line "eachOwn" 34
-	v85 = eq bool v61 v84
-	branch b12 b29 v85
+	v72 = eq bool v34 v71
+	branch b12 b29 v72
 b12:
-	v86 = le bool v0 v57
-	branch b13 b28 v86
+	v73 = le bool v0 v28
+	branch b13 b28 v73
 b13:
-	v87 = const i64 -4096
+	v74 = const i64 -4096
 	line "eachOwn" 50
-	v88 = add i64 v16 v87
-	v89 = le bool v57 v88
-	branch b14 b27 v89
+	v75 = add i64 v16 v74
+	v76 = le bool v28 v75
+	branch b14 b27 v76
 b14:
 	line "eachOwn" 56
 	clear p8
 	line "ownPosition" 24
-	v90 = rem u32 v19 v63
-	v91 = const u32 16
+	v77 = rem u32 v49 v50
+	v78 = const u32 16
 	line "ownPosition" 30
-	v92 = mul u32 v64 v91
-	v93 = mul u32 v92 v63
-	v94 = add u32 v93 v90
+	v79 = mul u32 v51 v78
+	v80 = mul u32 v79 v50
+	v81 = add u32 v80 v77
 	line "eachOwn" 67
-	v95 = convert i64 v94
-	v96 = add i64 v57 v95
-	jump b15 v78
+	v82 = convert i64 v81
+	v83 = add i64 v28 v82
+	jump b15 v65
 b15:
-	v97 = phi i64
+	v84 = phi i64
 	line "eachOwn" 74
-	v98 = add i64 v97 v1
-	v99 = lt bool v98 v10
-	branch b16 b17 v99
+	v85 = add i64 v84 v1
+	v86 = lt bool v85 v10
+	branch b16 b17 v86
 b16:
 	line "eachOwn" 85
-	v100 = mul i64 v98 v70
-	v101 = add i64 v96 v100
+	v87 = mul i64 v85 v57
+	v88 = add i64 v83 v87
 	line "eachOwn" 81
-	checkindex v101 v16
-	v102 = load u8 p3 v101
+	checkindex v88 v16
+	v89 = load u8 p3 v88
 	line "eachOwn" 78
-	checkindex v98 v10
-	store p8 v98 v102
+	checkindex v85 v10
+	store p8 v85 v89
 	line "eachOwn" 72
-	jump b15 v98
+	jump b15 v85
 b17:
-	jump b18 v78
+	jump b18 v65
 b18:
-	v103 = phi i64
+	v90 = phi i64
 	line "eachOwn" 78
-	v104 = add i64 v103 v1
-	v105 = lt bool v104 v10
-	branch b19 b26 v105
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v10
+	branch b19 b26 v92
 b19:
 	line "eachOwn" 56
-	checkindex v104 v10
-	v106 = load u8 p8 v104
-	line "sortTile" 99
-	store p7 v104 v106
+	checkindex v91 v10
+	v93 = load u8 p8 v91
+	line "sortTile" 98
+	store p7 v91 v93
 	line "order.rank" 21
-	v107 = not u8 v2
-	v108 = and u8 v106 v107
+	v94 = not u8 v2
+	v95 = and u8 v93 v94
 	line "order.rank" 30
-	v109 = and u8 v106 v2
-	v110 = ne bool v109 v62
-	branch b20 b21 v110
+	v96 = and u8 v93 v2
+	v97 = ne bool v96 v48
+	branch b20 b21 v97
 b20:
 	line "order.rank" 39
-	v111 = neg u8 v108
-	jump b22 v111
+	v98 = neg u8 v95
+	jump b22 v98
 b21:
-	jump b22 v108
+	jump b22 v95
 b22:
-	v112 = phi u8
+	v99 = phi u8
 	line "order.rank" 43
-	v113 = lt bool v3 v108
-	branch b23 b24 v113
+	v100 = lt bool v3 v95
+	branch b23 b24 v100
 b23:
 	jump b25 v2
 b24:
-	jump b25 v112
+	jump b25 v99
 b25:
-	v114 = phi u8
+	v101 = phi u8
 	line "order.rank" 55
-	v115 = xor u8 v114 v5
-	v116 = const u32 63
+	v102 = xor u8 v101 v5
+	v103 = const u32 63
 	line "radixPass.digit" 34
-	v117 = and u32 v7 v116
-	v118 = convert u64 v117
-	v119 = shr u8 v115 v118
-	v120 = convert u32 v119
-	line "sortTile" 104
-	v121 = mul i64 v104 v6
-	store p6 v121 v120
+	v104 = and u32 v7 v103
+	v105 = convert u64 v104
+	v106 = shr u8 v102 v105
+	v107 = convert u32 v106
+	line "sortTile" 103
+	v108 = mul i64 v91 v6
+	store p6 v108 v107
 	line "eachOwn" 97
-	jump b18 v104
+	jump b18 v91
 b26:
 	jump b45
 b27:
@@ -6805,70 +6650,70 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v122 = phi i64
+	v109 = phi i64
 	line "ownPosition" 24
-	v123 = rem u32 v19 v63
-	v124 = const u32 16
+	v110 = rem u32 v49 v50
+	v111 = const u32 16
 	line "ownPosition" 30
-	v125 = mul u32 v64 v124
-	v126 = mul u32 v125 v63
-	v127 = add u32 v126 v123
-	v128 = convert u32 v122
-	v129 = mul u32 v128 v63
-	v130 = add u32 v127 v129
+	v112 = mul u32 v51 v111
+	v113 = mul u32 v112 v50
+	v114 = add u32 v113 v110
+	v115 = convert u32 v109
+	v116 = mul u32 v115 v50
+	v117 = add u32 v114 v116
 	line "eachOwn" 119
-	v131 = convert i64 v130
-	v132 = add i64 v57 v131
+	v118 = convert i64 v117
+	v119 = add i64 v28 v118
 	line "eachOwn" 122
-	v133 = lt bool v130 v61
-	branch b32 b41 v133
+	v120 = lt bool v117 v34
+	branch b32 b41 v120
 b32:
-	v134 = convert u64 v132
-	v135 = convert u64 v16
-	v136 = lt bool v134 v135
-	branch b33 b40 v136
+	v121 = convert u64 v119
+	v122 = convert u64 v16
+	v123 = lt bool v121 v122
+	branch b33 b40 v123
 b33:
 	line "eachOwn" 142
-	checkindex v132 v16
-	v137 = load u8 p3 v132
-	line "sortTile" 99
-	checkindex v122 v10
-	store p7 v122 v137
+	checkindex v119 v16
+	v124 = load u8 p3 v119
+	line "sortTile" 98
+	checkindex v109 v10
+	store p7 v109 v124
 	line "order.rank" 21
-	v138 = not u8 v2
-	v139 = and u8 v137 v138
+	v125 = not u8 v2
+	v126 = and u8 v124 v125
 	line "order.rank" 30
-	v140 = and u8 v137 v2
-	v141 = ne bool v140 v62
-	branch b34 b35 v141
+	v127 = and u8 v124 v2
+	v128 = ne bool v127 v48
+	branch b34 b35 v128
 b34:
 	line "order.rank" 39
-	v142 = neg u8 v139
-	jump b36 v142
+	v129 = neg u8 v126
+	jump b36 v129
 b35:
-	jump b36 v139
+	jump b36 v126
 b36:
-	v143 = phi u8
+	v130 = phi u8
 	line "order.rank" 43
-	v144 = lt bool v3 v139
-	branch b37 b38 v144
+	v131 = lt bool v3 v126
+	branch b37 b38 v131
 b37:
 	jump b39 v2
 b38:
-	jump b39 v143
+	jump b39 v130
 b39:
-	v145 = phi u8
+	v132 = phi u8
 	line "order.rank" 55
-	v146 = xor u8 v145 v5
-	v147 = const u32 63
+	v133 = xor u8 v132 v5
+	v134 = const u32 63
 	line "radixPass.digit" 34
-	v148 = and u32 v7 v147
-	v149 = convert u64 v148
-	v150 = shr u8 v146 v149
-	v151 = convert u32 v150
-	line "sortTile" 104
-	v152 = mul i64 v122 v6
-	store p6 v152 v151
+	v135 = and u32 v7 v134
+	v136 = convert u64 v135
+	v137 = shr u8 v133 v136
+	v138 = convert u32 v137
+	line "sortTile" 103
+	v139 = mul i64 v109 v6
+	store p6 v139 v138
 	jump b42
 b40:
 	jump b42
@@ -6876,498 +6721,465 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v153 = add i64 v122 v1
-	v154 = lt bool v153 v10
-	branch b43 b44 v154
+	v140 = add i64 v109 v1
+	v141 = lt bool v140 v10
+	branch b43 b44 v141
 b43:
 	line "eachOwn" 101
-	jump b31 v153
+	jump b31 v140
 b44:
 	jump b45
 b45:
-	jump b46 v78
+	jump b46 v65
 b46:
-	v155 = phi i64
-	line "sortTile" 83
-	v156 = add i64 v155 v1
-	v157 = lt bool v156 v10
-	branch b47 b57 v157
+	v142 = phi i64
+	line "sortTile" 82
+	v143 = add i64 v142 v1
+	v144 = lt bool v143 v10
+	branch b47 b57 v144
 b47:
-	line "sortTile" 36
-	checkindex v156 v10
-	v158 = mul i64 v156 v6
-	v159 = load u32 p6 v158
-	v160 = const u32 256
-	line "sortTile" 126
-	v161 = rem u32 v159 v160
+	line "sortTile" 35
+	checkindex v143 v10
+	v145 = mul i64 v143 v6
+	v146 = load u32 p6 v145
+	v147 = const u32 256
+	line "sortTile" 125
+	v148 = rem u32 v146 v147
 	line "countInWarp" 33
-	v162 = rem u32 v19 v63
-	v163 = const u32 4294967295
-	jump b48 v0 v163
+	v149 = rem u32 v49 v50
+	v150 = const u32 4294967295
+	jump b48 v0 v150
 b48:
-	v164 = phi i64
-	v165 = phi u32
-	v166 = const u32 1
+	v151 = phi i64
+	v152 = phi u32
+	v153 = const u32 1
 	line "countInWarp" 52
-	checkshift v164
-	v167 = convert u64 v164
-	v168 = shl u32 v166 v167
-	v169 = and u32 v161 v168
-	v170 = ne bool v169 v58
+	checkshift v151
+	v154 = convert u64 v151
+	v155 = shl u32 v153 v154
+	v156 = and u32 v148 v155
+	v157 = ne bool v156 v32
 	line "countInWarp" 61
-	v171 = ballot u32 v170
-	branch b49 b50 v170
+	v158 = ballot u32 v157
+	branch b49 b50 v157
 b49:
-	jump b51 v171
+	jump b51 v158
 b50:
 	line "countInWarp" 69
-	v172 = not u32 v171
-	jump b51 v172
+	v159 = not u32 v158
+	jump b51 v159
 b51:
-	v173 = phi u32
+	v160 = phi u32
 	line "countInWarp" 72
-	v174 = and u32 v165 v173
-	v175 = add i64 v164 v1
-	v176 = lt bool v175 v8
-	branch b52 b53 v176
+	v161 = and u32 v152 v160
+	v162 = add i64 v151 v1
+	v163 = lt bool v162 v8
+	branch b52 b53 v163
 b52:
 	line "countInWarp" 43
-	jump b48 v175 v174
+	jump b48 v162 v161
 b53:
 	line "countInWarp" 85
-	v177 = convert u64 v162
-	v178 = shl u32 v166 v177
-	v179 = add u32 v178 v163
-	v180 = and u32 v174 v179
-	v181 = onescount u32 v180
+	v164 = convert u64 v149
+	v165 = shl u32 v153 v164
+	v166 = add u32 v165 v150
+	v167 = and u32 v161 v166
+	v168 = onescount u32 v167
 	line "countInWarp" 96
-	v182 = call i64 0 v174 "Len32"
-	v183 = add i64 v182 v78
-	v184 = convert u32 v183
+	v169 = call i64 0 v161 "Len32"
+	v170 = add i64 v169 v65
+	v171 = convert u32 v170
 	line "countInWarp" 107
-	v185 = eq bool v162 v184
-	branch b54 b55 v185
+	v172 = eq bool v149 v171
+	branch b54 b55 v172
 b54:
 	line "countInWarp" 118
-	v186 = convert i64 v161
-	checkindex v186 v22
-	v187 = mul i64 v186 v6
-	v188 = add i64 v67 v187
-	v189 = add u32 v181 v166
-	v190 = atomic u32 p5 v188 v189 "add"
-	jump b56 v190
+	v173 = convert i64 v148
+	checkindex v173 v38
+	v174 = mul i64 v173 v6
+	v175 = add i64 v54 v174
+	v176 = add u32 v168 v153
+	v177 = atomic u32 p5 v175 v176 "add"
+	jump b56 v177
 b55:
-	jump b56 v58
+	jump b56 v32
 b56:
-	v191 = phi u32
+	v178 = phi u32
 	line "countInWarp" 133
-	v192 = rem u32 v184 v63
-	v193 = convert i64 v192
-	v194 = shuffle u32 v191 v193
-	v195 = add u32 v194 v181
-	v196 = const u64 8
-	line "sortTile" 128
-	v197 = shl u32 v195 v196
-	v198 = add u32 v197 v159
-	store p6 v158 v198
-	jump b46 v156
+	v179 = rem u32 v171 v50
+	v180 = convert i64 v179
+	v181 = shuffle u32 v178 v180
+	v182 = add u32 v181 v168
+	v183 = const u64 8
+	line "sortTile" 127
+	v184 = shl u32 v182 v183
+	v185 = add u32 v184 v146
+	store p6 v145 v185
+	jump b46 v143
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p9
-	jump b58 v78 v58
+	jump b58 v65 v32
 b58:
-	v199 = phi i64
-	v200 = phi u32
-	line "workspace.findStarts" 38
-	v201 = add i64 v199 v1
-	v202 = lt bool v201 v8
-	branch b59 b60 v202
+	v186 = phi i64
+	v187 = phi u32
+	line "workspace.findStarts" 37
+	v188 = add i64 v186 v1
+	v189 = lt bool v188 v8
+	branch b59 b60 v189
 b59:
-	line "workspace.findStarts" 51
-	checkindex v201 v8
-	v203 = mul i64 v201 v66
-	line "workspace.findStarts" 53
-	checkindex v18 v22
-	v204 = mul i64 v18 v6
-	v205 = add i64 v203 v204
-	v206 = load u32 p5 v205
-	v207 = mul i64 v201 v6
-	store p9 v207 v206
-	line "workspace.findStarts" 58
-	v208 = load u32 p9 v207
-	v209 = add u32 v200 v208
-	line "workspace.findStarts" 40
-	jump b58 v201 v209
+	line "workspace.findStarts" 50
+	checkindex v188 v8
+	v190 = mul i64 v188 v53
+	line "workspace.findStarts" 52
+	checkindex v37 v38
+	v191 = mul i64 v37 v6
+	v192 = add i64 v190 v191
+	v193 = load u32 p5 v192
+	v194 = mul i64 v188 v6
+	store p9 v194 v193
+	line "workspace.findStarts" 57
+	v195 = load u32 p9 v194
+	v196 = add u32 v187 v195
+	line "workspace.findStarts" 39
+	jump b58 v188 v196
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v210 = rem u32 v19 v63
-	v211 = const u32 1
-	jump b61 v211 v200
+	v197 = rem u32 v49 v50
+	v198 = const u32 1
+	jump b61 v198 v187
 b61:
-	v212 = phi u32
-	v213 = phi u32
+	v199 = phi u32
+	v200 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v214 = lt bool v212 v63
-	branch b62 b66 v214
+	v201 = lt bool v199 v50
+	branch b62 b66 v201
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v215 = sub u32 v210 v212
-	v216 = rem u32 v215 v63
-	v217 = convert i64 v216
-	v218 = shuffle u32 v213 v217
+	v202 = sub u32 v197 v199
+	v203 = rem u32 v202 v50
+	v204 = convert i64 v203
+	v205 = shuffle u32 v200 v204
 	line "workspace.sumOfLowerThreads" 82
-	v219 = le bool v212 v210
-	branch b63 b64 v219
+	v206 = le bool v199 v197
+	branch b63 b64 v206
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v220 = add u32 v213 v218
-	jump b65 v220
+	v207 = add u32 v200 v205
+	jump b65 v207
 b64:
-	jump b65 v213
+	jump b65 v200
 b65:
-	v221 = phi u32
-	v222 = const u32 2
+	v208 = phi u32
+	v209 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v223 = mul u32 v212 v222
+	v210 = mul u32 v199 v209
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v223 v221
+	jump b61 v210 v208
 b66:
-	v224 = const u32 31
+	v211 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v225 = eq bool v210 v224
-	branch b67 b68 v225
+	v212 = eq bool v197 v211
+	branch b67 b68 v212
 b67:
-	v226 = const i64 8192
+	v213 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v227 = mul i64 v65 v6
-	v228 = add i64 v227 v226
-	store p5 v228 v213
+	v214 = mul i64 v52 v6
+	v215 = add i64 v214 v213
+	store p5 v215 v200
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v229 = const i64 8192
-	jump b70 v78 v213
+	v216 = const i64 8192
+	jump b70 v65 v200
 b70:
-	v230 = phi i64
-	v231 = phi u32
+	v217 = phi i64
+	v218 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v232 = add i64 v230 v1
-	v233 = lt bool v232 v8
-	branch b71 b74 v233
+	v219 = add i64 v217 v1
+	v220 = lt bool v219 v8
+	branch b71 b74 v220
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v232 v8
-	v234 = mul i64 v232 v6
-	v235 = add i64 v234 v229
-	v236 = load u32 p5 v235
+	checkindex v219 v8
+	v221 = mul i64 v219 v6
+	v222 = add i64 v221 v216
+	v223 = load u32 p5 v222
 	line "workspace.sumOfLowerThreads" 124
-	v237 = convert u32 v232
-	v238 = lt bool v237 v64
-	branch b72 b73 v238
+	v224 = convert u32 v219
+	v225 = lt bool v224 v51
+	branch b72 b73 v225
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v239 = add u32 v231 v236
+	v226 = add u32 v218 v223
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v232 v239
+	jump b70 v219 v226
 b73:
-	jump b70 v232 v231
+	jump b70 v219 v218
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v240 = sub u32 v231 v200
-	v241 = const i64 8224
+	v227 = sub u32 v218 v187
+	v228 = const i64 8224
+	line "workspace.findStarts" 70
+	v229 = convert i64 v227
+	v230 = sub i64 v47 v229
 	line "workspace.findStarts" 71
-	v242 = convert i64 v240
-	v243 = sub i64 v54 v242
-	line "workspace.findStarts" 72
-	checkindex v18 v22
-	v244 = mul i64 v18 v8
-	v245 = add i64 v244 v241
-	store p5 v245 v243
-	line "workspace.findStarts" 84
-	v246 = convert i64 v200
-	v247 = add i64 v54 v246
-	jump b75 v78 v240
+	checkindex v37 v38
+	v231 = mul i64 v37 v8
+	v232 = add i64 v231 v228
+	store p5 v232 v230
+	jump b75 v65 v227
 b75:
-	v248 = phi i64
-	v249 = phi u32
-	line "workspace.findStarts" 61
-	v250 = add i64 v248 v1
-	v251 = lt bool v250 v8
-	branch b76 b77 v251
+	v233 = phi i64
+	v234 = phi u32
+	line "workspace.findStarts" 60
+	v235 = add i64 v233 v1
+	v236 = lt bool v235 v8
+	branch b76 b77 v236
 b76:
-	line "workspace.findStarts" 31
-	checkindex v250 v8
-	v252 = mul i64 v250 v6
-	v253 = load u32 p9 v252
-	line "workspace.findStarts" 96
-	v254 = mul i64 v250 v66
-	v255 = mul i64 v18 v6
-	v256 = add i64 v254 v255
-	store p5 v256 v249
-	line "workspace.findStarts" 102
-	v257 = add u32 v249 v253
-	jump b75 v250 v257
+	line "workspace.findStarts" 30
+	checkindex v235 v8
+	v237 = mul i64 v235 v6
+	v238 = load u32 p9 v237
+	line "workspace.findStarts" 88
+	v239 = mul i64 v235 v53
+	v240 = mul i64 v37 v6
+	v241 = add i64 v239 v240
+	store p5 v241 v234
+	line "workspace.findStarts" 94
+	v242 = add u32 v234 v238
+	jump b75 v235 v242
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v78
+	jump b78 v65
 b78:
-	v258 = phi i64
-	v259 = add i64 v258 v1
-	v260 = lt bool v259 v10
-	branch b79 b80 v260
+	v243 = phi i64
+	v244 = add i64 v243 v1
+	v245 = lt bool v244 v10
+	branch b79 b80 v245
 b79:
-	line "sortTile" 36
-	checkindex v259 v10
-	v261 = mul i64 v259 v6
-	v262 = load u32 p6 v261
-	v263 = const u32 256
-	line "sortTile" 162
-	v264 = rem u32 v262 v263
-	v265 = convert i64 v264
-	line "sortTile" 160
-	checkindex v265 v22
-	v266 = mul i64 v265 v6
-	v267 = add i64 v67 v266
-	v268 = load u32 p5 v267
-	v269 = const u64 8
-	v270 = shr u32 v262 v269
-	v271 = add u32 v268 v270
-	store p6 v261 v271
-	jump b78 v259
+	line "sortTile" 35
+	checkindex v244 v10
+	v246 = mul i64 v244 v6
+	v247 = load u32 p6 v246
+	v248 = const u32 256
+	line "sortTile" 161
+	v249 = rem u32 v247 v248
+	v250 = convert i64 v249
+	line "sortTile" 159
+	checkindex v250 v38
+	v251 = mul i64 v250 v6
+	v252 = add i64 v54 v251
+	v253 = load u32 p5 v252
+	v254 = const u64 8
+	v255 = shr u32 v247 v254
+	v256 = add u32 v253 v255
+	store p6 v246 v256
+	jump b78 v244
 b80:
-	jump b81 v78
+	jump b81 v65
 b81:
-	v272 = phi i64
-	line "sortTile" 157
-	v273 = add i64 v272 v1
-	v274 = lt bool v273 v10
-	branch b82 b83 v274
+	v257 = phi i64
+	line "sortTile" 156
+	v258 = add i64 v257 v1
+	v259 = lt bool v258 v10
+	branch b82 b83 v259
 b82:
-	line "sortTile" 66
-	checkindex v273 v10
-	v275 = load u8 p7 v273
-	line "sortTile" 179
-	v276 = mul i64 v273 v6
-	v277 = load u32 p6 v276
-	v278 = const i64 10272
+	line "sortTile" 65
+	checkindex v258 v10
+	v260 = load u8 p7 v258
+	line "sortTile" 178
+	v261 = mul i64 v258 v6
+	v262 = load u32 p6 v261
+	v263 = const i64 10272
 	line "put" 23
-	v279 = rem u32 v277 v84
-	v280 = convert u32 v275
-	v281 = convert i64 v279
+	v264 = rem u32 v262 v71
+	v265 = convert u32 v260
+	v266 = const i64 4096
+	v267 = convert i64 v264
 	line "put" 24
-	checkindex v281 v46
-	v282 = mul i64 v281 v6
-	v283 = add i64 v282 v278
-	store p5 v283 v280
-	line "sortTile" 176
-	jump b81 v273
+	checkindex v267 v266
+	v268 = mul i64 v267 v6
+	v269 = add i64 v268 v263
+	store p5 v269 v265
+	line "sortTile" 175
+	jump b81 v258
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v78
-b84:
-	v284 = phi i64
-	line "sortTile" 191
-	v285 = add i64 v284 v1
-	v286 = lt bool v285 v8
-	branch b85 b86 v286
-b85:
-	line "sortTile" 197
-	checkindex v285 v8
-	v287 = mul i64 v285 v66
-	v288 = convert i64 v19
-	line "sortTile" 199
-	checkindex v288 v22
-	v289 = mul i64 v288 v6
-	v290 = add i64 v287 v289
-	store p5 v290 v58
 	line "sortTile" 187
-	jump b84 v285
-b86:
-	line "sortTile" 203
-	v291 = load u32 p6 v0
-	v292 = load u32 p6 v6
-	v293 = load u32 p6 v8
-	v294 = load u32 p6 v33
-	v295 = load u32 p6 v10
-	v296 = load u32 p6 v68
-	v297 = load u32 p6 v12
-	v298 = load u32 p6 v69
-	v299 = load u32 p6 v70
-	v300 = load u32 p6 v71
-	v301 = load u32 p6 v72
-	v302 = load u32 p6 v73
-	v303 = load u32 p6 v74
-	v304 = load u32 p6 v75
-	v305 = load u32 p6 v76
-	v306 = load u32 p6 v77
-	store p6 v0 v291
-	store p6 v6 v292
-	store p6 v8 v293
-	store p6 v33 v294
-	store p6 v10 v295
-	store p6 v68 v296
-	store p6 v12 v297
-	store p6 v69 v298
-	store p6 v70 v299
-	store p6 v71 v300
-	store p6 v72 v301
-	store p6 v73 v302
-	store p6 v74 v303
-	store p6 v75 v304
-	store p6 v76 v305
-	store p6 v77 v306
+	v270 = load u32 p6 v0
+	v271 = load u32 p6 v6
+	v272 = load u32 p6 v8
+	v273 = load u32 p6 v35
+	v274 = load u32 p6 v10
+	v275 = load u32 p6 v55
+	v276 = load u32 p6 v12
+	v277 = load u32 p6 v56
+	v278 = load u32 p6 v57
+	v279 = load u32 p6 v58
+	v280 = load u32 p6 v59
+	v281 = load u32 p6 v60
+	v282 = load u32 p6 v61
+	v283 = load u32 p6 v62
+	v284 = load u32 p6 v63
+	v285 = load u32 p6 v64
+	store p6 v0 v270
+	store p6 v6 v271
+	store p6 v8 v272
+	store p6 v35 v273
+	store p6 v10 v274
+	store p6 v55 v275
+	store p6 v12 v276
+	store p6 v56 v277
+	store p6 v57 v278
+	store p6 v58 v279
+	store p6 v59 v280
+	store p6 v60 v281
+	store p6 v61 v282
+	store p6 v62 v283
+	store p6 v63 v284
+	store p6 v64 v285
 	line "storeKeys" 30
 	clear p10
-	jump b87 v0
-b87:
-	v307 = phi i64
+	jump b84 v0
+b84:
+	v286 = phi i64
 	line "storeKeys" 40
-	v308 = convert u32 v307
-	v309 = const u32 256
-	v310 = mul u32 v308 v309
-	v311 = add u32 v310 v19
-	v312 = const i64 10272
+	v287 = convert u32 v286
+	v288 = const u32 256
+	v289 = mul u32 v287 v288
+	v290 = add u32 v289 v49
+	v291 = const i64 10272
+	v292 = const i64 4096
 	line "get" 51
-	v313 = convert i64 v311
+	v293 = convert i64 v290
 	line "get" 52
-	checkindex v313 v46
-	v314 = mul i64 v313 v6
-	v315 = add i64 v314 v312
-	v316 = load u32 p5 v315
-	v317 = convert u8 v316
+	checkindex v293 v292
+	v294 = mul i64 v293 v6
+	v295 = add i64 v294 v291
+	v296 = load u32 p5 v295
+	v297 = convert u8 v296
 	line "order.rank" 21
-	v318 = not u8 v2
-	v319 = and u8 v317 v318
+	v298 = not u8 v2
+	v299 = and u8 v297 v298
 	line "order.rank" 30
-	v320 = and u8 v317 v2
-	v321 = ne bool v320 v62
-	branch b88 b89 v321
+	v300 = and u8 v297 v2
+	v301 = ne bool v300 v48
+	branch b85 b86 v301
+b85:
+	line "order.rank" 39
+	v302 = neg u8 v299
+	jump b87 v302
+b86:
+	jump b87 v299
+b87:
+	v303 = phi u8
+	line "order.rank" 43
+	v304 = lt bool v3 v299
+	branch b88 b89 v304
 b88:
-	line "order.rank" 39
-	v322 = neg u8 v319
-	jump b90 v322
+	jump b90 v2
 b89:
-	jump b90 v319
+	jump b90 v303
 b90:
-	v323 = phi u8
-	line "order.rank" 43
-	v324 = lt bool v3 v319
-	branch b91 b92 v324
-b91:
-	jump b93 v2
-b92:
-	jump b93 v323
-b93:
-	v325 = phi u8
+	v305 = phi u8
 	line "order.rank" 55
-	v326 = xor u8 v325 v5
-	v327 = const u32 63
+	v306 = xor u8 v305 v5
+	v307 = const u32 63
 	line "radixPass.digit" 34
-	v328 = and u32 v7 v327
-	v329 = convert u64 v328
-	v330 = shr u8 v326 v329
-	v331 = convert u32 v330
+	v308 = and u32 v7 v307
+	v309 = convert u64 v308
+	v310 = shr u8 v306 v309
+	v311 = convert u32 v310
 	line "packedDigits.add" 21
-	v332 = div i64 v307 v6
-	v333 = rem i64 v307 v6
-	v334 = mul i64 v333 v8
+	v312 = div i64 v286 v6
+	v313 = rem i64 v286 v6
+	v314 = mul i64 v313 v8
 	line "packedDigits.add" 24
-	checkshift v334
-	v335 = convert u64 v334
-	v336 = shl u32 v331 v335
+	checkshift v314
+	v315 = convert u64 v314
+	v316 = shl u32 v311 v315
 	line "packedDigits.add" 19
-	checkindex v332 v6
-	v337 = mul i64 v332 v6
-	v338 = load u32 p10 v337
-	v339 = or u32 v338 v336
-	store p10 v337 v339
+	checkindex v312 v6
+	v317 = mul i64 v312 v6
+	v318 = load u32 p10 v317
+	v319 = or u32 v318 v316
+	store p10 v317 v319
 	line "order.rank" 34
-	branch b94 b95 v321
-b94:
+	branch b91 b92 v301
+b91:
 	line "order.rank" 39
-	v340 = neg u8 v319
-	jump b96 v340
-b95:
-	jump b96 v319
-b96:
-	v341 = phi u8
+	v320 = neg u8 v299
+	jump b93 v320
+b92:
+	jump b93 v299
+b93:
+	v321 = phi u8
 	line "order.rank" 43
-	branch b97 b98 v324
-b97:
-	jump b99 v2
-b98:
-	jump b99 v341
-b99:
-	v342 = phi u8
+	branch b94 b95 v304
+b94:
+	jump b96 v2
+b95:
+	jump b96 v321
+b96:
+	v322 = phi u8
 	line "order.rank" 55
-	v343 = xor u8 v342 v5
+	v323 = xor u8 v322 v5
 	line "radixPass.digit" 30
-	v344 = shr u8 v343 v329
-	v345 = convert u32 v344
+	v324 = shr u8 v323 v309
+	v325 = convert u32 v324
 	line "store" 33
-	v346 = convert i64 v345
-	checkindex v346 v22
-	v347 = mul i64 v346 v8
-	v348 = add i64 v347 v241
-	v349 = load i64 p5 v348
-	v350 = add i64 v349 v313
+	v326 = convert i64 v325
+	checkindex v326 v38
+	v327 = mul i64 v326 v8
+	v328 = add i64 v327 v228
+	v329 = load i64 p5 v328
+	v330 = add i64 v329 v293
 	line "store" 41
-	v351 = lt bool v311 v61
-	branch b100 b103 v351
-b100:
-	v352 = convert u64 v350
-	v353 = convert u64 v15
-	v354 = lt bool v352 v353
-	branch b101 b102 v354
-b101:
+	v331 = lt bool v290 v34
+	branch b97 b100 v331
+b97:
+	v332 = convert u64 v330
+	v333 = convert u64 v15
+	v334 = lt bool v332 v333
+	branch b98 b99 v334
+b98:
 	line "store" 58
-	checkindex v350 v15
-	store p2 v350 v317
-	jump b104
+	checkindex v330 v15
+	store p2 v330 v297
+	jump b101
+b99:
+	jump b101
+b100:
+	jump b101
+b101:
+	line "storeKeys" 67
+	v335 = add i64 v286 v1
+	v336 = lt bool v335 v10
+	branch b102 b103 v336
 b102:
-	jump b104
+	line "storeKeys" 33
+	jump b84 v335
 b103:
+	line "storeKeys" 79
+	v337 = load u32 p10 v0
+	v338 = load u32 p10 v6
+	v339 = load u32 p10 v8
+	v340 = load u32 p10 v35
+	store p10 v0 v337
+	store p10 v6 v338
+	store p10 v8 v339
+	store p10 v35 v340
 	jump b104
 b104:
-	line "storeKeys" 67
-	v355 = add i64 v307 v1
-	v356 = lt bool v355 v10
-	branch b105 b106 v356
-b105:
-	line "storeKeys" 33
-	jump b87 v355
-b106:
-	line "storeKeys" 79
-	v357 = load u32 p10 v0
-	v358 = load u32 p10 v6
-	v359 = load u32 p10 v8
-	v360 = load u32 p10 v33
-	store p10 v0 v357
-	store p10 v6 v358
-	store p10 v8 v359
-	store p10 v33 v360
-	line "moveKeys" 113
-	barrier
-	v361 = const i32 1
-	v362 = add i32 v53 v361
-	v363 = lt bool v362 v50
-	branch b107 b108 v363
-b107:
 	line "moveKeys" 77
-	jump b8 v362 v247
-b108:
-	jump b110
-b109:
-	jump b110
-b110:
-	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -7417,220 +7229,204 @@ b0:
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
 	v18 = extent i64 p4 0
-	v19 = place i64 0
-	line "moveKeys" 54
-	v20 = convert u32 v19
-	v21 = place i64 3
-	line "radixPass.counterOf" 21
+	v19 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = const i64 256
-	v24 = mul i64 v22 v23
-	v25 = add i64 v24 v19
-	v26 = mul i64 v25 v14
-	v27 = rem i64 v21 v14
-	v28 = add i64 v26 v27
-	line "startOf" 47
-	v29 = convert u64 v28
-	v30 = convert u64 v15
-	v31 = lt bool v29 v30
-	branch b1 b2 v31
-b1:
-	line "startOf" 58
-	checkindex v28 v15
-	v32 = load i64 p1 v28
-	jump b3 v32
-b2:
-	jump b3 v0
-b3:
-	v33 = phi i64
-	v34 = const i64 12
-	line "radixPass.keysOf" 37
-	v35 = mul i64 v27 v12
+	v20 = div i64 v19 v14
+	v21 = rem i64 v19 v14
+	v22 = mul i64 v21 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v36 = eq bool v18 v0
-	branch b4 b5 v36
-b4:
-	jump b6 v10
-b5:
+	v23 = eq bool v18 v0
+	branch b1 b2 v23
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v18
-	v37 = load i64 p4 v0
-	v38 = min i64 v37 v10
-	jump b6 v38
-b6:
-	v39 = phi i64
+	v24 = load i64 p4 v0
+	v25 = min i64 v24 v10
+	jump b3 v25
+b3:
+	v26 = phi i64
 	line "radixPass.keysOf" 53
-	v40 = mul i64 v22 v10
-	v41 = min i64 v35 v39
-	v42 = add i64 v40 v41
-	v43 = add i64 v35 v12
-	v44 = min i64 v43 v39
-	v45 = add i64 v40 v44
-	line "tilesIn" 17
-	v46 = sub i64 v45 v42
-	v47 = const i64 4096
-	v48 = const i64 4095
-	line "tilesIn" 21
-	v49 = add i64 v46 v48
-	v50 = div i64 v49 v47
-	v51 = convert i32 v50
-	v52 = const i32 0
-	line "moveKeys" 80
-	v53 = lt bool v52 v51
-	branch b7 b109 v53
+	v27 = mul i64 v20 v10
+	v28 = min i64 v22 v26
+	v29 = add i64 v27 v28
+	v30 = add i64 v22 v12
+	v31 = min i64 v30 v26
+	v32 = add i64 v27 v31
+	v33 = const u32 0
+	line "radixPass.tileOf" 40
+	v34 = sub i64 v32 v29
+	v35 = convert u32 v34
+	v36 = const i64 12
+	line "moveKeys" 58
+	v37 = eq bool v35 v33
+	branch b4 b5 v37
+b4:
+	jump b104
+b5:
+	v38 = place i64 0
+	v39 = const i64 256
+	line "radixPass.counterOf" 25
+	v40 = mul i64 v20 v39
+	v41 = add i64 v40 v38
+	v42 = mul i64 v41 v14
+	v43 = add i64 v42 v21
+	line "startOf" 47
+	v44 = convert u64 v43
+	v45 = convert u64 v15
+	v46 = lt bool v44 v45
+	branch b6 b7 v46
+b6:
+	line "startOf" 58
+	checkindex v43 v15
+	v47 = load i64 p1 v43
+	jump b8 v47
 b7:
-	jump b8 v52 v33
+	jump b8 v0
 b8:
-	v54 = phi i32
-	v55 = phi i64
-	line "tileAt" 19
-	v56 = convert i64 v54
-	v57 = mul i64 v56 v47
-	v58 = add i64 v42 v57
-	v59 = const u32 0
-	line "tileAt" 25
-	v60 = sub i64 v45 v58
-	v61 = min i64 v60 v47
-	v62 = convert u32 v61
-	v63 = const u16 0
+	v48 = phi i64
+	v49 = const u16 0
 	line "sortTile" 19
 	clear p6
-	v64 = const u32 32
-	line "sortTile" 59
-	v65 = div u32 v20 v64
-	v66 = convert i64 v65
-	line "sortTile" 57
-	checkindex v66 v7
-	v67 = const i64 1024
-	v68 = mul i64 v66 v67
-	line "sortTile" 66
+	line "sortTile" 43
+	v50 = convert u32 v38
+	v51 = const u32 32
+	line "sortTile" 58
+	v52 = div u32 v50 v51
+	v53 = convert i64 v52
+	line "sortTile" 56
+	checkindex v53 v7
+	v54 = const i64 1024
+	v55 = mul i64 v53 v54
+	line "sortTile" 65
 	clear p7
-	v69 = const i64 20
-	v70 = const i64 28
-	v71 = const i64 36
-	v72 = const i64 40
-	v73 = const i64 44
-	v74 = const i64 48
-	v75 = const i64 52
-	v76 = const i64 56
-	v77 = const i64 60
-	v78 = const i64 -1
-	jump b9 v78
+	v56 = const i64 20
+	v57 = const i64 28
+	v58 = const i64 36
+	v59 = const i64 40
+	v60 = const i64 44
+	v61 = const i64 48
+	v62 = const i64 52
+	v63 = const i64 56
+	v64 = const i64 60
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	v79 = phi i64
-	line "sortTile" 72
-	v80 = add i64 v79 v1
-	v81 = lt bool v80 v9
-	branch b10 b11 v81
+	v66 = phi i64
+	line "sortTile" 71
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v9
+	branch b10 b11 v68
 b10:
-	line "sortTile" 76
-	checkindex v80 v9
-	v82 = mul i64 v80 v5
-	v83 = const u32 255
-	store p6 v82 v83
-	line "sortTile" 70
-	jump b9 v80
+	line "sortTile" 75
+	checkindex v67 v9
+	v69 = mul i64 v67 v5
+	v70 = const u32 255
+	store p6 v69 v70
+	line "sortTile" 69
+	jump b9 v67
 b11:
-	v84 = const u32 4096
+	v71 = const u32 4096
 	line "eachOwn" 34
-	v85 = eq bool v62 v84
-	branch b12 b29 v85
+	v72 = eq bool v35 v71
+	branch b12 b29 v72
 b12:
-	v86 = le bool v0 v58
-	branch b13 b28 v86
+	v73 = le bool v0 v29
+	branch b13 b28 v73
 b13:
-	v87 = const i64 -4096
+	v74 = const i64 -4096
 	line "eachOwn" 50
-	v88 = add i64 v17 v87
-	v89 = le bool v58 v88
-	branch b14 b27 v89
+	v75 = add i64 v17 v74
+	v76 = le bool v29 v75
+	branch b14 b27 v76
 b14:
 	line "eachOwn" 56
 	clear p8
 	line "ownPosition" 24
-	v90 = rem u32 v20 v64
-	v91 = const u32 16
+	v77 = rem u32 v50 v51
+	v78 = const u32 16
 	line "ownPosition" 30
-	v92 = mul u32 v65 v91
-	v93 = mul u32 v92 v64
-	v94 = add u32 v93 v90
+	v79 = mul u32 v52 v78
+	v80 = mul u32 v79 v51
+	v81 = add u32 v80 v77
 	line "eachOwn" 67
-	v95 = convert i64 v94
-	v96 = add i64 v58 v95
-	jump b15 v78
+	v82 = convert i64 v81
+	v83 = add i64 v29 v82
+	jump b15 v65
 b15:
-	v97 = phi i64
+	v84 = phi i64
 	line "eachOwn" 74
-	v98 = add i64 v97 v1
-	v99 = lt bool v98 v9
-	branch b16 b17 v99
+	v85 = add i64 v84 v1
+	v86 = lt bool v85 v9
+	branch b16 b17 v86
 b16:
 	line "eachOwn" 85
-	v100 = mul i64 v98 v13
-	v101 = add i64 v96 v100
+	v87 = mul i64 v85 v13
+	v88 = add i64 v83 v87
 	line "eachOwn" 81
-	checkindex v101 v17
-	v102 = load u16 p3 v101
+	checkindex v88 v17
+	v89 = load u16 p3 v88
 	line "eachOwn" 78
-	checkindex v98 v9
-	v103 = mul i64 v98 v3
-	store p8 v103 v102
+	checkindex v85 v9
+	v90 = mul i64 v85 v3
+	store p8 v90 v89
 	line "eachOwn" 72
-	jump b15 v98
+	jump b15 v85
 b17:
-	jump b18 v78
+	jump b18 v65
 b18:
-	v104 = phi i64
+	v91 = phi i64
 	line "eachOwn" 78
-	v105 = add i64 v104 v1
-	v106 = lt bool v105 v9
-	branch b19 b26 v106
+	v92 = add i64 v91 v1
+	v93 = lt bool v92 v9
+	branch b19 b26 v93
 b19:
 	line "eachOwn" 56
-	checkindex v105 v9
-	v107 = mul i64 v105 v3
-	v108 = load u16 p8 v107
-	line "sortTile" 99
-	store p7 v107 v108
+	checkindex v92 v9
+	v94 = mul i64 v92 v3
+	v95 = load u16 p8 v94
+	line "sortTile" 98
+	store p7 v94 v95
 	line "order.rank" 21
-	v109 = not u16 v2
-	v110 = and u16 v108 v109
+	v96 = not u16 v2
+	v97 = and u16 v95 v96
 	line "order.rank" 30
-	v111 = and u16 v108 v2
-	v112 = ne bool v111 v63
-	branch b20 b21 v112
+	v98 = and u16 v95 v2
+	v99 = ne bool v98 v49
+	branch b20 b21 v99
 b20:
 	line "order.rank" 39
-	v113 = neg u16 v110
-	jump b22 v113
+	v100 = neg u16 v97
+	jump b22 v100
 b21:
-	jump b22 v110
+	jump b22 v97
 b22:
-	v114 = phi u16
+	v101 = phi u16
 	line "order.rank" 43
-	v115 = lt bool v4 v110
-	branch b23 b24 v115
+	v102 = lt bool v4 v97
+	branch b23 b24 v102
 b23:
 	jump b25 v2
 b24:
-	jump b25 v114
+	jump b25 v101
 b25:
-	v116 = phi u16
+	v103 = phi u16
 	line "order.rank" 55
-	v117 = xor u16 v116 v6
-	v118 = const u32 63
+	v104 = xor u16 v103 v6
+	v105 = const u32 63
 	line "radixPass.digit" 34
-	v119 = and u32 v8 v118
-	v120 = convert u64 v119
-	v121 = shr u16 v117 v120
-	v122 = convert u8 v121
-	v123 = convert u32 v122
-	line "sortTile" 104
-	v124 = mul i64 v105 v5
-	store p6 v124 v123
+	v106 = and u32 v8 v105
+	v107 = convert u64 v106
+	v108 = shr u16 v104 v107
+	v109 = convert u8 v108
+	v110 = convert u32 v109
+	line "sortTile" 103
+	v111 = mul i64 v92 v5
+	store p6 v111 v110
 	line "eachOwn" 97
-	jump b18 v105
+	jump b18 v92
 b26:
 	jump b45
 b27:
@@ -7642,72 +7438,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v125 = phi i64
+	v112 = phi i64
 	line "ownPosition" 24
-	v126 = rem u32 v20 v64
-	v127 = const u32 16
+	v113 = rem u32 v50 v51
+	v114 = const u32 16
 	line "ownPosition" 30
-	v128 = mul u32 v65 v127
-	v129 = mul u32 v128 v64
-	v130 = add u32 v129 v126
-	v131 = convert u32 v125
-	v132 = mul u32 v131 v64
-	v133 = add u32 v130 v132
+	v115 = mul u32 v52 v114
+	v116 = mul u32 v115 v51
+	v117 = add u32 v116 v113
+	v118 = convert u32 v112
+	v119 = mul u32 v118 v51
+	v120 = add u32 v117 v119
 	line "eachOwn" 119
-	v134 = convert i64 v133
-	v135 = add i64 v58 v134
+	v121 = convert i64 v120
+	v122 = add i64 v29 v121
 	line "eachOwn" 122
-	v136 = lt bool v133 v62
-	branch b32 b41 v136
+	v123 = lt bool v120 v35
+	branch b32 b41 v123
 b32:
-	v137 = convert u64 v135
-	v138 = convert u64 v17
-	v139 = lt bool v137 v138
-	branch b33 b40 v139
+	v124 = convert u64 v122
+	v125 = convert u64 v17
+	v126 = lt bool v124 v125
+	branch b33 b40 v126
 b33:
 	line "eachOwn" 142
-	checkindex v135 v17
-	v140 = load u16 p3 v135
-	line "sortTile" 99
-	checkindex v125 v9
-	v141 = mul i64 v125 v3
-	store p7 v141 v140
+	checkindex v122 v17
+	v127 = load u16 p3 v122
+	line "sortTile" 98
+	checkindex v112 v9
+	v128 = mul i64 v112 v3
+	store p7 v128 v127
 	line "order.rank" 21
-	v142 = not u16 v2
-	v143 = and u16 v140 v142
+	v129 = not u16 v2
+	v130 = and u16 v127 v129
 	line "order.rank" 30
-	v144 = and u16 v140 v2
-	v145 = ne bool v144 v63
-	branch b34 b35 v145
+	v131 = and u16 v127 v2
+	v132 = ne bool v131 v49
+	branch b34 b35 v132
 b34:
 	line "order.rank" 39
-	v146 = neg u16 v143
-	jump b36 v146
+	v133 = neg u16 v130
+	jump b36 v133
 b35:
-	jump b36 v143
+	jump b36 v130
 b36:
-	v147 = phi u16
+	v134 = phi u16
 	line "order.rank" 43
-	v148 = lt bool v4 v143
-	branch b37 b38 v148
+	v135 = lt bool v4 v130
+	branch b37 b38 v135
 b37:
 	jump b39 v2
 b38:
-	jump b39 v147
+	jump b39 v134
 b39:
-	v149 = phi u16
+	v136 = phi u16
 	line "order.rank" 55
-	v150 = xor u16 v149 v6
-	v151 = const u32 63
+	v137 = xor u16 v136 v6
+	v138 = const u32 63
 	line "radixPass.digit" 34
-	v152 = and u32 v8 v151
-	v153 = convert u64 v152
-	v154 = shr u16 v150 v153
-	v155 = convert u8 v154
-	v156 = convert u32 v155
-	line "sortTile" 104
-	v157 = mul i64 v125 v5
-	store p6 v157 v156
+	v139 = and u32 v8 v138
+	v140 = convert u64 v139
+	v141 = shr u16 v137 v140
+	v142 = convert u8 v141
+	v143 = convert u32 v142
+	line "sortTile" 103
+	v144 = mul i64 v112 v5
+	store p6 v144 v143
 	jump b42
 b40:
 	jump b42
@@ -7715,501 +7511,468 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v158 = add i64 v125 v1
-	v159 = lt bool v158 v9
-	branch b43 b44 v159
+	v145 = add i64 v112 v1
+	v146 = lt bool v145 v9
+	branch b43 b44 v146
 b43:
 	line "eachOwn" 101
-	jump b31 v158
+	jump b31 v145
 b44:
 	jump b45
 b45:
-	jump b46 v78
+	jump b46 v65
 b46:
-	v160 = phi i64
-	line "sortTile" 83
-	v161 = add i64 v160 v1
-	v162 = lt bool v161 v9
-	branch b47 b57 v162
+	v147 = phi i64
+	line "sortTile" 82
+	v148 = add i64 v147 v1
+	v149 = lt bool v148 v9
+	branch b47 b57 v149
 b47:
-	line "sortTile" 36
-	checkindex v161 v9
-	v163 = mul i64 v161 v5
-	v164 = load u32 p6 v163
-	v165 = const u32 256
-	line "sortTile" 126
-	v166 = rem u32 v164 v165
+	line "sortTile" 35
+	checkindex v148 v9
+	v150 = mul i64 v148 v5
+	v151 = load u32 p6 v150
+	v152 = const u32 256
+	line "sortTile" 125
+	v153 = rem u32 v151 v152
 	line "countInWarp" 33
-	v167 = rem u32 v20 v64
-	v168 = const u32 4294967295
-	jump b48 v0 v168
+	v154 = rem u32 v50 v51
+	v155 = const u32 4294967295
+	jump b48 v0 v155
 b48:
-	v169 = phi i64
-	v170 = phi u32
-	v171 = const u32 1
+	v156 = phi i64
+	v157 = phi u32
+	v158 = const u32 1
 	line "countInWarp" 52
-	checkshift v169
-	v172 = convert u64 v169
-	v173 = shl u32 v171 v172
-	v174 = and u32 v166 v173
-	v175 = ne bool v174 v59
+	checkshift v156
+	v159 = convert u64 v156
+	v160 = shl u32 v158 v159
+	v161 = and u32 v153 v160
+	v162 = ne bool v161 v33
 	line "countInWarp" 61
-	v176 = ballot u32 v175
-	branch b49 b50 v175
+	v163 = ballot u32 v162
+	branch b49 b50 v162
 b49:
-	jump b51 v176
+	jump b51 v163
 b50:
 	line "countInWarp" 69
-	v177 = not u32 v176
-	jump b51 v177
+	v164 = not u32 v163
+	jump b51 v164
 b51:
-	v178 = phi u32
+	v165 = phi u32
 	line "countInWarp" 72
-	v179 = and u32 v170 v178
-	v180 = add i64 v169 v1
-	v181 = lt bool v180 v7
-	branch b52 b53 v181
+	v166 = and u32 v157 v165
+	v167 = add i64 v156 v1
+	v168 = lt bool v167 v7
+	branch b52 b53 v168
 b52:
 	line "countInWarp" 43
-	jump b48 v180 v179
+	jump b48 v167 v166
 b53:
 	line "countInWarp" 85
-	v182 = convert u64 v167
-	v183 = shl u32 v171 v182
-	v184 = add u32 v183 v168
-	v185 = and u32 v179 v184
-	v186 = onescount u32 v185
+	v169 = convert u64 v154
+	v170 = shl u32 v158 v169
+	v171 = add u32 v170 v155
+	v172 = and u32 v166 v171
+	v173 = onescount u32 v172
 	line "countInWarp" 96
-	v187 = call i64 0 v179 "Len32"
-	v188 = add i64 v187 v78
-	v189 = convert u32 v188
+	v174 = call i64 0 v166 "Len32"
+	v175 = add i64 v174 v65
+	v176 = convert u32 v175
 	line "countInWarp" 107
-	v190 = eq bool v167 v189
-	branch b54 b55 v190
+	v177 = eq bool v154 v176
+	branch b54 b55 v177
 b54:
 	line "countInWarp" 118
-	v191 = convert i64 v166
-	checkindex v191 v23
-	v192 = mul i64 v191 v5
-	v193 = add i64 v68 v192
-	v194 = add u32 v186 v171
-	v195 = atomic u32 p5 v193 v194 "add"
-	jump b56 v195
+	v178 = convert i64 v153
+	checkindex v178 v39
+	v179 = mul i64 v178 v5
+	v180 = add i64 v55 v179
+	v181 = add u32 v173 v158
+	v182 = atomic u32 p5 v180 v181 "add"
+	jump b56 v182
 b55:
-	jump b56 v59
+	jump b56 v33
 b56:
-	v196 = phi u32
+	v183 = phi u32
 	line "countInWarp" 133
-	v197 = rem u32 v189 v64
-	v198 = convert i64 v197
-	v199 = shuffle u32 v196 v198
-	v200 = add u32 v199 v186
-	v201 = const u64 8
-	line "sortTile" 128
-	v202 = shl u32 v200 v201
-	v203 = add u32 v202 v164
-	store p6 v163 v203
-	jump b46 v161
+	v184 = rem u32 v176 v51
+	v185 = convert i64 v184
+	v186 = shuffle u32 v183 v185
+	v187 = add u32 v186 v173
+	v188 = const u64 8
+	line "sortTile" 127
+	v189 = shl u32 v187 v188
+	v190 = add u32 v189 v151
+	store p6 v150 v190
+	jump b46 v148
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p9
-	jump b58 v78 v59
+	jump b58 v65 v33
 b58:
-	v204 = phi i64
-	v205 = phi u32
-	line "workspace.findStarts" 38
-	v206 = add i64 v204 v1
-	v207 = lt bool v206 v7
-	branch b59 b60 v207
+	v191 = phi i64
+	v192 = phi u32
+	line "workspace.findStarts" 37
+	v193 = add i64 v191 v1
+	v194 = lt bool v193 v7
+	branch b59 b60 v194
 b59:
-	line "workspace.findStarts" 51
-	checkindex v206 v7
-	v208 = mul i64 v206 v67
-	line "workspace.findStarts" 53
-	checkindex v19 v23
-	v209 = mul i64 v19 v5
-	v210 = add i64 v208 v209
-	v211 = load u32 p5 v210
-	v212 = mul i64 v206 v5
-	store p9 v212 v211
-	line "workspace.findStarts" 58
-	v213 = load u32 p9 v212
-	v214 = add u32 v205 v213
-	line "workspace.findStarts" 40
-	jump b58 v206 v214
+	line "workspace.findStarts" 50
+	checkindex v193 v7
+	v195 = mul i64 v193 v54
+	line "workspace.findStarts" 52
+	checkindex v38 v39
+	v196 = mul i64 v38 v5
+	v197 = add i64 v195 v196
+	v198 = load u32 p5 v197
+	v199 = mul i64 v193 v5
+	store p9 v199 v198
+	line "workspace.findStarts" 57
+	v200 = load u32 p9 v199
+	v201 = add u32 v192 v200
+	line "workspace.findStarts" 39
+	jump b58 v193 v201
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v215 = rem u32 v20 v64
-	v216 = const u32 1
-	jump b61 v216 v205
+	v202 = rem u32 v50 v51
+	v203 = const u32 1
+	jump b61 v203 v192
 b61:
-	v217 = phi u32
-	v218 = phi u32
+	v204 = phi u32
+	v205 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v219 = lt bool v217 v64
-	branch b62 b66 v219
+	v206 = lt bool v204 v51
+	branch b62 b66 v206
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v220 = sub u32 v215 v217
-	v221 = rem u32 v220 v64
-	v222 = convert i64 v221
-	v223 = shuffle u32 v218 v222
+	v207 = sub u32 v202 v204
+	v208 = rem u32 v207 v51
+	v209 = convert i64 v208
+	v210 = shuffle u32 v205 v209
 	line "workspace.sumOfLowerThreads" 82
-	v224 = le bool v217 v215
-	branch b63 b64 v224
+	v211 = le bool v204 v202
+	branch b63 b64 v211
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v225 = add u32 v218 v223
-	jump b65 v225
+	v212 = add u32 v205 v210
+	jump b65 v212
 b64:
-	jump b65 v218
+	jump b65 v205
 b65:
-	v226 = phi u32
-	v227 = const u32 2
+	v213 = phi u32
+	v214 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v228 = mul u32 v217 v227
+	v215 = mul u32 v204 v214
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v228 v226
+	jump b61 v215 v213
 b66:
-	v229 = const u32 31
+	v216 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v230 = eq bool v215 v229
-	branch b67 b68 v230
+	v217 = eq bool v202 v216
+	branch b67 b68 v217
 b67:
-	v231 = const i64 8192
+	v218 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v232 = mul i64 v66 v5
-	v233 = add i64 v232 v231
-	store p5 v233 v218
+	v219 = mul i64 v53 v5
+	v220 = add i64 v219 v218
+	store p5 v220 v205
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v234 = const i64 8192
-	jump b70 v78 v218
+	v221 = const i64 8192
+	jump b70 v65 v205
 b70:
-	v235 = phi i64
-	v236 = phi u32
+	v222 = phi i64
+	v223 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v237 = add i64 v235 v1
-	v238 = lt bool v237 v7
-	branch b71 b74 v238
+	v224 = add i64 v222 v1
+	v225 = lt bool v224 v7
+	branch b71 b74 v225
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v237 v7
-	v239 = mul i64 v237 v5
-	v240 = add i64 v239 v234
-	v241 = load u32 p5 v240
+	checkindex v224 v7
+	v226 = mul i64 v224 v5
+	v227 = add i64 v226 v221
+	v228 = load u32 p5 v227
 	line "workspace.sumOfLowerThreads" 124
-	v242 = convert u32 v237
-	v243 = lt bool v242 v65
-	branch b72 b73 v243
+	v229 = convert u32 v224
+	v230 = lt bool v229 v52
+	branch b72 b73 v230
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v244 = add u32 v236 v241
+	v231 = add u32 v223 v228
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v237 v244
+	jump b70 v224 v231
 b73:
-	jump b70 v237 v236
+	jump b70 v224 v223
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v245 = sub u32 v236 v205
-	v246 = const i64 8224
+	v232 = sub u32 v223 v192
+	v233 = const i64 8224
+	line "workspace.findStarts" 70
+	v234 = convert i64 v232
+	v235 = sub i64 v48 v234
 	line "workspace.findStarts" 71
-	v247 = convert i64 v245
-	v248 = sub i64 v55 v247
-	line "workspace.findStarts" 72
-	checkindex v19 v23
-	v249 = mul i64 v19 v7
-	v250 = add i64 v249 v246
-	store p5 v250 v248
-	line "workspace.findStarts" 84
-	v251 = convert i64 v205
-	v252 = add i64 v55 v251
-	jump b75 v78 v245
+	checkindex v38 v39
+	v236 = mul i64 v38 v7
+	v237 = add i64 v236 v233
+	store p5 v237 v235
+	jump b75 v65 v232
 b75:
-	v253 = phi i64
-	v254 = phi u32
-	line "workspace.findStarts" 61
-	v255 = add i64 v253 v1
-	v256 = lt bool v255 v7
-	branch b76 b77 v256
+	v238 = phi i64
+	v239 = phi u32
+	line "workspace.findStarts" 60
+	v240 = add i64 v238 v1
+	v241 = lt bool v240 v7
+	branch b76 b77 v241
 b76:
-	line "workspace.findStarts" 31
-	checkindex v255 v7
-	v257 = mul i64 v255 v5
-	v258 = load u32 p9 v257
-	line "workspace.findStarts" 96
-	v259 = mul i64 v255 v67
-	v260 = mul i64 v19 v5
-	v261 = add i64 v259 v260
-	store p5 v261 v254
-	line "workspace.findStarts" 102
-	v262 = add u32 v254 v258
-	jump b75 v255 v262
+	line "workspace.findStarts" 30
+	checkindex v240 v7
+	v242 = mul i64 v240 v5
+	v243 = load u32 p9 v242
+	line "workspace.findStarts" 88
+	v244 = mul i64 v240 v54
+	v245 = mul i64 v38 v5
+	v246 = add i64 v244 v245
+	store p5 v246 v239
+	line "workspace.findStarts" 94
+	v247 = add u32 v239 v243
+	jump b75 v240 v247
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v78
+	jump b78 v65
 b78:
-	v263 = phi i64
-	v264 = add i64 v263 v1
-	v265 = lt bool v264 v9
-	branch b79 b80 v265
+	v248 = phi i64
+	v249 = add i64 v248 v1
+	v250 = lt bool v249 v9
+	branch b79 b80 v250
 b79:
-	line "sortTile" 36
-	checkindex v264 v9
-	v266 = mul i64 v264 v5
-	v267 = load u32 p6 v266
-	v268 = const u32 256
-	line "sortTile" 162
-	v269 = rem u32 v267 v268
-	v270 = convert i64 v269
-	line "sortTile" 160
-	checkindex v270 v23
-	v271 = mul i64 v270 v5
-	v272 = add i64 v68 v271
-	v273 = load u32 p5 v272
-	v274 = const u64 8
-	v275 = shr u32 v267 v274
-	v276 = add u32 v273 v275
-	store p6 v266 v276
-	jump b78 v264
+	line "sortTile" 35
+	checkindex v249 v9
+	v251 = mul i64 v249 v5
+	v252 = load u32 p6 v251
+	v253 = const u32 256
+	line "sortTile" 161
+	v254 = rem u32 v252 v253
+	v255 = convert i64 v254
+	line "sortTile" 159
+	checkindex v255 v39
+	v256 = mul i64 v255 v5
+	v257 = add i64 v55 v256
+	v258 = load u32 p5 v257
+	v259 = const u64 8
+	v260 = shr u32 v252 v259
+	v261 = add u32 v258 v260
+	store p6 v251 v261
+	jump b78 v249
 b80:
-	jump b81 v78
+	jump b81 v65
 b81:
-	v277 = phi i64
-	line "sortTile" 157
-	v278 = add i64 v277 v1
-	v279 = lt bool v278 v9
-	branch b82 b83 v279
+	v262 = phi i64
+	line "sortTile" 156
+	v263 = add i64 v262 v1
+	v264 = lt bool v263 v9
+	branch b82 b83 v264
 b82:
-	line "sortTile" 66
-	checkindex v278 v9
-	v280 = mul i64 v278 v3
-	v281 = load u16 p7 v280
-	line "sortTile" 179
-	v282 = mul i64 v278 v5
-	v283 = load u32 p6 v282
-	v284 = const i64 10272
+	line "sortTile" 65
+	checkindex v263 v9
+	v265 = mul i64 v263 v3
+	v266 = load u16 p7 v265
+	line "sortTile" 178
+	v267 = mul i64 v263 v5
+	v268 = load u32 p6 v267
+	v269 = const i64 10272
 	line "put" 23
-	v285 = rem u32 v283 v84
-	v286 = convert u32 v281
-	v287 = convert i64 v285
+	v270 = rem u32 v268 v71
+	v271 = convert u32 v266
+	v272 = const i64 4096
+	v273 = convert i64 v270
 	line "put" 24
-	checkindex v287 v47
-	v288 = mul i64 v287 v5
-	v289 = add i64 v288 v284
-	store p5 v289 v286
-	line "sortTile" 176
-	jump b81 v278
+	checkindex v273 v272
+	v274 = mul i64 v273 v5
+	v275 = add i64 v274 v269
+	store p5 v275 v271
+	line "sortTile" 175
+	jump b81 v263
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v78
-b84:
-	v290 = phi i64
-	line "sortTile" 191
-	v291 = add i64 v290 v1
-	v292 = lt bool v291 v7
-	branch b85 b86 v292
-b85:
-	line "sortTile" 197
-	checkindex v291 v7
-	v293 = mul i64 v291 v67
-	v294 = convert i64 v20
-	line "sortTile" 199
-	checkindex v294 v23
-	v295 = mul i64 v294 v5
-	v296 = add i64 v293 v295
-	store p5 v296 v59
 	line "sortTile" 187
-	jump b84 v291
-b86:
-	line "sortTile" 203
-	v297 = load u32 p6 v0
-	v298 = load u32 p6 v5
-	v299 = load u32 p6 v7
-	v300 = load u32 p6 v34
-	v301 = load u32 p6 v9
-	v302 = load u32 p6 v69
-	v303 = load u32 p6 v11
-	v304 = load u32 p6 v70
-	v305 = load u32 p6 v13
-	v306 = load u32 p6 v71
-	v307 = load u32 p6 v72
-	v308 = load u32 p6 v73
-	v309 = load u32 p6 v74
-	v310 = load u32 p6 v75
-	v311 = load u32 p6 v76
-	v312 = load u32 p6 v77
-	store p6 v0 v297
-	store p6 v5 v298
-	store p6 v7 v299
-	store p6 v34 v300
-	store p6 v9 v301
-	store p6 v69 v302
-	store p6 v11 v303
-	store p6 v70 v304
-	store p6 v13 v305
-	store p6 v71 v306
-	store p6 v72 v307
-	store p6 v73 v308
-	store p6 v74 v309
-	store p6 v75 v310
-	store p6 v76 v311
-	store p6 v77 v312
+	v276 = load u32 p6 v0
+	v277 = load u32 p6 v5
+	v278 = load u32 p6 v7
+	v279 = load u32 p6 v36
+	v280 = load u32 p6 v9
+	v281 = load u32 p6 v56
+	v282 = load u32 p6 v11
+	v283 = load u32 p6 v57
+	v284 = load u32 p6 v13
+	v285 = load u32 p6 v58
+	v286 = load u32 p6 v59
+	v287 = load u32 p6 v60
+	v288 = load u32 p6 v61
+	v289 = load u32 p6 v62
+	v290 = load u32 p6 v63
+	v291 = load u32 p6 v64
+	store p6 v0 v276
+	store p6 v5 v277
+	store p6 v7 v278
+	store p6 v36 v279
+	store p6 v9 v280
+	store p6 v56 v281
+	store p6 v11 v282
+	store p6 v57 v283
+	store p6 v13 v284
+	store p6 v58 v285
+	store p6 v59 v286
+	store p6 v60 v287
+	store p6 v61 v288
+	store p6 v62 v289
+	store p6 v63 v290
+	store p6 v64 v291
 	line "storeKeys" 30
 	clear p10
-	jump b87 v0
-b87:
-	v313 = phi i64
+	jump b84 v0
+b84:
+	v292 = phi i64
 	line "storeKeys" 40
-	v314 = convert u32 v313
-	v315 = const u32 256
-	v316 = mul u32 v314 v315
-	v317 = add u32 v316 v20
-	v318 = const i64 10272
+	v293 = convert u32 v292
+	v294 = const u32 256
+	v295 = mul u32 v293 v294
+	v296 = add u32 v295 v50
+	v297 = const i64 10272
+	v298 = const i64 4096
 	line "get" 51
-	v319 = convert i64 v317
+	v299 = convert i64 v296
 	line "get" 52
-	checkindex v319 v47
-	v320 = mul i64 v319 v5
-	v321 = add i64 v320 v318
-	v322 = load u32 p5 v321
-	v323 = convert u16 v322
+	checkindex v299 v298
+	v300 = mul i64 v299 v5
+	v301 = add i64 v300 v297
+	v302 = load u32 p5 v301
+	v303 = convert u16 v302
 	line "order.rank" 21
-	v324 = not u16 v2
-	v325 = and u16 v323 v324
+	v304 = not u16 v2
+	v305 = and u16 v303 v304
 	line "order.rank" 30
-	v326 = and u16 v323 v2
-	v327 = ne bool v326 v63
-	branch b88 b89 v327
+	v306 = and u16 v303 v2
+	v307 = ne bool v306 v49
+	branch b85 b86 v307
+b85:
+	line "order.rank" 39
+	v308 = neg u16 v305
+	jump b87 v308
+b86:
+	jump b87 v305
+b87:
+	v309 = phi u16
+	line "order.rank" 43
+	v310 = lt bool v4 v305
+	branch b88 b89 v310
 b88:
-	line "order.rank" 39
-	v328 = neg u16 v325
-	jump b90 v328
+	jump b90 v2
 b89:
-	jump b90 v325
+	jump b90 v309
 b90:
-	v329 = phi u16
-	line "order.rank" 43
-	v330 = lt bool v4 v325
-	branch b91 b92 v330
-b91:
-	jump b93 v2
-b92:
-	jump b93 v329
-b93:
-	v331 = phi u16
+	v311 = phi u16
 	line "order.rank" 55
-	v332 = xor u16 v331 v6
-	v333 = const u32 63
+	v312 = xor u16 v311 v6
+	v313 = const u32 63
 	line "radixPass.digit" 34
-	v334 = and u32 v8 v333
-	v335 = convert u64 v334
-	v336 = shr u16 v332 v335
-	v337 = convert u8 v336
-	v338 = convert u32 v337
+	v314 = and u32 v8 v313
+	v315 = convert u64 v314
+	v316 = shr u16 v312 v315
+	v317 = convert u8 v316
+	v318 = convert u32 v317
 	line "packedDigits.add" 21
-	v339 = div i64 v313 v5
-	v340 = rem i64 v313 v5
-	v341 = mul i64 v340 v7
+	v319 = div i64 v292 v5
+	v320 = rem i64 v292 v5
+	v321 = mul i64 v320 v7
 	line "packedDigits.add" 24
-	checkshift v341
-	v342 = convert u64 v341
-	v343 = shl u32 v338 v342
+	checkshift v321
+	v322 = convert u64 v321
+	v323 = shl u32 v318 v322
 	line "packedDigits.add" 19
-	checkindex v339 v5
-	v344 = mul i64 v339 v5
-	v345 = load u32 p10 v344
-	v346 = or u32 v345 v343
-	store p10 v344 v346
+	checkindex v319 v5
+	v324 = mul i64 v319 v5
+	v325 = load u32 p10 v324
+	v326 = or u32 v325 v323
+	store p10 v324 v326
 	line "order.rank" 34
-	branch b94 b95 v327
-b94:
+	branch b91 b92 v307
+b91:
 	line "order.rank" 39
-	v347 = neg u16 v325
-	jump b96 v347
-b95:
-	jump b96 v325
-b96:
-	v348 = phi u16
+	v327 = neg u16 v305
+	jump b93 v327
+b92:
+	jump b93 v305
+b93:
+	v328 = phi u16
 	line "order.rank" 43
-	branch b97 b98 v330
-b97:
-	jump b99 v2
-b98:
-	jump b99 v348
-b99:
-	v349 = phi u16
+	branch b94 b95 v310
+b94:
+	jump b96 v2
+b95:
+	jump b96 v328
+b96:
+	v329 = phi u16
 	line "order.rank" 55
-	v350 = xor u16 v349 v6
+	v330 = xor u16 v329 v6
 	line "radixPass.digit" 30
-	v351 = shr u16 v350 v335
-	v352 = convert u8 v351
-	v353 = convert u32 v352
+	v331 = shr u16 v330 v315
+	v332 = convert u8 v331
+	v333 = convert u32 v332
 	line "store" 33
-	v354 = convert i64 v353
-	checkindex v354 v23
-	v355 = mul i64 v354 v7
-	v356 = add i64 v355 v246
-	v357 = load i64 p5 v356
-	v358 = add i64 v357 v319
+	v334 = convert i64 v333
+	checkindex v334 v39
+	v335 = mul i64 v334 v7
+	v336 = add i64 v335 v233
+	v337 = load i64 p5 v336
+	v338 = add i64 v337 v299
 	line "store" 41
-	v359 = lt bool v317 v62
-	branch b100 b103 v359
-b100:
-	v360 = convert u64 v358
-	v361 = convert u64 v16
-	v362 = lt bool v360 v361
-	branch b101 b102 v362
-b101:
+	v339 = lt bool v296 v35
+	branch b97 b100 v339
+b97:
+	v340 = convert u64 v338
+	v341 = convert u64 v16
+	v342 = lt bool v340 v341
+	branch b98 b99 v342
+b98:
 	line "store" 58
-	checkindex v358 v16
-	store p2 v358 v323
-	jump b104
+	checkindex v338 v16
+	store p2 v338 v303
+	jump b101
+b99:
+	jump b101
+b100:
+	jump b101
+b101:
+	line "storeKeys" 67
+	v343 = add i64 v292 v1
+	v344 = lt bool v343 v9
+	branch b102 b103 v344
 b102:
-	jump b104
+	line "storeKeys" 33
+	jump b84 v343
 b103:
+	line "storeKeys" 79
+	v345 = load u32 p10 v0
+	v346 = load u32 p10 v5
+	v347 = load u32 p10 v7
+	v348 = load u32 p10 v36
+	store p10 v0 v345
+	store p10 v5 v346
+	store p10 v7 v347
+	store p10 v36 v348
 	jump b104
 b104:
-	line "storeKeys" 67
-	v363 = add i64 v313 v1
-	v364 = lt bool v363 v9
-	branch b105 b106 v364
-b105:
-	line "storeKeys" 33
-	jump b87 v363
-b106:
-	line "storeKeys" 79
-	v365 = load u32 p10 v0
-	v366 = load u32 p10 v5
-	v367 = load u32 p10 v7
-	v368 = load u32 p10 v34
-	store p10 v0 v365
-	store p10 v5 v366
-	store p10 v7 v367
-	store p10 v34 v368
-	line "moveKeys" 113
-	barrier
-	v369 = const i32 1
-	v370 = add i32 v54 v369
-	v371 = lt bool v370 v51
-	branch b107 b108 v371
-b107:
 	line "moveKeys" 77
-	jump b8 v370 v252
-b108:
-	jump b110
-b109:
-	jump b110
-b110:
-	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -8259,217 +8022,201 @@ b0:
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
 	v18 = extent i64 p4 0
-	v19 = place i64 0
-	line "moveKeys" 54
-	v20 = convert u32 v19
-	v21 = place i64 3
-	line "radixPass.counterOf" 21
+	v19 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = const i64 256
-	v24 = mul i64 v22 v23
-	v25 = add i64 v24 v19
-	v26 = mul i64 v25 v14
-	v27 = rem i64 v21 v14
-	v28 = add i64 v26 v27
-	line "startOf" 47
-	v29 = convert u64 v28
-	v30 = convert u64 v15
-	v31 = lt bool v29 v30
-	branch b1 b2 v31
-b1:
-	line "startOf" 58
-	checkindex v28 v15
-	v32 = load i64 p1 v28
-	jump b3 v32
-b2:
-	jump b3 v0
-b3:
-	v33 = phi i64
-	line "radixPass.keysOf" 37
-	v34 = mul i64 v27 v12
+	v20 = div i64 v19 v14
+	v21 = rem i64 v19 v14
+	v22 = mul i64 v21 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v18 v0
-	branch b4 b5 v35
-b4:
-	jump b6 v10
-b5:
+	v23 = eq bool v18 v0
+	branch b1 b2 v23
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v18
-	v36 = load i64 p4 v0
-	v37 = min i64 v36 v10
-	jump b6 v37
-b6:
-	v38 = phi i64
+	v24 = load i64 p4 v0
+	v25 = min i64 v24 v10
+	jump b3 v25
+b3:
+	v26 = phi i64
 	line "radixPass.keysOf" 53
-	v39 = mul i64 v22 v10
-	v40 = min i64 v34 v38
-	v41 = add i64 v39 v40
-	v42 = add i64 v34 v12
-	v43 = min i64 v42 v38
-	v44 = add i64 v39 v43
-	line "tilesIn" 17
-	v45 = sub i64 v44 v41
-	v46 = const i64 4096
-	v47 = const i64 4095
-	line "tilesIn" 21
-	v48 = add i64 v45 v47
-	v49 = div i64 v48 v46
-	v50 = convert i32 v49
-	v51 = const i32 0
-	line "moveKeys" 80
-	v52 = lt bool v51 v50
-	branch b7 b109 v52
+	v27 = mul i64 v20 v10
+	v28 = min i64 v22 v26
+	v29 = add i64 v27 v28
+	v30 = add i64 v22 v12
+	v31 = min i64 v30 v26
+	v32 = add i64 v27 v31
+	v33 = const u32 0
+	line "radixPass.tileOf" 40
+	v34 = sub i64 v32 v29
+	v35 = convert u32 v34
+	line "moveKeys" 58
+	v36 = eq bool v35 v33
+	branch b4 b5 v36
+b4:
+	jump b104
+b5:
+	v37 = place i64 0
+	v38 = const i64 256
+	line "radixPass.counterOf" 25
+	v39 = mul i64 v20 v38
+	v40 = add i64 v39 v37
+	v41 = mul i64 v40 v14
+	v42 = add i64 v41 v21
+	line "startOf" 47
+	v43 = convert u64 v42
+	v44 = convert u64 v15
+	v45 = lt bool v43 v44
+	branch b6 b7 v45
+b6:
+	line "startOf" 58
+	checkindex v42 v15
+	v46 = load i64 p1 v42
+	jump b8 v46
 b7:
-	jump b8 v51 v33
+	jump b8 v0
 b8:
-	v53 = phi i32
-	v54 = phi i64
-	line "tileAt" 19
-	v55 = convert i64 v53
-	v56 = mul i64 v55 v46
-	v57 = add i64 v41 v56
-	v58 = const u32 0
-	line "tileAt" 25
-	v59 = sub i64 v44 v57
-	v60 = min i64 v59 v46
-	v61 = convert u32 v60
-	line "sortTile" 36
+	v47 = phi i64
+	line "sortTile" 35
 	clear p6
-	v62 = const u32 32
-	line "sortTile" 59
-	v63 = div u32 v20 v62
-	v64 = convert i64 v63
-	line "sortTile" 57
-	checkindex v64 v5
-	v65 = const i64 1024
-	v66 = mul i64 v64 v65
-	line "sortTile" 66
+	line "sortTile" 43
+	v48 = convert u32 v37
+	v49 = const u32 32
+	line "sortTile" 58
+	v50 = div u32 v48 v49
+	v51 = convert i64 v50
+	line "sortTile" 56
+	checkindex v51 v5
+	v52 = const i64 1024
+	v53 = mul i64 v51 v52
+	line "sortTile" 65
 	clear p7
-	v67 = const i64 20
-	v68 = const i64 28
-	v69 = const i64 36
-	v70 = const i64 40
-	v71 = const i64 44
-	v72 = const i64 48
-	v73 = const i64 52
-	v74 = const i64 56
-	v75 = const i64 60
-	v76 = const i64 -1
-	jump b9 v76
+	v54 = const i64 20
+	v55 = const i64 28
+	v56 = const i64 36
+	v57 = const i64 40
+	v58 = const i64 44
+	v59 = const i64 48
+	v60 = const i64 52
+	v61 = const i64 56
+	v62 = const i64 60
+	v63 = const i64 -1
+	jump b9 v63
 b9:
-	v77 = phi i64
-	line "sortTile" 72
-	v78 = add i64 v77 v1
-	v79 = lt bool v78 v9
-	branch b10 b11 v79
+	v64 = phi i64
+	line "sortTile" 71
+	v65 = add i64 v64 v1
+	v66 = lt bool v65 v9
+	branch b10 b11 v66
 b10:
-	line "sortTile" 76
-	checkindex v78 v9
-	v80 = mul i64 v78 v3
-	v81 = const u32 255
-	store p6 v80 v81
-	line "sortTile" 70
-	jump b9 v78
+	line "sortTile" 75
+	checkindex v65 v9
+	v67 = mul i64 v65 v3
+	v68 = const u32 255
+	store p6 v67 v68
+	line "sortTile" 69
+	jump b9 v65
 b11:
-	v82 = const u32 4096
+	v69 = const u32 4096
 	line "eachOwn" 34
-	v83 = eq bool v61 v82
-	branch b12 b29 v83
+	v70 = eq bool v35 v69
+	branch b12 b29 v70
 b12:
-	v84 = le bool v0 v57
-	branch b13 b28 v84
+	v71 = le bool v0 v29
+	branch b13 b28 v71
 b13:
-	v85 = const i64 -4096
+	v72 = const i64 -4096
 	line "eachOwn" 50
-	v86 = add i64 v17 v85
-	v87 = le bool v57 v86
-	branch b14 b27 v87
+	v73 = add i64 v17 v72
+	v74 = le bool v29 v73
+	branch b14 b27 v74
 b14:
 	line "eachOwn" 56
 	clear p8
 	line "ownPosition" 24
-	v88 = rem u32 v20 v62
-	v89 = const u32 16
+	v75 = rem u32 v48 v49
+	v76 = const u32 16
 	line "ownPosition" 30
-	v90 = mul u32 v63 v89
-	v91 = mul u32 v90 v62
-	v92 = add u32 v91 v88
+	v77 = mul u32 v50 v76
+	v78 = mul u32 v77 v49
+	v79 = add u32 v78 v75
 	line "eachOwn" 67
-	v93 = convert i64 v92
-	v94 = add i64 v57 v93
-	jump b15 v76
+	v80 = convert i64 v79
+	v81 = add i64 v29 v80
+	jump b15 v63
 b15:
-	v95 = phi i64
+	v82 = phi i64
 	line "eachOwn" 74
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v9
-	branch b16 b17 v97
+	v83 = add i64 v82 v1
+	v84 = lt bool v83 v9
+	branch b16 b17 v84
 b16:
 	line "eachOwn" 85
-	v98 = mul i64 v96 v13
-	v99 = add i64 v94 v98
+	v85 = mul i64 v83 v13
+	v86 = add i64 v81 v85
 	line "eachOwn" 81
-	checkindex v99 v17
-	v100 = load u32 p3 v99
+	checkindex v86 v17
+	v87 = load u32 p3 v86
 	line "eachOwn" 78
-	checkindex v96 v9
-	v101 = mul i64 v96 v3
-	store p8 v101 v100
+	checkindex v83 v9
+	v88 = mul i64 v83 v3
+	store p8 v88 v87
 	line "eachOwn" 72
-	jump b15 v96
+	jump b15 v83
 b17:
-	jump b18 v76
+	jump b18 v63
 b18:
-	v102 = phi i64
+	v89 = phi i64
 	line "eachOwn" 78
-	v103 = add i64 v102 v1
-	v104 = lt bool v103 v9
-	branch b19 b26 v104
+	v90 = add i64 v89 v1
+	v91 = lt bool v90 v9
+	branch b19 b26 v91
 b19:
 	line "eachOwn" 56
-	checkindex v103 v9
-	v105 = mul i64 v103 v3
-	v106 = load u32 p8 v105
-	line "sortTile" 99
-	store p7 v105 v106
+	checkindex v90 v9
+	v92 = mul i64 v90 v3
+	v93 = load u32 p8 v92
+	line "sortTile" 98
+	store p7 v92 v93
 	line "order.rank" 21
-	v107 = not u32 v2
-	v108 = and u32 v106 v107
+	v94 = not u32 v2
+	v95 = and u32 v93 v94
 	line "order.rank" 30
-	v109 = and u32 v106 v2
-	v110 = ne bool v109 v58
-	branch b20 b21 v110
+	v96 = and u32 v93 v2
+	v97 = ne bool v96 v33
+	branch b20 b21 v97
 b20:
 	line "order.rank" 39
-	v111 = neg u32 v108
-	jump b22 v111
+	v98 = neg u32 v95
+	jump b22 v98
 b21:
-	jump b22 v108
+	jump b22 v95
 b22:
-	v112 = phi u32
+	v99 = phi u32
 	line "order.rank" 43
-	v113 = lt bool v4 v108
-	branch b23 b24 v113
+	v100 = lt bool v4 v95
+	branch b23 b24 v100
 b23:
 	jump b25 v2
 b24:
-	jump b25 v112
+	jump b25 v99
 b25:
-	v114 = phi u32
+	v101 = phi u32
 	line "order.rank" 55
-	v115 = xor u32 v114 v6
-	v116 = const u32 63
+	v102 = xor u32 v101 v6
+	v103 = const u32 63
 	line "radixPass.digit" 34
-	v117 = and u32 v8 v116
-	v118 = convert u64 v117
-	v119 = shr u32 v115 v118
-	v120 = convert u8 v119
-	v121 = convert u32 v120
-	line "sortTile" 104
-	store p6 v105 v121
+	v104 = and u32 v8 v103
+	v105 = convert u64 v104
+	v106 = shr u32 v102 v105
+	v107 = convert u8 v106
+	v108 = convert u32 v107
+	line "sortTile" 103
+	store p6 v92 v108
 	line "eachOwn" 97
-	jump b18 v103
+	jump b18 v90
 b26:
 	jump b45
 b27:
@@ -8481,71 +8228,71 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v122 = phi i64
+	v109 = phi i64
 	line "ownPosition" 24
-	v123 = rem u32 v20 v62
-	v124 = const u32 16
+	v110 = rem u32 v48 v49
+	v111 = const u32 16
 	line "ownPosition" 30
-	v125 = mul u32 v63 v124
-	v126 = mul u32 v125 v62
-	v127 = add u32 v126 v123
-	v128 = convert u32 v122
-	v129 = mul u32 v128 v62
-	v130 = add u32 v127 v129
+	v112 = mul u32 v50 v111
+	v113 = mul u32 v112 v49
+	v114 = add u32 v113 v110
+	v115 = convert u32 v109
+	v116 = mul u32 v115 v49
+	v117 = add u32 v114 v116
 	line "eachOwn" 119
-	v131 = convert i64 v130
-	v132 = add i64 v57 v131
+	v118 = convert i64 v117
+	v119 = add i64 v29 v118
 	line "eachOwn" 122
-	v133 = lt bool v130 v61
-	branch b32 b41 v133
+	v120 = lt bool v117 v35
+	branch b32 b41 v120
 b32:
-	v134 = convert u64 v132
-	v135 = convert u64 v17
-	v136 = lt bool v134 v135
-	branch b33 b40 v136
+	v121 = convert u64 v119
+	v122 = convert u64 v17
+	v123 = lt bool v121 v122
+	branch b33 b40 v123
 b33:
 	line "eachOwn" 142
-	checkindex v132 v17
-	v137 = load u32 p3 v132
-	line "sortTile" 99
-	checkindex v122 v9
-	v138 = mul i64 v122 v3
-	store p7 v138 v137
+	checkindex v119 v17
+	v124 = load u32 p3 v119
+	line "sortTile" 98
+	checkindex v109 v9
+	v125 = mul i64 v109 v3
+	store p7 v125 v124
 	line "order.rank" 21
-	v139 = not u32 v2
-	v140 = and u32 v137 v139
+	v126 = not u32 v2
+	v127 = and u32 v124 v126
 	line "order.rank" 30
-	v141 = and u32 v137 v2
-	v142 = ne bool v141 v58
-	branch b34 b35 v142
+	v128 = and u32 v124 v2
+	v129 = ne bool v128 v33
+	branch b34 b35 v129
 b34:
 	line "order.rank" 39
-	v143 = neg u32 v140
-	jump b36 v143
+	v130 = neg u32 v127
+	jump b36 v130
 b35:
-	jump b36 v140
+	jump b36 v127
 b36:
-	v144 = phi u32
+	v131 = phi u32
 	line "order.rank" 43
-	v145 = lt bool v4 v140
-	branch b37 b38 v145
+	v132 = lt bool v4 v127
+	branch b37 b38 v132
 b37:
 	jump b39 v2
 b38:
-	jump b39 v144
+	jump b39 v131
 b39:
-	v146 = phi u32
+	v133 = phi u32
 	line "order.rank" 55
-	v147 = xor u32 v146 v6
-	v148 = const u32 63
+	v134 = xor u32 v133 v6
+	v135 = const u32 63
 	line "radixPass.digit" 34
-	v149 = and u32 v8 v148
-	v150 = convert u64 v149
-	v151 = shr u32 v147 v150
-	v152 = convert u8 v151
-	v153 = convert u32 v152
-	line "sortTile" 104
-	store p6 v138 v153
+	v136 = and u32 v8 v135
+	v137 = convert u64 v136
+	v138 = shr u32 v134 v137
+	v139 = convert u8 v138
+	v140 = convert u32 v139
+	line "sortTile" 103
+	store p6 v125 v140
 	jump b42
 b40:
 	jump b42
@@ -8553,498 +8300,465 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v154 = add i64 v122 v1
-	v155 = lt bool v154 v9
-	branch b43 b44 v155
+	v141 = add i64 v109 v1
+	v142 = lt bool v141 v9
+	branch b43 b44 v142
 b43:
 	line "eachOwn" 101
-	jump b31 v154
+	jump b31 v141
 b44:
 	jump b45
 b45:
-	jump b46 v76
+	jump b46 v63
 b46:
-	v156 = phi i64
-	line "sortTile" 83
-	v157 = add i64 v156 v1
-	v158 = lt bool v157 v9
-	branch b47 b57 v158
+	v143 = phi i64
+	line "sortTile" 82
+	v144 = add i64 v143 v1
+	v145 = lt bool v144 v9
+	branch b47 b57 v145
 b47:
-	line "sortTile" 36
-	checkindex v157 v9
-	v159 = mul i64 v157 v3
-	v160 = load u32 p6 v159
-	v161 = const u32 256
-	line "sortTile" 126
-	v162 = rem u32 v160 v161
+	line "sortTile" 35
+	checkindex v144 v9
+	v146 = mul i64 v144 v3
+	v147 = load u32 p6 v146
+	v148 = const u32 256
+	line "sortTile" 125
+	v149 = rem u32 v147 v148
 	line "countInWarp" 33
-	v163 = rem u32 v20 v62
-	v164 = const u32 4294967295
-	jump b48 v0 v164
+	v150 = rem u32 v48 v49
+	v151 = const u32 4294967295
+	jump b48 v0 v151
 b48:
-	v165 = phi i64
-	v166 = phi u32
-	v167 = const u32 1
+	v152 = phi i64
+	v153 = phi u32
+	v154 = const u32 1
 	line "countInWarp" 52
-	checkshift v165
-	v168 = convert u64 v165
-	v169 = shl u32 v167 v168
-	v170 = and u32 v162 v169
-	v171 = ne bool v170 v58
+	checkshift v152
+	v155 = convert u64 v152
+	v156 = shl u32 v154 v155
+	v157 = and u32 v149 v156
+	v158 = ne bool v157 v33
 	line "countInWarp" 61
-	v172 = ballot u32 v171
-	branch b49 b50 v171
+	v159 = ballot u32 v158
+	branch b49 b50 v158
 b49:
-	jump b51 v172
+	jump b51 v159
 b50:
 	line "countInWarp" 69
-	v173 = not u32 v172
-	jump b51 v173
+	v160 = not u32 v159
+	jump b51 v160
 b51:
-	v174 = phi u32
+	v161 = phi u32
 	line "countInWarp" 72
-	v175 = and u32 v166 v174
-	v176 = add i64 v165 v1
-	v177 = lt bool v176 v5
-	branch b52 b53 v177
+	v162 = and u32 v153 v161
+	v163 = add i64 v152 v1
+	v164 = lt bool v163 v5
+	branch b52 b53 v164
 b52:
 	line "countInWarp" 43
-	jump b48 v176 v175
+	jump b48 v163 v162
 b53:
 	line "countInWarp" 85
-	v178 = convert u64 v163
-	v179 = shl u32 v167 v178
-	v180 = add u32 v179 v164
-	v181 = and u32 v175 v180
-	v182 = onescount u32 v181
+	v165 = convert u64 v150
+	v166 = shl u32 v154 v165
+	v167 = add u32 v166 v151
+	v168 = and u32 v162 v167
+	v169 = onescount u32 v168
 	line "countInWarp" 96
-	v183 = call i64 0 v175 "Len32"
-	v184 = add i64 v183 v76
-	v185 = convert u32 v184
+	v170 = call i64 0 v162 "Len32"
+	v171 = add i64 v170 v63
+	v172 = convert u32 v171
 	line "countInWarp" 107
-	v186 = eq bool v163 v185
-	branch b54 b55 v186
+	v173 = eq bool v150 v172
+	branch b54 b55 v173
 b54:
 	line "countInWarp" 118
-	v187 = convert i64 v162
-	checkindex v187 v23
-	v188 = mul i64 v187 v3
-	v189 = add i64 v66 v188
-	v190 = add u32 v182 v167
-	v191 = atomic u32 p5 v189 v190 "add"
-	jump b56 v191
+	v174 = convert i64 v149
+	checkindex v174 v38
+	v175 = mul i64 v174 v3
+	v176 = add i64 v53 v175
+	v177 = add u32 v169 v154
+	v178 = atomic u32 p5 v176 v177 "add"
+	jump b56 v178
 b55:
-	jump b56 v58
+	jump b56 v33
 b56:
-	v192 = phi u32
+	v179 = phi u32
 	line "countInWarp" 133
-	v193 = rem u32 v185 v62
-	v194 = convert i64 v193
-	v195 = shuffle u32 v192 v194
-	v196 = add u32 v195 v182
-	v197 = const u64 8
-	line "sortTile" 128
-	v198 = shl u32 v196 v197
-	v199 = add u32 v198 v160
-	store p6 v159 v199
-	jump b46 v157
+	v180 = rem u32 v172 v49
+	v181 = convert i64 v180
+	v182 = shuffle u32 v179 v181
+	v183 = add u32 v182 v169
+	v184 = const u64 8
+	line "sortTile" 127
+	v185 = shl u32 v183 v184
+	v186 = add u32 v185 v147
+	store p6 v146 v186
+	jump b46 v144
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p9
-	jump b58 v76 v58
+	jump b58 v63 v33
 b58:
-	v200 = phi i64
-	v201 = phi u32
-	line "workspace.findStarts" 38
-	v202 = add i64 v200 v1
-	v203 = lt bool v202 v5
-	branch b59 b60 v203
+	v187 = phi i64
+	v188 = phi u32
+	line "workspace.findStarts" 37
+	v189 = add i64 v187 v1
+	v190 = lt bool v189 v5
+	branch b59 b60 v190
 b59:
-	line "workspace.findStarts" 51
-	checkindex v202 v5
-	v204 = mul i64 v202 v65
-	line "workspace.findStarts" 53
-	checkindex v19 v23
-	v205 = mul i64 v19 v3
-	v206 = add i64 v204 v205
-	v207 = load u32 p5 v206
-	v208 = mul i64 v202 v3
-	store p9 v208 v207
-	line "workspace.findStarts" 58
-	v209 = load u32 p9 v208
-	v210 = add u32 v201 v209
-	line "workspace.findStarts" 40
-	jump b58 v202 v210
+	line "workspace.findStarts" 50
+	checkindex v189 v5
+	v191 = mul i64 v189 v52
+	line "workspace.findStarts" 52
+	checkindex v37 v38
+	v192 = mul i64 v37 v3
+	v193 = add i64 v191 v192
+	v194 = load u32 p5 v193
+	v195 = mul i64 v189 v3
+	store p9 v195 v194
+	line "workspace.findStarts" 57
+	v196 = load u32 p9 v195
+	v197 = add u32 v188 v196
+	line "workspace.findStarts" 39
+	jump b58 v189 v197
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v211 = rem u32 v20 v62
-	v212 = const u32 1
-	jump b61 v212 v201
+	v198 = rem u32 v48 v49
+	v199 = const u32 1
+	jump b61 v199 v188
 b61:
-	v213 = phi u32
-	v214 = phi u32
+	v200 = phi u32
+	v201 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v215 = lt bool v213 v62
-	branch b62 b66 v215
+	v202 = lt bool v200 v49
+	branch b62 b66 v202
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v216 = sub u32 v211 v213
-	v217 = rem u32 v216 v62
-	v218 = convert i64 v217
-	v219 = shuffle u32 v214 v218
+	v203 = sub u32 v198 v200
+	v204 = rem u32 v203 v49
+	v205 = convert i64 v204
+	v206 = shuffle u32 v201 v205
 	line "workspace.sumOfLowerThreads" 82
-	v220 = le bool v213 v211
-	branch b63 b64 v220
+	v207 = le bool v200 v198
+	branch b63 b64 v207
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v221 = add u32 v214 v219
-	jump b65 v221
+	v208 = add u32 v201 v206
+	jump b65 v208
 b64:
-	jump b65 v214
+	jump b65 v201
 b65:
-	v222 = phi u32
-	v223 = const u32 2
+	v209 = phi u32
+	v210 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v224 = mul u32 v213 v223
+	v211 = mul u32 v200 v210
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v224 v222
+	jump b61 v211 v209
 b66:
-	v225 = const u32 31
+	v212 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v226 = eq bool v211 v225
-	branch b67 b68 v226
+	v213 = eq bool v198 v212
+	branch b67 b68 v213
 b67:
-	v227 = const i64 8192
+	v214 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v228 = mul i64 v64 v3
-	v229 = add i64 v228 v227
-	store p5 v229 v214
+	v215 = mul i64 v51 v3
+	v216 = add i64 v215 v214
+	store p5 v216 v201
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v230 = const i64 8192
-	jump b70 v76 v214
+	v217 = const i64 8192
+	jump b70 v63 v201
 b70:
-	v231 = phi i64
-	v232 = phi u32
+	v218 = phi i64
+	v219 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v233 = add i64 v231 v1
-	v234 = lt bool v233 v5
-	branch b71 b74 v234
+	v220 = add i64 v218 v1
+	v221 = lt bool v220 v5
+	branch b71 b74 v221
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v233 v5
-	v235 = mul i64 v233 v3
-	v236 = add i64 v235 v230
-	v237 = load u32 p5 v236
+	checkindex v220 v5
+	v222 = mul i64 v220 v3
+	v223 = add i64 v222 v217
+	v224 = load u32 p5 v223
 	line "workspace.sumOfLowerThreads" 124
-	v238 = convert u32 v233
-	v239 = lt bool v238 v63
-	branch b72 b73 v239
+	v225 = convert u32 v220
+	v226 = lt bool v225 v50
+	branch b72 b73 v226
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v240 = add u32 v232 v237
+	v227 = add u32 v219 v224
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v233 v240
+	jump b70 v220 v227
 b73:
-	jump b70 v233 v232
+	jump b70 v220 v219
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v241 = sub u32 v232 v201
-	v242 = const i64 8224
+	v228 = sub u32 v219 v188
+	v229 = const i64 8224
+	line "workspace.findStarts" 70
+	v230 = convert i64 v228
+	v231 = sub i64 v47 v230
 	line "workspace.findStarts" 71
-	v243 = convert i64 v241
-	v244 = sub i64 v54 v243
-	line "workspace.findStarts" 72
-	checkindex v19 v23
-	v245 = mul i64 v19 v5
-	v246 = add i64 v245 v242
-	store p5 v246 v244
-	line "workspace.findStarts" 84
-	v247 = convert i64 v201
-	v248 = add i64 v54 v247
-	jump b75 v76 v241
+	checkindex v37 v38
+	v232 = mul i64 v37 v5
+	v233 = add i64 v232 v229
+	store p5 v233 v231
+	jump b75 v63 v228
 b75:
-	v249 = phi i64
-	v250 = phi u32
-	line "workspace.findStarts" 61
-	v251 = add i64 v249 v1
-	v252 = lt bool v251 v5
-	branch b76 b77 v252
+	v234 = phi i64
+	v235 = phi u32
+	line "workspace.findStarts" 60
+	v236 = add i64 v234 v1
+	v237 = lt bool v236 v5
+	branch b76 b77 v237
 b76:
-	line "workspace.findStarts" 31
-	checkindex v251 v5
-	v253 = mul i64 v251 v3
-	v254 = load u32 p9 v253
-	line "workspace.findStarts" 96
-	v255 = mul i64 v251 v65
-	v256 = mul i64 v19 v3
-	v257 = add i64 v255 v256
-	store p5 v257 v250
-	line "workspace.findStarts" 102
-	v258 = add u32 v250 v254
-	jump b75 v251 v258
+	line "workspace.findStarts" 30
+	checkindex v236 v5
+	v238 = mul i64 v236 v3
+	v239 = load u32 p9 v238
+	line "workspace.findStarts" 88
+	v240 = mul i64 v236 v52
+	v241 = mul i64 v37 v3
+	v242 = add i64 v240 v241
+	store p5 v242 v235
+	line "workspace.findStarts" 94
+	v243 = add u32 v235 v239
+	jump b75 v236 v243
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v76
+	jump b78 v63
 b78:
-	v259 = phi i64
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v9
-	branch b79 b80 v261
+	v244 = phi i64
+	v245 = add i64 v244 v1
+	v246 = lt bool v245 v9
+	branch b79 b80 v246
 b79:
-	line "sortTile" 36
-	checkindex v260 v9
-	v262 = mul i64 v260 v3
-	v263 = load u32 p6 v262
-	v264 = const u32 256
-	line "sortTile" 162
-	v265 = rem u32 v263 v264
-	v266 = convert i64 v265
-	line "sortTile" 160
-	checkindex v266 v23
-	v267 = mul i64 v266 v3
-	v268 = add i64 v66 v267
-	v269 = load u32 p5 v268
-	v270 = const u64 8
-	v271 = shr u32 v263 v270
-	v272 = add u32 v269 v271
-	store p6 v262 v272
-	jump b78 v260
+	line "sortTile" 35
+	checkindex v245 v9
+	v247 = mul i64 v245 v3
+	v248 = load u32 p6 v247
+	v249 = const u32 256
+	line "sortTile" 161
+	v250 = rem u32 v248 v249
+	v251 = convert i64 v250
+	line "sortTile" 159
+	checkindex v251 v38
+	v252 = mul i64 v251 v3
+	v253 = add i64 v53 v252
+	v254 = load u32 p5 v253
+	v255 = const u64 8
+	v256 = shr u32 v248 v255
+	v257 = add u32 v254 v256
+	store p6 v247 v257
+	jump b78 v245
 b80:
-	jump b81 v76
+	jump b81 v63
 b81:
-	v273 = phi i64
-	line "sortTile" 157
-	v274 = add i64 v273 v1
-	v275 = lt bool v274 v9
-	branch b82 b83 v275
+	v258 = phi i64
+	line "sortTile" 156
+	v259 = add i64 v258 v1
+	v260 = lt bool v259 v9
+	branch b82 b83 v260
 b82:
-	line "sortTile" 66
-	checkindex v274 v9
-	v276 = mul i64 v274 v3
-	v277 = load u32 p7 v276
-	line "sortTile" 179
-	v278 = load u32 p6 v276
-	v279 = const i64 10272
+	line "sortTile" 65
+	checkindex v259 v9
+	v261 = mul i64 v259 v3
+	v262 = load u32 p7 v261
+	line "sortTile" 178
+	v263 = load u32 p6 v261
+	v264 = const i64 10272
 	line "put" 23
-	v280 = rem u32 v278 v82
-	v281 = convert i64 v280
+	v265 = rem u32 v263 v69
+	v266 = const i64 4096
+	v267 = convert i64 v265
 	line "put" 24
-	checkindex v281 v46
-	v282 = mul i64 v281 v3
-	v283 = add i64 v282 v279
-	store p5 v283 v277
-	line "sortTile" 176
-	jump b81 v274
+	checkindex v267 v266
+	v268 = mul i64 v267 v3
+	v269 = add i64 v268 v264
+	store p5 v269 v262
+	line "sortTile" 175
+	jump b81 v259
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v76
-b84:
-	v284 = phi i64
-	line "sortTile" 191
-	v285 = add i64 v284 v1
-	v286 = lt bool v285 v5
-	branch b85 b86 v286
-b85:
-	line "sortTile" 197
-	checkindex v285 v5
-	v287 = mul i64 v285 v65
-	v288 = convert i64 v20
-	line "sortTile" 199
-	checkindex v288 v23
-	v289 = mul i64 v288 v3
-	v290 = add i64 v287 v289
-	store p5 v290 v58
 	line "sortTile" 187
-	jump b84 v285
-b86:
-	line "sortTile" 203
-	v291 = load u32 p6 v0
-	v292 = load u32 p6 v3
-	v293 = load u32 p6 v5
-	v294 = load u32 p6 v7
-	v295 = load u32 p6 v9
-	v296 = load u32 p6 v67
-	v297 = load u32 p6 v11
-	v298 = load u32 p6 v68
-	v299 = load u32 p6 v13
-	v300 = load u32 p6 v69
-	v301 = load u32 p6 v70
-	v302 = load u32 p6 v71
-	v303 = load u32 p6 v72
-	v304 = load u32 p6 v73
-	v305 = load u32 p6 v74
-	v306 = load u32 p6 v75
-	store p6 v0 v291
-	store p6 v3 v292
-	store p6 v5 v293
-	store p6 v7 v294
-	store p6 v9 v295
-	store p6 v67 v296
-	store p6 v11 v297
-	store p6 v68 v298
-	store p6 v13 v299
-	store p6 v69 v300
-	store p6 v70 v301
-	store p6 v71 v302
-	store p6 v72 v303
-	store p6 v73 v304
-	store p6 v74 v305
-	store p6 v75 v306
+	v270 = load u32 p6 v0
+	v271 = load u32 p6 v3
+	v272 = load u32 p6 v5
+	v273 = load u32 p6 v7
+	v274 = load u32 p6 v9
+	v275 = load u32 p6 v54
+	v276 = load u32 p6 v11
+	v277 = load u32 p6 v55
+	v278 = load u32 p6 v13
+	v279 = load u32 p6 v56
+	v280 = load u32 p6 v57
+	v281 = load u32 p6 v58
+	v282 = load u32 p6 v59
+	v283 = load u32 p6 v60
+	v284 = load u32 p6 v61
+	v285 = load u32 p6 v62
+	store p6 v0 v270
+	store p6 v3 v271
+	store p6 v5 v272
+	store p6 v7 v273
+	store p6 v9 v274
+	store p6 v54 v275
+	store p6 v11 v276
+	store p6 v55 v277
+	store p6 v13 v278
+	store p6 v56 v279
+	store p6 v57 v280
+	store p6 v58 v281
+	store p6 v59 v282
+	store p6 v60 v283
+	store p6 v61 v284
+	store p6 v62 v285
 	line "storeKeys" 30
 	clear p10
-	jump b87 v0
-b87:
-	v307 = phi i64
+	jump b84 v0
+b84:
+	v286 = phi i64
 	line "storeKeys" 40
-	v308 = convert u32 v307
-	v309 = const u32 256
-	v310 = mul u32 v308 v309
-	v311 = add u32 v310 v20
-	v312 = const i64 10272
+	v287 = convert u32 v286
+	v288 = const u32 256
+	v289 = mul u32 v287 v288
+	v290 = add u32 v289 v48
+	v291 = const i64 10272
+	v292 = const i64 4096
 	line "get" 51
-	v313 = convert i64 v311
+	v293 = convert i64 v290
 	line "get" 52
-	checkindex v313 v46
-	v314 = mul i64 v313 v3
-	v315 = add i64 v314 v312
-	v316 = load u32 p5 v315
+	checkindex v293 v292
+	v294 = mul i64 v293 v3
+	v295 = add i64 v294 v291
+	v296 = load u32 p5 v295
 	line "order.rank" 21
-	v317 = not u32 v2
-	v318 = and u32 v316 v317
+	v297 = not u32 v2
+	v298 = and u32 v296 v297
 	line "order.rank" 30
-	v319 = and u32 v316 v2
-	v320 = ne bool v319 v58
-	branch b88 b89 v320
+	v299 = and u32 v296 v2
+	v300 = ne bool v299 v33
+	branch b85 b86 v300
+b85:
+	line "order.rank" 39
+	v301 = neg u32 v298
+	jump b87 v301
+b86:
+	jump b87 v298
+b87:
+	v302 = phi u32
+	line "order.rank" 43
+	v303 = lt bool v4 v298
+	branch b88 b89 v303
 b88:
-	line "order.rank" 39
-	v321 = neg u32 v318
-	jump b90 v321
+	jump b90 v2
 b89:
-	jump b90 v318
+	jump b90 v302
 b90:
-	v322 = phi u32
-	line "order.rank" 43
-	v323 = lt bool v4 v318
-	branch b91 b92 v323
-b91:
-	jump b93 v2
-b92:
-	jump b93 v322
-b93:
-	v324 = phi u32
+	v304 = phi u32
 	line "order.rank" 55
-	v325 = xor u32 v324 v6
-	v326 = const u32 63
+	v305 = xor u32 v304 v6
+	v306 = const u32 63
 	line "radixPass.digit" 34
-	v327 = and u32 v8 v326
-	v328 = convert u64 v327
-	v329 = shr u32 v325 v328
-	v330 = convert u8 v329
-	v331 = convert u32 v330
+	v307 = and u32 v8 v306
+	v308 = convert u64 v307
+	v309 = shr u32 v305 v308
+	v310 = convert u8 v309
+	v311 = convert u32 v310
 	line "packedDigits.add" 21
-	v332 = div i64 v307 v3
-	v333 = rem i64 v307 v3
-	v334 = mul i64 v333 v5
+	v312 = div i64 v286 v3
+	v313 = rem i64 v286 v3
+	v314 = mul i64 v313 v5
 	line "packedDigits.add" 24
-	checkshift v334
-	v335 = convert u64 v334
-	v336 = shl u32 v331 v335
+	checkshift v314
+	v315 = convert u64 v314
+	v316 = shl u32 v311 v315
 	line "packedDigits.add" 19
-	checkindex v332 v3
-	v337 = mul i64 v332 v3
-	v338 = load u32 p10 v337
-	v339 = or u32 v338 v336
-	store p10 v337 v339
+	checkindex v312 v3
+	v317 = mul i64 v312 v3
+	v318 = load u32 p10 v317
+	v319 = or u32 v318 v316
+	store p10 v317 v319
 	line "order.rank" 34
-	branch b94 b95 v320
-b94:
+	branch b91 b92 v300
+b91:
 	line "order.rank" 39
-	v340 = neg u32 v318
-	jump b96 v340
-b95:
-	jump b96 v318
-b96:
-	v341 = phi u32
+	v320 = neg u32 v298
+	jump b93 v320
+b92:
+	jump b93 v298
+b93:
+	v321 = phi u32
 	line "order.rank" 43
-	branch b97 b98 v323
-b97:
-	jump b99 v2
-b98:
-	jump b99 v341
-b99:
-	v342 = phi u32
+	branch b94 b95 v303
+b94:
+	jump b96 v2
+b95:
+	jump b96 v321
+b96:
+	v322 = phi u32
 	line "order.rank" 55
-	v343 = xor u32 v342 v6
+	v323 = xor u32 v322 v6
 	line "radixPass.digit" 30
-	v344 = shr u32 v343 v328
-	v345 = convert u8 v344
-	v346 = convert u32 v345
+	v324 = shr u32 v323 v308
+	v325 = convert u8 v324
+	v326 = convert u32 v325
 	line "store" 33
-	v347 = convert i64 v346
-	checkindex v347 v23
-	v348 = mul i64 v347 v5
-	v349 = add i64 v348 v242
-	v350 = load i64 p5 v349
-	v351 = add i64 v350 v313
+	v327 = convert i64 v326
+	checkindex v327 v38
+	v328 = mul i64 v327 v5
+	v329 = add i64 v328 v229
+	v330 = load i64 p5 v329
+	v331 = add i64 v330 v293
 	line "store" 41
-	v352 = lt bool v311 v61
-	branch b100 b103 v352
-b100:
-	v353 = convert u64 v351
-	v354 = convert u64 v16
-	v355 = lt bool v353 v354
-	branch b101 b102 v355
-b101:
+	v332 = lt bool v290 v35
+	branch b97 b100 v332
+b97:
+	v333 = convert u64 v331
+	v334 = convert u64 v16
+	v335 = lt bool v333 v334
+	branch b98 b99 v335
+b98:
 	line "store" 58
-	checkindex v351 v16
-	store p2 v351 v316
-	jump b104
+	checkindex v331 v16
+	store p2 v331 v296
+	jump b101
+b99:
+	jump b101
+b100:
+	jump b101
+b101:
+	line "storeKeys" 67
+	v336 = add i64 v286 v1
+	v337 = lt bool v336 v9
+	branch b102 b103 v337
 b102:
-	jump b104
+	line "storeKeys" 33
+	jump b84 v336
 b103:
+	line "storeKeys" 79
+	v338 = load u32 p10 v0
+	v339 = load u32 p10 v3
+	v340 = load u32 p10 v5
+	v341 = load u32 p10 v7
+	store p10 v0 v338
+	store p10 v3 v339
+	store p10 v5 v340
+	store p10 v7 v341
 	jump b104
 b104:
-	line "storeKeys" 67
-	v356 = add i64 v307 v1
-	v357 = lt bool v356 v9
-	branch b105 b106 v357
-b105:
-	line "storeKeys" 33
-	jump b87 v356
-b106:
-	line "storeKeys" 79
-	v358 = load u32 p10 v0
-	v359 = load u32 p10 v3
-	v360 = load u32 p10 v5
-	v361 = load u32 p10 v7
-	store p10 v0 v358
-	store p10 v3 v359
-	store p10 v5 v360
-	store p10 v7 v361
-	line "moveKeys" 113
-	barrier
-	v362 = const i32 1
-	v363 = add i32 v53 v362
-	v364 = lt bool v363 v50
-	branch b107 b108 v364
-b107:
 	line "moveKeys" 77
-	jump b8 v363 v248
-b108:
-	jump b110
-b109:
-	jump b110
-b110:
-	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -9095,218 +8809,202 @@ b0:
 	v17 = const i64 4
 	v18 = extent i64 p3 0
 	v19 = extent i64 p4 0
-	v20 = place i64 0
-	line "moveKeys" 54
-	v21 = convert u32 v20
-	v22 = place i64 3
-	line "radixPass.counterOf" 21
+	v20 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v23 = div i64 v22 v14
-	v24 = const i64 256
-	v25 = mul i64 v23 v24
-	v26 = add i64 v25 v20
-	v27 = mul i64 v26 v14
-	v28 = rem i64 v22 v14
-	v29 = add i64 v27 v28
-	line "startOf" 47
-	v30 = convert u64 v29
-	v31 = convert u64 v15
-	v32 = lt bool v30 v31
-	branch b1 b2 v32
-b1:
-	line "startOf" 58
-	checkindex v29 v15
-	v33 = load i64 p1 v29
-	jump b3 v33
-b2:
-	jump b3 v0
-b3:
-	v34 = phi i64
-	v35 = const i64 12
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v28 v12
+	v21 = div i64 v20 v14
+	v22 = rem i64 v20 v14
+	v23 = mul i64 v22 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v19 v0
-	branch b4 b5 v37
-b4:
-	jump b6 v10
-b5:
+	v24 = eq bool v19 v0
+	branch b1 b2 v24
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v19
-	v38 = load i64 p4 v0
-	v39 = min i64 v38 v10
-	jump b6 v39
-b6:
-	v40 = phi i64
+	v25 = load i64 p4 v0
+	v26 = min i64 v25 v10
+	jump b3 v26
+b3:
+	v27 = phi i64
 	line "radixPass.keysOf" 53
-	v41 = mul i64 v23 v10
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v12
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "tilesIn" 17
-	v47 = sub i64 v46 v43
-	v48 = const i64 4096
-	v49 = const i64 4095
-	line "tilesIn" 21
-	v50 = add i64 v47 v49
-	v51 = div i64 v50 v48
-	v52 = convert i32 v51
-	v53 = const i32 0
-	line "moveKeys" 80
-	v54 = lt bool v53 v52
-	branch b7 b109 v54
+	v28 = mul i64 v21 v10
+	v29 = min i64 v23 v27
+	v30 = add i64 v28 v29
+	v31 = add i64 v23 v12
+	v32 = min i64 v31 v27
+	v33 = add i64 v28 v32
+	v34 = const u32 0
+	line "radixPass.tileOf" 40
+	v35 = sub i64 v33 v30
+	v36 = convert u32 v35
+	v37 = const i64 12
+	line "moveKeys" 58
+	v38 = eq bool v36 v34
+	branch b4 b5 v38
+b4:
+	jump b104
+b5:
+	v39 = place i64 0
+	v40 = const i64 256
+	line "radixPass.counterOf" 25
+	v41 = mul i64 v21 v40
+	v42 = add i64 v41 v39
+	v43 = mul i64 v42 v14
+	v44 = add i64 v43 v22
+	line "startOf" 47
+	v45 = convert u64 v44
+	v46 = convert u64 v15
+	v47 = lt bool v45 v46
+	branch b6 b7 v47
+b6:
+	line "startOf" 58
+	checkindex v44 v15
+	v48 = load i64 p1 v44
+	jump b8 v48
 b7:
-	jump b8 v53 v34
+	jump b8 v0
 b8:
-	v55 = phi i32
-	v56 = phi i64
-	line "tileAt" 19
-	v57 = convert i64 v55
-	v58 = mul i64 v57 v48
-	v59 = add i64 v43 v58
-	v60 = const u32 0
-	line "tileAt" 25
-	v61 = sub i64 v46 v59
-	v62 = min i64 v61 v48
-	v63 = convert u32 v62
-	v64 = const u64 0
+	v49 = phi i64
+	v50 = const u64 0
 	line "sortTile" 19
 	clear p6
-	v65 = const u32 32
-	line "sortTile" 59
-	v66 = div u32 v21 v65
-	v67 = convert i64 v66
-	line "sortTile" 57
-	checkindex v67 v3
-	v68 = const i64 1024
-	v69 = mul i64 v67 v68
-	line "sortTile" 66
+	line "sortTile" 43
+	v51 = convert u32 v39
+	v52 = const u32 32
+	line "sortTile" 58
+	v53 = div u32 v51 v52
+	v54 = convert i64 v53
+	line "sortTile" 56
+	checkindex v54 v3
+	v55 = const i64 1024
+	v56 = mul i64 v54 v55
+	line "sortTile" 65
 	clear p7
-	v70 = const i64 20
-	v71 = const i64 28
-	v72 = const i64 36
-	v73 = const i64 44
-	v74 = const i64 52
-	v75 = const i64 56
-	v76 = const i64 60
-	v77 = const i64 -1
-	jump b9 v77
+	v57 = const i64 20
+	v58 = const i64 28
+	v59 = const i64 36
+	v60 = const i64 44
+	v61 = const i64 52
+	v62 = const i64 56
+	v63 = const i64 60
+	v64 = const i64 -1
+	jump b9 v64
 b9:
-	v78 = phi i64
-	line "sortTile" 72
-	v79 = add i64 v78 v1
-	v80 = lt bool v79 v5
-	branch b10 b11 v80
+	v65 = phi i64
+	line "sortTile" 71
+	v66 = add i64 v65 v1
+	v67 = lt bool v66 v5
+	branch b10 b11 v67
 b10:
-	line "sortTile" 76
-	checkindex v79 v5
-	v81 = mul i64 v79 v17
-	v82 = const u32 255
-	store p6 v81 v82
-	line "sortTile" 70
-	jump b9 v79
+	line "sortTile" 75
+	checkindex v66 v5
+	v68 = mul i64 v66 v17
+	v69 = const u32 255
+	store p6 v68 v69
+	line "sortTile" 69
+	jump b9 v66
 b11:
-	v83 = const u32 4096
+	v70 = const u32 4096
 	line "eachOwn" 34
-	v84 = eq bool v63 v83
-	branch b12 b29 v84
+	v71 = eq bool v36 v70
+	branch b12 b29 v71
 b12:
-	v85 = le bool v0 v59
-	branch b13 b28 v85
+	v72 = le bool v0 v30
+	branch b13 b28 v72
 b13:
-	v86 = const i64 -4096
+	v73 = const i64 -4096
 	line "eachOwn" 50
-	v87 = add i64 v18 v86
-	v88 = le bool v59 v87
-	branch b14 b27 v88
+	v74 = add i64 v18 v73
+	v75 = le bool v30 v74
+	branch b14 b27 v75
 b14:
 	line "eachOwn" 56
 	clear p8
 	line "ownPosition" 24
-	v89 = rem u32 v21 v65
-	v90 = const u32 16
+	v76 = rem u32 v51 v52
+	v77 = const u32 16
 	line "ownPosition" 30
-	v91 = mul u32 v66 v90
-	v92 = mul u32 v91 v65
-	v93 = add u32 v92 v89
+	v78 = mul u32 v53 v77
+	v79 = mul u32 v78 v52
+	v80 = add u32 v79 v76
 	line "eachOwn" 67
-	v94 = convert i64 v93
-	v95 = add i64 v59 v94
-	jump b15 v77
+	v81 = convert i64 v80
+	v82 = add i64 v30 v81
+	jump b15 v64
 b15:
-	v96 = phi i64
+	v83 = phi i64
 	line "eachOwn" 74
-	v97 = add i64 v96 v1
-	v98 = lt bool v97 v5
-	branch b16 b17 v98
+	v84 = add i64 v83 v1
+	v85 = lt bool v84 v5
+	branch b16 b17 v85
 b16:
 	line "eachOwn" 85
-	v99 = mul i64 v97 v9
-	v100 = add i64 v95 v99
+	v86 = mul i64 v84 v9
+	v87 = add i64 v82 v86
 	line "eachOwn" 81
-	checkindex v100 v18
-	v101 = load u64 p3 v100
+	checkindex v87 v18
+	v88 = load u64 p3 v87
 	line "eachOwn" 78
-	checkindex v97 v5
-	v102 = mul i64 v97 v3
-	store p8 v102 v101
+	checkindex v84 v5
+	v89 = mul i64 v84 v3
+	store p8 v89 v88
 	line "eachOwn" 72
-	jump b15 v97
+	jump b15 v84
 b17:
-	jump b18 v77
+	jump b18 v64
 b18:
-	v103 = phi i64
+	v90 = phi i64
 	line "eachOwn" 78
-	v104 = add i64 v103 v1
-	v105 = lt bool v104 v5
-	branch b19 b26 v105
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v5
+	branch b19 b26 v92
 b19:
 	line "eachOwn" 56
-	checkindex v104 v5
-	v106 = mul i64 v104 v3
-	v107 = load u64 p8 v106
-	line "sortTile" 99
-	store p7 v106 v107
+	checkindex v91 v5
+	v93 = mul i64 v91 v3
+	v94 = load u64 p8 v93
+	line "sortTile" 98
+	store p7 v93 v94
 	line "order.rank" 21
-	v108 = not u64 v2
-	v109 = and u64 v107 v108
+	v95 = not u64 v2
+	v96 = and u64 v94 v95
 	line "order.rank" 30
-	v110 = and u64 v107 v2
-	v111 = ne bool v110 v64
-	branch b20 b21 v111
+	v97 = and u64 v94 v2
+	v98 = ne bool v97 v50
+	branch b20 b21 v98
 b20:
 	line "order.rank" 39
-	v112 = neg u64 v109
-	jump b22 v112
+	v99 = neg u64 v96
+	jump b22 v99
 b21:
-	jump b22 v109
+	jump b22 v96
 b22:
-	v113 = phi u64
+	v100 = phi u64
 	line "order.rank" 43
-	v114 = lt bool v4 v109
-	branch b23 b24 v114
+	v101 = lt bool v4 v96
+	branch b23 b24 v101
 b23:
 	jump b25 v2
 b24:
-	jump b25 v113
+	jump b25 v100
 b25:
-	v115 = phi u64
+	v102 = phi u64
 	line "order.rank" 55
-	v116 = xor u64 v115 v6
-	v117 = const u32 63
+	v103 = xor u64 v102 v6
+	v104 = const u32 63
 	line "radixPass.digit" 34
-	v118 = and u32 v8 v117
-	v119 = convert u64 v118
-	v120 = shr u64 v116 v119
-	v121 = convert u8 v120
-	v122 = convert u32 v121
-	line "sortTile" 104
-	v123 = mul i64 v104 v17
-	store p6 v123 v122
+	v105 = and u32 v8 v104
+	v106 = convert u64 v105
+	v107 = shr u64 v103 v106
+	v108 = convert u8 v107
+	v109 = convert u32 v108
+	line "sortTile" 103
+	v110 = mul i64 v91 v17
+	store p6 v110 v109
 	line "eachOwn" 97
-	jump b18 v104
+	jump b18 v91
 b26:
 	jump b45
 b27:
@@ -9318,72 +9016,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v124 = phi i64
+	v111 = phi i64
 	line "ownPosition" 24
-	v125 = rem u32 v21 v65
-	v126 = const u32 16
+	v112 = rem u32 v51 v52
+	v113 = const u32 16
 	line "ownPosition" 30
-	v127 = mul u32 v66 v126
-	v128 = mul u32 v127 v65
-	v129 = add u32 v128 v125
-	v130 = convert u32 v124
-	v131 = mul u32 v130 v65
-	v132 = add u32 v129 v131
+	v114 = mul u32 v53 v113
+	v115 = mul u32 v114 v52
+	v116 = add u32 v115 v112
+	v117 = convert u32 v111
+	v118 = mul u32 v117 v52
+	v119 = add u32 v116 v118
 	line "eachOwn" 119
-	v133 = convert i64 v132
-	v134 = add i64 v59 v133
+	v120 = convert i64 v119
+	v121 = add i64 v30 v120
 	line "eachOwn" 122
-	v135 = lt bool v132 v63
-	branch b32 b41 v135
+	v122 = lt bool v119 v36
+	branch b32 b41 v122
 b32:
-	v136 = convert u64 v134
-	v137 = convert u64 v18
-	v138 = lt bool v136 v137
-	branch b33 b40 v138
+	v123 = convert u64 v121
+	v124 = convert u64 v18
+	v125 = lt bool v123 v124
+	branch b33 b40 v125
 b33:
 	line "eachOwn" 142
-	checkindex v134 v18
-	v139 = load u64 p3 v134
-	line "sortTile" 99
-	checkindex v124 v5
-	v140 = mul i64 v124 v3
-	store p7 v140 v139
+	checkindex v121 v18
+	v126 = load u64 p3 v121
+	line "sortTile" 98
+	checkindex v111 v5
+	v127 = mul i64 v111 v3
+	store p7 v127 v126
 	line "order.rank" 21
-	v141 = not u64 v2
-	v142 = and u64 v139 v141
+	v128 = not u64 v2
+	v129 = and u64 v126 v128
 	line "order.rank" 30
-	v143 = and u64 v139 v2
-	v144 = ne bool v143 v64
-	branch b34 b35 v144
+	v130 = and u64 v126 v2
+	v131 = ne bool v130 v50
+	branch b34 b35 v131
 b34:
 	line "order.rank" 39
-	v145 = neg u64 v142
-	jump b36 v145
+	v132 = neg u64 v129
+	jump b36 v132
 b35:
-	jump b36 v142
+	jump b36 v129
 b36:
-	v146 = phi u64
+	v133 = phi u64
 	line "order.rank" 43
-	v147 = lt bool v4 v142
-	branch b37 b38 v147
+	v134 = lt bool v4 v129
+	branch b37 b38 v134
 b37:
 	jump b39 v2
 b38:
-	jump b39 v146
+	jump b39 v133
 b39:
-	v148 = phi u64
+	v135 = phi u64
 	line "order.rank" 55
-	v149 = xor u64 v148 v6
-	v150 = const u32 63
+	v136 = xor u64 v135 v6
+	v137 = const u32 63
 	line "radixPass.digit" 34
-	v151 = and u32 v8 v150
-	v152 = convert u64 v151
-	v153 = shr u64 v149 v152
-	v154 = convert u8 v153
-	v155 = convert u32 v154
-	line "sortTile" 104
-	v156 = mul i64 v124 v17
-	store p6 v156 v155
+	v138 = and u32 v8 v137
+	v139 = convert u64 v138
+	v140 = shr u64 v136 v139
+	v141 = convert u8 v140
+	v142 = convert u32 v141
+	line "sortTile" 103
+	v143 = mul i64 v111 v17
+	store p6 v143 v142
 	jump b42
 b40:
 	jump b42
@@ -9391,515 +9089,482 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v157 = add i64 v124 v1
-	v158 = lt bool v157 v5
-	branch b43 b44 v158
+	v144 = add i64 v111 v1
+	v145 = lt bool v144 v5
+	branch b43 b44 v145
 b43:
 	line "eachOwn" 101
-	jump b31 v157
+	jump b31 v144
 b44:
 	jump b45
 b45:
-	jump b46 v77
+	jump b46 v64
 b46:
-	v159 = phi i64
-	line "sortTile" 83
-	v160 = add i64 v159 v1
-	v161 = lt bool v160 v5
-	branch b47 b57 v161
+	v146 = phi i64
+	line "sortTile" 82
+	v147 = add i64 v146 v1
+	v148 = lt bool v147 v5
+	branch b47 b57 v148
 b47:
-	line "sortTile" 36
-	checkindex v160 v5
-	v162 = mul i64 v160 v17
-	v163 = load u32 p6 v162
-	v164 = const u32 256
-	line "sortTile" 126
-	v165 = rem u32 v163 v164
+	line "sortTile" 35
+	checkindex v147 v5
+	v149 = mul i64 v147 v17
+	v150 = load u32 p6 v149
+	v151 = const u32 256
+	line "sortTile" 125
+	v152 = rem u32 v150 v151
 	line "countInWarp" 33
-	v166 = rem u32 v21 v65
-	v167 = const u32 4294967295
-	jump b48 v0 v167
+	v153 = rem u32 v51 v52
+	v154 = const u32 4294967295
+	jump b48 v0 v154
 b48:
-	v168 = phi i64
-	v169 = phi u32
-	v170 = const u32 1
+	v155 = phi i64
+	v156 = phi u32
+	v157 = const u32 1
 	line "countInWarp" 52
-	checkshift v168
-	v171 = convert u64 v168
-	v172 = shl u32 v170 v171
-	v173 = and u32 v165 v172
-	v174 = ne bool v173 v60
+	checkshift v155
+	v158 = convert u64 v155
+	v159 = shl u32 v157 v158
+	v160 = and u32 v152 v159
+	v161 = ne bool v160 v34
 	line "countInWarp" 61
-	v175 = ballot u32 v174
-	branch b49 b50 v174
+	v162 = ballot u32 v161
+	branch b49 b50 v161
 b49:
-	jump b51 v175
+	jump b51 v162
 b50:
 	line "countInWarp" 69
-	v176 = not u32 v175
-	jump b51 v176
+	v163 = not u32 v162
+	jump b51 v163
 b51:
-	v177 = phi u32
+	v164 = phi u32
 	line "countInWarp" 72
-	v178 = and u32 v169 v177
-	v179 = add i64 v168 v1
-	v180 = lt bool v179 v3
-	branch b52 b53 v180
+	v165 = and u32 v156 v164
+	v166 = add i64 v155 v1
+	v167 = lt bool v166 v3
+	branch b52 b53 v167
 b52:
 	line "countInWarp" 43
-	jump b48 v179 v178
+	jump b48 v166 v165
 b53:
 	line "countInWarp" 85
-	v181 = convert u64 v166
-	v182 = shl u32 v170 v181
-	v183 = add u32 v182 v167
-	v184 = and u32 v178 v183
-	v185 = onescount u32 v184
+	v168 = convert u64 v153
+	v169 = shl u32 v157 v168
+	v170 = add u32 v169 v154
+	v171 = and u32 v165 v170
+	v172 = onescount u32 v171
 	line "countInWarp" 96
-	v186 = call i64 0 v178 "Len32"
-	v187 = add i64 v186 v77
-	v188 = convert u32 v187
+	v173 = call i64 0 v165 "Len32"
+	v174 = add i64 v173 v64
+	v175 = convert u32 v174
 	line "countInWarp" 107
-	v189 = eq bool v166 v188
-	branch b54 b55 v189
+	v176 = eq bool v153 v175
+	branch b54 b55 v176
 b54:
 	line "countInWarp" 118
-	v190 = convert i64 v165
-	checkindex v190 v24
-	v191 = mul i64 v190 v17
-	v192 = add i64 v69 v191
-	v193 = add u32 v185 v170
-	v194 = atomic u32 p5 v192 v193 "add"
-	jump b56 v194
+	v177 = convert i64 v152
+	checkindex v177 v40
+	v178 = mul i64 v177 v17
+	v179 = add i64 v56 v178
+	v180 = add u32 v172 v157
+	v181 = atomic u32 p5 v179 v180 "add"
+	jump b56 v181
 b55:
-	jump b56 v60
+	jump b56 v34
 b56:
-	v195 = phi u32
+	v182 = phi u32
 	line "countInWarp" 133
-	v196 = rem u32 v188 v65
-	v197 = convert i64 v196
-	v198 = shuffle u32 v195 v197
-	v199 = add u32 v198 v185
-	v200 = const u64 8
-	line "sortTile" 128
-	v201 = shl u32 v199 v200
-	v202 = add u32 v201 v163
-	store p6 v162 v202
-	jump b46 v160
+	v183 = rem u32 v175 v52
+	v184 = convert i64 v183
+	v185 = shuffle u32 v182 v184
+	v186 = add u32 v185 v172
+	v187 = const u64 8
+	line "sortTile" 127
+	v188 = shl u32 v186 v187
+	v189 = add u32 v188 v150
+	store p6 v149 v189
+	jump b46 v147
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p9
-	jump b58 v77 v60
+	jump b58 v64 v34
 b58:
-	v203 = phi i64
-	v204 = phi u32
-	line "workspace.findStarts" 38
-	v205 = add i64 v203 v1
-	v206 = lt bool v205 v3
-	branch b59 b60 v206
+	v190 = phi i64
+	v191 = phi u32
+	line "workspace.findStarts" 37
+	v192 = add i64 v190 v1
+	v193 = lt bool v192 v3
+	branch b59 b60 v193
 b59:
-	line "workspace.findStarts" 51
-	checkindex v205 v3
-	v207 = mul i64 v205 v68
-	line "workspace.findStarts" 53
-	checkindex v20 v24
-	v208 = mul i64 v20 v17
-	v209 = add i64 v207 v208
-	v210 = load u32 p5 v209
-	v211 = mul i64 v205 v17
-	store p9 v211 v210
-	line "workspace.findStarts" 58
-	v212 = load u32 p9 v211
-	v213 = add u32 v204 v212
-	line "workspace.findStarts" 40
-	jump b58 v205 v213
+	line "workspace.findStarts" 50
+	checkindex v192 v3
+	v194 = mul i64 v192 v55
+	line "workspace.findStarts" 52
+	checkindex v39 v40
+	v195 = mul i64 v39 v17
+	v196 = add i64 v194 v195
+	v197 = load u32 p5 v196
+	v198 = mul i64 v192 v17
+	store p9 v198 v197
+	line "workspace.findStarts" 57
+	v199 = load u32 p9 v198
+	v200 = add u32 v191 v199
+	line "workspace.findStarts" 39
+	jump b58 v192 v200
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v214 = rem u32 v21 v65
-	v215 = const u32 1
-	jump b61 v215 v204
+	v201 = rem u32 v51 v52
+	v202 = const u32 1
+	jump b61 v202 v191
 b61:
-	v216 = phi u32
-	v217 = phi u32
+	v203 = phi u32
+	v204 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v218 = lt bool v216 v65
-	branch b62 b66 v218
+	v205 = lt bool v203 v52
+	branch b62 b66 v205
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v219 = sub u32 v214 v216
-	v220 = rem u32 v219 v65
-	v221 = convert i64 v220
-	v222 = shuffle u32 v217 v221
+	v206 = sub u32 v201 v203
+	v207 = rem u32 v206 v52
+	v208 = convert i64 v207
+	v209 = shuffle u32 v204 v208
 	line "workspace.sumOfLowerThreads" 82
-	v223 = le bool v216 v214
-	branch b63 b64 v223
+	v210 = le bool v203 v201
+	branch b63 b64 v210
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v224 = add u32 v217 v222
-	jump b65 v224
+	v211 = add u32 v204 v209
+	jump b65 v211
 b64:
-	jump b65 v217
+	jump b65 v204
 b65:
-	v225 = phi u32
-	v226 = const u32 2
+	v212 = phi u32
+	v213 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v227 = mul u32 v216 v226
+	v214 = mul u32 v203 v213
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v227 v225
+	jump b61 v214 v212
 b66:
-	v228 = const u32 31
+	v215 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v229 = eq bool v214 v228
-	branch b67 b68 v229
+	v216 = eq bool v201 v215
+	branch b67 b68 v216
 b67:
-	v230 = const i64 8192
+	v217 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v231 = mul i64 v67 v17
-	v232 = add i64 v231 v230
-	store p5 v232 v217
+	v218 = mul i64 v54 v17
+	v219 = add i64 v218 v217
+	store p5 v219 v204
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v233 = const i64 8192
-	jump b70 v77 v217
+	v220 = const i64 8192
+	jump b70 v64 v204
 b70:
-	v234 = phi i64
-	v235 = phi u32
+	v221 = phi i64
+	v222 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v236 = add i64 v234 v1
-	v237 = lt bool v236 v3
-	branch b71 b74 v237
+	v223 = add i64 v221 v1
+	v224 = lt bool v223 v3
+	branch b71 b74 v224
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v236 v3
-	v238 = mul i64 v236 v17
-	v239 = add i64 v238 v233
-	v240 = load u32 p5 v239
+	checkindex v223 v3
+	v225 = mul i64 v223 v17
+	v226 = add i64 v225 v220
+	v227 = load u32 p5 v226
 	line "workspace.sumOfLowerThreads" 124
-	v241 = convert u32 v236
-	v242 = lt bool v241 v66
-	branch b72 b73 v242
+	v228 = convert u32 v223
+	v229 = lt bool v228 v53
+	branch b72 b73 v229
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v243 = add u32 v235 v240
+	v230 = add u32 v222 v227
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v236 v243
+	jump b70 v223 v230
 b73:
-	jump b70 v236 v235
+	jump b70 v223 v222
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v244 = sub u32 v235 v204
-	v245 = const i64 8224
+	v231 = sub u32 v222 v191
+	v232 = const i64 8224
+	line "workspace.findStarts" 70
+	v233 = convert i64 v231
+	v234 = sub i64 v49 v233
 	line "workspace.findStarts" 71
-	v246 = convert i64 v244
-	v247 = sub i64 v56 v246
-	line "workspace.findStarts" 72
-	checkindex v20 v24
-	v248 = mul i64 v20 v3
-	v249 = add i64 v248 v245
-	store p5 v249 v247
-	line "workspace.findStarts" 84
-	v250 = convert i64 v204
-	v251 = add i64 v56 v250
-	jump b75 v77 v244
+	checkindex v39 v40
+	v235 = mul i64 v39 v3
+	v236 = add i64 v235 v232
+	store p5 v236 v234
+	jump b75 v64 v231
 b75:
-	v252 = phi i64
-	v253 = phi u32
-	line "workspace.findStarts" 61
-	v254 = add i64 v252 v1
-	v255 = lt bool v254 v3
-	branch b76 b77 v255
+	v237 = phi i64
+	v238 = phi u32
+	line "workspace.findStarts" 60
+	v239 = add i64 v237 v1
+	v240 = lt bool v239 v3
+	branch b76 b77 v240
 b76:
-	line "workspace.findStarts" 31
-	checkindex v254 v3
-	v256 = mul i64 v254 v17
-	v257 = load u32 p9 v256
-	line "workspace.findStarts" 96
-	v258 = mul i64 v254 v68
-	v259 = mul i64 v20 v17
-	v260 = add i64 v258 v259
-	store p5 v260 v253
-	line "workspace.findStarts" 102
-	v261 = add u32 v253 v257
-	jump b75 v254 v261
+	line "workspace.findStarts" 30
+	checkindex v239 v3
+	v241 = mul i64 v239 v17
+	v242 = load u32 p9 v241
+	line "workspace.findStarts" 88
+	v243 = mul i64 v239 v55
+	v244 = mul i64 v39 v17
+	v245 = add i64 v243 v244
+	store p5 v245 v238
+	line "workspace.findStarts" 94
+	v246 = add u32 v238 v242
+	jump b75 v239 v246
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v77
+	jump b78 v64
 b78:
-	v262 = phi i64
-	v263 = add i64 v262 v1
-	v264 = lt bool v263 v5
-	branch b79 b80 v264
+	v247 = phi i64
+	v248 = add i64 v247 v1
+	v249 = lt bool v248 v5
+	branch b79 b80 v249
 b79:
-	line "sortTile" 36
-	checkindex v263 v5
-	v265 = mul i64 v263 v17
-	v266 = load u32 p6 v265
-	v267 = const u32 256
-	line "sortTile" 162
-	v268 = rem u32 v266 v267
-	v269 = convert i64 v268
-	line "sortTile" 160
-	checkindex v269 v24
-	v270 = mul i64 v269 v17
-	v271 = add i64 v69 v270
-	v272 = load u32 p5 v271
-	v273 = const u64 8
-	v274 = shr u32 v266 v273
-	v275 = add u32 v272 v274
-	store p6 v265 v275
-	jump b78 v263
+	line "sortTile" 35
+	checkindex v248 v5
+	v250 = mul i64 v248 v17
+	v251 = load u32 p6 v250
+	v252 = const u32 256
+	line "sortTile" 161
+	v253 = rem u32 v251 v252
+	v254 = convert i64 v253
+	line "sortTile" 159
+	checkindex v254 v40
+	v255 = mul i64 v254 v17
+	v256 = add i64 v56 v255
+	v257 = load u32 p5 v256
+	v258 = const u64 8
+	v259 = shr u32 v251 v258
+	v260 = add u32 v257 v259
+	store p6 v250 v260
+	jump b78 v248
 b80:
-	jump b81 v77
+	jump b81 v64
 b81:
-	v276 = phi i64
-	line "sortTile" 157
-	v277 = add i64 v276 v1
-	v278 = lt bool v277 v5
-	branch b82 b83 v278
+	v261 = phi i64
+	line "sortTile" 156
+	v262 = add i64 v261 v1
+	v263 = lt bool v262 v5
+	branch b82 b83 v263
 b82:
-	line "sortTile" 66
-	checkindex v277 v5
-	v279 = mul i64 v277 v3
-	v280 = load u64 p7 v279
-	line "sortTile" 179
-	v281 = mul i64 v277 v17
-	v282 = load u32 p6 v281
-	v283 = const i64 10272
+	line "sortTile" 65
+	checkindex v262 v5
+	v264 = mul i64 v262 v3
+	v265 = load u64 p7 v264
+	line "sortTile" 178
+	v266 = mul i64 v262 v17
+	v267 = load u32 p6 v266
+	v268 = const i64 10272
 	line "put" 23
-	v284 = rem u32 v282 v83
-	v285 = convert u32 v280
-	v286 = convert i64 v284
+	v269 = rem u32 v267 v70
+	v270 = convert u32 v265
+	v271 = const i64 4096
+	v272 = convert i64 v269
 	line "put" 24
-	checkindex v286 v48
-	v287 = mul i64 v286 v17
-	v288 = add i64 v287 v283
-	store p5 v288 v285
-	v289 = const u64 32
-	v290 = const i64 26656
+	checkindex v272 v271
+	v273 = mul i64 v272 v17
+	v274 = add i64 v273 v268
+	store p5 v274 v270
+	v275 = const u64 32
+	v276 = const i64 26656
 	line "put" 40
-	v291 = shr u64 v280 v289
-	v292 = convert u32 v291
-	v293 = add i64 v287 v290
-	store p5 v293 v292
-	line "sortTile" 176
-	jump b81 v277
+	v277 = shr u64 v265 v275
+	v278 = convert u32 v277
+	v279 = add i64 v273 v276
+	store p5 v279 v278
+	line "sortTile" 175
+	jump b81 v262
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v77
-b84:
-	v294 = phi i64
-	line "sortTile" 191
-	v295 = add i64 v294 v1
-	v296 = lt bool v295 v3
-	branch b85 b86 v296
-b85:
-	line "sortTile" 197
-	checkindex v295 v3
-	v297 = mul i64 v295 v68
-	v298 = convert i64 v21
-	line "sortTile" 199
-	checkindex v298 v24
-	v299 = mul i64 v298 v17
-	v300 = add i64 v297 v299
-	store p5 v300 v60
 	line "sortTile" 187
-	jump b84 v295
-b86:
-	line "sortTile" 203
-	v301 = load u32 p6 v0
-	v302 = load u32 p6 v17
-	v303 = load u32 p6 v3
-	v304 = load u32 p6 v35
-	v305 = load u32 p6 v5
-	v306 = load u32 p6 v70
-	v307 = load u32 p6 v7
-	v308 = load u32 p6 v71
-	v309 = load u32 p6 v9
-	v310 = load u32 p6 v72
-	v311 = load u32 p6 v11
-	v312 = load u32 p6 v73
-	v313 = load u32 p6 v13
-	v314 = load u32 p6 v74
-	v315 = load u32 p6 v75
-	v316 = load u32 p6 v76
-	store p6 v0 v301
-	store p6 v17 v302
-	store p6 v3 v303
-	store p6 v35 v304
-	store p6 v5 v305
-	store p6 v70 v306
-	store p6 v7 v307
-	store p6 v71 v308
-	store p6 v9 v309
-	store p6 v72 v310
-	store p6 v11 v311
-	store p6 v73 v312
-	store p6 v13 v313
-	store p6 v74 v314
-	store p6 v75 v315
-	store p6 v76 v316
+	v280 = load u32 p6 v0
+	v281 = load u32 p6 v17
+	v282 = load u32 p6 v3
+	v283 = load u32 p6 v37
+	v284 = load u32 p6 v5
+	v285 = load u32 p6 v57
+	v286 = load u32 p6 v7
+	v287 = load u32 p6 v58
+	v288 = load u32 p6 v9
+	v289 = load u32 p6 v59
+	v290 = load u32 p6 v11
+	v291 = load u32 p6 v60
+	v292 = load u32 p6 v13
+	v293 = load u32 p6 v61
+	v294 = load u32 p6 v62
+	v295 = load u32 p6 v63
+	store p6 v0 v280
+	store p6 v17 v281
+	store p6 v3 v282
+	store p6 v37 v283
+	store p6 v5 v284
+	store p6 v57 v285
+	store p6 v7 v286
+	store p6 v58 v287
+	store p6 v9 v288
+	store p6 v59 v289
+	store p6 v11 v290
+	store p6 v60 v291
+	store p6 v13 v292
+	store p6 v61 v293
+	store p6 v62 v294
+	store p6 v63 v295
 	line "storeKeys" 30
 	clear p10
-	jump b87 v0
-b87:
-	v317 = phi i64
+	jump b84 v0
+b84:
+	v296 = phi i64
 	line "storeKeys" 40
-	v318 = convert u32 v317
-	v319 = const u32 256
-	v320 = mul u32 v318 v319
-	v321 = add u32 v320 v21
-	v322 = const u64 32
-	v323 = const i64 26656
+	v297 = convert u32 v296
+	v298 = const u32 256
+	v299 = mul u32 v297 v298
+	v300 = add u32 v299 v51
+	v301 = const u64 32
+	v302 = const i64 26656
+	v303 = const i64 4096
 	line "get" 33
-	v324 = convert i64 v321
+	v304 = convert i64 v300
 	line "get" 34
-	checkindex v324 v48
-	v325 = mul i64 v324 v17
-	v326 = add i64 v325 v323
-	v327 = load u32 p5 v326
-	v328 = convert u64 v327
-	v329 = shl u64 v328 v322
-	v330 = const i64 10272
-	v331 = add i64 v325 v330
-	v332 = load u32 p5 v331
-	v333 = convert u64 v332
-	v334 = or u64 v329 v333
+	checkindex v304 v303
+	v305 = mul i64 v304 v17
+	v306 = add i64 v305 v302
+	v307 = load u32 p5 v306
+	v308 = convert u64 v307
+	v309 = shl u64 v308 v301
+	v310 = const i64 10272
+	v311 = add i64 v305 v310
+	v312 = load u32 p5 v311
+	v313 = convert u64 v312
+	v314 = or u64 v309 v313
 	line "order.rank" 21
-	v335 = not u64 v2
-	v336 = and u64 v334 v335
+	v315 = not u64 v2
+	v316 = and u64 v314 v315
 	line "order.rank" 30
-	v337 = and u64 v334 v2
-	v338 = ne bool v337 v64
-	branch b88 b89 v338
+	v317 = and u64 v314 v2
+	v318 = ne bool v317 v50
+	branch b85 b86 v318
+b85:
+	line "order.rank" 39
+	v319 = neg u64 v316
+	jump b87 v319
+b86:
+	jump b87 v316
+b87:
+	v320 = phi u64
+	line "order.rank" 43
+	v321 = lt bool v4 v316
+	branch b88 b89 v321
 b88:
-	line "order.rank" 39
-	v339 = neg u64 v336
-	jump b90 v339
+	jump b90 v2
 b89:
-	jump b90 v336
+	jump b90 v320
 b90:
-	v340 = phi u64
-	line "order.rank" 43
-	v341 = lt bool v4 v336
-	branch b91 b92 v341
-b91:
-	jump b93 v2
-b92:
-	jump b93 v340
-b93:
-	v342 = phi u64
+	v322 = phi u64
 	line "order.rank" 55
-	v343 = xor u64 v342 v6
-	v344 = const u32 63
+	v323 = xor u64 v322 v6
+	v324 = const u32 63
 	line "radixPass.digit" 34
-	v345 = and u32 v8 v344
-	v346 = convert u64 v345
-	v347 = shr u64 v343 v346
-	v348 = convert u8 v347
-	v349 = convert u32 v348
+	v325 = and u32 v8 v324
+	v326 = convert u64 v325
+	v327 = shr u64 v323 v326
+	v328 = convert u8 v327
+	v329 = convert u32 v328
 	line "packedDigits.add" 21
-	v350 = div i64 v317 v17
-	v351 = rem i64 v317 v17
-	v352 = mul i64 v351 v3
+	v330 = div i64 v296 v17
+	v331 = rem i64 v296 v17
+	v332 = mul i64 v331 v3
 	line "packedDigits.add" 24
-	checkshift v352
-	v353 = convert u64 v352
-	v354 = shl u32 v349 v353
+	checkshift v332
+	v333 = convert u64 v332
+	v334 = shl u32 v329 v333
 	line "packedDigits.add" 19
-	checkindex v350 v17
-	v355 = mul i64 v350 v17
-	v356 = load u32 p10 v355
-	v357 = or u32 v356 v354
-	store p10 v355 v357
+	checkindex v330 v17
+	v335 = mul i64 v330 v17
+	v336 = load u32 p10 v335
+	v337 = or u32 v336 v334
+	store p10 v335 v337
 	line "order.rank" 34
-	branch b94 b95 v338
-b94:
+	branch b91 b92 v318
+b91:
 	line "order.rank" 39
-	v358 = neg u64 v336
-	jump b96 v358
-b95:
-	jump b96 v336
-b96:
-	v359 = phi u64
+	v338 = neg u64 v316
+	jump b93 v338
+b92:
+	jump b93 v316
+b93:
+	v339 = phi u64
 	line "order.rank" 43
-	branch b97 b98 v341
-b97:
-	jump b99 v2
-b98:
-	jump b99 v359
-b99:
-	v360 = phi u64
+	branch b94 b95 v321
+b94:
+	jump b96 v2
+b95:
+	jump b96 v339
+b96:
+	v340 = phi u64
 	line "order.rank" 55
-	v361 = xor u64 v360 v6
+	v341 = xor u64 v340 v6
 	line "radixPass.digit" 30
-	v362 = shr u64 v361 v346
-	v363 = convert u8 v362
-	v364 = convert u32 v363
+	v342 = shr u64 v341 v326
+	v343 = convert u8 v342
+	v344 = convert u32 v343
 	line "store" 33
-	v365 = convert i64 v364
-	checkindex v365 v24
-	v366 = mul i64 v365 v3
-	v367 = add i64 v366 v245
-	v368 = load i64 p5 v367
-	v369 = add i64 v368 v324
+	v345 = convert i64 v344
+	checkindex v345 v40
+	v346 = mul i64 v345 v3
+	v347 = add i64 v346 v232
+	v348 = load i64 p5 v347
+	v349 = add i64 v348 v304
 	line "store" 41
-	v370 = lt bool v321 v63
-	branch b100 b103 v370
-b100:
-	v371 = convert u64 v369
-	v372 = convert u64 v16
-	v373 = lt bool v371 v372
-	branch b101 b102 v373
-b101:
+	v350 = lt bool v300 v36
+	branch b97 b100 v350
+b97:
+	v351 = convert u64 v349
+	v352 = convert u64 v16
+	v353 = lt bool v351 v352
+	branch b98 b99 v353
+b98:
 	line "store" 58
-	checkindex v369 v16
-	store p2 v369 v334
-	jump b104
+	checkindex v349 v16
+	store p2 v349 v314
+	jump b101
+b99:
+	jump b101
+b100:
+	jump b101
+b101:
+	line "storeKeys" 67
+	v354 = add i64 v296 v1
+	v355 = lt bool v354 v5
+	branch b102 b103 v355
 b102:
-	jump b104
+	line "storeKeys" 33
+	jump b84 v354
 b103:
+	line "storeKeys" 79
+	v356 = load u32 p10 v0
+	v357 = load u32 p10 v17
+	v358 = load u32 p10 v3
+	v359 = load u32 p10 v37
+	store p10 v0 v356
+	store p10 v17 v357
+	store p10 v3 v358
+	store p10 v37 v359
 	jump b104
 b104:
-	line "storeKeys" 67
-	v374 = add i64 v317 v1
-	v375 = lt bool v374 v5
-	branch b105 b106 v375
-b105:
-	line "storeKeys" 33
-	jump b87 v374
-b106:
-	line "storeKeys" 79
-	v376 = load u32 p10 v0
-	v377 = load u32 p10 v17
-	v378 = load u32 p10 v3
-	v379 = load u32 p10 v35
-	store p10 v0 v376
-	store p10 v17 v377
-	store p10 v3 v378
-	store p10 v35 v379
-	line "moveKeys" 113
-	barrier
-	v380 = const i32 1
-	v381 = add i32 v55 v380
-	v382 = lt bool v381 v52
-	branch b107 b108 v382
-b107:
 	line "moveKeys" 77
-	jump b8 v381 v251
-b108:
-	jump b110
-b109:
-	jump b110
-b110:
-	line "moveKeys" 113
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -9965,218 +9630,202 @@ b0:
 	v17 = extent i64 p4 0
 	v18 = extent i64 p5 0
 	v19 = extent i64 p6 0
-	v20 = place i64 0
-	line "movePairs" 62
-	v21 = convert u32 v20
-	v22 = const i64 12
-	v23 = place i64 3
-	line "radixPass.counterOf" 21
+	v20 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v13
-	v24 = div i64 v23 v13
-	v25 = const i64 256
-	v26 = mul i64 v24 v25
-	v27 = add i64 v26 v20
-	v28 = mul i64 v27 v13
-	v29 = rem i64 v23 v13
-	v30 = add i64 v28 v29
-	line "startOf" 47
-	v31 = convert u64 v30
-	v32 = convert u64 v14
-	v33 = lt bool v31 v32
-	branch b1 b2 v33
-b1:
-	line "startOf" 58
-	checkindex v30 v14
-	v34 = load i64 p1 v30
-	jump b3 v34
-b2:
-	jump b3 v0
-b3:
-	v35 = phi i64
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v29 v11
+	v21 = div i64 v20 v13
+	v22 = rem i64 v20 v13
+	v23 = mul i64 v22 v11
+	v24 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v19 v0
-	branch b4 b5 v37
-b4:
-	jump b6 v9
-b5:
+	v25 = eq bool v19 v0
+	branch b1 b2 v25
+b1:
+	jump b3 v9
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v19
-	v38 = load i64 p6 v0
-	v39 = min i64 v38 v9
-	jump b6 v39
-b6:
-	v40 = phi i64
+	v26 = load i64 p6 v0
+	v27 = min i64 v26 v9
+	jump b3 v27
+b3:
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v41 = mul i64 v24 v9
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v11
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "tilesIn" 17
-	v47 = sub i64 v46 v43
-	v48 = const i64 4096
-	v49 = const i64 4095
-	line "tilesIn" 21
-	v50 = add i64 v47 v49
-	v51 = div i64 v50 v48
-	v52 = convert i32 v51
-	v53 = const i32 0
-	line "movePairs" 88
-	v54 = lt bool v53 v52
-	branch b7 b142 v54
+	v29 = mul i64 v21 v9
+	v30 = min i64 v23 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v23 v11
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	v35 = const u32 0
+	line "radixPass.tileOf" 40
+	v36 = sub i64 v34 v31
+	v37 = convert u32 v36
+	v38 = place i64 0
+	line "movePairs" 69
+	v39 = convert u32 v38
+	line "movePairs" 75
+	v40 = eq bool v37 v35
+	branch b4 b5 v40
+b4:
+	jump b137
+b5:
+	v41 = const i64 256
+	line "radixPass.counterOf" 25
+	v42 = mul i64 v21 v41
+	v43 = add i64 v42 v38
+	v44 = mul i64 v43 v13
+	v45 = add i64 v44 v22
+	line "startOf" 47
+	v46 = convert u64 v45
+	v47 = convert u64 v14
+	v48 = lt bool v46 v47
+	branch b6 b7 v48
+b6:
+	line "startOf" 58
+	checkindex v45 v14
+	v49 = load i64 p1 v45
+	jump b8 v49
 b7:
-	jump b8 v53 v35
+	jump b8 v0
 b8:
-	v55 = phi i32
-	v56 = phi i64
-	line "tileAt" 19
-	v57 = convert i64 v55
-	v58 = mul i64 v57 v48
-	v59 = add i64 v43 v58
-	v60 = const u32 0
-	line "tileAt" 25
-	v61 = sub i64 v46 v59
-	v62 = min i64 v61 v48
-	v63 = convert u32 v62
-	v64 = const u8 0
-	v65 = const i64 20
+	v50 = phi i64
+	v51 = const u8 0
 	line "sortTile" 19
 	clear p8
-	v66 = const u32 32
-	line "sortTile" 59
-	v67 = div u32 v21 v66
-	v68 = convert i64 v67
-	line "sortTile" 57
-	checkindex v68 v8
-	v69 = const i64 1024
-	v70 = mul i64 v68 v69
-	line "sortTile" 66
+	v52 = const i64 20
+	v53 = const u32 32
+	line "sortTile" 58
+	v54 = div u32 v39 v53
+	v55 = convert i64 v54
+	line "sortTile" 56
+	checkindex v55 v8
+	v56 = const i64 1024
+	v57 = mul i64 v55 v56
+	line "sortTile" 65
 	clear p9
-	v71 = const i64 28
-	v72 = const i64 32
-	v73 = const i64 36
-	v74 = const i64 40
-	v75 = const i64 44
-	v76 = const i64 48
-	v77 = const i64 52
-	v78 = const i64 56
-	v79 = const i64 60
-	v80 = const i64 -1
-	jump b9 v80
+	v58 = const i64 28
+	v59 = const i64 32
+	v60 = const i64 36
+	v61 = const i64 40
+	v62 = const i64 44
+	v63 = const i64 48
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 -1
+	jump b9 v67
 b9:
-	v81 = phi i64
-	line "sortTile" 72
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v10
-	branch b10 b11 v83
+	v68 = phi i64
+	line "sortTile" 71
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v10
+	branch b10 b11 v70
 b10:
-	line "sortTile" 76
-	checkindex v82 v10
-	v84 = mul i64 v82 v6
-	v85 = const u32 255
-	store p8 v84 v85
-	line "sortTile" 70
-	jump b9 v82
+	line "sortTile" 75
+	checkindex v69 v10
+	v71 = mul i64 v69 v6
+	v72 = const u32 255
+	store p8 v71 v72
+	line "sortTile" 69
+	jump b9 v69
 b11:
-	v86 = const u32 4096
+	v73 = const u32 4096
 	line "eachOwn" 34
-	v87 = eq bool v63 v86
-	branch b12 b29 v87
+	v74 = eq bool v37 v73
+	branch b12 b29 v74
 b12:
-	v88 = le bool v0 v59
-	branch b13 b28 v88
+	v75 = le bool v0 v31
+	branch b13 b28 v75
 b13:
-	v89 = const i64 -4096
+	v76 = const i64 -4096
 	line "eachOwn" 50
-	v90 = add i64 v16 v89
-	v91 = le bool v59 v90
-	branch b14 b27 v91
+	v77 = add i64 v16 v76
+	v78 = le bool v31 v77
+	branch b14 b27 v78
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v92 = rem u32 v21 v66
-	v93 = const u32 16
+	v79 = rem u32 v39 v53
+	v80 = const u32 16
 	line "ownPosition" 30
-	v94 = mul u32 v67 v93
-	v95 = mul u32 v94 v66
-	v96 = add u32 v95 v92
+	v81 = mul u32 v54 v80
+	v82 = mul u32 v81 v53
+	v83 = add u32 v82 v79
 	line "eachOwn" 67
-	v97 = convert i64 v96
-	v98 = add i64 v59 v97
-	jump b15 v80
+	v84 = convert i64 v83
+	v85 = add i64 v31 v84
+	jump b15 v67
 b15:
-	v99 = phi i64
+	v86 = phi i64
 	line "eachOwn" 74
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v10
-	branch b16 b17 v101
+	v87 = add i64 v86 v1
+	v88 = lt bool v87 v10
+	branch b16 b17 v88
 b16:
 	line "eachOwn" 85
-	v102 = mul i64 v100 v72
-	v103 = add i64 v98 v102
+	v89 = mul i64 v87 v59
+	v90 = add i64 v85 v89
 	line "eachOwn" 81
-	checkindex v103 v16
-	v104 = load u8 p3 v103
+	checkindex v90 v16
+	v91 = load u8 p3 v90
 	line "eachOwn" 78
-	checkindex v100 v10
-	store p10 v100 v104
+	checkindex v87 v10
+	store p10 v87 v91
 	line "eachOwn" 72
-	jump b15 v100
+	jump b15 v87
 b17:
-	jump b18 v80
+	jump b18 v67
 b18:
-	v105 = phi i64
+	v92 = phi i64
 	line "eachOwn" 78
-	v106 = add i64 v105 v1
-	v107 = lt bool v106 v10
-	branch b19 b26 v107
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v10
+	branch b19 b26 v94
 b19:
 	line "eachOwn" 56
-	checkindex v106 v10
-	v108 = load u8 p10 v106
-	line "sortTile" 99
-	store p9 v106 v108
+	checkindex v93 v10
+	v95 = load u8 p10 v93
+	line "sortTile" 98
+	store p9 v93 v95
 	line "order.rank" 21
-	v109 = not u8 v2
-	v110 = and u8 v108 v109
+	v96 = not u8 v2
+	v97 = and u8 v95 v96
 	line "order.rank" 30
-	v111 = and u8 v108 v2
-	v112 = ne bool v111 v64
-	branch b20 b21 v112
+	v98 = and u8 v95 v2
+	v99 = ne bool v98 v51
+	branch b20 b21 v99
 b20:
 	line "order.rank" 39
-	v113 = neg u8 v110
-	jump b22 v113
+	v100 = neg u8 v97
+	jump b22 v100
 b21:
-	jump b22 v110
+	jump b22 v97
 b22:
-	v114 = phi u8
+	v101 = phi u8
 	line "order.rank" 43
-	v115 = lt bool v3 v110
-	branch b23 b24 v115
+	v102 = lt bool v3 v97
+	branch b23 b24 v102
 b23:
 	jump b25 v2
 b24:
-	jump b25 v114
+	jump b25 v101
 b25:
-	v116 = phi u8
+	v103 = phi u8
 	line "order.rank" 55
-	v117 = xor u8 v116 v5
-	v118 = const u32 63
+	v104 = xor u8 v103 v5
+	v105 = const u32 63
 	line "radixPass.digit" 34
-	v119 = and u32 v7 v118
-	v120 = convert u64 v119
-	v121 = shr u8 v117 v120
-	v122 = convert u32 v121
-	line "sortTile" 104
-	v123 = mul i64 v106 v6
-	store p8 v123 v122
+	v106 = and u32 v7 v105
+	v107 = convert u64 v106
+	v108 = shr u8 v104 v107
+	v109 = convert u32 v108
+	line "sortTile" 103
+	v110 = mul i64 v93 v6
+	store p8 v110 v109
 	line "eachOwn" 97
-	jump b18 v106
+	jump b18 v93
 b26:
 	jump b45
 b27:
@@ -10188,70 +9837,70 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v124 = phi i64
+	v111 = phi i64
 	line "ownPosition" 24
-	v125 = rem u32 v21 v66
-	v126 = const u32 16
+	v112 = rem u32 v39 v53
+	v113 = const u32 16
 	line "ownPosition" 30
-	v127 = mul u32 v67 v126
-	v128 = mul u32 v127 v66
-	v129 = add u32 v128 v125
-	v130 = convert u32 v124
-	v131 = mul u32 v130 v66
-	v132 = add u32 v129 v131
+	v114 = mul u32 v54 v113
+	v115 = mul u32 v114 v53
+	v116 = add u32 v115 v112
+	v117 = convert u32 v111
+	v118 = mul u32 v117 v53
+	v119 = add u32 v116 v118
 	line "eachOwn" 119
-	v133 = convert i64 v132
-	v134 = add i64 v59 v133
+	v120 = convert i64 v119
+	v121 = add i64 v31 v120
 	line "eachOwn" 122
-	v135 = lt bool v132 v63
-	branch b32 b41 v135
+	v122 = lt bool v119 v37
+	branch b32 b41 v122
 b32:
-	v136 = convert u64 v134
-	v137 = convert u64 v16
-	v138 = lt bool v136 v137
-	branch b33 b40 v138
+	v123 = convert u64 v121
+	v124 = convert u64 v16
+	v125 = lt bool v123 v124
+	branch b33 b40 v125
 b33:
 	line "eachOwn" 142
-	checkindex v134 v16
-	v139 = load u8 p3 v134
-	line "sortTile" 99
-	checkindex v124 v10
-	store p9 v124 v139
+	checkindex v121 v16
+	v126 = load u8 p3 v121
+	line "sortTile" 98
+	checkindex v111 v10
+	store p9 v111 v126
 	line "order.rank" 21
-	v140 = not u8 v2
-	v141 = and u8 v139 v140
+	v127 = not u8 v2
+	v128 = and u8 v126 v127
 	line "order.rank" 30
-	v142 = and u8 v139 v2
-	v143 = ne bool v142 v64
-	branch b34 b35 v143
+	v129 = and u8 v126 v2
+	v130 = ne bool v129 v51
+	branch b34 b35 v130
 b34:
 	line "order.rank" 39
-	v144 = neg u8 v141
-	jump b36 v144
+	v131 = neg u8 v128
+	jump b36 v131
 b35:
-	jump b36 v141
+	jump b36 v128
 b36:
-	v145 = phi u8
+	v132 = phi u8
 	line "order.rank" 43
-	v146 = lt bool v3 v141
-	branch b37 b38 v146
+	v133 = lt bool v3 v128
+	branch b37 b38 v133
 b37:
 	jump b39 v2
 b38:
-	jump b39 v145
+	jump b39 v132
 b39:
-	v147 = phi u8
+	v134 = phi u8
 	line "order.rank" 55
-	v148 = xor u8 v147 v5
-	v149 = const u32 63
+	v135 = xor u8 v134 v5
+	v136 = const u32 63
 	line "radixPass.digit" 34
-	v150 = and u32 v7 v149
-	v151 = convert u64 v150
-	v152 = shr u8 v148 v151
-	v153 = convert u32 v152
-	line "sortTile" 104
-	v154 = mul i64 v124 v6
-	store p8 v154 v153
+	v137 = and u32 v7 v136
+	v138 = convert u64 v137
+	v139 = shr u8 v135 v138
+	v140 = convert u32 v139
+	line "sortTile" 103
+	v141 = mul i64 v111 v6
+	store p8 v141 v140
 	jump b42
 b40:
 	jump b42
@@ -10259,743 +9908,713 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v155 = add i64 v124 v1
-	v156 = lt bool v155 v10
-	branch b43 b44 v156
+	v142 = add i64 v111 v1
+	v143 = lt bool v142 v10
+	branch b43 b44 v143
 b43:
 	line "eachOwn" 101
-	jump b31 v155
+	jump b31 v142
 b44:
 	jump b45
 b45:
-	jump b46 v80
+	jump b46 v67
 b46:
-	v157 = phi i64
-	line "sortTile" 83
-	v158 = add i64 v157 v1
-	v159 = lt bool v158 v10
-	branch b47 b57 v159
+	v144 = phi i64
+	line "sortTile" 82
+	v145 = add i64 v144 v1
+	v146 = lt bool v145 v10
+	branch b47 b57 v146
 b47:
-	line "sortTile" 36
-	checkindex v158 v10
-	v160 = mul i64 v158 v6
-	v161 = load u32 p8 v160
-	v162 = const u32 256
-	line "sortTile" 126
-	v163 = rem u32 v161 v162
+	line "sortTile" 35
+	checkindex v145 v10
+	v147 = mul i64 v145 v6
+	v148 = load u32 p8 v147
+	v149 = const u32 256
+	line "sortTile" 125
+	v150 = rem u32 v148 v149
 	line "countInWarp" 33
-	v164 = rem u32 v21 v66
-	v165 = const u32 4294967295
-	jump b48 v0 v165
+	v151 = rem u32 v39 v53
+	v152 = const u32 4294967295
+	jump b48 v0 v152
 b48:
-	v166 = phi i64
-	v167 = phi u32
-	v168 = const u32 1
+	v153 = phi i64
+	v154 = phi u32
+	v155 = const u32 1
 	line "countInWarp" 52
-	checkshift v166
-	v169 = convert u64 v166
-	v170 = shl u32 v168 v169
-	v171 = and u32 v163 v170
-	v172 = ne bool v171 v60
+	checkshift v153
+	v156 = convert u64 v153
+	v157 = shl u32 v155 v156
+	v158 = and u32 v150 v157
+	v159 = ne bool v158 v35
 	line "countInWarp" 61
-	v173 = ballot u32 v172
-	branch b49 b50 v172
+	v160 = ballot u32 v159
+	branch b49 b50 v159
 b49:
-	jump b51 v173
+	jump b51 v160
 b50:
 	line "countInWarp" 69
-	v174 = not u32 v173
-	jump b51 v174
+	v161 = not u32 v160
+	jump b51 v161
 b51:
-	v175 = phi u32
+	v162 = phi u32
 	line "countInWarp" 72
-	v176 = and u32 v167 v175
-	v177 = add i64 v166 v1
-	v178 = lt bool v177 v8
-	branch b52 b53 v178
+	v163 = and u32 v154 v162
+	v164 = add i64 v153 v1
+	v165 = lt bool v164 v8
+	branch b52 b53 v165
 b52:
 	line "countInWarp" 43
-	jump b48 v177 v176
+	jump b48 v164 v163
 b53:
 	line "countInWarp" 85
-	v179 = convert u64 v164
-	v180 = shl u32 v168 v179
-	v181 = add u32 v180 v165
-	v182 = and u32 v176 v181
-	v183 = onescount u32 v182
+	v166 = convert u64 v151
+	v167 = shl u32 v155 v166
+	v168 = add u32 v167 v152
+	v169 = and u32 v163 v168
+	v170 = onescount u32 v169
 	line "countInWarp" 96
-	v184 = call i64 0 v176 "Len32"
-	v185 = add i64 v184 v80
-	v186 = convert u32 v185
+	v171 = call i64 0 v163 "Len32"
+	v172 = add i64 v171 v67
+	v173 = convert u32 v172
 	line "countInWarp" 107
-	v187 = eq bool v164 v186
-	branch b54 b55 v187
+	v174 = eq bool v151 v173
+	branch b54 b55 v174
 b54:
 	line "countInWarp" 118
-	v188 = convert i64 v163
-	checkindex v188 v25
-	v189 = mul i64 v188 v6
-	v190 = add i64 v70 v189
-	v191 = add u32 v183 v168
-	v192 = atomic u32 p7 v190 v191 "add"
-	jump b56 v192
+	v175 = convert i64 v150
+	checkindex v175 v41
+	v176 = mul i64 v175 v6
+	v177 = add i64 v57 v176
+	v178 = add u32 v170 v155
+	v179 = atomic u32 p7 v177 v178 "add"
+	jump b56 v179
 b55:
-	jump b56 v60
+	jump b56 v35
 b56:
-	v193 = phi u32
+	v180 = phi u32
 	line "countInWarp" 133
-	v194 = rem u32 v186 v66
-	v195 = convert i64 v194
-	v196 = shuffle u32 v193 v195
-	v197 = add u32 v196 v183
-	v198 = const u64 8
-	line "sortTile" 128
-	v199 = shl u32 v197 v198
-	v200 = add u32 v199 v161
-	store p8 v160 v200
-	jump b46 v158
+	v181 = rem u32 v173 v53
+	v182 = convert i64 v181
+	v183 = shuffle u32 v180 v182
+	v184 = add u32 v183 v170
+	v185 = const u64 8
+	line "sortTile" 127
+	v186 = shl u32 v184 v185
+	v187 = add u32 v186 v148
+	store p8 v147 v187
+	jump b46 v145
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v80 v60
+	jump b58 v67 v35
 b58:
-	v201 = phi i64
-	v202 = phi u32
-	line "workspace.findStarts" 38
-	v203 = add i64 v201 v1
-	v204 = lt bool v203 v8
-	branch b59 b60 v204
+	v188 = phi i64
+	v189 = phi u32
+	line "workspace.findStarts" 37
+	v190 = add i64 v188 v1
+	v191 = lt bool v190 v8
+	branch b59 b60 v191
 b59:
-	line "workspace.findStarts" 51
-	checkindex v203 v8
-	v205 = mul i64 v203 v69
-	line "workspace.findStarts" 53
-	checkindex v20 v25
-	v206 = mul i64 v20 v6
-	v207 = add i64 v205 v206
-	v208 = load u32 p7 v207
-	v209 = mul i64 v203 v6
-	store p11 v209 v208
-	line "workspace.findStarts" 58
-	v210 = load u32 p11 v209
-	v211 = add u32 v202 v210
-	line "workspace.findStarts" 40
-	jump b58 v203 v211
+	line "workspace.findStarts" 50
+	checkindex v190 v8
+	v192 = mul i64 v190 v56
+	line "workspace.findStarts" 52
+	checkindex v38 v41
+	v193 = mul i64 v38 v6
+	v194 = add i64 v192 v193
+	v195 = load u32 p7 v194
+	v196 = mul i64 v190 v6
+	store p11 v196 v195
+	line "workspace.findStarts" 57
+	v197 = load u32 p11 v196
+	v198 = add u32 v189 v197
+	line "workspace.findStarts" 39
+	jump b58 v190 v198
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v212 = rem u32 v21 v66
-	v213 = const u32 1
-	jump b61 v213 v202
+	v199 = rem u32 v39 v53
+	v200 = const u32 1
+	jump b61 v200 v189
 b61:
-	v214 = phi u32
-	v215 = phi u32
+	v201 = phi u32
+	v202 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v216 = lt bool v214 v66
-	branch b62 b66 v216
+	v203 = lt bool v201 v53
+	branch b62 b66 v203
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v217 = sub u32 v212 v214
-	v218 = rem u32 v217 v66
-	v219 = convert i64 v218
-	v220 = shuffle u32 v215 v219
+	v204 = sub u32 v199 v201
+	v205 = rem u32 v204 v53
+	v206 = convert i64 v205
+	v207 = shuffle u32 v202 v206
 	line "workspace.sumOfLowerThreads" 82
-	v221 = le bool v214 v212
-	branch b63 b64 v221
+	v208 = le bool v201 v199
+	branch b63 b64 v208
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v222 = add u32 v215 v220
-	jump b65 v222
+	v209 = add u32 v202 v207
+	jump b65 v209
 b64:
-	jump b65 v215
+	jump b65 v202
 b65:
-	v223 = phi u32
-	v224 = const u32 2
+	v210 = phi u32
+	v211 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v225 = mul u32 v214 v224
+	v212 = mul u32 v201 v211
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v225 v223
+	jump b61 v212 v210
 b66:
-	v226 = const u32 31
+	v213 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v227 = eq bool v212 v226
-	branch b67 b68 v227
+	v214 = eq bool v199 v213
+	branch b67 b68 v214
 b67:
-	v228 = const i64 8192
+	v215 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v229 = mul i64 v68 v6
-	v230 = add i64 v229 v228
-	store p7 v230 v215
+	v216 = mul i64 v55 v6
+	v217 = add i64 v216 v215
+	store p7 v217 v202
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v231 = const i64 8192
-	jump b70 v80 v215
+	v218 = const i64 8192
+	jump b70 v67 v202
 b70:
-	v232 = phi i64
-	v233 = phi u32
+	v219 = phi i64
+	v220 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v234 = add i64 v232 v1
-	v235 = lt bool v234 v8
-	branch b71 b74 v235
+	v221 = add i64 v219 v1
+	v222 = lt bool v221 v8
+	branch b71 b74 v222
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v234 v8
-	v236 = mul i64 v234 v6
-	v237 = add i64 v236 v231
-	v238 = load u32 p7 v237
+	checkindex v221 v8
+	v223 = mul i64 v221 v6
+	v224 = add i64 v223 v218
+	v225 = load u32 p7 v224
 	line "workspace.sumOfLowerThreads" 124
-	v239 = convert u32 v234
-	v240 = lt bool v239 v67
-	branch b72 b73 v240
+	v226 = convert u32 v221
+	v227 = lt bool v226 v54
+	branch b72 b73 v227
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v241 = add u32 v233 v238
+	v228 = add u32 v220 v225
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v234 v241
+	jump b70 v221 v228
 b73:
-	jump b70 v234 v233
+	jump b70 v221 v220
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v242 = sub u32 v233 v202
-	v243 = const i64 8224
+	v229 = sub u32 v220 v189
+	v230 = const i64 8224
+	line "workspace.findStarts" 70
+	v231 = convert i64 v229
+	v232 = sub i64 v50 v231
 	line "workspace.findStarts" 71
-	v244 = convert i64 v242
-	v245 = sub i64 v56 v244
-	line "workspace.findStarts" 72
-	checkindex v20 v25
-	v246 = mul i64 v20 v8
-	v247 = add i64 v246 v243
-	store p7 v247 v245
-	line "workspace.findStarts" 84
-	v248 = convert i64 v202
-	v249 = add i64 v56 v248
-	jump b75 v80 v242
+	checkindex v38 v41
+	v233 = mul i64 v38 v8
+	v234 = add i64 v233 v230
+	store p7 v234 v232
+	jump b75 v67 v229
 b75:
-	v250 = phi i64
-	v251 = phi u32
-	line "workspace.findStarts" 61
-	v252 = add i64 v250 v1
-	v253 = lt bool v252 v8
-	branch b76 b77 v253
+	v235 = phi i64
+	v236 = phi u32
+	line "workspace.findStarts" 60
+	v237 = add i64 v235 v1
+	v238 = lt bool v237 v8
+	branch b76 b77 v238
 b76:
-	line "workspace.findStarts" 31
-	checkindex v252 v8
-	v254 = mul i64 v252 v6
-	v255 = load u32 p11 v254
-	line "workspace.findStarts" 96
-	v256 = mul i64 v252 v69
-	v257 = mul i64 v20 v6
-	v258 = add i64 v256 v257
-	store p7 v258 v251
-	line "workspace.findStarts" 102
-	v259 = add u32 v251 v255
-	jump b75 v252 v259
+	line "workspace.findStarts" 30
+	checkindex v237 v8
+	v239 = mul i64 v237 v6
+	v240 = load u32 p11 v239
+	line "workspace.findStarts" 88
+	v241 = mul i64 v237 v56
+	v242 = mul i64 v38 v6
+	v243 = add i64 v241 v242
+	store p7 v243 v236
+	line "workspace.findStarts" 94
+	v244 = add u32 v236 v240
+	jump b75 v237 v244
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v80
+	jump b78 v67
 b78:
-	v260 = phi i64
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v10
-	branch b79 b80 v262
+	v245 = phi i64
+	v246 = add i64 v245 v1
+	v247 = lt bool v246 v10
+	branch b79 b80 v247
 b79:
-	line "sortTile" 36
-	checkindex v261 v10
-	v263 = mul i64 v261 v6
-	v264 = load u32 p8 v263
-	v265 = const u32 256
-	line "sortTile" 162
-	v266 = rem u32 v264 v265
-	v267 = convert i64 v266
-	line "sortTile" 160
-	checkindex v267 v25
-	v268 = mul i64 v267 v6
-	v269 = add i64 v70 v268
-	v270 = load u32 p7 v269
-	v271 = const u64 8
-	v272 = shr u32 v264 v271
-	v273 = add u32 v270 v272
-	store p8 v263 v273
-	jump b78 v261
+	line "sortTile" 35
+	checkindex v246 v10
+	v248 = mul i64 v246 v6
+	v249 = load u32 p8 v248
+	v250 = const u32 256
+	line "sortTile" 161
+	v251 = rem u32 v249 v250
+	v252 = convert i64 v251
+	line "sortTile" 159
+	checkindex v252 v41
+	v253 = mul i64 v252 v6
+	v254 = add i64 v57 v253
+	v255 = load u32 p7 v254
+	v256 = const u64 8
+	v257 = shr u32 v249 v256
+	v258 = add u32 v255 v257
+	store p8 v248 v258
+	jump b78 v246
 b80:
-	jump b81 v80
+	jump b81 v67
 b81:
-	v274 = phi i64
-	line "sortTile" 157
-	v275 = add i64 v274 v1
-	v276 = lt bool v275 v10
-	branch b82 b83 v276
+	v259 = phi i64
+	line "sortTile" 156
+	v260 = add i64 v259 v1
+	v261 = lt bool v260 v10
+	branch b82 b83 v261
 b82:
-	line "sortTile" 66
-	checkindex v275 v10
-	v277 = load u8 p9 v275
-	line "sortTile" 179
-	v278 = mul i64 v275 v6
-	v279 = load u32 p8 v278
-	v280 = const i64 10272
+	line "sortTile" 65
+	checkindex v260 v10
+	v262 = load u8 p9 v260
+	line "sortTile" 178
+	v263 = mul i64 v260 v6
+	v264 = load u32 p8 v263
+	v265 = const i64 10272
 	line "put" 23
-	v281 = rem u32 v279 v86
-	v282 = convert u32 v277
-	v283 = convert i64 v281
+	v266 = rem u32 v264 v73
+	v267 = convert u32 v262
+	v268 = const i64 4096
+	v269 = convert i64 v266
 	line "put" 24
-	checkindex v283 v48
-	v284 = mul i64 v283 v6
-	v285 = add i64 v284 v280
-	store p7 v285 v282
-	line "sortTile" 176
-	jump b81 v275
+	checkindex v269 v268
+	v270 = mul i64 v269 v6
+	v271 = add i64 v270 v265
+	store p7 v271 v267
+	line "sortTile" 175
+	jump b81 v260
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v80
-b84:
-	v286 = phi i64
-	line "sortTile" 191
-	v287 = add i64 v286 v1
-	v288 = lt bool v287 v8
-	branch b85 b86 v288
-b85:
-	line "sortTile" 197
-	checkindex v287 v8
-	v289 = mul i64 v287 v69
-	v290 = convert i64 v21
-	line "sortTile" 199
-	checkindex v290 v25
-	v291 = mul i64 v290 v6
-	v292 = add i64 v289 v291
-	store p7 v292 v60
 	line "sortTile" 187
-	jump b84 v287
-b86:
-	line "sortTile" 203
-	v293 = load u32 p8 v0
-	v294 = load u32 p8 v6
-	v295 = load u32 p8 v8
-	v296 = load u32 p8 v22
-	v297 = load u32 p8 v10
-	v298 = load u32 p8 v65
-	v299 = load u32 p8 v12
-	v300 = load u32 p8 v71
-	v301 = load u32 p8 v72
-	v302 = load u32 p8 v73
-	v303 = load u32 p8 v74
-	v304 = load u32 p8 v75
-	v305 = load u32 p8 v76
-	v306 = load u32 p8 v77
-	v307 = load u32 p8 v78
-	v308 = load u32 p8 v79
-	store p8 v0 v293
-	store p8 v6 v294
-	store p8 v8 v295
-	store p8 v22 v296
-	store p8 v10 v297
-	store p8 v65 v298
-	store p8 v12 v299
-	store p8 v71 v300
-	store p8 v72 v301
-	store p8 v73 v302
-	store p8 v74 v303
-	store p8 v75 v304
-	store p8 v76 v305
-	store p8 v77 v306
-	store p8 v78 v307
-	store p8 v79 v308
-	v309 = load u32 p8 v0
-	v310 = load u32 p8 v6
-	v311 = load u32 p8 v8
-	v312 = load u32 p8 v22
-	v313 = load u32 p8 v10
-	v314 = load u32 p8 v65
-	v315 = load u32 p8 v12
-	v316 = load u32 p8 v71
-	v317 = load u32 p8 v72
-	v318 = load u32 p8 v73
-	v319 = load u32 p8 v74
-	v320 = load u32 p8 v75
-	v321 = load u32 p8 v76
-	v322 = load u32 p8 v77
-	v323 = load u32 p8 v78
-	v324 = load u32 p8 v79
-	line "movePairs" 100
+	v272 = load u32 p8 v0
+	v273 = load u32 p8 v6
+	v274 = load u32 p8 v8
+	v275 = load u32 p8 v24
+	v276 = load u32 p8 v10
+	v277 = load u32 p8 v52
+	v278 = load u32 p8 v12
+	v279 = load u32 p8 v58
+	v280 = load u32 p8 v59
+	v281 = load u32 p8 v60
+	v282 = load u32 p8 v61
+	v283 = load u32 p8 v62
+	v284 = load u32 p8 v63
+	v285 = load u32 p8 v64
+	v286 = load u32 p8 v65
+	v287 = load u32 p8 v66
+	store p8 v0 v272
+	store p8 v6 v273
+	store p8 v8 v274
+	store p8 v24 v275
+	store p8 v10 v276
+	store p8 v52 v277
+	store p8 v12 v278
+	store p8 v58 v279
+	store p8 v59 v280
+	store p8 v60 v281
+	store p8 v61 v282
+	store p8 v62 v283
+	store p8 v63 v284
+	store p8 v64 v285
+	store p8 v65 v286
+	store p8 v66 v287
+	v288 = load u32 p8 v0
+	v289 = load u32 p8 v6
+	v290 = load u32 p8 v8
+	v291 = load u32 p8 v24
+	v292 = load u32 p8 v10
+	v293 = load u32 p8 v52
+	v294 = load u32 p8 v12
+	v295 = load u32 p8 v58
+	v296 = load u32 p8 v59
+	v297 = load u32 p8 v60
+	v298 = load u32 p8 v61
+	v299 = load u32 p8 v62
+	v300 = load u32 p8 v63
+	v301 = load u32 p8 v64
+	v302 = load u32 p8 v65
+	v303 = load u32 p8 v66
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v309
-	store p12 v6 v310
-	store p12 v8 v311
-	store p12 v22 v312
-	store p12 v10 v313
-	store p12 v65 v314
-	store p12 v12 v315
-	store p12 v71 v316
-	store p12 v72 v317
-	store p12 v73 v318
-	store p12 v74 v319
-	store p12 v75 v320
-	store p12 v76 v321
-	store p12 v77 v322
-	store p12 v78 v323
-	store p12 v79 v324
-	line "movePairs" 113
+	store p12 v0 v288
+	store p12 v6 v289
+	store p12 v8 v290
+	store p12 v24 v291
+	store p12 v10 v292
+	store p12 v52 v293
+	store p12 v12 v294
+	store p12 v58 v295
+	store p12 v59 v296
+	store p12 v60 v297
+	store p12 v61 v298
+	store p12 v62 v299
+	store p12 v63 v300
+	store p12 v64 v301
+	store p12 v65 v302
+	store p12 v66 v303
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v87
-b87:
-	v325 = le bool v0 v59
-	branch b88 b97 v325
-b88:
-	v326 = const i64 -4096
+	branch b84 b95 v74
+b84:
+	v304 = le bool v0 v31
+	branch b85 b94 v304
+b85:
+	v305 = const i64 -4096
 	line "eachOwn" 50
-	v327 = add i64 v18 v326
-	v328 = le bool v59 v327
-	branch b89 b96 v328
-b89:
+	v306 = add i64 v18 v305
+	v307 = le bool v31 v306
+	branch b86 b93 v307
+b86:
 	line "eachOwn" 56
 	clear p14
-	v329 = const u32 16
+	v308 = const u32 16
 	line "ownPosition" 30
-	v330 = mul u32 v67 v329
-	v331 = mul u32 v330 v66
-	v332 = add u32 v331 v212
+	v309 = mul u32 v54 v308
+	v310 = mul u32 v309 v53
+	v311 = add u32 v310 v199
 	line "eachOwn" 67
-	v333 = convert i64 v332
-	v334 = add i64 v59 v333
-	jump b90 v80
-b90:
-	v335 = phi i64
+	v312 = convert i64 v311
+	v313 = add i64 v31 v312
+	jump b87 v67
+b87:
+	v314 = phi i64
 	line "eachOwn" 74
-	v336 = add i64 v335 v1
-	v337 = lt bool v336 v10
-	branch b91 b92 v337
-b91:
+	v315 = add i64 v314 v1
+	v316 = lt bool v315 v10
+	branch b88 b89 v316
+b88:
 	line "eachOwn" 85
-	v338 = mul i64 v336 v72
-	v339 = add i64 v334 v338
+	v317 = mul i64 v315 v59
+	v318 = add i64 v313 v317
 	line "eachOwn" 81
-	checkindex v339 v18
-	v340 = load u32 p5 v339
+	checkindex v318 v18
+	v319 = load u32 p5 v318
 	line "eachOwn" 78
-	checkindex v336 v10
-	v341 = mul i64 v336 v6
-	store p14 v341 v340
+	checkindex v315 v10
+	v320 = mul i64 v315 v6
+	store p14 v320 v319
 	line "eachOwn" 72
-	jump b90 v336
-b92:
-	jump b93 v80
-b93:
-	v342 = phi i64
+	jump b87 v315
+b89:
+	jump b90 v67
+b90:
+	v321 = phi i64
 	line "eachOwn" 78
-	v343 = add i64 v342 v1
-	v344 = lt bool v343 v10
-	branch b94 b95 v344
-b94:
+	v322 = add i64 v321 v1
+	v323 = lt bool v322 v10
+	branch b91 b92 v323
+b91:
 	line "eachOwn" 56
-	checkindex v343 v10
-	v345 = mul i64 v343 v6
-	v346 = load u32 p14 v345
-	line "movePairs" 135
-	store p13 v345 v346
+	checkindex v322 v10
+	v324 = mul i64 v322 v6
+	v325 = load u32 p14 v324
+	line "movePairs" 118
+	store p13 v324 v325
 	line "eachOwn" 97
-	jump b93 v343
+	jump b90 v322
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v347 = phi i64
-	v348 = const u32 16
+	v326 = phi i64
+	v327 = const u32 16
 	line "ownPosition" 30
-	v349 = mul u32 v67 v348
-	v350 = mul u32 v349 v66
-	v351 = add u32 v350 v212
-	v352 = convert u32 v347
-	v353 = mul u32 v352 v66
-	v354 = add u32 v351 v353
+	v328 = mul u32 v54 v327
+	v329 = mul u32 v328 v53
+	v330 = add u32 v329 v199
+	v331 = convert u32 v326
+	v332 = mul u32 v331 v53
+	v333 = add u32 v330 v332
 	line "eachOwn" 119
-	v355 = convert i64 v354
-	v356 = add i64 v59 v355
+	v334 = convert i64 v333
+	v335 = add i64 v31 v334
 	line "eachOwn" 122
-	v357 = lt bool v354 v63
-	branch b101 b104 v357
-b101:
-	v358 = convert u64 v356
-	v359 = convert u64 v18
-	v360 = lt bool v358 v359
-	branch b102 b103 v360
-b102:
+	v336 = lt bool v333 v37
+	branch b98 b101 v336
+b98:
+	v337 = convert u64 v335
+	v338 = convert u64 v18
+	v339 = lt bool v337 v338
+	branch b99 b100 v339
+b99:
 	line "eachOwn" 142
-	checkindex v356 v18
-	v361 = load u32 p5 v356
-	line "movePairs" 135
-	checkindex v347 v10
-	v362 = mul i64 v347 v6
-	store p13 v362 v361
-	jump b105
+	checkindex v335 v18
+	v340 = load u32 p5 v335
+	line "movePairs" 118
+	checkindex v326 v10
+	v341 = mul i64 v326 v6
+	store p13 v341 v340
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v342 = add i64 v326 v1
+	v343 = lt bool v342 v10
+	branch b103 b104 v343
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v342
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v363 = add i64 v347 v1
-	v364 = lt bool v363 v10
-	branch b106 b107 v364
-b106:
-	line "eachOwn" 101
-	jump b100 v363
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v365 = phi i64
+	jump b106 v0
+b106:
+	v344 = phi i64
 	line "storeKeys" 40
-	v366 = convert u32 v365
-	v367 = const u32 256
-	v368 = mul u32 v366 v367
-	v369 = add u32 v368 v21
-	v370 = const i64 10272
+	v345 = convert u32 v344
+	v346 = const u32 256
+	v347 = mul u32 v345 v346
+	v348 = add u32 v347 v39
+	v349 = const i64 10272
+	v350 = const i64 4096
 	line "get" 51
-	v371 = convert i64 v369
+	v351 = convert i64 v348
 	line "get" 52
-	checkindex v371 v48
-	v372 = mul i64 v371 v6
-	v373 = add i64 v372 v370
-	v374 = load u32 p7 v373
-	v375 = convert u8 v374
+	checkindex v351 v350
+	v352 = mul i64 v351 v6
+	v353 = add i64 v352 v349
+	v354 = load u32 p7 v353
+	v355 = convert u8 v354
 	line "order.rank" 21
-	v376 = not u8 v2
-	v377 = and u8 v375 v376
+	v356 = not u8 v2
+	v357 = and u8 v355 v356
 	line "order.rank" 30
-	v378 = and u8 v375 v2
-	v379 = ne bool v378 v64
-	branch b110 b111 v379
+	v358 = and u8 v355 v2
+	v359 = ne bool v358 v51
+	branch b107 b108 v359
+b107:
+	line "order.rank" 39
+	v360 = neg u8 v357
+	jump b109 v360
+b108:
+	jump b109 v357
+b109:
+	v361 = phi u8
+	line "order.rank" 43
+	v362 = lt bool v3 v357
+	branch b110 b111 v362
 b110:
-	line "order.rank" 39
-	v380 = neg u8 v377
-	jump b112 v380
+	jump b112 v2
 b111:
-	jump b112 v377
+	jump b112 v361
 b112:
-	v381 = phi u8
-	line "order.rank" 43
-	v382 = lt bool v3 v377
-	branch b113 b114 v382
-b113:
-	jump b115 v2
-b114:
-	jump b115 v381
-b115:
-	v383 = phi u8
+	v363 = phi u8
 	line "order.rank" 55
-	v384 = xor u8 v383 v5
-	v385 = const u32 63
+	v364 = xor u8 v363 v5
+	v365 = const u32 63
 	line "radixPass.digit" 34
-	v386 = and u32 v7 v385
-	v387 = convert u64 v386
-	v388 = shr u8 v384 v387
-	v389 = convert u32 v388
+	v366 = and u32 v7 v365
+	v367 = convert u64 v366
+	v368 = shr u8 v364 v367
+	v369 = convert u32 v368
 	line "packedDigits.add" 21
-	v390 = div i64 v365 v6
-	v391 = rem i64 v365 v6
-	v392 = mul i64 v391 v8
+	v370 = div i64 v344 v6
+	v371 = rem i64 v344 v6
+	v372 = mul i64 v371 v8
 	line "packedDigits.add" 24
-	checkshift v392
-	v393 = convert u64 v392
-	v394 = shl u32 v389 v393
+	checkshift v372
+	v373 = convert u64 v372
+	v374 = shl u32 v369 v373
 	line "packedDigits.add" 19
-	checkindex v390 v6
-	v395 = mul i64 v390 v6
-	v396 = load u32 p16 v395
-	v397 = or u32 v396 v394
-	store p16 v395 v397
+	checkindex v370 v6
+	v375 = mul i64 v370 v6
+	v376 = load u32 p16 v375
+	v377 = or u32 v376 v374
+	store p16 v375 v377
 	line "order.rank" 34
-	branch b116 b117 v379
-b116:
+	branch b113 b114 v359
+b113:
 	line "order.rank" 39
-	v398 = neg u8 v377
-	jump b118 v398
-b117:
-	jump b118 v377
-b118:
-	v399 = phi u8
+	v378 = neg u8 v357
+	jump b115 v378
+b114:
+	jump b115 v357
+b115:
+	v379 = phi u8
 	line "order.rank" 43
-	branch b119 b120 v382
-b119:
-	jump b121 v2
-b120:
-	jump b121 v399
-b121:
-	v400 = phi u8
+	branch b116 b117 v362
+b116:
+	jump b118 v2
+b117:
+	jump b118 v379
+b118:
+	v380 = phi u8
 	line "order.rank" 55
-	v401 = xor u8 v400 v5
+	v381 = xor u8 v380 v5
 	line "radixPass.digit" 30
-	v402 = shr u8 v401 v387
-	v403 = convert u32 v402
+	v382 = shr u8 v381 v367
+	v383 = convert u32 v382
 	line "store" 33
-	v404 = convert i64 v403
-	checkindex v404 v25
-	v405 = mul i64 v404 v8
-	v406 = add i64 v405 v243
-	v407 = load i64 p7 v406
-	v408 = add i64 v407 v371
+	v384 = convert i64 v383
+	checkindex v384 v41
+	v385 = mul i64 v384 v8
+	v386 = add i64 v385 v230
+	v387 = load i64 p7 v386
+	v388 = add i64 v387 v351
 	line "store" 41
-	v409 = lt bool v369 v63
-	branch b122 b125 v409
+	v389 = lt bool v348 v37
+	branch b119 b122 v389
+b119:
+	v390 = convert u64 v388
+	v391 = convert u64 v15
+	v392 = lt bool v390 v391
+	branch b120 b121 v392
+b120:
+	line "store" 58
+	checkindex v388 v15
+	store p2 v388 v355
+	jump b123
+b121:
+	jump b123
 b122:
-	v410 = convert u64 v408
-	v411 = convert u64 v15
-	v412 = lt bool v410 v411
-	branch b123 b124 v412
+	jump b123
 b123:
-	line "store" 58
-	checkindex v408 v15
-	store p2 v408 v375
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v413 = add i64 v365 v1
-	v414 = lt bool v413 v10
-	branch b127 b128 v414
-b127:
+	v393 = add i64 v344 v1
+	v394 = lt bool v393 v10
+	branch b124 b125 v394
+b124:
 	line "storeKeys" 33
-	jump b109 v413
-b128:
+	jump b106 v393
+b125:
 	line "storeKeys" 79
-	v415 = load u32 p16 v0
-	v416 = load u32 p16 v6
-	v417 = load u32 p16 v8
-	v418 = load u32 p16 v22
-	store p16 v0 v415
-	store p16 v6 v416
-	store p16 v8 v417
-	store p16 v22 v418
-	v419 = load u32 p16 v0
-	v420 = load u32 p16 v6
-	v421 = load u32 p16 v8
-	v422 = load u32 p16 v22
-	line "movePairs" 139
-	store p15 v0 v419
-	store p15 v6 v420
-	store p15 v8 v421
-	store p15 v22 v422
-	line "movePairs" 151
+	v395 = load u32 p16 v0
+	v396 = load u32 p16 v6
+	v397 = load u32 p16 v8
+	v398 = load u32 p16 v24
+	store p16 v0 v395
+	store p16 v6 v396
+	store p16 v8 v397
+	store p16 v24 v398
+	v399 = load u32 p16 v0
+	v400 = load u32 p16 v6
+	v401 = load u32 p16 v8
+	v402 = load u32 p16 v24
+	line "movePairs" 122
+	store p15 v0 v399
+	store p15 v6 v400
+	store p15 v8 v401
+	store p15 v24 v402
+	line "movePairs" 134
 	barrier
-	jump b129 v80
-b129:
-	v423 = phi i64
-	v424 = add i64 v423 v1
-	v425 = lt bool v424 v10
-	branch b130 b131 v425
-b130:
-	line "movePairs" 100
-	checkindex v424 v10
-	v426 = mul i64 v424 v6
-	v427 = load u32 p12 v426
-	line "movePairs" 164
-	v428 = load u32 p13 v426
+	jump b126 v67
+b126:
+	v403 = phi i64
+	v404 = add i64 v403 v1
+	v405 = lt bool v404 v10
+	branch b127 b128 v405
+b127:
+	line "movePairs" 80
+	checkindex v404 v10
+	v406 = mul i64 v404 v6
+	v407 = load u32 p12 v406
+	line "movePairs" 147
+	v408 = load u32 p13 v406
 	line "put" 26
-	v429 = rem u32 v427 v86
-	v430 = convert i64 v429
+	v409 = rem u32 v407 v73
+	v410 = convert i64 v409
 	line "put" 24
-	checkindex v430 v48
-	v431 = mul i64 v430 v6
-	v432 = add i64 v431 v370
-	store p7 v432 v428
-	line "movePairs" 85
-	jump b129 v424
-b131:
-	line "movePairs" 170
+	checkindex v410 v350
+	v411 = mul i64 v410 v6
+	v412 = add i64 v411 v349
+	store p7 v412 v408
+	line "movePairs" 143
+	jump b126 v404
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v433 = phi i64
-	line "movePairs" 178
-	v434 = convert u32 v433
-	v435 = mul u32 v434 v367
-	v436 = add u32 v435 v21
+	jump b129 v0
+b129:
+	v413 = phi i64
+	line "movePairs" 161
+	v414 = convert u32 v413
+	v415 = mul u32 v414 v346
+	v416 = add u32 v415 v39
 	line "packedDigits.at" 21
-	v437 = div i64 v433 v6
+	v417 = div i64 v413 v6
 	line "packedDigits.at" 19
-	checkindex v437 v6
-	v438 = mul i64 v437 v6
-	v439 = load u32 p15 v438
-	v440 = rem i64 v433 v6
-	v441 = mul i64 v440 v8
+	checkindex v417 v6
+	v418 = mul i64 v417 v6
+	v419 = load u32 p15 v418
+	v420 = rem i64 v413 v6
+	v421 = mul i64 v420 v8
 	line "packedDigits.at" 23
-	checkshift v441
-	v442 = convert u64 v441
-	v443 = shr u32 v439 v442
-	v444 = rem u32 v443 v367
+	checkshift v421
+	v422 = convert u64 v421
+	v423 = shr u32 v419 v422
+	v424 = rem u32 v423 v346
 	line "get" 52
-	v445 = convert i64 v436
-	checkindex v445 v48
-	v446 = mul i64 v445 v6
-	v447 = add i64 v446 v370
-	v448 = load u32 p7 v447
+	v425 = convert i64 v416
+	checkindex v425 v350
+	v426 = mul i64 v425 v6
+	v427 = add i64 v426 v349
+	v428 = load u32 p7 v427
 	line "store" 33
-	v449 = convert i64 v444
-	checkindex v449 v25
-	v450 = mul i64 v449 v8
-	v451 = add i64 v450 v243
-	v452 = load i64 p7 v451
-	v453 = add i64 v452 v445
+	v429 = convert i64 v424
+	checkindex v429 v41
+	v430 = mul i64 v429 v8
+	v431 = add i64 v430 v230
+	v432 = load i64 p7 v431
+	v433 = add i64 v432 v425
 	line "store" 41
-	v454 = lt bool v436 v63
-	branch b133 b136 v454
-b133:
-	v455 = convert u64 v453
-	v456 = convert u64 v17
-	v457 = lt bool v455 v456
-	branch b134 b135 v457
-b134:
+	v434 = lt bool v416 v37
+	branch b130 b133 v434
+b130:
+	v435 = convert u64 v433
+	v436 = convert u64 v17
+	v437 = lt bool v435 v436
+	branch b131 b132 v437
+b131:
 	line "store" 58
-	checkindex v453 v17
-	store p4 v453 v448
-	jump b137
+	checkindex v433 v17
+	store p4 v433 v428
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v438 = add i64 v413 v1
+	v439 = lt bool v438 v10
+	branch b135 b136 v439
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v438
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v458 = add i64 v433 v1
-	v459 = lt bool v458 v10
-	branch b138 b139 v459
-b138:
-	line "movePairs" 171
-	jump b132 v458
-b139:
-	v460 = const i32 1
-	line "movePairs" 186
-	v461 = add i32 v55 v460
-	v462 = lt bool v461 v52
-	branch b140 b141 v462
-b140:
-	jump b8 v461 v249
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -11055,220 +10674,204 @@ b0:
 	v18 = extent i64 p4 0
 	v19 = extent i64 p5 0
 	v20 = extent i64 p6 0
-	v21 = place i64 0
-	line "movePairs" 62
-	v22 = convert u32 v21
-	v23 = const i64 12
-	v24 = place i64 3
-	line "radixPass.counterOf" 21
+	v21 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v25 = div i64 v24 v14
-	v26 = const i64 256
-	v27 = mul i64 v25 v26
-	v28 = add i64 v27 v21
-	v29 = mul i64 v28 v14
-	v30 = rem i64 v24 v14
-	v31 = add i64 v29 v30
-	line "startOf" 47
-	v32 = convert u64 v31
-	v33 = convert u64 v15
-	v34 = lt bool v32 v33
-	branch b1 b2 v34
-b1:
-	line "startOf" 58
-	checkindex v31 v15
-	v35 = load i64 p1 v31
-	jump b3 v35
-b2:
-	jump b3 v0
-b3:
-	v36 = phi i64
-	line "radixPass.keysOf" 37
-	v37 = mul i64 v30 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
+	v25 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v38 = eq bool v20 v0
-	branch b4 b5 v38
-b4:
-	jump b6 v10
-b5:
+	v26 = eq bool v20 v0
+	branch b1 b2 v26
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v20
-	v39 = load i64 p6 v0
-	v40 = min i64 v39 v10
-	jump b6 v40
-b6:
-	v41 = phi i64
+	v27 = load i64 p6 v0
+	v28 = min i64 v27 v10
+	jump b3 v28
+b3:
+	v29 = phi i64
 	line "radixPass.keysOf" 53
-	v42 = mul i64 v25 v10
-	v43 = min i64 v37 v41
-	v44 = add i64 v42 v43
-	v45 = add i64 v37 v12
-	v46 = min i64 v45 v41
-	v47 = add i64 v42 v46
-	line "tilesIn" 17
-	v48 = sub i64 v47 v44
-	v49 = const i64 4096
-	v50 = const i64 4095
-	line "tilesIn" 21
-	v51 = add i64 v48 v50
-	v52 = div i64 v51 v49
-	v53 = convert i32 v52
-	v54 = const i32 0
-	line "movePairs" 88
-	v55 = lt bool v54 v53
-	branch b7 b142 v55
+	v30 = mul i64 v22 v10
+	v31 = min i64 v24 v29
+	v32 = add i64 v30 v31
+	v33 = add i64 v24 v12
+	v34 = min i64 v33 v29
+	v35 = add i64 v30 v34
+	v36 = const u32 0
+	line "radixPass.tileOf" 40
+	v37 = sub i64 v35 v32
+	v38 = convert u32 v37
+	v39 = place i64 0
+	line "movePairs" 69
+	v40 = convert u32 v39
+	line "movePairs" 75
+	v41 = eq bool v38 v36
+	branch b4 b5 v41
+b4:
+	jump b137
+b5:
+	v42 = const i64 256
+	line "radixPass.counterOf" 25
+	v43 = mul i64 v22 v42
+	v44 = add i64 v43 v39
+	v45 = mul i64 v44 v14
+	v46 = add i64 v45 v23
+	line "startOf" 47
+	v47 = convert u64 v46
+	v48 = convert u64 v15
+	v49 = lt bool v47 v48
+	branch b6 b7 v49
+b6:
+	line "startOf" 58
+	checkindex v46 v15
+	v50 = load i64 p1 v46
+	jump b8 v50
 b7:
-	jump b8 v54 v36
+	jump b8 v0
 b8:
-	v56 = phi i32
-	v57 = phi i64
-	line "tileAt" 19
-	v58 = convert i64 v56
-	v59 = mul i64 v58 v49
-	v60 = add i64 v44 v59
-	v61 = const u32 0
-	line "tileAt" 25
-	v62 = sub i64 v47 v60
-	v63 = min i64 v62 v49
-	v64 = convert u32 v63
-	v65 = const u16 0
-	v66 = const i64 20
+	v51 = phi i64
+	v52 = const u16 0
 	line "sortTile" 19
 	clear p8
-	v67 = const u32 32
-	line "sortTile" 59
-	v68 = div u32 v22 v67
-	v69 = convert i64 v68
-	line "sortTile" 57
-	checkindex v69 v7
-	v70 = const i64 1024
-	v71 = mul i64 v69 v70
-	line "sortTile" 66
+	v53 = const i64 20
+	v54 = const u32 32
+	line "sortTile" 58
+	v55 = div u32 v40 v54
+	v56 = convert i64 v55
+	line "sortTile" 56
+	checkindex v56 v7
+	v57 = const i64 1024
+	v58 = mul i64 v56 v57
+	line "sortTile" 65
 	clear p9
-	v72 = const i64 28
-	v73 = const i64 36
-	v74 = const i64 40
-	v75 = const i64 44
-	v76 = const i64 48
-	v77 = const i64 52
-	v78 = const i64 56
-	v79 = const i64 60
-	v80 = const i64 -1
-	jump b9 v80
+	v59 = const i64 28
+	v60 = const i64 36
+	v61 = const i64 40
+	v62 = const i64 44
+	v63 = const i64 48
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 -1
+	jump b9 v67
 b9:
-	v81 = phi i64
-	line "sortTile" 72
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v9
-	branch b10 b11 v83
+	v68 = phi i64
+	line "sortTile" 71
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v9
+	branch b10 b11 v70
 b10:
-	line "sortTile" 76
-	checkindex v82 v9
-	v84 = mul i64 v82 v5
-	v85 = const u32 255
-	store p8 v84 v85
-	line "sortTile" 70
-	jump b9 v82
+	line "sortTile" 75
+	checkindex v69 v9
+	v71 = mul i64 v69 v5
+	v72 = const u32 255
+	store p8 v71 v72
+	line "sortTile" 69
+	jump b9 v69
 b11:
-	v86 = const u32 4096
+	v73 = const u32 4096
 	line "eachOwn" 34
-	v87 = eq bool v64 v86
-	branch b12 b29 v87
+	v74 = eq bool v38 v73
+	branch b12 b29 v74
 b12:
-	v88 = le bool v0 v60
-	branch b13 b28 v88
+	v75 = le bool v0 v32
+	branch b13 b28 v75
 b13:
-	v89 = const i64 -4096
+	v76 = const i64 -4096
 	line "eachOwn" 50
-	v90 = add i64 v17 v89
-	v91 = le bool v60 v90
-	branch b14 b27 v91
+	v77 = add i64 v17 v76
+	v78 = le bool v32 v77
+	branch b14 b27 v78
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v92 = rem u32 v22 v67
-	v93 = const u32 16
+	v79 = rem u32 v40 v54
+	v80 = const u32 16
 	line "ownPosition" 30
-	v94 = mul u32 v68 v93
-	v95 = mul u32 v94 v67
-	v96 = add u32 v95 v92
+	v81 = mul u32 v55 v80
+	v82 = mul u32 v81 v54
+	v83 = add u32 v82 v79
 	line "eachOwn" 67
-	v97 = convert i64 v96
-	v98 = add i64 v60 v97
-	jump b15 v80
+	v84 = convert i64 v83
+	v85 = add i64 v32 v84
+	jump b15 v67
 b15:
-	v99 = phi i64
+	v86 = phi i64
 	line "eachOwn" 74
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v9
-	branch b16 b17 v101
+	v87 = add i64 v86 v1
+	v88 = lt bool v87 v9
+	branch b16 b17 v88
 b16:
 	line "eachOwn" 85
-	v102 = mul i64 v100 v13
-	v103 = add i64 v98 v102
+	v89 = mul i64 v87 v13
+	v90 = add i64 v85 v89
 	line "eachOwn" 81
-	checkindex v103 v17
-	v104 = load u16 p3 v103
+	checkindex v90 v17
+	v91 = load u16 p3 v90
 	line "eachOwn" 78
-	checkindex v100 v9
-	v105 = mul i64 v100 v3
-	store p10 v105 v104
+	checkindex v87 v9
+	v92 = mul i64 v87 v3
+	store p10 v92 v91
 	line "eachOwn" 72
-	jump b15 v100
+	jump b15 v87
 b17:
-	jump b18 v80
+	jump b18 v67
 b18:
-	v106 = phi i64
+	v93 = phi i64
 	line "eachOwn" 78
-	v107 = add i64 v106 v1
-	v108 = lt bool v107 v9
-	branch b19 b26 v108
+	v94 = add i64 v93 v1
+	v95 = lt bool v94 v9
+	branch b19 b26 v95
 b19:
 	line "eachOwn" 56
-	checkindex v107 v9
-	v109 = mul i64 v107 v3
-	v110 = load u16 p10 v109
-	line "sortTile" 99
-	store p9 v109 v110
+	checkindex v94 v9
+	v96 = mul i64 v94 v3
+	v97 = load u16 p10 v96
+	line "sortTile" 98
+	store p9 v96 v97
 	line "order.rank" 21
-	v111 = not u16 v2
-	v112 = and u16 v110 v111
+	v98 = not u16 v2
+	v99 = and u16 v97 v98
 	line "order.rank" 30
-	v113 = and u16 v110 v2
-	v114 = ne bool v113 v65
-	branch b20 b21 v114
+	v100 = and u16 v97 v2
+	v101 = ne bool v100 v52
+	branch b20 b21 v101
 b20:
 	line "order.rank" 39
-	v115 = neg u16 v112
-	jump b22 v115
+	v102 = neg u16 v99
+	jump b22 v102
 b21:
-	jump b22 v112
+	jump b22 v99
 b22:
-	v116 = phi u16
+	v103 = phi u16
 	line "order.rank" 43
-	v117 = lt bool v4 v112
-	branch b23 b24 v117
+	v104 = lt bool v4 v99
+	branch b23 b24 v104
 b23:
 	jump b25 v2
 b24:
-	jump b25 v116
+	jump b25 v103
 b25:
-	v118 = phi u16
+	v105 = phi u16
 	line "order.rank" 55
-	v119 = xor u16 v118 v6
-	v120 = const u32 63
+	v106 = xor u16 v105 v6
+	v107 = const u32 63
 	line "radixPass.digit" 34
-	v121 = and u32 v8 v120
-	v122 = convert u64 v121
-	v123 = shr u16 v119 v122
-	v124 = convert u8 v123
-	v125 = convert u32 v124
-	line "sortTile" 104
-	v126 = mul i64 v107 v5
-	store p8 v126 v125
+	v108 = and u32 v8 v107
+	v109 = convert u64 v108
+	v110 = shr u16 v106 v109
+	v111 = convert u8 v110
+	v112 = convert u32 v111
+	line "sortTile" 103
+	v113 = mul i64 v94 v5
+	store p8 v113 v112
 	line "eachOwn" 97
-	jump b18 v107
+	jump b18 v94
 b26:
 	jump b45
 b27:
@@ -11280,72 +10883,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v127 = phi i64
+	v114 = phi i64
 	line "ownPosition" 24
-	v128 = rem u32 v22 v67
-	v129 = const u32 16
+	v115 = rem u32 v40 v54
+	v116 = const u32 16
 	line "ownPosition" 30
-	v130 = mul u32 v68 v129
-	v131 = mul u32 v130 v67
-	v132 = add u32 v131 v128
-	v133 = convert u32 v127
-	v134 = mul u32 v133 v67
-	v135 = add u32 v132 v134
+	v117 = mul u32 v55 v116
+	v118 = mul u32 v117 v54
+	v119 = add u32 v118 v115
+	v120 = convert u32 v114
+	v121 = mul u32 v120 v54
+	v122 = add u32 v119 v121
 	line "eachOwn" 119
-	v136 = convert i64 v135
-	v137 = add i64 v60 v136
+	v123 = convert i64 v122
+	v124 = add i64 v32 v123
 	line "eachOwn" 122
-	v138 = lt bool v135 v64
-	branch b32 b41 v138
+	v125 = lt bool v122 v38
+	branch b32 b41 v125
 b32:
-	v139 = convert u64 v137
-	v140 = convert u64 v17
-	v141 = lt bool v139 v140
-	branch b33 b40 v141
+	v126 = convert u64 v124
+	v127 = convert u64 v17
+	v128 = lt bool v126 v127
+	branch b33 b40 v128
 b33:
 	line "eachOwn" 142
-	checkindex v137 v17
-	v142 = load u16 p3 v137
-	line "sortTile" 99
-	checkindex v127 v9
-	v143 = mul i64 v127 v3
-	store p9 v143 v142
+	checkindex v124 v17
+	v129 = load u16 p3 v124
+	line "sortTile" 98
+	checkindex v114 v9
+	v130 = mul i64 v114 v3
+	store p9 v130 v129
 	line "order.rank" 21
-	v144 = not u16 v2
-	v145 = and u16 v142 v144
+	v131 = not u16 v2
+	v132 = and u16 v129 v131
 	line "order.rank" 30
-	v146 = and u16 v142 v2
-	v147 = ne bool v146 v65
-	branch b34 b35 v147
+	v133 = and u16 v129 v2
+	v134 = ne bool v133 v52
+	branch b34 b35 v134
 b34:
 	line "order.rank" 39
-	v148 = neg u16 v145
-	jump b36 v148
+	v135 = neg u16 v132
+	jump b36 v135
 b35:
-	jump b36 v145
+	jump b36 v132
 b36:
-	v149 = phi u16
+	v136 = phi u16
 	line "order.rank" 43
-	v150 = lt bool v4 v145
-	branch b37 b38 v150
+	v137 = lt bool v4 v132
+	branch b37 b38 v137
 b37:
 	jump b39 v2
 b38:
-	jump b39 v149
+	jump b39 v136
 b39:
-	v151 = phi u16
+	v138 = phi u16
 	line "order.rank" 55
-	v152 = xor u16 v151 v6
-	v153 = const u32 63
+	v139 = xor u16 v138 v6
+	v140 = const u32 63
 	line "radixPass.digit" 34
-	v154 = and u32 v8 v153
-	v155 = convert u64 v154
-	v156 = shr u16 v152 v155
-	v157 = convert u8 v156
-	v158 = convert u32 v157
-	line "sortTile" 104
-	v159 = mul i64 v127 v5
-	store p8 v159 v158
+	v141 = and u32 v8 v140
+	v142 = convert u64 v141
+	v143 = shr u16 v139 v142
+	v144 = convert u8 v143
+	v145 = convert u32 v144
+	line "sortTile" 103
+	v146 = mul i64 v114 v5
+	store p8 v146 v145
 	jump b42
 b40:
 	jump b42
@@ -11353,746 +10956,716 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v160 = add i64 v127 v1
-	v161 = lt bool v160 v9
-	branch b43 b44 v161
+	v147 = add i64 v114 v1
+	v148 = lt bool v147 v9
+	branch b43 b44 v148
 b43:
 	line "eachOwn" 101
-	jump b31 v160
+	jump b31 v147
 b44:
 	jump b45
 b45:
-	jump b46 v80
+	jump b46 v67
 b46:
-	v162 = phi i64
-	line "sortTile" 83
-	v163 = add i64 v162 v1
-	v164 = lt bool v163 v9
-	branch b47 b57 v164
+	v149 = phi i64
+	line "sortTile" 82
+	v150 = add i64 v149 v1
+	v151 = lt bool v150 v9
+	branch b47 b57 v151
 b47:
-	line "sortTile" 36
-	checkindex v163 v9
-	v165 = mul i64 v163 v5
-	v166 = load u32 p8 v165
-	v167 = const u32 256
-	line "sortTile" 126
-	v168 = rem u32 v166 v167
+	line "sortTile" 35
+	checkindex v150 v9
+	v152 = mul i64 v150 v5
+	v153 = load u32 p8 v152
+	v154 = const u32 256
+	line "sortTile" 125
+	v155 = rem u32 v153 v154
 	line "countInWarp" 33
-	v169 = rem u32 v22 v67
-	v170 = const u32 4294967295
-	jump b48 v0 v170
+	v156 = rem u32 v40 v54
+	v157 = const u32 4294967295
+	jump b48 v0 v157
 b48:
-	v171 = phi i64
-	v172 = phi u32
-	v173 = const u32 1
+	v158 = phi i64
+	v159 = phi u32
+	v160 = const u32 1
 	line "countInWarp" 52
-	checkshift v171
-	v174 = convert u64 v171
-	v175 = shl u32 v173 v174
-	v176 = and u32 v168 v175
-	v177 = ne bool v176 v61
+	checkshift v158
+	v161 = convert u64 v158
+	v162 = shl u32 v160 v161
+	v163 = and u32 v155 v162
+	v164 = ne bool v163 v36
 	line "countInWarp" 61
-	v178 = ballot u32 v177
-	branch b49 b50 v177
+	v165 = ballot u32 v164
+	branch b49 b50 v164
 b49:
-	jump b51 v178
+	jump b51 v165
 b50:
 	line "countInWarp" 69
-	v179 = not u32 v178
-	jump b51 v179
+	v166 = not u32 v165
+	jump b51 v166
 b51:
-	v180 = phi u32
+	v167 = phi u32
 	line "countInWarp" 72
-	v181 = and u32 v172 v180
-	v182 = add i64 v171 v1
-	v183 = lt bool v182 v7
-	branch b52 b53 v183
+	v168 = and u32 v159 v167
+	v169 = add i64 v158 v1
+	v170 = lt bool v169 v7
+	branch b52 b53 v170
 b52:
 	line "countInWarp" 43
-	jump b48 v182 v181
+	jump b48 v169 v168
 b53:
 	line "countInWarp" 85
-	v184 = convert u64 v169
-	v185 = shl u32 v173 v184
-	v186 = add u32 v185 v170
-	v187 = and u32 v181 v186
-	v188 = onescount u32 v187
+	v171 = convert u64 v156
+	v172 = shl u32 v160 v171
+	v173 = add u32 v172 v157
+	v174 = and u32 v168 v173
+	v175 = onescount u32 v174
 	line "countInWarp" 96
-	v189 = call i64 0 v181 "Len32"
-	v190 = add i64 v189 v80
-	v191 = convert u32 v190
+	v176 = call i64 0 v168 "Len32"
+	v177 = add i64 v176 v67
+	v178 = convert u32 v177
 	line "countInWarp" 107
-	v192 = eq bool v169 v191
-	branch b54 b55 v192
+	v179 = eq bool v156 v178
+	branch b54 b55 v179
 b54:
 	line "countInWarp" 118
-	v193 = convert i64 v168
-	checkindex v193 v26
-	v194 = mul i64 v193 v5
-	v195 = add i64 v71 v194
-	v196 = add u32 v188 v173
-	v197 = atomic u32 p7 v195 v196 "add"
-	jump b56 v197
+	v180 = convert i64 v155
+	checkindex v180 v42
+	v181 = mul i64 v180 v5
+	v182 = add i64 v58 v181
+	v183 = add u32 v175 v160
+	v184 = atomic u32 p7 v182 v183 "add"
+	jump b56 v184
 b55:
-	jump b56 v61
+	jump b56 v36
 b56:
-	v198 = phi u32
+	v185 = phi u32
 	line "countInWarp" 133
-	v199 = rem u32 v191 v67
-	v200 = convert i64 v199
-	v201 = shuffle u32 v198 v200
-	v202 = add u32 v201 v188
-	v203 = const u64 8
-	line "sortTile" 128
-	v204 = shl u32 v202 v203
-	v205 = add u32 v204 v166
-	store p8 v165 v205
-	jump b46 v163
+	v186 = rem u32 v178 v54
+	v187 = convert i64 v186
+	v188 = shuffle u32 v185 v187
+	v189 = add u32 v188 v175
+	v190 = const u64 8
+	line "sortTile" 127
+	v191 = shl u32 v189 v190
+	v192 = add u32 v191 v153
+	store p8 v152 v192
+	jump b46 v150
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v80 v61
+	jump b58 v67 v36
 b58:
-	v206 = phi i64
-	v207 = phi u32
-	line "workspace.findStarts" 38
-	v208 = add i64 v206 v1
-	v209 = lt bool v208 v7
-	branch b59 b60 v209
+	v193 = phi i64
+	v194 = phi u32
+	line "workspace.findStarts" 37
+	v195 = add i64 v193 v1
+	v196 = lt bool v195 v7
+	branch b59 b60 v196
 b59:
-	line "workspace.findStarts" 51
-	checkindex v208 v7
-	v210 = mul i64 v208 v70
-	line "workspace.findStarts" 53
-	checkindex v21 v26
-	v211 = mul i64 v21 v5
-	v212 = add i64 v210 v211
-	v213 = load u32 p7 v212
-	v214 = mul i64 v208 v5
-	store p11 v214 v213
-	line "workspace.findStarts" 58
-	v215 = load u32 p11 v214
-	v216 = add u32 v207 v215
-	line "workspace.findStarts" 40
-	jump b58 v208 v216
+	line "workspace.findStarts" 50
+	checkindex v195 v7
+	v197 = mul i64 v195 v57
+	line "workspace.findStarts" 52
+	checkindex v39 v42
+	v198 = mul i64 v39 v5
+	v199 = add i64 v197 v198
+	v200 = load u32 p7 v199
+	v201 = mul i64 v195 v5
+	store p11 v201 v200
+	line "workspace.findStarts" 57
+	v202 = load u32 p11 v201
+	v203 = add u32 v194 v202
+	line "workspace.findStarts" 39
+	jump b58 v195 v203
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v217 = rem u32 v22 v67
-	v218 = const u32 1
-	jump b61 v218 v207
+	v204 = rem u32 v40 v54
+	v205 = const u32 1
+	jump b61 v205 v194
 b61:
-	v219 = phi u32
-	v220 = phi u32
+	v206 = phi u32
+	v207 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v221 = lt bool v219 v67
-	branch b62 b66 v221
+	v208 = lt bool v206 v54
+	branch b62 b66 v208
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v222 = sub u32 v217 v219
-	v223 = rem u32 v222 v67
-	v224 = convert i64 v223
-	v225 = shuffle u32 v220 v224
+	v209 = sub u32 v204 v206
+	v210 = rem u32 v209 v54
+	v211 = convert i64 v210
+	v212 = shuffle u32 v207 v211
 	line "workspace.sumOfLowerThreads" 82
-	v226 = le bool v219 v217
-	branch b63 b64 v226
+	v213 = le bool v206 v204
+	branch b63 b64 v213
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v227 = add u32 v220 v225
-	jump b65 v227
+	v214 = add u32 v207 v212
+	jump b65 v214
 b64:
-	jump b65 v220
+	jump b65 v207
 b65:
-	v228 = phi u32
-	v229 = const u32 2
+	v215 = phi u32
+	v216 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v230 = mul u32 v219 v229
+	v217 = mul u32 v206 v216
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v230 v228
+	jump b61 v217 v215
 b66:
-	v231 = const u32 31
+	v218 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v232 = eq bool v217 v231
-	branch b67 b68 v232
+	v219 = eq bool v204 v218
+	branch b67 b68 v219
 b67:
-	v233 = const i64 8192
+	v220 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v234 = mul i64 v69 v5
-	v235 = add i64 v234 v233
-	store p7 v235 v220
+	v221 = mul i64 v56 v5
+	v222 = add i64 v221 v220
+	store p7 v222 v207
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v236 = const i64 8192
-	jump b70 v80 v220
+	v223 = const i64 8192
+	jump b70 v67 v207
 b70:
-	v237 = phi i64
-	v238 = phi u32
+	v224 = phi i64
+	v225 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v239 = add i64 v237 v1
-	v240 = lt bool v239 v7
-	branch b71 b74 v240
+	v226 = add i64 v224 v1
+	v227 = lt bool v226 v7
+	branch b71 b74 v227
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v239 v7
-	v241 = mul i64 v239 v5
-	v242 = add i64 v241 v236
-	v243 = load u32 p7 v242
+	checkindex v226 v7
+	v228 = mul i64 v226 v5
+	v229 = add i64 v228 v223
+	v230 = load u32 p7 v229
 	line "workspace.sumOfLowerThreads" 124
-	v244 = convert u32 v239
-	v245 = lt bool v244 v68
-	branch b72 b73 v245
+	v231 = convert u32 v226
+	v232 = lt bool v231 v55
+	branch b72 b73 v232
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v246 = add u32 v238 v243
+	v233 = add u32 v225 v230
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v239 v246
+	jump b70 v226 v233
 b73:
-	jump b70 v239 v238
+	jump b70 v226 v225
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v247 = sub u32 v238 v207
-	v248 = const i64 8224
+	v234 = sub u32 v225 v194
+	v235 = const i64 8224
+	line "workspace.findStarts" 70
+	v236 = convert i64 v234
+	v237 = sub i64 v51 v236
 	line "workspace.findStarts" 71
-	v249 = convert i64 v247
-	v250 = sub i64 v57 v249
-	line "workspace.findStarts" 72
-	checkindex v21 v26
-	v251 = mul i64 v21 v7
-	v252 = add i64 v251 v248
-	store p7 v252 v250
-	line "workspace.findStarts" 84
-	v253 = convert i64 v207
-	v254 = add i64 v57 v253
-	jump b75 v80 v247
+	checkindex v39 v42
+	v238 = mul i64 v39 v7
+	v239 = add i64 v238 v235
+	store p7 v239 v237
+	jump b75 v67 v234
 b75:
-	v255 = phi i64
-	v256 = phi u32
-	line "workspace.findStarts" 61
-	v257 = add i64 v255 v1
-	v258 = lt bool v257 v7
-	branch b76 b77 v258
+	v240 = phi i64
+	v241 = phi u32
+	line "workspace.findStarts" 60
+	v242 = add i64 v240 v1
+	v243 = lt bool v242 v7
+	branch b76 b77 v243
 b76:
-	line "workspace.findStarts" 31
-	checkindex v257 v7
-	v259 = mul i64 v257 v5
-	v260 = load u32 p11 v259
-	line "workspace.findStarts" 96
-	v261 = mul i64 v257 v70
-	v262 = mul i64 v21 v5
-	v263 = add i64 v261 v262
-	store p7 v263 v256
-	line "workspace.findStarts" 102
-	v264 = add u32 v256 v260
-	jump b75 v257 v264
+	line "workspace.findStarts" 30
+	checkindex v242 v7
+	v244 = mul i64 v242 v5
+	v245 = load u32 p11 v244
+	line "workspace.findStarts" 88
+	v246 = mul i64 v242 v57
+	v247 = mul i64 v39 v5
+	v248 = add i64 v246 v247
+	store p7 v248 v241
+	line "workspace.findStarts" 94
+	v249 = add u32 v241 v245
+	jump b75 v242 v249
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v80
+	jump b78 v67
 b78:
-	v265 = phi i64
-	v266 = add i64 v265 v1
-	v267 = lt bool v266 v9
-	branch b79 b80 v267
+	v250 = phi i64
+	v251 = add i64 v250 v1
+	v252 = lt bool v251 v9
+	branch b79 b80 v252
 b79:
-	line "sortTile" 36
-	checkindex v266 v9
-	v268 = mul i64 v266 v5
-	v269 = load u32 p8 v268
-	v270 = const u32 256
-	line "sortTile" 162
-	v271 = rem u32 v269 v270
-	v272 = convert i64 v271
-	line "sortTile" 160
-	checkindex v272 v26
-	v273 = mul i64 v272 v5
-	v274 = add i64 v71 v273
-	v275 = load u32 p7 v274
-	v276 = const u64 8
-	v277 = shr u32 v269 v276
-	v278 = add u32 v275 v277
-	store p8 v268 v278
-	jump b78 v266
+	line "sortTile" 35
+	checkindex v251 v9
+	v253 = mul i64 v251 v5
+	v254 = load u32 p8 v253
+	v255 = const u32 256
+	line "sortTile" 161
+	v256 = rem u32 v254 v255
+	v257 = convert i64 v256
+	line "sortTile" 159
+	checkindex v257 v42
+	v258 = mul i64 v257 v5
+	v259 = add i64 v58 v258
+	v260 = load u32 p7 v259
+	v261 = const u64 8
+	v262 = shr u32 v254 v261
+	v263 = add u32 v260 v262
+	store p8 v253 v263
+	jump b78 v251
 b80:
-	jump b81 v80
+	jump b81 v67
 b81:
-	v279 = phi i64
-	line "sortTile" 157
-	v280 = add i64 v279 v1
-	v281 = lt bool v280 v9
-	branch b82 b83 v281
+	v264 = phi i64
+	line "sortTile" 156
+	v265 = add i64 v264 v1
+	v266 = lt bool v265 v9
+	branch b82 b83 v266
 b82:
-	line "sortTile" 66
-	checkindex v280 v9
-	v282 = mul i64 v280 v3
-	v283 = load u16 p9 v282
-	line "sortTile" 179
-	v284 = mul i64 v280 v5
-	v285 = load u32 p8 v284
-	v286 = const i64 10272
+	line "sortTile" 65
+	checkindex v265 v9
+	v267 = mul i64 v265 v3
+	v268 = load u16 p9 v267
+	line "sortTile" 178
+	v269 = mul i64 v265 v5
+	v270 = load u32 p8 v269
+	v271 = const i64 10272
 	line "put" 23
-	v287 = rem u32 v285 v86
-	v288 = convert u32 v283
-	v289 = convert i64 v287
+	v272 = rem u32 v270 v73
+	v273 = convert u32 v268
+	v274 = const i64 4096
+	v275 = convert i64 v272
 	line "put" 24
-	checkindex v289 v49
-	v290 = mul i64 v289 v5
-	v291 = add i64 v290 v286
-	store p7 v291 v288
-	line "sortTile" 176
-	jump b81 v280
+	checkindex v275 v274
+	v276 = mul i64 v275 v5
+	v277 = add i64 v276 v271
+	store p7 v277 v273
+	line "sortTile" 175
+	jump b81 v265
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v80
-b84:
-	v292 = phi i64
-	line "sortTile" 191
-	v293 = add i64 v292 v1
-	v294 = lt bool v293 v7
-	branch b85 b86 v294
-b85:
-	line "sortTile" 197
-	checkindex v293 v7
-	v295 = mul i64 v293 v70
-	v296 = convert i64 v22
-	line "sortTile" 199
-	checkindex v296 v26
-	v297 = mul i64 v296 v5
-	v298 = add i64 v295 v297
-	store p7 v298 v61
 	line "sortTile" 187
-	jump b84 v293
-b86:
-	line "sortTile" 203
-	v299 = load u32 p8 v0
-	v300 = load u32 p8 v5
-	v301 = load u32 p8 v7
-	v302 = load u32 p8 v23
-	v303 = load u32 p8 v9
-	v304 = load u32 p8 v66
-	v305 = load u32 p8 v11
-	v306 = load u32 p8 v72
-	v307 = load u32 p8 v13
-	v308 = load u32 p8 v73
-	v309 = load u32 p8 v74
-	v310 = load u32 p8 v75
-	v311 = load u32 p8 v76
-	v312 = load u32 p8 v77
-	v313 = load u32 p8 v78
-	v314 = load u32 p8 v79
-	store p8 v0 v299
-	store p8 v5 v300
-	store p8 v7 v301
-	store p8 v23 v302
-	store p8 v9 v303
-	store p8 v66 v304
-	store p8 v11 v305
-	store p8 v72 v306
-	store p8 v13 v307
-	store p8 v73 v308
-	store p8 v74 v309
-	store p8 v75 v310
-	store p8 v76 v311
-	store p8 v77 v312
-	store p8 v78 v313
-	store p8 v79 v314
-	v315 = load u32 p8 v0
-	v316 = load u32 p8 v5
-	v317 = load u32 p8 v7
-	v318 = load u32 p8 v23
-	v319 = load u32 p8 v9
-	v320 = load u32 p8 v66
-	v321 = load u32 p8 v11
-	v322 = load u32 p8 v72
-	v323 = load u32 p8 v13
-	v324 = load u32 p8 v73
-	v325 = load u32 p8 v74
-	v326 = load u32 p8 v75
-	v327 = load u32 p8 v76
-	v328 = load u32 p8 v77
-	v329 = load u32 p8 v78
-	v330 = load u32 p8 v79
-	line "movePairs" 100
+	v278 = load u32 p8 v0
+	v279 = load u32 p8 v5
+	v280 = load u32 p8 v7
+	v281 = load u32 p8 v25
+	v282 = load u32 p8 v9
+	v283 = load u32 p8 v53
+	v284 = load u32 p8 v11
+	v285 = load u32 p8 v59
+	v286 = load u32 p8 v13
+	v287 = load u32 p8 v60
+	v288 = load u32 p8 v61
+	v289 = load u32 p8 v62
+	v290 = load u32 p8 v63
+	v291 = load u32 p8 v64
+	v292 = load u32 p8 v65
+	v293 = load u32 p8 v66
+	store p8 v0 v278
+	store p8 v5 v279
+	store p8 v7 v280
+	store p8 v25 v281
+	store p8 v9 v282
+	store p8 v53 v283
+	store p8 v11 v284
+	store p8 v59 v285
+	store p8 v13 v286
+	store p8 v60 v287
+	store p8 v61 v288
+	store p8 v62 v289
+	store p8 v63 v290
+	store p8 v64 v291
+	store p8 v65 v292
+	store p8 v66 v293
+	v294 = load u32 p8 v0
+	v295 = load u32 p8 v5
+	v296 = load u32 p8 v7
+	v297 = load u32 p8 v25
+	v298 = load u32 p8 v9
+	v299 = load u32 p8 v53
+	v300 = load u32 p8 v11
+	v301 = load u32 p8 v59
+	v302 = load u32 p8 v13
+	v303 = load u32 p8 v60
+	v304 = load u32 p8 v61
+	v305 = load u32 p8 v62
+	v306 = load u32 p8 v63
+	v307 = load u32 p8 v64
+	v308 = load u32 p8 v65
+	v309 = load u32 p8 v66
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v315
-	store p12 v5 v316
-	store p12 v7 v317
-	store p12 v23 v318
-	store p12 v9 v319
-	store p12 v66 v320
-	store p12 v11 v321
-	store p12 v72 v322
-	store p12 v13 v323
-	store p12 v73 v324
-	store p12 v74 v325
-	store p12 v75 v326
-	store p12 v76 v327
-	store p12 v77 v328
-	store p12 v78 v329
-	store p12 v79 v330
-	line "movePairs" 113
+	store p12 v0 v294
+	store p12 v5 v295
+	store p12 v7 v296
+	store p12 v25 v297
+	store p12 v9 v298
+	store p12 v53 v299
+	store p12 v11 v300
+	store p12 v59 v301
+	store p12 v13 v302
+	store p12 v60 v303
+	store p12 v61 v304
+	store p12 v62 v305
+	store p12 v63 v306
+	store p12 v64 v307
+	store p12 v65 v308
+	store p12 v66 v309
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v87
-b87:
-	v331 = le bool v0 v60
-	branch b88 b97 v331
-b88:
-	v332 = const i64 -4096
+	branch b84 b95 v74
+b84:
+	v310 = le bool v0 v32
+	branch b85 b94 v310
+b85:
+	v311 = const i64 -4096
 	line "eachOwn" 50
-	v333 = add i64 v19 v332
-	v334 = le bool v60 v333
-	branch b89 b96 v334
-b89:
+	v312 = add i64 v19 v311
+	v313 = le bool v32 v312
+	branch b86 b93 v313
+b86:
 	line "eachOwn" 56
 	clear p14
-	v335 = const u32 16
+	v314 = const u32 16
 	line "ownPosition" 30
-	v336 = mul u32 v68 v335
-	v337 = mul u32 v336 v67
-	v338 = add u32 v337 v217
+	v315 = mul u32 v55 v314
+	v316 = mul u32 v315 v54
+	v317 = add u32 v316 v204
 	line "eachOwn" 67
-	v339 = convert i64 v338
-	v340 = add i64 v60 v339
-	jump b90 v80
-b90:
-	v341 = phi i64
+	v318 = convert i64 v317
+	v319 = add i64 v32 v318
+	jump b87 v67
+b87:
+	v320 = phi i64
 	line "eachOwn" 74
-	v342 = add i64 v341 v1
-	v343 = lt bool v342 v9
-	branch b91 b92 v343
-b91:
+	v321 = add i64 v320 v1
+	v322 = lt bool v321 v9
+	branch b88 b89 v322
+b88:
 	line "eachOwn" 85
-	v344 = mul i64 v342 v13
-	v345 = add i64 v340 v344
+	v323 = mul i64 v321 v13
+	v324 = add i64 v319 v323
 	line "eachOwn" 81
-	checkindex v345 v19
-	v346 = load u32 p5 v345
+	checkindex v324 v19
+	v325 = load u32 p5 v324
 	line "eachOwn" 78
-	checkindex v342 v9
-	v347 = mul i64 v342 v5
-	store p14 v347 v346
+	checkindex v321 v9
+	v326 = mul i64 v321 v5
+	store p14 v326 v325
 	line "eachOwn" 72
-	jump b90 v342
-b92:
-	jump b93 v80
-b93:
-	v348 = phi i64
+	jump b87 v321
+b89:
+	jump b90 v67
+b90:
+	v327 = phi i64
 	line "eachOwn" 78
-	v349 = add i64 v348 v1
-	v350 = lt bool v349 v9
-	branch b94 b95 v350
-b94:
+	v328 = add i64 v327 v1
+	v329 = lt bool v328 v9
+	branch b91 b92 v329
+b91:
 	line "eachOwn" 56
-	checkindex v349 v9
-	v351 = mul i64 v349 v5
-	v352 = load u32 p14 v351
-	line "movePairs" 135
-	store p13 v351 v352
+	checkindex v328 v9
+	v330 = mul i64 v328 v5
+	v331 = load u32 p14 v330
+	line "movePairs" 118
+	store p13 v330 v331
 	line "eachOwn" 97
-	jump b93 v349
+	jump b90 v328
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v353 = phi i64
-	v354 = const u32 16
+	v332 = phi i64
+	v333 = const u32 16
 	line "ownPosition" 30
-	v355 = mul u32 v68 v354
-	v356 = mul u32 v355 v67
-	v357 = add u32 v356 v217
-	v358 = convert u32 v353
-	v359 = mul u32 v358 v67
-	v360 = add u32 v357 v359
+	v334 = mul u32 v55 v333
+	v335 = mul u32 v334 v54
+	v336 = add u32 v335 v204
+	v337 = convert u32 v332
+	v338 = mul u32 v337 v54
+	v339 = add u32 v336 v338
 	line "eachOwn" 119
-	v361 = convert i64 v360
-	v362 = add i64 v60 v361
+	v340 = convert i64 v339
+	v341 = add i64 v32 v340
 	line "eachOwn" 122
-	v363 = lt bool v360 v64
-	branch b101 b104 v363
-b101:
-	v364 = convert u64 v362
-	v365 = convert u64 v19
-	v366 = lt bool v364 v365
-	branch b102 b103 v366
-b102:
+	v342 = lt bool v339 v38
+	branch b98 b101 v342
+b98:
+	v343 = convert u64 v341
+	v344 = convert u64 v19
+	v345 = lt bool v343 v344
+	branch b99 b100 v345
+b99:
 	line "eachOwn" 142
-	checkindex v362 v19
-	v367 = load u32 p5 v362
-	line "movePairs" 135
-	checkindex v353 v9
-	v368 = mul i64 v353 v5
-	store p13 v368 v367
-	jump b105
+	checkindex v341 v19
+	v346 = load u32 p5 v341
+	line "movePairs" 118
+	checkindex v332 v9
+	v347 = mul i64 v332 v5
+	store p13 v347 v346
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v348 = add i64 v332 v1
+	v349 = lt bool v348 v9
+	branch b103 b104 v349
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v348
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v369 = add i64 v353 v1
-	v370 = lt bool v369 v9
-	branch b106 b107 v370
-b106:
-	line "eachOwn" 101
-	jump b100 v369
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v371 = phi i64
+	jump b106 v0
+b106:
+	v350 = phi i64
 	line "storeKeys" 40
-	v372 = convert u32 v371
-	v373 = const u32 256
-	v374 = mul u32 v372 v373
-	v375 = add u32 v374 v22
-	v376 = const i64 10272
+	v351 = convert u32 v350
+	v352 = const u32 256
+	v353 = mul u32 v351 v352
+	v354 = add u32 v353 v40
+	v355 = const i64 10272
+	v356 = const i64 4096
 	line "get" 51
-	v377 = convert i64 v375
+	v357 = convert i64 v354
 	line "get" 52
-	checkindex v377 v49
-	v378 = mul i64 v377 v5
-	v379 = add i64 v378 v376
-	v380 = load u32 p7 v379
-	v381 = convert u16 v380
+	checkindex v357 v356
+	v358 = mul i64 v357 v5
+	v359 = add i64 v358 v355
+	v360 = load u32 p7 v359
+	v361 = convert u16 v360
 	line "order.rank" 21
-	v382 = not u16 v2
-	v383 = and u16 v381 v382
+	v362 = not u16 v2
+	v363 = and u16 v361 v362
 	line "order.rank" 30
-	v384 = and u16 v381 v2
-	v385 = ne bool v384 v65
-	branch b110 b111 v385
+	v364 = and u16 v361 v2
+	v365 = ne bool v364 v52
+	branch b107 b108 v365
+b107:
+	line "order.rank" 39
+	v366 = neg u16 v363
+	jump b109 v366
+b108:
+	jump b109 v363
+b109:
+	v367 = phi u16
+	line "order.rank" 43
+	v368 = lt bool v4 v363
+	branch b110 b111 v368
 b110:
-	line "order.rank" 39
-	v386 = neg u16 v383
-	jump b112 v386
+	jump b112 v2
 b111:
-	jump b112 v383
+	jump b112 v367
 b112:
-	v387 = phi u16
-	line "order.rank" 43
-	v388 = lt bool v4 v383
-	branch b113 b114 v388
-b113:
-	jump b115 v2
-b114:
-	jump b115 v387
-b115:
-	v389 = phi u16
+	v369 = phi u16
 	line "order.rank" 55
-	v390 = xor u16 v389 v6
-	v391 = const u32 63
+	v370 = xor u16 v369 v6
+	v371 = const u32 63
 	line "radixPass.digit" 34
-	v392 = and u32 v8 v391
-	v393 = convert u64 v392
-	v394 = shr u16 v390 v393
-	v395 = convert u8 v394
-	v396 = convert u32 v395
+	v372 = and u32 v8 v371
+	v373 = convert u64 v372
+	v374 = shr u16 v370 v373
+	v375 = convert u8 v374
+	v376 = convert u32 v375
 	line "packedDigits.add" 21
-	v397 = div i64 v371 v5
-	v398 = rem i64 v371 v5
-	v399 = mul i64 v398 v7
+	v377 = div i64 v350 v5
+	v378 = rem i64 v350 v5
+	v379 = mul i64 v378 v7
 	line "packedDigits.add" 24
-	checkshift v399
-	v400 = convert u64 v399
-	v401 = shl u32 v396 v400
+	checkshift v379
+	v380 = convert u64 v379
+	v381 = shl u32 v376 v380
 	line "packedDigits.add" 19
-	checkindex v397 v5
-	v402 = mul i64 v397 v5
-	v403 = load u32 p16 v402
-	v404 = or u32 v403 v401
-	store p16 v402 v404
+	checkindex v377 v5
+	v382 = mul i64 v377 v5
+	v383 = load u32 p16 v382
+	v384 = or u32 v383 v381
+	store p16 v382 v384
 	line "order.rank" 34
-	branch b116 b117 v385
-b116:
+	branch b113 b114 v365
+b113:
 	line "order.rank" 39
-	v405 = neg u16 v383
-	jump b118 v405
-b117:
-	jump b118 v383
-b118:
-	v406 = phi u16
+	v385 = neg u16 v363
+	jump b115 v385
+b114:
+	jump b115 v363
+b115:
+	v386 = phi u16
 	line "order.rank" 43
-	branch b119 b120 v388
-b119:
-	jump b121 v2
-b120:
-	jump b121 v406
-b121:
-	v407 = phi u16
+	branch b116 b117 v368
+b116:
+	jump b118 v2
+b117:
+	jump b118 v386
+b118:
+	v387 = phi u16
 	line "order.rank" 55
-	v408 = xor u16 v407 v6
+	v388 = xor u16 v387 v6
 	line "radixPass.digit" 30
-	v409 = shr u16 v408 v393
-	v410 = convert u8 v409
-	v411 = convert u32 v410
+	v389 = shr u16 v388 v373
+	v390 = convert u8 v389
+	v391 = convert u32 v390
 	line "store" 33
-	v412 = convert i64 v411
-	checkindex v412 v26
-	v413 = mul i64 v412 v7
-	v414 = add i64 v413 v248
-	v415 = load i64 p7 v414
-	v416 = add i64 v415 v377
+	v392 = convert i64 v391
+	checkindex v392 v42
+	v393 = mul i64 v392 v7
+	v394 = add i64 v393 v235
+	v395 = load i64 p7 v394
+	v396 = add i64 v395 v357
 	line "store" 41
-	v417 = lt bool v375 v64
-	branch b122 b125 v417
+	v397 = lt bool v354 v38
+	branch b119 b122 v397
+b119:
+	v398 = convert u64 v396
+	v399 = convert u64 v16
+	v400 = lt bool v398 v399
+	branch b120 b121 v400
+b120:
+	line "store" 58
+	checkindex v396 v16
+	store p2 v396 v361
+	jump b123
+b121:
+	jump b123
 b122:
-	v418 = convert u64 v416
-	v419 = convert u64 v16
-	v420 = lt bool v418 v419
-	branch b123 b124 v420
+	jump b123
 b123:
-	line "store" 58
-	checkindex v416 v16
-	store p2 v416 v381
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v421 = add i64 v371 v1
-	v422 = lt bool v421 v9
-	branch b127 b128 v422
-b127:
+	v401 = add i64 v350 v1
+	v402 = lt bool v401 v9
+	branch b124 b125 v402
+b124:
 	line "storeKeys" 33
-	jump b109 v421
-b128:
+	jump b106 v401
+b125:
 	line "storeKeys" 79
-	v423 = load u32 p16 v0
-	v424 = load u32 p16 v5
-	v425 = load u32 p16 v7
-	v426 = load u32 p16 v23
-	store p16 v0 v423
-	store p16 v5 v424
-	store p16 v7 v425
-	store p16 v23 v426
-	v427 = load u32 p16 v0
-	v428 = load u32 p16 v5
-	v429 = load u32 p16 v7
-	v430 = load u32 p16 v23
-	line "movePairs" 139
-	store p15 v0 v427
-	store p15 v5 v428
-	store p15 v7 v429
-	store p15 v23 v430
-	line "movePairs" 151
+	v403 = load u32 p16 v0
+	v404 = load u32 p16 v5
+	v405 = load u32 p16 v7
+	v406 = load u32 p16 v25
+	store p16 v0 v403
+	store p16 v5 v404
+	store p16 v7 v405
+	store p16 v25 v406
+	v407 = load u32 p16 v0
+	v408 = load u32 p16 v5
+	v409 = load u32 p16 v7
+	v410 = load u32 p16 v25
+	line "movePairs" 122
+	store p15 v0 v407
+	store p15 v5 v408
+	store p15 v7 v409
+	store p15 v25 v410
+	line "movePairs" 134
 	barrier
-	jump b129 v80
-b129:
-	v431 = phi i64
-	v432 = add i64 v431 v1
-	v433 = lt bool v432 v9
-	branch b130 b131 v433
-b130:
-	line "movePairs" 100
-	checkindex v432 v9
-	v434 = mul i64 v432 v5
-	v435 = load u32 p12 v434
-	line "movePairs" 164
-	v436 = load u32 p13 v434
+	jump b126 v67
+b126:
+	v411 = phi i64
+	v412 = add i64 v411 v1
+	v413 = lt bool v412 v9
+	branch b127 b128 v413
+b127:
+	line "movePairs" 80
+	checkindex v412 v9
+	v414 = mul i64 v412 v5
+	v415 = load u32 p12 v414
+	line "movePairs" 147
+	v416 = load u32 p13 v414
 	line "put" 26
-	v437 = rem u32 v435 v86
-	v438 = convert i64 v437
+	v417 = rem u32 v415 v73
+	v418 = convert i64 v417
 	line "put" 24
-	checkindex v438 v49
-	v439 = mul i64 v438 v5
-	v440 = add i64 v439 v376
-	store p7 v440 v436
-	line "movePairs" 85
-	jump b129 v432
-b131:
-	line "movePairs" 170
+	checkindex v418 v356
+	v419 = mul i64 v418 v5
+	v420 = add i64 v419 v355
+	store p7 v420 v416
+	line "movePairs" 143
+	jump b126 v412
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v441 = phi i64
-	line "movePairs" 178
-	v442 = convert u32 v441
-	v443 = mul u32 v442 v373
-	v444 = add u32 v443 v22
+	jump b129 v0
+b129:
+	v421 = phi i64
+	line "movePairs" 161
+	v422 = convert u32 v421
+	v423 = mul u32 v422 v352
+	v424 = add u32 v423 v40
 	line "packedDigits.at" 21
-	v445 = div i64 v441 v5
+	v425 = div i64 v421 v5
 	line "packedDigits.at" 19
-	checkindex v445 v5
-	v446 = mul i64 v445 v5
-	v447 = load u32 p15 v446
-	v448 = rem i64 v441 v5
-	v449 = mul i64 v448 v7
+	checkindex v425 v5
+	v426 = mul i64 v425 v5
+	v427 = load u32 p15 v426
+	v428 = rem i64 v421 v5
+	v429 = mul i64 v428 v7
 	line "packedDigits.at" 23
-	checkshift v449
-	v450 = convert u64 v449
-	v451 = shr u32 v447 v450
-	v452 = rem u32 v451 v373
+	checkshift v429
+	v430 = convert u64 v429
+	v431 = shr u32 v427 v430
+	v432 = rem u32 v431 v352
 	line "get" 52
-	v453 = convert i64 v444
-	checkindex v453 v49
-	v454 = mul i64 v453 v5
-	v455 = add i64 v454 v376
-	v456 = load u32 p7 v455
+	v433 = convert i64 v424
+	checkindex v433 v356
+	v434 = mul i64 v433 v5
+	v435 = add i64 v434 v355
+	v436 = load u32 p7 v435
 	line "store" 33
-	v457 = convert i64 v452
-	checkindex v457 v26
-	v458 = mul i64 v457 v7
-	v459 = add i64 v458 v248
-	v460 = load i64 p7 v459
-	v461 = add i64 v460 v453
+	v437 = convert i64 v432
+	checkindex v437 v42
+	v438 = mul i64 v437 v7
+	v439 = add i64 v438 v235
+	v440 = load i64 p7 v439
+	v441 = add i64 v440 v433
 	line "store" 41
-	v462 = lt bool v444 v64
-	branch b133 b136 v462
-b133:
-	v463 = convert u64 v461
-	v464 = convert u64 v18
-	v465 = lt bool v463 v464
-	branch b134 b135 v465
-b134:
+	v442 = lt bool v424 v38
+	branch b130 b133 v442
+b130:
+	v443 = convert u64 v441
+	v444 = convert u64 v18
+	v445 = lt bool v443 v444
+	branch b131 b132 v445
+b131:
 	line "store" 58
-	checkindex v461 v18
-	store p4 v461 v456
-	jump b137
+	checkindex v441 v18
+	store p4 v441 v436
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v446 = add i64 v421 v1
+	v447 = lt bool v446 v9
+	branch b135 b136 v447
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v446
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v466 = add i64 v441 v1
-	v467 = lt bool v466 v9
-	branch b138 b139 v467
-b138:
-	line "movePairs" 171
-	jump b132 v466
-b139:
-	v468 = const i32 1
-	line "movePairs" 186
-	v469 = add i32 v56 v468
-	v470 = lt bool v469 v53
-	branch b140 b141 v470
-b140:
-	jump b8 v469 v254
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -12152,217 +11725,201 @@ b0:
 	v18 = extent i64 p4 0
 	v19 = extent i64 p5 0
 	v20 = extent i64 p6 0
-	v21 = place i64 0
-	line "movePairs" 62
-	v22 = convert u32 v21
-	v23 = place i64 3
-	line "radixPass.counterOf" 21
+	v21 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v24 = div i64 v23 v14
-	v25 = const i64 256
-	v26 = mul i64 v24 v25
-	v27 = add i64 v26 v21
-	v28 = mul i64 v27 v14
-	v29 = rem i64 v23 v14
-	v30 = add i64 v28 v29
-	line "startOf" 47
-	v31 = convert u64 v30
-	v32 = convert u64 v15
-	v33 = lt bool v31 v32
-	branch b1 b2 v33
-b1:
-	line "startOf" 58
-	checkindex v30 v15
-	v34 = load i64 p1 v30
-	jump b3 v34
-b2:
-	jump b3 v0
-b3:
-	v35 = phi i64
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v29 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v20 v0
-	branch b4 b5 v37
-b4:
-	jump b6 v10
-b5:
+	v25 = eq bool v20 v0
+	branch b1 b2 v25
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v20
-	v38 = load i64 p6 v0
-	v39 = min i64 v38 v10
-	jump b6 v39
-b6:
-	v40 = phi i64
+	v26 = load i64 p6 v0
+	v27 = min i64 v26 v10
+	jump b3 v27
+b3:
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v41 = mul i64 v24 v10
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v12
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "tilesIn" 17
-	v47 = sub i64 v46 v43
-	v48 = const i64 4096
-	v49 = const i64 4095
-	line "tilesIn" 21
-	v50 = add i64 v47 v49
-	v51 = div i64 v50 v48
-	v52 = convert i32 v51
-	v53 = const i32 0
-	line "movePairs" 88
-	v54 = lt bool v53 v52
-	branch b7 b142 v54
+	v29 = mul i64 v22 v10
+	v30 = min i64 v24 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v24 v12
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	v35 = const u32 0
+	line "radixPass.tileOf" 40
+	v36 = sub i64 v34 v31
+	v37 = convert u32 v36
+	v38 = place i64 0
+	line "movePairs" 69
+	v39 = convert u32 v38
+	line "movePairs" 75
+	v40 = eq bool v37 v35
+	branch b4 b5 v40
+b4:
+	jump b137
+b5:
+	v41 = const i64 256
+	line "radixPass.counterOf" 25
+	v42 = mul i64 v22 v41
+	v43 = add i64 v42 v38
+	v44 = mul i64 v43 v14
+	v45 = add i64 v44 v23
+	line "startOf" 47
+	v46 = convert u64 v45
+	v47 = convert u64 v15
+	v48 = lt bool v46 v47
+	branch b6 b7 v48
+b6:
+	line "startOf" 58
+	checkindex v45 v15
+	v49 = load i64 p1 v45
+	jump b8 v49
 b7:
-	jump b8 v53 v35
+	jump b8 v0
 b8:
-	v55 = phi i32
-	v56 = phi i64
-	line "tileAt" 19
-	v57 = convert i64 v55
-	v58 = mul i64 v57 v48
-	v59 = add i64 v43 v58
-	v60 = const u32 0
-	line "tileAt" 25
-	v61 = sub i64 v46 v59
-	v62 = min i64 v61 v48
-	v63 = convert u32 v62
-	v64 = const i64 20
-	line "sortTile" 19
+	v50 = phi i64
+	line "sortTile" 35
 	clear p8
-	v65 = const u32 32
-	line "sortTile" 59
-	v66 = div u32 v22 v65
-	v67 = convert i64 v66
-	line "sortTile" 57
-	checkindex v67 v5
-	v68 = const i64 1024
-	v69 = mul i64 v67 v68
-	line "sortTile" 66
+	v51 = const i64 20
+	v52 = const u32 32
+	line "sortTile" 58
+	v53 = div u32 v39 v52
+	v54 = convert i64 v53
+	line "sortTile" 56
+	checkindex v54 v5
+	v55 = const i64 1024
+	v56 = mul i64 v54 v55
+	line "sortTile" 65
 	clear p9
-	v70 = const i64 28
-	v71 = const i64 36
-	v72 = const i64 40
-	v73 = const i64 44
-	v74 = const i64 48
-	v75 = const i64 52
-	v76 = const i64 56
-	v77 = const i64 60
-	v78 = const i64 -1
-	jump b9 v78
+	v57 = const i64 28
+	v58 = const i64 36
+	v59 = const i64 40
+	v60 = const i64 44
+	v61 = const i64 48
+	v62 = const i64 52
+	v63 = const i64 56
+	v64 = const i64 60
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	v79 = phi i64
-	line "sortTile" 72
-	v80 = add i64 v79 v1
-	v81 = lt bool v80 v9
-	branch b10 b11 v81
+	v66 = phi i64
+	line "sortTile" 71
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v9
+	branch b10 b11 v68
 b10:
-	line "sortTile" 76
-	checkindex v80 v9
-	v82 = mul i64 v80 v3
-	v83 = const u32 255
-	store p8 v82 v83
-	line "sortTile" 70
-	jump b9 v80
+	line "sortTile" 75
+	checkindex v67 v9
+	v69 = mul i64 v67 v3
+	v70 = const u32 255
+	store p8 v69 v70
+	line "sortTile" 69
+	jump b9 v67
 b11:
-	v84 = const u32 4096
+	v71 = const u32 4096
 	line "eachOwn" 34
-	v85 = eq bool v63 v84
-	branch b12 b29 v85
+	v72 = eq bool v37 v71
+	branch b12 b29 v72
 b12:
-	v86 = le bool v0 v59
-	branch b13 b28 v86
+	v73 = le bool v0 v31
+	branch b13 b28 v73
 b13:
-	v87 = const i64 -4096
+	v74 = const i64 -4096
 	line "eachOwn" 50
-	v88 = add i64 v17 v87
-	v89 = le bool v59 v88
-	branch b14 b27 v89
+	v75 = add i64 v17 v74
+	v76 = le bool v31 v75
+	branch b14 b27 v76
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v90 = rem u32 v22 v65
-	v91 = const u32 16
+	v77 = rem u32 v39 v52
+	v78 = const u32 16
 	line "ownPosition" 30
-	v92 = mul u32 v66 v91
-	v93 = mul u32 v92 v65
-	v94 = add u32 v93 v90
+	v79 = mul u32 v53 v78
+	v80 = mul u32 v79 v52
+	v81 = add u32 v80 v77
 	line "eachOwn" 67
-	v95 = convert i64 v94
-	v96 = add i64 v59 v95
-	jump b15 v78
+	v82 = convert i64 v81
+	v83 = add i64 v31 v82
+	jump b15 v65
 b15:
-	v97 = phi i64
+	v84 = phi i64
 	line "eachOwn" 74
-	v98 = add i64 v97 v1
-	v99 = lt bool v98 v9
-	branch b16 b17 v99
+	v85 = add i64 v84 v1
+	v86 = lt bool v85 v9
+	branch b16 b17 v86
 b16:
 	line "eachOwn" 85
-	v100 = mul i64 v98 v13
-	v101 = add i64 v96 v100
+	v87 = mul i64 v85 v13
+	v88 = add i64 v83 v87
 	line "eachOwn" 81
-	checkindex v101 v17
-	v102 = load u32 p3 v101
+	checkindex v88 v17
+	v89 = load u32 p3 v88
 	line "eachOwn" 78
-	checkindex v98 v9
-	v103 = mul i64 v98 v3
-	store p10 v103 v102
+	checkindex v85 v9
+	v90 = mul i64 v85 v3
+	store p10 v90 v89
 	line "eachOwn" 72
-	jump b15 v98
+	jump b15 v85
 b17:
-	jump b18 v78
+	jump b18 v65
 b18:
-	v104 = phi i64
+	v91 = phi i64
 	line "eachOwn" 78
-	v105 = add i64 v104 v1
-	v106 = lt bool v105 v9
-	branch b19 b26 v106
+	v92 = add i64 v91 v1
+	v93 = lt bool v92 v9
+	branch b19 b26 v93
 b19:
 	line "eachOwn" 56
-	checkindex v105 v9
-	v107 = mul i64 v105 v3
-	v108 = load u32 p10 v107
-	line "sortTile" 99
-	store p9 v107 v108
+	checkindex v92 v9
+	v94 = mul i64 v92 v3
+	v95 = load u32 p10 v94
+	line "sortTile" 98
+	store p9 v94 v95
 	line "order.rank" 21
-	v109 = not u32 v2
-	v110 = and u32 v108 v109
+	v96 = not u32 v2
+	v97 = and u32 v95 v96
 	line "order.rank" 30
-	v111 = and u32 v108 v2
-	v112 = ne bool v111 v60
-	branch b20 b21 v112
+	v98 = and u32 v95 v2
+	v99 = ne bool v98 v35
+	branch b20 b21 v99
 b20:
 	line "order.rank" 39
-	v113 = neg u32 v110
-	jump b22 v113
+	v100 = neg u32 v97
+	jump b22 v100
 b21:
-	jump b22 v110
+	jump b22 v97
 b22:
-	v114 = phi u32
+	v101 = phi u32
 	line "order.rank" 43
-	v115 = lt bool v4 v110
-	branch b23 b24 v115
+	v102 = lt bool v4 v97
+	branch b23 b24 v102
 b23:
 	jump b25 v2
 b24:
-	jump b25 v114
+	jump b25 v101
 b25:
-	v116 = phi u32
+	v103 = phi u32
 	line "order.rank" 55
-	v117 = xor u32 v116 v6
-	v118 = const u32 63
+	v104 = xor u32 v103 v6
+	v105 = const u32 63
 	line "radixPass.digit" 34
-	v119 = and u32 v8 v118
-	v120 = convert u64 v119
-	v121 = shr u32 v117 v120
-	v122 = convert u8 v121
-	v123 = convert u32 v122
-	line "sortTile" 104
-	store p8 v107 v123
+	v106 = and u32 v8 v105
+	v107 = convert u64 v106
+	v108 = shr u32 v104 v107
+	v109 = convert u8 v108
+	v110 = convert u32 v109
+	line "sortTile" 103
+	store p8 v94 v110
 	line "eachOwn" 97
-	jump b18 v105
+	jump b18 v92
 b26:
 	jump b45
 b27:
@@ -12374,71 +11931,71 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v124 = phi i64
+	v111 = phi i64
 	line "ownPosition" 24
-	v125 = rem u32 v22 v65
-	v126 = const u32 16
+	v112 = rem u32 v39 v52
+	v113 = const u32 16
 	line "ownPosition" 30
-	v127 = mul u32 v66 v126
-	v128 = mul u32 v127 v65
-	v129 = add u32 v128 v125
-	v130 = convert u32 v124
-	v131 = mul u32 v130 v65
-	v132 = add u32 v129 v131
+	v114 = mul u32 v53 v113
+	v115 = mul u32 v114 v52
+	v116 = add u32 v115 v112
+	v117 = convert u32 v111
+	v118 = mul u32 v117 v52
+	v119 = add u32 v116 v118
 	line "eachOwn" 119
-	v133 = convert i64 v132
-	v134 = add i64 v59 v133
+	v120 = convert i64 v119
+	v121 = add i64 v31 v120
 	line "eachOwn" 122
-	v135 = lt bool v132 v63
-	branch b32 b41 v135
+	v122 = lt bool v119 v37
+	branch b32 b41 v122
 b32:
-	v136 = convert u64 v134
-	v137 = convert u64 v17
-	v138 = lt bool v136 v137
-	branch b33 b40 v138
+	v123 = convert u64 v121
+	v124 = convert u64 v17
+	v125 = lt bool v123 v124
+	branch b33 b40 v125
 b33:
 	line "eachOwn" 142
-	checkindex v134 v17
-	v139 = load u32 p3 v134
-	line "sortTile" 99
-	checkindex v124 v9
-	v140 = mul i64 v124 v3
-	store p9 v140 v139
+	checkindex v121 v17
+	v126 = load u32 p3 v121
+	line "sortTile" 98
+	checkindex v111 v9
+	v127 = mul i64 v111 v3
+	store p9 v127 v126
 	line "order.rank" 21
-	v141 = not u32 v2
-	v142 = and u32 v139 v141
+	v128 = not u32 v2
+	v129 = and u32 v126 v128
 	line "order.rank" 30
-	v143 = and u32 v139 v2
-	v144 = ne bool v143 v60
-	branch b34 b35 v144
+	v130 = and u32 v126 v2
+	v131 = ne bool v130 v35
+	branch b34 b35 v131
 b34:
 	line "order.rank" 39
-	v145 = neg u32 v142
-	jump b36 v145
+	v132 = neg u32 v129
+	jump b36 v132
 b35:
-	jump b36 v142
+	jump b36 v129
 b36:
-	v146 = phi u32
+	v133 = phi u32
 	line "order.rank" 43
-	v147 = lt bool v4 v142
-	branch b37 b38 v147
+	v134 = lt bool v4 v129
+	branch b37 b38 v134
 b37:
 	jump b39 v2
 b38:
-	jump b39 v146
+	jump b39 v133
 b39:
-	v148 = phi u32
+	v135 = phi u32
 	line "order.rank" 55
-	v149 = xor u32 v148 v6
-	v150 = const u32 63
+	v136 = xor u32 v135 v6
+	v137 = const u32 63
 	line "radixPass.digit" 34
-	v151 = and u32 v8 v150
-	v152 = convert u64 v151
-	v153 = shr u32 v149 v152
-	v154 = convert u8 v153
-	v155 = convert u32 v154
-	line "sortTile" 104
-	store p8 v140 v155
+	v138 = and u32 v8 v137
+	v139 = convert u64 v138
+	v140 = shr u32 v136 v139
+	v141 = convert u8 v140
+	v142 = convert u32 v141
+	line "sortTile" 103
+	store p8 v127 v142
 	jump b42
 b40:
 	jump b42
@@ -12446,743 +12003,713 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v156 = add i64 v124 v1
-	v157 = lt bool v156 v9
-	branch b43 b44 v157
+	v143 = add i64 v111 v1
+	v144 = lt bool v143 v9
+	branch b43 b44 v144
 b43:
 	line "eachOwn" 101
-	jump b31 v156
+	jump b31 v143
 b44:
 	jump b45
 b45:
-	jump b46 v78
+	jump b46 v65
 b46:
-	v158 = phi i64
-	line "sortTile" 83
-	v159 = add i64 v158 v1
-	v160 = lt bool v159 v9
-	branch b47 b57 v160
+	v145 = phi i64
+	line "sortTile" 82
+	v146 = add i64 v145 v1
+	v147 = lt bool v146 v9
+	branch b47 b57 v147
 b47:
-	line "sortTile" 36
-	checkindex v159 v9
-	v161 = mul i64 v159 v3
-	v162 = load u32 p8 v161
-	v163 = const u32 256
-	line "sortTile" 126
-	v164 = rem u32 v162 v163
+	line "sortTile" 35
+	checkindex v146 v9
+	v148 = mul i64 v146 v3
+	v149 = load u32 p8 v148
+	v150 = const u32 256
+	line "sortTile" 125
+	v151 = rem u32 v149 v150
 	line "countInWarp" 33
-	v165 = rem u32 v22 v65
-	v166 = const u32 4294967295
-	jump b48 v0 v166
+	v152 = rem u32 v39 v52
+	v153 = const u32 4294967295
+	jump b48 v0 v153
 b48:
-	v167 = phi i64
-	v168 = phi u32
-	v169 = const u32 1
+	v154 = phi i64
+	v155 = phi u32
+	v156 = const u32 1
 	line "countInWarp" 52
-	checkshift v167
-	v170 = convert u64 v167
-	v171 = shl u32 v169 v170
-	v172 = and u32 v164 v171
-	v173 = ne bool v172 v60
+	checkshift v154
+	v157 = convert u64 v154
+	v158 = shl u32 v156 v157
+	v159 = and u32 v151 v158
+	v160 = ne bool v159 v35
 	line "countInWarp" 61
-	v174 = ballot u32 v173
-	branch b49 b50 v173
+	v161 = ballot u32 v160
+	branch b49 b50 v160
 b49:
-	jump b51 v174
+	jump b51 v161
 b50:
 	line "countInWarp" 69
-	v175 = not u32 v174
-	jump b51 v175
+	v162 = not u32 v161
+	jump b51 v162
 b51:
-	v176 = phi u32
+	v163 = phi u32
 	line "countInWarp" 72
-	v177 = and u32 v168 v176
-	v178 = add i64 v167 v1
-	v179 = lt bool v178 v5
-	branch b52 b53 v179
+	v164 = and u32 v155 v163
+	v165 = add i64 v154 v1
+	v166 = lt bool v165 v5
+	branch b52 b53 v166
 b52:
 	line "countInWarp" 43
-	jump b48 v178 v177
+	jump b48 v165 v164
 b53:
 	line "countInWarp" 85
-	v180 = convert u64 v165
-	v181 = shl u32 v169 v180
-	v182 = add u32 v181 v166
-	v183 = and u32 v177 v182
-	v184 = onescount u32 v183
+	v167 = convert u64 v152
+	v168 = shl u32 v156 v167
+	v169 = add u32 v168 v153
+	v170 = and u32 v164 v169
+	v171 = onescount u32 v170
 	line "countInWarp" 96
-	v185 = call i64 0 v177 "Len32"
-	v186 = add i64 v185 v78
-	v187 = convert u32 v186
+	v172 = call i64 0 v164 "Len32"
+	v173 = add i64 v172 v65
+	v174 = convert u32 v173
 	line "countInWarp" 107
-	v188 = eq bool v165 v187
-	branch b54 b55 v188
+	v175 = eq bool v152 v174
+	branch b54 b55 v175
 b54:
 	line "countInWarp" 118
-	v189 = convert i64 v164
-	checkindex v189 v25
-	v190 = mul i64 v189 v3
-	v191 = add i64 v69 v190
-	v192 = add u32 v184 v169
-	v193 = atomic u32 p7 v191 v192 "add"
-	jump b56 v193
+	v176 = convert i64 v151
+	checkindex v176 v41
+	v177 = mul i64 v176 v3
+	v178 = add i64 v56 v177
+	v179 = add u32 v171 v156
+	v180 = atomic u32 p7 v178 v179 "add"
+	jump b56 v180
 b55:
-	jump b56 v60
+	jump b56 v35
 b56:
-	v194 = phi u32
+	v181 = phi u32
 	line "countInWarp" 133
-	v195 = rem u32 v187 v65
-	v196 = convert i64 v195
-	v197 = shuffle u32 v194 v196
-	v198 = add u32 v197 v184
-	v199 = const u64 8
-	line "sortTile" 128
-	v200 = shl u32 v198 v199
-	v201 = add u32 v200 v162
-	store p8 v161 v201
-	jump b46 v159
+	v182 = rem u32 v174 v52
+	v183 = convert i64 v182
+	v184 = shuffle u32 v181 v183
+	v185 = add u32 v184 v171
+	v186 = const u64 8
+	line "sortTile" 127
+	v187 = shl u32 v185 v186
+	v188 = add u32 v187 v149
+	store p8 v148 v188
+	jump b46 v146
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v78 v60
+	jump b58 v65 v35
 b58:
-	v202 = phi i64
-	v203 = phi u32
-	line "workspace.findStarts" 38
-	v204 = add i64 v202 v1
-	v205 = lt bool v204 v5
-	branch b59 b60 v205
+	v189 = phi i64
+	v190 = phi u32
+	line "workspace.findStarts" 37
+	v191 = add i64 v189 v1
+	v192 = lt bool v191 v5
+	branch b59 b60 v192
 b59:
-	line "workspace.findStarts" 51
-	checkindex v204 v5
-	v206 = mul i64 v204 v68
-	line "workspace.findStarts" 53
-	checkindex v21 v25
-	v207 = mul i64 v21 v3
-	v208 = add i64 v206 v207
-	v209 = load u32 p7 v208
-	v210 = mul i64 v204 v3
-	store p11 v210 v209
-	line "workspace.findStarts" 58
-	v211 = load u32 p11 v210
-	v212 = add u32 v203 v211
-	line "workspace.findStarts" 40
-	jump b58 v204 v212
+	line "workspace.findStarts" 50
+	checkindex v191 v5
+	v193 = mul i64 v191 v55
+	line "workspace.findStarts" 52
+	checkindex v38 v41
+	v194 = mul i64 v38 v3
+	v195 = add i64 v193 v194
+	v196 = load u32 p7 v195
+	v197 = mul i64 v191 v3
+	store p11 v197 v196
+	line "workspace.findStarts" 57
+	v198 = load u32 p11 v197
+	v199 = add u32 v190 v198
+	line "workspace.findStarts" 39
+	jump b58 v191 v199
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v213 = rem u32 v22 v65
-	v214 = const u32 1
-	jump b61 v214 v203
+	v200 = rem u32 v39 v52
+	v201 = const u32 1
+	jump b61 v201 v190
 b61:
-	v215 = phi u32
-	v216 = phi u32
+	v202 = phi u32
+	v203 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v217 = lt bool v215 v65
-	branch b62 b66 v217
+	v204 = lt bool v202 v52
+	branch b62 b66 v204
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v218 = sub u32 v213 v215
-	v219 = rem u32 v218 v65
-	v220 = convert i64 v219
-	v221 = shuffle u32 v216 v220
+	v205 = sub u32 v200 v202
+	v206 = rem u32 v205 v52
+	v207 = convert i64 v206
+	v208 = shuffle u32 v203 v207
 	line "workspace.sumOfLowerThreads" 82
-	v222 = le bool v215 v213
-	branch b63 b64 v222
+	v209 = le bool v202 v200
+	branch b63 b64 v209
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v223 = add u32 v216 v221
-	jump b65 v223
+	v210 = add u32 v203 v208
+	jump b65 v210
 b64:
-	jump b65 v216
+	jump b65 v203
 b65:
-	v224 = phi u32
-	v225 = const u32 2
+	v211 = phi u32
+	v212 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v226 = mul u32 v215 v225
+	v213 = mul u32 v202 v212
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v226 v224
+	jump b61 v213 v211
 b66:
-	v227 = const u32 31
+	v214 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v228 = eq bool v213 v227
-	branch b67 b68 v228
+	v215 = eq bool v200 v214
+	branch b67 b68 v215
 b67:
-	v229 = const i64 8192
+	v216 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v230 = mul i64 v67 v3
-	v231 = add i64 v230 v229
-	store p7 v231 v216
+	v217 = mul i64 v54 v3
+	v218 = add i64 v217 v216
+	store p7 v218 v203
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v232 = const i64 8192
-	jump b70 v78 v216
+	v219 = const i64 8192
+	jump b70 v65 v203
 b70:
-	v233 = phi i64
-	v234 = phi u32
+	v220 = phi i64
+	v221 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v235 = add i64 v233 v1
-	v236 = lt bool v235 v5
-	branch b71 b74 v236
+	v222 = add i64 v220 v1
+	v223 = lt bool v222 v5
+	branch b71 b74 v223
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v235 v5
-	v237 = mul i64 v235 v3
-	v238 = add i64 v237 v232
-	v239 = load u32 p7 v238
+	checkindex v222 v5
+	v224 = mul i64 v222 v3
+	v225 = add i64 v224 v219
+	v226 = load u32 p7 v225
 	line "workspace.sumOfLowerThreads" 124
-	v240 = convert u32 v235
-	v241 = lt bool v240 v66
-	branch b72 b73 v241
+	v227 = convert u32 v222
+	v228 = lt bool v227 v53
+	branch b72 b73 v228
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v242 = add u32 v234 v239
+	v229 = add u32 v221 v226
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v235 v242
+	jump b70 v222 v229
 b73:
-	jump b70 v235 v234
+	jump b70 v222 v221
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v243 = sub u32 v234 v203
-	v244 = const i64 8224
+	v230 = sub u32 v221 v190
+	v231 = const i64 8224
+	line "workspace.findStarts" 70
+	v232 = convert i64 v230
+	v233 = sub i64 v50 v232
 	line "workspace.findStarts" 71
-	v245 = convert i64 v243
-	v246 = sub i64 v56 v245
-	line "workspace.findStarts" 72
-	checkindex v21 v25
-	v247 = mul i64 v21 v5
-	v248 = add i64 v247 v244
-	store p7 v248 v246
-	line "workspace.findStarts" 84
-	v249 = convert i64 v203
-	v250 = add i64 v56 v249
-	jump b75 v78 v243
+	checkindex v38 v41
+	v234 = mul i64 v38 v5
+	v235 = add i64 v234 v231
+	store p7 v235 v233
+	jump b75 v65 v230
 b75:
-	v251 = phi i64
-	v252 = phi u32
-	line "workspace.findStarts" 61
-	v253 = add i64 v251 v1
-	v254 = lt bool v253 v5
-	branch b76 b77 v254
+	v236 = phi i64
+	v237 = phi u32
+	line "workspace.findStarts" 60
+	v238 = add i64 v236 v1
+	v239 = lt bool v238 v5
+	branch b76 b77 v239
 b76:
-	line "workspace.findStarts" 31
-	checkindex v253 v5
-	v255 = mul i64 v253 v3
-	v256 = load u32 p11 v255
-	line "workspace.findStarts" 96
-	v257 = mul i64 v253 v68
-	v258 = mul i64 v21 v3
-	v259 = add i64 v257 v258
-	store p7 v259 v252
-	line "workspace.findStarts" 102
-	v260 = add u32 v252 v256
-	jump b75 v253 v260
+	line "workspace.findStarts" 30
+	checkindex v238 v5
+	v240 = mul i64 v238 v3
+	v241 = load u32 p11 v240
+	line "workspace.findStarts" 88
+	v242 = mul i64 v238 v55
+	v243 = mul i64 v38 v3
+	v244 = add i64 v242 v243
+	store p7 v244 v237
+	line "workspace.findStarts" 94
+	v245 = add u32 v237 v241
+	jump b75 v238 v245
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v78
+	jump b78 v65
 b78:
-	v261 = phi i64
-	v262 = add i64 v261 v1
-	v263 = lt bool v262 v9
-	branch b79 b80 v263
+	v246 = phi i64
+	v247 = add i64 v246 v1
+	v248 = lt bool v247 v9
+	branch b79 b80 v248
 b79:
-	line "sortTile" 36
-	checkindex v262 v9
-	v264 = mul i64 v262 v3
-	v265 = load u32 p8 v264
-	v266 = const u32 256
-	line "sortTile" 162
-	v267 = rem u32 v265 v266
-	v268 = convert i64 v267
-	line "sortTile" 160
-	checkindex v268 v25
-	v269 = mul i64 v268 v3
-	v270 = add i64 v69 v269
-	v271 = load u32 p7 v270
-	v272 = const u64 8
-	v273 = shr u32 v265 v272
-	v274 = add u32 v271 v273
-	store p8 v264 v274
-	jump b78 v262
+	line "sortTile" 35
+	checkindex v247 v9
+	v249 = mul i64 v247 v3
+	v250 = load u32 p8 v249
+	v251 = const u32 256
+	line "sortTile" 161
+	v252 = rem u32 v250 v251
+	v253 = convert i64 v252
+	line "sortTile" 159
+	checkindex v253 v41
+	v254 = mul i64 v253 v3
+	v255 = add i64 v56 v254
+	v256 = load u32 p7 v255
+	v257 = const u64 8
+	v258 = shr u32 v250 v257
+	v259 = add u32 v256 v258
+	store p8 v249 v259
+	jump b78 v247
 b80:
-	jump b81 v78
+	jump b81 v65
 b81:
-	v275 = phi i64
-	line "sortTile" 157
-	v276 = add i64 v275 v1
-	v277 = lt bool v276 v9
-	branch b82 b83 v277
+	v260 = phi i64
+	line "sortTile" 156
+	v261 = add i64 v260 v1
+	v262 = lt bool v261 v9
+	branch b82 b83 v262
 b82:
-	line "sortTile" 66
-	checkindex v276 v9
-	v278 = mul i64 v276 v3
-	v279 = load u32 p9 v278
-	line "sortTile" 179
-	v280 = load u32 p8 v278
-	v281 = const i64 10272
+	line "sortTile" 65
+	checkindex v261 v9
+	v263 = mul i64 v261 v3
+	v264 = load u32 p9 v263
+	line "sortTile" 178
+	v265 = load u32 p8 v263
+	v266 = const i64 10272
 	line "put" 23
-	v282 = rem u32 v280 v84
-	v283 = convert i64 v282
+	v267 = rem u32 v265 v71
+	v268 = const i64 4096
+	v269 = convert i64 v267
 	line "put" 24
-	checkindex v283 v48
-	v284 = mul i64 v283 v3
-	v285 = add i64 v284 v281
-	store p7 v285 v279
-	line "sortTile" 176
-	jump b81 v276
+	checkindex v269 v268
+	v270 = mul i64 v269 v3
+	v271 = add i64 v270 v266
+	store p7 v271 v264
+	line "sortTile" 175
+	jump b81 v261
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v78
-b84:
-	v286 = phi i64
-	line "sortTile" 191
-	v287 = add i64 v286 v1
-	v288 = lt bool v287 v5
-	branch b85 b86 v288
-b85:
-	line "sortTile" 197
-	checkindex v287 v5
-	v289 = mul i64 v287 v68
-	v290 = convert i64 v22
-	line "sortTile" 199
-	checkindex v290 v25
-	v291 = mul i64 v290 v3
-	v292 = add i64 v289 v291
-	store p7 v292 v60
 	line "sortTile" 187
-	jump b84 v287
-b86:
-	line "sortTile" 203
-	v293 = load u32 p8 v0
-	v294 = load u32 p8 v3
-	v295 = load u32 p8 v5
-	v296 = load u32 p8 v7
-	v297 = load u32 p8 v9
-	v298 = load u32 p8 v64
-	v299 = load u32 p8 v11
-	v300 = load u32 p8 v70
-	v301 = load u32 p8 v13
-	v302 = load u32 p8 v71
-	v303 = load u32 p8 v72
-	v304 = load u32 p8 v73
-	v305 = load u32 p8 v74
-	v306 = load u32 p8 v75
-	v307 = load u32 p8 v76
-	v308 = load u32 p8 v77
-	store p8 v0 v293
-	store p8 v3 v294
-	store p8 v5 v295
-	store p8 v7 v296
-	store p8 v9 v297
-	store p8 v64 v298
-	store p8 v11 v299
-	store p8 v70 v300
-	store p8 v13 v301
-	store p8 v71 v302
-	store p8 v72 v303
-	store p8 v73 v304
-	store p8 v74 v305
-	store p8 v75 v306
-	store p8 v76 v307
-	store p8 v77 v308
-	v309 = load u32 p8 v0
-	v310 = load u32 p8 v3
-	v311 = load u32 p8 v5
-	v312 = load u32 p8 v7
-	v313 = load u32 p8 v9
-	v314 = load u32 p8 v64
-	v315 = load u32 p8 v11
-	v316 = load u32 p8 v70
-	v317 = load u32 p8 v13
-	v318 = load u32 p8 v71
-	v319 = load u32 p8 v72
-	v320 = load u32 p8 v73
-	v321 = load u32 p8 v74
-	v322 = load u32 p8 v75
-	v323 = load u32 p8 v76
-	v324 = load u32 p8 v77
-	line "movePairs" 100
+	v272 = load u32 p8 v0
+	v273 = load u32 p8 v3
+	v274 = load u32 p8 v5
+	v275 = load u32 p8 v7
+	v276 = load u32 p8 v9
+	v277 = load u32 p8 v51
+	v278 = load u32 p8 v11
+	v279 = load u32 p8 v57
+	v280 = load u32 p8 v13
+	v281 = load u32 p8 v58
+	v282 = load u32 p8 v59
+	v283 = load u32 p8 v60
+	v284 = load u32 p8 v61
+	v285 = load u32 p8 v62
+	v286 = load u32 p8 v63
+	v287 = load u32 p8 v64
+	store p8 v0 v272
+	store p8 v3 v273
+	store p8 v5 v274
+	store p8 v7 v275
+	store p8 v9 v276
+	store p8 v51 v277
+	store p8 v11 v278
+	store p8 v57 v279
+	store p8 v13 v280
+	store p8 v58 v281
+	store p8 v59 v282
+	store p8 v60 v283
+	store p8 v61 v284
+	store p8 v62 v285
+	store p8 v63 v286
+	store p8 v64 v287
+	v288 = load u32 p8 v0
+	v289 = load u32 p8 v3
+	v290 = load u32 p8 v5
+	v291 = load u32 p8 v7
+	v292 = load u32 p8 v9
+	v293 = load u32 p8 v51
+	v294 = load u32 p8 v11
+	v295 = load u32 p8 v57
+	v296 = load u32 p8 v13
+	v297 = load u32 p8 v58
+	v298 = load u32 p8 v59
+	v299 = load u32 p8 v60
+	v300 = load u32 p8 v61
+	v301 = load u32 p8 v62
+	v302 = load u32 p8 v63
+	v303 = load u32 p8 v64
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v309
-	store p12 v3 v310
-	store p12 v5 v311
-	store p12 v7 v312
-	store p12 v9 v313
-	store p12 v64 v314
-	store p12 v11 v315
-	store p12 v70 v316
-	store p12 v13 v317
-	store p12 v71 v318
-	store p12 v72 v319
-	store p12 v73 v320
-	store p12 v74 v321
-	store p12 v75 v322
-	store p12 v76 v323
-	store p12 v77 v324
-	line "movePairs" 113
+	store p12 v0 v288
+	store p12 v3 v289
+	store p12 v5 v290
+	store p12 v7 v291
+	store p12 v9 v292
+	store p12 v51 v293
+	store p12 v11 v294
+	store p12 v57 v295
+	store p12 v13 v296
+	store p12 v58 v297
+	store p12 v59 v298
+	store p12 v60 v299
+	store p12 v61 v300
+	store p12 v62 v301
+	store p12 v63 v302
+	store p12 v64 v303
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v85
-b87:
-	v325 = le bool v0 v59
-	branch b88 b97 v325
-b88:
-	v326 = const i64 -4096
+	branch b84 b95 v72
+b84:
+	v304 = le bool v0 v31
+	branch b85 b94 v304
+b85:
+	v305 = const i64 -4096
 	line "eachOwn" 50
-	v327 = add i64 v19 v326
-	v328 = le bool v59 v327
-	branch b89 b96 v328
-b89:
+	v306 = add i64 v19 v305
+	v307 = le bool v31 v306
+	branch b86 b93 v307
+b86:
 	line "eachOwn" 56
 	clear p14
-	v329 = const u32 16
+	v308 = const u32 16
 	line "ownPosition" 30
-	v330 = mul u32 v66 v329
-	v331 = mul u32 v330 v65
-	v332 = add u32 v331 v213
+	v309 = mul u32 v53 v308
+	v310 = mul u32 v309 v52
+	v311 = add u32 v310 v200
 	line "eachOwn" 67
-	v333 = convert i64 v332
-	v334 = add i64 v59 v333
-	jump b90 v78
-b90:
-	v335 = phi i64
+	v312 = convert i64 v311
+	v313 = add i64 v31 v312
+	jump b87 v65
+b87:
+	v314 = phi i64
 	line "eachOwn" 74
-	v336 = add i64 v335 v1
-	v337 = lt bool v336 v9
-	branch b91 b92 v337
-b91:
+	v315 = add i64 v314 v1
+	v316 = lt bool v315 v9
+	branch b88 b89 v316
+b88:
 	line "eachOwn" 85
-	v338 = mul i64 v336 v13
-	v339 = add i64 v334 v338
+	v317 = mul i64 v315 v13
+	v318 = add i64 v313 v317
 	line "eachOwn" 81
-	checkindex v339 v19
-	v340 = load u32 p5 v339
+	checkindex v318 v19
+	v319 = load u32 p5 v318
 	line "eachOwn" 78
-	checkindex v336 v9
-	v341 = mul i64 v336 v3
-	store p14 v341 v340
+	checkindex v315 v9
+	v320 = mul i64 v315 v3
+	store p14 v320 v319
 	line "eachOwn" 72
-	jump b90 v336
-b92:
-	jump b93 v78
-b93:
-	v342 = phi i64
+	jump b87 v315
+b89:
+	jump b90 v65
+b90:
+	v321 = phi i64
 	line "eachOwn" 78
-	v343 = add i64 v342 v1
-	v344 = lt bool v343 v9
-	branch b94 b95 v344
-b94:
+	v322 = add i64 v321 v1
+	v323 = lt bool v322 v9
+	branch b91 b92 v323
+b91:
 	line "eachOwn" 56
-	checkindex v343 v9
-	v345 = mul i64 v343 v3
-	v346 = load u32 p14 v345
-	line "movePairs" 135
-	store p13 v345 v346
+	checkindex v322 v9
+	v324 = mul i64 v322 v3
+	v325 = load u32 p14 v324
+	line "movePairs" 118
+	store p13 v324 v325
 	line "eachOwn" 97
-	jump b93 v343
+	jump b90 v322
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v347 = phi i64
-	v348 = const u32 16
+	v326 = phi i64
+	v327 = const u32 16
 	line "ownPosition" 30
-	v349 = mul u32 v66 v348
-	v350 = mul u32 v349 v65
-	v351 = add u32 v350 v213
-	v352 = convert u32 v347
-	v353 = mul u32 v352 v65
-	v354 = add u32 v351 v353
+	v328 = mul u32 v53 v327
+	v329 = mul u32 v328 v52
+	v330 = add u32 v329 v200
+	v331 = convert u32 v326
+	v332 = mul u32 v331 v52
+	v333 = add u32 v330 v332
 	line "eachOwn" 119
-	v355 = convert i64 v354
-	v356 = add i64 v59 v355
+	v334 = convert i64 v333
+	v335 = add i64 v31 v334
 	line "eachOwn" 122
-	v357 = lt bool v354 v63
-	branch b101 b104 v357
-b101:
-	v358 = convert u64 v356
-	v359 = convert u64 v19
-	v360 = lt bool v358 v359
-	branch b102 b103 v360
-b102:
+	v336 = lt bool v333 v37
+	branch b98 b101 v336
+b98:
+	v337 = convert u64 v335
+	v338 = convert u64 v19
+	v339 = lt bool v337 v338
+	branch b99 b100 v339
+b99:
 	line "eachOwn" 142
-	checkindex v356 v19
-	v361 = load u32 p5 v356
-	line "movePairs" 135
-	checkindex v347 v9
-	v362 = mul i64 v347 v3
-	store p13 v362 v361
-	jump b105
+	checkindex v335 v19
+	v340 = load u32 p5 v335
+	line "movePairs" 118
+	checkindex v326 v9
+	v341 = mul i64 v326 v3
+	store p13 v341 v340
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v342 = add i64 v326 v1
+	v343 = lt bool v342 v9
+	branch b103 b104 v343
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v342
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v363 = add i64 v347 v1
-	v364 = lt bool v363 v9
-	branch b106 b107 v364
-b106:
-	line "eachOwn" 101
-	jump b100 v363
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v365 = phi i64
+	jump b106 v0
+b106:
+	v344 = phi i64
 	line "storeKeys" 40
-	v366 = convert u32 v365
-	v367 = const u32 256
-	v368 = mul u32 v366 v367
-	v369 = add u32 v368 v22
-	v370 = const i64 10272
+	v345 = convert u32 v344
+	v346 = const u32 256
+	v347 = mul u32 v345 v346
+	v348 = add u32 v347 v39
+	v349 = const i64 10272
+	v350 = const i64 4096
 	line "get" 51
-	v371 = convert i64 v369
+	v351 = convert i64 v348
 	line "get" 52
-	checkindex v371 v48
-	v372 = mul i64 v371 v3
-	v373 = add i64 v372 v370
-	v374 = load u32 p7 v373
+	checkindex v351 v350
+	v352 = mul i64 v351 v3
+	v353 = add i64 v352 v349
+	v354 = load u32 p7 v353
 	line "order.rank" 21
-	v375 = not u32 v2
-	v376 = and u32 v374 v375
+	v355 = not u32 v2
+	v356 = and u32 v354 v355
 	line "order.rank" 30
-	v377 = and u32 v374 v2
-	v378 = ne bool v377 v60
-	branch b110 b111 v378
+	v357 = and u32 v354 v2
+	v358 = ne bool v357 v35
+	branch b107 b108 v358
+b107:
+	line "order.rank" 39
+	v359 = neg u32 v356
+	jump b109 v359
+b108:
+	jump b109 v356
+b109:
+	v360 = phi u32
+	line "order.rank" 43
+	v361 = lt bool v4 v356
+	branch b110 b111 v361
 b110:
-	line "order.rank" 39
-	v379 = neg u32 v376
-	jump b112 v379
+	jump b112 v2
 b111:
-	jump b112 v376
+	jump b112 v360
 b112:
-	v380 = phi u32
-	line "order.rank" 43
-	v381 = lt bool v4 v376
-	branch b113 b114 v381
-b113:
-	jump b115 v2
-b114:
-	jump b115 v380
-b115:
-	v382 = phi u32
+	v362 = phi u32
 	line "order.rank" 55
-	v383 = xor u32 v382 v6
-	v384 = const u32 63
+	v363 = xor u32 v362 v6
+	v364 = const u32 63
 	line "radixPass.digit" 34
-	v385 = and u32 v8 v384
-	v386 = convert u64 v385
-	v387 = shr u32 v383 v386
-	v388 = convert u8 v387
-	v389 = convert u32 v388
+	v365 = and u32 v8 v364
+	v366 = convert u64 v365
+	v367 = shr u32 v363 v366
+	v368 = convert u8 v367
+	v369 = convert u32 v368
 	line "packedDigits.add" 21
-	v390 = div i64 v365 v3
-	v391 = rem i64 v365 v3
-	v392 = mul i64 v391 v5
+	v370 = div i64 v344 v3
+	v371 = rem i64 v344 v3
+	v372 = mul i64 v371 v5
 	line "packedDigits.add" 24
-	checkshift v392
-	v393 = convert u64 v392
-	v394 = shl u32 v389 v393
+	checkshift v372
+	v373 = convert u64 v372
+	v374 = shl u32 v369 v373
 	line "packedDigits.add" 19
-	checkindex v390 v3
-	v395 = mul i64 v390 v3
-	v396 = load u32 p16 v395
-	v397 = or u32 v396 v394
-	store p16 v395 v397
+	checkindex v370 v3
+	v375 = mul i64 v370 v3
+	v376 = load u32 p16 v375
+	v377 = or u32 v376 v374
+	store p16 v375 v377
 	line "order.rank" 34
-	branch b116 b117 v378
-b116:
+	branch b113 b114 v358
+b113:
 	line "order.rank" 39
-	v398 = neg u32 v376
-	jump b118 v398
-b117:
-	jump b118 v376
-b118:
-	v399 = phi u32
+	v378 = neg u32 v356
+	jump b115 v378
+b114:
+	jump b115 v356
+b115:
+	v379 = phi u32
 	line "order.rank" 43
-	branch b119 b120 v381
-b119:
-	jump b121 v2
-b120:
-	jump b121 v399
-b121:
-	v400 = phi u32
+	branch b116 b117 v361
+b116:
+	jump b118 v2
+b117:
+	jump b118 v379
+b118:
+	v380 = phi u32
 	line "order.rank" 55
-	v401 = xor u32 v400 v6
+	v381 = xor u32 v380 v6
 	line "radixPass.digit" 30
-	v402 = shr u32 v401 v386
-	v403 = convert u8 v402
-	v404 = convert u32 v403
+	v382 = shr u32 v381 v366
+	v383 = convert u8 v382
+	v384 = convert u32 v383
 	line "store" 33
-	v405 = convert i64 v404
-	checkindex v405 v25
-	v406 = mul i64 v405 v5
-	v407 = add i64 v406 v244
-	v408 = load i64 p7 v407
-	v409 = add i64 v408 v371
+	v385 = convert i64 v384
+	checkindex v385 v41
+	v386 = mul i64 v385 v5
+	v387 = add i64 v386 v231
+	v388 = load i64 p7 v387
+	v389 = add i64 v388 v351
 	line "store" 41
-	v410 = lt bool v369 v63
-	branch b122 b125 v410
+	v390 = lt bool v348 v37
+	branch b119 b122 v390
+b119:
+	v391 = convert u64 v389
+	v392 = convert u64 v16
+	v393 = lt bool v391 v392
+	branch b120 b121 v393
+b120:
+	line "store" 58
+	checkindex v389 v16
+	store p2 v389 v354
+	jump b123
+b121:
+	jump b123
 b122:
-	v411 = convert u64 v409
-	v412 = convert u64 v16
-	v413 = lt bool v411 v412
-	branch b123 b124 v413
+	jump b123
 b123:
-	line "store" 58
-	checkindex v409 v16
-	store p2 v409 v374
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v414 = add i64 v365 v1
-	v415 = lt bool v414 v9
-	branch b127 b128 v415
-b127:
+	v394 = add i64 v344 v1
+	v395 = lt bool v394 v9
+	branch b124 b125 v395
+b124:
 	line "storeKeys" 33
-	jump b109 v414
-b128:
+	jump b106 v394
+b125:
 	line "storeKeys" 79
-	v416 = load u32 p16 v0
-	v417 = load u32 p16 v3
-	v418 = load u32 p16 v5
-	v419 = load u32 p16 v7
-	store p16 v0 v416
-	store p16 v3 v417
-	store p16 v5 v418
-	store p16 v7 v419
-	v420 = load u32 p16 v0
-	v421 = load u32 p16 v3
-	v422 = load u32 p16 v5
-	v423 = load u32 p16 v7
-	line "movePairs" 139
-	store p15 v0 v420
-	store p15 v3 v421
-	store p15 v5 v422
-	store p15 v7 v423
-	line "movePairs" 151
+	v396 = load u32 p16 v0
+	v397 = load u32 p16 v3
+	v398 = load u32 p16 v5
+	v399 = load u32 p16 v7
+	store p16 v0 v396
+	store p16 v3 v397
+	store p16 v5 v398
+	store p16 v7 v399
+	v400 = load u32 p16 v0
+	v401 = load u32 p16 v3
+	v402 = load u32 p16 v5
+	v403 = load u32 p16 v7
+	line "movePairs" 122
+	store p15 v0 v400
+	store p15 v3 v401
+	store p15 v5 v402
+	store p15 v7 v403
+	line "movePairs" 134
 	barrier
-	jump b129 v78
-b129:
-	v424 = phi i64
-	v425 = add i64 v424 v1
-	v426 = lt bool v425 v9
-	branch b130 b131 v426
-b130:
-	line "movePairs" 100
-	checkindex v425 v9
-	v427 = mul i64 v425 v3
-	v428 = load u32 p12 v427
-	line "movePairs" 164
-	v429 = load u32 p13 v427
+	jump b126 v65
+b126:
+	v404 = phi i64
+	v405 = add i64 v404 v1
+	v406 = lt bool v405 v9
+	branch b127 b128 v406
+b127:
+	line "movePairs" 80
+	checkindex v405 v9
+	v407 = mul i64 v405 v3
+	v408 = load u32 p12 v407
+	line "movePairs" 147
+	v409 = load u32 p13 v407
 	line "put" 26
-	v430 = rem u32 v428 v84
-	v431 = convert i64 v430
+	v410 = rem u32 v408 v71
+	v411 = convert i64 v410
 	line "put" 24
-	checkindex v431 v48
-	v432 = mul i64 v431 v3
-	v433 = add i64 v432 v370
-	store p7 v433 v429
-	line "movePairs" 85
-	jump b129 v425
-b131:
-	line "movePairs" 170
+	checkindex v411 v350
+	v412 = mul i64 v411 v3
+	v413 = add i64 v412 v349
+	store p7 v413 v409
+	line "movePairs" 143
+	jump b126 v405
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v434 = phi i64
-	line "movePairs" 178
-	v435 = convert u32 v434
-	v436 = mul u32 v435 v367
-	v437 = add u32 v436 v22
+	jump b129 v0
+b129:
+	v414 = phi i64
+	line "movePairs" 161
+	v415 = convert u32 v414
+	v416 = mul u32 v415 v346
+	v417 = add u32 v416 v39
 	line "packedDigits.at" 21
-	v438 = div i64 v434 v3
+	v418 = div i64 v414 v3
 	line "packedDigits.at" 19
-	checkindex v438 v3
-	v439 = mul i64 v438 v3
-	v440 = load u32 p15 v439
-	v441 = rem i64 v434 v3
-	v442 = mul i64 v441 v5
+	checkindex v418 v3
+	v419 = mul i64 v418 v3
+	v420 = load u32 p15 v419
+	v421 = rem i64 v414 v3
+	v422 = mul i64 v421 v5
 	line "packedDigits.at" 23
-	checkshift v442
-	v443 = convert u64 v442
-	v444 = shr u32 v440 v443
-	v445 = rem u32 v444 v367
+	checkshift v422
+	v423 = convert u64 v422
+	v424 = shr u32 v420 v423
+	v425 = rem u32 v424 v346
 	line "get" 52
-	v446 = convert i64 v437
-	checkindex v446 v48
-	v447 = mul i64 v446 v3
-	v448 = add i64 v447 v370
-	v449 = load u32 p7 v448
+	v426 = convert i64 v417
+	checkindex v426 v350
+	v427 = mul i64 v426 v3
+	v428 = add i64 v427 v349
+	v429 = load u32 p7 v428
 	line "store" 33
-	v450 = convert i64 v445
-	checkindex v450 v25
-	v451 = mul i64 v450 v5
-	v452 = add i64 v451 v244
-	v453 = load i64 p7 v452
-	v454 = add i64 v453 v446
+	v430 = convert i64 v425
+	checkindex v430 v41
+	v431 = mul i64 v430 v5
+	v432 = add i64 v431 v231
+	v433 = load i64 p7 v432
+	v434 = add i64 v433 v426
 	line "store" 41
-	v455 = lt bool v437 v63
-	branch b133 b136 v455
-b133:
-	v456 = convert u64 v454
-	v457 = convert u64 v18
-	v458 = lt bool v456 v457
-	branch b134 b135 v458
-b134:
+	v435 = lt bool v417 v37
+	branch b130 b133 v435
+b130:
+	v436 = convert u64 v434
+	v437 = convert u64 v18
+	v438 = lt bool v436 v437
+	branch b131 b132 v438
+b131:
 	line "store" 58
-	checkindex v454 v18
-	store p4 v454 v449
-	jump b137
+	checkindex v434 v18
+	store p4 v434 v429
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v439 = add i64 v414 v1
+	v440 = lt bool v439 v9
+	branch b135 b136 v440
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v439
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v459 = add i64 v434 v1
-	v460 = lt bool v459 v9
-	branch b138 b139 v460
-b138:
-	line "movePairs" 171
-	jump b132 v459
-b139:
-	v461 = const i32 1
-	line "movePairs" 186
-	v462 = add i32 v55 v461
-	v463 = lt bool v462 v52
-	branch b140 b141 v463
-b140:
-	jump b8 v462 v250
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -13243,218 +12770,202 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	v22 = place i64 0
-	line "movePairs" 62
-	v23 = convert u32 v22
-	v24 = const i64 12
-	v25 = place i64 3
-	line "radixPass.counterOf" 21
+	v22 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v26 = div i64 v25 v14
-	v27 = const i64 256
-	v28 = mul i64 v26 v27
-	v29 = add i64 v28 v22
-	v30 = mul i64 v29 v14
-	v31 = rem i64 v25 v14
-	v32 = add i64 v30 v31
-	line "startOf" 47
-	v33 = convert u64 v32
-	v34 = convert u64 v15
-	v35 = lt bool v33 v34
-	branch b1 b2 v35
-b1:
-	line "startOf" 58
-	checkindex v32 v15
-	v36 = load i64 p1 v32
-	jump b3 v36
-b2:
-	jump b3 v0
-b3:
-	v37 = phi i64
-	line "radixPass.keysOf" 37
-	v38 = mul i64 v31 v12
+	v23 = div i64 v22 v14
+	v24 = rem i64 v22 v14
+	v25 = mul i64 v24 v12
+	v26 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v39 = eq bool v21 v0
-	branch b4 b5 v39
-b4:
-	jump b6 v10
-b5:
+	v27 = eq bool v21 v0
+	branch b1 b2 v27
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v21
-	v40 = load i64 p6 v0
-	v41 = min i64 v40 v10
-	jump b6 v41
-b6:
-	v42 = phi i64
+	v28 = load i64 p6 v0
+	v29 = min i64 v28 v10
+	jump b3 v29
+b3:
+	v30 = phi i64
 	line "radixPass.keysOf" 53
-	v43 = mul i64 v26 v10
-	v44 = min i64 v38 v42
-	v45 = add i64 v43 v44
-	v46 = add i64 v38 v12
-	v47 = min i64 v46 v42
-	v48 = add i64 v43 v47
-	line "tilesIn" 17
-	v49 = sub i64 v48 v45
-	v50 = const i64 4096
-	v51 = const i64 4095
-	line "tilesIn" 21
-	v52 = add i64 v49 v51
-	v53 = div i64 v52 v50
-	v54 = convert i32 v53
-	v55 = const i32 0
-	line "movePairs" 88
-	v56 = lt bool v55 v54
-	branch b7 b142 v56
+	v31 = mul i64 v23 v10
+	v32 = min i64 v25 v30
+	v33 = add i64 v31 v32
+	v34 = add i64 v25 v12
+	v35 = min i64 v34 v30
+	v36 = add i64 v31 v35
+	v37 = const u32 0
+	line "radixPass.tileOf" 40
+	v38 = sub i64 v36 v33
+	v39 = convert u32 v38
+	v40 = place i64 0
+	line "movePairs" 69
+	v41 = convert u32 v40
+	line "movePairs" 75
+	v42 = eq bool v39 v37
+	branch b4 b5 v42
+b4:
+	jump b137
+b5:
+	v43 = const i64 256
+	line "radixPass.counterOf" 25
+	v44 = mul i64 v23 v43
+	v45 = add i64 v44 v40
+	v46 = mul i64 v45 v14
+	v47 = add i64 v46 v24
+	line "startOf" 47
+	v48 = convert u64 v47
+	v49 = convert u64 v15
+	v50 = lt bool v48 v49
+	branch b6 b7 v50
+b6:
+	line "startOf" 58
+	checkindex v47 v15
+	v51 = load i64 p1 v47
+	jump b8 v51
 b7:
-	jump b8 v55 v37
+	jump b8 v0
 b8:
-	v57 = phi i32
-	v58 = phi i64
-	line "tileAt" 19
-	v59 = convert i64 v57
-	v60 = mul i64 v59 v50
-	v61 = add i64 v45 v60
-	v62 = const u32 0
-	line "tileAt" 25
-	v63 = sub i64 v48 v61
-	v64 = min i64 v63 v50
-	v65 = convert u32 v64
-	v66 = const u64 0
-	v67 = const i64 20
+	v52 = phi i64
+	v53 = const u64 0
 	line "sortTile" 19
 	clear p8
-	v68 = const u32 32
-	line "sortTile" 59
-	v69 = div u32 v23 v68
-	v70 = convert i64 v69
-	line "sortTile" 57
-	checkindex v70 v3
-	v71 = const i64 1024
-	v72 = mul i64 v70 v71
-	line "sortTile" 66
+	v54 = const i64 20
+	v55 = const u32 32
+	line "sortTile" 58
+	v56 = div u32 v41 v55
+	v57 = convert i64 v56
+	line "sortTile" 56
+	checkindex v57 v3
+	v58 = const i64 1024
+	v59 = mul i64 v57 v58
+	line "sortTile" 65
 	clear p9
-	v73 = const i64 28
-	v74 = const i64 36
-	v75 = const i64 44
-	v76 = const i64 52
-	v77 = const i64 56
-	v78 = const i64 60
-	v79 = const i64 -1
-	jump b9 v79
+	v60 = const i64 28
+	v61 = const i64 36
+	v62 = const i64 44
+	v63 = const i64 52
+	v64 = const i64 56
+	v65 = const i64 60
+	v66 = const i64 -1
+	jump b9 v66
 b9:
-	v80 = phi i64
-	line "sortTile" 72
-	v81 = add i64 v80 v1
-	v82 = lt bool v81 v5
-	branch b10 b11 v82
+	v67 = phi i64
+	line "sortTile" 71
+	v68 = add i64 v67 v1
+	v69 = lt bool v68 v5
+	branch b10 b11 v69
 b10:
-	line "sortTile" 76
-	checkindex v81 v5
-	v83 = mul i64 v81 v17
-	v84 = const u32 255
-	store p8 v83 v84
-	line "sortTile" 70
-	jump b9 v81
+	line "sortTile" 75
+	checkindex v68 v5
+	v70 = mul i64 v68 v17
+	v71 = const u32 255
+	store p8 v70 v71
+	line "sortTile" 69
+	jump b9 v68
 b11:
-	v85 = const u32 4096
+	v72 = const u32 4096
 	line "eachOwn" 34
-	v86 = eq bool v65 v85
-	branch b12 b29 v86
+	v73 = eq bool v39 v72
+	branch b12 b29 v73
 b12:
-	v87 = le bool v0 v61
-	branch b13 b28 v87
+	v74 = le bool v0 v33
+	branch b13 b28 v74
 b13:
-	v88 = const i64 -4096
+	v75 = const i64 -4096
 	line "eachOwn" 50
-	v89 = add i64 v18 v88
-	v90 = le bool v61 v89
-	branch b14 b27 v90
+	v76 = add i64 v18 v75
+	v77 = le bool v33 v76
+	branch b14 b27 v77
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v91 = rem u32 v23 v68
-	v92 = const u32 16
+	v78 = rem u32 v41 v55
+	v79 = const u32 16
 	line "ownPosition" 30
-	v93 = mul u32 v69 v92
-	v94 = mul u32 v93 v68
-	v95 = add u32 v94 v91
+	v80 = mul u32 v56 v79
+	v81 = mul u32 v80 v55
+	v82 = add u32 v81 v78
 	line "eachOwn" 67
-	v96 = convert i64 v95
-	v97 = add i64 v61 v96
-	jump b15 v79
+	v83 = convert i64 v82
+	v84 = add i64 v33 v83
+	jump b15 v66
 b15:
-	v98 = phi i64
+	v85 = phi i64
 	line "eachOwn" 74
-	v99 = add i64 v98 v1
-	v100 = lt bool v99 v5
-	branch b16 b17 v100
+	v86 = add i64 v85 v1
+	v87 = lt bool v86 v5
+	branch b16 b17 v87
 b16:
 	line "eachOwn" 85
-	v101 = mul i64 v99 v9
-	v102 = add i64 v97 v101
+	v88 = mul i64 v86 v9
+	v89 = add i64 v84 v88
 	line "eachOwn" 81
-	checkindex v102 v18
-	v103 = load u64 p3 v102
+	checkindex v89 v18
+	v90 = load u64 p3 v89
 	line "eachOwn" 78
-	checkindex v99 v5
-	v104 = mul i64 v99 v3
-	store p10 v104 v103
+	checkindex v86 v5
+	v91 = mul i64 v86 v3
+	store p10 v91 v90
 	line "eachOwn" 72
-	jump b15 v99
+	jump b15 v86
 b17:
-	jump b18 v79
+	jump b18 v66
 b18:
-	v105 = phi i64
+	v92 = phi i64
 	line "eachOwn" 78
-	v106 = add i64 v105 v1
-	v107 = lt bool v106 v5
-	branch b19 b26 v107
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v5
+	branch b19 b26 v94
 b19:
 	line "eachOwn" 56
-	checkindex v106 v5
-	v108 = mul i64 v106 v3
-	v109 = load u64 p10 v108
-	line "sortTile" 99
-	store p9 v108 v109
+	checkindex v93 v5
+	v95 = mul i64 v93 v3
+	v96 = load u64 p10 v95
+	line "sortTile" 98
+	store p9 v95 v96
 	line "order.rank" 21
-	v110 = not u64 v2
-	v111 = and u64 v109 v110
+	v97 = not u64 v2
+	v98 = and u64 v96 v97
 	line "order.rank" 30
-	v112 = and u64 v109 v2
-	v113 = ne bool v112 v66
-	branch b20 b21 v113
+	v99 = and u64 v96 v2
+	v100 = ne bool v99 v53
+	branch b20 b21 v100
 b20:
 	line "order.rank" 39
-	v114 = neg u64 v111
-	jump b22 v114
+	v101 = neg u64 v98
+	jump b22 v101
 b21:
-	jump b22 v111
+	jump b22 v98
 b22:
-	v115 = phi u64
+	v102 = phi u64
 	line "order.rank" 43
-	v116 = lt bool v4 v111
-	branch b23 b24 v116
+	v103 = lt bool v4 v98
+	branch b23 b24 v103
 b23:
 	jump b25 v2
 b24:
-	jump b25 v115
+	jump b25 v102
 b25:
-	v117 = phi u64
+	v104 = phi u64
 	line "order.rank" 55
-	v118 = xor u64 v117 v6
-	v119 = const u32 63
+	v105 = xor u64 v104 v6
+	v106 = const u32 63
 	line "radixPass.digit" 34
-	v120 = and u32 v8 v119
-	v121 = convert u64 v120
-	v122 = shr u64 v118 v121
-	v123 = convert u8 v122
-	v124 = convert u32 v123
-	line "sortTile" 104
-	v125 = mul i64 v106 v17
-	store p8 v125 v124
+	v107 = and u32 v8 v106
+	v108 = convert u64 v107
+	v109 = shr u64 v105 v108
+	v110 = convert u8 v109
+	v111 = convert u32 v110
+	line "sortTile" 103
+	v112 = mul i64 v93 v17
+	store p8 v112 v111
 	line "eachOwn" 97
-	jump b18 v106
+	jump b18 v93
 b26:
 	jump b45
 b27:
@@ -13466,72 +12977,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v126 = phi i64
+	v113 = phi i64
 	line "ownPosition" 24
-	v127 = rem u32 v23 v68
-	v128 = const u32 16
+	v114 = rem u32 v41 v55
+	v115 = const u32 16
 	line "ownPosition" 30
-	v129 = mul u32 v69 v128
-	v130 = mul u32 v129 v68
-	v131 = add u32 v130 v127
-	v132 = convert u32 v126
-	v133 = mul u32 v132 v68
-	v134 = add u32 v131 v133
+	v116 = mul u32 v56 v115
+	v117 = mul u32 v116 v55
+	v118 = add u32 v117 v114
+	v119 = convert u32 v113
+	v120 = mul u32 v119 v55
+	v121 = add u32 v118 v120
 	line "eachOwn" 119
-	v135 = convert i64 v134
-	v136 = add i64 v61 v135
+	v122 = convert i64 v121
+	v123 = add i64 v33 v122
 	line "eachOwn" 122
-	v137 = lt bool v134 v65
-	branch b32 b41 v137
+	v124 = lt bool v121 v39
+	branch b32 b41 v124
 b32:
-	v138 = convert u64 v136
-	v139 = convert u64 v18
-	v140 = lt bool v138 v139
-	branch b33 b40 v140
+	v125 = convert u64 v123
+	v126 = convert u64 v18
+	v127 = lt bool v125 v126
+	branch b33 b40 v127
 b33:
 	line "eachOwn" 142
-	checkindex v136 v18
-	v141 = load u64 p3 v136
-	line "sortTile" 99
-	checkindex v126 v5
-	v142 = mul i64 v126 v3
-	store p9 v142 v141
+	checkindex v123 v18
+	v128 = load u64 p3 v123
+	line "sortTile" 98
+	checkindex v113 v5
+	v129 = mul i64 v113 v3
+	store p9 v129 v128
 	line "order.rank" 21
-	v143 = not u64 v2
-	v144 = and u64 v141 v143
+	v130 = not u64 v2
+	v131 = and u64 v128 v130
 	line "order.rank" 30
-	v145 = and u64 v141 v2
-	v146 = ne bool v145 v66
-	branch b34 b35 v146
+	v132 = and u64 v128 v2
+	v133 = ne bool v132 v53
+	branch b34 b35 v133
 b34:
 	line "order.rank" 39
-	v147 = neg u64 v144
-	jump b36 v147
+	v134 = neg u64 v131
+	jump b36 v134
 b35:
-	jump b36 v144
+	jump b36 v131
 b36:
-	v148 = phi u64
+	v135 = phi u64
 	line "order.rank" 43
-	v149 = lt bool v4 v144
-	branch b37 b38 v149
+	v136 = lt bool v4 v131
+	branch b37 b38 v136
 b37:
 	jump b39 v2
 b38:
-	jump b39 v148
+	jump b39 v135
 b39:
-	v150 = phi u64
+	v137 = phi u64
 	line "order.rank" 55
-	v151 = xor u64 v150 v6
-	v152 = const u32 63
+	v138 = xor u64 v137 v6
+	v139 = const u32 63
 	line "radixPass.digit" 34
-	v153 = and u32 v8 v152
-	v154 = convert u64 v153
-	v155 = shr u64 v151 v154
-	v156 = convert u8 v155
-	v157 = convert u32 v156
-	line "sortTile" 104
-	v158 = mul i64 v126 v17
-	store p8 v158 v157
+	v140 = and u32 v8 v139
+	v141 = convert u64 v140
+	v142 = shr u64 v138 v141
+	v143 = convert u8 v142
+	v144 = convert u32 v143
+	line "sortTile" 103
+	v145 = mul i64 v113 v17
+	store p8 v145 v144
 	jump b42
 b40:
 	jump b42
@@ -13539,760 +13050,730 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v159 = add i64 v126 v1
-	v160 = lt bool v159 v5
-	branch b43 b44 v160
+	v146 = add i64 v113 v1
+	v147 = lt bool v146 v5
+	branch b43 b44 v147
 b43:
 	line "eachOwn" 101
-	jump b31 v159
+	jump b31 v146
 b44:
 	jump b45
 b45:
-	jump b46 v79
+	jump b46 v66
 b46:
-	v161 = phi i64
-	line "sortTile" 83
-	v162 = add i64 v161 v1
-	v163 = lt bool v162 v5
-	branch b47 b57 v163
+	v148 = phi i64
+	line "sortTile" 82
+	v149 = add i64 v148 v1
+	v150 = lt bool v149 v5
+	branch b47 b57 v150
 b47:
-	line "sortTile" 36
-	checkindex v162 v5
-	v164 = mul i64 v162 v17
-	v165 = load u32 p8 v164
-	v166 = const u32 256
-	line "sortTile" 126
-	v167 = rem u32 v165 v166
+	line "sortTile" 35
+	checkindex v149 v5
+	v151 = mul i64 v149 v17
+	v152 = load u32 p8 v151
+	v153 = const u32 256
+	line "sortTile" 125
+	v154 = rem u32 v152 v153
 	line "countInWarp" 33
-	v168 = rem u32 v23 v68
-	v169 = const u32 4294967295
-	jump b48 v0 v169
+	v155 = rem u32 v41 v55
+	v156 = const u32 4294967295
+	jump b48 v0 v156
 b48:
-	v170 = phi i64
-	v171 = phi u32
-	v172 = const u32 1
+	v157 = phi i64
+	v158 = phi u32
+	v159 = const u32 1
 	line "countInWarp" 52
-	checkshift v170
-	v173 = convert u64 v170
-	v174 = shl u32 v172 v173
-	v175 = and u32 v167 v174
-	v176 = ne bool v175 v62
+	checkshift v157
+	v160 = convert u64 v157
+	v161 = shl u32 v159 v160
+	v162 = and u32 v154 v161
+	v163 = ne bool v162 v37
 	line "countInWarp" 61
-	v177 = ballot u32 v176
-	branch b49 b50 v176
+	v164 = ballot u32 v163
+	branch b49 b50 v163
 b49:
-	jump b51 v177
+	jump b51 v164
 b50:
 	line "countInWarp" 69
-	v178 = not u32 v177
-	jump b51 v178
+	v165 = not u32 v164
+	jump b51 v165
 b51:
-	v179 = phi u32
+	v166 = phi u32
 	line "countInWarp" 72
-	v180 = and u32 v171 v179
-	v181 = add i64 v170 v1
-	v182 = lt bool v181 v3
-	branch b52 b53 v182
+	v167 = and u32 v158 v166
+	v168 = add i64 v157 v1
+	v169 = lt bool v168 v3
+	branch b52 b53 v169
 b52:
 	line "countInWarp" 43
-	jump b48 v181 v180
+	jump b48 v168 v167
 b53:
 	line "countInWarp" 85
-	v183 = convert u64 v168
-	v184 = shl u32 v172 v183
-	v185 = add u32 v184 v169
-	v186 = and u32 v180 v185
-	v187 = onescount u32 v186
+	v170 = convert u64 v155
+	v171 = shl u32 v159 v170
+	v172 = add u32 v171 v156
+	v173 = and u32 v167 v172
+	v174 = onescount u32 v173
 	line "countInWarp" 96
-	v188 = call i64 0 v180 "Len32"
-	v189 = add i64 v188 v79
-	v190 = convert u32 v189
+	v175 = call i64 0 v167 "Len32"
+	v176 = add i64 v175 v66
+	v177 = convert u32 v176
 	line "countInWarp" 107
-	v191 = eq bool v168 v190
-	branch b54 b55 v191
+	v178 = eq bool v155 v177
+	branch b54 b55 v178
 b54:
 	line "countInWarp" 118
-	v192 = convert i64 v167
-	checkindex v192 v27
-	v193 = mul i64 v192 v17
-	v194 = add i64 v72 v193
-	v195 = add u32 v187 v172
-	v196 = atomic u32 p7 v194 v195 "add"
-	jump b56 v196
+	v179 = convert i64 v154
+	checkindex v179 v43
+	v180 = mul i64 v179 v17
+	v181 = add i64 v59 v180
+	v182 = add u32 v174 v159
+	v183 = atomic u32 p7 v181 v182 "add"
+	jump b56 v183
 b55:
-	jump b56 v62
+	jump b56 v37
 b56:
-	v197 = phi u32
+	v184 = phi u32
 	line "countInWarp" 133
-	v198 = rem u32 v190 v68
-	v199 = convert i64 v198
-	v200 = shuffle u32 v197 v199
-	v201 = add u32 v200 v187
-	v202 = const u64 8
-	line "sortTile" 128
-	v203 = shl u32 v201 v202
-	v204 = add u32 v203 v165
-	store p8 v164 v204
-	jump b46 v162
+	v185 = rem u32 v177 v55
+	v186 = convert i64 v185
+	v187 = shuffle u32 v184 v186
+	v188 = add u32 v187 v174
+	v189 = const u64 8
+	line "sortTile" 127
+	v190 = shl u32 v188 v189
+	v191 = add u32 v190 v152
+	store p8 v151 v191
+	jump b46 v149
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v79 v62
+	jump b58 v66 v37
 b58:
-	v205 = phi i64
-	v206 = phi u32
-	line "workspace.findStarts" 38
-	v207 = add i64 v205 v1
-	v208 = lt bool v207 v3
-	branch b59 b60 v208
+	v192 = phi i64
+	v193 = phi u32
+	line "workspace.findStarts" 37
+	v194 = add i64 v192 v1
+	v195 = lt bool v194 v3
+	branch b59 b60 v195
 b59:
-	line "workspace.findStarts" 51
-	checkindex v207 v3
-	v209 = mul i64 v207 v71
-	line "workspace.findStarts" 53
-	checkindex v22 v27
-	v210 = mul i64 v22 v17
-	v211 = add i64 v209 v210
-	v212 = load u32 p7 v211
-	v213 = mul i64 v207 v17
-	store p11 v213 v212
-	line "workspace.findStarts" 58
-	v214 = load u32 p11 v213
-	v215 = add u32 v206 v214
-	line "workspace.findStarts" 40
-	jump b58 v207 v215
+	line "workspace.findStarts" 50
+	checkindex v194 v3
+	v196 = mul i64 v194 v58
+	line "workspace.findStarts" 52
+	checkindex v40 v43
+	v197 = mul i64 v40 v17
+	v198 = add i64 v196 v197
+	v199 = load u32 p7 v198
+	v200 = mul i64 v194 v17
+	store p11 v200 v199
+	line "workspace.findStarts" 57
+	v201 = load u32 p11 v200
+	v202 = add u32 v193 v201
+	line "workspace.findStarts" 39
+	jump b58 v194 v202
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v216 = rem u32 v23 v68
-	v217 = const u32 1
-	jump b61 v217 v206
+	v203 = rem u32 v41 v55
+	v204 = const u32 1
+	jump b61 v204 v193
 b61:
-	v218 = phi u32
-	v219 = phi u32
+	v205 = phi u32
+	v206 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v220 = lt bool v218 v68
-	branch b62 b66 v220
+	v207 = lt bool v205 v55
+	branch b62 b66 v207
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v221 = sub u32 v216 v218
-	v222 = rem u32 v221 v68
-	v223 = convert i64 v222
-	v224 = shuffle u32 v219 v223
+	v208 = sub u32 v203 v205
+	v209 = rem u32 v208 v55
+	v210 = convert i64 v209
+	v211 = shuffle u32 v206 v210
 	line "workspace.sumOfLowerThreads" 82
-	v225 = le bool v218 v216
-	branch b63 b64 v225
+	v212 = le bool v205 v203
+	branch b63 b64 v212
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v226 = add u32 v219 v224
-	jump b65 v226
+	v213 = add u32 v206 v211
+	jump b65 v213
 b64:
-	jump b65 v219
+	jump b65 v206
 b65:
-	v227 = phi u32
-	v228 = const u32 2
+	v214 = phi u32
+	v215 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v229 = mul u32 v218 v228
+	v216 = mul u32 v205 v215
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v229 v227
+	jump b61 v216 v214
 b66:
-	v230 = const u32 31
+	v217 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v231 = eq bool v216 v230
-	branch b67 b68 v231
+	v218 = eq bool v203 v217
+	branch b67 b68 v218
 b67:
-	v232 = const i64 8192
+	v219 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v233 = mul i64 v70 v17
-	v234 = add i64 v233 v232
-	store p7 v234 v219
+	v220 = mul i64 v57 v17
+	v221 = add i64 v220 v219
+	store p7 v221 v206
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v235 = const i64 8192
-	jump b70 v79 v219
+	v222 = const i64 8192
+	jump b70 v66 v206
 b70:
-	v236 = phi i64
-	v237 = phi u32
+	v223 = phi i64
+	v224 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v238 = add i64 v236 v1
-	v239 = lt bool v238 v3
-	branch b71 b74 v239
+	v225 = add i64 v223 v1
+	v226 = lt bool v225 v3
+	branch b71 b74 v226
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v238 v3
-	v240 = mul i64 v238 v17
-	v241 = add i64 v240 v235
-	v242 = load u32 p7 v241
+	checkindex v225 v3
+	v227 = mul i64 v225 v17
+	v228 = add i64 v227 v222
+	v229 = load u32 p7 v228
 	line "workspace.sumOfLowerThreads" 124
-	v243 = convert u32 v238
-	v244 = lt bool v243 v69
-	branch b72 b73 v244
+	v230 = convert u32 v225
+	v231 = lt bool v230 v56
+	branch b72 b73 v231
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v245 = add u32 v237 v242
+	v232 = add u32 v224 v229
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v238 v245
+	jump b70 v225 v232
 b73:
-	jump b70 v238 v237
+	jump b70 v225 v224
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v246 = sub u32 v237 v206
-	v247 = const i64 8224
+	v233 = sub u32 v224 v193
+	v234 = const i64 8224
+	line "workspace.findStarts" 70
+	v235 = convert i64 v233
+	v236 = sub i64 v52 v235
 	line "workspace.findStarts" 71
-	v248 = convert i64 v246
-	v249 = sub i64 v58 v248
-	line "workspace.findStarts" 72
-	checkindex v22 v27
-	v250 = mul i64 v22 v3
-	v251 = add i64 v250 v247
-	store p7 v251 v249
-	line "workspace.findStarts" 84
-	v252 = convert i64 v206
-	v253 = add i64 v58 v252
-	jump b75 v79 v246
+	checkindex v40 v43
+	v237 = mul i64 v40 v3
+	v238 = add i64 v237 v234
+	store p7 v238 v236
+	jump b75 v66 v233
 b75:
-	v254 = phi i64
-	v255 = phi u32
-	line "workspace.findStarts" 61
-	v256 = add i64 v254 v1
-	v257 = lt bool v256 v3
-	branch b76 b77 v257
+	v239 = phi i64
+	v240 = phi u32
+	line "workspace.findStarts" 60
+	v241 = add i64 v239 v1
+	v242 = lt bool v241 v3
+	branch b76 b77 v242
 b76:
-	line "workspace.findStarts" 31
-	checkindex v256 v3
-	v258 = mul i64 v256 v17
-	v259 = load u32 p11 v258
-	line "workspace.findStarts" 96
-	v260 = mul i64 v256 v71
-	v261 = mul i64 v22 v17
-	v262 = add i64 v260 v261
-	store p7 v262 v255
-	line "workspace.findStarts" 102
-	v263 = add u32 v255 v259
-	jump b75 v256 v263
+	line "workspace.findStarts" 30
+	checkindex v241 v3
+	v243 = mul i64 v241 v17
+	v244 = load u32 p11 v243
+	line "workspace.findStarts" 88
+	v245 = mul i64 v241 v58
+	v246 = mul i64 v40 v17
+	v247 = add i64 v245 v246
+	store p7 v247 v240
+	line "workspace.findStarts" 94
+	v248 = add u32 v240 v244
+	jump b75 v241 v248
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v79
+	jump b78 v66
 b78:
-	v264 = phi i64
-	v265 = add i64 v264 v1
-	v266 = lt bool v265 v5
-	branch b79 b80 v266
+	v249 = phi i64
+	v250 = add i64 v249 v1
+	v251 = lt bool v250 v5
+	branch b79 b80 v251
 b79:
-	line "sortTile" 36
-	checkindex v265 v5
-	v267 = mul i64 v265 v17
-	v268 = load u32 p8 v267
-	v269 = const u32 256
-	line "sortTile" 162
-	v270 = rem u32 v268 v269
-	v271 = convert i64 v270
-	line "sortTile" 160
-	checkindex v271 v27
-	v272 = mul i64 v271 v17
-	v273 = add i64 v72 v272
-	v274 = load u32 p7 v273
-	v275 = const u64 8
-	v276 = shr u32 v268 v275
-	v277 = add u32 v274 v276
-	store p8 v267 v277
-	jump b78 v265
+	line "sortTile" 35
+	checkindex v250 v5
+	v252 = mul i64 v250 v17
+	v253 = load u32 p8 v252
+	v254 = const u32 256
+	line "sortTile" 161
+	v255 = rem u32 v253 v254
+	v256 = convert i64 v255
+	line "sortTile" 159
+	checkindex v256 v43
+	v257 = mul i64 v256 v17
+	v258 = add i64 v59 v257
+	v259 = load u32 p7 v258
+	v260 = const u64 8
+	v261 = shr u32 v253 v260
+	v262 = add u32 v259 v261
+	store p8 v252 v262
+	jump b78 v250
 b80:
-	jump b81 v79
+	jump b81 v66
 b81:
-	v278 = phi i64
-	line "sortTile" 157
-	v279 = add i64 v278 v1
-	v280 = lt bool v279 v5
-	branch b82 b83 v280
+	v263 = phi i64
+	line "sortTile" 156
+	v264 = add i64 v263 v1
+	v265 = lt bool v264 v5
+	branch b82 b83 v265
 b82:
-	line "sortTile" 66
-	checkindex v279 v5
-	v281 = mul i64 v279 v3
-	v282 = load u64 p9 v281
-	line "sortTile" 179
-	v283 = mul i64 v279 v17
-	v284 = load u32 p8 v283
-	v285 = const i64 10272
+	line "sortTile" 65
+	checkindex v264 v5
+	v266 = mul i64 v264 v3
+	v267 = load u64 p9 v266
+	line "sortTile" 178
+	v268 = mul i64 v264 v17
+	v269 = load u32 p8 v268
+	v270 = const i64 10272
 	line "put" 23
-	v286 = rem u32 v284 v85
-	v287 = convert u32 v282
-	v288 = convert i64 v286
+	v271 = rem u32 v269 v72
+	v272 = convert u32 v267
+	v273 = const i64 4096
+	v274 = convert i64 v271
 	line "put" 24
-	checkindex v288 v50
-	v289 = mul i64 v288 v17
-	v290 = add i64 v289 v285
-	store p7 v290 v287
-	v291 = const u64 32
-	v292 = const i64 26656
+	checkindex v274 v273
+	v275 = mul i64 v274 v17
+	v276 = add i64 v275 v270
+	store p7 v276 v272
+	v277 = const u64 32
+	v278 = const i64 26656
 	line "put" 40
-	v293 = shr u64 v282 v291
-	v294 = convert u32 v293
-	v295 = add i64 v289 v292
-	store p7 v295 v294
-	line "sortTile" 176
-	jump b81 v279
+	v279 = shr u64 v267 v277
+	v280 = convert u32 v279
+	v281 = add i64 v275 v278
+	store p7 v281 v280
+	line "sortTile" 175
+	jump b81 v264
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v79
-b84:
-	v296 = phi i64
-	line "sortTile" 191
-	v297 = add i64 v296 v1
-	v298 = lt bool v297 v3
-	branch b85 b86 v298
-b85:
-	line "sortTile" 197
-	checkindex v297 v3
-	v299 = mul i64 v297 v71
-	v300 = convert i64 v23
-	line "sortTile" 199
-	checkindex v300 v27
-	v301 = mul i64 v300 v17
-	v302 = add i64 v299 v301
-	store p7 v302 v62
 	line "sortTile" 187
-	jump b84 v297
-b86:
-	line "sortTile" 203
-	v303 = load u32 p8 v0
-	v304 = load u32 p8 v17
-	v305 = load u32 p8 v3
-	v306 = load u32 p8 v24
-	v307 = load u32 p8 v5
-	v308 = load u32 p8 v67
-	v309 = load u32 p8 v7
-	v310 = load u32 p8 v73
-	v311 = load u32 p8 v9
-	v312 = load u32 p8 v74
-	v313 = load u32 p8 v11
-	v314 = load u32 p8 v75
-	v315 = load u32 p8 v13
-	v316 = load u32 p8 v76
-	v317 = load u32 p8 v77
-	v318 = load u32 p8 v78
-	store p8 v0 v303
-	store p8 v17 v304
-	store p8 v3 v305
-	store p8 v24 v306
-	store p8 v5 v307
-	store p8 v67 v308
-	store p8 v7 v309
-	store p8 v73 v310
-	store p8 v9 v311
-	store p8 v74 v312
-	store p8 v11 v313
-	store p8 v75 v314
-	store p8 v13 v315
-	store p8 v76 v316
-	store p8 v77 v317
-	store p8 v78 v318
-	v319 = load u32 p8 v0
-	v320 = load u32 p8 v17
-	v321 = load u32 p8 v3
-	v322 = load u32 p8 v24
-	v323 = load u32 p8 v5
-	v324 = load u32 p8 v67
-	v325 = load u32 p8 v7
-	v326 = load u32 p8 v73
-	v327 = load u32 p8 v9
-	v328 = load u32 p8 v74
-	v329 = load u32 p8 v11
-	v330 = load u32 p8 v75
-	v331 = load u32 p8 v13
-	v332 = load u32 p8 v76
-	v333 = load u32 p8 v77
-	v334 = load u32 p8 v78
-	line "movePairs" 100
+	v282 = load u32 p8 v0
+	v283 = load u32 p8 v17
+	v284 = load u32 p8 v3
+	v285 = load u32 p8 v26
+	v286 = load u32 p8 v5
+	v287 = load u32 p8 v54
+	v288 = load u32 p8 v7
+	v289 = load u32 p8 v60
+	v290 = load u32 p8 v9
+	v291 = load u32 p8 v61
+	v292 = load u32 p8 v11
+	v293 = load u32 p8 v62
+	v294 = load u32 p8 v13
+	v295 = load u32 p8 v63
+	v296 = load u32 p8 v64
+	v297 = load u32 p8 v65
+	store p8 v0 v282
+	store p8 v17 v283
+	store p8 v3 v284
+	store p8 v26 v285
+	store p8 v5 v286
+	store p8 v54 v287
+	store p8 v7 v288
+	store p8 v60 v289
+	store p8 v9 v290
+	store p8 v61 v291
+	store p8 v11 v292
+	store p8 v62 v293
+	store p8 v13 v294
+	store p8 v63 v295
+	store p8 v64 v296
+	store p8 v65 v297
+	v298 = load u32 p8 v0
+	v299 = load u32 p8 v17
+	v300 = load u32 p8 v3
+	v301 = load u32 p8 v26
+	v302 = load u32 p8 v5
+	v303 = load u32 p8 v54
+	v304 = load u32 p8 v7
+	v305 = load u32 p8 v60
+	v306 = load u32 p8 v9
+	v307 = load u32 p8 v61
+	v308 = load u32 p8 v11
+	v309 = load u32 p8 v62
+	v310 = load u32 p8 v13
+	v311 = load u32 p8 v63
+	v312 = load u32 p8 v64
+	v313 = load u32 p8 v65
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v319
-	store p12 v17 v320
-	store p12 v3 v321
-	store p12 v24 v322
-	store p12 v5 v323
-	store p12 v67 v324
-	store p12 v7 v325
-	store p12 v73 v326
-	store p12 v9 v327
-	store p12 v74 v328
-	store p12 v11 v329
-	store p12 v75 v330
-	store p12 v13 v331
-	store p12 v76 v332
-	store p12 v77 v333
-	store p12 v78 v334
-	line "movePairs" 113
+	store p12 v0 v298
+	store p12 v17 v299
+	store p12 v3 v300
+	store p12 v26 v301
+	store p12 v5 v302
+	store p12 v54 v303
+	store p12 v7 v304
+	store p12 v60 v305
+	store p12 v9 v306
+	store p12 v61 v307
+	store p12 v11 v308
+	store p12 v62 v309
+	store p12 v13 v310
+	store p12 v63 v311
+	store p12 v64 v312
+	store p12 v65 v313
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v86
-b87:
-	v335 = le bool v0 v61
-	branch b88 b97 v335
-b88:
-	v336 = const i64 -4096
+	branch b84 b95 v73
+b84:
+	v314 = le bool v0 v33
+	branch b85 b94 v314
+b85:
+	v315 = const i64 -4096
 	line "eachOwn" 50
-	v337 = add i64 v20 v336
-	v338 = le bool v61 v337
-	branch b89 b96 v338
-b89:
+	v316 = add i64 v20 v315
+	v317 = le bool v33 v316
+	branch b86 b93 v317
+b86:
 	line "eachOwn" 56
 	clear p14
-	v339 = const u32 16
+	v318 = const u32 16
 	line "ownPosition" 30
-	v340 = mul u32 v69 v339
-	v341 = mul u32 v340 v68
-	v342 = add u32 v341 v216
+	v319 = mul u32 v56 v318
+	v320 = mul u32 v319 v55
+	v321 = add u32 v320 v203
 	line "eachOwn" 67
-	v343 = convert i64 v342
-	v344 = add i64 v61 v343
-	jump b90 v79
-b90:
-	v345 = phi i64
+	v322 = convert i64 v321
+	v323 = add i64 v33 v322
+	jump b87 v66
+b87:
+	v324 = phi i64
 	line "eachOwn" 74
-	v346 = add i64 v345 v1
-	v347 = lt bool v346 v5
-	branch b91 b92 v347
-b91:
+	v325 = add i64 v324 v1
+	v326 = lt bool v325 v5
+	branch b88 b89 v326
+b88:
 	line "eachOwn" 85
-	v348 = mul i64 v346 v9
-	v349 = add i64 v344 v348
+	v327 = mul i64 v325 v9
+	v328 = add i64 v323 v327
 	line "eachOwn" 81
-	checkindex v349 v20
-	v350 = load u32 p5 v349
+	checkindex v328 v20
+	v329 = load u32 p5 v328
 	line "eachOwn" 78
-	checkindex v346 v5
-	v351 = mul i64 v346 v17
-	store p14 v351 v350
+	checkindex v325 v5
+	v330 = mul i64 v325 v17
+	store p14 v330 v329
 	line "eachOwn" 72
-	jump b90 v346
-b92:
-	jump b93 v79
-b93:
-	v352 = phi i64
+	jump b87 v325
+b89:
+	jump b90 v66
+b90:
+	v331 = phi i64
 	line "eachOwn" 78
-	v353 = add i64 v352 v1
-	v354 = lt bool v353 v5
-	branch b94 b95 v354
-b94:
+	v332 = add i64 v331 v1
+	v333 = lt bool v332 v5
+	branch b91 b92 v333
+b91:
 	line "eachOwn" 56
-	checkindex v353 v5
-	v355 = mul i64 v353 v17
-	v356 = load u32 p14 v355
-	line "movePairs" 135
-	store p13 v355 v356
+	checkindex v332 v5
+	v334 = mul i64 v332 v17
+	v335 = load u32 p14 v334
+	line "movePairs" 118
+	store p13 v334 v335
 	line "eachOwn" 97
-	jump b93 v353
+	jump b90 v332
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v357 = phi i64
-	v358 = const u32 16
+	v336 = phi i64
+	v337 = const u32 16
 	line "ownPosition" 30
-	v359 = mul u32 v69 v358
-	v360 = mul u32 v359 v68
-	v361 = add u32 v360 v216
-	v362 = convert u32 v357
-	v363 = mul u32 v362 v68
-	v364 = add u32 v361 v363
+	v338 = mul u32 v56 v337
+	v339 = mul u32 v338 v55
+	v340 = add u32 v339 v203
+	v341 = convert u32 v336
+	v342 = mul u32 v341 v55
+	v343 = add u32 v340 v342
 	line "eachOwn" 119
-	v365 = convert i64 v364
-	v366 = add i64 v61 v365
+	v344 = convert i64 v343
+	v345 = add i64 v33 v344
 	line "eachOwn" 122
-	v367 = lt bool v364 v65
-	branch b101 b104 v367
-b101:
-	v368 = convert u64 v366
-	v369 = convert u64 v20
-	v370 = lt bool v368 v369
-	branch b102 b103 v370
-b102:
+	v346 = lt bool v343 v39
+	branch b98 b101 v346
+b98:
+	v347 = convert u64 v345
+	v348 = convert u64 v20
+	v349 = lt bool v347 v348
+	branch b99 b100 v349
+b99:
 	line "eachOwn" 142
-	checkindex v366 v20
-	v371 = load u32 p5 v366
-	line "movePairs" 135
-	checkindex v357 v5
-	v372 = mul i64 v357 v17
-	store p13 v372 v371
-	jump b105
+	checkindex v345 v20
+	v350 = load u32 p5 v345
+	line "movePairs" 118
+	checkindex v336 v5
+	v351 = mul i64 v336 v17
+	store p13 v351 v350
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v352 = add i64 v336 v1
+	v353 = lt bool v352 v5
+	branch b103 b104 v353
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v352
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v373 = add i64 v357 v1
-	v374 = lt bool v373 v5
-	branch b106 b107 v374
-b106:
-	line "eachOwn" 101
-	jump b100 v373
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v375 = phi i64
+	jump b106 v0
+b106:
+	v354 = phi i64
 	line "storeKeys" 40
-	v376 = convert u32 v375
-	v377 = const u32 256
-	v378 = mul u32 v376 v377
-	v379 = add u32 v378 v23
-	v380 = const u64 32
-	v381 = const i64 26656
+	v355 = convert u32 v354
+	v356 = const u32 256
+	v357 = mul u32 v355 v356
+	v358 = add u32 v357 v41
+	v359 = const u64 32
+	v360 = const i64 26656
+	v361 = const i64 4096
 	line "get" 33
-	v382 = convert i64 v379
+	v362 = convert i64 v358
 	line "get" 34
-	checkindex v382 v50
-	v383 = mul i64 v382 v17
-	v384 = add i64 v383 v381
-	v385 = load u32 p7 v384
-	v386 = convert u64 v385
-	v387 = shl u64 v386 v380
-	v388 = const i64 10272
-	v389 = add i64 v383 v388
-	v390 = load u32 p7 v389
-	v391 = convert u64 v390
-	v392 = or u64 v387 v391
+	checkindex v362 v361
+	v363 = mul i64 v362 v17
+	v364 = add i64 v363 v360
+	v365 = load u32 p7 v364
+	v366 = convert u64 v365
+	v367 = shl u64 v366 v359
+	v368 = const i64 10272
+	v369 = add i64 v363 v368
+	v370 = load u32 p7 v369
+	v371 = convert u64 v370
+	v372 = or u64 v367 v371
 	line "order.rank" 21
-	v393 = not u64 v2
-	v394 = and u64 v392 v393
+	v373 = not u64 v2
+	v374 = and u64 v372 v373
 	line "order.rank" 30
-	v395 = and u64 v392 v2
-	v396 = ne bool v395 v66
-	branch b110 b111 v396
+	v375 = and u64 v372 v2
+	v376 = ne bool v375 v53
+	branch b107 b108 v376
+b107:
+	line "order.rank" 39
+	v377 = neg u64 v374
+	jump b109 v377
+b108:
+	jump b109 v374
+b109:
+	v378 = phi u64
+	line "order.rank" 43
+	v379 = lt bool v4 v374
+	branch b110 b111 v379
 b110:
-	line "order.rank" 39
-	v397 = neg u64 v394
-	jump b112 v397
+	jump b112 v2
 b111:
-	jump b112 v394
+	jump b112 v378
 b112:
-	v398 = phi u64
-	line "order.rank" 43
-	v399 = lt bool v4 v394
-	branch b113 b114 v399
-b113:
-	jump b115 v2
-b114:
-	jump b115 v398
-b115:
-	v400 = phi u64
+	v380 = phi u64
 	line "order.rank" 55
-	v401 = xor u64 v400 v6
-	v402 = const u32 63
+	v381 = xor u64 v380 v6
+	v382 = const u32 63
 	line "radixPass.digit" 34
-	v403 = and u32 v8 v402
-	v404 = convert u64 v403
-	v405 = shr u64 v401 v404
-	v406 = convert u8 v405
-	v407 = convert u32 v406
+	v383 = and u32 v8 v382
+	v384 = convert u64 v383
+	v385 = shr u64 v381 v384
+	v386 = convert u8 v385
+	v387 = convert u32 v386
 	line "packedDigits.add" 21
-	v408 = div i64 v375 v17
-	v409 = rem i64 v375 v17
-	v410 = mul i64 v409 v3
+	v388 = div i64 v354 v17
+	v389 = rem i64 v354 v17
+	v390 = mul i64 v389 v3
 	line "packedDigits.add" 24
-	checkshift v410
-	v411 = convert u64 v410
-	v412 = shl u32 v407 v411
+	checkshift v390
+	v391 = convert u64 v390
+	v392 = shl u32 v387 v391
 	line "packedDigits.add" 19
-	checkindex v408 v17
-	v413 = mul i64 v408 v17
-	v414 = load u32 p16 v413
-	v415 = or u32 v414 v412
-	store p16 v413 v415
+	checkindex v388 v17
+	v393 = mul i64 v388 v17
+	v394 = load u32 p16 v393
+	v395 = or u32 v394 v392
+	store p16 v393 v395
 	line "order.rank" 34
-	branch b116 b117 v396
-b116:
+	branch b113 b114 v376
+b113:
 	line "order.rank" 39
-	v416 = neg u64 v394
-	jump b118 v416
-b117:
-	jump b118 v394
-b118:
-	v417 = phi u64
+	v396 = neg u64 v374
+	jump b115 v396
+b114:
+	jump b115 v374
+b115:
+	v397 = phi u64
 	line "order.rank" 43
-	branch b119 b120 v399
-b119:
-	jump b121 v2
-b120:
-	jump b121 v417
-b121:
-	v418 = phi u64
+	branch b116 b117 v379
+b116:
+	jump b118 v2
+b117:
+	jump b118 v397
+b118:
+	v398 = phi u64
 	line "order.rank" 55
-	v419 = xor u64 v418 v6
+	v399 = xor u64 v398 v6
 	line "radixPass.digit" 30
-	v420 = shr u64 v419 v404
-	v421 = convert u8 v420
-	v422 = convert u32 v421
+	v400 = shr u64 v399 v384
+	v401 = convert u8 v400
+	v402 = convert u32 v401
 	line "store" 33
-	v423 = convert i64 v422
-	checkindex v423 v27
-	v424 = mul i64 v423 v3
-	v425 = add i64 v424 v247
-	v426 = load i64 p7 v425
-	v427 = add i64 v426 v382
+	v403 = convert i64 v402
+	checkindex v403 v43
+	v404 = mul i64 v403 v3
+	v405 = add i64 v404 v234
+	v406 = load i64 p7 v405
+	v407 = add i64 v406 v362
 	line "store" 41
-	v428 = lt bool v379 v65
-	branch b122 b125 v428
+	v408 = lt bool v358 v39
+	branch b119 b122 v408
+b119:
+	v409 = convert u64 v407
+	v410 = convert u64 v16
+	v411 = lt bool v409 v410
+	branch b120 b121 v411
+b120:
+	line "store" 58
+	checkindex v407 v16
+	store p2 v407 v372
+	jump b123
+b121:
+	jump b123
 b122:
-	v429 = convert u64 v427
-	v430 = convert u64 v16
-	v431 = lt bool v429 v430
-	branch b123 b124 v431
+	jump b123
 b123:
-	line "store" 58
-	checkindex v427 v16
-	store p2 v427 v392
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v432 = add i64 v375 v1
-	v433 = lt bool v432 v5
-	branch b127 b128 v433
-b127:
+	v412 = add i64 v354 v1
+	v413 = lt bool v412 v5
+	branch b124 b125 v413
+b124:
 	line "storeKeys" 33
-	jump b109 v432
-b128:
+	jump b106 v412
+b125:
 	line "storeKeys" 79
-	v434 = load u32 p16 v0
-	v435 = load u32 p16 v17
-	v436 = load u32 p16 v3
-	v437 = load u32 p16 v24
-	store p16 v0 v434
-	store p16 v17 v435
-	store p16 v3 v436
-	store p16 v24 v437
-	v438 = load u32 p16 v0
-	v439 = load u32 p16 v17
-	v440 = load u32 p16 v3
-	v441 = load u32 p16 v24
-	line "movePairs" 139
-	store p15 v0 v438
-	store p15 v17 v439
-	store p15 v3 v440
-	store p15 v24 v441
-	line "movePairs" 151
+	v414 = load u32 p16 v0
+	v415 = load u32 p16 v17
+	v416 = load u32 p16 v3
+	v417 = load u32 p16 v26
+	store p16 v0 v414
+	store p16 v17 v415
+	store p16 v3 v416
+	store p16 v26 v417
+	v418 = load u32 p16 v0
+	v419 = load u32 p16 v17
+	v420 = load u32 p16 v3
+	v421 = load u32 p16 v26
+	line "movePairs" 122
+	store p15 v0 v418
+	store p15 v17 v419
+	store p15 v3 v420
+	store p15 v26 v421
+	line "movePairs" 134
 	barrier
-	jump b129 v79
-b129:
-	v442 = phi i64
-	v443 = add i64 v442 v1
-	v444 = lt bool v443 v5
-	branch b130 b131 v444
-b130:
-	line "movePairs" 100
-	checkindex v443 v5
-	v445 = mul i64 v443 v17
-	v446 = load u32 p12 v445
-	line "movePairs" 164
-	v447 = load u32 p13 v445
+	jump b126 v66
+b126:
+	v422 = phi i64
+	v423 = add i64 v422 v1
+	v424 = lt bool v423 v5
+	branch b127 b128 v424
+b127:
+	line "movePairs" 80
+	checkindex v423 v5
+	v425 = mul i64 v423 v17
+	v426 = load u32 p12 v425
+	line "movePairs" 147
+	v427 = load u32 p13 v425
 	line "put" 26
-	v448 = rem u32 v446 v85
-	v449 = convert i64 v448
+	v428 = rem u32 v426 v72
+	v429 = convert i64 v428
 	line "put" 24
-	checkindex v449 v50
-	v450 = mul i64 v449 v17
-	v451 = add i64 v450 v388
-	store p7 v451 v447
-	line "movePairs" 85
-	jump b129 v443
-b131:
-	line "movePairs" 170
+	checkindex v429 v361
+	v430 = mul i64 v429 v17
+	v431 = add i64 v430 v368
+	store p7 v431 v427
+	line "movePairs" 143
+	jump b126 v423
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v452 = phi i64
-	line "movePairs" 178
-	v453 = convert u32 v452
-	v454 = mul u32 v453 v377
-	v455 = add u32 v454 v23
+	jump b129 v0
+b129:
+	v432 = phi i64
+	line "movePairs" 161
+	v433 = convert u32 v432
+	v434 = mul u32 v433 v356
+	v435 = add u32 v434 v41
 	line "packedDigits.at" 21
-	v456 = div i64 v452 v17
+	v436 = div i64 v432 v17
 	line "packedDigits.at" 19
-	checkindex v456 v17
-	v457 = mul i64 v456 v17
-	v458 = load u32 p15 v457
-	v459 = rem i64 v452 v17
-	v460 = mul i64 v459 v3
+	checkindex v436 v17
+	v437 = mul i64 v436 v17
+	v438 = load u32 p15 v437
+	v439 = rem i64 v432 v17
+	v440 = mul i64 v439 v3
 	line "packedDigits.at" 23
-	checkshift v460
-	v461 = convert u64 v460
-	v462 = shr u32 v458 v461
-	v463 = rem u32 v462 v377
+	checkshift v440
+	v441 = convert u64 v440
+	v442 = shr u32 v438 v441
+	v443 = rem u32 v442 v356
 	line "get" 52
-	v464 = convert i64 v455
-	checkindex v464 v50
-	v465 = mul i64 v464 v17
-	v466 = add i64 v465 v388
-	v467 = load u32 p7 v466
+	v444 = convert i64 v435
+	checkindex v444 v361
+	v445 = mul i64 v444 v17
+	v446 = add i64 v445 v368
+	v447 = load u32 p7 v446
 	line "store" 33
-	v468 = convert i64 v463
-	checkindex v468 v27
-	v469 = mul i64 v468 v3
-	v470 = add i64 v469 v247
-	v471 = load i64 p7 v470
-	v472 = add i64 v471 v464
+	v448 = convert i64 v443
+	checkindex v448 v43
+	v449 = mul i64 v448 v3
+	v450 = add i64 v449 v234
+	v451 = load i64 p7 v450
+	v452 = add i64 v451 v444
 	line "store" 41
-	v473 = lt bool v455 v65
-	branch b133 b136 v473
-b133:
-	v474 = convert u64 v472
-	v475 = convert u64 v19
-	v476 = lt bool v474 v475
-	branch b134 b135 v476
-b134:
+	v453 = lt bool v435 v39
+	branch b130 b133 v453
+b130:
+	v454 = convert u64 v452
+	v455 = convert u64 v19
+	v456 = lt bool v454 v455
+	branch b131 b132 v456
+b131:
 	line "store" 58
-	checkindex v472 v19
-	store p4 v472 v467
-	jump b137
+	checkindex v452 v19
+	store p4 v452 v447
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v457 = add i64 v432 v1
+	v458 = lt bool v457 v5
+	branch b135 b136 v458
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v457
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v477 = add i64 v452 v1
-	v478 = lt bool v477 v5
-	branch b138 b139 v478
-b138:
-	line "movePairs" 171
-	jump b132 v477
-b139:
-	v479 = const i32 1
-	line "movePairs" 186
-	v480 = add i32 v57 v479
-	v481 = lt bool v480 v54
-	branch b140 b141 v481
-b140:
-	jump b8 v480 v253
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -14351,218 +13832,202 @@ b0:
 	v17 = extent i64 p4 0
 	v18 = extent i64 p5 0
 	v19 = extent i64 p6 0
-	v20 = place i64 0
-	line "movePairs" 62
-	v21 = convert u32 v20
-	v22 = const i64 12
-	v23 = place i64 3
-	line "radixPass.counterOf" 21
+	v20 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v13
-	v24 = div i64 v23 v13
-	v25 = const i64 256
-	v26 = mul i64 v24 v25
-	v27 = add i64 v26 v20
-	v28 = mul i64 v27 v13
-	v29 = rem i64 v23 v13
-	v30 = add i64 v28 v29
-	line "startOf" 47
-	v31 = convert u64 v30
-	v32 = convert u64 v14
-	v33 = lt bool v31 v32
-	branch b1 b2 v33
-b1:
-	line "startOf" 58
-	checkindex v30 v14
-	v34 = load i64 p1 v30
-	jump b3 v34
-b2:
-	jump b3 v0
-b3:
-	v35 = phi i64
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v29 v11
+	v21 = div i64 v20 v13
+	v22 = rem i64 v20 v13
+	v23 = mul i64 v22 v11
+	v24 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v19 v0
-	branch b4 b5 v37
-b4:
-	jump b6 v9
-b5:
+	v25 = eq bool v19 v0
+	branch b1 b2 v25
+b1:
+	jump b3 v9
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v19
-	v38 = load i64 p6 v0
-	v39 = min i64 v38 v9
-	jump b6 v39
-b6:
-	v40 = phi i64
+	v26 = load i64 p6 v0
+	v27 = min i64 v26 v9
+	jump b3 v27
+b3:
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v41 = mul i64 v24 v9
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v11
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "tilesIn" 17
-	v47 = sub i64 v46 v43
-	v48 = const i64 4096
-	v49 = const i64 4095
-	line "tilesIn" 21
-	v50 = add i64 v47 v49
-	v51 = div i64 v50 v48
-	v52 = convert i32 v51
-	v53 = const i32 0
-	line "movePairs" 88
-	v54 = lt bool v53 v52
-	branch b7 b142 v54
+	v29 = mul i64 v21 v9
+	v30 = min i64 v23 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v23 v11
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	v35 = const u32 0
+	line "radixPass.tileOf" 40
+	v36 = sub i64 v34 v31
+	v37 = convert u32 v36
+	v38 = place i64 0
+	line "movePairs" 69
+	v39 = convert u32 v38
+	line "movePairs" 75
+	v40 = eq bool v37 v35
+	branch b4 b5 v40
+b4:
+	jump b137
+b5:
+	v41 = const i64 256
+	line "radixPass.counterOf" 25
+	v42 = mul i64 v21 v41
+	v43 = add i64 v42 v38
+	v44 = mul i64 v43 v13
+	v45 = add i64 v44 v22
+	line "startOf" 47
+	v46 = convert u64 v45
+	v47 = convert u64 v14
+	v48 = lt bool v46 v47
+	branch b6 b7 v48
+b6:
+	line "startOf" 58
+	checkindex v45 v14
+	v49 = load i64 p1 v45
+	jump b8 v49
 b7:
-	jump b8 v53 v35
+	jump b8 v0
 b8:
-	v55 = phi i32
-	v56 = phi i64
-	line "tileAt" 19
-	v57 = convert i64 v55
-	v58 = mul i64 v57 v48
-	v59 = add i64 v43 v58
-	v60 = const u32 0
-	line "tileAt" 25
-	v61 = sub i64 v46 v59
-	v62 = min i64 v61 v48
-	v63 = convert u32 v62
-	v64 = const u8 0
-	v65 = const i64 20
+	v50 = phi i64
+	v51 = const u8 0
 	line "sortTile" 19
 	clear p8
-	v66 = const u32 32
-	line "sortTile" 59
-	v67 = div u32 v21 v66
-	v68 = convert i64 v67
-	line "sortTile" 57
-	checkindex v68 v8
-	v69 = const i64 1024
-	v70 = mul i64 v68 v69
-	line "sortTile" 66
+	v52 = const i64 20
+	v53 = const u32 32
+	line "sortTile" 58
+	v54 = div u32 v39 v53
+	v55 = convert i64 v54
+	line "sortTile" 56
+	checkindex v55 v8
+	v56 = const i64 1024
+	v57 = mul i64 v55 v56
+	line "sortTile" 65
 	clear p9
-	v71 = const i64 28
-	v72 = const i64 32
-	v73 = const i64 36
-	v74 = const i64 40
-	v75 = const i64 44
-	v76 = const i64 48
-	v77 = const i64 52
-	v78 = const i64 56
-	v79 = const i64 60
-	v80 = const i64 -1
-	jump b9 v80
+	v58 = const i64 28
+	v59 = const i64 32
+	v60 = const i64 36
+	v61 = const i64 40
+	v62 = const i64 44
+	v63 = const i64 48
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 -1
+	jump b9 v67
 b9:
-	v81 = phi i64
-	line "sortTile" 72
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v10
-	branch b10 b11 v83
+	v68 = phi i64
+	line "sortTile" 71
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v10
+	branch b10 b11 v70
 b10:
-	line "sortTile" 76
-	checkindex v82 v10
-	v84 = mul i64 v82 v6
-	v85 = const u32 255
-	store p8 v84 v85
-	line "sortTile" 70
-	jump b9 v82
+	line "sortTile" 75
+	checkindex v69 v10
+	v71 = mul i64 v69 v6
+	v72 = const u32 255
+	store p8 v71 v72
+	line "sortTile" 69
+	jump b9 v69
 b11:
-	v86 = const u32 4096
+	v73 = const u32 4096
 	line "eachOwn" 34
-	v87 = eq bool v63 v86
-	branch b12 b29 v87
+	v74 = eq bool v37 v73
+	branch b12 b29 v74
 b12:
-	v88 = le bool v0 v59
-	branch b13 b28 v88
+	v75 = le bool v0 v31
+	branch b13 b28 v75
 b13:
-	v89 = const i64 -4096
+	v76 = const i64 -4096
 	line "eachOwn" 50
-	v90 = add i64 v16 v89
-	v91 = le bool v59 v90
-	branch b14 b27 v91
+	v77 = add i64 v16 v76
+	v78 = le bool v31 v77
+	branch b14 b27 v78
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v92 = rem u32 v21 v66
-	v93 = const u32 16
+	v79 = rem u32 v39 v53
+	v80 = const u32 16
 	line "ownPosition" 30
-	v94 = mul u32 v67 v93
-	v95 = mul u32 v94 v66
-	v96 = add u32 v95 v92
+	v81 = mul u32 v54 v80
+	v82 = mul u32 v81 v53
+	v83 = add u32 v82 v79
 	line "eachOwn" 67
-	v97 = convert i64 v96
-	v98 = add i64 v59 v97
-	jump b15 v80
+	v84 = convert i64 v83
+	v85 = add i64 v31 v84
+	jump b15 v67
 b15:
-	v99 = phi i64
+	v86 = phi i64
 	line "eachOwn" 74
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v10
-	branch b16 b17 v101
+	v87 = add i64 v86 v1
+	v88 = lt bool v87 v10
+	branch b16 b17 v88
 b16:
 	line "eachOwn" 85
-	v102 = mul i64 v100 v72
-	v103 = add i64 v98 v102
+	v89 = mul i64 v87 v59
+	v90 = add i64 v85 v89
 	line "eachOwn" 81
-	checkindex v103 v16
-	v104 = load u8 p3 v103
+	checkindex v90 v16
+	v91 = load u8 p3 v90
 	line "eachOwn" 78
-	checkindex v100 v10
-	store p10 v100 v104
+	checkindex v87 v10
+	store p10 v87 v91
 	line "eachOwn" 72
-	jump b15 v100
+	jump b15 v87
 b17:
-	jump b18 v80
+	jump b18 v67
 b18:
-	v105 = phi i64
+	v92 = phi i64
 	line "eachOwn" 78
-	v106 = add i64 v105 v1
-	v107 = lt bool v106 v10
-	branch b19 b26 v107
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v10
+	branch b19 b26 v94
 b19:
 	line "eachOwn" 56
-	checkindex v106 v10
-	v108 = load u8 p10 v106
-	line "sortTile" 99
-	store p9 v106 v108
+	checkindex v93 v10
+	v95 = load u8 p10 v93
+	line "sortTile" 98
+	store p9 v93 v95
 	line "order.rank" 21
-	v109 = not u8 v2
-	v110 = and u8 v108 v109
+	v96 = not u8 v2
+	v97 = and u8 v95 v96
 	line "order.rank" 30
-	v111 = and u8 v108 v2
-	v112 = ne bool v111 v64
-	branch b20 b21 v112
+	v98 = and u8 v95 v2
+	v99 = ne bool v98 v51
+	branch b20 b21 v99
 b20:
 	line "order.rank" 39
-	v113 = neg u8 v110
-	jump b22 v113
+	v100 = neg u8 v97
+	jump b22 v100
 b21:
-	jump b22 v110
+	jump b22 v97
 b22:
-	v114 = phi u8
+	v101 = phi u8
 	line "order.rank" 43
-	v115 = lt bool v3 v110
-	branch b23 b24 v115
+	v102 = lt bool v3 v97
+	branch b23 b24 v102
 b23:
 	jump b25 v2
 b24:
-	jump b25 v114
+	jump b25 v101
 b25:
-	v116 = phi u8
+	v103 = phi u8
 	line "order.rank" 55
-	v117 = xor u8 v116 v5
-	v118 = const u32 63
+	v104 = xor u8 v103 v5
+	v105 = const u32 63
 	line "radixPass.digit" 34
-	v119 = and u32 v7 v118
-	v120 = convert u64 v119
-	v121 = shr u8 v117 v120
-	v122 = convert u32 v121
-	line "sortTile" 104
-	v123 = mul i64 v106 v6
-	store p8 v123 v122
+	v106 = and u32 v7 v105
+	v107 = convert u64 v106
+	v108 = shr u8 v104 v107
+	v109 = convert u32 v108
+	line "sortTile" 103
+	v110 = mul i64 v93 v6
+	store p8 v110 v109
 	line "eachOwn" 97
-	jump b18 v106
+	jump b18 v93
 b26:
 	jump b45
 b27:
@@ -14574,70 +14039,70 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v124 = phi i64
+	v111 = phi i64
 	line "ownPosition" 24
-	v125 = rem u32 v21 v66
-	v126 = const u32 16
+	v112 = rem u32 v39 v53
+	v113 = const u32 16
 	line "ownPosition" 30
-	v127 = mul u32 v67 v126
-	v128 = mul u32 v127 v66
-	v129 = add u32 v128 v125
-	v130 = convert u32 v124
-	v131 = mul u32 v130 v66
-	v132 = add u32 v129 v131
+	v114 = mul u32 v54 v113
+	v115 = mul u32 v114 v53
+	v116 = add u32 v115 v112
+	v117 = convert u32 v111
+	v118 = mul u32 v117 v53
+	v119 = add u32 v116 v118
 	line "eachOwn" 119
-	v133 = convert i64 v132
-	v134 = add i64 v59 v133
+	v120 = convert i64 v119
+	v121 = add i64 v31 v120
 	line "eachOwn" 122
-	v135 = lt bool v132 v63
-	branch b32 b41 v135
+	v122 = lt bool v119 v37
+	branch b32 b41 v122
 b32:
-	v136 = convert u64 v134
-	v137 = convert u64 v16
-	v138 = lt bool v136 v137
-	branch b33 b40 v138
+	v123 = convert u64 v121
+	v124 = convert u64 v16
+	v125 = lt bool v123 v124
+	branch b33 b40 v125
 b33:
 	line "eachOwn" 142
-	checkindex v134 v16
-	v139 = load u8 p3 v134
-	line "sortTile" 99
-	checkindex v124 v10
-	store p9 v124 v139
+	checkindex v121 v16
+	v126 = load u8 p3 v121
+	line "sortTile" 98
+	checkindex v111 v10
+	store p9 v111 v126
 	line "order.rank" 21
-	v140 = not u8 v2
-	v141 = and u8 v139 v140
+	v127 = not u8 v2
+	v128 = and u8 v126 v127
 	line "order.rank" 30
-	v142 = and u8 v139 v2
-	v143 = ne bool v142 v64
-	branch b34 b35 v143
+	v129 = and u8 v126 v2
+	v130 = ne bool v129 v51
+	branch b34 b35 v130
 b34:
 	line "order.rank" 39
-	v144 = neg u8 v141
-	jump b36 v144
+	v131 = neg u8 v128
+	jump b36 v131
 b35:
-	jump b36 v141
+	jump b36 v128
 b36:
-	v145 = phi u8
+	v132 = phi u8
 	line "order.rank" 43
-	v146 = lt bool v3 v141
-	branch b37 b38 v146
+	v133 = lt bool v3 v128
+	branch b37 b38 v133
 b37:
 	jump b39 v2
 b38:
-	jump b39 v145
+	jump b39 v132
 b39:
-	v147 = phi u8
+	v134 = phi u8
 	line "order.rank" 55
-	v148 = xor u8 v147 v5
-	v149 = const u32 63
+	v135 = xor u8 v134 v5
+	v136 = const u32 63
 	line "radixPass.digit" 34
-	v150 = and u32 v7 v149
-	v151 = convert u64 v150
-	v152 = shr u8 v148 v151
-	v153 = convert u32 v152
-	line "sortTile" 104
-	v154 = mul i64 v124 v6
-	store p8 v154 v153
+	v137 = and u32 v7 v136
+	v138 = convert u64 v137
+	v139 = shr u8 v135 v138
+	v140 = convert u32 v139
+	line "sortTile" 103
+	v141 = mul i64 v111 v6
+	store p8 v141 v140
 	jump b42
 b40:
 	jump b42
@@ -14645,761 +14110,731 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v155 = add i64 v124 v1
-	v156 = lt bool v155 v10
-	branch b43 b44 v156
+	v142 = add i64 v111 v1
+	v143 = lt bool v142 v10
+	branch b43 b44 v143
 b43:
 	line "eachOwn" 101
-	jump b31 v155
+	jump b31 v142
 b44:
 	jump b45
 b45:
-	jump b46 v80
+	jump b46 v67
 b46:
-	v157 = phi i64
-	line "sortTile" 83
-	v158 = add i64 v157 v1
-	v159 = lt bool v158 v10
-	branch b47 b57 v159
+	v144 = phi i64
+	line "sortTile" 82
+	v145 = add i64 v144 v1
+	v146 = lt bool v145 v10
+	branch b47 b57 v146
 b47:
-	line "sortTile" 36
-	checkindex v158 v10
-	v160 = mul i64 v158 v6
-	v161 = load u32 p8 v160
-	v162 = const u32 256
-	line "sortTile" 126
-	v163 = rem u32 v161 v162
+	line "sortTile" 35
+	checkindex v145 v10
+	v147 = mul i64 v145 v6
+	v148 = load u32 p8 v147
+	v149 = const u32 256
+	line "sortTile" 125
+	v150 = rem u32 v148 v149
 	line "countInWarp" 33
-	v164 = rem u32 v21 v66
-	v165 = const u32 4294967295
-	jump b48 v0 v165
+	v151 = rem u32 v39 v53
+	v152 = const u32 4294967295
+	jump b48 v0 v152
 b48:
-	v166 = phi i64
-	v167 = phi u32
-	v168 = const u32 1
+	v153 = phi i64
+	v154 = phi u32
+	v155 = const u32 1
 	line "countInWarp" 52
-	checkshift v166
-	v169 = convert u64 v166
-	v170 = shl u32 v168 v169
-	v171 = and u32 v163 v170
-	v172 = ne bool v171 v60
+	checkshift v153
+	v156 = convert u64 v153
+	v157 = shl u32 v155 v156
+	v158 = and u32 v150 v157
+	v159 = ne bool v158 v35
 	line "countInWarp" 61
-	v173 = ballot u32 v172
-	branch b49 b50 v172
+	v160 = ballot u32 v159
+	branch b49 b50 v159
 b49:
-	jump b51 v173
+	jump b51 v160
 b50:
 	line "countInWarp" 69
-	v174 = not u32 v173
-	jump b51 v174
+	v161 = not u32 v160
+	jump b51 v161
 b51:
-	v175 = phi u32
+	v162 = phi u32
 	line "countInWarp" 72
-	v176 = and u32 v167 v175
-	v177 = add i64 v166 v1
-	v178 = lt bool v177 v8
-	branch b52 b53 v178
+	v163 = and u32 v154 v162
+	v164 = add i64 v153 v1
+	v165 = lt bool v164 v8
+	branch b52 b53 v165
 b52:
 	line "countInWarp" 43
-	jump b48 v177 v176
+	jump b48 v164 v163
 b53:
 	line "countInWarp" 85
-	v179 = convert u64 v164
-	v180 = shl u32 v168 v179
-	v181 = add u32 v180 v165
-	v182 = and u32 v176 v181
-	v183 = onescount u32 v182
+	v166 = convert u64 v151
+	v167 = shl u32 v155 v166
+	v168 = add u32 v167 v152
+	v169 = and u32 v163 v168
+	v170 = onescount u32 v169
 	line "countInWarp" 96
-	v184 = call i64 0 v176 "Len32"
-	v185 = add i64 v184 v80
-	v186 = convert u32 v185
+	v171 = call i64 0 v163 "Len32"
+	v172 = add i64 v171 v67
+	v173 = convert u32 v172
 	line "countInWarp" 107
-	v187 = eq bool v164 v186
-	branch b54 b55 v187
+	v174 = eq bool v151 v173
+	branch b54 b55 v174
 b54:
 	line "countInWarp" 118
-	v188 = convert i64 v163
-	checkindex v188 v25
-	v189 = mul i64 v188 v6
-	v190 = add i64 v70 v189
-	v191 = add u32 v183 v168
-	v192 = atomic u32 p7 v190 v191 "add"
-	jump b56 v192
+	v175 = convert i64 v150
+	checkindex v175 v41
+	v176 = mul i64 v175 v6
+	v177 = add i64 v57 v176
+	v178 = add u32 v170 v155
+	v179 = atomic u32 p7 v177 v178 "add"
+	jump b56 v179
 b55:
-	jump b56 v60
+	jump b56 v35
 b56:
-	v193 = phi u32
+	v180 = phi u32
 	line "countInWarp" 133
-	v194 = rem u32 v186 v66
-	v195 = convert i64 v194
-	v196 = shuffle u32 v193 v195
-	v197 = add u32 v196 v183
-	v198 = const u64 8
-	line "sortTile" 128
-	v199 = shl u32 v197 v198
-	v200 = add u32 v199 v161
-	store p8 v160 v200
-	jump b46 v158
+	v181 = rem u32 v173 v53
+	v182 = convert i64 v181
+	v183 = shuffle u32 v180 v182
+	v184 = add u32 v183 v170
+	v185 = const u64 8
+	line "sortTile" 127
+	v186 = shl u32 v184 v185
+	v187 = add u32 v186 v148
+	store p8 v147 v187
+	jump b46 v145
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v80 v60
+	jump b58 v67 v35
 b58:
-	v201 = phi i64
-	v202 = phi u32
-	line "workspace.findStarts" 38
-	v203 = add i64 v201 v1
-	v204 = lt bool v203 v8
-	branch b59 b60 v204
+	v188 = phi i64
+	v189 = phi u32
+	line "workspace.findStarts" 37
+	v190 = add i64 v188 v1
+	v191 = lt bool v190 v8
+	branch b59 b60 v191
 b59:
-	line "workspace.findStarts" 51
-	checkindex v203 v8
-	v205 = mul i64 v203 v69
-	line "workspace.findStarts" 53
-	checkindex v20 v25
-	v206 = mul i64 v20 v6
-	v207 = add i64 v205 v206
-	v208 = load u32 p7 v207
-	v209 = mul i64 v203 v6
-	store p11 v209 v208
-	line "workspace.findStarts" 58
-	v210 = load u32 p11 v209
-	v211 = add u32 v202 v210
-	line "workspace.findStarts" 40
-	jump b58 v203 v211
+	line "workspace.findStarts" 50
+	checkindex v190 v8
+	v192 = mul i64 v190 v56
+	line "workspace.findStarts" 52
+	checkindex v38 v41
+	v193 = mul i64 v38 v6
+	v194 = add i64 v192 v193
+	v195 = load u32 p7 v194
+	v196 = mul i64 v190 v6
+	store p11 v196 v195
+	line "workspace.findStarts" 57
+	v197 = load u32 p11 v196
+	v198 = add u32 v189 v197
+	line "workspace.findStarts" 39
+	jump b58 v190 v198
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v212 = rem u32 v21 v66
-	v213 = const u32 1
-	jump b61 v213 v202
+	v199 = rem u32 v39 v53
+	v200 = const u32 1
+	jump b61 v200 v189
 b61:
-	v214 = phi u32
-	v215 = phi u32
+	v201 = phi u32
+	v202 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v216 = lt bool v214 v66
-	branch b62 b66 v216
+	v203 = lt bool v201 v53
+	branch b62 b66 v203
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v217 = sub u32 v212 v214
-	v218 = rem u32 v217 v66
-	v219 = convert i64 v218
-	v220 = shuffle u32 v215 v219
+	v204 = sub u32 v199 v201
+	v205 = rem u32 v204 v53
+	v206 = convert i64 v205
+	v207 = shuffle u32 v202 v206
 	line "workspace.sumOfLowerThreads" 82
-	v221 = le bool v214 v212
-	branch b63 b64 v221
+	v208 = le bool v201 v199
+	branch b63 b64 v208
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v222 = add u32 v215 v220
-	jump b65 v222
+	v209 = add u32 v202 v207
+	jump b65 v209
 b64:
-	jump b65 v215
+	jump b65 v202
 b65:
-	v223 = phi u32
-	v224 = const u32 2
+	v210 = phi u32
+	v211 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v225 = mul u32 v214 v224
+	v212 = mul u32 v201 v211
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v225 v223
+	jump b61 v212 v210
 b66:
-	v226 = const u32 31
+	v213 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v227 = eq bool v212 v226
-	branch b67 b68 v227
+	v214 = eq bool v199 v213
+	branch b67 b68 v214
 b67:
-	v228 = const i64 8192
+	v215 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v229 = mul i64 v68 v6
-	v230 = add i64 v229 v228
-	store p7 v230 v215
+	v216 = mul i64 v55 v6
+	v217 = add i64 v216 v215
+	store p7 v217 v202
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v231 = const i64 8192
-	jump b70 v80 v215
+	v218 = const i64 8192
+	jump b70 v67 v202
 b70:
-	v232 = phi i64
-	v233 = phi u32
+	v219 = phi i64
+	v220 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v234 = add i64 v232 v1
-	v235 = lt bool v234 v8
-	branch b71 b74 v235
+	v221 = add i64 v219 v1
+	v222 = lt bool v221 v8
+	branch b71 b74 v222
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v234 v8
-	v236 = mul i64 v234 v6
-	v237 = add i64 v236 v231
-	v238 = load u32 p7 v237
+	checkindex v221 v8
+	v223 = mul i64 v221 v6
+	v224 = add i64 v223 v218
+	v225 = load u32 p7 v224
 	line "workspace.sumOfLowerThreads" 124
-	v239 = convert u32 v234
-	v240 = lt bool v239 v67
-	branch b72 b73 v240
+	v226 = convert u32 v221
+	v227 = lt bool v226 v54
+	branch b72 b73 v227
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v241 = add u32 v233 v238
+	v228 = add u32 v220 v225
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v234 v241
+	jump b70 v221 v228
 b73:
-	jump b70 v234 v233
+	jump b70 v221 v220
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v242 = sub u32 v233 v202
-	v243 = const i64 8224
+	v229 = sub u32 v220 v189
+	v230 = const i64 8224
+	line "workspace.findStarts" 70
+	v231 = convert i64 v229
+	v232 = sub i64 v50 v231
 	line "workspace.findStarts" 71
-	v244 = convert i64 v242
-	v245 = sub i64 v56 v244
-	line "workspace.findStarts" 72
-	checkindex v20 v25
-	v246 = mul i64 v20 v8
-	v247 = add i64 v246 v243
-	store p7 v247 v245
-	line "workspace.findStarts" 84
-	v248 = convert i64 v202
-	v249 = add i64 v56 v248
-	jump b75 v80 v242
+	checkindex v38 v41
+	v233 = mul i64 v38 v8
+	v234 = add i64 v233 v230
+	store p7 v234 v232
+	jump b75 v67 v229
 b75:
-	v250 = phi i64
-	v251 = phi u32
-	line "workspace.findStarts" 61
-	v252 = add i64 v250 v1
-	v253 = lt bool v252 v8
-	branch b76 b77 v253
+	v235 = phi i64
+	v236 = phi u32
+	line "workspace.findStarts" 60
+	v237 = add i64 v235 v1
+	v238 = lt bool v237 v8
+	branch b76 b77 v238
 b76:
-	line "workspace.findStarts" 31
-	checkindex v252 v8
-	v254 = mul i64 v252 v6
-	v255 = load u32 p11 v254
-	line "workspace.findStarts" 96
-	v256 = mul i64 v252 v69
-	v257 = mul i64 v20 v6
-	v258 = add i64 v256 v257
-	store p7 v258 v251
-	line "workspace.findStarts" 102
-	v259 = add u32 v251 v255
-	jump b75 v252 v259
+	line "workspace.findStarts" 30
+	checkindex v237 v8
+	v239 = mul i64 v237 v6
+	v240 = load u32 p11 v239
+	line "workspace.findStarts" 88
+	v241 = mul i64 v237 v56
+	v242 = mul i64 v38 v6
+	v243 = add i64 v241 v242
+	store p7 v243 v236
+	line "workspace.findStarts" 94
+	v244 = add u32 v236 v240
+	jump b75 v237 v244
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v80
+	jump b78 v67
 b78:
-	v260 = phi i64
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v10
-	branch b79 b80 v262
+	v245 = phi i64
+	v246 = add i64 v245 v1
+	v247 = lt bool v246 v10
+	branch b79 b80 v247
 b79:
-	line "sortTile" 36
-	checkindex v261 v10
-	v263 = mul i64 v261 v6
-	v264 = load u32 p8 v263
-	v265 = const u32 256
-	line "sortTile" 162
-	v266 = rem u32 v264 v265
-	v267 = convert i64 v266
-	line "sortTile" 160
-	checkindex v267 v25
-	v268 = mul i64 v267 v6
-	v269 = add i64 v70 v268
-	v270 = load u32 p7 v269
-	v271 = const u64 8
-	v272 = shr u32 v264 v271
-	v273 = add u32 v270 v272
-	store p8 v263 v273
-	jump b78 v261
+	line "sortTile" 35
+	checkindex v246 v10
+	v248 = mul i64 v246 v6
+	v249 = load u32 p8 v248
+	v250 = const u32 256
+	line "sortTile" 161
+	v251 = rem u32 v249 v250
+	v252 = convert i64 v251
+	line "sortTile" 159
+	checkindex v252 v41
+	v253 = mul i64 v252 v6
+	v254 = add i64 v57 v253
+	v255 = load u32 p7 v254
+	v256 = const u64 8
+	v257 = shr u32 v249 v256
+	v258 = add u32 v255 v257
+	store p8 v248 v258
+	jump b78 v246
 b80:
-	jump b81 v80
+	jump b81 v67
 b81:
-	v274 = phi i64
-	line "sortTile" 157
-	v275 = add i64 v274 v1
-	v276 = lt bool v275 v10
-	branch b82 b83 v276
+	v259 = phi i64
+	line "sortTile" 156
+	v260 = add i64 v259 v1
+	v261 = lt bool v260 v10
+	branch b82 b83 v261
 b82:
-	line "sortTile" 66
-	checkindex v275 v10
-	v277 = load u8 p9 v275
-	line "sortTile" 179
-	v278 = mul i64 v275 v6
-	v279 = load u32 p8 v278
-	v280 = const i64 10272
+	line "sortTile" 65
+	checkindex v260 v10
+	v262 = load u8 p9 v260
+	line "sortTile" 178
+	v263 = mul i64 v260 v6
+	v264 = load u32 p8 v263
+	v265 = const i64 10272
 	line "put" 23
-	v281 = rem u32 v279 v86
-	v282 = convert u32 v277
-	v283 = convert i64 v281
+	v266 = rem u32 v264 v73
+	v267 = convert u32 v262
+	v268 = const i64 4096
+	v269 = convert i64 v266
 	line "put" 24
-	checkindex v283 v48
-	v284 = mul i64 v283 v6
-	v285 = add i64 v284 v280
-	store p7 v285 v282
-	line "sortTile" 176
-	jump b81 v275
+	checkindex v269 v268
+	v270 = mul i64 v269 v6
+	v271 = add i64 v270 v265
+	store p7 v271 v267
+	line "sortTile" 175
+	jump b81 v260
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v80
-b84:
-	v286 = phi i64
-	line "sortTile" 191
-	v287 = add i64 v286 v1
-	v288 = lt bool v287 v8
-	branch b85 b86 v288
-b85:
-	line "sortTile" 197
-	checkindex v287 v8
-	v289 = mul i64 v287 v69
-	v290 = convert i64 v21
-	line "sortTile" 199
-	checkindex v290 v25
-	v291 = mul i64 v290 v6
-	v292 = add i64 v289 v291
-	store p7 v292 v60
 	line "sortTile" 187
-	jump b84 v287
-b86:
-	line "sortTile" 203
-	v293 = load u32 p8 v0
-	v294 = load u32 p8 v6
-	v295 = load u32 p8 v8
-	v296 = load u32 p8 v22
-	v297 = load u32 p8 v10
-	v298 = load u32 p8 v65
-	v299 = load u32 p8 v12
-	v300 = load u32 p8 v71
-	v301 = load u32 p8 v72
-	v302 = load u32 p8 v73
-	v303 = load u32 p8 v74
-	v304 = load u32 p8 v75
-	v305 = load u32 p8 v76
-	v306 = load u32 p8 v77
-	v307 = load u32 p8 v78
-	v308 = load u32 p8 v79
-	store p8 v0 v293
-	store p8 v6 v294
-	store p8 v8 v295
-	store p8 v22 v296
-	store p8 v10 v297
-	store p8 v65 v298
-	store p8 v12 v299
-	store p8 v71 v300
-	store p8 v72 v301
-	store p8 v73 v302
-	store p8 v74 v303
-	store p8 v75 v304
-	store p8 v76 v305
-	store p8 v77 v306
-	store p8 v78 v307
-	store p8 v79 v308
-	v309 = load u32 p8 v0
-	v310 = load u32 p8 v6
-	v311 = load u32 p8 v8
-	v312 = load u32 p8 v22
-	v313 = load u32 p8 v10
-	v314 = load u32 p8 v65
-	v315 = load u32 p8 v12
-	v316 = load u32 p8 v71
-	v317 = load u32 p8 v72
-	v318 = load u32 p8 v73
-	v319 = load u32 p8 v74
-	v320 = load u32 p8 v75
-	v321 = load u32 p8 v76
-	v322 = load u32 p8 v77
-	v323 = load u32 p8 v78
-	v324 = load u32 p8 v79
-	line "movePairs" 100
+	v272 = load u32 p8 v0
+	v273 = load u32 p8 v6
+	v274 = load u32 p8 v8
+	v275 = load u32 p8 v24
+	v276 = load u32 p8 v10
+	v277 = load u32 p8 v52
+	v278 = load u32 p8 v12
+	v279 = load u32 p8 v58
+	v280 = load u32 p8 v59
+	v281 = load u32 p8 v60
+	v282 = load u32 p8 v61
+	v283 = load u32 p8 v62
+	v284 = load u32 p8 v63
+	v285 = load u32 p8 v64
+	v286 = load u32 p8 v65
+	v287 = load u32 p8 v66
+	store p8 v0 v272
+	store p8 v6 v273
+	store p8 v8 v274
+	store p8 v24 v275
+	store p8 v10 v276
+	store p8 v52 v277
+	store p8 v12 v278
+	store p8 v58 v279
+	store p8 v59 v280
+	store p8 v60 v281
+	store p8 v61 v282
+	store p8 v62 v283
+	store p8 v63 v284
+	store p8 v64 v285
+	store p8 v65 v286
+	store p8 v66 v287
+	v288 = load u32 p8 v0
+	v289 = load u32 p8 v6
+	v290 = load u32 p8 v8
+	v291 = load u32 p8 v24
+	v292 = load u32 p8 v10
+	v293 = load u32 p8 v52
+	v294 = load u32 p8 v12
+	v295 = load u32 p8 v58
+	v296 = load u32 p8 v59
+	v297 = load u32 p8 v60
+	v298 = load u32 p8 v61
+	v299 = load u32 p8 v62
+	v300 = load u32 p8 v63
+	v301 = load u32 p8 v64
+	v302 = load u32 p8 v65
+	v303 = load u32 p8 v66
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v309
-	store p12 v6 v310
-	store p12 v8 v311
-	store p12 v22 v312
-	store p12 v10 v313
-	store p12 v65 v314
-	store p12 v12 v315
-	store p12 v71 v316
-	store p12 v72 v317
-	store p12 v73 v318
-	store p12 v74 v319
-	store p12 v75 v320
-	store p12 v76 v321
-	store p12 v77 v322
-	store p12 v78 v323
-	store p12 v79 v324
-	line "movePairs" 113
+	store p12 v0 v288
+	store p12 v6 v289
+	store p12 v8 v290
+	store p12 v24 v291
+	store p12 v10 v292
+	store p12 v52 v293
+	store p12 v12 v294
+	store p12 v58 v295
+	store p12 v59 v296
+	store p12 v60 v297
+	store p12 v61 v298
+	store p12 v62 v299
+	store p12 v63 v300
+	store p12 v64 v301
+	store p12 v65 v302
+	store p12 v66 v303
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v87
-b87:
-	v325 = le bool v0 v59
-	branch b88 b97 v325
-b88:
-	v326 = const i64 -4096
+	branch b84 b95 v74
+b84:
+	v304 = le bool v0 v31
+	branch b85 b94 v304
+b85:
+	v305 = const i64 -4096
 	line "eachOwn" 50
-	v327 = add i64 v18 v326
-	v328 = le bool v59 v327
-	branch b89 b96 v328
-b89:
+	v306 = add i64 v18 v305
+	v307 = le bool v31 v306
+	branch b86 b93 v307
+b86:
 	line "eachOwn" 56
 	clear p14
-	v329 = const u32 16
+	v308 = const u32 16
 	line "ownPosition" 30
-	v330 = mul u32 v67 v329
-	v331 = mul u32 v330 v66
-	v332 = add u32 v331 v212
+	v309 = mul u32 v54 v308
+	v310 = mul u32 v309 v53
+	v311 = add u32 v310 v199
 	line "eachOwn" 67
-	v333 = convert i64 v332
-	v334 = add i64 v59 v333
-	jump b90 v80
-b90:
-	v335 = phi i64
+	v312 = convert i64 v311
+	v313 = add i64 v31 v312
+	jump b87 v67
+b87:
+	v314 = phi i64
 	line "eachOwn" 74
-	v336 = add i64 v335 v1
-	v337 = lt bool v336 v10
-	branch b91 b92 v337
-b91:
+	v315 = add i64 v314 v1
+	v316 = lt bool v315 v10
+	branch b88 b89 v316
+b88:
 	line "eachOwn" 85
-	v338 = mul i64 v336 v72
-	v339 = add i64 v334 v338
+	v317 = mul i64 v315 v59
+	v318 = add i64 v313 v317
 	line "eachOwn" 81
-	checkindex v339 v18
-	v340 = load u64 p5 v339
+	checkindex v318 v18
+	v319 = load u64 p5 v318
 	line "eachOwn" 78
-	checkindex v336 v10
-	v341 = mul i64 v336 v8
-	store p14 v341 v340
+	checkindex v315 v10
+	v320 = mul i64 v315 v8
+	store p14 v320 v319
 	line "eachOwn" 72
-	jump b90 v336
-b92:
-	jump b93 v80
-b93:
-	v342 = phi i64
+	jump b87 v315
+b89:
+	jump b90 v67
+b90:
+	v321 = phi i64
 	line "eachOwn" 78
-	v343 = add i64 v342 v1
-	v344 = lt bool v343 v10
-	branch b94 b95 v344
-b94:
+	v322 = add i64 v321 v1
+	v323 = lt bool v322 v10
+	branch b91 b92 v323
+b91:
 	line "eachOwn" 56
-	checkindex v343 v10
-	v345 = mul i64 v343 v8
-	v346 = load u64 p14 v345
-	line "movePairs" 135
-	store p13 v345 v346
+	checkindex v322 v10
+	v324 = mul i64 v322 v8
+	v325 = load u64 p14 v324
+	line "movePairs" 118
+	store p13 v324 v325
 	line "eachOwn" 97
-	jump b93 v343
+	jump b90 v322
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v347 = phi i64
-	v348 = const u32 16
+	v326 = phi i64
+	v327 = const u32 16
 	line "ownPosition" 30
-	v349 = mul u32 v67 v348
-	v350 = mul u32 v349 v66
-	v351 = add u32 v350 v212
-	v352 = convert u32 v347
-	v353 = mul u32 v352 v66
-	v354 = add u32 v351 v353
+	v328 = mul u32 v54 v327
+	v329 = mul u32 v328 v53
+	v330 = add u32 v329 v199
+	v331 = convert u32 v326
+	v332 = mul u32 v331 v53
+	v333 = add u32 v330 v332
 	line "eachOwn" 119
-	v355 = convert i64 v354
-	v356 = add i64 v59 v355
+	v334 = convert i64 v333
+	v335 = add i64 v31 v334
 	line "eachOwn" 122
-	v357 = lt bool v354 v63
-	branch b101 b104 v357
-b101:
-	v358 = convert u64 v356
-	v359 = convert u64 v18
-	v360 = lt bool v358 v359
-	branch b102 b103 v360
-b102:
+	v336 = lt bool v333 v37
+	branch b98 b101 v336
+b98:
+	v337 = convert u64 v335
+	v338 = convert u64 v18
+	v339 = lt bool v337 v338
+	branch b99 b100 v339
+b99:
 	line "eachOwn" 142
-	checkindex v356 v18
-	v361 = load u64 p5 v356
-	line "movePairs" 135
-	checkindex v347 v10
-	v362 = mul i64 v347 v8
-	store p13 v362 v361
-	jump b105
+	checkindex v335 v18
+	v340 = load u64 p5 v335
+	line "movePairs" 118
+	checkindex v326 v10
+	v341 = mul i64 v326 v8
+	store p13 v341 v340
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v342 = add i64 v326 v1
+	v343 = lt bool v342 v10
+	branch b103 b104 v343
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v342
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v363 = add i64 v347 v1
-	v364 = lt bool v363 v10
-	branch b106 b107 v364
-b106:
-	line "eachOwn" 101
-	jump b100 v363
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v365 = phi i64
+	jump b106 v0
+b106:
+	v344 = phi i64
 	line "storeKeys" 40
-	v366 = convert u32 v365
-	v367 = const u32 256
-	v368 = mul u32 v366 v367
-	v369 = add u32 v368 v21
-	v370 = const i64 10272
+	v345 = convert u32 v344
+	v346 = const u32 256
+	v347 = mul u32 v345 v346
+	v348 = add u32 v347 v39
+	v349 = const i64 10272
+	v350 = const i64 4096
 	line "get" 51
-	v371 = convert i64 v369
+	v351 = convert i64 v348
 	line "get" 52
-	checkindex v371 v48
-	v372 = mul i64 v371 v6
-	v373 = add i64 v372 v370
-	v374 = load u32 p7 v373
-	v375 = convert u8 v374
+	checkindex v351 v350
+	v352 = mul i64 v351 v6
+	v353 = add i64 v352 v349
+	v354 = load u32 p7 v353
+	v355 = convert u8 v354
 	line "order.rank" 21
-	v376 = not u8 v2
-	v377 = and u8 v375 v376
+	v356 = not u8 v2
+	v357 = and u8 v355 v356
 	line "order.rank" 30
-	v378 = and u8 v375 v2
-	v379 = ne bool v378 v64
-	branch b110 b111 v379
+	v358 = and u8 v355 v2
+	v359 = ne bool v358 v51
+	branch b107 b108 v359
+b107:
+	line "order.rank" 39
+	v360 = neg u8 v357
+	jump b109 v360
+b108:
+	jump b109 v357
+b109:
+	v361 = phi u8
+	line "order.rank" 43
+	v362 = lt bool v3 v357
+	branch b110 b111 v362
 b110:
-	line "order.rank" 39
-	v380 = neg u8 v377
-	jump b112 v380
+	jump b112 v2
 b111:
-	jump b112 v377
+	jump b112 v361
 b112:
-	v381 = phi u8
-	line "order.rank" 43
-	v382 = lt bool v3 v377
-	branch b113 b114 v382
-b113:
-	jump b115 v2
-b114:
-	jump b115 v381
-b115:
-	v383 = phi u8
+	v363 = phi u8
 	line "order.rank" 55
-	v384 = xor u8 v383 v5
-	v385 = const u32 63
+	v364 = xor u8 v363 v5
+	v365 = const u32 63
 	line "radixPass.digit" 34
-	v386 = and u32 v7 v385
-	v387 = convert u64 v386
-	v388 = shr u8 v384 v387
-	v389 = convert u32 v388
+	v366 = and u32 v7 v365
+	v367 = convert u64 v366
+	v368 = shr u8 v364 v367
+	v369 = convert u32 v368
 	line "packedDigits.add" 21
-	v390 = div i64 v365 v6
-	v391 = rem i64 v365 v6
-	v392 = mul i64 v391 v8
+	v370 = div i64 v344 v6
+	v371 = rem i64 v344 v6
+	v372 = mul i64 v371 v8
 	line "packedDigits.add" 24
-	checkshift v392
-	v393 = convert u64 v392
-	v394 = shl u32 v389 v393
+	checkshift v372
+	v373 = convert u64 v372
+	v374 = shl u32 v369 v373
 	line "packedDigits.add" 19
-	checkindex v390 v6
-	v395 = mul i64 v390 v6
-	v396 = load u32 p16 v395
-	v397 = or u32 v396 v394
-	store p16 v395 v397
+	checkindex v370 v6
+	v375 = mul i64 v370 v6
+	v376 = load u32 p16 v375
+	v377 = or u32 v376 v374
+	store p16 v375 v377
 	line "order.rank" 34
-	branch b116 b117 v379
-b116:
+	branch b113 b114 v359
+b113:
 	line "order.rank" 39
-	v398 = neg u8 v377
-	jump b118 v398
-b117:
-	jump b118 v377
-b118:
-	v399 = phi u8
+	v378 = neg u8 v357
+	jump b115 v378
+b114:
+	jump b115 v357
+b115:
+	v379 = phi u8
 	line "order.rank" 43
-	branch b119 b120 v382
-b119:
-	jump b121 v2
-b120:
-	jump b121 v399
-b121:
-	v400 = phi u8
+	branch b116 b117 v362
+b116:
+	jump b118 v2
+b117:
+	jump b118 v379
+b118:
+	v380 = phi u8
 	line "order.rank" 55
-	v401 = xor u8 v400 v5
+	v381 = xor u8 v380 v5
 	line "radixPass.digit" 30
-	v402 = shr u8 v401 v387
-	v403 = convert u32 v402
+	v382 = shr u8 v381 v367
+	v383 = convert u32 v382
 	line "store" 33
-	v404 = convert i64 v403
-	checkindex v404 v25
-	v405 = mul i64 v404 v8
-	v406 = add i64 v405 v243
-	v407 = load i64 p7 v406
-	v408 = add i64 v407 v371
+	v384 = convert i64 v383
+	checkindex v384 v41
+	v385 = mul i64 v384 v8
+	v386 = add i64 v385 v230
+	v387 = load i64 p7 v386
+	v388 = add i64 v387 v351
 	line "store" 41
-	v409 = lt bool v369 v63
-	branch b122 b125 v409
+	v389 = lt bool v348 v37
+	branch b119 b122 v389
+b119:
+	v390 = convert u64 v388
+	v391 = convert u64 v15
+	v392 = lt bool v390 v391
+	branch b120 b121 v392
+b120:
+	line "store" 58
+	checkindex v388 v15
+	store p2 v388 v355
+	jump b123
+b121:
+	jump b123
 b122:
-	v410 = convert u64 v408
-	v411 = convert u64 v15
-	v412 = lt bool v410 v411
-	branch b123 b124 v412
+	jump b123
 b123:
-	line "store" 58
-	checkindex v408 v15
-	store p2 v408 v375
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v413 = add i64 v365 v1
-	v414 = lt bool v413 v10
-	branch b127 b128 v414
-b127:
+	v393 = add i64 v344 v1
+	v394 = lt bool v393 v10
+	branch b124 b125 v394
+b124:
 	line "storeKeys" 33
-	jump b109 v413
-b128:
+	jump b106 v393
+b125:
 	line "storeKeys" 79
-	v415 = load u32 p16 v0
-	v416 = load u32 p16 v6
-	v417 = load u32 p16 v8
-	v418 = load u32 p16 v22
-	store p16 v0 v415
-	store p16 v6 v416
-	store p16 v8 v417
-	store p16 v22 v418
-	v419 = load u32 p16 v0
-	v420 = load u32 p16 v6
-	v421 = load u32 p16 v8
-	v422 = load u32 p16 v22
-	line "movePairs" 139
-	store p15 v0 v419
-	store p15 v6 v420
-	store p15 v8 v421
-	store p15 v22 v422
-	line "movePairs" 151
+	v395 = load u32 p16 v0
+	v396 = load u32 p16 v6
+	v397 = load u32 p16 v8
+	v398 = load u32 p16 v24
+	store p16 v0 v395
+	store p16 v6 v396
+	store p16 v8 v397
+	store p16 v24 v398
+	v399 = load u32 p16 v0
+	v400 = load u32 p16 v6
+	v401 = load u32 p16 v8
+	v402 = load u32 p16 v24
+	line "movePairs" 122
+	store p15 v0 v399
+	store p15 v6 v400
+	store p15 v8 v401
+	store p15 v24 v402
+	line "movePairs" 134
 	barrier
-	jump b129 v80
-b129:
-	v423 = phi i64
-	v424 = add i64 v423 v1
-	v425 = lt bool v424 v10
-	branch b130 b131 v425
-b130:
-	line "movePairs" 100
-	checkindex v424 v10
-	v426 = mul i64 v424 v6
-	v427 = load u32 p12 v426
-	line "movePairs" 164
-	v428 = mul i64 v424 v8
-	v429 = load u64 p13 v428
+	jump b126 v67
+b126:
+	v403 = phi i64
+	v404 = add i64 v403 v1
+	v405 = lt bool v404 v10
+	branch b127 b128 v405
+b127:
+	line "movePairs" 80
+	checkindex v404 v10
+	v406 = mul i64 v404 v6
+	v407 = load u32 p12 v406
+	line "movePairs" 147
+	v408 = mul i64 v404 v8
+	v409 = load u64 p13 v408
 	line "put" 26
-	v430 = rem u32 v427 v86
-	v431 = convert u32 v429
-	v432 = convert i64 v430
+	v410 = rem u32 v407 v73
+	v411 = convert u32 v409
+	v412 = convert i64 v410
 	line "put" 24
-	checkindex v432 v48
-	v433 = mul i64 v432 v6
-	v434 = add i64 v433 v370
-	store p7 v434 v431
-	v435 = const u64 32
-	v436 = const i64 26656
+	checkindex v412 v350
+	v413 = mul i64 v412 v6
+	v414 = add i64 v413 v349
+	store p7 v414 v411
+	v415 = const u64 32
+	v416 = const i64 26656
 	line "put" 40
-	v437 = shr u64 v429 v435
-	v438 = convert u32 v437
-	v439 = add i64 v433 v436
-	store p7 v439 v438
-	line "movePairs" 85
-	jump b129 v424
-b131:
-	line "movePairs" 170
+	v417 = shr u64 v409 v415
+	v418 = convert u32 v417
+	v419 = add i64 v413 v416
+	store p7 v419 v418
+	line "movePairs" 143
+	jump b126 v404
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v440 = phi i64
-	line "movePairs" 178
-	v441 = convert u32 v440
-	v442 = mul u32 v441 v367
-	v443 = add u32 v442 v21
+	jump b129 v0
+b129:
+	v420 = phi i64
+	line "movePairs" 161
+	v421 = convert u32 v420
+	v422 = mul u32 v421 v346
+	v423 = add u32 v422 v39
 	line "packedDigits.at" 21
-	v444 = div i64 v440 v6
+	v424 = div i64 v420 v6
 	line "packedDigits.at" 19
-	checkindex v444 v6
-	v445 = mul i64 v444 v6
-	v446 = load u32 p15 v445
-	v447 = rem i64 v440 v6
-	v448 = mul i64 v447 v8
+	checkindex v424 v6
+	v425 = mul i64 v424 v6
+	v426 = load u32 p15 v425
+	v427 = rem i64 v420 v6
+	v428 = mul i64 v427 v8
 	line "packedDigits.at" 23
-	checkshift v448
-	v449 = convert u64 v448
-	v450 = shr u32 v446 v449
-	v451 = rem u32 v450 v367
-	v452 = const u64 32
-	v453 = const i64 26656
+	checkshift v428
+	v429 = convert u64 v428
+	v430 = shr u32 v426 v429
+	v431 = rem u32 v430 v346
+	v432 = const u64 32
+	v433 = const i64 26656
 	line "get" 33
-	v454 = convert i64 v443
+	v434 = convert i64 v423
 	line "get" 34
-	checkindex v454 v48
-	v455 = mul i64 v454 v6
-	v456 = add i64 v455 v453
-	v457 = load u32 p7 v456
-	v458 = convert u64 v457
-	v459 = shl u64 v458 v452
-	v460 = add i64 v455 v370
-	v461 = load u32 p7 v460
-	v462 = convert u64 v461
-	v463 = or u64 v459 v462
+	checkindex v434 v350
+	v435 = mul i64 v434 v6
+	v436 = add i64 v435 v433
+	v437 = load u32 p7 v436
+	v438 = convert u64 v437
+	v439 = shl u64 v438 v432
+	v440 = add i64 v435 v349
+	v441 = load u32 p7 v440
+	v442 = convert u64 v441
+	v443 = or u64 v439 v442
 	line "store" 33
-	v464 = convert i64 v451
-	checkindex v464 v25
-	v465 = mul i64 v464 v8
-	v466 = add i64 v465 v243
-	v467 = load i64 p7 v466
-	v468 = add i64 v467 v454
+	v444 = convert i64 v431
+	checkindex v444 v41
+	v445 = mul i64 v444 v8
+	v446 = add i64 v445 v230
+	v447 = load i64 p7 v446
+	v448 = add i64 v447 v434
 	line "store" 41
-	v469 = lt bool v443 v63
-	branch b133 b136 v469
-b133:
-	v470 = convert u64 v468
-	v471 = convert u64 v17
-	v472 = lt bool v470 v471
-	branch b134 b135 v472
-b134:
+	v449 = lt bool v423 v37
+	branch b130 b133 v449
+b130:
+	v450 = convert u64 v448
+	v451 = convert u64 v17
+	v452 = lt bool v450 v451
+	branch b131 b132 v452
+b131:
 	line "store" 58
-	checkindex v468 v17
-	store p4 v468 v463
-	jump b137
+	checkindex v448 v17
+	store p4 v448 v443
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v453 = add i64 v420 v1
+	v454 = lt bool v453 v10
+	branch b135 b136 v454
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v453
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v473 = add i64 v440 v1
-	v474 = lt bool v473 v10
-	branch b138 b139 v474
-b138:
-	line "movePairs" 171
-	jump b132 v473
-b139:
-	v475 = const i32 1
-	line "movePairs" 186
-	v476 = add i32 v55 v475
-	v477 = lt bool v476 v52
-	branch b140 b141 v477
-b140:
-	jump b8 v476 v249
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint8]](chunk, 0)
@@ -15459,220 +14894,204 @@ b0:
 	v18 = extent i64 p4 0
 	v19 = extent i64 p5 0
 	v20 = extent i64 p6 0
-	v21 = place i64 0
-	line "movePairs" 62
-	v22 = convert u32 v21
-	v23 = const i64 12
-	v24 = place i64 3
-	line "radixPass.counterOf" 21
+	v21 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v25 = div i64 v24 v14
-	v26 = const i64 256
-	v27 = mul i64 v25 v26
-	v28 = add i64 v27 v21
-	v29 = mul i64 v28 v14
-	v30 = rem i64 v24 v14
-	v31 = add i64 v29 v30
-	line "startOf" 47
-	v32 = convert u64 v31
-	v33 = convert u64 v15
-	v34 = lt bool v32 v33
-	branch b1 b2 v34
-b1:
-	line "startOf" 58
-	checkindex v31 v15
-	v35 = load i64 p1 v31
-	jump b3 v35
-b2:
-	jump b3 v0
-b3:
-	v36 = phi i64
-	line "radixPass.keysOf" 37
-	v37 = mul i64 v30 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
+	v25 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v38 = eq bool v20 v0
-	branch b4 b5 v38
-b4:
-	jump b6 v10
-b5:
+	v26 = eq bool v20 v0
+	branch b1 b2 v26
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v20
-	v39 = load i64 p6 v0
-	v40 = min i64 v39 v10
-	jump b6 v40
-b6:
-	v41 = phi i64
+	v27 = load i64 p6 v0
+	v28 = min i64 v27 v10
+	jump b3 v28
+b3:
+	v29 = phi i64
 	line "radixPass.keysOf" 53
-	v42 = mul i64 v25 v10
-	v43 = min i64 v37 v41
-	v44 = add i64 v42 v43
-	v45 = add i64 v37 v12
-	v46 = min i64 v45 v41
-	v47 = add i64 v42 v46
-	line "tilesIn" 17
-	v48 = sub i64 v47 v44
-	v49 = const i64 4096
-	v50 = const i64 4095
-	line "tilesIn" 21
-	v51 = add i64 v48 v50
-	v52 = div i64 v51 v49
-	v53 = convert i32 v52
-	v54 = const i32 0
-	line "movePairs" 88
-	v55 = lt bool v54 v53
-	branch b7 b142 v55
+	v30 = mul i64 v22 v10
+	v31 = min i64 v24 v29
+	v32 = add i64 v30 v31
+	v33 = add i64 v24 v12
+	v34 = min i64 v33 v29
+	v35 = add i64 v30 v34
+	v36 = const u32 0
+	line "radixPass.tileOf" 40
+	v37 = sub i64 v35 v32
+	v38 = convert u32 v37
+	v39 = place i64 0
+	line "movePairs" 69
+	v40 = convert u32 v39
+	line "movePairs" 75
+	v41 = eq bool v38 v36
+	branch b4 b5 v41
+b4:
+	jump b137
+b5:
+	v42 = const i64 256
+	line "radixPass.counterOf" 25
+	v43 = mul i64 v22 v42
+	v44 = add i64 v43 v39
+	v45 = mul i64 v44 v14
+	v46 = add i64 v45 v23
+	line "startOf" 47
+	v47 = convert u64 v46
+	v48 = convert u64 v15
+	v49 = lt bool v47 v48
+	branch b6 b7 v49
+b6:
+	line "startOf" 58
+	checkindex v46 v15
+	v50 = load i64 p1 v46
+	jump b8 v50
 b7:
-	jump b8 v54 v36
+	jump b8 v0
 b8:
-	v56 = phi i32
-	v57 = phi i64
-	line "tileAt" 19
-	v58 = convert i64 v56
-	v59 = mul i64 v58 v49
-	v60 = add i64 v44 v59
-	v61 = const u32 0
-	line "tileAt" 25
-	v62 = sub i64 v47 v60
-	v63 = min i64 v62 v49
-	v64 = convert u32 v63
-	v65 = const u16 0
-	v66 = const i64 20
+	v51 = phi i64
+	v52 = const u16 0
 	line "sortTile" 19
 	clear p8
-	v67 = const u32 32
-	line "sortTile" 59
-	v68 = div u32 v22 v67
-	v69 = convert i64 v68
-	line "sortTile" 57
-	checkindex v69 v7
-	v70 = const i64 1024
-	v71 = mul i64 v69 v70
-	line "sortTile" 66
+	v53 = const i64 20
+	v54 = const u32 32
+	line "sortTile" 58
+	v55 = div u32 v40 v54
+	v56 = convert i64 v55
+	line "sortTile" 56
+	checkindex v56 v7
+	v57 = const i64 1024
+	v58 = mul i64 v56 v57
+	line "sortTile" 65
 	clear p9
-	v72 = const i64 28
-	v73 = const i64 36
-	v74 = const i64 40
-	v75 = const i64 44
-	v76 = const i64 48
-	v77 = const i64 52
-	v78 = const i64 56
-	v79 = const i64 60
-	v80 = const i64 -1
-	jump b9 v80
+	v59 = const i64 28
+	v60 = const i64 36
+	v61 = const i64 40
+	v62 = const i64 44
+	v63 = const i64 48
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 -1
+	jump b9 v67
 b9:
-	v81 = phi i64
-	line "sortTile" 72
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v9
-	branch b10 b11 v83
+	v68 = phi i64
+	line "sortTile" 71
+	v69 = add i64 v68 v1
+	v70 = lt bool v69 v9
+	branch b10 b11 v70
 b10:
-	line "sortTile" 76
-	checkindex v82 v9
-	v84 = mul i64 v82 v5
-	v85 = const u32 255
-	store p8 v84 v85
-	line "sortTile" 70
-	jump b9 v82
+	line "sortTile" 75
+	checkindex v69 v9
+	v71 = mul i64 v69 v5
+	v72 = const u32 255
+	store p8 v71 v72
+	line "sortTile" 69
+	jump b9 v69
 b11:
-	v86 = const u32 4096
+	v73 = const u32 4096
 	line "eachOwn" 34
-	v87 = eq bool v64 v86
-	branch b12 b29 v87
+	v74 = eq bool v38 v73
+	branch b12 b29 v74
 b12:
-	v88 = le bool v0 v60
-	branch b13 b28 v88
+	v75 = le bool v0 v32
+	branch b13 b28 v75
 b13:
-	v89 = const i64 -4096
+	v76 = const i64 -4096
 	line "eachOwn" 50
-	v90 = add i64 v17 v89
-	v91 = le bool v60 v90
-	branch b14 b27 v91
+	v77 = add i64 v17 v76
+	v78 = le bool v32 v77
+	branch b14 b27 v78
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v92 = rem u32 v22 v67
-	v93 = const u32 16
+	v79 = rem u32 v40 v54
+	v80 = const u32 16
 	line "ownPosition" 30
-	v94 = mul u32 v68 v93
-	v95 = mul u32 v94 v67
-	v96 = add u32 v95 v92
+	v81 = mul u32 v55 v80
+	v82 = mul u32 v81 v54
+	v83 = add u32 v82 v79
 	line "eachOwn" 67
-	v97 = convert i64 v96
-	v98 = add i64 v60 v97
-	jump b15 v80
+	v84 = convert i64 v83
+	v85 = add i64 v32 v84
+	jump b15 v67
 b15:
-	v99 = phi i64
+	v86 = phi i64
 	line "eachOwn" 74
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v9
-	branch b16 b17 v101
+	v87 = add i64 v86 v1
+	v88 = lt bool v87 v9
+	branch b16 b17 v88
 b16:
 	line "eachOwn" 85
-	v102 = mul i64 v100 v13
-	v103 = add i64 v98 v102
+	v89 = mul i64 v87 v13
+	v90 = add i64 v85 v89
 	line "eachOwn" 81
-	checkindex v103 v17
-	v104 = load u16 p3 v103
+	checkindex v90 v17
+	v91 = load u16 p3 v90
 	line "eachOwn" 78
-	checkindex v100 v9
-	v105 = mul i64 v100 v3
-	store p10 v105 v104
+	checkindex v87 v9
+	v92 = mul i64 v87 v3
+	store p10 v92 v91
 	line "eachOwn" 72
-	jump b15 v100
+	jump b15 v87
 b17:
-	jump b18 v80
+	jump b18 v67
 b18:
-	v106 = phi i64
+	v93 = phi i64
 	line "eachOwn" 78
-	v107 = add i64 v106 v1
-	v108 = lt bool v107 v9
-	branch b19 b26 v108
+	v94 = add i64 v93 v1
+	v95 = lt bool v94 v9
+	branch b19 b26 v95
 b19:
 	line "eachOwn" 56
-	checkindex v107 v9
-	v109 = mul i64 v107 v3
-	v110 = load u16 p10 v109
-	line "sortTile" 99
-	store p9 v109 v110
+	checkindex v94 v9
+	v96 = mul i64 v94 v3
+	v97 = load u16 p10 v96
+	line "sortTile" 98
+	store p9 v96 v97
 	line "order.rank" 21
-	v111 = not u16 v2
-	v112 = and u16 v110 v111
+	v98 = not u16 v2
+	v99 = and u16 v97 v98
 	line "order.rank" 30
-	v113 = and u16 v110 v2
-	v114 = ne bool v113 v65
-	branch b20 b21 v114
+	v100 = and u16 v97 v2
+	v101 = ne bool v100 v52
+	branch b20 b21 v101
 b20:
 	line "order.rank" 39
-	v115 = neg u16 v112
-	jump b22 v115
+	v102 = neg u16 v99
+	jump b22 v102
 b21:
-	jump b22 v112
+	jump b22 v99
 b22:
-	v116 = phi u16
+	v103 = phi u16
 	line "order.rank" 43
-	v117 = lt bool v4 v112
-	branch b23 b24 v117
+	v104 = lt bool v4 v99
+	branch b23 b24 v104
 b23:
 	jump b25 v2
 b24:
-	jump b25 v116
+	jump b25 v103
 b25:
-	v118 = phi u16
+	v105 = phi u16
 	line "order.rank" 55
-	v119 = xor u16 v118 v6
-	v120 = const u32 63
+	v106 = xor u16 v105 v6
+	v107 = const u32 63
 	line "radixPass.digit" 34
-	v121 = and u32 v8 v120
-	v122 = convert u64 v121
-	v123 = shr u16 v119 v122
-	v124 = convert u8 v123
-	v125 = convert u32 v124
-	line "sortTile" 104
-	v126 = mul i64 v107 v5
-	store p8 v126 v125
+	v108 = and u32 v8 v107
+	v109 = convert u64 v108
+	v110 = shr u16 v106 v109
+	v111 = convert u8 v110
+	v112 = convert u32 v111
+	line "sortTile" 103
+	v113 = mul i64 v94 v5
+	store p8 v113 v112
 	line "eachOwn" 97
-	jump b18 v107
+	jump b18 v94
 b26:
 	jump b45
 b27:
@@ -15684,72 +15103,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v127 = phi i64
+	v114 = phi i64
 	line "ownPosition" 24
-	v128 = rem u32 v22 v67
-	v129 = const u32 16
+	v115 = rem u32 v40 v54
+	v116 = const u32 16
 	line "ownPosition" 30
-	v130 = mul u32 v68 v129
-	v131 = mul u32 v130 v67
-	v132 = add u32 v131 v128
-	v133 = convert u32 v127
-	v134 = mul u32 v133 v67
-	v135 = add u32 v132 v134
+	v117 = mul u32 v55 v116
+	v118 = mul u32 v117 v54
+	v119 = add u32 v118 v115
+	v120 = convert u32 v114
+	v121 = mul u32 v120 v54
+	v122 = add u32 v119 v121
 	line "eachOwn" 119
-	v136 = convert i64 v135
-	v137 = add i64 v60 v136
+	v123 = convert i64 v122
+	v124 = add i64 v32 v123
 	line "eachOwn" 122
-	v138 = lt bool v135 v64
-	branch b32 b41 v138
+	v125 = lt bool v122 v38
+	branch b32 b41 v125
 b32:
-	v139 = convert u64 v137
-	v140 = convert u64 v17
-	v141 = lt bool v139 v140
-	branch b33 b40 v141
+	v126 = convert u64 v124
+	v127 = convert u64 v17
+	v128 = lt bool v126 v127
+	branch b33 b40 v128
 b33:
 	line "eachOwn" 142
-	checkindex v137 v17
-	v142 = load u16 p3 v137
-	line "sortTile" 99
-	checkindex v127 v9
-	v143 = mul i64 v127 v3
-	store p9 v143 v142
+	checkindex v124 v17
+	v129 = load u16 p3 v124
+	line "sortTile" 98
+	checkindex v114 v9
+	v130 = mul i64 v114 v3
+	store p9 v130 v129
 	line "order.rank" 21
-	v144 = not u16 v2
-	v145 = and u16 v142 v144
+	v131 = not u16 v2
+	v132 = and u16 v129 v131
 	line "order.rank" 30
-	v146 = and u16 v142 v2
-	v147 = ne bool v146 v65
-	branch b34 b35 v147
+	v133 = and u16 v129 v2
+	v134 = ne bool v133 v52
+	branch b34 b35 v134
 b34:
 	line "order.rank" 39
-	v148 = neg u16 v145
-	jump b36 v148
+	v135 = neg u16 v132
+	jump b36 v135
 b35:
-	jump b36 v145
+	jump b36 v132
 b36:
-	v149 = phi u16
+	v136 = phi u16
 	line "order.rank" 43
-	v150 = lt bool v4 v145
-	branch b37 b38 v150
+	v137 = lt bool v4 v132
+	branch b37 b38 v137
 b37:
 	jump b39 v2
 b38:
-	jump b39 v149
+	jump b39 v136
 b39:
-	v151 = phi u16
+	v138 = phi u16
 	line "order.rank" 55
-	v152 = xor u16 v151 v6
-	v153 = const u32 63
+	v139 = xor u16 v138 v6
+	v140 = const u32 63
 	line "radixPass.digit" 34
-	v154 = and u32 v8 v153
-	v155 = convert u64 v154
-	v156 = shr u16 v152 v155
-	v157 = convert u8 v156
-	v158 = convert u32 v157
-	line "sortTile" 104
-	v159 = mul i64 v127 v5
-	store p8 v159 v158
+	v141 = and u32 v8 v140
+	v142 = convert u64 v141
+	v143 = shr u16 v139 v142
+	v144 = convert u8 v143
+	v145 = convert u32 v144
+	line "sortTile" 103
+	v146 = mul i64 v114 v5
+	store p8 v146 v145
 	jump b42
 b40:
 	jump b42
@@ -15757,764 +15176,734 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v160 = add i64 v127 v1
-	v161 = lt bool v160 v9
-	branch b43 b44 v161
+	v147 = add i64 v114 v1
+	v148 = lt bool v147 v9
+	branch b43 b44 v148
 b43:
 	line "eachOwn" 101
-	jump b31 v160
+	jump b31 v147
 b44:
 	jump b45
 b45:
-	jump b46 v80
+	jump b46 v67
 b46:
-	v162 = phi i64
-	line "sortTile" 83
-	v163 = add i64 v162 v1
-	v164 = lt bool v163 v9
-	branch b47 b57 v164
+	v149 = phi i64
+	line "sortTile" 82
+	v150 = add i64 v149 v1
+	v151 = lt bool v150 v9
+	branch b47 b57 v151
 b47:
-	line "sortTile" 36
-	checkindex v163 v9
-	v165 = mul i64 v163 v5
-	v166 = load u32 p8 v165
-	v167 = const u32 256
-	line "sortTile" 126
-	v168 = rem u32 v166 v167
+	line "sortTile" 35
+	checkindex v150 v9
+	v152 = mul i64 v150 v5
+	v153 = load u32 p8 v152
+	v154 = const u32 256
+	line "sortTile" 125
+	v155 = rem u32 v153 v154
 	line "countInWarp" 33
-	v169 = rem u32 v22 v67
-	v170 = const u32 4294967295
-	jump b48 v0 v170
+	v156 = rem u32 v40 v54
+	v157 = const u32 4294967295
+	jump b48 v0 v157
 b48:
-	v171 = phi i64
-	v172 = phi u32
-	v173 = const u32 1
+	v158 = phi i64
+	v159 = phi u32
+	v160 = const u32 1
 	line "countInWarp" 52
-	checkshift v171
-	v174 = convert u64 v171
-	v175 = shl u32 v173 v174
-	v176 = and u32 v168 v175
-	v177 = ne bool v176 v61
+	checkshift v158
+	v161 = convert u64 v158
+	v162 = shl u32 v160 v161
+	v163 = and u32 v155 v162
+	v164 = ne bool v163 v36
 	line "countInWarp" 61
-	v178 = ballot u32 v177
-	branch b49 b50 v177
+	v165 = ballot u32 v164
+	branch b49 b50 v164
 b49:
-	jump b51 v178
+	jump b51 v165
 b50:
 	line "countInWarp" 69
-	v179 = not u32 v178
-	jump b51 v179
+	v166 = not u32 v165
+	jump b51 v166
 b51:
-	v180 = phi u32
+	v167 = phi u32
 	line "countInWarp" 72
-	v181 = and u32 v172 v180
-	v182 = add i64 v171 v1
-	v183 = lt bool v182 v7
-	branch b52 b53 v183
+	v168 = and u32 v159 v167
+	v169 = add i64 v158 v1
+	v170 = lt bool v169 v7
+	branch b52 b53 v170
 b52:
 	line "countInWarp" 43
-	jump b48 v182 v181
+	jump b48 v169 v168
 b53:
 	line "countInWarp" 85
-	v184 = convert u64 v169
-	v185 = shl u32 v173 v184
-	v186 = add u32 v185 v170
-	v187 = and u32 v181 v186
-	v188 = onescount u32 v187
+	v171 = convert u64 v156
+	v172 = shl u32 v160 v171
+	v173 = add u32 v172 v157
+	v174 = and u32 v168 v173
+	v175 = onescount u32 v174
 	line "countInWarp" 96
-	v189 = call i64 0 v181 "Len32"
-	v190 = add i64 v189 v80
-	v191 = convert u32 v190
+	v176 = call i64 0 v168 "Len32"
+	v177 = add i64 v176 v67
+	v178 = convert u32 v177
 	line "countInWarp" 107
-	v192 = eq bool v169 v191
-	branch b54 b55 v192
+	v179 = eq bool v156 v178
+	branch b54 b55 v179
 b54:
 	line "countInWarp" 118
-	v193 = convert i64 v168
-	checkindex v193 v26
-	v194 = mul i64 v193 v5
-	v195 = add i64 v71 v194
-	v196 = add u32 v188 v173
-	v197 = atomic u32 p7 v195 v196 "add"
-	jump b56 v197
+	v180 = convert i64 v155
+	checkindex v180 v42
+	v181 = mul i64 v180 v5
+	v182 = add i64 v58 v181
+	v183 = add u32 v175 v160
+	v184 = atomic u32 p7 v182 v183 "add"
+	jump b56 v184
 b55:
-	jump b56 v61
+	jump b56 v36
 b56:
-	v198 = phi u32
+	v185 = phi u32
 	line "countInWarp" 133
-	v199 = rem u32 v191 v67
-	v200 = convert i64 v199
-	v201 = shuffle u32 v198 v200
-	v202 = add u32 v201 v188
-	v203 = const u64 8
-	line "sortTile" 128
-	v204 = shl u32 v202 v203
-	v205 = add u32 v204 v166
-	store p8 v165 v205
-	jump b46 v163
+	v186 = rem u32 v178 v54
+	v187 = convert i64 v186
+	v188 = shuffle u32 v185 v187
+	v189 = add u32 v188 v175
+	v190 = const u64 8
+	line "sortTile" 127
+	v191 = shl u32 v189 v190
+	v192 = add u32 v191 v153
+	store p8 v152 v192
+	jump b46 v150
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v80 v61
+	jump b58 v67 v36
 b58:
-	v206 = phi i64
-	v207 = phi u32
-	line "workspace.findStarts" 38
-	v208 = add i64 v206 v1
-	v209 = lt bool v208 v7
-	branch b59 b60 v209
+	v193 = phi i64
+	v194 = phi u32
+	line "workspace.findStarts" 37
+	v195 = add i64 v193 v1
+	v196 = lt bool v195 v7
+	branch b59 b60 v196
 b59:
-	line "workspace.findStarts" 51
-	checkindex v208 v7
-	v210 = mul i64 v208 v70
-	line "workspace.findStarts" 53
-	checkindex v21 v26
-	v211 = mul i64 v21 v5
-	v212 = add i64 v210 v211
-	v213 = load u32 p7 v212
-	v214 = mul i64 v208 v5
-	store p11 v214 v213
-	line "workspace.findStarts" 58
-	v215 = load u32 p11 v214
-	v216 = add u32 v207 v215
-	line "workspace.findStarts" 40
-	jump b58 v208 v216
+	line "workspace.findStarts" 50
+	checkindex v195 v7
+	v197 = mul i64 v195 v57
+	line "workspace.findStarts" 52
+	checkindex v39 v42
+	v198 = mul i64 v39 v5
+	v199 = add i64 v197 v198
+	v200 = load u32 p7 v199
+	v201 = mul i64 v195 v5
+	store p11 v201 v200
+	line "workspace.findStarts" 57
+	v202 = load u32 p11 v201
+	v203 = add u32 v194 v202
+	line "workspace.findStarts" 39
+	jump b58 v195 v203
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v217 = rem u32 v22 v67
-	v218 = const u32 1
-	jump b61 v218 v207
+	v204 = rem u32 v40 v54
+	v205 = const u32 1
+	jump b61 v205 v194
 b61:
-	v219 = phi u32
-	v220 = phi u32
+	v206 = phi u32
+	v207 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v221 = lt bool v219 v67
-	branch b62 b66 v221
+	v208 = lt bool v206 v54
+	branch b62 b66 v208
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v222 = sub u32 v217 v219
-	v223 = rem u32 v222 v67
-	v224 = convert i64 v223
-	v225 = shuffle u32 v220 v224
+	v209 = sub u32 v204 v206
+	v210 = rem u32 v209 v54
+	v211 = convert i64 v210
+	v212 = shuffle u32 v207 v211
 	line "workspace.sumOfLowerThreads" 82
-	v226 = le bool v219 v217
-	branch b63 b64 v226
+	v213 = le bool v206 v204
+	branch b63 b64 v213
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v227 = add u32 v220 v225
-	jump b65 v227
+	v214 = add u32 v207 v212
+	jump b65 v214
 b64:
-	jump b65 v220
+	jump b65 v207
 b65:
-	v228 = phi u32
-	v229 = const u32 2
+	v215 = phi u32
+	v216 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v230 = mul u32 v219 v229
+	v217 = mul u32 v206 v216
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v230 v228
+	jump b61 v217 v215
 b66:
-	v231 = const u32 31
+	v218 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v232 = eq bool v217 v231
-	branch b67 b68 v232
+	v219 = eq bool v204 v218
+	branch b67 b68 v219
 b67:
-	v233 = const i64 8192
+	v220 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v234 = mul i64 v69 v5
-	v235 = add i64 v234 v233
-	store p7 v235 v220
+	v221 = mul i64 v56 v5
+	v222 = add i64 v221 v220
+	store p7 v222 v207
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v236 = const i64 8192
-	jump b70 v80 v220
+	v223 = const i64 8192
+	jump b70 v67 v207
 b70:
-	v237 = phi i64
-	v238 = phi u32
+	v224 = phi i64
+	v225 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v239 = add i64 v237 v1
-	v240 = lt bool v239 v7
-	branch b71 b74 v240
+	v226 = add i64 v224 v1
+	v227 = lt bool v226 v7
+	branch b71 b74 v227
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v239 v7
-	v241 = mul i64 v239 v5
-	v242 = add i64 v241 v236
-	v243 = load u32 p7 v242
+	checkindex v226 v7
+	v228 = mul i64 v226 v5
+	v229 = add i64 v228 v223
+	v230 = load u32 p7 v229
 	line "workspace.sumOfLowerThreads" 124
-	v244 = convert u32 v239
-	v245 = lt bool v244 v68
-	branch b72 b73 v245
+	v231 = convert u32 v226
+	v232 = lt bool v231 v55
+	branch b72 b73 v232
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v246 = add u32 v238 v243
+	v233 = add u32 v225 v230
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v239 v246
+	jump b70 v226 v233
 b73:
-	jump b70 v239 v238
+	jump b70 v226 v225
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v247 = sub u32 v238 v207
-	v248 = const i64 8224
+	v234 = sub u32 v225 v194
+	v235 = const i64 8224
+	line "workspace.findStarts" 70
+	v236 = convert i64 v234
+	v237 = sub i64 v51 v236
 	line "workspace.findStarts" 71
-	v249 = convert i64 v247
-	v250 = sub i64 v57 v249
-	line "workspace.findStarts" 72
-	checkindex v21 v26
-	v251 = mul i64 v21 v7
-	v252 = add i64 v251 v248
-	store p7 v252 v250
-	line "workspace.findStarts" 84
-	v253 = convert i64 v207
-	v254 = add i64 v57 v253
-	jump b75 v80 v247
+	checkindex v39 v42
+	v238 = mul i64 v39 v7
+	v239 = add i64 v238 v235
+	store p7 v239 v237
+	jump b75 v67 v234
 b75:
-	v255 = phi i64
-	v256 = phi u32
-	line "workspace.findStarts" 61
-	v257 = add i64 v255 v1
-	v258 = lt bool v257 v7
-	branch b76 b77 v258
+	v240 = phi i64
+	v241 = phi u32
+	line "workspace.findStarts" 60
+	v242 = add i64 v240 v1
+	v243 = lt bool v242 v7
+	branch b76 b77 v243
 b76:
-	line "workspace.findStarts" 31
-	checkindex v257 v7
-	v259 = mul i64 v257 v5
-	v260 = load u32 p11 v259
-	line "workspace.findStarts" 96
-	v261 = mul i64 v257 v70
-	v262 = mul i64 v21 v5
-	v263 = add i64 v261 v262
-	store p7 v263 v256
-	line "workspace.findStarts" 102
-	v264 = add u32 v256 v260
-	jump b75 v257 v264
+	line "workspace.findStarts" 30
+	checkindex v242 v7
+	v244 = mul i64 v242 v5
+	v245 = load u32 p11 v244
+	line "workspace.findStarts" 88
+	v246 = mul i64 v242 v57
+	v247 = mul i64 v39 v5
+	v248 = add i64 v246 v247
+	store p7 v248 v241
+	line "workspace.findStarts" 94
+	v249 = add u32 v241 v245
+	jump b75 v242 v249
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v80
+	jump b78 v67
 b78:
-	v265 = phi i64
-	v266 = add i64 v265 v1
-	v267 = lt bool v266 v9
-	branch b79 b80 v267
+	v250 = phi i64
+	v251 = add i64 v250 v1
+	v252 = lt bool v251 v9
+	branch b79 b80 v252
 b79:
-	line "sortTile" 36
-	checkindex v266 v9
-	v268 = mul i64 v266 v5
-	v269 = load u32 p8 v268
-	v270 = const u32 256
-	line "sortTile" 162
-	v271 = rem u32 v269 v270
-	v272 = convert i64 v271
-	line "sortTile" 160
-	checkindex v272 v26
-	v273 = mul i64 v272 v5
-	v274 = add i64 v71 v273
-	v275 = load u32 p7 v274
-	v276 = const u64 8
-	v277 = shr u32 v269 v276
-	v278 = add u32 v275 v277
-	store p8 v268 v278
-	jump b78 v266
+	line "sortTile" 35
+	checkindex v251 v9
+	v253 = mul i64 v251 v5
+	v254 = load u32 p8 v253
+	v255 = const u32 256
+	line "sortTile" 161
+	v256 = rem u32 v254 v255
+	v257 = convert i64 v256
+	line "sortTile" 159
+	checkindex v257 v42
+	v258 = mul i64 v257 v5
+	v259 = add i64 v58 v258
+	v260 = load u32 p7 v259
+	v261 = const u64 8
+	v262 = shr u32 v254 v261
+	v263 = add u32 v260 v262
+	store p8 v253 v263
+	jump b78 v251
 b80:
-	jump b81 v80
+	jump b81 v67
 b81:
-	v279 = phi i64
-	line "sortTile" 157
-	v280 = add i64 v279 v1
-	v281 = lt bool v280 v9
-	branch b82 b83 v281
+	v264 = phi i64
+	line "sortTile" 156
+	v265 = add i64 v264 v1
+	v266 = lt bool v265 v9
+	branch b82 b83 v266
 b82:
-	line "sortTile" 66
-	checkindex v280 v9
-	v282 = mul i64 v280 v3
-	v283 = load u16 p9 v282
-	line "sortTile" 179
-	v284 = mul i64 v280 v5
-	v285 = load u32 p8 v284
-	v286 = const i64 10272
+	line "sortTile" 65
+	checkindex v265 v9
+	v267 = mul i64 v265 v3
+	v268 = load u16 p9 v267
+	line "sortTile" 178
+	v269 = mul i64 v265 v5
+	v270 = load u32 p8 v269
+	v271 = const i64 10272
 	line "put" 23
-	v287 = rem u32 v285 v86
-	v288 = convert u32 v283
-	v289 = convert i64 v287
+	v272 = rem u32 v270 v73
+	v273 = convert u32 v268
+	v274 = const i64 4096
+	v275 = convert i64 v272
 	line "put" 24
-	checkindex v289 v49
-	v290 = mul i64 v289 v5
-	v291 = add i64 v290 v286
-	store p7 v291 v288
-	line "sortTile" 176
-	jump b81 v280
+	checkindex v275 v274
+	v276 = mul i64 v275 v5
+	v277 = add i64 v276 v271
+	store p7 v277 v273
+	line "sortTile" 175
+	jump b81 v265
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v80
-b84:
-	v292 = phi i64
-	line "sortTile" 191
-	v293 = add i64 v292 v1
-	v294 = lt bool v293 v7
-	branch b85 b86 v294
-b85:
-	line "sortTile" 197
-	checkindex v293 v7
-	v295 = mul i64 v293 v70
-	v296 = convert i64 v22
-	line "sortTile" 199
-	checkindex v296 v26
-	v297 = mul i64 v296 v5
-	v298 = add i64 v295 v297
-	store p7 v298 v61
 	line "sortTile" 187
-	jump b84 v293
-b86:
-	line "sortTile" 203
-	v299 = load u32 p8 v0
-	v300 = load u32 p8 v5
-	v301 = load u32 p8 v7
-	v302 = load u32 p8 v23
-	v303 = load u32 p8 v9
-	v304 = load u32 p8 v66
-	v305 = load u32 p8 v11
-	v306 = load u32 p8 v72
-	v307 = load u32 p8 v13
-	v308 = load u32 p8 v73
-	v309 = load u32 p8 v74
-	v310 = load u32 p8 v75
-	v311 = load u32 p8 v76
-	v312 = load u32 p8 v77
-	v313 = load u32 p8 v78
-	v314 = load u32 p8 v79
-	store p8 v0 v299
-	store p8 v5 v300
-	store p8 v7 v301
-	store p8 v23 v302
-	store p8 v9 v303
-	store p8 v66 v304
-	store p8 v11 v305
-	store p8 v72 v306
-	store p8 v13 v307
-	store p8 v73 v308
-	store p8 v74 v309
-	store p8 v75 v310
-	store p8 v76 v311
-	store p8 v77 v312
-	store p8 v78 v313
-	store p8 v79 v314
-	v315 = load u32 p8 v0
-	v316 = load u32 p8 v5
-	v317 = load u32 p8 v7
-	v318 = load u32 p8 v23
-	v319 = load u32 p8 v9
-	v320 = load u32 p8 v66
-	v321 = load u32 p8 v11
-	v322 = load u32 p8 v72
-	v323 = load u32 p8 v13
-	v324 = load u32 p8 v73
-	v325 = load u32 p8 v74
-	v326 = load u32 p8 v75
-	v327 = load u32 p8 v76
-	v328 = load u32 p8 v77
-	v329 = load u32 p8 v78
-	v330 = load u32 p8 v79
-	line "movePairs" 100
+	v278 = load u32 p8 v0
+	v279 = load u32 p8 v5
+	v280 = load u32 p8 v7
+	v281 = load u32 p8 v25
+	v282 = load u32 p8 v9
+	v283 = load u32 p8 v53
+	v284 = load u32 p8 v11
+	v285 = load u32 p8 v59
+	v286 = load u32 p8 v13
+	v287 = load u32 p8 v60
+	v288 = load u32 p8 v61
+	v289 = load u32 p8 v62
+	v290 = load u32 p8 v63
+	v291 = load u32 p8 v64
+	v292 = load u32 p8 v65
+	v293 = load u32 p8 v66
+	store p8 v0 v278
+	store p8 v5 v279
+	store p8 v7 v280
+	store p8 v25 v281
+	store p8 v9 v282
+	store p8 v53 v283
+	store p8 v11 v284
+	store p8 v59 v285
+	store p8 v13 v286
+	store p8 v60 v287
+	store p8 v61 v288
+	store p8 v62 v289
+	store p8 v63 v290
+	store p8 v64 v291
+	store p8 v65 v292
+	store p8 v66 v293
+	v294 = load u32 p8 v0
+	v295 = load u32 p8 v5
+	v296 = load u32 p8 v7
+	v297 = load u32 p8 v25
+	v298 = load u32 p8 v9
+	v299 = load u32 p8 v53
+	v300 = load u32 p8 v11
+	v301 = load u32 p8 v59
+	v302 = load u32 p8 v13
+	v303 = load u32 p8 v60
+	v304 = load u32 p8 v61
+	v305 = load u32 p8 v62
+	v306 = load u32 p8 v63
+	v307 = load u32 p8 v64
+	v308 = load u32 p8 v65
+	v309 = load u32 p8 v66
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v315
-	store p12 v5 v316
-	store p12 v7 v317
-	store p12 v23 v318
-	store p12 v9 v319
-	store p12 v66 v320
-	store p12 v11 v321
-	store p12 v72 v322
-	store p12 v13 v323
-	store p12 v73 v324
-	store p12 v74 v325
-	store p12 v75 v326
-	store p12 v76 v327
-	store p12 v77 v328
-	store p12 v78 v329
-	store p12 v79 v330
-	line "movePairs" 113
+	store p12 v0 v294
+	store p12 v5 v295
+	store p12 v7 v296
+	store p12 v25 v297
+	store p12 v9 v298
+	store p12 v53 v299
+	store p12 v11 v300
+	store p12 v59 v301
+	store p12 v13 v302
+	store p12 v60 v303
+	store p12 v61 v304
+	store p12 v62 v305
+	store p12 v63 v306
+	store p12 v64 v307
+	store p12 v65 v308
+	store p12 v66 v309
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v87
-b87:
-	v331 = le bool v0 v60
-	branch b88 b97 v331
-b88:
-	v332 = const i64 -4096
+	branch b84 b95 v74
+b84:
+	v310 = le bool v0 v32
+	branch b85 b94 v310
+b85:
+	v311 = const i64 -4096
 	line "eachOwn" 50
-	v333 = add i64 v19 v332
-	v334 = le bool v60 v333
-	branch b89 b96 v334
-b89:
+	v312 = add i64 v19 v311
+	v313 = le bool v32 v312
+	branch b86 b93 v313
+b86:
 	line "eachOwn" 56
 	clear p14
-	v335 = const u32 16
+	v314 = const u32 16
 	line "ownPosition" 30
-	v336 = mul u32 v68 v335
-	v337 = mul u32 v336 v67
-	v338 = add u32 v337 v217
+	v315 = mul u32 v55 v314
+	v316 = mul u32 v315 v54
+	v317 = add u32 v316 v204
 	line "eachOwn" 67
-	v339 = convert i64 v338
-	v340 = add i64 v60 v339
-	jump b90 v80
-b90:
-	v341 = phi i64
+	v318 = convert i64 v317
+	v319 = add i64 v32 v318
+	jump b87 v67
+b87:
+	v320 = phi i64
 	line "eachOwn" 74
-	v342 = add i64 v341 v1
-	v343 = lt bool v342 v9
-	branch b91 b92 v343
-b91:
+	v321 = add i64 v320 v1
+	v322 = lt bool v321 v9
+	branch b88 b89 v322
+b88:
 	line "eachOwn" 85
-	v344 = mul i64 v342 v13
-	v345 = add i64 v340 v344
+	v323 = mul i64 v321 v13
+	v324 = add i64 v319 v323
 	line "eachOwn" 81
-	checkindex v345 v19
-	v346 = load u64 p5 v345
+	checkindex v324 v19
+	v325 = load u64 p5 v324
 	line "eachOwn" 78
-	checkindex v342 v9
-	v347 = mul i64 v342 v7
-	store p14 v347 v346
+	checkindex v321 v9
+	v326 = mul i64 v321 v7
+	store p14 v326 v325
 	line "eachOwn" 72
-	jump b90 v342
-b92:
-	jump b93 v80
-b93:
-	v348 = phi i64
+	jump b87 v321
+b89:
+	jump b90 v67
+b90:
+	v327 = phi i64
 	line "eachOwn" 78
-	v349 = add i64 v348 v1
-	v350 = lt bool v349 v9
-	branch b94 b95 v350
-b94:
+	v328 = add i64 v327 v1
+	v329 = lt bool v328 v9
+	branch b91 b92 v329
+b91:
 	line "eachOwn" 56
-	checkindex v349 v9
-	v351 = mul i64 v349 v7
-	v352 = load u64 p14 v351
-	line "movePairs" 135
-	store p13 v351 v352
+	checkindex v328 v9
+	v330 = mul i64 v328 v7
+	v331 = load u64 p14 v330
+	line "movePairs" 118
+	store p13 v330 v331
 	line "eachOwn" 97
-	jump b93 v349
+	jump b90 v328
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v353 = phi i64
-	v354 = const u32 16
+	v332 = phi i64
+	v333 = const u32 16
 	line "ownPosition" 30
-	v355 = mul u32 v68 v354
-	v356 = mul u32 v355 v67
-	v357 = add u32 v356 v217
-	v358 = convert u32 v353
-	v359 = mul u32 v358 v67
-	v360 = add u32 v357 v359
+	v334 = mul u32 v55 v333
+	v335 = mul u32 v334 v54
+	v336 = add u32 v335 v204
+	v337 = convert u32 v332
+	v338 = mul u32 v337 v54
+	v339 = add u32 v336 v338
 	line "eachOwn" 119
-	v361 = convert i64 v360
-	v362 = add i64 v60 v361
+	v340 = convert i64 v339
+	v341 = add i64 v32 v340
 	line "eachOwn" 122
-	v363 = lt bool v360 v64
-	branch b101 b104 v363
-b101:
-	v364 = convert u64 v362
-	v365 = convert u64 v19
-	v366 = lt bool v364 v365
-	branch b102 b103 v366
-b102:
+	v342 = lt bool v339 v38
+	branch b98 b101 v342
+b98:
+	v343 = convert u64 v341
+	v344 = convert u64 v19
+	v345 = lt bool v343 v344
+	branch b99 b100 v345
+b99:
 	line "eachOwn" 142
-	checkindex v362 v19
-	v367 = load u64 p5 v362
-	line "movePairs" 135
-	checkindex v353 v9
-	v368 = mul i64 v353 v7
-	store p13 v368 v367
-	jump b105
+	checkindex v341 v19
+	v346 = load u64 p5 v341
+	line "movePairs" 118
+	checkindex v332 v9
+	v347 = mul i64 v332 v7
+	store p13 v347 v346
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v348 = add i64 v332 v1
+	v349 = lt bool v348 v9
+	branch b103 b104 v349
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v348
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v369 = add i64 v353 v1
-	v370 = lt bool v369 v9
-	branch b106 b107 v370
-b106:
-	line "eachOwn" 101
-	jump b100 v369
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v371 = phi i64
+	jump b106 v0
+b106:
+	v350 = phi i64
 	line "storeKeys" 40
-	v372 = convert u32 v371
-	v373 = const u32 256
-	v374 = mul u32 v372 v373
-	v375 = add u32 v374 v22
-	v376 = const i64 10272
+	v351 = convert u32 v350
+	v352 = const u32 256
+	v353 = mul u32 v351 v352
+	v354 = add u32 v353 v40
+	v355 = const i64 10272
+	v356 = const i64 4096
 	line "get" 51
-	v377 = convert i64 v375
+	v357 = convert i64 v354
 	line "get" 52
-	checkindex v377 v49
-	v378 = mul i64 v377 v5
-	v379 = add i64 v378 v376
-	v380 = load u32 p7 v379
-	v381 = convert u16 v380
+	checkindex v357 v356
+	v358 = mul i64 v357 v5
+	v359 = add i64 v358 v355
+	v360 = load u32 p7 v359
+	v361 = convert u16 v360
 	line "order.rank" 21
-	v382 = not u16 v2
-	v383 = and u16 v381 v382
+	v362 = not u16 v2
+	v363 = and u16 v361 v362
 	line "order.rank" 30
-	v384 = and u16 v381 v2
-	v385 = ne bool v384 v65
-	branch b110 b111 v385
+	v364 = and u16 v361 v2
+	v365 = ne bool v364 v52
+	branch b107 b108 v365
+b107:
+	line "order.rank" 39
+	v366 = neg u16 v363
+	jump b109 v366
+b108:
+	jump b109 v363
+b109:
+	v367 = phi u16
+	line "order.rank" 43
+	v368 = lt bool v4 v363
+	branch b110 b111 v368
 b110:
-	line "order.rank" 39
-	v386 = neg u16 v383
-	jump b112 v386
+	jump b112 v2
 b111:
-	jump b112 v383
+	jump b112 v367
 b112:
-	v387 = phi u16
-	line "order.rank" 43
-	v388 = lt bool v4 v383
-	branch b113 b114 v388
-b113:
-	jump b115 v2
-b114:
-	jump b115 v387
-b115:
-	v389 = phi u16
+	v369 = phi u16
 	line "order.rank" 55
-	v390 = xor u16 v389 v6
-	v391 = const u32 63
+	v370 = xor u16 v369 v6
+	v371 = const u32 63
 	line "radixPass.digit" 34
-	v392 = and u32 v8 v391
-	v393 = convert u64 v392
-	v394 = shr u16 v390 v393
-	v395 = convert u8 v394
-	v396 = convert u32 v395
+	v372 = and u32 v8 v371
+	v373 = convert u64 v372
+	v374 = shr u16 v370 v373
+	v375 = convert u8 v374
+	v376 = convert u32 v375
 	line "packedDigits.add" 21
-	v397 = div i64 v371 v5
-	v398 = rem i64 v371 v5
-	v399 = mul i64 v398 v7
+	v377 = div i64 v350 v5
+	v378 = rem i64 v350 v5
+	v379 = mul i64 v378 v7
 	line "packedDigits.add" 24
-	checkshift v399
-	v400 = convert u64 v399
-	v401 = shl u32 v396 v400
+	checkshift v379
+	v380 = convert u64 v379
+	v381 = shl u32 v376 v380
 	line "packedDigits.add" 19
-	checkindex v397 v5
-	v402 = mul i64 v397 v5
-	v403 = load u32 p16 v402
-	v404 = or u32 v403 v401
-	store p16 v402 v404
+	checkindex v377 v5
+	v382 = mul i64 v377 v5
+	v383 = load u32 p16 v382
+	v384 = or u32 v383 v381
+	store p16 v382 v384
 	line "order.rank" 34
-	branch b116 b117 v385
-b116:
+	branch b113 b114 v365
+b113:
 	line "order.rank" 39
-	v405 = neg u16 v383
-	jump b118 v405
-b117:
-	jump b118 v383
-b118:
-	v406 = phi u16
+	v385 = neg u16 v363
+	jump b115 v385
+b114:
+	jump b115 v363
+b115:
+	v386 = phi u16
 	line "order.rank" 43
-	branch b119 b120 v388
-b119:
-	jump b121 v2
-b120:
-	jump b121 v406
-b121:
-	v407 = phi u16
+	branch b116 b117 v368
+b116:
+	jump b118 v2
+b117:
+	jump b118 v386
+b118:
+	v387 = phi u16
 	line "order.rank" 55
-	v408 = xor u16 v407 v6
+	v388 = xor u16 v387 v6
 	line "radixPass.digit" 30
-	v409 = shr u16 v408 v393
-	v410 = convert u8 v409
-	v411 = convert u32 v410
+	v389 = shr u16 v388 v373
+	v390 = convert u8 v389
+	v391 = convert u32 v390
 	line "store" 33
-	v412 = convert i64 v411
-	checkindex v412 v26
-	v413 = mul i64 v412 v7
-	v414 = add i64 v413 v248
-	v415 = load i64 p7 v414
-	v416 = add i64 v415 v377
+	v392 = convert i64 v391
+	checkindex v392 v42
+	v393 = mul i64 v392 v7
+	v394 = add i64 v393 v235
+	v395 = load i64 p7 v394
+	v396 = add i64 v395 v357
 	line "store" 41
-	v417 = lt bool v375 v64
-	branch b122 b125 v417
+	v397 = lt bool v354 v38
+	branch b119 b122 v397
+b119:
+	v398 = convert u64 v396
+	v399 = convert u64 v16
+	v400 = lt bool v398 v399
+	branch b120 b121 v400
+b120:
+	line "store" 58
+	checkindex v396 v16
+	store p2 v396 v361
+	jump b123
+b121:
+	jump b123
 b122:
-	v418 = convert u64 v416
-	v419 = convert u64 v16
-	v420 = lt bool v418 v419
-	branch b123 b124 v420
+	jump b123
 b123:
-	line "store" 58
-	checkindex v416 v16
-	store p2 v416 v381
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v421 = add i64 v371 v1
-	v422 = lt bool v421 v9
-	branch b127 b128 v422
-b127:
+	v401 = add i64 v350 v1
+	v402 = lt bool v401 v9
+	branch b124 b125 v402
+b124:
 	line "storeKeys" 33
-	jump b109 v421
-b128:
+	jump b106 v401
+b125:
 	line "storeKeys" 79
-	v423 = load u32 p16 v0
-	v424 = load u32 p16 v5
-	v425 = load u32 p16 v7
-	v426 = load u32 p16 v23
-	store p16 v0 v423
-	store p16 v5 v424
-	store p16 v7 v425
-	store p16 v23 v426
-	v427 = load u32 p16 v0
-	v428 = load u32 p16 v5
-	v429 = load u32 p16 v7
-	v430 = load u32 p16 v23
-	line "movePairs" 139
-	store p15 v0 v427
-	store p15 v5 v428
-	store p15 v7 v429
-	store p15 v23 v430
-	line "movePairs" 151
+	v403 = load u32 p16 v0
+	v404 = load u32 p16 v5
+	v405 = load u32 p16 v7
+	v406 = load u32 p16 v25
+	store p16 v0 v403
+	store p16 v5 v404
+	store p16 v7 v405
+	store p16 v25 v406
+	v407 = load u32 p16 v0
+	v408 = load u32 p16 v5
+	v409 = load u32 p16 v7
+	v410 = load u32 p16 v25
+	line "movePairs" 122
+	store p15 v0 v407
+	store p15 v5 v408
+	store p15 v7 v409
+	store p15 v25 v410
+	line "movePairs" 134
 	barrier
-	jump b129 v80
-b129:
-	v431 = phi i64
-	v432 = add i64 v431 v1
-	v433 = lt bool v432 v9
-	branch b130 b131 v433
-b130:
-	line "movePairs" 100
-	checkindex v432 v9
-	v434 = mul i64 v432 v5
-	v435 = load u32 p12 v434
-	line "movePairs" 164
-	v436 = mul i64 v432 v7
-	v437 = load u64 p13 v436
+	jump b126 v67
+b126:
+	v411 = phi i64
+	v412 = add i64 v411 v1
+	v413 = lt bool v412 v9
+	branch b127 b128 v413
+b127:
+	line "movePairs" 80
+	checkindex v412 v9
+	v414 = mul i64 v412 v5
+	v415 = load u32 p12 v414
+	line "movePairs" 147
+	v416 = mul i64 v412 v7
+	v417 = load u64 p13 v416
 	line "put" 26
-	v438 = rem u32 v435 v86
-	v439 = convert u32 v437
-	v440 = convert i64 v438
+	v418 = rem u32 v415 v73
+	v419 = convert u32 v417
+	v420 = convert i64 v418
 	line "put" 24
-	checkindex v440 v49
-	v441 = mul i64 v440 v5
-	v442 = add i64 v441 v376
-	store p7 v442 v439
-	v443 = const u64 32
-	v444 = const i64 26656
+	checkindex v420 v356
+	v421 = mul i64 v420 v5
+	v422 = add i64 v421 v355
+	store p7 v422 v419
+	v423 = const u64 32
+	v424 = const i64 26656
 	line "put" 40
-	v445 = shr u64 v437 v443
-	v446 = convert u32 v445
-	v447 = add i64 v441 v444
-	store p7 v447 v446
-	line "movePairs" 85
-	jump b129 v432
-b131:
-	line "movePairs" 170
+	v425 = shr u64 v417 v423
+	v426 = convert u32 v425
+	v427 = add i64 v421 v424
+	store p7 v427 v426
+	line "movePairs" 143
+	jump b126 v412
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v448 = phi i64
-	line "movePairs" 178
-	v449 = convert u32 v448
-	v450 = mul u32 v449 v373
-	v451 = add u32 v450 v22
+	jump b129 v0
+b129:
+	v428 = phi i64
+	line "movePairs" 161
+	v429 = convert u32 v428
+	v430 = mul u32 v429 v352
+	v431 = add u32 v430 v40
 	line "packedDigits.at" 21
-	v452 = div i64 v448 v5
+	v432 = div i64 v428 v5
 	line "packedDigits.at" 19
-	checkindex v452 v5
-	v453 = mul i64 v452 v5
-	v454 = load u32 p15 v453
-	v455 = rem i64 v448 v5
-	v456 = mul i64 v455 v7
+	checkindex v432 v5
+	v433 = mul i64 v432 v5
+	v434 = load u32 p15 v433
+	v435 = rem i64 v428 v5
+	v436 = mul i64 v435 v7
 	line "packedDigits.at" 23
-	checkshift v456
-	v457 = convert u64 v456
-	v458 = shr u32 v454 v457
-	v459 = rem u32 v458 v373
-	v460 = const u64 32
-	v461 = const i64 26656
+	checkshift v436
+	v437 = convert u64 v436
+	v438 = shr u32 v434 v437
+	v439 = rem u32 v438 v352
+	v440 = const u64 32
+	v441 = const i64 26656
 	line "get" 33
-	v462 = convert i64 v451
+	v442 = convert i64 v431
 	line "get" 34
-	checkindex v462 v49
-	v463 = mul i64 v462 v5
-	v464 = add i64 v463 v461
-	v465 = load u32 p7 v464
-	v466 = convert u64 v465
-	v467 = shl u64 v466 v460
-	v468 = add i64 v463 v376
-	v469 = load u32 p7 v468
-	v470 = convert u64 v469
-	v471 = or u64 v467 v470
+	checkindex v442 v356
+	v443 = mul i64 v442 v5
+	v444 = add i64 v443 v441
+	v445 = load u32 p7 v444
+	v446 = convert u64 v445
+	v447 = shl u64 v446 v440
+	v448 = add i64 v443 v355
+	v449 = load u32 p7 v448
+	v450 = convert u64 v449
+	v451 = or u64 v447 v450
 	line "store" 33
-	v472 = convert i64 v459
-	checkindex v472 v26
-	v473 = mul i64 v472 v7
-	v474 = add i64 v473 v248
-	v475 = load i64 p7 v474
-	v476 = add i64 v475 v462
+	v452 = convert i64 v439
+	checkindex v452 v42
+	v453 = mul i64 v452 v7
+	v454 = add i64 v453 v235
+	v455 = load i64 p7 v454
+	v456 = add i64 v455 v442
 	line "store" 41
-	v477 = lt bool v451 v64
-	branch b133 b136 v477
-b133:
-	v478 = convert u64 v476
-	v479 = convert u64 v18
-	v480 = lt bool v478 v479
-	branch b134 b135 v480
-b134:
+	v457 = lt bool v431 v38
+	branch b130 b133 v457
+b130:
+	v458 = convert u64 v456
+	v459 = convert u64 v18
+	v460 = lt bool v458 v459
+	branch b131 b132 v460
+b131:
 	line "store" 58
-	checkindex v476 v18
-	store p4 v476 v471
-	jump b137
+	checkindex v456 v18
+	store p4 v456 v451
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v461 = add i64 v428 v1
+	v462 = lt bool v461 v9
+	branch b135 b136 v462
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v461
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v481 = add i64 v448 v1
-	v482 = lt bool v481 v9
-	branch b138 b139 v482
-b138:
-	line "movePairs" 171
-	jump b132 v481
-b139:
-	v483 = const i32 1
-	line "movePairs" 186
-	v484 = add i32 v56 v483
-	v485 = lt bool v484 v53
-	branch b140 b141 v485
-b140:
-	jump b8 v484 v254
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint16]](chunk, 0)
@@ -16574,217 +15963,201 @@ b0:
 	v18 = extent i64 p4 0
 	v19 = extent i64 p5 0
 	v20 = extent i64 p6 0
-	v21 = place i64 0
-	line "movePairs" 62
-	v22 = convert u32 v21
-	v23 = place i64 3
-	line "radixPass.counterOf" 21
+	v21 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v24 = div i64 v23 v14
-	v25 = const i64 256
-	v26 = mul i64 v24 v25
-	v27 = add i64 v26 v21
-	v28 = mul i64 v27 v14
-	v29 = rem i64 v23 v14
-	v30 = add i64 v28 v29
-	line "startOf" 47
-	v31 = convert u64 v30
-	v32 = convert u64 v15
-	v33 = lt bool v31 v32
-	branch b1 b2 v33
-b1:
-	line "startOf" 58
-	checkindex v30 v15
-	v34 = load i64 p1 v30
-	jump b3 v34
-b2:
-	jump b3 v0
-b3:
-	v35 = phi i64
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v29 v12
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v20 v0
-	branch b4 b5 v37
-b4:
-	jump b6 v10
-b5:
+	v25 = eq bool v20 v0
+	branch b1 b2 v25
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v20
-	v38 = load i64 p6 v0
-	v39 = min i64 v38 v10
-	jump b6 v39
-b6:
-	v40 = phi i64
+	v26 = load i64 p6 v0
+	v27 = min i64 v26 v10
+	jump b3 v27
+b3:
+	v28 = phi i64
 	line "radixPass.keysOf" 53
-	v41 = mul i64 v24 v10
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v12
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "tilesIn" 17
-	v47 = sub i64 v46 v43
-	v48 = const i64 4096
-	v49 = const i64 4095
-	line "tilesIn" 21
-	v50 = add i64 v47 v49
-	v51 = div i64 v50 v48
-	v52 = convert i32 v51
-	v53 = const i32 0
-	line "movePairs" 88
-	v54 = lt bool v53 v52
-	branch b7 b142 v54
+	v29 = mul i64 v22 v10
+	v30 = min i64 v24 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v24 v12
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	v35 = const u32 0
+	line "radixPass.tileOf" 40
+	v36 = sub i64 v34 v31
+	v37 = convert u32 v36
+	v38 = place i64 0
+	line "movePairs" 69
+	v39 = convert u32 v38
+	line "movePairs" 75
+	v40 = eq bool v37 v35
+	branch b4 b5 v40
+b4:
+	jump b137
+b5:
+	v41 = const i64 256
+	line "radixPass.counterOf" 25
+	v42 = mul i64 v22 v41
+	v43 = add i64 v42 v38
+	v44 = mul i64 v43 v14
+	v45 = add i64 v44 v23
+	line "startOf" 47
+	v46 = convert u64 v45
+	v47 = convert u64 v15
+	v48 = lt bool v46 v47
+	branch b6 b7 v48
+b6:
+	line "startOf" 58
+	checkindex v45 v15
+	v49 = load i64 p1 v45
+	jump b8 v49
 b7:
-	jump b8 v53 v35
+	jump b8 v0
 b8:
-	v55 = phi i32
-	v56 = phi i64
-	line "tileAt" 19
-	v57 = convert i64 v55
-	v58 = mul i64 v57 v48
-	v59 = add i64 v43 v58
-	v60 = const u32 0
-	line "tileAt" 25
-	v61 = sub i64 v46 v59
-	v62 = min i64 v61 v48
-	v63 = convert u32 v62
-	v64 = const i64 20
-	line "sortTile" 19
+	v50 = phi i64
+	line "sortTile" 35
 	clear p8
-	v65 = const u32 32
-	line "sortTile" 59
-	v66 = div u32 v22 v65
-	v67 = convert i64 v66
-	line "sortTile" 57
-	checkindex v67 v5
-	v68 = const i64 1024
-	v69 = mul i64 v67 v68
-	line "sortTile" 66
+	v51 = const i64 20
+	v52 = const u32 32
+	line "sortTile" 58
+	v53 = div u32 v39 v52
+	v54 = convert i64 v53
+	line "sortTile" 56
+	checkindex v54 v5
+	v55 = const i64 1024
+	v56 = mul i64 v54 v55
+	line "sortTile" 65
 	clear p9
-	v70 = const i64 28
-	v71 = const i64 36
-	v72 = const i64 40
-	v73 = const i64 44
-	v74 = const i64 48
-	v75 = const i64 52
-	v76 = const i64 56
-	v77 = const i64 60
-	v78 = const i64 -1
-	jump b9 v78
+	v57 = const i64 28
+	v58 = const i64 36
+	v59 = const i64 40
+	v60 = const i64 44
+	v61 = const i64 48
+	v62 = const i64 52
+	v63 = const i64 56
+	v64 = const i64 60
+	v65 = const i64 -1
+	jump b9 v65
 b9:
-	v79 = phi i64
-	line "sortTile" 72
-	v80 = add i64 v79 v1
-	v81 = lt bool v80 v9
-	branch b10 b11 v81
+	v66 = phi i64
+	line "sortTile" 71
+	v67 = add i64 v66 v1
+	v68 = lt bool v67 v9
+	branch b10 b11 v68
 b10:
-	line "sortTile" 76
-	checkindex v80 v9
-	v82 = mul i64 v80 v3
-	v83 = const u32 255
-	store p8 v82 v83
-	line "sortTile" 70
-	jump b9 v80
+	line "sortTile" 75
+	checkindex v67 v9
+	v69 = mul i64 v67 v3
+	v70 = const u32 255
+	store p8 v69 v70
+	line "sortTile" 69
+	jump b9 v67
 b11:
-	v84 = const u32 4096
+	v71 = const u32 4096
 	line "eachOwn" 34
-	v85 = eq bool v63 v84
-	branch b12 b29 v85
+	v72 = eq bool v37 v71
+	branch b12 b29 v72
 b12:
-	v86 = le bool v0 v59
-	branch b13 b28 v86
+	v73 = le bool v0 v31
+	branch b13 b28 v73
 b13:
-	v87 = const i64 -4096
+	v74 = const i64 -4096
 	line "eachOwn" 50
-	v88 = add i64 v17 v87
-	v89 = le bool v59 v88
-	branch b14 b27 v89
+	v75 = add i64 v17 v74
+	v76 = le bool v31 v75
+	branch b14 b27 v76
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v90 = rem u32 v22 v65
-	v91 = const u32 16
+	v77 = rem u32 v39 v52
+	v78 = const u32 16
 	line "ownPosition" 30
-	v92 = mul u32 v66 v91
-	v93 = mul u32 v92 v65
-	v94 = add u32 v93 v90
+	v79 = mul u32 v53 v78
+	v80 = mul u32 v79 v52
+	v81 = add u32 v80 v77
 	line "eachOwn" 67
-	v95 = convert i64 v94
-	v96 = add i64 v59 v95
-	jump b15 v78
+	v82 = convert i64 v81
+	v83 = add i64 v31 v82
+	jump b15 v65
 b15:
-	v97 = phi i64
+	v84 = phi i64
 	line "eachOwn" 74
-	v98 = add i64 v97 v1
-	v99 = lt bool v98 v9
-	branch b16 b17 v99
+	v85 = add i64 v84 v1
+	v86 = lt bool v85 v9
+	branch b16 b17 v86
 b16:
 	line "eachOwn" 85
-	v100 = mul i64 v98 v13
-	v101 = add i64 v96 v100
+	v87 = mul i64 v85 v13
+	v88 = add i64 v83 v87
 	line "eachOwn" 81
-	checkindex v101 v17
-	v102 = load u32 p3 v101
+	checkindex v88 v17
+	v89 = load u32 p3 v88
 	line "eachOwn" 78
-	checkindex v98 v9
-	v103 = mul i64 v98 v3
-	store p10 v103 v102
+	checkindex v85 v9
+	v90 = mul i64 v85 v3
+	store p10 v90 v89
 	line "eachOwn" 72
-	jump b15 v98
+	jump b15 v85
 b17:
-	jump b18 v78
+	jump b18 v65
 b18:
-	v104 = phi i64
+	v91 = phi i64
 	line "eachOwn" 78
-	v105 = add i64 v104 v1
-	v106 = lt bool v105 v9
-	branch b19 b26 v106
+	v92 = add i64 v91 v1
+	v93 = lt bool v92 v9
+	branch b19 b26 v93
 b19:
 	line "eachOwn" 56
-	checkindex v105 v9
-	v107 = mul i64 v105 v3
-	v108 = load u32 p10 v107
-	line "sortTile" 99
-	store p9 v107 v108
+	checkindex v92 v9
+	v94 = mul i64 v92 v3
+	v95 = load u32 p10 v94
+	line "sortTile" 98
+	store p9 v94 v95
 	line "order.rank" 21
-	v109 = not u32 v2
-	v110 = and u32 v108 v109
+	v96 = not u32 v2
+	v97 = and u32 v95 v96
 	line "order.rank" 30
-	v111 = and u32 v108 v2
-	v112 = ne bool v111 v60
-	branch b20 b21 v112
+	v98 = and u32 v95 v2
+	v99 = ne bool v98 v35
+	branch b20 b21 v99
 b20:
 	line "order.rank" 39
-	v113 = neg u32 v110
-	jump b22 v113
+	v100 = neg u32 v97
+	jump b22 v100
 b21:
-	jump b22 v110
+	jump b22 v97
 b22:
-	v114 = phi u32
+	v101 = phi u32
 	line "order.rank" 43
-	v115 = lt bool v4 v110
-	branch b23 b24 v115
+	v102 = lt bool v4 v97
+	branch b23 b24 v102
 b23:
 	jump b25 v2
 b24:
-	jump b25 v114
+	jump b25 v101
 b25:
-	v116 = phi u32
+	v103 = phi u32
 	line "order.rank" 55
-	v117 = xor u32 v116 v6
-	v118 = const u32 63
+	v104 = xor u32 v103 v6
+	v105 = const u32 63
 	line "radixPass.digit" 34
-	v119 = and u32 v8 v118
-	v120 = convert u64 v119
-	v121 = shr u32 v117 v120
-	v122 = convert u8 v121
-	v123 = convert u32 v122
-	line "sortTile" 104
-	store p8 v107 v123
+	v106 = and u32 v8 v105
+	v107 = convert u64 v106
+	v108 = shr u32 v104 v107
+	v109 = convert u8 v108
+	v110 = convert u32 v109
+	line "sortTile" 103
+	store p8 v94 v110
 	line "eachOwn" 97
-	jump b18 v105
+	jump b18 v92
 b26:
 	jump b45
 b27:
@@ -16796,71 +16169,71 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v124 = phi i64
+	v111 = phi i64
 	line "ownPosition" 24
-	v125 = rem u32 v22 v65
-	v126 = const u32 16
+	v112 = rem u32 v39 v52
+	v113 = const u32 16
 	line "ownPosition" 30
-	v127 = mul u32 v66 v126
-	v128 = mul u32 v127 v65
-	v129 = add u32 v128 v125
-	v130 = convert u32 v124
-	v131 = mul u32 v130 v65
-	v132 = add u32 v129 v131
+	v114 = mul u32 v53 v113
+	v115 = mul u32 v114 v52
+	v116 = add u32 v115 v112
+	v117 = convert u32 v111
+	v118 = mul u32 v117 v52
+	v119 = add u32 v116 v118
 	line "eachOwn" 119
-	v133 = convert i64 v132
-	v134 = add i64 v59 v133
+	v120 = convert i64 v119
+	v121 = add i64 v31 v120
 	line "eachOwn" 122
-	v135 = lt bool v132 v63
-	branch b32 b41 v135
+	v122 = lt bool v119 v37
+	branch b32 b41 v122
 b32:
-	v136 = convert u64 v134
-	v137 = convert u64 v17
-	v138 = lt bool v136 v137
-	branch b33 b40 v138
+	v123 = convert u64 v121
+	v124 = convert u64 v17
+	v125 = lt bool v123 v124
+	branch b33 b40 v125
 b33:
 	line "eachOwn" 142
-	checkindex v134 v17
-	v139 = load u32 p3 v134
-	line "sortTile" 99
-	checkindex v124 v9
-	v140 = mul i64 v124 v3
-	store p9 v140 v139
+	checkindex v121 v17
+	v126 = load u32 p3 v121
+	line "sortTile" 98
+	checkindex v111 v9
+	v127 = mul i64 v111 v3
+	store p9 v127 v126
 	line "order.rank" 21
-	v141 = not u32 v2
-	v142 = and u32 v139 v141
+	v128 = not u32 v2
+	v129 = and u32 v126 v128
 	line "order.rank" 30
-	v143 = and u32 v139 v2
-	v144 = ne bool v143 v60
-	branch b34 b35 v144
+	v130 = and u32 v126 v2
+	v131 = ne bool v130 v35
+	branch b34 b35 v131
 b34:
 	line "order.rank" 39
-	v145 = neg u32 v142
-	jump b36 v145
+	v132 = neg u32 v129
+	jump b36 v132
 b35:
-	jump b36 v142
+	jump b36 v129
 b36:
-	v146 = phi u32
+	v133 = phi u32
 	line "order.rank" 43
-	v147 = lt bool v4 v142
-	branch b37 b38 v147
+	v134 = lt bool v4 v129
+	branch b37 b38 v134
 b37:
 	jump b39 v2
 b38:
-	jump b39 v146
+	jump b39 v133
 b39:
-	v148 = phi u32
+	v135 = phi u32
 	line "order.rank" 55
-	v149 = xor u32 v148 v6
-	v150 = const u32 63
+	v136 = xor u32 v135 v6
+	v137 = const u32 63
 	line "radixPass.digit" 34
-	v151 = and u32 v8 v150
-	v152 = convert u64 v151
-	v153 = shr u32 v149 v152
-	v154 = convert u8 v153
-	v155 = convert u32 v154
-	line "sortTile" 104
-	store p8 v140 v155
+	v138 = and u32 v8 v137
+	v139 = convert u64 v138
+	v140 = shr u32 v136 v139
+	v141 = convert u8 v140
+	v142 = convert u32 v141
+	line "sortTile" 103
+	store p8 v127 v142
 	jump b42
 b40:
 	jump b42
@@ -16868,761 +16241,731 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v156 = add i64 v124 v1
-	v157 = lt bool v156 v9
-	branch b43 b44 v157
+	v143 = add i64 v111 v1
+	v144 = lt bool v143 v9
+	branch b43 b44 v144
 b43:
 	line "eachOwn" 101
-	jump b31 v156
+	jump b31 v143
 b44:
 	jump b45
 b45:
-	jump b46 v78
+	jump b46 v65
 b46:
-	v158 = phi i64
-	line "sortTile" 83
-	v159 = add i64 v158 v1
-	v160 = lt bool v159 v9
-	branch b47 b57 v160
+	v145 = phi i64
+	line "sortTile" 82
+	v146 = add i64 v145 v1
+	v147 = lt bool v146 v9
+	branch b47 b57 v147
 b47:
-	line "sortTile" 36
-	checkindex v159 v9
-	v161 = mul i64 v159 v3
-	v162 = load u32 p8 v161
-	v163 = const u32 256
-	line "sortTile" 126
-	v164 = rem u32 v162 v163
+	line "sortTile" 35
+	checkindex v146 v9
+	v148 = mul i64 v146 v3
+	v149 = load u32 p8 v148
+	v150 = const u32 256
+	line "sortTile" 125
+	v151 = rem u32 v149 v150
 	line "countInWarp" 33
-	v165 = rem u32 v22 v65
-	v166 = const u32 4294967295
-	jump b48 v0 v166
+	v152 = rem u32 v39 v52
+	v153 = const u32 4294967295
+	jump b48 v0 v153
 b48:
-	v167 = phi i64
-	v168 = phi u32
-	v169 = const u32 1
+	v154 = phi i64
+	v155 = phi u32
+	v156 = const u32 1
 	line "countInWarp" 52
-	checkshift v167
-	v170 = convert u64 v167
-	v171 = shl u32 v169 v170
-	v172 = and u32 v164 v171
-	v173 = ne bool v172 v60
+	checkshift v154
+	v157 = convert u64 v154
+	v158 = shl u32 v156 v157
+	v159 = and u32 v151 v158
+	v160 = ne bool v159 v35
 	line "countInWarp" 61
-	v174 = ballot u32 v173
-	branch b49 b50 v173
+	v161 = ballot u32 v160
+	branch b49 b50 v160
 b49:
-	jump b51 v174
+	jump b51 v161
 b50:
 	line "countInWarp" 69
-	v175 = not u32 v174
-	jump b51 v175
+	v162 = not u32 v161
+	jump b51 v162
 b51:
-	v176 = phi u32
+	v163 = phi u32
 	line "countInWarp" 72
-	v177 = and u32 v168 v176
-	v178 = add i64 v167 v1
-	v179 = lt bool v178 v5
-	branch b52 b53 v179
+	v164 = and u32 v155 v163
+	v165 = add i64 v154 v1
+	v166 = lt bool v165 v5
+	branch b52 b53 v166
 b52:
 	line "countInWarp" 43
-	jump b48 v178 v177
+	jump b48 v165 v164
 b53:
 	line "countInWarp" 85
-	v180 = convert u64 v165
-	v181 = shl u32 v169 v180
-	v182 = add u32 v181 v166
-	v183 = and u32 v177 v182
-	v184 = onescount u32 v183
+	v167 = convert u64 v152
+	v168 = shl u32 v156 v167
+	v169 = add u32 v168 v153
+	v170 = and u32 v164 v169
+	v171 = onescount u32 v170
 	line "countInWarp" 96
-	v185 = call i64 0 v177 "Len32"
-	v186 = add i64 v185 v78
-	v187 = convert u32 v186
+	v172 = call i64 0 v164 "Len32"
+	v173 = add i64 v172 v65
+	v174 = convert u32 v173
 	line "countInWarp" 107
-	v188 = eq bool v165 v187
-	branch b54 b55 v188
+	v175 = eq bool v152 v174
+	branch b54 b55 v175
 b54:
 	line "countInWarp" 118
-	v189 = convert i64 v164
-	checkindex v189 v25
-	v190 = mul i64 v189 v3
-	v191 = add i64 v69 v190
-	v192 = add u32 v184 v169
-	v193 = atomic u32 p7 v191 v192 "add"
-	jump b56 v193
+	v176 = convert i64 v151
+	checkindex v176 v41
+	v177 = mul i64 v176 v3
+	v178 = add i64 v56 v177
+	v179 = add u32 v171 v156
+	v180 = atomic u32 p7 v178 v179 "add"
+	jump b56 v180
 b55:
-	jump b56 v60
+	jump b56 v35
 b56:
-	v194 = phi u32
+	v181 = phi u32
 	line "countInWarp" 133
-	v195 = rem u32 v187 v65
-	v196 = convert i64 v195
-	v197 = shuffle u32 v194 v196
-	v198 = add u32 v197 v184
-	v199 = const u64 8
-	line "sortTile" 128
-	v200 = shl u32 v198 v199
-	v201 = add u32 v200 v162
-	store p8 v161 v201
-	jump b46 v159
+	v182 = rem u32 v174 v52
+	v183 = convert i64 v182
+	v184 = shuffle u32 v181 v183
+	v185 = add u32 v184 v171
+	v186 = const u64 8
+	line "sortTile" 127
+	v187 = shl u32 v185 v186
+	v188 = add u32 v187 v149
+	store p8 v148 v188
+	jump b46 v146
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v78 v60
+	jump b58 v65 v35
 b58:
-	v202 = phi i64
-	v203 = phi u32
-	line "workspace.findStarts" 38
-	v204 = add i64 v202 v1
-	v205 = lt bool v204 v5
-	branch b59 b60 v205
+	v189 = phi i64
+	v190 = phi u32
+	line "workspace.findStarts" 37
+	v191 = add i64 v189 v1
+	v192 = lt bool v191 v5
+	branch b59 b60 v192
 b59:
-	line "workspace.findStarts" 51
-	checkindex v204 v5
-	v206 = mul i64 v204 v68
-	line "workspace.findStarts" 53
-	checkindex v21 v25
-	v207 = mul i64 v21 v3
-	v208 = add i64 v206 v207
-	v209 = load u32 p7 v208
-	v210 = mul i64 v204 v3
-	store p11 v210 v209
-	line "workspace.findStarts" 58
-	v211 = load u32 p11 v210
-	v212 = add u32 v203 v211
-	line "workspace.findStarts" 40
-	jump b58 v204 v212
+	line "workspace.findStarts" 50
+	checkindex v191 v5
+	v193 = mul i64 v191 v55
+	line "workspace.findStarts" 52
+	checkindex v38 v41
+	v194 = mul i64 v38 v3
+	v195 = add i64 v193 v194
+	v196 = load u32 p7 v195
+	v197 = mul i64 v191 v3
+	store p11 v197 v196
+	line "workspace.findStarts" 57
+	v198 = load u32 p11 v197
+	v199 = add u32 v190 v198
+	line "workspace.findStarts" 39
+	jump b58 v191 v199
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v213 = rem u32 v22 v65
-	v214 = const u32 1
-	jump b61 v214 v203
+	v200 = rem u32 v39 v52
+	v201 = const u32 1
+	jump b61 v201 v190
 b61:
-	v215 = phi u32
-	v216 = phi u32
+	v202 = phi u32
+	v203 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v217 = lt bool v215 v65
-	branch b62 b66 v217
+	v204 = lt bool v202 v52
+	branch b62 b66 v204
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v218 = sub u32 v213 v215
-	v219 = rem u32 v218 v65
-	v220 = convert i64 v219
-	v221 = shuffle u32 v216 v220
+	v205 = sub u32 v200 v202
+	v206 = rem u32 v205 v52
+	v207 = convert i64 v206
+	v208 = shuffle u32 v203 v207
 	line "workspace.sumOfLowerThreads" 82
-	v222 = le bool v215 v213
-	branch b63 b64 v222
+	v209 = le bool v202 v200
+	branch b63 b64 v209
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v223 = add u32 v216 v221
-	jump b65 v223
+	v210 = add u32 v203 v208
+	jump b65 v210
 b64:
-	jump b65 v216
+	jump b65 v203
 b65:
-	v224 = phi u32
-	v225 = const u32 2
+	v211 = phi u32
+	v212 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v226 = mul u32 v215 v225
+	v213 = mul u32 v202 v212
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v226 v224
+	jump b61 v213 v211
 b66:
-	v227 = const u32 31
+	v214 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v228 = eq bool v213 v227
-	branch b67 b68 v228
+	v215 = eq bool v200 v214
+	branch b67 b68 v215
 b67:
-	v229 = const i64 8192
+	v216 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v230 = mul i64 v67 v3
-	v231 = add i64 v230 v229
-	store p7 v231 v216
+	v217 = mul i64 v54 v3
+	v218 = add i64 v217 v216
+	store p7 v218 v203
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v232 = const i64 8192
-	jump b70 v78 v216
+	v219 = const i64 8192
+	jump b70 v65 v203
 b70:
-	v233 = phi i64
-	v234 = phi u32
+	v220 = phi i64
+	v221 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v235 = add i64 v233 v1
-	v236 = lt bool v235 v5
-	branch b71 b74 v236
+	v222 = add i64 v220 v1
+	v223 = lt bool v222 v5
+	branch b71 b74 v223
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v235 v5
-	v237 = mul i64 v235 v3
-	v238 = add i64 v237 v232
-	v239 = load u32 p7 v238
+	checkindex v222 v5
+	v224 = mul i64 v222 v3
+	v225 = add i64 v224 v219
+	v226 = load u32 p7 v225
 	line "workspace.sumOfLowerThreads" 124
-	v240 = convert u32 v235
-	v241 = lt bool v240 v66
-	branch b72 b73 v241
+	v227 = convert u32 v222
+	v228 = lt bool v227 v53
+	branch b72 b73 v228
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v242 = add u32 v234 v239
+	v229 = add u32 v221 v226
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v235 v242
+	jump b70 v222 v229
 b73:
-	jump b70 v235 v234
+	jump b70 v222 v221
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v243 = sub u32 v234 v203
-	v244 = const i64 8224
+	v230 = sub u32 v221 v190
+	v231 = const i64 8224
+	line "workspace.findStarts" 70
+	v232 = convert i64 v230
+	v233 = sub i64 v50 v232
 	line "workspace.findStarts" 71
-	v245 = convert i64 v243
-	v246 = sub i64 v56 v245
-	line "workspace.findStarts" 72
-	checkindex v21 v25
-	v247 = mul i64 v21 v5
-	v248 = add i64 v247 v244
-	store p7 v248 v246
-	line "workspace.findStarts" 84
-	v249 = convert i64 v203
-	v250 = add i64 v56 v249
-	jump b75 v78 v243
+	checkindex v38 v41
+	v234 = mul i64 v38 v5
+	v235 = add i64 v234 v231
+	store p7 v235 v233
+	jump b75 v65 v230
 b75:
-	v251 = phi i64
-	v252 = phi u32
-	line "workspace.findStarts" 61
-	v253 = add i64 v251 v1
-	v254 = lt bool v253 v5
-	branch b76 b77 v254
+	v236 = phi i64
+	v237 = phi u32
+	line "workspace.findStarts" 60
+	v238 = add i64 v236 v1
+	v239 = lt bool v238 v5
+	branch b76 b77 v239
 b76:
-	line "workspace.findStarts" 31
-	checkindex v253 v5
-	v255 = mul i64 v253 v3
-	v256 = load u32 p11 v255
-	line "workspace.findStarts" 96
-	v257 = mul i64 v253 v68
-	v258 = mul i64 v21 v3
-	v259 = add i64 v257 v258
-	store p7 v259 v252
-	line "workspace.findStarts" 102
-	v260 = add u32 v252 v256
-	jump b75 v253 v260
+	line "workspace.findStarts" 30
+	checkindex v238 v5
+	v240 = mul i64 v238 v3
+	v241 = load u32 p11 v240
+	line "workspace.findStarts" 88
+	v242 = mul i64 v238 v55
+	v243 = mul i64 v38 v3
+	v244 = add i64 v242 v243
+	store p7 v244 v237
+	line "workspace.findStarts" 94
+	v245 = add u32 v237 v241
+	jump b75 v238 v245
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v78
+	jump b78 v65
 b78:
-	v261 = phi i64
-	v262 = add i64 v261 v1
-	v263 = lt bool v262 v9
-	branch b79 b80 v263
+	v246 = phi i64
+	v247 = add i64 v246 v1
+	v248 = lt bool v247 v9
+	branch b79 b80 v248
 b79:
-	line "sortTile" 36
-	checkindex v262 v9
-	v264 = mul i64 v262 v3
-	v265 = load u32 p8 v264
-	v266 = const u32 256
-	line "sortTile" 162
-	v267 = rem u32 v265 v266
-	v268 = convert i64 v267
-	line "sortTile" 160
-	checkindex v268 v25
-	v269 = mul i64 v268 v3
-	v270 = add i64 v69 v269
-	v271 = load u32 p7 v270
-	v272 = const u64 8
-	v273 = shr u32 v265 v272
-	v274 = add u32 v271 v273
-	store p8 v264 v274
-	jump b78 v262
+	line "sortTile" 35
+	checkindex v247 v9
+	v249 = mul i64 v247 v3
+	v250 = load u32 p8 v249
+	v251 = const u32 256
+	line "sortTile" 161
+	v252 = rem u32 v250 v251
+	v253 = convert i64 v252
+	line "sortTile" 159
+	checkindex v253 v41
+	v254 = mul i64 v253 v3
+	v255 = add i64 v56 v254
+	v256 = load u32 p7 v255
+	v257 = const u64 8
+	v258 = shr u32 v250 v257
+	v259 = add u32 v256 v258
+	store p8 v249 v259
+	jump b78 v247
 b80:
-	jump b81 v78
+	jump b81 v65
 b81:
-	v275 = phi i64
-	line "sortTile" 157
-	v276 = add i64 v275 v1
-	v277 = lt bool v276 v9
-	branch b82 b83 v277
+	v260 = phi i64
+	line "sortTile" 156
+	v261 = add i64 v260 v1
+	v262 = lt bool v261 v9
+	branch b82 b83 v262
 b82:
-	line "sortTile" 66
-	checkindex v276 v9
-	v278 = mul i64 v276 v3
-	v279 = load u32 p9 v278
-	line "sortTile" 179
-	v280 = load u32 p8 v278
-	v281 = const i64 10272
+	line "sortTile" 65
+	checkindex v261 v9
+	v263 = mul i64 v261 v3
+	v264 = load u32 p9 v263
+	line "sortTile" 178
+	v265 = load u32 p8 v263
+	v266 = const i64 10272
 	line "put" 23
-	v282 = rem u32 v280 v84
-	v283 = convert i64 v282
+	v267 = rem u32 v265 v71
+	v268 = const i64 4096
+	v269 = convert i64 v267
 	line "put" 24
-	checkindex v283 v48
-	v284 = mul i64 v283 v3
-	v285 = add i64 v284 v281
-	store p7 v285 v279
-	line "sortTile" 176
-	jump b81 v276
+	checkindex v269 v268
+	v270 = mul i64 v269 v3
+	v271 = add i64 v270 v266
+	store p7 v271 v264
+	line "sortTile" 175
+	jump b81 v261
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v78
-b84:
-	v286 = phi i64
-	line "sortTile" 191
-	v287 = add i64 v286 v1
-	v288 = lt bool v287 v5
-	branch b85 b86 v288
-b85:
-	line "sortTile" 197
-	checkindex v287 v5
-	v289 = mul i64 v287 v68
-	v290 = convert i64 v22
-	line "sortTile" 199
-	checkindex v290 v25
-	v291 = mul i64 v290 v3
-	v292 = add i64 v289 v291
-	store p7 v292 v60
 	line "sortTile" 187
-	jump b84 v287
-b86:
-	line "sortTile" 203
-	v293 = load u32 p8 v0
-	v294 = load u32 p8 v3
-	v295 = load u32 p8 v5
-	v296 = load u32 p8 v7
-	v297 = load u32 p8 v9
-	v298 = load u32 p8 v64
-	v299 = load u32 p8 v11
-	v300 = load u32 p8 v70
-	v301 = load u32 p8 v13
-	v302 = load u32 p8 v71
-	v303 = load u32 p8 v72
-	v304 = load u32 p8 v73
-	v305 = load u32 p8 v74
-	v306 = load u32 p8 v75
-	v307 = load u32 p8 v76
-	v308 = load u32 p8 v77
-	store p8 v0 v293
-	store p8 v3 v294
-	store p8 v5 v295
-	store p8 v7 v296
-	store p8 v9 v297
-	store p8 v64 v298
-	store p8 v11 v299
-	store p8 v70 v300
-	store p8 v13 v301
-	store p8 v71 v302
-	store p8 v72 v303
-	store p8 v73 v304
-	store p8 v74 v305
-	store p8 v75 v306
-	store p8 v76 v307
-	store p8 v77 v308
-	v309 = load u32 p8 v0
-	v310 = load u32 p8 v3
-	v311 = load u32 p8 v5
-	v312 = load u32 p8 v7
-	v313 = load u32 p8 v9
-	v314 = load u32 p8 v64
-	v315 = load u32 p8 v11
-	v316 = load u32 p8 v70
-	v317 = load u32 p8 v13
-	v318 = load u32 p8 v71
-	v319 = load u32 p8 v72
-	v320 = load u32 p8 v73
-	v321 = load u32 p8 v74
-	v322 = load u32 p8 v75
-	v323 = load u32 p8 v76
-	v324 = load u32 p8 v77
-	line "movePairs" 100
+	v272 = load u32 p8 v0
+	v273 = load u32 p8 v3
+	v274 = load u32 p8 v5
+	v275 = load u32 p8 v7
+	v276 = load u32 p8 v9
+	v277 = load u32 p8 v51
+	v278 = load u32 p8 v11
+	v279 = load u32 p8 v57
+	v280 = load u32 p8 v13
+	v281 = load u32 p8 v58
+	v282 = load u32 p8 v59
+	v283 = load u32 p8 v60
+	v284 = load u32 p8 v61
+	v285 = load u32 p8 v62
+	v286 = load u32 p8 v63
+	v287 = load u32 p8 v64
+	store p8 v0 v272
+	store p8 v3 v273
+	store p8 v5 v274
+	store p8 v7 v275
+	store p8 v9 v276
+	store p8 v51 v277
+	store p8 v11 v278
+	store p8 v57 v279
+	store p8 v13 v280
+	store p8 v58 v281
+	store p8 v59 v282
+	store p8 v60 v283
+	store p8 v61 v284
+	store p8 v62 v285
+	store p8 v63 v286
+	store p8 v64 v287
+	v288 = load u32 p8 v0
+	v289 = load u32 p8 v3
+	v290 = load u32 p8 v5
+	v291 = load u32 p8 v7
+	v292 = load u32 p8 v9
+	v293 = load u32 p8 v51
+	v294 = load u32 p8 v11
+	v295 = load u32 p8 v57
+	v296 = load u32 p8 v13
+	v297 = load u32 p8 v58
+	v298 = load u32 p8 v59
+	v299 = load u32 p8 v60
+	v300 = load u32 p8 v61
+	v301 = load u32 p8 v62
+	v302 = load u32 p8 v63
+	v303 = load u32 p8 v64
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v309
-	store p12 v3 v310
-	store p12 v5 v311
-	store p12 v7 v312
-	store p12 v9 v313
-	store p12 v64 v314
-	store p12 v11 v315
-	store p12 v70 v316
-	store p12 v13 v317
-	store p12 v71 v318
-	store p12 v72 v319
-	store p12 v73 v320
-	store p12 v74 v321
-	store p12 v75 v322
-	store p12 v76 v323
-	store p12 v77 v324
-	line "movePairs" 113
+	store p12 v0 v288
+	store p12 v3 v289
+	store p12 v5 v290
+	store p12 v7 v291
+	store p12 v9 v292
+	store p12 v51 v293
+	store p12 v11 v294
+	store p12 v57 v295
+	store p12 v13 v296
+	store p12 v58 v297
+	store p12 v59 v298
+	store p12 v60 v299
+	store p12 v61 v300
+	store p12 v62 v301
+	store p12 v63 v302
+	store p12 v64 v303
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v85
-b87:
-	v325 = le bool v0 v59
-	branch b88 b97 v325
-b88:
-	v326 = const i64 -4096
+	branch b84 b95 v72
+b84:
+	v304 = le bool v0 v31
+	branch b85 b94 v304
+b85:
+	v305 = const i64 -4096
 	line "eachOwn" 50
-	v327 = add i64 v19 v326
-	v328 = le bool v59 v327
-	branch b89 b96 v328
-b89:
+	v306 = add i64 v19 v305
+	v307 = le bool v31 v306
+	branch b86 b93 v307
+b86:
 	line "eachOwn" 56
 	clear p14
-	v329 = const u32 16
+	v308 = const u32 16
 	line "ownPosition" 30
-	v330 = mul u32 v66 v329
-	v331 = mul u32 v330 v65
-	v332 = add u32 v331 v213
+	v309 = mul u32 v53 v308
+	v310 = mul u32 v309 v52
+	v311 = add u32 v310 v200
 	line "eachOwn" 67
-	v333 = convert i64 v332
-	v334 = add i64 v59 v333
-	jump b90 v78
-b90:
-	v335 = phi i64
+	v312 = convert i64 v311
+	v313 = add i64 v31 v312
+	jump b87 v65
+b87:
+	v314 = phi i64
 	line "eachOwn" 74
-	v336 = add i64 v335 v1
-	v337 = lt bool v336 v9
-	branch b91 b92 v337
-b91:
+	v315 = add i64 v314 v1
+	v316 = lt bool v315 v9
+	branch b88 b89 v316
+b88:
 	line "eachOwn" 85
-	v338 = mul i64 v336 v13
-	v339 = add i64 v334 v338
+	v317 = mul i64 v315 v13
+	v318 = add i64 v313 v317
 	line "eachOwn" 81
-	checkindex v339 v19
-	v340 = load u64 p5 v339
+	checkindex v318 v19
+	v319 = load u64 p5 v318
 	line "eachOwn" 78
-	checkindex v336 v9
-	v341 = mul i64 v336 v5
-	store p14 v341 v340
+	checkindex v315 v9
+	v320 = mul i64 v315 v5
+	store p14 v320 v319
 	line "eachOwn" 72
-	jump b90 v336
-b92:
-	jump b93 v78
-b93:
-	v342 = phi i64
+	jump b87 v315
+b89:
+	jump b90 v65
+b90:
+	v321 = phi i64
 	line "eachOwn" 78
-	v343 = add i64 v342 v1
-	v344 = lt bool v343 v9
-	branch b94 b95 v344
-b94:
+	v322 = add i64 v321 v1
+	v323 = lt bool v322 v9
+	branch b91 b92 v323
+b91:
 	line "eachOwn" 56
-	checkindex v343 v9
-	v345 = mul i64 v343 v5
-	v346 = load u64 p14 v345
-	line "movePairs" 135
-	store p13 v345 v346
+	checkindex v322 v9
+	v324 = mul i64 v322 v5
+	v325 = load u64 p14 v324
+	line "movePairs" 118
+	store p13 v324 v325
 	line "eachOwn" 97
-	jump b93 v343
+	jump b90 v322
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v347 = phi i64
-	v348 = const u32 16
+	v326 = phi i64
+	v327 = const u32 16
 	line "ownPosition" 30
-	v349 = mul u32 v66 v348
-	v350 = mul u32 v349 v65
-	v351 = add u32 v350 v213
-	v352 = convert u32 v347
-	v353 = mul u32 v352 v65
-	v354 = add u32 v351 v353
+	v328 = mul u32 v53 v327
+	v329 = mul u32 v328 v52
+	v330 = add u32 v329 v200
+	v331 = convert u32 v326
+	v332 = mul u32 v331 v52
+	v333 = add u32 v330 v332
 	line "eachOwn" 119
-	v355 = convert i64 v354
-	v356 = add i64 v59 v355
+	v334 = convert i64 v333
+	v335 = add i64 v31 v334
 	line "eachOwn" 122
-	v357 = lt bool v354 v63
-	branch b101 b104 v357
-b101:
-	v358 = convert u64 v356
-	v359 = convert u64 v19
-	v360 = lt bool v358 v359
-	branch b102 b103 v360
-b102:
+	v336 = lt bool v333 v37
+	branch b98 b101 v336
+b98:
+	v337 = convert u64 v335
+	v338 = convert u64 v19
+	v339 = lt bool v337 v338
+	branch b99 b100 v339
+b99:
 	line "eachOwn" 142
-	checkindex v356 v19
-	v361 = load u64 p5 v356
-	line "movePairs" 135
-	checkindex v347 v9
-	v362 = mul i64 v347 v5
-	store p13 v362 v361
-	jump b105
+	checkindex v335 v19
+	v340 = load u64 p5 v335
+	line "movePairs" 118
+	checkindex v326 v9
+	v341 = mul i64 v326 v5
+	store p13 v341 v340
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v342 = add i64 v326 v1
+	v343 = lt bool v342 v9
+	branch b103 b104 v343
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v342
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v363 = add i64 v347 v1
-	v364 = lt bool v363 v9
-	branch b106 b107 v364
-b106:
-	line "eachOwn" 101
-	jump b100 v363
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v365 = phi i64
+	jump b106 v0
+b106:
+	v344 = phi i64
 	line "storeKeys" 40
-	v366 = convert u32 v365
-	v367 = const u32 256
-	v368 = mul u32 v366 v367
-	v369 = add u32 v368 v22
-	v370 = const i64 10272
+	v345 = convert u32 v344
+	v346 = const u32 256
+	v347 = mul u32 v345 v346
+	v348 = add u32 v347 v39
+	v349 = const i64 10272
+	v350 = const i64 4096
 	line "get" 51
-	v371 = convert i64 v369
+	v351 = convert i64 v348
 	line "get" 52
-	checkindex v371 v48
-	v372 = mul i64 v371 v3
-	v373 = add i64 v372 v370
-	v374 = load u32 p7 v373
+	checkindex v351 v350
+	v352 = mul i64 v351 v3
+	v353 = add i64 v352 v349
+	v354 = load u32 p7 v353
 	line "order.rank" 21
-	v375 = not u32 v2
-	v376 = and u32 v374 v375
+	v355 = not u32 v2
+	v356 = and u32 v354 v355
 	line "order.rank" 30
-	v377 = and u32 v374 v2
-	v378 = ne bool v377 v60
-	branch b110 b111 v378
+	v357 = and u32 v354 v2
+	v358 = ne bool v357 v35
+	branch b107 b108 v358
+b107:
+	line "order.rank" 39
+	v359 = neg u32 v356
+	jump b109 v359
+b108:
+	jump b109 v356
+b109:
+	v360 = phi u32
+	line "order.rank" 43
+	v361 = lt bool v4 v356
+	branch b110 b111 v361
 b110:
-	line "order.rank" 39
-	v379 = neg u32 v376
-	jump b112 v379
+	jump b112 v2
 b111:
-	jump b112 v376
+	jump b112 v360
 b112:
-	v380 = phi u32
-	line "order.rank" 43
-	v381 = lt bool v4 v376
-	branch b113 b114 v381
-b113:
-	jump b115 v2
-b114:
-	jump b115 v380
-b115:
-	v382 = phi u32
+	v362 = phi u32
 	line "order.rank" 55
-	v383 = xor u32 v382 v6
-	v384 = const u32 63
+	v363 = xor u32 v362 v6
+	v364 = const u32 63
 	line "radixPass.digit" 34
-	v385 = and u32 v8 v384
-	v386 = convert u64 v385
-	v387 = shr u32 v383 v386
-	v388 = convert u8 v387
-	v389 = convert u32 v388
+	v365 = and u32 v8 v364
+	v366 = convert u64 v365
+	v367 = shr u32 v363 v366
+	v368 = convert u8 v367
+	v369 = convert u32 v368
 	line "packedDigits.add" 21
-	v390 = div i64 v365 v3
-	v391 = rem i64 v365 v3
-	v392 = mul i64 v391 v5
+	v370 = div i64 v344 v3
+	v371 = rem i64 v344 v3
+	v372 = mul i64 v371 v5
 	line "packedDigits.add" 24
-	checkshift v392
-	v393 = convert u64 v392
-	v394 = shl u32 v389 v393
+	checkshift v372
+	v373 = convert u64 v372
+	v374 = shl u32 v369 v373
 	line "packedDigits.add" 19
-	checkindex v390 v3
-	v395 = mul i64 v390 v3
-	v396 = load u32 p16 v395
-	v397 = or u32 v396 v394
-	store p16 v395 v397
+	checkindex v370 v3
+	v375 = mul i64 v370 v3
+	v376 = load u32 p16 v375
+	v377 = or u32 v376 v374
+	store p16 v375 v377
 	line "order.rank" 34
-	branch b116 b117 v378
-b116:
+	branch b113 b114 v358
+b113:
 	line "order.rank" 39
-	v398 = neg u32 v376
-	jump b118 v398
-b117:
-	jump b118 v376
-b118:
-	v399 = phi u32
+	v378 = neg u32 v356
+	jump b115 v378
+b114:
+	jump b115 v356
+b115:
+	v379 = phi u32
 	line "order.rank" 43
-	branch b119 b120 v381
-b119:
-	jump b121 v2
-b120:
-	jump b121 v399
-b121:
-	v400 = phi u32
+	branch b116 b117 v361
+b116:
+	jump b118 v2
+b117:
+	jump b118 v379
+b118:
+	v380 = phi u32
 	line "order.rank" 55
-	v401 = xor u32 v400 v6
+	v381 = xor u32 v380 v6
 	line "radixPass.digit" 30
-	v402 = shr u32 v401 v386
-	v403 = convert u8 v402
-	v404 = convert u32 v403
+	v382 = shr u32 v381 v366
+	v383 = convert u8 v382
+	v384 = convert u32 v383
 	line "store" 33
-	v405 = convert i64 v404
-	checkindex v405 v25
-	v406 = mul i64 v405 v5
-	v407 = add i64 v406 v244
-	v408 = load i64 p7 v407
-	v409 = add i64 v408 v371
+	v385 = convert i64 v384
+	checkindex v385 v41
+	v386 = mul i64 v385 v5
+	v387 = add i64 v386 v231
+	v388 = load i64 p7 v387
+	v389 = add i64 v388 v351
 	line "store" 41
-	v410 = lt bool v369 v63
-	branch b122 b125 v410
+	v390 = lt bool v348 v37
+	branch b119 b122 v390
+b119:
+	v391 = convert u64 v389
+	v392 = convert u64 v16
+	v393 = lt bool v391 v392
+	branch b120 b121 v393
+b120:
+	line "store" 58
+	checkindex v389 v16
+	store p2 v389 v354
+	jump b123
+b121:
+	jump b123
 b122:
-	v411 = convert u64 v409
-	v412 = convert u64 v16
-	v413 = lt bool v411 v412
-	branch b123 b124 v413
+	jump b123
 b123:
-	line "store" 58
-	checkindex v409 v16
-	store p2 v409 v374
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v414 = add i64 v365 v1
-	v415 = lt bool v414 v9
-	branch b127 b128 v415
-b127:
+	v394 = add i64 v344 v1
+	v395 = lt bool v394 v9
+	branch b124 b125 v395
+b124:
 	line "storeKeys" 33
-	jump b109 v414
-b128:
+	jump b106 v394
+b125:
 	line "storeKeys" 79
-	v416 = load u32 p16 v0
-	v417 = load u32 p16 v3
-	v418 = load u32 p16 v5
-	v419 = load u32 p16 v7
-	store p16 v0 v416
-	store p16 v3 v417
-	store p16 v5 v418
-	store p16 v7 v419
-	v420 = load u32 p16 v0
-	v421 = load u32 p16 v3
-	v422 = load u32 p16 v5
-	v423 = load u32 p16 v7
-	line "movePairs" 139
-	store p15 v0 v420
-	store p15 v3 v421
-	store p15 v5 v422
-	store p15 v7 v423
-	line "movePairs" 151
+	v396 = load u32 p16 v0
+	v397 = load u32 p16 v3
+	v398 = load u32 p16 v5
+	v399 = load u32 p16 v7
+	store p16 v0 v396
+	store p16 v3 v397
+	store p16 v5 v398
+	store p16 v7 v399
+	v400 = load u32 p16 v0
+	v401 = load u32 p16 v3
+	v402 = load u32 p16 v5
+	v403 = load u32 p16 v7
+	line "movePairs" 122
+	store p15 v0 v400
+	store p15 v3 v401
+	store p15 v5 v402
+	store p15 v7 v403
+	line "movePairs" 134
 	barrier
-	jump b129 v78
-b129:
-	v424 = phi i64
-	v425 = add i64 v424 v1
-	v426 = lt bool v425 v9
-	branch b130 b131 v426
-b130:
-	line "movePairs" 100
-	checkindex v425 v9
-	v427 = mul i64 v425 v3
-	v428 = load u32 p12 v427
-	line "movePairs" 164
-	v429 = mul i64 v425 v5
-	v430 = load u64 p13 v429
+	jump b126 v65
+b126:
+	v404 = phi i64
+	v405 = add i64 v404 v1
+	v406 = lt bool v405 v9
+	branch b127 b128 v406
+b127:
+	line "movePairs" 80
+	checkindex v405 v9
+	v407 = mul i64 v405 v3
+	v408 = load u32 p12 v407
+	line "movePairs" 147
+	v409 = mul i64 v405 v5
+	v410 = load u64 p13 v409
 	line "put" 26
-	v431 = rem u32 v428 v84
-	v432 = convert u32 v430
-	v433 = convert i64 v431
+	v411 = rem u32 v408 v71
+	v412 = convert u32 v410
+	v413 = convert i64 v411
 	line "put" 24
-	checkindex v433 v48
-	v434 = mul i64 v433 v3
-	v435 = add i64 v434 v370
-	store p7 v435 v432
-	v436 = const u64 32
-	v437 = const i64 26656
+	checkindex v413 v350
+	v414 = mul i64 v413 v3
+	v415 = add i64 v414 v349
+	store p7 v415 v412
+	v416 = const u64 32
+	v417 = const i64 26656
 	line "put" 40
-	v438 = shr u64 v430 v436
-	v439 = convert u32 v438
-	v440 = add i64 v434 v437
-	store p7 v440 v439
-	line "movePairs" 85
-	jump b129 v425
-b131:
-	line "movePairs" 170
+	v418 = shr u64 v410 v416
+	v419 = convert u32 v418
+	v420 = add i64 v414 v417
+	store p7 v420 v419
+	line "movePairs" 143
+	jump b126 v405
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v441 = phi i64
-	line "movePairs" 178
-	v442 = convert u32 v441
-	v443 = mul u32 v442 v367
-	v444 = add u32 v443 v22
+	jump b129 v0
+b129:
+	v421 = phi i64
+	line "movePairs" 161
+	v422 = convert u32 v421
+	v423 = mul u32 v422 v346
+	v424 = add u32 v423 v39
 	line "packedDigits.at" 21
-	v445 = div i64 v441 v3
+	v425 = div i64 v421 v3
 	line "packedDigits.at" 19
-	checkindex v445 v3
-	v446 = mul i64 v445 v3
-	v447 = load u32 p15 v446
-	v448 = rem i64 v441 v3
-	v449 = mul i64 v448 v5
+	checkindex v425 v3
+	v426 = mul i64 v425 v3
+	v427 = load u32 p15 v426
+	v428 = rem i64 v421 v3
+	v429 = mul i64 v428 v5
 	line "packedDigits.at" 23
-	checkshift v449
-	v450 = convert u64 v449
-	v451 = shr u32 v447 v450
-	v452 = rem u32 v451 v367
-	v453 = const u64 32
-	v454 = const i64 26656
+	checkshift v429
+	v430 = convert u64 v429
+	v431 = shr u32 v427 v430
+	v432 = rem u32 v431 v346
+	v433 = const u64 32
+	v434 = const i64 26656
 	line "get" 33
-	v455 = convert i64 v444
+	v435 = convert i64 v424
 	line "get" 34
-	checkindex v455 v48
-	v456 = mul i64 v455 v3
-	v457 = add i64 v456 v454
-	v458 = load u32 p7 v457
-	v459 = convert u64 v458
-	v460 = shl u64 v459 v453
-	v461 = add i64 v456 v370
-	v462 = load u32 p7 v461
-	v463 = convert u64 v462
-	v464 = or u64 v460 v463
+	checkindex v435 v350
+	v436 = mul i64 v435 v3
+	v437 = add i64 v436 v434
+	v438 = load u32 p7 v437
+	v439 = convert u64 v438
+	v440 = shl u64 v439 v433
+	v441 = add i64 v436 v349
+	v442 = load u32 p7 v441
+	v443 = convert u64 v442
+	v444 = or u64 v440 v443
 	line "store" 33
-	v465 = convert i64 v452
-	checkindex v465 v25
-	v466 = mul i64 v465 v5
-	v467 = add i64 v466 v244
-	v468 = load i64 p7 v467
-	v469 = add i64 v468 v455
+	v445 = convert i64 v432
+	checkindex v445 v41
+	v446 = mul i64 v445 v5
+	v447 = add i64 v446 v231
+	v448 = load i64 p7 v447
+	v449 = add i64 v448 v435
 	line "store" 41
-	v470 = lt bool v444 v63
-	branch b133 b136 v470
-b133:
-	v471 = convert u64 v469
-	v472 = convert u64 v18
-	v473 = lt bool v471 v472
-	branch b134 b135 v473
-b134:
+	v450 = lt bool v424 v37
+	branch b130 b133 v450
+b130:
+	v451 = convert u64 v449
+	v452 = convert u64 v18
+	v453 = lt bool v451 v452
+	branch b131 b132 v453
+b131:
 	line "store" 58
-	checkindex v469 v18
-	store p4 v469 v464
-	jump b137
+	checkindex v449 v18
+	store p4 v449 v444
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v454 = add i64 v421 v1
+	v455 = lt bool v454 v9
+	branch b135 b136 v455
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v454
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v474 = add i64 v441 v1
-	v475 = lt bool v474 v9
-	branch b138 b139 v475
-b138:
-	line "movePairs" 171
-	jump b132 v474
-b139:
-	v476 = const i32 1
-	line "movePairs" 186
-	v477 = add i32 v55 v476
-	v478 = lt bool v477 v52
-	branch b140 b141 v478
-b140:
-	jump b8 v477 v250
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -17683,218 +17026,202 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	v22 = place i64 0
-	line "movePairs" 62
-	v23 = convert u32 v22
-	v24 = const i64 12
-	v25 = place i64 3
-	line "radixPass.counterOf" 21
+	v22 = place i64 3
+	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v26 = div i64 v25 v14
-	v27 = const i64 256
-	v28 = mul i64 v26 v27
-	v29 = add i64 v28 v22
-	v30 = mul i64 v29 v14
-	v31 = rem i64 v25 v14
-	v32 = add i64 v30 v31
-	line "startOf" 47
-	v33 = convert u64 v32
-	v34 = convert u64 v15
-	v35 = lt bool v33 v34
-	branch b1 b2 v35
-b1:
-	line "startOf" 58
-	checkindex v32 v15
-	v36 = load i64 p1 v32
-	jump b3 v36
-b2:
-	jump b3 v0
-b3:
-	v37 = phi i64
-	line "radixPass.keysOf" 37
-	v38 = mul i64 v31 v12
+	v23 = div i64 v22 v14
+	v24 = rem i64 v22 v14
+	v25 = mul i64 v24 v12
+	v26 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v39 = eq bool v21 v0
-	branch b4 b5 v39
-b4:
-	jump b6 v10
-b5:
+	v27 = eq bool v21 v0
+	branch b1 b2 v27
+b1:
+	jump b3 v10
+b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v21
-	v40 = load i64 p6 v0
-	v41 = min i64 v40 v10
-	jump b6 v41
-b6:
-	v42 = phi i64
+	v28 = load i64 p6 v0
+	v29 = min i64 v28 v10
+	jump b3 v29
+b3:
+	v30 = phi i64
 	line "radixPass.keysOf" 53
-	v43 = mul i64 v26 v10
-	v44 = min i64 v38 v42
-	v45 = add i64 v43 v44
-	v46 = add i64 v38 v12
-	v47 = min i64 v46 v42
-	v48 = add i64 v43 v47
-	line "tilesIn" 17
-	v49 = sub i64 v48 v45
-	v50 = const i64 4096
-	v51 = const i64 4095
-	line "tilesIn" 21
-	v52 = add i64 v49 v51
-	v53 = div i64 v52 v50
-	v54 = convert i32 v53
-	v55 = const i32 0
-	line "movePairs" 88
-	v56 = lt bool v55 v54
-	branch b7 b142 v56
+	v31 = mul i64 v23 v10
+	v32 = min i64 v25 v30
+	v33 = add i64 v31 v32
+	v34 = add i64 v25 v12
+	v35 = min i64 v34 v30
+	v36 = add i64 v31 v35
+	v37 = const u32 0
+	line "radixPass.tileOf" 40
+	v38 = sub i64 v36 v33
+	v39 = convert u32 v38
+	v40 = place i64 0
+	line "movePairs" 69
+	v41 = convert u32 v40
+	line "movePairs" 75
+	v42 = eq bool v39 v37
+	branch b4 b5 v42
+b4:
+	jump b137
+b5:
+	v43 = const i64 256
+	line "radixPass.counterOf" 25
+	v44 = mul i64 v23 v43
+	v45 = add i64 v44 v40
+	v46 = mul i64 v45 v14
+	v47 = add i64 v46 v24
+	line "startOf" 47
+	v48 = convert u64 v47
+	v49 = convert u64 v15
+	v50 = lt bool v48 v49
+	branch b6 b7 v50
+b6:
+	line "startOf" 58
+	checkindex v47 v15
+	v51 = load i64 p1 v47
+	jump b8 v51
 b7:
-	jump b8 v55 v37
+	jump b8 v0
 b8:
-	v57 = phi i32
-	v58 = phi i64
-	line "tileAt" 19
-	v59 = convert i64 v57
-	v60 = mul i64 v59 v50
-	v61 = add i64 v45 v60
-	v62 = const u32 0
-	line "tileAt" 25
-	v63 = sub i64 v48 v61
-	v64 = min i64 v63 v50
-	v65 = convert u32 v64
-	v66 = const u64 0
-	v67 = const i64 20
+	v52 = phi i64
+	v53 = const u64 0
 	line "sortTile" 19
 	clear p8
-	v68 = const u32 32
-	line "sortTile" 59
-	v69 = div u32 v23 v68
-	v70 = convert i64 v69
-	line "sortTile" 57
-	checkindex v70 v3
-	v71 = const i64 1024
-	v72 = mul i64 v70 v71
-	line "sortTile" 66
+	v54 = const i64 20
+	v55 = const u32 32
+	line "sortTile" 58
+	v56 = div u32 v41 v55
+	v57 = convert i64 v56
+	line "sortTile" 56
+	checkindex v57 v3
+	v58 = const i64 1024
+	v59 = mul i64 v57 v58
+	line "sortTile" 65
 	clear p9
-	v73 = const i64 28
-	v74 = const i64 36
-	v75 = const i64 44
-	v76 = const i64 52
-	v77 = const i64 56
-	v78 = const i64 60
-	v79 = const i64 -1
-	jump b9 v79
+	v60 = const i64 28
+	v61 = const i64 36
+	v62 = const i64 44
+	v63 = const i64 52
+	v64 = const i64 56
+	v65 = const i64 60
+	v66 = const i64 -1
+	jump b9 v66
 b9:
-	v80 = phi i64
-	line "sortTile" 72
-	v81 = add i64 v80 v1
-	v82 = lt bool v81 v5
-	branch b10 b11 v82
+	v67 = phi i64
+	line "sortTile" 71
+	v68 = add i64 v67 v1
+	v69 = lt bool v68 v5
+	branch b10 b11 v69
 b10:
-	line "sortTile" 76
-	checkindex v81 v5
-	v83 = mul i64 v81 v17
-	v84 = const u32 255
-	store p8 v83 v84
-	line "sortTile" 70
-	jump b9 v81
+	line "sortTile" 75
+	checkindex v68 v5
+	v70 = mul i64 v68 v17
+	v71 = const u32 255
+	store p8 v70 v71
+	line "sortTile" 69
+	jump b9 v68
 b11:
-	v85 = const u32 4096
+	v72 = const u32 4096
 	line "eachOwn" 34
-	v86 = eq bool v65 v85
-	branch b12 b29 v86
+	v73 = eq bool v39 v72
+	branch b12 b29 v73
 b12:
-	v87 = le bool v0 v61
-	branch b13 b28 v87
+	v74 = le bool v0 v33
+	branch b13 b28 v74
 b13:
-	v88 = const i64 -4096
+	v75 = const i64 -4096
 	line "eachOwn" 50
-	v89 = add i64 v18 v88
-	v90 = le bool v61 v89
-	branch b14 b27 v90
+	v76 = add i64 v18 v75
+	v77 = le bool v33 v76
+	branch b14 b27 v77
 b14:
 	line "eachOwn" 56
 	clear p10
 	line "ownPosition" 24
-	v91 = rem u32 v23 v68
-	v92 = const u32 16
+	v78 = rem u32 v41 v55
+	v79 = const u32 16
 	line "ownPosition" 30
-	v93 = mul u32 v69 v92
-	v94 = mul u32 v93 v68
-	v95 = add u32 v94 v91
+	v80 = mul u32 v56 v79
+	v81 = mul u32 v80 v55
+	v82 = add u32 v81 v78
 	line "eachOwn" 67
-	v96 = convert i64 v95
-	v97 = add i64 v61 v96
-	jump b15 v79
+	v83 = convert i64 v82
+	v84 = add i64 v33 v83
+	jump b15 v66
 b15:
-	v98 = phi i64
+	v85 = phi i64
 	line "eachOwn" 74
-	v99 = add i64 v98 v1
-	v100 = lt bool v99 v5
-	branch b16 b17 v100
+	v86 = add i64 v85 v1
+	v87 = lt bool v86 v5
+	branch b16 b17 v87
 b16:
 	line "eachOwn" 85
-	v101 = mul i64 v99 v9
-	v102 = add i64 v97 v101
+	v88 = mul i64 v86 v9
+	v89 = add i64 v84 v88
 	line "eachOwn" 81
-	checkindex v102 v18
-	v103 = load u64 p3 v102
+	checkindex v89 v18
+	v90 = load u64 p3 v89
 	line "eachOwn" 78
-	checkindex v99 v5
-	v104 = mul i64 v99 v3
-	store p10 v104 v103
+	checkindex v86 v5
+	v91 = mul i64 v86 v3
+	store p10 v91 v90
 	line "eachOwn" 72
-	jump b15 v99
+	jump b15 v86
 b17:
-	jump b18 v79
+	jump b18 v66
 b18:
-	v105 = phi i64
+	v92 = phi i64
 	line "eachOwn" 78
-	v106 = add i64 v105 v1
-	v107 = lt bool v106 v5
-	branch b19 b26 v107
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v5
+	branch b19 b26 v94
 b19:
 	line "eachOwn" 56
-	checkindex v106 v5
-	v108 = mul i64 v106 v3
-	v109 = load u64 p10 v108
-	line "sortTile" 99
-	store p9 v108 v109
+	checkindex v93 v5
+	v95 = mul i64 v93 v3
+	v96 = load u64 p10 v95
+	line "sortTile" 98
+	store p9 v95 v96
 	line "order.rank" 21
-	v110 = not u64 v2
-	v111 = and u64 v109 v110
+	v97 = not u64 v2
+	v98 = and u64 v96 v97
 	line "order.rank" 30
-	v112 = and u64 v109 v2
-	v113 = ne bool v112 v66
-	branch b20 b21 v113
+	v99 = and u64 v96 v2
+	v100 = ne bool v99 v53
+	branch b20 b21 v100
 b20:
 	line "order.rank" 39
-	v114 = neg u64 v111
-	jump b22 v114
+	v101 = neg u64 v98
+	jump b22 v101
 b21:
-	jump b22 v111
+	jump b22 v98
 b22:
-	v115 = phi u64
+	v102 = phi u64
 	line "order.rank" 43
-	v116 = lt bool v4 v111
-	branch b23 b24 v116
+	v103 = lt bool v4 v98
+	branch b23 b24 v103
 b23:
 	jump b25 v2
 b24:
-	jump b25 v115
+	jump b25 v102
 b25:
-	v117 = phi u64
+	v104 = phi u64
 	line "order.rank" 55
-	v118 = xor u64 v117 v6
-	v119 = const u32 63
+	v105 = xor u64 v104 v6
+	v106 = const u32 63
 	line "radixPass.digit" 34
-	v120 = and u32 v8 v119
-	v121 = convert u64 v120
-	v122 = shr u64 v118 v121
-	v123 = convert u8 v122
-	v124 = convert u32 v123
-	line "sortTile" 104
-	v125 = mul i64 v106 v17
-	store p8 v125 v124
+	v107 = and u32 v8 v106
+	v108 = convert u64 v107
+	v109 = shr u64 v105 v108
+	v110 = convert u8 v109
+	v111 = convert u32 v110
+	line "sortTile" 103
+	v112 = mul i64 v93 v17
+	store p8 v112 v111
 	line "eachOwn" 97
-	jump b18 v106
+	jump b18 v93
 b26:
 	jump b45
 b27:
@@ -17906,72 +17233,72 @@ b29:
 b30:
 	jump b31 v0
 b31:
-	v126 = phi i64
+	v113 = phi i64
 	line "ownPosition" 24
-	v127 = rem u32 v23 v68
-	v128 = const u32 16
+	v114 = rem u32 v41 v55
+	v115 = const u32 16
 	line "ownPosition" 30
-	v129 = mul u32 v69 v128
-	v130 = mul u32 v129 v68
-	v131 = add u32 v130 v127
-	v132 = convert u32 v126
-	v133 = mul u32 v132 v68
-	v134 = add u32 v131 v133
+	v116 = mul u32 v56 v115
+	v117 = mul u32 v116 v55
+	v118 = add u32 v117 v114
+	v119 = convert u32 v113
+	v120 = mul u32 v119 v55
+	v121 = add u32 v118 v120
 	line "eachOwn" 119
-	v135 = convert i64 v134
-	v136 = add i64 v61 v135
+	v122 = convert i64 v121
+	v123 = add i64 v33 v122
 	line "eachOwn" 122
-	v137 = lt bool v134 v65
-	branch b32 b41 v137
+	v124 = lt bool v121 v39
+	branch b32 b41 v124
 b32:
-	v138 = convert u64 v136
-	v139 = convert u64 v18
-	v140 = lt bool v138 v139
-	branch b33 b40 v140
+	v125 = convert u64 v123
+	v126 = convert u64 v18
+	v127 = lt bool v125 v126
+	branch b33 b40 v127
 b33:
 	line "eachOwn" 142
-	checkindex v136 v18
-	v141 = load u64 p3 v136
-	line "sortTile" 99
-	checkindex v126 v5
-	v142 = mul i64 v126 v3
-	store p9 v142 v141
+	checkindex v123 v18
+	v128 = load u64 p3 v123
+	line "sortTile" 98
+	checkindex v113 v5
+	v129 = mul i64 v113 v3
+	store p9 v129 v128
 	line "order.rank" 21
-	v143 = not u64 v2
-	v144 = and u64 v141 v143
+	v130 = not u64 v2
+	v131 = and u64 v128 v130
 	line "order.rank" 30
-	v145 = and u64 v141 v2
-	v146 = ne bool v145 v66
-	branch b34 b35 v146
+	v132 = and u64 v128 v2
+	v133 = ne bool v132 v53
+	branch b34 b35 v133
 b34:
 	line "order.rank" 39
-	v147 = neg u64 v144
-	jump b36 v147
+	v134 = neg u64 v131
+	jump b36 v134
 b35:
-	jump b36 v144
+	jump b36 v131
 b36:
-	v148 = phi u64
+	v135 = phi u64
 	line "order.rank" 43
-	v149 = lt bool v4 v144
-	branch b37 b38 v149
+	v136 = lt bool v4 v131
+	branch b37 b38 v136
 b37:
 	jump b39 v2
 b38:
-	jump b39 v148
+	jump b39 v135
 b39:
-	v150 = phi u64
+	v137 = phi u64
 	line "order.rank" 55
-	v151 = xor u64 v150 v6
-	v152 = const u32 63
+	v138 = xor u64 v137 v6
+	v139 = const u32 63
 	line "radixPass.digit" 34
-	v153 = and u32 v8 v152
-	v154 = convert u64 v153
-	v155 = shr u64 v151 v154
-	v156 = convert u8 v155
-	v157 = convert u32 v156
-	line "sortTile" 104
-	v158 = mul i64 v126 v17
-	store p8 v158 v157
+	v140 = and u32 v8 v139
+	v141 = convert u64 v140
+	v142 = shr u64 v138 v141
+	v143 = convert u8 v142
+	v144 = convert u32 v143
+	line "sortTile" 103
+	v145 = mul i64 v113 v17
+	store p8 v145 v144
 	jump b42
 b40:
 	jump b42
@@ -17979,773 +17306,743 @@ b41:
 	jump b42
 b42:
 	line "eachOwn" 139
-	v159 = add i64 v126 v1
-	v160 = lt bool v159 v5
-	branch b43 b44 v160
+	v146 = add i64 v113 v1
+	v147 = lt bool v146 v5
+	branch b43 b44 v147
 b43:
 	line "eachOwn" 101
-	jump b31 v159
+	jump b31 v146
 b44:
 	jump b45
 b45:
-	jump b46 v79
+	jump b46 v66
 b46:
-	v161 = phi i64
-	line "sortTile" 83
-	v162 = add i64 v161 v1
-	v163 = lt bool v162 v5
-	branch b47 b57 v163
+	v148 = phi i64
+	line "sortTile" 82
+	v149 = add i64 v148 v1
+	v150 = lt bool v149 v5
+	branch b47 b57 v150
 b47:
-	line "sortTile" 36
-	checkindex v162 v5
-	v164 = mul i64 v162 v17
-	v165 = load u32 p8 v164
-	v166 = const u32 256
-	line "sortTile" 126
-	v167 = rem u32 v165 v166
+	line "sortTile" 35
+	checkindex v149 v5
+	v151 = mul i64 v149 v17
+	v152 = load u32 p8 v151
+	v153 = const u32 256
+	line "sortTile" 125
+	v154 = rem u32 v152 v153
 	line "countInWarp" 33
-	v168 = rem u32 v23 v68
-	v169 = const u32 4294967295
-	jump b48 v0 v169
+	v155 = rem u32 v41 v55
+	v156 = const u32 4294967295
+	jump b48 v0 v156
 b48:
-	v170 = phi i64
-	v171 = phi u32
-	v172 = const u32 1
+	v157 = phi i64
+	v158 = phi u32
+	v159 = const u32 1
 	line "countInWarp" 52
-	checkshift v170
-	v173 = convert u64 v170
-	v174 = shl u32 v172 v173
-	v175 = and u32 v167 v174
-	v176 = ne bool v175 v62
+	checkshift v157
+	v160 = convert u64 v157
+	v161 = shl u32 v159 v160
+	v162 = and u32 v154 v161
+	v163 = ne bool v162 v37
 	line "countInWarp" 61
-	v177 = ballot u32 v176
-	branch b49 b50 v176
+	v164 = ballot u32 v163
+	branch b49 b50 v163
 b49:
-	jump b51 v177
+	jump b51 v164
 b50:
 	line "countInWarp" 69
-	v178 = not u32 v177
-	jump b51 v178
+	v165 = not u32 v164
+	jump b51 v165
 b51:
-	v179 = phi u32
+	v166 = phi u32
 	line "countInWarp" 72
-	v180 = and u32 v171 v179
-	v181 = add i64 v170 v1
-	v182 = lt bool v181 v3
-	branch b52 b53 v182
+	v167 = and u32 v158 v166
+	v168 = add i64 v157 v1
+	v169 = lt bool v168 v3
+	branch b52 b53 v169
 b52:
 	line "countInWarp" 43
-	jump b48 v181 v180
+	jump b48 v168 v167
 b53:
 	line "countInWarp" 85
-	v183 = convert u64 v168
-	v184 = shl u32 v172 v183
-	v185 = add u32 v184 v169
-	v186 = and u32 v180 v185
-	v187 = onescount u32 v186
+	v170 = convert u64 v155
+	v171 = shl u32 v159 v170
+	v172 = add u32 v171 v156
+	v173 = and u32 v167 v172
+	v174 = onescount u32 v173
 	line "countInWarp" 96
-	v188 = call i64 0 v180 "Len32"
-	v189 = add i64 v188 v79
-	v190 = convert u32 v189
+	v175 = call i64 0 v167 "Len32"
+	v176 = add i64 v175 v66
+	v177 = convert u32 v176
 	line "countInWarp" 107
-	v191 = eq bool v168 v190
-	branch b54 b55 v191
+	v178 = eq bool v155 v177
+	branch b54 b55 v178
 b54:
 	line "countInWarp" 118
-	v192 = convert i64 v167
-	checkindex v192 v27
-	v193 = mul i64 v192 v17
-	v194 = add i64 v72 v193
-	v195 = add u32 v187 v172
-	v196 = atomic u32 p7 v194 v195 "add"
-	jump b56 v196
+	v179 = convert i64 v154
+	checkindex v179 v43
+	v180 = mul i64 v179 v17
+	v181 = add i64 v59 v180
+	v182 = add u32 v174 v159
+	v183 = atomic u32 p7 v181 v182 "add"
+	jump b56 v183
 b55:
-	jump b56 v62
+	jump b56 v37
 b56:
-	v197 = phi u32
+	v184 = phi u32
 	line "countInWarp" 133
-	v198 = rem u32 v190 v68
-	v199 = convert i64 v198
-	v200 = shuffle u32 v197 v199
-	v201 = add u32 v200 v187
-	v202 = const u64 8
-	line "sortTile" 128
-	v203 = shl u32 v201 v202
-	v204 = add u32 v203 v165
-	store p8 v164 v204
-	jump b46 v162
+	v185 = rem u32 v177 v55
+	v186 = convert i64 v185
+	v187 = shuffle u32 v184 v186
+	v188 = add u32 v187 v174
+	v189 = const u64 8
+	line "sortTile" 127
+	v190 = shl u32 v188 v189
+	v191 = add u32 v190 v152
+	store p8 v151 v191
+	jump b46 v149
 b57:
-	line "sortTile" 136
+	line "sortTile" 135
 	barrier
-	line "workspace.findStarts" 31
+	line "workspace.findStarts" 30
 	clear p11
-	jump b58 v79 v62
+	jump b58 v66 v37
 b58:
-	v205 = phi i64
-	v206 = phi u32
-	line "workspace.findStarts" 38
-	v207 = add i64 v205 v1
-	v208 = lt bool v207 v3
-	branch b59 b60 v208
+	v192 = phi i64
+	v193 = phi u32
+	line "workspace.findStarts" 37
+	v194 = add i64 v192 v1
+	v195 = lt bool v194 v3
+	branch b59 b60 v195
 b59:
-	line "workspace.findStarts" 51
-	checkindex v207 v3
-	v209 = mul i64 v207 v71
-	line "workspace.findStarts" 53
-	checkindex v22 v27
-	v210 = mul i64 v22 v17
-	v211 = add i64 v209 v210
-	v212 = load u32 p7 v211
-	v213 = mul i64 v207 v17
-	store p11 v213 v212
-	line "workspace.findStarts" 58
-	v214 = load u32 p11 v213
-	v215 = add u32 v206 v214
-	line "workspace.findStarts" 40
-	jump b58 v207 v215
+	line "workspace.findStarts" 50
+	checkindex v194 v3
+	v196 = mul i64 v194 v58
+	line "workspace.findStarts" 52
+	checkindex v40 v43
+	v197 = mul i64 v40 v17
+	v198 = add i64 v196 v197
+	v199 = load u32 p7 v198
+	v200 = mul i64 v194 v17
+	store p11 v200 v199
+	line "workspace.findStarts" 57
+	v201 = load u32 p11 v200
+	v202 = add u32 v193 v201
+	line "workspace.findStarts" 39
+	jump b58 v194 v202
 b60:
 	line "workspace.sumOfLowerThreads" 41
-	v216 = rem u32 v23 v68
-	v217 = const u32 1
-	jump b61 v217 v206
+	v203 = rem u32 v41 v55
+	v204 = const u32 1
+	jump b61 v204 v193
 b61:
-	v218 = phi u32
-	v219 = phi u32
+	v205 = phi u32
+	v206 = phi u32
 	line "workspace.sumOfLowerThreads" 55
-	v220 = lt bool v218 v68
-	branch b62 b66 v220
+	v207 = lt bool v205 v55
+	branch b62 b66 v207
 b62:
 	line "workspace.sumOfLowerThreads" 74
-	v221 = sub u32 v216 v218
-	v222 = rem u32 v221 v68
-	v223 = convert i64 v222
-	v224 = shuffle u32 v219 v223
+	v208 = sub u32 v203 v205
+	v209 = rem u32 v208 v55
+	v210 = convert i64 v209
+	v211 = shuffle u32 v206 v210
 	line "workspace.sumOfLowerThreads" 82
-	v225 = le bool v218 v216
-	branch b63 b64 v225
+	v212 = le bool v205 v203
+	branch b63 b64 v212
 b63:
 	line "workspace.sumOfLowerThreads" 86
-	v226 = add u32 v219 v224
-	jump b65 v226
+	v213 = add u32 v206 v211
+	jump b65 v213
 b64:
-	jump b65 v219
+	jump b65 v206
 b65:
-	v227 = phi u32
-	v228 = const u32 2
+	v214 = phi u32
+	v215 = const u32 2
 	line "workspace.sumOfLowerThreads" 60
-	v229 = mul u32 v218 v228
+	v216 = mul u32 v205 v215
 	line "workspace.sumOfLowerThreads" 48
-	jump b61 v229 v227
+	jump b61 v216 v214
 b66:
-	v230 = const u32 31
+	v217 = const u32 31
 	line "workspace.sumOfLowerThreads" 90
-	v231 = eq bool v216 v230
-	branch b67 b68 v231
+	v218 = eq bool v203 v217
+	branch b67 b68 v218
 b67:
-	v232 = const i64 8192
+	v219 = const i64 8192
 	line "workspace.sumOfLowerThreads" 100
-	v233 = mul i64 v70 v17
-	v234 = add i64 v233 v232
-	store p7 v234 v219
+	v220 = mul i64 v57 v17
+	v221 = add i64 v220 v219
+	store p7 v221 v206
 	jump b69
 b68:
 	jump b69
 b69:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v235 = const i64 8192
-	jump b70 v79 v219
+	v222 = const i64 8192
+	jump b70 v66 v206
 b70:
-	v236 = phi i64
-	v237 = phi u32
+	v223 = phi i64
+	v224 = phi u32
 	line "workspace.sumOfLowerThreads" 46
-	v238 = add i64 v236 v1
-	v239 = lt bool v238 v3
-	branch b71 b74 v239
+	v225 = add i64 v223 v1
+	v226 = lt bool v225 v3
+	branch b71 b74 v226
 b71:
 	line "workspace.sumOfLowerThreads" 121
-	checkindex v238 v3
-	v240 = mul i64 v238 v17
-	v241 = add i64 v240 v235
-	v242 = load u32 p7 v241
+	checkindex v225 v3
+	v227 = mul i64 v225 v17
+	v228 = add i64 v227 v222
+	v229 = load u32 p7 v228
 	line "workspace.sumOfLowerThreads" 124
-	v243 = convert u32 v238
-	v244 = lt bool v243 v69
-	branch b72 b73 v244
+	v230 = convert u32 v225
+	v231 = lt bool v230 v56
+	branch b72 b73 v231
 b72:
 	line "workspace.sumOfLowerThreads" 130
-	v245 = add u32 v237 v242
+	v232 = add u32 v224 v229
 	line "workspace.sumOfLowerThreads" 109
-	jump b70 v238 v245
+	jump b70 v225 v232
 b73:
-	jump b70 v238 v237
+	jump b70 v225 v224
 b74:
 	line "workspace.sumOfLowerThreads" 134
-	v246 = sub u32 v237 v206
-	v247 = const i64 8224
+	v233 = sub u32 v224 v193
+	v234 = const i64 8224
+	line "workspace.findStarts" 70
+	v235 = convert i64 v233
+	v236 = sub i64 v52 v235
 	line "workspace.findStarts" 71
-	v248 = convert i64 v246
-	v249 = sub i64 v58 v248
-	line "workspace.findStarts" 72
-	checkindex v22 v27
-	v250 = mul i64 v22 v3
-	v251 = add i64 v250 v247
-	store p7 v251 v249
-	line "workspace.findStarts" 84
-	v252 = convert i64 v206
-	v253 = add i64 v58 v252
-	jump b75 v79 v246
+	checkindex v40 v43
+	v237 = mul i64 v40 v3
+	v238 = add i64 v237 v234
+	store p7 v238 v236
+	jump b75 v66 v233
 b75:
-	v254 = phi i64
-	v255 = phi u32
-	line "workspace.findStarts" 61
-	v256 = add i64 v254 v1
-	v257 = lt bool v256 v3
-	branch b76 b77 v257
+	v239 = phi i64
+	v240 = phi u32
+	line "workspace.findStarts" 60
+	v241 = add i64 v239 v1
+	v242 = lt bool v241 v3
+	branch b76 b77 v242
 b76:
-	line "workspace.findStarts" 31
-	checkindex v256 v3
-	v258 = mul i64 v256 v17
-	v259 = load u32 p11 v258
-	line "workspace.findStarts" 96
-	v260 = mul i64 v256 v71
-	v261 = mul i64 v22 v17
-	v262 = add i64 v260 v261
-	store p7 v262 v255
-	line "workspace.findStarts" 102
-	v263 = add u32 v255 v259
-	jump b75 v256 v263
+	line "workspace.findStarts" 30
+	checkindex v241 v3
+	v243 = mul i64 v241 v17
+	v244 = load u32 p11 v243
+	line "workspace.findStarts" 88
+	v245 = mul i64 v241 v58
+	v246 = mul i64 v40 v17
+	v247 = add i64 v245 v246
+	store p7 v247 v240
+	line "workspace.findStarts" 94
+	v248 = add u32 v240 v244
+	jump b75 v241 v248
 b77:
-	line "sortTile" 148
+	line "sortTile" 147
 	barrier
-	jump b78 v79
+	jump b78 v66
 b78:
-	v264 = phi i64
-	v265 = add i64 v264 v1
-	v266 = lt bool v265 v5
-	branch b79 b80 v266
+	v249 = phi i64
+	v250 = add i64 v249 v1
+	v251 = lt bool v250 v5
+	branch b79 b80 v251
 b79:
-	line "sortTile" 36
-	checkindex v265 v5
-	v267 = mul i64 v265 v17
-	v268 = load u32 p8 v267
-	v269 = const u32 256
-	line "sortTile" 162
-	v270 = rem u32 v268 v269
-	v271 = convert i64 v270
-	line "sortTile" 160
-	checkindex v271 v27
-	v272 = mul i64 v271 v17
-	v273 = add i64 v72 v272
-	v274 = load u32 p7 v273
-	v275 = const u64 8
-	v276 = shr u32 v268 v275
-	v277 = add u32 v274 v276
-	store p8 v267 v277
-	jump b78 v265
+	line "sortTile" 35
+	checkindex v250 v5
+	v252 = mul i64 v250 v17
+	v253 = load u32 p8 v252
+	v254 = const u32 256
+	line "sortTile" 161
+	v255 = rem u32 v253 v254
+	v256 = convert i64 v255
+	line "sortTile" 159
+	checkindex v256 v43
+	v257 = mul i64 v256 v17
+	v258 = add i64 v59 v257
+	v259 = load u32 p7 v258
+	v260 = const u64 8
+	v261 = shr u32 v253 v260
+	v262 = add u32 v259 v261
+	store p8 v252 v262
+	jump b78 v250
 b80:
-	jump b81 v79
+	jump b81 v66
 b81:
-	v278 = phi i64
-	line "sortTile" 157
-	v279 = add i64 v278 v1
-	v280 = lt bool v279 v5
-	branch b82 b83 v280
+	v263 = phi i64
+	line "sortTile" 156
+	v264 = add i64 v263 v1
+	v265 = lt bool v264 v5
+	branch b82 b83 v265
 b82:
-	line "sortTile" 66
-	checkindex v279 v5
-	v281 = mul i64 v279 v3
-	v282 = load u64 p9 v281
-	line "sortTile" 179
-	v283 = mul i64 v279 v17
-	v284 = load u32 p8 v283
-	v285 = const i64 10272
+	line "sortTile" 65
+	checkindex v264 v5
+	v266 = mul i64 v264 v3
+	v267 = load u64 p9 v266
+	line "sortTile" 178
+	v268 = mul i64 v264 v17
+	v269 = load u32 p8 v268
+	v270 = const i64 10272
 	line "put" 23
-	v286 = rem u32 v284 v85
-	v287 = convert u32 v282
-	v288 = convert i64 v286
+	v271 = rem u32 v269 v72
+	v272 = convert u32 v267
+	v273 = const i64 4096
+	v274 = convert i64 v271
 	line "put" 24
-	checkindex v288 v50
-	v289 = mul i64 v288 v17
-	v290 = add i64 v289 v285
-	store p7 v290 v287
-	v291 = const u64 32
-	v292 = const i64 26656
+	checkindex v274 v273
+	v275 = mul i64 v274 v17
+	v276 = add i64 v275 v270
+	store p7 v276 v272
+	v277 = const u64 32
+	v278 = const i64 26656
 	line "put" 40
-	v293 = shr u64 v282 v291
-	v294 = convert u32 v293
-	v295 = add i64 v289 v292
-	store p7 v295 v294
-	line "sortTile" 176
-	jump b81 v279
+	v279 = shr u64 v267 v277
+	v280 = convert u32 v279
+	v281 = add i64 v275 v278
+	store p7 v281 v280
+	line "sortTile" 175
+	jump b81 v264
 b83:
-	line "sortTile" 186
+	line "sortTile" 185
 	barrier
-	jump b84 v79
-b84:
-	v296 = phi i64
-	line "sortTile" 191
-	v297 = add i64 v296 v1
-	v298 = lt bool v297 v3
-	branch b85 b86 v298
-b85:
-	line "sortTile" 197
-	checkindex v297 v3
-	v299 = mul i64 v297 v71
-	v300 = convert i64 v23
-	line "sortTile" 199
-	checkindex v300 v27
-	v301 = mul i64 v300 v17
-	v302 = add i64 v299 v301
-	store p7 v302 v62
 	line "sortTile" 187
-	jump b84 v297
-b86:
-	line "sortTile" 203
-	v303 = load u32 p8 v0
-	v304 = load u32 p8 v17
-	v305 = load u32 p8 v3
-	v306 = load u32 p8 v24
-	v307 = load u32 p8 v5
-	v308 = load u32 p8 v67
-	v309 = load u32 p8 v7
-	v310 = load u32 p8 v73
-	v311 = load u32 p8 v9
-	v312 = load u32 p8 v74
-	v313 = load u32 p8 v11
-	v314 = load u32 p8 v75
-	v315 = load u32 p8 v13
-	v316 = load u32 p8 v76
-	v317 = load u32 p8 v77
-	v318 = load u32 p8 v78
-	store p8 v0 v303
-	store p8 v17 v304
-	store p8 v3 v305
-	store p8 v24 v306
-	store p8 v5 v307
-	store p8 v67 v308
-	store p8 v7 v309
-	store p8 v73 v310
-	store p8 v9 v311
-	store p8 v74 v312
-	store p8 v11 v313
-	store p8 v75 v314
-	store p8 v13 v315
-	store p8 v76 v316
-	store p8 v77 v317
-	store p8 v78 v318
-	v319 = load u32 p8 v0
-	v320 = load u32 p8 v17
-	v321 = load u32 p8 v3
-	v322 = load u32 p8 v24
-	v323 = load u32 p8 v5
-	v324 = load u32 p8 v67
-	v325 = load u32 p8 v7
-	v326 = load u32 p8 v73
-	v327 = load u32 p8 v9
-	v328 = load u32 p8 v74
-	v329 = load u32 p8 v11
-	v330 = load u32 p8 v75
-	v331 = load u32 p8 v13
-	v332 = load u32 p8 v76
-	v333 = load u32 p8 v77
-	v334 = load u32 p8 v78
-	line "movePairs" 100
+	v282 = load u32 p8 v0
+	v283 = load u32 p8 v17
+	v284 = load u32 p8 v3
+	v285 = load u32 p8 v26
+	v286 = load u32 p8 v5
+	v287 = load u32 p8 v54
+	v288 = load u32 p8 v7
+	v289 = load u32 p8 v60
+	v290 = load u32 p8 v9
+	v291 = load u32 p8 v61
+	v292 = load u32 p8 v11
+	v293 = load u32 p8 v62
+	v294 = load u32 p8 v13
+	v295 = load u32 p8 v63
+	v296 = load u32 p8 v64
+	v297 = load u32 p8 v65
+	store p8 v0 v282
+	store p8 v17 v283
+	store p8 v3 v284
+	store p8 v26 v285
+	store p8 v5 v286
+	store p8 v54 v287
+	store p8 v7 v288
+	store p8 v60 v289
+	store p8 v9 v290
+	store p8 v61 v291
+	store p8 v11 v292
+	store p8 v62 v293
+	store p8 v13 v294
+	store p8 v63 v295
+	store p8 v64 v296
+	store p8 v65 v297
+	v298 = load u32 p8 v0
+	v299 = load u32 p8 v17
+	v300 = load u32 p8 v3
+	v301 = load u32 p8 v26
+	v302 = load u32 p8 v5
+	v303 = load u32 p8 v54
+	v304 = load u32 p8 v7
+	v305 = load u32 p8 v60
+	v306 = load u32 p8 v9
+	v307 = load u32 p8 v61
+	v308 = load u32 p8 v11
+	v309 = load u32 p8 v62
+	v310 = load u32 p8 v13
+	v311 = load u32 p8 v63
+	v312 = load u32 p8 v64
+	v313 = load u32 p8 v65
+	line "movePairs" 80
 	clear p12
-	store p12 v0 v319
-	store p12 v17 v320
-	store p12 v3 v321
-	store p12 v24 v322
-	store p12 v5 v323
-	store p12 v67 v324
-	store p12 v7 v325
-	store p12 v73 v326
-	store p12 v9 v327
-	store p12 v74 v328
-	store p12 v11 v329
-	store p12 v75 v330
-	store p12 v13 v331
-	store p12 v76 v332
-	store p12 v77 v333
-	store p12 v78 v334
-	line "movePairs" 113
+	store p12 v0 v298
+	store p12 v17 v299
+	store p12 v3 v300
+	store p12 v26 v301
+	store p12 v5 v302
+	store p12 v54 v303
+	store p12 v7 v304
+	store p12 v60 v305
+	store p12 v9 v306
+	store p12 v61 v307
+	store p12 v11 v308
+	store p12 v62 v309
+	store p12 v13 v310
+	store p12 v63 v311
+	store p12 v64 v312
+	store p12 v65 v313
+	line "movePairs" 96
 	clear p13
 	line "eachOwn" 34
-	branch b87 b98 v86
-b87:
-	v335 = le bool v0 v61
-	branch b88 b97 v335
-b88:
-	v336 = const i64 -4096
+	branch b84 b95 v73
+b84:
+	v314 = le bool v0 v33
+	branch b85 b94 v314
+b85:
+	v315 = const i64 -4096
 	line "eachOwn" 50
-	v337 = add i64 v20 v336
-	v338 = le bool v61 v337
-	branch b89 b96 v338
-b89:
+	v316 = add i64 v20 v315
+	v317 = le bool v33 v316
+	branch b86 b93 v317
+b86:
 	line "eachOwn" 56
 	clear p14
-	v339 = const u32 16
+	v318 = const u32 16
 	line "ownPosition" 30
-	v340 = mul u32 v69 v339
-	v341 = mul u32 v340 v68
-	v342 = add u32 v341 v216
+	v319 = mul u32 v56 v318
+	v320 = mul u32 v319 v55
+	v321 = add u32 v320 v203
 	line "eachOwn" 67
-	v343 = convert i64 v342
-	v344 = add i64 v61 v343
-	jump b90 v79
-b90:
-	v345 = phi i64
+	v322 = convert i64 v321
+	v323 = add i64 v33 v322
+	jump b87 v66
+b87:
+	v324 = phi i64
 	line "eachOwn" 74
-	v346 = add i64 v345 v1
-	v347 = lt bool v346 v5
-	branch b91 b92 v347
-b91:
+	v325 = add i64 v324 v1
+	v326 = lt bool v325 v5
+	branch b88 b89 v326
+b88:
 	line "eachOwn" 85
-	v348 = mul i64 v346 v9
-	v349 = add i64 v344 v348
+	v327 = mul i64 v325 v9
+	v328 = add i64 v323 v327
 	line "eachOwn" 81
-	checkindex v349 v20
-	v350 = load u64 p5 v349
+	checkindex v328 v20
+	v329 = load u64 p5 v328
 	line "eachOwn" 78
-	checkindex v346 v5
-	v351 = mul i64 v346 v3
-	store p14 v351 v350
+	checkindex v325 v5
+	v330 = mul i64 v325 v3
+	store p14 v330 v329
 	line "eachOwn" 72
-	jump b90 v346
-b92:
-	jump b93 v79
-b93:
-	v352 = phi i64
+	jump b87 v325
+b89:
+	jump b90 v66
+b90:
+	v331 = phi i64
 	line "eachOwn" 78
-	v353 = add i64 v352 v1
-	v354 = lt bool v353 v5
-	branch b94 b95 v354
-b94:
+	v332 = add i64 v331 v1
+	v333 = lt bool v332 v5
+	branch b91 b92 v333
+b91:
 	line "eachOwn" 56
-	checkindex v353 v5
-	v355 = mul i64 v353 v3
-	v356 = load u64 p14 v355
-	line "movePairs" 135
-	store p13 v355 v356
+	checkindex v332 v5
+	v334 = mul i64 v332 v3
+	v335 = load u64 p14 v334
+	line "movePairs" 118
+	store p13 v334 v335
 	line "eachOwn" 97
-	jump b93 v353
+	jump b90 v332
+b92:
+	jump b105
+b93:
+	jump b96
+b94:
+	jump b96
 b95:
-	jump b108
+	jump b96
 b96:
-	jump b99
+	jump b97 v0
 b97:
-	jump b99
-b98:
-	jump b99
-b99:
-	jump b100 v0
-b100:
-	v357 = phi i64
-	v358 = const u32 16
+	v336 = phi i64
+	v337 = const u32 16
 	line "ownPosition" 30
-	v359 = mul u32 v69 v358
-	v360 = mul u32 v359 v68
-	v361 = add u32 v360 v216
-	v362 = convert u32 v357
-	v363 = mul u32 v362 v68
-	v364 = add u32 v361 v363
+	v338 = mul u32 v56 v337
+	v339 = mul u32 v338 v55
+	v340 = add u32 v339 v203
+	v341 = convert u32 v336
+	v342 = mul u32 v341 v55
+	v343 = add u32 v340 v342
 	line "eachOwn" 119
-	v365 = convert i64 v364
-	v366 = add i64 v61 v365
+	v344 = convert i64 v343
+	v345 = add i64 v33 v344
 	line "eachOwn" 122
-	v367 = lt bool v364 v65
-	branch b101 b104 v367
-b101:
-	v368 = convert u64 v366
-	v369 = convert u64 v20
-	v370 = lt bool v368 v369
-	branch b102 b103 v370
-b102:
+	v346 = lt bool v343 v39
+	branch b98 b101 v346
+b98:
+	v347 = convert u64 v345
+	v348 = convert u64 v20
+	v349 = lt bool v347 v348
+	branch b99 b100 v349
+b99:
 	line "eachOwn" 142
-	checkindex v366 v20
-	v371 = load u64 p5 v366
-	line "movePairs" 135
-	checkindex v357 v5
-	v372 = mul i64 v357 v3
-	store p13 v372 v371
-	jump b105
+	checkindex v345 v20
+	v350 = load u64 p5 v345
+	line "movePairs" 118
+	checkindex v336 v5
+	v351 = mul i64 v336 v3
+	store p13 v351 v350
+	jump b102
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	line "eachOwn" 139
+	v352 = add i64 v336 v1
+	v353 = lt bool v352 v5
+	branch b103 b104 v353
 b103:
-	jump b105
+	line "eachOwn" 101
+	jump b97 v352
 b104:
 	jump b105
 b105:
-	line "eachOwn" 139
-	v373 = add i64 v357 v1
-	v374 = lt bool v373 v5
-	branch b106 b107 v374
-b106:
-	line "eachOwn" 101
-	jump b100 v373
-b107:
-	jump b108
-b108:
-	line "movePairs" 139
+	line "movePairs" 122
 	clear p15
 	line "storeKeys" 30
 	clear p16
-	jump b109 v0
-b109:
-	v375 = phi i64
+	jump b106 v0
+b106:
+	v354 = phi i64
 	line "storeKeys" 40
-	v376 = convert u32 v375
-	v377 = const u32 256
-	v378 = mul u32 v376 v377
-	v379 = add u32 v378 v23
-	v380 = const u64 32
-	v381 = const i64 26656
+	v355 = convert u32 v354
+	v356 = const u32 256
+	v357 = mul u32 v355 v356
+	v358 = add u32 v357 v41
+	v359 = const u64 32
+	v360 = const i64 26656
+	v361 = const i64 4096
 	line "get" 33
-	v382 = convert i64 v379
+	v362 = convert i64 v358
 	line "get" 34
-	checkindex v382 v50
-	v383 = mul i64 v382 v17
-	v384 = add i64 v383 v381
-	v385 = load u32 p7 v384
-	v386 = convert u64 v385
-	v387 = shl u64 v386 v380
-	v388 = const i64 10272
-	v389 = add i64 v383 v388
-	v390 = load u32 p7 v389
-	v391 = convert u64 v390
-	v392 = or u64 v387 v391
+	checkindex v362 v361
+	v363 = mul i64 v362 v17
+	v364 = add i64 v363 v360
+	v365 = load u32 p7 v364
+	v366 = convert u64 v365
+	v367 = shl u64 v366 v359
+	v368 = const i64 10272
+	v369 = add i64 v363 v368
+	v370 = load u32 p7 v369
+	v371 = convert u64 v370
+	v372 = or u64 v367 v371
 	line "order.rank" 21
-	v393 = not u64 v2
-	v394 = and u64 v392 v393
+	v373 = not u64 v2
+	v374 = and u64 v372 v373
 	line "order.rank" 30
-	v395 = and u64 v392 v2
-	v396 = ne bool v395 v66
-	branch b110 b111 v396
+	v375 = and u64 v372 v2
+	v376 = ne bool v375 v53
+	branch b107 b108 v376
+b107:
+	line "order.rank" 39
+	v377 = neg u64 v374
+	jump b109 v377
+b108:
+	jump b109 v374
+b109:
+	v378 = phi u64
+	line "order.rank" 43
+	v379 = lt bool v4 v374
+	branch b110 b111 v379
 b110:
-	line "order.rank" 39
-	v397 = neg u64 v394
-	jump b112 v397
+	jump b112 v2
 b111:
-	jump b112 v394
+	jump b112 v378
 b112:
-	v398 = phi u64
-	line "order.rank" 43
-	v399 = lt bool v4 v394
-	branch b113 b114 v399
-b113:
-	jump b115 v2
-b114:
-	jump b115 v398
-b115:
-	v400 = phi u64
+	v380 = phi u64
 	line "order.rank" 55
-	v401 = xor u64 v400 v6
-	v402 = const u32 63
+	v381 = xor u64 v380 v6
+	v382 = const u32 63
 	line "radixPass.digit" 34
-	v403 = and u32 v8 v402
-	v404 = convert u64 v403
-	v405 = shr u64 v401 v404
-	v406 = convert u8 v405
-	v407 = convert u32 v406
+	v383 = and u32 v8 v382
+	v384 = convert u64 v383
+	v385 = shr u64 v381 v384
+	v386 = convert u8 v385
+	v387 = convert u32 v386
 	line "packedDigits.add" 21
-	v408 = div i64 v375 v17
-	v409 = rem i64 v375 v17
-	v410 = mul i64 v409 v3
+	v388 = div i64 v354 v17
+	v389 = rem i64 v354 v17
+	v390 = mul i64 v389 v3
 	line "packedDigits.add" 24
-	checkshift v410
-	v411 = convert u64 v410
-	v412 = shl u32 v407 v411
+	checkshift v390
+	v391 = convert u64 v390
+	v392 = shl u32 v387 v391
 	line "packedDigits.add" 19
-	checkindex v408 v17
-	v413 = mul i64 v408 v17
-	v414 = load u32 p16 v413
-	v415 = or u32 v414 v412
-	store p16 v413 v415
+	checkindex v388 v17
+	v393 = mul i64 v388 v17
+	v394 = load u32 p16 v393
+	v395 = or u32 v394 v392
+	store p16 v393 v395
 	line "order.rank" 34
-	branch b116 b117 v396
-b116:
+	branch b113 b114 v376
+b113:
 	line "order.rank" 39
-	v416 = neg u64 v394
-	jump b118 v416
-b117:
-	jump b118 v394
-b118:
-	v417 = phi u64
+	v396 = neg u64 v374
+	jump b115 v396
+b114:
+	jump b115 v374
+b115:
+	v397 = phi u64
 	line "order.rank" 43
-	branch b119 b120 v399
-b119:
-	jump b121 v2
-b120:
-	jump b121 v417
-b121:
-	v418 = phi u64
+	branch b116 b117 v379
+b116:
+	jump b118 v2
+b117:
+	jump b118 v397
+b118:
+	v398 = phi u64
 	line "order.rank" 55
-	v419 = xor u64 v418 v6
+	v399 = xor u64 v398 v6
 	line "radixPass.digit" 30
-	v420 = shr u64 v419 v404
-	v421 = convert u8 v420
-	v422 = convert u32 v421
+	v400 = shr u64 v399 v384
+	v401 = convert u8 v400
+	v402 = convert u32 v401
 	line "store" 33
-	v423 = convert i64 v422
-	checkindex v423 v27
-	v424 = mul i64 v423 v3
-	v425 = add i64 v424 v247
-	v426 = load i64 p7 v425
-	v427 = add i64 v426 v382
+	v403 = convert i64 v402
+	checkindex v403 v43
+	v404 = mul i64 v403 v3
+	v405 = add i64 v404 v234
+	v406 = load i64 p7 v405
+	v407 = add i64 v406 v362
 	line "store" 41
-	v428 = lt bool v379 v65
-	branch b122 b125 v428
+	v408 = lt bool v358 v39
+	branch b119 b122 v408
+b119:
+	v409 = convert u64 v407
+	v410 = convert u64 v16
+	v411 = lt bool v409 v410
+	branch b120 b121 v411
+b120:
+	line "store" 58
+	checkindex v407 v16
+	store p2 v407 v372
+	jump b123
+b121:
+	jump b123
 b122:
-	v429 = convert u64 v427
-	v430 = convert u64 v16
-	v431 = lt bool v429 v430
-	branch b123 b124 v431
+	jump b123
 b123:
-	line "store" 58
-	checkindex v427 v16
-	store p2 v427 v392
-	jump b126
-b124:
-	jump b126
-b125:
-	jump b126
-b126:
 	line "storeKeys" 67
-	v432 = add i64 v375 v1
-	v433 = lt bool v432 v5
-	branch b127 b128 v433
-b127:
+	v412 = add i64 v354 v1
+	v413 = lt bool v412 v5
+	branch b124 b125 v413
+b124:
 	line "storeKeys" 33
-	jump b109 v432
-b128:
+	jump b106 v412
+b125:
 	line "storeKeys" 79
-	v434 = load u32 p16 v0
-	v435 = load u32 p16 v17
-	v436 = load u32 p16 v3
-	v437 = load u32 p16 v24
-	store p16 v0 v434
-	store p16 v17 v435
-	store p16 v3 v436
-	store p16 v24 v437
-	v438 = load u32 p16 v0
-	v439 = load u32 p16 v17
-	v440 = load u32 p16 v3
-	v441 = load u32 p16 v24
-	line "movePairs" 139
-	store p15 v0 v438
-	store p15 v17 v439
-	store p15 v3 v440
-	store p15 v24 v441
-	line "movePairs" 151
+	v414 = load u32 p16 v0
+	v415 = load u32 p16 v17
+	v416 = load u32 p16 v3
+	v417 = load u32 p16 v26
+	store p16 v0 v414
+	store p16 v17 v415
+	store p16 v3 v416
+	store p16 v26 v417
+	v418 = load u32 p16 v0
+	v419 = load u32 p16 v17
+	v420 = load u32 p16 v3
+	v421 = load u32 p16 v26
+	line "movePairs" 122
+	store p15 v0 v418
+	store p15 v17 v419
+	store p15 v3 v420
+	store p15 v26 v421
+	line "movePairs" 134
 	barrier
-	jump b129 v79
-b129:
-	v442 = phi i64
-	v443 = add i64 v442 v1
-	v444 = lt bool v443 v5
-	branch b130 b131 v444
-b130:
-	line "movePairs" 100
-	checkindex v443 v5
-	v445 = mul i64 v443 v17
-	v446 = load u32 p12 v445
-	line "movePairs" 164
-	v447 = mul i64 v443 v3
-	v448 = load u64 p13 v447
+	jump b126 v66
+b126:
+	v422 = phi i64
+	v423 = add i64 v422 v1
+	v424 = lt bool v423 v5
+	branch b127 b128 v424
+b127:
+	line "movePairs" 80
+	checkindex v423 v5
+	v425 = mul i64 v423 v17
+	v426 = load u32 p12 v425
+	line "movePairs" 147
+	v427 = mul i64 v423 v3
+	v428 = load u64 p13 v427
 	line "put" 26
-	v449 = rem u32 v446 v85
-	v450 = convert u32 v448
-	v451 = convert i64 v449
+	v429 = rem u32 v426 v72
+	v430 = convert u32 v428
+	v431 = convert i64 v429
 	line "put" 24
-	checkindex v451 v50
-	v452 = mul i64 v451 v17
-	v453 = add i64 v452 v388
-	store p7 v453 v450
+	checkindex v431 v361
+	v432 = mul i64 v431 v17
+	v433 = add i64 v432 v368
+	store p7 v433 v430
 	line "put" 50
-	v454 = shr u64 v448 v380
-	v455 = convert u32 v454
-	v456 = add i64 v452 v381
-	store p7 v456 v455
-	line "movePairs" 85
-	jump b129 v443
-b131:
-	line "movePairs" 170
+	v434 = shr u64 v428 v359
+	v435 = convert u32 v434
+	v436 = add i64 v432 v360
+	store p7 v436 v435
+	line "movePairs" 143
+	jump b126 v423
+b128:
+	line "movePairs" 153
 	barrier
-	jump b132 v0
-b132:
-	v457 = phi i64
-	line "movePairs" 178
-	v458 = convert u32 v457
-	v459 = mul u32 v458 v377
-	v460 = add u32 v459 v23
+	jump b129 v0
+b129:
+	v437 = phi i64
+	line "movePairs" 161
+	v438 = convert u32 v437
+	v439 = mul u32 v438 v356
+	v440 = add u32 v439 v41
 	line "packedDigits.at" 21
-	v461 = div i64 v457 v17
+	v441 = div i64 v437 v17
 	line "packedDigits.at" 19
-	checkindex v461 v17
-	v462 = mul i64 v461 v17
-	v463 = load u32 p15 v462
-	v464 = rem i64 v457 v17
-	v465 = mul i64 v464 v3
+	checkindex v441 v17
+	v442 = mul i64 v441 v17
+	v443 = load u32 p15 v442
+	v444 = rem i64 v437 v17
+	v445 = mul i64 v444 v3
 	line "packedDigits.at" 23
-	checkshift v465
-	v466 = convert u64 v465
-	v467 = shr u32 v463 v466
-	v468 = rem u32 v467 v377
+	checkshift v445
+	v446 = convert u64 v445
+	v447 = shr u32 v443 v446
+	v448 = rem u32 v447 v356
 	line "get" 34
-	v469 = convert i64 v460
-	checkindex v469 v50
-	v470 = mul i64 v469 v17
-	v471 = add i64 v470 v381
-	v472 = load u32 p7 v471
-	v473 = convert u64 v472
-	v474 = shl u64 v473 v380
-	v475 = add i64 v470 v388
-	v476 = load u32 p7 v475
-	v477 = convert u64 v476
-	v478 = or u64 v474 v477
+	v449 = convert i64 v440
+	checkindex v449 v361
+	v450 = mul i64 v449 v17
+	v451 = add i64 v450 v360
+	v452 = load u32 p7 v451
+	v453 = convert u64 v452
+	v454 = shl u64 v453 v359
+	v455 = add i64 v450 v368
+	v456 = load u32 p7 v455
+	v457 = convert u64 v456
+	v458 = or u64 v454 v457
 	line "store" 33
-	v479 = convert i64 v468
-	checkindex v479 v27
-	v480 = mul i64 v479 v3
-	v481 = add i64 v480 v247
-	v482 = load i64 p7 v481
-	v483 = add i64 v482 v469
+	v459 = convert i64 v448
+	checkindex v459 v43
+	v460 = mul i64 v459 v3
+	v461 = add i64 v460 v234
+	v462 = load i64 p7 v461
+	v463 = add i64 v462 v449
 	line "store" 41
-	v484 = lt bool v460 v65
-	branch b133 b136 v484
-b133:
-	v485 = convert u64 v483
-	v486 = convert u64 v19
-	v487 = lt bool v485 v486
-	branch b134 b135 v487
-b134:
+	v464 = lt bool v440 v39
+	branch b130 b133 v464
+b130:
+	v465 = convert u64 v463
+	v466 = convert u64 v19
+	v467 = lt bool v465 v466
+	branch b131 b132 v467
+b131:
 	line "store" 58
-	checkindex v483 v19
-	store p4 v483 v478
-	jump b137
+	checkindex v463 v19
+	store p4 v463 v458
+	jump b134
+b132:
+	jump b134
+b133:
+	jump b134
+b134:
+	line "movePairs" 169
+	v468 = add i64 v437 v1
+	v469 = lt bool v468 v5
+	branch b135 b136 v469
 b135:
-	jump b137
+	line "movePairs" 154
+	jump b129 v468
 b136:
 	jump b137
 b137:
-	line "movePairs" 186
-	v488 = add i64 v457 v1
-	v489 = lt bool v488 v5
-	branch b138 b139 v489
-b138:
-	line "movePairs" 171
-	jump b132 v488
-b139:
-	v490 = const i32 1
-	line "movePairs" 186
-	v491 = add i32 v57 v490
-	v492 = lt bool v491 v54
-	branch b140 b141 v492
-b140:
-	jump b8 v491 v253
-b141:
-	jump b143
-b142:
-	jump b143
-b143:
+	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
 		p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -18932,82 +18229,6 @@ b18:
 	}
 }).Rows(abi.Rows{Loops: _row.Loops{_packFlagsRow}})
 
-// moveEachOp returns an op that runs moveEach for each index of r.
-func moveEachOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
-	return _moveEachInstance[T]().Op(r, abi.Array(dst), abi.Array(src), abi.Array(masks), abi.Array(ends))
-}
-
-// A CPU calls moveEach for each index: it takes elements of any type.
-var _moveEachKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.moveEach", 0x71323b4772031c11, map[string]string{
-	"any": `
-braid-ir 2
-kernel "moveEach" 1
-array "dst" any0 1
-array "src" any0 1
-array "masks" u64 1
-array "ends" i64 1
-b0:
-	v0 = index i64 0
-	v1 = extent i64 p0 0
-	v2 = extent i64 p1 0
-	v3 = extent i64 p2 0
-	v4 = extent i64 p3 0
-	line "moveEach" 31
-	checkindex v0 v2
-	v5 = load any0 p1 v0
-	v6 = const i64 64
-	line "moveEach" 38
-	v7 = div i64 v0 v6
-	line "moveEach" 36
-	checkindex v7 v3
-	v8 = load u64 p2 v7
-	v9 = rem i64 v0 v6
-	line "moveEach" 40
-	checkshift v9
-	v10 = convert u64 v9
-	v11 = shr u64 v8 v10
-	line "moveEach" 47
-	checkindex v7 v4
-	v12 = load i64 p3 v7
-	v13 = onescount u64 v11
-	v14 = convert i64 v13
-	v15 = sub i64 v12 v14
-	v16 = const u64 1
-	line "moveEach" 59
-	v17 = and u64 v11 v16
-	v18 = const u64 0
-	v19 = ne bool v17 v18
-	branch b1 b2 v19
-b1:
-	line "moveEach" 66
-	checkindex v15 v1
-	store p0 v15 v5
-	jump b3
-b2:
-	jump b3
-b3:
-	return
-`,
-})
-
-func _moveEachInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_moveEachKernel); ok {
-		return known
-	}
-	return abi.Find[func(T)](_moveEachKernel, func(chunk *abi.Chunk) {
-		dst := abi.Slice[T](chunk, 0)
-		src := abi.Slice[T](chunk, 1)
-		masks := abi.Slice[uint64](chunk, 2)
-		ends := abi.Slice[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveEach[T](i, dst, src, masks, ends)
-			}
-		}
-	})
-}
-
 // moveByMasksOp returns an op that runs moveByMasks for each index of r.
 func moveByMasksOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
 	return _moveByMasksInstance[T]().Op(r, abi.Array(dst), abi.Array(src), abi.Array(masks), abi.Array(ends))
@@ -19090,138 +18311,274 @@ func _moveByMasksInstance[T any]() *abi.Kernel {
 	})
 }
 
-// moveByBlocksOp returns an op that runs moveByBlocks for each thread of grid.
-func moveByBlocksOp[T any](grid braid.Grid, dst *braid.Array[T], src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
-	return _moveByBlocksInstance[T]().GridOp(grid, abi.Array(dst), abi.Array(src), abi.Array(masks), abi.Array(ends))
+// moveByWarpsOp returns an op that runs moveByWarps for each thread of grid.
+func moveByWarpsOp[T any](grid braid.Grid, dst *braid.Array[T], src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
+	return _moveByWarpsInstance[T]().GridOp(grid, abi.Array(dst), abi.Array(src), abi.Array(masks), abi.Array(ends))
 }
 
-// A CPU calls moveByBlocks for each index: it takes elements of any type.
-var _moveByBlocksKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.moveByBlocks", 0x5bed0f50084c69f3, map[string]string{
+// A CPU calls moveByWarps for each index: it takes elements of any type.
+var _moveByWarpsKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.moveByWarps", 0x9ff2b08431c84551, map[string]string{
 	"any": `
 braid-ir 2
-kernel "moveByBlocks" threads
+kernel "moveByWarps" threads
 array "dst" any0 1
 array "src" any0 1
 array "masks" u64 1
 array "ends" i64 1
-local "held" 8 layout "[8]any0"
-local "rests" 64
-local "places" 64
+local "held" 16 layout "[16]any0"
+local "own" 64
 b0:
-	v0 = const i64 1
-	v1 = extent i64 p0 0
-	v2 = extent i64 p1 0
-	v3 = extent i64 p2 0
-	v4 = extent i64 p3 0
-	v5 = place i64 3
-	v6 = const i64 256
-	line "moveByBlocks" 34
-	v7 = mul i64 v5 v6
-	v8 = const i64 8
-	v9 = mul i64 v7 v8
-	v10 = place i64 0
-	v11 = add i64 v9 v10
-	line "moveByBlocks" 50
-	clear p4
-	clear p5
-	clear p6
-	v12 = measure i64 "any0"
-	v13 = const i64 -1
-	jump b1 v13
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	v5 = const i64 3
+	v6 = extent i64 p2 0
+	v7 = const i64 4
+	v8 = extent i64 p3 0
+	v9 = const i64 5
+	v10 = const i64 6
+	v11 = place i64 3
+	v12 = const i64 7
+	v13 = place i64 6
+	v14 = const i64 8
+	v15 = place i64 0
+	v16 = const i64 16
+	line "moveByWarps" 35
+	v17 = mul i64 v11 v13
+	v18 = add i64 v17 v15
+	v19 = const u64 5
+	v20 = shr i64 v18 v19
+	v21 = convert u32 v15
+	v22 = const u32 32
+	v23 = rem u32 v21 v22
+	v24 = const i64 512
+	line "moveByWarps" 55
+	v25 = mul i64 v20 v24
+	v26 = mul i64 v20 v14
+	v27 = const i64 -512
+	line "moveByWarps" 66
+	v28 = add i64 v4 v27
+	v29 = lt bool v28 v25
+	branch b1 b2 v29
 b1:
-	v14 = phi i64
-	line "moveByBlocks" 66
-	v15 = add i64 v14 v0
-	v16 = lt bool v15 v8
-	branch b2 b5 v16
+	jump b4
 b2:
-	line "moveByBlocks" 74
-	v17 = mul i64 v15 v6
-	v18 = add i64 v11 v17
-	line "moveByBlocks" 77
-	v19 = lt bool v18 v2
-	branch b3 b4 v19
+	v30 = const i64 -8
+	line "moveByWarps" 74
+	v31 = add i64 v6 v30
+	v32 = lt bool v31 v26
+	branch b3 b11 v32
 b3:
-	line "moveByBlocks" 87
-	checkindex v18 v2
-	v20 = load any0 p1 v18
-	line "moveByBlocks" 84
-	checkindex v15 v8
-	v21 = mul i64 v15 v12
-	store p4 v21 v20
-	v22 = const i64 64
-	line "moveByBlocks" 96
-	v23 = div i64 v18 v22
-	line "moveByBlocks" 94
-	checkindex v23 v3
-	v24 = load u64 p2 v23
-	v25 = rem i64 v10 v22
-	line "moveByBlocks" 98
-	checkshift v25
-	v26 = convert u64 v25
-	v27 = shr u64 v24 v26
-	v28 = mul i64 v15 v8
-	store p5 v28 v27
-	line "moveByBlocks" 112
-	checkindex v23 v4
-	v29 = load i64 p3 v23
-	store p6 v28 v29
-	line "moveByBlocks" 64
-	jump b1 v15
+	jump b4
 b4:
-	jump b1 v15
+	line "moveByWarps" 83
+	v33 = convert i64 v23
+	v34 = add i64 v25 v33
+	jump b5 v34
 b5:
-	jump b6 v13
+	v35 = phi i64
+	line "moveByWarps" 86
+	v36 = lt bool v35 v4
+	branch b6 b10 v36
 b6:
-	v30 = phi i64
-	line "moveByBlocks" 109
-	v31 = add i64 v30 v0
-	v32 = lt bool v31 v8
-	branch b7 b10 v32
+	v37 = const i64 64
+	line "moveByWarps" 102
+	v38 = div i64 v35 v37
+	line "moveByWarps" 100
+	checkindex v38 v6
+	v39 = load u64 p2 v38
+	v40 = rem i64 v35 v37
+	line "moveByWarps" 104
+	checkshift v40
+	v41 = convert u64 v40
+	v42 = shr u64 v39 v41
+	v43 = const u64 1
+	line "moveByWarps" 109
+	v44 = and u64 v42 v43
+	v45 = const u64 0
+	v46 = ne bool v44 v45
+	branch b7 b8 v46
 b7:
-	line "moveByBlocks" 55
-	checkindex v31 v8
-	v33 = mul i64 v31 v8
-	v34 = load u64 p5 v33
-	v35 = const u64 1
-	line "moveByBlocks" 124
-	v36 = and u64 v34 v35
-	v37 = const u64 0
-	v38 = ne bool v36 v37
-	branch b8 b9 v38
+	line "moveByWarps" 118
+	checkindex v38 v8
+	v47 = load i64 p3 v38
+	v48 = onescount u64 v42
+	v49 = convert i64 v48
+	v50 = sub i64 v47 v49
+	line "moveByWarps" 129
+	checkindex v35 v4
+	v51 = load any0 p1 v35
+	line "moveByWarps" 116
+	checkindex v50 v2
+	store p0 v50 v51
+	jump b9
 b8:
-	line "moveByBlocks" 133
-	v39 = load i64 p6 v33
-	v40 = onescount u64 v34
-	v41 = convert i64 v40
-	v42 = sub i64 v39 v41
-	v43 = mul i64 v31 v12
-	v44 = load any0 p4 v43
-	line "moveByBlocks" 131
-	checkindex v42 v1
-	store p0 v42 v44
-	jump b6 v31
+	jump b9
 b9:
-	line "moveByBlocks" 126
-	jump b6 v31
+	v52 = const i64 32
+	line "moveByWarps" 91
+	v53 = add i64 v35 v52
+	line "moveByWarps" 77
+	jump b5 v53
 b10:
-	line "moveByBlocks" 131
+	jump b21
+b11:
+	line "moveByWarps" 135
+	clear p4
+	v54 = measure i64 "any0"
+	v55 = const i64 -1
+	jump b12 v55
+b12:
+	v56 = phi i64
+	line "moveByWarps" 141
+	v57 = add i64 v56 v1
+	v58 = lt bool v57 v16
+	branch b13 b14 v58
+b13:
+	line "moveByWarps" 152
+	v59 = convert i64 v23
+	v60 = add i64 v25 v59
+	v61 = const i64 32
+	v62 = mul i64 v57 v61
+	v63 = add i64 v60 v62
+	line "moveByWarps" 148
+	checkindex v63 v4
+	v64 = load any0 p1 v63
+	line "moveByWarps" 145
+	checkindex v57 v16
+	v65 = mul i64 v57 v54
+	store p4 v65 v64
+	line "moveByWarps" 139
+	jump b12 v57
+b14:
+	line "moveByWarps" 167
+	checkslice v26 v6 "low"
+	v66 = sub i64 v6 v26
+	line "moveByWarps" 165
+	checkslice v14 v66 "array"
+	v67 = load u64 p2 v26
+	v68 = add i64 v26 v1
+	v69 = load u64 p2 v68
+	v70 = add i64 v26 v3
+	v71 = load u64 p2 v70
+	v72 = add i64 v26 v5
+	v73 = load u64 p2 v72
+	v74 = add i64 v26 v7
+	v75 = load u64 p2 v74
+	v76 = add i64 v26 v9
+	v77 = load u64 p2 v76
+	v78 = add i64 v26 v10
+	v79 = load u64 p2 v78
+	v80 = add i64 v26 v12
+	v81 = load u64 p2 v80
+	clear p5
+	store p5 v0 v67
+	store p5 v14 v69
+	store p5 v16 v71
+	v82 = const i64 24
+	line "moveByWarps" 161
+	store p5 v82 v73
+	v83 = const i64 32
+	store p5 v83 v75
+	v84 = const i64 40
+	store p5 v84 v77
+	v85 = const i64 48
+	store p5 v85 v79
+	v86 = const i64 56
+	store p5 v86 v81
+	line "moveByWarps" 172
+	checkindex v26 v8
+	v87 = load i64 p3 v26
+	v88 = load u64 p5 v0
+	v89 = onescount u64 v88
+	v90 = convert i64 v89
+	v91 = sub i64 v87 v90
+	line "moveByWarps" 190
+	checkslice v91 v2 "low"
+	v92 = sub i64 v2 v91
+	line "moveByWarps" 188
+	checkslice v24 v92 "array"
+	v93 = const u32 0
+	jump b15 v55 v93
+b15:
+	v94 = phi i64
+	v95 = phi u32
+	line "moveByWarps" 195
+	v96 = add i64 v94 v1
+	v97 = lt bool v96 v16
+	branch b16 b20 v97
+b16:
+	line "moveByWarps" 208
+	v98 = div i64 v96 v3
+	line "moveByWarps" 206
+	checkindex v98 v14
+	v99 = mul i64 v98 v14
+	v100 = load u64 p5 v99
+	v101 = rem i64 v96 v3
+	v102 = mul i64 v101 v83
+	line "moveByWarps" 210
+	checkshift v102
+	v103 = convert u64 v102
+	v104 = shr u64 v100 v103
+	v105 = convert u32 v104
+	v106 = const u32 1
+	line "moveByWarps" 229
+	v107 = convert u64 v23
+	v108 = shl u32 v106 v107
+	v109 = const u32 4294967295
+	line "moveByWarps" 231
+	v110 = add u32 v108 v109
+	v111 = and u32 v105 v110
+	v112 = onescount u32 v111
+	v113 = add u32 v95 v112
+	line "moveByWarps" 235
+	v114 = and u32 v105 v108
+	v115 = ne bool v114 v93
+	branch b17 b18 v115
+b17:
+	v116 = const u32 512
+	line "moveByWarps" 246
+	v117 = rem u32 v113 v116
+	line "moveByWarps" 249
+	checkindex v96 v16
+	v118 = mul i64 v96 v54
+	v119 = load any0 p4 v118
+	v120 = convert i64 v117
+	line "moveByWarps" 244
+	checkindex v120 v24
+	v121 = add i64 v91 v120
+	store p0 v121 v119
+	jump b19
+b18:
+	jump b19
+b19:
+	line "moveByWarps" 258
+	v122 = onescount u32 v105
+	v123 = add u32 v95 v122
+	line "moveByWarps" 197
+	jump b15 v96 v123
+b20:
+	jump b21
+b21:
+	line "moveByWarps" 252
 	return
 `,
 })
 
-func _moveByBlocksInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_moveByBlocksKernel); ok {
+func _moveByWarpsInstance[T any]() *abi.Kernel {
+	if known, ok := abi.Known[func(T)](_moveByWarpsKernel); ok {
 		return known
 	}
-	return abi.Find[func(T)](_moveByBlocksKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_moveByWarpsKernel, func(chunk *abi.Chunk) {
 		dst := abi.Slice[T](chunk, 0)
 		src := abi.Slice[T](chunk, 1)
 		masks := abi.Slice[uint64](chunk, 2)
 		ends := abi.Slice[int](chunk, 3)
 		chunk.Threads(func() {
 		}, func(t kernel.Thread) {
-			moveByBlocks[T](t, dst, src, masks, ends)
+			moveByWarps[T](t, dst, src, masks, ends)
 		})
 	})
 }
@@ -19867,69 +19224,65 @@ b0:
 	v12 = arg i64 p3
 	v13 = const u8 0
 	v14 = const u8 255
-	line "bestOfGroups" 34
-	v15 = lt bool v2 v12
-	branch b1 b11 v15
-b1:
-	jump b2 v14 v2
-b2:
-	v16 = phi u8
-	v17 = phi i64
-	line "bestOfGroups" 59
-	v18 = mul i64 v1 v12
-	v19 = add i64 v18 v17
-	v20 = const i64 -1
-	line "bestOfGroups" 67
-	v21 = add i64 v8 v20
-	v22 = min i64 v19 v21
-	line "bestOfGroups" 54
+	line "bestOfGroups" 44
 	checkindex v0 v7
-	checkindex v22 v8
-	v23 = load u8 p1 v0 v22
+	v15 = mul i64 v1 v12
+	v16 = add i64 v1 v3
+	v17 = mul i64 v16 v12
+	v18 = min i64 v17 v8
+	line "bestOfGroups" 46
+	checkslice v18 v8 "highcap"
+	checkslice v15 v18 "low"
+	v19 = sub i64 v18 v15
+	v20 = const i64 -1
+	jump b1 v14 v20
+b1:
+	v21 = phi u8
+	v22 = phi i64
+	line "bestOfGroups" 33
+	v23 = add i64 v22 v3
+	v24 = lt bool v23 v19
+	branch b2 b9 v24
+b2:
+	line "bestOfGroups" 46
+	checkindex v23 v19
+	v25 = add i64 v15 v23
+	v26 = load u8 p1 v0 v25
 	line "order.rank" 21
-	v24 = not u8 v9
-	v25 = and u8 v23 v24
+	v27 = not u8 v9
+	v28 = and u8 v26 v27
 	line "order.rank" 30
-	v26 = and u8 v23 v9
-	v27 = ne bool v26 v13
-	branch b3 b4 v27
+	v29 = and u8 v26 v9
+	v30 = ne bool v29 v13
+	branch b3 b4 v30
 b3:
 	line "order.rank" 39
-	v28 = neg u8 v25
-	jump b5 v28
+	v31 = neg u8 v28
+	jump b5 v31
 b4:
-	jump b5 v25
+	jump b5 v28
 b5:
-	v29 = phi u8
+	v32 = phi u8
 	line "order.rank" 43
-	v30 = lt bool v10 v25
-	branch b6 b7 v30
+	v33 = lt bool v10 v28
+	branch b6 b7 v33
 b6:
 	jump b8 v9
 b7:
-	jump b8 v29
+	jump b8 v32
 b8:
-	v31 = phi u8
+	v34 = phi u8
 	line "order.rank" 55
-	v32 = xor u8 v31 v11
-	line "bestOfGroups" 45
-	v33 = min u8 v16 v32
-	v34 = add i64 v17 v3
-	v35 = lt bool v34 v12
-	branch b9 b10 v35
-b9:
+	v35 = xor u8 v34 v11
+	line "bestOfGroups" 65
+	v36 = min u8 v21 v35
 	line "bestOfGroups" 38
-	jump b2 v33 v34
-b10:
-	jump b12 v33
-b11:
-	jump b12 v14
-b12:
-	v36 = phi u8
-	line "bestOfGroups" 73
+	jump b1 v36 v23
+b9:
+	line "bestOfGroups" 76
 	checkindex v0 v4
 	checkindex v1 v5
-	store p0 v0 v1 v36
+	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
 		best := abi.Mat[uint8](chunk, 0)
@@ -19943,7 +19296,7 @@ b12:
 				bestOfGroups[uint8](i, j, best, keys, o, group)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}, Checks: []int{2}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "bestOfGroups" 2
@@ -19969,69 +19322,65 @@ b0:
 	v13 = arg i64 p3
 	v14 = const u16 0
 	v15 = const u16 65535
-	line "bestOfGroups" 34
-	v16 = lt bool v2 v13
-	branch b1 b11 v16
-b1:
-	jump b2 v15 v2
-b2:
-	v17 = phi u16
-	v18 = phi i64
-	line "bestOfGroups" 59
-	v19 = mul i64 v1 v13
-	v20 = add i64 v19 v18
-	v21 = const i64 -1
-	line "bestOfGroups" 67
-	v22 = add i64 v8 v21
-	v23 = min i64 v20 v22
-	line "bestOfGroups" 54
+	line "bestOfGroups" 44
 	checkindex v0 v7
-	checkindex v23 v8
-	v24 = load u16 p1 v0 v23
+	v16 = mul i64 v1 v13
+	v17 = add i64 v1 v3
+	v18 = mul i64 v17 v13
+	v19 = min i64 v18 v8
+	line "bestOfGroups" 46
+	checkslice v19 v8 "highcap"
+	checkslice v16 v19 "low"
+	v20 = sub i64 v19 v16
+	v21 = const i64 -1
+	jump b1 v15 v21
+b1:
+	v22 = phi u16
+	v23 = phi i64
+	line "bestOfGroups" 33
+	v24 = add i64 v23 v3
+	v25 = lt bool v24 v20
+	branch b2 b9 v25
+b2:
+	line "bestOfGroups" 46
+	checkindex v24 v20
+	v26 = add i64 v16 v24
+	v27 = load u16 p1 v0 v26
 	line "order.rank" 21
-	v25 = not u16 v9
-	v26 = and u16 v24 v25
+	v28 = not u16 v9
+	v29 = and u16 v27 v28
 	line "order.rank" 30
-	v27 = and u16 v24 v9
-	v28 = ne bool v27 v14
-	branch b3 b4 v28
+	v30 = and u16 v27 v9
+	v31 = ne bool v30 v14
+	branch b3 b4 v31
 b3:
 	line "order.rank" 39
-	v29 = neg u16 v26
-	jump b5 v29
+	v32 = neg u16 v29
+	jump b5 v32
 b4:
-	jump b5 v26
+	jump b5 v29
 b5:
-	v30 = phi u16
+	v33 = phi u16
 	line "order.rank" 43
-	v31 = lt bool v10 v26
-	branch b6 b7 v31
+	v34 = lt bool v10 v29
+	branch b6 b7 v34
 b6:
 	jump b8 v9
 b7:
-	jump b8 v30
+	jump b8 v33
 b8:
-	v32 = phi u16
+	v35 = phi u16
 	line "order.rank" 55
-	v33 = xor u16 v32 v12
-	line "bestOfGroups" 45
-	v34 = min u16 v17 v33
-	v35 = add i64 v18 v3
-	v36 = lt bool v35 v13
-	branch b9 b10 v36
-b9:
+	v36 = xor u16 v35 v12
+	line "bestOfGroups" 65
+	v37 = min u16 v22 v36
 	line "bestOfGroups" 38
-	jump b2 v34 v35
-b10:
-	jump b12 v34
-b11:
-	jump b12 v15
-b12:
-	v37 = phi u16
-	line "bestOfGroups" 73
+	jump b1 v37 v24
+b9:
+	line "bestOfGroups" 76
 	checkindex v0 v4
 	checkindex v1 v5
-	store p0 v0 v1 v37
+	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
 		best := abi.Mat[uint16](chunk, 0)
@@ -20045,7 +19394,7 @@ b12:
 				bestOfGroups[uint16](i, j, best, keys, o, group)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}, Checks: []int{2}}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "bestOfGroups" 2
@@ -20071,69 +19420,65 @@ b0:
 	v13 = arg i64 p3
 	v14 = const u32 0
 	v15 = const u32 4294967295
-	line "bestOfGroups" 34
-	v16 = lt bool v2 v13
-	branch b1 b11 v16
-b1:
-	jump b2 v15 v2
-b2:
-	v17 = phi u32
-	v18 = phi i64
-	line "bestOfGroups" 59
-	v19 = mul i64 v1 v13
-	v20 = add i64 v19 v18
-	v21 = const i64 -1
-	line "bestOfGroups" 67
-	v22 = add i64 v7 v21
-	v23 = min i64 v20 v22
-	line "bestOfGroups" 54
+	line "bestOfGroups" 44
 	checkindex v0 v6
-	checkindex v23 v7
-	v24 = load u32 p1 v0 v23
+	v16 = mul i64 v1 v13
+	v17 = add i64 v1 v3
+	v18 = mul i64 v17 v13
+	v19 = min i64 v18 v7
+	line "bestOfGroups" 46
+	checkslice v19 v7 "highcap"
+	checkslice v16 v19 "low"
+	v20 = sub i64 v19 v16
+	v21 = const i64 -1
+	jump b1 v15 v21
+b1:
+	v22 = phi u32
+	v23 = phi i64
+	line "bestOfGroups" 33
+	v24 = add i64 v23 v3
+	v25 = lt bool v24 v20
+	branch b2 b9 v25
+b2:
+	line "bestOfGroups" 46
+	checkindex v24 v20
+	v26 = add i64 v16 v24
+	v27 = load u32 p1 v0 v26
 	line "order.rank" 21
-	v25 = not u32 v8
-	v26 = and u32 v24 v25
+	v28 = not u32 v8
+	v29 = and u32 v27 v28
 	line "order.rank" 30
-	v27 = and u32 v24 v8
-	v28 = ne bool v27 v14
-	branch b3 b4 v28
+	v30 = and u32 v27 v8
+	v31 = ne bool v30 v14
+	branch b3 b4 v31
 b3:
 	line "order.rank" 39
-	v29 = neg u32 v26
-	jump b5 v29
+	v32 = neg u32 v29
+	jump b5 v32
 b4:
-	jump b5 v26
+	jump b5 v29
 b5:
-	v30 = phi u32
+	v33 = phi u32
 	line "order.rank" 43
-	v31 = lt bool v10 v26
-	branch b6 b7 v31
+	v34 = lt bool v10 v29
+	branch b6 b7 v34
 b6:
 	jump b8 v8
 b7:
-	jump b8 v30
+	jump b8 v33
 b8:
-	v32 = phi u32
+	v35 = phi u32
 	line "order.rank" 55
-	v33 = xor u32 v32 v12
-	line "bestOfGroups" 45
-	v34 = min u32 v17 v33
-	v35 = add i64 v18 v3
-	v36 = lt bool v35 v13
-	branch b9 b10 v36
-b9:
+	v36 = xor u32 v35 v12
+	line "bestOfGroups" 65
+	v37 = min u32 v22 v36
 	line "bestOfGroups" 38
-	jump b2 v34 v35
-b10:
-	jump b12 v34
-b11:
-	jump b12 v15
-b12:
-	v37 = phi u32
-	line "bestOfGroups" 73
+	jump b1 v37 v24
+b9:
+	line "bestOfGroups" 76
 	checkindex v0 v4
 	checkindex v1 v5
-	store p0 v0 v1 v37
+	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
 		best := abi.Mat[uint32](chunk, 0)
@@ -20147,7 +19492,7 @@ b12:
 				bestOfGroups[uint32](i, j, best, keys, o, group)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow3}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow3}, Checks: []int{2}}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "bestOfGroups" 2
@@ -20173,69 +19518,65 @@ b0:
 	v13 = arg i64 p3
 	v14 = const u64 0
 	v15 = const u64 18446744073709551615
-	line "bestOfGroups" 34
-	v16 = lt bool v2 v13
-	branch b1 b11 v16
-b1:
-	jump b2 v15 v2
-b2:
-	v17 = phi u64
-	v18 = phi i64
-	line "bestOfGroups" 59
-	v19 = mul i64 v1 v13
-	v20 = add i64 v19 v18
-	v21 = const i64 -1
-	line "bestOfGroups" 67
-	v22 = add i64 v7 v21
-	v23 = min i64 v20 v22
-	line "bestOfGroups" 54
+	line "bestOfGroups" 44
 	checkindex v0 v6
-	checkindex v23 v7
-	v24 = load u64 p1 v0 v23
+	v16 = mul i64 v1 v13
+	v17 = add i64 v1 v3
+	v18 = mul i64 v17 v13
+	v19 = min i64 v18 v7
+	line "bestOfGroups" 46
+	checkslice v19 v7 "highcap"
+	checkslice v16 v19 "low"
+	v20 = sub i64 v19 v16
+	v21 = const i64 -1
+	jump b1 v15 v21
+b1:
+	v22 = phi u64
+	v23 = phi i64
+	line "bestOfGroups" 33
+	v24 = add i64 v23 v3
+	v25 = lt bool v24 v20
+	branch b2 b9 v25
+b2:
+	line "bestOfGroups" 46
+	checkindex v24 v20
+	v26 = add i64 v16 v24
+	v27 = load u64 p1 v0 v26
 	line "order.rank" 21
-	v25 = not u64 v8
-	v26 = and u64 v24 v25
+	v28 = not u64 v8
+	v29 = and u64 v27 v28
 	line "order.rank" 30
-	v27 = and u64 v24 v8
-	v28 = ne bool v27 v14
-	branch b3 b4 v28
+	v30 = and u64 v27 v8
+	v31 = ne bool v30 v14
+	branch b3 b4 v31
 b3:
 	line "order.rank" 39
-	v29 = neg u64 v26
-	jump b5 v29
+	v32 = neg u64 v29
+	jump b5 v32
 b4:
-	jump b5 v26
+	jump b5 v29
 b5:
-	v30 = phi u64
+	v33 = phi u64
 	line "order.rank" 43
-	v31 = lt bool v10 v26
-	branch b6 b7 v31
+	v34 = lt bool v10 v29
+	branch b6 b7 v34
 b6:
 	jump b8 v8
 b7:
-	jump b8 v30
+	jump b8 v33
 b8:
-	v32 = phi u64
+	v35 = phi u64
 	line "order.rank" 55
-	v33 = xor u64 v32 v12
-	line "bestOfGroups" 45
-	v34 = min u64 v17 v33
-	v35 = add i64 v18 v3
-	v36 = lt bool v35 v13
-	branch b9 b10 v36
-b9:
+	v36 = xor u64 v35 v12
+	line "bestOfGroups" 65
+	v37 = min u64 v22 v36
 	line "bestOfGroups" 38
-	jump b2 v34 v35
-b10:
-	jump b12 v34
-b11:
-	jump b12 v15
-b12:
-	v37 = phi u64
-	line "bestOfGroups" 73
+	jump b1 v37 v24
+b9:
+	line "bestOfGroups" 76
 	checkindex v0 v4
 	checkindex v1 v5
-	store p0 v0 v1 v37
+	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
 		best := abi.Mat[uint64](chunk, 0)
@@ -20249,7 +19590,7 @@ b12:
 				bestOfGroups[uint64](i, j, best, keys, o, group)
 			}
 		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow4}}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow4}, Checks: []int{2}}),
 }
 
 // rankCandidatesOp returns an op that runs rankCandidates for each index of r.
@@ -20840,9 +20181,6 @@ func _mergeRunsRow[E2 uint32 | uint64](r *_row.State, j, end int) int {
 		/*line merge.go:61*/ v27, v28 = v23, _row.Min(v24, v25)
 		/*line merge.go:59*/ for v27 < v28 {
 			/*line merge.go:60*/ v29 := (v27 + v28) >> 1
-			/*line merge.go:61*/ if uint64(v29) >= uint64(v3) {
-				return r.Fail(3, j, v29, v3)
-			}
 			/*line merge.go:61*/ v30 := *_row.At[uint8](v10 + v29)
 			/*line order.go:55*/ v31 := v30 & v11
 			/*line order.go:63*/ v32 := _row.If[uint8](v7 < v31, v6, _row.If[uint8](v30&v6 != 0, -v31, v31)) ^ v8
@@ -20907,9 +20245,6 @@ func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.Stat
 		/*line merge.go:61*/ v27, v28 = v23, _row.Min(v24, v25)
 		/*line merge.go:59*/ for v27 < v28 {
 			/*line merge.go:60*/ v29 := (v27 + v28) >> 1
-			/*line merge.go:61*/ if uint64(v29) >= uint64(v3) {
-				return r.Fail(3, j, v29, v3)
-			}
 			/*line merge.go:61*/ v30 := *_row.At[E](v10 + _row.Rounded(v29*_row.Size[E]()))
 			/*line order.go:55*/ v31 := v30 & v11
 			/*line order.go:63*/ v32 := _row.If[E](v7 < v31, v6, _row.If[E](v30&v6 != 0, -v31, v31)) ^ v8
@@ -20951,17 +20286,16 @@ func _countTilesRow(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + v13
 	/*line order.go:55*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 4) & 63)
 	v19 := r.Scratch
-	/*line radixtiles.go:92*/ v20 := uint64(v2)
-	{
+	/*line radixtiles.go:78*/ v20 := uint64(v2)
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
 		var v22 int
-		var v28 int32
-		var v82 int
-		/*line radixtiles.go:100*/ v21 := uint32(j)
+		var v76 int
+		/*line radixtiles.go:86*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
@@ -20972,121 +20306,101 @@ func _countTilesRow(r *_row.State, j, end int) int {
 		}
 		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
 		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
-		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
-		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
-			goto after
-		}
-		/*line radixtiles.go:83*/ v27 := v16 + v23
-		/*line radixtiles.go:83*/ v28 = 0
-		for {
-			/*line radixtiles.go:66*/ v29 := int(v28)
-			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
-			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
-			{
-				/*line radixtiles.go:79*/ if v31 == 4096 {
-					/*line radixtiles.go:79*/ if 0 <= v30 {
-						/*line radixtiles.go:79*/ if v30 <= v15 {
-							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-							/*line radixtiles.go:83*/ v33 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32)
-							/*line radixtiles.go:83*/ v34 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 32)
-							/*line radixtiles.go:83*/ v35 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 64)
-							/*line radixtiles.go:83*/ v36 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 96)
-							/*line radixtiles.go:83*/ v37 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 128)
-							/*line radixtiles.go:83*/ v38 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 160)
-							/*line radixtiles.go:83*/ v39 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 192)
-							/*line radixtiles.go:83*/ v40 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 224)
-							/*line radixtiles.go:83*/ v41 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 256)
-							/*line radixtiles.go:83*/ v42 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 288)
-							/*line radixtiles.go:83*/ v43 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 320)
-							/*line radixtiles.go:83*/ v44 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 352)
-							/*line radixtiles.go:83*/ v45 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 384)
-							/*line radixtiles.go:83*/ v46 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 416)
-							/*line radixtiles.go:83*/ v47 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 448)
-							/*line radixtiles.go:83*/ v48 := *_row.At[uint8](v27 + _row.Rounded(v29*4096) + v32 + 480)
-							/*line order.go:55*/ v49 := v33 & v17
-							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v49, v4, _row.If[uint8](v33&v4 != 0, -v49, v49))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-							/*line order.go:55*/ v51 := v34 & v17
-							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v51, v4, _row.If[uint8](v34&v4 != 0, -v51, v51))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-							/*line order.go:55*/ v53 := v35 & v17
-							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v53, v4, _row.If[uint8](v35&v4 != 0, -v53, v53))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-							/*line order.go:55*/ v55 := v36 & v17
-							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v55, v4, _row.If[uint8](v36&v4 != 0, -v55, v55))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-							/*line order.go:55*/ v57 := v37 & v17
-							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v57, v4, _row.If[uint8](v37&v4 != 0, -v57, v57))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-							/*line order.go:55*/ v59 := v38 & v17
-							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v59, v4, _row.If[uint8](v38&v4 != 0, -v59, v59))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-							/*line order.go:55*/ v61 := v39 & v17
-							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v61, v4, _row.If[uint8](v39&v4 != 0, -v61, v61))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-							/*line order.go:55*/ v63 := v40 & v17
-							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v63, v4, _row.If[uint8](v40&v4 != 0, -v63, v63))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-							/*line order.go:55*/ v65 := v41 & v17
-							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v65, v4, _row.If[uint8](v41&v4 != 0, -v65, v65))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-							/*line order.go:55*/ v67 := v42 & v17
-							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v67, v4, _row.If[uint8](v42&v4 != 0, -v67, v67))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-							/*line order.go:55*/ v69 := v43 & v17
-							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v69, v4, _row.If[uint8](v43&v4 != 0, -v69, v69))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-							/*line order.go:55*/ v71 := v44 & v17
-							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v71, v4, _row.If[uint8](v44&v4 != 0, -v71, v71))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-							/*line order.go:55*/ v73 := v45 & v17
-							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v73, v4, _row.If[uint8](v45&v4 != 0, -v73, v73))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-							/*line order.go:55*/ v75 := v46 & v17
-							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v75, v4, _row.If[uint8](v46&v4 != 0, -v75, v75))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
-							/*line order.go:55*/ v77 := v47 & v17
-							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v77, v4, _row.If[uint8](v47&v4 != 0, -v77, v77))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
-							/*line order.go:55*/ v79 := v48 & v17
-							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v79, v4, _row.If[uint8](v48&v4 != 0, -v79, v79))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
-							goto after2
-						}
-					}
-				}
-				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*4096)
-				/*line radixtiles.go:93*/ v82 = 0
-				for {
-					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
-					/*line radixtiles.go:92*/ v84 := int(v83)
-					/*line radixtiles.go:92*/ v85 := v30 + v84
-					/*line radixtiles.go:92*/ if v83 < v31 {
-						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
-							/*line radixtiles.go:93*/ v86 := *_row.At[uint8](v81 + v84)
-							/*line order.go:55*/ v87 := v86 & v17
-							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v87, v4, _row.If[uint8](v86&v4 != 0, -v87, v87))^v6)>>v18))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
-						}
-					}
-					/*line radixtiles.go:93*/ v89 := v82 + 1
-					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
-						break
-					}
-					/*line radixtiles.go:93*/ v82 = v89
+		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
+		/*line radixtiles.go:65*/ if v25 == 4096 {
+			/*line radixtiles.go:65*/ if 0 <= v24 {
+				/*line radixtiles.go:65*/ if v24 <= v15 {
+					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+					/*line radixtiles.go:69*/ v27 := *_row.At[uint8](v16 + v23 + v26)
+					/*line radixtiles.go:69*/ v28 := *_row.At[uint8](v16 + v23 + v26 + 32)
+					/*line radixtiles.go:69*/ v29 := *_row.At[uint8](v16 + v23 + v26 + 64)
+					/*line radixtiles.go:69*/ v30 := *_row.At[uint8](v16 + v23 + v26 + 96)
+					/*line radixtiles.go:69*/ v31 := *_row.At[uint8](v16 + v23 + v26 + 128)
+					/*line radixtiles.go:69*/ v32 := *_row.At[uint8](v16 + v23 + v26 + 160)
+					/*line radixtiles.go:69*/ v33 := *_row.At[uint8](v16 + v23 + v26 + 192)
+					/*line radixtiles.go:69*/ v34 := *_row.At[uint8](v16 + v23 + v26 + 224)
+					/*line radixtiles.go:69*/ v35 := *_row.At[uint8](v16 + v23 + v26 + 256)
+					/*line radixtiles.go:69*/ v36 := *_row.At[uint8](v16 + v23 + v26 + 288)
+					/*line radixtiles.go:69*/ v37 := *_row.At[uint8](v16 + v23 + v26 + 320)
+					/*line radixtiles.go:69*/ v38 := *_row.At[uint8](v16 + v23 + v26 + 352)
+					/*line radixtiles.go:69*/ v39 := *_row.At[uint8](v16 + v23 + v26 + 384)
+					/*line radixtiles.go:69*/ v40 := *_row.At[uint8](v16 + v23 + v26 + 416)
+					/*line radixtiles.go:69*/ v41 := *_row.At[uint8](v16 + v23 + v26 + 448)
+					/*line radixtiles.go:69*/ v42 := *_row.At[uint8](v16 + v23 + v26 + 480)
+					/*line order.go:55*/ v43 := v27 & v17
+					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v43, v4, _row.If[uint8](v27&v4 != 0, -v43, v43))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
+					/*line order.go:55*/ v45 := v28 & v17
+					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v45, v4, _row.If[uint8](v28&v4 != 0, -v45, v45))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line order.go:55*/ v47 := v29 & v17
+					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v47, v4, _row.If[uint8](v29&v4 != 0, -v47, v47))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
+					/*line order.go:55*/ v49 := v30 & v17
+					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v49, v4, _row.If[uint8](v30&v4 != 0, -v49, v49))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+					/*line order.go:55*/ v51 := v31 & v17
+					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v51, v4, _row.If[uint8](v31&v4 != 0, -v51, v51))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line order.go:55*/ v53 := v32 & v17
+					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v53, v4, _row.If[uint8](v32&v4 != 0, -v53, v53))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+					/*line order.go:55*/ v55 := v33 & v17
+					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v55, v4, _row.If[uint8](v33&v4 != 0, -v55, v55))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+					/*line order.go:55*/ v57 := v34 & v17
+					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v57, v4, _row.If[uint8](v34&v4 != 0, -v57, v57))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line order.go:55*/ v59 := v35 & v17
+					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v59, v4, _row.If[uint8](v35&v4 != 0, -v59, v59))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+					/*line order.go:55*/ v61 := v36 & v17
+					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v61, v4, _row.If[uint8](v36&v4 != 0, -v61, v61))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+					/*line order.go:55*/ v63 := v37 & v17
+					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v63, v4, _row.If[uint8](v37&v4 != 0, -v63, v63))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line order.go:55*/ v65 := v38 & v17
+					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v65, v4, _row.If[uint8](v38&v4 != 0, -v65, v65))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+					/*line order.go:55*/ v67 := v39 & v17
+					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v67, v4, _row.If[uint8](v39&v4 != 0, -v67, v67))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+					/*line order.go:55*/ v69 := v40 & v17
+					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v69, v4, _row.If[uint8](v40&v4 != 0, -v69, v69))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line order.go:55*/ v71 := v41 & v17
+					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v71, v4, _row.If[uint8](v41&v4 != 0, -v71, v71))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+					/*line order.go:55*/ v73 := v42 & v17
+					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v73, v4, _row.If[uint8](v42&v4 != 0, -v73, v73))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+					continue
 				}
 			}
-		after2:
-			/*line radixtiles.go:103*/ v90 := v28 + 1
-			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+		}
+		/*line radixtiles.go:79*/ v75 := v16 + v23
+		/*line radixtiles.go:79*/ v76 = 0
+		for {
+			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
+			/*line radixtiles.go:78*/ v78 := int(v77)
+			/*line radixtiles.go:78*/ v79 := v24 + v78
+			/*line radixtiles.go:78*/ if v77 < v25 {
+				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
+					/*line radixtiles.go:79*/ v80 := *_row.At[uint8](v75 + v78)
+					/*line order.go:55*/ v81 := v80 & v17
+					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v81, v4, _row.If[uint8](v80&v4 != 0, -v81, v81))^v6)>>v18))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+				}
+			}
+			/*line radixtiles.go:79*/ v83 := v76 + 1
+			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
 				break
 			}
-			/*line radixtiles.go:103*/ v28 = v90
+			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
-after:
-	return j + 1
+	return j
 }
 
 // _countTilesRow2 runs countTiles along a row.
@@ -21107,17 +20421,16 @@ func _countTilesRow2(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + _row.Rounded(v13*2)
 	/*line order.go:55*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 8) & 63)
 	v19 := r.Scratch
-	/*line radixtiles.go:92*/ v20 := uint64(v2)
-	{
+	/*line radixtiles.go:78*/ v20 := uint64(v2)
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
 		var v22 int
-		var v28 int32
-		var v82 int
-		/*line radixtiles.go:100*/ v21 := uint32(j)
+		var v76 int
+		/*line radixtiles.go:86*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
@@ -21128,121 +20441,101 @@ func _countTilesRow2(r *_row.State, j, end int) int {
 		}
 		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
 		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
-		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
-		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
-			goto after
-		}
-		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*2)
-		/*line radixtiles.go:83*/ v28 = 0
-		for {
-			/*line radixtiles.go:66*/ v29 := int(v28)
-			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
-			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
-			{
-				/*line radixtiles.go:79*/ if v31 == 4096 {
-					/*line radixtiles.go:79*/ if 0 <= v30 {
-						/*line radixtiles.go:79*/ if v30 <= v15 {
-							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-							/*line radixtiles.go:83*/ v33 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2))
-							/*line radixtiles.go:83*/ v34 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 64)
-							/*line radixtiles.go:83*/ v35 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 128)
-							/*line radixtiles.go:83*/ v36 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 192)
-							/*line radixtiles.go:83*/ v37 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 256)
-							/*line radixtiles.go:83*/ v38 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 320)
-							/*line radixtiles.go:83*/ v39 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 384)
-							/*line radixtiles.go:83*/ v40 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 448)
-							/*line radixtiles.go:83*/ v41 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 512)
-							/*line radixtiles.go:83*/ v42 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 576)
-							/*line radixtiles.go:83*/ v43 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 640)
-							/*line radixtiles.go:83*/ v44 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 704)
-							/*line radixtiles.go:83*/ v45 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 768)
-							/*line radixtiles.go:83*/ v46 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 832)
-							/*line radixtiles.go:83*/ v47 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 896)
-							/*line radixtiles.go:83*/ v48 := *_row.At[uint16](v27 + _row.Rounded(v29*8192) + _row.Rounded(v32*2) + 960)
-							/*line order.go:55*/ v49 := v33 & v17
-							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v49, v4, _row.If[uint16](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-							/*line order.go:55*/ v51 := v34 & v17
-							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v51, v4, _row.If[uint16](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-							/*line order.go:55*/ v53 := v35 & v17
-							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v53, v4, _row.If[uint16](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-							/*line order.go:55*/ v55 := v36 & v17
-							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v55, v4, _row.If[uint16](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-							/*line order.go:55*/ v57 := v37 & v17
-							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v57, v4, _row.If[uint16](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-							/*line order.go:55*/ v59 := v38 & v17
-							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v59, v4, _row.If[uint16](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-							/*line order.go:55*/ v61 := v39 & v17
-							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v61, v4, _row.If[uint16](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-							/*line order.go:55*/ v63 := v40 & v17
-							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v63, v4, _row.If[uint16](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-							/*line order.go:55*/ v65 := v41 & v17
-							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v65, v4, _row.If[uint16](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-							/*line order.go:55*/ v67 := v42 & v17
-							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v67, v4, _row.If[uint16](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-							/*line order.go:55*/ v69 := v43 & v17
-							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v69, v4, _row.If[uint16](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-							/*line order.go:55*/ v71 := v44 & v17
-							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v71, v4, _row.If[uint16](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-							/*line order.go:55*/ v73 := v45 & v17
-							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v73, v4, _row.If[uint16](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-							/*line order.go:55*/ v75 := v46 & v17
-							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v75, v4, _row.If[uint16](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
-							/*line order.go:55*/ v77 := v47 & v17
-							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v77, v4, _row.If[uint16](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
-							/*line order.go:55*/ v79 := v48 & v17
-							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v79, v4, _row.If[uint16](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
-							goto after2
-						}
-					}
-				}
-				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*8192)
-				/*line radixtiles.go:93*/ v82 = 0
-				for {
-					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
-					/*line radixtiles.go:92*/ v84 := int(v83)
-					/*line radixtiles.go:92*/ v85 := v30 + v84
-					/*line radixtiles.go:92*/ if v83 < v31 {
-						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
-							/*line radixtiles.go:93*/ v86 := *_row.At[uint16](v81 + _row.Rounded(v84*2))
-							/*line order.go:55*/ v87 := v86 & v17
-							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v87, v4, _row.If[uint16](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
-						}
-					}
-					/*line radixtiles.go:93*/ v89 := v82 + 1
-					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
-						break
-					}
-					/*line radixtiles.go:93*/ v82 = v89
+		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
+		/*line radixtiles.go:65*/ if v25 == 4096 {
+			/*line radixtiles.go:65*/ if 0 <= v24 {
+				/*line radixtiles.go:65*/ if v24 <= v15 {
+					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+					/*line radixtiles.go:69*/ v27 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2))
+					/*line radixtiles.go:69*/ v28 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 64)
+					/*line radixtiles.go:69*/ v29 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 128)
+					/*line radixtiles.go:69*/ v30 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 192)
+					/*line radixtiles.go:69*/ v31 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 256)
+					/*line radixtiles.go:69*/ v32 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 320)
+					/*line radixtiles.go:69*/ v33 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 384)
+					/*line radixtiles.go:69*/ v34 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 448)
+					/*line radixtiles.go:69*/ v35 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 512)
+					/*line radixtiles.go:69*/ v36 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 576)
+					/*line radixtiles.go:69*/ v37 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 640)
+					/*line radixtiles.go:69*/ v38 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 704)
+					/*line radixtiles.go:69*/ v39 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 768)
+					/*line radixtiles.go:69*/ v40 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 832)
+					/*line radixtiles.go:69*/ v41 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 896)
+					/*line radixtiles.go:69*/ v42 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 960)
+					/*line order.go:55*/ v43 := v27 & v17
+					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v43, v4, _row.If[uint16](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
+					/*line order.go:55*/ v45 := v28 & v17
+					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v45, v4, _row.If[uint16](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line order.go:55*/ v47 := v29 & v17
+					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v47, v4, _row.If[uint16](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
+					/*line order.go:55*/ v49 := v30 & v17
+					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v49, v4, _row.If[uint16](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+					/*line order.go:55*/ v51 := v31 & v17
+					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v51, v4, _row.If[uint16](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line order.go:55*/ v53 := v32 & v17
+					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v53, v4, _row.If[uint16](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+					/*line order.go:55*/ v55 := v33 & v17
+					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v55, v4, _row.If[uint16](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+					/*line order.go:55*/ v57 := v34 & v17
+					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v57, v4, _row.If[uint16](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line order.go:55*/ v59 := v35 & v17
+					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v59, v4, _row.If[uint16](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+					/*line order.go:55*/ v61 := v36 & v17
+					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v61, v4, _row.If[uint16](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+					/*line order.go:55*/ v63 := v37 & v17
+					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v63, v4, _row.If[uint16](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line order.go:55*/ v65 := v38 & v17
+					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v65, v4, _row.If[uint16](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+					/*line order.go:55*/ v67 := v39 & v17
+					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v67, v4, _row.If[uint16](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+					/*line order.go:55*/ v69 := v40 & v17
+					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v69, v4, _row.If[uint16](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line order.go:55*/ v71 := v41 & v17
+					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v71, v4, _row.If[uint16](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+					/*line order.go:55*/ v73 := v42 & v17
+					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v73, v4, _row.If[uint16](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+					continue
 				}
 			}
-		after2:
-			/*line radixtiles.go:103*/ v90 := v28 + 1
-			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+		}
+		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*2)
+		/*line radixtiles.go:79*/ v76 = 0
+		for {
+			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
+			/*line radixtiles.go:78*/ v78 := int(v77)
+			/*line radixtiles.go:78*/ v79 := v24 + v78
+			/*line radixtiles.go:78*/ if v77 < v25 {
+				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
+					/*line radixtiles.go:79*/ v80 := *_row.At[uint16](v75 + _row.Rounded(v78*2))
+					/*line order.go:55*/ v81 := v80 & v17
+					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v81, v4, _row.If[uint16](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+				}
+			}
+			/*line radixtiles.go:79*/ v83 := v76 + 1
+			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
 				break
 			}
-			/*line radixtiles.go:103*/ v28 = v90
+			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
-after:
-	return j + 1
+	return j
 }
 
 // _countTilesRow3 runs countTiles along a row.
@@ -21263,17 +20556,16 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + _row.Rounded(v13*4)
 	/*line order.go:55*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 12) & 63)
 	v19 := r.Scratch
-	/*line radixtiles.go:92*/ v20 := uint64(v2)
-	{
+	/*line radixtiles.go:78*/ v20 := uint64(v2)
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
 		var v22 int
-		var v28 int32
-		var v82 int
-		/*line radixtiles.go:100*/ v21 := uint32(j)
+		var v76 int
+		/*line radixtiles.go:86*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
@@ -21284,121 +20576,101 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 		}
 		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
 		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
-		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
-		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
-			goto after
-		}
-		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*4)
-		/*line radixtiles.go:83*/ v28 = 0
-		for {
-			/*line radixtiles.go:66*/ v29 := int(v28)
-			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
-			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
-			{
-				/*line radixtiles.go:79*/ if v31 == 4096 {
-					/*line radixtiles.go:79*/ if 0 <= v30 {
-						/*line radixtiles.go:79*/ if v30 <= v15 {
-							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-							/*line radixtiles.go:83*/ v33 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4))
-							/*line radixtiles.go:83*/ v34 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 128)
-							/*line radixtiles.go:83*/ v35 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 256)
-							/*line radixtiles.go:83*/ v36 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 384)
-							/*line radixtiles.go:83*/ v37 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 512)
-							/*line radixtiles.go:83*/ v38 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 640)
-							/*line radixtiles.go:83*/ v39 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 768)
-							/*line radixtiles.go:83*/ v40 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 896)
-							/*line radixtiles.go:83*/ v41 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1024)
-							/*line radixtiles.go:83*/ v42 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1152)
-							/*line radixtiles.go:83*/ v43 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1280)
-							/*line radixtiles.go:83*/ v44 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1408)
-							/*line radixtiles.go:83*/ v45 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1536)
-							/*line radixtiles.go:83*/ v46 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1664)
-							/*line radixtiles.go:83*/ v47 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1792)
-							/*line radixtiles.go:83*/ v48 := *_row.At[uint32](v27 + _row.Rounded(v29*16384) + _row.Rounded(v32*4) + 1920)
-							/*line order.go:55*/ v49 := v33 & v17
-							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v49, v4, _row.If[uint32](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-							/*line order.go:55*/ v51 := v34 & v17
-							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-							/*line order.go:55*/ v53 := v35 & v17
-							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v53, v4, _row.If[uint32](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-							/*line order.go:55*/ v55 := v36 & v17
-							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v55, v4, _row.If[uint32](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-							/*line order.go:55*/ v57 := v37 & v17
-							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-							/*line order.go:55*/ v59 := v38 & v17
-							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v59, v4, _row.If[uint32](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-							/*line order.go:55*/ v61 := v39 & v17
-							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v61, v4, _row.If[uint32](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-							/*line order.go:55*/ v63 := v40 & v17
-							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-							/*line order.go:55*/ v65 := v41 & v17
-							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v65, v4, _row.If[uint32](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-							/*line order.go:55*/ v67 := v42 & v17
-							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v67, v4, _row.If[uint32](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-							/*line order.go:55*/ v69 := v43 & v17
-							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-							/*line order.go:55*/ v71 := v44 & v17
-							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v71, v4, _row.If[uint32](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-							/*line order.go:55*/ v73 := v45 & v17
-							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v73, v4, _row.If[uint32](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-							/*line order.go:55*/ v75 := v46 & v17
-							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v75, v4, _row.If[uint32](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
-							/*line order.go:55*/ v77 := v47 & v17
-							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v77, v4, _row.If[uint32](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
-							/*line order.go:55*/ v79 := v48 & v17
-							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v79, v4, _row.If[uint32](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
-							goto after2
-						}
-					}
-				}
-				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*16384)
-				/*line radixtiles.go:93*/ v82 = 0
-				for {
-					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
-					/*line radixtiles.go:92*/ v84 := int(v83)
-					/*line radixtiles.go:92*/ v85 := v30 + v84
-					/*line radixtiles.go:92*/ if v83 < v31 {
-						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
-							/*line radixtiles.go:93*/ v86 := *_row.At[uint32](v81 + _row.Rounded(v84*4))
-							/*line order.go:55*/ v87 := v86 & v17
-							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v87, v4, _row.If[uint32](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
-						}
-					}
-					/*line radixtiles.go:93*/ v89 := v82 + 1
-					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
-						break
-					}
-					/*line radixtiles.go:93*/ v82 = v89
+		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
+		/*line radixtiles.go:65*/ if v25 == 4096 {
+			/*line radixtiles.go:65*/ if 0 <= v24 {
+				/*line radixtiles.go:65*/ if v24 <= v15 {
+					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+					/*line radixtiles.go:69*/ v27 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4))
+					/*line radixtiles.go:69*/ v28 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 128)
+					/*line radixtiles.go:69*/ v29 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 256)
+					/*line radixtiles.go:69*/ v30 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 384)
+					/*line radixtiles.go:69*/ v31 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 512)
+					/*line radixtiles.go:69*/ v32 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 640)
+					/*line radixtiles.go:69*/ v33 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 768)
+					/*line radixtiles.go:69*/ v34 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 896)
+					/*line radixtiles.go:69*/ v35 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1024)
+					/*line radixtiles.go:69*/ v36 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1152)
+					/*line radixtiles.go:69*/ v37 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1280)
+					/*line radixtiles.go:69*/ v38 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1408)
+					/*line radixtiles.go:69*/ v39 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1536)
+					/*line radixtiles.go:69*/ v40 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1664)
+					/*line radixtiles.go:69*/ v41 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1792)
+					/*line radixtiles.go:69*/ v42 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1920)
+					/*line order.go:55*/ v43 := v27 & v17
+					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v43, v4, _row.If[uint32](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
+					/*line order.go:55*/ v45 := v28 & v17
+					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v45, v4, _row.If[uint32](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line order.go:55*/ v47 := v29 & v17
+					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v47, v4, _row.If[uint32](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
+					/*line order.go:55*/ v49 := v30 & v17
+					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v49, v4, _row.If[uint32](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+					/*line order.go:55*/ v51 := v31 & v17
+					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line order.go:55*/ v53 := v32 & v17
+					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v53, v4, _row.If[uint32](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+					/*line order.go:55*/ v55 := v33 & v17
+					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v55, v4, _row.If[uint32](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+					/*line order.go:55*/ v57 := v34 & v17
+					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line order.go:55*/ v59 := v35 & v17
+					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v59, v4, _row.If[uint32](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+					/*line order.go:55*/ v61 := v36 & v17
+					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v61, v4, _row.If[uint32](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+					/*line order.go:55*/ v63 := v37 & v17
+					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line order.go:55*/ v65 := v38 & v17
+					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v65, v4, _row.If[uint32](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+					/*line order.go:55*/ v67 := v39 & v17
+					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v67, v4, _row.If[uint32](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+					/*line order.go:55*/ v69 := v40 & v17
+					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line order.go:55*/ v71 := v41 & v17
+					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v71, v4, _row.If[uint32](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+					/*line order.go:55*/ v73 := v42 & v17
+					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v73, v4, _row.If[uint32](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+					continue
 				}
 			}
-		after2:
-			/*line radixtiles.go:103*/ v90 := v28 + 1
-			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+		}
+		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*4)
+		/*line radixtiles.go:79*/ v76 = 0
+		for {
+			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
+			/*line radixtiles.go:78*/ v78 := int(v77)
+			/*line radixtiles.go:78*/ v79 := v24 + v78
+			/*line radixtiles.go:78*/ if v77 < v25 {
+				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
+					/*line radixtiles.go:79*/ v80 := *_row.At[uint32](v75 + _row.Rounded(v78*4))
+					/*line order.go:55*/ v81 := v80 & v17
+					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v81, v4, _row.If[uint32](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+				}
+			}
+			/*line radixtiles.go:79*/ v83 := v76 + 1
+			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
 				break
 			}
-			/*line radixtiles.go:103*/ v28 = v90
+			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
-after:
-	return j + 1
+	return j
 }
 
 // _countTilesRow4 runs countTiles along a row.
@@ -21419,17 +20691,16 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:79*/ v15 := v2 - 4096
+	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + _row.Rounded(v13*8)
 	/*line order.go:55*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 24) & 63)
 	v19 := r.Scratch
-	/*line radixtiles.go:92*/ v20 := uint64(v2)
-	{
+	/*line radixtiles.go:78*/ v20 := uint64(v2)
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
 		var v22 int
-		var v28 int32
-		var v82 int
-		/*line radixtiles.go:100*/ v21 := uint32(j)
+		var v76 int
+		/*line radixtiles.go:86*/ v21 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
@@ -21440,121 +20711,101 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 		}
 		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
 		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radix.go:45*/ v25 := v13 + _row.Min(v14, v22)
-		/*line radixtiles.go:62*/ v26 := int32(_row.Rounded((v25 - v24 + 4095) / 4096))
-		/*line radixtiles.go:102*/ if _row.Not(0 < v26) {
-			goto after
-		}
-		/*line radixtiles.go:83*/ v27 := v16 + _row.Rounded(v23*8)
-		/*line radixtiles.go:83*/ v28 = 0
-		for {
-			/*line radixtiles.go:66*/ v29 := int(v28)
-			/*line radixtiles.go:66*/ v30 := v24 + _row.Rounded(v29*4096)
-			/*line radixtiles.go:67*/ v31 := uint32(_row.Min(v25-v30, 4096))
-			{
-				/*line radixtiles.go:79*/ if v31 == 4096 {
-					/*line radixtiles.go:79*/ if 0 <= v30 {
-						/*line radixtiles.go:79*/ if v30 <= v15 {
-							/*line radixtiles.go:81*/ v32 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-							/*line radixtiles.go:83*/ v33 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8))
-							/*line radixtiles.go:83*/ v34 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 256)
-							/*line radixtiles.go:83*/ v35 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 512)
-							/*line radixtiles.go:83*/ v36 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 768)
-							/*line radixtiles.go:83*/ v37 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1024)
-							/*line radixtiles.go:83*/ v38 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1280)
-							/*line radixtiles.go:83*/ v39 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1536)
-							/*line radixtiles.go:83*/ v40 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 1792)
-							/*line radixtiles.go:83*/ v41 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2048)
-							/*line radixtiles.go:83*/ v42 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2304)
-							/*line radixtiles.go:83*/ v43 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2560)
-							/*line radixtiles.go:83*/ v44 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 2816)
-							/*line radixtiles.go:83*/ v45 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3072)
-							/*line radixtiles.go:83*/ v46 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3328)
-							/*line radixtiles.go:83*/ v47 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3584)
-							/*line radixtiles.go:83*/ v48 := *_row.At[uint64](v27 + _row.Rounded(v29*32768) + _row.Rounded(v32*8) + 3840)
-							/*line order.go:55*/ v49 := v33 & v17
-							/*line radixtiles.go:104*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v49, v4, _row.If[uint64](v33&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-							/*line order.go:55*/ v51 := v34 & v17
-							/*line radixtiles.go:104*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v34&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-							/*line order.go:55*/ v53 := v35 & v17
-							/*line radixtiles.go:104*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v53, v4, _row.If[uint64](v35&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-							/*line order.go:55*/ v55 := v36 & v17
-							/*line radixtiles.go:104*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v55, v4, _row.If[uint64](v36&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-							/*line order.go:55*/ v57 := v37 & v17
-							/*line radixtiles.go:104*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v37&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-							/*line order.go:55*/ v59 := v38 & v17
-							/*line radixtiles.go:104*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v59, v4, _row.If[uint64](v38&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-							/*line order.go:55*/ v61 := v39 & v17
-							/*line radixtiles.go:104*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v61, v4, _row.If[uint64](v39&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-							/*line order.go:55*/ v63 := v40 & v17
-							/*line radixtiles.go:104*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v40&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-							/*line order.go:55*/ v65 := v41 & v17
-							/*line radixtiles.go:104*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v65, v4, _row.If[uint64](v41&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-							/*line order.go:55*/ v67 := v42 & v17
-							/*line radixtiles.go:104*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v67, v4, _row.If[uint64](v42&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-							/*line order.go:55*/ v69 := v43 & v17
-							/*line radixtiles.go:104*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v43&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-							/*line order.go:55*/ v71 := v44 & v17
-							/*line radixtiles.go:104*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v71, v4, _row.If[uint64](v44&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-							/*line order.go:55*/ v73 := v45 & v17
-							/*line radixtiles.go:104*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v73, v4, _row.If[uint64](v45&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-							/*line order.go:55*/ v75 := v46 & v17
-							/*line radixtiles.go:104*/ v76 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v75, v4, _row.If[uint64](v46&v4 != 0, -v75, v75))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
-							/*line order.go:55*/ v77 := v47 & v17
-							/*line radixtiles.go:104*/ v78 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v77, v4, _row.If[uint64](v47&v4 != 0, -v77, v77))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v78) = *_row.At[uint32](v78) + 1
-							/*line order.go:55*/ v79 := v48 & v17
-							/*line radixtiles.go:104*/ v80 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v79, v4, _row.If[uint64](v48&v4 != 0, -v79, v79))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v80) = *_row.At[uint32](v80) + 1
-							goto after2
-						}
-					}
-				}
-				/*line radixtiles.go:93*/ v81 := v27 + _row.Rounded(v29*32768)
-				/*line radixtiles.go:93*/ v82 = 0
-				for {
-					/*line radixtiles.go:73*/ v83 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v82)*32)
-					/*line radixtiles.go:92*/ v84 := int(v83)
-					/*line radixtiles.go:92*/ v85 := v30 + v84
-					/*line radixtiles.go:92*/ if v83 < v31 {
-						/*line radixtiles.go:92*/ if uint64(v85) < v20 {
-							/*line radixtiles.go:93*/ v86 := *_row.At[uint64](v81 + _row.Rounded(v84*8))
-							/*line order.go:55*/ v87 := v86 & v17
-							/*line radixtiles.go:104*/ v88 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v87, v4, _row.If[uint64](v86&v4 != 0, -v87, v87))^v6)>>v18)))*4)
-							/*line radixtiles.go:104*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
-						}
-					}
-					/*line radixtiles.go:93*/ v89 := v82 + 1
-					/*line radixtiles.go:93*/ if _row.Not(v89 < 16) {
-						break
-					}
-					/*line radixtiles.go:93*/ v82 = v89
+		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
+		/*line radixtiles.go:65*/ if v25 == 4096 {
+			/*line radixtiles.go:65*/ if 0 <= v24 {
+				/*line radixtiles.go:65*/ if v24 <= v15 {
+					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
+					/*line radixtiles.go:69*/ v27 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8))
+					/*line radixtiles.go:69*/ v28 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 256)
+					/*line radixtiles.go:69*/ v29 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 512)
+					/*line radixtiles.go:69*/ v30 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 768)
+					/*line radixtiles.go:69*/ v31 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1024)
+					/*line radixtiles.go:69*/ v32 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1280)
+					/*line radixtiles.go:69*/ v33 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1536)
+					/*line radixtiles.go:69*/ v34 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1792)
+					/*line radixtiles.go:69*/ v35 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2048)
+					/*line radixtiles.go:69*/ v36 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2304)
+					/*line radixtiles.go:69*/ v37 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2560)
+					/*line radixtiles.go:69*/ v38 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2816)
+					/*line radixtiles.go:69*/ v39 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3072)
+					/*line radixtiles.go:69*/ v40 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3328)
+					/*line radixtiles.go:69*/ v41 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3584)
+					/*line radixtiles.go:69*/ v42 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3840)
+					/*line order.go:55*/ v43 := v27 & v17
+					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v43, v4, _row.If[uint64](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
+					/*line order.go:55*/ v45 := v28 & v17
+					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v45, v4, _row.If[uint64](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line order.go:55*/ v47 := v29 & v17
+					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v47, v4, _row.If[uint64](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
+					/*line order.go:55*/ v49 := v30 & v17
+					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v49, v4, _row.If[uint64](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
+					/*line order.go:55*/ v51 := v31 & v17
+					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line order.go:55*/ v53 := v32 & v17
+					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v53, v4, _row.If[uint64](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
+					/*line order.go:55*/ v55 := v33 & v17
+					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v55, v4, _row.If[uint64](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
+					/*line order.go:55*/ v57 := v34 & v17
+					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line order.go:55*/ v59 := v35 & v17
+					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v59, v4, _row.If[uint64](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
+					/*line order.go:55*/ v61 := v36 & v17
+					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v61, v4, _row.If[uint64](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
+					/*line order.go:55*/ v63 := v37 & v17
+					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line order.go:55*/ v65 := v38 & v17
+					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v65, v4, _row.If[uint64](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
+					/*line order.go:55*/ v67 := v39 & v17
+					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v67, v4, _row.If[uint64](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
+					/*line order.go:55*/ v69 := v40 & v17
+					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line order.go:55*/ v71 := v41 & v17
+					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v71, v4, _row.If[uint64](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
+					/*line order.go:55*/ v73 := v42 & v17
+					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v73, v4, _row.If[uint64](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+					continue
 				}
 			}
-		after2:
-			/*line radixtiles.go:103*/ v90 := v28 + 1
-			/*line radixtiles.go:103*/ if _row.Not(v90 < v26) {
+		}
+		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*8)
+		/*line radixtiles.go:79*/ v76 = 0
+		for {
+			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
+			/*line radixtiles.go:78*/ v78 := int(v77)
+			/*line radixtiles.go:78*/ v79 := v24 + v78
+			/*line radixtiles.go:78*/ if v77 < v25 {
+				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
+					/*line radixtiles.go:79*/ v80 := *_row.At[uint64](v75 + _row.Rounded(v78*8))
+					/*line order.go:55*/ v81 := v80 & v17
+					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v81, v4, _row.If[uint64](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
+					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+				}
+			}
+			/*line radixtiles.go:79*/ v83 := v76 + 1
+			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
 				break
 			}
-			/*line radixtiles.go:103*/ v28 = v90
+			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
-after:
-	return j + 1
+	return j
 }
 
 // _countTilesRow5 runs countTiles along a row.
@@ -21568,17 +20819,17 @@ func _countTilesRow5(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:100*/ for ; j < end; j++ {
-		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
+		/*line radixtiles.go:91*/ v8 := int(uint32(j))
 		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
 		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
 			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
 			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
+		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -21594,17 +20845,17 @@ func _countTilesRow6(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:100*/ for ; j < end; j++ {
-		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
+		/*line radixtiles.go:91*/ v8 := int(uint32(j))
 		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
 		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
 			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
 			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
+		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -21620,17 +20871,17 @@ func _countTilesRow7(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:100*/ for ; j < end; j++ {
-		/*line radixtiles.go:108*/ v8 := int(uint32(j))
+	/*line radixtiles.go:86*/ for ; j < end; j++ {
+		/*line radixtiles.go:91*/ v8 := int(uint32(j))
 		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
 		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:108*/ if uint64(v8) >= 256 {
+		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
 			return r.Fail(8, j, v8, 256)
 		}
-		/*line radixtiles.go:108*/ if uint64(v10) >= uint64(v4) {
+		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
 			return r.Fail(9, j, v10, v4)
 		}
-		/*line radixtiles.go:108*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
+		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -21708,8 +20959,8 @@ func _packFlagsRow(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _numberColumnsRow[E uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line sort.go:119*/ for ; j < end; j++ {
-		/*line sort.go:119*/ *_row.At[E](v1 + j*_row.Size[E]()) = E(j)
+	/*line sort.go:120*/ for ; j < end; j++ {
+		/*line sort.go:120*/ *_row.At[E](v1 + j*_row.Size[E]()) = E(j)
 	}
 	return j
 }
@@ -21739,38 +20990,32 @@ func _moveBackRow[E uint8 | uint16 | uint32 | uint64, E2 uint32 | uint64](r *_ro
 //line braid_gen.go:1
 func _bestOfGroupsRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Address
-	v3 := *_row.At[uint8](v2)
-	v4 := *_row.At[uint8](v2 + 1)
-	v5 := *_row.At[uint8](v2 + 2)
-	v6 := *_row.At[int](r.Args[3].Address)
-	/*line topk.go:123*/ v7 := 0 < v6
-	/*line topk.go:126*/ v8 := r.Args[1].Extents[1] - 1
-	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v3
-	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:123*/ for ; j < end; j++ {
-		var v13 int
-		var v14 uint8
-		var v19 uint8
-		/*line topk.go:123*/ if v7 {
-			/*line topk.go:126*/ v12 := j * v6
-			/*line topk.go:126*/ v13, v14 = 0, 255
-			for {
-				/*line topk.go:126*/ v15 := *_row.At[uint8](v9 + _row.Min(v12+v13, v8))
-				/*line order.go:55*/ v16 := v15 & v10
-				/*line topk.go:126*/ v17 := _row.Min(v14, _row.If[uint8](v4 < v16, v3, _row.If[uint8](v15&v3 != 0, -v16, v16))^v5)
-				/*line topk.go:126*/ v18 := v13 + 1
-				/*line topk.go:126*/ if _row.Not(v18 < v6) {
-					/*line topk.go:126*/ v19 = v17
-					break
-				}
-				/*line topk.go:126*/ v13, v14 = v18, v17
-			}
-		} else {
-			/*line topk.go:126*/ v19 = 255
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address
+	v4 := *_row.At[uint8](v3)
+	v5 := *_row.At[uint8](v3 + 1)
+	v6 := *_row.At[uint8](v3 + 2)
+	v7 := *_row.At[int](r.Args[3].Address)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line order.go:55*/ v9 := ^v4
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line topk.go:124*/ for ; j < end; j++ {
+		var v15 int
+		var v16 uint8
+		/*line topk.go:124*/ v11 := j * v7
+		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:128*/ *_row.At[uint8](v11 + j*1) = v19
+		/*line topk.go:124*/ v13 := v12 - v11
+		/*line topk.go:124*/ v14 := v8 + v11
+		/*line topk.go:124*/ v15, v16 = 0, 255
+		/*line topk.go:123*/ for v15 < v13 {
+			/*line topk.go:124*/ v17 := *_row.At[uint8](v14 + v15)
+			/*line order.go:55*/ v18 := v17 & v9
+			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint8](v5 < v18, v4, _row.If[uint8](v17&v4 != 0, -v18, v18))^v6)
+		}
+		/*line topk.go:127*/ *_row.At[uint8](v10 + j*1) = v16
 	}
 	return j
 }
@@ -21780,38 +21025,32 @@ func _bestOfGroupsRow(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _bestOfGroupsRow2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Address
-	v3 := *_row.At[uint16](v2)
-	v4 := *_row.At[uint16](v2 + 2)
-	v5 := *_row.At[uint16](v2 + 4)
-	v6 := *_row.At[int](r.Args[3].Address)
-	/*line topk.go:123*/ v7 := 0 < v6
-	/*line topk.go:126*/ v8 := r.Args[1].Extents[1] - 1
-	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v3
-	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:123*/ for ; j < end; j++ {
-		var v13 int
-		var v14 uint16
-		var v19 uint16
-		/*line topk.go:123*/ if v7 {
-			/*line topk.go:126*/ v12 := j * v6
-			/*line topk.go:126*/ v13, v14 = 0, 65535
-			for {
-				/*line topk.go:126*/ v15 := *_row.At[uint16](v9 + _row.Rounded(_row.Min(v12+v13, v8)*2))
-				/*line order.go:55*/ v16 := v15 & v10
-				/*line topk.go:126*/ v17 := _row.Min(v14, _row.If[uint16](v4 < v16, v3, _row.If[uint16](v15&v3 != 0, -v16, v16))^v5)
-				/*line topk.go:126*/ v18 := v13 + 1
-				/*line topk.go:126*/ if _row.Not(v18 < v6) {
-					/*line topk.go:126*/ v19 = v17
-					break
-				}
-				/*line topk.go:126*/ v13, v14 = v18, v17
-			}
-		} else {
-			/*line topk.go:126*/ v19 = 65535
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address
+	v4 := *_row.At[uint16](v3)
+	v5 := *_row.At[uint16](v3 + 2)
+	v6 := *_row.At[uint16](v3 + 4)
+	v7 := *_row.At[int](r.Args[3].Address)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line order.go:55*/ v9 := ^v4
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line topk.go:124*/ for ; j < end; j++ {
+		var v15 int
+		var v16 uint16
+		/*line topk.go:124*/ v11 := j * v7
+		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:128*/ *_row.At[uint16](v11 + j*2) = v19
+		/*line topk.go:124*/ v13 := v12 - v11
+		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*2)
+		/*line topk.go:124*/ v15, v16 = 0, 65535
+		/*line topk.go:123*/ for v15 < v13 {
+			/*line topk.go:124*/ v17 := *_row.At[uint16](v14 + _row.Rounded(v15*2))
+			/*line order.go:55*/ v18 := v17 & v9
+			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint16](v5 < v18, v4, _row.If[uint16](v17&v4 != 0, -v18, v18))^v6)
+		}
+		/*line topk.go:127*/ *_row.At[uint16](v10 + j*2) = v16
 	}
 	return j
 }
@@ -21821,38 +21060,32 @@ func _bestOfGroupsRow2(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _bestOfGroupsRow3(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Address
-	v3 := *_row.At[uint32](v2)
-	v4 := *_row.At[uint32](v2 + 4)
-	v5 := *_row.At[uint32](v2 + 8)
-	v6 := *_row.At[int](r.Args[3].Address)
-	/*line topk.go:123*/ v7 := 0 < v6
-	/*line topk.go:126*/ v8 := r.Args[1].Extents[1] - 1
-	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v3
-	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:123*/ for ; j < end; j++ {
-		var v13 int
-		var v14 uint32
-		var v19 uint32
-		/*line topk.go:123*/ if v7 {
-			/*line topk.go:126*/ v12 := j * v6
-			/*line topk.go:126*/ v13, v14 = 0, 4294967295
-			for {
-				/*line topk.go:126*/ v15 := *_row.At[uint32](v9 + _row.Rounded(_row.Min(v12+v13, v8)*4))
-				/*line order.go:55*/ v16 := v15 & v10
-				/*line topk.go:126*/ v17 := _row.Min(v14, _row.If[uint32](v4 < v16, v3, _row.If[uint32](v15&v3 != 0, -v16, v16))^v5)
-				/*line topk.go:126*/ v18 := v13 + 1
-				/*line topk.go:126*/ if _row.Not(v18 < v6) {
-					/*line topk.go:126*/ v19 = v17
-					break
-				}
-				/*line topk.go:126*/ v13, v14 = v18, v17
-			}
-		} else {
-			/*line topk.go:126*/ v19 = 4294967295
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address
+	v4 := *_row.At[uint32](v3)
+	v5 := *_row.At[uint32](v3 + 4)
+	v6 := *_row.At[uint32](v3 + 8)
+	v7 := *_row.At[int](r.Args[3].Address)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line order.go:55*/ v9 := ^v4
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line topk.go:124*/ for ; j < end; j++ {
+		var v15 int
+		var v16 uint32
+		/*line topk.go:124*/ v11 := j * v7
+		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:128*/ *_row.At[uint32](v11 + j*4) = v19
+		/*line topk.go:124*/ v13 := v12 - v11
+		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*4)
+		/*line topk.go:124*/ v15, v16 = 0, 4294967295
+		/*line topk.go:123*/ for v15 < v13 {
+			/*line topk.go:124*/ v17 := *_row.At[uint32](v14 + _row.Rounded(v15*4))
+			/*line order.go:55*/ v18 := v17 & v9
+			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint32](v5 < v18, v4, _row.If[uint32](v17&v4 != 0, -v18, v18))^v6)
+		}
+		/*line topk.go:127*/ *_row.At[uint32](v10 + j*4) = v16
 	}
 	return j
 }
@@ -21862,38 +21095,32 @@ func _bestOfGroupsRow3(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _bestOfGroupsRow4(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
-	v2 := r.Args[2].Address
-	v3 := *_row.At[uint64](v2)
-	v4 := *_row.At[uint64](v2 + 8)
-	v5 := *_row.At[uint64](v2 + 16)
-	v6 := *_row.At[int](r.Args[3].Address)
-	/*line topk.go:123*/ v7 := 0 < v6
-	/*line topk.go:126*/ v8 := r.Args[1].Extents[1] - 1
-	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v3
-	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:123*/ for ; j < end; j++ {
-		var v13 int
-		var v14 uint64
-		var v19 uint64
-		/*line topk.go:123*/ if v7 {
-			/*line topk.go:126*/ v12 := j * v6
-			/*line topk.go:126*/ v13, v14 = 0, 18446744073709551615
-			for {
-				/*line topk.go:126*/ v15 := *_row.At[uint64](v9 + _row.Rounded(_row.Min(v12+v13, v8)*8))
-				/*line order.go:55*/ v16 := v15 & v10
-				/*line topk.go:126*/ v17 := _row.Min(v14, _row.If[uint64](v4 < v16, v3, _row.If[uint64](v15&v3 != 0, -v16, v16))^v5)
-				/*line topk.go:126*/ v18 := v13 + 1
-				/*line topk.go:126*/ if _row.Not(v18 < v6) {
-					/*line topk.go:126*/ v19 = v17
-					break
-				}
-				/*line topk.go:126*/ v13, v14 = v18, v17
-			}
-		} else {
-			/*line topk.go:126*/ v19 = 18446744073709551615
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address
+	v4 := *_row.At[uint64](v3)
+	v5 := *_row.At[uint64](v3 + 8)
+	v6 := *_row.At[uint64](v3 + 16)
+	v7 := *_row.At[int](r.Args[3].Address)
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line order.go:55*/ v9 := ^v4
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line topk.go:124*/ for ; j < end; j++ {
+		var v15 int
+		var v16 uint64
+		/*line topk.go:124*/ v11 := j * v7
+		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:128*/ *_row.At[uint64](v11 + j*8) = v19
+		/*line topk.go:124*/ v13 := v12 - v11
+		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*8)
+		/*line topk.go:124*/ v15, v16 = 0, 18446744073709551615
+		/*line topk.go:123*/ for v15 < v13 {
+			/*line topk.go:124*/ v17 := *_row.At[uint64](v14 + _row.Rounded(v15*8))
+			/*line order.go:55*/ v18 := v17 & v9
+			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint64](v5 < v18, v4, _row.If[uint64](v17&v4 != 0, -v18, v18))^v6)
+		}
+		/*line topk.go:127*/ *_row.At[uint64](v10 + j*8) = v16
 	}
 	return j
 }
@@ -21914,21 +21141,21 @@ func _rankCandidatesRow(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:55*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:136*/ for ; j < end; j++ {
+	/*line topk.go:135*/ for ; j < end; j++ {
 		var v17 uint8
-		/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:136*/ v14 := v13 + j
-		/*line topk.go:136*/ if v14 < v4 {
-			/*line topk.go:137*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:135*/ v14 := v13 + j
+		/*line topk.go:135*/ if v14 < v4 {
+			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:137*/ v15 := *_row.At[uint8](v10 + v13 + j*1)
+			/*line topk.go:136*/ v15 := *_row.At[uint8](v10 + v13 + j*1)
 			/*line order.go:55*/ v16 := v15 & v11
 			/*line order.go:63*/ v17 = _row.If[uint8](v7 < v16, v6, _row.If[uint8](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:63*/ v17 = 255
 		}
-		/*line topk.go:139*/ *_row.At[uint8](v12 + j*1) = v17
+		/*line topk.go:138*/ *_row.At[uint8](v12 + j*1) = v17
 	}
 	return j
 }
@@ -21949,21 +21176,21 @@ func _rankCandidatesRow2(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:55*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:136*/ for ; j < end; j++ {
+	/*line topk.go:135*/ for ; j < end; j++ {
 		var v17 uint16
-		/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:136*/ v14 := v13 + j
-		/*line topk.go:136*/ if v14 < v4 {
-			/*line topk.go:137*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:135*/ v14 := v13 + j
+		/*line topk.go:135*/ if v14 < v4 {
+			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:137*/ v15 := *_row.At[uint16](v10 + _row.Rounded(v13*2) + j*2)
+			/*line topk.go:136*/ v15 := *_row.At[uint16](v10 + _row.Rounded(v13*2) + j*2)
 			/*line order.go:55*/ v16 := v15 & v11
 			/*line order.go:63*/ v17 = _row.If[uint16](v7 < v16, v6, _row.If[uint16](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:63*/ v17 = 65535
 		}
-		/*line topk.go:139*/ *_row.At[uint16](v12 + j*2) = v17
+		/*line topk.go:138*/ *_row.At[uint16](v12 + j*2) = v17
 	}
 	return j
 }
@@ -21984,21 +21211,21 @@ func _rankCandidatesRow3(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:55*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:136*/ for ; j < end; j++ {
+	/*line topk.go:135*/ for ; j < end; j++ {
 		var v17 uint32
-		/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:136*/ v14 := v13 + j
-		/*line topk.go:136*/ if v14 < v4 {
-			/*line topk.go:137*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:135*/ v14 := v13 + j
+		/*line topk.go:135*/ if v14 < v4 {
+			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:137*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
+			/*line topk.go:136*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
 			/*line order.go:55*/ v16 := v15 & v11
 			/*line order.go:63*/ v17 = _row.If[uint32](v7 < v16, v6, _row.If[uint32](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:63*/ v17 = 4294967295
 		}
-		/*line topk.go:139*/ *_row.At[uint32](v12 + j*4) = v17
+		/*line topk.go:138*/ *_row.At[uint32](v12 + j*4) = v17
 	}
 	return j
 }
@@ -22019,21 +21246,21 @@ func _rankCandidatesRow4(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:55*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:136*/ for ; j < end; j++ {
+	/*line topk.go:135*/ for ; j < end; j++ {
 		var v17 uint64
-		/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:136*/ v14 := v13 + j
-		/*line topk.go:136*/ if v14 < v4 {
-			/*line topk.go:137*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:135*/ v14 := v13 + j
+		/*line topk.go:135*/ if v14 < v4 {
+			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:137*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
+			/*line topk.go:136*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
 			/*line order.go:55*/ v16 := v15 & v11
 			/*line order.go:63*/ v17 = _row.If[uint64](v7 < v16, v6, _row.If[uint64](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:63*/ v17 = 18446744073709551615
 		}
-		/*line topk.go:139*/ *_row.At[uint64](v12 + j*8) = v17
+		/*line topk.go:138*/ *_row.At[uint64](v12 + j*8) = v17
 	}
 	return j
 }
@@ -22047,14 +21274,14 @@ func _locateCandidatesRow(r *_row.State, j, end int) int {
 	v3 := *_row.At[uint64](r.Args[2].Address)
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line topk.go:146*/ for ; j < end; j++ {
-		/*line topk.go:146*/ v6 := *_row.At[uint64](v4 + j*8)
-		/*line topk.go:147*/ v7 := v6 / v3
-		/*line topk.go:147*/ v8 := int(v7)
-		/*line topk.go:147*/ if uint64(v8) >= uint64(v2) {
+	/*line topk.go:145*/ for ; j < end; j++ {
+		/*line topk.go:145*/ v6 := *_row.At[uint64](v4 + j*8)
+		/*line topk.go:146*/ v7 := v6 / v3
+		/*line topk.go:146*/ v8 := int(v7)
+		/*line topk.go:146*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(4, j, v8, v2)
 		}
-		/*line topk.go:147*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
+		/*line topk.go:146*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
 	}
 	return j
 }

@@ -32,8 +32,8 @@ func _numberColumnsVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count32()
-		/*line sort.go:119*/ for ; j <= last; j += 8 {
-			/*line sort.go:119*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
+		/*line sort.go:120*/ for ; j <= last; j += 8 {
+			/*line sort.go:120*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
 		}
 		return j
 	})
@@ -51,8 +51,8 @@ func _numberColumnsVector2(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count64()
-		/*line sort.go:119*/ for ; j <= last; j += 4 {
-			/*line sort.go:119*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(uint64(j))), w))
+		/*line sort.go:120*/ for ; j <= last; j += 4 {
+			/*line sort.go:120*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(uint64(j))), w))
 		}
 		return j
 	})
@@ -90,20 +90,20 @@ func _rankCandidatesVector(r *_row.State, j, end int) int {
 		w8 := _vector.Of32(uint32(v8))
 		w9 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:136*/ for ; j <= last; j += 4 {
+		/*line topk.go:135*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w9
-			/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:136*/ v14 := v13 + j
-			/*line topk.go:136*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:135*/ v14 := v13 + j
+			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:137*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:137*/ v15 := _vector.LoadEach[uint8](active, v10+v13+j*1, 1, 4)
+				/*line topk.go:136*/ v15 := _vector.LoadEach[uint8](active, v10+v13+j*1, 1, 4)
 				/*line order.go:55*/ v16 := _vector.And(v15, w3)
 				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtS32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.And(_vector.Sub32(w6, v16), w7), v16)), w8), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -114,7 +114,7 @@ func _rankCandidatesVector(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:139*/ *_row.At[uint32](v12 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(v17))))
+			/*line topk.go:138*/ *_row.At[uint32](v12 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(v17))))
 		}
 		return j
 	})
@@ -152,20 +152,20 @@ func _rankCandidatesVector2(r *_row.State, j, end int) int {
 		w8 := _vector.Of32(uint32(v8))
 		w9 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:136*/ for ; j <= last; j += 4 {
+		/*line topk.go:135*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w9
-			/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:136*/ v14 := v13 + j
-			/*line topk.go:136*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:135*/ v14 := v13 + j
+			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:137*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:137*/ v15 := _vector.LoadEach[uint16](active, v10+v13*2+j*2, 2, 4)
+				/*line topk.go:136*/ v15 := _vector.LoadEach[uint16](active, v10+v13*2+j*2, 2, 4)
 				/*line order.go:55*/ v16 := _vector.And(v15, w3)
 				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtS32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.And(_vector.Sub32(w6, v16), w7), v16)), w8), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -176,7 +176,7 @@ func _rankCandidatesVector2(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:139*/ *_row.At[uint64](v12 + j*2) = _vector.Lowest(_vector.Narrow16(_vector.Pack(v17)))
+			/*line topk.go:138*/ *_row.At[uint64](v12 + j*2) = _vector.Lowest(_vector.Narrow16(_vector.Pack(v17)))
 		}
 		return j
 	})
@@ -213,20 +213,20 @@ func _rankCandidatesVector3(r *_row.State, j, end int) int {
 		w7 := _vector.Of32(uint32(v8))
 		w8 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:136*/ for ; j <= last; j += 4 {
+		/*line topk.go:135*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w8
-			/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:136*/ v14 := v13 + j
-			/*line topk.go:136*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:135*/ v14 := v13 + j
+			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:137*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:137*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
+				/*line topk.go:136*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
 				/*line order.go:55*/ v16 := _vector.And(v15, w3)
 				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.Sub32(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -237,7 +237,7 @@ func _rankCandidatesVector3(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:139*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
+			/*line topk.go:138*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
 		}
 		return j
 	})
@@ -275,20 +275,20 @@ func _rankCandidatesVector4(r *_row.State, j, end int) int {
 		w8 := _vector.Of64(0xffffffffffffffff)
 		w9 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:136*/ for ; j <= last; j += 4 {
+		/*line topk.go:135*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w9
-			/*line topk.go:136*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:136*/ v14 := v13 + j
-			/*line topk.go:136*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:135*/ v14 := v13 + j
+			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:137*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:137*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
+				/*line topk.go:136*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
 				/*line order.go:55*/ v16 := _vector.And(v15, w3)
 				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU64(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq64(_vector.And(v15, w5), w6)), _vector.Sub64(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -299,7 +299,7 @@ func _rankCandidatesVector4(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:139*/ _vector.Store(v12+j*8, 0, 0, v17)
+			/*line topk.go:138*/ _vector.Store(v12+j*8, 0, 0, v17)
 		}
 		return j
 	})

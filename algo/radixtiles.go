@@ -1,15 +1,17 @@
 package algo
 
-// This file has the radix sort's kernels for a GPU, where a block takes a span, tile by tile.
+// This file has the radix sort's kernels for a GPU, where a span is a tile that one block takes.
 //
 // Keys that went straight to their places would each be a transaction of memory. So the block first sorts a tile by the
 // digit, in shared memory. Neighbouring threads then hold keys with the same digit, which go to neighbouring places.
 //
 // A key's place in the sorted tile is the sum of three counts of keys:
 //
-//	those with a lower digit                           │ from a scan of every warp's counters; see findStarts
-//	those with its digit that earlier warps hold       │
-//	those with its digit that come before in its warp    from votes, 32 keys at a time; see countInWarp
+//	those with a lower digit                             see findStarts
+//	those with its digit that earlier warps hold         see findStarts
+//	those with its digit that come before in its warp    see countInWarp
+//
+// Some tests against the length of an array always hold. They let the compiler leave out its checks, which makes votes cheaper.
 
 import (
 	"math/bits"
@@ -25,20 +27,8 @@ const (
 	tileLength    = tileThreads * keysPerThread
 )
 
-// A longer span needs fewer counters, but a GPU needs some thousands of blocks to keep all its multiprocessors busy.
-var (
-	MostTilesPerSpan = 4
-	FewestSpans      = 2048
-)
-
 // byDigitsOnGPU is byDigits with a block for each span.
 func (s sorter[K, P]) byDigitsOnGPU() braid.Op {
-	tilesPerSpan := min(1+s.keys.Len()/(tileLength*FewestSpans), MostTilesPerSpan)
-	return s.byTiles(tilesPerSpan)
-}
-
-// byTiles is byDigitsOnGPU with spans of so many tiles.
-func (s sorter[K, P]) byTiles(tilesPerSpan int) braid.Op {
 	grid := func(p radixPass[K]) braid.Grid { return braid.Blocks(s.rows * p.spans).Threads(tileThreads) }
 	count := func(p radixPass[K], counts *braid.Array[int], keys *braid.Array[K]) braid.Op {
 		return countTilesOp(grid(p), p, counts, keys, s.count.Array)
@@ -49,22 +39,19 @@ func (s sorter[K, P]) byTiles(tilesPerSpan int) braid.Op {
 		}
 		return movePairsOp(grid(p), p, starts, dst.keys, src.keys, dst.payloads, src.payloads, s.count.Array)
 	}
-	return s.byDigits(tilesPerSpan*tileLength, count, move)
+	return s.byDigits(tileLength, count, move)
 }
 
-// A tile is the keys of an array that a block works on at one time. Only the last of a row may be short.
+// A tile is the keys of an array that a block works on. Only the last of a row may be short.
 type tile struct {
 	first  int
 	length uint32
 }
 
-// tilesIn returns how many tiles a span has, given where it starts and ends.
-func tilesIn(first, end int) int32 { return int32((end - first + tileLength - 1) / tileLength) }
-
-// tileAt returns one of those.
-func tileAt(first, end int, number int32) tile {
-	first += int(number) * tileLength
-	return tile{first, uint32(min(end-first, tileLength))}
+// tileOf returns the tile of a thread's block.
+func (p radixPass[K]) tileOf(t kernel.Thread, count []int) tile {
+	first, end := p.keysOf(t.Block().X, count)
+	return tile{first, uint32(end - first)}
 }
 
 // ownPosition returns where in a tile key j of a thread is. Each warp has a part of the tile, which it goes through 32 keys at a time.
@@ -73,8 +60,7 @@ func ownPosition(thread uint32, j int) uint32 {
 	return warp*keysPerThread*kernel.WarpSize + lane + uint32(j)*kernel.WarpSize
 }
 
-// eachOwn visits those of a thread's keys or payloads that a tile has. The
-// tests against len(src) always hold. They let the compiler leave out its checks.
+// eachOwn visits those of a thread's keys or payloads that a tile has.
 func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
 	if at.length == tileLength && at.first >= 0 && at.first <= len(src)-tileLength {
 		var own [keysPerThread]W // all the loads are on their way before the first is needed
@@ -98,12 +84,9 @@ func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
 //braid:kernel
 func countTiles[K word](t kernel.Thread, p radixPass[K], counts []int, keys []K, count []int, seen *kernel.Shared[[digits]uint32]) {
 	thread := uint32(t.Local().X)
-	first, end := p.keysOf(t.Block().X, count)
-	for number := range tilesIn(first, end) {
-		eachOwn(thread, keys, tileAt(first, end, number), func(_ int, key K) {
-			kernel.AtomicAdd(&seen.Data[p.digit(key)], 1)
-		})
-	}
+	eachOwn(thread, keys, p.tileOf(t, count), func(_ int, key K) {
+		kernel.AtomicAdd(&seen.Data[p.digit(key)], 1)
+	})
 	t.Barrier()
 	counts[p.counterOf(t.Block().X, int(thread))] = int(seen.Data[thread])
 }
@@ -138,37 +121,32 @@ func get[W word](w *workspace, place uint32) W {
 
 //braid:kernel
 func moveKeys[K word](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, count []int, shared *kernel.Shared[workspace]) {
-	w, thread := &shared.Data, uint32(t.Local().X)
-	next := startOf(t, p, starts)
-	first, end := p.keysOf(t.Block().X, count)
-	for number := range tilesIn(first, end) {
-		at := tileAt(first, end, number)
-		sortTile(t, w, p, src, at, &next)
-		storeKeys(thread, w, p, dst, at)
-		t.Barrier()
+	w, at := &shared.Data, p.tileOf(t, count)
+	if at.length == 0 {
+		return
 	}
+	sortTile(t, w, p, src, at, startOf(t, p, starts))
+	storeKeys(uint32(t.Local().X), w, p, dst, at)
 }
 
 //braid:kernel
 func movePairs[K word, P payload](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int, shared *kernel.Shared[workspace]) {
-	w, thread := &shared.Data, uint32(t.Local().X)
-	next := startOf(t, p, starts)
-	first, end := p.keysOf(t.Block().X, count)
-	for number := range tilesIn(first, end) {
-		at := tileAt(first, end, number)
-		places := sortTile(t, w, p, src, at, &next)
-		var payloads [keysPerThread]P
-		eachOwn(thread, srcPayloads, at, func(j int, v P) { payloads[j] = v })
-		sortedDigits := storeKeys(thread, w, p, dst, at)
-		t.Barrier()
-		for j, place := range &places {
-			put(w, place, payloads[j])
-		}
-		t.Barrier()
-		for j := range keysPerThread {
-			i := uint32(j)*tileThreads + thread
-			store(dstPayloads, w, at, i, sortedDigits.at(j), get[P](w, i))
-		}
+	w, at, thread := &shared.Data, p.tileOf(t, count), uint32(t.Local().X)
+	if at.length == 0 {
+		return
+	}
+	places := sortTile(t, w, p, src, at, startOf(t, p, starts))
+	var payloads [keysPerThread]P
+	eachOwn(thread, srcPayloads, at, func(j int, v P) { payloads[j] = v })
+	sortedDigits := storeKeys(thread, w, p, dst, at)
+	t.Barrier()
+	for j, place := range &places {
+		put(w, place, payloads[j])
+	}
+	t.Barrier()
+	for j := range keysPerThread {
+		i := uint32(j)*tileThreads + thread
+		store(dstPayloads, w, at, i, sortedDigits.at(j), get[P](w, i))
 	}
 }
 
@@ -181,9 +159,8 @@ func startOf[K word](t kernel.Thread, p radixPass[K], starts []int) int {
 }
 
 // sortTile puts a tile in the workspace, in the order of its digits, and returns the places of the thread's keys there.
-// It advances next, which is where the next key goes that has the digit which the thread looks after.
-// The counters must be zero. They are so again once the threads have passed one more barrier.
-func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at tile, next *int) (places [keysPerThread]uint32) {
+// It takes what startOf returns.
+func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at tile, start int) (places [keysPerThread]uint32) {
 	thread := uint32(t.Local().X)
 	counters := &w.counters[thread/kernel.WarpSize]
 	var keys [keysPerThread]K
@@ -198,7 +175,7 @@ func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at
 		places[j] = countInWarp(t, counters, digit%digits)<<digitBits + digit // in one register
 	}
 	t.Barrier()
-	w.findStarts(t, next)
+	w.findStarts(t, start)
 	t.Barrier()
 	for j, both := range &places {
 		places[j] = counters[both%digits] + both>>digitBits
@@ -207,9 +184,6 @@ func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at
 		put(w, places[j], key)
 	}
 	t.Barrier()
-	for warp := range w.counters {
-		w.counters[warp][thread] = 0
-	}
 	return places
 }
 
@@ -235,8 +209,8 @@ func countInWarp(t kernel.Thread, counters *[digits]uint32, digit uint32) uint32
 	return kernel.Shuffle(t, earlier, int(lastPeer%kernel.WarpSize)) + lowerPeers
 }
 
-// findStarts turns the counters into starts, sets the offsets, and advances next. Each thread does so for one digit.
-func (w *workspace) findStarts(t kernel.Thread, next *int) {
+// findStarts turns the counters into starts, and sets the offsets. Each thread does so for one digit, given its start in the destination.
+func (w *workspace) findStarts(t kernel.Thread, destination int) {
 	digit := t.Local().X
 	var counts [tileWarps]uint32
 	var total uint32
@@ -245,8 +219,7 @@ func (w *workspace) findStarts(t kernel.Thread, next *int) {
 		total += counts[warp]
 	}
 	start := w.sumOfLowerThreads(t, total)
-	w.offsets[digit] = *next - int(start)
-	*next += int(total)
+	w.offsets[digit] = destination - int(start)
 	for warp, n := range &counts {
 		w.counters[warp][digit] = start
 		start += n

@@ -99,29 +99,14 @@ func packFlags(i kernel.Index, masks []uint64, counts []int, flags []bool, words
 // copy of byte j at bit 56+j, and no two of its terms meet, so nothing is carried.
 func packEight(bytes uint64) uint64 { return bytes * 0x0102040810204080 >> 56 }
 
-var Variant = 0
-
 // moveKept returns the op that copies the elements whose bits are set.
 func moveKept[T any](dst, src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
 	byMasks := moveByMasksOp(masks.Range(), dst, src, masks, ends)
-	if Variant == 1 {
-		return moveEachOp(braid.Span(0, src.Len()), dst, src, masks, ends)
-	}
 	if sizeOf[T]() > mostHeldBytes {
 		return byMasks
 	}
-	grid := braid.Cover(library.CeilDiv(src.Len(), heldElements)).Threads(selectThreads)
-	return library.ByDevice(moveByBlocksOp(grid, dst, src, masks, ends), byMasks)
-}
-
-//braid:kernel
-func moveEach[T any](i kernel.Index, dst, src []T, masks []uint64, ends []int) {
-	v := src[i]
-	rest := masks[i/maskBits] >> (i % maskBits)
-	place := ends[i/maskBits] - bits.OnesCount64(rest)
-	if rest&1 != 0 {
-		dst[place] = v
-	}
+	grid := braid.Cover(library.CeilDiv(src.Len(), warpElements) * kernel.WarpSize).Threads(selectThreads)
+	return library.ByDevice(moveByWarpsOp(grid, dst, src, masks, ends), byMasks)
 }
 
 //braid:kernel
@@ -135,30 +120,42 @@ func moveByMasks[T any](i kernel.Index, dst, src []T, masks []uint64, ends []int
 
 const (
 	selectThreads = 256
-	heldElements  = 8  // that a thread loads before it stores any, to keep the memory busy
-	mostHeldBytes = 64 // of an element for which that is worth the registers
+	heldElements  = 16 // that a thread loads before it stores any, to keep the memory busy
+	mostHeldBytes = 32 // of an element, for which a thread has the registers
+
+	warpElements = heldElements * kernel.WarpSize
+	warpMasks    = warpElements / maskBits
 )
 
-// moveByBlocks has neighbouring threads load neighbouring elements.
+// moveByWarps gives each warp some masks, which it goes through 32 elements at a time.
 //
 //braid:kernel
-func moveByBlocks[T any](t kernel.Thread, dst, src []T, masks []uint64, ends []int) {
-	first := t.Block().X*selectThreads*heldElements + t.Local().X
-	var (
-		held   [heldElements]T
-		rests  [heldElements]uint64 // the bits of each one's mask, from its own on
-		places [heldElements]int
-	)
-	for j := range held {
-		if i := first + j*selectThreads; i < len(src) {
-			held[j] = src[i]
-			rests[j] = masks[i/maskBits] >> (t.Local().X % maskBits)
-			places[j] = ends[i/maskBits]
+func moveByWarps[T any](t kernel.Thread, dst, src []T, masks []uint64, ends []int) {
+	warp, lane := t.Global().X>>5, uint32(t.Local().X)%kernel.WarpSize
+	first, firstMask := warp*warpElements, warp*warpMasks
+	if first > len(src)-warpElements || firstMask > len(masks)-warpMasks {
+		for i := first + int(lane); i < len(src); i += kernel.WarpSize {
+			if rest := masks[i/maskBits] >> (i % maskBits); rest&1 != 0 {
+				dst[ends[i/maskBits]-bits.OnesCount64(rest)] = src[i]
+			}
 		}
+		return
 	}
-	for j, rest := range &rests {
-		if rest&1 != 0 {
-			dst[places[j]-bits.OnesCount64(rest)] = held[j]
+
+	var held [heldElements]T
+	for j := range held {
+		held[j] = src[first+int(lane)+j*kernel.WarpSize]
+	}
+	own := [warpMasks]uint64(masks[firstMask:])
+	start := ends[firstMask] - bits.OnesCount64(own[0])
+	room := (*[warpElements]T)(dst[start:])
+	var moved uint32
+	for j := range held {
+		mask := uint32(own[j/2] >> (j % 2 * 32))
+		place := moved + uint32(bits.OnesCount32(mask&(1<<lane-1)))
+		if mask&(1<<lane) != 0 {
+			room[place%warpElements] = held[j]
 		}
+		moved += uint32(bits.OnesCount32(mask))
 	}
 }

@@ -50,7 +50,7 @@ func TestSelectionsAreThoseOfSlices(t *testing.T) {
 
 func TestSelectingAcrossBlocks(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		data := indices(selectThreads*heldElements + 70)
+		data := indices(selectThreads*heldElements + warpElements + 70)
 		flags := Sequence(len(data), func(i int) bool { return i%3 != 0 })
 		dst, count := Zeros[int](t, dev, len(data)+1), Zeros[int](t, dev)
 		OK(t, Run(t, dev, Select(dst, count, Array(t, dev, data), Array(t, dev, flags))))

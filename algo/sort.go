@@ -15,7 +15,8 @@ import (
 )
 
 // Sort returns an op that sorts keys in ascending order. If they have several dimensions, it sorts each row,
-// which lies along the last, by itself. It needs temporary memory for a copy of the keys, and a little more.
+// which lies along the last, by itself. It needs temporary memory for a copy of the keys,
+// and for counters: about half a byte for each key on a GPU, and up to 8 if rows are short.
 func Sort[K kernel.Number](keys *braid.Array[K]) braid.Op {
 	return sortKeys(keys, library.All()).Named("algo.Sort")
 }

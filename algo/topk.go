@@ -121,9 +121,8 @@ func findFirstBySorting[K word](positions *braid.Array[uint64], keys *braid.Arra
 //braid:kernel
 func bestOfGroups[K word](row, i kernel.Index, best, keys kernel.Mat[K], o order[K], group int) {
 	least := ^K(0)
-	for j := range group {
-		// A short last group repeats its last key.
-		least = min(least, o.rank(keys.At(row, min(i*group+j, keys.Cols()-1))))
+	for _, key := range keys.Row(row)[i*group : min((i+1)*group, keys.Cols())] {
+		least = min(least, o.rank(key))
 	}
 	best.Set(row, i, least)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
+	false "github.com/braid-gpu/braid/abi/guard"
 	len "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
 	true "github.com/braid-gpu/braid/abi/guard"
@@ -22,7 +23,8 @@ var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool    = guard.Basic{}.Bool
+	_ bool = guard.Basic{}.Bool
+	_ false.Builtin
 	_ float32 = guard.Basic{}.Float32
 	_ float64 = guard.Basic{}.Float64
 	_ int     = guard.Basic{}.Int
@@ -38,28 +40,35 @@ var (
 var _braidSource = abi.Recorded(_braidFiles, `
 braid-source 2
 package . scan embedded
-	has at 3319bf7667b4dc33
-	has between c516b9e943c8bfd4
-	has choose 03986682daa3cf28
+	has accumulate fc07108636fbb50a
+	has bounds 74895de5a2afe5d7
+	has bounds.sumAt ea0bc7d250c4355e
+	has bounds.within b9a24acbfb5f2fe4
+	has boundsOf 9275d9bea01dc442
+	has choose 22d790e2ee18b270
 	has isFloat 6ce3c73a2e18e6de
+	has isWhole cf1dd2b4305f98fc
+	has last 5ec9dce8f99d25f2
 	has paddedRun c8437e7f04813829
 	has run e5951ab67922c1fa
 	has runAt 17a8bb85debea78a
 	has runLength 38f70040bcc52585
-	has scanRun 2073c0327f85dbef
-	has scanRuns b18110b7b45d8b54 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has scanTiles 56c52c6dc455ccdb github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has scanRun 6fe2befece3ab060
+	has scanRuns c40a1a0d5e68e962 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has scanTiles 2c68c7327bd2b730 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
 	has summand d4a33644946dedb2
-	has sumsAround 7466167c26172fb0
 	has tile bf361fc5dba2553f
-	has tile.sumDown f64d0ead24d53f1f github.com/braid-gpu/braid/kernel
-	has tile.sumUp efce0f89ec7a69cc github.com/braid-gpu/braid/kernel
+	has tile.load 987adc2b0b127699 github.com/braid-gpu/braid/kernel
+	has tile.staged b7a189876f29072e
+	has tile.store 034039efc733131e github.com/braid-gpu/braid/kernel
+	has tile.sumUp 27975c64923de25b github.com/braid-gpu/braid/kernel
 	has tileLength 2c9f2acae61b0b12
 	has tileThreads e2c33bdacfa1f9f5
 	has totalOf a96a66b2c9ab2aa2
 	has totalRuns 56a797bd29661479 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has totalTiles 2738d467a2eebc09 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
+	has totalTiles 6e13b2523f4f4a3e github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
 	lacks bool
+	lacks false
 	lacks float32
 	lacks float64
 	lacks int
@@ -70,9 +79,9 @@ package . scan embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file runs.go between=1:118,19:119,24:120,31:121,33:123,48:124 choose=1:130,20:131,23:132,25:134 isFloat=1:127 run=1:23 runAt=1:66,24:67,31:68,39:70,43:71,50:72,59:75 runLength=1:20 scanRun=1:97,23:98,28:99,33:100,36:101,41:102,44:103,52:104,59:105,62:107,71:108 scanRuns=1:46,28:47,47:48,52:49,53:51,60:52,69:53,77:54,84:55,95:56,96:58,102:59,109:60 sumsAround=1:86,28:87,35:88,40:90,45:91,52:93 totalOf=1:78,20:79,25:80,28:82 totalRuns=1:40,24:41,40:42
+	file runs.go accumulate=1:89,16:90,21:91,26:92,29:93 bounds=1:98 bounds.sumAt=1:128,19:129,26:130,33:131,35:133,48:134,61:135 boundsOf=1:101,25:102,32:103,39:105,50:106,55:107,64:109 choose=1:141,22:142,25:143,27:145 isFloat=1:138 last=1:23 run=1:26 runAt=1:69,24:70,31:71,39:73,43:74,50:75,59:78 runLength=1:20 scanRun=1:113,24:114,33:115,38:116,54:117,63:118 scanRuns=1:49,28:50,47:51,52:52,53:54,60:55,65:56,78:57,85:58,96:59,97:61,103:62,110:63 totalOf=1:81,20:82,25:83,28:85 totalRuns=1:43,24:44,40:45
 	file scan.go summand=1:46
-	file tiles.go at=1:49 paddedRun=1:36 scanTiles=1:61,38:62,51:63,75:64,80:65,81:67,89:68,97:69,101:70,115:71 tile=1:42 tile.sumDown=1:98,25:99,33:100,38:101,43:102,59:103,69:104,72:106,77:107,82:108,85:109,90:110,99:112,117:114,122:115,125:116,130:117,142:119,163:120 tile.sumUp=1:77,25:78,42:79,49:80,53:81,67:82,74:85,80:86,94:88,99:89,118:90,123:91,128:92,144:94 tileLength=1:17 tileThreads=1:16 totalTiles=1:52,34:53,40:54,55:55,65:56
+	file tiles.go bounds.within=1:85,26:86,31:87,55:88 isWhole=1:111,23:112 paddedRun=1:36 scanTiles=1:64,38:65,53:66,68:67,80:68,81:70,93:71,101:72,107:73,114:74,123:76,136:77,155:78,166:79,179:80,184:81 tile=1:42 tile.load=1:116,25:117,44:118,51:119,58:120,62:121,77:123,78:124,82:125,98:126,105:130,111:131 tile.staged=1:49,23:50 tile.store=1:136,25:137,44:138,51:139,55:140,74:142,75:144,79:145,95:146 tile.sumUp=1:93,18:94,28:95,33:96,57:97,62:98,67:99,78:100,93:102,98:103,103:104,110:106 tileLength=1:17 tileThreads=1:16 totalTiles=1:54,34:55,49:56,64:57,70:58,75:59
 package github.com/braid-gpu/braid/internal/library library carried
 	for scanRuns scanTiles totalRuns totalTiles
 	has Length 66ca0a5543b12de4
@@ -1953,7 +1962,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b42
+	jump b39
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -2164,191 +2173,177 @@ b13:
 	store p5 v145 v139
 	v146 = const i64 15
 	store p5 v146 v140
-	line "sumsAround" 30
-	v147 = le bool v7 v0
-	branch b14 b18 v147
+	v147 = const u8 0
+	v148 = const i64 -1
+	jump b14 v148 v147
 b14:
-	v148 = const u8 0
-	v149 = const i64 -1
-	jump b15 v148 v149
-b15:
+	v149 = phi i64
 	v150 = phi u8
-	v151 = phi i64
-	line "totalOf" 17
-	v152 = add i64 v151 v2
-	v153 = lt bool v152 v12
-	branch b16 b17 v153
+	line "accumulate" 19
+	v151 = add i64 v149 v2
+	v152 = lt bool v151 v12
+	branch b15 b16 v152
+b15:
+	line "accumulate" 24
+	checkindex v151 v12
+	v153 = load u8 p5 v151
+	line "accumulate" 27
+	v154 = add u8 v150 v153
+	line "accumulate" 31
+	store p5 v151 v154
+	line "accumulate" 21
+	jump b14 v151 v154
 b16:
-	line "totalOf" 23
-	checkindex v152 v12
-	v154 = load u8 p5 v152
-	line "totalOf" 26
-	v155 = add u8 v150 v154
-	line "totalOf" 20
-	jump b15 v155 v152
+	line "scanRuns" 75
+	v155 = load u8 p5 v146
+	line "boundsOf" 27
+	v156 = le bool v7 v0
+	branch b17 b18 v156
 b17:
-	jump b22 v148 v150
+	jump b22 v147 v155
 b18:
-	line "sumsAround" 42
-	v156 = lt bool v1 v0
-	branch b19 b20 v156
+	line "boundsOf" 48
+	checkindex v0 v7
+	v157 = load u8 p2 v0
+	line "boundsOf" 52
+	v158 = lt bool v1 v0
+	branch b19 b20 v158
 b19:
-	v157 = const i64 -1
-	line "sumsAround" 50
-	v158 = add i64 v0 v157
-	line "sumsAround" 48
-	checkindex v158 v7
-	v159 = load u8 p2 v158
-	jump b21 v159
-b20:
-	v160 = const u8 0
+	line "boundsOf" 62
+	v159 = add i64 v0 v148
+	line "boundsOf" 60
+	checkindex v159 v7
+	v160 = load u8 p2 v159
 	jump b21 v160
+b20:
+	jump b21 v147
 b21:
 	v161 = phi u8
-	line "sumsAround" 55
-	checkindex v0 v7
-	v162 = load u8 p2 v0
-	jump b22 v161 v162
+	jump b22 v161 v157
 b22:
+	v162 = phi u8
 	v163 = phi u8
-	v164 = phi u8
-	v165 = const u8 0
-	v166 = const i64 -1
-	jump b23 v166
+	jump b23 v148 v162
 b23:
-	v167 = phi i64
-	line "totalOf" 17
-	v168 = add i64 v167 v2
-	v169 = lt bool v168 v12
-	branch b24 b25 v169
+	v164 = phi i64
+	v165 = phi u8
+	line "scanRun" 26
+	v166 = add i64 v164 v2
+	v167 = lt bool v166 v12
+	branch b24 b31 v167
 b24:
-	line "totalOf" 23
-	checkindex v168 v12
-	jump b23 v168
-b25:
-	jump b26 v165 v163 v166
-b26:
-	v170 = phi u8
-	v171 = phi u8
-	v172 = phi i64
-	line "scanRun" 34
-	v173 = add i64 v172 v2
-	v174 = lt bool v173 v12
-	branch b27 b34 v174
-b27:
-	line "scanRun" 39
-	checkindex v173 v12
-	v175 = load u8 p5 v173
-	line "scanRun" 42
-	v176 = add u8 v170 v175
-	line "between" 22
-	v177 = add u8 v163 v176
-	line "scanRun" 54
-	v178 = eq bool v173 v146
-	branch b28 b29 v178
-b28:
-	jump b30 v164
-b29:
-	jump b30 v177
-b30:
-	v179 = phi u8
-	line "scanRun" 67
-	branch b31 b32 v11
-b31:
-	jump b33 v179
-b32:
-	jump b33 v171
-b33:
-	v180 = phi u8
-	line "scanRun" 64
-	store p5 v173 v180
 	line "scanRun" 36
-	jump b26 v176 v179 v173
-b34:
-	line "scanRuns" 81
-	branch b35 b36 v25
-b35:
-	line "scanRuns" 92
+	checkindex v166 v12
+	v168 = load u8 p5 v166
+	line "scanRun" 43
+	v169 = eq bool v166 v146
+	line "bounds.sumAt" 24
+	v170 = add u8 v162 v168
+	line "scanRun" 41
+	branch b25 b26 v169
+b25:
+	jump b27 v163
+b26:
+	jump b27 v170
+b27:
+	v171 = phi u8
+	line "scanRun" 59
+	branch b28 b29 v11
+b28:
+	jump b30 v171
+b29:
+	jump b30 v165
+b30:
+	v172 = phi u8
+	line "scanRun" 56
+	store p5 v166 v172
+	line "scanRun" 33
+	jump b23 v166 v171
+b31:
+	line "scanRuns" 82
+	branch b32 b33 v25
+b32:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v181 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v181 "array"
-	v182 = load u8 p5 v1
-	v183 = load u8 p5 v2
-	v184 = load u8 p5 v4
-	v185 = load u8 p5 v6
-	v186 = load u8 p5 v8
-	v187 = load u8 p5 v10
-	v188 = load u8 p5 v15
-	v189 = load u8 p5 v21
-	v190 = load u8 p5 v22
-	v191 = load u8 p5 v23
-	v192 = load u8 p5 v141
-	v193 = load u8 p5 v142
-	v194 = load u8 p5 v143
-	v195 = load u8 p5 v144
-	v196 = load u8 p5 v145
-	v197 = load u8 p5 v146
-	store p0 v13 v182
-	v198 = add i64 v13 v2
+	v173 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v173 "array"
+	v174 = load u8 p5 v1
+	v175 = load u8 p5 v2
+	v176 = load u8 p5 v4
+	v177 = load u8 p5 v6
+	v178 = load u8 p5 v8
+	v179 = load u8 p5 v10
+	v180 = load u8 p5 v15
+	v181 = load u8 p5 v21
+	v182 = load u8 p5 v22
+	v183 = load u8 p5 v23
+	v184 = load u8 p5 v141
+	v185 = load u8 p5 v142
+	v186 = load u8 p5 v143
+	v187 = load u8 p5 v144
+	v188 = load u8 p5 v145
+	v189 = load u8 p5 v146
+	store p0 v13 v174
+	v190 = add i64 v13 v2
+	store p0 v190 v175
+	v191 = add i64 v13 v4
+	store p0 v191 v176
+	v192 = add i64 v13 v6
+	store p0 v192 v177
+	v193 = add i64 v13 v8
+	store p0 v193 v178
+	v194 = add i64 v13 v10
+	store p0 v194 v179
+	v195 = add i64 v13 v15
+	store p0 v195 v180
+	v196 = add i64 v13 v21
+	store p0 v196 v181
+	v197 = add i64 v13 v22
+	store p0 v197 v182
+	v198 = add i64 v13 v23
 	store p0 v198 v183
-	v199 = add i64 v13 v4
+	v199 = add i64 v13 v141
 	store p0 v199 v184
-	v200 = add i64 v13 v6
+	v200 = add i64 v13 v142
 	store p0 v200 v185
-	v201 = add i64 v13 v8
+	v201 = add i64 v13 v143
 	store p0 v201 v186
-	v202 = add i64 v13 v10
+	v202 = add i64 v13 v144
 	store p0 v202 v187
-	v203 = add i64 v13 v15
+	v203 = add i64 v13 v145
 	store p0 v203 v188
-	v204 = add i64 v13 v21
+	v204 = add i64 v13 v146
 	store p0 v204 v189
-	v205 = add i64 v13 v22
-	store p0 v205 v190
-	v206 = add i64 v13 v23
-	store p0 v206 v191
-	v207 = add i64 v13 v141
-	store p0 v207 v192
-	v208 = add i64 v13 v142
-	store p0 v208 v193
-	v209 = add i64 v13 v143
-	store p0 v209 v194
-	v210 = add i64 v13 v144
-	store p0 v210 v195
-	v211 = add i64 v13 v145
-	store p0 v211 v196
-	v212 = add i64 v13 v146
-	store p0 v212 v197
-	jump b42
-b36:
-	jump b37 v166
-b37:
-	v213 = phi i64
-	line "scanRuns" 95
-	v214 = add i64 v213 v2
-	v215 = lt bool v214 v12
-	branch b38 b41 v215
-b38:
+	jump b39
+b33:
+	jump b34 v148
+b34:
+	v205 = phi i64
+	line "scanRuns" 96
+	v206 = add i64 v205 v2
+	v207 = lt bool v206 v12
+	branch b35 b38 v207
+b35:
 	line "scanRuns" 54
-	checkindex v214 v12
-	v216 = load u8 p5 v214
-	line "scanRuns" 104
-	v217 = add i64 v13 v214
-	v218 = lt bool v217 v19
-	branch b39 b40 v218
+	checkindex v206 v12
+	v208 = load u8 p5 v206
+	line "scanRuns" 105
+	v209 = add i64 v13 v206
+	v210 = lt bool v209 v19
+	branch b36 b37 v210
+b36:
+	line "scanRuns" 112
+	checkindex v209 v3
+	store p0 v209 v208
+	jump b34 v206
+b37:
+	line "scanRuns" 107
+	jump b34 v206
+b38:
+	jump b39
 b39:
-	line "scanRuns" 111
-	checkindex v217 v3
-	store p0 v217 v216
-	jump b37 v214
-b40:
-	line "scanRuns" 106
-	jump b37 v214
-b41:
-	jump b42
-b42:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint8](chunk, 0)
@@ -2408,7 +2403,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b42
+	jump b39
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -2639,194 +2634,180 @@ b13:
 	v164 = const i64 15
 	v165 = const i64 30
 	store p5 v165 v152
-	line "sumsAround" 30
-	v166 = le bool v7 v0
-	branch b14 b18 v166
+	v166 = const u16 0
+	v167 = const i64 -1
+	jump b14 v167 v166
 b14:
-	v167 = const u16 0
-	v168 = const i64 -1
-	jump b15 v167 v168
-b15:
+	v168 = phi i64
 	v169 = phi u16
-	v170 = phi i64
-	line "totalOf" 17
-	v171 = add i64 v170 v2
-	v172 = lt bool v171 v12
-	branch b16 b17 v172
+	line "accumulate" 19
+	v170 = add i64 v168 v2
+	v171 = lt bool v170 v12
+	branch b15 b16 v171
+b15:
+	line "accumulate" 24
+	checkindex v170 v12
+	v172 = mul i64 v170 v4
+	v173 = load u16 p5 v172
+	line "accumulate" 27
+	v174 = add u16 v169 v173
+	line "accumulate" 31
+	store p5 v172 v174
+	line "accumulate" 21
+	jump b14 v170 v174
 b16:
-	line "totalOf" 23
-	checkindex v171 v12
-	v173 = mul i64 v171 v4
-	v174 = load u16 p5 v173
-	line "totalOf" 26
-	v175 = add u16 v169 v174
-	line "totalOf" 20
-	jump b15 v175 v171
+	line "scanRuns" 75
+	v175 = load u16 p5 v165
+	line "boundsOf" 27
+	v176 = le bool v7 v0
+	branch b17 b18 v176
 b17:
-	jump b22 v167 v169
+	jump b22 v166 v175
 b18:
-	line "sumsAround" 42
-	v176 = lt bool v1 v0
-	branch b19 b20 v176
+	line "boundsOf" 48
+	checkindex v0 v7
+	v177 = load u16 p2 v0
+	line "boundsOf" 52
+	v178 = lt bool v1 v0
+	branch b19 b20 v178
 b19:
-	v177 = const i64 -1
-	line "sumsAround" 50
-	v178 = add i64 v0 v177
-	line "sumsAround" 48
-	checkindex v178 v7
-	v179 = load u16 p2 v178
-	jump b21 v179
-b20:
-	v180 = const u16 0
+	line "boundsOf" 62
+	v179 = add i64 v0 v167
+	line "boundsOf" 60
+	checkindex v179 v7
+	v180 = load u16 p2 v179
 	jump b21 v180
+b20:
+	jump b21 v166
 b21:
 	v181 = phi u16
-	line "sumsAround" 55
-	checkindex v0 v7
-	v182 = load u16 p2 v0
-	jump b22 v181 v182
+	jump b22 v181 v177
 b22:
+	v182 = phi u16
 	v183 = phi u16
-	v184 = phi u16
-	v185 = const u16 0
-	v186 = const i64 -1
-	jump b23 v186
+	jump b23 v167 v182
 b23:
-	v187 = phi i64
-	line "totalOf" 17
-	v188 = add i64 v187 v2
-	v189 = lt bool v188 v12
-	branch b24 b25 v189
+	v184 = phi i64
+	v185 = phi u16
+	line "scanRun" 26
+	v186 = add i64 v184 v2
+	v187 = lt bool v186 v12
+	branch b24 b31 v187
 b24:
-	line "totalOf" 23
-	checkindex v188 v12
-	jump b23 v188
-b25:
-	jump b26 v185 v183 v186
-b26:
-	v190 = phi u16
-	v191 = phi u16
-	v192 = phi i64
-	line "scanRun" 34
-	v193 = add i64 v192 v2
-	v194 = lt bool v193 v12
-	branch b27 b34 v194
-b27:
-	line "scanRun" 39
-	checkindex v193 v12
-	v195 = mul i64 v193 v4
-	v196 = load u16 p5 v195
-	line "scanRun" 42
-	v197 = add u16 v190 v196
-	line "between" 22
-	v198 = add u16 v183 v197
-	line "scanRun" 54
-	v199 = eq bool v193 v164
-	branch b28 b29 v199
-b28:
-	jump b30 v184
-b29:
-	jump b30 v198
-b30:
-	v200 = phi u16
-	line "scanRun" 67
-	branch b31 b32 v11
-b31:
-	jump b33 v200
-b32:
-	jump b33 v191
-b33:
-	v201 = phi u16
-	line "scanRun" 64
-	store p5 v195 v201
 	line "scanRun" 36
-	jump b26 v197 v200 v193
-b34:
-	line "scanRuns" 81
-	branch b35 b36 v25
-b35:
-	line "scanRuns" 92
+	checkindex v186 v12
+	v188 = mul i64 v186 v4
+	v189 = load u16 p5 v188
+	line "scanRun" 43
+	v190 = eq bool v186 v164
+	line "bounds.sumAt" 24
+	v191 = add u16 v182 v189
+	line "scanRun" 41
+	branch b25 b26 v190
+b25:
+	jump b27 v183
+b26:
+	jump b27 v191
+b27:
+	v192 = phi u16
+	line "scanRun" 59
+	branch b28 b29 v11
+b28:
+	jump b30 v192
+b29:
+	jump b30 v185
+b30:
+	v193 = phi u16
+	line "scanRun" 56
+	store p5 v188 v193
+	line "scanRun" 33
+	jump b23 v186 v192
+b31:
+	line "scanRuns" 82
+	branch b32 b33 v25
+b32:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v202 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v202 "array"
-	v203 = load u16 p5 v1
-	v204 = load u16 p5 v4
-	v205 = load u16 p5 v8
-	v206 = load u16 p5 v15
-	v207 = load u16 p5 v22
-	v208 = load u16 p5 v153
-	v209 = load u16 p5 v154
-	v210 = load u16 p5 v155
-	v211 = load u16 p5 v12
-	v212 = load u16 p5 v156
-	v213 = load u16 p5 v157
-	v214 = load u16 p5 v159
-	v215 = load u16 p5 v160
-	v216 = load u16 p5 v162
-	v217 = load u16 p5 v163
-	v218 = load u16 p5 v165
-	store p0 v13 v203
-	v219 = add i64 v13 v2
+	v194 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v194 "array"
+	v195 = load u16 p5 v1
+	v196 = load u16 p5 v4
+	v197 = load u16 p5 v8
+	v198 = load u16 p5 v15
+	v199 = load u16 p5 v22
+	v200 = load u16 p5 v153
+	v201 = load u16 p5 v154
+	v202 = load u16 p5 v155
+	v203 = load u16 p5 v12
+	v204 = load u16 p5 v156
+	v205 = load u16 p5 v157
+	v206 = load u16 p5 v159
+	v207 = load u16 p5 v160
+	v208 = load u16 p5 v162
+	v209 = load u16 p5 v163
+	v210 = load u16 p5 v165
+	store p0 v13 v195
+	v211 = add i64 v13 v2
+	store p0 v211 v196
+	v212 = add i64 v13 v4
+	store p0 v212 v197
+	v213 = add i64 v13 v6
+	store p0 v213 v198
+	v214 = add i64 v13 v8
+	store p0 v214 v199
+	v215 = add i64 v13 v10
+	store p0 v215 v200
+	v216 = add i64 v13 v15
+	store p0 v216 v201
+	v217 = add i64 v13 v21
+	store p0 v217 v202
+	v218 = add i64 v13 v22
+	store p0 v218 v203
+	v219 = add i64 v13 v23
 	store p0 v219 v204
-	v220 = add i64 v13 v4
+	v220 = add i64 v13 v153
 	store p0 v220 v205
-	v221 = add i64 v13 v6
+	v221 = add i64 v13 v158
 	store p0 v221 v206
-	v222 = add i64 v13 v8
+	v222 = add i64 v13 v154
 	store p0 v222 v207
-	v223 = add i64 v13 v10
+	v223 = add i64 v13 v161
 	store p0 v223 v208
-	v224 = add i64 v13 v15
+	v224 = add i64 v13 v155
 	store p0 v224 v209
-	v225 = add i64 v13 v21
+	v225 = add i64 v13 v164
 	store p0 v225 v210
-	v226 = add i64 v13 v22
-	store p0 v226 v211
-	v227 = add i64 v13 v23
-	store p0 v227 v212
-	v228 = add i64 v13 v153
-	store p0 v228 v213
-	v229 = add i64 v13 v158
-	store p0 v229 v214
-	v230 = add i64 v13 v154
-	store p0 v230 v215
-	v231 = add i64 v13 v161
-	store p0 v231 v216
-	v232 = add i64 v13 v155
-	store p0 v232 v217
-	v233 = add i64 v13 v164
-	store p0 v233 v218
-	jump b42
-b36:
-	jump b37 v186
-b37:
-	v234 = phi i64
-	line "scanRuns" 95
-	v235 = add i64 v234 v2
-	v236 = lt bool v235 v12
-	branch b38 b41 v236
-b38:
+	jump b39
+b33:
+	jump b34 v167
+b34:
+	v226 = phi i64
+	line "scanRuns" 96
+	v227 = add i64 v226 v2
+	v228 = lt bool v227 v12
+	branch b35 b38 v228
+b35:
 	line "scanRuns" 54
-	checkindex v235 v12
-	v237 = mul i64 v235 v4
-	v238 = load u16 p5 v237
-	line "scanRuns" 104
-	v239 = add i64 v13 v235
-	v240 = lt bool v239 v19
-	branch b39 b40 v240
+	checkindex v227 v12
+	v229 = mul i64 v227 v4
+	v230 = load u16 p5 v229
+	line "scanRuns" 105
+	v231 = add i64 v13 v227
+	v232 = lt bool v231 v19
+	branch b36 b37 v232
+b36:
+	line "scanRuns" 112
+	checkindex v231 v3
+	store p0 v231 v230
+	jump b34 v227
+b37:
+	line "scanRuns" 107
+	jump b34 v227
+b38:
+	jump b39
 b39:
-	line "scanRuns" 111
-	checkindex v239 v3
-	store p0 v239 v238
-	jump b37 v235
-b40:
-	line "scanRuns" 106
-	jump b37 v235
-b41:
-	jump b42
-b42:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint16](chunk, 0)
@@ -2886,7 +2867,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b42
+	jump b39
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -3127,194 +3108,180 @@ b13:
 	v174 = const i64 15
 	v175 = const i64 60
 	store p5 v175 v158
-	line "sumsAround" 30
-	v176 = le bool v7 v0
-	branch b14 b18 v176
+	v176 = const u32 0
+	v177 = const i64 -1
+	jump b14 v177 v176
 b14:
-	v177 = const u32 0
-	v178 = const i64 -1
-	jump b15 v177 v178
-b15:
+	v178 = phi i64
 	v179 = phi u32
-	v180 = phi i64
-	line "totalOf" 17
-	v181 = add i64 v180 v2
-	v182 = lt bool v181 v12
-	branch b16 b17 v182
+	line "accumulate" 19
+	v180 = add i64 v178 v2
+	v181 = lt bool v180 v12
+	branch b15 b16 v181
+b15:
+	line "accumulate" 24
+	checkindex v180 v12
+	v182 = mul i64 v180 v8
+	v183 = load u32 p5 v182
+	line "accumulate" 27
+	v184 = add u32 v179 v183
+	line "accumulate" 31
+	store p5 v182 v184
+	line "accumulate" 21
+	jump b14 v180 v184
 b16:
-	line "totalOf" 23
-	checkindex v181 v12
-	v183 = mul i64 v181 v8
-	v184 = load u32 p5 v183
-	line "totalOf" 26
-	v185 = add u32 v179 v184
-	line "totalOf" 20
-	jump b15 v185 v181
+	line "scanRuns" 75
+	v185 = load u32 p5 v175
+	line "boundsOf" 27
+	v186 = le bool v7 v0
+	branch b17 b18 v186
 b17:
-	jump b22 v177 v179
+	jump b22 v176 v185
 b18:
-	line "sumsAround" 42
-	v186 = lt bool v1 v0
-	branch b19 b20 v186
+	line "boundsOf" 48
+	checkindex v0 v7
+	v187 = load u32 p2 v0
+	line "boundsOf" 52
+	v188 = lt bool v1 v0
+	branch b19 b20 v188
 b19:
-	v187 = const i64 -1
-	line "sumsAround" 50
-	v188 = add i64 v0 v187
-	line "sumsAround" 48
-	checkindex v188 v7
-	v189 = load u32 p2 v188
-	jump b21 v189
-b20:
-	v190 = const u32 0
+	line "boundsOf" 62
+	v189 = add i64 v0 v177
+	line "boundsOf" 60
+	checkindex v189 v7
+	v190 = load u32 p2 v189
 	jump b21 v190
+b20:
+	jump b21 v176
 b21:
 	v191 = phi u32
-	line "sumsAround" 55
-	checkindex v0 v7
-	v192 = load u32 p2 v0
-	jump b22 v191 v192
+	jump b22 v191 v187
 b22:
+	v192 = phi u32
 	v193 = phi u32
-	v194 = phi u32
-	v195 = const u32 0
-	v196 = const i64 -1
-	jump b23 v196
+	jump b23 v177 v192
 b23:
-	v197 = phi i64
-	line "totalOf" 17
-	v198 = add i64 v197 v2
-	v199 = lt bool v198 v12
-	branch b24 b25 v199
+	v194 = phi i64
+	v195 = phi u32
+	line "scanRun" 26
+	v196 = add i64 v194 v2
+	v197 = lt bool v196 v12
+	branch b24 b31 v197
 b24:
-	line "totalOf" 23
-	checkindex v198 v12
-	jump b23 v198
-b25:
-	jump b26 v195 v193 v196
-b26:
-	v200 = phi u32
-	v201 = phi u32
-	v202 = phi i64
-	line "scanRun" 34
-	v203 = add i64 v202 v2
-	v204 = lt bool v203 v12
-	branch b27 b34 v204
-b27:
-	line "scanRun" 39
-	checkindex v203 v12
-	v205 = mul i64 v203 v8
-	v206 = load u32 p5 v205
-	line "scanRun" 42
-	v207 = add u32 v200 v206
-	line "between" 22
-	v208 = add u32 v193 v207
-	line "scanRun" 54
-	v209 = eq bool v203 v174
-	branch b28 b29 v209
-b28:
-	jump b30 v194
-b29:
-	jump b30 v208
-b30:
-	v210 = phi u32
-	line "scanRun" 67
-	branch b31 b32 v11
-b31:
-	jump b33 v210
-b32:
-	jump b33 v201
-b33:
-	v211 = phi u32
-	line "scanRun" 64
-	store p5 v205 v211
 	line "scanRun" 36
-	jump b26 v207 v210 v203
-b34:
-	line "scanRuns" 81
-	branch b35 b36 v25
-b35:
-	line "scanRuns" 92
+	checkindex v196 v12
+	v198 = mul i64 v196 v8
+	v199 = load u32 p5 v198
+	line "scanRun" 43
+	v200 = eq bool v196 v174
+	line "bounds.sumAt" 24
+	v201 = add u32 v192 v199
+	line "scanRun" 41
+	branch b25 b26 v200
+b25:
+	jump b27 v193
+b26:
+	jump b27 v201
+b27:
+	v202 = phi u32
+	line "scanRun" 59
+	branch b28 b29 v11
+b28:
+	jump b30 v202
+b29:
+	jump b30 v195
+b30:
+	v203 = phi u32
+	line "scanRun" 56
+	store p5 v198 v203
+	line "scanRun" 33
+	jump b23 v196 v202
+b31:
+	line "scanRuns" 82
+	branch b32 b33 v25
+b32:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v212 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v212 "array"
-	v213 = load u32 p5 v1
-	v214 = load u32 p5 v8
-	v215 = load u32 p5 v22
-	v216 = load u32 p5 v159
-	v217 = load u32 p5 v12
-	v218 = load u32 p5 v160
-	v219 = load u32 p5 v161
-	v220 = load u32 p5 v162
-	v221 = load u32 p5 v163
-	v222 = load u32 p5 v164
-	v223 = load u32 p5 v166
-	v224 = load u32 p5 v168
-	v225 = load u32 p5 v169
-	v226 = load u32 p5 v171
-	v227 = load u32 p5 v173
-	v228 = load u32 p5 v175
-	store p0 v13 v213
-	v229 = add i64 v13 v2
+	v204 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v204 "array"
+	v205 = load u32 p5 v1
+	v206 = load u32 p5 v8
+	v207 = load u32 p5 v22
+	v208 = load u32 p5 v159
+	v209 = load u32 p5 v12
+	v210 = load u32 p5 v160
+	v211 = load u32 p5 v161
+	v212 = load u32 p5 v162
+	v213 = load u32 p5 v163
+	v214 = load u32 p5 v164
+	v215 = load u32 p5 v166
+	v216 = load u32 p5 v168
+	v217 = load u32 p5 v169
+	v218 = load u32 p5 v171
+	v219 = load u32 p5 v173
+	v220 = load u32 p5 v175
+	store p0 v13 v205
+	v221 = add i64 v13 v2
+	store p0 v221 v206
+	v222 = add i64 v13 v4
+	store p0 v222 v207
+	v223 = add i64 v13 v6
+	store p0 v223 v208
+	v224 = add i64 v13 v8
+	store p0 v224 v209
+	v225 = add i64 v13 v10
+	store p0 v225 v210
+	v226 = add i64 v13 v15
+	store p0 v226 v211
+	v227 = add i64 v13 v21
+	store p0 v227 v212
+	v228 = add i64 v13 v22
+	store p0 v228 v213
+	v229 = add i64 v13 v23
 	store p0 v229 v214
-	v230 = add i64 v13 v4
+	v230 = add i64 v13 v165
 	store p0 v230 v215
-	v231 = add i64 v13 v6
+	v231 = add i64 v13 v167
 	store p0 v231 v216
-	v232 = add i64 v13 v8
+	v232 = add i64 v13 v159
 	store p0 v232 v217
-	v233 = add i64 v13 v10
+	v233 = add i64 v13 v170
 	store p0 v233 v218
-	v234 = add i64 v13 v15
+	v234 = add i64 v13 v172
 	store p0 v234 v219
-	v235 = add i64 v13 v21
+	v235 = add i64 v13 v174
 	store p0 v235 v220
-	v236 = add i64 v13 v22
-	store p0 v236 v221
-	v237 = add i64 v13 v23
-	store p0 v237 v222
-	v238 = add i64 v13 v165
-	store p0 v238 v223
-	v239 = add i64 v13 v167
-	store p0 v239 v224
-	v240 = add i64 v13 v159
-	store p0 v240 v225
-	v241 = add i64 v13 v170
-	store p0 v241 v226
-	v242 = add i64 v13 v172
-	store p0 v242 v227
-	v243 = add i64 v13 v174
-	store p0 v243 v228
-	jump b42
-b36:
-	jump b37 v196
-b37:
-	v244 = phi i64
-	line "scanRuns" 95
-	v245 = add i64 v244 v2
-	v246 = lt bool v245 v12
-	branch b38 b41 v246
-b38:
+	jump b39
+b33:
+	jump b34 v177
+b34:
+	v236 = phi i64
+	line "scanRuns" 96
+	v237 = add i64 v236 v2
+	v238 = lt bool v237 v12
+	branch b35 b38 v238
+b35:
 	line "scanRuns" 54
-	checkindex v245 v12
-	v247 = mul i64 v245 v8
-	v248 = load u32 p5 v247
-	line "scanRuns" 104
-	v249 = add i64 v13 v245
-	v250 = lt bool v249 v19
-	branch b39 b40 v250
+	checkindex v237 v12
+	v239 = mul i64 v237 v8
+	v240 = load u32 p5 v239
+	line "scanRuns" 105
+	v241 = add i64 v13 v237
+	v242 = lt bool v241 v19
+	branch b36 b37 v242
+b36:
+	line "scanRuns" 112
+	checkindex v241 v3
+	store p0 v241 v240
+	jump b34 v237
+b37:
+	line "scanRuns" 107
+	jump b34 v237
+b38:
+	jump b39
 b39:
-	line "scanRuns" 111
-	checkindex v249 v3
-	store p0 v249 v248
-	jump b37 v245
-b40:
-	line "scanRuns" 106
-	jump b37 v245
-b41:
-	jump b42
-b42:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint32](chunk, 0)
@@ -3374,7 +3341,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b42
+	jump b39
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -3620,194 +3587,180 @@ b13:
 	v179 = const i64 15
 	v180 = const i64 120
 	store p5 v180 v161
-	line "sumsAround" 30
-	v181 = le bool v7 v0
-	branch b14 b18 v181
+	v181 = const u64 0
+	v182 = const i64 -1
+	jump b14 v182 v181
 b14:
-	v182 = const u64 0
-	v183 = const i64 -1
-	jump b15 v182 v183
-b15:
+	v183 = phi i64
 	v184 = phi u64
-	v185 = phi i64
-	line "totalOf" 17
-	v186 = add i64 v185 v2
-	v187 = lt bool v186 v12
-	branch b16 b17 v187
+	line "accumulate" 19
+	v185 = add i64 v183 v2
+	v186 = lt bool v185 v12
+	branch b15 b16 v186
+b15:
+	line "accumulate" 24
+	checkindex v185 v12
+	v187 = mul i64 v185 v22
+	v188 = load u64 p5 v187
+	line "accumulate" 27
+	v189 = add u64 v184 v188
+	line "accumulate" 31
+	store p5 v187 v189
+	line "accumulate" 21
+	jump b14 v185 v189
 b16:
-	line "totalOf" 23
-	checkindex v186 v12
-	v188 = mul i64 v186 v22
-	v189 = load u64 p5 v188
-	line "totalOf" 26
-	v190 = add u64 v184 v189
-	line "totalOf" 20
-	jump b15 v190 v186
+	line "scanRuns" 75
+	v190 = load u64 p5 v180
+	line "boundsOf" 27
+	v191 = le bool v7 v0
+	branch b17 b18 v191
 b17:
-	jump b22 v182 v184
+	jump b22 v181 v190
 b18:
-	line "sumsAround" 42
-	v191 = lt bool v1 v0
-	branch b19 b20 v191
+	line "boundsOf" 48
+	checkindex v0 v7
+	v192 = load u64 p2 v0
+	line "boundsOf" 52
+	v193 = lt bool v1 v0
+	branch b19 b20 v193
 b19:
-	v192 = const i64 -1
-	line "sumsAround" 50
-	v193 = add i64 v0 v192
-	line "sumsAround" 48
-	checkindex v193 v7
-	v194 = load u64 p2 v193
-	jump b21 v194
-b20:
-	v195 = const u64 0
+	line "boundsOf" 62
+	v194 = add i64 v0 v182
+	line "boundsOf" 60
+	checkindex v194 v7
+	v195 = load u64 p2 v194
 	jump b21 v195
+b20:
+	jump b21 v181
 b21:
 	v196 = phi u64
-	line "sumsAround" 55
-	checkindex v0 v7
-	v197 = load u64 p2 v0
-	jump b22 v196 v197
+	jump b22 v196 v192
 b22:
+	v197 = phi u64
 	v198 = phi u64
-	v199 = phi u64
-	v200 = const u64 0
-	v201 = const i64 -1
-	jump b23 v201
+	jump b23 v182 v197
 b23:
-	v202 = phi i64
-	line "totalOf" 17
-	v203 = add i64 v202 v2
-	v204 = lt bool v203 v12
-	branch b24 b25 v204
+	v199 = phi i64
+	v200 = phi u64
+	line "scanRun" 26
+	v201 = add i64 v199 v2
+	v202 = lt bool v201 v12
+	branch b24 b31 v202
 b24:
-	line "totalOf" 23
-	checkindex v203 v12
-	jump b23 v203
-b25:
-	jump b26 v200 v198 v201
-b26:
-	v205 = phi u64
-	v206 = phi u64
-	v207 = phi i64
-	line "scanRun" 34
-	v208 = add i64 v207 v2
-	v209 = lt bool v208 v12
-	branch b27 b34 v209
-b27:
-	line "scanRun" 39
-	checkindex v208 v12
-	v210 = mul i64 v208 v22
-	v211 = load u64 p5 v210
-	line "scanRun" 42
-	v212 = add u64 v205 v211
-	line "between" 22
-	v213 = add u64 v198 v212
-	line "scanRun" 54
-	v214 = eq bool v208 v179
-	branch b28 b29 v214
-b28:
-	jump b30 v199
-b29:
-	jump b30 v213
-b30:
-	v215 = phi u64
-	line "scanRun" 67
-	branch b31 b32 v11
-b31:
-	jump b33 v215
-b32:
-	jump b33 v206
-b33:
-	v216 = phi u64
-	line "scanRun" 64
-	store p5 v210 v216
 	line "scanRun" 36
-	jump b26 v212 v215 v208
-b34:
-	line "scanRuns" 81
-	branch b35 b36 v25
-b35:
-	line "scanRuns" 92
+	checkindex v201 v12
+	v203 = mul i64 v201 v22
+	v204 = load u64 p5 v203
+	line "scanRun" 43
+	v205 = eq bool v201 v179
+	line "bounds.sumAt" 24
+	v206 = add u64 v197 v204
+	line "scanRun" 41
+	branch b25 b26 v205
+b25:
+	jump b27 v198
+b26:
+	jump b27 v206
+b27:
+	v207 = phi u64
+	line "scanRun" 59
+	branch b28 b29 v11
+b28:
+	jump b30 v207
+b29:
+	jump b30 v200
+b30:
+	v208 = phi u64
+	line "scanRun" 56
+	store p5 v203 v208
+	line "scanRun" 33
+	jump b23 v201 v207
+b31:
+	line "scanRuns" 82
+	branch b32 b33 v25
+b32:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v217 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v217 "array"
-	v218 = load u64 p5 v1
-	v219 = load u64 p5 v22
-	v220 = load u64 p5 v12
-	v221 = load u64 p5 v162
-	v222 = load u64 p5 v163
-	v223 = load u64 p5 v164
-	v224 = load u64 p5 v165
-	v225 = load u64 p5 v166
-	v226 = load u64 p5 v167
-	v227 = load u64 p5 v168
-	v228 = load u64 p5 v170
-	v229 = load u64 p5 v172
-	v230 = load u64 p5 v174
-	v231 = load u64 p5 v176
-	v232 = load u64 p5 v178
-	v233 = load u64 p5 v180
-	store p0 v13 v218
-	v234 = add i64 v13 v2
+	v209 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v209 "array"
+	v210 = load u64 p5 v1
+	v211 = load u64 p5 v22
+	v212 = load u64 p5 v12
+	v213 = load u64 p5 v162
+	v214 = load u64 p5 v163
+	v215 = load u64 p5 v164
+	v216 = load u64 p5 v165
+	v217 = load u64 p5 v166
+	v218 = load u64 p5 v167
+	v219 = load u64 p5 v168
+	v220 = load u64 p5 v170
+	v221 = load u64 p5 v172
+	v222 = load u64 p5 v174
+	v223 = load u64 p5 v176
+	v224 = load u64 p5 v178
+	v225 = load u64 p5 v180
+	store p0 v13 v210
+	v226 = add i64 v13 v2
+	store p0 v226 v211
+	v227 = add i64 v13 v4
+	store p0 v227 v212
+	v228 = add i64 v13 v6
+	store p0 v228 v213
+	v229 = add i64 v13 v8
+	store p0 v229 v214
+	v230 = add i64 v13 v10
+	store p0 v230 v215
+	v231 = add i64 v13 v15
+	store p0 v231 v216
+	v232 = add i64 v13 v21
+	store p0 v232 v217
+	v233 = add i64 v13 v22
+	store p0 v233 v218
+	v234 = add i64 v13 v23
 	store p0 v234 v219
-	v235 = add i64 v13 v4
+	v235 = add i64 v13 v169
 	store p0 v235 v220
-	v236 = add i64 v13 v6
+	v236 = add i64 v13 v171
 	store p0 v236 v221
-	v237 = add i64 v13 v8
+	v237 = add i64 v13 v173
 	store p0 v237 v222
-	v238 = add i64 v13 v10
+	v238 = add i64 v13 v175
 	store p0 v238 v223
-	v239 = add i64 v13 v15
+	v239 = add i64 v13 v177
 	store p0 v239 v224
-	v240 = add i64 v13 v21
+	v240 = add i64 v13 v179
 	store p0 v240 v225
-	v241 = add i64 v13 v22
-	store p0 v241 v226
-	v242 = add i64 v13 v23
-	store p0 v242 v227
-	v243 = add i64 v13 v169
-	store p0 v243 v228
-	v244 = add i64 v13 v171
-	store p0 v244 v229
-	v245 = add i64 v13 v173
-	store p0 v245 v230
-	v246 = add i64 v13 v175
-	store p0 v246 v231
-	v247 = add i64 v13 v177
-	store p0 v247 v232
-	v248 = add i64 v13 v179
-	store p0 v248 v233
-	jump b42
-b36:
-	jump b37 v201
-b37:
-	v249 = phi i64
-	line "scanRuns" 95
-	v250 = add i64 v249 v2
-	v251 = lt bool v250 v12
-	branch b38 b41 v251
-b38:
+	jump b39
+b33:
+	jump b34 v182
+b34:
+	v241 = phi i64
+	line "scanRuns" 96
+	v242 = add i64 v241 v2
+	v243 = lt bool v242 v12
+	branch b35 b38 v243
+b35:
 	line "scanRuns" 54
-	checkindex v250 v12
-	v252 = mul i64 v250 v22
-	v253 = load u64 p5 v252
-	line "scanRuns" 104
-	v254 = add i64 v13 v250
-	v255 = lt bool v254 v19
-	branch b39 b40 v255
+	checkindex v242 v12
+	v244 = mul i64 v242 v22
+	v245 = load u64 p5 v244
+	line "scanRuns" 105
+	v246 = add i64 v13 v242
+	v247 = lt bool v246 v19
+	branch b36 b37 v247
+b36:
+	line "scanRuns" 112
+	checkindex v246 v3
+	store p0 v246 v245
+	jump b34 v242
+b37:
+	line "scanRuns" 107
+	jump b34 v242
+b38:
+	jump b39
 b39:
-	line "scanRuns" 111
-	checkindex v254 v3
-	store p0 v254 v253
-	jump b37 v250
-b40:
-	line "scanRuns" 106
-	jump b37 v250
-b41:
-	jump b42
-b42:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint64](chunk, 0)
@@ -3867,7 +3820,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b54
+	jump b51
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -4108,236 +4061,220 @@ b13:
 	v174 = const i64 15
 	v175 = const i64 60
 	store p5 v175 v158
-	line "sumsAround" 30
-	v176 = le bool v7 v0
-	branch b14 b18 v176
+	v176 = const f32 0
+	v177 = const i64 -1
+	jump b14 v177 v176
 b14:
-	v177 = const f32 0
-	v178 = const i64 -1
-	jump b15 v177 v178
-b15:
+	v178 = phi i64
 	v179 = phi f32
-	v180 = phi i64
-	line "totalOf" 17
-	v181 = add i64 v180 v2
-	v182 = lt bool v181 v12
-	branch b16 b17 v182
+	line "accumulate" 19
+	v180 = add i64 v178 v2
+	v181 = lt bool v180 v12
+	branch b15 b16 v181
+b15:
+	line "accumulate" 24
+	checkindex v180 v12
+	v182 = mul i64 v180 v8
+	v183 = load f32 p5 v182
+	line "accumulate" 27
+	v184 = add f32 v179 v183
+	line "accumulate" 31
+	store p5 v182 v184
+	line "accumulate" 21
+	jump b14 v180 v184
 b16:
-	line "totalOf" 23
-	checkindex v181 v12
-	v183 = mul i64 v181 v8
-	v184 = load f32 p5 v183
-	line "totalOf" 26
-	v185 = add f32 v179 v184
-	line "totalOf" 20
-	jump b15 v185 v181
+	line "scanRuns" 75
+	v185 = load f32 p5 v175
+	line "boundsOf" 27
+	v186 = le bool v7 v0
+	branch b17 b18 v186
 b17:
-	jump b22 v177 v179
+	jump b22 v176 v185
 b18:
-	line "sumsAround" 42
-	v186 = lt bool v1 v0
-	branch b19 b20 v186
+	line "boundsOf" 48
+	checkindex v0 v7
+	v187 = load f32 p2 v0
+	line "boundsOf" 52
+	v188 = lt bool v1 v0
+	branch b19 b20 v188
 b19:
-	v187 = const i64 -1
-	line "sumsAround" 50
-	v188 = add i64 v0 v187
-	line "sumsAround" 48
-	checkindex v188 v7
-	v189 = load f32 p2 v188
-	jump b21 v189
-b20:
-	v190 = const f32 0
+	line "boundsOf" 62
+	v189 = add i64 v0 v177
+	line "boundsOf" 60
+	checkindex v189 v7
+	v190 = load f32 p2 v189
 	jump b21 v190
+b20:
+	jump b21 v176
 b21:
 	v191 = phi f32
-	line "sumsAround" 55
-	checkindex v0 v7
-	v192 = load f32 p2 v0
-	jump b22 v191 v192
+	jump b22 v191 v187
 b22:
+	v192 = phi f32
 	v193 = phi f32
-	v194 = phi f32
-	v195 = const f32 0
-	v196 = const i64 -1
-	jump b23 v195 v196
+	line "scanRun" 28
+	v194 = load f32 p5 v175
+	jump b23 v177 v192
 b23:
-	v197 = phi f32
-	v198 = phi i64
-	line "totalOf" 17
-	v199 = add i64 v198 v2
-	v200 = lt bool v199 v12
-	branch b24 b25 v200
+	v195 = phi i64
+	v196 = phi f32
+	line "scanRun" 26
+	v197 = add i64 v195 v2
+	v198 = lt bool v197 v12
+	branch b24 b43 v198
 b24:
-	line "totalOf" 23
-	checkindex v199 v12
-	v201 = mul i64 v199 v8
-	v202 = load f32 p5 v201
-	line "totalOf" 26
-	v203 = add f32 v197 v202
-	line "totalOf" 20
-	jump b23 v203 v199
-b25:
-	jump b26 v195 v193 v196
-b26:
-	v204 = phi f32
-	v205 = phi f32
-	v206 = phi i64
-	line "scanRun" 34
-	v207 = add i64 v206 v2
-	v208 = lt bool v207 v12
-	branch b27 b46 v208
-b27:
-	line "scanRun" 39
-	checkindex v207 v12
-	v209 = mul i64 v207 v8
-	v210 = load f32 p5 v209
-	line "scanRun" 42
-	v211 = add f32 v204 v210
-	line "between" 22
-	v212 = add f32 v193 v211
-	line "between" 38
-	v213 = le bool v211 v197
-	v214 = lt bool v194 v212
-	branch b28 b29 v214
-b28:
-	jump b30 v194
-b29:
-	jump b30 v212
-b30:
-	v215 = phi f32
-	line "between" 36
-	branch b31 b32 v213
-b31:
-	jump b33 v215
-b32:
-	jump b33 v212
-b33:
-	v216 = phi f32
-	line "between" 52
-	v217 = le bool v197 v211
-	v218 = lt bool v216 v194
-	branch b34 b35 v218
-b34:
-	jump b36 v194
-b35:
-	jump b36 v216
-b36:
-	v219 = phi f32
-	line "between" 50
-	branch b37 b38 v217
-b37:
-	jump b39 v219
-b38:
-	jump b39 v216
-b39:
-	v220 = phi f32
-	line "scanRun" 54
-	v221 = eq bool v207 v174
-	branch b40 b41 v221
-b40:
-	jump b42 v194
-b41:
-	jump b42 v220
-b42:
-	v222 = phi f32
-	line "scanRun" 67
-	branch b43 b44 v11
-b43:
-	jump b45 v222
-b44:
-	jump b45 v205
-b45:
-	v223 = phi f32
-	line "scanRun" 64
-	store p5 v209 v223
 	line "scanRun" 36
-	jump b26 v211 v222 v207
-b46:
-	line "scanRuns" 81
-	branch b47 b48 v25
-b47:
-	line "scanRuns" 92
+	checkindex v197 v12
+	v199 = mul i64 v197 v8
+	v200 = load f32 p5 v199
+	line "scanRun" 43
+	v201 = eq bool v197 v174
+	line "bounds.sumAt" 24
+	v202 = add f32 v192 v200
+	v203 = const bool true
+	line "bounds.sumAt" 40
+	v204 = le bool v200 v194
+	v205 = lt bool v193 v202
+	v206 = const bool false
+	branch b25 b26 v204
+b25:
+	jump b27 v205
+b26:
+	jump b27 v206
+b27:
+	v207 = phi bool
+	line "bounds.sumAt" 53
+	v208 = le bool v194 v200
+	v209 = lt bool v202 v193
+	branch b28 b29 v208
+b28:
+	jump b30 v209
+b29:
+	jump b30 v206
+b30:
+	v210 = phi bool
+	line "bounds.sumAt" 65
+	branch b31 b32 v207
+b31:
+	jump b33 v203
+b32:
+	jump b33 v210
+b33:
+	v211 = phi bool
+	line "bounds.sumAt" 63
+	branch b34 b35 v211
+b34:
+	jump b36 v193
+b35:
+	jump b36 v202
+b36:
+	v212 = phi f32
+	line "scanRun" 41
+	branch b37 b38 v201
+b37:
+	jump b39 v193
+b38:
+	jump b39 v212
+b39:
+	v213 = phi f32
+	line "scanRun" 59
+	branch b40 b41 v11
+b40:
+	jump b42 v213
+b41:
+	jump b42 v196
+b42:
+	v214 = phi f32
+	line "scanRun" 56
+	store p5 v199 v214
+	line "scanRun" 33
+	jump b23 v197 v213
+b43:
+	line "scanRuns" 82
+	branch b44 b45 v25
+b44:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v224 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v224 "array"
-	v225 = load f32 p5 v1
-	v226 = load f32 p5 v8
-	v227 = load f32 p5 v22
-	v228 = load f32 p5 v159
-	v229 = load f32 p5 v12
-	v230 = load f32 p5 v160
-	v231 = load f32 p5 v161
-	v232 = load f32 p5 v162
-	v233 = load f32 p5 v163
-	v234 = load f32 p5 v164
-	v235 = load f32 p5 v166
-	v236 = load f32 p5 v168
-	v237 = load f32 p5 v169
-	v238 = load f32 p5 v171
-	v239 = load f32 p5 v173
-	v240 = load f32 p5 v175
-	store p0 v13 v225
-	v241 = add i64 v13 v2
+	v215 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v215 "array"
+	v216 = load f32 p5 v1
+	v217 = load f32 p5 v8
+	v218 = load f32 p5 v22
+	v219 = load f32 p5 v159
+	v220 = load f32 p5 v12
+	v221 = load f32 p5 v160
+	v222 = load f32 p5 v161
+	v223 = load f32 p5 v162
+	v224 = load f32 p5 v163
+	v225 = load f32 p5 v164
+	v226 = load f32 p5 v166
+	v227 = load f32 p5 v168
+	v228 = load f32 p5 v169
+	v229 = load f32 p5 v171
+	v230 = load f32 p5 v173
+	v231 = load f32 p5 v175
+	store p0 v13 v216
+	v232 = add i64 v13 v2
+	store p0 v232 v217
+	v233 = add i64 v13 v4
+	store p0 v233 v218
+	v234 = add i64 v13 v6
+	store p0 v234 v219
+	v235 = add i64 v13 v8
+	store p0 v235 v220
+	v236 = add i64 v13 v10
+	store p0 v236 v221
+	v237 = add i64 v13 v15
+	store p0 v237 v222
+	v238 = add i64 v13 v21
+	store p0 v238 v223
+	v239 = add i64 v13 v22
+	store p0 v239 v224
+	v240 = add i64 v13 v23
+	store p0 v240 v225
+	v241 = add i64 v13 v165
 	store p0 v241 v226
-	v242 = add i64 v13 v4
+	v242 = add i64 v13 v167
 	store p0 v242 v227
-	v243 = add i64 v13 v6
+	v243 = add i64 v13 v159
 	store p0 v243 v228
-	v244 = add i64 v13 v8
+	v244 = add i64 v13 v170
 	store p0 v244 v229
-	v245 = add i64 v13 v10
+	v245 = add i64 v13 v172
 	store p0 v245 v230
-	v246 = add i64 v13 v15
+	v246 = add i64 v13 v174
 	store p0 v246 v231
-	v247 = add i64 v13 v21
-	store p0 v247 v232
-	v248 = add i64 v13 v22
-	store p0 v248 v233
-	v249 = add i64 v13 v23
-	store p0 v249 v234
-	v250 = add i64 v13 v165
-	store p0 v250 v235
-	v251 = add i64 v13 v167
-	store p0 v251 v236
-	v252 = add i64 v13 v159
-	store p0 v252 v237
-	v253 = add i64 v13 v170
-	store p0 v253 v238
-	v254 = add i64 v13 v172
-	store p0 v254 v239
-	v255 = add i64 v13 v174
-	store p0 v255 v240
-	jump b54
-b48:
-	jump b49 v196
-b49:
-	v256 = phi i64
-	line "scanRuns" 95
-	v257 = add i64 v256 v2
-	v258 = lt bool v257 v12
-	branch b50 b53 v258
-b50:
+	jump b51
+b45:
+	jump b46 v177
+b46:
+	v247 = phi i64
+	line "scanRuns" 96
+	v248 = add i64 v247 v2
+	v249 = lt bool v248 v12
+	branch b47 b50 v249
+b47:
 	line "scanRuns" 54
-	checkindex v257 v12
-	v259 = mul i64 v257 v8
-	v260 = load f32 p5 v259
-	line "scanRuns" 104
-	v261 = add i64 v13 v257
-	v262 = lt bool v261 v19
-	branch b51 b52 v262
+	checkindex v248 v12
+	v250 = mul i64 v248 v8
+	v251 = load f32 p5 v250
+	line "scanRuns" 105
+	v252 = add i64 v13 v248
+	v253 = lt bool v252 v19
+	branch b48 b49 v253
+b48:
+	line "scanRuns" 112
+	checkindex v252 v3
+	store p0 v252 v251
+	jump b46 v248
+b49:
+	line "scanRuns" 107
+	jump b46 v248
+b50:
+	jump b51
 b51:
-	line "scanRuns" 111
-	checkindex v261 v3
-	store p0 v261 v260
-	jump b49 v257
-b52:
-	line "scanRuns" 106
-	jump b49 v257
-b53:
-	jump b54
-b54:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float32](chunk, 0)
@@ -4397,7 +4334,7 @@ b3:
 	v20 = le bool v19 v13
 	branch b4 b5 v20
 b4:
-	jump b54
+	jump b51
 b5:
 	line "scanRuns" 54
 	clear p5
@@ -4643,236 +4580,220 @@ b13:
 	v179 = const i64 15
 	v180 = const i64 120
 	store p5 v180 v161
-	line "sumsAround" 30
-	v181 = le bool v7 v0
-	branch b14 b18 v181
+	v181 = const f64 0
+	v182 = const i64 -1
+	jump b14 v182 v181
 b14:
-	v182 = const f64 0
-	v183 = const i64 -1
-	jump b15 v182 v183
-b15:
+	v183 = phi i64
 	v184 = phi f64
-	v185 = phi i64
-	line "totalOf" 17
-	v186 = add i64 v185 v2
-	v187 = lt bool v186 v12
-	branch b16 b17 v187
+	line "accumulate" 19
+	v185 = add i64 v183 v2
+	v186 = lt bool v185 v12
+	branch b15 b16 v186
+b15:
+	line "accumulate" 24
+	checkindex v185 v12
+	v187 = mul i64 v185 v22
+	v188 = load f64 p5 v187
+	line "accumulate" 27
+	v189 = add f64 v184 v188
+	line "accumulate" 31
+	store p5 v187 v189
+	line "accumulate" 21
+	jump b14 v185 v189
 b16:
-	line "totalOf" 23
-	checkindex v186 v12
-	v188 = mul i64 v186 v22
-	v189 = load f64 p5 v188
-	line "totalOf" 26
-	v190 = add f64 v184 v189
-	line "totalOf" 20
-	jump b15 v190 v186
+	line "scanRuns" 75
+	v190 = load f64 p5 v180
+	line "boundsOf" 27
+	v191 = le bool v7 v0
+	branch b17 b18 v191
 b17:
-	jump b22 v182 v184
+	jump b22 v181 v190
 b18:
-	line "sumsAround" 42
-	v191 = lt bool v1 v0
-	branch b19 b20 v191
+	line "boundsOf" 48
+	checkindex v0 v7
+	v192 = load f64 p2 v0
+	line "boundsOf" 52
+	v193 = lt bool v1 v0
+	branch b19 b20 v193
 b19:
-	v192 = const i64 -1
-	line "sumsAround" 50
-	v193 = add i64 v0 v192
-	line "sumsAround" 48
-	checkindex v193 v7
-	v194 = load f64 p2 v193
-	jump b21 v194
-b20:
-	v195 = const f64 0
+	line "boundsOf" 62
+	v194 = add i64 v0 v182
+	line "boundsOf" 60
+	checkindex v194 v7
+	v195 = load f64 p2 v194
 	jump b21 v195
+b20:
+	jump b21 v181
 b21:
 	v196 = phi f64
-	line "sumsAround" 55
-	checkindex v0 v7
-	v197 = load f64 p2 v0
-	jump b22 v196 v197
+	jump b22 v196 v192
 b22:
+	v197 = phi f64
 	v198 = phi f64
-	v199 = phi f64
-	v200 = const f64 0
-	v201 = const i64 -1
-	jump b23 v200 v201
+	line "scanRun" 28
+	v199 = load f64 p5 v180
+	jump b23 v182 v197
 b23:
-	v202 = phi f64
-	v203 = phi i64
-	line "totalOf" 17
-	v204 = add i64 v203 v2
-	v205 = lt bool v204 v12
-	branch b24 b25 v205
+	v200 = phi i64
+	v201 = phi f64
+	line "scanRun" 26
+	v202 = add i64 v200 v2
+	v203 = lt bool v202 v12
+	branch b24 b43 v203
 b24:
-	line "totalOf" 23
-	checkindex v204 v12
-	v206 = mul i64 v204 v22
-	v207 = load f64 p5 v206
-	line "totalOf" 26
-	v208 = add f64 v202 v207
-	line "totalOf" 20
-	jump b23 v208 v204
-b25:
-	jump b26 v200 v198 v201
-b26:
-	v209 = phi f64
-	v210 = phi f64
-	v211 = phi i64
-	line "scanRun" 34
-	v212 = add i64 v211 v2
-	v213 = lt bool v212 v12
-	branch b27 b46 v213
-b27:
-	line "scanRun" 39
-	checkindex v212 v12
-	v214 = mul i64 v212 v22
-	v215 = load f64 p5 v214
-	line "scanRun" 42
-	v216 = add f64 v209 v215
-	line "between" 22
-	v217 = add f64 v198 v216
-	line "between" 38
-	v218 = le bool v216 v202
-	v219 = lt bool v199 v217
-	branch b28 b29 v219
-b28:
-	jump b30 v199
-b29:
-	jump b30 v217
-b30:
-	v220 = phi f64
-	line "between" 36
-	branch b31 b32 v218
-b31:
-	jump b33 v220
-b32:
-	jump b33 v217
-b33:
-	v221 = phi f64
-	line "between" 52
-	v222 = le bool v202 v216
-	v223 = lt bool v221 v199
-	branch b34 b35 v223
-b34:
-	jump b36 v199
-b35:
-	jump b36 v221
-b36:
-	v224 = phi f64
-	line "between" 50
-	branch b37 b38 v222
-b37:
-	jump b39 v224
-b38:
-	jump b39 v221
-b39:
-	v225 = phi f64
-	line "scanRun" 54
-	v226 = eq bool v212 v179
-	branch b40 b41 v226
-b40:
-	jump b42 v199
-b41:
-	jump b42 v225
-b42:
-	v227 = phi f64
-	line "scanRun" 67
-	branch b43 b44 v11
-b43:
-	jump b45 v227
-b44:
-	jump b45 v210
-b45:
-	v228 = phi f64
-	line "scanRun" 64
-	store p5 v214 v228
 	line "scanRun" 36
-	jump b26 v216 v227 v212
-b46:
-	line "scanRuns" 81
-	branch b47 b48 v25
-b47:
-	line "scanRuns" 92
+	checkindex v202 v12
+	v204 = mul i64 v202 v22
+	v205 = load f64 p5 v204
+	line "scanRun" 43
+	v206 = eq bool v202 v179
+	line "bounds.sumAt" 24
+	v207 = add f64 v197 v205
+	v208 = const bool true
+	line "bounds.sumAt" 40
+	v209 = le bool v205 v199
+	v210 = lt bool v198 v207
+	v211 = const bool false
+	branch b25 b26 v209
+b25:
+	jump b27 v210
+b26:
+	jump b27 v211
+b27:
+	v212 = phi bool
+	line "bounds.sumAt" 53
+	v213 = le bool v199 v205
+	v214 = lt bool v207 v198
+	branch b28 b29 v213
+b28:
+	jump b30 v214
+b29:
+	jump b30 v211
+b30:
+	v215 = phi bool
+	line "bounds.sumAt" 65
+	branch b31 b32 v212
+b31:
+	jump b33 v208
+b32:
+	jump b33 v215
+b33:
+	v216 = phi bool
+	line "bounds.sumAt" 63
+	branch b34 b35 v216
+b34:
+	jump b36 v198
+b35:
+	jump b36 v207
+b36:
+	v217 = phi f64
+	line "scanRun" 41
+	branch b37 b38 v206
+b37:
+	jump b39 v198
+b38:
+	jump b39 v217
+b39:
+	v218 = phi f64
+	line "scanRun" 59
+	branch b40 b41 v11
+b40:
+	jump b42 v218
+b41:
+	jump b42 v201
+b42:
+	v219 = phi f64
+	line "scanRun" 56
+	store p5 v204 v219
+	line "scanRun" 33
+	jump b23 v202 v218
+b43:
+	line "scanRuns" 82
+	branch b44 b45 v25
+b44:
+	line "scanRuns" 93
 	checkslice v13 v3 "low"
-	v229 = sub i64 v3 v13
-	line "scanRuns" 90
-	checkslice v12 v229 "array"
-	v230 = load f64 p5 v1
-	v231 = load f64 p5 v22
-	v232 = load f64 p5 v12
-	v233 = load f64 p5 v162
-	v234 = load f64 p5 v163
-	v235 = load f64 p5 v164
-	v236 = load f64 p5 v165
-	v237 = load f64 p5 v166
-	v238 = load f64 p5 v167
-	v239 = load f64 p5 v168
-	v240 = load f64 p5 v170
-	v241 = load f64 p5 v172
-	v242 = load f64 p5 v174
-	v243 = load f64 p5 v176
-	v244 = load f64 p5 v178
-	v245 = load f64 p5 v180
-	store p0 v13 v230
-	v246 = add i64 v13 v2
+	v220 = sub i64 v3 v13
+	line "scanRuns" 91
+	checkslice v12 v220 "array"
+	v221 = load f64 p5 v1
+	v222 = load f64 p5 v22
+	v223 = load f64 p5 v12
+	v224 = load f64 p5 v162
+	v225 = load f64 p5 v163
+	v226 = load f64 p5 v164
+	v227 = load f64 p5 v165
+	v228 = load f64 p5 v166
+	v229 = load f64 p5 v167
+	v230 = load f64 p5 v168
+	v231 = load f64 p5 v170
+	v232 = load f64 p5 v172
+	v233 = load f64 p5 v174
+	v234 = load f64 p5 v176
+	v235 = load f64 p5 v178
+	v236 = load f64 p5 v180
+	store p0 v13 v221
+	v237 = add i64 v13 v2
+	store p0 v237 v222
+	v238 = add i64 v13 v4
+	store p0 v238 v223
+	v239 = add i64 v13 v6
+	store p0 v239 v224
+	v240 = add i64 v13 v8
+	store p0 v240 v225
+	v241 = add i64 v13 v10
+	store p0 v241 v226
+	v242 = add i64 v13 v15
+	store p0 v242 v227
+	v243 = add i64 v13 v21
+	store p0 v243 v228
+	v244 = add i64 v13 v22
+	store p0 v244 v229
+	v245 = add i64 v13 v23
+	store p0 v245 v230
+	v246 = add i64 v13 v169
 	store p0 v246 v231
-	v247 = add i64 v13 v4
+	v247 = add i64 v13 v171
 	store p0 v247 v232
-	v248 = add i64 v13 v6
+	v248 = add i64 v13 v173
 	store p0 v248 v233
-	v249 = add i64 v13 v8
+	v249 = add i64 v13 v175
 	store p0 v249 v234
-	v250 = add i64 v13 v10
+	v250 = add i64 v13 v177
 	store p0 v250 v235
-	v251 = add i64 v13 v15
+	v251 = add i64 v13 v179
 	store p0 v251 v236
-	v252 = add i64 v13 v21
-	store p0 v252 v237
-	v253 = add i64 v13 v22
-	store p0 v253 v238
-	v254 = add i64 v13 v23
-	store p0 v254 v239
-	v255 = add i64 v13 v169
-	store p0 v255 v240
-	v256 = add i64 v13 v171
-	store p0 v256 v241
-	v257 = add i64 v13 v173
-	store p0 v257 v242
-	v258 = add i64 v13 v175
-	store p0 v258 v243
-	v259 = add i64 v13 v177
-	store p0 v259 v244
-	v260 = add i64 v13 v179
-	store p0 v260 v245
-	jump b54
-b48:
-	jump b49 v201
-b49:
-	v261 = phi i64
-	line "scanRuns" 95
-	v262 = add i64 v261 v2
-	v263 = lt bool v262 v12
-	branch b50 b53 v263
-b50:
+	jump b51
+b45:
+	jump b46 v182
+b46:
+	v252 = phi i64
+	line "scanRuns" 96
+	v253 = add i64 v252 v2
+	v254 = lt bool v253 v12
+	branch b47 b50 v254
+b47:
 	line "scanRuns" 54
-	checkindex v262 v12
-	v264 = mul i64 v262 v22
-	v265 = load f64 p5 v264
-	line "scanRuns" 104
-	v266 = add i64 v13 v262
-	v267 = lt bool v266 v19
-	branch b51 b52 v267
+	checkindex v253 v12
+	v255 = mul i64 v253 v22
+	v256 = load f64 p5 v255
+	line "scanRuns" 105
+	v257 = add i64 v13 v253
+	v258 = lt bool v257 v19
+	branch b48 b49 v258
+b48:
+	line "scanRuns" 112
+	checkindex v257 v3
+	store p0 v257 v256
+	jump b46 v253
+b49:
+	line "scanRuns" 107
+	jump b46 v253
+b50:
+	jump b51
 b51:
-	line "scanRuns" 111
-	checkindex v266 v3
-	store p0 v266 v265
-	jump b49 v262
-b52:
-	line "scanRuns" 106
-	jump b49 v262
-b53:
-	jump b54
-b54:
-	line "scanRuns" 111
+	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float64](chunk, 0)
@@ -4909,191 +4830,268 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = extent i64 p2 0
+	v5 = place i64 0
+	line "totalTiles" 47
+	v6 = convert u32 v5
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v5 = eq bool v4 v0
-	branch b1 b2 v5
+	v7 = eq bool v4 v0
+	branch b1 b2 v7
 b1:
 	jump b3 v3
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v4
-	v6 = load i64 p2 v0
-	v7 = min i64 v6 v3
-	jump b3 v7
+	v8 = load i64 p2 v0
+	v9 = min i64 v8 v3
+	jump b3 v9
 b3:
-	v8 = phi i64
-	v9 = place i64 0
-	v10 = place i64 3
-	v11 = const i64 4096
-	line "tile.sumUp" 32
-	v12 = mul i64 v10 v11
-	line "tile.sumUp" 45
+	v10 = phi i64
+	v11 = place i64 3
+	v12 = const i64 4096
+	line "tile.load" 40
+	v13 = mul i64 v11 v12
+	line "tile.load" 47
 	clear p4
-	v13 = const i64 -1
-	jump b4 v13
+	line "isWhole" 25
+	v14 = add i64 v13 v12
+	v15 = le bool v14 v10
+	branch b4 b5 v15
 b4:
-	v14 = phi i64
-	line "tile.sumUp" 51
-	v15 = add i64 v14 v1
-	v16 = const i64 16
-	v17 = lt bool v15 v16
-	branch b5 b8 v17
+	v16 = const i64 -4096
+	line "isWhole" 35
+	v17 = add i64 v3 v16
+	v18 = le bool v13 v17
+	jump b6 v18
 b5:
-	v18 = const i64 256
-	line "tile.sumUp" 59
-	v19 = mul i64 v15 v18
-	v20 = add i64 v12 v19
-	v21 = add i64 v20 v9
-	line "tile.sumUp" 64
-	v22 = lt bool v21 v8
-	branch b6 b7 v22
+	v19 = const bool false
+	jump b6 v19
 b6:
-	line "tile.sumUp" 72
-	checkindex v21 v3
-	v23 = load u8 p1 v21
-	line "tile.sumUp" 69
-	checkindex v15 v16
-	store p4 v15 v23
-	line "tile.sumUp" 49
-	jump b4 v15
+	v20 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v20
 b7:
-	jump b4 v15
+	v21 = const i64 -1
+	jump b8 v21
 b8:
-	jump b9 v13
+	v22 = phi i64
+	line "tile.load" 60
+	v23 = add i64 v22 v1
+	v24 = const i64 16
+	v25 = lt bool v23 v24
+	branch b9 b10 v25
 b9:
-	v24 = phi i64
-	line "tile.sumUp" 69
-	v25 = add i64 v24 v1
-	v26 = lt bool v25 v16
-	branch b10 b11 v26
-b10:
-	line "tile.sumUp" 45
-	checkindex v25 v16
-	v27 = load u8 p4 v25
+	line "tile.load" 71
+	v26 = convert i64 v6
+	v27 = add i64 v13 v26
 	v28 = const i64 256
-	v29 = const i64 17
-	line "tile.sumUp" 87
-	v30 = mul i64 v25 v28
-	v31 = add i64 v30 v9
-	line "at" 29
-	v32 = div i64 v31 v16
-	line "at" 27
-	checkindex v32 v28
-	v33 = mul i64 v32 v29
-	v34 = rem i64 v31 v16
-	line "at" 32
-	checkindex v34 v16
-	v35 = add i64 v33 v34
-	line "tile.sumUp" 81
-	store p3 v35 v27
-	jump b9 v25
+	v29 = mul i64 v23 v28
+	v30 = add i64 v27 v29
+	line "tile.load" 67
+	checkindex v30 v3
+	v31 = load u8 p1 v30
+	line "tile.load" 64
+	checkindex v23 v24
+	store p4 v23 v31
+	line "tile.load" 58
+	jump b8 v23
+b10:
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v36 = const i64 4352
-	v37 = const i64 17
-	line "at" 29
-	v38 = div i64 v9 v16
-	line "at" 27
-	checkindex v38 v16
-	v39 = mul i64 v38 v37
-	v40 = add i64 v39 v36
-	v41 = rem i64 v9 v16
-	line "at" 32
-	checkindex v41 v16
-	v42 = add i64 v40 v41
-	v43 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v9 v43
-	v44 = mul i64 v9 v37
-	v45 = const u8 0
-	jump b12 v45 v13
+	v32 = const i64 -1
+	jump b12 v32
 b12:
-	v46 = phi u8
-	v47 = phi i64
-	line "totalOf" 17
-	v48 = add i64 v47 v1
-	v49 = lt bool v48 v16
-	branch b13 b14 v49
+	v33 = phi i64
+	line "tile.load" 80
+	v34 = add i64 v33 v1
+	v35 = const i64 16
+	v36 = lt bool v34 v35
+	branch b13 b16 v36
 b13:
-	line "totalOf" 23
-	checkindex v48 v16
-	v50 = add i64 v44 v48
-	v51 = load u8 p3 v50
-	line "totalOf" 26
-	v52 = add u8 v46 v51
-	line "totalOf" 20
-	jump b12 v52 v48
+	line "tile.load" 88
+	v37 = convert i64 v6
+	v38 = add i64 v13 v37
+	v39 = const i64 256
+	v40 = mul i64 v34 v39
+	v41 = add i64 v38 v40
+	line "tile.load" 95
+	v42 = lt bool v41 v10
+	branch b14 b15 v42
 b14:
-	line "tile.sumUp" 100
-	store p3 v42 v46
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v53 = lt bool v9 v16
-	branch b15 b19 v53
+	line "tile.load" 103
+	checkindex v41 v3
+	v43 = load u8 p1 v41
+	line "tile.load" 100
+	checkindex v34 v35
+	store p4 v34 v43
+	line "tile.load" 78
+	jump b12 v34
 b15:
-	v54 = const i64 4624
-	line "tile.sumUp" 141
-	checkindex v9 v16
-	v55 = add i64 v44 v36
-	jump b16 v45 v13
+	jump b12 v34
 b16:
-	v56 = phi u8
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v16
-	branch b17 b18 v59
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v58 v16
-	v60 = add i64 v55 v58
-	v61 = load u8 p3 v60
-	line "totalOf" 26
-	v62 = add u8 v56 v61
-	line "totalOf" 20
-	jump b16 v62 v58
+	v44 = const i64 -1
+	jump b18 v44
 b18:
-	line "tile.sumUp" 132
-	v63 = add i64 v9 v54
-	store p3 v63 v56
-	jump b20
+	v45 = phi i64
+	line "tile.load" 100
+	v46 = add i64 v45 v1
+	v47 = const i64 16
+	v48 = lt bool v46 v47
+	branch b19 b20 v48
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v46 v47
+	v49 = load u8 p4 v46
+	line "tile.staged" 31
+	v50 = mul i64 v46 v47
+	v51 = const u32 16
+	v52 = div u32 v6 v51
+	v53 = convert i64 v52
+	v54 = add i64 v50 v53
+	v55 = const i64 256
+	line "tile.staged" 29
+	checkindex v54 v55
+	v56 = const i64 17
+	v57 = mul i64 v54 v56
+	v58 = rem u32 v6 v51
+	v59 = convert i64 v58
+	line "tile.staged" 40
+	checkindex v59 v47
+	v60 = add i64 v57 v59
+	line "tile.load" 112
+	store p3 v60 v49
+	jump b18 v46
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v64 = eq bool v9 v0
-	branch b21 b25 v64
+	v61 = const i64 4352
+	v62 = const u32 16
+	line "tile.sumUp" 37
+	v63 = div u32 v6 v62
+	v64 = convert i64 v63
+	line "tile.sumUp" 38
+	checkindex v64 v47
+	v65 = const i64 17
+	v66 = mul i64 v64 v65
+	v67 = add i64 v66 v61
+	v68 = rem u32 v6 v62
+	v69 = const i64 256
+	v70 = convert i64 v6
+	line "tile.sumUp" 54
+	checkindex v70 v69
+	v71 = mul i64 v70 v65
+	v72 = const u8 0
+	jump b21 v72 v44
 b21:
-	jump b22 v45 v13
-b22:
-	v65 = phi u8
-	v66 = phi i64
+	v73 = phi u8
+	v74 = phi i64
 	line "totalOf" 17
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v16
-	branch b23 b24 v68
-b23:
+	v75 = add i64 v74 v1
+	v76 = lt bool v75 v47
+	branch b22 b23 v76
+b22:
 	line "totalOf" 23
-	checkindex v67 v16
-	v69 = const i64 4625
-	v70 = add i64 v66 v69
-	v71 = load u8 p3 v70
+	checkindex v75 v47
+	v77 = add i64 v71 v75
+	v78 = load u8 p3 v77
 	line "totalOf" 26
-	v72 = add u8 v65 v71
+	v79 = add u8 v73 v78
 	line "totalOf" 20
-	jump b22 v72 v67
+	jump b21 v79 v75
+b23:
+	line "tile.sumUp" 43
+	v80 = convert i64 v68
+	checkindex v80 v47
+	v81 = add i64 v67 v80
+	store p3 v81 v73
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v82 = lt bool v6 v62
+	branch b24 b28 v82
 b24:
-	line "totalTiles" 67
-	checkindex v10 v2
-	store p0 v10 v65
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v70 v47
+	v83 = add i64 v71 v61
+	jump b25 v72 v44
 b25:
-	jump b26
+	v84 = phi u8
+	v85 = phi i64
+	line "accumulate" 19
+	v86 = add i64 v85 v1
+	v87 = lt bool v86 v47
+	branch b26 b27 v87
 b26:
+	line "accumulate" 24
+	checkindex v86 v47
+	v88 = add i64 v83 v86
+	v89 = load u8 p3 v88
+	line "accumulate" 27
+	v90 = add u8 v84 v89
+	line "accumulate" 31
+	store p3 v88 v90
+	line "accumulate" 21
+	jump b25 v90 v86
+b27:
+	v91 = const i64 4624
+	v92 = const i64 4367
+	line "tile.sumUp" 91
+	v93 = add i64 v71 v92
+	v94 = load u8 p3 v93
+	v95 = add i64 v70 v91
+	store p3 v95 v94
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	v96 = const u32 0
+	line "tile.sumUp" 100
+	v97 = eq bool v6 v96
+	branch b30 b34 v97
+b30:
+	jump b31 v72 v44
+b31:
+	v98 = phi u8
+	v99 = phi i64
+	line "accumulate" 19
+	v100 = add i64 v99 v1
+	v101 = lt bool v100 v47
+	branch b32 b33 v101
+b32:
+	line "accumulate" 24
+	checkindex v100 v47
+	v102 = const i64 4625
+	v103 = add i64 v99 v102
+	v104 = load u8 p3 v103
+	line "accumulate" 27
+	v105 = add u8 v98 v104
+	line "accumulate" 31
+	store p3 v103 v105
+	line "accumulate" 21
+	jump b31 v105 v100
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v97
+b36:
+	v106 = const i64 4639
+	line "totalTiles" 87
+	v107 = load u8 p3 v106
+	line "totalTiles" 77
+	checkindex v11 v2
+	store p0 v11 v107
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint8](chunk, 0)
@@ -5105,7 +5103,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[uint8](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow, _totalTilesRow3, _totalTilesRow6[uint8], _totalTilesRow8}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 4744, Zeroed: 4640}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow, _totalTilesRow5, _totalTilesRow8, _totalTilesRow11[uint8], _totalTilesRow13}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 4744, Zeroed: 4640}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalTiles" threads
@@ -5121,199 +5119,277 @@ b0:
 	v3 = const i64 2
 	v4 = extent i64 p1 0
 	v5 = extent i64 p2 0
+	v6 = place i64 0
+	line "totalTiles" 47
+	v7 = convert u32 v6
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v6 = eq bool v5 v0
-	branch b1 b2 v6
+	v8 = eq bool v5 v0
+	branch b1 b2 v8
 b1:
 	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v5
-	v7 = load i64 p2 v0
-	v8 = min i64 v7 v4
-	jump b3 v8
+	v9 = load i64 p2 v0
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v9 = phi i64
-	v10 = place i64 0
-	v11 = place i64 3
-	v12 = const i64 4096
-	line "tile.sumUp" 32
-	v13 = mul i64 v11 v12
-	line "tile.sumUp" 45
+	v11 = phi i64
+	v12 = place i64 3
+	v13 = const i64 4096
+	line "tile.load" 40
+	v14 = mul i64 v12 v13
+	line "tile.load" 47
 	clear p4
-	v14 = const i64 16
-	v15 = const i64 -1
-	jump b4 v15
+	line "isWhole" 25
+	v15 = add i64 v14 v13
+	v16 = le bool v15 v11
+	branch b4 b5 v16
 b4:
-	v16 = phi i64
-	line "tile.sumUp" 51
-	v17 = add i64 v16 v1
-	v18 = lt bool v17 v14
-	branch b5 b8 v18
+	v17 = const i64 -4096
+	line "isWhole" 35
+	v18 = add i64 v4 v17
+	v19 = le bool v14 v18
+	jump b6 v19
 b5:
-	v19 = const i64 256
-	line "tile.sumUp" 59
-	v20 = mul i64 v17 v19
-	v21 = add i64 v13 v20
-	v22 = add i64 v21 v10
-	line "tile.sumUp" 64
-	v23 = lt bool v22 v9
-	branch b6 b7 v23
+	v20 = const bool false
+	jump b6 v20
 b6:
-	line "tile.sumUp" 72
-	checkindex v22 v4
-	v24 = load u16 p1 v22
-	line "tile.sumUp" 69
-	checkindex v17 v14
-	v25 = mul i64 v17 v3
-	store p4 v25 v24
-	line "tile.sumUp" 49
-	jump b4 v17
+	v21 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v21
 b7:
-	jump b4 v17
+	v22 = const i64 16
+	v23 = const i64 -1
+	jump b8 v23
 b8:
-	jump b9 v15
+	v24 = phi i64
+	line "tile.load" 60
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v22
+	branch b9 b10 v26
 b9:
-	v26 = phi i64
-	line "tile.sumUp" 69
-	v27 = add i64 v26 v1
-	v28 = lt bool v27 v14
-	branch b10 b11 v28
+	line "tile.load" 71
+	v27 = convert i64 v7
+	v28 = add i64 v14 v27
+	v29 = const i64 256
+	v30 = mul i64 v25 v29
+	v31 = add i64 v28 v30
+	line "tile.load" 67
+	checkindex v31 v4
+	v32 = load u16 p1 v31
+	line "tile.load" 64
+	checkindex v25 v22
+	v33 = mul i64 v25 v3
+	store p4 v33 v32
+	line "tile.load" 58
+	jump b8 v25
 b10:
-	line "tile.sumUp" 45
-	checkindex v27 v14
-	v29 = mul i64 v27 v3
-	v30 = load u16 p4 v29
-	v31 = const i64 256
-	v32 = const i64 34
-	line "tile.sumUp" 87
-	v33 = mul i64 v27 v31
-	v34 = add i64 v33 v10
-	line "at" 29
-	v35 = div i64 v34 v14
-	line "at" 27
-	checkindex v35 v31
-	v36 = mul i64 v35 v32
-	v37 = rem i64 v34 v14
-	line "at" 32
-	checkindex v37 v14
-	v38 = mul i64 v37 v3
-	v39 = add i64 v36 v38
-	line "tile.sumUp" 81
-	store p3 v39 v30
-	jump b9 v27
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v40 = const i64 8704
-	v41 = const i64 34
-	line "at" 29
-	v42 = div i64 v10 v14
-	line "at" 27
-	checkindex v42 v14
-	v43 = mul i64 v42 v41
-	v44 = add i64 v43 v40
-	v45 = rem i64 v10 v14
-	line "at" 32
-	checkindex v45 v14
-	v46 = mul i64 v45 v3
-	v47 = add i64 v44 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v10 v48
-	v49 = mul i64 v10 v41
-	v50 = const u16 0
-	jump b12 v50 v15
+	v34 = const i64 16
+	v35 = const i64 -1
+	jump b12 v35
 b12:
-	v51 = phi u16
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v14
-	branch b13 b14 v54
+	v36 = phi i64
+	line "tile.load" 80
+	v37 = add i64 v36 v1
+	v38 = lt bool v37 v34
+	branch b13 b16 v38
 b13:
-	line "totalOf" 23
-	checkindex v53 v14
-	v55 = mul i64 v53 v3
-	v56 = add i64 v49 v55
-	v57 = load u16 p3 v56
-	line "totalOf" 26
-	v58 = add u16 v51 v57
-	line "totalOf" 20
-	jump b12 v58 v53
+	line "tile.load" 88
+	v39 = convert i64 v7
+	v40 = add i64 v14 v39
+	v41 = const i64 256
+	v42 = mul i64 v37 v41
+	v43 = add i64 v40 v42
+	line "tile.load" 95
+	v44 = lt bool v43 v11
+	branch b14 b15 v44
 b14:
-	line "tile.sumUp" 100
-	store p3 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v59 = lt bool v10 v14
-	branch b15 b19 v59
+	line "tile.load" 103
+	checkindex v43 v4
+	v45 = load u16 p1 v43
+	line "tile.load" 100
+	checkindex v37 v34
+	v46 = mul i64 v37 v3
+	store p4 v46 v45
+	line "tile.load" 78
+	jump b12 v37
 b15:
-	v60 = const i64 9248
-	line "tile.sumUp" 141
-	checkindex v10 v14
-	v61 = add i64 v49 v40
-	jump b16 v50 v15
+	jump b12 v37
 b16:
-	v62 = phi u16
-	v63 = phi i64
-	line "totalOf" 17
-	v64 = add i64 v63 v1
-	v65 = lt bool v64 v14
-	branch b17 b18 v65
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v64 v14
-	v66 = mul i64 v64 v3
-	v67 = add i64 v61 v66
-	v68 = load u16 p3 v67
-	line "totalOf" 26
-	v69 = add u16 v62 v68
-	line "totalOf" 20
-	jump b16 v69 v64
+	v47 = const i64 -1
+	jump b18 v47
 b18:
-	line "tile.sumUp" 132
-	v70 = mul i64 v10 v3
-	v71 = add i64 v70 v60
-	store p3 v71 v62
-	jump b20
+	v48 = phi i64
+	line "tile.load" 100
+	v49 = add i64 v48 v1
+	v50 = const i64 16
+	v51 = lt bool v49 v50
+	branch b19 b20 v51
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v49 v50
+	v52 = mul i64 v49 v3
+	v53 = load u16 p4 v52
+	line "tile.staged" 31
+	v54 = mul i64 v49 v50
+	v55 = const u32 16
+	v56 = div u32 v7 v55
+	v57 = convert i64 v56
+	v58 = add i64 v54 v57
+	v59 = const i64 256
+	line "tile.staged" 29
+	checkindex v58 v59
+	v60 = const i64 34
+	v61 = mul i64 v58 v60
+	v62 = rem u32 v7 v55
+	v63 = convert i64 v62
+	line "tile.staged" 40
+	checkindex v63 v50
+	v64 = mul i64 v63 v3
+	v65 = add i64 v61 v64
+	line "tile.load" 112
+	store p3 v65 v53
+	jump b18 v49
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v72 = eq bool v10 v0
-	branch b21 b25 v72
+	v66 = const i64 8704
+	v67 = const u32 16
+	line "tile.sumUp" 37
+	v68 = div u32 v7 v67
+	v69 = convert i64 v68
+	line "tile.sumUp" 38
+	checkindex v69 v50
+	v70 = const i64 34
+	v71 = mul i64 v69 v70
+	v72 = add i64 v71 v66
+	v73 = rem u32 v7 v67
+	v74 = const i64 256
+	v75 = convert i64 v7
+	line "tile.sumUp" 54
+	checkindex v75 v74
+	v76 = mul i64 v75 v70
+	v77 = const u16 0
+	jump b21 v77 v47
 b21:
-	v73 = const i64 9248
-	jump b22 v50 v15
-b22:
-	v74 = phi u16
-	v75 = phi i64
+	v78 = phi u16
+	v79 = phi i64
 	line "totalOf" 17
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v14
-	branch b23 b24 v77
-b23:
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v50
+	branch b22 b23 v81
+b22:
 	line "totalOf" 23
-	checkindex v76 v14
-	v78 = mul i64 v76 v3
-	v79 = add i64 v78 v73
-	v80 = load u16 p3 v79
+	checkindex v80 v50
+	v82 = mul i64 v80 v3
+	v83 = add i64 v76 v82
+	v84 = load u16 p3 v83
 	line "totalOf" 26
-	v81 = add u16 v74 v80
+	v85 = add u16 v78 v84
 	line "totalOf" 20
-	jump b22 v81 v76
+	jump b21 v85 v80
+b23:
+	line "tile.sumUp" 43
+	v86 = convert i64 v73
+	checkindex v86 v50
+	v87 = mul i64 v86 v3
+	v88 = add i64 v72 v87
+	store p3 v88 v78
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v89 = lt bool v7 v67
+	branch b24 b28 v89
 b24:
-	line "totalTiles" 67
-	checkindex v11 v2
-	store p0 v11 v74
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v75 v50
+	v90 = add i64 v76 v66
+	jump b25 v77 v47
 b25:
-	jump b26
+	v91 = phi u16
+	v92 = phi i64
+	line "accumulate" 19
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v50
+	branch b26 b27 v94
 b26:
+	line "accumulate" 24
+	checkindex v93 v50
+	v95 = mul i64 v93 v3
+	v96 = add i64 v90 v95
+	v97 = load u16 p3 v96
+	line "accumulate" 27
+	v98 = add u16 v91 v97
+	line "accumulate" 31
+	store p3 v96 v98
+	line "accumulate" 21
+	jump b25 v98 v93
+b27:
+	v99 = const i64 9248
+	v100 = const i64 8734
+	line "tile.sumUp" 91
+	v101 = add i64 v76 v100
+	v102 = load u16 p3 v101
+	v103 = mul i64 v75 v3
+	v104 = add i64 v103 v99
+	store p3 v104 v102
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	v105 = const u32 0
+	line "tile.sumUp" 100
+	v106 = eq bool v7 v105
+	branch b30 b34 v106
+b30:
+	v107 = const i64 9248
+	jump b31 v77 v47
+b31:
+	v108 = phi u16
+	v109 = phi i64
+	line "accumulate" 19
+	v110 = add i64 v109 v1
+	v111 = lt bool v110 v50
+	branch b32 b33 v111
+b32:
+	line "accumulate" 24
+	checkindex v110 v50
+	v112 = mul i64 v110 v3
+	v113 = add i64 v112 v107
+	v114 = load u16 p3 v113
+	line "accumulate" 27
+	v115 = add u16 v108 v114
+	line "accumulate" 31
+	store p3 v113 v115
+	line "accumulate" 21
+	jump b31 v115 v110
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v106
+b36:
+	v116 = const i64 9278
+	line "totalTiles" 87
+	v117 = load u16 p3 v116
+	line "totalTiles" 77
+	checkindex v12 v2
+	store p0 v12 v117
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint16](chunk, 0)
@@ -5325,7 +5401,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[uint16](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint16], _totalTilesRow4[uint16], _totalTilesRow6[uint16], _totalTilesRow9[uint16]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 9352, Zeroed: 9280}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2, _totalTilesRow6[uint16], _totalTilesRow9[uint16], _totalTilesRow11[uint16], _totalTilesRow14[uint16]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 9352, Zeroed: 9280}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalTiles" threads
@@ -5341,199 +5417,276 @@ b0:
 	v3 = extent i64 p1 0
 	v4 = extent i64 p2 0
 	v5 = const i64 4
+	v6 = place i64 0
+	line "totalTiles" 47
+	v7 = convert u32 v6
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v6 = eq bool v4 v0
-	branch b1 b2 v6
+	v8 = eq bool v4 v0
+	branch b1 b2 v8
 b1:
 	jump b3 v3
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v4
-	v7 = load i64 p2 v0
-	v8 = min i64 v7 v3
-	jump b3 v8
+	v9 = load i64 p2 v0
+	v10 = min i64 v9 v3
+	jump b3 v10
 b3:
-	v9 = phi i64
-	v10 = place i64 0
-	v11 = place i64 3
-	v12 = const i64 4096
-	line "tile.sumUp" 32
-	v13 = mul i64 v11 v12
-	line "tile.sumUp" 45
+	v11 = phi i64
+	v12 = place i64 3
+	v13 = const i64 4096
+	line "tile.load" 40
+	v14 = mul i64 v12 v13
+	line "tile.load" 47
 	clear p4
-	v14 = const i64 16
-	v15 = const i64 -1
-	jump b4 v15
+	line "isWhole" 25
+	v15 = add i64 v14 v13
+	v16 = le bool v15 v11
+	branch b4 b5 v16
 b4:
-	v16 = phi i64
-	line "tile.sumUp" 51
-	v17 = add i64 v16 v1
-	v18 = lt bool v17 v14
-	branch b5 b8 v18
+	v17 = const i64 -4096
+	line "isWhole" 35
+	v18 = add i64 v3 v17
+	v19 = le bool v14 v18
+	jump b6 v19
 b5:
-	v19 = const i64 256
-	line "tile.sumUp" 59
-	v20 = mul i64 v17 v19
-	v21 = add i64 v13 v20
-	v22 = add i64 v21 v10
-	line "tile.sumUp" 64
-	v23 = lt bool v22 v9
-	branch b6 b7 v23
+	v20 = const bool false
+	jump b6 v20
 b6:
-	line "tile.sumUp" 72
-	checkindex v22 v3
-	v24 = load u32 p1 v22
-	line "tile.sumUp" 69
-	checkindex v17 v14
-	v25 = mul i64 v17 v5
-	store p4 v25 v24
-	line "tile.sumUp" 49
-	jump b4 v17
+	v21 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v21
 b7:
-	jump b4 v17
+	v22 = const i64 16
+	v23 = const i64 -1
+	jump b8 v23
 b8:
-	jump b9 v15
+	v24 = phi i64
+	line "tile.load" 60
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v22
+	branch b9 b10 v26
 b9:
-	v26 = phi i64
-	line "tile.sumUp" 69
-	v27 = add i64 v26 v1
-	v28 = lt bool v27 v14
-	branch b10 b11 v28
+	line "tile.load" 71
+	v27 = convert i64 v7
+	v28 = add i64 v14 v27
+	v29 = const i64 256
+	v30 = mul i64 v25 v29
+	v31 = add i64 v28 v30
+	line "tile.load" 67
+	checkindex v31 v3
+	v32 = load u32 p1 v31
+	line "tile.load" 64
+	checkindex v25 v22
+	v33 = mul i64 v25 v5
+	store p4 v33 v32
+	line "tile.load" 58
+	jump b8 v25
 b10:
-	line "tile.sumUp" 45
-	checkindex v27 v14
-	v29 = mul i64 v27 v5
-	v30 = load u32 p4 v29
-	v31 = const i64 256
-	v32 = const i64 68
-	line "tile.sumUp" 87
-	v33 = mul i64 v27 v31
-	v34 = add i64 v33 v10
-	line "at" 29
-	v35 = div i64 v34 v14
-	line "at" 27
-	checkindex v35 v31
-	v36 = mul i64 v35 v32
-	v37 = rem i64 v34 v14
-	line "at" 32
-	checkindex v37 v14
-	v38 = mul i64 v37 v5
-	v39 = add i64 v36 v38
-	line "tile.sumUp" 81
-	store p3 v39 v30
-	jump b9 v27
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v40 = const i64 17408
-	v41 = const i64 68
-	line "at" 29
-	v42 = div i64 v10 v14
-	line "at" 27
-	checkindex v42 v14
-	v43 = mul i64 v42 v41
-	v44 = add i64 v43 v40
-	v45 = rem i64 v10 v14
-	line "at" 32
-	checkindex v45 v14
-	v46 = mul i64 v45 v5
-	v47 = add i64 v44 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v10 v48
-	v49 = mul i64 v10 v41
-	v50 = const u32 0
-	jump b12 v50 v15
+	v34 = const i64 16
+	v35 = const i64 -1
+	jump b12 v35
 b12:
-	v51 = phi u32
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v14
-	branch b13 b14 v54
+	v36 = phi i64
+	line "tile.load" 80
+	v37 = add i64 v36 v1
+	v38 = lt bool v37 v34
+	branch b13 b16 v38
 b13:
-	line "totalOf" 23
-	checkindex v53 v14
-	v55 = mul i64 v53 v5
-	v56 = add i64 v49 v55
-	v57 = load u32 p3 v56
-	line "totalOf" 26
-	v58 = add u32 v51 v57
-	line "totalOf" 20
-	jump b12 v58 v53
+	line "tile.load" 88
+	v39 = convert i64 v7
+	v40 = add i64 v14 v39
+	v41 = const i64 256
+	v42 = mul i64 v37 v41
+	v43 = add i64 v40 v42
+	line "tile.load" 95
+	v44 = lt bool v43 v11
+	branch b14 b15 v44
 b14:
-	line "tile.sumUp" 100
-	store p3 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v59 = lt bool v10 v14
-	branch b15 b19 v59
+	line "tile.load" 103
+	checkindex v43 v3
+	v45 = load u32 p1 v43
+	line "tile.load" 100
+	checkindex v37 v34
+	v46 = mul i64 v37 v5
+	store p4 v46 v45
+	line "tile.load" 78
+	jump b12 v37
 b15:
-	v60 = const i64 18496
-	line "tile.sumUp" 141
-	checkindex v10 v14
-	v61 = add i64 v49 v40
-	jump b16 v50 v15
+	jump b12 v37
 b16:
-	v62 = phi u32
-	v63 = phi i64
-	line "totalOf" 17
-	v64 = add i64 v63 v1
-	v65 = lt bool v64 v14
-	branch b17 b18 v65
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v64 v14
-	v66 = mul i64 v64 v5
-	v67 = add i64 v61 v66
-	v68 = load u32 p3 v67
-	line "totalOf" 26
-	v69 = add u32 v62 v68
-	line "totalOf" 20
-	jump b16 v69 v64
+	v47 = const i64 -1
+	jump b18 v47
 b18:
-	line "tile.sumUp" 132
-	v70 = mul i64 v10 v5
-	v71 = add i64 v70 v60
-	store p3 v71 v62
-	jump b20
+	v48 = phi i64
+	line "tile.load" 100
+	v49 = add i64 v48 v1
+	v50 = const i64 16
+	v51 = lt bool v49 v50
+	branch b19 b20 v51
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v49 v50
+	v52 = mul i64 v49 v5
+	v53 = load u32 p4 v52
+	line "tile.staged" 31
+	v54 = mul i64 v49 v50
+	v55 = const u32 16
+	v56 = div u32 v7 v55
+	v57 = convert i64 v56
+	v58 = add i64 v54 v57
+	v59 = const i64 256
+	line "tile.staged" 29
+	checkindex v58 v59
+	v60 = const i64 68
+	v61 = mul i64 v58 v60
+	v62 = rem u32 v7 v55
+	v63 = convert i64 v62
+	line "tile.staged" 40
+	checkindex v63 v50
+	v64 = mul i64 v63 v5
+	v65 = add i64 v61 v64
+	line "tile.load" 112
+	store p3 v65 v53
+	jump b18 v49
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v72 = eq bool v10 v0
-	branch b21 b25 v72
+	v66 = const i64 17408
+	v67 = const u32 16
+	line "tile.sumUp" 37
+	v68 = div u32 v7 v67
+	v69 = convert i64 v68
+	line "tile.sumUp" 38
+	checkindex v69 v50
+	v70 = const i64 68
+	v71 = mul i64 v69 v70
+	v72 = add i64 v71 v66
+	v73 = rem u32 v7 v67
+	v74 = const i64 256
+	v75 = convert i64 v7
+	line "tile.sumUp" 54
+	checkindex v75 v74
+	v76 = mul i64 v75 v70
+	v77 = const u32 0
+	jump b21 v77 v47
 b21:
-	v73 = const i64 18496
-	jump b22 v50 v15
-b22:
-	v74 = phi u32
-	v75 = phi i64
+	v78 = phi u32
+	v79 = phi i64
 	line "totalOf" 17
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v14
-	branch b23 b24 v77
-b23:
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v50
+	branch b22 b23 v81
+b22:
 	line "totalOf" 23
-	checkindex v76 v14
-	v78 = mul i64 v76 v5
-	v79 = add i64 v78 v73
-	v80 = load u32 p3 v79
+	checkindex v80 v50
+	v82 = mul i64 v80 v5
+	v83 = add i64 v76 v82
+	v84 = load u32 p3 v83
 	line "totalOf" 26
-	v81 = add u32 v74 v80
+	v85 = add u32 v78 v84
 	line "totalOf" 20
-	jump b22 v81 v76
+	jump b21 v85 v80
+b23:
+	line "tile.sumUp" 43
+	v86 = convert i64 v73
+	checkindex v86 v50
+	v87 = mul i64 v86 v5
+	v88 = add i64 v72 v87
+	store p3 v88 v78
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v89 = lt bool v7 v67
+	branch b24 b28 v89
 b24:
-	line "totalTiles" 67
-	checkindex v11 v2
-	store p0 v11 v74
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v75 v50
+	v90 = add i64 v76 v66
+	jump b25 v77 v47
 b25:
-	jump b26
+	v91 = phi u32
+	v92 = phi i64
+	line "accumulate" 19
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v50
+	branch b26 b27 v94
 b26:
+	line "accumulate" 24
+	checkindex v93 v50
+	v95 = mul i64 v93 v5
+	v96 = add i64 v90 v95
+	v97 = load u32 p3 v96
+	line "accumulate" 27
+	v98 = add u32 v91 v97
+	line "accumulate" 31
+	store p3 v96 v98
+	line "accumulate" 21
+	jump b25 v98 v93
+b27:
+	v99 = const i64 18496
+	v100 = const i64 17468
+	line "tile.sumUp" 91
+	v101 = add i64 v76 v100
+	v102 = load u32 p3 v101
+	v103 = mul i64 v75 v5
+	v104 = add i64 v103 v99
+	store p3 v104 v102
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	line "tile.sumUp" 100
+	v105 = eq bool v7 v77
+	branch b30 b34 v105
+b30:
+	v106 = const i64 18496
+	jump b31 v77 v47
+b31:
+	v107 = phi u32
+	v108 = phi i64
+	line "accumulate" 19
+	v109 = add i64 v108 v1
+	v110 = lt bool v109 v50
+	branch b32 b33 v110
+b32:
+	line "accumulate" 24
+	checkindex v109 v50
+	v111 = mul i64 v109 v5
+	v112 = add i64 v111 v106
+	v113 = load u32 p3 v112
+	line "accumulate" 27
+	v114 = add u32 v107 v113
+	line "accumulate" 31
+	store p3 v112 v114
+	line "accumulate" 21
+	jump b31 v114 v109
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v105
+b36:
+	v115 = const i64 18556
+	line "totalTiles" 87
+	v116 = load u32 p3 v115
+	line "totalTiles" 77
+	checkindex v12 v2
+	store p0 v12 v116
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint32](chunk, 0)
@@ -5545,7 +5698,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[uint32](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint32], _totalTilesRow4[uint32], _totalTilesRow6[uint32], _totalTilesRow9[uint32]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 18632, Zeroed: 18560}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[uint32], _totalTilesRow6[uint32], _totalTilesRow9[uint32], _totalTilesRow11[uint32], _totalTilesRow14[uint32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalTiles" threads
@@ -5560,200 +5713,278 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = extent i64 p2 0
+	v5 = place i64 0
+	line "totalTiles" 47
+	v6 = convert u32 v5
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v5 = eq bool v4 v0
-	branch b1 b2 v5
+	v7 = eq bool v4 v0
+	branch b1 b2 v7
 b1:
 	jump b3 v3
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v4
-	v6 = load i64 p2 v0
-	v7 = min i64 v6 v3
-	jump b3 v7
+	v8 = load i64 p2 v0
+	v9 = min i64 v8 v3
+	jump b3 v9
 b3:
-	v8 = phi i64
-	v9 = place i64 0
-	v10 = const i64 8
-	v11 = place i64 3
-	v12 = const i64 4096
-	line "tile.sumUp" 32
-	v13 = mul i64 v11 v12
-	line "tile.sumUp" 45
+	v10 = phi i64
+	v11 = const i64 8
+	v12 = place i64 3
+	v13 = const i64 4096
+	line "tile.load" 40
+	v14 = mul i64 v12 v13
+	line "tile.load" 47
 	clear p4
-	v14 = const i64 16
-	v15 = const i64 -1
-	jump b4 v15
+	line "isWhole" 25
+	v15 = add i64 v14 v13
+	v16 = le bool v15 v10
+	branch b4 b5 v16
 b4:
-	v16 = phi i64
-	line "tile.sumUp" 51
-	v17 = add i64 v16 v1
-	v18 = lt bool v17 v14
-	branch b5 b8 v18
+	v17 = const i64 -4096
+	line "isWhole" 35
+	v18 = add i64 v3 v17
+	v19 = le bool v14 v18
+	jump b6 v19
 b5:
-	v19 = const i64 256
-	line "tile.sumUp" 59
-	v20 = mul i64 v17 v19
-	v21 = add i64 v13 v20
-	v22 = add i64 v21 v9
-	line "tile.sumUp" 64
-	v23 = lt bool v22 v8
-	branch b6 b7 v23
+	v20 = const bool false
+	jump b6 v20
 b6:
-	line "tile.sumUp" 72
-	checkindex v22 v3
-	v24 = load u64 p1 v22
-	line "tile.sumUp" 69
-	checkindex v17 v14
-	v25 = mul i64 v17 v10
-	store p4 v25 v24
-	line "tile.sumUp" 49
-	jump b4 v17
+	v21 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v21
 b7:
-	jump b4 v17
+	v22 = const i64 16
+	v23 = const i64 -1
+	jump b8 v23
 b8:
-	jump b9 v15
+	v24 = phi i64
+	line "tile.load" 60
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v22
+	branch b9 b10 v26
 b9:
-	v26 = phi i64
-	line "tile.sumUp" 69
-	v27 = add i64 v26 v1
-	v28 = lt bool v27 v14
-	branch b10 b11 v28
+	line "tile.load" 71
+	v27 = convert i64 v6
+	v28 = add i64 v14 v27
+	v29 = const i64 256
+	v30 = mul i64 v25 v29
+	v31 = add i64 v28 v30
+	line "tile.load" 67
+	checkindex v31 v3
+	v32 = load u64 p1 v31
+	line "tile.load" 64
+	checkindex v25 v22
+	v33 = mul i64 v25 v11
+	store p4 v33 v32
+	line "tile.load" 58
+	jump b8 v25
 b10:
-	line "tile.sumUp" 45
-	checkindex v27 v14
-	v29 = mul i64 v27 v10
-	v30 = load u64 p4 v29
-	v31 = const i64 256
-	v32 = const i64 136
-	line "tile.sumUp" 87
-	v33 = mul i64 v27 v31
-	v34 = add i64 v33 v9
-	line "at" 29
-	v35 = div i64 v34 v14
-	line "at" 27
-	checkindex v35 v31
-	v36 = mul i64 v35 v32
-	v37 = rem i64 v34 v14
-	line "at" 32
-	checkindex v37 v14
-	v38 = mul i64 v37 v10
-	v39 = add i64 v36 v38
-	line "tile.sumUp" 81
-	store p3 v39 v30
-	jump b9 v27
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v40 = const i64 34816
-	v41 = const i64 136
-	line "at" 29
-	v42 = div i64 v9 v14
-	line "at" 27
-	checkindex v42 v14
-	v43 = mul i64 v42 v41
-	v44 = add i64 v43 v40
-	v45 = rem i64 v9 v14
-	line "at" 32
-	checkindex v45 v14
-	v46 = mul i64 v45 v10
-	v47 = add i64 v44 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v9 v48
-	v49 = mul i64 v9 v41
-	v50 = const u64 0
-	jump b12 v50 v15
+	v34 = const i64 16
+	v35 = const i64 -1
+	jump b12 v35
 b12:
-	v51 = phi u64
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v14
-	branch b13 b14 v54
+	v36 = phi i64
+	line "tile.load" 80
+	v37 = add i64 v36 v1
+	v38 = lt bool v37 v34
+	branch b13 b16 v38
 b13:
-	line "totalOf" 23
-	checkindex v53 v14
-	v55 = mul i64 v53 v10
-	v56 = add i64 v49 v55
-	v57 = load u64 p3 v56
-	line "totalOf" 26
-	v58 = add u64 v51 v57
-	line "totalOf" 20
-	jump b12 v58 v53
+	line "tile.load" 88
+	v39 = convert i64 v6
+	v40 = add i64 v14 v39
+	v41 = const i64 256
+	v42 = mul i64 v37 v41
+	v43 = add i64 v40 v42
+	line "tile.load" 95
+	v44 = lt bool v43 v10
+	branch b14 b15 v44
 b14:
-	line "tile.sumUp" 100
-	store p3 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v59 = lt bool v9 v14
-	branch b15 b19 v59
+	line "tile.load" 103
+	checkindex v43 v3
+	v45 = load u64 p1 v43
+	line "tile.load" 100
+	checkindex v37 v34
+	v46 = mul i64 v37 v11
+	store p4 v46 v45
+	line "tile.load" 78
+	jump b12 v37
 b15:
-	v60 = const i64 36992
-	line "tile.sumUp" 141
-	checkindex v9 v14
-	v61 = add i64 v49 v40
-	jump b16 v50 v15
+	jump b12 v37
 b16:
-	v62 = phi u64
-	v63 = phi i64
-	line "totalOf" 17
-	v64 = add i64 v63 v1
-	v65 = lt bool v64 v14
-	branch b17 b18 v65
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v64 v14
-	v66 = mul i64 v64 v10
-	v67 = add i64 v61 v66
-	v68 = load u64 p3 v67
-	line "totalOf" 26
-	v69 = add u64 v62 v68
-	line "totalOf" 20
-	jump b16 v69 v64
+	v47 = const i64 -1
+	jump b18 v47
 b18:
-	line "tile.sumUp" 132
-	v70 = mul i64 v9 v10
-	v71 = add i64 v70 v60
-	store p3 v71 v62
-	jump b20
+	v48 = phi i64
+	line "tile.load" 100
+	v49 = add i64 v48 v1
+	v50 = const i64 16
+	v51 = lt bool v49 v50
+	branch b19 b20 v51
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v49 v50
+	v52 = mul i64 v49 v11
+	v53 = load u64 p4 v52
+	line "tile.staged" 31
+	v54 = mul i64 v49 v50
+	v55 = const u32 16
+	v56 = div u32 v6 v55
+	v57 = convert i64 v56
+	v58 = add i64 v54 v57
+	v59 = const i64 256
+	line "tile.staged" 29
+	checkindex v58 v59
+	v60 = const i64 136
+	v61 = mul i64 v58 v60
+	v62 = rem u32 v6 v55
+	v63 = convert i64 v62
+	line "tile.staged" 40
+	checkindex v63 v50
+	v64 = mul i64 v63 v11
+	v65 = add i64 v61 v64
+	line "tile.load" 112
+	store p3 v65 v53
+	jump b18 v49
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v72 = eq bool v9 v0
-	branch b21 b25 v72
+	v66 = const i64 34816
+	v67 = const u32 16
+	line "tile.sumUp" 37
+	v68 = div u32 v6 v67
+	v69 = convert i64 v68
+	line "tile.sumUp" 38
+	checkindex v69 v50
+	v70 = const i64 136
+	v71 = mul i64 v69 v70
+	v72 = add i64 v71 v66
+	v73 = rem u32 v6 v67
+	v74 = const i64 256
+	v75 = convert i64 v6
+	line "tile.sumUp" 54
+	checkindex v75 v74
+	v76 = mul i64 v75 v70
+	v77 = const u64 0
+	jump b21 v77 v47
 b21:
-	v73 = const i64 36992
-	jump b22 v50 v15
-b22:
-	v74 = phi u64
-	v75 = phi i64
+	v78 = phi u64
+	v79 = phi i64
 	line "totalOf" 17
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v14
-	branch b23 b24 v77
-b23:
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v50
+	branch b22 b23 v81
+b22:
 	line "totalOf" 23
-	checkindex v76 v14
-	v78 = mul i64 v76 v10
-	v79 = add i64 v78 v73
-	v80 = load u64 p3 v79
+	checkindex v80 v50
+	v82 = mul i64 v80 v11
+	v83 = add i64 v76 v82
+	v84 = load u64 p3 v83
 	line "totalOf" 26
-	v81 = add u64 v74 v80
+	v85 = add u64 v78 v84
 	line "totalOf" 20
-	jump b22 v81 v76
+	jump b21 v85 v80
+b23:
+	line "tile.sumUp" 43
+	v86 = convert i64 v73
+	checkindex v86 v50
+	v87 = mul i64 v86 v11
+	v88 = add i64 v72 v87
+	store p3 v88 v78
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v89 = lt bool v6 v67
+	branch b24 b28 v89
 b24:
-	line "totalTiles" 67
-	checkindex v11 v2
-	store p0 v11 v74
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v75 v50
+	v90 = add i64 v76 v66
+	jump b25 v77 v47
 b25:
-	jump b26
+	v91 = phi u64
+	v92 = phi i64
+	line "accumulate" 19
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v50
+	branch b26 b27 v94
 b26:
+	line "accumulate" 24
+	checkindex v93 v50
+	v95 = mul i64 v93 v11
+	v96 = add i64 v90 v95
+	v97 = load u64 p3 v96
+	line "accumulate" 27
+	v98 = add u64 v91 v97
+	line "accumulate" 31
+	store p3 v96 v98
+	line "accumulate" 21
+	jump b25 v98 v93
+b27:
+	v99 = const i64 36992
+	v100 = const i64 34936
+	line "tile.sumUp" 91
+	v101 = add i64 v76 v100
+	v102 = load u64 p3 v101
+	v103 = mul i64 v75 v11
+	v104 = add i64 v103 v99
+	store p3 v104 v102
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	v105 = const u32 0
+	line "tile.sumUp" 100
+	v106 = eq bool v6 v105
+	branch b30 b34 v106
+b30:
+	v107 = const i64 36992
+	jump b31 v77 v47
+b31:
+	v108 = phi u64
+	v109 = phi i64
+	line "accumulate" 19
+	v110 = add i64 v109 v1
+	v111 = lt bool v110 v50
+	branch b32 b33 v111
+b32:
+	line "accumulate" 24
+	checkindex v110 v50
+	v112 = mul i64 v110 v11
+	v113 = add i64 v112 v107
+	v114 = load u64 p3 v113
+	line "accumulate" 27
+	v115 = add u64 v108 v114
+	line "accumulate" 31
+	store p3 v113 v115
+	line "accumulate" 21
+	jump b31 v115 v110
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v106
+b36:
+	v116 = const i64 37112
+	line "totalTiles" 87
+	v117 = load u64 p3 v116
+	line "totalTiles" 77
+	checkindex v12 v2
+	store p0 v12 v117
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[uint64](chunk, 0)
@@ -5765,7 +5996,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[uint64](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[uint64], _totalTilesRow4[uint64], _totalTilesRow6[uint64], _totalTilesRow9[uint64]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 37192, Zeroed: 37120}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[uint64], _totalTilesRow6[uint64], _totalTilesRow9[uint64], _totalTilesRow11[uint64], _totalTilesRow14[uint64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalTiles" threads
@@ -5781,199 +6012,277 @@ b0:
 	v3 = extent i64 p1 0
 	v4 = extent i64 p2 0
 	v5 = const i64 4
+	v6 = place i64 0
+	line "totalTiles" 47
+	v7 = convert u32 v6
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v6 = eq bool v4 v0
-	branch b1 b2 v6
+	v8 = eq bool v4 v0
+	branch b1 b2 v8
 b1:
 	jump b3 v3
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v4
-	v7 = load i64 p2 v0
-	v8 = min i64 v7 v3
-	jump b3 v8
+	v9 = load i64 p2 v0
+	v10 = min i64 v9 v3
+	jump b3 v10
 b3:
-	v9 = phi i64
-	v10 = place i64 0
-	v11 = place i64 3
-	v12 = const i64 4096
-	line "tile.sumUp" 32
-	v13 = mul i64 v11 v12
-	line "tile.sumUp" 45
+	v11 = phi i64
+	v12 = place i64 3
+	v13 = const i64 4096
+	line "tile.load" 40
+	v14 = mul i64 v12 v13
+	line "tile.load" 47
 	clear p4
-	v14 = const i64 16
-	v15 = const i64 -1
-	jump b4 v15
+	line "isWhole" 25
+	v15 = add i64 v14 v13
+	v16 = le bool v15 v11
+	branch b4 b5 v16
 b4:
-	v16 = phi i64
-	line "tile.sumUp" 51
-	v17 = add i64 v16 v1
-	v18 = lt bool v17 v14
-	branch b5 b8 v18
+	v17 = const i64 -4096
+	line "isWhole" 35
+	v18 = add i64 v3 v17
+	v19 = le bool v14 v18
+	jump b6 v19
 b5:
-	v19 = const i64 256
-	line "tile.sumUp" 59
-	v20 = mul i64 v17 v19
-	v21 = add i64 v13 v20
-	v22 = add i64 v21 v10
-	line "tile.sumUp" 64
-	v23 = lt bool v22 v9
-	branch b6 b7 v23
+	v20 = const bool false
+	jump b6 v20
 b6:
-	line "tile.sumUp" 72
-	checkindex v22 v3
-	v24 = load f32 p1 v22
-	line "tile.sumUp" 69
-	checkindex v17 v14
-	v25 = mul i64 v17 v5
-	store p4 v25 v24
-	line "tile.sumUp" 49
-	jump b4 v17
+	v21 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v21
 b7:
-	jump b4 v17
+	v22 = const i64 16
+	v23 = const i64 -1
+	jump b8 v23
 b8:
-	jump b9 v15
+	v24 = phi i64
+	line "tile.load" 60
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v22
+	branch b9 b10 v26
 b9:
-	v26 = phi i64
-	line "tile.sumUp" 69
-	v27 = add i64 v26 v1
-	v28 = lt bool v27 v14
-	branch b10 b11 v28
+	line "tile.load" 71
+	v27 = convert i64 v7
+	v28 = add i64 v14 v27
+	v29 = const i64 256
+	v30 = mul i64 v25 v29
+	v31 = add i64 v28 v30
+	line "tile.load" 67
+	checkindex v31 v3
+	v32 = load f32 p1 v31
+	line "tile.load" 64
+	checkindex v25 v22
+	v33 = mul i64 v25 v5
+	store p4 v33 v32
+	line "tile.load" 58
+	jump b8 v25
 b10:
-	line "tile.sumUp" 45
-	checkindex v27 v14
-	v29 = mul i64 v27 v5
-	v30 = load f32 p4 v29
-	v31 = const i64 256
-	v32 = const i64 68
-	line "tile.sumUp" 87
-	v33 = mul i64 v27 v31
-	v34 = add i64 v33 v10
-	line "at" 29
-	v35 = div i64 v34 v14
-	line "at" 27
-	checkindex v35 v31
-	v36 = mul i64 v35 v32
-	v37 = rem i64 v34 v14
-	line "at" 32
-	checkindex v37 v14
-	v38 = mul i64 v37 v5
-	v39 = add i64 v36 v38
-	line "tile.sumUp" 81
-	store p3 v39 v30
-	jump b9 v27
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v40 = const i64 17408
-	v41 = const i64 68
-	line "at" 29
-	v42 = div i64 v10 v14
-	line "at" 27
-	checkindex v42 v14
-	v43 = mul i64 v42 v41
-	v44 = add i64 v43 v40
-	v45 = rem i64 v10 v14
-	line "at" 32
-	checkindex v45 v14
-	v46 = mul i64 v45 v5
-	v47 = add i64 v44 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v10 v48
-	v49 = mul i64 v10 v41
-	v50 = const f32 0
-	jump b12 v50 v15
+	v34 = const i64 16
+	v35 = const i64 -1
+	jump b12 v35
 b12:
-	v51 = phi f32
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v14
-	branch b13 b14 v54
+	v36 = phi i64
+	line "tile.load" 80
+	v37 = add i64 v36 v1
+	v38 = lt bool v37 v34
+	branch b13 b16 v38
 b13:
-	line "totalOf" 23
-	checkindex v53 v14
-	v55 = mul i64 v53 v5
-	v56 = add i64 v49 v55
-	v57 = load f32 p3 v56
-	line "totalOf" 26
-	v58 = add f32 v51 v57
-	line "totalOf" 20
-	jump b12 v58 v53
+	line "tile.load" 88
+	v39 = convert i64 v7
+	v40 = add i64 v14 v39
+	v41 = const i64 256
+	v42 = mul i64 v37 v41
+	v43 = add i64 v40 v42
+	line "tile.load" 95
+	v44 = lt bool v43 v11
+	branch b14 b15 v44
 b14:
-	line "tile.sumUp" 100
-	store p3 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v59 = lt bool v10 v14
-	branch b15 b19 v59
+	line "tile.load" 103
+	checkindex v43 v3
+	v45 = load f32 p1 v43
+	line "tile.load" 100
+	checkindex v37 v34
+	v46 = mul i64 v37 v5
+	store p4 v46 v45
+	line "tile.load" 78
+	jump b12 v37
 b15:
-	v60 = const i64 18496
-	line "tile.sumUp" 141
-	checkindex v10 v14
-	v61 = add i64 v49 v40
-	jump b16 v50 v15
+	jump b12 v37
 b16:
-	v62 = phi f32
-	v63 = phi i64
-	line "totalOf" 17
-	v64 = add i64 v63 v1
-	v65 = lt bool v64 v14
-	branch b17 b18 v65
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v64 v14
-	v66 = mul i64 v64 v5
-	v67 = add i64 v61 v66
-	v68 = load f32 p3 v67
-	line "totalOf" 26
-	v69 = add f32 v62 v68
-	line "totalOf" 20
-	jump b16 v69 v64
+	v47 = const i64 -1
+	jump b18 v47
 b18:
-	line "tile.sumUp" 132
-	v70 = mul i64 v10 v5
-	v71 = add i64 v70 v60
-	store p3 v71 v62
-	jump b20
+	v48 = phi i64
+	line "tile.load" 100
+	v49 = add i64 v48 v1
+	v50 = const i64 16
+	v51 = lt bool v49 v50
+	branch b19 b20 v51
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v49 v50
+	v52 = mul i64 v49 v5
+	v53 = load f32 p4 v52
+	line "tile.staged" 31
+	v54 = mul i64 v49 v50
+	v55 = const u32 16
+	v56 = div u32 v7 v55
+	v57 = convert i64 v56
+	v58 = add i64 v54 v57
+	v59 = const i64 256
+	line "tile.staged" 29
+	checkindex v58 v59
+	v60 = const i64 68
+	v61 = mul i64 v58 v60
+	v62 = rem u32 v7 v55
+	v63 = convert i64 v62
+	line "tile.staged" 40
+	checkindex v63 v50
+	v64 = mul i64 v63 v5
+	v65 = add i64 v61 v64
+	line "tile.load" 112
+	store p3 v65 v53
+	jump b18 v49
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v72 = eq bool v10 v0
-	branch b21 b25 v72
+	v66 = const i64 17408
+	v67 = const u32 16
+	line "tile.sumUp" 37
+	v68 = div u32 v7 v67
+	v69 = convert i64 v68
+	line "tile.sumUp" 38
+	checkindex v69 v50
+	v70 = const i64 68
+	v71 = mul i64 v69 v70
+	v72 = add i64 v71 v66
+	v73 = rem u32 v7 v67
+	v74 = const i64 256
+	v75 = convert i64 v7
+	line "tile.sumUp" 54
+	checkindex v75 v74
+	v76 = mul i64 v75 v70
+	v77 = const f32 0
+	jump b21 v77 v47
 b21:
-	v73 = const i64 18496
-	jump b22 v50 v15
-b22:
-	v74 = phi f32
-	v75 = phi i64
+	v78 = phi f32
+	v79 = phi i64
 	line "totalOf" 17
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v14
-	branch b23 b24 v77
-b23:
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v50
+	branch b22 b23 v81
+b22:
 	line "totalOf" 23
-	checkindex v76 v14
-	v78 = mul i64 v76 v5
-	v79 = add i64 v78 v73
-	v80 = load f32 p3 v79
+	checkindex v80 v50
+	v82 = mul i64 v80 v5
+	v83 = add i64 v76 v82
+	v84 = load f32 p3 v83
 	line "totalOf" 26
-	v81 = add f32 v74 v80
+	v85 = add f32 v78 v84
 	line "totalOf" 20
-	jump b22 v81 v76
+	jump b21 v85 v80
+b23:
+	line "tile.sumUp" 43
+	v86 = convert i64 v73
+	checkindex v86 v50
+	v87 = mul i64 v86 v5
+	v88 = add i64 v72 v87
+	store p3 v88 v78
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v89 = lt bool v7 v67
+	branch b24 b28 v89
 b24:
-	line "totalTiles" 67
-	checkindex v11 v2
-	store p0 v11 v74
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v75 v50
+	v90 = add i64 v76 v66
+	jump b25 v77 v47
 b25:
-	jump b26
+	v91 = phi f32
+	v92 = phi i64
+	line "accumulate" 19
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v50
+	branch b26 b27 v94
 b26:
+	line "accumulate" 24
+	checkindex v93 v50
+	v95 = mul i64 v93 v5
+	v96 = add i64 v90 v95
+	v97 = load f32 p3 v96
+	line "accumulate" 27
+	v98 = add f32 v91 v97
+	line "accumulate" 31
+	store p3 v96 v98
+	line "accumulate" 21
+	jump b25 v98 v93
+b27:
+	v99 = const i64 18496
+	v100 = const i64 17468
+	line "tile.sumUp" 91
+	v101 = add i64 v76 v100
+	v102 = load f32 p3 v101
+	v103 = mul i64 v75 v5
+	v104 = add i64 v103 v99
+	store p3 v104 v102
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	v105 = const u32 0
+	line "tile.sumUp" 100
+	v106 = eq bool v7 v105
+	branch b30 b34 v106
+b30:
+	v107 = const i64 18496
+	jump b31 v77 v47
+b31:
+	v108 = phi f32
+	v109 = phi i64
+	line "accumulate" 19
+	v110 = add i64 v109 v1
+	v111 = lt bool v110 v50
+	branch b32 b33 v111
+b32:
+	line "accumulate" 24
+	checkindex v110 v50
+	v112 = mul i64 v110 v5
+	v113 = add i64 v112 v107
+	v114 = load f32 p3 v113
+	line "accumulate" 27
+	v115 = add f32 v108 v114
+	line "accumulate" 31
+	store p3 v113 v115
+	line "accumulate" 21
+	jump b31 v115 v110
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v106
+b36:
+	v116 = const i64 18556
+	line "totalTiles" 87
+	v117 = load f32 p3 v116
+	line "totalTiles" 77
+	checkindex v12 v2
+	store p0 v12 v117
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[float32](chunk, 0)
@@ -5985,7 +6294,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[float32](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[float32], _totalTilesRow5[float32], _totalTilesRow7[float32], _totalTilesRow10[float32]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 18632, Zeroed: 18560}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[float32], _totalTilesRow7[float32], _totalTilesRow10[float32], _totalTilesRow12[float32], _totalTilesRow14[float32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalTiles" threads
@@ -6000,200 +6309,278 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = extent i64 p2 0
+	v5 = place i64 0
+	line "totalTiles" 47
+	v6 = convert u32 v5
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v5 = eq bool v4 v0
-	branch b1 b2 v5
+	v7 = eq bool v4 v0
+	branch b1 b2 v7
 b1:
 	jump b3 v3
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v4
-	v6 = load i64 p2 v0
-	v7 = min i64 v6 v3
-	jump b3 v7
+	v8 = load i64 p2 v0
+	v9 = min i64 v8 v3
+	jump b3 v9
 b3:
-	v8 = phi i64
-	v9 = place i64 0
-	v10 = const i64 8
-	v11 = place i64 3
-	v12 = const i64 4096
-	line "tile.sumUp" 32
-	v13 = mul i64 v11 v12
-	line "tile.sumUp" 45
+	v10 = phi i64
+	v11 = const i64 8
+	v12 = place i64 3
+	v13 = const i64 4096
+	line "tile.load" 40
+	v14 = mul i64 v12 v13
+	line "tile.load" 47
 	clear p4
-	v14 = const i64 16
-	v15 = const i64 -1
-	jump b4 v15
+	line "isWhole" 25
+	v15 = add i64 v14 v13
+	v16 = le bool v15 v10
+	branch b4 b5 v16
 b4:
-	v16 = phi i64
-	line "tile.sumUp" 51
-	v17 = add i64 v16 v1
-	v18 = lt bool v17 v14
-	branch b5 b8 v18
+	v17 = const i64 -4096
+	line "isWhole" 35
+	v18 = add i64 v3 v17
+	v19 = le bool v14 v18
+	jump b6 v19
 b5:
-	v19 = const i64 256
-	line "tile.sumUp" 59
-	v20 = mul i64 v17 v19
-	v21 = add i64 v13 v20
-	v22 = add i64 v21 v9
-	line "tile.sumUp" 64
-	v23 = lt bool v22 v8
-	branch b6 b7 v23
+	v20 = const bool false
+	jump b6 v20
 b6:
-	line "tile.sumUp" 72
-	checkindex v22 v3
-	v24 = load f64 p1 v22
-	line "tile.sumUp" 69
-	checkindex v17 v14
-	v25 = mul i64 v17 v10
-	store p4 v25 v24
-	line "tile.sumUp" 49
-	jump b4 v17
+	v21 = phi bool
+	line "tile.load" 53
+	branch b7 b11 v21
 b7:
-	jump b4 v17
+	v22 = const i64 16
+	v23 = const i64 -1
+	jump b8 v23
 b8:
-	jump b9 v15
+	v24 = phi i64
+	line "tile.load" 60
+	v25 = add i64 v24 v1
+	v26 = lt bool v25 v22
+	branch b9 b10 v26
 b9:
-	v26 = phi i64
-	line "tile.sumUp" 69
-	v27 = add i64 v26 v1
-	v28 = lt bool v27 v14
-	branch b10 b11 v28
+	line "tile.load" 71
+	v27 = convert i64 v6
+	v28 = add i64 v14 v27
+	v29 = const i64 256
+	v30 = mul i64 v25 v29
+	v31 = add i64 v28 v30
+	line "tile.load" 67
+	checkindex v31 v3
+	v32 = load f64 p1 v31
+	line "tile.load" 64
+	checkindex v25 v22
+	v33 = mul i64 v25 v11
+	store p4 v33 v32
+	line "tile.load" 58
+	jump b8 v25
 b10:
-	line "tile.sumUp" 45
-	checkindex v27 v14
-	v29 = mul i64 v27 v10
-	v30 = load f64 p4 v29
-	v31 = const i64 256
-	v32 = const i64 136
-	line "tile.sumUp" 87
-	v33 = mul i64 v27 v31
-	v34 = add i64 v33 v9
-	line "at" 29
-	v35 = div i64 v34 v14
-	line "at" 27
-	checkindex v35 v31
-	v36 = mul i64 v35 v32
-	v37 = rem i64 v34 v14
-	line "at" 32
-	checkindex v37 v14
-	v38 = mul i64 v37 v10
-	v39 = add i64 v36 v38
-	line "tile.sumUp" 81
-	store p3 v39 v30
-	jump b9 v27
+	jump b17
 b11:
-	line "tile.sumUp" 98
-	barrier
-	v40 = const i64 34816
-	v41 = const i64 136
-	line "at" 29
-	v42 = div i64 v9 v14
-	line "at" 27
-	checkindex v42 v14
-	v43 = mul i64 v42 v41
-	v44 = add i64 v43 v40
-	v45 = rem i64 v9 v14
-	line "at" 32
-	checkindex v45 v14
-	v46 = mul i64 v45 v10
-	v47 = add i64 v44 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v9 v48
-	v49 = mul i64 v9 v41
-	v50 = const f64 0
-	jump b12 v50 v15
+	v34 = const i64 16
+	v35 = const i64 -1
+	jump b12 v35
 b12:
-	v51 = phi f64
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v14
-	branch b13 b14 v54
+	v36 = phi i64
+	line "tile.load" 80
+	v37 = add i64 v36 v1
+	v38 = lt bool v37 v34
+	branch b13 b16 v38
 b13:
-	line "totalOf" 23
-	checkindex v53 v14
-	v55 = mul i64 v53 v10
-	v56 = add i64 v49 v55
-	v57 = load f64 p3 v56
-	line "totalOf" 26
-	v58 = add f64 v51 v57
-	line "totalOf" 20
-	jump b12 v58 v53
+	line "tile.load" 88
+	v39 = convert i64 v6
+	v40 = add i64 v14 v39
+	v41 = const i64 256
+	v42 = mul i64 v37 v41
+	v43 = add i64 v40 v42
+	line "tile.load" 95
+	v44 = lt bool v43 v10
+	branch b14 b15 v44
 b14:
-	line "tile.sumUp" 100
-	store p3 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v59 = lt bool v9 v14
-	branch b15 b19 v59
+	line "tile.load" 103
+	checkindex v43 v3
+	v45 = load f64 p1 v43
+	line "tile.load" 100
+	checkindex v37 v34
+	v46 = mul i64 v37 v11
+	store p4 v46 v45
+	line "tile.load" 78
+	jump b12 v37
 b15:
-	v60 = const i64 36992
-	line "tile.sumUp" 141
-	checkindex v9 v14
-	v61 = add i64 v49 v40
-	jump b16 v50 v15
+	jump b12 v37
 b16:
-	v62 = phi f64
-	v63 = phi i64
-	line "totalOf" 17
-	v64 = add i64 v63 v1
-	v65 = lt bool v64 v14
-	branch b17 b18 v65
+	jump b17
 b17:
-	line "totalOf" 23
-	checkindex v64 v14
-	v66 = mul i64 v64 v10
-	v67 = add i64 v61 v66
-	v68 = load f64 p3 v67
-	line "totalOf" 26
-	v69 = add f64 v62 v68
-	line "totalOf" 20
-	jump b16 v69 v64
+	v47 = const i64 -1
+	jump b18 v47
 b18:
-	line "tile.sumUp" 132
-	v70 = mul i64 v9 v10
-	v71 = add i64 v70 v60
-	store p3 v71 v62
-	jump b20
+	v48 = phi i64
+	line "tile.load" 100
+	v49 = add i64 v48 v1
+	v50 = const i64 16
+	v51 = lt bool v49 v50
+	branch b19 b20 v51
 b19:
-	jump b20
+	line "tile.load" 47
+	checkindex v49 v50
+	v52 = mul i64 v49 v11
+	v53 = load f64 p4 v52
+	line "tile.staged" 31
+	v54 = mul i64 v49 v50
+	v55 = const u32 16
+	v56 = div u32 v6 v55
+	v57 = convert i64 v56
+	v58 = add i64 v54 v57
+	v59 = const i64 256
+	line "tile.staged" 29
+	checkindex v58 v59
+	v60 = const i64 136
+	v61 = mul i64 v58 v60
+	v62 = rem u32 v6 v55
+	v63 = convert i64 v62
+	line "tile.staged" 40
+	checkindex v63 v50
+	v64 = mul i64 v63 v11
+	v65 = add i64 v61 v64
+	line "tile.load" 112
+	store p3 v65 v53
+	jump b18 v49
 b20:
-	line "tile.sumUp" 148
+	line "tile.sumUp" 32
 	barrier
-	line "totalTiles" 62
-	v72 = eq bool v9 v0
-	branch b21 b25 v72
+	v66 = const i64 34816
+	v67 = const u32 16
+	line "tile.sumUp" 37
+	v68 = div u32 v6 v67
+	v69 = convert i64 v68
+	line "tile.sumUp" 38
+	checkindex v69 v50
+	v70 = const i64 136
+	v71 = mul i64 v69 v70
+	v72 = add i64 v71 v66
+	v73 = rem u32 v6 v67
+	v74 = const i64 256
+	v75 = convert i64 v6
+	line "tile.sumUp" 54
+	checkindex v75 v74
+	v76 = mul i64 v75 v70
+	v77 = const f64 0
+	jump b21 v77 v47
 b21:
-	v73 = const i64 36992
-	jump b22 v50 v15
-b22:
-	v74 = phi f64
-	v75 = phi i64
+	v78 = phi f64
+	v79 = phi i64
 	line "totalOf" 17
-	v76 = add i64 v75 v1
-	v77 = lt bool v76 v14
-	branch b23 b24 v77
-b23:
+	v80 = add i64 v79 v1
+	v81 = lt bool v80 v50
+	branch b22 b23 v81
+b22:
 	line "totalOf" 23
-	checkindex v76 v14
-	v78 = mul i64 v76 v10
-	v79 = add i64 v78 v73
-	v80 = load f64 p3 v79
+	checkindex v80 v50
+	v82 = mul i64 v80 v11
+	v83 = add i64 v76 v82
+	v84 = load f64 p3 v83
 	line "totalOf" 26
-	v81 = add f64 v74 v80
+	v85 = add f64 v78 v84
 	line "totalOf" 20
-	jump b22 v81 v76
+	jump b21 v85 v80
+b23:
+	line "tile.sumUp" 43
+	v86 = convert i64 v73
+	checkindex v86 v50
+	v87 = mul i64 v86 v11
+	v88 = add i64 v72 v87
+	store p3 v88 v78
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v89 = lt bool v6 v67
+	branch b24 b28 v89
 b24:
-	line "totalTiles" 67
-	checkindex v11 v2
-	store p0 v11 v74
-	jump b26
+	line "tile.sumUp" 75
+	checkindex v75 v50
+	v90 = add i64 v76 v66
+	jump b25 v77 v47
 b25:
-	jump b26
+	v91 = phi f64
+	v92 = phi i64
+	line "accumulate" 19
+	v93 = add i64 v92 v1
+	v94 = lt bool v93 v50
+	branch b26 b27 v94
 b26:
+	line "accumulate" 24
+	checkindex v93 v50
+	v95 = mul i64 v93 v11
+	v96 = add i64 v90 v95
+	v97 = load f64 p3 v96
+	line "accumulate" 27
+	v98 = add f64 v91 v97
+	line "accumulate" 31
+	store p3 v96 v98
+	line "accumulate" 21
+	jump b25 v98 v93
+b27:
+	v99 = const i64 36992
+	v100 = const i64 34936
+	line "tile.sumUp" 91
+	v101 = add i64 v76 v100
+	v102 = load f64 p3 v101
+	v103 = mul i64 v75 v11
+	v104 = add i64 v103 v99
+	store p3 v104 v102
+	jump b29
+b28:
+	jump b29
+b29:
+	line "tile.sumUp" 97
+	barrier
+	v105 = const u32 0
+	line "tile.sumUp" 100
+	v106 = eq bool v6 v105
+	branch b30 b34 v106
+b30:
+	v107 = const i64 36992
+	jump b31 v77 v47
+b31:
+	v108 = phi f64
+	v109 = phi i64
+	line "accumulate" 19
+	v110 = add i64 v109 v1
+	v111 = lt bool v110 v50
+	branch b32 b33 v111
+b32:
+	line "accumulate" 24
+	checkindex v110 v50
+	v112 = mul i64 v110 v11
+	v113 = add i64 v112 v107
+	v114 = load f64 p3 v113
+	line "accumulate" 27
+	v115 = add f64 v108 v114
+	line "accumulate" 31
+	store p3 v113 v115
+	line "accumulate" 21
+	jump b31 v115 v110
+b33:
+	jump b35
+b34:
+	jump b35
+b35:
+	line "tile.sumUp" 114
+	barrier
+	line "totalTiles" 72
+	branch b36 b37 v106
+b36:
+	v116 = const i64 37112
+	line "totalTiles" 87
+	v117 = load f64 p3 v116
+	line "totalTiles" 77
+	checkindex v12 v2
+	store p0 v12 v117
+	jump b38
+b37:
+	jump b38
+b38:
 	return
 `, func(chunk *abi.Chunk) {
 		totals := abi.Slice[float64](chunk, 0)
@@ -6205,7 +6592,7 @@ b26:
 		}, func(t kernel.Thread) {
 			totalTiles[float64](t, totals, src, count, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2[float64], _totalTilesRow5[float64], _totalTilesRow7[float64], _totalTilesRow10[float64]}, Steps: _totalTilesSteps, Checks: []int{4, 6, 8, 13}, Scratch: 37192, Zeroed: 37120}),
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[float64], _totalTilesRow7[float64], _totalTilesRow10[float64], _totalTilesRow12[float64], _totalTilesRow14[float64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
 }
 
 // scanTilesOp returns an op that runs scanTiles for each thread of grid.
@@ -6234,461 +6621,511 @@ b0:
 	v5 = extent i64 p3 0
 	v6 = arg bool p4
 	v7 = place i64 0
-	v8 = place i64 3
-	v9 = const i64 4096
-	line "scanTiles" 58
-	v10 = mul i64 v8 v9
-	v11 = min i64 v2 v3
+	line "scanTiles" 51
+	v8 = convert u32 v7
+	line "scanTiles" 60
+	v9 = min i64 v2 v3
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v5 v0
-	branch b1 b2 v12
+	v10 = eq bool v5 v0
+	branch b1 b2 v10
 b1:
-	jump b3 v11
+	jump b3 v9
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v5
-	v13 = load i64 p3 v0
-	v14 = min i64 v13 v11
-	jump b3 v14
+	v11 = load i64 p3 v0
+	v12 = min i64 v11 v9
+	jump b3 v12
 b3:
-	v15 = phi i64
-	line "scanTiles" 77
-	v16 = le bool v15 v10
-	branch b4 b5 v16
+	v13 = phi i64
+	v14 = place i64 3
+	v15 = const i64 4096
+	line "scanTiles" 73
+	v16 = mul i64 v14 v15
+	v17 = le bool v13 v16
+	branch b4 b5 v17
 b4:
-	jump b80
+	jump b86
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v17 = const i64 15
-	v18 = const i64 -1
-	jump b6 v18
+	v18 = const u8 0
+	line "boundsOf" 27
+	v19 = le bool v4 v14
+	branch b6 b7 v19
 b6:
-	v19 = phi i64
-	line "tile.sumUp" 51
-	v20 = add i64 v19 v1
-	v21 = const i64 16
-	v22 = lt bool v20 v21
-	branch b7 b10 v22
+	jump b11 v18 v18
 b7:
-	v23 = const i64 256
-	line "tile.sumUp" 59
-	v24 = mul i64 v20 v23
-	v25 = add i64 v10 v24
-	v26 = add i64 v25 v7
-	line "tile.sumUp" 64
-	v27 = lt bool v26 v15
-	branch b8 b9 v27
+	line "boundsOf" 48
+	checkindex v14 v4
+	v20 = load u8 p2 v14
+	line "boundsOf" 52
+	v21 = lt bool v0 v14
+	branch b8 b9 v21
 b8:
-	line "tile.sumUp" 72
-	checkindex v26 v3
-	v28 = load u8 p1 v26
-	line "tile.sumUp" 69
-	checkindex v20 v21
-	store p6 v20 v28
-	line "tile.sumUp" 49
-	jump b6 v20
+	v22 = const i64 -1
+	line "boundsOf" 62
+	v23 = add i64 v14 v22
+	line "boundsOf" 60
+	checkindex v23 v4
+	v24 = load u8 p2 v23
+	jump b10 v24
 b9:
-	jump b6 v20
+	jump b10 v18
 b10:
-	jump b11 v18
+	v25 = phi u8
+	jump b11 v25 v20
 b11:
-	v29 = phi i64
-	line "tile.sumUp" 69
-	v30 = add i64 v29 v1
-	v31 = lt bool v30 v21
-	branch b12 b13 v31
+	v26 = phi u8
+	v27 = phi u8
+	v28 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v29 = const i64 16
+	v30 = const i64 17
+	line "isWhole" 25
+	v31 = add i64 v16 v15
+	v32 = le bool v31 v13
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v30 v21
-	v32 = load u8 p6 v30
-	v33 = const i64 256
-	v34 = const i64 17
-	line "tile.sumUp" 87
-	v35 = mul i64 v30 v33
-	v36 = add i64 v35 v7
-	line "at" 29
-	v37 = div i64 v36 v21
-	line "at" 27
-	checkindex v37 v33
-	v38 = mul i64 v37 v34
-	v39 = rem i64 v36 v21
-	line "at" 32
-	checkindex v39 v21
-	v40 = add i64 v38 v39
-	line "tile.sumUp" 81
-	store p5 v40 v32
-	jump b11 v30
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v3 v33
+	v35 = le bool v16 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v41 = const i64 4352
-	v42 = const i64 17
-	line "at" 29
-	v43 = div i64 v7 v21
-	line "at" 27
-	checkindex v43 v21
-	v44 = mul i64 v43 v42
-	v45 = add i64 v44 v41
-	v46 = rem i64 v7 v21
-	line "at" 32
-	checkindex v46 v21
-	v47 = add i64 v45 v46
-	v48 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v7 v48
-	v49 = mul i64 v7 v42
-	v50 = const u8 0
-	jump b14 v50 v18
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v51 = phi u8
-	v52 = phi i64
-	line "totalOf" 17
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v21
-	branch b15 b16 v54
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v53 v21
-	v55 = add i64 v49 v53
-	v56 = load u8 p5 v55
-	line "totalOf" 26
-	v57 = add u8 v51 v56
-	line "totalOf" 20
-	jump b14 v57 v53
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v47 v51
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v58 = lt bool v7 v21
-	branch b17 b21 v58
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v29
+	branch b17 b18 v41
 b17:
-	v59 = const i64 4624
-	line "tile.sumUp" 141
-	checkindex v7 v21
-	v60 = add i64 v49 v41
-	jump b18 v50 v18
+	line "tile.load" 71
+	v42 = convert i64 v8
+	v43 = add i64 v16 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v3
+	v47 = load u8 p1 v46
+	line "tile.load" 64
+	checkindex v40 v29
+	store p6 v40 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v61 = phi u8
-	v62 = phi i64
-	line "totalOf" 17
-	v63 = add i64 v62 v1
-	v64 = lt bool v63 v21
-	branch b19 b20 v64
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v63 v21
-	v65 = add i64 v60 v63
-	v66 = load u8 p5 v65
-	line "totalOf" 26
-	v67 = add u8 v61 v66
-	line "totalOf" 20
-	jump b18 v67 v63
+	v48 = const i64 -1
+	jump b20 v48
 b20:
-	line "tile.sumUp" 132
-	v68 = add i64 v7 v59
-	store p5 v68 v61
-	jump b22
+	v49 = phi i64
+	line "tile.load" 80
+	v50 = add i64 v49 v1
+	v51 = lt bool v50 v29
+	branch b21 b24 v51
 b21:
-	jump b22
+	line "tile.load" 88
+	v52 = convert i64 v8
+	v53 = add i64 v16 v52
+	v54 = const i64 256
+	v55 = mul i64 v50 v54
+	v56 = add i64 v53 v55
+	line "tile.load" 95
+	v57 = lt bool v56 v13
+	branch b22 b23 v57
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v69 = eq bool v7 v0
-	branch b23 b42 v69
+	line "tile.load" 103
+	checkindex v56 v3
+	v58 = load u8 p1 v56
+	line "tile.load" 100
+	checkindex v50 v29
+	store p6 v50 v58
+	line "tile.load" 78
+	jump b20 v50
 b23:
-	line "sumsAround" 30
-	v70 = le bool v4 v8
-	branch b24 b28 v70
+	jump b20 v50
 b24:
-	jump b25 v50 v18
+	jump b25
 b25:
-	v71 = phi u8
-	v72 = phi i64
-	line "totalOf" 17
-	v73 = add i64 v72 v1
-	v74 = lt bool v73 v21
-	branch b26 b27 v74
+	v59 = const i64 -1
+	jump b26 v59
 b26:
-	line "totalOf" 23
-	checkindex v73 v21
-	v75 = const i64 4625
-	v76 = add i64 v72 v75
-	v77 = load u8 p5 v76
-	line "totalOf" 26
-	v78 = add u8 v71 v77
-	line "totalOf" 20
-	jump b25 v78 v73
+	v60 = phi i64
+	line "tile.load" 100
+	v61 = add i64 v60 v1
+	v62 = lt bool v61 v29
+	branch b27 b28 v62
 b27:
-	jump b32 v50 v71
+	line "tile.load" 47
+	checkindex v61 v29
+	v63 = load u8 p6 v61
+	line "tile.staged" 31
+	v64 = mul i64 v61 v29
+	v65 = const u32 16
+	v66 = div u32 v8 v65
+	v67 = convert i64 v66
+	v68 = add i64 v64 v67
+	v69 = const i64 256
+	line "tile.staged" 29
+	checkindex v68 v69
+	v70 = mul i64 v68 v30
+	v71 = rem u32 v8 v65
+	v72 = convert i64 v71
+	line "tile.staged" 40
+	checkindex v72 v29
+	v73 = add i64 v70 v72
+	line "tile.load" 112
+	store p5 v73 v63
+	jump b26 v61
 b28:
-	line "sumsAround" 42
-	v79 = lt bool v0 v8
-	branch b29 b30 v79
+	line "tile.sumUp" 32
+	barrier
+	v74 = const i64 4352
+	v75 = const u32 16
+	line "tile.sumUp" 37
+	v76 = div u32 v8 v75
+	v77 = convert i64 v76
+	line "tile.sumUp" 38
+	checkindex v77 v29
+	v78 = mul i64 v77 v30
+	v79 = add i64 v78 v74
+	v80 = rem u32 v8 v75
+	v81 = const i64 256
+	v82 = convert i64 v8
+	line "tile.sumUp" 54
+	checkindex v82 v81
+	v83 = mul i64 v82 v30
+	jump b29 v59 v18
 b29:
-	line "sumsAround" 50
-	v80 = add i64 v8 v18
-	line "sumsAround" 48
-	checkindex v80 v4
-	v81 = load u8 p2 v80
-	jump b31 v81
-b30:
-	jump b31 v50
-b31:
-	v82 = phi u8
-	line "sumsAround" 55
-	checkindex v8 v4
-	v83 = load u8 p2 v8
-	jump b32 v82 v83
-b32:
-	v84 = phi u8
+	v84 = phi i64
 	v85 = phi u8
-	jump b33 v18
+	line "totalOf" 17
+	v86 = add i64 v84 v1
+	v87 = lt bool v86 v29
+	branch b30 b31 v87
+b30:
+	line "totalOf" 23
+	checkindex v86 v29
+	v88 = add i64 v83 v86
+	v89 = load u8 p5 v88
+	line "totalOf" 26
+	v90 = add u8 v85 v89
+	line "totalOf" 20
+	jump b29 v86 v90
+b31:
+	line "tile.sumUp" 43
+	v91 = convert i64 v80
+	checkindex v91 v29
+	v92 = add i64 v79 v91
+	store p5 v92 v85
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v93 = lt bool v8 v75
+	branch b32 b36 v93
+b32:
+	line "tile.sumUp" 75
+	checkindex v82 v29
+	v94 = add i64 v83 v74
+	jump b33 v59 v18
 b33:
-	v86 = phi i64
-	line "totalOf" 17
-	v87 = add i64 v86 v1
-	v88 = lt bool v87 v21
-	branch b34 b35 v88
+	v95 = phi i64
+	v96 = phi u8
+	line "accumulate" 19
+	v97 = add i64 v95 v1
+	v98 = lt bool v97 v29
+	branch b34 b35 v98
 b34:
-	line "totalOf" 23
-	checkindex v87 v21
-	jump b33 v87
+	line "accumulate" 24
+	checkindex v97 v29
+	v99 = add i64 v94 v97
+	v100 = load u8 p5 v99
+	line "accumulate" 27
+	v101 = add u8 v96 v100
+	line "accumulate" 31
+	store p5 v99 v101
+	line "accumulate" 21
+	jump b33 v97 v101
 b35:
-	jump b36 v50 v18
-b36:
-	v89 = phi u8
-	v90 = phi i64
-	line "scanRun" 34
-	v91 = add i64 v90 v1
-	v92 = lt bool v91 v21
-	branch b37 b41 v92
-b37:
-	line "scanRun" 39
-	checkindex v91 v21
-	v93 = const i64 4625
-	v94 = add i64 v90 v93
-	v95 = load u8 p5 v94
-	line "scanRun" 42
-	v96 = add u8 v89 v95
-	line "between" 22
-	v97 = add u8 v84 v96
-	line "scanRun" 54
-	v98 = eq bool v91 v17
-	branch b38 b39 v98
-b38:
-	jump b40 v85
-b39:
-	jump b40 v97
-b40:
-	v99 = phi u8
-	line "scanRun" 64
-	store p5 v94 v99
-	line "scanRun" 36
-	jump b36 v96 v91
-b41:
-	jump b43 v84
-b42:
-	jump b43 v50
-b43:
-	v100 = phi u8
-	line "tile.sumDown" 76
-	barrier
-	line "tile.sumDown" 79
-	branch b44 b57 v58
-b44:
-	line "tile.sumDown" 87
-	v101 = lt bool v0 v7
-	branch b45 b46 v101
-b45:
-	line "tile.sumDown" 97
-	v102 = add i64 v7 v18
-	line "tile.sumDown" 95
-	checkindex v102 v21
-	v103 = const i64 4623
-	v104 = add i64 v7 v103
+	v102 = const i64 4624
+	v103 = const i64 4367
+	line "tile.sumUp" 91
+	v104 = add i64 v83 v103
 	v105 = load u8 p5 v104
-	jump b47 v105
-b46:
-	jump b47 v100
-b47:
-	v106 = phi u8
-	line "tile.sumDown" 107
-	checkindex v7 v21
-	v107 = add i64 v49 v41
-	v108 = const i64 4624
-	v109 = add i64 v7 v108
-	v110 = load u8 p5 v109
-	jump b48 v18
-b48:
-	v111 = phi i64
-	line "totalOf" 17
-	v112 = add i64 v111 v1
-	v113 = lt bool v112 v21
-	branch b49 b50 v113
-b49:
-	line "totalOf" 23
-	checkindex v112 v21
-	jump b48 v112
-b50:
-	jump b51 v50 v18
-b51:
-	v114 = phi u8
-	v115 = phi i64
-	line "scanRun" 34
-	v116 = add i64 v115 v1
-	v117 = lt bool v116 v21
-	branch b52 b56 v117
-b52:
-	line "scanRun" 39
-	checkindex v116 v21
-	v118 = add i64 v107 v116
-	v119 = load u8 p5 v118
-	line "scanRun" 42
-	v120 = add u8 v114 v119
-	line "between" 22
-	v121 = add u8 v106 v120
-	line "scanRun" 54
-	v122 = eq bool v116 v17
-	branch b53 b54 v122
-b53:
-	jump b55 v110
-b54:
-	jump b55 v121
-b55:
-	v123 = phi u8
-	line "scanRun" 64
-	store p5 v118 v123
-	line "scanRun" 36
-	jump b51 v120 v116
-b56:
-	jump b58
-b57:
-	jump b58
-b58:
-	line "tile.sumDown" 121
+	v106 = add i64 v82 v102
+	store p5 v106 v105
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
 	barrier
-	line "tile.sumDown" 127
-	v124 = lt bool v0 v7
-	branch b59 b60 v124
-b59:
-	line "tile.sumDown" 140
-	v125 = add i64 v7 v18
-	line "at" 29
-	v126 = div i64 v125 v21
-	line "at" 27
-	checkindex v126 v21
-	v127 = mul i64 v126 v42
-	v128 = add i64 v127 v41
-	v129 = rem i64 v125 v21
-	line "at" 32
-	checkindex v129 v21
-	v130 = add i64 v128 v129
-	line "tile.sumDown" 132
-	v131 = load u8 p5 v130
-	jump b61 v131
-b60:
-	jump b61 v100
-b61:
-	v132 = phi u8
-	line "tile.sumDown" 154
-	v133 = load u8 p5 v47
-	jump b62 v18
-b62:
-	v134 = phi i64
-	line "totalOf" 17
-	v135 = add i64 v134 v1
-	v136 = lt bool v135 v21
-	branch b63 b64 v136
-b63:
-	line "totalOf" 23
-	checkindex v135 v21
-	jump b62 v135
-b64:
-	jump b65 v50 v132 v18
-b65:
-	v137 = phi u8
-	v138 = phi u8
-	v139 = phi i64
-	line "scanRun" 34
-	v140 = add i64 v139 v1
-	v141 = lt bool v140 v21
-	branch b66 b73 v141
-b66:
-	line "scanRun" 39
-	checkindex v140 v21
-	v142 = add i64 v49 v140
-	v143 = load u8 p5 v142
-	line "scanRun" 42
-	v144 = add u8 v137 v143
-	line "between" 22
-	v145 = add u8 v132 v144
-	line "scanRun" 54
-	v146 = eq bool v140 v17
-	branch b67 b68 v146
-b67:
-	jump b69 v133
-b68:
-	jump b69 v145
-b69:
-	v147 = phi u8
-	line "scanRun" 67
-	branch b70 b71 v6
-b70:
-	jump b72 v147
-b71:
-	jump b72 v138
-b72:
-	v148 = phi u8
-	line "scanRun" 64
-	store p5 v142 v148
-	line "scanRun" 36
-	jump b65 v144 v147 v140
-b73:
-	line "tile.sumDown" 167
+	v107 = const u32 0
+	line "tile.sumUp" 100
+	v108 = eq bool v8 v107
+	branch b38 b42 v108
+b38:
+	jump b39 v59 v18
+b39:
+	v109 = phi i64
+	v110 = phi u8
+	line "accumulate" 19
+	v111 = add i64 v109 v1
+	v112 = lt bool v111 v29
+	branch b40 b41 v112
+b40:
+	line "accumulate" 24
+	checkindex v111 v29
+	v113 = const i64 4625
+	v114 = add i64 v109 v113
+	v115 = load u8 p5 v114
+	line "accumulate" 27
+	v116 = add u8 v110 v115
+	line "accumulate" 31
+	store p5 v114 v116
+	line "accumulate" 21
+	jump b39 v111 v116
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	jump b74 v0
-b74:
-	v149 = phi i64
-	line "scanTiles" 105
-	v150 = mul i64 v149 v48
-	v151 = add i64 v150 v7
-	line "scanTiles" 110
-	v152 = add i64 v10 v151
-	v153 = lt bool v152 v15
-	branch b75 b76 v153
-b75:
-	line "at" 29
-	v154 = div i64 v151 v21
-	line "at" 27
-	checkindex v154 v48
-	v155 = mul i64 v154 v42
-	v156 = rem i64 v151 v21
-	line "at" 32
-	checkindex v156 v21
-	v157 = add i64 v155 v156
+	line "scanTiles" 111
+	v117 = eq bool v4 v0
+	branch b44 b45 v117
+b44:
+	v118 = const i64 4639
 	line "scanTiles" 121
-	v158 = load u8 p5 v157
-	line "scanTiles" 117
-	checkindex v152 v2
-	store p0 v152 v158
-	jump b77
+	v119 = load u8 p5 v118
+	jump b46 v119
+b45:
+	jump b46 v27
+b46:
+	v120 = phi u8
+	v121 = const i64 4624
+	line "bounds.within" 36
+	v122 = eq bool v76 v107
+	v123 = const u32 4294967295
+	line "bounds.within" 48
+	v124 = add u32 v76 v123
+	v125 = rem u32 v124 v75
+	v126 = convert i64 v125
+	line "bounds.within" 46
+	checkindex v126 v29
+	v127 = add i64 v126 v121
+	v128 = load u8 p5 v127
+	line "bounds.sumAt" 24
+	v129 = add u8 v26 v128
+	v130 = const bool false
+	line "bounds.within" 34
+	branch b47 b48 v122
+b47:
+	jump b49 v26
+b48:
+	jump b49 v129
+b49:
+	v131 = phi u8
+	v132 = const u32 15
+	line "bounds.within" 60
+	v133 = eq bool v76 v132
+	v134 = add i64 v77 v121
+	v135 = load u8 p5 v134
+	line "bounds.sumAt" 24
+	v136 = add u8 v26 v135
+	line "bounds.within" 58
+	branch b50 b51 v133
+b50:
+	jump b52 v120
+b51:
+	jump b52 v136
+b52:
+	v137 = phi u8
+	line "bounds.within" 36
+	v138 = eq bool v80 v107
+	v139 = add u32 v80 v123
+	v140 = rem u32 v139 v75
+	v141 = convert i64 v140
+	line "bounds.within" 46
+	checkindex v141 v29
+	v142 = add i64 v79 v141
+	v143 = load u8 p5 v142
+	line "bounds.sumAt" 24
+	v144 = add u8 v131 v143
+	line "bounds.within" 34
+	branch b53 b54 v138
+b53:
+	jump b55 v131
+b54:
+	jump b55 v144
+b55:
+	v145 = phi u8
+	line "bounds.within" 60
+	v146 = eq bool v80 v132
+	v147 = load u8 p5 v92
+	line "bounds.sumAt" 24
+	v148 = add u8 v131 v147
+	line "bounds.within" 58
+	branch b56 b57 v146
+b56:
+	jump b58 v137
+b57:
+	jump b58 v148
+b58:
+	v149 = phi u8
+	jump b59 v59 v18
+b59:
+	v150 = phi i64
+	v151 = phi u8
+	line "accumulate" 19
+	v152 = add i64 v150 v1
+	v153 = lt bool v152 v29
+	branch b60 b61 v153
+b60:
+	line "accumulate" 24
+	checkindex v152 v29
+	v154 = add i64 v83 v152
+	v155 = load u8 p5 v154
+	line "accumulate" 27
+	v156 = add u8 v151 v155
+	line "accumulate" 31
+	store p5 v154 v156
+	line "accumulate" 21
+	jump b59 v152 v156
+b61:
+	jump b62 v59 v145
+b62:
+	v157 = phi i64
+	v158 = phi u8
+	line "scanRun" 26
+	v159 = add i64 v157 v1
+	v160 = lt bool v159 v29
+	branch b63 b70 v160
+b63:
+	line "scanRun" 36
+	checkindex v159 v29
+	v161 = add i64 v83 v159
+	v162 = load u8 p5 v161
+	line "scanRun" 43
+	v163 = eq bool v159 v28
+	line "bounds.sumAt" 24
+	v164 = add u8 v145 v162
+	line "scanRun" 41
+	branch b64 b65 v163
+b64:
+	jump b66 v149
+b65:
+	jump b66 v164
+b66:
+	v165 = phi u8
+	line "scanRun" 59
+	branch b67 b68 v6
+b67:
+	jump b69 v165
+b68:
+	jump b69 v158
+b69:
+	v166 = phi u8
+	line "scanRun" 56
+	store p5 v161 v166
+	line "scanRun" 33
+	jump b62 v159 v165
+b70:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b71 b72 v32
+b71:
+	v167 = const i64 -4096
+	line "isWhole" 35
+	v168 = add i64 v2 v167
+	v169 = le bool v16 v168
+	jump b73 v169
+b72:
+	jump b73 v130
+b73:
+	v170 = phi bool
+	line "tile.store" 46
+	branch b74 b78 v170
+b74:
+	jump b75 v0
+b75:
+	v171 = phi i64
+	line "tile.store" 59
+	v172 = add i64 v16 v82
+	v173 = mul i64 v171 v81
+	v174 = add i64 v172 v173
+	line "tile.staged" 31
+	v175 = mul i64 v171 v29
+	v176 = add i64 v175 v77
+	line "tile.staged" 29
+	checkindex v176 v81
+	v177 = mul i64 v176 v30
+	v178 = add i64 v177 v91
+	line "tile.store" 67
+	v179 = load u8 p5 v178
+	line "tile.store" 57
+	checkindex v174 v2
+	store p0 v174 v179
+	v180 = add i64 v171 v1
+	v181 = lt bool v180 v29
+	branch b76 b77 v181
 b76:
-	jump b77
+	line "tile.store" 51
+	jump b75 v180
 b77:
-	v159 = add i64 v149 v1
-	v160 = lt bool v159 v21
-	branch b78 b79 v160
+	jump b85
 b78:
-	line "scanTiles" 97
-	jump b74 v159
+	jump b79 v0
 b79:
-	jump b80
+	v182 = phi i64
+	line "tile.store" 83
+	v183 = add i64 v16 v82
+	v184 = mul i64 v182 v81
+	v185 = add i64 v183 v184
+	line "tile.store" 92
+	v186 = lt bool v185 v13
+	branch b80 b81 v186
 b80:
-	line "scanTiles" 117
+	line "tile.staged" 31
+	v187 = mul i64 v182 v29
+	v188 = add i64 v187 v77
+	line "tile.staged" 29
+	checkindex v188 v81
+	v189 = mul i64 v188 v30
+	v190 = add i64 v189 v91
+	line "tile.store" 99
+	v191 = load u8 p5 v190
+	line "tile.store" 97
+	checkindex v185 v2
+	store p0 v185 v191
+	jump b82
+b81:
+	jump b82
+b82:
+	v192 = add i64 v182 v1
+	v193 = lt bool v192 v29
+	branch b83 b84 v193
+b83:
+	line "tile.store" 75
+	jump b79 v192
+b84:
+	jump b85
+b85:
+	jump b86
+b86:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint8](chunk, 0)
@@ -6702,7 +7139,7 @@ b80:
 		}, func(t kernel.Thread) {
 			scanTiles[uint8](t, dst, src, ends, count, inclusive, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow, _scanTilesRow5, _scanTilesRow9, _scanTilesRow13, _scanTilesRow17, _scanTilesRow21, _scanTilesRow25}, Steps: _scanTilesSteps, Checks: []int{4, 6, 8, 21, 25}, Scratch: 22528, Zeroed: 5760}),
+	}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanTiles" threads
@@ -6723,475 +7160,526 @@ b0:
 	v6 = extent i64 p3 0
 	v7 = arg bool p4
 	v8 = place i64 0
-	v9 = place i64 3
-	v10 = const i64 4096
-	line "scanTiles" 58
-	v11 = mul i64 v9 v10
-	v12 = min i64 v2 v4
+	line "scanTiles" 51
+	v9 = convert u32 v8
+	line "scanTiles" 60
+	v10 = min i64 v2 v4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v13 = eq bool v6 v0
-	branch b1 b2 v13
+	v11 = eq bool v6 v0
+	branch b1 b2 v11
 b1:
-	jump b3 v12
+	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v6
-	v14 = load i64 p3 v0
-	v15 = min i64 v14 v12
-	jump b3 v15
+	v12 = load i64 p3 v0
+	v13 = min i64 v12 v10
+	jump b3 v13
 b3:
-	v16 = phi i64
-	line "scanTiles" 77
-	v17 = le bool v16 v11
-	branch b4 b5 v17
+	v14 = phi i64
+	v15 = place i64 3
+	v16 = const i64 4096
+	line "scanTiles" 73
+	v17 = mul i64 v15 v16
+	v18 = le bool v14 v17
+	branch b4 b5 v18
 b4:
-	jump b80
+	jump b86
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v18 = const i64 16
-	v19 = const i64 15
-	v20 = const i64 -1
-	jump b6 v20
+	v19 = const u16 0
+	line "boundsOf" 27
+	v20 = le bool v5 v15
+	branch b6 b7 v20
 b6:
-	v21 = phi i64
-	line "tile.sumUp" 51
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v18
-	branch b7 b10 v23
+	jump b11 v19 v19
 b7:
-	v24 = const i64 256
-	line "tile.sumUp" 59
-	v25 = mul i64 v22 v24
-	v26 = add i64 v11 v25
-	v27 = add i64 v26 v8
-	line "tile.sumUp" 64
-	v28 = lt bool v27 v16
-	branch b8 b9 v28
+	line "boundsOf" 48
+	checkindex v15 v5
+	v21 = load u16 p2 v15
+	line "boundsOf" 52
+	v22 = lt bool v0 v15
+	branch b8 b9 v22
 b8:
-	line "tile.sumUp" 72
-	checkindex v27 v4
-	v29 = load u16 p1 v27
-	line "tile.sumUp" 69
-	checkindex v22 v18
-	v30 = mul i64 v22 v3
-	store p6 v30 v29
-	line "tile.sumUp" 49
-	jump b6 v22
+	v23 = const i64 -1
+	line "boundsOf" 62
+	v24 = add i64 v15 v23
+	line "boundsOf" 60
+	checkindex v24 v5
+	v25 = load u16 p2 v24
+	jump b10 v25
 b9:
-	jump b6 v22
+	jump b10 v19
 b10:
-	jump b11 v20
+	v26 = phi u16
+	jump b11 v26 v21
 b11:
-	v31 = phi i64
-	line "tile.sumUp" 69
-	v32 = add i64 v31 v1
-	v33 = lt bool v32 v18
-	branch b12 b13 v33
+	v27 = phi u16
+	v28 = phi u16
+	v29 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v30 = const i64 16
+	line "isWhole" 25
+	v31 = add i64 v17 v16
+	v32 = le bool v31 v14
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v32 v18
-	v34 = mul i64 v32 v3
-	v35 = load u16 p6 v34
-	v36 = const i64 256
-	v37 = const i64 34
-	line "tile.sumUp" 87
-	v38 = mul i64 v32 v36
-	v39 = add i64 v38 v8
-	line "at" 29
-	v40 = div i64 v39 v18
-	line "at" 27
-	checkindex v40 v36
-	v41 = mul i64 v40 v37
-	v42 = rem i64 v39 v18
-	line "at" 32
-	checkindex v42 v18
-	v43 = mul i64 v42 v3
-	v44 = add i64 v41 v43
-	line "tile.sumUp" 81
-	store p5 v44 v35
-	jump b11 v32
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v4 v33
+	v35 = le bool v17 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v45 = const i64 8704
-	v46 = const i64 34
-	line "at" 29
-	v47 = div i64 v8 v18
-	line "at" 27
-	checkindex v47 v18
-	v48 = mul i64 v47 v46
-	v49 = add i64 v48 v45
-	v50 = rem i64 v8 v18
-	line "at" 32
-	checkindex v50 v18
-	v51 = mul i64 v50 v3
-	v52 = add i64 v49 v51
-	v53 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v8 v53
-	v54 = mul i64 v8 v46
-	v55 = const u16 0
-	jump b14 v55 v20
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v56 = phi u16
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v18
-	branch b15 b16 v59
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v58 v18
-	v60 = mul i64 v58 v3
-	v61 = add i64 v54 v60
-	v62 = load u16 p5 v61
-	line "totalOf" 26
-	v63 = add u16 v56 v62
-	line "totalOf" 20
-	jump b14 v63 v58
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v52 v56
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v64 = lt bool v8 v18
-	branch b17 b21 v64
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v30
+	branch b17 b18 v41
 b17:
-	v65 = const i64 9248
-	line "tile.sumUp" 141
-	checkindex v8 v18
-	v66 = add i64 v54 v45
-	jump b18 v55 v20
+	line "tile.load" 71
+	v42 = convert i64 v9
+	v43 = add i64 v17 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v4
+	v47 = load u16 p1 v46
+	line "tile.load" 64
+	checkindex v40 v30
+	v48 = mul i64 v40 v3
+	store p6 v48 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v67 = phi u16
-	v68 = phi i64
-	line "totalOf" 17
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v18
-	branch b19 b20 v70
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v69 v18
-	v71 = mul i64 v69 v3
-	v72 = add i64 v66 v71
-	v73 = load u16 p5 v72
-	line "totalOf" 26
-	v74 = add u16 v67 v73
-	line "totalOf" 20
-	jump b18 v74 v69
+	v49 = const i64 -1
+	jump b20 v49
 b20:
-	line "tile.sumUp" 132
-	v75 = mul i64 v8 v3
-	v76 = add i64 v75 v65
-	store p5 v76 v67
-	jump b22
+	v50 = phi i64
+	line "tile.load" 80
+	v51 = add i64 v50 v1
+	v52 = lt bool v51 v30
+	branch b21 b24 v52
 b21:
-	jump b22
+	line "tile.load" 88
+	v53 = convert i64 v9
+	v54 = add i64 v17 v53
+	v55 = const i64 256
+	v56 = mul i64 v51 v55
+	v57 = add i64 v54 v56
+	line "tile.load" 95
+	v58 = lt bool v57 v14
+	branch b22 b23 v58
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v77 = eq bool v8 v0
-	branch b23 b42 v77
+	line "tile.load" 103
+	checkindex v57 v4
+	v59 = load u16 p1 v57
+	line "tile.load" 100
+	checkindex v51 v30
+	v60 = mul i64 v51 v3
+	store p6 v60 v59
+	line "tile.load" 78
+	jump b20 v51
 b23:
-	v78 = const i64 9248
-	line "sumsAround" 30
-	v79 = le bool v5 v9
-	branch b24 b28 v79
+	jump b20 v51
 b24:
-	jump b25 v55 v20
+	jump b25
 b25:
-	v80 = phi u16
-	v81 = phi i64
-	line "totalOf" 17
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v18
-	branch b26 b27 v83
+	v61 = const i64 -1
+	jump b26 v61
 b26:
-	line "totalOf" 23
-	checkindex v82 v18
-	v84 = mul i64 v82 v3
-	v85 = add i64 v84 v78
-	v86 = load u16 p5 v85
-	line "totalOf" 26
-	v87 = add u16 v80 v86
-	line "totalOf" 20
-	jump b25 v87 v82
+	v62 = phi i64
+	line "tile.load" 100
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v30
+	branch b27 b28 v64
 b27:
-	jump b32 v55 v80
+	line "tile.load" 47
+	checkindex v63 v30
+	v65 = mul i64 v63 v3
+	v66 = load u16 p6 v65
+	line "tile.staged" 31
+	v67 = mul i64 v63 v30
+	v68 = const u32 16
+	v69 = div u32 v9 v68
+	v70 = convert i64 v69
+	v71 = add i64 v67 v70
+	v72 = const i64 256
+	line "tile.staged" 29
+	checkindex v71 v72
+	v73 = const i64 34
+	v74 = mul i64 v71 v73
+	v75 = rem u32 v9 v68
+	v76 = convert i64 v75
+	line "tile.staged" 40
+	checkindex v76 v30
+	v77 = mul i64 v76 v3
+	v78 = add i64 v74 v77
+	line "tile.load" 112
+	store p5 v78 v66
+	jump b26 v63
 b28:
-	line "sumsAround" 42
-	v88 = lt bool v0 v9
-	branch b29 b30 v88
+	line "tile.sumUp" 32
+	barrier
+	v79 = const i64 8704
+	v80 = const u32 16
+	line "tile.sumUp" 37
+	v81 = div u32 v9 v80
+	v82 = convert i64 v81
+	line "tile.sumUp" 38
+	checkindex v82 v30
+	v83 = const i64 34
+	v84 = mul i64 v82 v83
+	v85 = add i64 v84 v79
+	v86 = rem u32 v9 v80
+	v87 = const i64 256
+	v88 = convert i64 v9
+	line "tile.sumUp" 54
+	checkindex v88 v87
+	v89 = mul i64 v88 v83
+	jump b29 v61 v19
 b29:
-	line "sumsAround" 50
-	v89 = add i64 v9 v20
-	line "sumsAround" 48
-	checkindex v89 v5
-	v90 = load u16 p2 v89
-	jump b31 v90
-b30:
-	jump b31 v55
-b31:
+	v90 = phi i64
 	v91 = phi u16
-	line "sumsAround" 55
-	checkindex v9 v5
-	v92 = load u16 p2 v9
-	jump b32 v91 v92
+	line "totalOf" 17
+	v92 = add i64 v90 v1
+	v93 = lt bool v92 v30
+	branch b30 b31 v93
+b30:
+	line "totalOf" 23
+	checkindex v92 v30
+	v94 = mul i64 v92 v3
+	v95 = add i64 v89 v94
+	v96 = load u16 p5 v95
+	line "totalOf" 26
+	v97 = add u16 v91 v96
+	line "totalOf" 20
+	jump b29 v92 v97
+b31:
+	line "tile.sumUp" 43
+	v98 = convert i64 v86
+	checkindex v98 v30
+	v99 = mul i64 v98 v3
+	v100 = add i64 v85 v99
+	store p5 v100 v91
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v101 = lt bool v9 v80
+	branch b32 b36 v101
 b32:
-	v93 = phi u16
-	v94 = phi u16
-	jump b33 v20
+	line "tile.sumUp" 75
+	checkindex v88 v30
+	v102 = add i64 v89 v79
+	jump b33 v61 v19
 b33:
-	v95 = phi i64
-	line "totalOf" 17
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v18
-	branch b34 b35 v97
+	v103 = phi i64
+	v104 = phi u16
+	line "accumulate" 19
+	v105 = add i64 v103 v1
+	v106 = lt bool v105 v30
+	branch b34 b35 v106
 b34:
-	line "totalOf" 23
-	checkindex v96 v18
-	jump b33 v96
+	line "accumulate" 24
+	checkindex v105 v30
+	v107 = mul i64 v105 v3
+	v108 = add i64 v102 v107
+	v109 = load u16 p5 v108
+	line "accumulate" 27
+	v110 = add u16 v104 v109
+	line "accumulate" 31
+	store p5 v108 v110
+	line "accumulate" 21
+	jump b33 v105 v110
 b35:
-	jump b36 v55 v20
-b36:
-	v98 = phi u16
-	v99 = phi i64
-	line "scanRun" 34
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v18
-	branch b37 b41 v101
-b37:
-	line "scanRun" 39
-	checkindex v100 v18
-	v102 = mul i64 v100 v3
-	v103 = add i64 v102 v78
-	v104 = load u16 p5 v103
-	line "scanRun" 42
-	v105 = add u16 v98 v104
-	line "between" 22
-	v106 = add u16 v93 v105
-	line "scanRun" 54
-	v107 = eq bool v100 v19
-	branch b38 b39 v107
-b38:
-	jump b40 v94
-b39:
-	jump b40 v106
-b40:
-	v108 = phi u16
-	line "scanRun" 64
-	store p5 v103 v108
-	line "scanRun" 36
-	jump b36 v105 v100
-b41:
-	jump b43 v93
-b42:
-	jump b43 v55
-b43:
-	v109 = phi u16
-	line "tile.sumDown" 76
-	barrier
-	line "tile.sumDown" 79
-	branch b44 b57 v64
-b44:
-	line "tile.sumDown" 87
-	v110 = lt bool v0 v8
-	branch b45 b46 v110
-b45:
 	v111 = const i64 9248
-	line "tile.sumDown" 94
-	v112 = add i64 v8 v20
-	line "tile.sumDown" 95
-	checkindex v112 v18
-	v113 = mul i64 v112 v3
-	v114 = add i64 v113 v111
-	v115 = load u16 p5 v114
-	jump b47 v115
-b46:
-	jump b47 v109
-b47:
-	v116 = phi u16
-	line "tile.sumDown" 107
-	checkindex v8 v18
-	v117 = add i64 v54 v45
-	v118 = const i64 9248
-	v119 = mul i64 v8 v3
-	v120 = add i64 v119 v118
-	v121 = load u16 p5 v120
-	jump b48 v20
-b48:
-	v122 = phi i64
-	line "totalOf" 17
-	v123 = add i64 v122 v1
-	v124 = lt bool v123 v18
-	branch b49 b50 v124
-b49:
-	line "totalOf" 23
-	checkindex v123 v18
-	jump b48 v123
-b50:
-	jump b51 v55 v20
-b51:
-	v125 = phi u16
-	v126 = phi i64
-	line "scanRun" 34
-	v127 = add i64 v126 v1
-	v128 = lt bool v127 v18
-	branch b52 b56 v128
-b52:
-	line "scanRun" 39
-	checkindex v127 v18
-	v129 = mul i64 v127 v3
-	v130 = add i64 v117 v129
-	v131 = load u16 p5 v130
-	line "scanRun" 42
-	v132 = add u16 v125 v131
-	line "between" 22
-	v133 = add u16 v116 v132
-	line "scanRun" 54
-	v134 = eq bool v127 v19
-	branch b53 b54 v134
-b53:
-	jump b55 v121
-b54:
-	jump b55 v133
-b55:
-	v135 = phi u16
-	line "scanRun" 64
-	store p5 v130 v135
-	line "scanRun" 36
-	jump b51 v132 v127
-b56:
-	jump b58
-b57:
-	jump b58
-b58:
-	line "tile.sumDown" 121
+	v112 = const i64 8734
+	line "tile.sumUp" 91
+	v113 = add i64 v89 v112
+	v114 = load u16 p5 v113
+	v115 = mul i64 v88 v3
+	v116 = add i64 v115 v111
+	store p5 v116 v114
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
 	barrier
-	line "tile.sumDown" 127
-	v136 = lt bool v0 v8
-	branch b59 b60 v136
-b59:
-	line "tile.sumDown" 140
-	v137 = add i64 v8 v20
-	line "at" 29
-	v138 = div i64 v137 v18
-	line "at" 27
-	checkindex v138 v18
-	v139 = mul i64 v138 v46
-	v140 = add i64 v139 v45
-	v141 = rem i64 v137 v18
-	line "at" 32
-	checkindex v141 v18
-	v142 = mul i64 v141 v3
-	v143 = add i64 v140 v142
-	line "tile.sumDown" 132
-	v144 = load u16 p5 v143
-	jump b61 v144
-b60:
-	jump b61 v109
-b61:
-	v145 = phi u16
-	line "tile.sumDown" 154
-	v146 = load u16 p5 v52
-	jump b62 v20
-b62:
-	v147 = phi i64
-	line "totalOf" 17
-	v148 = add i64 v147 v1
-	v149 = lt bool v148 v18
-	branch b63 b64 v149
-b63:
-	line "totalOf" 23
-	checkindex v148 v18
-	jump b62 v148
-b64:
-	jump b65 v55 v145 v20
-b65:
-	v150 = phi u16
-	v151 = phi u16
-	v152 = phi i64
-	line "scanRun" 34
-	v153 = add i64 v152 v1
-	v154 = lt bool v153 v18
-	branch b66 b73 v154
-b66:
-	line "scanRun" 39
-	checkindex v153 v18
-	v155 = mul i64 v153 v3
-	v156 = add i64 v54 v155
-	v157 = load u16 p5 v156
-	line "scanRun" 42
-	v158 = add u16 v150 v157
-	line "between" 22
-	v159 = add u16 v145 v158
-	line "scanRun" 54
-	v160 = eq bool v153 v19
-	branch b67 b68 v160
-b67:
-	jump b69 v146
-b68:
-	jump b69 v159
-b69:
-	v161 = phi u16
-	line "scanRun" 67
-	branch b70 b71 v7
-b70:
-	jump b72 v161
-b71:
-	jump b72 v151
-b72:
-	v162 = phi u16
-	line "scanRun" 64
-	store p5 v156 v162
-	line "scanRun" 36
-	jump b65 v158 v161 v153
-b73:
-	line "tile.sumDown" 167
+	v117 = const u32 0
+	line "tile.sumUp" 100
+	v118 = eq bool v9 v117
+	branch b38 b42 v118
+b38:
+	v119 = const i64 9248
+	jump b39 v61 v19
+b39:
+	v120 = phi i64
+	v121 = phi u16
+	line "accumulate" 19
+	v122 = add i64 v120 v1
+	v123 = lt bool v122 v30
+	branch b40 b41 v123
+b40:
+	line "accumulate" 24
+	checkindex v122 v30
+	v124 = mul i64 v122 v3
+	v125 = add i64 v124 v119
+	v126 = load u16 p5 v125
+	line "accumulate" 27
+	v127 = add u16 v121 v126
+	line "accumulate" 31
+	store p5 v125 v127
+	line "accumulate" 21
+	jump b39 v122 v127
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	jump b74 v0
-b74:
-	v163 = phi i64
-	line "scanTiles" 105
-	v164 = mul i64 v163 v53
-	v165 = add i64 v164 v8
-	line "scanTiles" 110
-	v166 = add i64 v11 v165
-	v167 = lt bool v166 v16
-	branch b75 b76 v167
-b75:
-	line "at" 29
-	v168 = div i64 v165 v18
-	line "at" 27
-	checkindex v168 v53
-	v169 = mul i64 v168 v46
-	v170 = rem i64 v165 v18
-	line "at" 32
-	checkindex v170 v18
-	v171 = mul i64 v170 v3
-	v172 = add i64 v169 v171
+	line "scanTiles" 111
+	v128 = eq bool v5 v0
+	branch b44 b45 v128
+b44:
+	v129 = const i64 9278
 	line "scanTiles" 121
-	v173 = load u16 p5 v172
-	line "scanTiles" 117
-	checkindex v166 v2
-	store p0 v166 v173
-	jump b77
+	v130 = load u16 p5 v129
+	jump b46 v130
+b45:
+	jump b46 v28
+b46:
+	v131 = phi u16
+	v132 = const i64 9248
+	line "bounds.within" 36
+	v133 = eq bool v81 v117
+	v134 = const u32 4294967295
+	line "bounds.within" 48
+	v135 = add u32 v81 v134
+	v136 = rem u32 v135 v80
+	v137 = convert i64 v136
+	line "bounds.within" 46
+	checkindex v137 v30
+	v138 = mul i64 v137 v3
+	v139 = add i64 v138 v132
+	v140 = load u16 p5 v139
+	line "bounds.sumAt" 24
+	v141 = add u16 v27 v140
+	v142 = const bool false
+	line "bounds.within" 34
+	branch b47 b48 v133
+b47:
+	jump b49 v27
+b48:
+	jump b49 v141
+b49:
+	v143 = phi u16
+	v144 = const u32 15
+	line "bounds.within" 60
+	v145 = eq bool v81 v144
+	v146 = mul i64 v82 v3
+	v147 = add i64 v146 v132
+	v148 = load u16 p5 v147
+	line "bounds.sumAt" 24
+	v149 = add u16 v27 v148
+	line "bounds.within" 58
+	branch b50 b51 v145
+b50:
+	jump b52 v131
+b51:
+	jump b52 v149
+b52:
+	v150 = phi u16
+	line "bounds.within" 36
+	v151 = eq bool v86 v117
+	v152 = add u32 v86 v134
+	v153 = rem u32 v152 v80
+	v154 = convert i64 v153
+	line "bounds.within" 46
+	checkindex v154 v30
+	v155 = mul i64 v154 v3
+	v156 = add i64 v85 v155
+	v157 = load u16 p5 v156
+	line "bounds.sumAt" 24
+	v158 = add u16 v143 v157
+	line "bounds.within" 34
+	branch b53 b54 v151
+b53:
+	jump b55 v143
+b54:
+	jump b55 v158
+b55:
+	v159 = phi u16
+	line "bounds.within" 60
+	v160 = eq bool v86 v144
+	v161 = load u16 p5 v100
+	line "bounds.sumAt" 24
+	v162 = add u16 v143 v161
+	line "bounds.within" 58
+	branch b56 b57 v160
+b56:
+	jump b58 v150
+b57:
+	jump b58 v162
+b58:
+	v163 = phi u16
+	jump b59 v61 v19
+b59:
+	v164 = phi i64
+	v165 = phi u16
+	line "accumulate" 19
+	v166 = add i64 v164 v1
+	v167 = lt bool v166 v30
+	branch b60 b61 v167
+b60:
+	line "accumulate" 24
+	checkindex v166 v30
+	v168 = mul i64 v166 v3
+	v169 = add i64 v89 v168
+	v170 = load u16 p5 v169
+	line "accumulate" 27
+	v171 = add u16 v165 v170
+	line "accumulate" 31
+	store p5 v169 v171
+	line "accumulate" 21
+	jump b59 v166 v171
+b61:
+	jump b62 v61 v159
+b62:
+	v172 = phi i64
+	v173 = phi u16
+	line "scanRun" 26
+	v174 = add i64 v172 v1
+	v175 = lt bool v174 v30
+	branch b63 b70 v175
+b63:
+	line "scanRun" 36
+	checkindex v174 v30
+	v176 = mul i64 v174 v3
+	v177 = add i64 v89 v176
+	v178 = load u16 p5 v177
+	line "scanRun" 43
+	v179 = eq bool v174 v29
+	line "bounds.sumAt" 24
+	v180 = add u16 v159 v178
+	line "scanRun" 41
+	branch b64 b65 v179
+b64:
+	jump b66 v163
+b65:
+	jump b66 v180
+b66:
+	v181 = phi u16
+	line "scanRun" 59
+	branch b67 b68 v7
+b67:
+	jump b69 v181
+b68:
+	jump b69 v173
+b69:
+	v182 = phi u16
+	line "scanRun" 56
+	store p5 v177 v182
+	line "scanRun" 33
+	jump b62 v174 v181
+b70:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b71 b72 v32
+b71:
+	v183 = const i64 -4096
+	line "isWhole" 35
+	v184 = add i64 v2 v183
+	v185 = le bool v17 v184
+	jump b73 v185
+b72:
+	jump b73 v142
+b73:
+	v186 = phi bool
+	line "tile.store" 46
+	branch b74 b78 v186
+b74:
+	jump b75 v0
+b75:
+	v187 = phi i64
+	line "tile.store" 59
+	v188 = add i64 v17 v88
+	v189 = mul i64 v187 v87
+	v190 = add i64 v188 v189
+	line "tile.staged" 31
+	v191 = mul i64 v187 v30
+	v192 = add i64 v191 v82
+	line "tile.staged" 29
+	checkindex v192 v87
+	v193 = mul i64 v192 v83
+	v194 = add i64 v193 v99
+	line "tile.store" 67
+	v195 = load u16 p5 v194
+	line "tile.store" 57
+	checkindex v190 v2
+	store p0 v190 v195
+	v196 = add i64 v187 v1
+	v197 = lt bool v196 v30
+	branch b76 b77 v197
 b76:
-	jump b77
+	line "tile.store" 51
+	jump b75 v196
 b77:
-	v174 = add i64 v163 v1
-	v175 = lt bool v174 v18
-	branch b78 b79 v175
+	jump b85
 b78:
-	line "scanTiles" 97
-	jump b74 v174
+	jump b79 v0
 b79:
-	jump b80
+	v198 = phi i64
+	line "tile.store" 83
+	v199 = add i64 v17 v88
+	v200 = mul i64 v198 v87
+	v201 = add i64 v199 v200
+	line "tile.store" 92
+	v202 = lt bool v201 v14
+	branch b80 b81 v202
 b80:
-	line "scanTiles" 117
+	line "tile.staged" 31
+	v203 = mul i64 v198 v30
+	v204 = add i64 v203 v82
+	line "tile.staged" 29
+	checkindex v204 v87
+	v205 = mul i64 v204 v83
+	v206 = add i64 v205 v99
+	line "tile.store" 99
+	v207 = load u16 p5 v206
+	line "tile.store" 97
+	checkindex v201 v2
+	store p0 v201 v207
+	jump b82
+b81:
+	jump b82
+b82:
+	v208 = add i64 v198 v1
+	v209 = lt bool v208 v30
+	branch b83 b84 v209
+b83:
+	line "tile.store" 75
+	jump b79 v208
+b84:
+	jump b85
+b85:
+	jump b86
+b86:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint16](chunk, 0)
@@ -7205,7 +7693,7 @@ b80:
 		}, func(t kernel.Thread) {
 			scanTiles[uint16](t, dst, src, ends, count, inclusive, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow2, _scanTilesRow6, _scanTilesRow10, _scanTilesRow14, _scanTilesRow18, _scanTilesRow22, _scanTilesRow26}, Steps: _scanTilesSteps2, Checks: []int{4, 6, 8, 21, 25}, Scratch: 27136, Zeroed: 10368}),
+	}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanTiles" threads
@@ -7226,475 +7714,525 @@ b0:
 	v6 = extent i64 p3 0
 	v7 = arg bool p4
 	v8 = place i64 0
-	v9 = place i64 3
-	v10 = const i64 4096
-	line "scanTiles" 58
-	v11 = mul i64 v9 v10
-	v12 = min i64 v2 v3
+	line "scanTiles" 51
+	v9 = convert u32 v8
+	line "scanTiles" 60
+	v10 = min i64 v2 v3
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v13 = eq bool v6 v0
-	branch b1 b2 v13
+	v11 = eq bool v6 v0
+	branch b1 b2 v11
 b1:
-	jump b3 v12
+	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v6
-	v14 = load i64 p3 v0
-	v15 = min i64 v14 v12
-	jump b3 v15
+	v12 = load i64 p3 v0
+	v13 = min i64 v12 v10
+	jump b3 v13
 b3:
-	v16 = phi i64
-	line "scanTiles" 77
-	v17 = le bool v16 v11
-	branch b4 b5 v17
+	v14 = phi i64
+	v15 = place i64 3
+	v16 = const i64 4096
+	line "scanTiles" 73
+	v17 = mul i64 v15 v16
+	v18 = le bool v14 v17
+	branch b4 b5 v18
 b4:
-	jump b80
+	jump b86
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v18 = const i64 16
-	v19 = const i64 15
-	v20 = const i64 -1
-	jump b6 v20
+	v19 = const u32 0
+	line "boundsOf" 27
+	v20 = le bool v4 v15
+	branch b6 b7 v20
 b6:
-	v21 = phi i64
-	line "tile.sumUp" 51
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v18
-	branch b7 b10 v23
+	jump b11 v19 v19
 b7:
-	v24 = const i64 256
-	line "tile.sumUp" 59
-	v25 = mul i64 v22 v24
-	v26 = add i64 v11 v25
-	v27 = add i64 v26 v8
-	line "tile.sumUp" 64
-	v28 = lt bool v27 v16
-	branch b8 b9 v28
+	line "boundsOf" 48
+	checkindex v15 v4
+	v21 = load u32 p2 v15
+	line "boundsOf" 52
+	v22 = lt bool v0 v15
+	branch b8 b9 v22
 b8:
-	line "tile.sumUp" 72
-	checkindex v27 v3
-	v29 = load u32 p1 v27
-	line "tile.sumUp" 69
-	checkindex v22 v18
-	v30 = mul i64 v22 v5
-	store p6 v30 v29
-	line "tile.sumUp" 49
-	jump b6 v22
+	v23 = const i64 -1
+	line "boundsOf" 62
+	v24 = add i64 v15 v23
+	line "boundsOf" 60
+	checkindex v24 v4
+	v25 = load u32 p2 v24
+	jump b10 v25
 b9:
-	jump b6 v22
+	jump b10 v19
 b10:
-	jump b11 v20
+	v26 = phi u32
+	jump b11 v26 v21
 b11:
-	v31 = phi i64
-	line "tile.sumUp" 69
-	v32 = add i64 v31 v1
-	v33 = lt bool v32 v18
-	branch b12 b13 v33
+	v27 = phi u32
+	v28 = phi u32
+	v29 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v30 = const i64 16
+	line "isWhole" 25
+	v31 = add i64 v17 v16
+	v32 = le bool v31 v14
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v32 v18
-	v34 = mul i64 v32 v5
-	v35 = load u32 p6 v34
-	v36 = const i64 256
-	v37 = const i64 68
-	line "tile.sumUp" 87
-	v38 = mul i64 v32 v36
-	v39 = add i64 v38 v8
-	line "at" 29
-	v40 = div i64 v39 v18
-	line "at" 27
-	checkindex v40 v36
-	v41 = mul i64 v40 v37
-	v42 = rem i64 v39 v18
-	line "at" 32
-	checkindex v42 v18
-	v43 = mul i64 v42 v5
-	v44 = add i64 v41 v43
-	line "tile.sumUp" 81
-	store p5 v44 v35
-	jump b11 v32
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v3 v33
+	v35 = le bool v17 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v45 = const i64 17408
-	v46 = const i64 68
-	line "at" 29
-	v47 = div i64 v8 v18
-	line "at" 27
-	checkindex v47 v18
-	v48 = mul i64 v47 v46
-	v49 = add i64 v48 v45
-	v50 = rem i64 v8 v18
-	line "at" 32
-	checkindex v50 v18
-	v51 = mul i64 v50 v5
-	v52 = add i64 v49 v51
-	v53 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v8 v53
-	v54 = mul i64 v8 v46
-	v55 = const u32 0
-	jump b14 v55 v20
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v56 = phi u32
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v18
-	branch b15 b16 v59
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v58 v18
-	v60 = mul i64 v58 v5
-	v61 = add i64 v54 v60
-	v62 = load u32 p5 v61
-	line "totalOf" 26
-	v63 = add u32 v56 v62
-	line "totalOf" 20
-	jump b14 v63 v58
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v52 v56
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v64 = lt bool v8 v18
-	branch b17 b21 v64
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v30
+	branch b17 b18 v41
 b17:
-	v65 = const i64 18496
-	line "tile.sumUp" 141
-	checkindex v8 v18
-	v66 = add i64 v54 v45
-	jump b18 v55 v20
+	line "tile.load" 71
+	v42 = convert i64 v9
+	v43 = add i64 v17 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v3
+	v47 = load u32 p1 v46
+	line "tile.load" 64
+	checkindex v40 v30
+	v48 = mul i64 v40 v5
+	store p6 v48 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v67 = phi u32
-	v68 = phi i64
-	line "totalOf" 17
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v18
-	branch b19 b20 v70
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v69 v18
-	v71 = mul i64 v69 v5
-	v72 = add i64 v66 v71
-	v73 = load u32 p5 v72
-	line "totalOf" 26
-	v74 = add u32 v67 v73
-	line "totalOf" 20
-	jump b18 v74 v69
+	v49 = const i64 -1
+	jump b20 v49
 b20:
-	line "tile.sumUp" 132
-	v75 = mul i64 v8 v5
-	v76 = add i64 v75 v65
-	store p5 v76 v67
-	jump b22
+	v50 = phi i64
+	line "tile.load" 80
+	v51 = add i64 v50 v1
+	v52 = lt bool v51 v30
+	branch b21 b24 v52
 b21:
-	jump b22
+	line "tile.load" 88
+	v53 = convert i64 v9
+	v54 = add i64 v17 v53
+	v55 = const i64 256
+	v56 = mul i64 v51 v55
+	v57 = add i64 v54 v56
+	line "tile.load" 95
+	v58 = lt bool v57 v14
+	branch b22 b23 v58
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v77 = eq bool v8 v0
-	branch b23 b42 v77
+	line "tile.load" 103
+	checkindex v57 v3
+	v59 = load u32 p1 v57
+	line "tile.load" 100
+	checkindex v51 v30
+	v60 = mul i64 v51 v5
+	store p6 v60 v59
+	line "tile.load" 78
+	jump b20 v51
 b23:
-	v78 = const i64 18496
-	line "sumsAround" 30
-	v79 = le bool v4 v9
-	branch b24 b28 v79
+	jump b20 v51
 b24:
-	jump b25 v55 v20
+	jump b25
 b25:
-	v80 = phi u32
-	v81 = phi i64
-	line "totalOf" 17
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v18
-	branch b26 b27 v83
+	v61 = const i64 -1
+	jump b26 v61
 b26:
-	line "totalOf" 23
-	checkindex v82 v18
-	v84 = mul i64 v82 v5
-	v85 = add i64 v84 v78
-	v86 = load u32 p5 v85
-	line "totalOf" 26
-	v87 = add u32 v80 v86
-	line "totalOf" 20
-	jump b25 v87 v82
+	v62 = phi i64
+	line "tile.load" 100
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v30
+	branch b27 b28 v64
 b27:
-	jump b32 v55 v80
+	line "tile.load" 47
+	checkindex v63 v30
+	v65 = mul i64 v63 v5
+	v66 = load u32 p6 v65
+	line "tile.staged" 31
+	v67 = mul i64 v63 v30
+	v68 = const u32 16
+	v69 = div u32 v9 v68
+	v70 = convert i64 v69
+	v71 = add i64 v67 v70
+	v72 = const i64 256
+	line "tile.staged" 29
+	checkindex v71 v72
+	v73 = const i64 68
+	v74 = mul i64 v71 v73
+	v75 = rem u32 v9 v68
+	v76 = convert i64 v75
+	line "tile.staged" 40
+	checkindex v76 v30
+	v77 = mul i64 v76 v5
+	v78 = add i64 v74 v77
+	line "tile.load" 112
+	store p5 v78 v66
+	jump b26 v63
 b28:
-	line "sumsAround" 42
-	v88 = lt bool v0 v9
-	branch b29 b30 v88
+	line "tile.sumUp" 32
+	barrier
+	v79 = const i64 17408
+	v80 = const u32 16
+	line "tile.sumUp" 37
+	v81 = div u32 v9 v80
+	v82 = convert i64 v81
+	line "tile.sumUp" 38
+	checkindex v82 v30
+	v83 = const i64 68
+	v84 = mul i64 v82 v83
+	v85 = add i64 v84 v79
+	v86 = rem u32 v9 v80
+	v87 = const i64 256
+	v88 = convert i64 v9
+	line "tile.sumUp" 54
+	checkindex v88 v87
+	v89 = mul i64 v88 v83
+	jump b29 v61 v19
 b29:
-	line "sumsAround" 50
-	v89 = add i64 v9 v20
-	line "sumsAround" 48
-	checkindex v89 v4
-	v90 = load u32 p2 v89
-	jump b31 v90
-b30:
-	jump b31 v55
-b31:
+	v90 = phi i64
 	v91 = phi u32
-	line "sumsAround" 55
-	checkindex v9 v4
-	v92 = load u32 p2 v9
-	jump b32 v91 v92
+	line "totalOf" 17
+	v92 = add i64 v90 v1
+	v93 = lt bool v92 v30
+	branch b30 b31 v93
+b30:
+	line "totalOf" 23
+	checkindex v92 v30
+	v94 = mul i64 v92 v5
+	v95 = add i64 v89 v94
+	v96 = load u32 p5 v95
+	line "totalOf" 26
+	v97 = add u32 v91 v96
+	line "totalOf" 20
+	jump b29 v92 v97
+b31:
+	line "tile.sumUp" 43
+	v98 = convert i64 v86
+	checkindex v98 v30
+	v99 = mul i64 v98 v5
+	v100 = add i64 v85 v99
+	store p5 v100 v91
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v101 = lt bool v9 v80
+	branch b32 b36 v101
 b32:
-	v93 = phi u32
-	v94 = phi u32
-	jump b33 v20
+	line "tile.sumUp" 75
+	checkindex v88 v30
+	v102 = add i64 v89 v79
+	jump b33 v61 v19
 b33:
-	v95 = phi i64
-	line "totalOf" 17
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v18
-	branch b34 b35 v97
+	v103 = phi i64
+	v104 = phi u32
+	line "accumulate" 19
+	v105 = add i64 v103 v1
+	v106 = lt bool v105 v30
+	branch b34 b35 v106
 b34:
-	line "totalOf" 23
-	checkindex v96 v18
-	jump b33 v96
+	line "accumulate" 24
+	checkindex v105 v30
+	v107 = mul i64 v105 v5
+	v108 = add i64 v102 v107
+	v109 = load u32 p5 v108
+	line "accumulate" 27
+	v110 = add u32 v104 v109
+	line "accumulate" 31
+	store p5 v108 v110
+	line "accumulate" 21
+	jump b33 v105 v110
 b35:
-	jump b36 v55 v20
-b36:
-	v98 = phi u32
-	v99 = phi i64
-	line "scanRun" 34
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v18
-	branch b37 b41 v101
-b37:
-	line "scanRun" 39
-	checkindex v100 v18
-	v102 = mul i64 v100 v5
-	v103 = add i64 v102 v78
-	v104 = load u32 p5 v103
-	line "scanRun" 42
-	v105 = add u32 v98 v104
-	line "between" 22
-	v106 = add u32 v93 v105
-	line "scanRun" 54
-	v107 = eq bool v100 v19
-	branch b38 b39 v107
-b38:
-	jump b40 v94
-b39:
-	jump b40 v106
-b40:
-	v108 = phi u32
-	line "scanRun" 64
-	store p5 v103 v108
-	line "scanRun" 36
-	jump b36 v105 v100
-b41:
-	jump b43 v93
-b42:
-	jump b43 v55
-b43:
-	v109 = phi u32
-	line "tile.sumDown" 76
-	barrier
-	line "tile.sumDown" 79
-	branch b44 b57 v64
-b44:
-	line "tile.sumDown" 87
-	v110 = lt bool v0 v8
-	branch b45 b46 v110
-b45:
 	v111 = const i64 18496
-	line "tile.sumDown" 94
-	v112 = add i64 v8 v20
-	line "tile.sumDown" 95
-	checkindex v112 v18
-	v113 = mul i64 v112 v5
-	v114 = add i64 v113 v111
-	v115 = load u32 p5 v114
-	jump b47 v115
-b46:
-	jump b47 v109
-b47:
-	v116 = phi u32
-	line "tile.sumDown" 107
-	checkindex v8 v18
-	v117 = add i64 v54 v45
+	v112 = const i64 17468
+	line "tile.sumUp" 91
+	v113 = add i64 v89 v112
+	v114 = load u32 p5 v113
+	v115 = mul i64 v88 v5
+	v116 = add i64 v115 v111
+	store p5 v116 v114
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
+	barrier
+	line "tile.sumUp" 100
+	v117 = eq bool v9 v19
+	branch b38 b42 v117
+b38:
 	v118 = const i64 18496
-	v119 = mul i64 v8 v5
-	v120 = add i64 v119 v118
-	v121 = load u32 p5 v120
-	jump b48 v20
-b48:
-	v122 = phi i64
-	line "totalOf" 17
-	v123 = add i64 v122 v1
-	v124 = lt bool v123 v18
-	branch b49 b50 v124
-b49:
-	line "totalOf" 23
-	checkindex v123 v18
-	jump b48 v123
-b50:
-	jump b51 v55 v20
-b51:
-	v125 = phi u32
-	v126 = phi i64
-	line "scanRun" 34
-	v127 = add i64 v126 v1
-	v128 = lt bool v127 v18
-	branch b52 b56 v128
-b52:
-	line "scanRun" 39
-	checkindex v127 v18
-	v129 = mul i64 v127 v5
-	v130 = add i64 v117 v129
-	v131 = load u32 p5 v130
-	line "scanRun" 42
-	v132 = add u32 v125 v131
-	line "between" 22
-	v133 = add u32 v116 v132
-	line "scanRun" 54
-	v134 = eq bool v127 v19
-	branch b53 b54 v134
-b53:
-	jump b55 v121
-b54:
-	jump b55 v133
-b55:
-	v135 = phi u32
-	line "scanRun" 64
-	store p5 v130 v135
-	line "scanRun" 36
-	jump b51 v132 v127
-b56:
-	jump b58
-b57:
-	jump b58
-b58:
-	line "tile.sumDown" 121
+	jump b39 v61 v19
+b39:
+	v119 = phi i64
+	v120 = phi u32
+	line "accumulate" 19
+	v121 = add i64 v119 v1
+	v122 = lt bool v121 v30
+	branch b40 b41 v122
+b40:
+	line "accumulate" 24
+	checkindex v121 v30
+	v123 = mul i64 v121 v5
+	v124 = add i64 v123 v118
+	v125 = load u32 p5 v124
+	line "accumulate" 27
+	v126 = add u32 v120 v125
+	line "accumulate" 31
+	store p5 v124 v126
+	line "accumulate" 21
+	jump b39 v121 v126
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	line "tile.sumDown" 127
-	v136 = lt bool v0 v8
-	branch b59 b60 v136
-b59:
-	line "tile.sumDown" 140
-	v137 = add i64 v8 v20
-	line "at" 29
-	v138 = div i64 v137 v18
-	line "at" 27
-	checkindex v138 v18
-	v139 = mul i64 v138 v46
-	v140 = add i64 v139 v45
-	v141 = rem i64 v137 v18
-	line "at" 32
-	checkindex v141 v18
-	v142 = mul i64 v141 v5
-	v143 = add i64 v140 v142
-	line "tile.sumDown" 132
-	v144 = load u32 p5 v143
-	jump b61 v144
-b60:
-	jump b61 v109
-b61:
-	v145 = phi u32
-	line "tile.sumDown" 154
-	v146 = load u32 p5 v52
-	jump b62 v20
-b62:
-	v147 = phi i64
-	line "totalOf" 17
-	v148 = add i64 v147 v1
-	v149 = lt bool v148 v18
-	branch b63 b64 v149
-b63:
-	line "totalOf" 23
-	checkindex v148 v18
-	jump b62 v148
-b64:
-	jump b65 v55 v145 v20
-b65:
-	v150 = phi u32
-	v151 = phi u32
-	v152 = phi i64
-	line "scanRun" 34
-	v153 = add i64 v152 v1
-	v154 = lt bool v153 v18
-	branch b66 b73 v154
-b66:
-	line "scanRun" 39
-	checkindex v153 v18
-	v155 = mul i64 v153 v5
-	v156 = add i64 v54 v155
-	v157 = load u32 p5 v156
-	line "scanRun" 42
-	v158 = add u32 v150 v157
-	line "between" 22
-	v159 = add u32 v145 v158
-	line "scanRun" 54
-	v160 = eq bool v153 v19
-	branch b67 b68 v160
-b67:
-	jump b69 v146
-b68:
-	jump b69 v159
-b69:
-	v161 = phi u32
-	line "scanRun" 67
-	branch b70 b71 v7
-b70:
-	jump b72 v161
-b71:
-	jump b72 v151
-b72:
-	v162 = phi u32
-	line "scanRun" 64
-	store p5 v156 v162
-	line "scanRun" 36
-	jump b65 v158 v161 v153
-b73:
-	line "tile.sumDown" 167
-	barrier
-	jump b74 v0
-b74:
-	v163 = phi i64
-	line "scanTiles" 105
-	v164 = mul i64 v163 v53
-	v165 = add i64 v164 v8
-	line "scanTiles" 110
-	v166 = add i64 v11 v165
-	v167 = lt bool v166 v16
-	branch b75 b76 v167
-b75:
-	line "at" 29
-	v168 = div i64 v165 v18
-	line "at" 27
-	checkindex v168 v53
-	v169 = mul i64 v168 v46
-	v170 = rem i64 v165 v18
-	line "at" 32
-	checkindex v170 v18
-	v171 = mul i64 v170 v5
-	v172 = add i64 v169 v171
+	line "scanTiles" 111
+	v127 = eq bool v4 v0
+	branch b44 b45 v127
+b44:
+	v128 = const i64 18556
 	line "scanTiles" 121
-	v173 = load u32 p5 v172
-	line "scanTiles" 117
-	checkindex v166 v2
-	store p0 v166 v173
-	jump b77
+	v129 = load u32 p5 v128
+	jump b46 v129
+b45:
+	jump b46 v28
+b46:
+	v130 = phi u32
+	v131 = const i64 18496
+	line "bounds.within" 36
+	v132 = eq bool v81 v19
+	v133 = const u32 4294967295
+	line "bounds.within" 48
+	v134 = add u32 v81 v133
+	v135 = rem u32 v134 v80
+	v136 = convert i64 v135
+	line "bounds.within" 46
+	checkindex v136 v30
+	v137 = mul i64 v136 v5
+	v138 = add i64 v137 v131
+	v139 = load u32 p5 v138
+	line "bounds.sumAt" 24
+	v140 = add u32 v27 v139
+	v141 = const bool false
+	line "bounds.within" 34
+	branch b47 b48 v132
+b47:
+	jump b49 v27
+b48:
+	jump b49 v140
+b49:
+	v142 = phi u32
+	v143 = const u32 15
+	line "bounds.within" 60
+	v144 = eq bool v81 v143
+	v145 = mul i64 v82 v5
+	v146 = add i64 v145 v131
+	v147 = load u32 p5 v146
+	line "bounds.sumAt" 24
+	v148 = add u32 v27 v147
+	line "bounds.within" 58
+	branch b50 b51 v144
+b50:
+	jump b52 v130
+b51:
+	jump b52 v148
+b52:
+	v149 = phi u32
+	line "bounds.within" 36
+	v150 = eq bool v86 v19
+	v151 = add u32 v86 v133
+	v152 = rem u32 v151 v80
+	v153 = convert i64 v152
+	line "bounds.within" 46
+	checkindex v153 v30
+	v154 = mul i64 v153 v5
+	v155 = add i64 v85 v154
+	v156 = load u32 p5 v155
+	line "bounds.sumAt" 24
+	v157 = add u32 v142 v156
+	line "bounds.within" 34
+	branch b53 b54 v150
+b53:
+	jump b55 v142
+b54:
+	jump b55 v157
+b55:
+	v158 = phi u32
+	line "bounds.within" 60
+	v159 = eq bool v86 v143
+	v160 = load u32 p5 v100
+	line "bounds.sumAt" 24
+	v161 = add u32 v142 v160
+	line "bounds.within" 58
+	branch b56 b57 v159
+b56:
+	jump b58 v149
+b57:
+	jump b58 v161
+b58:
+	v162 = phi u32
+	jump b59 v61 v19
+b59:
+	v163 = phi i64
+	v164 = phi u32
+	line "accumulate" 19
+	v165 = add i64 v163 v1
+	v166 = lt bool v165 v30
+	branch b60 b61 v166
+b60:
+	line "accumulate" 24
+	checkindex v165 v30
+	v167 = mul i64 v165 v5
+	v168 = add i64 v89 v167
+	v169 = load u32 p5 v168
+	line "accumulate" 27
+	v170 = add u32 v164 v169
+	line "accumulate" 31
+	store p5 v168 v170
+	line "accumulate" 21
+	jump b59 v165 v170
+b61:
+	jump b62 v61 v158
+b62:
+	v171 = phi i64
+	v172 = phi u32
+	line "scanRun" 26
+	v173 = add i64 v171 v1
+	v174 = lt bool v173 v30
+	branch b63 b70 v174
+b63:
+	line "scanRun" 36
+	checkindex v173 v30
+	v175 = mul i64 v173 v5
+	v176 = add i64 v89 v175
+	v177 = load u32 p5 v176
+	line "scanRun" 43
+	v178 = eq bool v173 v29
+	line "bounds.sumAt" 24
+	v179 = add u32 v158 v177
+	line "scanRun" 41
+	branch b64 b65 v178
+b64:
+	jump b66 v162
+b65:
+	jump b66 v179
+b66:
+	v180 = phi u32
+	line "scanRun" 59
+	branch b67 b68 v7
+b67:
+	jump b69 v180
+b68:
+	jump b69 v172
+b69:
+	v181 = phi u32
+	line "scanRun" 56
+	store p5 v176 v181
+	line "scanRun" 33
+	jump b62 v173 v180
+b70:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b71 b72 v32
+b71:
+	v182 = const i64 -4096
+	line "isWhole" 35
+	v183 = add i64 v2 v182
+	v184 = le bool v17 v183
+	jump b73 v184
+b72:
+	jump b73 v141
+b73:
+	v185 = phi bool
+	line "tile.store" 46
+	branch b74 b78 v185
+b74:
+	jump b75 v0
+b75:
+	v186 = phi i64
+	line "tile.store" 59
+	v187 = add i64 v17 v88
+	v188 = mul i64 v186 v87
+	v189 = add i64 v187 v188
+	line "tile.staged" 31
+	v190 = mul i64 v186 v30
+	v191 = add i64 v190 v82
+	line "tile.staged" 29
+	checkindex v191 v87
+	v192 = mul i64 v191 v83
+	v193 = add i64 v192 v99
+	line "tile.store" 67
+	v194 = load u32 p5 v193
+	line "tile.store" 57
+	checkindex v189 v2
+	store p0 v189 v194
+	v195 = add i64 v186 v1
+	v196 = lt bool v195 v30
+	branch b76 b77 v196
 b76:
-	jump b77
+	line "tile.store" 51
+	jump b75 v195
 b77:
-	v174 = add i64 v163 v1
-	v175 = lt bool v174 v18
-	branch b78 b79 v175
+	jump b85
 b78:
-	line "scanTiles" 97
-	jump b74 v174
+	jump b79 v0
 b79:
-	jump b80
+	v197 = phi i64
+	line "tile.store" 83
+	v198 = add i64 v17 v88
+	v199 = mul i64 v197 v87
+	v200 = add i64 v198 v199
+	line "tile.store" 92
+	v201 = lt bool v200 v14
+	branch b80 b81 v201
 b80:
-	line "scanTiles" 117
+	line "tile.staged" 31
+	v202 = mul i64 v197 v30
+	v203 = add i64 v202 v82
+	line "tile.staged" 29
+	checkindex v203 v87
+	v204 = mul i64 v203 v83
+	v205 = add i64 v204 v99
+	line "tile.store" 99
+	v206 = load u32 p5 v205
+	line "tile.store" 97
+	checkindex v200 v2
+	store p0 v200 v206
+	jump b82
+b81:
+	jump b82
+b82:
+	v207 = add i64 v197 v1
+	v208 = lt bool v207 v30
+	branch b83 b84 v208
+b83:
+	line "tile.store" 75
+	jump b79 v207
+b84:
+	jump b85
+b85:
+	jump b86
+b86:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint32](chunk, 0)
@@ -7708,7 +8246,7 @@ b80:
 		}, func(t kernel.Thread) {
 			scanTiles[uint32](t, dst, src, ends, count, inclusive, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow3, _scanTilesRow7, _scanTilesRow11, _scanTilesRow15, _scanTilesRow19, _scanTilesRow23, _scanTilesRow27}, Steps: _scanTilesSteps3, Checks: []int{4, 6, 8, 21, 25}, Scratch: 36416, Zeroed: 19648}),
+	}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanTiles" threads
@@ -7728,476 +8266,527 @@ b0:
 	v5 = extent i64 p3 0
 	v6 = arg bool p4
 	v7 = place i64 0
-	v8 = const i64 8
-	v9 = place i64 3
-	v10 = const i64 4096
-	line "scanTiles" 58
-	v11 = mul i64 v9 v10
-	v12 = min i64 v2 v3
+	line "scanTiles" 51
+	v8 = convert u32 v7
+	line "scanTiles" 60
+	v9 = min i64 v2 v3
+	v10 = const i64 8
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v13 = eq bool v5 v0
-	branch b1 b2 v13
+	v11 = eq bool v5 v0
+	branch b1 b2 v11
 b1:
-	jump b3 v12
+	jump b3 v9
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v5
-	v14 = load i64 p3 v0
-	v15 = min i64 v14 v12
-	jump b3 v15
+	v12 = load i64 p3 v0
+	v13 = min i64 v12 v9
+	jump b3 v13
 b3:
-	v16 = phi i64
-	line "scanTiles" 77
-	v17 = le bool v16 v11
-	branch b4 b5 v17
+	v14 = phi i64
+	v15 = place i64 3
+	v16 = const i64 4096
+	line "scanTiles" 73
+	v17 = mul i64 v15 v16
+	v18 = le bool v14 v17
+	branch b4 b5 v18
 b4:
-	jump b80
+	jump b86
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v18 = const i64 16
-	v19 = const i64 15
-	v20 = const i64 -1
-	jump b6 v20
+	v19 = const u64 0
+	line "boundsOf" 27
+	v20 = le bool v4 v15
+	branch b6 b7 v20
 b6:
-	v21 = phi i64
-	line "tile.sumUp" 51
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v18
-	branch b7 b10 v23
+	jump b11 v19 v19
 b7:
-	v24 = const i64 256
-	line "tile.sumUp" 59
-	v25 = mul i64 v22 v24
-	v26 = add i64 v11 v25
-	v27 = add i64 v26 v7
-	line "tile.sumUp" 64
-	v28 = lt bool v27 v16
-	branch b8 b9 v28
+	line "boundsOf" 48
+	checkindex v15 v4
+	v21 = load u64 p2 v15
+	line "boundsOf" 52
+	v22 = lt bool v0 v15
+	branch b8 b9 v22
 b8:
-	line "tile.sumUp" 72
-	checkindex v27 v3
-	v29 = load u64 p1 v27
-	line "tile.sumUp" 69
-	checkindex v22 v18
-	v30 = mul i64 v22 v8
-	store p6 v30 v29
-	line "tile.sumUp" 49
-	jump b6 v22
+	v23 = const i64 -1
+	line "boundsOf" 62
+	v24 = add i64 v15 v23
+	line "boundsOf" 60
+	checkindex v24 v4
+	v25 = load u64 p2 v24
+	jump b10 v25
 b9:
-	jump b6 v22
+	jump b10 v19
 b10:
-	jump b11 v20
+	v26 = phi u64
+	jump b11 v26 v21
 b11:
-	v31 = phi i64
-	line "tile.sumUp" 69
-	v32 = add i64 v31 v1
-	v33 = lt bool v32 v18
-	branch b12 b13 v33
+	v27 = phi u64
+	v28 = phi u64
+	v29 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v30 = const i64 16
+	line "isWhole" 25
+	v31 = add i64 v17 v16
+	v32 = le bool v31 v14
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v32 v18
-	v34 = mul i64 v32 v8
-	v35 = load u64 p6 v34
-	v36 = const i64 256
-	v37 = const i64 136
-	line "tile.sumUp" 87
-	v38 = mul i64 v32 v36
-	v39 = add i64 v38 v7
-	line "at" 29
-	v40 = div i64 v39 v18
-	line "at" 27
-	checkindex v40 v36
-	v41 = mul i64 v40 v37
-	v42 = rem i64 v39 v18
-	line "at" 32
-	checkindex v42 v18
-	v43 = mul i64 v42 v8
-	v44 = add i64 v41 v43
-	line "tile.sumUp" 81
-	store p5 v44 v35
-	jump b11 v32
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v3 v33
+	v35 = le bool v17 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v45 = const i64 34816
-	v46 = const i64 136
-	line "at" 29
-	v47 = div i64 v7 v18
-	line "at" 27
-	checkindex v47 v18
-	v48 = mul i64 v47 v46
-	v49 = add i64 v48 v45
-	v50 = rem i64 v7 v18
-	line "at" 32
-	checkindex v50 v18
-	v51 = mul i64 v50 v8
-	v52 = add i64 v49 v51
-	v53 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v7 v53
-	v54 = mul i64 v7 v46
-	v55 = const u64 0
-	jump b14 v55 v20
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v56 = phi u64
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v18
-	branch b15 b16 v59
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v58 v18
-	v60 = mul i64 v58 v8
-	v61 = add i64 v54 v60
-	v62 = load u64 p5 v61
-	line "totalOf" 26
-	v63 = add u64 v56 v62
-	line "totalOf" 20
-	jump b14 v63 v58
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v52 v56
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v64 = lt bool v7 v18
-	branch b17 b21 v64
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v30
+	branch b17 b18 v41
 b17:
-	v65 = const i64 36992
-	line "tile.sumUp" 141
-	checkindex v7 v18
-	v66 = add i64 v54 v45
-	jump b18 v55 v20
+	line "tile.load" 71
+	v42 = convert i64 v8
+	v43 = add i64 v17 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v3
+	v47 = load u64 p1 v46
+	line "tile.load" 64
+	checkindex v40 v30
+	v48 = mul i64 v40 v10
+	store p6 v48 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v67 = phi u64
-	v68 = phi i64
-	line "totalOf" 17
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v18
-	branch b19 b20 v70
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v69 v18
-	v71 = mul i64 v69 v8
-	v72 = add i64 v66 v71
-	v73 = load u64 p5 v72
-	line "totalOf" 26
-	v74 = add u64 v67 v73
-	line "totalOf" 20
-	jump b18 v74 v69
+	v49 = const i64 -1
+	jump b20 v49
 b20:
-	line "tile.sumUp" 132
-	v75 = mul i64 v7 v8
-	v76 = add i64 v75 v65
-	store p5 v76 v67
-	jump b22
+	v50 = phi i64
+	line "tile.load" 80
+	v51 = add i64 v50 v1
+	v52 = lt bool v51 v30
+	branch b21 b24 v52
 b21:
-	jump b22
+	line "tile.load" 88
+	v53 = convert i64 v8
+	v54 = add i64 v17 v53
+	v55 = const i64 256
+	v56 = mul i64 v51 v55
+	v57 = add i64 v54 v56
+	line "tile.load" 95
+	v58 = lt bool v57 v14
+	branch b22 b23 v58
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v77 = eq bool v7 v0
-	branch b23 b42 v77
+	line "tile.load" 103
+	checkindex v57 v3
+	v59 = load u64 p1 v57
+	line "tile.load" 100
+	checkindex v51 v30
+	v60 = mul i64 v51 v10
+	store p6 v60 v59
+	line "tile.load" 78
+	jump b20 v51
 b23:
-	v78 = const i64 36992
-	line "sumsAround" 30
-	v79 = le bool v4 v9
-	branch b24 b28 v79
+	jump b20 v51
 b24:
-	jump b25 v55 v20
+	jump b25
 b25:
-	v80 = phi u64
-	v81 = phi i64
-	line "totalOf" 17
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v18
-	branch b26 b27 v83
+	v61 = const i64 -1
+	jump b26 v61
 b26:
-	line "totalOf" 23
-	checkindex v82 v18
-	v84 = mul i64 v82 v8
-	v85 = add i64 v84 v78
-	v86 = load u64 p5 v85
-	line "totalOf" 26
-	v87 = add u64 v80 v86
-	line "totalOf" 20
-	jump b25 v87 v82
+	v62 = phi i64
+	line "tile.load" 100
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v30
+	branch b27 b28 v64
 b27:
-	jump b32 v55 v80
+	line "tile.load" 47
+	checkindex v63 v30
+	v65 = mul i64 v63 v10
+	v66 = load u64 p6 v65
+	line "tile.staged" 31
+	v67 = mul i64 v63 v30
+	v68 = const u32 16
+	v69 = div u32 v8 v68
+	v70 = convert i64 v69
+	v71 = add i64 v67 v70
+	v72 = const i64 256
+	line "tile.staged" 29
+	checkindex v71 v72
+	v73 = const i64 136
+	v74 = mul i64 v71 v73
+	v75 = rem u32 v8 v68
+	v76 = convert i64 v75
+	line "tile.staged" 40
+	checkindex v76 v30
+	v77 = mul i64 v76 v10
+	v78 = add i64 v74 v77
+	line "tile.load" 112
+	store p5 v78 v66
+	jump b26 v63
 b28:
-	line "sumsAround" 42
-	v88 = lt bool v0 v9
-	branch b29 b30 v88
+	line "tile.sumUp" 32
+	barrier
+	v79 = const i64 34816
+	v80 = const u32 16
+	line "tile.sumUp" 37
+	v81 = div u32 v8 v80
+	v82 = convert i64 v81
+	line "tile.sumUp" 38
+	checkindex v82 v30
+	v83 = const i64 136
+	v84 = mul i64 v82 v83
+	v85 = add i64 v84 v79
+	v86 = rem u32 v8 v80
+	v87 = const i64 256
+	v88 = convert i64 v8
+	line "tile.sumUp" 54
+	checkindex v88 v87
+	v89 = mul i64 v88 v83
+	jump b29 v61 v19
 b29:
-	line "sumsAround" 50
-	v89 = add i64 v9 v20
-	line "sumsAround" 48
-	checkindex v89 v4
-	v90 = load u64 p2 v89
-	jump b31 v90
-b30:
-	jump b31 v55
-b31:
+	v90 = phi i64
 	v91 = phi u64
-	line "sumsAround" 55
-	checkindex v9 v4
-	v92 = load u64 p2 v9
-	jump b32 v91 v92
+	line "totalOf" 17
+	v92 = add i64 v90 v1
+	v93 = lt bool v92 v30
+	branch b30 b31 v93
+b30:
+	line "totalOf" 23
+	checkindex v92 v30
+	v94 = mul i64 v92 v10
+	v95 = add i64 v89 v94
+	v96 = load u64 p5 v95
+	line "totalOf" 26
+	v97 = add u64 v91 v96
+	line "totalOf" 20
+	jump b29 v92 v97
+b31:
+	line "tile.sumUp" 43
+	v98 = convert i64 v86
+	checkindex v98 v30
+	v99 = mul i64 v98 v10
+	v100 = add i64 v85 v99
+	store p5 v100 v91
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v101 = lt bool v8 v80
+	branch b32 b36 v101
 b32:
-	v93 = phi u64
-	v94 = phi u64
-	jump b33 v20
+	line "tile.sumUp" 75
+	checkindex v88 v30
+	v102 = add i64 v89 v79
+	jump b33 v61 v19
 b33:
-	v95 = phi i64
-	line "totalOf" 17
-	v96 = add i64 v95 v1
-	v97 = lt bool v96 v18
-	branch b34 b35 v97
+	v103 = phi i64
+	v104 = phi u64
+	line "accumulate" 19
+	v105 = add i64 v103 v1
+	v106 = lt bool v105 v30
+	branch b34 b35 v106
 b34:
-	line "totalOf" 23
-	checkindex v96 v18
-	jump b33 v96
+	line "accumulate" 24
+	checkindex v105 v30
+	v107 = mul i64 v105 v10
+	v108 = add i64 v102 v107
+	v109 = load u64 p5 v108
+	line "accumulate" 27
+	v110 = add u64 v104 v109
+	line "accumulate" 31
+	store p5 v108 v110
+	line "accumulate" 21
+	jump b33 v105 v110
 b35:
-	jump b36 v55 v20
-b36:
-	v98 = phi u64
-	v99 = phi i64
-	line "scanRun" 34
-	v100 = add i64 v99 v1
-	v101 = lt bool v100 v18
-	branch b37 b41 v101
-b37:
-	line "scanRun" 39
-	checkindex v100 v18
-	v102 = mul i64 v100 v8
-	v103 = add i64 v102 v78
-	v104 = load u64 p5 v103
-	line "scanRun" 42
-	v105 = add u64 v98 v104
-	line "between" 22
-	v106 = add u64 v93 v105
-	line "scanRun" 54
-	v107 = eq bool v100 v19
-	branch b38 b39 v107
-b38:
-	jump b40 v94
-b39:
-	jump b40 v106
-b40:
-	v108 = phi u64
-	line "scanRun" 64
-	store p5 v103 v108
-	line "scanRun" 36
-	jump b36 v105 v100
-b41:
-	jump b43 v93
-b42:
-	jump b43 v55
-b43:
-	v109 = phi u64
-	line "tile.sumDown" 76
-	barrier
-	line "tile.sumDown" 79
-	branch b44 b57 v64
-b44:
-	line "tile.sumDown" 87
-	v110 = lt bool v0 v7
-	branch b45 b46 v110
-b45:
 	v111 = const i64 36992
-	line "tile.sumDown" 94
-	v112 = add i64 v7 v20
-	line "tile.sumDown" 95
-	checkindex v112 v18
-	v113 = mul i64 v112 v8
-	v114 = add i64 v113 v111
-	v115 = load u64 p5 v114
-	jump b47 v115
-b46:
-	jump b47 v109
-b47:
-	v116 = phi u64
-	line "tile.sumDown" 107
-	checkindex v7 v18
-	v117 = add i64 v54 v45
-	v118 = const i64 36992
-	v119 = mul i64 v7 v8
-	v120 = add i64 v119 v118
-	v121 = load u64 p5 v120
-	jump b48 v20
-b48:
-	v122 = phi i64
-	line "totalOf" 17
-	v123 = add i64 v122 v1
-	v124 = lt bool v123 v18
-	branch b49 b50 v124
-b49:
-	line "totalOf" 23
-	checkindex v123 v18
-	jump b48 v123
-b50:
-	jump b51 v55 v20
-b51:
-	v125 = phi u64
-	v126 = phi i64
-	line "scanRun" 34
-	v127 = add i64 v126 v1
-	v128 = lt bool v127 v18
-	branch b52 b56 v128
-b52:
-	line "scanRun" 39
-	checkindex v127 v18
-	v129 = mul i64 v127 v8
-	v130 = add i64 v117 v129
-	v131 = load u64 p5 v130
-	line "scanRun" 42
-	v132 = add u64 v125 v131
-	line "between" 22
-	v133 = add u64 v116 v132
-	line "scanRun" 54
-	v134 = eq bool v127 v19
-	branch b53 b54 v134
-b53:
-	jump b55 v121
-b54:
-	jump b55 v133
-b55:
-	v135 = phi u64
-	line "scanRun" 64
-	store p5 v130 v135
-	line "scanRun" 36
-	jump b51 v132 v127
-b56:
-	jump b58
-b57:
-	jump b58
-b58:
-	line "tile.sumDown" 121
+	v112 = const i64 34936
+	line "tile.sumUp" 91
+	v113 = add i64 v89 v112
+	v114 = load u64 p5 v113
+	v115 = mul i64 v88 v10
+	v116 = add i64 v115 v111
+	store p5 v116 v114
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
 	barrier
-	line "tile.sumDown" 127
-	v136 = lt bool v0 v7
-	branch b59 b60 v136
-b59:
-	line "tile.sumDown" 140
-	v137 = add i64 v7 v20
-	line "at" 29
-	v138 = div i64 v137 v18
-	line "at" 27
-	checkindex v138 v18
-	v139 = mul i64 v138 v46
-	v140 = add i64 v139 v45
-	v141 = rem i64 v137 v18
-	line "at" 32
-	checkindex v141 v18
-	v142 = mul i64 v141 v8
-	v143 = add i64 v140 v142
-	line "tile.sumDown" 132
-	v144 = load u64 p5 v143
-	jump b61 v144
-b60:
-	jump b61 v109
-b61:
-	v145 = phi u64
-	line "tile.sumDown" 154
-	v146 = load u64 p5 v52
-	jump b62 v20
-b62:
-	v147 = phi i64
-	line "totalOf" 17
-	v148 = add i64 v147 v1
-	v149 = lt bool v148 v18
-	branch b63 b64 v149
-b63:
-	line "totalOf" 23
-	checkindex v148 v18
-	jump b62 v148
-b64:
-	jump b65 v55 v145 v20
-b65:
-	v150 = phi u64
-	v151 = phi u64
-	v152 = phi i64
-	line "scanRun" 34
-	v153 = add i64 v152 v1
-	v154 = lt bool v153 v18
-	branch b66 b73 v154
-b66:
-	line "scanRun" 39
-	checkindex v153 v18
-	v155 = mul i64 v153 v8
-	v156 = add i64 v54 v155
-	v157 = load u64 p5 v156
-	line "scanRun" 42
-	v158 = add u64 v150 v157
-	line "between" 22
-	v159 = add u64 v145 v158
-	line "scanRun" 54
-	v160 = eq bool v153 v19
-	branch b67 b68 v160
-b67:
-	jump b69 v146
-b68:
-	jump b69 v159
-b69:
-	v161 = phi u64
-	line "scanRun" 67
-	branch b70 b71 v6
-b70:
-	jump b72 v161
-b71:
-	jump b72 v151
-b72:
-	v162 = phi u64
-	line "scanRun" 64
-	store p5 v156 v162
-	line "scanRun" 36
-	jump b65 v158 v161 v153
-b73:
-	line "tile.sumDown" 167
+	v117 = const u32 0
+	line "tile.sumUp" 100
+	v118 = eq bool v8 v117
+	branch b38 b42 v118
+b38:
+	v119 = const i64 36992
+	jump b39 v61 v19
+b39:
+	v120 = phi i64
+	v121 = phi u64
+	line "accumulate" 19
+	v122 = add i64 v120 v1
+	v123 = lt bool v122 v30
+	branch b40 b41 v123
+b40:
+	line "accumulate" 24
+	checkindex v122 v30
+	v124 = mul i64 v122 v10
+	v125 = add i64 v124 v119
+	v126 = load u64 p5 v125
+	line "accumulate" 27
+	v127 = add u64 v121 v126
+	line "accumulate" 31
+	store p5 v125 v127
+	line "accumulate" 21
+	jump b39 v122 v127
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	jump b74 v0
-b74:
-	v163 = phi i64
-	line "scanTiles" 105
-	v164 = mul i64 v163 v53
-	v165 = add i64 v164 v7
-	line "scanTiles" 110
-	v166 = add i64 v11 v165
-	v167 = lt bool v166 v16
-	branch b75 b76 v167
-b75:
-	line "at" 29
-	v168 = div i64 v165 v18
-	line "at" 27
-	checkindex v168 v53
-	v169 = mul i64 v168 v46
-	v170 = rem i64 v165 v18
-	line "at" 32
-	checkindex v170 v18
-	v171 = mul i64 v170 v8
-	v172 = add i64 v169 v171
+	line "scanTiles" 111
+	v128 = eq bool v4 v0
+	branch b44 b45 v128
+b44:
+	v129 = const i64 37112
 	line "scanTiles" 121
-	v173 = load u64 p5 v172
-	line "scanTiles" 117
-	checkindex v166 v2
-	store p0 v166 v173
-	jump b77
+	v130 = load u64 p5 v129
+	jump b46 v130
+b45:
+	jump b46 v28
+b46:
+	v131 = phi u64
+	v132 = const i64 36992
+	line "bounds.within" 36
+	v133 = eq bool v81 v117
+	v134 = const u32 4294967295
+	line "bounds.within" 48
+	v135 = add u32 v81 v134
+	v136 = rem u32 v135 v80
+	v137 = convert i64 v136
+	line "bounds.within" 46
+	checkindex v137 v30
+	v138 = mul i64 v137 v10
+	v139 = add i64 v138 v132
+	v140 = load u64 p5 v139
+	line "bounds.sumAt" 24
+	v141 = add u64 v27 v140
+	v142 = const bool false
+	line "bounds.within" 34
+	branch b47 b48 v133
+b47:
+	jump b49 v27
+b48:
+	jump b49 v141
+b49:
+	v143 = phi u64
+	v144 = const u32 15
+	line "bounds.within" 60
+	v145 = eq bool v81 v144
+	v146 = mul i64 v82 v10
+	v147 = add i64 v146 v132
+	v148 = load u64 p5 v147
+	line "bounds.sumAt" 24
+	v149 = add u64 v27 v148
+	line "bounds.within" 58
+	branch b50 b51 v145
+b50:
+	jump b52 v131
+b51:
+	jump b52 v149
+b52:
+	v150 = phi u64
+	line "bounds.within" 36
+	v151 = eq bool v86 v117
+	v152 = add u32 v86 v134
+	v153 = rem u32 v152 v80
+	v154 = convert i64 v153
+	line "bounds.within" 46
+	checkindex v154 v30
+	v155 = mul i64 v154 v10
+	v156 = add i64 v85 v155
+	v157 = load u64 p5 v156
+	line "bounds.sumAt" 24
+	v158 = add u64 v143 v157
+	line "bounds.within" 34
+	branch b53 b54 v151
+b53:
+	jump b55 v143
+b54:
+	jump b55 v158
+b55:
+	v159 = phi u64
+	line "bounds.within" 60
+	v160 = eq bool v86 v144
+	v161 = load u64 p5 v100
+	line "bounds.sumAt" 24
+	v162 = add u64 v143 v161
+	line "bounds.within" 58
+	branch b56 b57 v160
+b56:
+	jump b58 v150
+b57:
+	jump b58 v162
+b58:
+	v163 = phi u64
+	jump b59 v61 v19
+b59:
+	v164 = phi i64
+	v165 = phi u64
+	line "accumulate" 19
+	v166 = add i64 v164 v1
+	v167 = lt bool v166 v30
+	branch b60 b61 v167
+b60:
+	line "accumulate" 24
+	checkindex v166 v30
+	v168 = mul i64 v166 v10
+	v169 = add i64 v89 v168
+	v170 = load u64 p5 v169
+	line "accumulate" 27
+	v171 = add u64 v165 v170
+	line "accumulate" 31
+	store p5 v169 v171
+	line "accumulate" 21
+	jump b59 v166 v171
+b61:
+	jump b62 v61 v159
+b62:
+	v172 = phi i64
+	v173 = phi u64
+	line "scanRun" 26
+	v174 = add i64 v172 v1
+	v175 = lt bool v174 v30
+	branch b63 b70 v175
+b63:
+	line "scanRun" 36
+	checkindex v174 v30
+	v176 = mul i64 v174 v10
+	v177 = add i64 v89 v176
+	v178 = load u64 p5 v177
+	line "scanRun" 43
+	v179 = eq bool v174 v29
+	line "bounds.sumAt" 24
+	v180 = add u64 v159 v178
+	line "scanRun" 41
+	branch b64 b65 v179
+b64:
+	jump b66 v163
+b65:
+	jump b66 v180
+b66:
+	v181 = phi u64
+	line "scanRun" 59
+	branch b67 b68 v6
+b67:
+	jump b69 v181
+b68:
+	jump b69 v173
+b69:
+	v182 = phi u64
+	line "scanRun" 56
+	store p5 v177 v182
+	line "scanRun" 33
+	jump b62 v174 v181
+b70:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b71 b72 v32
+b71:
+	v183 = const i64 -4096
+	line "isWhole" 35
+	v184 = add i64 v2 v183
+	v185 = le bool v17 v184
+	jump b73 v185
+b72:
+	jump b73 v142
+b73:
+	v186 = phi bool
+	line "tile.store" 46
+	branch b74 b78 v186
+b74:
+	jump b75 v0
+b75:
+	v187 = phi i64
+	line "tile.store" 59
+	v188 = add i64 v17 v88
+	v189 = mul i64 v187 v87
+	v190 = add i64 v188 v189
+	line "tile.staged" 31
+	v191 = mul i64 v187 v30
+	v192 = add i64 v191 v82
+	line "tile.staged" 29
+	checkindex v192 v87
+	v193 = mul i64 v192 v83
+	v194 = add i64 v193 v99
+	line "tile.store" 67
+	v195 = load u64 p5 v194
+	line "tile.store" 57
+	checkindex v190 v2
+	store p0 v190 v195
+	v196 = add i64 v187 v1
+	v197 = lt bool v196 v30
+	branch b76 b77 v197
 b76:
-	jump b77
+	line "tile.store" 51
+	jump b75 v196
 b77:
-	v174 = add i64 v163 v1
-	v175 = lt bool v174 v18
-	branch b78 b79 v175
+	jump b85
 b78:
-	line "scanTiles" 97
-	jump b74 v174
+	jump b79 v0
 b79:
-	jump b80
+	v198 = phi i64
+	line "tile.store" 83
+	v199 = add i64 v17 v88
+	v200 = mul i64 v198 v87
+	v201 = add i64 v199 v200
+	line "tile.store" 92
+	v202 = lt bool v201 v14
+	branch b80 b81 v202
 b80:
-	line "scanTiles" 117
+	line "tile.staged" 31
+	v203 = mul i64 v198 v30
+	v204 = add i64 v203 v82
+	line "tile.staged" 29
+	checkindex v204 v87
+	v205 = mul i64 v204 v83
+	v206 = add i64 v205 v99
+	line "tile.store" 99
+	v207 = load u64 p5 v206
+	line "tile.store" 97
+	checkindex v201 v2
+	store p0 v201 v207
+	jump b82
+b81:
+	jump b82
+b82:
+	v208 = add i64 v198 v1
+	v209 = lt bool v208 v30
+	branch b83 b84 v209
+b83:
+	line "tile.store" 75
+	jump b79 v208
+b84:
+	jump b85
+b85:
+	jump b86
+b86:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint64](chunk, 0)
@@ -8211,7 +8800,7 @@ b80:
 		}, func(t kernel.Thread) {
 			scanTiles[uint64](t, dst, src, ends, count, inclusive, &shared)
 		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanTilesRow4, _scanTilesRow8, _scanTilesRow12, _scanTilesRow16, _scanTilesRow20, _scanTilesRow24, _scanTilesRow28}, Steps: _scanTilesSteps4, Checks: []int{4, 6, 8, 21, 25}, Scratch: 54976, Zeroed: 38208}),
+	}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanTiles" threads
@@ -8232,604 +8821,720 @@ b0:
 	v6 = extent i64 p3 0
 	v7 = arg bool p4
 	v8 = place i64 0
-	v9 = place i64 3
-	v10 = const i64 4096
-	line "scanTiles" 58
-	v11 = mul i64 v9 v10
-	v12 = min i64 v2 v3
+	line "scanTiles" 51
+	v9 = convert u32 v8
+	line "scanTiles" 60
+	v10 = min i64 v2 v3
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v13 = eq bool v6 v0
-	branch b1 b2 v13
+	v11 = eq bool v6 v0
+	branch b1 b2 v11
 b1:
-	jump b3 v12
+	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v6
-	v14 = load i64 p3 v0
-	v15 = min i64 v14 v12
-	jump b3 v15
+	v12 = load i64 p3 v0
+	v13 = min i64 v12 v10
+	jump b3 v13
 b3:
-	v16 = phi i64
-	line "scanTiles" 77
-	v17 = le bool v16 v11
-	branch b4 b5 v17
+	v14 = phi i64
+	v15 = place i64 3
+	v16 = const i64 4096
+	line "scanTiles" 73
+	v17 = mul i64 v15 v16
+	v18 = le bool v14 v17
+	branch b4 b5 v18
 b4:
-	jump b116
+	jump b146
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v18 = const i64 16
-	v19 = const i64 15
-	v20 = const i64 -1
-	jump b6 v20
+	v19 = const f32 0
+	line "boundsOf" 27
+	v20 = le bool v4 v15
+	branch b6 b7 v20
 b6:
-	v21 = phi i64
-	line "tile.sumUp" 51
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v18
-	branch b7 b10 v23
+	jump b11 v19 v19
 b7:
-	v24 = const i64 256
-	line "tile.sumUp" 59
-	v25 = mul i64 v22 v24
-	v26 = add i64 v11 v25
-	v27 = add i64 v26 v8
-	line "tile.sumUp" 64
-	v28 = lt bool v27 v16
-	branch b8 b9 v28
+	line "boundsOf" 48
+	checkindex v15 v4
+	v21 = load f32 p2 v15
+	line "boundsOf" 52
+	v22 = lt bool v0 v15
+	branch b8 b9 v22
 b8:
-	line "tile.sumUp" 72
-	checkindex v27 v3
-	v29 = load f32 p1 v27
-	line "tile.sumUp" 69
-	checkindex v22 v18
-	v30 = mul i64 v22 v5
-	store p6 v30 v29
-	line "tile.sumUp" 49
-	jump b6 v22
+	v23 = const i64 -1
+	line "boundsOf" 62
+	v24 = add i64 v15 v23
+	line "boundsOf" 60
+	checkindex v24 v4
+	v25 = load f32 p2 v24
+	jump b10 v25
 b9:
-	jump b6 v22
+	jump b10 v19
 b10:
-	jump b11 v20
+	v26 = phi f32
+	jump b11 v26 v21
 b11:
-	v31 = phi i64
-	line "tile.sumUp" 69
-	v32 = add i64 v31 v1
-	v33 = lt bool v32 v18
-	branch b12 b13 v33
+	v27 = phi f32
+	v28 = phi f32
+	v29 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v30 = const i64 16
+	line "isWhole" 25
+	v31 = add i64 v17 v16
+	v32 = le bool v31 v14
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v32 v18
-	v34 = mul i64 v32 v5
-	v35 = load f32 p6 v34
-	v36 = const i64 256
-	v37 = const i64 68
-	line "tile.sumUp" 87
-	v38 = mul i64 v32 v36
-	v39 = add i64 v38 v8
-	line "at" 29
-	v40 = div i64 v39 v18
-	line "at" 27
-	checkindex v40 v36
-	v41 = mul i64 v40 v37
-	v42 = rem i64 v39 v18
-	line "at" 32
-	checkindex v42 v18
-	v43 = mul i64 v42 v5
-	v44 = add i64 v41 v43
-	line "tile.sumUp" 81
-	store p5 v44 v35
-	jump b11 v32
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v3 v33
+	v35 = le bool v17 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v45 = const i64 17408
-	v46 = const i64 68
-	line "at" 29
-	v47 = div i64 v8 v18
-	line "at" 27
-	checkindex v47 v18
-	v48 = mul i64 v47 v46
-	v49 = add i64 v48 v45
-	v50 = rem i64 v8 v18
-	line "at" 32
-	checkindex v50 v18
-	v51 = mul i64 v50 v5
-	v52 = add i64 v49 v51
-	v53 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v8 v53
-	v54 = mul i64 v8 v46
-	v55 = const f32 0
-	jump b14 v55 v20
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v56 = phi f32
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v18
-	branch b15 b16 v59
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v58 v18
-	v60 = mul i64 v58 v5
-	v61 = add i64 v54 v60
-	v62 = load f32 p5 v61
-	line "totalOf" 26
-	v63 = add f32 v56 v62
-	line "totalOf" 20
-	jump b14 v63 v58
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v52 v56
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v64 = lt bool v8 v18
-	branch b17 b21 v64
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v30
+	branch b17 b18 v41
 b17:
-	v65 = const i64 18496
-	line "tile.sumUp" 141
-	checkindex v8 v18
-	v66 = add i64 v54 v45
-	jump b18 v55 v20
+	line "tile.load" 71
+	v42 = convert i64 v9
+	v43 = add i64 v17 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v3
+	v47 = load f32 p1 v46
+	line "tile.load" 64
+	checkindex v40 v30
+	v48 = mul i64 v40 v5
+	store p6 v48 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v67 = phi f32
-	v68 = phi i64
-	line "totalOf" 17
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v18
-	branch b19 b20 v70
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v69 v18
-	v71 = mul i64 v69 v5
-	v72 = add i64 v66 v71
-	v73 = load f32 p5 v72
-	line "totalOf" 26
-	v74 = add f32 v67 v73
-	line "totalOf" 20
-	jump b18 v74 v69
+	v49 = const i64 -1
+	jump b20 v49
 b20:
-	line "tile.sumUp" 132
-	v75 = mul i64 v8 v5
-	v76 = add i64 v75 v65
-	store p5 v76 v67
-	jump b22
+	v50 = phi i64
+	line "tile.load" 80
+	v51 = add i64 v50 v1
+	v52 = lt bool v51 v30
+	branch b21 b24 v52
 b21:
-	jump b22
+	line "tile.load" 88
+	v53 = convert i64 v9
+	v54 = add i64 v17 v53
+	v55 = const i64 256
+	v56 = mul i64 v51 v55
+	v57 = add i64 v54 v56
+	line "tile.load" 95
+	v58 = lt bool v57 v14
+	branch b22 b23 v58
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v77 = eq bool v8 v0
-	branch b23 b54 v77
+	line "tile.load" 103
+	checkindex v57 v3
+	v59 = load f32 p1 v57
+	line "tile.load" 100
+	checkindex v51 v30
+	v60 = mul i64 v51 v5
+	store p6 v60 v59
+	line "tile.load" 78
+	jump b20 v51
 b23:
-	v78 = const i64 18496
-	line "sumsAround" 30
-	v79 = le bool v4 v9
-	branch b24 b28 v79
+	jump b20 v51
 b24:
-	jump b25 v55 v20
+	jump b25
 b25:
-	v80 = phi f32
-	v81 = phi i64
-	line "totalOf" 17
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v18
-	branch b26 b27 v83
+	v61 = const i64 -1
+	jump b26 v61
 b26:
-	line "totalOf" 23
-	checkindex v82 v18
-	v84 = mul i64 v82 v5
-	v85 = add i64 v84 v78
-	v86 = load f32 p5 v85
-	line "totalOf" 26
-	v87 = add f32 v80 v86
-	line "totalOf" 20
-	jump b25 v87 v82
+	v62 = phi i64
+	line "tile.load" 100
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v30
+	branch b27 b28 v64
 b27:
-	jump b32 v55 v80
+	line "tile.load" 47
+	checkindex v63 v30
+	v65 = mul i64 v63 v5
+	v66 = load f32 p6 v65
+	line "tile.staged" 31
+	v67 = mul i64 v63 v30
+	v68 = const u32 16
+	v69 = div u32 v9 v68
+	v70 = convert i64 v69
+	v71 = add i64 v67 v70
+	v72 = const i64 256
+	line "tile.staged" 29
+	checkindex v71 v72
+	v73 = const i64 68
+	v74 = mul i64 v71 v73
+	v75 = rem u32 v9 v68
+	v76 = convert i64 v75
+	line "tile.staged" 40
+	checkindex v76 v30
+	v77 = mul i64 v76 v5
+	v78 = add i64 v74 v77
+	line "tile.load" 112
+	store p5 v78 v66
+	jump b26 v63
 b28:
-	line "sumsAround" 42
-	v88 = lt bool v0 v9
-	branch b29 b30 v88
+	line "tile.sumUp" 32
+	barrier
+	v79 = const i64 17408
+	v80 = const u32 16
+	line "tile.sumUp" 37
+	v81 = div u32 v9 v80
+	v82 = convert i64 v81
+	line "tile.sumUp" 38
+	checkindex v82 v30
+	v83 = const i64 68
+	v84 = mul i64 v82 v83
+	v85 = add i64 v84 v79
+	v86 = rem u32 v9 v80
+	v87 = const i64 256
+	v88 = convert i64 v9
+	line "tile.sumUp" 54
+	checkindex v88 v87
+	v89 = mul i64 v88 v83
+	jump b29 v61 v19
 b29:
-	line "sumsAround" 50
-	v89 = add i64 v9 v20
-	line "sumsAround" 48
-	checkindex v89 v4
-	v90 = load f32 p2 v89
-	jump b31 v90
-b30:
-	jump b31 v55
-b31:
+	v90 = phi i64
 	v91 = phi f32
-	line "sumsAround" 55
-	checkindex v9 v4
-	v92 = load f32 p2 v9
-	jump b32 v91 v92
+	line "totalOf" 17
+	v92 = add i64 v90 v1
+	v93 = lt bool v92 v30
+	branch b30 b31 v93
+b30:
+	line "totalOf" 23
+	checkindex v92 v30
+	v94 = mul i64 v92 v5
+	v95 = add i64 v89 v94
+	v96 = load f32 p5 v95
+	line "totalOf" 26
+	v97 = add f32 v91 v96
+	line "totalOf" 20
+	jump b29 v92 v97
+b31:
+	line "tile.sumUp" 43
+	v98 = convert i64 v86
+	checkindex v98 v30
+	v99 = mul i64 v98 v5
+	v100 = add i64 v85 v99
+	store p5 v100 v91
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v101 = lt bool v9 v80
+	branch b32 b36 v101
 b32:
-	v93 = phi f32
-	v94 = phi f32
-	jump b33 v55 v20
+	line "tile.sumUp" 75
+	checkindex v88 v30
+	v102 = add i64 v89 v79
+	jump b33 v61 v19
 b33:
-	v95 = phi f32
-	v96 = phi i64
-	line "totalOf" 17
-	v97 = add i64 v96 v1
-	v98 = lt bool v97 v18
-	branch b34 b35 v98
+	v103 = phi i64
+	v104 = phi f32
+	line "accumulate" 19
+	v105 = add i64 v103 v1
+	v106 = lt bool v105 v30
+	branch b34 b35 v106
 b34:
-	line "totalOf" 23
-	checkindex v97 v18
-	v99 = mul i64 v97 v5
-	v100 = add i64 v99 v78
-	v101 = load f32 p5 v100
-	line "totalOf" 26
-	v102 = add f32 v95 v101
-	line "totalOf" 20
-	jump b33 v102 v97
-b35:
-	jump b36 v55 v20
-b36:
-	v103 = phi f32
-	v104 = phi i64
-	line "scanRun" 34
-	v105 = add i64 v104 v1
-	v106 = lt bool v105 v18
-	branch b37 b53 v106
-b37:
-	line "scanRun" 39
-	checkindex v105 v18
+	line "accumulate" 24
+	checkindex v105 v30
 	v107 = mul i64 v105 v5
-	v108 = add i64 v107 v78
+	v108 = add i64 v102 v107
 	v109 = load f32 p5 v108
-	line "scanRun" 42
-	v110 = add f32 v103 v109
-	line "between" 22
-	v111 = add f32 v93 v110
-	line "between" 38
-	v112 = le bool v110 v95
-	v113 = lt bool v94 v111
-	branch b38 b39 v113
+	line "accumulate" 27
+	v110 = add f32 v104 v109
+	line "accumulate" 31
+	store p5 v108 v110
+	line "accumulate" 21
+	jump b33 v105 v110
+b35:
+	v111 = const i64 18496
+	v112 = const i64 17468
+	line "tile.sumUp" 91
+	v113 = add i64 v89 v112
+	v114 = load f32 p5 v113
+	v115 = mul i64 v88 v5
+	v116 = add i64 v115 v111
+	store p5 v116 v114
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
+	barrier
+	v117 = const u32 0
+	line "tile.sumUp" 100
+	v118 = eq bool v9 v117
+	branch b38 b42 v118
 b38:
-	jump b40 v94
+	v119 = const i64 18496
+	jump b39 v61 v19
 b39:
-	jump b40 v111
-b40:
-	v114 = phi f32
-	line "between" 36
-	branch b41 b42 v112
-b41:
-	jump b43 v114
-b42:
-	jump b43 v111
-b43:
-	v115 = phi f32
-	line "between" 52
-	v116 = le bool v95 v110
-	v117 = lt bool v115 v94
-	branch b44 b45 v117
-b44:
-	jump b46 v94
-b45:
-	jump b46 v115
-b46:
-	v118 = phi f32
-	line "between" 50
-	branch b47 b48 v116
-b47:
-	jump b49 v118
-b48:
-	jump b49 v115
-b49:
-	v119 = phi f32
-	line "scanRun" 54
-	v120 = eq bool v105 v19
-	branch b50 b51 v120
-b50:
-	jump b52 v94
-b51:
-	jump b52 v119
-b52:
+	v120 = phi i64
 	v121 = phi f32
-	line "scanRun" 64
-	store p5 v108 v121
-	line "scanRun" 36
-	jump b36 v110 v105
-b53:
-	jump b55 v93
-b54:
-	jump b55 v55
-b55:
-	v122 = phi f32
-	line "tile.sumDown" 76
+	line "accumulate" 19
+	v122 = add i64 v120 v1
+	v123 = lt bool v122 v30
+	branch b40 b41 v123
+b40:
+	line "accumulate" 24
+	checkindex v122 v30
+	v124 = mul i64 v122 v5
+	v125 = add i64 v124 v119
+	v126 = load f32 p5 v125
+	line "accumulate" 27
+	v127 = add f32 v121 v126
+	line "accumulate" 31
+	store p5 v125 v127
+	line "accumulate" 21
+	jump b39 v122 v127
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	line "tile.sumDown" 79
-	branch b56 b81 v64
-b56:
-	line "tile.sumDown" 87
-	v123 = lt bool v0 v8
-	branch b57 b58 v123
-b57:
-	v124 = const i64 18496
-	line "tile.sumDown" 94
-	v125 = add i64 v8 v20
-	line "tile.sumDown" 95
-	checkindex v125 v18
-	v126 = mul i64 v125 v5
-	v127 = add i64 v126 v124
-	v128 = load f32 p5 v127
-	jump b59 v128
-b58:
-	jump b59 v122
-b59:
-	v129 = phi f32
-	line "tile.sumDown" 107
-	checkindex v8 v18
-	v130 = add i64 v54 v45
-	v131 = const i64 18496
-	v132 = mul i64 v8 v5
-	v133 = add i64 v132 v131
-	v134 = load f32 p5 v133
-	jump b60 v55 v20
-b60:
-	v135 = phi f32
-	v136 = phi i64
-	line "totalOf" 17
-	v137 = add i64 v136 v1
-	v138 = lt bool v137 v18
-	branch b61 b62 v138
-b61:
-	line "totalOf" 23
-	checkindex v137 v18
-	v139 = mul i64 v137 v5
-	v140 = add i64 v130 v139
-	v141 = load f32 p5 v140
-	line "totalOf" 26
-	v142 = add f32 v135 v141
-	line "totalOf" 20
-	jump b60 v142 v137
-b62:
-	jump b63 v55 v20
-b63:
-	v143 = phi f32
-	v144 = phi i64
-	line "scanRun" 34
-	v145 = add i64 v144 v1
-	v146 = lt bool v145 v18
-	branch b64 b80 v146
-b64:
-	line "scanRun" 39
-	checkindex v145 v18
-	v147 = mul i64 v145 v5
-	v148 = add i64 v130 v147
-	v149 = load f32 p5 v148
-	line "scanRun" 42
-	v150 = add f32 v143 v149
-	line "between" 22
-	v151 = add f32 v129 v150
-	line "between" 38
-	v152 = le bool v150 v135
-	v153 = lt bool v134 v151
-	branch b65 b66 v153
-b65:
-	jump b67 v134
-b66:
-	jump b67 v151
-b67:
-	v154 = phi f32
-	line "between" 36
-	branch b68 b69 v152
-b68:
-	jump b70 v154
-b69:
-	jump b70 v151
-b70:
-	v155 = phi f32
-	line "between" 52
-	v156 = le bool v135 v150
-	v157 = lt bool v155 v134
-	branch b71 b72 v157
-b71:
-	jump b73 v134
-b72:
-	jump b73 v155
-b73:
-	v158 = phi f32
-	line "between" 50
-	branch b74 b75 v156
-b74:
-	jump b76 v158
-b75:
-	jump b76 v155
-b76:
-	v159 = phi f32
-	line "scanRun" 54
-	v160 = eq bool v145 v19
-	branch b77 b78 v160
-b77:
-	jump b79 v134
-b78:
-	jump b79 v159
-b79:
-	v161 = phi f32
-	line "scanRun" 64
-	store p5 v148 v161
-	line "scanRun" 36
-	jump b63 v150 v145
-b80:
-	jump b82
-b81:
-	jump b82
-b82:
-	line "tile.sumDown" 121
-	barrier
-	line "tile.sumDown" 127
-	v162 = lt bool v0 v8
-	branch b83 b84 v162
-b83:
-	line "tile.sumDown" 140
-	v163 = add i64 v8 v20
-	line "at" 29
-	v164 = div i64 v163 v18
-	line "at" 27
-	checkindex v164 v18
-	v165 = mul i64 v164 v46
-	v166 = add i64 v165 v45
-	v167 = rem i64 v163 v18
-	line "at" 32
-	checkindex v167 v18
-	v168 = mul i64 v167 v5
-	v169 = add i64 v166 v168
-	line "tile.sumDown" 132
-	v170 = load f32 p5 v169
-	jump b85 v170
-b84:
-	jump b85 v122
-b85:
-	v171 = phi f32
-	line "tile.sumDown" 154
-	v172 = load f32 p5 v52
-	jump b86 v55 v20
-b86:
-	v173 = phi f32
-	v174 = phi i64
-	line "totalOf" 17
-	v175 = add i64 v174 v1
-	v176 = lt bool v175 v18
-	branch b87 b88 v176
-b87:
-	line "totalOf" 23
-	checkindex v175 v18
-	v177 = mul i64 v175 v5
-	v178 = add i64 v54 v177
-	v179 = load f32 p5 v178
-	line "totalOf" 26
-	v180 = add f32 v173 v179
-	line "totalOf" 20
-	jump b86 v180 v175
-b88:
-	jump b89 v55 v171 v20
-b89:
-	v181 = phi f32
-	v182 = phi f32
-	v183 = phi i64
-	line "scanRun" 34
-	v184 = add i64 v183 v1
-	v185 = lt bool v184 v18
-	branch b90 b109 v185
-b90:
-	line "scanRun" 39
-	checkindex v184 v18
-	v186 = mul i64 v184 v5
-	v187 = add i64 v54 v186
-	v188 = load f32 p5 v187
-	line "scanRun" 42
-	v189 = add f32 v181 v188
-	line "between" 22
-	v190 = add f32 v171 v189
-	line "between" 38
-	v191 = le bool v189 v173
-	v192 = lt bool v172 v190
-	branch b91 b92 v192
-b91:
-	jump b93 v172
-b92:
-	jump b93 v190
-b93:
-	v193 = phi f32
-	line "between" 36
-	branch b94 b95 v191
-b94:
-	jump b96 v193
-b95:
-	jump b96 v190
-b96:
-	v194 = phi f32
-	line "between" 52
-	v195 = le bool v173 v189
-	v196 = lt bool v194 v172
-	branch b97 b98 v196
-b97:
-	jump b99 v172
-b98:
-	jump b99 v194
-b99:
-	v197 = phi f32
-	line "between" 50
-	branch b100 b101 v195
-b100:
-	jump b102 v197
-b101:
-	jump b102 v194
-b102:
-	v198 = phi f32
-	line "scanRun" 54
-	v199 = eq bool v184 v19
-	branch b103 b104 v199
-b103:
-	jump b105 v172
-b104:
-	jump b105 v198
-b105:
-	v200 = phi f32
-	line "scanRun" 67
-	branch b106 b107 v7
-b106:
-	jump b108 v200
-b107:
-	jump b108 v182
-b108:
-	v201 = phi f32
-	line "scanRun" 64
-	store p5 v187 v201
-	line "scanRun" 36
-	jump b89 v189 v200 v184
-b109:
-	line "tile.sumDown" 167
-	barrier
-	jump b110 v0
-b110:
-	v202 = phi i64
-	line "scanTiles" 105
-	v203 = mul i64 v202 v53
-	v204 = add i64 v203 v8
-	line "scanTiles" 110
-	v205 = add i64 v11 v204
-	v206 = lt bool v205 v16
-	branch b111 b112 v206
-b111:
-	line "at" 29
-	v207 = div i64 v204 v18
-	line "at" 27
-	checkindex v207 v53
-	v208 = mul i64 v207 v46
-	v209 = rem i64 v204 v18
-	line "at" 32
-	checkindex v209 v18
-	v210 = mul i64 v209 v5
-	v211 = add i64 v208 v210
+	line "scanTiles" 111
+	v128 = eq bool v4 v0
+	branch b44 b45 v128
+b44:
+	v129 = const i64 18556
 	line "scanTiles" 121
-	v212 = load f32 p5 v211
-	line "scanTiles" 117
-	checkindex v205 v2
-	store p0 v205 v212
-	jump b113
+	v130 = load f32 p5 v129
+	jump b46 v130
+b45:
+	jump b46 v28
+b46:
+	v131 = phi f32
+	v132 = const i64 18496
+	line "bounds.within" 36
+	v133 = eq bool v81 v117
+	v134 = const u32 4294967295
+	line "bounds.within" 48
+	v135 = add u32 v81 v134
+	v136 = rem u32 v135 v80
+	v137 = convert i64 v136
+	line "bounds.within" 46
+	checkindex v137 v30
+	v138 = mul i64 v137 v5
+	v139 = add i64 v138 v132
+	v140 = load f32 p5 v139
+	v141 = const i64 60
+	v142 = const i64 18556
+	line "bounds.within" 53
+	v143 = load f32 p5 v142
+	line "bounds.sumAt" 24
+	v144 = add f32 v27 v140
+	v145 = const bool true
+	line "bounds.sumAt" 40
+	v146 = le bool v140 v143
+	v147 = lt bool v131 v144
+	v148 = const bool false
+	branch b47 b48 v146
+b47:
+	jump b49 v147
+b48:
+	jump b49 v148
+b49:
+	v149 = phi bool
+	line "bounds.sumAt" 53
+	v150 = le bool v143 v140
+	v151 = lt bool v144 v131
+	branch b50 b51 v150
+b50:
+	jump b52 v151
+b51:
+	jump b52 v148
+b52:
+	v152 = phi bool
+	line "bounds.sumAt" 65
+	branch b53 b54 v149
+b53:
+	jump b55 v145
+b54:
+	jump b55 v152
+b55:
+	v153 = phi bool
+	line "bounds.sumAt" 63
+	branch b56 b57 v153
+b56:
+	jump b58 v131
+b57:
+	jump b58 v144
+b58:
+	v154 = phi f32
+	line "bounds.within" 34
+	branch b59 b60 v133
+b59:
+	jump b61 v27
+b60:
+	jump b61 v154
+b61:
+	v155 = phi f32
+	v156 = const u32 15
+	line "bounds.within" 60
+	v157 = eq bool v81 v156
+	v158 = mul i64 v82 v5
+	v159 = add i64 v158 v132
+	v160 = load f32 p5 v159
+	v161 = load f32 p5 v142
+	line "bounds.sumAt" 24
+	v162 = add f32 v27 v160
+	line "bounds.sumAt" 40
+	v163 = le bool v160 v161
+	v164 = lt bool v131 v162
+	branch b62 b63 v163
+b62:
+	jump b64 v164
+b63:
+	jump b64 v148
+b64:
+	v165 = phi bool
+	line "bounds.sumAt" 53
+	v166 = le bool v161 v160
+	v167 = lt bool v162 v131
+	branch b65 b66 v166
+b65:
+	jump b67 v167
+b66:
+	jump b67 v148
+b67:
+	v168 = phi bool
+	line "bounds.sumAt" 65
+	branch b68 b69 v165
+b68:
+	jump b70 v145
+b69:
+	jump b70 v168
+b70:
+	v169 = phi bool
+	line "bounds.sumAt" 63
+	branch b71 b72 v169
+b71:
+	jump b73 v131
+b72:
+	jump b73 v162
+b73:
+	v170 = phi f32
+	line "bounds.within" 58
+	branch b74 b75 v157
+b74:
+	jump b76 v131
+b75:
+	jump b76 v170
+b76:
+	v171 = phi f32
+	line "bounds.within" 36
+	v172 = eq bool v86 v117
+	v173 = add u32 v86 v134
+	v174 = rem u32 v173 v80
+	v175 = convert i64 v174
+	line "bounds.within" 46
+	checkindex v175 v30
+	v176 = mul i64 v175 v5
+	v177 = add i64 v85 v176
+	v178 = load f32 p5 v177
+	v179 = const i64 17468
+	line "bounds.within" 53
+	v180 = add i64 v84 v179
+	v181 = load f32 p5 v180
+	line "bounds.sumAt" 24
+	v182 = add f32 v155 v178
+	line "bounds.sumAt" 40
+	v183 = le bool v178 v181
+	v184 = lt bool v171 v182
+	branch b77 b78 v183
+b77:
+	jump b79 v184
+b78:
+	jump b79 v148
+b79:
+	v185 = phi bool
+	line "bounds.sumAt" 53
+	v186 = le bool v181 v178
+	v187 = lt bool v182 v171
+	branch b80 b81 v186
+b80:
+	jump b82 v187
+b81:
+	jump b82 v148
+b82:
+	v188 = phi bool
+	line "bounds.sumAt" 65
+	branch b83 b84 v185
+b83:
+	jump b85 v145
+b84:
+	jump b85 v188
+b85:
+	v189 = phi bool
+	line "bounds.sumAt" 63
+	branch b86 b87 v189
+b86:
+	jump b88 v171
+b87:
+	jump b88 v182
+b88:
+	v190 = phi f32
+	line "bounds.within" 34
+	branch b89 b90 v172
+b89:
+	jump b91 v155
+b90:
+	jump b91 v190
+b91:
+	v191 = phi f32
+	line "bounds.within" 60
+	v192 = eq bool v86 v156
+	v193 = load f32 p5 v100
+	v194 = load f32 p5 v180
+	line "bounds.sumAt" 24
+	v195 = add f32 v155 v193
+	line "bounds.sumAt" 40
+	v196 = le bool v193 v194
+	v197 = lt bool v171 v195
+	branch b92 b93 v196
+b92:
+	jump b94 v197
+b93:
+	jump b94 v148
+b94:
+	v198 = phi bool
+	line "bounds.sumAt" 53
+	v199 = le bool v194 v193
+	v200 = lt bool v195 v171
+	branch b95 b96 v199
+b95:
+	jump b97 v200
+b96:
+	jump b97 v148
+b97:
+	v201 = phi bool
+	line "bounds.sumAt" 65
+	branch b98 b99 v198
+b98:
+	jump b100 v145
+b99:
+	jump b100 v201
+b100:
+	v202 = phi bool
+	line "bounds.sumAt" 63
+	branch b101 b102 v202
+b101:
+	jump b103 v171
+b102:
+	jump b103 v195
+b103:
+	v203 = phi f32
+	line "bounds.within" 58
+	branch b104 b105 v192
+b104:
+	jump b106 v171
+b105:
+	jump b106 v203
+b106:
+	v204 = phi f32
+	jump b107 v61 v19
+b107:
+	v205 = phi i64
+	v206 = phi f32
+	line "accumulate" 19
+	v207 = add i64 v205 v1
+	v208 = lt bool v207 v30
+	branch b108 b109 v208
+b108:
+	line "accumulate" 24
+	checkindex v207 v30
+	v209 = mul i64 v207 v5
+	v210 = add i64 v89 v209
+	v211 = load f32 p5 v210
+	line "accumulate" 27
+	v212 = add f32 v206 v211
+	line "accumulate" 31
+	store p5 v210 v212
+	line "accumulate" 21
+	jump b107 v207 v212
+b109:
+	line "scanRun" 28
+	v213 = add i64 v89 v141
+	v214 = load f32 p5 v213
+	jump b110 v61 v191
+b110:
+	v215 = phi i64
+	v216 = phi f32
+	line "scanRun" 26
+	v217 = add i64 v215 v1
+	v218 = lt bool v217 v30
+	branch b111 b130 v218
+b111:
+	line "scanRun" 36
+	checkindex v217 v30
+	v219 = mul i64 v217 v5
+	v220 = add i64 v89 v219
+	v221 = load f32 p5 v220
+	line "scanRun" 43
+	v222 = eq bool v217 v29
+	line "bounds.sumAt" 24
+	v223 = add f32 v191 v221
+	line "bounds.sumAt" 40
+	v224 = le bool v221 v214
+	v225 = lt bool v204 v223
+	branch b112 b113 v224
 b112:
-	jump b113
+	jump b114 v225
 b113:
-	v213 = add i64 v202 v1
-	v214 = lt bool v213 v18
-	branch b114 b115 v214
+	jump b114 v148
 b114:
-	line "scanTiles" 97
-	jump b110 v213
+	v226 = phi bool
+	line "bounds.sumAt" 53
+	v227 = le bool v214 v221
+	v228 = lt bool v223 v204
+	branch b115 b116 v227
 b115:
-	jump b116
+	jump b117 v228
 b116:
-	line "scanTiles" 117
+	jump b117 v148
+b117:
+	v229 = phi bool
+	line "bounds.sumAt" 65
+	branch b118 b119 v226
+b118:
+	jump b120 v145
+b119:
+	jump b120 v229
+b120:
+	v230 = phi bool
+	line "bounds.sumAt" 63
+	branch b121 b122 v230
+b121:
+	jump b123 v204
+b122:
+	jump b123 v223
+b123:
+	v231 = phi f32
+	line "scanRun" 41
+	branch b124 b125 v222
+b124:
+	jump b126 v204
+b125:
+	jump b126 v231
+b126:
+	v232 = phi f32
+	line "scanRun" 59
+	branch b127 b128 v7
+b127:
+	jump b129 v232
+b128:
+	jump b129 v216
+b129:
+	v233 = phi f32
+	line "scanRun" 56
+	store p5 v220 v233
+	line "scanRun" 33
+	jump b110 v217 v232
+b130:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b131 b132 v32
+b131:
+	v234 = const i64 -4096
+	line "isWhole" 35
+	v235 = add i64 v2 v234
+	v236 = le bool v17 v235
+	jump b133 v236
+b132:
+	jump b133 v148
+b133:
+	v237 = phi bool
+	line "tile.store" 46
+	branch b134 b138 v237
+b134:
+	jump b135 v0
+b135:
+	v238 = phi i64
+	line "tile.store" 59
+	v239 = add i64 v17 v88
+	v240 = mul i64 v238 v87
+	v241 = add i64 v239 v240
+	line "tile.staged" 31
+	v242 = mul i64 v238 v30
+	v243 = add i64 v242 v82
+	line "tile.staged" 29
+	checkindex v243 v87
+	v244 = mul i64 v243 v83
+	v245 = add i64 v244 v99
+	line "tile.store" 67
+	v246 = load f32 p5 v245
+	line "tile.store" 57
+	checkindex v241 v2
+	store p0 v241 v246
+	v247 = add i64 v238 v1
+	v248 = lt bool v247 v30
+	branch b136 b137 v248
+b136:
+	line "tile.store" 51
+	jump b135 v247
+b137:
+	jump b145
+b138:
+	jump b139 v0
+b139:
+	v249 = phi i64
+	line "tile.store" 83
+	v250 = add i64 v17 v88
+	v251 = mul i64 v249 v87
+	v252 = add i64 v250 v251
+	line "tile.store" 92
+	v253 = lt bool v252 v14
+	branch b140 b141 v253
+b140:
+	line "tile.staged" 31
+	v254 = mul i64 v249 v30
+	v255 = add i64 v254 v82
+	line "tile.staged" 29
+	checkindex v255 v87
+	v256 = mul i64 v255 v83
+	v257 = add i64 v256 v99
+	line "tile.store" 99
+	v258 = load f32 p5 v257
+	line "tile.store" 97
+	checkindex v252 v2
+	store p0 v252 v258
+	jump b142
+b141:
+	jump b142
+b142:
+	v259 = add i64 v249 v1
+	v260 = lt bool v259 v30
+	branch b143 b144 v260
+b143:
+	line "tile.store" 75
+	jump b139 v259
+b144:
+	jump b145
+b145:
+	jump b146
+b146:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float32](chunk, 0)
@@ -8863,605 +9568,721 @@ b0:
 	v5 = extent i64 p3 0
 	v6 = arg bool p4
 	v7 = place i64 0
-	v8 = const i64 8
-	v9 = place i64 3
-	v10 = const i64 4096
-	line "scanTiles" 58
-	v11 = mul i64 v9 v10
-	v12 = min i64 v2 v3
+	line "scanTiles" 51
+	v8 = convert u32 v7
+	line "scanTiles" 60
+	v9 = min i64 v2 v3
+	v10 = const i64 8
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v13 = eq bool v5 v0
-	branch b1 b2 v13
+	v11 = eq bool v5 v0
+	branch b1 b2 v11
 b1:
-	jump b3 v12
+	jump b3 v9
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v5
-	v14 = load i64 p3 v0
-	v15 = min i64 v14 v12
-	jump b3 v15
+	v12 = load i64 p3 v0
+	v13 = min i64 v12 v9
+	jump b3 v13
 b3:
-	v16 = phi i64
-	line "scanTiles" 77
-	v17 = le bool v16 v11
-	branch b4 b5 v17
+	v14 = phi i64
+	v15 = place i64 3
+	v16 = const i64 4096
+	line "scanTiles" 73
+	v17 = mul i64 v15 v16
+	v18 = le bool v14 v17
+	branch b4 b5 v18
 b4:
-	jump b116
+	jump b146
 b5:
-	line "tile.sumUp" 45
-	clear p6
-	v18 = const i64 16
-	v19 = const i64 15
-	v20 = const i64 -1
-	jump b6 v20
+	v19 = const f64 0
+	line "boundsOf" 27
+	v20 = le bool v4 v15
+	branch b6 b7 v20
 b6:
-	v21 = phi i64
-	line "tile.sumUp" 51
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v18
-	branch b7 b10 v23
+	jump b11 v19 v19
 b7:
-	v24 = const i64 256
-	line "tile.sumUp" 59
-	v25 = mul i64 v22 v24
-	v26 = add i64 v11 v25
-	v27 = add i64 v26 v7
-	line "tile.sumUp" 64
-	v28 = lt bool v27 v16
-	branch b8 b9 v28
+	line "boundsOf" 48
+	checkindex v15 v4
+	v21 = load f64 p2 v15
+	line "boundsOf" 52
+	v22 = lt bool v0 v15
+	branch b8 b9 v22
 b8:
-	line "tile.sumUp" 72
-	checkindex v27 v3
-	v29 = load f64 p1 v27
-	line "tile.sumUp" 69
-	checkindex v22 v18
-	v30 = mul i64 v22 v8
-	store p6 v30 v29
-	line "tile.sumUp" 49
-	jump b6 v22
+	v23 = const i64 -1
+	line "boundsOf" 62
+	v24 = add i64 v15 v23
+	line "boundsOf" 60
+	checkindex v24 v4
+	v25 = load f64 p2 v24
+	jump b10 v25
 b9:
-	jump b6 v22
+	jump b10 v19
 b10:
-	jump b11 v20
+	v26 = phi f64
+	jump b11 v26 v21
 b11:
-	v31 = phi i64
-	line "tile.sumUp" 69
-	v32 = add i64 v31 v1
-	v33 = lt bool v32 v18
-	branch b12 b13 v33
+	v27 = phi f64
+	v28 = phi f64
+	v29 = const i64 15
+	line "tile.load" 47
+	clear p6
+	v30 = const i64 16
+	line "isWhole" 25
+	v31 = add i64 v17 v16
+	v32 = le bool v31 v14
+	branch b12 b13 v32
 b12:
-	line "tile.sumUp" 45
-	checkindex v32 v18
-	v34 = mul i64 v32 v8
-	v35 = load f64 p6 v34
-	v36 = const i64 256
-	v37 = const i64 136
-	line "tile.sumUp" 87
-	v38 = mul i64 v32 v36
-	v39 = add i64 v38 v7
-	line "at" 29
-	v40 = div i64 v39 v18
-	line "at" 27
-	checkindex v40 v36
-	v41 = mul i64 v40 v37
-	v42 = rem i64 v39 v18
-	line "at" 32
-	checkindex v42 v18
-	v43 = mul i64 v42 v8
-	v44 = add i64 v41 v43
-	line "tile.sumUp" 81
-	store p5 v44 v35
-	jump b11 v32
+	v33 = const i64 -4096
+	line "isWhole" 35
+	v34 = add i64 v3 v33
+	v35 = le bool v17 v34
+	jump b14 v35
 b13:
-	line "tile.sumUp" 98
-	barrier
-	v45 = const i64 34816
-	v46 = const i64 136
-	line "at" 29
-	v47 = div i64 v7 v18
-	line "at" 27
-	checkindex v47 v18
-	v48 = mul i64 v47 v46
-	v49 = add i64 v48 v45
-	v50 = rem i64 v7 v18
-	line "at" 32
-	checkindex v50 v18
-	v51 = mul i64 v50 v8
-	v52 = add i64 v49 v51
-	v53 = const i64 256
-	line "tile.sumUp" 115
-	checkindex v7 v53
-	v54 = mul i64 v7 v46
-	v55 = const f64 0
-	jump b14 v55 v20
+	v36 = const bool false
+	jump b14 v36
 b14:
-	v56 = phi f64
-	v57 = phi i64
-	line "totalOf" 17
-	v58 = add i64 v57 v1
-	v59 = lt bool v58 v18
-	branch b15 b16 v59
+	v37 = phi bool
+	line "tile.load" 53
+	branch b15 b19 v37
 b15:
-	line "totalOf" 23
-	checkindex v58 v18
-	v60 = mul i64 v58 v8
-	v61 = add i64 v54 v60
-	v62 = load f64 p5 v61
-	line "totalOf" 26
-	v63 = add f64 v56 v62
-	line "totalOf" 20
-	jump b14 v63 v58
+	v38 = const i64 -1
+	jump b16 v38
 b16:
-	line "tile.sumUp" 100
-	store p5 v52 v56
-	line "tile.sumUp" 122
-	barrier
-	line "tile.sumUp" 125
-	v64 = lt bool v7 v18
-	branch b17 b21 v64
+	v39 = phi i64
+	line "tile.load" 60
+	v40 = add i64 v39 v1
+	v41 = lt bool v40 v30
+	branch b17 b18 v41
 b17:
-	v65 = const i64 36992
-	line "tile.sumUp" 141
-	checkindex v7 v18
-	v66 = add i64 v54 v45
-	jump b18 v55 v20
+	line "tile.load" 71
+	v42 = convert i64 v8
+	v43 = add i64 v17 v42
+	v44 = const i64 256
+	v45 = mul i64 v40 v44
+	v46 = add i64 v43 v45
+	line "tile.load" 67
+	checkindex v46 v3
+	v47 = load f64 p1 v46
+	line "tile.load" 64
+	checkindex v40 v30
+	v48 = mul i64 v40 v10
+	store p6 v48 v47
+	line "tile.load" 58
+	jump b16 v40
 b18:
-	v67 = phi f64
-	v68 = phi i64
-	line "totalOf" 17
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v18
-	branch b19 b20 v70
+	jump b25
 b19:
-	line "totalOf" 23
-	checkindex v69 v18
-	v71 = mul i64 v69 v8
-	v72 = add i64 v66 v71
-	v73 = load f64 p5 v72
-	line "totalOf" 26
-	v74 = add f64 v67 v73
-	line "totalOf" 20
-	jump b18 v74 v69
+	v49 = const i64 -1
+	jump b20 v49
 b20:
-	line "tile.sumUp" 132
-	v75 = mul i64 v7 v8
-	v76 = add i64 v75 v65
-	store p5 v76 v67
-	jump b22
+	v50 = phi i64
+	line "tile.load" 80
+	v51 = add i64 v50 v1
+	v52 = lt bool v51 v30
+	branch b21 b24 v52
 b21:
-	jump b22
+	line "tile.load" 88
+	v53 = convert i64 v8
+	v54 = add i64 v17 v53
+	v55 = const i64 256
+	v56 = mul i64 v51 v55
+	v57 = add i64 v54 v56
+	line "tile.load" 95
+	v58 = lt bool v57 v14
+	branch b22 b23 v58
 b22:
-	line "tile.sumUp" 148
-	barrier
-	line "tile.sumDown" 40
-	v77 = eq bool v7 v0
-	branch b23 b54 v77
+	line "tile.load" 103
+	checkindex v57 v3
+	v59 = load f64 p1 v57
+	line "tile.load" 100
+	checkindex v51 v30
+	v60 = mul i64 v51 v10
+	store p6 v60 v59
+	line "tile.load" 78
+	jump b20 v51
 b23:
-	v78 = const i64 36992
-	line "sumsAround" 30
-	v79 = le bool v4 v9
-	branch b24 b28 v79
+	jump b20 v51
 b24:
-	jump b25 v55 v20
+	jump b25
 b25:
-	v80 = phi f64
-	v81 = phi i64
-	line "totalOf" 17
-	v82 = add i64 v81 v1
-	v83 = lt bool v82 v18
-	branch b26 b27 v83
+	v61 = const i64 -1
+	jump b26 v61
 b26:
-	line "totalOf" 23
-	checkindex v82 v18
-	v84 = mul i64 v82 v8
-	v85 = add i64 v84 v78
-	v86 = load f64 p5 v85
-	line "totalOf" 26
-	v87 = add f64 v80 v86
-	line "totalOf" 20
-	jump b25 v87 v82
+	v62 = phi i64
+	line "tile.load" 100
+	v63 = add i64 v62 v1
+	v64 = lt bool v63 v30
+	branch b27 b28 v64
 b27:
-	jump b32 v55 v80
+	line "tile.load" 47
+	checkindex v63 v30
+	v65 = mul i64 v63 v10
+	v66 = load f64 p6 v65
+	line "tile.staged" 31
+	v67 = mul i64 v63 v30
+	v68 = const u32 16
+	v69 = div u32 v8 v68
+	v70 = convert i64 v69
+	v71 = add i64 v67 v70
+	v72 = const i64 256
+	line "tile.staged" 29
+	checkindex v71 v72
+	v73 = const i64 136
+	v74 = mul i64 v71 v73
+	v75 = rem u32 v8 v68
+	v76 = convert i64 v75
+	line "tile.staged" 40
+	checkindex v76 v30
+	v77 = mul i64 v76 v10
+	v78 = add i64 v74 v77
+	line "tile.load" 112
+	store p5 v78 v66
+	jump b26 v63
 b28:
-	line "sumsAround" 42
-	v88 = lt bool v0 v9
-	branch b29 b30 v88
+	line "tile.sumUp" 32
+	barrier
+	v79 = const i64 34816
+	v80 = const u32 16
+	line "tile.sumUp" 37
+	v81 = div u32 v8 v80
+	v82 = convert i64 v81
+	line "tile.sumUp" 38
+	checkindex v82 v30
+	v83 = const i64 136
+	v84 = mul i64 v82 v83
+	v85 = add i64 v84 v79
+	v86 = rem u32 v8 v80
+	v87 = const i64 256
+	v88 = convert i64 v8
+	line "tile.sumUp" 54
+	checkindex v88 v87
+	v89 = mul i64 v88 v83
+	jump b29 v61 v19
 b29:
-	line "sumsAround" 50
-	v89 = add i64 v9 v20
-	line "sumsAround" 48
-	checkindex v89 v4
-	v90 = load f64 p2 v89
-	jump b31 v90
-b30:
-	jump b31 v55
-b31:
+	v90 = phi i64
 	v91 = phi f64
-	line "sumsAround" 55
-	checkindex v9 v4
-	v92 = load f64 p2 v9
-	jump b32 v91 v92
+	line "totalOf" 17
+	v92 = add i64 v90 v1
+	v93 = lt bool v92 v30
+	branch b30 b31 v93
+b30:
+	line "totalOf" 23
+	checkindex v92 v30
+	v94 = mul i64 v92 v10
+	v95 = add i64 v89 v94
+	v96 = load f64 p5 v95
+	line "totalOf" 26
+	v97 = add f64 v91 v96
+	line "totalOf" 20
+	jump b29 v92 v97
+b31:
+	line "tile.sumUp" 43
+	v98 = convert i64 v86
+	checkindex v98 v30
+	v99 = mul i64 v98 v10
+	v100 = add i64 v85 v99
+	store p5 v100 v91
+	line "tile.sumUp" 61
+	barrier
+	line "tile.sumUp" 64
+	v101 = lt bool v8 v80
+	branch b32 b36 v101
 b32:
-	v93 = phi f64
-	v94 = phi f64
-	jump b33 v55 v20
+	line "tile.sumUp" 75
+	checkindex v88 v30
+	v102 = add i64 v89 v79
+	jump b33 v61 v19
 b33:
-	v95 = phi f64
-	v96 = phi i64
-	line "totalOf" 17
-	v97 = add i64 v96 v1
-	v98 = lt bool v97 v18
-	branch b34 b35 v98
+	v103 = phi i64
+	v104 = phi f64
+	line "accumulate" 19
+	v105 = add i64 v103 v1
+	v106 = lt bool v105 v30
+	branch b34 b35 v106
 b34:
-	line "totalOf" 23
-	checkindex v97 v18
-	v99 = mul i64 v97 v8
-	v100 = add i64 v99 v78
-	v101 = load f64 p5 v100
-	line "totalOf" 26
-	v102 = add f64 v95 v101
-	line "totalOf" 20
-	jump b33 v102 v97
-b35:
-	jump b36 v55 v20
-b36:
-	v103 = phi f64
-	v104 = phi i64
-	line "scanRun" 34
-	v105 = add i64 v104 v1
-	v106 = lt bool v105 v18
-	branch b37 b53 v106
-b37:
-	line "scanRun" 39
-	checkindex v105 v18
-	v107 = mul i64 v105 v8
-	v108 = add i64 v107 v78
+	line "accumulate" 24
+	checkindex v105 v30
+	v107 = mul i64 v105 v10
+	v108 = add i64 v102 v107
 	v109 = load f64 p5 v108
-	line "scanRun" 42
-	v110 = add f64 v103 v109
-	line "between" 22
-	v111 = add f64 v93 v110
-	line "between" 38
-	v112 = le bool v110 v95
-	v113 = lt bool v94 v111
-	branch b38 b39 v113
+	line "accumulate" 27
+	v110 = add f64 v104 v109
+	line "accumulate" 31
+	store p5 v108 v110
+	line "accumulate" 21
+	jump b33 v105 v110
+b35:
+	v111 = const i64 36992
+	v112 = const i64 34936
+	line "tile.sumUp" 91
+	v113 = add i64 v89 v112
+	v114 = load f64 p5 v113
+	v115 = mul i64 v88 v10
+	v116 = add i64 v115 v111
+	store p5 v116 v114
+	jump b37
+b36:
+	jump b37
+b37:
+	line "tile.sumUp" 97
+	barrier
+	v117 = const u32 0
+	line "tile.sumUp" 100
+	v118 = eq bool v8 v117
+	branch b38 b42 v118
 b38:
-	jump b40 v94
+	v119 = const i64 36992
+	jump b39 v61 v19
 b39:
-	jump b40 v111
-b40:
-	v114 = phi f64
-	line "between" 36
-	branch b41 b42 v112
-b41:
-	jump b43 v114
-b42:
-	jump b43 v111
-b43:
-	v115 = phi f64
-	line "between" 52
-	v116 = le bool v95 v110
-	v117 = lt bool v115 v94
-	branch b44 b45 v117
-b44:
-	jump b46 v94
-b45:
-	jump b46 v115
-b46:
-	v118 = phi f64
-	line "between" 50
-	branch b47 b48 v116
-b47:
-	jump b49 v118
-b48:
-	jump b49 v115
-b49:
-	v119 = phi f64
-	line "scanRun" 54
-	v120 = eq bool v105 v19
-	branch b50 b51 v120
-b50:
-	jump b52 v94
-b51:
-	jump b52 v119
-b52:
+	v120 = phi i64
 	v121 = phi f64
-	line "scanRun" 64
-	store p5 v108 v121
-	line "scanRun" 36
-	jump b36 v110 v105
-b53:
-	jump b55 v93
-b54:
-	jump b55 v55
-b55:
-	v122 = phi f64
-	line "tile.sumDown" 76
+	line "accumulate" 19
+	v122 = add i64 v120 v1
+	v123 = lt bool v122 v30
+	branch b40 b41 v123
+b40:
+	line "accumulate" 24
+	checkindex v122 v30
+	v124 = mul i64 v122 v10
+	v125 = add i64 v124 v119
+	v126 = load f64 p5 v125
+	line "accumulate" 27
+	v127 = add f64 v121 v126
+	line "accumulate" 31
+	store p5 v125 v127
+	line "accumulate" 21
+	jump b39 v122 v127
+b41:
+	jump b43
+b42:
+	jump b43
+b43:
+	line "tile.sumUp" 114
 	barrier
-	line "tile.sumDown" 79
-	branch b56 b81 v64
-b56:
-	line "tile.sumDown" 87
-	v123 = lt bool v0 v7
-	branch b57 b58 v123
-b57:
-	v124 = const i64 36992
-	line "tile.sumDown" 94
-	v125 = add i64 v7 v20
-	line "tile.sumDown" 95
-	checkindex v125 v18
-	v126 = mul i64 v125 v8
-	v127 = add i64 v126 v124
-	v128 = load f64 p5 v127
-	jump b59 v128
-b58:
-	jump b59 v122
-b59:
-	v129 = phi f64
-	line "tile.sumDown" 107
-	checkindex v7 v18
-	v130 = add i64 v54 v45
-	v131 = const i64 36992
-	v132 = mul i64 v7 v8
-	v133 = add i64 v132 v131
-	v134 = load f64 p5 v133
-	jump b60 v55 v20
-b60:
-	v135 = phi f64
-	v136 = phi i64
-	line "totalOf" 17
-	v137 = add i64 v136 v1
-	v138 = lt bool v137 v18
-	branch b61 b62 v138
-b61:
-	line "totalOf" 23
-	checkindex v137 v18
-	v139 = mul i64 v137 v8
-	v140 = add i64 v130 v139
-	v141 = load f64 p5 v140
-	line "totalOf" 26
-	v142 = add f64 v135 v141
-	line "totalOf" 20
-	jump b60 v142 v137
-b62:
-	jump b63 v55 v20
-b63:
-	v143 = phi f64
-	v144 = phi i64
-	line "scanRun" 34
-	v145 = add i64 v144 v1
-	v146 = lt bool v145 v18
-	branch b64 b80 v146
-b64:
-	line "scanRun" 39
-	checkindex v145 v18
-	v147 = mul i64 v145 v8
-	v148 = add i64 v130 v147
-	v149 = load f64 p5 v148
-	line "scanRun" 42
-	v150 = add f64 v143 v149
-	line "between" 22
-	v151 = add f64 v129 v150
-	line "between" 38
-	v152 = le bool v150 v135
-	v153 = lt bool v134 v151
-	branch b65 b66 v153
-b65:
-	jump b67 v134
-b66:
-	jump b67 v151
-b67:
-	v154 = phi f64
-	line "between" 36
-	branch b68 b69 v152
-b68:
-	jump b70 v154
-b69:
-	jump b70 v151
-b70:
-	v155 = phi f64
-	line "between" 52
-	v156 = le bool v135 v150
-	v157 = lt bool v155 v134
-	branch b71 b72 v157
-b71:
-	jump b73 v134
-b72:
-	jump b73 v155
-b73:
-	v158 = phi f64
-	line "between" 50
-	branch b74 b75 v156
-b74:
-	jump b76 v158
-b75:
-	jump b76 v155
-b76:
-	v159 = phi f64
-	line "scanRun" 54
-	v160 = eq bool v145 v19
-	branch b77 b78 v160
-b77:
-	jump b79 v134
-b78:
-	jump b79 v159
-b79:
-	v161 = phi f64
-	line "scanRun" 64
-	store p5 v148 v161
-	line "scanRun" 36
-	jump b63 v150 v145
-b80:
-	jump b82
-b81:
-	jump b82
-b82:
-	line "tile.sumDown" 121
-	barrier
-	line "tile.sumDown" 127
-	v162 = lt bool v0 v7
-	branch b83 b84 v162
-b83:
-	line "tile.sumDown" 140
-	v163 = add i64 v7 v20
-	line "at" 29
-	v164 = div i64 v163 v18
-	line "at" 27
-	checkindex v164 v18
-	v165 = mul i64 v164 v46
-	v166 = add i64 v165 v45
-	v167 = rem i64 v163 v18
-	line "at" 32
-	checkindex v167 v18
-	v168 = mul i64 v167 v8
-	v169 = add i64 v166 v168
-	line "tile.sumDown" 132
-	v170 = load f64 p5 v169
-	jump b85 v170
-b84:
-	jump b85 v122
-b85:
-	v171 = phi f64
-	line "tile.sumDown" 154
-	v172 = load f64 p5 v52
-	jump b86 v55 v20
-b86:
-	v173 = phi f64
-	v174 = phi i64
-	line "totalOf" 17
-	v175 = add i64 v174 v1
-	v176 = lt bool v175 v18
-	branch b87 b88 v176
-b87:
-	line "totalOf" 23
-	checkindex v175 v18
-	v177 = mul i64 v175 v8
-	v178 = add i64 v54 v177
-	v179 = load f64 p5 v178
-	line "totalOf" 26
-	v180 = add f64 v173 v179
-	line "totalOf" 20
-	jump b86 v180 v175
-b88:
-	jump b89 v55 v171 v20
-b89:
-	v181 = phi f64
-	v182 = phi f64
-	v183 = phi i64
-	line "scanRun" 34
-	v184 = add i64 v183 v1
-	v185 = lt bool v184 v18
-	branch b90 b109 v185
-b90:
-	line "scanRun" 39
-	checkindex v184 v18
-	v186 = mul i64 v184 v8
-	v187 = add i64 v54 v186
-	v188 = load f64 p5 v187
-	line "scanRun" 42
-	v189 = add f64 v181 v188
-	line "between" 22
-	v190 = add f64 v171 v189
-	line "between" 38
-	v191 = le bool v189 v173
-	v192 = lt bool v172 v190
-	branch b91 b92 v192
-b91:
-	jump b93 v172
-b92:
-	jump b93 v190
-b93:
-	v193 = phi f64
-	line "between" 36
-	branch b94 b95 v191
-b94:
-	jump b96 v193
-b95:
-	jump b96 v190
-b96:
-	v194 = phi f64
-	line "between" 52
-	v195 = le bool v173 v189
-	v196 = lt bool v194 v172
-	branch b97 b98 v196
-b97:
-	jump b99 v172
-b98:
-	jump b99 v194
-b99:
-	v197 = phi f64
-	line "between" 50
-	branch b100 b101 v195
-b100:
-	jump b102 v197
-b101:
-	jump b102 v194
-b102:
-	v198 = phi f64
-	line "scanRun" 54
-	v199 = eq bool v184 v19
-	branch b103 b104 v199
-b103:
-	jump b105 v172
-b104:
-	jump b105 v198
-b105:
-	v200 = phi f64
-	line "scanRun" 67
-	branch b106 b107 v6
-b106:
-	jump b108 v200
-b107:
-	jump b108 v182
-b108:
-	v201 = phi f64
-	line "scanRun" 64
-	store p5 v187 v201
-	line "scanRun" 36
-	jump b89 v189 v200 v184
-b109:
-	line "tile.sumDown" 167
-	barrier
-	jump b110 v0
-b110:
-	v202 = phi i64
-	line "scanTiles" 105
-	v203 = mul i64 v202 v53
-	v204 = add i64 v203 v7
-	line "scanTiles" 110
-	v205 = add i64 v11 v204
-	v206 = lt bool v205 v16
-	branch b111 b112 v206
-b111:
-	line "at" 29
-	v207 = div i64 v204 v18
-	line "at" 27
-	checkindex v207 v53
-	v208 = mul i64 v207 v46
-	v209 = rem i64 v204 v18
-	line "at" 32
-	checkindex v209 v18
-	v210 = mul i64 v209 v8
-	v211 = add i64 v208 v210
+	line "scanTiles" 111
+	v128 = eq bool v4 v0
+	branch b44 b45 v128
+b44:
+	v129 = const i64 37112
 	line "scanTiles" 121
-	v212 = load f64 p5 v211
-	line "scanTiles" 117
-	checkindex v205 v2
-	store p0 v205 v212
-	jump b113
+	v130 = load f64 p5 v129
+	jump b46 v130
+b45:
+	jump b46 v28
+b46:
+	v131 = phi f64
+	v132 = const i64 36992
+	line "bounds.within" 36
+	v133 = eq bool v81 v117
+	v134 = const u32 4294967295
+	line "bounds.within" 48
+	v135 = add u32 v81 v134
+	v136 = rem u32 v135 v80
+	v137 = convert i64 v136
+	line "bounds.within" 46
+	checkindex v137 v30
+	v138 = mul i64 v137 v10
+	v139 = add i64 v138 v132
+	v140 = load f64 p5 v139
+	v141 = const i64 120
+	v142 = const i64 37112
+	line "bounds.within" 53
+	v143 = load f64 p5 v142
+	line "bounds.sumAt" 24
+	v144 = add f64 v27 v140
+	v145 = const bool true
+	line "bounds.sumAt" 40
+	v146 = le bool v140 v143
+	v147 = lt bool v131 v144
+	v148 = const bool false
+	branch b47 b48 v146
+b47:
+	jump b49 v147
+b48:
+	jump b49 v148
+b49:
+	v149 = phi bool
+	line "bounds.sumAt" 53
+	v150 = le bool v143 v140
+	v151 = lt bool v144 v131
+	branch b50 b51 v150
+b50:
+	jump b52 v151
+b51:
+	jump b52 v148
+b52:
+	v152 = phi bool
+	line "bounds.sumAt" 65
+	branch b53 b54 v149
+b53:
+	jump b55 v145
+b54:
+	jump b55 v152
+b55:
+	v153 = phi bool
+	line "bounds.sumAt" 63
+	branch b56 b57 v153
+b56:
+	jump b58 v131
+b57:
+	jump b58 v144
+b58:
+	v154 = phi f64
+	line "bounds.within" 34
+	branch b59 b60 v133
+b59:
+	jump b61 v27
+b60:
+	jump b61 v154
+b61:
+	v155 = phi f64
+	v156 = const u32 15
+	line "bounds.within" 60
+	v157 = eq bool v81 v156
+	v158 = mul i64 v82 v10
+	v159 = add i64 v158 v132
+	v160 = load f64 p5 v159
+	v161 = load f64 p5 v142
+	line "bounds.sumAt" 24
+	v162 = add f64 v27 v160
+	line "bounds.sumAt" 40
+	v163 = le bool v160 v161
+	v164 = lt bool v131 v162
+	branch b62 b63 v163
+b62:
+	jump b64 v164
+b63:
+	jump b64 v148
+b64:
+	v165 = phi bool
+	line "bounds.sumAt" 53
+	v166 = le bool v161 v160
+	v167 = lt bool v162 v131
+	branch b65 b66 v166
+b65:
+	jump b67 v167
+b66:
+	jump b67 v148
+b67:
+	v168 = phi bool
+	line "bounds.sumAt" 65
+	branch b68 b69 v165
+b68:
+	jump b70 v145
+b69:
+	jump b70 v168
+b70:
+	v169 = phi bool
+	line "bounds.sumAt" 63
+	branch b71 b72 v169
+b71:
+	jump b73 v131
+b72:
+	jump b73 v162
+b73:
+	v170 = phi f64
+	line "bounds.within" 58
+	branch b74 b75 v157
+b74:
+	jump b76 v131
+b75:
+	jump b76 v170
+b76:
+	v171 = phi f64
+	line "bounds.within" 36
+	v172 = eq bool v86 v117
+	v173 = add u32 v86 v134
+	v174 = rem u32 v173 v80
+	v175 = convert i64 v174
+	line "bounds.within" 46
+	checkindex v175 v30
+	v176 = mul i64 v175 v10
+	v177 = add i64 v85 v176
+	v178 = load f64 p5 v177
+	v179 = const i64 34936
+	line "bounds.within" 53
+	v180 = add i64 v84 v179
+	v181 = load f64 p5 v180
+	line "bounds.sumAt" 24
+	v182 = add f64 v155 v178
+	line "bounds.sumAt" 40
+	v183 = le bool v178 v181
+	v184 = lt bool v171 v182
+	branch b77 b78 v183
+b77:
+	jump b79 v184
+b78:
+	jump b79 v148
+b79:
+	v185 = phi bool
+	line "bounds.sumAt" 53
+	v186 = le bool v181 v178
+	v187 = lt bool v182 v171
+	branch b80 b81 v186
+b80:
+	jump b82 v187
+b81:
+	jump b82 v148
+b82:
+	v188 = phi bool
+	line "bounds.sumAt" 65
+	branch b83 b84 v185
+b83:
+	jump b85 v145
+b84:
+	jump b85 v188
+b85:
+	v189 = phi bool
+	line "bounds.sumAt" 63
+	branch b86 b87 v189
+b86:
+	jump b88 v171
+b87:
+	jump b88 v182
+b88:
+	v190 = phi f64
+	line "bounds.within" 34
+	branch b89 b90 v172
+b89:
+	jump b91 v155
+b90:
+	jump b91 v190
+b91:
+	v191 = phi f64
+	line "bounds.within" 60
+	v192 = eq bool v86 v156
+	v193 = load f64 p5 v100
+	v194 = load f64 p5 v180
+	line "bounds.sumAt" 24
+	v195 = add f64 v155 v193
+	line "bounds.sumAt" 40
+	v196 = le bool v193 v194
+	v197 = lt bool v171 v195
+	branch b92 b93 v196
+b92:
+	jump b94 v197
+b93:
+	jump b94 v148
+b94:
+	v198 = phi bool
+	line "bounds.sumAt" 53
+	v199 = le bool v194 v193
+	v200 = lt bool v195 v171
+	branch b95 b96 v199
+b95:
+	jump b97 v200
+b96:
+	jump b97 v148
+b97:
+	v201 = phi bool
+	line "bounds.sumAt" 65
+	branch b98 b99 v198
+b98:
+	jump b100 v145
+b99:
+	jump b100 v201
+b100:
+	v202 = phi bool
+	line "bounds.sumAt" 63
+	branch b101 b102 v202
+b101:
+	jump b103 v171
+b102:
+	jump b103 v195
+b103:
+	v203 = phi f64
+	line "bounds.within" 58
+	branch b104 b105 v192
+b104:
+	jump b106 v171
+b105:
+	jump b106 v203
+b106:
+	v204 = phi f64
+	jump b107 v61 v19
+b107:
+	v205 = phi i64
+	v206 = phi f64
+	line "accumulate" 19
+	v207 = add i64 v205 v1
+	v208 = lt bool v207 v30
+	branch b108 b109 v208
+b108:
+	line "accumulate" 24
+	checkindex v207 v30
+	v209 = mul i64 v207 v10
+	v210 = add i64 v89 v209
+	v211 = load f64 p5 v210
+	line "accumulate" 27
+	v212 = add f64 v206 v211
+	line "accumulate" 31
+	store p5 v210 v212
+	line "accumulate" 21
+	jump b107 v207 v212
+b109:
+	line "scanRun" 28
+	v213 = add i64 v89 v141
+	v214 = load f64 p5 v213
+	jump b110 v61 v191
+b110:
+	v215 = phi i64
+	v216 = phi f64
+	line "scanRun" 26
+	v217 = add i64 v215 v1
+	v218 = lt bool v217 v30
+	branch b111 b130 v218
+b111:
+	line "scanRun" 36
+	checkindex v217 v30
+	v219 = mul i64 v217 v10
+	v220 = add i64 v89 v219
+	v221 = load f64 p5 v220
+	line "scanRun" 43
+	v222 = eq bool v217 v29
+	line "bounds.sumAt" 24
+	v223 = add f64 v191 v221
+	line "bounds.sumAt" 40
+	v224 = le bool v221 v214
+	v225 = lt bool v204 v223
+	branch b112 b113 v224
 b112:
-	jump b113
+	jump b114 v225
 b113:
-	v213 = add i64 v202 v1
-	v214 = lt bool v213 v18
-	branch b114 b115 v214
+	jump b114 v148
 b114:
-	line "scanTiles" 97
-	jump b110 v213
+	v226 = phi bool
+	line "bounds.sumAt" 53
+	v227 = le bool v214 v221
+	v228 = lt bool v223 v204
+	branch b115 b116 v227
 b115:
-	jump b116
+	jump b117 v228
 b116:
-	line "scanTiles" 117
+	jump b117 v148
+b117:
+	v229 = phi bool
+	line "bounds.sumAt" 65
+	branch b118 b119 v226
+b118:
+	jump b120 v145
+b119:
+	jump b120 v229
+b120:
+	v230 = phi bool
+	line "bounds.sumAt" 63
+	branch b121 b122 v230
+b121:
+	jump b123 v204
+b122:
+	jump b123 v223
+b123:
+	v231 = phi f64
+	line "scanRun" 41
+	branch b124 b125 v222
+b124:
+	jump b126 v204
+b125:
+	jump b126 v231
+b126:
+	v232 = phi f64
+	line "scanRun" 59
+	branch b127 b128 v6
+b127:
+	jump b129 v232
+b128:
+	jump b129 v216
+b129:
+	v233 = phi f64
+	line "scanRun" 56
+	store p5 v220 v233
+	line "scanRun" 33
+	jump b110 v217 v232
+b130:
+	line "scanTiles" 183
+	barrier
+	line "isWhole" 27
+	branch b131 b132 v32
+b131:
+	v234 = const i64 -4096
+	line "isWhole" 35
+	v235 = add i64 v2 v234
+	v236 = le bool v17 v235
+	jump b133 v236
+b132:
+	jump b133 v148
+b133:
+	v237 = phi bool
+	line "tile.store" 46
+	branch b134 b138 v237
+b134:
+	jump b135 v0
+b135:
+	v238 = phi i64
+	line "tile.store" 59
+	v239 = add i64 v17 v88
+	v240 = mul i64 v238 v87
+	v241 = add i64 v239 v240
+	line "tile.staged" 31
+	v242 = mul i64 v238 v30
+	v243 = add i64 v242 v82
+	line "tile.staged" 29
+	checkindex v243 v87
+	v244 = mul i64 v243 v83
+	v245 = add i64 v244 v99
+	line "tile.store" 67
+	v246 = load f64 p5 v245
+	line "tile.store" 57
+	checkindex v241 v2
+	store p0 v241 v246
+	v247 = add i64 v238 v1
+	v248 = lt bool v247 v30
+	branch b136 b137 v248
+b136:
+	line "tile.store" 51
+	jump b135 v247
+b137:
+	jump b145
+b138:
+	jump b139 v0
+b139:
+	v249 = phi i64
+	line "tile.store" 83
+	v250 = add i64 v17 v88
+	v251 = mul i64 v249 v87
+	v252 = add i64 v250 v251
+	line "tile.store" 92
+	v253 = lt bool v252 v14
+	branch b140 b141 v253
+b140:
+	line "tile.staged" 31
+	v254 = mul i64 v249 v30
+	v255 = add i64 v254 v82
+	line "tile.staged" 29
+	checkindex v255 v87
+	v256 = mul i64 v255 v83
+	v257 = add i64 v256 v99
+	line "tile.store" 99
+	v258 = load f64 p5 v257
+	line "tile.store" 97
+	checkindex v252 v2
+	store p0 v252 v258
+	jump b142
+b141:
+	jump b142
+b142:
+	v259 = add i64 v249 v1
+	v260 = lt bool v259 v30
+	branch b143 b144 v260
+b143:
+	line "tile.store" 75
+	jump b139 v259
+b144:
+	jump b145
+b145:
+	jump b146
+b146:
+	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float64](chunk, 0)
@@ -9487,7 +10308,7 @@ func _totalRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
-	/*line runs.go:41*/ for ; j < end; j++ {
+	/*line runs.go:44*/ for ; j < end; j++ {
 		var v7 int
 		var v24 E
 		var v25 E
@@ -9521,98 +10342,98 @@ func _totalRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int
 		var v21 E
 		var v22 E
 		var v23 E
-		/*line runs.go:41*/ v6 := j * 16
+		/*line runs.go:44*/ v6 := j * 16
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line runs.go:41*/ v7 = v1
+			/*line runs.go:44*/ v7 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line runs.go:67*/ if v6+16 <= v7 {
-			/*line runs.go:68*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:70*/ if v6+16 <= v7 {
+			/*line runs.go:71*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 		} else {
-			/*line runs.go:71*/ if v6 < v7 {
-				/*line runs.go:72*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
+			/*line runs.go:74*/ if v6 < v7 {
+				/*line runs.go:75*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v24 = 0
+				/*line runs.go:75*/ v24 = 0
 			}
-			/*line runs.go:71*/ if v6+1 < v7 {
-				/*line runs.go:72*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			/*line runs.go:74*/ if v6+1 < v7 {
+				/*line runs.go:75*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
 			} else {
-				/*line runs.go:72*/ v25 = 0
+				/*line runs.go:75*/ v25 = 0
 			}
-			/*line runs.go:71*/ if v6+2 < v7 {
-				/*line runs.go:72*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+2 < v7 {
+				/*line runs.go:75*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v26 = 0
+				/*line runs.go:75*/ v26 = 0
 			}
-			/*line runs.go:71*/ if v6+3 < v7 {
-				/*line runs.go:72*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+3 < v7 {
+				/*line runs.go:75*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v27 = 0
+				/*line runs.go:75*/ v27 = 0
 			}
-			/*line runs.go:71*/ if v6+4 < v7 {
-				/*line runs.go:72*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+4 < v7 {
+				/*line runs.go:75*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v28 = 0
+				/*line runs.go:75*/ v28 = 0
 			}
-			/*line runs.go:71*/ if v6+5 < v7 {
-				/*line runs.go:72*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+5 < v7 {
+				/*line runs.go:75*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v29 = 0
+				/*line runs.go:75*/ v29 = 0
 			}
-			/*line runs.go:71*/ if v6+6 < v7 {
-				/*line runs.go:72*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+6 < v7 {
+				/*line runs.go:75*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v30 = 0
+				/*line runs.go:75*/ v30 = 0
 			}
-			/*line runs.go:71*/ if v6+7 < v7 {
-				/*line runs.go:72*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+7 < v7 {
+				/*line runs.go:75*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v31 = 0
+				/*line runs.go:75*/ v31 = 0
 			}
-			/*line runs.go:71*/ if v6+8 < v7 {
-				/*line runs.go:72*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+8 < v7 {
+				/*line runs.go:75*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v32 = 0
+				/*line runs.go:75*/ v32 = 0
 			}
-			/*line runs.go:71*/ if v6+9 < v7 {
-				/*line runs.go:72*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+9 < v7 {
+				/*line runs.go:75*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v33 = 0
+				/*line runs.go:75*/ v33 = 0
 			}
-			/*line runs.go:71*/ if v6+10 < v7 {
-				/*line runs.go:72*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+10 < v7 {
+				/*line runs.go:75*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v34 = 0
+				/*line runs.go:75*/ v34 = 0
 			}
-			/*line runs.go:71*/ if v6+11 < v7 {
-				/*line runs.go:72*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+11 < v7 {
+				/*line runs.go:75*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v35 = 0
+				/*line runs.go:75*/ v35 = 0
 			}
-			/*line runs.go:71*/ if v6+12 < v7 {
-				/*line runs.go:72*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+12 < v7 {
+				/*line runs.go:75*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v36 = 0
+				/*line runs.go:75*/ v36 = 0
 			}
-			/*line runs.go:71*/ if v6+13 < v7 {
-				/*line runs.go:72*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+13 < v7 {
+				/*line runs.go:75*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v37 = 0
+				/*line runs.go:75*/ v37 = 0
 			}
-			/*line runs.go:71*/ if v6+14 < v7 {
-				/*line runs.go:72*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+14 < v7 {
+				/*line runs.go:75*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v38 = 0
+				/*line runs.go:75*/ v38 = 0
 			}
-			/*line runs.go:71*/ if v6+15 < v7 {
-				/*line runs.go:72*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+15 < v7 {
+				/*line runs.go:75*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v39 = 0
+				/*line runs.go:75*/ v39 = 0
 			}
-			/*line runs.go:72*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+			/*line runs.go:75*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
 		}
-		/*line runs.go:42*/ *_row.At[E](v5 + j*_row.Size[E]()) = v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
+		/*line runs.go:45*/ *_row.At[E](v5 + j*_row.Size[E]()) = v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
 	}
 	return j
 }
@@ -9626,7 +10447,7 @@ func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
-	/*line runs.go:41*/ for ; j < end; j++ {
+	/*line runs.go:44*/ for ; j < end; j++ {
 		var v7 int
 		var v24 E
 		var v25 E
@@ -9660,99 +10481,99 @@ func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 		var v21 E
 		var v22 E
 		var v23 E
-		/*line runs.go:41*/ v6 := j * 16
+		/*line runs.go:44*/ v6 := j * 16
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line runs.go:41*/ v7 = v1
+			/*line runs.go:44*/ v7 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line runs.go:67*/ if v6+16 <= v7 {
-			/*line runs.go:68*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:70*/ if v6+16 <= v7 {
+			/*line runs.go:71*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 		} else {
-			/*line runs.go:71*/ if v6 < v7 {
-				/*line runs.go:72*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
+			/*line runs.go:74*/ if v6 < v7 {
+				/*line runs.go:75*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v24 = 0
+				/*line runs.go:75*/ v24 = 0
 			}
-			/*line runs.go:71*/ if v6+1 < v7 {
-				/*line runs.go:72*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			/*line runs.go:74*/ if v6+1 < v7 {
+				/*line runs.go:75*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
 			} else {
-				/*line runs.go:72*/ v25 = 0
+				/*line runs.go:75*/ v25 = 0
 			}
-			/*line runs.go:71*/ if v6+2 < v7 {
-				/*line runs.go:72*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+2 < v7 {
+				/*line runs.go:75*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v26 = 0
+				/*line runs.go:75*/ v26 = 0
 			}
-			/*line runs.go:71*/ if v6+3 < v7 {
-				/*line runs.go:72*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+3 < v7 {
+				/*line runs.go:75*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v27 = 0
+				/*line runs.go:75*/ v27 = 0
 			}
-			/*line runs.go:71*/ if v6+4 < v7 {
-				/*line runs.go:72*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+4 < v7 {
+				/*line runs.go:75*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v28 = 0
+				/*line runs.go:75*/ v28 = 0
 			}
-			/*line runs.go:71*/ if v6+5 < v7 {
-				/*line runs.go:72*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+5 < v7 {
+				/*line runs.go:75*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v29 = 0
+				/*line runs.go:75*/ v29 = 0
 			}
-			/*line runs.go:71*/ if v6+6 < v7 {
-				/*line runs.go:72*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+6 < v7 {
+				/*line runs.go:75*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v30 = 0
+				/*line runs.go:75*/ v30 = 0
 			}
-			/*line runs.go:71*/ if v6+7 < v7 {
-				/*line runs.go:72*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+7 < v7 {
+				/*line runs.go:75*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v31 = 0
+				/*line runs.go:75*/ v31 = 0
 			}
-			/*line runs.go:71*/ if v6+8 < v7 {
-				/*line runs.go:72*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+8 < v7 {
+				/*line runs.go:75*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v32 = 0
+				/*line runs.go:75*/ v32 = 0
 			}
-			/*line runs.go:71*/ if v6+9 < v7 {
-				/*line runs.go:72*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+9 < v7 {
+				/*line runs.go:75*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v33 = 0
+				/*line runs.go:75*/ v33 = 0
 			}
-			/*line runs.go:71*/ if v6+10 < v7 {
-				/*line runs.go:72*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+10 < v7 {
+				/*line runs.go:75*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v34 = 0
+				/*line runs.go:75*/ v34 = 0
 			}
-			/*line runs.go:71*/ if v6+11 < v7 {
-				/*line runs.go:72*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+11 < v7 {
+				/*line runs.go:75*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v35 = 0
+				/*line runs.go:75*/ v35 = 0
 			}
-			/*line runs.go:71*/ if v6+12 < v7 {
-				/*line runs.go:72*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+12 < v7 {
+				/*line runs.go:75*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v36 = 0
+				/*line runs.go:75*/ v36 = 0
 			}
-			/*line runs.go:71*/ if v6+13 < v7 {
-				/*line runs.go:72*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+13 < v7 {
+				/*line runs.go:75*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v37 = 0
+				/*line runs.go:75*/ v37 = 0
 			}
-			/*line runs.go:71*/ if v6+14 < v7 {
-				/*line runs.go:72*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+14 < v7 {
+				/*line runs.go:75*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v38 = 0
+				/*line runs.go:75*/ v38 = 0
 			}
-			/*line runs.go:71*/ if v6+15 < v7 {
-				/*line runs.go:72*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			/*line runs.go:74*/ if v6+15 < v7 {
+				/*line runs.go:75*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v39 = 0
+				/*line runs.go:75*/ v39 = 0
 			}
-			/*line runs.go:72*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+			/*line runs.go:75*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
 		}
-		/*line runs.go:80*/ v40 := 0 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
-		/*line runs.go:42*/ *_row.At[E](v5 + j*_row.Size[E]()) = v40
+		/*line runs.go:83*/ v40 := 0 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
+		/*line runs.go:45*/ *_row.At[E](v5 + j*_row.Size[E]()) = v40
 	}
 	return j
 }
@@ -9763,13 +10584,13 @@ func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := *_row.At[bool](r.Args[4].Address)
-	/*line runs.go:47*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line runs.go:50*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
 	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
-	/*line runs.go:47*/ for ; j < end; j++ {
+	/*line runs.go:50*/ for ; j < end; j++ {
 		var v10 int
 		var v28 E
 		var v29 E
@@ -9803,226 +10624,229 @@ func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int)
 		var v25 E
 		var v26 E
 		var v27 E
-		var v46 E
-		var v44 E
-		var v45 E
-		/*line runs.go:47*/ v9 := j * 16
+		var v62 E
+		var v59 E
+		var v60 E
+		/*line runs.go:50*/ v9 := j * 16
 		/*line ../internal/library/count.go:57*/ if v4 {
-			/*line runs.go:47*/ v10 = v3
+			/*line runs.go:50*/ v10 = v3
 		} else {
 			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
 		}
-		/*line runs.go:48*/ if v10 <= v9 {
+		/*line runs.go:51*/ if v10 <= v9 {
 			continue
 		}
-		/*line runs.go:67*/ v11 := v9+16 <= v10
-		/*line runs.go:67*/ if v11 {
-			/*line runs.go:68*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:70*/ v11 := v9+16 <= v10
+		/*line runs.go:70*/ if v11 {
+			/*line runs.go:71*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 		} else {
-			/*line runs.go:71*/ if v9 < v10 {
-				/*line runs.go:72*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
+			/*line runs.go:74*/ if v9 < v10 {
+				/*line runs.go:75*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v28 = 0
+				/*line runs.go:75*/ v28 = 0
 			}
-			/*line runs.go:71*/ if v9+1 < v10 {
-				/*line runs.go:72*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			/*line runs.go:74*/ if v9+1 < v10 {
+				/*line runs.go:75*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
 			} else {
-				/*line runs.go:72*/ v29 = 0
+				/*line runs.go:75*/ v29 = 0
 			}
-			/*line runs.go:71*/ if v9+2 < v10 {
-				/*line runs.go:72*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+2 < v10 {
+				/*line runs.go:75*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v30 = 0
+				/*line runs.go:75*/ v30 = 0
 			}
-			/*line runs.go:71*/ if v9+3 < v10 {
-				/*line runs.go:72*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+3 < v10 {
+				/*line runs.go:75*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v31 = 0
+				/*line runs.go:75*/ v31 = 0
 			}
-			/*line runs.go:71*/ if v9+4 < v10 {
-				/*line runs.go:72*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+4 < v10 {
+				/*line runs.go:75*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v32 = 0
+				/*line runs.go:75*/ v32 = 0
 			}
-			/*line runs.go:71*/ if v9+5 < v10 {
-				/*line runs.go:72*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+5 < v10 {
+				/*line runs.go:75*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v33 = 0
+				/*line runs.go:75*/ v33 = 0
 			}
-			/*line runs.go:71*/ if v9+6 < v10 {
-				/*line runs.go:72*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+6 < v10 {
+				/*line runs.go:75*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v34 = 0
+				/*line runs.go:75*/ v34 = 0
 			}
-			/*line runs.go:71*/ if v9+7 < v10 {
-				/*line runs.go:72*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+7 < v10 {
+				/*line runs.go:75*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v35 = 0
+				/*line runs.go:75*/ v35 = 0
 			}
-			/*line runs.go:71*/ if v9+8 < v10 {
-				/*line runs.go:72*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+8 < v10 {
+				/*line runs.go:75*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v36 = 0
+				/*line runs.go:75*/ v36 = 0
 			}
-			/*line runs.go:71*/ if v9+9 < v10 {
-				/*line runs.go:72*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+9 < v10 {
+				/*line runs.go:75*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v37 = 0
+				/*line runs.go:75*/ v37 = 0
 			}
-			/*line runs.go:71*/ if v9+10 < v10 {
-				/*line runs.go:72*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+10 < v10 {
+				/*line runs.go:75*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v38 = 0
+				/*line runs.go:75*/ v38 = 0
 			}
-			/*line runs.go:71*/ if v9+11 < v10 {
-				/*line runs.go:72*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+11 < v10 {
+				/*line runs.go:75*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v39 = 0
+				/*line runs.go:75*/ v39 = 0
 			}
-			/*line runs.go:71*/ if v9+12 < v10 {
-				/*line runs.go:72*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+12 < v10 {
+				/*line runs.go:75*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v40 = 0
+				/*line runs.go:75*/ v40 = 0
 			}
-			/*line runs.go:71*/ if v9+13 < v10 {
-				/*line runs.go:72*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+13 < v10 {
+				/*line runs.go:75*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v41 = 0
+				/*line runs.go:75*/ v41 = 0
 			}
-			/*line runs.go:71*/ if v9+14 < v10 {
-				/*line runs.go:72*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+14 < v10 {
+				/*line runs.go:75*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v42 = 0
+				/*line runs.go:75*/ v42 = 0
 			}
-			/*line runs.go:71*/ if v9+15 < v10 {
-				/*line runs.go:72*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+15 < v10 {
+				/*line runs.go:75*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v43 = 0
+				/*line runs.go:75*/ v43 = 0
 			}
-			/*line runs.go:72*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+			/*line runs.go:75*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
 		}
-		/*line runs.go:87*/ if v1 <= j {
-			/*line runs.go:80*/ v44, v45 = 0, v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25+v26+v27
+		/*line runs.go:92*/ v44 := v12 + v13
+		/*line runs.go:92*/ v45 := v44 + v14
+		/*line runs.go:92*/ v46 := v45 + v15
+		/*line runs.go:92*/ v47 := v46 + v16
+		/*line runs.go:92*/ v48 := v47 + v17
+		/*line runs.go:92*/ v49 := v48 + v18
+		/*line runs.go:92*/ v50 := v49 + v19
+		/*line runs.go:92*/ v51 := v50 + v20
+		/*line runs.go:92*/ v52 := v51 + v21
+		/*line runs.go:92*/ v53 := v52 + v22
+		/*line runs.go:92*/ v54 := v53 + v23
+		/*line runs.go:92*/ v55 := v54 + v24
+		/*line runs.go:92*/ v56 := v55 + v25
+		/*line runs.go:92*/ v57 := v56 + v26
+		/*line runs.go:92*/ v58 := v57 + v27
+		/*line runs.go:102*/ if v1 <= j {
+			/*line runs.go:102*/ v59, v60 = 0, v58
 		} else {
-			/*line runs.go:90*/ if 0 < j {
-				/*line runs.go:91*/ v46 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			/*line runs.go:105*/ v61 := *_row.At[E](v7 + j*_row.Size[E]())
+			/*line runs.go:106*/ if 0 < j {
+				/*line runs.go:107*/ v62 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
 			} else {
-				/*line runs.go:91*/ v46 = 0
+				/*line runs.go:107*/ v62 = 0
 			}
-			/*line runs.go:93*/ v44, v45 = v46, *_row.At[E](v7 + j*_row.Size[E]())
+			/*line runs.go:107*/ v59, v60 = v62, v61
 		}
-		/*line runs.go:119*/ v47 := v44 + v12
-		/*line runs.go:107*/ v48 := _row.If[E](v2, v47, v44)
-		/*line runs.go:102*/ v49 := v12 + v13
-		/*line runs.go:119*/ v50 := v44 + v49
-		/*line runs.go:107*/ v51 := _row.If[E](v2, v50, v47)
-		/*line runs.go:102*/ v52 := v49 + v14
-		/*line runs.go:119*/ v53 := v44 + v52
-		/*line runs.go:107*/ v54 := _row.If[E](v2, v53, v50)
-		/*line runs.go:102*/ v55 := v52 + v15
-		/*line runs.go:119*/ v56 := v44 + v55
-		/*line runs.go:107*/ v57 := _row.If[E](v2, v56, v53)
-		/*line runs.go:102*/ v58 := v55 + v16
-		/*line runs.go:119*/ v59 := v44 + v58
-		/*line runs.go:107*/ v60 := _row.If[E](v2, v59, v56)
-		/*line runs.go:102*/ v61 := v58 + v17
-		/*line runs.go:119*/ v62 := v44 + v61
-		/*line runs.go:107*/ v63 := _row.If[E](v2, v62, v59)
-		/*line runs.go:102*/ v64 := v61 + v18
-		/*line runs.go:119*/ v65 := v44 + v64
-		/*line runs.go:107*/ v66 := _row.If[E](v2, v65, v62)
-		/*line runs.go:102*/ v67 := v64 + v19
-		/*line runs.go:119*/ v68 := v44 + v67
-		/*line runs.go:107*/ v69 := _row.If[E](v2, v68, v65)
-		/*line runs.go:102*/ v70 := v67 + v20
-		/*line runs.go:119*/ v71 := v44 + v70
-		/*line runs.go:107*/ v72 := _row.If[E](v2, v71, v68)
-		/*line runs.go:102*/ v73 := v70 + v21
-		/*line runs.go:119*/ v74 := v44 + v73
-		/*line runs.go:107*/ v75 := _row.If[E](v2, v74, v71)
-		/*line runs.go:102*/ v76 := v73 + v22
-		/*line runs.go:119*/ v77 := v44 + v76
-		/*line runs.go:107*/ v78 := _row.If[E](v2, v77, v74)
-		/*line runs.go:102*/ v79 := v76 + v23
-		/*line runs.go:119*/ v80 := v44 + v79
-		/*line runs.go:107*/ v81 := _row.If[E](v2, v80, v77)
-		/*line runs.go:102*/ v82 := v79 + v24
-		/*line runs.go:119*/ v83 := v44 + v82
-		/*line runs.go:107*/ v84 := _row.If[E](v2, v83, v80)
-		/*line runs.go:102*/ v85 := v82 + v25
-		/*line runs.go:119*/ v86 := v44 + v85
-		/*line runs.go:107*/ v87 := _row.If[E](v2, v86, v83)
-		/*line runs.go:119*/ v88 := v44 + (v85 + v26)
-		/*line runs.go:107*/ v89 := _row.If[E](v2, v88, v86)
-		/*line runs.go:107*/ v90 := _row.If[E](v2, v45, v88)
-		/*line runs.go:54*/ if v11 {
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v48
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v51
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v54
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v57
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v60
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v69
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v72
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v75
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v78
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v81
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v84
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v87
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v89
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v90
+		/*line runs.go:129*/ v63 := v59 + v12
+		/*line runs.go:117*/ v64 := _row.If[E](v2, v63, v59)
+		/*line runs.go:129*/ v65 := v59 + v44
+		/*line runs.go:117*/ v66 := _row.If[E](v2, v65, v63)
+		/*line runs.go:129*/ v67 := v59 + v45
+		/*line runs.go:117*/ v68 := _row.If[E](v2, v67, v65)
+		/*line runs.go:129*/ v69 := v59 + v46
+		/*line runs.go:117*/ v70 := _row.If[E](v2, v69, v67)
+		/*line runs.go:129*/ v71 := v59 + v47
+		/*line runs.go:117*/ v72 := _row.If[E](v2, v71, v69)
+		/*line runs.go:129*/ v73 := v59 + v48
+		/*line runs.go:117*/ v74 := _row.If[E](v2, v73, v71)
+		/*line runs.go:129*/ v75 := v59 + v49
+		/*line runs.go:117*/ v76 := _row.If[E](v2, v75, v73)
+		/*line runs.go:129*/ v77 := v59 + v50
+		/*line runs.go:117*/ v78 := _row.If[E](v2, v77, v75)
+		/*line runs.go:129*/ v79 := v59 + v51
+		/*line runs.go:117*/ v80 := _row.If[E](v2, v79, v77)
+		/*line runs.go:129*/ v81 := v59 + v52
+		/*line runs.go:117*/ v82 := _row.If[E](v2, v81, v79)
+		/*line runs.go:129*/ v83 := v59 + v53
+		/*line runs.go:117*/ v84 := _row.If[E](v2, v83, v81)
+		/*line runs.go:129*/ v85 := v59 + v54
+		/*line runs.go:117*/ v86 := _row.If[E](v2, v85, v83)
+		/*line runs.go:129*/ v87 := v59 + v55
+		/*line runs.go:117*/ v88 := _row.If[E](v2, v87, v85)
+		/*line runs.go:129*/ v89 := v59 + v56
+		/*line runs.go:117*/ v90 := _row.If[E](v2, v89, v87)
+		/*line runs.go:129*/ v91 := v59 + v57
+		/*line runs.go:117*/ v92 := _row.If[E](v2, v91, v89)
+		/*line runs.go:117*/ v93 := _row.If[E](v2, v60, v91)
+		/*line runs.go:57*/ if v11 {
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v64
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v66
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v68
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v70
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v72
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v74
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v76
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v78
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v80
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v82
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v84
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v86
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v88
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v90
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v92
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v93
 			continue
 		}
-		/*line runs.go:59*/ if v9 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v48
+		/*line runs.go:62*/ if v9 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v64
 		}
-		/*line runs.go:59*/ if v9+1 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v51
+		/*line runs.go:62*/ if v9+1 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v66
 		}
-		/*line runs.go:59*/ if v9+2 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v54
+		/*line runs.go:62*/ if v9+2 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v68
 		}
-		/*line runs.go:59*/ if v9+3 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v57
+		/*line runs.go:62*/ if v9+3 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v70
 		}
-		/*line runs.go:59*/ if v9+4 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v60
+		/*line runs.go:62*/ if v9+4 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v72
 		}
-		/*line runs.go:59*/ if v9+5 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v63
+		/*line runs.go:62*/ if v9+5 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v74
 		}
-		/*line runs.go:59*/ if v9+6 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v66
+		/*line runs.go:62*/ if v9+6 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v76
 		}
-		/*line runs.go:59*/ if v9+7 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v69
+		/*line runs.go:62*/ if v9+7 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v78
 		}
-		/*line runs.go:59*/ if v9+8 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v72
+		/*line runs.go:62*/ if v9+8 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v80
 		}
-		/*line runs.go:59*/ if v9+9 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v75
+		/*line runs.go:62*/ if v9+9 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v82
 		}
-		/*line runs.go:59*/ if v9+10 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v78
+		/*line runs.go:62*/ if v9+10 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v84
 		}
-		/*line runs.go:59*/ if v9+11 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v81
+		/*line runs.go:62*/ if v9+11 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v86
 		}
-		/*line runs.go:59*/ if v9+12 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v84
+		/*line runs.go:62*/ if v9+12 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v88
 		}
-		/*line runs.go:59*/ if v9+13 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v87
+		/*line runs.go:62*/ if v9+13 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v90
 		}
-		/*line runs.go:59*/ if v9+14 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v89
+		/*line runs.go:62*/ if v9+14 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v92
 		}
-		/*line runs.go:59*/ if _row.Not(v9+15 < v10) {
+		/*line runs.go:62*/ if _row.Not(v9+15 < v10) {
 			continue
 		}
-		/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v90
+		/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v93
 	}
 	return j
 }
@@ -10033,13 +10857,13 @@ func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int)
 func _scanRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[2].Extents[0]
 	v2 := *_row.At[bool](r.Args[4].Address)
-	/*line runs.go:47*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	/*line runs.go:50*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
 	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
-	/*line runs.go:47*/ for ; j < end; j++ {
+	/*line runs.go:50*/ for ; j < end; j++ {
 		var v10 int
 		var v28 E
 		var v29 E
@@ -10073,259 +10897,245 @@ func _scanRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 		var v25 E
 		var v26 E
 		var v27 E
-		var v46 E
-		var v44 E
-		var v45 E
-		/*line runs.go:47*/ v9 := j * 16
+		var v63 E
+		var v60 E
+		var v61 E
+		/*line runs.go:50*/ v9 := j * 16
 		/*line ../internal/library/count.go:57*/ if v4 {
-			/*line runs.go:47*/ v10 = v3
+			/*line runs.go:50*/ v10 = v3
 		} else {
 			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
 		}
-		/*line runs.go:48*/ if v10 <= v9 {
+		/*line runs.go:51*/ if v10 <= v9 {
 			continue
 		}
-		/*line runs.go:67*/ v11 := v9+16 <= v10
-		/*line runs.go:67*/ if v11 {
-			/*line runs.go:68*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:70*/ v11 := v9+16 <= v10
+		/*line runs.go:70*/ if v11 {
+			/*line runs.go:71*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 		} else {
-			/*line runs.go:71*/ if v9 < v10 {
-				/*line runs.go:72*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
+			/*line runs.go:74*/ if v9 < v10 {
+				/*line runs.go:75*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v28 = 0
+				/*line runs.go:75*/ v28 = 0
 			}
-			/*line runs.go:71*/ if v9+1 < v10 {
-				/*line runs.go:72*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
+			/*line runs.go:74*/ if v9+1 < v10 {
+				/*line runs.go:75*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
 			} else {
-				/*line runs.go:72*/ v29 = 0
+				/*line runs.go:75*/ v29 = 0
 			}
-			/*line runs.go:71*/ if v9+2 < v10 {
-				/*line runs.go:72*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+2 < v10 {
+				/*line runs.go:75*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v30 = 0
+				/*line runs.go:75*/ v30 = 0
 			}
-			/*line runs.go:71*/ if v9+3 < v10 {
-				/*line runs.go:72*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+3 < v10 {
+				/*line runs.go:75*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v31 = 0
+				/*line runs.go:75*/ v31 = 0
 			}
-			/*line runs.go:71*/ if v9+4 < v10 {
-				/*line runs.go:72*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+4 < v10 {
+				/*line runs.go:75*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v32 = 0
+				/*line runs.go:75*/ v32 = 0
 			}
-			/*line runs.go:71*/ if v9+5 < v10 {
-				/*line runs.go:72*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+5 < v10 {
+				/*line runs.go:75*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v33 = 0
+				/*line runs.go:75*/ v33 = 0
 			}
-			/*line runs.go:71*/ if v9+6 < v10 {
-				/*line runs.go:72*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+6 < v10 {
+				/*line runs.go:75*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v34 = 0
+				/*line runs.go:75*/ v34 = 0
 			}
-			/*line runs.go:71*/ if v9+7 < v10 {
-				/*line runs.go:72*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+7 < v10 {
+				/*line runs.go:75*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v35 = 0
+				/*line runs.go:75*/ v35 = 0
 			}
-			/*line runs.go:71*/ if v9+8 < v10 {
-				/*line runs.go:72*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+8 < v10 {
+				/*line runs.go:75*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v36 = 0
+				/*line runs.go:75*/ v36 = 0
 			}
-			/*line runs.go:71*/ if v9+9 < v10 {
-				/*line runs.go:72*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+9 < v10 {
+				/*line runs.go:75*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v37 = 0
+				/*line runs.go:75*/ v37 = 0
 			}
-			/*line runs.go:71*/ if v9+10 < v10 {
-				/*line runs.go:72*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+10 < v10 {
+				/*line runs.go:75*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v38 = 0
+				/*line runs.go:75*/ v38 = 0
 			}
-			/*line runs.go:71*/ if v9+11 < v10 {
-				/*line runs.go:72*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+11 < v10 {
+				/*line runs.go:75*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v39 = 0
+				/*line runs.go:75*/ v39 = 0
 			}
-			/*line runs.go:71*/ if v9+12 < v10 {
-				/*line runs.go:72*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+12 < v10 {
+				/*line runs.go:75*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v40 = 0
+				/*line runs.go:75*/ v40 = 0
 			}
-			/*line runs.go:71*/ if v9+13 < v10 {
-				/*line runs.go:72*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+13 < v10 {
+				/*line runs.go:75*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v41 = 0
+				/*line runs.go:75*/ v41 = 0
 			}
-			/*line runs.go:71*/ if v9+14 < v10 {
-				/*line runs.go:72*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+14 < v10 {
+				/*line runs.go:75*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v42 = 0
+				/*line runs.go:75*/ v42 = 0
 			}
-			/*line runs.go:71*/ if v9+15 < v10 {
-				/*line runs.go:72*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+			/*line runs.go:74*/ if v9+15 < v10 {
+				/*line runs.go:75*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
 			} else {
-				/*line runs.go:72*/ v43 = 0
+				/*line runs.go:75*/ v43 = 0
 			}
-			/*line runs.go:72*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+			/*line runs.go:75*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
 		}
-		/*line runs.go:87*/ if v1 <= j {
-			/*line runs.go:80*/ v44, v45 = 0, 0+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25+v26+v27
+		/*line runs.go:92*/ v44 := 0 + v12
+		/*line runs.go:92*/ v45 := v44 + v13
+		/*line runs.go:92*/ v46 := v45 + v14
+		/*line runs.go:92*/ v47 := v46 + v15
+		/*line runs.go:92*/ v48 := v47 + v16
+		/*line runs.go:92*/ v49 := v48 + v17
+		/*line runs.go:92*/ v50 := v49 + v18
+		/*line runs.go:92*/ v51 := v50 + v19
+		/*line runs.go:92*/ v52 := v51 + v20
+		/*line runs.go:92*/ v53 := v52 + v21
+		/*line runs.go:92*/ v54 := v53 + v22
+		/*line runs.go:92*/ v55 := v54 + v23
+		/*line runs.go:92*/ v56 := v55 + v24
+		/*line runs.go:92*/ v57 := v56 + v25
+		/*line runs.go:92*/ v58 := v57 + v26
+		/*line runs.go:92*/ v59 := v58 + v27
+		/*line runs.go:102*/ if v1 <= j {
+			/*line runs.go:102*/ v60, v61 = 0, v59
 		} else {
-			/*line runs.go:90*/ if 0 < j {
-				/*line runs.go:91*/ v46 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			/*line runs.go:105*/ v62 := *_row.At[E](v7 + j*_row.Size[E]())
+			/*line runs.go:106*/ if 0 < j {
+				/*line runs.go:107*/ v63 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
 			} else {
-				/*line runs.go:91*/ v46 = 0
+				/*line runs.go:107*/ v63 = 0
 			}
-			/*line runs.go:93*/ v44, v45 = v46, *_row.At[E](v7 + j*_row.Size[E]())
+			/*line runs.go:107*/ v60, v61 = v63, v62
 		}
-		/*line runs.go:80*/ v47 := 0 + v12
-		/*line runs.go:80*/ v48 := v47 + v13
-		/*line runs.go:80*/ v49 := v48 + v14
-		/*line runs.go:80*/ v50 := v49 + v15
-		/*line runs.go:80*/ v51 := v50 + v16
-		/*line runs.go:80*/ v52 := v51 + v17
-		/*line runs.go:80*/ v53 := v52 + v18
-		/*line runs.go:80*/ v54 := v53 + v19
-		/*line runs.go:80*/ v55 := v54 + v20
-		/*line runs.go:80*/ v56 := v55 + v21
-		/*line runs.go:80*/ v57 := v56 + v22
-		/*line runs.go:80*/ v58 := v57 + v23
-		/*line runs.go:80*/ v59 := v58 + v24
-		/*line runs.go:80*/ v60 := v59 + v25
-		/*line runs.go:80*/ v61 := v60 + v26
-		/*line runs.go:80*/ v62 := v61 + v27
-		/*line runs.go:119*/ v63 := v44 + v47
-		/*line runs.go:123*/ v64 := _row.If[E](v47 <= v62, _row.If[E](v45 < v63, v45, v63), v63)
-		/*line runs.go:124*/ v65 := _row.If[E](v62 <= v47, _row.If[E](v64 < v45, v45, v64), v64)
-		/*line runs.go:107*/ v66 := _row.If[E](v2, v65, v44)
-		/*line runs.go:119*/ v67 := v44 + v48
-		/*line runs.go:123*/ v68 := _row.If[E](v48 <= v62, _row.If[E](v45 < v67, v45, v67), v67)
-		/*line runs.go:124*/ v69 := _row.If[E](v62 <= v48, _row.If[E](v68 < v45, v45, v68), v68)
-		/*line runs.go:107*/ v70 := _row.If[E](v2, v69, v65)
-		/*line runs.go:119*/ v71 := v44 + v49
-		/*line runs.go:123*/ v72 := _row.If[E](v49 <= v62, _row.If[E](v45 < v71, v45, v71), v71)
-		/*line runs.go:124*/ v73 := _row.If[E](v62 <= v49, _row.If[E](v72 < v45, v45, v72), v72)
-		/*line runs.go:107*/ v74 := _row.If[E](v2, v73, v69)
-		/*line runs.go:119*/ v75 := v44 + v50
-		/*line runs.go:123*/ v76 := _row.If[E](v50 <= v62, _row.If[E](v45 < v75, v45, v75), v75)
-		/*line runs.go:124*/ v77 := _row.If[E](v62 <= v50, _row.If[E](v76 < v45, v45, v76), v76)
-		/*line runs.go:107*/ v78 := _row.If[E](v2, v77, v73)
-		/*line runs.go:119*/ v79 := v44 + v51
-		/*line runs.go:123*/ v80 := _row.If[E](v51 <= v62, _row.If[E](v45 < v79, v45, v79), v79)
-		/*line runs.go:124*/ v81 := _row.If[E](v62 <= v51, _row.If[E](v80 < v45, v45, v80), v80)
-		/*line runs.go:107*/ v82 := _row.If[E](v2, v81, v77)
-		/*line runs.go:119*/ v83 := v44 + v52
-		/*line runs.go:123*/ v84 := _row.If[E](v52 <= v62, _row.If[E](v45 < v83, v45, v83), v83)
-		/*line runs.go:124*/ v85 := _row.If[E](v62 <= v52, _row.If[E](v84 < v45, v45, v84), v84)
-		/*line runs.go:107*/ v86 := _row.If[E](v2, v85, v81)
-		/*line runs.go:119*/ v87 := v44 + v53
-		/*line runs.go:123*/ v88 := _row.If[E](v53 <= v62, _row.If[E](v45 < v87, v45, v87), v87)
-		/*line runs.go:124*/ v89 := _row.If[E](v62 <= v53, _row.If[E](v88 < v45, v45, v88), v88)
-		/*line runs.go:107*/ v90 := _row.If[E](v2, v89, v85)
-		/*line runs.go:119*/ v91 := v44 + v54
-		/*line runs.go:123*/ v92 := _row.If[E](v54 <= v62, _row.If[E](v45 < v91, v45, v91), v91)
-		/*line runs.go:124*/ v93 := _row.If[E](v62 <= v54, _row.If[E](v92 < v45, v45, v92), v92)
-		/*line runs.go:107*/ v94 := _row.If[E](v2, v93, v89)
-		/*line runs.go:119*/ v95 := v44 + v55
-		/*line runs.go:123*/ v96 := _row.If[E](v55 <= v62, _row.If[E](v45 < v95, v45, v95), v95)
-		/*line runs.go:124*/ v97 := _row.If[E](v62 <= v55, _row.If[E](v96 < v45, v45, v96), v96)
-		/*line runs.go:107*/ v98 := _row.If[E](v2, v97, v93)
-		/*line runs.go:119*/ v99 := v44 + v56
-		/*line runs.go:123*/ v100 := _row.If[E](v56 <= v62, _row.If[E](v45 < v99, v45, v99), v99)
-		/*line runs.go:124*/ v101 := _row.If[E](v62 <= v56, _row.If[E](v100 < v45, v45, v100), v100)
-		/*line runs.go:107*/ v102 := _row.If[E](v2, v101, v97)
-		/*line runs.go:119*/ v103 := v44 + v57
-		/*line runs.go:123*/ v104 := _row.If[E](v57 <= v62, _row.If[E](v45 < v103, v45, v103), v103)
-		/*line runs.go:124*/ v105 := _row.If[E](v62 <= v57, _row.If[E](v104 < v45, v45, v104), v104)
-		/*line runs.go:107*/ v106 := _row.If[E](v2, v105, v101)
-		/*line runs.go:119*/ v107 := v44 + v58
-		/*line runs.go:123*/ v108 := _row.If[E](v58 <= v62, _row.If[E](v45 < v107, v45, v107), v107)
-		/*line runs.go:124*/ v109 := _row.If[E](v62 <= v58, _row.If[E](v108 < v45, v45, v108), v108)
-		/*line runs.go:107*/ v110 := _row.If[E](v2, v109, v105)
-		/*line runs.go:119*/ v111 := v44 + v59
-		/*line runs.go:123*/ v112 := _row.If[E](v59 <= v62, _row.If[E](v45 < v111, v45, v111), v111)
-		/*line runs.go:124*/ v113 := _row.If[E](v62 <= v59, _row.If[E](v112 < v45, v45, v112), v112)
-		/*line runs.go:107*/ v114 := _row.If[E](v2, v113, v109)
-		/*line runs.go:119*/ v115 := v44 + v60
-		/*line runs.go:123*/ v116 := _row.If[E](v60 <= v62, _row.If[E](v45 < v115, v45, v115), v115)
-		/*line runs.go:124*/ v117 := _row.If[E](v62 <= v60, _row.If[E](v116 < v45, v45, v116), v116)
-		/*line runs.go:107*/ v118 := _row.If[E](v2, v117, v113)
-		/*line runs.go:119*/ v119 := v44 + v61
-		/*line runs.go:123*/ v120 := _row.If[E](v61 <= v62, _row.If[E](v45 < v119, v45, v119), v119)
-		/*line runs.go:124*/ v121 := _row.If[E](v62 <= v61, _row.If[E](v120 < v45, v45, v120), v120)
-		/*line runs.go:107*/ v122 := _row.If[E](v2, v121, v117)
-		/*line runs.go:107*/ v123 := _row.If[E](v2, v45, v121)
-		/*line runs.go:54*/ if v11 {
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v70
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v74
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v78
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v82
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v86
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v90
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v94
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v98
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v102
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v106
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v110
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v114
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v118
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v122
-			/*line runs.go:55*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v123
+		/*line runs.go:129*/ v64 := v60 + v44
+		/*line runs.go:135*/ v65 := _row.If[E](_row.If[bool](_row.If[bool](v44 <= v59, v61 < v64, _row.False), _row.True, _row.If[bool](v59 <= v44, v64 < v61, _row.False)), v61, v64)
+		/*line runs.go:117*/ v66 := _row.If[E](v2, v65, v60)
+		/*line runs.go:129*/ v67 := v60 + v45
+		/*line runs.go:135*/ v68 := _row.If[E](_row.If[bool](_row.If[bool](v45 <= v59, v61 < v67, _row.False), _row.True, _row.If[bool](v59 <= v45, v67 < v61, _row.False)), v61, v67)
+		/*line runs.go:117*/ v69 := _row.If[E](v2, v68, v65)
+		/*line runs.go:129*/ v70 := v60 + v46
+		/*line runs.go:135*/ v71 := _row.If[E](_row.If[bool](_row.If[bool](v46 <= v59, v61 < v70, _row.False), _row.True, _row.If[bool](v59 <= v46, v70 < v61, _row.False)), v61, v70)
+		/*line runs.go:117*/ v72 := _row.If[E](v2, v71, v68)
+		/*line runs.go:129*/ v73 := v60 + v47
+		/*line runs.go:135*/ v74 := _row.If[E](_row.If[bool](_row.If[bool](v47 <= v59, v61 < v73, _row.False), _row.True, _row.If[bool](v59 <= v47, v73 < v61, _row.False)), v61, v73)
+		/*line runs.go:117*/ v75 := _row.If[E](v2, v74, v71)
+		/*line runs.go:129*/ v76 := v60 + v48
+		/*line runs.go:135*/ v77 := _row.If[E](_row.If[bool](_row.If[bool](v48 <= v59, v61 < v76, _row.False), _row.True, _row.If[bool](v59 <= v48, v76 < v61, _row.False)), v61, v76)
+		/*line runs.go:117*/ v78 := _row.If[E](v2, v77, v74)
+		/*line runs.go:129*/ v79 := v60 + v49
+		/*line runs.go:135*/ v80 := _row.If[E](_row.If[bool](_row.If[bool](v49 <= v59, v61 < v79, _row.False), _row.True, _row.If[bool](v59 <= v49, v79 < v61, _row.False)), v61, v79)
+		/*line runs.go:117*/ v81 := _row.If[E](v2, v80, v77)
+		/*line runs.go:129*/ v82 := v60 + v50
+		/*line runs.go:135*/ v83 := _row.If[E](_row.If[bool](_row.If[bool](v50 <= v59, v61 < v82, _row.False), _row.True, _row.If[bool](v59 <= v50, v82 < v61, _row.False)), v61, v82)
+		/*line runs.go:117*/ v84 := _row.If[E](v2, v83, v80)
+		/*line runs.go:129*/ v85 := v60 + v51
+		/*line runs.go:135*/ v86 := _row.If[E](_row.If[bool](_row.If[bool](v51 <= v59, v61 < v85, _row.False), _row.True, _row.If[bool](v59 <= v51, v85 < v61, _row.False)), v61, v85)
+		/*line runs.go:117*/ v87 := _row.If[E](v2, v86, v83)
+		/*line runs.go:129*/ v88 := v60 + v52
+		/*line runs.go:135*/ v89 := _row.If[E](_row.If[bool](_row.If[bool](v52 <= v59, v61 < v88, _row.False), _row.True, _row.If[bool](v59 <= v52, v88 < v61, _row.False)), v61, v88)
+		/*line runs.go:117*/ v90 := _row.If[E](v2, v89, v86)
+		/*line runs.go:129*/ v91 := v60 + v53
+		/*line runs.go:135*/ v92 := _row.If[E](_row.If[bool](_row.If[bool](v53 <= v59, v61 < v91, _row.False), _row.True, _row.If[bool](v59 <= v53, v91 < v61, _row.False)), v61, v91)
+		/*line runs.go:117*/ v93 := _row.If[E](v2, v92, v89)
+		/*line runs.go:129*/ v94 := v60 + v54
+		/*line runs.go:135*/ v95 := _row.If[E](_row.If[bool](_row.If[bool](v54 <= v59, v61 < v94, _row.False), _row.True, _row.If[bool](v59 <= v54, v94 < v61, _row.False)), v61, v94)
+		/*line runs.go:117*/ v96 := _row.If[E](v2, v95, v92)
+		/*line runs.go:129*/ v97 := v60 + v55
+		/*line runs.go:135*/ v98 := _row.If[E](_row.If[bool](_row.If[bool](v55 <= v59, v61 < v97, _row.False), _row.True, _row.If[bool](v59 <= v55, v97 < v61, _row.False)), v61, v97)
+		/*line runs.go:117*/ v99 := _row.If[E](v2, v98, v95)
+		/*line runs.go:129*/ v100 := v60 + v56
+		/*line runs.go:135*/ v101 := _row.If[E](_row.If[bool](_row.If[bool](v56 <= v59, v61 < v100, _row.False), _row.True, _row.If[bool](v59 <= v56, v100 < v61, _row.False)), v61, v100)
+		/*line runs.go:117*/ v102 := _row.If[E](v2, v101, v98)
+		/*line runs.go:129*/ v103 := v60 + v57
+		/*line runs.go:135*/ v104 := _row.If[E](_row.If[bool](_row.If[bool](v57 <= v59, v61 < v103, _row.False), _row.True, _row.If[bool](v59 <= v57, v103 < v61, _row.False)), v61, v103)
+		/*line runs.go:117*/ v105 := _row.If[E](v2, v104, v101)
+		/*line runs.go:129*/ v106 := v60 + v58
+		/*line runs.go:135*/ v107 := _row.If[E](_row.If[bool](_row.If[bool](v58 <= v59, v61 < v106, _row.False), _row.True, _row.If[bool](v59 <= v58, v106 < v61, _row.False)), v61, v106)
+		/*line runs.go:117*/ v108 := _row.If[E](v2, v107, v104)
+		/*line runs.go:117*/ v109 := _row.If[E](v2, v61, v107)
+		/*line runs.go:57*/ if v11 {
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v69
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v72
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v75
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v78
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v81
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v84
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v87
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v90
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v93
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v96
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v99
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v102
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v105
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v108
+			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v109
 			continue
 		}
-		/*line runs.go:59*/ if v9 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
+		/*line runs.go:62*/ if v9 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
 		}
-		/*line runs.go:59*/ if v9+1 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v70
+		/*line runs.go:62*/ if v9+1 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v69
 		}
-		/*line runs.go:59*/ if v9+2 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v74
+		/*line runs.go:62*/ if v9+2 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v72
 		}
-		/*line runs.go:59*/ if v9+3 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v78
+		/*line runs.go:62*/ if v9+3 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v75
 		}
-		/*line runs.go:59*/ if v9+4 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v82
+		/*line runs.go:62*/ if v9+4 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v78
 		}
-		/*line runs.go:59*/ if v9+5 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v86
+		/*line runs.go:62*/ if v9+5 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v81
 		}
-		/*line runs.go:59*/ if v9+6 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v90
+		/*line runs.go:62*/ if v9+6 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v84
 		}
-		/*line runs.go:59*/ if v9+7 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v94
+		/*line runs.go:62*/ if v9+7 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v87
 		}
-		/*line runs.go:59*/ if v9+8 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v98
+		/*line runs.go:62*/ if v9+8 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v90
 		}
-		/*line runs.go:59*/ if v9+9 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v102
+		/*line runs.go:62*/ if v9+9 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v93
 		}
-		/*line runs.go:59*/ if v9+10 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v106
+		/*line runs.go:62*/ if v9+10 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v96
 		}
-		/*line runs.go:59*/ if v9+11 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v110
+		/*line runs.go:62*/ if v9+11 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v99
 		}
-		/*line runs.go:59*/ if v9+12 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v114
+		/*line runs.go:62*/ if v9+12 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v102
 		}
-		/*line runs.go:59*/ if v9+13 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v118
+		/*line runs.go:62*/ if v9+13 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v105
 		}
-		/*line runs.go:59*/ if v9+14 < v10 {
-			/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v122
+		/*line runs.go:62*/ if v9+14 < v10 {
+			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v108
 		}
-		/*line runs.go:59*/ if _row.Not(v9+15 < v10) {
+		/*line runs.go:62*/ if _row.Not(v9+15 < v10) {
 			continue
 		}
-		/*line runs.go:60*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v123
+		/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v109
 	}
 	return j
 }
@@ -10337,222 +11147,167 @@ func _totalTilesRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
 	v3 := r.Args[2].Address
-	/*line tiles.go:78*/ v4 := r.Place[3] * 4096
-	v5 := r.Args[1].Address + v4
-	/*line tiles.go:81*/ v6 := v4 + 256
-	/*line tiles.go:81*/ v7 := v4 + 512
-	/*line tiles.go:81*/ v8 := v4 + 768
-	/*line tiles.go:81*/ v9 := v4 + 1024
-	/*line tiles.go:81*/ v10 := v4 + 1280
-	/*line tiles.go:81*/ v11 := v4 + 1536
-	/*line tiles.go:81*/ v12 := v4 + 1792
-	/*line tiles.go:81*/ v13 := v4 + 2048
-	/*line tiles.go:81*/ v14 := v4 + 2304
-	/*line tiles.go:81*/ v15 := v4 + 2560
-	/*line tiles.go:81*/ v16 := v4 + 2816
-	/*line tiles.go:81*/ v17 := v4 + 3072
-	/*line tiles.go:81*/ v18 := v4 + 3328
-	/*line tiles.go:81*/ v19 := v4 + 3584
-	/*line tiles.go:81*/ v20 := v4 + 3840
-	v21 := r.Scratch
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v22 int
-		var v23 uint8
-		var v24 uint8
-		var v25 uint8
-		var v26 uint8
-		var v27 uint8
-		var v28 uint8
-		var v29 uint8
-		var v30 uint8
-		var v31 uint8
-		var v32 uint8
-		var v33 uint8
-		var v34 uint8
-		var v35 uint8
-		var v36 uint8
-		var v37 uint8
-		var v38 uint8
+	/*line tiles.go:117*/ v4 := r.Place[3] * 4096
+	/*line tiles.go:112*/ v5 := v4 + 4096
+	/*line tiles.go:112*/ v6 := v4 <= v1-4096
+	v7 := r.Args[1].Address + v4
+	v8 := r.Scratch
+	var local [2]uint64
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		var v10 int
+		var v30 int
+		/*line tiles.go:55*/ v9 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line ../internal/library/count.go:57*/ v22 = v1
+			/*line tiles.go:55*/ v10 = v1
 		} else {
-			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v3), v1)
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line tiles.go:81*/ if v4+j < v22 {
-			/*line tiles.go:82*/ v23 = *_row.At[uint8](v5 + j*1)
+		/*line tiles.go:118*/ local = [2]uint64{}
+		/*line tiles.go:119*/ if _row.If[bool](v5 <= v10, v6, _row.False) {
+			/*line tiles.go:121*/ v11 := int(v9)
+			/*line tiles.go:121*/ v12 := v4 + v11
+			/*line tiles.go:121*/ if uint64(v12) >= uint64(v1) {
+				return r.Fail(1, j, v12, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v11)
+			/*line tiles.go:121*/ v13 := v12 + 256
+			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(1, j, v13, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v11 + 256)
+			/*line tiles.go:121*/ v14 := v12 + 512
+			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(1, j, v14, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v11 + 512)
+			/*line tiles.go:121*/ v15 := v12 + 768
+			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+				return r.Fail(1, j, v15, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v11 + 768)
+			/*line tiles.go:121*/ v16 := v12 + 1024
+			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+				return r.Fail(1, j, v16, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v11 + 1024)
+			/*line tiles.go:121*/ v17 := v12 + 1280
+			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+				return r.Fail(1, j, v17, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v11 + 1280)
+			/*line tiles.go:121*/ v18 := v12 + 1536
+			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+				return r.Fail(1, j, v18, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v11 + 1536)
+			/*line tiles.go:121*/ v19 := v12 + 1792
+			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+				return r.Fail(1, j, v19, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v11 + 1792)
+			/*line tiles.go:121*/ v20 := v12 + 2048
+			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+				return r.Fail(1, j, v20, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v11 + 2048)
+			/*line tiles.go:121*/ v21 := v12 + 2304
+			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+				return r.Fail(1, j, v21, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v11 + 2304)
+			/*line tiles.go:121*/ v22 := v12 + 2560
+			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+				return r.Fail(1, j, v22, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v11 + 2560)
+			/*line tiles.go:121*/ v23 := v12 + 2816
+			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+				return r.Fail(1, j, v23, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v11 + 2816)
+			/*line tiles.go:121*/ v24 := v12 + 3072
+			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+				return r.Fail(1, j, v24, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v11 + 3072)
+			/*line tiles.go:121*/ v25 := v12 + 3328
+			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+				return r.Fail(1, j, v25, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v11 + 3328)
+			/*line tiles.go:121*/ v26 := v12 + 3584
+			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+				return r.Fail(1, j, v26, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v11 + 3584)
+			/*line tiles.go:121*/ v27 := v12 + 3840
+			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+				return r.Fail(1, j, v27, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v11 + 3840)
 		} else {
-			/*line tiles.go:82*/ v23 = 0
+			/*line tiles.go:125*/ v28 := int(v9)
+			/*line tiles.go:125*/ v29 := v4 + v28
+			/*line tiles.go:125*/ if v29 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v28)
+			}
+			/*line tiles.go:125*/ if v29+256 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v28 + 256)
+			}
+			/*line tiles.go:125*/ if v29+512 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v28 + 512)
+			}
+			/*line tiles.go:125*/ if v29+768 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v28 + 768)
+			}
+			/*line tiles.go:125*/ if v29+1024 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v28 + 1024)
+			}
+			/*line tiles.go:125*/ if v29+1280 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v28 + 1280)
+			}
+			/*line tiles.go:125*/ if v29+1536 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v28 + 1536)
+			}
+			/*line tiles.go:125*/ if v29+1792 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v28 + 1792)
+			}
+			/*line tiles.go:125*/ if v29+2048 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v28 + 2048)
+			}
+			/*line tiles.go:125*/ if v29+2304 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v28 + 2304)
+			}
+			/*line tiles.go:125*/ if v29+2560 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v28 + 2560)
+			}
+			/*line tiles.go:125*/ if v29+2816 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v28 + 2816)
+			}
+			/*line tiles.go:125*/ if v29+3072 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v28 + 3072)
+			}
+			/*line tiles.go:125*/ if v29+3328 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v28 + 3328)
+			}
+			/*line tiles.go:125*/ if v29+3584 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v28 + 3584)
+			}
+			/*line tiles.go:125*/ if v29+3840 < v10 {
+				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v28 + 3840)
+			}
 		}
-		/*line tiles.go:81*/ if v6+j < v22 {
-			/*line tiles.go:82*/ v24 = *_row.At[uint8](v5 + j*1 + 256)
-		} else {
-			/*line tiles.go:82*/ v24 = 0
+		/*line tiles.go:126*/ v30 = 0
+		/*line tiles.go:126*/ for v30 < 16 {
+			/*line tiles.go:118*/ v31 := *_row.In[uint8](&local[0], v30)
+			/*line tiles.go:50*/ v32 := int(_row.Rounded(v9 / 16))
+			/*line tiles.go:50*/ v33 := _row.Rounded(v30*16) + v32
+			/*line tiles.go:50*/ if uint64(v33) >= 256 {
+				return r.Fail(6, j, v33, 256)
+			}
+			/*line tiles.go:131*/ *_row.At[uint8](v8 + _row.Rounded(v30*272) + _row.Rounded(v32*17) + int(v9%16)) = v31
+			/*line tiles.go:126*/ v30 = v30 + 1
 		}
-		/*line tiles.go:81*/ if v7+j < v22 {
-			/*line tiles.go:82*/ v25 = *_row.At[uint8](v5 + j*1 + 512)
-		} else {
-			/*line tiles.go:82*/ v25 = 0
-		}
-		/*line tiles.go:81*/ if v8+j < v22 {
-			/*line tiles.go:82*/ v26 = *_row.At[uint8](v5 + j*1 + 768)
-		} else {
-			/*line tiles.go:82*/ v26 = 0
-		}
-		/*line tiles.go:81*/ if v9+j < v22 {
-			/*line tiles.go:82*/ v27 = *_row.At[uint8](v5 + j*1 + 1024)
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v22 {
-			/*line tiles.go:82*/ v28 = *_row.At[uint8](v5 + j*1 + 1280)
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v22 {
-			/*line tiles.go:82*/ v29 = *_row.At[uint8](v5 + j*1 + 1536)
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v22 {
-			/*line tiles.go:82*/ v30 = *_row.At[uint8](v5 + j*1 + 1792)
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v22 {
-			/*line tiles.go:82*/ v31 = *_row.At[uint8](v5 + j*1 + 2048)
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v22 {
-			/*line tiles.go:82*/ v32 = *_row.At[uint8](v5 + j*1 + 2304)
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v22 {
-			/*line tiles.go:82*/ v33 = *_row.At[uint8](v5 + j*1 + 2560)
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v22 {
-			/*line tiles.go:82*/ v34 = *_row.At[uint8](v5 + j*1 + 2816)
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v22 {
-			/*line tiles.go:82*/ v35 = *_row.At[uint8](v5 + j*1 + 3072)
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v22 {
-			/*line tiles.go:82*/ v36 = *_row.At[uint8](v5 + j*1 + 3328)
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v22 {
-			/*line tiles.go:82*/ v37 = *_row.At[uint8](v5 + j*1 + 3584)
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v22 {
-			/*line tiles.go:82*/ v38 = *_row.At[uint8](v5 + j*1 + 3840)
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:49*/ v39 := j / 16
-		/*line tiles.go:49*/ if uint64(v39) >= 256 {
-			return r.Fail(4, j, v39, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v39*17) + j%16) = v23
-		/*line tiles.go:86*/ v40 := j + 256
-		/*line tiles.go:49*/ v41 := _row.Rounded(v40 / 16)
-		/*line tiles.go:49*/ if uint64(v41) >= 256 {
-			return r.Fail(4, j, v41, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v41*17) + v40%16) = v24
-		/*line tiles.go:86*/ v42 := j + 512
-		/*line tiles.go:49*/ v43 := _row.Rounded(v42 / 16)
-		/*line tiles.go:49*/ if uint64(v43) >= 256 {
-			return r.Fail(4, j, v43, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v43*17) + v42%16) = v25
-		/*line tiles.go:86*/ v44 := j + 768
-		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
-		/*line tiles.go:49*/ if uint64(v45) >= 256 {
-			return r.Fail(4, j, v45, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v45*17) + v44%16) = v26
-		/*line tiles.go:86*/ v46 := j + 1024
-		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
-		/*line tiles.go:49*/ if uint64(v47) >= 256 {
-			return r.Fail(4, j, v47, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v47*17) + v46%16) = v27
-		/*line tiles.go:86*/ v48 := j + 1280
-		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
-		/*line tiles.go:49*/ if uint64(v49) >= 256 {
-			return r.Fail(4, j, v49, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v49*17) + v48%16) = v28
-		/*line tiles.go:86*/ v50 := j + 1536
-		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
-		/*line tiles.go:49*/ if uint64(v51) >= 256 {
-			return r.Fail(4, j, v51, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v51*17) + v50%16) = v29
-		/*line tiles.go:86*/ v52 := j + 1792
-		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
-		/*line tiles.go:49*/ if uint64(v53) >= 256 {
-			return r.Fail(4, j, v53, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v53*17) + v52%16) = v30
-		/*line tiles.go:86*/ v54 := j + 2048
-		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
-		/*line tiles.go:49*/ if uint64(v55) >= 256 {
-			return r.Fail(4, j, v55, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v55*17) + v54%16) = v31
-		/*line tiles.go:86*/ v56 := j + 2304
-		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
-		/*line tiles.go:49*/ if uint64(v57) >= 256 {
-			return r.Fail(4, j, v57, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v57*17) + v56%16) = v32
-		/*line tiles.go:86*/ v58 := j + 2560
-		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
-		/*line tiles.go:49*/ if uint64(v59) >= 256 {
-			return r.Fail(4, j, v59, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v59*17) + v58%16) = v33
-		/*line tiles.go:86*/ v60 := j + 2816
-		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
-		/*line tiles.go:49*/ if uint64(v61) >= 256 {
-			return r.Fail(4, j, v61, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v61*17) + v60%16) = v34
-		/*line tiles.go:86*/ v62 := j + 3072
-		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
-		/*line tiles.go:49*/ if uint64(v63) >= 256 {
-			return r.Fail(4, j, v63, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v63*17) + v62%16) = v35
-		/*line tiles.go:86*/ v64 := j + 3328
-		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
-		/*line tiles.go:49*/ if uint64(v65) >= 256 {
-			return r.Fail(4, j, v65, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v65*17) + v64%16) = v36
-		/*line tiles.go:86*/ v66 := j + 3584
-		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
-		/*line tiles.go:49*/ if uint64(v67) >= 256 {
-			return r.Fail(4, j, v67, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v67*17) + v66%16) = v37
-		/*line tiles.go:86*/ v68 := j + 3840
-		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
-		/*line tiles.go:49*/ if uint64(v69) >= 256 {
-			return r.Fail(4, j, v69, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v21 + _row.Rounded(v69*17) + v68%16) = v38
 	}
 	return j
 }
@@ -10560,227 +11315,172 @@ func _totalTilesRow(r *_row.State, j, end int) int {
 // _totalTilesRow2 runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _totalTilesRow2[E uint16 | uint32 | uint64 | float32 | float64](r *_row.State, j, end int) int {
+func _totalTilesRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	v2 := r.Place[3]
 	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
 	v4 := r.Args[2].Address
-	/*line tiles.go:78*/ v5 := v2 * 4096
-	v6 := r.Args[1].Address + v2*(4096*_row.Size[E]())
-	/*line tiles.go:81*/ v7 := v5 + 256
-	/*line tiles.go:81*/ v8 := v5 + 512
-	/*line tiles.go:81*/ v9 := v5 + 768
-	/*line tiles.go:81*/ v10 := v5 + 1024
-	/*line tiles.go:81*/ v11 := v5 + 1280
-	/*line tiles.go:81*/ v12 := v5 + 1536
-	/*line tiles.go:81*/ v13 := v5 + 1792
-	/*line tiles.go:81*/ v14 := v5 + 2048
-	/*line tiles.go:81*/ v15 := v5 + 2304
-	/*line tiles.go:81*/ v16 := v5 + 2560
-	/*line tiles.go:81*/ v17 := v5 + 2816
-	/*line tiles.go:81*/ v18 := v5 + 3072
-	/*line tiles.go:81*/ v19 := v5 + 3328
-	/*line tiles.go:81*/ v20 := v5 + 3584
-	/*line tiles.go:81*/ v21 := v5 + 3840
-	v22 := r.Scratch
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v23 int
-		var v24 E
-		var v25 E
-		var v26 E
-		var v27 E
-		var v28 E
-		var v29 E
-		var v30 E
-		var v31 E
-		var v32 E
-		var v33 E
-		var v34 E
-		var v35 E
-		var v36 E
-		var v37 E
-		var v38 E
-		var v39 E
+	/*line tiles.go:117*/ v5 := v2 * 4096
+	/*line tiles.go:112*/ v6 := v5 + 4096
+	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	v8 := r.Args[1].Address + v2*8192
+	v9 := r.Scratch
+	var local [4]uint64
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		var v11 int
+		var v31 int
+		/*line tiles.go:55*/ v10 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v3 {
-			/*line ../internal/library/count.go:57*/ v23 = v1
+			/*line tiles.go:55*/ v11 = v1
 		} else {
-			/*line ../internal/library/count.go:60*/ v23 = _row.Min(*_row.At[int](v4), v1)
+			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:81*/ if v5+j < v23 {
-			/*line tiles.go:82*/ v24 = *_row.At[E](v6 + j*_row.Size[E]())
+		/*line tiles.go:118*/ local = [4]uint64{}
+		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:121*/ v12 := int(v10)
+			/*line tiles.go:121*/ v13 := v5 + v12
+			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(1, j, v13, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v12*2))
+			/*line tiles.go:121*/ v14 := v13 + 256
+			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(1, j, v14, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 512)
+			/*line tiles.go:121*/ v15 := v13 + 512
+			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+				return r.Fail(1, j, v15, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1024)
+			/*line tiles.go:121*/ v16 := v13 + 768
+			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+				return r.Fail(1, j, v16, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1536)
+			/*line tiles.go:121*/ v17 := v13 + 1024
+			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+				return r.Fail(1, j, v17, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2048)
+			/*line tiles.go:121*/ v18 := v13 + 1280
+			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+				return r.Fail(1, j, v18, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2560)
+			/*line tiles.go:121*/ v19 := v13 + 1536
+			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+				return r.Fail(1, j, v19, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3072)
+			/*line tiles.go:121*/ v20 := v13 + 1792
+			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+				return r.Fail(1, j, v20, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3584)
+			/*line tiles.go:121*/ v21 := v13 + 2048
+			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+				return r.Fail(1, j, v21, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4096)
+			/*line tiles.go:121*/ v22 := v13 + 2304
+			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+				return r.Fail(1, j, v22, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4608)
+			/*line tiles.go:121*/ v23 := v13 + 2560
+			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+				return r.Fail(1, j, v23, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5120)
+			/*line tiles.go:121*/ v24 := v13 + 2816
+			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+				return r.Fail(1, j, v24, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5632)
+			/*line tiles.go:121*/ v25 := v13 + 3072
+			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+				return r.Fail(1, j, v25, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6144)
+			/*line tiles.go:121*/ v26 := v13 + 3328
+			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+				return r.Fail(1, j, v26, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6656)
+			/*line tiles.go:121*/ v27 := v13 + 3584
+			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+				return r.Fail(1, j, v27, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7168)
+			/*line tiles.go:121*/ v28 := v13 + 3840
+			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+				return r.Fail(1, j, v28, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7680)
 		} else {
-			/*line tiles.go:82*/ v24 = 0
+			/*line tiles.go:125*/ v29 := int(v10)
+			/*line tiles.go:125*/ v30 := v5 + v29
+			/*line tiles.go:125*/ if v30 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v29*2))
+			}
+			/*line tiles.go:125*/ if v30+256 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 512)
+			}
+			/*line tiles.go:125*/ if v30+512 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1024)
+			}
+			/*line tiles.go:125*/ if v30+768 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1536)
+			}
+			/*line tiles.go:125*/ if v30+1024 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2048)
+			}
+			/*line tiles.go:125*/ if v30+1280 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2560)
+			}
+			/*line tiles.go:125*/ if v30+1536 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3072)
+			}
+			/*line tiles.go:125*/ if v30+1792 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3584)
+			}
+			/*line tiles.go:125*/ if v30+2048 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4096)
+			}
+			/*line tiles.go:125*/ if v30+2304 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4608)
+			}
+			/*line tiles.go:125*/ if v30+2560 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5120)
+			}
+			/*line tiles.go:125*/ if v30+2816 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5632)
+			}
+			/*line tiles.go:125*/ if v30+3072 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6144)
+			}
+			/*line tiles.go:125*/ if v30+3328 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6656)
+			}
+			/*line tiles.go:125*/ if v30+3584 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7168)
+			}
+			/*line tiles.go:125*/ if v30+3840 < v11 {
+				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7680)
+			}
 		}
-		/*line tiles.go:81*/ if v7+j < v23 {
-			/*line tiles.go:82*/ v25 = *_row.At[E](v6 + j*_row.Size[E]() + (256 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v25 = 0
+		/*line tiles.go:126*/ v31 = 0
+		/*line tiles.go:126*/ for v31 < 16 {
+			/*line tiles.go:118*/ v32 := *_row.In[uint16](&local[0], _row.Rounded(v31*2))
+			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+				return r.Fail(6, j, v34, 256)
+			}
+			/*line tiles.go:131*/ *_row.At[uint16](v9 + _row.Rounded(v31*544) + _row.Rounded(v33*34) + _row.Rounded(int(v10%16)*2)) = v32
+			/*line tiles.go:126*/ v31 = v31 + 1
 		}
-		/*line tiles.go:81*/ if v8+j < v23 {
-			/*line tiles.go:82*/ v26 = *_row.At[E](v6 + j*_row.Size[E]() + (512 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v26 = 0
-		}
-		/*line tiles.go:81*/ if v9+j < v23 {
-			/*line tiles.go:82*/ v27 = *_row.At[E](v6 + j*_row.Size[E]() + (768 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v23 {
-			/*line tiles.go:82*/ v28 = *_row.At[E](v6 + j*_row.Size[E]() + (1024 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v23 {
-			/*line tiles.go:82*/ v29 = *_row.At[E](v6 + j*_row.Size[E]() + (1280 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v23 {
-			/*line tiles.go:82*/ v30 = *_row.At[E](v6 + j*_row.Size[E]() + (1536 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v23 {
-			/*line tiles.go:82*/ v31 = *_row.At[E](v6 + j*_row.Size[E]() + (1792 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v23 {
-			/*line tiles.go:82*/ v32 = *_row.At[E](v6 + j*_row.Size[E]() + (2048 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v23 {
-			/*line tiles.go:82*/ v33 = *_row.At[E](v6 + j*_row.Size[E]() + (2304 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v23 {
-			/*line tiles.go:82*/ v34 = *_row.At[E](v6 + j*_row.Size[E]() + (2560 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v23 {
-			/*line tiles.go:82*/ v35 = *_row.At[E](v6 + j*_row.Size[E]() + (2816 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v23 {
-			/*line tiles.go:82*/ v36 = *_row.At[E](v6 + j*_row.Size[E]() + (3072 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v23 {
-			/*line tiles.go:82*/ v37 = *_row.At[E](v6 + j*_row.Size[E]() + (3328 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v23 {
-			/*line tiles.go:82*/ v38 = *_row.At[E](v6 + j*_row.Size[E]() + (3584 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:81*/ if v21+j < v23 {
-			/*line tiles.go:82*/ v39 = *_row.At[E](v6 + j*_row.Size[E]() + (3840 * _row.Size[E]()))
-		} else {
-			/*line tiles.go:82*/ v39 = 0
-		}
-		/*line tiles.go:49*/ v40 := j / 16
-		/*line tiles.go:49*/ if uint64(v40) >= 256 {
-			return r.Fail(4, j, v40, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v40*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]())) = v24
-		/*line tiles.go:86*/ v41 := j + 256
-		/*line tiles.go:49*/ v42 := _row.Rounded(v41 / 16)
-		/*line tiles.go:49*/ if uint64(v42) >= 256 {
-			return r.Fail(4, j, v42, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v42*(17*_row.Size[E]())) + _row.Rounded(v41%16*_row.Size[E]())) = v25
-		/*line tiles.go:86*/ v43 := j + 512
-		/*line tiles.go:49*/ v44 := _row.Rounded(v43 / 16)
-		/*line tiles.go:49*/ if uint64(v44) >= 256 {
-			return r.Fail(4, j, v44, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v44*(17*_row.Size[E]())) + _row.Rounded(v43%16*_row.Size[E]())) = v26
-		/*line tiles.go:86*/ v45 := j + 768
-		/*line tiles.go:49*/ v46 := _row.Rounded(v45 / 16)
-		/*line tiles.go:49*/ if uint64(v46) >= 256 {
-			return r.Fail(4, j, v46, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v46*(17*_row.Size[E]())) + _row.Rounded(v45%16*_row.Size[E]())) = v27
-		/*line tiles.go:86*/ v47 := j + 1024
-		/*line tiles.go:49*/ v48 := _row.Rounded(v47 / 16)
-		/*line tiles.go:49*/ if uint64(v48) >= 256 {
-			return r.Fail(4, j, v48, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v48*(17*_row.Size[E]())) + _row.Rounded(v47%16*_row.Size[E]())) = v28
-		/*line tiles.go:86*/ v49 := j + 1280
-		/*line tiles.go:49*/ v50 := _row.Rounded(v49 / 16)
-		/*line tiles.go:49*/ if uint64(v50) >= 256 {
-			return r.Fail(4, j, v50, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v50*(17*_row.Size[E]())) + _row.Rounded(v49%16*_row.Size[E]())) = v29
-		/*line tiles.go:86*/ v51 := j + 1536
-		/*line tiles.go:49*/ v52 := _row.Rounded(v51 / 16)
-		/*line tiles.go:49*/ if uint64(v52) >= 256 {
-			return r.Fail(4, j, v52, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v52*(17*_row.Size[E]())) + _row.Rounded(v51%16*_row.Size[E]())) = v30
-		/*line tiles.go:86*/ v53 := j + 1792
-		/*line tiles.go:49*/ v54 := _row.Rounded(v53 / 16)
-		/*line tiles.go:49*/ if uint64(v54) >= 256 {
-			return r.Fail(4, j, v54, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v54*(17*_row.Size[E]())) + _row.Rounded(v53%16*_row.Size[E]())) = v31
-		/*line tiles.go:86*/ v55 := j + 2048
-		/*line tiles.go:49*/ v56 := _row.Rounded(v55 / 16)
-		/*line tiles.go:49*/ if uint64(v56) >= 256 {
-			return r.Fail(4, j, v56, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v56*(17*_row.Size[E]())) + _row.Rounded(v55%16*_row.Size[E]())) = v32
-		/*line tiles.go:86*/ v57 := j + 2304
-		/*line tiles.go:49*/ v58 := _row.Rounded(v57 / 16)
-		/*line tiles.go:49*/ if uint64(v58) >= 256 {
-			return r.Fail(4, j, v58, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v58*(17*_row.Size[E]())) + _row.Rounded(v57%16*_row.Size[E]())) = v33
-		/*line tiles.go:86*/ v59 := j + 2560
-		/*line tiles.go:49*/ v60 := _row.Rounded(v59 / 16)
-		/*line tiles.go:49*/ if uint64(v60) >= 256 {
-			return r.Fail(4, j, v60, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v60*(17*_row.Size[E]())) + _row.Rounded(v59%16*_row.Size[E]())) = v34
-		/*line tiles.go:86*/ v61 := j + 2816
-		/*line tiles.go:49*/ v62 := _row.Rounded(v61 / 16)
-		/*line tiles.go:49*/ if uint64(v62) >= 256 {
-			return r.Fail(4, j, v62, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v62*(17*_row.Size[E]())) + _row.Rounded(v61%16*_row.Size[E]())) = v35
-		/*line tiles.go:86*/ v63 := j + 3072
-		/*line tiles.go:49*/ v64 := _row.Rounded(v63 / 16)
-		/*line tiles.go:49*/ if uint64(v64) >= 256 {
-			return r.Fail(4, j, v64, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v64*(17*_row.Size[E]())) + _row.Rounded(v63%16*_row.Size[E]())) = v36
-		/*line tiles.go:86*/ v65 := j + 3328
-		/*line tiles.go:49*/ v66 := _row.Rounded(v65 / 16)
-		/*line tiles.go:49*/ if uint64(v66) >= 256 {
-			return r.Fail(4, j, v66, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v66*(17*_row.Size[E]())) + _row.Rounded(v65%16*_row.Size[E]())) = v37
-		/*line tiles.go:86*/ v67 := j + 3584
-		/*line tiles.go:49*/ v68 := _row.Rounded(v67 / 16)
-		/*line tiles.go:49*/ if uint64(v68) >= 256 {
-			return r.Fail(4, j, v68, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v68*(17*_row.Size[E]())) + _row.Rounded(v67%16*_row.Size[E]())) = v38
-		/*line tiles.go:86*/ v69 := j + 3840
-		/*line tiles.go:49*/ v70 := _row.Rounded(v69 / 16)
-		/*line tiles.go:49*/ if uint64(v70) >= 256 {
-			return r.Fail(4, j, v70, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[E](v22 + _row.Rounded(v70*(17*_row.Size[E]())) + _row.Rounded(v69%16*_row.Size[E]())) = v39
 	}
 	return j
 }
@@ -10788,33 +11488,172 @@ func _totalTilesRow2[E uint16 | uint32 | uint64 | float32 | float64](r *_row.Sta
 // _totalTilesRow3 runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _totalTilesRow3(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ v2 := j / 16
-		/*line tiles.go:49*/ if uint64(v2) >= 16 {
-			return r.Fail(6, j, v2, 16)
+func _totalTilesRow3[E uint32 | float32](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Place[3]
+	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
+	v4 := r.Args[2].Address
+	/*line tiles.go:117*/ v5 := v2 * 4096
+	/*line tiles.go:112*/ v6 := v5 + 4096
+	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	v8 := r.Args[1].Address + v2*16384
+	v9 := r.Scratch
+	var local [8]uint64
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		var v11 int
+		var v31 int
+		/*line tiles.go:55*/ v10 := uint32(j)
+		/*line ../internal/library/count.go:57*/ if v3 {
+			/*line tiles.go:55*/ v11 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+		/*line tiles.go:118*/ local = [8]uint64{}
+		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:121*/ v12 := int(v10)
+			/*line tiles.go:121*/ v13 := v5 + v12
+			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(1, j, v13, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*4))
+			/*line tiles.go:121*/ v14 := v13 + 256
+			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(1, j, v14, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v12*4) + 1024)
+			/*line tiles.go:121*/ v15 := v13 + 512
+			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+				return r.Fail(1, j, v15, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*4) + 2048)
+			/*line tiles.go:121*/ v16 := v13 + 768
+			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+				return r.Fail(1, j, v16, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v12*4) + 3072)
+			/*line tiles.go:121*/ v17 := v13 + 1024
+			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+				return r.Fail(1, j, v17, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*4) + 4096)
+			/*line tiles.go:121*/ v18 := v13 + 1280
+			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+				return r.Fail(1, j, v18, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v12*4) + 5120)
+			/*line tiles.go:121*/ v19 := v13 + 1536
+			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+				return r.Fail(1, j, v19, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*4) + 6144)
+			/*line tiles.go:121*/ v20 := v13 + 1792
+			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+				return r.Fail(1, j, v20, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v12*4) + 7168)
+			/*line tiles.go:121*/ v21 := v13 + 2048
+			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+				return r.Fail(1, j, v21, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*4) + 8192)
+			/*line tiles.go:121*/ v22 := v13 + 2304
+			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+				return r.Fail(1, j, v22, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v12*4) + 9216)
+			/*line tiles.go:121*/ v23 := v13 + 2560
+			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+				return r.Fail(1, j, v23, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*4) + 10240)
+			/*line tiles.go:121*/ v24 := v13 + 2816
+			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+				return r.Fail(1, j, v24, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v12*4) + 11264)
+			/*line tiles.go:121*/ v25 := v13 + 3072
+			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+				return r.Fail(1, j, v25, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*4) + 12288)
+			/*line tiles.go:121*/ v26 := v13 + 3328
+			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+				return r.Fail(1, j, v26, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v12*4) + 13312)
+			/*line tiles.go:121*/ v27 := v13 + 3584
+			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+				return r.Fail(1, j, v27, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*4) + 14336)
+			/*line tiles.go:121*/ v28 := v13 + 3840
+			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+				return r.Fail(1, j, v28, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v12*4) + 15360)
+		} else {
+			/*line tiles.go:125*/ v29 := int(v10)
+			/*line tiles.go:125*/ v30 := v5 + v29
+			/*line tiles.go:125*/ if v30 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*4))
+			}
+			/*line tiles.go:125*/ if v30+256 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v29*4) + 1024)
+			}
+			/*line tiles.go:125*/ if v30+512 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*4) + 2048)
+			}
+			/*line tiles.go:125*/ if v30+768 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v29*4) + 3072)
+			}
+			/*line tiles.go:125*/ if v30+1024 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*4) + 4096)
+			}
+			/*line tiles.go:125*/ if v30+1280 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v29*4) + 5120)
+			}
+			/*line tiles.go:125*/ if v30+1536 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*4) + 6144)
+			}
+			/*line tiles.go:125*/ if v30+1792 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v29*4) + 7168)
+			}
+			/*line tiles.go:125*/ if v30+2048 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*4) + 8192)
+			}
+			/*line tiles.go:125*/ if v30+2304 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v29*4) + 9216)
+			}
+			/*line tiles.go:125*/ if v30+2560 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*4) + 10240)
+			}
+			/*line tiles.go:125*/ if v30+2816 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v29*4) + 11264)
+			}
+			/*line tiles.go:125*/ if v30+3072 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*4) + 12288)
+			}
+			/*line tiles.go:125*/ if v30+3328 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v29*4) + 13312)
+			}
+			/*line tiles.go:125*/ if v30+3584 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*4) + 14336)
+			}
+			/*line tiles.go:125*/ if v30+3840 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v29*4) + 15360)
+			}
 		}
-		/*line runs.go:79*/ v3 := *_row.At[uint8](v1 + j*17)
-		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17 + 1)
-		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 2)
-		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 3)
-		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 4)
-		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 5)
-		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 6)
-		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 7)
-		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 8)
-		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 9)
-		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 10)
-		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 11)
-		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 12)
-		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 13)
-		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 14)
-		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 15)
-		/*line tiles.go:89*/ *_row.At[uint8](v1 + _row.Rounded(v2*17) + j%16 + 4352) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
+		/*line tiles.go:126*/ v31 = 0
+		/*line tiles.go:126*/ for v31 < 16 {
+			/*line tiles.go:118*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*4))
+			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+				return r.Fail(6, j, v34, 256)
+			}
+			/*line tiles.go:131*/ *_row.At[E](v9 + _row.Rounded(v31*1088) + _row.Rounded(v33*68) + _row.Rounded(int(v10%16)*4)) = v32
+			/*line tiles.go:126*/ v31 = v31 + 1
+		}
 	}
 	return j
 }
@@ -10822,33 +11661,172 @@ func _totalTilesRow3(r *_row.State, j, end int) int {
 // _totalTilesRow4 runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _totalTilesRow4[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ v2 := j / 16
-		/*line tiles.go:49*/ if uint64(v2) >= 16 {
-			return r.Fail(6, j, v2, 16)
+func _totalTilesRow4[E uint64 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Place[3]
+	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
+	v4 := r.Args[2].Address
+	/*line tiles.go:117*/ v5 := v2 * 4096
+	/*line tiles.go:112*/ v6 := v5 + 4096
+	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	v8 := r.Args[1].Address + v2*32768
+	v9 := r.Scratch
+	var local [16]uint64
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		var v11 int
+		var v31 int
+		/*line tiles.go:55*/ v10 := uint32(j)
+		/*line ../internal/library/count.go:57*/ if v3 {
+			/*line tiles.go:55*/ v11 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+		/*line tiles.go:118*/ local = [16]uint64{}
+		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:121*/ v12 := int(v10)
+			/*line tiles.go:121*/ v13 := v5 + v12
+			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(1, j, v13, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*8))
+			/*line tiles.go:121*/ v14 := v13 + 256
+			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(1, j, v14, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*8) + 2048)
+			/*line tiles.go:121*/ v15 := v13 + 512
+			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+				return r.Fail(1, j, v15, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*8) + 4096)
+			/*line tiles.go:121*/ v16 := v13 + 768
+			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+				return r.Fail(1, j, v16, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*8) + 6144)
+			/*line tiles.go:121*/ v17 := v13 + 1024
+			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+				return r.Fail(1, j, v17, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*8) + 8192)
+			/*line tiles.go:121*/ v18 := v13 + 1280
+			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+				return r.Fail(1, j, v18, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*8) + 10240)
+			/*line tiles.go:121*/ v19 := v13 + 1536
+			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+				return r.Fail(1, j, v19, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*8) + 12288)
+			/*line tiles.go:121*/ v20 := v13 + 1792
+			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+				return r.Fail(1, j, v20, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*8) + 14336)
+			/*line tiles.go:121*/ v21 := v13 + 2048
+			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+				return r.Fail(1, j, v21, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v12*8) + 16384)
+			/*line tiles.go:121*/ v22 := v13 + 2304
+			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+				return r.Fail(1, j, v22, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v12*8) + 18432)
+			/*line tiles.go:121*/ v23 := v13 + 2560
+			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+				return r.Fail(1, j, v23, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v12*8) + 20480)
+			/*line tiles.go:121*/ v24 := v13 + 2816
+			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+				return r.Fail(1, j, v24, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v12*8) + 22528)
+			/*line tiles.go:121*/ v25 := v13 + 3072
+			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+				return r.Fail(1, j, v25, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v12*8) + 24576)
+			/*line tiles.go:121*/ v26 := v13 + 3328
+			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+				return r.Fail(1, j, v26, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v12*8) + 26624)
+			/*line tiles.go:121*/ v27 := v13 + 3584
+			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+				return r.Fail(1, j, v27, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v12*8) + 28672)
+			/*line tiles.go:121*/ v28 := v13 + 3840
+			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+				return r.Fail(1, j, v28, v1)
+			}
+			/*line tiles.go:121*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v12*8) + 30720)
+		} else {
+			/*line tiles.go:125*/ v29 := int(v10)
+			/*line tiles.go:125*/ v30 := v5 + v29
+			/*line tiles.go:125*/ if v30 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*8))
+			}
+			/*line tiles.go:125*/ if v30+256 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*8) + 2048)
+			}
+			/*line tiles.go:125*/ if v30+512 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*8) + 4096)
+			}
+			/*line tiles.go:125*/ if v30+768 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*8) + 6144)
+			}
+			/*line tiles.go:125*/ if v30+1024 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*8) + 8192)
+			}
+			/*line tiles.go:125*/ if v30+1280 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*8) + 10240)
+			}
+			/*line tiles.go:125*/ if v30+1536 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*8) + 12288)
+			}
+			/*line tiles.go:125*/ if v30+1792 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*8) + 14336)
+			}
+			/*line tiles.go:125*/ if v30+2048 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v29*8) + 16384)
+			}
+			/*line tiles.go:125*/ if v30+2304 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v29*8) + 18432)
+			}
+			/*line tiles.go:125*/ if v30+2560 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v29*8) + 20480)
+			}
+			/*line tiles.go:125*/ if v30+2816 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v29*8) + 22528)
+			}
+			/*line tiles.go:125*/ if v30+3072 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v29*8) + 24576)
+			}
+			/*line tiles.go:125*/ if v30+3328 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v29*8) + 26624)
+			}
+			/*line tiles.go:125*/ if v30+3584 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v29*8) + 28672)
+			}
+			/*line tiles.go:125*/ if v30+3840 < v11 {
+				/*line tiles.go:126*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v29*8) + 30720)
+			}
 		}
-		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()))
-		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + _row.Size[E]())
-		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (8 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (9 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (10 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (11 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (12 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (13 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (14 * _row.Size[E]()))
-		/*line runs.go:79*/ v18 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (15 * _row.Size[E]()))
-		/*line tiles.go:89*/ *_row.At[E](v1 + _row.Rounded(v2*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]()) + (4352 * _row.Size[E]())) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
+		/*line tiles.go:126*/ v31 = 0
+		/*line tiles.go:126*/ for v31 < 16 {
+			/*line tiles.go:118*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*8))
+			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+				return r.Fail(6, j, v34, 256)
+			}
+			/*line tiles.go:131*/ *_row.At[E](v9 + _row.Rounded(v31*2176) + _row.Rounded(v33*136) + _row.Rounded(int(v10%16)*8)) = v32
+			/*line tiles.go:126*/ v31 = v31 + 1
+		}
 	}
 	return j
 }
@@ -10856,34 +11834,35 @@ func _totalTilesRow4[E uint16 | uint32 | uint64](r *_row.State, j, end int) int 
 // _totalTilesRow5 runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _totalTilesRow5[E float32 | float64](r *_row.State, j, end int) int {
+func _totalTilesRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ v2 := j / 16
-		/*line tiles.go:49*/ if uint64(v2) >= 16 {
-			return r.Fail(6, j, v2, 16)
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+			return r.Fail(8, j, v3, 16)
 		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
+		/*line tiles.go:96*/ v4 := int(v2)
+		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+			return r.Fail(9, j, v4, 256)
 		}
-		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()))
-		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + _row.Size[E]())
-		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (2 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (3 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (5 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (6 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (7 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (8 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (9 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (10 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (11 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (12 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (13 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (14 * _row.Size[E]()))
-		/*line runs.go:79*/ v18 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (15 * _row.Size[E]()))
-		/*line runs.go:80*/ v19 := 0 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18
-		/*line tiles.go:89*/ *_row.At[E](v1 + _row.Rounded(v2*(17*_row.Size[E]())) + _row.Rounded(j%16*_row.Size[E]()) + (4352 * _row.Size[E]())) = v19
+		/*line runs.go:82*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v4*17))
+		/*line runs.go:82*/ v6 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 1)
+		/*line runs.go:82*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 2)
+		/*line runs.go:82*/ v8 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 3)
+		/*line runs.go:82*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 4)
+		/*line runs.go:82*/ v10 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 5)
+		/*line runs.go:82*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 6)
+		/*line runs.go:82*/ v12 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 7)
+		/*line runs.go:82*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 8)
+		/*line runs.go:82*/ v14 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 9)
+		/*line runs.go:82*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 10)
+		/*line runs.go:82*/ v16 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 11)
+		/*line runs.go:82*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 12)
+		/*line runs.go:82*/ v18 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 13)
+		/*line runs.go:82*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 14)
+		/*line runs.go:82*/ v20 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 15)
+		/*line tiles.go:96*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + int(v2%16) + 4352) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
 	}
 	return j
 }
@@ -10891,30 +11870,35 @@ func _totalTilesRow5[E float32 | float64](r *_row.State, j, end int) int {
 // _totalTilesRow6 runs totalTiles along a row.
 //
 //line braid_gen.go:1
-func _totalTilesRow6[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+func _totalTilesRow6[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	end = _row.Before(j, end, j, 16)
-	if _row.Not(j < 16) {
-		return end
-	}
-	/*line runs.go:79*/ for ; j < end; j++ {
-		/*line runs.go:79*/ v2 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4352 * _row.Size[E]()))
-		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4353 * _row.Size[E]()))
-		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4354 * _row.Size[E]()))
-		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4355 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4356 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4357 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4358 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4359 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4360 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4361 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4362 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4363 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4364 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4365 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4366 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4367 * _row.Size[E]()))
-		/*line tiles.go:92*/ *_row.At[E](v1 + j*_row.Size[E]() + (4624 * _row.Size[E]())) = v2 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+			return r.Fail(8, j, v3, 16)
+		}
+		/*line tiles.go:96*/ v4 := int(v2)
+		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+			return r.Fail(9, j, v4, 256)
+		}
+		/*line runs.go:82*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
+		/*line runs.go:82*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
+		/*line runs.go:82*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
+		/*line runs.go:82*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
+		/*line runs.go:82*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
+		/*line runs.go:82*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
+		/*line runs.go:82*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
+		/*line runs.go:82*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
+		/*line runs.go:82*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
+		/*line runs.go:82*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
+		/*line runs.go:82*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
+		/*line runs.go:82*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
+		/*line runs.go:82*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
+		/*line runs.go:82*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
+		/*line runs.go:82*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
+		/*line runs.go:82*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
+		/*line tiles.go:96*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
 	}
 	return j
 }
@@ -10924,29 +11908,34 @@ func _totalTilesRow6[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end i
 //line braid_gen.go:1
 func _totalTilesRow7[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	end = _row.Before(j, end, j, 16)
-	if _row.Not(j < 16) {
-		return end
-	}
-	/*line runs.go:79*/ for ; j < end; j++ {
-		/*line runs.go:79*/ v2 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4352 * _row.Size[E]()))
-		/*line runs.go:79*/ v3 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4353 * _row.Size[E]()))
-		/*line runs.go:79*/ v4 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4354 * _row.Size[E]()))
-		/*line runs.go:79*/ v5 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4355 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4356 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4357 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4358 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4359 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4360 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4361 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4362 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4363 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4364 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4365 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4366 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v1 + j*(17*_row.Size[E]()) + (4367 * _row.Size[E]()))
-		/*line runs.go:80*/ v18 := 0 + v2 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17
-		/*line tiles.go:92*/ *_row.At[E](v1 + j*_row.Size[E]() + (4624 * _row.Size[E]())) = v18
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+			return r.Fail(8, j, v3, 16)
+		}
+		/*line tiles.go:96*/ v4 := int(v2)
+		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+			return r.Fail(9, j, v4, 256)
+		}
+		/*line runs.go:82*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
+		/*line runs.go:82*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
+		/*line runs.go:82*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
+		/*line runs.go:82*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
+		/*line runs.go:82*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
+		/*line runs.go:82*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
+		/*line runs.go:82*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
+		/*line runs.go:82*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
+		/*line runs.go:82*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
+		/*line runs.go:82*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
+		/*line runs.go:82*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
+		/*line runs.go:82*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
+		/*line runs.go:82*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
+		/*line runs.go:82*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
+		/*line runs.go:82*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
+		/*line runs.go:82*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
+		/*line runs.go:83*/ v21 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line tiles.go:96*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v21
 	}
 	return j
 }
@@ -10955,36 +11944,63 @@ func _totalTilesRow7[E float32 | float64](r *_row.State, j, end int) int {
 //
 //line braid_gen.go:1
 func _totalTilesRow8(r *_row.State, j, end int) int {
-	v1 := r.Place[3]
-	v2 := r.Args[0].Extents[0]
-	v3 := r.Scratch
-	v4 := r.Args[0].Address + v1
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	if _row.Not(j == 0) {
-		return end
-	}
-	/*line runs.go:79*/ for ; j < end; j++ {
-		/*line runs.go:79*/ v5 := *_row.At[uint8](v3 + 4624)
-		/*line runs.go:79*/ v6 := *_row.At[uint8](v3 + 4625)
-		/*line runs.go:79*/ v7 := *_row.At[uint8](v3 + 4626)
-		/*line runs.go:79*/ v8 := *_row.At[uint8](v3 + 4627)
-		/*line runs.go:79*/ v9 := *_row.At[uint8](v3 + 4628)
-		/*line runs.go:79*/ v10 := *_row.At[uint8](v3 + 4629)
-		/*line runs.go:79*/ v11 := *_row.At[uint8](v3 + 4630)
-		/*line runs.go:79*/ v12 := *_row.At[uint8](v3 + 4631)
-		/*line runs.go:79*/ v13 := *_row.At[uint8](v3 + 4632)
-		/*line runs.go:79*/ v14 := *_row.At[uint8](v3 + 4633)
-		/*line runs.go:79*/ v15 := *_row.At[uint8](v3 + 4634)
-		/*line runs.go:79*/ v16 := *_row.At[uint8](v3 + 4635)
-		/*line runs.go:79*/ v17 := *_row.At[uint8](v3 + 4636)
-		/*line runs.go:79*/ v18 := *_row.At[uint8](v3 + 4637)
-		/*line runs.go:79*/ v19 := *_row.At[uint8](v3 + 4638)
-		/*line runs.go:79*/ v20 := *_row.At[uint8](v3 + 4639)
-		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
-			return r.Fail(13, j, v1, v2)
+	v1 := r.Scratch
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(v2)
+		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+			continue
 		}
-		/*line tiles.go:56*/ *_row.At[uint8](v4) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+			return r.Fail(12, j, v3, 16)
+		}
+		/*line runs.go:91*/ v4 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352)
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352) = v4
+		/*line runs.go:91*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353)
+		/*line runs.go:92*/ v6 := v4 + v5
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353) = v6
+		/*line runs.go:91*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354)
+		/*line runs.go:92*/ v8 := v6 + v7
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354) = v8
+		/*line runs.go:91*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355)
+		/*line runs.go:92*/ v10 := v8 + v9
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355) = v10
+		/*line runs.go:91*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356)
+		/*line runs.go:92*/ v12 := v10 + v11
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356) = v12
+		/*line runs.go:91*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357)
+		/*line runs.go:92*/ v14 := v12 + v13
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357) = v14
+		/*line runs.go:91*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358)
+		/*line runs.go:92*/ v16 := v14 + v15
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358) = v16
+		/*line runs.go:91*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359)
+		/*line runs.go:92*/ v18 := v16 + v17
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359) = v18
+		/*line runs.go:91*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360)
+		/*line runs.go:92*/ v20 := v18 + v19
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360) = v20
+		/*line runs.go:91*/ v21 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361)
+		/*line runs.go:92*/ v22 := v20 + v21
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361) = v22
+		/*line runs.go:91*/ v23 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362)
+		/*line runs.go:92*/ v24 := v22 + v23
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362) = v24
+		/*line runs.go:91*/ v25 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363)
+		/*line runs.go:92*/ v26 := v24 + v25
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363) = v26
+		/*line runs.go:91*/ v27 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364)
+		/*line runs.go:92*/ v28 := v26 + v27
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364) = v28
+		/*line runs.go:91*/ v29 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365)
+		/*line runs.go:92*/ v30 := v28 + v29
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365) = v30
+		/*line runs.go:91*/ v31 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366)
+		/*line runs.go:92*/ v32 := v30 + v31
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366) = v32
+		/*line runs.go:91*/ v33 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
+		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367) = v32 + v33
+		/*line tiles.go:100*/ *_row.At[uint8](v1 + v3 + 4624) = *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
 	}
 	return j
 }
@@ -10993,36 +12009,63 @@ func _totalTilesRow8(r *_row.State, j, end int) int {
 //
 //line braid_gen.go:1
 func _totalTilesRow9[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
-	v1 := r.Place[3]
-	v2 := r.Args[0].Extents[0]
-	v3 := r.Scratch
-	v4 := r.Args[0].Address + v1*_row.Size[E]()
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	if _row.Not(j == 0) {
-		return end
-	}
-	/*line runs.go:79*/ for ; j < end; j++ {
-		/*line runs.go:79*/ v5 := *_row.At[E](v3 + (4624 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v3 + (4625 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v3 + (4626 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v3 + (4627 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v3 + (4628 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v3 + (4629 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v3 + (4630 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v3 + (4631 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v3 + (4632 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v3 + (4633 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v3 + (4634 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v3 + (4635 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v3 + (4636 * _row.Size[E]()))
-		/*line runs.go:79*/ v18 := *_row.At[E](v3 + (4637 * _row.Size[E]()))
-		/*line runs.go:79*/ v19 := *_row.At[E](v3 + (4638 * _row.Size[E]()))
-		/*line runs.go:79*/ v20 := *_row.At[E](v3 + (4639 * _row.Size[E]()))
-		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
-			return r.Fail(13, j, v1, v2)
+	v1 := r.Scratch
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(v2)
+		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+			continue
 		}
-		/*line tiles.go:56*/ *_row.At[E](v4) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+			return r.Fail(12, j, v3, 16)
+		}
+		/*line runs.go:91*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v4
+		/*line runs.go:91*/ v5 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
+		/*line runs.go:92*/ v6 := v4 + v5
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v6
+		/*line runs.go:91*/ v7 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
+		/*line runs.go:92*/ v8 := v6 + v7
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v8
+		/*line runs.go:91*/ v9 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
+		/*line runs.go:92*/ v10 := v8 + v9
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v10
+		/*line runs.go:91*/ v11 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
+		/*line runs.go:92*/ v12 := v10 + v11
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v12
+		/*line runs.go:91*/ v13 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
+		/*line runs.go:92*/ v14 := v12 + v13
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v14
+		/*line runs.go:91*/ v15 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
+		/*line runs.go:92*/ v16 := v14 + v15
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v16
+		/*line runs.go:91*/ v17 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
+		/*line runs.go:92*/ v18 := v16 + v17
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v18
+		/*line runs.go:91*/ v19 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
+		/*line runs.go:92*/ v20 := v18 + v19
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v20
+		/*line runs.go:91*/ v21 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
+		/*line runs.go:92*/ v22 := v20 + v21
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v22
+		/*line runs.go:91*/ v23 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
+		/*line runs.go:92*/ v24 := v22 + v23
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v24
+		/*line runs.go:91*/ v25 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
+		/*line runs.go:92*/ v26 := v24 + v25
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v26
+		/*line runs.go:91*/ v27 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
+		/*line runs.go:92*/ v28 := v26 + v27
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v28
+		/*line runs.go:91*/ v29 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
+		/*line runs.go:92*/ v30 := v28 + v29
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v30
+		/*line runs.go:91*/ v31 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
+		/*line runs.go:92*/ v32 := v30 + v31
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v32
+		/*line runs.go:91*/ v33 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v32 + v33
+		/*line tiles.go:100*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
 	}
 	return j
 }
@@ -11031,37 +12074,225 @@ func _totalTilesRow9[E uint16 | uint32 | uint64](r *_row.State, j, end int) int 
 //
 //line braid_gen.go:1
 func _totalTilesRow10[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:55*/ v2 := uint32(j)
+		/*line tiles.go:96*/ v3 := int(v2)
+		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+			continue
+		}
+		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+			return r.Fail(12, j, v3, 16)
+		}
+		/*line runs.go:91*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
+		/*line runs.go:92*/ v5 := 0 + v4
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v5
+		/*line runs.go:91*/ v6 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
+		/*line runs.go:92*/ v7 := v5 + v6
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v7
+		/*line runs.go:91*/ v8 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
+		/*line runs.go:92*/ v9 := v7 + v8
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v9
+		/*line runs.go:91*/ v10 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
+		/*line runs.go:92*/ v11 := v9 + v10
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v11
+		/*line runs.go:91*/ v12 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
+		/*line runs.go:92*/ v13 := v11 + v12
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v13
+		/*line runs.go:91*/ v14 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
+		/*line runs.go:92*/ v15 := v13 + v14
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v15
+		/*line runs.go:91*/ v16 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
+		/*line runs.go:92*/ v17 := v15 + v16
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v17
+		/*line runs.go:91*/ v18 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
+		/*line runs.go:92*/ v19 := v17 + v18
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v19
+		/*line runs.go:91*/ v20 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
+		/*line runs.go:92*/ v21 := v19 + v20
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v21
+		/*line runs.go:91*/ v22 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
+		/*line runs.go:92*/ v23 := v21 + v22
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v23
+		/*line runs.go:91*/ v24 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
+		/*line runs.go:92*/ v25 := v23 + v24
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v25
+		/*line runs.go:91*/ v26 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
+		/*line runs.go:92*/ v27 := v25 + v26
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v27
+		/*line runs.go:91*/ v28 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
+		/*line runs.go:92*/ v29 := v27 + v28
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v29
+		/*line runs.go:91*/ v30 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
+		/*line runs.go:92*/ v31 := v29 + v30
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v31
+		/*line runs.go:91*/ v32 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
+		/*line runs.go:92*/ v33 := v31 + v32
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v33
+		/*line runs.go:91*/ v34 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line runs.go:92*/ v35 := v33 + v34
+		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v35
+		/*line tiles.go:100*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+	}
+	return j
+}
+
+// _totalTilesRow11 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow11[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:103*/ if _row.Not(uint32(j) == 0) {
+			continue
+		}
+		/*line runs.go:91*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
+		/*line runs.go:93*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v2
+		/*line runs.go:91*/ v3 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
+		/*line runs.go:92*/ v4 := v2 + v3
+		/*line runs.go:93*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v4
+		/*line runs.go:91*/ v5 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
+		/*line runs.go:92*/ v6 := v4 + v5
+		/*line runs.go:93*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v6
+		/*line runs.go:91*/ v7 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
+		/*line runs.go:92*/ v8 := v6 + v7
+		/*line runs.go:93*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v8
+		/*line runs.go:91*/ v9 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
+		/*line runs.go:92*/ v10 := v8 + v9
+		/*line runs.go:93*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v10
+		/*line runs.go:91*/ v11 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
+		/*line runs.go:92*/ v12 := v10 + v11
+		/*line runs.go:93*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v12
+		/*line runs.go:91*/ v13 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
+		/*line runs.go:92*/ v14 := v12 + v13
+		/*line runs.go:93*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v14
+		/*line runs.go:91*/ v15 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
+		/*line runs.go:92*/ v16 := v14 + v15
+		/*line runs.go:93*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v16
+		/*line runs.go:91*/ v17 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
+		/*line runs.go:92*/ v18 := v16 + v17
+		/*line runs.go:93*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v18
+		/*line runs.go:91*/ v19 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
+		/*line runs.go:92*/ v20 := v18 + v19
+		/*line runs.go:93*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v20
+		/*line runs.go:91*/ v21 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
+		/*line runs.go:92*/ v22 := v20 + v21
+		/*line runs.go:93*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v22
+		/*line runs.go:91*/ v23 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
+		/*line runs.go:92*/ v24 := v22 + v23
+		/*line runs.go:93*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v24
+		/*line runs.go:91*/ v25 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
+		/*line runs.go:92*/ v26 := v24 + v25
+		/*line runs.go:93*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v26
+		/*line runs.go:91*/ v27 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
+		/*line runs.go:92*/ v28 := v26 + v27
+		/*line runs.go:93*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v28
+		/*line runs.go:91*/ v29 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
+		/*line runs.go:92*/ v30 := v28 + v29
+		/*line runs.go:93*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v30
+		/*line runs.go:91*/ v31 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
+		/*line runs.go:93*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v30 + v31
+	}
+	return j
+}
+
+// _totalTilesRow12 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow12[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:103*/ if _row.Not(uint32(j) == 0) {
+			continue
+		}
+		/*line runs.go:91*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
+		/*line runs.go:92*/ v3 := 0 + v2
+		/*line runs.go:93*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v3
+		/*line runs.go:91*/ v4 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
+		/*line runs.go:92*/ v5 := v3 + v4
+		/*line runs.go:93*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v5
+		/*line runs.go:91*/ v6 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
+		/*line runs.go:92*/ v7 := v5 + v6
+		/*line runs.go:93*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v7
+		/*line runs.go:91*/ v8 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
+		/*line runs.go:92*/ v9 := v7 + v8
+		/*line runs.go:93*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v9
+		/*line runs.go:91*/ v10 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
+		/*line runs.go:92*/ v11 := v9 + v10
+		/*line runs.go:93*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v11
+		/*line runs.go:91*/ v12 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
+		/*line runs.go:92*/ v13 := v11 + v12
+		/*line runs.go:93*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v13
+		/*line runs.go:91*/ v14 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
+		/*line runs.go:92*/ v15 := v13 + v14
+		/*line runs.go:93*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v15
+		/*line runs.go:91*/ v16 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
+		/*line runs.go:92*/ v17 := v15 + v16
+		/*line runs.go:93*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v17
+		/*line runs.go:91*/ v18 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
+		/*line runs.go:92*/ v19 := v17 + v18
+		/*line runs.go:93*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v19
+		/*line runs.go:91*/ v20 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
+		/*line runs.go:92*/ v21 := v19 + v20
+		/*line runs.go:93*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v21
+		/*line runs.go:91*/ v22 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
+		/*line runs.go:92*/ v23 := v21 + v22
+		/*line runs.go:93*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v23
+		/*line runs.go:91*/ v24 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
+		/*line runs.go:92*/ v25 := v23 + v24
+		/*line runs.go:93*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v25
+		/*line runs.go:91*/ v26 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
+		/*line runs.go:92*/ v27 := v25 + v26
+		/*line runs.go:93*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v27
+		/*line runs.go:91*/ v28 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
+		/*line runs.go:92*/ v29 := v27 + v28
+		/*line runs.go:93*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v29
+		/*line runs.go:91*/ v30 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
+		/*line runs.go:92*/ v31 := v29 + v30
+		/*line runs.go:93*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v31
+		/*line runs.go:91*/ v32 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
+		/*line runs.go:92*/ v33 := v31 + v32
+		/*line runs.go:93*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v33
+	}
+	return j
+}
+
+// _totalTilesRow13 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow13(r *_row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Scratch
+	v4 := r.Args[0].Address + v1
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:58*/ if _row.Not(uint32(j) == 0) {
+			continue
+		}
+		/*line tiles.go:59*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(15, j, v1, v2)
+		}
+		/*line tiles.go:59*/ *_row.At[uint8](v4) = *_row.At[uint8](v3 + 4639)
+	}
+	return j
+}
+
+// _totalTilesRow14 runs totalTiles along a row.
+//
+//line braid_gen.go:1
+func _totalTilesRow14[E uint16 | uint32 | uint64 | float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Scratch
 	v4 := r.Args[0].Address + v1*_row.Size[E]()
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	if _row.Not(j == 0) {
-		return end
-	}
-	/*line runs.go:79*/ for ; j < end; j++ {
-		/*line runs.go:79*/ v5 := *_row.At[E](v3 + (4624 * _row.Size[E]()))
-		/*line runs.go:79*/ v6 := *_row.At[E](v3 + (4625 * _row.Size[E]()))
-		/*line runs.go:79*/ v7 := *_row.At[E](v3 + (4626 * _row.Size[E]()))
-		/*line runs.go:79*/ v8 := *_row.At[E](v3 + (4627 * _row.Size[E]()))
-		/*line runs.go:79*/ v9 := *_row.At[E](v3 + (4628 * _row.Size[E]()))
-		/*line runs.go:79*/ v10 := *_row.At[E](v3 + (4629 * _row.Size[E]()))
-		/*line runs.go:79*/ v11 := *_row.At[E](v3 + (4630 * _row.Size[E]()))
-		/*line runs.go:79*/ v12 := *_row.At[E](v3 + (4631 * _row.Size[E]()))
-		/*line runs.go:79*/ v13 := *_row.At[E](v3 + (4632 * _row.Size[E]()))
-		/*line runs.go:79*/ v14 := *_row.At[E](v3 + (4633 * _row.Size[E]()))
-		/*line runs.go:79*/ v15 := *_row.At[E](v3 + (4634 * _row.Size[E]()))
-		/*line runs.go:79*/ v16 := *_row.At[E](v3 + (4635 * _row.Size[E]()))
-		/*line runs.go:79*/ v17 := *_row.At[E](v3 + (4636 * _row.Size[E]()))
-		/*line runs.go:79*/ v18 := *_row.At[E](v3 + (4637 * _row.Size[E]()))
-		/*line runs.go:79*/ v19 := *_row.At[E](v3 + (4638 * _row.Size[E]()))
-		/*line runs.go:79*/ v20 := *_row.At[E](v3 + (4639 * _row.Size[E]()))
-		/*line runs.go:80*/ v21 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
-		/*line tiles.go:56*/ if uint64(v1) >= uint64(v2) {
-			return r.Fail(13, j, v1, v2)
+	/*line tiles.go:55*/ for ; j < end; j++ {
+		/*line tiles.go:58*/ if _row.Not(uint32(j) == 0) {
+			continue
 		}
-		/*line tiles.go:56*/ *_row.At[E](v4) = v21
+		/*line tiles.go:59*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(15, j, v1, v2)
+		}
+		/*line tiles.go:59*/ *_row.At[E](v4) = *_row.At[E](v3 + (4639 * _row.Size[E]()))
 	}
 	return j
 }
@@ -11074,2549 +12305,5 @@ func _totalTilesSteps(r *_row.State) {
 	r.Each(1)
 	r.Each(2)
 	r.Each(3)
-}
-
-// _scanTilesRow runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	/*line tiles.go:63*/ v2 := r.Place[3] * 4096
-	/*line tiles.go:63*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
-	v5 := r.Args[3].Address
-	v6 := r.Scratch
-	v7 := v6 + v1
-	v8 := r.Args[1].Address + v2
-	/*line tiles.go:81*/ v9 := v2 + 256
-	/*line tiles.go:81*/ v10 := v2 + 512
-	/*line tiles.go:81*/ v11 := v2 + 768
-	/*line tiles.go:81*/ v12 := v2 + 1024
-	/*line tiles.go:81*/ v13 := v2 + 1280
-	/*line tiles.go:81*/ v14 := v2 + 1536
-	/*line tiles.go:81*/ v15 := v2 + 1792
-	/*line tiles.go:81*/ v16 := v2 + 2048
-	/*line tiles.go:81*/ v17 := v2 + 2304
-	/*line tiles.go:81*/ v18 := v2 + 2560
-	/*line tiles.go:81*/ v19 := v2 + 2816
-	/*line tiles.go:81*/ v20 := v2 + 3072
-	/*line tiles.go:81*/ v21 := v2 + 3328
-	/*line tiles.go:81*/ v22 := v2 + 3584
-	/*line tiles.go:81*/ v23 := v2 + 3840
-	v24 := v6 + v1*8
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v25 int
-		var v26 uint8
-		var v27 uint8
-		var v28 uint8
-		var v29 uint8
-		var v30 uint8
-		var v31 uint8
-		var v32 uint8
-		var v33 uint8
-		var v34 uint8
-		var v35 uint8
-		var v36 uint8
-		var v37 uint8
-		var v38 uint8
-		var v39 uint8
-		var v40 uint8
-		var v41 uint8
-		/*line ../internal/library/count.go:57*/ if v4 {
-			/*line ../internal/library/count.go:57*/ v25 = v3
-		} else {
-			/*line ../internal/library/count.go:60*/ v25 = _row.Min(*_row.At[int](v5), v3)
-		}
-		/*line tiles.go:64*/ if v25 <= v2 {
-			/*line tiles.go:65*/ *_row.At[bool](v7 + j*1 + 4736) = _row.True
-			continue
-		}
-		/*line tiles.go:81*/ if v2+j < v25 {
-			/*line tiles.go:82*/ v26 = *_row.At[uint8](v8 + j*1)
-		} else {
-			/*line tiles.go:82*/ v26 = 0
-		}
-		/*line tiles.go:81*/ if v9+j < v25 {
-			/*line tiles.go:82*/ v27 = *_row.At[uint8](v8 + j*1 + 256)
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v25 {
-			/*line tiles.go:82*/ v28 = *_row.At[uint8](v8 + j*1 + 512)
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v25 {
-			/*line tiles.go:82*/ v29 = *_row.At[uint8](v8 + j*1 + 768)
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v25 {
-			/*line tiles.go:82*/ v30 = *_row.At[uint8](v8 + j*1 + 1024)
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v25 {
-			/*line tiles.go:82*/ v31 = *_row.At[uint8](v8 + j*1 + 1280)
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v25 {
-			/*line tiles.go:82*/ v32 = *_row.At[uint8](v8 + j*1 + 1536)
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v25 {
-			/*line tiles.go:82*/ v33 = *_row.At[uint8](v8 + j*1 + 1792)
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v25 {
-			/*line tiles.go:82*/ v34 = *_row.At[uint8](v8 + j*1 + 2048)
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v25 {
-			/*line tiles.go:82*/ v35 = *_row.At[uint8](v8 + j*1 + 2304)
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v25 {
-			/*line tiles.go:82*/ v36 = *_row.At[uint8](v8 + j*1 + 2560)
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v25 {
-			/*line tiles.go:82*/ v37 = *_row.At[uint8](v8 + j*1 + 2816)
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v25 {
-			/*line tiles.go:82*/ v38 = *_row.At[uint8](v8 + j*1 + 3072)
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:81*/ if v21+j < v25 {
-			/*line tiles.go:82*/ v39 = *_row.At[uint8](v8 + j*1 + 3328)
-		} else {
-			/*line tiles.go:82*/ v39 = 0
-		}
-		/*line tiles.go:81*/ if v22+j < v25 {
-			/*line tiles.go:82*/ v40 = *_row.At[uint8](v8 + j*1 + 3584)
-		} else {
-			/*line tiles.go:82*/ v40 = 0
-		}
-		/*line tiles.go:81*/ if v23+j < v25 {
-			/*line tiles.go:82*/ v41 = *_row.At[uint8](v8 + j*1 + 3840)
-		} else {
-			/*line tiles.go:82*/ v41 = 0
-		}
-		/*line tiles.go:49*/ v42 := j / 16
-		/*line tiles.go:49*/ if uint64(v42) >= 256 {
-			return r.Fail(4, j, v42, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v42*17) + j%16) = v26
-		/*line tiles.go:86*/ v43 := j + 256
-		/*line tiles.go:49*/ v44 := _row.Rounded(v43 / 16)
-		/*line tiles.go:49*/ if uint64(v44) >= 256 {
-			return r.Fail(4, j, v44, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v44*17) + v43%16) = v27
-		/*line tiles.go:86*/ v45 := j + 512
-		/*line tiles.go:49*/ v46 := _row.Rounded(v45 / 16)
-		/*line tiles.go:49*/ if uint64(v46) >= 256 {
-			return r.Fail(4, j, v46, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v46*17) + v45%16) = v28
-		/*line tiles.go:86*/ v47 := j + 768
-		/*line tiles.go:49*/ v48 := _row.Rounded(v47 / 16)
-		/*line tiles.go:49*/ if uint64(v48) >= 256 {
-			return r.Fail(4, j, v48, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v48*17) + v47%16) = v29
-		/*line tiles.go:86*/ v49 := j + 1024
-		/*line tiles.go:49*/ v50 := _row.Rounded(v49 / 16)
-		/*line tiles.go:49*/ if uint64(v50) >= 256 {
-			return r.Fail(4, j, v50, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v50*17) + v49%16) = v30
-		/*line tiles.go:86*/ v51 := j + 1280
-		/*line tiles.go:49*/ v52 := _row.Rounded(v51 / 16)
-		/*line tiles.go:49*/ if uint64(v52) >= 256 {
-			return r.Fail(4, j, v52, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v52*17) + v51%16) = v31
-		/*line tiles.go:86*/ v53 := j + 1536
-		/*line tiles.go:49*/ v54 := _row.Rounded(v53 / 16)
-		/*line tiles.go:49*/ if uint64(v54) >= 256 {
-			return r.Fail(4, j, v54, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v54*17) + v53%16) = v32
-		/*line tiles.go:86*/ v55 := j + 1792
-		/*line tiles.go:49*/ v56 := _row.Rounded(v55 / 16)
-		/*line tiles.go:49*/ if uint64(v56) >= 256 {
-			return r.Fail(4, j, v56, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v56*17) + v55%16) = v33
-		/*line tiles.go:86*/ v57 := j + 2048
-		/*line tiles.go:49*/ v58 := _row.Rounded(v57 / 16)
-		/*line tiles.go:49*/ if uint64(v58) >= 256 {
-			return r.Fail(4, j, v58, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v58*17) + v57%16) = v34
-		/*line tiles.go:86*/ v59 := j + 2304
-		/*line tiles.go:49*/ v60 := _row.Rounded(v59 / 16)
-		/*line tiles.go:49*/ if uint64(v60) >= 256 {
-			return r.Fail(4, j, v60, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v60*17) + v59%16) = v35
-		/*line tiles.go:86*/ v61 := j + 2560
-		/*line tiles.go:49*/ v62 := _row.Rounded(v61 / 16)
-		/*line tiles.go:49*/ if uint64(v62) >= 256 {
-			return r.Fail(4, j, v62, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v62*17) + v61%16) = v36
-		/*line tiles.go:86*/ v63 := j + 2816
-		/*line tiles.go:49*/ v64 := _row.Rounded(v63 / 16)
-		/*line tiles.go:49*/ if uint64(v64) >= 256 {
-			return r.Fail(4, j, v64, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v64*17) + v63%16) = v37
-		/*line tiles.go:86*/ v65 := j + 3072
-		/*line tiles.go:49*/ v66 := _row.Rounded(v65 / 16)
-		/*line tiles.go:49*/ if uint64(v66) >= 256 {
-			return r.Fail(4, j, v66, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v66*17) + v65%16) = v38
-		/*line tiles.go:86*/ v67 := j + 3328
-		/*line tiles.go:49*/ v68 := _row.Rounded(v67 / 16)
-		/*line tiles.go:49*/ if uint64(v68) >= 256 {
-			return r.Fail(4, j, v68, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v68*17) + v67%16) = v39
-		/*line tiles.go:86*/ v69 := j + 3584
-		/*line tiles.go:49*/ v70 := _row.Rounded(v69 / 16)
-		/*line tiles.go:49*/ if uint64(v70) >= 256 {
-			return r.Fail(4, j, v70, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v70*17) + v69%16) = v40
-		/*line tiles.go:86*/ v71 := j + 3840
-		/*line tiles.go:49*/ v72 := _row.Rounded(v71 / 16)
-		/*line tiles.go:49*/ if uint64(v72) >= 256 {
-			return r.Fail(4, j, v72, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint8](v6 + _row.Rounded(v72*17) + v71%16) = v41
-		/*line tiles.go:86*/ *_row.At[int](v24 + j*8 + 14336) = v25
-		/*line tiles.go:86*/ *_row.At[bool](v6 + 5824) = _row.True
-	}
-	return j
-}
-
-// _scanTilesRow2 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow2(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Place[3]
-	/*line tiles.go:63*/ v3 := v2 * 4096
-	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
-	v6 := r.Args[3].Address
-	v7 := r.Scratch
-	v8 := v7 + v1
-	v9 := r.Args[1].Address + v2*8192
-	/*line tiles.go:81*/ v10 := v3 + 256
-	/*line tiles.go:81*/ v11 := v3 + 512
-	/*line tiles.go:81*/ v12 := v3 + 768
-	/*line tiles.go:81*/ v13 := v3 + 1024
-	/*line tiles.go:81*/ v14 := v3 + 1280
-	/*line tiles.go:81*/ v15 := v3 + 1536
-	/*line tiles.go:81*/ v16 := v3 + 1792
-	/*line tiles.go:81*/ v17 := v3 + 2048
-	/*line tiles.go:81*/ v18 := v3 + 2304
-	/*line tiles.go:81*/ v19 := v3 + 2560
-	/*line tiles.go:81*/ v20 := v3 + 2816
-	/*line tiles.go:81*/ v21 := v3 + 3072
-	/*line tiles.go:81*/ v22 := v3 + 3328
-	/*line tiles.go:81*/ v23 := v3 + 3584
-	/*line tiles.go:81*/ v24 := v3 + 3840
-	v25 := v7 + v1*8
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v26 int
-		var v27 uint16
-		var v28 uint16
-		var v29 uint16
-		var v30 uint16
-		var v31 uint16
-		var v32 uint16
-		var v33 uint16
-		var v34 uint16
-		var v35 uint16
-		var v36 uint16
-		var v37 uint16
-		var v38 uint16
-		var v39 uint16
-		var v40 uint16
-		var v41 uint16
-		var v42 uint16
-		/*line ../internal/library/count.go:57*/ if v5 {
-			/*line ../internal/library/count.go:57*/ v26 = v4
-		} else {
-			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
-		}
-		/*line tiles.go:64*/ if v26 <= v3 {
-			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 9344) = _row.True
-			continue
-		}
-		/*line tiles.go:81*/ if v3+j < v26 {
-			/*line tiles.go:82*/ v27 = *_row.At[uint16](v9 + j*2)
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v26 {
-			/*line tiles.go:82*/ v28 = *_row.At[uint16](v9 + j*2 + 512)
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v26 {
-			/*line tiles.go:82*/ v29 = *_row.At[uint16](v9 + j*2 + 1024)
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v26 {
-			/*line tiles.go:82*/ v30 = *_row.At[uint16](v9 + j*2 + 1536)
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v26 {
-			/*line tiles.go:82*/ v31 = *_row.At[uint16](v9 + j*2 + 2048)
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v26 {
-			/*line tiles.go:82*/ v32 = *_row.At[uint16](v9 + j*2 + 2560)
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v26 {
-			/*line tiles.go:82*/ v33 = *_row.At[uint16](v9 + j*2 + 3072)
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v26 {
-			/*line tiles.go:82*/ v34 = *_row.At[uint16](v9 + j*2 + 3584)
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v26 {
-			/*line tiles.go:82*/ v35 = *_row.At[uint16](v9 + j*2 + 4096)
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v26 {
-			/*line tiles.go:82*/ v36 = *_row.At[uint16](v9 + j*2 + 4608)
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v26 {
-			/*line tiles.go:82*/ v37 = *_row.At[uint16](v9 + j*2 + 5120)
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v26 {
-			/*line tiles.go:82*/ v38 = *_row.At[uint16](v9 + j*2 + 5632)
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:81*/ if v21+j < v26 {
-			/*line tiles.go:82*/ v39 = *_row.At[uint16](v9 + j*2 + 6144)
-		} else {
-			/*line tiles.go:82*/ v39 = 0
-		}
-		/*line tiles.go:81*/ if v22+j < v26 {
-			/*line tiles.go:82*/ v40 = *_row.At[uint16](v9 + j*2 + 6656)
-		} else {
-			/*line tiles.go:82*/ v40 = 0
-		}
-		/*line tiles.go:81*/ if v23+j < v26 {
-			/*line tiles.go:82*/ v41 = *_row.At[uint16](v9 + j*2 + 7168)
-		} else {
-			/*line tiles.go:82*/ v41 = 0
-		}
-		/*line tiles.go:81*/ if v24+j < v26 {
-			/*line tiles.go:82*/ v42 = *_row.At[uint16](v9 + j*2 + 7680)
-		} else {
-			/*line tiles.go:82*/ v42 = 0
-		}
-		/*line tiles.go:49*/ v43 := j / 16
-		/*line tiles.go:49*/ if uint64(v43) >= 256 {
-			return r.Fail(4, j, v43, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v43*34) + _row.Rounded(j%16*2)) = v27
-		/*line tiles.go:86*/ v44 := j + 256
-		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
-		/*line tiles.go:49*/ if uint64(v45) >= 256 {
-			return r.Fail(4, j, v45, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v45*34) + _row.Rounded(v44%16*2)) = v28
-		/*line tiles.go:86*/ v46 := j + 512
-		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
-		/*line tiles.go:49*/ if uint64(v47) >= 256 {
-			return r.Fail(4, j, v47, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v47*34) + _row.Rounded(v46%16*2)) = v29
-		/*line tiles.go:86*/ v48 := j + 768
-		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
-		/*line tiles.go:49*/ if uint64(v49) >= 256 {
-			return r.Fail(4, j, v49, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v49*34) + _row.Rounded(v48%16*2)) = v30
-		/*line tiles.go:86*/ v50 := j + 1024
-		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
-		/*line tiles.go:49*/ if uint64(v51) >= 256 {
-			return r.Fail(4, j, v51, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v51*34) + _row.Rounded(v50%16*2)) = v31
-		/*line tiles.go:86*/ v52 := j + 1280
-		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
-		/*line tiles.go:49*/ if uint64(v53) >= 256 {
-			return r.Fail(4, j, v53, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v53*34) + _row.Rounded(v52%16*2)) = v32
-		/*line tiles.go:86*/ v54 := j + 1536
-		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
-		/*line tiles.go:49*/ if uint64(v55) >= 256 {
-			return r.Fail(4, j, v55, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v55*34) + _row.Rounded(v54%16*2)) = v33
-		/*line tiles.go:86*/ v56 := j + 1792
-		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
-		/*line tiles.go:49*/ if uint64(v57) >= 256 {
-			return r.Fail(4, j, v57, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v57*34) + _row.Rounded(v56%16*2)) = v34
-		/*line tiles.go:86*/ v58 := j + 2048
-		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
-		/*line tiles.go:49*/ if uint64(v59) >= 256 {
-			return r.Fail(4, j, v59, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v59*34) + _row.Rounded(v58%16*2)) = v35
-		/*line tiles.go:86*/ v60 := j + 2304
-		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
-		/*line tiles.go:49*/ if uint64(v61) >= 256 {
-			return r.Fail(4, j, v61, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v61*34) + _row.Rounded(v60%16*2)) = v36
-		/*line tiles.go:86*/ v62 := j + 2560
-		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
-		/*line tiles.go:49*/ if uint64(v63) >= 256 {
-			return r.Fail(4, j, v63, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v63*34) + _row.Rounded(v62%16*2)) = v37
-		/*line tiles.go:86*/ v64 := j + 2816
-		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
-		/*line tiles.go:49*/ if uint64(v65) >= 256 {
-			return r.Fail(4, j, v65, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v65*34) + _row.Rounded(v64%16*2)) = v38
-		/*line tiles.go:86*/ v66 := j + 3072
-		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
-		/*line tiles.go:49*/ if uint64(v67) >= 256 {
-			return r.Fail(4, j, v67, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v67*34) + _row.Rounded(v66%16*2)) = v39
-		/*line tiles.go:86*/ v68 := j + 3328
-		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
-		/*line tiles.go:49*/ if uint64(v69) >= 256 {
-			return r.Fail(4, j, v69, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v69*34) + _row.Rounded(v68%16*2)) = v40
-		/*line tiles.go:86*/ v70 := j + 3584
-		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
-		/*line tiles.go:49*/ if uint64(v71) >= 256 {
-			return r.Fail(4, j, v71, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v71*34) + _row.Rounded(v70%16*2)) = v41
-		/*line tiles.go:86*/ v72 := j + 3840
-		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
-		/*line tiles.go:49*/ if uint64(v73) >= 256 {
-			return r.Fail(4, j, v73, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint16](v7 + _row.Rounded(v73*34) + _row.Rounded(v72%16*2)) = v42
-		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 18944) = v26
-		/*line tiles.go:86*/ *_row.At[bool](v7 + 10432) = _row.True
-	}
-	return j
-}
-
-// _scanTilesRow3 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow3(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Place[3]
-	/*line tiles.go:63*/ v3 := v2 * 4096
-	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
-	v6 := r.Args[3].Address
-	v7 := r.Scratch
-	v8 := v7 + v1
-	v9 := r.Args[1].Address + v2*16384
-	/*line tiles.go:81*/ v10 := v3 + 256
-	/*line tiles.go:81*/ v11 := v3 + 512
-	/*line tiles.go:81*/ v12 := v3 + 768
-	/*line tiles.go:81*/ v13 := v3 + 1024
-	/*line tiles.go:81*/ v14 := v3 + 1280
-	/*line tiles.go:81*/ v15 := v3 + 1536
-	/*line tiles.go:81*/ v16 := v3 + 1792
-	/*line tiles.go:81*/ v17 := v3 + 2048
-	/*line tiles.go:81*/ v18 := v3 + 2304
-	/*line tiles.go:81*/ v19 := v3 + 2560
-	/*line tiles.go:81*/ v20 := v3 + 2816
-	/*line tiles.go:81*/ v21 := v3 + 3072
-	/*line tiles.go:81*/ v22 := v3 + 3328
-	/*line tiles.go:81*/ v23 := v3 + 3584
-	/*line tiles.go:81*/ v24 := v3 + 3840
-	v25 := v7 + v1*8
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v26 int
-		var v27 uint32
-		var v28 uint32
-		var v29 uint32
-		var v30 uint32
-		var v31 uint32
-		var v32 uint32
-		var v33 uint32
-		var v34 uint32
-		var v35 uint32
-		var v36 uint32
-		var v37 uint32
-		var v38 uint32
-		var v39 uint32
-		var v40 uint32
-		var v41 uint32
-		var v42 uint32
-		/*line ../internal/library/count.go:57*/ if v5 {
-			/*line ../internal/library/count.go:57*/ v26 = v4
-		} else {
-			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
-		}
-		/*line tiles.go:64*/ if v26 <= v3 {
-			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 18624) = _row.True
-			continue
-		}
-		/*line tiles.go:81*/ if v3+j < v26 {
-			/*line tiles.go:82*/ v27 = *_row.At[uint32](v9 + j*4)
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v26 {
-			/*line tiles.go:82*/ v28 = *_row.At[uint32](v9 + j*4 + 1024)
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v26 {
-			/*line tiles.go:82*/ v29 = *_row.At[uint32](v9 + j*4 + 2048)
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v26 {
-			/*line tiles.go:82*/ v30 = *_row.At[uint32](v9 + j*4 + 3072)
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v26 {
-			/*line tiles.go:82*/ v31 = *_row.At[uint32](v9 + j*4 + 4096)
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v26 {
-			/*line tiles.go:82*/ v32 = *_row.At[uint32](v9 + j*4 + 5120)
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v26 {
-			/*line tiles.go:82*/ v33 = *_row.At[uint32](v9 + j*4 + 6144)
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v26 {
-			/*line tiles.go:82*/ v34 = *_row.At[uint32](v9 + j*4 + 7168)
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v26 {
-			/*line tiles.go:82*/ v35 = *_row.At[uint32](v9 + j*4 + 8192)
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v26 {
-			/*line tiles.go:82*/ v36 = *_row.At[uint32](v9 + j*4 + 9216)
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v26 {
-			/*line tiles.go:82*/ v37 = *_row.At[uint32](v9 + j*4 + 10240)
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v26 {
-			/*line tiles.go:82*/ v38 = *_row.At[uint32](v9 + j*4 + 11264)
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:81*/ if v21+j < v26 {
-			/*line tiles.go:82*/ v39 = *_row.At[uint32](v9 + j*4 + 12288)
-		} else {
-			/*line tiles.go:82*/ v39 = 0
-		}
-		/*line tiles.go:81*/ if v22+j < v26 {
-			/*line tiles.go:82*/ v40 = *_row.At[uint32](v9 + j*4 + 13312)
-		} else {
-			/*line tiles.go:82*/ v40 = 0
-		}
-		/*line tiles.go:81*/ if v23+j < v26 {
-			/*line tiles.go:82*/ v41 = *_row.At[uint32](v9 + j*4 + 14336)
-		} else {
-			/*line tiles.go:82*/ v41 = 0
-		}
-		/*line tiles.go:81*/ if v24+j < v26 {
-			/*line tiles.go:82*/ v42 = *_row.At[uint32](v9 + j*4 + 15360)
-		} else {
-			/*line tiles.go:82*/ v42 = 0
-		}
-		/*line tiles.go:49*/ v43 := j / 16
-		/*line tiles.go:49*/ if uint64(v43) >= 256 {
-			return r.Fail(4, j, v43, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v43*68) + _row.Rounded(j%16*4)) = v27
-		/*line tiles.go:86*/ v44 := j + 256
-		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
-		/*line tiles.go:49*/ if uint64(v45) >= 256 {
-			return r.Fail(4, j, v45, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v45*68) + _row.Rounded(v44%16*4)) = v28
-		/*line tiles.go:86*/ v46 := j + 512
-		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
-		/*line tiles.go:49*/ if uint64(v47) >= 256 {
-			return r.Fail(4, j, v47, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v47*68) + _row.Rounded(v46%16*4)) = v29
-		/*line tiles.go:86*/ v48 := j + 768
-		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
-		/*line tiles.go:49*/ if uint64(v49) >= 256 {
-			return r.Fail(4, j, v49, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v49*68) + _row.Rounded(v48%16*4)) = v30
-		/*line tiles.go:86*/ v50 := j + 1024
-		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
-		/*line tiles.go:49*/ if uint64(v51) >= 256 {
-			return r.Fail(4, j, v51, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v51*68) + _row.Rounded(v50%16*4)) = v31
-		/*line tiles.go:86*/ v52 := j + 1280
-		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
-		/*line tiles.go:49*/ if uint64(v53) >= 256 {
-			return r.Fail(4, j, v53, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v53*68) + _row.Rounded(v52%16*4)) = v32
-		/*line tiles.go:86*/ v54 := j + 1536
-		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
-		/*line tiles.go:49*/ if uint64(v55) >= 256 {
-			return r.Fail(4, j, v55, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v55*68) + _row.Rounded(v54%16*4)) = v33
-		/*line tiles.go:86*/ v56 := j + 1792
-		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
-		/*line tiles.go:49*/ if uint64(v57) >= 256 {
-			return r.Fail(4, j, v57, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v57*68) + _row.Rounded(v56%16*4)) = v34
-		/*line tiles.go:86*/ v58 := j + 2048
-		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
-		/*line tiles.go:49*/ if uint64(v59) >= 256 {
-			return r.Fail(4, j, v59, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v59*68) + _row.Rounded(v58%16*4)) = v35
-		/*line tiles.go:86*/ v60 := j + 2304
-		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
-		/*line tiles.go:49*/ if uint64(v61) >= 256 {
-			return r.Fail(4, j, v61, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v61*68) + _row.Rounded(v60%16*4)) = v36
-		/*line tiles.go:86*/ v62 := j + 2560
-		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
-		/*line tiles.go:49*/ if uint64(v63) >= 256 {
-			return r.Fail(4, j, v63, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v63*68) + _row.Rounded(v62%16*4)) = v37
-		/*line tiles.go:86*/ v64 := j + 2816
-		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
-		/*line tiles.go:49*/ if uint64(v65) >= 256 {
-			return r.Fail(4, j, v65, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v65*68) + _row.Rounded(v64%16*4)) = v38
-		/*line tiles.go:86*/ v66 := j + 3072
-		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
-		/*line tiles.go:49*/ if uint64(v67) >= 256 {
-			return r.Fail(4, j, v67, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v67*68) + _row.Rounded(v66%16*4)) = v39
-		/*line tiles.go:86*/ v68 := j + 3328
-		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
-		/*line tiles.go:49*/ if uint64(v69) >= 256 {
-			return r.Fail(4, j, v69, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v69*68) + _row.Rounded(v68%16*4)) = v40
-		/*line tiles.go:86*/ v70 := j + 3584
-		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
-		/*line tiles.go:49*/ if uint64(v71) >= 256 {
-			return r.Fail(4, j, v71, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v71*68) + _row.Rounded(v70%16*4)) = v41
-		/*line tiles.go:86*/ v72 := j + 3840
-		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
-		/*line tiles.go:49*/ if uint64(v73) >= 256 {
-			return r.Fail(4, j, v73, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint32](v7 + _row.Rounded(v73*68) + _row.Rounded(v72%16*4)) = v42
-		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 28224) = v26
-		/*line tiles.go:86*/ *_row.At[bool](v7 + 19712) = _row.True
-	}
-	return j
-}
-
-// _scanTilesRow4 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow4(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Place[3]
-	/*line tiles.go:63*/ v3 := v2 * 4096
-	/*line tiles.go:63*/ v4 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
-	v6 := r.Args[3].Address
-	v7 := r.Scratch
-	v8 := v7 + v1
-	v9 := r.Args[1].Address + v2*32768
-	/*line tiles.go:81*/ v10 := v3 + 256
-	/*line tiles.go:81*/ v11 := v3 + 512
-	/*line tiles.go:81*/ v12 := v3 + 768
-	/*line tiles.go:81*/ v13 := v3 + 1024
-	/*line tiles.go:81*/ v14 := v3 + 1280
-	/*line tiles.go:81*/ v15 := v3 + 1536
-	/*line tiles.go:81*/ v16 := v3 + 1792
-	/*line tiles.go:81*/ v17 := v3 + 2048
-	/*line tiles.go:81*/ v18 := v3 + 2304
-	/*line tiles.go:81*/ v19 := v3 + 2560
-	/*line tiles.go:81*/ v20 := v3 + 2816
-	/*line tiles.go:81*/ v21 := v3 + 3072
-	/*line tiles.go:81*/ v22 := v3 + 3328
-	/*line tiles.go:81*/ v23 := v3 + 3584
-	/*line tiles.go:81*/ v24 := v3 + 3840
-	v25 := v7 + v1*8
-	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
-		var v26 int
-		var v27 uint64
-		var v28 uint64
-		var v29 uint64
-		var v30 uint64
-		var v31 uint64
-		var v32 uint64
-		var v33 uint64
-		var v34 uint64
-		var v35 uint64
-		var v36 uint64
-		var v37 uint64
-		var v38 uint64
-		var v39 uint64
-		var v40 uint64
-		var v41 uint64
-		var v42 uint64
-		/*line ../internal/library/count.go:57*/ if v5 {
-			/*line ../internal/library/count.go:57*/ v26 = v4
-		} else {
-			/*line ../internal/library/count.go:60*/ v26 = _row.Min(*_row.At[int](v6), v4)
-		}
-		/*line tiles.go:64*/ if v26 <= v3 {
-			/*line tiles.go:65*/ *_row.At[bool](v8 + j*1 + 37184) = _row.True
-			continue
-		}
-		/*line tiles.go:81*/ if v3+j < v26 {
-			/*line tiles.go:82*/ v27 = *_row.At[uint64](v9 + j*8)
-		} else {
-			/*line tiles.go:82*/ v27 = 0
-		}
-		/*line tiles.go:81*/ if v10+j < v26 {
-			/*line tiles.go:82*/ v28 = *_row.At[uint64](v9 + j*8 + 2048)
-		} else {
-			/*line tiles.go:82*/ v28 = 0
-		}
-		/*line tiles.go:81*/ if v11+j < v26 {
-			/*line tiles.go:82*/ v29 = *_row.At[uint64](v9 + j*8 + 4096)
-		} else {
-			/*line tiles.go:82*/ v29 = 0
-		}
-		/*line tiles.go:81*/ if v12+j < v26 {
-			/*line tiles.go:82*/ v30 = *_row.At[uint64](v9 + j*8 + 6144)
-		} else {
-			/*line tiles.go:82*/ v30 = 0
-		}
-		/*line tiles.go:81*/ if v13+j < v26 {
-			/*line tiles.go:82*/ v31 = *_row.At[uint64](v9 + j*8 + 8192)
-		} else {
-			/*line tiles.go:82*/ v31 = 0
-		}
-		/*line tiles.go:81*/ if v14+j < v26 {
-			/*line tiles.go:82*/ v32 = *_row.At[uint64](v9 + j*8 + 10240)
-		} else {
-			/*line tiles.go:82*/ v32 = 0
-		}
-		/*line tiles.go:81*/ if v15+j < v26 {
-			/*line tiles.go:82*/ v33 = *_row.At[uint64](v9 + j*8 + 12288)
-		} else {
-			/*line tiles.go:82*/ v33 = 0
-		}
-		/*line tiles.go:81*/ if v16+j < v26 {
-			/*line tiles.go:82*/ v34 = *_row.At[uint64](v9 + j*8 + 14336)
-		} else {
-			/*line tiles.go:82*/ v34 = 0
-		}
-		/*line tiles.go:81*/ if v17+j < v26 {
-			/*line tiles.go:82*/ v35 = *_row.At[uint64](v9 + j*8 + 16384)
-		} else {
-			/*line tiles.go:82*/ v35 = 0
-		}
-		/*line tiles.go:81*/ if v18+j < v26 {
-			/*line tiles.go:82*/ v36 = *_row.At[uint64](v9 + j*8 + 18432)
-		} else {
-			/*line tiles.go:82*/ v36 = 0
-		}
-		/*line tiles.go:81*/ if v19+j < v26 {
-			/*line tiles.go:82*/ v37 = *_row.At[uint64](v9 + j*8 + 20480)
-		} else {
-			/*line tiles.go:82*/ v37 = 0
-		}
-		/*line tiles.go:81*/ if v20+j < v26 {
-			/*line tiles.go:82*/ v38 = *_row.At[uint64](v9 + j*8 + 22528)
-		} else {
-			/*line tiles.go:82*/ v38 = 0
-		}
-		/*line tiles.go:81*/ if v21+j < v26 {
-			/*line tiles.go:82*/ v39 = *_row.At[uint64](v9 + j*8 + 24576)
-		} else {
-			/*line tiles.go:82*/ v39 = 0
-		}
-		/*line tiles.go:81*/ if v22+j < v26 {
-			/*line tiles.go:82*/ v40 = *_row.At[uint64](v9 + j*8 + 26624)
-		} else {
-			/*line tiles.go:82*/ v40 = 0
-		}
-		/*line tiles.go:81*/ if v23+j < v26 {
-			/*line tiles.go:82*/ v41 = *_row.At[uint64](v9 + j*8 + 28672)
-		} else {
-			/*line tiles.go:82*/ v41 = 0
-		}
-		/*line tiles.go:81*/ if v24+j < v26 {
-			/*line tiles.go:82*/ v42 = *_row.At[uint64](v9 + j*8 + 30720)
-		} else {
-			/*line tiles.go:82*/ v42 = 0
-		}
-		/*line tiles.go:49*/ v43 := j / 16
-		/*line tiles.go:49*/ if uint64(v43) >= 256 {
-			return r.Fail(4, j, v43, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v43*136) + _row.Rounded(j%16*8)) = v27
-		/*line tiles.go:86*/ v44 := j + 256
-		/*line tiles.go:49*/ v45 := _row.Rounded(v44 / 16)
-		/*line tiles.go:49*/ if uint64(v45) >= 256 {
-			return r.Fail(4, j, v45, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v45*136) + _row.Rounded(v44%16*8)) = v28
-		/*line tiles.go:86*/ v46 := j + 512
-		/*line tiles.go:49*/ v47 := _row.Rounded(v46 / 16)
-		/*line tiles.go:49*/ if uint64(v47) >= 256 {
-			return r.Fail(4, j, v47, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v47*136) + _row.Rounded(v46%16*8)) = v29
-		/*line tiles.go:86*/ v48 := j + 768
-		/*line tiles.go:49*/ v49 := _row.Rounded(v48 / 16)
-		/*line tiles.go:49*/ if uint64(v49) >= 256 {
-			return r.Fail(4, j, v49, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v49*136) + _row.Rounded(v48%16*8)) = v30
-		/*line tiles.go:86*/ v50 := j + 1024
-		/*line tiles.go:49*/ v51 := _row.Rounded(v50 / 16)
-		/*line tiles.go:49*/ if uint64(v51) >= 256 {
-			return r.Fail(4, j, v51, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v51*136) + _row.Rounded(v50%16*8)) = v31
-		/*line tiles.go:86*/ v52 := j + 1280
-		/*line tiles.go:49*/ v53 := _row.Rounded(v52 / 16)
-		/*line tiles.go:49*/ if uint64(v53) >= 256 {
-			return r.Fail(4, j, v53, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v53*136) + _row.Rounded(v52%16*8)) = v32
-		/*line tiles.go:86*/ v54 := j + 1536
-		/*line tiles.go:49*/ v55 := _row.Rounded(v54 / 16)
-		/*line tiles.go:49*/ if uint64(v55) >= 256 {
-			return r.Fail(4, j, v55, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v55*136) + _row.Rounded(v54%16*8)) = v33
-		/*line tiles.go:86*/ v56 := j + 1792
-		/*line tiles.go:49*/ v57 := _row.Rounded(v56 / 16)
-		/*line tiles.go:49*/ if uint64(v57) >= 256 {
-			return r.Fail(4, j, v57, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v57*136) + _row.Rounded(v56%16*8)) = v34
-		/*line tiles.go:86*/ v58 := j + 2048
-		/*line tiles.go:49*/ v59 := _row.Rounded(v58 / 16)
-		/*line tiles.go:49*/ if uint64(v59) >= 256 {
-			return r.Fail(4, j, v59, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v59*136) + _row.Rounded(v58%16*8)) = v35
-		/*line tiles.go:86*/ v60 := j + 2304
-		/*line tiles.go:49*/ v61 := _row.Rounded(v60 / 16)
-		/*line tiles.go:49*/ if uint64(v61) >= 256 {
-			return r.Fail(4, j, v61, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v61*136) + _row.Rounded(v60%16*8)) = v36
-		/*line tiles.go:86*/ v62 := j + 2560
-		/*line tiles.go:49*/ v63 := _row.Rounded(v62 / 16)
-		/*line tiles.go:49*/ if uint64(v63) >= 256 {
-			return r.Fail(4, j, v63, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v63*136) + _row.Rounded(v62%16*8)) = v37
-		/*line tiles.go:86*/ v64 := j + 2816
-		/*line tiles.go:49*/ v65 := _row.Rounded(v64 / 16)
-		/*line tiles.go:49*/ if uint64(v65) >= 256 {
-			return r.Fail(4, j, v65, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v65*136) + _row.Rounded(v64%16*8)) = v38
-		/*line tiles.go:86*/ v66 := j + 3072
-		/*line tiles.go:49*/ v67 := _row.Rounded(v66 / 16)
-		/*line tiles.go:49*/ if uint64(v67) >= 256 {
-			return r.Fail(4, j, v67, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v67*136) + _row.Rounded(v66%16*8)) = v39
-		/*line tiles.go:86*/ v68 := j + 3328
-		/*line tiles.go:49*/ v69 := _row.Rounded(v68 / 16)
-		/*line tiles.go:49*/ if uint64(v69) >= 256 {
-			return r.Fail(4, j, v69, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v69*136) + _row.Rounded(v68%16*8)) = v40
-		/*line tiles.go:86*/ v70 := j + 3584
-		/*line tiles.go:49*/ v71 := _row.Rounded(v70 / 16)
-		/*line tiles.go:49*/ if uint64(v71) >= 256 {
-			return r.Fail(4, j, v71, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v71*136) + _row.Rounded(v70%16*8)) = v41
-		/*line tiles.go:86*/ v72 := j + 3840
-		/*line tiles.go:49*/ v73 := _row.Rounded(v72 / 16)
-		/*line tiles.go:49*/ if uint64(v73) >= 256 {
-			return r.Fail(4, j, v73, 256)
-		}
-		/*line tiles.go:86*/ *_row.At[uint64](v7 + _row.Rounded(v73*136) + _row.Rounded(v72%16*8)) = v42
-		/*line tiles.go:86*/ *_row.At[int](v25 + j*8 + 46784) = v26
-		/*line tiles.go:86*/ *_row.At[bool](v7 + 38272) = _row.True
-	}
-	return j
-}
-
-// _scanTilesRow5 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow5(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 4736) {
-			continue
-		}
-		/*line tiles.go:49*/ v3 := j / 16
-		/*line tiles.go:49*/ if uint64(v3) >= 16 {
-			return r.Fail(6, j, v3, 16)
-		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17)
-		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 1)
-		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 2)
-		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 3)
-		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 4)
-		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 5)
-		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 6)
-		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 7)
-		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 8)
-		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 9)
-		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 10)
-		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 11)
-		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 12)
-		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 13)
-		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 14)
-		/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + j*17 + 15)
-		/*line tiles.go:89*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + j%16 + 4352) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow6 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow6(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 9344) {
-			continue
-		}
-		/*line tiles.go:49*/ v3 := j / 16
-		/*line tiles.go:49*/ if uint64(v3) >= 16 {
-			return r.Fail(6, j, v3, 16)
-		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint16](v1 + j*34)
-		/*line runs.go:79*/ v5 := *_row.At[uint16](v1 + j*34 + 2)
-		/*line runs.go:79*/ v6 := *_row.At[uint16](v1 + j*34 + 4)
-		/*line runs.go:79*/ v7 := *_row.At[uint16](v1 + j*34 + 6)
-		/*line runs.go:79*/ v8 := *_row.At[uint16](v1 + j*34 + 8)
-		/*line runs.go:79*/ v9 := *_row.At[uint16](v1 + j*34 + 10)
-		/*line runs.go:79*/ v10 := *_row.At[uint16](v1 + j*34 + 12)
-		/*line runs.go:79*/ v11 := *_row.At[uint16](v1 + j*34 + 14)
-		/*line runs.go:79*/ v12 := *_row.At[uint16](v1 + j*34 + 16)
-		/*line runs.go:79*/ v13 := *_row.At[uint16](v1 + j*34 + 18)
-		/*line runs.go:79*/ v14 := *_row.At[uint16](v1 + j*34 + 20)
-		/*line runs.go:79*/ v15 := *_row.At[uint16](v1 + j*34 + 22)
-		/*line runs.go:79*/ v16 := *_row.At[uint16](v1 + j*34 + 24)
-		/*line runs.go:79*/ v17 := *_row.At[uint16](v1 + j*34 + 26)
-		/*line runs.go:79*/ v18 := *_row.At[uint16](v1 + j*34 + 28)
-		/*line runs.go:79*/ v19 := *_row.At[uint16](v1 + j*34 + 30)
-		/*line tiles.go:89*/ *_row.At[uint16](v1 + _row.Rounded(v3*34) + _row.Rounded(j%16*2) + 8704) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow7 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow7(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 18624) {
-			continue
-		}
-		/*line tiles.go:49*/ v3 := j / 16
-		/*line tiles.go:49*/ if uint64(v3) >= 16 {
-			return r.Fail(6, j, v3, 16)
-		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint32](v1 + j*68)
-		/*line runs.go:79*/ v5 := *_row.At[uint32](v1 + j*68 + 4)
-		/*line runs.go:79*/ v6 := *_row.At[uint32](v1 + j*68 + 8)
-		/*line runs.go:79*/ v7 := *_row.At[uint32](v1 + j*68 + 12)
-		/*line runs.go:79*/ v8 := *_row.At[uint32](v1 + j*68 + 16)
-		/*line runs.go:79*/ v9 := *_row.At[uint32](v1 + j*68 + 20)
-		/*line runs.go:79*/ v10 := *_row.At[uint32](v1 + j*68 + 24)
-		/*line runs.go:79*/ v11 := *_row.At[uint32](v1 + j*68 + 28)
-		/*line runs.go:79*/ v12 := *_row.At[uint32](v1 + j*68 + 32)
-		/*line runs.go:79*/ v13 := *_row.At[uint32](v1 + j*68 + 36)
-		/*line runs.go:79*/ v14 := *_row.At[uint32](v1 + j*68 + 40)
-		/*line runs.go:79*/ v15 := *_row.At[uint32](v1 + j*68 + 44)
-		/*line runs.go:79*/ v16 := *_row.At[uint32](v1 + j*68 + 48)
-		/*line runs.go:79*/ v17 := *_row.At[uint32](v1 + j*68 + 52)
-		/*line runs.go:79*/ v18 := *_row.At[uint32](v1 + j*68 + 56)
-		/*line runs.go:79*/ v19 := *_row.At[uint32](v1 + j*68 + 60)
-		/*line tiles.go:89*/ *_row.At[uint32](v1 + _row.Rounded(v3*68) + _row.Rounded(j%16*4) + 17408) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow8 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow8(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 37184) {
-			continue
-		}
-		/*line tiles.go:49*/ v3 := j / 16
-		/*line tiles.go:49*/ if uint64(v3) >= 16 {
-			return r.Fail(6, j, v3, 16)
-		}
-		/*line tiles.go:89*/ if uint64(j) >= 256 {
-			return r.Fail(8, j, j, 256)
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint64](v1 + j*136)
-		/*line runs.go:79*/ v5 := *_row.At[uint64](v1 + j*136 + 8)
-		/*line runs.go:79*/ v6 := *_row.At[uint64](v1 + j*136 + 16)
-		/*line runs.go:79*/ v7 := *_row.At[uint64](v1 + j*136 + 24)
-		/*line runs.go:79*/ v8 := *_row.At[uint64](v1 + j*136 + 32)
-		/*line runs.go:79*/ v9 := *_row.At[uint64](v1 + j*136 + 40)
-		/*line runs.go:79*/ v10 := *_row.At[uint64](v1 + j*136 + 48)
-		/*line runs.go:79*/ v11 := *_row.At[uint64](v1 + j*136 + 56)
-		/*line runs.go:79*/ v12 := *_row.At[uint64](v1 + j*136 + 64)
-		/*line runs.go:79*/ v13 := *_row.At[uint64](v1 + j*136 + 72)
-		/*line runs.go:79*/ v14 := *_row.At[uint64](v1 + j*136 + 80)
-		/*line runs.go:79*/ v15 := *_row.At[uint64](v1 + j*136 + 88)
-		/*line runs.go:79*/ v16 := *_row.At[uint64](v1 + j*136 + 96)
-		/*line runs.go:79*/ v17 := *_row.At[uint64](v1 + j*136 + 104)
-		/*line runs.go:79*/ v18 := *_row.At[uint64](v1 + j*136 + 112)
-		/*line runs.go:79*/ v19 := *_row.At[uint64](v1 + j*136 + 120)
-		/*line tiles.go:89*/ *_row.At[uint64](v1 + _row.Rounded(v3*136) + _row.Rounded(j%16*8) + 34816) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow9 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow9(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := j < 16
-	end = _row.Before(j, end, j, 16)
-	/*line tiles.go:91*/ for ; j < end; j++ {
-		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 4736) {
-			continue
-		}
-		/*line tiles.go:91*/ if !v3 {
-			continue
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint8](v1 + j*17 + 4352)
-		/*line runs.go:79*/ v5 := *_row.At[uint8](v1 + j*17 + 4353)
-		/*line runs.go:79*/ v6 := *_row.At[uint8](v1 + j*17 + 4354)
-		/*line runs.go:79*/ v7 := *_row.At[uint8](v1 + j*17 + 4355)
-		/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + j*17 + 4356)
-		/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + j*17 + 4357)
-		/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + j*17 + 4358)
-		/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + j*17 + 4359)
-		/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + j*17 + 4360)
-		/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + j*17 + 4361)
-		/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + j*17 + 4362)
-		/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + j*17 + 4363)
-		/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + j*17 + 4364)
-		/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + j*17 + 4365)
-		/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + j*17 + 4366)
-		/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + j*17 + 4367)
-		/*line tiles.go:92*/ *_row.At[uint8](v1 + j*1 + 4624) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow10 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow10(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := j < 16
-	end = _row.Before(j, end, j, 16)
-	/*line tiles.go:91*/ for ; j < end; j++ {
-		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 9344) {
-			continue
-		}
-		/*line tiles.go:91*/ if !v3 {
-			continue
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint16](v1 + j*34 + 8704)
-		/*line runs.go:79*/ v5 := *_row.At[uint16](v1 + j*34 + 8706)
-		/*line runs.go:79*/ v6 := *_row.At[uint16](v1 + j*34 + 8708)
-		/*line runs.go:79*/ v7 := *_row.At[uint16](v1 + j*34 + 8710)
-		/*line runs.go:79*/ v8 := *_row.At[uint16](v1 + j*34 + 8712)
-		/*line runs.go:79*/ v9 := *_row.At[uint16](v1 + j*34 + 8714)
-		/*line runs.go:79*/ v10 := *_row.At[uint16](v1 + j*34 + 8716)
-		/*line runs.go:79*/ v11 := *_row.At[uint16](v1 + j*34 + 8718)
-		/*line runs.go:79*/ v12 := *_row.At[uint16](v1 + j*34 + 8720)
-		/*line runs.go:79*/ v13 := *_row.At[uint16](v1 + j*34 + 8722)
-		/*line runs.go:79*/ v14 := *_row.At[uint16](v1 + j*34 + 8724)
-		/*line runs.go:79*/ v15 := *_row.At[uint16](v1 + j*34 + 8726)
-		/*line runs.go:79*/ v16 := *_row.At[uint16](v1 + j*34 + 8728)
-		/*line runs.go:79*/ v17 := *_row.At[uint16](v1 + j*34 + 8730)
-		/*line runs.go:79*/ v18 := *_row.At[uint16](v1 + j*34 + 8732)
-		/*line runs.go:79*/ v19 := *_row.At[uint16](v1 + j*34 + 8734)
-		/*line tiles.go:92*/ *_row.At[uint16](v1 + j*2 + 9248) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow11 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow11(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := j < 16
-	end = _row.Before(j, end, j, 16)
-	/*line tiles.go:91*/ for ; j < end; j++ {
-		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 18624) {
-			continue
-		}
-		/*line tiles.go:91*/ if !v3 {
-			continue
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint32](v1 + j*68 + 17408)
-		/*line runs.go:79*/ v5 := *_row.At[uint32](v1 + j*68 + 17412)
-		/*line runs.go:79*/ v6 := *_row.At[uint32](v1 + j*68 + 17416)
-		/*line runs.go:79*/ v7 := *_row.At[uint32](v1 + j*68 + 17420)
-		/*line runs.go:79*/ v8 := *_row.At[uint32](v1 + j*68 + 17424)
-		/*line runs.go:79*/ v9 := *_row.At[uint32](v1 + j*68 + 17428)
-		/*line runs.go:79*/ v10 := *_row.At[uint32](v1 + j*68 + 17432)
-		/*line runs.go:79*/ v11 := *_row.At[uint32](v1 + j*68 + 17436)
-		/*line runs.go:79*/ v12 := *_row.At[uint32](v1 + j*68 + 17440)
-		/*line runs.go:79*/ v13 := *_row.At[uint32](v1 + j*68 + 17444)
-		/*line runs.go:79*/ v14 := *_row.At[uint32](v1 + j*68 + 17448)
-		/*line runs.go:79*/ v15 := *_row.At[uint32](v1 + j*68 + 17452)
-		/*line runs.go:79*/ v16 := *_row.At[uint32](v1 + j*68 + 17456)
-		/*line runs.go:79*/ v17 := *_row.At[uint32](v1 + j*68 + 17460)
-		/*line runs.go:79*/ v18 := *_row.At[uint32](v1 + j*68 + 17464)
-		/*line runs.go:79*/ v19 := *_row.At[uint32](v1 + j*68 + 17468)
-		/*line tiles.go:92*/ *_row.At[uint32](v1 + j*4 + 18496) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow12 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow12(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := j < 16
-	end = _row.Before(j, end, j, 16)
-	/*line tiles.go:91*/ for ; j < end; j++ {
-		/*line tiles.go:91*/ if *_row.At[bool](v2 + j*1 + 37184) {
-			continue
-		}
-		/*line tiles.go:91*/ if !v3 {
-			continue
-		}
-		/*line runs.go:79*/ v4 := *_row.At[uint64](v1 + j*136 + 34816)
-		/*line runs.go:79*/ v5 := *_row.At[uint64](v1 + j*136 + 34824)
-		/*line runs.go:79*/ v6 := *_row.At[uint64](v1 + j*136 + 34832)
-		/*line runs.go:79*/ v7 := *_row.At[uint64](v1 + j*136 + 34840)
-		/*line runs.go:79*/ v8 := *_row.At[uint64](v1 + j*136 + 34848)
-		/*line runs.go:79*/ v9 := *_row.At[uint64](v1 + j*136 + 34856)
-		/*line runs.go:79*/ v10 := *_row.At[uint64](v1 + j*136 + 34864)
-		/*line runs.go:79*/ v11 := *_row.At[uint64](v1 + j*136 + 34872)
-		/*line runs.go:79*/ v12 := *_row.At[uint64](v1 + j*136 + 34880)
-		/*line runs.go:79*/ v13 := *_row.At[uint64](v1 + j*136 + 34888)
-		/*line runs.go:79*/ v14 := *_row.At[uint64](v1 + j*136 + 34896)
-		/*line runs.go:79*/ v15 := *_row.At[uint64](v1 + j*136 + 34904)
-		/*line runs.go:79*/ v16 := *_row.At[uint64](v1 + j*136 + 34912)
-		/*line runs.go:79*/ v17 := *_row.At[uint64](v1 + j*136 + 34920)
-		/*line runs.go:79*/ v18 := *_row.At[uint64](v1 + j*136 + 34928)
-		/*line runs.go:79*/ v19 := *_row.At[uint64](v1 + j*136 + 34936)
-		/*line tiles.go:92*/ *_row.At[uint64](v1 + j*8 + 36992) = v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19
-	}
-	return j
-}
-
-// _scanTilesRow13 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow13(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := r.Place[3]
-	v4 := j == 0
-	/*line runs.go:87*/ v5 := r.Args[2].Extents[0] <= v3
-	/*line runs.go:90*/ v6 := 0 < v3
-	v7 := r.Args[2].Address + v3
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:101*/ for ; j < end; j++ {
-		var v26 uint8
-		var v24 uint8
-		var v25 uint8
-		var v55 uint8
-		/*line tiles.go:101*/ if *_row.At[bool](v2 + j*1 + 4736) {
-			continue
-		}
-		/*line tiles.go:101*/ if v4 {
-			/*line runs.go:87*/ if v5 {
-				/*line runs.go:79*/ v8 := *_row.At[uint8](v1 + 4624)
-				/*line runs.go:79*/ v9 := *_row.At[uint8](v1 + 4625)
-				/*line runs.go:79*/ v10 := *_row.At[uint8](v1 + 4626)
-				/*line runs.go:79*/ v11 := *_row.At[uint8](v1 + 4627)
-				/*line runs.go:79*/ v12 := *_row.At[uint8](v1 + 4628)
-				/*line runs.go:79*/ v13 := *_row.At[uint8](v1 + 4629)
-				/*line runs.go:79*/ v14 := *_row.At[uint8](v1 + 4630)
-				/*line runs.go:79*/ v15 := *_row.At[uint8](v1 + 4631)
-				/*line runs.go:79*/ v16 := *_row.At[uint8](v1 + 4632)
-				/*line runs.go:79*/ v17 := *_row.At[uint8](v1 + 4633)
-				/*line runs.go:79*/ v18 := *_row.At[uint8](v1 + 4634)
-				/*line runs.go:79*/ v19 := *_row.At[uint8](v1 + 4635)
-				/*line runs.go:79*/ v20 := *_row.At[uint8](v1 + 4636)
-				/*line runs.go:79*/ v21 := *_row.At[uint8](v1 + 4637)
-				/*line runs.go:79*/ v22 := *_row.At[uint8](v1 + 4638)
-				/*line runs.go:79*/ v23 := *_row.At[uint8](v1 + 4639)
-				/*line runs.go:80*/ v24, v25 = 0, v8+v9+v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23
-			} else {
-				/*line runs.go:90*/ if v6 {
-					/*line runs.go:91*/ v26 = *_row.At[uint8](v7 - 1)
-				} else {
-					/*line runs.go:91*/ v26 = 0
-				}
-				/*line runs.go:93*/ v24, v25 = v26, *_row.At[uint8](v7)
-			}
-			/*line runs.go:101*/ v27 := *_row.At[uint8](v1 + 4624)
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4624) = v24 + v27
-			/*line runs.go:101*/ v28 := *_row.At[uint8](v1 + 4625)
-			/*line runs.go:102*/ v29 := v27 + v28
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4625) = v24 + v29
-			/*line runs.go:101*/ v30 := *_row.At[uint8](v1 + 4626)
-			/*line runs.go:102*/ v31 := v29 + v30
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4626) = v24 + v31
-			/*line runs.go:101*/ v32 := *_row.At[uint8](v1 + 4627)
-			/*line runs.go:102*/ v33 := v31 + v32
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4627) = v24 + v33
-			/*line runs.go:101*/ v34 := *_row.At[uint8](v1 + 4628)
-			/*line runs.go:102*/ v35 := v33 + v34
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4628) = v24 + v35
-			/*line runs.go:101*/ v36 := *_row.At[uint8](v1 + 4629)
-			/*line runs.go:102*/ v37 := v35 + v36
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4629) = v24 + v37
-			/*line runs.go:101*/ v38 := *_row.At[uint8](v1 + 4630)
-			/*line runs.go:102*/ v39 := v37 + v38
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4630) = v24 + v39
-			/*line runs.go:101*/ v40 := *_row.At[uint8](v1 + 4631)
-			/*line runs.go:102*/ v41 := v39 + v40
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4631) = v24 + v41
-			/*line runs.go:101*/ v42 := *_row.At[uint8](v1 + 4632)
-			/*line runs.go:102*/ v43 := v41 + v42
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4632) = v24 + v43
-			/*line runs.go:101*/ v44 := *_row.At[uint8](v1 + 4633)
-			/*line runs.go:102*/ v45 := v43 + v44
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4633) = v24 + v45
-			/*line runs.go:101*/ v46 := *_row.At[uint8](v1 + 4634)
-			/*line runs.go:102*/ v47 := v45 + v46
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4634) = v24 + v47
-			/*line runs.go:101*/ v48 := *_row.At[uint8](v1 + 4635)
-			/*line runs.go:102*/ v49 := v47 + v48
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4635) = v24 + v49
-			/*line runs.go:101*/ v50 := *_row.At[uint8](v1 + 4636)
-			/*line runs.go:102*/ v51 := v49 + v50
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4636) = v24 + v51
-			/*line runs.go:101*/ v52 := *_row.At[uint8](v1 + 4637)
-			/*line runs.go:102*/ v53 := v51 + v52
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4637) = v24 + v53
-			/*line runs.go:101*/ v54 := *_row.At[uint8](v1 + 4638)
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4638) = v24 + (v53 + v54)
-			/*line runs.go:107*/ *_row.At[uint8](v1 + 4639) = v25
-			/*line runs.go:107*/ v55 = v24
-		} else {
-			/*line runs.go:107*/ v55 = 0
-		}
-		/*line runs.go:107*/ *_row.At[uint8](v2 + j*1 + 6080) = v55
-	}
-	return j
-}
-
-// _scanTilesRow14 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow14(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	v5 := j == 0
-	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
-	/*line runs.go:90*/ v7 := 0 < v4
-	v8 := r.Args[2].Address + v4*2
-	v9 := v2 + v1*2
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:101*/ for ; j < end; j++ {
-		var v28 uint16
-		var v26 uint16
-		var v27 uint16
-		var v57 uint16
-		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 9344) {
-			continue
-		}
-		/*line tiles.go:101*/ if v5 {
-			/*line runs.go:87*/ if v6 {
-				/*line runs.go:79*/ v10 := *_row.At[uint16](v2 + 9248)
-				/*line runs.go:79*/ v11 := *_row.At[uint16](v2 + 9250)
-				/*line runs.go:79*/ v12 := *_row.At[uint16](v2 + 9252)
-				/*line runs.go:79*/ v13 := *_row.At[uint16](v2 + 9254)
-				/*line runs.go:79*/ v14 := *_row.At[uint16](v2 + 9256)
-				/*line runs.go:79*/ v15 := *_row.At[uint16](v2 + 9258)
-				/*line runs.go:79*/ v16 := *_row.At[uint16](v2 + 9260)
-				/*line runs.go:79*/ v17 := *_row.At[uint16](v2 + 9262)
-				/*line runs.go:79*/ v18 := *_row.At[uint16](v2 + 9264)
-				/*line runs.go:79*/ v19 := *_row.At[uint16](v2 + 9266)
-				/*line runs.go:79*/ v20 := *_row.At[uint16](v2 + 9268)
-				/*line runs.go:79*/ v21 := *_row.At[uint16](v2 + 9270)
-				/*line runs.go:79*/ v22 := *_row.At[uint16](v2 + 9272)
-				/*line runs.go:79*/ v23 := *_row.At[uint16](v2 + 9274)
-				/*line runs.go:79*/ v24 := *_row.At[uint16](v2 + 9276)
-				/*line runs.go:79*/ v25 := *_row.At[uint16](v2 + 9278)
-				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
-			} else {
-				/*line runs.go:90*/ if v7 {
-					/*line runs.go:91*/ v28 = *_row.At[uint16](v8 - 2)
-				} else {
-					/*line runs.go:91*/ v28 = 0
-				}
-				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint16](v8)
-			}
-			/*line runs.go:101*/ v29 := *_row.At[uint16](v2 + 9248)
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9248) = v26 + v29
-			/*line runs.go:101*/ v30 := *_row.At[uint16](v2 + 9250)
-			/*line runs.go:102*/ v31 := v29 + v30
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9250) = v26 + v31
-			/*line runs.go:101*/ v32 := *_row.At[uint16](v2 + 9252)
-			/*line runs.go:102*/ v33 := v31 + v32
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9252) = v26 + v33
-			/*line runs.go:101*/ v34 := *_row.At[uint16](v2 + 9254)
-			/*line runs.go:102*/ v35 := v33 + v34
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9254) = v26 + v35
-			/*line runs.go:101*/ v36 := *_row.At[uint16](v2 + 9256)
-			/*line runs.go:102*/ v37 := v35 + v36
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9256) = v26 + v37
-			/*line runs.go:101*/ v38 := *_row.At[uint16](v2 + 9258)
-			/*line runs.go:102*/ v39 := v37 + v38
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9258) = v26 + v39
-			/*line runs.go:101*/ v40 := *_row.At[uint16](v2 + 9260)
-			/*line runs.go:102*/ v41 := v39 + v40
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9260) = v26 + v41
-			/*line runs.go:101*/ v42 := *_row.At[uint16](v2 + 9262)
-			/*line runs.go:102*/ v43 := v41 + v42
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9262) = v26 + v43
-			/*line runs.go:101*/ v44 := *_row.At[uint16](v2 + 9264)
-			/*line runs.go:102*/ v45 := v43 + v44
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9264) = v26 + v45
-			/*line runs.go:101*/ v46 := *_row.At[uint16](v2 + 9266)
-			/*line runs.go:102*/ v47 := v45 + v46
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9266) = v26 + v47
-			/*line runs.go:101*/ v48 := *_row.At[uint16](v2 + 9268)
-			/*line runs.go:102*/ v49 := v47 + v48
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9268) = v26 + v49
-			/*line runs.go:101*/ v50 := *_row.At[uint16](v2 + 9270)
-			/*line runs.go:102*/ v51 := v49 + v50
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9270) = v26 + v51
-			/*line runs.go:101*/ v52 := *_row.At[uint16](v2 + 9272)
-			/*line runs.go:102*/ v53 := v51 + v52
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9272) = v26 + v53
-			/*line runs.go:101*/ v54 := *_row.At[uint16](v2 + 9274)
-			/*line runs.go:102*/ v55 := v53 + v54
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9274) = v26 + v55
-			/*line runs.go:101*/ v56 := *_row.At[uint16](v2 + 9276)
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9276) = v26 + (v55 + v56)
-			/*line runs.go:107*/ *_row.At[uint16](v2 + 9278) = v27
-			/*line runs.go:107*/ v57 = v26
-		} else {
-			/*line runs.go:107*/ v57 = 0
-		}
-		/*line runs.go:107*/ *_row.At[uint16](v9 + j*2 + 10688) = v57
-	}
-	return j
-}
-
-// _scanTilesRow15 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow15(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	v5 := j == 0
-	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
-	/*line runs.go:90*/ v7 := 0 < v4
-	v8 := r.Args[2].Address + v4*4
-	v9 := v2 + v1*4
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:101*/ for ; j < end; j++ {
-		var v28 uint32
-		var v26 uint32
-		var v27 uint32
-		var v57 uint32
-		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 18624) {
-			continue
-		}
-		/*line tiles.go:101*/ if v5 {
-			/*line runs.go:87*/ if v6 {
-				/*line runs.go:79*/ v10 := *_row.At[uint32](v2 + 18496)
-				/*line runs.go:79*/ v11 := *_row.At[uint32](v2 + 18500)
-				/*line runs.go:79*/ v12 := *_row.At[uint32](v2 + 18504)
-				/*line runs.go:79*/ v13 := *_row.At[uint32](v2 + 18508)
-				/*line runs.go:79*/ v14 := *_row.At[uint32](v2 + 18512)
-				/*line runs.go:79*/ v15 := *_row.At[uint32](v2 + 18516)
-				/*line runs.go:79*/ v16 := *_row.At[uint32](v2 + 18520)
-				/*line runs.go:79*/ v17 := *_row.At[uint32](v2 + 18524)
-				/*line runs.go:79*/ v18 := *_row.At[uint32](v2 + 18528)
-				/*line runs.go:79*/ v19 := *_row.At[uint32](v2 + 18532)
-				/*line runs.go:79*/ v20 := *_row.At[uint32](v2 + 18536)
-				/*line runs.go:79*/ v21 := *_row.At[uint32](v2 + 18540)
-				/*line runs.go:79*/ v22 := *_row.At[uint32](v2 + 18544)
-				/*line runs.go:79*/ v23 := *_row.At[uint32](v2 + 18548)
-				/*line runs.go:79*/ v24 := *_row.At[uint32](v2 + 18552)
-				/*line runs.go:79*/ v25 := *_row.At[uint32](v2 + 18556)
-				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
-			} else {
-				/*line runs.go:90*/ if v7 {
-					/*line runs.go:91*/ v28 = *_row.At[uint32](v8 - 4)
-				} else {
-					/*line runs.go:91*/ v28 = 0
-				}
-				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint32](v8)
-			}
-			/*line runs.go:101*/ v29 := *_row.At[uint32](v2 + 18496)
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18496) = v26 + v29
-			/*line runs.go:101*/ v30 := *_row.At[uint32](v2 + 18500)
-			/*line runs.go:102*/ v31 := v29 + v30
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18500) = v26 + v31
-			/*line runs.go:101*/ v32 := *_row.At[uint32](v2 + 18504)
-			/*line runs.go:102*/ v33 := v31 + v32
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18504) = v26 + v33
-			/*line runs.go:101*/ v34 := *_row.At[uint32](v2 + 18508)
-			/*line runs.go:102*/ v35 := v33 + v34
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18508) = v26 + v35
-			/*line runs.go:101*/ v36 := *_row.At[uint32](v2 + 18512)
-			/*line runs.go:102*/ v37 := v35 + v36
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18512) = v26 + v37
-			/*line runs.go:101*/ v38 := *_row.At[uint32](v2 + 18516)
-			/*line runs.go:102*/ v39 := v37 + v38
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18516) = v26 + v39
-			/*line runs.go:101*/ v40 := *_row.At[uint32](v2 + 18520)
-			/*line runs.go:102*/ v41 := v39 + v40
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18520) = v26 + v41
-			/*line runs.go:101*/ v42 := *_row.At[uint32](v2 + 18524)
-			/*line runs.go:102*/ v43 := v41 + v42
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18524) = v26 + v43
-			/*line runs.go:101*/ v44 := *_row.At[uint32](v2 + 18528)
-			/*line runs.go:102*/ v45 := v43 + v44
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18528) = v26 + v45
-			/*line runs.go:101*/ v46 := *_row.At[uint32](v2 + 18532)
-			/*line runs.go:102*/ v47 := v45 + v46
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18532) = v26 + v47
-			/*line runs.go:101*/ v48 := *_row.At[uint32](v2 + 18536)
-			/*line runs.go:102*/ v49 := v47 + v48
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18536) = v26 + v49
-			/*line runs.go:101*/ v50 := *_row.At[uint32](v2 + 18540)
-			/*line runs.go:102*/ v51 := v49 + v50
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18540) = v26 + v51
-			/*line runs.go:101*/ v52 := *_row.At[uint32](v2 + 18544)
-			/*line runs.go:102*/ v53 := v51 + v52
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18544) = v26 + v53
-			/*line runs.go:101*/ v54 := *_row.At[uint32](v2 + 18548)
-			/*line runs.go:102*/ v55 := v53 + v54
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18548) = v26 + v55
-			/*line runs.go:101*/ v56 := *_row.At[uint32](v2 + 18552)
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18552) = v26 + (v55 + v56)
-			/*line runs.go:107*/ *_row.At[uint32](v2 + 18556) = v27
-			/*line runs.go:107*/ v57 = v26
-		} else {
-			/*line runs.go:107*/ v57 = 0
-		}
-		/*line runs.go:107*/ *_row.At[uint32](v9 + j*4 + 19968) = v57
-	}
-	return j
-}
-
-// _scanTilesRow16 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow16(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	v5 := j == 0
-	/*line runs.go:87*/ v6 := r.Args[2].Extents[0] <= v4
-	/*line runs.go:90*/ v7 := 0 < v4
-	v8 := r.Args[2].Address + v4*8
-	v9 := v2 + v1*8
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:101*/ for ; j < end; j++ {
-		var v28 uint64
-		var v26 uint64
-		var v27 uint64
-		var v57 uint64
-		/*line tiles.go:101*/ if *_row.At[bool](v3 + j*1 + 37184) {
-			continue
-		}
-		/*line tiles.go:101*/ if v5 {
-			/*line runs.go:87*/ if v6 {
-				/*line runs.go:79*/ v10 := *_row.At[uint64](v2 + 36992)
-				/*line runs.go:79*/ v11 := *_row.At[uint64](v2 + 37000)
-				/*line runs.go:79*/ v12 := *_row.At[uint64](v2 + 37008)
-				/*line runs.go:79*/ v13 := *_row.At[uint64](v2 + 37016)
-				/*line runs.go:79*/ v14 := *_row.At[uint64](v2 + 37024)
-				/*line runs.go:79*/ v15 := *_row.At[uint64](v2 + 37032)
-				/*line runs.go:79*/ v16 := *_row.At[uint64](v2 + 37040)
-				/*line runs.go:79*/ v17 := *_row.At[uint64](v2 + 37048)
-				/*line runs.go:79*/ v18 := *_row.At[uint64](v2 + 37056)
-				/*line runs.go:79*/ v19 := *_row.At[uint64](v2 + 37064)
-				/*line runs.go:79*/ v20 := *_row.At[uint64](v2 + 37072)
-				/*line runs.go:79*/ v21 := *_row.At[uint64](v2 + 37080)
-				/*line runs.go:79*/ v22 := *_row.At[uint64](v2 + 37088)
-				/*line runs.go:79*/ v23 := *_row.At[uint64](v2 + 37096)
-				/*line runs.go:79*/ v24 := *_row.At[uint64](v2 + 37104)
-				/*line runs.go:79*/ v25 := *_row.At[uint64](v2 + 37112)
-				/*line runs.go:80*/ v26, v27 = 0, v10+v11+v12+v13+v14+v15+v16+v17+v18+v19+v20+v21+v22+v23+v24+v25
-			} else {
-				/*line runs.go:90*/ if v7 {
-					/*line runs.go:91*/ v28 = *_row.At[uint64](v8 - 8)
-				} else {
-					/*line runs.go:91*/ v28 = 0
-				}
-				/*line runs.go:93*/ v26, v27 = v28, *_row.At[uint64](v8)
-			}
-			/*line runs.go:101*/ v29 := *_row.At[uint64](v2 + 36992)
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 36992) = v26 + v29
-			/*line runs.go:101*/ v30 := *_row.At[uint64](v2 + 37000)
-			/*line runs.go:102*/ v31 := v29 + v30
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37000) = v26 + v31
-			/*line runs.go:101*/ v32 := *_row.At[uint64](v2 + 37008)
-			/*line runs.go:102*/ v33 := v31 + v32
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37008) = v26 + v33
-			/*line runs.go:101*/ v34 := *_row.At[uint64](v2 + 37016)
-			/*line runs.go:102*/ v35 := v33 + v34
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37016) = v26 + v35
-			/*line runs.go:101*/ v36 := *_row.At[uint64](v2 + 37024)
-			/*line runs.go:102*/ v37 := v35 + v36
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37024) = v26 + v37
-			/*line runs.go:101*/ v38 := *_row.At[uint64](v2 + 37032)
-			/*line runs.go:102*/ v39 := v37 + v38
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37032) = v26 + v39
-			/*line runs.go:101*/ v40 := *_row.At[uint64](v2 + 37040)
-			/*line runs.go:102*/ v41 := v39 + v40
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37040) = v26 + v41
-			/*line runs.go:101*/ v42 := *_row.At[uint64](v2 + 37048)
-			/*line runs.go:102*/ v43 := v41 + v42
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37048) = v26 + v43
-			/*line runs.go:101*/ v44 := *_row.At[uint64](v2 + 37056)
-			/*line runs.go:102*/ v45 := v43 + v44
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37056) = v26 + v45
-			/*line runs.go:101*/ v46 := *_row.At[uint64](v2 + 37064)
-			/*line runs.go:102*/ v47 := v45 + v46
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37064) = v26 + v47
-			/*line runs.go:101*/ v48 := *_row.At[uint64](v2 + 37072)
-			/*line runs.go:102*/ v49 := v47 + v48
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37072) = v26 + v49
-			/*line runs.go:101*/ v50 := *_row.At[uint64](v2 + 37080)
-			/*line runs.go:102*/ v51 := v49 + v50
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37080) = v26 + v51
-			/*line runs.go:101*/ v52 := *_row.At[uint64](v2 + 37088)
-			/*line runs.go:102*/ v53 := v51 + v52
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37088) = v26 + v53
-			/*line runs.go:101*/ v54 := *_row.At[uint64](v2 + 37096)
-			/*line runs.go:102*/ v55 := v53 + v54
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37096) = v26 + v55
-			/*line runs.go:101*/ v56 := *_row.At[uint64](v2 + 37104)
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37104) = v26 + (v55 + v56)
-			/*line runs.go:107*/ *_row.At[uint64](v2 + 37112) = v27
-			/*line runs.go:107*/ v57 = v26
-		} else {
-			/*line runs.go:107*/ v57 = 0
-		}
-		/*line runs.go:107*/ *_row.At[uint64](v9 + j*8 + 38528) = v57
-	}
-	return j
-}
-
-// _scanTilesRow17 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow17(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := j < 16
-	v4 := 0 < j
-	end = _row.Before(j, end, j, 16)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:107*/ for ; j < end; j++ {
-		var v6 uint8
-		/*line tiles.go:107*/ if *_row.At[bool](v2 + j*1 + 4736) {
-			continue
-		}
-		v5 := *_row.At[uint8](v2 + j*1 + 6080)
-		/*line tiles.go:107*/ if !v3 {
-			continue
-		}
-		/*line tiles.go:109*/ if v4 {
-			/*line tiles.go:110*/ v6 = *_row.At[uint8](v1 + j*1 + 4623)
-		} else {
-			/*line tiles.go:110*/ v6 = v5
-		}
-		/*line tiles.go:112*/ v7 := *_row.At[uint8](v1 + j*1 + 4624)
-		/*line runs.go:101*/ v8 := *_row.At[uint8](v1 + j*17 + 4352)
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4352) = v6 + v8
-		/*line runs.go:101*/ v9 := *_row.At[uint8](v1 + j*17 + 4353)
-		/*line runs.go:102*/ v10 := v8 + v9
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4353) = v6 + v10
-		/*line runs.go:101*/ v11 := *_row.At[uint8](v1 + j*17 + 4354)
-		/*line runs.go:102*/ v12 := v10 + v11
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4354) = v6 + v12
-		/*line runs.go:101*/ v13 := *_row.At[uint8](v1 + j*17 + 4355)
-		/*line runs.go:102*/ v14 := v12 + v13
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4355) = v6 + v14
-		/*line runs.go:101*/ v15 := *_row.At[uint8](v1 + j*17 + 4356)
-		/*line runs.go:102*/ v16 := v14 + v15
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4356) = v6 + v16
-		/*line runs.go:101*/ v17 := *_row.At[uint8](v1 + j*17 + 4357)
-		/*line runs.go:102*/ v18 := v16 + v17
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4357) = v6 + v18
-		/*line runs.go:101*/ v19 := *_row.At[uint8](v1 + j*17 + 4358)
-		/*line runs.go:102*/ v20 := v18 + v19
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4358) = v6 + v20
-		/*line runs.go:101*/ v21 := *_row.At[uint8](v1 + j*17 + 4359)
-		/*line runs.go:102*/ v22 := v20 + v21
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4359) = v6 + v22
-		/*line runs.go:101*/ v23 := *_row.At[uint8](v1 + j*17 + 4360)
-		/*line runs.go:102*/ v24 := v22 + v23
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4360) = v6 + v24
-		/*line runs.go:101*/ v25 := *_row.At[uint8](v1 + j*17 + 4361)
-		/*line runs.go:102*/ v26 := v24 + v25
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4361) = v6 + v26
-		/*line runs.go:101*/ v27 := *_row.At[uint8](v1 + j*17 + 4362)
-		/*line runs.go:102*/ v28 := v26 + v27
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4362) = v6 + v28
-		/*line runs.go:101*/ v29 := *_row.At[uint8](v1 + j*17 + 4363)
-		/*line runs.go:102*/ v30 := v28 + v29
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4363) = v6 + v30
-		/*line runs.go:101*/ v31 := *_row.At[uint8](v1 + j*17 + 4364)
-		/*line runs.go:102*/ v32 := v30 + v31
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4364) = v6 + v32
-		/*line runs.go:101*/ v33 := *_row.At[uint8](v1 + j*17 + 4365)
-		/*line runs.go:102*/ v34 := v32 + v33
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4365) = v6 + v34
-		/*line runs.go:101*/ v35 := *_row.At[uint8](v1 + j*17 + 4366)
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4366) = v6 + (v34 + v35)
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4367) = v7
-	}
-	return j
-}
-
-// _scanTilesRow18 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow18(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := j < 16
-	v5 := v2 + v1*2
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 16)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:107*/ for ; j < end; j++ {
-		var v8 uint16
-		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 9344) {
-			continue
-		}
-		v7 := *_row.At[uint16](v5 + j*2 + 10688)
-		/*line tiles.go:107*/ if !v4 {
-			continue
-		}
-		/*line tiles.go:109*/ if v6 {
-			/*line tiles.go:110*/ v8 = *_row.At[uint16](v2 + j*2 + 9246)
-		} else {
-			/*line tiles.go:110*/ v8 = v7
-		}
-		/*line tiles.go:112*/ v9 := *_row.At[uint16](v2 + j*2 + 9248)
-		/*line runs.go:101*/ v10 := *_row.At[uint16](v2 + j*34 + 8704)
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8704) = v8 + v10
-		/*line runs.go:101*/ v11 := *_row.At[uint16](v2 + j*34 + 8706)
-		/*line runs.go:102*/ v12 := v10 + v11
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8706) = v8 + v12
-		/*line runs.go:101*/ v13 := *_row.At[uint16](v2 + j*34 + 8708)
-		/*line runs.go:102*/ v14 := v12 + v13
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8708) = v8 + v14
-		/*line runs.go:101*/ v15 := *_row.At[uint16](v2 + j*34 + 8710)
-		/*line runs.go:102*/ v16 := v14 + v15
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8710) = v8 + v16
-		/*line runs.go:101*/ v17 := *_row.At[uint16](v2 + j*34 + 8712)
-		/*line runs.go:102*/ v18 := v16 + v17
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8712) = v8 + v18
-		/*line runs.go:101*/ v19 := *_row.At[uint16](v2 + j*34 + 8714)
-		/*line runs.go:102*/ v20 := v18 + v19
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8714) = v8 + v20
-		/*line runs.go:101*/ v21 := *_row.At[uint16](v2 + j*34 + 8716)
-		/*line runs.go:102*/ v22 := v20 + v21
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8716) = v8 + v22
-		/*line runs.go:101*/ v23 := *_row.At[uint16](v2 + j*34 + 8718)
-		/*line runs.go:102*/ v24 := v22 + v23
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8718) = v8 + v24
-		/*line runs.go:101*/ v25 := *_row.At[uint16](v2 + j*34 + 8720)
-		/*line runs.go:102*/ v26 := v24 + v25
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8720) = v8 + v26
-		/*line runs.go:101*/ v27 := *_row.At[uint16](v2 + j*34 + 8722)
-		/*line runs.go:102*/ v28 := v26 + v27
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8722) = v8 + v28
-		/*line runs.go:101*/ v29 := *_row.At[uint16](v2 + j*34 + 8724)
-		/*line runs.go:102*/ v30 := v28 + v29
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8724) = v8 + v30
-		/*line runs.go:101*/ v31 := *_row.At[uint16](v2 + j*34 + 8726)
-		/*line runs.go:102*/ v32 := v30 + v31
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8726) = v8 + v32
-		/*line runs.go:101*/ v33 := *_row.At[uint16](v2 + j*34 + 8728)
-		/*line runs.go:102*/ v34 := v32 + v33
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8728) = v8 + v34
-		/*line runs.go:101*/ v35 := *_row.At[uint16](v2 + j*34 + 8730)
-		/*line runs.go:102*/ v36 := v34 + v35
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8730) = v8 + v36
-		/*line runs.go:101*/ v37 := *_row.At[uint16](v2 + j*34 + 8732)
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8732) = v8 + (v36 + v37)
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8734) = v9
-	}
-	return j
-}
-
-// _scanTilesRow19 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow19(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := j < 16
-	v5 := v2 + v1*4
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 16)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:107*/ for ; j < end; j++ {
-		var v8 uint32
-		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 18624) {
-			continue
-		}
-		v7 := *_row.At[uint32](v5 + j*4 + 19968)
-		/*line tiles.go:107*/ if !v4 {
-			continue
-		}
-		/*line tiles.go:109*/ if v6 {
-			/*line tiles.go:110*/ v8 = *_row.At[uint32](v2 + j*4 + 18492)
-		} else {
-			/*line tiles.go:110*/ v8 = v7
-		}
-		/*line tiles.go:112*/ v9 := *_row.At[uint32](v2 + j*4 + 18496)
-		/*line runs.go:101*/ v10 := *_row.At[uint32](v2 + j*68 + 17408)
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17408) = v8 + v10
-		/*line runs.go:101*/ v11 := *_row.At[uint32](v2 + j*68 + 17412)
-		/*line runs.go:102*/ v12 := v10 + v11
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17412) = v8 + v12
-		/*line runs.go:101*/ v13 := *_row.At[uint32](v2 + j*68 + 17416)
-		/*line runs.go:102*/ v14 := v12 + v13
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17416) = v8 + v14
-		/*line runs.go:101*/ v15 := *_row.At[uint32](v2 + j*68 + 17420)
-		/*line runs.go:102*/ v16 := v14 + v15
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17420) = v8 + v16
-		/*line runs.go:101*/ v17 := *_row.At[uint32](v2 + j*68 + 17424)
-		/*line runs.go:102*/ v18 := v16 + v17
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17424) = v8 + v18
-		/*line runs.go:101*/ v19 := *_row.At[uint32](v2 + j*68 + 17428)
-		/*line runs.go:102*/ v20 := v18 + v19
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17428) = v8 + v20
-		/*line runs.go:101*/ v21 := *_row.At[uint32](v2 + j*68 + 17432)
-		/*line runs.go:102*/ v22 := v20 + v21
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17432) = v8 + v22
-		/*line runs.go:101*/ v23 := *_row.At[uint32](v2 + j*68 + 17436)
-		/*line runs.go:102*/ v24 := v22 + v23
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17436) = v8 + v24
-		/*line runs.go:101*/ v25 := *_row.At[uint32](v2 + j*68 + 17440)
-		/*line runs.go:102*/ v26 := v24 + v25
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17440) = v8 + v26
-		/*line runs.go:101*/ v27 := *_row.At[uint32](v2 + j*68 + 17444)
-		/*line runs.go:102*/ v28 := v26 + v27
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17444) = v8 + v28
-		/*line runs.go:101*/ v29 := *_row.At[uint32](v2 + j*68 + 17448)
-		/*line runs.go:102*/ v30 := v28 + v29
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17448) = v8 + v30
-		/*line runs.go:101*/ v31 := *_row.At[uint32](v2 + j*68 + 17452)
-		/*line runs.go:102*/ v32 := v30 + v31
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17452) = v8 + v32
-		/*line runs.go:101*/ v33 := *_row.At[uint32](v2 + j*68 + 17456)
-		/*line runs.go:102*/ v34 := v32 + v33
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17456) = v8 + v34
-		/*line runs.go:101*/ v35 := *_row.At[uint32](v2 + j*68 + 17460)
-		/*line runs.go:102*/ v36 := v34 + v35
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17460) = v8 + v36
-		/*line runs.go:101*/ v37 := *_row.At[uint32](v2 + j*68 + 17464)
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17464) = v8 + (v36 + v37)
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 17468) = v9
-	}
-	return j
-}
-
-// _scanTilesRow20 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow20(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := j < 16
-	v5 := v2 + v1*8
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 16)
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:107*/ for ; j < end; j++ {
-		var v8 uint64
-		/*line tiles.go:107*/ if *_row.At[bool](v3 + j*1 + 37184) {
-			continue
-		}
-		v7 := *_row.At[uint64](v5 + j*8 + 38528)
-		/*line tiles.go:107*/ if !v4 {
-			continue
-		}
-		/*line tiles.go:109*/ if v6 {
-			/*line tiles.go:110*/ v8 = *_row.At[uint64](v2 + j*8 + 36984)
-		} else {
-			/*line tiles.go:110*/ v8 = v7
-		}
-		/*line tiles.go:112*/ v9 := *_row.At[uint64](v2 + j*8 + 36992)
-		/*line runs.go:101*/ v10 := *_row.At[uint64](v2 + j*136 + 34816)
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34816) = v8 + v10
-		/*line runs.go:101*/ v11 := *_row.At[uint64](v2 + j*136 + 34824)
-		/*line runs.go:102*/ v12 := v10 + v11
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34824) = v8 + v12
-		/*line runs.go:101*/ v13 := *_row.At[uint64](v2 + j*136 + 34832)
-		/*line runs.go:102*/ v14 := v12 + v13
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34832) = v8 + v14
-		/*line runs.go:101*/ v15 := *_row.At[uint64](v2 + j*136 + 34840)
-		/*line runs.go:102*/ v16 := v14 + v15
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34840) = v8 + v16
-		/*line runs.go:101*/ v17 := *_row.At[uint64](v2 + j*136 + 34848)
-		/*line runs.go:102*/ v18 := v16 + v17
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34848) = v8 + v18
-		/*line runs.go:101*/ v19 := *_row.At[uint64](v2 + j*136 + 34856)
-		/*line runs.go:102*/ v20 := v18 + v19
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34856) = v8 + v20
-		/*line runs.go:101*/ v21 := *_row.At[uint64](v2 + j*136 + 34864)
-		/*line runs.go:102*/ v22 := v20 + v21
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34864) = v8 + v22
-		/*line runs.go:101*/ v23 := *_row.At[uint64](v2 + j*136 + 34872)
-		/*line runs.go:102*/ v24 := v22 + v23
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34872) = v8 + v24
-		/*line runs.go:101*/ v25 := *_row.At[uint64](v2 + j*136 + 34880)
-		/*line runs.go:102*/ v26 := v24 + v25
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34880) = v8 + v26
-		/*line runs.go:101*/ v27 := *_row.At[uint64](v2 + j*136 + 34888)
-		/*line runs.go:102*/ v28 := v26 + v27
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34888) = v8 + v28
-		/*line runs.go:101*/ v29 := *_row.At[uint64](v2 + j*136 + 34896)
-		/*line runs.go:102*/ v30 := v28 + v29
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34896) = v8 + v30
-		/*line runs.go:101*/ v31 := *_row.At[uint64](v2 + j*136 + 34904)
-		/*line runs.go:102*/ v32 := v30 + v31
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34904) = v8 + v32
-		/*line runs.go:101*/ v33 := *_row.At[uint64](v2 + j*136 + 34912)
-		/*line runs.go:102*/ v34 := v32 + v33
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34912) = v8 + v34
-		/*line runs.go:101*/ v35 := *_row.At[uint64](v2 + j*136 + 34920)
-		/*line runs.go:102*/ v36 := v34 + v35
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34920) = v8 + v36
-		/*line runs.go:101*/ v37 := *_row.At[uint64](v2 + j*136 + 34928)
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34928) = v8 + (v36 + v37)
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 34936) = v9
-	}
-	return j
-}
-
-// _scanTilesRow21 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow21(r *_row.State, j, end int) int {
-	v1 := r.Scratch
-	v2 := v1 + r.Lane
-	v3 := *_row.At[bool](r.Args[4].Address)
-	v4 := 0 < j
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		var v10 uint8
-		/*line tiles.go:49*/ if *_row.At[bool](v2 + j*1 + 4736) {
-			continue
-		}
-		v5 := *_row.At[uint8](v2 + j*1 + 6080)
-		/*line tiles.go:49*/ v6 := j / 16
-		/*line tiles.go:49*/ v7 := j % 16
-		/*line tiles.go:116*/ if v4 {
-			/*line tiles.go:117*/ v8 := j - 1
-			/*line tiles.go:49*/ v9 := _row.Rounded(v8 / 16)
-			/*line tiles.go:49*/ if uint64(v9) >= 16 {
-				return r.Fail(21, j, v9, 16)
-			}
-			/*line tiles.go:117*/ v10 = *_row.At[uint8](v1 + _row.Rounded(v9*17) + v8%16 + 4352)
-		} else {
-			/*line tiles.go:117*/ v10 = v5
-		}
-		/*line tiles.go:119*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v6*17) + v7 + 4352)
-		/*line runs.go:101*/ v12 := *_row.At[uint8](v1 + j*17)
-		/*line runs.go:119*/ v13 := v10 + v12
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17) = _row.If[uint8](v3, v13, v10)
-		/*line runs.go:101*/ v14 := *_row.At[uint8](v1 + j*17 + 1)
-		/*line runs.go:102*/ v15 := v12 + v14
-		/*line runs.go:119*/ v16 := v10 + v15
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 1) = _row.If[uint8](v3, v16, v13)
-		/*line runs.go:101*/ v17 := *_row.At[uint8](v1 + j*17 + 2)
-		/*line runs.go:102*/ v18 := v15 + v17
-		/*line runs.go:119*/ v19 := v10 + v18
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 2) = _row.If[uint8](v3, v19, v16)
-		/*line runs.go:101*/ v20 := *_row.At[uint8](v1 + j*17 + 3)
-		/*line runs.go:102*/ v21 := v18 + v20
-		/*line runs.go:119*/ v22 := v10 + v21
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 3) = _row.If[uint8](v3, v22, v19)
-		/*line runs.go:101*/ v23 := *_row.At[uint8](v1 + j*17 + 4)
-		/*line runs.go:102*/ v24 := v21 + v23
-		/*line runs.go:119*/ v25 := v10 + v24
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 4) = _row.If[uint8](v3, v25, v22)
-		/*line runs.go:101*/ v26 := *_row.At[uint8](v1 + j*17 + 5)
-		/*line runs.go:102*/ v27 := v24 + v26
-		/*line runs.go:119*/ v28 := v10 + v27
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 5) = _row.If[uint8](v3, v28, v25)
-		/*line runs.go:101*/ v29 := *_row.At[uint8](v1 + j*17 + 6)
-		/*line runs.go:102*/ v30 := v27 + v29
-		/*line runs.go:119*/ v31 := v10 + v30
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 6) = _row.If[uint8](v3, v31, v28)
-		/*line runs.go:101*/ v32 := *_row.At[uint8](v1 + j*17 + 7)
-		/*line runs.go:102*/ v33 := v30 + v32
-		/*line runs.go:119*/ v34 := v10 + v33
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 7) = _row.If[uint8](v3, v34, v31)
-		/*line runs.go:101*/ v35 := *_row.At[uint8](v1 + j*17 + 8)
-		/*line runs.go:102*/ v36 := v33 + v35
-		/*line runs.go:119*/ v37 := v10 + v36
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 8) = _row.If[uint8](v3, v37, v34)
-		/*line runs.go:101*/ v38 := *_row.At[uint8](v1 + j*17 + 9)
-		/*line runs.go:102*/ v39 := v36 + v38
-		/*line runs.go:119*/ v40 := v10 + v39
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 9) = _row.If[uint8](v3, v40, v37)
-		/*line runs.go:101*/ v41 := *_row.At[uint8](v1 + j*17 + 10)
-		/*line runs.go:102*/ v42 := v39 + v41
-		/*line runs.go:119*/ v43 := v10 + v42
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 10) = _row.If[uint8](v3, v43, v40)
-		/*line runs.go:101*/ v44 := *_row.At[uint8](v1 + j*17 + 11)
-		/*line runs.go:102*/ v45 := v42 + v44
-		/*line runs.go:119*/ v46 := v10 + v45
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 11) = _row.If[uint8](v3, v46, v43)
-		/*line runs.go:101*/ v47 := *_row.At[uint8](v1 + j*17 + 12)
-		/*line runs.go:102*/ v48 := v45 + v47
-		/*line runs.go:119*/ v49 := v10 + v48
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 12) = _row.If[uint8](v3, v49, v46)
-		/*line runs.go:101*/ v50 := *_row.At[uint8](v1 + j*17 + 13)
-		/*line runs.go:102*/ v51 := v48 + v50
-		/*line runs.go:119*/ v52 := v10 + v51
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 13) = _row.If[uint8](v3, v52, v49)
-		/*line runs.go:101*/ v53 := *_row.At[uint8](v1 + j*17 + 14)
-		/*line runs.go:119*/ v54 := v10 + (v51 + v53)
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 14) = _row.If[uint8](v3, v54, v52)
-		/*line runs.go:107*/ *_row.At[uint8](v1 + j*17 + 15) = _row.If[uint8](v3, v11, v54)
-	}
-	return j
-}
-
-// _scanTilesRow22 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow22(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*2
-	v5 := *_row.At[bool](r.Args[4].Address)
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		var v12 uint16
-		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 9344) {
-			continue
-		}
-		v7 := *_row.At[uint16](v4 + j*2 + 10688)
-		/*line tiles.go:49*/ v8 := j / 16
-		/*line tiles.go:49*/ v9 := j % 16
-		/*line tiles.go:116*/ if v6 {
-			/*line tiles.go:117*/ v10 := j - 1
-			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
-			/*line tiles.go:49*/ if uint64(v11) >= 16 {
-				return r.Fail(21, j, v11, 16)
-			}
-			/*line tiles.go:117*/ v12 = *_row.At[uint16](v2 + _row.Rounded(v11*34) + _row.Rounded(v10%16*2) + 8704)
-		} else {
-			/*line tiles.go:117*/ v12 = v7
-		}
-		/*line tiles.go:119*/ v13 := *_row.At[uint16](v2 + _row.Rounded(v8*34) + _row.Rounded(v9*2) + 8704)
-		/*line runs.go:101*/ v14 := *_row.At[uint16](v2 + j*34)
-		/*line runs.go:119*/ v15 := v12 + v14
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34) = _row.If[uint16](v5, v15, v12)
-		/*line runs.go:101*/ v16 := *_row.At[uint16](v2 + j*34 + 2)
-		/*line runs.go:102*/ v17 := v14 + v16
-		/*line runs.go:119*/ v18 := v12 + v17
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 2) = _row.If[uint16](v5, v18, v15)
-		/*line runs.go:101*/ v19 := *_row.At[uint16](v2 + j*34 + 4)
-		/*line runs.go:102*/ v20 := v17 + v19
-		/*line runs.go:119*/ v21 := v12 + v20
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 4) = _row.If[uint16](v5, v21, v18)
-		/*line runs.go:101*/ v22 := *_row.At[uint16](v2 + j*34 + 6)
-		/*line runs.go:102*/ v23 := v20 + v22
-		/*line runs.go:119*/ v24 := v12 + v23
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 6) = _row.If[uint16](v5, v24, v21)
-		/*line runs.go:101*/ v25 := *_row.At[uint16](v2 + j*34 + 8)
-		/*line runs.go:102*/ v26 := v23 + v25
-		/*line runs.go:119*/ v27 := v12 + v26
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 8) = _row.If[uint16](v5, v27, v24)
-		/*line runs.go:101*/ v28 := *_row.At[uint16](v2 + j*34 + 10)
-		/*line runs.go:102*/ v29 := v26 + v28
-		/*line runs.go:119*/ v30 := v12 + v29
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 10) = _row.If[uint16](v5, v30, v27)
-		/*line runs.go:101*/ v31 := *_row.At[uint16](v2 + j*34 + 12)
-		/*line runs.go:102*/ v32 := v29 + v31
-		/*line runs.go:119*/ v33 := v12 + v32
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 12) = _row.If[uint16](v5, v33, v30)
-		/*line runs.go:101*/ v34 := *_row.At[uint16](v2 + j*34 + 14)
-		/*line runs.go:102*/ v35 := v32 + v34
-		/*line runs.go:119*/ v36 := v12 + v35
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 14) = _row.If[uint16](v5, v36, v33)
-		/*line runs.go:101*/ v37 := *_row.At[uint16](v2 + j*34 + 16)
-		/*line runs.go:102*/ v38 := v35 + v37
-		/*line runs.go:119*/ v39 := v12 + v38
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 16) = _row.If[uint16](v5, v39, v36)
-		/*line runs.go:101*/ v40 := *_row.At[uint16](v2 + j*34 + 18)
-		/*line runs.go:102*/ v41 := v38 + v40
-		/*line runs.go:119*/ v42 := v12 + v41
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 18) = _row.If[uint16](v5, v42, v39)
-		/*line runs.go:101*/ v43 := *_row.At[uint16](v2 + j*34 + 20)
-		/*line runs.go:102*/ v44 := v41 + v43
-		/*line runs.go:119*/ v45 := v12 + v44
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 20) = _row.If[uint16](v5, v45, v42)
-		/*line runs.go:101*/ v46 := *_row.At[uint16](v2 + j*34 + 22)
-		/*line runs.go:102*/ v47 := v44 + v46
-		/*line runs.go:119*/ v48 := v12 + v47
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 22) = _row.If[uint16](v5, v48, v45)
-		/*line runs.go:101*/ v49 := *_row.At[uint16](v2 + j*34 + 24)
-		/*line runs.go:102*/ v50 := v47 + v49
-		/*line runs.go:119*/ v51 := v12 + v50
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 24) = _row.If[uint16](v5, v51, v48)
-		/*line runs.go:101*/ v52 := *_row.At[uint16](v2 + j*34 + 26)
-		/*line runs.go:102*/ v53 := v50 + v52
-		/*line runs.go:119*/ v54 := v12 + v53
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 26) = _row.If[uint16](v5, v54, v51)
-		/*line runs.go:101*/ v55 := *_row.At[uint16](v2 + j*34 + 28)
-		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 28) = _row.If[uint16](v5, v56, v54)
-		/*line runs.go:107*/ *_row.At[uint16](v2 + j*34 + 30) = _row.If[uint16](v5, v13, v56)
-	}
-	return j
-}
-
-// _scanTilesRow23 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow23(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*4
-	v5 := *_row.At[bool](r.Args[4].Address)
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		var v12 uint32
-		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 18624) {
-			continue
-		}
-		v7 := *_row.At[uint32](v4 + j*4 + 19968)
-		/*line tiles.go:49*/ v8 := j / 16
-		/*line tiles.go:49*/ v9 := j % 16
-		/*line tiles.go:116*/ if v6 {
-			/*line tiles.go:117*/ v10 := j - 1
-			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
-			/*line tiles.go:49*/ if uint64(v11) >= 16 {
-				return r.Fail(21, j, v11, 16)
-			}
-			/*line tiles.go:117*/ v12 = *_row.At[uint32](v2 + _row.Rounded(v11*68) + _row.Rounded(v10%16*4) + 17408)
-		} else {
-			/*line tiles.go:117*/ v12 = v7
-		}
-		/*line tiles.go:119*/ v13 := *_row.At[uint32](v2 + _row.Rounded(v8*68) + _row.Rounded(v9*4) + 17408)
-		/*line runs.go:101*/ v14 := *_row.At[uint32](v2 + j*68)
-		/*line runs.go:119*/ v15 := v12 + v14
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68) = _row.If[uint32](v5, v15, v12)
-		/*line runs.go:101*/ v16 := *_row.At[uint32](v2 + j*68 + 4)
-		/*line runs.go:102*/ v17 := v14 + v16
-		/*line runs.go:119*/ v18 := v12 + v17
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 4) = _row.If[uint32](v5, v18, v15)
-		/*line runs.go:101*/ v19 := *_row.At[uint32](v2 + j*68 + 8)
-		/*line runs.go:102*/ v20 := v17 + v19
-		/*line runs.go:119*/ v21 := v12 + v20
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 8) = _row.If[uint32](v5, v21, v18)
-		/*line runs.go:101*/ v22 := *_row.At[uint32](v2 + j*68 + 12)
-		/*line runs.go:102*/ v23 := v20 + v22
-		/*line runs.go:119*/ v24 := v12 + v23
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 12) = _row.If[uint32](v5, v24, v21)
-		/*line runs.go:101*/ v25 := *_row.At[uint32](v2 + j*68 + 16)
-		/*line runs.go:102*/ v26 := v23 + v25
-		/*line runs.go:119*/ v27 := v12 + v26
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 16) = _row.If[uint32](v5, v27, v24)
-		/*line runs.go:101*/ v28 := *_row.At[uint32](v2 + j*68 + 20)
-		/*line runs.go:102*/ v29 := v26 + v28
-		/*line runs.go:119*/ v30 := v12 + v29
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 20) = _row.If[uint32](v5, v30, v27)
-		/*line runs.go:101*/ v31 := *_row.At[uint32](v2 + j*68 + 24)
-		/*line runs.go:102*/ v32 := v29 + v31
-		/*line runs.go:119*/ v33 := v12 + v32
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 24) = _row.If[uint32](v5, v33, v30)
-		/*line runs.go:101*/ v34 := *_row.At[uint32](v2 + j*68 + 28)
-		/*line runs.go:102*/ v35 := v32 + v34
-		/*line runs.go:119*/ v36 := v12 + v35
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 28) = _row.If[uint32](v5, v36, v33)
-		/*line runs.go:101*/ v37 := *_row.At[uint32](v2 + j*68 + 32)
-		/*line runs.go:102*/ v38 := v35 + v37
-		/*line runs.go:119*/ v39 := v12 + v38
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 32) = _row.If[uint32](v5, v39, v36)
-		/*line runs.go:101*/ v40 := *_row.At[uint32](v2 + j*68 + 36)
-		/*line runs.go:102*/ v41 := v38 + v40
-		/*line runs.go:119*/ v42 := v12 + v41
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 36) = _row.If[uint32](v5, v42, v39)
-		/*line runs.go:101*/ v43 := *_row.At[uint32](v2 + j*68 + 40)
-		/*line runs.go:102*/ v44 := v41 + v43
-		/*line runs.go:119*/ v45 := v12 + v44
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 40) = _row.If[uint32](v5, v45, v42)
-		/*line runs.go:101*/ v46 := *_row.At[uint32](v2 + j*68 + 44)
-		/*line runs.go:102*/ v47 := v44 + v46
-		/*line runs.go:119*/ v48 := v12 + v47
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 44) = _row.If[uint32](v5, v48, v45)
-		/*line runs.go:101*/ v49 := *_row.At[uint32](v2 + j*68 + 48)
-		/*line runs.go:102*/ v50 := v47 + v49
-		/*line runs.go:119*/ v51 := v12 + v50
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 48) = _row.If[uint32](v5, v51, v48)
-		/*line runs.go:101*/ v52 := *_row.At[uint32](v2 + j*68 + 52)
-		/*line runs.go:102*/ v53 := v50 + v52
-		/*line runs.go:119*/ v54 := v12 + v53
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 52) = _row.If[uint32](v5, v54, v51)
-		/*line runs.go:101*/ v55 := *_row.At[uint32](v2 + j*68 + 56)
-		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 56) = _row.If[uint32](v5, v56, v54)
-		/*line runs.go:107*/ *_row.At[uint32](v2 + j*68 + 60) = _row.If[uint32](v5, v13, v56)
-	}
-	return j
-}
-
-// _scanTilesRow24 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow24(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := v2 + v1*8
-	v5 := *_row.At[bool](r.Args[4].Address)
-	v6 := 0 < j
-	end = _row.Before(j, end, j, 1)
-	/*line tiles.go:49*/ for ; j < end; j++ {
-		var v12 uint64
-		/*line tiles.go:49*/ if *_row.At[bool](v3 + j*1 + 37184) {
-			continue
-		}
-		v7 := *_row.At[uint64](v4 + j*8 + 38528)
-		/*line tiles.go:49*/ v8 := j / 16
-		/*line tiles.go:49*/ v9 := j % 16
-		/*line tiles.go:116*/ if v6 {
-			/*line tiles.go:117*/ v10 := j - 1
-			/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
-			/*line tiles.go:49*/ if uint64(v11) >= 16 {
-				return r.Fail(21, j, v11, 16)
-			}
-			/*line tiles.go:117*/ v12 = *_row.At[uint64](v2 + _row.Rounded(v11*136) + _row.Rounded(v10%16*8) + 34816)
-		} else {
-			/*line tiles.go:117*/ v12 = v7
-		}
-		/*line tiles.go:119*/ v13 := *_row.At[uint64](v2 + _row.Rounded(v8*136) + _row.Rounded(v9*8) + 34816)
-		/*line runs.go:101*/ v14 := *_row.At[uint64](v2 + j*136)
-		/*line runs.go:119*/ v15 := v12 + v14
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136) = _row.If[uint64](v5, v15, v12)
-		/*line runs.go:101*/ v16 := *_row.At[uint64](v2 + j*136 + 8)
-		/*line runs.go:102*/ v17 := v14 + v16
-		/*line runs.go:119*/ v18 := v12 + v17
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 8) = _row.If[uint64](v5, v18, v15)
-		/*line runs.go:101*/ v19 := *_row.At[uint64](v2 + j*136 + 16)
-		/*line runs.go:102*/ v20 := v17 + v19
-		/*line runs.go:119*/ v21 := v12 + v20
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 16) = _row.If[uint64](v5, v21, v18)
-		/*line runs.go:101*/ v22 := *_row.At[uint64](v2 + j*136 + 24)
-		/*line runs.go:102*/ v23 := v20 + v22
-		/*line runs.go:119*/ v24 := v12 + v23
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 24) = _row.If[uint64](v5, v24, v21)
-		/*line runs.go:101*/ v25 := *_row.At[uint64](v2 + j*136 + 32)
-		/*line runs.go:102*/ v26 := v23 + v25
-		/*line runs.go:119*/ v27 := v12 + v26
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 32) = _row.If[uint64](v5, v27, v24)
-		/*line runs.go:101*/ v28 := *_row.At[uint64](v2 + j*136 + 40)
-		/*line runs.go:102*/ v29 := v26 + v28
-		/*line runs.go:119*/ v30 := v12 + v29
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 40) = _row.If[uint64](v5, v30, v27)
-		/*line runs.go:101*/ v31 := *_row.At[uint64](v2 + j*136 + 48)
-		/*line runs.go:102*/ v32 := v29 + v31
-		/*line runs.go:119*/ v33 := v12 + v32
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 48) = _row.If[uint64](v5, v33, v30)
-		/*line runs.go:101*/ v34 := *_row.At[uint64](v2 + j*136 + 56)
-		/*line runs.go:102*/ v35 := v32 + v34
-		/*line runs.go:119*/ v36 := v12 + v35
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 56) = _row.If[uint64](v5, v36, v33)
-		/*line runs.go:101*/ v37 := *_row.At[uint64](v2 + j*136 + 64)
-		/*line runs.go:102*/ v38 := v35 + v37
-		/*line runs.go:119*/ v39 := v12 + v38
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 64) = _row.If[uint64](v5, v39, v36)
-		/*line runs.go:101*/ v40 := *_row.At[uint64](v2 + j*136 + 72)
-		/*line runs.go:102*/ v41 := v38 + v40
-		/*line runs.go:119*/ v42 := v12 + v41
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 72) = _row.If[uint64](v5, v42, v39)
-		/*line runs.go:101*/ v43 := *_row.At[uint64](v2 + j*136 + 80)
-		/*line runs.go:102*/ v44 := v41 + v43
-		/*line runs.go:119*/ v45 := v12 + v44
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 80) = _row.If[uint64](v5, v45, v42)
-		/*line runs.go:101*/ v46 := *_row.At[uint64](v2 + j*136 + 88)
-		/*line runs.go:102*/ v47 := v44 + v46
-		/*line runs.go:119*/ v48 := v12 + v47
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 88) = _row.If[uint64](v5, v48, v45)
-		/*line runs.go:101*/ v49 := *_row.At[uint64](v2 + j*136 + 96)
-		/*line runs.go:102*/ v50 := v47 + v49
-		/*line runs.go:119*/ v51 := v12 + v50
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 96) = _row.If[uint64](v5, v51, v48)
-		/*line runs.go:101*/ v52 := *_row.At[uint64](v2 + j*136 + 104)
-		/*line runs.go:102*/ v53 := v50 + v52
-		/*line runs.go:119*/ v54 := v12 + v53
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 104) = _row.If[uint64](v5, v54, v51)
-		/*line runs.go:101*/ v55 := *_row.At[uint64](v2 + j*136 + 112)
-		/*line runs.go:119*/ v56 := v12 + (v53 + v55)
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 112) = _row.If[uint64](v5, v56, v54)
-		/*line runs.go:107*/ *_row.At[uint64](v2 + j*136 + 120) = _row.If[uint64](v5, v13, v56)
-	}
-	return j
-}
-
-// _scanTilesRow25 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow25(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	/*line tiles.go:63*/ v4 := r.Place[3] * 4096
-	v5 := v2 + v1*8
-	v6 := r.Args[0].Address + v4
-	/*line tiles.go:71*/ for ; j < end; j++ {
-		var v9 int
-		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 4736) {
-			continue
-		}
-		v7 := *_row.At[int](v5 + j*8 + 14336)
-		/*line tiles.go:71*/ v8 := v6 + j*1
-		/*line tiles.go:71*/ v9 = 0
-		for {
-			/*line tiles.go:70*/ v10 := _row.Rounded(v9*256) + j
-			/*line tiles.go:70*/ if v4+v10 < v7 {
-				/*line tiles.go:49*/ v11 := _row.Rounded(v10 / 16)
-				/*line tiles.go:49*/ if uint64(v11) >= 256 {
-					return r.Fail(25, j, v11, 256)
-				}
-				/*line tiles.go:71*/ *_row.At[uint8](v8 + _row.Rounded(v9*256)) = *_row.At[uint8](v2 + _row.Rounded(v11*17) + v10%16)
-			}
-			/*line tiles.go:71*/ v12 := v9 + 1
-			/*line tiles.go:71*/ if _row.Not(v12 < 16) {
-				break
-			}
-			/*line tiles.go:71*/ v9 = v12
-		}
-	}
-	return j
-}
-
-// _scanTilesRow26 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow26(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	/*line tiles.go:63*/ v5 := v4 * 4096
-	v6 := v2 + v1*8
-	v7 := r.Args[0].Address + v4*8192
-	/*line tiles.go:71*/ for ; j < end; j++ {
-		var v10 int
-		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 9344) {
-			continue
-		}
-		v8 := *_row.At[int](v6 + j*8 + 18944)
-		/*line tiles.go:71*/ v9 := v7 + j*2
-		/*line tiles.go:71*/ v10 = 0
-		for {
-			/*line tiles.go:70*/ v11 := _row.Rounded(v10*256) + j
-			/*line tiles.go:70*/ if v5+v11 < v8 {
-				/*line tiles.go:49*/ v12 := _row.Rounded(v11 / 16)
-				/*line tiles.go:49*/ if uint64(v12) >= 256 {
-					return r.Fail(25, j, v12, 256)
-				}
-				/*line tiles.go:71*/ *_row.At[uint16](v9 + _row.Rounded(v10*512)) = *_row.At[uint16](v2 + _row.Rounded(v12*34) + _row.Rounded(v11%16*2))
-			}
-			/*line tiles.go:71*/ v13 := v10 + 1
-			/*line tiles.go:71*/ if _row.Not(v13 < 16) {
-				break
-			}
-			/*line tiles.go:71*/ v10 = v13
-		}
-	}
-	return j
-}
-
-// _scanTilesRow27 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow27(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	/*line tiles.go:63*/ v5 := v4 * 4096
-	v6 := v2 + v1*8
-	v7 := r.Args[0].Address + v4*16384
-	/*line tiles.go:71*/ for ; j < end; j++ {
-		var v10 int
-		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 18624) {
-			continue
-		}
-		v8 := *_row.At[int](v6 + j*8 + 28224)
-		/*line tiles.go:71*/ v9 := v7 + j*4
-		/*line tiles.go:71*/ v10 = 0
-		for {
-			/*line tiles.go:70*/ v11 := _row.Rounded(v10*256) + j
-			/*line tiles.go:70*/ if v5+v11 < v8 {
-				/*line tiles.go:49*/ v12 := _row.Rounded(v11 / 16)
-				/*line tiles.go:49*/ if uint64(v12) >= 256 {
-					return r.Fail(25, j, v12, 256)
-				}
-				/*line tiles.go:71*/ *_row.At[uint32](v9 + _row.Rounded(v10*1024)) = *_row.At[uint32](v2 + _row.Rounded(v12*68) + _row.Rounded(v11%16*4))
-			}
-			/*line tiles.go:71*/ v13 := v10 + 1
-			/*line tiles.go:71*/ if _row.Not(v13 < 16) {
-				break
-			}
-			/*line tiles.go:71*/ v10 = v13
-		}
-	}
-	return j
-}
-
-// _scanTilesRow28 runs scanTiles along a row.
-//
-//line braid_gen.go:1
-func _scanTilesRow28(r *_row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1
-	v4 := r.Place[3]
-	/*line tiles.go:63*/ v5 := v4 * 4096
-	v6 := v2 + v1*8
-	v7 := r.Args[0].Address + v4*32768
-	/*line tiles.go:71*/ for ; j < end; j++ {
-		var v11 int
-		/*line tiles.go:71*/ if *_row.At[bool](v3 + j*1 + 37184) {
-			continue
-		}
-		v8 := j * 8
-		v9 := *_row.At[int](v6 + v8 + 46784)
-		/*line tiles.go:71*/ v10 := v7 + v8
-		/*line tiles.go:71*/ v11 = 0
-		for {
-			/*line tiles.go:70*/ v12 := _row.Rounded(v11*256) + j
-			/*line tiles.go:70*/ if v5+v12 < v9 {
-				/*line tiles.go:49*/ v13 := _row.Rounded(v12 / 16)
-				/*line tiles.go:49*/ if uint64(v13) >= 256 {
-					return r.Fail(25, j, v13, 256)
-				}
-				/*line tiles.go:71*/ *_row.At[uint64](v10 + _row.Rounded(v11*2048)) = *_row.At[uint64](v2 + _row.Rounded(v13*136) + _row.Rounded(v12%16*8))
-			}
-			/*line tiles.go:71*/ v14 := v11 + 1
-			/*line tiles.go:71*/ if _row.Not(v14 < 16) {
-				break
-			}
-			/*line tiles.go:71*/ v11 = v14
-		}
-	}
-	return j
-}
-
-// _scanTilesSteps runs the loops of scanTiles for a block or a tile.
-//
-//line braid_gen.go:1
-func _scanTilesSteps(r *_row.State) {
-	v1 := r.Scratch
-	*_row.At[bool](v1 + 5824) = _row.False
-	r.Each(0)
-	if !*_row.At[bool](v1 + 5824) {
-		return
-	}
-	r.Each(1)
-	r.Each(2)
-	r.Each(3)
 	r.Each(4)
-	r.Each(5)
-	r.Each(6)
-}
-
-// _scanTilesSteps2 runs the loops of scanTiles for a block or a tile.
-//
-//line braid_gen.go:1
-func _scanTilesSteps2(r *_row.State) {
-	v1 := r.Scratch
-	*_row.At[bool](v1 + 10432) = _row.False
-	r.Each(0)
-	if !*_row.At[bool](v1 + 10432) {
-		return
-	}
-	r.Each(1)
-	r.Each(2)
-	r.Each(3)
-	r.Each(4)
-	r.Each(5)
-	r.Each(6)
-}
-
-// _scanTilesSteps3 runs the loops of scanTiles for a block or a tile.
-//
-//line braid_gen.go:1
-func _scanTilesSteps3(r *_row.State) {
-	v1 := r.Scratch
-	*_row.At[bool](v1 + 19712) = _row.False
-	r.Each(0)
-	if !*_row.At[bool](v1 + 19712) {
-		return
-	}
-	r.Each(1)
-	r.Each(2)
-	r.Each(3)
-	r.Each(4)
-	r.Each(5)
-	r.Each(6)
-}
-
-// _scanTilesSteps4 runs the loops of scanTiles for a block or a tile.
-//
-//line braid_gen.go:1
-func _scanTilesSteps4(r *_row.State) {
-	v1 := r.Scratch
-	*_row.At[bool](v1 + 38272) = _row.False
-	r.Each(0)
-	if !*_row.At[bool](v1 + 38272) {
-		return
-	}
-	r.Each(1)
-	r.Each(2)
-	r.Each(3)
-	r.Each(4)
-	r.Each(5)
-	r.Each(6)
 }

@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -63,10 +64,36 @@ func TestSumsMoveOnlyAsTheirValuesDo(t *testing.T) {
 	})
 }
 
+// The CPU goes through the tree level by level, and a GPU tile by tile.
+func TestEveryDeviceGivesTheBitsOfTheCPU(t *testing.T) {
+	cpu, err := braid.Open("cpu")
+	OK(t, err)
+	defer cpu.Close()
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		r := rand.New(rand.NewPCG(7, 8))
+		trials, longest := 4, 6_000
+		if IsGPU(dev) {
+			trials, longest = 60, 1_000_000
+		}
+		for trial := range trials {
+			largest := []int{20, 40, 126, 128}[trial%4] // the sums of the last two may overflow
+			data := Sequence(4097+r.IntN(longest), func(int) float32 {
+				return float32(math.Ldexp(float64(r.IntN(3)-1)*r.Float64(), r.IntN(largest)))
+			})
+			want := scanned(t, cpu, data)
+			for i, got := range scanned(t, dev, data) {
+				if cmp.Compare(got, want[i]) != 0 {
+					t.Fatalf("sum %d of %d is %v, and %v on the CPU", i, len(data), got, want[i])
+				}
+			}
+		}
+	})
+}
+
 func TestInfinityAndNaNSpoilOnlyLaterSums(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		for _, at := range []int{0, 5, 8, 15, 70} {
-			data := slices.Repeat([]float64{1}, 100)
+		for _, at := range []int{0, 5, 15, 250, 4090} {
+			data := slices.Repeat([]float64{1}, at+100)
 			data[at], data[at+12] = math.Inf(1), math.Inf(-1)
 			want := sums(data)
 			for i, got := range scanned(t, dev, data) {

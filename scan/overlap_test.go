@@ -39,12 +39,21 @@ func TestRowsMayOverlapInAFlow(t *testing.T) {
 	})
 }
 
+func TestViewsWithGapsMayOverlap(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		m := Array(t, dev, []int{1, 2, 3, 4, 5, 6, 7, 8, 9}, 3, 3)
+		corner := func(at int) *braid.Array[int] { return m.View(braid.Box(braid.Span(at, at+2), braid.Span(at, at+2))) }
+		OK(t, Run(t, dev, scan.Inclusive(corner(1), corner(0))))
+		Holds(t, dev, m, 1, 2, 3, 4, 1, 3, 7, 7, 12)
+		OK(t, Run(t, dev, scan.ExclusivePrefix(corner(0), corner(0), Array(t, dev, []uint8{3}))))
+		Holds(t, dev, m, 0, 1, 3, 3, 1, 3, 7, 7, 12)
+	})
+}
+
 func TestErrorsNameTheCallersLine(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		x, m := Zeros[int](t, dev, 4), Zeros[int](t, dev, 3, 3)
-		corner := func(at int) *braid.Array[int] { return m.View(braid.Box(braid.Span(at, at+2), braid.Span(at, at+2))) }
 		Fails(t, Run(t, dev, scan.Inclusive(x, m)), braid.ErrInvalid, Here())
-		Fails(t, Run(t, dev, scan.Inclusive(x, corner(0))), braid.ErrInvalid, Here(), "gaps")
-		Fails(t, Run(t, dev, scan.Inclusive(corner(1), corner(0))), braid.ErrInvalid, Here(), "gaps")
+		Fails(t, Run(t, dev, scan.InclusivePrefix(x, x, m)), braid.ErrInvalid, Here(), "count must have one element")
 	})
 }

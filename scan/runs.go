@@ -19,6 +19,9 @@ import (
 // runLength is how many neighbouring values are added one after another.
 const runLength = 16
 
+// last is the position of the last of them.
+const last = runLength - 1
+
 // A run is that many values.
 type run[T summand] = [runLength]T
 
@@ -49,8 +52,8 @@ func scanRuns[T summand](i kernel.Index, dst, src, ends []T, count []int, inclus
 		return
 	}
 	values := runAt(src, first, n)
-	before, after := sumsAround(ends, i, &values)
-	scanRun(&values, before, after, inclusive)
+	accumulate(&values)
+	scanRun(&values, boundsOf(ends, i, values[last]), inclusive)
 	if first+runLength <= n {
 		*(*run[T])(dst[first:]) = values
 		return
@@ -82,52 +85,60 @@ func totalOf[T summand](values *run[T]) (total T) {
 	return total
 }
 
-// sumsAround returns the sums at the two ends of run i. If there are no ends, it is the only run.
-func sumsAround[T summand](ends []T, i int, values *run[T]) (before, after T) {
-	if i >= len(ends) {
-		return 0, totalOf(values)
-	}
-	if i > 0 {
-		before = ends[i-1]
-	}
-	return before, ends[i]
-}
-
-// scanRun replaces values with their sums, given those at the two ends of the run.
-func scanRun[T summand](values *run[T], before, after T, inclusive bool) {
-	total := totalOf(values)
+// accumulate replaces values with their parts, which are their sums within the run. The last part is the total.
+func accumulate[T summand](values *run[T]) {
 	var part T
-	previous := before
 	for j, v := range values {
 		part += v
-		sum := between(before, after, part, total)
-		if j == runLength-1 {
-			sum = after
-		}
-		values[j] = choose(inclusive, sum, previous)
+		values[j] = part
+	}
+}
+
+// A bounds is the sums at the two ends of a run.
+type bounds[T summand] struct{ before, after T }
+
+// boundsOf returns those of run i, which has some total. If there are no ends, it is the only run.
+func boundsOf[T summand](ends []T, i int, total T) bounds[T] {
+	if i >= len(ends) {
+		return bounds[T]{0, total}
+	}
+	b := bounds[T]{after: ends[i]}
+	if i > 0 {
+		b.before = ends[i-1]
+	}
+	return b
+}
+
+// scanRun replaces the parts of a run with its sums.
+func scanRun[T summand](parts *run[T], b bounds[T], inclusive bool) {
+	total, previous := parts[last], b.before
+	for j, part := range parts {
+		sum := choose(j == last, b.after, b.sumAt(part, total))
+		parts[j] = choose(inclusive, sum, previous)
 		previous = sum
 	}
 }
 
-// between returns before + part, for a run that adds total to before and ends at after.
+// sumAt returns before + part, for a run that has some total.
 //
 // With floats, after was rounded by another route than before + total, so the two
 // may differ: the run could rise to 2.9, and the next start from 2.8999999. So the
 // result is kept on the side of after that part is of total, and is after itself
 // once part is the total. That moves it by no more than the rounding error of after.
-func between[T summand](before, after, part, total T) T {
-	sum := before + part
+func (b bounds[T]) sumAt(part, total T) T {
+	sum := b.before + part
 	if !isFloat[T]() {
 		return sum
 	}
-	sum = choose(part <= total, choose(sum > after, after, sum), sum)
-	return choose(part >= total, choose(sum < after, after, sum), sum)
+	overshoots := choose(part <= total, sum > b.after, false)
+	fallsShort := choose(part >= total, sum < b.after, false)
+	return choose(choose(overshoots, true, fallsShort), b.after, sum)
 }
 
 func isFloat[T summand]() bool { return T(1)/2 != 0 }
 
 // choose takes one instruction on a GPU, where && and || would branch.
-func choose[T summand](condition bool, then, otherwise T) T {
+func choose[T summand | bool](condition bool, then, otherwise T) T {
 	if condition {
 		return then
 	}

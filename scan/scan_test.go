@@ -1,36 +1,15 @@
 package scan_test
 
 import (
-	"context"
-	"fmt"
-	"log"
 	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/flow"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 	"github.com/braid-gpu/braid/scan"
 )
-
-func Example() {
-	dev, err := braid.Open(braid.Auto)
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer dev.Close()
-
-	counts, starts := []int{3, 0, 2, 5}, make([]int, 4)
-	f := flow.New(dev)
-	f.Do(scan.Exclusive(flow.Bind(f, starts), flow.Bind(f, counts)))
-	if err := f.Finish(context.Background()); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(starts)
-	// Output: [0 3 3 5]
-}
 
 // sums returns 0 and then the running totals.
 func sums[T kernel.Number](data []T) []T {
@@ -55,12 +34,18 @@ func check[T kernel.Number](t *testing.T, dev *braid.Device, sizes ...int) {
 
 func TestSizesAroundEachLevel(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		check[int32](t, dev, 0, 1, 2, 7, 8, 9, 16, 17, 64, 65, 72, 73, 512, 521, 585, 586, 4681, 4682)
+		check[int32](t, dev, 0, 1, 2, 15, 16, 17, 255, 256, 257, 4095, 4096, 4097, 8192, 8500)
 	})
 }
 
 func TestLargeArrays(t *testing.T) {
-	Real(t, func(t *testing.T, dev *braid.Device) { check[int](t, dev, 5_000_003) })
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		check[int](t, dev, 2_000_003)
+		if IsGPU(dev) { // where these have three levels of tiles
+			check[int32](t, dev, 1<<24+1)
+			check[float64](t, dev, 1<<25+77)
+		}
+	})
 }
 
 func TestElementTypes(t *testing.T) {
@@ -94,6 +79,20 @@ func TestFloatSumsAreAccurateAndTheSameEverywhere(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) { Equal(t, scanned(t, dev), want) })
 }
 
+func TestAPrefixHasTheSumsOfAShorterArray(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		r := rand.New(rand.NewPCG(5, 6))
+		for _, c := range []struct{ n, count int }{{0, 0}, {9, 0}, {9, 9}, {300, 17}, {9000, 4096}, {9000, 4200}} {
+			data := Sequence(c.n, func(int) float32 { return float32(r.NormFloat64()) })
+			got, want, count := Array(t, dev, data), Array(t, dev, data), Array(t, dev, []int32{int32(c.count)})
+			first := want.View(braid.Span(0, c.count))
+			OK(t, Run(t, dev, scan.InclusivePrefix(got, got, count), scan.ExclusivePrefix(got, got, count)))
+			OK(t, Run(t, dev, scan.Inclusive(first, first), scan.Exclusive(first, first)))
+			Equal(t, Get(t, dev, got), Get(t, dev, want))
+		}
+	})
+}
+
 func TestViewsAndLoops(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		const cols = 35
@@ -113,7 +112,6 @@ func TestBadArguments(t *testing.T) {
 		x, m, closed := Zeros[int](t, dev, 4), Zeros[int](t, dev, 2, 3), Zeros[int](t, dev, 4)
 		OK(t, closed.Close())
 		Fails(t, Run(t, dev, scan.Inclusive(x, m)), braid.ErrInvalid, "scan.Inclusive", "dst has 4 elements and src has 6")
-		Fails(t, Run(t, dev, scan.Exclusive(x, m.View(braid.Box(braid.Span(0, 2), braid.Span(0, 2))))), braid.ErrInvalid, "scan.Exclusive", "argument src", "gaps")
 		Fails(t, Run(t, dev, scan.Inclusive[int](nil, nil)), braid.ErrInvalid, "nil")
 		Fails(t, Run(t, dev, scan.Inclusive(nil, x)), braid.ErrInvalid, "argument dst", "nil")
 		Fails(t, Run(t, dev, scan.Inclusive(x, x.View(braid.Span(2, 6)))), braid.ErrInvalid, "argument src", "[2:6]")

@@ -38,84 +38,112 @@ type paddedRun[T summand] struct {
 	_      T
 }
 
-// A tile is three levels of the tree. The upper two hold totals on the way up, and ends on the way down.
+// A tile is three levels of the tree. Each run holds its values, and then their parts.
 type tile[T summand] struct {
 	bottom [tileThreads]paddedRun[T]
 	middle [runLength]paddedRun[T]
 	top    run[T]
 }
 
-// at returns value i of some runs.
-func at[T summand](runs []paddedRun[T], i int) *T { return &runs[i/runLength].values[i%runLength] }
+// staged returns where the value is that a thread loads and stores as its number j.
+func (s *tile[T]) staged(thread uint32, j int) *T {
+	return &s.bottom[j*runLength+int(thread/runLength)].values[thread%runLength]
+}
 
 //braid:kernel
 func totalTiles[T summand](t kernel.Thread, totals, src []T, count []int, shared *kernel.Shared[tile[T]]) {
-	s := &shared.Data
-	s.sumUp(t, src, library.Length(len(src), count))
-	if t.Local().X == 0 {
-		totals[t.Block().X] = totalOf(&s.top)
+	s, thread := &shared.Data, uint32(t.Local().X)
+	s.load(t, src, library.Length(len(src), count))
+	s.sumUp(t)
+	if thread == 0 {
+		totals[t.Block().X] = s.top[last]
 	}
 }
 
 //braid:kernel
 func scanTiles[T summand](t kernel.Thread, dst, src, ends []T, count []int, inclusive bool, shared *kernel.Shared[tile[T]]) {
-	s, thread := &shared.Data, t.Local().X
-	first, n := t.Block().X*tileLength, library.Length(min(len(dst), len(src)), count)
-	if first >= n {
+	s, thread := &shared.Data, uint32(t.Local().X)
+	n := library.Length(min(len(dst), len(src)), count)
+	if t.Block().X*tileLength >= n {
 		return
 	}
-	s.sumUp(t, src, n)
-	s.sumDown(t, ends, inclusive)
-	for j := range runLength {
-		if i := j*tileThreads + thread; first+i < n {
-			dst[first+i] = *at(s.bottom[:], i)
-		}
+	ofTile := boundsOf(ends, t.Block().X, 0) // early, so that these loads are on their way with the others
+	s.load(t, src, n)
+	s.sumUp(t)
+	if len(ends) == 0 {
+		ofTile.after = s.top[last]
+	}
+	ofGroup := ofTile.within(&s.top, thread/runLength)
+	ofRun := ofGroup.within(&s.middle[thread/runLength].values, thread%runLength)
+	accumulate(&s.bottom[thread].values)
+	scanRun(&s.bottom[thread].values, ofRun, inclusive)
+	t.Barrier()
+	s.store(t, dst, n)
+}
+
+// within returns the bounds of the lower run whose total is value j of this one. They are what scanRun would make of the parts.
+func (b bounds[T]) within(parts *run[T], j uint32) bounds[T] {
+	return bounds[T]{
+		before: choose(j == 0, b.before, b.sumAt(parts[(j-1)%runLength], parts[last])),
+		after:  choose(j == last, b.after, b.sumAt(parts[j], parts[last])),
 	}
 }
 
-// sumUp loads the block's values, where only the first n of src count, and totals its runs.
-func (s *tile[T]) sumUp(t kernel.Thread, src []T, n int) {
-	thread, first := t.Local().X, t.Block().X*tileLength
+// sumUp finds the parts of the upper two levels.
+func (s *tile[T]) sumUp(t kernel.Thread) {
+	thread := uint32(t.Local().X)
+	t.Barrier()
+	s.middle[thread/runLength].values[thread%runLength] = totalOf(&s.bottom[thread].values)
+	t.Barrier()
+	if thread < runLength {
+		accumulate(&s.middle[thread].values)
+		s.top[thread] = s.middle[thread].values[last]
+	}
+	t.Barrier()
+	if thread == 0 {
+		accumulate(&s.top)
+	}
+	t.Barrier()
+}
+
+// isWhole reports whether all the values of the block's tile are among the first n of an array.
+// The second test always holds if the first does. It lets the compiler leave out its checks.
+func isWhole[T summand](first int, array []T, n int) bool {
+	return first+tileLength <= n && first <= len(array)-tileLength
+}
+
+// load fills the bottom level from the first n of src. The rest of it stays zero.
+func (s *tile[T]) load(t kernel.Thread, src []T, n int) {
+	thread, first := uint32(t.Local().X), t.Block().X*tileLength
 	var loaded run[T] // all the loads are on their way before the first is needed
-	for j := range loaded {
-		if i := first + j*tileThreads + thread; i < n {
-			loaded[j] = src[i]
+	if isWhole(first, src, n) {
+		for j := range loaded {
+			loaded[j] = src[first+int(thread)+j*tileThreads]
+		}
+	} else {
+		for j := range loaded {
+			if i := first + int(thread) + j*tileThreads; i < n {
+				loaded[j] = src[i]
+			}
 		}
 	}
 	for j, v := range &loaded {
-		*at(s.bottom[:], j*tileThreads+thread) = v
+		*s.staged(thread, j) = v
 	}
-	t.Barrier()
-	*at(s.middle[:], thread) = totalOf(&s.bottom[thread].values)
-	t.Barrier()
-	if thread < runLength {
-		s.top[thread] = totalOf(&s.middle[thread].values)
-	}
-	t.Barrier()
 }
 
-// sumDown scans each level from the ends that the one above has found.
-func (s *tile[T]) sumDown(t kernel.Thread, ends []T, inclusive bool) {
-	thread := t.Local().X
-	var start T // the sum before the tile, which only the first thread needs
-	if thread == 0 {
-		before, after := sumsAround(ends, t.Block().X, &s.top)
-		scanRun(&s.top, before, after, true)
-		start = before
-	}
-	t.Barrier()
-	if thread < runLength {
-		before := start
-		if thread > 0 {
-			before = s.top[thread-1]
+// store copies the bottom level to the first n of dst.
+func (s *tile[T]) store(t kernel.Thread, dst []T, n int) {
+	thread, first := uint32(t.Local().X), t.Block().X*tileLength
+	if isWhole(first, dst, n) {
+		for j := range runLength {
+			dst[first+int(thread)+j*tileThreads] = *s.staged(thread, j)
 		}
-		scanRun(&s.middle[thread].values, before, s.top[thread], true)
+		return
 	}
-	t.Barrier()
-	before := start
-	if thread > 0 {
-		before = *at(s.middle[:], thread-1)
+	for j := range runLength {
+		if i := first + int(thread) + j*tileThreads; i < n {
+			dst[i] = *s.staged(thread, j)
+		}
 	}
-	scanRun(&s.bottom[thread].values, before, *at(s.middle[:], thread), inclusive)
-	t.Barrier()
 }
