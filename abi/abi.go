@@ -3,6 +3,7 @@
 // A generated file defines each kernel with [Define], makes its ops with [Kernel.Op], and runs
 // it on a CPU in a loop over a [Chunk]. Users commit those files, so nothing here may change its meaning.
 // A kernel that other packages can instantiate is defined with [DefineGeneric].
+// A [Lazy] puts those calls off until a kernel's first op.
 //
 // A kernel is parsed and checked against its source once, by the goroutine that makes its
 // first op, while any others wait. After that, making an op takes no lock.

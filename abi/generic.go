@@ -4,7 +4,7 @@ package abi
 //
 // The kernel's own file has its constructor and its loop for the CPU, both generic:
 //
-//	var _stepKernel = abi.DefineGeneric(_braidSource, "example.com/ode", "ode.step", hash, nil)
+//	var _stepKernel = abi.DefineGeneric(_braidSource.Get(), "example.com/ode", "ode.step", hash, nil)
 //
 //	func _stepInstance[S System]() *abi.Kernel {
 //		if known, ok := abi.Known[func(S)](_stepKernel); ok {
@@ -15,10 +15,14 @@ package abi
 //
 // The IR is in the file of whichever package has a //braid:instantiate line for the type:
 //
-//	var _ = abi.Instantiate[func(lorenz)](_braidSource, "example.com/ode", "ode.step", hash, layout, `the IR`)
+//	var _ = abi.Instantiate[func(lorenz)](_braidSource.Get(), "example.com/ode", "ode.step", hash, layout, `the IR`)
 //
 // Neither package can name what the other has not exported. So the two meet in a table, by the
 // kernel's name and by a function type that has the type arguments as its parameters.
+//
+// Both variables are initialised as the program starts. The instance must be in the table before anything
+// looks for it, and the kernel's definition hands over the files that its users' stale checks read.
+// The definition of a kernel that needs no instance, as one over any type, is in a [Lazy].
 
 import (
 	"cmp"
@@ -71,7 +75,7 @@ func (g *Generic) Reading(variables ...*Variable) *Generic {
 	return g
 }
 
-// libraryFiles has the fs.FS that each package with a [Generic] embeds, by its path.
+// libraryFiles has the fs.FS that each package which has defined a [Generic] embeds, by its path.
 // The check of an instance in another module falls back on them.
 var libraryFiles sync.Map
 
@@ -98,10 +102,10 @@ type instanceKey struct {
 }
 
 // instances holds all that the program has. Several packages may have one for the same key.
-var instances = struct {
+var instances struct {
 	sync.Mutex
-	byKey map[instanceKey][]*Instance
-}{byKey: map[instanceKey][]*Instance{}}
+	byKey map[instanceKey][]*Instance // nil until there is one, so that this package needs no initialising
+}
 
 // Instantiate makes an instance known. It takes what [DefineGeneric] does, as that was when
 // the IR was compiled, and the hash of the layouts that the arguments had. Only a generated file may call it.
@@ -113,6 +117,9 @@ func Instantiate[TypeArgs any](from *Source, path, name string, hash, layout uin
 
 	instances.Lock()
 	defer instances.Unlock()
+	if instances.byKey == nil {
+		instances.byKey = map[instanceKey][]*Instance{}
+	}
 	instances.byKey[key] = append(instances.byKey[key], instance)
 	return instance
 }

@@ -22,7 +22,9 @@ type Rows struct {
 	Checks []int
 	// Scratch is how many bytes a block or a tile needs. The first Zeroed of those start as zeros.
 	Scratch, Zeroed int
-	// Vectors is the key under which [Source.Vectors] may be given the vector forms of the loops, or 0.
+	// VectorLoops returns the vector form of each loop, or nil for one that has none. It is nil in a build that has no such forms.
+	VectorLoops func() row.Loops
+	// Vectors is what an older file has in place of VectorLoops: the key under which [Source.Vectors] may be given them, or 0.
 	Vectors uint64
 }
 
@@ -49,7 +51,7 @@ func (g *Generic) Rows(key string, rows Rows) *Generic {
 	return g
 }
 
-// Vectors is called by the generated file that only builds with vector types have. It takes the vector
+// Vectors is called by an older generated file that only builds with vector types have. It takes the vector
 // form of each loop of a kernel, or nil for one that has none. The key is a hash of the kernel's IR
 // and scalar loops, so what a stale file gives is never asked for.
 func (s *Source) Vectors(key uint64, loops row.Loops) *Source {
@@ -71,8 +73,8 @@ func (d *definition) loadRows() *plan.Rows {
 		return nil
 	}
 	program := rowloop.Program{Loops: d.rows.Loops, Steps: d.rows.Steps}
-	if vectors, exist := d.source.vectors.Load(d.rows.Vectors); exist && rowloop.HasVectors() {
-		program.Vectors = vectors.(row.Loops)
+	if rowloop.HasVectors() {
+		program.Vectors = d.vectorLoops()
 	}
 	rows, ok := plan.NewRows(k, program, d.rows.Checks)
 	if !ok {
@@ -81,4 +83,14 @@ func (d *definition) loadRows() *plan.Rows {
 	rows.ScratchBytes = d.rows.Scratch
 	rows.ZeroedBytes = d.rows.Zeroed
 	return rows
+}
+
+// vectorLoops returns the vector forms of a kernel's row loops, or nil.
+func (d *definition) vectorLoops() row.Loops {
+	if d.rows.VectorLoops != nil {
+		return d.rows.VectorLoops()
+	}
+	entry, _ := d.source.vectors.Load(d.rows.Vectors)
+	loops, _ := entry.(row.Loops)
+	return loops
 }

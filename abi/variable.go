@@ -57,7 +57,8 @@ func (v *Variable) Holding(functions ...any) *Variable {
 
 // Rounded is for a variable whose initialiser adds products of floats. Where Go's compiler fuses
 // those, the CPU's value differs in its last bits, as the results of a kernel do. The text
-// says which floats may then differ, and by how much. From now on they must keep their bits. It returns v.
+// says which floats may then differ, and by how much. From now on they must keep their bits,
+// so a generated file calls this as the program starts, and not from a [Lazy]. It returns v.
 func (v *Variable) Rounded(leeways string) *Variable {
 	const x = 1 + 1.0/(1<<30) // its square has 61 bits
 	fuses := multiplyAdd(x, x, -1) == math.FMA(x, x, -1)

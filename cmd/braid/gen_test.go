@@ -47,7 +47,7 @@ func TestPatternsAndTestFiles(t *testing.T) {
 }
 
 // awkward declares names that generated code would otherwise use, and has kernels of every kind.
-const awkward = `var braid, abi, embed, chunk, _braidFiles, _sumKernel int
+const awkward = `var braid, abi, embed, chunk, _braidFiles, _braidVectors, _sumKernel int
 
 type pair[T any] struct {
 	r, end []T

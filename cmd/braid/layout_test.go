@@ -33,7 +33,7 @@ func faultLineInIR(t *testing.T) int {
 	text := read(t, "braid_gen.go")
 	manifest, err := source.ManifestIn([]byte(text))
 	ok(t, err)
-	_, rest, _ := strings.Cut(text, "abi.Define(_braidSource, `")
+	_, rest, _ := strings.Cut(text, "abi.Define(_braidSource.Get(), `")
 	code, _, _ := strings.Cut(rest, "`")
 	k, err := ir.Parse(code)
 	ok(t, err)

@@ -55,6 +55,20 @@ func (p *program) planOwn(k *Kernel) (err error) {
 	return nil
 }
 
+// NeedsInstances reports whether a compiled kernel allows type arguments that only a //braid:instantiate line
+// can serve. One whose type parameters are all numbers or have no constraint does not, unless it could get no template.
+func (k *Kernel) NeedsInstances() bool {
+	if !k.Open || k.Requested {
+		return false
+	}
+	for param := range k.Func.Signature().TypeParams().TypeParams() {
+		if listsOtherTypes(param) {
+			return true
+		}
+	}
+	return len(k.Instances) == 0
+}
+
 // compiledTypeArgs returns the type arguments of those instances, and whether the kernel is [Kernel.Open].
 func (p *program) compiledTypeArgs(fn *types.Func) (lists [][]types.Type, open bool, err error) {
 	var choices [][]types.Type // for each type parameter

@@ -117,7 +117,7 @@ func (b *manifestBuilder) watchIfCarried(v *globals.Var, entry *source.Package) 
 func (b *manifestBuilder) carryForInstances(d *declaration, k *Kernel) {
 	entry := b.entries[d.pkg]
 	spec, isValue := d.Node.(*ast.ValueSpec)
-	hasInstancesElsewhere := k.Open && !k.Requested && b.unit.loaded.ForTest == "" && b.unit.Package.Name() != "main"
+	hasInstancesElsewhere := k.NeedsInstances() && b.unit.loaded.ForTest == "" && b.unit.Package.Name() != "main"
 	isHandedOver := entry.Place == source.Embedded || entry.Place == source.Carried
 	if !isValue || !hasInstancesElsewhere || !isHandedOver {
 		return

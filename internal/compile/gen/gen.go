@@ -4,23 +4,27 @@
 // For a kernel axpy, the file has these parts, each written by one file here:
 //
 //	import (…)                                      file.go
-//	var _braidSource = abi.Recorded(…)              source.go, with the assertions of guard.go
+//	var _braidSource = … abi.Recorded(…)            source.go, with the assertions of guard.go
+//	type _braidVectors                              vectors.go
 //	func axpyOp(r braid.Range, …) braid.Op          constructor.go
-//	var _axpyKernel = abi.Define(_braidSource,      gen.go
+//	var _axpyKernel = … abi.Define(the source,      gen.go
 //		`the IR`,
 //		func(chunk *abi.Chunk) { … })           loop.go
 //		.Reading(the package variables)             variable.go
 //		.Rows(its row loops)                        rows.go
 //	func _axpyRow(…)                                rows.go
 //
-// The vector forms of those loops are in a second file; see vectors.go.
+// The variables get their values on first use; see lazy.go.
+// The vector forms of the row loops are in a second file; see vectors.go.
 // A kernel whose type parameters allow more than predeclared types has other parts; see generic.go.
 //
 // [Changes] compares such files with those on disk.
 package gen
 
 import (
+	"cmp"
 	"go/types"
+	"strconv"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
@@ -32,7 +36,7 @@ type writer struct {
 	unit   *frontend.Unit
 	tables map[string]string // the names of the constants that hold shared tables, by the lines of their data
 
-	leeways map[*frontend.Variable]string // the names of the constants that hold them
+	rounded map[*frontend.Variable]string // the names that [writer.roundedVariables] has declared
 
 	programs map[*frontend.Kernel][]rowProgram // by instance
 }
@@ -59,7 +63,8 @@ func (w *writer) declarations(structs []frontend.Param) {
 	}
 	source := w.source()
 	w.sharedTables()
-	w.sharedLeeways()
+	w.roundedVariables()
+	w.vectorType()
 	for _, k := range w.unit.Kernels {
 		variable := w.private(k.Func.Name() + "Kernel")
 		switch {
@@ -68,7 +73,7 @@ func (w *writer) declarations(structs []frontend.Param) {
 		case k.Open:
 			w.openKernel(k, variable, source)
 		default:
-			w.constructor(k, variable+w.instanceKey(k))
+			w.constructor(k, lazyValue(variable)+w.instanceKey(k))
 			w.kernelVariable(k, variable, source)
 		}
 	}
@@ -79,27 +84,51 @@ func (w *writer) declarations(structs []frontend.Param) {
 func (w *writer) kernelVariable(k *frontend.Kernel, variable, source string) {
 	rows := w.rowsOf(k)
 	w.printf("\n")
+	texts := w.irTexts(k)
 	w.whyNoRows(k)
-	w.printf("var %s = ", variable)
 	if isGeneric := k.Instances[0].TypeArgs != nil; !isGeneric {
-		w.define(k, k.Instances[0], source)
-		w.withRows(rows[0])
-		w.printf("\n")
+		w.lazyVariable(variable, w.abiPointer("Kernel"), func() {
+			w.define(k, k.Instances[0], source, texts[0])
+			w.withRows(rows[0])
+		})
 		return
 	}
-	w.printf("map[string]*%s.Kernel{\n", w.abi())
-	for i, inst := range k.Instances {
-		w.printf("%q: ", w.typeList(inst.TypeArgs))
-		w.define(k, inst, source)
-		w.withRows(rows[i])
-		w.printf(",\n")
-	}
-	w.printf("}\n")
+	mapType := "map[string]" + w.abiPointer("Kernel")
+	w.lazyVariable(variable, mapType, func() {
+		w.printf("%s{\n", mapType)
+		for i, inst := range k.Instances {
+			w.printf("%q: ", w.typeList(inst.TypeArgs))
+			w.define(k, inst, source, texts[i])
+			w.withRows(rows[i])
+			w.printf(",\n")
+		}
+		w.printf("}")
+	})
 }
 
-// define writes the call of abi.Define for one instance.
-func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source string) {
-	w.printf("%s.Define(%s, `\n%v`, ", w.abi(), source, w.withSharedTables(inst.Text))
+// irTexts returns an expression for the IR of each instance of a kernel. It declares
+// a constant for IR that several have, as those for int and int64 mostly do.
+func (w *writer) irTexts(k *frontend.Kernel) []string {
+	uses := map[string]int{}
+	for _, inst := range k.Instances {
+		uses[inst.Text]++
+	}
+	constants := map[string]string{} // their names, by the IR
+	var expressions []string
+	for _, inst := range k.Instances {
+		literal := "`\n" + w.withSharedTables(inst.Text) + "`"
+		if uses[inst.Text] > 1 && constants[inst.Text] == "" {
+			constants[inst.Text] = w.private(k.Func.Name() + "IR" + strconv.Itoa(len(constants)+1))
+			w.printf("const %s = %s\n\n", constants[inst.Text], literal)
+		}
+		expressions = append(expressions, cmp.Or(constants[inst.Text], literal))
+	}
+	return expressions
+}
+
+// define writes the call of abi.Define for one instance, given the expression for its IR.
+func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source, text string) {
+	w.printf("%s.Define(%s, %s, ", w.abi(), source, text)
 	w.nativeFunctions(k, inst)
 	w.printf(")")
 	w.variables(inst.Variables)

@@ -25,7 +25,30 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 
 	w.printf("\n")
 	w.whyNoRows(k)
-	w.printf("var %s = %s.DefineGeneric(%s, %s, ", variable, w.abi(), source, identity(k))
+	definition := variable
+	if k.NeedsInstances() {
+		// Its users' stale checks read the files that the definition hands over, so that cannot wait for an op.
+		w.printf("var %s = ", variable)
+		w.defineGeneric(k, source)
+		w.printf("\n")
+	} else {
+		w.lazyVariable(variable, w.abiPointer("Generic"), func() { w.defineGeneric(k, source) })
+		definition = lazyValue(variable)
+	}
+
+	key := w.typeArgsKey(generic.TypeArgs)
+	locals := w.taken.inner()
+	known, ok := locals.fresh("known"), locals.fresh("ok")
+	w.printf("\nfunc %s%s() *%s.Kernel {\n", finder, w.typeParams(params), w.abi())
+	w.printf("if %s, %s := %s.Known[%s](%s); %[2]s {\nreturn %[1]s\n}\n", known, ok, w.abi(), key, definition)
+	w.printf("return %s.Find[%s](%s, ", w.abi(), key, definition)
+	w.nativeFunctions(k, generic)
+	w.printf(")\n}\n")
+}
+
+// defineGeneric writes the call of abi.DefineGeneric, with the templates of the kernel if it has any.
+func (w *writer) defineGeneric(k *frontend.Kernel, source string) {
+	w.printf("%s.DefineGeneric(%s, %s, ", w.abi(), source, identity(k))
 	w.printf("map[string]string{\n")
 	var read []*frontend.Variable
 	for _, inst := range k.Instances {
@@ -43,16 +66,6 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 			w.printf(".\nRows(%q, %s)", k.Instances[i].Key(), rows)
 		}
 	}
-	w.printf("\n")
-
-	key := w.typeArgsKey(generic.TypeArgs)
-	locals := w.taken.inner()
-	known, ok := locals.fresh("known"), locals.fresh("ok")
-	w.printf("\nfunc %s%s() *%s.Kernel {\n", finder, w.typeParams(params), w.abi())
-	w.printf("if %s, %s := %s.Known[%s](%s); %[2]s {\nreturn %[1]s\n}\n", known, ok, w.abi(), key, variable)
-	w.printf("return %s.Find[%s](%s, ", w.abi(), key, variable)
-	w.nativeFunctions(k, generic)
-	w.printf(")\n}\n")
 }
 
 // requestedInstance writes what a //braid:instantiate line asks for.

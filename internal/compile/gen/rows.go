@@ -2,7 +2,7 @@ package gen
 
 // This file writes a kernel's row loops, which package rows makes and package gotext prints:
 //
-//	var _axpyKernel = abi.Define(…).Rows(abi.Rows{Loops: row.Loops{_axpyRow}, Vectors: 0x…})
+//	abi.Define(…).Rows(abi.Rows{Loops: row.Loops{_axpyRow}, VectorLoops: …})
 //	…
 //	func _axpyRow(r *row.State, j, end int) int { … }
 //
@@ -238,7 +238,7 @@ func (w *writer) describeRows(p rowProgram, loops []string, steps string) string
 		fields = append(fields, fmt.Sprintf("Scratch: %d, Zeroed: %d", p.ScratchBytes, p.ZeroedBytes))
 	}
 	if p.vectorKey != 0 {
-		fields = append(fields, fmt.Sprintf("Vectors: %#016x", p.vectorKey))
+		fields = append(fields, fmt.Sprintf("VectorLoops: %s{}.%s", w.vectorTypeName(), p.vectorMethod()))
 	}
 	return fmt.Sprintf("%s.Rows{%s}", w.abi(), strings.Join(fields, ", "))
 }

@@ -21,7 +21,7 @@ func (w *writer) stem() string {
 	return "braid"
 }
 
-// source declares the unit's abi.Source, and returns its name.
+// source declares the unit's abi.Source, and returns the expression for it.
 func (w *writer) source() string {
 	stem := w.stem()
 	files := "nil"
@@ -38,12 +38,15 @@ func (w *writer) source() string {
 		facts = slices.Concat(w.layouts(), w.constants())
 	}
 	name := w.private(stem + "Source")
-	w.printf("\nvar %s = %s.Recorded(%s, `\n%v`", name, w.abi(), files, w.unit.Manifest)
-	if len(facts) > 0 {
-		w.printf(",\n%s,\n", strings.Join(facts, ",\n"))
-	}
-	w.printf(")\n")
-	return name
+	w.printf("\n")
+	w.lazyVariable(name, w.abiPointer("Source"), func() {
+		w.printf("%s.Recorded(%s, `\n%v`", w.abi(), files, w.unit.Manifest)
+		if len(facts) > 0 {
+			w.printf(",\n%s,\n", strings.Join(facts, ",\n"))
+		}
+		w.printf(")")
+	})
+	return lazyValue(name)
 }
 
 // layouts returns a fact for each type that the host passes to kernels, apart from the predeclared ones and those that the file cannot name.

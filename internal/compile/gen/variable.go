@@ -19,20 +19,29 @@ func (w *writer) variables(list []*frontend.Variable) {
 	}
 	w.printf(".Reading(\n")
 	for _, v := range list {
-		name, pointer := w.variableNames(v)
-		w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
-		if len(v.Functions) > 0 {
-			w.printf(".Holding(%s)", w.heldFunctions(v))
-		}
 		if v.Leeways != "" {
-			w.printf(".Rounded(%s)", w.leeways[v])
-		}
-		if v.Optional {
-			w.printf(".IfCarried()")
+			w.printf("%s", w.rounded[v])
+		} else {
+			w.compiled(v)
 		}
 		w.printf(",\n")
 	}
 	w.printf(")")
+}
+
+// compiled writes the calls that make the abi.Variable of a package variable.
+func (w *writer) compiled(v *frontend.Variable) {
+	name, pointer := w.variableNames(v)
+	w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
+	if len(v.Functions) > 0 {
+		w.printf(".Holding(%s)", w.heldFunctions(v))
+	}
+	if v.Leeways != "" {
+		w.printf(".Rounded(`\n%s`)", v.Leeways)
+	}
+	if v.Optional {
+		w.printf(".IfCarried()")
+	}
 }
 
 // variableNames returns what messages call a variable, and an expression for its address.
@@ -64,15 +73,21 @@ func (w *writer) objectName(obj types.Object) string {
 	return w.imported(obj.Pkg().Path(), obj.Pkg().Name()) + "." + obj.Name()
 }
 
-// sharedLeeways declares a constant for the leeways of each variable that has any, so that the file holds them once.
-func (w *writer) sharedLeeways() {
-	w.leeways = map[*frontend.Variable]string{}
+// roundedVariables declares one abi.Variable for each package variable that has leeways, which all its kernels share.
+//
+// These alone are made as the program starts. Where Go fuses, such a variable is compared with the bits that it
+// had then, since a small write before a kernel's first op would pass for rounding. The variable has an
+// initialiser that computes, so the program has work to do for it anyway.
+func (w *writer) roundedVariables() {
+	w.rounded = map[*frontend.Variable]string{}
 	for _, k := range w.unit.Kernels {
 		for _, inst := range k.Instances {
 			for _, v := range inst.Variables {
-				if v.Leeways != "" && w.leeways[v] == "" {
-					w.leeways[v] = w.private(w.stem() + "Leeways" + strconv.Itoa(len(w.leeways)+1))
-					w.printf("\nconst %s = `\n%s`\n", w.leeways[v], v.Leeways)
+				if v.Leeways != "" && w.rounded[v] == "" {
+					w.rounded[v] = w.private(w.stem() + "Rounded" + strconv.Itoa(len(w.rounded)+1))
+					w.printf("\nvar %s = ", w.rounded[v])
+					w.compiled(v)
+					w.printf("\n")
 				}
 			}
 		}
