@@ -58,11 +58,11 @@ func (o *optimiser) isLong(l *plan.Loop) bool {
 	return l.Cond != nil || l.Count >= o.target.Optimiser.ManyPasses
 }
 
-// fuseBodies is the pass that optimises the body of each phase, but does not fold it.
+// fuseBodies is the pass that optimises the body of each phase, but neither bands nor folds it.
 func (o *optimiser) fuseBodies(loop *loopDraft) {
 	at := loop.at
 	at.forms *= len(loop.bodies)
-	o.rewriteBodies(loop, func(body *plan.Graph) *plan.Graph { return o.optimiseUpToFolding(body, at) })
+	o.rewriteBodies(loop, func(body *plan.Graph) *plan.Graph { return o.optimiseThroughFusion(body, at) })
 }
 
 // foldBodies is the pass that folds the body of each phase, unless the loop is persistent.

@@ -89,8 +89,8 @@ func (o *optimiser) optimiseGraph(g *plan.Graph, at place) *plan.Graph {
 	return o.runGraphPasses(passes[:], g, at)
 }
 
-// optimiseUpToFolding runs all the graph passes but banding and folding.
-func (o *optimiser) optimiseUpToFolding(g *plan.Graph, at place) *plan.Graph {
+// optimiseThroughFusion runs the graph passes up to and including fusion, which leaves banding and folding.
+func (o *optimiser) optimiseThroughFusion(g *plan.Graph, at place) *plan.Graph {
 	passes := graphPasses()
 	return o.runGraphPasses(passes[:len(passes)-2], g, at)
 }

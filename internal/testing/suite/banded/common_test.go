@@ -14,32 +14,14 @@ import (
 // The size of most grids.
 const rows, cols = 150, 7
 
-// arrays makes the arrays of some work on one device, and remembers them.
-type arrays struct {
-	t   *testing.T
-	dev *braid.Device
-	all []*braid.Array[byte]
-}
-
-// filled returns an array whose elements come from their positions.
-func filled[T any](a *arrays, element func(i int) T, extents ...int) *braid.Array[T] {
-	size := 1
-	for _, extent := range extents {
-		size *= extent
-	}
-	array := Array(a.t, a.dev, Sequence(size, element))
-	a.all = append(a.all, braid.Reinterpret[byte](array))
-	return array.Reshape(extents...)
-}
-
 // mixed returns an array of numbers that differ from their neighbours, and from those of earlier arrays.
-func mixed(a *arrays, extents ...int) *braid.Array[int32] {
-	seed := len(a.all)
-	return filled(a, func(i int) int32 { return int32((i + seed) * (i + 7) % 1009) }, extents...)
+func mixed(a *Arrays, extents ...int) *braid.Array[int32] {
+	seed := len(a.All)
+	return Filled(a, func(i int) int32 { return int32((i + seed) * (i + 7) % 1009) }, extents...)
 }
 
-func zero[T any](a *arrays) *braid.Array[T] {
-	return filled(a, func(int) (value T) { return value })
+func zero[T any](a *Arrays) *braid.Array[T] {
+	return Filled(a, func(int) (value T) { return value })
 }
 
 // eachCut runs test on CPUs that cut their rounds in different ways.
@@ -52,26 +34,26 @@ func eachCut(t *testing.T, test func(*testing.T, *braid.Device)) {
 }
 
 // agrees launches some work twice, and checks that it leaves the same bytes as without the optimiser, and that Explain says a phrase.
-func agrees(t *testing.T, dev *braid.Device, phrase string, build func(*arrays) braid.Op) {
+func agrees(t *testing.T, dev *braid.Device, phrase string, build func(*Arrays) braid.Op) {
 	t.Helper()
 	plain, err := braid.Open("cpu", braid.Optimise(false))
 	OK(t, err)
 	defer func() { OK(t, plain.Close()) }()
 
-	got, want := &arrays{t: t, dev: dev}, &arrays{t: t, dev: plain}
+	got, want := &Arrays{T: t, Device: dev}, &Arrays{T: t, Device: plain}
 	op := build(got)
 	if explanation := Explain(t, dev, op); !strings.Contains(explanation, phrase) {
 		t.Errorf("Explain does not say %q:\n%s", phrase, explanation)
 	}
 	OK(t, Launch(t, dev, Instantiate(t, GraphOf(dev, op)), 2))
 	OK(t, Launch(t, plain, Instantiate(t, GraphOf(plain, build(want))), 2))
-	for i := range got.all {
-		Equal(t, Get(t, dev, got.all[i]), Get(t, plain, want.all[i]))
+	for i := range got.All {
+		Equal(t, Get(t, dev, got.All[i]), Get(t, plain, want.All[i]))
 	}
 }
 
 // copyingBack returns the ops of one sweep that goes through a second grid.
-func copyingBack(a *arrays, grid *braid.Array[int32]) braid.Op {
+func copyingBack(a *Arrays, grid *braid.Array[int32]) braid.Op {
 	next, inner := mixed(a, rows, cols), grid.Range().Inner(1)
 	return braid.Seq(smoothOp(inner, next, grid), braid.Copy(grid.View(inner), next.View(inner)))
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // sideBySide returns ops as nodes of a graph that no edge orders.
-func sideBySide(a *arrays, ops ...braid.Op) braid.Op {
-	g := braid.NewGraph(a.dev)
+func sideBySide(a *Arrays, ops ...braid.Op) braid.Op {
+	g := braid.NewGraph(a.Device)
 	for _, op := range ops {
 		g.Add(op)
 	}
@@ -27,7 +27,7 @@ func TestOtherWorkWritesWhatALoopLeavesAlone(t *testing.T) {
 	const side, passes = 24, 30
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		t.Run("a corner, and the border of the second grid", func(t *testing.T) {
-			agrees(t, dev, func(a *arrays) braid.Op {
+			agrees(t, dev, func(a *Arrays) braid.Op {
 				grid, next := mixed[int](a, side, side), mixed[int](a, side, side)
 				return sideBySide(a,
 					braid.Repeat(passes, sweeps(grid, next)),
@@ -35,9 +35,9 @@ func TestOtherWorkWritesWhatALoopLeavesAlone(t *testing.T) {
 			})
 		})
 		t.Run("a cell that a mask closes", func(t *testing.T) {
-			agrees(t, dev, func(a *arrays) braid.Op {
+			agrees(t, dev, func(a *Arrays) braid.Op {
 				grid, shown := mixed[int](a, side, side), mixed[int](a, side, side)
-				isOpen := filled(a, func(i int) bool { return i != 7*side+9 }, side, side)
+				isOpen := Filled(a, func(i int) bool { return i != 7*side+9 }, side, side)
 				return sideBySide(a,
 					braid.Repeat(passes, sweeps(grid, braid.Temp[int](side, side)), maskedOp(grid.Range().Inner(1), shown, grid, isOpen)),
 					braid.Repeat(passes, bumpOp(at(7, 9), shown)))
@@ -49,12 +49,12 @@ func TestOtherWorkWritesWhatALoopLeavesAlone(t *testing.T) {
 // A sweep that is discarded may write a cell that the loop as written never does, and that other work may therefore be reading.
 func TestDiscardedSweepsStayOutOfTheUsersArray(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		explanation := Explain(t, dev, styles["stores that depend on data"](&arrays{t: t, dev: dev}, 20, 20))
+		explanation := Explain(t, dev, styles["stores that depend on data"](&Arrays{T: t, Device: dev}, 20, 20))
 		if got := strings.Count(explanation, "two temporaries"); got != 1 {
 			t.Errorf("%d arrays have two stand-ins in:\n%s", got, explanation)
 		}
 
-		explanation = agrees(t, dev, func(a *arrays) braid.Op {
+		explanation = agrees(t, dev, func(a *Arrays) braid.Op {
 			grid, next, again := mixed[int](a, 20, 20), braid.Temp[int](20, 20), scalar(a, false)
 			return braid.DoWhile(again,
 				addViewsOp(grid.Range(), next, grid, grid),

@@ -10,32 +10,14 @@ import (
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
-// arrays makes the arrays of one loop on one device, and remembers them.
-type arrays struct {
-	t   *testing.T
-	dev *braid.Device
-	all []*braid.Array[byte]
-}
-
-// filled returns an array whose elements come from their positions.
-func filled[T any](a *arrays, element func(i int) T, extents ...int) *braid.Array[T] {
-	size := 1
-	for _, extent := range extents {
-		size *= extent
-	}
-	array := Array(a.t, a.dev, Sequence(size, element))
-	a.all = append(a.all, braid.Reinterpret[byte](array))
-	return array.Reshape(extents...)
-}
-
 // mixed returns an array of numbers that differ from their neighbours, and from those of earlier arrays.
-func mixed[T int | int32](a *arrays, extents ...int) *braid.Array[T] {
-	seed := len(a.all)
-	return filled(a, func(i int) T { return T((i + seed) * (i + 7) % 1009) }, extents...)
+func mixed[T int | int32](a *Arrays, extents ...int) *braid.Array[T] {
+	seed := len(a.All)
+	return Filled(a, func(i int) T { return T((i + seed) * (i + 7) % 1009) }, extents...)
 }
 
-func scalar[T any](a *arrays, value T) *braid.Array[T] {
-	return filled(a, func(int) T { return value })
+func scalar[T any](a *Arrays, value T) *braid.Array[T] {
+	return Filled(a, func(int) T { return value })
 }
 
 // eachGPU runs test on the devices that can block loops. They block every loop that they can, whether that pays or not.
@@ -51,7 +33,7 @@ func eachGPU(t *testing.T, test func(*testing.T, *braid.Device)) {
 }
 
 // agrees is matchesCPU for a loop that the device must block.
-func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (explanation string) {
+func agrees(t *testing.T, dev *braid.Device, build func(*Arrays) braid.Op) (explanation string) {
 	t.Helper()
 	explanation = matchesCPU(t, dev, build)
 	if !isBlocked(explanation) {
@@ -61,13 +43,13 @@ func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (expl
 }
 
 // matchesCPU requires that two launches of a loop leave the bytes that they do on the CPU. It returns what Explain says.
-func matchesCPU(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (explanation string) {
+func matchesCPU(t *testing.T, dev *braid.Device, build func(*Arrays) braid.Op) (explanation string) {
 	t.Helper()
 	cpu, err := braid.Open("cpu", braid.Optimise(false))
 	OK(t, err)
 	defer func() { OK(t, cpu.Close()) }()
 
-	got, want := &arrays{t: t, dev: dev}, &arrays{t: t, dev: cpu}
+	got, want := &Arrays{T: t, Device: dev}, &Arrays{T: t, Device: cpu}
 	exec := Instantiate(t, GraphOf(dev, build(got)))
 	defer func() { OK(t, exec.Close()) }()
 	explanation, err = exec.Explain()
@@ -76,8 +58,8 @@ func matchesCPU(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (
 	for range 2 {
 		OK(t, Launch(t, dev, exec, 1))
 		OK(t, Run(t, cpu, asWritten))
-		for i := range got.all {
-			Equal(t, Get(t, dev, got.all[i]), Get(t, cpu, want.all[i]))
+		for i := range got.All {
+			Equal(t, Get(t, dev, got.All[i]), Get(t, cpu, want.All[i]))
 		}
 	}
 	if t.Failed() {

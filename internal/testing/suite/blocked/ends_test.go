@@ -22,15 +22,15 @@ func TestALoopEndsOnAnySweep(t *testing.T) {
 		BlockingOf(t, dev).MaxSweeps = mostSweeps
 		for last := 1; last <= 3*mostSweeps+1; last++ {
 			t.Run(fmt.Sprint("by a counter, after ", last), func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					again := scalar(a, true) // so the second launch runs no sweep
 					return braid.While(again, sweeps(mixed[int](a, rows, cols), mixed[int](a, rows, cols)), countToOp(scalar(a, 0), again, last))
 				})
 			})
 			t.Run(fmt.Sprint("by a reduction, after ", last), func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					front := 17*cols + cols - last
-					grid := filled(a, func(i int) int { return 1 - min(max(i-front, front-i), 1) }, rows, cols)
+					grid := Filled(a, func(i int) int { return 1 - min(max(i-front, front-i), 1) }, rows, cols)
 					next, moved := mixed[int](a, rows, cols), scalar(a, false)
 					cells := braid.Box(braid.Span(0, rows), braid.Span(1, cols))
 					return braid.DoWhile(moved,
@@ -42,7 +42,7 @@ func TestALoopEndsOnAnySweep(t *testing.T) {
 		}
 		for count := 8; count <= 8+2*mostSweeps; count++ {
 			t.Run(fmt.Sprint("by its count of ", count), func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					return braid.Repeat(count, sweeps(mixed[int](a, rows, cols), mixed[int](a, rows, cols)))
 				})
 			})
@@ -52,7 +52,7 @@ func TestALoopEndsOnAnySweep(t *testing.T) {
 
 func TestAnEndlessLoopCanBeCancelled(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		grid, again := mixed[int](a, 20, 20), scalar(a, true)
 		before := Get(t, dev, grid)
 		endless := braid.While(again, sweeps(grid, mixed[int](a, 20, 20)), countToOp(scalar(a, 0), again, 1<<62))
@@ -72,7 +72,7 @@ func TestAnEndlessLoopCanBeCancelled(t *testing.T) {
 
 func TestALoopAfterAFaultChangesNothing(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		grid, next, done, again := mixed[int](a, 40, 40), mixed[int](a, 40, 40), scalar(a, 0), scalar(a, false)
 		before := Get(t, dev, grid)
 		g := braid.NewGraph(dev)
@@ -88,7 +88,7 @@ func TestALoopAfterAFaultChangesNothing(t *testing.T) {
 
 func TestSetChangesTheCountAndTheArrays(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		loop := func(count, side int) (op braid.Op, check func()) {
 			grid, next := mixed[int](a, side, side), mixed[int](a, side, side)
 			want, wantNext := Array(t, dev, Get(t, dev, grid), side, side), Array(t, dev, Get(t, dev, next), side, side)

@@ -15,7 +15,7 @@ import (
 func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 	const side = 30
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		grid, next := mixed[int](a, side, side).Named("grid"), mixed[int](a, side, side).Named("next")
 		number, found := scalar(a, 0).Named("number"), scalar(a, false).Named("found")
 		inner := grid.Range().Inner(1)
@@ -37,7 +37,7 @@ func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 			"complain at * may fault at * after the loop":              complainOp(inner, grid),
 			"invert at * may fault at * divisor":                       invertOp(inner, grid),
 			"swapRight at * both reads and writes a neighbouring cell": swapRightOp(inner, grid),
-			"neighbouring cells of wide are more than 128 bytes apart": bumpFirstOp(inner, filled(a, func(int) [17]int { return [17]int{} }, side, side).Named("wide")),
+			"neighbouring cells of wide are more than 128 bytes apart": bumpFirstOp(inner, Filled(a, func(int) [17]int { return [17]int{} }, side, side).Named("wide")),
 			"it holds branch at":                                       braid.If(found, bumpOp(inner, grid), bumpOp(inner, next)),
 			"normalise at * reads number, which depends on a red":      braid.Seq(surveyOp(inner, grid, number, scalar(a, 0), scalar(a, peak{})), normaliseOp(inner, grid, number)),
 		} {
@@ -100,7 +100,7 @@ func TestGridsOfNearlyOneSizeShareAProgram(t *testing.T) {
 
 func TestExplainSaysThatAnInnerLoopIsTooShort(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		sweep := sweeps(mixed[int](a, 30, 30), mixed[int](a, 30, 30))
 		if text := Explain(t, dev, braid.Repeat(10, braid.Repeat(2, sweep))); !strings.Contains(text, "it has fewer than 8 passes") {
 			t.Error(text)

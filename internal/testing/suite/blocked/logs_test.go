@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -65,16 +66,16 @@ func recordDiagonally(j kernel.Index, trace []int, a kernel.Mat[int], step *int)
 }
 
 // A recorder returns the ops that record something of a grid in each pass of a For.
-type recorder func(a *arrays, grid, step *braid.Array[int]) braid.Op
+type recorder func(a *Arrays, grid, step *braid.Array[int]) braid.Op
 
 func twoCells(secondColumn int) recorder {
-	return func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+	return func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 		trace := mixed[int](a, signalPasses, 2)
 		return braid.Seq(recordCellOp(trace, grid, step, 0, 3, 4), recordCellOp(trace, grid, step, secondColumn, 25, 30))
 	}
 }
 
-func recording(a *arrays, record recorder) braid.Op {
+func recording(a *Arrays, record recorder) braid.Op {
 	step := scalar(a, 0)
 	return playing(a, step, func(grid *braid.Array[int]) braid.Op { return record(a, grid, step) })
 }
@@ -82,23 +83,23 @@ func recording(a *arrays, record recorder) braid.Op {
 func TestCountedLoopsRecordCells(t *testing.T) {
 	recorders := map[string]recorder{
 		"two cells": twoCells(1),
-		"a row": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+		"a row": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return recordRowOp(braid.Span(2, signalCols), mixed[int](a, signalPasses, signalCols), grid, step)
 		},
-		"frames": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+		"frames": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return recordFramesOp(grid.Range(), mixed[int](a, signalPasses/5+1, signalRows, signalCols), grid, step)
 		},
-		"a ring of structs": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
-			return recordLatestOp(filled(a, func(int) sample { return sample{} }, 4), grid, step)
+		"a ring of structs": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
+			return recordLatestOp(Filled(a, func(int) sample { return sample{} }, 4), grid, step)
 		},
-		"beside other stores": func(a *arrays, grid, _ *braid.Array[int]) braid.Op {
+		"beside other stores": func(a *Arrays, grid, _ *braid.Array[int]) braid.Op {
 			return kickAndRecordOp(mixed[int](a, 16), grid, scalar(a, 3))
 		},
 	}
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		for name, record := range recorders {
 			t.Run(name, func(t *testing.T) {
-				explanation := agrees(t, dev, func(a *arrays) braid.Op { return recording(a, record) })
+				explanation := agrees(t, dev, func(a *Arrays) braid.Op { return recording(a, record) })
 				if !strings.Contains(explanation, "is a log") {
 					t.Error(explanation)
 				}
@@ -112,7 +113,7 @@ func TestAHistoryEndsWithItsLoop(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		for limit := 1; limit <= longest; limit++ {
 			t.Run(fmt.Sprint(limit), func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					grid, next := mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols)
 					sum, done, again := scalar(a, 0), scalar(a, 0), scalar(a, false)
 					return braid.Seq(braid.Fill(done, 0), braid.DoWhile(again,
@@ -129,7 +130,7 @@ func TestAHistoryEndsWithItsLoop(t *testing.T) {
 
 func TestALoopWithoutScalarsWritesItsLog(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		agrees(t, dev, func(a *arrays) braid.Op {
+		agrees(t, dev, func(a *Arrays) braid.Op {
 			sweep := sweeps(mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols))
 			return braid.Repeat(signalPasses, sweep, recordChoiceOp(mixed[int](a, 2), scalar(a, 1)))
 		})
@@ -137,17 +138,17 @@ func TestALoopWithoutScalarsWritesItsLog(t *testing.T) {
 }
 
 func TestLogsThatTilesWouldSpoilAreNotBlocked(t *testing.T) {
-	loops := map[string]func(a *arrays) braid.Op{
-		"give each an array or a column": func(a *arrays) braid.Op { return recording(a, twoCells(0)) },
-		"several indices of recordDiagonally": func(a *arrays) braid.Op {
-			return recording(a, func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+	loops := map[string]func(a *Arrays) braid.Op{
+		"give each an array or a column": func(a *Arrays) braid.Op { return recording(a, twoCells(0)) },
+		"several indices of recordDiagonally": func(a *Arrays) braid.Op {
+			return recording(a, func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 				return recordDiagonallyOp(braid.Span(0, signalCols), mixed[int](a, signalPasses+signalCols), grid, step)
 			})
 		},
-		"past the loop's end": func(a *arrays) braid.Op {
+		"past the loop's end": func(a *Arrays) braid.Op {
 			grid, next := mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols)
 			done, again := scalar(a, 0), scalar(a, false)
-			record := recordLatestOp(filled(a, func(int) sample { return sample{} }, 4), grid, done)
+			record := recordLatestOp(Filled(a, func(int) sample { return sample{} }, 4), grid, done)
 			return braid.DoWhile(again, sweeps(grid, next), record, countToOp(done, again, 10))
 		},
 	}

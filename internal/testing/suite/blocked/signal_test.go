@@ -45,30 +45,30 @@ const (
 )
 
 // playing returns a For of sweeps, each followed by what source makes of the grid and the number of the pass.
-func playing(a *arrays, step *braid.Array[int], source func(grid *braid.Array[int]) braid.Op) braid.Op {
+func playing(a *Arrays, step *braid.Array[int], source func(grid *braid.Array[int]) braid.Op) braid.Op {
 	grid, next := mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols)
 	return braid.For(step, signalPasses, sweeps(grid, next), source(grid))
 }
 
 func TestASignalThatIsLongEnoughIsBlocked(t *testing.T) {
-	sources := map[string]func(a *arrays, grid, step *braid.Array[int]) braid.Op{
-		"a point": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+	sources := map[string]func(a *Arrays, grid, step *braid.Array[int]) braid.Op{
+		"a point": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return playOp(grid, mixed[int](a, signalPasses), step, 0)
 		},
-		"a later sample": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+		"a later sample": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return playOp(grid, mixed[int](a, signalPasses+2), step, 2)
 		},
-		"a row": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+		"a row": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return playRowOp(braid.Span(0, signalCols), grid, mixed[int](a, signalPasses, signalCols), step)
 		},
-		"a branch of a sweep": func(a *arrays, grid, step *braid.Array[int]) braid.Op {
+		"a branch of a sweep": func(a *Arrays, grid, step *braid.Array[int]) braid.Op {
 			return playWithinOp(grid.Range(), grid, mixed[int](a, signalPasses/2+1), step)
 		},
 	}
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		for name, source := range sources {
 			t.Run(name, func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					step := mixed[int](a, 1)
 					return playing(a, step, func(grid *braid.Array[int]) braid.Op { return source(a, grid, step) })
 				})
@@ -79,7 +79,7 @@ func TestASignalThatIsLongEnoughIsBlocked(t *testing.T) {
 
 func TestTheNumberOfThePassMayBeATemp(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		agrees(t, dev, func(a *arrays) braid.Op {
+		agrees(t, dev, func(a *Arrays) braid.Op {
 			step, signal := braid.Temp[int](), mixed[int](a, signalPasses)
 			return playing(a, step, func(grid *braid.Array[int]) braid.Op { return playOp(grid, signal, step, 0) })
 		})
@@ -88,7 +88,7 @@ func TestTheNumberOfThePassMayBeATemp(t *testing.T) {
 
 func TestASignalThatIsSetTooShortFaults(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		step := scalar(a, 0)
 		loop := func(samples int) braid.Op {
 			return playing(a, step, func(grid *braid.Array[int]) braid.Op { return playOp(grid, mixed[int](a, samples), step, 0) })
@@ -106,7 +106,7 @@ func TestASignalThatIsSetTooShortFaults(t *testing.T) {
 
 func TestASignalThatIsGuardedIsBlockedWithAnyCounter(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		agrees(t, dev, func(a *arrays) braid.Op {
+		agrees(t, dev, func(a *Arrays) braid.Op {
 			grid, next := mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols)
 			step := scalar(a, -7)
 			return braid.Repeat(signalPasses, sweeps(grid, next), playWhileItLastsOp(grid, mixed[int](a, 30), step), skipAheadOp(step))
@@ -116,7 +116,7 @@ func TestASignalThatIsGuardedIsBlockedWithAnyCounter(t *testing.T) {
 
 func TestASignalThatIsTooShortStillFaults(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
-		a := &arrays{t: t, dev: dev}
+		a := &Arrays{T: t, Device: dev}
 		step, other, signal := scalar(a, 0), scalar(a, signalPasses), mixed[int](a, signalPasses)
 		for name, source := range map[string]func(grid *braid.Array[int]) braid.Op{
 			"past the end":     func(grid *braid.Array[int]) braid.Op { return playOp(grid, signal, step, 1) },

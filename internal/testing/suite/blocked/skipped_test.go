@@ -56,7 +56,7 @@ func TestSkippedLoadsAreNotMadeAhead(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		for name, filter := range filters {
 			t.Run(name, func(t *testing.T) {
-				agrees(t, dev, func(a *arrays) braid.Op {
+				agrees(t, dev, func(a *Arrays) braid.Op {
 					grid, next := mixed[int](a, 300), mixed[int](a, 300)
 					return braid.Repeat(9, filter(grid.Range().Inner(1), next, grid), braid.Copy(grid, next))
 				})

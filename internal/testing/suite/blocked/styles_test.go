@@ -12,20 +12,20 @@ import (
 )
 
 // styles holds loops over grids of about so many rows and columns.
-var styles = map[string]func(a *arrays, rows, cols int) braid.Op{
-	"there and back": func(a *arrays, rows, cols int) braid.Op {
+var styles = map[string]func(a *Arrays, rows, cols int) braid.Op{
+	"there and back": func(a *Arrays, rows, cols int) braid.Op {
 		x, y := mixed[int](a, rows, cols), mixed[int](a, rows, cols)
 		inner := x.Range().Inner(1)
 		return braid.Repeat(8, spreadOp(inner, y, x), spreadOp(inner, x, y))
 	},
-	"reductions of every sweep": func(a *arrays, rows, cols int) braid.Op {
+	"reductions of every sweep": func(a *Arrays, rows, cols int) braid.Op {
 		grid, sum, least, top := mixed[int](a, rows, cols), scalar(a, 0), scalar(a, 0), scalar(a, peak{})
 		return braid.Repeat(9,
 			sweeps(grid, braid.Temp[int](rows, cols)),
 			surveyOp(grid.Range(), grid, sum, least, top),
 			digestOp(scalar(a, 1), sum, least, top))
 	},
-	"leapfrog in one dimension": func(a *arrays, rows, cols int) braid.Op {
+	"leapfrog in one dimension": func(a *Arrays, rows, cols int) braid.Op {
 		n := rows * cols
 		next, now, before := mixed[int32](a, n), mixed[int32](a, n), mixed[int32](a, n)
 		cells := braid.Span(2, n-1)
@@ -34,16 +34,16 @@ var styles = map[string]func(a *arrays, rows, cols int) braid.Op{
 			braid.Copy(before.View(cells), now.View(cells)),
 			braid.Copy(now.View(cells), next.View(cells)))
 	},
-	"wrapping": func(a *arrays, rows, cols int) braid.Op {
+	"wrapping": func(a *Arrays, rows, cols int) braid.Op {
 		grid, next := mixed[int32](a, rows, cols), mixed[int32](a, rows, cols)
 		return braid.Repeat(9, wrapAroundOp(grid.Range(), next, grid), braid.Copy(grid, next))
 	},
-	"clamping in flat slices": func(a *arrays, rows, cols int) braid.Op {
+	"clamping in flat slices": func(a *Arrays, rows, cols int) braid.Op {
 		grid, next := mixed[int](a, rows*cols), mixed[int](a, rows*cols)
 		cells := braid.Box(braid.Span(0, rows), braid.Span(0, cols))
 		return braid.Repeat(9, clampFlatOp(cells, next, grid, rows, cols), braid.Copy(grid, next))
 	},
-	"ghost cells and a source": func(a *arrays, rows, cols int) braid.Op {
+	"ghost cells and a source": func(a *Arrays, rows, cols int) braid.Op {
 		grid := mixed[int](a, rows, cols)
 		column := func(j int) *braid.Array[int] { return grid.View(braid.Box(braid.Span(0, rows), braid.Span(j, j+1))) }
 		return braid.Repeat(10,
@@ -53,35 +53,35 @@ var styles = map[string]func(a *arrays, rows, cols int) braid.Op{
 			injectOp(grid, scalar(a, 3)),
 			sweeps(grid, mixed[int](a, rows, cols)))
 	},
-	"red and black": func(a *arrays, rows, cols int) braid.Op {
+	"red and black": func(a *Arrays, rows, cols int) braid.Op {
 		grid, gain := mixed[int](a, rows, cols), mixed[int](a, rows, cols)
 		inner := grid.Range().Inner(1)
 		return braid.Repeat(8, checkerOp(inner, grid, gain, 0), checkerOp(inner, grid, gain, 1))
 	},
-	"stores that depend on data": func(a *arrays, rows, cols int) braid.Op {
+	"stores that depend on data": func(a *Arrays, rows, cols int) braid.Op {
 		grid, highest, again := mixed[int](a, rows, cols), mixed[int](a, rows, cols), scalar(a, false)
 		return braid.DoWhile(again,
 			sweeps(grid, mixed[int](a, rows, cols)),
 			raiseOp(grid.Range().Inner(1), highest, grid),
 			countToOp(scalar(a, 0), again, 10))
 	},
-	"collide and push": func(a *arrays, rows, cols int) braid.Op {
+	"collide and push": func(a *Arrays, rows, cols int) braid.Op {
 		f, collided := mixed[int32](a, len(dx), rows, cols), braid.Temp[int32](len(dx), rows, cols)
-		solid := filled(a, func(i int) bool { return i%11 == 3 }, rows, cols)
+		solid := Filled(a, func(i int) bool { return i%11 == 3 }, rows, cols)
 		return braid.Repeat(8, collideOp(solid.Range(), collided, f), streamOp(solid.Range(), f, collided, solid))
 	},
-	"structs and a neighbour chosen by data": func(a *arrays, rows, cols int) braid.Op {
-		element := func(i int) cell { return cell{int32(i * i), i%3 == 0, [3]int8{int8(i), 2, int8(len(a.all))}} }
-		grid, next := filled(a, element, rows*cols), filled(a, element, rows*cols)
+	"structs and a neighbour chosen by data": func(a *Arrays, rows, cols int) braid.Op {
+		element := func(i int) cell { return cell{int32(i * i), i%3 == 0, [3]int8{int8(i), 2, int8(len(a.All))}} }
+		grid, next := Filled(a, element, rows*cols), Filled(a, element, rows*cols)
 		inner := grid.Range().Inner(1)
 		return braid.Repeat(13, upwindOp(inner, next, grid), braid.Copy(grid.View(inner), next.View(inner)))
 	},
-	"three dimensions": func(a *arrays, rows, cols int) braid.Op {
+	"three dimensions": func(a *Arrays, rows, cols int) braid.Op {
 		u, next := mixed[int32](a, rows/3, 7, cols/2), mixed[int32](a, rows/3, 7, cols/2)
 		inner := u.Range().Inner(1)
 		return braid.Repeat(8, diffuseOp(inner, next, u), braid.Copy(u.View(inner), next.View(inner)))
 	},
-	"within another loop": func(a *arrays, rows, cols int) braid.Op {
+	"within another loop": func(a *Arrays, rows, cols int) braid.Op {
 		grid, sum := mixed[int](a, rows, cols), scalar(a, 0)
 		return braid.Repeat(2,
 			braid.Repeat(8, sweeps(grid, braid.Temp[int](rows, cols))),
@@ -116,7 +116,7 @@ func TestStyles(t *testing.T) {
 				}
 				for name, build := range styles {
 					t.Run(name, func(t *testing.T) {
-						explanation := agrees(t, dev, func(a *arrays) braid.Op { return build(a, scale*tuned.rows, scale*tuned.cols) })
+						explanation := agrees(t, dev, func(a *Arrays) braid.Op { return build(a, scale*tuned.rows, scale*tuned.cols) })
 						if BlockingOf(t, dev).MaxSweeps == 1 && !strings.Contains(explanation, "tiled:") {
 							t.Error(explanation)
 						}
@@ -136,7 +136,7 @@ func TestOnLesserDevices(t *testing.T) {
 		"with little shared memory": func(gpu *target.Target) { gpu.LaunchSharedBytes = 7 << 10 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			agrees(t, Limited(t, limit), func(a *arrays) braid.Op { return styles["reductions of every sweep"](a, 30, 35) })
+			agrees(t, Limited(t, limit), func(a *Arrays) braid.Op { return styles["reductions of every sweep"](a, 30, 35) })
 		})
 	}
 }
