@@ -21,6 +21,11 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
+// Kernels of the other packages call helpers of this one. To let them check its source, it would have to hand
+// that over as every program starts. So it withholds it, and only braid gen -check notices a change here.
+//
+//braid:nosource
+
 // ByDevice returns an op that is onCPU on the CPU, and onGPU on any other device. The two must have the same effect.
 func ByDevice(onGPU, onCPU braid.Op) braid.Op {
 	return braid.Op(core.Choice(core.Op(onGPU), core.Op(onCPU)))
