@@ -4,5 +4,8 @@
 package startup
 
 import (
-	_ "github.com/braid-gpu/braid/scan" // one line for each package of Braid's library
+	// Each package of Braid's library that has kernels gets a line.
+	_ "github.com/braid-gpu/braid/algo"
+	_ "github.com/braid-gpu/braid/internal/library"
+	_ "github.com/braid-gpu/braid/scan"
 )

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,30 +29,34 @@ func TestKernelsCostNothingUntilTheyAreUsed(t *testing.T) {
 	}
 	program := filepath.Join(t.TempDir(), "program.exe")
 	output(t, exec.Command("go", "build", "-o", program, "./testdata/program"))
-	packages := append(libraryPackages(t), thisPackage)
 
-	t.Run("at the start", func(t *testing.T) { checkStart(t, program, append(packages, module+"/abi")) })
+	t.Run("at the start", func(t *testing.T) { checkStart(t, program) })
 	t.Run("in the binary", func(t *testing.T) {
 		binary, err := os.ReadFile(program)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, path := range packages {
+		for _, path := range append(libraryPackages(t), thisPackage) {
 			checkBinary(t, binary, path)
 		}
 	})
 }
 
-// checkStart runs the program, and fails if one of some packages initialises anything.
-func checkStart(t *testing.T, program string, packages []string) {
+// initialised matches the line of a package of this module in the trace of a program's start.
+var initialised = regexp.MustCompile(`(?m)^init (` + regexp.QuoteMeta(module) + `\S*) @`)
+
+// checkStart runs the program, and fails if a package of this module initialises anything, apart from
+// those that a program with no library has too. That also finds a package that only has helpers for kernels.
+func checkStart(t *testing.T, program string) {
 	run := exec.Command(program)
 	run.Env = append(os.Environ(), "GODEBUG=inittrace=1")
 	trace := output(t, run)
 	if !strings.Contains(trace, "init runtime @") || !strings.Contains(trace, "result [8 18]\n") {
 		t.Fatalf("the output lacks the trace or the result:\n%s", trace)
 	}
-	for _, path := range packages {
-		if strings.Contains(trace, "init "+path+" @") {
+	core := strings.Fields(output(t, exec.Command("go", "list", "-deps", module+"/abi", module+"/flow")))
+	for _, match := range initialised.FindAllStringSubmatch(trace, -1) {
+		if path := match[1]; !slices.Contains(core, path) {
 			t.Errorf("package %s has work to do as a program starts", path)
 		}
 	}
