@@ -25,7 +25,8 @@ var (
 	_ len.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . braid_test embedded
 	has axpy ac77775a042f01c1 github.com/braid-gpu/braid/kernel
@@ -36,13 +37,23 @@ package . braid_test embedded
 	lacks len
 	file example_test.go axpy=1:16 blockOf=1:162,15:163,30:164 scale=1:19
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v6abcffe6aed894ab,
+	v2349127062bba40f,
+	vd61b840d53bea3ac func() _row.Loops
+}
 
 // axpyOp returns an op that runs axpy for each index of r.
 func axpyOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], a float32) braid.Op {
-	return _axpyKernel.Op(r, abi.Array(y), abi.Array(x), abi.Value(a))
+	return _axpyKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Value(a))
 }
 
-var _axpyKernel = abi.Define(_braidTestSource, `
+var _axpyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" f32 1
@@ -64,23 +75,25 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	a := abi.Scalar[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			axpy(i, y, x, a)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		a := abi.Scalar[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				axpy(i, y, x, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_axpyRow}, Vectors: 0x6abcffe6aed894ab})
+	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRow}, VectorLoops: _braidTestVectors{}.v6abcffe6aed894ab})
+}}
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, x *braid.Array[float32], a float32) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(x), abi.Value(a))
+	return _scaleKernel.Get().Op(r, abi.Array(x), abi.Value(a))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "x" f32 1
@@ -96,22 +109,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	a := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, x, a)
+		x := abi.Slice[float32](chunk, 0)
+		a := abi.Scalar[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, x, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0x2349127062bba40f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, VectorLoops: _braidTestVectors{}.v2349127062bba40f})
+}}
 
 // blockOfOp returns an op that runs blockOf for each thread of grid.
 func blockOfOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _blockOfKernel.GridOp(grid, abi.Array(x))
+	return _blockOfKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _blockOfKernel = abi.Define(_braidTestSource, `
+var _blockOfKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blockOf" threads
 array "x" i64 1
@@ -136,12 +151,13 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		blockOf(t, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_blockOfRow}, Vectors: 0xd61b840d53bea3ac})
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			blockOf(t, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_blockOfRow}, VectorLoops: _braidTestVectors{}.vd61b840d53bea3ac})
+}}
 
 // _axpyRow runs axpy along a row.
 //

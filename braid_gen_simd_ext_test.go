@@ -11,11 +11,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x6abcffe6aed894ab, _row.Loops{0: _axpyVector})
+func (_braidTestVectors) v6abcffe6aed894ab() _row.Loops { return _row.Loops{0: _axpyVector} }
 
-var _ = _braidTestSource.Vectors(0x2349127062bba40f, _row.Loops{0: _scaleVector})
+func (_braidTestVectors) v2349127062bba40f() _row.Loops { return _row.Loops{0: _scaleVector} }
 
-var _ = _braidTestSource.Vectors(0xd61b840d53bea3ac, _row.Loops{0: _blockOfVector})
+func (_braidTestVectors) vd61b840d53bea3ac() _row.Loops { return _row.Loops{0: _blockOfVector} }
 
 // _axpyVector runs axpy for several indices at a time.
 //

@@ -19,20 +19,27 @@ var (
 	_ int = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . abi_test embedded
 	has scale 36ba6e3a9bad578f github.com/braid-gpu/braid/kernel
 	lacks int
 	file argument_test.go scale=1:18
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ vab241d99b3ffbc7b func() _row.Loops }
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, x *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(x), abi.Array(by))
+	return _scaleKernel.Get().Op(r, abi.Array(x), abi.Array(by))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "x" i64 1
@@ -49,15 +56,16 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xab241d99b3ffbc7b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, VectorLoops: _braidTestVectors{}.vab241d99b3ffbc7b})
+}}
 
 // _scaleRow runs scale along a row.
 //

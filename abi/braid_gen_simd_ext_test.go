@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xab241d99b3ffbc7b, _row.Loops{0: _scaleVector})
+func (_braidTestVectors) vab241d99b3ffbc7b() _row.Loops { return _row.Loops{0: _scaleVector} }
 
 // _scaleVector runs scale for several indices at a time.
 //

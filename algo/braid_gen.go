@@ -33,7 +33,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . algo embedded
 	has bestOfGroups fc05491e39f7bc3d github.com/braid-gpu/braid/kernel
@@ -108,32 +109,41 @@ package . algo embedded
 	file sort.go gather=1:124,34:125 numberColumns=1:119,23:120 payload=1:89
 	file sorter.go moveBack=1:73,35:74,48:75,56:76
 	file topk.go bestOfGroups=1:122,32:123,38:124,62:125,72:127 locateCandidates=1:144,23:145,31:146 rankCandidates=1:133,43:134,49:135,74:136,86:138
-package github.com/braid-gpu/braid/internal/library library carried
+package github.com/braid-gpu/braid/internal/library library unchecked
 	for countSpans countTiles mergeRuns moveKeys movePairs moveSpans packFlags sortRuns
-	has Length 66ca0a5543b12de4
-	lacks int
-	lacks len
-	lacks min
-	file count.go Length=1:56,16:57,23:58,25:60
+	lines count.go Length=1:56,16:57,23:58,25:60
 `,
-	abi.Layout[[8]uint64](0x4252ec47b2ef324a),
-	abi.Layout[order[uint16]](0x8894481090799c6e),
-	abi.Layout[order[uint32]](0x0a8b8f029a3209cc),
-	abi.Layout[order[uint64]](0x08d10422829dce00),
-	abi.Layout[order[uint8]](0x45d38f9eab77436a),
-	abi.Layout[radixPass[uint16]](0x63834f10bec55693),
-	abi.Layout[radixPass[uint32]](0x4f60b2ed823900e3),
-	abi.Layout[radixPass[uint64]](0xe5944016843da1a8),
-	abi.Layout[radixPass[uint8]](0x8fe8aa95837eed4c),
-)
+		abi.Layout[[8]uint64](0x4252ec47b2ef324a),
+		abi.Layout[order[uint16]](0x8894481090799c6e),
+		abi.Layout[order[uint32]](0x0a8b8f029a3209cc),
+		abi.Layout[order[uint64]](0x08d10422829dce00),
+		abi.Layout[order[uint8]](0x45d38f9eab77436a),
+		abi.Layout[radixPass[uint16]](0x63834f10bec55693),
+		abi.Layout[radixPass[uint32]](0x4f60b2ed823900e3),
+		abi.Layout[radixPass[uint64]](0xe5944016843da1a8),
+		abi.Layout[radixPass[uint8]](0x8fe8aa95837eed4c),
+	)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v6b68f41ccb910974,
+	ve99cbd600f2202f6,
+	v8fda4bd1952b36f7,
+	v849874bc54d81123,
+	v683c0eeb08d90871,
+	vea66a61914405880 func() _row.Loops
+}
 
 // sortRunsOp returns an op that runs sortRuns for each index of r.
 func sortRunsOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int]) braid.Op {
-	return _sortRunsKernel[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count))
+	return _sortRunsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count))
 }
 
-var _sortRunsKernel = map[string]*abi.Kernel{
-	"uint8,uint32": abi.Define(_braidSource, `
+var _sortRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u8 2
@@ -301,21 +311,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint8]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint8]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint32]}, Checks: []int{5, 9}}),
-	"uint16,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint32]}, Checks: []int{5, 9}}),
+		"uint16,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u16 2
@@ -484,21 +494,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint16]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint16]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
-	"uint32,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
+		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u32 2
@@ -667,21 +677,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint32]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint32]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
-	"uint64,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
+		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u64 2
@@ -849,21 +859,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint64]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint64]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
-	"uint8,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
+		"uint8,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u8 2
@@ -1031,21 +1041,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint8]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint8]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint64]}, Checks: []int{5, 9}}),
-	"uint16,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint64]}, Checks: []int{5, 9}}),
+		"uint16,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u16 2
@@ -1214,21 +1224,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint16]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint16]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
-	"uint32,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
+		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u32 2
@@ -1397,21 +1407,21 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint32]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint32]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
-	"uint64,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
+		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
 array "dst" u64 2
@@ -1579,29 +1589,31 @@ b26:
 b27:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint64]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				sortRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint64]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					sortRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
+	}
+}}
 
 // mergeRunsOp returns an op that runs mergeRuns for each index of r.
 func mergeRunsOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int], length int) braid.Op {
-	return _mergeRunsKernel[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count), abi.Value(length))
+	return _mergeRunsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count), abi.Value(length))
 }
 
-var _mergeRunsKernel = map[string]*abi.Kernel{
-	"uint8,uint32": abi.Define(_braidSource, `
+var _mergeRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u8 2
@@ -1780,22 +1792,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint8]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint8]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32]}, Checks: []int{5, 9}}),
-	"uint16,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32]}, Checks: []int{5, 9}}),
+		"uint16,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u16 2
@@ -1975,22 +1987,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint16]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint16]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
-	"uint32,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
+		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u32 2
@@ -2170,22 +2182,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint32]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint32]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
-	"uint64,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
+		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u64 2
@@ -2365,22 +2377,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		o := abi.Scalar[order[uint64]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			o := abi.Scalar[order[uint64]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
-	"uint8,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
+		"uint8,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u8 2
@@ -2559,22 +2571,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint8]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint8]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64]}, Checks: []int{5, 9}}),
-	"uint16,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64]}, Checks: []int{5, 9}}),
+		"uint16,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u16 2
@@ -2754,22 +2766,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint16]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint16]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
-	"uint32,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
+		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u32 2
@@ -2949,22 +2961,22 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint32]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint32]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
-	"uint64,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
+		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
 array "dst" u64 2
@@ -3144,31 +3156,33 @@ b25:
 b26:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		o := abi.Scalar[order[uint64]](chunk, 4)
-		count := abi.Slice[int](chunk, 5)
-		length := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				mergeRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			o := abi.Scalar[order[uint64]](chunk, 4)
+			count := abi.Slice[int](chunk, 5)
+			length := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					mergeRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
+	}
+}}
 
 // countSpansOp returns an op that runs countSpans for each index of r.
 func countSpansOp[K word](r braid.Range, p radixPass[K], counts *braid.Array[int], keys *braid.Array[K], count *braid.Array[int]) braid.Op {
-	return _countSpansKernel[abi.Kind[K]()].Op(r, abi.Value(p), abi.Array(counts), abi.Array(keys), abi.Array(count))
+	return _countSpansKernel.Get()[abi.Kind[K]()].Op(r, abi.Value(p), abi.Array(counts), abi.Array(keys), abi.Array(count))
 }
 
 // A CPU calls countSpans for each index: it copies, clears or compares much memory at once.
-var _countSpansKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _countSpansKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countSpans" 1
 scalar "p" 32
@@ -3309,18 +3323,18 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint8](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countSpans[uint8](i, p, counts, keys, count)
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint8](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countSpans[uint8](i, p, counts, keys, count)
+				}
 			}
-		}
-	}),
-	"uint16": abi.Define(_braidSource, `
+		}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countSpans" 1
 scalar "p" 40
@@ -3463,18 +3477,18 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint16](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countSpans[uint16](i, p, counts, keys, count)
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint16](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countSpans[uint16](i, p, counts, keys, count)
+				}
 			}
-		}
-	}),
-	"uint32": abi.Define(_braidSource, `
+		}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countSpans" 1
 scalar "p" 40
@@ -3617,18 +3631,18 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countSpans[uint32](i, p, counts, keys, count)
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countSpans[uint32](i, p, counts, keys, count)
+				}
 			}
-		}
-	}),
-	"uint64": abi.Define(_braidSource, `
+		}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countSpans" 1
 scalar "p" 56
@@ -3771,27 +3785,29 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countSpans[uint64](i, p, counts, keys, count)
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countSpans[uint64](i, p, counts, keys, count)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // moveSpansOp returns an op that runs moveSpans for each index of r.
 func moveSpansOp[K word, P payload](r braid.Range, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
-	return _moveSpansKernel[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
+	return _moveSpansKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
 }
 
 // A CPU calls moveSpans for each index: it copies, clears or compares much memory at once.
-var _moveSpansKernel = map[string]*abi.Kernel{
-	"uint8,uint32": abi.Define(_braidSource, `
+var _moveSpansKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 32
@@ -3955,21 +3971,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint8](chunk, 2)
-		src := abi.Slice[uint8](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint8, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint8](chunk, 2)
+			src := abi.Slice[uint8](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint8, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint16,uint32": abi.Define(_braidSource, `
+		}),
+		"uint16,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 40
@@ -4135,21 +4151,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint16](chunk, 2)
-		src := abi.Slice[uint16](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint16, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint16](chunk, 2)
+			src := abi.Slice[uint16](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint16, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint32,uint32": abi.Define(_braidSource, `
+		}),
+		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 40
@@ -4315,21 +4331,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint32](chunk, 2)
-		src := abi.Slice[uint32](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint32, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint32, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint64,uint32": abi.Define(_braidSource, `
+		}),
+		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 56
@@ -4495,21 +4511,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint64](chunk, 2)
-		src := abi.Slice[uint64](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint64, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint64](chunk, 2)
+			src := abi.Slice[uint64](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint64, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint8,uint64": abi.Define(_braidSource, `
+		}),
+		"uint8,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 32
@@ -4673,21 +4689,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint8](chunk, 2)
-		src := abi.Slice[uint8](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint8, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint8](chunk, 2)
+			src := abi.Slice[uint8](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint8, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint16,uint64": abi.Define(_braidSource, `
+		}),
+		"uint16,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 40
@@ -4853,21 +4869,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint16](chunk, 2)
-		src := abi.Slice[uint16](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint16, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint16](chunk, 2)
+			src := abi.Slice[uint16](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint16, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint32,uint64": abi.Define(_braidSource, `
+		}),
+		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 40
@@ -5033,21 +5049,21 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint32](chunk, 2)
-		src := abi.Slice[uint32](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint32, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint32, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-	"uint64,uint64": abi.Define(_braidSource, `
+		}),
+		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
 scalar "p" 56
@@ -5213,29 +5229,31 @@ b17:
 	line "moveSpans" 123
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint64](chunk, 2)
-		src := abi.Slice[uint64](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				moveSpans[uint64, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint64](chunk, 2)
+			src := abi.Slice[uint64](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					moveSpans[uint64, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // countTilesOp returns an op that runs countTiles for each thread of grid.
 func countTilesOp[K word](grid braid.Grid, p radixPass[K], counts *braid.Array[int], keys *braid.Array[K], count *braid.Array[int]) braid.Op {
-	return _countTilesKernel[abi.Kind[K]()].GridOp(grid, abi.Value(p), abi.Array(counts), abi.Array(keys), abi.Array(count))
+	return _countTilesKernel.Get()[abi.Kind[K]()].GridOp(grid, abi.Value(p), abi.Array(counts), abi.Array(keys), abi.Array(count))
 }
 
-var _countTilesKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _countTilesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
 scalar "p" 32
@@ -5512,18 +5530,18 @@ b37:
 	store p1 v126 v129
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint8](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		var seen kernel.Shared[[256]uint32]
-		chunk.Threads(func() {
-			seen = kernel.Shared[[256]uint32]{}
-		}, func(t kernel.Thread) {
-			countTiles[uint8](t, p, counts, keys, count, &seen)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow5}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
-	"uint16": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint8](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			var seen kernel.Shared[[256]uint32]
+			chunk.Threads(func() {
+				seen = kernel.Shared[[256]uint32]{}
+			}, func(t kernel.Thread) {
+				countTiles[uint8](t, p, counts, keys, count, &seen)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow5}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
 scalar "p" 40
@@ -5804,18 +5822,18 @@ b37:
 	store p1 v130 v133
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint16](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		var seen kernel.Shared[[256]uint32]
-		chunk.Threads(func() {
-			seen = kernel.Shared[[256]uint32]{}
-		}, func(t kernel.Thread) {
-			countTiles[uint16](t, p, counts, keys, count, &seen)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
-	"uint32": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint16](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			var seen kernel.Shared[[256]uint32]
+			chunk.Threads(func() {
+				seen = kernel.Shared[[256]uint32]{}
+			}, func(t kernel.Thread) {
+				countTiles[uint16](t, p, counts, keys, count, &seen)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
 scalar "p" 40
@@ -6096,18 +6114,18 @@ b37:
 	store p1 v130 v133
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		var seen kernel.Shared[[256]uint32]
-		chunk.Threads(func() {
-			seen = kernel.Shared[[256]uint32]{}
-		}, func(t kernel.Thread) {
-			countTiles[uint32](t, p, counts, keys, count, &seen)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow3, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
-	"uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			var seen kernel.Shared[[256]uint32]
+			chunk.Threads(func() {
+				seen = kernel.Shared[[256]uint32]{}
+			}, func(t kernel.Thread) {
+				countTiles[uint32](t, p, counts, keys, count, &seen)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow3, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
 scalar "p" 56
@@ -6389,27 +6407,29 @@ b37:
 	store p1 v131 v134
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		counts := abi.Slice[int](chunk, 1)
-		keys := abi.Slice[uint64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		var seen kernel.Shared[[256]uint32]
-		chunk.Threads(func() {
-			seen = kernel.Shared[[256]uint32]{}
-		}, func(t kernel.Thread) {
-			countTiles[uint64](t, p, counts, keys, count, &seen)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow4, _countTilesRow7}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
-}
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			counts := abi.Slice[int](chunk, 1)
+			keys := abi.Slice[uint64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			var seen kernel.Shared[[256]uint32]
+			chunk.Threads(func() {
+				seen = kernel.Shared[[256]uint32]{}
+			}, func(t kernel.Thread) {
+				countTiles[uint64](t, p, counts, keys, count, &seen)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow4, _countTilesRow7}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+	}
+}}
 
 // moveKeysOp returns an op that runs moveKeys for each thread of grid.
 func moveKeysOp[K word](grid braid.Grid, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], count *braid.Array[int]) braid.Op {
-	return _moveKeysKernel[abi.Kind[K]()].GridOp(grid, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(count))
+	return _moveKeysKernel.Get()[abi.Kind[K]()].GridOp(grid, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(count))
 }
 
 // A CPU calls moveKeys for each index: it shuffles or votes.
-var _moveKeysKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _moveKeysKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveKeys" threads
 scalar "p" 32
@@ -7182,19 +7202,19 @@ b104:
 	line "moveKeys" 77
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint8](chunk, 2)
-		src := abi.Slice[uint8](chunk, 3)
-		count := abi.Slice[int](chunk, 4)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			moveKeys[uint8](t, p, starts, dst, src, count, &shared)
-		})
-	}),
-	"uint16": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint8](chunk, 2)
+			src := abi.Slice[uint8](chunk, 3)
+			count := abi.Slice[int](chunk, 4)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				moveKeys[uint8](t, p, starts, dst, src, count, &shared)
+			})
+		}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveKeys" threads
 scalar "p" 40
@@ -7975,19 +7995,19 @@ b104:
 	line "moveKeys" 77
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint16](chunk, 2)
-		src := abi.Slice[uint16](chunk, 3)
-		count := abi.Slice[int](chunk, 4)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			moveKeys[uint16](t, p, starts, dst, src, count, &shared)
-		})
-	}),
-	"uint32": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint16](chunk, 2)
+			src := abi.Slice[uint16](chunk, 3)
+			count := abi.Slice[int](chunk, 4)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				moveKeys[uint16](t, p, starts, dst, src, count, &shared)
+			})
+		}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveKeys" threads
 scalar "p" 40
@@ -8761,19 +8781,19 @@ b104:
 	line "moveKeys" 77
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint32](chunk, 2)
-		src := abi.Slice[uint32](chunk, 3)
-		count := abi.Slice[int](chunk, 4)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			moveKeys[uint32](t, p, starts, dst, src, count, &shared)
-		})
-	}),
-	"uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			count := abi.Slice[int](chunk, 4)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				moveKeys[uint32](t, p, starts, dst, src, count, &shared)
+			})
+		}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveKeys" threads
 scalar "p" 56
@@ -9567,28 +9587,30 @@ b104:
 	line "moveKeys" 77
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint64](chunk, 2)
-		src := abi.Slice[uint64](chunk, 3)
-		count := abi.Slice[int](chunk, 4)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			moveKeys[uint64](t, p, starts, dst, src, count, &shared)
-		})
-	}),
-}
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint64](chunk, 2)
+			src := abi.Slice[uint64](chunk, 3)
+			count := abi.Slice[int](chunk, 4)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				moveKeys[uint64](t, p, starts, dst, src, count, &shared)
+			})
+		}),
+	}
+}}
 
 // movePairsOp returns an op that runs movePairs for each thread of grid.
 func movePairsOp[K word, P payload](grid braid.Grid, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
-	return _movePairsKernel[abi.Kind[K]()+","+abi.Kind[P]()].GridOp(grid, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
+	return _movePairsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].GridOp(grid, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
 }
 
 // A CPU calls movePairs for each index: it shuffles or votes.
-var _movePairsKernel = map[string]*abi.Kernel{
-	"uint8,uint32": abi.Define(_braidSource, `
+var _movePairsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 32
@@ -10617,21 +10639,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint8](chunk, 2)
-		src := abi.Slice[uint8](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint8, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint16,uint32": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint8](chunk, 2)
+			src := abi.Slice[uint8](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint8, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint16,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 40
@@ -11668,21 +11690,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint16](chunk, 2)
-		src := abi.Slice[uint16](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint16, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint32,uint32": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint16](chunk, 2)
+			src := abi.Slice[uint16](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint16, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 40
@@ -12712,21 +12734,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint32](chunk, 2)
-		src := abi.Slice[uint32](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint32, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint64,uint32": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint32, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 56
@@ -13776,21 +13798,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint64](chunk, 2)
-		src := abi.Slice[uint64](chunk, 3)
-		dstPayloads := abi.Slice[uint32](chunk, 4)
-		srcPayloads := abi.Slice[uint32](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint64, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint8,uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint64](chunk, 2)
+			src := abi.Slice[uint64](chunk, 3)
+			dstPayloads := abi.Slice[uint32](chunk, 4)
+			srcPayloads := abi.Slice[uint32](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint64, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint8,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 32
@@ -14837,21 +14859,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint8]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint8](chunk, 2)
-		src := abi.Slice[uint8](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint8, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint16,uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint8]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint8](chunk, 2)
+			src := abi.Slice[uint8](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint8, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint16,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 40
@@ -15906,21 +15928,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint16]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint16](chunk, 2)
-		src := abi.Slice[uint16](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint16, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint32,uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint16]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint16](chunk, 2)
+			src := abi.Slice[uint16](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint16, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 40
@@ -16968,21 +16990,21 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint32]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint32](chunk, 2)
-		src := abi.Slice[uint32](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint32, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-	"uint64,uint64": abi.Define(_braidSource, `
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint32, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
 scalar "p" 56
@@ -18045,28 +18067,30 @@ b137:
 	line "movePairs" 169
 	return
 `, func(chunk *abi.Chunk) {
-		p := abi.Scalar[radixPass[uint64]](chunk, 0)
-		starts := abi.Slice[int](chunk, 1)
-		dst := abi.Slice[uint64](chunk, 2)
-		src := abi.Slice[uint64](chunk, 3)
-		dstPayloads := abi.Slice[uint64](chunk, 4)
-		srcPayloads := abi.Slice[uint64](chunk, 5)
-		count := abi.Slice[int](chunk, 6)
-		var shared kernel.Shared[workspace]
-		chunk.Threads(func() {
-			shared = kernel.Shared[workspace]{}
-		}, func(t kernel.Thread) {
-			movePairs[uint64, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-		})
-	}),
-}
+			p := abi.Scalar[radixPass[uint64]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint64](chunk, 2)
+			src := abi.Slice[uint64](chunk, 3)
+			dstPayloads := abi.Slice[uint64](chunk, 4)
+			srcPayloads := abi.Slice[uint64](chunk, 5)
+			count := abi.Slice[int](chunk, 6)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				movePairs[uint64, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
+			})
+		}),
+	}
+}}
 
 // packFlagsOp returns an op that runs packFlags for each index of r.
 func packFlagsOp(r braid.Range, masks *braid.Array[uint64], counts *braid.Array[int], flags *braid.Array[bool], words *braid.Array[[8]uint64], length *braid.Array[int]) braid.Op {
-	return _packFlagsKernel.Op(r, abi.Array(masks), abi.Array(counts), abi.Array(flags), abi.Array(words), abi.Array(length))
+	return _packFlagsKernel.Get().Op(r, abi.Array(masks), abi.Array(counts), abi.Array(flags), abi.Array(words), abi.Array(length))
 }
 
-var _packFlagsKernel = abi.Define(_braidSource, `
+var _packFlagsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "packFlags" 1
 array "masks" u64 1
@@ -18216,18 +18240,19 @@ b18:
 	store p1 v0 v63
 	return
 `, func(chunk *abi.Chunk) {
-	masks := abi.Slice[uint64](chunk, 0)
-	counts := abi.Slice[int](chunk, 1)
-	flags := abi.Slice[bool](chunk, 2)
-	words := abi.Slice[[8]uint64](chunk, 3)
-	length := abi.Slice[int](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			packFlags(i, masks, counts, flags, words, length)
+		masks := abi.Slice[uint64](chunk, 0)
+		counts := abi.Slice[int](chunk, 1)
+		flags := abi.Slice[bool](chunk, 2)
+		words := abi.Slice[[8]uint64](chunk, 3)
+		length := abi.Slice[int](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				packFlags(i, masks, counts, flags, words, length)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_packFlagsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_packFlagsRow}})
+}}
 
 // moveByMasksOp returns an op that runs moveByMasks for each index of r.
 func moveByMasksOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], masks *braid.Array[uint64], ends *braid.Array[int]) braid.Op {
@@ -18235,8 +18260,9 @@ func moveByMasksOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T
 }
 
 // A CPU calls moveByMasks for each index: it takes elements of any type.
-var _moveByMasksKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.moveByMasks", 0xbe7168601279ad7a, map[string]string{
-	"any": `
+var _moveByMasksKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/algo", "algo.moveByMasks", 0xbe7168601279ad7a, map[string]string{
+		"any": `
 braid-ir 2
 kernel "moveByMasks" 1
 array "dst" any0 1
@@ -18291,13 +18317,14 @@ b3:
 	line "moveByMasks" 51
 	return
 `,
-})
+	})
+}}
 
 func _moveByMasksInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_moveByMasksKernel); ok {
+	if known, ok := abi.Known[func(T)](_moveByMasksKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_moveByMasksKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_moveByMasksKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Slice[T](chunk, 0)
 		src := abi.Slice[T](chunk, 1)
 		masks := abi.Slice[uint64](chunk, 2)
@@ -18317,8 +18344,9 @@ func moveByWarpsOp[T any](grid braid.Grid, dst *braid.Array[T], src *braid.Array
 }
 
 // A CPU calls moveByWarps for each index: it takes elements of any type.
-var _moveByWarpsKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.moveByWarps", 0x9ff2b08431c84551, map[string]string{
-	"any": `
+var _moveByWarpsKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/algo", "algo.moveByWarps", 0x9ff2b08431c84551, map[string]string{
+		"any": `
 braid-ir 2
 kernel "moveByWarps" threads
 array "dst" any0 1
@@ -18565,13 +18593,14 @@ b21:
 	line "moveByWarps" 252
 	return
 `,
-})
+	})
+}}
 
 func _moveByWarpsInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_moveByWarpsKernel); ok {
+	if known, ok := abi.Known[func(T)](_moveByWarpsKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_moveByWarpsKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_moveByWarpsKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Slice[T](chunk, 0)
 		src := abi.Slice[T](chunk, 1)
 		masks := abi.Slice[uint64](chunk, 2)
@@ -18585,11 +18614,12 @@ func _moveByWarpsInstance[T any]() *abi.Kernel {
 
 // numberColumnsOp returns an op that runs numberColumns for each index of r.
 func numberColumnsOp[P payload](r braid.Range, positions *braid.Array[P]) braid.Op {
-	return _numberColumnsKernel[abi.Kind[P]()].Op(r, abi.Array(positions))
+	return _numberColumnsKernel.Get()[abi.Kind[P]()].Op(r, abi.Array(positions))
 }
 
-var _numberColumnsKernel = map[string]*abi.Kernel{
-	"uint32": abi.Define(_braidSource, `
+var _numberColumnsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "numberColumns" 2
 array "positions" u32 2
@@ -18606,16 +18636,16 @@ b0:
 	store p0 v0 v1 v4
 	return
 `, func(chunk *abi.Chunk) {
-		positions := abi.Mat[uint32](chunk, 0)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				numberColumns[uint32](i, j, positions)
+			positions := abi.Mat[uint32](chunk, 0)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					numberColumns[uint32](i, j, positions)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_numberColumnsRow[uint32]}, Vectors: 0x6b68f41ccb910974}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_numberColumnsRow[uint32]}, VectorLoops: _braidVectors{}.v6b68f41ccb910974}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "numberColumns" 2
 array "positions" u64 2
@@ -18632,16 +18662,17 @@ b0:
 	store p0 v0 v1 v4
 	return
 `, func(chunk *abi.Chunk) {
-		positions := abi.Mat[uint64](chunk, 0)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				numberColumns[uint64](i, j, positions)
+			positions := abi.Mat[uint64](chunk, 0)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					numberColumns[uint64](i, j, positions)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_numberColumnsRow[uint64]}, Vectors: 0xe99cbd600f2202f6}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_numberColumnsRow[uint64]}, VectorLoops: _braidVectors{}.ve99cbd600f2202f6}),
+	}
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp[T any, P payload](r braid.Range, dst *braid.Array[T], src *braid.Array[T], positions *braid.Array[P]) braid.Op {
@@ -18649,8 +18680,9 @@ func gatherOp[T any, P payload](r braid.Range, dst *braid.Array[T], src *braid.A
 }
 
 // A CPU calls gather for each index: it takes elements of any type.
-var _gatherKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/algo", "algo.gather", 0xbde0c64e5d70b46a, map[string]string{
-	"any,uint32": `
+var _gatherKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/algo", "algo.gather", 0xbde0c64e5d70b46a, map[string]string{
+		"any,uint32": `
 braid-ir 2
 kernel "gather" 2
 array "dst" any0 2
@@ -18680,7 +18712,7 @@ b0:
 	store p0 v0 v1 v10
 	return
 `,
-	"any,uint64": `
+		"any,uint64": `
 braid-ir 2
 kernel "gather" 2
 array "dst" any0 2
@@ -18710,13 +18742,14 @@ b0:
 	store p0 v0 v1 v10
 	return
 `,
-})
+	})
+}}
 
 func _gatherInstance[T any, P payload]() *abi.Kernel {
-	if known, ok := abi.Known[func(T, P)](_gatherKernel); ok {
+	if known, ok := abi.Known[func(T, P)](_gatherKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T, P)](_gatherKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T, P)](_gatherKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Mat[T](chunk, 0)
 		src := abi.Mat[T](chunk, 1)
 		positions := abi.Mat[P](chunk, 2)
@@ -18732,11 +18765,12 @@ func _gatherInstance[T any, P payload]() *abi.Kernel {
 
 // moveBackOp returns an op that runs moveBack for each index of r.
 func moveBackOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P]) braid.Op {
-	return _moveBackKernel[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads))
+	return _moveBackKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads))
 }
 
-var _moveBackKernel = map[string]*abi.Kernel{
-	"uint8,uint32": abi.Define(_braidSource, `
+var _moveBackKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u8 2
@@ -18781,19 +18815,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint32]}}),
-	"uint16,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint32]}}),
+		"uint16,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u16 2
@@ -18838,19 +18872,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint32]}}),
-	"uint32,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint32]}}),
+		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u32 2
@@ -18895,19 +18929,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint32]}}),
-	"uint64,uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint32]}}),
+		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u64 2
@@ -18952,19 +18986,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint32](chunk, 2)
-		srcPayloads := abi.Mat[uint32](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint32](chunk, 2)
+			srcPayloads := abi.Mat[uint32](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint32]}}),
-	"uint8,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint32]}}),
+		"uint8,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u8 2
@@ -19009,19 +19043,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint64]}}),
-	"uint16,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint64]}}),
+		"uint16,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u16 2
@@ -19066,19 +19100,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint16](chunk, 0)
-		src := abi.Mat[uint16](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint16](chunk, 0)
+			src := abi.Mat[uint16](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint64]}}),
-	"uint32,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint64]}}),
+		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u32 2
@@ -19123,19 +19157,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint32](chunk, 0)
-		src := abi.Mat[uint32](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint32](chunk, 0)
+			src := abi.Mat[uint32](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint64]}}),
-	"uint64,uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint64]}}),
+		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
 array "dst" u64 2
@@ -19180,27 +19214,29 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint64](chunk, 0)
-		src := abi.Mat[uint64](chunk, 1)
-		dstPayloads := abi.Mat[uint64](chunk, 2)
-		srcPayloads := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				moveBack[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+			dst := abi.Mat[uint64](chunk, 0)
+			src := abi.Mat[uint64](chunk, 1)
+			dstPayloads := abi.Mat[uint64](chunk, 2)
+			srcPayloads := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					moveBack[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint64]}}),
+	}
+}}
 
 // bestOfGroupsOp returns an op that runs bestOfGroups for each index of r.
 func bestOfGroupsOp[K word](r braid.Range, best *braid.Array[K], keys *braid.Array[K], o order[K], group int) braid.Op {
-	return _bestOfGroupsKernel[abi.Kind[K]()].Op(r, abi.Array(best), abi.Array(keys), abi.Value(o), abi.Value(group))
+	return _bestOfGroupsKernel.Get()[abi.Kind[K]()].Op(r, abi.Array(best), abi.Array(keys), abi.Value(o), abi.Value(group))
 }
 
-var _bestOfGroupsKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _bestOfGroupsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
 array "best" u8 2
@@ -19285,19 +19321,19 @@ b9:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-		best := abi.Mat[uint8](chunk, 0)
-		keys := abi.Mat[uint8](chunk, 1)
-		o := abi.Scalar[order[uint8]](chunk, 2)
-		group := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				bestOfGroups[uint8](i, j, best, keys, o, group)
+			best := abi.Mat[uint8](chunk, 0)
+			keys := abi.Mat[uint8](chunk, 1)
+			o := abi.Scalar[order[uint8]](chunk, 2)
+			group := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					bestOfGroups[uint8](i, j, best, keys, o, group)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}, Checks: []int{2}}),
-	"uint16": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}, Checks: []int{2}}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
 array "best" u16 2
@@ -19383,19 +19419,19 @@ b9:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		best := abi.Mat[uint16](chunk, 0)
-		keys := abi.Mat[uint16](chunk, 1)
-		o := abi.Scalar[order[uint16]](chunk, 2)
-		group := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				bestOfGroups[uint16](i, j, best, keys, o, group)
+			best := abi.Mat[uint16](chunk, 0)
+			keys := abi.Mat[uint16](chunk, 1)
+			o := abi.Scalar[order[uint16]](chunk, 2)
+			group := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					bestOfGroups[uint16](i, j, best, keys, o, group)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}, Checks: []int{2}}),
-	"uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}, Checks: []int{2}}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
 array "best" u32 2
@@ -19481,19 +19517,19 @@ b9:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		best := abi.Mat[uint32](chunk, 0)
-		keys := abi.Mat[uint32](chunk, 1)
-		o := abi.Scalar[order[uint32]](chunk, 2)
-		group := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				bestOfGroups[uint32](i, j, best, keys, o, group)
+			best := abi.Mat[uint32](chunk, 0)
+			keys := abi.Mat[uint32](chunk, 1)
+			o := abi.Scalar[order[uint32]](chunk, 2)
+			group := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					bestOfGroups[uint32](i, j, best, keys, o, group)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow3}, Checks: []int{2}}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow3}, Checks: []int{2}}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
 array "best" u64 2
@@ -19579,27 +19615,29 @@ b9:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		best := abi.Mat[uint64](chunk, 0)
-		keys := abi.Mat[uint64](chunk, 1)
-		o := abi.Scalar[order[uint64]](chunk, 2)
-		group := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				bestOfGroups[uint64](i, j, best, keys, o, group)
+			best := abi.Mat[uint64](chunk, 0)
+			keys := abi.Mat[uint64](chunk, 1)
+			o := abi.Scalar[order[uint64]](chunk, 2)
+			group := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					bestOfGroups[uint64](i, j, best, keys, o, group)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow4}, Checks: []int{2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow4}, Checks: []int{2}}),
+	}
+}}
 
 // rankCandidatesOp returns an op that runs rankCandidates for each index of r.
 func rankCandidatesOp[K word](r braid.Range, candidates *braid.Array[K], keys *braid.Array[K], o order[K], chosen *braid.Array[uint64]) braid.Op {
-	return _rankCandidatesKernel[abi.Kind[K]()].Op(r, abi.Array(candidates), abi.Array(keys), abi.Value(o), abi.Array(chosen))
+	return _rankCandidatesKernel.Get()[abi.Kind[K]()].Op(r, abi.Array(candidates), abi.Array(keys), abi.Value(o), abi.Array(chosen))
 }
 
-var _rankCandidatesKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _rankCandidatesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
 array "candidates" u8 3
@@ -19679,20 +19717,20 @@ b9:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		candidates := abi.Vol[uint8](chunk, 0)
-		keys := abi.Mat[uint8](chunk, 1)
-		o := abi.Scalar[order[uint8]](chunk, 2)
-		chosen := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				rankCandidates[uint8](i, j, k, candidates, keys, o, chosen)
+			candidates := abi.Vol[uint8](chunk, 0)
+			keys := abi.Mat[uint8](chunk, 1)
+			o := abi.Scalar[order[uint8]](chunk, 2)
+			chosen := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					rankCandidates[uint8](i, j, k, candidates, keys, o, chosen)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow}, Checks: []int{3}, Vectors: 0x8fda4bd1952b36f7}),
-	"uint16": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow}, Checks: []int{3}, VectorLoops: _braidVectors{}.v8fda4bd1952b36f7}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
 array "candidates" u16 3
@@ -19772,20 +19810,20 @@ b9:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		candidates := abi.Vol[uint16](chunk, 0)
-		keys := abi.Mat[uint16](chunk, 1)
-		o := abi.Scalar[order[uint16]](chunk, 2)
-		chosen := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				rankCandidates[uint16](i, j, k, candidates, keys, o, chosen)
+			candidates := abi.Vol[uint16](chunk, 0)
+			keys := abi.Mat[uint16](chunk, 1)
+			o := abi.Scalar[order[uint16]](chunk, 2)
+			chosen := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					rankCandidates[uint16](i, j, k, candidates, keys, o, chosen)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow2}, Checks: []int{3}, Vectors: 0x849874bc54d81123}),
-	"uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow2}, Checks: []int{3}, VectorLoops: _braidVectors{}.v849874bc54d81123}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
 array "candidates" u32 3
@@ -19865,20 +19903,20 @@ b9:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		candidates := abi.Vol[uint32](chunk, 0)
-		keys := abi.Mat[uint32](chunk, 1)
-		o := abi.Scalar[order[uint32]](chunk, 2)
-		chosen := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				rankCandidates[uint32](i, j, k, candidates, keys, o, chosen)
+			candidates := abi.Vol[uint32](chunk, 0)
+			keys := abi.Mat[uint32](chunk, 1)
+			o := abi.Scalar[order[uint32]](chunk, 2)
+			chosen := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					rankCandidates[uint32](i, j, k, candidates, keys, o, chosen)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow3}, Checks: []int{3}, Vectors: 0x683c0eeb08d90871}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow3}, Checks: []int{3}, VectorLoops: _braidVectors{}.v683c0eeb08d90871}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
 array "candidates" u64 3
@@ -19958,27 +19996,29 @@ b9:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		candidates := abi.Vol[uint64](chunk, 0)
-		keys := abi.Mat[uint64](chunk, 1)
-		o := abi.Scalar[order[uint64]](chunk, 2)
-		chosen := abi.Mat[uint64](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				rankCandidates[uint64](i, j, k, candidates, keys, o, chosen)
+			candidates := abi.Vol[uint64](chunk, 0)
+			keys := abi.Mat[uint64](chunk, 1)
+			o := abi.Scalar[order[uint64]](chunk, 2)
+			chosen := abi.Mat[uint64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					rankCandidates[uint64](i, j, k, candidates, keys, o, chosen)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow4}, Checks: []int{3}, Vectors: 0xea66a61914405880}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow4}, Checks: []int{3}, VectorLoops: _braidVectors{}.vea66a61914405880}),
+	}
+}}
 
 // locateCandidatesOp returns an op that runs locateCandidates for each index of r.
 func locateCandidatesOp(r braid.Range, positions *braid.Array[uint64], chosen *braid.Array[uint64], group uint64) braid.Op {
-	return _locateCandidatesKernel.Op(r, abi.Array(positions), abi.Array(chosen), abi.Value(group))
+	return _locateCandidatesKernel.Get().Op(r, abi.Array(positions), abi.Array(chosen), abi.Value(group))
 }
 
-var _locateCandidatesKernel = abi.Define(_braidSource, `
+var _locateCandidatesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "locateCandidates" 2
 array "positions" u64 2
@@ -20010,17 +20050,18 @@ b0:
 	store p0 v0 v1 v13
 	return
 `, func(chunk *abi.Chunk) {
-	positions := abi.Mat[uint64](chunk, 0)
-	chosen := abi.Mat[uint64](chunk, 1)
-	group := abi.Scalar[uint64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			locateCandidates(i, j, positions, chosen, group)
+		positions := abi.Mat[uint64](chunk, 0)
+		chosen := abi.Mat[uint64](chunk, 1)
+		group := abi.Scalar[uint64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				locateCandidates(i, j, positions, chosen, group)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_locateCandidatesRow}, Checks: []int{4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_locateCandidatesRow}, Checks: []int{4}})
+}}
 
 // _sortRunsRow runs sortRuns along a row.
 //

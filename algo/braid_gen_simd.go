@@ -9,17 +9,17 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x6b68f41ccb910974, _row.Loops{0: _numberColumnsVector})
+func (_braidVectors) v6b68f41ccb910974() _row.Loops { return _row.Loops{0: _numberColumnsVector} }
 
-var _ = _braidSource.Vectors(0xe99cbd600f2202f6, _row.Loops{0: _numberColumnsVector2})
+func (_braidVectors) ve99cbd600f2202f6() _row.Loops { return _row.Loops{0: _numberColumnsVector2} }
 
-var _ = _braidSource.Vectors(0x8fda4bd1952b36f7, _row.Loops{0: _rankCandidatesVector})
+func (_braidVectors) v8fda4bd1952b36f7() _row.Loops { return _row.Loops{0: _rankCandidatesVector} }
 
-var _ = _braidSource.Vectors(0x849874bc54d81123, _row.Loops{0: _rankCandidatesVector2})
+func (_braidVectors) v849874bc54d81123() _row.Loops { return _row.Loops{0: _rankCandidatesVector2} }
 
-var _ = _braidSource.Vectors(0x683c0eeb08d90871, _row.Loops{0: _rankCandidatesVector3})
+func (_braidVectors) v683c0eeb08d90871() _row.Loops { return _row.Loops{0: _rankCandidatesVector3} }
 
-var _ = _braidSource.Vectors(0xea66a61914405880, _row.Loops{0: _rankCandidatesVector4})
+func (_braidVectors) vea66a61914405880() _row.Loops { return _row.Loops{0: _rankCandidatesVector4} }
 
 // _numberColumnsVector runs numberColumns for several indices at a time.
 //

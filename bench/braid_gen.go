@@ -54,7 +54,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has accumulate 92e54196c6123aa3 github.com/braid-gpu/braid/kernel
@@ -279,6 +280,7 @@ package . main embedded
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 	file tree.go sumByReduction=1:33 sumByTree=1:15,29:16,35:17,50:18,59:20,64:21,82:22,87:23,100:25,105:27,110:28 treeThreads=1:12
 `)
+}}
 
 const _braidTable1Data = `
 	data 000000000000000001000000000000000000000000000000ffffffffffffffff00000000000000000100000000000000ffffffffffffffffffffffffffffffff
@@ -309,13 +311,89 @@ const _braidTable3Data = `
 	data 1cf2bdbd8ac2baca3093b353a6a3b4240536d0ba9306d7cd2957de54bf67d9232e7a66b3b84a61c4021b685d942b6f2a37be0bb4a18e0cc31bdf055a8def022d
 `
 
-// scrambleWordsOp returns an op that runs scrambleWords for each index of r.
-func scrambleWordsOp[T uint32 | uint64](r braid.Range, x *braid.Array[T]) braid.Op {
-	return _scrambleWordsKernel[abi.Kind[T]()].Op(r, abi.Array(x))
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v3ca6a3d8a8fd586e,
+	v4d79ab255857a236,
+	v1715e05f2479513e,
+	v971c2dc61ce230bf,
+	v1448eac062ff7648,
+	ve097abfaa9a10952,
+	v12d098832d08e1b8,
+	vebdefdd1295b0746,
+	vba5d5c8920e9b595,
+	v6b9a883d93ce137a,
+	v4e630cc8cebb5978,
+	va3ffb6e2d39bbe13,
+	vd2137a9d5b91538a,
+	v28202d7ff19b7a91,
+	v3824450798a04393,
+	v407392924a04af0f,
+	vdb2ab84d0c648650,
+	v5515cf5d0301ebd2,
+	v9901823fbc43e420,
+	v3a47bc579f240e06,
+	v4b3ad6768b6e73f4,
+	v32542525dc46313e,
+	v7fc6fd40bdc82aef,
+	v98d7cd6f7ff6c5e3,
+	vac1af824c1c0ff24,
+	v4ae80292493bb950,
+	v1666964e4111ad4e,
+	vb0a58a991a2cb814,
+	v4f014eed7f7a8b7e,
+	vf0151c792e567109,
+	va659c627ef34bc01,
+	vd7bcab69377134a5,
+	vfa15af42f0bc46e0,
+	v0f9e81c7fb72fd02,
+	vc186975aea38283a,
+	v129fc0945ec09b8f,
+	vd85c87f2ed589f0a,
+	v9005daad41966a78,
+	v36070ec428c156b6,
+	vf914157987b348cd,
+	vf335d21be1286666,
+	vbcf153fb42508405,
+	v4fc645273a1deef3,
+	v773dd2417430a53b,
+	vfde785c0fb50fde3,
+	v5addbf997eec0f66,
+	v821090422919673f,
+	v166370e865abe53f,
+	vced120c1e8713f39,
+	vb5b8e07971d37b04,
+	v04682496ed18b16a,
+	v6c85f83b42a99a03,
+	v5c6fad4eb04d4482,
+	vb267c89748bebbc4,
+	v931f072f13544be8,
+	ve1a3d2e92d267f51,
+	v74f584cce111c3e1,
+	v0cfca8ad16c9cecb,
+	vc3d07482d8755b94,
+	v7c0ffd1e92704acc,
+	v7f447d800b4de336,
+	v96a51677da57741e,
+	v6eeb8ba8218846fa,
+	v1c8373d68ef6fa99,
+	v0b1e8daf7e99ce7d,
+	v2fbfe0c91cf6940b,
+	vc6f8d21e231c6d42,
+	v76fc0e80f4c38bfd,
+	v1045a3c2d531b4e7,
+	v1f8276eb3a0283bf func() _row.Loops
 }
 
-var _scrambleWordsKernel = map[string]*abi.Kernel{
-	"uint32": abi.Define(_braidSource, `
+// scrambleWordsOp returns an op that runs scrambleWords for each index of r.
+func scrambleWordsOp[T uint32 | uint64](r braid.Range, x *braid.Array[T]) braid.Op {
+	return _scrambleWordsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(x))
+}
+
+var _scrambleWordsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scrambleWords" 1
 array "x" u32 1
@@ -351,15 +429,15 @@ b0:
 	store p0 v0 v20
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[uint32](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scrambleWords[uint32](i, x)
+			x := abi.Slice[uint32](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scrambleWords[uint32](i, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow}, Vectors: 0x3ca6a3d8a8fd586e}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow}, VectorLoops: _braidVectors{}.v3ca6a3d8a8fd586e}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scrambleWords" 1
 array "x" u64 1
@@ -393,22 +471,24 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[uint64](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scrambleWords[uint64](i, x)
+			x := abi.Slice[uint64](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scrambleWords[uint64](i, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow2}, Vectors: 0x4d79ab255857a236}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_scrambleWordsRow2}, VectorLoops: _braidVectors{}.v4d79ab255857a236}),
+	}
+}}
 
 // numberWordsOp returns an op that runs numberWords for each index of r.
 func numberWordsOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
-	return _numberWordsKernel.Op(r, abi.Array(x))
+	return _numberWordsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _numberWordsKernel = abi.Define(_braidSource, `
+var _numberWordsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "numberWords" 1
 array "x" u32 1
@@ -422,21 +502,23 @@ b0:
 	store p0 v0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			numberWords(i, x)
+		x := abi.Slice[uint32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				numberWords(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_numberWordsRow}, Vectors: 0x1715e05f2479513e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_numberWordsRow}, VectorLoops: _braidVectors{}.v1715e05f2479513e})
+}}
 
 // checkSortedOp returns an op that runs checkSorted for each index of r.
 func checkSortedOp(r braid.Range, keys *braid.Array[uint32], ascends *braid.Array[bool], balance *braid.Array[uint64]) braid.Op {
-	return _checkSortedKernel.Op(r, abi.Array(keys), abi.Array(ascends), abi.Array(balance))
+	return _checkSortedKernel.Get().Op(r, abi.Array(keys), abi.Array(ascends), abi.Array(balance))
 }
 
-var _checkSortedKernel = abi.Define(_braidSource, `
+var _checkSortedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkSorted" 1
 array "keys" u32 1
@@ -520,25 +602,27 @@ b0:
 	reduce p2 v52
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[uint32](chunk, 0)
-	var ascends kernel.All
-	var balance kernel.Sum[uint64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			checkSorted(i, keys, &ascends, &balance)
+		keys := abi.Slice[uint32](chunk, 0)
+		var ascends kernel.All
+		var balance kernel.Sum[uint64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkSorted(i, keys, &ascends, &balance)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, ascends.Value())
-	abi.Yield(chunk, 2, balance.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkSortedRow}, Vectors: 0x971c2dc61ce230bf})
+		abi.Yield(chunk, 1, ascends.Value())
+		abi.Yield(chunk, 2, balance.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkSortedRow}, VectorLoops: _braidVectors{}.v971c2dc61ce230bf})
+}}
 
 // checkPairsOp returns an op that runs checkPairs for each index of r.
 func checkPairsOp(r braid.Range, keys *braid.Array[uint64], values *braid.Array[uint32], right *braid.Array[bool]) braid.Op {
-	return _checkPairsKernel.Op(r, abi.Array(keys), abi.Array(values), abi.Array(right))
+	return _checkPairsKernel.Get().Op(r, abi.Array(keys), abi.Array(values), abi.Array(right))
 }
 
-var _checkPairsKernel = abi.Define(_braidSource, `
+var _checkPairsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkPairs" 1
 array "keys" u64 1
@@ -616,24 +700,26 @@ b8:
 	reduce p2 v35
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[uint64](chunk, 0)
-	values := abi.Slice[uint32](chunk, 1)
-	var right kernel.All
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			checkPairs(i, keys, values, &right)
+		keys := abi.Slice[uint64](chunk, 0)
+		values := abi.Slice[uint32](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkPairs(i, keys, values, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkPairsRow}, Vectors: 0x1448eac062ff7648})
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkPairsRow}, VectorLoops: _braidVectors{}.v1448eac062ff7648})
+}}
 
 // markOddOp returns an op that runs markOdd for each index of r.
 func markOddOp(r braid.Range, isOdd *braid.Array[bool], x *braid.Array[uint32]) braid.Op {
-	return _markOddKernel.Op(r, abi.Array(isOdd), abi.Array(x))
+	return _markOddKernel.Get().Op(r, abi.Array(isOdd), abi.Array(x))
 }
 
-var _markOddKernel = abi.Define(_braidSource, `
+var _markOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "markOdd" 1
 array "isOdd" bool 1
@@ -654,22 +740,24 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	isOdd := abi.Slice[bool](chunk, 0)
-	x := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markOdd(i, isOdd, x)
+		isOdd := abi.Slice[bool](chunk, 0)
+		x := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markOdd(i, isOdd, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markOddRow}, Vectors: 0xe097abfaa9a10952})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markOddRow}, VectorLoops: _braidVectors{}.ve097abfaa9a10952})
+}}
 
 // weighByPlaceOp returns an op that runs weighByPlace for each index of r.
 func weighByPlaceOp(r braid.Range, x *braid.Array[uint32], sum *braid.Array[uint64]) braid.Op {
-	return _weighByPlaceKernel.Op(r, abi.Array(x), abi.Array(sum))
+	return _weighByPlaceKernel.Get().Op(r, abi.Array(x), abi.Array(sum))
 }
 
-var _weighByPlaceKernel = abi.Define(_braidSource, `
+var _weighByPlaceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "weighByPlace" 1
 array "x" u32 1
@@ -708,23 +796,25 @@ b0:
 	reduce p1 v22
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint32](chunk, 0)
-	var sum kernel.Sum[uint64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			weighByPlace(i, x, &sum)
+		x := abi.Slice[uint32](chunk, 0)
+		var sum kernel.Sum[uint64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				weighByPlace(i, x, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_weighByPlaceRow}, Vectors: 0x12d098832d08e1b8})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_weighByPlaceRow}, VectorLoops: _braidVectors{}.v12d098832d08e1b8})
+}}
 
 // scrambleBellOp returns an op that runs scrambleBell for each index of r.
 func scrambleBellOp(r braid.Range, x *braid.Array[float32]) braid.Op {
-	return _scrambleBellKernel.Op(r, abi.Array(x))
+	return _scrambleBellKernel.Get().Op(r, abi.Array(x))
 }
 
-var _scrambleBellKernel = abi.Define(_braidSource, `
+var _scrambleBellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scrambleBell" 1
 array "x" f32 1
@@ -777,21 +867,23 @@ b0:
 	store p0 v0 v37
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scrambleBell(i, x)
+		x := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scrambleBell(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scrambleBellRow}, Vectors: 0xebdefdd1295b0746})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleBellRow}, VectorLoops: _braidVectors{}.vebdefdd1295b0746})
+}}
 
 // countAheadOp returns an op that runs countAhead for each index of r.
 func countAheadOp(r braid.Range, ahead *braid.Array[int], x *braid.Array[float32], top *braid.Array[float32], at *braid.Array[int]) braid.Op {
-	return _countAheadKernel.Op(r, abi.Array(ahead), abi.Array(x), abi.Array(top), abi.Array(at))
+	return _countAheadKernel.Get().Op(r, abi.Array(ahead), abi.Array(x), abi.Array(top), abi.Array(at))
 }
 
-var _countAheadKernel = abi.Define(_braidSource, `
+var _countAheadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countAhead" 2
 array "ahead" i64 2
@@ -874,25 +966,27 @@ b13:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	ahead := abi.Mat[int](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	top := abi.Mat[float32](chunk, 2)
-	at := abi.Mat[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			countAhead(i, j, ahead, x, top, at)
+		ahead := abi.Mat[int](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		top := abi.Mat[float32](chunk, 2)
+		at := abi.Mat[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				countAhead(i, j, ahead, x, top, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_countAheadRow}, Checks: []int{6}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countAheadRow}, Checks: []int{6}})
+}}
 
 // triadOp returns an op that runs triad for each index of r.
 func triadOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], c *braid.Array[float64], s float64) braid.Op {
-	return _triadKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(c), abi.Value(s))
+	return _triadKernel.Get().Op(r, abi.Array(a), abi.Array(b), abi.Array(c), abi.Value(s))
 }
 
-var _triadKernel = abi.Define(_braidSource, `
+var _triadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "triad" 1
 array "a" f64 1
@@ -918,24 +1012,26 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float64](chunk, 0)
-	b := abi.Slice[float64](chunk, 1)
-	c := abi.Slice[float64](chunk, 2)
-	s := abi.Scalar[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			triad(i, a, b, c, s)
+		a := abi.Slice[float64](chunk, 0)
+		b := abi.Slice[float64](chunk, 1)
+		c := abi.Slice[float64](chunk, 2)
+		s := abi.Scalar[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				triad(i, a, b, c, s)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_triadRow}, Vectors: 0xba5d5c8920e9b595})
+	}).Rows(abi.Rows{Loops: _row.Loops{_triadRow}, VectorLoops: _braidVectors{}.vba5d5c8920e9b595})
+}}
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
-	return _dotKernel.Op(r, abi.Array(x), abi.Array(y), abi.Array(total))
+	return _dotKernel.Get().Op(r, abi.Array(x), abi.Array(y), abi.Array(total))
 }
 
-var _dotKernel = abi.Define(_braidSource, `
+var _dotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "dot" 1
 array "x" f64 1
@@ -955,24 +1051,26 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	y := abi.Slice[float64](chunk, 1)
-	var total kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dot(i, x, y, &total)
+		x := abi.Slice[float64](chunk, 0)
+		y := abi.Slice[float64](chunk, 1)
+		var total kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dot(i, x, y, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x6b9a883d93ce137a})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, VectorLoops: _braidVectors{}.v6b9a883d93ce137a})
+}}
 
 // sawtoothOp returns an op that runs sawtooth for each index of r.
 func sawtoothOp(r braid.Range, x *braid.Array[float64], period int) braid.Op {
-	return _sawtoothKernel.Op(r, abi.Array(x), abi.Value(period))
+	return _sawtoothKernel.Get().Op(r, abi.Array(x), abi.Value(period))
 }
 
-var _sawtoothKernel = abi.Define(_braidSource, `
+var _sawtoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sawtooth" 1
 array "x" f64 1
@@ -990,22 +1088,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	period := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sawtooth(i, x, period)
+		x := abi.Slice[float64](chunk, 0)
+		period := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sawtooth(i, x, period)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sawtoothRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sawtoothRow}})
+}}
 
 // checkTriadOp returns an op that runs checkTriad for each index of r.
 func checkTriadOp(r braid.Range, a *braid.Array[float64], s float64, right *braid.Array[bool]) braid.Op {
-	return _checkTriadKernel.Op(r, abi.Array(a), abi.Value(s), abi.Array(right))
+	return _checkTriadKernel.Get().Op(r, abi.Array(a), abi.Value(s), abi.Array(right))
 }
 
-var _checkTriadKernel = abi.Define(_braidSource, `
+var _checkTriadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkTriad" 1
 array "a" f64 1
@@ -1030,24 +1130,26 @@ b0:
 	reduce p2 v12
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float64](chunk, 0)
-	s := abi.Scalar[float64](chunk, 1)
-	var right kernel.All
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			checkTriad(i, a, s, &right)
+		a := abi.Slice[float64](chunk, 0)
+		s := abi.Scalar[float64](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkTriad(i, a, s, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkTriadRow}})
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkTriadRow}})
+}}
 
 // checkSumsOp returns an op that runs checkSums for each index of r.
 func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
-	return _checkSumsKernel.Op(r, abi.Array(sums), abi.Array(x), abi.Array(right))
+	return _checkSumsKernel.Get().Op(r, abi.Array(sums), abi.Array(x), abi.Array(right))
 }
 
-var _checkSumsKernel = abi.Define(_braidSource, `
+var _checkSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkSums" 1
 array "sums" f64 1
@@ -1085,24 +1187,26 @@ b3:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float64](chunk, 0)
-	x := abi.Slice[float64](chunk, 1)
-	var right kernel.All
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			checkSums(i, sums, x, &right)
+		sums := abi.Slice[float64](chunk, 0)
+		x := abi.Slice[float64](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkSums(i, sums, x, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkSumsRow}, Vectors: 0x4e630cc8cebb5978})
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkSumsRow}, VectorLoops: _braidVectors{}.v4e630cc8cebb5978})
+}}
 
 // expandAllOp returns an op that runs expandAll for each index of r.
 func expandAllOp(r braid.Range, g networkArrays, level *braid.Array[int32], more *braid.Array[bool]) braid.Op {
-	return _expandAllKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(more))
+	return _expandAllKernel.Get().Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(more))
 }
 
-var _expandAllKernel = abi.Define(_braidSource, `
+var _expandAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "expandAll" 1
 array "g.first" i32 1
@@ -1176,27 +1280,29 @@ b8:
 	line "expandAll" 43
 	return
 `, func(chunk *abi.Chunk) {
-	first := abi.Slice[int32](chunk, 0)
-	to := abi.Slice[int32](chunk, 1)
-	distance2 := abi.Slice[int32](chunk, 2)
-	g := network{first: first, to: to, distance: distance2}
-	level := abi.Pointer[int32](chunk, 3)
-	var more kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			expandAll(i, g, level, &more)
+		first := abi.Slice[int32](chunk, 0)
+		to := abi.Slice[int32](chunk, 1)
+		distance2 := abi.Slice[int32](chunk, 2)
+		g := network{first: first, to: to, distance: distance2}
+		level := abi.Pointer[int32](chunk, 3)
+		var more kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				expandAll(i, g, level, &more)
+			}
 		}
-	}
-	abi.Yield(chunk, 4, more.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_expandAllRow}, Checks: []int{3, 4, 6}})
+		abi.Yield(chunk, 4, more.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_expandAllRow}, Checks: []int{3, 4, 6}})
+}}
 
 // nextLevelOp returns an op that runs nextLevel once.
 func nextLevelOp(level *braid.Array[int32]) braid.Op {
-	return _nextLevelKernel.Op(braid.Range{}, abi.Array(level))
+	return _nextLevelKernel.Get().Op(braid.Range{}, abi.Array(level))
 }
 
-var _nextLevelKernel = abi.Define(_braidSource, `
+var _nextLevelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "nextLevel" 0
 array "level" i32 0
@@ -1208,16 +1314,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	level := abi.Pointer[int32](chunk, 0)
-	nextLevel(level)
-})
+		level := abi.Pointer[int32](chunk, 0)
+		nextLevel(level)
+	})
+}}
 
 // expandOp returns an op that runs expand for each index of r.
 func expandOp(r braid.Range, g networkArrays, level *braid.Array[int32], frontier *braid.Array[int32], next *braid.Array[int32], found *braid.Array[int32]) braid.Op {
-	return _expandKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontier), abi.Array(next), abi.Array(found))
+	return _expandKernel.Get().Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontier), abi.Array(next), abi.Array(found))
 }
 
-var _expandKernel = abi.Define(_braidSource, `
+var _expandKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "expand" 1
 array "g.first" i32 1
@@ -1289,28 +1397,30 @@ b5:
 	line "expand" 31
 	return
 `, func(chunk *abi.Chunk) {
-	first := abi.Slice[int32](chunk, 0)
-	to := abi.Slice[int32](chunk, 1)
-	distance2 := abi.Slice[int32](chunk, 2)
-	g := network{first: first, to: to, distance: distance2}
-	level := abi.Pointer[int32](chunk, 3)
-	frontier := abi.Slice[int32](chunk, 4)
-	next := abi.Slice[int32](chunk, 5)
-	found := abi.Pointer[int32](chunk, 6)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			expand(i, g, level, frontier, next, found)
+		first := abi.Slice[int32](chunk, 0)
+		to := abi.Slice[int32](chunk, 1)
+		distance2 := abi.Slice[int32](chunk, 2)
+		g := network{first: first, to: to, distance: distance2}
+		level := abi.Pointer[int32](chunk, 3)
+		frontier := abi.Slice[int32](chunk, 4)
+		next := abi.Slice[int32](chunk, 5)
+		found := abi.Pointer[int32](chunk, 6)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				expand(i, g, level, frontier, next, found)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+}}
 
 // takeOverOp returns an op that runs takeOver for each index of r.
 func takeOverOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
-	return _takeOverKernel.Op(r, abi.Array(frontier), abi.Array(next))
+	return _takeOverKernel.Get().Op(r, abi.Array(frontier), abi.Array(next))
 }
 
-var _takeOverKernel = abi.Define(_braidSource, `
+var _takeOverKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "takeOver" 1
 array "frontier" i32 1
@@ -1327,22 +1437,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	frontier := abi.Slice[int32](chunk, 0)
-	next := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takeOver(i, frontier, next)
+		frontier := abi.Slice[int32](chunk, 0)
+		next := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takeOver(i, frontier, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_takeOverRow}, Vectors: 0xa3ffb6e2d39bbe13})
+	}).Rows(abi.Rows{Loops: _row.Loops{_takeOverRow}, VectorLoops: _braidVectors{}.va3ffb6e2d39bbe13})
+}}
 
 // endLevelOp returns an op that runs endLevel once.
 func endLevelOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
-	return _endLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(found), abi.Array(more))
+	return _endLevelKernel.Get().Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(found), abi.Array(more))
 }
 
-var _endLevelKernel = abi.Define(_braidSource, `
+var _endLevelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "endLevel" 0
 array "level" i32 0
@@ -1367,19 +1479,21 @@ b0:
 	store p3 v6
 	return
 `, func(chunk *abi.Chunk) {
-	level := abi.Pointer[int32](chunk, 0)
-	size := abi.Pointer[int32](chunk, 1)
-	found := abi.Pointer[int32](chunk, 2)
-	more := abi.Pointer[bool](chunk, 3)
-	endLevel(level, size, found, more)
-})
+		level := abi.Pointer[int32](chunk, 0)
+		size := abi.Pointer[int32](chunk, 1)
+		found := abi.Pointer[int32](chunk, 2)
+		more := abi.Pointer[bool](chunk, 3)
+		endLevel(level, size, found, more)
+	})
+}}
 
 // expandQueueOp returns an op that runs expandQueue for each index of r.
 func expandQueueOp(r braid.Range, g networkArrays, level *braid.Array[int32], queue *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
-	return _expandQueueKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(queue), abi.Array(head), abi.Array(tail))
+	return _expandQueueKernel.Get().Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(queue), abi.Array(head), abi.Array(tail))
 }
 
-var _expandQueueKernel = abi.Define(_braidSource, `
+var _expandQueueKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "expandQueue" 1
 array "g.first" i32 1
@@ -1454,28 +1568,30 @@ b5:
 	line "expandQueue" 31
 	return
 `, func(chunk *abi.Chunk) {
-	first := abi.Slice[int32](chunk, 0)
-	to := abi.Slice[int32](chunk, 1)
-	distance2 := abi.Slice[int32](chunk, 2)
-	g := network{first: first, to: to, distance: distance2}
-	level := abi.Pointer[int32](chunk, 3)
-	queue := abi.Slice[int32](chunk, 4)
-	head := abi.Pointer[int32](chunk, 5)
-	tail := abi.Pointer[int32](chunk, 6)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			expandQueue(i, g, level, queue, head, tail)
+		first := abi.Slice[int32](chunk, 0)
+		to := abi.Slice[int32](chunk, 1)
+		distance2 := abi.Slice[int32](chunk, 2)
+		g := network{first: first, to: to, distance: distance2}
+		level := abi.Pointer[int32](chunk, 3)
+		queue := abi.Slice[int32](chunk, 4)
+		head := abi.Pointer[int32](chunk, 5)
+		tail := abi.Pointer[int32](chunk, 6)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				expandQueue(i, g, level, queue, head, tail)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_expandQueueRow}, Checks: []int{0, 1, 2, 3, 4, 6, 7}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_expandQueueRow}, Checks: []int{0, 1, 2, 3, 4, 6, 7}})
+}}
 
 // endQueueLevelOp returns an op that runs endQueueLevel once.
 func endQueueLevelOp(level *braid.Array[int32], size *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32], more *braid.Array[bool]) braid.Op {
-	return _endQueueLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(head), abi.Array(tail), abi.Array(more))
+	return _endQueueLevelKernel.Get().Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(head), abi.Array(tail), abi.Array(more))
 }
 
-var _endQueueLevelKernel = abi.Define(_braidSource, `
+var _endQueueLevelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "endQueueLevel" 0
 array "level" i32 0
@@ -1506,20 +1622,22 @@ b0:
 	store p4 v11
 	return
 `, func(chunk *abi.Chunk) {
-	level := abi.Pointer[int32](chunk, 0)
-	size := abi.Pointer[int32](chunk, 1)
-	head := abi.Pointer[int32](chunk, 2)
-	tail := abi.Pointer[int32](chunk, 3)
-	more := abi.Pointer[bool](chunk, 4)
-	endQueueLevel(level, size, head, tail, more)
-})
+		level := abi.Pointer[int32](chunk, 0)
+		size := abi.Pointer[int32](chunk, 1)
+		head := abi.Pointer[int32](chunk, 2)
+		tail := abi.Pointer[int32](chunk, 3)
+		more := abi.Pointer[bool](chunk, 4)
+		endQueueLevel(level, size, head, tail, more)
+	})
+}}
 
 // expandRowOp returns an op that runs expandRow for each index of r.
 func expandRowOp(r braid.Range, g networkArrays, level *braid.Array[int32], frontiers *braid.Array[int32], sizes *braid.Array[int32]) braid.Op {
-	return _expandRowKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontiers), abi.Array(sizes))
+	return _expandRowKernel.Get().Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontiers), abi.Array(sizes))
 }
 
-var _expandRowKernel = abi.Define(_braidSource, `
+var _expandRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "expandRow" 1
 array "g.first" i32 1
@@ -1600,27 +1718,29 @@ b5:
 	line "expandRow" 49
 	return
 `, func(chunk *abi.Chunk) {
-	first := abi.Slice[int32](chunk, 0)
-	to := abi.Slice[int32](chunk, 1)
-	distance2 := abi.Slice[int32](chunk, 2)
-	g := network{first: first, to: to, distance: distance2}
-	level := abi.Pointer[int32](chunk, 3)
-	frontiers := abi.Mat[int32](chunk, 4)
-	sizes := abi.Slice[int32](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			expandRow(i, g, level, frontiers, sizes)
+		first := abi.Slice[int32](chunk, 0)
+		to := abi.Slice[int32](chunk, 1)
+		distance2 := abi.Slice[int32](chunk, 2)
+		g := network{first: first, to: to, distance: distance2}
+		level := abi.Pointer[int32](chunk, 3)
+		frontiers := abi.Mat[int32](chunk, 4)
+		sizes := abi.Slice[int32](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				expandRow(i, g, level, frontiers, sizes)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_expandRowRow}, Checks: []int{2, 3, 4, 5, 7, 10}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_expandRowRow}, Checks: []int{2, 3, 4, 5, 7, 10}})
+}}
 
 // endRowLevelOp returns an op that runs endRowLevel once.
 func endRowLevelOp(level *braid.Array[int32], size *braid.Array[int32], sizes *braid.Array[int32], more *braid.Array[bool]) braid.Op {
-	return _endRowLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(sizes), abi.Array(more))
+	return _endRowLevelKernel.Get().Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(sizes), abi.Array(more))
 }
 
-var _endRowLevelKernel = abi.Define(_braidSource, `
+var _endRowLevelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "endRowLevel" 0
 array "level" i32 0
@@ -1656,19 +1776,21 @@ b0:
 	store p3 v13
 	return
 `, func(chunk *abi.Chunk) {
-	level := abi.Pointer[int32](chunk, 0)
-	size := abi.Pointer[int32](chunk, 1)
-	sizes := abi.Slice[int32](chunk, 2)
-	more := abi.Pointer[bool](chunk, 3)
-	endRowLevel(level, size, sizes, more)
-})
+		level := abi.Pointer[int32](chunk, 0)
+		size := abi.Pointer[int32](chunk, 1)
+		sizes := abi.Slice[int32](chunk, 2)
+		more := abi.Pointer[bool](chunk, 3)
+		endRowLevel(level, size, sizes, more)
+	})
+}}
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, q *braid.Array[float64], a csrArrays, p *braid.Array[float64]) braid.Op {
-	return _productKernel.Op(r, abi.Array(q), abi.Array(a.row), abi.Array(a.col), abi.Array(a.val), abi.Array(p))
+	return _productKernel.Get().Op(r, abi.Array(q), abi.Array(a.row), abi.Array(a.col), abi.Array(a.val), abi.Array(p))
 }
 
-var _productKernel = abi.Define(_braidSource, `
+var _productKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "product" 1
 array "q" f64 1
@@ -1724,26 +1846,28 @@ b3:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	q := abi.Slice[float64](chunk, 0)
-	row := abi.Slice[int32](chunk, 1)
-	col := abi.Slice[int32](chunk, 2)
-	val := abi.Slice[float64](chunk, 3)
-	a := csr{row: row, col: col, val: val}
-	p := abi.Slice[float64](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			product(i, q, a, p)
+		q := abi.Slice[float64](chunk, 0)
+		row := abi.Slice[int32](chunk, 1)
+		col := abi.Slice[int32](chunk, 2)
+		val := abi.Slice[float64](chunk, 3)
+		a := csr{row: row, col: col, val: val}
+		p := abi.Slice[float64](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				product(i, q, a, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+}}
 
 // innerProductOp returns an op that runs innerProduct for each index of r.
 func innerProductOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
-	return _innerProductKernel.Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
+	return _innerProductKernel.Get().Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
 }
 
-var _innerProductKernel = abi.Define(_braidSource, `
+var _innerProductKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "innerProduct" 1
 reduction "total" f64 add
@@ -1763,24 +1887,26 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[float64]
-	x := abi.Slice[float64](chunk, 1)
-	y := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			innerProduct(i, &total, x, y)
+		var total kernel.Sum[float64]
+		x := abi.Slice[float64](chunk, 1)
+		y := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				innerProduct(i, &total, x, y)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_innerProductRow}, Vectors: 0xd2137a9d5b91538a})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_innerProductRow}, VectorLoops: _braidVectors{}.vd2137a9d5b91538a})
+}}
 
 // updateXOp returns an op that runs updateX for each index of r.
 func updateXOp(r braid.Range, x *braid.Array[float64], p *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
-	return _updateXKernel.Op(r, abi.Array(x), abi.Array(p), abi.Array(rr), abi.Array(pq))
+	return _updateXKernel.Get().Op(r, abi.Array(x), abi.Array(p), abi.Array(rr), abi.Array(pq))
 }
 
-var _updateXKernel = abi.Define(_braidSource, `
+var _updateXKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateX" 1
 array "x" f64 1
@@ -1806,24 +1932,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	p := abi.Slice[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			updateX(i, x, p, rr, pq)
+		x := abi.Slice[float64](chunk, 0)
+		p := abi.Slice[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				updateX(i, x, p, rr, pq)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateXRow}, Vectors: 0x28202d7ff19b7a91})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateXRow}, VectorLoops: _braidVectors{}.v28202d7ff19b7a91})
+}}
 
 // updateROp returns an op that runs updateR for each index of r2.
 func updateROp(r2 braid.Range, r *braid.Array[float64], q *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
-	return _updateRKernel.Op(r2, abi.Array(r), abi.Array(q), abi.Array(rr), abi.Array(pq))
+	return _updateRKernel.Get().Op(r2, abi.Array(r), abi.Array(q), abi.Array(rr), abi.Array(pq))
 }
 
-var _updateRKernel = abi.Define(_braidSource, `
+var _updateRKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateR" 1
 array "r" f64 1
@@ -1849,24 +1977,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Slice[float64](chunk, 0)
-	q := abi.Slice[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			updateR(i, r, q, rr, pq)
+		r := abi.Slice[float64](chunk, 0)
+		q := abi.Slice[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				updateR(i, r, q, rr, pq)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateRRow}, Vectors: 0x3824450798a04393})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateRRow}, VectorLoops: _braidVectors{}.v3824450798a04393})
+}}
 
 // updatePOp returns an op that runs updateP for each index of r2.
 func updatePOp(r2 braid.Range, p *braid.Array[float64], r *braid.Array[float64], next *braid.Array[float64], rr *braid.Array[float64]) braid.Op {
-	return _updatePKernel.Op(r2, abi.Array(p), abi.Array(r), abi.Array(next), abi.Array(rr))
+	return _updatePKernel.Get().Op(r2, abi.Array(p), abi.Array(r), abi.Array(next), abi.Array(rr))
 }
 
-var _updatePKernel = abi.Define(_braidSource, `
+var _updatePKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateP" 1
 array "p" f64 1
@@ -1891,24 +2021,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Slice[float64](chunk, 0)
-	r := abi.Slice[float64](chunk, 1)
-	next := abi.Pointer[float64](chunk, 2)
-	rr := abi.Pointer[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			updateP(i, p, r, next, rr)
+		p := abi.Slice[float64](chunk, 0)
+		r := abi.Slice[float64](chunk, 1)
+		next := abi.Pointer[float64](chunk, 2)
+		rr := abi.Pointer[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				updateP(i, p, r, next, rr)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updatePRow}, Vectors: 0x407392924a04af0f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updatePRow}, VectorLoops: _braidVectors{}.v407392924a04af0f})
+}}
 
 // bookkeepOp returns an op that runs bookkeep once.
 func bookkeepOp(rr *braid.Array[float64], next *braid.Array[float64], history *braid.Array[float64], step *braid.Array[int], again *braid.Array[bool]) braid.Op {
-	return _bookkeepKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(next), abi.Array(history), abi.Array(step), abi.Array(again))
+	return _bookkeepKernel.Get().Op(braid.Range{}, abi.Array(rr), abi.Array(next), abi.Array(history), abi.Array(step), abi.Array(again))
 }
 
-var _bookkeepKernel = abi.Define(_braidSource, `
+var _bookkeepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bookkeep" 0
 array "rr" f64 0
@@ -1937,20 +2069,22 @@ b0:
 	store p4 v8
 	return
 `, func(chunk *abi.Chunk) {
-	rr := abi.Pointer[float64](chunk, 0)
-	next := abi.Pointer[float64](chunk, 1)
-	history := abi.Slice[float64](chunk, 2)
-	step := abi.Pointer[int](chunk, 3)
-	again := abi.Pointer[bool](chunk, 4)
-	bookkeep(rr, next, history, step, again)
-})
+		rr := abi.Pointer[float64](chunk, 0)
+		next := abi.Pointer[float64](chunk, 1)
+		history := abi.Slice[float64](chunk, 2)
+		step := abi.Pointer[int](chunk, 3)
+		again := abi.Pointer[bool](chunk, 4)
+		bookkeep(rr, next, history, step, again)
+	})
+}}
 
 // accumulateOp returns an op that runs accumulate for each index of r.
 func accumulateOp(r braid.Range, a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _accumulateKernel.Op(r, abi.Array(a), abi.Array(b))
+	return _accumulateKernel.Get().Op(r, abi.Array(a), abi.Array(b))
 }
 
-var _accumulateKernel = abi.Define(_braidSource, `
+var _accumulateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accumulate" 1
 array "a" f32 1
@@ -1969,22 +2103,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float32](chunk, 0)
-	b := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			accumulate(i, a, b)
+		a := abi.Slice[float32](chunk, 0)
+		b := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				accumulate(i, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, Vectors: 0xdb2ab84d0c648650})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, VectorLoops: _braidVectors{}.vdb2ab84d0c648650})
+}}
 
 // addWordsOp returns an op that runs addWords for each index of r.
 func addWordsOp(r braid.Range, vector *braid.Array[uint32], first int, sum *braid.Array[uint64]) braid.Op {
-	return _addWordsKernel.Op(r, abi.Array(vector), abi.Value(first), abi.Array(sum))
+	return _addWordsKernel.Get().Op(r, abi.Array(vector), abi.Value(first), abi.Array(sum))
 }
 
-var _addWordsKernel = abi.Define(_braidSource, `
+var _addWordsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addWords" 1
 array "vector" u32 1
@@ -2012,24 +2148,26 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-	vector := abi.Slice[uint32](chunk, 0)
-	first := abi.Scalar[int](chunk, 1)
-	var sum kernel.Sum[uint64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addWords(i, vector, first, &sum)
+		vector := abi.Slice[uint32](chunk, 0)
+		first := abi.Scalar[int](chunk, 1)
+		var sum kernel.Sum[uint64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addWords(i, vector, first, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_addWordsRow}, Vectors: 0x5515cf5d0301ebd2})
+		abi.Yield(chunk, 2, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_addWordsRow}, VectorLoops: _braidVectors{}.v5515cf5d0301ebd2})
+}}
 
 // fillUniformOp returns an op that runs fillUniform for each index of r.
 func fillUniformOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _fillUniformKernel.Op(r, abi.Array(a))
+	return _fillUniformKernel.Get().Op(r, abi.Array(a))
 }
 
-var _fillUniformKernel = abi.Define(_braidSource, `
+var _fillUniformKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "fillUniform" 1
 array "a" f64 1
@@ -2057,21 +2195,23 @@ b0:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillUniform(i, a)
+		a := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillUniform(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillUniformRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillUniformRow}})
+}}
 
 // fillBelowOp returns an op that runs fillBelow for each index of r.
 func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
-	return _fillBelowKernel.Op(r, abi.Array(a), abi.Value(limit))
+	return _fillBelowKernel.Get().Op(r, abi.Array(a), abi.Value(limit))
 }
 
-var _fillBelowKernel = abi.Define(_braidSource, `
+var _fillBelowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "fillBelow" 1
 array "a" f32 1
@@ -2104,22 +2244,24 @@ b0:
 	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float32](chunk, 0)
-	limit := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillBelow(i, a, limit)
+		a := abi.Slice[float32](chunk, 0)
+		limit := abi.Scalar[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillBelow(i, a, limit)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillBelowRow}, Vectors: 0x9901823fbc43e420})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillBelowRow}, VectorLoops: _braidVectors{}.v9901823fbc43e420})
+}}
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, blurred *braid.Array[float32], image *braid.Array[float32]) braid.Op {
-	return _blurKernel.Op(r, abi.Array(blurred), abi.Array(image))
+	return _blurKernel.Get().Op(r, abi.Array(blurred), abi.Array(image))
 }
 
-var _blurKernel = abi.Define(_braidSource, `
+var _blurKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "blur" 2
 array "blurred" f32 2
@@ -2188,25 +2330,27 @@ b6:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	blurred := abi.Mat[float32](chunk, 0)
-	image := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			blur(i, j, blurred, image)
+		blurred := abi.Mat[float32](chunk, 0)
+		image := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				blur(i, j, blurred, image)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("gaussian", &gaussian, 0x7e32c2fcbbc0d808),
-).Rows(abi.Rows{Loops: _row.Loops{_blurRow}, Vectors: 0x3a47bc579f240e06})
+	}).Reading(
+		abi.Compiled("gaussian", &gaussian, 0x7e32c2fcbbc0d808),
+	).Rows(abi.Rows{Loops: _row.Loops{_blurRow}, VectorLoops: _braidVectors{}.v3a47bc579f240e06})
+}}
 
 // sobelOp returns an op that runs sobel for each index of r.
 func sobelOp(r braid.Range, strength *braid.Array[float32], a *braid.Array[float32]) braid.Op {
-	return _sobelKernel.Op(r, abi.Array(strength), abi.Array(a))
+	return _sobelKernel.Get().Op(r, abi.Array(strength), abi.Array(a))
 }
 
-var _sobelKernel = abi.Define(_braidSource, `
+var _sobelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sobel" 2
 array "strength" f32 2
@@ -2270,23 +2414,25 @@ b0:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-	strength := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sobel(i, j, strength, a)
+		strength := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sobel(i, j, strength, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sobelRow}, Vectors: 0x4b3ad6768b6e73f4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sobelRow}, VectorLoops: _braidVectors{}.v4b3ad6768b6e73f4})
+}}
 
 // updateExOp returns an op that runs updateEx for each index of r.
 func updateExOp(r braid.Range, ex *braid.Array[float64], hy *braid.Array[float64], hz *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
-	return _updateExKernel.Op(r, abi.Array(ex), abi.Array(hy), abi.Array(hz), abi.Array(ce))
+	return _updateExKernel.Get().Op(r, abi.Array(ex), abi.Array(hy), abi.Array(hz), abi.Array(ce))
 }
 
-var _updateExKernel = abi.Define(_braidSource, `
+var _updateExKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateEx" 3
 array "ex" f64 3
@@ -2347,26 +2493,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	ex := abi.Vol[float64](chunk, 0)
-	hy := abi.Vol[float64](chunk, 1)
-	hz := abi.Vol[float64](chunk, 2)
-	ce := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateEx(i, j, k, ex, hy, hz, ce)
+		ex := abi.Vol[float64](chunk, 0)
+		hy := abi.Vol[float64](chunk, 1)
+		hz := abi.Vol[float64](chunk, 2)
+		ce := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateEx(i, j, k, ex, hy, hz, ce)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateExRow}, Vectors: 0x32542525dc46313e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateExRow}, VectorLoops: _braidVectors{}.v32542525dc46313e})
+}}
 
 // updateEyOp returns an op that runs updateEy for each index of r.
 func updateEyOp(r braid.Range, ey *braid.Array[float64], hz *braid.Array[float64], hx *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
-	return _updateEyKernel.Op(r, abi.Array(ey), abi.Array(hz), abi.Array(hx), abi.Array(ce))
+	return _updateEyKernel.Get().Op(r, abi.Array(ey), abi.Array(hz), abi.Array(hx), abi.Array(ce))
 }
 
-var _updateEyKernel = abi.Define(_braidSource, `
+var _updateEyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateEy" 3
 array "ey" f64 3
@@ -2427,26 +2575,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	ey := abi.Vol[float64](chunk, 0)
-	hz := abi.Vol[float64](chunk, 1)
-	hx := abi.Vol[float64](chunk, 2)
-	ce := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateEy(i, j, k, ey, hz, hx, ce)
+		ey := abi.Vol[float64](chunk, 0)
+		hz := abi.Vol[float64](chunk, 1)
+		hx := abi.Vol[float64](chunk, 2)
+		ce := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateEy(i, j, k, ey, hz, hx, ce)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateEyRow}, Vectors: 0x7fc6fd40bdc82aef})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateEyRow}, VectorLoops: _braidVectors{}.v7fc6fd40bdc82aef})
+}}
 
 // updateEzOp returns an op that runs updateEz for each index of r.
 func updateEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
-	return _updateEzKernel.Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy), abi.Array(ce))
+	return _updateEzKernel.Get().Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy), abi.Array(ce))
 }
 
-var _updateEzKernel = abi.Define(_braidSource, `
+var _updateEzKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateEz" 3
 array "ez" f64 3
@@ -2507,26 +2657,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	ez := abi.Vol[float64](chunk, 0)
-	hx := abi.Vol[float64](chunk, 1)
-	hy := abi.Vol[float64](chunk, 2)
-	ce := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateEz(i, j, k, ez, hx, hy, ce)
+		ez := abi.Vol[float64](chunk, 0)
+		hx := abi.Vol[float64](chunk, 1)
+		hy := abi.Vol[float64](chunk, 2)
+		ce := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateEz(i, j, k, ez, hx, hy, ce)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateEzRow}, Vectors: 0x98d7cd6f7ff6c5e3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateEzRow}, VectorLoops: _braidVectors{}.v98d7cd6f7ff6c5e3})
+}}
 
 // exciteOp returns an op that runs excite for each index of r.
 func exciteOp(r braid.Range, ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
-	return _exciteKernel.Op(r, abi.Array(ez), abi.Array(step))
+	return _exciteKernel.Get().Op(r, abi.Array(ez), abi.Array(step))
 }
 
-var _exciteKernel = abi.Define(_braidSource, `
+var _exciteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "excite" 3
 array "ez" f64 3
@@ -2561,24 +2713,26 @@ b0:
 	store p0 v0 v1 v2 v18
 	return
 `, func(chunk *abi.Chunk) {
-	ez := abi.Vol[float64](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			excite(i, j, k, ez, step)
+		ez := abi.Vol[float64](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				excite(i, j, k, ez, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_exciteRow}, Vectors: 0xac1af824c1c0ff24})
+	}).Rows(abi.Rows{Loops: _row.Loops{_exciteRow}, VectorLoops: _braidVectors{}.vac1af824c1c0ff24})
+}}
 
 // updateHxOp returns an op that runs updateHx for each index of r.
 func updateHxOp(r braid.Range, hx *braid.Array[float64], ey *braid.Array[float64], ez *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
-	return _updateHxKernel.Op(r, abi.Array(hx), abi.Array(ey), abi.Array(ez), abi.Array(ch))
+	return _updateHxKernel.Get().Op(r, abi.Array(hx), abi.Array(ey), abi.Array(ez), abi.Array(ch))
 }
 
-var _updateHxKernel = abi.Define(_braidSource, `
+var _updateHxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateHx" 3
 array "hx" f64 3
@@ -2639,26 +2793,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	hx := abi.Vol[float64](chunk, 0)
-	ey := abi.Vol[float64](chunk, 1)
-	ez := abi.Vol[float64](chunk, 2)
-	ch := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateHx(i, j, k, hx, ey, ez, ch)
+		hx := abi.Vol[float64](chunk, 0)
+		ey := abi.Vol[float64](chunk, 1)
+		ez := abi.Vol[float64](chunk, 2)
+		ch := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateHx(i, j, k, hx, ey, ez, ch)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateHxRow}, Vectors: 0x4ae80292493bb950})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateHxRow}, VectorLoops: _braidVectors{}.v4ae80292493bb950})
+}}
 
 // updateHyOp returns an op that runs updateHy for each index of r.
 func updateHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64], ex *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
-	return _updateHyKernel.Op(r, abi.Array(hy), abi.Array(ez), abi.Array(ex), abi.Array(ch))
+	return _updateHyKernel.Get().Op(r, abi.Array(hy), abi.Array(ez), abi.Array(ex), abi.Array(ch))
 }
 
-var _updateHyKernel = abi.Define(_braidSource, `
+var _updateHyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateHy" 3
 array "hy" f64 3
@@ -2719,26 +2875,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	hy := abi.Vol[float64](chunk, 0)
-	ez := abi.Vol[float64](chunk, 1)
-	ex := abi.Vol[float64](chunk, 2)
-	ch := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateHy(i, j, k, hy, ez, ex, ch)
+		hy := abi.Vol[float64](chunk, 0)
+		ez := abi.Vol[float64](chunk, 1)
+		ex := abi.Vol[float64](chunk, 2)
+		ch := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateHy(i, j, k, hy, ez, ex, ch)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateHyRow}, Vectors: 0x1666964e4111ad4e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateHyRow}, VectorLoops: _braidVectors{}.v1666964e4111ad4e})
+}}
 
 // updateHzOp returns an op that runs updateHz for each index of r.
 func updateHzOp(r braid.Range, hz *braid.Array[float64], ex *braid.Array[float64], ey *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
-	return _updateHzKernel.Op(r, abi.Array(hz), abi.Array(ex), abi.Array(ey), abi.Array(ch))
+	return _updateHzKernel.Get().Op(r, abi.Array(hz), abi.Array(ex), abi.Array(ey), abi.Array(ch))
 }
 
-var _updateHzKernel = abi.Define(_braidSource, `
+var _updateHzKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateHz" 3
 array "hz" f64 3
@@ -2799,26 +2957,28 @@ b0:
 	store p0 v0 v1 v2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	hz := abi.Vol[float64](chunk, 0)
-	ex := abi.Vol[float64](chunk, 1)
-	ey := abi.Vol[float64](chunk, 2)
-	ch := abi.Vol[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			updateHz(i, j, k, hz, ex, ey, ch)
+		hz := abi.Vol[float64](chunk, 0)
+		ex := abi.Vol[float64](chunk, 1)
+		ey := abi.Vol[float64](chunk, 2)
+		ch := abi.Vol[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				updateHz(i, j, k, hz, ex, ey, ch)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_updateHzRow}, Vectors: 0xb0a58a991a2cb814})
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateHzRow}, VectorLoops: _braidVectors{}.vb0a58a991a2cb814})
+}}
 
 // startMediumOp returns an op that runs startMedium for each index of r.
 func startMediumOp(r braid.Range, ce *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
-	return _startMediumKernel.Op(r, abi.Array(ce), abi.Array(ch))
+	return _startMediumKernel.Get().Op(r, abi.Array(ce), abi.Array(ch))
 }
 
-var _startMediumKernel = abi.Define(_braidSource, `
+var _startMediumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startMedium" 1
 array "ce" f64 1
@@ -2876,22 +3036,24 @@ b0:
 	store p1 v0 v33
 	return
 `, func(chunk *abi.Chunk) {
-	ce := abi.Slice[float64](chunk, 0)
-	ch := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			startMedium(i, ce, ch)
+		ce := abi.Slice[float64](chunk, 0)
+		ch := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				startMedium(i, ce, ch)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startMediumRow}, Vectors: 0x4f014eed7f7a8b7e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startMediumRow}, VectorLoops: _braidVectors{}.v4f014eed7f7a8b7e})
+}}
 
 // addCountOp returns an op that runs addCount for each index of r.
 func addCountOp(r braid.Range, counts *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _addCountKernel.Op(r, abi.Array(counts), abi.Array(by))
+	return _addCountKernel.Get().Op(r, abi.Array(counts), abi.Array(by))
 }
 
-var _addCountKernel = abi.Define(_braidSource, `
+var _addCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addCount" 1
 array "counts" i64 1
@@ -2908,22 +3070,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[int](chunk, 0)
-	by := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addCount(i, counts, by)
+		counts := abi.Slice[int](chunk, 0)
+		by := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addCount(i, counts, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addCountRow}, Vectors: 0xf0151c792e567109})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addCountRow}, VectorLoops: _braidVectors{}.vf0151c792e567109})
+}}
 
 // lehmerOp returns an op that runs lehmer for each index of r.
 func lehmerOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _lehmerKernel.Op(r, abi.Array(a))
+	return _lehmerKernel.Get().Op(r, abi.Array(a))
 }
 
-var _lehmerKernel = abi.Define(_braidSource, `
+var _lehmerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "lehmer" 2
 array "a" f64 2
@@ -2947,23 +3111,25 @@ b0:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			lehmer(i, j, a)
+		a := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				lehmer(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lehmerRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lehmerRow}})
+}}
 
 // sumAndCountOp returns an op that runs sumAndCount for each index of r.
 func sumAndCountOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32], sums *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
-	return _sumAndCountKernel.Op(r, abi.Array(keys), abi.Array(amounts), abi.Array(sums), abi.Array(counts))
+	return _sumAndCountKernel.Get().Op(r, abi.Array(keys), abi.Array(amounts), abi.Array(sums), abi.Array(counts))
 }
 
 // A CPU calls sumAndCount for each index: nearly all its time goes to math functions or atomics.
-var _sumAndCountKernel = abi.Define(_braidSource, `
+var _sumAndCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumAndCount" 1
 array "keys" i32 1
@@ -3002,24 +3168,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	amounts := abi.Slice[float32](chunk, 1)
-	sums := abi.Sums[float64](chunk, 2)
-	counts := abi.Sums[int32](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumAndCount(i, keys, amounts, sums, counts)
+		keys := abi.Slice[int32](chunk, 0)
+		amounts := abi.Slice[float32](chunk, 1)
+		sums := abi.Sums[float64](chunk, 2)
+		counts := abi.Sums[int32](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumAndCount(i, keys, amounts, sums, counts)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sumAndCountByHandOp returns an op that runs sumAndCountByHand for each thread of grid.
 func sumAndCountByHandOp(grid braid.Grid, keys *braid.Array[[4]int32], amounts *braid.Array[[4]float32], sums *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
-	return _sumAndCountByHandKernel.GridOp(grid, abi.Array(keys), abi.Array(amounts), abi.Array(sums), abi.Array(counts))
+	return _sumAndCountByHandKernel.Get().GridOp(grid, abi.Array(keys), abi.Array(amounts), abi.Array(sums), abi.Array(counts))
 }
 
-var _sumAndCountByHandKernel = abi.Define(_braidSource, `
+var _sumAndCountByHandKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumAndCountByHand" threads
 array "keys" 16 1
@@ -3189,24 +3357,26 @@ b14:
 	line "sumAndCountByHand" 155
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[[4]int32](chunk, 0)
-	amounts := abi.Slice[[4]float32](chunk, 1)
-	sums := abi.Slice[float64](chunk, 2)
-	counts := abi.Slice[int32](chunk, 3)
-	var mine kernel.Shared[groupTotals]
-	chunk.Threads(func() {
-		mine = kernel.Shared[groupTotals]{}
-	}, func(t kernel.Thread) {
-		sumAndCountByHand(t, keys, amounts, sums, counts, &mine)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_sumAndCountByHandRow, _sumAndCountByHandRow2}, Steps: _sumAndCountByHandSteps, Checks: []int{3, 5, 6}, Scratch: 24072, Zeroed: 24000})
+		keys := abi.Slice[[4]int32](chunk, 0)
+		amounts := abi.Slice[[4]float32](chunk, 1)
+		sums := abi.Slice[float64](chunk, 2)
+		counts := abi.Slice[int32](chunk, 3)
+		var mine kernel.Shared[groupTotals]
+		chunk.Threads(func() {
+			mine = kernel.Shared[groupTotals]{}
+		}, func(t kernel.Thread) {
+			sumAndCountByHand(t, keys, amounts, sums, counts, &mine)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumAndCountByHandRow, _sumAndCountByHandRow2}, Steps: _sumAndCountByHandSteps, Checks: []int{3, 5, 6}, Scratch: 24072, Zeroed: 24000})
+}}
 
 // fillTableOp returns an op that runs fillTable for each index of r.
 func fillTableOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32]) braid.Op {
-	return _fillTableKernel.Op(r, abi.Array(keys), abi.Array(amounts))
+	return _fillTableKernel.Get().Op(r, abi.Array(keys), abi.Array(amounts))
 }
 
-var _fillTableKernel = abi.Define(_braidSource, `
+var _fillTableKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "fillTable" 1
 array "keys" i32 1
@@ -3248,22 +3418,24 @@ b0:
 	store p1 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	amounts := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillTable(i, keys, amounts)
+		keys := abi.Slice[int32](chunk, 0)
+		amounts := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillTable(i, keys, amounts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillTableRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillTableRow}})
+}}
 
 // tallyOp returns an op that runs tally for each thread of grid.
 func tallyOp(grid braid.Grid, counts *braid.Array[uint32], data *braid.Array[byte]) braid.Op {
-	return _tallyKernel.GridOp(grid, abi.Array(counts), abi.Array(data))
+	return _tallyKernel.Get().GridOp(grid, abi.Array(counts), abi.Array(data))
 }
 
-var _tallyKernel = abi.Define(_braidSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tally" threads
 array "counts" u32 1
@@ -3315,22 +3487,24 @@ b3:
 	v22 = atomic u32 p0 v5 v21 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[uint32](chunk, 0)
-	data := abi.Slice[byte](chunk, 1)
-	var mine kernel.Shared[[256]uint32]
-	chunk.Threads(func() {
-		mine = kernel.Shared[[256]uint32]{}
-	}, func(t kernel.Thread) {
-		tally(t, counts, data, &mine)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_tallyRow, _tallyRow2}, Steps: _tallySteps, Checks: []int{2, 3}, Scratch: 1096, Zeroed: 1024})
+		counts := abi.Slice[uint32](chunk, 0)
+		data := abi.Slice[byte](chunk, 1)
+		var mine kernel.Shared[[256]uint32]
+		chunk.Threads(func() {
+			mine = kernel.Shared[[256]uint32]{}
+		}, func(t kernel.Thread) {
+			tally(t, counts, data, &mine)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tallyRow, _tallyRow2}, Steps: _tallySteps, Checks: []int{2, 3}, Scratch: 1096, Zeroed: 1024})
+}}
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, data *braid.Array[byte]) braid.Op {
-	return _scatterKernel.Op(r, abi.Array(data))
+	return _scatterKernel.Get().Op(r, abi.Array(data))
 }
 
-var _scatterKernel = abi.Define(_braidSource, `
+var _scatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scatter" 1
 array "data" u8 1
@@ -3349,21 +3523,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	data := abi.Slice[byte](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scatter(i, data)
+		data := abi.Slice[byte](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scatter(i, data)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scatterRow}, Vectors: 0xa659c627ef34bc01})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scatterRow}, VectorLoops: _braidVectors{}.va659c627ef34bc01})
+}}
 
 // startPhasesOp returns an op that runs startPhases for each index of r.
 func startPhasesOp(r braid.Range, u *braid.Array[float64]) braid.Op {
-	return _startPhasesKernel.Op(r, abi.Array(u))
+	return _startPhasesKernel.Get().Op(r, abi.Array(u))
 }
 
-var _startPhasesKernel = abi.Define(_braidSource, `
+var _startPhasesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startPhases" 1
 array "u" f64 1
@@ -3394,21 +3570,23 @@ b0:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			startPhases(i, u)
+		u := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				startPhases(i, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startPhasesRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startPhasesRow}})
+}}
 
 // newtonResidualOp returns an op that runs newtonResidual for each index of r2.
 func newtonResidualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], old *braid.Array[float64]) braid.Op {
-	return _newtonResidualKernel.Op(r2, abi.Array(r), abi.Array(u), abi.Array(old))
+	return _newtonResidualKernel.Get().Op(r2, abi.Array(r), abi.Array(u), abi.Array(old))
 }
 
-var _newtonResidualKernel = abi.Define(_braidSource, `
+var _newtonResidualKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "newtonResidual" 1
 array "r" f64 1
@@ -3455,23 +3633,25 @@ b0:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Slice[float64](chunk, 0)
-	u := abi.Slice[float64](chunk, 1)
-	old := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			newtonResidual(i, r, u, old)
+		r := abi.Slice[float64](chunk, 0)
+		u := abi.Slice[float64](chunk, 1)
+		old := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				newtonResidual(i, r, u, old)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_newtonResidualRow}, Vectors: 0xd7bcab69377134a5})
+	}).Rows(abi.Rows{Loops: _row.Loops{_newtonResidualRow}, VectorLoops: _braidVectors{}.vd7bcab69377134a5})
+}}
 
 // testNewtonOp returns an op that runs testNewton once.
 func testNewtonOp(rr *braid.Array[float64], tests *braid.Array[int], unsolved *braid.Array[bool]) braid.Op {
-	return _testNewtonKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(tests), abi.Array(unsolved))
+	return _testNewtonKernel.Get().Op(braid.Range{}, abi.Array(rr), abi.Array(tests), abi.Array(unsolved))
 }
 
-var _testNewtonKernel = abi.Define(_braidSource, `
+var _testNewtonKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "testNewton" 0
 array "rr" f64 0
@@ -3502,18 +3682,20 @@ b3:
 	store p2 v10
 	return
 `, func(chunk *abi.Chunk) {
-	rr := abi.Pointer[float64](chunk, 0)
-	tests := abi.Pointer[int](chunk, 1)
-	unsolved := abi.Pointer[bool](chunk, 2)
-	testNewton(rr, tests, unsolved)
-})
+		rr := abi.Pointer[float64](chunk, 0)
+		tests := abi.Pointer[int](chunk, 1)
+		unsolved := abi.Pointer[bool](chunk, 2)
+		testNewton(rr, tests, unsolved)
+	})
+}}
 
 // lineariseOp returns an op that runs linearise for each index of r.
 func lineariseOp(r braid.Range, diagonal *braid.Array[float64], u *braid.Array[float64]) braid.Op {
-	return _lineariseKernel.Op(r, abi.Array(diagonal), abi.Array(u))
+	return _lineariseKernel.Get().Op(r, abi.Array(diagonal), abi.Array(u))
 }
 
-var _lineariseKernel = abi.Define(_braidSource, `
+var _lineariseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "linearise" 1
 array "diagonal" f64 1
@@ -3539,22 +3721,24 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	diagonal := abi.Slice[float64](chunk, 0)
-	u := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			linearise(i, diagonal, u)
+		diagonal := abi.Slice[float64](chunk, 0)
+		u := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				linearise(i, diagonal, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lineariseRow}, Vectors: 0xfa15af42f0bc46e0})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lineariseRow}, VectorLoops: _braidVectors{}.vfa15af42f0bc46e0})
+}}
 
 // beginCGOp returns an op that runs beginCG once.
 func beginCGOp(rr *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int]) braid.Op {
-	return _beginCGKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(goal), abi.Array(steps))
+	return _beginCGKernel.Get().Op(braid.Range{}, abi.Array(rr), abi.Array(goal), abi.Array(steps))
 }
 
-var _beginCGKernel = abi.Define(_braidSource, `
+var _beginCGKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "beginCG" 0
 array "rr" f64 0
@@ -3571,18 +3755,20 @@ b0:
 	store p2 v0
 	return
 `, func(chunk *abi.Chunk) {
-	rr := abi.Pointer[float64](chunk, 0)
-	goal := abi.Pointer[float64](chunk, 1)
-	steps := abi.Pointer[int](chunk, 2)
-	beginCG(rr, goal, steps)
-})
+		rr := abi.Pointer[float64](chunk, 0)
+		goal := abi.Pointer[float64](chunk, 1)
+		steps := abi.Pointer[int](chunk, 2)
+		beginCG(rr, goal, steps)
+	})
+}}
 
 // applyJacobianOp returns an op that runs applyJacobian for each index of r.
 func applyJacobianOp(r braid.Range, q *braid.Array[float64], diagonal *braid.Array[float64], p *braid.Array[float64]) braid.Op {
-	return _applyJacobianKernel.Op(r, abi.Array(q), abi.Array(diagonal), abi.Array(p))
+	return _applyJacobianKernel.Get().Op(r, abi.Array(q), abi.Array(diagonal), abi.Array(p))
 }
 
-var _applyJacobianKernel = abi.Define(_braidSource, `
+var _applyJacobianKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "applyJacobian" 1
 array "q" f64 1
@@ -3620,23 +3806,25 @@ b0:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	q := abi.Slice[float64](chunk, 0)
-	diagonal := abi.Slice[float64](chunk, 1)
-	p := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			applyJacobian(i, q, diagonal, p)
+		q := abi.Slice[float64](chunk, 0)
+		diagonal := abi.Slice[float64](chunk, 1)
+		p := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				applyJacobian(i, q, diagonal, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_applyJacobianRow}, Vectors: 0x0f9e81c7fb72fd02})
+	}).Rows(abi.Rows{Loops: _row.Loops{_applyJacobianRow}, VectorLoops: _braidVectors{}.v0f9e81c7fb72fd02})
+}}
 
 // testCGOp returns an op that runs testCG once.
 func testCGOp(rr *braid.Array[float64], next *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int], total *braid.Array[int], again *braid.Array[bool]) braid.Op {
-	return _testCGKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(next), abi.Array(goal), abi.Array(steps), abi.Array(total), abi.Array(again))
+	return _testCGKernel.Get().Op(braid.Range{}, abi.Array(rr), abi.Array(next), abi.Array(goal), abi.Array(steps), abi.Array(total), abi.Array(again))
 }
 
-var _testCGKernel = abi.Define(_braidSource, `
+var _testCGKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "testCG" 0
 array "rr" f64 0
@@ -3677,21 +3865,23 @@ b3:
 	store p5 v13
 	return
 `, func(chunk *abi.Chunk) {
-	rr := abi.Pointer[float64](chunk, 0)
-	next := abi.Pointer[float64](chunk, 1)
-	goal := abi.Pointer[float64](chunk, 2)
-	steps := abi.Pointer[int](chunk, 3)
-	total := abi.Pointer[int](chunk, 4)
-	again := abi.Pointer[bool](chunk, 5)
-	testCG(rr, next, goal, steps, total, again)
-})
+		rr := abi.Pointer[float64](chunk, 0)
+		next := abi.Pointer[float64](chunk, 1)
+		goal := abi.Pointer[float64](chunk, 2)
+		steps := abi.Pointer[int](chunk, 3)
+		total := abi.Pointer[int](chunk, 4)
+		again := abi.Pointer[bool](chunk, 5)
+		testCG(rr, next, goal, steps, total, again)
+	})
+}}
 
 // correctOp returns an op that runs correct for each index of r.
 func correctOp(r braid.Range, u *braid.Array[float64], delta *braid.Array[float64]) braid.Op {
-	return _correctKernel.Op(r, abi.Array(u), abi.Array(delta))
+	return _correctKernel.Get().Op(r, abi.Array(u), abi.Array(delta))
 }
 
-var _correctKernel = abi.Define(_braidSource, `
+var _correctKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "correct" 1
 array "u" f64 1
@@ -3710,22 +3900,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[float64](chunk, 0)
-	delta := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			correct(i, u, delta)
+		u := abi.Slice[float64](chunk, 0)
+		delta := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				correct(i, u, delta)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_correctRow}, Vectors: 0xc186975aea38283a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_correctRow}, VectorLoops: _braidVectors{}.vc186975aea38283a})
+}}
 
 // startOp returns an op that runs start for each index of r.
 func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _startKernel.Op(r, abi.Array(a))
+	return _startKernel.Get().Op(r, abi.Array(a))
 }
 
-var _startKernel = abi.Define(_braidSource, `
+var _startKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "start" 2
 array "a" f64 2
@@ -3754,22 +3946,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			start(i, j, a)
+		a := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				start(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, VectorLoops: _braidVectors{}.v129fc0945ec09b8f})
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
+	return _relaxKernel.Get().Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
 }
 
-var _relaxKernel = abi.Define(_braidSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "a" f64 2
@@ -3822,26 +4016,28 @@ b0:
 	reduce p3 v25
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	tol := abi.Scalar[float64](chunk, 2)
-	var moving kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, a, next, tol, &moving)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		tol := abi.Scalar[float64](chunk, 2)
+		var moving kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, a, next, tol, &moving)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
+		abi.Yield(chunk, 3, moving.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, VectorLoops: _braidVectors{}.vd85c87f2ed589f0a})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _commitKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _commitKernel = abi.Define(_braidSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "commit" 2
 array "a" f64 2
@@ -3863,23 +4059,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			commit(i, j, a, next)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				commit(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, VectorLoops: _braidVectors{}.v9005daad41966a78})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -3891,16 +4089,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // placePointsOp returns an op that runs placePoints for each index of r.
 func placePointsOp(r braid.Range, points *braid.Array[float32], places int) braid.Op {
-	return _placePointsKernel.Op(r, abi.Array(points), abi.Value(places))
+	return _placePointsKernel.Get().Op(r, abi.Array(points), abi.Value(places))
 }
 
-var _placePointsKernel = abi.Define(_braidSource, `
+var _placePointsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "placePoints" 2
 array "points" f32 2
@@ -3940,23 +4140,25 @@ b0:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-	points := abi.Mat[float32](chunk, 0)
-	places := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			placePoints(i, j, points, places)
+		points := abi.Mat[float32](chunk, 0)
+		places := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				placePoints(i, j, points, places)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_placePointsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_placePointsRow}})
+}}
 
 // startFluidOp returns an op that runs startFluid for each index of r.
 func startFluidOp(r braid.Range, f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
-	return _startFluidKernel.Op(r, abi.Array(f), abi.Array(solid))
+	return _startFluidKernel.Get().Op(r, abi.Array(f), abi.Array(solid))
 }
 
-var _startFluidKernel = abi.Define(_braidSource, `
+var _startFluidKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startFluid" 2
 array "f" f32 3
@@ -4057,27 +4259,29 @@ b3:
 	line "startFluid" 91
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[float32](chunk, 0)
-	solid := abi.Mat[bool](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			startFluid(i, j, f, solid)
+		f := abi.Vol[float32](chunk, 0)
+		solid := abi.Mat[bool](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				startFluid(i, j, f, solid)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: _row.Loops{_startFluidRow}, Vectors: 0x36070ec428c156b6})
+	}).Reading(
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+	).Rows(abi.Rows{Loops: _row.Loops{_startFluidRow}, VectorLoops: _braidVectors{}.v36070ec428c156b6})
+}}
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
-	return _collideKernel.Op(r, abi.Array(collided), abi.Array(f), abi.Array(solid))
+	return _collideKernel.Get().Op(r, abi.Array(collided), abi.Array(f), abi.Array(solid))
 }
 
-var _collideKernel = abi.Define(_braidSource, `
+var _collideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide" 2
 array "collided" f32 3
@@ -4235,29 +4439,31 @@ b12:
 	line "collide" 121
 	return
 `, func(chunk *abi.Chunk) {
-	collided := abi.Vol[float32](chunk, 0)
-	f := abi.Vol[float32](chunk, 1)
-	solid := abi.Mat[bool](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			collide(i, j, collided, f, solid)
+		collided := abi.Vol[float32](chunk, 0)
+		f := abi.Vol[float32](chunk, 1)
+		solid := abi.Mat[bool](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				collide(i, j, collided, f, solid)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, Vectors: 0xf914157987b348cd})
+	}).Reading(
+		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+	).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, VectorLoops: _braidVectors{}.vf914157987b348cd})
+}}
 
 // pullOp returns an op that runs pull for each index of r.
 func pullOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
-	return _pullKernel.Op(r, abi.Array(f), abi.Array(collided))
+	return _pullKernel.Get().Op(r, abi.Array(f), abi.Array(collided))
 }
 
-var _pullKernel = abi.Define(_braidSource, `
+var _pullKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull" 2
 array "f" f32 3
@@ -4317,26 +4523,28 @@ b3:
 	line "pull" 39
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[float32](chunk, 0)
-	collided := abi.Vol[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			pull(i, j, f, collided)
+		f := abi.Vol[float32](chunk, 0)
+		collided := abi.Vol[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				pull(i, j, f, collided)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: _row.Loops{_pullRow}, Vectors: 0xf335d21be1286666})
+	}).Reading(
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+	).Rows(abi.Rows{Loops: _row.Loops{_pullRow}, VectorLoops: _braidVectors{}.vf335d21be1286666})
+}}
 
 // textbookOp returns an op that runs textbook for each index of r.
 func textbookOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _textbookKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _textbookKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _textbookKernel = abi.Define(_braidSource, `
+var _textbookKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "textbook" 2
 array "c" f32 2
@@ -4390,24 +4598,26 @@ b6:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			textbook(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				textbook(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_textbookRow, _textbookRow2, _textbookRow3, _textbookRow4, _textbookRow5}, Steps: _textbookSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xbcf153fb42508405})
+	}).Rows(abi.Rows{Loops: _row.Loops{_textbookRow, _textbookRow2, _textbookRow3, _textbookRow4, _textbookRow5}, Steps: _textbookSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.vbcf153fb42508405})
+}}
 
 // multiplyOp returns an op that runs multiply for each thread of grid.
 func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _multiplyKernel.GridOp(grid, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _multiplyKernel.Get().GridOp(grid, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyKernel = abi.Define(_braidSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "multiply" threads
 array "c" f32 2
@@ -4548,25 +4758,27 @@ b22:
 b23:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	var left tile
-	var right tile
-	chunk.Threads(func() {
-		left = tile{}
-		right = tile{}
-	}, func(t kernel.Thread) {
-		multiply(t, c, a, b, &left, &right)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Checks: []int{0, 3}, Scratch: 24896, Zeroed: 8256, Vectors: 0x4fc645273a1deef3})
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		var left tile
+		var right tile
+		chunk.Threads(func() {
+			left = tile{}
+			right = tile{}
+		}, func(t kernel.Thread) {
+			multiply(t, c, a, b, &left, &right)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Checks: []int{0, 3}, Scratch: 24896, Zeroed: 8256, VectorLoops: _braidVectors{}.v4fc645273a1deef3})
+}}
 
 // entriesOp returns an op that runs entries for each index of r.
 func entriesOp(r braid.Range, m *braid.Array[float32], period int) braid.Op {
-	return _entriesKernel.Op(r, abi.Array(m), abi.Value(period))
+	return _entriesKernel.Get().Op(r, abi.Array(m), abi.Value(period))
 }
 
-var _entriesKernel = abi.Define(_braidSource, `
+var _entriesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "entries" 2
 array "m" f32 2
@@ -4594,23 +4806,25 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Mat[float32](chunk, 0)
-	period := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			entries(i, j, m, period)
+		m := abi.Mat[float32](chunk, 0)
+		period := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				entries(i, j, m, period)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_entriesRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_entriesRow}})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(next), abi.Array(u), abi.Array(f), abi.Value(h2))
+	return _smoothKernel.Get().Op(r, abi.Array(next), abi.Array(u), abi.Array(f), abi.Value(h2))
 }
 
-var _smoothKernel = abi.Define(_braidSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "smooth" 2
 array "next" f64 2
@@ -4671,25 +4885,27 @@ b0:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	f := abi.Mat[float64](chunk, 2)
-	h2 := abi.Scalar[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			smooth(i, j, next, u, f, h2)
+		next := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		f := abi.Mat[float64](chunk, 2)
+		h2 := abi.Scalar[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				smooth(i, j, next, u, f, h2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, Vectors: 0x773dd2417430a53b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, VectorLoops: _braidVectors{}.v773dd2417430a53b})
+}}
 
 // residualOp returns an op that runs residual for each index of r2.
 func residualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
-	return _residualKernel.Op(r2, abi.Array(r), abi.Array(u), abi.Array(f), abi.Value(h2))
+	return _residualKernel.Get().Op(r2, abi.Array(r), abi.Array(u), abi.Array(f), abi.Value(h2))
 }
 
-var _residualKernel = abi.Define(_braidSource, `
+var _residualKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "residual" 2
 array "r" f64 2
@@ -4746,25 +4962,27 @@ b0:
 	store p0 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	f := abi.Mat[float64](chunk, 2)
-	h2 := abi.Scalar[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			residual(i, j, r, u, f, h2)
+		r := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		f := abi.Mat[float64](chunk, 2)
+		h2 := abi.Scalar[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				residual(i, j, r, u, f, h2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_residualRow}, Vectors: 0xfde785c0fb50fde3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_residualRow}, VectorLoops: _braidVectors{}.vfde785c0fb50fde3})
+}}
 
 // restrictOp returns an op that runs restrict for each index of r.
 func restrictOp(r braid.Range, coarse *braid.Array[float64], fine *braid.Array[float64]) braid.Op {
-	return _restrictKernel.Op(r, abi.Array(coarse), abi.Array(fine))
+	return _restrictKernel.Get().Op(r, abi.Array(coarse), abi.Array(fine))
 }
 
-var _restrictKernel = abi.Define(_braidSource, `
+var _restrictKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict" 2
 array "coarse" f64 2
@@ -4828,23 +5046,25 @@ b0:
 	store p0 v0 v1 v37
 	return
 `, func(chunk *abi.Chunk) {
-	coarse := abi.Mat[float64](chunk, 0)
-	fine := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			restrict(i, j, coarse, fine)
+		coarse := abi.Mat[float64](chunk, 0)
+		fine := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				restrict(i, j, coarse, fine)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_restrictRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_restrictRow}})
+}}
 
 // prolongOp returns an op that runs prolong for each index of r.
 func prolongOp(r braid.Range, fine *braid.Array[float64], coarse *braid.Array[float64]) braid.Op {
-	return _prolongKernel.Op(r, abi.Array(fine), abi.Array(coarse))
+	return _prolongKernel.Get().Op(r, abi.Array(fine), abi.Array(coarse))
 }
 
-var _prolongKernel = abi.Define(_braidSource, `
+var _prolongKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong" 2
 array "fine" f64 2
@@ -4889,23 +5109,25 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	fine := abi.Mat[float64](chunk, 0)
-	coarse := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			prolong(i, j, fine, coarse)
+		fine := abi.Mat[float64](chunk, 0)
+		coarse := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				prolong(i, j, fine, coarse)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_prolongRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_prolongRow}})
+}}
 
 // advanceOp returns an op that runs advance for each index of r.
 func advanceOp(r braid.Range, next *braid.Array[body], bodies *braid.Array[body], dt float32) braid.Op {
-	return _advanceKernel.Op(r, abi.Array(next), abi.Array(bodies), abi.Value(dt))
+	return _advanceKernel.Get().Op(r, abi.Array(next), abi.Array(bodies), abi.Value(dt))
 }
 
-var _advanceKernel = abi.Define(_braidSource, `
+var _advanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "advance" 1
 array "next" 32 1
@@ -4995,23 +5217,25 @@ b3:
 	store p0 v0 v20 v21
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[body](chunk, 0)
-	bodies := abi.Slice[body](chunk, 1)
-	dt := abi.Scalar[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			advance(i, next, bodies, dt)
+		next := abi.Slice[body](chunk, 0)
+		bodies := abi.Slice[body](chunk, 1)
+		dt := abi.Scalar[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				advance(i, next, bodies, dt)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0x5addbf997eec0f66})
+	}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, VectorLoops: _braidVectors{}.v5addbf997eec0f66})
+}}
 
 // solveLorenzOp returns an op that runs solveLorenz for each index of r.
 func solveLorenzOp(r braid.Range, states *braid.Array[[3]float64], rhos *braid.Array[float64], end float64, tolerance float64, steps *braid.Array[int]) braid.Op {
-	return _solveLorenzKernel.Op(r, abi.Array(states), abi.Array(rhos), abi.Value(end), abi.Value(tolerance), abi.Array(steps))
+	return _solveLorenzKernel.Get().Op(r, abi.Array(states), abi.Array(rhos), abi.Value(end), abi.Value(tolerance), abi.Array(steps))
 }
 
-var _solveLorenzKernel = abi.Define(_braidSource, `
+var _solveLorenzKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "solveLorenz" 1
 array "states" 24 1
@@ -5280,29 +5504,31 @@ b24:
 	reduce p4 v31
 	return
 `, func(chunk *abi.Chunk) {
-	states := abi.Slice[[3]float64](chunk, 0)
-	rhos := abi.Slice[float64](chunk, 1)
-	end := abi.Scalar[float64](chunk, 2)
-	tolerance := abi.Scalar[float64](chunk, 3)
-	var steps kernel.Sum[int]
-	for chunk.Next() {
-		for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
-			chunk.Index[0] = i
-			solveLorenz(i, states, rhos, end, tolerance, &steps)
+		states := abi.Slice[[3]float64](chunk, 0)
+		rhos := abi.Slice[float64](chunk, 1)
+		end := abi.Scalar[float64](chunk, 2)
+		tolerance := abi.Scalar[float64](chunk, 3)
+		var steps kernel.Sum[int]
+		for chunk.Next() {
+			for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
+				chunk.Index[0] = i
+				solveLorenz(i, states, rhos, end, tolerance, &steps)
+			}
 		}
-	}
-	abi.Yield(chunk, 4, steps.Value())
-}).Reading(
-	abi.Compiled("dopriStages", &dopriStages, 0x9c645cd25a576dd8),
-	abi.Compiled("dopriError", &dopriError, 0xdf265c0c72ec20ce),
-).Rows(abi.Rows{Loops: _row.Loops{_solveLorenzRow}, Checks: []int{2}})
+		abi.Yield(chunk, 4, steps.Value())
+	}).Reading(
+		abi.Compiled("dopriStages", &dopriStages, 0x9c645cd25a576dd8),
+		abi.Compiled("dopriError", &dopriError, 0xdf265c0c72ec20ce),
+	).Rows(abi.Rows{Loops: _row.Loops{_solveLorenzRow}, Checks: []int{2}})
+}}
 
 // shareOp returns an op that runs share for each index of r.
 func shareOp(r braid.Range, shares *braid.Array[float64], rank *braid.Array[float64], degree *braid.Array[int32]) braid.Op {
-	return _shareKernel.Op(r, abi.Array(shares), abi.Array(rank), abi.Array(degree))
+	return _shareKernel.Get().Op(r, abi.Array(shares), abi.Array(rank), abi.Array(degree))
 }
 
-var _shareKernel = abi.Define(_braidSource, `
+var _shareKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "share" 1
 array "shares" f64 1
@@ -5328,23 +5554,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	shares := abi.Slice[float64](chunk, 0)
-	rank := abi.Slice[float64](chunk, 1)
-	degree := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			share(i, shares, rank, degree)
+		shares := abi.Slice[float64](chunk, 0)
+		rank := abi.Slice[float64](chunk, 1)
+		degree := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				share(i, shares, rank, degree)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shareRow}, Vectors: 0x821090422919673f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shareRow}, VectorLoops: _braidVectors{}.v821090422919673f})
+}}
 
 // sumDanglingOp returns an op that runs sumDangling for each index of r.
 func sumDanglingOp(r braid.Range, rank *braid.Array[float64], degree *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
-	return _sumDanglingKernel.Op(r, abi.Array(rank), abi.Array(degree), abi.Array(dangling))
+	return _sumDanglingKernel.Get().Op(r, abi.Array(rank), abi.Array(degree), abi.Array(dangling))
 }
 
-var _sumDanglingKernel = abi.Define(_braidSource, `
+var _sumDanglingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumDangling" 1
 array "rank" f64 1
@@ -5372,24 +5600,26 @@ b3:
 	line "sumDangling" 38
 	return
 `, func(chunk *abi.Chunk) {
-	rank := abi.Slice[float64](chunk, 0)
-	degree := abi.Slice[int32](chunk, 1)
-	var dangling kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumDangling(i, rank, degree, &dangling)
+		rank := abi.Slice[float64](chunk, 0)
+		degree := abi.Slice[int32](chunk, 1)
+		var dangling kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumDangling(i, rank, degree, &dangling)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, dangling.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumDanglingRow}, Vectors: 0x166370e865abe53f})
+		abi.Yield(chunk, 2, dangling.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumDanglingRow}, VectorLoops: _braidVectors{}.v166370e865abe53f})
+}}
 
 // collectOp returns an op that runs collect for each index of r.
 func collectOp(r braid.Range, next *braid.Array[float64], shares *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
-	return _collectKernel.Op(r, abi.Array(next), abi.Array(shares), abi.Array(in), abi.Array(from), abi.Array(dangling))
+	return _collectKernel.Get().Op(r, abi.Array(next), abi.Array(shares), abi.Array(in), abi.Array(from), abi.Array(dangling))
 }
 
-var _collectKernel = abi.Define(_braidSource, `
+var _collectKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collect" 1
 array "next" f64 1
@@ -5450,25 +5680,27 @@ b3:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[float64](chunk, 0)
-	shares := abi.Slice[float64](chunk, 1)
-	in := abi.Slice[int32](chunk, 2)
-	from := abi.Slice[int32](chunk, 3)
-	dangling := abi.Pointer[float64](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			collect(i, next, shares, in, from, dangling)
+		next := abi.Slice[float64](chunk, 0)
+		shares := abi.Slice[float64](chunk, 1)
+		in := abi.Slice[int32](chunk, 2)
+		from := abi.Slice[int32](chunk, 3)
+		dangling := abi.Pointer[float64](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				collect(i, next, shares, in, from, dangling)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_collectRow}, Checks: []int{2, 3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_collectRow}, Checks: []int{2, 3}})
+}}
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], total *braid.Array[float64]) braid.Op {
-	return _distanceKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(total))
+	return _distanceKernel.Get().Op(r, abi.Array(a), abi.Array(b), abi.Array(total))
 }
 
-var _distanceKernel = abi.Define(_braidSource, `
+var _distanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "distance" 1
 array "a" f64 1
@@ -5489,24 +5721,26 @@ b0:
 	reduce p2 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[float64](chunk, 0)
-	b := abi.Slice[float64](chunk, 1)
-	var total kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			distance(i, a, b, &total)
+		a := abi.Slice[float64](chunk, 0)
+		b := abi.Slice[float64](chunk, 1)
+		var total kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				distance(i, a, b, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_distanceRow}, Vectors: 0xced120c1e8713f39})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_distanceRow}, VectorLoops: _braidVectors{}.vced120c1e8713f39})
+}}
 
 // conductClampedOp returns an op that runs conductClamped for each index of r.
 func conductClampedOp(r braid.Range, next *braid.Array[float64], a *braid.Array[float64], n int) braid.Op {
-	return _conductClampedKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(n))
+	return _conductClampedKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(n))
 }
 
-var _conductClampedKernel = abi.Define(_braidSource, `
+var _conductClampedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "conductClamped" 2
 array "next" f64 1
@@ -5571,24 +5805,26 @@ b0:
 	store p0 v31 v38
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[float64](chunk, 0)
-	a := abi.Slice[float64](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			conductClamped(i, j, next, a, n)
+		next := abi.Slice[float64](chunk, 0)
+		a := abi.Slice[float64](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				conductClamped(i, j, next, a, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_conductClampedRow}, Vectors: 0xb5b8e07971d37b04})
+	}).Rows(abi.Rows{Loops: _row.Loops{_conductClampedRow}, VectorLoops: _braidVectors{}.vb5b8e07971d37b04})
+}}
 
 // mirrorRowsOp returns an op that runs mirrorRows for each index of r.
 func mirrorRowsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
-	return _mirrorRowsKernel.Op(r, abi.Array(u))
+	return _mirrorRowsKernel.Get().Op(r, abi.Array(u))
 }
 
-var _mirrorRowsKernel = abi.Define(_braidSource, `
+var _mirrorRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mirrorRows" 1
 array "u" f64 2
@@ -5619,21 +5855,23 @@ b0:
 	store p0 v6 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorRows(i, u)
+		u := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorRows(i, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRow}, Vectors: 0x04682496ed18b16a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRow}, VectorLoops: _braidVectors{}.v04682496ed18b16a})
+}}
 
 // mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
 func mirrorColumnsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
-	return _mirrorColumnsKernel.Op(r, abi.Array(u))
+	return _mirrorColumnsKernel.Get().Op(r, abi.Array(u))
 }
 
-var _mirrorColumnsKernel = abi.Define(_braidSource, `
+var _mirrorColumnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mirrorColumns" 1
 array "u" f64 2
@@ -5664,21 +5902,23 @@ b0:
 	store p0 v0 v6 v10
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorColumns(i, u)
+		u := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorColumns(i, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRow}})
+}}
 
 // conductOp returns an op that runs conduct for each index of r.
 func conductOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
-	return _conductKernel.Op(r, abi.Array(next), abi.Array(u))
+	return _conductKernel.Get().Op(r, abi.Array(next), abi.Array(u))
 }
 
-var _conductKernel = abi.Define(_braidSource, `
+var _conductKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "conduct" 2
 array "next" f64 2
@@ -5728,23 +5968,25 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			conduct(i, j, next, u)
+		next := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				conduct(i, j, next, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_conductRow}, Vectors: 0x6c85f83b42a99a03})
+	}).Rows(abi.Rows{Loops: _row.Loops{_conductRow}, VectorLoops: _braidVectors{}.v6c85f83b42a99a03})
+}}
 
 // conductAlongOp returns an op that runs conductAlong for each index of r.
 func conductAlongOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
-	return _conductAlongKernel.Op(r, abi.Array(next), abi.Array(u))
+	return _conductAlongKernel.Get().Op(r, abi.Array(next), abi.Array(u))
 }
 
-var _conductAlongKernel = abi.Define(_braidSource, `
+var _conductAlongKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "conductAlong" 1
 array "next" f64 1
@@ -5779,22 +6021,24 @@ b0:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[float64](chunk, 0)
-	u := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			conductAlong(i, next, u)
+		next := abi.Slice[float64](chunk, 0)
+		u := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				conductAlong(i, next, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_conductAlongRow}, Vectors: 0x5c6fad4eb04d4482})
+	}).Rows(abi.Rows{Loops: _row.Loops{_conductAlongRow}, VectorLoops: _braidVectors{}.v5c6fad4eb04d4482})
+}}
 
 // sweepThereOp returns an op that runs sweepThere for each index of r.
 func sweepThereOp(r braid.Range, b *braid.Array[float64], a *braid.Array[float64], rhs *braid.Array[float64]) braid.Op {
-	return _sweepThereKernel.Op(r, abi.Array(b), abi.Array(a), abi.Array(rhs))
+	return _sweepThereKernel.Get().Op(r, abi.Array(b), abi.Array(a), abi.Array(rhs))
 }
 
-var _sweepThereKernel = abi.Define(_braidSource, `
+var _sweepThereKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sweepThere" 2
 array "b" f64 2
@@ -5846,24 +6090,26 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	b := abi.Mat[float64](chunk, 0)
-	a := abi.Mat[float64](chunk, 1)
-	rhs := abi.Mat[float64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sweepThere(i, j, b, a, rhs)
+		b := abi.Mat[float64](chunk, 0)
+		a := abi.Mat[float64](chunk, 1)
+		rhs := abi.Mat[float64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sweepThere(i, j, b, a, rhs)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sweepThereRow}, Vectors: 0xb267c89748bebbc4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sweepThereRow}, VectorLoops: _braidVectors{}.vb267c89748bebbc4})
+}}
 
 // sweepBackOp returns an op that runs sweepBack for each index of r.
 func sweepBackOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], rhs *braid.Array[float64], change *braid.Array[float64]) braid.Op {
-	return _sweepBackKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(rhs), abi.Array(change))
+	return _sweepBackKernel.Get().Op(r, abi.Array(a), abi.Array(b), abi.Array(rhs), abi.Array(change))
 }
 
-var _sweepBackKernel = abi.Define(_braidSource, `
+var _sweepBackKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sweepBack" 2
 array "a" f64 2
@@ -5921,26 +6167,28 @@ b0:
 	reduce p3 v27
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	b := abi.Mat[float64](chunk, 1)
-	rhs := abi.Mat[float64](chunk, 2)
-	var change kernel.Max[float64]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sweepBack(i, j, a, b, rhs, &change)
+		a := abi.Mat[float64](chunk, 0)
+		b := abi.Mat[float64](chunk, 1)
+		rhs := abi.Mat[float64](chunk, 2)
+		var change kernel.Max[float64]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sweepBack(i, j, a, b, rhs, &change)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, change.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sweepBackRow}, Vectors: 0x931f072f13544be8})
+		abi.Yield(chunk, 3, change.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sweepBackRow}, VectorLoops: _braidVectors{}.v931f072f13544be8})
+}}
 
 // testChangeOp returns an op that runs testChange once.
 func testChangeOp(change *braid.Array[float64], done *braid.Array[int], again *braid.Array[bool], tolerance float64, most int) braid.Op {
-	return _testChangeKernel.Op(braid.Range{}, abi.Array(change), abi.Array(done), abi.Array(again), abi.Value(tolerance), abi.Value(most))
+	return _testChangeKernel.Get().Op(braid.Range{}, abi.Array(change), abi.Array(done), abi.Array(again), abi.Value(tolerance), abi.Value(most))
 }
 
-var _testChangeKernel = abi.Define(_braidSource, `
+var _testChangeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "testChange" 0
 array "change" f64 0
@@ -5973,20 +6221,22 @@ b3:
 	store p2 v10
 	return
 `, func(chunk *abi.Chunk) {
-	change := abi.Pointer[float64](chunk, 0)
-	done := abi.Pointer[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tolerance := abi.Scalar[float64](chunk, 3)
-	most := abi.Scalar[int](chunk, 4)
-	testChange(change, done, again, tolerance, most)
-})
+		change := abi.Pointer[float64](chunk, 0)
+		done := abi.Pointer[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tolerance := abi.Scalar[float64](chunk, 3)
+		most := abi.Scalar[int](chunk, 4)
+		testChange(change, done, again, tolerance, most)
+	})
+}}
 
 // overRelaxOp returns an op that runs overRelax for each index of r.
 func overRelaxOp(r braid.Range, u *braid.Array[float64], rhs *braid.Array[float64], colour int) braid.Op {
-	return _overRelaxKernel.Op(r, abi.Array(u), abi.Array(rhs), abi.Value(colour))
+	return _overRelaxKernel.Get().Op(r, abi.Array(u), abi.Array(rhs), abi.Value(colour))
 }
 
-var _overRelaxKernel = abi.Define(_braidSource, `
+var _overRelaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "overRelax" 2
 array "u" f64 2
@@ -6053,24 +6303,26 @@ b3:
 	line "overRelax" 41
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float64](chunk, 0)
-	rhs := abi.Mat[float64](chunk, 1)
-	colour := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			overRelax(i, j, u, rhs, colour)
+		u := abi.Mat[float64](chunk, 0)
+		rhs := abi.Mat[float64](chunk, 1)
+		colour := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				overRelax(i, j, u, rhs, colour)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_overRelaxRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_overRelaxRow}})
+}}
 
 // planeHxOp returns an op that runs planeHx for each index of r.
 func planeHxOp(r braid.Range, hx *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
-	return _planeHxKernel.Op(r, abi.Array(hx), abi.Array(ez))
+	return _planeHxKernel.Get().Op(r, abi.Array(hx), abi.Array(ez))
 }
 
-var _planeHxKernel = abi.Define(_braidSource, `
+var _planeHxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "planeHx" 2
 array "hx" f64 2
@@ -6102,23 +6354,25 @@ b0:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	hx := abi.Mat[float64](chunk, 0)
-	ez := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			planeHx(i, j, hx, ez)
+		hx := abi.Mat[float64](chunk, 0)
+		ez := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				planeHx(i, j, hx, ez)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_planeHxRow}, Vectors: 0xe1a3d2e92d267f51})
+	}).Rows(abi.Rows{Loops: _row.Loops{_planeHxRow}, VectorLoops: _braidVectors{}.ve1a3d2e92d267f51})
+}}
 
 // planeHyOp returns an op that runs planeHy for each index of r.
 func planeHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
-	return _planeHyKernel.Op(r, abi.Array(hy), abi.Array(ez))
+	return _planeHyKernel.Get().Op(r, abi.Array(hy), abi.Array(ez))
 }
 
-var _planeHyKernel = abi.Define(_braidSource, `
+var _planeHyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "planeHy" 2
 array "hy" f64 2
@@ -6150,23 +6404,25 @@ b0:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	hy := abi.Mat[float64](chunk, 0)
-	ez := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			planeHy(i, j, hy, ez)
+		hy := abi.Mat[float64](chunk, 0)
+		ez := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				planeHy(i, j, hy, ez)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_planeHyRow}, Vectors: 0x74f584cce111c3e1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_planeHyRow}, VectorLoops: _braidVectors{}.v74f584cce111c3e1})
+}}
 
 // planeEzOp returns an op that runs planeEz for each index of r.
 func planeEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64]) braid.Op {
-	return _planeEzKernel.Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy))
+	return _planeEzKernel.Get().Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy))
 }
 
-var _planeEzKernel = abi.Define(_braidSource, `
+var _planeEzKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "planeEz" 2
 array "ez" f64 2
@@ -6212,24 +6468,26 @@ b0:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-	ez := abi.Mat[float64](chunk, 0)
-	hx := abi.Mat[float64](chunk, 1)
-	hy := abi.Mat[float64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			planeEz(i, j, ez, hx, hy)
+		ez := abi.Mat[float64](chunk, 0)
+		hx := abi.Mat[float64](chunk, 1)
+		hy := abi.Mat[float64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				planeEz(i, j, ez, hx, hy)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_planeEzRow}, Vectors: 0x0cfca8ad16c9cecb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_planeEzRow}, VectorLoops: _braidVectors{}.v0cfca8ad16c9cecb})
+}}
 
 // pointSourceOp returns an op that runs pointSource once.
 func pointSourceOp(ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
-	return _pointSourceKernel.Op(braid.Range{}, abi.Array(ez), abi.Array(step))
+	return _pointSourceKernel.Get().Op(braid.Range{}, abi.Array(ez), abi.Array(step))
 }
 
-var _pointSourceKernel = abi.Define(_braidSource, `
+var _pointSourceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pointSource" 0
 array "ez" f64 2
@@ -6263,17 +6521,19 @@ b0:
 	store p0 v3 v4 v17
 	return
 `, func(chunk *abi.Chunk) {
-	ez := abi.Mat[float64](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	pointSource(ez, step)
-})
+		ez := abi.Mat[float64](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		pointSource(ez, step)
+	})
+}}
 
 // startChemicalsOp returns an op that runs startChemicals for each index of r.
 func startChemicalsOp(r braid.Range, u *braid.Array[float32], v *braid.Array[float32]) braid.Op {
-	return _startChemicalsKernel.Op(r, abi.Array(u), abi.Array(v))
+	return _startChemicalsKernel.Get().Op(r, abi.Array(u), abi.Array(v))
 }
 
-var _startChemicalsKernel = abi.Define(_braidSource, `
+var _startChemicalsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startChemicals" 1
 array "u" f32 1
@@ -6332,22 +6592,24 @@ b0:
 	store p1 v0 v34
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[float32](chunk, 0)
-	v := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			startChemicals(i, u, v)
+		u := abi.Slice[float32](chunk, 0)
+		v := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				startChemicals(i, u, v)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startChemicalsRow}, Vectors: 0xc3d07482d8755b94})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startChemicalsRow}, VectorLoops: _braidVectors{}.vc3d07482d8755b94})
+}}
 
 // reactOp returns an op that runs react for each index of r.
 func reactOp(r braid.Range, nextU *braid.Array[float32], nextV *braid.Array[float32], u *braid.Array[float32], v *braid.Array[float32], feed float32, kill float32) braid.Op {
-	return _reactKernel.Op(r, abi.Array(nextU), abi.Array(nextV), abi.Array(u), abi.Array(v), abi.Value(feed), abi.Value(kill))
+	return _reactKernel.Get().Op(r, abi.Array(nextU), abi.Array(nextV), abi.Array(u), abi.Array(v), abi.Value(feed), abi.Value(kill))
 }
 
-var _reactKernel = abi.Define(_braidSource, `
+var _reactKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "react" 2
 array "nextU" f32 2
@@ -6489,27 +6751,29 @@ b12:
 	store p1 v0 v1 v66
 	return
 `, func(chunk *abi.Chunk) {
-	nextU := abi.Mat[float32](chunk, 0)
-	nextV := abi.Mat[float32](chunk, 1)
-	u := abi.Mat[float32](chunk, 2)
-	v := abi.Mat[float32](chunk, 3)
-	feed := abi.Scalar[float32](chunk, 4)
-	kill := abi.Scalar[float32](chunk, 5)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			react(i, j, nextU, nextV, u, v, feed, kill)
+		nextU := abi.Mat[float32](chunk, 0)
+		nextV := abi.Mat[float32](chunk, 1)
+		u := abi.Mat[float32](chunk, 2)
+		v := abi.Mat[float32](chunk, 3)
+		feed := abi.Scalar[float32](chunk, 4)
+		kill := abi.Scalar[float32](chunk, 5)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				react(i, j, nextU, nextV, u, v, feed, kill)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reactRow}, Vectors: 0x7c0ffd1e92704acc})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reactRow}, VectorLoops: _braidVectors{}.v7c0ffd1e92704acc})
+}}
 
 // startCellsOp returns an op that runs startCells for each index of r.
 func startCellsOp(r braid.Range, cells *braid.Array[uint8]) braid.Op {
-	return _startCellsKernel.Op(r, abi.Array(cells))
+	return _startCellsKernel.Get().Op(r, abi.Array(cells))
 }
 
-var _startCellsKernel = abi.Define(_braidSource, `
+var _startCellsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startCells" 1
 array "cells" u8 1
@@ -6541,21 +6805,23 @@ b0:
 	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	cells := abi.Slice[uint8](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			startCells(i, cells)
+		cells := abi.Slice[uint8](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				startCells(i, cells)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startCellsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startCellsRow}})
+}}
 
 // generationOp returns an op that runs generation for each index of r.
 func generationOp(r braid.Range, next *braid.Array[uint8], cells *braid.Array[uint8]) braid.Op {
-	return _generationKernel.Op(r, abi.Array(next), abi.Array(cells))
+	return _generationKernel.Get().Op(r, abi.Array(next), abi.Array(cells))
 }
 
-var _generationKernel = abi.Define(_braidSource, `
+var _generationKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "generation" 2
 array "next" u8 2
@@ -6669,23 +6935,25 @@ b20:
 b21:
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[uint8](chunk, 0)
-	cells := abi.Mat[uint8](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			generation(i, j, next, cells)
+		next := abi.Mat[uint8](chunk, 0)
+		cells := abi.Mat[uint8](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				generation(i, j, next, cells)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_generationRow}, Vectors: 0x7f447d800b4de336})
+	}).Rows(abi.Rows{Loops: _row.Loops{_generationRow}, VectorLoops: _braidVectors{}.v7f447d800b4de336})
+}}
 
 // pushOp returns an op that runs push for each index of r.
 func pushOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
-	return _pushKernel.Op(r, abi.Array(f), abi.Array(collided))
+	return _pushKernel.Get().Op(r, abi.Array(f), abi.Array(collided))
 }
 
-var _pushKernel = abi.Define(_braidSource, `
+var _pushKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push" 2
 array "f" f32 3
@@ -6745,26 +7013,28 @@ b3:
 	line "push" 39
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[float32](chunk, 0)
-	collided := abi.Vol[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			push(i, j, f, collided)
+		f := abi.Vol[float32](chunk, 0)
+		collided := abi.Vol[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				push(i, j, f, collided)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: _row.Loops{_pushRow}, Vectors: 0x96a51677da57741e})
+	}).Reading(
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+	).Rows(abi.Rows{Loops: _row.Loops{_pushRow}, VectorLoops: _braidVectors{}.v96a51677da57741e})
+}}
 
 // propagateOp returns an op that runs propagate for each index of r.
 func propagateOp(r braid.Range, next *braid.Array[float32], now *braid.Array[float32], before *braid.Array[float32], stiffness *braid.Array[float32]) braid.Op {
-	return _propagateKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before), abi.Array(stiffness))
+	return _propagateKernel.Get().Op(r, abi.Array(next), abi.Array(now), abi.Array(before), abi.Array(stiffness))
 }
 
-var _propagateKernel = abi.Define(_braidSource, `
+var _propagateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "propagate" 2
 array "next" f32 2
@@ -6852,27 +7122,29 @@ b3:
 	store p0 v0 v1 v42
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float32](chunk, 0)
-	now := abi.Mat[float32](chunk, 1)
-	before := abi.Mat[float32](chunk, 2)
-	stiffness := abi.Mat[float32](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			propagate(i, j, next, now, before, stiffness)
+		next := abi.Mat[float32](chunk, 0)
+		now := abi.Mat[float32](chunk, 1)
+		before := abi.Mat[float32](chunk, 2)
+		stiffness := abi.Mat[float32](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				propagate(i, j, next, now, before, stiffness)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("secondDerivative", &secondDerivative, 0x25f0289ae39ecd75),
-).Rows(abi.Rows{Loops: _row.Loops{_propagateRow}, Vectors: 0x6eeb8ba8218846fa})
+	}).Reading(
+		abi.Compiled("secondDerivative", &secondDerivative, 0x25f0289ae39ecd75),
+	).Rows(abi.Rows{Loops: _row.Loops{_propagateRow}, VectorLoops: _braidVectors{}.v6eeb8ba8218846fa})
+}}
 
 // shootOp returns an op that runs shoot once.
 func shootOp(u *braid.Array[float32], signal *braid.Array[float32], step *braid.Array[int]) braid.Op {
-	return _shootKernel.Op(braid.Range{}, abi.Array(u), abi.Array(signal), abi.Array(step))
+	return _shootKernel.Get().Op(braid.Range{}, abi.Array(u), abi.Array(signal), abi.Array(step))
 }
 
-var _shootKernel = abi.Define(_braidSource, `
+var _shootKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shoot" 0
 array "u" f32 2
@@ -6898,18 +7170,20 @@ b0:
 	store p0 v4 v5 v9
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float32](chunk, 0)
-	signal := abi.Slice[float32](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	shoot(u, signal, step)
-})
+		u := abi.Mat[float32](chunk, 0)
+		signal := abi.Slice[float32](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		shoot(u, signal, step)
+	})
+}}
 
 // listenOp returns an op that runs listen for each index of r.
 func listenOp(r braid.Range, traces *braid.Array[float32], u *braid.Array[float32], step *braid.Array[int]) braid.Op {
-	return _listenKernel.Op(r, abi.Array(traces), abi.Array(u), abi.Array(step))
+	return _listenKernel.Get().Op(r, abi.Array(traces), abi.Array(u), abi.Array(step))
 }
 
-var _listenKernel = abi.Define(_braidSource, `
+var _listenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "listen" 1
 array "traces" f32 2
@@ -6934,23 +7208,25 @@ b0:
 	store p0 v5 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	traces := abi.Mat[float32](chunk, 0)
-	u := abi.Mat[float32](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			listen(i, traces, u, step)
+		traces := abi.Mat[float32](chunk, 0)
+		u := abi.Mat[float32](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				listen(i, traces, u, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_listenRow}, Checks: []int{2}, Vectors: 0x1c8373d68ef6fa99})
+	}).Rows(abi.Rows{Loops: _row.Loops{_listenRow}, Checks: []int{2}, VectorLoops: _braidVectors{}.v1c8373d68ef6fa99})
+}}
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _sumRowsKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _sumRowsKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _sumRowsKernel = abi.Define(_braidSource, `
+var _sumRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumRows" 1
 array "sums" f32 1
@@ -6988,22 +7264,24 @@ b3:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumRows(i, sums, x)
+		sums := abi.Slice[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumRows(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRow}})
+}}
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _sumColumnsKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _sumColumnsKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _sumColumnsKernel = abi.Define(_braidSource, `
+var _sumColumnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumColumns" 1
 array "sums" f32 1
@@ -7048,22 +7326,24 @@ b6:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumColumns(i, sums, x)
+		sums := abi.Slice[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumColumns(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRow, _sumColumnsRow2, _sumColumnsRow3, _sumColumnsRow4, _sumColumnsRow5}, Steps: _sumColumnsSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x0b1e8daf7e99ce7d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRow, _sumColumnsRow2, _sumColumnsRow3, _sumColumnsRow4, _sumColumnsRow5}, Steps: _sumColumnsSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v0b1e8daf7e99ce7d})
+}}
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _softmaxKernel.Op(r, abi.Array(y), abi.Array(x))
+	return _softmaxKernel.Get().Op(r, abi.Array(y), abi.Array(x))
 }
 
-var _softmaxKernel = abi.Define(_braidSource, `
+var _softmaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "softmax" 1
 array "y" f32 2
@@ -7146,22 +7426,24 @@ b9:
 	line "softmax" 89
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Mat[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			softmax(i, y, x)
+		y := abi.Mat[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				softmax(i, y, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRow}})
+}}
 
 // timesVectorOp returns an op that runs timesVector for each index of r.
 func timesVectorOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _timesVectorKernel.Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
+	return _timesVectorKernel.Get().Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
 }
 
-var _timesVectorKernel = abi.Define(_braidSource, `
+var _timesVectorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "timesVector" 1
 array "y" f32 1
@@ -7204,23 +7486,25 @@ b3:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	x := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			timesVector(i, y, a, x)
+		y := abi.Slice[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		x := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				timesVector(i, y, a, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorRow}})
+}}
 
 // timesVectorInOrderOp returns an op that runs timesVectorInOrder for each index of r.
 func timesVectorInOrderOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _timesVectorInOrderKernel.Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
+	return _timesVectorInOrderKernel.Get().Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
 }
 
-var _timesVectorInOrderKernel = abi.Define(_braidSource, `
+var _timesVectorInOrderKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "timesVectorInOrder" 1
 array "y" f32 1
@@ -7262,23 +7546,25 @@ b3:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	x := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			timesVectorInOrder(i, y, a, x)
+		y := abi.Slice[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		x := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				timesVectorInOrder(i, y, a, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorInOrderRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_timesVectorInOrderRow}})
+}}
 
 // sumAllOp returns an op that runs sumAll for each index of r.
 func sumAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32]) braid.Op {
-	return _sumAllKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumAllKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumAllKernel = abi.Define(_braidSource, `
+var _sumAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumAll" 1
 array "x" f32 1
@@ -7292,23 +7578,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumAll(i, x, &total)
+		x := abi.Slice[float32](chunk, 0)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumAll(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRow}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRow}})
+}}
 
 // fillSixteenthsOp returns an op that runs fillSixteenths for each index of r.
 func fillSixteenthsOp(r braid.Range, x *braid.Array[float32]) braid.Op {
-	return _fillSixteenthsKernel.Op(r, abi.Array(x))
+	return _fillSixteenthsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fillSixteenthsKernel = abi.Define(_braidSource, `
+var _fillSixteenthsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "fillSixteenths" 1
 array "x" f32 1
@@ -7343,21 +7631,23 @@ b0:
 	store p0 v0 v20
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillSixteenths(i, x)
+		x := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillSixteenths(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillSixteenthsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillSixteenthsRow}})
+}}
 
 // checkSoftmaxOp returns an op that runs checkSoftmax for each index of r.
 func checkSoftmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], sums *braid.Array[float32], right *braid.Array[bool]) braid.Op {
-	return _checkSoftmaxKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(sums), abi.Array(right))
+	return _checkSoftmaxKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(sums), abi.Array(right))
 }
 
-var _checkSoftmaxKernel = abi.Define(_braidSource, `
+var _checkSoftmaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkSoftmax" 2
 array "y" f32 2
@@ -7421,26 +7711,28 @@ b3:
 	reduce p3 v30
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Mat[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	sums := abi.Slice[float32](chunk, 2)
-	var right kernel.All
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			checkSoftmax(i, j, y, x, sums, &right)
+		y := abi.Mat[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		sums := abi.Slice[float32](chunk, 2)
+		var right kernel.All
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				checkSoftmax(i, j, y, x, sums, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkSoftmaxRow}})
+		abi.Yield(chunk, 3, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkSoftmaxRow}})
+}}
 
 // startVolumeOp returns an op that runs startVolume for each index of r.
 func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {
-	return _startVolumeKernel.Op(r, abi.Array(u))
+	return _startVolumeKernel.Get().Op(r, abi.Array(u))
 }
 
-var _startVolumeKernel = abi.Define(_braidSource, `
+var _startVolumeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startVolume" 3
 array "u" f64 3
@@ -7485,23 +7777,25 @@ b0:
 	store p0 v0 v1 v2 v27
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Vol[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			startVolume(i, j, k, u)
+		u := abi.Vol[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				startVolume(i, j, k, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startVolumeRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startVolumeRow}})
+}}
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
-	return _diffuseKernel.Op(r, abi.Array(next), abi.Array(u))
+	return _diffuseKernel.Get().Op(r, abi.Array(next), abi.Array(u))
 }
 
-var _diffuseKernel = abi.Define(_braidSource, `
+var _diffuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "diffuse" 3
 array "next" f64 3
@@ -7565,24 +7859,26 @@ b0:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Vol[float64](chunk, 0)
-	u := abi.Vol[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			diffuse(i, j, k, next, u)
+		next := abi.Vol[float64](chunk, 0)
+		u := abi.Vol[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				diffuse(i, j, k, next, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRow}, Vectors: 0x2fbfe0c91cf6940b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRow}, VectorLoops: _braidVectors{}.v2fbfe0c91cf6940b})
+}}
 
 // checkVolumeOp returns an op that runs checkVolume for each index of r.
 func checkVolumeOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
-	return _checkVolumeKernel.Op(r, abi.Array(u), abi.Value(amplitude), abi.Array(right))
+	return _checkVolumeKernel.Get().Op(r, abi.Array(u), abi.Value(amplitude), abi.Array(right))
 }
 
-var _checkVolumeKernel = abi.Define(_braidSource, `
+var _checkVolumeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkVolume" 3
 array "u" f64 3
@@ -7638,26 +7934,28 @@ b0:
 	reduce p2 v34
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Vol[float64](chunk, 0)
-	amplitude := abi.Scalar[float64](chunk, 1)
-	var right kernel.All
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			checkVolume(i, j, k, u, amplitude, &right)
+		u := abi.Vol[float64](chunk, 0)
+		amplitude := abi.Scalar[float64](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				checkVolume(i, j, k, u, amplitude, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkVolumeRow}})
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkVolumeRow}})
+}}
 
 // startGridOp returns an op that runs startGrid for each index of r.
 func startGridOp(r braid.Range, u *braid.Array[float64], amplitude float64) braid.Op {
-	return _startGridKernel.Op(r, abi.Array(u), abi.Value(amplitude))
+	return _startGridKernel.Get().Op(r, abi.Array(u), abi.Value(amplitude))
 }
 
-var _startGridKernel = abi.Define(_braidSource, `
+var _startGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startGrid" 2
 array "u" f64 2
@@ -7695,23 +7993,25 @@ b0:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float64](chunk, 0)
-	amplitude := abi.Scalar[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			startGrid(i, j, u, amplitude)
+		u := abi.Mat[float64](chunk, 0)
+		amplitude := abi.Scalar[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				startGrid(i, j, u, amplitude)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startGridRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startGridRow}})
+}}
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], before *braid.Array[float64], c float64) braid.Op {
-	return _leapKernel.Op(r, abi.Array(next), abi.Array(u), abi.Array(before), abi.Value(c))
+	return _leapKernel.Get().Op(r, abi.Array(next), abi.Array(u), abi.Array(before), abi.Value(c))
 }
 
-var _leapKernel = abi.Define(_braidSource, `
+var _leapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap" 2
 array "next" f64 2
@@ -7772,25 +8072,27 @@ b0:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	before := abi.Mat[float64](chunk, 2)
-	c := abi.Scalar[float64](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			leap(i, j, next, u, before, c)
+		next := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		before := abi.Mat[float64](chunk, 2)
+		c := abi.Scalar[float64](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				leap(i, j, next, u, before, c)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_leapRow}, Vectors: 0xc6f8d21e231c6d42})
+	}).Rows(abi.Rows{Loops: _row.Loops{_leapRow}, VectorLoops: _braidVectors{}.vc6f8d21e231c6d42})
+}}
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, before *braid.Array[float64], u *braid.Array[float64], next *braid.Array[float64]) braid.Op {
-	return _shiftKernel.Op(r, abi.Array(before), abi.Array(u), abi.Array(next))
+	return _shiftKernel.Get().Op(r, abi.Array(before), abi.Array(u), abi.Array(next))
 }
 
-var _shiftKernel = abi.Define(_braidSource, `
+var _shiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shift" 2
 array "before" f64 2
@@ -7820,24 +8122,26 @@ b0:
 	store p1 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	before := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	next := abi.Mat[float64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shift(i, j, before, u, next)
+		before := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		next := abi.Mat[float64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shift(i, j, before, u, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftRow}, Vectors: 0x76fc0e80f4c38bfd})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftRow}, VectorLoops: _braidVectors{}.v76fc0e80f4c38bfd})
+}}
 
 // checkGridOp returns an op that runs checkGrid for each index of r.
 func checkGridOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
-	return _checkGridKernel.Op(r, abi.Array(u), abi.Value(amplitude), abi.Array(right))
+	return _checkGridKernel.Get().Op(r, abi.Array(u), abi.Value(amplitude), abi.Array(right))
 }
 
-var _checkGridKernel = abi.Define(_braidSource, `
+var _checkGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkGrid" 2
 array "u" f64 2
@@ -7881,25 +8185,27 @@ b0:
 	reduce p2 v25
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Mat[float64](chunk, 0)
-	amplitude := abi.Scalar[float64](chunk, 1)
-	var right kernel.All
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			checkGrid(i, j, u, amplitude, &right)
+		u := abi.Mat[float64](chunk, 0)
+		amplitude := abi.Scalar[float64](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				checkGrid(i, j, u, amplitude, &right)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, right.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_checkGridRow}})
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkGridRow}})
+}}
 
 // chainInArrayOp returns an op that runs chainInArray for each index of r.
 func chainInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
-	return _chainInArrayKernel.Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
+	return _chainInArrayKernel.Get().Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
 }
 
-var _chainInArrayKernel = abi.Define(_braidSource, `
+var _chainInArrayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "chainInArray" 1
 array "out" u32 1
@@ -7942,23 +8248,25 @@ b3:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	table2 := abi.Slice[uint32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chainInArray(i, out, in, table2)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		table2 := abi.Slice[uint32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chainInArray(i, out, in, table2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_chainInArrayRow}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_chainInArrayRow}, Checks: []int{1}})
+}}
 
 // chainInPackageOp returns an op that runs chainInPackage for each index of r.
 func chainInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
-	return _chainInPackageKernel.Op(r, abi.Array(out), abi.Array(in))
+	return _chainInPackageKernel.Get().Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _chainInPackageKernel = abi.Define(_braidSource, `
+var _chainInPackageKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "chainInPackage" 1
 array "out" u32 1
@@ -8003,24 +8311,26 @@ b3:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chainInPackage(i, out, in)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chainInPackage(i, out, in)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: _row.Loops{_chainInPackageRow}})
+	}).Reading(
+		abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
+	).Rows(abi.Rows{Loops: _row.Loops{_chainInPackageRow}})
+}}
 
 // chainInLiteralOp returns an op that runs chainInLiteral for each index of r.
 func chainInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
-	return _chainInLiteralKernel.Op(r, abi.Array(out), abi.Array(in))
+	return _chainInLiteralKernel.Get().Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _chainInLiteralKernel = abi.Define(_braidSource, `
+var _chainInLiteralKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "chainInLiteral" 1
 array "out" u32 1
@@ -8065,22 +8375,24 @@ b3:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chainInLiteral(i, out, in)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chainInLiteral(i, out, in)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_chainInLiteralRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_chainInLiteralRow}})
+}}
 
 // singleInArrayOp returns an op that runs singleInArray for each index of r.
 func singleInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
-	return _singleInArrayKernel.Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
+	return _singleInArrayKernel.Get().Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
 }
 
-var _singleInArrayKernel = abi.Define(_braidSource, `
+var _singleInArrayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "singleInArray" 1
 array "out" u32 1
@@ -8104,23 +8416,25 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	table2 := abi.Slice[uint32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			singleInArray(i, out, in, table2)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		table2 := abi.Slice[uint32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				singleInArray(i, out, in, table2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_singleInArrayRow}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_singleInArrayRow}, Checks: []int{1}})
+}}
 
 // singleInPackageOp returns an op that runs singleInPackage for each index of r.
 func singleInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
-	return _singleInPackageKernel.Op(r, abi.Array(out), abi.Array(in))
+	return _singleInPackageKernel.Get().Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _singleInPackageKernel = abi.Define(_braidSource, `
+var _singleInPackageKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "singleInPackage" 1
 array "out" u32 1
@@ -8147,24 +8461,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			singleInPackage(i, out, in)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				singleInPackage(i, out, in)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: _row.Loops{_singleInPackageRow}})
+	}).Reading(
+		abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
+	).Rows(abi.Rows{Loops: _row.Loops{_singleInPackageRow}})
+}}
 
 // singleInLiteralOp returns an op that runs singleInLiteral for each index of r.
 func singleInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
-	return _singleInLiteralKernel.Op(r, abi.Array(out), abi.Array(in))
+	return _singleInLiteralKernel.Get().Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _singleInLiteralKernel = abi.Define(_braidSource, `
+var _singleInLiteralKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "singleInLiteral" 1
 array "out" u32 1
@@ -8191,22 +8507,24 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[uint32](chunk, 0)
-	in := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			singleInLiteral(i, out, in)
+		out := abi.Slice[uint32](chunk, 0)
+		in := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				singleInLiteral(i, out, in)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_singleInLiteralRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_singleInLiteralRow}})
+}}
 
 // scrambleOp returns an op that runs scramble for each index of r.
 func scrambleOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
-	return _scrambleKernel.Op(r, abi.Array(x))
+	return _scrambleKernel.Get().Op(r, abi.Array(x))
 }
 
-var _scrambleKernel = abi.Define(_braidSource, `
+var _scrambleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scramble" 1
 array "x" u32 1
@@ -8232,21 +8550,23 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scramble(i, x)
+		x := abi.Slice[uint32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scramble(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scrambleRow}, Vectors: 0x1045a3c2d531b4e7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scrambleRow}, VectorLoops: _braidVectors{}.v1045a3c2d531b4e7})
+}}
 
 // sumByTreeOp returns an op that runs sumByTree for each thread of grid.
 func sumByTreeOp(grid braid.Grid, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
-	return _sumByTreeKernel.GridOp(grid, abi.Array(total), abi.Array(x))
+	return _sumByTreeKernel.Get().GridOp(grid, abi.Array(total), abi.Array(x))
 }
 
-var _sumByTreeKernel = abi.Define(_braidSource, `
+var _sumByTreeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumByTree" threads
 array "total" f64 0
@@ -8340,22 +8660,24 @@ b12:
 	line "sumByTree" 114
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[float64](chunk, 0)
-	x := abi.Slice[float64](chunk, 1)
-	var partial kernel.Shared[[256]float64]
-	chunk.Threads(func() {
-		partial = kernel.Shared[[256]float64]{}
-	}, func(t kernel.Thread) {
-		sumByTree(t, total, x, &partial)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_sumByTreeRow, _sumByTreeRow2, _sumByTreeRow3}, Steps: _sumByTreeSteps, Checks: []int{1, 2, 3}, Scratch: 2144, Zeroed: 2048, Vectors: 0x1f8276eb3a0283bf})
+		total := abi.Pointer[float64](chunk, 0)
+		x := abi.Slice[float64](chunk, 1)
+		var partial kernel.Shared[[256]float64]
+		chunk.Threads(func() {
+			partial = kernel.Shared[[256]float64]{}
+		}, func(t kernel.Thread) {
+			sumByTree(t, total, x, &partial)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumByTreeRow, _sumByTreeRow2, _sumByTreeRow3}, Steps: _sumByTreeSteps, Checks: []int{1, 2, 3}, Scratch: 2144, Zeroed: 2048, VectorLoops: _braidVectors{}.v1f8276eb3a0283bf})
+}}
 
 // sumByReductionOp returns an op that runs sumByReduction for each index of r.
 func sumByReductionOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
-	return _sumByReductionKernel.Op(r, abi.Array(total), abi.Array(x))
+	return _sumByReductionKernel.Get().Op(r, abi.Array(total), abi.Array(x))
 }
 
-var _sumByReductionKernel = abi.Define(_braidSource, `
+var _sumByReductionKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumByReduction" 1
 reduction "total" f64 add
@@ -8369,16 +8691,17 @@ b0:
 	reduce p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[float64]
-	x := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumByReduction(i, &total, x)
+		var total kernel.Sum[float64]
+		x := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumByReduction(i, &total, x)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumByReductionRow}})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumByReductionRow}})
+}}
 
 // _scrambleWordsRow runs scrambleWords along a row.
 //

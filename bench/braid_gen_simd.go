@@ -11,145 +11,153 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x3ca6a3d8a8fd586e, _row.Loops{0: _scrambleWordsVector})
+func (_braidVectors) v3ca6a3d8a8fd586e() _row.Loops { return _row.Loops{0: _scrambleWordsVector} }
 
-var _ = _braidSource.Vectors(0x4d79ab255857a236, _row.Loops{0: _scrambleWordsVector2})
+func (_braidVectors) v4d79ab255857a236() _row.Loops { return _row.Loops{0: _scrambleWordsVector2} }
 
-var _ = _braidSource.Vectors(0x1715e05f2479513e, _row.Loops{0: _numberWordsVector})
+func (_braidVectors) v1715e05f2479513e() _row.Loops { return _row.Loops{0: _numberWordsVector} }
 
-var _ = _braidSource.Vectors(0x971c2dc61ce230bf, _row.Loops{0: _checkSortedVector})
+func (_braidVectors) v971c2dc61ce230bf() _row.Loops { return _row.Loops{0: _checkSortedVector} }
 
-var _ = _braidSource.Vectors(0x1448eac062ff7648, _row.Loops{0: _checkPairsVector})
+func (_braidVectors) v1448eac062ff7648() _row.Loops { return _row.Loops{0: _checkPairsVector} }
 
-var _ = _braidSource.Vectors(0xe097abfaa9a10952, _row.Loops{0: _markOddVector})
+func (_braidVectors) ve097abfaa9a10952() _row.Loops { return _row.Loops{0: _markOddVector} }
 
-var _ = _braidSource.Vectors(0x12d098832d08e1b8, _row.Loops{0: _weighByPlaceVector})
+func (_braidVectors) v12d098832d08e1b8() _row.Loops { return _row.Loops{0: _weighByPlaceVector} }
 
-var _ = _braidSource.Vectors(0xebdefdd1295b0746, _row.Loops{0: _scrambleBellVector})
+func (_braidVectors) vebdefdd1295b0746() _row.Loops { return _row.Loops{0: _scrambleBellVector} }
 
-var _ = _braidSource.Vectors(0xba5d5c8920e9b595, _row.Loops{0: _triadVector})
+func (_braidVectors) vba5d5c8920e9b595() _row.Loops { return _row.Loops{0: _triadVector} }
 
-var _ = _braidSource.Vectors(0x6b9a883d93ce137a, _row.Loops{0: _dotVector})
+func (_braidVectors) v6b9a883d93ce137a() _row.Loops { return _row.Loops{0: _dotVector} }
 
-var _ = _braidSource.Vectors(0x4e630cc8cebb5978, _row.Loops{0: _checkSumsVector})
+func (_braidVectors) v4e630cc8cebb5978() _row.Loops { return _row.Loops{0: _checkSumsVector} }
 
-var _ = _braidSource.Vectors(0xa3ffb6e2d39bbe13, _row.Loops{0: _takeOverVector})
+func (_braidVectors) va3ffb6e2d39bbe13() _row.Loops { return _row.Loops{0: _takeOverVector} }
 
-var _ = _braidSource.Vectors(0xd2137a9d5b91538a, _row.Loops{0: _innerProductVector})
+func (_braidVectors) vd2137a9d5b91538a() _row.Loops { return _row.Loops{0: _innerProductVector} }
 
-var _ = _braidSource.Vectors(0x28202d7ff19b7a91, _row.Loops{0: _updateXVector})
+func (_braidVectors) v28202d7ff19b7a91() _row.Loops { return _row.Loops{0: _updateXVector} }
 
-var _ = _braidSource.Vectors(0x3824450798a04393, _row.Loops{0: _updateRVector})
+func (_braidVectors) v3824450798a04393() _row.Loops { return _row.Loops{0: _updateRVector} }
 
-var _ = _braidSource.Vectors(0x407392924a04af0f, _row.Loops{0: _updatePVector})
+func (_braidVectors) v407392924a04af0f() _row.Loops { return _row.Loops{0: _updatePVector} }
 
-var _ = _braidSource.Vectors(0xdb2ab84d0c648650, _row.Loops{0: _accumulateVector})
+func (_braidVectors) vdb2ab84d0c648650() _row.Loops { return _row.Loops{0: _accumulateVector} }
 
-var _ = _braidSource.Vectors(0x5515cf5d0301ebd2, _row.Loops{0: _addWordsVector})
+func (_braidVectors) v5515cf5d0301ebd2() _row.Loops { return _row.Loops{0: _addWordsVector} }
 
-var _ = _braidSource.Vectors(0x9901823fbc43e420, _row.Loops{0: _fillBelowVector})
+func (_braidVectors) v9901823fbc43e420() _row.Loops { return _row.Loops{0: _fillBelowVector} }
 
-var _ = _braidSource.Vectors(0x3a47bc579f240e06, _row.Loops{0: _blurVector})
+func (_braidVectors) v3a47bc579f240e06() _row.Loops { return _row.Loops{0: _blurVector} }
 
-var _ = _braidSource.Vectors(0x4b3ad6768b6e73f4, _row.Loops{0: _sobelVector})
+func (_braidVectors) v4b3ad6768b6e73f4() _row.Loops { return _row.Loops{0: _sobelVector} }
 
-var _ = _braidSource.Vectors(0x32542525dc46313e, _row.Loops{0: _updateExVector})
+func (_braidVectors) v32542525dc46313e() _row.Loops { return _row.Loops{0: _updateExVector} }
 
-var _ = _braidSource.Vectors(0x7fc6fd40bdc82aef, _row.Loops{0: _updateEyVector})
+func (_braidVectors) v7fc6fd40bdc82aef() _row.Loops { return _row.Loops{0: _updateEyVector} }
 
-var _ = _braidSource.Vectors(0x98d7cd6f7ff6c5e3, _row.Loops{0: _updateEzVector})
+func (_braidVectors) v98d7cd6f7ff6c5e3() _row.Loops { return _row.Loops{0: _updateEzVector} }
 
-var _ = _braidSource.Vectors(0xac1af824c1c0ff24, _row.Loops{0: _exciteVector})
+func (_braidVectors) vac1af824c1c0ff24() _row.Loops { return _row.Loops{0: _exciteVector} }
 
-var _ = _braidSource.Vectors(0x4ae80292493bb950, _row.Loops{0: _updateHxVector})
+func (_braidVectors) v4ae80292493bb950() _row.Loops { return _row.Loops{0: _updateHxVector} }
 
-var _ = _braidSource.Vectors(0x1666964e4111ad4e, _row.Loops{0: _updateHyVector})
+func (_braidVectors) v1666964e4111ad4e() _row.Loops { return _row.Loops{0: _updateHyVector} }
 
-var _ = _braidSource.Vectors(0xb0a58a991a2cb814, _row.Loops{0: _updateHzVector})
+func (_braidVectors) vb0a58a991a2cb814() _row.Loops { return _row.Loops{0: _updateHzVector} }
 
-var _ = _braidSource.Vectors(0x4f014eed7f7a8b7e, _row.Loops{0: _startMediumVector})
+func (_braidVectors) v4f014eed7f7a8b7e() _row.Loops { return _row.Loops{0: _startMediumVector} }
 
-var _ = _braidSource.Vectors(0xf0151c792e567109, _row.Loops{0: _addCountVector})
+func (_braidVectors) vf0151c792e567109() _row.Loops { return _row.Loops{0: _addCountVector} }
 
-var _ = _braidSource.Vectors(0xa659c627ef34bc01, _row.Loops{0: _scatterVector})
+func (_braidVectors) va659c627ef34bc01() _row.Loops { return _row.Loops{0: _scatterVector} }
 
-var _ = _braidSource.Vectors(0xd7bcab69377134a5, _row.Loops{0: _newtonResidualVector})
+func (_braidVectors) vd7bcab69377134a5() _row.Loops { return _row.Loops{0: _newtonResidualVector} }
 
-var _ = _braidSource.Vectors(0xfa15af42f0bc46e0, _row.Loops{0: _lineariseVector})
+func (_braidVectors) vfa15af42f0bc46e0() _row.Loops { return _row.Loops{0: _lineariseVector} }
 
-var _ = _braidSource.Vectors(0x0f9e81c7fb72fd02, _row.Loops{0: _applyJacobianVector})
+func (_braidVectors) v0f9e81c7fb72fd02() _row.Loops { return _row.Loops{0: _applyJacobianVector} }
 
-var _ = _braidSource.Vectors(0xc186975aea38283a, _row.Loops{0: _correctVector})
+func (_braidVectors) vc186975aea38283a() _row.Loops { return _row.Loops{0: _correctVector} }
 
-var _ = _braidSource.Vectors(0x129fc0945ec09b8f, _row.Loops{0: _startVector})
+func (_braidVectors) v129fc0945ec09b8f() _row.Loops { return _row.Loops{0: _startVector} }
 
-var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVector})
+func (_braidVectors) vd85c87f2ed589f0a() _row.Loops { return _row.Loops{0: _relaxVector} }
 
-var _ = _braidSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVector})
+func (_braidVectors) v9005daad41966a78() _row.Loops { return _row.Loops{0: _commitVector} }
 
-var _ = _braidSource.Vectors(0x36070ec428c156b6, _row.Loops{0: _startFluidVector})
+func (_braidVectors) v36070ec428c156b6() _row.Loops { return _row.Loops{0: _startFluidVector} }
 
-var _ = _braidSource.Vectors(0xf914157987b348cd, _row.Loops{0: _collideVector})
+func (_braidVectors) vf914157987b348cd() _row.Loops { return _row.Loops{0: _collideVector} }
 
-var _ = _braidSource.Vectors(0xf335d21be1286666, _row.Loops{0: _pullVector})
+func (_braidVectors) vf335d21be1286666() _row.Loops { return _row.Loops{0: _pullVector} }
 
-var _ = _braidSource.Vectors(0xbcf153fb42508405, _row.Loops{0: _textbookVector, 1: _textbookVector2, 2: _textbookVector3, 3: _textbookVector4, 4: _textbookVector5})
+func (_braidVectors) vbcf153fb42508405() _row.Loops {
+	return _row.Loops{0: _textbookVector, 1: _textbookVector2, 2: _textbookVector3, 3: _textbookVector4, 4: _textbookVector5}
+}
 
-var _ = _braidSource.Vectors(0x4fc645273a1deef3, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
+func (_braidVectors) v4fc645273a1deef3() _row.Loops {
+	return _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5}
+}
 
-var _ = _braidSource.Vectors(0x773dd2417430a53b, _row.Loops{0: _smoothVector})
+func (_braidVectors) v773dd2417430a53b() _row.Loops { return _row.Loops{0: _smoothVector} }
 
-var _ = _braidSource.Vectors(0xfde785c0fb50fde3, _row.Loops{0: _residualVector})
+func (_braidVectors) vfde785c0fb50fde3() _row.Loops { return _row.Loops{0: _residualVector} }
 
-var _ = _braidSource.Vectors(0x5addbf997eec0f66, _row.Loops{0: _advanceVector})
+func (_braidVectors) v5addbf997eec0f66() _row.Loops { return _row.Loops{0: _advanceVector} }
 
-var _ = _braidSource.Vectors(0x821090422919673f, _row.Loops{0: _shareVector})
+func (_braidVectors) v821090422919673f() _row.Loops { return _row.Loops{0: _shareVector} }
 
-var _ = _braidSource.Vectors(0x166370e865abe53f, _row.Loops{0: _sumDanglingVector})
+func (_braidVectors) v166370e865abe53f() _row.Loops { return _row.Loops{0: _sumDanglingVector} }
 
-var _ = _braidSource.Vectors(0xced120c1e8713f39, _row.Loops{0: _distanceVector})
+func (_braidVectors) vced120c1e8713f39() _row.Loops { return _row.Loops{0: _distanceVector} }
 
-var _ = _braidSource.Vectors(0xb5b8e07971d37b04, _row.Loops{0: _conductClampedVector})
+func (_braidVectors) vb5b8e07971d37b04() _row.Loops { return _row.Loops{0: _conductClampedVector} }
 
-var _ = _braidSource.Vectors(0x04682496ed18b16a, _row.Loops{0: _mirrorRowsVector})
+func (_braidVectors) v04682496ed18b16a() _row.Loops { return _row.Loops{0: _mirrorRowsVector} }
 
-var _ = _braidSource.Vectors(0x6c85f83b42a99a03, _row.Loops{0: _conductVector})
+func (_braidVectors) v6c85f83b42a99a03() _row.Loops { return _row.Loops{0: _conductVector} }
 
-var _ = _braidSource.Vectors(0x5c6fad4eb04d4482, _row.Loops{0: _conductAlongVector})
+func (_braidVectors) v5c6fad4eb04d4482() _row.Loops { return _row.Loops{0: _conductAlongVector} }
 
-var _ = _braidSource.Vectors(0xb267c89748bebbc4, _row.Loops{0: _sweepThereVector})
+func (_braidVectors) vb267c89748bebbc4() _row.Loops { return _row.Loops{0: _sweepThereVector} }
 
-var _ = _braidSource.Vectors(0x931f072f13544be8, _row.Loops{0: _sweepBackVector})
+func (_braidVectors) v931f072f13544be8() _row.Loops { return _row.Loops{0: _sweepBackVector} }
 
-var _ = _braidSource.Vectors(0xe1a3d2e92d267f51, _row.Loops{0: _planeHxVector})
+func (_braidVectors) ve1a3d2e92d267f51() _row.Loops { return _row.Loops{0: _planeHxVector} }
 
-var _ = _braidSource.Vectors(0x74f584cce111c3e1, _row.Loops{0: _planeHyVector})
+func (_braidVectors) v74f584cce111c3e1() _row.Loops { return _row.Loops{0: _planeHyVector} }
 
-var _ = _braidSource.Vectors(0x0cfca8ad16c9cecb, _row.Loops{0: _planeEzVector})
+func (_braidVectors) v0cfca8ad16c9cecb() _row.Loops { return _row.Loops{0: _planeEzVector} }
 
-var _ = _braidSource.Vectors(0xc3d07482d8755b94, _row.Loops{0: _startChemicalsVector})
+func (_braidVectors) vc3d07482d8755b94() _row.Loops { return _row.Loops{0: _startChemicalsVector} }
 
-var _ = _braidSource.Vectors(0x7c0ffd1e92704acc, _row.Loops{0: _reactVector})
+func (_braidVectors) v7c0ffd1e92704acc() _row.Loops { return _row.Loops{0: _reactVector} }
 
-var _ = _braidSource.Vectors(0x7f447d800b4de336, _row.Loops{0: _generationVector})
+func (_braidVectors) v7f447d800b4de336() _row.Loops { return _row.Loops{0: _generationVector} }
 
-var _ = _braidSource.Vectors(0x96a51677da57741e, _row.Loops{0: _pushVector})
+func (_braidVectors) v96a51677da57741e() _row.Loops { return _row.Loops{0: _pushVector} }
 
-var _ = _braidSource.Vectors(0x6eeb8ba8218846fa, _row.Loops{0: _propagateVector})
+func (_braidVectors) v6eeb8ba8218846fa() _row.Loops { return _row.Loops{0: _propagateVector} }
 
-var _ = _braidSource.Vectors(0x1c8373d68ef6fa99, _row.Loops{0: _listenVector})
+func (_braidVectors) v1c8373d68ef6fa99() _row.Loops { return _row.Loops{0: _listenVector} }
 
-var _ = _braidSource.Vectors(0x0b1e8daf7e99ce7d, _row.Loops{0: _sumColumnsVector, 1: _sumColumnsVector2, 2: _sumColumnsVector3, 3: _sumColumnsVector4, 4: _sumColumnsVector5})
+func (_braidVectors) v0b1e8daf7e99ce7d() _row.Loops {
+	return _row.Loops{0: _sumColumnsVector, 1: _sumColumnsVector2, 2: _sumColumnsVector3, 3: _sumColumnsVector4, 4: _sumColumnsVector5}
+}
 
-var _ = _braidSource.Vectors(0x2fbfe0c91cf6940b, _row.Loops{0: _diffuseVector})
+func (_braidVectors) v2fbfe0c91cf6940b() _row.Loops { return _row.Loops{0: _diffuseVector} }
 
-var _ = _braidSource.Vectors(0xc6f8d21e231c6d42, _row.Loops{0: _leapVector})
+func (_braidVectors) vc6f8d21e231c6d42() _row.Loops { return _row.Loops{0: _leapVector} }
 
-var _ = _braidSource.Vectors(0x76fc0e80f4c38bfd, _row.Loops{0: _shiftVector})
+func (_braidVectors) v76fc0e80f4c38bfd() _row.Loops { return _row.Loops{0: _shiftVector} }
 
-var _ = _braidSource.Vectors(0x1045a3c2d531b4e7, _row.Loops{0: _scrambleVector})
+func (_braidVectors) v1045a3c2d531b4e7() _row.Loops { return _row.Loops{0: _scrambleVector} }
 
-var _ = _braidSource.Vectors(0x1f8276eb3a0283bf, _row.Loops{0: _sumByTreeVector, 1: _sumByTreeVector2})
+func (_braidVectors) v1f8276eb3a0283bf() _row.Loops {
+	return _row.Loops{0: _sumByTreeVector, 1: _sumByTreeVector2}
+}
 
 // _scrambleWordsVector runs scrambleWords for several indices at a time.
 //

@@ -20,7 +20,8 @@ var (
 	_ int32 = guard.Basic{}.Int32
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . cuda_test embedded
 	has advance 4006d66f38e1e23b github.com/braid-gpu/braid/kernel
@@ -32,13 +33,24 @@ package . cuda_test embedded
 	file common_test.go advance=1:28 stamp=1:36 triple=1:31
 	file example_test.go goAxpy=1:16
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v2a6a587825cebd78,
+	v86190c9a60433d87,
+	v546e90a070a1e7ea,
+	v053bcd4f41c94359 func() _row.Loops
+}
 
 // advanceOp returns an op that runs advance for each index of r.
 func advanceOp(r braid.Range, x *braid.Array[int32]) braid.Op {
-	return _advanceKernel.Op(r, abi.Array(x))
+	return _advanceKernel.Get().Op(r, abi.Array(x))
 }
 
-var _advanceKernel = abi.Define(_braidTestSource, `
+var _advanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "advance" 1
 array "x" i32 1
@@ -56,21 +68,23 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			advance(i, x)
+		x := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				advance(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, Vectors: 0x2a6a587825cebd78})
+	}).Rows(abi.Rows{Loops: _row.Loops{_advanceRow}, VectorLoops: _braidTestVectors{}.v2a6a587825cebd78})
+}}
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, y *braid.Array[int32]) braid.Op {
-	return _tripleKernel.Op(r, abi.Array(y))
+	return _tripleKernel.Get().Op(r, abi.Array(y))
 }
 
-var _tripleKernel = abi.Define(_braidTestSource, `
+var _tripleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "triple" 1
 array "y" i32 1
@@ -85,21 +99,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			triple(i, y)
+		y := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				triple(i, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tripleRow}, Vectors: 0x86190c9a60433d87})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tripleRow}, VectorLoops: _braidTestVectors{}.v86190c9a60433d87})
+}}
 
 // stampOp returns an op that runs stamp for each index of r.
 func stampOp(r braid.Range, x *braid.Array[int32], at *braid.Array[int]) braid.Op {
-	return _stampKernel.Op(r, abi.Array(x), abi.Array(at))
+	return _stampKernel.Get().Op(r, abi.Array(x), abi.Array(at))
 }
 
-var _stampKernel = abi.Define(_braidTestSource, `
+var _stampKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stamp" 1
 array "x" i32 1
@@ -114,22 +130,24 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	at := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stamp(i, x, at)
+		x := abi.Slice[int32](chunk, 0)
+		at := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stamp(i, x, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stampRow}, Checks: []int{0}, Vectors: 0x546e90a070a1e7ea})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stampRow}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v546e90a070a1e7ea})
+}}
 
 // goAxpyOp returns an op that runs goAxpy for each index of r.
 func goAxpyOp(r braid.Range, a int32, x *braid.Array[int32], y *braid.Array[int32]) braid.Op {
-	return _goAxpyKernel.Op(r, abi.Value(a), abi.Array(x), abi.Array(y))
+	return _goAxpyKernel.Get().Op(r, abi.Value(a), abi.Array(x), abi.Array(y))
 }
 
-var _goAxpyKernel = abi.Define(_braidTestSource, `
+var _goAxpyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "goAxpy" 1
 scalar "a" i32
@@ -151,16 +169,17 @@ b0:
 	store p2 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Scalar[int32](chunk, 0)
-	x := abi.Slice[int32](chunk, 1)
-	y := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			goAxpy(i, a, x, y)
+		a := abi.Scalar[int32](chunk, 0)
+		x := abi.Slice[int32](chunk, 1)
+		y := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				goAxpy(i, a, x, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_goAxpyRow}, Vectors: 0x053bcd4f41c94359})
+	}).Rows(abi.Rows{Loops: _row.Loops{_goAxpyRow}, VectorLoops: _braidTestVectors{}.v053bcd4f41c94359})
+}}
 
 // _advanceRow runs advance along a row.
 //

@@ -9,13 +9,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x2a6a587825cebd78, _row.Loops{0: _advanceVector})
+func (_braidTestVectors) v2a6a587825cebd78() _row.Loops { return _row.Loops{0: _advanceVector} }
 
-var _ = _braidTestSource.Vectors(0x86190c9a60433d87, _row.Loops{0: _tripleVector})
+func (_braidTestVectors) v86190c9a60433d87() _row.Loops { return _row.Loops{0: _tripleVector} }
 
-var _ = _braidTestSource.Vectors(0x546e90a070a1e7ea, _row.Loops{0: _stampVector})
+func (_braidTestVectors) v546e90a070a1e7ea() _row.Loops { return _row.Loops{0: _stampVector} }
 
-var _ = _braidTestSource.Vectors(0x053bcd4f41c94359, _row.Loops{0: _goAxpyVector})
+func (_braidTestVectors) v053bcd4f41c94359() _row.Loops { return _row.Loops{0: _goAxpyVector} }
 
 // _advanceVector runs advance for several indices at a time.
 //

@@ -21,7 +21,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . flow_test embedded
 	has add dd717eb6947bada0 github.com/braid-gpu/braid/kernel
@@ -40,13 +41,27 @@ package . flow_test embedded
 	file example_test.go dot=1:17 scale=1:14
 	file order_test.go spread=1:312,14:313,20:314
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v4d7b833822e05a23,
+	v51cf8a377879cc1c,
+	vcbd2f896e5c7580d,
+	vbd63c749fccf61af,
+	vd47b9a341015759e,
+	vfcf52ed5f7f3b67c,
+	v34dadc04b770184c func() _row.Loops
+}
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _addKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _addKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 1
 array "dst" i64 1
@@ -65,22 +80,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			add(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				add(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRow}, Vectors: 0x4d7b833822e05a23})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRow}, VectorLoops: _braidTestVectors{}.v4d7b833822e05a23})
+}}
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _doubleKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 1
 array "dst" i64 1
@@ -99,22 +116,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			double(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				double(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, Vectors: 0x51cf8a377879cc1c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, VectorLoops: _braidTestVectors{}.v51cf8a377879cc1c})
+}}
 
 // numberOp returns an op that runs number for each index of r.
 func numberOp(r braid.Range, a *braid.Array[int], from int) braid.Op {
-	return _numberKernel.Op(r, abi.Array(a), abi.Value(from))
+	return _numberKernel.Get().Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _numberKernel = abi.Define(_braidTestSource, `
+var _numberKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "number" 2
 array "a" i64 2
@@ -147,23 +166,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	from := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			number(i, j, a, from)
+		a := abi.Mat[int](chunk, 0)
+		from := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				number(i, j, a, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, Vectors: 0xcbd2f896e5c7580d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, VectorLoops: _braidTestVectors{}.vcbd2f896e5c7580d})
+}}
 
 // markDiagonalOp returns an op that runs markDiagonal for each index of r.
 func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _markDiagonalKernel.Op(r, abi.Array(a))
+	return _markDiagonalKernel.Get().Op(r, abi.Array(a))
 }
 
-var _markDiagonalKernel = abi.Define(_braidTestSource, `
+var _markDiagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markDiagonal" 2
 array "a" i64 2
@@ -187,22 +208,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			markDiagonal(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				markDiagonal(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRow}, Vectors: 0xbd63c749fccf61af})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRow}, VectorLoops: _braidTestVectors{}.vbd63c749fccf61af})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, a *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(a), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(a), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 2
 array "a" i64 2
@@ -219,24 +242,26 @@ b0:
 	reduce p1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sum(i, j, a, &total)
+		a := abi.Mat[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sum(i, j, a, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, Vectors: 0xd47b9a341015759e})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, VectorLoops: _braidTestVectors{}.vd47b9a341015759e})
+}}
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(x *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(braid.Range{}, abi.Array(x))
+	return _bumpKernel.Get().Op(braid.Range{}, abi.Array(x))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 0
 array "x" i64 0
@@ -248,16 +273,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	bump(x)
-})
+		x := abi.Pointer[int](chunk, 0)
+		bump(x)
+	})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "x" i64 1
@@ -271,17 +298,19 @@ b0:
 	store p0 v2 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	poke(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		poke(x, at)
+	})
+}}
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, x *braid.Array[float64], a float64) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(x), abi.Value(a))
+	return _scaleKernel.Get().Op(r, abi.Array(x), abi.Value(a))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "x" f64 1
@@ -297,22 +326,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	a := abi.Scalar[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, x, a)
+		x := abi.Slice[float64](chunk, 0)
+		a := abi.Scalar[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, x, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xfcf52ed5f7f3b67c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, VectorLoops: _braidTestVectors{}.vfcf52ed5f7f3b67c})
+}}
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
-	return _dotKernel.Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
+	return _dotKernel.Get().Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
 }
 
-var _dotKernel = abi.Define(_braidTestSource, `
+var _dotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "dot" 1
 reduction "total" f64 add
@@ -332,24 +363,26 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[float64]
-	x := abi.Slice[float64](chunk, 1)
-	y := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dot(i, &total, x, y)
+		var total kernel.Sum[float64]
+		x := abi.Slice[float64](chunk, 1)
+		y := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dot(i, &total, x, y)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, VectorLoops: _braidTestVectors{}.v34dadc04b770184c})
+}}
 
 // spreadOp returns an op that runs spread once.
 func spreadOp(a *braid.Array[int], width int, by int) braid.Op {
-	return _spreadKernel.Op(braid.Range{}, abi.Array(a), abi.Value(width), abi.Value(by))
+	return _spreadKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Value(width), abi.Value(by))
 }
 
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 0
 array "a" i64 1
@@ -388,11 +421,12 @@ b3:
 	line "spread" 22
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[int](chunk, 0)
-	width := abi.Scalar[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	spread(a, width, by)
-})
+		a := abi.Slice[int](chunk, 0)
+		width := abi.Scalar[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		spread(a, width, by)
+	})
+}}
 
 // _addRow runs add along a row.
 //

@@ -11,19 +11,19 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, _row.Loops{0: _addVector})
+func (_braidTestVectors) v4d7b833822e05a23() _row.Loops { return _row.Loops{0: _addVector} }
 
-var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, _row.Loops{0: _doubleVector})
+func (_braidTestVectors) v51cf8a377879cc1c() _row.Loops { return _row.Loops{0: _doubleVector} }
 
-var _ = _braidTestSource.Vectors(0xcbd2f896e5c7580d, _row.Loops{0: _numberVector})
+func (_braidTestVectors) vcbd2f896e5c7580d() _row.Loops { return _row.Loops{0: _numberVector} }
 
-var _ = _braidTestSource.Vectors(0xbd63c749fccf61af, _row.Loops{0: _markDiagonalVector})
+func (_braidTestVectors) vbd63c749fccf61af() _row.Loops { return _row.Loops{0: _markDiagonalVector} }
 
-var _ = _braidTestSource.Vectors(0xd47b9a341015759e, _row.Loops{0: _sumVector})
+func (_braidTestVectors) vd47b9a341015759e() _row.Loops { return _row.Loops{0: _sumVector} }
 
-var _ = _braidTestSource.Vectors(0xfcf52ed5f7f3b67c, _row.Loops{0: _scaleVector})
+func (_braidTestVectors) vfcf52ed5f7f3b67c() _row.Loops { return _row.Loops{0: _scaleVector} }
 
-var _ = _braidTestSource.Vectors(0x34dadc04b770184c, _row.Loops{0: _dotVector})
+func (_braidTestVectors) v34dadc04b770184c() _row.Loops { return _row.Loops{0: _dotVector} }
 
 // _addVector runs add for several indices at a time.
 //

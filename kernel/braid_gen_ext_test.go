@@ -21,7 +21,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . kernel_test embedded
 	has argmax 96009d0e922a078a github.com/braid-gpu/braid/kernel
@@ -34,13 +35,19 @@ package . kernel_test embedded
 	lacks int
 	file example_test.go argmax=1:75 peak=1:60 peak.Combine=1:67,16:68,41:69,43:71 peak.Identity=1:65 reverse=1:89,25:90,42:91,47:92 stats=1:44,29:45,37:46
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ v4cc3cb983d162781 func() _row.Loops }
 
 // statsOp returns an op that runs stats for each index of r.
 func statsOp(r braid.Range, x *braid.Array[float64], sum *braid.Array[float64], negative *braid.Array[bool]) braid.Op {
-	return _statsKernel.Op(r, abi.Array(x), abi.Array(sum), abi.Array(negative))
+	return _statsKernel.Get().Op(r, abi.Array(x), abi.Array(sum), abi.Array(negative))
 }
 
-var _statsKernel = abi.Define(_braidTestSource, `
+var _statsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stats" 1
 array "x" f64 1
@@ -59,25 +66,27 @@ b0:
 	reduce p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	var sum kernel.Sum[float64]
-	var negative kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stats(i, x, &sum, &negative)
+		x := abi.Slice[float64](chunk, 0)
+		var sum kernel.Sum[float64]
+		var negative kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stats(i, x, &sum, &negative)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-	abi.Yield(chunk, 2, negative.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_statsRow}})
+		abi.Yield(chunk, 1, sum.Value())
+		abi.Yield(chunk, 2, negative.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_statsRow}})
+}}
 
 // argmaxOp returns an op that runs argmax for each index of r.
 func argmaxOp(r braid.Range, x *braid.Array[float64], best *braid.Array[peak]) braid.Op {
-	return _argmaxKernel.Op(r, abi.Array(x), abi.Array(best))
+	return _argmaxKernel.Get().Op(r, abi.Array(x), abi.Array(best))
 }
 
-var _argmaxKernel = abi.Define(_braidTestSource, `
+var _argmaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "argmax" 1
 array "x" f64 1
@@ -129,23 +138,25 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	var best kernel.Reduce[peak]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			argmax(i, x, &best)
+		x := abi.Slice[float64](chunk, 0)
+		var best kernel.Reduce[peak]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				argmax(i, x, &best)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_argmaxRow}})
+		abi.Yield(chunk, 1, best.Value())
+	}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_argmaxRow}})
+}}
 
 // reverseOp returns an op that runs reverse for each thread of grid.
 func reverseOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _reverseKernel.GridOp(grid, abi.Array(x))
+	return _reverseKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _reverseKernel = abi.Define(_braidTestSource, `
+var _reverseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverse" threads
 array "x" i64 1
@@ -186,14 +197,15 @@ b0:
 	store p0 v13 v20
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var s kernel.Shared[[256]int]
-	chunk.Threads(func() {
-		s = kernel.Shared[[256]int]{}
-	}, func(t kernel.Thread) {
-		reverse(t, x, &s)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow, _reverseRow2}, Steps: _reverseSteps, Checks: []int{0, 1, 2}, Scratch: 2120, Zeroed: 2048, Vectors: 0x4cc3cb983d162781})
+		x := abi.Slice[int](chunk, 0)
+		var s kernel.Shared[[256]int]
+		chunk.Threads(func() {
+			s = kernel.Shared[[256]int]{}
+		}, func(t kernel.Thread) {
+			reverse(t, x, &s)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow, _reverseRow2}, Steps: _reverseSteps, Checks: []int{0, 1, 2}, Scratch: 2120, Zeroed: 2048, VectorLoops: _braidTestVectors{}.v4cc3cb983d162781})
+}}
 
 // _statsRow runs stats along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x4cc3cb983d162781, _row.Loops{0: _reverseVector})
+func (_braidTestVectors) v4cc3cb983d162781() _row.Loops { return _row.Loops{0: _reverseVector} }
 
 // _reverseVector runs reverse for several indices at a time.
 //

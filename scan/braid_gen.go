@@ -37,7 +37,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . scan embedded
 	has accumulate fc07108636fbb50a
@@ -82,22 +83,22 @@ package . scan embedded
 	file runs.go accumulate=1:89,16:90,21:91,26:92,29:93 bounds=1:98 bounds.sumAt=1:128,19:129,26:130,33:131,35:133,48:134,61:135 boundsOf=1:101,25:102,32:103,39:105,50:106,55:107,64:109 choose=1:141,22:142,25:143,27:145 isFloat=1:138 last=1:23 run=1:26 runAt=1:69,24:70,31:71,39:73,43:74,50:75,59:78 runLength=1:20 scanRun=1:113,24:114,33:115,38:116,54:117,63:118 scanRuns=1:49,28:50,47:51,52:52,53:54,60:55,65:56,78:57,85:58,96:59,97:61,103:62,110:63 totalOf=1:81,20:82,25:83,28:85 totalRuns=1:43,24:44,40:45
 	file scan.go summand=1:46
 	file tiles.go bounds.within=1:85,26:86,31:87,55:88 isWhole=1:111,23:112 paddedRun=1:36 scanTiles=1:64,38:65,53:66,68:67,80:68,81:70,93:71,101:72,107:73,114:74,123:76,136:77,155:78,166:79,179:80,184:81 tile=1:42 tile.load=1:116,25:117,44:118,51:119,58:120,62:121,77:123,78:124,82:125,98:126,105:130,111:131 tile.staged=1:49,23:50 tile.store=1:136,25:137,44:138,51:139,55:140,74:142,75:144,79:145,95:146 tile.sumUp=1:93,18:94,28:95,33:96,57:97,62:98,67:99,78:100,93:102,98:103,103:104,110:106 tileLength=1:17 tileThreads=1:16 totalTiles=1:54,34:55,49:56,64:57,70:58,75:59
-package github.com/braid-gpu/braid/internal/library library carried
+package github.com/braid-gpu/braid/internal/library library unchecked
 	for scanRuns scanTiles totalRuns totalTiles
-	has Length 66ca0a5543b12de4
-	lacks int
-	lacks len
-	lacks min
-	file count.go Length=1:56,16:57,23:58,25:60
+	lines count.go Length=1:56,16:57,23:58,25:60
 `)
+}}
+
+type _braidVectors struct{}
 
 // totalRunsOp returns an op that runs totalRuns for each index of r.
 func totalRunsOp[T summand](r braid.Range, totals *braid.Array[T], src *braid.Array[T], count *braid.Array[int]) braid.Op {
-	return _totalRunsKernel[abi.Kind[T]()].Op(r, abi.Array(totals), abi.Array(src), abi.Array(count))
+	return _totalRunsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(totals), abi.Array(src), abi.Array(count))
 }
 
-var _totalRunsKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _totalRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u8 1
@@ -369,17 +370,17 @@ b14:
 	store p0 v0 v149
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uint8](i, totals, src, count)
+			totals := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[uint8](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint8]}}),
-	"uint16": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint8]}}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u16 1
@@ -667,17 +668,17 @@ b14:
 	store p0 v0 v163
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint16](chunk, 0)
-		src := abi.Slice[uint16](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uint16](i, totals, src, count)
+			totals := abi.Slice[uint16](chunk, 0)
+			src := abi.Slice[uint16](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[uint16](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint16]}}),
-	"uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint16]}}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u32 1
@@ -973,17 +974,17 @@ b14:
 	store p0 v0 v171
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint32](chunk, 0)
-		src := abi.Slice[uint32](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uint32](i, totals, src, count)
+			totals := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[uint32](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint32]}}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint32]}}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
@@ -1283,17 +1284,17 @@ b14:
 	store p0 v0 v175
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint64](chunk, 0)
-		src := abi.Slice[uint64](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[uint64](i, totals, src, count)
+			totals := abi.Slice[uint64](chunk, 0)
+			src := abi.Slice[uint64](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[uint64](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
-	"float32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" f32 1
@@ -1589,17 +1590,17 @@ b14:
 	store p0 v0 v171
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[float32](chunk, 0)
-		src := abi.Slice[float32](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[float32](i, totals, src, count)
+			totals := abi.Slice[float32](chunk, 0)
+			src := abi.Slice[float32](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[float32](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" f64 1
@@ -1899,25 +1900,27 @@ b14:
 	store p0 v0 v175
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				totalRuns[float64](i, totals, src, count)
+			totals := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					totalRuns[float64](i, totals, src, count)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}}),
+	}
+}}
 
 // scanRunsOp returns an op that runs scanRuns for each index of r.
 func scanRunsOp[T summand](r braid.Range, dst *braid.Array[T], src *braid.Array[T], ends *braid.Array[T], count *braid.Array[int], inclusive bool) braid.Op {
-	return _scanRunsKernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
+	return _scanRunsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
 }
 
-var _scanRunsKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _scanRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u8 1
@@ -2346,19 +2349,19 @@ b39:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		ends := abi.Slice[uint8](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uint8](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			ends := abi.Slice[uint8](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[uint8](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint8]}}),
-	"uint16": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint8]}}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u16 1
@@ -2810,19 +2813,19 @@ b39:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint16](chunk, 0)
-		src := abi.Slice[uint16](chunk, 1)
-		ends := abi.Slice[uint16](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uint16](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[uint16](chunk, 0)
+			src := abi.Slice[uint16](chunk, 1)
+			ends := abi.Slice[uint16](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[uint16](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint16]}}),
-	"uint32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint16]}}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u32 1
@@ -3284,19 +3287,19 @@ b39:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint32](chunk, 0)
-		src := abi.Slice[uint32](chunk, 1)
-		ends := abi.Slice[uint32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uint32](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			ends := abi.Slice[uint32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[uint32](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint32]}}),
-	"uint64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint32]}}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" u64 1
@@ -3763,19 +3766,19 @@ b39:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint64](chunk, 0)
-		src := abi.Slice[uint64](chunk, 1)
-		ends := abi.Slice[uint64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[uint64](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[uint64](chunk, 0)
+			src := abi.Slice[uint64](chunk, 1)
+			ends := abi.Slice[uint64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[uint64](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
-	"float32": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" f32 1
@@ -4277,19 +4280,19 @@ b51:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float32](chunk, 0)
-		src := abi.Slice[float32](chunk, 1)
-		ends := abi.Slice[float32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[float32](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[float32](chunk, 0)
+			src := abi.Slice[float32](chunk, 1)
+			ends := abi.Slice[float32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[float32](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
 array "dst" f64 1
@@ -4796,27 +4799,29 @@ b51:
 	line "scanRuns" 112
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		ends := abi.Slice[float64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				scanRuns[float64](i, dst, src, ends, count, inclusive)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			ends := abi.Slice[float64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					scanRuns[float64](i, dst, src, ends, count, inclusive)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float64]}}),
+	}
+}}
 
 // totalTilesOp returns an op that runs totalTiles for each thread of grid.
 func totalTilesOp[T summand](grid braid.Grid, totals *braid.Array[T], src *braid.Array[T], count *braid.Array[int]) braid.Op {
-	return _totalTilesKernel[abi.Kind[T]()].GridOp(grid, abi.Array(totals), abi.Array(src), abi.Array(count))
+	return _totalTilesKernel.Get()[abi.Kind[T]()].GridOp(grid, abi.Array(totals), abi.Array(src), abi.Array(count))
 }
 
-var _totalTilesKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _totalTilesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" u8 1
@@ -5094,17 +5099,17 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[uint8]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint8]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[uint8](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow, _totalTilesRow5, _totalTilesRow8, _totalTilesRow11[uint8], _totalTilesRow13}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 4744, Zeroed: 4640}),
-	"uint16": abi.Define(_braidSource, `
+			totals := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[uint8]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint8]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[uint8](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow, _totalTilesRow5, _totalTilesRow8, _totalTilesRow11[uint8], _totalTilesRow13}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 4744, Zeroed: 4640}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" u16 1
@@ -5392,17 +5397,17 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint16](chunk, 0)
-		src := abi.Slice[uint16](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[uint16]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint16]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[uint16](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2, _totalTilesRow6[uint16], _totalTilesRow9[uint16], _totalTilesRow11[uint16], _totalTilesRow14[uint16]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 9352, Zeroed: 9280}),
-	"uint32": abi.Define(_braidSource, `
+			totals := abi.Slice[uint16](chunk, 0)
+			src := abi.Slice[uint16](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[uint16]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint16]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[uint16](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow2, _totalTilesRow6[uint16], _totalTilesRow9[uint16], _totalTilesRow11[uint16], _totalTilesRow14[uint16]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 9352, Zeroed: 9280}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" u32 1
@@ -5689,17 +5694,17 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint32](chunk, 0)
-		src := abi.Slice[uint32](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[uint32]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint32]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[uint32](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[uint32], _totalTilesRow6[uint32], _totalTilesRow9[uint32], _totalTilesRow11[uint32], _totalTilesRow14[uint32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
-	"uint64": abi.Define(_braidSource, `
+			totals := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[uint32]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint32]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[uint32](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[uint32], _totalTilesRow6[uint32], _totalTilesRow9[uint32], _totalTilesRow11[uint32], _totalTilesRow14[uint32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" u64 1
@@ -5987,17 +5992,17 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[uint64](chunk, 0)
-		src := abi.Slice[uint64](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[uint64]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint64]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[uint64](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[uint64], _totalTilesRow6[uint64], _totalTilesRow9[uint64], _totalTilesRow11[uint64], _totalTilesRow14[uint64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
-	"float32": abi.Define(_braidSource, `
+			totals := abi.Slice[uint64](chunk, 0)
+			src := abi.Slice[uint64](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[uint64]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint64]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[uint64](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[uint64], _totalTilesRow6[uint64], _totalTilesRow9[uint64], _totalTilesRow11[uint64], _totalTilesRow14[uint64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" f32 1
@@ -6285,17 +6290,17 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[float32](chunk, 0)
-		src := abi.Slice[float32](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[float32]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[float32]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[float32](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[float32], _totalTilesRow7[float32], _totalTilesRow10[float32], _totalTilesRow12[float32], _totalTilesRow14[float32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
-	"float64": abi.Define(_braidSource, `
+			totals := abi.Slice[float32](chunk, 0)
+			src := abi.Slice[float32](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[float32]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[float32]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[float32](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow3[float32], _totalTilesRow7[float32], _totalTilesRow10[float32], _totalTilesRow12[float32], _totalTilesRow14[float32]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 18632, Zeroed: 18560}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalTiles" threads
 array "totals" f64 1
@@ -6583,26 +6588,28 @@ b37:
 b38:
 	return
 `, func(chunk *abi.Chunk) {
-		totals := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		count := abi.Slice[int](chunk, 2)
-		var shared kernel.Shared[tile[float64]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[float64]]{}
-		}, func(t kernel.Thread) {
-			totalTiles[float64](t, totals, src, count, &shared)
-		})
-	}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[float64], _totalTilesRow7[float64], _totalTilesRow10[float64], _totalTilesRow12[float64], _totalTilesRow14[float64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
-}
+			totals := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			count := abi.Slice[int](chunk, 2)
+			var shared kernel.Shared[tile[float64]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[float64]]{}
+			}, func(t kernel.Thread) {
+				totalTiles[float64](t, totals, src, count, &shared)
+			})
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalTilesRow4[float64], _totalTilesRow7[float64], _totalTilesRow10[float64], _totalTilesRow12[float64], _totalTilesRow14[float64]}, Steps: _totalTilesSteps, Checks: []int{1, 6, 8, 9, 12, 15}, Scratch: 37192, Zeroed: 37120}),
+	}
+}}
 
 // scanTilesOp returns an op that runs scanTiles for each thread of grid.
 func scanTilesOp[T summand](grid braid.Grid, dst *braid.Array[T], src *braid.Array[T], ends *braid.Array[T], count *braid.Array[int], inclusive bool) braid.Op {
-	return _scanTilesKernel[abi.Kind[T]()].GridOp(grid, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
+	return _scanTilesKernel.Get()[abi.Kind[T]()].GridOp(grid, abi.Array(dst), abi.Array(src), abi.Array(ends), abi.Array(count), abi.Value(inclusive))
 }
 
 // A CPU calls scanTiles for each index: it has more than 1200 instructions.
-var _scanTilesKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidSource, `
+var _scanTilesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" u8 1
@@ -7128,19 +7135,19 @@ b86:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		ends := abi.Slice[uint8](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[uint8]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint8]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[uint8](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-	"uint16": abi.Define(_braidSource, `
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			ends := abi.Slice[uint8](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[uint8]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint8]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[uint8](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" u16 1
@@ -7682,19 +7689,19 @@ b86:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint16](chunk, 0)
-		src := abi.Slice[uint16](chunk, 1)
-		ends := abi.Slice[uint16](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[uint16]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint16]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[uint16](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-	"uint32": abi.Define(_braidSource, `
+			dst := abi.Slice[uint16](chunk, 0)
+			src := abi.Slice[uint16](chunk, 1)
+			ends := abi.Slice[uint16](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[uint16]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint16]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[uint16](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" u32 1
@@ -8235,19 +8242,19 @@ b86:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint32](chunk, 0)
-		src := abi.Slice[uint32](chunk, 1)
-		ends := abi.Slice[uint32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[uint32]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint32]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[uint32](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-	"uint64": abi.Define(_braidSource, `
+			dst := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			ends := abi.Slice[uint32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[uint32]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint32]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[uint32](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" u64 1
@@ -8789,19 +8796,19 @@ b86:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint64](chunk, 0)
-		src := abi.Slice[uint64](chunk, 1)
-		ends := abi.Slice[uint64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[uint64]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[uint64]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[uint64](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-	"float32": abi.Define(_braidSource, `
+			dst := abi.Slice[uint64](chunk, 0)
+			src := abi.Slice[uint64](chunk, 1)
+			ends := abi.Slice[uint64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[uint64]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[uint64]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[uint64](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" f32 1
@@ -9537,19 +9544,19 @@ b146:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float32](chunk, 0)
-		src := abi.Slice[float32](chunk, 1)
-		ends := abi.Slice[float32](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[float32]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[float32]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[float32](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-	"float64": abi.Define(_braidSource, `
+			dst := abi.Slice[float32](chunk, 0)
+			src := abi.Slice[float32](chunk, 1)
+			ends := abi.Slice[float32](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[float32]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[float32]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[float32](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanTiles" threads
 array "dst" f64 1
@@ -10285,19 +10292,20 @@ b146:
 	line "scanTiles" 188
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		ends := abi.Slice[float64](chunk, 2)
-		count := abi.Slice[int](chunk, 3)
-		inclusive := abi.Scalar[bool](chunk, 4)
-		var shared kernel.Shared[tile[float64]]
-		chunk.Threads(func() {
-			shared = kernel.Shared[tile[float64]]{}
-		}, func(t kernel.Thread) {
-			scanTiles[float64](t, dst, src, ends, count, inclusive, &shared)
-		})
-	}),
-}
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			ends := abi.Slice[float64](chunk, 2)
+			count := abi.Slice[int](chunk, 3)
+			inclusive := abi.Scalar[bool](chunk, 4)
+			var shared kernel.Shared[tile[float64]]
+			chunk.Threads(func() {
+				shared = kernel.Shared[tile[float64]]{}
+			}, func(t kernel.Thread) {
+				scanTiles[float64](t, dst, src, ends, count, inclusive, &shared)
+			})
+		}),
+	}
+}}
 
 // _totalRunsRow runs totalRuns along a row.
 //

@@ -21,7 +21,8 @@ var (
 	_ int32 = guard.Basic{}.Int32
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has advance 7f1fb49de3d4b319
@@ -32,13 +33,19 @@ package . main embedded
 	lacks int32
 	file main.go advance=1:43,16:44,19:45,24:46,28:47 commit=1:40 expand=1:30,24:31,29:32,43:33,58:34 unreached=1:24
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v337779397df2ac5f func() _row.Loops }
 
 // expandOp returns an op that runs expand for each index of r.
 func expandOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32], distance *braid.Array[int32], start *braid.Array[int32], to *braid.Array[int32], level *braid.Array[int32], found *braid.Array[int32]) braid.Op {
-	return _expandKernel.Op(r, abi.Array(frontier), abi.Array(next), abi.Array(distance), abi.Array(start), abi.Array(to), abi.Array(level), abi.Array(found))
+	return _expandKernel.Get().Op(r, abi.Array(frontier), abi.Array(next), abi.Array(distance), abi.Array(start), abi.Array(to), abi.Array(level), abi.Array(found))
 }
 
-var _expandKernel = abi.Define(_braidSource, `
+var _expandKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "expand" 1
 array "frontier" i32 1
@@ -110,27 +117,29 @@ b5:
 	line "expand" 60
 	return
 `, func(chunk *abi.Chunk) {
-	frontier := abi.Slice[int32](chunk, 0)
-	next := abi.Slice[int32](chunk, 1)
-	distance := abi.Slice[int32](chunk, 2)
-	start := abi.Slice[int32](chunk, 3)
-	to := abi.Slice[int32](chunk, 4)
-	level := abi.Pointer[int32](chunk, 5)
-	found := abi.Pointer[int32](chunk, 6)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			expand(i, frontier, next, distance, start, to, level, found)
+		frontier := abi.Slice[int32](chunk, 0)
+		next := abi.Slice[int32](chunk, 1)
+		distance := abi.Slice[int32](chunk, 2)
+		start := abi.Slice[int32](chunk, 3)
+		to := abi.Slice[int32](chunk, 4)
+		level := abi.Pointer[int32](chunk, 5)
+		found := abi.Pointer[int32](chunk, 6)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				expand(i, frontier, next, distance, start, to, level, found)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(frontier), abi.Array(next))
+	return _commitKernel.Get().Op(r, abi.Array(frontier), abi.Array(next))
 }
 
-var _commitKernel = abi.Define(_braidSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "commit" 1
 array "frontier" i32 1
@@ -147,22 +156,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	frontier := abi.Slice[int32](chunk, 0)
-	next := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			commit(i, frontier, next)
+		frontier := abi.Slice[int32](chunk, 0)
+		next := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				commit(i, frontier, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x337779397df2ac5f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, VectorLoops: _braidVectors{}.v337779397df2ac5f})
+}}
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
-	return _advanceKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(found), abi.Array(more))
+	return _advanceKernel.Get().Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(found), abi.Array(more))
 }
 
-var _advanceKernel = abi.Define(_braidSource, `
+var _advanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "advance" 0
 array "level" i32 0
@@ -187,12 +198,13 @@ b0:
 	store p3 v6
 	return
 `, func(chunk *abi.Chunk) {
-	level := abi.Pointer[int32](chunk, 0)
-	size := abi.Pointer[int32](chunk, 1)
-	found := abi.Pointer[int32](chunk, 2)
-	more := abi.Pointer[bool](chunk, 3)
-	advance(level, size, found, more)
-})
+		level := abi.Pointer[int32](chunk, 0)
+		size := abi.Pointer[int32](chunk, 1)
+		found := abi.Pointer[int32](chunk, 2)
+		more := abi.Pointer[bool](chunk, 3)
+		advance(level, size, found, more)
+	})
+}}
 
 // _expandRow runs expand along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x337779397df2ac5f, _row.Loops{0: _commitVector})
+func (_braidVectors) v337779397df2ac5f() _row.Loops { return _row.Loops{0: _commitVector} }
 
 // _commitVector runs commit for several indices at a time.
 //

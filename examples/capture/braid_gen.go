@@ -19,20 +19,27 @@ var (
 	_ float32 = guard.Basic{}.Float32
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has increment ff702d73b98896d4 github.com/braid-gpu/braid/kernel
 	lacks float32
 	file main.go increment=1:18
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v5ae000d3e5ae00c8 func() _row.Loops }
 
 // incrementOp returns an op that runs increment for each index of r.
 func incrementOp(r braid.Range, x *braid.Array[float32]) braid.Op {
-	return _incrementKernel.Op(r, abi.Array(x))
+	return _incrementKernel.Get().Op(r, abi.Array(x))
 }
 
-var _incrementKernel = abi.Define(_braidSource, `
+var _incrementKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "increment" 1
 array "x" f32 1
@@ -47,14 +54,15 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			increment(i, x)
+		x := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				increment(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_incrementRow}, Vectors: 0x5ae000d3e5ae00c8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_incrementRow}, VectorLoops: _braidVectors{}.v5ae000d3e5ae00c8})
+}}
 
 // _incrementRow runs increment along a row.
 //

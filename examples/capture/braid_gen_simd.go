@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x5ae000d3e5ae00c8, _row.Loops{0: _incrementVector})
+func (_braidVectors) v5ae000d3e5ae00c8() _row.Loops { return _row.Loops{0: _incrementVector} }
 
 // _incrementVector runs increment for several indices at a time.
 //

@@ -30,7 +30,8 @@ var (
 	_ int32   = guard.Basic{}.Int32
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has advance 7d469e66872eaeb5
@@ -46,13 +47,24 @@ package . main embedded
 	lacks int32
 	file solve.go advance=1:48,26:49,29:50 csr=1:13 descend=1:36,23:37,30:38,39:39 dot=1:28 precondition=1:31 product=1:19,22:20,25:21,45:22,60:24 turn=1:43
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v34dadc04b770184c,
+	veaaa8d2e51c50a2f,
+	v6803ff8eb4bb2d79,
+	v0b9b5b134a4a0e39 func() _row.Loops
+}
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, y *braid.Array[float64], a csrArrays, x *braid.Array[float64]) braid.Op {
-	return _productKernel.Op(r, abi.Array(y), abi.Array(a.start), abi.Array(a.col), abi.Array(a.val), abi.Array(x))
+	return _productKernel.Get().Op(r, abi.Array(y), abi.Array(a.start), abi.Array(a.col), abi.Array(a.val), abi.Array(x))
 }
 
-var _productKernel = abi.Define(_braidSource, `
+var _productKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "product" 1
 array "y" f64 1
@@ -108,26 +120,28 @@ b3:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float64](chunk, 0)
-	start := abi.Slice[int32](chunk, 1)
-	col := abi.Slice[int32](chunk, 2)
-	val := abi.Slice[float64](chunk, 3)
-	a := csr{start: start, col: col, val: val}
-	x := abi.Slice[float64](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			product(i, y, a, x)
+		y := abi.Slice[float64](chunk, 0)
+		start := abi.Slice[int32](chunk, 1)
+		col := abi.Slice[int32](chunk, 2)
+		val := abi.Slice[float64](chunk, 3)
+		a := csr{start: start, col: col, val: val}
+		x := abi.Slice[float64](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				product(i, y, a, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_productRow}, Checks: []int{2, 3, 4}})
+}}
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
-	return _dotKernel.Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
+	return _dotKernel.Get().Op(r, abi.Array(total), abi.Array(x), abi.Array(y))
 }
 
-var _dotKernel = abi.Define(_braidSource, `
+var _dotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "dot" 1
 reduction "total" f64 add
@@ -147,24 +161,26 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[float64]
-	x := abi.Slice[float64](chunk, 1)
-	y := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dot(i, &total, x, y)
+		var total kernel.Sum[float64]
+		x := abi.Slice[float64](chunk, 1)
+		y := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dot(i, &total, x, y)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, VectorLoops: _braidVectors{}.v34dadc04b770184c})
+}}
 
 // preconditionOp returns an op that runs precondition for each index of r2.
 func preconditionOp(r2 braid.Range, z *braid.Array[float64], r *braid.Array[float64], diagonal *braid.Array[float64]) braid.Op {
-	return _preconditionKernel.Op(r2, abi.Array(z), abi.Array(r), abi.Array(diagonal))
+	return _preconditionKernel.Get().Op(r2, abi.Array(z), abi.Array(r), abi.Array(diagonal))
 }
 
-var _preconditionKernel = abi.Define(_braidSource, `
+var _preconditionKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "precondition" 1
 array "z" f64 1
@@ -187,23 +203,25 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	z := abi.Slice[float64](chunk, 0)
-	r := abi.Slice[float64](chunk, 1)
-	diagonal := abi.Slice[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			precondition(i, z, r, diagonal)
+		z := abi.Slice[float64](chunk, 0)
+		r := abi.Slice[float64](chunk, 1)
+		diagonal := abi.Slice[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				precondition(i, z, r, diagonal)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_preconditionRow}, Vectors: 0xeaaa8d2e51c50a2f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_preconditionRow}, VectorLoops: _braidVectors{}.veaaa8d2e51c50a2f})
+}}
 
 // descendOp returns an op that runs descend for each index of r2.
 func descendOp(r2 braid.Range, x *braid.Array[float64], r *braid.Array[float64], p *braid.Array[float64], q *braid.Array[float64], rz *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
-	return _descendKernel.Op(r2, abi.Array(x), abi.Array(r), abi.Array(p), abi.Array(q), abi.Array(rz), abi.Array(pq))
+	return _descendKernel.Get().Op(r2, abi.Array(x), abi.Array(r), abi.Array(p), abi.Array(q), abi.Array(rz), abi.Array(pq))
 }
 
-var _descendKernel = abi.Define(_braidSource, `
+var _descendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "descend" 1
 array "x" f64 1
@@ -242,26 +260,28 @@ b0:
 	store p1 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	r := abi.Slice[float64](chunk, 1)
-	p := abi.Slice[float64](chunk, 2)
-	q := abi.Slice[float64](chunk, 3)
-	rz := abi.Pointer[float64](chunk, 4)
-	pq := abi.Pointer[float64](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			descend(i, x, r, p, q, rz, pq)
+		x := abi.Slice[float64](chunk, 0)
+		r := abi.Slice[float64](chunk, 1)
+		p := abi.Slice[float64](chunk, 2)
+		q := abi.Slice[float64](chunk, 3)
+		rz := abi.Pointer[float64](chunk, 4)
+		pq := abi.Pointer[float64](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				descend(i, x, r, p, q, rz, pq)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_descendRow}, Vectors: 0x6803ff8eb4bb2d79})
+	}).Rows(abi.Rows{Loops: _row.Loops{_descendRow}, VectorLoops: _braidVectors{}.v6803ff8eb4bb2d79})
+}}
 
 // turnOp returns an op that runs turn for each index of r.
 func turnOp(r braid.Range, p *braid.Array[float64], z *braid.Array[float64], rzNext *braid.Array[float64], rz *braid.Array[float64]) braid.Op {
-	return _turnKernel.Op(r, abi.Array(p), abi.Array(z), abi.Array(rzNext), abi.Array(rz))
+	return _turnKernel.Get().Op(r, abi.Array(p), abi.Array(z), abi.Array(rzNext), abi.Array(rz))
 }
 
-var _turnKernel = abi.Define(_braidSource, `
+var _turnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "turn" 1
 array "p" f64 1
@@ -286,24 +306,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Slice[float64](chunk, 0)
-	z := abi.Slice[float64](chunk, 1)
-	rzNext := abi.Pointer[float64](chunk, 2)
-	rz := abi.Pointer[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			turn(i, p, z, rzNext, rz)
+		p := abi.Slice[float64](chunk, 0)
+		z := abi.Slice[float64](chunk, 1)
+		rzNext := abi.Pointer[float64](chunk, 2)
+		rz := abi.Pointer[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				turn(i, p, z, rzNext, rz)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_turnRow}, Vectors: 0x0b9b5b134a4a0e39})
+	}).Rows(abi.Rows{Loops: _row.Loops{_turnRow}, VectorLoops: _braidVectors{}.v0b9b5b134a4a0e39})
+}}
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(again *braid.Array[bool], iterations *braid.Array[int], limit int, rr *braid.Array[float64], bb *braid.Array[float64], pq *braid.Array[float64], tol float64) braid.Op {
-	return _advanceKernel.Op(braid.Range{}, abi.Array(again), abi.Array(iterations), abi.Value(limit), abi.Array(rr), abi.Array(bb), abi.Array(pq), abi.Value(tol))
+	return _advanceKernel.Get().Op(braid.Range{}, abi.Array(again), abi.Array(iterations), abi.Value(limit), abi.Array(rr), abi.Array(bb), abi.Array(pq), abi.Value(tol))
 }
 
-var _advanceKernel = abi.Define(_braidSource, `
+var _advanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "advance" 0
 array "again" bool 0
@@ -349,15 +371,16 @@ b5:
 	store p0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	again := abi.Pointer[bool](chunk, 0)
-	iterations := abi.Pointer[int](chunk, 1)
-	limit := abi.Scalar[int](chunk, 2)
-	rr := abi.Pointer[float64](chunk, 3)
-	bb := abi.Pointer[float64](chunk, 4)
-	pq := abi.Pointer[float64](chunk, 5)
-	tol := abi.Scalar[float64](chunk, 6)
-	advance(again, iterations, limit, rr, bb, pq, tol)
-})
+		again := abi.Pointer[bool](chunk, 0)
+		iterations := abi.Pointer[int](chunk, 1)
+		limit := abi.Scalar[int](chunk, 2)
+		rr := abi.Pointer[float64](chunk, 3)
+		bb := abi.Pointer[float64](chunk, 4)
+		pq := abi.Pointer[float64](chunk, 5)
+		tol := abi.Scalar[float64](chunk, 6)
+		advance(again, iterations, limit, rr, bb, pq, tol)
+	})
+}}
 
 // _productRow runs product along a row.
 //

@@ -11,13 +11,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x34dadc04b770184c, _row.Loops{0: _dotVector})
+func (_braidVectors) v34dadc04b770184c() _row.Loops { return _row.Loops{0: _dotVector} }
 
-var _ = _braidSource.Vectors(0xeaaa8d2e51c50a2f, _row.Loops{0: _preconditionVector})
+func (_braidVectors) veaaa8d2e51c50a2f() _row.Loops { return _row.Loops{0: _preconditionVector} }
 
-var _ = _braidSource.Vectors(0x6803ff8eb4bb2d79, _row.Loops{0: _descendVector})
+func (_braidVectors) v6803ff8eb4bb2d79() _row.Loops { return _row.Loops{0: _descendVector} }
 
-var _ = _braidSource.Vectors(0x0b9b5b134a4a0e39, _row.Loops{0: _turnVector})
+func (_braidVectors) v0b9b5b134a4a0e39() _row.Loops { return _row.Loops{0: _turnVector} }
 
 // _dotVector runs dot for several indices at a time.
 //

@@ -24,7 +24,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has choose 9d7ecf284eaf0fed
@@ -37,13 +38,17 @@ package . main embedded
 	lacks uint8
 	file main.go choose=1:36,14:37,21:38 countDown=1:27,14:28,20:29,23:31,30:32 isOdd=1:21,14:22,23:23 visit=1:42
 `)
+}}
+
+type _braidVectors struct{}
 
 // isOddOp returns an op that runs isOdd once.
 func isOddOp(x *braid.Array[uint8], odd *braid.Array[bool]) braid.Op {
-	return _isOddKernel.Op(braid.Range{}, abi.Array(x), abi.Array(odd))
+	return _isOddKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(odd))
 }
 
-var _isOddKernel = abi.Define(_braidSource, `
+var _isOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "isOdd" 0
 array "x" u8 0
@@ -61,17 +66,19 @@ b0:
 	print v5 "\x20\x20odd:\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[uint8](chunk, 0)
-	odd := abi.Pointer[bool](chunk, 1)
-	isOdd(x, odd)
-})
+		x := abi.Pointer[uint8](chunk, 0)
+		odd := abi.Pointer[bool](chunk, 1)
+		isOdd(x, odd)
+	})
+}}
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(x *braid.Array[uint8], more *braid.Array[bool]) braid.Op {
-	return _countDownKernel.Op(braid.Range{}, abi.Array(x), abi.Array(more))
+	return _countDownKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(more))
 }
 
-var _countDownKernel = abi.Define(_braidSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countDown" 0
 array "x" u8 0
@@ -100,17 +107,19 @@ b3:
 	print v7 "\x20\x20left:\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[uint8](chunk, 0)
-	more := abi.Pointer[bool](chunk, 1)
-	countDown(x, more)
-})
+		x := abi.Pointer[uint8](chunk, 0)
+		more := abi.Pointer[bool](chunk, 1)
+		countDown(x, more)
+	})
+}}
 
 // chooseOp returns an op that runs choose once.
 func chooseOp(x *braid.Array[uint8], index *braid.Array[int]) braid.Op {
-	return _chooseKernel.Op(braid.Range{}, abi.Array(x), abi.Array(index))
+	return _chooseKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(index))
 }
 
-var _chooseKernel = abi.Define(_braidSource, `
+var _chooseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "choose" 0
 array "x" u8 0
@@ -125,17 +134,19 @@ b0:
 	print v2 "\x20\x20index:\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[uint8](chunk, 0)
-	index := abi.Pointer[int](chunk, 1)
-	choose(x, index)
-})
+		x := abi.Pointer[uint8](chunk, 0)
+		index := abi.Pointer[int](chunk, 1)
+		choose(x, index)
+	})
+}}
 
 // visitOp returns an op that runs visit once.
 func visitOp(place int) braid.Op {
-	return _visitKernel.Op(braid.Range{}, abi.Value(place))
+	return _visitKernel.Get().Op(braid.Range{}, abi.Value(place))
 }
 
-var _visitKernel = abi.Define(_braidSource, `
+var _visitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "visit" 0
 scalar "place" i64
@@ -145,6 +156,7 @@ b0:
 	print v0 "\x20\x20visited\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	place := abi.Scalar[int](chunk, 0)
-	visit(place)
-})
+		place := abi.Scalar[int](chunk, 0)
+		visit(place)
+	})
+}}

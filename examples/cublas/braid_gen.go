@@ -20,7 +20,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has activate 68b39e77c01add72 github.com/braid-gpu/braid/kernel math
@@ -30,13 +31,17 @@ package . main embedded
 	lacks int
 	file main.go activate=1:28 feed=1:25 input=1:21
 `)
+}}
+
+type _braidVectors struct{}
 
 // feedOp returns an op that runs feed for each index of r.
 func feedOp(r braid.Range, h *braid.Array[float64], x *braid.Array[float64]) braid.Op {
-	return _feedKernel.Op(r, abi.Array(h), abi.Array(x))
+	return _feedKernel.Get().Op(r, abi.Array(h), abi.Array(x))
 }
 
-var _feedKernel = abi.Define(_braidSource, `
+var _feedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "feed" 2
 array "h" f64 2
@@ -74,24 +79,26 @@ b0:
 	store p1 v0 v1 v19
 	return
 `, func(chunk *abi.Chunk) {
-	h := abi.Mat[float64](chunk, 0)
-	x := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			feed(i, j, h, x)
+		h := abi.Mat[float64](chunk, 0)
+		x := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				feed(i, j, h, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_feedRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_feedRow}})
+}}
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, h *braid.Array[float64]) braid.Op {
-	return _activateKernel.Op(r, abi.Array(h))
+	return _activateKernel.Get().Op(r, abi.Array(h))
 }
 
 // A CPU calls activate for each index: nearly all its time goes to math functions or atomics.
-var _activateKernel = abi.Define(_braidSource, `
+var _activateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "activate" 2
 array "h" f64 2
@@ -108,15 +115,16 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	h := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			activate(i, j, h)
+		h := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				activate(i, j, h)
+			}
 		}
-	}
-})
+	})
+}}
 
 // _feedRow runs feed along a row.
 //

@@ -20,7 +20,8 @@ var (
 	_ int = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has compare f9ed083e8591d57a
@@ -30,13 +31,23 @@ package . main embedded
 	lacks int
 	file main.go compare=1:32 grow=1:21 peak=1:27 total=1:24
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	vcd4d839f0e362e4e,
+	v65256c75b03e8621,
+	v80a6cf4246c2386d func() _row.Loops
+}
 
 // growOp returns an op that runs grow for each index of r.
 func growOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _growKernel.Op(r, abi.Array(x))
+	return _growKernel.Get().Op(r, abi.Array(x))
 }
 
-var _growKernel = abi.Define(_braidSource, `
+var _growKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "grow" 1
 array "x" i64 1
@@ -50,21 +61,23 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			grow(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				grow(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_growRow}, Vectors: 0xcd4d839f0e362e4e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_growRow}, VectorLoops: _braidVectors{}.vcd4d839f0e362e4e})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, x *braid.Array[int], sum *braid.Array[int]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(x), abi.Array(sum))
+	return _totalKernel.Get().Op(r, abi.Array(x), abi.Array(sum))
 }
 
-var _totalKernel = abi.Define(_braidSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "total" 1
 array "x" i64 1
@@ -78,23 +91,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var sum kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			total(i, x, &sum)
+		x := abi.Slice[int](chunk, 0)
+		var sum kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				total(i, x, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, Vectors: 0x65256c75b03e8621})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, VectorLoops: _braidVectors{}.v65256c75b03e8621})
+}}
 
 // peakOp returns an op that runs peak for each index of r.
 func peakOp(r braid.Range, x *braid.Array[int], highest *braid.Array[int]) braid.Op {
-	return _peakKernel.Op(r, abi.Array(x), abi.Array(highest))
+	return _peakKernel.Get().Op(r, abi.Array(x), abi.Array(highest))
 }
 
-var _peakKernel = abi.Define(_braidSource, `
+var _peakKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "peak" 1
 array "x" i64 1
@@ -108,23 +123,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var highest kernel.Max[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			peak(i, x, &highest)
+		x := abi.Slice[int](chunk, 0)
+		var highest kernel.Max[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				peak(i, x, &highest)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, highest.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_peakRow}, Vectors: 0x80a6cf4246c2386d})
+		abi.Yield(chunk, 1, highest.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_peakRow}, VectorLoops: _braidVectors{}.v80a6cf4246c2386d})
+}}
 
 // compareOp returns an op that runs compare once.
 func compareOp(n int, sum *braid.Array[int], highest *braid.Array[int], gap *braid.Array[int]) braid.Op {
-	return _compareKernel.Op(braid.Range{}, abi.Value(n), abi.Array(sum), abi.Array(highest), abi.Array(gap))
+	return _compareKernel.Get().Op(braid.Range{}, abi.Value(n), abi.Array(sum), abi.Array(highest), abi.Array(gap))
 }
 
-var _compareKernel = abi.Define(_braidSource, `
+var _compareKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "compare" 0
 scalar "n" i64
@@ -141,12 +158,13 @@ b0:
 	store p3 v4
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Scalar[int](chunk, 0)
-	sum := abi.Pointer[int](chunk, 1)
-	highest := abi.Pointer[int](chunk, 2)
-	gap := abi.Pointer[int](chunk, 3)
-	compare(n, sum, highest, gap)
-})
+		n := abi.Scalar[int](chunk, 0)
+		sum := abi.Pointer[int](chunk, 1)
+		highest := abi.Pointer[int](chunk, 2)
+		gap := abi.Pointer[int](chunk, 3)
+		compare(n, sum, highest, gap)
+	})
+}}
 
 // _growRow runs grow along a row.
 //

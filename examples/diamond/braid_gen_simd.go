@@ -9,11 +9,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xcd4d839f0e362e4e, _row.Loops{0: _growVector})
+func (_braidVectors) vcd4d839f0e362e4e() _row.Loops { return _row.Loops{0: _growVector} }
 
-var _ = _braidSource.Vectors(0x65256c75b03e8621, _row.Loops{0: _totalVector})
+func (_braidVectors) v65256c75b03e8621() _row.Loops { return _row.Loops{0: _totalVector} }
 
-var _ = _braidSource.Vectors(0x80a6cf4246c2386d, _row.Loops{0: _peakVector})
+func (_braidVectors) v80a6cf4246c2386d() _row.Loops { return _row.Loops{0: _peakVector} }
 
 // _growVector runs grow for several indices at a time.
 //

@@ -20,20 +20,27 @@ var (
 	_ float64 = guard.Basic{}.Float64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has halve 65b5bb15830868b0 github.com/braid-gpu/braid/kernel
 	lacks float64
 	file main.go halve=1:17,21:18,26:19
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ vbe6708429f3cdaec func() _row.Loops }
 
 // halveOp returns an op that runs halve for each index of r.
 func halveOp(r braid.Range, x *braid.Array[float64], large *braid.Array[bool]) braid.Op {
-	return _halveKernel.Op(r, abi.Array(x), abi.Array(large))
+	return _halveKernel.Get().Op(r, abi.Array(x), abi.Array(large))
 }
 
-var _halveKernel = abi.Define(_braidSource, `
+var _halveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "halve" 1
 array "x" f64 1
@@ -54,16 +61,17 @@ b0:
 	reduce p1 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	var large kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			halve(i, x, &large)
+		x := abi.Slice[float64](chunk, 0)
+		var large kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				halve(i, x, &large)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, large.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}, Vectors: 0xbe6708429f3cdaec})
+		abi.Yield(chunk, 1, large.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}, VectorLoops: _braidVectors{}.vbe6708429f3cdaec})
+}}
 
 // _halveRow runs halve along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xbe6708429f3cdaec, _row.Loops{0: _halveVector})
+func (_braidVectors) vbe6708429f3cdaec() _row.Loops { return _row.Loops{0: _halveVector} }
 
 // _halveVector runs halve for several indices at a time.
 //

@@ -21,7 +21,8 @@ var (
 	_ float64 = guard.Basic{}.Float64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has rate fd8a460c5b1195c9
@@ -30,13 +31,19 @@ package . main embedded
 	lacks float64
 	file heat.go rate=1:13 relax=1:20,27:21,79:22,87:23 tol=1:14
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v447f8938bfc9204c func() _row.Loops }
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], old *braid.Array[float64], moving *braid.Array[bool]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(next), abi.Array(u), abi.Array(old), abi.Array(moving))
+	return _relaxKernel.Get().Op(r, abi.Array(next), abi.Array(u), abi.Array(old), abi.Array(moving))
 }
 
-var _relaxKernel = abi.Define(_braidSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "next" f64 2
@@ -98,19 +105,20 @@ b0:
 	reduce p3 v31
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	old := abi.Mat[float64](chunk, 2)
-	var moving kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, next, u, old, &moving)
+		next := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		old := abi.Mat[float64](chunk, 2)
+		var moving kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, next, u, old, &moving)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x447f8938bfc9204c})
+		abi.Yield(chunk, 3, moving.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, VectorLoops: _braidVectors{}.v447f8938bfc9204c})
+}}
 
 // _relaxRow runs relax along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x447f8938bfc9204c, _row.Loops{0: _relaxVector})
+func (_braidVectors) v447f8938bfc9204c() _row.Loops { return _row.Loops{0: _relaxVector} }
 
 // _relaxVector runs relax for several indices at a time.
 //

@@ -22,7 +22,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
@@ -33,13 +34,23 @@ package . main embedded
 	lacks int
 	file main.go commit=1:44 count=1:47 relax=1:37,29:38,68:39,76:40 start=1:28,19:29,24:30,32:31,33:32
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v129fc0945ec09b8f,
+	vd85c87f2ed589f0a,
+	v9005daad41966a78 func() _row.Loops
+}
 
 // startOp returns an op that runs start for each index of r.
 func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _startKernel.Op(r, abi.Array(a))
+	return _startKernel.Get().Op(r, abi.Array(a))
 }
 
-var _startKernel = abi.Define(_braidSource, `
+var _startKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "start" 2
 array "a" f64 2
@@ -68,22 +79,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			start(i, j, a)
+		a := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				start(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_startRow}, VectorLoops: _braidVectors{}.v129fc0945ec09b8f})
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
+	return _relaxKernel.Get().Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
 }
 
-var _relaxKernel = abi.Define(_braidSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "a" f64 2
@@ -136,26 +149,28 @@ b0:
 	reduce p3 v25
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	tol := abi.Scalar[float64](chunk, 2)
-	var moving kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, a, next, tol, &moving)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		tol := abi.Scalar[float64](chunk, 2)
+		var moving kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, a, next, tol, &moving)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
+		abi.Yield(chunk, 3, moving.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, VectorLoops: _braidVectors{}.vd85c87f2ed589f0a})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _commitKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _commitKernel = abi.Define(_braidSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "commit" 2
 array "a" f64 2
@@ -177,23 +192,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			commit(i, j, a, next)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				commit(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, VectorLoops: _braidVectors{}.v9005daad41966a78})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(sweeps *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(sweeps))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(sweeps))
 }
 
-var _countKernel = abi.Define(_braidSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "sweeps" i64 0
@@ -205,9 +222,10 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	sweeps := abi.Pointer[int](chunk, 0)
-	count(sweeps)
-})
+		sweeps := abi.Pointer[int](chunk, 0)
+		count(sweeps)
+	})
+}}
 
 // _startRow runs start along a row.
 //

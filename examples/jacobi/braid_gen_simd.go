@@ -11,11 +11,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x129fc0945ec09b8f, _row.Loops{0: _startVector})
+func (_braidVectors) v129fc0945ec09b8f() _row.Loops { return _row.Loops{0: _startVector} }
 
-var _ = _braidSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVector})
+func (_braidVectors) vd85c87f2ed589f0a() _row.Loops { return _row.Loops{0: _relaxVector} }
 
-var _ = _braidSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVector})
+func (_braidVectors) v9005daad41966a78() _row.Loops { return _row.Loops{0: _commitVector} }
 
 // _startVector runs start for several indices at a time.
 //

@@ -19,7 +19,8 @@ var (
 	_ int  = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has countPass 8cf02263236734c1
@@ -27,13 +28,17 @@ package . main embedded
 	lacks int
 	file main.go countPass=1:60,21:61,24:62
 `)
+}}
+
+type _braidVectors struct{}
 
 // countPassOp returns an op that runs countPass once.
 func countPassOp(passes *braid.Array[int], again *braid.Array[bool], moved *braid.Array[bool], most int) braid.Op {
-	return _countPassKernel.Op(braid.Range{}, abi.Array(passes), abi.Array(again), abi.Array(moved), abi.Value(most))
+	return _countPassKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Array(again), abi.Array(moved), abi.Value(most))
 }
 
-var _countPassKernel = abi.Define(_braidSource, `
+var _countPassKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countPass" 0
 array "passes" i64 0
@@ -63,9 +68,10 @@ b3:
 	store p1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	again := abi.Pointer[bool](chunk, 1)
-	moved := abi.Pointer[bool](chunk, 2)
-	most := abi.Scalar[int](chunk, 3)
-	countPass(passes, again, moved, most)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		again := abi.Pointer[bool](chunk, 1)
+		moved := abi.Pointer[bool](chunk, 2)
+		most := abi.Scalar[int](chunk, 3)
+		countPass(passes, again, moved, most)
+	})
+}}

@@ -25,7 +25,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has collide cb3d8b4ba0e38f38 github.com/braid-gpu/braid/kernel
@@ -51,6 +52,7 @@ package . main embedded
 	lacks uint8
 	file fluid.go collide=1:70,30:71,37:72,41:73,52:75,65:76,69:77,74:78,77:79,79:80,90:81,92:82,99:83,101:84,115:86 cx=1:22 cy=1:23 directions=1:19 fan=1:37 material=1:32 measure=1:101,26:102,33:103,37:104,48:106 open=1:35 opposite=1:24 solid=1:36 start=1:61,26:62,30:63 state=1:41 state.equilibrium=1:44,16:45,37:46 stateOf=1:50,15:51,22:52,27:53,30:54,39:55,48:57 stream=1:93,20:94,31:95,35:96 weight=1:25 wind=1:29
 `)
+}}
 
 const _braidTable1Data = `
 	data 000000000000000001000000000000000000000000000000ffffffffffffffff00000000000000000100000000000000ffffffffffffffffffffffffffffffff
@@ -62,12 +64,21 @@ const _braidTable2Data = `
 	data ffffffffffffffff
 `
 
-// startOp returns an op that runs start for each index of r.
-func startOp(r braid.Range, f *braid.Array[float32], states *braid.Array[state]) braid.Op {
-	return _startKernel.Op(r, abi.Array(f), abi.Array(states))
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v9e5df615fe9f2529,
+	va1738ac314bedefc,
+	vc3964d8cc738f214 func() _row.Loops
 }
 
-var _startKernel = abi.Define(_braidSource, `
+// startOp returns an op that runs start for each index of r.
+func startOp(r braid.Range, f *braid.Array[float32], states *braid.Array[state]) braid.Op {
+	return _startKernel.Get().Op(r, abi.Array(f), abi.Array(states))
+}
+
+var _startKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "start" 2
 array "f" f32 3
@@ -144,27 +155,29 @@ b3:
 	line "start" 34
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[float32](chunk, 0)
-	states := abi.Mat[state](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			start(i, j, f, states)
+		f := abi.Vol[float32](chunk, 0)
+		states := abi.Mat[state](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				start(i, j, f, states)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: _row.Loops{_startRow}})
+	}).Reading(
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+	).Rows(abi.Rows{Loops: _row.Loops{_startRow}})
+}}
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], materials *braid.Array[material], omega float32) braid.Op {
-	return _collideKernel.Op(r, abi.Array(collided), abi.Array(f), abi.Array(materials), abi.Value(omega))
+	return _collideKernel.Get().Op(r, abi.Array(collided), abi.Array(f), abi.Array(materials), abi.Value(omega))
 }
 
-var _collideKernel = abi.Define(_braidSource, `
+var _collideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide" 2
 array "collided" f32 3
@@ -369,30 +382,32 @@ b16:
 	line "collide" 119
 	return
 `, func(chunk *abi.Chunk) {
-	collided := abi.Vol[float32](chunk, 0)
-	f := abi.Vol[float32](chunk, 1)
-	materials := abi.Mat[material](chunk, 2)
-	omega := abi.Scalar[float32](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			collide(i, j, collided, f, materials, omega)
+		collided := abi.Vol[float32](chunk, 0)
+		f := abi.Vol[float32](chunk, 1)
+		materials := abi.Mat[material](chunk, 2)
+		omega := abi.Scalar[float32](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				collide(i, j, collided, f, materials, omega)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-	abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, Vectors: 0x9e5df615fe9f2529})
+	}).Reading(
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+	).Rows(abi.Rows{Loops: _row.Loops{_collideRow}, VectorLoops: _braidVectors{}.v9e5df615fe9f2529})
+}}
 
 // streamOp returns an op that runs stream for each index of r.
 func streamOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
-	return _streamKernel.Op(r, abi.Array(f), abi.Array(collided))
+	return _streamKernel.Get().Op(r, abi.Array(f), abi.Array(collided))
 }
 
-var _streamKernel = abi.Define(_braidSource, `
+var _streamKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stream" 2
 array "f" f32 3
@@ -452,26 +467,28 @@ b3:
 	line "stream" 39
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[float32](chunk, 0)
-	collided := abi.Vol[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			stream(i, j, f, collided)
+		f := abi.Vol[float32](chunk, 0)
+		collided := abi.Vol[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				stream(i, j, f, collided)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-).Rows(abi.Rows{Loops: _row.Loops{_streamRow}, Vectors: 0xa1738ac314bedefc})
+	}).Reading(
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+	).Rows(abi.Rows{Loops: _row.Loops{_streamRow}, VectorLoops: _braidVectors{}.va1738ac314bedefc})
+}}
 
 // measureOp returns an op that runs measure for each index of r.
 func measureOp(r braid.Range, states *braid.Array[state], f *braid.Array[float32]) braid.Op {
-	return _measureKernel.Op(r, abi.Array(states), abi.Array(f))
+	return _measureKernel.Get().Op(r, abi.Array(states), abi.Array(f))
 }
 
-var _measureKernel = abi.Define(_braidSource, `
+var _measureKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure" 2
 array "states" 12 2
@@ -560,19 +577,20 @@ b6:
 	store p0 v0 v1 v37 v39
 	return
 `, func(chunk *abi.Chunk) {
-	states := abi.Mat[state](chunk, 0)
-	f := abi.Vol[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			measure(i, j, states, f)
+		states := abi.Mat[state](chunk, 0)
+		f := abi.Vol[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				measure(i, j, states, f)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-	abi.Compiled("cy", &cy, 0x165507038f974e6c),
-).Rows(abi.Rows{Loops: _row.Loops{_measureRow}, Vectors: 0xc3964d8cc738f214})
+	}).Reading(
+		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+		abi.Compiled("cy", &cy, 0x165507038f974e6c),
+	).Rows(abi.Rows{Loops: _row.Loops{_measureRow}, VectorLoops: _braidVectors{}.vc3964d8cc738f214})
+}}
 
 // _startRow runs start along a row.
 //

@@ -11,11 +11,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x9e5df615fe9f2529, _row.Loops{0: _collideVector})
+func (_braidVectors) v9e5df615fe9f2529() _row.Loops { return _row.Loops{0: _collideVector} }
 
-var _ = _braidSource.Vectors(0xa1738ac314bedefc, _row.Loops{0: _streamVector})
+func (_braidVectors) va1738ac314bedefc() _row.Loops { return _row.Loops{0: _streamVector} }
 
-var _ = _braidSource.Vectors(0xc3964d8cc738f214, _row.Loops{0: _measureVector})
+func (_braidVectors) vc3964d8cc738f214() _row.Loops { return _row.Loops{0: _measureVector} }
 
 // _collideVector runs collide for several indices at a time.
 //

@@ -21,7 +21,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has atOrZero 4cb19ab5d61f459d github.com/braid-gpu/braid/kernel
@@ -33,13 +34,22 @@ package . main embedded
 	lacks int
 	file main.go atOrZero=1:59,20:60,35:61,42:63 multiply=1:26,21:27,26:28,33:29,48:31 multiplyByHand=1:42,25:43,36:44,41:45,55:46,78:47,101:48,106:49,110:50,131:52,136:54,155:55 side=1:34 tile=1:36
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v76776297553f657d,
+	v9beadef528fff09a func() _row.Loops
+}
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _multiplyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _multiplyKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyKernel = abi.Define(_braidSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "multiply" 2
 array "c" f32 2
@@ -93,24 +103,26 @@ b6:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			multiply(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				multiply(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x76776297553f657d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v76776297553f657d})
+}}
 
 // multiplyByHandOp returns an op that runs multiplyByHand for each thread of grid.
 func multiplyByHandOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _multiplyByHandKernel.GridOp(grid, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _multiplyByHandKernel.Get().GridOp(grid, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyByHandKernel = abi.Define(_braidSource, `
+var _multiplyByHandKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "multiplyByHand" threads
 array "c" f32 2
@@ -251,18 +263,19 @@ b22:
 b23:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	var left tile
-	var right tile
-	chunk.Threads(func() {
-		left = tile{}
-		right = tile{}
-	}, func(t kernel.Thread) {
-		multiplyByHand(t, c, a, b, &left, &right)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyByHandRow, _multiplyByHandRow2, _multiplyByHandRow3, _multiplyByHandRow4, _multiplyByHandRow5}, Steps: _multiplyByHandSteps, Checks: []int{0, 3}, Scratch: 18752, Zeroed: 2112, Vectors: 0x9beadef528fff09a})
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		var left tile
+		var right tile
+		chunk.Threads(func() {
+			left = tile{}
+			right = tile{}
+		}, func(t kernel.Thread) {
+			multiplyByHand(t, c, a, b, &left, &right)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyByHandRow, _multiplyByHandRow2, _multiplyByHandRow3, _multiplyByHandRow4, _multiplyByHandRow5}, Steps: _multiplyByHandSteps, Checks: []int{0, 3}, Scratch: 18752, Zeroed: 2112, VectorLoops: _braidVectors{}.v9beadef528fff09a})
+}}
 
 // _multiplyRow runs multiply along a row.
 //

@@ -9,9 +9,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x76776297553f657d, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
+func (_braidVectors) v76776297553f657d() _row.Loops {
+	return _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5}
+}
 
-var _ = _braidSource.Vectors(0x9beadef528fff09a, _row.Loops{0: _multiplyByHandVector, 1: _multiplyByHandVector2, 2: _multiplyByHandVector3, 3: _multiplyByHandVector4, 4: _multiplyByHandVector5})
+func (_braidVectors) v9beadef528fff09a() _row.Loops {
+	return _row.Loops{0: _multiplyByHandVector, 1: _multiplyByHandVector2, 2: _multiplyByHandVector3, 3: _multiplyByHandVector4, 4: _multiplyByHandVector5}
+}
 
 // _multiplyVector runs multiply for several indices at a time.
 //

@@ -27,7 +27,8 @@ var (
 	_ min.Builtin
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has accelerate 30f4a6ab8818507c github.com/braid-gpu/braid/kernel
@@ -55,14 +56,18 @@ package . main embedded
 	lacks min
 	file water.go accelerate=1:81,26:82,31:83,46:84,72:86,82:87,87:88,97:90,104:91,114:94 cells=1:19 gather=1:98,22:99,27:100,32:101,38:102,56:103,67:104,73:105,98:108,115:109,142:110 gravity=1:25 inverseInertia=1:66 neighbour=1:38 node=1:35 particle=1:28 particle.neighbours=1:45,19:46,28:47,45:48,62:49,71:50,75:51,79:52,99:53,120:54 scatter=1:69,22:70,27:71,40:72,46:73,88:74 spline=1:61,14:62 stiffness=1:22 timeStep=1:21 vec=1:12 vec.dot=1:16 vec.plus=1:14 vec.times=1:15 wall=1:20
 `)
+}}
+
+type _braidVectors struct{}
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, grid *braid.Array[node], particles *braid.Array[particle]) braid.Op {
-	return _scatterKernel.Op(r, abi.Array(grid), abi.Array(particles))
+	return _scatterKernel.Get().Op(r, abi.Array(grid), abi.Array(particles))
 }
 
 // A CPU calls scatter for each index: nearly all its time goes to math functions or atomics.
-var _scatterKernel = abi.Define(_braidSource, `
+var _scatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scatter" 1
 array "grid" 12 2
@@ -219,22 +224,24 @@ b6:
 	line "scatter" 44
 	return
 `, func(chunk *abi.Chunk) {
-	grid := abi.Mat[node](chunk, 0)
-	particles := abi.Slice[particle](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scatter(i, grid, particles)
+		grid := abi.Mat[node](chunk, 0)
+		particles := abi.Slice[particle](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scatter(i, grid, particles)
+			}
 		}
-	}
-})
+	})
+}}
 
 // accelerateOp returns an op that runs accelerate for each index of r.
 func accelerateOp(r braid.Range, velocities *braid.Array[vec], grid *braid.Array[node]) braid.Op {
-	return _accelerateKernel.Op(r, abi.Array(velocities), abi.Array(grid))
+	return _accelerateKernel.Get().Op(r, abi.Array(velocities), abi.Array(grid))
 }
 
-var _accelerateKernel = abi.Define(_braidSource, `
+var _accelerateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accelerate" 2
 array "velocities" 8 2
@@ -334,25 +341,27 @@ b11:
 	store p0 v0 v1 v10 v38
 	return
 `, func(chunk *abi.Chunk) {
-	velocities := abi.Mat[vec](chunk, 0)
-	grid := abi.Mat[node](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			accelerate(i, j, velocities, grid)
+		velocities := abi.Mat[vec](chunk, 0)
+		grid := abi.Mat[node](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				accelerate(i, j, velocities, grid)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("gravity", &gravity, 0x29107e31fb27f468),
-).Rows(abi.Rows{Loops: _row.Loops{_accelerateRow}})
+	}).Reading(
+		abi.Compiled("gravity", &gravity, 0x29107e31fb27f468),
+	).Rows(abi.Rows{Loops: _row.Loops{_accelerateRow}})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, particles *braid.Array[particle], velocities *braid.Array[vec]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(particles), abi.Array(velocities))
+	return _gatherKernel.Get().Op(r, abi.Array(particles), abi.Array(velocities))
 }
 
-var _gatherKernel = abi.Define(_braidSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "particles" 36 1
@@ -572,15 +581,16 @@ b9:
 	store p0 v0 v17 v121
 	return
 `, func(chunk *abi.Chunk) {
-	particles := abi.Slice[particle](chunk, 0)
-	velocities := abi.Mat[vec](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, particles, velocities)
+		particles := abi.Slice[particle](chunk, 0)
+		velocities := abi.Mat[vec](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, particles, velocities)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
+}}
 
 // _accelerateRow runs accelerate along a row.
 //

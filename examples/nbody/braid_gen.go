@@ -22,7 +22,8 @@ var (
 	_ float64 = guard.Basic{}.Float64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has body e833c0f1f60c143e
@@ -37,13 +38,19 @@ package . main embedded
 	lacks float64
 	file main.go body=1:30 drift=1:51,18:52,24:53 energy=1:57,23:58,28:59,47:60,54:61 kick=1:39,18:40,23:41,30:42,34:43,47:44,59:45,77:47 softening=1:36 vec=1:23 vec.plus=1:26 vec.square=1:28
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v2cdea63ae2f6cf0c func() _row.Loops }
 
 // kickOp returns an op that runs kick for each index of r.
 func kickOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
-	return _kickKernel.Op(r, abi.Array(bodies), abi.Value(dt))
+	return _kickKernel.Get().Op(r, abi.Array(bodies), abi.Value(dt))
 }
 
-var _kickKernel = abi.Define(_braidSource, `
+var _kickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "kick" 1
 array "bodies" 28 1
@@ -122,22 +129,24 @@ b3:
 	store p0 v0 v43 v47
 	return
 `, func(chunk *abi.Chunk) {
-	bodies := abi.Slice[body](chunk, 0)
-	dt := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			kick(i, bodies, dt)
+		bodies := abi.Slice[body](chunk, 0)
+		dt := abi.Scalar[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				kick(i, bodies, dt)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_kickRow}, Vectors: 0x2cdea63ae2f6cf0c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_kickRow}, VectorLoops: _braidVectors{}.v2cdea63ae2f6cf0c})
+}}
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
-	return _driftKernel.Op(r, abi.Array(bodies), abi.Value(dt))
+	return _driftKernel.Get().Op(r, abi.Array(bodies), abi.Value(dt))
 }
 
-var _driftKernel = abi.Define(_braidSource, `
+var _driftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift" 1
 array "bodies" 28 1
@@ -175,22 +184,24 @@ b0:
 	store p0 v0 v7 v20
 	return
 `, func(chunk *abi.Chunk) {
-	bodies := abi.Slice[body](chunk, 0)
-	dt := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			drift(i, bodies, dt)
+		bodies := abi.Slice[body](chunk, 0)
+		dt := abi.Scalar[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				drift(i, bodies, dt)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_driftRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_driftRow}})
+}}
 
 // energyOp returns an op that runs energy for each index of r.
 func energyOp(r braid.Range, bodies *braid.Array[body], total *braid.Array[float64]) braid.Op {
-	return _energyKernel.Op(r, abi.Array(bodies), abi.Array(total))
+	return _energyKernel.Get().Op(r, abi.Array(bodies), abi.Array(total))
 }
 
-var _energyKernel = abi.Define(_braidSource, `
+var _energyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "energy" 1
 array "bodies" 28 1
@@ -272,16 +283,17 @@ b3:
 	line "energy" 58
 	return
 `, func(chunk *abi.Chunk) {
-	bodies := abi.Slice[body](chunk, 0)
-	var total kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			energy(i, bodies, &total)
+		bodies := abi.Slice[body](chunk, 0)
+		var total kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				energy(i, bodies, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_energyRow}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_energyRow}})
+}}
 
 // _kickRow runs kick along a row.
 //

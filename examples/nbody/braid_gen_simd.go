@@ -11,7 +11,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x2cdea63ae2f6cf0c, _row.Loops{0: _kickVector})
+func (_braidVectors) v2cdea63ae2f6cf0c() _row.Loops { return _row.Loops{0: _kickVector} }
 
 // _kickVector runs kick for several indices at a time.
 //

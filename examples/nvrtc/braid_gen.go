@@ -21,7 +21,8 @@ var (
 	_ int64 = guard.Basic{}.Int64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has odd 896f6d0b9fa1a5de github.com/braid-gpu/braid/kernel
@@ -30,13 +31,22 @@ package . main embedded
 	lacks int64
 	file main.go odd=1:29 total=1:32
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v2adb73c270bcdc35,
+	v8a201a7389bfc9d8 func() _row.Loops
+}
 
 // oddOp returns an op that runs odd for each index of r.
 func oddOp(r braid.Range, start *braid.Array[int64]) braid.Op {
-	return _oddKernel.Op(r, abi.Array(start))
+	return _oddKernel.Get().Op(r, abi.Array(start))
 }
 
-var _oddKernel = abi.Define(_braidSource, `
+var _oddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "odd" 1
 array "start" i64 1
@@ -53,21 +63,23 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	start := abi.Slice[int64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			odd(i, start)
+		start := abi.Slice[int64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				odd(i, start)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_oddRow}, Vectors: 0x2adb73c270bcdc35})
+	}).Rows(abi.Rows{Loops: _row.Loops{_oddRow}, VectorLoops: _braidVectors{}.v2adb73c270bcdc35})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, steps *braid.Array[int32], sum *braid.Array[int64]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(steps), abi.Array(sum))
+	return _totalKernel.Get().Op(r, abi.Array(steps), abi.Array(sum))
 }
 
-var _totalKernel = abi.Define(_braidSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "total" 1
 array "steps" i32 1
@@ -82,16 +94,17 @@ b0:
 	reduce p1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	steps := abi.Slice[int32](chunk, 0)
-	var sum kernel.Sum[int64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			total(i, steps, &sum)
+		steps := abi.Slice[int32](chunk, 0)
+		var sum kernel.Sum[int64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				total(i, steps, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, Vectors: 0x8a201a7389bfc9d8})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRow}, VectorLoops: _braidVectors{}.v8a201a7389bfc9d8})
+}}
 
 // _oddRow runs odd along a row.
 //

@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x2adb73c270bcdc35, _row.Loops{0: _oddVector})
+func (_braidVectors) v2adb73c270bcdc35() _row.Loops { return _row.Loops{0: _oddVector} }
 
-var _ = _braidSource.Vectors(0x8a201a7389bfc9d8, _row.Loops{0: _totalVector})
+func (_braidVectors) v8a201a7389bfc9d8() _row.Loops { return _row.Loops{0: _totalVector} }
 
 // _oddVector runs odd for several indices at a time.
 //

@@ -20,7 +20,8 @@ var (
 	_ float64 = guard.Basic{}.Float64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has lorenz 71f0e07bec8b01a3
@@ -49,12 +50,17 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri carried
 	carries errorWeights stageTimes stageWeights
 	file dopri.go Options=1:30 State=1:20 System=1:25 advance=1:95,30:96,35:97,40:98,41:100,47:101,60:104 errorWeights=1:62 growth=1:117,12:118,21:119,28:120,30:122 integrate=1:66,38:67,47:68,54:69,64:70,73:71,76:72,85:73,92:74,96:76,106:77,111:78,121:79,132:80,148:82,153:83,169:84,174:85,181:86,190:88,195:90,200:91 relativeSize=1:108,18:109,24:110,46:112 stageTimes=1:48 stageWeights=1:51 stages=1:44
 `,
-	abi.Layout[[3]float64](0x5abd331a4491a7af),
-	abi.Layout[dopri.Options](0xb1c4ff5b6ee09034),
-	abi.Layout[lorenz](0x18e62bcabcf8e12f),
-)
+		abi.Layout[[3]float64](0x5abd331a4491a7af),
+		abi.Layout[dopri.Options](0xb1c4ff5b6ee09034),
+		abi.Layout[lorenz](0x18e62bcabcf8e12f),
+	)
+}}
 
-var _ = abi.Instantiate[func(lorenz, [3]float64)](_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xf9661ee9cea42b34, `
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ vf7eb0b6dc453eceb func() _row.Loops }
+
+var _ = abi.Instantiate[func(lorenz, [3]float64)](_braidSource.Get(), "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xf9661ee9cea42b34, `
 braid-ir 2
 kernel "integrate" 1
 scalar "system" 24
@@ -377,7 +383,7 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce),
-).Rows(abi.Rows{Loops: _row.Loops{_integrateRow}, Checks: []int{1}, Vectors: 0xf7eb0b6dc453eceb})
+).Rows(abi.Rows{Loops: _row.Loops{_integrateRow}, Checks: []int{1}, VectorLoops: _braidVectors{}.vf7eb0b6dc453eceb})
 
 // _integrateRow runs integrate along a row.
 //

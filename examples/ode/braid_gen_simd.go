@@ -11,7 +11,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xf7eb0b6dc453eceb, _row.Loops{0: _integrateVector})
+func (_braidVectors) vf7eb0b6dc453eceb() _row.Loops { return _row.Loops{0: _integrateVector} }
 
 // _integrateVector runs integrate for several indices at a time.
 //

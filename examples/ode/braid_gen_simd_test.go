@@ -11,7 +11,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xab3f1b4edddc6d2a, _row.Loops{0: _integrateVectorT})
+func (_braidTestVectors) vab3f1b4edddc6d2a() _row.Loops { return _row.Loops{0: _integrateVectorT} }
 
 // _integrateVectorT runs integrate for several indices at a time.
 //

@@ -20,7 +20,8 @@ var (
 	_ float64 = guard.Basic{}.Float64
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . main embedded
 	has driven 182bbe48340939b0
@@ -52,12 +53,17 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri outside
 	unwritten errorWeights cbf29ce484222325 plain
 	file dopri.go Options=1:30 State=1:20 System=1:25 advance=1:95,30:96,35:97,40:98,41:100,47:101,60:104 errorWeights=1:62 growth=1:117,12:118,21:119,28:120,30:122 integrate=1:66,38:67,47:68,54:69,64:70,73:71,76:72,85:73,92:74,96:76,106:77,111:78,121:79,132:80,148:82,153:83,169:84,174:85,181:86,190:88,195:90,200:91 relativeSize=1:108,18:109,24:110,46:112 stageTimes=1:48 stageWeights=1:51 stages=1:44
 `,
-	abi.Layout[[2]float64](0x8394a056b2cb9622),
-	abi.Layout[dopri.Options](0xb1c4ff5b6ee09034),
-	abi.Layout[driven](0xd3f37665d009cb00),
-)
+		abi.Layout[[2]float64](0x8394a056b2cb9622),
+		abi.Layout[dopri.Options](0xb1c4ff5b6ee09034),
+		abi.Layout[driven](0xd3f37665d009cb00),
+	)
+}}
 
-var _ = abi.Instantiate[func(driven, [2]float64)](_braidTestSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xa26763578226293d, `
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ vab3f1b4edddc6d2a func() _row.Loops }
+
+var _ = abi.Instantiate[func(driven, [2]float64)](_braidTestSource.Get(), "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xa26763578226293d, `
 braid-ir 2
 kernel "integrate" 1
 scalar "system" 8
@@ -357,7 +363,7 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce).IfCarried(),
-).Rows(abi.Rows{Loops: _row.Loops{_integrateRowT}, Checks: []int{1}, Vectors: 0xab3f1b4edddc6d2a})
+).Rows(abi.Rows{Loops: _row.Loops{_integrateRowT}, Checks: []int{1}, VectorLoops: _braidTestVectors{}.vab3f1b4edddc6d2a})
 
 // _integrateRowT runs integrate along a row.
 //

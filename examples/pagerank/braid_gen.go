@@ -28,7 +28,8 @@ var (
 	_ len.Builtin
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has damping 2fedfe2a0acaad5e
@@ -42,13 +43,19 @@ package . main embedded
 	lacks len
 	file main.go damping=1:25 divide=1:30,28:31,44:32,55:33,56:34 gather=1:39,33:40,36:41,52:42,59:44,79:45,93:46 judge=1:52,18:53,21:54
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v66e7834f9a2717a2 func() _row.Loops }
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, share *braid.Array[float64], rank *braid.Array[float64], out *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
-	return _divideKernel.Op(r, abi.Array(share), abi.Array(rank), abi.Array(out), abi.Array(dangling))
+	return _divideKernel.Get().Op(r, abi.Array(share), abi.Array(rank), abi.Array(out), abi.Array(dangling))
 }
 
-var _divideKernel = abi.Define(_braidSource, `
+var _divideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "divide" 1
 array "share" f64 1
@@ -93,25 +100,27 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	share := abi.Slice[float64](chunk, 0)
-	rank := abi.Slice[float64](chunk, 1)
-	out := abi.Slice[int32](chunk, 2)
-	var dangling kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divide(i, share, rank, out, &dangling)
+		share := abi.Slice[float64](chunk, 0)
+		rank := abi.Slice[float64](chunk, 1)
+		out := abi.Slice[int32](chunk, 2)
+		var dangling kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divide(i, share, rank, out, &dangling)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, dangling.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Vectors: 0x66e7834f9a2717a2})
+		abi.Yield(chunk, 3, dangling.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, VectorLoops: _braidVectors{}.v66e7834f9a2717a2})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, rank *braid.Array[float64], share *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64], change *braid.Array[float64]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(rank), abi.Array(share), abi.Array(in), abi.Array(from), abi.Array(dangling), abi.Array(change))
+	return _gatherKernel.Get().Op(r, abi.Array(rank), abi.Array(share), abi.Array(in), abi.Array(from), abi.Array(dangling), abi.Array(change))
 }
 
-var _gatherKernel = abi.Define(_braidSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "rank" f64 1
@@ -178,27 +187,29 @@ b3:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-	rank := abi.Slice[float64](chunk, 0)
-	share := abi.Slice[float64](chunk, 1)
-	in := abi.Slice[int32](chunk, 2)
-	from := abi.Slice[int32](chunk, 3)
-	dangling := abi.Pointer[float64](chunk, 4)
-	var change kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, rank, share, in, from, dangling, &change)
+		rank := abi.Slice[float64](chunk, 0)
+		share := abi.Slice[float64](chunk, 1)
+		in := abi.Slice[int32](chunk, 2)
+		from := abi.Slice[int32](chunk, 3)
+		dangling := abi.Pointer[float64](chunk, 4)
+		var change kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, rank, share, in, from, dangling, &change)
+			}
 		}
-	}
-	abi.Yield(chunk, 5, change.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{2, 3}})
+		abi.Yield(chunk, 5, change.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{2, 3}})
+}}
 
 // judgeOp returns an op that runs judge once.
 func judgeOp(again *braid.Array[bool], passes *braid.Array[int], change *braid.Array[float64]) braid.Op {
-	return _judgeKernel.Op(braid.Range{}, abi.Array(again), abi.Array(passes), abi.Array(change))
+	return _judgeKernel.Get().Op(braid.Range{}, abi.Array(again), abi.Array(passes), abi.Array(change))
 }
 
-var _judgeKernel = abi.Define(_braidSource, `
+var _judgeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "judge" 0
 array "again" bool 0
@@ -229,11 +240,12 @@ b3:
 	store p0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	again := abi.Pointer[bool](chunk, 0)
-	passes := abi.Pointer[int](chunk, 1)
-	change := abi.Pointer[float64](chunk, 2)
-	judge(again, passes, change)
-})
+		again := abi.Pointer[bool](chunk, 0)
+		passes := abi.Pointer[int](chunk, 1)
+		change := abi.Pointer[float64](chunk, 2)
+		judge(again, passes, change)
+	})
+}}
 
 // _divideRow runs divide along a row.
 //

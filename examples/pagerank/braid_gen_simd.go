@@ -11,7 +11,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x66e7834f9a2717a2, _row.Loops{0: _divideVector})
+func (_braidVectors) v66e7834f9a2717a2() _row.Loops { return _row.Loops{0: _divideVector} }
 
 // _divideVector runs divide for several indices at a time.
 //

@@ -32,7 +32,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has escape 237560ead1f03f30 github.com/braid-gpu/braid/kernel
@@ -48,13 +49,17 @@ package . main embedded
 	lacks uint8
 	file painter.go escape=1:21,30:22,38:23,72:24,77:25,105:26,112:28,122:29 maxSteps=1:16 shade=1:35,30:36 view=1:14
 `)
+}}
+
+type _braidVectors struct{}
 
 // escapeOp returns an op that runs escape for each index of r.
 func escapeOp(r braid.Range, steps *braid.Array[int32], most *braid.Array[int32], v view) braid.Op {
-	return _escapeKernel.Op(r, abi.Array(steps), abi.Array(most), abi.Value(v))
+	return _escapeKernel.Get().Op(r, abi.Array(steps), abi.Array(most), abi.Value(v))
 }
 
-var _escapeKernel = abi.Define(_braidSource, `
+var _escapeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "escape" 2
 array "steps" i32 2
@@ -132,25 +137,27 @@ b6:
 	reduce p1 v42
 	return
 `, func(chunk *abi.Chunk) {
-	steps := abi.Mat[int32](chunk, 0)
-	var most kernel.Max[int32]
-	v := abi.Scalar[view](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			escape(i, j, steps, &most, v)
+		steps := abi.Mat[int32](chunk, 0)
+		var most kernel.Max[int32]
+		v := abi.Scalar[view](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				escape(i, j, steps, &most, v)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, most.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_escapeRow}})
+		abi.Yield(chunk, 1, most.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_escapeRow}})
+}}
 
 // shadeOp returns an op that runs shade for each index of r.
 func shadeOp(r braid.Range, pixels *braid.Array[uint8], steps *braid.Array[int32], most *braid.Array[int32]) braid.Op {
-	return _shadeKernel.Op(r, abi.Array(pixels), abi.Array(steps), abi.Array(most))
+	return _shadeKernel.Get().Op(r, abi.Array(pixels), abi.Array(steps), abi.Array(most))
 }
 
-var _shadeKernel = abi.Define(_braidSource, `
+var _shadeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shade" 2
 array "pixels" u8 2
@@ -182,17 +189,18 @@ b0:
 	store p0 v0 v1 v13
 	return
 `, func(chunk *abi.Chunk) {
-	pixels := abi.Mat[uint8](chunk, 0)
-	steps := abi.Mat[int32](chunk, 1)
-	most := abi.Pointer[int32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shade(i, j, pixels, steps, most)
+		pixels := abi.Mat[uint8](chunk, 0)
+		steps := abi.Mat[int32](chunk, 1)
+		most := abi.Pointer[int32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shade(i, j, pixels, steps, most)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shadeRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shadeRow}})
+}}
 
 // _escapeRow runs escape along a row.
 //

@@ -3,44 +3,27 @@
 package library
 
 import (
-	"embed"
-
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
-	"github.com/braid-gpu/braid/abi/guard"
 	"github.com/braid-gpu/braid/kernel"
-
-	// An error here means that the package has come to hide a name that kernels use. Run go generate.
-	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "count.go"
-var _braidFiles embed.FS
-
-// An error here means that the package has come to hide a name that kernels use. Run go generate.
-var (
-	_ int = guard.Basic{}.Int
-	_ panic.Builtin
-	_ uint64 = guard.Basic{}.Uint64
-)
-
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(nil, `
 braid-source 2
-package . library embedded
-	has readCount e7b3ddf7b05767be github.com/braid-gpu/braid/kernel
-	lacks int
-	lacks panic
-	lacks uint64
-	file count.go readCount=1:35,23:36,38:37,42:39
+package . library unchecked
+	lines count.go readCount=1:35,23:36,38:37,42:39
 `)
+}}
+
+type _braidVectors struct{}
 
 // readCountOp returns an op that runs readCount once.
 func readCountOp[C kernel.Integer](n *braid.Array[int], count *braid.Array[C], limit int) braid.Op {
-	return _readCountKernel[abi.Kind[C]()].Op(braid.Range{}, abi.Array(n), abi.Array(count), abi.Value(limit))
+	return _readCountKernel.Get()[abi.Kind[C]()].Op(braid.Range{}, abi.Array(n), abi.Array(count), abi.Value(limit))
 }
 
-var _readCountKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidSource, `
+const _readCountIR1 = `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -69,13 +52,48 @@ b5:
 	line "readCount" 43
 	store p0 v2
 	return
-`, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[int](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[int](n, count, limit)
-	}),
-	"int8": abi.Define(_braidSource, `
+`
+
+const _readCountIR2 = `
+braid-ir 2
+kernel "readCount" 0
+array "n" i64 0
+array "count" u64 0
+scalar "limit" i64
+b0:
+	v0 = arg i64 p2
+	line "readCount" 24
+	v1 = load u64 p1
+	v2 = const u64 0
+	v3 = lt bool v1 v2
+	branch b1 b2 v3
+b1:
+	jump b4
+b2:
+	v4 = convert u64 v0
+	v5 = lt bool v4 v1
+	branch b3 b5 v5
+b3:
+	jump b4
+b4:
+	line "readCount" 40
+	panic "the\x20count\x20is\x20negative,\x20or\x20greater\x20than\x20the\x20number\x20of\x20elements"
+b5:
+	line "readCount" 46
+	v6 = convert i64 v1
+	store p0 v6
+	return
+`
+
+var _readCountKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int": abi.Define(_braidSource.Get(), _readCountIR1, func(chunk *abi.Chunk) {
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[int](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[int](n, count, limit)
+		}),
+		"int8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -106,12 +124,12 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[int8](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[int8](n, count, limit)
-	}),
-	"int16": abi.Define(_braidSource, `
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[int8](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[int8](n, count, limit)
+		}),
+		"int16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -142,12 +160,12 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[int16](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[int16](n, count, limit)
-	}),
-	"int32": abi.Define(_braidSource, `
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[int16](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[int16](n, count, limit)
+		}),
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -178,82 +196,24 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[int32](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[int32](n, count, limit)
-	}),
-	"int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "readCount" 0
-array "n" i64 0
-array "count" i64 0
-scalar "limit" i64
-b0:
-	v0 = const i64 0
-	v1 = arg i64 p2
-	line "readCount" 24
-	v2 = load i64 p1
-	v3 = lt bool v2 v0
-	branch b1 b2 v3
-b1:
-	jump b4
-b2:
-	v4 = convert u64 v2
-	v5 = convert u64 v1
-	v6 = lt bool v5 v4
-	branch b3 b5 v6
-b3:
-	jump b4
-b4:
-	line "readCount" 40
-	panic "the\x20count\x20is\x20negative,\x20or\x20greater\x20than\x20the\x20number\x20of\x20elements"
-b5:
-	line "readCount" 43
-	store p0 v2
-	return
-`, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[int64](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[int64](n, count, limit)
-	}),
-	"uint": abi.Define(_braidSource, `
-braid-ir 2
-kernel "readCount" 0
-array "n" i64 0
-array "count" u64 0
-scalar "limit" i64
-b0:
-	v0 = arg i64 p2
-	line "readCount" 24
-	v1 = load u64 p1
-	v2 = const u64 0
-	v3 = lt bool v1 v2
-	branch b1 b2 v3
-b1:
-	jump b4
-b2:
-	v4 = convert u64 v0
-	v5 = lt bool v4 v1
-	branch b3 b5 v5
-b3:
-	jump b4
-b4:
-	line "readCount" 40
-	panic "the\x20count\x20is\x20negative,\x20or\x20greater\x20than\x20the\x20number\x20of\x20elements"
-b5:
-	line "readCount" 46
-	v6 = convert i64 v1
-	store p0 v6
-	return
-`, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uint](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uint](n, count, limit)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[int32](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[int32](n, count, limit)
+		}),
+		"int64": abi.Define(_braidSource.Get(), _readCountIR1, func(chunk *abi.Chunk) {
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[int64](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[int64](n, count, limit)
+		}),
+		"uint": abi.Define(_braidSource.Get(), _readCountIR2, func(chunk *abi.Chunk) {
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uint](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uint](n, count, limit)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -284,12 +244,12 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uint8](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uint8](n, count, limit)
-	}),
-	"uint16": abi.Define(_braidSource, `
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uint8](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uint8](n, count, limit)
+		}),
+		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -320,12 +280,12 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uint16](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uint16](n, count, limit)
-	}),
-	"uint32": abi.Define(_braidSource, `
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uint16](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uint16](n, count, limit)
+		}),
+		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "readCount" 0
 array "n" i64 0
@@ -356,79 +316,22 @@ b5:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uint32](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uint32](n, count, limit)
-	}),
-	"uint64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "readCount" 0
-array "n" i64 0
-array "count" u64 0
-scalar "limit" i64
-b0:
-	v0 = arg i64 p2
-	line "readCount" 24
-	v1 = load u64 p1
-	v2 = const u64 0
-	v3 = lt bool v1 v2
-	branch b1 b2 v3
-b1:
-	jump b4
-b2:
-	v4 = convert u64 v0
-	v5 = lt bool v4 v1
-	branch b3 b5 v5
-b3:
-	jump b4
-b4:
-	line "readCount" 40
-	panic "the\x20count\x20is\x20negative,\x20or\x20greater\x20than\x20the\x20number\x20of\x20elements"
-b5:
-	line "readCount" 46
-	v6 = convert i64 v1
-	store p0 v6
-	return
-`, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uint64](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uint64](n, count, limit)
-	}),
-	"uintptr": abi.Define(_braidSource, `
-braid-ir 2
-kernel "readCount" 0
-array "n" i64 0
-array "count" u64 0
-scalar "limit" i64
-b0:
-	v0 = arg i64 p2
-	line "readCount" 24
-	v1 = load u64 p1
-	v2 = const u64 0
-	v3 = lt bool v1 v2
-	branch b1 b2 v3
-b1:
-	jump b4
-b2:
-	v4 = convert u64 v0
-	v5 = lt bool v4 v1
-	branch b3 b5 v5
-b3:
-	jump b4
-b4:
-	line "readCount" 40
-	panic "the\x20count\x20is\x20negative,\x20or\x20greater\x20than\x20the\x20number\x20of\x20elements"
-b5:
-	line "readCount" 46
-	v6 = convert i64 v1
-	store p0 v6
-	return
-`, func(chunk *abi.Chunk) {
-		n := abi.Pointer[int](chunk, 0)
-		count := abi.Pointer[uintptr](chunk, 1)
-		limit := abi.Scalar[int](chunk, 2)
-		readCount[uintptr](n, count, limit)
-	}),
-}
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uint32](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uint32](n, count, limit)
+		}),
+		"uint64": abi.Define(_braidSource.Get(), _readCountIR2, func(chunk *abi.Chunk) {
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uint64](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uint64](n, count, limit)
+		}),
+		"uintptr": abi.Define(_braidSource.Get(), _readCountIR2, func(chunk *abi.Chunk) {
+			n := abi.Pointer[int](chunk, 0)
+			count := abi.Pointer[uintptr](chunk, 1)
+			limit := abi.Scalar[int](chunk, 2)
+			readCount[uintptr](n, count, limit)
+		}),
+	}
+}}

@@ -27,7 +27,8 @@ var (
 	_ panic.Builtin
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . tiled embedded
 	has gemm f41c0b77b3730bff github.com/braid-gpu/braid/kernel
@@ -41,13 +42,23 @@ package . tiled embedded
 	lacks panic
 	file tiled.go gemm=1:56,20:57,28:58 matrix=1:13 potrf=1:27,14:28,21:29,29:30,39:31,45:32,49:34,61:36,66:37,92:38,114:40 remainder=1:16,19:17,27:18,31:19,46:21 trsm=1:47,15:48,22:49
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v164059827054adae,
+	v3e0f8676a70a0d65,
+	v9c728e6938363114 func() _row.Loops
+}
 
 // potrfOp returns an op that runs potrf for each thread of grid.
 func potrfOp(grid braid.Grid, a *braid.Array[float64]) braid.Op {
-	return _potrfKernel.GridOp(grid, abi.Array(a))
+	return _potrfKernel.Get().GridOp(grid, abi.Array(a))
 }
 
-var _potrfKernel = abi.Define(_braidSource, `
+var _potrfKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "potrf" threads
 array "a" f64 2
@@ -186,19 +197,21 @@ b26:
 	line "potrf" 118
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		potrf(t, a)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x164059827054adae})
+		a := abi.Mat[float64](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			potrf(t, a)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, VectorLoops: _braidVectors{}.v164059827054adae})
+}}
 
 // trsmOp returns an op that runs trsm for each index of r.
 func trsmOp(r braid.Range, b *braid.Array[float64], u *braid.Array[float64]) braid.Op {
-	return _trsmKernel.Op(r, abi.Array(b), abi.Array(u))
+	return _trsmKernel.Get().Op(r, abi.Array(b), abi.Array(u))
 }
 
-var _trsmKernel = abi.Define(_braidSource, `
+var _trsmKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "trsm" 1
 array "b" f64 2
@@ -270,22 +283,24 @@ b12:
 	line "trsm" 26
 	return
 `, func(chunk *abi.Chunk) {
-	b := abi.Mat[float64](chunk, 0)
-	u := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			trsm(i, b, u)
+		b := abi.Mat[float64](chunk, 0)
+		u := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				trsm(i, b, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow, _trsmRow2, _trsmRow3, _trsmRow4, _trsmRow5, _trsmRow6, _trsmRow7}, Steps: _trsmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x3e0f8676a70a0d65})
+	}).Rows(abi.Rows{Loops: _row.Loops{_trsmRow, _trsmRow2, _trsmRow3, _trsmRow4, _trsmRow5, _trsmRow6, _trsmRow7}, Steps: _trsmSteps, Scratch: 26048, Zeroed: 1024, VectorLoops: _braidVectors{}.v3e0f8676a70a0d65})
+}}
 
 // gemmOp returns an op that runs gemm for each index of r.
 func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64], upper bool) braid.Op {
-	return _gemmKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(upper))
+	return _gemmKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(upper))
 }
 
-var _gemmKernel = abi.Define(_braidSource, `
+var _gemmKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "gemm" 2
 array "c" f64 2
@@ -356,18 +371,19 @@ b11:
 b12:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float64](chunk, 0)
-	a := abi.Mat[float64](chunk, 1)
-	b := abi.Mat[float64](chunk, 2)
-	upper := abi.Scalar[bool](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gemm(i, j, c, a, b, upper)
+		c := abi.Mat[float64](chunk, 0)
+		a := abi.Mat[float64](chunk, 1)
+		b := abi.Mat[float64](chunk, 2)
+		upper := abi.Scalar[bool](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gemm(i, j, c, a, b, upper)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x9c728e6938363114})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, VectorLoops: _braidVectors{}.v9c728e6938363114})
+}}
 
 // _potrfRow runs potrf along a row.
 //

@@ -9,11 +9,15 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x164059827054adae, _row.Loops{0: _potrfVector})
+func (_braidVectors) v164059827054adae() _row.Loops { return _row.Loops{0: _potrfVector} }
 
-var _ = _braidSource.Vectors(0x3e0f8676a70a0d65, _row.Loops{0: _trsmVector, 1: _trsmVector2, 2: _trsmVector3, 3: _trsmVector4, 4: _trsmVector5, 5: _trsmVector6, 6: _trsmVector7})
+func (_braidVectors) v3e0f8676a70a0d65() _row.Loops {
+	return _row.Loops{0: _trsmVector, 1: _trsmVector2, 2: _trsmVector3, 3: _trsmVector4, 4: _trsmVector5, 5: _trsmVector6, 6: _trsmVector7}
+}
 
-var _ = _braidSource.Vectors(0x9c728e6938363114, _row.Loops{0: _gemmVector, 1: _gemmVector2, 2: _gemmVector3, 3: _gemmVector4, 4: _gemmVector5, 5: _gemmVector6})
+func (_braidVectors) v9c728e6938363114() _row.Loops {
+	return _row.Loops{0: _gemmVector, 1: _gemmVector2, 2: _gemmVector3, 3: _gemmVector4, 4: _gemmVector5, 5: _gemmVector6}
+}
 
 // _potrfVector runs potrf for several indices at a time.
 //

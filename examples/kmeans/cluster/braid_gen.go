@@ -23,7 +23,8 @@ var (
 	_ int32   = guard.Basic{}.Int32
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . cluster embedded
 	has assign cf563ccf1ba84987 github.com/braid-gpu/braid/kernel math
@@ -34,13 +35,19 @@ package . cluster embedded
 	lacks int32
 	file cluster.go assign=1:34,29:35,40:36,47:37,52:38,61:39,71:40,76:42,81:43,86:46,98:47 average=1:62,27:63,34:64 gather=1:51,38:52,45:53,54:54,68:56
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct{ v1bbefb14cf5fe309 func() _row.Loops }
 
 // assignOp returns an op that runs assign for each index of r.
 func assignOp(r braid.Range, labels *braid.Array[int32], points *braid.Array[float32], centres *braid.Array[float32], moved *braid.Array[bool]) braid.Op {
-	return _assignKernel.Op(r, abi.Array(labels), abi.Array(points), abi.Array(centres), abi.Array(moved))
+	return _assignKernel.Get().Op(r, abi.Array(labels), abi.Array(points), abi.Array(centres), abi.Array(moved))
 }
 
-var _assignKernel = abi.Define(_braidSource, `
+var _assignKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign" 1
 array "labels" i32 1
@@ -126,25 +133,27 @@ b12:
 	store p0 v0 v31
 	return
 `, func(chunk *abi.Chunk) {
-	labels := abi.Slice[int32](chunk, 0)
-	points := abi.Mat[float32](chunk, 1)
-	centres := abi.Mat[float32](chunk, 2)
-	var moved kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			assign(i, labels, points, centres, &moved)
+		labels := abi.Slice[int32](chunk, 0)
+		points := abi.Mat[float32](chunk, 1)
+		centres := abi.Mat[float32](chunk, 2)
+		var moved kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				assign(i, labels, points, centres, &moved)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moved.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_assignRow}})
+		abi.Yield(chunk, 3, moved.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_assignRow}})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, labels *braid.Array[int32], points *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(labels), abi.Array(points), abi.Array(sums), abi.Array(counts))
+	return _gatherKernel.Get().Op(r, abi.Array(labels), abi.Array(points), abi.Array(sums), abi.Array(counts))
 }
 
-var _gatherKernel = abi.Define(_braidSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "labels" i32 1
@@ -190,24 +199,26 @@ b3:
 	reduce p3 v6 v15
 	return
 `, func(chunk *abi.Chunk) {
-	labels := abi.Slice[int32](chunk, 0)
-	points := abi.Mat[float32](chunk, 1)
-	sums := abi.Sums[float32](chunk, 2)
-	counts := abi.Sums[int32](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, labels, points, sums, counts)
+		labels := abi.Slice[int32](chunk, 0)
+		points := abi.Mat[float32](chunk, 1)
+		sums := abi.Sums[float32](chunk, 2)
+		counts := abi.Sums[int32](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, labels, points, sums, counts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{3, 4}})
+}}
 
 // averageOp returns an op that runs average for each index of r.
 func averageOp(r braid.Range, centres *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
-	return _averageKernel.Op(r, abi.Array(centres), abi.Array(sums), abi.Array(counts))
+	return _averageKernel.Get().Op(r, abi.Array(centres), abi.Array(sums), abi.Array(counts))
 }
 
-var _averageKernel = abi.Define(_braidSource, `
+var _averageKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "average" 2
 array "centres" f32 2
@@ -245,17 +256,18 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	centres := abi.Mat[float32](chunk, 0)
-	sums := abi.Slice[float32](chunk, 1)
-	counts := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			average(i, j, centres, sums, counts)
+		centres := abi.Mat[float32](chunk, 0)
+		sums := abi.Slice[float32](chunk, 1)
+		counts := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				average(i, j, centres, sums, counts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_averageRow}, Vectors: 0x1bbefb14cf5fe309})
+	}).Rows(abi.Rows{Loops: _row.Loops{_averageRow}, VectorLoops: _braidVectors{}.v1bbefb14cf5fe309})
+}}
 
 // _assignRow runs assign along a row.
 //

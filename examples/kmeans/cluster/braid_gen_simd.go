@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x1bbefb14cf5fe309, _row.Loops{0: _averageVector})
+func (_braidVectors) v1bbefb14cf5fe309() _row.Loops { return _row.Loops{0: _averageVector} }
 
 // _averageVector runs average for several indices at a time.
 //

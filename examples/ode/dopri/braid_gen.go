@@ -37,7 +37,8 @@ func init() {
 	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", &stageWeights)
 }
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . dopri embedded
 	has Options e8cf804d7adde410
@@ -60,13 +61,16 @@ package . dopri embedded
 	carries errorWeights stageTimes stageWeights
 	file dopri.go Options=1:30 State=1:20 System=1:25 advance=1:95 errorWeights=1:62 growth=1:117 integrate=1:66 relativeSize=1:108 stageTimes=1:48 stageWeights=1:51 stages=1:44
 `)
+}}
+
+type _braidVectors struct{}
 
 // integrateOp returns an op that runs integrate for each index of r.
 func integrateOp[S System[Y], Y State](r braid.Range, system S, states *braid.Array[Y], opts Options, most *braid.Array[int]) braid.Op {
 	return _integrateInstance[S, Y]().Op(r, abi.ValueOrPointer(system), abi.Array(states), abi.Value(opts), abi.Array(most))
 }
 
-var _integrateKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, map[string]string{})
+var _integrateKernel = abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, map[string]string{})
 
 func _integrateInstance[S System[Y], Y State]() *abi.Kernel {
 	if known, ok := abi.Known[func(S, Y)](_integrateKernel); ok {

@@ -30,7 +30,8 @@ var (
 	_ uint64 = guard.Basic{}.Uint64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . tracer embedded
 	has Camera c5262d28cde63bdf
@@ -74,14 +75,18 @@ package . tracer embedded
 	file tracer.go Node.isCrossed=1:96,20:97,33:98,46:99,75:100,104:101 Scene.firstHit=1:65,20:66,24:67,27:68,52:69,59:70,64:71,67:72,72:73,74:74,83:75,95:76,96:78,103:79,110:80,117:81,124:82,127:83,128:85,144:86,160:87,163:88,166:92 Scene.trace=1:47,22:48,29:49,32:50,40:51,45:52,56:53,74:55,81:56,93:57,110:58,128:59,137:61 Sphere.distanceAlong=1:105,16:106,27:107,36:108,55:109,60:110,62:112,69:113,76:114,80:116,87:117,91:119 addSamples=1:30,36:31,53:32,59:33,67:34,70:35,80:36,90:37,109:38,130:40 farthest=1:18 glassIndex=1:20 inBall=1:154,15:155,17:156,45:157,61:158 maxBounces=1:14 nearest=1:16 ray=1:44 reflectance=1:147,12:148,31:149,36:150 scatter=1:123,22:124,30:125,40:126,45:127,56:129,61:130,70:133,77:134,82:135,85:136,89:137,97:139,110:140,124:141,126:143
 	file vec.go Vec=1:6 Vec.add=1:8 Vec.dot=1:12 Vec.mul=1:10 Vec.plus=1:16 Vec.scale=1:11 Vec.sub=1:9 Vec.unit=1:13
 `)
+}}
+
+type _braidVectors struct{}
 
 // addSamplesOp returns an op that runs addSamples for each index of r.
 func addSamplesOp(r braid.Range, sums *braid.Array[Vec], spheres *braid.Array[Sphere], nodes *braid.Array[Node], camera Camera, seed uint64, samples int) braid.Op {
-	return _addSamplesKernel.Op(r, abi.Array(sums), abi.Array(spheres), abi.Array(nodes), abi.Value(camera), abi.Value(seed), abi.Value(samples))
+	return _addSamplesKernel.Get().Op(r, abi.Array(sums), abi.Array(spheres), abi.Array(nodes), abi.Value(camera), abi.Value(seed), abi.Value(samples))
 }
 
 // A CPU calls addSamples for each index: one index is long work, of which the call is a small part.
-var _addSamplesKernel = abi.Define(_braidSource, `
+var _addSamplesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addSamples" 2
 array "sums" 12 2
@@ -1303,17 +1308,18 @@ b124:
 	store p0 v0 v1 v11 v841
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Mat[Vec](chunk, 0)
-	spheres := abi.Slice[Sphere](chunk, 1)
-	nodes := abi.Slice[Node](chunk, 2)
-	camera := abi.Scalar[Camera](chunk, 3)
-	seed := abi.Scalar[uint64](chunk, 4)
-	samples := abi.Scalar[int](chunk, 5)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addSamples(i, j, sums, spheres, nodes, camera, seed, samples)
+		sums := abi.Mat[Vec](chunk, 0)
+		spheres := abi.Slice[Sphere](chunk, 1)
+		nodes := abi.Slice[Node](chunk, 2)
+		camera := abi.Scalar[Camera](chunk, 3)
+		seed := abi.Scalar[uint64](chunk, 4)
+		samples := abi.Scalar[int](chunk, 5)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addSamples(i, j, sums, spheres, nodes, camera, seed, samples)
+			}
 		}
-	}
-})
+	})
+}}

@@ -24,7 +24,8 @@ var (
 	_ println.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . cuda_test embedded
 	has chatter ceffaf886a8830e9
@@ -42,13 +43,22 @@ package . cuda_test embedded
 	lacks println
 	file kernels_test.go chatter=1:19 churn=1:8 gather=1:16 hoard=1:38,15:39,22:40,30:41 letter=1:21,12:22,26:23 rare=1:11 respell=1:30 spell=1:27 weigh=1:35 weights=1:32
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v82107b97b1fa0f5e,
+	v0bf9e26f1ca311c9 func() _row.Loops
+}
 
 // churnOp returns an op that runs churn for each index of r.
 func churnOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _churnKernel.Op(r, abi.Array(x))
+	return _churnKernel.Get().Op(r, abi.Array(x))
 }
 
-var _churnKernel = abi.Define(_braidTestSource, `
+var _churnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "churn" 1
 array "x" i64 1
@@ -63,21 +73,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			churn(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				churn(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_churnRow}, Vectors: 0x82107b97b1fa0f5e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_churnRow}, VectorLoops: _braidTestVectors{}.v82107b97b1fa0f5e})
+}}
 
 // rareOp returns an op that runs rare for each index of r.
 func rareOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _rareKernel.Op(r, abi.Array(x))
+	return _rareKernel.Get().Op(r, abi.Array(x))
 }
 
-var _rareKernel = abi.Define(_braidTestSource, `
+var _rareKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "rare" 1
 array "x" i64 1
@@ -93,21 +105,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			rare(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				rare(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rareRow}, Vectors: 0x0bf9e26f1ca311c9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rareRow}, VectorLoops: _braidTestVectors{}.v0bf9e26f1ca311c9})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
@@ -127,22 +141,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	from := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, from)
+		dst := abi.Slice[int](chunk, 0)
+		from := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
+}}
 
 // chatterOp returns an op that runs chatter once.
 func chatterOp(x *braid.Array[int]) braid.Op {
-	return _chatterKernel.Op(braid.Range{}, abi.Array(x))
+	return _chatterKernel.Get().Op(braid.Range{}, abi.Array(x))
 }
 
-var _chatterKernel = abi.Define(_braidTestSource, `
+var _chatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "chatter" 0
 array "x" i64 0
@@ -152,16 +168,18 @@ b0:
 	print v0 "%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	chatter(x)
-})
+		x := abi.Pointer[int](chunk, 0)
+		chatter(x)
+	})
+}}
 
 // spellOp returns an op that runs spell for each index of r.
 func spellOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _spellKernel.Op(r, abi.Array(x))
+	return _spellKernel.Get().Op(r, abi.Array(x))
 }
 
-var _spellKernel = abi.Define(_braidTestSource, `
+var _spellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spell" 1
 array "x" i64 1
@@ -185,21 +203,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spell(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spell(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spellRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spellRow}})
+}}
 
 // respellOp returns an op that runs respell for each index of r.
 func respellOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _respellKernel.Op(r, abi.Array(x))
+	return _respellKernel.Get().Op(r, abi.Array(x))
 }
 
-var _respellKernel = abi.Define(_braidTestSource, `
+var _respellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "respell" 1
 array "x" i64 1
@@ -223,21 +243,23 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			respell(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				respell(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_respellRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_respellRow}})
+}}
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
-	return _weighKernel.Op(r, abi.Array(x), abi.Value(w))
+	return _weighKernel.Get().Op(r, abi.Array(x), abi.Value(w))
 }
 
-var _weighKernel = abi.Define(_braidTestSource, `
+var _weighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "weigh" 1
 array "x" i64 1
@@ -259,23 +281,25 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	w := abi.Scalar[weights](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			weigh(i, x, w)
+		x := abi.Slice[int](chunk, 0)
+		w := abi.Scalar[weights](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				weigh(i, x, w)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
+}}
 
 // hoardOp returns an op that runs hoard for each index of r.
 func hoardOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _hoardKernel.Op(r, abi.Array(x))
+	return _hoardKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls hoard for each index: it has large local variables.
-var _hoardKernel = abi.Define(_braidTestSource, `
+var _hoardKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "hoard" 1
 array "x" i64 1
@@ -308,14 +332,15 @@ b0:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			hoard(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				hoard(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // _churnRow runs churn along a row.
 //

@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x82107b97b1fa0f5e, _row.Loops{0: _churnVector})
+func (_braidTestVectors) v82107b97b1fa0f5e() _row.Loops { return _row.Loops{0: _churnVector} }
 
-var _ = _braidTestSource.Vectors(0x0bf9e26f1ca311c9, _row.Loops{0: _rareVector})
+func (_braidTestVectors) v0bf9e26f1ca311c9() _row.Loops { return _row.Loops{0: _rareVector} }
 
 // _churnVector runs churn for several indices at a time.
 //

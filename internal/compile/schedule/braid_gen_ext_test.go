@@ -40,7 +40,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . schedule_test embedded
 	has addEnds d3375393b28f7783
@@ -112,14 +113,38 @@ package . schedule_test embedded
 	file productkernels_test.go multiply=1:8,21:9,26:10,33:11,48:13 multiplyLower=1:17,21:18,26:19
 	file teams_test.go centre=1:14,22:15,37:16,43:17,52:18,55:20,64:21,74:22,77:24,84:25,99:27 fillAlong=1:42,22:43,29:44,39:46 sumDown=1:31,22:32,27:33,34:34,42:36 sumSome=1:52,34:53,39:54,49:55,54:56,61:57,69:59,74:61
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v31d7daaa8343111d,
+	v88800c3f9120413d,
+	v7742e12d7a56a26a,
+	v9a9126af63015fd9,
+	vdccf2e1122c3d08e,
+	v9147755212d798d4,
+	v4b4a32c7f499643a,
+	v823169b9a2506c82,
+	vfb327c3a34e315e0,
+	v9366fd69f223dcd1,
+	v31135f007ac7051a,
+	vb4af576bd9920a19,
+	ve5fc29ef3f51e4bb,
+	v668626f602642b2b,
+	v3523e9bd6c229c32,
+	v4ffbb35cdff2e4e9,
+	ved3571d01e524f51 func() _row.Loops
+}
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp[T uint8 | float32 | int](r braid.Range, y *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _blendKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x))
+	return _blendKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x))
 }
 
-var _blendKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidTestSource, `
+var _blendKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" i64 1
@@ -146,16 +171,16 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[int](chunk, 0)
-		x := abi.Slice[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[int](i, y, x)
+			y := abi.Slice[int](chunk, 0)
+			x := abi.Slice[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[int](i, y, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[int]}, Vectors: 0x31d7daaa8343111d}),
-	"uint8": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[int]}, VectorLoops: _braidTestVectors{}.v31d7daaa8343111d}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" u8 1
@@ -182,16 +207,16 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint8](chunk, 0)
-		x := abi.Slice[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[uint8](i, y, x)
+			y := abi.Slice[uint8](chunk, 0)
+			x := abi.Slice[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[uint8](i, y, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[uint8]}, Vectors: 0x88800c3f9120413d}),
-	"float32": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRow[uint8]}, VectorLoops: _braidTestVectors{}.v88800c3f9120413d}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" f32 1
@@ -218,23 +243,25 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		x := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[float32](i, y, x)
+			y := abi.Slice[float32](chunk, 0)
+			x := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[float32](i, y, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow2}, Vectors: 0x7742e12d7a56a26a}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRow2}, VectorLoops: _braidTestVectors{}.v7742e12d7a56a26a}),
+	}
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _relaxKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _relaxKernel = abi.Define(_braidTestSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "next" i32 2
@@ -284,23 +311,25 @@ b0:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, next, a)
+		next := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x9a9126af63015fd9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, VectorLoops: _braidTestVectors{}.v9a9126af63015fd9})
+}}
 
 // numberOp returns an op that runs number for each index of r.
 func numberOp(r braid.Range, v *braid.Array[int32]) braid.Op {
-	return _numberKernel.Op(r, abi.Array(v))
+	return _numberKernel.Get().Op(r, abi.Array(v))
 }
 
-var _numberKernel = abi.Define(_braidTestSource, `
+var _numberKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "number" 3
 array "v" i32 3
@@ -327,23 +356,25 @@ b0:
 	store p0 v0 v1 v2 v14
 	return
 `, func(chunk *abi.Chunk) {
-	v := abi.Vol[int32](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			number(i, j, k, v)
+		v := abi.Vol[int32](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				number(i, j, k, v)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, Vectors: 0xdccf2e1122c3d08e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_numberRow}, VectorLoops: _braidTestVectors{}.vdccf2e1122c3d08e})
+}}
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
-	return _weighKernel.Op(r, abi.Array(x), abi.Value(w))
+	return _weighKernel.Get().Op(r, abi.Array(x), abi.Value(w))
 }
 
-var _weighKernel = abi.Define(_braidTestSource, `
+var _weighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "weigh" 1
 array "x" i64 1
@@ -418,23 +449,25 @@ b6:
 	store p0 v0 v36
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	w := abi.Scalar[weights](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			weigh(i, x, w)
+		x := abi.Slice[int](chunk, 0)
+		w := abi.Scalar[weights](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				weigh(i, x, w)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}})
+}}
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, counts2 *braid.Array[int32], tiny *braid.Array[float32], x *braid.Array[int]) braid.Op {
-	return _tallyKernel.Op(r, abi.Array(counts2), abi.Array(tiny), abi.Array(x))
+	return _tallyKernel.Get().Op(r, abi.Array(counts2), abi.Array(tiny), abi.Array(x))
 }
 
 // A CPU calls tally for each index: nearly all its time goes to math functions or atomics.
-var _tallyKernel = abi.Define(_braidTestSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tally" 1
 array "counts" i32 1
@@ -458,23 +491,25 @@ b0:
 	v9 = atomic f32 p1 v8 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	counts2 := abi.Slice[int32](chunk, 0)
-	tiny := abi.Pointer[float32](chunk, 1)
-	x := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tally(i, counts2, tiny, x)
+		counts2 := abi.Slice[int32](chunk, 0)
+		tiny := abi.Pointer[float32](chunk, 1)
+		x := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tally(i, counts2, tiny, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // quarterOp returns an op that runs quarter for each index of r.
 func quarterOp(r braid.Range, results *braid.Array[[12]int], x *braid.Array[int]) braid.Op {
-	return _quarterKernel.Op(r, abi.Array(results), abi.Array(x))
+	return _quarterKernel.Get().Op(r, abi.Array(results), abi.Array(x))
 }
 
-var _quarterKernel = abi.Define(_braidTestSource, `
+var _quarterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "quarter" 1
 array "results" 96 1
@@ -560,23 +595,25 @@ b0:
 	store p0 v0 v47 v50
 	return
 `, func(chunk *abi.Chunk) {
-	results := abi.Slice[[12]int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			quarter(i, results, x)
+		results := abi.Slice[[12]int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				quarter(i, results, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_quarterRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_quarterRow}})
+}}
 
 // groupOp returns an op that runs group for each index of r.
 func groupOp(r braid.Range, x *braid.Array[int], sums *braid.Array[float32], tops *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _groupKernel.Op(r, abi.Array(x), abi.Array(sums), abi.Array(tops), abi.Array(total))
+	return _groupKernel.Get().Op(r, abi.Array(x), abi.Array(sums), abi.Array(tops), abi.Array(total))
 }
 
 // A CPU calls group for each index: nearly all its time goes to math functions or atomics.
-var _groupKernel = abi.Define(_braidTestSource, `
+var _groupKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "group" 1
 array "x" i64 1
@@ -618,25 +655,27 @@ b3:
 	reduce p3 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	sums := abi.Sums[float32](chunk, 1)
-	tops := abi.Maxes[int](chunk, 2)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			group(i, x, sums, tops, &total)
+		x := abi.Slice[int](chunk, 0)
+		sums := abi.Sums[float32](chunk, 1)
+		tops := abi.Maxes[int](chunk, 2)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				group(i, x, sums, tops, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, total.Value())
-})
+		abi.Yield(chunk, 3, total.Value())
+	})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -650,23 +689,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRow}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], halves *braid.Array[float32], least *braid.Array[int8], best *braid.Array[peak]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(x), abi.Array(halves), abi.Array(least), abi.Array(best))
+	return _surveyKernel.Get().Op(r, abi.Array(x), abi.Array(halves), abi.Array(least), abi.Array(best))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 1
 array "x" i64 1
@@ -733,27 +774,29 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var halves kernel.Sum[float32]
-	var least kernel.Min[int8]
-	var best kernel.Reduce[peak]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survey(i, x, &halves, &least, &best)
+		x := abi.Slice[int](chunk, 0)
+		var halves kernel.Sum[float32]
+		var least kernel.Min[int8]
+		var best kernel.Reduce[peak]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survey(i, x, &halves, &least, &best)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, halves.Value())
-	abi.Yield(chunk, 2, least.Value())
-	abi.Yield(chunk, 3, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
+		abi.Yield(chunk, 1, halves.Value())
+		abi.Yield(chunk, 2, least.Value())
+		abi.Yield(chunk, 3, best.Value())
+	}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
+}}
 
 // voteOp returns an op that runs vote for each index of r.
 func voteOp(r braid.Range, odd *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool]) braid.Op {
-	return _voteKernel.Op(r, abi.Array(odd), abi.Array(found), abi.Array(missed))
+	return _voteKernel.Get().Op(r, abi.Array(odd), abi.Array(found), abi.Array(missed))
 }
 
-var _voteKernel = abi.Define(_braidTestSource, `
+var _voteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "vote" 1
 array "odd" i64 0
@@ -772,25 +815,27 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	odd := abi.Pointer[int](chunk, 0)
-	var found kernel.Any
-	var missed kernel.All
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			vote(i, odd, &found, &missed)
+		odd := abi.Pointer[int](chunk, 0)
+		var found kernel.Any
+		var missed kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				vote(i, odd, &found, &missed)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, found.Value())
-	abi.Yield(chunk, 2, missed.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_voteRow}, Vectors: 0x4b4a32c7f499643a})
+		abi.Yield(chunk, 1, found.Value())
+		abi.Yield(chunk, 2, missed.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_voteRow}, VectorLoops: _braidTestVectors{}.v4b4a32c7f499643a})
+}}
 
 // sumByThreadsOp returns an op that runs sumByThreads for each thread of grid.
 func sumByThreadsOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int], found *braid.Array[bool]) braid.Op {
-	return _sumByThreadsKernel.GridOp(grid, abi.Array(x), abi.Array(total), abi.Array(found))
+	return _sumByThreadsKernel.Get().GridOp(grid, abi.Array(x), abi.Array(total), abi.Array(found))
 }
 
-var _sumByThreadsKernel = abi.Define(_braidTestSource, `
+var _sumByThreadsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumByThreads" threads
 array "x" i64 1
@@ -836,23 +881,25 @@ b0:
 	reduce p2 v28
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	var found kernel.Any
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		sumByThreads(t, x, &total, &found)
-	})
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, found.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumByThreadsRow}, Checks: []int{0}, Vectors: 0x823169b9a2506c82})
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		var found kernel.Any
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			sumByThreads(t, x, &total, &found)
+		})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, found.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumByThreadsRow}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v823169b9a2506c82})
+}}
 
 // drawTicketsOp returns an op that runs drawTickets for each thread of grid.
 func drawTicketsOp(grid braid.Grid, drawn *braid.Array[int32]) braid.Op {
-	return _drawTicketsKernel.GridOp(grid, abi.Array(drawn))
+	return _drawTicketsKernel.Get().GridOp(grid, abi.Array(drawn))
 }
 
-var _drawTicketsKernel = abi.Define(_braidTestSource, `
+var _drawTicketsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "drawTickets" threads
 array "drawn" i32 1
@@ -880,21 +927,23 @@ b0:
 	store p0 v10 v12
 	return
 `, func(chunk *abi.Chunk) {
-	drawn := abi.Slice[int32](chunk, 0)
-	var next kernel.Shared[[4]int32]
-	chunk.Threads(func() {
-		next = kernel.Shared[[4]int32]{}
-	}, func(t kernel.Thread) {
-		drawTickets(t, drawn, &next)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_drawTicketsRow}, Checks: []int{1}, Scratch: 16, Zeroed: 16})
+		drawn := abi.Slice[int32](chunk, 0)
+		var next kernel.Shared[[4]int32]
+		chunk.Threads(func() {
+			next = kernel.Shared[[4]int32]{}
+		}, func(t kernel.Thread) {
+			drawTickets(t, drawn, &next)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_drawTicketsRow}, Checks: []int{1}, Scratch: 16, Zeroed: 16})
+}}
 
 // reverseBlockOp returns an op that runs reverseBlock for each thread of grid.
 func reverseBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _reverseBlockKernel.GridOp(grid, abi.Array(x))
+	return _reverseBlockKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _reverseBlockKernel = abi.Define(_braidTestSource, `
+var _reverseBlockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverseBlock" threads
 array "x" i64 1
@@ -947,21 +996,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var tile kernel.Shared[[70]int]
-	chunk.Threads(func() {
-		tile = kernel.Shared[[70]int]{}
-	}, func(t kernel.Thread) {
-		reverseBlock(t, x, &tile)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseBlockRow, _reverseBlockRow2}, Steps: _reverseBlockSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+		x := abi.Slice[int](chunk, 0)
+		var tile kernel.Shared[[70]int]
+		chunk.Threads(func() {
+			tile = kernel.Shared[[70]int]{}
+		}, func(t kernel.Thread) {
+			reverseBlock(t, x, &tile)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseBlockRow, _reverseBlockRow2}, Steps: _reverseBlockSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+}}
 
 // sumReversedOp returns an op that runs sumReversed for each thread of grid.
 func sumReversedOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumReversedKernel.GridOp(grid, abi.Array(x), abi.Array(total))
+	return _sumReversedKernel.Get().GridOp(grid, abi.Array(x), abi.Array(total))
 }
 
-var _sumReversedKernel = abi.Define(_braidTestSource, `
+var _sumReversedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumReversed" threads
 array "x" i64 1
@@ -1019,24 +1070,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	var tile kernel.Shared[[70]int]
-	chunk.Threads(func() {
-		tile = kernel.Shared[[70]int]{}
-	}, func(t kernel.Thread) {
-		sumReversed(t, x, &total, &tile)
-	})
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumReversedRow, _sumReversedRow2}, Steps: _sumReversedSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		var tile kernel.Shared[[70]int]
+		chunk.Threads(func() {
+			tile = kernel.Shared[[70]int]{}
+		}, func(t kernel.Thread) {
+			sumReversed(t, x, &total, &tile)
+		})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumReversedRow, _sumReversedRow2}, Steps: _sumReversedSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
+}}
 
 // divergeOp returns an op that runs diverge for each thread of grid.
 func divergeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _divergeKernel.GridOp(grid, abi.Array(x))
+	return _divergeKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls diverge for each index: it shuffles or votes.
-var _divergeKernel = abi.Define(_braidTestSource, `
+var _divergeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diverge" threads
 array "x" i64 1
@@ -1120,20 +1173,22 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		diverge(t, x)
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			diverge(t, x)
+		})
 	})
-})
+}}
 
 // sumInStepsOp returns an op that runs sumInSteps for each thread of grid.
 func sumInStepsOp(grid braid.Grid, sums *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _sumInStepsKernel.GridOp(grid, abi.Array(sums), abi.Array(x))
+	return _sumInStepsKernel.Get().GridOp(grid, abi.Array(sums), abi.Array(x))
 }
 
 // A CPU calls sumInSteps for each index: it shuffles or votes.
-var _sumInStepsKernel = abi.Define(_braidTestSource, `
+var _sumInStepsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumInSteps" threads
 array "sums" i64 1
@@ -1240,23 +1295,25 @@ b13:
 b14:
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	var warps kernel.Shared[[32]int]
-	chunk.Threads(func() {
-		warps = kernel.Shared[[32]int]{}
-	}, func(t kernel.Thread) {
-		sumInSteps(t, sums, x, &warps)
+		sums := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		var warps kernel.Shared[[32]int]
+		chunk.Threads(func() {
+			warps = kernel.Shared[[32]int]{}
+		}, func(t kernel.Thread) {
+			sumInSteps(t, sums, x, &warps)
+		})
 	})
-})
+}}
 
 // swapLanesOp returns an op that runs swapLanes for each thread of grid.
 func swapLanesOp(grid braid.Grid, x *braid.Array[int32]) braid.Op {
-	return _swapLanesKernel.GridOp(grid, abi.Array(x))
+	return _swapLanesKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls swapLanes for each index: it shuffles or votes.
-var _swapLanesKernel = abi.Define(_braidTestSource, `
+var _swapLanesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "swapLanes" threads
 array "x" i32 1
@@ -1286,20 +1343,22 @@ b0:
 	store p0 v9 v18
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		swapLanes(t, x)
+		x := abi.Slice[int32](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			swapLanes(t, x)
+		})
 	})
-})
+}}
 
 // panicAmongShufflesOp returns an op that runs panicAmongShuffles for each thread of grid.
 func panicAmongShufflesOp(grid braid.Grid, x *braid.Array[int], culprit int, step int) braid.Op {
-	return _panicAmongShufflesKernel.GridOp(grid, abi.Array(x), abi.Value(culprit), abi.Value(step))
+	return _panicAmongShufflesKernel.Get().GridOp(grid, abi.Array(x), abi.Value(culprit), abi.Value(step))
 }
 
 // A CPU calls panicAmongShuffles for each index: it shuffles or votes.
-var _panicAmongShufflesKernel = abi.Define(_braidTestSource, `
+var _panicAmongShufflesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "panicAmongShuffles" threads
 array "x" i64 1
@@ -1383,21 +1442,23 @@ b15:
 	store p0 v13 v30
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	culprit := abi.Scalar[int](chunk, 1)
-	step := abi.Scalar[int](chunk, 2)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		panicAmongShuffles(t, x, culprit, step)
+		x := abi.Slice[int](chunk, 0)
+		culprit := abi.Scalar[int](chunk, 1)
+		step := abi.Scalar[int](chunk, 2)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			panicAmongShuffles(t, x, culprit, step)
+		})
 	})
-})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "y" i64 1
@@ -1419,23 +1480,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	from := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, y, x, from)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		from := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, y, x, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRow}, Checks: []int{1}})
+}}
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, m *braid.Array[int32], row int, col int) braid.Op {
-	return _divideKernel.Op(r, abi.Array(m), abi.Value(row), abi.Value(col))
+	return _divideKernel.Get().Op(r, abi.Array(m), abi.Value(row), abi.Value(col))
 }
 
-var _divideKernel = abi.Define(_braidTestSource, `
+var _divideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divide" 2
 array "m" i32 2
@@ -1462,24 +1525,26 @@ b0:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Mat[int32](chunk, 0)
-	row := abi.Scalar[int](chunk, 1)
-	col := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			divide(i, j, m, row, col)
+		m := abi.Mat[int32](chunk, 0)
+		row := abi.Scalar[int](chunk, 1)
+		col := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				divide(i, j, m, row, col)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{2}})
+}}
 
 // panicAtBarrierOp returns an op that runs panicAtBarrier for each thread of grid.
 func panicAtBarrierOp(grid braid.Grid, culprit int, total *braid.Array[int]) braid.Op {
-	return _panicAtBarrierKernel.GridOp(grid, abi.Value(culprit), abi.Array(total))
+	return _panicAtBarrierKernel.Get().GridOp(grid, abi.Value(culprit), abi.Array(total))
 }
 
-var _panicAtBarrierKernel = abi.Define(_braidTestSource, `
+var _panicAtBarrierKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "panicAtBarrier" threads
 scalar "culprit" i64
@@ -1505,21 +1570,23 @@ b2:
 	reduce p1 v0
 	return
 `, func(chunk *abi.Chunk) {
-	culprit := abi.Scalar[int](chunk, 0)
-	var total kernel.Sum[int]
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		panicAtBarrier(t, culprit, &total)
-	})
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_panicAtBarrierRow, _panicAtBarrierRow2}, Steps: _panicAtBarrierSteps, Checks: []int{0}, Scratch: 8, Zeroed: 0, Vectors: 0xfb327c3a34e315e0})
+		culprit := abi.Scalar[int](chunk, 0)
+		var total kernel.Sum[int]
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			panicAtBarrier(t, culprit, &total)
+		})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_panicAtBarrierRow, _panicAtBarrierRow2}, Steps: _panicAtBarrierSteps, Checks: []int{0}, Scratch: 8, Zeroed: 0, VectorLoops: _braidTestVectors{}.vfb327c3a34e315e0})
+}}
 
 // failOp returns an op that runs fail once.
 func failOp(code int) braid.Op {
-	return _failKernel.Op(braid.Range{}, abi.Value(code))
+	return _failKernel.Get().Op(braid.Range{}, abi.Value(code))
 }
 
-var _failKernel = abi.Define(_braidTestSource, `
+var _failKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fail" 0
 scalar "code" i64
@@ -1535,17 +1602,19 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	code := abi.Scalar[int](chunk, 0)
-	fail(code)
-})
+		code := abi.Scalar[int](chunk, 0)
+		fail(code)
+	})
+}}
 
 // chatterOp returns an op that runs chatter for each index of r.
 func chatterOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _chatterKernel.Op(r, abi.Array(x))
+	return _chatterKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls chatter for each index: it prints.
-var _chatterKernel = abi.Define(_braidTestSource, `
+var _chatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "chatter" 1
 array "x" i64 1
@@ -1565,21 +1634,23 @@ b0:
 	print v0 v5 v8 v9 "%v\x20%v\x20%v\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chatter(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chatter(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -1591,16 +1662,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // alternateOp returns an op that runs alternate once.
 func alternateOp(n *braid.Array[int], isOdd *braid.Array[bool]) braid.Op {
-	return _alternateKernel.Op(braid.Range{}, abi.Array(n), abi.Array(isOdd))
+	return _alternateKernel.Get().Op(braid.Range{}, abi.Array(n), abi.Array(isOdd))
 }
 
-var _alternateKernel = abi.Define(_braidTestSource, `
+var _alternateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "alternate" 0
 array "n" i64 0
@@ -1620,17 +1693,19 @@ b0:
 	store p1 v7
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	isOdd := abi.Pointer[bool](chunk, 1)
-	alternate(n, isOdd)
-})
+		n := abi.Pointer[int](chunk, 0)
+		isOdd := abi.Pointer[bool](chunk, 1)
+		alternate(n, isOdd)
+	})
+}}
 
 // addEndsOp returns an op that runs addEnds once.
 func addEndsOp(x *braid.Array[int], result *braid.Array[int]) braid.Op {
-	return _addEndsKernel.Op(braid.Range{}, abi.Array(x), abi.Array(result))
+	return _addEndsKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(result))
 }
 
-var _addEndsKernel = abi.Define(_braidTestSource, `
+var _addEndsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addEnds" 0
 array "x" i64 1
@@ -1659,17 +1734,19 @@ b0:
 	store p1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	result := abi.Pointer[int](chunk, 1)
-	addEnds(x, result)
-})
+		x := abi.Slice[int](chunk, 0)
+		result := abi.Pointer[int](chunk, 1)
+		addEnds(x, result)
+	})
+}}
 
 // doubleOp returns an op that runs double once.
 func doubleOp(result *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(braid.Range{}, abi.Array(result), abi.Array(total))
+	return _doubleKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(total))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 0
 array "result" i64 0
@@ -1684,17 +1761,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	total := abi.Pointer[int](chunk, 1)
-	double(result, total)
-})
+		result := abi.Pointer[int](chunk, 0)
+		total := abi.Pointer[int](chunk, 1)
+		double(result, total)
+	})
+}}
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], offset *braid.Array[int]) braid.Op {
-	return _mirrorKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(offset))
+	return _mirrorKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(offset))
 }
 
-var _mirrorKernel = abi.Define(_braidTestSource, `
+var _mirrorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirror" 1
 array "dst" i64 1
@@ -1720,23 +1799,25 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	offset := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirror(i, dst, src, offset)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		offset := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirror(i, dst, src, offset)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRow}, Vectors: 0x9366fd69f223dcd1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRow}, VectorLoops: _braidTestVectors{}.v9366fd69f223dcd1})
+}}
 
 // copyGridOp returns an op that runs copyGrid for each index of r.
 func copyGridOp(r braid.Range, a *braid.Array[int32], next *braid.Array[int32]) braid.Op {
-	return _copyGridKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _copyGridKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _copyGridKernel = abi.Define(_braidTestSource, `
+var _copyGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyGrid" 2
 array "a" i32 2
@@ -1758,23 +1839,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	next := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			copyGrid(i, j, a, next)
+		a := abi.Mat[int32](chunk, 0)
+		next := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				copyGrid(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyGridRow}, Vectors: 0x31135f007ac7051a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyGridRow}, VectorLoops: _braidTestVectors{}.v31135f007ac7051a})
+}}
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
-	return _spreadKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _spreadKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 2
 array "next" i32 2
@@ -1822,23 +1905,25 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			spread(i, j, next, a)
+		next := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				spread(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadRow}, Vectors: 0xb4af576bd9920a19})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadRow}, VectorLoops: _braidTestVectors{}.vb4af576bd9920a19})
+}}
 
 // noteVotesOp returns an op that runs noteVotes once.
 func noteVotesOp(votes *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool], again *braid.Array[bool], odd *braid.Array[int]) braid.Op {
-	return _noteVotesKernel.Op(braid.Range{}, abi.Array(votes), abi.Array(found), abi.Array(missed), abi.Array(again), abi.Array(odd))
+	return _noteVotesKernel.Get().Op(braid.Range{}, abi.Array(votes), abi.Array(found), abi.Array(missed), abi.Array(again), abi.Array(odd))
 }
 
-var _noteVotesKernel = abi.Define(_braidTestSource, `
+var _noteVotesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "noteVotes" 0
 array "votes" i64 0
@@ -1890,20 +1975,22 @@ b6:
 	store p3 v16
 	return
 `, func(chunk *abi.Chunk) {
-	votes := abi.Pointer[int](chunk, 0)
-	found := abi.Pointer[bool](chunk, 1)
-	missed := abi.Pointer[bool](chunk, 2)
-	again := abi.Pointer[bool](chunk, 3)
-	odd := abi.Pointer[int](chunk, 4)
-	noteVotes(votes, found, missed, again, odd)
-})
+		votes := abi.Pointer[int](chunk, 0)
+		found := abi.Pointer[bool](chunk, 1)
+		missed := abi.Pointer[bool](chunk, 2)
+		again := abi.Pointer[bool](chunk, 3)
+		odd := abi.Pointer[int](chunk, 4)
+		noteVotes(votes, found, missed, again, odd)
+	})
+}}
 
 // noteOp returns an op that runs note once.
 func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _noteKernel.Op(braid.Range{}, abi.Array(history), abi.Array(pass), abi.Array(total))
+	return _noteKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(pass), abi.Array(total))
 }
 
-var _noteKernel = abi.Define(_braidTestSource, `
+var _noteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "note" 0
 array "history" i64 1
@@ -1924,18 +2011,20 @@ b0:
 	store p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Slice[int](chunk, 0)
-	pass := abi.Pointer[int](chunk, 1)
-	total := abi.Pointer[int](chunk, 2)
-	note(history, pass, total)
-})
+		history := abi.Slice[int](chunk, 0)
+		pass := abi.Pointer[int](chunk, 1)
+		total := abi.Pointer[int](chunk, 2)
+		note(history, pass, total)
+	})
+}}
 
 // halveOp returns an op that runs halve for each index of r.
 func halveOp(r braid.Range, x *braid.Array[float32], before *braid.Array[float32], total *braid.Array[float32]) braid.Op {
-	return _halveKernel.Op(r, abi.Array(x), abi.Array(before), abi.Array(total))
+	return _halveKernel.Get().Op(r, abi.Array(x), abi.Array(before), abi.Array(total))
 }
 
-var _halveKernel = abi.Define(_braidTestSource, `
+var _halveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halve" 1
 array "x" f32 1
@@ -1963,24 +2052,26 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	before := abi.Pointer[float32](chunk, 1)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			halve(i, x, before, &total)
+		x := abi.Slice[float32](chunk, 0)
+		before := abi.Pointer[float32](chunk, 1)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				halve(i, x, before, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveRow}})
+}}
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[int], best *braid.Array[peak]) braid.Op {
-	return _takePeakKernel.Op(braid.Range{}, abi.Array(x), abi.Array(best))
+	return _takePeakKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(best))
 }
 
-var _takePeakKernel = abi.Define(_braidTestSource, `
+var _takePeakKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takePeak" 0
 array "x" i64 1
@@ -1998,17 +2089,19 @@ b0:
 	store p0 v3 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	best := abi.Pointer[peak](chunk, 1)
-	takePeak(x, best)
-})
+		x := abi.Slice[int](chunk, 0)
+		best := abi.Pointer[peak](chunk, 1)
+		takePeak(x, best)
+	})
+}}
 
 // creepOp returns an op that runs creep for each index of r.
 func creepOp(r braid.Range, x *braid.Array[int], pass *braid.Array[int]) braid.Op {
-	return _creepKernel.Op(r, abi.Array(x), abi.Array(pass))
+	return _creepKernel.Get().Op(r, abi.Array(x), abi.Array(pass))
 }
 
-var _creepKernel = abi.Define(_braidTestSource, `
+var _creepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "creep" 1
 array "x" i64 1
@@ -2027,23 +2120,25 @@ b0:
 	store p0 v4 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	pass := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			creep(i, x, pass)
+		x := abi.Slice[int](chunk, 0)
+		pass := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				creep(i, x, pass)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_creepRow}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_creepRow}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.ve5fc29ef3f51e4bb})
+}}
 
 // countRanksOp returns an op that runs countRanks for each thread of grid.
 func countRanksOp(grid braid.Grid, total *braid.Array[counts]) braid.Op {
-	return _countRanksKernel.GridOp(grid, abi.Array(total))
+	return _countRanksKernel.Get().GridOp(grid, abi.Array(total))
 }
 
 // A CPU calls countRanks for each index: a Combine method has arrays, checks or calls of package math.
-var _countRanksKernel = abi.Define(_braidTestSource, `
+var _countRanksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countRanks" threads
 reduction "total" 130
@@ -3527,20 +3622,22 @@ b3:
 	v529 = load i8 p260 v389
 	return v400 v401 v402 v403 v404 v405 v406 v407 v408 v409 v410 v411 v412 v413 v414 v415 v416 v417 v418 v419 v420 v421 v422 v423 v424 v425 v426 v427 v428 v429 v430 v431 v432 v433 v434 v435 v436 v437 v438 v439 v440 v441 v442 v443 v444 v445 v446 v447 v448 v449 v450 v451 v452 v453 v454 v455 v456 v457 v458 v459 v460 v461 v462 v463 v464 v465 v466 v467 v468 v469 v470 v471 v472 v473 v474 v475 v476 v477 v478 v479 v480 v481 v482 v483 v484 v485 v486 v487 v488 v489 v490 v491 v492 v493 v494 v495 v496 v497 v498 v499 v500 v501 v502 v503 v504 v505 v506 v507 v508 v509 v510 v511 v512 v513 v514 v515 v516 v517 v518 v519 v520 v521 v522 v523 v524 v525 v526 v527 v528 v529
 `, func(chunk *abi.Chunk) {
-	var total kernel.Reduce[counts]
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		countRanks(t, &total)
-	})
-	abi.Yield(chunk, 0, total.Value())
-}, abi.Combine[counts])
+		var total kernel.Reduce[counts]
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			countRanks(t, &total)
+		})
+		abi.Yield(chunk, 0, total.Value())
+	}, abi.Combine[counts])
+}}
 
 // sumGridOp returns an op that runs sumGrid for each index of r.
 func sumGridOp(r braid.Range, a *braid.Array[int32], total *braid.Array[int]) braid.Op {
-	return _sumGridKernel.Op(r, abi.Array(a), abi.Array(total))
+	return _sumGridKernel.Get().Op(r, abi.Array(a), abi.Array(total))
 }
 
-var _sumGridKernel = abi.Define(_braidTestSource, `
+var _sumGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumGrid" 2
 array "a" i32 2
@@ -3558,24 +3655,26 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sumGrid(i, j, a, &total)
+		a := abi.Mat[int32](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sumGrid(i, j, a, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumGridRow}, Vectors: 0x668626f602642b2b})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumGridRow}, VectorLoops: _braidTestVectors{}.v668626f602642b2b})
+}}
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32], isBurning *braid.Array[bool]) braid.Op {
-	return _burnKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(isBurning))
+	return _burnKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Array(isBurning))
 }
 
-var _burnKernel = abi.Define(_braidTestSource, `
+var _burnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burn" 2
 array "next" i32 2
@@ -3617,25 +3716,27 @@ b0:
 	reduce p2 v18
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	var isBurning kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			burn(i, j, next, a, &isBurning)
+		next := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		var isBurning kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				burn(i, j, next, a, &isBurning)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, isBurning.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_burnRow}})
+		abi.Yield(chunk, 2, isBurning.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnRow}})
+}}
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
-	return _multiplyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _multiplyKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyKernel = abi.Define(_braidTestSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiply" 2
 array "c" i32 2
@@ -3690,24 +3791,26 @@ b6:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	b := abi.Mat[int32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			multiply(i, j, c, a, b)
+		c := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		b := abi.Mat[int32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				multiply(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x3523e9bd6c229c32})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v3523e9bd6c229c32})
+}}
 
 // multiplyLowerOp returns an op that runs multiplyLower for each index of r.
 func multiplyLowerOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
-	return _multiplyLowerKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _multiplyLowerKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyLowerKernel = abi.Define(_braidTestSource, `
+var _multiplyLowerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiplyLower" 2
 array "c" i32 2
@@ -3771,24 +3874,26 @@ b9:
 	line "multiplyLower" 28
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	b := abi.Mat[int32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			multiplyLower(i, j, c, a, b)
+		c := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		b := abi.Mat[int32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				multiplyLower(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyLowerRow, _multiplyLowerRow2, _multiplyLowerRow3, _multiplyLowerRow4, _multiplyLowerRow5, _multiplyLowerRow6}, Steps: _multiplyLowerSteps, Scratch: 17792, Zeroed: 1024, Vectors: 0x4ffbb35cdff2e4e9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyLowerRow, _multiplyLowerRow2, _multiplyLowerRow3, _multiplyLowerRow4, _multiplyLowerRow5, _multiplyLowerRow6}, Steps: _multiplyLowerSteps, Scratch: 17792, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v4ffbb35cdff2e4e9})
+}}
 
 // centreOp returns an op that runs centre for each index of r.
 func centreOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
-	return _centreKernel.Op(r, abi.Array(x), abi.Array(last))
+	return _centreKernel.Get().Op(r, abi.Array(x), abi.Array(last))
 }
 
-var _centreKernel = abi.Define(_braidTestSource, `
+var _centreKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "centre" 1
 array "x" i32 2
@@ -3880,22 +3985,24 @@ b12:
 	store p1 v0 v31
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int32](chunk, 0)
-	last := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			centre(i, x, last)
+		x := abi.Mat[int32](chunk, 0)
+		last := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				centre(i, x, last)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_centreRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_centreRow}})
+}}
 
 // sumDownOp returns an op that runs sumDown for each index of r.
 func sumDownOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
-	return _sumDownKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _sumDownKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _sumDownKernel = abi.Define(_braidTestSource, `
+var _sumDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumDown" 1
 array "sums" i32 1
@@ -3939,22 +4046,24 @@ b6:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int32](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumDown(i, sums, x)
+		sums := abi.Slice[int32](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumDown(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumDownRow, _sumDownRow2, _sumDownRow3, _sumDownRow4, _sumDownRow5}, Steps: _sumDownSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xed3571d01e524f51})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumDownRow, _sumDownRow2, _sumDownRow3, _sumDownRow4, _sumDownRow5}, Steps: _sumDownSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.ved3571d01e524f51})
+}}
 
 // fillAlongOp returns an op that runs fillAlong for each index of r.
 func fillAlongOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
-	return _fillAlongKernel.Op(r, abi.Array(x), abi.Array(last))
+	return _fillAlongKernel.Get().Op(r, abi.Array(x), abi.Array(last))
 }
 
-var _fillAlongKernel = abi.Define(_braidTestSource, `
+var _fillAlongKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fillAlong" 1
 array "x" i32 2
@@ -4002,22 +4111,24 @@ b6:
 	store p1 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int32](chunk, 0)
-	last := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillAlong(i, x, last)
+		x := abi.Mat[int32](chunk, 0)
+		last := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillAlong(i, x, last)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillAlongRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillAlongRow}})
+}}
 
 // sumSomeOp returns an op that runs sumSome for each index of r.
 func sumSomeOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32], rows *braid.Array[int], total *braid.Array[int32]) braid.Op {
-	return _sumSomeKernel.Op(r, abi.Array(sums), abi.Array(x), abi.Array(rows), abi.Array(total))
+	return _sumSomeKernel.Get().Op(r, abi.Array(sums), abi.Array(x), abi.Array(rows), abi.Array(total))
 }
 
-var _sumSomeKernel = abi.Define(_braidTestSource, `
+var _sumSomeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumSome" 1
 array "sums" i32 1
@@ -4099,18 +4210,19 @@ b12:
 	reduce p3 v28
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int32](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	rows := abi.Slice[int](chunk, 2)
-	var total kernel.Sum[int32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumSome(i, sums, x, rows, &total)
+		sums := abi.Slice[int32](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		rows := abi.Slice[int](chunk, 2)
+		var total kernel.Sum[int32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumSome(i, sums, x, rows, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumSomeRow}, Checks: []int{1}})
+		abi.Yield(chunk, 3, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumSomeRow}, Checks: []int{1}})
+}}
 
 // _blendRow runs blend along a row.
 //

@@ -9,39 +9,47 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x31d7daaa8343111d, _row.Loops{0: _blendVector})
+func (_braidTestVectors) v31d7daaa8343111d() _row.Loops { return _row.Loops{0: _blendVector} }
 
-var _ = _braidTestSource.Vectors(0x88800c3f9120413d, _row.Loops{0: _blendVector2})
+func (_braidTestVectors) v88800c3f9120413d() _row.Loops { return _row.Loops{0: _blendVector2} }
 
-var _ = _braidTestSource.Vectors(0x7742e12d7a56a26a, _row.Loops{0: _blendVector3})
+func (_braidTestVectors) v7742e12d7a56a26a() _row.Loops { return _row.Loops{0: _blendVector3} }
 
-var _ = _braidTestSource.Vectors(0x9a9126af63015fd9, _row.Loops{0: _relaxVector})
+func (_braidTestVectors) v9a9126af63015fd9() _row.Loops { return _row.Loops{0: _relaxVector} }
 
-var _ = _braidTestSource.Vectors(0xdccf2e1122c3d08e, _row.Loops{0: _numberVector})
+func (_braidTestVectors) vdccf2e1122c3d08e() _row.Loops { return _row.Loops{0: _numberVector} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVector})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVector} }
 
-var _ = _braidTestSource.Vectors(0x4b4a32c7f499643a, _row.Loops{0: _voteVector})
+func (_braidTestVectors) v4b4a32c7f499643a() _row.Loops { return _row.Loops{0: _voteVector} }
 
-var _ = _braidTestSource.Vectors(0x823169b9a2506c82, _row.Loops{0: _sumByThreadsVector})
+func (_braidTestVectors) v823169b9a2506c82() _row.Loops { return _row.Loops{0: _sumByThreadsVector} }
 
-var _ = _braidTestSource.Vectors(0xfb327c3a34e315e0, _row.Loops{0: _panicAtBarrierVector, 1: _panicAtBarrierVector2})
+func (_braidTestVectors) vfb327c3a34e315e0() _row.Loops {
+	return _row.Loops{0: _panicAtBarrierVector, 1: _panicAtBarrierVector2}
+}
 
-var _ = _braidTestSource.Vectors(0x9366fd69f223dcd1, _row.Loops{0: _mirrorVector})
+func (_braidTestVectors) v9366fd69f223dcd1() _row.Loops { return _row.Loops{0: _mirrorVector} }
 
-var _ = _braidTestSource.Vectors(0x31135f007ac7051a, _row.Loops{0: _copyGridVector})
+func (_braidTestVectors) v31135f007ac7051a() _row.Loops { return _row.Loops{0: _copyGridVector} }
 
-var _ = _braidTestSource.Vectors(0xb4af576bd9920a19, _row.Loops{0: _spreadVector})
+func (_braidTestVectors) vb4af576bd9920a19() _row.Loops { return _row.Loops{0: _spreadVector} }
 
-var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, _row.Loops{0: _creepVector})
+func (_braidTestVectors) ve5fc29ef3f51e4bb() _row.Loops { return _row.Loops{0: _creepVector} }
 
-var _ = _braidTestSource.Vectors(0x668626f602642b2b, _row.Loops{0: _sumGridVector})
+func (_braidTestVectors) v668626f602642b2b() _row.Loops { return _row.Loops{0: _sumGridVector} }
 
-var _ = _braidTestSource.Vectors(0x3523e9bd6c229c32, _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5})
+func (_braidTestVectors) v3523e9bd6c229c32() _row.Loops {
+	return _row.Loops{0: _multiplyVector, 1: _multiplyVector2, 2: _multiplyVector3, 3: _multiplyVector4, 4: _multiplyVector5}
+}
 
-var _ = _braidTestSource.Vectors(0x4ffbb35cdff2e4e9, _row.Loops{0: _multiplyLowerVector, 1: _multiplyLowerVector2, 2: _multiplyLowerVector3, 3: _multiplyLowerVector4, 4: _multiplyLowerVector5, 5: _multiplyLowerVector6})
+func (_braidTestVectors) v4ffbb35cdff2e4e9() _row.Loops {
+	return _row.Loops{0: _multiplyLowerVector, 1: _multiplyLowerVector2, 2: _multiplyLowerVector3, 3: _multiplyLowerVector4, 4: _multiplyLowerVector5, 5: _multiplyLowerVector6}
+}
 
-var _ = _braidTestSource.Vectors(0xed3571d01e524f51, _row.Loops{0: _sumDownVector, 1: _sumDownVector2, 2: _sumDownVector3, 3: _sumDownVector4, 4: _sumDownVector5})
+func (_braidTestVectors) ved3571d01e524f51() _row.Loops {
+	return _row.Loops{0: _sumDownVector, 1: _sumDownVector2, 2: _sumDownVector3, 3: _sumDownVector4, 4: _sumDownVector5}
+}
 
 // _blendVector runs blend for several indices at a time.
 //

@@ -19,20 +19,27 @@ var (
 	_ int = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . dot_test embedded
 	has scale 4dcac354f7c28184 github.com/braid-gpu/braid/kernel
 	lacks int
 	file dot_test.go scale=1:26
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ vaee1f5b7fa3979a6 func() _row.Loops }
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, out *braid.Array[int], in *braid.Array[int], by int) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(out), abi.Array(in), abi.Value(by))
+	return _scaleKernel.Get().Op(r, abi.Array(out), abi.Array(in), abi.Value(by))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "out" i64 1
@@ -52,16 +59,17 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	in := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, out, in, by)
+		out := abi.Slice[int](chunk, 0)
+		in := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, out, in, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, Vectors: 0xaee1f5b7fa3979a6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRow}, VectorLoops: _braidTestVectors{}.vaee1f5b7fa3979a6})
+}}
 
 // _scaleRow runs scale along a row.
 //

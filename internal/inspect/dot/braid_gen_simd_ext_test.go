@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xaee1f5b7fa3979a6, _row.Loops{0: _scaleVector})
+func (_braidTestVectors) vaee1f5b7fa3979a6() _row.Loops { return _row.Loops{0: _scaleVector} }
 
 // _scaleVector runs scale for several indices at a time.
 //

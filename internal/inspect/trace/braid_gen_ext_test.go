@@ -20,7 +20,8 @@ var (
 	_ int32 = guard.Basic{}.Int32
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . trace_test embedded
 	has bump 63938cab88e132e7 github.com/braid-gpu/braid/kernel
@@ -30,13 +31,22 @@ package . trace_test embedded
 	lacks int32
 	file trace_test.go bump=1:27 double=1:30 meet=1:35,10:36,17:37
 `)
+}}
+
+// Methods in braid_gen_simd_ext_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v76539b99253b0d6c,
+	vfecee34211670330 func() _row.Loops
+}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(x))
+	return _bumpKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 1
 array "x" i64 1
@@ -51,21 +61,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bump(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bump(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRow}, Vectors: 0x76539b99253b0d6c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRow}, VectorLoops: _braidTestVectors{}.v76539b99253b0d6c})
+}}
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(r, abi.Array(x))
+	return _doubleKernel.Get().Op(r, abi.Array(x))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 1
 array "x" i64 1
@@ -80,21 +92,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			double(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				double(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, Vectors: 0xfecee34211670330})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleRow}, VectorLoops: _braidTestVectors{}.vfecee34211670330})
+}}
 
 // meetOp returns an op that runs meet once.
 func meetOp(arrived *braid.Array[int32]) braid.Op {
-	return _meetKernel.Op(braid.Range{}, abi.Array(arrived))
+	return _meetKernel.Get().Op(braid.Range{}, abi.Array(arrived))
 }
 
-var _meetKernel = abi.Define(_braidTestSource, `
+var _meetKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "meet" 0
 array "arrived" i32 0
@@ -130,9 +144,10 @@ b6:
 	line "meet" 36
 	return
 `, func(chunk *abi.Chunk) {
-	arrived := abi.Pointer[int32](chunk, 0)
-	meet(arrived)
-})
+		arrived := abi.Pointer[int32](chunk, 0)
+		meet(arrived)
+	})
+}}
 
 // _bumpRow runs bump along a row.
 //

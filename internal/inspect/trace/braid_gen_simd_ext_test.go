@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVector})
+func (_braidTestVectors) v76539b99253b0d6c() _row.Loops { return _row.Loops{0: _bumpVector} }
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVector})
+func (_braidTestVectors) vfecee34211670330() _row.Loops { return _row.Loops{0: _doubleVector} }
 
 // _bumpVector runs bump for several indices at a time.
 //

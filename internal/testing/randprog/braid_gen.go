@@ -33,7 +33,8 @@ var (
 	_ uint64 = guard.Basic{}.Uint64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . randprog embedded
 	has accumulate db22c82a43718363 github.com/braid-gpu/braid/kernel
@@ -84,13 +85,35 @@ package . randprog embedded
 	file prefix.go reduceCount=1:16,15:17 retire=1:23,19:24,28:25 survive=1:32
 	file reinterpret.go halves=1:172 mixBits=1:186 mixQuarters=1:183 quarters=1:173 setHalves=1:177 setQuarter=1:180 stirWords=1:150 weigh=1:215,22:216
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v34b67a70f6b0d139,
+	v590b48a25ba93399,
+	v5a97ead7cfdfb6d3,
+	vdd89ead46ff2e39d,
+	v737445974fc963fa,
+	vef25d2778efbf8f9,
+	v78f22dead3de45ff,
+	vdf8d4b6efe74cfbb,
+	v4c245beea819a939,
+	v9bd859e09c16ad0c,
+	va4fc0ac441f81846,
+	vdd51243ae3235fa4,
+	vf780931de756ebe2,
+	vd9f93d4c43a141d1,
+	v75ed14cd180c772b func() _row.Loops
+}
 
 // combineOp returns an op that runs combine for each index of r.
 func combineOp(r braid.Range, dst *braid.Array[int64], a *braid.Array[int64], b *braid.Array[int64], k int64) braid.Op {
-	return _combineKernel.Op(r, abi.Array(dst), abi.Array(a), abi.Array(b), abi.Value(k))
+	return _combineKernel.Get().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b), abi.Value(k))
 }
 
-var _combineKernel = abi.Define(_braidSource, `
+var _combineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "combine" 1
 array "dst" i64 1
@@ -116,24 +139,26 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	a := abi.Slice[int64](chunk, 1)
-	b := abi.Slice[int64](chunk, 2)
-	k := abi.Scalar[int64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			combine(i, dst, a, b, k)
+		dst := abi.Slice[int64](chunk, 0)
+		a := abi.Slice[int64](chunk, 1)
+		b := abi.Slice[int64](chunk, 2)
+		k := abi.Scalar[int64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				combine(i, dst, a, b, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_combineRow}, Vectors: 0x34b67a70f6b0d139})
+	}).Rows(abi.Rows{Loops: _row.Loops{_combineRow}, VectorLoops: _braidVectors{}.v34b67a70f6b0d139})
+}}
 
 // accumulateOp returns an op that runs accumulate for each index of r.
 func accumulateOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], by *braid.Array[int64]) braid.Op {
-	return _accumulateKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
+	return _accumulateKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
 }
 
-var _accumulateKernel = abi.Define(_braidSource, `
+var _accumulateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accumulate" 1
 array "dst" i64 1
@@ -157,23 +182,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	by := abi.Pointer[int64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			accumulate(i, dst, src, by)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		by := abi.Pointer[int64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				accumulate(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, Vectors: 0x590b48a25ba93399})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRow}, VectorLoops: _braidVectors{}.v590b48a25ba93399})
+}}
 
 // keepOddOp returns an op that runs keepOdd for each index of r.
 func keepOddOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _keepOddKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _keepOddKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _keepOddKernel = abi.Define(_braidSource, `
+var _keepOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "keepOdd" 1
 array "dst" i64 1
@@ -202,22 +229,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			keepOdd(i, dst, src)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				keepOdd(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRow}, Vectors: 0x5a97ead7cfdfb6d3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRow}, VectorLoops: _braidVectors{}.v5a97ead7cfdfb6d3})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _commitKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _commitKernel = abi.Define(_braidSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "commit" 1
 array "dst" i64 1
@@ -234,22 +263,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			commit(i, dst, src)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				commit(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, Vectors: 0xdd89ead46ff2e39d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRow}, VectorLoops: _braidVectors{}.vdd89ead46ff2e39d})
+}}
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], k int64) braid.Op {
-	return _blendKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(k))
+	return _blendKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(k))
 }
 
-var _blendKernel = abi.Define(_braidSource, `
+var _blendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "blend" 2
 array "dst" i64 2
@@ -278,24 +309,26 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int64](chunk, 0)
-	src := abi.Mat[int64](chunk, 1)
-	k := abi.Scalar[int64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			blend(i, j, dst, src, k)
+		dst := abi.Mat[int64](chunk, 0)
+		src := abi.Mat[int64](chunk, 1)
+		k := abi.Scalar[int64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				blend(i, j, dst, src, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_blendRow}, Vectors: 0x737445974fc963fa})
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRow}, VectorLoops: _braidVectors{}.v737445974fc963fa})
+}}
 
 // commitGridOp returns an op that runs commitGrid for each index of r.
 func commitGridOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _commitGridKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _commitGridKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _commitGridKernel = abi.Define(_braidSource, `
+var _commitGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "commitGrid" 2
 array "dst" i64 2
@@ -317,23 +350,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int64](chunk, 0)
-	src := abi.Mat[int64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			commitGrid(i, j, dst, src)
+		dst := abi.Mat[int64](chunk, 0)
+		src := abi.Mat[int64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				commitGrid(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitGridRow}, Vectors: 0xef25d2778efbf8f9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitGridRow}, VectorLoops: _braidVectors{}.vef25d2778efbf8f9})
+}}
 
 // dawdleOp returns an op that runs dawdle for each index of r.
 func dawdleOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], rounds int) braid.Op {
-	return _dawdleKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(rounds))
+	return _dawdleKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(rounds))
 }
 
-var _dawdleKernel = abi.Define(_braidSource, `
+var _dawdleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "dawdle" 1
 array "dst" i64 1
@@ -380,23 +415,25 @@ b6:
 	store p0 v0 v18
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	rounds := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dawdle(i, dst, src, rounds)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		rounds := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dawdle(i, dst, src, rounds)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_dawdleRow}, Vectors: 0x78f22dead3de45ff})
+	}).Rows(abi.Rows{Loops: _row.Loops{_dawdleRow}, VectorLoops: _braidVectors{}.v78f22dead3de45ff})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "smooth" 1
 array "dst" i64 1
@@ -428,22 +465,24 @@ b0:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			smooth(i, dst, src)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				smooth(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, Vectors: 0xdf8d4b6efe74cfbb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRow}, VectorLoops: _braidVectors{}.vdf8d4b6efe74cfbb})
+}}
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _reverseKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _reverseKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _reverseKernel = abi.Define(_braidSource, `
+var _reverseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "reverse" 1
 array "dst" i64 1
@@ -466,22 +505,24 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reverse(i, dst, src)
+		dst := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reverse(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseRow}})
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], greatest *braid.Array[int64]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(greatest))
+	return _relaxKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(greatest))
 }
 
-var _relaxKernel = abi.Define(_braidSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "dst" i64 2
@@ -534,25 +575,27 @@ b0:
 	reduce p2 v26
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int64](chunk, 0)
-	src := abi.Mat[int64](chunk, 1)
-	var greatest kernel.Max[int64]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, dst, src, &greatest)
+		dst := abi.Mat[int64](chunk, 0)
+		src := abi.Mat[int64](chunk, 1)
+		var greatest kernel.Max[int64]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, dst, src, &greatest)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, greatest.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, Vectors: 0x4c245beea819a939})
+		abi.Yield(chunk, 2, greatest.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRow}, VectorLoops: _braidVectors{}.v4c245beea819a939})
+}}
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, a *braid.Array[int64], b *braid.Array[int64], total *braid.Array[int64]) braid.Op {
-	return _dotKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(total))
+	return _dotKernel.Get().Op(r, abi.Array(a), abi.Array(b), abi.Array(total))
 }
 
-var _dotKernel = abi.Define(_braidSource, `
+var _dotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "dot" 1
 array "a" i64 1
@@ -574,24 +617,26 @@ b0:
 	reduce p2 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[int64](chunk, 0)
-	b := abi.Slice[int64](chunk, 1)
-	var total kernel.Sum[int64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dot(i, a, b, &total)
+		a := abi.Slice[int64](chunk, 0)
+		b := abi.Slice[int64](chunk, 1)
+		var total kernel.Sum[int64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dot(i, a, b, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, Vectors: 0x9bd859e09c16ad0c})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_dotRow}, VectorLoops: _braidVectors{}.v9bd859e09c16ad0c})
+}}
 
 // leastOp returns an op that runs least for each index of r.
 func leastOp(r braid.Range, a *braid.Array[int64], result *braid.Array[int64]) braid.Op {
-	return _leastKernel.Op(r, abi.Array(a), abi.Array(result))
+	return _leastKernel.Get().Op(r, abi.Array(a), abi.Array(result))
 }
 
-var _leastKernel = abi.Define(_braidSource, `
+var _leastKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "least" 2
 array "a" i64 2
@@ -608,24 +653,26 @@ b0:
 	reduce p1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int64](chunk, 0)
-	var result kernel.Min[int64]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			least(i, j, a, &result)
+		a := abi.Mat[int64](chunk, 0)
+		var result kernel.Min[int64]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				least(i, j, a, &result)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, result.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_leastRow}, Vectors: 0xa4fc0ac441f81846})
+		abi.Yield(chunk, 1, result.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_leastRow}, VectorLoops: _braidVectors{}.va4fc0ac441f81846})
+}}
 
 // stirOp returns an op that runs stir once.
 func stirOp(dst *braid.Array[int64], src *braid.Array[int64], k int64) braid.Op {
-	return _stirKernel.Op(braid.Range{}, abi.Array(dst), abi.Array(src), abi.Value(k))
+	return _stirKernel.Get().Op(braid.Range{}, abi.Array(dst), abi.Array(src), abi.Value(k))
 }
 
-var _stirKernel = abi.Define(_braidSource, `
+var _stirKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stir" 0
 array "dst" i64 0
@@ -643,18 +690,20 @@ b0:
 	store p0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Pointer[int64](chunk, 0)
-	src := abi.Pointer[int64](chunk, 1)
-	k := abi.Scalar[int64](chunk, 2)
-	stir(dst, src, k)
-})
+		dst := abi.Pointer[int64](chunk, 0)
+		src := abi.Pointer[int64](chunk, 1)
+		k := abi.Scalar[int64](chunk, 2)
+		stir(dst, src, k)
+	})
+}}
 
 // decideOp returns an op that runs decide once.
 func decideOp(src *braid.Array[int64], flag *braid.Array[bool]) braid.Op {
-	return _decideKernel.Op(braid.Range{}, abi.Array(src), abi.Array(flag))
+	return _decideKernel.Get().Op(braid.Range{}, abi.Array(src), abi.Array(flag))
 }
 
-var _decideKernel = abi.Define(_braidSource, `
+var _decideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "decide" 0
 array "src" i64 0
@@ -671,17 +720,19 @@ b0:
 	store p1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	src := abi.Pointer[int64](chunk, 0)
-	flag := abi.Pointer[bool](chunk, 1)
-	decide(src, flag)
-})
+		src := abi.Pointer[int64](chunk, 0)
+		flag := abi.Pointer[bool](chunk, 1)
+		decide(src, flag)
+	})
+}}
 
 // chooseOp returns an op that runs choose once.
 func chooseOp(src *braid.Array[int64], index *braid.Array[int64]) braid.Op {
-	return _chooseKernel.Op(braid.Range{}, abi.Array(src), abi.Array(index))
+	return _chooseKernel.Get().Op(braid.Range{}, abi.Array(src), abi.Array(index))
 }
 
-var _chooseKernel = abi.Define(_braidSource, `
+var _chooseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "choose" 0
 array "src" i64 0
@@ -699,17 +750,19 @@ b0:
 	store p1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	src := abi.Pointer[int64](chunk, 0)
-	index := abi.Pointer[int64](chunk, 1)
-	choose(src, index)
-})
+		src := abi.Pointer[int64](chunk, 0)
+		index := abi.Pointer[int64](chunk, 1)
+		choose(src, index)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(passes *braid.Array[int64], limit int64, fatal int64, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Value(fatal), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Value(fatal), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
@@ -737,19 +790,21 @@ b2:
 	store p3 v7
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int64](chunk, 0)
-	limit := abi.Scalar[int64](chunk, 1)
-	fatal := abi.Scalar[int64](chunk, 2)
-	again := abi.Pointer[bool](chunk, 3)
-	tick(passes, limit, fatal, again)
-})
+		passes := abi.Pointer[int64](chunk, 0)
+		limit := abi.Scalar[int64](chunk, 1)
+		fatal := abi.Scalar[int64](chunk, 2)
+		again := abi.Pointer[bool](chunk, 3)
+		tick(passes, limit, fatal, again)
+	})
+}}
 
 // tickInMemoryOp returns an op that runs tickInMemory once.
 func tickInMemoryOp(passes *braid.Array[int64], limit int64, fatal int64, again *braid.Array[bool]) braid.Op {
-	return _tickInMemoryKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Value(fatal), abi.Array(again))
+	return _tickInMemoryKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Value(fatal), abi.Array(again))
 }
 
-var _tickInMemoryKernel = abi.Define(_braidSource, `
+var _tickInMemoryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tickInMemory" 0
 array "passes" i64 0
@@ -784,19 +839,21 @@ b2:
 	line "tickInMemory" 27
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int64](chunk, 0)
-	limit := abi.Scalar[int64](chunk, 1)
-	fatal := abi.Scalar[int64](chunk, 2)
-	again := abi.Slice[bool](chunk, 3)
-	tickInMemory(passes, limit, fatal, again)
-})
+		passes := abi.Pointer[int64](chunk, 0)
+		limit := abi.Scalar[int64](chunk, 1)
+		fatal := abi.Scalar[int64](chunk, 2)
+		again := abi.Slice[bool](chunk, 3)
+		tickInMemory(passes, limit, fatal, again)
+	})
+}}
 
 // countIfOp returns an op that runs countIf once.
 func countIfOp(count2 *braid.Array[int64], told bool) braid.Op {
-	return _countIfKernel.Op(braid.Range{}, abi.Array(count2), abi.Value(told))
+	return _countIfKernel.Get().Op(braid.Range{}, abi.Array(count2), abi.Value(told))
 }
 
-var _countIfKernel = abi.Define(_braidSource, `
+var _countIfKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countIf" 0
 array "count" i64 0
@@ -817,17 +874,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	count2 := abi.Pointer[int64](chunk, 0)
-	told := abi.Scalar[bool](chunk, 1)
-	countIf(count2, told)
-})
+		count2 := abi.Pointer[int64](chunk, 0)
+		told := abi.Scalar[bool](chunk, 1)
+		countIf(count2, told)
+	})
+}}
 
 // tallyOp returns an op that runs tally once.
 func tallyOp(total *braid.Array[int64], k int64) braid.Op {
-	return _tallyKernel.Op(braid.Range{}, abi.Array(total), abi.Value(k))
+	return _tallyKernel.Get().Op(braid.Range{}, abi.Array(total), abi.Value(k))
 }
 
-var _tallyKernel = abi.Define(_braidSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tally" 0
 array "total" i64 0
@@ -838,18 +897,20 @@ b0:
 	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[int64](chunk, 0)
-	k := abi.Scalar[int64](chunk, 1)
-	tally(total, k)
-})
+		total := abi.Pointer[int64](chunk, 0)
+		k := abi.Scalar[int64](chunk, 1)
+		tally(total, k)
+	})
+}}
 
 // tallyEachOp returns an op that runs tallyEach for each index of r.
 func tallyEachOp(r braid.Range, total *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _tallyEachKernel.Op(r, abi.Array(total), abi.Array(src))
+	return _tallyEachKernel.Get().Op(r, abi.Array(total), abi.Array(src))
 }
 
 // A CPU calls tallyEach for each index: nearly all its time goes to math functions or atomics.
-var _tallyEachKernel = abi.Define(_braidSource, `
+var _tallyEachKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tallyEach" 1
 array "total" i64 0
@@ -863,23 +924,25 @@ b0:
 	v3 = atomic i64 p0 v2 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tallyEach(i, total, src)
+		total := abi.Pointer[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tallyEach(i, total, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, bins *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _scatterKernel.Op(r, abi.Array(bins), abi.Array(src))
+	return _scatterKernel.Get().Op(r, abi.Array(bins), abi.Array(src))
 }
 
 // A CPU calls scatter for each index: nearly all its time goes to math functions or atomics.
-var _scatterKernel = abi.Define(_braidSource, `
+var _scatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scatter" 1
 array "bins" i64 1
@@ -902,23 +965,25 @@ b0:
 	v8 = atomic i64 p0 v7 v3 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	bins := abi.Slice[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scatter(i, bins, src)
+		bins := abi.Slice[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scatter(i, bins, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sumByKeyOp returns an op that runs sumByKey for each index of r.
 func sumByKeyOp(r braid.Range, sums *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _sumByKeyKernel.Op(r, abi.Array(sums), abi.Array(src))
+	return _sumByKeyKernel.Get().Op(r, abi.Array(sums), abi.Array(src))
 }
 
 // A CPU calls sumByKey for each index: nearly all its time goes to math functions or atomics.
-var _sumByKeyKernel = abi.Define(_braidSource, `
+var _sumByKeyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumByKey" 1
 keyed "sums" i64 1 add
@@ -941,22 +1006,24 @@ b0:
 	reduce p0 v7 v2
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Sums[int64](chunk, 0)
-	src := abi.Slice[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumByKey(i, sums, src)
+		sums := abi.Sums[int64](chunk, 0)
+		src := abi.Slice[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumByKey(i, sums, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // reduceCountOp returns an op that runs reduceCount once.
 func reduceCountOp(count2 *braid.Array[int64], src *braid.Array[int64], limit int64, excess int64) braid.Op {
-	return _reduceCountKernel.Op(braid.Range{}, abi.Array(count2), abi.Array(src), abi.Value(limit), abi.Value(excess))
+	return _reduceCountKernel.Get().Op(braid.Range{}, abi.Array(count2), abi.Array(src), abi.Value(limit), abi.Value(excess))
 }
 
-var _reduceCountKernel = abi.Define(_braidSource, `
+var _reduceCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "reduceCount" 0
 array "count" i64 0
@@ -980,20 +1047,22 @@ b0:
 	store p0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	count2 := abi.Pointer[int64](chunk, 0)
-	src := abi.Pointer[int64](chunk, 1)
-	limit := abi.Scalar[int64](chunk, 2)
-	excess := abi.Scalar[int64](chunk, 3)
-	reduceCount(count2, src, limit, excess)
-})
+		count2 := abi.Pointer[int64](chunk, 0)
+		src := abi.Pointer[int64](chunk, 1)
+		limit := abi.Scalar[int64](chunk, 2)
+		excess := abi.Scalar[int64](chunk, 3)
+		reduceCount(count2, src, limit, excess)
+	})
+}}
 
 // retireOp returns an op that runs retire for each index of r.
 func retireOp(r braid.Range, src *braid.Array[int64], count2 *braid.Array[int64]) braid.Op {
-	return _retireKernel.Op(r, abi.Array(src), abi.Array(count2))
+	return _retireKernel.Get().Op(r, abi.Array(src), abi.Array(count2))
 }
 
 // A CPU calls retire for each index: nearly all its time goes to math functions or atomics.
-var _retireKernel = abi.Define(_braidSource, `
+var _retireKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "retire" 1
 array "src" i64 1
@@ -1019,22 +1088,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	src := abi.Slice[int64](chunk, 0)
-	count2 := abi.Pointer[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			retire(i, src, count2)
+		src := abi.Slice[int64](chunk, 0)
+		count2 := abi.Pointer[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				retire(i, src, count2)
+			}
 		}
-	}
-})
+	})
+}}
 
 // surviveOp returns an op that runs survive for each index of r.
 func surviveOp(r braid.Range, src *braid.Array[int64], count2 *braid.Array[int64]) braid.Op {
-	return _surviveKernel.Op(r, abi.Array(src), abi.Array(count2))
+	return _surviveKernel.Get().Op(r, abi.Array(src), abi.Array(count2))
 }
 
-var _surviveKernel = abi.Define(_braidSource, `
+var _surviveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "survive" 1
 array "src" i64 1
@@ -1052,23 +1123,25 @@ b0:
 	reduce p1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	src := abi.Slice[int64](chunk, 0)
-	var count2 kernel.Sum[int64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survive(i, src, &count2)
+		src := abi.Slice[int64](chunk, 0)
+		var count2 kernel.Sum[int64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survive(i, src, &count2)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, count2.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_surviveRow}, Vectors: 0xdd51243ae3235fa4})
+		abi.Yield(chunk, 1, count2.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_surviveRow}, VectorLoops: _braidVectors{}.vdd51243ae3235fa4})
+}}
 
 // stirWordsOp returns an op that runs stirWords for each index of r.
 func stirWordsOp(r braid.Range, dst *braid.Array[uint32], src *braid.Array[uint32]) braid.Op {
-	return _stirWordsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _stirWordsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _stirWordsKernel = abi.Define(_braidSource, `
+var _stirWordsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stirWords" 1
 array "dst" u32 1
@@ -1089,22 +1162,24 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[uint32](chunk, 0)
-	src := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stirWords(i, dst, src)
+		dst := abi.Slice[uint32](chunk, 0)
+		src := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stirWords(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stirWordsRow}, Vectors: 0xf780931de756ebe2})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stirWordsRow}, VectorLoops: _braidVectors{}.vf780931de756ebe2})
+}}
 
 // setHalvesOp returns an op that runs setHalves for each index of r.
 func setHalvesOp(r braid.Range, x *braid.Array[halves], k uint32) braid.Op {
-	return _setHalvesKernel.Op(r, abi.Array(x), abi.Value(k))
+	return _setHalvesKernel.Get().Op(r, abi.Array(x), abi.Value(k))
 }
 
-var _setHalvesKernel = abi.Define(_braidSource, `
+var _setHalvesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setHalves" 1
 array "x" 8 1
@@ -1125,22 +1200,24 @@ b0:
 	store p0 v0 v6 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[halves](chunk, 0)
-	k := abi.Scalar[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setHalves(i, x, k)
+		x := abi.Slice[halves](chunk, 0)
+		k := abi.Scalar[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setHalves(i, x, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setHalvesRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setHalvesRow}})
+}}
 
 // setQuarterOp returns an op that runs setQuarter for each index of r.
 func setQuarterOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
-	return _setQuarterKernel.Op(r, abi.Array(x), abi.Value(k))
+	return _setQuarterKernel.Get().Op(r, abi.Array(x), abi.Value(k))
 }
 
-var _setQuarterKernel = abi.Define(_braidSource, `
+var _setQuarterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setQuarter" 1
 array "x" 8 1
@@ -1156,22 +1233,24 @@ b0:
 	store p0 v0 v2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[quarters](chunk, 0)
-	k := abi.Scalar[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setQuarter(i, x, k)
+		x := abi.Slice[quarters](chunk, 0)
+		k := abi.Scalar[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setQuarter(i, x, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setQuarterRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setQuarterRow}})
+}}
 
 // mixQuartersOp returns an op that runs mixQuarters for each index of r.
 func mixQuartersOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
-	return _mixQuartersKernel.Op(r, abi.Array(x), abi.Value(k))
+	return _mixQuartersKernel.Get().Op(r, abi.Array(x), abi.Value(k))
 }
 
-var _mixQuartersKernel = abi.Define(_braidSource, `
+var _mixQuartersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mixQuarters" 1
 array "x" 8 1
@@ -1194,22 +1273,24 @@ b0:
 	store p0 v0 v9 v11
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[quarters](chunk, 0)
-	k := abi.Scalar[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mixQuarters(i, x, k)
+		x := abi.Slice[quarters](chunk, 0)
+		k := abi.Scalar[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mixQuarters(i, x, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mixQuartersRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixQuartersRow}})
+}}
 
 // mixBitsOp returns an op that runs mixBits for each index of r.
 func mixBitsOp(r braid.Range, x *braid.Array[uint64], k uint32) braid.Op {
-	return _mixBitsKernel.Op(r, abi.Array(x), abi.Value(k))
+	return _mixBitsKernel.Get().Op(r, abi.Array(x), abi.Value(k))
 }
 
-var _mixBitsKernel = abi.Define(_braidSource, `
+var _mixBitsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mixBits" 1
 array "x" u64 1
@@ -1231,22 +1312,24 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint64](chunk, 0)
-	k := abi.Scalar[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mixBits(i, x, k)
+		x := abi.Slice[uint64](chunk, 0)
+		k := abi.Scalar[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mixBits(i, x, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mixBitsRow}, Vectors: 0xd9f93d4c43a141d1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixBitsRow}, VectorLoops: _braidVectors{}.vd9f93d4c43a141d1})
+}}
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _weighKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _weighKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _weighKernel = abi.Define(_braidSource, `
+var _weighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "weigh" 4
 array "dst" i64 4
@@ -1290,18 +1373,19 @@ b0:
 	store p0 v0 v1 v2 v3 v24
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol4[int64](chunk, 0)
-	src := abi.Vol4[int64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		k := chunk.Index[2]
-		for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-			chunk.Index[3] = l
-			weigh(i, j, k, l, dst, src)
+		dst := abi.Vol4[int64](chunk, 0)
+		src := abi.Vol4[int64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			k := chunk.Index[2]
+			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+				chunk.Index[3] = l
+				weigh(i, j, k, l, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}, Vectors: 0x75ed14cd180c772b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_weighRow}, VectorLoops: _braidVectors{}.v75ed14cd180c772b})
+}}
 
 // _combineRow runs combine along a row.
 //

@@ -9,35 +9,35 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x34b67a70f6b0d139, _row.Loops{0: _combineVector})
+func (_braidVectors) v34b67a70f6b0d139() _row.Loops { return _row.Loops{0: _combineVector} }
 
-var _ = _braidSource.Vectors(0x590b48a25ba93399, _row.Loops{0: _accumulateVector})
+func (_braidVectors) v590b48a25ba93399() _row.Loops { return _row.Loops{0: _accumulateVector} }
 
-var _ = _braidSource.Vectors(0x5a97ead7cfdfb6d3, _row.Loops{0: _keepOddVector})
+func (_braidVectors) v5a97ead7cfdfb6d3() _row.Loops { return _row.Loops{0: _keepOddVector} }
 
-var _ = _braidSource.Vectors(0xdd89ead46ff2e39d, _row.Loops{0: _commitVector})
+func (_braidVectors) vdd89ead46ff2e39d() _row.Loops { return _row.Loops{0: _commitVector} }
 
-var _ = _braidSource.Vectors(0x737445974fc963fa, _row.Loops{0: _blendVector})
+func (_braidVectors) v737445974fc963fa() _row.Loops { return _row.Loops{0: _blendVector} }
 
-var _ = _braidSource.Vectors(0xef25d2778efbf8f9, _row.Loops{0: _commitGridVector})
+func (_braidVectors) vef25d2778efbf8f9() _row.Loops { return _row.Loops{0: _commitGridVector} }
 
-var _ = _braidSource.Vectors(0x78f22dead3de45ff, _row.Loops{0: _dawdleVector})
+func (_braidVectors) v78f22dead3de45ff() _row.Loops { return _row.Loops{0: _dawdleVector} }
 
-var _ = _braidSource.Vectors(0xdf8d4b6efe74cfbb, _row.Loops{0: _smoothVector})
+func (_braidVectors) vdf8d4b6efe74cfbb() _row.Loops { return _row.Loops{0: _smoothVector} }
 
-var _ = _braidSource.Vectors(0x4c245beea819a939, _row.Loops{0: _relaxVector})
+func (_braidVectors) v4c245beea819a939() _row.Loops { return _row.Loops{0: _relaxVector} }
 
-var _ = _braidSource.Vectors(0x9bd859e09c16ad0c, _row.Loops{0: _dotVector})
+func (_braidVectors) v9bd859e09c16ad0c() _row.Loops { return _row.Loops{0: _dotVector} }
 
-var _ = _braidSource.Vectors(0xa4fc0ac441f81846, _row.Loops{0: _leastVector})
+func (_braidVectors) va4fc0ac441f81846() _row.Loops { return _row.Loops{0: _leastVector} }
 
-var _ = _braidSource.Vectors(0xdd51243ae3235fa4, _row.Loops{0: _surviveVector})
+func (_braidVectors) vdd51243ae3235fa4() _row.Loops { return _row.Loops{0: _surviveVector} }
 
-var _ = _braidSource.Vectors(0xf780931de756ebe2, _row.Loops{0: _stirWordsVector})
+func (_braidVectors) vf780931de756ebe2() _row.Loops { return _row.Loops{0: _stirWordsVector} }
 
-var _ = _braidSource.Vectors(0xd9f93d4c43a141d1, _row.Loops{0: _mixBitsVector})
+func (_braidVectors) vd9f93d4c43a141d1() _row.Loops { return _row.Loops{0: _mixBitsVector} }
 
-var _ = _braidSource.Vectors(0x75ed14cd180c772b, _row.Loops{0: _weighVector})
+func (_braidVectors) v75ed14cd180c772b() _row.Loops { return _row.Loops{0: _weighVector} }
 
 // _combineVector runs combine for several indices at a time.
 //

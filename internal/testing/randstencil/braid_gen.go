@@ -38,7 +38,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . randstencil embedded
 	has accelerate1 aa2d809ae4c5ac9d github.com/braid-gpu/braid/kernel
@@ -196,6 +197,7 @@ package . randstencil embedded
 	file kernels3.go assign3=1:114 burn3=1:165,32:166,58:167,67:168 channel3=1:85,35:86,68:87 clamped3=1:91,35:92,68:93 couple3=1:30,34:31,61:32,88:33 curl3=1:64,34:65,69:66,104:67 drift3=1:104,34:105 flat3=1:53,31:54,42:55 ghostCols3=1:142,26:143,34:144,49:145 ghostPlanes3=1:128,26:129,34:130,49:131 ghostRows3=1:135,26:136,34:137,49:138 guarded3=1:97,30:98,48:99 inject3=1:123,33:124 leap3=1:59,31:60 local3=1:109,30:110 masked3=1:46,37:47,46:48 measure3=1:117,40:118,54:119 poke3=1:149 probe3=1:152 prolong3=1:160,30:161 redBlack3=1:71,32:72,43:73 restrict3=1:155,30:156 shifted3=1:25,38:26 star3=1:12,30:13 starAt=1:7,30:8 starSum3=1:17,46:18,55:19,64:20,72:21 upwind3=1:37,31:38,34:39,51:40,55:42 wrapped3=1:78,35:79,51:80,78:81
 	file kernelsother.go accelerate1=1:175,16:176 accelerate2=1:180,20:181 accelerate3=1:185,21:186 automaton1=1:192 automaton2=1:195,20:196,23:197,34:198,45:199,57:200,59:204 automaton3=1:208,21:209 collide1=1:71,32:72,54:73,59:74,64:76,77:77,90:78 collide2=1:24,36:25,38:26,43:27,46:29,50:30,61:31,66:33,70:34,78:35,91:36,92:37 collide3=1:104,37:105,44:106,48:107,60:109,69:110,82:112,86:113 components1=1:16 components2=1:17 components3=1:18 damping=1:213 exchange=1:148,14:149,17:150,34:151,51:152,58:153 jacobiAll=1:230,29:231,37:232,45:233 jacobiAny=1:223,29:224,37:225,45:226 jacobiMax=1:237,28:238,36:239,44:240 latticeX=1:10 latticeY=1:9 opposite=1:11 parcel=1:141 pull1=1:82,23:83,27:84 pull2=1:45,24:46,35:47,39:48 pull3=1:118,25:119,42:120,66:121,95:122 pullInside1=1:97,23:98,27:99 pullInside2=1:64,24:65,31:66 pullInside3=1:134,25:135,29:136 push1=1:89,23:90,29:91,33:92 push2=1:55,24:56,28:57 push3=1:126,25:127,42:128,67:129,92:130 relaxAt=1:215,22:216,65:217 transport1=1:160 transport2=1:163,20:164 transport3=1:168,21:169 untilSettled=1:244,15:245,18:246 untilSmall=1:250,21:251,24:252
 `)
+}}
 
 const _braidTable1Data = `
 	data 00000000000000000300000000000000040000000000000001000000000000000200000000000000070000000000000008000000000000000500000000000000
@@ -212,12 +214,216 @@ const _braidTable3Data = `
 	data 0100000000000000
 `
 
-// advanceOp returns an op that runs advance once.
-func advanceOp(step *braid.Array[int]) braid.Op {
-	return _advanceKernel.Op(braid.Range{}, abi.Array(step))
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	v760d8aa1d9b1d504,
+	v72dd31a5aecc495d,
+	va75cdd2ef39c52b9,
+	v286a4d6e91130748,
+	v3cbb47b90d805054,
+	v769c50262fcf8851,
+	v2e8e4a886511d833,
+	v40644bb2672b3901,
+	va96a8f0656c3eaaa,
+	v03789220932d717e,
+	v7e94b21855c6e941,
+	v1a34886f463f7344,
+	v9d172f24d6b153d8,
+	vb85bc9c7004c9b13,
+	v32029eaa2e42f54f,
+	v17cccf9c2d19a185,
+	vd5652c82fc86746a,
+	vb72e770156207e8c,
+	va702231ced0fc0b9,
+	v649415da6adbb64f,
+	vbf0800271c83ec8f,
+	v24de156a36433f70,
+	va5ad8b418b9221b6,
+	v5c102ce4b16b803d,
+	v799af4a4ed7da348,
+	vbd8ae0118bfae24a,
+	v3ddb9c798f1009a1,
+	ve827539c6a4cd5e5,
+	v5e475b8c4debc55e,
+	va5bf2eb87fd006a4,
+	vfcac5963bbd5825c,
+	v3f87c5654ee27cb6,
+	v8ec29b801c8bebab,
+	va45317191af249eb,
+	vce6e214864090ee9,
+	v91819dc716f3e7b1,
+	vef55d40cf26be4dc,
+	ve87c483956758769,
+	vb8036358d344a7ba,
+	v049a88b4ec5ae026,
+	v3ad78de6086799c4,
+	v7672d3101e151dca,
+	v07b56c76bd63d1a2,
+	ve42d1dbb7265c127,
+	vb6d49c7e8538c8bc,
+	va5c1953c9f498b2b,
+	v7df8987392876c0f,
+	v3ad4b30776697921,
+	v45fa2cf75d5d9a5f,
+	vb5a0999ae50427c4,
+	v49fa719330ab6317,
+	v0041ca2f1b775906,
+	v4bef298c45cf0216,
+	v2978c2a92a27b319,
+	v80f9653ccbe2a9e4,
+	vbe0fa50725aeaba4,
+	vc5cb8f665f073d61,
+	vb3ff52998749fc1b,
+	v9f44a8f00dd4248c,
+	v5fc90016ab3919f0,
+	v6ce0110181e9beaf,
+	v72174123f70f8c49,
+	v5412ca3a0b0738c9,
+	v93c2a7823ed788bf,
+	vaa8a3eda94ccaa62,
+	vc44a7d0ffb8fd01a,
+	ve601dc1bc71ed979,
+	v453a380282dff879,
+	vd57c707e125d03d6,
+	vbdf75947af6d9554,
+	vdac8d17c7717dc20,
+	vb2ed60a24338f45b,
+	v358c7b981e35e3f4,
+	v224b0ee69c13bfe6,
+	va45124a55ba6185f,
+	vda24747876a77c30,
+	vad4cc7e4c34ba10a,
+	v06b615e01eb02a99,
+	v56ecd111b0d7a624,
+	v40b45bd1e05b449c,
+	v4fda2d140726820f,
+	v10767a61a539bb1f,
+	ve2465aa8d8b5ae29,
+	v249add4dd405cf98,
+	va7e1e8205720c8c2,
+	ve8e9c661a72f4abb,
+	v0da0e54e24fc570c,
+	v781bcdcaec14ca92,
+	v577770ca1fe870ad,
+	v917752085da5f24b,
+	ve7cd148477d8d2be,
+	v1672efe13f5b1db3,
+	vcd79c799ac3ce14e,
+	v164cb8d55ff6b5af,
+	v2012b37cac82a279,
+	v266c5806cee2ffc7,
+	v95da925f639b5ff8,
+	v48853b514d4bbfc3,
+	v765f736ffcc34b9e,
+	vcb4013dbb86d7d85,
+	vd8d934d79f7f827c,
+	v470395ecf81d3e5a,
+	v28260df2365a563c,
+	v06c4140e1b6e6a7c,
+	v44ae17a83d288b37,
+	v92072208d5a85492,
+	v4768f8f07a77c701,
+	vc17a7293ebe89459,
+	va54d0e725d3914ab,
+	v4d47db19b8e12e29,
+	vaff1a0e4ce23eaca,
+	v43616c40a814aba8,
+	v709bdb32a690b1bd,
+	v4b15fe6380f688ea,
+	v35872662f6dca8fc,
+	v0bf89ab45c92d15f,
+	v0901ceff95dca267,
+	vfcb50e23ce2a4f56,
+	v29872151d40a5c8b,
+	v51b867939acae94e,
+	v34a0961b51220163,
+	v7d1864d94703666f,
+	vac712f3f4979184f,
+	v42b9cd9703df8b0a,
+	v31c678f0629cba4c,
+	v9456a47fb59380e5,
+	vea052c15c413e6f6,
+	v7c88e66b731517dd,
+	v6c1c2e6258f2fa6a,
+	vf35f82783826e343,
+	vaf13b1b5cf930036,
+	v20daa1b9c4fdcd7f,
+	v00f053a58bde0d48,
+	v0c6c00758f721e97,
+	v8c706982af974a8d,
+	v65edfe330c284cfc,
+	vf1a2aa2e55179560,
+	v689af3788cd20460,
+	v559c5546b2ce4a49,
+	va4fe482fb5021dbb,
+	v89ae59d821c7d372,
+	vfd63539ee304fcb2,
+	vc084c77bd45d37fb,
+	v95180bf43ba3a504,
+	v33502034e791e4dd,
+	v170549a9e44b5d07,
+	vd90cde189a21d9f2,
+	vded7116542f94fbc,
+	v7d69c0f38ebdda2e,
+	v915f6dc95da4ca69,
+	vaf296e1e8b1c9c68,
+	vbdb421869eca3b34,
+	v0258b558bc0ec6c1,
+	v3f103e3d6170efe8,
+	v5fc365dba2f6ad9f,
+	v3ffd2fd57b73d5d8,
+	v2d12d6af662da4cc,
+	v31b3017b42028e4c,
+	v08cf68f8d26cc134,
+	vc1cc613187829c79,
+	vedbcf056c7e4a462,
+	v91d00fd0a0be4217,
+	vd11da61c6640f4c0,
+	vb6baf0a1207258f1,
+	v22bee6a14455c310,
+	v3d2e7b3f09965491,
+	vff4046cff7e8c4f1,
+	v7328e75bf5fca775,
+	v05a07a91528b782f,
+	v231db8fc228e13be,
+	v9e134ad185d2b706,
+	vb924d3e018059331,
+	v4ed065167e389259,
+	vaa666486173ae2f9,
+	v8c8a90b1abc3eacb,
+	vd971c2ef4f799c5a,
+	vacc7e774112f1579,
+	vfc5753a113123048,
+	v74f2e3549764cbba,
+	vf8deda8e3c5a139b,
+	vfd028230388430a4,
+	v0a7f3b01aeefa06f,
+	v63ce9acb30976590,
+	v104983ebce48bf9b,
+	v12ac788ffb83d6da,
+	vb61d2ef62e8a99ce,
+	vb6d2e8c56b4557aa,
+	v4092f286c31d4ee1,
+	v216ebddb02ca180a,
+	ve0fb789dbf6abda5,
+	vf0bf120a3b43578c,
+	v9f3799a60996dc9b,
+	v99d33352e208b296,
+	v239c56661c65f71f,
+	vbcb2f98402549527,
+	v51bdb5e2247f3983,
+	vadb3687c985fa1c9,
+	vb84684fac770d5ec func() _row.Loops
 }
 
-var _advanceKernel = abi.Define(_braidSource, `
+// advanceOp returns an op that runs advance once.
+func advanceOp(step *braid.Array[int]) braid.Op {
+	return _advanceKernel.Get().Op(braid.Range{}, abi.Array(step))
+}
+
+var _advanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "advance" 0
 array "step" i64 0
@@ -229,16 +435,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	advance(step)
-})
+		step := abi.Pointer[int](chunk, 0)
+		advance(step)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(step *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "step" i64 0
@@ -257,18 +465,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(step, limit, again)
-})
+		step := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(step, limit, again)
+	})
+}}
 
 // judgeOp returns an op that runs judge once.
 func judgeOp(step *braid.Array[int], limit int, total *braid.Array[int64], divisor int64, again *braid.Array[bool]) braid.Op {
-	return _judgeKernel.Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(total), abi.Value(divisor), abi.Array(again))
+	return _judgeKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(total), abi.Value(divisor), abi.Array(again))
 }
 
-var _judgeKernel = abi.Define(_braidSource, `
+var _judgeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "judge" 0
 array "step" i64 0
@@ -305,20 +515,22 @@ b3:
 	store p4 v12
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	total := abi.Pointer[int64](chunk, 2)
-	divisor := abi.Scalar[int64](chunk, 3)
-	again := abi.Pointer[bool](chunk, 4)
-	judge(step, limit, total, divisor, again)
-})
+		step := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		total := abi.Pointer[int64](chunk, 2)
+		divisor := abi.Scalar[int64](chunk, 3)
+		again := abi.Pointer[bool](chunk, 4)
+		judge(step, limit, total, divisor, again)
+	})
+}}
 
 // rememberOp returns an op that runs remember once.
 func rememberOp(history *braid.Array[int64], total *braid.Array[int64]) braid.Op {
-	return _rememberKernel.Op(braid.Range{}, abi.Array(history), abi.Array(total))
+	return _rememberKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(total))
 }
 
-var _rememberKernel = abi.Define(_braidSource, `
+var _rememberKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "remember" 0
 array "history" i64 0
@@ -333,17 +545,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Pointer[int64](chunk, 0)
-	total := abi.Pointer[int64](chunk, 1)
-	remember(history, total)
-})
+		history := abi.Pointer[int64](chunk, 0)
+		total := abi.Pointer[int64](chunk, 1)
+		remember(history, total)
+	})
+}}
 
 // rollOp returns an op that runs roll once.
 func rollOp(dice *braid.Array[int64], taken *braid.Array[bool], choice *braid.Array[int32]) braid.Op {
-	return _rollKernel.Op(braid.Range{}, abi.Array(dice), abi.Array(taken), abi.Array(choice))
+	return _rollKernel.Get().Op(braid.Range{}, abi.Array(dice), abi.Array(taken), abi.Array(choice))
 }
 
-var _rollKernel = abi.Define(_braidSource, `
+var _rollKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "roll" 0
 array "dice" i64 0
@@ -378,18 +592,20 @@ b0:
 	store p2 v18
 	return
 `, func(chunk *abi.Chunk) {
-	dice := abi.Pointer[int64](chunk, 0)
-	taken := abi.Pointer[bool](chunk, 1)
-	choice := abi.Pointer[int32](chunk, 2)
-	roll(dice, taken, choice)
-})
+		dice := abi.Pointer[int64](chunk, 0)
+		taken := abi.Pointer[bool](chunk, 1)
+		choice := abi.Pointer[int32](chunk, 2)
+		roll(dice, taken, choice)
+	})
+}}
 
 // tripwireOp returns an op that runs tripwire once.
 func tripwireOp(step *braid.Array[int], fatal int) braid.Op {
-	return _tripwireKernel.Op(braid.Range{}, abi.Array(step), abi.Value(fatal))
+	return _tripwireKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Value(fatal))
 }
 
-var _tripwireKernel = abi.Define(_braidSource, `
+var _tripwireKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "tripwire" 0
 array "step" i64 0
@@ -406,18 +622,20 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	fatal := abi.Scalar[int](chunk, 1)
-	tripwire(step, fatal)
-})
+		step := abi.Pointer[int](chunk, 0)
+		fatal := abi.Scalar[int](chunk, 1)
+		tripwire(step, fatal)
+	})
+}}
 
 // pokeCellOp returns an op that runs pokeCell once.
 func pokeCellOp[T cell](a *braid.Array[T], step *braid.Array[int]) braid.Op {
-	return _pokeCellKernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step))
+	return _pokeCellKernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step))
 }
 
-var _pokeCellKernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pokeCellKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pokeCell" 0
 array "a" i32 0
@@ -435,11 +653,11 @@ b0:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[int32](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		pokeCell[int32](a, step)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Pointer[int32](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			pokeCell[int32](a, step)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pokeCell" 0
 array "a" u8 0
@@ -457,11 +675,11 @@ b0:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[uint8](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		pokeCell[uint8](a, step)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Pointer[uint8](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			pokeCell[uint8](a, step)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pokeCell" 0
 array "a" f64 0
@@ -479,19 +697,21 @@ b0:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[float64](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		pokeCell[float64](a, step)
-	}),
-}
+			a := abi.Pointer[float64](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			pokeCell[float64](a, step)
+		}),
+	}
+}}
 
 // playCellOp returns an op that runs playCell once.
 func playCellOp[T cell](a *braid.Array[T], signal *braid.Array[T], step *braid.Array[int]) braid.Op {
-	return _playCellKernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
+	return _playCellKernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
 }
 
-var _playCellKernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _playCellKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "playCell" 0
 array "a" i32 0
@@ -509,12 +729,12 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[int32](chunk, 0)
-		signal := abi.Slice[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		playCell[int32](a, signal, step)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Pointer[int32](chunk, 0)
+			signal := abi.Slice[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			playCell[int32](a, signal, step)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "playCell" 0
 array "a" u8 0
@@ -532,12 +752,12 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[uint8](chunk, 0)
-		signal := abi.Slice[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		playCell[uint8](a, signal, step)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Pointer[uint8](chunk, 0)
+			signal := abi.Slice[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			playCell[uint8](a, signal, step)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "playCell" 0
 array "a" f64 0
@@ -555,19 +775,21 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Pointer[float64](chunk, 0)
-		signal := abi.Slice[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		playCell[float64](a, signal, step)
-	}),
-}
+			a := abi.Pointer[float64](chunk, 0)
+			signal := abi.Slice[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			playCell[float64](a, signal, step)
+		}),
+	}
+}}
 
 // logTotalOp returns an op that runs logTotal once.
 func logTotalOp(trace *braid.Array[int64], total *braid.Array[int64], step *braid.Array[int]) braid.Op {
-	return _logTotalKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(total), abi.Array(step))
+	return _logTotalKernel.Get().Op(braid.Range{}, abi.Array(trace), abi.Array(total), abi.Array(step))
 }
 
-var _logTotalKernel = abi.Define(_braidSource, `
+var _logTotalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "logTotal" 0
 array "trace" i64 1
@@ -589,19 +811,21 @@ b0:
 	store p0 v6 v7
 	return
 `, func(chunk *abi.Chunk) {
-	trace := abi.Slice[int64](chunk, 0)
-	total := abi.Pointer[int64](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	logTotal(trace, total, step)
-})
+		trace := abi.Slice[int64](chunk, 0)
+		total := abi.Pointer[int64](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		logTotal(trace, total, step)
+	})
+}}
 
 // probeCellOp returns an op that runs probeCell once.
 func probeCellOp[T cell](trace *braid.Array[T], a *braid.Array[T], step *braid.Array[int]) braid.Op {
-	return _probeCellKernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step))
+	return _probeCellKernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step))
 }
 
-var _probeCellKernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _probeCellKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeCell" 0
 array "trace" i32 1
@@ -617,12 +841,12 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[int32](chunk, 0)
-		a := abi.Pointer[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		probeCell[int32](trace, a, step)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			trace := abi.Slice[int32](chunk, 0)
+			a := abi.Pointer[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			probeCell[int32](trace, a, step)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeCell" 0
 array "trace" u8 1
@@ -638,12 +862,12 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[uint8](chunk, 0)
-		a := abi.Pointer[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		probeCell[uint8](trace, a, step)
-	}),
-	"float64": abi.Define(_braidSource, `
+			trace := abi.Slice[uint8](chunk, 0)
+			a := abi.Pointer[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			probeCell[uint8](trace, a, step)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeCell" 0
 array "trace" f64 1
@@ -659,20 +883,22 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[float64](chunk, 0)
-		a := abi.Pointer[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		probeCell[float64](trace, a, step)
-	}),
-}
+			trace := abi.Slice[float64](chunk, 0)
+			a := abi.Pointer[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			probeCell[float64](trace, a, step)
+		}),
+	}
+}}
 
 // star1Op returns an op that runs star1 for each index of r.
 func star1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _star1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _star1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _star1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _star1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star1" 1
 array "dst" i32 1
@@ -720,17 +946,17 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				star1[int32](i, dst, src, w)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					star1[int32](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[int32]}, Vectors: 0x760d8aa1d9b1d504}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[int32]}, VectorLoops: _braidVectors{}.v760d8aa1d9b1d504}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star1" 1
 array "dst" u8 1
@@ -777,17 +1003,17 @@ b0:
 	store p0 v0 v22
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				star1[uint8](i, dst, src, w)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					star1[uint8](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[uint8]}, Vectors: 0x72dd31a5aecc495d}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star1Row[uint8]}, VectorLoops: _braidVectors{}.v72dd31a5aecc495d}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star1" 1
 array "dst" f64 1
@@ -835,25 +1061,27 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				star1[float64](i, dst, src, w)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					star1[float64](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star1Row2}, Vectors: 0xa75cdd2ef39c52b9}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_star1Row2}, VectorLoops: _braidVectors{}.va75cdd2ef39c52b9}),
+	}
+}}
 
 // starSum1Op returns an op that runs starSum1 for each index of r.
 func starSum1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], total *braid.Array[int64], peak *braid.Array[T]) braid.Op {
-	return _starSum1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
+	return _starSum1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
 }
 
-var _starSum1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _starSum1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum1" 1
 array "dst" i32 1
@@ -917,21 +1145,21 @@ b0:
 	reduce p4 v31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[int32]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				starSum1[int32](i, dst, src, w, &total, &peak)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[int32]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					starSum1[int32](i, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[int32]}, Vectors: 0x286a4d6e91130748}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[int32]}, VectorLoops: _braidVectors{}.v286a4d6e91130748}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum1" 1
 array "dst" u8 1
@@ -994,21 +1222,21 @@ b0:
 	reduce p4 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[uint8]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				starSum1[uint8](i, dst, src, w, &total, &peak)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[uint8]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					starSum1[uint8](i, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[uint8]}, Vectors: 0x3cbb47b90d805054}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row[uint8]}, VectorLoops: _braidVectors{}.v3cbb47b90d805054}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum1" 1
 array "dst" f64 1
@@ -1071,29 +1299,31 @@ b0:
 	reduce p4 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[float64]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				starSum1[float64](i, dst, src, w, &total, &peak)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[float64]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					starSum1[float64](i, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row2}, Vectors: 0x769c50262fcf8851}),
-}
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum1Row2}, VectorLoops: _braidVectors{}.v769c50262fcf8851}),
+	}
+}}
 
 // shifted1Op returns an op that runs shifted1 for each index of r.
 func shifted1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], a int, b int) braid.Op {
-	return _shifted1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(a), abi.Value(b))
+	return _shifted1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(a), abi.Value(b))
 }
 
-var _shifted1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _shifted1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted1" 1
 array "dst" i32 1
@@ -1142,19 +1372,19 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		a := abi.Scalar[int](chunk, 3)
-		b := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				shifted1[int32](i, dst, src, w, a, b)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			a := abi.Scalar[int](chunk, 3)
+			b := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					shifted1[int32](i, dst, src, w, a, b)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row}, Vectors: 0x2e8e4a886511d833}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row}, VectorLoops: _braidVectors{}.v2e8e4a886511d833}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted1" 1
 array "dst" u8 1
@@ -1203,19 +1433,19 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		a := abi.Scalar[int](chunk, 3)
-		b := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				shifted1[uint8](i, dst, src, w, a, b)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			a := abi.Scalar[int](chunk, 3)
+			b := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					shifted1[uint8](i, dst, src, w, a, b)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row2}, Vectors: 0x40644bb2672b3901}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row2}, VectorLoops: _braidVectors{}.v40644bb2672b3901}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted1" 1
 array "dst" f64 1
@@ -1264,27 +1494,29 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		a := abi.Scalar[int](chunk, 3)
-		b := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				shifted1[float64](i, dst, src, w, a, b)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			a := abi.Scalar[int](chunk, 3)
+			b := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					shifted1[float64](i, dst, src, w, a, b)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row3}, Vectors: 0xa96a8f0656c3eaaa}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted1Row3}, VectorLoops: _braidVectors{}.va96a8f0656c3eaaa}),
+	}
+}}
 
 // couple1Op returns an op that runs couple1 for each index of r.
 func couple1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], other *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _couple1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
+	return _couple1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
 }
 
-var _couple1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _couple1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple1" 1
 array "dst" i32 1
@@ -1340,19 +1572,19 @@ b0:
 	store p0 v0 v29
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		other := abi.Slice[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				couple1[int32](i, dst, src, other, w, t)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			other := abi.Slice[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					couple1[int32](i, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row}, Vectors: 0x03789220932d717e}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row}, VectorLoops: _braidVectors{}.v03789220932d717e}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple1" 1
 array "dst" u8 1
@@ -1408,19 +1640,19 @@ b0:
 	store p0 v0 v29
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		other := abi.Slice[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				couple1[uint8](i, dst, src, other, w, t)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			other := abi.Slice[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					couple1[uint8](i, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row2}, Vectors: 0x7e94b21855c6e941}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row2}, VectorLoops: _braidVectors{}.v7e94b21855c6e941}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple1" 1
 array "dst" f64 1
@@ -1475,27 +1707,29 @@ b0:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		other := abi.Slice[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				couple1[float64](i, dst, src, other, w, t)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			other := abi.Slice[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					couple1[float64](i, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row3}, Vectors: 0x1a34886f463f7344}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple1Row3}, VectorLoops: _braidVectors{}.v1a34886f463f7344}),
+	}
+}}
 
 // upwind1Op returns an op that runs upwind1 for each index of r.
 func upwind1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], wind *braid.Array[T], w weights[T]) braid.Op {
-	return _upwind1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
+	return _upwind1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
 }
 
-var _upwind1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _upwind1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind1" 1
 array "dst" i32 1
@@ -1557,18 +1791,18 @@ b3:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		wind := abi.Slice[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				upwind1[int32](i, dst, src, wind, w)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			wind := abi.Slice[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					upwind1[int32](i, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind1" 1
 array "dst" u8 1
@@ -1629,18 +1863,18 @@ b3:
 	store p0 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		wind := abi.Slice[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				upwind1[uint8](i, dst, src, wind, w)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			wind := abi.Slice[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					upwind1[uint8](i, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind1" 1
 array "dst" f64 1
@@ -1702,26 +1936,28 @@ b3:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		wind := abi.Slice[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				upwind1[float64](i, dst, src, wind, w)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			wind := abi.Slice[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					upwind1[float64](i, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind1Row3}}),
+	}
+}}
 
 // masked1Op returns an op that runs masked1 for each index of r.
 func masked1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], mask *braid.Array[bool], w weights[T]) braid.Op {
-	return _masked1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
+	return _masked1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
 }
 
-var _masked1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _masked1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked1" 1
 array "dst" i32 1
@@ -1781,18 +2017,18 @@ b3:
 	line "masked1" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		mask := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				masked1[int32](i, dst, src, mask, w)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			mask := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					masked1[int32](i, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[int32]}, Vectors: 0x9d172f24d6b153d8}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[int32]}, VectorLoops: _braidVectors{}.v9d172f24d6b153d8}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked1" 1
 array "dst" u8 1
@@ -1851,18 +2087,18 @@ b3:
 	line "masked1" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		mask := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				masked1[uint8](i, dst, src, mask, w)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			mask := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					masked1[uint8](i, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[uint8]}, Vectors: 0xb85bc9c7004c9b13}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row[uint8]}, VectorLoops: _braidVectors{}.vb85bc9c7004c9b13}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked1" 1
 array "dst" f64 1
@@ -1922,26 +2158,28 @@ b3:
 	line "masked1" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		mask := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				masked1[float64](i, dst, src, mask, w)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			mask := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					masked1[float64](i, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row2}, Vectors: 0x32029eaa2e42f54f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked1Row2}, VectorLoops: _braidVectors{}.v32029eaa2e42f54f}),
+	}
+}}
 
 // window1Op returns an op that runs window1 for each index of r.
 func window1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], radius int) braid.Op {
-	return _window1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(radius))
+	return _window1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(radius))
 }
 
-var _window1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _window1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window1" 1
 array "dst" i32 1
@@ -2000,18 +2238,18 @@ b3:
 	store p0 v0 v26
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				window1[int32](i, dst, src, w, radius)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					window1[int32](i, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row}, Checks: []int{1}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_window1Row}, Checks: []int{1}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window1" 1
 array "dst" u8 1
@@ -2069,18 +2307,18 @@ b3:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				window1[uint8](i, dst, src, w, radius)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					window1[uint8](i, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row2}, Checks: []int{1}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_window1Row2}, Checks: []int{1}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window1" 1
 array "dst" f64 1
@@ -2139,26 +2377,28 @@ b3:
 	store p0 v0 v26
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				window1[float64](i, dst, src, w, radius)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					window1[float64](i, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window1Row3}, Checks: []int{1}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_window1Row3}, Checks: []int{1}}),
+	}
+}}
 
 // leap1Op returns an op that runs leap1 for each index of r.
 func leap1Op[T cell](r braid.Range, next *braid.Array[T], now *braid.Array[T], previous *braid.Array[T], w weights[T]) braid.Op {
-	return _leap1Kernel[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
+	return _leap1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
 }
 
-var _leap1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _leap1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap1" 1
 array "next" i32 1
@@ -2212,18 +2452,18 @@ b0:
 	store p0 v0 v26
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Slice[int32](chunk, 0)
-		now := abi.Slice[int32](chunk, 1)
-		previous := abi.Slice[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				leap1[int32](i, next, now, previous, w)
+			next := abi.Slice[int32](chunk, 0)
+			now := abi.Slice[int32](chunk, 1)
+			previous := abi.Slice[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					leap1[int32](i, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[int32]}, Vectors: 0x17cccf9c2d19a185}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[int32]}, VectorLoops: _braidVectors{}.v17cccf9c2d19a185}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap1" 1
 array "next" u8 1
@@ -2276,18 +2516,18 @@ b0:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Slice[uint8](chunk, 0)
-		now := abi.Slice[uint8](chunk, 1)
-		previous := abi.Slice[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				leap1[uint8](i, next, now, previous, w)
+			next := abi.Slice[uint8](chunk, 0)
+			now := abi.Slice[uint8](chunk, 1)
+			previous := abi.Slice[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					leap1[uint8](i, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[uint8]}, Vectors: 0xd5652c82fc86746a}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row[uint8]}, VectorLoops: _braidVectors{}.vd5652c82fc86746a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap1" 1
 array "next" f64 1
@@ -2341,26 +2581,28 @@ b0:
 	store p0 v0 v26
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Slice[float64](chunk, 0)
-		now := abi.Slice[float64](chunk, 1)
-		previous := abi.Slice[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				leap1[float64](i, next, now, previous, w)
+			next := abi.Slice[float64](chunk, 0)
+			now := abi.Slice[float64](chunk, 1)
+			previous := abi.Slice[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					leap1[float64](i, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row2}, Vectors: 0xb72e770156207e8c}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap1Row2}, VectorLoops: _braidVectors{}.vb72e770156207e8c}),
+	}
+}}
 
 // curl1Op returns an op that runs curl1 for each index of r.
 func curl1Op[T cell](r braid.Range, e *braid.Array[T], g *braid.Array[T], h *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _curl1Kernel[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
+	return _curl1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
 }
 
-var _curl1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _curl1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl1" 1
 array "e" i32 1
@@ -2415,19 +2657,19 @@ b0:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Slice[int32](chunk, 0)
-		g := abi.Slice[int32](chunk, 1)
-		h := abi.Slice[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				curl1[int32](i, e, g, h, w, t)
+			e := abi.Slice[int32](chunk, 0)
+			g := abi.Slice[int32](chunk, 1)
+			h := abi.Slice[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					curl1[int32](i, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row}, Vectors: 0xa702231ced0fc0b9}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row}, VectorLoops: _braidVectors{}.va702231ced0fc0b9}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl1" 1
 array "e" u8 1
@@ -2482,19 +2724,19 @@ b0:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Slice[uint8](chunk, 0)
-		g := abi.Slice[uint8](chunk, 1)
-		h := abi.Slice[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				curl1[uint8](i, e, g, h, w, t)
+			e := abi.Slice[uint8](chunk, 0)
+			g := abi.Slice[uint8](chunk, 1)
+			h := abi.Slice[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					curl1[uint8](i, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row2}, Vectors: 0x649415da6adbb64f}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row2}, VectorLoops: _braidVectors{}.v649415da6adbb64f}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl1" 1
 array "e" f64 1
@@ -2548,27 +2790,29 @@ b0:
 	store p0 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Slice[float64](chunk, 0)
-		g := abi.Slice[float64](chunk, 1)
-		h := abi.Slice[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				curl1[float64](i, e, g, h, w, t)
+			e := abi.Slice[float64](chunk, 0)
+			g := abi.Slice[float64](chunk, 1)
+			h := abi.Slice[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					curl1[float64](i, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row3}, Vectors: 0xbf0800271c83ec8f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl1Row3}, VectorLoops: _braidVectors{}.vbf0800271c83ec8f}),
+	}
+}}
 
 // redBlack1Op returns an op that runs redBlack1 for each index of r.
 func redBlack1Op[T cell](r braid.Range, a *braid.Array[T], w weights[T], colour int) braid.Op {
-	return _redBlack1Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
+	return _redBlack1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
 }
 
-var _redBlack1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _redBlack1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack1" 1
 array "a" i32 1
@@ -2624,17 +2868,17 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		w := abi.Scalar[weights[int32]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				redBlack1[int32](i, a, w, colour)
+			a := abi.Slice[int32](chunk, 0)
+			w := abi.Scalar[weights[int32]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					redBlack1[int32](i, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[int32]}, Vectors: 0x24de156a36433f70}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[int32]}, VectorLoops: _braidVectors{}.v24de156a36433f70}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack1" 1
 array "a" u8 1
@@ -2689,17 +2933,17 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		w := abi.Scalar[weights[uint8]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				redBlack1[uint8](i, a, w, colour)
+			a := abi.Slice[uint8](chunk, 0)
+			w := abi.Scalar[weights[uint8]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					redBlack1[uint8](i, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[uint8]}, Vectors: 0xa5ad8b418b9221b6}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row[uint8]}, VectorLoops: _braidVectors{}.va5ad8b418b9221b6}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack1" 1
 array "a" f64 1
@@ -2755,25 +2999,27 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		w := abi.Scalar[weights[float64]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				redBlack1[float64](i, a, w, colour)
+			a := abi.Slice[float64](chunk, 0)
+			w := abi.Scalar[weights[float64]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					redBlack1[float64](i, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row2}, Vectors: 0x5c102ce4b16b803d}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack1Row2}, VectorLoops: _braidVectors{}.v5c102ce4b16b803d}),
+	}
+}}
 
 // wrapped1Op returns an op that runs wrapped1 for each index of r.
 func wrapped1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dx int) braid.Op {
-	return _wrapped1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
+	return _wrapped1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
 }
 
-var _wrapped1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _wrapped1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped1" 1
 array "dst" i32 1
@@ -2828,18 +3074,18 @@ b0:
 	store p0 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				wrapped1[int32](i, dst, src, w, dx)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					wrapped1[int32](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row}, Vectors: 0x799af4a4ed7da348}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row}, VectorLoops: _braidVectors{}.v799af4a4ed7da348}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped1" 1
 array "dst" u8 1
@@ -2894,18 +3140,18 @@ b0:
 	store p0 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				wrapped1[uint8](i, dst, src, w, dx)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					wrapped1[uint8](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row2}, Vectors: 0xbd8ae0118bfae24a}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row2}, VectorLoops: _braidVectors{}.vbd8ae0118bfae24a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped1" 1
 array "dst" f64 1
@@ -2960,26 +3206,28 @@ b0:
 	store p0 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				wrapped1[float64](i, dst, src, w, dx)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					wrapped1[float64](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row3}, Vectors: 0x3ddb9c798f1009a1}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped1Row3}, VectorLoops: _braidVectors{}.v3ddb9c798f1009a1}),
+	}
+}}
 
 // channel1Op returns an op that runs channel1 for each index of r.
 func channel1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dx int) braid.Op {
-	return _channel1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
+	return _channel1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
 }
 
-var _channel1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _channel1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel1" 1
 array "dst" i32 1
@@ -3065,18 +3313,18 @@ b10:
 	store p0 v0 v33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				channel1[int32](i, dst, src, w, dx)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					channel1[int32](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row}, Vectors: 0xe827539c6a4cd5e5}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row}, VectorLoops: _braidVectors{}.ve827539c6a4cd5e5}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel1" 1
 array "dst" u8 1
@@ -3161,18 +3409,18 @@ b10:
 	store p0 v0 v32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				channel1[uint8](i, dst, src, w, dx)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					channel1[uint8](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row2}, Vectors: 0x5e475b8c4debc55e}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row2}, VectorLoops: _braidVectors{}.v5e475b8c4debc55e}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel1" 1
 array "dst" f64 1
@@ -3258,26 +3506,28 @@ b10:
 	store p0 v0 v33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				channel1[float64](i, dst, src, w, dx)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					channel1[float64](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row3}, Vectors: 0xa5bf2eb87fd006a4}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel1Row3}, VectorLoops: _braidVectors{}.va5bf2eb87fd006a4}),
+	}
+}}
 
 // clamped1Op returns an op that runs clamped1 for each index of r.
 func clamped1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dx int) braid.Op {
-	return _clamped1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
+	return _clamped1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dx))
 }
 
-var _clamped1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _clamped1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped1" 1
 array "dst" i32 1
@@ -3348,18 +3598,18 @@ b6:
 	store p0 v0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				clamped1[int32](i, dst, src, w, dx)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					clamped1[int32](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row}, Vectors: 0xfcac5963bbd5825c}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row}, VectorLoops: _braidVectors{}.vfcac5963bbd5825c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped1" 1
 array "dst" u8 1
@@ -3430,18 +3680,18 @@ b6:
 	store p0 v0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				clamped1[uint8](i, dst, src, w, dx)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					clamped1[uint8](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row2}, Vectors: 0x3f87c5654ee27cb6}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row2}, VectorLoops: _braidVectors{}.v3f87c5654ee27cb6}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped1" 1
 array "dst" f64 1
@@ -3512,26 +3762,28 @@ b6:
 	store p0 v0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dx := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				clamped1[float64](i, dst, src, w, dx)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dx := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					clamped1[float64](i, dst, src, w, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row3}, Vectors: 0x8ec29b801c8bebab}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped1Row3}, VectorLoops: _braidVectors{}.v8ec29b801c8bebab}),
+	}
+}}
 
 // guarded1Op returns an op that runs guarded1 for each index of r.
 func guarded1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _guarded1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _guarded1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _guarded1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _guarded1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded1" 1
 array "dst" i32 1
@@ -3600,17 +3852,17 @@ b6:
 	store p0 v0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				guarded1[int32](i, dst, src, w)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					guarded1[int32](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[int32]}, Vectors: 0xa45317191af249eb}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[int32]}, VectorLoops: _braidVectors{}.va45317191af249eb}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded1" 1
 array "dst" u8 1
@@ -3677,17 +3929,17 @@ b6:
 	store p0 v0 v28
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				guarded1[uint8](i, dst, src, w)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					guarded1[uint8](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[uint8]}, Vectors: 0xce6e214864090ee9}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row[uint8]}, VectorLoops: _braidVectors{}.vce6e214864090ee9}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded1" 1
 array "dst" f64 1
@@ -3756,25 +4008,27 @@ b6:
 	store p0 v0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				guarded1[float64](i, dst, src, w)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					guarded1[float64](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row2}, Vectors: 0x91819dc716f3e7b1}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded1Row2}, VectorLoops: _braidVectors{}.v91819dc716f3e7b1}),
+	}
+}}
 
 // drift1Op returns an op that runs drift1 for each index of r.
 func drift1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], step *braid.Array[int]) braid.Op {
-	return _drift1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
+	return _drift1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
 }
 
-var _drift1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _drift1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift1" 1
 array "dst" i32 1
@@ -3814,18 +4068,18 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				drift1[int32](i, dst, src, w, step)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					drift1[int32](i, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row}, Checks: []int{1}, Vectors: 0xef55d40cf26be4dc}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row}, Checks: []int{1}, VectorLoops: _braidVectors{}.vef55d40cf26be4dc}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift1" 1
 array "dst" u8 1
@@ -3865,18 +4119,18 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				drift1[uint8](i, dst, src, w, step)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					drift1[uint8](i, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row2}, Checks: []int{1}, Vectors: 0xe87c483956758769}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row2}, Checks: []int{1}, VectorLoops: _braidVectors{}.ve87c483956758769}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift1" 1
 array "dst" f64 1
@@ -3920,26 +4174,28 @@ b0:
 	store p0 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				drift1[float64](i, dst, src, w, step)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					drift1[float64](i, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row3}, Checks: []int{1}, Vectors: 0xb8036358d344a7ba}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift1Row3}, Checks: []int{1}, VectorLoops: _braidVectors{}.vb8036358d344a7ba}),
+	}
+}}
 
 // local1Op returns an op that runs local1 for each index of r.
 func local1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _local1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _local1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _local1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _local1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local1" 1
 array "dst" i32 1
@@ -3976,17 +4232,17 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				local1[int32](i, dst, src, w)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					local1[int32](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[int32]}, Vectors: 0x049a88b4ec5ae026}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[int32]}, VectorLoops: _braidVectors{}.v049a88b4ec5ae026}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local1" 1
 array "dst" u8 1
@@ -4023,17 +4279,17 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				local1[uint8](i, dst, src, w)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					local1[uint8](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[uint8]}, Vectors: 0x3ad78de6086799c4}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local1Row[uint8]}, VectorLoops: _braidVectors{}.v3ad78de6086799c4}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local1" 1
 array "dst" f64 1
@@ -4074,25 +4330,27 @@ b0:
 	store p0 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				local1[float64](i, dst, src, w)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					local1[float64](i, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local1Row2}, Vectors: 0x7672d3101e151dca}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_local1Row2}, VectorLoops: _braidVectors{}.v7672d3101e151dca}),
+	}
+}}
 
 // assign1Op returns an op that runs assign1 for each index of r.
 func assign1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _assign1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _assign1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _assign1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _assign1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign1" 1
 array "dst" i32 1
@@ -4109,16 +4367,16 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				assign1[int32](i, dst, src)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					assign1[int32](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[int32]}, Vectors: 0x07b56c76bd63d1a2}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[int32]}, VectorLoops: _braidVectors{}.v07b56c76bd63d1a2}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign1" 1
 array "dst" u8 1
@@ -4135,16 +4393,16 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				assign1[uint8](i, dst, src)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					assign1[uint8](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[uint8]}, Vectors: 0xe42d1dbb7265c127}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[uint8]}, VectorLoops: _braidVectors{}.ve42d1dbb7265c127}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign1" 1
 array "dst" f64 1
@@ -4161,24 +4419,26 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				assign1[float64](i, dst, src)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					assign1[float64](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[float64]}, Vectors: 0xb6d49c7e8538c8bc}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign1Row[float64]}, VectorLoops: _braidVectors{}.vb6d49c7e8538c8bc}),
+	}
+}}
 
 // measure1Op returns an op that runs measure1 for each index of r.
 func measure1Op[T cell](r braid.Range, a *braid.Array[T], total *braid.Array[int64], least *braid.Array[T]) braid.Op {
-	return _measure1Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
+	return _measure1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
 }
 
-var _measure1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _measure1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure1" 1
 array "a" i32 1
@@ -4202,19 +4462,19 @@ b0:
 	reduce p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[int32]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measure1[int32](i, a, &total, &least)
+			a := abi.Slice[int32](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[int32]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measure1[int32](i, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[int32]}, Vectors: 0xa5c1953c9f498b2b}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[int32]}, VectorLoops: _braidVectors{}.va5c1953c9f498b2b}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure1" 1
 array "a" u8 1
@@ -4238,19 +4498,19 @@ b0:
 	reduce p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[uint8]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measure1[uint8](i, a, &total, &least)
+			a := abi.Slice[uint8](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[uint8]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measure1[uint8](i, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[uint8]}, Vectors: 0x7df8987392876c0f}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row[uint8]}, VectorLoops: _braidVectors{}.v7df8987392876c0f}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure1" 1
 array "a" f64 1
@@ -4273,27 +4533,27 @@ b0:
 	reduce p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[float64]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measure1[float64](i, a, &total, &least)
+			a := abi.Slice[float64](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[float64]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measure1[float64](i, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row2}, Vectors: 0x3ad4b30776697921}),
-}
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure1Row2}, VectorLoops: _braidVectors{}.v3ad4b30776697921}),
+	}
+}}
 
 // inject1Op returns an op that runs inject1 for each index of r.
 func inject1Op[T cell, S int | int64](r braid.Range, a *braid.Array[T], amount *braid.Array[S]) braid.Op {
-	return _inject1Kernel[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
+	return _inject1Kernel.Get()[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
 }
 
-var _inject1Kernel = map[string]*abi.Kernel{
-	"int32,int": abi.Define(_braidSource, `
+const _inject1IR1 = `
 braid-ir 2
 kernel "inject1" 1
 array "a" i32 1
@@ -4316,17 +4576,9 @@ b0:
 	v11 = add i32 v10 v9
 	store p0 v0 v11
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[int32, int](i, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
-	"uint8,int": abi.Define(_braidSource, `
+`
+
+const _inject1IR2 = `
 braid-ir 2
 kernel "inject1" 1
 array "a" u8 1
@@ -4349,17 +4601,9 @@ b0:
 	v11 = add u8 v10 v9
 	store p0 v0 v11
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[uint8, int](i, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
-	"float64,int": abi.Define(_braidSource, `
+`
+
+const _inject1IR3 = `
 braid-ir 2
 kernel "inject1" 1
 array "a" f64 1
@@ -4382,124 +4626,81 @@ b0:
 	v11 = add f64 v10 v9
 	store p0 v0 v11
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[float64, int](i, a, amount)
+`
+
+var _inject1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32,int": abi.Define(_braidSource.Get(), _inject1IR1, func(chunk *abi.Chunk) {
+			a := abi.Slice[int32](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[int32, int](i, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
-	"int32,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject1" 1
-array "a" i32 1
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	line "inject1" 34
-	v3 = load i64 p1
-	v4 = const i64 61
-	v5 = rem i64 v3 v4
-	v6 = const i64 63
-	v7 = and i64 v5 v6
-	v8 = add i64 v7 v1
-	v9 = convert i32 v8
-	line "inject1" 30
-	checkindex v0 v2
-	v10 = load i32 p0 v0
-	v11 = add i32 v10 v9
-	store p0 v0 v11
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[int32, int64](i, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
+		"uint8,int": abi.Define(_braidSource.Get(), _inject1IR2, func(chunk *abi.Chunk) {
+			a := abi.Slice[uint8](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[uint8, int](i, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
-	"uint8,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject1" 1
-array "a" u8 1
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	line "inject1" 34
-	v3 = load i64 p1
-	v4 = const i64 61
-	v5 = rem i64 v3 v4
-	v6 = const i64 63
-	v7 = and i64 v5 v6
-	v8 = add i64 v7 v1
-	v9 = convert u8 v8
-	line "inject1" 30
-	checkindex v0 v2
-	v10 = load u8 p0 v0
-	v11 = add u8 v10 v9
-	store p0 v0 v11
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[uint8, int64](i, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
+		"float64,int": abi.Define(_braidSource.Get(), _inject1IR3, func(chunk *abi.Chunk) {
+			a := abi.Slice[float64](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[float64, int](i, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
-	"float64,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject1" 1
-array "a" f64 1
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	line "inject1" 34
-	v3 = load i64 p1
-	v4 = const i64 61
-	v5 = rem i64 v3 v4
-	v6 = const i64 63
-	v7 = and i64 v5 v6
-	v8 = add i64 v7 v1
-	v9 = convert f64 v8
-	line "inject1" 30
-	checkindex v0 v2
-	v10 = load f64 p0 v0
-	v11 = add f64 v10 v9
-	store p0 v0 v11
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				inject1[float64, int64](i, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
+		"int32,int64": abi.Define(_braidSource.Get(), _inject1IR1, func(chunk *abi.Chunk) {
+			a := abi.Slice[int32](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[int32, int64](i, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[int32]}}),
+		"uint8,int64": abi.Define(_braidSource.Get(), _inject1IR2, func(chunk *abi.Chunk) {
+			a := abi.Slice[uint8](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[uint8, int64](i, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[uint8]}}),
+		"float64,int64": abi.Define(_braidSource.Get(), _inject1IR3, func(chunk *abi.Chunk) {
+			a := abi.Slice[float64](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					inject1[float64, int64](i, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject1Row[float64]}}),
+	}
+}}
 
 // ghostEnds1Op returns an op that runs ghostEnds1 once.
 func ghostEnds1Op[T cell](a *braid.Array[T], from int) braid.Op {
-	return _ghostEnds1Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Value(from))
+	return _ghostEnds1Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Value(from))
 }
 
-var _ghostEnds1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostEnds1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostEnds1" 0
 array "a" i32 1
@@ -4527,11 +4728,11 @@ b0:
 	store p0 v4 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		ghostEnds1[int32](a, from)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Slice[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			ghostEnds1[int32](a, from)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostEnds1" 0
 array "a" u8 1
@@ -4559,11 +4760,11 @@ b0:
 	store p0 v4 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		ghostEnds1[uint8](a, from)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Slice[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			ghostEnds1[uint8](a, from)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostEnds1" 0
 array "a" f64 1
@@ -4591,19 +4792,21 @@ b0:
 	store p0 v4 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		ghostEnds1[float64](a, from)
-	}),
-}
+			a := abi.Slice[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			ghostEnds1[float64](a, from)
+		}),
+	}
+}}
 
 // poke1Op returns an op that runs poke1 once.
 func poke1Op[T cell](a *braid.Array[T], step *braid.Array[int], x int) braid.Op {
-	return _poke1Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(x))
+	return _poke1Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(x))
 }
 
-var _poke1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _poke1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke1" 0
 array "a" i32 1
@@ -4622,12 +4825,12 @@ b0:
 	store p0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[int32](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		x := abi.Scalar[int](chunk, 2)
-		poke1[int32](a, step, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Slice[int32](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			x := abi.Scalar[int](chunk, 2)
+			poke1[int32](a, step, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke1" 0
 array "a" u8 1
@@ -4646,12 +4849,12 @@ b0:
 	store p0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[uint8](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		x := abi.Scalar[int](chunk, 2)
-		poke1[uint8](a, step, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Slice[uint8](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			x := abi.Scalar[int](chunk, 2)
+			poke1[uint8](a, step, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke1" 0
 array "a" f64 1
@@ -4670,20 +4873,22 @@ b0:
 	store p0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Slice[float64](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		x := abi.Scalar[int](chunk, 2)
-		poke1[float64](a, step, x)
-	}),
-}
+			a := abi.Slice[float64](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			x := abi.Scalar[int](chunk, 2)
+			poke1[float64](a, step, x)
+		}),
+	}
+}}
 
 // probe1Op returns an op that runs probe1 once.
 func probe1Op[T cell](trace *braid.Array[T], a *braid.Array[T], step *braid.Array[int], x int) braid.Op {
-	return _probe1Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(x))
+	return _probe1Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(x))
 }
 
-var _probe1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _probe1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe1" 0
 array "trace" i32 1
@@ -4704,13 +4909,13 @@ b0:
 	store p0 v3 v4
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[int32](chunk, 0)
-		a := abi.Slice[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		probe1[int32](trace, a, step, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			trace := abi.Slice[int32](chunk, 0)
+			a := abi.Slice[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			probe1[int32](trace, a, step, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe1" 0
 array "trace" u8 1
@@ -4731,13 +4936,13 @@ b0:
 	store p0 v3 v4
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[uint8](chunk, 0)
-		a := abi.Slice[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		probe1[uint8](trace, a, step, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			trace := abi.Slice[uint8](chunk, 0)
+			a := abi.Slice[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			probe1[uint8](trace, a, step, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe1" 0
 array "trace" f64 1
@@ -4758,21 +4963,23 @@ b0:
 	store p0 v3 v4
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[float64](chunk, 0)
-		a := abi.Slice[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		probe1[float64](trace, a, step, x)
-	}),
-}
+			trace := abi.Slice[float64](chunk, 0)
+			a := abi.Slice[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			probe1[float64](trace, a, step, x)
+		}),
+	}
+}}
 
 // restrict1Op returns an op that runs restrict1 for each index of r.
 func restrict1Op[T cell](r braid.Range, coarse *braid.Array[T], fine *braid.Array[T], w weights[T]) braid.Op {
-	return _restrict1Kernel[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
+	return _restrict1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
 }
 
-var _restrict1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _restrict1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict1" 1
 array "coarse" i32 1
@@ -4814,17 +5021,17 @@ b0:
 	store p0 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Slice[int32](chunk, 0)
-		fine := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				restrict1[int32](i, coarse, fine, w)
+			coarse := abi.Slice[int32](chunk, 0)
+			fine := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					restrict1[int32](i, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict1" 1
 array "coarse" u8 1
@@ -4864,17 +5071,17 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Slice[uint8](chunk, 0)
-		fine := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				restrict1[uint8](i, coarse, fine, w)
+			coarse := abi.Slice[uint8](chunk, 0)
+			fine := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					restrict1[uint8](i, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[uint8]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row[uint8]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict1" 1
 array "coarse" f64 1
@@ -4920,25 +5127,27 @@ b0:
 	store p0 v0 v23
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Slice[float64](chunk, 0)
-		fine := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				restrict1[float64](i, coarse, fine, w)
+			coarse := abi.Slice[float64](chunk, 0)
+			fine := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					restrict1[float64](i, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict1Row2}}),
+	}
+}}
 
 // prolong1Op returns an op that runs prolong1 for each index of r.
 func prolong1Op[T cell](r braid.Range, fine *braid.Array[T], coarse *braid.Array[T], w weights[T]) braid.Op {
-	return _prolong1Kernel[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
+	return _prolong1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
 }
 
-var _prolong1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _prolong1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong1" 1
 array "fine" i32 1
@@ -4976,17 +5185,17 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Slice[int32](chunk, 0)
-		coarse := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				prolong1[int32](i, fine, coarse, w)
+			fine := abi.Slice[int32](chunk, 0)
+			coarse := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					prolong1[int32](i, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong1" 1
 array "fine" u8 1
@@ -5023,17 +5232,17 @@ b0:
 	store p0 v0 v18
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Slice[uint8](chunk, 0)
-		coarse := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				prolong1[uint8](i, fine, coarse, w)
+			fine := abi.Slice[uint8](chunk, 0)
+			coarse := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					prolong1[uint8](i, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong1" 1
 array "fine" f64 1
@@ -5075,24 +5284,26 @@ b0:
 	store p0 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Slice[float64](chunk, 0)
-		coarse := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				prolong1[float64](i, fine, coarse, w)
+			fine := abi.Slice[float64](chunk, 0)
+			coarse := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					prolong1[float64](i, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong1Row3}}),
+	}
+}}
 
 // burn1Op returns an op that runs burn1 for each index of r.
 func burn1Op(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], more *braid.Array[bool], dx int) braid.Op {
-	return _burn1Kernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dx))
+	return _burn1Kernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dx))
 }
 
-var _burn1Kernel = abi.Define(_braidSource, `
+var _burn1Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "burn1" 1
 array "dst" i32 1
@@ -5125,26 +5336,28 @@ b0:
 	reduce p2 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	var more kernel.Any
-	dx := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burn1(i, dst, src, &more, dx)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		var more kernel.Any
+		dx := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burn1(i, dst, src, &more, dx)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_burn1Row}, Vectors: 0x45fa2cf75d5d9a5f})
+		abi.Yield(chunk, 2, more.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_burn1Row}, VectorLoops: _braidVectors{}.v45fa2cf75d5d9a5f})
+}}
 
 // probeRowOp returns an op that runs probeRow for each index of r.
 func probeRowOp[T cell](r braid.Range, trace *braid.Array[T], row *braid.Array[T], step *braid.Array[int]) braid.Op {
-	return _probeRowKernel[abi.Kind[T]()].Op(r, abi.Array(trace), abi.Array(row), abi.Array(step))
+	return _probeRowKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(trace), abi.Array(row), abi.Array(step))
 }
 
-var _probeRowKernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _probeRowKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeRow" 1
 array "trace" i32 2
@@ -5172,17 +5385,17 @@ b0:
 	store p0 v9 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Mat[int32](chunk, 0)
-		row := abi.Slice[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				probeRow[int32](i, trace, row, step)
+			trace := abi.Mat[int32](chunk, 0)
+			row := abi.Slice[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					probeRow[int32](i, trace, row, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[int32]}, Vectors: 0xb5a0999ae50427c4}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[int32]}, VectorLoops: _braidVectors{}.vb5a0999ae50427c4}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeRow" 1
 array "trace" u8 2
@@ -5210,17 +5423,17 @@ b0:
 	store p0 v9 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Mat[uint8](chunk, 0)
-		row := abi.Slice[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				probeRow[uint8](i, trace, row, step)
+			trace := abi.Mat[uint8](chunk, 0)
+			row := abi.Slice[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					probeRow[uint8](i, trace, row, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[uint8]}, Vectors: 0x49fa719330ab6317}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[uint8]}, VectorLoops: _braidVectors{}.v49fa719330ab6317}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probeRow" 1
 array "trace" f64 2
@@ -5248,25 +5461,27 @@ b0:
 	store p0 v9 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Mat[float64](chunk, 0)
-		row := abi.Slice[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				probeRow[float64](i, trace, row, step)
+			trace := abi.Mat[float64](chunk, 0)
+			row := abi.Slice[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					probeRow[float64](i, trace, row, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[float64]}, Vectors: 0x0041ca2f1b775906}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_probeRowRow[float64]}, VectorLoops: _braidVectors{}.v0041ca2f1b775906}),
+	}
+}}
 
 // star2Op returns an op that runs star2 for each index of r.
 func star2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _star2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _star2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _star2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _star2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star2" 2
 array "dst" i32 2
@@ -5329,18 +5544,18 @@ b0:
 	store p0 v0 v1 v32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				star2[int32](i, j, dst, src, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					star2[int32](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[int32]}, Vectors: 0x4bef298c45cf0216}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[int32]}, VectorLoops: _braidVectors{}.v4bef298c45cf0216}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star2" 2
 array "dst" u8 2
@@ -5402,18 +5617,18 @@ b0:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				star2[uint8](i, j, dst, src, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					star2[uint8](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[uint8]}, Vectors: 0x2978c2a92a27b319}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star2Row[uint8]}, VectorLoops: _braidVectors{}.v2978c2a92a27b319}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star2" 2
 array "dst" f64 2
@@ -5476,26 +5691,28 @@ b0:
 	store p0 v0 v1 v32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				star2[float64](i, j, dst, src, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					star2[float64](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star2Row2}, Vectors: 0x80f9653ccbe2a9e4}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_star2Row2}, VectorLoops: _braidVectors{}.v80f9653ccbe2a9e4}),
+	}
+}}
 
 // starSum2Op returns an op that runs starSum2 for each index of r.
 func starSum2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], total *braid.Array[int64], peak *braid.Array[T]) braid.Op {
-	return _starSum2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
+	return _starSum2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
 }
 
-var _starSum2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _starSum2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum2" 2
 array "dst" i32 2
@@ -5572,22 +5789,22 @@ b0:
 	reduce p4 v39
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[int32]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				starSum2[int32](i, j, dst, src, w, &total, &peak)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[int32]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					starSum2[int32](i, j, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[int32]}, Vectors: 0xbe0fa50725aeaba4}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[int32]}, VectorLoops: _braidVectors{}.vbe0fa50725aeaba4}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum2" 2
 array "dst" u8 2
@@ -5663,22 +5880,22 @@ b0:
 	reduce p4 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[uint8]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				starSum2[uint8](i, j, dst, src, w, &total, &peak)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[uint8]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					starSum2[uint8](i, j, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[uint8]}, Vectors: 0xc5cb8f665f073d61}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row[uint8]}, VectorLoops: _braidVectors{}.vc5cb8f665f073d61}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum2" 2
 array "dst" f64 2
@@ -5754,30 +5971,32 @@ b0:
 	reduce p4 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[float64]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				starSum2[float64](i, j, dst, src, w, &total, &peak)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[float64]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					starSum2[float64](i, j, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row2}, Vectors: 0xb3ff52998749fc1b}),
-}
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum2Row2}, VectorLoops: _braidVectors{}.vb3ff52998749fc1b}),
+	}
+}}
 
 // shifted2Op returns an op that runs shifted2 for each index of r.
 func shifted2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], ay int, ax int, by int, bx int) braid.Op {
-	return _shifted2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(ay), abi.Value(ax), abi.Value(by), abi.Value(bx))
+	return _shifted2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(ay), abi.Value(ax), abi.Value(by), abi.Value(bx))
 }
 
-var _shifted2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _shifted2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted2" 2
 array "dst" i32 2
@@ -5839,22 +6058,22 @@ b0:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		ay := abi.Scalar[int](chunk, 3)
-		ax := abi.Scalar[int](chunk, 4)
-		by := abi.Scalar[int](chunk, 5)
-		bx := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				shifted2[int32](i, j, dst, src, w, ay, ax, by, bx)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			ay := abi.Scalar[int](chunk, 3)
+			ax := abi.Scalar[int](chunk, 4)
+			by := abi.Scalar[int](chunk, 5)
+			bx := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					shifted2[int32](i, j, dst, src, w, ay, ax, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row}, Vectors: 0x9f44a8f00dd4248c}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row}, VectorLoops: _braidVectors{}.v9f44a8f00dd4248c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted2" 2
 array "dst" u8 2
@@ -5916,22 +6135,22 @@ b0:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		ay := abi.Scalar[int](chunk, 3)
-		ax := abi.Scalar[int](chunk, 4)
-		by := abi.Scalar[int](chunk, 5)
-		bx := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				shifted2[uint8](i, j, dst, src, w, ay, ax, by, bx)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			ay := abi.Scalar[int](chunk, 3)
+			ax := abi.Scalar[int](chunk, 4)
+			by := abi.Scalar[int](chunk, 5)
+			bx := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					shifted2[uint8](i, j, dst, src, w, ay, ax, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row2}, Vectors: 0x5fc90016ab3919f0}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row2}, VectorLoops: _braidVectors{}.v5fc90016ab3919f0}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted2" 2
 array "dst" f64 2
@@ -5993,30 +6212,32 @@ b0:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		ay := abi.Scalar[int](chunk, 3)
-		ax := abi.Scalar[int](chunk, 4)
-		by := abi.Scalar[int](chunk, 5)
-		bx := abi.Scalar[int](chunk, 6)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				shifted2[float64](i, j, dst, src, w, ay, ax, by, bx)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			ay := abi.Scalar[int](chunk, 3)
+			ax := abi.Scalar[int](chunk, 4)
+			by := abi.Scalar[int](chunk, 5)
+			bx := abi.Scalar[int](chunk, 6)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					shifted2[float64](i, j, dst, src, w, ay, ax, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row3}, Vectors: 0x6ce0110181e9beaf}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted2Row3}, VectorLoops: _braidVectors{}.v6ce0110181e9beaf}),
+	}
+}}
 
 // couple2Op returns an op that runs couple2 for each index of r.
 func couple2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], other *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _couple2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
+	return _couple2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
 }
 
-var _couple2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _couple2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple2" 2
 array "dst" i32 2
@@ -6088,20 +6309,20 @@ b0:
 	store p0 v0 v1 v41
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		other := abi.Mat[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				couple2[int32](i, j, dst, src, other, w, t)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			other := abi.Mat[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					couple2[int32](i, j, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row}, Vectors: 0x72174123f70f8c49}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row}, VectorLoops: _braidVectors{}.v72174123f70f8c49}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple2" 2
 array "dst" u8 2
@@ -6174,20 +6395,20 @@ b0:
 	store p0 v0 v1 v42
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		other := abi.Mat[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				couple2[uint8](i, j, dst, src, other, w, t)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			other := abi.Mat[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					couple2[uint8](i, j, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row2}, Vectors: 0x5412ca3a0b0738c9}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row2}, VectorLoops: _braidVectors{}.v5412ca3a0b0738c9}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple2" 2
 array "dst" f64 2
@@ -6258,28 +6479,30 @@ b0:
 	store p0 v0 v1 v40
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		other := abi.Mat[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				couple2[float64](i, j, dst, src, other, w, t)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			other := abi.Mat[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					couple2[float64](i, j, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row3}, Vectors: 0x93c2a7823ed788bf}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple2Row3}, VectorLoops: _braidVectors{}.v93c2a7823ed788bf}),
+	}
+}}
 
 // upwind2Op returns an op that runs upwind2 for each index of r.
 func upwind2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], wind *braid.Array[T], w weights[T]) braid.Op {
-	return _upwind2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
+	return _upwind2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
 }
 
-var _upwind2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _upwind2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind2" 2
 array "dst" i32 2
@@ -6367,19 +6590,19 @@ b6:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		wind := abi.Mat[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				upwind2[int32](i, j, dst, src, wind, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			wind := abi.Mat[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					upwind2[int32](i, j, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind2" 2
 array "dst" u8 2
@@ -6466,19 +6689,19 @@ b6:
 	store p0 v0 v1 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		wind := abi.Mat[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				upwind2[uint8](i, j, dst, src, wind, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			wind := abi.Mat[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					upwind2[uint8](i, j, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind2" 2
 array "dst" f64 2
@@ -6566,27 +6789,29 @@ b6:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		wind := abi.Mat[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				upwind2[float64](i, j, dst, src, wind, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			wind := abi.Mat[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					upwind2[float64](i, j, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind2Row3}}),
+	}
+}}
 
 // masked2Op returns an op that runs masked2 for each index of r.
 func masked2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], mask *braid.Array[bool], w weights[T]) braid.Op {
-	return _masked2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
+	return _masked2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
 }
 
-var _masked2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _masked2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked2" 2
 array "dst" i32 2
@@ -6654,19 +6879,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		mask := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				masked2[int32](i, j, dst, src, mask, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			mask := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					masked2[int32](i, j, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[int32]}, Vectors: 0xaa8a3eda94ccaa62}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[int32]}, VectorLoops: _braidVectors{}.vaa8a3eda94ccaa62}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked2" 2
 array "dst" u8 2
@@ -6733,19 +6958,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		mask := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				masked2[uint8](i, j, dst, src, mask, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			mask := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					masked2[uint8](i, j, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[uint8]}, Vectors: 0xc44a7d0ffb8fd01a}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row[uint8]}, VectorLoops: _braidVectors{}.vc44a7d0ffb8fd01a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked2" 2
 array "dst" f64 2
@@ -6813,27 +7038,29 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		mask := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				masked2[float64](i, j, dst, src, mask, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			mask := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					masked2[float64](i, j, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row2}, Vectors: 0xe601dc1bc71ed979}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked2Row2}, VectorLoops: _braidVectors{}.ve601dc1bc71ed979}),
+	}
+}}
 
 // flat2Op returns an op that runs flat2 for each index of r.
 func flat2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], cols int) braid.Op {
-	return _flat2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(cols))
+	return _flat2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(cols))
 }
 
-var _flat2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _flat2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat2" 2
 array "dst" i32 1
@@ -6895,19 +7122,19 @@ b0:
 	store p0 v15 v33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		cols := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				flat2[int32](i, j, dst, src, w, cols)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			cols := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					flat2[int32](i, j, dst, src, w, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row}, Vectors: 0x453a380282dff879}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row}, VectorLoops: _braidVectors{}.v453a380282dff879}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat2" 2
 array "dst" u8 1
@@ -6968,19 +7195,19 @@ b0:
 	store p0 v14 v32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		cols := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				flat2[uint8](i, j, dst, src, w, cols)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			cols := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					flat2[uint8](i, j, dst, src, w, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row2}, Vectors: 0xd57c707e125d03d6}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row2}, VectorLoops: _braidVectors{}.vd57c707e125d03d6}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat2" 2
 array "dst" f64 1
@@ -7042,27 +7269,29 @@ b0:
 	store p0 v15 v33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		cols := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				flat2[float64](i, j, dst, src, w, cols)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			cols := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					flat2[float64](i, j, dst, src, w, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row3}, Vectors: 0xbdf75947af6d9554}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat2Row3}, VectorLoops: _braidVectors{}.vbdf75947af6d9554}),
+	}
+}}
 
 // window2Op returns an op that runs window2 for each index of r.
 func window2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], radius int) braid.Op {
-	return _window2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(radius))
+	return _window2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(radius))
 }
 
-var _window2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _window2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window2" 2
 array "dst" i32 2
@@ -7136,19 +7365,19 @@ b6:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				window2[int32](i, j, dst, src, w, radius)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					window2[int32](i, j, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xdac8d17c7717dc20}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.vdac8d17c7717dc20}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window2" 2
 array "dst" u8 2
@@ -7221,19 +7450,19 @@ b6:
 	store p0 v0 v1 v29
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				window2[uint8](i, j, dst, src, w, radius)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					window2[uint8](i, j, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xb2ed60a24338f45b}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.vb2ed60a24338f45b}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "window2" 2
 array "dst" f64 2
@@ -7307,27 +7536,29 @@ b6:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		radius := abi.Scalar[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				window2[float64](i, j, dst, src, w, radius)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			radius := abi.Scalar[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					window2[float64](i, j, dst, src, w, radius)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x358c7b981e35e3f4}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.v358c7b981e35e3f4}),
+	}
+}}
 
 // leap2Op returns an op that runs leap2 for each index of r.
 func leap2Op[T cell](r braid.Range, next *braid.Array[T], now *braid.Array[T], previous *braid.Array[T], w weights[T]) braid.Op {
-	return _leap2Kernel[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
+	return _leap2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
 }
 
-var _leap2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _leap2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap2" 2
 array "next" i32 2
@@ -7398,19 +7629,19 @@ b0:
 	store p0 v0 v1 v36
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Mat[int32](chunk, 0)
-		now := abi.Mat[int32](chunk, 1)
-		previous := abi.Mat[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				leap2[int32](i, j, next, now, previous, w)
+			next := abi.Mat[int32](chunk, 0)
+			now := abi.Mat[int32](chunk, 1)
+			previous := abi.Mat[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					leap2[int32](i, j, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[int32]}, Vectors: 0x224b0ee69c13bfe6}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[int32]}, VectorLoops: _braidVectors{}.v224b0ee69c13bfe6}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap2" 2
 array "next" u8 2
@@ -7480,19 +7711,19 @@ b0:
 	store p0 v0 v1 v35
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Mat[uint8](chunk, 0)
-		now := abi.Mat[uint8](chunk, 1)
-		previous := abi.Mat[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				leap2[uint8](i, j, next, now, previous, w)
+			next := abi.Mat[uint8](chunk, 0)
+			now := abi.Mat[uint8](chunk, 1)
+			previous := abi.Mat[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					leap2[uint8](i, j, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[uint8]}, Vectors: 0xa45124a55ba6185f}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row[uint8]}, VectorLoops: _braidVectors{}.va45124a55ba6185f}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap2" 2
 array "next" f64 2
@@ -7563,27 +7794,29 @@ b0:
 	store p0 v0 v1 v36
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Mat[float64](chunk, 0)
-		now := abi.Mat[float64](chunk, 1)
-		previous := abi.Mat[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				leap2[float64](i, j, next, now, previous, w)
+			next := abi.Mat[float64](chunk, 0)
+			now := abi.Mat[float64](chunk, 1)
+			previous := abi.Mat[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					leap2[float64](i, j, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row2}, Vectors: 0xda24747876a77c30}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap2Row2}, VectorLoops: _braidVectors{}.vda24747876a77c30}),
+	}
+}}
 
 // curl2Op returns an op that runs curl2 for each index of r.
 func curl2Op[T cell](r braid.Range, e *braid.Array[T], g *braid.Array[T], h *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _curl2Kernel[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
+	return _curl2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
 }
 
-var _curl2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _curl2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl2" 2
 array "e" i32 2
@@ -7656,20 +7889,20 @@ b0:
 	store p0 v0 v1 v39
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Mat[int32](chunk, 0)
-		g := abi.Mat[int32](chunk, 1)
-		h := abi.Mat[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				curl2[int32](i, j, e, g, h, w, t)
+			e := abi.Mat[int32](chunk, 0)
+			g := abi.Mat[int32](chunk, 1)
+			h := abi.Mat[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					curl2[int32](i, j, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row}, Vectors: 0xad4cc7e4c34ba10a}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row}, VectorLoops: _braidVectors{}.vad4cc7e4c34ba10a}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl2" 2
 array "e" u8 2
@@ -7743,20 +7976,20 @@ b0:
 	store p0 v0 v1 v40
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Mat[uint8](chunk, 0)
-		g := abi.Mat[uint8](chunk, 1)
-		h := abi.Mat[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				curl2[uint8](i, j, e, g, h, w, t)
+			e := abi.Mat[uint8](chunk, 0)
+			g := abi.Mat[uint8](chunk, 1)
+			h := abi.Mat[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					curl2[uint8](i, j, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row2}, Vectors: 0x06b615e01eb02a99}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row2}, VectorLoops: _braidVectors{}.v06b615e01eb02a99}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl2" 2
 array "e" f64 2
@@ -7828,28 +8061,30 @@ b0:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Mat[float64](chunk, 0)
-		g := abi.Mat[float64](chunk, 1)
-		h := abi.Mat[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				curl2[float64](i, j, e, g, h, w, t)
+			e := abi.Mat[float64](chunk, 0)
+			g := abi.Mat[float64](chunk, 1)
+			h := abi.Mat[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					curl2[float64](i, j, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row3}, Vectors: 0x56ecd111b0d7a624}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl2Row3}, VectorLoops: _braidVectors{}.v56ecd111b0d7a624}),
+	}
+}}
 
 // redBlack2Op returns an op that runs redBlack2 for each index of r.
 func redBlack2Op[T cell](r braid.Range, a *braid.Array[T], w weights[T], colour int) braid.Op {
-	return _redBlack2Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
+	return _redBlack2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
 }
 
-var _redBlack2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _redBlack2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack2" 2
 array "a" i32 2
@@ -7920,18 +8155,18 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		w := abi.Scalar[weights[int32]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				redBlack2[int32](i, j, a, w, colour)
+			a := abi.Mat[int32](chunk, 0)
+			w := abi.Scalar[weights[int32]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					redBlack2[int32](i, j, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack2" 2
 array "a" u8 2
@@ -8000,18 +8235,18 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		w := abi.Scalar[weights[uint8]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				redBlack2[uint8](i, j, a, w, colour)
+			a := abi.Mat[uint8](chunk, 0)
+			w := abi.Scalar[weights[uint8]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					redBlack2[uint8](i, j, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[uint8]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row[uint8]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack2" 2
 array "a" f64 2
@@ -8082,26 +8317,28 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		w := abi.Scalar[weights[float64]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				redBlack2[float64](i, j, a, w, colour)
+			a := abi.Mat[float64](chunk, 0)
+			w := abi.Scalar[weights[float64]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					redBlack2[float64](i, j, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack2Row2}}),
+	}
+}}
 
 // wrapped2Op returns an op that runs wrapped2 for each index of r.
 func wrapped2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dy int, dx int) braid.Op {
-	return _wrapped2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
+	return _wrapped2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
 }
 
-var _wrapped2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _wrapped2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped2" 2
 array "dst" i32 2
@@ -8173,20 +8410,20 @@ b0:
 	store p0 v0 v1 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				wrapped2[int32](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					wrapped2[int32](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row}, Vectors: 0x40b45bd1e05b449c}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row}, VectorLoops: _braidVectors{}.v40b45bd1e05b449c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped2" 2
 array "dst" u8 2
@@ -8257,20 +8494,20 @@ b0:
 	store p0 v0 v1 v36
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				wrapped2[uint8](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					wrapped2[uint8](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row2}, Vectors: 0x4fda2d140726820f}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row2}, VectorLoops: _braidVectors{}.v4fda2d140726820f}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped2" 2
 array "dst" f64 2
@@ -8342,28 +8579,30 @@ b0:
 	store p0 v0 v1 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				wrapped2[float64](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					wrapped2[float64](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row3}, Vectors: 0x10767a61a539bb1f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped2Row3}, VectorLoops: _braidVectors{}.v10767a61a539bb1f}),
+	}
+}}
 
 // channel2Op returns an op that runs channel2 for each index of r.
 func channel2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dy int, dx int) braid.Op {
-	return _channel2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
+	return _channel2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
 }
 
-var _channel2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _channel2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel2" 2
 array "dst" i32 2
@@ -8500,20 +8739,20 @@ b22:
 	store p0 v0 v1 v49
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				channel2[int32](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					channel2[int32](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row}, Vectors: 0xe2465aa8d8b5ae29}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row}, VectorLoops: _braidVectors{}.ve2465aa8d8b5ae29}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel2" 2
 array "dst" u8 2
@@ -8649,20 +8888,20 @@ b22:
 	store p0 v0 v1 v48
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				channel2[uint8](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					channel2[uint8](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row2}, Vectors: 0x249add4dd405cf98}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row2}, VectorLoops: _braidVectors{}.v249add4dd405cf98}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel2" 2
 array "dst" f64 2
@@ -8799,28 +9038,30 @@ b22:
 	store p0 v0 v1 v49
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				channel2[float64](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					channel2[float64](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row3}, Vectors: 0xa7e1e8205720c8c2}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel2Row3}, VectorLoops: _braidVectors{}.va7e1e8205720c8c2}),
+	}
+}}
 
 // clamped2Op returns an op that runs clamped2 for each index of r.
 func clamped2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dy int, dx int) braid.Op {
-	return _clamped2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
+	return _clamped2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dy), abi.Value(dx))
 }
 
-var _clamped2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _clamped2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped2" 2
 array "dst" i32 2
@@ -8892,20 +9133,20 @@ b0:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				clamped2[int32](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					clamped2[int32](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row}, Vectors: 0xe8e9c661a72f4abb}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row}, VectorLoops: _braidVectors{}.ve8e9c661a72f4abb}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped2" 2
 array "dst" u8 2
@@ -8976,20 +9217,20 @@ b0:
 	store p0 v0 v1 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				clamped2[uint8](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					clamped2[uint8](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row2}, Vectors: 0x0da0e54e24fc570c}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row2}, VectorLoops: _braidVectors{}.v0da0e54e24fc570c}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped2" 2
 array "dst" f64 2
@@ -9061,28 +9302,30 @@ b0:
 	store p0 v0 v1 v38
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dy := abi.Scalar[int](chunk, 3)
-		dx := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				clamped2[float64](i, j, dst, src, w, dy, dx)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dy := abi.Scalar[int](chunk, 3)
+			dx := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					clamped2[float64](i, j, dst, src, w, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row3}, Vectors: 0x781bcdcaec14ca92}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped2Row3}, VectorLoops: _braidVectors{}.v781bcdcaec14ca92}),
+	}
+}}
 
 // guarded2Op returns an op that runs guarded2 for each index of r.
 func guarded2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _guarded2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _guarded2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _guarded2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _guarded2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded2" 2
 array "dst" i32 2
@@ -9178,18 +9421,18 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				guarded2[int32](i, j, dst, src, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					guarded2[int32](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[int32]}, Vectors: 0x577770ca1fe870ad}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[int32]}, VectorLoops: _braidVectors{}.v577770ca1fe870ad}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded2" 2
 array "dst" u8 2
@@ -9284,18 +9527,18 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				guarded2[uint8](i, j, dst, src, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					guarded2[uint8](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[uint8]}, Vectors: 0x917752085da5f24b}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row[uint8]}, VectorLoops: _braidVectors{}.v917752085da5f24b}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded2" 2
 array "dst" f64 2
@@ -9391,26 +9634,28 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				guarded2[float64](i, j, dst, src, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					guarded2[float64](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row2}, Vectors: 0xe7cd148477d8d2be}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded2Row2}, VectorLoops: _braidVectors{}.ve7cd148477d8d2be}),
+	}
+}}
 
 // drift2Op returns an op that runs drift2 for each index of r.
 func drift2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], step *braid.Array[int]) braid.Op {
-	return _drift2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
+	return _drift2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
 }
 
-var _drift2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _drift2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift2" 2
 array "dst" i32 2
@@ -9455,19 +9700,19 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				drift2[int32](i, j, dst, src, w, step)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					drift2[int32](i, j, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row}, Checks: []int{2}, Vectors: 0x1672efe13f5b1db3}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row}, Checks: []int{2}, VectorLoops: _braidVectors{}.v1672efe13f5b1db3}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift2" 2
 array "dst" u8 2
@@ -9512,19 +9757,19 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				drift2[uint8](i, j, dst, src, w, step)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					drift2[uint8](i, j, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row2}, Checks: []int{2}, Vectors: 0xcd79c799ac3ce14e}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row2}, Checks: []int{2}, VectorLoops: _braidVectors{}.vcd79c799ac3ce14e}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift2" 2
 array "dst" f64 2
@@ -9573,27 +9818,29 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				drift2[float64](i, j, dst, src, w, step)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					drift2[float64](i, j, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row3}, Checks: []int{2}, Vectors: 0x164cb8d55ff6b5af}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift2Row3}, Checks: []int{2}, VectorLoops: _braidVectors{}.v164cb8d55ff6b5af}),
+	}
+}}
 
 // local2Op returns an op that runs local2 for each index of r.
 func local2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _local2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _local2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _local2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _local2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local2" 2
 array "dst" i32 2
@@ -9640,18 +9887,18 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				local2[int32](i, j, dst, src, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					local2[int32](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[int32]}, Vectors: 0x2012b37cac82a279}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[int32]}, VectorLoops: _braidVectors{}.v2012b37cac82a279}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local2" 2
 array "dst" u8 2
@@ -9698,18 +9945,18 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				local2[uint8](i, j, dst, src, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					local2[uint8](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[uint8]}, Vectors: 0x266c5806cee2ffc7}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local2Row[uint8]}, VectorLoops: _braidVectors{}.v266c5806cee2ffc7}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local2" 2
 array "dst" f64 2
@@ -9756,26 +10003,28 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				local2[float64](i, j, dst, src, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					local2[float64](i, j, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local2Row2}, Vectors: 0x95da925f639b5ff8}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_local2Row2}, VectorLoops: _braidVectors{}.v95da925f639b5ff8}),
+	}
+}}
 
 // assign2Op returns an op that runs assign2 for each index of r.
 func assign2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _assign2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _assign2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _assign2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _assign2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign2" 2
 array "dst" i32 2
@@ -9797,17 +10046,17 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				assign2[int32](i, j, dst, src)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					assign2[int32](i, j, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[int32]}, Vectors: 0x48853b514d4bbfc3}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[int32]}, VectorLoops: _braidVectors{}.v48853b514d4bbfc3}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign2" 2
 array "dst" u8 2
@@ -9829,17 +10078,17 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				assign2[uint8](i, j, dst, src)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					assign2[uint8](i, j, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[uint8]}, Vectors: 0x765f736ffcc34b9e}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[uint8]}, VectorLoops: _braidVectors{}.v765f736ffcc34b9e}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign2" 2
 array "dst" f64 2
@@ -9861,25 +10110,27 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				assign2[float64](i, j, dst, src)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					assign2[float64](i, j, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[float64]}, Vectors: 0xcb4013dbb86d7d85}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign2Row[float64]}, VectorLoops: _braidVectors{}.vcb4013dbb86d7d85}),
+	}
+}}
 
 // measure2Op returns an op that runs measure2 for each index of r.
 func measure2Op[T cell](r braid.Range, a *braid.Array[T], total *braid.Array[int64], least *braid.Array[T]) braid.Op {
-	return _measure2Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
+	return _measure2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
 }
 
-var _measure2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _measure2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure2" 2
 array "a" i32 2
@@ -9906,20 +10157,20 @@ b0:
 	reduce p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[int32]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				measure2[int32](i, j, a, &total, &least)
+			a := abi.Mat[int32](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[int32]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					measure2[int32](i, j, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[int32]}, Vectors: 0xd8d934d79f7f827c}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[int32]}, VectorLoops: _braidVectors{}.vd8d934d79f7f827c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure2" 2
 array "a" u8 2
@@ -9946,20 +10197,20 @@ b0:
 	reduce p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[uint8]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				measure2[uint8](i, j, a, &total, &least)
+			a := abi.Mat[uint8](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[uint8]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					measure2[uint8](i, j, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[uint8]}, Vectors: 0x470395ecf81d3e5a}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row[uint8]}, VectorLoops: _braidVectors{}.v470395ecf81d3e5a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure2" 2
 array "a" f64 2
@@ -9985,28 +10236,28 @@ b0:
 	reduce p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[float64]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				measure2[float64](i, j, a, &total, &least)
+			a := abi.Mat[float64](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[float64]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					measure2[float64](i, j, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row2}, Vectors: 0x28260df2365a563c}),
-}
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure2Row2}, VectorLoops: _braidVectors{}.v28260df2365a563c}),
+	}
+}}
 
 // inject2Op returns an op that runs inject2 for each index of r.
 func inject2Op[T cell, S int | int64](r braid.Range, a *braid.Array[T], amount *braid.Array[S]) braid.Op {
-	return _inject2Kernel[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
+	return _inject2Kernel.Get()[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
 }
 
-var _inject2Kernel = map[string]*abi.Kernel{
-	"int32,int": abi.Define(_braidSource, `
+const _inject2IR1 = `
 braid-ir 2
 kernel "inject2" 2
 array "a" i32 2
@@ -10031,18 +10282,9 @@ b0:
 	v13 = add i32 v12 v11
 	store p0 v0 v1 v13
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[int32, int](i, j, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
-	"uint8,int": abi.Define(_braidSource, `
+`
+
+const _inject2IR2 = `
 braid-ir 2
 kernel "inject2" 2
 array "a" u8 2
@@ -10067,18 +10309,9 @@ b0:
 	v13 = add u8 v12 v11
 	store p0 v0 v1 v13
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[uint8, int](i, j, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
-	"float64,int": abi.Define(_braidSource, `
+`
+
+const _inject2IR3 = `
 braid-ir 2
 kernel "inject2" 2
 array "a" f64 2
@@ -10103,134 +10336,87 @@ b0:
 	v13 = add f64 v12 v11
 	store p0 v0 v1 v13
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[float64, int](i, j, a, amount)
+`
+
+var _inject2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32,int": abi.Define(_braidSource.Get(), _inject2IR1, func(chunk *abi.Chunk) {
+			a := abi.Mat[int32](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[int32, int](i, j, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
-	"int32,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject2" 2
-array "a" i32 2
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	line "inject2" 37
-	checkindex v0 v3
-	checkindex v1 v4
-	v5 = load i64 p1
-	v6 = const i64 61
-	v7 = rem i64 v5 v6
-	v8 = const i64 63
-	v9 = and i64 v7 v8
-	v10 = add i64 v9 v2
-	v11 = convert i32 v10
-	v12 = load i32 p0 v0 v1
-	v13 = add i32 v12 v11
-	store p0 v0 v1 v13
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[int32, int64](i, j, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
+		"uint8,int": abi.Define(_braidSource.Get(), _inject2IR2, func(chunk *abi.Chunk) {
+			a := abi.Mat[uint8](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[uint8, int](i, j, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
-	"uint8,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject2" 2
-array "a" u8 2
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	line "inject2" 37
-	checkindex v0 v3
-	checkindex v1 v4
-	v5 = load i64 p1
-	v6 = const i64 61
-	v7 = rem i64 v5 v6
-	v8 = const i64 63
-	v9 = and i64 v7 v8
-	v10 = add i64 v9 v2
-	v11 = convert u8 v10
-	v12 = load u8 p0 v0 v1
-	v13 = add u8 v12 v11
-	store p0 v0 v1 v13
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[uint8, int64](i, j, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
+		"float64,int": abi.Define(_braidSource.Get(), _inject2IR3, func(chunk *abi.Chunk) {
+			a := abi.Mat[float64](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[float64, int](i, j, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
-	"float64,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject2" 2
-array "a" f64 2
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	line "inject2" 37
-	checkindex v0 v3
-	checkindex v1 v4
-	v5 = load i64 p1
-	v6 = const i64 61
-	v7 = rem i64 v5 v6
-	v8 = const i64 63
-	v9 = and i64 v7 v8
-	v10 = add i64 v9 v2
-	v11 = convert f64 v10
-	v12 = load f64 p0 v0 v1
-	v13 = add f64 v12 v11
-	store p0 v0 v1 v13
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				inject2[float64, int64](i, j, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
+		"int32,int64": abi.Define(_braidSource.Get(), _inject2IR1, func(chunk *abi.Chunk) {
+			a := abi.Mat[int32](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[int32, int64](i, j, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[int32]}}),
+		"uint8,int64": abi.Define(_braidSource.Get(), _inject2IR2, func(chunk *abi.Chunk) {
+			a := abi.Mat[uint8](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[uint8, int64](i, j, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[uint8]}}),
+		"float64,int64": abi.Define(_braidSource.Get(), _inject2IR3, func(chunk *abi.Chunk) {
+			a := abi.Mat[float64](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					inject2[float64, int64](i, j, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject2Row[float64]}}),
+	}
+}}
 
 // ghostRows2Op returns an op that runs ghostRows2 for each index of r.
 func ghostRows2Op[T cell](r braid.Range, a *braid.Array[T], from int) braid.Op {
-	return _ghostRows2Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
+	return _ghostRows2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _ghostRows2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostRows2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows2" 1
 array "a" i32 2
@@ -10261,16 +10447,16 @@ b0:
 	store p0 v6 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostRows2[int32](i, a, from)
+			a := abi.Mat[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostRows2[int32](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[int32]}, Vectors: 0x06c4140e1b6e6a7c}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[int32]}, VectorLoops: _braidVectors{}.v06c4140e1b6e6a7c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows2" 1
 array "a" u8 2
@@ -10301,16 +10487,16 @@ b0:
 	store p0 v6 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostRows2[uint8](i, a, from)
+			a := abi.Mat[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostRows2[uint8](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[uint8]}, Vectors: 0x44ae17a83d288b37}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[uint8]}, VectorLoops: _braidVectors{}.v44ae17a83d288b37}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows2" 1
 array "a" f64 2
@@ -10341,24 +10527,26 @@ b0:
 	store p0 v6 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostRows2[float64](i, a, from)
+			a := abi.Mat[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostRows2[float64](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[float64]}, Vectors: 0x92072208d5a85492}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows2Row[float64]}, VectorLoops: _braidVectors{}.v92072208d5a85492}),
+	}
+}}
 
 // ghostCols2Op returns an op that runs ghostCols2 for each index of r.
 func ghostCols2Op[T cell](r braid.Range, a *braid.Array[T], from int) braid.Op {
-	return _ghostCols2Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
+	return _ghostCols2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _ghostCols2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostCols2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols2" 1
 array "a" i32 2
@@ -10389,16 +10577,16 @@ b0:
 	store p0 v0 v6 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostCols2[int32](i, a, from)
+			a := abi.Mat[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostCols2[int32](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols2" 1
 array "a" u8 2
@@ -10429,16 +10617,16 @@ b0:
 	store p0 v0 v6 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostCols2[uint8](i, a, from)
+			a := abi.Mat[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostCols2[uint8](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols2" 1
 array "a" f64 2
@@ -10469,24 +10657,26 @@ b0:
 	store p0 v0 v6 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				ghostCols2[float64](i, a, from)
+			a := abi.Mat[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					ghostCols2[float64](i, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols2Row[float64]}}),
+	}
+}}
 
 // poke2Op returns an op that runs poke2 once.
 func poke2Op[T cell](a *braid.Array[T], step *braid.Array[int], y int, x int) braid.Op {
-	return _poke2Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
+	return _poke2Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
 }
 
-var _poke2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _poke2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke2" 0
 array "a" i32 2
@@ -10509,13 +10699,13 @@ b0:
 	store p0 v2 v3 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[int32](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		y := abi.Scalar[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		poke2[int32](a, step, y, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Mat[int32](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			y := abi.Scalar[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			poke2[int32](a, step, y, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke2" 0
 array "a" u8 2
@@ -10538,13 +10728,13 @@ b0:
 	store p0 v2 v3 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[uint8](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		y := abi.Scalar[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		poke2[uint8](a, step, y, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Mat[uint8](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			y := abi.Scalar[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			poke2[uint8](a, step, y, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke2" 0
 array "a" f64 2
@@ -10567,21 +10757,23 @@ b0:
 	store p0 v2 v3 v7
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Mat[float64](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		y := abi.Scalar[int](chunk, 2)
-		x := abi.Scalar[int](chunk, 3)
-		poke2[float64](a, step, y, x)
-	}),
-}
+			a := abi.Mat[float64](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			y := abi.Scalar[int](chunk, 2)
+			x := abi.Scalar[int](chunk, 3)
+			poke2[float64](a, step, y, x)
+		}),
+	}
+}}
 
 // probe2Op returns an op that runs probe2 once.
 func probe2Op[T cell](trace *braid.Array[T], a *braid.Array[T], step *braid.Array[int], y int, x int) braid.Op {
-	return _probe2Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
+	return _probe2Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
 }
 
-var _probe2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _probe2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe2" 0
 array "trace" i32 1
@@ -10606,14 +10798,14 @@ b0:
 	store p0 v5 v6
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[int32](chunk, 0)
-		a := abi.Mat[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		probe2[int32](trace, a, step, y, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			trace := abi.Slice[int32](chunk, 0)
+			a := abi.Mat[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			probe2[int32](trace, a, step, y, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe2" 0
 array "trace" u8 1
@@ -10638,14 +10830,14 @@ b0:
 	store p0 v5 v6
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[uint8](chunk, 0)
-		a := abi.Mat[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		probe2[uint8](trace, a, step, y, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			trace := abi.Slice[uint8](chunk, 0)
+			a := abi.Mat[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			probe2[uint8](trace, a, step, y, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe2" 0
 array "trace" f64 1
@@ -10670,22 +10862,24 @@ b0:
 	store p0 v5 v6
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[float64](chunk, 0)
-		a := abi.Mat[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		probe2[float64](trace, a, step, y, x)
-	}),
-}
+			trace := abi.Slice[float64](chunk, 0)
+			a := abi.Mat[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			probe2[float64](trace, a, step, y, x)
+		}),
+	}
+}}
 
 // restrict2Op returns an op that runs restrict2 for each index of r.
 func restrict2Op[T cell](r braid.Range, coarse *braid.Array[T], fine *braid.Array[T], w weights[T]) braid.Op {
-	return _restrict2Kernel[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
+	return _restrict2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
 }
 
-var _restrict2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _restrict2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict2" 2
 array "coarse" i32 2
@@ -10740,18 +10934,18 @@ b0:
 	store p0 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Mat[int32](chunk, 0)
-		fine := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				restrict2[int32](i, j, coarse, fine, w)
+			coarse := abi.Mat[int32](chunk, 0)
+			fine := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					restrict2[int32](i, j, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict2" 2
 array "coarse" u8 2
@@ -10804,18 +10998,18 @@ b0:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Mat[uint8](chunk, 0)
-		fine := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				restrict2[uint8](i, j, coarse, fine, w)
+			coarse := abi.Mat[uint8](chunk, 0)
+			fine := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					restrict2[uint8](i, j, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[uint8]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row[uint8]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict2" 2
 array "coarse" f64 2
@@ -10870,26 +11064,28 @@ b0:
 	store p0 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Mat[float64](chunk, 0)
-		fine := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				restrict2[float64](i, j, coarse, fine, w)
+			coarse := abi.Mat[float64](chunk, 0)
+			fine := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					restrict2[float64](i, j, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict2Row2}}),
+	}
+}}
 
 // prolong2Op returns an op that runs prolong2 for each index of r.
 func prolong2Op[T cell](r braid.Range, fine *braid.Array[T], coarse *braid.Array[T], w weights[T]) braid.Op {
-	return _prolong2Kernel[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
+	return _prolong2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
 }
 
-var _prolong2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _prolong2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong2" 2
 array "fine" i32 2
@@ -10933,18 +11129,18 @@ b0:
 	store p0 v0 v1 v23
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Mat[int32](chunk, 0)
-		coarse := abi.Mat[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				prolong2[int32](i, j, fine, coarse, w)
+			fine := abi.Mat[int32](chunk, 0)
+			coarse := abi.Mat[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					prolong2[int32](i, j, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong2" 2
 array "fine" u8 2
@@ -10987,18 +11183,18 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Mat[uint8](chunk, 0)
-		coarse := abi.Mat[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				prolong2[uint8](i, j, fine, coarse, w)
+			fine := abi.Mat[uint8](chunk, 0)
+			coarse := abi.Mat[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					prolong2[uint8](i, j, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong2" 2
 array "fine" f64 2
@@ -11046,25 +11242,27 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Mat[float64](chunk, 0)
-		coarse := abi.Mat[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				prolong2[float64](i, j, fine, coarse, w)
+			fine := abi.Mat[float64](chunk, 0)
+			coarse := abi.Mat[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					prolong2[float64](i, j, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong2Row3}}),
+	}
+}}
 
 // burn2Op returns an op that runs burn2 for each index of r.
 func burn2Op(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], more *braid.Array[bool], dy int, dx int) braid.Op {
-	return _burn2Kernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dy), abi.Value(dx))
+	return _burn2Kernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dy), abi.Value(dx))
 }
 
-var _burn2Kernel = abi.Define(_braidSource, `
+var _burn2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "burn2" 2
 array "dst" i32 2
@@ -11105,28 +11303,30 @@ b0:
 	reduce p2 v16
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	var more kernel.Any
-	dy := abi.Scalar[int](chunk, 3)
-	dx := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			burn2(i, j, dst, src, &more, dy, dx)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		var more kernel.Any
+		dy := abi.Scalar[int](chunk, 3)
+		dx := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				burn2(i, j, dst, src, &more, dy, dx)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_burn2Row}, Vectors: 0x4768f8f07a77c701})
+		abi.Yield(chunk, 2, more.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_burn2Row}, VectorLoops: _braidVectors{}.v4768f8f07a77c701})
+}}
 
 // star3Op returns an op that runs star3 for each index of r.
 func star3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _star3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _star3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _star3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _star3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star3" 3
 array "dst" i32 3
@@ -11204,19 +11404,19 @@ b0:
 	store p0 v0 v1 v2 v41
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				star3[int32](i, j, k, dst, src, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					star3[int32](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[int32]}, Vectors: 0xc17a7293ebe89459}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[int32]}, VectorLoops: _braidVectors{}.vc17a7293ebe89459}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star3" 3
 array "dst" u8 3
@@ -11293,19 +11493,19 @@ b0:
 	store p0 v0 v1 v2 v40
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				star3[uint8](i, j, k, dst, src, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					star3[uint8](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[uint8]}, Vectors: 0xa54d0e725d3914ab}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_star3Row[uint8]}, VectorLoops: _braidVectors{}.va54d0e725d3914ab}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "star3" 3
 array "dst" f64 3
@@ -11383,27 +11583,29 @@ b0:
 	store p0 v0 v1 v2 v41
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				star3[float64](i, j, k, dst, src, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					star3[float64](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_star3Row2}, Vectors: 0x4d47db19b8e12e29}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_star3Row2}, VectorLoops: _braidVectors{}.v4d47db19b8e12e29}),
+	}
+}}
 
 // starSum3Op returns an op that runs starSum3 for each index of r.
 func starSum3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], total *braid.Array[int64], peak *braid.Array[T]) braid.Op {
-	return _starSum3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
+	return _starSum3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(total), abi.Array(peak))
 }
 
-var _starSum3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _starSum3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum3" 3
 array "dst" i32 3
@@ -11495,23 +11697,23 @@ b0:
 	reduce p4 v48
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[int32]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				starSum3[int32](i, j, k, dst, src, w, &total, &peak)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[int32]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					starSum3[int32](i, j, k, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[int32]}, Vectors: 0xaff1a0e4ce23eaca}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[int32]}, VectorLoops: _braidVectors{}.vaff1a0e4ce23eaca}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum3" 3
 array "dst" u8 3
@@ -11602,23 +11804,23 @@ b0:
 	reduce p4 v47
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[uint8]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				starSum3[uint8](i, j, k, dst, src, w, &total, &peak)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[uint8]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					starSum3[uint8](i, j, k, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[uint8]}, Vectors: 0x43616c40a814aba8}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row[uint8]}, VectorLoops: _braidVectors{}.v43616c40a814aba8}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "starSum3" 3
 array "dst" f64 3
@@ -11709,31 +11911,33 @@ b0:
 	reduce p4 v47
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		var total kernel.Sum[int64]
-		var peak kernel.Max[float64]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				starSum3[float64](i, j, k, dst, src, w, &total, &peak)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			var total kernel.Sum[int64]
+			var peak kernel.Max[float64]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					starSum3[float64](i, j, k, dst, src, w, &total, &peak)
+				}
 			}
-		}
-		abi.Yield(chunk, 3, total.Value())
-		abi.Yield(chunk, 4, peak.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row2}, Vectors: 0x709bdb32a690b1bd}),
-}
+			abi.Yield(chunk, 3, total.Value())
+			abi.Yield(chunk, 4, peak.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_starSum3Row2}, VectorLoops: _braidVectors{}.v709bdb32a690b1bd}),
+	}
+}}
 
 // shifted3Op returns an op that runs shifted3 for each index of r.
 func shifted3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], az int, ay int, ax int, bz int, by int, bx int) braid.Op {
-	return _shifted3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(az), abi.Value(ay), abi.Value(ax), abi.Value(bz), abi.Value(by), abi.Value(bx))
+	return _shifted3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(az), abi.Value(ay), abi.Value(ax), abi.Value(bz), abi.Value(by), abi.Value(bx))
 }
 
-var _shifted3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _shifted3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted3" 3
 array "dst" i32 3
@@ -11808,25 +12012,25 @@ b0:
 	store p0 v0 v1 v2 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		az := abi.Scalar[int](chunk, 3)
-		ay := abi.Scalar[int](chunk, 4)
-		ax := abi.Scalar[int](chunk, 5)
-		bz := abi.Scalar[int](chunk, 6)
-		by := abi.Scalar[int](chunk, 7)
-		bx := abi.Scalar[int](chunk, 8)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				shifted3[int32](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			az := abi.Scalar[int](chunk, 3)
+			ay := abi.Scalar[int](chunk, 4)
+			ax := abi.Scalar[int](chunk, 5)
+			bz := abi.Scalar[int](chunk, 6)
+			by := abi.Scalar[int](chunk, 7)
+			bx := abi.Scalar[int](chunk, 8)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					shifted3[int32](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row}, Vectors: 0x4b15fe6380f688ea}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row}, VectorLoops: _braidVectors{}.v4b15fe6380f688ea}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted3" 3
 array "dst" u8 3
@@ -11901,25 +12105,25 @@ b0:
 	store p0 v0 v1 v2 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		az := abi.Scalar[int](chunk, 3)
-		ay := abi.Scalar[int](chunk, 4)
-		ax := abi.Scalar[int](chunk, 5)
-		bz := abi.Scalar[int](chunk, 6)
-		by := abi.Scalar[int](chunk, 7)
-		bx := abi.Scalar[int](chunk, 8)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				shifted3[uint8](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			az := abi.Scalar[int](chunk, 3)
+			ay := abi.Scalar[int](chunk, 4)
+			ax := abi.Scalar[int](chunk, 5)
+			bz := abi.Scalar[int](chunk, 6)
+			by := abi.Scalar[int](chunk, 7)
+			bx := abi.Scalar[int](chunk, 8)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					shifted3[uint8](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row2}, Vectors: 0x35872662f6dca8fc}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row2}, VectorLoops: _braidVectors{}.v35872662f6dca8fc}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "shifted3" 3
 array "dst" f64 3
@@ -11994,33 +12198,35 @@ b0:
 	store p0 v0 v1 v2 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		az := abi.Scalar[int](chunk, 3)
-		ay := abi.Scalar[int](chunk, 4)
-		ax := abi.Scalar[int](chunk, 5)
-		bz := abi.Scalar[int](chunk, 6)
-		by := abi.Scalar[int](chunk, 7)
-		bx := abi.Scalar[int](chunk, 8)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				shifted3[float64](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			az := abi.Scalar[int](chunk, 3)
+			ay := abi.Scalar[int](chunk, 4)
+			ax := abi.Scalar[int](chunk, 5)
+			bz := abi.Scalar[int](chunk, 6)
+			by := abi.Scalar[int](chunk, 7)
+			bx := abi.Scalar[int](chunk, 8)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					shifted3[float64](i, j, k, dst, src, w, az, ay, ax, bz, by, bx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row3}, Vectors: 0x0bf89ab45c92d15f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_shifted3Row3}, VectorLoops: _braidVectors{}.v0bf89ab45c92d15f}),
+	}
+}}
 
 // couple3Op returns an op that runs couple3 for each index of r.
 func couple3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], other *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _couple3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
+	return _couple3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(other), abi.Value(w), abi.Value(t))
 }
 
-var _couple3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _couple3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple3" 3
 array "dst" i32 3
@@ -12110,21 +12316,21 @@ b0:
 	store p0 v0 v1 v2 v53
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		other := abi.Vol[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				couple3[int32](i, j, k, dst, src, other, w, t)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			other := abi.Vol[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					couple3[int32](i, j, k, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row}, Vectors: 0x0901ceff95dca267}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row}, VectorLoops: _braidVectors{}.v0901ceff95dca267}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple3" 3
 array "dst" u8 3
@@ -12215,21 +12421,21 @@ b0:
 	store p0 v0 v1 v2 v54
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		other := abi.Vol[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				couple3[uint8](i, j, k, dst, src, other, w, t)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			other := abi.Vol[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					couple3[uint8](i, j, k, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row2}, Vectors: 0xfcb50e23ce2a4f56}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row2}, VectorLoops: _braidVectors{}.vfcb50e23ce2a4f56}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "couple3" 3
 array "dst" f64 3
@@ -12317,29 +12523,31 @@ b0:
 	store p0 v0 v1 v2 v51
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		other := abi.Vol[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				couple3[float64](i, j, k, dst, src, other, w, t)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			other := abi.Vol[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					couple3[float64](i, j, k, dst, src, other, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row3}, Vectors: 0x29872151d40a5c8b}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_couple3Row3}, VectorLoops: _braidVectors{}.v29872151d40a5c8b}),
+	}
+}}
 
 // upwind3Op returns an op that runs upwind3 for each index of r.
 func upwind3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], wind *braid.Array[T], w weights[T]) braid.Op {
-	return _upwind3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
+	return _upwind3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(wind), abi.Value(w))
 }
 
-var _upwind3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _upwind3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind3" 3
 array "dst" i32 3
@@ -12417,20 +12625,20 @@ b3:
 	store p0 v0 v1 v2 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		wind := abi.Vol[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				upwind3[int32](i, j, k, dst, src, wind, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			wind := abi.Vol[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					upwind3[int32](i, j, k, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind3" 3
 array "dst" u8 3
@@ -12507,20 +12715,20 @@ b3:
 	store p0 v0 v1 v2 v36
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		wind := abi.Vol[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				upwind3[uint8](i, j, k, dst, src, wind, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			wind := abi.Vol[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					upwind3[uint8](i, j, k, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "upwind3" 3
 array "dst" f64 3
@@ -12598,28 +12806,30 @@ b3:
 	store p0 v0 v1 v2 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		wind := abi.Vol[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				upwind3[float64](i, j, k, dst, src, wind, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			wind := abi.Vol[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					upwind3[float64](i, j, k, dst, src, wind, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_upwind3Row3}}),
+	}
+}}
 
 // masked3Op returns an op that runs masked3 for each index of r.
 func masked3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], mask *braid.Array[bool], w weights[T]) braid.Op {
-	return _masked3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
+	return _masked3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(mask), abi.Value(w))
 }
 
-var _masked3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _masked3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked3" 3
 array "dst" i32 3
@@ -12694,20 +12904,20 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		mask := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				masked3[int32](i, j, k, dst, src, mask, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			mask := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					masked3[int32](i, j, k, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[int32]}, Vectors: 0x51b867939acae94e}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[int32]}, VectorLoops: _braidVectors{}.v51b867939acae94e}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked3" 3
 array "dst" u8 3
@@ -12781,20 +12991,20 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		mask := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				masked3[uint8](i, j, k, dst, src, mask, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			mask := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					masked3[uint8](i, j, k, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[uint8]}, Vectors: 0x34a0961b51220163}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row[uint8]}, VectorLoops: _braidVectors{}.v34a0961b51220163}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "masked3" 3
 array "dst" f64 3
@@ -12869,28 +13079,30 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		mask := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				masked3[float64](i, j, k, dst, src, mask, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			mask := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					masked3[float64](i, j, k, dst, src, mask, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row2}, Vectors: 0x7d1864d94703666f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_masked3Row2}, VectorLoops: _braidVectors{}.v7d1864d94703666f}),
+	}
+}}
 
 // flat3Op returns an op that runs flat3 for each index of r.
 func flat3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], rows int, cols int) braid.Op {
-	return _flat3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(rows), abi.Value(cols))
+	return _flat3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(rows), abi.Value(cols))
 }
 
-var _flat3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _flat3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat3" 3
 array "dst" i32 1
@@ -12953,21 +13165,21 @@ b0:
 	store p0 v19 v34
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[int32](chunk, 0)
-		src := abi.Slice[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		rows := abi.Scalar[int](chunk, 3)
-		cols := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				flat3[int32](i, j, k, dst, src, w, rows, cols)
+			dst := abi.Slice[int32](chunk, 0)
+			src := abi.Slice[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			rows := abi.Scalar[int](chunk, 3)
+			cols := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					flat3[int32](i, j, k, dst, src, w, rows, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row}, Vectors: 0xac712f3f4979184f}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row}, VectorLoops: _braidVectors{}.vac712f3f4979184f}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat3" 3
 array "dst" u8 1
@@ -13029,21 +13241,21 @@ b0:
 	store p0 v18 v33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[uint8](chunk, 0)
-		src := abi.Slice[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		rows := abi.Scalar[int](chunk, 3)
-		cols := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				flat3[uint8](i, j, k, dst, src, w, rows, cols)
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			rows := abi.Scalar[int](chunk, 3)
+			cols := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					flat3[uint8](i, j, k, dst, src, w, rows, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row2}, Vectors: 0x42b9cd9703df8b0a}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row2}, VectorLoops: _braidVectors{}.v42b9cd9703df8b0a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "flat3" 3
 array "dst" f64 1
@@ -13106,29 +13318,31 @@ b0:
 	store p0 v19 v34
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Slice[float64](chunk, 0)
-		src := abi.Slice[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		rows := abi.Scalar[int](chunk, 3)
-		cols := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				flat3[float64](i, j, k, dst, src, w, rows, cols)
+			dst := abi.Slice[float64](chunk, 0)
+			src := abi.Slice[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			rows := abi.Scalar[int](chunk, 3)
+			cols := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					flat3[float64](i, j, k, dst, src, w, rows, cols)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row3}, Vectors: 0x31c678f0629cba4c}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_flat3Row3}, VectorLoops: _braidVectors{}.v31c678f0629cba4c}),
+	}
+}}
 
 // leap3Op returns an op that runs leap3 for each index of r.
 func leap3Op[T cell](r braid.Range, next *braid.Array[T], now *braid.Array[T], previous *braid.Array[T], w weights[T]) braid.Op {
-	return _leap3Kernel[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
+	return _leap3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(next), abi.Array(now), abi.Array(previous), abi.Value(w))
 }
 
-var _leap3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _leap3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap3" 3
 array "next" i32 3
@@ -13216,20 +13430,20 @@ b0:
 	store p0 v0 v1 v2 v46
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Vol[int32](chunk, 0)
-		now := abi.Vol[int32](chunk, 1)
-		previous := abi.Vol[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				leap3[int32](i, j, k, next, now, previous, w)
+			next := abi.Vol[int32](chunk, 0)
+			now := abi.Vol[int32](chunk, 1)
+			previous := abi.Vol[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					leap3[int32](i, j, k, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[int32]}, Vectors: 0x9456a47fb59380e5}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[int32]}, VectorLoops: _braidVectors{}.v9456a47fb59380e5}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap3" 3
 array "next" u8 3
@@ -13316,20 +13530,20 @@ b0:
 	store p0 v0 v1 v2 v45
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Vol[uint8](chunk, 0)
-		now := abi.Vol[uint8](chunk, 1)
-		previous := abi.Vol[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				leap3[uint8](i, j, k, next, now, previous, w)
+			next := abi.Vol[uint8](chunk, 0)
+			now := abi.Vol[uint8](chunk, 1)
+			previous := abi.Vol[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					leap3[uint8](i, j, k, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[uint8]}, Vectors: 0xea052c15c413e6f6}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row[uint8]}, VectorLoops: _braidVectors{}.vea052c15c413e6f6}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "leap3" 3
 array "next" f64 3
@@ -13417,28 +13631,30 @@ b0:
 	store p0 v0 v1 v2 v46
 	return
 `, func(chunk *abi.Chunk) {
-		next := abi.Vol[float64](chunk, 0)
-		now := abi.Vol[float64](chunk, 1)
-		previous := abi.Vol[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				leap3[float64](i, j, k, next, now, previous, w)
+			next := abi.Vol[float64](chunk, 0)
+			now := abi.Vol[float64](chunk, 1)
+			previous := abi.Vol[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					leap3[float64](i, j, k, next, now, previous, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row2}, Vectors: 0x7c88e66b731517dd}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_leap3Row2}, VectorLoops: _braidVectors{}.v7c88e66b731517dd}),
+	}
+}}
 
 // curl3Op returns an op that runs curl3 for each index of r.
 func curl3Op[T cell](r braid.Range, e *braid.Array[T], g *braid.Array[T], h *braid.Array[T], w weights[T], t taps) braid.Op {
-	return _curl3Kernel[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
+	return _curl3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(w), abi.Value(t))
 }
 
-var _curl3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _curl3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl3" 3
 array "e" i32 3
@@ -13527,21 +13743,21 @@ b0:
 	store p0 v0 v1 v2 v48
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Vol[int32](chunk, 0)
-		g := abi.Vol[int32](chunk, 1)
-		h := abi.Vol[int32](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				curl3[int32](i, j, k, e, g, h, w, t)
+			e := abi.Vol[int32](chunk, 0)
+			g := abi.Vol[int32](chunk, 1)
+			h := abi.Vol[int32](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					curl3[int32](i, j, k, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row}, Vectors: 0x6c1c2e6258f2fa6a}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row}, VectorLoops: _braidVectors{}.v6c1c2e6258f2fa6a}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl3" 3
 array "e" u8 3
@@ -13631,21 +13847,21 @@ b0:
 	store p0 v0 v1 v2 v49
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Vol[uint8](chunk, 0)
-		g := abi.Vol[uint8](chunk, 1)
-		h := abi.Vol[uint8](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				curl3[uint8](i, j, k, e, g, h, w, t)
+			e := abi.Vol[uint8](chunk, 0)
+			g := abi.Vol[uint8](chunk, 1)
+			h := abi.Vol[uint8](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					curl3[uint8](i, j, k, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row2}, Vectors: 0xf35f82783826e343}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row2}, VectorLoops: _braidVectors{}.vf35f82783826e343}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "curl3" 3
 array "e" f64 3
@@ -13732,29 +13948,31 @@ b0:
 	store p0 v0 v1 v2 v46
 	return
 `, func(chunk *abi.Chunk) {
-		e := abi.Vol[float64](chunk, 0)
-		g := abi.Vol[float64](chunk, 1)
-		h := abi.Vol[float64](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		t := abi.Scalar[taps](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				curl3[float64](i, j, k, e, g, h, w, t)
+			e := abi.Vol[float64](chunk, 0)
+			g := abi.Vol[float64](chunk, 1)
+			h := abi.Vol[float64](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			t := abi.Scalar[taps](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					curl3[float64](i, j, k, e, g, h, w, t)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row3}, Vectors: 0xaf13b1b5cf930036}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_curl3Row3}, VectorLoops: _braidVectors{}.vaf13b1b5cf930036}),
+	}
+}}
 
 // redBlack3Op returns an op that runs redBlack3 for each index of r.
 func redBlack3Op[T cell](r braid.Range, a *braid.Array[T], w weights[T], colour int) braid.Op {
-	return _redBlack3Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
+	return _redBlack3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(w), abi.Value(colour))
 }
 
-var _redBlack3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _redBlack3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack3" 3
 array "a" i32 3
@@ -13838,19 +14056,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		w := abi.Scalar[weights[int32]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				redBlack3[int32](i, j, k, a, w, colour)
+			a := abi.Vol[int32](chunk, 0)
+			w := abi.Scalar[weights[int32]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					redBlack3[int32](i, j, k, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[int32]}, Vectors: 0x20daa1b9c4fdcd7f}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[int32]}, VectorLoops: _braidVectors{}.v20daa1b9c4fdcd7f}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack3" 3
 array "a" u8 3
@@ -13933,19 +14151,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		w := abi.Scalar[weights[uint8]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				redBlack3[uint8](i, j, k, a, w, colour)
+			a := abi.Vol[uint8](chunk, 0)
+			w := abi.Scalar[weights[uint8]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					redBlack3[uint8](i, j, k, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[uint8]}, Vectors: 0x00f053a58bde0d48}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row[uint8]}, VectorLoops: _braidVectors{}.v00f053a58bde0d48}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "redBlack3" 3
 array "a" f64 3
@@ -14029,27 +14247,29 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		w := abi.Scalar[weights[float64]](chunk, 1)
-		colour := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				redBlack3[float64](i, j, k, a, w, colour)
+			a := abi.Vol[float64](chunk, 0)
+			w := abi.Scalar[weights[float64]](chunk, 1)
+			colour := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					redBlack3[float64](i, j, k, a, w, colour)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row2}, Vectors: 0x0c6c00758f721e97}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_redBlack3Row2}, VectorLoops: _braidVectors{}.v0c6c00758f721e97}),
+	}
+}}
 
 // wrapped3Op returns an op that runs wrapped3 for each index of r.
 func wrapped3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dz int, dy int, dx int) braid.Op {
-	return _wrapped3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
+	return _wrapped3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
 }
 
-var _wrapped3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _wrapped3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped3" 3
 array "dst" i32 3
@@ -14135,22 +14355,22 @@ b0:
 	store p0 v0 v1 v2 v44
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				wrapped3[int32](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					wrapped3[int32](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row}, Vectors: 0x8c706982af974a8d}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row}, VectorLoops: _braidVectors{}.v8c706982af974a8d}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped3" 3
 array "dst" u8 3
@@ -14235,22 +14455,22 @@ b0:
 	store p0 v0 v1 v2 v43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				wrapped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					wrapped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row2}, Vectors: 0x65edfe330c284cfc}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row2}, VectorLoops: _braidVectors{}.v65edfe330c284cfc}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "wrapped3" 3
 array "dst" f64 3
@@ -14336,30 +14556,32 @@ b0:
 	store p0 v0 v1 v2 v44
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				wrapped3[float64](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					wrapped3[float64](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row3}, Vectors: 0xf1a2aa2e55179560}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_wrapped3Row3}, VectorLoops: _braidVectors{}.vf1a2aa2e55179560}),
+	}
+}}
 
 // channel3Op returns an op that runs channel3 for each index of r.
 func channel3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dz int, dy int, dx int) braid.Op {
-	return _channel3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
+	return _channel3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
 }
 
-var _channel3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _channel3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel3" 3
 array "dst" i32 3
@@ -14504,22 +14726,22 @@ b21:
 	store p0 v0 v1 v2 v53
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				channel3[int32](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					channel3[int32](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row}, Vectors: 0x689af3788cd20460}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row}, VectorLoops: _braidVectors{}.v689af3788cd20460}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel3" 3
 array "dst" u8 3
@@ -14664,22 +14886,22 @@ b21:
 	store p0 v0 v1 v2 v53
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				channel3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					channel3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row2}, Vectors: 0x559c5546b2ce4a49}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row2}, VectorLoops: _braidVectors{}.v559c5546b2ce4a49}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "channel3" 3
 array "dst" f64 3
@@ -14824,30 +15046,32 @@ b21:
 	store p0 v0 v1 v2 v53
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				channel3[float64](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					channel3[float64](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row3}, Vectors: 0xa4fe482fb5021dbb}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_channel3Row3}, VectorLoops: _braidVectors{}.va4fe482fb5021dbb}),
+	}
+}}
 
 // clamped3Op returns an op that runs clamped3 for each index of r.
 func clamped3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], dz int, dy int, dx int) braid.Op {
-	return _clamped3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
+	return _clamped3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Value(dz), abi.Value(dy), abi.Value(dx))
 }
 
-var _clamped3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _clamped3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped3" 3
 array "dst" i32 3
@@ -14930,22 +15154,22 @@ b0:
 	store p0 v0 v1 v2 v43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				clamped3[int32](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					clamped3[int32](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row}, Vectors: 0x89ae59d821c7d372}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row}, VectorLoops: _braidVectors{}.v89ae59d821c7d372}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped3" 3
 array "dst" u8 3
@@ -15028,22 +15252,22 @@ b0:
 	store p0 v0 v1 v2 v43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				clamped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					clamped3[uint8](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row2}, Vectors: 0xfd63539ee304fcb2}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row2}, VectorLoops: _braidVectors{}.vfd63539ee304fcb2}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "clamped3" 3
 array "dst" f64 3
@@ -15126,30 +15350,32 @@ b0:
 	store p0 v0 v1 v2 v43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		dz := abi.Scalar[int](chunk, 3)
-		dy := abi.Scalar[int](chunk, 4)
-		dx := abi.Scalar[int](chunk, 5)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				clamped3[float64](i, j, k, dst, src, w, dz, dy, dx)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			dz := abi.Scalar[int](chunk, 3)
+			dy := abi.Scalar[int](chunk, 4)
+			dx := abi.Scalar[int](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					clamped3[float64](i, j, k, dst, src, w, dz, dy, dx)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row3}, Vectors: 0xc084c77bd45d37fb}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_clamped3Row3}, VectorLoops: _braidVectors{}.vc084c77bd45d37fb}),
+	}
+}}
 
 // guarded3Op returns an op that runs guarded3 for each index of r.
 func guarded3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _guarded3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _guarded3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _guarded3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _guarded3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded3" 3
 array "dst" i32 3
@@ -15228,19 +15454,19 @@ b6:
 b7:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				guarded3[int32](i, j, k, dst, src, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					guarded3[int32](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[int32]}, Vectors: 0x95180bf43ba3a504}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[int32]}, VectorLoops: _braidVectors{}.v95180bf43ba3a504}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded3" 3
 array "dst" u8 3
@@ -15318,19 +15544,19 @@ b6:
 b7:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				guarded3[uint8](i, j, k, dst, src, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					guarded3[uint8](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[uint8]}, Vectors: 0x33502034e791e4dd}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row[uint8]}, VectorLoops: _braidVectors{}.v33502034e791e4dd}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "guarded3" 3
 array "dst" f64 3
@@ -15409,27 +15635,29 @@ b6:
 b7:
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				guarded3[float64](i, j, k, dst, src, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					guarded3[float64](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row2}, Vectors: 0x170549a9e44b5d07}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_guarded3Row2}, VectorLoops: _braidVectors{}.v170549a9e44b5d07}),
+	}
+}}
 
 // drift3Op returns an op that runs drift3 for each index of r.
 func drift3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T], step *braid.Array[int]) braid.Op {
-	return _drift3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
+	return _drift3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w), abi.Array(step))
 }
 
-var _drift3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _drift3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift3" 3
 array "dst" i32 3
@@ -15479,20 +15707,20 @@ b0:
 	store p0 v0 v1 v2 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				drift3[int32](i, j, k, dst, src, w, step)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					drift3[int32](i, j, k, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row}, Checks: []int{3}, Vectors: 0xd90cde189a21d9f2}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row}, Checks: []int{3}, VectorLoops: _braidVectors{}.vd90cde189a21d9f2}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift3" 3
 array "dst" u8 3
@@ -15542,20 +15770,20 @@ b0:
 	store p0 v0 v1 v2 v25
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				drift3[uint8](i, j, k, dst, src, w, step)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					drift3[uint8](i, j, k, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row2}, Checks: []int{3}, Vectors: 0xded7116542f94fbc}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row2}, Checks: []int{3}, VectorLoops: _braidVectors{}.vded7116542f94fbc}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "drift3" 3
 array "dst" f64 3
@@ -15609,28 +15837,30 @@ b0:
 	store p0 v0 v1 v2 v27
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		step := abi.Pointer[int](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				drift3[float64](i, j, k, dst, src, w, step)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			step := abi.Pointer[int](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					drift3[float64](i, j, k, dst, src, w, step)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row3}, Checks: []int{3}, Vectors: 0x7d69c0f38ebdda2e}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_drift3Row3}, Checks: []int{3}, VectorLoops: _braidVectors{}.v7d69c0f38ebdda2e}),
+	}
+}}
 
 // local3Op returns an op that runs local3 for each index of r.
 func local3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {
-	return _local3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _local3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _local3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _local3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local3" 3
 array "dst" i32 3
@@ -15685,19 +15915,19 @@ b0:
 	store p0 v0 v1 v2 v31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				local3[int32](i, j, k, dst, src, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					local3[int32](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[int32]}, Vectors: 0x915f6dc95da4ca69}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[int32]}, VectorLoops: _braidVectors{}.v915f6dc95da4ca69}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local3" 3
 array "dst" u8 3
@@ -15751,19 +15981,19 @@ b0:
 	store p0 v0 v1 v2 v30
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				local3[uint8](i, j, k, dst, src, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					local3[uint8](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[uint8]}, Vectors: 0xaf296e1e8b1c9c68}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_local3Row[uint8]}, VectorLoops: _braidVectors{}.vaf296e1e8b1c9c68}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "local3" 3
 array "dst" f64 3
@@ -15818,27 +16048,29 @@ b0:
 	store p0 v0 v1 v2 v31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				local3[float64](i, j, k, dst, src, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					local3[float64](i, j, k, dst, src, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_local3Row2}, Vectors: 0xbdb421869eca3b34}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_local3Row2}, VectorLoops: _braidVectors{}.vbdb421869eca3b34}),
+	}
+}}
 
 // assign3Op returns an op that runs assign3 for each index of r.
 func assign3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _assign3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _assign3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _assign3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _assign3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign3" 3
 array "dst" i32 3
@@ -15865,18 +16097,18 @@ b0:
 	store p0 v0 v1 v2 v9
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				assign3[int32](i, j, k, dst, src)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					assign3[int32](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[int32]}, Vectors: 0x0258b558bc0ec6c1}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[int32]}, VectorLoops: _braidVectors{}.v0258b558bc0ec6c1}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign3" 3
 array "dst" u8 3
@@ -15903,18 +16135,18 @@ b0:
 	store p0 v0 v1 v2 v9
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				assign3[uint8](i, j, k, dst, src)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					assign3[uint8](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[uint8]}, Vectors: 0x3f103e3d6170efe8}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[uint8]}, VectorLoops: _braidVectors{}.v3f103e3d6170efe8}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "assign3" 3
 array "dst" f64 3
@@ -15941,26 +16173,28 @@ b0:
 	store p0 v0 v1 v2 v9
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				assign3[float64](i, j, k, dst, src)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					assign3[float64](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[float64]}, Vectors: 0x5fc365dba2f6ad9f}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_assign3Row[float64]}, VectorLoops: _braidVectors{}.v5fc365dba2f6ad9f}),
+	}
+}}
 
 // measure3Op returns an op that runs measure3 for each index of r.
 func measure3Op[T cell](r braid.Range, a *braid.Array[T], total *braid.Array[int64], least *braid.Array[T]) braid.Op {
-	return _measure3Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
+	return _measure3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Array(total), abi.Array(least))
 }
 
-var _measure3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _measure3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure3" 3
 array "a" i32 3
@@ -15990,21 +16224,21 @@ b0:
 	reduce p2 v6
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[int32]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				measure3[int32](i, j, k, a, &total, &least)
+			a := abi.Vol[int32](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[int32]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					measure3[int32](i, j, k, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[int32]}, Vectors: 0x3ffd2fd57b73d5d8}),
-	"uint8": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[int32]}, VectorLoops: _braidVectors{}.v3ffd2fd57b73d5d8}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure3" 3
 array "a" u8 3
@@ -16034,21 +16268,21 @@ b0:
 	reduce p2 v6
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[uint8]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				measure3[uint8](i, j, k, a, &total, &least)
+			a := abi.Vol[uint8](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[uint8]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					measure3[uint8](i, j, k, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[uint8]}, Vectors: 0x2d12d6af662da4cc}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row[uint8]}, VectorLoops: _braidVectors{}.v2d12d6af662da4cc}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measure3" 3
 array "a" f64 3
@@ -16077,29 +16311,29 @@ b0:
 	reduce p2 v6
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		var total kernel.Sum[int64]
-		var least kernel.Min[float64]
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				measure3[float64](i, j, k, a, &total, &least)
+			a := abi.Vol[float64](chunk, 0)
+			var total kernel.Sum[int64]
+			var least kernel.Min[float64]
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					measure3[float64](i, j, k, a, &total, &least)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, total.Value())
-		abi.Yield(chunk, 2, least.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row2}, Vectors: 0x31b3017b42028e4c}),
-}
+			abi.Yield(chunk, 1, total.Value())
+			abi.Yield(chunk, 2, least.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measure3Row2}, VectorLoops: _braidVectors{}.v31b3017b42028e4c}),
+	}
+}}
 
 // inject3Op returns an op that runs inject3 for each index of r.
 func inject3Op[T cell, S int | int64](r braid.Range, a *braid.Array[T], amount *braid.Array[S]) braid.Op {
-	return _inject3Kernel[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
+	return _inject3Kernel.Get()[abi.Kind[T]()+","+abi.Kind[S]()].Op(r, abi.Array(a), abi.Array(amount))
 }
 
-var _inject3Kernel = map[string]*abi.Kernel{
-	"int32,int": abi.Define(_braidSource, `
+const _inject3IR1 = `
 braid-ir 2
 kernel "inject3" 3
 array "a" i32 3
@@ -16127,19 +16361,9 @@ b0:
 	v15 = add i32 v14 v13
 	store p0 v0 v1 v2 v15
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[int32, int](i, j, k, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
-	"uint8,int": abi.Define(_braidSource, `
+`
+
+const _inject3IR2 = `
 braid-ir 2
 kernel "inject3" 3
 array "a" u8 3
@@ -16167,19 +16391,9 @@ b0:
 	v15 = add u8 v14 v13
 	store p0 v0 v1 v2 v15
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[uint8, int](i, j, k, a, amount)
-			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
-	"float64,int": abi.Define(_braidSource, `
+`
+
+const _inject3IR3 = `
 braid-ir 2
 kernel "inject3" 3
 array "a" f64 3
@@ -16207,147 +16421,93 @@ b0:
 	v15 = add f64 v14 v13
 	store p0 v0 v1 v2 v15
 	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		amount := abi.Pointer[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[float64, int](i, j, k, a, amount)
+`
+
+var _inject3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32,int": abi.Define(_braidSource.Get(), _inject3IR1, func(chunk *abi.Chunk) {
+			a := abi.Vol[int32](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[int32, int](i, j, k, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
-	"int32,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject3" 3
-array "a" i32 3
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	line "inject3" 38
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v2 v6
-	v7 = load i64 p1
-	v8 = const i64 61
-	v9 = rem i64 v7 v8
-	v10 = const i64 63
-	v11 = and i64 v9 v10
-	v12 = add i64 v11 v3
-	v13 = convert i32 v12
-	v14 = load i32 p0 v0 v1 v2
-	v15 = add i32 v14 v13
-	store p0 v0 v1 v2 v15
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[int32, int64](i, j, k, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
+		"uint8,int": abi.Define(_braidSource.Get(), _inject3IR2, func(chunk *abi.Chunk) {
+			a := abi.Vol[uint8](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[uint8, int](i, j, k, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
-	"uint8,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject3" 3
-array "a" u8 3
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	line "inject3" 38
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v2 v6
-	v7 = load i64 p1
-	v8 = const i64 61
-	v9 = rem i64 v7 v8
-	v10 = const i64 63
-	v11 = and i64 v9 v10
-	v12 = add i64 v11 v3
-	v13 = convert u8 v12
-	v14 = load u8 p0 v0 v1 v2
-	v15 = add u8 v14 v13
-	store p0 v0 v1 v2 v15
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[uint8, int64](i, j, k, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
+		"float64,int": abi.Define(_braidSource.Get(), _inject3IR3, func(chunk *abi.Chunk) {
+			a := abi.Vol[float64](chunk, 0)
+			amount := abi.Pointer[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[float64, int](i, j, k, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
-	"float64,int64": abi.Define(_braidSource, `
-braid-ir 2
-kernel "inject3" 3
-array "a" f64 3
-array "amount" i64 0
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	line "inject3" 38
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v2 v6
-	v7 = load i64 p1
-	v8 = const i64 61
-	v9 = rem i64 v7 v8
-	v10 = const i64 63
-	v11 = and i64 v9 v10
-	v12 = add i64 v11 v3
-	v13 = convert f64 v12
-	v14 = load f64 p0 v0 v1 v2
-	v15 = add f64 v14 v13
-	store p0 v0 v1 v2 v15
-	return
-`, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		amount := abi.Pointer[int64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				inject3[float64, int64](i, j, k, a, amount)
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
+		"int32,int64": abi.Define(_braidSource.Get(), _inject3IR1, func(chunk *abi.Chunk) {
+			a := abi.Vol[int32](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[int32, int64](i, j, k, a, amount)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[int32]}}),
+		"uint8,int64": abi.Define(_braidSource.Get(), _inject3IR2, func(chunk *abi.Chunk) {
+			a := abi.Vol[uint8](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[uint8, int64](i, j, k, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[uint8]}}),
+		"float64,int64": abi.Define(_braidSource.Get(), _inject3IR3, func(chunk *abi.Chunk) {
+			a := abi.Vol[float64](chunk, 0)
+			amount := abi.Pointer[int64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					inject3[float64, int64](i, j, k, a, amount)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_inject3Row[float64]}}),
+	}
+}}
 
 // ghostPlanes3Op returns an op that runs ghostPlanes3 for each index of r.
 func ghostPlanes3Op[T cell](r braid.Range, a *braid.Array[T], from int) braid.Op {
-	return _ghostPlanes3Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
+	return _ghostPlanes3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _ghostPlanes3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostPlanes3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostPlanes3" 2
 array "a" i32 3
@@ -16381,17 +16541,17 @@ b0:
 	store p0 v8 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostPlanes3[int32](i, j, a, from)
+			a := abi.Vol[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostPlanes3[int32](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[int32]}, Vectors: 0x08cf68f8d26cc134}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[int32]}, VectorLoops: _braidVectors{}.v08cf68f8d26cc134}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostPlanes3" 2
 array "a" u8 3
@@ -16425,17 +16585,17 @@ b0:
 	store p0 v8 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostPlanes3[uint8](i, j, a, from)
+			a := abi.Vol[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostPlanes3[uint8](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[uint8]}, Vectors: 0xc1cc613187829c79}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[uint8]}, VectorLoops: _braidVectors{}.vc1cc613187829c79}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostPlanes3" 2
 array "a" f64 3
@@ -16469,25 +16629,27 @@ b0:
 	store p0 v8 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostPlanes3[float64](i, j, a, from)
+			a := abi.Vol[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostPlanes3[float64](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[float64]}, Vectors: 0xedbcf056c7e4a462}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostPlanes3Row[float64]}, VectorLoops: _braidVectors{}.vedbcf056c7e4a462}),
+	}
+}}
 
 // ghostRows3Op returns an op that runs ghostRows3 for each index of r.
 func ghostRows3Op[T cell](r braid.Range, a *braid.Array[T], from int) braid.Op {
-	return _ghostRows3Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
+	return _ghostRows3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _ghostRows3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostRows3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows3" 2
 array "a" i32 3
@@ -16521,17 +16683,17 @@ b0:
 	store p0 v0 v8 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostRows3[int32](i, j, a, from)
+			a := abi.Vol[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostRows3[int32](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[int32]}, Vectors: 0x91d00fd0a0be4217}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[int32]}, VectorLoops: _braidVectors{}.v91d00fd0a0be4217}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows3" 2
 array "a" u8 3
@@ -16565,17 +16727,17 @@ b0:
 	store p0 v0 v8 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostRows3[uint8](i, j, a, from)
+			a := abi.Vol[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostRows3[uint8](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[uint8]}, Vectors: 0xd11da61c6640f4c0}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[uint8]}, VectorLoops: _braidVectors{}.vd11da61c6640f4c0}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostRows3" 2
 array "a" f64 3
@@ -16609,25 +16771,27 @@ b0:
 	store p0 v0 v8 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostRows3[float64](i, j, a, from)
+			a := abi.Vol[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostRows3[float64](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[float64]}, Vectors: 0xb6baf0a1207258f1}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostRows3Row[float64]}, VectorLoops: _braidVectors{}.vb6baf0a1207258f1}),
+	}
+}}
 
 // ghostCols3Op returns an op that runs ghostCols3 for each index of r.
 func ghostCols3Op[T cell](r braid.Range, a *braid.Array[T], from int) braid.Op {
-	return _ghostCols3Kernel[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
+	return _ghostCols3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(a), abi.Value(from))
 }
 
-var _ghostCols3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _ghostCols3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols3" 2
 array "a" i32 3
@@ -16661,17 +16825,17 @@ b0:
 	store p0 v0 v1 v8 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostCols3[int32](i, j, a, from)
+			a := abi.Vol[int32](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostCols3[int32](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols3" 2
 array "a" u8 3
@@ -16705,17 +16869,17 @@ b0:
 	store p0 v0 v1 v8 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostCols3[uint8](i, j, a, from)
+			a := abi.Vol[uint8](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostCols3[uint8](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "ghostCols3" 2
 array "a" f64 3
@@ -16749,25 +16913,27 @@ b0:
 	store p0 v0 v1 v8 v11
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		from := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				ghostCols3[float64](i, j, a, from)
+			a := abi.Vol[float64](chunk, 0)
+			from := abi.Scalar[int](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					ghostCols3[float64](i, j, a, from)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_ghostCols3Row[float64]}}),
+	}
+}}
 
 // poke3Op returns an op that runs poke3 once.
 func poke3Op[T cell](a *braid.Array[T], step *braid.Array[int], z int, y int, x int) braid.Op {
-	return _poke3Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(z), abi.Value(y), abi.Value(x))
+	return _poke3Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(z), abi.Value(y), abi.Value(x))
 }
 
-var _poke3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _poke3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke3" 0
 array "a" i32 3
@@ -16794,14 +16960,14 @@ b0:
 	store p0 v3 v4 v5 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[int32](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		z := abi.Scalar[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		poke3[int32](a, step, z, y, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			a := abi.Vol[int32](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			z := abi.Scalar[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			poke3[int32](a, step, z, y, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke3" 0
 array "a" u8 3
@@ -16828,14 +16994,14 @@ b0:
 	store p0 v3 v4 v5 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[uint8](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		z := abi.Scalar[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		poke3[uint8](a, step, z, y, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			a := abi.Vol[uint8](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			z := abi.Scalar[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			poke3[uint8](a, step, z, y, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "poke3" 0
 array "a" f64 3
@@ -16862,22 +17028,24 @@ b0:
 	store p0 v3 v4 v5 v9
 	return
 `, func(chunk *abi.Chunk) {
-		a := abi.Vol[float64](chunk, 0)
-		step := abi.Pointer[int](chunk, 1)
-		z := abi.Scalar[int](chunk, 2)
-		y := abi.Scalar[int](chunk, 3)
-		x := abi.Scalar[int](chunk, 4)
-		poke3[float64](a, step, z, y, x)
-	}),
-}
+			a := abi.Vol[float64](chunk, 0)
+			step := abi.Pointer[int](chunk, 1)
+			z := abi.Scalar[int](chunk, 2)
+			y := abi.Scalar[int](chunk, 3)
+			x := abi.Scalar[int](chunk, 4)
+			poke3[float64](a, step, z, y, x)
+		}),
+	}
+}}
 
 // probe3Op returns an op that runs probe3 once.
 func probe3Op[T cell](trace *braid.Array[T], a *braid.Array[T], step *braid.Array[int], z int, y int, x int) braid.Op {
-	return _probe3Kernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(z), abi.Value(y), abi.Value(x))
+	return _probe3Kernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(z), abi.Value(y), abi.Value(x))
 }
 
-var _probe3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _probe3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe3" 0
 array "trace" i32 1
@@ -16906,15 +17074,15 @@ b0:
 	store p0 v7 v8
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[int32](chunk, 0)
-		a := abi.Vol[int32](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		z := abi.Scalar[int](chunk, 3)
-		y := abi.Scalar[int](chunk, 4)
-		x := abi.Scalar[int](chunk, 5)
-		probe3[int32](trace, a, step, z, y, x)
-	}),
-	"uint8": abi.Define(_braidSource, `
+			trace := abi.Slice[int32](chunk, 0)
+			a := abi.Vol[int32](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			z := abi.Scalar[int](chunk, 3)
+			y := abi.Scalar[int](chunk, 4)
+			x := abi.Scalar[int](chunk, 5)
+			probe3[int32](trace, a, step, z, y, x)
+		}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe3" 0
 array "trace" u8 1
@@ -16943,15 +17111,15 @@ b0:
 	store p0 v7 v8
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[uint8](chunk, 0)
-		a := abi.Vol[uint8](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		z := abi.Scalar[int](chunk, 3)
-		y := abi.Scalar[int](chunk, 4)
-		x := abi.Scalar[int](chunk, 5)
-		probe3[uint8](trace, a, step, z, y, x)
-	}),
-	"float64": abi.Define(_braidSource, `
+			trace := abi.Slice[uint8](chunk, 0)
+			a := abi.Vol[uint8](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			z := abi.Scalar[int](chunk, 3)
+			y := abi.Scalar[int](chunk, 4)
+			x := abi.Scalar[int](chunk, 5)
+			probe3[uint8](trace, a, step, z, y, x)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "probe3" 0
 array "trace" f64 1
@@ -16980,23 +17148,25 @@ b0:
 	store p0 v7 v8
 	return
 `, func(chunk *abi.Chunk) {
-		trace := abi.Slice[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		step := abi.Pointer[int](chunk, 2)
-		z := abi.Scalar[int](chunk, 3)
-		y := abi.Scalar[int](chunk, 4)
-		x := abi.Scalar[int](chunk, 5)
-		probe3[float64](trace, a, step, z, y, x)
-	}),
-}
+			trace := abi.Slice[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			step := abi.Pointer[int](chunk, 2)
+			z := abi.Scalar[int](chunk, 3)
+			y := abi.Scalar[int](chunk, 4)
+			x := abi.Scalar[int](chunk, 5)
+			probe3[float64](trace, a, step, z, y, x)
+		}),
+	}
+}}
 
 // restrict3Op returns an op that runs restrict3 for each index of r.
 func restrict3Op[T cell](r braid.Range, coarse *braid.Array[T], fine *braid.Array[T], w weights[T]) braid.Op {
-	return _restrict3Kernel[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
+	return _restrict3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(coarse), abi.Array(fine), abi.Value(w))
 }
 
-var _restrict3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _restrict3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict3" 3
 array "coarse" i32 3
@@ -17059,19 +17229,19 @@ b0:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Vol[int32](chunk, 0)
-		fine := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				restrict3[int32](i, j, k, coarse, fine, w)
+			coarse := abi.Vol[int32](chunk, 0)
+			fine := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					restrict3[int32](i, j, k, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict3" 3
 array "coarse" u8 3
@@ -17132,19 +17302,19 @@ b0:
 	store p0 v0 v1 v2 v31
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Vol[uint8](chunk, 0)
-		fine := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				restrict3[uint8](i, j, k, coarse, fine, w)
+			coarse := abi.Vol[uint8](chunk, 0)
+			fine := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					restrict3[uint8](i, j, k, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[uint8]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row[uint8]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "restrict3" 3
 array "coarse" f64 3
@@ -17207,27 +17377,29 @@ b0:
 	store p0 v0 v1 v2 v33
 	return
 `, func(chunk *abi.Chunk) {
-		coarse := abi.Vol[float64](chunk, 0)
-		fine := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				restrict3[float64](i, j, k, coarse, fine, w)
+			coarse := abi.Vol[float64](chunk, 0)
+			fine := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					restrict3[float64](i, j, k, coarse, fine, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_restrict3Row2}}),
+	}
+}}
 
 // prolong3Op returns an op that runs prolong3 for each index of r.
 func prolong3Op[T cell](r braid.Range, fine *braid.Array[T], coarse *braid.Array[T], w weights[T]) braid.Op {
-	return _prolong3Kernel[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
+	return _prolong3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(fine), abi.Array(coarse), abi.Value(w))
 }
 
-var _prolong3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _prolong3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong3" 3
 array "fine" i32 3
@@ -17277,19 +17449,19 @@ b0:
 	store p0 v0 v1 v2 v27
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Vol[int32](chunk, 0)
-		coarse := abi.Vol[int32](chunk, 1)
-		w := abi.Scalar[weights[int32]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				prolong3[int32](i, j, k, fine, coarse, w)
+			fine := abi.Vol[int32](chunk, 0)
+			coarse := abi.Vol[int32](chunk, 1)
+			w := abi.Scalar[weights[int32]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					prolong3[int32](i, j, k, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong3" 3
 array "fine" u8 3
@@ -17338,19 +17510,19 @@ b0:
 	store p0 v0 v1 v2 v26
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Vol[uint8](chunk, 0)
-		coarse := abi.Vol[uint8](chunk, 1)
-		w := abi.Scalar[weights[uint8]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				prolong3[uint8](i, j, k, fine, coarse, w)
+			fine := abi.Vol[uint8](chunk, 0)
+			coarse := abi.Vol[uint8](chunk, 1)
+			w := abi.Scalar[weights[uint8]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					prolong3[uint8](i, j, k, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "prolong3" 3
 array "fine" f64 3
@@ -17404,26 +17576,28 @@ b0:
 	store p0 v0 v1 v2 v29
 	return
 `, func(chunk *abi.Chunk) {
-		fine := abi.Vol[float64](chunk, 0)
-		coarse := abi.Vol[float64](chunk, 1)
-		w := abi.Scalar[weights[float64]](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				prolong3[float64](i, j, k, fine, coarse, w)
+			fine := abi.Vol[float64](chunk, 0)
+			coarse := abi.Vol[float64](chunk, 1)
+			w := abi.Scalar[weights[float64]](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					prolong3[float64](i, j, k, fine, coarse, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row3}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_prolong3Row3}}),
+	}
+}}
 
 // burn3Op returns an op that runs burn3 for each index of r.
 func burn3Op(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], more *braid.Array[bool], dz int, dy int, dx int) braid.Op {
-	return _burn3Kernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dz), abi.Value(dy), abi.Value(dx))
+	return _burn3Kernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(more), abi.Value(dz), abi.Value(dy), abi.Value(dx))
 }
 
-var _burn3Kernel = abi.Define(_braidSource, `
+var _burn3Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "burn3" 3
 array "dst" i32 3
@@ -17473,30 +17647,32 @@ b0:
 	reduce p2 v21
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[int32](chunk, 0)
-	src := abi.Vol[int32](chunk, 1)
-	var more kernel.Any
-	dz := abi.Scalar[int](chunk, 3)
-	dy := abi.Scalar[int](chunk, 4)
-	dx := abi.Scalar[int](chunk, 5)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			burn3(i, j, k, dst, src, &more, dz, dy, dx)
+		dst := abi.Vol[int32](chunk, 0)
+		src := abi.Vol[int32](chunk, 1)
+		var more kernel.Any
+		dz := abi.Scalar[int](chunk, 3)
+		dy := abi.Scalar[int](chunk, 4)
+		dx := abi.Scalar[int](chunk, 5)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				burn3(i, j, k, dst, src, &more, dz, dy, dx)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, more.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_burn3Row}, Vectors: 0x22bee6a14455c310})
+		abi.Yield(chunk, 2, more.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_burn3Row}, VectorLoops: _braidVectors{}.v22bee6a14455c310})
+}}
 
 // collide2Op returns an op that runs collide2 for each index of r.
 func collide2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], obstacle *braid.Array[bool], w weights[T]) braid.Op {
-	return _collide2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
+	return _collide2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
 }
 
-var _collide2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _collide2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide2" 2
 array "dst" i32 3
@@ -17614,21 +17790,21 @@ b8:
 	line "collide2" 96
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		obstacle := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				collide2[int32](i, j, dst, src, obstacle, w)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			obstacle := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					collide2[int32](i, j, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+		).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide2" 2
 array "dst" u8 3
@@ -17743,21 +17919,21 @@ b8:
 	line "collide2" 96
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		obstacle := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				collide2[uint8](i, j, dst, src, obstacle, w)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			obstacle := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					collide2[uint8](i, j, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[uint8]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+		).Rows(abi.Rows{Loops: _row.Loops{_collide2Row[uint8]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide2" 2
 array "dst" f64 3
@@ -17875,29 +18051,31 @@ b8:
 	line "collide2" 96
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		obstacle := abi.Mat[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				collide2[float64](i, j, dst, src, obstacle, w)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			obstacle := abi.Mat[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					collide2[float64](i, j, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
-	).Rows(abi.Rows{Loops: _row.Loops{_collide2Row2}, Vectors: 0x3d2e7b3f09965491}),
-}
+		}).Reading(
+			abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+		).Rows(abi.Rows{Loops: _row.Loops{_collide2Row2}, VectorLoops: _braidVectors{}.v3d2e7b3f09965491}),
+	}
+}}
 
 // pull2Op returns an op that runs pull2 for each index of r.
 func pull2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pull2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pull2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pull2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pull2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull2" 2
 array "dst" i32 3
@@ -17957,20 +18135,20 @@ b3:
 	line "pull2" 43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pull2[int32](i, j, dst, src)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pull2[int32](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[int32]}, Vectors: 0xff4046cff7e8c4f1}),
-	"uint8": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[int32]}, VectorLoops: _braidVectors{}.vff4046cff7e8c4f1}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull2" 2
 array "dst" u8 3
@@ -18030,20 +18208,20 @@ b3:
 	line "pull2" 43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pull2[uint8](i, j, dst, src)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pull2[uint8](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row2}, Vectors: 0x7328e75bf5fca775}),
-	"float64": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pull2Row2}, VectorLoops: _braidVectors{}.v7328e75bf5fca775}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull2" 2
 array "dst" f64 3
@@ -18103,28 +18281,30 @@ b3:
 	line "pull2" 43
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pull2[float64](i, j, dst, src)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pull2[float64](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[float64]}, Vectors: 0x05a07a91528b782f}),
-}
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pull2Row[float64]}, VectorLoops: _braidVectors{}.v05a07a91528b782f}),
+	}
+}}
 
 // push2Op returns an op that runs push2 for each index of r.
 func push2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _push2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _push2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _push2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _push2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push2" 2
 array "dst" i32 3
@@ -18215,20 +18395,20 @@ b13:
 	line "push2" 32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				push2[int32](i, j, dst, src)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					push2[int32](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_push2Row[int32]}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_push2Row[int32]}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push2" 2
 array "dst" u8 3
@@ -18319,20 +18499,20 @@ b13:
 	line "push2" 32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				push2[uint8](i, j, dst, src)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					push2[uint8](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_push2Row2}}),
-	"float64": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_push2Row2}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push2" 2
 array "dst" f64 3
@@ -18423,28 +18603,30 @@ b13:
 	line "push2" 32
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				push2[float64](i, j, dst, src)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					push2[float64](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_push2Row[float64]}}),
-}
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_push2Row[float64]}}),
+	}
+}}
 
 // pullInside2Op returns an op that runs pullInside2 for each index of r.
 func pullInside2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pullInside2Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pullInside2Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pullInside2Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pullInside2Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside2" 2
 array "dst" i32 3
@@ -18504,20 +18686,20 @@ b6:
 	line "pullInside2" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[int32](chunk, 0)
-		src := abi.Vol[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pullInside2[int32](i, j, dst, src)
+			dst := abi.Vol[int32](chunk, 0)
+			src := abi.Vol[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pullInside2[int32](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[int32]}, Checks: []int{0}}),
-	"uint8": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[int32]}, Checks: []int{0}}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside2" 2
 array "dst" u8 3
@@ -18577,20 +18759,20 @@ b6:
 	line "pullInside2" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[uint8](chunk, 0)
-		src := abi.Vol[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pullInside2[uint8](i, j, dst, src)
+			dst := abi.Vol[uint8](chunk, 0)
+			src := abi.Vol[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pullInside2[uint8](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row2}, Checks: []int{0}}),
-	"float64": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row2}, Checks: []int{0}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside2" 2
 array "dst" f64 3
@@ -18650,28 +18832,30 @@ b6:
 	line "pullInside2" 35
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol[float64](chunk, 0)
-		src := abi.Vol[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				pullInside2[float64](i, j, dst, src)
+			dst := abi.Vol[float64](chunk, 0)
+			src := abi.Vol[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					pullInside2[float64](i, j, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[float64]}, Checks: []int{0}}),
-}
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside2Row[float64]}, Checks: []int{0}}),
+	}
+}}
 
 // collide1Op returns an op that runs collide1 for each index of r.
 func collide1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], obstacle *braid.Array[bool], w weights[T]) braid.Op {
-	return _collide1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
+	return _collide1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
 }
 
-var _collide1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _collide1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide1" 1
 array "dst" i32 2
@@ -18759,18 +18943,18 @@ b3:
 	store p0 v5 v0 v39
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		obstacle := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				collide1[int32](i, dst, src, obstacle, w)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			obstacle := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					collide1[int32](i, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[int32]}, Vectors: 0x231db8fc228e13be}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[int32]}, VectorLoops: _braidVectors{}.v231db8fc228e13be}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide1" 1
 array "dst" u8 2
@@ -18856,18 +19040,18 @@ b3:
 	store p0 v5 v0 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		obstacle := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				collide1[uint8](i, dst, src, obstacle, w)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			obstacle := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					collide1[uint8](i, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[uint8]}, Vectors: 0x9e134ad185d2b706}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row[uint8]}, VectorLoops: _braidVectors{}.v9e134ad185d2b706}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide1" 1
 array "dst" f64 2
@@ -18955,26 +19139,28 @@ b3:
 	store p0 v5 v0 v39
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		obstacle := abi.Slice[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				collide1[float64](i, dst, src, obstacle, w)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			obstacle := abi.Slice[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					collide1[float64](i, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row2}, Vectors: 0xb924d3e018059331}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide1Row2}, VectorLoops: _braidVectors{}.vb924d3e018059331}),
+	}
+}}
 
 // pull1Op returns an op that runs pull1 for each index of r.
 func pull1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pull1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pull1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pull1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pull1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull1" 1
 array "dst" i32 2
@@ -19031,16 +19217,16 @@ b8:
 	line "pull1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pull1[int32](i, dst, src)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pull1[int32](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[int32]}, Vectors: 0x4ed065167e389259}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[int32]}, VectorLoops: _braidVectors{}.v4ed065167e389259}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull1" 1
 array "dst" u8 2
@@ -19097,16 +19283,16 @@ b8:
 	line "pull1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pull1[uint8](i, dst, src)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pull1[uint8](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row2}, Vectors: 0xaa666486173ae2f9}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row2}, VectorLoops: _braidVectors{}.vaa666486173ae2f9}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull1" 1
 array "dst" f64 2
@@ -19163,24 +19349,26 @@ b8:
 	line "pull1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pull1[float64](i, dst, src)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pull1[float64](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[float64]}, Vectors: 0x8c8a90b1abc3eacb}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull1Row[float64]}, VectorLoops: _braidVectors{}.v8c8a90b1abc3eacb}),
+	}
+}}
 
 // push1Op returns an op that runs push1 for each index of r.
 func push1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _push1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _push1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _push1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _push1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push1" 1
 array "dst" i32 2
@@ -19224,16 +19412,16 @@ b3:
 	line "push1" 37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				push1[int32](i, dst, src)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					push1[int32](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[int32]}, Vectors: 0xd971c2ef4f799c5a}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[int32]}, VectorLoops: _braidVectors{}.vd971c2ef4f799c5a}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push1" 1
 array "dst" u8 2
@@ -19277,16 +19465,16 @@ b3:
 	line "push1" 37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				push1[uint8](i, dst, src)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					push1[uint8](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row2}, Vectors: 0xacc7e774112f1579}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_push1Row2}, VectorLoops: _braidVectors{}.vacc7e774112f1579}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push1" 1
 array "dst" f64 2
@@ -19330,24 +19518,26 @@ b3:
 	line "push1" 37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				push1[float64](i, dst, src)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					push1[float64](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[float64]}, Vectors: 0xfc5753a113123048}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_push1Row[float64]}, VectorLoops: _braidVectors{}.vfc5753a113123048}),
+	}
+}}
 
 // pullInside1Op returns an op that runs pullInside1 for each index of r.
 func pullInside1Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pullInside1Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pullInside1Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pullInside1Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pullInside1Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside1" 1
 array "dst" i32 2
@@ -19385,16 +19575,16 @@ b3:
 	line "pullInside1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[int32](chunk, 0)
-		src := abi.Mat[int32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pullInside1[int32](i, dst, src)
+			dst := abi.Mat[int32](chunk, 0)
+			src := abi.Mat[int32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pullInside1[int32](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[int32]}, Vectors: 0x74f2e3549764cbba}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[int32]}, VectorLoops: _braidVectors{}.v74f2e3549764cbba}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside1" 1
 array "dst" u8 2
@@ -19432,16 +19622,16 @@ b3:
 	line "pullInside1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[uint8](chunk, 0)
-		src := abi.Mat[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pullInside1[uint8](i, dst, src)
+			dst := abi.Mat[uint8](chunk, 0)
+			src := abi.Mat[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pullInside1[uint8](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[uint8]}, Vectors: 0xf8deda8e3c5a139b}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[uint8]}, VectorLoops: _braidVectors{}.vf8deda8e3c5a139b}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside1" 1
 array "dst" f64 2
@@ -19479,24 +19669,26 @@ b3:
 	line "pullInside1" 31
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Mat[float64](chunk, 0)
-		src := abi.Mat[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				pullInside1[float64](i, dst, src)
+			dst := abi.Mat[float64](chunk, 0)
+			src := abi.Mat[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					pullInside1[float64](i, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[float64]}, Vectors: 0xfd028230388430a4}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_pullInside1Row[float64]}, VectorLoops: _braidVectors{}.vfd028230388430a4}),
+	}
+}}
 
 // collide3Op returns an op that runs collide3 for each index of r.
 func collide3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], obstacle *braid.Array[bool], w weights[T]) braid.Op {
-	return _collide3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
+	return _collide3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(obstacle), abi.Value(w))
 }
 
-var _collide3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _collide3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide3" 3
 array "dst" i32 4
@@ -19611,20 +19803,20 @@ b9:
 	line "collide3" 90
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[int32](chunk, 0)
-		src := abi.Vol4[int32](chunk, 1)
-		obstacle := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[int32]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				collide3[int32](i, j, k, dst, src, obstacle, w)
+			dst := abi.Vol4[int32](chunk, 0)
+			src := abi.Vol4[int32](chunk, 1)
+			obstacle := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[int32]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					collide3[int32](i, j, k, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[int32]}, Vectors: 0x0a7f3b01aeefa06f}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[int32]}, VectorLoops: _braidVectors{}.v0a7f3b01aeefa06f}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide3" 3
 array "dst" u8 4
@@ -19735,20 +19927,20 @@ b9:
 	line "collide3" 90
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[uint8](chunk, 0)
-		src := abi.Vol4[uint8](chunk, 1)
-		obstacle := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[uint8]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				collide3[uint8](i, j, k, dst, src, obstacle, w)
+			dst := abi.Vol4[uint8](chunk, 0)
+			src := abi.Vol4[uint8](chunk, 1)
+			obstacle := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[uint8]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					collide3[uint8](i, j, k, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[uint8]}, Vectors: 0x63ce9acb30976590}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row[uint8]}, VectorLoops: _braidVectors{}.v63ce9acb30976590}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "collide3" 3
 array "dst" f64 4
@@ -19864,28 +20056,30 @@ b9:
 	line "collide3" 90
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[float64](chunk, 0)
-		src := abi.Vol4[float64](chunk, 1)
-		obstacle := abi.Vol[bool](chunk, 2)
-		w := abi.Scalar[weights[float64]](chunk, 3)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				collide3[float64](i, j, k, dst, src, obstacle, w)
+			dst := abi.Vol4[float64](chunk, 0)
+			src := abi.Vol4[float64](chunk, 1)
+			obstacle := abi.Vol[bool](chunk, 2)
+			w := abi.Scalar[weights[float64]](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					collide3[float64](i, j, k, dst, src, obstacle, w)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row2}, Vectors: 0x104983ebce48bf9b}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_collide3Row2}, VectorLoops: _braidVectors{}.v104983ebce48bf9b}),
+	}
+}}
 
 // pull3Op returns an op that runs pull3 for each index of r.
 func pull3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pull3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pull3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pull3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pull3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull3" 3
 array "dst" i32 4
@@ -19958,18 +20152,18 @@ b0:
 	store p0 v14 v0 v1 v2 v26
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[int32](chunk, 0)
-		src := abi.Vol4[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pull3[int32](i, j, k, dst, src)
+			dst := abi.Vol4[int32](chunk, 0)
+			src := abi.Vol4[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pull3[int32](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[int32]}, Vectors: 0x12ac788ffb83d6da}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[int32]}, VectorLoops: _braidVectors{}.v12ac788ffb83d6da}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull3" 3
 array "dst" u8 4
@@ -20042,18 +20236,18 @@ b0:
 	store p0 v14 v0 v1 v2 v26
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[uint8](chunk, 0)
-		src := abi.Vol4[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pull3[uint8](i, j, k, dst, src)
+			dst := abi.Vol4[uint8](chunk, 0)
+			src := abi.Vol4[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pull3[uint8](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row2}, Vectors: 0xb61d2ef62e8a99ce}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row2}, VectorLoops: _braidVectors{}.vb61d2ef62e8a99ce}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pull3" 3
 array "dst" f64 4
@@ -20126,26 +20320,28 @@ b0:
 	store p0 v14 v0 v1 v2 v26
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[float64](chunk, 0)
-		src := abi.Vol4[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pull3[float64](i, j, k, dst, src)
+			dst := abi.Vol4[float64](chunk, 0)
+			src := abi.Vol4[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pull3[float64](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[float64]}, Vectors: 0xb6d2e8c56b4557aa}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_pull3Row[float64]}, VectorLoops: _braidVectors{}.vb6d2e8c56b4557aa}),
+	}
+}}
 
 // push3Op returns an op that runs push3 for each index of r.
 func push3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _push3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _push3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _push3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _push3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push3" 3
 array "dst" i32 4
@@ -20265,18 +20461,18 @@ b15:
 	store p0 v14 v0 v1 v36 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[int32](chunk, 0)
-		src := abi.Vol4[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				push3[int32](i, j, k, dst, src)
+			dst := abi.Vol4[int32](chunk, 0)
+			src := abi.Vol4[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					push3[int32](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[int32]}, Vectors: 0x4092f286c31d4ee1}),
-	"uint8": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[int32]}, VectorLoops: _braidVectors{}.v4092f286c31d4ee1}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push3" 3
 array "dst" u8 4
@@ -20396,18 +20592,18 @@ b15:
 	store p0 v14 v0 v1 v36 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[uint8](chunk, 0)
-		src := abi.Vol4[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				push3[uint8](i, j, k, dst, src)
+			dst := abi.Vol4[uint8](chunk, 0)
+			src := abi.Vol4[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					push3[uint8](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row2}, Vectors: 0x216ebddb02ca180a}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_push3Row2}, VectorLoops: _braidVectors{}.v216ebddb02ca180a}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "push3" 3
 array "dst" f64 4
@@ -20527,26 +20723,28 @@ b15:
 	store p0 v14 v0 v1 v36 v37
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[float64](chunk, 0)
-		src := abi.Vol4[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				push3[float64](i, j, k, dst, src)
+			dst := abi.Vol4[float64](chunk, 0)
+			src := abi.Vol4[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					push3[float64](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[float64]}, Vectors: 0xe0fb789dbf6abda5}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_push3Row[float64]}, VectorLoops: _braidVectors{}.ve0fb789dbf6abda5}),
+	}
+}}
 
 // pullInside3Op returns an op that runs pullInside3 for each index of r.
 func pullInside3Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
-	return _pullInside3Kernel[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
+	return _pullInside3Kernel.Get()[abi.Kind[T]()].Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pullInside3Kernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidSource, `
+var _pullInside3Kernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside3" 3
 array "dst" i32 4
@@ -20608,21 +20806,21 @@ b3:
 	line "pullInside3" 33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[int32](chunk, 0)
-		src := abi.Vol4[int32](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pullInside3[int32](i, j, k, dst, src)
+			dst := abi.Vol4[int32](chunk, 0)
+			src := abi.Vol4[int32](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pullInside3[int32](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[int32]}, Vectors: 0xf0bf120a3b43578c}),
-	"uint8": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[int32]}, VectorLoops: _braidVectors{}.vf0bf120a3b43578c}),
+		"uint8": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside3" 3
 array "dst" u8 4
@@ -20684,21 +20882,21 @@ b3:
 	line "pullInside3" 33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[uint8](chunk, 0)
-		src := abi.Vol4[uint8](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pullInside3[uint8](i, j, k, dst, src)
+			dst := abi.Vol4[uint8](chunk, 0)
+			src := abi.Vol4[uint8](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pullInside3[uint8](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[uint8]}, Vectors: 0x9f3799a60996dc9b}),
-	"float64": abi.Define(_braidSource, `
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[uint8]}, VectorLoops: _braidVectors{}.v9f3799a60996dc9b}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "pullInside3" 3
 array "dst" f64 4
@@ -20760,28 +20958,30 @@ b3:
 	line "pullInside3" 33
 	return
 `, func(chunk *abi.Chunk) {
-		dst := abi.Vol4[float64](chunk, 0)
-		src := abi.Vol4[float64](chunk, 1)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				pullInside3[float64](i, j, k, dst, src)
+			dst := abi.Vol4[float64](chunk, 0)
+			src := abi.Vol4[float64](chunk, 1)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					pullInside3[float64](i, j, k, dst, src)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
-		abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
-	).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[float64]}, Vectors: 0x99d33352e208b296}),
-}
+		}).Reading(
+			abi.Compiled("latticeY", &latticeY, 0x165507038f974e6c),
+			abi.Compiled("latticeX", &latticeX, 0xd23c4bdca4507d8c),
+		).Rows(abi.Rows{Loops: _row.Loops{_pullInside3Row[float64]}, VectorLoops: _braidVectors{}.v99d33352e208b296}),
+	}
+}}
 
 // transport1Op returns an op that runs transport1 for each index of r.
 func transport1Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _transport1Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _transport1Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _transport1Kernel = abi.Define(_braidSource, `
+var _transport1Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "transport1" 1
 array "dst" 8 1
@@ -20839,22 +21039,24 @@ b0:
 	store p0 v0 v9 v35
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[parcel](chunk, 0)
-	src := abi.Slice[parcel](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			transport1(i, dst, src)
+		dst := abi.Slice[parcel](chunk, 0)
+		src := abi.Slice[parcel](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				transport1(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transport1Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transport1Row}})
+}}
 
 // transport2Op returns an op that runs transport2 for each index of r.
 func transport2Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _transport2Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _transport2Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _transport2Kernel = abi.Define(_braidSource, `
+var _transport2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "transport2" 2
 array "dst" 8 2
@@ -20919,23 +21121,25 @@ b0:
 	store p0 v0 v1 v12 v39
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[parcel](chunk, 0)
-	src := abi.Mat[parcel](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			transport2(i, j, dst, src)
+		dst := abi.Mat[parcel](chunk, 0)
+		src := abi.Mat[parcel](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				transport2(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transport2Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transport2Row}})
+}}
 
 // transport3Op returns an op that runs transport3 for each index of r.
 func transport3Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _transport3Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _transport3Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _transport3Kernel = abi.Define(_braidSource, `
+var _transport3Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "transport3" 3
 array "dst" 8 3
@@ -21005,24 +21209,26 @@ b0:
 	store p0 v0 v1 v2 v15 v42
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[parcel](chunk, 0)
-	src := abi.Vol[parcel](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			transport3(i, j, k, dst, src)
+		dst := abi.Vol[parcel](chunk, 0)
+		src := abi.Vol[parcel](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				transport3(i, j, k, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transport3Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transport3Row}})
+}}
 
 // accelerate1Op returns an op that runs accelerate1 for each index of r.
 func accelerate1Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _accelerate1Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _accelerate1Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _accelerate1Kernel = abi.Define(_braidSource, `
+var _accelerate1Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accelerate1" 1
 array "dst" 8 1
@@ -21055,22 +21261,24 @@ b0:
 	store p0 v0 v14 v16
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[parcel](chunk, 0)
-	src := abi.Slice[parcel](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			accelerate1(i, dst, src)
+		dst := abi.Slice[parcel](chunk, 0)
+		src := abi.Slice[parcel](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				accelerate1(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accelerate1Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accelerate1Row}})
+}}
 
 // accelerate2Op returns an op that runs accelerate2 for each index of r.
 func accelerate2Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _accelerate2Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _accelerate2Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _accelerate2Kernel = abi.Define(_braidSource, `
+var _accelerate2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accelerate2" 2
 array "dst" 8 2
@@ -21109,23 +21317,25 @@ b0:
 	store p0 v0 v1 v17 v19
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[parcel](chunk, 0)
-	src := abi.Mat[parcel](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			accelerate2(i, j, dst, src)
+		dst := abi.Mat[parcel](chunk, 0)
+		src := abi.Mat[parcel](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				accelerate2(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accelerate2Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accelerate2Row}})
+}}
 
 // accelerate3Op returns an op that runs accelerate3 for each index of r.
 func accelerate3Op(r braid.Range, dst *braid.Array[parcel], src *braid.Array[parcel]) braid.Op {
-	return _accelerate3Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _accelerate3Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _accelerate3Kernel = abi.Define(_braidSource, `
+var _accelerate3Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "accelerate3" 3
 array "dst" 8 3
@@ -21171,24 +21381,26 @@ b0:
 	store p0 v0 v1 v2 v21 v23
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[parcel](chunk, 0)
-	src := abi.Vol[parcel](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			accelerate3(i, j, k, dst, src)
+		dst := abi.Vol[parcel](chunk, 0)
+		src := abi.Vol[parcel](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				accelerate3(i, j, k, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accelerate3Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accelerate3Row}})
+}}
 
 // automaton1Op returns an op that runs automaton1 for each index of r.
 func automaton1Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
-	return _automaton1Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _automaton1Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _automaton1Kernel = abi.Define(_braidSource, `
+var _automaton1Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "automaton1" 1
 array "dst" bool 1
@@ -21226,22 +21438,24 @@ b3:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[bool](chunk, 0)
-	src := abi.Slice[bool](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			automaton1(i, dst, src)
+		dst := abi.Slice[bool](chunk, 0)
+		src := abi.Slice[bool](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				automaton1(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_automaton1Row}, Vectors: 0x239c56661c65f71f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_automaton1Row}, VectorLoops: _braidVectors{}.v239c56661c65f71f})
+}}
 
 // automaton2Op returns an op that runs automaton2 for each index of r.
 func automaton2Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
-	return _automaton2Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _automaton2Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _automaton2Kernel = abi.Define(_braidSource, `
+var _automaton2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "automaton2" 2
 array "dst" bool 2
@@ -21318,23 +21532,25 @@ b12:
 	store p0 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[bool](chunk, 0)
-	src := abi.Mat[bool](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			automaton2(i, j, dst, src)
+		dst := abi.Mat[bool](chunk, 0)
+		src := abi.Mat[bool](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				automaton2(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_automaton2Row}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_automaton2Row}})
+}}
 
 // automaton3Op returns an op that runs automaton3 for each index of r.
 func automaton3Op(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
-	return _automaton3Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _automaton3Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _automaton3Kernel = abi.Define(_braidSource, `
+var _automaton3Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "automaton3" 3
 array "dst" bool 3
@@ -21384,24 +21600,26 @@ b3:
 	store p0 v0 v1 v2 v19
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[bool](chunk, 0)
-	src := abi.Vol[bool](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			automaton3(i, j, k, dst, src)
+		dst := abi.Vol[bool](chunk, 0)
+		src := abi.Vol[bool](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				automaton3(i, j, k, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_automaton3Row}, Vectors: 0xbcb2f98402549527})
+	}).Rows(abi.Rows{Loops: _row.Loops{_automaton3Row}, VectorLoops: _braidVectors{}.vbcb2f98402549527})
+}}
 
 // jacobiAnyOp returns an op that runs jacobiAny for each index of r.
 func jacobiAnyOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], tolerance float32, again *braid.Array[bool]) braid.Op {
-	return _jacobiAnyKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(tolerance), abi.Array(again))
+	return _jacobiAnyKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(tolerance), abi.Array(again))
 }
 
-var _jacobiAnyKernel = abi.Define(_braidSource, `
+var _jacobiAnyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "jacobiAny" 2
 array "next" f32 2
@@ -21456,26 +21674,28 @@ b0:
 	reduce p3 v26
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	tolerance := abi.Scalar[float32](chunk, 2)
-	var again kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			jacobiAny(i, j, next, a, tolerance, &again)
+		next := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		tolerance := abi.Scalar[float32](chunk, 2)
+		var again kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				jacobiAny(i, j, next, a, tolerance, &again)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, again.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAnyRow}, Vectors: 0x51bdb5e2247f3983})
+		abi.Yield(chunk, 3, again.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAnyRow}, VectorLoops: _braidVectors{}.v51bdb5e2247f3983})
+}}
 
 // jacobiAllOp returns an op that runs jacobiAll for each index of r.
 func jacobiAllOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], tolerance float32, settled *braid.Array[bool]) braid.Op {
-	return _jacobiAllKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(tolerance), abi.Array(settled))
+	return _jacobiAllKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(tolerance), abi.Array(settled))
 }
 
-var _jacobiAllKernel = abi.Define(_braidSource, `
+var _jacobiAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "jacobiAll" 2
 array "next" f32 2
@@ -21530,26 +21750,28 @@ b0:
 	reduce p3 v26
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	tolerance := abi.Scalar[float32](chunk, 2)
-	var settled kernel.All
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			jacobiAll(i, j, next, a, tolerance, &settled)
+		next := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		tolerance := abi.Scalar[float32](chunk, 2)
+		var settled kernel.All
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				jacobiAll(i, j, next, a, tolerance, &settled)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, settled.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAllRow}, Vectors: 0xadb3687c985fa1c9})
+		abi.Yield(chunk, 3, settled.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_jacobiAllRow}, VectorLoops: _braidVectors{}.vadb3687c985fa1c9})
+}}
 
 // jacobiMaxOp returns an op that runs jacobiMax for each index of r.
 func jacobiMaxOp(r braid.Range, next *braid.Array[float32], a *braid.Array[float32], residual *braid.Array[float32]) braid.Op {
-	return _jacobiMaxKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(residual))
+	return _jacobiMaxKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Array(residual))
 }
 
-var _jacobiMaxKernel = abi.Define(_braidSource, `
+var _jacobiMaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "jacobiMax" 2
 array "next" f32 2
@@ -21601,25 +21823,27 @@ b0:
 	reduce p2 v24
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	var residual kernel.Max[float32]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			jacobiMax(i, j, next, a, &residual)
+		next := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		var residual kernel.Max[float32]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				jacobiMax(i, j, next, a, &residual)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, residual.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_jacobiMaxRow}, Vectors: 0xb84684fac770d5ec})
+		abi.Yield(chunk, 2, residual.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_jacobiMaxRow}, VectorLoops: _braidVectors{}.vb84684fac770d5ec})
+}}
 
 // untilSettledOp returns an op that runs untilSettled once.
 func untilSettledOp(sweeps *braid.Array[int], settled *braid.Array[bool], again *braid.Array[bool]) braid.Op {
-	return _untilSettledKernel.Op(braid.Range{}, abi.Array(sweeps), abi.Array(settled), abi.Array(again))
+	return _untilSettledKernel.Get().Op(braid.Range{}, abi.Array(sweeps), abi.Array(settled), abi.Array(again))
 }
 
-var _untilSettledKernel = abi.Define(_braidSource, `
+var _untilSettledKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "untilSettled" 0
 array "sweeps" i64 0
@@ -21637,18 +21861,20 @@ b0:
 	store p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	sweeps := abi.Pointer[int](chunk, 0)
-	settled := abi.Pointer[bool](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	untilSettled(sweeps, settled, again)
-})
+		sweeps := abi.Pointer[int](chunk, 0)
+		settled := abi.Pointer[bool](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		untilSettled(sweeps, settled, again)
+	})
+}}
 
 // untilSmallOp returns an op that runs untilSmall once.
 func untilSmallOp(sweeps *braid.Array[int], residual *braid.Array[float32], tolerance float32, again *braid.Array[bool]) braid.Op {
-	return _untilSmallKernel.Op(braid.Range{}, abi.Array(sweeps), abi.Array(residual), abi.Value(tolerance), abi.Array(again))
+	return _untilSmallKernel.Get().Op(braid.Range{}, abi.Array(sweeps), abi.Array(residual), abi.Value(tolerance), abi.Array(again))
 }
 
-var _untilSmallKernel = abi.Define(_braidSource, `
+var _untilSmallKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "untilSmall" 0
 array "sweeps" i64 0
@@ -21668,12 +21894,13 @@ b0:
 	store p3 v5
 	return
 `, func(chunk *abi.Chunk) {
-	sweeps := abi.Pointer[int](chunk, 0)
-	residual := abi.Pointer[float32](chunk, 1)
-	tolerance := abi.Scalar[float32](chunk, 2)
-	again := abi.Pointer[bool](chunk, 3)
-	untilSmall(sweeps, residual, tolerance, again)
-})
+		sweeps := abi.Pointer[int](chunk, 0)
+		residual := abi.Pointer[float32](chunk, 1)
+		tolerance := abi.Scalar[float32](chunk, 2)
+		again := abi.Pointer[bool](chunk, 3)
+		untilSmall(sweeps, residual, tolerance, again)
+	})
+}}
 
 // _star1Row runs star1 along a row.
 //

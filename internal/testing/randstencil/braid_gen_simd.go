@@ -11,401 +11,407 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0x760d8aa1d9b1d504, _row.Loops{0: _star1Vector})
+func (_braidVectors) v760d8aa1d9b1d504() _row.Loops { return _row.Loops{0: _star1Vector} }
 
-var _ = _braidSource.Vectors(0x72dd31a5aecc495d, _row.Loops{0: _star1Vector2})
+func (_braidVectors) v72dd31a5aecc495d() _row.Loops { return _row.Loops{0: _star1Vector2} }
 
-var _ = _braidSource.Vectors(0xa75cdd2ef39c52b9, _row.Loops{0: _star1Vector3})
+func (_braidVectors) va75cdd2ef39c52b9() _row.Loops { return _row.Loops{0: _star1Vector3} }
 
-var _ = _braidSource.Vectors(0x286a4d6e91130748, _row.Loops{0: _starSum1Vector})
+func (_braidVectors) v286a4d6e91130748() _row.Loops { return _row.Loops{0: _starSum1Vector} }
 
-var _ = _braidSource.Vectors(0x3cbb47b90d805054, _row.Loops{0: _starSum1Vector2})
+func (_braidVectors) v3cbb47b90d805054() _row.Loops { return _row.Loops{0: _starSum1Vector2} }
 
-var _ = _braidSource.Vectors(0x769c50262fcf8851, _row.Loops{0: _starSum1Vector3})
+func (_braidVectors) v769c50262fcf8851() _row.Loops { return _row.Loops{0: _starSum1Vector3} }
 
-var _ = _braidSource.Vectors(0x2e8e4a886511d833, _row.Loops{0: _shifted1Vector})
+func (_braidVectors) v2e8e4a886511d833() _row.Loops { return _row.Loops{0: _shifted1Vector} }
 
-var _ = _braidSource.Vectors(0x40644bb2672b3901, _row.Loops{0: _shifted1Vector2})
+func (_braidVectors) v40644bb2672b3901() _row.Loops { return _row.Loops{0: _shifted1Vector2} }
 
-var _ = _braidSource.Vectors(0xa96a8f0656c3eaaa, _row.Loops{0: _shifted1Vector3})
+func (_braidVectors) va96a8f0656c3eaaa() _row.Loops { return _row.Loops{0: _shifted1Vector3} }
 
-var _ = _braidSource.Vectors(0x03789220932d717e, _row.Loops{0: _couple1Vector})
+func (_braidVectors) v03789220932d717e() _row.Loops { return _row.Loops{0: _couple1Vector} }
 
-var _ = _braidSource.Vectors(0x7e94b21855c6e941, _row.Loops{0: _couple1Vector2})
+func (_braidVectors) v7e94b21855c6e941() _row.Loops { return _row.Loops{0: _couple1Vector2} }
 
-var _ = _braidSource.Vectors(0x1a34886f463f7344, _row.Loops{0: _couple1Vector3})
+func (_braidVectors) v1a34886f463f7344() _row.Loops { return _row.Loops{0: _couple1Vector3} }
 
-var _ = _braidSource.Vectors(0x9d172f24d6b153d8, _row.Loops{0: _masked1Vector})
+func (_braidVectors) v9d172f24d6b153d8() _row.Loops { return _row.Loops{0: _masked1Vector} }
 
-var _ = _braidSource.Vectors(0xb85bc9c7004c9b13, _row.Loops{0: _masked1Vector2})
+func (_braidVectors) vb85bc9c7004c9b13() _row.Loops { return _row.Loops{0: _masked1Vector2} }
 
-var _ = _braidSource.Vectors(0x32029eaa2e42f54f, _row.Loops{0: _masked1Vector3})
+func (_braidVectors) v32029eaa2e42f54f() _row.Loops { return _row.Loops{0: _masked1Vector3} }
 
-var _ = _braidSource.Vectors(0x17cccf9c2d19a185, _row.Loops{0: _leap1Vector})
+func (_braidVectors) v17cccf9c2d19a185() _row.Loops { return _row.Loops{0: _leap1Vector} }
 
-var _ = _braidSource.Vectors(0xd5652c82fc86746a, _row.Loops{0: _leap1Vector2})
+func (_braidVectors) vd5652c82fc86746a() _row.Loops { return _row.Loops{0: _leap1Vector2} }
 
-var _ = _braidSource.Vectors(0xb72e770156207e8c, _row.Loops{0: _leap1Vector3})
+func (_braidVectors) vb72e770156207e8c() _row.Loops { return _row.Loops{0: _leap1Vector3} }
 
-var _ = _braidSource.Vectors(0xa702231ced0fc0b9, _row.Loops{0: _curl1Vector})
+func (_braidVectors) va702231ced0fc0b9() _row.Loops { return _row.Loops{0: _curl1Vector} }
 
-var _ = _braidSource.Vectors(0x649415da6adbb64f, _row.Loops{0: _curl1Vector2})
+func (_braidVectors) v649415da6adbb64f() _row.Loops { return _row.Loops{0: _curl1Vector2} }
 
-var _ = _braidSource.Vectors(0xbf0800271c83ec8f, _row.Loops{0: _curl1Vector3})
+func (_braidVectors) vbf0800271c83ec8f() _row.Loops { return _row.Loops{0: _curl1Vector3} }
 
-var _ = _braidSource.Vectors(0x24de156a36433f70, _row.Loops{0: _redBlack1Vector})
+func (_braidVectors) v24de156a36433f70() _row.Loops { return _row.Loops{0: _redBlack1Vector} }
 
-var _ = _braidSource.Vectors(0xa5ad8b418b9221b6, _row.Loops{0: _redBlack1Vector2})
+func (_braidVectors) va5ad8b418b9221b6() _row.Loops { return _row.Loops{0: _redBlack1Vector2} }
 
-var _ = _braidSource.Vectors(0x5c102ce4b16b803d, _row.Loops{0: _redBlack1Vector3})
+func (_braidVectors) v5c102ce4b16b803d() _row.Loops { return _row.Loops{0: _redBlack1Vector3} }
 
-var _ = _braidSource.Vectors(0x799af4a4ed7da348, _row.Loops{0: _wrapped1Vector})
+func (_braidVectors) v799af4a4ed7da348() _row.Loops { return _row.Loops{0: _wrapped1Vector} }
 
-var _ = _braidSource.Vectors(0xbd8ae0118bfae24a, _row.Loops{0: _wrapped1Vector2})
+func (_braidVectors) vbd8ae0118bfae24a() _row.Loops { return _row.Loops{0: _wrapped1Vector2} }
 
-var _ = _braidSource.Vectors(0x3ddb9c798f1009a1, _row.Loops{0: _wrapped1Vector3})
+func (_braidVectors) v3ddb9c798f1009a1() _row.Loops { return _row.Loops{0: _wrapped1Vector3} }
 
-var _ = _braidSource.Vectors(0xe827539c6a4cd5e5, _row.Loops{0: _channel1Vector})
+func (_braidVectors) ve827539c6a4cd5e5() _row.Loops { return _row.Loops{0: _channel1Vector} }
 
-var _ = _braidSource.Vectors(0x5e475b8c4debc55e, _row.Loops{0: _channel1Vector2})
+func (_braidVectors) v5e475b8c4debc55e() _row.Loops { return _row.Loops{0: _channel1Vector2} }
 
-var _ = _braidSource.Vectors(0xa5bf2eb87fd006a4, _row.Loops{0: _channel1Vector3})
+func (_braidVectors) va5bf2eb87fd006a4() _row.Loops { return _row.Loops{0: _channel1Vector3} }
 
-var _ = _braidSource.Vectors(0xfcac5963bbd5825c, _row.Loops{0: _clamped1Vector})
+func (_braidVectors) vfcac5963bbd5825c() _row.Loops { return _row.Loops{0: _clamped1Vector} }
 
-var _ = _braidSource.Vectors(0x3f87c5654ee27cb6, _row.Loops{0: _clamped1Vector2})
+func (_braidVectors) v3f87c5654ee27cb6() _row.Loops { return _row.Loops{0: _clamped1Vector2} }
 
-var _ = _braidSource.Vectors(0x8ec29b801c8bebab, _row.Loops{0: _clamped1Vector3})
+func (_braidVectors) v8ec29b801c8bebab() _row.Loops { return _row.Loops{0: _clamped1Vector3} }
 
-var _ = _braidSource.Vectors(0xa45317191af249eb, _row.Loops{0: _guarded1Vector})
+func (_braidVectors) va45317191af249eb() _row.Loops { return _row.Loops{0: _guarded1Vector} }
 
-var _ = _braidSource.Vectors(0xce6e214864090ee9, _row.Loops{0: _guarded1Vector2})
+func (_braidVectors) vce6e214864090ee9() _row.Loops { return _row.Loops{0: _guarded1Vector2} }
 
-var _ = _braidSource.Vectors(0x91819dc716f3e7b1, _row.Loops{0: _guarded1Vector3})
+func (_braidVectors) v91819dc716f3e7b1() _row.Loops { return _row.Loops{0: _guarded1Vector3} }
 
-var _ = _braidSource.Vectors(0xef55d40cf26be4dc, _row.Loops{0: _drift1Vector})
+func (_braidVectors) vef55d40cf26be4dc() _row.Loops { return _row.Loops{0: _drift1Vector} }
 
-var _ = _braidSource.Vectors(0xe87c483956758769, _row.Loops{0: _drift1Vector2})
+func (_braidVectors) ve87c483956758769() _row.Loops { return _row.Loops{0: _drift1Vector2} }
 
-var _ = _braidSource.Vectors(0xb8036358d344a7ba, _row.Loops{0: _drift1Vector3})
+func (_braidVectors) vb8036358d344a7ba() _row.Loops { return _row.Loops{0: _drift1Vector3} }
 
-var _ = _braidSource.Vectors(0x049a88b4ec5ae026, _row.Loops{0: _local1Vector})
+func (_braidVectors) v049a88b4ec5ae026() _row.Loops { return _row.Loops{0: _local1Vector} }
 
-var _ = _braidSource.Vectors(0x3ad78de6086799c4, _row.Loops{0: _local1Vector2})
+func (_braidVectors) v3ad78de6086799c4() _row.Loops { return _row.Loops{0: _local1Vector2} }
 
-var _ = _braidSource.Vectors(0x7672d3101e151dca, _row.Loops{0: _local1Vector3})
+func (_braidVectors) v7672d3101e151dca() _row.Loops { return _row.Loops{0: _local1Vector3} }
 
-var _ = _braidSource.Vectors(0x07b56c76bd63d1a2, _row.Loops{0: _assign1Vector})
+func (_braidVectors) v07b56c76bd63d1a2() _row.Loops { return _row.Loops{0: _assign1Vector} }
 
-var _ = _braidSource.Vectors(0xe42d1dbb7265c127, _row.Loops{0: _assign1Vector2})
+func (_braidVectors) ve42d1dbb7265c127() _row.Loops { return _row.Loops{0: _assign1Vector2} }
 
-var _ = _braidSource.Vectors(0xb6d49c7e8538c8bc, _row.Loops{0: _assign1Vector3})
+func (_braidVectors) vb6d49c7e8538c8bc() _row.Loops { return _row.Loops{0: _assign1Vector3} }
 
-var _ = _braidSource.Vectors(0xa5c1953c9f498b2b, _row.Loops{0: _measure1Vector})
+func (_braidVectors) va5c1953c9f498b2b() _row.Loops { return _row.Loops{0: _measure1Vector} }
 
-var _ = _braidSource.Vectors(0x7df8987392876c0f, _row.Loops{0: _measure1Vector2})
+func (_braidVectors) v7df8987392876c0f() _row.Loops { return _row.Loops{0: _measure1Vector2} }
 
-var _ = _braidSource.Vectors(0x3ad4b30776697921, _row.Loops{0: _measure1Vector3})
+func (_braidVectors) v3ad4b30776697921() _row.Loops { return _row.Loops{0: _measure1Vector3} }
 
-var _ = _braidSource.Vectors(0x45fa2cf75d5d9a5f, _row.Loops{0: _burn1Vector})
+func (_braidVectors) v45fa2cf75d5d9a5f() _row.Loops { return _row.Loops{0: _burn1Vector} }
 
-var _ = _braidSource.Vectors(0xb5a0999ae50427c4, _row.Loops{0: _probeRowVector})
+func (_braidVectors) vb5a0999ae50427c4() _row.Loops { return _row.Loops{0: _probeRowVector} }
 
-var _ = _braidSource.Vectors(0x49fa719330ab6317, _row.Loops{0: _probeRowVector2})
+func (_braidVectors) v49fa719330ab6317() _row.Loops { return _row.Loops{0: _probeRowVector2} }
 
-var _ = _braidSource.Vectors(0x0041ca2f1b775906, _row.Loops{0: _probeRowVector3})
+func (_braidVectors) v0041ca2f1b775906() _row.Loops { return _row.Loops{0: _probeRowVector3} }
 
-var _ = _braidSource.Vectors(0x4bef298c45cf0216, _row.Loops{0: _star2Vector})
+func (_braidVectors) v4bef298c45cf0216() _row.Loops { return _row.Loops{0: _star2Vector} }
 
-var _ = _braidSource.Vectors(0x2978c2a92a27b319, _row.Loops{0: _star2Vector2})
+func (_braidVectors) v2978c2a92a27b319() _row.Loops { return _row.Loops{0: _star2Vector2} }
 
-var _ = _braidSource.Vectors(0x80f9653ccbe2a9e4, _row.Loops{0: _star2Vector3})
+func (_braidVectors) v80f9653ccbe2a9e4() _row.Loops { return _row.Loops{0: _star2Vector3} }
 
-var _ = _braidSource.Vectors(0xbe0fa50725aeaba4, _row.Loops{0: _starSum2Vector})
+func (_braidVectors) vbe0fa50725aeaba4() _row.Loops { return _row.Loops{0: _starSum2Vector} }
 
-var _ = _braidSource.Vectors(0xc5cb8f665f073d61, _row.Loops{0: _starSum2Vector2})
+func (_braidVectors) vc5cb8f665f073d61() _row.Loops { return _row.Loops{0: _starSum2Vector2} }
 
-var _ = _braidSource.Vectors(0xb3ff52998749fc1b, _row.Loops{0: _starSum2Vector3})
+func (_braidVectors) vb3ff52998749fc1b() _row.Loops { return _row.Loops{0: _starSum2Vector3} }
 
-var _ = _braidSource.Vectors(0x9f44a8f00dd4248c, _row.Loops{0: _shifted2Vector})
+func (_braidVectors) v9f44a8f00dd4248c() _row.Loops { return _row.Loops{0: _shifted2Vector} }
 
-var _ = _braidSource.Vectors(0x5fc90016ab3919f0, _row.Loops{0: _shifted2Vector2})
+func (_braidVectors) v5fc90016ab3919f0() _row.Loops { return _row.Loops{0: _shifted2Vector2} }
 
-var _ = _braidSource.Vectors(0x6ce0110181e9beaf, _row.Loops{0: _shifted2Vector3})
+func (_braidVectors) v6ce0110181e9beaf() _row.Loops { return _row.Loops{0: _shifted2Vector3} }
 
-var _ = _braidSource.Vectors(0x72174123f70f8c49, _row.Loops{0: _couple2Vector})
+func (_braidVectors) v72174123f70f8c49() _row.Loops { return _row.Loops{0: _couple2Vector} }
 
-var _ = _braidSource.Vectors(0x5412ca3a0b0738c9, _row.Loops{0: _couple2Vector2})
+func (_braidVectors) v5412ca3a0b0738c9() _row.Loops { return _row.Loops{0: _couple2Vector2} }
 
-var _ = _braidSource.Vectors(0x93c2a7823ed788bf, _row.Loops{0: _couple2Vector3})
+func (_braidVectors) v93c2a7823ed788bf() _row.Loops { return _row.Loops{0: _couple2Vector3} }
 
-var _ = _braidSource.Vectors(0xaa8a3eda94ccaa62, _row.Loops{0: _masked2Vector})
+func (_braidVectors) vaa8a3eda94ccaa62() _row.Loops { return _row.Loops{0: _masked2Vector} }
 
-var _ = _braidSource.Vectors(0xc44a7d0ffb8fd01a, _row.Loops{0: _masked2Vector2})
+func (_braidVectors) vc44a7d0ffb8fd01a() _row.Loops { return _row.Loops{0: _masked2Vector2} }
 
-var _ = _braidSource.Vectors(0xe601dc1bc71ed979, _row.Loops{0: _masked2Vector3})
+func (_braidVectors) ve601dc1bc71ed979() _row.Loops { return _row.Loops{0: _masked2Vector3} }
 
-var _ = _braidSource.Vectors(0x453a380282dff879, _row.Loops{0: _flat2Vector})
+func (_braidVectors) v453a380282dff879() _row.Loops { return _row.Loops{0: _flat2Vector} }
 
-var _ = _braidSource.Vectors(0xd57c707e125d03d6, _row.Loops{0: _flat2Vector2})
+func (_braidVectors) vd57c707e125d03d6() _row.Loops { return _row.Loops{0: _flat2Vector2} }
 
-var _ = _braidSource.Vectors(0xbdf75947af6d9554, _row.Loops{0: _flat2Vector3})
+func (_braidVectors) vbdf75947af6d9554() _row.Loops { return _row.Loops{0: _flat2Vector3} }
 
-var _ = _braidSource.Vectors(0xdac8d17c7717dc20, _row.Loops{0: _window2Vector, 1: _window2Vector2, 2: _window2Vector3})
+func (_braidVectors) vdac8d17c7717dc20() _row.Loops {
+	return _row.Loops{0: _window2Vector, 1: _window2Vector2, 2: _window2Vector3}
+}
 
-var _ = _braidSource.Vectors(0xb2ed60a24338f45b, _row.Loops{0: _window2Vector4, 1: _window2Vector5, 2: _window2Vector6})
+func (_braidVectors) vb2ed60a24338f45b() _row.Loops {
+	return _row.Loops{0: _window2Vector4, 1: _window2Vector5, 2: _window2Vector6}
+}
 
-var _ = _braidSource.Vectors(0x358c7b981e35e3f4, _row.Loops{0: _window2Vector7, 1: _window2Vector8, 2: _window2Vector9})
+func (_braidVectors) v358c7b981e35e3f4() _row.Loops {
+	return _row.Loops{0: _window2Vector7, 1: _window2Vector8, 2: _window2Vector9}
+}
 
-var _ = _braidSource.Vectors(0x224b0ee69c13bfe6, _row.Loops{0: _leap2Vector})
+func (_braidVectors) v224b0ee69c13bfe6() _row.Loops { return _row.Loops{0: _leap2Vector} }
 
-var _ = _braidSource.Vectors(0xa45124a55ba6185f, _row.Loops{0: _leap2Vector2})
+func (_braidVectors) va45124a55ba6185f() _row.Loops { return _row.Loops{0: _leap2Vector2} }
 
-var _ = _braidSource.Vectors(0xda24747876a77c30, _row.Loops{0: _leap2Vector3})
+func (_braidVectors) vda24747876a77c30() _row.Loops { return _row.Loops{0: _leap2Vector3} }
 
-var _ = _braidSource.Vectors(0xad4cc7e4c34ba10a, _row.Loops{0: _curl2Vector})
+func (_braidVectors) vad4cc7e4c34ba10a() _row.Loops { return _row.Loops{0: _curl2Vector} }
 
-var _ = _braidSource.Vectors(0x06b615e01eb02a99, _row.Loops{0: _curl2Vector2})
+func (_braidVectors) v06b615e01eb02a99() _row.Loops { return _row.Loops{0: _curl2Vector2} }
 
-var _ = _braidSource.Vectors(0x56ecd111b0d7a624, _row.Loops{0: _curl2Vector3})
+func (_braidVectors) v56ecd111b0d7a624() _row.Loops { return _row.Loops{0: _curl2Vector3} }
 
-var _ = _braidSource.Vectors(0x40b45bd1e05b449c, _row.Loops{0: _wrapped2Vector})
+func (_braidVectors) v40b45bd1e05b449c() _row.Loops { return _row.Loops{0: _wrapped2Vector} }
 
-var _ = _braidSource.Vectors(0x4fda2d140726820f, _row.Loops{0: _wrapped2Vector2})
+func (_braidVectors) v4fda2d140726820f() _row.Loops { return _row.Loops{0: _wrapped2Vector2} }
 
-var _ = _braidSource.Vectors(0x10767a61a539bb1f, _row.Loops{0: _wrapped2Vector3})
+func (_braidVectors) v10767a61a539bb1f() _row.Loops { return _row.Loops{0: _wrapped2Vector3} }
 
-var _ = _braidSource.Vectors(0xe2465aa8d8b5ae29, _row.Loops{0: _channel2Vector})
+func (_braidVectors) ve2465aa8d8b5ae29() _row.Loops { return _row.Loops{0: _channel2Vector} }
 
-var _ = _braidSource.Vectors(0x249add4dd405cf98, _row.Loops{0: _channel2Vector2})
+func (_braidVectors) v249add4dd405cf98() _row.Loops { return _row.Loops{0: _channel2Vector2} }
 
-var _ = _braidSource.Vectors(0xa7e1e8205720c8c2, _row.Loops{0: _channel2Vector3})
+func (_braidVectors) va7e1e8205720c8c2() _row.Loops { return _row.Loops{0: _channel2Vector3} }
 
-var _ = _braidSource.Vectors(0xe8e9c661a72f4abb, _row.Loops{0: _clamped2Vector})
+func (_braidVectors) ve8e9c661a72f4abb() _row.Loops { return _row.Loops{0: _clamped2Vector} }
 
-var _ = _braidSource.Vectors(0x0da0e54e24fc570c, _row.Loops{0: _clamped2Vector2})
+func (_braidVectors) v0da0e54e24fc570c() _row.Loops { return _row.Loops{0: _clamped2Vector2} }
 
-var _ = _braidSource.Vectors(0x781bcdcaec14ca92, _row.Loops{0: _clamped2Vector3})
+func (_braidVectors) v781bcdcaec14ca92() _row.Loops { return _row.Loops{0: _clamped2Vector3} }
 
-var _ = _braidSource.Vectors(0x577770ca1fe870ad, _row.Loops{0: _guarded2Vector})
+func (_braidVectors) v577770ca1fe870ad() _row.Loops { return _row.Loops{0: _guarded2Vector} }
 
-var _ = _braidSource.Vectors(0x917752085da5f24b, _row.Loops{0: _guarded2Vector2})
+func (_braidVectors) v917752085da5f24b() _row.Loops { return _row.Loops{0: _guarded2Vector2} }
 
-var _ = _braidSource.Vectors(0xe7cd148477d8d2be, _row.Loops{0: _guarded2Vector3})
+func (_braidVectors) ve7cd148477d8d2be() _row.Loops { return _row.Loops{0: _guarded2Vector3} }
 
-var _ = _braidSource.Vectors(0x1672efe13f5b1db3, _row.Loops{0: _drift2Vector})
+func (_braidVectors) v1672efe13f5b1db3() _row.Loops { return _row.Loops{0: _drift2Vector} }
 
-var _ = _braidSource.Vectors(0xcd79c799ac3ce14e, _row.Loops{0: _drift2Vector2})
+func (_braidVectors) vcd79c799ac3ce14e() _row.Loops { return _row.Loops{0: _drift2Vector2} }
 
-var _ = _braidSource.Vectors(0x164cb8d55ff6b5af, _row.Loops{0: _drift2Vector3})
+func (_braidVectors) v164cb8d55ff6b5af() _row.Loops { return _row.Loops{0: _drift2Vector3} }
 
-var _ = _braidSource.Vectors(0x2012b37cac82a279, _row.Loops{0: _local2Vector})
+func (_braidVectors) v2012b37cac82a279() _row.Loops { return _row.Loops{0: _local2Vector} }
 
-var _ = _braidSource.Vectors(0x266c5806cee2ffc7, _row.Loops{0: _local2Vector2})
+func (_braidVectors) v266c5806cee2ffc7() _row.Loops { return _row.Loops{0: _local2Vector2} }
 
-var _ = _braidSource.Vectors(0x95da925f639b5ff8, _row.Loops{0: _local2Vector3})
+func (_braidVectors) v95da925f639b5ff8() _row.Loops { return _row.Loops{0: _local2Vector3} }
 
-var _ = _braidSource.Vectors(0x48853b514d4bbfc3, _row.Loops{0: _assign2Vector})
+func (_braidVectors) v48853b514d4bbfc3() _row.Loops { return _row.Loops{0: _assign2Vector} }
 
-var _ = _braidSource.Vectors(0x765f736ffcc34b9e, _row.Loops{0: _assign2Vector2})
+func (_braidVectors) v765f736ffcc34b9e() _row.Loops { return _row.Loops{0: _assign2Vector2} }
 
-var _ = _braidSource.Vectors(0xcb4013dbb86d7d85, _row.Loops{0: _assign2Vector3})
+func (_braidVectors) vcb4013dbb86d7d85() _row.Loops { return _row.Loops{0: _assign2Vector3} }
 
-var _ = _braidSource.Vectors(0xd8d934d79f7f827c, _row.Loops{0: _measure2Vector})
+func (_braidVectors) vd8d934d79f7f827c() _row.Loops { return _row.Loops{0: _measure2Vector} }
 
-var _ = _braidSource.Vectors(0x470395ecf81d3e5a, _row.Loops{0: _measure2Vector2})
+func (_braidVectors) v470395ecf81d3e5a() _row.Loops { return _row.Loops{0: _measure2Vector2} }
 
-var _ = _braidSource.Vectors(0x28260df2365a563c, _row.Loops{0: _measure2Vector3})
+func (_braidVectors) v28260df2365a563c() _row.Loops { return _row.Loops{0: _measure2Vector3} }
 
-var _ = _braidSource.Vectors(0x06c4140e1b6e6a7c, _row.Loops{0: _ghostRows2Vector})
+func (_braidVectors) v06c4140e1b6e6a7c() _row.Loops { return _row.Loops{0: _ghostRows2Vector} }
 
-var _ = _braidSource.Vectors(0x44ae17a83d288b37, _row.Loops{0: _ghostRows2Vector2})
+func (_braidVectors) v44ae17a83d288b37() _row.Loops { return _row.Loops{0: _ghostRows2Vector2} }
 
-var _ = _braidSource.Vectors(0x92072208d5a85492, _row.Loops{0: _ghostRows2Vector3})
+func (_braidVectors) v92072208d5a85492() _row.Loops { return _row.Loops{0: _ghostRows2Vector3} }
 
-var _ = _braidSource.Vectors(0x4768f8f07a77c701, _row.Loops{0: _burn2Vector})
+func (_braidVectors) v4768f8f07a77c701() _row.Loops { return _row.Loops{0: _burn2Vector} }
 
-var _ = _braidSource.Vectors(0xc17a7293ebe89459, _row.Loops{0: _star3Vector})
+func (_braidVectors) vc17a7293ebe89459() _row.Loops { return _row.Loops{0: _star3Vector} }
 
-var _ = _braidSource.Vectors(0xa54d0e725d3914ab, _row.Loops{0: _star3Vector2})
+func (_braidVectors) va54d0e725d3914ab() _row.Loops { return _row.Loops{0: _star3Vector2} }
 
-var _ = _braidSource.Vectors(0x4d47db19b8e12e29, _row.Loops{0: _star3Vector3})
+func (_braidVectors) v4d47db19b8e12e29() _row.Loops { return _row.Loops{0: _star3Vector3} }
 
-var _ = _braidSource.Vectors(0xaff1a0e4ce23eaca, _row.Loops{0: _starSum3Vector})
+func (_braidVectors) vaff1a0e4ce23eaca() _row.Loops { return _row.Loops{0: _starSum3Vector} }
 
-var _ = _braidSource.Vectors(0x43616c40a814aba8, _row.Loops{0: _starSum3Vector2})
+func (_braidVectors) v43616c40a814aba8() _row.Loops { return _row.Loops{0: _starSum3Vector2} }
 
-var _ = _braidSource.Vectors(0x709bdb32a690b1bd, _row.Loops{0: _starSum3Vector3})
+func (_braidVectors) v709bdb32a690b1bd() _row.Loops { return _row.Loops{0: _starSum3Vector3} }
 
-var _ = _braidSource.Vectors(0x4b15fe6380f688ea, _row.Loops{0: _shifted3Vector})
+func (_braidVectors) v4b15fe6380f688ea() _row.Loops { return _row.Loops{0: _shifted3Vector} }
 
-var _ = _braidSource.Vectors(0x35872662f6dca8fc, _row.Loops{0: _shifted3Vector2})
+func (_braidVectors) v35872662f6dca8fc() _row.Loops { return _row.Loops{0: _shifted3Vector2} }
 
-var _ = _braidSource.Vectors(0x0bf89ab45c92d15f, _row.Loops{0: _shifted3Vector3})
+func (_braidVectors) v0bf89ab45c92d15f() _row.Loops { return _row.Loops{0: _shifted3Vector3} }
 
-var _ = _braidSource.Vectors(0x0901ceff95dca267, _row.Loops{0: _couple3Vector})
+func (_braidVectors) v0901ceff95dca267() _row.Loops { return _row.Loops{0: _couple3Vector} }
 
-var _ = _braidSource.Vectors(0xfcb50e23ce2a4f56, _row.Loops{0: _couple3Vector2})
+func (_braidVectors) vfcb50e23ce2a4f56() _row.Loops { return _row.Loops{0: _couple3Vector2} }
 
-var _ = _braidSource.Vectors(0x29872151d40a5c8b, _row.Loops{0: _couple3Vector3})
+func (_braidVectors) v29872151d40a5c8b() _row.Loops { return _row.Loops{0: _couple3Vector3} }
 
-var _ = _braidSource.Vectors(0x51b867939acae94e, _row.Loops{0: _masked3Vector})
+func (_braidVectors) v51b867939acae94e() _row.Loops { return _row.Loops{0: _masked3Vector} }
 
-var _ = _braidSource.Vectors(0x34a0961b51220163, _row.Loops{0: _masked3Vector2})
+func (_braidVectors) v34a0961b51220163() _row.Loops { return _row.Loops{0: _masked3Vector2} }
 
-var _ = _braidSource.Vectors(0x7d1864d94703666f, _row.Loops{0: _masked3Vector3})
+func (_braidVectors) v7d1864d94703666f() _row.Loops { return _row.Loops{0: _masked3Vector3} }
 
-var _ = _braidSource.Vectors(0xac712f3f4979184f, _row.Loops{0: _flat3Vector})
+func (_braidVectors) vac712f3f4979184f() _row.Loops { return _row.Loops{0: _flat3Vector} }
 
-var _ = _braidSource.Vectors(0x42b9cd9703df8b0a, _row.Loops{0: _flat3Vector2})
+func (_braidVectors) v42b9cd9703df8b0a() _row.Loops { return _row.Loops{0: _flat3Vector2} }
 
-var _ = _braidSource.Vectors(0x31c678f0629cba4c, _row.Loops{0: _flat3Vector3})
+func (_braidVectors) v31c678f0629cba4c() _row.Loops { return _row.Loops{0: _flat3Vector3} }
 
-var _ = _braidSource.Vectors(0x9456a47fb59380e5, _row.Loops{0: _leap3Vector})
+func (_braidVectors) v9456a47fb59380e5() _row.Loops { return _row.Loops{0: _leap3Vector} }
 
-var _ = _braidSource.Vectors(0xea052c15c413e6f6, _row.Loops{0: _leap3Vector2})
+func (_braidVectors) vea052c15c413e6f6() _row.Loops { return _row.Loops{0: _leap3Vector2} }
 
-var _ = _braidSource.Vectors(0x7c88e66b731517dd, _row.Loops{0: _leap3Vector3})
+func (_braidVectors) v7c88e66b731517dd() _row.Loops { return _row.Loops{0: _leap3Vector3} }
 
-var _ = _braidSource.Vectors(0x6c1c2e6258f2fa6a, _row.Loops{0: _curl3Vector})
+func (_braidVectors) v6c1c2e6258f2fa6a() _row.Loops { return _row.Loops{0: _curl3Vector} }
 
-var _ = _braidSource.Vectors(0xf35f82783826e343, _row.Loops{0: _curl3Vector2})
+func (_braidVectors) vf35f82783826e343() _row.Loops { return _row.Loops{0: _curl3Vector2} }
 
-var _ = _braidSource.Vectors(0xaf13b1b5cf930036, _row.Loops{0: _curl3Vector3})
+func (_braidVectors) vaf13b1b5cf930036() _row.Loops { return _row.Loops{0: _curl3Vector3} }
 
-var _ = _braidSource.Vectors(0x20daa1b9c4fdcd7f, _row.Loops{0: _redBlack3Vector})
+func (_braidVectors) v20daa1b9c4fdcd7f() _row.Loops { return _row.Loops{0: _redBlack3Vector} }
 
-var _ = _braidSource.Vectors(0x00f053a58bde0d48, _row.Loops{0: _redBlack3Vector2})
+func (_braidVectors) v00f053a58bde0d48() _row.Loops { return _row.Loops{0: _redBlack3Vector2} }
 
-var _ = _braidSource.Vectors(0x0c6c00758f721e97, _row.Loops{0: _redBlack3Vector3})
+func (_braidVectors) v0c6c00758f721e97() _row.Loops { return _row.Loops{0: _redBlack3Vector3} }
 
-var _ = _braidSource.Vectors(0x8c706982af974a8d, _row.Loops{0: _wrapped3Vector})
+func (_braidVectors) v8c706982af974a8d() _row.Loops { return _row.Loops{0: _wrapped3Vector} }
 
-var _ = _braidSource.Vectors(0x65edfe330c284cfc, _row.Loops{0: _wrapped3Vector2})
+func (_braidVectors) v65edfe330c284cfc() _row.Loops { return _row.Loops{0: _wrapped3Vector2} }
 
-var _ = _braidSource.Vectors(0xf1a2aa2e55179560, _row.Loops{0: _wrapped3Vector3})
+func (_braidVectors) vf1a2aa2e55179560() _row.Loops { return _row.Loops{0: _wrapped3Vector3} }
 
-var _ = _braidSource.Vectors(0x689af3788cd20460, _row.Loops{0: _channel3Vector})
+func (_braidVectors) v689af3788cd20460() _row.Loops { return _row.Loops{0: _channel3Vector} }
 
-var _ = _braidSource.Vectors(0x559c5546b2ce4a49, _row.Loops{0: _channel3Vector2})
+func (_braidVectors) v559c5546b2ce4a49() _row.Loops { return _row.Loops{0: _channel3Vector2} }
 
-var _ = _braidSource.Vectors(0xa4fe482fb5021dbb, _row.Loops{0: _channel3Vector3})
+func (_braidVectors) va4fe482fb5021dbb() _row.Loops { return _row.Loops{0: _channel3Vector3} }
 
-var _ = _braidSource.Vectors(0x89ae59d821c7d372, _row.Loops{0: _clamped3Vector})
+func (_braidVectors) v89ae59d821c7d372() _row.Loops { return _row.Loops{0: _clamped3Vector} }
 
-var _ = _braidSource.Vectors(0xfd63539ee304fcb2, _row.Loops{0: _clamped3Vector2})
+func (_braidVectors) vfd63539ee304fcb2() _row.Loops { return _row.Loops{0: _clamped3Vector2} }
 
-var _ = _braidSource.Vectors(0xc084c77bd45d37fb, _row.Loops{0: _clamped3Vector3})
+func (_braidVectors) vc084c77bd45d37fb() _row.Loops { return _row.Loops{0: _clamped3Vector3} }
 
-var _ = _braidSource.Vectors(0x95180bf43ba3a504, _row.Loops{0: _guarded3Vector})
+func (_braidVectors) v95180bf43ba3a504() _row.Loops { return _row.Loops{0: _guarded3Vector} }
 
-var _ = _braidSource.Vectors(0x33502034e791e4dd, _row.Loops{0: _guarded3Vector2})
+func (_braidVectors) v33502034e791e4dd() _row.Loops { return _row.Loops{0: _guarded3Vector2} }
 
-var _ = _braidSource.Vectors(0x170549a9e44b5d07, _row.Loops{0: _guarded3Vector3})
+func (_braidVectors) v170549a9e44b5d07() _row.Loops { return _row.Loops{0: _guarded3Vector3} }
 
-var _ = _braidSource.Vectors(0xd90cde189a21d9f2, _row.Loops{0: _drift3Vector})
+func (_braidVectors) vd90cde189a21d9f2() _row.Loops { return _row.Loops{0: _drift3Vector} }
 
-var _ = _braidSource.Vectors(0xded7116542f94fbc, _row.Loops{0: _drift3Vector2})
+func (_braidVectors) vded7116542f94fbc() _row.Loops { return _row.Loops{0: _drift3Vector2} }
 
-var _ = _braidSource.Vectors(0x7d69c0f38ebdda2e, _row.Loops{0: _drift3Vector3})
+func (_braidVectors) v7d69c0f38ebdda2e() _row.Loops { return _row.Loops{0: _drift3Vector3} }
 
-var _ = _braidSource.Vectors(0x915f6dc95da4ca69, _row.Loops{0: _local3Vector})
+func (_braidVectors) v915f6dc95da4ca69() _row.Loops { return _row.Loops{0: _local3Vector} }
 
-var _ = _braidSource.Vectors(0xaf296e1e8b1c9c68, _row.Loops{0: _local3Vector2})
+func (_braidVectors) vaf296e1e8b1c9c68() _row.Loops { return _row.Loops{0: _local3Vector2} }
 
-var _ = _braidSource.Vectors(0xbdb421869eca3b34, _row.Loops{0: _local3Vector3})
+func (_braidVectors) vbdb421869eca3b34() _row.Loops { return _row.Loops{0: _local3Vector3} }
 
-var _ = _braidSource.Vectors(0x0258b558bc0ec6c1, _row.Loops{0: _assign3Vector})
+func (_braidVectors) v0258b558bc0ec6c1() _row.Loops { return _row.Loops{0: _assign3Vector} }
 
-var _ = _braidSource.Vectors(0x3f103e3d6170efe8, _row.Loops{0: _assign3Vector2})
+func (_braidVectors) v3f103e3d6170efe8() _row.Loops { return _row.Loops{0: _assign3Vector2} }
 
-var _ = _braidSource.Vectors(0x5fc365dba2f6ad9f, _row.Loops{0: _assign3Vector3})
+func (_braidVectors) v5fc365dba2f6ad9f() _row.Loops { return _row.Loops{0: _assign3Vector3} }
 
-var _ = _braidSource.Vectors(0x3ffd2fd57b73d5d8, _row.Loops{0: _measure3Vector})
+func (_braidVectors) v3ffd2fd57b73d5d8() _row.Loops { return _row.Loops{0: _measure3Vector} }
 
-var _ = _braidSource.Vectors(0x2d12d6af662da4cc, _row.Loops{0: _measure3Vector2})
+func (_braidVectors) v2d12d6af662da4cc() _row.Loops { return _row.Loops{0: _measure3Vector2} }
 
-var _ = _braidSource.Vectors(0x31b3017b42028e4c, _row.Loops{0: _measure3Vector3})
+func (_braidVectors) v31b3017b42028e4c() _row.Loops { return _row.Loops{0: _measure3Vector3} }
 
-var _ = _braidSource.Vectors(0x08cf68f8d26cc134, _row.Loops{0: _ghostPlanes3Vector})
+func (_braidVectors) v08cf68f8d26cc134() _row.Loops { return _row.Loops{0: _ghostPlanes3Vector} }
 
-var _ = _braidSource.Vectors(0xc1cc613187829c79, _row.Loops{0: _ghostPlanes3Vector2})
+func (_braidVectors) vc1cc613187829c79() _row.Loops { return _row.Loops{0: _ghostPlanes3Vector2} }
 
-var _ = _braidSource.Vectors(0xedbcf056c7e4a462, _row.Loops{0: _ghostPlanes3Vector3})
+func (_braidVectors) vedbcf056c7e4a462() _row.Loops { return _row.Loops{0: _ghostPlanes3Vector3} }
 
-var _ = _braidSource.Vectors(0x91d00fd0a0be4217, _row.Loops{0: _ghostRows3Vector})
+func (_braidVectors) v91d00fd0a0be4217() _row.Loops { return _row.Loops{0: _ghostRows3Vector} }
 
-var _ = _braidSource.Vectors(0xd11da61c6640f4c0, _row.Loops{0: _ghostRows3Vector2})
+func (_braidVectors) vd11da61c6640f4c0() _row.Loops { return _row.Loops{0: _ghostRows3Vector2} }
 
-var _ = _braidSource.Vectors(0xb6baf0a1207258f1, _row.Loops{0: _ghostRows3Vector3})
+func (_braidVectors) vb6baf0a1207258f1() _row.Loops { return _row.Loops{0: _ghostRows3Vector3} }
 
-var _ = _braidSource.Vectors(0x22bee6a14455c310, _row.Loops{0: _burn3Vector})
+func (_braidVectors) v22bee6a14455c310() _row.Loops { return _row.Loops{0: _burn3Vector} }
 
-var _ = _braidSource.Vectors(0x3d2e7b3f09965491, _row.Loops{0: _collide2Vector})
+func (_braidVectors) v3d2e7b3f09965491() _row.Loops { return _row.Loops{0: _collide2Vector} }
 
-var _ = _braidSource.Vectors(0xff4046cff7e8c4f1, _row.Loops{0: _pull2Vector})
+func (_braidVectors) vff4046cff7e8c4f1() _row.Loops { return _row.Loops{0: _pull2Vector} }
 
-var _ = _braidSource.Vectors(0x7328e75bf5fca775, _row.Loops{0: _pull2Vector2})
+func (_braidVectors) v7328e75bf5fca775() _row.Loops { return _row.Loops{0: _pull2Vector2} }
 
-var _ = _braidSource.Vectors(0x05a07a91528b782f, _row.Loops{0: _pull2Vector3})
+func (_braidVectors) v05a07a91528b782f() _row.Loops { return _row.Loops{0: _pull2Vector3} }
 
-var _ = _braidSource.Vectors(0x231db8fc228e13be, _row.Loops{0: _collide1Vector})
+func (_braidVectors) v231db8fc228e13be() _row.Loops { return _row.Loops{0: _collide1Vector} }
 
-var _ = _braidSource.Vectors(0x9e134ad185d2b706, _row.Loops{0: _collide1Vector2})
+func (_braidVectors) v9e134ad185d2b706() _row.Loops { return _row.Loops{0: _collide1Vector2} }
 
-var _ = _braidSource.Vectors(0xb924d3e018059331, _row.Loops{0: _collide1Vector3})
+func (_braidVectors) vb924d3e018059331() _row.Loops { return _row.Loops{0: _collide1Vector3} }
 
-var _ = _braidSource.Vectors(0x4ed065167e389259, _row.Loops{0: _pull1Vector})
+func (_braidVectors) v4ed065167e389259() _row.Loops { return _row.Loops{0: _pull1Vector} }
 
-var _ = _braidSource.Vectors(0xaa666486173ae2f9, _row.Loops{0: _pull1Vector2})
+func (_braidVectors) vaa666486173ae2f9() _row.Loops { return _row.Loops{0: _pull1Vector2} }
 
-var _ = _braidSource.Vectors(0x8c8a90b1abc3eacb, _row.Loops{0: _pull1Vector3})
+func (_braidVectors) v8c8a90b1abc3eacb() _row.Loops { return _row.Loops{0: _pull1Vector3} }
 
-var _ = _braidSource.Vectors(0xd971c2ef4f799c5a, _row.Loops{0: _push1Vector})
+func (_braidVectors) vd971c2ef4f799c5a() _row.Loops { return _row.Loops{0: _push1Vector} }
 
-var _ = _braidSource.Vectors(0xacc7e774112f1579, _row.Loops{0: _push1Vector2})
+func (_braidVectors) vacc7e774112f1579() _row.Loops { return _row.Loops{0: _push1Vector2} }
 
-var _ = _braidSource.Vectors(0xfc5753a113123048, _row.Loops{0: _push1Vector3})
+func (_braidVectors) vfc5753a113123048() _row.Loops { return _row.Loops{0: _push1Vector3} }
 
-var _ = _braidSource.Vectors(0x74f2e3549764cbba, _row.Loops{0: _pullInside1Vector})
+func (_braidVectors) v74f2e3549764cbba() _row.Loops { return _row.Loops{0: _pullInside1Vector} }
 
-var _ = _braidSource.Vectors(0xf8deda8e3c5a139b, _row.Loops{0: _pullInside1Vector2})
+func (_braidVectors) vf8deda8e3c5a139b() _row.Loops { return _row.Loops{0: _pullInside1Vector2} }
 
-var _ = _braidSource.Vectors(0xfd028230388430a4, _row.Loops{0: _pullInside1Vector3})
+func (_braidVectors) vfd028230388430a4() _row.Loops { return _row.Loops{0: _pullInside1Vector3} }
 
-var _ = _braidSource.Vectors(0x0a7f3b01aeefa06f, _row.Loops{0: _collide3Vector})
+func (_braidVectors) v0a7f3b01aeefa06f() _row.Loops { return _row.Loops{0: _collide3Vector} }
 
-var _ = _braidSource.Vectors(0x63ce9acb30976590, _row.Loops{0: _collide3Vector2})
+func (_braidVectors) v63ce9acb30976590() _row.Loops { return _row.Loops{0: _collide3Vector2} }
 
-var _ = _braidSource.Vectors(0x104983ebce48bf9b, _row.Loops{0: _collide3Vector3})
+func (_braidVectors) v104983ebce48bf9b() _row.Loops { return _row.Loops{0: _collide3Vector3} }
 
-var _ = _braidSource.Vectors(0x12ac788ffb83d6da, _row.Loops{0: _pull3Vector})
+func (_braidVectors) v12ac788ffb83d6da() _row.Loops { return _row.Loops{0: _pull3Vector} }
 
-var _ = _braidSource.Vectors(0xb61d2ef62e8a99ce, _row.Loops{0: _pull3Vector2})
+func (_braidVectors) vb61d2ef62e8a99ce() _row.Loops { return _row.Loops{0: _pull3Vector2} }
 
-var _ = _braidSource.Vectors(0xb6d2e8c56b4557aa, _row.Loops{0: _pull3Vector3})
+func (_braidVectors) vb6d2e8c56b4557aa() _row.Loops { return _row.Loops{0: _pull3Vector3} }
 
-var _ = _braidSource.Vectors(0x4092f286c31d4ee1, _row.Loops{0: _push3Vector})
+func (_braidVectors) v4092f286c31d4ee1() _row.Loops { return _row.Loops{0: _push3Vector} }
 
-var _ = _braidSource.Vectors(0x216ebddb02ca180a, _row.Loops{0: _push3Vector2})
+func (_braidVectors) v216ebddb02ca180a() _row.Loops { return _row.Loops{0: _push3Vector2} }
 
-var _ = _braidSource.Vectors(0xe0fb789dbf6abda5, _row.Loops{0: _push3Vector3})
+func (_braidVectors) ve0fb789dbf6abda5() _row.Loops { return _row.Loops{0: _push3Vector3} }
 
-var _ = _braidSource.Vectors(0xf0bf120a3b43578c, _row.Loops{0: _pullInside3Vector})
+func (_braidVectors) vf0bf120a3b43578c() _row.Loops { return _row.Loops{0: _pullInside3Vector} }
 
-var _ = _braidSource.Vectors(0x9f3799a60996dc9b, _row.Loops{0: _pullInside3Vector2})
+func (_braidVectors) v9f3799a60996dc9b() _row.Loops { return _row.Loops{0: _pullInside3Vector2} }
 
-var _ = _braidSource.Vectors(0x99d33352e208b296, _row.Loops{0: _pullInside3Vector3})
+func (_braidVectors) v99d33352e208b296() _row.Loops { return _row.Loops{0: _pullInside3Vector3} }
 
-var _ = _braidSource.Vectors(0x239c56661c65f71f, _row.Loops{0: _automaton1Vector})
+func (_braidVectors) v239c56661c65f71f() _row.Loops { return _row.Loops{0: _automaton1Vector} }
 
-var _ = _braidSource.Vectors(0xbcb2f98402549527, _row.Loops{0: _automaton3Vector})
+func (_braidVectors) vbcb2f98402549527() _row.Loops { return _row.Loops{0: _automaton3Vector} }
 
-var _ = _braidSource.Vectors(0x51bdb5e2247f3983, _row.Loops{0: _jacobiAnyVector})
+func (_braidVectors) v51bdb5e2247f3983() _row.Loops { return _row.Loops{0: _jacobiAnyVector} }
 
-var _ = _braidSource.Vectors(0xadb3687c985fa1c9, _row.Loops{0: _jacobiAllVector})
+func (_braidVectors) vadb3687c985fa1c9() _row.Loops { return _row.Loops{0: _jacobiAllVector} }
 
-var _ = _braidSource.Vectors(0xb84684fac770d5ec, _row.Loops{0: _jacobiMaxVector})
+func (_braidVectors) vb84684fac770d5ec() _row.Loops { return _row.Loops{0: _jacobiMaxVector} }
 
 // _star1Vector runs star1 for several indices at a time.
 //

@@ -9,19 +9,19 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb841ef97f0e07a21, _row.Loops{0: _stepVectorT})
+func (_braidTestVectors) vb841ef97f0e07a21() _row.Loops { return _row.Loops{0: _stepVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe74ee2345be2d513, _row.Loops{0: _strayVectorT})
+func (_braidTestVectors) ve74ee2345be2d513() _row.Loops { return _row.Loops{0: _strayVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, _row.Loops{0: _incrementVectorT})
+func (_braidTestVectors) v6fb086216a6e4632() _row.Loops { return _row.Loops{0: _incrementVectorT} }
 
-var _ = _braidTestSource.Vectors(0x30f666b7ad701c16, _row.Loops{0: _tripleVectorT})
+func (_braidTestVectors) v30f666b7ad701c16() _row.Loops { return _row.Loops{0: _tripleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x44f63eb7d304747d, _row.Loops{0: _flipBitsVectorT})
+func (_braidTestVectors) v44f63eb7d304747d() _row.Loops { return _row.Loops{0: _flipBitsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe4a97ea5911d5681, _row.Loops{0: _lessIndexVectorT})
+func (_braidTestVectors) ve4a97ea5911d5681() _row.Loops { return _row.Loops{0: _lessIndexVectorT} }
 
 // _stepVectorT runs step for several indices at a time.
 //

@@ -25,7 +25,8 @@ var (
 	_ len.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . soak embedded
 	has add b807742086e0e2b8
@@ -43,13 +44,27 @@ package . soak embedded
 	file kernels_test.go add=1:12 step=1:6 stray=1:23,18:24,23:25 sum=1:9 tick=1:15,17:16,20:17
 	file service_test.go flipBits=1:44 increment=1:38 lessIndex=1:47 triple=1:41
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vb841ef97f0e07a21,
+	v9147755212d798d4,
+	ve74ee2345be2d513,
+	v6fb086216a6e4632,
+	v30f666b7ad701c16,
+	v44f63eb7d304747d,
+	ve4a97ea5911d5681 func() _row.Loops
+}
 
 // stepOp returns an op that runs step for each index of r.
 func stepOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _stepKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _stepKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _stepKernel = abi.Define(_braidTestSource, `
+var _stepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "step" 1
 array "dst" i64 1
@@ -71,23 +86,25 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			step(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				step(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stepRowT}, Vectors: 0xb841ef97f0e07a21})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stepRowT}, VectorLoops: _braidTestVectors{}.vb841ef97f0e07a21})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -101,23 +118,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // addOp returns an op that runs add once.
 func addOp(total *braid.Array[int], x *braid.Array[int], by int) braid.Op {
-	return _addKernel.Op(braid.Range{}, abi.Array(total), abi.Array(x), abi.Value(by))
+	return _addKernel.Get().Op(braid.Range{}, abi.Array(total), abi.Array(x), abi.Value(by))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 0
 array "total" i64 0
@@ -133,18 +152,20 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[int](chunk, 0)
-	x := abi.Pointer[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	add(total, x, by)
-})
+		total := abi.Pointer[int](chunk, 0)
+		x := abi.Pointer[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		add(total, x, by)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(passes *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidTestSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
@@ -163,18 +184,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(passes, limit, again)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(passes, limit, again)
+	})
+}}
 
 // strayOp returns an op that runs stray for each index of r.
 func strayOp(r braid.Range, x *braid.Array[int], at int) braid.Op {
-	return _strayKernel.Op(r, abi.Array(x), abi.Value(at))
+	return _strayKernel.Get().Op(r, abi.Array(x), abi.Value(at))
 }
 
-var _strayKernel = abi.Define(_braidTestSource, `
+var _strayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stray" 1
 array "x" i64 1
@@ -199,22 +222,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stray(i, x, at)
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stray(i, x, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_strayRowT}, Vectors: 0xe74ee2345be2d513})
+	}).Rows(abi.Rows{Loops: _row.Loops{_strayRowT}, VectorLoops: _braidTestVectors{}.ve74ee2345be2d513})
+}}
 
 // incrementOp returns an op that runs increment for each index of r.
 func incrementOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _incrementKernel.Op(r, abi.Array(x))
+	return _incrementKernel.Get().Op(r, abi.Array(x))
 }
 
-var _incrementKernel = abi.Define(_braidTestSource, `
+var _incrementKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "increment" 1
 array "x" i64 1
@@ -229,21 +254,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			increment(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				increment(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
+	}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, VectorLoops: _braidTestVectors{}.v6fb086216a6e4632})
+}}
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _tripleKernel.Op(r, abi.Array(x))
+	return _tripleKernel.Get().Op(r, abi.Array(x))
 }
 
-var _tripleKernel = abi.Define(_braidTestSource, `
+var _tripleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "triple" 1
 array "x" i64 1
@@ -258,21 +285,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			triple(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				triple(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, Vectors: 0x30f666b7ad701c16})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, VectorLoops: _braidTestVectors{}.v30f666b7ad701c16})
+}}
 
 // flipBitsOp returns an op that runs flipBits for each index of r.
 func flipBitsOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _flipBitsKernel.Op(r, abi.Array(x))
+	return _flipBitsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _flipBitsKernel = abi.Define(_braidTestSource, `
+var _flipBitsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flipBits" 1
 array "x" i64 1
@@ -287,21 +316,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			flipBits(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				flipBits(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flipBitsRowT}, Vectors: 0x44f63eb7d304747d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flipBitsRowT}, VectorLoops: _braidTestVectors{}.v44f63eb7d304747d})
+}}
 
 // lessIndexOp returns an op that runs lessIndex for each index of r.
 func lessIndexOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _lessIndexKernel.Op(r, abi.Array(x))
+	return _lessIndexKernel.Get().Op(r, abi.Array(x))
 }
 
-var _lessIndexKernel = abi.Define(_braidTestSource, `
+var _lessIndexKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lessIndex" 1
 array "x" i64 1
@@ -315,14 +346,15 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lessIndex(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lessIndex(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lessIndexRowT}, Vectors: 0xe4a97ea5911d5681})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lessIndexRowT}, VectorLoops: _braidTestVectors{}.ve4a97ea5911d5681})
+}}
 
 // _stepRowT runs step along a row.
 //

@@ -9,25 +9,25 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x8de2f50ea1d8c0fa, _row.Loops{0: _combineVectorT})
+func (_braidTestVectors) v8de2f50ea1d8c0fa() _row.Loops { return _row.Loops{0: _combineVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb89107c722be434c, _row.Loops{0: _scaleVectorT})
+func (_braidTestVectors) vb89107c722be434c() _row.Loops { return _row.Loops{0: _scaleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x699c208e14d5efff, _row.Loops{0: _shiftedVectorT})
+func (_braidTestVectors) v699c208e14d5efff() _row.Loops { return _row.Loops{0: _shiftedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x16b010f4d6b85c3d, _row.Loops{0: _refuseAtVectorT})
+func (_braidTestVectors) v16b010f4d6b85c3d() _row.Loops { return _row.Loops{0: _refuseAtVectorT} }
 
-var _ = _braidTestSource.Vectors(0xdacc77be0dc284af, _row.Loops{0: _previousVectorT})
+func (_braidTestVectors) vdacc77be0dc284af() _row.Loops { return _row.Loops{0: _previousVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6f75cb93b6b27774, _row.Loops{0: _sumGatheredVectorT})
+func (_braidTestVectors) v6f75cb93b6b27774() _row.Loops { return _row.Loops{0: _sumGatheredVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6cbf611940b389ad, _row.Loops{0: _visit1VectorT})
+func (_braidTestVectors) v6cbf611940b389ad() _row.Loops { return _row.Loops{0: _visit1VectorT} }
 
-var _ = _braidTestSource.Vectors(0xc677db8d8f34811a, _row.Loops{0: _visit2VectorT})
+func (_braidTestVectors) vc677db8d8f34811a() _row.Loops { return _row.Loops{0: _visit2VectorT} }
 
-var _ = _braidTestSource.Vectors(0xdb8798b33ee455e7, _row.Loops{0: _visit3VectorT})
+func (_braidTestVectors) vdb8798b33ee455e7() _row.Loops { return _row.Loops{0: _visit3VectorT} }
 
-var _ = _braidTestSource.Vectors(0x9c018e56aed2cba5, _row.Loops{0: _summariseVectorT})
+func (_braidTestVectors) v9c018e56aed2cba5() _row.Loops { return _row.Loops{0: _summariseVectorT} }
 
 // _combineVectorT runs combine for several indices at a time.
 //

@@ -46,7 +46,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . suite embedded
 	has addInto 54c35a4fee6218e5
@@ -123,13 +124,30 @@ package . suite embedded
 	file ranges_test.go visit1=1:16 visit2=1:19,27:20,42:21 visit3=1:25
 	file reduce_test.go sumFloats=1:75 summarise=1:15,18:16,54:17,55:18,63:19,69:20,75:21,85:22,95:23
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v8de2f50ea1d8c0fa,
+	vb89107c722be434c,
+	v699c208e14d5efff,
+	v16b010f4d6b85c3d,
+	vdacc77be0dc284af,
+	v6f75cb93b6b27774,
+	v6cbf611940b389ad,
+	vc677db8d8f34811a,
+	vdb8798b33ee455e7,
+	v9c018e56aed2cba5 func() _row.Loops
+}
 
 // combineOp returns an op that runs combine for each index of r.
 func combineOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32], sign int32) braid.Op {
-	return _combineKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(sign))
+	return _combineKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(sign))
 }
 
-var _combineKernel = abi.Define(_braidTestSource, `
+var _combineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "combine" 1
 array "c" i32 1
@@ -157,24 +175,26 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Slice[int32](chunk, 0)
-	a := abi.Slice[int32](chunk, 1)
-	b := abi.Slice[int32](chunk, 2)
-	sign := abi.Scalar[int32](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			combine(i, c, a, b, sign)
+		c := abi.Slice[int32](chunk, 0)
+		a := abi.Slice[int32](chunk, 1)
+		b := abi.Slice[int32](chunk, 2)
+		sign := abi.Scalar[int32](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				combine(i, c, a, b, sign)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_combineRowT}, Vectors: 0x8de2f50ea1d8c0fa})
+	}).Rows(abi.Rows{Loops: _row.Loops{_combineRowT}, VectorLoops: _braidTestVectors{}.v8de2f50ea1d8c0fa})
+}}
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(x *braid.Array[int], by int) braid.Op {
-	return _bumpKernel.Op(braid.Range{}, abi.Array(x), abi.Value(by))
+	return _bumpKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(by))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 0
 array "x" i64 0
@@ -187,17 +207,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	bump(x, by)
-})
+		x := abi.Pointer[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		bump(x, by)
+	})
+}}
 
 // lessOp returns an op that runs less once.
 func lessOp(x *braid.Array[int], limit int, result *braid.Array[bool]) braid.Op {
-	return _lessKernel.Op(braid.Range{}, abi.Array(x), abi.Value(limit), abi.Array(result))
+	return _lessKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(limit), abi.Array(result))
 }
 
-var _lessKernel = abi.Define(_braidTestSource, `
+var _lessKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "less" 0
 array "x" i64 0
@@ -211,18 +233,20 @@ b0:
 	store p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	result := abi.Pointer[bool](chunk, 2)
-	less(x, limit, result)
-})
+		x := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		result := abi.Pointer[bool](chunk, 2)
+		less(x, limit, result)
+	})
+}}
 
 // addIntoOp returns an op that runs addInto once.
 func addIntoOp(total *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _addIntoKernel.Op(braid.Range{}, abi.Array(total), abi.Array(x))
+	return _addIntoKernel.Get().Op(braid.Range{}, abi.Array(total), abi.Array(x))
 }
 
-var _addIntoKernel = abi.Define(_braidTestSource, `
+var _addIntoKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addInto" 0
 array "total" i64 0
@@ -235,17 +259,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[int](chunk, 0)
-	x := abi.Pointer[int](chunk, 1)
-	addInto(total, x)
-})
+		total := abi.Pointer[int](chunk, 0)
+		x := abi.Pointer[int](chunk, 1)
+		addInto(total, x)
+	})
+}}
 
 // digitOp returns an op that runs digit once.
 func digitOp(x *braid.Array[int], d int) braid.Op {
-	return _digitKernel.Op(braid.Range{}, abi.Array(x), abi.Value(d))
+	return _digitKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(d))
 }
 
-var _digitKernel = abi.Define(_braidTestSource, `
+var _digitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "digit" 0
 array "x" i64 0
@@ -260,17 +286,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	d := abi.Scalar[int](chunk, 1)
-	digit(x, d)
-})
+		x := abi.Pointer[int](chunk, 0)
+		d := abi.Scalar[int](chunk, 1)
+		digit(x, d)
+	})
+}}
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _scaleKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "dst" i64 1
@@ -290,23 +318,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, VectorLoops: _braidTestVectors{}.vb89107c722be434c})
+}}
 
 // sumIndicesOp returns an op that runs sumIndices for each index of r.
 func sumIndicesOp(r braid.Range, times int, total *braid.Array[int]) braid.Op {
-	return _sumIndicesKernel.Op(r, abi.Value(times), abi.Array(total))
+	return _sumIndicesKernel.Get().Op(r, abi.Value(times), abi.Array(total))
 }
 
-var _sumIndicesKernel = abi.Define(_braidTestSource, `
+var _sumIndicesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumIndices" 1
 scalar "times" i64
@@ -319,23 +349,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	times := abi.Scalar[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumIndices(i, times, &total)
+		times := abi.Scalar[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumIndices(i, times, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumIndicesRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumIndicesRowT}})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "x" i64 1
@@ -349,17 +381,19 @@ b0:
 	store p0 v2 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	poke(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		poke(x, at)
+	})
+}}
 
 // slowSetOp returns an op that runs slowSet once.
 func slowSetOp(x *braid.Array[int], v int) braid.Op {
-	return _slowSetKernel.Op(braid.Range{}, abi.Array(x), abi.Value(v))
+	return _slowSetKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(v))
 }
 
-var _slowSetKernel = abi.Define(_braidTestSource, `
+var _slowSetKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "slowSet" 0
 array "x" i64 0
@@ -409,17 +443,19 @@ b5:
 b6:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	v := abi.Scalar[int](chunk, 1)
-	slowSet(x, v)
-})
+		x := abi.Pointer[int](chunk, 0)
+		v := abi.Scalar[int](chunk, 1)
+		slowSet(x, v)
+	})
+}}
 
 // mixOp returns an op that runs mix once.
 func mixOp(x *braid.Array[int], with int) braid.Op {
-	return _mixKernel.Op(braid.Range{}, abi.Array(x), abi.Value(with))
+	return _mixKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(with))
 }
 
-var _mixKernel = abi.Define(_braidTestSource, `
+var _mixKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mix" 0
 array "x" i64 0
@@ -434,18 +470,20 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	with := abi.Scalar[int](chunk, 1)
-	mix(x, with)
-})
+		x := abi.Pointer[int](chunk, 0)
+		with := abi.Scalar[int](chunk, 1)
+		mix(x, with)
+	})
+}}
 
 // reportOp returns an op that runs report for each index of r.
 func reportOp(r braid.Range, x *braid.Array[float32]) braid.Op {
-	return _reportKernel.Op(r, abi.Array(x))
+	return _reportKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls report for each index: it prints.
-var _reportKernel = abi.Define(_braidTestSource, `
+var _reportKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "report" 1
 array "x" f32 1
@@ -476,21 +514,23 @@ b3:
 	line "report" 24
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			report(i, x)
+		x := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				report(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // greetOp returns an op that runs greet once.
 func greetOp(n *braid.Array[int]) braid.Op {
-	return _greetKernel.Op(braid.Range{}, abi.Array(n))
+	return _greetKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _greetKernel = abi.Define(_braidTestSource, `
+var _greetKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "greet" 0
 array "n" i64 0
@@ -500,16 +540,18 @@ b0:
 	print v0 "pass\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	greet(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		greet(n)
+	})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *braid.Array[int32]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "y" i64 1
@@ -532,23 +574,25 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	from := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, y, x, from)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		from := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, y, x, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+}}
 
 // stridedOp returns an op that runs strided for each index of r.
 func stridedOp(r braid.Range, x *braid.Array[int], stride int) braid.Op {
-	return _stridedKernel.Op(r, abi.Array(x), abi.Value(stride))
+	return _stridedKernel.Get().Op(r, abi.Array(x), abi.Value(stride))
 }
 
-var _stridedKernel = abi.Define(_braidTestSource, `
+var _stridedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "strided" 1
 array "x" i64 1
@@ -565,22 +609,24 @@ b0:
 	store p0 v4 v1
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	stride := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			strided(i, x, stride)
+		x := abi.Slice[int](chunk, 0)
+		stride := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				strided(i, x, stride)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stridedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stridedRowT}})
+}}
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _shiftedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _shiftedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _shiftedKernel = abi.Define(_braidTestSource, `
+var _shiftedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shifted" 2
 array "dst" i64 2
@@ -606,24 +652,26 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shifted(i, j, dst, src, by)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shifted(i, j, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0x699c208e14d5efff})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, VectorLoops: _braidTestVectors{}.v699c208e14d5efff})
+}}
 
 // peekOp returns an op that runs peek once.
 func peekOp(x *braid.Array[int], i int, j int, out *braid.Array[int]) braid.Op {
-	return _peekKernel.Op(braid.Range{}, abi.Array(x), abi.Value(i), abi.Value(j), abi.Array(out))
+	return _peekKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(i), abi.Value(j), abi.Array(out))
 }
 
-var _peekKernel = abi.Define(_braidTestSource, `
+var _peekKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "peek" 0
 array "x" i64 2
@@ -642,19 +690,21 @@ b0:
 	store p3 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int](chunk, 0)
-	i := abi.Scalar[int](chunk, 1)
-	j := abi.Scalar[int](chunk, 2)
-	out := abi.Pointer[int](chunk, 3)
-	peek(x, i, j, out)
-})
+		x := abi.Mat[int](chunk, 0)
+		i := abi.Scalar[int](chunk, 1)
+		j := abi.Scalar[int](chunk, 2)
+		out := abi.Pointer[int](chunk, 3)
+		peek(x, i, j, out)
+	})
+}}
 
 // hugeIndexOp returns an op that runs hugeIndex once.
 func hugeIndexOp(x *braid.Array[int], at uint64) braid.Op {
-	return _hugeIndexKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at))
+	return _hugeIndexKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at))
 }
 
-var _hugeIndexKernel = abi.Define(_braidTestSource, `
+var _hugeIndexKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "hugeIndex" 0
 array "x" i64 1
@@ -669,17 +719,19 @@ b0:
 	store p0 v3 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[uint64](chunk, 1)
-	hugeIndex(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[uint64](chunk, 1)
+		hugeIndex(x, at)
+	})
+}}
 
 // cutOp returns an op that runs cut once.
 func cutOp(x *braid.Array[int], lo int, hi int) braid.Op {
-	return _cutKernel.Op(braid.Range{}, abi.Array(x), abi.Value(lo), abi.Value(hi))
+	return _cutKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(lo), abi.Value(hi))
 }
 
-var _cutKernel = abi.Define(_braidTestSource, `
+var _cutKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cut" 0
 array "x" i64 1
@@ -699,18 +751,20 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	lo := abi.Scalar[int](chunk, 1)
-	hi := abi.Scalar[int](chunk, 2)
-	cut(x, lo, hi)
-})
+		x := abi.Slice[int](chunk, 0)
+		lo := abi.Scalar[int](chunk, 1)
+		hi := abi.Scalar[int](chunk, 2)
+		cut(x, lo, hi)
+	})
+}}
 
 // quotientOp returns an op that runs quotient for each index of r.
 func quotientOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _quotientKernel.Op(r, abi.Array(x))
+	return _quotientKernel.Get().Op(r, abi.Array(x))
 }
 
-var _quotientKernel = abi.Define(_braidTestSource, `
+var _quotientKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "quotient" 1
 array "x" i64 1
@@ -727,21 +781,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			quotient(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				quotient(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_quotientRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_quotientRowT}, Checks: []int{1}})
+}}
 
 // shiftOp returns an op that runs shift once.
 func shiftOp(x *braid.Array[int], by int8) braid.Op {
-	return _shiftKernel.Op(braid.Range{}, abi.Array(x), abi.Value(by))
+	return _shiftKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(by))
 }
 
-var _shiftKernel = abi.Define(_braidTestSource, `
+var _shiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shift" 0
 array "x" i64 0
@@ -757,17 +813,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[int](chunk, 0)
-	by := abi.Scalar[int8](chunk, 1)
-	shift(x, by)
-})
+		x := abi.Pointer[int](chunk, 0)
+		by := abi.Scalar[int8](chunk, 1)
+		shift(x, by)
+	})
+}}
 
 // refuseAtOp returns an op that runs refuseAt for each index of r.
 func refuseAtOp(r braid.Range, at int) braid.Op {
-	return _refuseAtKernel.Op(r, abi.Value(at))
+	return _refuseAtKernel.Get().Op(r, abi.Value(at))
 }
 
-var _refuseAtKernel = abi.Define(_braidTestSource, `
+var _refuseAtKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "refuseAt" 1
 scalar "at" i64
@@ -784,21 +842,23 @@ b2:
 	line "refuseAt" 21
 	return
 `, func(chunk *abi.Chunk) {
-	at := abi.Scalar[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			refuseAt(i, at)
+		at := abi.Scalar[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				refuseAt(i, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_refuseAtRowT}, Checks: []int{0}, Vectors: 0x16b010f4d6b85c3d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_refuseAtRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v16b010f4d6b85c3d})
+}}
 
 // previousOp returns an op that runs previous for each index of r.
 func previousOp(r braid.Range, y *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _previousKernel.Op(r, abi.Array(y), abi.Array(x))
+	return _previousKernel.Get().Op(r, abi.Array(y), abi.Array(x))
 }
 
-var _previousKernel = abi.Define(_braidTestSource, `
+var _previousKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "previous" 1
 array "y" i64 1
@@ -827,22 +887,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			previous(i, y, x)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				previous(i, y, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, Vectors: 0xdacc77be0dc284af})
+	}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, VectorLoops: _braidTestVectors{}.vdacc77be0dc284af})
+}}
 
 // sumGatheredOp returns an op that runs sumGathered for each index of r.
 func sumGatheredOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumGatheredKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumGatheredKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumGatheredKernel = abi.Define(_braidTestSource, `
+var _sumGatheredKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumGathered" 1
 array "x" i64 1
@@ -856,23 +918,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumGathered(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumGathered(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumGatheredRowT}, Vectors: 0x6f75cb93b6b27774})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumGatheredRowT}, VectorLoops: _braidTestVectors{}.v6f75cb93b6b27774})
+}}
 
 // pokeAtOp returns an op that runs pokeAt once.
 func pokeAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
-	return _pokeAtKernel.Op(braid.Range{}, abi.Array(x), abi.Array(at))
+	return _pokeAtKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(at))
 }
 
-var _pokeAtKernel = abi.Define(_braidTestSource, `
+var _pokeAtKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pokeAt" 0
 array "x" i64 1
@@ -887,17 +951,19 @@ b0:
 	store p0 v2 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Pointer[int](chunk, 1)
-	pokeAt(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Pointer[int](chunk, 1)
+		pokeAt(x, at)
+	})
+}}
 
 // slowAddTenOp returns an op that runs slowAddTen once.
 func slowAddTenOp(in *braid.Array[int], out *braid.Array[int]) braid.Op {
-	return _slowAddTenKernel.Op(braid.Range{}, abi.Array(in), abi.Array(out))
+	return _slowAddTenKernel.Get().Op(braid.Range{}, abi.Array(in), abi.Array(out))
 }
 
-var _slowAddTenKernel = abi.Define(_braidTestSource, `
+var _slowAddTenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "slowAddTen" 0
 array "in" i64 0
@@ -951,17 +1017,19 @@ b6:
 	line "slowAddTen" 13
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Pointer[int](chunk, 0)
-	out := abi.Pointer[int](chunk, 1)
-	slowAddTen(in, out)
-})
+		in := abi.Pointer[int](chunk, 0)
+		out := abi.Pointer[int](chunk, 1)
+		slowAddTen(in, out)
+	})
+}}
 
 // nineAtEvenOp returns an op that runs nineAtEven for each index of r.
 func nineAtEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _nineAtEvenKernel.Op(r, abi.Array(x))
+	return _nineAtEvenKernel.Get().Op(r, abi.Array(x))
 }
 
-var _nineAtEvenKernel = abi.Define(_braidTestSource, `
+var _nineAtEvenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nineAtEven" 1
 array "x" i64 1
@@ -985,21 +1053,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			nineAtEven(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				nineAtEven(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_nineAtEvenRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_nineAtEvenRowT}})
+}}
 
 // integersOp returns an op that runs integers for each index of r.
 func integersOp(r braid.Range, values *braid.Array[uint64], out *braid.Array[uint64]) braid.Op {
-	return _integersKernel.Op(r, abi.Array(values), abi.Array(out))
+	return _integersKernel.Get().Op(r, abi.Array(values), abi.Array(out))
 }
 
-var _integersKernel = abi.Define(_braidTestSource, `
+var _integersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "integers" 2
 array "values" u64 1
@@ -2721,23 +2791,25 @@ b168:
 	line "integers" 126
 	return
 `, func(chunk *abi.Chunk) {
-	values := abi.Slice[uint64](chunk, 0)
-	out := abi.Mat[uint64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			integers(i, j, values, out)
+		values := abi.Slice[uint64](chunk, 0)
+		out := abi.Mat[uint64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				integers(i, j, values, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_integersRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_integersRowT}, Checks: []int{2}})
+}}
 
 // floatsOp returns an op that runs floats for each index of r.
 func floatsOp(r braid.Range, values *braid.Array[float64], out *braid.Array[uint64]) braid.Op {
-	return _floatsKernel.Op(r, abi.Array(values), abi.Array(out))
+	return _floatsKernel.Get().Op(r, abi.Array(values), abi.Array(out))
 }
 
-var _floatsKernel = abi.Define(_braidTestSource, `
+var _floatsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "floats" 2
 array "values" f64 1
@@ -3423,23 +3495,25 @@ b118:
 	store p1 v12 v251 v249
 	return
 `, func(chunk *abi.Chunk) {
-	values := abi.Slice[float64](chunk, 0)
-	out := abi.Mat[uint64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			floats(i, j, values, out)
+		values := abi.Slice[float64](chunk, 0)
+		out := abi.Mat[uint64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				floats(i, j, values, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_floatsRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_floatsRowT}, Checks: []int{2}})
+}}
 
 // controlOp returns an op that runs control for each index of r.
 func controlOp(r braid.Range, values *braid.Array[int], out *braid.Array[uint64]) braid.Op {
-	return _controlKernel.Op(r, abi.Array(values), abi.Array(out))
+	return _controlKernel.Get().Op(r, abi.Array(values), abi.Array(out))
 }
 
-var _controlKernel = abi.Define(_braidTestSource, `
+var _controlKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "control" 2
 array "values" i64 1
@@ -3684,23 +3758,25 @@ b43:
 	store p1 v13 v23 v83
 	return
 `, func(chunk *abi.Chunk) {
-	values := abi.Slice[int](chunk, 0)
-	out := abi.Mat[uint64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			control(i, j, values, out)
+		values := abi.Slice[int](chunk, 0)
+		out := abi.Mat[uint64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				control(i, j, values, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_controlRowT}, Checks: []int{2, 15, 16}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_controlRowT}, Checks: []int{2, 15, 16}})
+}}
 
 // scalarsOp returns an op that runs scalars once.
 func scalarsOp(a int8, b uint16, c float32, d bool, e meters, f uint32, out *braid.Array[float64], flag *braid.Array[bool]) braid.Op {
-	return _scalarsKernel.Op(braid.Range{}, abi.Value(a), abi.Value(b), abi.Value(c), abi.Value(d), abi.Value(e), abi.Value(f), abi.Array(out), abi.Array(flag))
+	return _scalarsKernel.Get().Op(braid.Range{}, abi.Value(a), abi.Value(b), abi.Value(c), abi.Value(d), abi.Value(e), abi.Value(f), abi.Array(out), abi.Array(flag))
 }
 
-var _scalarsKernel = abi.Define(_braidTestSource, `
+var _scalarsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scalars" 0
 scalar "a" i8
@@ -3751,23 +3827,25 @@ b0:
 	store p7 v18
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Scalar[int8](chunk, 0)
-	b := abi.Scalar[uint16](chunk, 1)
-	c := abi.Scalar[float32](chunk, 2)
-	d := abi.Scalar[bool](chunk, 3)
-	e := abi.Scalar[meters](chunk, 4)
-	f := abi.Scalar[uint32](chunk, 5)
-	out := abi.Slice[float64](chunk, 6)
-	flag := abi.Pointer[bool](chunk, 7)
-	scalars(a, b, c, d, e, f, out, flag)
-})
+		a := abi.Scalar[int8](chunk, 0)
+		b := abi.Scalar[uint16](chunk, 1)
+		c := abi.Scalar[float32](chunk, 2)
+		d := abi.Scalar[bool](chunk, 3)
+		e := abi.Scalar[meters](chunk, 4)
+		f := abi.Scalar[uint32](chunk, 5)
+		out := abi.Slice[float64](chunk, 6)
+		flag := abi.Pointer[bool](chunk, 7)
+		scalars(a, b, c, d, e, f, out, flag)
+	})
+}}
 
 // visit1Op returns an op that runs visit1 for each index of r.
 func visit1Op(r braid.Range, seen *braid.Array[int32], origin int) braid.Op {
-	return _visit1Kernel.Op(r, abi.Array(seen), abi.Value(origin))
+	return _visit1Kernel.Get().Op(r, abi.Array(seen), abi.Value(origin))
 }
 
-var _visit1Kernel = abi.Define(_braidTestSource, `
+var _visit1Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "visit1" 1
 array "seen" i32 1
@@ -3786,22 +3864,24 @@ b0:
 	store p0 v3 v6
 	return
 `, func(chunk *abi.Chunk) {
-	seen := abi.Slice[int32](chunk, 0)
-	origin := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			visit1(i, seen, origin)
+		seen := abi.Slice[int32](chunk, 0)
+		origin := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				visit1(i, seen, origin)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_visit1RowT}, Vectors: 0x6cbf611940b389ad})
+	}).Rows(abi.Rows{Loops: _row.Loops{_visit1RowT}, VectorLoops: _braidTestVectors{}.v6cbf611940b389ad})
+}}
 
 // visit2Op returns an op that runs visit2 for each index of r.
 func visit2Op(r braid.Range, seen *braid.Array[int32], total *braid.Array[int]) braid.Op {
-	return _visit2Kernel.Op(r, abi.Array(seen), abi.Array(total))
+	return _visit2Kernel.Get().Op(r, abi.Array(seen), abi.Array(total))
 }
 
-var _visit2Kernel = abi.Define(_braidTestSource, `
+var _visit2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "visit2" 2
 array "seen" i32 2
@@ -3825,24 +3905,26 @@ b0:
 	reduce p1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	seen := abi.Mat[int32](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			visit2(i, j, seen, &total)
+		seen := abi.Mat[int32](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				visit2(i, j, seen, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_visit2RowT}, Vectors: 0xc677db8d8f34811a})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_visit2RowT}, VectorLoops: _braidTestVectors{}.vc677db8d8f34811a})
+}}
 
 // visit3Op returns an op that runs visit3 for each index of r.
 func visit3Op(r braid.Range, seen *braid.Array[int32], rows int, cols int) braid.Op {
-	return _visit3Kernel.Op(r, abi.Array(seen), abi.Value(rows), abi.Value(cols))
+	return _visit3Kernel.Get().Op(r, abi.Array(seen), abi.Value(rows), abi.Value(cols))
 }
 
-var _visit3Kernel = abi.Define(_braidTestSource, `
+var _visit3Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "visit3" 3
 array "seen" i32 1
@@ -3868,25 +3950,27 @@ b0:
 	store p0 v9 v12
 	return
 `, func(chunk *abi.Chunk) {
-	seen := abi.Slice[int32](chunk, 0)
-	rows := abi.Scalar[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			visit3(i, j, k, seen, rows, cols)
+		seen := abi.Slice[int32](chunk, 0)
+		rows := abi.Scalar[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				visit3(i, j, k, seen, rows, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_visit3RowT}, Vectors: 0xdb8798b33ee455e7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_visit3RowT}, VectorLoops: _braidTestVectors{}.vdb8798b33ee455e7})
+}}
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, x *braid.Array[int16], sum *braid.Array[int16], least *braid.Array[int16], greatest *braid.Array[float64], allOdd *braid.Array[bool], anySeven *braid.Array[bool]) braid.Op {
-	return _summariseKernel.Op(r, abi.Array(x), abi.Array(sum), abi.Array(least), abi.Array(greatest), abi.Array(allOdd), abi.Array(anySeven))
+	return _summariseKernel.Get().Op(r, abi.Array(x), abi.Array(sum), abi.Array(least), abi.Array(greatest), abi.Array(allOdd), abi.Array(anySeven))
 }
 
-var _summariseKernel = abi.Define(_braidTestSource, `
+var _summariseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summarise" 2
 array "x" i16 2
@@ -3924,32 +4008,34 @@ b0:
 	reduce p5 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int16](chunk, 0)
-	var sum kernel.Sum[int16]
-	var least kernel.Min[int16]
-	var greatest kernel.Max[float64]
-	var allOdd kernel.All
-	var anySeven kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			summarise(i, j, x, &sum, &least, &greatest, &allOdd, &anySeven)
+		x := abi.Mat[int16](chunk, 0)
+		var sum kernel.Sum[int16]
+		var least kernel.Min[int16]
+		var greatest kernel.Max[float64]
+		var allOdd kernel.All
+		var anySeven kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				summarise(i, j, x, &sum, &least, &greatest, &allOdd, &anySeven)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-	abi.Yield(chunk, 2, least.Value())
-	abi.Yield(chunk, 3, greatest.Value())
-	abi.Yield(chunk, 4, allOdd.Value())
-	abi.Yield(chunk, 5, anySeven.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}, Vectors: 0x9c018e56aed2cba5})
+		abi.Yield(chunk, 1, sum.Value())
+		abi.Yield(chunk, 2, least.Value())
+		abi.Yield(chunk, 3, greatest.Value())
+		abi.Yield(chunk, 4, allOdd.Value())
+		abi.Yield(chunk, 5, anySeven.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}, VectorLoops: _braidTestVectors{}.v9c018e56aed2cba5})
+}}
 
 // sumFloatsOp returns an op that runs sumFloats for each index of r.
 func sumFloatsOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32]) braid.Op {
-	return _sumFloatsKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumFloatsKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumFloatsKernel = abi.Define(_braidTestSource, `
+var _sumFloatsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumFloats" 1
 array "x" f32 1
@@ -3963,16 +4049,17 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumFloats(i, x, &total)
+		x := abi.Slice[float32](chunk, 0)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumFloats(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
+}}
 
 // _combineRowT runs combine along a row.
 //

@@ -32,7 +32,8 @@ var (
 	_ panic.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . emulate_test embedded
 	has divide 4fd466ebb579612f github.com/braid-gpu/braid/kernel
@@ -54,13 +55,17 @@ package . emulate_test embedded
 	lacks panic
 	file emulate_test.go divide=1:62 exchange=1:54,25:55,57:56,68:57,73:58 markSame=1:34,20:35,28:36,34:38 refuse=1:65,10:66,16:67 span=1:41 span.Combine=1:45 span.Identity=1:43 steps=1:19 stride=1:25,22:26,29:27,35:28,52:30 survey=1:48,31:49,43:50
 `)
+}}
+
+type _braidTestVectors struct{}
 
 // strideOp returns an op that runs stride for each index of r.
 func strideOp(r braid.Range, m *braid.Array[int], s steps) braid.Op {
-	return _strideKernel.Op(r, abi.Array(m), abi.Value(s))
+	return _strideKernel.Get().Op(r, abi.Array(m), abi.Value(s))
 }
 
-var _strideKernel = abi.Define(_braidTestSource, `
+var _strideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stride" 2
 array "m" i64 2
@@ -133,24 +138,26 @@ b6:
 	store p0 v0 v1 v34
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Mat[int](chunk, 0)
-	s := abi.Scalar[steps](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			stride(i, j, m, s)
+		m := abi.Mat[int](chunk, 0)
+		s := abi.Scalar[steps](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				stride(i, j, m, s)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_strideRow}, Checks: []int{4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_strideRow}, Checks: []int{4}})
+}}
 
 // markSameOp returns an op that runs markSame for each index of r.
 func markSameOp(r braid.Range, x *braid.Array[int], p *braid.Array[int], count *braid.Array[int]) braid.Op {
-	return _markSameKernel.Op(r, abi.Array(x), abi.Array(p), abi.Array(count))
+	return _markSameKernel.Get().Op(r, abi.Array(x), abi.Array(p), abi.Array(count))
 }
 
 // A CPU calls markSame for each index: nearly all its time goes to math functions or atomics.
-var _markSameKernel = abi.Define(_braidTestSource, `
+var _markSameKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markSame" 1
 array "x" i64 1
@@ -177,23 +184,25 @@ b3:
 	v6 = atomic i64 p2 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	p := abi.Pointer[int](chunk, 1)
-	count := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markSame(i, x, p, count)
+		x := abi.Slice[int](chunk, 0)
+		p := abi.Pointer[int](chunk, 1)
+		count := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markSame(i, x, p, count)
+			}
 		}
-	}
-})
+	})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32], all *braid.Array[span]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(all))
+	return _surveyKernel.Get().Op(r, abi.Array(x), abi.Array(total), abi.Array(all))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 1
 array "x" i64 1
@@ -229,26 +238,28 @@ b0:
 	v5 = max i64 v1 v3
 	return v4 v5
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[float32]
-	var all kernel.Reduce[span]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survey(i, x, &total, &all)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[float32]
+		var all kernel.Reduce[span]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survey(i, x, &total, &all)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, all.Value())
-}, abi.Combine[span]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, all.Value())
+	}, abi.Combine[span]).Rows(abi.Rows{Loops: _row.Loops{_surveyRow}})
+}}
 
 // exchangeOp returns an op that runs exchange for each thread of grid.
 func exchangeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _exchangeKernel.GridOp(grid, abi.Array(x))
+	return _exchangeKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls exchange for each index: it shuffles or votes.
-var _exchangeKernel = abi.Define(_braidTestSource, `
+var _exchangeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exchange" threads
 array "x" i64 1
@@ -310,21 +321,23 @@ b0:
 	store p0 v19 v39
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var tile kernel.Shared[[40]int]
-	chunk.Threads(func() {
-		tile = kernel.Shared[[40]int]{}
-	}, func(t kernel.Thread) {
-		exchange(t, x, &tile)
+		x := abi.Slice[int](chunk, 0)
+		var tile kernel.Shared[[40]int]
+		chunk.Threads(func() {
+			tile = kernel.Shared[[40]int]{}
+		}, func(t kernel.Thread) {
+			exchange(t, x, &tile)
+		})
 	})
-})
+}}
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, m *braid.Array[int]) braid.Op {
-	return _divideKernel.Op(r, abi.Array(m))
+	return _divideKernel.Get().Op(r, abi.Array(m))
 }
 
-var _divideKernel = abi.Define(_braidTestSource, `
+var _divideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divide" 2
 array "m" i64 2
@@ -350,22 +363,24 @@ b0:
 	store p0 v0 v1 v10
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			divide(i, j, m)
+		m := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				divide(i, j, m)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideRow}, Checks: []int{0}})
+}}
 
 // refuseOp returns an op that runs refuse once.
 func refuseOp(n *braid.Array[int]) braid.Op {
-	return _refuseKernel.Op(braid.Range{}, abi.Array(n))
+	return _refuseKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _refuseKernel = abi.Define(_braidTestSource, `
+var _refuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "refuse" 0
 array "n" i64 0
@@ -381,9 +396,10 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	refuse(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		refuse(n)
+	})
+}}
 
 // _strideRow runs stride along a row.
 //

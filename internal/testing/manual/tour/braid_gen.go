@@ -19,20 +19,25 @@ var (
 	_ float32 = guard.Basic{}.Float32
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . tour embedded
 	has rowSums 32ec09e129585b7f github.com/braid-gpu/braid/kernel
 	lacks float32
 	file tour.go rowSums=1:9,22:10,27:11,34:12,42:14
 `)
+}}
+
+type _braidVectors struct{}
 
 // rowSumsOp returns an op that runs rowSums for each index of r.
 func rowSumsOp(r braid.Range, sums *braid.Array[float32], m *braid.Array[float32]) braid.Op {
-	return _rowSumsKernel.Op(r, abi.Array(sums), abi.Array(m))
+	return _rowSumsKernel.Get().Op(r, abi.Array(sums), abi.Array(m))
 }
 
-var _rowSumsKernel = abi.Define(_braidSource, `
+var _rowSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rowSums" 1
 array "sums" f32 1
@@ -76,15 +81,16 @@ b6:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	m := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			rowSums(i, sums, m)
+		sums := abi.Slice[float32](chunk, 0)
+		m := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				rowSums(i, sums, m)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRow}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRow}})
+}}
 
 // _rowSumsRow runs rowSums along a row.
 //

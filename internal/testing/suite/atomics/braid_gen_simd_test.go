@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVectorT})
+func (_braidTestVectors) vfecee34211670330() _row.Loops { return _row.Loops{0: _doubleVectorT} }
 
 // _doubleVectorT runs double for several indices at a time.
 //

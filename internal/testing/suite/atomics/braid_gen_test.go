@@ -75,7 +75,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . atomics embedded
 	has account 29dac329078ff20f
@@ -160,15 +161,21 @@ package . atomics embedded
 	file order_test.go answer=1:33,18:34,26:36,37:37 ask=1:41,25:42,29:43,35:44,43:46,50:47,57:48,64:49 depositRelaxed=1:18,15:19,28:21,32:22 mirror=1:68,22:69,35:70
 	file sequential_test.go account=1:25 addUnderTicket=1:67,22:68,31:69,39:71,44:72,48:73 callAll=1:214,16:215,21:216,29:217 deposit=1:31,15:32,25:33,38:35,42:36,47:37 double=1:138 everyType=1:180 everyType.callAll=1:198,16:199,25:200,35:201,46:202,53:203,58:204,85:205,121:206,152:207,182:208,214:209 guarded=1:154 lastOneSums=1:127,23:128,28:129,44:130,45:132,50:133 mutex=1:15 mutex.lock=1:17,11:18,22:19 mutex.unlock=1:23 oneIf=1:191,12:192,15:193,17:195 publish=1:96,20:97,31:98,35:99,44:101,52:103,61:105 signal=1:88 sumInBlocks=1:160,23:161,30:162,42:163,49:164,54:165,62:166,67:167,76:168
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ vfecee34211670330 func() _row.Loops }
 
 // maxOfIndicesOp returns an op that runs maxOfIndices for each index of r.
 func maxOfIndicesOp[T int32 | float32](r braid.Range, targets *braid.Array[T]) braid.Op {
-	return _maxOfIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
+	return _maxOfIndicesKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(targets))
 }
 
 // A CPU calls maxOfIndices for each index: nearly all its time goes to math functions or atomics.
-var _maxOfIndicesKernel = map[string]*abi.Kernel{
-	"int32": abi.Define(_braidTestSource, `
+var _maxOfIndicesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "maxOfIndices" 1
 array "targets" i32 1
@@ -185,15 +192,15 @@ b0:
 	v6 = atomic i32 p0 v4 v5 "max"
 	return
 `, func(chunk *abi.Chunk) {
-		targets := abi.Slice[int32](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				maxOfIndices[int32](i, targets)
+			targets := abi.Slice[int32](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					maxOfIndices[int32](i, targets)
+				}
 			}
-		}
-	}),
-	"float32": abi.Define(_braidTestSource, `
+		}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "maxOfIndices" 1
 array "targets" f32 1
@@ -210,24 +217,26 @@ b0:
 	v6 = atomic f32 p0 v4 v5 "max"
 	return
 `, func(chunk *abi.Chunk) {
-		targets := abi.Slice[float32](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				maxOfIndices[float32](i, targets)
+			targets := abi.Slice[float32](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					maxOfIndices[float32](i, targets)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // countIndicesOp returns an op that runs countIndices for each index of r.
 func countIndicesOp[T uint32 | uint8](r braid.Range, targets *braid.Array[T]) braid.Op {
-	return _countIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
+	return _countIndicesKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(targets))
 }
 
 // A CPU calls countIndices for each index: nearly all its time goes to math functions or atomics.
-var _countIndicesKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidTestSource, `
+var _countIndicesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countIndices" 1
 array "targets" u8 1
@@ -244,15 +253,15 @@ b0:
 	v6 = atomic u8 p0 v4 v5 "add"
 	return
 `, func(chunk *abi.Chunk) {
-		targets := abi.Slice[uint8](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countIndices[uint8](i, targets)
+			targets := abi.Slice[uint8](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countIndices[uint8](i, targets)
+				}
 			}
-		}
-	}),
-	"uint32": abi.Define(_braidTestSource, `
+		}),
+		"uint32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countIndices" 1
 array "targets" u32 1
@@ -269,22 +278,24 @@ b0:
 	v6 = atomic u32 p0 v4 v5 "add"
 	return
 `, func(chunk *abi.Chunk) {
-		targets := abi.Slice[uint32](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				countIndices[uint32](i, targets)
+			targets := abi.Slice[uint32](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					countIndices[uint32](i, targets)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // queueAtAnyOp returns an op that runs queueAtAny for each index of r.
 func queueAtAnyOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
-	return _queueAtAnyKernel.Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
+	return _queueAtAnyKernel.Get().Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
 }
 
-var _queueAtAnyKernel = abi.Define(_braidTestSource, `
+var _queueAtAnyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "queueAtAny" 1
 array "routes" u8 1
@@ -360,25 +371,27 @@ b9:
 	line "queueAtAny" 33
 	return
 `, func(chunk *abi.Chunk) {
-	routes := abi.Slice[uint8](chunk, 0)
-	counters := abi.Slice[uint16](chunk, 1)
-	tickets := abi.Slice[int32](chunk, 2)
-	var total _kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			queueAtAny(i, routes, counters, tickets, &total)
+		routes := abi.Slice[uint8](chunk, 0)
+		counters := abi.Slice[uint16](chunk, 1)
+		tickets := abi.Slice[int32](chunk, 2)
+		var total _kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				queueAtAny(i, routes, counters, tickets, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_queueAtAnyRowT}})
+		abi.Yield(chunk, 3, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_queueAtAnyRowT}})
+}}
 
 // queueAtFirstOp returns an op that runs queueAtFirst for each index of r.
 func queueAtFirstOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
-	return _queueAtFirstKernel.Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
+	return _queueAtFirstKernel.Get().Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
 }
 
-var _queueAtFirstKernel = abi.Define(_braidTestSource, `
+var _queueAtFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "queueAtFirst" 1
 array "routes" u8 1
@@ -451,26 +464,28 @@ b9:
 	line "queueAtFirst" 33
 	return
 `, func(chunk *abi.Chunk) {
-	routes := abi.Slice[uint8](chunk, 0)
-	counters := abi.Slice[uint16](chunk, 1)
-	tickets := abi.Slice[int32](chunk, 2)
-	var total _kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			queueAtFirst(i, routes, counters, tickets, &total)
+		routes := abi.Slice[uint8](chunk, 0)
+		counters := abi.Slice[uint16](chunk, 1)
+		tickets := abi.Slice[int32](chunk, 2)
+		var total _kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				queueAtFirst(i, routes, counters, tickets, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_queueAtFirstRowT}})
+		abi.Yield(chunk, 3, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_queueAtFirstRowT}})
+}}
 
 // divideUnderLockOp returns an op that runs divideUnderLock for each index of r.
 func divideUnderLockOp(r braid.Range, totals *braid.Array[guarded], divisors *braid.Array[int]) braid.Op {
-	return _divideUnderLockKernel.Op(r, abi.Array(totals), abi.Array(divisors))
+	return _divideUnderLockKernel.Get().Op(r, abi.Array(totals), abi.Array(divisors))
 }
 
 // A CPU calls divideUnderLock for each index: it uses sync/atomic.
-var _divideUnderLockKernel = abi.Define(_braidTestSource, `
+var _divideUnderLockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divideUnderLock" 1
 array "totals" 16 1
@@ -513,23 +528,25 @@ b3:
 	line "mutex.lock" 11
 	jump b1
 `, func(chunk *abi.Chunk) {
-	totals := abi.Slice[guarded](chunk, 0)
-	divisors := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divideUnderLock(i, totals, divisors)
+		totals := abi.Slice[guarded](chunk, 0)
+		divisors := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divideUnderLock(i, totals, divisors)
+			}
 		}
-	}
-})
+	})
+}}
 
 // shiftUnderLockOp returns an op that runs shiftUnderLock for each index of r.
 func shiftUnderLockOp(r braid.Range, total *braid.Array[guarded], dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _shiftUnderLockKernel.Op(r, abi.Array(total), abi.Array(dst), abi.Array(src))
+	return _shiftUnderLockKernel.Get().Op(r, abi.Array(total), abi.Array(dst), abi.Array(src))
 }
 
 // A CPU calls shiftUnderLock for each index: it uses sync/atomic.
-var _shiftUnderLockKernel = abi.Define(_braidTestSource, `
+var _shiftUnderLockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftUnderLock" 1
 array "total" 16 0
@@ -566,24 +583,26 @@ b3:
 	line "mutex.lock" 11
 	jump b1
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[guarded](chunk, 0)
-	dst := abi.Slice[int](chunk, 1)
-	src := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftUnderLock(i, total, dst, src)
+		total := abi.Pointer[guarded](chunk, 0)
+		dst := abi.Slice[int](chunk, 1)
+		src := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftUnderLock(i, total, dst, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // panicInBlockOp returns an op that runs panicInBlock for each thread of grid.
 func panicInBlockOp(grid braid.Grid, count2 *braid.Array[int]) braid.Op {
-	return _panicInBlockKernel.GridOp(grid, abi.Array(count2))
+	return _panicInBlockKernel.Get().GridOp(grid, abi.Array(count2))
 }
 
 // A CPU calls panicInBlock for each index: it uses sync/atomic.
-var _panicInBlockKernel = abi.Define(_braidTestSource, `
+var _panicInBlockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "panicInBlock" threads
 reduction "count" i64 add
@@ -624,22 +643,24 @@ b5:
 	line "mutex.lock" 11
 	jump b1
 `, func(chunk *abi.Chunk) {
-	var count2 _kernel.Sum[int]
-	var block _kernel.Shared[guarded]
-	chunk.Threads(func() {
-		block = _kernel.Shared[guarded]{}
-	}, func(t _kernel.Thread) {
-		panicInBlock(t, &count2, &block)
+		var count2 _kernel.Sum[int]
+		var block _kernel.Shared[guarded]
+		chunk.Threads(func() {
+			block = _kernel.Shared[guarded]{}
+		}, func(t _kernel.Thread) {
+			panicInBlock(t, &count2, &block)
+		})
+		abi.Yield(chunk, 0, count2.Value())
 	})
-	abi.Yield(chunk, 0, count2.Value())
-})
+}}
 
 // raiseFlagOp returns an op that runs raiseFlag once.
 func raiseFlagOp(flag *braid.Array[atomic.Bool], x *braid.Array[int]) braid.Op {
-	return _raiseFlagKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(x))
+	return _raiseFlagKernel.Get().Op(braid.Range{}, abi.Array(flag), abi.Array(x))
 }
 
-var _raiseFlagKernel = abi.Define(_braidTestSource, `
+var _raiseFlagKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raiseFlag" 0
 array "flag" 4 0
@@ -656,18 +677,20 @@ b0:
 	v4 = atomic u32 p0 sequential v0 v3 "swap"
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[atomic.Bool](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	raiseFlag(flag, x)
-})
+		flag := abi.Pointer[atomic.Bool](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		raiseFlag(flag, x)
+	})
+}}
 
 // awaitFlagOp returns an op that runs awaitFlag for each index of r.
 func awaitFlagOp(r braid.Range, flag *braid.Array[atomic.Bool]) braid.Op {
-	return _awaitFlagKernel.Op(r, abi.Array(flag))
+	return _awaitFlagKernel.Get().Op(r, abi.Array(flag))
 }
 
 // A CPU calls awaitFlag for each index: it uses sync/atomic.
-var _awaitFlagKernel = abi.Define(_braidTestSource, `
+var _awaitFlagKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "awaitFlag" 1
 array "flag" 4 0
@@ -685,22 +708,24 @@ b2:
 b3:
 	jump b1
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[atomic.Bool](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			awaitFlag(i, flag)
+		flag := abi.Pointer[atomic.Bool](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				awaitFlag(i, flag)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countInTurnOp returns an op that runs countInTurn for each index of r.
 func countInTurnOp(r braid.Range, next *braid.Array[int32], serving *braid.Array[int32], limit int32) braid.Op {
-	return _countInTurnKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Value(limit))
+	return _countInTurnKernel.Get().Op(r, abi.Array(next), abi.Array(serving), abi.Value(limit))
 }
 
 // A CPU calls countInTurn for each index: nearly all its time goes to math functions or atomics.
-var _countInTurnKernel = abi.Define(_braidTestSource, `
+var _countInTurnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countInTurn" 1
 array "next" i32 0
@@ -731,23 +756,25 @@ b5:
 	v6 = atomic i32 p1 v1 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Pointer[int32](chunk, 0)
-	serving := abi.Pointer[int32](chunk, 1)
-	limit := abi.Scalar[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countInTurn(i, next, serving, limit)
+		next := abi.Pointer[int32](chunk, 0)
+		serving := abi.Pointer[int32](chunk, 1)
+		limit := abi.Scalar[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countInTurn(i, next, serving, limit)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addThroughNilOp returns an op that runs addThroughNil once.
 func addThroughNilOp(count2 *braid.Array[atomic.Int32], isNil bool) braid.Op {
-	return _addThroughNilKernel.Op(braid.Range{}, abi.Array(count2), abi.Value(isNil))
+	return _addThroughNilKernel.Get().Op(braid.Range{}, abi.Array(count2), abi.Value(isNil))
 }
 
-var _addThroughNilKernel = abi.Define(_braidTestSource, `
+var _addThroughNilKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addThroughNil" 0
 array "count" 4 0
@@ -770,17 +797,19 @@ b3:
 	v5 = atomic i32 p0 sequential v0 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	count2 := abi.Pointer[atomic.Int32](chunk, 0)
-	isNil := abi.Scalar[bool](chunk, 1)
-	addThroughNil(count2, isNil)
-})
+		count2 := abi.Pointer[atomic.Int32](chunk, 0)
+		isNil := abi.Scalar[bool](chunk, 1)
+		addThroughNil(count2, isNil)
+	})
+}}
 
 // replaceOp returns an op that runs replace once.
 func replaceOp(x *braid.Array[float32], old float32, v float32) braid.Op {
-	return _replaceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(old), abi.Value(v))
+	return _replaceKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(old), abi.Value(v))
 }
 
-var _replaceKernel = abi.Define(_braidTestSource, `
+var _replaceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "replace" 0
 array "x" f32 0
@@ -793,20 +822,22 @@ b0:
 	v2 = atomic f32 p0 v0 v1 "cas"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Pointer[float32](chunk, 0)
-	old := abi.Scalar[float32](chunk, 1)
-	v := abi.Scalar[float32](chunk, 2)
-	replace(x, old, v)
-})
+		x := abi.Pointer[float32](chunk, 0)
+		old := abi.Scalar[float32](chunk, 1)
+		v := abi.Scalar[float32](chunk, 2)
+		replace(x, old, v)
+	})
+}}
 
 // applyEachOp returns an op that runs applyEach for each index of r.
 func applyEachOp[T float](r braid.Range, results *braid.Array[[3]T], olds *braid.Array[[3]T], swapped *braid.Array[bool], operands *braid.Array[T]) braid.Op {
-	return _applyEachKernel[abi.Kind[T]()].Op(r, abi.Array(results), abi.Array(olds), abi.Array(swapped), abi.Array(operands))
+	return _applyEachKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(results), abi.Array(olds), abi.Array(swapped), abi.Array(operands))
 }
 
 // A CPU calls applyEach for each index: nearly all its time goes to math functions or atomics.
-var _applyEachKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidTestSource, `
+var _applyEachKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "applyEach" 1
 array "results" 12 1
@@ -851,18 +882,18 @@ b0:
 	store p2 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		results := abi.Slice[[3]float32](chunk, 0)
-		olds := abi.Slice[[3]float32](chunk, 1)
-		swapped := abi.Slice[bool](chunk, 2)
-		operands := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				applyEach[float32](i, results, olds, swapped, operands)
+			results := abi.Slice[[3]float32](chunk, 0)
+			olds := abi.Slice[[3]float32](chunk, 1)
+			swapped := abi.Slice[bool](chunk, 2)
+			operands := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					applyEach[float32](i, results, olds, swapped, operands)
+				}
 			}
-		}
-	}),
-	"float64": abi.Define(_braidTestSource, `
+		}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "applyEach" 1
 array "results" 24 1
@@ -907,27 +938,29 @@ b0:
 	store p2 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-		results := abi.Slice[[3]float64](chunk, 0)
-		olds := abi.Slice[[3]float64](chunk, 1)
-		swapped := abi.Slice[bool](chunk, 2)
-		operands := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				applyEach[float64](i, results, olds, swapped, operands)
+			results := abi.Slice[[3]float64](chunk, 0)
+			olds := abi.Slice[[3]float64](chunk, 1)
+			swapped := abi.Slice[bool](chunk, 2)
+			operands := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					applyEach[float64](i, results, olds, swapped, operands)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // boundOp returns an op that runs bound for each index of r.
 func boundOp[T float](r braid.Range, groups *braid.Array[[4]T], values *braid.Array[T]) braid.Op {
-	return _boundKernel[abi.Kind[T]()].Op(r, abi.Array(groups), abi.Array(values))
+	return _boundKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(groups), abi.Array(values))
 }
 
 // A CPU calls bound for each index: nearly all its time goes to math functions or atomics.
-var _boundKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidTestSource, `
+var _boundKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bound" 1
 array "groups" 16 1
@@ -979,16 +1012,16 @@ b3:
 	line "bound" 59
 	jump b1
 `, func(chunk *abi.Chunk) {
-		groups := abi.Slice[[4]float32](chunk, 0)
-		values := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				bound[float32](i, groups, values)
+			groups := abi.Slice[[4]float32](chunk, 0)
+			values := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					bound[float32](i, groups, values)
+				}
 			}
-		}
-	}),
-	"float64": abi.Define(_braidTestSource, `
+		}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bound" 1
 array "groups" 32 1
@@ -1040,24 +1073,26 @@ b3:
 	line "bound" 59
 	jump b1
 `, func(chunk *abi.Chunk) {
-		groups := abi.Slice[[4]float64](chunk, 0)
-		values := abi.Slice[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				bound[float64](i, groups, values)
+			groups := abi.Slice[[4]float64](chunk, 0)
+			values := abi.Slice[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					bound[float64](i, groups, values)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, record *braid.Array[float32], olds *braid.Array[float32]) braid.Op {
-	return _raiseKernel.Op(r, abi.Array(record), abi.Array(olds))
+	return _raiseKernel.Get().Op(r, abi.Array(record), abi.Array(olds))
 }
 
 // A CPU calls raise for each index: nearly all its time goes to math functions or atomics.
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 1
 array "record" f32 0
@@ -1080,23 +1115,25 @@ b0:
 	store p1 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	record := abi.Pointer[float32](chunk, 0)
-	olds := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			raise(i, record, olds)
+		record := abi.Pointer[float32](chunk, 0)
+		olds := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				raise(i, record, olds)
+			}
 		}
-	}
-})
+	})
+}}
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, nodes *braid.Array[node], olds *braid.Array[vec3]) braid.Op {
-	return _scatterKernel.Op(r, abi.Array(nodes), abi.Array(olds))
+	return _scatterKernel.Get().Op(r, abi.Array(nodes), abi.Array(olds))
 }
 
 // A CPU calls scatter for each index: nearly all its time goes to math functions or atomics.
-var _scatterKernel = abi.Define(_braidTestSource, `
+var _scatterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scatter" 1
 array "nodes" 112 1
@@ -1185,24 +1222,26 @@ b0:
 	v60 = atomic f32 p0 v4 v59 v5 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	nodes := abi.Slice[node](chunk, 0)
-	olds := abi.Slice[vec3](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scatter(i, nodes, olds)
+		nodes := abi.Slice[node](chunk, 0)
+		olds := abi.Slice[vec3](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scatter(i, nodes, olds)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countOp returns an op that runs count for each index of r.
 func countOp[T narrow](r braid.Range, counters *braid.Array[T], values *braid.Array[T]) braid.Op {
-	return _countKernel[abi.Kind[T]()].Op(r, abi.Array(counters), abi.Array(values))
+	return _countKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(counters), abi.Array(values))
 }
 
 // A CPU calls count for each index: nearly all its time goes to math functions or atomics.
-var _countKernel = map[string]*abi.Kernel{
-	"int8": abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 1
 array "counters" i8 1
@@ -1272,16 +1311,16 @@ b3:
 	line "countAll" 81
 	jump b1
 `, func(chunk *abi.Chunk) {
-		counters := abi.Slice[int8](chunk, 0)
-		values := abi.Slice[int8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				count[int8](i, counters, values)
+			counters := abi.Slice[int8](chunk, 0)
+			values := abi.Slice[int8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					count[int8](i, counters, values)
+				}
 			}
-		}
-	}),
-	"int16": abi.Define(_braidTestSource, `
+		}),
+		"int16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 1
 array "counters" i16 1
@@ -1351,16 +1390,16 @@ b3:
 	line "countAll" 81
 	jump b1
 `, func(chunk *abi.Chunk) {
-		counters := abi.Slice[int16](chunk, 0)
-		values := abi.Slice[int16](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				count[int16](i, counters, values)
+			counters := abi.Slice[int16](chunk, 0)
+			values := abi.Slice[int16](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					count[int16](i, counters, values)
+				}
 			}
-		}
-	}),
-	"uint8": abi.Define(_braidTestSource, `
+		}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 1
 array "counters" u8 1
@@ -1430,16 +1469,16 @@ b3:
 	line "countAll" 81
 	jump b1
 `, func(chunk *abi.Chunk) {
-		counters := abi.Slice[uint8](chunk, 0)
-		values := abi.Slice[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				count[uint8](i, counters, values)
+			counters := abi.Slice[uint8](chunk, 0)
+			values := abi.Slice[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					count[uint8](i, counters, values)
+				}
 			}
-		}
-	}),
-	"uint16": abi.Define(_braidTestSource, `
+		}),
+		"uint16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 1
 array "counters" u16 1
@@ -1509,24 +1548,26 @@ b3:
 	line "countAll" 81
 	jump b1
 `, func(chunk *abi.Chunk) {
-		counters := abi.Slice[uint16](chunk, 0)
-		values := abi.Slice[uint16](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				count[uint16](i, counters, values)
+			counters := abi.Slice[uint16](chunk, 0)
+			values := abi.Slice[uint16](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					count[uint16](i, counters, values)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // takeTurnsOp returns an op that runs takeTurns for each index of r.
 func takeTurnsOp(r braid.Range, queues *braid.Array[queue], tickets *braid.Array[uint8], handed *braid.Array[int16]) braid.Op {
-	return _takeTurnsKernel.Op(r, abi.Array(queues), abi.Array(tickets), abi.Array(handed))
+	return _takeTurnsKernel.Get().Op(r, abi.Array(queues), abi.Array(tickets), abi.Array(handed))
 }
 
 // A CPU calls takeTurns for each index: nearly all its time goes to math functions or atomics.
-var _takeTurnsKernel = abi.Define(_braidTestSource, `
+var _takeTurnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeTurns" 1
 array "queues" 4 1
@@ -1561,23 +1602,25 @@ b0:
 	store p2 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	queues := abi.Slice[queue](chunk, 0)
-	tickets := abi.Slice[uint8](chunk, 1)
-	handed := abi.Slice[int16](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takeTurns(i, queues, tickets, handed)
+		queues := abi.Slice[queue](chunk, 0)
+		tickets := abi.Slice[uint8](chunk, 1)
+		handed := abi.Slice[int16](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takeTurns(i, queues, tickets, handed)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addBesideStoresOp returns an op that runs addBesideStores for each index of r.
 func addBesideStoresOp(r braid.Range, bytes *braid.Array[uint8], rounds int) braid.Op {
-	return _addBesideStoresKernel.Op(r, abi.Array(bytes), abi.Value(rounds))
+	return _addBesideStoresKernel.Get().Op(r, abi.Array(bytes), abi.Value(rounds))
 }
 
-var _addBesideStoresKernel = abi.Define(_braidTestSource, `
+var _addBesideStoresKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addBesideStores" 1
 array "bytes" u8 1
@@ -1631,23 +1674,25 @@ b9:
 	line "addBesideStores" 42
 	return
 `, func(chunk *abi.Chunk) {
-	bytes := abi.Slice[uint8](chunk, 0)
-	rounds := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addBesideStores(i, bytes, rounds)
+		bytes := abi.Slice[uint8](chunk, 0)
+		rounds := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addBesideStores(i, bytes, rounds)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addBesideStoresRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addBesideStoresRowT}})
+}}
 
 // addFromBesideOp returns an op that runs addFromBeside for each index of r.
 func addFromBesideOp(r braid.Range, sum *braid.Array[uint8], addends *braid.Array[uint8]) braid.Op {
-	return _addFromBesideKernel.Op(r, abi.Array(sum), abi.Array(addends))
+	return _addFromBesideKernel.Get().Op(r, abi.Array(sum), abi.Array(addends))
 }
 
 // A CPU calls addFromBeside for each index: nearly all its time goes to math functions or atomics.
-var _addFromBesideKernel = abi.Define(_braidTestSource, `
+var _addFromBesideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addFromBeside" 1
 array "sum" u8 0
@@ -1664,23 +1709,25 @@ b0:
 	v4 = atomic u8 p0 v3 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	sum := abi.Pointer[uint8](chunk, 0)
-	addends := abi.Slice[uint8](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addFromBeside(i, sum, addends)
+		sum := abi.Pointer[uint8](chunk, 0)
+		addends := abi.Slice[uint8](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addFromBeside(i, sum, addends)
+			}
 		}
-	}
-})
+	})
+}}
 
 // tallyInBlocksOp returns an op that runs tallyInBlocks for each thread of grid.
 func tallyInBlocksOp(grid braid.Grid, out *braid.Array[tally]) braid.Op {
-	return _tallyInBlocksKernel.GridOp(grid, abi.Array(out))
+	return _tallyInBlocksKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls tallyInBlocks for each index: it shuffles or votes.
-var _tallyInBlocksKernel = abi.Define(_braidTestSource, `
+var _tallyInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tallyInBlocks" threads
 array "out" 12 1
@@ -1755,22 +1802,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[tally](chunk, 0)
-	var shared _kernel.Shared[tally]
-	chunk.Threads(func() {
-		shared = _kernel.Shared[tally]{}
-	}, func(t _kernel.Thread) {
-		tallyInBlocks(t, out, &shared)
+		out := abi.Slice[tally](chunk, 0)
+		var shared _kernel.Shared[tally]
+		chunk.Threads(func() {
+			shared = _kernel.Shared[tally]{}
+		}, func(t _kernel.Thread) {
+			tallyInBlocks(t, out, &shared)
+		})
 	})
-})
+}}
 
 // depositRelaxedOp returns an op that runs depositRelaxed for each index of r.
 func depositRelaxedOp(r braid.Range, a *braid.Array[account]) braid.Op {
-	return _depositRelaxedKernel.Op(r, abi.Array(a))
+	return _depositRelaxedKernel.Get().Op(r, abi.Array(a))
 }
 
 // A CPU calls depositRelaxed for each index: nearly all its time goes to math functions or atomics.
-var _depositRelaxedKernel = abi.Define(_braidTestSource, `
+var _depositRelaxedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "depositRelaxed" 1
 array "a" 24 0
@@ -1798,21 +1847,23 @@ b3:
 	line "depositRelaxed" 15
 	jump b1
 `, func(chunk *abi.Chunk) {
-	a := abi.Pointer[account](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			depositRelaxed(i, a)
+		a := abi.Pointer[account](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				depositRelaxed(i, a)
+			}
 		}
-	}
-})
+	})
+}}
 
 // answerOp returns an op that runs answer once.
 func answerOp(step *braid.Array[atomic.Int32], message *braid.Array[[4]int32]) braid.Op {
-	return _answerKernel.Op(braid.Range{}, abi.Array(step), abi.Array(message))
+	return _answerKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Array(message))
 }
 
-var _answerKernel = abi.Define(_braidTestSource, `
+var _answerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "answer" 0
 array "step" 4 0
@@ -1844,17 +1895,19 @@ b3:
 	v10 = atomic i32 p0 sequential v0 v5 "swap"
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[atomic.Int32](chunk, 0)
-	message := abi.Pointer[[4]int32](chunk, 1)
-	answer(step, message)
-})
+		step := abi.Pointer[atomic.Int32](chunk, 0)
+		message := abi.Pointer[[4]int32](chunk, 1)
+		answer(step, message)
+	})
+}}
 
 // askOp returns an op that runs ask once.
 func askOp(step *braid.Array[atomic.Int32], message *braid.Array[[4]int32], pick int, out *braid.Array[int32]) braid.Op {
-	return _askKernel.Op(braid.Range{}, abi.Array(step), abi.Array(message), abi.Value(pick), abi.Array(out))
+	return _askKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Array(message), abi.Value(pick), abi.Array(out))
 }
 
-var _askKernel = abi.Define(_braidTestSource, `
+var _askKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "ask" 0
 array "step" 4 0
@@ -1919,20 +1972,22 @@ b3:
 	store p3 v3 v22
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[atomic.Int32](chunk, 0)
-	message := abi.Pointer[[4]int32](chunk, 1)
-	pick := abi.Scalar[int](chunk, 2)
-	out := abi.Slice[int32](chunk, 3)
-	ask(step, message, pick, out)
-})
+		step := abi.Pointer[atomic.Int32](chunk, 0)
+		message := abi.Pointer[[4]int32](chunk, 1)
+		pick := abi.Scalar[int](chunk, 2)
+		out := abi.Slice[int32](chunk, 3)
+		ask(step, message, pick, out)
+	})
+}}
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, done *braid.Array[atomic.Int64], dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _mirrorKernel.Op(r, abi.Array(done), abi.Array(dst), abi.Array(src))
+	return _mirrorKernel.Get().Op(r, abi.Array(done), abi.Array(dst), abi.Array(src))
 }
 
 // A CPU calls mirror for each index: it uses sync/atomic.
-var _mirrorKernel = abi.Define(_braidTestSource, `
+var _mirrorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirror" 1
 array "done" 8 0
@@ -1958,24 +2013,26 @@ b0:
 	v9 = atomic i64 p0 sequential v1 v2 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	done := abi.Pointer[atomic.Int64](chunk, 0)
-	dst := abi.Slice[int](chunk, 1)
-	src := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirror(i, done, dst, src)
+		done := abi.Pointer[atomic.Int64](chunk, 0)
+		dst := abi.Slice[int](chunk, 1)
+		src := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirror(i, done, dst, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // depositOp returns an op that runs deposit for each index of r.
 func depositOp(r braid.Range, accounts *braid.Array[account]) braid.Op {
-	return _depositKernel.Op(r, abi.Array(accounts))
+	return _depositKernel.Get().Op(r, abi.Array(accounts))
 }
 
 // A CPU calls deposit for each index: it uses sync/atomic.
-var _depositKernel = abi.Define(_braidTestSource, `
+var _depositKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "deposit" 1
 array "accounts" 24 1
@@ -2015,22 +2072,24 @@ b3:
 	line "deposit" 25
 	jump b1
 `, func(chunk *abi.Chunk) {
-	accounts := abi.Slice[account](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			deposit(i, accounts)
+		accounts := abi.Slice[account](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				deposit(i, accounts)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addUnderTicketOp returns an op that runs addUnderTicket for each index of r.
 func addUnderTicketOp(r braid.Range, next *braid.Array[atomic.Uint32], serving *braid.Array[atomic.Uint32], sums *braid.Array[int]) braid.Op {
-	return _addUnderTicketKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Array(sums))
+	return _addUnderTicketKernel.Get().Op(r, abi.Array(next), abi.Array(serving), abi.Array(sums))
 }
 
 // A CPU calls addUnderTicket for each index: it uses sync/atomic.
-var _addUnderTicketKernel = abi.Define(_braidTestSource, `
+var _addUnderTicketKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addUnderTicket" 1
 array "next" 4 0
@@ -2067,24 +2126,26 @@ b3:
 	v12 = atomic u32 p1 sequential v1 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Pointer[atomic.Uint32](chunk, 0)
-	serving := abi.Pointer[atomic.Uint32](chunk, 1)
-	sums := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addUnderTicket(i, next, serving, sums)
+		next := abi.Pointer[atomic.Uint32](chunk, 0)
+		serving := abi.Pointer[atomic.Uint32](chunk, 1)
+		sums := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addUnderTicket(i, next, serving, sums)
+			}
 		}
-	}
-})
+	})
+}}
 
 // publishOp returns an op that runs publish for each index of r.
 func publishOp(r braid.Range, s *braid.Array[signal], table *braid.Array[int32], out *braid.Array[int32]) braid.Op {
-	return _publishKernel.Op(r, abi.Array(s), abi.Array(table), abi.Array(out))
+	return _publishKernel.Get().Op(r, abi.Array(s), abi.Array(table), abi.Array(out))
 }
 
 // A CPU calls publish for each index: it uses sync/atomic.
-var _publishKernel = abi.Define(_braidTestSource, `
+var _publishKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "publish" 1
 array "s" 16 0
@@ -2149,24 +2210,26 @@ b8:
 	line "publish" 52
 	jump b6
 `, func(chunk *abi.Chunk) {
-	s := abi.Pointer[signal](chunk, 0)
-	table := abi.Slice[int32](chunk, 1)
-	out := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			publish(i, s, table, out)
+		s := abi.Pointer[signal](chunk, 0)
+		table := abi.Slice[int32](chunk, 1)
+		out := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				publish(i, s, table, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // lastOneSumsOp returns an op that runs lastOneSums for each index of r.
 func lastOneSumsOp(r braid.Range, done *braid.Array[uint64], parts *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _lastOneSumsKernel.Op(r, abi.Array(done), abi.Array(parts), abi.Array(total))
+	return _lastOneSumsKernel.Get().Op(r, abi.Array(done), abi.Array(parts), abi.Array(total))
 }
 
 // A CPU calls lastOneSums for each index: it uses sync/atomic.
-var _lastOneSumsKernel = abi.Define(_braidTestSource, `
+var _lastOneSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lastOneSums" 1
 array "done" u64 0
@@ -2219,23 +2282,25 @@ b6:
 	line "lastOneSums" 51
 	return
 `, func(chunk *abi.Chunk) {
-	done := abi.Pointer[uint64](chunk, 0)
-	parts := abi.Slice[int](chunk, 1)
-	total := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lastOneSums(i, done, parts, total)
+		done := abi.Pointer[uint64](chunk, 0)
+		parts := abi.Slice[int](chunk, 1)
+		total := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lastOneSums(i, done, parts, total)
+			}
 		}
-	}
-})
+	})
+}}
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(r, abi.Array(x))
+	return _doubleKernel.Get().Op(r, abi.Array(x))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 1
 array "x" i64 1
@@ -2250,22 +2315,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			double(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				double(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, VectorLoops: _braidTestVectors{}.vfecee34211670330})
+}}
 
 // sumInBlocksOp returns an op that runs sumInBlocks for each thread of grid.
 func sumInBlocksOp(grid braid.Grid, total *braid.Array[guarded]) braid.Op {
-	return _sumInBlocksKernel.GridOp(grid, abi.Array(total))
+	return _sumInBlocksKernel.Get().GridOp(grid, abi.Array(total))
 }
 
 // A CPU calls sumInBlocks for each index: it uses sync/atomic.
-var _sumInBlocksKernel = abi.Define(_braidTestSource, `
+var _sumInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumInBlocks" threads
 array "total" 16 0
@@ -2333,21 +2400,23 @@ b9:
 	line "mutex.lock" 11
 	jump b1
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[guarded](chunk, 0)
-	var block _kernel.Shared[guarded]
-	chunk.Threads(func() {
-		block = _kernel.Shared[guarded]{}
-	}, func(t _kernel.Thread) {
-		sumInBlocks(t, total, &block)
+		total := abi.Pointer[guarded](chunk, 0)
+		var block _kernel.Shared[guarded]
+		chunk.Threads(func() {
+			block = _kernel.Shared[guarded]{}
+		}, func(t _kernel.Thread) {
+			sumInBlocks(t, total, &block)
+		})
 	})
-})
+}}
 
 // callAllOp returns an op that runs callAll once.
 func callAllOp(inMemory *braid.Array[everyType], results *braid.Array[[20]int64]) braid.Op {
-	return _callAllKernel.Op(braid.Range{}, abi.Array(inMemory), abi.Array(results))
+	return _callAllKernel.Get().Op(braid.Range{}, abi.Array(inMemory), abi.Array(results))
 }
 
-var _callAllKernel = abi.Define(_braidTestSource, `
+var _callAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "callAll" 0
 array "inMemory" 56 0
@@ -2548,10 +2617,11 @@ b15:
 	store p1 v1 v86 v96
 	return
 `, func(chunk *abi.Chunk) {
-	inMemory := abi.Pointer[everyType](chunk, 0)
-	results := abi.Slice[[20]int64](chunk, 1)
-	callAll(inMemory, results)
-})
+		inMemory := abi.Pointer[everyType](chunk, 0)
+		results := abi.Slice[[20]int64](chunk, 1)
+		callAll(inMemory, results)
+	})
+}}
 
 // _queueAtAnyRowT runs queueAtAny along a row.
 //

@@ -11,33 +11,33 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xab4ce09b5042a9d4, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) vab4ce09b5042a9d4() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0x47507887772b9713, _row.Loops{0: _leanVectorT})
+func (_braidTestVectors) v47507887772b9713() _row.Loops { return _row.Loops{0: _leanVectorT} }
 
-var _ = _braidTestSource.Vectors(0x664f8a454a10adfa, _row.Loops{0: _flatClampedVectorT})
+func (_braidTestVectors) v664f8a454a10adfa() _row.Loops { return _row.Loops{0: _flatClampedVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb00ae820b78fed3b, _row.Loops{0: _alongVectorT})
+func (_braidTestVectors) vb00ae820b78fed3b() _row.Loops { return _row.Loops{0: _alongVectorT} }
 
-var _ = _braidTestSource.Vectors(0x605776bdb331525e, _row.Loops{0: _smoothVolumeVectorT})
+func (_braidTestVectors) v605776bdb331525e() _row.Loops { return _row.Loops{0: _smoothVolumeVectorT} }
 
-var _ = _braidTestSource.Vectors(0x556f1aa9cb3d8d05, _row.Loops{0: _pushVectorT})
+func (_braidTestVectors) v556f1aa9cb3d8d05() _row.Loops { return _row.Loops{0: _pushVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3f67e59cc34d61ac, _row.Loops{0: _mirrorRowsVectorT})
+func (_braidTestVectors) v3f67e59cc34d61ac() _row.Loops { return _row.Loops{0: _mirrorRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x482e8ccb46b51188, _row.Loops{0: _totalVectorT})
+func (_braidTestVectors) v482e8ccb46b51188() _row.Loops { return _row.Loops{0: _totalVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9e4b68ec790dc617, _row.Loops{0: _shiftByVectorT})
+func (_braidTestVectors) v9e4b68ec790dc617() _row.Loops { return _row.Loops{0: _shiftByVectorT} }
 
-var _ = _braidTestSource.Vectors(0x50be1807d840204c, _row.Loops{0: _driftVectorT})
+func (_braidTestVectors) v50be1807d840204c() _row.Loops { return _row.Loops{0: _driftVectorT} }
 
-var _ = _braidTestSource.Vectors(0x66d2d74bb3be4ff8, _row.Loops{0: _burnVectorT})
+func (_braidTestVectors) v66d2d74bb3be4ff8() _row.Loops { return _row.Loops{0: _burnVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd691eb7148d6c965, _row.Loops{0: _relaxVectorT})
+func (_braidTestVectors) vd691eb7148d6c965() _row.Loops { return _row.Loops{0: _relaxVectorT} }
 
-var _ = _braidTestSource.Vectors(0x494f20944400b4c1, _row.Loops{0: _scrollVectorT})
+func (_braidTestVectors) v494f20944400b4c1() _row.Loops { return _row.Loops{0: _scrollVectorT} }
 
-var _ = _braidTestSource.Vectors(0xeb012b1a4654f222, _row.Loops{0: _diagonalVectorT})
+func (_braidTestVectors) veb012b1a4654f222() _row.Loops { return _row.Loops{0: _diagonalVectorT} }
 
 // _smoothVectorT runs smooth for several indices at a time.
 //

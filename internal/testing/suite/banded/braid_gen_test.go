@@ -30,7 +30,8 @@ var (
 	_ min.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . banded embedded
 	has along 16fae3ddf72531dd github.com/braid-gpu/braid/kernel
@@ -60,13 +61,34 @@ package . banded embedded
 	lacks min
 	file kernels_test.go along=1:28 burn=1:88,29:89,49:90,57:91 count=1:56 diagonal=1:105,19:106,28:107,33:108 drift=1:75,24:76 flatClamped=1:23,21:24 floatTotal=1:62,27:63 lean=1:17,20:18,26:19 mirrorRows=1:46,18:47,26:48,39:49 poke=1:53 push=1:38,20:39,26:40,30:41 relax=1:95,29:96,68:97,76:98 scroll=1:102 shiftBy=1:67 smooth=1:10,20:11 smoothVolume=1:31,21:32 tick=1:80,17:81,20:82 total=1:59 transpose=1:70
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vab4ce09b5042a9d4,
+	v47507887772b9713,
+	v664f8a454a10adfa,
+	vb00ae820b78fed3b,
+	v605776bdb331525e,
+	v556f1aa9cb3d8d05,
+	v3f67e59cc34d61ac,
+	v482e8ccb46b51188,
+	v9e4b68ec790dc617,
+	v50be1807d840204c,
+	v66d2d74bb3be4ff8,
+	vd691eb7148d6c965,
+	v494f20944400b4c1,
+	veb012b1a4654f222 func() _row.Loops
+}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 2
 array "dst" i32 2
@@ -112,23 +134,25 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			smooth(i, j, dst, src)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				smooth(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xab4ce09b5042a9d4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.vab4ce09b5042a9d4})
+}}
 
 // leanOp returns an op that runs lean for each index of r.
 func leanOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _leanKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _leanKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _leanKernel = abi.Define(_braidTestSource, `
+var _leanKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lean" 2
 array "dst" i32 2
@@ -167,23 +191,25 @@ b0:
 	store p0 v0 v1 v17
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			lean(i, j, dst, src)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				lean(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_leanRowT}, Vectors: 0x47507887772b9713})
+	}).Rows(abi.Rows{Loops: _row.Loops{_leanRowT}, VectorLoops: _braidTestVectors{}.v47507887772b9713})
+}}
 
 // flatClampedOp returns an op that runs flatClamped for each index of r.
 func flatClampedOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], rows2 int, cols2 int) braid.Op {
-	return _flatClampedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(rows2), abi.Value(cols2))
+	return _flatClampedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(rows2), abi.Value(cols2))
 }
 
-var _flatClampedKernel = abi.Define(_braidTestSource, `
+var _flatClampedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flatClamped" 2
 array "dst" i32 1
@@ -227,25 +253,27 @@ b0:
 	store p0 v9 v24
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	rows2 := abi.Scalar[int](chunk, 2)
-	cols2 := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			flatClamped(i, j, dst, src, rows2, cols2)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		rows2 := abi.Scalar[int](chunk, 2)
+		cols2 := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				flatClamped(i, j, dst, src, rows2, cols2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flatClampedRowT}, Vectors: 0x664f8a454a10adfa})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flatClampedRowT}, VectorLoops: _braidTestVectors{}.v664f8a454a10adfa})
+}}
 
 // alongOp returns an op that runs along for each index of r.
 func alongOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _alongKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _alongKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _alongKernel = abi.Define(_braidTestSource, `
+var _alongKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "along" 1
 array "dst" i32 1
@@ -273,22 +301,24 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			along(i, dst, src)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				along(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, Vectors: 0xb00ae820b78fed3b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, VectorLoops: _braidTestVectors{}.vb00ae820b78fed3b})
+}}
 
 // smoothVolumeOp returns an op that runs smoothVolume for each index of r.
 func smoothVolumeOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _smoothVolumeKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothVolumeKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothVolumeKernel = abi.Define(_braidTestSource, `
+var _smoothVolumeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smoothVolume" 3
 array "dst" i32 3
@@ -330,24 +360,26 @@ b0:
 	store p0 v0 v1 v2 v19
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[int32](chunk, 0)
-	src := abi.Vol[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			smoothVolume(i, j, k, dst, src)
+		dst := abi.Vol[int32](chunk, 0)
+		src := abi.Vol[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				smoothVolume(i, j, k, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothVolumeRowT}, Vectors: 0x605776bdb331525e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothVolumeRowT}, VectorLoops: _braidTestVectors{}.v605776bdb331525e})
+}}
 
 // pushOp returns an op that runs push for each index of r.
 func pushOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _pushKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _pushKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _pushKernel = abi.Define(_braidTestSource, `
+var _pushKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "push" 2
 array "dst" i32 3
@@ -404,23 +436,25 @@ b3:
 	line "push" 34
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[int32](chunk, 0)
-	src := abi.Vol[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			push(i, j, dst, src)
+		dst := abi.Vol[int32](chunk, 0)
+		src := abi.Vol[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				push(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pushRowT}, Vectors: 0x556f1aa9cb3d8d05})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pushRowT}, VectorLoops: _braidTestVectors{}.v556f1aa9cb3d8d05})
+}}
 
 // mirrorRowsOp returns an op that runs mirrorRows for each index of r.
 func mirrorRowsOp(r braid.Range, a *braid.Array[int32]) braid.Op {
-	return _mirrorRowsKernel.Op(r, abi.Array(a))
+	return _mirrorRowsKernel.Get().Op(r, abi.Array(a))
 }
 
-var _mirrorRowsKernel = abi.Define(_braidTestSource, `
+var _mirrorRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorRows" 1
 array "a" i32 2
@@ -451,21 +485,23 @@ b0:
 	store p0 v6 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorRows(i, a)
+		a := abi.Mat[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorRows(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRowT}, Vectors: 0x3f67e59cc34d61ac})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowsRowT}, VectorLoops: _braidTestVectors{}.v3f67e59cc34d61ac})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(a *braid.Array[int32], step *braid.Array[int], y int, x int) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Array(step), abi.Value(y), abi.Value(x))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "a" i32 2
@@ -487,19 +523,21 @@ b0:
 	store p0 v2 v3 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	y := abi.Scalar[int](chunk, 2)
-	x := abi.Scalar[int](chunk, 3)
-	poke(a, step, y, x)
-})
+		a := abi.Mat[int32](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		y := abi.Scalar[int](chunk, 2)
+		x := abi.Scalar[int](chunk, 3)
+		poke(a, step, y, x)
+	})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -511,16 +549,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, a *braid.Array[int32], sum *braid.Array[int]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(a), abi.Array(sum))
+	return _totalKernel.Get().Op(r, abi.Array(a), abi.Array(sum))
 }
 
-var _totalKernel = abi.Define(_braidTestSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "total" 2
 array "a" i32 2
@@ -538,24 +578,26 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	var sum kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			total(i, j, a, &sum)
+		a := abi.Mat[int32](chunk, 0)
+		var sum kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				total(i, j, a, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0x482e8ccb46b51188})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, VectorLoops: _braidTestVectors{}.v482e8ccb46b51188})
+}}
 
 // floatTotalOp returns an op that runs floatTotal for each index of r.
 func floatTotalOp(r braid.Range, a *braid.Array[int32], sum *braid.Array[float64]) braid.Op {
-	return _floatTotalKernel.Op(r, abi.Array(a), abi.Array(sum))
+	return _floatTotalKernel.Get().Op(r, abi.Array(a), abi.Array(sum))
 }
 
-var _floatTotalKernel = abi.Define(_braidTestSource, `
+var _floatTotalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "floatTotal" 2
 array "a" i32 2
@@ -573,24 +615,26 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	var sum kernel.Sum[float64]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			floatTotal(i, j, a, &sum)
+		a := abi.Mat[int32](chunk, 0)
+		var sum kernel.Sum[float64]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				floatTotal(i, j, a, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_floatTotalRowT}})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_floatTotalRowT}})
+}}
 
 // shiftByOp returns an op that runs shiftBy for each index of r.
 func shiftByOp(r braid.Range, a *braid.Array[int32], by *braid.Array[int]) braid.Op {
-	return _shiftByKernel.Op(r, abi.Array(a), abi.Array(by))
+	return _shiftByKernel.Get().Op(r, abi.Array(a), abi.Array(by))
 }
 
-var _shiftByKernel = abi.Define(_braidTestSource, `
+var _shiftByKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftBy" 2
 array "a" i32 2
@@ -610,23 +654,25 @@ b0:
 	store p0 v0 v1 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	by := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shiftBy(i, j, a, by)
+		a := abi.Mat[int32](chunk, 0)
+		by := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shiftBy(i, j, a, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftByRowT}, Vectors: 0x9e4b68ec790dc617})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftByRowT}, VectorLoops: _braidTestVectors{}.v9e4b68ec790dc617})
+}}
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _transposeKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _transposeKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _transposeKernel = abi.Define(_braidTestSource, `
+var _transposeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transpose" 2
 array "dst" i32 2
@@ -650,23 +696,25 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			transpose(i, j, dst, src)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				transpose(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+}}
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], step *braid.Array[int]) braid.Op {
-	return _driftKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(step))
+	return _driftKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(step))
 }
 
-var _driftKernel = abi.Define(_braidTestSource, `
+var _driftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "drift" 2
 array "dst" i32 2
@@ -692,24 +740,26 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			drift(i, j, dst, src, step)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				drift(i, j, dst, src, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}, Checks: []int{0}, Vectors: 0x50be1807d840204c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v50be1807d840204c})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(step *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(step), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidTestSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "step" i64 0
@@ -728,18 +778,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(step, limit, again)
-})
+		step := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(step, limit, again)
+	})
+}}
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], speed int, more *braid.Array[bool]) braid.Op {
-	return _burnKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(speed), abi.Array(more))
+	return _burnKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(speed), abi.Array(more))
 }
 
-var _burnKernel = abi.Define(_braidTestSource, `
+var _burnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burn" 2
 array "dst" i32 2
@@ -777,26 +829,28 @@ b0:
 	reduce p3 v14
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int32](chunk, 0)
-	src := abi.Mat[int32](chunk, 1)
-	speed := abi.Scalar[int](chunk, 2)
-	var more kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			burn(i, j, dst, src, speed, &more)
+		dst := abi.Mat[int32](chunk, 0)
+		src := abi.Mat[int32](chunk, 1)
+		speed := abi.Scalar[int](chunk, 2)
+		var more kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				burn(i, j, dst, src, speed, &more)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, more.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, Vectors: 0x66d2d74bb3be4ff8})
+		abi.Yield(chunk, 3, more.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, VectorLoops: _braidTestVectors{}.v66d2d74bb3be4ff8})
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64], tolerance float64, moving *braid.Array[bool]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(tolerance), abi.Array(moving))
+	return _relaxKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(tolerance), abi.Array(moving))
 }
 
-var _relaxKernel = abi.Define(_braidTestSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "dst" f64 2
@@ -849,26 +903,28 @@ b0:
 	reduce p3 v25
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[float64](chunk, 0)
-	src := abi.Mat[float64](chunk, 1)
-	tolerance := abi.Scalar[float64](chunk, 2)
-	var moving kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, dst, src, tolerance, &moving)
+		dst := abi.Mat[float64](chunk, 0)
+		src := abi.Mat[float64](chunk, 1)
+		tolerance := abi.Scalar[float64](chunk, 2)
+		var moving kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, dst, src, tolerance, &moving)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, Vectors: 0xd691eb7148d6c965})
+		abi.Yield(chunk, 3, moving.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, VectorLoops: _braidTestVectors{}.vd691eb7148d6c965})
+}}
 
 // scrollOp returns an op that runs scroll for each index of r.
 func scrollOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64]) braid.Op {
-	return _scrollKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _scrollKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _scrollKernel = abi.Define(_braidTestSource, `
+var _scrollKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scroll" 2
 array "dst" f64 2
@@ -893,23 +949,25 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[float64](chunk, 0)
-	src := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			scroll(i, j, dst, src)
+		dst := abi.Mat[float64](chunk, 0)
+		src := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				scroll(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scrollRowT}, Vectors: 0x494f20944400b4c1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scrollRowT}, VectorLoops: _braidTestVectors{}.v494f20944400b4c1})
+}}
 
 // diagonalOp returns an op that runs diagonal for each index of r.
 func diagonalOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _diagonalKernel.Op(r, abi.Array(a))
+	return _diagonalKernel.Get().Op(r, abi.Array(a))
 }
 
-var _diagonalKernel = abi.Define(_braidTestSource, `
+var _diagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diagonal" 2
 array "a" f64 2
@@ -936,15 +994,16 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			diagonal(i, j, a)
+		a := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				diagonal(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, Vectors: 0xeb012b1a4654f222})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, VectorLoops: _braidTestVectors{}.veb012b1a4654f222})
+}}
 
 // _smoothRowT runs smooth along a row.
 //

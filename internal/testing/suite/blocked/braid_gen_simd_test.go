@@ -9,71 +9,73 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb37c8d3dac0935e5, _row.Loops{0: _addBytesVectorT})
+func (_braidTestVectors) vb37c8d3dac0935e5() _row.Loops { return _row.Loops{0: _addBytesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x76ea4994760c974b, _row.Loops{0: _spreadVectorT})
+func (_braidTestVectors) v76ea4994760c974b() _row.Loops { return _row.Loops{0: _spreadVectorT} }
 
-var _ = _braidTestSource.Vectors(0x14f77e760d311360, _row.Loops{0: _copyBackVectorT})
+func (_braidTestVectors) v14f77e760d311360() _row.Loops { return _row.Loops{0: _copyBackVectorT} }
 
-var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, _row.Loops{0: _bumpVectorT})
+func (_braidTestVectors) v72550b9b1e88437d() _row.Loops { return _row.Loops{0: _bumpVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe6589775a43310ea, _row.Loops{0: _creepVectorT})
+func (_braidTestVectors) ve6589775a43310ea() _row.Loops { return _row.Loops{0: _creepVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7ac57caffb964edb, _row.Loops{0: _leapVectorT})
+func (_braidTestVectors) v7ac57caffb964edb() _row.Loops { return _row.Loops{0: _leapVectorT} }
 
-var _ = _braidTestSource.Vectors(0xbff72ae13081ff27, _row.Loops{0: _wrapAroundVectorT})
+func (_braidTestVectors) vbff72ae13081ff27() _row.Loops { return _row.Loops{0: _wrapAroundVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8ec8349ab37e01eb, _row.Loops{0: _clampFlatVectorT})
+func (_braidTestVectors) v8ec8349ab37e01eb() _row.Loops { return _row.Loops{0: _clampFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xda0342c6c9fef308, _row.Loops{0: _mirrorEdgesVectorT})
+func (_braidTestVectors) vda0342c6c9fef308() _row.Loops { return _row.Loops{0: _mirrorEdgesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x694d8904e872fc71, _row.Loops{0: _maskedVectorT})
+func (_braidTestVectors) v694d8904e872fc71() _row.Loops { return _row.Loops{0: _maskedVectorT} }
 
-var _ = _braidTestSource.Vectors(0xdfd9977433b4e38b, _row.Loops{0: _collideVectorT})
+func (_braidTestVectors) vdfd9977433b4e38b() _row.Loops { return _row.Loops{0: _collideVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8d088044f8a1eee4, _row.Loops{0: _streamVectorT})
+func (_braidTestVectors) v8d088044f8a1eee4() _row.Loops { return _row.Loops{0: _streamVectorT} }
 
-var _ = _braidTestSource.Vectors(0xacfe80952a373816, _row.Loops{0: _diffuseVectorT})
+func (_braidTestVectors) vacfe80952a373816() _row.Loops { return _row.Loops{0: _diffuseVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2bf2d9692ff20b67, _row.Loops{0: _guardRowsVectorT})
+func (_braidTestVectors) v2bf2d9692ff20b67() _row.Loops { return _row.Loops{0: _guardRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5f1cdd678e150f70, _row.Loops{0: _triangleVectorT})
+func (_braidTestVectors) v5f1cdd678e150f70() _row.Loops { return _row.Loops{0: _triangleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x195b2a180eb39f8c, _row.Loops{0: _addViewsVectorT})
+func (_braidTestVectors) v195b2a180eb39f8c() _row.Loops { return _row.Loops{0: _addViewsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x09a45adfdb8a2cb6, _row.Loops{0: _copyFlatVectorT})
+func (_braidTestVectors) v09a45adfdb8a2cb6() _row.Loops { return _row.Loops{0: _copyFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5001b91a6578a65c, _row.Loops{0: _shiftFlatVectorT})
+func (_braidTestVectors) v5001b91a6578a65c() _row.Loops { return _row.Loops{0: _shiftFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb5192908806f43d8, _row.Loops{0: _spreadFlatVectorT})
+func (_braidTestVectors) vb5192908806f43d8() _row.Loops { return _row.Loops{0: _spreadFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd7aa6dc7f1ee17f7, _row.Loops{0: _diffuseFlatVectorT})
+func (_braidTestVectors) vd7aa6dc7f1ee17f7() _row.Loops { return _row.Loops{0: _diffuseFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa032cd1096c9e7ee, _row.Loops{0: _blendFlatVectorT})
+func (_braidTestVectors) va032cd1096c9e7ee() _row.Loops { return _row.Loops{0: _blendFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xabde90236d1c6e45, _row.Loops{0: _runOverVectorT})
+func (_braidTestVectors) vabde90236d1c6e45() _row.Loops { return _row.Loops{0: _runOverVectorT} }
 
-var _ = _braidTestSource.Vectors(0x74d4e2c7d2480732, _row.Loops{0: _channelVectorT})
+func (_braidTestVectors) v74d4e2c7d2480732() _row.Loops { return _row.Loops{0: _channelVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2186865fe1515226, _row.Loops{0: _reachFarVectorT})
+func (_braidTestVectors) v2186865fe1515226() _row.Loops { return _row.Loops{0: _reachFarVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc31d31103e088130, _row.Loops{0: _normaliseVectorT})
+func (_braidTestVectors) vc31d31103e088130() _row.Loops { return _row.Loops{0: _normaliseVectorT} }
 
-var _ = _braidTestSource.Vectors(0xba9958ac17f73592, _row.Loops{0: _flagVectorT})
+func (_braidTestVectors) vba9958ac17f73592() _row.Loops { return _row.Loops{0: _flagVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7da0736ab96259b6, _row.Loops{0: _complainVectorT})
+func (_braidTestVectors) v7da0736ab96259b6() _row.Loops { return _row.Loops{0: _complainVectorT} }
 
-var _ = _braidTestSource.Vectors(0x4b2212caf31040e8, _row.Loops{0: _recordRowVectorT})
+func (_braidTestVectors) v4b2212caf31040e8() _row.Loops { return _row.Loops{0: _recordRowVectorT} }
 
-var _ = _braidTestSource.Vectors(0x17615cc3d2eea921, _row.Loops{0: _recordFramesVectorT})
+func (_braidTestVectors) v17615cc3d2eea921() _row.Loops { return _row.Loops{0: _recordFramesVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc73b8881eb7242f9, _row.Loops{0: _recordDiagonallyVectorT})
+func (_braidTestVectors) vc73b8881eb7242f9() _row.Loops {
+	return _row.Loops{0: _recordDiagonallyVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0x5568693a2244356f, _row.Loops{0: _playRowVectorT})
+func (_braidTestVectors) v5568693a2244356f() _row.Loops { return _row.Loops{0: _playRowVectorT} }
 
-var _ = _braidTestSource.Vectors(0x22ceb3079a53a52a, _row.Loops{0: _playWithinVectorT})
+func (_braidTestVectors) v22ceb3079a53a52a() _row.Loops { return _row.Loops{0: _playWithinVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5c8d5f2cb20d3846, _row.Loops{0: _filterByTableVectorT})
+func (_braidTestVectors) v5c8d5f2cb20d3846() _row.Loops { return _row.Loops{0: _filterByTableVectorT} }
 
 // _addBytesVectorT runs addBytes for several indices at a time.
 //
@@ -88,8 +90,8 @@ func _addBytesVectorT(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0x3)
 		w2 := _vector.Of32(0xff)
-		/*line bytes_test.go:17*/ for ; j <= last; j += 8 {
-			/*line bytes_test.go:17*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v2, j*1, 0)), _vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v1, j*1, -1)), _vector.And(_vector.Mul32(_vector.Widen8(_vector.Repeat64(v1, j*1, 1)), w), w2)), w2)), w2)))
+		/*line bytes_test.go:18*/ for ; j <= last; j += 8 {
+			/*line bytes_test.go:18*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v2, j*1, 0)), _vector.And(_vector.Add32(_vector.Widen8(_vector.Repeat64(v1, j*1, -1)), _vector.And(_vector.Mul32(_vector.Widen8(_vector.Repeat64(v1, j*1, 1)), w), w2)), w2)), w2)))
 		}
 		return j
 	})
@@ -1065,12 +1067,12 @@ func _recordRowVectorT(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 	indices:
-		/*line logs_test.go:20*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:20*/ v6 := *_row.At[int](v2)
-			/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
+		/*line logs_test.go:21*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:21*/ v6 := *_row.At[int](v2)
+			/*line logs_test.go:21*/ if uint64(v6) >= uint64(v1) {
 				break indices
 			}
-			/*line logs_test.go:20*/ _vector.Store(v4+v6*v5+j*8, 0, 0, _vector.Load(v3, j*8, 0))
+			/*line logs_test.go:21*/ _vector.Store(v4+v6*v5+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})
@@ -1093,16 +1095,16 @@ func _recordFramesVectorT(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 	indices:
-		/*line logs_test.go:24*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:24*/ v7 := *_row.At[int](v3)
-			/*line logs_test.go:24*/ if v7%5 != 0 {
+		/*line logs_test.go:25*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:25*/ v7 := *_row.At[int](v3)
+			/*line logs_test.go:25*/ if v7%5 != 0 {
 				continue
 			}
-			/*line logs_test.go:25*/ v8 := v7 / 5
-			/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
+			/*line logs_test.go:26*/ v8 := v7 / 5
+			/*line logs_test.go:26*/ if uint64(v8) >= uint64(v2) {
 				break indices
 			}
-			/*line logs_test.go:25*/ _vector.Store(v6+v8*v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
+			/*line logs_test.go:26*/ _vector.Store(v6+v8*v5+j*8, 0, 0, _vector.Load(v4, j*8, 0))
 		}
 		return j
 	})
@@ -1123,13 +1125,13 @@ func _recordDiagonallyVectorT(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 	indices:
-		/*line logs_test.go:64*/ for ; j <= last; j += 4 {
-			/*line logs_test.go:64*/ v5 := *_row.At[int](v2)
-			/*line logs_test.go:64*/ v6 := v5 + j
-			/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+3) >= uint64(v1) {
+		/*line logs_test.go:65*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:65*/ v5 := *_row.At[int](v2)
+			/*line logs_test.go:65*/ v6 := v5 + j
+			/*line logs_test.go:65*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line logs_test.go:64*/ _vector.Store(v4+v5*8+j*8, 0, 0, _vector.Load(v3, j*8, 0))
+			/*line logs_test.go:65*/ _vector.Store(v4+v5*8+j*8, 0, 0, _vector.Load(v3, j*8, 0))
 		}
 		return j
 	})

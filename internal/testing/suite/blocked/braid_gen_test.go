@@ -43,7 +43,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . blocked embedded
 	has addBytes f6214601435ab07a github.com/braid-gpu/braid/kernel
@@ -137,19 +138,59 @@ package . blocked embedded
 	lacks real
 	lacks true
 	lacks uint8
-	file bytes_test.go addBytes=1:17 packet=1:11 toggle=1:20
+	file bytes_test.go addBytes=1:18 packet=1:12 toggle=1:21
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
-	file logs_test.go kickAndRecord=1:42,21:43,37:44,50:45 recordCell=1:15,23:16 recordChoice=1:58 recordDiagonally=1:63,26:64 recordFrames=1:23,30:24,38:25 recordLatest=1:35,21:36 recordRow=1:20 recordScalar=1:49,15:50,28:51 sample=1:30
+	file logs_test.go kickAndRecord=1:43,21:44,37:45,50:46 recordCell=1:16,23:17 recordChoice=1:59 recordDiagonally=1:64,26:65 recordFrames=1:24,30:25,38:26 recordLatest=1:36,21:37 recordRow=1:21 recordScalar=1:50,15:51,28:52 sample=1:31
 	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWhileItLasts=1:32,21:33,34:34 playWithin=1:25,27:26,36:27 skipAhead=1:39
 	file skipped_test.go bank=1:29 filterByBank=1:35,19:36,36:37,40:38,47:39,64:42 filterByTable=1:18,20:19,27:20,38:21,47:22,60:25 taps=1:13
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vb37c8d3dac0935e5,
+	v76ea4994760c974b,
+	v14f77e760d311360,
+	v72550b9b1e88437d,
+	ve6589775a43310ea,
+	v7ac57caffb964edb,
+	vbff72ae13081ff27,
+	v8ec8349ab37e01eb,
+	vda0342c6c9fef308,
+	v694d8904e872fc71,
+	vdfd9977433b4e38b,
+	v8d088044f8a1eee4,
+	vacfe80952a373816,
+	v2bf2d9692ff20b67,
+	v5f1cdd678e150f70,
+	v195b2a180eb39f8c,
+	v09a45adfdb8a2cb6,
+	v5001b91a6578a65c,
+	vb5192908806f43d8,
+	vd7aa6dc7f1ee17f7,
+	va032cd1096c9e7ee,
+	vabde90236d1c6e45,
+	v74d4e2c7d2480732,
+	v2186865fe1515226,
+	vc31d31103e088130,
+	vba9958ac17f73592,
+	v7da0736ab96259b6,
+	v4b2212caf31040e8,
+	v17615cc3d2eea921,
+	vc73b8881eb7242f9,
+	v5568693a2244356f,
+	v22ceb3079a53a52a,
+	v5c8d5f2cb20d3846 func() _row.Loops
+}
 
 // addBytesOp returns an op that runs addBytes for each index of r.
 func addBytesOp(r braid.Range, sums *braid.Array[uint8], a *braid.Array[uint8]) braid.Op {
-	return _addBytesKernel.Op(r, abi.Array(sums), abi.Array(a))
+	return _addBytesKernel.Get().Op(r, abi.Array(sums), abi.Array(a))
 }
 
-var _addBytesKernel = abi.Define(_braidTestSource, `
+var _addBytesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addBytes" 1
 array "sums" u8 1
@@ -179,22 +220,24 @@ b0:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[uint8](chunk, 0)
-	a := abi.Slice[uint8](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addBytes(i, sums, a)
+		sums := abi.Slice[uint8](chunk, 0)
+		a := abi.Slice[uint8](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addBytes(i, sums, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addBytesRowT}, Vectors: 0xb37c8d3dac0935e5})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addBytesRowT}, VectorLoops: _braidTestVectors{}.vb37c8d3dac0935e5})
+}}
 
 // toggleOp returns an op that runs toggle once.
 func toggleOp(p *braid.Array[packet]) braid.Op {
-	return _toggleKernel.Op(braid.Range{}, abi.Array(p))
+	return _toggleKernel.Get().Op(braid.Range{}, abi.Array(p))
 }
 
-var _toggleKernel = abi.Define(_braidTestSource, `
+var _toggleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "toggle" 0
 array "p" 100 0
@@ -206,16 +249,18 @@ b0:
 	store p0 v0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[packet](chunk, 0)
-	toggle(p)
-})
+		p := abi.Pointer[packet](chunk, 0)
+		toggle(p)
+	})
+}}
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _spreadKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _spreadKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 2
 array "next" i64 2
@@ -264,23 +309,25 @@ b0:
 	store p0 v0 v1 v25
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			spread(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				spread(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0x76ea4994760c974b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, VectorLoops: _braidTestVectors{}.v76ea4994760c974b})
+}}
 
 // copyBackOp returns an op that runs copyBack for each index of r.
 func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
-	return _copyBackKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _copyBackKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _copyBackKernel = abi.Define(_braidTestSource, `
+var _copyBackKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyBack" 2
 array "a" i64 2
@@ -302,23 +349,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	next := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			copyBack(i, j, a, next)
+		a := abi.Mat[int](chunk, 0)
+		next := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				copyBack(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, VectorLoops: _braidTestVectors{}.v14f77e760d311360})
+}}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(a))
+	return _bumpKernel.Get().Op(r, abi.Array(a))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 2
 array "a" i64 2
@@ -336,22 +385,24 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			bump(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				bump(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, VectorLoops: _braidTestVectors{}.v72550b9b1e88437d})
+}}
 
 // countToOp returns an op that runs countTo once.
 func countToOp(done *braid.Array[int], again *braid.Array[bool], limit int) braid.Op {
-	return _countToKernel.Op(braid.Range{}, abi.Array(done), abi.Array(again), abi.Value(limit))
+	return _countToKernel.Get().Op(braid.Range{}, abi.Array(done), abi.Array(again), abi.Value(limit))
 }
 
-var _countToKernel = abi.Define(_braidTestSource, `
+var _countToKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countTo" 0
 array "done" i64 0
@@ -370,18 +421,20 @@ b0:
 	store p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	done := abi.Pointer[int](chunk, 0)
-	again := abi.Pointer[bool](chunk, 1)
-	limit := abi.Scalar[int](chunk, 2)
-	countTo(done, again, limit)
-})
+		done := abi.Pointer[int](chunk, 0)
+		again := abi.Pointer[bool](chunk, 1)
+		limit := abi.Scalar[int](chunk, 2)
+		countTo(done, again, limit)
+	})
+}}
 
 // creepOp returns an op that runs creep for each index of r.
 func creepOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], moved *braid.Array[bool], settled *braid.Array[bool]) braid.Op {
-	return _creepKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(moved), abi.Array(settled))
+	return _creepKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Array(moved), abi.Array(settled))
 }
 
-var _creepKernel = abi.Define(_braidTestSource, `
+var _creepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "creep" 2
 array "next" i64 2
@@ -419,27 +472,29 @@ b0:
 	reduce p3 v13
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	var moved kernel.Any
-	var settled kernel.All
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			creep(i, j, next, a, &moved, &settled)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		var moved kernel.Any
+		var settled kernel.All
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				creep(i, j, next, a, &moved, &settled)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, moved.Value())
-	abi.Yield(chunk, 3, settled.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Vectors: 0xe6589775a43310ea})
+		abi.Yield(chunk, 2, moved.Value())
+		abi.Yield(chunk, 3, settled.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, VectorLoops: _braidTestVectors{}.ve6589775a43310ea})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, a *braid.Array[int], sum *braid.Array[int], least *braid.Array[int], top *braid.Array[peak]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(a), abi.Array(sum), abi.Array(least), abi.Array(top))
+	return _surveyKernel.Get().Op(r, abi.Array(a), abi.Array(sum), abi.Array(least), abi.Array(top))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 2
 array "a" i64 2
@@ -502,28 +557,30 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	var sum kernel.Sum[int]
-	var least kernel.Min[int]
-	var top kernel.Reduce[peak]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			survey(i, j, a, &sum, &least, &top)
+		a := abi.Mat[int](chunk, 0)
+		var sum kernel.Sum[int]
+		var least kernel.Min[int]
+		var top kernel.Reduce[peak]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				survey(i, j, a, &sum, &least, &top)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-	abi.Yield(chunk, 2, least.Value())
-	abi.Yield(chunk, 3, top.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+		abi.Yield(chunk, 1, sum.Value())
+		abi.Yield(chunk, 2, least.Value())
+		abi.Yield(chunk, 3, top.Value())
+	}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+}}
 
 // digestOp returns an op that runs digest once.
 func digestOp(history *braid.Array[int], sum *braid.Array[int], least *braid.Array[int], top *braid.Array[peak]) braid.Op {
-	return _digestKernel.Op(braid.Range{}, abi.Array(history), abi.Array(sum), abi.Array(least), abi.Array(top))
+	return _digestKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(sum), abi.Array(least), abi.Array(top))
 }
 
-var _digestKernel = abi.Define(_braidTestSource, `
+var _digestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "digest" 0
 array "history" i64 0
@@ -548,19 +605,21 @@ b0:
 	store p0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Pointer[int](chunk, 0)
-	sum := abi.Pointer[int](chunk, 1)
-	least := abi.Pointer[int](chunk, 2)
-	top := abi.Pointer[peak](chunk, 3)
-	digest(history, sum, least, top)
-})
+		history := abi.Pointer[int](chunk, 0)
+		sum := abi.Pointer[int](chunk, 1)
+		least := abi.Pointer[int](chunk, 2)
+		top := abi.Pointer[peak](chunk, 3)
+		digest(history, sum, least, top)
+	})
+}}
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int32], now *braid.Array[int32], before *braid.Array[int32]) braid.Op {
-	return _leapKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
+	return _leapKernel.Get().Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
 }
 
-var _leapKernel = abi.Define(_braidTestSource, `
+var _leapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "leap" 1
 array "next" i32 1
@@ -594,23 +653,25 @@ b0:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int32](chunk, 0)
-	now := abi.Slice[int32](chunk, 1)
-	before := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			leap(i, next, now, before)
+		next := abi.Slice[int32](chunk, 0)
+		now := abi.Slice[int32](chunk, 1)
+		before := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				leap(i, next, now, before)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x7ac57caffb964edb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, VectorLoops: _braidTestVectors{}.v7ac57caffb964edb})
+}}
 
 // wrapAroundOp returns an op that runs wrapAround for each index of r.
 func wrapAroundOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
-	return _wrapAroundKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _wrapAroundKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _wrapAroundKernel = abi.Define(_braidTestSource, `
+var _wrapAroundKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wrapAround" 2
 array "next" i32 2
@@ -666,23 +727,25 @@ b0:
 	store p0 v0 v1 v27
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			wrapAround(i, j, next, a)
+		next := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				wrapAround(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_wrapAroundRowT}, Vectors: 0xbff72ae13081ff27})
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapAroundRowT}, VectorLoops: _braidTestVectors{}.vbff72ae13081ff27})
+}}
 
 // clampFlatOp returns an op that runs clampFlat for each index of r.
 func clampFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], rows int, cols int) braid.Op {
-	return _clampFlatKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(rows), abi.Value(cols))
+	return _clampFlatKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(rows), abi.Value(cols))
 }
 
-var _clampFlatKernel = abi.Define(_braidTestSource, `
+var _clampFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "clampFlat" 2
 array "next" i64 1
@@ -741,25 +804,27 @@ b0:
 	store p0 v11 v36
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	rows := abi.Scalar[int](chunk, 2)
-	cols := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			clampFlat(i, j, next, a, rows, cols)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		rows := abi.Scalar[int](chunk, 2)
+		cols := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				clampFlat(i, j, next, a, rows, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clampFlatRowT}, Vectors: 0x8ec8349ab37e01eb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_clampFlatRowT}, VectorLoops: _braidTestVectors{}.v8ec8349ab37e01eb})
+}}
 
 // mirrorEdgesOp returns an op that runs mirrorEdges for each index of r.
 func mirrorEdgesOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _mirrorEdgesKernel.Op(r, abi.Array(a))
+	return _mirrorEdgesKernel.Get().Op(r, abi.Array(a))
 }
 
-var _mirrorEdgesKernel = abi.Define(_braidTestSource, `
+var _mirrorEdgesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorEdges" 1
 array "a" i64 2
@@ -790,21 +855,23 @@ b0:
 	store p0 v6 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorEdges(i, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorEdges(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorEdgesRowT}, Vectors: 0xda0342c6c9fef308})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorEdgesRowT}, VectorLoops: _braidTestVectors{}.vda0342c6c9fef308})
+}}
 
 // mirrorSideOp returns an op that runs mirrorSide for each index of r.
 func mirrorSideOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _mirrorSideKernel.Op(r, abi.Array(a))
+	return _mirrorSideKernel.Get().Op(r, abi.Array(a))
 }
 
-var _mirrorSideKernel = abi.Define(_braidTestSource, `
+var _mirrorSideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorSide" 1
 array "a" i64 2
@@ -823,21 +890,23 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorSide(i, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorSide(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorSideRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorSideRowT}})
+}}
 
 // injectOp returns an op that runs inject once.
 func injectOp(a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _injectKernel.Op(braid.Range{}, abi.Array(a), abi.Array(step))
+	return _injectKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Array(step))
 }
 
-var _injectKernel = abi.Define(_braidTestSource, `
+var _injectKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "inject" 0
 array "a" i64 2
@@ -863,17 +932,19 @@ b0:
 	store p0 v6 v3 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	inject(a, step)
-})
+		a := abi.Mat[int](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		inject(a, step)
+	})
+}}
 
 // checkerOp returns an op that runs checker for each index of r.
 func checkerOp(r braid.Range, a *braid.Array[int], gain *braid.Array[int], colour int) braid.Op {
-	return _checkerKernel.Op(r, abi.Array(a), abi.Array(gain), abi.Value(colour))
+	return _checkerKernel.Get().Op(r, abi.Array(a), abi.Array(gain), abi.Value(colour))
 }
 
-var _checkerKernel = abi.Define(_braidTestSource, `
+var _checkerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "checker" 2
 array "a" i64 2
@@ -937,24 +1008,26 @@ b3:
 	line "checker" 36
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	gain := abi.Mat[int](chunk, 1)
-	colour := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			checker(i, j, a, gain, colour)
+		a := abi.Mat[int](chunk, 0)
+		gain := abi.Mat[int](chunk, 1)
+		colour := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				checker(i, j, a, gain, colour)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_checkerRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkerRowT}})
+}}
 
 // maskedOp returns an op that runs masked for each index of r.
 func maskedOp(r braid.Range, a *braid.Array[int], from *braid.Array[int], isOpen *braid.Array[bool]) braid.Op {
-	return _maskedKernel.Op(r, abi.Array(a), abi.Array(from), abi.Array(isOpen))
+	return _maskedKernel.Get().Op(r, abi.Array(a), abi.Array(from), abi.Array(isOpen))
 }
 
-var _maskedKernel = abi.Define(_braidTestSource, `
+var _maskedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "masked" 2
 array "a" i64 2
@@ -998,24 +1071,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	from := abi.Mat[int](chunk, 1)
-	isOpen := abi.Mat[bool](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			masked(i, j, a, from, isOpen)
+		a := abi.Mat[int](chunk, 0)
+		from := abi.Mat[int](chunk, 1)
+		isOpen := abi.Mat[bool](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				masked(i, j, a, from, isOpen)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_maskedRowT}, Vectors: 0x694d8904e872fc71})
+	}).Rows(abi.Rows{Loops: _row.Loops{_maskedRowT}, VectorLoops: _braidTestVectors{}.v694d8904e872fc71})
+}}
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, a *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _raiseKernel.Op(r, abi.Array(a), abi.Array(from))
+	return _raiseKernel.Get().Op(r, abi.Array(a), abi.Array(from))
 }
 
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 2
 array "a" i64 2
@@ -1051,23 +1126,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	from := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			raise(i, j, a, from)
+		a := abi.Mat[int](chunk, 0)
+		from := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				raise(i, j, a, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}})
+}}
 
 // raiseBlindlyOp returns an op that runs raiseBlindly for each index of r.
 func raiseBlindlyOp(r braid.Range, a *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _raiseBlindlyKernel.Op(r, abi.Array(a), abi.Array(from))
+	return _raiseBlindlyKernel.Get().Op(r, abi.Array(a), abi.Array(from))
 }
 
-var _raiseBlindlyKernel = abi.Define(_braidTestSource, `
+var _raiseBlindlyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raiseBlindly" 2
 array "a" i64 2
@@ -1103,23 +1180,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	from := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			raiseBlindly(i, j, a, from)
+		a := abi.Mat[int](chunk, 0)
+		from := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				raiseBlindly(i, j, a, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_raiseBlindlyRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_raiseBlindlyRowT}})
+}}
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[int32], f *braid.Array[int32]) braid.Op {
-	return _collideKernel.Op(r, abi.Array(collided), abi.Array(f))
+	return _collideKernel.Get().Op(r, abi.Array(collided), abi.Array(f))
 }
 
-var _collideKernel = abi.Define(_braidTestSource, `
+var _collideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "collide" 2
 array "collided" i32 3
@@ -1182,23 +1261,25 @@ b6:
 	line "collide" 50
 	return
 `, func(chunk *abi.Chunk) {
-	collided := abi.Vol[int32](chunk, 0)
-	f := abi.Vol[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			collide(i, j, collided, f)
+		collided := abi.Vol[int32](chunk, 0)
+		f := abi.Vol[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				collide(i, j, collided, f)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_collideRowT}, Vectors: 0xdfd9977433b4e38b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_collideRowT}, VectorLoops: _braidTestVectors{}.vdfd9977433b4e38b})
+}}
 
 // streamOp returns an op that runs stream for each index of r.
 func streamOp(r braid.Range, f *braid.Array[int32], collided *braid.Array[int32], solid *braid.Array[bool]) braid.Op {
-	return _streamKernel.Op(r, abi.Array(f), abi.Array(collided), abi.Array(solid))
+	return _streamKernel.Get().Op(r, abi.Array(f), abi.Array(collided), abi.Array(solid))
 }
 
-var _streamKernel = abi.Define(_braidTestSource, `
+var _streamKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stream" 2
 array "f" i32 3
@@ -1295,28 +1376,30 @@ b9:
 	line "stream" 105
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[int32](chunk, 0)
-	collided := abi.Vol[int32](chunk, 1)
-	solid := abi.Mat[bool](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			stream(i, j, f, collided, solid)
+		f := abi.Vol[int32](chunk, 0)
+		collided := abi.Vol[int32](chunk, 1)
+		solid := abi.Mat[bool](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				stream(i, j, f, collided, solid)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("dy", &dy, 0xcbff89e63c1aca9c),
-	abi.Compiled("dx", &dx, 0x2fbc394a4f1b43bc),
-	abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
-).Rows(abi.Rows{Loops: _row.Loops{_streamRowT}, Vectors: 0x8d088044f8a1eee4})
+	}).Reading(
+		abi.Compiled("dy", &dy, 0xcbff89e63c1aca9c),
+		abi.Compiled("dx", &dx, 0x2fbc394a4f1b43bc),
+		abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
+	).Rows(abi.Rows{Loops: _row.Loops{_streamRowT}, VectorLoops: _braidTestVectors{}.v8d088044f8a1eee4})
+}}
 
 // upwindOp returns an op that runs upwind for each index of r.
 func upwindOp(r braid.Range, next *braid.Array[cell], a *braid.Array[cell]) braid.Op {
-	return _upwindKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _upwindKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _upwindKernel = abi.Define(_braidTestSource, `
+var _upwindKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "upwind" 1
 array "next" 8 1
@@ -1364,22 +1447,24 @@ b3:
 	store p0 v0 v6 v22
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[cell](chunk, 0)
-	a := abi.Slice[cell](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			upwind(i, next, a)
+		next := abi.Slice[cell](chunk, 0)
+		a := abi.Slice[cell](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				upwind(i, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_upwindRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_upwindRowT}})
+}}
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[int32], u *braid.Array[int32]) braid.Op {
-	return _diffuseKernel.Op(r, abi.Array(next), abi.Array(u))
+	return _diffuseKernel.Get().Op(r, abi.Array(next), abi.Array(u))
 }
 
-var _diffuseKernel = abi.Define(_braidTestSource, `
+var _diffuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diffuse" 3
 array "next" i32 3
@@ -1429,24 +1514,26 @@ b0:
 	store p0 v0 v1 v2 v26
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Vol[int32](chunk, 0)
-	u := abi.Vol[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			diffuse(i, j, k, next, u)
+		next := abi.Vol[int32](chunk, 0)
+		u := abi.Vol[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				diffuse(i, j, k, next, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xacfe80952a373816})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, VectorLoops: _braidTestVectors{}.vacfe80952a373816})
+}}
 
 // lookBackOp returns an op that runs lookBack for each index of r.
 func lookBackOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
-	return _lookBackKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+	return _lookBackKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
 }
 
-var _lookBackKernel = abi.Define(_braidTestSource, `
+var _lookBackKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookBack" 2
 array "next" i64 1
@@ -1496,24 +1583,26 @@ b3:
 	store p0 v9 v21
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			lookBack(i, j, next, a, cols)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				lookBack(i, j, next, a, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lookBackRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lookBackRowT}, Checks: []int{2}})
+}}
 
 // guardRowsOp returns an op that runs guardRows for each index of r.
 func guardRowsOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
-	return _guardRowsKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+	return _guardRowsKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
 }
 
-var _guardRowsKernel = abi.Define(_braidTestSource, `
+var _guardRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "guardRows" 2
 array "next" i64 1
@@ -1571,24 +1660,26 @@ b6:
 	store p0 v9 v24
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			guardRows(i, j, next, a, cols)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				guardRows(i, j, next, a, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_guardRowsRowT}, Vectors: 0x2bf2d9692ff20b67})
+	}).Rows(abi.Rows{Loops: _row.Loops{_guardRowsRowT}, VectorLoops: _braidTestVectors{}.v2bf2d9692ff20b67})
+}}
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _triangleKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _triangleKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _triangleKernel = abi.Define(_braidTestSource, `
+var _triangleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "triangle" 2
 array "next" i64 2
@@ -1630,23 +1721,25 @@ b3:
 	store p0 v0 v1 v16
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			triangle(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				triangle(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT}, Vectors: 0x5f1cdd678e150f70})
+	}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT}, VectorLoops: _braidTestVectors{}.v5f1cdd678e150f70})
+}}
 
 // columnFirstOp returns an op that runs columnFirst for each index of r.
 func columnFirstOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _columnFirstKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _columnFirstKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _columnFirstKernel = abi.Define(_braidTestSource, `
+var _columnFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "columnFirst" 2
 array "next" i64 2
@@ -1680,23 +1773,25 @@ b0:
 	store p0 v1 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			columnFirst(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				columnFirst(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_columnFirstRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_columnFirstRowT}})
+}}
 
 // addViewsOp returns an op that runs addViews for each index of r.
 func addViewsOp(r braid.Range, sum *braid.Array[int], a *braid.Array[int], b *braid.Array[int]) braid.Op {
-	return _addViewsKernel.Op(r, abi.Array(sum), abi.Array(a), abi.Array(b))
+	return _addViewsKernel.Get().Op(r, abi.Array(sum), abi.Array(a), abi.Array(b))
 }
 
-var _addViewsKernel = abi.Define(_braidTestSource, `
+var _addViewsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addViews" 2
 array "sum" i64 2
@@ -1728,24 +1823,26 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	sum := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	b := abi.Mat[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addViews(i, j, sum, a, b)
+		sum := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		b := abi.Mat[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addViews(i, j, sum, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addViewsRowT}, Vectors: 0x195b2a180eb39f8c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addViewsRowT}, VectorLoops: _braidTestVectors{}.v195b2a180eb39f8c})
+}}
 
 // copyFlatOp returns an op that runs copyFlat for each index of r.
 func copyFlatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _copyFlatKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _copyFlatKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _copyFlatKernel = abi.Define(_braidTestSource, `
+var _copyFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyFlat" 1
 array "dst" i64 1
@@ -1762,22 +1859,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copyFlat(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copyFlat(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyFlatRowT}, Vectors: 0x09a45adfdb8a2cb6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyFlatRowT}, VectorLoops: _braidTestVectors{}.v09a45adfdb8a2cb6})
+}}
 
 // shiftFlatOp returns an op that runs shiftFlat for each index of r.
 func shiftFlatOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
-	return _shiftFlatKernel.Op(r, abi.Array(before), abi.Array(now), abi.Array(next))
+	return _shiftFlatKernel.Get().Op(r, abi.Array(before), abi.Array(now), abi.Array(next))
 }
 
-var _shiftFlatKernel = abi.Define(_braidTestSource, `
+var _shiftFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftFlat" 1
 array "before" i64 1
@@ -1800,23 +1899,25 @@ b0:
 	store p1 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	before := abi.Slice[int](chunk, 0)
-	now := abi.Slice[int](chunk, 1)
-	next := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftFlat(i, before, now, next)
+		before := abi.Slice[int](chunk, 0)
+		now := abi.Slice[int](chunk, 1)
+		next := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftFlat(i, before, now, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlatRowT}, Vectors: 0x5001b91a6578a65c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlatRowT}, VectorLoops: _braidTestVectors{}.v5001b91a6578a65c})
+}}
 
 // spreadFlatOp returns an op that runs spreadFlat for each index of r.
 func spreadFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
-	return _spreadFlatKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+	return _spreadFlatKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
 }
 
-var _spreadFlatKernel = abi.Define(_braidTestSource, `
+var _spreadFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spreadFlat" 1
 array "next" i64 1
@@ -1896,23 +1997,25 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spreadFlat(i, next, a, cols)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spreadFlat(i, next, a, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadFlatRowT}, Vectors: 0xb5192908806f43d8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadFlatRowT}, VectorLoops: _braidTestVectors{}.vb5192908806f43d8})
+}}
 
 // wrapFlatOp returns an op that runs wrapFlat for each index of r.
 func wrapFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _wrapFlatKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _wrapFlatKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _wrapFlatKernel = abi.Define(_braidTestSource, `
+var _wrapFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wrapFlat" 1
 array "next" i64 2
@@ -1966,24 +2069,26 @@ b0:
 	store p0 v8 v9 v25
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			wrapFlat(i, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				wrapFlat(i, next, a)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
-).Rows(abi.Rows{Loops: _row.Loops{_wrapFlatRowT}})
+	}).Reading(
+		abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
+	).Rows(abi.Rows{Loops: _row.Loops{_wrapFlatRowT}})
+}}
 
 // diffuseFlatOp returns an op that runs diffuseFlat for each index of r.
 func diffuseFlatOp(r braid.Range, next *braid.Array[int32], u *braid.Array[int32], v volume) braid.Op {
-	return _diffuseFlatKernel.Op(r, abi.Array(next), abi.Array(u), abi.Value(v))
+	return _diffuseFlatKernel.Get().Op(r, abi.Array(next), abi.Array(u), abi.Value(v))
 }
 
-var _diffuseFlatKernel = abi.Define(_braidTestSource, `
+var _diffuseFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diffuseFlat" 1
 array "next" i32 1
@@ -2073,23 +2178,25 @@ b9:
 	store p0 v0 v38
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int32](chunk, 0)
-	u := abi.Slice[int32](chunk, 1)
-	v := abi.Scalar[volume](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			diffuseFlat(i, next, u, v)
+		next := abi.Slice[int32](chunk, 0)
+		u := abi.Slice[int32](chunk, 1)
+		v := abi.Scalar[volume](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				diffuseFlat(i, next, u, v)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diffuseFlatRowT}, Vectors: 0xd7aa6dc7f1ee17f7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diffuseFlatRowT}, VectorLoops: _braidTestVectors{}.vd7aa6dc7f1ee17f7})
+}}
 
 // blendFlatOp returns an op that runs blendFlat for each index of r.
 func blendFlatOp(r braid.Range, a *braid.Array[int], next *braid.Array[int], change *braid.Array[int]) braid.Op {
-	return _blendFlatKernel.Op(r, abi.Array(a), abi.Array(next), abi.Array(change))
+	return _blendFlatKernel.Get().Op(r, abi.Array(a), abi.Array(next), abi.Array(change))
 }
 
-var _blendFlatKernel = abi.Define(_braidTestSource, `
+var _blendFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blendFlat" 1
 array "a" i64 1
@@ -2115,24 +2222,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[int](chunk, 0)
-	next := abi.Slice[int](chunk, 1)
-	var change kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			blendFlat(i, a, next, &change)
+		a := abi.Slice[int](chunk, 0)
+		next := abi.Slice[int](chunk, 1)
+		var change kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				blendFlat(i, a, next, &change)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, change.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_blendFlatRowT}, Vectors: 0xa032cd1096c9e7ee})
+		abi.Yield(chunk, 2, change.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendFlatRowT}, VectorLoops: _braidTestVectors{}.va032cd1096c9e7ee})
+}}
 
 // mirrorFloatsOp returns an op that runs mirrorFloats for each index of r.
 func mirrorFloatsOp(r braid.Range, next *braid.Array[complex64], a *braid.Array[complex64], age *braid.Array[uint8]) braid.Op {
-	return _mirrorFloatsKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(age))
+	return _mirrorFloatsKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Array(age))
 }
 
-var _mirrorFloatsKernel = abi.Define(_braidTestSource, `
+var _mirrorFloatsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorFloats" 1
 array "next" 8 1
@@ -2168,23 +2277,25 @@ b0:
 	store p2 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[complex64](chunk, 0)
-	a := abi.Slice[complex64](chunk, 1)
-	age := abi.Slice[uint8](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorFloats(i, next, a, age)
+		next := abi.Slice[complex64](chunk, 0)
+		a := abi.Slice[complex64](chunk, 1)
+		age := abi.Slice[uint8](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorFloats(i, next, a, age)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorFloatsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorFloatsRowT}})
+}}
 
 // runOverOp returns an op that runs runOver for each index of r.
 func runOverOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
-	return _runOverKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+	return _runOverKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
 }
 
-var _runOverKernel = abi.Define(_braidTestSource, `
+var _runOverKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "runOver" 2
 array "next" i64 1
@@ -2218,24 +2329,26 @@ b0:
 	store p0 v7 v15
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			runOver(i, j, next, a, cols)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				runOver(i, j, next, a, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_runOverRowT}, Vectors: 0xabde90236d1c6e45})
+	}).Rows(abi.Rows{Loops: _row.Loops{_runOverRowT}, VectorLoops: _braidTestVectors{}.vabde90236d1c6e45})
+}}
 
 // channelOp returns an op that runs channel for each index of r.
 func channelOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _channelKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _channelKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _channelKernel = abi.Define(_braidTestSource, `
+var _channelKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "channel" 2
 array "next" i64 2
@@ -2299,23 +2412,25 @@ b6:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			channel(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				channel(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_channelRowT}, Vectors: 0x74d4e2c7d2480732})
+	}).Rows(abi.Rows{Loops: _row.Loops{_channelRowT}, VectorLoops: _braidTestVectors{}.v74d4e2c7d2480732})
+}}
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _driftKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _driftKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _driftKernel = abi.Define(_braidTestSource, `
+var _driftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "drift" 2
 array "next" i64 2
@@ -2358,23 +2473,25 @@ b0:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			drift(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				drift(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _gatherKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 2
 array "next" i64 2
@@ -2403,23 +2520,25 @@ b0:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gather(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gather(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{3}})
+}}
 
 // reachFarOp returns an op that runs reachFar for each index of r.
 func reachFarOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _reachFarKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _reachFarKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _reachFarKernel = abi.Define(_braidTestSource, `
+var _reachFarKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reachFar" 2
 array "next" i64 2
@@ -2453,23 +2572,25 @@ b0:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			reachFar(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				reachFar(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reachFarRowT}, Vectors: 0x2186865fe1515226})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reachFarRowT}, VectorLoops: _braidTestVectors{}.v2186865fe1515226})
+}}
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _transposeKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _transposeKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _transposeKernel = abi.Define(_braidTestSource, `
+var _transposeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transpose" 2
 array "next" i64 2
@@ -2491,24 +2612,26 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			transpose(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				transpose(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+}}
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, a *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _tallyKernel.Op(r, abi.Array(a), abi.Array(total))
+	return _tallyKernel.Get().Op(r, abi.Array(a), abi.Array(total))
 }
 
 // A CPU calls tally for each index: nearly all its time goes to math functions or atomics.
-var _tallyKernel = abi.Define(_braidTestSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tally" 2
 array "a" i64 2
@@ -2525,23 +2648,25 @@ b0:
 	v5 = atomic i64 p1 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	total := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			tally(i, j, a, total)
+		a := abi.Mat[int](chunk, 0)
+		total := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				tally(i, j, a, total)
+			}
 		}
-	}
-})
+	})
+}}
 
 // normaliseOp returns an op that runs normalise for each index of r.
 func normaliseOp(r braid.Range, a *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _normaliseKernel.Op(r, abi.Array(a), abi.Array(by))
+	return _normaliseKernel.Get().Op(r, abi.Array(a), abi.Array(by))
 }
 
-var _normaliseKernel = abi.Define(_braidTestSource, `
+var _normaliseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "normalise" 2
 array "a" i64 2
@@ -2560,23 +2685,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	by := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			normalise(i, j, a, by)
+		a := abi.Mat[int](chunk, 0)
+		by := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				normalise(i, j, a, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}, Vectors: 0xc31d31103e088130})
+	}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}, VectorLoops: _braidTestVectors{}.vc31d31103e088130})
+}}
 
 // flagOp returns an op that runs flag for each index of r.
 func flagOp(r braid.Range, a *braid.Array[int], found *braid.Array[bool]) braid.Op {
-	return _flagKernel.Op(r, abi.Array(a), abi.Array(found))
+	return _flagKernel.Get().Op(r, abi.Array(a), abi.Array(found))
 }
 
-var _flagKernel = abi.Define(_braidTestSource, `
+var _flagKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flag" 2
 array "a" i64 2
@@ -2603,23 +2730,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	found := abi.Pointer[bool](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			flag(i, j, a, found)
+		a := abi.Mat[int](chunk, 0)
+		found := abi.Pointer[bool](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				flag(i, j, a, found)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flagRowT}, Vectors: 0xba9958ac17f73592})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flagRowT}, VectorLoops: _braidTestVectors{}.vba9958ac17f73592})
+}}
 
 // iterateOp returns an op that runs iterate for each index of r.
 func iterateOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _iterateKernel.Op(r, abi.Array(a))
+	return _iterateKernel.Get().Op(r, abi.Array(a))
 }
 
-var _iterateKernel = abi.Define(_braidTestSource, `
+var _iterateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "iterate" 2
 array "a" i64 2
@@ -2648,22 +2777,24 @@ b3:
 	line "iterate" 33
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			iterate(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				iterate(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_iterateRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_iterateRowT}})
+}}
 
 // probeOp returns an op that runs probe once.
 func probeOp(a *braid.Array[int], seen *braid.Array[int]) braid.Op {
-	return _probeKernel.Op(braid.Range{}, abi.Array(a), abi.Array(seen))
+	return _probeKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Array(seen))
 }
 
-var _probeKernel = abi.Define(_braidTestSource, `
+var _probeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "probe" 0
 array "a" i64 2
@@ -2681,17 +2812,19 @@ b0:
 	store p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	seen := abi.Pointer[int](chunk, 1)
-	probe(a, seen)
-})
+		a := abi.Mat[int](chunk, 0)
+		seen := abi.Pointer[int](chunk, 1)
+		probe(a, seen)
+	})
+}}
 
 // complainOp returns an op that runs complain for each index of r.
 func complainOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _complainKernel.Op(r, abi.Array(a))
+	return _complainKernel.Get().Op(r, abi.Array(a))
 }
 
-var _complainKernel = abi.Define(_braidTestSource, `
+var _complainKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "complain" 2
 array "a" i64 2
@@ -2713,22 +2846,24 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			complain(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				complain(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_complainRowT}, Checks: []int{2}, Vectors: 0x7da0736ab96259b6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_complainRowT}, Checks: []int{2}, VectorLoops: _braidTestVectors{}.v7da0736ab96259b6})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(a))
+	return _invertKernel.Get().Op(r, abi.Array(a))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 2
 array "a" i64 2
@@ -2748,22 +2883,24 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			invert(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				invert(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
+}}
 
 // swapRightOp returns an op that runs swapRight for each index of r.
 func swapRightOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _swapRightKernel.Op(r, abi.Array(a))
+	return _swapRightKernel.Get().Op(r, abi.Array(a))
 }
 
-var _swapRightKernel = abi.Define(_braidTestSource, `
+var _swapRightKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "swapRight" 2
 array "a" i64 2
@@ -2798,22 +2935,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			swapRight(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				swapRight(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_swapRightRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_swapRightRowT}})
+}}
 
 // bumpFirstOp returns an op that runs bumpFirst for each index of r.
 func bumpFirstOp(r braid.Range, a *braid.Array[[17]int]) braid.Op {
-	return _bumpFirstKernel.Op(r, abi.Array(a))
+	return _bumpFirstKernel.Get().Op(r, abi.Array(a))
 }
 
-var _bumpFirstKernel = abi.Define(_braidTestSource, `
+var _bumpFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpFirst" 2
 array "a" 136 2
@@ -2833,22 +2972,24 @@ b0:
 	store p0 v0 v1 v2 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[[17]int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			bumpFirst(i, j, a)
+		a := abi.Mat[[17]int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				bumpFirst(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
+}}
 
 // recordCellOp returns an op that runs recordCell once.
 func recordCellOp(trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int], column int, i int, j int) braid.Op {
-	return _recordCellKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(column), abi.Value(i), abi.Value(j))
+	return _recordCellKernel.Get().Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(column), abi.Value(i), abi.Value(j))
 }
 
-var _recordCellKernel = abi.Define(_braidTestSource, `
+var _recordCellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordCell" 0
 array "trace" i64 2
@@ -2883,21 +3024,23 @@ b0:
 	store p0 v8 v5 v12
 	return
 `, func(chunk *abi.Chunk) {
-	trace := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	column := abi.Scalar[int](chunk, 3)
-	i := abi.Scalar[int](chunk, 4)
-	j := abi.Scalar[int](chunk, 5)
-	recordCell(trace, a, step, column, i, j)
-})
+		trace := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		column := abi.Scalar[int](chunk, 3)
+		i := abi.Scalar[int](chunk, 4)
+		j := abi.Scalar[int](chunk, 5)
+		recordCell(trace, a, step, column, i, j)
+	})
+}}
 
 // recordRowOp returns an op that runs recordRow for each index of r.
 func recordRowOp(r braid.Range, trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _recordRowKernel.Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
+	return _recordRowKernel.Get().Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
 }
 
-var _recordRowKernel = abi.Define(_braidTestSource, `
+var _recordRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordRow" 1
 array "trace" i64 2
@@ -2922,23 +3065,25 @@ b0:
 	store p0 v5 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	trace := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			recordRow(i, trace, a, step)
+		trace := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				recordRow(i, trace, a, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_recordRowRowT}, Checks: []int{2}, Vectors: 0x4b2212caf31040e8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_recordRowRowT}, Checks: []int{2}, VectorLoops: _braidTestVectors{}.v4b2212caf31040e8})
+}}
 
 // recordFramesOp returns an op that runs recordFrames for each index of r.
 func recordFramesOp(r braid.Range, movie *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _recordFramesKernel.Op(r, abi.Array(movie), abi.Array(a), abi.Array(step))
+	return _recordFramesKernel.Get().Op(r, abi.Array(movie), abi.Array(a), abi.Array(step))
 }
 
-var _recordFramesKernel = abi.Define(_braidTestSource, `
+var _recordFramesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordFrames" 2
 array "movie" i64 3
@@ -2977,24 +3122,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	movie := abi.Vol[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			recordFrames(i, j, movie, a, step)
+		movie := abi.Vol[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				recordFrames(i, j, movie, a, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_recordFramesRowT}, Checks: []int{2}, Vectors: 0x17615cc3d2eea921})
+	}).Rows(abi.Rows{Loops: _row.Loops{_recordFramesRowT}, Checks: []int{2}, VectorLoops: _braidTestVectors{}.v17615cc3d2eea921})
+}}
 
 // recordLatestOp returns an op that runs recordLatest once.
 func recordLatestOp(ring *braid.Array[sample], a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _recordLatestKernel.Op(braid.Range{}, abi.Array(ring), abi.Array(a), abi.Array(step))
+	return _recordLatestKernel.Get().Op(braid.Range{}, abi.Array(ring), abi.Array(a), abi.Array(step))
 }
 
-var _recordLatestKernel = abi.Define(_braidTestSource, `
+var _recordLatestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordLatest" 0
 array "ring" 16 1
@@ -3022,18 +3169,20 @@ b0:
 	store p0 v6 v7 v10
 	return
 `, func(chunk *abi.Chunk) {
-	ring := abi.Slice[sample](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	recordLatest(ring, a, step)
-})
+		ring := abi.Slice[sample](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		recordLatest(ring, a, step)
+	})
+}}
 
 // kickAndRecordOp returns an op that runs kickAndRecord once.
 func kickAndRecordOp(trace *braid.Array[int], a *braid.Array[int], kicks *braid.Array[int]) braid.Op {
-	return _kickAndRecordKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(kicks))
+	return _kickAndRecordKernel.Get().Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(kicks))
 }
 
-var _kickAndRecordKernel = abi.Define(_braidTestSource, `
+var _kickAndRecordKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "kickAndRecord" 0
 array "trace" i64 1
@@ -3069,18 +3218,20 @@ b0:
 	store p2 v14
 	return
 `, func(chunk *abi.Chunk) {
-	trace := abi.Slice[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	kicks := abi.Pointer[int](chunk, 2)
-	kickAndRecord(trace, a, kicks)
-})
+		trace := abi.Slice[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		kicks := abi.Pointer[int](chunk, 2)
+		kickAndRecord(trace, a, kicks)
+	})
+}}
 
 // recordScalarOp returns an op that runs recordScalar once.
 func recordScalarOp(history *braid.Array[int], value *braid.Array[int], done *braid.Array[int]) braid.Op {
-	return _recordScalarKernel.Op(braid.Range{}, abi.Array(history), abi.Array(value), abi.Array(done))
+	return _recordScalarKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(value), abi.Array(done))
 }
 
-var _recordScalarKernel = abi.Define(_braidTestSource, `
+var _recordScalarKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordScalar" 0
 array "history" i64 1
@@ -3110,18 +3261,20 @@ b4:
 b5:
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Slice[int](chunk, 0)
-	value := abi.Pointer[int](chunk, 1)
-	done := abi.Pointer[int](chunk, 2)
-	recordScalar(history, value, done)
-})
+		history := abi.Slice[int](chunk, 0)
+		value := abi.Pointer[int](chunk, 1)
+		done := abi.Pointer[int](chunk, 2)
+		recordScalar(history, value, done)
+	})
+}}
 
 // recordChoiceOp returns an op that runs recordChoice once.
 func recordChoiceOp(log *braid.Array[int], choice *braid.Array[int]) braid.Op {
-	return _recordChoiceKernel.Op(braid.Range{}, abi.Array(log), abi.Array(choice))
+	return _recordChoiceKernel.Get().Op(braid.Range{}, abi.Array(log), abi.Array(choice))
 }
 
-var _recordChoiceKernel = abi.Define(_braidTestSource, `
+var _recordChoiceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordChoice" 0
 array "log" i64 1
@@ -3138,17 +3291,19 @@ b0:
 	store p0 v3 v4
 	return
 `, func(chunk *abi.Chunk) {
-	log := abi.Slice[int](chunk, 0)
-	choice := abi.Pointer[int](chunk, 1)
-	recordChoice(log, choice)
-})
+		log := abi.Slice[int](chunk, 0)
+		choice := abi.Pointer[int](chunk, 1)
+		recordChoice(log, choice)
+	})
+}}
 
 // recordDiagonallyOp returns an op that runs recordDiagonally for each index of r.
 func recordDiagonallyOp(r braid.Range, trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _recordDiagonallyKernel.Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
+	return _recordDiagonallyKernel.Get().Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
 }
 
-var _recordDiagonallyKernel = abi.Define(_braidTestSource, `
+var _recordDiagonallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "recordDiagonally" 1
 array "trace" i64 1
@@ -3172,23 +3327,25 @@ b0:
 	store p0 v5 v7
 	return
 `, func(chunk *abi.Chunk) {
-	trace := abi.Slice[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			recordDiagonally(i, trace, a, step)
+		trace := abi.Slice[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				recordDiagonally(i, trace, a, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_recordDiagonallyRowT}, Checks: []int{2}, Vectors: 0xc73b8881eb7242f9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_recordDiagonallyRowT}, Checks: []int{2}, VectorLoops: _braidTestVectors{}.vc73b8881eb7242f9})
+}}
 
 // playOp returns an op that runs play once.
 func playOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int], ahead int) braid.Op {
-	return _playKernel.Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step), abi.Value(ahead))
+	return _playKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step), abi.Value(ahead))
 }
 
-var _playKernel = abi.Define(_braidTestSource, `
+var _playKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "play" 0
 array "a" i64 2
@@ -3215,19 +3372,21 @@ b0:
 	store p0 v4 v5 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	signal := abi.Slice[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	ahead := abi.Scalar[int](chunk, 3)
-	play(a, signal, step, ahead)
-})
+		a := abi.Mat[int](chunk, 0)
+		signal := abi.Slice[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		ahead := abi.Scalar[int](chunk, 3)
+		play(a, signal, step, ahead)
+	})
+}}
 
 // playRowOp returns an op that runs playRow for each index of r.
 func playRowOp(r braid.Range, a *braid.Array[int], signals *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _playRowKernel.Op(r, abi.Array(a), abi.Array(signals), abi.Array(step))
+	return _playRowKernel.Get().Op(r, abi.Array(a), abi.Array(signals), abi.Array(step))
 }
 
-var _playRowKernel = abi.Define(_braidTestSource, `
+var _playRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "playRow" 1
 array "a" i64 2
@@ -3257,23 +3416,25 @@ b0:
 	store p0 v6 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	signals := abi.Mat[int](chunk, 1)
-	step := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			playRow(i, a, signals, step)
+		a := abi.Mat[int](chunk, 0)
+		signals := abi.Mat[int](chunk, 1)
+		step := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				playRow(i, a, signals, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_playRowRowT}, Checks: []int{3}, Vectors: 0x5568693a2244356f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_playRowRowT}, Checks: []int{3}, VectorLoops: _braidTestVectors{}.v5568693a2244356f})
+}}
 
 // playWithinOp returns an op that runs playWithin for each index of r.
 func playWithinOp(r braid.Range, a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _playWithinKernel.Op(r, abi.Array(a), abi.Array(signal), abi.Array(step))
+	return _playWithinKernel.Get().Op(r, abi.Array(a), abi.Array(signal), abi.Array(step))
 }
 
-var _playWithinKernel = abi.Define(_braidTestSource, `
+var _playWithinKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "playWithin" 2
 array "a" i64 2
@@ -3315,24 +3476,26 @@ b5:
 	line "playWithin" 40
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	signal := abi.Slice[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			playWithin(i, j, a, signal, step)
+		a := abi.Mat[int](chunk, 0)
+		signal := abi.Slice[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				playWithin(i, j, a, signal, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_playWithinRowT}, Checks: []int{2}, Vectors: 0x22ceb3079a53a52a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_playWithinRowT}, Checks: []int{2}, VectorLoops: _braidTestVectors{}.v22ceb3079a53a52a})
+}}
 
 // playWhileItLastsOp returns an op that runs playWhileItLasts once.
 func playWhileItLastsOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _playWhileItLastsKernel.Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
+	return _playWhileItLastsKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
 }
 
-var _playWhileItLastsKernel = abi.Define(_braidTestSource, `
+var _playWhileItLastsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "playWhileItLasts" 0
 array "a" i64 2
@@ -3371,18 +3534,20 @@ b5:
 	line "playWhileItLasts" 38
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	signal := abi.Slice[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	playWhileItLasts(a, signal, step)
-})
+		a := abi.Mat[int](chunk, 0)
+		signal := abi.Slice[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		playWhileItLasts(a, signal, step)
+	})
+}}
 
 // skipAheadOp returns an op that runs skipAhead once.
 func skipAheadOp(step *braid.Array[int]) braid.Op {
-	return _skipAheadKernel.Op(braid.Range{}, abi.Array(step))
+	return _skipAheadKernel.Get().Op(braid.Range{}, abi.Array(step))
 }
 
-var _skipAheadKernel = abi.Define(_braidTestSource, `
+var _skipAheadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "skipAhead" 0
 array "step" i64 0
@@ -3394,16 +3559,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Pointer[int](chunk, 0)
-	skipAhead(step)
-})
+		step := abi.Pointer[int](chunk, 0)
+		skipAhead(step)
+	})
+}}
 
 // filterByTableOp returns an op that runs filterByTable for each index of r.
 func filterByTableOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], first int, end int) braid.Op {
-	return _filterByTableKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(first), abi.Value(end))
+	return _filterByTableKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(first), abi.Value(end))
 }
 
-var _filterByTableKernel = abi.Define(_braidTestSource, `
+var _filterByTableKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "filterByTable" 1
 array "next" i64 1
@@ -3472,26 +3639,28 @@ b8:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	first := abi.Scalar[int](chunk, 2)
-	end := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
-			chunk.Index[0] = i
-			filterByTable(i, next, a, first, end)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		first := abi.Scalar[int](chunk, 2)
+		end := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
+				chunk.Index[0] = i
+				filterByTable(i, next, a, first, end)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("taps", &taps, 0xda7a6ec38f560ec4),
-).Rows(abi.Rows{Loops: _row.Loops{_filterByTableRowT}, Vectors: 0x5c8d5f2cb20d3846})
+	}).Reading(
+		abi.Compiled("taps", &taps, 0xda7a6ec38f560ec4),
+	).Rows(abi.Rows{Loops: _row.Loops{_filterByTableRowT}, VectorLoops: _braidTestVectors{}.v5c8d5f2cb20d3846})
+}}
 
 // filterByBankOp returns an op that runs filterByBank for each index of r.
 func filterByBankOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], b bank) braid.Op {
-	return _filterByBankKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(b))
+	return _filterByBankKernel.Get().Op(r, abi.Array(next), abi.Array(a), abi.Value(b))
 }
 
-var _filterByBankKernel = abi.Define(_braidTestSource, `
+var _filterByBankKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "filterByBank" 1
 array "next" i64 1
@@ -3564,16 +3733,17 @@ b6:
 	store p0 v0 v31
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	b := abi.Scalar[bank](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			filterByBank(i, next, a, b)
+		next := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		b := abi.Scalar[bank](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				filterByBank(i, next, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_filterByBankRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_filterByBankRowT}})
+}}
 
 // _addBytesRowT runs addBytes along a row.
 //
@@ -3581,8 +3751,8 @@ b6:
 func _addBytesRowT(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line bytes_test.go:17*/ for ; j < end; j++ {
-		/*line bytes_test.go:17*/ *_row.At[uint8](v2 + j*1) = *_row.At[uint8](v2 + j*1) + (*_row.At[uint8](v1 + j*1 - 1) + *_row.At[uint8](v1 + j*1 + 1)*3)
+	/*line bytes_test.go:18*/ for ; j < end; j++ {
+		/*line bytes_test.go:18*/ *_row.At[uint8](v2 + j*1) = *_row.At[uint8](v2 + j*1) + (*_row.At[uint8](v1 + j*1 - 1) + *_row.At[uint8](v1 + j*1 + 1)*3)
 	}
 	return j
 }
@@ -4516,12 +4686,12 @@ func _recordRowRowT(r *_row.State, j, end int) int {
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-	/*line logs_test.go:20*/ for ; j < end; j++ {
-		/*line logs_test.go:20*/ v6 := *_row.At[int](v2)
-		/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
+	/*line logs_test.go:21*/ for ; j < end; j++ {
+		/*line logs_test.go:21*/ v6 := *_row.At[int](v2)
+		/*line logs_test.go:21*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line logs_test.go:20*/ *_row.At[int](v4 + v6*v5 + j*8) = *_row.At[int](v3 + j*8)
+		/*line logs_test.go:21*/ *_row.At[int](v4 + v6*v5 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }
@@ -4536,16 +4706,16 @@ func _recordFramesRowT(r *_row.State, j, end int) int {
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v5 := r.Args[0].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[1]
-	/*line logs_test.go:24*/ for ; j < end; j++ {
-		/*line logs_test.go:24*/ v7 := *_row.At[int](v3)
-		/*line logs_test.go:24*/ if v7%5 != 0 {
+	/*line logs_test.go:25*/ for ; j < end; j++ {
+		/*line logs_test.go:25*/ v7 := *_row.At[int](v3)
+		/*line logs_test.go:25*/ if v7%5 != 0 {
 			continue
 		}
-		/*line logs_test.go:25*/ v8 := v7 / 5
-		/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
+		/*line logs_test.go:26*/ v8 := v7 / 5
+		/*line logs_test.go:26*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(2, j, v8, v2)
 		}
-		/*line logs_test.go:25*/ *_row.At[int](v6 + v8*v5 + j*8) = *_row.At[int](v4 + j*8)
+		/*line logs_test.go:26*/ *_row.At[int](v6 + v8*v5 + j*8) = *_row.At[int](v4 + j*8)
 	}
 	return j
 }
@@ -4558,13 +4728,13 @@ func _recordDiagonallyRowT(r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
-	/*line logs_test.go:64*/ for ; j < end; j++ {
-		/*line logs_test.go:64*/ v5 := *_row.At[int](v2)
-		/*line logs_test.go:64*/ v6 := v5 + j
-		/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) {
+	/*line logs_test.go:65*/ for ; j < end; j++ {
+		/*line logs_test.go:65*/ v5 := *_row.At[int](v2)
+		/*line logs_test.go:65*/ v6 := v5 + j
+		/*line logs_test.go:65*/ if uint64(v6) >= uint64(v1) {
 			return r.Fail(2, j, v6, v1)
 		}
-		/*line logs_test.go:64*/ *_row.At[int](v4 + v5*8 + j*8) = *_row.At[int](v3 + j*8)
+		/*line logs_test.go:65*/ *_row.At[int](v4 + v5*8 + j*8) = *_row.At[int](v3 + j*8)
 	}
 	return j
 }

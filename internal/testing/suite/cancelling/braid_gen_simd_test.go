@@ -11,13 +11,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x2e0452f69e6438bf, _row.Loops{0: _mandelbrotVectorT})
+func (_braidTestVectors) v2e0452f69e6438bf() _row.Loops { return _row.Loops{0: _mandelbrotVectorT} }
 
-var _ = _braidTestSource.Vectors(0x23262a1315490ee9, _row.Loops{0: _oscillateVectorT})
+func (_braidTestVectors) v23262a1315490ee9() _row.Loops { return _row.Loops{0: _oscillateVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6fb086216a6e4632, _row.Loops{0: _incrementVectorT})
+func (_braidTestVectors) v6fb086216a6e4632() _row.Loops { return _row.Loops{0: _incrementVectorT} }
 
-var _ = _braidTestSource.Vectors(0x25ae240055b7632b, _row.Loops{0: _addRateVectorT})
+func (_braidTestVectors) v25ae240055b7632b() _row.Loops { return _row.Loops{0: _addRateVectorT} }
 
 // _mandelbrotVectorT runs mandelbrot for several indices at a time.
 //

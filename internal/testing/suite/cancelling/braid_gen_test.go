@@ -34,7 +34,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . cancelling embedded
 	has addRate 344a00fd11fc8d9e github.com/braid-gpu/braid/kernel
@@ -88,13 +89,24 @@ package . cancelling embedded
 	file cpu_test.go signals=1:18 sumWhenAllowed=1:21,14:22,24:23,47:25,52:26
 	file kernels_test.go addRate=1:54 awaitFlag=1:107,19:108,27:109,40:110,43:112 burn=1:39 burnAlongRows=1:296,22:297,30:298,33:299,42:300,49:301,54:302,57:304,60:306,65:307 burnAndSum=1:45,27:46,33:47 burnAroundRows=1:282,22:283,30:284,35:285,38:286,47:287,52:290 burnAtBarriers=1:74,25:75,36:76,41:77,53:78,58:79,70:80,75:82 burnInLongPasses=1:160,15:161,23:162,32:163,37:164,42:165,45:166,52:168,59:170,64:171 burnInShortLoops=1:144,15:145,23:146,26:147,33:148,44:149,46:152,51:153 burnInShuffles=1:88,15:89,26:90,36:91,41:92,42:94,51:95,67:96,70:98,81:100,86:101,91:103 burnOnce=1:42 burnOrPanic=1:217,18:218,23:219,27:221 burnThenPanic=1:227,18:228,26:229,31:230,34:232,39:233,42:235,47:236,51:238 burnWhileDeciding=1:65,18:66,24:67,28:69,31:70 collatz=1:244 collatzSteps=1:246,13:247,18:248,25:249,28:250,29:251,36:253,38:255 contend=1:133,19:134,27:135,41:136,44:138 countDown=1:57,14:58,17:59 countForEver=1:196,15:197,23:198,28:199,31:200,36:201,37:204 countToGreatest=1:178,18:179,26:180,42:181,45:183 countToHugeArgument=1:208,18:209,26:210,40:211,43:213 increment=1:51 probe=1:13 probe.burn=1:30,14:31,22:32,27:33,30:35 probe.finish=1:28 probe.start=1:21,19:22,26:23,36:25 stepOverLimit=1:187,18:188,26:189,41:190,44:192 stir=1:261 stirred=1:263,13:264,18:265,23:266,29:267,36:269,43:270,45:271,46:273,53:274,58:276 wander=1:118,19:119,27:120,32:121,37:122,58:123,61:125,76:126
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v2e0452f69e6438bf,
+	v23262a1315490ee9,
+	v6fb086216a6e4632,
+	v25ae240055b7632b func() _row.Loops
+}
 
 // mandelbrotOp returns an op that runs mandelbrot for each index of r.
 func mandelbrotOp(r braid.Range, passes *braid.Array[float32], limit float32) braid.Op {
-	return _mandelbrotKernel.Op(r, abi.Array(passes), abi.Value(limit))
+	return _mandelbrotKernel.Get().Op(r, abi.Array(passes), abi.Value(limit))
 }
 
-var _mandelbrotKernel = abi.Define(_braidTestSource, `
+var _mandelbrotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mandelbrot" 2
 array "passes" f32 2
@@ -158,23 +170,25 @@ b6:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Mat[float32](chunk, 0)
-	limit := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			mandelbrot(i, j, passes, limit)
+		passes := abi.Mat[float32](chunk, 0)
+		limit := abi.Scalar[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				mandelbrot(i, j, passes, limit)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mandelbrotRowT}, Vectors: 0x2e0452f69e6438bf})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mandelbrotRowT}, VectorLoops: _braidTestVectors{}.v2e0452f69e6438bf})
+}}
 
 // searchOp returns an op that runs search for each index of r.
 func searchOp(r braid.Range, places *braid.Array[int32], sorted *braid.Array[uint32]) braid.Op {
-	return _searchKernel.Op(r, abi.Array(places), abi.Array(sorted))
+	return _searchKernel.Get().Op(r, abi.Array(places), abi.Array(sorted))
 }
 
-var _searchKernel = abi.Define(_braidTestSource, `
+var _searchKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "search" 1
 array "places" i32 1
@@ -225,22 +239,24 @@ b5:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-	places := abi.Slice[int32](chunk, 0)
-	sorted := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			search(i, places, sorted)
+		places := abi.Slice[int32](chunk, 0)
+		sorted := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				search(i, places, sorted)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_searchRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_searchRowT}})
+}}
 
 // greatestDivisorsOp returns an op that runs greatestDivisors for each index of r.
 func greatestDivisorsOp(r braid.Range, sums *braid.Array[uint32]) braid.Op {
-	return _greatestDivisorsKernel.Op(r, abi.Array(sums))
+	return _greatestDivisorsKernel.Get().Op(r, abi.Array(sums))
 }
 
-var _greatestDivisorsKernel = abi.Define(_braidTestSource, `
+var _greatestDivisorsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "greatestDivisors" 1
 array "sums" u32 1
@@ -285,21 +301,23 @@ b6:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[uint32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			greatestDivisors(i, sums)
+		sums := abi.Slice[uint32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				greatestDivisors(i, sums)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_greatestDivisorsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_greatestDivisorsRowT}})
+}}
 
 // oscillateOp returns an op that runs oscillate for each index of r.
 func oscillateOp(r braid.Range, ends *braid.Array[float64], until float64) braid.Op {
-	return _oscillateKernel.Op(r, abi.Array(ends), abi.Value(until))
+	return _oscillateKernel.Get().Op(r, abi.Array(ends), abi.Value(until))
 }
 
-var _oscillateKernel = abi.Define(_braidTestSource, `
+var _oscillateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "oscillate" 1
 array "ends" f64 1
@@ -348,22 +366,24 @@ b3:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	ends := abi.Slice[float64](chunk, 0)
-	until := abi.Scalar[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			oscillate(i, ends, until)
+		ends := abi.Slice[float64](chunk, 0)
+		until := abi.Scalar[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				oscillate(i, ends, until)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_oscillateRowT}, Vectors: 0x23262a1315490ee9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_oscillateRowT}, VectorLoops: _braidTestVectors{}.v23262a1315490ee9})
+}}
 
 // sumWhenAllowedOp returns an op that runs sumWhenAllowed once.
 func sumWhenAllowedOp(s *braid.Array[signals], x *braid.Array[int64]) braid.Op {
-	return _sumWhenAllowedKernel.Op(braid.Range{}, abi.Array(s), abi.Array(x))
+	return _sumWhenAllowedKernel.Get().Op(braid.Range{}, abi.Array(s), abi.Array(x))
 }
 
-var _sumWhenAllowedKernel = abi.Define(_braidTestSource, `
+var _sumWhenAllowedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumWhenAllowed" 0
 array "s" 24 0
@@ -417,18 +437,20 @@ b9:
 	line "sumWhenAllowed" 56
 	return
 `, func(chunk *abi.Chunk) {
-	s := abi.Pointer[signals](chunk, 0)
-	x := abi.Slice[int64](chunk, 1)
-	sumWhenAllowed(s, x)
-})
+		s := abi.Pointer[signals](chunk, 0)
+		x := abi.Slice[int64](chunk, 1)
+		sumWhenAllowed(s, x)
+	})
+}}
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, p *braid.Array[probe]) braid.Op {
-	return _burnKernel.Op(r, abi.Array(p))
+	return _burnKernel.Get().Op(r, abi.Array(p))
 }
 
 // A CPU calls burn for each index: nearly all its time goes to math functions or atomics.
-var _burnKernel = abi.Define(_braidTestSource, `
+var _burnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burn" 1
 array "p" 24 0
@@ -472,21 +494,23 @@ b6:
 	line "burn" 19
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burn(i, p)
+		p := abi.Pointer[probe](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burn(i, p)
+			}
 		}
-	}
-})
+	})
+}}
 
 // burnOnceOp returns an op that runs burnOnce once.
 func burnOnceOp(p *braid.Array[probe]) braid.Op {
-	return _burnOnceKernel.Op(braid.Range{}, abi.Array(p))
+	return _burnOnceKernel.Get().Op(braid.Range{}, abi.Array(p))
 }
 
-var _burnOnceKernel = abi.Define(_braidTestSource, `
+var _burnOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnOnce" 0
 array "p" 24 0
@@ -518,17 +542,19 @@ b3:
 	line "burnOnce" 14
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	burnOnce(p)
-})
+		p := abi.Pointer[probe](chunk, 0)
+		burnOnce(p)
+	})
+}}
 
 // burnAndSumOp returns an op that runs burnAndSum for each index of r.
 func burnAndSumOp(r braid.Range, p *braid.Array[probe], x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _burnAndSumKernel.Op(r, abi.Array(p), abi.Array(x), abi.Array(total))
+	return _burnAndSumKernel.Get().Op(r, abi.Array(p), abi.Array(x), abi.Array(total))
 }
 
 // A CPU calls burnAndSum for each index: nearly all its time goes to math functions or atomics.
-var _burnAndSumKernel = abi.Define(_braidTestSource, `
+var _burnAndSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnAndSum" 1
 array "p" 24 0
@@ -578,24 +604,26 @@ b6:
 	reduce p2 v18
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnAndSum(i, p, x, &total)
+		p := abi.Pointer[probe](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnAndSum(i, p, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-})
+		abi.Yield(chunk, 2, total.Value())
+	})
+}}
 
 // incrementOp returns an op that runs increment for each index of r.
 func incrementOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _incrementKernel.Op(r, abi.Array(x))
+	return _incrementKernel.Get().Op(r, abi.Array(x))
 }
 
-var _incrementKernel = abi.Define(_braidTestSource, `
+var _incrementKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "increment" 1
 array "x" i64 1
@@ -610,21 +638,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			increment(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				increment(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, Vectors: 0x6fb086216a6e4632})
+	}).Rows(abi.Rows{Loops: _row.Loops{_incrementRowT}, VectorLoops: _braidTestVectors{}.v6fb086216a6e4632})
+}}
 
 // addRateOp returns an op that runs addRate for each index of r.
 func addRateOp(r braid.Range, x *braid.Array[int], p *braid.Array[probe]) braid.Op {
-	return _addRateKernel.Op(r, abi.Array(x), abi.Array(p))
+	return _addRateKernel.Get().Op(r, abi.Array(x), abi.Array(p))
 }
 
-var _addRateKernel = abi.Define(_braidTestSource, `
+var _addRateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addRate" 1
 array "x" i64 1
@@ -642,22 +672,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	p := abi.Pointer[probe](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addRate(i, x, p)
+		x := abi.Slice[int](chunk, 0)
+		p := abi.Pointer[probe](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addRate(i, x, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRateRowT}, Vectors: 0x25ae240055b7632b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRateRowT}, VectorLoops: _braidTestVectors{}.v25ae240055b7632b})
+}}
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int], again *braid.Array[bool]) braid.Op {
-	return _countDownKernel.Op(braid.Range{}, abi.Array(left), abi.Array(again))
+	return _countDownKernel.Get().Op(braid.Range{}, abi.Array(left), abi.Array(again))
 }
 
-var _countDownKernel = abi.Define(_braidTestSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countDown" 0
 array "left" i64 0
@@ -675,17 +707,19 @@ b0:
 	store p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	left := abi.Pointer[int](chunk, 0)
-	again := abi.Pointer[bool](chunk, 1)
-	countDown(left, again)
-})
+		left := abi.Pointer[int](chunk, 0)
+		again := abi.Pointer[bool](chunk, 1)
+		countDown(left, again)
+	})
+}}
 
 // burnWhileDecidingOp returns an op that runs burnWhileDeciding once.
 func burnWhileDecidingOp(fuel *braid.Array[int], left *braid.Array[int], rate int, again *braid.Array[bool]) braid.Op {
-	return _burnWhileDecidingKernel.Op(braid.Range{}, abi.Array(fuel), abi.Array(left), abi.Value(rate), abi.Array(again))
+	return _burnWhileDecidingKernel.Get().Op(braid.Range{}, abi.Array(fuel), abi.Array(left), abi.Value(rate), abi.Array(again))
 }
 
-var _burnWhileDecidingKernel = abi.Define(_braidTestSource, `
+var _burnWhileDecidingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnWhileDeciding" 0
 array "fuel" i64 0
@@ -719,20 +753,22 @@ b3:
 	store p3 v9
 	return
 `, func(chunk *abi.Chunk) {
-	fuel := abi.Pointer[int](chunk, 0)
-	left := abi.Pointer[int](chunk, 1)
-	rate := abi.Scalar[int](chunk, 2)
-	again := abi.Pointer[bool](chunk, 3)
-	burnWhileDeciding(fuel, left, rate, again)
-})
+		fuel := abi.Pointer[int](chunk, 0)
+		left := abi.Pointer[int](chunk, 1)
+		rate := abi.Scalar[int](chunk, 2)
+		again := abi.Pointer[bool](chunk, 3)
+		burnWhileDeciding(fuel, left, rate, again)
+	})
+}}
 
 // burnAtBarriersOp returns an op that runs burnAtBarriers for each thread of grid.
 func burnAtBarriersOp(grid braid.Grid, p *braid.Array[probe]) braid.Op {
-	return _burnAtBarriersKernel.GridOp(grid, abi.Array(p))
+	return _burnAtBarriersKernel.Get().GridOp(grid, abi.Array(p))
 }
 
 // A CPU calls burnAtBarriers for each index: its threads may come to different barriers.
-var _burnAtBarriersKernel = abi.Define(_braidTestSource, `
+var _burnAtBarriersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnAtBarriers" threads
 array "p" 24 0
@@ -802,22 +838,24 @@ b6:
 	line "burnAtBarriers" 79
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	var shared kernel.Shared[[64]int]
-	chunk.Threads(func() {
-		shared = kernel.Shared[[64]int]{}
-	}, func(t kernel.Thread) {
-		burnAtBarriers(t, p, &shared)
+		p := abi.Pointer[probe](chunk, 0)
+		var shared kernel.Shared[[64]int]
+		chunk.Threads(func() {
+			shared = kernel.Shared[[64]int]{}
+		}, func(t kernel.Thread) {
+			burnAtBarriers(t, p, &shared)
+		})
 	})
-})
+}}
 
 // burnInShufflesOp returns an op that runs burnInShuffles for each thread of grid.
 func burnInShufflesOp(grid braid.Grid, p *braid.Array[probe]) braid.Op {
-	return _burnInShufflesKernel.GridOp(grid, abi.Array(p))
+	return _burnInShufflesKernel.Get().GridOp(grid, abi.Array(p))
 }
 
 // A CPU calls burnInShuffles for each index: it shuffles or votes.
-var _burnInShufflesKernel = abi.Define(_braidTestSource, `
+var _burnInShufflesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnInShuffles" threads
 array "p" 24 0
@@ -916,20 +954,22 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		burnInShuffles(t, p)
+		p := abi.Pointer[probe](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			burnInShuffles(t, p)
+		})
 	})
-})
+}}
 
 // awaitFlagOp returns an op that runs awaitFlag for each index of r.
 func awaitFlagOp(r braid.Range, p *braid.Array[probe], flag *braid.Array[int]) braid.Op {
-	return _awaitFlagKernel.Op(r, abi.Array(p), abi.Array(flag))
+	return _awaitFlagKernel.Get().Op(r, abi.Array(p), abi.Array(flag))
 }
 
 // A CPU calls awaitFlag for each index: nearly all its time goes to math functions or atomics.
-var _awaitFlagKernel = abi.Define(_braidTestSource, `
+var _awaitFlagKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "awaitFlag" 1
 array "p" 24 0
@@ -982,22 +1022,24 @@ b9:
 	line "awaitFlag" 47
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	flag := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			awaitFlag(i, p, flag)
+		p := abi.Pointer[probe](chunk, 0)
+		flag := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				awaitFlag(i, p, flag)
+			}
 		}
-	}
-})
+	})
+}}
 
 // wanderOp returns an op that runs wander for each index of r.
 func wanderOp(r braid.Range, p *braid.Array[probe], zeros *braid.Array[uint32]) braid.Op {
-	return _wanderKernel.Op(r, abi.Array(p), abi.Array(zeros))
+	return _wanderKernel.Get().Op(r, abi.Array(p), abi.Array(zeros))
 }
 
-var _wanderKernel = abi.Define(_braidTestSource, `
+var _wanderKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wander" 1
 array "p" 24 0
@@ -1079,23 +1121,25 @@ b9:
 	line "wander" 80
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	zeros := abi.Slice[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			wander(i, p, zeros)
+		p := abi.Pointer[probe](chunk, 0)
+		zeros := abi.Slice[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				wander(i, p, zeros)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_wanderRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_wanderRowT}})
+}}
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, p *braid.Array[probe], lock *braid.Array[int32]) braid.Op {
-	return _contendKernel.Op(r, abi.Array(p), abi.Array(lock))
+	return _contendKernel.Get().Op(r, abi.Array(p), abi.Array(lock))
 }
 
 // A CPU calls contend for each index: nearly all its time goes to math functions or atomics.
-var _contendKernel = abi.Define(_braidTestSource, `
+var _contendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "contend" 1
 array "p" 24 0
@@ -1149,22 +1193,24 @@ b9:
 	line "contend" 48
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	lock := abi.Pointer[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			contend(i, p, lock)
+		p := abi.Pointer[probe](chunk, 0)
+		lock := abi.Pointer[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				contend(i, p, lock)
+			}
 		}
-	}
-})
+	})
+}}
 
 // burnInShortLoopsOp returns an op that runs burnInShortLoops for each index of r.
 func burnInShortLoopsOp(r braid.Range, p *braid.Array[probe]) braid.Op {
-	return _burnInShortLoopsKernel.Op(r, abi.Array(p))
+	return _burnInShortLoopsKernel.Get().Op(r, abi.Array(p))
 }
 
-var _burnInShortLoopsKernel = abi.Define(_braidTestSource, `
+var _burnInShortLoopsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnInShortLoops" 1
 array "p" 24 0
@@ -1246,21 +1292,23 @@ b15:
 	line "burnInShortLoops" 55
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnInShortLoops(i, p)
+		p := abi.Pointer[probe](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnInShortLoops(i, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_burnInShortLoopsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnInShortLoopsRowT}})
+}}
 
 // burnInLongPassesOp returns an op that runs burnInLongPasses for each index of r.
 func burnInLongPassesOp(r braid.Range, p *braid.Array[probe]) braid.Op {
-	return _burnInLongPassesKernel.Op(r, abi.Array(p))
+	return _burnInLongPassesKernel.Get().Op(r, abi.Array(p))
 }
 
-var _burnInLongPassesKernel = abi.Define(_braidTestSource, `
+var _burnInLongPassesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnInLongPasses" 1
 array "p" 24 0
@@ -1349,22 +1397,24 @@ b15:
 	line "burnInLongPasses" 68
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnInLongPasses(i, p)
+		p := abi.Pointer[probe](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnInLongPasses(i, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_burnInLongPassesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnInLongPassesRowT}})
+}}
 
 // countToGreatestOp returns an op that runs countToGreatest for each index of r.
 func countToGreatestOp(r braid.Range, p *braid.Array[probe], greatest uint8) braid.Op {
-	return _countToGreatestKernel.Op(r, abi.Array(p), abi.Value(greatest))
+	return _countToGreatestKernel.Get().Op(r, abi.Array(p), abi.Value(greatest))
 }
 
 // A CPU calls countToGreatest for each index: nearly all its time goes to math functions or atomics.
-var _countToGreatestKernel = abi.Define(_braidTestSource, `
+var _countToGreatestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countToGreatest" 1
 array "p" 24 0
@@ -1422,23 +1472,25 @@ b9:
 	line "countToGreatest" 49
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	greatest := abi.Scalar[uint8](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countToGreatest(i, p, greatest)
+		p := abi.Pointer[probe](chunk, 0)
+		greatest := abi.Scalar[uint8](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countToGreatest(i, p, greatest)
+			}
 		}
-	}
-})
+	})
+}}
 
 // stepOverLimitOp returns an op that runs stepOverLimit for each index of r.
 func stepOverLimitOp(r braid.Range, p *braid.Array[probe], odd int) braid.Op {
-	return _stepOverLimitKernel.Op(r, abi.Array(p), abi.Value(odd))
+	return _stepOverLimitKernel.Get().Op(r, abi.Array(p), abi.Value(odd))
 }
 
 // A CPU calls stepOverLimit for each index: nearly all its time goes to math functions or atomics.
-var _stepOverLimitKernel = abi.Define(_braidTestSource, `
+var _stepOverLimitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stepOverLimit" 1
 array "p" 24 0
@@ -1495,23 +1547,25 @@ b9:
 	line "stepOverLimit" 48
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	odd := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stepOverLimit(i, p, odd)
+		p := abi.Pointer[probe](chunk, 0)
+		odd := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stepOverLimit(i, p, odd)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countForEverOp returns an op that runs countForEver for each index of r.
 func countForEverOp(r braid.Range, p *braid.Array[probe]) braid.Op {
-	return _countForEverKernel.Op(r, abi.Array(p))
+	return _countForEverKernel.Get().Op(r, abi.Array(p))
 }
 
 // A CPU calls countForEver for each index: nearly all its time goes to math functions or atomics.
-var _countForEverKernel = abi.Define(_braidTestSource, `
+var _countForEverKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countForEver" 1
 array "p" 24 0
@@ -1566,22 +1620,24 @@ b9:
 	line "countForEver" 41
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countForEver(i, p)
+		p := abi.Pointer[probe](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countForEver(i, p)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countToHugeArgumentOp returns an op that runs countToHugeArgument for each index of r.
 func countToHugeArgumentOp(r braid.Range, p *braid.Array[probe], huge int) braid.Op {
-	return _countToHugeArgumentKernel.Op(r, abi.Array(p), abi.Value(huge))
+	return _countToHugeArgumentKernel.Get().Op(r, abi.Array(p), abi.Value(huge))
 }
 
 // A CPU calls countToHugeArgument for each index: nearly all its time goes to math functions or atomics.
-var _countToHugeArgumentKernel = abi.Define(_braidTestSource, `
+var _countToHugeArgumentKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countToHugeArgument" 1
 array "p" 24 0
@@ -1638,23 +1694,25 @@ b9:
 	line "countToHugeArgument" 47
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	huge := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countToHugeArgument(i, p, huge)
+		p := abi.Pointer[probe](chunk, 0)
+		huge := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countToHugeArgument(i, p, huge)
+			}
 		}
-	}
-})
+	})
+}}
 
 // burnOrPanicOp returns an op that runs burnOrPanic for each index of r.
 func burnOrPanicOp(r braid.Range, p *braid.Array[probe], culprit int) braid.Op {
-	return _burnOrPanicKernel.Op(r, abi.Array(p), abi.Value(culprit))
+	return _burnOrPanicKernel.Get().Op(r, abi.Array(p), abi.Value(culprit))
 }
 
 // A CPU calls burnOrPanic for each index: nearly all its time goes to math functions or atomics.
-var _burnOrPanicKernel = abi.Define(_braidTestSource, `
+var _burnOrPanicKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnOrPanic" 1
 array "p" 24 0
@@ -1707,23 +1765,25 @@ b8:
 	line "burnOrPanic" 31
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	culprit := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnOrPanic(i, p, culprit)
+		p := abi.Pointer[probe](chunk, 0)
+		culprit := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnOrPanic(i, p, culprit)
+			}
 		}
-	}
-})
+	})
+}}
 
 // burnThenPanicOp returns an op that runs burnThenPanic for each index of r.
 func burnThenPanicOp(r braid.Range, p *braid.Array[probe], culprit int) braid.Op {
-	return _burnThenPanicKernel.Op(r, abi.Array(p), abi.Value(culprit))
+	return _burnThenPanicKernel.Get().Op(r, abi.Array(p), abi.Value(culprit))
 }
 
 // A CPU calls burnThenPanic for each index: nearly all its time goes to math functions or atomics.
-var _burnThenPanicKernel = abi.Define(_braidTestSource, `
+var _burnThenPanicKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnThenPanic" 1
 array "p" 24 0
@@ -1782,22 +1842,24 @@ b10:
 	line "burnThenPanic" 55
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	culprit := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnThenPanic(i, p, culprit)
+		p := abi.Pointer[probe](chunk, 0)
+		culprit := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnThenPanic(i, p, culprit)
+			}
 		}
-	}
-})
+	})
+}}
 
 // collatzOp returns an op that runs collatz for each index of r.
 func collatzOp(r braid.Range, steps *braid.Array[int32]) braid.Op {
-	return _collatzKernel.Op(r, abi.Array(steps))
+	return _collatzKernel.Get().Op(r, abi.Array(steps))
 }
 
-var _collatzKernel = abi.Define(_braidTestSource, `
+var _collatzKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "collatz" 1
 array "steps" i32 1
@@ -1847,21 +1909,23 @@ b6:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	steps := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			collatz(i, steps)
+		steps := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				collatz(i, steps)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_collatzRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_collatzRowT}})
+}}
 
 // stirOp returns an op that runs stir for each index of r.
 func stirOp(r braid.Range, states *braid.Array[uint32], fuel int) braid.Op {
-	return _stirKernel.Op(r, abi.Array(states), abi.Value(fuel))
+	return _stirKernel.Get().Op(r, abi.Array(states), abi.Value(fuel))
 }
 
-var _stirKernel = abi.Define(_braidTestSource, `
+var _stirKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stir" 1
 array "states" u32 1
@@ -1939,22 +2003,24 @@ b11:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	states := abi.Slice[uint32](chunk, 0)
-	fuel := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stir(i, states, fuel)
+		states := abi.Slice[uint32](chunk, 0)
+		fuel := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stir(i, states, fuel)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}})
+}}
 
 // burnAroundRowsOp returns an op that runs burnAroundRows for each index of r.
 func burnAroundRowsOp(r braid.Range, p *braid.Array[probe], x *braid.Array[int32]) braid.Op {
-	return _burnAroundRowsKernel.Op(r, abi.Array(p), abi.Array(x))
+	return _burnAroundRowsKernel.Get().Op(r, abi.Array(p), abi.Array(x))
 }
 
-var _burnAroundRowsKernel = abi.Define(_braidTestSource, `
+var _burnAroundRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnAroundRows" 1
 array "p" 24 0
@@ -2023,22 +2089,24 @@ b9:
 	line "burnAroundRows" 56
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnAroundRows(i, p, x)
+		p := abi.Pointer[probe](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnAroundRows(i, p, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_burnAroundRowsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnAroundRowsRowT}})
+}}
 
 // burnAlongRowsOp returns an op that runs burnAlongRows for each index of r.
 func burnAlongRowsOp(r braid.Range, p *braid.Array[probe], x *braid.Array[int32]) braid.Op {
-	return _burnAlongRowsKernel.Op(r, abi.Array(p), abi.Array(x))
+	return _burnAlongRowsKernel.Get().Op(r, abi.Array(p), abi.Array(x))
 }
 
-var _burnAlongRowsKernel = abi.Define(_braidTestSource, `
+var _burnAlongRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burnAlongRows" 1
 array "p" 24 0
@@ -2117,15 +2185,16 @@ b12:
 	line "burnAlongRows" 69
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Pointer[probe](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burnAlongRows(i, p, x)
+		p := abi.Pointer[probe](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burnAlongRows(i, p, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_burnAlongRowsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnAlongRowsRowT}})
+}}
 
 // _mandelbrotRowT runs mandelbrot along a row.
 //

@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xce7454b2a1018907, _row.Loops{0: _convertVectorT})
+func (_braidTestVectors) vce7454b2a1018907() _row.Loops { return _row.Loops{0: _convertVectorT} }
 
-var _ = _braidTestSource.Vectors(0xfecee34211670330, _row.Loops{0: _doubleVectorT})
+func (_braidTestVectors) vfecee34211670330() _row.Loops { return _row.Loops{0: _doubleVectorT} }
 
 // _convertVectorT runs convert for several indices at a time.
 //

@@ -61,7 +61,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . constants embedded
 	has activate 0511bf1bb20dd6a1 github.com/braid-gpu/braid/kernel
@@ -379,19 +380,20 @@ package gonum.org/v1/gonum/spatial/r3 r3 outside
 	file rotation.go NewRotation=1:26,15:27,20:28,26:30,31:31,41:32,55:33,60:34,72:35,82:38 Rotation=1:23 Rotation.Rotate=1:43,16:44,22:45,24:47,31:48,50:49 Rotation.isIdentity=1:52,13:53 raise=1:56
 	file vector.go Cross=1:47,13:48,16:49,31:50,46:51 Dot=1:42,13:43 Norm=1:63 Scale=1:33,15:34,18:35,25:36,32:37 Sub=1:24,13:25,16:26,25:27,34:28 Unit=1:76 Vec=1:10
 `,
-	abi.Layout[[16]byte](0x7ebae3db7ab711cb),
-	abi.Layout[[22]byte](0x2a90168cc2e91e14),
-	abi.Layout[[2]int](0x6bdf49835469d92b),
-	abi.Layout[[3]int](0x2e9b22d0a577d774),
-	abi.Layout[[4]byte](0x7b601480b11f88b0),
-	abi.Layout[[6]float64](0x6e37e5d0dd11135e),
-	abi.Layout[[6]int](0x64f3997c8f8b040f),
-	abi.Layout[[8]int](0xf86f618fc51d6add),
-	abi.Layout[computedResults](0xa8958c3a2515ad1f),
-	abi.Layout[geometryResults](0xedb02506b8e36efe),
-	abi.Layout[heaviest](0x93fe418891544911),
-	abi.Layout[plainResults](0x222f0d84ef0f5744),
-)
+		abi.Layout[[16]byte](0x7ebae3db7ab711cb),
+		abi.Layout[[22]byte](0x2a90168cc2e91e14),
+		abi.Layout[[2]int](0x6bdf49835469d92b),
+		abi.Layout[[3]int](0x2e9b22d0a577d774),
+		abi.Layout[[4]byte](0x7b601480b11f88b0),
+		abi.Layout[[6]float64](0x6e37e5d0dd11135e),
+		abi.Layout[[6]int](0x64f3997c8f8b040f),
+		abi.Layout[[8]int](0xf86f618fc51d6add),
+		abi.Layout[computedResults](0xa8958c3a2515ad1f),
+		abi.Layout[geometryResults](0xedb02506b8e36efe),
+		abi.Layout[heaviest](0x93fe418891544911),
+		abi.Layout[plainResults](0x222f0d84ef0f5744),
+	)
+}}
 
 const _braidTestTable1Data = `
 	data 00000000963007772c610eeeba51099919c46d078ff46a7035a563e9a395649e3288db0ea4b8dc791ee9d5e088d9d2972b4cb609bd7cb17e072db8e7911dbf90
@@ -445,21 +447,21 @@ const _braidTestTable6Data = `
 	data 00000000000000000000000000000000656e64
 `
 
-const _braidTestLeeways1 = `
+var _braidTestRounded1 = abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Axis", &units.Axis, 0xb86e50cd14268c31).Rounded(`
 0 0.13018891215324402 2.9802322387695312e-08
 1 0.9113223552703857 2.384185791015625e-07
 2 -0.39056676626205444 8.940696716308594e-08
-`
+`)
 
-const _braidTestLeeways2 = `
+var _braidTestRounded2 = abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Growth", &units.Growth, 0xa85b6a3227be299b).Rounded(`
 0 1.862645149230957e-09 2.220446053386216e-16
-`
+`)
 
-const _braidTestLeeways3 = `
+var _braidTestRounded3 = abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Bell", &units.Bell, 0xe3a4ca64d87f290d).Rounded(`
 0 0.009883391670882702 1.1175870895385742e-08
-`
+`)
 
-const _braidTestLeeways4 = `
+var _braidTestRounded4 = abi.Compiled("camera", &camera, 0x844f69adb3182b0e).Rounded(`
 0 0.8574929237365723 1.3709068298339844e-06
 1 -0.2910427451133728 6.258487701416016e-07
 2 0.4242640733718872 2.980232238769531e-07
@@ -470,41 +472,49 @@ const _braidTestLeeways4 = `
 12 0 6.4373016357421875e-06
 13 0 1.0013580322265625e-05
 14 -7.071067810058594 3.814697265625e-06
-`
+`)
 
-const _braidTestLeeways5 = `
+var _braidTestRounded5 = abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(`
 0 0.3333333333333333 4.996003610813204e-16
 1 0.6666666666666666 9.992007221626409e-16
 2 0.6666666666666666 9.992007221626409e-16
-`
+`)
 
-const _braidTestLeeways6 = `
+var _braidTestRounded6 = abi.Compiled("fraction", &fraction, 0xf58f124500dd39ce).Rounded(`
 0 0.7677669529663689 1.887379141862766e-15
-`
+`)
 
-const _braidTestLeeways7 = `
+var _braidTestRounded7 = abi.Compiled("whole", &whole, 0xa8542c3227b7a193).Rounded(`
 0 11 1.7763568394002505e-15
-`
+`)
 
-const _braidTestLeeways8 = `
+var _braidTestRounded8 = abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(`
 0 0.11177176982164383 7.450580596923828e-09
 1 -0.07649648934602737 7.450580596923828e-09
-`
+`)
 
-const _braidTestLeeways9 = `
+var _braidTestRounded9 = abi.Compiled("tenths", &tenths, 0xf58f124500dd39ce).Rounded(`
 0 0.7677669529663689 1.887379141862766e-15
-`
+`)
 
-const _braidTestLeeways10 = `
+var _braidTestRounded10 = abi.Compiled("excess", &excess, 0xf58f124500dd39ce).Rounded(`
 0 0.7677669529663689 1.887379141862766e-15
-`
+`)
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vce7454b2a1018907,
+	vfecee34211670330 func() _row.Loops
+}
 
 // convertOp returns an op that runs convert for each index of r.
 func convertOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _convertKernel.Op(r, abi.Array(x))
+	return _convertKernel.Get().Op(r, abi.Array(x))
 }
 
-var _convertKernel = abi.Define(_braidTestSource, `
+var _convertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convert" 1
 array "x" i64 1
@@ -537,23 +547,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			convert(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				convert(i, x)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Length", &units.Length, 0xc7132daafbc69948),
-).Rows(abi.Rows{Loops: _row.Loops{_convertRowT}, Checks: []int{0}, Vectors: 0xce7454b2a1018907})
+	}).Reading(
+		abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Length", &units.Length, 0xc7132daafbc69948),
+	).Rows(abi.Rows{Loops: _row.Loops{_convertRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.vce7454b2a1018907})
+}}
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(r, abi.Array(x))
+	return _doubleKernel.Get().Op(r, abi.Array(x))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 1
 array "x" i64 1
@@ -568,21 +580,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			double(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				double(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, VectorLoops: _braidTestVectors{}.vfecee34211670330})
+}}
 
 // roundAllOp returns an op that runs roundAll for each index of r.
 func roundAllOp(r braid.Range, x *braid.Array[float64]) braid.Op {
-	return _roundAllKernel.Op(r, abi.Array(x))
+	return _roundAllKernel.Get().Op(r, abi.Array(x))
 }
 
-var _roundAllKernel = abi.Define(_braidTestSource, `
+var _roundAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "roundAll" 1
 array "x" f64 1
@@ -634,23 +648,25 @@ b5:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			roundAll(i, x)
+		x := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				roundAll(i, x)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Roundings", &units.Roundings, 0x1ed3431cc249e6b0).Holding(math.Floor, math.Ceil, units.Unrounded),
-).Rows(abi.Rows{Loops: _row.Loops{_roundAllRowT}, Checks: []int{0, 1}})
+	}).Reading(
+		abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Roundings", &units.Roundings, 0x1ed3431cc249e6b0).Holding(math.Floor, math.Ceil, units.Unrounded),
+	).Rows(abi.Rows{Loops: _row.Loops{_roundAllRowT}, Checks: []int{0, 1}})
+}}
 
 // projectOp returns an op that runs project for each index of r.
 func projectOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _projectKernel.Op(r, abi.Array(x))
+	return _projectKernel.Get().Op(r, abi.Array(x))
 }
 
-var _projectKernel = abi.Define(_braidTestSource, `
+var _projectKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "project" 1
 array "x" i64 1
@@ -677,29 +693,31 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			project(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				project(i, x)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Axis", &units.Axis, 0xb86e50cd14268c31).Rounded(_braidTestLeeways1),
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Growth", &units.Growth, 0xa85b6a3227be299b).Rounded(_braidTestLeeways2),
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared"), 0x5c194fbb2df3d838).IfCarried(),
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate"), 0x7fff5c76a8f3d1f8).IfCarried(),
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Bell", &units.Bell, 0xe3a4ca64d87f290d).Rounded(_braidTestLeeways3),
-	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread"), 0x45ca9215083e4592).IfCarried(),
-).Rows(abi.Rows{Loops: _row.Loops{_projectRowT}, Checks: []int{0}})
+	}).Reading(
+		_braidTestRounded1,
+		_braidTestRounded2,
+		abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared"), 0x5c194fbb2df3d838).IfCarried(),
+		abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate"), 0x7fff5c76a8f3d1f8).IfCarried(),
+		_braidTestRounded3,
+		abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread"), 0x45ca9215083e4592).IfCarried(),
+	).Rows(abi.Rows{Loops: _row.Loops{_projectRowT}, Checks: []int{0}})
+}}
 
 // copiesOp returns an op that runs copies for each index of r.
 func copiesOp(r braid.Range, out *braid.Array[[6]int]) braid.Op {
-	return _copiesKernel.Op(r, abi.Array(out))
+	return _copiesKernel.Get().Op(r, abi.Array(out))
 }
 
 // A CPU calls copies for each index: it has large local variables.
-var _copiesKernel = abi.Define(_braidTestSource, `
+var _copiesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copies" 1
 array "out" 48 1
@@ -1076,27 +1094,29 @@ b57:
 	store p0 v0 v91 v134
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[6]int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copies(i, out)
+		out := abi.Slice[[6]int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copies(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	abi.Compiled("palettes", &palettes, 0xd7566d6aada71213),
-	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
-	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
-	abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
-)
+	}).Reading(
+		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+		abi.Compiled("palettes", &palettes, 0xd7566d6aada71213),
+		abi.Compiled("primes", &primes, 0xfef4907854643f9f),
+		abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
+		abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
+	)
+}}
 
 // sortErrorsOp returns an op that runs sortErrors for each index of r.
 func sortErrorsOp(r braid.Range, out *braid.Array[[4]byte]) braid.Op {
-	return _sortErrorsKernel.Op(r, abi.Array(out))
+	return _sortErrorsKernel.Get().Op(r, abi.Array(out))
 }
 
-var _sortErrorsKernel = abi.Define(_braidTestSource, `
+var _sortErrorsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortErrors" 1
 array "out" 4 1
@@ -1194,26 +1214,28 @@ b16:
 	store p0 v0 v37 v41
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[4]byte](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortErrors(i, out)
+		out := abi.Slice[[4]byte](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortErrors(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
-	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
-	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
-	abi.Compiled("errSame", &errSame, 0xb45fe91fafbdf2d8),
-).Rows(abi.Rows{Loops: _row.Loops{_sortErrorsRowT}})
+	}).Reading(
+		abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
+		abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
+		abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
+		abi.Compiled("errSame", &errSame, 0xb45fe91fafbdf2d8),
+	).Rows(abi.Rows{Loops: _row.Loops{_sortErrorsRowT}})
+}}
 
 // panicWithErrorOp returns an op that runs panicWithError once.
 func panicWithErrorOp(choice int, out *braid.Array[int]) braid.Op {
-	return _panicWithErrorKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+	return _panicWithErrorKernel.Get().Op(braid.Range{}, abi.Value(choice), abi.Array(out))
 }
 
-var _panicWithErrorKernel = abi.Define(_braidTestSource, `
+var _panicWithErrorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "panicWithError" 0
 scalar "choice" i64
@@ -1296,21 +1318,23 @@ b14:
 b15:
 	panic "panic\x20called\x20with\x20nil\x20argument"
 `, func(chunk *abi.Chunk) {
-	choice := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[int](chunk, 1)
-	panicWithError(choice, out)
-}).Reading(
-	abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
-	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
-	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
-)
+		choice := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[int](chunk, 1)
+		panicWithError(choice, out)
+	}).Reading(
+		abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
+		abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
+		abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
+	)
+}}
 
 // encodeOp returns an op that runs encode for each index of r.
 func encodeOp(r braid.Range, out *braid.Array[[22]byte]) braid.Op {
-	return _encodeKernel.Op(r, abi.Array(out))
+	return _encodeKernel.Get().Op(r, abi.Array(out))
 }
 
-var _encodeKernel = abi.Define(_braidTestSource, `
+var _encodeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "encode" 1
 array "out" 22 1
@@ -1502,23 +1526,25 @@ b3:
 	store p0 v0 v131 v130
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[22]byte](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			encode(i, out)
+		out := abi.Slice[[22]byte](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				encode(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: _row.Loops{_encodeRowT}, Checks: []int{15, 16}})
+	}).Reading(
+		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+	).Rows(abi.Rows{Loops: _row.Loops{_encodeRowT}, Checks: []int{15, 16}})
+}}
 
 // misdecodeOp returns an op that runs misdecode once.
 func misdecodeOp(choice int, out *braid.Array[int]) braid.Op {
-	return _misdecodeKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+	return _misdecodeKernel.Get().Op(braid.Range{}, abi.Value(choice), abi.Array(out))
 }
 
-var _misdecodeKernel = abi.Define(_braidTestSource, `
+var _misdecodeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "misdecode" 0
 scalar "choice" i64
@@ -1570,18 +1596,20 @@ b0:
 	store p1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	choice := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[int](chunk, 1)
-	misdecode(choice, out)
-})
+		choice := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[int](chunk, 1)
+		misdecode(choice, out)
+	})
+}}
 
 // geometryOp returns an op that runs geometry for each index of r.
 func geometryOp(r braid.Range, out *braid.Array[geometryResults]) braid.Op {
-	return _geometryKernel.Op(r, abi.Array(out))
+	return _geometryKernel.Get().Op(r, abi.Array(out))
 }
 
 // A CPU calls geometry for each index: one index is long work, of which the call is a small part.
-var _geometryKernel = abi.Define(_braidTestSource, `
+var _geometryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "geometry" 1
 array "out" 136 1
@@ -3057,31 +3085,33 @@ b144:
 b145:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[geometryResults](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			geometry(i, out)
+		out := abi.Slice[geometryResults](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				geometry(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("github.com/go-gl/mathgl/mgl64.Epsilon", &mgl64.Epsilon, 0x55dee4f09979cc76),
-	abi.Compiled("github.com/go-gl/mathgl/mgl64.MinNormal", &mgl64.MinNormal, 0xa891703227ebc33d),
-	abi.Compiled("github.com/go-gl/mathgl/mgl64.InfPos", &mgl64.InfPos, 0xaab1293229b9b0f8),
-	abi.Compiled("github.com/go-gl/mathgl/mgl64.MaxValue", &mgl64.MaxValue, 0x8cbf9a8bfc76d24d),
-	abi.Compiled("github.com/go-gl/mathgl/mgl32.Epsilon", &mgl32.Epsilon, 0xd71666a46b6e66ae),
-	abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
-	abi.Compiled("camera", &camera, 0x844f69adb3182b0e).Rounded(_braidTestLeeways4),
-	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-)
+	}).Reading(
+		abi.Compiled("github.com/go-gl/mathgl/mgl64.Epsilon", &mgl64.Epsilon, 0x55dee4f09979cc76),
+		abi.Compiled("github.com/go-gl/mathgl/mgl64.MinNormal", &mgl64.MinNormal, 0xa891703227ebc33d),
+		abi.Compiled("github.com/go-gl/mathgl/mgl64.InfPos", &mgl64.InfPos, 0xaab1293229b9b0f8),
+		abi.Compiled("github.com/go-gl/mathgl/mgl64.MaxValue", &mgl64.MaxValue, 0x8cbf9a8bfc76d24d),
+		abi.Compiled("github.com/go-gl/mathgl/mgl32.Epsilon", &mgl32.Epsilon, 0xd71666a46b6e66ae),
+		abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
+		_braidTestRounded4,
+		_braidTestRounded5,
+	)
+}}
 
 // specialOp returns an op that runs special for each index of r.
 func specialOp(r braid.Range, out *braid.Array[[6]float64]) braid.Op {
-	return _specialKernel.Op(r, abi.Array(out))
+	return _specialKernel.Get().Op(r, abi.Array(out))
 }
 
 // A CPU calls special for each index: one index is long work, of which the call is a small part.
-var _specialKernel = abi.Define(_braidTestSource, `
+var _specialKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "special" 1
 array "out" 48 1
@@ -4586,31 +4616,33 @@ b167:
 	store p0 v0 v771 v903
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[6]float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			special(i, out)
+		out := abi.Slice[[6]float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				special(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQSA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSA"), 0xbd4a68ea9b1c28aa).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQSB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSB"), 0x2fbd84029f34c469).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQIA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIA"), 0xdf7e4a3bf8ab0f18).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQIB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIB"), 0xed263a0f2605f3c6).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQTA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTA"), 0x4a7a39bc7e9134f4).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
-	abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
-	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-)
+	}).Reading(
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQSA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSA"), 0xbd4a68ea9b1c28aa).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQSB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSB"), 0x2fbd84029f34c469).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQIA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIA"), 0xdf7e4a3bf8ab0f18).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQIB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIB"), 0xed263a0f2605f3c6).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQTA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTA"), 0x4a7a39bc7e9134f4).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
+		abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
+		_braidTestRounded5,
+	)
+}}
 
 // spellOp returns an op that runs spell for each index of r.
 func spellOp(r braid.Range, out *braid.Array[[16]byte]) braid.Op {
-	return _spellKernel.Op(r, abi.Array(out))
+	return _spellKernel.Get().Op(r, abi.Array(out))
 }
 
 // A CPU calls spell for each index: one index is long work, of which the call is a small part.
-var _spellKernel = abi.Define(_braidTestSource, `
+var _spellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spell" 1
 array "out" 16 1
@@ -5363,24 +5395,26 @@ b157:
 b158:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[16]byte](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spell(i, out)
+		out := abi.Slice[[16]byte](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spell(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
-	abi.Compiled("greeting", &greeting, 0xff7a61ff11320f78),
-)
+	}).Reading(
+		abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
+		abi.Compiled("greeting", &greeting, 0xff7a61ff11320f78),
+	)
+}}
 
 // runesOp returns an op that runs runes for each index of r.
 func runesOp(r braid.Range, out *braid.Array[[3]int]) braid.Op {
-	return _runesKernel.Op(r, abi.Array(out))
+	return _runesKernel.Get().Op(r, abi.Array(out))
 }
 
-var _runesKernel = abi.Define(_braidTestSource, `
+var _runesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "runes" 1
 array "out" 24 1
@@ -5867,21 +5901,23 @@ b53:
 	store p0 v0 v336 v335
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[3]int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			runes(i, out)
+		out := abi.Slice[[3]int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				runes(i, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_runesRowT}, Checks: []int{1, 4, 8, 9, 10}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_runesRowT}, Checks: []int{1, 4, 8, 9, 10}})
+}}
 
 // misspellOp returns an op that runs misspell once.
 func misspellOp(choice int, out *braid.Array[int]) braid.Op {
-	return _misspellKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+	return _misspellKernel.Get().Op(braid.Range{}, abi.Value(choice), abi.Array(out))
 }
 
-var _misspellKernel = abi.Define(_braidTestSource, `
+var _misspellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "misspell" 0
 scalar "choice" i64
@@ -5999,20 +6035,22 @@ b17:
 b18:
 	panic ""
 `, func(chunk *abi.Chunk) {
-	choice := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[int](chunk, 1)
-	misspell(choice, out)
-}).Reading(
-	abi.Compiled("complaint", &complaint, 0xe341d6b55820bbcf),
-	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
-)
+		choice := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[int](chunk, 1)
+		misspell(choice, out)
+	}).Reading(
+		abi.Compiled("complaint", &complaint, 0xe341d6b55820bbcf),
+		abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
+	)
+}}
 
 // plainOp returns an op that runs plain for each index of r.
 func plainOp(r braid.Range, out *braid.Array[plainResults]) braid.Op {
-	return _plainKernel.Op(r, abi.Array(out))
+	return _plainKernel.Get().Op(r, abi.Array(out))
 }
 
-var _plainKernel = abi.Define(_braidTestSource, `
+var _plainKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "plain" 1
 array "out" 72 1
@@ -6187,30 +6225,32 @@ b6:
 	line "plain" 112
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[plainResults](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			plain(i, out)
+		out := abi.Slice[plainResults](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				plain(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("fall", &fall, 0x8ae7fcc6841c2d9d),
-	abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
-	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Compiled("sparse", &sparse, 0x6ff7df904e468932),
-	abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
-	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
-	abi.Compiled("offsets", &offsets, 0x91feedf3b4c4dea2),
-	abi.Compiled("materials", &materials, 0x8782f08169c7fcdd),
-).Rows(abi.Rows{Loops: _row.Loops{_plainRowT}, Checks: []int{3}})
+	}).Reading(
+		abi.Compiled("fall", &fall, 0x8ae7fcc6841c2d9d),
+		abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
+		abi.Compiled("step", &step, 0xab5469322a447f08),
+		abi.Compiled("sparse", &sparse, 0x6ff7df904e468932),
+		abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
+		abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
+		abi.Compiled("offsets", &offsets, 0x91feedf3b4c4dea2),
+		abi.Compiled("materials", &materials, 0x8782f08169c7fcdd),
+	).Rows(abi.Rows{Loops: _row.Loops{_plainRowT}, Checks: []int{3}})
+}}
 
 // referringOp returns an op that runs referring for each index of r.
 func referringOp(r braid.Range, out *braid.Array[[8]int]) braid.Op {
-	return _referringKernel.Op(r, abi.Array(out))
+	return _referringKernel.Get().Op(r, abi.Array(out))
 }
 
-var _referringKernel = abi.Define(_braidTestSource, `
+var _referringKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "referring" 1
 array "out" 64 1
@@ -6504,28 +6544,30 @@ b36:
 	line "referring" 144
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[8]int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			referring(i, out)
+		out := abi.Slice[[8]int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				referring(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
-	abi.Compiled("oddPrimes", &oddPrimes, 0x4a75f2ec01c8453e),
-	abi.Compiled("nothing", &nothing, 0xaf63ad4c86019caf),
-	abi.Compiled("thirdPrime", &thirdPrime, 0xbf0481e82577f419),
-	abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
-	abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
-).Rows(abi.Rows{Loops: _row.Loops{_referringRowT}, Checks: []int{5, 8, 9, 10, 11, 13, 14}})
+	}).Reading(
+		abi.Compiled("primes", &primes, 0xfef4907854643f9f),
+		abi.Compiled("oddPrimes", &oddPrimes, 0x4a75f2ec01c8453e),
+		abi.Compiled("nothing", &nothing, 0xaf63ad4c86019caf),
+		abi.Compiled("thirdPrime", &thirdPrime, 0xbf0481e82577f419),
+		abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
+		abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
+	).Rows(abi.Rows{Loops: _row.Loops{_referringRowT}, Checks: []int{5, 8, 9, 10, 11, 13, 14}})
+}}
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, out *braid.Array[float64]) braid.Op {
-	return _activateKernel.Op(r, abi.Array(out))
+	return _activateKernel.Get().Op(r, abi.Array(out))
 }
 
-var _activateKernel = abi.Define(_braidTestSource, `
+var _activateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "activate" 1
 array "out" f64 1
@@ -6613,25 +6655,27 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			activate(i, out)
+		out := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				activate(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("activations", &activations, 0x16957ff0fdd03939).Holding(half, math.Sqrt, stepped, math.Floor),
-	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Compiled("rule", &rule, 0x07f89307b4ba0a57).Holding(isThird, half),
-).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, Checks: []int{1}})
+	}).Reading(
+		abi.Compiled("activations", &activations, 0x16957ff0fdd03939).Holding(half, math.Sqrt, stepped, math.Floor),
+		abi.Compiled("step", &step, 0xab5469322a447f08),
+		abi.Compiled("rule", &rule, 0x07f89307b4ba0a57).Holding(isThird, half),
+	).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, Checks: []int{1}})
+}}
 
 // computedOp returns an op that runs computed for each index of r.
 func computedOp(r braid.Range, out *braid.Array[computedResults]) braid.Op {
-	return _computedKernel.Op(r, abi.Array(out))
+	return _computedKernel.Get().Op(r, abi.Array(out))
 }
 
-var _computedKernel = abi.Define(_braidTestSource, `
+var _computedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "computed" 1
 array "out" 64 1
@@ -6711,33 +6755,35 @@ b0:
 	store p0 v0 v38 v37
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[computedResults](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			computed(i, out)
+		out := abi.Slice[computedResults](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				computed(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
-	abi.Compiled("letters", &letters, 0xc918f7e9325b2eab),
-	abi.Compiled("digits", &digits, 0xeb088668f0f55dd7),
-	abi.Compiled("decoding", &decoding, 0x79c662d6e1e54904),
-	abi.Compiled("ordered", &ordered, 0x24b3145653d76249),
-	abi.Compiled("fraction", &fraction, 0xf58f124500dd39ce).Rounded(_braidTestLeeways6),
-	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
-	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Compiled("whole", &whole, 0xa8542c3227b7a193).Rounded(_braidTestLeeways7),
-	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways8),
-).Rows(abi.Rows{Loops: _row.Loops{_computedRowT}})
+	}).Reading(
+		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+		abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
+		abi.Compiled("letters", &letters, 0xc918f7e9325b2eab),
+		abi.Compiled("digits", &digits, 0xeb088668f0f55dd7),
+		abi.Compiled("decoding", &decoding, 0x79c662d6e1e54904),
+		abi.Compiled("ordered", &ordered, 0x24b3145653d76249),
+		_braidTestRounded6,
+		abi.Compiled("root", &root, 0xde6975aeda7f53a5),
+		abi.Compiled("step", &step, 0xab5469322a447f08),
+		_braidTestRounded7,
+		_braidTestRounded8,
+	).Rows(abi.Rows{Loops: _row.Loops{_computedRowT}})
+}}
 
 // firstDecimalsOp returns an op that runs firstDecimals for each index of r.
 func firstDecimalsOp(r braid.Range, out *braid.Array[[2]int]) braid.Op {
-	return _firstDecimalsKernel.Op(r, abi.Array(out))
+	return _firstDecimalsKernel.Get().Op(r, abi.Array(out))
 }
 
-var _firstDecimalsKernel = abi.Define(_braidTestSource, `
+var _firstDecimalsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "firstDecimals" 1
 array "out" 16 1
@@ -6753,26 +6799,28 @@ b0:
 	store p0 v0 v3 v4
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[2]int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			firstDecimals(i, out)
+		out := abi.Slice[[2]int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				firstDecimals(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("tenths", &tenths, 0xf58f124500dd39ce).Rounded(_braidTestLeeways9),
-	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
-	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Compiled("excess", &excess, 0xf58f124500dd39ce).Rounded(_braidTestLeeways10),
-).Rows(abi.Rows{Loops: _row.Loops{_firstDecimalsRowT}})
+	}).Reading(
+		_braidTestRounded9,
+		abi.Compiled("root", &root, 0xde6975aeda7f53a5),
+		abi.Compiled("step", &step, 0xab5469322a447f08),
+		_braidTestRounded10,
+	).Rows(abi.Rows{Loops: _row.Loops{_firstDecimalsRowT}})
+}}
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, out *braid.Array[float32]) braid.Op {
-	return _lookUpKernel.Op(r, abi.Array(out))
+	return _lookUpKernel.Get().Op(r, abi.Array(out))
 }
 
-var _lookUpKernel = abi.Define(_braidTestSource, `
+var _lookUpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookUp" 1
 array "out" f32 1
@@ -6815,25 +6863,27 @@ b0:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lookUp(i, out)
+		out := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lookUp(i, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("taps", &taps, 0x7e32c2fcbbc0d808),
-	abi.Compiled("residue", &residue, 0x9a996b46cdec1345),
-).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}})
+	}).Reading(
+		abi.Compiled("taps", &taps, 0x7e32c2fcbbc0d808),
+		abi.Compiled("residue", &residue, 0x9a996b46cdec1345),
+	).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}})
+}}
 
 // checksumOp returns an op that runs checksum for each index of r.
 func checksumOp[T uint8 | uint16](r braid.Range, out *braid.Array[T]) braid.Op {
-	return _checksumKernel[abi.Kind[T]()].Op(r, abi.Array(out))
+	return _checksumKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(out))
 }
 
-var _checksumKernel = map[string]*abi.Kernel{
-	"uint8": abi.Define(_braidTestSource, `
+var _checksumKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "checksum" 1
 array "out" u8 1
@@ -6859,17 +6909,17 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[uint8](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				checksum[uint8](i, out)
+			out := abi.Slice[uint8](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					checksum[uint8](i, out)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint8]}}),
-	"uint16": abi.Define(_braidTestSource, `
+		}).Reading(
+			abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+		).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint8]}}),
+		"uint16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "checksum" 1
 array "out" u16 1
@@ -6895,24 +6945,26 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[uint16](chunk, 0)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				checksum[uint16](i, out)
+			out := abi.Slice[uint16](chunk, 0)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					checksum[uint16](i, out)
+				}
 			}
-		}
-	}).Reading(
-		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint16]}}),
-}
+		}).Reading(
+			abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+		).Rows(abi.Rows{Loops: _row.Loops{_checksumRowT[uint16]}}),
+	}
+}}
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, top *braid.Array[heaviest]) braid.Op {
-	return _weighKernel.Op(r, abi.Array(top))
+	return _weighKernel.Get().Op(r, abi.Array(top))
 }
 
-var _weighKernel = abi.Define(_braidTestSource, `
+var _weighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "weigh" 1
 reduction "top" 8
@@ -6945,26 +6997,28 @@ b0:
 	v4 = max f64 v3 v2
 	return v4
 `, func(chunk *abi.Chunk) {
-	var top kernel.Reduce[heaviest]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			weigh(i, &top)
+		var top kernel.Reduce[heaviest]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				weigh(i, &top)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, top.Value())
-}, abi.Combine[heaviest]).Reading(
-	abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
-	abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
-	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
-).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}, Checks: []int{0}})
+		abi.Yield(chunk, 0, top.Value())
+	}, abi.Combine[heaviest]).Reading(
+		abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
+		abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
+		abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
+	).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}, Checks: []int{0}})
+}}
 
 // misreadOp returns an op that runs misread once.
 func misreadOp(choice int, out *braid.Array[int]) braid.Op {
-	return _misreadKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+	return _misreadKernel.Get().Op(braid.Range{}, abi.Value(choice), abi.Array(out))
 }
 
-var _misreadKernel = abi.Define(_braidTestSource, `
+var _misreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "misread" 0
 scalar "choice" i64
@@ -7079,16 +7133,17 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	choice := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[int](chunk, 1)
-	misread(choice, out)
-}).Reading(
-	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
-	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
-	abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
-	abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
-	abi.Compiled("nothing", &nothing, 0xaf63ad4c86019caf),
-)
+		choice := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[int](chunk, 1)
+		misread(choice, out)
+	}).Reading(
+		abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
+		abi.Compiled("primes", &primes, 0xfef4907854643f9f),
+		abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
+		abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
+		abi.Compiled("nothing", &nothing, 0xaf63ad4c86019caf),
+	)
+}}
 
 // _convertRowT runs convert along a row.
 //

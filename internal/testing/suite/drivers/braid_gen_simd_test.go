@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xbe6708429f3cdaec, _row.Loops{0: _halveVectorT})
+func (_braidTestVectors) vbe6708429f3cdaec() _row.Loops { return _row.Loops{0: _halveVectorT} }
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVectorT})
+func (_braidTestVectors) v76539b99253b0d6c() _row.Loops { return _row.Loops{0: _bumpVectorT} }
 
 // _halveVectorT runs halve for several indices at a time.
 //

@@ -24,7 +24,8 @@ var (
 	_ uint    = guard.Basic{}.Uint
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . drivers embedded
 	has bump 63938cab88e132e7 github.com/braid-gpu/braid/kernel
@@ -40,13 +41,22 @@ package . drivers embedded
 	file half_test.go roundToBFloat16=1:6
 	file kernels_test.go bump=1:12 gather=1:17 halve=1:6,21:7,26:8 histogram=1:29,15:30,22:31,27:32,35:34 sumRows=1:20,22:21,31:22
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vbe6708429f3cdaec,
+	v76539b99253b0d6c func() _row.Loops
+}
 
 // roundToBFloat16Op returns an op that runs roundToBFloat16 once.
 func roundToBFloat16Op(x float32, out *braid.Array[half.BFloat16]) braid.Op {
-	return _roundToBFloat16Kernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _roundToBFloat16Kernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _roundToBFloat16Kernel = abi.Define(_braidTestSource, `
+var _roundToBFloat16Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "roundToBFloat16" 0
 scalar "x" f32
@@ -59,17 +69,19 @@ b0:
 	store p1 v0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[float32](chunk, 0)
-	out := abi.Pointer[half.BFloat16](chunk, 1)
-	roundToBFloat16(x, out)
-})
+		x := abi.Scalar[float32](chunk, 0)
+		out := abi.Pointer[half.BFloat16](chunk, 1)
+		roundToBFloat16(x, out)
+	})
+}}
 
 // halveOp returns an op that runs halve for each index of r.
 func halveOp(r braid.Range, x *braid.Array[float64], large *braid.Array[bool]) braid.Op {
-	return _halveKernel.Op(r, abi.Array(x), abi.Array(large))
+	return _halveKernel.Get().Op(r, abi.Array(x), abi.Array(large))
 }
 
-var _halveKernel = abi.Define(_braidTestSource, `
+var _halveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halve" 1
 array "x" f64 1
@@ -90,23 +102,25 @@ b0:
 	reduce p1 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	var large kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			halve(i, x, &large)
+		x := abi.Slice[float64](chunk, 0)
+		var large kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				halve(i, x, &large)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, large.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_halveRowT}, Vectors: 0xbe6708429f3cdaec})
+		abi.Yield(chunk, 1, large.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveRowT}, VectorLoops: _braidTestVectors{}.vbe6708429f3cdaec})
+}}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(x))
+	return _bumpKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 1
 array "x" i64 1
@@ -121,21 +135,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bump(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bump(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, VectorLoops: _braidTestVectors{}.v76539b99253b0d6c})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
@@ -157,23 +173,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	from := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, src, from)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		from := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, src, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+}}
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[int], m *braid.Array[int]) braid.Op {
-	return _sumRowsKernel.Op(r, abi.Array(sums), abi.Array(m))
+	return _sumRowsKernel.Get().Op(r, abi.Array(sums), abi.Array(m))
 }
 
-var _sumRowsKernel = abi.Define(_braidTestSource, `
+var _sumRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumRows" 1
 array "sums" i64 1
@@ -207,23 +225,25 @@ b3:
 	line "sumRows" 33
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	m := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumRows(i, sums, m)
+		sums := abi.Slice[int](chunk, 0)
+		m := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumRows(i, sums, m)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
+}}
 
 // histogramOp returns an op that runs histogram for each index of r.
 func histogramOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _histogramKernel.Op(r, abi.Array(x))
+	return _histogramKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls histogram for each index: it has large local variables.
-var _histogramKernel = abi.Define(_braidTestSource, `
+var _histogramKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "histogram" 1
 array "x" i64 1
@@ -277,14 +297,15 @@ b3:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			histogram(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				histogram(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // _halveRowT runs halve along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x8a22238051f1ceca, _row.Loops{0: _readAndBumpVectorT})
+func (_braidTestVectors) v8a22238051f1ceca() _row.Loops { return _row.Loops{0: _readAndBumpVectorT} }
 
 // _readAndBumpVectorT runs readAndBump for several indices at a time.
 //

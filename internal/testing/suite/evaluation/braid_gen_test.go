@@ -74,7 +74,8 @@ var (
 	_ min.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . evaluation embedded
 	has assignments e80240d8908c2278
@@ -115,13 +116,19 @@ package . evaluation embedded
 	file fault_test.go toArray=1:12,16:13,21:14
 	file order_test.go assignments=1:86,13:87,19:88,24:89,27:90,35:91,45:92,60:93,72:94,82:95,90:96,105:97,111:98,130:99,134:100 bump=1:12,13:13,16:14 bumpTwice=1:38 conditions=1:151,13:152,31:153,66:154,82:155,89:156,101:157,106:159,119:160,123:162,134:163,143:164,148:165,152:166,157:168,160:169,169:170,174:172,184:173 digits=1:17 digitsOutOfLine=1:20 link=1:52 link.move=1:54,18:55,23:56 link.self=1:59 literals=1:104,13:105,22:106,35:107,48:108,60:109,68:110,82:111,101:112,116:113,132:114,138:115,155:116,170:117,173:118,183:119 methods=1:123,13:124,25:125,37:126,49:127,53:128,65:129,71:130,85:131,99:132,116:133,126:134,137:135,154:136,164:137,171:138,183:139,189:140,205:142,209:143,215:144,231:146,234:147 oneIf=1:29,12:30,15:31,17:33 operands=1:67,13:68,23:69,44:70,55:71,66:72,78:73,91:74,104:75,122:76,131:77,143:78,162:79,165:80,175:81,178:82 pair=1:40 pair.add=1:49 pair.next=1:44,14:45,18:46 pair.plus=1:42 plusAfterBump=1:61 readAndBump=1:221,17:222 results=1:64 slicing=1:178,13:179,27:180,33:181,47:182,64:183,79:184,96:185,110:186,126:187,136:188,144:189,160:190 sumOf=1:22,14:23,19:24,26:26 withBump=1:36
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ v8a22238051f1ceca func() _row.Loops }
 
 // toArrayOp returns an op that runs toArray once.
 func toArrayOp(x *braid.Array[int], out *braid.Array[[9]int]) braid.Op {
-	return _toArrayKernel.Op(braid.Range{}, abi.Array(x), abi.Array(out))
+	return _toArrayKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(out))
 }
 
-var _toArrayKernel = abi.Define(_braidTestSource, `
+var _toArrayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "toArray" 0
 array "x" i64 1
@@ -171,17 +178,19 @@ b0:
 	store p1 v26 v19
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	out := abi.Pointer[[9]int](chunk, 1)
-	toArray(x, out)
-})
+		x := abi.Slice[int](chunk, 0)
+		out := abi.Pointer[[9]int](chunk, 1)
+		toArray(x, out)
+	})
+}}
 
 // operandsOp returns an op that runs operands once.
 func operandsOp(x int, out *braid.Array[results]) braid.Op {
-	return _operandsKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _operandsKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _operandsKernel = abi.Define(_braidTestSource, `
+var _operandsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "operands" 0
 scalar "x" i64
@@ -327,17 +336,19 @@ b3:
 	store p1 v72 v71
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	operands(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		operands(x, out)
+	})
+}}
 
 // assignmentsOp returns an op that runs assignments once.
 func assignmentsOp(x int, out *braid.Array[results]) braid.Op {
-	return _assignmentsKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _assignmentsKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _assignmentsKernel = abi.Define(_braidTestSource, `
+var _assignmentsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "assignments" 0
 scalar "x" i64
@@ -402,17 +413,19 @@ b0:
 	store p1 v29 v28
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	assignments(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		assignments(x, out)
+	})
+}}
 
 // literalsOp returns an op that runs literals once.
 func literalsOp(x int, out *braid.Array[results]) braid.Op {
-	return _literalsKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _literalsKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _literalsKernel = abi.Define(_braidTestSource, `
+var _literalsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "literals" 0
 scalar "x" i64
@@ -576,17 +589,19 @@ b15:
 	store p1 v62 v60
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	literals(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		literals(x, out)
+	})
+}}
 
 // methodsOp returns an op that runs methods once.
 func methodsOp(x int, out *braid.Array[results]) braid.Op {
-	return _methodsKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _methodsKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _methodsKernel = abi.Define(_braidTestSource, `
+var _methodsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "methods" 0
 scalar "x" i64
@@ -728,17 +743,19 @@ b6:
 	store p1 v56 v35
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	methods(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		methods(x, out)
+	})
+}}
 
 // conditionsOp returns an op that runs conditions once.
 func conditionsOp(x int, out *braid.Array[results]) braid.Op {
-	return _conditionsKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _conditionsKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _conditionsKernel = abi.Define(_braidTestSource, `
+var _conditionsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "conditions" 0
 scalar "x" i64
@@ -948,17 +965,19 @@ b44:
 	line "conditions" 186
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	conditions(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		conditions(x, out)
+	})
+}}
 
 // slicingOp returns an op that runs slicing once.
 func slicingOp(x int, out *braid.Array[results]) braid.Op {
-	return _slicingKernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+	return _slicingKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Array(out))
 }
 
-var _slicingKernel = abi.Define(_braidTestSource, `
+var _slicingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "slicing" 0
 scalar "x" i64
@@ -1046,17 +1065,19 @@ b3:
 	store p1 v39 v38
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[results](chunk, 1)
-	slicing(x, out)
-})
+		x := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[results](chunk, 1)
+		slicing(x, out)
+	})
+}}
 
 // readAndBumpOp returns an op that runs readAndBump for each index of r.
 func readAndBumpOp(r braid.Range, out *braid.Array[int], read *braid.Array[int], written *braid.Array[int]) braid.Op {
-	return _readAndBumpKernel.Op(r, abi.Array(out), abi.Array(read), abi.Array(written))
+	return _readAndBumpKernel.Get().Op(r, abi.Array(out), abi.Array(read), abi.Array(written))
 }
 
-var _readAndBumpKernel = abi.Define(_braidTestSource, `
+var _readAndBumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "readAndBump" 1
 array "out" i64 1
@@ -1085,16 +1106,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	read := abi.Slice[int](chunk, 1)
-	written := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			readAndBump(i, out, read, written)
+		out := abi.Slice[int](chunk, 0)
+		read := abi.Slice[int](chunk, 1)
+		written := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				readAndBump(i, out, read, written)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_readAndBumpRowT}, Vectors: 0x8a22238051f1ceca})
+	}).Rows(abi.Rows{Loops: _row.Loops{_readAndBumpRowT}, VectorLoops: _braidTestVectors{}.v8a22238051f1ceca})
+}}
 
 // _readAndBumpRowT runs readAndBump along a row.
 //

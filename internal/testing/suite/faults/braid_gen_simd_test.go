@@ -9,17 +9,19 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x15e995ea2ebd75fa, _row.Loops{0: _neighboursInBlocksVectorT})
+func (_braidTestVectors) v15e995ea2ebd75fa() _row.Loops {
+	return _row.Loops{0: _neighboursInBlocksVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0xb94256aaa92d3d92, _row.Loops{0: _blendVectorT})
+func (_braidTestVectors) vb94256aaa92d3d92() _row.Loops { return _row.Loops{0: _blendVectorT} }
 
-var _ = _braidTestSource.Vectors(0x13a118575a58c935, _row.Loops{0: _addOneVectorT})
+func (_braidTestVectors) v13a118575a58c935() _row.Loops { return _row.Loops{0: _addOneVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9b53c771f286f91a, _row.Loops{0: _totalVectorT})
+func (_braidTestVectors) v9b53c771f286f91a() _row.Loops { return _row.Loops{0: _totalVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf583e28c781d5236, _row.Loops{0: _addInBlocksVectorT})
+func (_braidTestVectors) vf583e28c781d5236() _row.Loops { return _row.Loops{0: _addInBlocksVectorT} }
 
-var _ = _braidTestSource.Vectors(0x86344f88fa0c9ff8, _row.Loops{0: _walkVectorT})
+func (_braidTestVectors) v86344f88fa0c9ff8() _row.Loops { return _row.Loops{0: _walkVectorT} }
 
 // _neighboursInBlocksVectorT runs neighboursInBlocks for several indices at a time.
 //

@@ -34,7 +34,8 @@ var (
 	_ println.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . faults embedded
 	has addAtomically 2e022572558abc63 github.com/braid-gpu/braid/kernel
@@ -65,13 +66,26 @@ package . faults embedded
 	file place_test.go blend=1:125,28:126 mislead=1:71,18:72,21:73,23:74,30:75,35:76,37:77,41:78,58:79,60:80,67:81,72:82,85:83,87:84,90:85,95:86,98:88,103:89,105:90 misplace=1:17,35:18,42:19,45:20,47:21,62:22,64:23,79:24,81:25,101:26,103:27,123:28,125:29,148:30,150:31,169:32,171:33,190:34,192:35,211:36,213:37,232:38,234:39,238:40,253:42,255:43,272:44,274:45,289:46,291:47 neighboursInBlocks=1:107,17:108,25:109,30:110 pair=1:12
 	file skip_test.go addAtomically=1:38 addInBlocks=1:50 addInLoop=1:31,16:32,23:33 addOne=1:18 addOneOnSomePaths=1:21,16:22,23:23,32:25,39:26 announce=1:236 awaitOne=1:256,15:257,27:258 setOnce=1:47 total=1:41 totalInBlocks=1:53,33:54,47:55,52:56 totalOnce=1:44 visit=1:272,18:273,25:274,32:276,37:277 walk=1:208,20:209,23:210,37:211,41:213
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v15e995ea2ebd75fa,
+	vb94256aaa92d3d92,
+	v13a118575a58c935,
+	v9b53c771f286f91a,
+	vf583e28c781d5236,
+	v86344f88fa0c9ff8 func() _row.Loops
+}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "y" i64 1
@@ -93,23 +107,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	from := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, y, x, from)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		from := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, y, x, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -121,16 +137,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // misplaceOp returns an op that runs misplace once.
 func misplaceOp(which int, a *braid.Array[int], b *braid.Array[int], at *braid.Array[int], m *braid.Array[int], v *braid.Array[int], p pairArrays, n int) braid.Op {
-	return _misplaceKernel.Op(braid.Range{}, abi.Value(which), abi.Array(a), abi.Array(b), abi.Array(at), abi.Array(m), abi.Array(v), abi.Array(p.left), abi.Array(p.right), abi.Value(n))
+	return _misplaceKernel.Get().Op(braid.Range{}, abi.Value(which), abi.Array(a), abi.Array(b), abi.Array(at), abi.Array(m), abi.Array(v), abi.Array(p.left), abi.Array(p.right), abi.Value(n))
 }
 
-var _misplaceKernel = abi.Define(_braidTestSource, `
+var _misplaceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "misplace" 0
 scalar "which" i64
@@ -486,25 +504,27 @@ b31:
 b32:
 	return
 `, func(chunk *abi.Chunk) {
-	which := abi.Scalar[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	b := abi.Slice[int](chunk, 2)
-	at := abi.Slice[int](chunk, 3)
-	m := abi.Mat[int](chunk, 4)
-	v := abi.Vol[int](chunk, 5)
-	left := abi.Slice[int](chunk, 6)
-	right := abi.Slice[int](chunk, 7)
-	p := pair{left: left, right: right}
-	n := abi.Scalar[int](chunk, 8)
-	misplace(which, a, b, at, m, v, p, n)
-})
+		which := abi.Scalar[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		b := abi.Slice[int](chunk, 2)
+		at := abi.Slice[int](chunk, 3)
+		m := abi.Mat[int](chunk, 4)
+		v := abi.Vol[int](chunk, 5)
+		left := abi.Slice[int](chunk, 6)
+		right := abi.Slice[int](chunk, 7)
+		p := pair{left: left, right: right}
+		n := abi.Scalar[int](chunk, 8)
+		misplace(which, a, b, at, m, v, p, n)
+	})
+}}
 
 // misleadOp returns an op that runs mislead once.
 func misleadOp(which int, a *braid.Array[int], b *braid.Array[int], at *braid.Array[int], n int) braid.Op {
-	return _misleadKernel.Op(braid.Range{}, abi.Value(which), abi.Array(a), abi.Array(b), abi.Array(at), abi.Value(n))
+	return _misleadKernel.Get().Op(braid.Range{}, abi.Value(which), abi.Array(a), abi.Array(b), abi.Array(at), abi.Value(n))
 }
 
-var _misleadKernel = abi.Define(_braidTestSource, `
+var _misleadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mislead" 0
 scalar "which" i64
@@ -626,20 +646,22 @@ b16:
 b17:
 	return
 `, func(chunk *abi.Chunk) {
-	which := abi.Scalar[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	b := abi.Slice[int](chunk, 2)
-	at := abi.Slice[int](chunk, 3)
-	n := abi.Scalar[int](chunk, 4)
-	mislead(which, a, b, at, n)
-})
+		which := abi.Scalar[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		b := abi.Slice[int](chunk, 2)
+		at := abi.Slice[int](chunk, 3)
+		n := abi.Scalar[int](chunk, 4)
+		mislead(which, a, b, at, n)
+	})
+}}
 
 // neighboursInBlocksOp returns an op that runs neighboursInBlocks for each thread of grid.
 func neighboursInBlocksOp(grid braid.Grid, out *braid.Array[int], a *braid.Array[int], b *braid.Array[int]) braid.Op {
-	return _neighboursInBlocksKernel.GridOp(grid, abi.Array(out), abi.Array(a), abi.Array(b))
+	return _neighboursInBlocksKernel.Get().GridOp(grid, abi.Array(out), abi.Array(a), abi.Array(b))
 }
 
-var _neighboursInBlocksKernel = abi.Define(_braidTestSource, `
+var _neighboursInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "neighboursInBlocks" threads
 array "out" i64 1
@@ -672,21 +694,23 @@ b0:
 	store p0 v7 v12
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	b := abi.Slice[int](chunk, 2)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		neighboursInBlocks(t, out, a, b)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_neighboursInBlocksRowT}, Steps: _neighboursInBlocksStepsT, Checks: []int{0, 1, 2}, Scratch: 8, Zeroed: 0, Vectors: 0x15e995ea2ebd75fa})
+		out := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		b := abi.Slice[int](chunk, 2)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			neighboursInBlocks(t, out, a, b)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_neighboursInBlocksRowT}, Steps: _neighboursInBlocksStepsT, Checks: []int{0, 1, 2}, Scratch: 8, Zeroed: 0, VectorLoops: _braidTestVectors{}.v15e995ea2ebd75fa})
+}}
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, out *braid.Array[int], u *braid.Array[int], v *braid.Array[int], weights *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _blendKernel.Op(r, abi.Array(out), abi.Array(u), abi.Array(v), abi.Array(weights), abi.Array(step))
+	return _blendKernel.Get().Op(r, abi.Array(out), abi.Array(u), abi.Array(v), abi.Array(weights), abi.Array(step))
 }
 
-var _blendKernel = abi.Define(_braidTestSource, `
+var _blendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "out" i64 1
@@ -722,25 +746,27 @@ b0:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	u := abi.Slice[int](chunk, 1)
-	v := abi.Slice[int](chunk, 2)
-	weights := abi.Mat[int](chunk, 3)
-	step := abi.Pointer[int](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			blend(i, out, u, v, weights, step)
+		out := abi.Slice[int](chunk, 0)
+		u := abi.Slice[int](chunk, 1)
+		v := abi.Slice[int](chunk, 2)
+		weights := abi.Mat[int](chunk, 3)
+		step := abi.Pointer[int](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				blend(i, out, u, v, weights, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, Checks: []int{3}, Vectors: 0xb94256aaa92d3d92})
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, Checks: []int{3}, VectorLoops: _braidTestVectors{}.vb94256aaa92d3d92})
+}}
 
 // addOneOp returns an op that runs addOne for each index of r.
 func addOneOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _addOneKernel.Op(r, abi.Array(out), abi.Array(y))
+	return _addOneKernel.Get().Op(r, abi.Array(out), abi.Array(y))
 }
 
-var _addOneKernel = abi.Define(_braidTestSource, `
+var _addOneKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addOne" 1
 array "out" i64 1
@@ -761,22 +787,24 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addOne(i, out, y)
+		out := abi.Slice[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addOne(i, out, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addOneRowT}, Vectors: 0x13a118575a58c935})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addOneRowT}, VectorLoops: _braidTestVectors{}.v13a118575a58c935})
+}}
 
 // addOneOnSomePathsOp returns an op that runs addOneOnSomePaths for each index of r.
 func addOneOnSomePathsOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _addOneOnSomePathsKernel.Op(r, abi.Array(out), abi.Array(y))
+	return _addOneOnSomePathsKernel.Get().Op(r, abi.Array(out), abi.Array(y))
 }
 
-var _addOneOnSomePathsKernel = abi.Define(_braidTestSource, `
+var _addOneOnSomePathsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addOneOnSomePaths" 1
 array "out" i64 1
@@ -823,22 +851,24 @@ b5:
 b6:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addOneOnSomePaths(i, out, y)
+		out := abi.Slice[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addOneOnSomePaths(i, out, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addOneOnSomePathsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addOneOnSomePathsRowT}})
+}}
 
 // addInLoopOp returns an op that runs addInLoop for each index of r.
 func addInLoopOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _addInLoopKernel.Op(r, abi.Array(out), abi.Array(y))
+	return _addInLoopKernel.Get().Op(r, abi.Array(out), abi.Array(y))
 }
 
-var _addInLoopKernel = abi.Define(_braidTestSource, `
+var _addInLoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addInLoop" 1
 array "out" i64 1
@@ -879,23 +909,25 @@ b6:
 	line "addInLoop" 25
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addInLoop(i, out, y)
+		out := abi.Slice[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addInLoop(i, out, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addInLoopRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addInLoopRowT}})
+}}
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _addAtomicallyKernel.Op(r, abi.Array(out), abi.Array(y))
+	return _addAtomicallyKernel.Get().Op(r, abi.Array(out), abi.Array(y))
 }
 
 // A CPU calls addAtomically for each index: nearly all its time goes to math functions or atomics.
-var _addAtomicallyKernel = abi.Define(_braidTestSource, `
+var _addAtomicallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAtomically" 1
 array "out" i64 1
@@ -915,22 +947,24 @@ b0:
 	v7 = atomic i64 p0 v1 v6 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addAtomically(i, out, y)
+		out := abi.Slice[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addAtomically(i, out, y)
+			}
 		}
-	}
-})
+	})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(out), abi.Array(y))
+	return _totalKernel.Get().Op(r, abi.Array(out), abi.Array(y))
 }
 
-var _totalKernel = abi.Define(_braidTestSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "total" 1
 reduction "out" i64 add
@@ -946,23 +980,25 @@ b0:
 	reduce p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	var out kernel.Sum[int]
-	y := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			total(i, &out, y)
+		var out kernel.Sum[int]
+		y := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				total(i, &out, y)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, out.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0x9b53c771f286f91a})
+		abi.Yield(chunk, 0, out.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, VectorLoops: _braidTestVectors{}.v9b53c771f286f91a})
+}}
 
 // totalOnceOp returns an op that runs totalOnce once.
 func totalOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _totalOnceKernel.Op(braid.Range{}, abi.Array(out), abi.Array(y))
+	return _totalOnceKernel.Get().Op(braid.Range{}, abi.Array(out), abi.Array(y))
 }
 
-var _totalOnceKernel = abi.Define(_braidTestSource, `
+var _totalOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "totalOnce" 0
 reduction "out" i64 add
@@ -978,18 +1014,20 @@ b0:
 	reduce p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	var out kernel.Sum[int]
-	y := abi.Slice[int](chunk, 1)
-	totalOnce(&out, y)
-	abi.Yield(chunk, 0, out.Value())
-})
+		var out kernel.Sum[int]
+		y := abi.Slice[int](chunk, 1)
+		totalOnce(&out, y)
+		abi.Yield(chunk, 0, out.Value())
+	})
+}}
 
 // setOnceOp returns an op that runs setOnce once.
 func setOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _setOnceKernel.Op(braid.Range{}, abi.Array(out), abi.Array(y))
+	return _setOnceKernel.Get().Op(braid.Range{}, abi.Array(out), abi.Array(y))
 }
 
-var _setOnceKernel = abi.Define(_braidTestSource, `
+var _setOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setOnce" 0
 array "out" i64 0
@@ -1005,17 +1043,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Pointer[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	setOnce(out, y)
-})
+		out := abi.Pointer[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		setOnce(out, y)
+	})
+}}
 
 // addInBlocksOp returns an op that runs addInBlocks for each thread of grid.
 func addInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _addInBlocksKernel.GridOp(grid, abi.Array(out), abi.Array(y))
+	return _addInBlocksKernel.Get().GridOp(grid, abi.Array(out), abi.Array(y))
 }
 
-var _addInBlocksKernel = abi.Define(_braidTestSource, `
+var _addInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addInBlocks" threads
 array "out" i64 1
@@ -1042,21 +1082,23 @@ b0:
 	store p0 v8 v12
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	y := abi.Slice[int](chunk, 1)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		addInBlocks(t, out, y)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_addInBlocksRowT}, Checks: []int{1}, Vectors: 0xf583e28c781d5236})
+		out := abi.Slice[int](chunk, 0)
+		y := abi.Slice[int](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			addInBlocks(t, out, y)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addInBlocksRowT}, Checks: []int{1}, VectorLoops: _braidTestVectors{}.vf583e28c781d5236})
+}}
 
 // totalInBlocksOp returns an op that runs totalInBlocks for each thread of grid.
 func totalInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _totalInBlocksKernel.GridOp(grid, abi.Array(out), abi.Array(y))
+	return _totalInBlocksKernel.Get().GridOp(grid, abi.Array(out), abi.Array(y))
 }
 
 // A CPU calls totalInBlocks for each index: it shuffles or votes.
-var _totalInBlocksKernel = abi.Define(_braidTestSource, `
+var _totalInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "totalInBlocks" threads
 reduction "out" i64 add
@@ -1102,23 +1144,25 @@ b0:
 	reduce p0 v24
 	return
 `, func(chunk *abi.Chunk) {
-	var out kernel.Sum[int]
-	y := abi.Slice[int](chunk, 1)
-	var s kernel.Shared[[70]int]
-	chunk.Threads(func() {
-		s = kernel.Shared[[70]int]{}
-	}, func(t kernel.Thread) {
-		totalInBlocks(t, &out, y, &s)
+		var out kernel.Sum[int]
+		y := abi.Slice[int](chunk, 1)
+		var s kernel.Shared[[70]int]
+		chunk.Threads(func() {
+			s = kernel.Shared[[70]int]{}
+		}, func(t kernel.Thread) {
+			totalInBlocks(t, &out, y, &s)
+		})
+		abi.Yield(chunk, 0, out.Value())
 	})
-	abi.Yield(chunk, 0, out.Value())
-})
+}}
 
 // walkOp returns an op that runs walk for each index of r.
 func walkOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _walkKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(step))
+	return _walkKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(step))
 }
 
-var _walkKernel = abi.Define(_braidTestSource, `
+var _walkKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "walk" 1
 array "y" i64 1
@@ -1157,24 +1201,26 @@ b5:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			walk(i, y, x, step)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				walk(i, y, x, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{0}, Vectors: 0x86344f88fa0c9ff8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v86344f88fa0c9ff8})
+}}
 
 // announceOp returns an op that runs announce for each index of r.
 func announceOp(r braid.Range, y *braid.Array[int]) braid.Op {
-	return _announceKernel.Op(r, abi.Array(y))
+	return _announceKernel.Get().Op(r, abi.Array(y))
 }
 
 // A CPU calls announce for each index: it prints.
-var _announceKernel = abi.Define(_braidTestSource, `
+var _announceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "announce" 1
 array "y" i64 1
@@ -1187,22 +1233,24 @@ b0:
 	print v2 "ran\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			announce(i, y)
+		y := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				announce(i, y)
+			}
 		}
-	}
-})
+	})
+}}
 
 // awaitOneOp returns an op that runs awaitOne for each index of r.
 func awaitOneOp(r braid.Range, y *braid.Array[int]) braid.Op {
-	return _awaitOneKernel.Op(r, abi.Array(y))
+	return _awaitOneKernel.Get().Op(r, abi.Array(y))
 }
 
 // A CPU calls awaitOne for each index: nearly all its time goes to math functions or atomics.
-var _awaitOneKernel = abi.Define(_braidTestSource, `
+var _awaitOneKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "awaitOne" 1
 array "y" i64 1
@@ -1222,21 +1270,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			awaitOne(i, y)
+		y := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				awaitOne(i, y)
+			}
 		}
-	}
-})
+	})
+}}
 
 // visitOp returns an op that runs visit for each index of r.
 func visitOp(r braid.Range, visited *braid.Array[int], limit int) braid.Op {
-	return _visitKernel.Op(r, abi.Array(visited), abi.Value(limit))
+	return _visitKernel.Get().Op(r, abi.Array(visited), abi.Value(limit))
 }
 
-var _visitKernel = abi.Define(_braidTestSource, `
+var _visitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "visit" 1
 array "visited" i64 0
@@ -1266,15 +1316,16 @@ b4:
 b5:
 	return
 `, func(chunk *abi.Chunk) {
-	visited := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			visit(i, visited, limit)
+		visited := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				visit(i, visited, limit)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_visitRowT}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_visitRowT}, Checks: []int{0}})
+}}
 
 // _gatherRowT runs gather along a row.
 //

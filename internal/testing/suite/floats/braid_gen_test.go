@@ -38,7 +38,8 @@ var (
 	_ uint64 = guard.Basic{}.Uint64
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . floats embedded
 	has activations b70b711734e8291c github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast
@@ -101,13 +102,17 @@ package . floats embedded
 	file special_test.go activations=1:64,21:65 specialFunctions=1:20,19:21,30:22,38:23,44:24,83:25 specialResults=1:17
 	file sweep_test.go chooseArguments=1:24,22:25 measure=1:29,30:30
 `)
+}}
+
+type _braidTestVectors struct{}
 
 // convertHalvesOp returns an op that runs convertHalves for each index of r.
 func convertHalvesOp(r braid.Range, step int, out *braid.Array[conversions]) braid.Op {
-	return _convertHalvesKernel.Op(r, abi.Value(step), abi.Array(out))
+	return _convertHalvesKernel.Get().Op(r, abi.Value(step), abi.Array(out))
 }
 
-var _convertHalvesKernel = abi.Define(_braidTestSource, `
+var _convertHalvesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convertHalves" 1
 scalar "step" i64
@@ -175,22 +180,24 @@ b3:
 	line "convertHalves" 102
 	return
 `, func(chunk *abi.Chunk) {
-	step := abi.Scalar[int](chunk, 0)
-	out := abi.Slice[conversions](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			convertHalves(i, step, out)
+		step := abi.Scalar[int](chunk, 0)
+		out := abi.Slice[conversions](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				convertHalves(i, step, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_convertHalvesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_convertHalvesRowT}})
+}}
 
 // applyAffineOp returns an op that runs applyAffine for each index of r.
 func applyAffineOp(r braid.Range, y *braid.Array[_half.BFloat16], x *braid.Array[_half.Float16], by affine, last _half.Float16) braid.Op {
-	return _applyAffineKernel.Op(r, abi.Array(y), abi.Array(x), abi.Value(by), abi.Value(last))
+	return _applyAffineKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Value(by), abi.Value(last))
 }
 
-var _applyAffineKernel = abi.Define(_braidTestSource, `
+var _applyAffineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "applyAffine" 1
 array "y" 2 1
@@ -238,25 +245,27 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[_half.BFloat16](chunk, 0)
-	x := abi.Slice[_half.Float16](chunk, 1)
-	by := abi.Scalar[affine](chunk, 2)
-	last := abi.Scalar[_half.Float16](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			applyAffine(i, y, x, by, last)
+		y := abi.Slice[_half.BFloat16](chunk, 0)
+		x := abi.Slice[_half.Float16](chunk, 1)
+		by := abi.Scalar[affine](chunk, 2)
+		last := abi.Scalar[_half.Float16](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				applyAffine(i, y, x, by, last)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_applyAffineRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_applyAffineRowT}})
+}}
 
 // evaluateOp returns an op that runs evaluate for each index of r.
 func evaluateOp(r braid.Range, f function, in *braid.Array[pair], out *braid.Array[uint32]) braid.Op {
-	return _evaluateKernel.Op(r, abi.Value(f), abi.Array(in), abi.Array(out))
+	return _evaluateKernel.Get().Op(r, abi.Value(f), abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls evaluate for each index: nearly all its time goes to math functions or atomics.
-var _evaluateKernel = abi.Define(_braidTestSource, `
+var _evaluateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "evaluate" 1
 scalar "f" i64
@@ -1192,24 +1201,26 @@ b232:
 	store p2 v0 v374
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Scalar[function](chunk, 0)
-	in := abi.Slice[pair](chunk, 1)
-	out := abi.Slice[uint32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			evaluate(i, f, in, out)
+		f := abi.Scalar[function](chunk, 0)
+		in := abi.Slice[pair](chunk, 1)
+		out := abi.Slice[uint32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				evaluate(i, f, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // evaluateFusedOp returns an op that runs evaluateFused for each index of r.
 func evaluateFusedOp(r braid.Range, f function, in *braid.Array[pair], out *braid.Array[uint32]) braid.Op {
-	return _evaluateFusedKernel.Op(r, abi.Value(f), abi.Array(in), abi.Array(out))
+	return _evaluateFusedKernel.Get().Op(r, abi.Value(f), abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls evaluateFused for each index: nearly all its time goes to math functions or atomics.
-var _evaluateFusedKernel = abi.Define(_braidTestSource, `
+var _evaluateFusedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "evaluateFused" 1
 scalar "f" i64
@@ -2145,23 +2156,25 @@ b232:
 	store p2 v0 v374
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Scalar[function](chunk, 0)
-	in := abi.Slice[pair](chunk, 1)
-	out := abi.Slice[uint32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			evaluateFused(i, f, in, out)
+		f := abi.Scalar[function](chunk, 0)
+		in := abi.Slice[pair](chunk, 1)
+		out := abi.Slice[uint32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				evaluateFused(i, f, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // multiplyAddOp returns an op that runs multiplyAdd for each index of r.
 func multiplyAddOp(r braid.Range, in *braid.Array[[3]float32], out *braid.Array[float32]) braid.Op {
-	return _multiplyAddKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _multiplyAddKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _multiplyAddKernel = abi.Define(_braidTestSource, `
+var _multiplyAddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiplyAdd" 1
 array "in" 12 1
@@ -2185,23 +2198,25 @@ b0:
 	store p1 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[3]float32](chunk, 0)
-	out := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiplyAdd(i, in, out)
+		in := abi.Slice[[3]float32](chunk, 0)
+		out := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiplyAdd(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}})
+}}
 
 // specialFunctionsOp returns an op that runs specialFunctions for each index of r.
 func specialFunctionsOp(r braid.Range, in *braid.Array[float64], out *braid.Array[specialResults]) braid.Op {
-	return _specialFunctionsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _specialFunctionsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls specialFunctions for each index: nearly all its time goes to math functions or atomics.
-var _specialFunctionsKernel = abi.Define(_braidTestSource, `
+var _specialFunctionsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "specialFunctions" 1
 array "in" f64 1
@@ -2274,22 +2289,24 @@ b0:
 	store p1 v0 v31 v35
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float64](chunk, 0)
-	out := abi.Slice[specialResults](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			specialFunctions(i, in, out)
+		in := abi.Slice[float64](chunk, 0)
+		out := abi.Slice[specialResults](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				specialFunctions(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // activationsOp returns an op that runs activations for each index of r.
 func activationsOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[2]float32]) braid.Op {
-	return _activationsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _activationsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _activationsKernel = abi.Define(_braidTestSource, `
+var _activationsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "activations" 1
 array "in" f32 1
@@ -2386,22 +2403,24 @@ b6:
 	store p1 v0 v4 v68
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[[2]float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			activations(i, in, out)
+		in := abi.Slice[float32](chunk, 0)
+		out := abi.Slice[[2]float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				activations(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_activationsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_activationsRowT}})
+}}
 
 // chooseArgumentsOp returns an op that runs chooseArguments for each index of r.
 func chooseArgumentsOp(r braid.Range, f function, first int, stride2 int, in *braid.Array[pair]) braid.Op {
-	return _chooseArgumentsKernel.Op(r, abi.Value(f), abi.Value(first), abi.Value(stride2), abi.Array(in))
+	return _chooseArgumentsKernel.Get().Op(r, abi.Value(f), abi.Value(first), abi.Value(stride2), abi.Array(in))
 }
 
-var _chooseArgumentsKernel = abi.Define(_braidTestSource, `
+var _chooseArgumentsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "chooseArguments" 1
 scalar "f" i64
@@ -2556,25 +2575,27 @@ b15:
 	store p3 v0 v6 v96
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Scalar[function](chunk, 0)
-	first := abi.Scalar[int](chunk, 1)
-	stride2 := abi.Scalar[int](chunk, 2)
-	in := abi.Slice[pair](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chooseArguments(i, f, first, stride2, in)
+		f := abi.Scalar[function](chunk, 0)
+		first := abi.Scalar[int](chunk, 1)
+		stride2 := abi.Scalar[int](chunk, 2)
+		in := abi.Slice[pair](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chooseArguments(i, f, first, stride2, in)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_chooseArgumentsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_chooseArgumentsRowT}})
+}}
 
 // measureOp returns an op that runs measure for each index of r.
 func measureOp(r braid.Range, f function, in *braid.Array[pair], out *braid.Array[uint32], w *braid.Array[worst]) braid.Op {
-	return _measureKernel.Op(r, abi.Value(f), abi.Array(in), abi.Array(out), abi.Array(w))
+	return _measureKernel.Get().Op(r, abi.Value(f), abi.Array(in), abi.Array(out), abi.Array(w))
 }
 
 // A CPU calls measure for each index: nearly all its time goes to math functions or atomics.
-var _measureKernel = abi.Define(_braidTestSource, `
+var _measureKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "measure" 1
 scalar "f" i64
@@ -3571,18 +3592,19 @@ b0:
 	line "worst.Combine" 27
 	return v7 v8 v9
 `, func(chunk *abi.Chunk) {
-	f := abi.Scalar[function](chunk, 0)
-	in := abi.Slice[pair](chunk, 1)
-	out := abi.Slice[uint32](chunk, 2)
-	var w kernel.Reduce[worst]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			measure(i, f, in, out, &w)
+		f := abi.Scalar[function](chunk, 0)
+		in := abi.Slice[pair](chunk, 1)
+		out := abi.Slice[uint32](chunk, 2)
+		var w kernel.Reduce[worst]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				measure(i, f, in, out, &w)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, w.Value())
-}, abi.Combine[worst])
+		abi.Yield(chunk, 3, w.Value())
+	}, abi.Combine[worst])
+}}
 
 // _convertHalvesRowT runs convertHalves along a row.
 //

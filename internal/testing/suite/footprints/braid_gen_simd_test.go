@@ -11,71 +11,77 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xf10b02ba1e2264de, _row.Loops{0: _shortenVectorT})
+func (_braidTestVectors) vf10b02ba1e2264de() _row.Loops { return _row.Loops{0: _shortenVectorT} }
 
-var _ = _braidTestSource.Vectors(0x1456fef532bd0d2b, _row.Loops{0: _shortenFlatVectorT})
+func (_braidTestVectors) v1456fef532bd0d2b() _row.Loops { return _row.Loops{0: _shortenFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9ce33698f966424b, _row.Loops{0: _shortenByChoiceVectorT})
+func (_braidTestVectors) v9ce33698f966424b() _row.Loops {
+	return _row.Loops{0: _shortenByChoiceVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0xf84564e8214679f7, _row.Loops{0: _connectVectorT})
+func (_braidTestVectors) vf84564e8214679f7() _row.Loops { return _row.Loops{0: _connectVectorT} }
 
-var _ = _braidTestSource.Vectors(0x96e796b7122a71bc, _row.Loops{0: _connectBitsVectorT})
+func (_braidTestVectors) v96e796b7122a71bc() _row.Loops { return _row.Loops{0: _connectBitsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x04f6247b96e941bb, _row.Loops{0: _connectNumbersVectorT})
+func (_braidTestVectors) v04f6247b96e941bb() _row.Loops { return _row.Loops{0: _connectNumbersVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9dd72c23b99b449a, _row.Loops{0: _subtractRowVectorT})
+func (_braidTestVectors) v9dd72c23b99b449a() _row.Loops { return _row.Loops{0: _subtractRowVectorT} }
 
-var _ = _braidTestSource.Vectors(0xdfeef4e72aedba4b, _row.Loops{0: _subtractRowAtOnceVectorT})
+func (_braidTestVectors) vdfeef4e72aedba4b() _row.Loops {
+	return _row.Loops{0: _subtractRowAtOnceVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0xd44fd0af7c8e25a2, _row.Loops{0: _clearColumnVectorT})
+func (_braidTestVectors) vd44fd0af7c8e25a2() _row.Loops { return _row.Loops{0: _clearColumnVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0130e1d45cc07b54, _row.Loops{0: _spreadLabelsVectorT})
+func (_braidTestVectors) v0130e1d45cc07b54() _row.Loops { return _row.Loops{0: _spreadLabelsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8598c24b03571c0f, _row.Loops{0: _relaxMaskedVectorT})
+func (_braidTestVectors) v8598c24b03571c0f() _row.Loops { return _row.Loops{0: _relaxMaskedVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc0cbfb83c142b95d, _row.Loops{0: _fillGhostsVectorT})
+func (_braidTestVectors) vc0cbfb83c142b95d() _row.Loops { return _row.Loops{0: _fillGhostsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xbb48b8677c26ac24, _row.Loops{0: _copyFirstVectorT})
+func (_braidTestVectors) vbb48b8677c26ac24() _row.Loops { return _row.Loops{0: _copyFirstVectorT} }
 
-var _ = _braidTestSource.Vectors(0x48c3a4fc16db0d0d, _row.Loops{0: _pinAndShiftVectorT})
+func (_braidTestVectors) v48c3a4fc16db0d0d() _row.Loops { return _row.Loops{0: _pinAndShiftVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa3d230661aef8d13, _row.Loops{0: _scaleByFirstVectorT})
+func (_braidTestVectors) va3d230661aef8d13() _row.Loops { return _row.Loops{0: _scaleByFirstVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf21bb2b544a40701, _row.Loops{0: _normaliseRowsVectorT})
+func (_braidTestVectors) vf21bb2b544a40701() _row.Loops { return _row.Loops{0: _normaliseRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf61c829f41f70a35, _row.Loops{0: _diffuseVectorT})
+func (_braidTestVectors) vf61c829f41f70a35() _row.Loops { return _row.Loops{0: _diffuseVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9cffe854a63a12af, _row.Loops{0: _clearAndShiftVectorT})
+func (_braidTestVectors) v9cffe854a63a12af() _row.Loops { return _row.Loops{0: _clearAndShiftVectorT} }
 
-var _ = _braidTestSource.Vectors(0x83871eaab338f20d, _row.Loops{0: _saturateVectorT})
+func (_braidTestVectors) v83871eaab338f20d() _row.Loops { return _row.Loops{0: _saturateVectorT} }
 
-var _ = _braidTestSource.Vectors(0xea5236e99c810eff, _row.Loops{0: _turnVectorT})
+func (_braidTestVectors) vea5236e99c810eff() _row.Loops { return _row.Loops{0: _turnVectorT} }
 
-var _ = _braidTestSource.Vectors(0x833066fa20eb9097, _row.Loops{0: _mixVectorT})
+func (_braidTestVectors) v833066fa20eb9097() _row.Loops { return _row.Loops{0: _mixVectorT} }
 
-var _ = _braidTestSource.Vectors(0x51cf8a377879cc1c, _row.Loops{0: _doubleVectorT})
+func (_braidTestVectors) v51cf8a377879cc1c() _row.Loops { return _row.Loops{0: _doubleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x48a0d7046c848725, _row.Loops{0: _rotateVectorT})
+func (_braidTestVectors) v48a0d7046c848725() _row.Loops { return _row.Loops{0: _rotateVectorT} }
 
-var _ = _braidTestSource.Vectors(0xcfbfd780b9625442, _row.Loops{0: _setBlocksVectorT})
+func (_braidTestVectors) vcfbfd780b9625442() _row.Loops { return _row.Loops{0: _setBlocksVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3538488bda7196b4, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) v3538488bda7196b4() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0xcbdad7894521979d, _row.Loops{0: _setHaloVectorT})
+func (_braidTestVectors) vcbdad7894521979d() _row.Loops { return _row.Loops{0: _setHaloVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9fef9062438fff4f, _row.Loops{0: _pullVectorT})
+func (_braidTestVectors) v9fef9062438fff4f() _row.Loops { return _row.Loops{0: _pullVectorT} }
 
-var _ = _braidTestSource.Vectors(0x1b8fcdc3e20d9ef1, _row.Loops{0: _numberRowsVectorT})
+func (_braidTestVectors) v1b8fcdc3e20d9ef1() _row.Loops { return _row.Loops{0: _numberRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe6171c8648dc954d, _row.Loops{0: _scanStepVectorT})
+func (_braidTestVectors) ve6171c8648dc954d() _row.Loops { return _row.Loops{0: _scanStepVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0d6619ca44c97e0b, _row.Loops{0: _raiseVectorT})
+func (_braidTestVectors) v0d6619ca44c97e0b() _row.Loops { return _row.Loops{0: _raiseVectorT} }
 
-var _ = _braidTestSource.Vectors(0x60f25c4c3473b155, _row.Loops{0: _labelRowsVectorT})
+func (_braidTestVectors) v60f25c4c3473b155() _row.Loops { return _row.Loops{0: _labelRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x12db881b088d911c, _row.Loops{0: _eliminateVectorT})
+func (_braidTestVectors) v12db881b088d911c() _row.Loops { return _row.Loops{0: _eliminateVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd18f3c4ad4cbe0b4, _row.Loops{0: _copyFirstIfAskedVectorT})
+func (_braidTestVectors) vd18f3c4ad4cbe0b4() _row.Loops {
+	return _row.Loops{0: _copyFirstIfAskedVectorT}
+}
 
 // _shortenVectorT runs shorten for several indices at a time.
 //

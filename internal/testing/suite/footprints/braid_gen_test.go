@@ -31,7 +31,8 @@ var (
 	_ min.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . footprints embedded
 	has addRows baebed9e3c939fb1 github.com/braid-gpu/braid/kernel
@@ -97,13 +98,53 @@ package . footprints embedded
 	file kernels_test.go cell=1:69 countOdd=1:35 double=1:17 gather=1:32 grid=1:10 mix=1:14 numberRows=1:75 poke=1:38 pull=1:61,24:62,34:63,44:64,48:65 rotate=1:20 setBlocks=1:41 setCorner=1:56 setHalo=1:49,18:50,45:51 shiftCells=1:72 smooth=1:44,16:45 window=1:23,19:24,22:25,33:26,50:28
 	file race_test.go addRows=1:32 addUp=1:29 copyFirstIfAsked=1:75,16:76,23:77 divide=1:19 eliminate=1:69 keepLast=1:35 labelRows=1:41 passField=1:72 raise=1:38 relaxColour=1:44,18:45,27:46 relaxEveryOther=1:51,18:52,25:53 reverse=1:66 scanStep=1:22,18:23,23:24 swapAcross=1:57,15:58,20:59,28:60,41:61 transpose=1:16
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vf10b02ba1e2264de,
+	v1456fef532bd0d2b,
+	v9ce33698f966424b,
+	vf84564e8214679f7,
+	v96e796b7122a71bc,
+	v04f6247b96e941bb,
+	v9dd72c23b99b449a,
+	vdfeef4e72aedba4b,
+	vd44fd0af7c8e25a2,
+	v0130e1d45cc07b54,
+	v8598c24b03571c0f,
+	vc0cbfb83c142b95d,
+	vbb48b8677c26ac24,
+	v48c3a4fc16db0d0d,
+	va3d230661aef8d13,
+	vf21bb2b544a40701,
+	vf61c829f41f70a35,
+	v9cffe854a63a12af,
+	v83871eaab338f20d,
+	vea5236e99c810eff,
+	v833066fa20eb9097,
+	v51cf8a377879cc1c,
+	v48a0d7046c848725,
+	vcfbfd780b9625442,
+	v3538488bda7196b4,
+	vcbdad7894521979d,
+	v9fef9062438fff4f,
+	v1b8fcdc3e20d9ef1,
+	ve6171c8648dc954d,
+	v0d6619ca44c97e0b,
+	v60f25c4c3473b155,
+	v12db881b088d911c,
+	vd18f3c4ad4cbe0b4 func() _row.Loops
+}
 
 // shortenOp returns an op that runs shorten for each index of r.
 func shortenOp(r braid.Range, d *braid.Array[int], k int) braid.Op {
-	return _shortenKernel.Op(r, abi.Array(d), abi.Value(k))
+	return _shortenKernel.Get().Op(r, abi.Array(d), abi.Value(k))
 }
 
-var _shortenKernel = abi.Define(_braidTestSource, `
+var _shortenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shorten" 2
 array "d" i64 2
@@ -129,23 +170,25 @@ b0:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	d := abi.Mat[int](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shorten(i, j, d, k)
+		d := abi.Mat[int](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shorten(i, j, d, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shortenRowT}, Vectors: 0xf10b02ba1e2264de})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shortenRowT}, VectorLoops: _braidTestVectors{}.vf10b02ba1e2264de})
+}}
 
 // shortenFlatOp returns an op that runs shortenFlat for each index of r.
 func shortenFlatOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64], n int, k int) braid.Op {
-	return _shortenFlatKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(n), abi.Value(k))
+	return _shortenFlatKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(n), abi.Value(k))
 }
 
-var _shortenFlatKernel = abi.Define(_braidTestSource, `
+var _shortenFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shortenFlat" 2
 array "dst" f64 1
@@ -181,25 +224,27 @@ b0:
 	store p0 v7 v15
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[float64](chunk, 0)
-	src := abi.Slice[float64](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	k := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shortenFlat(i, j, dst, src, n, k)
+		dst := abi.Slice[float64](chunk, 0)
+		src := abi.Slice[float64](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		k := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shortenFlat(i, j, dst, src, n, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shortenFlatRowT}, Vectors: 0x1456fef532bd0d2b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shortenFlatRowT}, VectorLoops: _braidTestVectors{}.v1456fef532bd0d2b})
+}}
 
 // shortenByChoiceOp returns an op that runs shortenByChoice for each index of r.
 func shortenByChoiceOp(r braid.Range, d *braid.Array[int], k int) braid.Op {
-	return _shortenByChoiceKernel.Op(r, abi.Array(d), abi.Value(k))
+	return _shortenByChoiceKernel.Get().Op(r, abi.Array(d), abi.Value(k))
 }
 
-var _shortenByChoiceKernel = abi.Define(_braidTestSource, `
+var _shortenByChoiceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shortenByChoice" 2
 array "d" i64 2
@@ -234,23 +279,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	d := abi.Mat[int](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shortenByChoice(i, j, d, k)
+		d := abi.Mat[int](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shortenByChoice(i, j, d, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shortenByChoiceRowT}, Vectors: 0x9ce33698f966424b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shortenByChoiceRowT}, VectorLoops: _braidTestVectors{}.v9ce33698f966424b})
+}}
 
 // connectOp returns an op that runs connect for each index of r2.
 func connectOp(r2 braid.Range, r *braid.Array[bool], k int) braid.Op {
-	return _connectKernel.Op(r2, abi.Array(r), abi.Value(k))
+	return _connectKernel.Get().Op(r2, abi.Array(r), abi.Value(k))
 }
 
-var _connectKernel = abi.Define(_braidTestSource, `
+var _connectKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "connect" 2
 array "r" bool 2
@@ -292,23 +339,25 @@ b6:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Mat[bool](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			connect(i, j, r, k)
+		r := abi.Mat[bool](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				connect(i, j, r, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_connectRowT}, Vectors: 0xf84564e8214679f7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_connectRowT}, VectorLoops: _braidTestVectors{}.vf84564e8214679f7})
+}}
 
 // connectBitsOp returns an op that runs connectBits for each index of r2.
 func connectBitsOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
-	return _connectBitsKernel.Op(r2, abi.Array(r), abi.Value(k))
+	return _connectBitsKernel.Get().Op(r2, abi.Array(r), abi.Value(k))
 }
 
-var _connectBitsKernel = abi.Define(_braidTestSource, `
+var _connectBitsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "connectBits" 2
 array "r" i64 2
@@ -334,23 +383,25 @@ b0:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Mat[int](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			connectBits(i, j, r, k)
+		r := abi.Mat[int](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				connectBits(i, j, r, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_connectBitsRowT}, Vectors: 0x96e796b7122a71bc})
+	}).Rows(abi.Rows{Loops: _row.Loops{_connectBitsRowT}, VectorLoops: _braidTestVectors{}.v96e796b7122a71bc})
+}}
 
 // connectNumbersOp returns an op that runs connectNumbers for each index of r2.
 func connectNumbersOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
-	return _connectNumbersKernel.Op(r2, abi.Array(r), abi.Value(k))
+	return _connectNumbersKernel.Get().Op(r2, abi.Array(r), abi.Value(k))
 }
 
-var _connectNumbersKernel = abi.Define(_braidTestSource, `
+var _connectNumbersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "connectNumbers" 2
 array "r" i64 2
@@ -387,23 +438,25 @@ b3:
 	store p0 v0 v1 v13
 	return
 `, func(chunk *abi.Chunk) {
-	r := abi.Mat[int](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			connectNumbers(i, j, r, k)
+		r := abi.Mat[int](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				connectNumbers(i, j, r, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_connectNumbersRowT}, Vectors: 0x04f6247b96e941bb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_connectNumbersRowT}, VectorLoops: _braidTestVectors{}.v04f6247b96e941bb})
+}}
 
 // subtractRowOp returns an op that runs subtractRow for each index of r.
 func subtractRowOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
-	return _subtractRowKernel.Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
+	return _subtractRowKernel.Get().Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
 }
 
-var _subtractRowKernel = abi.Define(_braidTestSource, `
+var _subtractRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "subtractRow" 2
 array "a" f64 2
@@ -431,24 +484,26 @@ b0:
 	store p0 v0 v1 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	factors := abi.Slice[float64](chunk, 1)
-	k := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			subtractRow(i, j, a, factors, k)
+		a := abi.Mat[float64](chunk, 0)
+		factors := abi.Slice[float64](chunk, 1)
+		k := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				subtractRow(i, j, a, factors, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowRowT}, Vectors: 0x9dd72c23b99b449a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowRowT}, VectorLoops: _braidTestVectors{}.v9dd72c23b99b449a})
+}}
 
 // subtractRowAtOnceOp returns an op that runs subtractRowAtOnce for each index of r.
 func subtractRowAtOnceOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
-	return _subtractRowAtOnceKernel.Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
+	return _subtractRowAtOnceKernel.Get().Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
 }
 
-var _subtractRowAtOnceKernel = abi.Define(_braidTestSource, `
+var _subtractRowAtOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "subtractRowAtOnce" 2
 array "a" f64 2
@@ -476,24 +531,26 @@ b0:
 	store p0 v0 v1 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	factors := abi.Slice[float64](chunk, 1)
-	k := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			subtractRowAtOnce(i, j, a, factors, k)
+		a := abi.Mat[float64](chunk, 0)
+		factors := abi.Slice[float64](chunk, 1)
+		k := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				subtractRowAtOnce(i, j, a, factors, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowAtOnceRowT}, Vectors: 0xdfeef4e72aedba4b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_subtractRowAtOnceRowT}, VectorLoops: _braidTestVectors{}.vdfeef4e72aedba4b})
+}}
 
 // clearColumnOp returns an op that runs clearColumn for each index of r.
 func clearColumnOp(r braid.Range, a *braid.Array[float64], k int) braid.Op {
-	return _clearColumnKernel.Op(r, abi.Array(a), abi.Value(k))
+	return _clearColumnKernel.Get().Op(r, abi.Array(a), abi.Value(k))
 }
 
-var _clearColumnKernel = abi.Define(_braidTestSource, `
+var _clearColumnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "clearColumn" 2
 array "a" f64 2
@@ -534,23 +591,25 @@ b3:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			clearColumn(i, j, a, k)
+		a := abi.Mat[float64](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				clearColumn(i, j, a, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clearColumnRowT}, Vectors: 0xd44fd0af7c8e25a2})
+	}).Rows(abi.Rows{Loops: _row.Loops{_clearColumnRowT}, VectorLoops: _braidTestVectors{}.vd44fd0af7c8e25a2})
+}}
 
 // spreadLabelsOp returns an op that runs spreadLabels for each index of r.
 func spreadLabelsOp(r braid.Range, labels *braid.Array[int]) braid.Op {
-	return _spreadLabelsKernel.Op(r, abi.Array(labels))
+	return _spreadLabelsKernel.Get().Op(r, abi.Array(labels))
 }
 
-var _spreadLabelsKernel = abi.Define(_braidTestSource, `
+var _spreadLabelsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spreadLabels" 2
 array "labels" i64 2
@@ -594,22 +653,24 @@ b3:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	labels := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			spreadLabels(i, j, labels)
+		labels := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				spreadLabels(i, j, labels)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadLabelsRowT}, Vectors: 0x0130e1d45cc07b54})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadLabelsRowT}, VectorLoops: _braidTestVectors{}.v0130e1d45cc07b54})
+}}
 
 // relaxMaskedOp returns an op that runs relaxMasked for each index of r.
 func relaxMaskedOp(r braid.Range, u *braid.Array[float64], mask *braid.Array[float64]) braid.Op {
-	return _relaxMaskedKernel.Op(r, abi.Array(u), abi.Array(mask))
+	return _relaxMaskedKernel.Get().Op(r, abi.Array(u), abi.Array(mask))
 }
 
-var _relaxMaskedKernel = abi.Define(_braidTestSource, `
+var _relaxMaskedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relaxMasked" 1
 array "u" f64 1
@@ -644,22 +705,24 @@ b0:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[float64](chunk, 0)
-	mask := abi.Slice[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			relaxMasked(i, u, mask)
+		u := abi.Slice[float64](chunk, 0)
+		mask := abi.Slice[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				relaxMasked(i, u, mask)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxMaskedRowT}, Vectors: 0x8598c24b03571c0f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxMaskedRowT}, VectorLoops: _braidTestVectors{}.v8598c24b03571c0f})
+}}
 
 // fillGhostsOp returns an op that runs fillGhosts for each index of r.
 func fillGhostsOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fillGhostsKernel.Op(r, abi.Array(x))
+	return _fillGhostsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fillGhostsKernel = abi.Define(_braidTestSource, `
+var _fillGhostsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fillGhosts" 1
 array "x" i64 1
@@ -681,21 +744,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillGhosts(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fillGhosts(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillGhostsRowT}, Vectors: 0xc0cbfb83c142b95d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillGhostsRowT}, VectorLoops: _braidTestVectors{}.vc0cbfb83c142b95d})
+}}
 
 // copyFirstOp returns an op that runs copyFirst for each index of r.
 func copyFirstOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _copyFirstKernel.Op(r, abi.Array(x))
+	return _copyFirstKernel.Get().Op(r, abi.Array(x))
 }
 
-var _copyFirstKernel = abi.Define(_braidTestSource, `
+var _copyFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyFirst" 1
 array "x" i64 1
@@ -711,21 +776,23 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copyFirst(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copyFirst(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstRowT}, Vectors: 0xbb48b8677c26ac24})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstRowT}, VectorLoops: _braidTestVectors{}.vbb48b8677c26ac24})
+}}
 
 // pinAndShiftOp returns an op that runs pinAndShift for each index of r.
 func pinAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], wall int) braid.Op {
-	return _pinAndShiftKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(wall))
+	return _pinAndShiftKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(wall))
 }
 
-var _pinAndShiftKernel = abi.Define(_braidTestSource, `
+var _pinAndShiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pinAndShift" 1
 array "dst" i64 1
@@ -759,23 +826,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	wall := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			pinAndShift(i, dst, src, wall)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		wall := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				pinAndShift(i, dst, src, wall)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pinAndShiftRowT}, Vectors: 0x48c3a4fc16db0d0d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pinAndShiftRowT}, VectorLoops: _braidTestVectors{}.v48c3a4fc16db0d0d})
+}}
 
 // scaleByFirstOp returns an op that runs scaleByFirst for each index of r.
 func scaleByFirstOp(r braid.Range, x *braid.Array[float64]) braid.Op {
-	return _scaleByFirstKernel.Op(r, abi.Array(x))
+	return _scaleByFirstKernel.Get().Op(r, abi.Array(x))
 }
 
-var _scaleByFirstKernel = abi.Define(_braidTestSource, `
+var _scaleByFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scaleByFirst" 1
 array "x" f64 1
@@ -795,21 +864,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scaleByFirst(i, x)
+		x := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scaleByFirst(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleByFirstRowT}, Vectors: 0xa3d230661aef8d13})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleByFirstRowT}, VectorLoops: _braidTestVectors{}.va3d230661aef8d13})
+}}
 
 // normaliseRowsOp returns an op that runs normaliseRows for each index of r.
 func normaliseRowsOp(r braid.Range, a *braid.Array[float64]) braid.Op {
-	return _normaliseRowsKernel.Op(r, abi.Array(a))
+	return _normaliseRowsKernel.Get().Op(r, abi.Array(a))
 }
 
-var _normaliseRowsKernel = abi.Define(_braidTestSource, `
+var _normaliseRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "normaliseRows" 2
 array "a" f64 2
@@ -830,22 +901,24 @@ b0:
 	store p0 v0 v1 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			normaliseRows(i, j, a)
+		a := abi.Mat[float64](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				normaliseRows(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowsRowT}, Vectors: 0xf21bb2b544a40701})
+	}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowsRowT}, VectorLoops: _braidTestVectors{}.vf21bb2b544a40701})
+}}
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
-	return _dotKernel.Op(r, abi.Array(x), abi.Array(y), abi.Array(total))
+	return _dotKernel.Get().Op(r, abi.Array(x), abi.Array(y), abi.Array(total))
 }
 
-var _dotKernel = abi.Define(_braidTestSource, `
+var _dotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "dot" 1
 array "x" f64 1
@@ -867,23 +940,25 @@ b0:
 	store p2 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	y := abi.Slice[float64](chunk, 1)
-	total := abi.Pointer[float64](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			dot(i, x, y, total)
+		x := abi.Slice[float64](chunk, 0)
+		y := abi.Slice[float64](chunk, 1)
+		total := abi.Pointer[float64](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				dot(i, x, y, total)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_dotRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_dotRowT}})
+}}
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, u *braid.Array[float64], rate float64) braid.Op {
-	return _diffuseKernel.Op(r, abi.Array(u), abi.Value(rate))
+	return _diffuseKernel.Get().Op(r, abi.Array(u), abi.Value(rate))
 }
 
-var _diffuseKernel = abi.Define(_braidTestSource, `
+var _diffuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diffuse" 1
 array "u" f64 1
@@ -917,22 +992,24 @@ b0:
 	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[float64](chunk, 0)
-	rate := abi.Scalar[float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			diffuse(i, u, rate)
+		u := abi.Slice[float64](chunk, 0)
+		rate := abi.Scalar[float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				diffuse(i, u, rate)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xf61c829f41f70a35})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, VectorLoops: _braidTestVectors{}.vf61c829f41f70a35})
+}}
 
 // clearAndShiftOp returns an op that runs clearAndShift for each index of r.
 func clearAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _clearAndShiftKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _clearAndShiftKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _clearAndShiftKernel = abi.Define(_braidTestSource, `
+var _clearAndShiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "clearAndShift" 1
 array "dst" i64 1
@@ -956,22 +1033,24 @@ b0:
 	store p1 v0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			clearAndShift(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				clearAndShift(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clearAndShiftRowT}, Vectors: 0x9cffe854a63a12af})
+	}).Rows(abi.Rows{Loops: _row.Loops{_clearAndShiftRowT}, VectorLoops: _braidTestVectors{}.v9cffe854a63a12af})
+}}
 
 // saturateOp returns an op that runs saturate for each index of r.
 func saturateOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _saturateKernel.Op(r, abi.Array(x))
+	return _saturateKernel.Get().Op(r, abi.Array(x))
 }
 
-var _saturateKernel = abi.Define(_braidTestSource, `
+var _saturateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "saturate" 1
 array "x" i64 1
@@ -993,21 +1072,23 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			saturate(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				saturate(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_saturateRowT}, Vectors: 0x83871eaab338f20d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_saturateRowT}, VectorLoops: _braidTestVectors{}.v83871eaab338f20d})
+}}
 
 // turnOp returns an op that runs turn for each index of r.
 func turnOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _turnKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _turnKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _turnKernel = abi.Define(_braidTestSource, `
+var _turnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "turn" 1
 array "dst" i64 1
@@ -1045,23 +1126,25 @@ b0:
 	store p0 v7 v15
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			turn(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				turn(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_turnRowT}, Vectors: 0xea5236e99c810eff})
+	}).Rows(abi.Rows{Loops: _row.Loops{_turnRowT}, VectorLoops: _braidTestVectors{}.vea5236e99c810eff})
+}}
 
 // mixOp returns an op that runs mix for each index of r.
 func mixOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
-	return _mixKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _mixKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _mixKernel = abi.Define(_braidTestSource, `
+var _mixKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mix" 1
 array "x" i64 1
@@ -1079,22 +1162,24 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mix(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mix(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, VectorLoops: _braidTestVectors{}.v833066fa20eb9097})
+}}
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _doubleKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _doubleKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _doubleKernel = abi.Define(_braidTestSource, `
+var _doubleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "double" 1
 array "dst" i64 1
@@ -1113,22 +1198,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			double(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				double(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, Vectors: 0x51cf8a377879cc1c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleRowT}, VectorLoops: _braidTestVectors{}.v51cf8a377879cc1c})
+}}
 
 // rotateOp returns an op that runs rotate for each index of r.
 func rotateOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _rotateKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _rotateKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _rotateKernel = abi.Define(_braidTestSource, `
+var _rotateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "rotate" 1
 array "dst" i64 1
@@ -1155,23 +1242,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			rotate(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				rotate(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rotateRowT}, Vectors: 0x48a0d7046c848725})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rotateRowT}, VectorLoops: _braidTestVectors{}.v48a0d7046c848725})
+}}
 
 // windowOp returns an op that runs window for each index of r.
 func windowOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], radius int) braid.Op {
-	return _windowKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(radius))
+	return _windowKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(radius))
 }
 
-var _windowKernel = abi.Define(_braidTestSource, `
+var _windowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "window" 1
 array "dst" i64 1
@@ -1215,23 +1304,25 @@ b3:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	radius := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			window(i, dst, src, radius)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		radius := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				window(i, dst, src, radius)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_windowRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_windowRowT}})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
@@ -1255,24 +1346,26 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	from := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, src, from)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		from := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, src, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+}}
 
 // countOddOp returns an op that runs countOdd for each index of r.
 func countOddOp(r braid.Range, x *braid.Array[int], counts *braid.Array[int], at int) braid.Op {
-	return _countOddKernel.Op(r, abi.Array(x), abi.Array(counts), abi.Value(at))
+	return _countOddKernel.Get().Op(r, abi.Array(x), abi.Array(counts), abi.Value(at))
 }
 
 // A CPU calls countOdd for each index: nearly all its time goes to math functions or atomics.
-var _countOddKernel = abi.Define(_braidTestSource, `
+var _countOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countOdd" 1
 array "x" i64 1
@@ -1293,23 +1386,25 @@ b0:
 	v7 = atomic i64 p1 v4 v6 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	counts := abi.Slice[int](chunk, 1)
-	at := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countOdd(i, x, counts, at)
+		x := abi.Slice[int](chunk, 0)
+		counts := abi.Slice[int](chunk, 1)
+		at := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countOdd(i, x, counts, at)
+			}
 		}
-	}
-})
+	})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int, to int) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Value(to))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Value(to))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "x" i64 1
@@ -1324,18 +1419,20 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	to := abi.Scalar[int](chunk, 2)
-	poke(x, at, to)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		to := abi.Scalar[int](chunk, 2)
+		poke(x, at, to)
+	})
+}}
 
 // setBlocksOp returns an op that runs setBlocks for each thread of grid2.
 func setBlocksOp(grid2 braid.Grid, x *braid.Array[int], from int) braid.Op {
-	return _setBlocksKernel.GridOp(grid2, abi.Array(x), abi.Value(from))
+	return _setBlocksKernel.Get().GridOp(grid2, abi.Array(x), abi.Value(from))
 }
 
-var _setBlocksKernel = abi.Define(_braidTestSource, `
+var _setBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setBlocks" threads
 array "x" i64 1
@@ -1355,20 +1452,22 @@ b0:
 	store p0 v7 v1
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	from := abi.Scalar[int](chunk, 1)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		setBlocks(t, x, from)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_setBlocksRowT}, Checks: []int{0}, Vectors: 0xcfbfd780b9625442})
+		x := abi.Slice[int](chunk, 0)
+		from := abi.Scalar[int](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			setBlocks(t, x, from)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setBlocksRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.vcfbfd780b9625442})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 2
 array "dst" i64 2
@@ -1410,23 +1509,25 @@ b0:
 	store p0 v0 v1 v18
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			smooth(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				smooth(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x3538488bda7196b4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.v3538488bda7196b4})
+}}
 
 // setHaloOp returns an op that runs setHalo for each index of r.
 func setHaloOp(r braid.Range, a *braid.Array[int], to int) braid.Op {
-	return _setHaloKernel.Op(r, abi.Array(a), abi.Value(to))
+	return _setHaloKernel.Get().Op(r, abi.Array(a), abi.Value(to))
 }
 
-var _setHaloKernel = abi.Define(_braidTestSource, `
+var _setHaloKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setHalo" 2
 array "a" i64 2
@@ -1473,23 +1574,25 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	to := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			setHalo(i, j, a, to)
+		a := abi.Mat[int](chunk, 0)
+		to := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				setHalo(i, j, a, to)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setHaloRowT}, Vectors: 0xcbdad7894521979d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setHaloRowT}, VectorLoops: _braidTestVectors{}.vcbdad7894521979d})
+}}
 
 // setCornerOp returns an op that runs setCorner once.
 func setCornerOp(a *braid.Array[int]) braid.Op {
-	return _setCornerKernel.Op(braid.Range{}, abi.Array(a))
+	return _setCornerKernel.Get().Op(braid.Range{}, abi.Array(a))
 }
 
-var _setCornerKernel = abi.Define(_braidTestSource, `
+var _setCornerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setCorner" 0
 array "a" i64 2
@@ -1504,16 +1607,18 @@ b0:
 	store p0 v0 v0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	setCorner(a)
-})
+		a := abi.Mat[int](chunk, 0)
+		setCorner(a)
+	})
+}}
 
 // pullOp returns an op that runs pull for each index of r.
 func pullOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], rows int, cols int) braid.Op {
-	return _pullKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(rows), abi.Value(cols))
+	return _pullKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(rows), abi.Value(cols))
 }
 
-var _pullKernel = abi.Define(_braidTestSource, `
+var _pullKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pull" 2
 array "dst" i64 3
@@ -1577,25 +1682,27 @@ b3:
 	line "pull" 52
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Vol[int](chunk, 0)
-	src := abi.Vol[int](chunk, 1)
-	rows := abi.Scalar[int](chunk, 2)
-	cols := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			pull(i, j, dst, src, rows, cols)
+		dst := abi.Vol[int](chunk, 0)
+		src := abi.Vol[int](chunk, 1)
+		rows := abi.Scalar[int](chunk, 2)
+		cols := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				pull(i, j, dst, src, rows, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pullRowT}, Vectors: 0x9fef9062438fff4f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pullRowT}, VectorLoops: _braidTestVectors{}.v9fef9062438fff4f})
+}}
 
 // shiftCellsOp returns an op that runs shiftCells for each index of r.
 func shiftCellsOp(r braid.Range, dst *braid.Array[cell], src *braid.Array[cell]) braid.Op {
-	return _shiftCellsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _shiftCellsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _shiftCellsKernel = abi.Define(_braidTestSource, `
+var _shiftCellsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftCells" 1
 array "dst" 16 1
@@ -1618,22 +1725,24 @@ b0:
 	store p0 v5 v6 v2
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[cell](chunk, 0)
-	src := abi.Slice[cell](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftCells(i, dst, src)
+		dst := abi.Slice[cell](chunk, 0)
+		src := abi.Slice[cell](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftCells(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftCellsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftCellsRowT}})
+}}
 
 // numberRowsOp returns an op that runs numberRows for each index of r.
 func numberRowsOp(r braid.Range, x *braid.Array[int], cols int) braid.Op {
-	return _numberRowsKernel.Op(r, abi.Array(x), abi.Value(cols))
+	return _numberRowsKernel.Get().Op(r, abi.Array(x), abi.Value(cols))
 }
 
-var _numberRowsKernel = abi.Define(_braidTestSource, `
+var _numberRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "numberRows" 2
 array "x" i64 1
@@ -1651,23 +1760,25 @@ b0:
 	store p0 v5 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	cols := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			numberRows(i, j, x, cols)
+		x := abi.Slice[int](chunk, 0)
+		cols := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				numberRows(i, j, x, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_numberRowsRowT}, Vectors: 0x1b8fcdc3e20d9ef1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_numberRowsRowT}, VectorLoops: _braidTestVectors{}.v1b8fcdc3e20d9ef1})
+}}
 
 // transposeOp returns an op that runs transpose for each index of r.
 func transposeOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _transposeKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _transposeKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _transposeKernel = abi.Define(_braidTestSource, `
+var _transposeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transpose" 2
 array "dst" i64 2
@@ -1689,23 +1800,25 @@ b0:
 	store p0 v1 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			transpose(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				transpose(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT}})
+}}
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, x *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _divideKernel.Op(r, abi.Array(x), abi.Array(by))
+	return _divideKernel.Get().Op(r, abi.Array(x), abi.Array(by))
 }
 
-var _divideKernel = abi.Define(_braidTestSource, `
+var _divideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divide" 1
 array "x" i64 1
@@ -1724,22 +1837,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divide(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divide(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}, Checks: []int{1}})
+}}
 
 // scanStepOp returns an op that runs scanStep for each index of r.
 func scanStepOp(r braid.Range, x *braid.Array[int], gap int) braid.Op {
-	return _scanStepKernel.Op(r, abi.Array(x), abi.Value(gap))
+	return _scanStepKernel.Get().Op(r, abi.Array(x), abi.Value(gap))
 }
 
-var _scanStepKernel = abi.Define(_braidTestSource, `
+var _scanStepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scanStep" 1
 array "x" i64 1
@@ -1768,22 +1883,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	gap := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scanStep(i, x, gap)
+		x := abi.Slice[int](chunk, 0)
+		gap := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scanStep(i, x, gap)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scanStepRowT}, Vectors: 0xe6171c8648dc954d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scanStepRowT}, VectorLoops: _braidTestVectors{}.ve6171c8648dc954d})
+}}
 
 // addUpOp returns an op that runs addUp for each index of r.
 func addUpOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _addUpKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _addUpKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _addUpKernel = abi.Define(_braidTestSource, `
+var _addUpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addUp" 1
 array "x" i64 1
@@ -1799,22 +1916,24 @@ b0:
 	store p1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	total := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addUp(i, x, total)
+		x := abi.Slice[int](chunk, 0)
+		total := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addUp(i, x, total)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addUpRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addUpRowT}})
+}}
 
 // addRowsOp returns an op that runs addRows for each index of r.
 func addRowsOp(r braid.Range, sums *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _addRowsKernel.Op(r, abi.Array(sums), abi.Array(a))
+	return _addRowsKernel.Get().Op(r, abi.Array(sums), abi.Array(a))
 }
 
-var _addRowsKernel = abi.Define(_braidTestSource, `
+var _addRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addRows" 2
 array "sums" i64 1
@@ -1836,23 +1955,25 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addRows(i, j, sums, a)
+		sums := abi.Slice[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addRows(i, j, sums, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}})
+}}
 
 // keepLastOp returns an op that runs keepLast for each index of r.
 func keepLastOp(r braid.Range, last *braid.Array[int]) braid.Op {
-	return _keepLastKernel.Op(r, abi.Array(last))
+	return _keepLastKernel.Get().Op(r, abi.Array(last))
 }
 
-var _keepLastKernel = abi.Define(_braidTestSource, `
+var _keepLastKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keepLast" 1
 array "last" i64 0
@@ -1862,21 +1983,23 @@ b0:
 	store p0 v0
 	return
 `, func(chunk *abi.Chunk) {
-	last := abi.Pointer[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			keepLast(i, last)
+		last := abi.Pointer[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				keepLast(i, last)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_keepLastRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_keepLastRowT}})
+}}
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, flag *braid.Array[int]) braid.Op {
-	return _raiseKernel.Op(r, abi.Array(flag))
+	return _raiseKernel.Get().Op(r, abi.Array(flag))
 }
 
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 1
 array "flag" i64 0
@@ -1886,21 +2009,23 @@ b0:
 	store p0 v0
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			raise(i, flag)
+		flag := abi.Pointer[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				raise(i, flag)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, Vectors: 0x0d6619ca44c97e0b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, VectorLoops: _braidTestVectors{}.v0d6619ca44c97e0b})
+}}
 
 // labelRowsOp returns an op that runs labelRows for each index of r.
 func labelRowsOp(r braid.Range, labels *braid.Array[int]) braid.Op {
-	return _labelRowsKernel.Op(r, abi.Array(labels))
+	return _labelRowsKernel.Get().Op(r, abi.Array(labels))
 }
 
-var _labelRowsKernel = abi.Define(_braidTestSource, `
+var _labelRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "labelRows" 2
 array "labels" i64 1
@@ -1915,22 +2040,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	labels := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			labelRows(i, j, labels)
+		labels := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				labelRows(i, j, labels)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_labelRowsRowT}, Vectors: 0x60f25c4c3473b155})
+	}).Rows(abi.Rows{Loops: _row.Loops{_labelRowsRowT}, VectorLoops: _braidTestVectors{}.v60f25c4c3473b155})
+}}
 
 // relaxColourOp returns an op that runs relaxColour for each index of r.
 func relaxColourOp(r braid.Range, a *braid.Array[int], colour int) braid.Op {
-	return _relaxColourKernel.Op(r, abi.Array(a), abi.Value(colour))
+	return _relaxColourKernel.Get().Op(r, abi.Array(a), abi.Value(colour))
 }
 
-var _relaxColourKernel = abi.Define(_braidTestSource, `
+var _relaxColourKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relaxColour" 2
 array "a" i64 2
@@ -1980,23 +2107,25 @@ b3:
 	line "relaxColour" 31
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	colour := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relaxColour(i, j, a, colour)
+		a := abi.Mat[int](chunk, 0)
+		colour := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relaxColour(i, j, a, colour)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxColourRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxColourRowT}})
+}}
 
 // relaxEveryOtherOp returns an op that runs relaxEveryOther for each index of r.
 func relaxEveryOtherOp(r braid.Range, x *braid.Array[int], colour int) braid.Op {
-	return _relaxEveryOtherKernel.Op(r, abi.Array(x), abi.Value(colour))
+	return _relaxEveryOtherKernel.Get().Op(r, abi.Array(x), abi.Value(colour))
 }
 
-var _relaxEveryOtherKernel = abi.Define(_braidTestSource, `
+var _relaxEveryOtherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relaxEveryOther" 1
 array "x" i64 1
@@ -2026,22 +2155,24 @@ b0:
 	store p0 v6 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	colour := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			relaxEveryOther(i, x, colour)
+		x := abi.Slice[int](chunk, 0)
+		colour := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				relaxEveryOther(i, x, colour)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxEveryOtherRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxEveryOtherRowT}})
+}}
 
 // swapAcrossOp returns an op that runs swapAcross for each index of r.
 func swapAcrossOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _swapAcrossKernel.Op(r, abi.Array(a))
+	return _swapAcrossKernel.Get().Op(r, abi.Array(a))
 }
 
-var _swapAcrossKernel = abi.Define(_braidTestSource, `
+var _swapAcrossKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "swapAcross" 2
 array "a" i64 2
@@ -2071,22 +2202,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			swapAcross(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				swapAcross(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_swapAcrossRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_swapAcrossRowT}})
+}}
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _reverseKernel.Op(r, abi.Array(x))
+	return _reverseKernel.Get().Op(r, abi.Array(x))
 }
 
-var _reverseKernel = abi.Define(_braidTestSource, `
+var _reverseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverse" 1
 array "x" i64 1
@@ -2107,21 +2240,23 @@ b0:
 	store p0 v4 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reverse(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reverse(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
+}}
 
 // eliminateOp returns an op that runs eliminate for each index of r.
 func eliminateOp(r braid.Range, a *braid.Array[int], k int) braid.Op {
-	return _eliminateKernel.Op(r, abi.Array(a), abi.Value(k))
+	return _eliminateKernel.Get().Op(r, abi.Array(a), abi.Value(k))
 }
 
-var _eliminateKernel = abi.Define(_braidTestSource, `
+var _eliminateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "eliminate" 2
 array "a" i64 2
@@ -2147,23 +2282,25 @@ b0:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	k := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			eliminate(i, j, a, k)
+		a := abi.Mat[int](chunk, 0)
+		k := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				eliminate(i, j, a, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_eliminateRowT}, Vectors: 0x12db881b088d911c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_eliminateRowT}, VectorLoops: _braidTestVectors{}.v12db881b088d911c})
+}}
 
 // passFieldOp returns an op that runs passField for each index of r.
 func passFieldOp(r braid.Range, cells *braid.Array[cell]) braid.Op {
-	return _passFieldKernel.Op(r, abi.Array(cells))
+	return _passFieldKernel.Get().Op(r, abi.Array(cells))
 }
 
-var _passFieldKernel = abi.Define(_braidTestSource, `
+var _passFieldKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "passField" 1
 array "cells" 16 1
@@ -2182,21 +2319,23 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	cells := abi.Slice[cell](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			passField(i, cells)
+		cells := abi.Slice[cell](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				passField(i, cells)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_passFieldRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_passFieldRowT}})
+}}
 
 // copyFirstIfAskedOp returns an op that runs copyFirstIfAsked for each index of r.
 func copyFirstIfAskedOp(r braid.Range, x *braid.Array[int], asked *braid.Array[int]) braid.Op {
-	return _copyFirstIfAskedKernel.Op(r, abi.Array(x), abi.Array(asked))
+	return _copyFirstIfAskedKernel.Get().Op(r, abi.Array(x), abi.Array(asked))
 }
 
-var _copyFirstIfAskedKernel = abi.Define(_braidTestSource, `
+var _copyFirstIfAskedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyFirstIfAsked" 1
 array "x" i64 1
@@ -2224,15 +2363,16 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	asked := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copyFirstIfAsked(i, x, asked)
+		x := abi.Slice[int](chunk, 0)
+		asked := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copyFirstIfAsked(i, x, asked)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstIfAskedRowT}, Vectors: 0xd18f3c4ad4cbe0b4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyFirstIfAskedRowT}, VectorLoops: _braidTestVectors{}.vd18f3c4ad4cbe0b4})
+}}
 
 // _shortenRowT runs shorten along a row.
 //

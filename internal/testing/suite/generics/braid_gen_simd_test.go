@@ -11,17 +11,17 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xac0fbbcd43896d5b, _row.Loops{0: _forwardVectorT})
+func (_braidTestVectors) vac0fbbcd43896d5b() _row.Loops { return _row.Loops{0: _forwardVectorT} }
 
-var _ = _braidTestSource.Vectors(0x81e72fbe878a8fa8, _row.Loops{0: _countEqualVectorT})
+func (_braidTestVectors) v81e72fbe878a8fa8() _row.Loops { return _row.Loops{0: _countEqualVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3218371cb37284f6, _row.Loops{0: _applyVectorT})
+func (_braidTestVectors) v3218371cb37284f6() _row.Loops { return _row.Loops{0: _applyVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5d4b2c79b22f7707, _row.Loops{0: _applyVectorT2})
+func (_braidTestVectors) v5d4b2c79b22f7707() _row.Loops { return _row.Loops{0: _applyVectorT2} }
 
-var _ = _braidTestSource.Vectors(0xa43948c8bce1114b, _row.Loops{0: _applyVectorT3})
+func (_braidTestVectors) va43948c8bce1114b() _row.Loops { return _row.Loops{0: _applyVectorT3} }
 
-var _ = _braidTestSource.Vectors(0x798e3bcb55a2ade1, _row.Loops{0: _applyFusedVectorT})
+func (_braidTestVectors) v798e3bcb55a2ade1() _row.Loops { return _row.Loops{0: _applyFusedVectorT} }
 
 // _forwardVectorT runs forward for several indices at a time.
 //

@@ -53,7 +53,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . generics embedded
 	has Scale 8c020766b5d92621
@@ -131,26 +132,39 @@ package github.com/braid-gpu/braid/internal/testing/suite/generics/models models
 	lacks int
 	file models.go Scale=1:5 Scale.Of=1:8 Then=1:11 Then.Of=1:17
 `,
-	abi.Layout[Scale](0x7f0f6b9343d12aa3),
-	abi.Layout[[2]float32](0x30de15029d4b36b1),
-	abi.Layout[digits](0xc318a9d898991720),
-	abi.Layout[gain](0x2b9fff192bd4c83e),
-	abi.Layout[lookup](0xaa513f2fa2ca35ba),
-	abi.Layout[mixed](0xaf9e0554f2ff141f),
-	abi.Layout[models.Scale](0x7f0f6b9343d12aa3),
-	abi.Layout[models.Then[models.Scale, Scale]](0xa21eaa7466f63aac),
-	abi.Layout[offset[float32]](0xee981701be59b2c9),
-	abi.Layout[particle](0x125a78689e680c4d),
-	abi.Layout[planar](0x375ce1a84436b2d5),
-	abi.Layout[squareLessOne](0xc318a9d898991720),
-)
+		abi.Layout[Scale](0x7f0f6b9343d12aa3),
+		abi.Layout[[2]float32](0x30de15029d4b36b1),
+		abi.Layout[digits](0xc318a9d898991720),
+		abi.Layout[gain](0x2b9fff192bd4c83e),
+		abi.Layout[lookup](0xaa513f2fa2ca35ba),
+		abi.Layout[mixed](0xaf9e0554f2ff141f),
+		abi.Layout[models.Scale](0x7f0f6b9343d12aa3),
+		abi.Layout[models.Then[models.Scale, Scale]](0xa21eaa7466f63aac),
+		abi.Layout[offset[float32]](0xee981701be59b2c9),
+		abi.Layout[particle](0x125a78689e680c4d),
+		abi.Layout[planar](0x375ce1a84436b2d5),
+		abi.Layout[squareLessOne](0xc318a9d898991720),
+	)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vac0fbbcd43896d5b,
+	v81e72fbe878a8fa8,
+	v3218371cb37284f6,
+	v5d4b2c79b22f7707,
+	va43948c8bce1114b,
+	v798e3bcb55a2ade1 func() _row.Loops
+}
 
 // forwardOp returns an op that runs forward for each index of r.
 func forwardOp(r braid.Range, net [3]layerArrays, x *braid.Array[[2]float32]) braid.Op {
-	return _forwardKernel.Op(r, abi.Array(net[0].weights), abi.Array(net[0].biases), abi.Value(net[0].gain), abi.Array(net[1].weights), abi.Array(net[1].biases), abi.Value(net[1].gain), abi.Array(net[2].weights), abi.Array(net[2].biases), abi.Value(net[2].gain), abi.Array(x))
+	return _forwardKernel.Get().Op(r, abi.Array(net[0].weights), abi.Array(net[0].biases), abi.Value(net[0].gain), abi.Array(net[1].weights), abi.Array(net[1].biases), abi.Value(net[1].gain), abi.Array(net[2].weights), abi.Array(net[2].biases), abi.Value(net[2].gain), abi.Array(x))
 }
 
-var _forwardKernel = abi.Define(_braidTestSource, `
+var _forwardKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "forward" 1
 array "net[0].weights" f32 2
@@ -374,27 +388,28 @@ b36:
 	store p9 v0 v9 v42
 	return
 `, func(chunk *abi.Chunk) {
-	weights := abi.Mat[float32](chunk, 0)
-	biases := abi.Slice[float32](chunk, 1)
-	gain2 := abi.Scalar[float32](chunk, 2)
-	net2 := layer{weights: weights, biases: biases, gain: gain2}
-	weights2 := abi.Mat[float32](chunk, 3)
-	biases2 := abi.Slice[float32](chunk, 4)
-	gain3 := abi.Scalar[float32](chunk, 5)
-	net3 := layer{weights: weights2, biases: biases2, gain: gain3}
-	weights3 := abi.Mat[float32](chunk, 6)
-	biases3 := abi.Slice[float32](chunk, 7)
-	gain4 := abi.Scalar[float32](chunk, 8)
-	net4 := layer{weights: weights3, biases: biases3, gain: gain4}
-	net := [3]layer{net2, net3, net4}
-	x := abi.Slice[[2]float32](chunk, 9)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			forward(i, net, x)
+		weights := abi.Mat[float32](chunk, 0)
+		biases := abi.Slice[float32](chunk, 1)
+		gain2 := abi.Scalar[float32](chunk, 2)
+		net2 := layer{weights: weights, biases: biases, gain: gain2}
+		weights2 := abi.Mat[float32](chunk, 3)
+		biases2 := abi.Slice[float32](chunk, 4)
+		gain3 := abi.Scalar[float32](chunk, 5)
+		net3 := layer{weights: weights2, biases: biases2, gain: gain3}
+		weights3 := abi.Mat[float32](chunk, 6)
+		biases3 := abi.Slice[float32](chunk, 7)
+		gain4 := abi.Scalar[float32](chunk, 8)
+		net4 := layer{weights: weights3, biases: biases3, gain: gain4}
+		net := [3]layer{net2, net3, net4}
+		x := abi.Slice[[2]float32](chunk, 9)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				forward(i, net, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_forwardRowT}, Vectors: 0xac0fbbcd43896d5b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_forwardRowT}, VectorLoops: _braidTestVectors{}.vac0fbbcd43896d5b})
+}}
 
 // routeOp returns an op that runs route for each index of r2.
 func routeOp[T any](r2 braid.Range, r routesArrays[T], from [2]*braid.Array[T], choice *braid.Array[uint8]) braid.Op {
@@ -402,8 +417,9 @@ func routeOp[T any](r2 braid.Range, r routesArrays[T], from [2]*braid.Array[T], 
 }
 
 // A CPU calls route for each index: it takes elements of any type.
-var _routeKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.route", 0xc4f8d6d5b65d5021, map[string]string{
-	"any": `
+var _routeKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.route", 0xc4f8d6d5b65d5021, map[string]string{
+		"any": `
 braid-ir 2
 kernel "route" 1
 array "r.to[0][0]" any0 1
@@ -588,13 +604,14 @@ b25:
 b26:
 	return
 `,
-})
+	})
+}}
 
 func _routeInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_routeKernel); ok {
+	if known, ok := abi.Known[func(T)](_routeKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_routeKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_routeKernel.Get(), func(chunk *abi.Chunk) {
 		to3 := abi.Slice[T](chunk, 0)
 		to4 := abi.Slice[T](chunk, 1)
 		to2 := [2][]T{to3, to4}
@@ -627,7 +644,7 @@ func countEqualOp[T int32 | planar](r braid.Range, x *braid.Array[T], to T, n *b
 	return _countEqualInstance[T]().Op(r, abi.Array(x), abi.Value(to), abi.Array(n))
 }
 
-var _countEqualKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, map[string]string{
+var _countEqualKernel = abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, map[string]string{
 	"int32": `
 braid-ir 2
 kernel "countEqual" 1
@@ -654,7 +671,7 @@ b3:
 	return
 `,
 }).
-	Rows("int32", abi.Rows{Loops: _row.Loops{_countEqualRowT}, Vectors: 0x81e72fbe878a8fa8})
+	Rows("int32", abi.Rows{Loops: _row.Loops{_countEqualRowT}, VectorLoops: _braidTestVectors{}.v81e72fbe878a8fa8})
 
 func _countEqualInstance[T int32 | planar]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_countEqualKernel); ok {
@@ -680,8 +697,9 @@ func gatherOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], at
 }
 
 // A CPU calls gather for each index: it takes elements of any type.
-var _gatherKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.gather", 0x62077f0192bc87c7, map[string]string{
-	"any": `
+var _gatherKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.gather", 0x62077f0192bc87c7, map[string]string{
+		"any": `
 braid-ir 2
 kernel "gather" 1
 array "dst" any0 1
@@ -704,13 +722,14 @@ b0:
 	store p0 v0 v6
 	return
 `,
-})
+	})
+}}
 
 func _gatherInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_gatherKernel); ok {
+	if known, ok := abi.Known[func(T)](_gatherKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_gatherKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_gatherKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Slice[T](chunk, 0)
 		src := abi.Slice[T](chunk, 1)
 		at := abi.Slice[int32](chunk, 2)
@@ -729,8 +748,9 @@ func shuffleAboutOp[T any](r braid.Range, rows *braid.Array[T], filler T, tags *
 }
 
 // A CPU calls shuffleAbout for each index: it takes elements of any type.
-var _shuffleAboutKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.shuffleAbout", 0xf9b1c0faa1cb9df5, map[string]string{
-	"any": `
+var _shuffleAboutKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.shuffleAbout", 0xf9b1c0faa1cb9df5, map[string]string{
+		"any": `
 braid-ir 2
 kernel "shuffleAbout" 1
 array "rows" any0 2
@@ -901,13 +921,14 @@ b18:
 	line "shuffleAbout" 135
 	return
 `,
-})
+	})
+}}
 
 func _shuffleAboutInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_shuffleAboutKernel); ok {
+	if known, ok := abi.Known[func(T)](_shuffleAboutKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_shuffleAboutKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_shuffleAboutKernel.Get(), func(chunk *abi.Chunk) {
 		rows := abi.Mat[T](chunk, 0)
 		filler := abi.Scalar[T](chunk, 1)
 		tags := abi.Slice[tagged[T]](chunk, 2)
@@ -926,8 +947,9 @@ func sortByKeyOp[K int16 | float64, V any](grid braid.Grid, keys *braid.Array[K]
 }
 
 // A CPU calls sortByKey for each index: it takes elements of any type.
-var _sortByKeyKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.sortByKey", 0x396eb1f43e47b45a, map[string]string{
-	"int16,any": `
+var _sortByKeyKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.sortByKey", 0x396eb1f43e47b45a, map[string]string{
+		"int16,any": `
 braid-ir 2
 kernel "sortByKey" threads
 array "keys" i16 1
@@ -1031,7 +1053,7 @@ b10:
 	store p1 v18 v43
 	return
 `,
-	"float64,any": `
+		"float64,any": `
 braid-ir 2
 kernel "sortByKey" threads
 array "keys" f64 1
@@ -1135,13 +1157,14 @@ b10:
 	store p1 v18 v43
 	return
 `,
-})
+	})
+}}
 
 func _sortByKeyInstance[K int16 | float64, V any]() *abi.Kernel {
-	if known, ok := abi.Known[func(K, V)](_sortByKeyKernel); ok {
+	if known, ok := abi.Known[func(K, V)](_sortByKeyKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(K, V)](_sortByKeyKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(K, V)](_sortByKeyKernel.Get(), func(chunk *abi.Chunk) {
 		keys := abi.Slice[K](chunk, 0)
 		values := abi.Slice[V](chunk, 1)
 		var s kernel.Shared[[4]pair[K, V]]
@@ -1159,8 +1182,9 @@ func passOnOp[T any](grid braid.Grid, x *braid.Array[T], batches *braid.Array[ba
 }
 
 // A CPU calls passOn for each index: it takes elements of any type.
-var _passOnKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0xbf13c270be4d24bf, map[string]string{
-	"any": `
+var _passOnKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0xbf13c270be4d24bf, map[string]string{
+		"any": `
 braid-ir 2
 kernel "passOn" threads
 array "x" any0 1
@@ -1259,13 +1283,14 @@ b6:
 	store p0 v12 v49
 	return
 `,
-})
+	})
+}}
 
 func _passOnInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_passOnKernel); ok {
+	if known, ok := abi.Known[func(T)](_passOnKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_passOnKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_passOnKernel.Get(), func(chunk *abi.Chunk) {
 		x := abi.Slice[T](chunk, 0)
 		batches := abi.Slice[batch[T]](chunk, 1)
 		chunk.Threads(func() {
@@ -1281,8 +1306,9 @@ func zipOp[A any, B any](r braid.Range, dst *braid.Array[pair[A, B]], a *braid.A
 }
 
 // A CPU calls zip for each index: it takes elements of any type.
-var _zipKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.zip", 0x853c1877f0c0d744, map[string]string{
-	"any,any": `
+var _zipKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.zip", 0x853c1877f0c0d744, map[string]string{
+		"any,any": `
 braid-ir 2
 kernel "zip" 1
 array "dst" 2 1 layout "{any0,any1}"
@@ -1311,13 +1337,14 @@ b0:
 	store p0 v0 v5 v8
 	return
 `,
-})
+	})
+}}
 
 func _zipInstance[A any, B any]() *abi.Kernel {
-	if known, ok := abi.Known[func(A, B)](_zipKernel); ok {
+	if known, ok := abi.Known[func(A, B)](_zipKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(A, B)](_zipKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(A, B)](_zipKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Slice[pair[A, B]](chunk, 0)
 		a := abi.Slice[A](chunk, 1)
 		b := abi.Pointer[B](chunk, 2)
@@ -1332,10 +1359,11 @@ func _zipInstance[A any, B any]() *abi.Kernel {
 
 // setFieldsOp returns an op that runs setFields for each index of r.
 func setFieldsOp(r braid.Range, x *braid.Array[mixed]) braid.Op {
-	return _setFieldsKernel.Op(r, abi.Array(x))
+	return _setFieldsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _setFieldsKernel = abi.Define(_braidTestSource, `
+var _setFieldsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setFields" 1
 array "x" 16 1
@@ -1352,14 +1380,15 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[mixed](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setFields(i, x)
+		x := abi.Slice[mixed](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setFields(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setFieldsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setFieldsRowT}})
+}}
 
 // fillOp returns an op that runs fill for each index of r.
 func fillOp[T any](r braid.Range, x *braid.Array[T], v T) braid.Op {
@@ -1367,8 +1396,9 @@ func fillOp[T any](r braid.Range, x *braid.Array[T], v T) braid.Op {
 }
 
 // A CPU calls fill for each index: it takes elements of any type.
-var _fillKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.fill", 0x42a7dedeeb104a3c, map[string]string{
-	"any": `
+var _fillKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.fill", 0x42a7dedeeb104a3c, map[string]string{
+		"any": `
 braid-ir 2
 kernel "fill" 1
 array "x" any0 1
@@ -1382,13 +1412,14 @@ b0:
 	store p0 v0 v2
 	return
 `,
-})
+	})
+}}
 
 func _fillInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_fillKernel); ok {
+	if known, ok := abi.Known[func(T)](_fillKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_fillKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_fillKernel.Get(), func(chunk *abi.Chunk) {
 		x := abi.Slice[T](chunk, 0)
 		v := abi.Scalar[T](chunk, 1)
 		for chunk.Next() {
@@ -1405,8 +1436,9 @@ func touchOp[T any](v T) braid.Op {
 	return _touchInstance[T]().Op(braid.Range{}, abi.Value(v))
 }
 
-var _touchKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.touch", 0x7dd66a96bda42bba, map[string]string{
-	"any": `
+var _touchKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.touch", 0x7dd66a96bda42bba, map[string]string{
+		"any": `
 braid-ir 2
 kernel "touch" 0
 scalar "v" any0
@@ -1414,13 +1446,14 @@ b0:
 	line "touch" 3
 	return
 `,
-})
+	})
+}}
 
 func _touchInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_touchKernel); ok {
+	if known, ok := abi.Known[func(T)](_touchKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_touchKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_touchKernel.Get(), func(chunk *abi.Chunk) {
 		v := abi.Scalar[T](chunk, 0)
 		touch[T](v)
 	})
@@ -1431,7 +1464,7 @@ func isItselfOp[T comparable](r braid.Range, same *braid.Array[bool], x *braid.A
 	return _isItselfInstance[T]().Op(r, abi.Array(same), abi.Array(x))
 }
 
-var _isItselfKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, map[string]string{})
+var _isItselfKernel = abi.DefineGeneric(_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, map[string]string{})
 
 func _isItselfInstance[T comparable]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_isItselfKernel); ok {
@@ -1449,7 +1482,7 @@ func _isItselfInstance[T comparable]() *abi.Kernel {
 	})
 }
 
-var _ = abi.Instantiate[func(Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
+var _ = abi.Instantiate[func(Scale, int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1471,7 +1504,7 @@ b0:
 	return
 `).Rows(abi.Rows{Loops: _row.Loops{_applyRowT}})
 
-var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
+var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1490,9 +1523,9 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT2}, Vectors: 0x3218371cb37284f6})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT2}, VectorLoops: _braidTestVectors{}.v3218371cb37284f6})
 
-var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x86a748d0f02a1f97, `
+var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x86a748d0f02a1f97, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 16
@@ -1518,7 +1551,7 @@ b0:
 	return
 `).Rows(abi.Rows{Loops: _row.Loops{_applyRowT3}})
 
-var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x8e1241881de0408d, `
+var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x8e1241881de0408d, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 4
@@ -1537,9 +1570,9 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT4}, Vectors: 0x5d4b2c79b22f7707})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT4}, VectorLoops: _braidTestVectors{}.v5d4b2c79b22f7707})
 
-var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xee4281ffac9085e8, `
+var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xee4281ffac9085e8, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 32
@@ -1561,7 +1594,7 @@ b0:
 	return
 `).Rows(abi.Rows{Loops: _row.Loops{_applyRowT5}, Checks: []int{1}})
 
-var _ = abi.Instantiate[func(*gain, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xde66a768bff40899, `
+var _ = abi.Instantiate[func(*gain, int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xde66a768bff40899, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1579,9 +1612,9 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT6}, Vectors: 0xa43948c8bce1114b})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyRowT6}, VectorLoops: _braidTestVectors{}.va43948c8bce1114b})
 
-var _ = abi.Instantiate[func(digits, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x9cb5d1abd235aa07, `
+var _ = abi.Instantiate[func(digits, int)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x9cb5d1abd235aa07, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 0
@@ -1609,7 +1642,7 @@ b0:
 	abi.Compiled("ofPi", &ofPi, 0x6db3198678928cca),
 ).Rows(abi.Rows{Loops: _row.Loops{_applyRowT7}, Checks: []int{1}})
 
-var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, 0x3659dc886449125a, `
+var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, 0x3659dc886449125a, `
 braid-ir 2
 kernel "applyFused" 1
 scalar "m" 0
@@ -1626,9 +1659,9 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.applyFused" 26
 	store p1 v0 v4
 	return
-`).Rows(abi.Rows{Loops: _row.Loops{_applyFusedRowT}, Vectors: 0x798e3bcb55a2ade1})
+`).Rows(abi.Rows{Loops: _row.Loops{_applyFusedRowT}, VectorLoops: _braidTestVectors{}.v798e3bcb55a2ade1})
 
-var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, 0xfcfed5850a427a4a, `
+var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, 0xfcfed5850a427a4a, `
 braid-ir 2
 kernel "step" 1
 array "states" 8 1
@@ -1649,7 +1682,7 @@ b0:
 	return
 `).Rows(abi.Rows{Loops: _row.Loops{_stepRowT}})
 
-var _ = abi.Instantiate[func(particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, 0x878c4208658603eb, `
+var _ = abi.Instantiate[func(particle)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, 0x878c4208658603eb, `
 braid-ir 2
 kernel "combine" threads
 array "in.values" 8 1
@@ -1717,7 +1750,7 @@ b0:
 	return v4 v5
 `).Rows(abi.Rows{Loops: _row.Loops{_combineRowT, _combineRowT2}, Steps: _combineStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 64})
 
-var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, 0x2946a622c5f44733, `
+var _ = abi.Instantiate[func(planar)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, 0x2946a622c5f44733, `
 braid-ir 2
 kernel "countEqual" 1
 array "x" 8 1
@@ -1752,7 +1785,7 @@ b3:
 	return
 `).Rows(abi.Rows{Loops: _row.Loops{_countEqualRowT2}})
 
-var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, 0xed9d94eb4ae4654c, `
+var _ = abi.Instantiate[func(planar)](_braidTestSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, 0xed9d94eb4ae4654c, `
 braid-ir 2
 kernel "isItself" 1
 array "same" bool 1

@@ -9,9 +9,9 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xfc0f82725d46ed4d, _row.Loops{0: _grindVectorT})
+func (_braidTestVectors) vfc0f82725d46ed4d() _row.Loops { return _row.Loops{0: _grindVectorT} }
 
-var _ = _braidTestSource.Vectors(0x76539b99253b0d6c, _row.Loops{0: _bumpVectorT})
+func (_braidTestVectors) v76539b99253b0d6c() _row.Loops { return _row.Loops{0: _bumpVectorT} }
 
 // _grindVectorT runs grind for several indices at a time.
 //

@@ -28,7 +28,8 @@ var (
 	_ uint32 = guard.Basic{}.Uint32
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . gpu embedded
 	has bump 63938cab88e132e7 github.com/braid-gpu/braid/kernel
@@ -46,13 +47,22 @@ package . gpu embedded
 	file memory_test.go grind=1:86,18:87,23:88,26:89,35:91 histogram=1:28,16:29,23:30,28:31,36:33
 	file module_test.go bump=1:16 gather=1:19
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vfc0f82725d46ed4d,
+	v76539b99253b0d6c func() _row.Loops
+}
 
 // staggerOp returns an op that runs stagger once.
 func staggerOp(calls *braid.Array[int], noise *braid.Array[uint32], fails bool) braid.Op {
-	return _staggerKernel.Op(braid.Range{}, abi.Array(calls), abi.Array(noise), abi.Value(fails))
+	return _staggerKernel.Get().Op(braid.Range{}, abi.Array(calls), abi.Array(noise), abi.Value(fails))
 }
 
-var _staggerKernel = abi.Define(_braidTestSource, `
+var _staggerKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stagger" 0
 array "calls" i64 0
@@ -109,19 +119,21 @@ b7:
 b8:
 	return
 `, func(chunk *abi.Chunk) {
-	calls := abi.Pointer[int](chunk, 0)
-	noise := abi.Pointer[uint32](chunk, 1)
-	fails := abi.Scalar[bool](chunk, 2)
-	stagger(calls, noise, fails)
-})
+		calls := abi.Pointer[int](chunk, 0)
+		noise := abi.Pointer[uint32](chunk, 1)
+		fails := abi.Scalar[bool](chunk, 2)
+		stagger(calls, noise, fails)
+	})
+}}
 
 // histogramOp returns an op that runs histogram for each index of r.
 func histogramOp(r braid.Range, dst *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _histogramKernel.Op(r, abi.Array(dst), abi.Array(x))
+	return _histogramKernel.Get().Op(r, abi.Array(dst), abi.Array(x))
 }
 
 // A CPU calls histogram for each index: it has large local variables.
-var _histogramKernel = abi.Define(_braidTestSource, `
+var _histogramKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "histogram" 1
 array "dst" i64 1
@@ -179,22 +191,24 @@ b3:
 	store p0 v0 v26
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			histogram(i, dst, x)
+		dst := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				histogram(i, dst, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // grindOp returns an op that runs grind for each index of r.
 func grindOp(r braid.Range, x *braid.Array[float64], steps int) braid.Op {
-	return _grindKernel.Op(r, abi.Array(x), abi.Value(steps))
+	return _grindKernel.Get().Op(r, abi.Array(x), abi.Value(steps))
 }
 
-var _grindKernel = abi.Define(_braidTestSource, `
+var _grindKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "grind" 1
 array "x" f64 1
@@ -235,22 +249,24 @@ b6:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	steps := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			grind(i, x, steps)
+		x := abi.Slice[float64](chunk, 0)
+		steps := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				grind(i, x, steps)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_grindRowT}, Vectors: 0xfc0f82725d46ed4d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_grindRowT}, VectorLoops: _braidTestVectors{}.vfc0f82725d46ed4d})
+}}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(x))
+	return _bumpKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 1
 array "x" i64 1
@@ -265,21 +281,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bump(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bump(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x76539b99253b0d6c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, VectorLoops: _braidTestVectors{}.v76539b99253b0d6c})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
@@ -299,15 +317,16 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	from := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, from)
+		dst := abi.Slice[int](chunk, 0)
+		from := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{1}})
+}}
 
 // _grindRowT runs grind along a row.
 //

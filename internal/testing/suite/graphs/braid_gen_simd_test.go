@@ -9,23 +9,23 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, _row.Loops{0: _addVectorT})
+func (_braidTestVectors) vb5222d86eb3e8fad() _row.Loops { return _row.Loops{0: _addVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa725f9c6785ef315, _row.Loops{0: _setVectorT})
+func (_braidTestVectors) va725f9c6785ef315() _row.Loops { return _row.Loops{0: _setVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5ad9f9f5da280dc9, _row.Loops{0: _addIntoVectorT})
+func (_braidTestVectors) v5ad9f9f5da280dc9() _row.Loops { return _row.Loops{0: _addIntoVectorT} }
 
-var _ = _braidTestSource.Vectors(0x60e58c26eb4c49ab, _row.Loops{0: _setFirstVectorT})
+func (_braidTestVectors) v60e58c26eb4c49ab() _row.Loops { return _row.Loops{0: _setFirstVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x64a0f262e79018bc, _row.Loops{0: _copyNextVectorT})
+func (_braidTestVectors) v64a0f262e79018bc() _row.Loops { return _row.Loops{0: _copyNextVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc2cc27c1a9eecb64, _row.Loops{0: _addWhereVectorT})
+func (_braidTestVectors) vc2cc27c1a9eecb64() _row.Loops { return _row.Loops{0: _addWhereVectorT} }
 
-var _ = _braidTestSource.Vectors(0x42047538b8df04e9, _row.Loops{0: _sumAndMaxVectorT})
+func (_braidTestVectors) v42047538b8df04e9() _row.Loops { return _row.Loops{0: _sumAndMaxVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa963f336cade4520, _row.Loops{0: _doubleAndSumVectorT})
+func (_braidTestVectors) va963f336cade4520() _row.Loops { return _row.Loops{0: _doubleAndSumVectorT} }
 
 // _addVectorT runs add for several indices at a time.
 //

@@ -24,7 +24,8 @@ var (
 	_ len.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . graphs embedded
 	has add d58cefb20332afa1 github.com/braid-gpu/braid/kernel
@@ -48,13 +49,29 @@ package . graphs embedded
 	file common_test.go add=1:14 addAndCount=1:49,19:50,23:51 addAtomically=1:23 addInto=1:20 reverseVia=1:37,11:38,16:39,27:41,31:42 set=1:17 setFirst=1:28,19:29,32:30 sum=1:55
 	file race_test.go addAt=1:34 addWhere=1:27,16:28,23:29 copyNext=1:24 doubleAndSum=1:43,23:44,28:45 moveX=1:18 moveY=1:21 point=1:15 sumAndMax=1:37,31:38,39:39
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vb5222d86eb3e8fad,
+	va725f9c6785ef315,
+	v5ad9f9f5da280dc9,
+	v60e58c26eb4c49ab,
+	v9147755212d798d4,
+	v64a0f262e79018bc,
+	vc2cc27c1a9eecb64,
+	v42047538b8df04e9,
+	va963f336cade4520 func() _row.Loops
+}
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
-	return _addKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _addKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 1
 array "x" i64 1
@@ -70,22 +87,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			add(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				add(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, VectorLoops: _braidTestVectors{}.vb5222d86eb3e8fad})
+}}
 
 // setOp returns an op that runs set for each index of r.
 func setOp(r braid.Range, x *braid.Array[int], to int) braid.Op {
-	return _setKernel.Op(r, abi.Array(x), abi.Value(to))
+	return _setKernel.Get().Op(r, abi.Array(x), abi.Value(to))
 }
 
-var _setKernel = abi.Define(_braidTestSource, `
+var _setKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "set" 1
 array "x" i64 1
@@ -99,22 +118,24 @@ b0:
 	store p0 v0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	to := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			set(i, x, to)
+		x := abi.Slice[int](chunk, 0)
+		to := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				set(i, x, to)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, Vectors: 0xa725f9c6785ef315})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, VectorLoops: _braidTestVectors{}.va725f9c6785ef315})
+}}
 
 // addIntoOp returns an op that runs addInto for each index of r.
 func addIntoOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _addIntoKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _addIntoKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _addIntoKernel = abi.Define(_braidTestSource, `
+var _addIntoKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addInto" 1
 array "dst" i64 1
@@ -133,23 +154,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addInto(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addInto(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addIntoRowT}, Vectors: 0x5ad9f9f5da280dc9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addIntoRowT}, VectorLoops: _braidTestVectors{}.v5ad9f9f5da280dc9})
+}}
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _addAtomicallyKernel.Op(r, abi.Array(x))
+	return _addAtomicallyKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls addAtomically for each index: nearly all its time goes to math functions or atomics.
-var _addAtomicallyKernel = abi.Define(_braidTestSource, `
+var _addAtomicallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAtomically" 1
 array "x" i64 1
@@ -162,21 +185,23 @@ b0:
 	v3 = atomic i64 p0 v0 v1 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addAtomically(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addAtomically(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // setFirstOp returns an op that runs setFirst for each thread of grid.
 func setFirstOp(grid braid.Grid, x *braid.Array[int], n int, to int) braid.Op {
-	return _setFirstKernel.GridOp(grid, abi.Array(x), abi.Value(n), abi.Value(to))
+	return _setFirstKernel.Get().GridOp(grid, abi.Array(x), abi.Value(n), abi.Value(to))
 }
 
-var _setFirstKernel = abi.Define(_braidTestSource, `
+var _setFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setFirst" threads
 array "x" i64 1
@@ -205,21 +230,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	n := abi.Scalar[int](chunk, 1)
-	to := abi.Scalar[int](chunk, 2)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		setFirst(t, x, n, to)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_setFirstRowT}, Checks: []int{0}, Vectors: 0x60e58c26eb4c49ab})
+		x := abi.Slice[int](chunk, 0)
+		n := abi.Scalar[int](chunk, 1)
+		to := abi.Scalar[int](chunk, 2)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			setFirst(t, x, n, to)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setFirstRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v60e58c26eb4c49ab})
+}}
 
 // reverseViaOp returns an op that runs reverseVia once.
 func reverseViaOp(x *braid.Array[int], scratch *braid.Array[int]) braid.Op {
-	return _reverseViaKernel.Op(braid.Range{}, abi.Array(x), abi.Array(scratch))
+	return _reverseViaKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(scratch))
 }
 
-var _reverseViaKernel = abi.Define(_braidTestSource, `
+var _reverseViaKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverseVia" 0
 array "x" i64 1
@@ -269,18 +296,20 @@ b6:
 	line "reverseVia" 33
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	scratch := abi.Slice[int](chunk, 1)
-	reverseVia(x, scratch)
-})
+		x := abi.Slice[int](chunk, 0)
+		scratch := abi.Slice[int](chunk, 1)
+		reverseVia(x, scratch)
+	})
+}}
 
 // addAndCountOp returns an op that runs addAndCount for each index of r.
 func addAndCountOp(r braid.Range, x *braid.Array[int], count *braid.Array[int]) braid.Op {
-	return _addAndCountKernel.Op(r, abi.Array(x), abi.Array(count))
+	return _addAndCountKernel.Get().Op(r, abi.Array(x), abi.Array(count))
 }
 
 // A CPU calls addAndCount for each index: nearly all its time goes to math functions or atomics.
-var _addAndCountKernel = abi.Define(_braidTestSource, `
+var _addAndCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAndCount" 1
 array "x" i64 1
@@ -298,22 +327,24 @@ b0:
 	v5 = atomic i64 p1 v1 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	count := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addAndCount(i, x, count)
+		x := abi.Slice[int](chunk, 0)
+		count := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addAndCount(i, x, count)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -327,23 +358,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // moveXOp returns an op that runs moveX for each index of r.
 func moveXOp(r braid.Range, p *braid.Array[point]) braid.Op {
-	return _moveXKernel.Op(r, abi.Array(p))
+	return _moveXKernel.Get().Op(r, abi.Array(p))
 }
 
-var _moveXKernel = abi.Define(_braidTestSource, `
+var _moveXKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "moveX" 1
 array "p" 16 1
@@ -359,21 +392,23 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Slice[point](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			moveX(i, p)
+		p := abi.Slice[point](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				moveX(i, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_moveXRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_moveXRowT}})
+}}
 
 // moveYOp returns an op that runs moveY for each index of r.
 func moveYOp(r braid.Range, p *braid.Array[point]) braid.Op {
-	return _moveYKernel.Op(r, abi.Array(p))
+	return _moveYKernel.Get().Op(r, abi.Array(p))
 }
 
-var _moveYKernel = abi.Define(_braidTestSource, `
+var _moveYKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "moveY" 1
 array "p" 16 1
@@ -389,21 +424,23 @@ b0:
 	store p0 v0 v3 v5
 	return
 `, func(chunk *abi.Chunk) {
-	p := abi.Slice[point](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			moveY(i, p)
+		p := abi.Slice[point](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				moveY(i, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_moveYRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_moveYRowT}})
+}}
 
 // copyNextOp returns an op that runs copyNext for each index of r.
 func copyNextOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _copyNextKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _copyNextKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _copyNextKernel = abi.Define(_braidTestSource, `
+var _copyNextKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyNext" 1
 array "dst" i64 1
@@ -423,22 +460,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copyNext(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copyNext(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyNextRowT}, Vectors: 0x64a0f262e79018bc})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyNextRowT}, VectorLoops: _braidTestVectors{}.v64a0f262e79018bc})
+}}
 
 // addWhereOp returns an op that runs addWhere for each index of r.
 func addWhereOp(r braid.Range, x *braid.Array[int], mask *braid.Array[int]) braid.Op {
-	return _addWhereKernel.Op(r, abi.Array(x), abi.Array(mask))
+	return _addWhereKernel.Get().Op(r, abi.Array(x), abi.Array(mask))
 }
 
-var _addWhereKernel = abi.Define(_braidTestSource, `
+var _addWhereKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addWhere" 1
 array "x" i64 1
@@ -466,22 +505,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	mask := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addWhere(i, x, mask)
+		x := abi.Slice[int](chunk, 0)
+		mask := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addWhere(i, x, mask)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addWhereRowT}, Vectors: 0xc2cc27c1a9eecb64})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addWhereRowT}, VectorLoops: _braidTestVectors{}.vc2cc27c1a9eecb64})
+}}
 
 // addAtOp returns an op that runs addAt once.
 func addAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
-	return _addAtKernel.Op(braid.Range{}, abi.Array(x), abi.Array(at))
+	return _addAtKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(at))
 }
 
-var _addAtKernel = abi.Define(_braidTestSource, `
+var _addAtKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAt" 0
 array "x" i64 1
@@ -498,17 +539,19 @@ b0:
 	store p0 v2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Pointer[int](chunk, 1)
-	addAt(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Pointer[int](chunk, 1)
+		addAt(x, at)
+	})
+}}
 
 // sumAndMaxOp returns an op that runs sumAndMax for each index of r.
 func sumAndMaxOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], most *braid.Array[int]) braid.Op {
-	return _sumAndMaxKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(most))
+	return _sumAndMaxKernel.Get().Op(r, abi.Array(x), abi.Array(total), abi.Array(most))
 }
 
-var _sumAndMaxKernel = abi.Define(_braidTestSource, `
+var _sumAndMaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumAndMax" 1
 array "x" i64 1
@@ -525,25 +568,27 @@ b0:
 	reduce p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	var most kernel.Max[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumAndMax(i, x, &total, &most)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		var most kernel.Max[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumAndMax(i, x, &total, &most)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, most.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumAndMaxRowT}, Vectors: 0x42047538b8df04e9})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, most.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumAndMaxRowT}, VectorLoops: _braidTestVectors{}.v42047538b8df04e9})
+}}
 
 // doubleAndSumOp returns an op that runs doubleAndSum for each index of r.
 func doubleAndSumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _doubleAndSumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _doubleAndSumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _doubleAndSumKernel = abi.Define(_braidTestSource, `
+var _doubleAndSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "doubleAndSum" 1
 array "x" i64 1
@@ -562,16 +607,17 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			doubleAndSum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				doubleAndSum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleAndSumRowT}, Vectors: 0xa963f336cade4520})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleAndSumRowT}, VectorLoops: _braidTestVectors{}.va963f336cade4520})
+}}
 
 // _addRowT runs add along a row.
 //

@@ -11,19 +11,19 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x6eb1b2a282350e1a, _row.Loops{0: _racyCountVectorT})
+func (_braidTestVectors) v6eb1b2a282350e1a() _row.Loops { return _row.Loops{0: _racyCountVectorT} }
 
-var _ = _braidTestSource.Vectors(0x4b8d5c36c2451a2c, _row.Loops{0: _racyPairVectorT})
+func (_braidTestVectors) v4b8d5c36c2451a2c() _row.Loops { return _row.Loops{0: _racyPairVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe0ab8752e67c0ccf, _row.Loops{0: _racyBesideSumVectorT})
+func (_braidTestVectors) ve0ab8752e67c0ccf() _row.Loops { return _row.Loops{0: _racyBesideSumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0e2d64ac0a5d7786, _row.Loops{0: _racyBlocksVectorT})
+func (_braidTestVectors) v0e2d64ac0a5d7786() _row.Loops { return _row.Loops{0: _racyBlocksVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9b722096ad83df66, _row.Loops{0: _racyThreadsVectorT})
+func (_braidTestVectors) v9b722096ad83df66() _row.Loops { return _row.Loops{0: _racyThreadsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x01c9e050c6959d1a, _row.Loops{1: _racySharedVectorT})
+func (_braidTestVectors) v01c9e050c6959d1a() _row.Loops { return _row.Loops{1: _racySharedVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf0dc3480dd9437d3, _row.Loops{0: _copyCellsVectorT})
+func (_braidTestVectors) vf0dc3480dd9437d3() _row.Loops { return _row.Loops{0: _copyCellsVectorT} }
 
 // _racyCountVectorT runs racyCount for several indices at a time.
 //

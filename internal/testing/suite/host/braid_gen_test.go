@@ -22,7 +22,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . host embedded
 	has copyCells a62de65325c6eb0e github.com/braid-gpu/braid/kernel
@@ -43,13 +44,27 @@ package . host embedded
 	file detector_test.go increase=1:14,13:15,19:16 mirroredSums=1:128,25:129,42:130,47:131,59:132,68:133 racyBesideSum=1:34,23:35,28:36 racyBlocks=1:40,15:41,20:42,28:43 racyCells=1:31 racyCount=1:21 racyPair=1:24,19:25,28:26 racyShared=1:51,25:52,36:53,41:54,49:55 racyThreads=1:48 racyWithoutBarrier=1:60,25:61,35:62 takeTicket=1:102,27:103,37:104
 	file views_test.go copyCells=1:70
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v6eb1b2a282350e1a,
+	v4b8d5c36c2451a2c,
+	ve0ab8752e67c0ccf,
+	v0e2d64ac0a5d7786,
+	v9b722096ad83df66,
+	v01c9e050c6959d1a,
+	vf0dc3480dd9437d3 func() _row.Loops
+}
 
 // racyCountOp returns an op that runs racyCount for each index of r.
 func racyCountOp(r braid.Range, count *braid.Array[int]) braid.Op {
-	return _racyCountKernel.Op(r, abi.Array(count))
+	return _racyCountKernel.Get().Op(r, abi.Array(count))
 }
 
-var _racyCountKernel = abi.Define(_braidTestSource, `
+var _racyCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyCount" 1
 array "count" i64 0
@@ -71,21 +86,23 @@ b3:
 	line "racyCount" 17
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			racyCount(i, count)
+		count := abi.Pointer[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				racyCount(i, count)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_racyCountRowT}, Vectors: 0x6eb1b2a282350e1a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyCountRowT}, VectorLoops: _braidTestVectors{}.v6eb1b2a282350e1a})
+}}
 
 // racyPairOp returns an op that runs racyPair for each index of r.
 func racyPairOp(r braid.Range, count *braid.Array[int], first int, second int) braid.Op {
-	return _racyPairKernel.Op(r, abi.Array(count), abi.Value(first), abi.Value(second))
+	return _racyPairKernel.Get().Op(r, abi.Array(count), abi.Value(first), abi.Value(second))
 }
 
-var _racyPairKernel = abi.Define(_braidTestSource, `
+var _racyPairKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyPair" 1
 array "count" i64 0
@@ -127,23 +144,25 @@ b9:
 	line "racyPair" 30
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	first := abi.Scalar[int](chunk, 1)
-	second := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			racyPair(i, count, first, second)
+		count := abi.Pointer[int](chunk, 0)
+		first := abi.Scalar[int](chunk, 1)
+		second := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				racyPair(i, count, first, second)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_racyPairRowT}, Vectors: 0x4b8d5c36c2451a2c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyPairRowT}, VectorLoops: _braidTestVectors{}.v4b8d5c36c2451a2c})
+}}
 
 // racyCellsOp returns an op that runs racyCells for each index of r.
 func racyCellsOp(r braid.Range, count *braid.Array[int]) braid.Op {
-	return _racyCellsKernel.Op(r, abi.Array(count))
+	return _racyCellsKernel.Get().Op(r, abi.Array(count))
 }
 
-var _racyCellsKernel = abi.Define(_braidTestSource, `
+var _racyCellsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyCells" 2
 array "count" i64 0
@@ -170,22 +189,24 @@ b3:
 	line "racyCells" 18
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			racyCells(i, j, count)
+		count := abi.Pointer[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				racyCells(i, j, count)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_racyCellsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyCellsRowT}})
+}}
 
 // racyBesideSumOp returns an op that runs racyBesideSum for each index of r.
 func racyBesideSumOp(r braid.Range, count *braid.Array[int], sum *braid.Array[float32]) braid.Op {
-	return _racyBesideSumKernel.Op(r, abi.Array(count), abi.Array(sum))
+	return _racyBesideSumKernel.Get().Op(r, abi.Array(count), abi.Array(sum))
 }
 
-var _racyBesideSumKernel = abi.Define(_braidTestSource, `
+var _racyBesideSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyBesideSum" 1
 array "count" i64 0
@@ -210,23 +231,25 @@ b3:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	var sum kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			racyBesideSum(i, count, &sum)
+		count := abi.Pointer[int](chunk, 0)
+		var sum kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				racyBesideSum(i, count, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_racyBesideSumRowT}, Vectors: 0xe0ab8752e67c0ccf})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyBesideSumRowT}, VectorLoops: _braidTestVectors{}.ve0ab8752e67c0ccf})
+}}
 
 // racyBlocksOp returns an op that runs racyBlocks for each thread of grid.
 func racyBlocksOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
-	return _racyBlocksKernel.GridOp(grid, abi.Array(count))
+	return _racyBlocksKernel.Get().GridOp(grid, abi.Array(count))
 }
 
-var _racyBlocksKernel = abi.Define(_braidTestSource, `
+var _racyBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyBlocks" threads
 array "count" i64 0
@@ -258,19 +281,21 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		racyBlocks(t, count)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_racyBlocksRowT}, Steps: _racyBlocksStepsT, Scratch: 8, Zeroed: 0, Vectors: 0x0e2d64ac0a5d7786})
+		count := abi.Pointer[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			racyBlocks(t, count)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyBlocksRowT}, Steps: _racyBlocksStepsT, Scratch: 8, Zeroed: 0, VectorLoops: _braidTestVectors{}.v0e2d64ac0a5d7786})
+}}
 
 // racyThreadsOp returns an op that runs racyThreads for each thread of grid.
 func racyThreadsOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
-	return _racyThreadsKernel.GridOp(grid, abi.Array(count))
+	return _racyThreadsKernel.Get().GridOp(grid, abi.Array(count))
 }
 
-var _racyThreadsKernel = abi.Define(_braidTestSource, `
+var _racyThreadsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyThreads" threads
 array "count" i64 0
@@ -282,19 +307,21 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		racyThreads(t, count)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_racyThreadsRowT}, Vectors: 0x9b722096ad83df66})
+		count := abi.Pointer[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			racyThreads(t, count)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyThreadsRowT}, VectorLoops: _braidTestVectors{}.v9b722096ad83df66})
+}}
 
 // racySharedOp returns an op that runs racyShared for each thread of grid.
 func racySharedOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
-	return _racySharedKernel.GridOp(grid, abi.Array(count))
+	return _racySharedKernel.Get().GridOp(grid, abi.Array(count))
 }
 
-var _racySharedKernel = abi.Define(_braidTestSource, `
+var _racySharedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyShared" threads
 array "count" i64 0
@@ -337,21 +364,23 @@ b3:
 	line "racyShared" 50
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	var s kernel.Shared[[4]int]
-	chunk.Threads(func() {
-		s = kernel.Shared[[4]int]{}
-	}, func(t kernel.Thread) {
-		racyShared(t, count, &s)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_racySharedRowT, _racySharedRowT2}, Steps: _racySharedStepsT, Scratch: 136, Zeroed: 32, Vectors: 0x01c9e050c6959d1a})
+		count := abi.Pointer[int](chunk, 0)
+		var s kernel.Shared[[4]int]
+		chunk.Threads(func() {
+			s = kernel.Shared[[4]int]{}
+		}, func(t kernel.Thread) {
+			racyShared(t, count, &s)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racySharedRowT, _racySharedRowT2}, Steps: _racySharedStepsT, Scratch: 136, Zeroed: 32, VectorLoops: _braidTestVectors{}.v01c9e050c6959d1a})
+}}
 
 // racyWithoutBarrierOp returns an op that runs racyWithoutBarrier for each thread of grid.
 func racyWithoutBarrierOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
-	return _racyWithoutBarrierKernel.GridOp(grid, abi.Array(count))
+	return _racyWithoutBarrierKernel.Get().GridOp(grid, abi.Array(count))
 }
 
-var _racyWithoutBarrierKernel = abi.Define(_braidTestSource, `
+var _racyWithoutBarrierKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "racyWithoutBarrier" threads
 array "count" i64 0
@@ -384,22 +413,24 @@ b0:
 	v17 = atomic i64 p0 v16 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	var s kernel.Shared[[64]int]
-	chunk.Threads(func() {
-		s = kernel.Shared[[64]int]{}
-	}, func(t kernel.Thread) {
-		racyWithoutBarrier(t, count, &s)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_racyWithoutBarrierRowT}, Checks: []int{0, 1}, Scratch: 512, Zeroed: 512})
+		count := abi.Pointer[int](chunk, 0)
+		var s kernel.Shared[[64]int]
+		chunk.Threads(func() {
+			s = kernel.Shared[[64]int]{}
+		}, func(t kernel.Thread) {
+			racyWithoutBarrier(t, count, &s)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_racyWithoutBarrierRowT}, Checks: []int{0, 1}, Scratch: 512, Zeroed: 512})
+}}
 
 // takeTicketOp returns an op that runs takeTicket for each index of r.
 func takeTicketOp(r braid.Range, next *braid.Array[int], tickets *braid.Array[int], sum *braid.Array[float64]) braid.Op {
-	return _takeTicketKernel.Op(r, abi.Array(next), abi.Array(tickets), abi.Array(sum))
+	return _takeTicketKernel.Get().Op(r, abi.Array(next), abi.Array(tickets), abi.Array(sum))
 }
 
 // A CPU calls takeTicket for each index: nearly all its time goes to math functions or atomics.
-var _takeTicketKernel = abi.Define(_braidTestSource, `
+var _takeTicketKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeTicket" 1
 array "next" i64 0
@@ -422,25 +453,27 @@ b0:
 	reduce p2 v7
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Pointer[int](chunk, 0)
-	tickets := abi.Slice[int](chunk, 1)
-	var sum kernel.Sum[float64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takeTicket(i, next, tickets, &sum)
+		next := abi.Pointer[int](chunk, 0)
+		tickets := abi.Slice[int](chunk, 1)
+		var sum kernel.Sum[float64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takeTicket(i, next, tickets, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, sum.Value())
-})
+		abi.Yield(chunk, 2, sum.Value())
+	})
+}}
 
 // mirroredSumsOp returns an op that runs mirroredSums for each thread of grid.
 func mirroredSumsOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _mirroredSumsKernel.GridOp(grid, abi.Array(x))
+	return _mirroredSumsKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls mirroredSums for each index: it shuffles or votes.
-var _mirroredSumsKernel = abi.Define(_braidTestSource, `
+var _mirroredSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirroredSums" threads
 array "x" i64 1
@@ -501,21 +534,23 @@ b3:
 	line "mirroredSums" 70
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var s kernel.Shared[[64]int]
-	chunk.Threads(func() {
-		s = kernel.Shared[[64]int]{}
-	}, func(t kernel.Thread) {
-		mirroredSums(t, x, &s)
+		x := abi.Slice[int](chunk, 0)
+		var s kernel.Shared[[64]int]
+		chunk.Threads(func() {
+			s = kernel.Shared[[64]int]{}
+		}, func(t kernel.Thread) {
+			mirroredSums(t, x, &s)
+		})
 	})
-})
+}}
 
 // copyCellsOp returns an op that runs copyCells for each index of r.
 func copyCellsOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
-	return _copyCellsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _copyCellsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _copyCellsKernel = abi.Define(_braidTestSource, `
+var _copyCellsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyCells" 2
 array "dst" f32 2
@@ -537,16 +572,17 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[float32](chunk, 0)
-	src := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			copyCells(i, j, dst, src)
+		dst := abi.Mat[float32](chunk, 0)
+		src := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				copyCells(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyCellsRowT}, Vectors: 0xf0dc3480dd9437d3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyCellsRowT}, VectorLoops: _braidTestVectors{}.vf0dc3480dd9437d3})
+}}
 
 // _racyCountRowT runs racyCount along a row.
 //

@@ -9,11 +9,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x132aa12f49f119e4, _row.Loops{0: _appendsToArgumentVectorT})
+func (_braidTestVectors) v132aa12f49f119e4() _row.Loops {
+	return _row.Loops{0: _appendsToArgumentVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0xc33689444271a792, _row.Loops{0: _besideSlicesVectorT})
+func (_braidTestVectors) vc33689444271a792() _row.Loops { return _row.Loops{0: _besideSlicesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0f55096a5bf40aa8, _row.Loops{0: _sortNineVectorT})
+func (_braidTestVectors) v0f55096a5bf40aa8() _row.Loops { return _row.Loops{0: _sortNineVectorT} }
 
 // _appendsToArgumentVectorT runs appendsToArgument for several indices at a time.
 //

@@ -64,7 +64,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . idioms embedded
 	has acrossBarrier e41cfc05b2fb5210 github.com/braid-gpu/braid/kernel
@@ -193,43 +194,53 @@ package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	has MaxLocalBytes 998c090ef65abff7
 	file limits.go MaxLocalBytes=1:12
 `,
-	abi.Layout[[10]int32](0x1e9879639f5b16ec),
-	abi.Layout[[10]int](0x6fcba0d216c4b2bc),
-	abi.Layout[[110]ranked](0xb0aa7eaee4b943a7),
-	abi.Layout[[25]float32](0x0555177993f796e8),
-	abi.Layout[[25]uint32](0x5b6f5570a0be61ef),
-	abi.Layout[[2][40]keyed](0xbcf4fe2f7d64dec6),
-	abi.Layout[[2]bool](0x6d4aa2bc334b9a48),
-	abi.Layout[[3]uint64](0x6f121265ab7f2917),
-	abi.Layout[[40]int16](0xd8289ab8643b101d),
-	abi.Layout[[40]int32](0xaba2a201a15b26ef),
-	abi.Layout[[4]byte](0x7b601480b11f88b0),
-	abi.Layout[[5]int](0xda340d322d9e5fa2),
-	abi.Layout[[5]keyed](0xc8e81a334975d3a5),
-	abi.Layout[[6]int](0x64f3997c8f8b040f),
-	abi.Layout[[9]float32](0x8801b9bc0c4285aa),
-	abi.Layout[[9]float64](0x259c1fc2feff854d),
-	abi.Layout[[9]int](0xdd3f8a369c80c7a6),
-	abi.Layout[[9]uint64](0x310658da5b373501),
-	abi.Layout[keyed](0xdf4e188a38b7ef1a),
-	abi.Layout[matrix](0xd67c1482aedd2124),
-	abi.Layout[model](0xba9e3e91b58710f3),
-	abi.Layout[offer](0xbd5d9cf4f24de917),
-	abi.Layout[particle](0x99240953e96662f2),
-	abi.Layout[rankList](0x09fd6245c54eb6ef),
-	abi.Layout[row](0xb95f58bcb38651bd),
-	abi.Layout[sample](0xa42c491c4ca6aca4),
-	abi.Layout[trainer](0x47e0d650a1cd9daf),
-	abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxLocalBytes", ir.MaxLocalBytes == 65536),
-)
+		abi.Layout[[10]int32](0x1e9879639f5b16ec),
+		abi.Layout[[10]int](0x6fcba0d216c4b2bc),
+		abi.Layout[[110]ranked](0xb0aa7eaee4b943a7),
+		abi.Layout[[25]float32](0x0555177993f796e8),
+		abi.Layout[[25]uint32](0x5b6f5570a0be61ef),
+		abi.Layout[[2][40]keyed](0xbcf4fe2f7d64dec6),
+		abi.Layout[[2]bool](0x6d4aa2bc334b9a48),
+		abi.Layout[[3]uint64](0x6f121265ab7f2917),
+		abi.Layout[[40]int16](0xd8289ab8643b101d),
+		abi.Layout[[40]int32](0xaba2a201a15b26ef),
+		abi.Layout[[4]byte](0x7b601480b11f88b0),
+		abi.Layout[[5]int](0xda340d322d9e5fa2),
+		abi.Layout[[5]keyed](0xc8e81a334975d3a5),
+		abi.Layout[[6]int](0x64f3997c8f8b040f),
+		abi.Layout[[9]float32](0x8801b9bc0c4285aa),
+		abi.Layout[[9]float64](0x259c1fc2feff854d),
+		abi.Layout[[9]int](0xdd3f8a369c80c7a6),
+		abi.Layout[[9]uint64](0x310658da5b373501),
+		abi.Layout[keyed](0xdf4e188a38b7ef1a),
+		abi.Layout[matrix](0xd67c1482aedd2124),
+		abi.Layout[model](0xba9e3e91b58710f3),
+		abi.Layout[offer](0xbd5d9cf4f24de917),
+		abi.Layout[particle](0x99240953e96662f2),
+		abi.Layout[rankList](0x09fd6245c54eb6ef),
+		abi.Layout[row](0xb95f58bcb38651bd),
+		abi.Layout[sample](0xa42c491c4ca6aca4),
+		abi.Layout[trainer](0x47e0d650a1cd9daf),
+		abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxLocalBytes", ir.MaxLocalBytes == 65536),
+	)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v132aa12f49f119e4,
+	vc33689444271a792,
+	v0f55096a5bf40aa8 func() _row.Loops
+}
 
 // stacksOp returns an op that runs stacks for each index of r.
 func stacksOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) braid.Op {
-	return _stacksKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _stacksKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls stacks for each index: an append may have to grow its slice.
-var _stacksKernel = abi.Define(_braidTestSource, `
+var _stacksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stacks" 1
 array "in" i64 1
@@ -561,23 +572,25 @@ b37:
 	store p1 v0 v150 v149
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[5]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stacks(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[5]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stacks(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // editsOp returns an op that runs edits for each index of r.
 func editsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) braid.Op {
-	return _editsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _editsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls edits for each index: an append may have to grow its slice.
-var _editsKernel = abi.Define(_braidTestSource, `
+var _editsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "edits" 1
 array "in" i64 1
@@ -2267,22 +2280,24 @@ b258:
 b259:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[6]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			edits(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[6]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				edits(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // overflowsOp returns an op that runs overflows once.
 func overflowsOp(n int, length *braid.Array[int], grew *braid.Array[int]) braid.Op {
-	return _overflowsKernel.Op(braid.Range{}, abi.Value(n), abi.Array(length), abi.Array(grew))
+	return _overflowsKernel.Get().Op(braid.Range{}, abi.Value(n), abi.Array(length), abi.Array(grew))
 }
 
-var _overflowsKernel = abi.Define(_braidTestSource, `
+var _overflowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "overflows" 0
 scalar "n" i64
@@ -2342,18 +2357,20 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Scalar[int](chunk, 0)
-	length := abi.Pointer[int](chunk, 1)
-	grew := abi.Pointer[int](chunk, 2)
-	overflows(n, length, grew)
-})
+		n := abi.Scalar[int](chunk, 0)
+		length := abi.Pointer[int](chunk, 1)
+		grew := abi.Pointer[int](chunk, 2)
+		overflows(n, length, grew)
+	})
+}}
 
 // alwaysOverflowsOp returns an op that runs alwaysOverflows once.
 func alwaysOverflowsOp(moved *braid.Array[int]) braid.Op {
-	return _alwaysOverflowsKernel.Op(braid.Range{}, abi.Array(moved))
+	return _alwaysOverflowsKernel.Get().Op(braid.Range{}, abi.Array(moved))
 }
 
-var _alwaysOverflowsKernel = abi.Define(_braidTestSource, `
+var _alwaysOverflowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "alwaysOverflows" 0
 array "moved" i64 0
@@ -2386,16 +2403,18 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	moved := abi.Pointer[int](chunk, 0)
-	alwaysOverflows(moved)
-})
+		moved := abi.Pointer[int](chunk, 0)
+		alwaysOverflows(moved)
+	})
+}}
 
 // appendsToArgumentOp returns an op that runs appendsToArgument for each index of r.
 func appendsToArgumentOp(r braid.Range, x *braid.Array[int], end int) braid.Op {
-	return _appendsToArgumentKernel.Op(r, abi.Array(x), abi.Value(end))
+	return _appendsToArgumentKernel.Get().Op(r, abi.Array(x), abi.Value(end))
 }
 
-var _appendsToArgumentKernel = abi.Define(_braidTestSource, `
+var _appendsToArgumentKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "appendsToArgument" 1
 array "x" i64 1
@@ -2415,22 +2434,24 @@ b0:
 	store p0 v0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	end := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
-			chunk.Index[0] = i
-			appendsToArgument(i, x, end)
+		x := abi.Slice[int](chunk, 0)
+		end := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
+				chunk.Index[0] = i
+				appendsToArgument(i, x, end)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_appendsToArgumentRowT}, Vectors: 0x132aa12f49f119e4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_appendsToArgumentRowT}, VectorLoops: _braidTestVectors{}.v132aa12f49f119e4})
+}}
 
 // inspectBytesOp returns an op that runs inspectBytes for each index of r.
 func inspectBytesOp(r braid.Range, in *braid.Array[[4]byte], out *braid.Array[[10]int]) braid.Op {
-	return _inspectBytesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _inspectBytesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _inspectBytesKernel = abi.Define(_braidTestSource, `
+var _inspectBytesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "inspectBytes" 1
 array "in" 4 1
@@ -2813,25 +2834,27 @@ b52:
 	line "inspectBytes" 192
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[4]byte](chunk, 0)
-	out := abi.Slice[[10]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			inspectBytes(i, in, out)
+		in := abi.Slice[[4]byte](chunk, 0)
+		out := abi.Slice[[10]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				inspectBytes(i, in, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("magic", &magic, 0xb442f5d5df8526c7),
-	abi.Compiled("letterNumbers", &letterNumbers, 0x2c476fba5d94c2c5),
-).Rows(abi.Rows{Loops: _row.Loops{_inspectBytesRowT}})
+	}).Reading(
+		abi.Compiled("magic", &magic, 0xb442f5d5df8526c7),
+		abi.Compiled("letterNumbers", &letterNumbers, 0x2c476fba5d94c2c5),
+	).Rows(abi.Rows{Loops: _row.Loops{_inspectBytesRowT}})
+}}
 
 // byValueOp returns an op that runs byValue for each index of r.
 func byValueOp(r braid.Range, m model, out *braid.Array[int32]) braid.Op {
-	return _byValueKernel.Op(r, abi.Value(m), abi.Array(out))
+	return _byValueKernel.Get().Op(r, abi.Value(m), abi.Array(out))
 }
 
-var _byValueKernel = abi.Define(_braidTestSource, `
+var _byValueKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byValue" 1
 scalar "m" 65536
@@ -2919,23 +2942,25 @@ b9:
 	store p1 v0 v33
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Scalar[model](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			byValue(i, m, out)
+		m := abi.Scalar[model](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				byValue(i, m, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_byValueRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_byValueRowT}})
+}}
 
 // changesFieldsOp returns an op that runs changesFields for each index of r.
 func changesFieldsOp(r braid.Range, in *braid.Array[trainer], out *braid.Array[int32]) braid.Op {
-	return _changesFieldsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _changesFieldsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls changesFields for each index: it copies, clears or compares much memory at once.
-var _changesFieldsKernel = abi.Define(_braidTestSource, `
+var _changesFieldsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "changesFields" 1
 array "in" 1616 1
@@ -3018,22 +3043,24 @@ b6:
 	store p1 v0 v39
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[trainer](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			changesFields(i, in, out)
+		in := abi.Slice[trainer](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				changesFields(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // fromTablesOp returns an op that runs fromTables for each index of r.
 func fromTablesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
-	return _fromTablesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _fromTablesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _fromTablesKernel = abi.Define(_braidTestSource, `
+var _fromTablesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromTables" 1
 array "in" i64 1
@@ -3170,25 +3197,27 @@ b6:
 	store p1 v0 v48
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromTables(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromTables(i, in, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("tableOfRows", &tableOfRows, 0x7ead0199999a3865),
-	abi.Compiled("smallRows", &smallRows, 0xb0f546af24152829),
-).Rows(abi.Rows{Loops: _row.Loops{_fromTablesRowT}, Checks: []int{1, 3, 5}})
+	}).Reading(
+		abi.Compiled("tableOfRows", &tableOfRows, 0x7ead0199999a3865),
+		abi.Compiled("smallRows", &smallRows, 0xb0f546af24152829),
+	).Rows(abi.Rows{Loops: _row.Loops{_fromTablesRowT}, Checks: []int{1, 3, 5}})
+}}
 
 // fromArraysOp returns an op that runs fromArrays for each index of r.
 func fromArraysOp(r braid.Range, in *braid.Array[row], out *braid.Array[int32]) braid.Op {
-	return _fromArraysKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _fromArraysKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _fromArraysKernel = abi.Define(_braidTestSource, `
+var _fromArraysKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromArrays" 1
 array "in" 800 1
@@ -3299,22 +3328,24 @@ b15:
 	store p1 v0 v51
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[row](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromArrays(i, in, out)
+		in := abi.Slice[row](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromArrays(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromArraysRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromArraysRowT}})
+}}
 
 // besideSlicesOp returns an op that runs besideSlices for each index of r.
 func besideSlicesOp(r braid.Range, l layerArrays) braid.Op {
-	return _besideSlicesKernel.Op(r, abi.Value(l.weights), abi.Array(l.out))
+	return _besideSlicesKernel.Get().Op(r, abi.Value(l.weights), abi.Array(l.out))
 }
 
-var _besideSlicesKernel = abi.Define(_braidTestSource, `
+var _besideSlicesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "besideSlices" 1
 scalar "l.weights" 800
@@ -3344,23 +3375,25 @@ b0:
 	line "besideSlices" 18
 	return
 `, func(chunk *abi.Chunk) {
-	weights := abi.Scalar[row](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	l := layer{weights: weights, out: out}
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			besideSlices(i, l)
+		weights := abi.Scalar[row](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		l := layer{weights: weights, out: out}
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				besideSlices(i, l)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_besideSlicesRowT}, Vectors: 0xc33689444271a792})
+	}).Rows(abi.Rows{Loops: _row.Loops{_besideSlicesRowT}, VectorLoops: _braidTestVectors{}.vc33689444271a792})
+}}
 
 // fromSmallElementsOp returns an op that runs fromSmallElements for each index of r.
 func fromSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
-	return _fromSmallElementsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _fromSmallElementsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _fromSmallElementsKernel = abi.Define(_braidTestSource, `
+var _fromSmallElementsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromSmallElements" 1
 array "in" 52 1
@@ -3388,22 +3421,24 @@ b0:
 	store p1 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[particle](chunk, 0)
-	out := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromSmallElements(i, in, out)
+		in := abi.Slice[particle](chunk, 0)
+		out := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromSmallElements(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromSmallElementsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromSmallElementsRowT}})
+}}
 
 // changesSmallElementsOp returns an op that runs changesSmallElements for each index of r.
 func changesSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
-	return _changesSmallElementsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _changesSmallElementsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _changesSmallElementsKernel = abi.Define(_braidTestSource, `
+var _changesSmallElementsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "changesSmallElements" 1
 array "in" 52 1
@@ -3469,22 +3504,24 @@ b0:
 	store p1 v0 v32
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[particle](chunk, 0)
-	out := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			changesSmallElements(i, in, out)
+		in := abi.Slice[particle](chunk, 0)
+		out := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				changesSmallElements(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_changesSmallElementsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_changesSmallElementsRowT}})
+}}
 
 // takesOverOp returns an op that runs takesOver for each index of r.
 func takesOverOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
-	return _takesOverKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _takesOverKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _takesOverKernel = abi.Define(_braidTestSource, `
+var _takesOverKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takesOver" 1
 array "in" i64 1
@@ -3601,22 +3638,24 @@ b9:
 	store p1 v0 v48
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takesOver(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takesOver(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_takesOverRowT}, Checks: []int{2, 4, 7}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_takesOverRowT}, Checks: []int{2, 4, 7}})
+}}
 
 // writesOtherFieldOp returns an op that runs writesOtherField for each index of r.
 func writesOtherFieldOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
-	return _writesOtherFieldKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _writesOtherFieldKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _writesOtherFieldKernel = abi.Define(_braidTestSource, `
+var _writesOtherFieldKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writesOtherField" 1
 array "in" i64 1
@@ -3669,23 +3708,25 @@ b3:
 	store p1 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writesOtherField(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writesOtherField(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writesOtherFieldRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writesOtherFieldRowT}, Checks: []int{1}})
+}}
 
 // nestedLiteralOp returns an op that runs nestedLiteral for each index of r.
 func nestedLiteralOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
-	return _nestedLiteralKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _nestedLiteralKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls nestedLiteral for each index: it has large local variables.
-var _nestedLiteralKernel = abi.Define(_braidTestSource, `
+var _nestedLiteralKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nestedLiteral" 1
 array "in" i64 1
@@ -3734,23 +3775,25 @@ b0:
 	store p1 v0 v21
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			nestedLiteral(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				nestedLiteral(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // observedOp returns an op that runs observed for each index of r.
 func observedOp(r braid.Range, in *braid.Array[row], out *braid.Array[[10]int32]) braid.Op {
-	return _observedKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _observedKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls observed for each index: it copies, clears or compares much memory at once.
-var _observedKernel = abi.Define(_braidTestSource, `
+var _observedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "observed" 1
 array "in" 800 1
@@ -4586,23 +4629,25 @@ b131:
 	store p1 v0 v196 v344
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[row](chunk, 0)
-	out := abi.Slice[[10]int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			observed(i, in, out)
+		in := abi.Slice[row](chunk, 0)
+		out := abi.Slice[[10]int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				observed(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // reverseRowOp returns an op that runs reverseRow for each index of r.
 func reverseRowOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
-	return _reverseRowKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _reverseRowKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
 // A CPU calls reverseRow for each index: it copies, clears or compares much memory at once.
-var _reverseRowKernel = abi.Define(_braidTestSource, `
+var _reverseRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverseRow" 1
 array "dst" 800 1
@@ -4656,22 +4701,24 @@ b6:
 	line "reverseRow" 27
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[row](chunk, 0)
-	src := abi.Slice[row](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reverseRow(i, dst, src)
+		dst := abi.Slice[row](chunk, 0)
+		src := abi.Slice[row](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reverseRow(i, dst, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // swapEndsOp returns an op that runs swapEnds for each index of r.
 func swapEndsOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
-	return _swapEndsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _swapEndsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _swapEndsKernel = abi.Define(_braidTestSource, `
+var _swapEndsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "swapEnds" 1
 array "dst" 800 1
@@ -4694,22 +4741,24 @@ b0:
 	store p0 v0 v5 v4
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[row](chunk, 0)
-	src := abi.Slice[row](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			swapEnds(i, dst, src)
+		dst := abi.Slice[row](chunk, 0)
+		src := abi.Slice[row](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				swapEnds(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_swapEndsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_swapEndsRowT}})
+}}
 
 // shiftOp returns an op that runs shift once.
 func shiftOp(x *braid.Array[int32], y *braid.Array[int32], to int, from int) braid.Op {
-	return _shiftKernel.Op(braid.Range{}, abi.Array(x), abi.Array(y), abi.Value(to), abi.Value(from))
+	return _shiftKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(y), abi.Value(to), abi.Value(from))
 }
 
-var _shiftKernel = abi.Define(_braidTestSource, `
+var _shiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shift" 0
 array "x" i32 1
@@ -4781,20 +4830,22 @@ b11:
 b12:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	y := abi.Slice[int32](chunk, 1)
-	to := abi.Scalar[int](chunk, 2)
-	from := abi.Scalar[int](chunk, 3)
-	shift(x, y, to, from)
-})
+		x := abi.Slice[int32](chunk, 0)
+		y := abi.Slice[int32](chunk, 1)
+		to := abi.Scalar[int](chunk, 2)
+		from := abi.Scalar[int](chunk, 3)
+		shift(x, y, to, from)
+	})
+}}
 
 // acrossBarrierOp returns an op that runs acrossBarrier for each thread of grid.
 func acrossBarrierOp(grid braid.Grid, out *braid.Array[int32]) braid.Op {
-	return _acrossBarrierKernel.GridOp(grid, abi.Array(out))
+	return _acrossBarrierKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls acrossBarrier for each index: its threads may come to different barriers.
-var _acrossBarrierKernel = abi.Define(_braidTestSource, `
+var _acrossBarrierKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "acrossBarrier" threads
 array "out" i32 1
@@ -4866,22 +4917,24 @@ b5:
 b6:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int32](chunk, 0)
-	var s kernel.Shared[row]
-	chunk.Threads(func() {
-		s = kernel.Shared[row]{}
-	}, func(t kernel.Thread) {
-		acrossBarrier(t, out, &s)
+		out := abi.Slice[int32](chunk, 0)
+		var s kernel.Shared[row]
+		chunk.Threads(func() {
+			s = kernel.Shared[row]{}
+		}, func(t kernel.Thread) {
+			acrossBarrier(t, out, &s)
+		})
 	})
-})
+}}
 
 // compareLargeOp returns an op that runs compareLarge for each index of r.
 func compareLargeOp(r braid.Range, in *braid.Array[sample], out *braid.Array[[2]bool]) braid.Op {
-	return _compareLargeKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _compareLargeKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls compareLarge for each index: it copies, clears or compares much memory at once.
-var _compareLargeKernel = abi.Define(_braidTestSource, `
+var _compareLargeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "compareLarge" 1
 array "in" 1204 1
@@ -4947,22 +5000,24 @@ b6:
 	store p1 v0 v2 v35
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[sample](chunk, 0)
-	out := abi.Slice[[2]bool](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			compareLarge(i, in, out)
+		in := abi.Slice[sample](chunk, 0)
+		out := abi.Slice[[2]bool](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				compareLarge(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // transposesOp returns an op that runs transposes for each index of r.
 func transposesOp(r braid.Range, in *braid.Array[matrix], out *braid.Array[matrix]) braid.Op {
-	return _transposesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _transposesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _transposesKernel = abi.Define(_braidTestSource, `
+var _transposesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transposes" 1
 array "in" 288 1
@@ -5415,22 +5470,24 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[matrix](chunk, 0)
-	out := abi.Slice[matrix](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			transposes(i, in, out)
+		in := abi.Slice[matrix](chunk, 0)
+		out := abi.Slice[matrix](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				transposes(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_transposesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transposesRowT}})
+}}
 
 // dividesOp returns an op that runs divides for each index of r.
 func dividesOp(r braid.Range, in *braid.Array[[3]uint64], out *braid.Array[[9]uint64]) braid.Op {
-	return _dividesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _dividesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _dividesKernel = abi.Define(_braidTestSource, `
+var _dividesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divides" 1
 array "in" 24 1
@@ -5522,22 +5579,24 @@ b6:
 	store p1 v0 v44 v39
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[3]uint64](chunk, 0)
-	out := abi.Slice[[9]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divides(i, in, out)
+		in := abi.Slice[[3]uint64](chunk, 0)
+		out := abi.Slice[[9]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divides(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_dividesRowT}, Checks: []int{1, 2, 3, 4, 5}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_dividesRowT}, Checks: []int{1, 2, 3, 4, 5}})
+}}
 
 // divideOnceOp returns an op that runs divideOnce once.
 func divideOnceOp(hi uint64, y uint64, quotient *braid.Array[uint64]) braid.Op {
-	return _divideOnceKernel.Op(braid.Range{}, abi.Value(hi), abi.Value(y), abi.Array(quotient))
+	return _divideOnceKernel.Get().Op(braid.Range{}, abi.Value(hi), abi.Value(y), abi.Array(quotient))
 }
 
-var _divideOnceKernel = abi.Define(_braidTestSource, `
+var _divideOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divideOnce" 0
 scalar "hi" u64
@@ -5558,18 +5617,20 @@ b2:
 	store p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	hi := abi.Scalar[uint64](chunk, 0)
-	y := abi.Scalar[uint64](chunk, 1)
-	quotient := abi.Pointer[uint64](chunk, 2)
-	divideOnce(hi, y, quotient)
-})
+		hi := abi.Scalar[uint64](chunk, 0)
+		y := abi.Scalar[uint64](chunk, 1)
+		quotient := abi.Pointer[uint64](chunk, 2)
+		divideOnce(hi, y, quotient)
+	})
+}}
 
 // complainOp returns an op that runs complain once.
 func complainOp(x *braid.Array[int], how int) braid.Op {
-	return _complainKernel.Op(braid.Range{}, abi.Array(x), abi.Value(how))
+	return _complainKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(how))
 }
 
-var _complainKernel = abi.Define(_braidTestSource, `
+var _complainKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "complain" 0
 array "x" i64 1
@@ -5658,19 +5719,21 @@ b16:
 b17:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	how := abi.Scalar[int](chunk, 1)
-	complain(x, how)
-}).Reading(
-	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
-)
+		x := abi.Slice[int](chunk, 0)
+		how := abi.Scalar[int](chunk, 1)
+		complain(x, how)
+	}).Reading(
+		abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
+	)
+}}
 
 // classifyErrorsOp returns an op that runs classifyErrors for each index of r.
 func classifyErrorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) braid.Op {
-	return _classifyErrorsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _classifyErrorsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _classifyErrorsKernel = abi.Define(_braidTestSource, `
+var _classifyErrorsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "classifyErrors" 1
 array "in" i64 1
@@ -5735,25 +5798,27 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			classifyErrors(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				classifyErrors(i, in, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
-).Rows(abi.Rows{Loops: _row.Loops{_classifyErrorsRowT}})
+	}).Reading(
+		abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
+	).Rows(abi.Rows{Loops: _row.Loops{_classifyErrorsRowT}})
+}}
 
 // reusesMemoryOp returns an op that runs reusesMemory for each index of r.
 func reusesMemoryOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
-	return _reusesMemoryKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _reusesMemoryKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls reusesMemory for each index: it has large local variables.
-var _reusesMemoryKernel = abi.Define(_braidTestSource, `
+var _reusesMemoryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reusesMemory" 1
 array "in" i64 1
@@ -5936,23 +6001,25 @@ b26:
 	line "reusesMemory" 65
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reusesMemory(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reusesMemory(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[offer]) braid.Op {
-	return _shufflesKernel.GridOp(grid, abi.Array(out))
+	return _shufflesKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls shuffles for each index: it shuffles or votes.
-var _shufflesKernel = abi.Define(_braidTestSource, `
+var _shufflesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shuffles" threads
 array "out" 136 1
@@ -6537,19 +6604,21 @@ b3:
 	store p0 v17 v54 v480
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[offer](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		shuffles(t, out)
+		out := abi.Slice[offer](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			shuffles(t, out)
+		})
 	})
-})
+}}
 
 // sortNineOp returns an op that runs sortNine for each index of r.
 func sortNineOp(r braid.Range, in *braid.Array[[9]float64], out *braid.Array[[9]uint64]) braid.Op {
-	return _sortNineKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortNineKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _sortNineKernel = abi.Define(_braidTestSource, `
+var _sortNineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortNine" 1
 array "in" 72 1
@@ -6794,23 +6863,25 @@ b3:
 	line "sortNine" 44
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[9]float64](chunk, 0)
-	out := abi.Slice[[9]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortNine(i, in, out)
+		in := abi.Slice[[9]float64](chunk, 0)
+		out := abi.Slice[[9]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortNine(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sortNineRowT}, Vectors: 0x0f55096a5bf40aa8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sortNineRowT}, VectorLoops: _braidTestVectors{}.v0f55096a5bf40aa8})
+}}
 
 // sortAppendedOp returns an op that runs sortAppended for each index of r.
 func sortAppendedOp(r braid.Range, in *braid.Array[[9]float64], out *braid.Array[uint64]) braid.Op {
-	return _sortAppendedKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortAppendedKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortAppended for each index: an append may have to grow its slice.
-var _sortAppendedKernel = abi.Define(_braidTestSource, `
+var _sortAppendedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortAppended" 1
 array "in" 72 1
@@ -6962,23 +7033,25 @@ b25:
 	store p1 v0 v60
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[9]float64](chunk, 0)
-	out := abi.Slice[uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortAppended(i, in, out)
+		in := abi.Slice[[9]float64](chunk, 0)
+		out := abi.Slice[uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortAppended(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortNumbersOp returns an op that runs sortNumbers for each index of r.
 func sortNumbersOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[40]int16]) braid.Op {
-	return _sortNumbersKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortNumbersKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortNumbers for each index: one index is long work, of which the call is a small part.
-var _sortNumbersKernel = abi.Define(_braidTestSource, `
+var _sortNumbersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortNumbers" 1
 array "in" 80 1
@@ -7796,23 +7869,25 @@ b58:
 	store p1 v0 v83 v549
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[40]int16](chunk, 0)
-	out := abi.Slice[[40]int16](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortNumbers(i, in, out)
+		in := abi.Slice[[40]int16](chunk, 0)
+		out := abi.Slice[[40]int16](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortNumbers(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortLongFloatsOp returns an op that runs sortLongFloats for each index of r.
 func sortLongFloatsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[40]int32]) braid.Op {
-	return _sortLongFloatsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortLongFloatsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortLongFloats for each index: it has more than 1200 instructions.
-var _sortLongFloatsKernel = abi.Define(_braidTestSource, `
+var _sortLongFloatsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortLongFloats" 1
 array "in" 80 1
@@ -11921,23 +11996,25 @@ b934:
 	line "sortLongFloats" 96
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[40]int16](chunk, 0)
-	out := abi.Slice[[40]int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortLongFloats(i, in, out)
+		in := abi.Slice[[40]int16](chunk, 0)
+		out := abi.Slice[[40]int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortLongFloats(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortStructsOp returns an op that runs sortStructs for each index of r.
 func sortStructsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[2][40]keyed]) braid.Op {
-	return _sortStructsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortStructsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortStructs for each index: it copies, clears or compares much memory at once.
-var _sortStructsKernel = abi.Define(_braidTestSource, `
+var _sortStructsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortStructs" 1
 array "in" 80 1
@@ -14500,22 +14577,24 @@ b625:
 b626:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[40]int16](chunk, 0)
-	out := abi.Slice[[2][40]keyed](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortStructs(i, in, out)
+		in := abi.Slice[[40]int16](chunk, 0)
+		out := abi.Slice[[2][40]keyed](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortStructs(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // readsRankingOp returns an op that runs readsRanking for each index of r.
 func readsRankingOp(r braid.Range, in *braid.Array[int], out *braid.Array[keyed]) braid.Op {
-	return _readsRankingKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _readsRankingKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _readsRankingKernel = abi.Define(_braidTestSource, `
+var _readsRankingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "readsRanking" 1
 array "in" i64 1
@@ -14547,24 +14626,26 @@ b0:
 	store p1 v0 v3 v11
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[keyed](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			readsRanking(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[keyed](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				readsRanking(i, in, out)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("ranking", &ranking, 0x3d6ff63a5b27c97a),
-).Rows(abi.Rows{Loops: _row.Loops{_readsRankingRowT}, Checks: []int{1}})
+	}).Reading(
+		abi.Compiled("ranking", &ranking, 0x3d6ff63a5b27c97a),
+	).Rows(abi.Rows{Loops: _row.Loops{_readsRankingRowT}, Checks: []int{1}})
+}}
 
 // sortFewOp returns an op that runs sortFew for each index of r.
 func sortFewOp(r braid.Range, in *braid.Array[[5]keyed], out *braid.Array[[5]keyed]) braid.Op {
-	return _sortFewKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortFewKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _sortFewKernel = abi.Define(_braidTestSource, `
+var _sortFewKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortFew" 1
 array "in" 20 1
@@ -14725,23 +14806,25 @@ b24:
 	store p1 v0 v22 v67
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[5]keyed](chunk, 0)
-	out := abi.Slice[[5]keyed](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortFew(i, in, out)
+		in := abi.Slice[[5]keyed](chunk, 0)
+		out := abi.Slice[[5]keyed](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortFew(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sortFewRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sortFewRowT}})
+}}
 
 // tailCallsOp returns an op that runs tailCalls for each index of r.
 func tailCallsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[9]int]) braid.Op {
-	return _tailCallsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _tailCallsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls tailCalls for each index: it has large local variables.
-var _tailCallsKernel = abi.Define(_braidTestSource, `
+var _tailCallsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tailCalls" 1
 array "in" i64 1
@@ -15145,23 +15228,25 @@ b65:
 	v157 = rem i64 v14 v13
 	jump b1 v157 v13
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[9]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tailCalls(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[9]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tailCalls(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortTiesOp returns an op that runs sortTies for each index of r.
 func sortTiesOp(r braid.Range, in *braid.Array[rankList], out *braid.Array[[110]ranked]) braid.Op {
-	return _sortTiesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortTiesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortTies for each index: it copies, clears or compares much memory at once.
-var _sortTiesKernel = abi.Define(_braidTestSource, `
+var _sortTiesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortTies" 1
 array "in" 120 1
@@ -16912,23 +16997,25 @@ b308:
 b309:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[rankList](chunk, 0)
-	out := abi.Slice[[110]ranked](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortTies(i, in, out)
+		in := abi.Slice[rankList](chunk, 0)
+		out := abi.Slice[[110]ranked](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortTies(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortZerosOp returns an op that runs sortZeros for each index of r.
 func sortZerosOp(r braid.Range, in *braid.Array[[25]float32], out *braid.Array[[25]uint32]) braid.Op {
-	return _sortZerosKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortZerosKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls sortZeros for each index: it has more than 1200 instructions.
-var _sortZerosKernel = abi.Define(_braidTestSource, `
+var _sortZerosKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortZeros" 1
 array "in" 100 1
@@ -19524,22 +19611,24 @@ b455:
 	line "sortZeros" 44
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[25]float32](chunk, 0)
-	out := abi.Slice[[25]uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortZeros(i, in, out)
+		in := abi.Slice[[25]float32](chunk, 0)
+		out := abi.Slice[[25]uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortZeros(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sortSomeOp returns an op that runs sortSome for each index of r.
 func sortSomeOp(r braid.Range, in *braid.Array[[9]float32], out *braid.Array[[9]float32]) braid.Op {
-	return _sortSomeKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _sortSomeKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _sortSomeKernel = abi.Define(_braidTestSource, `
+var _sortSomeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sortSome" 1
 array "in" 36 1
@@ -19683,15 +19772,16 @@ b22:
 	store p1 v0 v20 v58
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[9]float32](chunk, 0)
-	out := abi.Slice[[9]float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sortSome(i, in, out)
+		in := abi.Slice[[9]float32](chunk, 0)
+		out := abi.Slice[[9]float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sortSome(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sortSomeRowT}, Checks: []int{1, 2, 3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sortSomeRowT}, Checks: []int{1, 2, 3}})
+}}
 
 // _appendsToArgumentRowT runs appendsToArgument along a row.
 //

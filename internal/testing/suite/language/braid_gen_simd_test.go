@@ -11,55 +11,63 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x9d31bfa894753602, _row.Loops{0: _convertNegativeVectorT})
+func (_braidTestVectors) v9d31bfa894753602() _row.Loops {
+	return _row.Loops{0: _convertNegativeVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0x0fc4f63bc6707232, _row.Loops{0: _transposeVectorT, 1: _transposeVectorT2})
+func (_braidTestVectors) v0fc4f63bc6707232() _row.Loops {
+	return _row.Loops{0: _transposeVectorT, 1: _transposeVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0xdf20c1c3537e973b, _row.Loops{2: _treeSumVectorT})
+func (_braidTestVectors) vdf20c1c3537e973b() _row.Loops { return _row.Loops{2: _treeSumVectorT} }
 
-var _ = _braidTestSource.Vectors(0xfafa22ff8fe809e4, _row.Loops{0: _passAroundVectorT, 1: _passAroundVectorT2, 2: _passAroundVectorT3})
+func (_braidTestVectors) vfafa22ff8fe809e4() _row.Loops {
+	return _row.Loops{0: _passAroundVectorT, 1: _passAroundVectorT2, 2: _passAroundVectorT3}
+}
 
-var _ = _braidTestSource.Vectors(0x83d352eccf17628b, _row.Loops{0: _faultBeforeBarrierVectorT})
+func (_braidTestVectors) v83d352eccf17628b() _row.Loops {
+	return _row.Loops{0: _faultBeforeBarrierVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0x1a9b910144835d2c, _row.Loops{0: _squarePlusOneVectorT})
+func (_braidTestVectors) v1a9b910144835d2c() _row.Loops { return _row.Loops{0: _squarePlusOneVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0b94aa9a471c488b, _row.Loops{0: _squarePlusOneVectorT2})
+func (_braidTestVectors) v0b94aa9a471c488b() _row.Loops { return _row.Loops{0: _squarePlusOneVectorT2} }
 
-var _ = _braidTestSource.Vectors(0x6a7e9df78d251115, _row.Loops{0: _squarePlusOneVectorT3})
+func (_braidTestVectors) v6a7e9df78d251115() _row.Loops { return _row.Loops{0: _squarePlusOneVectorT3} }
 
-var _ = _braidTestSource.Vectors(0x4e7835d111c98379, _row.Loops{0: _widenedSumVectorT})
+func (_braidTestVectors) v4e7835d111c98379() _row.Loops { return _row.Loops{0: _widenedSumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8cf31c69be51a7ee, _row.Loops{0: _widenedSumVectorT2})
+func (_braidTestVectors) v8cf31c69be51a7ee() _row.Loops { return _row.Loops{0: _widenedSumVectorT2} }
 
-var _ = _braidTestSource.Vectors(0x72f112173853dc62, _row.Loops{0: _widenedSumVectorT3})
+func (_braidTestVectors) v72f112173853dc62() _row.Loops { return _row.Loops{0: _widenedSumVectorT3} }
 
-var _ = _braidTestSource.Vectors(0xb36b759d9d8ed341, _row.Loops{0: _widenedSumVectorT4})
+func (_braidTestVectors) vb36b759d9d8ed341() _row.Loops { return _row.Loops{0: _widenedSumVectorT4} }
 
-var _ = _braidTestSource.Vectors(0x3d68c20b75ca0ce6, _row.Loops{0: _blendVectorT})
+func (_braidTestVectors) v3d68c20b75ca0ce6() _row.Loops { return _row.Loops{0: _blendVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb5d9a2245c6430b4, _row.Loops{0: _blendVectorT2})
+func (_braidTestVectors) vb5d9a2245c6430b4() _row.Loops { return _row.Loops{0: _blendVectorT2} }
 
-var _ = _braidTestSource.Vectors(0x8befa13534f1d4ef, _row.Loops{0: _blendVectorT3})
+func (_braidTestVectors) v8befa13534f1d4ef() _row.Loops { return _row.Loops{0: _blendVectorT3} }
 
-var _ = _braidTestSource.Vectors(0xc7cc9b54dca4cba7, _row.Loops{0: _blendVectorT4})
+func (_braidTestVectors) vc7cc9b54dca4cba7() _row.Loops { return _row.Loops{0: _blendVectorT4} }
 
-var _ = _braidTestSource.Vectors(0x28071f7c30b5f1b6, _row.Loops{0: _stencilVectorT})
+func (_braidTestVectors) v28071f7c30b5f1b6() _row.Loops { return _row.Loops{0: _stencilVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8238cc16fa15435b, _row.Loops{0: _stampVectorT})
+func (_braidTestVectors) v8238cc16fa15435b() _row.Loops { return _row.Loops{0: _stampVectorT} }
 
-var _ = _braidTestSource.Vectors(0x70232a8d0663ace0, _row.Loops{0: _sumSpanVectorT})
+func (_braidTestVectors) v70232a8d0663ace0() _row.Loops { return _row.Loops{0: _sumSpanVectorT} }
 
-var _ = _braidTestSource.Vectors(0x373ec70dd2b4239f, _row.Loops{0: _sumBoxVectorT})
+func (_braidTestVectors) v373ec70dd2b4239f() _row.Loops { return _row.Loops{0: _sumBoxVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd3b5fdbc730eaa0f, _row.Loops{0: _markBytesVectorT})
+func (_braidTestVectors) vd3b5fdbc730eaa0f() _row.Loops { return _row.Loops{0: _markBytesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x62e028edeb25d7d3, _row.Loops{0: _sumBytesVectorT})
+func (_braidTestVectors) v62e028edeb25d7d3() _row.Loops { return _row.Loops{0: _sumBytesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x019ecdc8fe80a230, _row.Loops{0: _extremesVectorT})
+func (_braidTestVectors) v019ecdc8fe80a230() _row.Loops { return _row.Loops{0: _extremesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5fc1aa92409b8b9f, _row.Loops{0: _writeThenReadVectorT})
+func (_braidTestVectors) v5fc1aa92409b8b9f() _row.Loops { return _row.Loops{0: _writeThenReadVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf5009eb4004be7cf, _row.Loops{0: _readBeforeVectorT})
+func (_braidTestVectors) vf5009eb4004be7cf() _row.Loops { return _row.Loops{0: _readBeforeVectorT} }
 
 // _convertNegativeVectorT runs convertNegative for several indices at a time.
 //

@@ -135,7 +135,8 @@ var (
 	_ uintptr = guard.Basic{}.Uintptr
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . language embedded
 	has adder 54da4d7d839e2312
@@ -332,57 +333,89 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	lacks len
 	file geometry.go Area=1:14,14:15,19:16,33:18 Point=1:5 Point.Minus=1:8 Point.Turn=1:11 cross=1:21
 `,
-	abi.Layout[[11][2]uint64](0x6ee184d762917041),
-	abi.Layout[[11]float32](0x8cc982d857360ab9),
-	abi.Layout[[24]uint64](0xcf566f37625d7fcc),
-	abi.Layout[[2]complex128](0xb2837c41f7e7dfce),
-	abi.Layout[[2]int32](0xe83a4c802735017d),
-	abi.Layout[[2]int](0x6bdf49835469d92b),
-	abi.Layout[[2]uint32](0x92c025404ba689d8),
-	abi.Layout[[2]uint64](0x967e66ea33d15788),
-	abi.Layout[[3]bool](0x5441e95d9fd41bfd),
-	abi.Layout[[3]int64](0x92eec4337695d645),
-	abi.Layout[[3]uint32](0xffbc4355283fcc83),
-	abi.Layout[[3]uint64](0x6f121265ab7f2917),
-	abi.Layout[[4]bool](0x32e50da166518c72),
-	abi.Layout[[4]float64](0x0d6ba9b2786757f4),
-	abi.Layout[[4]int](0xbd7a19f54103d4d9),
-	abi.Layout[[5]int32](0x3a7e6df140571c9a),
-	abi.Layout[[5]int](0xda340d322d9e5fa2),
-	abi.Layout[[5]uint16](0xc9fe7791106b6f57),
-	abi.Layout[[6]int64](0xc41f305008a0fcb0),
-	abi.Layout[[6]int](0x64f3997c8f8b040f),
-	abi.Layout[[7]int](0x31de52a65c4e1b58),
-	abi.Layout[[7]uint64](0x2161ec082c79e75b),
-	abi.Layout[[8]float64](0x2901c3f8bdc85680),
-	abi.Layout[[8]int](0xf86f618fc51d6add),
-	abi.Layout[allCounters](0x39035515a421d2e6),
-	abi.Layout[bitResults](0xc242576216f8b10c),
-	abi.Layout[census](0x3adec60b9dbc8b36),
-	abi.Layout[counters[int]](0x1391acb9331d98f9),
-	abi.Layout[geometry.Point](0xe49e0517bd4932e5),
-	abi.Layout[octet](0xa8d0b789aff772a7),
-	abi.Layout[pair](0xe5a6cfe10e6dc49f),
-	abi.Layout[particle](0x1771696d14dba3c8),
-	abi.Layout[peak](0xd36253d6c1e18250),
-	abi.Layout[pixel](0x935f86d903c47b4e),
-	abi.Layout[product](0x54bf46c60981dbb2),
-	abi.Layout[record](0x95a062c741b64b5f),
-	abi.Layout[shuffled](0x0ddd0ccd0367c488),
-	abi.Layout[sliced](0x3dfbcebcbb6eab59),
-	abi.Layout[transcendentalResults](0x1776455faddfe791),
-	abi.Layout[triangle](0x56b627a8a36e062d),
-	abi.Layout[variates](0x19e20778019f0428),
-	abi.Layout[votes](0xda9d62c69a7bd2fe),
-	abi.Layout[whereabouts](0xfcd84d55e589da25),
-)
+		abi.Layout[[11][2]uint64](0x6ee184d762917041),
+		abi.Layout[[11]float32](0x8cc982d857360ab9),
+		abi.Layout[[24]uint64](0xcf566f37625d7fcc),
+		abi.Layout[[2]complex128](0xb2837c41f7e7dfce),
+		abi.Layout[[2]int32](0xe83a4c802735017d),
+		abi.Layout[[2]int](0x6bdf49835469d92b),
+		abi.Layout[[2]uint32](0x92c025404ba689d8),
+		abi.Layout[[2]uint64](0x967e66ea33d15788),
+		abi.Layout[[3]bool](0x5441e95d9fd41bfd),
+		abi.Layout[[3]int64](0x92eec4337695d645),
+		abi.Layout[[3]uint32](0xffbc4355283fcc83),
+		abi.Layout[[3]uint64](0x6f121265ab7f2917),
+		abi.Layout[[4]bool](0x32e50da166518c72),
+		abi.Layout[[4]float64](0x0d6ba9b2786757f4),
+		abi.Layout[[4]int](0xbd7a19f54103d4d9),
+		abi.Layout[[5]int32](0x3a7e6df140571c9a),
+		abi.Layout[[5]int](0xda340d322d9e5fa2),
+		abi.Layout[[5]uint16](0xc9fe7791106b6f57),
+		abi.Layout[[6]int64](0xc41f305008a0fcb0),
+		abi.Layout[[6]int](0x64f3997c8f8b040f),
+		abi.Layout[[7]int](0x31de52a65c4e1b58),
+		abi.Layout[[7]uint64](0x2161ec082c79e75b),
+		abi.Layout[[8]float64](0x2901c3f8bdc85680),
+		abi.Layout[[8]int](0xf86f618fc51d6add),
+		abi.Layout[allCounters](0x39035515a421d2e6),
+		abi.Layout[bitResults](0xc242576216f8b10c),
+		abi.Layout[census](0x3adec60b9dbc8b36),
+		abi.Layout[counters[int]](0x1391acb9331d98f9),
+		abi.Layout[geometry.Point](0xe49e0517bd4932e5),
+		abi.Layout[octet](0xa8d0b789aff772a7),
+		abi.Layout[pair](0xe5a6cfe10e6dc49f),
+		abi.Layout[particle](0x1771696d14dba3c8),
+		abi.Layout[peak](0xd36253d6c1e18250),
+		abi.Layout[pixel](0x935f86d903c47b4e),
+		abi.Layout[product](0x54bf46c60981dbb2),
+		abi.Layout[record](0x95a062c741b64b5f),
+		abi.Layout[shuffled](0x0ddd0ccd0367c488),
+		abi.Layout[sliced](0x3dfbcebcbb6eab59),
+		abi.Layout[transcendentalResults](0x1776455faddfe791),
+		abi.Layout[triangle](0x56b627a8a36e062d),
+		abi.Layout[variates](0x19e20778019f0428),
+		abi.Layout[votes](0xda9d62c69a7bd2fe),
+		abi.Layout[whereabouts](0xfcd84d55e589da25),
+	)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v9d31bfa894753602,
+	v0fc4f63bc6707232,
+	vdf20c1c3537e973b,
+	vfafa22ff8fe809e4,
+	v83d352eccf17628b,
+	v1a9b910144835d2c,
+	v0b94aa9a471c488b,
+	v6a7e9df78d251115,
+	v4e7835d111c98379,
+	v8cf31c69be51a7ee,
+	v72f112173853dc62,
+	vb36b759d9d8ed341,
+	v3d68c20b75ca0ce6,
+	vb5d9a2245c6430b4,
+	v8befa13534f1d4ef,
+	vc7cc9b54dca4cba7,
+	v28071f7c30b5f1b6,
+	v8238cc16fa15435b,
+	v70232a8d0663ace0,
+	v373ec70dd2b4239f,
+	vd3b5fdbc730eaa0f,
+	v62e028edeb25d7d3,
+	v019ecdc8fe80a230,
+	v5fc1aa92409b8b9f,
+	vf5009eb4004be7cf func() _row.Loops
+}
 
 // shiftProductsOp returns an op that runs shiftProducts for each index of r.
 func shiftProductsOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[3]uint64]) braid.Op {
-	return _shiftProductsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _shiftProductsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _shiftProductsKernel = abi.Define(_braidTestSource, `
+var _shiftProductsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftProducts" 1
 array "in" u64 1
@@ -439,22 +472,24 @@ b3:
 	store p1 v0 v23 v28
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[uint64](chunk, 0)
-	out := abi.Slice[[3]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftProducts(i, in, out)
+		in := abi.Slice[uint64](chunk, 0)
+		out := abi.Slice[[3]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftProducts(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftProductsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftProductsRowT}})
+}}
 
 // scaleInStepsOp returns an op that runs scaleInSteps for each index of r.
 func scaleInStepsOp(r braid.Range, in *braid.Array[[7]uint64], out *braid.Array[[7]uint64]) braid.Op {
-	return _scaleInStepsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _scaleInStepsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _scaleInStepsKernel = abi.Define(_braidTestSource, `
+var _scaleInStepsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scaleInSteps" 1
 array "in" 56 1
@@ -561,22 +596,24 @@ b9:
 	store p1 v0 v17 v61
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[7]uint64](chunk, 0)
-	out := abi.Slice[[7]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scaleInSteps(i, in, out)
+		in := abi.Slice[[7]uint64](chunk, 0)
+		out := abi.Slice[[7]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scaleInSteps(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleInStepsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleInStepsRowT}})
+}}
 
 // shiftNegatedHalvesOp returns an op that runs shiftNegatedHalves for each index of r.
 func shiftNegatedHalvesOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[2]int32]) braid.Op {
-	return _shiftNegatedHalvesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _shiftNegatedHalvesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _shiftNegatedHalvesKernel = abi.Define(_braidTestSource, `
+var _shiftNegatedHalvesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftNegatedHalves" 1
 array "in" u64 1
@@ -613,23 +650,25 @@ b0:
 	store p1 v0 v9 v21
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[uint64](chunk, 0)
-	out := abi.Slice[[2]int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftNegatedHalves(i, in, out)
+		in := abi.Slice[uint64](chunk, 0)
+		out := abi.Slice[[2]int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftNegatedHalves(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftNegatedHalvesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftNegatedHalvesRowT}})
+}}
 
 // compareBeyondRangesOp returns an op that runs compareBeyondRanges for each index of r.
 func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[4]bool]) braid.Op {
-	return _compareBeyondRangesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _compareBeyondRangesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls compareBeyondRanges for each index: nearly all its time goes to math functions or atomics.
-var _compareBeyondRangesKernel = abi.Define(_braidTestSource, `
+var _compareBeyondRangesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "compareBeyondRanges" 1
 array "in" f32 1
@@ -672,22 +711,24 @@ b0:
 	store p1 v0 v7 v24
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[[4]bool](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			compareBeyondRanges(i, in, out)
+		in := abi.Slice[float32](chunk, 0)
+		out := abi.Slice[[4]bool](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				compareBeyondRanges(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // convertNegativeOp returns an op that runs convertNegative for each index of r.
 func convertNegativeOp(r braid.Range, in *braid.Array[float32], out *braid.Array[bool]) braid.Op {
-	return _convertNegativeKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _convertNegativeKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _convertNegativeKernel = abi.Define(_braidTestSource, `
+var _convertNegativeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convertNegative" 1
 array "in" f32 1
@@ -713,22 +754,24 @@ b0:
 	store p1 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[bool](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			convertNegative(i, in, out)
+		in := abi.Slice[float32](chunk, 0)
+		out := abi.Slice[bool](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				convertNegative(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_convertNegativeRowT}, Vectors: 0x9d31bfa894753602})
+	}).Rows(abi.Rows{Loops: _row.Loops{_convertNegativeRowT}, VectorLoops: _braidTestVectors{}.v9d31bfa894753602})
+}}
 
 // chooseNegativeZeroOp returns an op that runs chooseNegativeZero for each index of r.
 func chooseNegativeZeroOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[2]uint32]) braid.Op {
-	return _chooseNegativeZeroKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _chooseNegativeZeroKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _chooseNegativeZeroKernel = abi.Define(_braidTestSource, `
+var _chooseNegativeZeroKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "chooseNegativeZero" 1
 array "in" f32 1
@@ -777,23 +820,25 @@ b6:
 	store p1 v0 v5 v20
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[[2]uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			chooseNegativeZero(i, in, out)
+		in := abi.Slice[float32](chunk, 0)
+		out := abi.Slice[[2]uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				chooseNegativeZero(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_chooseNegativeZeroRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_chooseNegativeZeroRowT}})
+}}
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, values *braid.Array[uint64], all *braid.Array[allCounters]) braid.Op {
-	return _contendKernel.Op(r, abi.Array(values), abi.Array(all))
+	return _contendKernel.Get().Op(r, abi.Array(values), abi.Array(all))
 }
 
 // A CPU calls contend for each index: nearly all its time goes to math functions or atomics.
-var _contendKernel = abi.Define(_braidTestSource, `
+var _contendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "contend" 1
 array "values" u64 1
@@ -979,23 +1024,25 @@ b11:
 b12:
 	jump b1
 `, func(chunk *abi.Chunk) {
-	values := abi.Slice[uint64](chunk, 0)
-	all := abi.Slice[allCounters](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			contend(i, values, all)
+		values := abi.Slice[uint64](chunk, 0)
+		all := abi.Slice[allCounters](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				contend(i, values, all)
+			}
 		}
-	}
-})
+	})
+}}
 
 // takeTurnsOp returns an op that runs takeTurns for each index of r.
 func takeTurnsOp(r braid.Range, next *braid.Array[int32], baton *braid.Array[float64], tickets *braid.Array[int32], handed *braid.Array[float64]) braid.Op {
-	return _takeTurnsKernel.Op(r, abi.Array(next), abi.Array(baton), abi.Array(tickets), abi.Array(handed))
+	return _takeTurnsKernel.Get().Op(r, abi.Array(next), abi.Array(baton), abi.Array(tickets), abi.Array(handed))
 }
 
 // A CPU calls takeTurns for each index: nearly all its time goes to math functions or atomics.
-var _takeTurnsKernel = abi.Define(_braidTestSource, `
+var _takeTurnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeTurns" 1
 array "next" i32 0
@@ -1021,24 +1068,26 @@ b0:
 	store p3 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Pointer[int32](chunk, 0)
-	baton := abi.Pointer[float64](chunk, 1)
-	tickets := abi.Slice[int32](chunk, 2)
-	handed := abi.Slice[float64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takeTurns(i, next, baton, tickets, handed)
+		next := abi.Pointer[int32](chunk, 0)
+		baton := abi.Pointer[float64](chunk, 1)
+		tickets := abi.Slice[int32](chunk, 2)
+		handed := abi.Slice[float64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takeTurns(i, next, baton, tickets, handed)
+			}
 		}
-	}
-})
+	})
+}}
 
 // histogramOp returns an op that runs histogram for each thread of grid.
 func histogramOp(grid braid.Grid, data *braid.Array[byte], bins *braid.Array[uint64]) braid.Op {
-	return _histogramKernel.GridOp(grid, abi.Array(data), abi.Array(bins))
+	return _histogramKernel.Get().GridOp(grid, abi.Array(data), abi.Array(bins))
 }
 
-var _histogramKernel = abi.Define(_braidTestSource, `
+var _histogramKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "histogram" threads
 array "data" u8 1
@@ -1112,22 +1161,24 @@ b6:
 	line "histogram" 91
 	return
 `, func(chunk *abi.Chunk) {
-	data := abi.Slice[byte](chunk, 0)
-	bins := abi.Slice[uint64](chunk, 1)
-	var partial _kernel.Shared[[256]uint32]
-	chunk.Threads(func() {
-		partial = _kernel.Shared[[256]uint32]{}
-	}, func(t _kernel.Thread) {
-		histogram(t, data, bins, &partial)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_histogramRowT, _histogramRowT2}, Steps: _histogramStepsT, Checks: []int{3}, Scratch: 1096, Zeroed: 1024})
+		data := abi.Slice[byte](chunk, 0)
+		bins := abi.Slice[uint64](chunk, 1)
+		var partial _kernel.Shared[[256]uint32]
+		chunk.Threads(func() {
+			partial = _kernel.Shared[[256]uint32]{}
+		}, func(t _kernel.Thread) {
+			histogram(t, data, bins, &partial)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_histogramRowT, _histogramRowT2}, Steps: _histogramStepsT, Checks: []int{3}, Scratch: 1096, Zeroed: 1024})
+}}
 
 // localAtomicsOp returns an op that runs localAtomics for each index of r.
 func localAtomicsOp(r braid.Range, in *braid.Array[int], out *braid.Array[counters[int]]) braid.Op {
-	return _localAtomicsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _localAtomicsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _localAtomicsKernel = abi.Define(_braidTestSource, `
+var _localAtomicsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "localAtomics" 1
 array "in" i64 1
@@ -1221,22 +1272,24 @@ b9:
 	store p1 v0 v8 v20
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[counters[int]](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			localAtomics(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[counters[int]](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				localAtomics(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_localAtomicsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_localAtomicsRowT}})
+}}
 
 // locateOp returns an op that runs locate for each thread of grid.
 func locateOp(grid braid.Grid, out *braid.Array[whereabouts]) braid.Op {
-	return _locateKernel.GridOp(grid, abi.Array(out))
+	return _locateKernel.Get().GridOp(grid, abi.Array(out))
 }
 
-var _locateKernel = abi.Define(_braidTestSource, `
+var _locateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "locate" threads
 array "out" 120 3
@@ -1309,19 +1362,21 @@ b0:
 	store p0 v21 v19 v17 v42 v44
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Vol[whereabouts](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		locate(t, out)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_locateRowT}, Checks: []int{0, 1, 2}})
+		out := abi.Vol[whereabouts](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			locate(t, out)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_locateRowT}, Checks: []int{0, 1, 2}})
+}}
 
 // transposeOp returns an op that runs transpose for each thread of grid.
 func transposeOp(grid braid.Grid, dst *braid.Array[int16], src *braid.Array[int16]) braid.Op {
-	return _transposeKernel.GridOp(grid, abi.Array(dst), abi.Array(src))
+	return _transposeKernel.Get().GridOp(grid, abi.Array(dst), abi.Array(src))
 }
 
-var _transposeKernel = abi.Define(_braidTestSource, `
+var _transposeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transpose" threads
 array "dst" i16 2
@@ -1408,22 +1463,24 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int16](chunk, 0)
-	src := abi.Mat[int16](chunk, 1)
-	var tile _kernel.Shared[[16][17]int16]
-	chunk.Threads(func() {
-		tile = _kernel.Shared[[16][17]int16]{}
-	}, func(t _kernel.Thread) {
-		transpose(t, dst, src, &tile)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT, _transposeRowT2}, Steps: _transposeStepsT, Checks: []int{0, 3, 4, 5, 6, 7}, Scratch: 648, Zeroed: 544, Vectors: 0x0fc4f63bc6707232})
+		dst := abi.Mat[int16](chunk, 0)
+		src := abi.Mat[int16](chunk, 1)
+		var tile _kernel.Shared[[16][17]int16]
+		chunk.Threads(func() {
+			tile = _kernel.Shared[[16][17]int16]{}
+		}, func(t _kernel.Thread) {
+			transpose(t, dst, src, &tile)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_transposeRowT, _transposeRowT2}, Steps: _transposeStepsT, Checks: []int{0, 3, 4, 5, 6, 7}, Scratch: 648, Zeroed: 544, VectorLoops: _braidTestVectors{}.v0fc4f63bc6707232})
+}}
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
 func treeSumOp(grid braid.Grid, sums *braid.Array[int]) braid.Op {
-	return _treeSumKernel.GridOp(grid, abi.Array(sums))
+	return _treeSumKernel.Get().GridOp(grid, abi.Array(sums))
 }
 
-var _treeSumKernel = abi.Define(_braidTestSource, `
+var _treeSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "treeSum" threads
 array "sums" i64 1
@@ -1534,24 +1591,26 @@ b11:
 b12:
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	var tags _kernel.Shared[[3]byte]
-	var partial _kernel.Shared[[1024]tally]
-	chunk.Threads(func() {
-		tags = _kernel.Shared[[3]byte]{}
-		partial = _kernel.Shared[[1024]tally]{}
-	}, func(t _kernel.Thread) {
-		treeSum(t, sums, &tags, &partial)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{1, 5}, Scratch: 17816, Zeroed: 17600, Vectors: 0xdf20c1c3537e973b})
+		sums := abi.Slice[int](chunk, 0)
+		var tags _kernel.Shared[[3]byte]
+		var partial _kernel.Shared[[1024]tally]
+		chunk.Threads(func() {
+			tags = _kernel.Shared[[3]byte]{}
+			partial = _kernel.Shared[[1024]tally]{}
+		}, func(t _kernel.Thread) {
+			treeSum(t, sums, &tags, &partial)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{1, 5}, Scratch: 17816, Zeroed: 17600, VectorLoops: _braidTestVectors{}.vdf20c1c3537e973b})
+}}
 
 // leaveInTurnsOp returns an op that runs leaveInTurns for each thread of grid.
 func leaveInTurnsOp(grid braid.Grid, total *braid.Array[int]) braid.Op {
-	return _leaveInTurnsKernel.GridOp(grid, abi.Array(total))
+	return _leaveInTurnsKernel.Get().GridOp(grid, abi.Array(total))
 }
 
 // A CPU calls leaveInTurns for each index: its threads may come to different barriers.
-var _leaveInTurnsKernel = abi.Define(_braidTestSource, `
+var _leaveInTurnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "leaveInTurns" threads
 reduction "total" i64 add
@@ -1613,22 +1672,24 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	var total _kernel.Sum[int]
-	var counts _kernel.Shared[[8]int]
-	chunk.Threads(func() {
-		counts = _kernel.Shared[[8]int]{}
-	}, func(t _kernel.Thread) {
-		leaveInTurns(t, &total, &counts)
+		var total _kernel.Sum[int]
+		var counts _kernel.Shared[[8]int]
+		chunk.Threads(func() {
+			counts = _kernel.Shared[[8]int]{}
+		}, func(t _kernel.Thread) {
+			leaveInTurns(t, &total, &counts)
+		})
+		abi.Yield(chunk, 0, total.Value())
 	})
-	abi.Yield(chunk, 0, total.Value())
-})
+}}
 
 // passAroundOp returns an op that runs passAround for each thread of grid.
 func passAroundOp(grid braid.Grid, ring *braid.Array[int], steps int) braid.Op {
-	return _passAroundKernel.GridOp(grid, abi.Array(ring), abi.Value(steps))
+	return _passAroundKernel.Get().GridOp(grid, abi.Array(ring), abi.Value(steps))
 }
 
-var _passAroundKernel = abi.Define(_braidTestSource, `
+var _passAroundKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "passAround" threads
 array "ring" i64 2
@@ -1686,20 +1747,22 @@ b6:
 	line "passAround" 66
 	return
 `, func(chunk *abi.Chunk) {
-	ring := abi.Mat[int](chunk, 0)
-	steps := abi.Scalar[int](chunk, 1)
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		passAround(t, ring, steps)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_passAroundRowT, _passAroundRowT2, _passAroundRowT3}, Steps: _passAroundStepsT, Checks: []int{0, 3}, Scratch: 9536, Zeroed: 1024, Vectors: 0xfafa22ff8fe809e4})
+		ring := abi.Mat[int](chunk, 0)
+		steps := abi.Scalar[int](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			passAround(t, ring, steps)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_passAroundRowT, _passAroundRowT2, _passAroundRowT3}, Steps: _passAroundStepsT, Checks: []int{0, 3}, Scratch: 9536, Zeroed: 1024, VectorLoops: _braidTestVectors{}.vfafa22ff8fe809e4})
+}}
 
 // loopsOp returns an op that runs loops for each index of r.
 func loopsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[8]int]) braid.Op {
-	return _loopsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _loopsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _loopsKernel = abi.Define(_braidTestSource, `
+var _loopsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "loops" 1
 array "in" i64 1
@@ -1953,22 +2016,24 @@ b36:
 	line "loops" 87
 	jump b10
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[8]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			loops(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[8]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				loops(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_loopsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_loopsRowT}})
+}}
 
 // jumpsOp returns an op that runs jumps for each index of r.
 func jumpsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[4]int]) braid.Op {
-	return _jumpsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _jumpsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _jumpsKernel = abi.Define(_braidTestSource, `
+var _jumpsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "jumps" 1
 array "in" i64 1
@@ -2155,22 +2220,24 @@ b38:
 b39:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[4]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			jumps(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[4]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				jumps(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_jumpsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_jumpsRowT}})
+}}
 
 // functionsOp returns an op that runs functions for each index of r.
 func functionsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) braid.Op {
-	return _functionsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _functionsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _functionsKernel = abi.Define(_braidTestSource, `
+var _functionsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "functions" 1
 array "in" i64 1
@@ -2330,22 +2397,24 @@ b28:
 	store p1 v1 v59 v58
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[6]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			functions(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[6]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				functions(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_functionsRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_functionsRowT}, Checks: []int{3}})
+}}
 
 // iteratorsOp returns an op that runs iterators for each index of r.
 func iteratorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[2]int]) braid.Op {
-	return _iteratorsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _iteratorsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _iteratorsKernel = abi.Define(_braidTestSource, `
+var _iteratorsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "iterators" 1
 array "in" i64 1
@@ -2596,22 +2665,24 @@ b66:
 	store p1 v0 v6 v72
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[2]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			iterators(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[2]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				iterators(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_iteratorsRowT}, Checks: []int{1, 3, 4, 5, 6, 7, 8, 9, 10}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_iteratorsRowT}, Checks: []int{1, 3, 4, 5, 6, 7, 8, 9, 10}})
+}}
 
 // deadIndicesOp returns an op that runs deadIndices for each index of r.
 func deadIndicesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) braid.Op {
-	return _deadIndicesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _deadIndicesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _deadIndicesKernel = abi.Define(_braidTestSource, `
+var _deadIndicesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "deadIndices" 1
 array "in" i64 1
@@ -2653,22 +2724,24 @@ b3:
 	line "deadIndices" 42
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			deadIndices(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				deadIndices(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_deadIndicesRowT}, Checks: []int{2, 3, 4, 5}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_deadIndicesRowT}, Checks: []int{2, 3, 4, 5}})
+}}
 
 // nilnessOp returns an op that runs nilness once.
 func nilnessOp(x *braid.Array[int], m *braid.Array[int], v *braid.Array[int], out *braid.Array[[3]bool]) braid.Op {
-	return _nilnessKernel.Op(braid.Range{}, abi.Array(x), abi.Array(m), abi.Array(v), abi.Array(out))
+	return _nilnessKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(m), abi.Array(v), abi.Array(out))
 }
 
-var _nilnessKernel = abi.Define(_braidTestSource, `
+var _nilnessKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nilness" 0
 array "x" i64 1
@@ -2694,19 +2767,21 @@ b0:
 	store p3 v2 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	m := abi.Mat[int](chunk, 1)
-	v := abi.Vol[int](chunk, 2)
-	out := abi.Pointer[[3]bool](chunk, 3)
-	nilness(x, m, v, out)
-})
+		x := abi.Slice[int](chunk, 0)
+		m := abi.Mat[int](chunk, 1)
+		v := abi.Vol[int](chunk, 2)
+		out := abi.Pointer[[3]bool](chunk, 3)
+		nilness(x, m, v, out)
+	})
+}}
 
 // arrayValuesOp returns an op that runs arrayValues for each index of r.
 func arrayValuesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) braid.Op {
-	return _arrayValuesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _arrayValuesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _arrayValuesKernel = abi.Define(_braidTestSource, `
+var _arrayValuesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "arrayValues" 1
 array "in" i64 1
@@ -2901,22 +2976,24 @@ b12:
 	store p1 v0 v38 v83
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[6]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			arrayValues(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[6]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				arrayValues(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_arrayValuesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_arrayValuesRowT}})
+}}
 
 // heldReferencesOp returns an op that runs heldReferences for each index of r.
 func heldReferencesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) braid.Op {
-	return _heldReferencesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _heldReferencesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _heldReferencesKernel = abi.Define(_braidTestSource, `
+var _heldReferencesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "heldReferences" 1
 array "in" i64 1
@@ -3366,22 +3443,24 @@ b64:
 	store p1 v0 v176 v235
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[5]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			heldReferences(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[5]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				heldReferences(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_heldReferencesRowT}, Checks: []int{2, 3, 9, 10, 16, 17, 18}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_heldReferencesRowT}, Checks: []int{2, 3, 9, 10, 16, 17, 18}})
+}}
 
 // libraryValuesOp returns an op that runs libraryValues for each thread of grid.
 func libraryValuesOp(grid braid.Grid, m *braid.Array[float64], total *braid.Array[float64]) braid.Op {
-	return _libraryValuesKernel.GridOp(grid, abi.Array(m), abi.Array(total))
+	return _libraryValuesKernel.Get().GridOp(grid, abi.Array(m), abi.Array(total))
 }
 
-var _libraryValuesKernel = abi.Define(_braidTestSource, `
+var _libraryValuesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "libraryValues" threads
 array "m" f64 2
@@ -3451,21 +3530,23 @@ b6:
 	v31 = atomic f64 p0 v1 v0 v30 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	m := abi.Mat[float64](chunk, 0)
-	var total _kernel.Sum[float64]
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		libraryValues(t, m, &total)
-	})
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_libraryValuesRowT, _libraryValuesRowT2}, Steps: _libraryValuesStepsT, Checks: []int{1, 3}, Scratch: 8, Zeroed: 0})
+		m := abi.Mat[float64](chunk, 0)
+		var total _kernel.Sum[float64]
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			libraryValues(t, m, &total)
+		})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_libraryValuesRowT, _libraryValuesRowT2}, Steps: _libraryValuesStepsT, Checks: []int{1, 3}, Scratch: 8, Zeroed: 0})
+}}
 
 // standardPackagesOp returns an op that runs standardPackages for each index of r.
 func standardPackagesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[7]int]) braid.Op {
-	return _standardPackagesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _standardPackagesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _standardPackagesKernel = abi.Define(_braidTestSource, `
+var _standardPackagesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "standardPackages" 1
 array "in" i64 1
@@ -3820,22 +3901,24 @@ b82:
 	store p1 v0 v132 v141
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[int](chunk, 0)
-	out := abi.Slice[[7]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			standardPackages(i, in, out)
+		in := abi.Slice[int](chunk, 0)
+		out := abi.Slice[[7]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				standardPackages(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_standardPackagesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_standardPackagesRowT}})
+}}
 
 // edgeCasesOp returns an op that runs edgeCases once.
 func edgeCasesOp(one int64, minusEight int32, least int32, minusOne int32, a int, b int, huge uint64, out *braid.Array[[6]int64]) braid.Op {
-	return _edgeCasesKernel.Op(braid.Range{}, abi.Value(one), abi.Value(minusEight), abi.Value(least), abi.Value(minusOne), abi.Value(a), abi.Value(b), abi.Value(huge), abi.Array(out))
+	return _edgeCasesKernel.Get().Op(braid.Range{}, abi.Value(one), abi.Value(minusEight), abi.Value(least), abi.Value(minusOne), abi.Value(a), abi.Value(b), abi.Value(huge), abi.Array(out))
 }
 
-var _edgeCasesKernel = abi.Define(_braidTestSource, `
+var _edgeCasesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "edgeCases" 0
 scalar "one" i64
@@ -3895,23 +3978,25 @@ b0:
 	store p7 v13 v25
 	return
 `, func(chunk *abi.Chunk) {
-	one := abi.Scalar[int64](chunk, 0)
-	minusEight := abi.Scalar[int32](chunk, 1)
-	least := abi.Scalar[int32](chunk, 2)
-	minusOne := abi.Scalar[int32](chunk, 3)
-	a := abi.Scalar[int](chunk, 4)
-	b := abi.Scalar[int](chunk, 5)
-	huge := abi.Scalar[uint64](chunk, 6)
-	out := abi.Pointer[[6]int64](chunk, 7)
-	edgeCases(one, minusEight, least, minusOne, a, b, huge, out)
-})
+		one := abi.Scalar[int64](chunk, 0)
+		minusEight := abi.Scalar[int32](chunk, 1)
+		least := abi.Scalar[int32](chunk, 2)
+		minusOne := abi.Scalar[int32](chunk, 3)
+		a := abi.Scalar[int](chunk, 4)
+		b := abi.Scalar[int](chunk, 5)
+		huge := abi.Scalar[uint64](chunk, 6)
+		out := abi.Pointer[[6]int64](chunk, 7)
+		edgeCases(one, minusEight, least, minusOne, a, b, huge, out)
+	})
+}}
 
 // mishapOp returns an op that runs mishap once.
 func mishapOp(which int, n int, x *braid.Array[int], v *braid.Array[int]) braid.Op {
-	return _mishapKernel.Op(braid.Range{}, abi.Value(which), abi.Value(n), abi.Array(x), abi.Array(v))
+	return _mishapKernel.Get().Op(braid.Range{}, abi.Value(which), abi.Value(n), abi.Array(x), abi.Array(v))
 }
 
-var _mishapKernel = abi.Define(_braidTestSource, `
+var _mishapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mishap" 0
 scalar "which" i64
@@ -4219,19 +4304,21 @@ b42:
 	store p2 v1 v118
 	return
 `, func(chunk *abi.Chunk) {
-	which := abi.Scalar[int](chunk, 0)
-	n := abi.Scalar[int](chunk, 1)
-	x := abi.Slice[int](chunk, 2)
-	v := abi.Vol[int](chunk, 3)
-	mishap(which, n, x, v)
-})
+		which := abi.Scalar[int](chunk, 0)
+		n := abi.Scalar[int](chunk, 1)
+		x := abi.Slice[int](chunk, 2)
+		v := abi.Vol[int](chunk, 3)
+		mishap(which, n, x, v)
+	})
+}}
 
 // faultInLibraryOp returns an op that runs faultInLibrary once.
 func faultInLibraryOp(which int, x *braid.Array[int]) braid.Op {
-	return _faultInLibraryKernel.Op(braid.Range{}, abi.Value(which), abi.Array(x))
+	return _faultInLibraryKernel.Get().Op(braid.Range{}, abi.Value(which), abi.Array(x))
 }
 
-var _faultInLibraryKernel = abi.Define(_braidTestSource, `
+var _faultInLibraryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "faultInLibrary" 0
 scalar "which" i64
@@ -4426,17 +4513,19 @@ b31:
 b32:
 	return
 `, func(chunk *abi.Chunk) {
-	which := abi.Scalar[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	faultInLibrary(which, x)
-})
+		which := abi.Scalar[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		faultInLibrary(which, x)
+	})
+}}
 
 // faultBeforeBarrierOp returns an op that runs faultBeforeBarrier for each thread of grid.
 func faultBeforeBarrierOp(grid braid.Grid, out *braid.Array[int], culprit int) braid.Op {
-	return _faultBeforeBarrierKernel.GridOp(grid, abi.Array(out), abi.Value(culprit))
+	return _faultBeforeBarrierKernel.Get().GridOp(grid, abi.Array(out), abi.Value(culprit))
 }
 
-var _faultBeforeBarrierKernel = abi.Define(_braidTestSource, `
+var _faultBeforeBarrierKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "faultBeforeBarrier" threads
 array "out" i64 1
@@ -4485,23 +4574,25 @@ b2:
 	store p0 v14 v21
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	culprit := abi.Scalar[int](chunk, 1)
-	var s _kernel.Shared[[96]int]
-	chunk.Threads(func() {
-		s = _kernel.Shared[[96]int]{}
-	}, func(t _kernel.Thread) {
-		faultBeforeBarrier(t, out, culprit, &s)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_faultBeforeBarrierRowT, _faultBeforeBarrierRowT2}, Steps: _faultBeforeBarrierStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 840, Zeroed: 768, Vectors: 0x83d352eccf17628b})
+		out := abi.Slice[int](chunk, 0)
+		culprit := abi.Scalar[int](chunk, 1)
+		var s _kernel.Shared[[96]int]
+		chunk.Threads(func() {
+			s = _kernel.Shared[[96]int]{}
+		}, func(t _kernel.Thread) {
+			faultBeforeBarrier(t, out, culprit, &s)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_faultBeforeBarrierRowT, _faultBeforeBarrierRowT2}, Steps: _faultBeforeBarrierStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 840, Zeroed: 768, VectorLoops: _braidTestVectors{}.v83d352eccf17628b})
+}}
 
 // faultBeforeShuffleOp returns an op that runs faultBeforeShuffle for each thread of grid.
 func faultBeforeShuffleOp(grid braid.Grid, out *braid.Array[int], culprit int, total *braid.Array[int]) braid.Op {
-	return _faultBeforeShuffleKernel.GridOp(grid, abi.Array(out), abi.Value(culprit), abi.Array(total))
+	return _faultBeforeShuffleKernel.Get().GridOp(grid, abi.Array(out), abi.Value(culprit), abi.Array(total))
 }
 
 // A CPU calls faultBeforeShuffle for each index: it shuffles or votes.
-var _faultBeforeShuffleKernel = abi.Define(_braidTestSource, `
+var _faultBeforeShuffleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "faultBeforeShuffle" threads
 array "out" i64 1
@@ -4563,22 +4654,24 @@ b8:
 	reduce p2 v1
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	culprit := abi.Scalar[int](chunk, 1)
-	var total _kernel.Sum[int]
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		faultBeforeShuffle(t, out, culprit, &total)
+		out := abi.Slice[int](chunk, 0)
+		culprit := abi.Scalar[int](chunk, 1)
+		var total _kernel.Sum[int]
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			faultBeforeShuffle(t, out, culprit, &total)
+		})
+		abi.Yield(chunk, 2, total.Value())
 	})
-	abi.Yield(chunk, 2, total.Value())
-})
+}}
 
 // genericHelpersOp returns an op that runs genericHelpers for each index of r.
 func genericHelpersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[[4]float64]) braid.Op {
-	return _genericHelpersKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _genericHelpersKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _genericHelpersKernel = abi.Define(_braidTestSource, `
+var _genericHelpersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "genericHelpers" 1
 array "in" 32 1
@@ -4713,23 +4806,25 @@ b8:
 	store p1 v0 v64 v63
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[octet](chunk, 0)
-	out := abi.Slice[[4]float64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			genericHelpers(i, in, out)
+		in := abi.Slice[octet](chunk, 0)
+		out := abi.Slice[[4]float64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				genericHelpers(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_genericHelpersRowT}, Checks: []int{0, 3, 5}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_genericHelpersRowT}, Checks: []int{0, 3, 5}})
+}}
 
 // squarePlusOneOp returns an op that runs squarePlusOne for each index of r.
 func squarePlusOneOp[T some](r braid.Range, in *braid.Array[T], out *braid.Array[T]) braid.Op {
-	return _squarePlusOneKernel[abi.Kind[T]()].Op(r, abi.Array(in), abi.Array(out))
+	return _squarePlusOneKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _squarePlusOneKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidTestSource, `
+var _squarePlusOneKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "squarePlusOne" 1
 array "in" i64 1
@@ -4749,16 +4844,16 @@ b0:
 	store p1 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-		in := abi.Slice[int](chunk, 0)
-		out := abi.Slice[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				squarePlusOne[int](i, in, out)
+			in := abi.Slice[int](chunk, 0)
+			out := abi.Slice[int](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					squarePlusOne[int](i, in, out)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[int]}, Vectors: 0x1a9b910144835d2c}),
-	"uint8": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[int]}, VectorLoops: _braidTestVectors{}.v1a9b910144835d2c}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "squarePlusOne" 1
 array "in" u8 1
@@ -4778,16 +4873,16 @@ b0:
 	store p1 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-		in := abi.Slice[uint8](chunk, 0)
-		out := abi.Slice[uint8](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				squarePlusOne[uint8](i, in, out)
+			in := abi.Slice[uint8](chunk, 0)
+			out := abi.Slice[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					squarePlusOne[uint8](i, in, out)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[uint8]}, Vectors: 0x0b94aa9a471c488b}),
-	"float32": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[uint8]}, VectorLoops: _braidTestVectors{}.v0b94aa9a471c488b}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "squarePlusOne" 1
 array "in" f32 1
@@ -4807,16 +4902,16 @@ b0:
 	store p1 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-		in := abi.Slice[float32](chunk, 0)
-		out := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				squarePlusOne[float32](i, in, out)
+			in := abi.Slice[float32](chunk, 0)
+			out := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					squarePlusOne[float32](i, in, out)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[float32]}, Vectors: 0x6a7e9df78d251115}),
-	"complex128": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT2[float32]}, VectorLoops: _braidTestVectors{}.v6a7e9df78d251115}),
+		"complex128": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "squarePlusOne" 1
 array "in" 16 1
@@ -4847,24 +4942,26 @@ b0:
 	store p1 v0 v5 v16
 	return
 `, func(chunk *abi.Chunk) {
-		in := abi.Slice[complex128](chunk, 0)
-		out := abi.Slice[complex128](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				squarePlusOne[complex128](i, in, out)
+			in := abi.Slice[complex128](chunk, 0)
+			out := abi.Slice[complex128](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					squarePlusOne[complex128](i, in, out)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_squarePlusOneRowT}}),
+	}
+}}
 
 // widenedSumOp returns an op that runs widenedSum for each index of r.
 func widenedSumOp[From int8 | uint16, To int64 | float32](r braid.Range, x *braid.Array[From], by To, total *braid.Array[To]) braid.Op {
-	return _widenedSumKernel[abi.Kind[From]()+","+abi.Kind[To]()].Op(r, abi.Array(x), abi.Value(by), abi.Array(total))
+	return _widenedSumKernel.Get()[abi.Kind[From]()+","+abi.Kind[To]()].Op(r, abi.Array(x), abi.Value(by), abi.Array(total))
 }
 
-var _widenedSumKernel = map[string]*abi.Kernel{
-	"int8,int64": abi.Define(_braidTestSource, `
+var _widenedSumKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int8,int64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "widenedSum" 1
 array "x" i8 1
@@ -4882,18 +4979,18 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[int8](chunk, 0)
-		by := abi.Scalar[int64](chunk, 1)
-		var total _kernel.Sum[int64]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				widenedSum[int8, int64](i, x, by, &total)
+			x := abi.Slice[int8](chunk, 0)
+			by := abi.Scalar[int64](chunk, 1)
+			var total _kernel.Sum[int64]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widenedSum[int8, int64](i, x, by, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[int8]}, Vectors: 0x4e7835d111c98379}),
-	"uint16,int64": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[int8]}, VectorLoops: _braidTestVectors{}.v4e7835d111c98379}),
+		"uint16,int64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "widenedSum" 1
 array "x" u16 1
@@ -4911,18 +5008,18 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[uint16](chunk, 0)
-		by := abi.Scalar[int64](chunk, 1)
-		var total _kernel.Sum[int64]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				widenedSum[uint16, int64](i, x, by, &total)
+			x := abi.Slice[uint16](chunk, 0)
+			by := abi.Scalar[int64](chunk, 1)
+			var total _kernel.Sum[int64]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widenedSum[uint16, int64](i, x, by, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[uint16]}, Vectors: 0x8cf31c69be51a7ee}),
-	"int8,float32": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT[uint16]}, VectorLoops: _braidTestVectors{}.v8cf31c69be51a7ee}),
+		"int8,float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "widenedSum" 1
 array "x" i8 1
@@ -4940,18 +5037,18 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[int8](chunk, 0)
-		by := abi.Scalar[float32](chunk, 1)
-		var total _kernel.Sum[float32]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				widenedSum[int8, float32](i, x, by, &total)
+			x := abi.Slice[int8](chunk, 0)
+			by := abi.Scalar[float32](chunk, 1)
+			var total _kernel.Sum[float32]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widenedSum[int8, float32](i, x, by, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[int8]}, Vectors: 0x72f112173853dc62}),
-	"uint16,float32": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[int8]}, VectorLoops: _braidTestVectors{}.v72f112173853dc62}),
+		"uint16,float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "widenedSum" 1
 array "x" u16 1
@@ -4969,26 +5066,28 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[uint16](chunk, 0)
-		by := abi.Scalar[float32](chunk, 1)
-		var total _kernel.Sum[float32]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				widenedSum[uint16, float32](i, x, by, &total)
+			x := abi.Slice[uint16](chunk, 0)
+			by := abi.Scalar[float32](chunk, 1)
+			var total _kernel.Sum[float32]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widenedSum[uint16, float32](i, x, by, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[uint16]}, Vectors: 0xb36b759d9d8ed341}),
-}
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenedSumRowT2[uint16]}, VectorLoops: _braidTestVectors{}.vb36b759d9d8ed341}),
+	}
+}}
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp[T uint8 | int16 | float32 | float64](r braid.Range, y *braid.Array[T], x *braid.Array[T], total *braid.Array[int]) braid.Op {
-	return _blendKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x), abi.Array(total))
+	return _blendKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x), abi.Array(total))
 }
 
-var _blendKernel = map[string]*abi.Kernel{
-	"int16": abi.Define(_braidTestSource, `
+var _blendKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" i16 1
@@ -5020,18 +5119,18 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[int16](chunk, 0)
-		x := abi.Slice[int16](chunk, 1)
-		var total _kernel.Sum[int]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[int16](i, y, x, &total)
+			y := abi.Slice[int16](chunk, 0)
+			x := abi.Slice[int16](chunk, 1)
+			var total _kernel.Sum[int]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[int16](i, y, x, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[int16]}, Vectors: 0x3d68c20b75ca0ce6}),
-	"uint8": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[int16]}, VectorLoops: _braidTestVectors{}.v3d68c20b75ca0ce6}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" u8 1
@@ -5063,18 +5162,18 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint8](chunk, 0)
-		x := abi.Slice[uint8](chunk, 1)
-		var total _kernel.Sum[int]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[uint8](i, y, x, &total)
+			y := abi.Slice[uint8](chunk, 0)
+			x := abi.Slice[uint8](chunk, 1)
+			var total _kernel.Sum[int]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[uint8](i, y, x, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[uint8]}, Vectors: 0xb5d9a2245c6430b4}),
-	"float32": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT[uint8]}, VectorLoops: _braidTestVectors{}.vb5d9a2245c6430b4}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" f32 1
@@ -5106,18 +5205,18 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		x := abi.Slice[float32](chunk, 1)
-		var total _kernel.Sum[int]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[float32](i, y, x, &total)
+			y := abi.Slice[float32](chunk, 0)
+			x := abi.Slice[float32](chunk, 1)
+			var total _kernel.Sum[int]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[float32](i, y, x, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float32]}, Vectors: 0x8befa13534f1d4ef}),
-	"float64": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float32]}, VectorLoops: _braidTestVectors{}.v8befa13534f1d4ef}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 1
 array "y" f64 1
@@ -5149,25 +5248,27 @@ b0:
 	reduce p2 v13
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		x := abi.Slice[float64](chunk, 1)
-		var total _kernel.Sum[int]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				blend[float64](i, y, x, &total)
+			y := abi.Slice[float64](chunk, 0)
+			x := abi.Slice[float64](chunk, 1)
+			var total _kernel.Sum[int]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					blend[float64](i, y, x, &total)
+				}
 			}
-		}
-		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float64]}, Vectors: 0xc7cc9b54dca4cba7}),
-}
+			abi.Yield(chunk, 2, total.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT2[float64]}, VectorLoops: _braidTestVectors{}.vc7cc9b54dca4cba7}),
+	}
+}}
 
 // shadeOp returns an op that runs shade for each index of r.
 func shadeOp(r braid.Range, pixels *braid.Array[pixel], particles *braid.Array[particle], lit *braid.Array[bool], weights *braid.Array[int64]) braid.Op {
-	return _shadeKernel.Op(r, abi.Array(pixels), abi.Array(particles), abi.Array(lit), abi.Array(weights))
+	return _shadeKernel.Get().Op(r, abi.Array(pixels), abi.Array(particles), abi.Array(lit), abi.Array(weights))
 }
 
-var _shadeKernel = abi.Define(_braidTestSource, `
+var _shadeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shade" 1
 array "pixels" 3 1
@@ -5222,24 +5323,26 @@ b0:
 	store p2 v0 v27
 	return
 `, func(chunk *abi.Chunk) {
-	pixels := abi.Slice[pixel](chunk, 0)
-	particles := abi.Slice[particle](chunk, 1)
-	lit := abi.Slice[bool](chunk, 2)
-	weights := abi.Slice[int64](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shade(i, pixels, particles, lit, weights)
+		pixels := abi.Slice[pixel](chunk, 0)
+		particles := abi.Slice[particle](chunk, 1)
+		lit := abi.Slice[bool](chunk, 2)
+		weights := abi.Slice[int64](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shade(i, pixels, particles, lit, weights)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shadeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shadeRowT}})
+}}
 
 // stencilOp returns an op that runs stencil for each index of r.
 func stencilOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
-	return _stencilKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _stencilKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _stencilKernel = abi.Define(_braidTestSource, `
+var _stencilKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stencil" 2
 array "dst" f32 2
@@ -5285,23 +5388,25 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[float32](chunk, 0)
-	src := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			stencil(i, j, dst, src)
+		dst := abi.Mat[float32](chunk, 0)
+		src := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				stencil(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stencilRowT}, Vectors: 0x28071f7c30b5f1b6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stencilRowT}, VectorLoops: _braidTestVectors{}.v28071f7c30b5f1b6})
+}}
 
 // stampOp returns an op that runs stamp for each index of r.
 func stampOp(r braid.Range, v *braid.Array[int32]) braid.Op {
-	return _stampKernel.Op(r, abi.Array(v))
+	return _stampKernel.Get().Op(r, abi.Array(v))
 }
 
-var _stampKernel = abi.Define(_braidTestSource, `
+var _stampKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stamp" 3
 array "v" i32 3
@@ -5329,23 +5434,25 @@ b0:
 	store p0 v0 v1 v2 v13
 	return
 `, func(chunk *abi.Chunk) {
-	v := abi.Vol[int32](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			stamp(i, j, k, v)
+		v := abi.Vol[int32](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				stamp(i, j, k, v)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stampRowT}, Vectors: 0x8238cc16fa15435b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stampRowT}, VectorLoops: _braidTestVectors{}.v8238cc16fa15435b})
+}}
 
 // sumSpanOp returns an op that runs sumSpan for each index of r.
 func sumSpanOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
-	return _sumSpanKernel.Op(r, abi.Array(total))
+	return _sumSpanKernel.Get().Op(r, abi.Array(total))
 }
 
-var _sumSpanKernel = abi.Define(_braidTestSource, `
+var _sumSpanKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumSpan" 1
 reduction "total" u64 add
@@ -5356,22 +5463,24 @@ b0:
 	reduce p0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	var total _kernel.Sum[uint64]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumSpan(i, &total)
+		var total _kernel.Sum[uint64]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumSpan(i, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumSpanRowT}, Vectors: 0x70232a8d0663ace0})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumSpanRowT}, VectorLoops: _braidTestVectors{}.v70232a8d0663ace0})
+}}
 
 // sumBoxOp returns an op that runs sumBox for each index of r.
 func sumBoxOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
-	return _sumBoxKernel.Op(r, abi.Array(total))
+	return _sumBoxKernel.Get().Op(r, abi.Array(total))
 }
 
-var _sumBoxKernel = abi.Define(_braidTestSource, `
+var _sumBoxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumBox" 2
 reduction "total" u64 add
@@ -5386,23 +5495,25 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	var total _kernel.Sum[uint64]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sumBox(i, j, &total)
+		var total _kernel.Sum[uint64]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sumBox(i, j, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumBoxRowT}, Vectors: 0x373ec70dd2b4239f})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumBoxRowT}, VectorLoops: _braidTestVectors{}.v373ec70dd2b4239f})
+}}
 
 // markBytesOp returns an op that runs markBytes for each index of r.
 func markBytesOp(r braid.Range, x *braid.Array[byte]) braid.Op {
-	return _markBytesKernel.Op(r, abi.Array(x))
+	return _markBytesKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markBytesKernel = abi.Define(_braidTestSource, `
+var _markBytesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markBytes" 1
 array "x" u8 1
@@ -5422,21 +5533,23 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[byte](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markBytes(i, x)
+		x := abi.Slice[byte](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markBytes(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markBytesRowT}, Vectors: 0xd3b5fdbc730eaa0f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markBytesRowT}, VectorLoops: _braidTestVectors{}.vd3b5fdbc730eaa0f})
+}}
 
 // sumBytesOp returns an op that runs sumBytes for each index of r.
 func sumBytesOp(r braid.Range, x *braid.Array[byte], total *braid.Array[int]) braid.Op {
-	return _sumBytesKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumBytesKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumBytesKernel = abi.Define(_braidTestSource, `
+var _sumBytesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumBytes" 2
 array "x" u8 2
@@ -5454,24 +5567,26 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[byte](chunk, 0)
-	var total _kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			sumBytes(i, j, x, &total)
+		x := abi.Mat[byte](chunk, 0)
+		var total _kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				sumBytes(i, j, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumBytesRowT}, Vectors: 0x62e028edeb25d7d3})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumBytesRowT}, VectorLoops: _braidTestVectors{}.v62e028edeb25d7d3})
+}}
 
 // bitFunctionsOp returns an op that runs bitFunctions for each index of r.
 func bitFunctionsOp(r braid.Range, in *braid.Array[[2]uint64], out *braid.Array[bitResults]) braid.Op {
-	return _bitFunctionsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _bitFunctionsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _bitFunctionsKernel = abi.Define(_braidTestSource, `
+var _bitFunctionsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bitFunctions" 1
 array "in" 16 1
@@ -5686,23 +5801,25 @@ b0:
 	store p1 v0 v124 v104
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[2]uint64](chunk, 0)
-	out := abi.Slice[bitResults](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bitFunctions(i, in, out)
+		in := abi.Slice[[2]uint64](chunk, 0)
+		out := abi.Slice[bitResults](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bitFunctions(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bitFunctionsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bitFunctionsRowT}})
+}}
 
 // fastFormsOp returns an op that runs fastForms for each index of r.
 func fastFormsOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[11]float32]) braid.Op {
-	return _fastFormsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _fastFormsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls fastForms for each index: nearly all its time goes to math functions or atomics.
-var _fastFormsKernel = abi.Define(_braidTestSource, `
+var _fastFormsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fastForms" 1
 array "in" f32 1
@@ -5768,22 +5885,24 @@ b0:
 	store p1 v0 v29 v32
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[[11]float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fastForms(i, in, out)
+		in := abi.Slice[float32](chunk, 0)
+		out := abi.Slice[[11]float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fastForms(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // drawVariatesOp returns an op that runs drawVariates for each index of r.
 func drawVariatesOp(r braid.Range, seeds *braid.Array[uint64], out *braid.Array[variates]) braid.Op {
-	return _drawVariatesKernel.Op(r, abi.Array(seeds), abi.Array(out))
+	return _drawVariatesKernel.Get().Op(r, abi.Array(seeds), abi.Array(out))
 }
 
-var _drawVariatesKernel = abi.Define(_braidTestSource, `
+var _drawVariatesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "drawVariates" 1
 array "seeds" u64 1
@@ -6603,22 +6722,24 @@ b85:
 b86:
 	jump b37 v359 v358 v355 v356
 `, func(chunk *abi.Chunk) {
-	seeds := abi.Slice[uint64](chunk, 0)
-	out := abi.Slice[variates](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			drawVariates(i, seeds, out)
+		seeds := abi.Slice[uint64](chunk, 0)
+		out := abi.Slice[variates](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				drawVariates(i, seeds, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_drawVariatesRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_drawVariatesRowT}, Checks: []int{1}})
+}}
 
 // exactMathOp returns an op that runs exactMath for each index of r.
 func exactMathOp(r braid.Range, in *braid.Array[pair], out *braid.Array[[24]uint64]) braid.Op {
-	return _exactMathKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _exactMathKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _exactMathKernel = abi.Define(_braidTestSource, `
+var _exactMathKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exactMath" 1
 array "in" 16 1
@@ -6825,23 +6946,25 @@ b18:
 	line "exactMath" 247
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[pair](chunk, 0)
-	out := abi.Slice[[24]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			exactMath(i, in, out)
+		in := abi.Slice[pair](chunk, 0)
+		out := abi.Slice[[24]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				exactMath(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_exactMathRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_exactMathRowT}})
+}}
 
 // transcendentalsOp returns an op that runs transcendentals for each index of r.
 func transcendentalsOp(r braid.Range, in *braid.Array[pair], out *braid.Array[transcendentalResults]) braid.Op {
-	return _transcendentalsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _transcendentalsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls transcendentals for each index: nearly all its time goes to math functions or atomics.
-var _transcendentalsKernel = abi.Define(_braidTestSource, `
+var _transcendentalsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "transcendentals" 1
 array "in" 16 1
@@ -6963,22 +7086,24 @@ b0:
 	store p1 v0 v58 v9
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[pair](chunk, 0)
-	out := abi.Slice[transcendentalResults](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			transcendentals(i, in, out)
+		in := abi.Slice[pair](chunk, 0)
+		out := abi.Slice[transcendentalResults](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				transcendentals(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // landmarksOp returns an op that runs landmarks once.
 func landmarksOp(one float64, out *braid.Array[[8]float64]) braid.Op {
-	return _landmarksKernel.Op(braid.Range{}, abi.Value(one), abi.Array(out))
+	return _landmarksKernel.Get().Op(braid.Range{}, abi.Value(one), abi.Array(out))
 }
 
-var _landmarksKernel = abi.Define(_braidTestSource, `
+var _landmarksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "landmarks" 0
 scalar "one" f64
@@ -7031,17 +7156,19 @@ b0:
 	store p1 v25 v29
 	return
 `, func(chunk *abi.Chunk) {
-	one := abi.Scalar[float64](chunk, 0)
-	out := abi.Pointer[[8]float64](chunk, 1)
-	landmarks(one, out)
-})
+		one := abi.Scalar[float64](chunk, 0)
+		out := abi.Pointer[[8]float64](chunk, 1)
+		landmarks(one, out)
+	})
+}}
 
 // fusedOp returns an op that runs fused once.
 func fusedOp(x float64, y float32, out *braid.Array[[4]float64]) braid.Op {
-	return _fusedKernel.Op(braid.Range{}, abi.Value(x), abi.Value(y), abi.Array(out))
+	return _fusedKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Value(y), abi.Array(out))
 }
 
-var _fusedKernel = abi.Define(_braidTestSource, `
+var _fusedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fused" 0
 scalar "x" f64
@@ -7076,18 +7203,20 @@ b0:
 	store p2 v17 v14
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[float64](chunk, 0)
-	y := abi.Scalar[float32](chunk, 1)
-	out := abi.Pointer[[4]float64](chunk, 2)
-	fused(x, y, out)
-})
+		x := abi.Scalar[float64](chunk, 0)
+		y := abi.Scalar[float32](chunk, 1)
+		out := abi.Pointer[[4]float64](chunk, 2)
+		fused(x, y, out)
+	})
+}}
 
 // unfusedOp returns an op that runs unfused once.
 func unfusedOp(x float64, y float32, out *braid.Array[[4]float64]) braid.Op {
-	return _unfusedKernel.Op(braid.Range{}, abi.Value(x), abi.Value(y), abi.Array(out))
+	return _unfusedKernel.Get().Op(braid.Range{}, abi.Value(x), abi.Value(y), abi.Array(out))
 }
 
-var _unfusedKernel = abi.Define(_braidTestSource, `
+var _unfusedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "unfused" 0
 scalar "x" f64
@@ -7110,18 +7239,20 @@ b0:
 	store p2 v10 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Scalar[float64](chunk, 0)
-	y := abi.Scalar[float32](chunk, 1)
-	out := abi.Pointer[[4]float64](chunk, 2)
-	unfused(x, y, out)
-})
+		x := abi.Scalar[float64](chunk, 0)
+		y := abi.Scalar[float32](chunk, 1)
+		out := abi.Pointer[[4]float64](chunk, 2)
+		unfused(x, y, out)
+	})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[float32], argmax *braid.Array[peak], odd *braid.Array[product], kinds *braid.Array[census], sum *braid.Array[float64], least *braid.Array[int8]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(x), abi.Array(argmax), abi.Array(odd), abi.Array(kinds), abi.Array(sum), abi.Array(least))
+	return _surveyKernel.Get().Op(r, abi.Array(x), abi.Array(argmax), abi.Array(odd), abi.Array(kinds), abi.Array(sum), abi.Array(least))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 1
 array "x" f32 1
@@ -7291,31 +7422,33 @@ b0:
 	line "census.Combine" 41
 	return v9 v10 v11 v12
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var argmax _kernel.Reduce[peak]
-	var odd _kernel.Reduce[product]
-	var kinds _kernel.Reduce[census]
-	var sum _kernel.Sum[float64]
-	var least _kernel.Min[int8]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survey(i, x, &argmax, &odd, &kinds, &sum, &least)
+		x := abi.Slice[float32](chunk, 0)
+		var argmax _kernel.Reduce[peak]
+		var odd _kernel.Reduce[product]
+		var kinds _kernel.Reduce[census]
+		var sum _kernel.Sum[float64]
+		var least _kernel.Min[int8]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survey(i, x, &argmax, &odd, &kinds, &sum, &least)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, argmax.Value())
-	abi.Yield(chunk, 2, odd.Value())
-	abi.Yield(chunk, 3, kinds.Value())
-	abi.Yield(chunk, 4, sum.Value())
-	abi.Yield(chunk, 5, least.Value())
-}, abi.Combine[peak], abi.Combine[product], abi.Combine[census]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+		abi.Yield(chunk, 1, argmax.Value())
+		abi.Yield(chunk, 2, odd.Value())
+		abi.Yield(chunk, 3, kinds.Value())
+		abi.Yield(chunk, 4, sum.Value())
+		abi.Yield(chunk, 5, least.Value())
+	}, abi.Combine[peak], abi.Combine[product], abi.Combine[census]).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+}}
 
 // blockArgmaxOp returns an op that runs blockArgmax for each thread of grid.
 func blockArgmaxOp(grid braid.Grid, x *braid.Array[float32], argmax *braid.Array[peak], threads *braid.Array[uint32]) braid.Op {
-	return _blockArgmaxKernel.GridOp(grid, abi.Array(x), abi.Array(argmax), abi.Array(threads))
+	return _blockArgmaxKernel.Get().GridOp(grid, abi.Array(x), abi.Array(argmax), abi.Array(threads))
 }
 
-var _blockArgmaxKernel = abi.Define(_braidTestSource, `
+var _blockArgmaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blockArgmax" threads
 array "x" f32 2
@@ -7399,23 +7532,25 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[float32](chunk, 0)
-	var argmax _kernel.Reduce[peak]
-	var threads _kernel.Sum[uint32]
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		blockArgmax(t, x, &argmax, &threads)
-	})
-	abi.Yield(chunk, 1, argmax.Value())
-	abi.Yield(chunk, 2, threads.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_blockArgmaxRowT}})
+		x := abi.Mat[float32](chunk, 0)
+		var argmax _kernel.Reduce[peak]
+		var threads _kernel.Sum[uint32]
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			blockArgmax(t, x, &argmax, &threads)
+		})
+		abi.Yield(chunk, 1, argmax.Value())
+		abi.Yield(chunk, 2, threads.Value())
+	}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_blockArgmaxRowT}})
+}}
 
 // extremesOp returns an op that runs extremes for each index of r.
 func extremesOp(r braid.Range, x *braid.Array[float64], least *braid.Array[float64], greatest *braid.Array[float32]) braid.Op {
-	return _extremesKernel.Op(r, abi.Array(x), abi.Array(least), abi.Array(greatest))
+	return _extremesKernel.Get().Op(r, abi.Array(x), abi.Array(least), abi.Array(greatest))
 }
 
-var _extremesKernel = abi.Define(_braidTestSource, `
+var _extremesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "extremes" 1
 array "x" f64 1
@@ -7433,25 +7568,27 @@ b0:
 	reduce p2 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	var least _kernel.Min[float64]
-	var greatest _kernel.Max[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			extremes(i, x, &least, &greatest)
+		x := abi.Slice[float64](chunk, 0)
+		var least _kernel.Min[float64]
+		var greatest _kernel.Max[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				extremes(i, x, &least, &greatest)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, least.Value())
-	abi.Yield(chunk, 2, greatest.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}, Vectors: 0x019ecdc8fe80a230})
+		abi.Yield(chunk, 1, least.Value())
+		abi.Yield(chunk, 2, greatest.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}, VectorLoops: _braidTestVectors{}.v019ecdc8fe80a230})
+}}
 
 // rowSumsOp returns an op that runs rowSums for each index of r.
 func rowSumsOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
-	return _rowSumsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _rowSumsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _rowSumsKernel = abi.Define(_braidTestSource, `
+var _rowSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "rowSums" 1
 array "in" 32 1
@@ -7562,22 +7699,24 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[octet](chunk, 0)
-	out := abi.Slice[octet](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			rowSums(i, in, out)
+		in := abi.Slice[octet](chunk, 0)
+		out := abi.Slice[octet](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				rowSums(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rowSumsRowT}})
+}}
 
 // pointersOp returns an op that runs pointers for each index of r.
 func pointersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
-	return _pointersKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _pointersKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _pointersKernel = abi.Define(_braidTestSource, `
+var _pointersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pointers" 1
 array "in" 32 1
@@ -7889,23 +8028,25 @@ b56:
 b57:
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[octet](chunk, 0)
-	out := abi.Slice[octet](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			pointers(i, in, out)
+		in := abi.Slice[octet](chunk, 0)
+		out := abi.Slice[octet](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				pointers(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pointersRowT}, Checks: []int{3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pointersRowT}, Checks: []int{3, 4}})
+}}
 
 // slicingOp returns an op that runs slicing for each index of r.
 func slicingOp(r braid.Range, in *braid.Array[octet], out *braid.Array[sliced]) braid.Op {
-	return _slicingKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _slicingKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
 // A CPU calls slicing for each index: it copies, clears or compares much memory at once.
-var _slicingKernel = abi.Define(_braidTestSource, `
+var _slicingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "slicing" 1
 array "in" 32 1
@@ -8245,22 +8386,24 @@ b30:
 	store p1 v0 v24 v162
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[octet](chunk, 0)
-	out := abi.Slice[sliced](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			slicing(i, in, out)
+		in := abi.Slice[octet](chunk, 0)
+		out := abi.Slice[sliced](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				slicing(i, in, out)
+			}
 		}
-	}
-})
+	})
+}}
 
 // standardSlicesOp returns an op that runs standardSlices for each index of r.
 func standardSlicesOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
-	return _standardSlicesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _standardSlicesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _standardSlicesKernel = abi.Define(_braidTestSource, `
+var _standardSlicesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "standardSlices" 1
 array "in" 32 1
@@ -8404,22 +8547,24 @@ b15:
 	store p1 v0 v20 v67
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[octet](chunk, 0)
-	out := abi.Slice[octet](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			standardSlices(i, in, out)
+		in := abi.Slice[octet](chunk, 0)
+		out := abi.Slice[octet](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				standardSlices(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_standardSlicesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_standardSlicesRowT}})
+}}
 
 // moveOp returns an op that runs move once.
 func moveOp(dst *braid.Array[int16], src *braid.Array[int16], moved *braid.Array[int]) braid.Op {
-	return _moveKernel.Op(braid.Range{}, abi.Array(dst), abi.Array(src), abi.Array(moved))
+	return _moveKernel.Get().Op(braid.Range{}, abi.Array(dst), abi.Array(src), abi.Array(moved))
 }
 
-var _moveKernel = abi.Define(_braidTestSource, `
+var _moveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "move" 0
 array "dst" i16 1
@@ -8453,18 +8598,20 @@ b3:
 	store p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int16](chunk, 0)
-	src := abi.Slice[int16](chunk, 1)
-	moved := abi.Pointer[int](chunk, 2)
-	move(dst, src, moved)
-})
+		dst := abi.Slice[int16](chunk, 0)
+		src := abi.Slice[int16](chunk, 1)
+		moved := abi.Pointer[int](chunk, 2)
+		move(dst, src, moved)
+	})
+}}
 
 // writeThenReadOp returns an op that runs writeThenRead for each index of r.
 func writeThenReadOp(r braid.Range, a *braid.Array[int], b *braid.Array[int], seen *braid.Array[int]) braid.Op {
-	return _writeThenReadKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(seen))
+	return _writeThenReadKernel.Get().Op(r, abi.Array(a), abi.Array(b), abi.Array(seen))
 }
 
-var _writeThenReadKernel = abi.Define(_braidTestSource, `
+var _writeThenReadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writeThenRead" 1
 array "a" i64 1
@@ -8492,23 +8639,25 @@ b0:
 	store p2 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Slice[int](chunk, 0)
-	b := abi.Slice[int](chunk, 1)
-	seen := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writeThenRead(i, a, b, seen)
+		a := abi.Slice[int](chunk, 0)
+		b := abi.Slice[int](chunk, 1)
+		seen := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writeThenRead(i, a, b, seen)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writeThenReadRowT}, Vectors: 0x5fc1aa92409b8b9f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writeThenReadRowT}, VectorLoops: _braidTestVectors{}.v5fc1aa92409b8b9f})
+}}
 
 // shiftWidenedOp returns an op that runs shiftWidened for each index of r.
 func shiftWidenedOp(r braid.Range, in *braid.Array[uint32], out *braid.Array[[3]int64]) braid.Op {
-	return _shiftWidenedKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _shiftWidenedKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _shiftWidenedKernel = abi.Define(_braidTestSource, `
+var _shiftWidenedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftWidened" 1
 array "in" u32 1
@@ -8544,22 +8693,24 @@ b0:
 	store p1 v0 v14 v19
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[uint32](chunk, 0)
-	out := abi.Slice[[3]int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftWidened(i, in, out)
+		in := abi.Slice[uint32](chunk, 0)
+		out := abi.Slice[[3]int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftWidened(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftWidenedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftWidenedRowT}})
+}}
 
 // compareBothWaysOp returns an op that runs compareBothWays for each index of r.
 func compareBothWaysOp(r braid.Range, in *braid.Array[[5]int32], out *braid.Array[int32]) braid.Op {
-	return _compareBothWaysKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _compareBothWaysKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _compareBothWaysKernel = abi.Define(_braidTestSource, `
+var _compareBothWaysKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "compareBothWays" 1
 array "in" 20 1
@@ -8610,22 +8761,24 @@ b5:
 	store p1 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[5]int32](chunk, 0)
-	out := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			compareBothWays(i, in, out)
+		in := abi.Slice[[5]int32](chunk, 0)
+		out := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				compareBothWays(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_compareBothWaysRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_compareBothWaysRowT}, Checks: []int{1}})
+}}
 
 // readBeforeOp returns an op that runs readBefore for each index of r.
 func readBeforeOp(r braid.Range, out *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _readBeforeKernel.Op(r, abi.Array(out), abi.Array(x))
+	return _readBeforeKernel.Get().Op(r, abi.Array(out), abi.Array(x))
 }
 
-var _readBeforeKernel = abi.Define(_braidTestSource, `
+var _readBeforeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "readBefore" 1
 array "out" i64 1
@@ -8662,22 +8815,24 @@ b5:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			readBefore(i, out, x)
+		out := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				readBefore(i, out, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_readBeforeRowT}, Vectors: 0xf5009eb4004be7cf})
+	}).Rows(abi.Rows{Loops: _row.Loops{_readBeforeRowT}, VectorLoops: _braidTestVectors{}.vf5009eb4004be7cf})
+}}
 
 // rotateRecordsOp returns an op that runs rotateRecords for each index of r.
 func rotateRecordsOp(r braid.Range, in *braid.Array[record], out *braid.Array[record]) braid.Op {
-	return _rotateRecordsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _rotateRecordsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _rotateRecordsKernel = abi.Define(_braidTestSource, `
+var _rotateRecordsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "rotateRecords" 1
 array "in" 176 1
@@ -8969,22 +9124,24 @@ b0:
 	store p1 v0 v67 v169
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[record](chunk, 0)
-	out := abi.Slice[record](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			rotateRecords(i, in, out)
+		in := abi.Slice[record](chunk, 0)
+		out := abi.Slice[record](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				rotateRecords(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rotateRecordsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rotateRecordsRowT}})
+}}
 
 // passValuesOp returns an op that runs passValues for each index of r2.
 func passValuesOp(r2 braid.Range, a int8, r record, z complex64, table [5]uint16, p geometry.Point, out *braid.Array[record]) braid.Op {
-	return _passValuesKernel.Op(r2, abi.Value(a), abi.Value(r), abi.Value(z), abi.Value(table), abi.Value(p), abi.Array(out))
+	return _passValuesKernel.Get().Op(r2, abi.Value(a), abi.Value(r), abi.Value(z), abi.Value(table), abi.Value(p), abi.Array(out))
 }
 
-var _passValuesKernel = abi.Define(_braidTestSource, `
+var _passValuesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "passValues" 1
 scalar "a" i8
@@ -9291,26 +9448,28 @@ b0:
 	store p5 v0 v64 v178
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Scalar[int8](chunk, 0)
-	r := abi.Scalar[record](chunk, 1)
-	z := abi.Scalar[complex64](chunk, 2)
-	table := abi.Scalar[[5]uint16](chunk, 3)
-	p := abi.Scalar[geometry.Point](chunk, 4)
-	out := abi.Slice[record](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			passValues(i, a, r, z, table, p, out)
+		a := abi.Scalar[int8](chunk, 0)
+		r := abi.Scalar[record](chunk, 1)
+		z := abi.Scalar[complex64](chunk, 2)
+		table := abi.Scalar[[5]uint16](chunk, 3)
+		p := abi.Scalar[geometry.Point](chunk, 4)
+		out := abi.Slice[record](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				passValues(i, a, r, z, table, p, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_passValuesRowT}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_passValuesRowT}, Checks: []int{0}})
+}}
 
 // complexesOp returns an op that runs complexes for each index of r.
 func complexesOp(r braid.Range, in *braid.Array[[2]complex128], out *braid.Array[[11][2]uint64]) braid.Op {
-	return _complexesKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _complexesKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _complexesKernel = abi.Define(_braidTestSource, `
+var _complexesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "complexes" 1
 array "in" 32 1
@@ -9508,22 +9667,24 @@ b15:
 	line "complexes" 117
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[2]complex128](chunk, 0)
-	out := abi.Slice[[11][2]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			complexes(i, in, out)
+		in := abi.Slice[[2]complex128](chunk, 0)
+		out := abi.Slice[[11][2]uint64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				complexes(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_complexesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_complexesRowT}})
+}}
 
 // methodsOp returns an op that runs methods for each index of r.
 func methodsOp(r braid.Range, in *braid.Array[triangle], out *braid.Array[[8]int]) braid.Op {
-	return _methodsKernel.Op(r, abi.Array(in), abi.Array(out))
+	return _methodsKernel.Get().Op(r, abi.Array(in), abi.Array(out))
 }
 
-var _methodsKernel = abi.Define(_braidTestSource, `
+var _methodsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "methods" 1
 array "in" 24 1
@@ -9789,22 +9950,24 @@ b12:
 	store p1 v0 v116 v121
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[triangle](chunk, 0)
-	out := abi.Slice[[8]int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			methods(i, in, out)
+		in := abi.Slice[triangle](chunk, 0)
+		out := abi.Slice[[8]int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				methods(i, in, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_methodsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_methodsRowT}})
+}}
 
 // multiplySparseOp returns an op that runs multiplySparse for each index of r.
 func multiplySparseOp(r braid.Range, s systemArrays, y *braid.Array[float64]) braid.Op {
-	return _multiplySparseKernel.Op(r, abi.Array(s.matrix.starts), abi.Array(s.matrix.columns), abi.Array(s.matrix.values), abi.Value(s.matrix.scale), abi.Array(s.x), abi.Array(s.total), abi.Array(y))
+	return _multiplySparseKernel.Get().Op(r, abi.Array(s.matrix.starts), abi.Array(s.matrix.columns), abi.Array(s.matrix.values), abi.Value(s.matrix.scale), abi.Array(s.x), abi.Array(s.total), abi.Array(y))
 }
 
-var _multiplySparseKernel = abi.Define(_braidTestSource, `
+var _multiplySparseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiplySparse" 1
 array "s.matrix.starts" i32 1
@@ -9868,31 +10031,33 @@ b3:
 	reduce p5 v25
 	return
 `, func(chunk *abi.Chunk) {
-	starts := abi.Slice[int32](chunk, 0)
-	columns := abi.Slice[int32](chunk, 1)
-	values := abi.Slice[float64](chunk, 2)
-	scale := abi.Scalar[float64](chunk, 3)
-	matrix := sparse{starts: starts, columns: columns, values: values, scale: scale}
-	x := abi.Slice[float64](chunk, 4)
-	var total _kernel.Sum[float64]
-	s := system{matrix: matrix, x: x, total: &total}
-	y := abi.Slice[float64](chunk, 6)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiplySparse(i, s, y)
+		starts := abi.Slice[int32](chunk, 0)
+		columns := abi.Slice[int32](chunk, 1)
+		values := abi.Slice[float64](chunk, 2)
+		scale := abi.Scalar[float64](chunk, 3)
+		matrix := sparse{starts: starts, columns: columns, values: values, scale: scale}
+		x := abi.Slice[float64](chunk, 4)
+		var total _kernel.Sum[float64]
+		s := system{matrix: matrix, x: x, total: &total}
+		y := abi.Slice[float64](chunk, 6)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiplySparse(i, s, y)
+			}
 		}
-	}
-	abi.Yield(chunk, 5, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplySparseRowT}, Checks: []int{2, 3, 4}})
+		abi.Yield(chunk, 5, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplySparseRowT}, Checks: []int{2, 3, 4}})
+}}
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[shuffled]) braid.Op {
-	return _shufflesKernel.GridOp(grid, abi.Array(out))
+	return _shufflesKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls shuffles for each index: it shuffles or votes.
-var _shufflesKernel = abi.Define(_braidTestSource, `
+var _shufflesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shuffles" threads
 array "out" 32 1
@@ -9956,20 +10121,22 @@ b0:
 	store p0 v15 v45 v44
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[shuffled](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		shuffles(t, out)
+		out := abi.Slice[shuffled](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			shuffles(t, out)
+		})
 	})
-})
+}}
 
 // voteOp returns an op that runs vote for each thread of grid.
 func voteOp(grid braid.Grid, out *braid.Array[votes]) braid.Op {
-	return _voteKernel.GridOp(grid, abi.Array(out))
+	return _voteKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls vote for each index: it shuffles or votes.
-var _voteKernel = abi.Define(_braidTestSource, `
+var _voteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "vote" threads
 array "out" 8 1
@@ -10010,20 +10177,22 @@ b0:
 	store p0 v13 v9 v26
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[votes](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		vote(t, out)
+		out := abi.Slice[votes](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			vote(t, out)
+		})
 	})
-})
+}}
 
 // divergeOp returns an op that runs diverge for each thread of grid.
 func divergeOp(grid braid.Grid, out *braid.Array[[3]uint32]) braid.Op {
-	return _divergeKernel.GridOp(grid, abi.Array(out))
+	return _divergeKernel.Get().GridOp(grid, abi.Array(out))
 }
 
 // A CPU calls diverge for each index: it shuffles or votes.
-var _divergeKernel = abi.Define(_braidTestSource, `
+var _divergeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diverge" threads
 array "out" 12 1
@@ -10094,20 +10263,22 @@ b7:
 b8:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[3]uint32](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t _kernel.Thread) {
-		diverge(t, out)
+		out := abi.Slice[[3]uint32](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t _kernel.Thread) {
+			diverge(t, out)
+		})
 	})
-})
+}}
 
 // blockSumsOp returns an op that runs blockSums for each thread of grid.
 func blockSumsOp(grid braid.Grid, sums *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _blockSumsKernel.GridOp(grid, abi.Array(sums), abi.Array(total))
+	return _blockSumsKernel.Get().GridOp(grid, abi.Array(sums), abi.Array(total))
 }
 
 // A CPU calls blockSums for each index: it shuffles or votes.
-var _blockSumsKernel = abi.Define(_braidTestSource, `
+var _blockSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blockSums" threads
 array "sums" i64 1
@@ -10218,16 +10389,17 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	var total _kernel.Sum[int]
-	var warps _kernel.Shared[[32]int]
-	chunk.Threads(func() {
-		warps = _kernel.Shared[[32]int]{}
-	}, func(t _kernel.Thread) {
-		blockSums(t, sums, &total, &warps)
+		sums := abi.Slice[int](chunk, 0)
+		var total _kernel.Sum[int]
+		var warps _kernel.Shared[[32]int]
+		chunk.Threads(func() {
+			warps = _kernel.Shared[[32]int]{}
+		}, func(t _kernel.Thread) {
+			blockSums(t, sums, &total, &warps)
+		})
+		abi.Yield(chunk, 1, total.Value())
 	})
-	abi.Yield(chunk, 1, total.Value())
-})
+}}
 
 // _shiftProductsRowT runs shiftProducts along a row.
 //

@@ -9,11 +9,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x07af8f8cee506706, _row.Loops{0: _countIndicesVectorT})
+func (_braidTestVectors) v07af8f8cee506706() _row.Loops { return _row.Loops{0: _countIndicesVectorT} }
 
-var _ = _braidTestSource.Vectors(0xed546ddf4b7dea89, _row.Loops{0: _widestVectorT})
+func (_braidTestVectors) ved546ddf4b7dea89() _row.Loops { return _row.Loops{0: _widestVectorT} }
 
-var _ = _braidTestSource.Vectors(0x1a0950fb02f28116, _row.Loops{0: _countBlocksVectorT})
+func (_braidTestVectors) v1a0950fb02f28116() _row.Loops { return _row.Loops{0: _countBlocksVectorT} }
 
 // _countIndicesVectorT runs countIndices for several indices at a time.
 //

@@ -42,7 +42,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . longkernels embedded
 	has bitonicSort 350cfe820f1b0f1c github.com/braid-gpu/braid/kernel
@@ -101,13 +102,17 @@ package . longkernels embedded
 	file sharedproof_test.go readSlot=1:16,18:17,26:18,33:19,38:20,43:21,50:22
 	file stack_test.go loadUnderUnsignedTest=1:108,15:109,24:110,48:111 peekAboveTop=1:91,15:92,22:93,29:94,32:95,46:96,55:97,60:98 pushTooMany=1:124,15:125,22:126,25:127,28:128,35:129,37:131,42:132 walk=1:16,15:17,22:18,27:19,35:20,37:21,42:22,63:23,69:24,76:25,87:26 walkByAppending=1:32,15:33,22:34,30:35,37:36,46:37,55:38,76:39,82:40 walkNearestFirst=1:48,15:49,21:50,24:51,27:53,34:54,39:55,46:56,48:57,73:58,84:59,102:60,104:61,118:62,119:64,124:65,125:67,127:68
 `)
+}}
+
+type _braidTestVectors struct{}
 
 // manySinesOp returns an op that runs manySines for each index of r.
 func manySinesOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _manySinesKernel.Op(r, abi.Array(rows))
+	return _manySinesKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _manySinesKernel = abi.Define(_braidTestSource, `
+var _manySinesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "manySines" 1
 array "rows" 288 1
@@ -241,22 +246,24 @@ b6:
 	store p0 v0 v1 v63
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			manySines(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				manySines(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_manySinesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_manySinesRowT}})
+}}
 
 // fewSinesOp returns an op that runs fewSines for each index of r.
 func fewSinesOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _fewSinesKernel.Op(r, abi.Array(rows))
+	return _fewSinesKernel.Get().Op(r, abi.Array(rows))
 }
 
 // A CPU calls fewSines for each index: nearly all its time goes to math functions or atomics.
-var _fewSinesKernel = abi.Define(_braidTestSource, `
+var _fewSinesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fewSines" 1
 array "rows" 288 1
@@ -280,21 +287,23 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fewSines(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fewSines(i, rows)
+			}
 		}
-	}
-})
+	})
+}}
 
 // threeNetworksOp returns an op that runs threeNetworks for each index of r.
 func threeNetworksOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _threeNetworksKernel.Op(r, abi.Array(rows))
+	return _threeNetworksKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _threeNetworksKernel = abi.Define(_braidTestSource, `
+var _threeNetworksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "threeNetworks" 1
 array "rows" 288 1
@@ -583,21 +592,23 @@ b24:
 	line "threeNetworks" 76
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			threeNetworks(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				threeNetworks(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_threeNetworksRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_threeNetworksRowT}})
+}}
 
 // threeInsertionSortsOp returns an op that runs threeInsertionSorts for each index of r.
 func threeInsertionSortsOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _threeInsertionSortsKernel.Op(r, abi.Array(rows))
+	return _threeInsertionSortsKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _threeInsertionSortsKernel = abi.Define(_braidTestSource, `
+var _threeInsertionSortsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "threeInsertionSorts" 1
 array "rows" 288 1
@@ -804,22 +815,24 @@ b33:
 	line "threeInsertionSorts" 82
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			threeInsertionSorts(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				threeInsertionSorts(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_threeInsertionSortsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_threeInsertionSortsRowT}})
+}}
 
 // extremesOp returns an op that runs extremes for each index of r.
 func extremesOp[T float32 | float64](r braid.Range, out *braid.Array[outcomes], operands *braid.Array[T]) braid.Op {
-	return _extremesKernel[abi.Kind[T]()].Op(r, abi.Array(out), abi.Array(operands))
+	return _extremesKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(out), abi.Array(operands))
 }
 
-var _extremesKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidTestSource, `
+var _extremesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "extremes" 1
 array "out" 144 1
@@ -986,16 +999,16 @@ b15:
 	store p0 v0 v83 v85
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[outcomes](chunk, 0)
-		operands := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				extremes[float32](i, out, operands)
+			out := abi.Slice[outcomes](chunk, 0)
+			operands := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					extremes[float32](i, out, operands)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}}),
-	"float64": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT}}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "extremes" 1
 array "out" 144 1
@@ -1143,23 +1156,25 @@ b15:
 	store p0 v0 v65 v66
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[outcomes](chunk, 0)
-		operands := abi.Slice[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				extremes[float64](i, out, operands)
+			out := abi.Slice[outcomes](chunk, 0)
+			operands := abi.Slice[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					extremes[float64](i, out, operands)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_extremesRowT2}}),
+	}
+}}
 
 // shuffleFieldsOp returns an op that runs shuffleFields for each index of r.
 func shuffleFieldsOp(r braid.Range, out *braid.Array[mixed], in *braid.Array[mixed]) braid.Op {
-	return _shuffleFieldsKernel.Op(r, abi.Array(out), abi.Array(in))
+	return _shuffleFieldsKernel.Get().Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _shuffleFieldsKernel = abi.Define(_braidTestSource, `
+var _shuffleFieldsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shuffleFields" 1
 array "out" 48 1
@@ -1232,22 +1247,24 @@ b0:
 	store p0 v0 v25 v47
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[mixed](chunk, 0)
-	in := abi.Slice[mixed](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shuffleFields(i, out, in)
+		out := abi.Slice[mixed](chunk, 0)
+		in := abi.Slice[mixed](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shuffleFields(i, out, in)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shuffleFieldsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shuffleFieldsRowT}})
+}}
 
 // everyLoopOp returns an op that runs everyLoop for each index of r.
 func everyLoopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _everyLoopKernel.Op(r, abi.Array(rows))
+	return _everyLoopKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _everyLoopKernel = abi.Define(_braidTestSource, `
+var _everyLoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "everyLoop" 1
 array "rows" 288 1
@@ -1484,21 +1501,23 @@ b50:
 	line "everyLoop" 86
 	jump b30 v51
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			everyLoop(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				everyLoop(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_everyLoopRowT}, Checks: []int{2, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_everyLoopRowT}, Checks: []int{2, 4}})
+}}
 
 // stagesOp returns an op that runs stages for each index of r.
 func stagesOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _stagesKernel.Op(r, abi.Array(rows))
+	return _stagesKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _stagesKernel = abi.Define(_braidTestSource, `
+var _stagesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stages" 1
 array "rows" 288 1
@@ -1568,23 +1587,25 @@ b6:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stages(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stages(i, rows)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("weights", &weights, 0xe743a80cbaf70355),
-).Rows(abi.Rows{Loops: _row.Loops{_stagesRowT}})
+	}).Reading(
+		abi.Compiled("weights", &weights, 0xe743a80cbaf70355),
+	).Rows(abi.Rows{Loops: _row.Loops{_stagesRowT}})
+}}
 
 // bitonicSortOp returns an op that runs bitonicSort for each index of r.
 func bitonicSortOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _bitonicSortKernel.Op(r, abi.Array(rows))
+	return _bitonicSortKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _bitonicSortKernel = abi.Define(_braidTestSource, `
+var _bitonicSortKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bitonicSort" 1
 array "rows" 288 1
@@ -1748,21 +1769,23 @@ b13:
 	store p0 v0 v34 v73
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bitonicSort(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bitonicSort(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bitonicSortRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bitonicSortRowT}})
+}}
 
 // insertionSortOp returns an op that runs insertionSort for each index of r.
 func insertionSortOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _insertionSortKernel.Op(r, abi.Array(rows))
+	return _insertionSortKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _insertionSortKernel = abi.Define(_braidTestSource, `
+var _insertionSortKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "insertionSort" 1
 array "rows" 288 1
@@ -1879,21 +1902,23 @@ b9:
 	store p0 v0 v20 v47
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			insertionSort(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				insertionSort(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_insertionSortRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_insertionSortRowT}})
+}}
 
 // choleskyOp returns an op that runs cholesky for each index of r.
 func choleskyOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _choleskyKernel.Op(r, abi.Array(rows))
+	return _choleskyKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _choleskyKernel = abi.Define(_braidTestSource, `
+var _choleskyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cholesky" 1
 array "rows" 288 1
@@ -2187,21 +2212,23 @@ b15:
 	store p0 v0 v75 v152
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			cholesky(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				cholesky(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_choleskyRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_choleskyRowT}})
+}}
 
 // pivotedEliminationOp returns an op that runs pivotedElimination for each index of r.
 func pivotedEliminationOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _pivotedEliminationKernel.Op(r, abi.Array(rows))
+	return _pivotedEliminationKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _pivotedEliminationKernel = abi.Define(_braidTestSource, `
+var _pivotedEliminationKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pivotedElimination" 1
 array "rows" 288 1
@@ -2394,21 +2421,23 @@ b21:
 	line "pivotedElimination" 155
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			pivotedElimination(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				pivotedElimination(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pivotedEliminationRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pivotedEliminationRowT}})
+}}
 
 // manyRoundsOp returns an op that runs manyRounds for each index of r.
 func manyRoundsOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _manyRoundsKernel.Op(r, abi.Array(rows))
+	return _manyRoundsKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _manyRoundsKernel = abi.Define(_braidTestSource, `
+var _manyRoundsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "manyRounds" 1
 array "rows" 288 1
@@ -2512,21 +2541,23 @@ b3:
 	store p0 v0 v1 v53
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			manyRounds(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				manyRounds(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_manyRoundsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_manyRoundsRowT}})
+}}
 
 // keepsInnerLoopOp returns an op that runs keepsInnerLoop for each index of r.
 func keepsInnerLoopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _keepsInnerLoopKernel.Op(r, abi.Array(rows))
+	return _keepsInnerLoopKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _keepsInnerLoopKernel = abi.Define(_braidTestSource, `
+var _keepsInnerLoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keepsInnerLoop" 1
 array "rows" 288 1
@@ -2590,21 +2621,23 @@ b6:
 	store p0 v0 v1 v27
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			keepsInnerLoop(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				keepsInnerLoop(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_keepsInnerLoopRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_keepsInnerLoopRowT}})
+}}
 
 // hugeNestOp returns an op that runs hugeNest for each index of r.
 func hugeNestOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _hugeNestKernel.Op(r, abi.Array(rows))
+	return _hugeNestKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _hugeNestKernel = abi.Define(_braidTestSource, `
+var _hugeNestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "hugeNest" 1
 array "rows" 288 1
@@ -2860,22 +2893,24 @@ b12:
 	store p0 v0 v75 v134
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			hugeNest(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				hugeNest(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_hugeNestRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_hugeNestRowT}})
+}}
 
 // staysInMemoryOp returns an op that runs staysInMemory for each index of r.
 func staysInMemoryOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _staysInMemoryKernel.Op(r, abi.Array(rows))
+	return _staysInMemoryKernel.Get().Op(r, abi.Array(rows))
 }
 
 // A CPU calls staysInMemory for each index: it has large local variables.
-var _staysInMemoryKernel = abi.Define(_braidTestSource, `
+var _staysInMemoryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "staysInMemory" 1
 array "rows" 288 1
@@ -2953,21 +2988,23 @@ b6:
 	store p0 v0 v1 v33
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			staysInMemory(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				staysInMemory(i, rows)
+			}
 		}
-	}
-})
+	})
+}}
 
 // readSlotOp returns an op that runs readSlot for each index of r.
 func readSlotOp(r braid.Range, out *braid.Array[int], slot int) braid.Op {
-	return _readSlotKernel.Op(r, abi.Array(out), abi.Value(slot))
+	return _readSlotKernel.Get().Op(r, abi.Array(out), abi.Value(slot))
 }
 
-var _readSlotKernel = abi.Define(_braidTestSource, `
+var _readSlotKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "readSlot" 1
 array "out" i64 1
@@ -3024,22 +3061,24 @@ b6:
 	line "readSlot" 52
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	slot := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			readSlot(i, out, slot)
+		out := abi.Slice[int](chunk, 0)
+		slot := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				readSlot(i, out, slot)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_readSlotRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_readSlotRowT}})
+}}
 
 // walkOp returns an op that runs walk for each index of r.
 func walkOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _walkKernel.Op(r, abi.Array(rows))
+	return _walkKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _walkKernel = abi.Define(_braidTestSource, `
+var _walkKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "walk" 1
 array "rows" 288 1
@@ -3113,22 +3152,24 @@ b7:
 	line "walk" 88
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			walk(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				walk(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_walkRowT}, Checks: []int{3}})
+}}
 
 // walkByAppendingOp returns an op that runs walkByAppending for each index of r.
 func walkByAppendingOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _walkByAppendingKernel.Op(r, abi.Array(rows))
+	return _walkByAppendingKernel.Get().Op(r, abi.Array(rows))
 }
 
 // A CPU calls walkByAppending for each index: an append may have to grow its slice.
-var _walkByAppendingKernel = abi.Define(_braidTestSource, `
+var _walkByAppendingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "walkByAppending" 1
 array "rows" 288 1
@@ -3205,21 +3246,23 @@ b7:
 	line "walkByAppending" 85
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			walkByAppending(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				walkByAppending(i, rows)
+			}
 		}
-	}
-})
+	})
+}}
 
 // walkNearestFirstOp returns an op that runs walkNearestFirst for each index of r.
 func walkNearestFirstOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _walkNearestFirstKernel.Op(r, abi.Array(rows))
+	return _walkNearestFirstKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _walkNearestFirstKernel = abi.Define(_braidTestSource, `
+var _walkNearestFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "walkNearestFirst" 1
 array "rows" 288 1
@@ -3308,21 +3351,23 @@ b8:
 	line "walkNearestFirst" 46
 	jump b1 v40 v35 v42
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			walkNearestFirst(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				walkNearestFirst(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_walkNearestFirstRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_walkNearestFirstRowT}, Checks: []int{2}})
+}}
 
 // peekAboveTopOp returns an op that runs peekAboveTop for each index of r.
 func peekAboveTopOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _peekAboveTopKernel.Op(r, abi.Array(rows))
+	return _peekAboveTopKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _peekAboveTopKernel = abi.Define(_braidTestSource, `
+var _peekAboveTopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "peekAboveTop" 1
 array "rows" 288 1
@@ -3400,21 +3445,23 @@ b9:
 	line "peekAboveTop" 61
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			peekAboveTop(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				peekAboveTop(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_peekAboveTopRowT}, Checks: []int{4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_peekAboveTopRowT}, Checks: []int{4}})
+}}
 
 // loadUnderUnsignedTestOp returns an op that runs loadUnderUnsignedTest for each index of r.
 func loadUnderUnsignedTestOp(r braid.Range, rows *braid.Array[row]) braid.Op {
-	return _loadUnderUnsignedTestKernel.Op(r, abi.Array(rows))
+	return _loadUnderUnsignedTestKernel.Get().Op(r, abi.Array(rows))
 }
 
-var _loadUnderUnsignedTestKernel = abi.Define(_braidTestSource, `
+var _loadUnderUnsignedTestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "loadUnderUnsignedTest" 1
 array "rows" 288 1
@@ -3456,21 +3503,23 @@ b3:
 	line "loadUnderUnsignedTest" 52
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[row](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			loadUnderUnsignedTest(i, rows)
+		rows := abi.Slice[row](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				loadUnderUnsignedTest(i, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_loadUnderUnsignedTestRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_loadUnderUnsignedTestRowT}})
+}}
 
 // pushTooManyOp returns an op that runs pushTooMany for each index of r.
 func pushTooManyOp(r braid.Range, out *braid.Array[int32]) braid.Op {
-	return _pushTooManyKernel.Op(r, abi.Array(out))
+	return _pushTooManyKernel.Get().Op(r, abi.Array(out))
 }
 
-var _pushTooManyKernel = abi.Define(_braidTestSource, `
+var _pushTooManyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pushTooMany" 1
 array "out" i32 1
@@ -3533,14 +3582,15 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			pushTooMany(i, out)
+		out := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				pushTooMany(i, out)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pushTooManyRowT}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pushTooManyRowT}, Checks: []int{0}})
+}}
 
 // _manySinesRowT runs manySines along a row.
 //

@@ -9,15 +9,15 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xec080f0cc7666e3f, _row.Loops{0: _accumulateVectorT})
+func (_braidTestVectors) vec080f0cc7666e3f() _row.Loops { return _row.Loops{0: _accumulateVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2bb49c5b554b72bd, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) v2bb49c5b554b72bd() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa4b4b0b749690555, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) va4b4b0b749690555() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9e32e8953912176d, _row.Loops{0: _creepVectorT})
+func (_braidTestVectors) v9e32e8953912176d() _row.Loops { return _row.Loops{0: _creepVectorT} }
 
-var _ = _braidTestSource.Vectors(0x87e5056511db2106, _row.Loops{0: _byThreadsVectorT})
+func (_braidTestVectors) v87e5056511db2106() _row.Loops { return _row.Loops{0: _byThreadsVectorT} }
 
 // _accumulateVectorT runs accumulate for several indices at a time.
 //

@@ -30,7 +30,8 @@ var (
 	_ uint = guard.Basic{}.Uint
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . nests embedded
 	has accumulate 17b9eff51b2eeccb github.com/braid-gpu/braid/kernel
@@ -64,13 +65,25 @@ package . nests embedded
 	file common_test.go accumulate=1:23 choose=1:67 count=1:92 countOdd=1:43 creep=1:89 decide=1:55 mirror=1:20 mix=1:52 raise=1:60,14:61,22:62 setLast=1:49 shorten=1:70 smooth=1:26 sum=1:40 takeEnds=1:46 tick=1:73,17:74,20:75 tickInMemory=1:81,17:82,20:83 weigh=1:35,19:36 weights=1:28
 	file nests_test.go await=1:286 byThreads=1:292 countAtomically=1:289
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vec080f0cc7666e3f,
+	v2bb49c5b554b72bd,
+	va4b4b0b749690555,
+	v9e32e8953912176d,
+	v87e5056511db2106 func() _row.Loops
+}
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _mirrorKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _mirrorKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _mirrorKernel = abi.Define(_braidTestSource, `
+var _mirrorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirror" 1
 array "dst" i64 1
@@ -97,22 +110,24 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirror(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirror(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
+}}
 
 // accumulateOp returns an op that runs accumulate for each index of r.
 func accumulateOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _accumulateKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
+	return _accumulateKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
 }
 
-var _accumulateKernel = abi.Define(_braidTestSource, `
+var _accumulateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "accumulate" 1
 array "dst" i64 1
@@ -136,23 +151,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			accumulate(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				accumulate(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRowT}, Vectors: 0xec080f0cc7666e3f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_accumulateRowT}, VectorLoops: _braidTestVectors{}.vec080f0cc7666e3f})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(next), abi.Array(x))
+	return _smoothKernel.Get().Op(r, abi.Array(next), abi.Array(x))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 1
 array "next" i64 1
@@ -186,22 +203,24 @@ b0:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			smooth(i, next, x)
+		next := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				smooth(i, next, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x2bb49c5b554b72bd})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.v2bb49c5b554b72bd})
+}}
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], w weights) braid.Op {
-	return _weighKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _weighKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _weighKernel = abi.Define(_braidTestSource, `
+var _weighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "weigh" 1
 array "dst" i64 1
@@ -239,23 +258,25 @@ b0:
 	store p0 v0 v18
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	w := abi.Scalar[weights](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			weigh(i, dst, src, w)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		w := abi.Scalar[weights](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				weigh(i, dst, src, w)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_weighRowT}})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, total *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(total), abi.Array(x))
+	return _sumKernel.Get().Op(r, abi.Array(total), abi.Array(x))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 reduction "total" i64 add
@@ -269,24 +290,26 @@ b0:
 	reduce p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[int]
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, &total, x)
+		var total kernel.Sum[int]
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, &total, x)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0xa4b4b0b749690555})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.va4b4b0b749690555})
+}}
 
 // countOddOp returns an op that runs countOdd for each index of r.
 func countOddOp(r braid.Range, count2 *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _countOddKernel.Op(r, abi.Array(count2), abi.Array(x))
+	return _countOddKernel.Get().Op(r, abi.Array(count2), abi.Array(x))
 }
 
 // A CPU calls countOdd for each index: nearly all its time goes to math functions or atomics.
-var _countOddKernel = abi.Define(_braidTestSource, `
+var _countOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countOdd" 1
 array "count" i64 0
@@ -302,22 +325,24 @@ b0:
 	v5 = atomic i64 p0 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	count2 := abi.Pointer[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countOdd(i, count2, x)
+		count2 := abi.Pointer[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countOdd(i, count2, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // takeEndsOp returns an op that runs takeEnds once.
 func takeEndsOp(result *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _takeEndsKernel.Op(braid.Range{}, abi.Array(result), abi.Array(x))
+	return _takeEndsKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(x))
 }
 
-var _takeEndsKernel = abi.Define(_braidTestSource, `
+var _takeEndsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeEnds" 0
 array "result" i64 0
@@ -340,17 +365,19 @@ b0:
 	store p0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	takeEnds(result, x)
-})
+		result := abi.Pointer[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		takeEnds(result, x)
+	})
+}}
 
 // setLastOp returns an op that runs setLast once.
 func setLastOp(x *braid.Array[int], value *braid.Array[int]) braid.Op {
-	return _setLastKernel.Op(braid.Range{}, abi.Array(x), abi.Array(value))
+	return _setLastKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(value))
 }
 
-var _setLastKernel = abi.Define(_braidTestSource, `
+var _setLastKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setLast" 0
 array "x" i64 1
@@ -368,17 +395,19 @@ b0:
 	store p0 v2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	value := abi.Pointer[int](chunk, 1)
-	setLast(x, value)
-})
+		x := abi.Slice[int](chunk, 0)
+		value := abi.Pointer[int](chunk, 1)
+		setLast(x, value)
+	})
+}}
 
 // mixOp returns an op that runs mix once.
 func mixOp(result *braid.Array[int], other *braid.Array[int]) braid.Op {
-	return _mixKernel.Op(braid.Range{}, abi.Array(result), abi.Array(other))
+	return _mixKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(other))
 }
 
-var _mixKernel = abi.Define(_braidTestSource, `
+var _mixKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mix" 0
 array "result" i64 0
@@ -397,17 +426,19 @@ b0:
 	store p0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	other := abi.Pointer[int](chunk, 1)
-	mix(result, other)
-})
+		result := abi.Pointer[int](chunk, 0)
+		other := abi.Pointer[int](chunk, 1)
+		mix(result, other)
+	})
+}}
 
 // decideOp returns an op that runs decide once.
 func decideOp(flag *braid.Array[bool], from *braid.Array[int]) braid.Op {
-	return _decideKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(from))
+	return _decideKernel.Get().Op(braid.Range{}, abi.Array(flag), abi.Array(from))
 }
 
-var _decideKernel = abi.Define(_braidTestSource, `
+var _decideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "decide" 0
 array "flag" bool 0
@@ -422,17 +453,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[bool](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	decide(flag, from)
-})
+		flag := abi.Pointer[bool](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		decide(flag, from)
+	})
+}}
 
 // raiseOp returns an op that runs raise once.
 func raiseOp(flag *braid.Array[bool], from *braid.Array[int]) braid.Op {
-	return _raiseKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(from))
+	return _raiseKernel.Get().Op(braid.Range{}, abi.Array(flag), abi.Array(from))
 }
 
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 0
 array "flag" bool 0
@@ -455,17 +488,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[bool](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	raise(flag, from)
-})
+		flag := abi.Pointer[bool](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		raise(flag, from)
+	})
+}}
 
 // chooseOp returns an op that runs choose once.
 func chooseOp(index *braid.Array[int8], from *braid.Array[int]) braid.Op {
-	return _chooseKernel.Op(braid.Range{}, abi.Array(index), abi.Array(from))
+	return _chooseKernel.Get().Op(braid.Range{}, abi.Array(index), abi.Array(from))
 }
 
-var _chooseKernel = abi.Define(_braidTestSource, `
+var _chooseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "choose" 0
 array "index" i8 0
@@ -479,17 +514,19 @@ b0:
 	store p0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	index := abi.Pointer[int8](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	choose(index, from)
-})
+		index := abi.Pointer[int8](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		choose(index, from)
+	})
+}}
 
 // shortenOp returns an op that runs shorten once.
 func shortenOp(count2 *braid.Array[int], from *braid.Array[int], most int) braid.Op {
-	return _shortenKernel.Op(braid.Range{}, abi.Array(count2), abi.Array(from), abi.Value(most))
+	return _shortenKernel.Get().Op(braid.Range{}, abi.Array(count2), abi.Array(from), abi.Value(most))
 }
 
-var _shortenKernel = abi.Define(_braidTestSource, `
+var _shortenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shorten" 0
 array "count" i64 0
@@ -510,18 +547,20 @@ b0:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	count2 := abi.Pointer[int](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	most := abi.Scalar[int](chunk, 2)
-	shorten(count2, from, most)
-})
+		count2 := abi.Pointer[int](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		most := abi.Scalar[int](chunk, 2)
+		shorten(count2, from, most)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(passes *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidTestSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
@@ -540,18 +579,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(passes, limit, again)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(passes, limit, again)
+	})
+}}
 
 // tickInMemoryOp returns an op that runs tickInMemory once.
 func tickInMemoryOp(passes *braid.Array[int], limit int, flags *braid.Array[bool]) braid.Op {
-	return _tickInMemoryKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(flags))
+	return _tickInMemoryKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(flags))
 }
 
-var _tickInMemoryKernel = abi.Define(_braidTestSource, `
+var _tickInMemoryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tickInMemory" 0
 array "passes" i64 0
@@ -575,18 +616,20 @@ b0:
 	store p2 v6 v8
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	flags := abi.Slice[bool](chunk, 2)
-	tickInMemory(passes, limit, flags)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		flags := abi.Slice[bool](chunk, 2)
+		tickInMemory(passes, limit, flags)
+	})
+}}
 
 // creepOp returns an op that runs creep for each index of r.
 func creepOp(r braid.Range, x *braid.Array[int], offset *braid.Array[int]) braid.Op {
-	return _creepKernel.Op(r, abi.Array(x), abi.Array(offset))
+	return _creepKernel.Get().Op(r, abi.Array(x), abi.Array(offset))
 }
 
-var _creepKernel = abi.Define(_braidTestSource, `
+var _creepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "creep" 1
 array "x" i64 1
@@ -605,22 +648,24 @@ b0:
 	store p0 v4 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	offset := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			creep(i, x, offset)
+		x := abi.Slice[int](chunk, 0)
+		offset := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				creep(i, x, offset)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0x9e32e8953912176d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v9e32e8953912176d})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -632,16 +677,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // awaitOp returns an op that runs await once.
 func awaitOp(again *braid.Array[bool], stop *braid.Array[int]) braid.Op {
-	return _awaitKernel.Op(braid.Range{}, abi.Array(again), abi.Array(stop))
+	return _awaitKernel.Get().Op(braid.Range{}, abi.Array(again), abi.Array(stop))
 }
 
-var _awaitKernel = abi.Define(_braidTestSource, `
+var _awaitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "await" 0
 array "again" bool 0
@@ -654,17 +701,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	again := abi.Pointer[bool](chunk, 0)
-	stop := abi.Pointer[int](chunk, 1)
-	await(again, stop)
-})
+		again := abi.Pointer[bool](chunk, 0)
+		stop := abi.Pointer[int](chunk, 1)
+		await(again, stop)
+	})
+}}
 
 // countAtomicallyOp returns an op that runs countAtomically once.
 func countAtomicallyOp(n *braid.Array[int]) braid.Op {
-	return _countAtomicallyKernel.Op(braid.Range{}, abi.Array(n))
+	return _countAtomicallyKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countAtomicallyKernel = abi.Define(_braidTestSource, `
+var _countAtomicallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countAtomically" 0
 array "n" i64 0
@@ -674,16 +723,18 @@ b0:
 	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	countAtomically(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		countAtomically(n)
+	})
+}}
 
 // byThreadsOp returns an op that runs byThreads for each thread of grid.
 func byThreadsOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _byThreadsKernel.GridOp(grid, abi.Array(x))
+	return _byThreadsKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _byThreadsKernel = abi.Define(_braidTestSource, `
+var _byThreadsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byThreads" threads
 array "x" i64 1
@@ -703,12 +754,13 @@ b0:
 	store p0 v6 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		byThreads(t, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_byThreadsRowT}, Checks: []int{0}, Vectors: 0x87e5056511db2106})
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			byThreads(t, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_byThreadsRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v87e5056511db2106})
+}}
 
 // _mirrorRowT runs mirror along a row.
 //

@@ -9,7 +9,7 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xa775cd2446375cea, _row.Loops{0: _quantiseVectorT})
+func (_braidTestVectors) va775cd2446375cea() _row.Loops { return _row.Loops{0: _quantiseVectorT} }
 
 // _quantiseVectorT runs quantise for several indices at a time.
 //

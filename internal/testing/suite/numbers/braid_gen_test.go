@@ -31,7 +31,8 @@ var (
 	_ uint8   = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . numbers embedded
 	has addAll 8d91c68986a0b51a github.com/braid-gpu/braid/kernel
@@ -67,14 +68,20 @@ package . numbers embedded
 	file convert_test.go convert=1:29 convertConstants=1:34,10:35,18:36,25:37,34:38,44:39 countInBins=1:43,19:44 integers=1:13 toIntegers=1:24,18:25
 	file sum_test.go addTenths=1:18,22:19,25:20 addTenthsInBlocks=1:28,22:29 addTenthsLocally=1:33,13:34,22:35,29:36 addTenthsOnce=1:25 addToOwn=1:107,30:108,33:109,41:110 keep=1:40 tenth=1:15
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct{ va775cd2446375cea func() _row.Loops }
 
 // addEachOp returns an op that runs addEach for each index of r.
 func addEachOp(r braid.Range, sums *braid.Array[float32], old *braid.Array[float32], addends *braid.Array[float32]) braid.Op {
-	return _addEachKernel.Op(r, abi.Array(sums), abi.Array(old), abi.Array(addends))
+	return _addEachKernel.Get().Op(r, abi.Array(sums), abi.Array(old), abi.Array(addends))
 }
 
 // A CPU calls addEach for each index: nearly all its time goes to math functions or atomics.
-var _addEachKernel = abi.Define(_braidTestSource, `
+var _addEachKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addEach" 1
 array "sums" f32 1
@@ -96,24 +103,26 @@ b0:
 	store p1 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	old := abi.Slice[float32](chunk, 1)
-	addends := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addEach(i, sums, old, addends)
+		sums := abi.Slice[float32](chunk, 0)
+		old := abi.Slice[float32](chunk, 1)
+		addends := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addEach(i, sums, old, addends)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addAllOp returns an op that runs addAll for each index of r.
 func addAllOp(r braid.Range, sum *braid.Array[float32], addends *braid.Array[float32]) braid.Op {
-	return _addAllKernel.Op(r, abi.Array(sum), abi.Array(addends))
+	return _addAllKernel.Get().Op(r, abi.Array(sum), abi.Array(addends))
 }
 
 // A CPU calls addAll for each index: nearly all its time goes to math functions or atomics.
-var _addAllKernel = abi.Define(_braidTestSource, `
+var _addAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAll" 1
 array "sum" f32 0
@@ -127,22 +136,24 @@ b0:
 	v3 = atomic f32 p0 v2 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	sum := abi.Pointer[float32](chunk, 0)
-	addends := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addAll(i, sum, addends)
+		sum := abi.Pointer[float32](chunk, 0)
+		addends := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addAll(i, sum, addends)
+			}
 		}
-	}
-})
+	})
+}}
 
 // sumAllOp returns an op that runs sumAll for each index of r.
 func sumAllOp(r braid.Range, total *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _sumAllKernel.Op(r, abi.Array(total), abi.Array(x))
+	return _sumAllKernel.Get().Op(r, abi.Array(total), abi.Array(x))
 }
 
-var _sumAllKernel = abi.Define(_braidTestSource, `
+var _sumAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumAll" 1
 reduction "total" f32 add
@@ -156,24 +167,26 @@ b0:
 	reduce p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	var total kernel.Sum[float32]
-	x := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumAll(i, &total, x)
+		var total kernel.Sum[float32]
+		x := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumAll(i, &total, x)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRowT}})
+		abi.Yield(chunk, 0, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumAllRowT}})
+}}
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bins *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _spreadKernel.Op(r, abi.Array(bins), abi.Array(x))
+	return _spreadKernel.Get().Op(r, abi.Array(bins), abi.Array(x))
 }
 
 // A CPU calls spread for each index: nearly all its time goes to math functions or atomics.
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 1
 array "bins" f32 1
@@ -193,22 +206,24 @@ b0:
 	v6 = atomic f32 p0 v4 v5 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	bins := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spread(i, bins, x)
+		bins := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spread(i, bins, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // quantiseOp returns an op that runs quantise for each index of r.
 func quantiseOp(r braid.Range, out *braid.Array[int32], x *braid.Array[float32]) braid.Op {
-	return _quantiseKernel.Op(r, abi.Array(out), abi.Array(x))
+	return _quantiseKernel.Get().Op(r, abi.Array(out), abi.Array(x))
 }
 
-var _quantiseKernel = abi.Define(_braidTestSource, `
+var _quantiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "quantise" 1
 array "out" i32 1
@@ -226,23 +241,25 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			quantise(i, out, x)
+		out := abi.Slice[int32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				quantise(i, out, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_quantiseRowT}, Vectors: 0xa775cd2446375cea})
+	}).Rows(abi.Rows{Loops: _row.Loops{_quantiseRowT}, VectorLoops: _braidTestVectors{}.va775cd2446375cea})
+}}
 
 // convertOp returns an op that runs convert for each index of r.
 func convertOp[T float32 | float64](r braid.Range, out *braid.Array[integers], in *braid.Array[T]) braid.Op {
-	return _convertKernel[abi.Kind[T]()].Op(r, abi.Array(out), abi.Array(in))
+	return _convertKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(out), abi.Array(in))
 }
 
-var _convertKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidTestSource, `
+var _convertKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convert" 1
 array "out" 32 1
@@ -283,16 +300,16 @@ b0:
 	store p0 v0 v18 v19
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[integers](chunk, 0)
-		in := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				convert[float32](i, out, in)
+			out := abi.Slice[integers](chunk, 0)
+			in := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					convert[float32](i, out, in)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float32]}}),
-	"float64": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float32]}}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convert" 1
 array "out" 32 1
@@ -333,23 +350,25 @@ b0:
 	store p0 v0 v18 v19
 	return
 `, func(chunk *abi.Chunk) {
-		out := abi.Slice[integers](chunk, 0)
-		in := abi.Slice[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				convert[float64](i, out, in)
+			out := abi.Slice[integers](chunk, 0)
+			in := abi.Slice[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					convert[float64](i, out, in)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_convertRowT[float64]}}),
+	}
+}}
 
 // convertConstantsOp returns an op that runs convertConstants once.
 func convertConstantsOp(out *braid.Array[integers]) braid.Op {
-	return _convertConstantsKernel.Op(braid.Range{}, abi.Array(out))
+	return _convertConstantsKernel.Get().Op(braid.Range{}, abi.Array(out))
 }
 
-var _convertConstantsKernel = abi.Define(_braidTestSource, `
+var _convertConstantsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convertConstants" 0
 array "out" 32 1
@@ -440,17 +459,19 @@ b0:
 	store p0 v12 v22 v33
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[integers](chunk, 0)
-	convertConstants(out)
-})
+		out := abi.Slice[integers](chunk, 0)
+		convertConstants(out)
+	})
+}}
 
 // countInBinsOp returns an op that runs countInBins for each index of r.
 func countInBinsOp(r braid.Range, bins *braid.Array[int32], values *braid.Array[float32]) braid.Op {
-	return _countInBinsKernel.Op(r, abi.Array(bins), abi.Array(values))
+	return _countInBinsKernel.Get().Op(r, abi.Array(bins), abi.Array(values))
 }
 
 // A CPU calls countInBins for each index: nearly all its time goes to math functions or atomics.
-var _countInBinsKernel = abi.Define(_braidTestSource, `
+var _countInBinsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countInBins" 1
 array "bins" i32 1
@@ -470,22 +491,24 @@ b0:
 	v7 = atomic i32 p0 v5 v6 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	bins := abi.Slice[int32](chunk, 0)
-	values := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countInBins(i, bins, values)
+		bins := abi.Slice[int32](chunk, 0)
+		values := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countInBins(i, bins, values)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addTenthsOp returns an op that runs addTenths for each index of r.
 func addTenthsOp(r braid.Range, each int, total *braid.Array[float32]) braid.Op {
-	return _addTenthsKernel.Op(r, abi.Value(each), abi.Array(total))
+	return _addTenthsKernel.Get().Op(r, abi.Value(each), abi.Array(total))
 }
 
-var _addTenthsKernel = abi.Define(_braidTestSource, `
+var _addTenthsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addTenths" 1
 scalar "each" i64
@@ -518,23 +541,25 @@ b6:
 	line "addTenths" 29
 	return
 `, func(chunk *abi.Chunk) {
-	each := abi.Scalar[int](chunk, 0)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addTenths(i, each, &total)
+		each := abi.Scalar[int](chunk, 0)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addTenths(i, each, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsRowT}})
+}}
 
 // addTenthsOnceOp returns an op that runs addTenthsOnce once.
 func addTenthsOnceOp(n int, total *braid.Array[float32]) braid.Op {
-	return _addTenthsOnceKernel.Op(braid.Range{}, abi.Value(n), abi.Array(total))
+	return _addTenthsOnceKernel.Get().Op(braid.Range{}, abi.Value(n), abi.Array(total))
 }
 
-var _addTenthsOnceKernel = abi.Define(_braidTestSource, `
+var _addTenthsOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addTenthsOnce" 0
 scalar "n" i64
@@ -567,18 +592,20 @@ b6:
 	line "addTenthsOnce" 19
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Scalar[int](chunk, 0)
-	var total kernel.Sum[float32]
-	addTenthsOnce(n, &total)
-	abi.Yield(chunk, 1, total.Value())
-})
+		n := abi.Scalar[int](chunk, 0)
+		var total kernel.Sum[float32]
+		addTenthsOnce(n, &total)
+		abi.Yield(chunk, 1, total.Value())
+	})
+}}
 
 // addTenthsInBlocksOp returns an op that runs addTenthsInBlocks for each thread of grid.
 func addTenthsInBlocksOp(grid braid.Grid, each int, total *braid.Array[float32]) braid.Op {
-	return _addTenthsInBlocksKernel.GridOp(grid, abi.Value(each), abi.Array(total))
+	return _addTenthsInBlocksKernel.Get().GridOp(grid, abi.Value(each), abi.Array(total))
 }
 
-var _addTenthsInBlocksKernel = abi.Define(_braidTestSource, `
+var _addTenthsInBlocksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addTenthsInBlocks" threads
 scalar "each" i64
@@ -611,21 +638,23 @@ b6:
 	line "addTenthsInBlocks" 24
 	return
 `, func(chunk *abi.Chunk) {
-	each := abi.Scalar[int](chunk, 0)
-	var total kernel.Sum[float32]
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		addTenthsInBlocks(t, each, &total)
-	})
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsInBlocksRowT}})
+		each := abi.Scalar[int](chunk, 0)
+		var total kernel.Sum[float32]
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			addTenthsInBlocks(t, each, &total)
+		})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_addTenthsInBlocksRowT}})
+}}
 
 // addTenthsLocallyOp returns an op that runs addTenthsLocally once.
 func addTenthsLocallyOp(n int, out *braid.Array[float32]) braid.Op {
-	return _addTenthsLocallyKernel.Op(braid.Range{}, abi.Value(n), abi.Array(out))
+	return _addTenthsLocallyKernel.Get().Op(braid.Range{}, abi.Value(n), abi.Array(out))
 }
 
-var _addTenthsLocallyKernel = abi.Define(_braidTestSource, `
+var _addTenthsLocallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addTenthsLocally" 0
 scalar "n" i64
@@ -663,17 +692,19 @@ b6:
 	store p1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Scalar[int](chunk, 0)
-	out := abi.Pointer[float32](chunk, 1)
-	addTenthsLocally(n, out)
-})
+		n := abi.Scalar[int](chunk, 0)
+		out := abi.Pointer[float32](chunk, 1)
+		addTenthsLocally(n, out)
+	})
+}}
 
 // keepOp returns an op that runs keep once.
 func keepOp(dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
-	return _keepKernel.Op(braid.Range{}, abi.Array(dst), abi.Array(src))
+	return _keepKernel.Get().Op(braid.Range{}, abi.Array(dst), abi.Array(src))
 }
 
-var _keepKernel = abi.Define(_braidTestSource, `
+var _keepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keep" 0
 array "dst" f32 0
@@ -684,17 +715,19 @@ b0:
 	store p0 v0
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Pointer[float32](chunk, 0)
-	src := abi.Pointer[float32](chunk, 1)
-	keep(dst, src)
-})
+		dst := abi.Pointer[float32](chunk, 0)
+		src := abi.Pointer[float32](chunk, 1)
+		keep(dst, src)
+	})
+}}
 
 // addToOwnOp returns an op that runs addToOwn for each index of r.
 func addToOwnOp(r braid.Range, floats *braid.Array[kernel.Sum[float32]], bytes *braid.Array[kernel.Sum[int8]], n int) braid.Op {
-	return _addToOwnKernel.Op(r, abi.Array(floats), abi.Array(bytes), abi.Value(n))
+	return _addToOwnKernel.Get().Op(r, abi.Array(floats), abi.Array(bytes), abi.Value(n))
 }
 
-var _addToOwnKernel = abi.Define(_braidTestSource, `
+var _addToOwnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addToOwn" 1
 array "floats" 16 1
@@ -746,16 +779,17 @@ b6:
 	line "addToOwn" 47
 	return
 `, func(chunk *abi.Chunk) {
-	floats := abi.Slice[kernel.Sum[float32]](chunk, 0)
-	bytes := abi.Slice[kernel.Sum[int8]](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addToOwn(i, floats, bytes, n)
+		floats := abi.Slice[kernel.Sum[float32]](chunk, 0)
+		bytes := abi.Slice[kernel.Sum[int8]](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addToOwn(i, floats, bytes, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addToOwnRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addToOwnRowT}})
+}}
 
 // _sumAllRowT runs sumAll along a row.
 //

@@ -9,41 +9,41 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x833066fa20eb9097, _row.Loops{0: _mixVectorT})
+func (_braidTestVectors) v833066fa20eb9097() _row.Loops { return _row.Loops{0: _mixVectorT} }
 
-var _ = _braidTestSource.Vectors(0x84feadb9452d9e7d, _row.Loops{0: _moveVectorT})
+func (_braidTestVectors) v84feadb9452d9e7d() _row.Loops { return _row.Loops{0: _moveVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc0bbac278dc64526, _row.Loops{0: _scaleVectorT})
+func (_braidTestVectors) vc0bbac278dc64526() _row.Loops { return _row.Loops{0: _scaleVectorT} }
 
-var _ = _braidTestSource.Vectors(0xfee37c4c3920268a, _row.Loops{0: _keepOddVectorT})
+func (_braidTestVectors) vfee37c4c3920268a() _row.Loops { return _row.Loops{0: _keepOddVectorT} }
 
-var _ = _braidTestSource.Vectors(0xec2772d26f3db212, _row.Loops{0: _shiftVectorT})
+func (_braidTestVectors) vec2772d26f3db212() _row.Loops { return _row.Loops{0: _shiftVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb5fae0998a41855e, _row.Loops{0: _aheadVectorT})
+func (_braidTestVectors) vb5fae0998a41855e() _row.Loops { return _row.Loops{0: _aheadVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa335750f5d6fa5d6, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) va335750f5d6fa5d6() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3c0a5aecad0f38b3, _row.Loops{0: _clampVectorT})
+func (_braidTestVectors) v3c0a5aecad0f38b3() _row.Loops { return _row.Loops{0: _clampVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7f5c8a6be3a88a46, _row.Loops{0: _wrapVectorT})
+func (_braidTestVectors) v7f5c8a6be3a88a46() _row.Loops { return _row.Loops{0: _wrapVectorT} }
 
-var _ = _braidTestSource.Vectors(0xaa2672c36fe7afba, _row.Loops{0: _scaleAndSumVectorT})
+func (_braidTestVectors) vaa2672c36fe7afba() _row.Loops { return _row.Loops{0: _scaleAndSumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3f9f2c98e23569ec, _row.Loops{0: _set2VectorT})
+func (_braidTestVectors) v3f9f2c98e23569ec() _row.Loops { return _row.Loops{0: _set2VectorT} }
 
-var _ = _braidTestSource.Vectors(0x8825758e40f55be2, _row.Loops{0: _crossVectorT})
+func (_braidTestVectors) v8825758e40f55be2() _row.Loops { return _row.Loops{0: _crossVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7842650fdd41e9c8, _row.Loops{0: _slideVectorT})
+func (_braidTestVectors) v7842650fdd41e9c8() _row.Loops { return _row.Loops{0: _slideVectorT} }
 
-var _ = _braidTestSource.Vectors(0x1ad00fc335fb9271, _row.Loops{0: _flatVectorT})
+func (_braidTestVectors) v1ad00fc335fb9271() _row.Loops { return _row.Loops{0: _flatVectorT} }
 
-var _ = _braidTestSource.Vectors(0x94203830a07a3c4f, _row.Loops{0: _tallyVectorT})
+func (_braidTestVectors) v94203830a07a3c4f() _row.Loops { return _row.Loops{0: _tallyVectorT} }
 
-var _ = _braidTestSource.Vectors(0x4b2f84d7cb2d66a1, _row.Loops{0: _addProductVectorT})
+func (_braidTestVectors) v4b2f84d7cb2d66a1() _row.Loops { return _row.Loops{0: _addProductVectorT} }
 
-var _ = _braidTestSource.Vectors(0xde56ccbd06f78050, _row.Loops{0: _spreadVectorT})
+func (_braidTestVectors) vde56ccbd06f78050() _row.Loops { return _row.Loops{0: _spreadVectorT} }
 
 // _mixVectorT runs mix for several indices at a time.
 //

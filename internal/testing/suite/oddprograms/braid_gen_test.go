@@ -38,7 +38,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . oddprograms embedded
 	has addProduct 0029d2dc973983d5 github.com/braid-gpu/braid/kernel
@@ -106,13 +107,38 @@ package . oddprograms embedded
 	file phases_test.go leastOnce=1:12
 	file types_test.go addProduct=1:24 apply=1:37,40:38,67:39 divide=1:55,15:56,20:57,49:58,80:59,134:60 dividedEveryWay=1:50,18:51 multiply=1:21 product=1:15 product.Combine=1:18 product.Identity=1:17 spread=1:43,23:44,42:45,49:46 survey=1:27,59:28,71:29,83:30,95:31,105:32,115:33
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v833066fa20eb9097,
+	v84feadb9452d9e7d,
+	vc0bbac278dc64526,
+	vfee37c4c3920268a,
+	vec2772d26f3db212,
+	vb5fae0998a41855e,
+	va335750f5d6fa5d6,
+	v3c0a5aecad0f38b3,
+	v7f5c8a6be3a88a46,
+	vaa2672c36fe7afba,
+	v9147755212d798d4,
+	v3f9f2c98e23569ec,
+	v8825758e40f55be2,
+	v7842650fdd41e9c8,
+	v1ad00fc335fb9271,
+	v94203830a07a3c4f,
+	v4b2f84d7cb2d66a1,
+	vde56ccbd06f78050 func() _row.Loops
+}
 
 // mixOp returns an op that runs mix for each index of r.
 func mixOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
-	return _mixKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _mixKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _mixKernel = abi.Define(_braidTestSource, `
+var _mixKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mix" 1
 array "x" i64 1
@@ -130,22 +156,24 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mix(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mix(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, Vectors: 0x833066fa20eb9097})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixRowT}, VectorLoops: _braidTestVectors{}.v833066fa20eb9097})
+}}
 
 // mixHalvesOp returns an op that runs mixHalves for each index of r.
 func mixHalvesOp(r braid.Range, x *braid.Array[int32], by int32) braid.Op {
-	return _mixHalvesKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _mixHalvesKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _mixHalvesKernel = abi.Define(_braidTestSource, `
+var _mixHalvesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mixHalves" 1
 array "x" i32 1
@@ -169,22 +197,24 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	by := abi.Scalar[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mixHalves(i, x, by)
+		x := abi.Slice[int32](chunk, 0)
+		by := abi.Scalar[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mixHalves(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mixHalvesRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixHalvesRowT}})
+}}
 
 // moveOp returns an op that runs move for each index of r.
 func moveOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _moveKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _moveKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _moveKernel = abi.Define(_braidTestSource, `
+var _moveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "move" 1
 array "dst" i64 1
@@ -201,22 +231,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			move(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				move(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_moveRowT}, Vectors: 0x84feadb9452d9e7d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_moveRowT}, VectorLoops: _braidTestVectors{}.v84feadb9452d9e7d})
+}}
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by *braid.Array[int]) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
+	return _scaleKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(by))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "dst" i64 1
@@ -238,23 +270,25 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xc0bbac278dc64526})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, VectorLoops: _braidTestVectors{}.vc0bbac278dc64526})
+}}
 
 // keepOddOp returns an op that runs keepOdd for each index of r.
 func keepOddOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _keepOddKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _keepOddKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _keepOddKernel = abi.Define(_braidTestSource, `
+var _keepOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keepOdd" 1
 array "dst" i64 1
@@ -284,22 +318,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			keepOdd(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				keepOdd(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRowT}, Vectors: 0xfee37c4c3920268a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_keepOddRowT}, VectorLoops: _braidTestVectors{}.vfee37c4c3920268a})
+}}
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], to int, from int) braid.Op {
-	return _shiftKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(to), abi.Value(from))
+	return _shiftKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(to), abi.Value(from))
 }
 
-var _shiftKernel = abi.Define(_braidTestSource, `
+var _shiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shift" 1
 array "dst" i64 1
@@ -326,24 +362,26 @@ b0:
 	store p0 v6 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	to := abi.Scalar[int](chunk, 2)
-	from := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shift(i, dst, src, to, from)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		to := abi.Scalar[int](chunk, 2)
+		from := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shift(i, dst, src, to, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}, Vectors: 0xec2772d26f3db212})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}, VectorLoops: _braidTestVectors{}.vec2772d26f3db212})
+}}
 
 // aheadOp returns an op that runs ahead for each index of r.
 func aheadOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _aheadKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _aheadKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _aheadKernel = abi.Define(_braidTestSource, `
+var _aheadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "ahead" 1
 array "dst" i64 1
@@ -373,22 +411,24 @@ b0:
 	store p0 v5 v13
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			ahead(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				ahead(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_aheadRowT}, Vectors: 0xb5fae0998a41855e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_aheadRowT}, VectorLoops: _braidTestVectors{}.vb5fae0998a41855e})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 1
 array "dst" i64 1
@@ -422,22 +462,24 @@ b0:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			smooth(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				smooth(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xa335750f5d6fa5d6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.va335750f5d6fa5d6})
+}}
 
 // clampOp returns an op that runs clamp for each index of r.
 func clampOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _clampKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _clampKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _clampKernel = abi.Define(_braidTestSource, `
+var _clampKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "clamp" 1
 array "dst" i64 1
@@ -469,22 +511,24 @@ b0:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			clamp(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				clamp(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clampRowT}, Vectors: 0x3c0a5aecad0f38b3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_clampRowT}, VectorLoops: _braidTestVectors{}.v3c0a5aecad0f38b3})
+}}
 
 // wrapOp returns an op that runs wrap for each index of r.
 func wrapOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int8) braid.Op {
-	return _wrapKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _wrapKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _wrapKernel = abi.Define(_braidTestSource, `
+var _wrapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wrap" 1
 array "dst" i64 1
@@ -516,23 +560,25 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int8](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			wrap(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int8](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				wrap(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowT}, Vectors: 0x7f5c8a6be3a88a46})
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowT}, VectorLoops: _braidTestVectors{}.v7f5c8a6be3a88a46})
+}}
 
 // reverseOp returns an op that runs reverse for each index of r.
 func reverseOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _reverseKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _reverseKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _reverseKernel = abi.Define(_braidTestSource, `
+var _reverseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverse" 1
 array "dst" i64 1
@@ -555,22 +601,24 @@ b0:
 	store p0 v5 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reverse(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reverse(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseRowT}})
+}}
 
 // colourOp returns an op that runs colour for each index of r.
 func colourOp(r braid.Range, x *braid.Array[int], parity int) braid.Op {
-	return _colourKernel.Op(r, abi.Array(x), abi.Value(parity))
+	return _colourKernel.Get().Op(r, abi.Array(x), abi.Value(parity))
 }
 
-var _colourKernel = abi.Define(_braidTestSource, `
+var _colourKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "colour" 1
 array "x" i64 1
@@ -610,22 +658,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	parity := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			colour(i, x, parity)
+		x := abi.Slice[int](chunk, 0)
+		parity := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				colour(i, x, parity)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_colourRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_colourRowT}})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
@@ -653,22 +703,24 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}})
+}}
 
 // scaleAndSumOp returns an op that runs scaleAndSum for each index of r.
 func scaleAndSumOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _scaleAndSumKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(total))
+	return _scaleAndSumKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(total))
 }
 
-var _scaleAndSumKernel = abi.Define(_braidTestSource, `
+var _scaleAndSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scaleAndSum" 1
 array "dst" i64 1
@@ -693,24 +745,26 @@ b0:
 	reduce p2 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scaleAndSum(i, dst, src, &total)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scaleAndSum(i, dst, src, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleAndSumRowT}, Vectors: 0xaa2672c36fe7afba})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleAndSumRowT}, VectorLoops: _braidTestVectors{}.vaa2672c36fe7afba})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -724,23 +778,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // sumOnceOp returns an op that runs sumOnce once.
 func sumOnceOp(x *braid.Array[int], at int, total *braid.Array[int]) braid.Op {
-	return _sumOnceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(total))
+	return _sumOnceKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(total))
 }
 
-var _sumOnceKernel = abi.Define(_braidTestSource, `
+var _sumOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumOnce" 0
 array "x" i64 1
@@ -760,20 +816,22 @@ b0:
 	reduce p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	var total kernel.Sum[int]
-	sumOnce(x, at, &total)
-	abi.Yield(chunk, 2, total.Value())
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		var total kernel.Sum[int]
+		sumOnce(x, at, &total)
+		abi.Yield(chunk, 2, total.Value())
+	})
+}}
 
 // countOddOp returns an op that runs countOdd for each index of r.
 func countOddOp(r braid.Range, x *braid.Array[int], count *braid.Array[int]) braid.Op {
-	return _countOddKernel.Op(r, abi.Array(x), abi.Array(count))
+	return _countOddKernel.Get().Op(r, abi.Array(x), abi.Array(count))
 }
 
 // A CPU calls countOdd for each index: nearly all its time goes to math functions or atomics.
-var _countOddKernel = abi.Define(_braidTestSource, `
+var _countOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countOdd" 1
 array "x" i64 1
@@ -789,22 +847,24 @@ b0:
 	v5 = atomic i64 p1 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	count := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countOdd(i, x, count)
+		x := abi.Slice[int](chunk, 0)
+		count := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countOdd(i, x, count)
+			}
 		}
-	}
-})
+	})
+}}
 
 // peekOp returns an op that runs peek for each index of r.
 func peekOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _peekKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _peekKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _peekKernel = abi.Define(_braidTestSource, `
+var _peekKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "peek" 1
 array "dst" i64 1
@@ -830,23 +890,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			peek(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				peek(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}})
+}}
 
 // binsOp returns an op that runs bins for each index of r.
 func binsOp(r braid.Range, x *braid.Array[int], totals *braid.Array[int]) braid.Op {
-	return _binsKernel.Op(r, abi.Array(x), abi.Array(totals))
+	return _binsKernel.Get().Op(r, abi.Array(x), abi.Array(totals))
 }
 
 // A CPU calls bins for each index: nearly all its time goes to math functions or atomics.
-var _binsKernel = abi.Define(_braidTestSource, `
+var _binsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bins" 1
 array "x" i64 1
@@ -865,22 +927,24 @@ b0:
 	reduce p1 v4 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	totals := abi.Sums[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bins(i, x, totals)
+		x := abi.Slice[int](chunk, 0)
+		totals := abi.Sums[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bins(i, x, totals)
+			}
 		}
-	}
-})
+	})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int, by *braid.Array[int]) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(by))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(by))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "x" i64 1
@@ -900,18 +964,20 @@ b0:
 	store p0 v2 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	by := abi.Pointer[int](chunk, 2)
-	poke(x, at, by)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		by := abi.Pointer[int](chunk, 2)
+		poke(x, at, by)
+	})
+}}
 
 // probeOp returns an op that runs probe once.
 func probeOp(result *braid.Array[int], x *braid.Array[int], at int) braid.Op {
-	return _probeKernel.Op(braid.Range{}, abi.Array(result), abi.Array(x), abi.Value(at))
+	return _probeKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(x), abi.Value(at))
 }
 
-var _probeKernel = abi.Define(_braidTestSource, `
+var _probeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "probe" 0
 array "result" i64 0
@@ -931,18 +997,20 @@ b0:
 	store p0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	at := abi.Scalar[int](chunk, 2)
-	probe(result, x, at)
-})
+		result := abi.Pointer[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		at := abi.Scalar[int](chunk, 2)
+		probe(result, x, at)
+	})
+}}
 
 // combineOp returns an op that runs combine once.
 func combineOp(result *braid.Array[int], other *braid.Array[int]) braid.Op {
-	return _combineKernel.Op(braid.Range{}, abi.Array(result), abi.Array(other))
+	return _combineKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(other))
 }
 
-var _combineKernel = abi.Define(_braidTestSource, `
+var _combineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "combine" 0
 array "result" i64 0
@@ -961,17 +1029,19 @@ b0:
 	store p0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	other := abi.Pointer[int](chunk, 1)
-	combine(result, other)
-})
+		result := abi.Pointer[int](chunk, 0)
+		other := abi.Pointer[int](chunk, 1)
+		combine(result, other)
+	})
+}}
 
 // set2Op returns an op that runs set2 for each index of r.
 func set2Op(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _set2Kernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _set2Kernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _set2Kernel = abi.Define(_braidTestSource, `
+var _set2Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "set2" 2
 array "dst" i64 2
@@ -997,23 +1067,25 @@ b0:
 	store p0 v0 v1 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			set2(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				set2(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_set2RowT}, Vectors: 0x3f9f2c98e23569ec})
+	}).Rows(abi.Rows{Loops: _row.Loops{_set2RowT}, VectorLoops: _braidTestVectors{}.v3f9f2c98e23569ec})
+}}
 
 // crossOp returns an op that runs cross for each index of r.
 func crossOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _crossKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _crossKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _crossKernel = abi.Define(_braidTestSource, `
+var _crossKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cross" 2
 array "dst" i64 2
@@ -1059,23 +1131,25 @@ b0:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			cross(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				cross(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_crossRowT}, Vectors: 0x8825758e40f55be2})
+	}).Rows(abi.Rows{Loops: _row.Loops{_crossRowT}, VectorLoops: _braidTestVectors{}.v8825758e40f55be2})
+}}
 
 // slideOp returns an op that runs slide for each index of r.
 func slideOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], w walls) braid.Op {
-	return _slideKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
+	return _slideKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(w))
 }
 
-var _slideKernel = abi.Define(_braidTestSource, `
+var _slideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "slide" 2
 array "dst" i64 2
@@ -1136,24 +1210,26 @@ b3:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	w := abi.Scalar[walls](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			slide(i, j, dst, src, w)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		w := abi.Scalar[walls](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				slide(i, j, dst, src, w)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_slideRowT}, Vectors: 0x7842650fdd41e9c8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_slideRowT}, VectorLoops: _braidTestVectors{}.v7842650fdd41e9c8})
+}}
 
 // flatOp returns an op that runs flat for each index of r.
 func flatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], cols int) braid.Op {
-	return _flatKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(cols))
+	return _flatKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(cols))
 }
 
-var _flatKernel = abi.Define(_braidTestSource, `
+var _flatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flat" 2
 array "dst" i64 1
@@ -1179,24 +1255,26 @@ b0:
 	store p0 v6 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			flat(i, j, dst, src, cols)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		cols := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				flat(i, j, dst, src, cols)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT}, Vectors: 0x1ad00fc335fb9271})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT}, VectorLoops: _braidTestVectors{}.v1ad00fc335fb9271})
+}}
 
 // edgeOp returns an op that runs edge for each index of r.
 func edgeOp(r braid.Range, a *braid.Array[int], to int, from int) braid.Op {
-	return _edgeKernel.Op(r, abi.Array(a), abi.Value(to), abi.Value(from))
+	return _edgeKernel.Get().Op(r, abi.Array(a), abi.Value(to), abi.Value(from))
 }
 
-var _edgeKernel = abi.Define(_braidTestSource, `
+var _edgeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "edge" 1
 array "a" i64 2
@@ -1219,23 +1297,25 @@ b0:
 	store p0 v0 v4 v7
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	to := abi.Scalar[int](chunk, 1)
-	from := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			edge(i, a, to, from)
+		a := abi.Mat[int](chunk, 0)
+		to := abi.Scalar[int](chunk, 1)
+		from := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				edge(i, a, to, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_edgeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_edgeRowT}})
+}}
 
 // decideOp returns an op that runs decide once.
 func decideOp(flag *braid.Array[bool], from *braid.Array[int]) braid.Op {
-	return _decideKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(from))
+	return _decideKernel.Get().Op(braid.Range{}, abi.Array(flag), abi.Array(from))
 }
 
-var _decideKernel = abi.Define(_braidTestSource, `
+var _decideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "decide" 0
 array "flag" bool 0
@@ -1250,17 +1330,19 @@ b0:
 	store p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[bool](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	decide(flag, from)
-})
+		flag := abi.Pointer[bool](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		decide(flag, from)
+	})
+}}
 
 // chooseOp returns an op that runs choose once.
 func chooseOp(index *braid.Array[int8], from *braid.Array[int]) braid.Op {
-	return _chooseKernel.Op(braid.Range{}, abi.Array(index), abi.Array(from))
+	return _chooseKernel.Get().Op(braid.Range{}, abi.Array(index), abi.Array(from))
 }
 
-var _chooseKernel = abi.Define(_braidTestSource, `
+var _chooseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "choose" 0
 array "index" i8 0
@@ -1274,17 +1356,19 @@ b0:
 	store p0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	index := abi.Pointer[int8](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	choose(index, from)
-})
+		index := abi.Pointer[int8](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		choose(index, from)
+	})
+}}
 
 // shortenOp returns an op that runs shorten once.
 func shortenOp(count *braid.Array[int], from *braid.Array[int], most int) braid.Op {
-	return _shortenKernel.Op(braid.Range{}, abi.Array(count), abi.Array(from), abi.Value(most))
+	return _shortenKernel.Get().Op(braid.Range{}, abi.Array(count), abi.Array(from), abi.Value(most))
 }
 
-var _shortenKernel = abi.Define(_braidTestSource, `
+var _shortenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shorten" 0
 array "count" i64 0
@@ -1305,18 +1389,20 @@ b0:
 	store p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	from := abi.Pointer[int](chunk, 1)
-	most := abi.Scalar[int](chunk, 2)
-	shorten(count, from, most)
-})
+		count := abi.Pointer[int](chunk, 0)
+		from := abi.Pointer[int](chunk, 1)
+		most := abi.Scalar[int](chunk, 2)
+		shorten(count, from, most)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(passes *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidTestSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
@@ -1335,18 +1421,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(passes, limit, again)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(passes, limit, again)
+	})
+}}
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, x *braid.Array[int], left *braid.Array[int]) braid.Op {
-	return _burnKernel.Op(r, abi.Array(x), abi.Array(left))
+	return _burnKernel.Get().Op(r, abi.Array(x), abi.Array(left))
 }
 
-var _burnKernel = abi.Define(_braidTestSource, `
+var _burnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "burn" 1
 array "x" i64 1
@@ -1370,22 +1458,24 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	left := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			burn(i, x, left)
+		x := abi.Slice[int](chunk, 0)
+		left := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				burn(i, x, left)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_burnRowT}, Checks: []int{0}})
+}}
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int]) braid.Op {
-	return _countDownKernel.Op(braid.Range{}, abi.Array(left))
+	return _countDownKernel.Get().Op(braid.Range{}, abi.Array(left))
 }
 
-var _countDownKernel = abi.Define(_braidTestSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countDown" 0
 array "left" i64 0
@@ -1397,16 +1487,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	left := abi.Pointer[int](chunk, 0)
-	countDown(left)
-})
+		left := abi.Pointer[int](chunk, 0)
+		countDown(left)
+	})
+}}
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, runs *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _tallyKernel.Op(r, abi.Array(runs), abi.Array(x))
+	return _tallyKernel.Get().Op(r, abi.Array(runs), abi.Array(x))
 }
 
-var _tallyKernel = abi.Define(_braidTestSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tally" 1
 array "runs" i64 1
@@ -1428,22 +1520,24 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	runs := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tally(i, runs, x)
+		runs := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tally(i, runs, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowT}, Vectors: 0x94203830a07a3c4f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowT}, VectorLoops: _braidTestVectors{}.v94203830a07a3c4f})
+}}
 
 // leastOnceOp returns an op that runs leastOnce once.
 func leastOnceOp(x *braid.Array[int], at int, least *braid.Array[int]) braid.Op {
-	return _leastOnceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(least))
+	return _leastOnceKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(least))
 }
 
-var _leastOnceKernel = abi.Define(_braidTestSource, `
+var _leastOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "leastOnce" 0
 array "x" i64 1
@@ -1462,19 +1556,21 @@ b0:
 	reduce p2 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	var least kernel.Min[int]
-	leastOnce(x, at, &least)
-	abi.Yield(chunk, 2, least.Value())
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		var least kernel.Min[int]
+		leastOnce(x, at, &least)
+		abi.Yield(chunk, 2, least.Value())
+	})
+}}
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, x *braid.Array[int], total *braid.Array[product]) braid.Op {
-	return _multiplyKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _multiplyKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _multiplyKernel = abi.Define(_braidTestSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiply" 1
 array "x" i64 1
@@ -1501,23 +1597,25 @@ b0:
 	v2 = mul u32 v0 v1
 	return v2
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Reduce[product]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiply(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Reduce[product]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiply(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}, abi.Combine[product]).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}, abi.Combine[product]).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
+}}
 
 // addProductOp returns an op that runs addProduct for each index of r.
 func addProductOp(r braid.Range, x *braid.Array[int], by *braid.Array[product]) braid.Op {
-	return _addProductKernel.Op(r, abi.Array(x), abi.Array(by))
+	return _addProductKernel.Get().Op(r, abi.Array(x), abi.Array(by))
 }
 
-var _addProductKernel = abi.Define(_braidTestSource, `
+var _addProductKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addProduct" 1
 array "x" i64 1
@@ -1536,22 +1634,24 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Pointer[product](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addProduct(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Pointer[product](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addProduct(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addProductRowT}, Vectors: 0x4b2f84d7cb2d66a1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addProductRowT}, VectorLoops: _braidTestVectors{}.v4b2f84d7cb2d66a1})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int16], odd *braid.Array[bool], all *braid.Array[bool], least *braid.Array[int8], most *braid.Array[float32], total *braid.Array[uint8], exact *braid.Array[float32]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(x), abi.Array(odd), abi.Array(all), abi.Array(least), abi.Array(most), abi.Array(total), abi.Array(exact))
+	return _surveyKernel.Get().Op(r, abi.Array(x), abi.Array(odd), abi.Array(all), abi.Array(least), abi.Array(most), abi.Array(total), abi.Array(exact))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 1
 array "x" i16 1
@@ -1594,33 +1694,35 @@ b0:
 	reduce p6 v16
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int16](chunk, 0)
-	var odd kernel.Any
-	var all kernel.All
-	var least kernel.Min[int8]
-	var most kernel.Max[float32]
-	var total kernel.Sum[uint8]
-	var exact kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survey(i, x, &odd, &all, &least, &most, &total, &exact)
+		x := abi.Slice[int16](chunk, 0)
+		var odd kernel.Any
+		var all kernel.All
+		var least kernel.Min[int8]
+		var most kernel.Max[float32]
+		var total kernel.Sum[uint8]
+		var exact kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survey(i, x, &odd, &all, &least, &most, &total, &exact)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, odd.Value())
-	abi.Yield(chunk, 2, all.Value())
-	abi.Yield(chunk, 3, least.Value())
-	abi.Yield(chunk, 4, most.Value())
-	abi.Yield(chunk, 5, total.Value())
-	abi.Yield(chunk, 6, exact.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+		abi.Yield(chunk, 1, odd.Value())
+		abi.Yield(chunk, 2, all.Value())
+		abi.Yield(chunk, 3, least.Value())
+		abi.Yield(chunk, 4, most.Value())
+		abi.Yield(chunk, 5, total.Value())
+		abi.Yield(chunk, 6, exact.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+}}
 
 // applyOp returns an op that runs apply for each index of r.
 func applyOp(r braid.Range, x *braid.Array[int16], marks *braid.Array[bool], odd *braid.Array[bool], all *braid.Array[bool], least *braid.Array[int8], most *braid.Array[float32], total *braid.Array[uint8], exact *braid.Array[float32]) braid.Op {
-	return _applyKernel.Op(r, abi.Array(x), abi.Array(marks), abi.Array(odd), abi.Array(all), abi.Array(least), abi.Array(most), abi.Array(total), abi.Array(exact))
+	return _applyKernel.Get().Op(r, abi.Array(x), abi.Array(marks), abi.Array(odd), abi.Array(all), abi.Array(least), abi.Array(most), abi.Array(total), abi.Array(exact))
 }
 
-var _applyKernel = abi.Define(_braidTestSource, `
+var _applyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "apply" 1
 array "x" i16 1
@@ -1667,28 +1769,30 @@ b0:
 	store p1 v0 v24
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int16](chunk, 0)
-	marks := abi.Slice[bool](chunk, 1)
-	odd := abi.Pointer[bool](chunk, 2)
-	all := abi.Pointer[bool](chunk, 3)
-	least := abi.Pointer[int8](chunk, 4)
-	most := abi.Pointer[float32](chunk, 5)
-	total := abi.Pointer[uint8](chunk, 6)
-	exact := abi.Pointer[float32](chunk, 7)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			apply(i, x, marks, odd, all, least, most, total, exact)
+		x := abi.Slice[int16](chunk, 0)
+		marks := abi.Slice[bool](chunk, 1)
+		odd := abi.Pointer[bool](chunk, 2)
+		all := abi.Pointer[bool](chunk, 3)
+		least := abi.Pointer[int8](chunk, 4)
+		most := abi.Pointer[float32](chunk, 5)
+		total := abi.Pointer[uint8](chunk, 6)
+		exact := abi.Pointer[float32](chunk, 7)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				apply(i, x, marks, odd, all, least, most, total, exact)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_applyRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_applyRowT}})
+}}
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bytes *braid.Array[int8], x *braid.Array[int16], marks *braid.Array[bool]) braid.Op {
-	return _spreadKernel.Op(r, abi.Array(bytes), abi.Array(x), abi.Array(marks))
+	return _spreadKernel.Get().Op(r, abi.Array(bytes), abi.Array(x), abi.Array(marks))
 }
 
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 1
 array "bytes" i8 1
@@ -1735,23 +1839,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	bytes := abi.Slice[int8](chunk, 0)
-	x := abi.Slice[int16](chunk, 1)
-	marks := abi.Slice[bool](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spread(i, bytes, x, marks)
+		bytes := abi.Slice[int8](chunk, 0)
+		x := abi.Slice[int16](chunk, 1)
+		marks := abi.Slice[bool](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spread(i, bytes, x, marks)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0xde56ccbd06f78050})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, VectorLoops: _braidTestVectors{}.vde56ccbd06f78050})
+}}
 
 // divideOp returns an op that runs divide for each index of r.
 func divideOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _divideKernel.Op(r, abi.Array(x))
+	return _divideKernel.Get().Op(r, abi.Array(x))
 }
 
-var _divideKernel = abi.Define(_braidTestSource, `
+var _divideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divide" 1
 array "x" i64 1
@@ -1998,14 +2104,15 @@ b0:
 	store p0 v0 v216
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divide(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divide(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideRowT}})
+}}
 
 // _mixRowT runs mix along a row.
 //

@@ -11,47 +11,47 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x087d708894656540, _row.Loops{0: _spreadVectorT})
+func (_braidTestVectors) v087d708894656540() _row.Loops { return _row.Loops{0: _spreadVectorT} }
 
-var _ = _braidTestSource.Vectors(0x14f77e760d311360, _row.Loops{0: _copyBackVectorT})
+func (_braidTestVectors) v14f77e760d311360() _row.Loops { return _row.Loops{0: _copyBackVectorT} }
 
-var _ = _braidTestSource.Vectors(0x72550b9b1e88437d, _row.Loops{0: _bumpVectorT})
+func (_braidTestVectors) v72550b9b1e88437d() _row.Loops { return _row.Loops{0: _bumpVectorT} }
 
-var _ = _braidTestSource.Vectors(0x60d021f642be6d72, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) v60d021f642be6d72() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb89107c722be434c, _row.Loops{0: _scaleVectorT})
+func (_braidTestVectors) vb89107c722be434c() _row.Loops { return _row.Loops{0: _scaleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x4d7b833822e05a23, _row.Loops{0: _addVectorT})
+func (_braidTestVectors) v4d7b833822e05a23() _row.Loops { return _row.Loops{0: _addVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3d97bbe65bc91a8f, _row.Loops{0: _multiplyVectorT})
+func (_braidTestVectors) v3d97bbe65bc91a8f() _row.Loops { return _row.Loops{0: _multiplyVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6c204ea3065bc31c, _row.Loops{0: _markLateVectorT})
+func (_braidTestVectors) v6c204ea3065bc31c() _row.Loops { return _row.Loops{0: _markLateVectorT} }
 
-var _ = _braidTestSource.Vectors(0x05b5db381172d8c1, _row.Loops{0: _markSameVectorT})
+func (_braidTestVectors) v05b5db381172d8c1() _row.Loops { return _row.Loops{0: _markSameVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2a3c71ad2aa8bbac, _row.Loops{0: _anyPositiveVectorT})
+func (_braidTestVectors) v2a3c71ad2aa8bbac() _row.Loops { return _row.Loops{0: _anyPositiveVectorT} }
 
-var _ = _braidTestSource.Vectors(0x12512bda9bbd7eb4, _row.Loops{0: _stirVectorT})
+func (_braidTestVectors) v12512bda9bbd7eb4() _row.Loops { return _row.Loops{0: _stirVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe5fc29ef3f51e4bb, _row.Loops{0: _creepVectorT})
+func (_braidTestVectors) ve5fc29ef3f51e4bb() _row.Loops { return _row.Loops{0: _creepVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc9767d7843e094d5, _row.Loops{0: _bumpAllVectorT})
+func (_braidTestVectors) vc9767d7843e094d5() _row.Loops { return _row.Loops{0: _bumpAllVectorT} }
 
-var _ = _braidTestSource.Vectors(0x557e28ac1caeec9b, _row.Loops{0: _countSameVectorT})
+func (_braidTestVectors) v557e28ac1caeec9b() _row.Loops { return _row.Loops{0: _countSameVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd85c87f2ed589f0a, _row.Loops{0: _relaxVectorT})
+func (_braidTestVectors) vd85c87f2ed589f0a() _row.Loops { return _row.Loops{0: _relaxVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9005daad41966a78, _row.Loops{0: _commitVectorT})
+func (_braidTestVectors) v9005daad41966a78() _row.Loops { return _row.Loops{0: _commitVectorT} }
 
-var _ = _braidTestSource.Vectors(0x72bb200daad46f72, _row.Loops{0: _leapVectorT})
+func (_braidTestVectors) v72bb200daad46f72() _row.Loops { return _row.Loops{0: _leapVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8caf4bb6f250cd40, _row.Loops{0: _ageVectorT})
+func (_braidTestVectors) v8caf4bb6f250cd40() _row.Loops { return _row.Loops{0: _ageVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6769e261feada36a, _row.Loops{0: _shiftFlagsVectorT})
+func (_braidTestVectors) v6769e261feada36a() _row.Loops { return _row.Loops{0: _shiftFlagsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc7bdb9c2c37499ce, _row.Loops{0: _reverseInBlockVectorT})
+func (_braidTestVectors) vc7bdb9c2c37499ce() _row.Loops { return _row.Loops{0: _reverseInBlockVectorT} }
 
 // _spreadVectorT runs spread for several indices at a time.
 //

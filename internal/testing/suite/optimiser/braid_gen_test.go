@@ -36,7 +36,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . optimiser embedded
 	has add dd717eb6947bada0 github.com/braid-gpu/braid/kernel
@@ -123,13 +124,41 @@ package . optimiser embedded
 	file rotatelegal_test.go halveEven=1:128,16:129,25:130 shiftFlags=1:135
 	file unsupported_test.go halveExactly=1:29 reverseInBlock=1:22,25:23,40:24,45:25 sumFloats=1:32 takeFromLastLane=1:17,15:18
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v087d708894656540,
+	v14f77e760d311360,
+	v72550b9b1e88437d,
+	v60d021f642be6d72,
+	vb89107c722be434c,
+	v4d7b833822e05a23,
+	v9147755212d798d4,
+	v3d97bbe65bc91a8f,
+	v6c204ea3065bc31c,
+	v05b5db381172d8c1,
+	v2a3c71ad2aa8bbac,
+	v12512bda9bbd7eb4,
+	ve5fc29ef3f51e4bb,
+	vc9767d7843e094d5,
+	v557e28ac1caeec9b,
+	vd85c87f2ed589f0a,
+	v9005daad41966a78,
+	v72bb200daad46f72,
+	v8caf4bb6f250cd40,
+	v6769e261feada36a,
+	vc7bdb9c2c37499ce func() _row.Loops
+}
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _spreadKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _spreadKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _spreadKernel = abi.Define(_braidTestSource, `
+var _spreadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spread" 2
 array "next" i64 2
@@ -177,23 +206,25 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			spread(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				spread(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, Vectors: 0x087d708894656540})
+	}).Rows(abi.Rows{Loops: _row.Loops{_spreadRowT}, VectorLoops: _braidTestVectors{}.v087d708894656540})
+}}
 
 // copyBackOp returns an op that runs copyBack for each index of r.
 func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
-	return _copyBackKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _copyBackKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _copyBackKernel = abi.Define(_braidTestSource, `
+var _copyBackKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyBack" 2
 array "a" i64 2
@@ -215,23 +246,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	next := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			copyBack(i, j, a, next)
+		a := abi.Mat[int](chunk, 0)
+		next := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				copyBack(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
+	}).Rows(abi.Rows{Loops: _row.Loops{_copyBackRowT}, VectorLoops: _braidTestVectors{}.v14f77e760d311360})
+}}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(a))
+	return _bumpKernel.Get().Op(r, abi.Array(a))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 2
 array "a" i64 2
@@ -249,22 +282,24 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			bump(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				bump(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, VectorLoops: _braidTestVectors{}.v72550b9b1e88437d})
+}}
 
 // failInPassOp returns an op that runs failInPass once.
 func failInPassOp(passes *braid.Array[int], fatal int) braid.Op {
-	return _failInPassKernel.Op(braid.Range{}, abi.Array(passes), abi.Value(fatal))
+	return _failInPassKernel.Get().Op(braid.Range{}, abi.Array(passes), abi.Value(fatal))
 }
 
-var _failInPassKernel = abi.Define(_braidTestSource, `
+var _failInPassKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "failInPass" 0
 array "passes" i64 0
@@ -286,17 +321,19 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	passes := abi.Pointer[int](chunk, 0)
-	fatal := abi.Scalar[int](chunk, 1)
-	failInPass(passes, fatal)
-})
+		passes := abi.Pointer[int](chunk, 0)
+		fatal := abi.Scalar[int](chunk, 1)
+		failInPass(passes, fatal)
+	})
+}}
 
 // addAtomicallyOp returns an op that runs addAtomically once.
 func addAtomicallyOp(total *braid.Array[int64]) braid.Op {
-	return _addAtomicallyKernel.Op(braid.Range{}, abi.Array(total))
+	return _addAtomicallyKernel.Get().Op(braid.Range{}, abi.Array(total))
 }
 
-var _addAtomicallyKernel = abi.Define(_braidTestSource, `
+var _addAtomicallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAtomically" 0
 array "total" i64 0
@@ -306,16 +343,18 @@ b0:
 	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	total := abi.Pointer[int64](chunk, 0)
-	addAtomically(total)
-})
+		total := abi.Pointer[int64](chunk, 0)
+		addAtomically(total)
+	})
+}}
 
 // loadAtomicallyOp returns an op that runs loadAtomically once.
 func loadAtomicallyOp(dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
-	return _loadAtomicallyKernel.Op(braid.Range{}, abi.Array(dst), abi.Array(src))
+	return _loadAtomicallyKernel.Get().Op(braid.Range{}, abi.Array(dst), abi.Array(src))
 }
 
-var _loadAtomicallyKernel = abi.Define(_braidTestSource, `
+var _loadAtomicallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "loadAtomically" 0
 array "dst" i64 0
@@ -326,17 +365,19 @@ b0:
 	store p0 v0
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Pointer[int64](chunk, 0)
-	src := abi.Pointer[int64](chunk, 1)
-	loadAtomically(dst, src)
-})
+		dst := abi.Pointer[int64](chunk, 0)
+		src := abi.Pointer[int64](chunk, 1)
+		loadAtomically(dst, src)
+	})
+}}
 
 // pollOp returns an op that runs poll once.
 func pollOp(stop *braid.Array[int64], polls *braid.Array[int64], again *braid.Array[bool]) braid.Op {
-	return _pollKernel.Op(braid.Range{}, abi.Array(stop), abi.Array(polls), abi.Array(again))
+	return _pollKernel.Get().Op(braid.Range{}, abi.Array(stop), abi.Array(polls), abi.Array(again))
 }
 
-var _pollKernel = abi.Define(_braidTestSource, `
+var _pollKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poll" 0
 array "stop" i64 0
@@ -353,18 +394,20 @@ b0:
 	store p2 v4
 	return
 `, func(chunk *abi.Chunk) {
-	stop := abi.Pointer[int64](chunk, 0)
-	polls := abi.Pointer[int64](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	poll(stop, polls, again)
-})
+		stop := abi.Pointer[int64](chunk, 0)
+		polls := abi.Pointer[int64](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		poll(stop, polls, again)
+	})
+}}
 
 // countIfOp returns an op that runs countIf once.
 func countIfOp(n *braid.Array[int], told bool) braid.Op {
-	return _countIfKernel.Op(braid.Range{}, abi.Array(n), abi.Value(told))
+	return _countIfKernel.Get().Op(braid.Range{}, abi.Array(n), abi.Value(told))
 }
 
-var _countIfKernel = abi.Define(_braidTestSource, `
+var _countIfKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countIf" 0
 array "n" i64 0
@@ -385,17 +428,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	told := abi.Scalar[bool](chunk, 1)
-	countIf(n, told)
-})
+		n := abi.Pointer[int](chunk, 0)
+		told := abi.Scalar[bool](chunk, 1)
+		countIf(n, told)
+	})
+}}
 
 // countLeftOp returns an op that runs countLeft once.
 func countLeftOp(t *braid.Array[tally]) braid.Op {
-	return _countLeftKernel.Op(braid.Range{}, abi.Array(t))
+	return _countLeftKernel.Get().Op(braid.Range{}, abi.Array(t))
 }
 
-var _countLeftKernel = abi.Define(_braidTestSource, `
+var _countLeftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countLeft" 0
 array "t" 16 0
@@ -408,16 +453,18 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	t := abi.Pointer[tally](chunk, 0)
-	countLeft(t)
-})
+		t := abi.Pointer[tally](chunk, 0)
+		countLeft(t)
+	})
+}}
 
 // countRightOp returns an op that runs countRight once.
 func countRightOp(t *braid.Array[tally]) braid.Op {
-	return _countRightKernel.Op(braid.Range{}, abi.Array(t))
+	return _countRightKernel.Get().Op(braid.Range{}, abi.Array(t))
 }
 
-var _countRightKernel = abi.Define(_braidTestSource, `
+var _countRightKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countRight" 0
 array "t" 16 0
@@ -430,16 +477,18 @@ b0:
 	store p0 v1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	t := abi.Pointer[tally](chunk, 0)
-	countRight(t)
-})
+		t := abi.Pointer[tally](chunk, 0)
+		countRight(t)
+	})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 1
 array "dst" i64 1
@@ -467,22 +516,24 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			smooth(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				smooth(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x60d021f642be6d72})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.v60d021f642be6d72})
+}}
 
 // countAtEndOp returns an op that runs countAtEnd once.
 func countAtEndOp(x *braid.Array[int], told *braid.Array[bool]) braid.Op {
-	return _countAtEndKernel.Op(braid.Range{}, abi.Array(x), abi.Array(told))
+	return _countAtEndKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(told))
 }
 
-var _countAtEndKernel = abi.Define(_braidTestSource, `
+var _countAtEndKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countAtEnd" 0
 array "x" i64 1
@@ -508,17 +559,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	told := abi.Pointer[bool](chunk, 1)
-	countAtEnd(x, told)
-})
+		x := abi.Slice[int](chunk, 0)
+		told := abi.Pointer[bool](chunk, 1)
+		countAtEnd(x, told)
+	})
+}}
 
 // addAtEndOp returns an op that runs addAtEnd once.
 func addAtEndOp(x *braid.Array[int]) braid.Op {
-	return _addAtEndKernel.Op(braid.Range{}, abi.Array(x))
+	return _addAtEndKernel.Get().Op(braid.Range{}, abi.Array(x))
 }
 
-var _addAtEndKernel = abi.Define(_braidTestSource, `
+var _addAtEndKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAtEnd" 0
 array "x" i64 1
@@ -533,16 +586,18 @@ b0:
 	v4 = atomic i64 p0 v3 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	addAtEnd(x)
-})
+		x := abi.Slice[int](chunk, 0)
+		addAtEnd(x)
+	})
+}}
 
 // scaleOp returns an op that runs scale for each index of r.
 func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _scaleKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _scaleKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _scaleKernel = abi.Define(_braidTestSource, `
+var _scaleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "scale" 1
 array "dst" i64 1
@@ -562,23 +617,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			scale(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				scale(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_scaleRowT}, VectorLoops: _braidTestVectors{}.vb89107c722be434c})
+}}
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _addKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _addKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 1
 array "dst" i64 1
@@ -597,22 +654,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			add(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				add(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0x4d7b833822e05a23})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, VectorLoops: _braidTestVectors{}.v4d7b833822e05a23})
+}}
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _mirrorKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _mirrorKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _mirrorKernel = abi.Define(_braidTestSource, `
+var _mirrorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirror" 1
 array "dst" i64 1
@@ -633,22 +692,24 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirror(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirror(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorRowT}})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -662,23 +723,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -690,16 +753,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // tickOp returns an op that runs tick once.
 func tickOp(n *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
-	return _tickKernel.Op(braid.Range{}, abi.Array(n), abi.Value(limit), abi.Array(again))
+	return _tickKernel.Get().Op(braid.Range{}, abi.Array(n), abi.Value(limit), abi.Array(again))
 }
 
-var _tickKernel = abi.Define(_braidTestSource, `
+var _tickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tick" 0
 array "n" i64 0
@@ -718,18 +783,20 @@ b0:
 	store p2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	limit := abi.Scalar[int](chunk, 1)
-	again := abi.Pointer[bool](chunk, 2)
-	tick(n, limit, again)
-})
+		n := abi.Pointer[int](chunk, 0)
+		limit := abi.Scalar[int](chunk, 1)
+		again := abi.Pointer[bool](chunk, 2)
+		tick(n, limit, again)
+	})
+}}
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, dst *braid.Array[int], a *braid.Array[int], b *braid.Array[int]) braid.Op {
-	return _multiplyKernel.Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
+	return _multiplyKernel.Get().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
 }
 
-var _multiplyKernel = abi.Define(_braidTestSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiply" 1
 array "dst" i64 1
@@ -752,23 +819,25 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	b := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiply(i, dst, a, b)
+		dst := abi.Slice[int](chunk, 0)
+		a := abi.Slice[int](chunk, 1)
+		b := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiply(i, dst, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}, Vectors: 0x3d97bbe65bc91a8f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}, VectorLoops: _braidTestVectors{}.v3d97bbe65bc91a8f})
+}}
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, dst *braid.Array[int], m *braid.Array[int], x *braid.Array[int]) braid.Op {
-	return _productKernel.Op(r, abi.Array(dst), abi.Array(m), abi.Array(x))
+	return _productKernel.Get().Op(r, abi.Array(dst), abi.Array(m), abi.Array(x))
 }
 
-var _productKernel = abi.Define(_braidTestSource, `
+var _productKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "product" 1
 array "dst" i64 1
@@ -809,24 +878,26 @@ b3:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	m := abi.Mat[int](chunk, 1)
-	x := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			product(i, dst, m, x)
+		dst := abi.Slice[int](chunk, 0)
+		m := abi.Mat[int](chunk, 1)
+		x := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				product(i, dst, m, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_productRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_productRowT}})
+}}
 
 // showOp returns an op that runs show for each index of r.
 func showOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _showKernel.Op(r, abi.Array(x))
+	return _showKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls show for each index: it prints.
-var _showKernel = abi.Define(_braidTestSource, `
+var _showKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "show" 1
 array "x" i64 1
@@ -839,21 +910,23 @@ b0:
 	print v2 "%v"
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			show(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				show(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // fillColumnsOp returns an op that runs fillColumns for each index of r.
 func fillColumnsOp(r braid.Range, g *braid.Array[int], u *braid.Array[int]) braid.Op {
-	return _fillColumnsKernel.Op(r, abi.Array(g), abi.Array(u))
+	return _fillColumnsKernel.Get().Op(r, abi.Array(g), abi.Array(u))
 }
 
-var _fillColumnsKernel = abi.Define(_braidTestSource, `
+var _fillColumnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fillColumns" 2
 array "g" i64 3
@@ -901,23 +974,25 @@ b6:
 	line "fillColumns" 31
 	return
 `, func(chunk *abi.Chunk) {
-	g := abi.Vol[int](chunk, 0)
-	u := abi.Vol[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			fillColumns(i, j, g, u)
+		g := abi.Vol[int](chunk, 0)
+		u := abi.Vol[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				fillColumns(i, j, g, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fillColumnsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fillColumnsRowT}})
+}}
 
 // takeNeighboursOp returns an op that runs takeNeighbours for each index of r.
 func takeNeighboursOp(r braid.Range, u *braid.Array[int]) braid.Op {
-	return _takeNeighboursKernel.Op(r, abi.Array(u))
+	return _takeNeighboursKernel.Get().Op(r, abi.Array(u))
 }
 
-var _takeNeighboursKernel = abi.Define(_braidTestSource, `
+var _takeNeighboursKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeNeighbours" 1
 array "u" i64 1
@@ -952,21 +1027,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	u := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			takeNeighbours(i, u)
+		u := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				takeNeighbours(i, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_takeNeighboursRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_takeNeighboursRowT}})
+}}
 
 // coolPaddedOp returns an op that runs coolPadded for each index of r.
 func coolPaddedOp(r braid.Range, next *braid.Array[paddedCell], cells *braid.Array[paddedCell]) braid.Op {
-	return _coolPaddedKernel.Op(r, abi.Array(next), abi.Array(cells))
+	return _coolPaddedKernel.Get().Op(r, abi.Array(next), abi.Array(cells))
 }
 
-var _coolPaddedKernel = abi.Define(_braidTestSource, `
+var _coolPaddedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "coolPadded" 1
 array "next" 16 1
@@ -995,22 +1072,24 @@ b0:
 	store p0 v0 v10 v11
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[paddedCell](chunk, 0)
-	cells := abi.Slice[paddedCell](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			coolPadded(i, next, cells)
+		next := abi.Slice[paddedCell](chunk, 0)
+		cells := abi.Slice[paddedCell](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				coolPadded(i, next, cells)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_coolPaddedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_coolPaddedRowT}})
+}}
 
 // coolFilledOp returns an op that runs coolFilled for each index of r.
 func coolFilledOp(r braid.Range, next *braid.Array[filledCell], cells *braid.Array[filledCell]) braid.Op {
-	return _coolFilledKernel.Op(r, abi.Array(next), abi.Array(cells))
+	return _coolFilledKernel.Get().Op(r, abi.Array(next), abi.Array(cells))
 }
 
-var _coolFilledKernel = abi.Define(_braidTestSource, `
+var _coolFilledKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "coolFilled" 1
 array "next" 16 1
@@ -1054,22 +1133,24 @@ b0:
 	store p0 v0 v19 v5
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[filledCell](chunk, 0)
-	cells := abi.Slice[filledCell](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			coolFilled(i, next, cells)
+		next := abi.Slice[filledCell](chunk, 0)
+		cells := abi.Slice[filledCell](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				coolFilled(i, next, cells)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_coolFilledRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_coolFilledRowT}})
+}}
 
 // markDiagonalOp returns an op that runs markDiagonal for each index of r.
 func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _markDiagonalKernel.Op(r, abi.Array(a))
+	return _markDiagonalKernel.Get().Op(r, abi.Array(a))
 }
 
-var _markDiagonalKernel = abi.Define(_braidTestSource, `
+var _markDiagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markDiagonal" 1
 array "a" i64 2
@@ -1084,21 +1165,23 @@ b0:
 	store p0 v0 v0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markDiagonal(i, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markDiagonal(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markDiagonalRowT}})
+}}
 
 // markColumnOp returns an op that runs markColumn for each index of r.
 func markColumnOp(r braid.Range, a *braid.Array[int], back int) braid.Op {
-	return _markColumnKernel.Op(r, abi.Array(a), abi.Value(back))
+	return _markColumnKernel.Get().Op(r, abi.Array(a), abi.Value(back))
 }
 
-var _markColumnKernel = abi.Define(_braidTestSource, `
+var _markColumnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markColumn" 1
 array "a" i64 2
@@ -1120,22 +1203,24 @@ b0:
 	store p0 v7 v8 v1
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	back := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markColumn(i, a, back)
+		a := abi.Mat[int](chunk, 0)
+		back := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markColumn(i, a, back)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markColumnRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markColumnRowT}})
+}}
 
 // markEvenOp returns an op that runs markEven for each index of r.
 func markEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _markEvenKernel.Op(r, abi.Array(x))
+	return _markEvenKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markEvenKernel = abi.Define(_braidTestSource, `
+var _markEvenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markEven" 1
 array "x" i64 1
@@ -1151,21 +1236,23 @@ b0:
 	store p0 v4 v1
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markEven(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markEven(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markEvenRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markEvenRowT}})
+}}
 
 // markLateOp returns an op that runs markLate for each index of r.
 func markLateOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _markLateKernel.Op(r, abi.Array(x))
+	return _markLateKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markLateKernel = abi.Define(_braidTestSource, `
+var _markLateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markLate" 1
 array "x" i64 1
@@ -1187,21 +1274,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markLate(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markLate(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markLateRowT}, Vectors: 0x6c204ea3065bc31c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markLateRowT}, VectorLoops: _braidTestVectors{}.v6c204ea3065bc31c})
+}}
 
 // markEitherOp returns an op that runs markEither for each index of r.
 func markEitherOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _markEitherKernel.Op(r, abi.Array(x))
+	return _markEitherKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markEitherKernel = abi.Define(_braidTestSource, `
+var _markEitherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markEither" 1
 array "x" i64 1
@@ -1229,21 +1318,23 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markEither(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markEither(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markEitherRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markEitherRowT}})
+}}
 
 // markChosenOp returns an op that runs markChosen for each index of r.
 func markChosenOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _markChosenKernel.Op(r, abi.Array(x))
+	return _markChosenKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markChosenKernel = abi.Define(_braidTestSource, `
+var _markChosenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markChosen" 1
 array "x" i64 1
@@ -1259,21 +1350,23 @@ b0:
 	store p0 v3 v1
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markChosen(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markChosen(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markChosenRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markChosenRowT}, Checks: []int{1}})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(x))
+	return _invertKernel.Get().Op(r, abi.Array(x))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 1
 array "x" i64 1
@@ -1290,21 +1383,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			invert(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				invert(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{1}})
+}}
 
 // markSameOp returns an op that runs markSame for each index of r.
 func markSameOp(r braid.Range, marks *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _markSameKernel.Op(r, abi.Array(marks), abi.Array(x), abi.Array(y))
+	return _markSameKernel.Get().Op(r, abi.Array(marks), abi.Array(x), abi.Array(y))
 }
 
-var _markSameKernel = abi.Define(_braidTestSource, `
+var _markSameKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markSame" 1
 array "marks" i64 1
@@ -1334,23 +1429,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	marks := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	y := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markSame(i, marks, x, y)
+		marks := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		y := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markSame(i, marks, x, y)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markSameRowT}, Vectors: 0x05b5db381172d8c1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markSameRowT}, VectorLoops: _braidTestVectors{}.v05b5db381172d8c1})
+}}
 
 // anyPositiveOp returns an op that runs anyPositive for each index of r.
 func anyPositiveOp(r braid.Range, x *braid.Array[int], found *braid.Array[bool]) braid.Op {
-	return _anyPositiveKernel.Op(r, abi.Array(x), abi.Array(found))
+	return _anyPositiveKernel.Get().Op(r, abi.Array(x), abi.Array(found))
 }
 
-var _anyPositiveKernel = abi.Define(_braidTestSource, `
+var _anyPositiveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "anyPositive" 1
 array "x" i64 1
@@ -1366,23 +1463,25 @@ b0:
 	reduce p1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var found kernel.Any
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			anyPositive(i, x, &found)
+		x := abi.Slice[int](chunk, 0)
+		var found kernel.Any
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				anyPositive(i, x, &found)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, found.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_anyPositiveRowT}, Vectors: 0x2a3c71ad2aa8bbac})
+		abi.Yield(chunk, 1, found.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_anyPositiveRowT}, VectorLoops: _braidTestVectors{}.v2a3c71ad2aa8bbac})
+}}
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
-	return _surveyKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(least), abi.Array(odd), abi.Array(small))
+	return _surveyKernel.Get().Op(r, abi.Array(x), abi.Array(total), abi.Array(least), abi.Array(odd), abi.Array(small))
 }
 
-var _surveyKernel = abi.Define(_braidTestSource, `
+var _surveyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "survey" 1
 array "x" i64 1
@@ -1413,29 +1512,31 @@ b0:
 	reduce p4 v10
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[int]
-	var least kernel.Min[int]
-	var odd kernel.Any
-	var small kernel.All
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			survey(i, x, &total, &least, &odd, &small)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[int]
+		var least kernel.Min[int]
+		var odd kernel.Any
+		var small kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				survey(i, x, &total, &least, &odd, &small)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, least.Value())
-	abi.Yield(chunk, 3, odd.Value())
-	abi.Yield(chunk, 4, small.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, least.Value())
+		abi.Yield(chunk, 3, odd.Value())
+		abi.Yield(chunk, 4, small.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_surveyRowT}})
+}}
 
 // stirOp returns an op that runs stir for each index of r.
 func stirOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
-	return _stirKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(total), abi.Array(least), abi.Array(odd), abi.Array(small))
+	return _stirKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(total), abi.Array(least), abi.Array(odd), abi.Array(small))
 }
 
-var _stirKernel = abi.Define(_braidTestSource, `
+var _stirKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stir" 1
 array "dst" i64 1
@@ -1481,26 +1582,28 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	total := abi.Pointer[int](chunk, 2)
-	least := abi.Pointer[int](chunk, 3)
-	odd := abi.Pointer[bool](chunk, 4)
-	small := abi.Pointer[bool](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			stir(i, dst, src, total, least, odd, small)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		total := abi.Pointer[int](chunk, 2)
+		least := abi.Pointer[int](chunk, 3)
+		odd := abi.Pointer[bool](chunk, 4)
+		small := abi.Pointer[bool](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				stir(i, dst, src, total, least, odd, small)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}, Vectors: 0x12512bda9bbd7eb4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stirRowT}, VectorLoops: _braidTestVectors{}.v12512bda9bbd7eb4})
+}}
 
 // noteOp returns an op that runs note once.
 func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _noteKernel.Op(braid.Range{}, abi.Array(history), abi.Array(pass), abi.Array(total))
+	return _noteKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(pass), abi.Array(total))
 }
 
-var _noteKernel = abi.Define(_braidTestSource, `
+var _noteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "note" 0
 array "history" i64 1
@@ -1516,18 +1619,20 @@ b0:
 	store p0 v1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Slice[int](chunk, 0)
-	pass := abi.Pointer[int](chunk, 1)
-	total := abi.Pointer[int](chunk, 2)
-	note(history, pass, total)
-})
+		history := abi.Slice[int](chunk, 0)
+		pass := abi.Pointer[int](chunk, 1)
+		total := abi.Pointer[int](chunk, 2)
+		note(history, pass, total)
+	})
+}}
 
 // findPeakOp returns an op that runs findPeak for each index of r.
 func findPeakOp(r braid.Range, x *braid.Array[float32], best *braid.Array[peak]) braid.Op {
-	return _findPeakKernel.Op(r, abi.Array(x), abi.Array(best))
+	return _findPeakKernel.Get().Op(r, abi.Array(x), abi.Array(best))
 }
 
-var _findPeakKernel = abi.Define(_braidTestSource, `
+var _findPeakKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "findPeak" 1
 array "x" f32 1
@@ -1579,23 +1684,25 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var best kernel.Reduce[peak]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			findPeak(i, x, &best)
+		x := abi.Slice[float32](chunk, 0)
+		var best kernel.Reduce[peak]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				findPeak(i, x, &best)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_findPeakRowT}})
+		abi.Yield(chunk, 1, best.Value())
+	}, abi.Combine[peak]).Rows(abi.Rows{Loops: _row.Loops{_findPeakRowT}})
+}}
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[float32], taken *braid.Array[peak], pass *braid.Array[int], best *braid.Array[peak]) braid.Op {
-	return _takePeakKernel.Op(braid.Range{}, abi.Array(x), abi.Array(taken), abi.Array(pass), abi.Array(best))
+	return _takePeakKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(taken), abi.Array(pass), abi.Array(best))
 }
 
-var _takePeakKernel = abi.Define(_braidTestSource, `
+var _takePeakKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takePeak" 0
 array "x" f32 1
@@ -1626,19 +1733,21 @@ b0:
 	store p2 v10
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	taken := abi.Slice[peak](chunk, 1)
-	pass := abi.Pointer[int](chunk, 2)
-	best := abi.Pointer[peak](chunk, 3)
-	takePeak(x, taken, pass, best)
-})
+		x := abi.Slice[float32](chunk, 0)
+		taken := abi.Slice[peak](chunk, 1)
+		pass := abi.Pointer[int](chunk, 2)
+		best := abi.Pointer[peak](chunk, 3)
+		takePeak(x, taken, pass, best)
+	})
+}}
 
 // creepOp returns an op that runs creep for each index of r.
 func creepOp(r braid.Range, x *braid.Array[int], pass *braid.Array[int]) braid.Op {
-	return _creepKernel.Op(r, abi.Array(x), abi.Array(pass))
+	return _creepKernel.Get().Op(r, abi.Array(x), abi.Array(pass))
 }
 
-var _creepKernel = abi.Define(_braidTestSource, `
+var _creepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "creep" 1
 array "x" i64 1
@@ -1657,22 +1766,24 @@ b0:
 	store p0 v4 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	pass := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			creep(i, x, pass)
+		x := abi.Slice[int](chunk, 0)
+		pass := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				creep(i, x, pass)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_creepRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.ve5fc29ef3f51e4bb})
+}}
 
 // belowOp returns an op that runs below once.
 func belowOp(n *braid.Array[int], limit *braid.Array[int], result *braid.Array[bool]) braid.Op {
-	return _belowKernel.Op(braid.Range{}, abi.Array(n), abi.Array(limit), abi.Array(result))
+	return _belowKernel.Get().Op(braid.Range{}, abi.Array(n), abi.Array(limit), abi.Array(result))
 }
 
-var _belowKernel = abi.Define(_braidTestSource, `
+var _belowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "below" 0
 array "n" i64 0
@@ -1686,18 +1797,20 @@ b0:
 	store p2 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	limit := abi.Pointer[int](chunk, 1)
-	result := abi.Pointer[bool](chunk, 2)
-	below(n, limit, result)
-})
+		n := abi.Pointer[int](chunk, 0)
+		limit := abi.Pointer[int](chunk, 1)
+		result := abi.Pointer[bool](chunk, 2)
+		below(n, limit, result)
+	})
+}}
 
 // bumpAllOp returns an op that runs bumpAll for each thread of grid.
 func bumpAllOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _bumpAllKernel.GridOp(grid, abi.Array(x))
+	return _bumpAllKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _bumpAllKernel = abi.Define(_braidTestSource, `
+var _bumpAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpAll" threads
 array "x" i64 1
@@ -1717,19 +1830,21 @@ b0:
 	store p0 v6 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		bumpAll(t, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpAllRowT}, Checks: []int{0}, Vectors: 0xc9767d7843e094d5})
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			bumpAll(t, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpAllRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.vc9767d7843e094d5})
+}}
 
 // countSameOp returns an op that runs countSame for each index of r.
 func countSameOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], p *braid.Array[int]) braid.Op {
-	return _countSameKernel.Op(r, abi.Array(counts), abi.Array(x), abi.Array(p))
+	return _countSameKernel.Get().Op(r, abi.Array(counts), abi.Array(x), abi.Array(p))
 }
 
-var _countSameKernel = abi.Define(_braidTestSource, `
+var _countSameKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countSame" 1
 array "counts" i64 1
@@ -1758,24 +1873,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	p := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countSame(i, counts, x, p)
+		counts := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		p := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countSame(i, counts, x, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_countSameRowT}, Vectors: 0x557e28ac1caeec9b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countSameRowT}, VectorLoops: _braidTestVectors{}.v557e28ac1caeec9b})
+}}
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _lookUpKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _lookUpKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
 // A CPU calls lookUp for each index: it has large local variables.
-var _lookUpKernel = abi.Define(_braidTestSource, `
+var _lookUpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookUp" 1
 array "dst" i64 1
@@ -1813,22 +1930,24 @@ b0:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lookUp(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lookUp(i, dst, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // lookUpOnceOp returns an op that runs lookUpOnce once.
 func lookUpOnceOp(x *braid.Array[int]) braid.Op {
-	return _lookUpOnceKernel.Op(braid.Range{}, abi.Array(x))
+	return _lookUpOnceKernel.Get().Op(braid.Range{}, abi.Array(x))
 }
 
-var _lookUpOnceKernel = abi.Define(_braidTestSource, `
+var _lookUpOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookUpOnce" 0
 array "x" i64 1
@@ -1858,16 +1977,18 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	lookUpOnce(x)
-})
+		x := abi.Slice[int](chunk, 0)
+		lookUpOnce(x)
+	})
+}}
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
-	return _relaxKernel.Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
+	return _relaxKernel.Get().Op(r, abi.Array(a), abi.Array(next), abi.Value(tol), abi.Array(moving))
 }
 
-var _relaxKernel = abi.Define(_braidTestSource, `
+var _relaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "relax" 2
 array "a" f64 2
@@ -1920,26 +2041,28 @@ b0:
 	reduce p3 v25
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	tol := abi.Scalar[float64](chunk, 2)
-	var moving kernel.Any
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			relax(i, j, a, next, tol, &moving)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		tol := abi.Scalar[float64](chunk, 2)
+		var moving kernel.Any
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				relax(i, j, a, next, tol, &moving)
+			}
 		}
-	}
-	abi.Yield(chunk, 3, moving.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, Vectors: 0xd85c87f2ed589f0a})
+		abi.Yield(chunk, 3, moving.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_relaxRowT}, VectorLoops: _braidTestVectors{}.vd85c87f2ed589f0a})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _commitKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _commitKernel = abi.Define(_braidTestSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "commit" 2
 array "a" f64 2
@@ -1961,23 +2084,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[float64](chunk, 0)
-	next := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			commit(i, j, a, next)
+		a := abi.Mat[float64](chunk, 0)
+		next := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				commit(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, Vectors: 0x9005daad41966a78})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, VectorLoops: _braidTestVectors{}.v9005daad41966a78})
+}}
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
-	return _leapKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
+	return _leapKernel.Get().Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
 }
 
-var _leapKernel = abi.Define(_braidTestSource, `
+var _leapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "leap" 1
 array "next" i64 1
@@ -2011,23 +2136,25 @@ b0:
 	store p0 v0 v14
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	now := abi.Slice[int](chunk, 1)
-	before := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			leap(i, next, now, before)
+		next := abi.Slice[int](chunk, 0)
+		now := abi.Slice[int](chunk, 1)
+		before := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				leap(i, next, now, before)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x72bb200daad46f72})
+	}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, VectorLoops: _braidTestVectors{}.v72bb200daad46f72})
+}}
 
 // ageOp returns an op that runs age for each index of r.
 func ageOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
-	return _ageKernel.Op(r, abi.Array(before), abi.Array(now), abi.Array(next))
+	return _ageKernel.Get().Op(r, abi.Array(before), abi.Array(now), abi.Array(next))
 }
 
-var _ageKernel = abi.Define(_braidTestSource, `
+var _ageKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "age" 1
 array "before" i64 1
@@ -2050,23 +2177,25 @@ b0:
 	store p1 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	before := abi.Slice[int](chunk, 0)
-	now := abi.Slice[int](chunk, 1)
-	next := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			age(i, before, now, next)
+		before := abi.Slice[int](chunk, 0)
+		now := abi.Slice[int](chunk, 1)
+		next := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				age(i, before, now, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_ageRowT}, Vectors: 0x8caf4bb6f250cd40})
+	}).Rows(abi.Rows{Loops: _row.Loops{_ageRowT}, VectorLoops: _braidTestVectors{}.v8caf4bb6f250cd40})
+}}
 
 // wrapOp returns an op that runs wrap once.
 func wrapOp(now *braid.Array[int]) braid.Op {
-	return _wrapKernel.Op(braid.Range{}, abi.Array(now))
+	return _wrapKernel.Get().Op(braid.Range{}, abi.Array(now))
 }
 
-var _wrapKernel = abi.Define(_braidTestSource, `
+var _wrapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wrap" 0
 array "now" i64 1
@@ -2095,16 +2224,18 @@ b0:
 	store p0 v4 v9
 	return
 `, func(chunk *abi.Chunk) {
-	now := abi.Slice[int](chunk, 0)
-	wrap(now)
-})
+		now := abi.Slice[int](chunk, 0)
+		wrap(now)
+	})
+}}
 
 // halveEvenOp returns an op that runs halveEven for each index of r.
 func halveEvenOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _halveEvenKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _halveEvenKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _halveEvenKernel = abi.Define(_braidTestSource, `
+var _halveEvenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halveEven" 1
 array "dst" i64 1
@@ -2133,22 +2264,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			halveEven(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				halveEven(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
+}}
 
 // shiftFlagsOp returns an op that runs shiftFlags for each index of r.
 func shiftFlagsOp(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
-	return _shiftFlagsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _shiftFlagsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _shiftFlagsKernel = abi.Define(_braidTestSource, `
+var _shiftFlagsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftFlags" 1
 array "dst" bool 1
@@ -2177,23 +2310,25 @@ b3:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[bool](chunk, 0)
-	src := abi.Slice[bool](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftFlags(i, dst, src)
+		dst := abi.Slice[bool](chunk, 0)
+		src := abi.Slice[bool](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftFlags(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlagsRowT}, Vectors: 0x6769e261feada36a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftFlagsRowT}, VectorLoops: _braidTestVectors{}.v6769e261feada36a})
+}}
 
 // takeFromLastLaneOp returns an op that runs takeFromLastLane for each thread of grid.
 func takeFromLastLaneOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _takeFromLastLaneKernel.GridOp(grid, abi.Array(x))
+	return _takeFromLastLaneKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls takeFromLastLane for each index: it shuffles or votes.
-var _takeFromLastLaneKernel = abi.Define(_braidTestSource, `
+var _takeFromLastLaneKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "takeFromLastLane" threads
 array "x" i64 1
@@ -2219,19 +2354,21 @@ b0:
 	store p0 v9 v13
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		takeFromLastLane(t, x)
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			takeFromLastLane(t, x)
+		})
 	})
-})
+}}
 
 // reverseInBlockOp returns an op that runs reverseInBlock for each thread of grid.
 func reverseInBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _reverseInBlockKernel.GridOp(grid, abi.Array(x))
+	return _reverseInBlockKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _reverseInBlockKernel = abi.Define(_braidTestSource, `
+var _reverseInBlockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverseInBlock" threads
 array "x" i64 1
@@ -2269,21 +2406,23 @@ b0:
 	store p0 v12 v17
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var tile kernel.Shared[[4]int]
-	chunk.Threads(func() {
-		tile = kernel.Shared[[4]int]{}
-	}, func(t kernel.Thread) {
-		reverseInBlock(t, x, &tile)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseInBlockRowT, _reverseInBlockRowT2}, Steps: _reverseInBlockStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 32, Vectors: 0xc7bdb9c2c37499ce})
+		x := abi.Slice[int](chunk, 0)
+		var tile kernel.Shared[[4]int]
+		chunk.Threads(func() {
+			tile = kernel.Shared[[4]int]{}
+		}, func(t kernel.Thread) {
+			reverseInBlock(t, x, &tile)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseInBlockRowT, _reverseInBlockRowT2}, Steps: _reverseInBlockStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 32, VectorLoops: _braidTestVectors{}.vc7bdb9c2c37499ce})
+}}
 
 // halveExactlyOp returns an op that runs halveExactly for each index of r.
 func halveExactlyOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _halveExactlyKernel.Op(r, abi.Array(x))
+	return _halveExactlyKernel.Get().Op(r, abi.Array(x))
 }
 
-var _halveExactlyKernel = abi.Define(_braidTestSource, `
+var _halveExactlyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halveExactly" 1
 array "x" i64 1
@@ -2300,21 +2439,23 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			halveExactly(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				halveExactly(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_halveExactlyRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveExactlyRowT}})
+}}
 
 // sumFloatsOp returns an op that runs sumFloats for each index of r.
 func sumFloatsOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32]) braid.Op {
-	return _sumFloatsKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumFloatsKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumFloatsKernel = abi.Define(_braidTestSource, `
+var _sumFloatsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumFloats" 1
 array "x" i64 1
@@ -2329,16 +2470,17 @@ b0:
 	reduce p1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumFloats(i, x, &total)
+		x := abi.Slice[int](chunk, 0)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumFloats(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumFloatsRowT}})
+}}
 
 // _spreadRowT runs spread along a row.
 //

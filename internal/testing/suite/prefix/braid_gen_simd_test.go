@@ -9,25 +9,25 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xabe89305c0271914, _row.Loops{0: _bumpVectorT})
+func (_braidTestVectors) vabe89305c0271914() _row.Loops { return _row.Loops{0: _bumpVectorT} }
 
-var _ = _braidTestSource.Vectors(0x945b20e15a62fbaf, _row.Loops{0: _setVectorT})
+func (_braidTestVectors) v945b20e15a62fbaf() _row.Loops { return _row.Loops{0: _setVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb0d6381cbd20054a, _row.Loops{0: _assignVectorT})
+func (_braidTestVectors) vb0d6381cbd20054a() _row.Loops { return _row.Loops{0: _assignVectorT} }
 
-var _ = _braidTestSource.Vectors(0xc9695a781dbd540e, _row.Loops{0: _bumpCellVectorT})
+func (_braidTestVectors) vc9695a781dbd540e() _row.Loops { return _row.Loops{0: _bumpCellVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe2c792ea8bf0a1fb, _row.Loops{0: _totalVectorT})
+func (_braidTestVectors) ve2c792ea8bf0a1fb() _row.Loops { return _row.Loops{0: _totalVectorT} }
 
-var _ = _braidTestSource.Vectors(0xfaf6ee9e7184529d, _row.Loops{0: _addPassVectorT})
+func (_braidTestVectors) vfaf6ee9e7184529d() _row.Loops { return _row.Loops{0: _addPassVectorT} }
 
-var _ = _braidTestSource.Vectors(0x38c638bf5b1795a4, _row.Loops{0: _successorVectorT})
+func (_braidTestVectors) v38c638bf5b1795a4() _row.Loops { return _row.Loops{0: _successorVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0674a3441d34c7f7, _row.Loops{0: _peekVectorT})
+func (_braidTestVectors) v0674a3441d34c7f7() _row.Loops { return _row.Loops{0: _peekVectorT} }
 
-var _ = _braidTestSource.Vectors(0xab1425057924877e, _row.Loops{0: _invertVectorT})
+func (_braidTestVectors) vab1425057924877e() _row.Loops { return _row.Loops{0: _invertVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0d66542fa5567ecd, _row.Loops{0: _finishVectorT})
+func (_braidTestVectors) v0d66542fa5567ecd() _row.Loops { return _row.Loops{0: _finishVectorT} }
 
 // _bumpVectorT runs bump for several indices at a time.
 //

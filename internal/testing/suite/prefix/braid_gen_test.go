@@ -27,7 +27,8 @@ var (
 	_ true.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . prefix embedded
 	has addPass 935ecbca167c9585 github.com/braid-gpu/braid/kernel
@@ -62,13 +63,30 @@ package . prefix embedded
 	file optimised_test.go dequeue=1:161,12:162,19:163 draw=1:112,23:113,37:114,40:115,49:118 enqueue=1:156,26:157 growInMemory=1:94 growSlice=1:89 peek=1:182 settle=1:122,15:123,30:124 successor=1:74 tally=1:185
 	file prefix_test.go byParity=1:162 finish=1:192,22:193,26:194,31:195 harmonic=1:137,27:138,39:139 invert=1:176 spawn=1:189
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vabe89305c0271914,
+	v945b20e15a62fbaf,
+	vb0d6381cbd20054a,
+	vc9695a781dbd540e,
+	ve2c792ea8bf0a1fb,
+	vfaf6ee9e7184529d,
+	v38c638bf5b1795a4,
+	v0674a3441d34c7f7,
+	vab1425057924877e,
+	v0d66542fa5567ecd func() _row.Loops
+}
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, x *braid.Array[int32]) braid.Op {
-	return _bumpKernel.Op(r, abi.Array(x))
+	return _bumpKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 1
 array "x" i32 1
@@ -83,21 +101,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bump(i, x)
+		x := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bump(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, Vectors: 0xabe89305c0271914})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpRowT}, VectorLoops: _braidTestVectors{}.vabe89305c0271914})
+}}
 
 // setOp returns an op that runs set for each index of r.
 func setOp(r braid.Range, x *braid.Array[int32], v int32) braid.Op {
-	return _setKernel.Op(r, abi.Array(x), abi.Value(v))
+	return _setKernel.Get().Op(r, abi.Array(x), abi.Value(v))
 }
 
-var _setKernel = abi.Define(_braidTestSource, `
+var _setKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "set" 1
 array "x" i32 1
@@ -111,22 +131,24 @@ b0:
 	store p0 v0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	v := abi.Scalar[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			set(i, x, v)
+		x := abi.Slice[int32](chunk, 0)
+		v := abi.Scalar[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				set(i, x, v)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, Vectors: 0x945b20e15a62fbaf})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setRowT}, VectorLoops: _braidTestVectors{}.v945b20e15a62fbaf})
+}}
 
 // assignOp returns an op that runs assign for each index of r.
 func assignOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _assignKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _assignKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _assignKernel = abi.Define(_braidTestSource, `
+var _assignKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "assign" 1
 array "dst" i32 1
@@ -143,22 +165,24 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			assign(i, dst, src)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				assign(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_assignRowT}, Vectors: 0xb0d6381cbd20054a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_assignRowT}, VectorLoops: _braidTestVectors{}.vb0d6381cbd20054a})
+}}
 
 // bumpCellOp returns an op that runs bumpCell for each index of r.
 func bumpCellOp(r braid.Range, x *braid.Array[int32]) braid.Op {
-	return _bumpCellKernel.Op(r, abi.Array(x))
+	return _bumpCellKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpCellKernel = abi.Define(_braidTestSource, `
+var _bumpCellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpCell" 3
 array "x" i32 3
@@ -179,23 +203,25 @@ b0:
 	store p0 v0 v1 v2 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Vol[int32](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			bumpCell(i, j, k, x)
+		x := abi.Vol[int32](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				bumpCell(i, j, k, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpCellRowT}, Vectors: 0xc9695a781dbd540e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpCellRowT}, VectorLoops: _braidTestVectors{}.vc9695a781dbd540e})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, x *braid.Array[int32], sum *braid.Array[int]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(x), abi.Array(sum))
+	return _totalKernel.Get().Op(r, abi.Array(x), abi.Array(sum))
 }
 
-var _totalKernel = abi.Define(_braidTestSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "total" 1
 array "x" i32 1
@@ -210,23 +236,25 @@ b0:
 	reduce p1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	var sum kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			total(i, x, &sum)
+		x := abi.Slice[int32](chunk, 0)
+		var sum kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				total(i, x, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0xe2c792ea8bf0a1fb})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, VectorLoops: _braidTestVectors{}.ve2c792ea8bf0a1fb})
+}}
 
 // growOp returns an op that runs grow once.
 func growOp(count *braid.Array[int], by int) braid.Op {
-	return _growKernel.Op(braid.Range{}, abi.Array(count), abi.Value(by))
+	return _growKernel.Get().Op(braid.Range{}, abi.Array(count), abi.Value(by))
 }
 
-var _growKernel = abi.Define(_braidTestSource, `
+var _growKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "grow" 0
 array "count" i64 0
@@ -239,17 +267,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	grow(count, by)
-})
+		count := abi.Pointer[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		grow(count, by)
+	})
+}}
 
 // noteOp returns an op that runs note once.
 func noteOp(log *braid.Array[int], i *braid.Array[int]) braid.Op {
-	return _noteKernel.Op(braid.Range{}, abi.Array(log), abi.Array(i))
+	return _noteKernel.Get().Op(braid.Range{}, abi.Array(log), abi.Array(i))
 }
 
-var _noteKernel = abi.Define(_braidTestSource, `
+var _noteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "note" 0
 array "log" i64 0
@@ -266,17 +296,19 @@ b0:
 	store p0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	log := abi.Pointer[int](chunk, 0)
-	i := abi.Pointer[int](chunk, 1)
-	note(log, i)
-})
+		log := abi.Pointer[int](chunk, 0)
+		i := abi.Pointer[int](chunk, 1)
+		note(log, i)
+	})
+}}
 
 // addPassOp returns an op that runs addPass for each index of r.
 func addPassOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32], i *braid.Array[int]) braid.Op {
-	return _addPassKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(i))
+	return _addPassKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(i))
 }
 
-var _addPassKernel = abi.Define(_braidTestSource, `
+var _addPassKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addPass" 1
 array "dst" i32 1
@@ -297,23 +329,25 @@ b0:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	i2 := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addPass(i, dst, src, i2)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		i2 := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addPass(i, dst, src, i2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addPassRowT}, Vectors: 0xfaf6ee9e7184529d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addPassRowT}, VectorLoops: _braidTestVectors{}.vfaf6ee9e7184529d})
+}}
 
 // successorOp returns an op that runs successor for each index of r.
 func successorOp(r braid.Range, dst *braid.Array[int32], src *braid.Array[int32]) braid.Op {
-	return _successorKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _successorKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _successorKernel = abi.Define(_braidTestSource, `
+var _successorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "successor" 1
 array "dst" i32 1
@@ -332,22 +366,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int32](chunk, 0)
-	src := abi.Slice[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			successor(i, dst, src)
+		dst := abi.Slice[int32](chunk, 0)
+		src := abi.Slice[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				successor(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_successorRowT}, Vectors: 0x38c638bf5b1795a4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_successorRowT}, VectorLoops: _braidTestVectors{}.v38c638bf5b1795a4})
+}}
 
 // growSliceOp returns an op that runs growSlice once.
 func growSliceOp(count *braid.Array[int], by int) braid.Op {
-	return _growSliceKernel.Op(braid.Range{}, abi.Array(count), abi.Value(by))
+	return _growSliceKernel.Get().Op(braid.Range{}, abi.Array(count), abi.Value(by))
 }
 
-var _growSliceKernel = abi.Define(_braidTestSource, `
+var _growSliceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "growSlice" 0
 array "count" i64 1
@@ -363,17 +399,19 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Slice[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	growSlice(count, by)
-})
+		count := abi.Slice[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		growSlice(count, by)
+	})
+}}
 
 // growInMemoryOp returns an op that runs growInMemory once.
 func growInMemoryOp(count *braid.Array[int], by int) braid.Op {
-	return _growInMemoryKernel.Op(braid.Range{}, abi.Array(count), abi.Value(by))
+	return _growInMemoryKernel.Get().Op(braid.Range{}, abi.Array(count), abi.Value(by))
 }
 
-var _growInMemoryKernel = abi.Define(_braidTestSource, `
+var _growInMemoryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "growInMemory" 0
 array "count" i64 0
@@ -384,18 +422,20 @@ b0:
 	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Pointer[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	growInMemory(count, by)
-})
+		count := abi.Pointer[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		growInMemory(count, by)
+	})
+}}
 
 // drawOp returns an op that runs draw for each index of r.
 func drawOp(r braid.Range, marks *braid.Array[int32], tickets *braid.Array[int32], spent *braid.Array[int]) braid.Op {
-	return _drawKernel.Op(r, abi.Array(marks), abi.Array(tickets), abi.Array(spent))
+	return _drawKernel.Get().Op(r, abi.Array(marks), abi.Array(tickets), abi.Array(spent))
 }
 
 // A CPU calls draw for each index: nearly all its time goes to math functions or atomics.
-var _drawKernel = abi.Define(_braidTestSource, `
+var _drawKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "draw" 1
 array "marks" i32 1
@@ -446,23 +486,25 @@ b5:
 	v18 = atomic i64 p2 v8 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	marks := abi.Slice[int32](chunk, 0)
-	tickets := abi.Pointer[int32](chunk, 1)
-	spent := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			draw(i, marks, tickets, spent)
+		marks := abi.Slice[int32](chunk, 0)
+		tickets := abi.Pointer[int32](chunk, 1)
+		spent := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				draw(i, marks, tickets, spent)
+			}
 		}
-	}
-})
+	})
+}}
 
 // settleOp returns an op that runs settle once.
 func settleOp(tickets *braid.Array[int32], spent *braid.Array[int], log *braid.Array[int]) braid.Op {
-	return _settleKernel.Op(braid.Range{}, abi.Array(tickets), abi.Array(spent), abi.Array(log))
+	return _settleKernel.Get().Op(braid.Range{}, abi.Array(tickets), abi.Array(spent), abi.Array(log))
 }
 
-var _settleKernel = abi.Define(_braidTestSource, `
+var _settleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "settle" 0
 array "tickets" i32 0
@@ -484,18 +526,20 @@ b0:
 	store p1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	tickets := abi.Pointer[int32](chunk, 0)
-	spent := abi.Pointer[int](chunk, 1)
-	log := abi.Pointer[int](chunk, 2)
-	settle(tickets, spent, log)
-})
+		tickets := abi.Pointer[int32](chunk, 0)
+		spent := abi.Pointer[int](chunk, 1)
+		log := abi.Pointer[int](chunk, 2)
+		settle(tickets, spent, log)
+	})
+}}
 
 // enqueueOp returns an op that runs enqueue for each index of r.
 func enqueueOp(r braid.Range, queue *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
-	return _enqueueKernel.Op(r, abi.Array(queue), abi.Array(head), abi.Array(tail))
+	return _enqueueKernel.Get().Op(r, abi.Array(queue), abi.Array(head), abi.Array(tail))
 }
 
-var _enqueueKernel = abi.Define(_braidTestSource, `
+var _enqueueKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "enqueue" 1
 array "queue" i32 1
@@ -528,23 +572,25 @@ b0:
 	store p0 v13 v12
 	return
 `, func(chunk *abi.Chunk) {
-	queue := abi.Slice[int32](chunk, 0)
-	head := abi.Mat[int32](chunk, 1)
-	tail := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			enqueue(i, queue, head, tail)
+		queue := abi.Slice[int32](chunk, 0)
+		head := abi.Mat[int32](chunk, 1)
+		tail := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				enqueue(i, queue, head, tail)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_enqueueRowT}, Checks: []int{3, 4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_enqueueRowT}, Checks: []int{3, 4}})
+}}
 
 // dequeueOp returns an op that runs dequeue once.
 func dequeueOp(head *braid.Array[int32], size *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
-	return _dequeueKernel.Op(braid.Range{}, abi.Array(head), abi.Array(size), abi.Array(tail))
+	return _dequeueKernel.Get().Op(braid.Range{}, abi.Array(head), abi.Array(size), abi.Array(tail))
 }
 
-var _dequeueKernel = abi.Define(_braidTestSource, `
+var _dequeueKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "dequeue" 0
 array "head" i32 1
@@ -571,18 +617,20 @@ b0:
 	store p1 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	head := abi.Slice[int32](chunk, 0)
-	size := abi.Slice[int32](chunk, 1)
-	tail := abi.Slice[int32](chunk, 2)
-	dequeue(head, size, tail)
-})
+		head := abi.Slice[int32](chunk, 0)
+		size := abi.Slice[int32](chunk, 1)
+		tail := abi.Slice[int32](chunk, 2)
+		dequeue(head, size, tail)
+	})
+}}
 
 // peekOp returns an op that runs peek for each index of r.
 func peekOp(r braid.Range, shared *braid.Array[int], seen *braid.Array[int]) braid.Op {
-	return _peekKernel.Op(r, abi.Array(shared), abi.Array(seen))
+	return _peekKernel.Get().Op(r, abi.Array(shared), abi.Array(seen))
 }
 
-var _peekKernel = abi.Define(_braidTestSource, `
+var _peekKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "peek" 1
 array "shared" i64 0
@@ -593,24 +641,26 @@ b0:
 	reduce p1 v0
 	return
 `, func(chunk *abi.Chunk) {
-	shared := abi.Pointer[int](chunk, 0)
-	var seen kernel.Max[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			peek(i, shared, &seen)
+		shared := abi.Pointer[int](chunk, 0)
+		var seen kernel.Max[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				peek(i, shared, &seen)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, seen.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}, Vectors: 0x0674a3441d34c7f7})
+		abi.Yield(chunk, 1, seen.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_peekRowT}, VectorLoops: _braidTestVectors{}.v0674a3441d34c7f7})
+}}
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, shared *braid.Array[int]) braid.Op {
-	return _tallyKernel.Op(r, abi.Array(shared))
+	return _tallyKernel.Get().Op(r, abi.Array(shared))
 }
 
 // A CPU calls tally for each index: nearly all its time goes to math functions or atomics.
-var _tallyKernel = abi.Define(_braidTestSource, `
+var _tallyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tally" 1
 array "shared" i64 0
@@ -620,21 +670,23 @@ b0:
 	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	shared := abi.Pointer[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tally(i, shared)
+		shared := abi.Pointer[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tally(i, shared)
+			}
 		}
-	}
-})
+	})
+}}
 
 // harmonicOp returns an op that runs harmonic for each index of r.
 func harmonicOp(r braid.Range, sum *braid.Array[float64], least *braid.Array[int]) braid.Op {
-	return _harmonicKernel.Op(r, abi.Array(sum), abi.Array(least))
+	return _harmonicKernel.Get().Op(r, abi.Array(sum), abi.Array(least))
 }
 
-var _harmonicKernel = abi.Define(_braidTestSource, `
+var _harmonicKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "harmonic" 1
 reduction "sum" f64 add
@@ -653,25 +705,27 @@ b0:
 	reduce p1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	var sum kernel.Sum[float64]
-	var least kernel.Min[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			harmonic(i, &sum, &least)
+		var sum kernel.Sum[float64]
+		var least kernel.Min[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				harmonic(i, &sum, &least)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, sum.Value())
-	abi.Yield(chunk, 1, least.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_harmonicRowT}})
+		abi.Yield(chunk, 0, sum.Value())
+		abi.Yield(chunk, 1, least.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_harmonicRowT}})
+}}
 
 // byParityOp returns an op that runs byParity for each index of r.
 func byParityOp(r braid.Range, counts *braid.Array[int]) braid.Op {
-	return _byParityKernel.Op(r, abi.Array(counts))
+	return _byParityKernel.Get().Op(r, abi.Array(counts))
 }
 
 // A CPU calls byParity for each index: nearly all its time goes to math functions or atomics.
-var _byParityKernel = abi.Define(_braidTestSource, `
+var _byParityKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byParity" 4
 keyed "counts" i64 1 add
@@ -687,24 +741,26 @@ b0:
 	reduce p0 v3 v1
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Sums[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		k := chunk.Index[2]
-		for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-			chunk.Index[3] = l
-			byParity(i, j, k, l, counts)
+		counts := abi.Sums[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			k := chunk.Index[2]
+			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+				chunk.Index[3] = l
+				byParity(i, j, k, l, counts)
+			}
 		}
-	}
-})
+	})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, x *braid.Array[float64]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(x))
+	return _invertKernel.Get().Op(r, abi.Array(x))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 1
 array "x" f64 1
@@ -719,22 +775,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			invert(i, x)
+		x := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				invert(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0xab1425057924877e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, VectorLoops: _braidTestVectors{}.vab1425057924877e})
+}}
 
 // spawnOp returns an op that runs spawn for each index of r.
 func spawnOp(r braid.Range, queue *braid.Array[int32], tail *braid.Array[int]) braid.Op {
-	return _spawnKernel.Op(r, abi.Array(queue), abi.Array(tail))
+	return _spawnKernel.Get().Op(r, abi.Array(queue), abi.Array(tail))
 }
 
 // A CPU calls spawn for each index: nearly all its time goes to math functions or atomics.
-var _spawnKernel = abi.Define(_braidTestSource, `
+var _spawnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spawn" 1
 array "queue" i32 1
@@ -755,22 +813,24 @@ b0:
 	store p0 v3 v6
 	return
 `, func(chunk *abi.Chunk) {
-	queue := abi.Slice[int32](chunk, 0)
-	tail := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spawn(i, queue, tail)
+		queue := abi.Slice[int32](chunk, 0)
+		tail := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spawn(i, queue, tail)
+			}
 		}
-	}
-})
+	})
+}}
 
 // finishOp returns an op that runs finish for each index of r.
 func finishOp(r braid.Range, x *braid.Array[int32], counts *braid.Array[int], at int) braid.Op {
-	return _finishKernel.Op(r, abi.Array(x), abi.Array(counts), abi.Value(at))
+	return _finishKernel.Get().Op(r, abi.Array(x), abi.Array(counts), abi.Value(at))
 }
 
-var _finishKernel = abi.Define(_braidTestSource, `
+var _finishKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "finish" 1
 array "x" i32 1
@@ -801,16 +861,17 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	counts := abi.Slice[int](chunk, 1)
-	at := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			finish(i, x, counts, at)
+		x := abi.Slice[int32](chunk, 0)
+		counts := abi.Slice[int](chunk, 1)
+		at := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				finish(i, x, counts, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_finishRowT}, Vectors: 0x0d66542fa5567ecd})
+	}).Rows(abi.Rows{Loops: _row.Loops{_finishRowT}, VectorLoops: _braidTestVectors{}.v0d66542fa5567ecd})
+}}
 
 // _bumpRowT runs bump along a row.
 //

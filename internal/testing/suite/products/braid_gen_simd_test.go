@@ -11,85 +11,141 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x63397839cec052c7, _row.Loops{0: _textbookVectorT, 1: _textbookVectorT2, 2: _textbookVectorT3, 3: _textbookVectorT4, 4: _textbookVectorT5})
+func (_braidTestVectors) v63397839cec052c7() _row.Loops {
+	return _row.Loops{0: _textbookVectorT, 1: _textbookVectorT2, 2: _textbookVectorT3, 3: _textbookVectorT4, 4: _textbookVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x883b217a787b2341, _row.Loops{0: _flatVectorT, 1: _flatVectorT2, 2: _flatVectorT3})
+func (_braidTestVectors) v883b217a787b2341() _row.Loops {
+	return _row.Loops{0: _flatVectorT, 1: _flatVectorT2, 2: _flatVectorT3}
+}
 
-var _ = _braidTestSource.Vectors(0x87e8e58fb6109899, _row.Loops{0: _quantisedVectorT, 2: _quantisedVectorT2, 3: _quantisedVectorT3, 4: _quantisedVectorT4})
+func (_braidTestVectors) v87e8e58fb6109899() _row.Loops {
+	return _row.Loops{0: _quantisedVectorT, 2: _quantisedVectorT2, 3: _quantisedVectorT3, 4: _quantisedVectorT4}
+}
 
-var _ = _braidTestSource.Vectors(0x33a478b44c0e05bc, _row.Loops{0: _shortestVectorT, 1: _shortestVectorT2, 2: _shortestVectorT3, 3: _shortestVectorT4, 4: _shortestVectorT5, 5: _shortestVectorT6})
+func (_braidTestVectors) v33a478b44c0e05bc() _row.Loops {
+	return _row.Loops{0: _shortestVectorT, 1: _shortestVectorT2, 2: _shortestVectorT3, 3: _shortestVectorT4, 4: _shortestVectorT5, 5: _shortestVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0x6fe72e9784b89473, _row.Loops{0: _cosineVectorT, 1: _cosineVectorT2, 2: _cosineVectorT3, 3: _cosineVectorT4, 4: _cosineVectorT5})
+func (_braidTestVectors) v6fe72e9784b89473() _row.Loops {
+	return _row.Loops{0: _cosineVectorT, 1: _cosineVectorT2, 2: _cosineVectorT3, 3: _cosineVectorT4, 4: _cosineVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, _row.Loops{0: _localReductionsVectorT, 2: _localReductionsVectorT2, 3: _localReductionsVectorT3, 4: _localReductionsVectorT4})
+func (_braidTestVectors) v462fae8e7a040a39() _row.Loops {
+	return _row.Loops{0: _localReductionsVectorT, 2: _localReductionsVectorT2, 3: _localReductionsVectorT3, 4: _localReductionsVectorT4}
+}
 
-var _ = _braidTestSource.Vectors(0xcc05396a2b87066c, _row.Loops{0: _weightedVectorT, 1: _weightedVectorT2, 3: _weightedVectorT3, 4: _weightedVectorT4, 5: _weightedVectorT5})
+func (_braidTestVectors) vcc05396a2b87066c() _row.Loops {
+	return _row.Loops{0: _weightedVectorT, 1: _weightedVectorT2, 3: _weightedVectorT3, 4: _weightedVectorT4, 5: _weightedVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x5a8917da9a27290e, _row.Loops{0: _backwardsVectorT, 1: _backwardsVectorT2, 2: _backwardsVectorT3})
+func (_braidTestVectors) v5a8917da9a27290e() _row.Loops {
+	return _row.Loops{0: _backwardsVectorT, 1: _backwardsVectorT2, 2: _backwardsVectorT3}
+}
 
-var _ = _braidTestSource.Vectors(0xca3d2053ac1d1f8d, _row.Loops{0: _keepsLastVectorT, 1: _keepsLastVectorT2, 2: _keepsLastVectorT3, 3: _keepsLastVectorT4, 4: _keepsLastVectorT5, 5: _keepsLastVectorT6})
+func (_braidTestVectors) vca3d2053ac1d1f8d() _row.Loops {
+	return _row.Loops{0: _keepsLastVectorT, 1: _keepsLastVectorT2, 2: _keepsLastVectorT3, 3: _keepsLastVectorT4, 4: _keepsLastVectorT5, 5: _keepsLastVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0xb97afd223706f517, _row.Loops{0: _branchesVectorT, 2: _branchesVectorT2, 3: _branchesVectorT3, 4: _branchesVectorT4})
+func (_braidTestVectors) vb97afd223706f517() _row.Loops {
+	return _row.Loops{0: _branchesVectorT, 2: _branchesVectorT2, 3: _branchesVectorT3, 4: _branchesVectorT4}
+}
 
-var _ = _braidTestSource.Vectors(0xaf3cc43681d56e86, _row.Loops{0: _convolveVectorT})
+func (_braidTestVectors) vaf3cc43681d56e86() _row.Loops { return _row.Loops{0: _convolveVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7febf55c22dcc21e, _row.Loops{0: _convolveImageVectorT, 1: _convolveImageVectorT2, 2: _convolveImageVectorT3, 3: _convolveImageVectorT4, 4: _convolveImageVectorT5})
+func (_braidTestVectors) v7febf55c22dcc21e() _row.Loops {
+	return _row.Loops{0: _convolveImageVectorT, 1: _convolveImageVectorT2, 2: _convolveImageVectorT3, 3: _convolveImageVectorT4, 4: _convolveImageVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0xc40707a455cbae59, _row.Loops{0: _convolveAnySizeVectorT, 1: _convolveAnySizeVectorT2, 2: _convolveAnySizeVectorT3, 3: _convolveAnySizeVectorT4, 4: _convolveAnySizeVectorT5, 5: _convolveAnySizeVectorT6, 6: _convolveAnySizeVectorT7, 7: _convolveAnySizeVectorT8})
+func (_braidTestVectors) vc40707a455cbae59() _row.Loops {
+	return _row.Loops{0: _convolveAnySizeVectorT, 1: _convolveAnySizeVectorT2, 2: _convolveAnySizeVectorT3, 3: _convolveAnySizeVectorT4, 4: _convolveAnySizeVectorT5, 5: _convolveAnySizeVectorT6, 6: _convolveAnySizeVectorT7, 7: _convolveAnySizeVectorT8}
+}
 
-var _ = _braidTestSource.Vectors(0x1967befb3120dede, _row.Loops{0: _farAwayVectorT, 1: _farAwayVectorT2, 2: _farAwayVectorT3})
+func (_braidTestVectors) v1967befb3120dede() _row.Loops {
+	return _row.Loops{0: _farAwayVectorT, 1: _farAwayVectorT2, 2: _farAwayVectorT3}
+}
 
-var _ = _braidTestSource.Vectors(0x0d832720434dcbac, _row.Loops{0: _batchedVectorT})
+func (_braidTestVectors) v0d832720434dcbac() _row.Loops { return _row.Loops{0: _batchedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x34eadb8bd855f5ab, _row.Loops{0: _updateVectorT, 1: _updateVectorT2, 2: _updateVectorT3, 3: _updateVectorT4, 4: _updateVectorT5})
+func (_braidTestVectors) v34eadb8bd855f5ab() _row.Loops {
+	return _row.Loops{0: _updateVectorT, 1: _updateVectorT2, 2: _updateVectorT3, 3: _updateVectorT4, 4: _updateVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x201df4e7e8177a96, _row.Loops{0: _triangleVectorT, 1: _triangleVectorT2, 2: _triangleVectorT3, 3: _triangleVectorT4, 4: _triangleVectorT5, 5: _triangleVectorT6})
+func (_braidTestVectors) v201df4e7e8177a96() _row.Loops {
+	return _row.Loops{0: _triangleVectorT, 1: _triangleVectorT2, 2: _triangleVectorT3, 3: _triangleVectorT4, 4: _triangleVectorT5, 5: _triangleVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0x86ffc24148a1a401, _row.Loops{0: _clippedVectorT, 1: _clippedVectorT2, 2: _clippedVectorT3, 3: _clippedVectorT4, 4: _clippedVectorT5, 5: _clippedVectorT6})
+func (_braidTestVectors) v86ffc24148a1a401() _row.Loops {
+	return _row.Loops{0: _clippedVectorT, 1: _clippedVectorT2, 2: _clippedVectorT3, 3: _clippedVectorT4, 4: _clippedVectorT5, 5: _clippedVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0x5cb8f835f760703b, _row.Loops{0: _gatheredVectorT})
+func (_braidTestVectors) v5cb8f835f760703b() _row.Loops { return _row.Loops{0: _gatheredVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf9a478c6e44e845b, _row.Loops{0: _twoLoopsVectorT, 1: _twoLoopsVectorT2, 2: _twoLoopsVectorT3, 3: _twoLoopsVectorT4, 4: _twoLoopsVectorT5, 5: _twoLoopsVectorT6, 6: _twoLoopsVectorT7, 7: _twoLoopsVectorT8, 8: _twoLoopsVectorT9})
+func (_braidTestVectors) vf9a478c6e44e845b() _row.Loops {
+	return _row.Loops{0: _twoLoopsVectorT, 1: _twoLoopsVectorT2, 2: _twoLoopsVectorT3, 3: _twoLoopsVectorT4, 4: _twoLoopsVectorT5, 5: _twoLoopsVectorT6, 6: _twoLoopsVectorT7, 7: _twoLoopsVectorT8, 8: _twoLoopsVectorT9}
+}
 
-var _ = _braidTestSource.Vectors(0x30799556ac7e104e, _row.Loops{0: _activateVectorT})
+func (_braidTestVectors) v30799556ac7e104e() _row.Loops { return _row.Loops{0: _activateVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0c33fb6d8cbbfba0, _row.Loops{0: _inPlaceVectorT, 1: _inPlaceVectorT2})
+func (_braidTestVectors) v0c33fb6d8cbbfba0() _row.Loops {
+	return _row.Loops{0: _inPlaceVectorT, 1: _inPlaceVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0x630c17e0b40c4cfc, _row.Loops{1: _binnedVectorT, 2: _binnedVectorT2, 3: _binnedVectorT3, 4: _binnedVectorT4})
+func (_braidTestVectors) v630c17e0b40c4cfc() _row.Loops {
+	return _row.Loops{1: _binnedVectorT, 2: _binnedVectorT2, 3: _binnedVectorT3, 4: _binnedVectorT4}
+}
 
-var _ = _braidTestSource.Vectors(0x58ba585dc25cb99b, _row.Loops{0: _combinedVectorT, 1: _combinedVectorT2, 2: _combinedVectorT3, 3: _combinedVectorT4, 4: _combinedVectorT5})
+func (_braidTestVectors) v58ba585dc25cb99b() _row.Loops {
+	return _row.Loops{0: _combinedVectorT, 1: _combinedVectorT2, 2: _combinedVectorT3, 3: _combinedVectorT4, 4: _combinedVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x9c3aaf70e931ae7d, _row.Loops{0: _inPartsVectorT})
+func (_braidTestVectors) v9c3aaf70e931ae7d() _row.Loops { return _row.Loops{0: _inPartsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x92af76adcdea0168, _row.Loops{0: _withNormsVectorT, 1: _withNormsVectorT2, 2: _withNormsVectorT3, 3: _withNormsVectorT4, 4: _withNormsVectorT5})
+func (_braidTestVectors) v92af76adcdea0168() _row.Loops {
+	return _row.Loops{0: _withNormsVectorT, 1: _withNormsVectorT2, 2: _withNormsVectorT3, 3: _withNormsVectorT4, 4: _withNormsVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x69d9f723c75ad8cb, _row.Loops{0: _offDiagonalVectorT})
+func (_braidTestVectors) v69d9f723c75ad8cb() _row.Loops { return _row.Loops{0: _offDiagonalVectorT} }
 
-var _ = _braidTestSource.Vectors(0x4495f5b372324a99, _row.Loops{0: _settleVectorT})
+func (_braidTestVectors) v4495f5b372324a99() _row.Loops { return _row.Loops{0: _settleVectorT} }
 
-var _ = _braidTestSource.Vectors(0x486a5d16c4b04670, _row.Loops{0: _storesSometimesVectorT, 1: _storesSometimesVectorT2})
+func (_braidTestVectors) v486a5d16c4b04670() _row.Loops {
+	return _row.Loops{0: _storesSometimesVectorT, 1: _storesSometimesVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0x9fd26afb106a23f3, _row.Loops{0: _skipsZerosVectorT, 1: _skipsZerosVectorT2, 2: _skipsZerosVectorT3, 3: _skipsZerosVectorT4, 4: _skipsZerosVectorT5})
+func (_braidTestVectors) v9fd26afb106a23f3() _row.Loops {
+	return _row.Loops{0: _skipsZerosVectorT, 1: _skipsZerosVectorT2, 2: _skipsZerosVectorT3, 3: _skipsZerosVectorT4, 4: _skipsZerosVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0x8779961e275b1c41, _row.Loops{0: _stopsEarlyVectorT})
+func (_braidTestVectors) v8779961e275b1c41() _row.Loops { return _row.Loops{0: _stopsEarlyVectorT} }
 
-var _ = _braidTestSource.Vectors(0xade63ca3ab7c5cd2, _row.Loops{0: _upToDiagonalVectorT, 1: _upToDiagonalVectorT2, 2: _upToDiagonalVectorT3, 3: _upToDiagonalVectorT4, 4: _upToDiagonalVectorT5})
+func (_braidTestVectors) vade63ca3ab7c5cd2() _row.Loops {
+	return _row.Loops{0: _upToDiagonalVectorT, 1: _upToDiagonalVectorT2, 2: _upToDiagonalVectorT3, 3: _upToDiagonalVectorT4, 4: _upToDiagonalVectorT5}
+}
 
-var _ = _braidTestSource.Vectors(0xb20fbba6874ced1a, _row.Loops{0: _storesFirstVectorT, 1: _storesFirstVectorT2, 2: _storesFirstVectorT3, 3: _storesFirstVectorT4, 4: _storesFirstVectorT5, 5: _storesFirstVectorT6})
+func (_braidTestVectors) vb20fbba6874ced1a() _row.Loops {
+	return _row.Loops{0: _storesFirstVectorT, 1: _storesFirstVectorT2, 2: _storesFirstVectorT3, 3: _storesFirstVectorT4, 4: _storesFirstVectorT5, 5: _storesFirstVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0x82f701f01ecfd183, _row.Loops{0: _decaysVectorT, 1: _decaysVectorT2, 2: _decaysVectorT3, 3: _decaysVectorT4, 4: _decaysVectorT5, 5: _decaysVectorT6, 6: _decaysVectorT7, 7: _decaysVectorT8, 8: _decaysVectorT9})
+func (_braidTestVectors) v82f701f01ecfd183() _row.Loops {
+	return _row.Loops{0: _decaysVectorT, 1: _decaysVectorT2, 2: _decaysVectorT3, 3: _decaysVectorT4, 4: _decaysVectorT5, 5: _decaysVectorT6, 6: _decaysVectorT7, 7: _decaysVectorT8, 8: _decaysVectorT9}
+}
 
-var _ = _braidTestSource.Vectors(0x327102a77de9e543, _row.Loops{0: _wrapsVectorT})
+func (_braidTestVectors) v327102a77de9e543() _row.Loops { return _row.Loops{0: _wrapsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa8173f6ccab058ee, _row.Loops{0: _correctedVectorT, 1: _correctedVectorT2, 2: _correctedVectorT3, 3: _correctedVectorT4, 4: _correctedVectorT5, 5: _correctedVectorT6, 6: _correctedVectorT7, 7: _correctedVectorT8, 8: _correctedVectorT9})
+func (_braidTestVectors) va8173f6ccab058ee() _row.Loops {
+	return _row.Loops{0: _correctedVectorT, 1: _correctedVectorT2, 2: _correctedVectorT3, 3: _correctedVectorT4, 4: _correctedVectorT5, 5: _correctedVectorT6, 6: _correctedVectorT7, 7: _correctedVectorT8, 8: _correctedVectorT9}
+}
 
-var _ = _braidTestSource.Vectors(0x1e34e4a46c40879f, _row.Loops{0: _diagonalVectorT})
+func (_braidTestVectors) v1e34e4a46c40879f() _row.Loops { return _row.Loops{0: _diagonalVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd15420f747d896d3, _row.Loops{0: _besideDiagonalVectorT})
+func (_braidTestVectors) vd15420f747d896d3() _row.Loops { return _row.Loops{0: _besideDiagonalVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2491d41b9042d6a3, _row.Loops{0: _cyclesVectorT})
+func (_braidTestVectors) v2491d41b9042d6a3() _row.Loops { return _row.Loops{0: _cyclesVectorT} }
 
-var _ = _braidTestSource.Vectors(0xff72899471c479d3, _row.Loops{0: _cyclesFirstVectorT, 1: _cyclesFirstVectorT2, 2: _cyclesFirstVectorT3, 3: _cyclesFirstVectorT4, 4: _cyclesFirstVectorT5, 5: _cyclesFirstVectorT6})
+func (_braidTestVectors) vff72899471c479d3() _row.Loops {
+	return _row.Loops{0: _cyclesFirstVectorT, 1: _cyclesFirstVectorT2, 2: _cyclesFirstVectorT3, 3: _cyclesFirstVectorT4, 4: _cyclesFirstVectorT5, 5: _cyclesFirstVectorT6}
+}
 
 // _textbookVectorT runs textbook for several indices at a time.
 //

@@ -35,7 +35,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . products embedded
 	has activate 0e3a87ba13d48add github.com/braid-gpu/braid/kernel
@@ -106,13 +107,60 @@ package . products embedded
 	file optimiser_test.go settle=1:18,18:19,26:20,29:21,36:23
 	file refusals_test.go besideDiagonal=1:119,17:120,28:121,29:123 corrected=1:98,27:99,32:100,39:101,54:103,58:104,67:106 cycles=1:129,21:130,26:131,31:132,50:134 cyclesFirst=1:140,21:141,26:142,30:143,37:145,44:146,59:148 decays=1:73,17:74,22:75,30:76,37:77,52:79,55:81 diagonal=1:112,17:113,22:114 skipsZeros=1:28,17:29,22:30,29:31,42:32,52:35 stopsEarly=1:39,17:40,22:41,39:42,54:44 storesFirst=1:59,17:60,27:61,35:63,43:64,50:65,65:67 storesSometimes=1:19,17:20,24:21,49:22 upToDiagonal=1:48,17:49,22:50,32:51,47:53 wraps=1:87,20:88,25:89,37:90,60:92
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v63397839cec052c7,
+	v883b217a787b2341,
+	v87e8e58fb6109899,
+	v33a478b44c0e05bc,
+	v6fe72e9784b89473,
+	v462fae8e7a040a39,
+	vcc05396a2b87066c,
+	v5a8917da9a27290e,
+	vca3d2053ac1d1f8d,
+	vb97afd223706f517,
+	vaf3cc43681d56e86,
+	v7febf55c22dcc21e,
+	vc40707a455cbae59,
+	v1967befb3120dede,
+	v0d832720434dcbac,
+	v34eadb8bd855f5ab,
+	v201df4e7e8177a96,
+	v86ffc24148a1a401,
+	v5cb8f835f760703b,
+	vf9a478c6e44e845b,
+	v30799556ac7e104e,
+	v0c33fb6d8cbbfba0,
+	v630c17e0b40c4cfc,
+	v58ba585dc25cb99b,
+	v9c3aaf70e931ae7d,
+	v92af76adcdea0168,
+	v69d9f723c75ad8cb,
+	v4495f5b372324a99,
+	v486a5d16c4b04670,
+	v9fd26afb106a23f3,
+	v8779961e275b1c41,
+	vade63ca3ab7c5cd2,
+	vb20fbba6874ced1a,
+	v82f701f01ecfd183,
+	v327102a77de9e543,
+	va8173f6ccab058ee,
+	v1e34e4a46c40879f,
+	vd15420f747d896d3,
+	v2491d41b9042d6a3,
+	vff72899471c479d3 func() _row.Loops
+}
 
 // textbookOp returns an op that runs textbook for each index of r.
 func textbookOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _textbookKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _textbookKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _textbookKernel = abi.Define(_braidTestSource, `
+var _textbookKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "textbook" 2
 array "c" f32 2
@@ -167,24 +215,26 @@ b6:
 	store p0 v0 v1 v21
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			textbook(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				textbook(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_textbookRowT, _textbookRowT2, _textbookRowT3, _textbookRowT4, _textbookRowT5}, Steps: _textbookStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x63397839cec052c7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_textbookRowT, _textbookRowT2, _textbookRowT3, _textbookRowT4, _textbookRowT5}, Steps: _textbookStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v63397839cec052c7})
+}}
 
 // bothTransposedOp returns an op that runs bothTransposed for each index of r.
 func bothTransposedOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64]) braid.Op {
-	return _bothTransposedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _bothTransposedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _bothTransposedKernel = abi.Define(_braidTestSource, `
+var _bothTransposedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bothTransposed" 2
 array "c" f64 2
@@ -231,24 +281,26 @@ b3:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float64](chunk, 0)
-	a := abi.Mat[float64](chunk, 1)
-	b := abi.Mat[float64](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			bothTransposed(i, j, c, a, b)
+		c := abi.Mat[float64](chunk, 0)
+		a := abi.Mat[float64](chunk, 1)
+		b := abi.Mat[float64](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				bothTransposed(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bothTransposedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bothTransposedRowT}})
+}}
 
 // flatOp returns an op that runs flat for each index of r.
 func flatOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], columns int, passes int) braid.Op {
-	return _flatKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(columns), abi.Value(passes))
+	return _flatKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(columns), abi.Value(passes))
 }
 
-var _flatKernel = abi.Define(_braidTestSource, `
+var _flatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flat" 2
 array "c" f32 1
@@ -301,26 +353,28 @@ b3:
 	store p0 v23 v10
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Slice[float32](chunk, 0)
-	a := abi.Slice[float32](chunk, 1)
-	b := abi.Slice[float32](chunk, 2)
-	columns := abi.Scalar[int](chunk, 3)
-	passes := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			flat(i, j, c, a, b, columns, passes)
+		c := abi.Slice[float32](chunk, 0)
+		a := abi.Slice[float32](chunk, 1)
+		b := abi.Slice[float32](chunk, 2)
+		columns := abi.Scalar[int](chunk, 3)
+		passes := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				flat(i, j, c, a, b, columns, passes)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT, _flatRowT2, _flatRowT3}, Steps: _flatStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x883b217a787b2341})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flatRowT, _flatRowT2, _flatRowT3}, Steps: _flatStepsT, Scratch: 8320, Zeroed: 0, VectorLoops: _braidTestVectors{}.v883b217a787b2341})
+}}
 
 // quantisedOp returns an op that runs quantised for each index of r.
 func quantisedOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int8], b *braid.Array[uint16], size2 dimensions) braid.Op {
-	return _quantisedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(size2))
+	return _quantisedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(size2))
 }
 
-var _quantisedKernel = abi.Define(_braidTestSource, `
+var _quantisedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "quantised" 2
 array "c" i32 1
@@ -388,25 +442,27 @@ b6:
 	store p0 v33 v30
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Slice[int32](chunk, 0)
-	a := abi.Slice[int8](chunk, 1)
-	b := abi.Slice[uint16](chunk, 2)
-	size2 := abi.Scalar[dimensions](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			quantised(i, j, c, a, b, size2)
+		c := abi.Slice[int32](chunk, 0)
+		a := abi.Slice[int8](chunk, 1)
+		b := abi.Slice[uint16](chunk, 2)
+		size2 := abi.Scalar[dimensions](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				quantised(i, j, c, a, b, size2)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_quantisedRowT, _quantisedRowT2, _quantisedRowT3, _quantisedRowT4, _quantisedRowT5}, Steps: _quantisedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x87e8e58fb6109899})
+	}).Rows(abi.Rows{Loops: _row.Loops{_quantisedRowT, _quantisedRowT2, _quantisedRowT3, _quantisedRowT4, _quantisedRowT5}, Steps: _quantisedStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v87e8e58fb6109899})
+}}
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _distanceKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _distanceKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _distanceKernel = abi.Define(_braidTestSource, `
+var _distanceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "distance" 2
 array "c" f32 2
@@ -468,24 +524,26 @@ b6:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			distance(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				distance(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_distanceRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_distanceRowT}})
+}}
 
 // shortestOp returns an op that runs shortest for each index of r.
 func shortestOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], via *braid.Array[int]) braid.Op {
-	return _shortestKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(via))
+	return _shortestKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(via))
 }
 
-var _shortestKernel = abi.Define(_braidTestSource, `
+var _shortestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shortest" 2
 array "c" f32 2
@@ -561,25 +619,27 @@ b9:
 	store p3 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	via := abi.Mat[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shortest(i, j, c, a, b, via)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		via := abi.Mat[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shortest(i, j, c, a, b, via)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shortestRowT, _shortestRowT2, _shortestRowT3, _shortestRowT4, _shortestRowT5, _shortestRowT6}, Steps: _shortestStepsT, Scratch: 41344, Zeroed: 0, Vectors: 0x33a478b44c0e05bc})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shortestRowT, _shortestRowT2, _shortestRowT3, _shortestRowT4, _shortestRowT5, _shortestRowT6}, Steps: _shortestStepsT, Scratch: 41344, Zeroed: 0, VectorLoops: _braidTestVectors{}.v33a478b44c0e05bc})
+}}
 
 // cosineOp returns an op that runs cosine for each index of r.
 func cosineOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _cosineKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _cosineKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _cosineKernel = abi.Define(_braidTestSource, `
+var _cosineKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cosine" 2
 array "c" f32 2
@@ -650,24 +710,26 @@ b6:
 	store p0 v0 v1 v33
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			cosine(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				cosine(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x6fe72e9784b89473})
+	}).Rows(abi.Rows{Loops: _row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, VectorLoops: _braidTestVectors{}.v6fe72e9784b89473})
+}}
 
 // localReductionsOp returns an op that runs localReductions for each index of r.
 func localReductionsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _localReductionsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _localReductionsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _localReductionsKernel = abi.Define(_braidTestSource, `
+var _localReductionsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "localReductions" 2
 array "c" f32 2
@@ -737,24 +799,26 @@ b6:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			localReductions(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				localReductions(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_localReductionsRowT, _localReductionsRowT2, _localReductionsRowT3, _localReductionsRowT4, _localReductionsRowT5}, Steps: _localReductionsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x462fae8e7a040a39})
+	}).Rows(abi.Rows{Loops: _row.Loops{_localReductionsRowT, _localReductionsRowT2, _localReductionsRowT3, _localReductionsRowT4, _localReductionsRowT5}, Steps: _localReductionsStepsT, Scratch: 33088, Zeroed: 0, VectorLoops: _braidTestVectors{}.v462fae8e7a040a39})
+}}
 
 // weightedOp returns an op that runs weighted for each index of r.
 func weightedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], weights *braid.Array[float32], means *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
-	return _weightedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(weights), abi.Array(means), abi.Array(bias))
+	return _weightedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(weights), abi.Array(means), abi.Array(bias))
 }
 
-var _weightedKernel = abi.Define(_braidTestSource, `
+var _weightedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "weighted" 2
 array "c" f32 2
@@ -826,27 +890,29 @@ b6:
 	store p0 v0 v1 v29
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	weights := abi.Slice[float32](chunk, 3)
-	means := abi.Slice[float32](chunk, 4)
-	bias := abi.Slice[float32](chunk, 5)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			weighted(i, j, c, a, b, weights, means, bias)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		weights := abi.Slice[float32](chunk, 3)
+		means := abi.Slice[float32](chunk, 4)
+		bias := abi.Slice[float32](chunk, 5)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				weighted(i, j, c, a, b, weights, means, bias)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xcc05396a2b87066c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, VectorLoops: _braidTestVectors{}.vcc05396a2b87066c})
+}}
 
 // backwardsOp returns an op that runs backwards for each index of r.
 func backwardsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _backwardsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _backwardsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _backwardsKernel = abi.Define(_braidTestSource, `
+var _backwardsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "backwards" 2
 array "c" f32 2
@@ -902,24 +968,26 @@ b3:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			backwards(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				backwards(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_backwardsRowT, _backwardsRowT2, _backwardsRowT3}, Steps: _backwardsStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x5a8917da9a27290e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_backwardsRowT, _backwardsRowT2, _backwardsRowT3}, Steps: _backwardsStepsT, Scratch: 8320, Zeroed: 0, VectorLoops: _braidTestVectors{}.v5a8917da9a27290e})
+}}
 
 // keepsLastOp returns an op that runs keepsLast for each index of r.
 func keepsLastOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _keepsLastKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _keepsLastKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _keepsLastKernel = abi.Define(_braidTestSource, `
+var _keepsLastKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keepsLast" 2
 array "c" f32 2
@@ -980,24 +1048,26 @@ b6:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			keepsLast(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				keepsLast(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_keepsLastRowT, _keepsLastRowT2, _keepsLastRowT3, _keepsLastRowT4, _keepsLastRowT5, _keepsLastRowT6}, Steps: _keepsLastStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xca3d2053ac1d1f8d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_keepsLastRowT, _keepsLastRowT2, _keepsLastRowT3, _keepsLastRowT4, _keepsLastRowT5, _keepsLastRowT6}, Steps: _keepsLastStepsT, Scratch: 57856, Zeroed: 0, VectorLoops: _braidTestVectors{}.vca3d2053ac1d1f8d})
+}}
 
 // branchesOp returns an op that runs branches for each index of r.
 func branchesOp(r braid.Range, c *braid.Array[float64], a *braid.Array[particle], b *braid.Array[particle]) braid.Op {
-	return _branchesKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _branchesKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _branchesKernel = abi.Define(_braidTestSource, `
+var _branchesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "branches" 2
 array "c" f64 2
@@ -1088,24 +1158,26 @@ b11:
 	store p0 v0 v1 v40
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float64](chunk, 0)
-	a := abi.Mat[particle](chunk, 1)
-	b := abi.Mat[particle](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			branches(i, j, c, a, b)
+		c := abi.Mat[float64](chunk, 0)
+		a := abi.Mat[particle](chunk, 1)
+		b := abi.Mat[particle](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				branches(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_branchesRowT, _branchesRowT2, _branchesRowT3, _branchesRowT4, _branchesRowT5}, Steps: _branchesStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb97afd223706f517})
+	}).Rows(abi.Rows{Loops: _row.Loops{_branchesRowT, _branchesRowT2, _branchesRowT3, _branchesRowT4, _branchesRowT5}, Steps: _branchesStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.vb97afd223706f517})
+}}
 
 // convolveOp returns an op that runs convolve for each index of r.
 func convolveOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], signal *braid.Array[float32]) braid.Op {
-	return _convolveKernel.Op(r, abi.Array(out), abi.Array(taps), abi.Array(signal))
+	return _convolveKernel.Get().Op(r, abi.Array(out), abi.Array(taps), abi.Array(signal))
 }
 
-var _convolveKernel = abi.Define(_braidTestSource, `
+var _convolveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convolve" 2
 array "out" f32 2
@@ -1197,24 +1269,26 @@ b15:
 	store p0 v0 v1 v34
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Mat[float32](chunk, 0)
-	taps := abi.Mat[float32](chunk, 1)
-	signal := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			convolve(i, j, out, taps, signal)
+		out := abi.Mat[float32](chunk, 0)
+		taps := abi.Mat[float32](chunk, 1)
+		signal := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				convolve(i, j, out, taps, signal)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0xaf3cc43681d56e86})
+	}).Rows(abi.Rows{Loops: _row.Loops{_convolveRowT}, Checks: []int{1}, VectorLoops: _braidTestVectors{}.vaf3cc43681d56e86})
+}}
 
 // convolveImageOp returns an op that runs convolveImage for each index of r.
 func convolveImageOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int) braid.Op {
-	return _convolveImageKernel.Op(r, abi.Array(out), abi.Array(taps), abi.Array(image), abi.Value(channels))
+	return _convolveImageKernel.Get().Op(r, abi.Array(out), abi.Array(taps), abi.Array(image), abi.Value(channels))
 }
 
-var _convolveImageKernel = abi.Define(_braidTestSource, `
+var _convolveImageKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convolveImage" 3
 array "out" f32 3
@@ -1309,26 +1383,28 @@ b12:
 	store p0 v0 v1 v2 v41
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Vol[float32](chunk, 0)
-	taps := abi.Mat[float32](chunk, 1)
-	image := abi.Vol[float32](chunk, 2)
-	channels := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			convolveImage(i, j, k, out, taps, image, channels)
+		out := abi.Vol[float32](chunk, 0)
+		taps := abi.Mat[float32](chunk, 1)
+		image := abi.Vol[float32](chunk, 2)
+		channels := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				convolveImage(i, j, k, out, taps, image, channels)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_convolveImageRowT, _convolveImageRowT2, _convolveImageRowT3, _convolveImageRowT4, _convolveImageRowT5}, Steps: _convolveImageStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x7febf55c22dcc21e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_convolveImageRowT, _convolveImageRowT2, _convolveImageRowT3, _convolveImageRowT4, _convolveImageRowT5}, Steps: _convolveImageStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v7febf55c22dcc21e})
+}}
 
 // convolveAnySizeOp returns an op that runs convolveAnySize for each index of r.
 func convolveAnySizeOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int, height int, width int) braid.Op {
-	return _convolveAnySizeKernel.Op(r, abi.Array(out), abi.Array(taps), abi.Array(image), abi.Value(channels), abi.Value(height), abi.Value(width))
+	return _convolveAnySizeKernel.Get().Op(r, abi.Array(out), abi.Array(taps), abi.Array(image), abi.Value(channels), abi.Value(height), abi.Value(width))
 }
 
-var _convolveAnySizeKernel = abi.Define(_braidTestSource, `
+var _convolveAnySizeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "convolveAnySize" 3
 array "out" f32 3
@@ -1449,28 +1525,30 @@ b15:
 	store p0 v0 v1 v2 v54
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Vol[float32](chunk, 0)
-	taps := abi.Mat[float32](chunk, 1)
-	image := abi.Vol[float32](chunk, 2)
-	channels := abi.Scalar[int](chunk, 3)
-	height := abi.Scalar[int](chunk, 4)
-	width := abi.Scalar[int](chunk, 5)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			convolveAnySize(i, j, k, out, taps, image, channels, height, width)
+		out := abi.Vol[float32](chunk, 0)
+		taps := abi.Mat[float32](chunk, 1)
+		image := abi.Vol[float32](chunk, 2)
+		channels := abi.Scalar[int](chunk, 3)
+		height := abi.Scalar[int](chunk, 4)
+		width := abi.Scalar[int](chunk, 5)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				convolveAnySize(i, j, k, out, taps, image, channels, height, width)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xc40707a455cbae59})
+	}).Rows(abi.Rows{Loops: _row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, VectorLoops: _braidTestVectors{}.vc40707a455cbae59})
+}}
 
 // farAwayOp returns an op that runs farAway for each index of r.
 func farAwayOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], origin int) braid.Op {
-	return _farAwayKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(origin))
+	return _farAwayKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(origin))
 }
 
-var _farAwayKernel = abi.Define(_braidTestSource, `
+var _farAwayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "farAway" 2
 array "c" f32 2
@@ -1526,25 +1604,27 @@ b3:
 	store p0 v23 v24 v11
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	origin := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			farAway(i, j, c, a, b, origin)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		origin := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				farAway(i, j, c, a, b, origin)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_farAwayRowT, _farAwayRowT2, _farAwayRowT3}, Steps: _farAwayStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x1967befb3120dede})
+	}).Rows(abi.Rows{Loops: _row.Loops{_farAwayRowT, _farAwayRowT2, _farAwayRowT3}, Steps: _farAwayStepsT, Scratch: 8320, Zeroed: 0, VectorLoops: _braidTestVectors{}.v1967befb3120dede})
+}}
 
 // batchedOp returns an op that runs batched for each index of r.
 func batchedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], lengths *braid.Array[uint8], passes int) braid.Op {
-	return _batchedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(lengths), abi.Value(passes))
+	return _batchedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(lengths), abi.Value(passes))
 }
 
-var _batchedKernel = abi.Define(_braidTestSource, `
+var _batchedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "batched" 3
 array "c" f32 3
@@ -1614,27 +1694,29 @@ b6:
 	store p0 v0 v1 v2 v30
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Vol[float32](chunk, 0)
-	a := abi.Vol[float32](chunk, 1)
-	b := abi.Vol[float32](chunk, 2)
-	lengths := abi.Slice[uint8](chunk, 3)
-	passes := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			batched(i, j, k, c, a, b, lengths, passes)
+		c := abi.Vol[float32](chunk, 0)
+		a := abi.Vol[float32](chunk, 1)
+		b := abi.Vol[float32](chunk, 2)
+		lengths := abi.Slice[uint8](chunk, 3)
+		passes := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				batched(i, j, k, c, a, b, lengths, passes)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0x0d832720434dcbac})
+	}).Rows(abi.Rows{Loops: _row.Loops{_batchedRowT}, Checks: []int{3, 5}, VectorLoops: _braidTestVectors{}.v0d832720434dcbac})
+}}
 
 // updateOp returns an op that runs update for each index of r.
 func updateOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], alpha float32, beta float32, top *braid.Array[float32]) braid.Op {
-	return _updateKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(alpha), abi.Value(beta), abi.Array(top))
+	return _updateKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(alpha), abi.Value(beta), abi.Array(top))
 }
 
-var _updateKernel = abi.Define(_braidTestSource, `
+var _updateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "update" 2
 array "c" f32 2
@@ -1704,28 +1786,30 @@ b6:
 	reduce p5 v29
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	alpha := abi.Scalar[float32](chunk, 3)
-	beta := abi.Scalar[float32](chunk, 4)
-	var top kernel.Max[float32]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			update(i, j, c, a, b, alpha, beta, &top)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		alpha := abi.Scalar[float32](chunk, 3)
+		beta := abi.Scalar[float32](chunk, 4)
+		var top kernel.Max[float32]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				update(i, j, c, a, b, alpha, beta, &top)
+			}
 		}
-	}
-	abi.Yield(chunk, 5, top.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x34eadb8bd855f5ab})
+		abi.Yield(chunk, 5, top.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v34eadb8bd855f5ab})
+}}
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _triangleKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _triangleKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _triangleKernel = abi.Define(_braidTestSource, `
+var _triangleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "triangle" 2
 array "c" f32 2
@@ -1788,24 +1872,26 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			triangle(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				triangle(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT, _triangleRowT2, _triangleRowT3, _triangleRowT4, _triangleRowT5, _triangleRowT6}, Steps: _triangleStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x201df4e7e8177a96})
+	}).Rows(abi.Rows{Loops: _row.Loops{_triangleRowT, _triangleRowT2, _triangleRowT3, _triangleRowT4, _triangleRowT5, _triangleRowT6}, Steps: _triangleStepsT, Scratch: 26048, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v201df4e7e8177a96})
+}}
 
 // clippedOp returns an op that runs clipped for each index of r.
 func clippedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _clippedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _clippedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _clippedKernel = abi.Define(_braidTestSource, `
+var _clippedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "clipped" 2
 array "c" f32 2
@@ -1878,24 +1964,26 @@ b11:
 b12:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			clipped(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				clipped(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_clippedRowT, _clippedRowT2, _clippedRowT3, _clippedRowT4, _clippedRowT5, _clippedRowT6}, Steps: _clippedStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x86ffc24148a1a401})
+	}).Rows(abi.Rows{Loops: _row.Loops{_clippedRowT, _clippedRowT2, _clippedRowT3, _clippedRowT4, _clippedRowT5, _clippedRowT6}, Steps: _clippedStepsT, Scratch: 17792, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v86ffc24148a1a401})
+}}
 
 // gatheredOp returns an op that runs gathered for each index of r.
 func gatheredOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], rows *braid.Array[int32]) braid.Op {
-	return _gatheredKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(rows))
+	return _gatheredKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(rows))
 }
 
-var _gatheredKernel = abi.Define(_braidTestSource, `
+var _gatheredKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gathered" 2
 array "c" f32 2
@@ -1948,25 +2036,27 @@ b3:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	rows := abi.Slice[int32](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gathered(i, j, c, a, b, rows)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		rows := abi.Slice[int32](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gathered(i, j, c, a, b, rows)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x5cb8f835f760703b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatheredRowT}, Checks: []int{1}, VectorLoops: _braidTestVectors{}.v5cb8f835f760703b})
+}}
 
 // twoLoopsOp returns an op that runs twoLoops for each index of r.
 func twoLoopsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _twoLoopsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _twoLoopsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _twoLoopsKernel = abi.Define(_braidTestSource, `
+var _twoLoopsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "twoLoops" 2
 array "c" f32 2
@@ -2070,24 +2160,26 @@ b14:
 	store p0 v0 v1 v41
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			twoLoops(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				twoLoops(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xf9a478c6e44e845b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, VectorLoops: _braidTestVectors{}.vf9a478c6e44e845b})
+}}
 
 // rankedOp returns an op that runs ranked for each index of r.
 func rankedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
-	return _rankedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(counts))
+	return _rankedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(counts))
 }
 
-var _rankedKernel = abi.Define(_braidTestSource, `
+var _rankedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "ranked" 2
 array "c" f32 2
@@ -2173,25 +2265,27 @@ b6:
 	v37 = atomic i32 p3 v28 v36 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	counts := abi.Slice[int32](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			ranked(i, j, c, a, b, counts)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		counts := abi.Slice[int32](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				ranked(i, j, c, a, b, counts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_rankedRowT}, Checks: []int{8}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_rankedRowT}, Checks: []int{8}})
+}}
 
 // pickyOp returns an op that runs picky for each index of r.
 func pickyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], row int, column int) braid.Op {
-	return _pickyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row), abi.Value(column))
+	return _pickyKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row), abi.Value(column))
 }
 
-var _pickyKernel = abi.Define(_braidTestSource, `
+var _pickyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "picky" 2
 array "c" f32 2
@@ -2260,26 +2354,28 @@ b6:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	row := abi.Scalar[int](chunk, 3)
-	column := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			picky(i, j, c, a, b, row, column)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		row := abi.Scalar[int](chunk, 3)
+		column := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				picky(i, j, c, a, b, row, column)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pickyRowT}, Checks: []int{4}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pickyRowT}, Checks: []int{4}})
+}}
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, c *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
-	return _activateKernel.Op(r, abi.Array(c), abi.Array(bias))
+	return _activateKernel.Get().Op(r, abi.Array(c), abi.Array(bias))
 }
 
-var _activateKernel = abi.Define(_braidTestSource, `
+var _activateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "activate" 2
 array "c" f32 2
@@ -2303,23 +2399,25 @@ b0:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	bias := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			activate(i, j, c, bias)
+		c := abi.Mat[float32](chunk, 0)
+		bias := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				activate(i, j, c, bias)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, Vectors: 0x30799556ac7e104e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_activateRowT}, VectorLoops: _braidTestVectors{}.v30799556ac7e104e})
+}}
 
 // halveOp returns an op that runs halve once.
 func halveOp(top *braid.Array[float32]) braid.Op {
-	return _halveKernel.Op(braid.Range{}, abi.Array(top))
+	return _halveKernel.Get().Op(braid.Range{}, abi.Array(top))
 }
 
-var _halveKernel = abi.Define(_braidTestSource, `
+var _halveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halve" 0
 array "top" f32 0
@@ -2331,16 +2429,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	top := abi.Pointer[float32](chunk, 0)
-	halve(top)
-})
+		top := abi.Pointer[float32](chunk, 0)
+		halve(top)
+	})
+}}
 
 // inPlaceOp returns an op that runs inPlace for each index of r.
 func inPlaceOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _inPlaceKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _inPlaceKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _inPlaceKernel = abi.Define(_braidTestSource, `
+var _inPlaceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "inPlace" 2
 array "c" f32 2
@@ -2393,24 +2493,26 @@ b6:
 	line "inPlace" 28
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			inPlace(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				inPlace(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_inPlaceRowT, _inPlaceRowT2}, Steps: _inPlaceStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c33fb6d8cbbfba0})
+	}).Rows(abi.Rows{Loops: _row.Loops{_inPlaceRowT, _inPlaceRowT2}, Steps: _inPlaceStepsT, Scratch: 1240, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v0c33fb6d8cbbfba0})
+}}
 
 // binnedOp returns an op that runs binned for each index of r.
 func binnedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32], tops *braid.Array[float32]) braid.Op {
-	return _binnedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(counts), abi.Array(tops))
+	return _binnedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(counts), abi.Array(tops))
 }
 
-var _binnedKernel = abi.Define(_braidTestSource, `
+var _binnedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "binned" 2
 array "c" f32 2
@@ -2490,26 +2592,28 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	counts := abi.Sums[int32](chunk, 3)
-	tops := abi.Maxes[float32](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			binned(i, j, c, a, b, counts, tops)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		counts := abi.Sums[int32](chunk, 3)
+		tops := abi.Maxes[float32](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				binned(i, j, c, a, b, counts, tops)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_binnedRowT, _binnedRowT2, _binnedRowT3, _binnedRowT4, _binnedRowT5, _binnedRowT6}, Steps: _binnedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x630c17e0b40c4cfc})
+	}).Rows(abi.Rows{Loops: _row.Loops{_binnedRowT, _binnedRowT2, _binnedRowT3, _binnedRowT4, _binnedRowT5, _binnedRowT6}, Steps: _binnedStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v630c17e0b40c4cfc})
+}}
 
 // combinedOp returns an op that runs combined for each index of r.
 func combinedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _combinedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _combinedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _combinedKernel = abi.Define(_braidTestSource, `
+var _combinedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "combined" 2
 array "c" f32 2
@@ -2593,24 +2697,26 @@ b0:
 	v5 = or i32 v1 v3
 	return v4 v5
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			combined(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				combined(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_combinedRowT, _combinedRowT2, _combinedRowT3, _combinedRowT4, _combinedRowT5}, Steps: _combinedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x58ba585dc25cb99b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_combinedRowT, _combinedRowT2, _combinedRowT3, _combinedRowT4, _combinedRowT5}, Steps: _combinedStepsT, Scratch: 33088, Zeroed: 0, VectorLoops: _braidTestVectors{}.v58ba585dc25cb99b})
+}}
 
 // inPartsOp returns an op that runs inParts for each index of r.
 func inPartsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], parts int) braid.Op {
-	return _inPartsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(parts))
+	return _inPartsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(parts))
 }
 
-var _inPartsKernel = abi.Define(_braidTestSource, `
+var _inPartsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "inParts" 2
 array "c" f32 2
@@ -2679,25 +2785,27 @@ b8:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	parts := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			inParts(i, j, c, a, b, parts)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		parts := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				inParts(i, j, c, a, b, parts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_inPartsRowT}, Vectors: 0x9c3aaf70e931ae7d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_inPartsRowT}, VectorLoops: _braidTestVectors{}.v9c3aaf70e931ae7d})
+}}
 
 // withNormsOp returns an op that runs withNorms for each index of r.
 func withNormsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _withNormsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _withNormsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _withNormsKernel = abi.Define(_braidTestSource, `
+var _withNormsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "withNorms" 2
 array "c" f32 2
@@ -2783,24 +2891,26 @@ b14:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			withNorms(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				withNorms(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_withNormsRowT, _withNormsRowT2, _withNormsRowT3, _withNormsRowT4, _withNormsRowT5}, Steps: _withNormsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x92af76adcdea0168})
+	}).Rows(abi.Rows{Loops: _row.Loops{_withNormsRowT, _withNormsRowT2, _withNormsRowT3, _withNormsRowT4, _withNormsRowT5}, Steps: _withNormsStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v92af76adcdea0168})
+}}
 
 // checkerboardOp returns an op that runs checkerboard for each index of r.
 func checkerboardOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _checkerboardKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _checkerboardKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _checkerboardKernel = abi.Define(_braidTestSource, `
+var _checkerboardKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "checkerboard" 2
 array "c" f32 2
@@ -2867,24 +2977,26 @@ b9:
 	line "checkerboard" 28
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			checkerboard(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				checkerboard(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_checkerboardRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkerboardRowT}})
+}}
 
 // offDiagonalOp returns an op that runs offDiagonal for each index of r.
 func offDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _offDiagonalKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _offDiagonalKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _offDiagonalKernel = abi.Define(_braidTestSource, `
+var _offDiagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "offDiagonal" 2
 array "c" f32 2
@@ -2948,24 +3060,26 @@ b9:
 	line "offDiagonal" 24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			offDiagonal(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				offDiagonal(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_offDiagonalRowT}, Vectors: 0x69d9f723c75ad8cb})
+	}).Rows(abi.Rows{Loops: _row.Loops{_offDiagonalRowT}, VectorLoops: _braidTestVectors{}.v69d9f723c75ad8cb})
+}}
 
 // settleOp returns an op that runs settle for each index of r.
 func settleOp(r braid.Range, c *braid.Array[float32], passes int) braid.Op {
-	return _settleKernel.Op(r, abi.Array(c), abi.Value(passes))
+	return _settleKernel.Get().Op(r, abi.Array(c), abi.Value(passes))
 }
 
-var _settleKernel = abi.Define(_braidTestSource, `
+var _settleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "settle" 2
 array "c" f32 2
@@ -3010,23 +3124,25 @@ b6:
 	store p0 v0 v1 v17
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	passes := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			settle(i, j, c, passes)
+		c := abi.Mat[float32](chunk, 0)
+		passes := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				settle(i, j, c, passes)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_settleRowT}, Vectors: 0x4495f5b372324a99})
+	}).Rows(abi.Rows{Loops: _row.Loops{_settleRowT}, VectorLoops: _braidTestVectors{}.v4495f5b372324a99})
+}}
 
 // storesSometimesOp returns an op that runs storesSometimes for each index of r.
 func storesSometimesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _storesSometimesKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _storesSometimesKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _storesSometimesKernel = abi.Define(_braidTestSource, `
+var _storesSometimesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "storesSometimes" 2
 array "c" f32 2
@@ -3086,24 +3202,26 @@ b9:
 	line "storesSometimes" 53
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			storesSometimes(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				storesSometimes(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_storesSometimesRowT, _storesSometimesRowT2}, Steps: _storesSometimesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x486a5d16c4b04670})
+	}).Rows(abi.Rows{Loops: _row.Loops{_storesSometimesRowT, _storesSometimesRowT2}, Steps: _storesSometimesStepsT, Scratch: 1240, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v486a5d16c4b04670})
+}}
 
 // skipsZerosOp returns an op that runs skipsZeros for each index of r.
 func skipsZerosOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _skipsZerosKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _skipsZerosKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _skipsZerosKernel = abi.Define(_braidTestSource, `
+var _skipsZerosKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "skipsZeros" 2
 array "c" f32 2
@@ -3168,24 +3286,26 @@ b9:
 	store p0 v0 v1 v23
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			skipsZeros(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				skipsZeros(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_skipsZerosRowT, _skipsZerosRowT2, _skipsZerosRowT3, _skipsZerosRowT4, _skipsZerosRowT5}, Steps: _skipsZerosStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9fd26afb106a23f3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_skipsZerosRowT, _skipsZerosRowT2, _skipsZerosRowT3, _skipsZerosRowT4, _skipsZerosRowT5}, Steps: _skipsZerosStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v9fd26afb106a23f3})
+}}
 
 // stopsEarlyOp returns an op that runs stopsEarly for each index of r.
 func stopsEarlyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _stopsEarlyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _stopsEarlyKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _stopsEarlyKernel = abi.Define(_braidTestSource, `
+var _stopsEarlyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "stopsEarly" 2
 array "c" f32 2
@@ -3240,24 +3360,26 @@ b6:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			stopsEarly(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				stopsEarly(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_stopsEarlyRowT}, Vectors: 0x8779961e275b1c41})
+	}).Rows(abi.Rows{Loops: _row.Loops{_stopsEarlyRowT}, VectorLoops: _braidTestVectors{}.v8779961e275b1c41})
+}}
 
 // upToDiagonalOp returns an op that runs upToDiagonal for each index of r.
 func upToDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _upToDiagonalKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _upToDiagonalKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _upToDiagonalKernel = abi.Define(_braidTestSource, `
+var _upToDiagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "upToDiagonal" 2
 array "c" f32 2
@@ -3313,24 +3435,26 @@ b6:
 	store p0 v0 v1 v22
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			upToDiagonal(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				upToDiagonal(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_upToDiagonalRowT, _upToDiagonalRowT2, _upToDiagonalRowT3, _upToDiagonalRowT4, _upToDiagonalRowT5}, Steps: _upToDiagonalStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xade63ca3ab7c5cd2})
+	}).Rows(abi.Rows{Loops: _row.Loops{_upToDiagonalRowT, _upToDiagonalRowT2, _upToDiagonalRowT3, _upToDiagonalRowT4, _upToDiagonalRowT5}, Steps: _upToDiagonalStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.vade63ca3ab7c5cd2})
+}}
 
 // storesFirstOp returns an op that runs storesFirst for each index of r.
 func storesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _storesFirstKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _storesFirstKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _storesFirstKernel = abi.Define(_braidTestSource, `
+var _storesFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "storesFirst" 2
 array "c" f32 2
@@ -3401,24 +3525,26 @@ b9:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			storesFirst(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				storesFirst(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_storesFirstRowT, _storesFirstRowT2, _storesFirstRowT3, _storesFirstRowT4, _storesFirstRowT5, _storesFirstRowT6}, Steps: _storesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xb20fbba6874ced1a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_storesFirstRowT, _storesFirstRowT2, _storesFirstRowT3, _storesFirstRowT4, _storesFirstRowT5, _storesFirstRowT6}, Steps: _storesFirstStepsT, Scratch: 24832, Zeroed: 0, VectorLoops: _braidTestVectors{}.vb20fbba6874ced1a})
+}}
 
 // decaysOp returns an op that runs decays for each index of r.
 func decaysOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _decaysKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _decaysKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _decaysKernel = abi.Define(_braidTestSource, `
+var _decaysKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "decays" 2
 array "c" f32 2
@@ -3498,24 +3624,26 @@ b12:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			decays(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				decays(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_decaysRowT, _decaysRowT2, _decaysRowT3, _decaysRowT4, _decaysRowT5, _decaysRowT6, _decaysRowT7, _decaysRowT8, _decaysRowT9}, Steps: _decaysStepsT, Scratch: 33152, Zeroed: 0, Vectors: 0x82f701f01ecfd183})
+	}).Rows(abi.Rows{Loops: _row.Loops{_decaysRowT, _decaysRowT2, _decaysRowT3, _decaysRowT4, _decaysRowT5, _decaysRowT6, _decaysRowT7, _decaysRowT8, _decaysRowT9}, Steps: _decaysStepsT, Scratch: 33152, Zeroed: 0, VectorLoops: _braidTestVectors{}.v82f701f01ecfd183})
+}}
 
 // wrapsOp returns an op that runs wraps for each index of r.
 func wrapsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], last uint8) braid.Op {
-	return _wrapsKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(last))
+	return _wrapsKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(last))
 }
 
-var _wrapsKernel = abi.Define(_braidTestSource, `
+var _wrapsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wraps" 2
 array "c" f32 2
@@ -3568,25 +3696,27 @@ b3:
 	store p0 v0 v1 v11
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	last := abi.Scalar[uint8](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			wraps(i, j, c, a, b, last)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		last := abi.Scalar[uint8](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				wraps(i, j, c, a, b, last)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_wrapsRowT}, Vectors: 0x327102a77de9e543})
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapsRowT}, VectorLoops: _braidTestVectors{}.v327102a77de9e543})
+}}
 
 // correctedOp returns an op that runs corrected for each index of r.
 func correctedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], corrections *braid.Array[float32], n int) braid.Op {
-	return _correctedKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(corrections), abi.Value(n))
+	return _correctedKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(corrections), abi.Value(n))
 }
 
-var _correctedKernel = abi.Define(_braidTestSource, `
+var _correctedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "corrected" 2
 array "c" f32 2
@@ -3673,26 +3803,28 @@ b12:
 	store p0 v0 v1 v33
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	corrections := abi.Vol[float32](chunk, 3)
-	n := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			corrected(i, j, c, a, b, corrections, n)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		corrections := abi.Vol[float32](chunk, 3)
+		n := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				corrected(i, j, c, a, b, corrections, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_correctedRowT, _correctedRowT2, _correctedRowT3, _correctedRowT4, _correctedRowT5, _correctedRowT6, _correctedRowT7, _correctedRowT8, _correctedRowT9}, Steps: _correctedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xa8173f6ccab058ee})
+	}).Rows(abi.Rows{Loops: _row.Loops{_correctedRowT, _correctedRowT2, _correctedRowT3, _correctedRowT4, _correctedRowT5, _correctedRowT6, _correctedRowT7, _correctedRowT8, _correctedRowT9}, Steps: _correctedStepsT, Scratch: 33088, Zeroed: 0, VectorLoops: _braidTestVectors{}.va8173f6ccab058ee})
+}}
 
 // diagonalOp returns an op that runs diagonal for each index of r.
 func diagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _diagonalKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _diagonalKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _diagonalKernel = abi.Define(_braidTestSource, `
+var _diagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diagonal" 2
 array "c" f32 2
@@ -3756,24 +3888,26 @@ b9:
 	line "diagonal" 24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			diagonal(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				diagonal(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, Vectors: 0x1e34e4a46c40879f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diagonalRowT}, VectorLoops: _braidTestVectors{}.v1e34e4a46c40879f})
+}}
 
 // besideDiagonalOp returns an op that runs besideDiagonal for each index of r.
 func besideDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _besideDiagonalKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
+	return _besideDiagonalKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b))
 }
 
-var _besideDiagonalKernel = abi.Define(_braidTestSource, `
+var _besideDiagonalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "besideDiagonal" 2
 array "c" f32 2
@@ -3845,24 +3979,26 @@ b12:
 	line "besideDiagonal" 31
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			besideDiagonal(i, j, c, a, b)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				besideDiagonal(i, j, c, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_besideDiagonalRowT}, Vectors: 0xd15420f747d896d3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_besideDiagonalRowT}, VectorLoops: _braidTestVectors{}.vd15420f747d896d3})
+}}
 
 // cyclesOp returns an op that runs cycles for each index of r.
 func cyclesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
-	return _cyclesKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(n))
+	return _cyclesKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(n))
 }
 
-var _cyclesKernel = abi.Define(_braidTestSource, `
+var _cyclesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cycles" 2
 array "c" f32 2
@@ -3922,25 +4058,27 @@ b6:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	n := abi.Pointer[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			cycles(i, j, c, a, b, n)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		n := abi.Pointer[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				cycles(i, j, c, a, b, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x2491d41b9042d6a3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_cyclesRowT}, Checks: []int{1, 2}, VectorLoops: _braidTestVectors{}.v2491d41b9042d6a3})
+}}
 
 // cyclesFirstOp returns an op that runs cyclesFirst for each index of r.
 func cyclesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
-	return _cyclesFirstKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(n))
+	return _cyclesFirstKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Array(n))
 }
 
-var _cyclesFirstKernel = abi.Define(_braidTestSource, `
+var _cyclesFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "cyclesFirst" 2
 array "c" f32 2
@@ -4022,18 +4160,19 @@ b12:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	n := abi.Pointer[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			cyclesFirst(i, j, c, a, b, n)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		n := abi.Pointer[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				cyclesFirst(i, j, c, a, b, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xff72899471c479d3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, VectorLoops: _braidTestVectors{}.vff72899471c479d3})
+}}
 
 // _textbookRowT runs textbook along a row.
 //

@@ -11,13 +11,15 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x624ffd84305cc7df, _row.Loops{0: _invertVectorT})
+func (_braidTestVectors) v624ffd84305cc7df() _row.Loops { return _row.Loops{0: _invertVectorT} }
 
-var _ = _braidTestSource.Vectors(0x34569015a770ffd5, _row.Loops{0: _squareVectorT})
+func (_braidTestVectors) v34569015a770ffd5() _row.Loops { return _row.Loops{0: _squareVectorT} }
 
-var _ = _braidTestSource.Vectors(0x94d157c0568df14a, _row.Loops{0: _addAllVectorT})
+func (_braidTestVectors) v94d157c0568df14a() _row.Loops { return _row.Loops{0: _addAllVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe0f9121e57ceff53, _row.Loops{0: _countNeighboursVectorT})
+func (_braidTestVectors) ve0f9121e57ceff53() _row.Loops {
+	return _row.Loops{0: _countNeighboursVectorT}
+}
 
 // _invertVectorT runs invert for several indices at a time.
 //

@@ -47,7 +47,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . reductions embedded
 	has addAll 7d9625a86457aa82 github.com/braid-gpu/braid/kernel
@@ -138,6 +139,7 @@ package . reductions embedded
 	file privateteams_test.go tallyRows=1:22,42:23,45:24,56:25,67:26,72:28,81:29
 	file table_test.go findPodium=1:55,19:56,26:57,37:58 modulus=1:12 multiplyResidues=1:31,23:32,32:33,35:34,43:36,52:37,60:38 podium=1:42 podium.Combine=1:46,16:47,23:48,30:49,38:50,62:51 podium.Identity=1:44 residue=1:24 residue.Combine=1:28 residue.Identity=1:26 timesTable=1:14
 `)
+}}
 
 const _braidTestTable1Data = `
 	data 00000000000000000000000000000102030405060708090a0b0c00020406080a0c01030507090b000306090c0205080b0104070a0004080c03070b02060a0105
@@ -145,14 +147,24 @@ const _braidTestTable1Data = `
 	data 0804000a0704010b0805020c090603000b09070503010c0a08060402000c0b0a090807060504030201
 `
 
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v624ffd84305cc7df,
+	v34569015a770ffd5,
+	v94d157c0568df14a,
+	ve0f9121e57ceff53 func() _row.Loops
+}
+
 // byKeyOp returns an op that runs byKey for each index of r.
 func byKeyOp[T sample](r braid.Range, keys *braid.Array[int32], x *braid.Array[T], sums *braid.Array[T], mins *braid.Array[T], maxes *braid.Array[T]) braid.Op {
-	return _byKeyKernel[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
+	return _byKeyKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
 }
 
 // A CPU calls byKey for each index: nearly all its time goes to math functions or atomics.
-var _byKeyKernel = map[string]*abi.Kernel{
-	"int8": abi.Define(_braidTestSource, `
+var _byKeyKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byKey" 1
 array "keys" i32 1
@@ -191,19 +203,19 @@ b0:
 	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int8](chunk, 1)
-		sums := abi.Sums[int8](chunk, 2)
-		mins := abi.Mins[int8](chunk, 3)
-		maxes := abi.Maxes[int8](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				byKey[int8](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int8](chunk, 1)
+			sums := abi.Sums[int8](chunk, 2)
+			mins := abi.Mins[int8](chunk, 3)
+			maxes := abi.Maxes[int8](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					byKey[int8](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"int64": abi.Define(_braidTestSource, `
+		}),
+		"int64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byKey" 1
 array "keys" i32 1
@@ -242,19 +254,19 @@ b0:
 	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int64](chunk, 1)
-		sums := abi.Sums[int64](chunk, 2)
-		mins := abi.Mins[int64](chunk, 3)
-		maxes := abi.Maxes[int64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				byKey[int64](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int64](chunk, 1)
+			sums := abi.Sums[int64](chunk, 2)
+			mins := abi.Mins[int64](chunk, 3)
+			maxes := abi.Maxes[int64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					byKey[int64](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"uint16": abi.Define(_braidTestSource, `
+		}),
+		"uint16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byKey" 1
 array "keys" i32 1
@@ -293,19 +305,19 @@ b0:
 	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[uint16](chunk, 1)
-		sums := abi.Sums[uint16](chunk, 2)
-		mins := abi.Mins[uint16](chunk, 3)
-		maxes := abi.Maxes[uint16](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				byKey[uint16](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[uint16](chunk, 1)
+			sums := abi.Sums[uint16](chunk, 2)
+			mins := abi.Mins[uint16](chunk, 3)
+			maxes := abi.Maxes[uint16](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					byKey[uint16](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"uint64": abi.Define(_braidTestSource, `
+		}),
+		"uint64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byKey" 1
 array "keys" i32 1
@@ -344,19 +356,19 @@ b0:
 	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[uint64](chunk, 1)
-		sums := abi.Sums[uint64](chunk, 2)
-		mins := abi.Mins[uint64](chunk, 3)
-		maxes := abi.Maxes[uint64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				byKey[uint64](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[uint64](chunk, 1)
+			sums := abi.Sums[uint64](chunk, 2)
+			mins := abi.Mins[uint64](chunk, 3)
+			maxes := abi.Maxes[uint64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					byKey[uint64](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"float32": abi.Define(_braidTestSource, `
+		}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "byKey" 1
 array "keys" i32 1
@@ -395,27 +407,29 @@ b0:
 	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[float32](chunk, 1)
-		sums := abi.Sums[float32](chunk, 2)
-		mins := abi.Mins[float32](chunk, 3)
-		maxes := abi.Maxes[float32](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				byKey[float32](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[float32](chunk, 1)
+			sums := abi.Sums[float32](chunk, 2)
+			mins := abi.Mins[float32](chunk, 3)
+			maxes := abi.Maxes[float32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					byKey[float32](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // tenthsOp returns an op that runs tenths for each index of r.
 func tenthsOp(r braid.Range, sums *braid.Array[float32]) braid.Op {
-	return _tenthsKernel.Op(r, abi.Array(sums))
+	return _tenthsKernel.Get().Op(r, abi.Array(sums))
 }
 
 // A CPU calls tenths for each index: nearly all its time goes to math functions or atomics.
-var _tenthsKernel = abi.Define(_braidTestSource, `
+var _tenthsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tenths" 1
 keyed "sums" f32 1 add
@@ -431,22 +445,24 @@ b0:
 	reduce p0 v2 v3
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Sums[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tenths(i, sums)
+		sums := abi.Sums[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tenths(i, sums)
+			}
 		}
-	}
-})
+	})
+}}
 
 // spillOp returns an op that runs spill for each index of r.
 func spillOp(r braid.Range, old *braid.Array[int64], next *braid.Array[int64]) braid.Op {
-	return _spillKernel.Op(r, abi.Array(old), abi.Array(next))
+	return _spillKernel.Get().Op(r, abi.Array(old), abi.Array(next))
 }
 
 // A CPU calls spill for each index: nearly all its time goes to math functions or atomics.
-var _spillKernel = abi.Define(_braidTestSource, `
+var _spillKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "spill" 1
 array "old" i64 1
@@ -470,23 +486,25 @@ b0:
 	reduce p1 v7 v8
 	return
 `, func(chunk *abi.Chunk) {
-	old := abi.Slice[int64](chunk, 0)
-	next := abi.Sums[int64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			spill(i, old, next)
+		old := abi.Slice[int64](chunk, 0)
+		next := abi.Sums[int64](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				spill(i, old, next)
+			}
 		}
-	}
-})
+	})
+}}
 
 // countThreadsOp returns an op that runs countThreads for each thread of grid.
 func countThreadsOp(grid braid.Grid, counts *braid.Array[int32]) braid.Op {
-	return _countThreadsKernel.GridOp(grid, abi.Array(counts))
+	return _countThreadsKernel.Get().GridOp(grid, abi.Array(counts))
 }
 
 // A CPU calls countThreads for each index: nearly all its time goes to math functions or atomics.
-var _countThreadsKernel = abi.Define(_braidTestSource, `
+var _countThreadsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countThreads" threads
 keyed "counts" i32 1 add
@@ -499,20 +517,22 @@ b0:
 	reduce p0 v0 v1
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Sums[int32](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		countThreads(t, counts)
+		counts := abi.Sums[int32](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			countThreads(t, counts)
+		})
 	})
-})
+}}
 
 // addComplexOp returns an op that runs addComplex for each index of r.
 func addComplexOp[T complex64 | complex128](r braid.Range, x *braid.Array[T], sum *braid.Array[T]) braid.Op {
-	return _addComplexKernel[abi.Kind[T]()].Op(r, abi.Array(x), abi.Array(sum))
+	return _addComplexKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(x), abi.Array(sum))
 }
 
-var _addComplexKernel = map[string]*abi.Kernel{
-	"complex64": abi.Define(_braidTestSource, `
+var _addComplexKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"complex64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addComplex" 1
 array "x" 8 1
@@ -531,17 +551,17 @@ b0:
 	reduce p1 v3 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[complex64](chunk, 0)
-		var sum kernel.Sum[complex64]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addComplex[complex64](i, x, &sum)
+			x := abi.Slice[complex64](chunk, 0)
+			var sum kernel.Sum[complex64]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addComplex[complex64](i, x, &sum)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, sum.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT}}),
-	"complex128": abi.Define(_braidTestSource, `
+			abi.Yield(chunk, 1, sum.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT}}),
+		"complex128": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addComplex" 1
 array "x" 16 1
@@ -560,25 +580,27 @@ b0:
 	reduce p1 v3 v5
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[complex128](chunk, 0)
-		var sum kernel.Sum[complex128]
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addComplex[complex128](i, x, &sum)
+			x := abi.Slice[complex128](chunk, 0)
+			var sum kernel.Sum[complex128]
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addComplex[complex128](i, x, &sum)
+				}
 			}
-		}
-		abi.Yield(chunk, 1, sum.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT2}}),
-}
+			abi.Yield(chunk, 1, sum.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_addComplexRowT2}}),
+	}
+}}
 
 // findTopTenOp returns an op that runs findTopTen for each index of r.
 func findTopTenOp(r braid.Range, x *braid.Array[float32], best *braid.Array[topTen]) braid.Op {
-	return _findTopTenKernel.Op(r, abi.Array(x), abi.Array(best))
+	return _findTopTenKernel.Get().Op(r, abi.Array(x), abi.Array(best))
 }
 
 // A CPU calls findTopTen for each index: a Combine method has arrays, checks or calls of package math.
-var _findTopTenKernel = abi.Define(_braidTestSource, `
+var _findTopTenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "findTopTen" 1
 array "x" f32 1
@@ -1511,24 +1533,26 @@ b120:
 	line "topTen.Combine" 60
 	return v85 v86 v118 v119 v151 v152 v184 v185 v217 v218 v250 v251 v283 v284 v316 v317 v349 v350 v378 v379
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var best kernel.Reduce[topTen]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			findTopTen(i, x, &best)
+		x := abi.Slice[float32](chunk, 0)
+		var best kernel.Reduce[topTen]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				findTopTen(i, x, &best)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[topTen])
+		abi.Yield(chunk, 1, best.Value())
+	}, abi.Combine[topTen])
+}}
 
 // countRanksOp returns an op that runs countRanks for each thread of grid.
 func countRanksOp(grid braid.Grid, counts *braid.Array[histogram]) braid.Op {
-	return _countRanksKernel.GridOp(grid, abi.Array(counts))
+	return _countRanksKernel.Get().GridOp(grid, abi.Array(counts))
 }
 
 // A CPU calls countRanks for each index: a Combine method has arrays, checks or calls of package math.
-var _countRanksKernel = abi.Define(_braidTestSource, `
+var _countRanksKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countRanks" threads
 reduction "counts" 1024
@@ -4416,23 +4440,25 @@ b3:
 	v1036 = load i32 p513 v767
 	return v781 v782 v783 v784 v785 v786 v787 v788 v789 v790 v791 v792 v793 v794 v795 v796 v797 v798 v799 v800 v801 v802 v803 v804 v805 v806 v807 v808 v809 v810 v811 v812 v813 v814 v815 v816 v817 v818 v819 v820 v821 v822 v823 v824 v825 v826 v827 v828 v829 v830 v831 v832 v833 v834 v835 v836 v837 v838 v839 v840 v841 v842 v843 v844 v845 v846 v847 v848 v849 v850 v851 v852 v853 v854 v855 v856 v857 v858 v859 v860 v861 v862 v863 v864 v865 v866 v867 v868 v869 v870 v871 v872 v873 v874 v875 v876 v877 v878 v879 v880 v881 v882 v883 v884 v885 v886 v887 v888 v889 v890 v891 v892 v893 v894 v895 v896 v897 v898 v899 v900 v901 v902 v903 v904 v905 v906 v907 v908 v909 v910 v911 v912 v913 v914 v915 v916 v917 v918 v919 v920 v921 v922 v923 v924 v925 v926 v927 v928 v929 v930 v931 v932 v933 v934 v935 v936 v937 v938 v939 v940 v941 v942 v943 v944 v945 v946 v947 v948 v949 v950 v951 v952 v953 v954 v955 v956 v957 v958 v959 v960 v961 v962 v963 v964 v965 v966 v967 v968 v969 v970 v971 v972 v973 v974 v975 v976 v977 v978 v979 v980 v981 v982 v983 v984 v985 v986 v987 v988 v989 v990 v991 v992 v993 v994 v995 v996 v997 v998 v999 v1000 v1001 v1002 v1003 v1004 v1005 v1006 v1007 v1008 v1009 v1010 v1011 v1012 v1013 v1014 v1015 v1016 v1017 v1018 v1019 v1020 v1021 v1022 v1023 v1024 v1025 v1026 v1027 v1028 v1029 v1030 v1031 v1032 v1033 v1034 v1035 v1036
 `, func(chunk *abi.Chunk) {
-	var counts kernel.Reduce[histogram]
-	var s kernel.Shared[[45056]uint8]
-	chunk.Threads(func() {
-		s = kernel.Shared[[45056]uint8]{}
-	}, func(t kernel.Thread) {
-		countRanks(t, &counts, &s)
-	})
-	abi.Yield(chunk, 0, counts.Value())
-}, abi.Combine[histogram])
+		var counts kernel.Reduce[histogram]
+		var s kernel.Shared[[45056]uint8]
+		chunk.Threads(func() {
+			s = kernel.Shared[[45056]uint8]{}
+		}, func(t kernel.Thread) {
+			countRanks(t, &counts, &s)
+		})
+		abi.Yield(chunk, 0, counts.Value())
+	}, abi.Combine[histogram])
+}}
 
 // overflowShortOp returns an op that runs overflowShort for each index of r.
 func overflowShortOp(r braid.Range, every int, s *braid.Array[short]) braid.Op {
-	return _overflowShortKernel.Op(r, abi.Value(every), abi.Array(s))
+	return _overflowShortKernel.Get().Op(r, abi.Value(every), abi.Array(s))
 }
 
 // A CPU calls overflowShort for each index: a Combine method has arrays, checks or calls of package math.
-var _overflowShortKernel = abi.Define(_braidTestSource, `
+var _overflowShortKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "overflowShort" 1
 scalar "every" i64
@@ -4514,23 +4540,25 @@ b0:
 	v21 = load i8 p10 v7
 	return v17 v18 v19 v20 v21
 `, func(chunk *abi.Chunk) {
-	every := abi.Scalar[int](chunk, 0)
-	var s kernel.Reduce[short]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			overflowShort(i, every, &s)
+		every := abi.Scalar[int](chunk, 0)
+		var s kernel.Reduce[short]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				overflowShort(i, every, &s)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, s.Value())
-}, abi.Combine[short])
+		abi.Yield(chunk, 1, s.Value())
+	}, abi.Combine[short])
+}}
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, out *braid.Array[summary], x *braid.Array[float32]) braid.Op {
-	return _summariseKernel.Op(r, abi.Array(out), abi.Array(x))
+	return _summariseKernel.Get().Op(r, abi.Array(out), abi.Array(x))
 }
 
-var _summariseKernel = abi.Define(_braidTestSource, `
+var _summariseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summarise" 1
 array "out" 56 1
@@ -4686,22 +4714,24 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[summary](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			summarise(i, out, x)
+		out := abi.Slice[summary](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				summarise(i, out, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
+}}
 
 // ordinaryOp returns an op that runs ordinary for each index of r.
 func ordinaryOp(r braid.Range, out *braid.Array[[6]float32], total *braid.Array[float32]) braid.Op {
-	return _ordinaryKernel.Op(r, abi.Array(out), abi.Array(total))
+	return _ordinaryKernel.Get().Op(r, abi.Array(out), abi.Array(total))
 }
 
-var _ordinaryKernel = abi.Define(_braidTestSource, `
+var _ordinaryKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "ordinary" 1
 array "out" 24 1
@@ -4842,23 +4872,25 @@ b15:
 	store p0 v0 v59 v60
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[[6]float32](chunk, 0)
-	var total kernel.Sum[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			ordinary(i, out, &total)
+		out := abi.Slice[[6]float32](chunk, 0)
+		var total kernel.Sum[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				ordinary(i, out, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_ordinaryRowT}})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_ordinaryRowT}})
+}}
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _softmaxKernel.Op(r, abi.Array(y), abi.Array(x))
+	return _softmaxKernel.Get().Op(r, abi.Array(y), abi.Array(x))
 }
 
-var _softmaxKernel = abi.Define(_braidTestSource, `
+var _softmaxKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "softmax" 1
 array "y" f32 2
@@ -4937,23 +4969,25 @@ b9:
 	line "softmax" 89
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Mat[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			softmax(i, y, x)
+		y := abi.Mat[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				softmax(i, y, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_softmaxRowT}})
+}}
 
 // columnMaximaOp returns an op that runs columnMaxima for each index of r.
 func columnMaximaOp(r braid.Range, x *braid.Array[float32], greatest *braid.Array[float32]) braid.Op {
-	return _columnMaximaKernel.Op(r, abi.Array(x), abi.Array(greatest))
+	return _columnMaximaKernel.Get().Op(r, abi.Array(x), abi.Array(greatest))
 }
 
 // A CPU calls columnMaxima for each index: nearly all its time goes to math functions or atomics.
-var _columnMaximaKernel = abi.Define(_braidTestSource, `
+var _columnMaximaKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "columnMaxima" 2
 array "x" f32 2
@@ -4973,23 +5007,25 @@ b0:
 	reduce p1 v1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[float32](chunk, 0)
-	greatest := abi.Maxes[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			columnMaxima(i, j, x, greatest)
+		x := abi.Mat[float32](chunk, 0)
+		greatest := abi.Maxes[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				columnMaxima(i, j, x, greatest)
+			}
 		}
-	}
-})
+	})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, inverses *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(inverses), abi.Array(x))
+	return _invertKernel.Get().Op(r, abi.Array(inverses), abi.Array(x))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 1
 array "inverses" f32 1
@@ -5008,22 +5044,24 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	inverses := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			invert(i, inverses, x)
+		inverses := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				invert(i, inverses, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0x624ffd84305cc7df})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, VectorLoops: _braidTestVectors{}.v624ffd84305cc7df})
+}}
 
 // squareOp returns an op that runs square for each index of r.
 func squareOp(r braid.Range, x *braid.Array[float32]) braid.Op {
-	return _squareKernel.Op(r, abi.Array(x))
+	return _squareKernel.Get().Op(r, abi.Array(x))
 }
 
-var _squareKernel = abi.Define(_braidTestSource, `
+var _squareKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "square" 1
 array "x" f32 1
@@ -5037,21 +5075,23 @@ b0:
 	store p0 v0 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			square(i, x)
+		x := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				square(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_squareRowT}, Vectors: 0x34569015a770ffd5})
+	}).Rows(abi.Rows{Loops: _row.Loops{_squareRowT}, VectorLoops: _braidTestVectors{}.v34569015a770ffd5})
+}}
 
 // brakeOp returns an op that runs brake for each index of r.
 func brakeOp(r braid.Range, bodies *braid.Array[body], axis int) braid.Op {
-	return _brakeKernel.Op(r, abi.Array(bodies), abi.Value(axis))
+	return _brakeKernel.Get().Op(r, abi.Array(bodies), abi.Value(axis))
 }
 
-var _brakeKernel = abi.Define(_braidTestSource, `
+var _brakeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "brake" 2
 array "bodies" 32 2
@@ -5080,23 +5120,25 @@ b0:
 	store p0 v0 v1 v11 v13
 	return
 `, func(chunk *abi.Chunk) {
-	bodies := abi.Mat[body](chunk, 0)
-	axis := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			brake(i, j, bodies, axis)
+		bodies := abi.Mat[body](chunk, 0)
+		axis := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				brake(i, j, bodies, axis)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_brakeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_brakeRowT}})
+}}
 
 // addAllOp returns an op that runs addAll for each index of r.
 func addAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], least *braid.Array[float32]) braid.Op {
-	return _addAllKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(least))
+	return _addAllKernel.Get().Op(r, abi.Array(x), abi.Array(total), abi.Array(least))
 }
 
-var _addAllKernel = abi.Define(_braidTestSource, `
+var _addAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addAll" 1
 array "x" f32 1
@@ -5122,26 +5164,28 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var total kernel.Sum[float32]
-	var least kernel.Min[float32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addAll(i, x, &total, &least)
+		x := abi.Slice[float32](chunk, 0)
+		var total kernel.Sum[float32]
+		var least kernel.Min[float32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addAll(i, x, &total, &least)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, least.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_addAllRowT}, Vectors: 0x94d157c0568df14a})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, least.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_addAllRowT}, VectorLoops: _braidTestVectors{}.v94d157c0568df14a})
+}}
 
 // depositOp returns an op that runs deposit for each index of r.
 func depositOp(r braid.Range, cells *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _depositKernel.Op(r, abi.Array(cells), abi.Array(x))
+	return _depositKernel.Get().Op(r, abi.Array(cells), abi.Array(x))
 }
 
 // A CPU calls deposit for each index: nearly all its time goes to math functions or atomics.
-var _depositKernel = abi.Define(_braidTestSource, `
+var _depositKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "deposit" 1
 array "cells" f32 1
@@ -5159,23 +5203,25 @@ b0:
 	v5 = atomic f32 p0 v1 v4 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	cells := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			deposit(i, cells, x)
+		cells := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				deposit(i, cells, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // lowestOp returns an op that runs lowest for each index of r.
 func lowestOp(r braid.Range, x *braid.Array[float32], mins *braid.Array[float32]) braid.Op {
-	return _lowestKernel.Op(r, abi.Array(x), abi.Array(mins))
+	return _lowestKernel.Get().Op(r, abi.Array(x), abi.Array(mins))
 }
 
 // A CPU calls lowest for each index: nearly all its time goes to math functions or atomics.
-var _lowestKernel = abi.Define(_braidTestSource, `
+var _lowestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lowest" 1
 array "x" f32 1
@@ -5193,23 +5239,25 @@ b0:
 	reduce p1 v1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	mins := abi.Mins[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lowest(i, x, mins)
+		x := abi.Slice[float32](chunk, 0)
+		mins := abi.Mins[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lowest(i, x, mins)
+			}
 		}
-	}
-})
+	})
+}}
 
 // enqueueOp returns an op that runs enqueue for each index of r.
 func enqueueOp(r braid.Range, queue *braid.Array[int], tail *braid.Array[int]) braid.Op {
-	return _enqueueKernel.Op(r, abi.Array(queue), abi.Array(tail))
+	return _enqueueKernel.Get().Op(r, abi.Array(queue), abi.Array(tail))
 }
 
 // A CPU calls enqueue for each index: nearly all its time goes to math functions or atomics.
-var _enqueueKernel = abi.Define(_braidTestSource, `
+var _enqueueKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "enqueue" 1
 array "queue" i64 1
@@ -5225,24 +5273,26 @@ b0:
 	store p0 v3 v0
 	return
 `, func(chunk *abi.Chunk) {
-	queue := abi.Slice[int](chunk, 0)
-	tail := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			enqueue(i, queue, tail)
+		queue := abi.Slice[int](chunk, 0)
+		tail := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				enqueue(i, queue, tail)
+			}
 		}
-	}
-})
+	})
+}}
 
 // summariseKeysOp returns an op that runs summariseKeys for each index of r.
 func summariseKeysOp[T everyWidth](r braid.Range, keys *braid.Array[int32], x *braid.Array[T], sums *braid.Array[T], mins *braid.Array[T], maxes *braid.Array[T]) braid.Op {
-	return _summariseKeysKernel[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
+	return _summariseKeysKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
 }
 
 // A CPU calls summariseKeys for each index: nearly all its time goes to math functions or atomics.
-var _summariseKeysKernel = map[string]*abi.Kernel{
-	"int8": abi.Define(_braidTestSource, `
+var _summariseKeysKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5275,19 +5325,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int8](chunk, 1)
-		sums := abi.Sums[int8](chunk, 2)
-		mins := abi.Mins[int8](chunk, 3)
-		maxes := abi.Maxes[int8](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[int8](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int8](chunk, 1)
+			sums := abi.Sums[int8](chunk, 2)
+			mins := abi.Mins[int8](chunk, 3)
+			maxes := abi.Maxes[int8](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[int8](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"int32": abi.Define(_braidTestSource, `
+		}),
+		"int32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5320,19 +5370,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int32](chunk, 1)
-		sums := abi.Sums[int32](chunk, 2)
-		mins := abi.Mins[int32](chunk, 3)
-		maxes := abi.Maxes[int32](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[int32](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int32](chunk, 1)
+			sums := abi.Sums[int32](chunk, 2)
+			mins := abi.Mins[int32](chunk, 3)
+			maxes := abi.Maxes[int32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[int32](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"int64": abi.Define(_braidTestSource, `
+		}),
+		"int64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5365,19 +5415,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int64](chunk, 1)
-		sums := abi.Sums[int64](chunk, 2)
-		mins := abi.Mins[int64](chunk, 3)
-		maxes := abi.Maxes[int64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[int64](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int64](chunk, 1)
+			sums := abi.Sums[int64](chunk, 2)
+			mins := abi.Mins[int64](chunk, 3)
+			maxes := abi.Maxes[int64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[int64](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"uint8": abi.Define(_braidTestSource, `
+		}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5410,19 +5460,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[uint8](chunk, 1)
-		sums := abi.Sums[uint8](chunk, 2)
-		mins := abi.Mins[uint8](chunk, 3)
-		maxes := abi.Maxes[uint8](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[uint8](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[uint8](chunk, 1)
+			sums := abi.Sums[uint8](chunk, 2)
+			mins := abi.Mins[uint8](chunk, 3)
+			maxes := abi.Maxes[uint8](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[uint8](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"uint32": abi.Define(_braidTestSource, `
+		}),
+		"uint32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5455,19 +5505,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[uint32](chunk, 1)
-		sums := abi.Sums[uint32](chunk, 2)
-		mins := abi.Mins[uint32](chunk, 3)
-		maxes := abi.Maxes[uint32](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[uint32](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[uint32](chunk, 1)
+			sums := abi.Sums[uint32](chunk, 2)
+			mins := abi.Mins[uint32](chunk, 3)
+			maxes := abi.Maxes[uint32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[uint32](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"uint64": abi.Define(_braidTestSource, `
+		}),
+		"uint64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5500,19 +5550,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[uint64](chunk, 1)
-		sums := abi.Sums[uint64](chunk, 2)
-		mins := abi.Mins[uint64](chunk, 3)
-		maxes := abi.Maxes[uint64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[uint64](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[uint64](chunk, 1)
+			sums := abi.Sums[uint64](chunk, 2)
+			mins := abi.Mins[uint64](chunk, 3)
+			maxes := abi.Maxes[uint64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[uint64](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"float32": abi.Define(_braidTestSource, `
+		}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5545,19 +5595,19 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[float32](chunk, 1)
-		sums := abi.Sums[float32](chunk, 2)
-		mins := abi.Mins[float32](chunk, 3)
-		maxes := abi.Maxes[float32](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[float32](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[float32](chunk, 1)
+			sums := abi.Sums[float32](chunk, 2)
+			mins := abi.Mins[float32](chunk, 3)
+			maxes := abi.Maxes[float32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[float32](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-	"float64": abi.Define(_braidTestSource, `
+		}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summariseKeys" 1
 array "keys" i32 1
@@ -5590,27 +5640,29 @@ b0:
 	reduce p4 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-		keys := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[float64](chunk, 1)
-		sums := abi.Sums[float64](chunk, 2)
-		mins := abi.Mins[float64](chunk, 3)
-		maxes := abi.Maxes[float64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				summariseKeys[float64](i, keys, x, sums, mins, maxes)
+			keys := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[float64](chunk, 1)
+			sums := abi.Sums[float64](chunk, 2)
+			mins := abi.Mins[float64](chunk, 3)
+			maxes := abi.Maxes[float64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					summariseKeys[float64](i, keys, x, sums, mins, maxes)
+				}
 			}
-		}
-	}),
-}
+		}),
+	}
+}}
 
 // sumSelectedOp returns an op that runs sumSelected for each index of r.
 func sumSelectedOp(r braid.Range, keys *braid.Array[int32], x *braid.Array[float32], weights *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int]) braid.Op {
-	return _sumSelectedKernel.Op(r, abi.Array(keys), abi.Array(x), abi.Array(weights), abi.Array(sums), abi.Array(counts))
+	return _sumSelectedKernel.Get().Op(r, abi.Array(keys), abi.Array(x), abi.Array(weights), abi.Array(sums), abi.Array(counts))
 }
 
 // A CPU calls sumSelected for each index: nearly all its time goes to math functions or atomics.
-var _sumSelectedKernel = abi.Define(_braidTestSource, `
+var _sumSelectedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumSelected" 1
 array "keys" i32 1
@@ -5682,25 +5734,27 @@ b10:
 b11:
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	weights := abi.Slice[float32](chunk, 2)
-	sums := abi.Sums[float32](chunk, 3)
-	counts := abi.Sums[int](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumSelected(i, keys, x, weights, sums, counts)
+		keys := abi.Slice[int32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		weights := abi.Slice[float32](chunk, 2)
+		sums := abi.Sums[float32](chunk, 3)
+		counts := abi.Sums[int](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumSelected(i, keys, x, weights, sums, counts)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addRowsOp returns an op that runs addRows for each index of r.
 func addRowsOp(r braid.Range, points *braid.Array[float32], clusters *braid.Array[int32], sums *braid.Array[float32]) braid.Op {
-	return _addRowsKernel.Op(r, abi.Array(points), abi.Array(clusters), abi.Array(sums))
+	return _addRowsKernel.Get().Op(r, abi.Array(points), abi.Array(clusters), abi.Array(sums))
 }
 
-var _addRowsKernel = abi.Define(_braidTestSource, `
+var _addRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addRows" 1
 array "points" f32 2
@@ -5740,23 +5794,25 @@ b3:
 	line "addRows" 43
 	return
 `, func(chunk *abi.Chunk) {
-	points := abi.Mat[float32](chunk, 0)
-	clusters := abi.Slice[int32](chunk, 1)
-	sums := abi.Sums[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addRows(i, points, clusters, sums)
+		points := abi.Mat[float32](chunk, 0)
+		clusters := abi.Slice[int32](chunk, 1)
+		sums := abi.Sums[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addRows(i, points, clusters, sums)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowsRowT}, Checks: []int{3}})
+}}
 
 // addCoordinatesOp returns an op that runs addCoordinates for each index of r.
 func addCoordinatesOp(r braid.Range, points *braid.Array[float32], clusters *braid.Array[int32], sums *braid.Array[float32], tops *braid.Array[float32]) braid.Op {
-	return _addCoordinatesKernel.Op(r, abi.Array(points), abi.Array(clusters), abi.Array(sums), abi.Array(tops))
+	return _addCoordinatesKernel.Get().Op(r, abi.Array(points), abi.Array(clusters), abi.Array(sums), abi.Array(tops))
 }
 
-var _addCoordinatesKernel = abi.Define(_braidTestSource, `
+var _addCoordinatesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addCoordinates" 2
 array "points" f32 2
@@ -5798,25 +5854,27 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	points := abi.Mat[float32](chunk, 0)
-	clusters := abi.Slice[int32](chunk, 1)
-	sums := abi.Sums[float32](chunk, 2)
-	tops := abi.Maxes[float32](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addCoordinates(i, j, points, clusters, sums, tops)
+		points := abi.Mat[float32](chunk, 0)
+		clusters := abi.Slice[int32](chunk, 1)
+		sums := abi.Sums[float32](chunk, 2)
+		tops := abi.Maxes[float32](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addCoordinates(i, j, points, clusters, sums, tops)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addCoordinatesRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addCoordinatesRowT}, Checks: []int{3}})
+}}
 
 // advanceKeysOp returns an op that runs advanceKeys for each index of r.
 func advanceKeysOp(r braid.Range, keys *braid.Array[int32]) braid.Op {
-	return _advanceKeysKernel.Op(r, abi.Array(keys))
+	return _advanceKeysKernel.Get().Op(r, abi.Array(keys))
 }
 
-var _advanceKeysKernel = abi.Define(_braidTestSource, `
+var _advanceKeysKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "advanceKeys" 1
 array "keys" i32 1
@@ -5835,22 +5893,24 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			advanceKeys(i, keys)
+		keys := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				advanceKeys(i, keys)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_advanceKeysRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_advanceKeysRowT}})
+}}
 
 // countAndTotalOp returns an op that runs countAndTotal for each index of r.
 func countAndTotalOp(r braid.Range, keys *braid.Array[int32], counts *braid.Array[int32], total *braid.Array[int]) braid.Op {
-	return _countAndTotalKernel.Op(r, abi.Array(keys), abi.Array(counts), abi.Array(total))
+	return _countAndTotalKernel.Get().Op(r, abi.Array(keys), abi.Array(counts), abi.Array(total))
 }
 
 // A CPU calls countAndTotal for each index: nearly all its time goes to math functions or atomics.
-var _countAndTotalKernel = abi.Define(_braidTestSource, `
+var _countAndTotalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countAndTotal" 1
 array "keys" i32 1
@@ -5872,24 +5932,26 @@ b0:
 	reduce p2 v3
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	counts := abi.Sums[int32](chunk, 1)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countAndTotal(i, keys, counts, &total)
+		keys := abi.Slice[int32](chunk, 0)
+		counts := abi.Sums[int32](chunk, 1)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countAndTotal(i, keys, counts, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-})
+		abi.Yield(chunk, 2, total.Value())
+	})
+}}
 
 // keepTotalOp returns an op that runs keepTotal once.
 func keepTotalOp(soFar *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _keepTotalKernel.Op(braid.Range{}, abi.Array(soFar), abi.Array(total))
+	return _keepTotalKernel.Get().Op(braid.Range{}, abi.Array(soFar), abi.Array(total))
 }
 
-var _keepTotalKernel = abi.Define(_braidTestSource, `
+var _keepTotalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "keepTotal" 0
 array "soFar" i64 0
@@ -5902,17 +5964,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	soFar := abi.Pointer[int](chunk, 0)
-	total := abi.Pointer[int](chunk, 1)
-	keepTotal(soFar, total)
-})
+		soFar := abi.Pointer[int](chunk, 0)
+		total := abi.Pointer[int](chunk, 1)
+		keepTotal(soFar, total)
+	})
+}}
 
 // countKeysOp returns an op that runs countKeys for each index of r.
 func countKeysOp(r braid.Range, keys *braid.Array[int32], counts *braid.Array[int32]) braid.Op {
-	return _countKeysKernel.Op(r, abi.Array(keys), abi.Array(counts))
+	return _countKeysKernel.Get().Op(r, abi.Array(keys), abi.Array(counts))
 }
 
-var _countKeysKernel = abi.Define(_braidTestSource, `
+var _countKeysKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countKeys" 1
 array "keys" i32 1
@@ -5939,22 +6003,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	counts := abi.Sums[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countKeys(i, keys, counts)
+		keys := abi.Slice[int32](chunk, 0)
+		counts := abi.Sums[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countKeys(i, keys, counts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_countKeysRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countKeysRowT}, Checks: []int{1}})
+}}
 
 // countNeighboursOp returns an op that runs countNeighbours for each thread of grid.
 func countNeighboursOp(grid braid.Grid, keys *braid.Array[int32], counts *braid.Array[float64]) braid.Op {
-	return _countNeighboursKernel.GridOp(grid, abi.Array(keys), abi.Array(counts))
+	return _countNeighboursKernel.Get().GridOp(grid, abi.Array(keys), abi.Array(counts))
 }
 
-var _countNeighboursKernel = abi.Define(_braidTestSource, `
+var _countNeighboursKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countNeighbours" threads
 array "keys" i32 1
@@ -6010,22 +6076,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	keys := abi.Slice[int32](chunk, 0)
-	counts := abi.Sums[float64](chunk, 1)
-	var s kernel.Shared[[65]int32]
-	chunk.Threads(func() {
-		s = kernel.Shared[[65]int32]{}
-	}, func(t kernel.Thread) {
-		countNeighbours(t, keys, counts, &s)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_countNeighboursRowT, _countNeighboursRowT2}, Steps: _countNeighboursStepsT, Checks: []int{1, 2, 3}, Scratch: 1608, Zeroed: 1408, Vectors: 0xe0f9121e57ceff53})
+		keys := abi.Slice[int32](chunk, 0)
+		counts := abi.Sums[float64](chunk, 1)
+		var s kernel.Shared[[65]int32]
+		chunk.Threads(func() {
+			s = kernel.Shared[[65]int32]{}
+		}, func(t kernel.Thread) {
+			countNeighbours(t, keys, counts, &s)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countNeighboursRowT, _countNeighboursRowT2}, Steps: _countNeighboursStepsT, Checks: []int{1, 2, 3}, Scratch: 1608, Zeroed: 1408, VectorLoops: _braidTestVectors{}.ve0f9121e57ceff53})
+}}
 
 // tallyRowsOp returns an op that runs tallyRows for each index of r.
 func tallyRowsOp(r braid.Range, rows *braid.Array[int], keys *braid.Array[int32], totals *braid.Array[int], counts *braid.Array[float32], tops *braid.Array[int]) braid.Op {
-	return _tallyRowsKernel.Op(r, abi.Array(rows), abi.Array(keys), abi.Array(totals), abi.Array(counts), abi.Array(tops))
+	return _tallyRowsKernel.Get().Op(r, abi.Array(rows), abi.Array(keys), abi.Array(totals), abi.Array(counts), abi.Array(tops))
 }
 
-var _tallyRowsKernel = abi.Define(_braidTestSource, `
+var _tallyRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tallyRows" 1
 array "rows" i64 1
@@ -6084,26 +6152,28 @@ b3:
 	store p2 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	rows := abi.Slice[int](chunk, 0)
-	keys := abi.Mat[int32](chunk, 1)
-	totals := abi.Slice[int](chunk, 2)
-	counts := abi.Sums[float32](chunk, 3)
-	tops := abi.Maxes[int](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			tallyRows(i, rows, keys, totals, counts, tops)
+		rows := abi.Slice[int](chunk, 0)
+		keys := abi.Mat[int32](chunk, 1)
+		totals := abi.Slice[int](chunk, 2)
+		counts := abi.Sums[float32](chunk, 3)
+		tops := abi.Maxes[int](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				tallyRows(i, rows, keys, totals, counts, tops)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowsRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tallyRowsRowT}, Checks: []int{1}})
+}}
 
 // multiplyResiduesOp returns an op that runs multiplyResidues for each index of r.
 func multiplyResiduesOp(r braid.Range, x *braid.Array[residue], product *braid.Array[residue]) braid.Op {
-	return _multiplyResiduesKernel.Op(r, abi.Array(x), abi.Array(product))
+	return _multiplyResiduesKernel.Get().Op(r, abi.Array(x), abi.Array(product))
 }
 
 // A CPU calls multiplyResidues for each index: a Combine method has arrays, checks or calls of package math.
-var _multiplyResiduesKernel = abi.Define(_braidTestSource, `
+var _multiplyResiduesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiplyResidues" 1
 array "x" u8 1
@@ -6185,26 +6255,28 @@ b0:
 	v11 = load u8 p2 v10
 	return v11
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[residue](chunk, 0)
-	var product kernel.Reduce[residue]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiplyResidues(i, x, &product)
+		x := abi.Slice[residue](chunk, 0)
+		var product kernel.Reduce[residue]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiplyResidues(i, x, &product)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, product.Value())
-}, abi.Combine[residue]).Reading(
-	abi.Compiled("timesTable", &timesTable, 0x8d79e9756e544585),
-)
+		abi.Yield(chunk, 1, product.Value())
+	}, abi.Combine[residue]).Reading(
+		abi.Compiled("timesTable", &timesTable, 0x8d79e9756e544585),
+	)
+}}
 
 // findPodiumOp returns an op that runs findPodium for each index of r.
 func findPodiumOp(r braid.Range, least *braid.Array[podium]) braid.Op {
-	return _findPodiumKernel.Op(r, abi.Array(least))
+	return _findPodiumKernel.Get().Op(r, abi.Array(least))
 }
 
 // A CPU calls findPodium for each index: a Combine method has arrays, checks or calls of package math.
-var _findPodiumKernel = abi.Define(_braidTestSource, `
+var _findPodiumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "findPodium" 1
 reduction "least" 14
@@ -7396,15 +7468,16 @@ b147:
 	v672 = load i16 p14 v22
 	return v666 v667 v668 v669 v670 v671 v672
 `, func(chunk *abi.Chunk) {
-	var least kernel.Reduce[podium]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			findPodium(i, &least)
+		var least kernel.Reduce[podium]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				findPodium(i, &least)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, least.Value())
-}, abi.Combine[podium])
+		abi.Yield(chunk, 0, least.Value())
+	}, abi.Combine[podium])
+}}
 
 // _addComplexRowT runs addComplex along a row.
 //

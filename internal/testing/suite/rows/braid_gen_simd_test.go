@@ -11,39 +11,47 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xf3e6c48e525f70e3, _row.Loops{0: _treeSumVectorT, 1: _treeSumVectorT2})
+func (_braidTestVectors) vf3e6c48e525f70e3() _row.Loops {
+	return _row.Loops{0: _treeSumVectorT, 1: _treeSumVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0xc96999cee68467ae, _row.Loops{1: _countDownVectorT})
+func (_braidTestVectors) vc96999cee68467ae() _row.Loops { return _row.Loops{1: _countDownVectorT} }
 
-var _ = _braidTestSource.Vectors(0x48eabdc8b025e8d1, _row.Loops{0: _refuseVectorT, 1: _refuseVectorT2})
+func (_braidTestVectors) v48eabdc8b025e8d1() _row.Loops {
+	return _row.Loops{0: _refuseVectorT, 1: _refuseVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0x6fbfa6970dbe5c9b, _row.Loops{0: _doubleValidVectorT})
+func (_braidTestVectors) v6fbfa6970dbe5c9b() _row.Loops { return _row.Loops{0: _doubleValidVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa084ec100e0d5eea, _row.Loops{0: _squareSomeVectorT})
+func (_braidTestVectors) va084ec100e0d5eea() _row.Loops { return _row.Loops{0: _squareSomeVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0fd6efec48b80bd5, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) v0fd6efec48b80bd5() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5e26d7f35ac278ba, _row.Loops{0: _shiftedVectorT})
+func (_braidTestVectors) v5e26d7f35ac278ba() _row.Loops { return _row.Loops{0: _shiftedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8c1a514af395633a, _row.Loops{0: _classifyVectorT})
+func (_braidTestVectors) v8c1a514af395633a() _row.Loops { return _row.Loops{0: _classifyVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe3f4def6b0527ab1, _row.Loops{0: _guardedDivisionVectorT})
+func (_braidTestVectors) ve3f4def6b0527ab1() _row.Loops {
+	return _row.Loops{0: _guardedDivisionVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0xa0f112372cb7d33c, _row.Loops{0: _addBothVectorT})
+func (_braidTestVectors) va0f112372cb7d33c() _row.Loops { return _row.Loops{0: _addBothVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd4621ab3c03a7247, _row.Loops{0: _markedFMAVectorT})
+func (_braidTestVectors) vd4621ab3c03a7247() _row.Loops { return _row.Loops{0: _markedFMAVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6d98e3c39cdca5bd, _row.Loops{0: _axpyVectorT})
+func (_braidTestVectors) v6d98e3c39cdca5bd() _row.Loops { return _row.Loops{0: _axpyVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa89afd962d8d02f0, _row.Loops{0: _axpyVectorT2})
+func (_braidTestVectors) va89afd962d8d02f0() _row.Loops { return _row.Loops{0: _axpyVectorT2} }
 
-var _ = _braidTestSource.Vectors(0x20869984f28b29c4, _row.Loops{0: _productVectorT, 1: _productVectorT2, 2: _productVectorT3, 3: _productVectorT4, 4: _productVectorT5, 5: _productVectorT6})
+func (_braidTestVectors) v20869984f28b29c4() _row.Loops {
+	return _row.Loops{0: _productVectorT, 1: _productVectorT2, 2: _productVectorT3, 3: _productVectorT4, 4: _productVectorT5, 5: _productVectorT6}
+}
 
-var _ = _braidTestSource.Vectors(0xe193e326506f1d3c, _row.Loops{0: _firstAboveVectorT})
+func (_braidTestVectors) ve193e326506f1d3c() _row.Loops { return _row.Loops{0: _firstAboveVectorT} }
 
-var _ = _braidTestSource.Vectors(0x04ebe4399415e353, _row.Loops{0: _addOnSomeStepsVectorT})
+func (_braidTestVectors) v04ebe4399415e353() _row.Loops { return _row.Loops{0: _addOnSomeStepsVectorT} }
 
-var _ = _braidTestSource.Vectors(0xefbe2c0600265f16, _row.Loops{0: _escapeVectorT})
+func (_braidTestVectors) vefbe2c0600265f16() _row.Loops { return _row.Loops{0: _escapeVectorT} }
 
 // _treeSumVectorT runs treeSum for several indices at a time.
 //

@@ -44,7 +44,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . rows embedded
 	has addBoth 69b3f70762c369b8 github.com/braid-gpu/braid/kernel
@@ -100,13 +101,37 @@ package . rows embedded
 	file handover_test.go countSkipped=1:30,28:31,32:32,37:33,43:34,44:36 doubleValid=1:100,20:101,33:102 echo=1:14,20:15,29:16,34:17,35:18 lookUp=1:64,20:65,27:66,32:67,33:68 mirrorOrShrink=1:46,16:47,24:48,31:49,46:50,47:51 sampleThird=1:80,20:81,25:82,41:83,50:84 squareSome=1:118,16:119,24:120,29:121,36:122,37:124
 	file index_test.go addBoth=1:151,17:152,24:153 addOnSomeSteps=1:334,19:335,26:336 axpy=1:228 classify=1:110,20:111,25:112,40:113,55:114,60:116,69:117 copyRows=1:325 divideWide=1:376 drift=1:169,30:170,40:171,46:172 escape=1:353,19:354,28:355,39:356,42:358 firstAbove=1:289,25:290,32:291,42:292,47:293 gather=1:73,20:74,24:75 guardedDivision=1:137,19:138,24:139 markedFMA=1:214,15:215,20:216 normals=1:200,15:201,25:202 particle=1:163 product=1:258,24:259,31:260,32:262,40:263,47:264,62:266 shifted=1:50 smooth=1:19,20:20 sumSquares=1:185,31:186,38:187,48:189 sumUnderLock=1:307,23:308,36:310,46:311,53:312,61:314,71:315 validate=1:90,18:91,25:92,37:94,42:95,49:96
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vf3e6c48e525f70e3,
+	vc96999cee68467ae,
+	v48eabdc8b025e8d1,
+	v6fbfa6970dbe5c9b,
+	va084ec100e0d5eea,
+	v0fd6efec48b80bd5,
+	v5e26d7f35ac278ba,
+	v8c1a514af395633a,
+	ve3f4def6b0527ab1,
+	va0f112372cb7d33c,
+	vd4621ab3c03a7247,
+	v6d98e3c39cdca5bd,
+	va89afd962d8d02f0,
+	v20869984f28b29c4,
+	ve193e326506f1d3c,
+	v04ebe4399415e353,
+	vefbe2c0600265f16 func() _row.Loops
+}
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
 func treeSumOp(grid braid.Grid, sums *braid.Array[float64], x *braid.Array[float64]) braid.Op {
-	return _treeSumKernel.GridOp(grid, abi.Array(sums), abi.Array(x))
+	return _treeSumKernel.Get().GridOp(grid, abi.Array(sums), abi.Array(x))
 }
 
-var _treeSumKernel = abi.Define(_braidTestSource, `
+var _treeSumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "treeSum" threads
 array "sums" f64 1
@@ -196,22 +221,24 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float64](chunk, 0)
-	x := abi.Slice[float64](chunk, 1)
-	var partial kernel.Shared[[128]float64]
-	chunk.Threads(func() {
-		partial = kernel.Shared[[128]float64]{}
-	}, func(t kernel.Thread) {
-		treeSum(t, sums, x, &partial)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 1136, Zeroed: 1024, Vectors: 0xf3e6c48e525f70e3})
+		sums := abi.Slice[float64](chunk, 0)
+		x := abi.Slice[float64](chunk, 1)
+		var partial kernel.Shared[[128]float64]
+		chunk.Threads(func() {
+			partial = kernel.Shared[[128]float64]{}
+		}, func(t kernel.Thread) {
+			treeSum(t, sums, x, &partial)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 1136, Zeroed: 1024, VectorLoops: _braidTestVectors{}.vf3e6c48e525f70e3})
+}}
 
 // dropOutOp returns an op that runs dropOut for each thread of grid.
 func dropOutOp(grid braid.Grid, out *braid.Array[int], rounds *braid.Array[int]) braid.Op {
-	return _dropOutKernel.GridOp(grid, abi.Array(out), abi.Array(rounds))
+	return _dropOutKernel.Get().GridOp(grid, abi.Array(out), abi.Array(rounds))
 }
 
-var _dropOutKernel = abi.Define(_braidTestSource, `
+var _dropOutKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "dropOut" threads
 array "out" i64 1
@@ -308,22 +335,24 @@ b6:
 	line "dropOut" 117
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	rounds := abi.Slice[int](chunk, 1)
-	var last kernel.Shared[[64]int]
-	chunk.Threads(func() {
-		last = kernel.Shared[[64]int]{}
-	}, func(t kernel.Thread) {
-		dropOut(t, out, rounds, &last)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_dropOutRowT, _dropOutRowT2, _dropOutRowT3}, Steps: _dropOutStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 34688, Zeroed: 1600})
+		out := abi.Slice[int](chunk, 0)
+		rounds := abi.Slice[int](chunk, 1)
+		var last kernel.Shared[[64]int]
+		chunk.Threads(func() {
+			last = kernel.Shared[[64]int]{}
+		}, func(t kernel.Thread) {
+			dropOut(t, out, rounds, &last)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_dropOutRowT, _dropOutRowT2, _dropOutRowT3}, Steps: _dropOutStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 34688, Zeroed: 1600})
+}}
 
 // countDownOp returns an op that runs countDown for each thread of grid.
 func countDownOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _countDownKernel.GridOp(grid, abi.Array(x))
+	return _countDownKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _countDownKernel = abi.Define(_braidTestSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countDown" threads
 array "x" i64 1
@@ -391,22 +420,24 @@ b9:
 	line "countDown" 23
 	jump b1
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var busy kernel.Shared[int32]
-	chunk.Threads(func() {
-		busy = kernel.Shared[int32]{}
-	}, func(t kernel.Thread) {
-		countDown(t, x, &busy)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_countDownRowT, _countDownRowT2}, Steps: _countDownStepsT, Checks: []int{0}, Scratch: 144, Zeroed: 4, Vectors: 0xc96999cee68467ae})
+		x := abi.Slice[int](chunk, 0)
+		var busy kernel.Shared[int32]
+		chunk.Threads(func() {
+			busy = kernel.Shared[int32]{}
+		}, func(t kernel.Thread) {
+			countDown(t, x, &busy)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countDownRowT, _countDownRowT2}, Steps: _countDownStepsT, Checks: []int{0}, Scratch: 144, Zeroed: 4, VectorLoops: _braidTestVectors{}.vc96999cee68467ae})
+}}
 
 // unevenBarriersOp returns an op that runs unevenBarriers for each thread of grid.
 func unevenBarriersOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _unevenBarriersKernel.GridOp(grid, abi.Array(x))
+	return _unevenBarriersKernel.Get().GridOp(grid, abi.Array(x))
 }
 
 // A CPU calls unevenBarriers for each index: its threads may come to different barriers.
-var _unevenBarriersKernel = abi.Define(_braidTestSource, `
+var _unevenBarriersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "unevenBarriers" threads
 array "x" i64 1
@@ -466,19 +497,21 @@ b6:
 	store p0 v26 v28
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		unevenBarriers(t, x)
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			unevenBarriers(t, x)
+		})
 	})
-})
+}}
 
 // refuseOp returns an op that runs refuse for each thread of grid.
 func refuseOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
-	return _refuseKernel.GridOp(grid, abi.Array(x))
+	return _refuseKernel.Get().GridOp(grid, abi.Array(x))
 }
 
-var _refuseKernel = abi.Define(_braidTestSource, `
+var _refuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "refuse" threads
 array "x" i64 1
@@ -509,20 +542,22 @@ b1:
 b2:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		refuse(t, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_refuseRowT, _refuseRowT2}, Steps: _refuseStepsT, Checks: []int{0, 1}, Scratch: 8, Zeroed: 0, Vectors: 0x48eabdc8b025e8d1})
+		x := abi.Slice[int](chunk, 0)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			refuse(t, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_refuseRowT, _refuseRowT2}, Steps: _refuseStepsT, Checks: []int{0, 1}, Scratch: 8, Zeroed: 0, VectorLoops: _braidTestVectors{}.v48eabdc8b025e8d1})
+}}
 
 // loadUnderLockOp returns an op that runs loadUnderLock for each thread of grid.
 func loadUnderLockOp(grid braid.Grid, lock *braid.Array[int32], total *braid.Array[int32], rounds *braid.Array[int32]) braid.Op {
-	return _loadUnderLockKernel.GridOp(grid, abi.Array(lock), abi.Array(total), abi.Array(rounds))
+	return _loadUnderLockKernel.Get().GridOp(grid, abi.Array(lock), abi.Array(total), abi.Array(rounds))
 }
 
 // A CPU calls loadUnderLock for each index: it may hold a lock where its threads would have to take turns.
-var _loadUnderLockKernel = abi.Define(_braidTestSource, `
+var _loadUnderLockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "loadUnderLock" threads
 array "lock" i32 1
@@ -578,21 +613,23 @@ b9:
 	line "loadUnderLock" 17
 	jump b1
 `, func(chunk *abi.Chunk) {
-	lock := abi.Slice[int32](chunk, 0)
-	total := abi.Slice[int32](chunk, 1)
-	rounds := abi.Slice[int32](chunk, 2)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		loadUnderLock(t, lock, total, rounds)
+		lock := abi.Slice[int32](chunk, 0)
+		total := abi.Slice[int32](chunk, 1)
+		rounds := abi.Slice[int32](chunk, 2)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			loadUnderLock(t, lock, total, rounds)
+		})
 	})
-})
+}}
 
 // echoOp returns an op that runs echo for each index of r.
 func echoOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
-	return _echoKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
+	return _echoKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
 }
 
-var _echoKernel = abi.Define(_braidTestSource, `
+var _echoKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "echo" 1
 array "y" f32 1
@@ -630,23 +667,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	lag := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			echo(i, y, x, lag)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		lag := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				echo(i, y, x, lag)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_echoRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_echoRowT}, Checks: []int{1}})
+}}
 
 // countSkippedOp returns an op that runs countSkipped for each index of r.
 func countSkippedOp(r braid.Range, skipped *braid.Array[int32], y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
-	return _countSkippedKernel.Op(r, abi.Array(skipped), abi.Array(y), abi.Array(x), abi.Array(lag))
+	return _countSkippedKernel.Get().Op(r, abi.Array(skipped), abi.Array(y), abi.Array(x), abi.Array(lag))
 }
 
-var _countSkippedKernel = abi.Define(_braidTestSource, `
+var _countSkippedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countSkipped" 1
 reduction "skipped" i32 add
@@ -681,25 +720,27 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	var skipped kernel.Sum[int32]
-	y := abi.Slice[float32](chunk, 1)
-	x := abi.Slice[float32](chunk, 2)
-	lag := abi.Pointer[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countSkipped(i, &skipped, y, x, lag)
+		var skipped kernel.Sum[int32]
+		y := abi.Slice[float32](chunk, 1)
+		x := abi.Slice[float32](chunk, 2)
+		lag := abi.Pointer[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countSkipped(i, &skipped, y, x, lag)
+			}
 		}
-	}
-	abi.Yield(chunk, 0, skipped.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_countSkippedRowT}, Checks: []int{0}})
+		abi.Yield(chunk, 0, skipped.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_countSkippedRowT}, Checks: []int{0}})
+}}
 
 // mirrorOrShrinkOp returns an op that runs mirrorOrShrink for each thread of grid.
 func mirrorOrShrinkOp(grid braid.Grid, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _mirrorOrShrinkKernel.GridOp(grid, abi.Array(y), abi.Array(x))
+	return _mirrorOrShrinkKernel.Get().GridOp(grid, abi.Array(y), abi.Array(x))
 }
 
-var _mirrorOrShrinkKernel = abi.Define(_braidTestSource, `
+var _mirrorOrShrinkKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorOrShrink" threads
 array "y" f32 1
@@ -749,20 +790,22 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		mirrorOrShrink(t, y, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorOrShrinkRowT}, Checks: []int{0, 1}})
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			mirrorOrShrink(t, y, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorOrShrinkRowT}, Checks: []int{0, 1}})
+}}
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], at *braid.Array[int]) braid.Op {
-	return _lookUpKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(at))
+	return _lookUpKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(at))
 }
 
-var _lookUpKernel = abi.Define(_braidTestSource, `
+var _lookUpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookUp" 1
 array "y" f32 1
@@ -795,23 +838,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	at := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			lookUp(i, y, x, at)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		at := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				lookUp(i, y, x, at)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{1}})
+}}
 
 // sampleThirdOp returns an op that runs sampleThird for each index of r.
 func sampleThirdOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], passes *braid.Array[int]) braid.Op {
-	return _sampleThirdKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(passes))
+	return _sampleThirdKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(passes))
 }
 
-var _sampleThirdKernel = abi.Define(_braidTestSource, `
+var _sampleThirdKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sampleThird" 1
 array "y" f32 1
@@ -876,23 +921,25 @@ b12:
 	line "sampleThird" 50
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	passes := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sampleThird(i, y, x, passes)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		passes := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sampleThird(i, y, x, passes)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sampleThirdRowT}, Checks: []int{0}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sampleThirdRowT}, Checks: []int{0}})
+}}
 
 // doubleValidOp returns an op that runs doubleValid for each index of r.
 func doubleValidOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], lag *braid.Array[int]) braid.Op {
-	return _doubleValidKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
+	return _doubleValidKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(lag))
 }
 
-var _doubleValidKernel = abi.Define(_braidTestSource, `
+var _doubleValidKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "doubleValid" 1
 array "y" f32 1
@@ -928,23 +975,25 @@ b3:
 	line "doubleValid" 35
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	lag := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			doubleValid(i, y, x, lag)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		lag := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				doubleValid(i, y, x, lag)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_doubleValidRowT}, Checks: []int{0}, Vectors: 0x6fbfa6970dbe5c9b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_doubleValidRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.v6fbfa6970dbe5c9b})
+}}
 
 // squareSomeOp returns an op that runs squareSome for each thread of grid.
 func squareSomeOp(grid braid.Grid, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _squareSomeKernel.GridOp(grid, abi.Array(y), abi.Array(x))
+	return _squareSomeKernel.Get().GridOp(grid, abi.Array(y), abi.Array(x))
 }
 
-var _squareSomeKernel = abi.Define(_braidTestSource, `
+var _squareSomeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "squareSome" threads
 array "y" f32 1
@@ -976,20 +1025,22 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Slice[float32](chunk, 1)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		squareSome(t, y, x)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_squareSomeRowT}, Checks: []int{0}, Vectors: 0xa084ec100e0d5eea})
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Slice[float32](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			squareSome(t, y, x)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_squareSomeRowT}, Checks: []int{0}, VectorLoops: _braidTestVectors{}.va084ec100e0d5eea})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _smoothKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 2
 array "dst" f64 2
@@ -1033,23 +1084,25 @@ b0:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[float64](chunk, 0)
-	src := abi.Mat[float64](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			smooth(i, j, dst, src)
+		dst := abi.Mat[float64](chunk, 0)
+		src := abi.Mat[float64](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				smooth(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0x0fd6efec48b80bd5})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.v0fd6efec48b80bd5})
+}}
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
-	return _shiftedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _shiftedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _shiftedKernel = abi.Define(_braidTestSource, `
+var _shiftedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shifted" 1
 array "dst" i64 1
@@ -1070,23 +1123,25 @@ b0:
 	store p0 v0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	by := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shifted(i, dst, src, by)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		by := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shifted(i, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0x5e26d7f35ac278ba})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, VectorLoops: _braidTestVectors{}.v5e26d7f35ac278ba})
+}}
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32], from *braid.Array[int32]) braid.Op {
-	return _gatherKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
+	return _gatherKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(from))
 }
 
-var _gatherKernel = abi.Define(_braidTestSource, `
+var _gatherKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gather" 1
 array "dst" f32 1
@@ -1115,23 +1170,25 @@ b0:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[float32](chunk, 0)
-	src := abi.Slice[float32](chunk, 1)
-	from := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			gather(i, dst, src, from)
+		dst := abi.Slice[float32](chunk, 0)
+		src := abi.Slice[float32](chunk, 1)
+		from := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				gather(i, dst, src, from)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gatherRowT}, Checks: []int{2}})
+}}
 
 // validateOp returns an op that runs validate for each index of r.
 func validateOp(r braid.Range, x *braid.Array[int], most int) braid.Op {
-	return _validateKernel.Op(r, abi.Array(x), abi.Value(most))
+	return _validateKernel.Get().Op(r, abi.Array(x), abi.Value(most))
 }
 
-var _validateKernel = abi.Define(_braidTestSource, `
+var _validateKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "validate" 1
 array "x" i64 1
@@ -1163,22 +1220,24 @@ b3:
 b4:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	most := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			validate(i, x, most)
+		x := abi.Slice[int](chunk, 0)
+		most := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				validate(i, x, most)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_validateRowT}, Checks: []int{1, 2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_validateRowT}, Checks: []int{1, 2}})
+}}
 
 // classifyOp returns an op that runs classify for each index of r.
 func classifyOp(r braid.Range, out *braid.Array[int], offset int, period int, limit int) braid.Op {
-	return _classifyKernel.Op(r, abi.Array(out), abi.Value(offset), abi.Value(period), abi.Value(limit))
+	return _classifyKernel.Get().Op(r, abi.Array(out), abi.Value(offset), abi.Value(period), abi.Value(limit))
 }
 
-var _classifyKernel = abi.Define(_braidTestSource, `
+var _classifyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "classify" 1
 array "out" i64 1
@@ -1253,24 +1312,26 @@ b9:
 	line "classify" 71
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	offset := abi.Scalar[int](chunk, 1)
-	period := abi.Scalar[int](chunk, 2)
-	limit := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			classify(i, out, offset, period, limit)
+		out := abi.Slice[int](chunk, 0)
+		offset := abi.Scalar[int](chunk, 1)
+		period := abi.Scalar[int](chunk, 2)
+		limit := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				classify(i, out, offset, period, limit)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_classifyRowT}, Vectors: 0x8c1a514af395633a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_classifyRowT}, VectorLoops: _braidTestVectors{}.v8c1a514af395633a})
+}}
 
 // guardedDivisionOp returns an op that runs guardedDivision for each index of r.
 func guardedDivisionOp(r braid.Range, x *braid.Array[int], a int, b int) braid.Op {
-	return _guardedDivisionKernel.Op(r, abi.Array(x), abi.Value(a), abi.Value(b))
+	return _guardedDivisionKernel.Get().Op(r, abi.Array(x), abi.Value(a), abi.Value(b))
 }
 
-var _guardedDivisionKernel = abi.Define(_braidTestSource, `
+var _guardedDivisionKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "guardedDivision" 1
 array "x" i64 1
@@ -1302,23 +1363,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	a := abi.Scalar[int](chunk, 1)
-	b := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			guardedDivision(i, x, a, b)
+		x := abi.Slice[int](chunk, 0)
+		a := abi.Scalar[int](chunk, 1)
+		b := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				guardedDivision(i, x, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_guardedDivisionRowT}, Vectors: 0xe3f4def6b0527ab1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_guardedDivisionRowT}, VectorLoops: _braidTestVectors{}.ve3f4def6b0527ab1})
+}}
 
 // addBothOp returns an op that runs addBoth for each index of r.
 func addBothOp(r braid.Range, dst *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
-	return _addBothKernel.Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
+	return _addBothKernel.Get().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
 }
 
-var _addBothKernel = abi.Define(_braidTestSource, `
+var _addBothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addBoth" 1
 array "dst" f32 1
@@ -1345,23 +1408,25 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[float32](chunk, 0)
-	a := abi.Slice[float32](chunk, 1)
-	b := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addBoth(i, dst, a, b)
+		dst := abi.Slice[float32](chunk, 0)
+		a := abi.Slice[float32](chunk, 1)
+		b := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addBoth(i, dst, a, b)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addBothRowT}, Vectors: 0xa0f112372cb7d33c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addBothRowT}, VectorLoops: _braidTestVectors{}.va0f112372cb7d33c})
+}}
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, cells *braid.Array[particle], step struct{ by [3]float32 }) braid.Op {
-	return _driftKernel.Op(r, abi.Array(cells), abi.Value(step))
+	return _driftKernel.Get().Op(r, abi.Array(cells), abi.Value(step))
 }
 
-var _driftKernel = abi.Define(_braidTestSource, `
+var _driftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "drift" 4
 array "cells" 16 4
@@ -1410,25 +1475,27 @@ b3:
 	line "drift" 50
 	return
 `, func(chunk *abi.Chunk) {
-	cells := abi.Vol4[particle](chunk, 0)
-	step := abi.Scalar[struct{ by [3]float32 }](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		k := chunk.Index[2]
-		for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-			chunk.Index[3] = l
-			drift(i, j, k, l, cells, step)
+		cells := abi.Vol4[particle](chunk, 0)
+		step := abi.Scalar[struct{ by [3]float32 }](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			k := chunk.Index[2]
+			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+				chunk.Index[3] = l
+				drift(i, j, k, l, cells, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_driftRowT}})
+}}
 
 // sumSquaresOp returns an op that runs sumSquares for each index of r.
 func sumSquaresOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], parts *braid.Array[complex128]) braid.Op {
-	return _sumSquaresKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(parts))
+	return _sumSquaresKernel.Get().Op(r, abi.Array(x), abi.Array(total), abi.Array(parts))
 }
 
-var _sumSquaresKernel = abi.Define(_braidTestSource, `
+var _sumSquaresKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumSquares" 1
 array "x" f32 1
@@ -1464,25 +1531,27 @@ b3:
 	reduce p2 v11 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float32](chunk, 0)
-	var total kernel.Sum[float32]
-	var parts kernel.Sum[complex128]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumSquares(i, x, &total, &parts)
+		x := abi.Slice[float32](chunk, 0)
+		var total kernel.Sum[float32]
+		var parts kernel.Sum[complex128]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumSquares(i, x, &total, &parts)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-	abi.Yield(chunk, 2, parts.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRowT}})
+		abi.Yield(chunk, 1, total.Value())
+		abi.Yield(chunk, 2, parts.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRowT}})
+}}
 
 // normalsOp returns an op that runs normals for each index of r.
 func normalsOp(r braid.Range, x *braid.Array[float64]) braid.Op {
-	return _normalsKernel.Op(r, abi.Array(x))
+	return _normalsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _normalsKernel = abi.Define(_braidTestSource, `
+var _normalsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "normals" 1
 array "x" f64 1
@@ -1567,21 +1636,23 @@ b3:
 	store p0 v0 v66
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			normals(i, x)
+		x := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				normals(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_normalsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_normalsRowT}})
+}}
 
 // markedFMAOp returns an op that runs markedFMA for each index of r.
 func markedFMAOp(r braid.Range, x *braid.Array[float64]) braid.Op {
-	return _markedFMAKernel.Op(r, abi.Array(x))
+	return _markedFMAKernel.Get().Op(r, abi.Array(x))
 }
 
-var _markedFMAKernel = abi.Define(_braidTestSource, `
+var _markedFMAKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "markedFMA" 1
 array "x" f64 1
@@ -1601,22 +1672,22 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[float64](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			markedFMA(i, x)
+		x := abi.Slice[float64](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				markedFMA(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_markedFMARowT}, Vectors: 0xd4621ab3c03a7247})
+	}).Rows(abi.Rows{Loops: _row.Loops{_markedFMARowT}, VectorLoops: _braidTestVectors{}.vd4621ab3c03a7247})
+}}
 
 // axpyOp returns an op that runs axpy for each index of r.
 func axpyOp[T kernel.Number](r braid.Range, y *braid.Array[T], x *braid.Array[T], a T) braid.Op {
-	return _axpyKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x), abi.Value(a))
+	return _axpyKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(x), abi.Value(a))
 }
 
-var _axpyKernel = map[string]*abi.Kernel{
-	"int": abi.Define(_braidTestSource, `
+const _axpyIR1 = `
 braid-ir 2
 kernel "axpy" 1
 array "y" i64 1
@@ -1640,18 +1711,48 @@ b0:
 	v9 = add i64 v8 v7
 	store p0 v0 v9
 	return
-`, func(chunk *abi.Chunk) {
-		y := abi.Slice[int](chunk, 0)
-		x := abi.Slice[int](chunk, 1)
-		a := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[int](i, y, x, a)
+`
+
+const _axpyIR2 = `
+braid-ir 2
+kernel "axpy" 1
+array "y" u64 1
+array "x" u64 1
+scalar "a" u64
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = arg u64 p2
+	line "axpy" 34
+	v5 = add i64 v0 v1
+	line "axpy" 32
+	checkindex v5 v3
+	v6 = load u64 p1 v5
+	v7 = mul u64 v4 v6
+	line "axpy" 27
+	checkindex v0 v2
+	v8 = load u64 p0 v0
+	v9 = add u64 v8 v7
+	store p0 v0 v9
+	return
+`
+
+var _axpyKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"int": abi.Define(_braidTestSource.Get(), _axpyIR1, func(chunk *abi.Chunk) {
+			y := abi.Slice[int](chunk, 0)
+			x := abi.Slice[int](chunk, 1)
+			a := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[int](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
-	"int8": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
+		"int8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" i8 1
@@ -1676,17 +1777,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[int8](chunk, 0)
-		x := abi.Slice[int8](chunk, 1)
-		a := abi.Scalar[int8](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[int8](i, y, x, a)
+			y := abi.Slice[int8](chunk, 0)
+			x := abi.Slice[int8](chunk, 1)
+			a := abi.Scalar[int8](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[int8](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int8]}}),
-	"int16": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int8]}}),
+		"int16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" i16 1
@@ -1711,17 +1812,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[int16](chunk, 0)
-		x := abi.Slice[int16](chunk, 1)
-		a := abi.Scalar[int16](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[int16](i, y, x, a)
+			y := abi.Slice[int16](chunk, 0)
+			x := abi.Slice[int16](chunk, 1)
+			a := abi.Scalar[int16](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[int16](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int16]}}),
-	"int32": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int16]}}),
+		"int32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" i32 1
@@ -1746,87 +1847,39 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[int32](chunk, 0)
-		x := abi.Slice[int32](chunk, 1)
-		a := abi.Scalar[int32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[int32](i, y, x, a)
+			y := abi.Slice[int32](chunk, 0)
+			x := abi.Slice[int32](chunk, 1)
+			a := abi.Scalar[int32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[int32](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int32]}}),
-	"int64": abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "axpy" 1
-array "y" i64 1
-array "x" i64 1
-scalar "a" i64
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = arg i64 p2
-	line "axpy" 34
-	v5 = add i64 v0 v1
-	line "axpy" 32
-	checkindex v5 v3
-	v6 = load i64 p1 v5
-	v7 = mul i64 v4 v6
-	line "axpy" 27
-	checkindex v0 v2
-	v8 = load i64 p0 v0
-	v9 = add i64 v8 v7
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		y := abi.Slice[int64](chunk, 0)
-		x := abi.Slice[int64](chunk, 1)
-		a := abi.Scalar[int64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[int64](i, y, x, a)
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int32]}}),
+		"int64": abi.Define(_braidTestSource.Get(), _axpyIR1, func(chunk *abi.Chunk) {
+			y := abi.Slice[int64](chunk, 0)
+			x := abi.Slice[int64](chunk, 1)
+			a := abi.Scalar[int64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[int64](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
-	"uint": abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "axpy" 1
-array "y" u64 1
-array "x" u64 1
-scalar "a" u64
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = arg u64 p2
-	line "axpy" 34
-	v5 = add i64 v0 v1
-	line "axpy" 32
-	checkindex v5 v3
-	v6 = load u64 p1 v5
-	v7 = mul u64 v4 v6
-	line "axpy" 27
-	checkindex v0 v2
-	v8 = load u64 p0 v0
-	v9 = add u64 v8 v7
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint](chunk, 0)
-		x := abi.Slice[uint](chunk, 1)
-		a := abi.Scalar[uint](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uint](i, y, x, a)
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[int]}}),
+		"uint": abi.Define(_braidTestSource.Get(), _axpyIR2, func(chunk *abi.Chunk) {
+			y := abi.Slice[uint](chunk, 0)
+			x := abi.Slice[uint](chunk, 1)
+			a := abi.Scalar[uint](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uint](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
-	"uint8": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
+		"uint8": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" u8 1
@@ -1851,17 +1904,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint8](chunk, 0)
-		x := abi.Slice[uint8](chunk, 1)
-		a := abi.Scalar[uint8](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uint8](i, y, x, a)
+			y := abi.Slice[uint8](chunk, 0)
+			x := abi.Slice[uint8](chunk, 1)
+			a := abi.Scalar[uint8](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uint8](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint8]}}),
-	"uint16": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint8]}}),
+		"uint16": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" u16 1
@@ -1886,17 +1939,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint16](chunk, 0)
-		x := abi.Slice[uint16](chunk, 1)
-		a := abi.Scalar[uint16](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uint16](i, y, x, a)
+			y := abi.Slice[uint16](chunk, 0)
+			x := abi.Slice[uint16](chunk, 1)
+			a := abi.Scalar[uint16](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uint16](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint16]}}),
-	"uint32": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint16]}}),
+		"uint32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" u32 1
@@ -1921,87 +1974,39 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint32](chunk, 0)
-		x := abi.Slice[uint32](chunk, 1)
-		a := abi.Scalar[uint32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uint32](i, y, x, a)
+			y := abi.Slice[uint32](chunk, 0)
+			x := abi.Slice[uint32](chunk, 1)
+			a := abi.Scalar[uint32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uint32](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint32]}}),
-	"uint64": abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "axpy" 1
-array "y" u64 1
-array "x" u64 1
-scalar "a" u64
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = arg u64 p2
-	line "axpy" 34
-	v5 = add i64 v0 v1
-	line "axpy" 32
-	checkindex v5 v3
-	v6 = load u64 p1 v5
-	v7 = mul u64 v4 v6
-	line "axpy" 27
-	checkindex v0 v2
-	v8 = load u64 p0 v0
-	v9 = add u64 v8 v7
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		y := abi.Slice[uint64](chunk, 0)
-		x := abi.Slice[uint64](chunk, 1)
-		a := abi.Scalar[uint64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uint64](i, y, x, a)
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint32]}}),
+		"uint64": abi.Define(_braidTestSource.Get(), _axpyIR2, func(chunk *abi.Chunk) {
+			y := abi.Slice[uint64](chunk, 0)
+			x := abi.Slice[uint64](chunk, 1)
+			a := abi.Scalar[uint64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uint64](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
-	"uintptr": abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "axpy" 1
-array "y" u64 1
-array "x" u64 1
-scalar "a" u64
-b0:
-	v0 = index i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	v4 = arg u64 p2
-	line "axpy" 34
-	v5 = add i64 v0 v1
-	line "axpy" 32
-	checkindex v5 v3
-	v6 = load u64 p1 v5
-	v7 = mul u64 v4 v6
-	line "axpy" 27
-	checkindex v0 v2
-	v8 = load u64 p0 v0
-	v9 = add u64 v8 v7
-	store p0 v0 v9
-	return
-`, func(chunk *abi.Chunk) {
-		y := abi.Slice[uintptr](chunk, 0)
-		x := abi.Slice[uintptr](chunk, 1)
-		a := abi.Scalar[uintptr](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[uintptr](i, y, x, a)
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
+		"uintptr": abi.Define(_braidTestSource.Get(), _axpyIR2, func(chunk *abi.Chunk) {
+			y := abi.Slice[uintptr](chunk, 0)
+			x := abi.Slice[uintptr](chunk, 1)
+			a := abi.Scalar[uintptr](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[uintptr](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
-	"float32": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[uint64]}}),
+		"float32": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" f32 1
@@ -2026,17 +2031,17 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		x := abi.Slice[float32](chunk, 1)
-		a := abi.Scalar[float32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[float32](i, y, x, a)
+			y := abi.Slice[float32](chunk, 0)
+			x := abi.Slice[float32](chunk, 1)
+			a := abi.Scalar[float32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[float32](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float32]}, Vectors: 0x6d98e3c39cdca5bd}),
-	"float64": abi.Define(_braidTestSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float32]}, VectorLoops: _braidTestVectors{}.v6d98e3c39cdca5bd}),
+		"float64": abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "axpy" 1
 array "y" f64 1
@@ -2061,24 +2066,26 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		x := abi.Slice[float64](chunk, 1)
-		a := abi.Scalar[float64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				axpy[float64](i, y, x, a)
+			y := abi.Slice[float64](chunk, 0)
+			x := abi.Slice[float64](chunk, 1)
+			a := abi.Scalar[float64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					axpy[float64](i, y, x, a)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float64]}, Vectors: 0xa89afd962d8d02f0}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_axpyRowT[float64]}, VectorLoops: _braidTestVectors{}.va89afd962d8d02f0}),
+	}
+}}
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], isUpper bool) braid.Op {
-	return _productKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(isUpper))
+	return _productKernel.Get().Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(isUpper))
 }
 
-var _productKernel = abi.Define(_braidTestSource, `
+var _productKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "product" 2
 array "c" f32 2
@@ -2150,25 +2157,27 @@ b11:
 b12:
 	return
 `, func(chunk *abi.Chunk) {
-	c := abi.Mat[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	b := abi.Mat[float32](chunk, 2)
-	isUpper := abi.Scalar[bool](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			product(i, j, c, a, b, isUpper)
+		c := abi.Mat[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		b := abi.Mat[float32](chunk, 2)
+		isUpper := abi.Scalar[bool](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				product(i, j, c, a, b, isUpper)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x20869984f28b29c4})
+	}).Rows(abi.Rows{Loops: _row.Loops{_productRowT, _productRowT2, _productRowT3, _productRowT4, _productRowT5, _productRowT6}, Steps: _productStepsT, Scratch: 26048, Zeroed: 1024, VectorLoops: _braidTestVectors{}.v20869984f28b29c4})
+}}
 
 // firstAboveOp returns an op that runs firstAbove for each index of r.
 func firstAboveOp(r braid.Range, found *braid.Array[int], x *braid.Array[float32], limit float32) braid.Op {
-	return _firstAboveKernel.Op(r, abi.Array(found), abi.Array(x), abi.Value(limit))
+	return _firstAboveKernel.Get().Op(r, abi.Array(found), abi.Array(x), abi.Value(limit))
 }
 
-var _firstAboveKernel = abi.Define(_braidTestSource, `
+var _firstAboveKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "firstAbove" 1
 array "found" i64 1
@@ -2218,24 +2227,26 @@ b9:
 	line "firstAbove" 47
 	return
 `, func(chunk *abi.Chunk) {
-	found := abi.Slice[int](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	limit := abi.Scalar[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			firstAbove(i, found, x, limit)
+		found := abi.Slice[int](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		limit := abi.Scalar[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				firstAbove(i, found, x, limit)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_firstAboveRowT}, Vectors: 0xe193e326506f1d3c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_firstAboveRowT}, VectorLoops: _braidTestVectors{}.ve193e326506f1d3c})
+}}
 
 // sumUnderLockOp returns an op that runs sumUnderLock for each index of r.
 func sumUnderLockOp(r braid.Range, lock *braid.Array[int32], total *braid.Array[int32], x *braid.Array[int32]) braid.Op {
-	return _sumUnderLockKernel.Op(r, abi.Array(lock), abi.Array(total), abi.Array(x))
+	return _sumUnderLockKernel.Get().Op(r, abi.Array(lock), abi.Array(total), abi.Array(x))
 }
 
 // A CPU calls sumUnderLock for each index: nearly all its time goes to math functions or atomics.
-var _sumUnderLockKernel = abi.Define(_braidTestSource, `
+var _sumUnderLockKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumUnderLock" 1
 array "lock" i32 1
@@ -2296,24 +2307,26 @@ b9:
 	line "sumUnderLock" 23
 	jump b1
 `, func(chunk *abi.Chunk) {
-	lock := abi.Slice[int32](chunk, 0)
-	total := abi.Slice[int32](chunk, 1)
-	x := abi.Mat[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumUnderLock(i, lock, total, x)
+		lock := abi.Slice[int32](chunk, 0)
+		total := abi.Slice[int32](chunk, 1)
+		x := abi.Mat[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumUnderLock(i, lock, total, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // copyRowsOp returns an op that runs copyRows for each index of r.
 func copyRowsOp(r braid.Range, dst *braid.Array[uint8], src *braid.Array[uint8]) braid.Op {
-	return _copyRowsKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _copyRowsKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
 // A CPU calls copyRows for each index: it copies, clears or compares much memory at once.
-var _copyRowsKernel = abi.Define(_braidTestSource, `
+var _copyRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "copyRows" 1
 array "dst" u8 2
@@ -2352,22 +2365,24 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[uint8](chunk, 0)
-	src := abi.Mat[uint8](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			copyRows(i, dst, src)
+		dst := abi.Mat[uint8](chunk, 0)
+		src := abi.Mat[uint8](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				copyRows(i, dst, src)
+			}
 		}
-	}
-})
+	})
+}}
 
 // addOnSomeStepsOp returns an op that runs addOnSomeSteps for each index of r.
 func addOnSomeStepsOp(r braid.Range, x *braid.Array[int], extra *braid.Array[int], step int) braid.Op {
-	return _addOnSomeStepsKernel.Op(r, abi.Array(x), abi.Array(extra), abi.Value(step))
+	return _addOnSomeStepsKernel.Get().Op(r, abi.Array(x), abi.Array(extra), abi.Value(step))
 }
 
-var _addOnSomeStepsKernel = abi.Define(_braidTestSource, `
+var _addOnSomeStepsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addOnSomeSteps" 1
 array "x" i64 1
@@ -2399,23 +2414,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	extra := abi.Slice[int](chunk, 1)
-	step := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addOnSomeSteps(i, x, extra, step)
+		x := abi.Slice[int](chunk, 0)
+		extra := abi.Slice[int](chunk, 1)
+		step := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addOnSomeSteps(i, x, extra, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addOnSomeStepsRowT}, Vectors: 0x04ebe4399415e353})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addOnSomeStepsRowT}, VectorLoops: _braidTestVectors{}.v04ebe4399415e353})
+}}
 
 // escapeOp returns an op that runs escape for each index of r.
 func escapeOp(r braid.Range, counts *braid.Array[int32], starts *braid.Array[float32]) braid.Op {
-	return _escapeKernel.Op(r, abi.Array(counts), abi.Array(starts))
+	return _escapeKernel.Get().Op(r, abi.Array(counts), abi.Array(starts))
 }
 
-var _escapeKernel = abi.Define(_braidTestSource, `
+var _escapeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "escape" 1
 array "counts" i32 1
@@ -2459,22 +2476,24 @@ b6:
 	store p0 v0 v6
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[int32](chunk, 0)
-	starts := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			escape(i, counts, starts)
+		counts := abi.Slice[int32](chunk, 0)
+		starts := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				escape(i, counts, starts)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_escapeRowT}, Vectors: 0xefbe2c0600265f16})
+	}).Rows(abi.Rows{Loops: _row.Loops{_escapeRowT}, VectorLoops: _braidTestVectors{}.vefbe2c0600265f16})
+}}
 
 // divideWideOp returns an op that runs divideWide for each index of r.
 func divideWideOp(r braid.Range, x *braid.Array[uint32], by uint32) braid.Op {
-	return _divideWideKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _divideWideKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _divideWideKernel = abi.Define(_braidTestSource, `
+var _divideWideKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divideWide" 1
 array "x" u32 1
@@ -2503,15 +2522,16 @@ b2:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint32](chunk, 0)
-	by := abi.Scalar[uint32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			divideWide(i, x, by)
+		x := abi.Slice[uint32](chunk, 0)
+		by := abi.Scalar[uint32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				divideWide(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divideWideRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divideWideRowT}, Checks: []int{2}})
+}}
 
 // _treeSumRowT runs treeSum along a row.
 //

@@ -9,17 +9,17 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xdf6d643af015e9ba, _row.Loops{0: _blendVectorT})
+func (_braidTestVectors) vdf6d643af015e9ba() _row.Loops { return _row.Loops{0: _blendVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe558ecf47b7f084c, _row.Loops{0: _shiftedVectorT})
+func (_braidTestVectors) ve558ecf47b7f084c() _row.Loops { return _row.Loops{0: _shiftedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x1cea9f0999f7c529, _row.Loops{0: _previousVectorT})
+func (_braidTestVectors) v1cea9f0999f7c529() _row.Loops { return _row.Loops{0: _previousVectorT} }
 
-var _ = _braidTestSource.Vectors(0x240a3e0aa85310ed, _row.Loops{0: _pickVectorT})
+func (_braidTestVectors) v240a3e0aa85310ed() _row.Loops { return _row.Loops{0: _pickVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8d5a8653d1993c02, _row.Loops{0: _alongVectorT})
+func (_braidTestVectors) v8d5a8653d1993c02() _row.Loops { return _row.Loops{0: _alongVectorT} }
 
-var _ = _braidTestSource.Vectors(0x92b0b40a680d7d7b, _row.Loops{0: _raiseVectorT})
+func (_braidTestVectors) v92b0b40a680d7d7b() _row.Loops { return _row.Loops{0: _raiseVectorT} }
 
 // _blendVectorT runs blend for several indices at a time.
 //

@@ -27,7 +27,8 @@ var (
 	_ len.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . steering embedded
 	has along 19bb861aee48c53a github.com/braid-gpu/braid/kernel
@@ -47,13 +48,26 @@ package . steering embedded
 	lacks len
 	file steering_test.go along=1:68 blend=1:30,20:31,37:32 layout=1:62 params=1:19 params.at=1:27 pick=1:54,21:55,24:56,29:57,36:59 previous=1:45,19:46,24:47,31:48,38:50 raise=1:71,21:72,32:73,37:75 shifted=1:36,19:37,28:38,33:39,44:41
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vdf6d643af015e9ba,
+	ve558ecf47b7f084c,
+	v1cea9f0999f7c529,
+	v240a3e0aa85310ed,
+	v8d5a8653d1993c02,
+	v92b0b40a680d7d7b func() _row.Loops
+}
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], p params) braid.Op {
-	return _blendKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(p))
+	return _blendKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(p))
 }
 
-var _blendKernel = abi.Define(_braidTestSource, `
+var _blendKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blend" 2
 array "dst" i64 1
@@ -107,24 +121,26 @@ b0:
 	store p0 v19 v29
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	p := abi.Scalar[params](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			blend(i, j, dst, src, p)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		p := abi.Scalar[params](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				blend(i, j, dst, src, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, Vectors: 0xdf6d643af015e9ba})
+	}).Rows(abi.Rows{Loops: _row.Loops{_blendRowT}, VectorLoops: _braidTestVectors{}.vdf6d643af015e9ba})
+}}
 
 // shiftedOp returns an op that runs shifted for each index of r.
 func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], p params) braid.Op {
-	return _shiftedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(p))
+	return _shiftedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(p))
 }
 
-var _shiftedKernel = abi.Define(_braidTestSource, `
+var _shiftedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shifted" 1
 array "dst" i64 1
@@ -168,23 +184,25 @@ b3:
 	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	p := abi.Scalar[params](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shifted(i, dst, src, p)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		p := abi.Scalar[params](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shifted(i, dst, src, p)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, Vectors: 0xe558ecf47b7f084c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftedRowT}, VectorLoops: _braidTestVectors{}.ve558ecf47b7f084c})
+}}
 
 // previousOp returns an op that runs previous for each index of r.
 func previousOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], periodic bool) braid.Op {
-	return _previousKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(periodic))
+	return _previousKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(periodic))
 }
 
-var _previousKernel = abi.Define(_braidTestSource, `
+var _previousKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "previous" 1
 array "dst" i64 1
@@ -222,23 +240,25 @@ b5:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	periodic := abi.Scalar[bool](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			previous(i, dst, src, periodic)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		periodic := abi.Scalar[bool](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				previous(i, dst, src, periodic)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, Vectors: 0x1cea9f0999f7c529})
+	}).Rows(abi.Rows{Loops: _row.Loops{_previousRowT}, VectorLoops: _braidTestVectors{}.v1cea9f0999f7c529})
+}}
 
 // pickOp returns an op that runs pick for each index of r.
 func pickOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], offsets [2]int) braid.Op {
-	return _pickKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(offsets))
+	return _pickKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(offsets))
 }
 
-var _pickKernel = abi.Define(_braidTestSource, `
+var _pickKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pick" 1
 array "dst" i64 1
@@ -280,23 +300,25 @@ b3:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	offsets := abi.Scalar[[2]int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			pick(i, dst, src, offsets)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		offsets := abi.Scalar[[2]int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				pick(i, dst, src, offsets)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_pickRowT}, Vectors: 0x240a3e0aa85310ed})
+	}).Rows(abi.Rows{Loops: _row.Loops{_pickRowT}, VectorLoops: _braidTestVectors{}.v240a3e0aa85310ed})
+}}
 
 // alongOp returns an op that runs along for each index of r.
 func alongOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], l layout, axis int) braid.Op {
-	return _alongKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(l), abi.Value(axis))
+	return _alongKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(l), abi.Value(axis))
 }
 
-var _alongKernel = abi.Define(_braidTestSource, `
+var _alongKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "along" 1
 array "dst" i64 1
@@ -324,24 +346,26 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	l := abi.Scalar[layout](chunk, 2)
-	axis := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			along(i, dst, src, l, axis)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		l := abi.Scalar[layout](chunk, 2)
+		axis := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				along(i, dst, src, l, axis)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, Vectors: 0x8d5a8653d1993c02})
+	}).Rows(abi.Rows{Loops: _row.Loops{_alongRowT}, VectorLoops: _braidTestVectors{}.v8d5a8653d1993c02})
+}}
 
 // raiseOp returns an op that runs raise for each index of r.
 func raiseOp(r braid.Range, x *braid.Array[int], p params, twice bool) braid.Op {
-	return _raiseKernel.Op(r, abi.Array(x), abi.Value(p), abi.Value(twice))
+	return _raiseKernel.Get().Op(r, abi.Array(x), abi.Value(p), abi.Value(twice))
 }
 
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 1
 array "x" i64 1
@@ -382,16 +406,17 @@ b5:
 	store p0 v0 v13
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	p := abi.Scalar[params](chunk, 1)
-	twice := abi.Scalar[bool](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			raise(i, x, p, twice)
+		x := abi.Slice[int](chunk, 0)
+		p := abi.Scalar[params](chunk, 1)
+		twice := abi.Scalar[bool](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				raise(i, x, p, twice)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, Vectors: 0x92b0b40a680d7d7b})
+	}).Rows(abi.Rows{Loops: _row.Loops{_raiseRowT}, VectorLoops: _braidTestVectors{}.v92b0b40a680d7d7b})
+}}
 
 // _blendRowT runs blend along a row.
 //

@@ -9,57 +9,63 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xafb66bbf7a6155c6, _row.Loops{0: _diffuseVectorT})
+func (_braidTestVectors) vafb66bbf7a6155c6() _row.Loops { return _row.Loops{0: _diffuseVectorT} }
 
-var _ = _braidTestSource.Vectors(0x750c40f1cf50f1e8, _row.Loops{0: _leapVectorT})
+func (_braidTestVectors) v750c40f1cf50f1e8() _row.Loops { return _row.Loops{0: _leapVectorT} }
 
-var _ = _braidTestSource.Vectors(0x47b337dd0c704ae9, _row.Loops{0: _wrapRowsVectorT})
+func (_braidTestVectors) v47b337dd0c704ae9() _row.Loops { return _row.Loops{0: _wrapRowsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x415ab2674eada6a1, _row.Loops{0: _mirrorAllVectorT})
+func (_braidTestVectors) v415ab2674eada6a1() _row.Loops { return _row.Loops{0: _mirrorAllVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8f54b2507f9bba9d, _row.Loops{0: _commitVectorT})
+func (_braidTestVectors) v8f54b2507f9bba9d() _row.Loops { return _row.Loops{0: _commitVectorT} }
 
-var _ = _braidTestSource.Vectors(0xaf307e050e00af22, _row.Loops{0: _curlVectorT})
+func (_braidTestVectors) vaf307e050e00af22() _row.Loops { return _row.Loops{0: _curlVectorT} }
 
-var _ = _braidTestSource.Vectors(0xa368dd92cbf75ebf, _row.Loops{0: _exciteAtVectorT})
+func (_braidTestVectors) va368dd92cbf75ebf() _row.Loops { return _row.Loops{0: _exciteAtVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9e0b49c5d6a0b0a0, _row.Loops{0: _addShiftedVectorT})
+func (_braidTestVectors) v9e0b49c5d6a0b0a0() _row.Loops { return _row.Loops{0: _addShiftedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x104b384905e3246a, _row.Loops{0: _setShiftedVectorT})
+func (_braidTestVectors) v104b384905e3246a() _row.Loops { return _row.Loops{0: _setShiftedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x66df69a1f9a7cffe, _row.Loops{0: _addOffsetVectorT})
+func (_braidTestVectors) v66df69a1f9a7cffe() _row.Loops { return _row.Loops{0: _addOffsetVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf84fc48aa1784e5d, _row.Loops{0: _totalVectorT})
+func (_braidTestVectors) vf84fc48aa1784e5d() _row.Loops { return _row.Loops{0: _totalVectorT} }
 
-var _ = _braidTestSource.Vectors(0xe1789adf61da9645, _row.Loops{0: _addFlatVectorT})
+func (_braidTestVectors) ve1789adf61da9645() _row.Loops { return _row.Loops{0: _addFlatVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb8df73786273f9b7, _row.Loops{0: _addPlanesVectorT, 1: _addPlanesVectorT2})
+func (_braidTestVectors) vb8df73786273f9b7() _row.Loops {
+	return _row.Loops{0: _addPlanesVectorT, 1: _addPlanesVectorT2}
+}
 
-var _ = _braidTestSource.Vectors(0xfa6f2fa1e4449e2e, _row.Loops{0: _addRowVectorT})
+func (_braidTestVectors) vfa6f2fa1e4449e2e() _row.Loops { return _row.Loops{0: _addRowVectorT} }
 
-var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, _row.Loops{0: _tripleVectorT})
+func (_braidTestVectors) v3c52d3d8b4dcfbc0() _row.Loops { return _row.Loops{0: _tripleVectorT} }
 
-var _ = _braidTestSource.Vectors(0xf9da66b761367ad9, _row.Loops{0: _addVectorT})
+func (_braidTestVectors) vf9da66b761367ad9() _row.Loops { return _row.Loops{0: _addVectorT} }
 
-var _ = _braidTestSource.Vectors(0x17a55f661cfe1861, _row.Loops{0: _multiplyAddVectorT})
+func (_braidTestVectors) v17a55f661cfe1861() _row.Loops { return _row.Loops{0: _multiplyAddVectorT} }
 
-var _ = _braidTestSource.Vectors(0x07d1b85cd7fe622b, _row.Loops{0: _blurVectorT})
+func (_braidTestVectors) v07d1b85cd7fe622b() _row.Loops { return _row.Loops{0: _blurVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb71077a7693fb6e0, _row.Loops{0: _crossClampedVectorT})
+func (_braidTestVectors) vb71077a7693fb6e0() _row.Loops { return _row.Loops{0: _crossClampedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5e36e0770c254766, _row.Loops{0: _crossWrappedVectorT})
+func (_braidTestVectors) v5e36e0770c254766() _row.Loops { return _row.Loops{0: _crossWrappedVectorT} }
 
-var _ = _braidTestSource.Vectors(0x6bcc9ce165b0fb89, _row.Loops{0: _gradientVectorT})
+func (_braidTestVectors) v6bcc9ce165b0fb89() _row.Loops { return _row.Loops{0: _gradientVectorT} }
 
-var _ = _braidTestSource.Vectors(0xd2e1864603d20f32, _row.Loops{0: _divergenceVectorT})
+func (_braidTestVectors) vd2e1864603d20f32() _row.Loops { return _row.Loops{0: _divergenceVectorT} }
 
-var _ = _braidTestSource.Vectors(0x2f2a73c97660635c, _row.Loops{0: _gradientInPlanesVectorT})
+func (_braidTestVectors) v2f2a73c97660635c() _row.Loops {
+	return _row.Loops{0: _gradientInPlanesVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0x51ff92cdabfb2117, _row.Loops{0: _divergenceOfPlanesVectorT})
+func (_braidTestVectors) v51ff92cdabfb2117() _row.Loops {
+	return _row.Loops{0: _divergenceOfPlanesVectorT}
+}
 
-var _ = _braidTestSource.Vectors(0x8397d0684b35b349, _row.Loops{0: _tripleAndTotalVectorT})
+func (_braidTestVectors) v8397d0684b35b349() _row.Loops { return _row.Loops{0: _tripleAndTotalVectorT} }
 
-var _ = _braidTestSource.Vectors(0x8a67ab905d4e385e, _row.Loops{0: _shiftRightVectorT})
+func (_braidTestVectors) v8a67ab905d4e385e() _row.Loops { return _row.Loops{0: _shiftRightVectorT} }
 
 // _diffuseVectorT runs diffuse for several indices at a time.
 //

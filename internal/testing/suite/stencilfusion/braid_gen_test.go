@@ -27,7 +27,8 @@ var (
 	_ min.Builtin
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . stencilfusion embedded
 	has add 5051a5be19a31450 github.com/braid-gpu/braid/kernel
@@ -84,13 +85,46 @@ package . stencilfusion embedded
 	file guards_test.go add=1:209 addFlat=1:115 addOffset=1:98,23:99 addPlanes=1:118,20:119,27:120 addRow=1:134,20:135,29:136 addShifted=1:86,24:87 bump=1:125 count=1:46 curl=1:22,30:23 exchange=1:128 exciteAt=1:27,24:28 exciteCell=1:38 exciteNumbered=1:41,18:42 exciteOnce=1:32,22:33,40:34 halveEven=1:103,20:104,32:105 invert=1:245,19:246 multiplyAdd=1:212,22:213 offset=1:95 record=1:131 setShifted=1:91,24:92 total=1:110,27:111 triple=1:206
 	file recompute_test.go blur=1:19,20:20,23:21,34:22,45:23,63:26 crossClamped=1:30,20:31,59:32 crossWrapped=1:36,20:37,31:38 divergence=1:48,21:49 divergenceOfPlanes=1:75,26:76,29:77,33:78,62:80 divergenceOfStructs=1:63,26:64 gradient=1:42,21:43,43:44 gradientInPlanes=1:68,26:69,30:70 gradientOfStructs=1:58,26:59 invertNeighbours=1:101,20:102 lookUp=1:96,24:97 powers=1:241,20:242,28:243,31:244,38:246 shiftRight=1:181 slope=1:52 tripleAndCount=1:90,24:91,39:92 tripleAndTotal=1:84,28:85,43:86 weights=1:16
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vafb66bbf7a6155c6,
+	v750c40f1cf50f1e8,
+	v47b337dd0c704ae9,
+	v415ab2674eada6a1,
+	v8f54b2507f9bba9d,
+	vaf307e050e00af22,
+	va368dd92cbf75ebf,
+	v9e0b49c5d6a0b0a0,
+	v104b384905e3246a,
+	v66df69a1f9a7cffe,
+	vf84fc48aa1784e5d,
+	ve1789adf61da9645,
+	vb8df73786273f9b7,
+	vfa6f2fa1e4449e2e,
+	v3c52d3d8b4dcfbc0,
+	vf9da66b761367ad9,
+	v17a55f661cfe1861,
+	v07d1b85cd7fe622b,
+	vb71077a7693fb6e0,
+	v5e36e0770c254766,
+	v6bcc9ce165b0fb89,
+	vd2e1864603d20f32,
+	v2f2a73c97660635c,
+	v51ff92cdabfb2117,
+	v8397d0684b35b349,
+	v8a67ab905d4e385e func() _row.Loops
+}
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
-	return _diffuseKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _diffuseKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _diffuseKernel = abi.Define(_braidTestSource, `
+var _diffuseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "diffuse" 2
 array "next" i64 2
@@ -140,23 +174,25 @@ b0:
 	store p0 v0 v1 v26
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			diffuse(i, j, next, a)
+		next := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				diffuse(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, Vectors: 0xafb66bbf7a6155c6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_diffuseRowT}, VectorLoops: _braidTestVectors{}.vafb66bbf7a6155c6})
+}}
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
-	return _leapKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
+	return _leapKernel.Get().Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
 }
 
-var _leapKernel = abi.Define(_braidTestSource, `
+var _leapKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "leap" 2
 array "next" i64 2
@@ -212,24 +248,26 @@ b0:
 	store p0 v0 v1 v28
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int](chunk, 0)
-	now := abi.Mat[int](chunk, 1)
-	before := abi.Mat[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			leap(i, j, next, now, before)
+		next := abi.Mat[int](chunk, 0)
+		now := abi.Mat[int](chunk, 1)
+		before := abi.Mat[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				leap(i, j, next, now, before)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, Vectors: 0x750c40f1cf50f1e8})
+	}).Rows(abi.Rows{Loops: _row.Loops{_leapRowT}, VectorLoops: _braidTestVectors{}.v750c40f1cf50f1e8})
+}}
 
 // wrapRowsOp returns an op that runs wrapRows for each index of r.
 func wrapRowsOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _wrapRowsKernel.Op(r, abi.Array(a))
+	return _wrapRowsKernel.Get().Op(r, abi.Array(a))
 }
 
-var _wrapRowsKernel = abi.Define(_braidTestSource, `
+var _wrapRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "wrapRows" 1
 array "a" i64 2
@@ -260,21 +298,23 @@ b0:
 	store p0 v9 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			wrapRows(i, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				wrapRows(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowsRowT}, Vectors: 0x47b337dd0c704ae9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_wrapRowsRowT}, VectorLoops: _braidTestVectors{}.v47b337dd0c704ae9})
+}}
 
 // mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
 func mirrorColumnsOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _mirrorColumnsKernel.Op(r, abi.Array(a))
+	return _mirrorColumnsKernel.Get().Op(r, abi.Array(a))
 }
 
-var _mirrorColumnsKernel = abi.Define(_braidTestSource, `
+var _mirrorColumnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorColumns" 1
 array "a" i64 2
@@ -305,21 +345,23 @@ b0:
 	store p0 v0 v7 v10
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mirrorColumns(i, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mirrorColumns(i, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorColumnsRowT}})
+}}
 
 // mirrorAllOp returns an op that runs mirrorAll for each index of r.
 func mirrorAllOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _mirrorAllKernel.Op(r, abi.Array(a))
+	return _mirrorAllKernel.Get().Op(r, abi.Array(a))
 }
 
-var _mirrorAllKernel = abi.Define(_braidTestSource, `
+var _mirrorAllKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mirrorAll" 2
 array "a" i64 2
@@ -378,22 +420,24 @@ b9:
 b10:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			mirrorAll(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				mirrorAll(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_mirrorAllRowT}, Vectors: 0x415ab2674eada6a1})
+	}).Rows(abi.Rows{Loops: _row.Loops{_mirrorAllRowT}, VectorLoops: _braidTestVectors{}.v415ab2674eada6a1})
+}}
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
-	return _commitKernel.Op(r, abi.Array(a), abi.Array(next))
+	return _commitKernel.Get().Op(r, abi.Array(a), abi.Array(next))
 }
 
-var _commitKernel = abi.Define(_braidTestSource, `
+var _commitKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "commit" 2
 array "a" i64 2
@@ -415,23 +459,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	next := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			commit(i, j, a, next)
+		a := abi.Mat[int](chunk, 0)
+		next := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				commit(i, j, a, next)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, Vectors: 0x8f54b2507f9bba9d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_commitRowT}, VectorLoops: _braidTestVectors{}.v8f54b2507f9bba9d})
+}}
 
 // bumpIfOddOp returns an op that runs bumpIfOdd once.
 func bumpIfOddOp(a *braid.Array[int], i int, j int) braid.Op {
-	return _bumpIfOddKernel.Op(braid.Range{}, abi.Array(a), abi.Value(i), abi.Value(j))
+	return _bumpIfOddKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Value(i), abi.Value(j))
 }
 
-var _bumpIfOddKernel = abi.Define(_braidTestSource, `
+var _bumpIfOddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpIfOdd" 0
 array "a" i64 2
@@ -464,18 +510,20 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	i := abi.Scalar[int](chunk, 1)
-	j := abi.Scalar[int](chunk, 2)
-	bumpIfOdd(a, i, j)
-})
+		a := abi.Mat[int](chunk, 0)
+		i := abi.Scalar[int](chunk, 1)
+		j := abi.Scalar[int](chunk, 2)
+		bumpIfOdd(a, i, j)
+	})
+}}
 
 // curlOp returns an op that runs curl for each index of r.
 func curlOp(r braid.Range, e *braid.Array[int], g *braid.Array[int], h *braid.Array[int], gi int, gj int, gk int, hi int, hj int, hk int) braid.Op {
-	return _curlKernel.Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(gi), abi.Value(gj), abi.Value(gk), abi.Value(hi), abi.Value(hj), abi.Value(hk))
+	return _curlKernel.Get().Op(r, abi.Array(e), abi.Array(g), abi.Array(h), abi.Value(gi), abi.Value(gj), abi.Value(gk), abi.Value(hi), abi.Value(hj), abi.Value(hk))
 }
 
-var _curlKernel = abi.Define(_braidTestSource, `
+var _curlKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "curl" 3
 array "e" i64 3
@@ -544,31 +592,33 @@ b0:
 	store p0 v0 v1 v2 v32
 	return
 `, func(chunk *abi.Chunk) {
-	e := abi.Vol[int](chunk, 0)
-	g := abi.Vol[int](chunk, 1)
-	h := abi.Vol[int](chunk, 2)
-	gi := abi.Scalar[int](chunk, 3)
-	gj := abi.Scalar[int](chunk, 4)
-	gk := abi.Scalar[int](chunk, 5)
-	hi := abi.Scalar[int](chunk, 6)
-	hj := abi.Scalar[int](chunk, 7)
-	hk := abi.Scalar[int](chunk, 8)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			curl(i, j, k, e, g, h, gi, gj, gk, hi, hj, hk)
+		e := abi.Vol[int](chunk, 0)
+		g := abi.Vol[int](chunk, 1)
+		h := abi.Vol[int](chunk, 2)
+		gi := abi.Scalar[int](chunk, 3)
+		gj := abi.Scalar[int](chunk, 4)
+		gk := abi.Scalar[int](chunk, 5)
+		hi := abi.Scalar[int](chunk, 6)
+		hj := abi.Scalar[int](chunk, 7)
+		hk := abi.Scalar[int](chunk, 8)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				curl(i, j, k, e, g, h, gi, gj, gk, hi, hj, hk)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_curlRowT}, Vectors: 0xaf307e050e00af22})
+	}).Rows(abi.Rows{Loops: _row.Loops{_curlRowT}, VectorLoops: _braidTestVectors{}.vaf307e050e00af22})
+}}
 
 // exciteAtOp returns an op that runs exciteAt for each index of r.
 func exciteAtOp(r braid.Range, e *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _exciteAtKernel.Op(r, abi.Array(e), abi.Array(step))
+	return _exciteAtKernel.Get().Op(r, abi.Array(e), abi.Array(step))
 }
 
-var _exciteAtKernel = abi.Define(_braidTestSource, `
+var _exciteAtKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exciteAt" 3
 array "e" i64 3
@@ -590,24 +640,26 @@ b0:
 	store p0 v0 v1 v2 v8
 	return
 `, func(chunk *abi.Chunk) {
-	e := abi.Vol[int](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			exciteAt(i, j, k, e, step)
+		e := abi.Vol[int](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				exciteAt(i, j, k, e, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_exciteAtRowT}, Vectors: 0xa368dd92cbf75ebf})
+	}).Rows(abi.Rows{Loops: _row.Loops{_exciteAtRowT}, VectorLoops: _braidTestVectors{}.va368dd92cbf75ebf})
+}}
 
 // exciteOnceOp returns an op that runs exciteOnce once.
 func exciteOnceOp(e *braid.Array[int], i int, j int, k int, step *braid.Array[int]) braid.Op {
-	return _exciteOnceKernel.Op(braid.Range{}, abi.Array(e), abi.Value(i), abi.Value(j), abi.Value(k), abi.Array(step))
+	return _exciteOnceKernel.Get().Op(braid.Range{}, abi.Array(e), abi.Value(i), abi.Value(j), abi.Value(k), abi.Array(step))
 }
 
-var _exciteOnceKernel = abi.Define(_braidTestSource, `
+var _exciteOnceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exciteOnce" 0
 array "e" i64 3
@@ -637,20 +689,22 @@ b0:
 	store p4 v11
 	return
 `, func(chunk *abi.Chunk) {
-	e := abi.Vol[int](chunk, 0)
-	i := abi.Scalar[int](chunk, 1)
-	j := abi.Scalar[int](chunk, 2)
-	k := abi.Scalar[int](chunk, 3)
-	step := abi.Pointer[int](chunk, 4)
-	exciteOnce(e, i, j, k, step)
-})
+		e := abi.Vol[int](chunk, 0)
+		i := abi.Scalar[int](chunk, 1)
+		j := abi.Scalar[int](chunk, 2)
+		k := abi.Scalar[int](chunk, 3)
+		step := abi.Pointer[int](chunk, 4)
+		exciteOnce(e, i, j, k, step)
+	})
+}}
 
 // exciteCellOp returns an op that runs exciteCell once.
 func exciteCellOp(cell *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _exciteCellKernel.Op(braid.Range{}, abi.Array(cell), abi.Array(step))
+	return _exciteCellKernel.Get().Op(braid.Range{}, abi.Array(cell), abi.Array(step))
 }
 
-var _exciteCellKernel = abi.Define(_braidTestSource, `
+var _exciteCellKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exciteCell" 0
 array "cell" i64 0
@@ -663,17 +717,19 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	cell := abi.Pointer[int](chunk, 0)
-	step := abi.Pointer[int](chunk, 1)
-	exciteCell(cell, step)
-})
+		cell := abi.Pointer[int](chunk, 0)
+		step := abi.Pointer[int](chunk, 1)
+		exciteCell(cell, step)
+	})
+}}
 
 // exciteNumberedOp returns an op that runs exciteNumbered for each index of r.
 func exciteNumberedOp(r braid.Range, e *braid.Array[int]) braid.Op {
-	return _exciteNumberedKernel.Op(r, abi.Array(e))
+	return _exciteNumberedKernel.Get().Op(r, abi.Array(e))
 }
 
-var _exciteNumberedKernel = abi.Define(_braidTestSource, `
+var _exciteNumberedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exciteNumbered" 1
 array "e" i64 3
@@ -693,21 +749,23 @@ b0:
 	store p0 v4 v0 v5 v7
 	return
 `, func(chunk *abi.Chunk) {
-	e := abi.Vol[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			exciteNumbered(i, e)
+		e := abi.Vol[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				exciteNumbered(i, e)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_exciteNumberedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_exciteNumberedRowT}})
+}}
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
-	return _countKernel.Op(braid.Range{}, abi.Array(n))
+	return _countKernel.Get().Op(braid.Range{}, abi.Array(n))
 }
 
-var _countKernel = abi.Define(_braidTestSource, `
+var _countKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "count" 0
 array "n" i64 0
@@ -719,16 +777,18 @@ b0:
 	store p0 v2
 	return
 `, func(chunk *abi.Chunk) {
-	n := abi.Pointer[int](chunk, 0)
-	count(n)
-})
+		n := abi.Pointer[int](chunk, 0)
+		count(n)
+	})
+}}
 
 // addShiftedOp returns an op that runs addShifted for each index of r.
 func addShiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], di int, dj int) braid.Op {
-	return _addShiftedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(di), abi.Value(dj))
+	return _addShiftedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(di), abi.Value(dj))
 }
 
-var _addShiftedKernel = abi.Define(_braidTestSource, `
+var _addShiftedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addShifted" 2
 array "dst" i64 2
@@ -758,25 +818,27 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	di := abi.Scalar[int](chunk, 2)
-	dj := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addShifted(i, j, dst, src, di, dj)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		di := abi.Scalar[int](chunk, 2)
+		dj := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addShifted(i, j, dst, src, di, dj)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addShiftedRowT}, Vectors: 0x9e0b49c5d6a0b0a0})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addShiftedRowT}, VectorLoops: _braidTestVectors{}.v9e0b49c5d6a0b0a0})
+}}
 
 // setShiftedOp returns an op that runs setShifted for each index of r.
 func setShiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], di int, dj int) braid.Op {
-	return _setShiftedKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(di), abi.Value(dj))
+	return _setShiftedKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(di), abi.Value(dj))
 }
 
-var _setShiftedKernel = abi.Define(_braidTestSource, `
+var _setShiftedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setShifted" 2
 array "dst" i64 2
@@ -807,25 +869,27 @@ b0:
 	store p0 v9 v10 v12
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	di := abi.Scalar[int](chunk, 2)
-	dj := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			setShifted(i, j, dst, src, di, dj)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		di := abi.Scalar[int](chunk, 2)
+		dj := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				setShifted(i, j, dst, src, di, dj)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setShiftedRowT}, Vectors: 0x104b384905e3246a})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setShiftedRowT}, VectorLoops: _braidTestVectors{}.v104b384905e3246a})
+}}
 
 // addOffsetOp returns an op that runs addOffset for each index of r.
 func addOffsetOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by offset) braid.Op {
-	return _addOffsetKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+	return _addOffsetKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
 }
 
-var _addOffsetKernel = abi.Define(_braidTestSource, `
+var _addOffsetKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addOffset" 2
 array "dst" i64 2
@@ -857,24 +921,26 @@ b0:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	by := abi.Scalar[offset](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addOffset(i, j, dst, src, by)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		by := abi.Scalar[offset](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addOffset(i, j, dst, src, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addOffsetRowT}, Vectors: 0x66df69a1f9a7cffe})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addOffsetRowT}, VectorLoops: _braidTestVectors{}.v66df69a1f9a7cffe})
+}}
 
 // halveEvenOp returns an op that runs halveEven for each index of r.
 func halveEvenOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _halveEvenKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _halveEvenKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _halveEvenKernel = abi.Define(_braidTestSource, `
+var _halveEvenKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "halveEven" 2
 array "dst" i64 2
@@ -908,23 +974,25 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			halveEven(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				halveEven(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_halveEvenRowT}})
+}}
 
 // totalOp returns an op that runs total for each index of r.
 func totalOp(r braid.Range, src *braid.Array[int], sum *braid.Array[int]) braid.Op {
-	return _totalKernel.Op(r, abi.Array(src), abi.Array(sum))
+	return _totalKernel.Get().Op(r, abi.Array(src), abi.Array(sum))
 }
 
-var _totalKernel = abi.Define(_braidTestSource, `
+var _totalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "total" 2
 array "src" i64 2
@@ -943,24 +1011,26 @@ b0:
 	reduce p1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	src := abi.Mat[int](chunk, 0)
-	var sum kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			total(i, j, src, &sum)
+		src := abi.Mat[int](chunk, 0)
+		var sum kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				total(i, j, src, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, Vectors: 0xf84fc48aa1784e5d})
+		abi.Yield(chunk, 1, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_totalRowT}, VectorLoops: _braidTestVectors{}.vf84fc48aa1784e5d})
+}}
 
 // addFlatOp returns an op that runs addFlat for each index of r.
 func addFlatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], n int) braid.Op {
-	return _addFlatKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(n))
+	return _addFlatKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Value(n))
 }
 
-var _addFlatKernel = abi.Define(_braidTestSource, `
+var _addFlatKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addFlat" 2
 array "dst" i64 1
@@ -985,24 +1055,26 @@ b0:
 	store p0 v6 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addFlat(i, j, dst, src, n)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addFlat(i, j, dst, src, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addFlatRowT}, Vectors: 0xe1789adf61da9645})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addFlatRowT}, VectorLoops: _braidTestVectors{}.ve1789adf61da9645})
+}}
 
 // addPlanesOp returns an op that runs addPlanes for each index of r.
 func addPlanesOp(r braid.Range, f *braid.Array[int], g *braid.Array[int]) braid.Op {
-	return _addPlanesKernel.Op(r, abi.Array(f), abi.Array(g))
+	return _addPlanesKernel.Get().Op(r, abi.Array(f), abi.Array(g))
 }
 
-var _addPlanesKernel = abi.Define(_braidTestSource, `
+var _addPlanesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addPlanes" 2
 array "f" i64 3
@@ -1055,23 +1127,25 @@ b6:
 	line "addPlanes" 31
 	return
 `, func(chunk *abi.Chunk) {
-	f := abi.Vol[int](chunk, 0)
-	g := abi.Vol[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addPlanes(i, j, f, g)
+		f := abi.Vol[int](chunk, 0)
+		g := abi.Vol[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addPlanes(i, j, f, g)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addPlanesRowT, _addPlanesRowT2}, Steps: _addPlanesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0xb8df73786273f9b7})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addPlanesRowT, _addPlanesRowT2}, Steps: _addPlanesStepsT, Scratch: 1240, Zeroed: 1024, VectorLoops: _braidTestVectors{}.vb8df73786273f9b7})
+}}
 
 // bumpOp returns an op that runs bump once.
 func bumpOp(a *braid.Array[int], i int, j int) braid.Op {
-	return _bumpKernel.Op(braid.Range{}, abi.Array(a), abi.Value(i), abi.Value(j))
+	return _bumpKernel.Get().Op(braid.Range{}, abi.Array(a), abi.Value(i), abi.Value(j))
 }
 
-var _bumpKernel = abi.Define(_braidTestSource, `
+var _bumpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bump" 0
 array "a" i64 2
@@ -1091,18 +1165,20 @@ b0:
 	store p0 v3 v4 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	i := abi.Scalar[int](chunk, 1)
-	j := abi.Scalar[int](chunk, 2)
-	bump(a, i, j)
-})
+		a := abi.Mat[int](chunk, 0)
+		i := abi.Scalar[int](chunk, 1)
+		j := abi.Scalar[int](chunk, 2)
+		bump(a, i, j)
+	})
+}}
 
 // exchangeOp returns an op that runs exchange once.
 func exchangeOp(a *braid.Array[int]) braid.Op {
-	return _exchangeKernel.Op(braid.Range{}, abi.Array(a))
+	return _exchangeKernel.Get().Op(braid.Range{}, abi.Array(a))
 }
 
-var _exchangeKernel = abi.Define(_braidTestSource, `
+var _exchangeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "exchange" 0
 array "a" i64 2
@@ -1121,16 +1197,18 @@ b0:
 	store p0 v0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	exchange(a)
-})
+		a := abi.Mat[int](chunk, 0)
+		exchange(a)
+	})
+}}
 
 // recordOp returns an op that runs record once.
 func recordOp(history *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
-	return _recordKernel.Op(braid.Range{}, abi.Array(history), abi.Array(a), abi.Array(step))
+	return _recordKernel.Get().Op(braid.Range{}, abi.Array(history), abi.Array(a), abi.Array(step))
 }
 
-var _recordKernel = abi.Define(_braidTestSource, `
+var _recordKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "record" 0
 array "history" i64 1
@@ -1152,18 +1230,20 @@ b0:
 	store p0 v4 v5
 	return
 `, func(chunk *abi.Chunk) {
-	history := abi.Slice[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	step := abi.Pointer[int](chunk, 2)
-	record(history, a, step)
-})
+		history := abi.Slice[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		record(history, a, step)
+	})
+}}
 
 // addRowOp returns an op that runs addRow for each index of r.
 func addRowOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _addRowKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _addRowKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _addRowKernel = abi.Define(_braidTestSource, `
+var _addRowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addRow" 2
 array "dst" i64 2
@@ -1200,23 +1280,25 @@ b3:
 	line "addRow" 33
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addRow(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addRow(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowRowT}, Vectors: 0xfa6f2fa1e4449e2e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowRowT}, VectorLoops: _braidTestVectors{}.vfa6f2fa1e4449e2e})
+}}
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _tripleKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _tripleKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _tripleKernel = abi.Define(_braidTestSource, `
+var _tripleKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "triple" 2
 array "dst" i64 2
@@ -1240,23 +1322,25 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			triple(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				triple(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, Vectors: 0x3c52d3d8b4dcfbc0})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tripleRowT}, VectorLoops: _braidTestVectors{}.v3c52d3d8b4dcfbc0})
+}}
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _addKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _addKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 2
 array "dst" i64 2
@@ -1280,23 +1364,25 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			add(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				add(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xf9da66b761367ad9})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, VectorLoops: _braidTestVectors{}.vf9da66b761367ad9})
+}}
 
 // multiplyAddOp returns an op that runs multiplyAdd for each index of r.
 func multiplyAddOp(r braid.Range, dst *braid.Array[int], a *braid.Array[int], b *braid.Array[int], c *braid.Array[int]) braid.Op {
-	return _multiplyAddKernel.Op(r, abi.Array(dst), abi.Array(a), abi.Array(b), abi.Array(c))
+	return _multiplyAddKernel.Get().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b), abi.Array(c))
 }
 
-var _multiplyAddKernel = abi.Define(_braidTestSource, `
+var _multiplyAddKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiplyAdd" 2
 array "dst" i64 2
@@ -1334,25 +1420,27 @@ b0:
 	store p0 v0 v1 v14
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	a := abi.Mat[int](chunk, 1)
-	b := abi.Mat[int](chunk, 2)
-	c := abi.Mat[int](chunk, 3)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			multiplyAdd(i, j, dst, a, b, c)
+		dst := abi.Mat[int](chunk, 0)
+		a := abi.Mat[int](chunk, 1)
+		b := abi.Mat[int](chunk, 2)
+		c := abi.Mat[int](chunk, 3)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				multiplyAdd(i, j, dst, a, b, c)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}, Vectors: 0x17a55f661cfe1861})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyAddRowT}, VectorLoops: _braidTestVectors{}.v17a55f661cfe1861})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, a *braid.Array[int]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(a))
+	return _invertKernel.Get().Op(r, abi.Array(a))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 2
 array "a" i64 2
@@ -1375,22 +1463,24 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			invert(i, j, a)
+		a := abi.Mat[int](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				invert(i, j, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Checks: []int{2}})
+}}
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _blurKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _blurKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _blurKernel = abi.Define(_braidTestSource, `
+var _blurKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blur" 2
 array "dst" i64 2
@@ -1455,25 +1545,27 @@ b6:
 	store p0 v0 v1 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			blur(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				blur(i, j, dst, src)
+			}
 		}
-	}
-}).Reading(
-	abi.Compiled("weights", &weights, 0x9c366d10482e8ac3),
-).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, Vectors: 0x07d1b85cd7fe622b})
+	}).Reading(
+		abi.Compiled("weights", &weights, 0x9c366d10482e8ac3),
+	).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, VectorLoops: _braidTestVectors{}.v07d1b85cd7fe622b})
+}}
 
 // crossClampedOp returns an op that runs crossClamped for each index of r.
 func crossClampedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _crossClampedKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _crossClampedKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _crossClampedKernel = abi.Define(_braidTestSource, `
+var _crossClampedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "crossClamped" 2
 array "dst" i64 2
@@ -1528,23 +1620,25 @@ b0:
 	store p0 v0 v1 v31
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			crossClamped(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				crossClamped(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_crossClampedRowT}, Vectors: 0xb71077a7693fb6e0})
+	}).Rows(abi.Rows{Loops: _row.Loops{_crossClampedRowT}, VectorLoops: _braidTestVectors{}.vb71077a7693fb6e0})
+}}
 
 // crossWrappedOp returns an op that runs crossWrapped for each index of r.
 func crossWrappedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _crossWrappedKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _crossWrappedKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _crossWrappedKernel = abi.Define(_braidTestSource, `
+var _crossWrappedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "crossWrapped" 2
 array "dst" i64 2
@@ -1603,23 +1697,25 @@ b0:
 	store p0 v0 v1 v30
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			crossWrapped(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				crossWrapped(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_crossWrappedRowT}, Vectors: 0x5e36e0770c254766})
+	}).Rows(abi.Rows{Loops: _row.Loops{_crossWrappedRowT}, VectorLoops: _braidTestVectors{}.v5e36e0770c254766})
+}}
 
 // gradientOp returns an op that runs gradient for each index of r.
 func gradientOp(r braid.Range, gy *braid.Array[int], gx *braid.Array[int], u *braid.Array[int]) braid.Op {
-	return _gradientKernel.Op(r, abi.Array(gy), abi.Array(gx), abi.Array(u))
+	return _gradientKernel.Get().Op(r, abi.Array(gy), abi.Array(gx), abi.Array(u))
 }
 
-var _gradientKernel = abi.Define(_braidTestSource, `
+var _gradientKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gradient" 2
 array "gy" i64 2
@@ -1664,24 +1760,26 @@ b0:
 	store p1 v0 v1 v18
 	return
 `, func(chunk *abi.Chunk) {
-	gy := abi.Mat[int](chunk, 0)
-	gx := abi.Mat[int](chunk, 1)
-	u := abi.Mat[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gradient(i, j, gy, gx, u)
+		gy := abi.Mat[int](chunk, 0)
+		gx := abi.Mat[int](chunk, 1)
+		u := abi.Mat[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gradient(i, j, gy, gx, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gradientRowT}, Vectors: 0x6bcc9ce165b0fb89})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gradientRowT}, VectorLoops: _braidTestVectors{}.v6bcc9ce165b0fb89})
+}}
 
 // divergenceOp returns an op that runs divergence for each index of r.
 func divergenceOp(r braid.Range, dst *braid.Array[int], gy *braid.Array[int], gx *braid.Array[int]) braid.Op {
-	return _divergenceKernel.Op(r, abi.Array(dst), abi.Array(gy), abi.Array(gx))
+	return _divergenceKernel.Get().Op(r, abi.Array(dst), abi.Array(gy), abi.Array(gx))
 }
 
-var _divergenceKernel = abi.Define(_braidTestSource, `
+var _divergenceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divergence" 2
 array "dst" i64 2
@@ -1725,24 +1823,26 @@ b0:
 	store p0 v0 v1 v19
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	gy := abi.Mat[int](chunk, 1)
-	gx := abi.Mat[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			divergence(i, j, dst, gy, gx)
+		dst := abi.Mat[int](chunk, 0)
+		gy := abi.Mat[int](chunk, 1)
+		gx := abi.Mat[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				divergence(i, j, dst, gy, gx)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divergenceRowT}, Vectors: 0xd2e1864603d20f32})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divergenceRowT}, VectorLoops: _braidTestVectors{}.vd2e1864603d20f32})
+}}
 
 // gradientOfStructsOp returns an op that runs gradientOfStructs for each index of r.
 func gradientOfStructsOp(r braid.Range, g *braid.Array[slope], u *braid.Array[int]) braid.Op {
-	return _gradientOfStructsKernel.Op(r, abi.Array(g), abi.Array(u))
+	return _gradientOfStructsKernel.Get().Op(r, abi.Array(g), abi.Array(u))
 }
 
-var _gradientOfStructsKernel = abi.Define(_braidTestSource, `
+var _gradientOfStructsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gradientOfStructs" 2
 array "g" 16 2
@@ -1782,23 +1882,25 @@ b0:
 	store p0 v0 v1 v10 v18
 	return
 `, func(chunk *abi.Chunk) {
-	g := abi.Mat[slope](chunk, 0)
-	u := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gradientOfStructs(i, j, g, u)
+		g := abi.Mat[slope](chunk, 0)
+		u := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gradientOfStructs(i, j, g, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gradientOfStructsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gradientOfStructsRowT}})
+}}
 
 // divergenceOfStructsOp returns an op that runs divergenceOfStructs for each index of r.
 func divergenceOfStructsOp(r braid.Range, dst *braid.Array[int], g *braid.Array[slope]) braid.Op {
-	return _divergenceOfStructsKernel.Op(r, abi.Array(dst), abi.Array(g))
+	return _divergenceOfStructsKernel.Get().Op(r, abi.Array(dst), abi.Array(g))
 }
 
-var _divergenceOfStructsKernel = abi.Define(_braidTestSource, `
+var _divergenceOfStructsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divergenceOfStructs" 2
 array "dst" i64 2
@@ -1839,23 +1941,25 @@ b0:
 	store p0 v0 v1 v20
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	g := abi.Mat[slope](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			divergenceOfStructs(i, j, dst, g)
+		dst := abi.Mat[int](chunk, 0)
+		g := abi.Mat[slope](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				divergenceOfStructs(i, j, dst, g)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfStructsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfStructsRowT}})
+}}
 
 // gradientInPlanesOp returns an op that runs gradientInPlanes for each index of r.
 func gradientInPlanesOp(r braid.Range, g *braid.Array[int], u *braid.Array[int]) braid.Op {
-	return _gradientInPlanesKernel.Op(r, abi.Array(g), abi.Array(u))
+	return _gradientInPlanesKernel.Get().Op(r, abi.Array(g), abi.Array(u))
 }
 
-var _gradientInPlanesKernel = abi.Define(_braidTestSource, `
+var _gradientInPlanesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "gradientInPlanes" 2
 array "g" i64 3
@@ -1904,23 +2008,25 @@ b3:
 	line "gradientInPlanes" 34
 	return
 `, func(chunk *abi.Chunk) {
-	g := abi.Vol[int](chunk, 0)
-	u := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			gradientInPlanes(i, j, g, u)
+		g := abi.Vol[int](chunk, 0)
+		u := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				gradientInPlanes(i, j, g, u)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_gradientInPlanesRowT}, Vectors: 0x2f2a73c97660635c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_gradientInPlanesRowT}, VectorLoops: _braidTestVectors{}.v2f2a73c97660635c})
+}}
 
 // divergenceOfPlanesOp returns an op that runs divergenceOfPlanes for each index of r.
 func divergenceOfPlanesOp(r braid.Range, dst *braid.Array[int], g *braid.Array[int]) braid.Op {
-	return _divergenceOfPlanesKernel.Op(r, abi.Array(dst), abi.Array(g))
+	return _divergenceOfPlanesKernel.Get().Op(r, abi.Array(dst), abi.Array(g))
 }
 
-var _divergenceOfPlanesKernel = abi.Define(_braidTestSource, `
+var _divergenceOfPlanesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "divergenceOfPlanes" 2
 array "dst" i64 2
@@ -1973,23 +2079,25 @@ b3:
 	store p0 v0 v1 v23
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	g := abi.Vol[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			divergenceOfPlanes(i, j, dst, g)
+		dst := abi.Mat[int](chunk, 0)
+		g := abi.Vol[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				divergenceOfPlanes(i, j, dst, g)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfPlanesRowT}, Vectors: 0x51ff92cdabfb2117})
+	}).Rows(abi.Rows{Loops: _row.Loops{_divergenceOfPlanesRowT}, VectorLoops: _braidTestVectors{}.v51ff92cdabfb2117})
+}}
 
 // tripleAndTotalOp returns an op that runs tripleAndTotal for each index of r.
 func tripleAndTotalOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], sum *braid.Array[int]) braid.Op {
-	return _tripleAndTotalKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(sum))
+	return _tripleAndTotalKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(sum))
 }
 
-var _tripleAndTotalKernel = abi.Define(_braidTestSource, `
+var _tripleAndTotalKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tripleAndTotal" 2
 array "dst" i64 2
@@ -2017,25 +2125,27 @@ b0:
 	reduce p2 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	var sum kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			tripleAndTotal(i, j, dst, src, &sum)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		var sum kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				tripleAndTotal(i, j, dst, src, &sum)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, sum.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndTotalRowT}, Vectors: 0x8397d0684b35b349})
+		abi.Yield(chunk, 2, sum.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndTotalRowT}, VectorLoops: _braidTestVectors{}.v8397d0684b35b349})
+}}
 
 // tripleAndCountOp returns an op that runs tripleAndCount for each index of r.
 func tripleAndCountOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], n *braid.Array[int]) braid.Op {
-	return _tripleAndCountKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(n))
+	return _tripleAndCountKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(n))
 }
 
-var _tripleAndCountKernel = abi.Define(_braidTestSource, `
+var _tripleAndCountKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "tripleAndCount" 2
 array "dst" i64 2
@@ -2063,24 +2173,26 @@ b0:
 	v10 = atomic i64 p2 v2 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	n := abi.Pointer[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			tripleAndCount(i, j, dst, src, n)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		n := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				tripleAndCount(i, j, dst, src, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndCountRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_tripleAndCountRowT}})
+}}
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], table *braid.Array[int]) braid.Op {
-	return _lookUpKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(table))
+	return _lookUpKernel.Get().Op(r, abi.Array(dst), abi.Array(src), abi.Array(table))
 }
 
-var _lookUpKernel = abi.Define(_braidTestSource, `
+var _lookUpKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "lookUp" 2
 array "dst" i64 2
@@ -2107,24 +2219,26 @@ b0:
 	store p0 v0 v1 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	table := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			lookUp(i, j, dst, src, table)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		table := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				lookUp(i, j, dst, src, table)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_lookUpRowT}, Checks: []int{2}})
+}}
 
 // invertNeighboursOp returns an op that runs invertNeighbours for each index of r.
 func invertNeighboursOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _invertNeighboursKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _invertNeighboursKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _invertNeighboursKernel = abi.Define(_braidTestSource, `
+var _invertNeighboursKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invertNeighbours" 2
 array "dst" i64 2
@@ -2162,23 +2276,25 @@ b0:
 	store p0 v0 v1 v16
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			invertNeighbours(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				invertNeighbours(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertNeighboursRowT}, Checks: []int{3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertNeighboursRowT}, Checks: []int{3}})
+}}
 
 // shiftRightOp returns an op that runs shiftRight for each index of r.
 func shiftRightOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _shiftRightKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _shiftRightKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _shiftRightKernel = abi.Define(_braidTestSource, `
+var _shiftRightKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftRight" 2
 array "dst" i64 2
@@ -2205,23 +2321,25 @@ b0:
 	store p0 v0 v7 v10
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shiftRight(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shiftRight(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftRightRowT}, Vectors: 0x8a67ab905d4e385e})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftRightRowT}, VectorLoops: _braidTestVectors{}.v8a67ab905d4e385e})
+}}
 
 // powersOp returns an op that runs powers for each index of r.
 func powersOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _powersKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _powersKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _powersKernel = abi.Define(_braidTestSource, `
+var _powersKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "powers" 2
 array "dst" i64 2
@@ -2260,16 +2378,17 @@ b3:
 	store p0 v0 v1 v13
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Mat[int](chunk, 0)
-	src := abi.Mat[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			powers(i, j, dst, src)
+		dst := abi.Mat[int](chunk, 0)
+		src := abi.Mat[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				powers(i, j, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_powersRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_powersRowT}})
+}}
 
 // _diffuseRowT runs diffuse along a row.
 //

@@ -9,9 +9,11 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xd317ced452b16ce3, _row.Loops{0: _addUpToVectorT})
+func (_braidTestVectors) vd317ced452b16ce3() _row.Loops { return _row.Loops{0: _addUpToVectorT} }
 
-var _ = _braidTestSource.Vectors(0x54046162a9f537da, _row.Loops{0: _sumColumnsVectorT, 1: _sumColumnsVectorT2, 2: _sumColumnsVectorT3, 3: _sumColumnsVectorT4, 4: _sumColumnsVectorT5})
+func (_braidTestVectors) v54046162a9f537da() _row.Loops {
+	return _row.Loops{0: _sumColumnsVectorT, 1: _sumColumnsVectorT2, 2: _sumColumnsVectorT3, 3: _sumColumnsVectorT4, 4: _sumColumnsVectorT5}
+}
 
 // _addUpToVectorT runs addUpTo for several indices at a time.
 //

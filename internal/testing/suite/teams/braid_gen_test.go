@@ -41,7 +41,8 @@ var (
 	_ uint8 = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . teams embedded
 	has addColumn 40dfbadf4aae96c0 github.com/braid-gpu/braid/kernel
@@ -96,13 +97,22 @@ package . teams embedded
 	file ordered_test.go countValid=1:82,26:83,29:84,38:85,49:87 decay=1:29,30:30,39:31,48:32,54:33,71:35,74:36,84:38 multiply=1:13,26:14,31:15,38:16,52:18 nearMisses=1:108,26:109,29:110,38:111,41:112,49:114,62:115,84:117,91:118,101:120,110:121,115:122,118:123,119:126,126:127,135:128,141:130,156:131,161:133 nearest=1:144,24:145,32:146,40:147,45:148,49:149,66:150,73:152,78:153,83:156 sparseProduct=1:49,29:50,34:51,50:52,71:54 storeUntilPanic=1:172,21:173,25:174,33:175,43:176
 	file spread_test.go doubleThirds=1:204,15:205,18:206,28:207,37:209 findLeast=1:135,26:136,34:137,49:138,62:139,67:142 normalise=1:49,19:50,27:51,36:52,42:54,51:55,60:56,70:58,79:59 peak=1:77 peak.Combine=1:84,16:85,41:86,43:88 peak.Identity=1:82 shift=1:219,23:220 smoothRows=1:181,23:182,39:183,59:184,74:185,98:187,101:188,128:189,138:190,141:192 sumColumns=1:33,22:34,27:35,34:36,42:38 sumPlanes=1:155,34:156,43:157,50:158,57:159,66:160,72:161,80:162,94:165,100:166 sumRows=1:15,22:16,31:17,40:18,46:20 summarise=1:103,22:104,31:105,59:106,68:107,77:108,84:109,93:111,106:112,115:114,120:115,125:116,129:118,138:119,147:120,158:121,169:123,177:124 summary=1:92
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vd317ced452b16ce3,
+	v54046162a9f537da func() _row.Loops
+}
 
 // addInPlaceOp returns an op that runs addInPlace for each index of r.
 func addInPlaceOp(r braid.Range, y *braid.Array[float32], m *braid.Array[moments], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _addInPlaceKernel.Op(r, abi.Array(y), abi.Array(m), abi.Array(a), abi.Array(x))
+	return _addInPlaceKernel.Get().Op(r, abi.Array(y), abi.Array(m), abi.Array(a), abi.Array(x))
 }
 
-var _addInPlaceKernel = abi.Define(_braidTestSource, `
+var _addInPlaceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addInPlace" 1
 array "y" f32 1
@@ -178,24 +188,26 @@ b9:
 	line "addInPlace" 74
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	m := abi.Slice[moments](chunk, 1)
-	a := abi.Mat[float32](chunk, 2)
-	x := abi.Slice[float32](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addInPlace(i, y, m, a, x)
+		y := abi.Slice[float32](chunk, 0)
+		m := abi.Slice[moments](chunk, 1)
+		a := abi.Mat[float32](chunk, 2)
+		x := abi.Slice[float32](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addInPlace(i, y, m, a, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addInPlaceRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addInPlaceRowT}})
+}}
 
 // addUpToOp returns an op that runs addUpTo for each index of r.
 func addUpToOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], n int) braid.Op {
-	return _addUpToKernel.Op(r, abi.Array(y), abi.Array(x), abi.Value(n))
+	return _addUpToKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Value(n))
 }
 
-var _addUpToKernel = abi.Define(_braidTestSource, `
+var _addUpToKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addUpTo" 1
 array "y" i64 1
@@ -231,23 +243,25 @@ b3:
 	line "addUpTo" 27
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addUpTo(i, y, x, n)
+		y := abi.Slice[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addUpTo(i, y, x, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addUpToRowT}, Vectors: 0xd317ced452b16ce3})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addUpToRowT}, VectorLoops: _braidTestVectors{}.vd317ced452b16ce3})
+}}
 
 // nearestWeightedOp returns an op that runs nearestWeighted for each index of r.
 func nearestWeightedOp(r braid.Range, distances *braid.Array[int32], points *braid.Array[int32], centres *braid.Array[int32], weights *braid.Array[int]) braid.Op {
-	return _nearestWeightedKernel.Op(r, abi.Array(distances), abi.Array(points), abi.Array(centres), abi.Array(weights))
+	return _nearestWeightedKernel.Get().Op(r, abi.Array(distances), abi.Array(points), abi.Array(centres), abi.Array(weights))
 }
 
-var _nearestWeightedKernel = abi.Define(_braidTestSource, `
+var _nearestWeightedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nearestWeighted" 1
 array "distances" i32 1
@@ -330,24 +344,26 @@ b12:
 	store p0 v0 v32
 	return
 `, func(chunk *abi.Chunk) {
-	distances := abi.Slice[int32](chunk, 0)
-	points := abi.Mat[int32](chunk, 1)
-	centres := abi.Mat[int32](chunk, 2)
-	weights := abi.Slice[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			nearestWeighted(i, distances, points, centres, weights)
+		distances := abi.Slice[int32](chunk, 0)
+		points := abi.Mat[int32](chunk, 1)
+		centres := abi.Mat[int32](chunk, 2)
+		weights := abi.Slice[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				nearestWeighted(i, distances, points, centres, weights)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_nearestWeightedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_nearestWeightedRowT}})
+}}
 
 // hashRingOp returns an op that runs hashRing for each index of r.
 func hashRingOp(r braid.Range, hashes *braid.Array[int32], x *braid.Array[int32], n int) braid.Op {
-	return _hashRingKernel.Op(r, abi.Array(hashes), abi.Array(x), abi.Value(n))
+	return _hashRingKernel.Get().Op(r, abi.Array(hashes), abi.Array(x), abi.Value(n))
 }
 
-var _hashRingKernel = abi.Define(_braidTestSource, `
+var _hashRingKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "hashRing" 1
 array "hashes" i32 1
@@ -402,23 +418,25 @@ b6:
 	store p0 v0 v24
 	return
 `, func(chunk *abi.Chunk) {
-	hashes := abi.Slice[int32](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	n := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			hashRing(i, hashes, x, n)
+		hashes := abi.Slice[int32](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		n := abi.Scalar[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				hashRing(i, hashes, x, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_hashRingRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_hashRingRowT}})
+}}
 
 // sumByTicketsOp returns an op that runs sumByTickets for each index of r.
 func sumByTicketsOp(r braid.Range, sums *braid.Array[int32], tickets *braid.Array[int32], table *braid.Array[int32]) braid.Op {
-	return _sumByTicketsKernel.Op(r, abi.Array(sums), abi.Array(tickets), abi.Array(table))
+	return _sumByTicketsKernel.Get().Op(r, abi.Array(sums), abi.Array(tickets), abi.Array(table))
 }
 
-var _sumByTicketsKernel = abi.Define(_braidTestSource, `
+var _sumByTicketsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumByTickets" 1
 array "sums" i32 1
@@ -469,23 +487,25 @@ b6:
 	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int32](chunk, 0)
-	tickets := abi.Mat[int32](chunk, 1)
-	table := abi.Slice[int32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumByTickets(i, sums, tickets, table)
+		sums := abi.Slice[int32](chunk, 0)
+		tickets := abi.Mat[int32](chunk, 1)
+		table := abi.Slice[int32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumByTickets(i, sums, tickets, table)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumByTicketsRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumByTicketsRowT}, Checks: []int{2}})
+}}
 
 // sumSegmentsOp returns an op that runs sumSegments for each index of r.
 func sumSegmentsOp(r braid.Range, sums *braid.Array[float32], starts *braid.Array[int], x *braid.Array[float32]) braid.Op {
-	return _sumSegmentsKernel.Op(r, abi.Array(sums), abi.Array(starts), abi.Array(x))
+	return _sumSegmentsKernel.Get().Op(r, abi.Array(sums), abi.Array(starts), abi.Array(x))
 }
 
-var _sumSegmentsKernel = abi.Define(_braidTestSource, `
+var _sumSegmentsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumSegments" 1
 array "sums" f32 1
@@ -528,23 +548,25 @@ b3:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	starts := abi.Slice[int](chunk, 1)
-	x := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumSegments(i, sums, starts, x)
+		sums := abi.Slice[float32](chunk, 0)
+		starts := abi.Slice[int](chunk, 1)
+		x := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumSegments(i, sums, starts, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumSegmentsRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumSegmentsRowT}, Checks: []int{2}})
+}}
 
 // greatestOddFactorOp returns an op that runs greatestOddFactor for each index of r.
 func greatestOddFactorOp(r braid.Range, factors *braid.Array[int32], x *braid.Array[int32]) braid.Op {
-	return _greatestOddFactorKernel.Op(r, abi.Array(factors), abi.Array(x))
+	return _greatestOddFactorKernel.Get().Op(r, abi.Array(factors), abi.Array(x))
 }
 
-var _greatestOddFactorKernel = abi.Define(_braidTestSource, `
+var _greatestOddFactorKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "greatestOddFactor" 1
 array "factors" i32 1
@@ -629,22 +651,24 @@ b6:
 	v14 = max i32 v4 v9
 	return v14
 `, func(chunk *abi.Chunk) {
-	factors := abi.Slice[int32](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			greatestOddFactor(i, factors, x)
+		factors := abi.Slice[int32](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				greatestOddFactor(i, factors, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_greatestOddFactorRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_greatestOddFactorRowT}})
+}}
 
 // sumInPairsOp returns an op that runs sumInPairs for each index of r.
 func sumInPairsOp(r braid.Range, totals *braid.Array[float64], x *braid.Array[float32]) braid.Op {
-	return _sumInPairsKernel.Op(r, abi.Array(totals), abi.Array(x))
+	return _sumInPairsKernel.Get().Op(r, abi.Array(totals), abi.Array(x))
 }
 
-var _sumInPairsKernel = abi.Define(_braidTestSource, `
+var _sumInPairsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumInPairs" 1
 array "totals" f64 1
@@ -691,22 +715,24 @@ b3:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	totals := abi.Slice[float64](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumInPairs(i, totals, x)
+		totals := abi.Slice[float64](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumInPairs(i, totals, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumInPairsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumInPairsRowT}})
+}}
 
 // addColumnOp returns an op that runs addColumn for each index of r.
 func addColumnOp(r braid.Range, sums *braid.Array[int], x *braid.Array[int32]) braid.Op {
-	return _addColumnKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _addColumnKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _addColumnKernel = abi.Define(_braidTestSource, `
+var _addColumnKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addColumn" 1
 array "sums" i64 1
@@ -761,22 +787,24 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addColumn(i, sums, x)
+		sums := abi.Slice[int](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addColumn(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addColumnRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addColumnRowT}})
+}}
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _multiplyKernel.Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
+	return _multiplyKernel.Get().Op(r, abi.Array(y), abi.Array(a), abi.Array(x))
 }
 
-var _multiplyKernel = abi.Define(_braidTestSource, `
+var _multiplyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "multiply" 1
 array "y" f32 1
@@ -826,23 +854,25 @@ b6:
 	store p0 v0 v18
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	a := abi.Mat[float32](chunk, 1)
-	x := abi.Slice[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			multiply(i, y, a, x)
+		y := abi.Slice[float32](chunk, 0)
+		a := abi.Mat[float32](chunk, 1)
+		x := abi.Slice[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				multiply(i, y, a, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyRowT}})
+}}
 
 // decayOp returns an op that runs decay for each index of r.
 func decayOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], doubled *braid.Array[float32], weights *braid.Array[float32], rate float32) braid.Op {
-	return _decayKernel.Op(r, abi.Array(y), abi.Array(x), abi.Array(doubled), abi.Array(weights), abi.Value(rate))
+	return _decayKernel.Get().Op(r, abi.Array(y), abi.Array(x), abi.Array(doubled), abi.Array(weights), abi.Value(rate))
 }
 
-var _decayKernel = abi.Define(_braidTestSource, `
+var _decayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "decay" 1
 array "y" f32 1
@@ -912,25 +942,27 @@ b6:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	doubled := abi.Mat[float32](chunk, 2)
-	weights := abi.Slice[float32](chunk, 3)
-	rate := abi.Scalar[float32](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			decay(i, y, x, doubled, weights, rate)
+		y := abi.Slice[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		doubled := abi.Mat[float32](chunk, 2)
+		weights := abi.Slice[float32](chunk, 3)
+		rate := abi.Scalar[float32](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				decay(i, y, x, doubled, weights, rate)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_decayRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_decayRowT}})
+}}
 
 // sparseProductOp returns an op that runs sparseProduct for each index of r.
 func sparseProductOp(r braid.Range, y *braid.Array[float32], starts *braid.Array[int32], columns *braid.Array[int32], values *braid.Array[float32], x *braid.Array[float32], divisors *braid.Array[int32]) braid.Op {
-	return _sparseProductKernel.Op(r, abi.Array(y), abi.Array(starts), abi.Array(columns), abi.Array(values), abi.Array(x), abi.Array(divisors))
+	return _sparseProductKernel.Get().Op(r, abi.Array(y), abi.Array(starts), abi.Array(columns), abi.Array(values), abi.Array(x), abi.Array(divisors))
 }
 
-var _sparseProductKernel = abi.Define(_braidTestSource, `
+var _sparseProductKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sparseProduct" 1
 array "y" f32 1
@@ -997,26 +1029,28 @@ b3:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Slice[float32](chunk, 0)
-	starts := abi.Slice[int32](chunk, 1)
-	columns := abi.Slice[int32](chunk, 2)
-	values := abi.Slice[float32](chunk, 3)
-	x := abi.Slice[float32](chunk, 4)
-	divisors := abi.Slice[int32](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sparseProduct(i, y, starts, columns, values, x, divisors)
+		y := abi.Slice[float32](chunk, 0)
+		starts := abi.Slice[int32](chunk, 1)
+		columns := abi.Slice[int32](chunk, 2)
+		values := abi.Slice[float32](chunk, 3)
+		x := abi.Slice[float32](chunk, 4)
+		divisors := abi.Slice[int32](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sparseProduct(i, y, starts, columns, values, x, divisors)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sparseProductRowT}, Checks: []int{2, 3, 4, 5, 6}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sparseProductRowT}, Checks: []int{2, 3, 4, 5, 6}})
+}}
 
 // countValidOp returns an op that runs countValid for each index of r.
 func countValidOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], table *braid.Array[int]) braid.Op {
-	return _countValidKernel.Op(r, abi.Array(counts), abi.Array(x), abi.Array(table))
+	return _countValidKernel.Get().Op(r, abi.Array(counts), abi.Array(x), abi.Array(table))
 }
 
-var _countValidKernel = abi.Define(_braidTestSource, `
+var _countValidKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countValid" 1
 array "counts" i64 1
@@ -1065,23 +1099,25 @@ b3:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[int](chunk, 0)
-	x := abi.Mat[int](chunk, 1)
-	table := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			countValid(i, counts, x, table)
+		counts := abi.Slice[int](chunk, 0)
+		x := abi.Mat[int](chunk, 1)
+		table := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countValid(i, counts, x, table)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_countValidRowT}, Checks: []int{2, 3}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_countValidRowT}, Checks: []int{2, 3}})
+}}
 
 // nearMissesOp returns an op that runs nearMisses for each index of r.
 func nearMissesOp(r braid.Range, out *braid.Array[int], x *braid.Array[int], y *braid.Array[int], step int) braid.Op {
-	return _nearMissesKernel.Op(r, abi.Array(out), abi.Array(x), abi.Array(y), abi.Value(step))
+	return _nearMissesKernel.Get().Op(r, abi.Array(out), abi.Array(x), abi.Array(y), abi.Value(step))
 }
 
-var _nearMissesKernel = abi.Define(_braidTestSource, `
+var _nearMissesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nearMisses" 1
 array "out" i64 1
@@ -1252,24 +1288,26 @@ b24:
 	store p0 v0 v58
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[int](chunk, 0)
-	x := abi.Mat[int](chunk, 1)
-	y := abi.Mat[int](chunk, 2)
-	step := abi.Scalar[int](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			nearMisses(i, out, x, y, step)
+		out := abi.Slice[int](chunk, 0)
+		x := abi.Mat[int](chunk, 1)
+		y := abi.Mat[int](chunk, 2)
+		step := abi.Scalar[int](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				nearMisses(i, out, x, y, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_nearMissesRowT}, Checks: []int{9}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_nearMissesRowT}, Checks: []int{9}})
+}}
 
 // nearestOp returns an op that runs nearest for each index of r.
 func nearestOp(r braid.Range, labels *braid.Array[int], distances *braid.Array[float32], points *braid.Array[float32], centres *braid.Array[float32], dims int) braid.Op {
-	return _nearestKernel.Op(r, abi.Array(labels), abi.Array(distances), abi.Array(points), abi.Array(centres), abi.Value(dims))
+	return _nearestKernel.Get().Op(r, abi.Array(labels), abi.Array(distances), abi.Array(points), abi.Array(centres), abi.Value(dims))
 }
 
-var _nearestKernel = abi.Define(_braidTestSource, `
+var _nearestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "nearest" 1
 array "labels" i64 1
@@ -1370,25 +1408,27 @@ b15:
 	store p1 v0 v39
 	return
 `, func(chunk *abi.Chunk) {
-	labels := abi.Slice[int](chunk, 0)
-	distances := abi.Slice[float32](chunk, 1)
-	points := abi.Slice[float32](chunk, 2)
-	centres := abi.Slice[float32](chunk, 3)
-	dims := abi.Scalar[int](chunk, 4)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			nearest(i, labels, distances, points, centres, dims)
+		labels := abi.Slice[int](chunk, 0)
+		distances := abi.Slice[float32](chunk, 1)
+		points := abi.Slice[float32](chunk, 2)
+		centres := abi.Slice[float32](chunk, 3)
+		dims := abi.Scalar[int](chunk, 4)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				nearest(i, labels, distances, points, centres, dims)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_nearestRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_nearestRowT}})
+}}
 
 // storeUntilPanicOp returns an op that runs storeUntilPanic for each index of r.
 func storeUntilPanicOp(r braid.Range, y *braid.Array[int32], n int) braid.Op {
-	return _storeUntilPanicKernel.Op(r, abi.Array(y), abi.Value(n))
+	return _storeUntilPanicKernel.Get().Op(r, abi.Array(y), abi.Value(n))
 }
 
-var _storeUntilPanicKernel = abi.Define(_braidTestSource, `
+var _storeUntilPanicKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "storeUntilPanic" 1
 array "y" i32 2
@@ -1435,22 +1475,24 @@ b8:
 	line "storeUntilPanic" 45
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Mat[int32](chunk, 0)
-	n := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			storeUntilPanic(i, y, n)
+		y := abi.Mat[int32](chunk, 0)
+		n := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				storeUntilPanic(i, y, n)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_storeUntilPanicRowT}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_storeUntilPanicRowT}, Checks: []int{2}})
+}}
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _sumRowsKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _sumRowsKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _sumRowsKernel = abi.Define(_braidTestSource, `
+var _sumRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumRows" 1
 array "sums" f32 1
@@ -1490,22 +1532,24 @@ b3:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumRows(i, sums, x)
+		sums := abi.Slice[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumRows(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowsRowT}})
+}}
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
-	return _sumColumnsKernel.Op(r, abi.Array(sums), abi.Array(x))
+	return _sumColumnsKernel.Get().Op(r, abi.Array(sums), abi.Array(x))
 }
 
-var _sumColumnsKernel = abi.Define(_braidTestSource, `
+var _sumColumnsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumColumns" 1
 array "sums" i32 1
@@ -1549,22 +1593,24 @@ b6:
 	store p0 v0 v15
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[int32](chunk, 0)
-	x := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumColumns(i, sums, x)
+		sums := abi.Slice[int32](chunk, 0)
+		x := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumColumns(i, sums, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRowT, _sumColumnsRowT2, _sumColumnsRowT3, _sumColumnsRowT4, _sumColumnsRowT5}, Steps: _sumColumnsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x54046162a9f537da})
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumColumnsRowT, _sumColumnsRowT2, _sumColumnsRowT3, _sumColumnsRowT4, _sumColumnsRowT5}, Steps: _sumColumnsStepsT, Scratch: 16576, Zeroed: 0, VectorLoops: _braidTestVectors{}.v54046162a9f537da})
+}}
 
 // normaliseOp returns an op that runs normalise for each index of r.
 func normaliseOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
-	return _normaliseKernel.Op(r, abi.Array(y), abi.Array(x))
+	return _normaliseKernel.Get().Op(r, abi.Array(y), abi.Array(x))
 }
 
-var _normaliseKernel = abi.Define(_braidTestSource, `
+var _normaliseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "normalise" 1
 array "y" f32 2
@@ -1644,22 +1690,24 @@ b9:
 	line "normalise" 83
 	return
 `, func(chunk *abi.Chunk) {
-	y := abi.Mat[float32](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			normalise(i, y, x)
+		y := abi.Mat[float32](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				normalise(i, y, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_normaliseRowT}})
+}}
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, out *braid.Array[summary], x *braid.Array[float32]) braid.Op {
-	return _summariseKernel.Op(r, abi.Array(out), abi.Array(x))
+	return _summariseKernel.Get().Op(r, abi.Array(out), abi.Array(x))
 }
 
-var _summariseKernel = abi.Define(_braidTestSource, `
+var _summariseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "summarise" 1
 array "out" 64 1
@@ -1847,22 +1895,24 @@ b9:
 	line "peak.Combine" 43
 	return v7 v8
 `, func(chunk *abi.Chunk) {
-	out := abi.Slice[summary](chunk, 0)
-	x := abi.Mat[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			summarise(i, out, x)
+		out := abi.Slice[summary](chunk, 0)
+		x := abi.Mat[float32](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				summarise(i, out, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_summariseRowT}})
+}}
 
 // findLeastOp returns an op that runs findLeast for each index of r.
 func findLeastOp(r braid.Range, least *braid.Array[float32], at *braid.Array[int], x *braid.Array[float32]) braid.Op {
-	return _findLeastKernel.Op(r, abi.Array(least), abi.Array(at), abi.Array(x))
+	return _findLeastKernel.Get().Op(r, abi.Array(least), abi.Array(at), abi.Array(x))
 }
 
-var _findLeastKernel = abi.Define(_braidTestSource, `
+var _findLeastKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "findLeast" 1
 array "least" f32 1
@@ -1916,23 +1966,25 @@ b6:
 	store p1 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	least := abi.Slice[float32](chunk, 0)
-	at := abi.Slice[int](chunk, 1)
-	x := abi.Mat[float32](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			findLeast(i, least, at, x)
+		least := abi.Slice[float32](chunk, 0)
+		at := abi.Slice[int](chunk, 1)
+		x := abi.Mat[float32](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				findLeast(i, least, at, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_findLeastRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_findLeastRowT}})
+}}
 
 // sumPlanesOp returns an op that runs sumPlanes for each index of r.
 func sumPlanesOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], total *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
-	return _sumPlanesKernel.Op(r, abi.Array(sums), abi.Array(x), abi.Array(total), abi.Array(counts))
+	return _sumPlanesKernel.Get().Op(r, abi.Array(sums), abi.Array(x), abi.Array(total), abi.Array(counts))
 }
 
-var _sumPlanesKernel = abi.Define(_braidTestSource, `
+var _sumPlanesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumPlanes" 1
 array "sums" f64 1
@@ -2011,25 +2063,27 @@ b9:
 	store p0 v0 v25
 	return
 `, func(chunk *abi.Chunk) {
-	sums := abi.Slice[float64](chunk, 0)
-	x := abi.Vol[float64](chunk, 1)
-	var total _kernel.Sum[float64]
-	counts := abi.Slice[int32](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumPlanes(i, sums, x, &total, counts)
+		sums := abi.Slice[float64](chunk, 0)
+		x := abi.Vol[float64](chunk, 1)
+		var total _kernel.Sum[float64]
+		counts := abi.Slice[int32](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumPlanes(i, sums, x, &total, counts)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumPlanesRowT}, Checks: []int{3}})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumPlanesRowT}, Checks: []int{3}})
+}}
 
 // smoothRowsOp returns an op that runs smoothRows for each index of r.
 func smoothRowsOp(r braid.Range, x *braid.Array[int32], spare *braid.Array[int32], rounds *braid.Array[int]) braid.Op {
-	return _smoothRowsKernel.Op(r, abi.Array(x), abi.Array(spare), abi.Array(rounds))
+	return _smoothRowsKernel.Get().Op(r, abi.Array(x), abi.Array(spare), abi.Array(rounds))
 }
 
-var _smoothRowsKernel = abi.Define(_braidTestSource, `
+var _smoothRowsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smoothRows" 1
 array "x" i32 2
@@ -2145,23 +2199,25 @@ b15:
 	line "smoothRows" 36
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int32](chunk, 0)
-	spare := abi.Mat[int32](chunk, 1)
-	rounds := abi.Slice[int](chunk, 2)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			smoothRows(i, x, spare, rounds)
+		x := abi.Mat[int32](chunk, 0)
+		spare := abi.Mat[int32](chunk, 1)
+		rounds := abi.Slice[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				smoothRows(i, x, spare, rounds)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowsRowT}, Checks: []int{9}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowsRowT}, Checks: []int{9}})
+}}
 
 // doubleThirdsOp returns an op that runs doubleThirds once.
 func doubleThirdsOp(result *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
-	return _doubleThirdsKernel.Op(braid.Range{}, abi.Array(result), abi.Array(x), abi.Array(y))
+	return _doubleThirdsKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(x), abi.Array(y))
 }
 
-var _doubleThirdsKernel = abi.Define(_braidTestSource, `
+var _doubleThirdsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "doubleThirds" 0
 array "result" i64 0
@@ -2196,18 +2252,20 @@ b3:
 	store p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[int](chunk, 0)
-	x := abi.Slice[int](chunk, 1)
-	y := abi.Slice[int](chunk, 2)
-	doubleThirds(result, x, y)
-})
+		result := abi.Pointer[int](chunk, 0)
+		x := abi.Slice[int](chunk, 1)
+		y := abi.Slice[int](chunk, 2)
+		doubleThirds(result, x, y)
+	})
+}}
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, x *braid.Array[float32], sums *braid.Array[float32]) braid.Op {
-	return _shiftKernel.Op(r, abi.Array(x), abi.Array(sums))
+	return _shiftKernel.Get().Op(r, abi.Array(x), abi.Array(sums))
 }
 
-var _shiftKernel = abi.Define(_braidTestSource, `
+var _shiftKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shift" 2
 array "x" f32 2
@@ -2234,16 +2292,17 @@ b0:
 	store p0 v0 v1 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[float32](chunk, 0)
-	sums := abi.Slice[float32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			shift(i, j, x, sums)
+		x := abi.Mat[float32](chunk, 0)
+		sums := abi.Slice[float32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				shift(i, j, x, sums)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftRowT}})
+}}
 
 // _addInPlaceRowT runs addInPlace along a row.
 //

@@ -9,11 +9,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x70b8d6ed2f21ae27, _row.Loops{0: _addBrimsVectorT})
+func (_braidTestVectors) v70b8d6ed2f21ae27() _row.Loops { return _row.Loops{0: _addBrimsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x44198d3e85532422, _row.Loops{0: _sumVolumesVectorT})
+func (_braidTestVectors) v44198d3e85532422() _row.Loops { return _row.Loops{0: _sumVolumesVectorT} }
 
-var _ = _braidTestSource.Vectors(0x0a0ead5c3cd82113, _row.Loops{0: _fromUnrolledLoopVectorT})
+func (_braidTestVectors) v0a0ead5c3cd82113() _row.Loops {
+	return _row.Loops{0: _fromUnrolledLoopVectorT}
+}
 
 // _addBrimsVectorT runs addBrims for several indices at a time.
 //

@@ -55,7 +55,8 @@ var (
 	_ uint16 = guard.Basic{}.Uint16
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . values embedded
 	has addBrims 2825a25b2d0bbc9b github.com/braid-gpu/braid/kernel
@@ -107,21 +108,31 @@ package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	has MaxValueBytes 5ae805ad16bed9c5
 	file limits.go MaxLocalBytes=1:12 MaxValueBytes=1:10
 `,
-	abi.Layout[[3]int8](0xfaed918aaa5328f5),
-	abi.Layout[brim](0x68938f5a03692dd5),
-	abi.Layout[largest](0x598ed6d815026571),
-	abi.Layout[medium](0x609518611eb4820d),
-	abi.Layout[struct{}](0xc318a9d898991720),
-	abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxLocalBytes", ir.MaxLocalBytes == 65536),
-	abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxValueBytes", ir.MaxValueBytes == 65536),
-)
+		abi.Layout[[3]int8](0xfaed918aaa5328f5),
+		abi.Layout[brim](0x68938f5a03692dd5),
+		abi.Layout[largest](0x598ed6d815026571),
+		abi.Layout[medium](0x609518611eb4820d),
+		abi.Layout[struct{}](0xc318a9d898991720),
+		abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxLocalBytes", ir.MaxLocalBytes == 65536),
+		abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxValueBytes", ir.MaxValueBytes == 65536),
+	)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	v70b8d6ed2f21ae27,
+	v44198d3e85532422,
+	v0a0ead5c3cd82113 func() _row.Loops
+}
 
 // addLargestOp returns an op that runs addLargest for each index of r.
 func addLargestOp(r braid.Range, x *braid.Array[int], value largest) braid.Op {
-	return _addLargestKernel.Op(r, abi.Array(x), abi.Value(value))
+	return _addLargestKernel.Get().Op(r, abi.Array(x), abi.Value(value))
 }
 
-var _addLargestKernel = abi.Define(_braidTestSource, `
+var _addLargestKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addLargest" 1
 array "x" i64 1
@@ -148,22 +159,24 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	value := abi.Scalar[largest](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			addLargest(i, x, value)
+		x := abi.Slice[int](chunk, 0)
+		value := abi.Scalar[largest](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				addLargest(i, x, value)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addLargestRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addLargestRowT}, Checks: []int{1}})
+}}
 
 // mixMediumOp returns an op that runs mixMedium for each index of r.
 func mixMediumOp(r braid.Range, x *braid.Array[int], m medium, total *braid.Array[int]) braid.Op {
-	return _mixMediumKernel.Op(r, abi.Array(x), abi.Value(m), abi.Array(total))
+	return _mixMediumKernel.Get().Op(r, abi.Array(x), abi.Value(m), abi.Array(total))
 }
 
-var _mixMediumKernel = abi.Define(_braidTestSource, `
+var _mixMediumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "mixMedium" 1
 array "x" i64 1
@@ -207,24 +220,26 @@ b3:
 	reduce p2 v19
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	m := abi.Scalar[medium](chunk, 1)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			mixMedium(i, x, m, &total)
+		x := abi.Slice[int](chunk, 0)
+		m := abi.Scalar[medium](chunk, 1)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				mixMedium(i, x, m, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_mixMediumRowT}, Checks: []int{1}})
+		abi.Yield(chunk, 2, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_mixMediumRowT}, Checks: []int{1}})
+}}
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(left *braid.Array[int], more *braid.Array[bool], total *braid.Array[int], history *braid.Array[int], m medium) braid.Op {
-	return _countDownKernel.Op(braid.Range{}, abi.Array(left), abi.Array(more), abi.Array(total), abi.Array(history), abi.Value(m))
+	return _countDownKernel.Get().Op(braid.Range{}, abi.Array(left), abi.Array(more), abi.Array(total), abi.Array(history), abi.Value(m))
 }
 
-var _countDownKernel = abi.Define(_braidTestSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countDown" 0
 array "left" i64 0
@@ -260,20 +275,22 @@ b0:
 	store p1 v16
 	return
 `, func(chunk *abi.Chunk) {
-	left := abi.Pointer[int](chunk, 0)
-	more := abi.Pointer[bool](chunk, 1)
-	total := abi.Pointer[int](chunk, 2)
-	history := abi.Pointer[int](chunk, 3)
-	m := abi.Scalar[medium](chunk, 4)
-	countDown(left, more, total, history, m)
-})
+		left := abi.Pointer[int](chunk, 0)
+		more := abi.Pointer[bool](chunk, 1)
+		total := abi.Pointer[int](chunk, 2)
+		history := abi.Pointer[int](chunk, 3)
+		m := abi.Scalar[medium](chunk, 4)
+		countDown(left, more, total, history, m)
+	})
+}}
 
 // shiftMediumOp returns an op that runs shiftMedium for each index of r.
 func shiftMediumOp(r braid.Range, x *braid.Array[int], m medium) braid.Op {
-	return _shiftMediumKernel.Op(r, abi.Array(x), abi.Value(m))
+	return _shiftMediumKernel.Get().Op(r, abi.Array(x), abi.Value(m))
 }
 
-var _shiftMediumKernel = abi.Define(_braidTestSource, `
+var _shiftMediumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "shiftMedium" 1
 array "x" i64 1
@@ -297,22 +314,24 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	m := abi.Scalar[medium](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftMedium(i, x, m)
+		x := abi.Slice[int](chunk, 0)
+		m := abi.Scalar[medium](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				shiftMedium(i, x, m)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_shiftMediumRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_shiftMediumRowT}, Checks: []int{1}})
+}}
 
 // addBrimsOp returns an op that runs addBrims for each thread of grid.
 func addBrimsOp(grid braid.Grid, x *braid.Array[int], a brim, b brim, small [3]int8, arg struct{}, flag bool) braid.Op {
-	return _addBrimsKernel.GridOp(grid, abi.Array(x), abi.Value(a), abi.Value(b), abi.Value(small), abi.Value(arg), abi.Value(flag))
+	return _addBrimsKernel.Get().GridOp(grid, abi.Array(x), abi.Value(a), abi.Value(b), abi.Value(small), abi.Value(arg), abi.Value(flag))
 }
 
-var _addBrimsKernel = abi.Define(_braidTestSource, `
+var _addBrimsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addBrims" threads
 array "x" i64 1
@@ -363,24 +382,26 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	a := abi.Scalar[brim](chunk, 1)
-	b := abi.Scalar[brim](chunk, 2)
-	small := abi.Scalar[[3]int8](chunk, 3)
-	arg := abi.Scalar[struct{}](chunk, 4)
-	flag := abi.Scalar[bool](chunk, 5)
-	chunk.Threads(func() {
-	}, func(t kernel.Thread) {
-		addBrims(t, x, a, b, small, arg, flag)
-	})
-}).Rows(abi.Rows{Loops: _row.Loops{_addBrimsRowT}, Checks: []int{0, 1}, Vectors: 0x70b8d6ed2f21ae27})
+		x := abi.Slice[int](chunk, 0)
+		a := abi.Scalar[brim](chunk, 1)
+		b := abi.Scalar[brim](chunk, 2)
+		small := abi.Scalar[[3]int8](chunk, 3)
+		arg := abi.Scalar[struct{}](chunk, 4)
+		flag := abi.Scalar[bool](chunk, 5)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			addBrims(t, x, a, b, small, arg, flag)
+		})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addBrimsRowT}, Checks: []int{0, 1}, VectorLoops: _braidTestVectors{}.v70b8d6ed2f21ae27})
+}}
 
 // sumVolumesOp returns an op that runs sumVolumes for each index of r.
 func sumVolumesOp(r braid.Range, a twentyFiveArrays, b twentyFiveArrays, c twentyFiveArrays, d twentyFiveArrays, scale int8, out *braid.Array[int], total *braid.Array[int]) braid.Op {
-	return _sumVolumesKernel.Op(r, abi.Array(a.a.a), abi.Array(a.a.b), abi.Array(a.a.c), abi.Array(a.a.d), abi.Array(a.a.e), abi.Array(a.b.a), abi.Array(a.b.b), abi.Array(a.b.c), abi.Array(a.b.d), abi.Array(a.b.e), abi.Array(a.c.a), abi.Array(a.c.b), abi.Array(a.c.c), abi.Array(a.c.d), abi.Array(a.c.e), abi.Array(a.d.a), abi.Array(a.d.b), abi.Array(a.d.c), abi.Array(a.d.d), abi.Array(a.d.e), abi.Array(a.e.a), abi.Array(a.e.b), abi.Array(a.e.c), abi.Array(a.e.d), abi.Array(a.e.e), abi.Array(b.a.a), abi.Array(b.a.b), abi.Array(b.a.c), abi.Array(b.a.d), abi.Array(b.a.e), abi.Array(b.b.a), abi.Array(b.b.b), abi.Array(b.b.c), abi.Array(b.b.d), abi.Array(b.b.e), abi.Array(b.c.a), abi.Array(b.c.b), abi.Array(b.c.c), abi.Array(b.c.d), abi.Array(b.c.e), abi.Array(b.d.a), abi.Array(b.d.b), abi.Array(b.d.c), abi.Array(b.d.d), abi.Array(b.d.e), abi.Array(b.e.a), abi.Array(b.e.b), abi.Array(b.e.c), abi.Array(b.e.d), abi.Array(b.e.e), abi.Array(c.a.a), abi.Array(c.a.b), abi.Array(c.a.c), abi.Array(c.a.d), abi.Array(c.a.e), abi.Array(c.b.a), abi.Array(c.b.b), abi.Array(c.b.c), abi.Array(c.b.d), abi.Array(c.b.e), abi.Array(c.c.a), abi.Array(c.c.b), abi.Array(c.c.c), abi.Array(c.c.d), abi.Array(c.c.e), abi.Array(c.d.a), abi.Array(c.d.b), abi.Array(c.d.c), abi.Array(c.d.d), abi.Array(c.d.e), abi.Array(c.e.a), abi.Array(c.e.b), abi.Array(c.e.c), abi.Array(c.e.d), abi.Array(c.e.e), abi.Array(d.a.a), abi.Array(d.a.b), abi.Array(d.a.c), abi.Array(d.a.d), abi.Array(d.a.e), abi.Array(d.b.a), abi.Array(d.b.b), abi.Array(d.b.c), abi.Array(d.b.d), abi.Array(d.b.e), abi.Array(d.c.a), abi.Array(d.c.b), abi.Array(d.c.c), abi.Array(d.c.d), abi.Array(d.c.e), abi.Array(d.d.a), abi.Array(d.d.b), abi.Array(d.d.c), abi.Array(d.d.d), abi.Array(d.d.e), abi.Array(d.e.a), abi.Array(d.e.b), abi.Array(d.e.c), abi.Array(d.e.d), abi.Array(d.e.e), abi.Value(scale), abi.Array(out), abi.Array(total))
+	return _sumVolumesKernel.Get().Op(r, abi.Array(a.a.a), abi.Array(a.a.b), abi.Array(a.a.c), abi.Array(a.a.d), abi.Array(a.a.e), abi.Array(a.b.a), abi.Array(a.b.b), abi.Array(a.b.c), abi.Array(a.b.d), abi.Array(a.b.e), abi.Array(a.c.a), abi.Array(a.c.b), abi.Array(a.c.c), abi.Array(a.c.d), abi.Array(a.c.e), abi.Array(a.d.a), abi.Array(a.d.b), abi.Array(a.d.c), abi.Array(a.d.d), abi.Array(a.d.e), abi.Array(a.e.a), abi.Array(a.e.b), abi.Array(a.e.c), abi.Array(a.e.d), abi.Array(a.e.e), abi.Array(b.a.a), abi.Array(b.a.b), abi.Array(b.a.c), abi.Array(b.a.d), abi.Array(b.a.e), abi.Array(b.b.a), abi.Array(b.b.b), abi.Array(b.b.c), abi.Array(b.b.d), abi.Array(b.b.e), abi.Array(b.c.a), abi.Array(b.c.b), abi.Array(b.c.c), abi.Array(b.c.d), abi.Array(b.c.e), abi.Array(b.d.a), abi.Array(b.d.b), abi.Array(b.d.c), abi.Array(b.d.d), abi.Array(b.d.e), abi.Array(b.e.a), abi.Array(b.e.b), abi.Array(b.e.c), abi.Array(b.e.d), abi.Array(b.e.e), abi.Array(c.a.a), abi.Array(c.a.b), abi.Array(c.a.c), abi.Array(c.a.d), abi.Array(c.a.e), abi.Array(c.b.a), abi.Array(c.b.b), abi.Array(c.b.c), abi.Array(c.b.d), abi.Array(c.b.e), abi.Array(c.c.a), abi.Array(c.c.b), abi.Array(c.c.c), abi.Array(c.c.d), abi.Array(c.c.e), abi.Array(c.d.a), abi.Array(c.d.b), abi.Array(c.d.c), abi.Array(c.d.d), abi.Array(c.d.e), abi.Array(c.e.a), abi.Array(c.e.b), abi.Array(c.e.c), abi.Array(c.e.d), abi.Array(c.e.e), abi.Array(d.a.a), abi.Array(d.a.b), abi.Array(d.a.c), abi.Array(d.a.d), abi.Array(d.a.e), abi.Array(d.b.a), abi.Array(d.b.b), abi.Array(d.b.c), abi.Array(d.b.d), abi.Array(d.b.e), abi.Array(d.c.a), abi.Array(d.c.b), abi.Array(d.c.c), abi.Array(d.c.d), abi.Array(d.c.e), abi.Array(d.d.a), abi.Array(d.d.b), abi.Array(d.d.c), abi.Array(d.d.d), abi.Array(d.d.e), abi.Array(d.e.a), abi.Array(d.e.b), abi.Array(d.e.c), abi.Array(d.e.d), abi.Array(d.e.e), abi.Value(scale), abi.Array(out), abi.Array(total))
 }
 
-var _sumVolumesKernel = abi.Define(_braidTestSource, `
+var _sumVolumesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumVolumes" 3
 array "a.a.a" i64 3
@@ -1423,151 +1444,153 @@ b0:
 	reduce p102 v507
 	return
 `, func(chunk *abi.Chunk) {
-	a3 := abi.Vol[int](chunk, 0)
-	b := abi.Vol[int](chunk, 1)
-	c := abi.Vol[int](chunk, 2)
-	d := abi.Vol[int](chunk, 3)
-	e := abi.Vol[int](chunk, 4)
-	a2 := five{a: a3, b: b, c: c, d: d, e: e}
-	a4 := abi.Vol[int](chunk, 5)
-	b3 := abi.Vol[int](chunk, 6)
-	c2 := abi.Vol[int](chunk, 7)
-	d2 := abi.Vol[int](chunk, 8)
-	e2 := abi.Vol[int](chunk, 9)
-	b2 := five{a: a4, b: b3, c: c2, d: d2, e: e2}
-	a5 := abi.Vol[int](chunk, 10)
-	b4 := abi.Vol[int](chunk, 11)
-	c4 := abi.Vol[int](chunk, 12)
-	d3 := abi.Vol[int](chunk, 13)
-	e3 := abi.Vol[int](chunk, 14)
-	c3 := five{a: a5, b: b4, c: c4, d: d3, e: e3}
-	a6 := abi.Vol[int](chunk, 15)
-	b5 := abi.Vol[int](chunk, 16)
-	c5 := abi.Vol[int](chunk, 17)
-	d5 := abi.Vol[int](chunk, 18)
-	e4 := abi.Vol[int](chunk, 19)
-	d4 := five{a: a6, b: b5, c: c5, d: d5, e: e4}
-	a7 := abi.Vol[int](chunk, 20)
-	b6 := abi.Vol[int](chunk, 21)
-	c6 := abi.Vol[int](chunk, 22)
-	d6 := abi.Vol[int](chunk, 23)
-	e6 := abi.Vol[int](chunk, 24)
-	e5 := five{a: a7, b: b6, c: c6, d: d6, e: e6}
-	a := twentyFive{a: a2, b: b2, c: c3, d: d4, e: e5}
-	a9 := abi.Vol[int](chunk, 25)
-	b8 := abi.Vol[int](chunk, 26)
-	c7 := abi.Vol[int](chunk, 27)
-	d7 := abi.Vol[int](chunk, 28)
-	e7 := abi.Vol[int](chunk, 29)
-	a8 := five{a: a9, b: b8, c: c7, d: d7, e: e7}
-	a10 := abi.Vol[int](chunk, 30)
-	b10 := abi.Vol[int](chunk, 31)
-	c8 := abi.Vol[int](chunk, 32)
-	d8 := abi.Vol[int](chunk, 33)
-	e8 := abi.Vol[int](chunk, 34)
-	b9 := five{a: a10, b: b10, c: c8, d: d8, e: e8}
-	a11 := abi.Vol[int](chunk, 35)
-	b11 := abi.Vol[int](chunk, 36)
-	c10 := abi.Vol[int](chunk, 37)
-	d9 := abi.Vol[int](chunk, 38)
-	e9 := abi.Vol[int](chunk, 39)
-	c9 := five{a: a11, b: b11, c: c10, d: d9, e: e9}
-	a12 := abi.Vol[int](chunk, 40)
-	b12 := abi.Vol[int](chunk, 41)
-	c11 := abi.Vol[int](chunk, 42)
-	d11 := abi.Vol[int](chunk, 43)
-	e10 := abi.Vol[int](chunk, 44)
-	d10 := five{a: a12, b: b12, c: c11, d: d11, e: e10}
-	a13 := abi.Vol[int](chunk, 45)
-	b13 := abi.Vol[int](chunk, 46)
-	c12 := abi.Vol[int](chunk, 47)
-	d12 := abi.Vol[int](chunk, 48)
-	e12 := abi.Vol[int](chunk, 49)
-	e11 := five{a: a13, b: b13, c: c12, d: d12, e: e12}
-	b7 := twentyFive{a: a8, b: b9, c: c9, d: d10, e: e11}
-	a15 := abi.Vol[int](chunk, 50)
-	b14 := abi.Vol[int](chunk, 51)
-	c14 := abi.Vol[int](chunk, 52)
-	d13 := abi.Vol[int](chunk, 53)
-	e13 := abi.Vol[int](chunk, 54)
-	a14 := five{a: a15, b: b14, c: c14, d: d13, e: e13}
-	a16 := abi.Vol[int](chunk, 55)
-	b16 := abi.Vol[int](chunk, 56)
-	c15 := abi.Vol[int](chunk, 57)
-	d14 := abi.Vol[int](chunk, 58)
-	e14 := abi.Vol[int](chunk, 59)
-	b15 := five{a: a16, b: b16, c: c15, d: d14, e: e14}
-	a17 := abi.Vol[int](chunk, 60)
-	b17 := abi.Vol[int](chunk, 61)
-	c17 := abi.Vol[int](chunk, 62)
-	d15 := abi.Vol[int](chunk, 63)
-	e15 := abi.Vol[int](chunk, 64)
-	c16 := five{a: a17, b: b17, c: c17, d: d15, e: e15}
-	a18 := abi.Vol[int](chunk, 65)
-	b18 := abi.Vol[int](chunk, 66)
-	c18 := abi.Vol[int](chunk, 67)
-	d17 := abi.Vol[int](chunk, 68)
-	e16 := abi.Vol[int](chunk, 69)
-	d16 := five{a: a18, b: b18, c: c18, d: d17, e: e16}
-	a19 := abi.Vol[int](chunk, 70)
-	b19 := abi.Vol[int](chunk, 71)
-	c19 := abi.Vol[int](chunk, 72)
-	d18 := abi.Vol[int](chunk, 73)
-	e18 := abi.Vol[int](chunk, 74)
-	e17 := five{a: a19, b: b19, c: c19, d: d18, e: e18}
-	c13 := twentyFive{a: a14, b: b15, c: c16, d: d16, e: e17}
-	a21 := abi.Vol[int](chunk, 75)
-	b20 := abi.Vol[int](chunk, 76)
-	c20 := abi.Vol[int](chunk, 77)
-	d20 := abi.Vol[int](chunk, 78)
-	e19 := abi.Vol[int](chunk, 79)
-	a20 := five{a: a21, b: b20, c: c20, d: d20, e: e19}
-	a22 := abi.Vol[int](chunk, 80)
-	b22 := abi.Vol[int](chunk, 81)
-	c21 := abi.Vol[int](chunk, 82)
-	d21 := abi.Vol[int](chunk, 83)
-	e20 := abi.Vol[int](chunk, 84)
-	b21 := five{a: a22, b: b22, c: c21, d: d21, e: e20}
-	a23 := abi.Vol[int](chunk, 85)
-	b23 := abi.Vol[int](chunk, 86)
-	c23 := abi.Vol[int](chunk, 87)
-	d22 := abi.Vol[int](chunk, 88)
-	e21 := abi.Vol[int](chunk, 89)
-	c22 := five{a: a23, b: b23, c: c23, d: d22, e: e21}
-	a24 := abi.Vol[int](chunk, 90)
-	b24 := abi.Vol[int](chunk, 91)
-	c24 := abi.Vol[int](chunk, 92)
-	d24 := abi.Vol[int](chunk, 93)
-	e22 := abi.Vol[int](chunk, 94)
-	d23 := five{a: a24, b: b24, c: c24, d: d24, e: e22}
-	a25 := abi.Vol[int](chunk, 95)
-	b25 := abi.Vol[int](chunk, 96)
-	c25 := abi.Vol[int](chunk, 97)
-	d25 := abi.Vol[int](chunk, 98)
-	e24 := abi.Vol[int](chunk, 99)
-	e23 := five{a: a25, b: b25, c: c25, d: d25, e: e24}
-	d19 := twentyFive{a: a20, b: b21, c: c22, d: d23, e: e23}
-	scale := abi.Scalar[int8](chunk, 100)
-	out := abi.Vol[int](chunk, 101)
-	var total kernel.Sum[int]
-	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			sumVolumes(i, j, k, a, b7, c13, d19, scale, out, &total)
+		a3 := abi.Vol[int](chunk, 0)
+		b := abi.Vol[int](chunk, 1)
+		c := abi.Vol[int](chunk, 2)
+		d := abi.Vol[int](chunk, 3)
+		e := abi.Vol[int](chunk, 4)
+		a2 := five{a: a3, b: b, c: c, d: d, e: e}
+		a4 := abi.Vol[int](chunk, 5)
+		b3 := abi.Vol[int](chunk, 6)
+		c2 := abi.Vol[int](chunk, 7)
+		d2 := abi.Vol[int](chunk, 8)
+		e2 := abi.Vol[int](chunk, 9)
+		b2 := five{a: a4, b: b3, c: c2, d: d2, e: e2}
+		a5 := abi.Vol[int](chunk, 10)
+		b4 := abi.Vol[int](chunk, 11)
+		c4 := abi.Vol[int](chunk, 12)
+		d3 := abi.Vol[int](chunk, 13)
+		e3 := abi.Vol[int](chunk, 14)
+		c3 := five{a: a5, b: b4, c: c4, d: d3, e: e3}
+		a6 := abi.Vol[int](chunk, 15)
+		b5 := abi.Vol[int](chunk, 16)
+		c5 := abi.Vol[int](chunk, 17)
+		d5 := abi.Vol[int](chunk, 18)
+		e4 := abi.Vol[int](chunk, 19)
+		d4 := five{a: a6, b: b5, c: c5, d: d5, e: e4}
+		a7 := abi.Vol[int](chunk, 20)
+		b6 := abi.Vol[int](chunk, 21)
+		c6 := abi.Vol[int](chunk, 22)
+		d6 := abi.Vol[int](chunk, 23)
+		e6 := abi.Vol[int](chunk, 24)
+		e5 := five{a: a7, b: b6, c: c6, d: d6, e: e6}
+		a := twentyFive{a: a2, b: b2, c: c3, d: d4, e: e5}
+		a9 := abi.Vol[int](chunk, 25)
+		b8 := abi.Vol[int](chunk, 26)
+		c7 := abi.Vol[int](chunk, 27)
+		d7 := abi.Vol[int](chunk, 28)
+		e7 := abi.Vol[int](chunk, 29)
+		a8 := five{a: a9, b: b8, c: c7, d: d7, e: e7}
+		a10 := abi.Vol[int](chunk, 30)
+		b10 := abi.Vol[int](chunk, 31)
+		c8 := abi.Vol[int](chunk, 32)
+		d8 := abi.Vol[int](chunk, 33)
+		e8 := abi.Vol[int](chunk, 34)
+		b9 := five{a: a10, b: b10, c: c8, d: d8, e: e8}
+		a11 := abi.Vol[int](chunk, 35)
+		b11 := abi.Vol[int](chunk, 36)
+		c10 := abi.Vol[int](chunk, 37)
+		d9 := abi.Vol[int](chunk, 38)
+		e9 := abi.Vol[int](chunk, 39)
+		c9 := five{a: a11, b: b11, c: c10, d: d9, e: e9}
+		a12 := abi.Vol[int](chunk, 40)
+		b12 := abi.Vol[int](chunk, 41)
+		c11 := abi.Vol[int](chunk, 42)
+		d11 := abi.Vol[int](chunk, 43)
+		e10 := abi.Vol[int](chunk, 44)
+		d10 := five{a: a12, b: b12, c: c11, d: d11, e: e10}
+		a13 := abi.Vol[int](chunk, 45)
+		b13 := abi.Vol[int](chunk, 46)
+		c12 := abi.Vol[int](chunk, 47)
+		d12 := abi.Vol[int](chunk, 48)
+		e12 := abi.Vol[int](chunk, 49)
+		e11 := five{a: a13, b: b13, c: c12, d: d12, e: e12}
+		b7 := twentyFive{a: a8, b: b9, c: c9, d: d10, e: e11}
+		a15 := abi.Vol[int](chunk, 50)
+		b14 := abi.Vol[int](chunk, 51)
+		c14 := abi.Vol[int](chunk, 52)
+		d13 := abi.Vol[int](chunk, 53)
+		e13 := abi.Vol[int](chunk, 54)
+		a14 := five{a: a15, b: b14, c: c14, d: d13, e: e13}
+		a16 := abi.Vol[int](chunk, 55)
+		b16 := abi.Vol[int](chunk, 56)
+		c15 := abi.Vol[int](chunk, 57)
+		d14 := abi.Vol[int](chunk, 58)
+		e14 := abi.Vol[int](chunk, 59)
+		b15 := five{a: a16, b: b16, c: c15, d: d14, e: e14}
+		a17 := abi.Vol[int](chunk, 60)
+		b17 := abi.Vol[int](chunk, 61)
+		c17 := abi.Vol[int](chunk, 62)
+		d15 := abi.Vol[int](chunk, 63)
+		e15 := abi.Vol[int](chunk, 64)
+		c16 := five{a: a17, b: b17, c: c17, d: d15, e: e15}
+		a18 := abi.Vol[int](chunk, 65)
+		b18 := abi.Vol[int](chunk, 66)
+		c18 := abi.Vol[int](chunk, 67)
+		d17 := abi.Vol[int](chunk, 68)
+		e16 := abi.Vol[int](chunk, 69)
+		d16 := five{a: a18, b: b18, c: c18, d: d17, e: e16}
+		a19 := abi.Vol[int](chunk, 70)
+		b19 := abi.Vol[int](chunk, 71)
+		c19 := abi.Vol[int](chunk, 72)
+		d18 := abi.Vol[int](chunk, 73)
+		e18 := abi.Vol[int](chunk, 74)
+		e17 := five{a: a19, b: b19, c: c19, d: d18, e: e18}
+		c13 := twentyFive{a: a14, b: b15, c: c16, d: d16, e: e17}
+		a21 := abi.Vol[int](chunk, 75)
+		b20 := abi.Vol[int](chunk, 76)
+		c20 := abi.Vol[int](chunk, 77)
+		d20 := abi.Vol[int](chunk, 78)
+		e19 := abi.Vol[int](chunk, 79)
+		a20 := five{a: a21, b: b20, c: c20, d: d20, e: e19}
+		a22 := abi.Vol[int](chunk, 80)
+		b22 := abi.Vol[int](chunk, 81)
+		c21 := abi.Vol[int](chunk, 82)
+		d21 := abi.Vol[int](chunk, 83)
+		e20 := abi.Vol[int](chunk, 84)
+		b21 := five{a: a22, b: b22, c: c21, d: d21, e: e20}
+		a23 := abi.Vol[int](chunk, 85)
+		b23 := abi.Vol[int](chunk, 86)
+		c23 := abi.Vol[int](chunk, 87)
+		d22 := abi.Vol[int](chunk, 88)
+		e21 := abi.Vol[int](chunk, 89)
+		c22 := five{a: a23, b: b23, c: c23, d: d22, e: e21}
+		a24 := abi.Vol[int](chunk, 90)
+		b24 := abi.Vol[int](chunk, 91)
+		c24 := abi.Vol[int](chunk, 92)
+		d24 := abi.Vol[int](chunk, 93)
+		e22 := abi.Vol[int](chunk, 94)
+		d23 := five{a: a24, b: b24, c: c24, d: d24, e: e22}
+		a25 := abi.Vol[int](chunk, 95)
+		b25 := abi.Vol[int](chunk, 96)
+		c25 := abi.Vol[int](chunk, 97)
+		d25 := abi.Vol[int](chunk, 98)
+		e24 := abi.Vol[int](chunk, 99)
+		e23 := five{a: a25, b: b25, c: c25, d: d25, e: e24}
+		d19 := twentyFive{a: a20, b: b21, c: c22, d: d23, e: e23}
+		scale := abi.Scalar[int8](chunk, 100)
+		out := abi.Vol[int](chunk, 101)
+		var total kernel.Sum[int]
+		for chunk.Next() {
+			i := chunk.Index[0]
+			j := chunk.Index[1]
+			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+				chunk.Index[2] = k
+				sumVolumes(i, j, k, a, b7, c13, d19, scale, out, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 102, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumVolumesRowT}, Vectors: 0x44198d3e85532422})
+		abi.Yield(chunk, 102, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumVolumesRowT}, VectorLoops: _braidTestVectors{}.v44198d3e85532422})
+}}
 
 // hoardOp returns an op that runs hoard for each index of r.
 func hoardOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _hoardKernel.Op(r, abi.Array(x))
+	return _hoardKernel.Get().Op(r, abi.Array(x))
 }
 
 // A CPU calls hoard for each index: it has large local variables.
-var _hoardKernel = abi.Define(_braidTestSource, `
+var _hoardKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "hoard" 1
 array "x" i64 1
@@ -1638,21 +1661,23 @@ b6:
 	line "hoard" 58
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			hoard(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				hoard(i, x)
+			}
 		}
-	}
-})
+	})
+}}
 
 // fromArrayOp returns an op that runs fromArray for each index of r.
 func fromArrayOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromArrayKernel.Op(r, abi.Array(x))
+	return _fromArrayKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromArrayKernel = abi.Define(_braidTestSource, `
+var _fromArrayKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromArray" 1
 array "x" i64 1
@@ -1674,21 +1699,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromArray(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromArray(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromArrayRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromArrayRowT}})
+}}
 
 // fromSliceOp returns an op that runs fromSlice for each index of r.
 func fromSliceOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromSliceKernel.Op(r, abi.Array(x))
+	return _fromSliceKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromSliceKernel = abi.Define(_braidTestSource, `
+var _fromSliceKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromSlice" 1
 array "x" i64 1
@@ -1712,21 +1739,23 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromSlice(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromSlice(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromSliceRowT}, Checks: []int{1}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromSliceRowT}, Checks: []int{1}})
+}}
 
 // fromUnnamedOp returns an op that runs fromUnnamed for each index of r.
 func fromUnnamedOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromUnnamedKernel.Op(r, abi.Array(x))
+	return _fromUnnamedKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromUnnamedKernel = abi.Define(_braidTestSource, `
+var _fromUnnamedKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromUnnamed" 1
 array "x" i64 1
@@ -1748,21 +1777,23 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromUnnamed(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromUnnamed(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromUnnamedRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromUnnamedRowT}})
+}}
 
 // fromHelperInLoopOp returns an op that runs fromHelperInLoop for each index of r.
 func fromHelperInLoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromHelperInLoopKernel.Op(r, abi.Array(x))
+	return _fromHelperInLoopKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromHelperInLoopKernel = abi.Define(_braidTestSource, `
+var _fromHelperInLoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromHelperInLoop" 1
 array "x" i64 1
@@ -1822,21 +1853,23 @@ b6:
 	line "fromHelperInLoop" 22
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromHelperInLoop(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromHelperInLoop(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromHelperInLoopRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromHelperInLoopRowT}})
+}}
 
 // fromStructsOp returns an op that runs fromStructs for each index of r.
 func fromStructsOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromStructsKernel.Op(r, abi.Array(x))
+	return _fromStructsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromStructsKernel = abi.Define(_braidTestSource, `
+var _fromStructsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromStructs" 1
 array "x" i64 1
@@ -1894,21 +1927,23 @@ b4:
 b5:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromStructs(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromStructs(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromStructsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromStructsRowT}})
+}}
 
 // fromEitherOfTwoOp returns an op that runs fromEitherOfTwo for each index of r.
 func fromEitherOfTwoOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromEitherOfTwoKernel.Op(r, abi.Array(x))
+	return _fromEitherOfTwoKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromEitherOfTwoKernel = abi.Define(_braidTestSource, `
+var _fromEitherOfTwoKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromEitherOfTwo" 1
 array "x" i64 1
@@ -1956,21 +1991,23 @@ b6:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromEitherOfTwo(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromEitherOfTwo(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromEitherOfTwoRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromEitherOfTwoRowT}})
+}}
 
 // fromHugeOp returns an op that runs fromHuge for each index of r.
 func fromHugeOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromHugeKernel.Op(r, abi.Array(x))
+	return _fromHugeKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromHugeKernel = abi.Define(_braidTestSource, `
+var _fromHugeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromHuge" 1
 array "x" i64 1
@@ -3021,21 +3058,23 @@ b0:
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromHuge(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromHuge(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromHugeRowT}, Checks: []int{1, 2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromHugeRowT}, Checks: []int{1, 2}})
+}}
 
 // fromUnrolledLoopOp returns an op that runs fromUnrolledLoop for each index of r.
 func fromUnrolledLoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _fromUnrolledLoopKernel.Op(r, abi.Array(x))
+	return _fromUnrolledLoopKernel.Get().Op(r, abi.Array(x))
 }
 
-var _fromUnrolledLoopKernel = abi.Define(_braidTestSource, `
+var _fromUnrolledLoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "fromUnrolledLoop" 1
 array "x" i64 1
@@ -3074,21 +3113,23 @@ b3:
 	line "fromUnrolledLoop" 35
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fromUnrolledLoop(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fromUnrolledLoop(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_fromUnrolledLoopRowT}, Vectors: 0x0a0ead5c3cd82113})
+	}).Rows(abi.Rows{Loops: _row.Loops{_fromUnrolledLoopRowT}, VectorLoops: _braidTestVectors{}.v0a0ead5c3cd82113})
+}}
 
 // writtenAtAVariableOp returns an op that runs writtenAtAVariable for each index of r.
 func writtenAtAVariableOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _writtenAtAVariableKernel.Op(r, abi.Array(x))
+	return _writtenAtAVariableKernel.Get().Op(r, abi.Array(x))
 }
 
-var _writtenAtAVariableKernel = abi.Define(_braidTestSource, `
+var _writtenAtAVariableKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writtenAtAVariable" 1
 array "x" i64 1
@@ -3128,21 +3169,23 @@ b0:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writtenAtAVariable(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writtenAtAVariable(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writtenAtAVariableRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writtenAtAVariableRowT}})
+}}
 
 // writtenOnOnePathOp returns an op that runs writtenOnOnePath for each index of r.
 func writtenOnOnePathOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _writtenOnOnePathKernel.Op(r, abi.Array(x))
+	return _writtenOnOnePathKernel.Get().Op(r, abi.Array(x))
 }
 
-var _writtenOnOnePathKernel = abi.Define(_braidTestSource, `
+var _writtenOnOnePathKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writtenOnOnePath" 1
 array "x" i64 1
@@ -3187,21 +3230,23 @@ b3:
 	store p0 v0 v16
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writtenOnOnePath(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writtenOnOnePath(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writtenOnOnePathRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writtenOnOnePathRowT}})
+}}
 
 // writtenAfterAReadOp returns an op that runs writtenAfterARead for each index of r.
 func writtenAfterAReadOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _writtenAfterAReadKernel.Op(r, abi.Array(x))
+	return _writtenAfterAReadKernel.Get().Op(r, abi.Array(x))
 }
 
-var _writtenAfterAReadKernel = abi.Define(_braidTestSource, `
+var _writtenAfterAReadKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writtenAfterARead" 1
 array "x" i64 1
@@ -3242,21 +3287,23 @@ b0:
 	store p0 v0 v18
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writtenAfterARead(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writtenAfterARead(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writtenAfterAReadRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writtenAfterAReadRowT}})
+}}
 
 // writtenLaterInALoopOp returns an op that runs writtenLaterInALoop for each index of r.
 func writtenLaterInALoopOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _writtenLaterInALoopKernel.Op(r, abi.Array(x))
+	return _writtenLaterInALoopKernel.Get().Op(r, abi.Array(x))
 }
 
-var _writtenLaterInALoopKernel = abi.Define(_braidTestSource, `
+var _writtenLaterInALoopKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "writtenLaterInALoop" 1
 array "x" i64 1
@@ -3306,21 +3353,23 @@ b6:
 	line "writtenLaterInALoop" 40
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			writtenLaterInALoop(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				writtenLaterInALoop(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_writtenLaterInALoopRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_writtenLaterInALoopRowT}})
+}}
 
 // partlyVariableOp returns an op that runs partlyVariable for each index of r.
 func partlyVariableOp(r braid.Range, x *braid.Array[int]) braid.Op {
-	return _partlyVariableKernel.Op(r, abi.Array(x))
+	return _partlyVariableKernel.Get().Op(r, abi.Array(x))
 }
 
-var _partlyVariableKernel = abi.Define(_braidTestSource, `
+var _partlyVariableKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "partlyVariable" 1
 array "x" i64 1
@@ -3354,21 +3403,23 @@ b0:
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			partlyVariable(i, x)
+		x := abi.Slice[int](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				partlyVariable(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_partlyVariableRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_partlyVariableRowT}})
+}}
 
 // permuteOp returns an op that runs permute for each index of r.
 func permuteOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _permuteKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _permuteKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _permuteKernel = abi.Define(_braidTestSource, `
+var _permuteKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "permute" 1
 array "dst" i64 1
@@ -3394,15 +3445,16 @@ b0:
 	store p0 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			permute(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				permute(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_permuteRowT}, Checks: []int{1, 2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_permuteRowT}, Checks: []int{1, 2}})
+}}
 
 // _addLargestRowT runs addLargest along a row.
 //

@@ -9,15 +9,15 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xe291ac1a9cbf2bce, _row.Loops{0: _addToGridVectorT})
+func (_braidTestVectors) ve291ac1a9cbf2bce() _row.Loops { return _row.Loops{0: _addToGridVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9dfdbdb8b30eb1d6, _row.Loops{0: _invertVectorT})
+func (_braidTestVectors) v9dfdbdb8b30eb1d6() _row.Loops { return _row.Loops{0: _invertVectorT} }
 
-var _ = _braidTestSource.Vectors(0x06d5d9d11ae8ed15, _row.Loops{0: _flipBytesVectorT})
+func (_braidTestVectors) v06d5d9d11ae8ed15() _row.Loops { return _row.Loops{0: _flipBytesVectorT} }
 
-var _ = _braidTestSource.Vectors(0xeb033ddf84da7159, _row.Loops{0: _sumIntoNextVectorT})
+func (_braidTestVectors) veb033ddf84da7159() _row.Loops { return _row.Loops{0: _sumIntoNextVectorT} }
 
-var _ = _braidTestSource.Vectors(0xb4a1de70d0dd723c, _row.Loops{0: _smoothVectorT})
+func (_braidTestVectors) vb4a1de70d0dd723c() _row.Loops { return _row.Loops{0: _smoothVectorT} }
 
 // _addToGridVectorT runs addToGrid for several indices at a time.
 //

@@ -24,7 +24,8 @@ var (
 	_ uint8  = guard.Basic{}.Uint8
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . views embedded
 	has addToGrid 5a92a54d22a5a345 github.com/braid-gpu/braid/kernel
@@ -53,13 +54,25 @@ package . views embedded
 	file shape_test.go reverseQuads=1:107
 	file vol4_test.go measureVol4=1:13,24:14
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	ve291ac1a9cbf2bce,
+	v9dfdbdb8b30eb1d6,
+	v06d5d9d11ae8ed15,
+	veb033ddf84da7159,
+	vb4a1de70d0dd723c func() _row.Loops
+}
 
 // addToGridOp returns an op that runs addToGrid for each index of r.
 func addToGridOp(r braid.Range, a *braid.Array[int32], k int32) braid.Op {
-	return _addToGridKernel.Op(r, abi.Array(a), abi.Value(k))
+	return _addToGridKernel.Get().Op(r, abi.Array(a), abi.Value(k))
 }
 
-var _addToGridKernel = abi.Define(_braidTestSource, `
+var _addToGridKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addToGrid" 2
 array "a" i32 2
@@ -78,23 +91,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	a := abi.Mat[int32](chunk, 0)
-	k := abi.Scalar[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addToGrid(i, j, a, k)
+		a := abi.Mat[int32](chunk, 0)
+		k := abi.Scalar[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addToGrid(i, j, a, k)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addToGridRowT}, Vectors: 0xe291ac1a9cbf2bce})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addToGridRowT}, VectorLoops: _braidTestVectors{}.ve291ac1a9cbf2bce})
+}}
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, pixels *braid.Array[uint32]) braid.Op {
-	return _invertKernel.Op(r, abi.Array(pixels))
+	return _invertKernel.Get().Op(r, abi.Array(pixels))
 }
 
-var _invertKernel = abi.Define(_braidTestSource, `
+var _invertKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "invert" 2
 array "pixels" u32 2
@@ -111,22 +126,24 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	pixels := abi.Mat[uint32](chunk, 0)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			invert(i, j, pixels)
+		pixels := abi.Mat[uint32](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				invert(i, j, pixels)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, Vectors: 0x9dfdbdb8b30eb1d6})
+	}).Rows(abi.Rows{Loops: _row.Loops{_invertRowT}, VectorLoops: _braidTestVectors{}.v9dfdbdb8b30eb1d6})
+}}
 
 // flipBytesOp returns an op that runs flipBytes for each index of r.
 func flipBytesOp(r braid.Range, x *braid.Array[uint8]) braid.Op {
-	return _flipBytesKernel.Op(r, abi.Array(x))
+	return _flipBytesKernel.Get().Op(r, abi.Array(x))
 }
 
-var _flipBytesKernel = abi.Define(_braidTestSource, `
+var _flipBytesKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "flipBytes" 1
 array "x" u8 1
@@ -141,21 +158,23 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[uint8](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			flipBytes(i, x)
+		x := abi.Slice[uint8](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				flipBytes(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flipBytesRowT}, Vectors: 0x06d5d9d11ae8ed15})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flipBytesRowT}, VectorLoops: _braidTestVectors{}.v06d5d9d11ae8ed15})
+}}
 
 // bumpFirstOp returns an op that runs bumpFirst for each index of r.
 func bumpFirstOp(r braid.Range, x *braid.Array[pair]) braid.Op {
-	return _bumpFirstKernel.Op(r, abi.Array(x))
+	return _bumpFirstKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpFirstKernel = abi.Define(_braidTestSource, `
+var _bumpFirstKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpFirst" 1
 array "x" 8 1
@@ -171,21 +190,23 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[pair](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bumpFirst(i, x)
+		x := abi.Slice[pair](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bumpFirst(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstRowT}})
+}}
 
 // bumpFirstOfThreeOp returns an op that runs bumpFirstOfThree for each index of r.
 func bumpFirstOfThreeOp(r braid.Range, x *braid.Array[triple]) braid.Op {
-	return _bumpFirstOfThreeKernel.Op(r, abi.Array(x))
+	return _bumpFirstOfThreeKernel.Get().Op(r, abi.Array(x))
 }
 
-var _bumpFirstOfThreeKernel = abi.Define(_braidTestSource, `
+var _bumpFirstOfThreeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "bumpFirstOfThree" 1
 array "x" 12 1
@@ -201,21 +222,23 @@ b0:
 	store p0 v0 v1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[triple](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bumpFirstOfThree(i, x)
+		x := abi.Slice[triple](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bumpFirstOfThree(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstOfThreeRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_bumpFirstOfThreeRowT}})
+}}
 
 // sumIntoNextOp returns an op that runs sumIntoNext for each index of r.
 func sumIntoNextOp(r braid.Range, x *braid.Array[int32], total *braid.Array[int32]) braid.Op {
-	return _sumIntoNextKernel.Op(r, abi.Array(x), abi.Array(total))
+	return _sumIntoNextKernel.Get().Op(r, abi.Array(x), abi.Array(total))
 }
 
-var _sumIntoNextKernel = abi.Define(_braidTestSource, `
+var _sumIntoNextKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sumIntoNext" 1
 array "x" i32 1
@@ -234,23 +257,25 @@ b0:
 	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int32](chunk, 0)
-	var total kernel.Sum[int32]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sumIntoNext(i, x, &total)
+		x := abi.Slice[int32](chunk, 0)
+		var total kernel.Sum[int32]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sumIntoNext(i, x, &total)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumIntoNextRowT}, Vectors: 0xeb033ddf84da7159})
+		abi.Yield(chunk, 1, total.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumIntoNextRowT}, VectorLoops: _braidTestVectors{}.veb033ddf84da7159})
+}}
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
-	return _smoothKernel.Op(r, abi.Array(next), abi.Array(a))
+	return _smoothKernel.Get().Op(r, abi.Array(next), abi.Array(a))
 }
 
-var _smoothKernel = abi.Define(_braidTestSource, `
+var _smoothKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "smooth" 2
 array "next" i32 2
@@ -298,23 +323,25 @@ b0:
 	store p0 v0 v1 v24
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Mat[int32](chunk, 0)
-	a := abi.Mat[int32](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			smooth(i, j, next, a)
+		next := abi.Mat[int32](chunk, 0)
+		a := abi.Mat[int32](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				smooth(i, j, next, a)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, Vectors: 0xb4a1de70d0dd723c})
+	}).Rows(abi.Rows{Loops: _row.Loops{_smoothRowT}, VectorLoops: _braidTestVectors{}.vb4a1de70d0dd723c})
+}}
 
 // setLowOp returns an op that runs setLow for each index of r.
 func setLowOp(r braid.Range, x *braid.Array[halves]) braid.Op {
-	return _setLowKernel.Op(r, abi.Array(x))
+	return _setLowKernel.Get().Op(r, abi.Array(x))
 }
 
-var _setLowKernel = abi.Define(_braidTestSource, `
+var _setLowKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setLow" 1
 array "x" 8 1
@@ -328,21 +355,23 @@ b0:
 	store p0 v0 v1 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[halves](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setLow(i, x)
+		x := abi.Slice[halves](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setLow(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setLowRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setLowRowT}})
+}}
 
 // setSecondOp returns an op that runs setSecond for each index of r.
 func setSecondOp(r braid.Range, x *braid.Array[quarters]) braid.Op {
-	return _setSecondKernel.Op(r, abi.Array(x))
+	return _setSecondKernel.Get().Op(r, abi.Array(x))
 }
 
-var _setSecondKernel = abi.Define(_braidTestSource, `
+var _setSecondKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setSecond" 1
 array "x" 8 1
@@ -356,21 +385,23 @@ b0:
 	store p0 v0 v2 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[quarters](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setSecond(i, x)
+		x := abi.Slice[quarters](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setSecond(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setSecondRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setSecondRowT}})
+}}
 
 // setHighOp returns an op that runs setHigh for each index of r.
 func setHighOp(r braid.Range, x *braid.Array[halves]) braid.Op {
-	return _setHighKernel.Op(r, abi.Array(x))
+	return _setHighKernel.Get().Op(r, abi.Array(x))
 }
 
-var _setHighKernel = abi.Define(_braidTestSource, `
+var _setHighKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setHigh" 1
 array "x" 8 1
@@ -384,21 +415,23 @@ b0:
 	store p0 v0 v2 v3
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[halves](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			setHigh(i, x)
+		x := abi.Slice[halves](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				setHigh(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_setHighRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_setHighRowT}})
+}}
 
 // reverseQuadsOp returns an op that runs reverseQuads for each index of r.
 func reverseQuadsOp(r braid.Range, x *braid.Array[[4]int32]) braid.Op {
-	return _reverseQuadsKernel.Op(r, abi.Array(x))
+	return _reverseQuadsKernel.Get().Op(r, abi.Array(x))
 }
 
-var _reverseQuadsKernel = abi.Define(_braidTestSource, `
+var _reverseQuadsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "reverseQuads" 1
 array "x" 16 1
@@ -423,21 +456,23 @@ b0:
 	store p0 v0 v4 v9
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[[4]int32](chunk, 0)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			reverseQuads(i, x)
+		x := abi.Slice[[4]int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				reverseQuads(i, x)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_reverseQuadsRowT}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_reverseQuadsRowT}})
+}}
 
 // measureVol4Op returns an op that runs measureVol4 once.
 func measureVol4Op(out *braid.Array[[5]int], v *braid.Array[int], at [4]int) braid.Op {
-	return _measureVol4Kernel.Op(braid.Range{}, abi.Array(out), abi.Array(v), abi.Value(at))
+	return _measureVol4Kernel.Get().Op(braid.Range{}, abi.Array(out), abi.Array(v), abi.Value(at))
 }
 
-var _measureVol4Kernel = abi.Define(_braidTestSource, `
+var _measureVol4Kernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "measureVol4" 0
 array "out" 40 0
@@ -471,11 +506,12 @@ b0:
 	store p0 v12 v13
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Pointer[[5]int](chunk, 0)
-	v := abi.Vol4[int](chunk, 1)
-	at := abi.Scalar[[4]int](chunk, 2)
-	measureVol4(out, v, at)
-})
+		out := abi.Pointer[[5]int](chunk, 0)
+		v := abi.Vol4[int](chunk, 1)
+		at := abi.Scalar[[4]int](chunk, 2)
+		measureVol4(out, v, at)
+	})
+}}
 
 // _addToGridRowT runs addToGrid along a row.
 //

@@ -9,13 +9,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xb5222d86eb3e8fad, _row.Loops{0: _addVectorT})
+func (_braidTestVectors) vb5222d86eb3e8fad() _row.Loops { return _row.Loops{0: _addVectorT} }
 
-var _ = _braidTestSource.Vectors(0x7316ac6f810c403d, _row.Loops{0: _addCellsVectorT})
+func (_braidTestVectors) v7316ac6f810c403d() _row.Loops { return _row.Loops{0: _addCellsVectorT} }
 
-var _ = _braidTestSource.Vectors(0x9147755212d798d4, _row.Loops{0: _sumVectorT})
+func (_braidTestVectors) v9147755212d798d4() _row.Loops { return _row.Loops{0: _sumVectorT} }
 
-var _ = _braidTestSource.Vectors(0x5685d20e0af327b2, _row.Loops{0: _blurVectorT})
+func (_braidTestVectors) v5685d20e0af327b2() _row.Loops { return _row.Loops{0: _blurVectorT} }
 
 // _addVectorT runs add for several indices at a time.
 //

@@ -23,7 +23,8 @@ var (
 	_ uint32 = guard.Basic{}.Uint32
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . waiting embedded
 	has add d58cefb20332afa1 github.com/braid-gpu/braid/kernel
@@ -41,13 +42,24 @@ package . waiting embedded
 	lacks uint32
 	file common_test.go add=1:18 addCells=1:21 blur=1:27 isLowered=1:39 poke=1:30 pokeNext=1:33,14:34,20:35 raise=1:42 setAfter=1:45,15:46,22:47,25:48,30:49,35:50,40:52,45:53 sum=1:24
 `)
+}}
+
+// Methods in braid_gen_simd_test.go hide the fields.
+type _braidTestVectors struct{ _braidTestNoVectors }
+type _braidTestNoVectors struct {
+	vb5222d86eb3e8fad,
+	v7316ac6f810c403d,
+	v9147755212d798d4,
+	v5685d20e0af327b2 func() _row.Loops
+}
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
-	return _addKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _addKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _addKernel = abi.Define(_braidTestSource, `
+var _addKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "add" 1
 array "x" i64 1
@@ -63,22 +75,24 @@ b0:
 	store p0 v0 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			add(i, x, by)
+		x := abi.Slice[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				add(i, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addRowT}, VectorLoops: _braidTestVectors{}.vb5222d86eb3e8fad})
+}}
 
 // addCellsOp returns an op that runs addCells for each index of r.
 func addCellsOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
-	return _addCellsKernel.Op(r, abi.Array(x), abi.Value(by))
+	return _addCellsKernel.Get().Op(r, abi.Array(x), abi.Value(by))
 }
 
-var _addCellsKernel = abi.Define(_braidTestSource, `
+var _addCellsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "addCells" 2
 array "x" i64 2
@@ -97,23 +111,25 @@ b0:
 	store p0 v0 v1 v6
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Mat[int](chunk, 0)
-	by := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			addCells(i, j, x, by)
+		x := abi.Mat[int](chunk, 0)
+		by := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				addCells(i, j, x, by)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_addCellsRowT}, Vectors: 0x7316ac6f810c403d})
+	}).Rows(abi.Rows{Loops: _row.Loops{_addCellsRowT}, VectorLoops: _braidTestVectors{}.v7316ac6f810c403d})
+}}
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total2 *braid.Array[int]) braid.Op {
-	return _sumKernel.Op(r, abi.Array(x), abi.Array(total2))
+	return _sumKernel.Get().Op(r, abi.Array(x), abi.Array(total2))
 }
 
-var _sumKernel = abi.Define(_braidTestSource, `
+var _sumKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "sum" 1
 array "x" i64 1
@@ -127,23 +143,25 @@ b0:
 	reduce p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	var total2 kernel.Sum[int]
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			sum(i, x, &total2)
+		x := abi.Slice[int](chunk, 0)
+		var total2 kernel.Sum[int]
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				sum(i, x, &total2)
+			}
 		}
-	}
-	abi.Yield(chunk, 1, total2.Value())
-}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
+		abi.Yield(chunk, 1, total2.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_sumRowT}, VectorLoops: _braidTestVectors{}.v9147755212d798d4})
+}}
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
-	return _blurKernel.Op(r, abi.Array(dst), abi.Array(src))
+	return _blurKernel.Get().Op(r, abi.Array(dst), abi.Array(src))
 }
 
-var _blurKernel = abi.Define(_braidTestSource, `
+var _blurKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "blur" 1
 array "dst" i64 1
@@ -169,22 +187,24 @@ b0:
 	store p0 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-	dst := abi.Slice[int](chunk, 0)
-	src := abi.Slice[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			blur(i, dst, src)
+		dst := abi.Slice[int](chunk, 0)
+		src := abi.Slice[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				blur(i, dst, src)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, Vectors: 0x5685d20e0af327b2})
+	}).Rows(abi.Rows{Loops: _row.Loops{_blurRowT}, VectorLoops: _braidTestVectors{}.v5685d20e0af327b2})
+}}
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
-	return _pokeKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at))
+	return _pokeKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at))
 }
 
-var _pokeKernel = abi.Define(_braidTestSource, `
+var _pokeKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "poke" 0
 array "x" i64 1
@@ -198,17 +218,19 @@ b0:
 	store p0 v2 v0
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	poke(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		poke(x, at)
+	})
+}}
 
 // pokeNextOp returns an op that runs pokeNext once.
 func pokeNextOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
-	return _pokeNextKernel.Op(braid.Range{}, abi.Array(x), abi.Array(at))
+	return _pokeNextKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Array(at))
 }
 
-var _pokeNextKernel = abi.Define(_braidTestSource, `
+var _pokeNextKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "pokeNext" 0
 array "x" i64 1
@@ -227,17 +249,19 @@ b0:
 	store p1 v4
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Pointer[int](chunk, 1)
-	pokeNext(x, at)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Pointer[int](chunk, 1)
+		pokeNext(x, at)
+	})
+}}
 
 // isLoweredOp returns an op that runs isLowered once.
 func isLoweredOp(flag *braid.Array[int64], more *braid.Array[bool]) braid.Op {
-	return _isLoweredKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(more))
+	return _isLoweredKernel.Get().Op(braid.Range{}, abi.Array(flag), abi.Array(more))
 }
 
-var _isLoweredKernel = abi.Define(_braidTestSource, `
+var _isLoweredKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "isLowered" 0
 array "flag" i64 0
@@ -250,17 +274,19 @@ b0:
 	store p1 v2
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[int64](chunk, 0)
-	more := abi.Pointer[bool](chunk, 1)
-	isLowered(flag, more)
-})
+		flag := abi.Pointer[int64](chunk, 0)
+		more := abi.Pointer[bool](chunk, 1)
+		isLowered(flag, more)
+	})
+}}
 
 // raiseOp returns an op that runs raise once.
 func raiseOp(flag *braid.Array[int64]) braid.Op {
-	return _raiseKernel.Op(braid.Range{}, abi.Array(flag))
+	return _raiseKernel.Get().Op(braid.Range{}, abi.Array(flag))
 }
 
-var _raiseKernel = abi.Define(_braidTestSource, `
+var _raiseKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "raise" 0
 array "flag" i64 0
@@ -270,16 +296,18 @@ b0:
 	v1 = atomic i64 p0 v0 "swap"
 	return
 `, func(chunk *abi.Chunk) {
-	flag := abi.Pointer[int64](chunk, 0)
-	raise(flag)
-})
+		flag := abi.Pointer[int64](chunk, 0)
+		raise(flag)
+	})
+}}
 
 // setAfterOp returns an op that runs setAfter once.
 func setAfterOp(x *braid.Array[int], at int, v int, steps int) braid.Op {
-	return _setAfterKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Value(v), abi.Value(steps))
+	return _setAfterKernel.Get().Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Value(v), abi.Value(steps))
 }
 
-var _setAfterKernel = abi.Define(_braidTestSource, `
+var _setAfterKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "setAfter" 0
 array "x" i64 1
@@ -342,12 +370,13 @@ b8:
 b9:
 	return
 `, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	v := abi.Scalar[int](chunk, 2)
-	steps := abi.Scalar[int](chunk, 3)
-	setAfter(x, at, v, steps)
-})
+		x := abi.Slice[int](chunk, 0)
+		at := abi.Scalar[int](chunk, 1)
+		v := abi.Scalar[int](chunk, 2)
+		steps := abi.Scalar[int](chunk, 3)
+		setAfter(x, at, v, steps)
+	})
+}}
 
 // _addRowT runs add along a row.
 //

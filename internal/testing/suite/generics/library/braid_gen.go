@@ -26,7 +26,8 @@ var (
 	_ int     = guard.Basic{}.Int
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . library embedded
 	has Map 204f941fae244799
@@ -40,13 +41,16 @@ package . library embedded
 	lacks int
 	file library.go Map=1:12 Stepper=1:33 apply=1:15 applyFused=1:25 combine=1:52 input=1:46 step=1:39
 `)
+}}
+
+type _braidVectors struct{}
 
 // applyOp returns an op that runs apply for each index of r.
 func applyOp[M Map[T], T kernel.Number](r braid.Range, m M, x *braid.Array[T]) braid.Op {
 	return _applyInstance[M, T]().Op(r, abi.ValueOrPointer(m), abi.Array(x))
 }
 
-var _applyKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, map[string]string{})
+var _applyKernel = abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, map[string]string{})
 
 func _applyInstance[M Map[T], T kernel.Number]() *abi.Kernel {
 	if known, ok := abi.Known[func(M, T)](_applyKernel); ok {
@@ -69,7 +73,7 @@ func applyFusedOp[M Map[float64]](r braid.Range, m M, x *braid.Array[float64]) b
 	return _applyFusedInstance[M]().Op(r, abi.ValueOrPointer(m), abi.Array(x))
 }
 
-var _applyFusedKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, map[string]string{})
+var _applyFusedKernel = abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, map[string]string{})
 
 func _applyFusedInstance[M Map[float64]]() *abi.Kernel {
 	if known, ok := abi.Known[func(M)](_applyFusedKernel); ok {
@@ -92,7 +96,7 @@ func stepOp[S any, P Stepper[S]](r braid.Range, states *braid.Array[S]) braid.Op
 	return _stepInstance[S, P]().Op(r, abi.Array(states))
 }
 
-var _stepKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, map[string]string{})
+var _stepKernel = abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, map[string]string{})
 
 func _stepInstance[S any, P Stepper[S]]() *abi.Kernel {
 	if known, ok := abi.Known[func(S, P)](_stepKernel); ok {
@@ -114,7 +118,7 @@ func combineOp[C kernel.Combiner[C]](grid braid.Grid, in inputArrays[C], total *
 	return _combineInstance[C]().GridOp(grid, abi.Array(in.values), abi.Value(in.first), abi.Array(total))
 }
 
-var _combineKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, map[string]string{})
+var _combineKernel = abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, map[string]string{})
 
 func _combineInstance[C kernel.Combiner[C]]() *abi.Kernel {
 	if known, ok := abi.Known[func(C)](_combineKernel); ok {
