@@ -30,7 +30,8 @@ var (
 	_ uint64 = guard.Basic{}.Uint64
 )
 
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidFiles, `
 braid-source 2
 package . main embedded
 	has bin e50ef110d0926f4f github.com/braid-gpu/braid/kernel
@@ -48,13 +49,17 @@ package . main embedded
 	lacks uint64
 	file flock.go bin=1:50,30:51,40:52,53:53 bird=1:20 fly=1:57,31:58,36:59,44:60,50:61,54:62,71:63,88:64,107:65,115:66,120:67,125:71,138:72 world=1:23 world.areNear=1:34,17:35,48:36,69:37 world.cellOf=1:29,18:30 world.moved=1:41,21:42,48:43,77:44,96:45,115:46
 `)
+}}
+
+type _braidVectors struct{}
 
 // binOp returns an op that runs bin for each index of r.
 func binOp(r braid.Range, cells *braid.Array[int32], counts *braid.Array[int32], birds *braid.Array[bird], w world) braid.Op {
-	return _binKernel.Op(r, abi.Array(cells), abi.Array(counts), abi.Array(birds), abi.Value(w))
+	return _binKernel.Get().Op(r, abi.Array(cells), abi.Array(counts), abi.Array(birds), abi.Value(w))
 }
 
-var _binKernel = abi.Define(_braidSource, `
+var _binKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bin" 1
 array "cells" i32 1
@@ -95,24 +100,26 @@ b0:
 	reduce p1 v15 v17
 	return
 `, func(chunk *abi.Chunk) {
-	cells := abi.Slice[int32](chunk, 0)
-	counts := abi.Sums[int32](chunk, 1)
-	birds := abi.Slice[bird](chunk, 2)
-	w := abi.Scalar[world](chunk, 3)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			bin(i, cells, counts, birds, w)
+		cells := abi.Slice[int32](chunk, 0)
+		counts := abi.Sums[int32](chunk, 1)
+		birds := abi.Slice[bird](chunk, 2)
+		w := abi.Scalar[world](chunk, 3)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				bin(i, cells, counts, birds, w)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_binRow}, Checks: []int{2}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_binRow}, Checks: []int{2}})
+}}
 
 // flyOp returns an op that runs fly for each index of r.
 func flyOp(r braid.Range, next *braid.Array[bird], birds *braid.Array[bird], starts *braid.Array[int32], counts *braid.Array[int32], w world, step *braid.Array[int]) braid.Op {
-	return _flyKernel.Op(r, abi.Array(next), abi.Array(birds), abi.Array(starts), abi.Array(counts), abi.Value(w), abi.Array(step))
+	return _flyKernel.Get().Op(r, abi.Array(next), abi.Array(birds), abi.Array(starts), abi.Array(counts), abi.Value(w), abi.Array(step))
 }
 
-var _flyKernel = abi.Define(_braidSource, `
+var _flyKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "fly" 1
 array "next" 16 1
@@ -331,19 +338,20 @@ b11:
 	store p0 v0 v14 v128
 	return
 `, func(chunk *abi.Chunk) {
-	next := abi.Slice[bird](chunk, 0)
-	birds := abi.Slice[bird](chunk, 1)
-	starts := abi.Mat[int32](chunk, 2)
-	counts := abi.Mat[int32](chunk, 3)
-	w := abi.Scalar[world](chunk, 4)
-	step := abi.Pointer[int](chunk, 5)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fly(i, next, birds, starts, counts, w, step)
+		next := abi.Slice[bird](chunk, 0)
+		birds := abi.Slice[bird](chunk, 1)
+		starts := abi.Mat[int32](chunk, 2)
+		counts := abi.Mat[int32](chunk, 3)
+		w := abi.Scalar[world](chunk, 4)
+		step := abi.Pointer[int](chunk, 5)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				fly(i, next, birds, starts, counts, w, step)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_flyRow}, Checks: []int{2, 3, 4, 5, 6, 7}})
+	}).Rows(abi.Rows{Loops: _row.Loops{_flyRow}, Checks: []int{2, 3, 4, 5, 6, 7}})
+}}
 
 // _binRow runs bin along a row.
 //
