@@ -111,6 +111,7 @@ func (d *definition) codeFor(k *ir.Kernel) (*plan.Code, error) {
 	}
 	native := d.native
 	code := plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, d.combiners...)
+	code.OfLibrary = errs.IsOfBraid(reflect.ValueOf(native).Pointer())
 	d.addRows(code)
 	d.watchVariables(code)
 	return code, nil

@@ -61,6 +61,15 @@ func Recorded(files fs.FS, text string, facts ...Fact) *Source {
 	}}
 }
 
+// Unchecked is [Recorded] for a file that keeps its source out of programs. Its record has only the lines of its kernels.
+func Unchecked(text string) *Source {
+	record, err := source.Parse(text)
+	if err != nil {
+		return &Source{check: func(*ir.Kernel) (bool, error) { return false, fmt.Errorf("%w: %w", errs.ErrInvalid, err) }}
+	}
+	return &Source{check: source.NewTrustingChecker(record).Check}
+}
+
 // A Fact is something that the host and the kernels must agree on, and that a
 // program can check with no source at hand.
 type Fact struct {

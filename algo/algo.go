@@ -9,6 +9,7 @@
 package algo
 
 //go:generate go tool braid gen
+//braid:nosource
 
 import "github.com/braid-gpu/braid"
 

@@ -3,511 +3,57 @@
 package algo
 
 import (
-	"embed"
 	_bits "math/bits"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
-	"github.com/braid-gpu/braid/abi/guard"
 	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-
-	// An error here means that the package has come to hide a name that kernels use. Run go generate.
-	len "github.com/braid-gpu/braid/abi/guard"
-	min "github.com/braid-gpu/braid/abi/guard"
-)
-
-//go:embed "merge.go" "order.go" "radix.go" "radixtiles.go" "select.go" "sort.go" "sorter.go" "topk.go"
-var _braidFiles embed.FS
-
-// An error here means that the package has come to hide a name that kernels use. Run go generate.
-var (
-	_ bool = guard.Basic{}.Bool
-	_ int  = guard.Basic{}.Int
-	_ len.Builtin
-	_ min.Builtin
-	_ uint   = guard.Basic{}.Uint
-	_ uint16 = guard.Basic{}.Uint16
-	_ uint32 = guard.Basic{}.Uint32
-	_ uint64 = guard.Basic{}.Uint64
-	_ uint8  = guard.Basic{}.Uint8
 )
 
 var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
-	return abi.Recorded(_braidFiles, `
+	return abi.Unchecked(`
 braid-source 2
-package . algo embedded
-	has bestOfGroups fc05491e39f7bc3d github.com/braid-gpu/braid/kernel
-	has countInWarp 9f6492a3df2b5666 github.com/braid-gpu/braid/kernel math/bits
-	has countSpans 36f169133ed7b057 github.com/braid-gpu/braid/kernel
-	has countTiles 79b6107f0b7afbbf github.com/braid-gpu/braid/kernel
-	has digitBits 133f7e0eb81033c8
-	has digits 617c9ccf8022d9d7
-	has eachOwn 3a4d9ab59f092a8f github.com/braid-gpu/braid/kernel
-	has firstRun 8f0023370e6855c5
-	has gather e5b0f6f04964ad96 github.com/braid-gpu/braid/kernel
-	has get 76ca5fba24fa265e
-	has goesBefore e09f51671a3b4c2a
-	has heldElements 916c5771259afb82
-	has isWide de68d65c796ec5d6
-	has keysPerThread 952148898bf122cf
-	has locateCandidates 1b4e1c4e94201daa github.com/braid-gpu/braid/kernel
-	has maskBits f3f12b63cd618d2f
-	has mergeRuns 3617fe48d8bd987f github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has moveBack 60a40e1978e98823 github.com/braid-gpu/braid/kernel
-	has moveByMasks d8edeef9e442f987 github.com/braid-gpu/braid/kernel math/bits
-	has moveByWarps d86107a5de5919c2 github.com/braid-gpu/braid/kernel math/bits
-	has moveKeys 566eba590fc2999e github.com/braid-gpu/braid/kernel
-	has movePairs acebc00b83b503f1 github.com/braid-gpu/braid/kernel
-	has moveSpans d92886ceac6e6540 github.com/braid-gpu/braid/kernel
-	has numberColumns da61990b16e3c40d github.com/braid-gpu/braid/kernel
-	has order f7cff0bd3c7f4fea
-	has order.rank 8a07358d0e6b75fe
-	has ownPosition 53681e732b0ae3f9 github.com/braid-gpu/braid/kernel
-	has packEight 5480203466596328
-	has packFlags 91b92aaa01fd5772 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel math/bits
-	has packedDigits 97f6aa6934f61c2f
-	has packedDigits.add d528e8159ff7136c
-	has packedDigits.at 35d1fdce7b3d88df
-	has payload 200d9410bf707ad5
-	has put 6c255aa0c5a6ea72
-	has radixPass 9093ab931a5b8fb1
-	has radixPass.counterOf c3701352c4790a05
-	has radixPass.digit b0d961c772ec3a2e
-	has radixPass.keysOf 70dc6673ab8368f4 github.com/braid-gpu/braid/internal/library
-	has radixPass.tileOf 6d63351319b8075e github.com/braid-gpu/braid/kernel
-	has rankCandidates 79c3d2c021119b94 github.com/braid-gpu/braid/kernel
-	has sortRuns e8702c551fa1e391 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has sortTile 3b64689b9baa5526 github.com/braid-gpu/braid/kernel
-	has startOf da100d00a4f5427f github.com/braid-gpu/braid/kernel
-	has store f740dfb47ed9d970
-	has storeKeys 9b535fa4434707db
-	has tile 0707df253ad7c618
-	has tileLength e8e4871f539f4e5c
-	has tileThreads a779217a0fee937d
-	has tileWarps fedad2ca75a23447 github.com/braid-gpu/braid/kernel
-	has warpElements ab92dd9c482e64bb github.com/braid-gpu/braid/kernel
-	has warpMasks 5df71f6ea06b85fb
-	has word 6c1b6e07a4a619c2
-	has workspace 270f1fe734bcc2d3
-	has workspace.findStarts 82f56f980d31ba97 github.com/braid-gpu/braid/kernel
-	has workspace.sumOfLowerThreads 58de6009d9e599be github.com/braid-gpu/braid/kernel
-	lacks bool
-	lacks int
-	lacks len
-	lacks min
-	lacks uint
-	lacks uint16
-	lacks uint32
-	lacks uint64
-	lacks uint8
-	file merge.go firstRun=1:20 goesBefore=1:75,20:76,23:77,27:79 mergeRuns=1:53,47:54,54:55,63:56,70:57,75:58,92:59,97:60,104:61,119:62,124:63,125:64,128:67,142:68,152:69,160:70 sortRuns=1:34,44:35,51:36,60:37,67:38,70:39,92:40,107:41,109:44,119:45,127:46
-	file order.go order=1:22 order.rank=1:54,18:55,25:56,28:57,37:58,41:60,48:61,53:63 word=1:17
-	file radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 digitBits=1:24 digits=1:25 moveSpans=1:96,41:97,48:98,56:99,60:100,73:102,82:103,90:104,97:105,102:106,109:107,114:108,121:109 radixPass=1:29 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
-	file radixtiles.go countInWarp=1:192,23:193,37:194,43:195,47:196,56:197,63:198,67:199,71:201,74:203,89:204,100:205,105:206,110:207,123:209 countTiles=1:85,42:86,52:87,73:88,89:90,94:91 eachOwn=1:64,30:65,53:66,60:67,72:68,76:69,89:71,95:72,100:74,101:76,105:77,111:78,137:79 get=1:115,20:116,26:117,46:119 isWide=1:106 keysPerThread=1:26 moveKeys=1:123,41:124,54:125,61:126,62:128,75:129 movePairs=1:133,49:134,71:135,78:136,79:138,93:139,100:140,121:141,130:142,135:143,141:144,149:146,154:147,158:148,167:149 ownPosition=1:58,15:59,28:60 packedDigits=1:253 packedDigits.add=1:255 packedDigits.at=1:257 put=1:108,20:109,31:110,37:111 radixPass.tileOf=1:52,24:53,38:54 sortTile=1:163,40:164,50:165,62:166,69:167,73:168,80:170,96:171,101:172,110:174,116:175,131:177,136:178,143:179,148:180,154:181,167:183,173:184,181:186,186:187 startOf=1:154,27:155,56:156,60:158 store=1:271,28:272,39:273,56:274 storeKeys=1:260,33:261,37:262,46:263,54:264,65:265,78:267 tile=1:46 tileLength=1:27 tileThreads=1:24 tileWarps=1:25 workspace=1:95 workspace.findStarts=1:213,19:214,27:215,34:216,39:217,43:218,54:219,59:221,67:222,78:223,84:224,93:225 workspace.sumOfLowerThreads=1:230,22:231,32:232,45:233,48:234,63:235,80:236,85:237,88:240,97:241,104:243,109:244,115:245,129:246,132:249
-	file select.go heldElements=1:123 maskBits=1:36 moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95 warpElements=1:126 warpMasks=1:127
-	file sort.go gather=1:124,34:125 numberColumns=1:119,23:120 payload=1:89
-	file sorter.go moveBack=1:73,35:74,48:75,56:76
-	file topk.go bestOfGroups=1:122,32:123,38:124,62:125,72:127 locateCandidates=1:144,23:145,31:146 rankCandidates=1:133,43:134,49:135,74:136,86:138
+package . algo unchecked
+	lines merge.go goesBefore=1:75,20:76,23:77,27:79 mergeRuns=1:53,45:54,52:55,61:56,68:57,73:58,90:59,95:60,102:61,117:62,122:63,123:64,126:67,140:68,150:69,158:70 sortRuns=1:34,42:35,49:36,58:37,65:38,68:39,90:40,105:41,107:44,117:45,125:46
+	lines narrow.go narrow=1:34 widen=1:31
+	lines order.go order.rank=1:53,18:54,25:55,28:56,37:57,41:59,48:60,53:62
+	lines radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 moveSpans=1:96,39:97,46:98,54:99,58:100,71:102,80:103,88:104,95:105,100:106,107:107,112:108,119:109 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
+	lines radixtiles.go countInWarp=1:192,23:193,37:194,43:195,47:196,56:197,63:198,67:199,71:201,74:203,89:204,100:205,105:206,110:207,123:209 countTiles=1:85,42:86,52:87,73:88,89:90,94:91 eachOwn=1:64,30:65,53:66,60:67,72:68,76:69,89:71,95:72,100:74,101:76,105:77,111:78,137:79 get=1:115,20:116,26:117,46:119 isWide=1:106 moveKeys=1:123,41:124,54:125,61:126,62:128,75:129 movePairs=1:133,47:134,69:135,76:136,77:138,91:139,98:140,119:141,128:142,133:143,139:144,147:146,152:147,156:148,165:149 ownPosition=1:58,15:59,28:60 packedDigits.add=1:255 packedDigits.at=1:257 put=1:108,20:109,31:110,37:111 radixPass.tileOf=1:52,24:53,38:54 sortTile=1:163,40:164,50:165,62:166,69:167,73:168,80:170,96:171,101:172,110:174,116:175,131:177,136:178,143:179,148:180,154:181,167:183,173:184,181:186,186:187 startOf=1:154,27:155,56:156,60:158 store=1:271,28:272,39:273,56:274 storeKeys=1:260,33:261,37:262,46:263,54:264,65:265,78:267 workspace.findStarts=1:213,19:214,27:215,34:216,39:217,43:218,54:219,59:221,67:222,78:223,84:224,93:225 workspace.sumOfLowerThreads=1:230,22:231,32:232,45:233,48:234,63:235,80:236,85:237,88:240,97:241,104:243,109:244,115:245,129:246,132:249
+	lines select.go moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95
+	lines sort.go gather=1:120,34:121 numberColumns=1:115,23:116
+	lines sorter.go moveBack=1:74,33:75,46:76,54:77
+	lines topk.go bestOfGroups=1:117,32:118,38:119,62:120,72:122 locateCandidates=1:139,23:140,31:141 rankCandidates=1:128,43:129,49:130,74:131,86:133
 package github.com/braid-gpu/braid/internal/library library unchecked
 	for countSpans countTiles mergeRuns moveKeys movePairs moveSpans packFlags sortRuns
 	lines count.go Length=1:56,16:57,23:58,25:60
-`,
-		abi.Layout[[8]uint64](0x4252ec47b2ef324a),
-		abi.Layout[order[uint16]](0x8894481090799c6e),
-		abi.Layout[order[uint32]](0x0a8b8f029a3209cc),
-		abi.Layout[order[uint64]](0x08d10422829dce00),
-		abi.Layout[order[uint8]](0x45d38f9eab77436a),
-		abi.Layout[radixPass[uint16]](0x63834f10bec55693),
-		abi.Layout[radixPass[uint32]](0x4f60b2ed823900e3),
-		abi.Layout[radixPass[uint64]](0xe5944016843da1a8),
-		abi.Layout[radixPass[uint8]](0x8fe8aa95837eed4c),
-	)
+`)
 }}
 
 // Methods in braid_gen_simd.go hide the fields.
 type _braidVectors struct{ _braidNoVectors }
 type _braidNoVectors struct {
+	vf135d764437b754b,
+	vbd87804fd3df7bbf,
+	vbab5d0205ba0b788,
+	vf2f26b0a1260fc65,
 	v6b68f41ccb910974,
 	ve99cbd600f2202f6,
-	v8fda4bd1952b36f7,
-	v849874bc54d81123,
+	vdc0f34c7f2b9c96b,
+	v108464626e30436c,
+	v1510c7beeebab2c6,
+	v5c27de1217ee7619,
 	v683c0eeb08d90871,
 	vea66a61914405880 func() _row.Loops
 }
 
 // sortRunsOp returns an op that runs sortRuns for each index of r.
-func sortRunsOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int]) braid.Op {
+func sortRunsOp[K word, P word](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int]) braid.Op {
 	return _sortRunsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count))
 }
 
 var _sortRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "sortRuns" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-scalar "o" 3
-array "count" i64 1
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = extent i64 p3 0
-	v12 = extent i64 p3 1
-	line "sortRuns" 3
-	v13 = load u8 p4 v2
-	v14 = load u8 p4 v3
-	v15 = load u8 p4 v6
-	v16 = extent i64 p5 0
-	line "sortRuns" 49
-	checkindex v0 v7
-	line "sortRuns" 58
-	checkindex v1 v8
-	v17 = load u8 p1 v0 v1
-	line "order.rank" 21
-	v18 = not u8 v13
-	v19 = and u8 v17 v18
-	line "order.rank" 30
-	v20 = and u8 v17 v13
-	v21 = const u8 0
-	v22 = ne bool v20 v21
-	branch b1 b2 v22
-b1:
-	line "order.rank" 39
-	v23 = neg u8 v19
-	jump b3 v23
-b2:
-	jump b3 v19
-b3:
-	v24 = phi u8
-	line "order.rank" 43
-	v25 = lt bool v14 v19
-	branch b4 b5 v25
-b4:
-	jump b6 v13
-b5:
-	jump b6 v24
-b6:
-	v26 = phi u8
-	line "order.rank" 55
-	v27 = xor u8 v26 v15
-	v28 = const i64 -16
-	line "sortRuns" 63
-	v29 = and i64 v1 v28
-	jump b7 v29 v29
-b7:
-	v30 = phi i64
-	v31 = phi i64
-	v32 = const i64 16
-	line "sortRuns" 79
-	v33 = add i64 v29 v32
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v34 = eq bool v16 v2
-	branch b8 b9 v34
-b8:
-	jump b10 v8
-b9:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v16
-	v35 = load i64 p5 v2
-	v36 = min i64 v35 v8
-	jump b10 v36
-b10:
-	v37 = phi i64
-	line "sortRuns" 77
-	v38 = min i64 v33 v37
-	v39 = lt bool v31 v38
-	branch b11 b24 v39
-b11:
-	line "sortRuns" 100
-	checkindex v31 v8
-	v40 = load u8 p1 v0 v31
-	line "order.rank" 21
-	v41 = and u8 v40 v18
-	line "order.rank" 30
-	v42 = and u8 v40 v13
-	v43 = ne bool v42 v21
-	branch b12 b13 v43
-b12:
-	line "order.rank" 39
-	v44 = neg u8 v41
-	jump b14 v44
-b13:
-	jump b14 v41
-b14:
-	v45 = phi u8
-	line "order.rank" 43
-	v46 = lt bool v14 v41
-	branch b15 b16 v46
-b15:
-	jump b17 v13
-b16:
-	jump b17 v45
-b17:
-	v47 = phi u8
-	line "order.rank" 55
-	v48 = xor u8 v47 v15
-	line "sortRuns" 104
-	v49 = lt bool v31 v1
-	branch b18 b19 v49
-b18:
-	line "goesBefore" 25
-	v50 = le bool v48 v27
-	jump b20 v50
-b19:
-	line "goesBefore" 29
-	v51 = lt bool v48 v27
-	jump b20 v51
-b20:
-	v52 = phi bool
-	line "sortRuns" 94
-	branch b21 b22 v52
-b21:
-	line "sortRuns" 108
-	v53 = add i64 v30 v3
-	jump b23 v53
-b22:
-	jump b23 v30
-b23:
-	v54 = phi i64
-	line "sortRuns" 90
-	v55 = add i64 v31 v3
-	line "sortRuns" 70
-	jump b7 v54 v55
-b24:
-	line "sortRuns" 117
-	v56 = load u8 p1 v0 v1
-	line "sortRuns" 113
-	checkindex v0 v4
-	checkindex v30 v5
-	store p0 v0 v30 v56
-	line "sortRuns" 124
-	v57 = lt bool v2 v11
-	branch b25 b26 v57
-b25:
-	line "sortRuns" 137
-	checkindex v0 v11
-	checkindex v1 v12
-	v58 = load u32 p3 v0 v1
-	line "sortRuns" 131
-	checkindex v0 v9
-	checkindex v30 v10
-	store p2 v0 v30 v58
-	jump b27
-b26:
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			o := abi.Scalar[order[uint8]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					sortRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint32]}, Checks: []int{5, 9}}),
-		"uint16,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "sortRuns" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-scalar "o" 6
-array "count" i64 1
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = const i64 4
-	v12 = extent i64 p3 0
-	v13 = extent i64 p3 1
-	line "sortRuns" 3
-	v14 = load u16 p4 v2
-	v15 = load u16 p4 v6
-	v16 = load u16 p4 v11
-	v17 = extent i64 p5 0
-	line "sortRuns" 49
-	checkindex v0 v7
-	line "sortRuns" 58
-	checkindex v1 v8
-	v18 = load u16 p1 v0 v1
-	line "order.rank" 21
-	v19 = not u16 v14
-	v20 = and u16 v18 v19
-	line "order.rank" 30
-	v21 = and u16 v18 v14
-	v22 = const u16 0
-	v23 = ne bool v21 v22
-	branch b1 b2 v23
-b1:
-	line "order.rank" 39
-	v24 = neg u16 v20
-	jump b3 v24
-b2:
-	jump b3 v20
-b3:
-	v25 = phi u16
-	line "order.rank" 43
-	v26 = lt bool v15 v20
-	branch b4 b5 v26
-b4:
-	jump b6 v14
-b5:
-	jump b6 v25
-b6:
-	v27 = phi u16
-	line "order.rank" 55
-	v28 = xor u16 v27 v16
-	v29 = const i64 -16
-	line "sortRuns" 63
-	v30 = and i64 v1 v29
-	jump b7 v30 v30
-b7:
-	v31 = phi i64
-	v32 = phi i64
-	v33 = const i64 16
-	line "sortRuns" 79
-	v34 = add i64 v30 v33
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v17 v2
-	branch b8 b9 v35
-b8:
-	jump b10 v8
-b9:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v17
-	v36 = load i64 p5 v2
-	v37 = min i64 v36 v8
-	jump b10 v37
-b10:
-	v38 = phi i64
-	line "sortRuns" 77
-	v39 = min i64 v34 v38
-	v40 = lt bool v32 v39
-	branch b11 b24 v40
-b11:
-	line "sortRuns" 100
-	checkindex v32 v8
-	v41 = load u16 p1 v0 v32
-	line "order.rank" 21
-	v42 = and u16 v41 v19
-	line "order.rank" 30
-	v43 = and u16 v41 v14
-	v44 = ne bool v43 v22
-	branch b12 b13 v44
-b12:
-	line "order.rank" 39
-	v45 = neg u16 v42
-	jump b14 v45
-b13:
-	jump b14 v42
-b14:
-	v46 = phi u16
-	line "order.rank" 43
-	v47 = lt bool v15 v42
-	branch b15 b16 v47
-b15:
-	jump b17 v14
-b16:
-	jump b17 v46
-b17:
-	v48 = phi u16
-	line "order.rank" 55
-	v49 = xor u16 v48 v16
-	line "sortRuns" 104
-	v50 = lt bool v32 v1
-	branch b18 b19 v50
-b18:
-	line "goesBefore" 25
-	v51 = le bool v49 v28
-	jump b20 v51
-b19:
-	line "goesBefore" 29
-	v52 = lt bool v49 v28
-	jump b20 v52
-b20:
-	v53 = phi bool
-	line "sortRuns" 94
-	branch b21 b22 v53
-b21:
-	line "sortRuns" 108
-	v54 = add i64 v31 v3
-	jump b23 v54
-b22:
-	jump b23 v31
-b23:
-	v55 = phi i64
-	line "sortRuns" 90
-	v56 = add i64 v32 v3
-	line "sortRuns" 70
-	jump b7 v55 v56
-b24:
-	line "sortRuns" 117
-	v57 = load u16 p1 v0 v1
-	line "sortRuns" 113
-	checkindex v0 v4
-	checkindex v31 v5
-	store p0 v0 v31 v57
-	line "sortRuns" 124
-	v58 = lt bool v2 v12
-	branch b25 b26 v58
-b25:
-	line "sortRuns" 137
-	checkindex v0 v12
-	checkindex v1 v13
-	v59 = load u32 p3 v0 v1
-	line "sortRuns" 131
-	checkindex v0 v9
-	checkindex v31 v10
-	store p2 v0 v31 v59
-	jump b27
-b26:
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			o := abi.Scalar[order[uint16]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					sortRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
 		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
@@ -537,9 +83,9 @@ b0:
 	v15 = const i64 8
 	v16 = load u32 p4 v15
 	v17 = extent i64 p5 0
-	line "sortRuns" 49
+	line "sortRuns" 47
 	checkindex v0 v6
-	line "sortRuns" 58
+	line "sortRuns" 56
 	checkindex v1 v7
 	v18 = load u32 p1 v0 v1
 	line "order.rank" 21
@@ -570,14 +116,14 @@ b6:
 	line "order.rank" 55
 	v28 = xor u32 v27 v16
 	v29 = const i64 -16
-	line "sortRuns" 63
+	line "sortRuns" 61
 	v30 = and i64 v1 v29
 	jump b7 v30 v30
 b7:
 	v31 = phi i64
 	v32 = phi i64
 	v33 = const i64 16
-	line "sortRuns" 79
+	line "sortRuns" 77
 	v34 = add i64 v30 v33
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v35 = eq bool v17 v2
@@ -592,12 +138,12 @@ b9:
 	jump b10 v37
 b10:
 	v38 = phi i64
-	line "sortRuns" 77
+	line "sortRuns" 75
 	v39 = min i64 v34 v38
 	v40 = lt bool v32 v39
 	branch b11 b24 v40
 b11:
-	line "sortRuns" 100
+	line "sortRuns" 98
 	checkindex v32 v7
 	v41 = load u32 p1 v0 v32
 	line "order.rank" 21
@@ -625,7 +171,7 @@ b17:
 	v48 = phi u32
 	line "order.rank" 55
 	v49 = xor u32 v48 v16
-	line "sortRuns" 104
+	line "sortRuns" 102
 	v50 = lt bool v32 v1
 	branch b18 b19 v50
 b18:
@@ -638,36 +184,36 @@ b19:
 	jump b20 v52
 b20:
 	v53 = phi bool
-	line "sortRuns" 94
+	line "sortRuns" 92
 	branch b21 b22 v53
 b21:
-	line "sortRuns" 108
+	line "sortRuns" 106
 	v54 = add i64 v31 v3
 	jump b23 v54
 b22:
 	jump b23 v31
 b23:
 	v55 = phi i64
-	line "sortRuns" 90
+	line "sortRuns" 88
 	v56 = add i64 v32 v3
-	line "sortRuns" 70
+	line "sortRuns" 68
 	jump b7 v55 v56
 b24:
-	line "sortRuns" 117
+	line "sortRuns" 115
 	v57 = load u32 p1 v0 v1
-	line "sortRuns" 113
+	line "sortRuns" 111
 	checkindex v0 v4
 	checkindex v31 v5
 	store p0 v0 v31 v57
-	line "sortRuns" 124
+	line "sortRuns" 122
 	v58 = lt bool v2 v11
 	branch b25 b26 v58
 b25:
-	line "sortRuns" 137
+	line "sortRuns" 135
 	checkindex v0 v11
 	checkindex v1 v12
 	v59 = load u32 p3 v0 v1
-	line "sortRuns" 131
+	line "sortRuns" 129
 	checkindex v0 v8
 	checkindex v31 v9
 	store p2 v0 v31 v59
@@ -690,7 +236,7 @@ b27:
 					sortRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint32, uint32]}, Checks: []int{5, 9}}),
 		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
@@ -720,9 +266,9 @@ b0:
 	v15 = const i64 16
 	v16 = load u64 p4 v15
 	v17 = extent i64 p5 0
-	line "sortRuns" 49
+	line "sortRuns" 47
 	checkindex v0 v6
-	line "sortRuns" 58
+	line "sortRuns" 56
 	checkindex v1 v7
 	v18 = load u64 p1 v0 v1
 	line "order.rank" 21
@@ -753,13 +299,13 @@ b6:
 	line "order.rank" 55
 	v28 = xor u64 v27 v16
 	v29 = const i64 -16
-	line "sortRuns" 63
+	line "sortRuns" 61
 	v30 = and i64 v1 v29
 	jump b7 v30 v30
 b7:
 	v31 = phi i64
 	v32 = phi i64
-	line "sortRuns" 79
+	line "sortRuns" 77
 	v33 = add i64 v30 v15
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v34 = eq bool v17 v2
@@ -774,12 +320,12 @@ b9:
 	jump b10 v36
 b10:
 	v37 = phi i64
-	line "sortRuns" 77
+	line "sortRuns" 75
 	v38 = min i64 v33 v37
 	v39 = lt bool v32 v38
 	branch b11 b24 v39
 b11:
-	line "sortRuns" 100
+	line "sortRuns" 98
 	checkindex v32 v7
 	v40 = load u64 p1 v0 v32
 	line "order.rank" 21
@@ -807,7 +353,7 @@ b17:
 	v47 = phi u64
 	line "order.rank" 55
 	v48 = xor u64 v47 v16
-	line "sortRuns" 104
+	line "sortRuns" 102
 	v49 = lt bool v32 v1
 	branch b18 b19 v49
 b18:
@@ -820,36 +366,36 @@ b19:
 	jump b20 v51
 b20:
 	v52 = phi bool
-	line "sortRuns" 94
+	line "sortRuns" 92
 	branch b21 b22 v52
 b21:
-	line "sortRuns" 108
+	line "sortRuns" 106
 	v53 = add i64 v31 v3
 	jump b23 v53
 b22:
 	jump b23 v31
 b23:
 	v54 = phi i64
-	line "sortRuns" 90
+	line "sortRuns" 88
 	v55 = add i64 v32 v3
-	line "sortRuns" 70
+	line "sortRuns" 68
 	jump b7 v54 v55
 b24:
-	line "sortRuns" 117
+	line "sortRuns" 115
 	v56 = load u64 p1 v0 v1
-	line "sortRuns" 113
+	line "sortRuns" 111
 	checkindex v0 v4
 	checkindex v31 v5
 	store p0 v0 v31 v56
-	line "sortRuns" 124
+	line "sortRuns" 122
 	v57 = lt bool v2 v10
 	branch b25 b26 v57
 b25:
-	line "sortRuns" 137
+	line "sortRuns" 135
 	checkindex v0 v10
 	checkindex v1 v11
 	v58 = load u32 p3 v0 v1
-	line "sortRuns" 131
+	line "sortRuns" 129
 	checkindex v0 v8
 	checkindex v31 v9
 	store p2 v0 v31 v58
@@ -872,372 +418,7 @@ b27:
 					sortRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
-		"uint8,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "sortRuns" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-scalar "o" 3
-array "count" i64 1
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = extent i64 p3 0
-	v12 = extent i64 p3 1
-	line "sortRuns" 3
-	v13 = load u8 p4 v2
-	v14 = load u8 p4 v3
-	v15 = load u8 p4 v6
-	v16 = extent i64 p5 0
-	line "sortRuns" 49
-	checkindex v0 v7
-	line "sortRuns" 58
-	checkindex v1 v8
-	v17 = load u8 p1 v0 v1
-	line "order.rank" 21
-	v18 = not u8 v13
-	v19 = and u8 v17 v18
-	line "order.rank" 30
-	v20 = and u8 v17 v13
-	v21 = const u8 0
-	v22 = ne bool v20 v21
-	branch b1 b2 v22
-b1:
-	line "order.rank" 39
-	v23 = neg u8 v19
-	jump b3 v23
-b2:
-	jump b3 v19
-b3:
-	v24 = phi u8
-	line "order.rank" 43
-	v25 = lt bool v14 v19
-	branch b4 b5 v25
-b4:
-	jump b6 v13
-b5:
-	jump b6 v24
-b6:
-	v26 = phi u8
-	line "order.rank" 55
-	v27 = xor u8 v26 v15
-	v28 = const i64 -16
-	line "sortRuns" 63
-	v29 = and i64 v1 v28
-	jump b7 v29 v29
-b7:
-	v30 = phi i64
-	v31 = phi i64
-	v32 = const i64 16
-	line "sortRuns" 79
-	v33 = add i64 v29 v32
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v34 = eq bool v16 v2
-	branch b8 b9 v34
-b8:
-	jump b10 v8
-b9:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v16
-	v35 = load i64 p5 v2
-	v36 = min i64 v35 v8
-	jump b10 v36
-b10:
-	v37 = phi i64
-	line "sortRuns" 77
-	v38 = min i64 v33 v37
-	v39 = lt bool v31 v38
-	branch b11 b24 v39
-b11:
-	line "sortRuns" 100
-	checkindex v31 v8
-	v40 = load u8 p1 v0 v31
-	line "order.rank" 21
-	v41 = and u8 v40 v18
-	line "order.rank" 30
-	v42 = and u8 v40 v13
-	v43 = ne bool v42 v21
-	branch b12 b13 v43
-b12:
-	line "order.rank" 39
-	v44 = neg u8 v41
-	jump b14 v44
-b13:
-	jump b14 v41
-b14:
-	v45 = phi u8
-	line "order.rank" 43
-	v46 = lt bool v14 v41
-	branch b15 b16 v46
-b15:
-	jump b17 v13
-b16:
-	jump b17 v45
-b17:
-	v47 = phi u8
-	line "order.rank" 55
-	v48 = xor u8 v47 v15
-	line "sortRuns" 104
-	v49 = lt bool v31 v1
-	branch b18 b19 v49
-b18:
-	line "goesBefore" 25
-	v50 = le bool v48 v27
-	jump b20 v50
-b19:
-	line "goesBefore" 29
-	v51 = lt bool v48 v27
-	jump b20 v51
-b20:
-	v52 = phi bool
-	line "sortRuns" 94
-	branch b21 b22 v52
-b21:
-	line "sortRuns" 108
-	v53 = add i64 v30 v3
-	jump b23 v53
-b22:
-	jump b23 v30
-b23:
-	v54 = phi i64
-	line "sortRuns" 90
-	v55 = add i64 v31 v3
-	line "sortRuns" 70
-	jump b7 v54 v55
-b24:
-	line "sortRuns" 117
-	v56 = load u8 p1 v0 v1
-	line "sortRuns" 113
-	checkindex v0 v4
-	checkindex v30 v5
-	store p0 v0 v30 v56
-	line "sortRuns" 124
-	v57 = lt bool v2 v11
-	branch b25 b26 v57
-b25:
-	line "sortRuns" 137
-	checkindex v0 v11
-	checkindex v1 v12
-	v58 = load u64 p3 v0 v1
-	line "sortRuns" 131
-	checkindex v0 v9
-	checkindex v30 v10
-	store p2 v0 v30 v58
-	jump b27
-b26:
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			o := abi.Scalar[order[uint8]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					sortRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint64]}, Checks: []int{5, 9}}),
-		"uint16,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "sortRuns" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-scalar "o" 6
-array "count" i64 1
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = const i64 4
-	v12 = extent i64 p3 0
-	v13 = extent i64 p3 1
-	line "sortRuns" 3
-	v14 = load u16 p4 v2
-	v15 = load u16 p4 v6
-	v16 = load u16 p4 v11
-	v17 = extent i64 p5 0
-	line "sortRuns" 49
-	checkindex v0 v7
-	line "sortRuns" 58
-	checkindex v1 v8
-	v18 = load u16 p1 v0 v1
-	line "order.rank" 21
-	v19 = not u16 v14
-	v20 = and u16 v18 v19
-	line "order.rank" 30
-	v21 = and u16 v18 v14
-	v22 = const u16 0
-	v23 = ne bool v21 v22
-	branch b1 b2 v23
-b1:
-	line "order.rank" 39
-	v24 = neg u16 v20
-	jump b3 v24
-b2:
-	jump b3 v20
-b3:
-	v25 = phi u16
-	line "order.rank" 43
-	v26 = lt bool v15 v20
-	branch b4 b5 v26
-b4:
-	jump b6 v14
-b5:
-	jump b6 v25
-b6:
-	v27 = phi u16
-	line "order.rank" 55
-	v28 = xor u16 v27 v16
-	v29 = const i64 -16
-	line "sortRuns" 63
-	v30 = and i64 v1 v29
-	jump b7 v30 v30
-b7:
-	v31 = phi i64
-	v32 = phi i64
-	v33 = const i64 16
-	line "sortRuns" 79
-	v34 = add i64 v30 v33
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v17 v2
-	branch b8 b9 v35
-b8:
-	jump b10 v8
-b9:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v17
-	v36 = load i64 p5 v2
-	v37 = min i64 v36 v8
-	jump b10 v37
-b10:
-	v38 = phi i64
-	line "sortRuns" 77
-	v39 = min i64 v34 v38
-	v40 = lt bool v32 v39
-	branch b11 b24 v40
-b11:
-	line "sortRuns" 100
-	checkindex v32 v8
-	v41 = load u16 p1 v0 v32
-	line "order.rank" 21
-	v42 = and u16 v41 v19
-	line "order.rank" 30
-	v43 = and u16 v41 v14
-	v44 = ne bool v43 v22
-	branch b12 b13 v44
-b12:
-	line "order.rank" 39
-	v45 = neg u16 v42
-	jump b14 v45
-b13:
-	jump b14 v42
-b14:
-	v46 = phi u16
-	line "order.rank" 43
-	v47 = lt bool v15 v42
-	branch b15 b16 v47
-b15:
-	jump b17 v14
-b16:
-	jump b17 v46
-b17:
-	v48 = phi u16
-	line "order.rank" 55
-	v49 = xor u16 v48 v16
-	line "sortRuns" 104
-	v50 = lt bool v32 v1
-	branch b18 b19 v50
-b18:
-	line "goesBefore" 25
-	v51 = le bool v49 v28
-	jump b20 v51
-b19:
-	line "goesBefore" 29
-	v52 = lt bool v49 v28
-	jump b20 v52
-b20:
-	v53 = phi bool
-	line "sortRuns" 94
-	branch b21 b22 v53
-b21:
-	line "sortRuns" 108
-	v54 = add i64 v31 v3
-	jump b23 v54
-b22:
-	jump b23 v31
-b23:
-	v55 = phi i64
-	line "sortRuns" 90
-	v56 = add i64 v32 v3
-	line "sortRuns" 70
-	jump b7 v55 v56
-b24:
-	line "sortRuns" 117
-	v57 = load u16 p1 v0 v1
-	line "sortRuns" 113
-	checkindex v0 v4
-	checkindex v31 v5
-	store p0 v0 v31 v57
-	line "sortRuns" 124
-	v58 = lt bool v2 v12
-	branch b25 b26 v58
-b25:
-	line "sortRuns" 137
-	checkindex v0 v12
-	checkindex v1 v13
-	v59 = load u64 p3 v0 v1
-	line "sortRuns" 131
-	checkindex v0 v9
-	checkindex v31 v10
-	store p2 v0 v31 v59
-	jump b27
-b26:
-	jump b27
-b27:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			o := abi.Scalar[order[uint16]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					sortRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint64, uint32]}, Checks: []int{5, 9}}),
 		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
@@ -1267,9 +448,9 @@ b0:
 	v15 = const i64 8
 	v16 = load u32 p4 v15
 	v17 = extent i64 p5 0
-	line "sortRuns" 49
+	line "sortRuns" 47
 	checkindex v0 v6
-	line "sortRuns" 58
+	line "sortRuns" 56
 	checkindex v1 v7
 	v18 = load u32 p1 v0 v1
 	line "order.rank" 21
@@ -1300,14 +481,14 @@ b6:
 	line "order.rank" 55
 	v28 = xor u32 v27 v16
 	v29 = const i64 -16
-	line "sortRuns" 63
+	line "sortRuns" 61
 	v30 = and i64 v1 v29
 	jump b7 v30 v30
 b7:
 	v31 = phi i64
 	v32 = phi i64
 	v33 = const i64 16
-	line "sortRuns" 79
+	line "sortRuns" 77
 	v34 = add i64 v30 v33
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v35 = eq bool v17 v2
@@ -1322,12 +503,12 @@ b9:
 	jump b10 v37
 b10:
 	v38 = phi i64
-	line "sortRuns" 77
+	line "sortRuns" 75
 	v39 = min i64 v34 v38
 	v40 = lt bool v32 v39
 	branch b11 b24 v40
 b11:
-	line "sortRuns" 100
+	line "sortRuns" 98
 	checkindex v32 v7
 	v41 = load u32 p1 v0 v32
 	line "order.rank" 21
@@ -1355,7 +536,7 @@ b17:
 	v48 = phi u32
 	line "order.rank" 55
 	v49 = xor u32 v48 v16
-	line "sortRuns" 104
+	line "sortRuns" 102
 	v50 = lt bool v32 v1
 	branch b18 b19 v50
 b18:
@@ -1368,36 +549,36 @@ b19:
 	jump b20 v52
 b20:
 	v53 = phi bool
-	line "sortRuns" 94
+	line "sortRuns" 92
 	branch b21 b22 v53
 b21:
-	line "sortRuns" 108
+	line "sortRuns" 106
 	v54 = add i64 v31 v3
 	jump b23 v54
 b22:
 	jump b23 v31
 b23:
 	v55 = phi i64
-	line "sortRuns" 90
+	line "sortRuns" 88
 	v56 = add i64 v32 v3
-	line "sortRuns" 70
+	line "sortRuns" 68
 	jump b7 v55 v56
 b24:
-	line "sortRuns" 117
+	line "sortRuns" 115
 	v57 = load u32 p1 v0 v1
-	line "sortRuns" 113
+	line "sortRuns" 111
 	checkindex v0 v4
 	checkindex v31 v5
 	store p0 v0 v31 v57
-	line "sortRuns" 124
+	line "sortRuns" 122
 	v58 = lt bool v2 v11
 	branch b25 b26 v58
 b25:
-	line "sortRuns" 137
+	line "sortRuns" 135
 	checkindex v0 v11
 	checkindex v1 v12
 	v59 = load u64 p3 v0 v1
-	line "sortRuns" 131
+	line "sortRuns" 129
 	checkindex v0 v8
 	checkindex v31 v9
 	store p2 v0 v31 v59
@@ -1420,7 +601,7 @@ b27:
 					sortRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint32, uint64]}, Checks: []int{5, 9}}),
 		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sortRuns" 2
@@ -1450,9 +631,9 @@ b0:
 	v15 = const i64 16
 	v16 = load u64 p4 v15
 	v17 = extent i64 p5 0
-	line "sortRuns" 49
+	line "sortRuns" 47
 	checkindex v0 v6
-	line "sortRuns" 58
+	line "sortRuns" 56
 	checkindex v1 v7
 	v18 = load u64 p1 v0 v1
 	line "order.rank" 21
@@ -1483,13 +664,13 @@ b6:
 	line "order.rank" 55
 	v28 = xor u64 v27 v16
 	v29 = const i64 -16
-	line "sortRuns" 63
+	line "sortRuns" 61
 	v30 = and i64 v1 v29
 	jump b7 v30 v30
 b7:
 	v31 = phi i64
 	v32 = phi i64
-	line "sortRuns" 79
+	line "sortRuns" 77
 	v33 = add i64 v30 v15
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v34 = eq bool v17 v2
@@ -1504,12 +685,12 @@ b9:
 	jump b10 v36
 b10:
 	v37 = phi i64
-	line "sortRuns" 77
+	line "sortRuns" 75
 	v38 = min i64 v33 v37
 	v39 = lt bool v32 v38
 	branch b11 b24 v39
 b11:
-	line "sortRuns" 100
+	line "sortRuns" 98
 	checkindex v32 v7
 	v40 = load u64 p1 v0 v32
 	line "order.rank" 21
@@ -1537,7 +718,7 @@ b17:
 	v47 = phi u64
 	line "order.rank" 55
 	v48 = xor u64 v47 v16
-	line "sortRuns" 104
+	line "sortRuns" 102
 	v49 = lt bool v32 v1
 	branch b18 b19 v49
 b18:
@@ -1550,36 +731,36 @@ b19:
 	jump b20 v51
 b20:
 	v52 = phi bool
-	line "sortRuns" 94
+	line "sortRuns" 92
 	branch b21 b22 v52
 b21:
-	line "sortRuns" 108
+	line "sortRuns" 106
 	v53 = add i64 v31 v3
 	jump b23 v53
 b22:
 	jump b23 v31
 b23:
 	v54 = phi i64
-	line "sortRuns" 90
+	line "sortRuns" 88
 	v55 = add i64 v32 v3
-	line "sortRuns" 70
+	line "sortRuns" 68
 	jump b7 v54 v55
 b24:
-	line "sortRuns" 117
+	line "sortRuns" 115
 	v56 = load u64 p1 v0 v1
-	line "sortRuns" 113
+	line "sortRuns" 111
 	checkindex v0 v4
 	checkindex v31 v5
 	store p0 v0 v31 v56
-	line "sortRuns" 124
+	line "sortRuns" 122
 	v57 = lt bool v2 v10
 	branch b25 b26 v57
 b25:
-	line "sortRuns" 137
+	line "sortRuns" 135
 	checkindex v0 v10
 	checkindex v1 v11
 	v58 = load u64 p3 v0 v1
-	line "sortRuns" 131
+	line "sortRuns" 129
 	checkindex v0 v8
 	checkindex v31 v9
 	store p2 v0 v31 v58
@@ -1602,406 +783,17 @@ b27:
 					sortRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_sortRunsRow[uint64, uint64]}, Checks: []int{5, 9}}),
 	}
 }}
 
 // mergeRunsOp returns an op that runs mergeRuns for each index of r.
-func mergeRunsOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int], length int) braid.Op {
+func mergeRunsOp[K word, P word](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], o order[K], count *braid.Array[int], length int) braid.Op {
 	return _mergeRunsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Value(o), abi.Array(count), abi.Value(length))
 }
 
 var _mergeRunsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "mergeRuns" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-scalar "o" 3
-array "count" i64 1
-scalar "length" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = extent i64 p3 0
-	v12 = extent i64 p3 1
-	line "mergeRuns" 3
-	v13 = load u8 p4 v2
-	v14 = load u8 p4 v3
-	v15 = load u8 p4 v6
-	v16 = extent i64 p5 0
-	v17 = arg i64 p6
-	line "mergeRuns" 52
-	checkindex v0 v7
-	line "mergeRuns" 61
-	checkindex v1 v8
-	v18 = load u8 p1 v0 v1
-	line "order.rank" 21
-	v19 = not u8 v13
-	v20 = and u8 v18 v19
-	line "order.rank" 30
-	v21 = and u8 v18 v13
-	v22 = const u8 0
-	v23 = ne bool v21 v22
-	branch b1 b2 v23
-b1:
-	line "order.rank" 39
-	v24 = neg u8 v20
-	jump b3 v24
-b2:
-	jump b3 v20
-b3:
-	v25 = phi u8
-	line "order.rank" 43
-	v26 = lt bool v14 v20
-	branch b4 b5 v26
-b4:
-	jump b6 v13
-b5:
-	jump b6 v25
-b6:
-	v27 = phi u8
-	line "order.rank" 55
-	v28 = xor u8 v27 v15
-	v29 = const i64 -1
-	line "mergeRuns" 68
-	v30 = add i64 v17 v29
-	v31 = not i64 v30
-	v32 = and i64 v1 v31
-	line "mergeRuns" 73
-	v33 = xor i64 v32 v17
-	line "mergeRuns" 82
-	v34 = add i64 v33 v17
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v16 v2
-	branch b7 b8 v35
-b7:
-	jump b9 v8
-b8:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v16
-	v36 = load i64 p5 v2
-	v37 = min i64 v36 v8
-	jump b9 v37
-b9:
-	v38 = phi i64
-	line "mergeRuns" 80
-	v39 = min i64 v34 v38
-	jump b10 v33 v39
-b10:
-	v40 = phi i64
-	v41 = phi i64
-	line "mergeRuns" 94
-	v42 = lt bool v40 v41
-	branch b11 b23 v42
-b11:
-	line "mergeRuns" 100
-	v43 = add i64 v40 v41
-	v44 = const u64 1
-	v45 = shr i64 v43 v44
-	line "mergeRuns" 112
-	checkindex v45 v8
-	v46 = load u8 p1 v0 v45
-	line "order.rank" 21
-	v47 = and u8 v46 v19
-	line "order.rank" 30
-	v48 = and u8 v46 v13
-	v49 = ne bool v48 v22
-	branch b12 b13 v49
-b12:
-	line "order.rank" 39
-	v50 = neg u8 v47
-	jump b14 v50
-b13:
-	jump b14 v47
-b14:
-	v51 = phi u8
-	line "order.rank" 43
-	v52 = lt bool v14 v47
-	branch b15 b16 v52
-b15:
-	jump b17 v13
-b16:
-	jump b17 v51
-b17:
-	v53 = phi u8
-	line "order.rank" 55
-	v54 = xor u8 v53 v15
-	line "mergeRuns" 116
-	v55 = lt bool v33 v32
-	branch b18 b19 v55
-b18:
-	line "goesBefore" 25
-	v56 = le bool v54 v28
-	jump b20 v56
-b19:
-	line "goesBefore" 29
-	v57 = lt bool v54 v28
-	jump b20 v57
-b20:
-	v58 = phi bool
-	line "mergeRuns" 106
-	branch b21 b22 v58
-b21:
-	line "mergeRuns" 122
-	v59 = add i64 v45 v3
-	line "mergeRuns" 92
-	jump b10 v59 v41
-b22:
-	jump b10 v40 v45
-b23:
-	line "mergeRuns" 131
-	v60 = min i64 v32 v33
-	v61 = sub i64 v1 v32
-	v62 = add i64 v60 v61
-	v63 = sub i64 v40 v33
-	v64 = add i64 v62 v63
-	line "mergeRuns" 150
-	v65 = load u8 p1 v0 v1
-	line "mergeRuns" 146
-	checkindex v0 v4
-	checkindex v64 v5
-	store p0 v0 v64 v65
-	line "mergeRuns" 157
-	v66 = lt bool v2 v11
-	branch b24 b25 v66
-b24:
-	line "mergeRuns" 170
-	checkindex v0 v11
-	checkindex v1 v12
-	v67 = load u32 p3 v0 v1
-	line "mergeRuns" 164
-	checkindex v0 v9
-	checkindex v64 v10
-	store p2 v0 v64 v67
-	jump b26
-b25:
-	jump b26
-b26:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			o := abi.Scalar[order[uint8]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			length := abi.Scalar[int](chunk, 6)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					mergeRuns[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32]}, Checks: []int{5, 9}}),
-		"uint16,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "mergeRuns" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-scalar "o" 6
-array "count" i64 1
-scalar "length" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = const i64 4
-	v12 = extent i64 p3 0
-	v13 = extent i64 p3 1
-	line "mergeRuns" 3
-	v14 = load u16 p4 v2
-	v15 = load u16 p4 v6
-	v16 = load u16 p4 v11
-	v17 = extent i64 p5 0
-	v18 = arg i64 p6
-	line "mergeRuns" 52
-	checkindex v0 v7
-	line "mergeRuns" 61
-	checkindex v1 v8
-	v19 = load u16 p1 v0 v1
-	line "order.rank" 21
-	v20 = not u16 v14
-	v21 = and u16 v19 v20
-	line "order.rank" 30
-	v22 = and u16 v19 v14
-	v23 = const u16 0
-	v24 = ne bool v22 v23
-	branch b1 b2 v24
-b1:
-	line "order.rank" 39
-	v25 = neg u16 v21
-	jump b3 v25
-b2:
-	jump b3 v21
-b3:
-	v26 = phi u16
-	line "order.rank" 43
-	v27 = lt bool v15 v21
-	branch b4 b5 v27
-b4:
-	jump b6 v14
-b5:
-	jump b6 v26
-b6:
-	v28 = phi u16
-	line "order.rank" 55
-	v29 = xor u16 v28 v16
-	v30 = const i64 -1
-	line "mergeRuns" 68
-	v31 = add i64 v18 v30
-	v32 = not i64 v31
-	v33 = and i64 v1 v32
-	line "mergeRuns" 73
-	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
-	v35 = add i64 v34 v18
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v36 = eq bool v17 v2
-	branch b7 b8 v36
-b7:
-	jump b9 v8
-b8:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v17
-	v37 = load i64 p5 v2
-	v38 = min i64 v37 v8
-	jump b9 v38
-b9:
-	v39 = phi i64
-	line "mergeRuns" 80
-	v40 = min i64 v35 v39
-	jump b10 v34 v40
-b10:
-	v41 = phi i64
-	v42 = phi i64
-	line "mergeRuns" 94
-	v43 = lt bool v41 v42
-	branch b11 b23 v43
-b11:
-	line "mergeRuns" 100
-	v44 = add i64 v41 v42
-	v45 = const u64 1
-	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
-	checkindex v46 v8
-	v47 = load u16 p1 v0 v46
-	line "order.rank" 21
-	v48 = and u16 v47 v20
-	line "order.rank" 30
-	v49 = and u16 v47 v14
-	v50 = ne bool v49 v23
-	branch b12 b13 v50
-b12:
-	line "order.rank" 39
-	v51 = neg u16 v48
-	jump b14 v51
-b13:
-	jump b14 v48
-b14:
-	v52 = phi u16
-	line "order.rank" 43
-	v53 = lt bool v15 v48
-	branch b15 b16 v53
-b15:
-	jump b17 v14
-b16:
-	jump b17 v52
-b17:
-	v54 = phi u16
-	line "order.rank" 55
-	v55 = xor u16 v54 v16
-	line "mergeRuns" 116
-	v56 = lt bool v34 v33
-	branch b18 b19 v56
-b18:
-	line "goesBefore" 25
-	v57 = le bool v55 v29
-	jump b20 v57
-b19:
-	line "goesBefore" 29
-	v58 = lt bool v55 v29
-	jump b20 v58
-b20:
-	v59 = phi bool
-	line "mergeRuns" 106
-	branch b21 b22 v59
-b21:
-	line "mergeRuns" 122
-	v60 = add i64 v46 v3
-	line "mergeRuns" 92
-	jump b10 v60 v42
-b22:
-	jump b10 v41 v46
-b23:
-	line "mergeRuns" 131
-	v61 = min i64 v33 v34
-	v62 = sub i64 v1 v33
-	v63 = add i64 v61 v62
-	v64 = sub i64 v41 v34
-	v65 = add i64 v63 v64
-	line "mergeRuns" 150
-	v66 = load u16 p1 v0 v1
-	line "mergeRuns" 146
-	checkindex v0 v4
-	checkindex v65 v5
-	store p0 v0 v65 v66
-	line "mergeRuns" 157
-	v67 = lt bool v2 v12
-	branch b24 b25 v67
-b24:
-	line "mergeRuns" 170
-	checkindex v0 v12
-	checkindex v1 v13
-	v68 = load u32 p3 v0 v1
-	line "mergeRuns" 164
-	checkindex v0 v9
-	checkindex v65 v10
-	store p2 v0 v65 v68
-	jump b26
-b25:
-	jump b26
-b26:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			o := abi.Scalar[order[uint16]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			length := abi.Scalar[int](chunk, 6)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					mergeRuns[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint32]}, Checks: []int{5, 9}}),
 		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2033,9 +825,9 @@ b0:
 	v16 = load u32 p4 v15
 	v17 = extent i64 p5 0
 	v18 = arg i64 p6
-	line "mergeRuns" 52
+	line "mergeRuns" 50
 	checkindex v0 v6
-	line "mergeRuns" 61
+	line "mergeRuns" 59
 	checkindex v1 v7
 	v19 = load u32 p1 v0 v1
 	line "order.rank" 21
@@ -2066,13 +858,13 @@ b6:
 	line "order.rank" 55
 	v29 = xor u32 v28 v16
 	v30 = const i64 -1
-	line "mergeRuns" 68
+	line "mergeRuns" 66
 	v31 = add i64 v18 v30
 	v32 = not i64 v31
 	v33 = and i64 v1 v32
-	line "mergeRuns" 73
+	line "mergeRuns" 71
 	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
+	line "mergeRuns" 80
 	v35 = add i64 v34 v18
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v36 = eq bool v17 v2
@@ -2087,21 +879,21 @@ b8:
 	jump b9 v38
 b9:
 	v39 = phi i64
-	line "mergeRuns" 80
+	line "mergeRuns" 78
 	v40 = min i64 v35 v39
 	jump b10 v34 v40
 b10:
 	v41 = phi i64
 	v42 = phi i64
-	line "mergeRuns" 94
+	line "mergeRuns" 92
 	v43 = lt bool v41 v42
 	branch b11 b23 v43
 b11:
-	line "mergeRuns" 100
+	line "mergeRuns" 98
 	v44 = add i64 v41 v42
 	v45 = const u64 1
 	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
+	line "mergeRuns" 110
 	checkindex v46 v7
 	v47 = load u32 p1 v0 v46
 	line "order.rank" 21
@@ -2129,7 +921,7 @@ b17:
 	v54 = phi u32
 	line "order.rank" 55
 	v55 = xor u32 v54 v16
-	line "mergeRuns" 116
+	line "mergeRuns" 114
 	v56 = lt bool v34 v33
 	branch b18 b19 v56
 b18:
@@ -2142,37 +934,37 @@ b19:
 	jump b20 v58
 b20:
 	v59 = phi bool
-	line "mergeRuns" 106
+	line "mergeRuns" 104
 	branch b21 b22 v59
 b21:
-	line "mergeRuns" 122
+	line "mergeRuns" 120
 	v60 = add i64 v46 v3
-	line "mergeRuns" 92
+	line "mergeRuns" 90
 	jump b10 v60 v42
 b22:
 	jump b10 v41 v46
 b23:
-	line "mergeRuns" 131
+	line "mergeRuns" 129
 	v61 = min i64 v33 v34
 	v62 = sub i64 v1 v33
 	v63 = add i64 v61 v62
 	v64 = sub i64 v41 v34
 	v65 = add i64 v63 v64
-	line "mergeRuns" 150
+	line "mergeRuns" 148
 	v66 = load u32 p1 v0 v1
-	line "mergeRuns" 146
+	line "mergeRuns" 144
 	checkindex v0 v4
 	checkindex v65 v5
 	store p0 v0 v65 v66
-	line "mergeRuns" 157
+	line "mergeRuns" 155
 	v67 = lt bool v2 v11
 	branch b24 b25 v67
 b24:
-	line "mergeRuns" 170
+	line "mergeRuns" 168
 	checkindex v0 v11
 	checkindex v1 v12
 	v68 = load u32 p3 v0 v1
-	line "mergeRuns" 164
+	line "mergeRuns" 162
 	checkindex v0 v8
 	checkindex v65 v9
 	store p2 v0 v65 v68
@@ -2196,7 +988,7 @@ b26:
 					mergeRuns[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint32]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32, uint32]}, Checks: []int{5, 9}}),
 		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2228,9 +1020,9 @@ b0:
 	v16 = load u64 p4 v15
 	v17 = extent i64 p5 0
 	v18 = arg i64 p6
-	line "mergeRuns" 52
+	line "mergeRuns" 50
 	checkindex v0 v6
-	line "mergeRuns" 61
+	line "mergeRuns" 59
 	checkindex v1 v7
 	v19 = load u64 p1 v0 v1
 	line "order.rank" 21
@@ -2261,13 +1053,13 @@ b6:
 	line "order.rank" 55
 	v29 = xor u64 v28 v16
 	v30 = const i64 -1
-	line "mergeRuns" 68
+	line "mergeRuns" 66
 	v31 = add i64 v18 v30
 	v32 = not i64 v31
 	v33 = and i64 v1 v32
-	line "mergeRuns" 73
+	line "mergeRuns" 71
 	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
+	line "mergeRuns" 80
 	v35 = add i64 v34 v18
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v36 = eq bool v17 v2
@@ -2282,21 +1074,21 @@ b8:
 	jump b9 v38
 b9:
 	v39 = phi i64
-	line "mergeRuns" 80
+	line "mergeRuns" 78
 	v40 = min i64 v35 v39
 	jump b10 v34 v40
 b10:
 	v41 = phi i64
 	v42 = phi i64
-	line "mergeRuns" 94
+	line "mergeRuns" 92
 	v43 = lt bool v41 v42
 	branch b11 b23 v43
 b11:
-	line "mergeRuns" 100
+	line "mergeRuns" 98
 	v44 = add i64 v41 v42
 	v45 = const u64 1
 	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
+	line "mergeRuns" 110
 	checkindex v46 v7
 	v47 = load u64 p1 v0 v46
 	line "order.rank" 21
@@ -2324,7 +1116,7 @@ b17:
 	v54 = phi u64
 	line "order.rank" 55
 	v55 = xor u64 v54 v16
-	line "mergeRuns" 116
+	line "mergeRuns" 114
 	v56 = lt bool v34 v33
 	branch b18 b19 v56
 b18:
@@ -2337,37 +1129,37 @@ b19:
 	jump b20 v58
 b20:
 	v59 = phi bool
-	line "mergeRuns" 106
+	line "mergeRuns" 104
 	branch b21 b22 v59
 b21:
-	line "mergeRuns" 122
+	line "mergeRuns" 120
 	v60 = add i64 v46 v3
-	line "mergeRuns" 92
+	line "mergeRuns" 90
 	jump b10 v60 v42
 b22:
 	jump b10 v41 v46
 b23:
-	line "mergeRuns" 131
+	line "mergeRuns" 129
 	v61 = min i64 v33 v34
 	v62 = sub i64 v1 v33
 	v63 = add i64 v61 v62
 	v64 = sub i64 v41 v34
 	v65 = add i64 v63 v64
-	line "mergeRuns" 150
+	line "mergeRuns" 148
 	v66 = load u64 p1 v0 v1
-	line "mergeRuns" 146
+	line "mergeRuns" 144
 	checkindex v0 v4
 	checkindex v65 v5
 	store p0 v0 v65 v66
-	line "mergeRuns" 157
+	line "mergeRuns" 155
 	v67 = lt bool v2 v10
 	branch b24 b25 v67
 b24:
-	line "mergeRuns" 170
+	line "mergeRuns" 168
 	checkindex v0 v10
 	checkindex v1 v11
 	v68 = load u32 p3 v0 v1
-	line "mergeRuns" 164
+	line "mergeRuns" 162
 	checkindex v0 v8
 	checkindex v65 v9
 	store p2 v0 v65 v68
@@ -2391,396 +1183,7 @@ b26:
 					mergeRuns[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint32]}, Checks: []int{5, 9}}),
-		"uint8,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "mergeRuns" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-scalar "o" 3
-array "count" i64 1
-scalar "length" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = extent i64 p3 0
-	v12 = extent i64 p3 1
-	line "mergeRuns" 3
-	v13 = load u8 p4 v2
-	v14 = load u8 p4 v3
-	v15 = load u8 p4 v6
-	v16 = extent i64 p5 0
-	v17 = arg i64 p6
-	line "mergeRuns" 52
-	checkindex v0 v7
-	line "mergeRuns" 61
-	checkindex v1 v8
-	v18 = load u8 p1 v0 v1
-	line "order.rank" 21
-	v19 = not u8 v13
-	v20 = and u8 v18 v19
-	line "order.rank" 30
-	v21 = and u8 v18 v13
-	v22 = const u8 0
-	v23 = ne bool v21 v22
-	branch b1 b2 v23
-b1:
-	line "order.rank" 39
-	v24 = neg u8 v20
-	jump b3 v24
-b2:
-	jump b3 v20
-b3:
-	v25 = phi u8
-	line "order.rank" 43
-	v26 = lt bool v14 v20
-	branch b4 b5 v26
-b4:
-	jump b6 v13
-b5:
-	jump b6 v25
-b6:
-	v27 = phi u8
-	line "order.rank" 55
-	v28 = xor u8 v27 v15
-	v29 = const i64 -1
-	line "mergeRuns" 68
-	v30 = add i64 v17 v29
-	v31 = not i64 v30
-	v32 = and i64 v1 v31
-	line "mergeRuns" 73
-	v33 = xor i64 v32 v17
-	line "mergeRuns" 82
-	v34 = add i64 v33 v17
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v35 = eq bool v16 v2
-	branch b7 b8 v35
-b7:
-	jump b9 v8
-b8:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v16
-	v36 = load i64 p5 v2
-	v37 = min i64 v36 v8
-	jump b9 v37
-b9:
-	v38 = phi i64
-	line "mergeRuns" 80
-	v39 = min i64 v34 v38
-	jump b10 v33 v39
-b10:
-	v40 = phi i64
-	v41 = phi i64
-	line "mergeRuns" 94
-	v42 = lt bool v40 v41
-	branch b11 b23 v42
-b11:
-	line "mergeRuns" 100
-	v43 = add i64 v40 v41
-	v44 = const u64 1
-	v45 = shr i64 v43 v44
-	line "mergeRuns" 112
-	checkindex v45 v8
-	v46 = load u8 p1 v0 v45
-	line "order.rank" 21
-	v47 = and u8 v46 v19
-	line "order.rank" 30
-	v48 = and u8 v46 v13
-	v49 = ne bool v48 v22
-	branch b12 b13 v49
-b12:
-	line "order.rank" 39
-	v50 = neg u8 v47
-	jump b14 v50
-b13:
-	jump b14 v47
-b14:
-	v51 = phi u8
-	line "order.rank" 43
-	v52 = lt bool v14 v47
-	branch b15 b16 v52
-b15:
-	jump b17 v13
-b16:
-	jump b17 v51
-b17:
-	v53 = phi u8
-	line "order.rank" 55
-	v54 = xor u8 v53 v15
-	line "mergeRuns" 116
-	v55 = lt bool v33 v32
-	branch b18 b19 v55
-b18:
-	line "goesBefore" 25
-	v56 = le bool v54 v28
-	jump b20 v56
-b19:
-	line "goesBefore" 29
-	v57 = lt bool v54 v28
-	jump b20 v57
-b20:
-	v58 = phi bool
-	line "mergeRuns" 106
-	branch b21 b22 v58
-b21:
-	line "mergeRuns" 122
-	v59 = add i64 v45 v3
-	line "mergeRuns" 92
-	jump b10 v59 v41
-b22:
-	jump b10 v40 v45
-b23:
-	line "mergeRuns" 131
-	v60 = min i64 v32 v33
-	v61 = sub i64 v1 v32
-	v62 = add i64 v60 v61
-	v63 = sub i64 v40 v33
-	v64 = add i64 v62 v63
-	line "mergeRuns" 150
-	v65 = load u8 p1 v0 v1
-	line "mergeRuns" 146
-	checkindex v0 v4
-	checkindex v64 v5
-	store p0 v0 v64 v65
-	line "mergeRuns" 157
-	v66 = lt bool v2 v11
-	branch b24 b25 v66
-b24:
-	line "mergeRuns" 170
-	checkindex v0 v11
-	checkindex v1 v12
-	v67 = load u64 p3 v0 v1
-	line "mergeRuns" 164
-	checkindex v0 v9
-	checkindex v64 v10
-	store p2 v0 v64 v67
-	jump b26
-b25:
-	jump b26
-b26:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			o := abi.Scalar[order[uint8]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			length := abi.Scalar[int](chunk, 6)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					mergeRuns[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64]}, Checks: []int{5, 9}}),
-		"uint16,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "mergeRuns" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-scalar "o" 6
-array "count" i64 1
-scalar "length" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = const i64 4
-	v12 = extent i64 p3 0
-	v13 = extent i64 p3 1
-	line "mergeRuns" 3
-	v14 = load u16 p4 v2
-	v15 = load u16 p4 v6
-	v16 = load u16 p4 v11
-	v17 = extent i64 p5 0
-	v18 = arg i64 p6
-	line "mergeRuns" 52
-	checkindex v0 v7
-	line "mergeRuns" 61
-	checkindex v1 v8
-	v19 = load u16 p1 v0 v1
-	line "order.rank" 21
-	v20 = not u16 v14
-	v21 = and u16 v19 v20
-	line "order.rank" 30
-	v22 = and u16 v19 v14
-	v23 = const u16 0
-	v24 = ne bool v22 v23
-	branch b1 b2 v24
-b1:
-	line "order.rank" 39
-	v25 = neg u16 v21
-	jump b3 v25
-b2:
-	jump b3 v21
-b3:
-	v26 = phi u16
-	line "order.rank" 43
-	v27 = lt bool v15 v21
-	branch b4 b5 v27
-b4:
-	jump b6 v14
-b5:
-	jump b6 v26
-b6:
-	v28 = phi u16
-	line "order.rank" 55
-	v29 = xor u16 v28 v16
-	v30 = const i64 -1
-	line "mergeRuns" 68
-	v31 = add i64 v18 v30
-	v32 = not i64 v31
-	v33 = and i64 v1 v32
-	line "mergeRuns" 73
-	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
-	v35 = add i64 v34 v18
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v36 = eq bool v17 v2
-	branch b7 b8 v36
-b7:
-	jump b9 v8
-b8:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v2 v17
-	v37 = load i64 p5 v2
-	v38 = min i64 v37 v8
-	jump b9 v38
-b9:
-	v39 = phi i64
-	line "mergeRuns" 80
-	v40 = min i64 v35 v39
-	jump b10 v34 v40
-b10:
-	v41 = phi i64
-	v42 = phi i64
-	line "mergeRuns" 94
-	v43 = lt bool v41 v42
-	branch b11 b23 v43
-b11:
-	line "mergeRuns" 100
-	v44 = add i64 v41 v42
-	v45 = const u64 1
-	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
-	checkindex v46 v8
-	v47 = load u16 p1 v0 v46
-	line "order.rank" 21
-	v48 = and u16 v47 v20
-	line "order.rank" 30
-	v49 = and u16 v47 v14
-	v50 = ne bool v49 v23
-	branch b12 b13 v50
-b12:
-	line "order.rank" 39
-	v51 = neg u16 v48
-	jump b14 v51
-b13:
-	jump b14 v48
-b14:
-	v52 = phi u16
-	line "order.rank" 43
-	v53 = lt bool v15 v48
-	branch b15 b16 v53
-b15:
-	jump b17 v14
-b16:
-	jump b17 v52
-b17:
-	v54 = phi u16
-	line "order.rank" 55
-	v55 = xor u16 v54 v16
-	line "mergeRuns" 116
-	v56 = lt bool v34 v33
-	branch b18 b19 v56
-b18:
-	line "goesBefore" 25
-	v57 = le bool v55 v29
-	jump b20 v57
-b19:
-	line "goesBefore" 29
-	v58 = lt bool v55 v29
-	jump b20 v58
-b20:
-	v59 = phi bool
-	line "mergeRuns" 106
-	branch b21 b22 v59
-b21:
-	line "mergeRuns" 122
-	v60 = add i64 v46 v3
-	line "mergeRuns" 92
-	jump b10 v60 v42
-b22:
-	jump b10 v41 v46
-b23:
-	line "mergeRuns" 131
-	v61 = min i64 v33 v34
-	v62 = sub i64 v1 v33
-	v63 = add i64 v61 v62
-	v64 = sub i64 v41 v34
-	v65 = add i64 v63 v64
-	line "mergeRuns" 150
-	v66 = load u16 p1 v0 v1
-	line "mergeRuns" 146
-	checkindex v0 v4
-	checkindex v65 v5
-	store p0 v0 v65 v66
-	line "mergeRuns" 157
-	v67 = lt bool v2 v12
-	branch b24 b25 v67
-b24:
-	line "mergeRuns" 170
-	checkindex v0 v12
-	checkindex v1 v13
-	v68 = load u64 p3 v0 v1
-	line "mergeRuns" 164
-	checkindex v0 v9
-	checkindex v65 v10
-	store p2 v0 v65 v68
-	jump b26
-b25:
-	jump b26
-b26:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			o := abi.Scalar[order[uint16]](chunk, 4)
-			count := abi.Slice[int](chunk, 5)
-			length := abi.Scalar[int](chunk, 6)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					mergeRuns[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint16, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64, uint32]}, Checks: []int{5, 9}}),
 		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -2812,9 +1215,9 @@ b0:
 	v16 = load u32 p4 v15
 	v17 = extent i64 p5 0
 	v18 = arg i64 p6
-	line "mergeRuns" 52
+	line "mergeRuns" 50
 	checkindex v0 v6
-	line "mergeRuns" 61
+	line "mergeRuns" 59
 	checkindex v1 v7
 	v19 = load u32 p1 v0 v1
 	line "order.rank" 21
@@ -2845,13 +1248,13 @@ b6:
 	line "order.rank" 55
 	v29 = xor u32 v28 v16
 	v30 = const i64 -1
-	line "mergeRuns" 68
+	line "mergeRuns" 66
 	v31 = add i64 v18 v30
 	v32 = not i64 v31
 	v33 = and i64 v1 v32
-	line "mergeRuns" 73
+	line "mergeRuns" 71
 	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
+	line "mergeRuns" 80
 	v35 = add i64 v34 v18
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v36 = eq bool v17 v2
@@ -2866,21 +1269,21 @@ b8:
 	jump b9 v38
 b9:
 	v39 = phi i64
-	line "mergeRuns" 80
+	line "mergeRuns" 78
 	v40 = min i64 v35 v39
 	jump b10 v34 v40
 b10:
 	v41 = phi i64
 	v42 = phi i64
-	line "mergeRuns" 94
+	line "mergeRuns" 92
 	v43 = lt bool v41 v42
 	branch b11 b23 v43
 b11:
-	line "mergeRuns" 100
+	line "mergeRuns" 98
 	v44 = add i64 v41 v42
 	v45 = const u64 1
 	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
+	line "mergeRuns" 110
 	checkindex v46 v7
 	v47 = load u32 p1 v0 v46
 	line "order.rank" 21
@@ -2908,7 +1311,7 @@ b17:
 	v54 = phi u32
 	line "order.rank" 55
 	v55 = xor u32 v54 v16
-	line "mergeRuns" 116
+	line "mergeRuns" 114
 	v56 = lt bool v34 v33
 	branch b18 b19 v56
 b18:
@@ -2921,37 +1324,37 @@ b19:
 	jump b20 v58
 b20:
 	v59 = phi bool
-	line "mergeRuns" 106
+	line "mergeRuns" 104
 	branch b21 b22 v59
 b21:
-	line "mergeRuns" 122
+	line "mergeRuns" 120
 	v60 = add i64 v46 v3
-	line "mergeRuns" 92
+	line "mergeRuns" 90
 	jump b10 v60 v42
 b22:
 	jump b10 v41 v46
 b23:
-	line "mergeRuns" 131
+	line "mergeRuns" 129
 	v61 = min i64 v33 v34
 	v62 = sub i64 v1 v33
 	v63 = add i64 v61 v62
 	v64 = sub i64 v41 v34
 	v65 = add i64 v63 v64
-	line "mergeRuns" 150
+	line "mergeRuns" 148
 	v66 = load u32 p1 v0 v1
-	line "mergeRuns" 146
+	line "mergeRuns" 144
 	checkindex v0 v4
 	checkindex v65 v5
 	store p0 v0 v65 v66
-	line "mergeRuns" 157
+	line "mergeRuns" 155
 	v67 = lt bool v2 v11
 	branch b24 b25 v67
 b24:
-	line "mergeRuns" 170
+	line "mergeRuns" 168
 	checkindex v0 v11
 	checkindex v1 v12
 	v68 = load u64 p3 v0 v1
-	line "mergeRuns" 164
+	line "mergeRuns" 162
 	checkindex v0 v8
 	checkindex v65 v9
 	store p2 v0 v65 v68
@@ -2975,7 +1378,7 @@ b26:
 					mergeRuns[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint32, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint32, uint64]}, Checks: []int{5, 9}}),
 		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "mergeRuns" 2
@@ -3007,9 +1410,9 @@ b0:
 	v16 = load u64 p4 v15
 	v17 = extent i64 p5 0
 	v18 = arg i64 p6
-	line "mergeRuns" 52
+	line "mergeRuns" 50
 	checkindex v0 v6
-	line "mergeRuns" 61
+	line "mergeRuns" 59
 	checkindex v1 v7
 	v19 = load u64 p1 v0 v1
 	line "order.rank" 21
@@ -3040,13 +1443,13 @@ b6:
 	line "order.rank" 55
 	v29 = xor u64 v28 v16
 	v30 = const i64 -1
-	line "mergeRuns" 68
+	line "mergeRuns" 66
 	v31 = add i64 v18 v30
 	v32 = not i64 v31
 	v33 = and i64 v1 v32
-	line "mergeRuns" 73
+	line "mergeRuns" 71
 	v34 = xor i64 v33 v18
-	line "mergeRuns" 82
+	line "mergeRuns" 80
 	v35 = add i64 v34 v18
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
 	v36 = eq bool v17 v2
@@ -3061,21 +1464,21 @@ b8:
 	jump b9 v38
 b9:
 	v39 = phi i64
-	line "mergeRuns" 80
+	line "mergeRuns" 78
 	v40 = min i64 v35 v39
 	jump b10 v34 v40
 b10:
 	v41 = phi i64
 	v42 = phi i64
-	line "mergeRuns" 94
+	line "mergeRuns" 92
 	v43 = lt bool v41 v42
 	branch b11 b23 v43
 b11:
-	line "mergeRuns" 100
+	line "mergeRuns" 98
 	v44 = add i64 v41 v42
 	v45 = const u64 1
 	v46 = shr i64 v44 v45
-	line "mergeRuns" 112
+	line "mergeRuns" 110
 	checkindex v46 v7
 	v47 = load u64 p1 v0 v46
 	line "order.rank" 21
@@ -3103,7 +1506,7 @@ b17:
 	v54 = phi u64
 	line "order.rank" 55
 	v55 = xor u64 v54 v16
-	line "mergeRuns" 116
+	line "mergeRuns" 114
 	v56 = lt bool v34 v33
 	branch b18 b19 v56
 b18:
@@ -3116,37 +1519,37 @@ b19:
 	jump b20 v58
 b20:
 	v59 = phi bool
-	line "mergeRuns" 106
+	line "mergeRuns" 104
 	branch b21 b22 v59
 b21:
-	line "mergeRuns" 122
+	line "mergeRuns" 120
 	v60 = add i64 v46 v3
-	line "mergeRuns" 92
+	line "mergeRuns" 90
 	jump b10 v60 v42
 b22:
 	jump b10 v41 v46
 b23:
-	line "mergeRuns" 131
+	line "mergeRuns" 129
 	v61 = min i64 v33 v34
 	v62 = sub i64 v1 v33
 	v63 = add i64 v61 v62
 	v64 = sub i64 v41 v34
 	v65 = add i64 v63 v64
-	line "mergeRuns" 150
+	line "mergeRuns" 148
 	v66 = load u64 p1 v0 v1
-	line "mergeRuns" 146
+	line "mergeRuns" 144
 	checkindex v0 v4
 	checkindex v65 v5
 	store p0 v0 v65 v66
-	line "mergeRuns" 157
+	line "mergeRuns" 155
 	v67 = lt bool v2 v10
 	branch b24 b25 v67
 b24:
-	line "mergeRuns" 170
+	line "mergeRuns" 168
 	checkindex v0 v10
 	checkindex v1 v11
 	v68 = load u64 p3 v0 v1
-	line "mergeRuns" 164
+	line "mergeRuns" 162
 	checkindex v0 v8
 	checkindex v65 v9
 	store p2 v0 v65 v68
@@ -3170,7 +1573,135 @@ b26:
 					mergeRuns[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads, o, count, length)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow2[uint64, uint64]}, Checks: []int{5, 9}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_mergeRunsRow[uint64, uint64]}, Checks: []int{5, 9}}),
+	}
+}}
+
+// widenOp returns an op that runs widen for each index of r.
+func widenOp[N uint8 | uint16](r braid.Range, dst *braid.Array[uint32], src *braid.Array[N]) braid.Op {
+	return _widenKernel.Get()[abi.Kind[N]()].Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _widenKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "widen" 1
+array "dst" u32 1
+array "src" u8 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "widen" 32
+	checkindex v0 v2
+	v3 = load u8 p1 v0
+	v4 = convert u32 v3
+	line "widen" 27
+	checkindex v0 v1
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint8](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widen[uint8](i, dst, src)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenRow[uint8]}, VectorLoops: _braidVectors{}.vf135d764437b754b}),
+		"uint16": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "widen" 1
+array "dst" u32 1
+array "src" u16 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "widen" 32
+	checkindex v0 v2
+	v3 = load u16 p1 v0
+	v4 = convert u32 v3
+	line "widen" 27
+	checkindex v0 v1
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Slice[uint32](chunk, 0)
+			src := abi.Slice[uint16](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					widen[uint16](i, dst, src)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_widenRow[uint16]}, VectorLoops: _braidVectors{}.vbd87804fd3df7bbf}),
+	}
+}}
+
+// narrowOp returns an op that runs narrow for each index of r.
+func narrowOp[N uint8 | uint16](r braid.Range, dst *braid.Array[N], src *braid.Array[uint32]) braid.Op {
+	return _narrowKernel.Get()[abi.Kind[N]()].Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _narrowKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"uint8": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "narrow" 1
+array "dst" u8 1
+array "src" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "narrow" 32
+	checkindex v0 v2
+	v3 = load u32 p1 v0
+	v4 = convert u8 v3
+	line "narrow" 27
+	checkindex v0 v1
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Slice[uint8](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					narrow[uint8](i, dst, src)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_narrowRow[uint8]}, VectorLoops: _braidVectors{}.vbab5d0205ba0b788}),
+		"uint16": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "narrow" 1
+array "dst" u16 1
+array "src" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "narrow" 32
+	checkindex v0 v2
+	v3 = load u32 p1 v0
+	v4 = convert u16 v3
+	line "narrow" 27
+	checkindex v0 v1
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Slice[uint16](chunk, 0)
+			src := abi.Slice[uint32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					narrow[uint16](i, dst, src)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_narrowRow[uint16]}, VectorLoops: _braidVectors{}.vf2f26b0a1260fc65}),
 	}
 }}
 
@@ -3182,312 +1713,6 @@ func countSpansOp[K word](r braid.Range, p radixPass[K], counts *braid.Array[int
 // A CPU calls countSpans for each index: it copies, clears or compares much memory at once.
 var _countSpansKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "countSpans" 1
-scalar "p" 32
-array "counts" i64 1
-array "keys" u8 1
-array "count" i64 1
-local "seen" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "countSpans" 3
-	v3 = load u8 p0 v1
-	v4 = load u8 p0 v2
-	v5 = const i64 2
-	v6 = load u8 p0 v5
-	v7 = const i64 4
-	v8 = load u32 p0 v7
-	v9 = const i64 8
-	v10 = load i64 p0 v9
-	v11 = const i64 16
-	v12 = load i64 p0 v11
-	v13 = const i64 24
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	line "countSpans" 35
-	clear p4
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v18 = div i64 v0 v14
-	v19 = rem i64 v0 v14
-	v20 = mul i64 v19 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v21 = eq bool v17 v1
-	branch b1 b2 v21
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v17
-	v22 = load i64 p3 v1
-	v23 = min i64 v22 v10
-	jump b3 v23
-b3:
-	v24 = phi i64
-	line "radixPass.keysOf" 53
-	v25 = mul i64 v18 v10
-	v26 = min i64 v20 v24
-	v27 = add i64 v25 v26
-	v28 = add i64 v20 v12
-	v29 = min i64 v28 v24
-	v30 = add i64 v25 v29
-	line "countSpans" 52
-	checkslice v30 v16 "highcap"
-	checkslice v27 v30 "low"
-	v31 = sub i64 v30 v27
-	v32 = const i64 -1
-	jump b4 v32
-b4:
-	v33 = phi i64
-	v34 = add i64 v33 v2
-	v35 = lt bool v34 v31
-	branch b5 b12 v35
-b5:
-	checkindex v34 v31
-	v36 = add i64 v27 v34
-	v37 = load u8 p2 v36
-	line "order.rank" 21
-	v38 = not u8 v3
-	v39 = and u8 v37 v38
-	line "order.rank" 30
-	v40 = and u8 v37 v3
-	v41 = const u8 0
-	v42 = ne bool v40 v41
-	branch b6 b7 v42
-b6:
-	line "order.rank" 39
-	v43 = neg u8 v39
-	jump b8 v43
-b7:
-	jump b8 v39
-b8:
-	v44 = phi u8
-	line "order.rank" 43
-	v45 = lt bool v4 v39
-	branch b9 b10 v45
-b9:
-	jump b11 v3
-b10:
-	jump b11 v44
-b11:
-	v46 = phi u8
-	line "order.rank" 55
-	v47 = xor u8 v46 v6
-	v48 = const u32 63
-	line "radixPass.digit" 34
-	v49 = and u32 v8 v48
-	v50 = convert u64 v49
-	v51 = shr u8 v47 v50
-	v52 = convert u32 v51
-	v53 = const i64 256
-	line "countSpans" 58
-	v54 = convert i64 v52
-	checkindex v54 v53
-	v55 = mul i64 v54 v9
-	v56 = load i64 p4 v55
-	v57 = add i64 v56 v2
-	store p4 v55 v57
-	line "countSpans" 48
-	jump b4 v34
-b12:
-	v58 = const i64 256
-	line "radixPass.counterOf" 25
-	v59 = mul i64 v18 v58
-	v60 = mul i64 v59 v14
-	v61 = add i64 v60 v19
-	jump b13 v32
-b13:
-	v62 = phi i64
-	line "countSpans" 69
-	v63 = add i64 v62 v2
-	v64 = lt bool v63 v58
-	branch b14 b15 v64
-b14:
-	line "countSpans" 35
-	checkindex v63 v58
-	v65 = mul i64 v63 v9
-	v66 = load i64 p4 v65
-	line "countSpans" 84
-	v67 = mul i64 v63 v14
-	v68 = add i64 v61 v67
-	line "countSpans" 80
-	checkindex v68 v15
-	store p1 v68 v66
-	jump b13 v63
-b15:
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			counts := abi.Slice[int](chunk, 1)
-			keys := abi.Slice[uint8](chunk, 2)
-			count := abi.Slice[int](chunk, 3)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					countSpans[uint8](i, p, counts, keys, count)
-				}
-			}
-		}),
-		"uint16": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "countSpans" 1
-scalar "p" 40
-array "counts" i64 1
-array "keys" u16 1
-array "count" i64 1
-local "seen" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "countSpans" 3
-	v3 = load u16 p0 v1
-	v4 = const i64 2
-	v5 = load u16 p0 v4
-	v6 = const i64 4
-	v7 = load u16 p0 v6
-	v8 = const i64 8
-	v9 = load u32 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = const i64 32
-	v15 = load i64 p0 v14
-	v16 = extent i64 p1 0
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	line "countSpans" 35
-	clear p4
-	line "radixPass.keysOf" 28
-	checkdivisor v15
-	v19 = div i64 v0 v15
-	v20 = rem i64 v0 v15
-	v21 = mul i64 v20 v13
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v22 = eq bool v18 v1
-	branch b1 b2 v22
-b1:
-	jump b3 v11
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v18
-	v23 = load i64 p3 v1
-	v24 = min i64 v23 v11
-	jump b3 v24
-b3:
-	v25 = phi i64
-	line "radixPass.keysOf" 53
-	v26 = mul i64 v19 v11
-	v27 = min i64 v21 v25
-	v28 = add i64 v26 v27
-	v29 = add i64 v21 v13
-	v30 = min i64 v29 v25
-	v31 = add i64 v26 v30
-	line "countSpans" 52
-	checkslice v31 v17 "highcap"
-	checkslice v28 v31 "low"
-	v32 = sub i64 v31 v28
-	v33 = const i64 -1
-	jump b4 v33
-b4:
-	v34 = phi i64
-	v35 = add i64 v34 v2
-	v36 = lt bool v35 v32
-	branch b5 b12 v36
-b5:
-	checkindex v35 v32
-	v37 = add i64 v28 v35
-	v38 = load u16 p2 v37
-	line "order.rank" 21
-	v39 = not u16 v3
-	v40 = and u16 v38 v39
-	line "order.rank" 30
-	v41 = and u16 v38 v3
-	v42 = const u16 0
-	v43 = ne bool v41 v42
-	branch b6 b7 v43
-b6:
-	line "order.rank" 39
-	v44 = neg u16 v40
-	jump b8 v44
-b7:
-	jump b8 v40
-b8:
-	v45 = phi u16
-	line "order.rank" 43
-	v46 = lt bool v5 v40
-	branch b9 b10 v46
-b9:
-	jump b11 v3
-b10:
-	jump b11 v45
-b11:
-	v47 = phi u16
-	line "order.rank" 55
-	v48 = xor u16 v47 v7
-	v49 = const u32 63
-	line "radixPass.digit" 34
-	v50 = and u32 v9 v49
-	v51 = convert u64 v50
-	v52 = shr u16 v48 v51
-	v53 = convert u8 v52
-	v54 = convert u32 v53
-	v55 = const i64 256
-	line "countSpans" 58
-	v56 = convert i64 v54
-	checkindex v56 v55
-	v57 = mul i64 v56 v8
-	v58 = load i64 p4 v57
-	v59 = add i64 v58 v2
-	store p4 v57 v59
-	line "countSpans" 48
-	jump b4 v35
-b12:
-	v60 = const i64 256
-	line "radixPass.counterOf" 25
-	v61 = mul i64 v19 v60
-	v62 = mul i64 v61 v15
-	v63 = add i64 v62 v20
-	jump b13 v33
-b13:
-	v64 = phi i64
-	line "countSpans" 69
-	v65 = add i64 v64 v2
-	v66 = lt bool v65 v60
-	branch b14 b15 v66
-b14:
-	line "countSpans" 35
-	checkindex v65 v60
-	v67 = mul i64 v65 v8
-	v68 = load i64 p4 v67
-	line "countSpans" 84
-	v69 = mul i64 v65 v15
-	v70 = add i64 v63 v69
-	line "countSpans" 80
-	checkindex v70 v16
-	store p1 v70 v68
-	jump b13 v65
-b15:
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			counts := abi.Slice[int](chunk, 1)
-			keys := abi.Slice[uint16](chunk, 2)
-			count := abi.Slice[int](chunk, 3)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					countSpans[uint16](i, p, counts, keys, count)
-				}
-			}
-		}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countSpans" 1
@@ -3800,371 +2025,13 @@ b15:
 }}
 
 // moveSpansOp returns an op that runs moveSpans for each index of r.
-func moveSpansOp[K word, P payload](r braid.Range, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
+func moveSpansOp[K word, P word](r braid.Range, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
 	return _moveSpansKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
 }
 
 // A CPU calls moveSpans for each index: it copies, clears or compares much memory at once.
 var _moveSpansKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveSpans" 1
-scalar "p" 32
-array "starts" i64 1
-array "dst" u8 1
-array "src" u8 1
-array "dstPayloads" u32 1
-array "srcPayloads" u32 1
-array "count" i64 1
-local "next" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "moveSpans" 3
-	v3 = load u8 p0 v1
-	v4 = load u8 p0 v2
-	v5 = const i64 2
-	v6 = load u8 p0 v5
-	v7 = const i64 4
-	v8 = load u32 p0 v7
-	v9 = const i64 8
-	v10 = load i64 p0 v9
-	v11 = const i64 16
-	v12 = load i64 p0 v11
-	v13 = const i64 24
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	line "moveSpans" 44
-	clear p7
-	line "radixPass.counterOf" 21
-	checkdivisor v14
-	v21 = div i64 v0 v14
-	v22 = const i64 256
-	v23 = mul i64 v21 v22
-	v24 = mul i64 v23 v14
-	v25 = rem i64 v0 v14
-	v26 = add i64 v24 v25
-	v27 = const i64 -1
-	jump b1 v27
-b1:
-	v28 = phi i64
-	line "moveSpans" 58
-	v29 = add i64 v28 v2
-	v30 = lt bool v29 v22
-	branch b2 b3 v30
-b2:
-	line "moveSpans" 69
-	v31 = mul i64 v29 v14
-	v32 = add i64 v26 v31
-	line "moveSpans" 65
-	checkindex v32 v15
-	v33 = load i64 p1 v32
-	line "moveSpans" 62
-	checkindex v29 v22
-	v34 = mul i64 v29 v9
-	store p7 v34 v33
-	line "moveSpans" 56
-	jump b1 v29
-b3:
-	line "radixPass.keysOf" 37
-	v35 = mul i64 v25 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v36 = eq bool v20 v1
-	branch b4 b5 v36
-b4:
-	jump b6 v10
-b5:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v20
-	v37 = load i64 p6 v1
-	v38 = min i64 v37 v10
-	jump b6 v38
-b6:
-	v39 = phi i64
-	line "radixPass.keysOf" 53
-	v40 = mul i64 v21 v10
-	v41 = min i64 v35 v39
-	v42 = add i64 v40 v41
-	v43 = add i64 v35 v12
-	v44 = min i64 v43 v39
-	v45 = add i64 v40 v44
-	line "moveSpans" 86
-	checkslice v45 v17 "highcap"
-	checkslice v42 v45 "low"
-	v46 = sub i64 v45 v42
-	jump b7 v27
-b7:
-	v47 = phi i64
-	v48 = add i64 v47 v2
-	v49 = lt bool v48 v46
-	branch b8 b17 v49
-b8:
-	checkindex v48 v46
-	v50 = add i64 v42 v48
-	v51 = load u8 p3 v50
-	line "order.rank" 21
-	v52 = not u8 v3
-	v53 = and u8 v51 v52
-	line "order.rank" 30
-	v54 = and u8 v51 v3
-	v55 = const u8 0
-	v56 = ne bool v54 v55
-	branch b9 b10 v56
-b9:
-	line "order.rank" 39
-	v57 = neg u8 v53
-	jump b11 v57
-b10:
-	jump b11 v53
-b11:
-	v58 = phi u8
-	line "order.rank" 43
-	v59 = lt bool v4 v53
-	branch b12 b13 v59
-b12:
-	jump b14 v3
-b13:
-	jump b14 v58
-b14:
-	v60 = phi u8
-	line "order.rank" 55
-	v61 = xor u8 v60 v6
-	v62 = const u32 63
-	line "radixPass.digit" 34
-	v63 = and u32 v8 v62
-	v64 = convert u64 v63
-	v65 = shr u8 v61 v64
-	v66 = convert u32 v65
-	line "moveSpans" 100
-	v67 = convert i64 v66
-	checkindex v67 v22
-	v68 = mul i64 v67 v9
-	v69 = load i64 p7 v68
-	line "moveSpans" 107
-	v70 = add i64 v69 v2
-	store p7 v68 v70
-	line "moveSpans" 111
-	checkindex v69 v16
-	store p2 v69 v51
-	line "moveSpans" 118
-	v71 = lt bool v1 v19
-	branch b15 b16 v71
-b15:
-	line "moveSpans" 126
-	checkindex v50 v19
-	v72 = load u32 p5 v50
-	line "moveSpans" 123
-	checkindex v69 v18
-	store p4 v69 v72
-	line "moveSpans" 82
-	jump b7 v48
-b16:
-	jump b7 v48
-b17:
-	line "moveSpans" 123
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint8](chunk, 2)
-			src := abi.Slice[uint8](chunk, 3)
-			dstPayloads := abi.Slice[uint32](chunk, 4)
-			srcPayloads := abi.Slice[uint32](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					moveSpans[uint8, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
-				}
-			}
-		}),
-		"uint16,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveSpans" 1
-scalar "p" 40
-array "starts" i64 1
-array "dst" u16 1
-array "src" u16 1
-array "dstPayloads" u32 1
-array "srcPayloads" u32 1
-array "count" i64 1
-local "next" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "moveSpans" 3
-	v3 = load u16 p0 v1
-	v4 = const i64 2
-	v5 = load u16 p0 v4
-	v6 = const i64 4
-	v7 = load u16 p0 v6
-	v8 = const i64 8
-	v9 = load u32 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = const i64 32
-	v15 = load i64 p0 v14
-	v16 = extent i64 p1 0
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	v19 = extent i64 p4 0
-	v20 = extent i64 p5 0
-	v21 = extent i64 p6 0
-	line "moveSpans" 44
-	clear p7
-	line "radixPass.counterOf" 21
-	checkdivisor v15
-	v22 = div i64 v0 v15
-	v23 = const i64 256
-	v24 = mul i64 v22 v23
-	v25 = mul i64 v24 v15
-	v26 = rem i64 v0 v15
-	v27 = add i64 v25 v26
-	v28 = const i64 -1
-	jump b1 v28
-b1:
-	v29 = phi i64
-	line "moveSpans" 58
-	v30 = add i64 v29 v2
-	v31 = lt bool v30 v23
-	branch b2 b3 v31
-b2:
-	line "moveSpans" 69
-	v32 = mul i64 v30 v15
-	v33 = add i64 v27 v32
-	line "moveSpans" 65
-	checkindex v33 v16
-	v34 = load i64 p1 v33
-	line "moveSpans" 62
-	checkindex v30 v23
-	v35 = mul i64 v30 v8
-	store p7 v35 v34
-	line "moveSpans" 56
-	jump b1 v30
-b3:
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v26 v13
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v21 v1
-	branch b4 b5 v37
-b4:
-	jump b6 v11
-b5:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v21
-	v38 = load i64 p6 v1
-	v39 = min i64 v38 v11
-	jump b6 v39
-b6:
-	v40 = phi i64
-	line "radixPass.keysOf" 53
-	v41 = mul i64 v22 v11
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v13
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "moveSpans" 86
-	checkslice v46 v18 "highcap"
-	checkslice v43 v46 "low"
-	v47 = sub i64 v46 v43
-	jump b7 v28
-b7:
-	v48 = phi i64
-	v49 = add i64 v48 v2
-	v50 = lt bool v49 v47
-	branch b8 b17 v50
-b8:
-	checkindex v49 v47
-	v51 = add i64 v43 v49
-	v52 = load u16 p3 v51
-	line "order.rank" 21
-	v53 = not u16 v3
-	v54 = and u16 v52 v53
-	line "order.rank" 30
-	v55 = and u16 v52 v3
-	v56 = const u16 0
-	v57 = ne bool v55 v56
-	branch b9 b10 v57
-b9:
-	line "order.rank" 39
-	v58 = neg u16 v54
-	jump b11 v58
-b10:
-	jump b11 v54
-b11:
-	v59 = phi u16
-	line "order.rank" 43
-	v60 = lt bool v5 v54
-	branch b12 b13 v60
-b12:
-	jump b14 v3
-b13:
-	jump b14 v59
-b14:
-	v61 = phi u16
-	line "order.rank" 55
-	v62 = xor u16 v61 v7
-	v63 = const u32 63
-	line "radixPass.digit" 34
-	v64 = and u32 v9 v63
-	v65 = convert u64 v64
-	v66 = shr u16 v62 v65
-	v67 = convert u8 v66
-	v68 = convert u32 v67
-	line "moveSpans" 100
-	v69 = convert i64 v68
-	checkindex v69 v23
-	v70 = mul i64 v69 v8
-	v71 = load i64 p7 v70
-	line "moveSpans" 107
-	v72 = add i64 v71 v2
-	store p7 v70 v72
-	line "moveSpans" 111
-	checkindex v71 v17
-	store p2 v71 v52
-	line "moveSpans" 118
-	v73 = lt bool v1 v20
-	branch b15 b16 v73
-b15:
-	line "moveSpans" 126
-	checkindex v51 v20
-	v74 = load u32 p5 v51
-	line "moveSpans" 123
-	checkindex v71 v19
-	store p4 v71 v74
-	line "moveSpans" 82
-	jump b7 v49
-b16:
-	jump b7 v49
-b17:
-	line "moveSpans" 123
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint16](chunk, 2)
-			src := abi.Slice[uint16](chunk, 3)
-			dstPayloads := abi.Slice[uint32](chunk, 4)
-			srcPayloads := abi.Slice[uint32](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					moveSpans[uint16, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
-				}
-			}
-		}),
 		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveSpans" 1
@@ -4200,7 +2067,7 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	line "moveSpans" 44
+	line "moveSpans" 42
 	clear p7
 	line "radixPass.counterOf" 21
 	checkdivisor v15
@@ -4214,22 +2081,22 @@ b0:
 	jump b1 v28
 b1:
 	v29 = phi i64
-	line "moveSpans" 58
+	line "moveSpans" 56
 	v30 = add i64 v29 v2
 	v31 = lt bool v30 v23
 	branch b2 b3 v31
 b2:
-	line "moveSpans" 69
+	line "moveSpans" 67
 	v32 = mul i64 v30 v15
 	v33 = add i64 v27 v32
-	line "moveSpans" 65
+	line "moveSpans" 63
 	checkindex v33 v16
 	v34 = load i64 p1 v33
-	line "moveSpans" 62
+	line "moveSpans" 60
 	checkindex v30 v23
 	v35 = mul i64 v30 v6
 	store p7 v35 v34
-	line "moveSpans" 56
+	line "moveSpans" 54
 	jump b1 v30
 b3:
 	line "radixPass.keysOf" 37
@@ -4254,7 +2121,7 @@ b6:
 	v44 = add i64 v36 v13
 	v45 = min i64 v44 v40
 	v46 = add i64 v41 v45
-	line "moveSpans" 86
+	line "moveSpans" 84
 	checkslice v46 v18 "highcap"
 	checkslice v43 v46 "low"
 	v47 = sub i64 v46 v43
@@ -4302,33 +2169,33 @@ b14:
 	v66 = shr u32 v62 v65
 	v67 = convert u8 v66
 	v68 = convert u32 v67
-	line "moveSpans" 100
+	line "moveSpans" 98
 	v69 = convert i64 v68
 	checkindex v69 v23
 	v70 = mul i64 v69 v6
 	v71 = load i64 p7 v70
-	line "moveSpans" 107
+	line "moveSpans" 105
 	v72 = add i64 v71 v2
 	store p7 v70 v72
-	line "moveSpans" 111
+	line "moveSpans" 109
 	checkindex v71 v17
 	store p2 v71 v52
-	line "moveSpans" 118
+	line "moveSpans" 116
 	v73 = lt bool v1 v20
 	branch b15 b16 v73
 b15:
-	line "moveSpans" 126
+	line "moveSpans" 124
 	checkindex v51 v20
 	v74 = load u32 p5 v51
-	line "moveSpans" 123
+	line "moveSpans" 121
 	checkindex v71 v19
 	store p4 v71 v74
-	line "moveSpans" 82
+	line "moveSpans" 80
 	jump b7 v49
 b16:
 	jump b7 v49
 b17:
-	line "moveSpans" 123
+	line "moveSpans" 121
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -4380,7 +2247,7 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	line "moveSpans" 44
+	line "moveSpans" 42
 	clear p7
 	line "radixPass.counterOf" 21
 	checkdivisor v15
@@ -4394,22 +2261,22 @@ b0:
 	jump b1 v28
 b1:
 	v29 = phi i64
-	line "moveSpans" 58
+	line "moveSpans" 56
 	v30 = add i64 v29 v2
 	v31 = lt bool v30 v23
 	branch b2 b3 v31
 b2:
-	line "moveSpans" 69
+	line "moveSpans" 67
 	v32 = mul i64 v30 v15
 	v33 = add i64 v27 v32
-	line "moveSpans" 65
+	line "moveSpans" 63
 	checkindex v33 v16
 	v34 = load i64 p1 v33
-	line "moveSpans" 62
+	line "moveSpans" 60
 	checkindex v30 v23
 	v35 = mul i64 v30 v4
 	store p7 v35 v34
-	line "moveSpans" 56
+	line "moveSpans" 54
 	jump b1 v30
 b3:
 	line "radixPass.keysOf" 37
@@ -4434,7 +2301,7 @@ b6:
 	v44 = add i64 v36 v13
 	v45 = min i64 v44 v40
 	v46 = add i64 v41 v45
-	line "moveSpans" 86
+	line "moveSpans" 84
 	checkslice v46 v18 "highcap"
 	checkslice v43 v46 "low"
 	v47 = sub i64 v46 v43
@@ -4482,33 +2349,33 @@ b14:
 	v66 = shr u64 v62 v65
 	v67 = convert u8 v66
 	v68 = convert u32 v67
-	line "moveSpans" 100
+	line "moveSpans" 98
 	v69 = convert i64 v68
 	checkindex v69 v23
 	v70 = mul i64 v69 v4
 	v71 = load i64 p7 v70
-	line "moveSpans" 107
+	line "moveSpans" 105
 	v72 = add i64 v71 v2
 	store p7 v70 v72
-	line "moveSpans" 111
+	line "moveSpans" 109
 	checkindex v71 v17
 	store p2 v71 v52
-	line "moveSpans" 118
+	line "moveSpans" 116
 	v73 = lt bool v1 v20
 	branch b15 b16 v73
 b15:
-	line "moveSpans" 126
+	line "moveSpans" 124
 	checkindex v51 v20
 	v74 = load u32 p5 v51
-	line "moveSpans" 123
+	line "moveSpans" 121
 	checkindex v71 v19
 	store p4 v71 v74
-	line "moveSpans" 82
+	line "moveSpans" 80
 	jump b7 v49
 b16:
 	jump b7 v49
 b17:
-	line "moveSpans" 123
+	line "moveSpans" 121
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -4522,364 +2389,6 @@ b17:
 				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 					chunk.Index[0] = i
 					moveSpans[uint64, uint32](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
-				}
-			}
-		}),
-		"uint8,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveSpans" 1
-scalar "p" 32
-array "starts" i64 1
-array "dst" u8 1
-array "src" u8 1
-array "dstPayloads" u64 1
-array "srcPayloads" u64 1
-array "count" i64 1
-local "next" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "moveSpans" 3
-	v3 = load u8 p0 v1
-	v4 = load u8 p0 v2
-	v5 = const i64 2
-	v6 = load u8 p0 v5
-	v7 = const i64 4
-	v8 = load u32 p0 v7
-	v9 = const i64 8
-	v10 = load i64 p0 v9
-	v11 = const i64 16
-	v12 = load i64 p0 v11
-	v13 = const i64 24
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	line "moveSpans" 44
-	clear p7
-	line "radixPass.counterOf" 21
-	checkdivisor v14
-	v21 = div i64 v0 v14
-	v22 = const i64 256
-	v23 = mul i64 v21 v22
-	v24 = mul i64 v23 v14
-	v25 = rem i64 v0 v14
-	v26 = add i64 v24 v25
-	v27 = const i64 -1
-	jump b1 v27
-b1:
-	v28 = phi i64
-	line "moveSpans" 58
-	v29 = add i64 v28 v2
-	v30 = lt bool v29 v22
-	branch b2 b3 v30
-b2:
-	line "moveSpans" 69
-	v31 = mul i64 v29 v14
-	v32 = add i64 v26 v31
-	line "moveSpans" 65
-	checkindex v32 v15
-	v33 = load i64 p1 v32
-	line "moveSpans" 62
-	checkindex v29 v22
-	v34 = mul i64 v29 v9
-	store p7 v34 v33
-	line "moveSpans" 56
-	jump b1 v29
-b3:
-	line "radixPass.keysOf" 37
-	v35 = mul i64 v25 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v36 = eq bool v20 v1
-	branch b4 b5 v36
-b4:
-	jump b6 v10
-b5:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v20
-	v37 = load i64 p6 v1
-	v38 = min i64 v37 v10
-	jump b6 v38
-b6:
-	v39 = phi i64
-	line "radixPass.keysOf" 53
-	v40 = mul i64 v21 v10
-	v41 = min i64 v35 v39
-	v42 = add i64 v40 v41
-	v43 = add i64 v35 v12
-	v44 = min i64 v43 v39
-	v45 = add i64 v40 v44
-	line "moveSpans" 86
-	checkslice v45 v17 "highcap"
-	checkslice v42 v45 "low"
-	v46 = sub i64 v45 v42
-	jump b7 v27
-b7:
-	v47 = phi i64
-	v48 = add i64 v47 v2
-	v49 = lt bool v48 v46
-	branch b8 b17 v49
-b8:
-	checkindex v48 v46
-	v50 = add i64 v42 v48
-	v51 = load u8 p3 v50
-	line "order.rank" 21
-	v52 = not u8 v3
-	v53 = and u8 v51 v52
-	line "order.rank" 30
-	v54 = and u8 v51 v3
-	v55 = const u8 0
-	v56 = ne bool v54 v55
-	branch b9 b10 v56
-b9:
-	line "order.rank" 39
-	v57 = neg u8 v53
-	jump b11 v57
-b10:
-	jump b11 v53
-b11:
-	v58 = phi u8
-	line "order.rank" 43
-	v59 = lt bool v4 v53
-	branch b12 b13 v59
-b12:
-	jump b14 v3
-b13:
-	jump b14 v58
-b14:
-	v60 = phi u8
-	line "order.rank" 55
-	v61 = xor u8 v60 v6
-	v62 = const u32 63
-	line "radixPass.digit" 34
-	v63 = and u32 v8 v62
-	v64 = convert u64 v63
-	v65 = shr u8 v61 v64
-	v66 = convert u32 v65
-	line "moveSpans" 100
-	v67 = convert i64 v66
-	checkindex v67 v22
-	v68 = mul i64 v67 v9
-	v69 = load i64 p7 v68
-	line "moveSpans" 107
-	v70 = add i64 v69 v2
-	store p7 v68 v70
-	line "moveSpans" 111
-	checkindex v69 v16
-	store p2 v69 v51
-	line "moveSpans" 118
-	v71 = lt bool v1 v19
-	branch b15 b16 v71
-b15:
-	line "moveSpans" 126
-	checkindex v50 v19
-	v72 = load u64 p5 v50
-	line "moveSpans" 123
-	checkindex v69 v18
-	store p4 v69 v72
-	line "moveSpans" 82
-	jump b7 v48
-b16:
-	jump b7 v48
-b17:
-	line "moveSpans" 123
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint8](chunk, 2)
-			src := abi.Slice[uint8](chunk, 3)
-			dstPayloads := abi.Slice[uint64](chunk, 4)
-			srcPayloads := abi.Slice[uint64](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					moveSpans[uint8, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
-				}
-			}
-		}),
-		"uint16,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveSpans" 1
-scalar "p" 40
-array "starts" i64 1
-array "dst" u16 1
-array "src" u16 1
-array "dstPayloads" u64 1
-array "srcPayloads" u64 1
-array "count" i64 1
-local "next" 2048
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = const i64 1
-	line "moveSpans" 3
-	v3 = load u16 p0 v1
-	v4 = const i64 2
-	v5 = load u16 p0 v4
-	v6 = const i64 4
-	v7 = load u16 p0 v6
-	v8 = const i64 8
-	v9 = load u32 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = const i64 32
-	v15 = load i64 p0 v14
-	v16 = extent i64 p1 0
-	v17 = extent i64 p2 0
-	v18 = extent i64 p3 0
-	v19 = extent i64 p4 0
-	v20 = extent i64 p5 0
-	v21 = extent i64 p6 0
-	line "moveSpans" 44
-	clear p7
-	line "radixPass.counterOf" 21
-	checkdivisor v15
-	v22 = div i64 v0 v15
-	v23 = const i64 256
-	v24 = mul i64 v22 v23
-	v25 = mul i64 v24 v15
-	v26 = rem i64 v0 v15
-	v27 = add i64 v25 v26
-	v28 = const i64 -1
-	jump b1 v28
-b1:
-	v29 = phi i64
-	line "moveSpans" 58
-	v30 = add i64 v29 v2
-	v31 = lt bool v30 v23
-	branch b2 b3 v31
-b2:
-	line "moveSpans" 69
-	v32 = mul i64 v30 v15
-	v33 = add i64 v27 v32
-	line "moveSpans" 65
-	checkindex v33 v16
-	v34 = load i64 p1 v33
-	line "moveSpans" 62
-	checkindex v30 v23
-	v35 = mul i64 v30 v8
-	store p7 v35 v34
-	line "moveSpans" 56
-	jump b1 v30
-b3:
-	line "radixPass.keysOf" 37
-	v36 = mul i64 v26 v13
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v37 = eq bool v21 v1
-	branch b4 b5 v37
-b4:
-	jump b6 v11
-b5:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v21
-	v38 = load i64 p6 v1
-	v39 = min i64 v38 v11
-	jump b6 v39
-b6:
-	v40 = phi i64
-	line "radixPass.keysOf" 53
-	v41 = mul i64 v22 v11
-	v42 = min i64 v36 v40
-	v43 = add i64 v41 v42
-	v44 = add i64 v36 v13
-	v45 = min i64 v44 v40
-	v46 = add i64 v41 v45
-	line "moveSpans" 86
-	checkslice v46 v18 "highcap"
-	checkslice v43 v46 "low"
-	v47 = sub i64 v46 v43
-	jump b7 v28
-b7:
-	v48 = phi i64
-	v49 = add i64 v48 v2
-	v50 = lt bool v49 v47
-	branch b8 b17 v50
-b8:
-	checkindex v49 v47
-	v51 = add i64 v43 v49
-	v52 = load u16 p3 v51
-	line "order.rank" 21
-	v53 = not u16 v3
-	v54 = and u16 v52 v53
-	line "order.rank" 30
-	v55 = and u16 v52 v3
-	v56 = const u16 0
-	v57 = ne bool v55 v56
-	branch b9 b10 v57
-b9:
-	line "order.rank" 39
-	v58 = neg u16 v54
-	jump b11 v58
-b10:
-	jump b11 v54
-b11:
-	v59 = phi u16
-	line "order.rank" 43
-	v60 = lt bool v5 v54
-	branch b12 b13 v60
-b12:
-	jump b14 v3
-b13:
-	jump b14 v59
-b14:
-	v61 = phi u16
-	line "order.rank" 55
-	v62 = xor u16 v61 v7
-	v63 = const u32 63
-	line "radixPass.digit" 34
-	v64 = and u32 v9 v63
-	v65 = convert u64 v64
-	v66 = shr u16 v62 v65
-	v67 = convert u8 v66
-	v68 = convert u32 v67
-	line "moveSpans" 100
-	v69 = convert i64 v68
-	checkindex v69 v23
-	v70 = mul i64 v69 v8
-	v71 = load i64 p7 v70
-	line "moveSpans" 107
-	v72 = add i64 v71 v2
-	store p7 v70 v72
-	line "moveSpans" 111
-	checkindex v71 v17
-	store p2 v71 v52
-	line "moveSpans" 118
-	v73 = lt bool v1 v20
-	branch b15 b16 v73
-b15:
-	line "moveSpans" 126
-	checkindex v51 v20
-	v74 = load u64 p5 v51
-	line "moveSpans" 123
-	checkindex v71 v19
-	store p4 v71 v74
-	line "moveSpans" 82
-	jump b7 v49
-b16:
-	jump b7 v49
-b17:
-	line "moveSpans" 123
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint16](chunk, 2)
-			src := abi.Slice[uint16](chunk, 3)
-			dstPayloads := abi.Slice[uint64](chunk, 4)
-			srcPayloads := abi.Slice[uint64](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			for chunk.Next() {
-				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-					chunk.Index[0] = i
-					moveSpans[uint16, uint64](i, p, starts, dst, src, dstPayloads, srcPayloads, count)
 				}
 			}
 		}),
@@ -4918,7 +2427,7 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	line "moveSpans" 44
+	line "moveSpans" 42
 	clear p7
 	line "radixPass.counterOf" 21
 	checkdivisor v15
@@ -4932,22 +2441,22 @@ b0:
 	jump b1 v28
 b1:
 	v29 = phi i64
-	line "moveSpans" 58
+	line "moveSpans" 56
 	v30 = add i64 v29 v2
 	v31 = lt bool v30 v23
 	branch b2 b3 v31
 b2:
-	line "moveSpans" 69
+	line "moveSpans" 67
 	v32 = mul i64 v30 v15
 	v33 = add i64 v27 v32
-	line "moveSpans" 65
+	line "moveSpans" 63
 	checkindex v33 v16
 	v34 = load i64 p1 v33
-	line "moveSpans" 62
+	line "moveSpans" 60
 	checkindex v30 v23
 	v35 = mul i64 v30 v6
 	store p7 v35 v34
-	line "moveSpans" 56
+	line "moveSpans" 54
 	jump b1 v30
 b3:
 	line "radixPass.keysOf" 37
@@ -4972,7 +2481,7 @@ b6:
 	v44 = add i64 v36 v13
 	v45 = min i64 v44 v40
 	v46 = add i64 v41 v45
-	line "moveSpans" 86
+	line "moveSpans" 84
 	checkslice v46 v18 "highcap"
 	checkslice v43 v46 "low"
 	v47 = sub i64 v46 v43
@@ -5020,33 +2529,33 @@ b14:
 	v66 = shr u32 v62 v65
 	v67 = convert u8 v66
 	v68 = convert u32 v67
-	line "moveSpans" 100
+	line "moveSpans" 98
 	v69 = convert i64 v68
 	checkindex v69 v23
 	v70 = mul i64 v69 v6
 	v71 = load i64 p7 v70
-	line "moveSpans" 107
+	line "moveSpans" 105
 	v72 = add i64 v71 v2
 	store p7 v70 v72
-	line "moveSpans" 111
+	line "moveSpans" 109
 	checkindex v71 v17
 	store p2 v71 v52
-	line "moveSpans" 118
+	line "moveSpans" 116
 	v73 = lt bool v1 v20
 	branch b15 b16 v73
 b15:
-	line "moveSpans" 126
+	line "moveSpans" 124
 	checkindex v51 v20
 	v74 = load u64 p5 v51
-	line "moveSpans" 123
+	line "moveSpans" 121
 	checkindex v71 v19
 	store p4 v71 v74
-	line "moveSpans" 82
+	line "moveSpans" 80
 	jump b7 v49
 b16:
 	jump b7 v49
 b17:
-	line "moveSpans" 123
+	line "moveSpans" 121
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -5098,7 +2607,7 @@ b0:
 	v19 = extent i64 p4 0
 	v20 = extent i64 p5 0
 	v21 = extent i64 p6 0
-	line "moveSpans" 44
+	line "moveSpans" 42
 	clear p7
 	line "radixPass.counterOf" 21
 	checkdivisor v15
@@ -5112,22 +2621,22 @@ b0:
 	jump b1 v28
 b1:
 	v29 = phi i64
-	line "moveSpans" 58
+	line "moveSpans" 56
 	v30 = add i64 v29 v2
 	v31 = lt bool v30 v23
 	branch b2 b3 v31
 b2:
-	line "moveSpans" 69
+	line "moveSpans" 67
 	v32 = mul i64 v30 v15
 	v33 = add i64 v27 v32
-	line "moveSpans" 65
+	line "moveSpans" 63
 	checkindex v33 v16
 	v34 = load i64 p1 v33
-	line "moveSpans" 62
+	line "moveSpans" 60
 	checkindex v30 v23
 	v35 = mul i64 v30 v4
 	store p7 v35 v34
-	line "moveSpans" 56
+	line "moveSpans" 54
 	jump b1 v30
 b3:
 	line "radixPass.keysOf" 37
@@ -5152,7 +2661,7 @@ b6:
 	v44 = add i64 v36 v13
 	v45 = min i64 v44 v40
 	v46 = add i64 v41 v45
-	line "moveSpans" 86
+	line "moveSpans" 84
 	checkslice v46 v18 "highcap"
 	checkslice v43 v46 "low"
 	v47 = sub i64 v46 v43
@@ -5200,33 +2709,33 @@ b14:
 	v66 = shr u64 v62 v65
 	v67 = convert u8 v66
 	v68 = convert u32 v67
-	line "moveSpans" 100
+	line "moveSpans" 98
 	v69 = convert i64 v68
 	checkindex v69 v23
 	v70 = mul i64 v69 v4
 	v71 = load i64 p7 v70
-	line "moveSpans" 107
+	line "moveSpans" 105
 	v72 = add i64 v71 v2
 	store p7 v70 v72
-	line "moveSpans" 111
+	line "moveSpans" 109
 	checkindex v71 v17
 	store p2 v71 v52
-	line "moveSpans" 118
+	line "moveSpans" 116
 	v73 = lt bool v1 v20
 	branch b15 b16 v73
 b15:
-	line "moveSpans" 126
+	line "moveSpans" 124
 	checkindex v51 v20
 	v74 = load u64 p5 v51
-	line "moveSpans" 123
+	line "moveSpans" 121
 	checkindex v71 v19
 	store p4 v71 v74
-	line "moveSpans" 82
+	line "moveSpans" 80
 	jump b7 v49
 b16:
 	jump b7 v49
 b17:
-	line "moveSpans" 123
+	line "moveSpans" 121
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -5253,586 +2762,6 @@ func countTilesOp[K word](grid braid.Grid, p radixPass[K], counts *braid.Array[i
 
 var _countTilesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "countTiles" threads
-scalar "p" 32
-array "counts" i64 1
-array "keys" u8 1
-array "count" i64 1
-shared "seen" 1024
-local "own" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "countTiles" 3
-	v2 = load u8 p0 v0
-	v3 = load u8 p0 v1
-	v4 = const i64 2
-	v5 = load u8 p0 v4
-	v6 = const i64 4
-	v7 = load u32 p0 v6
-	v8 = const i64 8
-	v9 = load i64 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = extent i64 p1 0
-	v15 = extent i64 p2 0
-	v16 = extent i64 p3 0
-	v17 = const u8 0
-	v18 = place i64 0
-	line "countTiles" 50
-	v19 = convert u32 v18
-	v20 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v13
-	v21 = div i64 v20 v13
-	v22 = rem i64 v20 v13
-	v23 = mul i64 v22 v11
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v24 = eq bool v16 v0
-	branch b1 b2 v24
-b1:
-	jump b3 v9
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v16
-	v25 = load i64 p3 v0
-	v26 = min i64 v25 v9
-	jump b3 v26
-b3:
-	v27 = phi i64
-	line "radixPass.keysOf" 53
-	v28 = mul i64 v21 v9
-	v29 = min i64 v23 v27
-	v30 = add i64 v28 v29
-	v31 = add i64 v23 v11
-	v32 = min i64 v31 v27
-	v33 = add i64 v28 v32
-	line "radixPass.tileOf" 45
-	v34 = sub i64 v33 v30
-	v35 = convert u32 v34
-	v36 = const u32 4096
-	line "eachOwn" 34
-	v37 = eq bool v35 v36
-	branch b4 b21 v37
-b4:
-	v38 = le bool v0 v30
-	branch b5 b20 v38
-b5:
-	v39 = const i64 -4096
-	line "eachOwn" 50
-	v40 = add i64 v15 v39
-	v41 = le bool v30 v40
-	branch b6 b19 v41
-b6:
-	line "eachOwn" 56
-	clear p5
-	v42 = const u32 32
-	line "ownPosition" 19
-	v43 = div u32 v19 v42
-	v44 = rem u32 v19 v42
-	v45 = const u32 16
-	line "ownPosition" 30
-	v46 = mul u32 v43 v45
-	v47 = mul u32 v46 v42
-	v48 = add u32 v47 v44
-	line "eachOwn" 67
-	v49 = convert i64 v48
-	v50 = add i64 v30 v49
-	v51 = const i64 -1
-	jump b7 v51
-b7:
-	v52 = phi i64
-	line "eachOwn" 74
-	v53 = add i64 v52 v1
-	v54 = lt bool v53 v10
-	branch b8 b9 v54
-b8:
-	v55 = const i64 32
-	line "eachOwn" 85
-	v56 = mul i64 v53 v55
-	v57 = add i64 v50 v56
-	line "eachOwn" 81
-	checkindex v57 v15
-	v58 = load u8 p2 v57
-	line "eachOwn" 78
-	checkindex v53 v10
-	store p5 v53 v58
-	line "eachOwn" 72
-	jump b7 v53
-b9:
-	jump b10 v51
-b10:
-	v59 = phi i64
-	line "eachOwn" 78
-	v60 = add i64 v59 v1
-	v61 = lt bool v60 v10
-	branch b11 b18 v61
-b11:
-	line "eachOwn" 56
-	checkindex v60 v10
-	v62 = load u8 p5 v60
-	line "order.rank" 21
-	v63 = not u8 v2
-	v64 = and u8 v62 v63
-	line "order.rank" 30
-	v65 = and u8 v62 v2
-	v66 = ne bool v65 v17
-	branch b12 b13 v66
-b12:
-	line "order.rank" 39
-	v67 = neg u8 v64
-	jump b14 v67
-b13:
-	jump b14 v64
-b14:
-	v68 = phi u8
-	line "order.rank" 43
-	v69 = lt bool v3 v64
-	branch b15 b16 v69
-b15:
-	jump b17 v2
-b16:
-	jump b17 v68
-b17:
-	v70 = phi u8
-	line "order.rank" 55
-	v71 = xor u8 v70 v5
-	v72 = const u32 63
-	line "radixPass.digit" 34
-	v73 = and u32 v7 v72
-	v74 = convert u64 v73
-	v75 = shr u8 v71 v74
-	v76 = convert u32 v75
-	v77 = const i64 256
-	line "countTiles" 82
-	v78 = convert i64 v76
-	checkindex v78 v77
-	v79 = mul i64 v78 v6
-	v80 = const u32 1
-	v81 = atomic u32 p4 v79 v80 "add"
-	line "eachOwn" 97
-	jump b10 v60
-b18:
-	jump b37
-b19:
-	jump b22
-b20:
-	jump b22
-b21:
-	jump b22
-b22:
-	jump b23 v0
-b23:
-	v82 = phi i64
-	v83 = const u32 32
-	line "ownPosition" 19
-	v84 = div u32 v19 v83
-	v85 = rem u32 v19 v83
-	v86 = const u32 16
-	line "ownPosition" 30
-	v87 = mul u32 v84 v86
-	v88 = mul u32 v87 v83
-	v89 = add u32 v88 v85
-	v90 = convert u32 v82
-	v91 = mul u32 v90 v83
-	v92 = add u32 v89 v91
-	line "eachOwn" 119
-	v93 = convert i64 v92
-	v94 = add i64 v30 v93
-	line "eachOwn" 122
-	v95 = lt bool v92 v35
-	branch b24 b33 v95
-b24:
-	v96 = convert u64 v94
-	v97 = convert u64 v15
-	v98 = lt bool v96 v97
-	branch b25 b32 v98
-b25:
-	line "eachOwn" 142
-	checkindex v94 v15
-	v99 = load u8 p2 v94
-	line "order.rank" 21
-	v100 = not u8 v2
-	v101 = and u8 v99 v100
-	line "order.rank" 30
-	v102 = and u8 v99 v2
-	v103 = ne bool v102 v17
-	branch b26 b27 v103
-b26:
-	line "order.rank" 39
-	v104 = neg u8 v101
-	jump b28 v104
-b27:
-	jump b28 v101
-b28:
-	v105 = phi u8
-	line "order.rank" 43
-	v106 = lt bool v3 v101
-	branch b29 b30 v106
-b29:
-	jump b31 v2
-b30:
-	jump b31 v105
-b31:
-	v107 = phi u8
-	line "order.rank" 55
-	v108 = xor u8 v107 v5
-	v109 = const u32 63
-	line "radixPass.digit" 34
-	v110 = and u32 v7 v109
-	v111 = convert u64 v110
-	v112 = shr u8 v108 v111
-	v113 = convert u32 v112
-	v114 = const i64 256
-	line "countTiles" 82
-	v115 = convert i64 v113
-	checkindex v115 v114
-	v116 = mul i64 v115 v6
-	v117 = const u32 1
-	v118 = atomic u32 p4 v116 v117 "add"
-	jump b34
-b32:
-	jump b34
-b33:
-	jump b34
-b34:
-	line "eachOwn" 139
-	v119 = add i64 v82 v1
-	v120 = lt bool v119 v10
-	branch b35 b36 v120
-b35:
-	line "eachOwn" 101
-	jump b23 v119
-b36:
-	jump b37
-b37:
-	line "countTiles" 93
-	barrier
-	line "countTiles" 108
-	v121 = convert i64 v19
-	v122 = const i64 256
-	line "radixPass.counterOf" 25
-	v123 = mul i64 v21 v122
-	v124 = add i64 v123 v121
-	v125 = mul i64 v124 v13
-	v126 = add i64 v125 v22
-	line "countTiles" 115
-	checkindex v121 v122
-	v127 = mul i64 v121 v6
-	v128 = load u32 p4 v127
-	v129 = convert i64 v128
-	line "countTiles" 96
-	checkindex v126 v14
-	store p1 v126 v129
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			counts := abi.Slice[int](chunk, 1)
-			keys := abi.Slice[uint8](chunk, 2)
-			count := abi.Slice[int](chunk, 3)
-			var seen kernel.Shared[[256]uint32]
-			chunk.Threads(func() {
-				seen = kernel.Shared[[256]uint32]{}
-			}, func(t kernel.Thread) {
-				countTiles[uint8](t, p, counts, keys, count, &seen)
-			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow5}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
-		"uint16": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "countTiles" threads
-scalar "p" 40
-array "counts" i64 1
-array "keys" u16 1
-array "count" i64 1
-shared "seen" 1024
-local "own" 32
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "countTiles" 3
-	v2 = load u16 p0 v0
-	v3 = const i64 2
-	v4 = load u16 p0 v3
-	v5 = const i64 4
-	v6 = load u16 p0 v5
-	v7 = const i64 8
-	v8 = load u32 p0 v7
-	v9 = const i64 16
-	v10 = load i64 p0 v9
-	v11 = const i64 24
-	v12 = load i64 p0 v11
-	v13 = const i64 32
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = const u16 0
-	v19 = place i64 0
-	line "countTiles" 50
-	v20 = convert u32 v19
-	v21 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = rem i64 v21 v14
-	v24 = mul i64 v23 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v25 = eq bool v17 v0
-	branch b1 b2 v25
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v17
-	v26 = load i64 p3 v0
-	v27 = min i64 v26 v10
-	jump b3 v27
-b3:
-	v28 = phi i64
-	line "radixPass.keysOf" 53
-	v29 = mul i64 v22 v10
-	v30 = min i64 v24 v28
-	v31 = add i64 v29 v30
-	v32 = add i64 v24 v12
-	v33 = min i64 v32 v28
-	v34 = add i64 v29 v33
-	line "radixPass.tileOf" 45
-	v35 = sub i64 v34 v31
-	v36 = convert u32 v35
-	v37 = const u32 4096
-	line "eachOwn" 34
-	v38 = eq bool v36 v37
-	branch b4 b21 v38
-b4:
-	v39 = le bool v0 v31
-	branch b5 b20 v39
-b5:
-	v40 = const i64 -4096
-	line "eachOwn" 50
-	v41 = add i64 v16 v40
-	v42 = le bool v31 v41
-	branch b6 b19 v42
-b6:
-	line "eachOwn" 56
-	clear p5
-	v43 = const u32 32
-	line "ownPosition" 19
-	v44 = div u32 v20 v43
-	v45 = rem u32 v20 v43
-	v46 = const u32 16
-	line "ownPosition" 30
-	v47 = mul u32 v44 v46
-	v48 = mul u32 v47 v43
-	v49 = add u32 v48 v45
-	line "eachOwn" 67
-	v50 = convert i64 v49
-	v51 = add i64 v31 v50
-	v52 = const i64 -1
-	jump b7 v52
-b7:
-	v53 = phi i64
-	line "eachOwn" 74
-	v54 = add i64 v53 v1
-	v55 = lt bool v54 v9
-	branch b8 b9 v55
-b8:
-	line "eachOwn" 85
-	v56 = mul i64 v54 v13
-	v57 = add i64 v51 v56
-	line "eachOwn" 81
-	checkindex v57 v16
-	v58 = load u16 p2 v57
-	line "eachOwn" 78
-	checkindex v54 v9
-	v59 = mul i64 v54 v3
-	store p5 v59 v58
-	line "eachOwn" 72
-	jump b7 v54
-b9:
-	jump b10 v52
-b10:
-	v60 = phi i64
-	line "eachOwn" 78
-	v61 = add i64 v60 v1
-	v62 = lt bool v61 v9
-	branch b11 b18 v62
-b11:
-	line "eachOwn" 56
-	checkindex v61 v9
-	v63 = mul i64 v61 v3
-	v64 = load u16 p5 v63
-	line "order.rank" 21
-	v65 = not u16 v2
-	v66 = and u16 v64 v65
-	line "order.rank" 30
-	v67 = and u16 v64 v2
-	v68 = ne bool v67 v18
-	branch b12 b13 v68
-b12:
-	line "order.rank" 39
-	v69 = neg u16 v66
-	jump b14 v69
-b13:
-	jump b14 v66
-b14:
-	v70 = phi u16
-	line "order.rank" 43
-	v71 = lt bool v4 v66
-	branch b15 b16 v71
-b15:
-	jump b17 v2
-b16:
-	jump b17 v70
-b17:
-	v72 = phi u16
-	line "order.rank" 55
-	v73 = xor u16 v72 v6
-	v74 = const u32 63
-	line "radixPass.digit" 34
-	v75 = and u32 v8 v74
-	v76 = convert u64 v75
-	v77 = shr u16 v73 v76
-	v78 = convert u8 v77
-	v79 = convert u32 v78
-	v80 = const i64 256
-	line "countTiles" 82
-	v81 = convert i64 v79
-	checkindex v81 v80
-	v82 = mul i64 v81 v5
-	v83 = const u32 1
-	v84 = atomic u32 p4 v82 v83 "add"
-	line "eachOwn" 97
-	jump b10 v61
-b18:
-	jump b37
-b19:
-	jump b22
-b20:
-	jump b22
-b21:
-	jump b22
-b22:
-	jump b23 v0
-b23:
-	v85 = phi i64
-	v86 = const u32 32
-	line "ownPosition" 19
-	v87 = div u32 v20 v86
-	v88 = rem u32 v20 v86
-	v89 = const u32 16
-	line "ownPosition" 30
-	v90 = mul u32 v87 v89
-	v91 = mul u32 v90 v86
-	v92 = add u32 v91 v88
-	v93 = convert u32 v85
-	v94 = mul u32 v93 v86
-	v95 = add u32 v92 v94
-	line "eachOwn" 119
-	v96 = convert i64 v95
-	v97 = add i64 v31 v96
-	line "eachOwn" 122
-	v98 = lt bool v95 v36
-	branch b24 b33 v98
-b24:
-	v99 = convert u64 v97
-	v100 = convert u64 v16
-	v101 = lt bool v99 v100
-	branch b25 b32 v101
-b25:
-	line "eachOwn" 142
-	checkindex v97 v16
-	v102 = load u16 p2 v97
-	line "order.rank" 21
-	v103 = not u16 v2
-	v104 = and u16 v102 v103
-	line "order.rank" 30
-	v105 = and u16 v102 v2
-	v106 = ne bool v105 v18
-	branch b26 b27 v106
-b26:
-	line "order.rank" 39
-	v107 = neg u16 v104
-	jump b28 v107
-b27:
-	jump b28 v104
-b28:
-	v108 = phi u16
-	line "order.rank" 43
-	v109 = lt bool v4 v104
-	branch b29 b30 v109
-b29:
-	jump b31 v2
-b30:
-	jump b31 v108
-b31:
-	v110 = phi u16
-	line "order.rank" 55
-	v111 = xor u16 v110 v6
-	v112 = const u32 63
-	line "radixPass.digit" 34
-	v113 = and u32 v8 v112
-	v114 = convert u64 v113
-	v115 = shr u16 v111 v114
-	v116 = convert u8 v115
-	v117 = convert u32 v116
-	v118 = const i64 256
-	line "countTiles" 82
-	v119 = convert i64 v117
-	checkindex v119 v118
-	v120 = mul i64 v119 v5
-	v121 = const u32 1
-	v122 = atomic u32 p4 v120 v121 "add"
-	jump b34
-b32:
-	jump b34
-b33:
-	jump b34
-b34:
-	line "eachOwn" 139
-	v123 = add i64 v85 v1
-	v124 = lt bool v123 v9
-	branch b35 b36 v124
-b35:
-	line "eachOwn" 101
-	jump b23 v123
-b36:
-	jump b37
-b37:
-	line "countTiles" 93
-	barrier
-	line "countTiles" 108
-	v125 = convert i64 v20
-	v126 = const i64 256
-	line "radixPass.counterOf" 25
-	v127 = mul i64 v22 v126
-	v128 = add i64 v127 v125
-	v129 = mul i64 v128 v14
-	v130 = add i64 v129 v23
-	line "countTiles" 115
-	checkindex v125 v126
-	v131 = mul i64 v125 v5
-	v132 = load u32 p4 v131
-	v133 = convert i64 v132
-	line "countTiles" 96
-	checkindex v130 v15
-	store p1 v130 v133
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			counts := abi.Slice[int](chunk, 1)
-			keys := abi.Slice[uint16](chunk, 2)
-			count := abi.Slice[int](chunk, 3)
-			var seen kernel.Shared[[256]uint32]
-			chunk.Threads(func() {
-				seen = kernel.Shared[[256]uint32]{}
-			}, func(t kernel.Thread) {
-				countTiles[uint16](t, p, counts, keys, count, &seen)
-			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
@@ -6124,7 +3053,7 @@ b37:
 			}, func(t kernel.Thread) {
 				countTiles[uint32](t, p, counts, keys, count, &seen)
 			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow3, _countTilesRow6}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow3}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
@@ -6417,7 +3346,7 @@ b37:
 			}, func(t kernel.Thread) {
 				countTiles[uint64](t, p, counts, keys, count, &seen)
 			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow4, _countTilesRow7}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow4}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
 	}
 }}
 
@@ -6429,1584 +3358,6 @@ func moveKeysOp[K word](grid braid.Grid, p radixPass[K], starts *braid.Array[int
 // A CPU calls moveKeys for each index: it shuffles or votes.
 var _moveKeysKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveKeys" threads
-scalar "p" 32
-array "starts" i64 1
-array "dst" u8 1
-array "src" u8 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 16
-local "own" 16
-local "counts" 32
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "moveKeys" 3
-	v2 = load u8 p0 v0
-	v3 = load u8 p0 v1
-	v4 = const i64 2
-	v5 = load u8 p0 v4
-	v6 = const i64 4
-	v7 = load u32 p0 v6
-	v8 = const i64 8
-	v9 = load i64 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = extent i64 p1 0
-	v15 = extent i64 p2 0
-	v16 = extent i64 p3 0
-	v17 = extent i64 p4 0
-	v18 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v13
-	v19 = div i64 v18 v13
-	v20 = rem i64 v18 v13
-	v21 = mul i64 v20 v11
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v22 = eq bool v17 v0
-	branch b1 b2 v22
-b1:
-	jump b3 v9
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v17
-	v23 = load i64 p4 v0
-	v24 = min i64 v23 v9
-	jump b3 v24
-b3:
-	v25 = phi i64
-	line "radixPass.keysOf" 53
-	v26 = mul i64 v19 v9
-	v27 = min i64 v21 v25
-	v28 = add i64 v26 v27
-	v29 = add i64 v21 v11
-	v30 = min i64 v29 v25
-	v31 = add i64 v26 v30
-	v32 = const u32 0
-	line "radixPass.tileOf" 40
-	v33 = sub i64 v31 v28
-	v34 = convert u32 v33
-	v35 = const i64 12
-	line "moveKeys" 58
-	v36 = eq bool v34 v32
-	branch b4 b5 v36
-b4:
-	jump b104
-b5:
-	v37 = place i64 0
-	v38 = const i64 256
-	line "radixPass.counterOf" 25
-	v39 = mul i64 v19 v38
-	v40 = add i64 v39 v37
-	v41 = mul i64 v40 v13
-	v42 = add i64 v41 v20
-	line "startOf" 47
-	v43 = convert u64 v42
-	v44 = convert u64 v14
-	v45 = lt bool v43 v44
-	branch b6 b7 v45
-b6:
-	line "startOf" 58
-	checkindex v42 v14
-	v46 = load i64 p1 v42
-	jump b8 v46
-b7:
-	jump b8 v0
-b8:
-	v47 = phi i64
-	v48 = const u8 0
-	line "sortTile" 19
-	clear p6
-	line "sortTile" 43
-	v49 = convert u32 v37
-	v50 = const u32 32
-	line "sortTile" 58
-	v51 = div u32 v49 v50
-	v52 = convert i64 v51
-	line "sortTile" 56
-	checkindex v52 v8
-	v53 = const i64 1024
-	v54 = mul i64 v52 v53
-	line "sortTile" 65
-	clear p7
-	v55 = const i64 20
-	v56 = const i64 28
-	v57 = const i64 32
-	v58 = const i64 36
-	v59 = const i64 40
-	v60 = const i64 44
-	v61 = const i64 48
-	v62 = const i64 52
-	v63 = const i64 56
-	v64 = const i64 60
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
-	line "sortTile" 71
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v10
-	branch b10 b11 v68
-b10:
-	line "sortTile" 75
-	checkindex v67 v10
-	v69 = mul i64 v67 v6
-	v70 = const u32 255
-	store p6 v69 v70
-	line "sortTile" 69
-	jump b9 v67
-b11:
-	v71 = const u32 4096
-	line "eachOwn" 34
-	v72 = eq bool v34 v71
-	branch b12 b29 v72
-b12:
-	v73 = le bool v0 v28
-	branch b13 b28 v73
-b13:
-	v74 = const i64 -4096
-	line "eachOwn" 50
-	v75 = add i64 v16 v74
-	v76 = le bool v28 v75
-	branch b14 b27 v76
-b14:
-	line "eachOwn" 56
-	clear p8
-	line "ownPosition" 24
-	v77 = rem u32 v49 v50
-	v78 = const u32 16
-	line "ownPosition" 30
-	v79 = mul u32 v51 v78
-	v80 = mul u32 v79 v50
-	v81 = add u32 v80 v77
-	line "eachOwn" 67
-	v82 = convert i64 v81
-	v83 = add i64 v28 v82
-	jump b15 v65
-b15:
-	v84 = phi i64
-	line "eachOwn" 74
-	v85 = add i64 v84 v1
-	v86 = lt bool v85 v10
-	branch b16 b17 v86
-b16:
-	line "eachOwn" 85
-	v87 = mul i64 v85 v57
-	v88 = add i64 v83 v87
-	line "eachOwn" 81
-	checkindex v88 v16
-	v89 = load u8 p3 v88
-	line "eachOwn" 78
-	checkindex v85 v10
-	store p8 v85 v89
-	line "eachOwn" 72
-	jump b15 v85
-b17:
-	jump b18 v65
-b18:
-	v90 = phi i64
-	line "eachOwn" 78
-	v91 = add i64 v90 v1
-	v92 = lt bool v91 v10
-	branch b19 b26 v92
-b19:
-	line "eachOwn" 56
-	checkindex v91 v10
-	v93 = load u8 p8 v91
-	line "sortTile" 98
-	store p7 v91 v93
-	line "order.rank" 21
-	v94 = not u8 v2
-	v95 = and u8 v93 v94
-	line "order.rank" 30
-	v96 = and u8 v93 v2
-	v97 = ne bool v96 v48
-	branch b20 b21 v97
-b20:
-	line "order.rank" 39
-	v98 = neg u8 v95
-	jump b22 v98
-b21:
-	jump b22 v95
-b22:
-	v99 = phi u8
-	line "order.rank" 43
-	v100 = lt bool v3 v95
-	branch b23 b24 v100
-b23:
-	jump b25 v2
-b24:
-	jump b25 v99
-b25:
-	v101 = phi u8
-	line "order.rank" 55
-	v102 = xor u8 v101 v5
-	v103 = const u32 63
-	line "radixPass.digit" 34
-	v104 = and u32 v7 v103
-	v105 = convert u64 v104
-	v106 = shr u8 v102 v105
-	v107 = convert u32 v106
-	line "sortTile" 103
-	v108 = mul i64 v91 v6
-	store p6 v108 v107
-	line "eachOwn" 97
-	jump b18 v91
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v109 = phi i64
-	line "ownPosition" 24
-	v110 = rem u32 v49 v50
-	v111 = const u32 16
-	line "ownPosition" 30
-	v112 = mul u32 v51 v111
-	v113 = mul u32 v112 v50
-	v114 = add u32 v113 v110
-	v115 = convert u32 v109
-	v116 = mul u32 v115 v50
-	v117 = add u32 v114 v116
-	line "eachOwn" 119
-	v118 = convert i64 v117
-	v119 = add i64 v28 v118
-	line "eachOwn" 122
-	v120 = lt bool v117 v34
-	branch b32 b41 v120
-b32:
-	v121 = convert u64 v119
-	v122 = convert u64 v16
-	v123 = lt bool v121 v122
-	branch b33 b40 v123
-b33:
-	line "eachOwn" 142
-	checkindex v119 v16
-	v124 = load u8 p3 v119
-	line "sortTile" 98
-	checkindex v109 v10
-	store p7 v109 v124
-	line "order.rank" 21
-	v125 = not u8 v2
-	v126 = and u8 v124 v125
-	line "order.rank" 30
-	v127 = and u8 v124 v2
-	v128 = ne bool v127 v48
-	branch b34 b35 v128
-b34:
-	line "order.rank" 39
-	v129 = neg u8 v126
-	jump b36 v129
-b35:
-	jump b36 v126
-b36:
-	v130 = phi u8
-	line "order.rank" 43
-	v131 = lt bool v3 v126
-	branch b37 b38 v131
-b37:
-	jump b39 v2
-b38:
-	jump b39 v130
-b39:
-	v132 = phi u8
-	line "order.rank" 55
-	v133 = xor u8 v132 v5
-	v134 = const u32 63
-	line "radixPass.digit" 34
-	v135 = and u32 v7 v134
-	v136 = convert u64 v135
-	v137 = shr u8 v133 v136
-	v138 = convert u32 v137
-	line "sortTile" 103
-	v139 = mul i64 v109 v6
-	store p6 v139 v138
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v140 = add i64 v109 v1
-	v141 = lt bool v140 v10
-	branch b43 b44 v141
-b43:
-	line "eachOwn" 101
-	jump b31 v140
-b44:
-	jump b45
-b45:
-	jump b46 v65
-b46:
-	v142 = phi i64
-	line "sortTile" 82
-	v143 = add i64 v142 v1
-	v144 = lt bool v143 v10
-	branch b47 b57 v144
-b47:
-	line "sortTile" 35
-	checkindex v143 v10
-	v145 = mul i64 v143 v6
-	v146 = load u32 p6 v145
-	v147 = const u32 256
-	line "sortTile" 125
-	v148 = rem u32 v146 v147
-	line "countInWarp" 33
-	v149 = rem u32 v49 v50
-	v150 = const u32 4294967295
-	jump b48 v0 v150
-b48:
-	v151 = phi i64
-	v152 = phi u32
-	v153 = const u32 1
-	line "countInWarp" 52
-	checkshift v151
-	v154 = convert u64 v151
-	v155 = shl u32 v153 v154
-	v156 = and u32 v148 v155
-	v157 = ne bool v156 v32
-	line "countInWarp" 61
-	v158 = ballot u32 v157
-	branch b49 b50 v157
-b49:
-	jump b51 v158
-b50:
-	line "countInWarp" 69
-	v159 = not u32 v158
-	jump b51 v159
-b51:
-	v160 = phi u32
-	line "countInWarp" 72
-	v161 = and u32 v152 v160
-	v162 = add i64 v151 v1
-	v163 = lt bool v162 v8
-	branch b52 b53 v163
-b52:
-	line "countInWarp" 43
-	jump b48 v162 v161
-b53:
-	line "countInWarp" 85
-	v164 = convert u64 v149
-	v165 = shl u32 v153 v164
-	v166 = add u32 v165 v150
-	v167 = and u32 v161 v166
-	v168 = onescount u32 v167
-	line "countInWarp" 96
-	v169 = call i64 0 v161 "Len32"
-	v170 = add i64 v169 v65
-	v171 = convert u32 v170
-	line "countInWarp" 107
-	v172 = eq bool v149 v171
-	branch b54 b55 v172
-b54:
-	line "countInWarp" 118
-	v173 = convert i64 v148
-	checkindex v173 v38
-	v174 = mul i64 v173 v6
-	v175 = add i64 v54 v174
-	v176 = add u32 v168 v153
-	v177 = atomic u32 p5 v175 v176 "add"
-	jump b56 v177
-b55:
-	jump b56 v32
-b56:
-	v178 = phi u32
-	line "countInWarp" 133
-	v179 = rem u32 v171 v50
-	v180 = convert i64 v179
-	v181 = shuffle u32 v178 v180
-	v182 = add u32 v181 v168
-	v183 = const u64 8
-	line "sortTile" 127
-	v184 = shl u32 v182 v183
-	v185 = add u32 v184 v146
-	store p6 v145 v185
-	jump b46 v143
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p9
-	jump b58 v65 v32
-b58:
-	v186 = phi i64
-	v187 = phi u32
-	line "workspace.findStarts" 37
-	v188 = add i64 v186 v1
-	v189 = lt bool v188 v8
-	branch b59 b60 v189
-b59:
-	line "workspace.findStarts" 50
-	checkindex v188 v8
-	v190 = mul i64 v188 v53
-	line "workspace.findStarts" 52
-	checkindex v37 v38
-	v191 = mul i64 v37 v6
-	v192 = add i64 v190 v191
-	v193 = load u32 p5 v192
-	v194 = mul i64 v188 v6
-	store p9 v194 v193
-	line "workspace.findStarts" 57
-	v195 = load u32 p9 v194
-	v196 = add u32 v187 v195
-	line "workspace.findStarts" 39
-	jump b58 v188 v196
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v197 = rem u32 v49 v50
-	v198 = const u32 1
-	jump b61 v198 v187
-b61:
-	v199 = phi u32
-	v200 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v201 = lt bool v199 v50
-	branch b62 b66 v201
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v202 = sub u32 v197 v199
-	v203 = rem u32 v202 v50
-	v204 = convert i64 v203
-	v205 = shuffle u32 v200 v204
-	line "workspace.sumOfLowerThreads" 82
-	v206 = le bool v199 v197
-	branch b63 b64 v206
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v207 = add u32 v200 v205
-	jump b65 v207
-b64:
-	jump b65 v200
-b65:
-	v208 = phi u32
-	v209 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v210 = mul u32 v199 v209
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v210 v208
-b66:
-	v211 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v212 = eq bool v197 v211
-	branch b67 b68 v212
-b67:
-	v213 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v214 = mul i64 v52 v6
-	v215 = add i64 v214 v213
-	store p5 v215 v200
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v216 = const i64 8192
-	jump b70 v65 v200
-b70:
-	v217 = phi i64
-	v218 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v219 = add i64 v217 v1
-	v220 = lt bool v219 v8
-	branch b71 b74 v220
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v219 v8
-	v221 = mul i64 v219 v6
-	v222 = add i64 v221 v216
-	v223 = load u32 p5 v222
-	line "workspace.sumOfLowerThreads" 124
-	v224 = convert u32 v219
-	v225 = lt bool v224 v51
-	branch b72 b73 v225
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v226 = add u32 v218 v223
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v219 v226
-b73:
-	jump b70 v219 v218
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v227 = sub u32 v218 v187
-	v228 = const i64 8224
-	line "workspace.findStarts" 70
-	v229 = convert i64 v227
-	v230 = sub i64 v47 v229
-	line "workspace.findStarts" 71
-	checkindex v37 v38
-	v231 = mul i64 v37 v8
-	v232 = add i64 v231 v228
-	store p5 v232 v230
-	jump b75 v65 v227
-b75:
-	v233 = phi i64
-	v234 = phi u32
-	line "workspace.findStarts" 60
-	v235 = add i64 v233 v1
-	v236 = lt bool v235 v8
-	branch b76 b77 v236
-b76:
-	line "workspace.findStarts" 30
-	checkindex v235 v8
-	v237 = mul i64 v235 v6
-	v238 = load u32 p9 v237
-	line "workspace.findStarts" 88
-	v239 = mul i64 v235 v53
-	v240 = mul i64 v37 v6
-	v241 = add i64 v239 v240
-	store p5 v241 v234
-	line "workspace.findStarts" 94
-	v242 = add u32 v234 v238
-	jump b75 v235 v242
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v65
-b78:
-	v243 = phi i64
-	v244 = add i64 v243 v1
-	v245 = lt bool v244 v10
-	branch b79 b80 v245
-b79:
-	line "sortTile" 35
-	checkindex v244 v10
-	v246 = mul i64 v244 v6
-	v247 = load u32 p6 v246
-	v248 = const u32 256
-	line "sortTile" 161
-	v249 = rem u32 v247 v248
-	v250 = convert i64 v249
-	line "sortTile" 159
-	checkindex v250 v38
-	v251 = mul i64 v250 v6
-	v252 = add i64 v54 v251
-	v253 = load u32 p5 v252
-	v254 = const u64 8
-	v255 = shr u32 v247 v254
-	v256 = add u32 v253 v255
-	store p6 v246 v256
-	jump b78 v244
-b80:
-	jump b81 v65
-b81:
-	v257 = phi i64
-	line "sortTile" 156
-	v258 = add i64 v257 v1
-	v259 = lt bool v258 v10
-	branch b82 b83 v259
-b82:
-	line "sortTile" 65
-	checkindex v258 v10
-	v260 = load u8 p7 v258
-	line "sortTile" 178
-	v261 = mul i64 v258 v6
-	v262 = load u32 p6 v261
-	v263 = const i64 10272
-	line "put" 23
-	v264 = rem u32 v262 v71
-	v265 = convert u32 v260
-	v266 = const i64 4096
-	v267 = convert i64 v264
-	line "put" 24
-	checkindex v267 v266
-	v268 = mul i64 v267 v6
-	v269 = add i64 v268 v263
-	store p5 v269 v265
-	line "sortTile" 175
-	jump b81 v258
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v270 = load u32 p6 v0
-	v271 = load u32 p6 v6
-	v272 = load u32 p6 v8
-	v273 = load u32 p6 v35
-	v274 = load u32 p6 v10
-	v275 = load u32 p6 v55
-	v276 = load u32 p6 v12
-	v277 = load u32 p6 v56
-	v278 = load u32 p6 v57
-	v279 = load u32 p6 v58
-	v280 = load u32 p6 v59
-	v281 = load u32 p6 v60
-	v282 = load u32 p6 v61
-	v283 = load u32 p6 v62
-	v284 = load u32 p6 v63
-	v285 = load u32 p6 v64
-	store p6 v0 v270
-	store p6 v6 v271
-	store p6 v8 v272
-	store p6 v35 v273
-	store p6 v10 v274
-	store p6 v55 v275
-	store p6 v12 v276
-	store p6 v56 v277
-	store p6 v57 v278
-	store p6 v58 v279
-	store p6 v59 v280
-	store p6 v60 v281
-	store p6 v61 v282
-	store p6 v62 v283
-	store p6 v63 v284
-	store p6 v64 v285
-	line "storeKeys" 30
-	clear p10
-	jump b84 v0
-b84:
-	v286 = phi i64
-	line "storeKeys" 40
-	v287 = convert u32 v286
-	v288 = const u32 256
-	v289 = mul u32 v287 v288
-	v290 = add u32 v289 v49
-	v291 = const i64 10272
-	v292 = const i64 4096
-	line "get" 51
-	v293 = convert i64 v290
-	line "get" 52
-	checkindex v293 v292
-	v294 = mul i64 v293 v6
-	v295 = add i64 v294 v291
-	v296 = load u32 p5 v295
-	v297 = convert u8 v296
-	line "order.rank" 21
-	v298 = not u8 v2
-	v299 = and u8 v297 v298
-	line "order.rank" 30
-	v300 = and u8 v297 v2
-	v301 = ne bool v300 v48
-	branch b85 b86 v301
-b85:
-	line "order.rank" 39
-	v302 = neg u8 v299
-	jump b87 v302
-b86:
-	jump b87 v299
-b87:
-	v303 = phi u8
-	line "order.rank" 43
-	v304 = lt bool v3 v299
-	branch b88 b89 v304
-b88:
-	jump b90 v2
-b89:
-	jump b90 v303
-b90:
-	v305 = phi u8
-	line "order.rank" 55
-	v306 = xor u8 v305 v5
-	v307 = const u32 63
-	line "radixPass.digit" 34
-	v308 = and u32 v7 v307
-	v309 = convert u64 v308
-	v310 = shr u8 v306 v309
-	v311 = convert u32 v310
-	line "packedDigits.add" 21
-	v312 = div i64 v286 v6
-	v313 = rem i64 v286 v6
-	v314 = mul i64 v313 v8
-	line "packedDigits.add" 24
-	checkshift v314
-	v315 = convert u64 v314
-	v316 = shl u32 v311 v315
-	line "packedDigits.add" 19
-	checkindex v312 v6
-	v317 = mul i64 v312 v6
-	v318 = load u32 p10 v317
-	v319 = or u32 v318 v316
-	store p10 v317 v319
-	line "order.rank" 34
-	branch b91 b92 v301
-b91:
-	line "order.rank" 39
-	v320 = neg u8 v299
-	jump b93 v320
-b92:
-	jump b93 v299
-b93:
-	v321 = phi u8
-	line "order.rank" 43
-	branch b94 b95 v304
-b94:
-	jump b96 v2
-b95:
-	jump b96 v321
-b96:
-	v322 = phi u8
-	line "order.rank" 55
-	v323 = xor u8 v322 v5
-	line "radixPass.digit" 30
-	v324 = shr u8 v323 v309
-	v325 = convert u32 v324
-	line "store" 33
-	v326 = convert i64 v325
-	checkindex v326 v38
-	v327 = mul i64 v326 v8
-	v328 = add i64 v327 v228
-	v329 = load i64 p5 v328
-	v330 = add i64 v329 v293
-	line "store" 41
-	v331 = lt bool v290 v34
-	branch b97 b100 v331
-b97:
-	v332 = convert u64 v330
-	v333 = convert u64 v15
-	v334 = lt bool v332 v333
-	branch b98 b99 v334
-b98:
-	line "store" 58
-	checkindex v330 v15
-	store p2 v330 v297
-	jump b101
-b99:
-	jump b101
-b100:
-	jump b101
-b101:
-	line "storeKeys" 67
-	v335 = add i64 v286 v1
-	v336 = lt bool v335 v10
-	branch b102 b103 v336
-b102:
-	line "storeKeys" 33
-	jump b84 v335
-b103:
-	line "storeKeys" 79
-	v337 = load u32 p10 v0
-	v338 = load u32 p10 v6
-	v339 = load u32 p10 v8
-	v340 = load u32 p10 v35
-	store p10 v0 v337
-	store p10 v6 v338
-	store p10 v8 v339
-	store p10 v35 v340
-	jump b104
-b104:
-	line "moveKeys" 77
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint8](chunk, 2)
-			src := abi.Slice[uint8](chunk, 3)
-			count := abi.Slice[int](chunk, 4)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				moveKeys[uint8](t, p, starts, dst, src, count, &shared)
-			})
-		}),
-		"uint16": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveKeys" threads
-scalar "p" 40
-array "starts" i64 1
-array "dst" u16 1
-array "src" u16 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 32
-local "own" 32
-local "counts" 32
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "moveKeys" 3
-	v2 = load u16 p0 v0
-	v3 = const i64 2
-	v4 = load u16 p0 v3
-	v5 = const i64 4
-	v6 = load u16 p0 v5
-	v7 = const i64 8
-	v8 = load u32 p0 v7
-	v9 = const i64 16
-	v10 = load i64 p0 v9
-	v11 = const i64 24
-	v12 = load i64 p0 v11
-	v13 = const i64 32
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v20 = div i64 v19 v14
-	v21 = rem i64 v19 v14
-	v22 = mul i64 v21 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v23 = eq bool v18 v0
-	branch b1 b2 v23
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v18
-	v24 = load i64 p4 v0
-	v25 = min i64 v24 v10
-	jump b3 v25
-b3:
-	v26 = phi i64
-	line "radixPass.keysOf" 53
-	v27 = mul i64 v20 v10
-	v28 = min i64 v22 v26
-	v29 = add i64 v27 v28
-	v30 = add i64 v22 v12
-	v31 = min i64 v30 v26
-	v32 = add i64 v27 v31
-	v33 = const u32 0
-	line "radixPass.tileOf" 40
-	v34 = sub i64 v32 v29
-	v35 = convert u32 v34
-	v36 = const i64 12
-	line "moveKeys" 58
-	v37 = eq bool v35 v33
-	branch b4 b5 v37
-b4:
-	jump b104
-b5:
-	v38 = place i64 0
-	v39 = const i64 256
-	line "radixPass.counterOf" 25
-	v40 = mul i64 v20 v39
-	v41 = add i64 v40 v38
-	v42 = mul i64 v41 v14
-	v43 = add i64 v42 v21
-	line "startOf" 47
-	v44 = convert u64 v43
-	v45 = convert u64 v15
-	v46 = lt bool v44 v45
-	branch b6 b7 v46
-b6:
-	line "startOf" 58
-	checkindex v43 v15
-	v47 = load i64 p1 v43
-	jump b8 v47
-b7:
-	jump b8 v0
-b8:
-	v48 = phi i64
-	v49 = const u16 0
-	line "sortTile" 19
-	clear p6
-	line "sortTile" 43
-	v50 = convert u32 v38
-	v51 = const u32 32
-	line "sortTile" 58
-	v52 = div u32 v50 v51
-	v53 = convert i64 v52
-	line "sortTile" 56
-	checkindex v53 v7
-	v54 = const i64 1024
-	v55 = mul i64 v53 v54
-	line "sortTile" 65
-	clear p7
-	v56 = const i64 20
-	v57 = const i64 28
-	v58 = const i64 36
-	v59 = const i64 40
-	v60 = const i64 44
-	v61 = const i64 48
-	v62 = const i64 52
-	v63 = const i64 56
-	v64 = const i64 60
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
-	line "sortTile" 71
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v9
-	branch b10 b11 v68
-b10:
-	line "sortTile" 75
-	checkindex v67 v9
-	v69 = mul i64 v67 v5
-	v70 = const u32 255
-	store p6 v69 v70
-	line "sortTile" 69
-	jump b9 v67
-b11:
-	v71 = const u32 4096
-	line "eachOwn" 34
-	v72 = eq bool v35 v71
-	branch b12 b29 v72
-b12:
-	v73 = le bool v0 v29
-	branch b13 b28 v73
-b13:
-	v74 = const i64 -4096
-	line "eachOwn" 50
-	v75 = add i64 v17 v74
-	v76 = le bool v29 v75
-	branch b14 b27 v76
-b14:
-	line "eachOwn" 56
-	clear p8
-	line "ownPosition" 24
-	v77 = rem u32 v50 v51
-	v78 = const u32 16
-	line "ownPosition" 30
-	v79 = mul u32 v52 v78
-	v80 = mul u32 v79 v51
-	v81 = add u32 v80 v77
-	line "eachOwn" 67
-	v82 = convert i64 v81
-	v83 = add i64 v29 v82
-	jump b15 v65
-b15:
-	v84 = phi i64
-	line "eachOwn" 74
-	v85 = add i64 v84 v1
-	v86 = lt bool v85 v9
-	branch b16 b17 v86
-b16:
-	line "eachOwn" 85
-	v87 = mul i64 v85 v13
-	v88 = add i64 v83 v87
-	line "eachOwn" 81
-	checkindex v88 v17
-	v89 = load u16 p3 v88
-	line "eachOwn" 78
-	checkindex v85 v9
-	v90 = mul i64 v85 v3
-	store p8 v90 v89
-	line "eachOwn" 72
-	jump b15 v85
-b17:
-	jump b18 v65
-b18:
-	v91 = phi i64
-	line "eachOwn" 78
-	v92 = add i64 v91 v1
-	v93 = lt bool v92 v9
-	branch b19 b26 v93
-b19:
-	line "eachOwn" 56
-	checkindex v92 v9
-	v94 = mul i64 v92 v3
-	v95 = load u16 p8 v94
-	line "sortTile" 98
-	store p7 v94 v95
-	line "order.rank" 21
-	v96 = not u16 v2
-	v97 = and u16 v95 v96
-	line "order.rank" 30
-	v98 = and u16 v95 v2
-	v99 = ne bool v98 v49
-	branch b20 b21 v99
-b20:
-	line "order.rank" 39
-	v100 = neg u16 v97
-	jump b22 v100
-b21:
-	jump b22 v97
-b22:
-	v101 = phi u16
-	line "order.rank" 43
-	v102 = lt bool v4 v97
-	branch b23 b24 v102
-b23:
-	jump b25 v2
-b24:
-	jump b25 v101
-b25:
-	v103 = phi u16
-	line "order.rank" 55
-	v104 = xor u16 v103 v6
-	v105 = const u32 63
-	line "radixPass.digit" 34
-	v106 = and u32 v8 v105
-	v107 = convert u64 v106
-	v108 = shr u16 v104 v107
-	v109 = convert u8 v108
-	v110 = convert u32 v109
-	line "sortTile" 103
-	v111 = mul i64 v92 v5
-	store p6 v111 v110
-	line "eachOwn" 97
-	jump b18 v92
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v112 = phi i64
-	line "ownPosition" 24
-	v113 = rem u32 v50 v51
-	v114 = const u32 16
-	line "ownPosition" 30
-	v115 = mul u32 v52 v114
-	v116 = mul u32 v115 v51
-	v117 = add u32 v116 v113
-	v118 = convert u32 v112
-	v119 = mul u32 v118 v51
-	v120 = add u32 v117 v119
-	line "eachOwn" 119
-	v121 = convert i64 v120
-	v122 = add i64 v29 v121
-	line "eachOwn" 122
-	v123 = lt bool v120 v35
-	branch b32 b41 v123
-b32:
-	v124 = convert u64 v122
-	v125 = convert u64 v17
-	v126 = lt bool v124 v125
-	branch b33 b40 v126
-b33:
-	line "eachOwn" 142
-	checkindex v122 v17
-	v127 = load u16 p3 v122
-	line "sortTile" 98
-	checkindex v112 v9
-	v128 = mul i64 v112 v3
-	store p7 v128 v127
-	line "order.rank" 21
-	v129 = not u16 v2
-	v130 = and u16 v127 v129
-	line "order.rank" 30
-	v131 = and u16 v127 v2
-	v132 = ne bool v131 v49
-	branch b34 b35 v132
-b34:
-	line "order.rank" 39
-	v133 = neg u16 v130
-	jump b36 v133
-b35:
-	jump b36 v130
-b36:
-	v134 = phi u16
-	line "order.rank" 43
-	v135 = lt bool v4 v130
-	branch b37 b38 v135
-b37:
-	jump b39 v2
-b38:
-	jump b39 v134
-b39:
-	v136 = phi u16
-	line "order.rank" 55
-	v137 = xor u16 v136 v6
-	v138 = const u32 63
-	line "radixPass.digit" 34
-	v139 = and u32 v8 v138
-	v140 = convert u64 v139
-	v141 = shr u16 v137 v140
-	v142 = convert u8 v141
-	v143 = convert u32 v142
-	line "sortTile" 103
-	v144 = mul i64 v112 v5
-	store p6 v144 v143
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v145 = add i64 v112 v1
-	v146 = lt bool v145 v9
-	branch b43 b44 v146
-b43:
-	line "eachOwn" 101
-	jump b31 v145
-b44:
-	jump b45
-b45:
-	jump b46 v65
-b46:
-	v147 = phi i64
-	line "sortTile" 82
-	v148 = add i64 v147 v1
-	v149 = lt bool v148 v9
-	branch b47 b57 v149
-b47:
-	line "sortTile" 35
-	checkindex v148 v9
-	v150 = mul i64 v148 v5
-	v151 = load u32 p6 v150
-	v152 = const u32 256
-	line "sortTile" 125
-	v153 = rem u32 v151 v152
-	line "countInWarp" 33
-	v154 = rem u32 v50 v51
-	v155 = const u32 4294967295
-	jump b48 v0 v155
-b48:
-	v156 = phi i64
-	v157 = phi u32
-	v158 = const u32 1
-	line "countInWarp" 52
-	checkshift v156
-	v159 = convert u64 v156
-	v160 = shl u32 v158 v159
-	v161 = and u32 v153 v160
-	v162 = ne bool v161 v33
-	line "countInWarp" 61
-	v163 = ballot u32 v162
-	branch b49 b50 v162
-b49:
-	jump b51 v163
-b50:
-	line "countInWarp" 69
-	v164 = not u32 v163
-	jump b51 v164
-b51:
-	v165 = phi u32
-	line "countInWarp" 72
-	v166 = and u32 v157 v165
-	v167 = add i64 v156 v1
-	v168 = lt bool v167 v7
-	branch b52 b53 v168
-b52:
-	line "countInWarp" 43
-	jump b48 v167 v166
-b53:
-	line "countInWarp" 85
-	v169 = convert u64 v154
-	v170 = shl u32 v158 v169
-	v171 = add u32 v170 v155
-	v172 = and u32 v166 v171
-	v173 = onescount u32 v172
-	line "countInWarp" 96
-	v174 = call i64 0 v166 "Len32"
-	v175 = add i64 v174 v65
-	v176 = convert u32 v175
-	line "countInWarp" 107
-	v177 = eq bool v154 v176
-	branch b54 b55 v177
-b54:
-	line "countInWarp" 118
-	v178 = convert i64 v153
-	checkindex v178 v39
-	v179 = mul i64 v178 v5
-	v180 = add i64 v55 v179
-	v181 = add u32 v173 v158
-	v182 = atomic u32 p5 v180 v181 "add"
-	jump b56 v182
-b55:
-	jump b56 v33
-b56:
-	v183 = phi u32
-	line "countInWarp" 133
-	v184 = rem u32 v176 v51
-	v185 = convert i64 v184
-	v186 = shuffle u32 v183 v185
-	v187 = add u32 v186 v173
-	v188 = const u64 8
-	line "sortTile" 127
-	v189 = shl u32 v187 v188
-	v190 = add u32 v189 v151
-	store p6 v150 v190
-	jump b46 v148
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p9
-	jump b58 v65 v33
-b58:
-	v191 = phi i64
-	v192 = phi u32
-	line "workspace.findStarts" 37
-	v193 = add i64 v191 v1
-	v194 = lt bool v193 v7
-	branch b59 b60 v194
-b59:
-	line "workspace.findStarts" 50
-	checkindex v193 v7
-	v195 = mul i64 v193 v54
-	line "workspace.findStarts" 52
-	checkindex v38 v39
-	v196 = mul i64 v38 v5
-	v197 = add i64 v195 v196
-	v198 = load u32 p5 v197
-	v199 = mul i64 v193 v5
-	store p9 v199 v198
-	line "workspace.findStarts" 57
-	v200 = load u32 p9 v199
-	v201 = add u32 v192 v200
-	line "workspace.findStarts" 39
-	jump b58 v193 v201
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v202 = rem u32 v50 v51
-	v203 = const u32 1
-	jump b61 v203 v192
-b61:
-	v204 = phi u32
-	v205 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v206 = lt bool v204 v51
-	branch b62 b66 v206
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v207 = sub u32 v202 v204
-	v208 = rem u32 v207 v51
-	v209 = convert i64 v208
-	v210 = shuffle u32 v205 v209
-	line "workspace.sumOfLowerThreads" 82
-	v211 = le bool v204 v202
-	branch b63 b64 v211
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v212 = add u32 v205 v210
-	jump b65 v212
-b64:
-	jump b65 v205
-b65:
-	v213 = phi u32
-	v214 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v215 = mul u32 v204 v214
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v215 v213
-b66:
-	v216 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v217 = eq bool v202 v216
-	branch b67 b68 v217
-b67:
-	v218 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v219 = mul i64 v53 v5
-	v220 = add i64 v219 v218
-	store p5 v220 v205
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v221 = const i64 8192
-	jump b70 v65 v205
-b70:
-	v222 = phi i64
-	v223 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v224 = add i64 v222 v1
-	v225 = lt bool v224 v7
-	branch b71 b74 v225
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v224 v7
-	v226 = mul i64 v224 v5
-	v227 = add i64 v226 v221
-	v228 = load u32 p5 v227
-	line "workspace.sumOfLowerThreads" 124
-	v229 = convert u32 v224
-	v230 = lt bool v229 v52
-	branch b72 b73 v230
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v231 = add u32 v223 v228
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v224 v231
-b73:
-	jump b70 v224 v223
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v232 = sub u32 v223 v192
-	v233 = const i64 8224
-	line "workspace.findStarts" 70
-	v234 = convert i64 v232
-	v235 = sub i64 v48 v234
-	line "workspace.findStarts" 71
-	checkindex v38 v39
-	v236 = mul i64 v38 v7
-	v237 = add i64 v236 v233
-	store p5 v237 v235
-	jump b75 v65 v232
-b75:
-	v238 = phi i64
-	v239 = phi u32
-	line "workspace.findStarts" 60
-	v240 = add i64 v238 v1
-	v241 = lt bool v240 v7
-	branch b76 b77 v241
-b76:
-	line "workspace.findStarts" 30
-	checkindex v240 v7
-	v242 = mul i64 v240 v5
-	v243 = load u32 p9 v242
-	line "workspace.findStarts" 88
-	v244 = mul i64 v240 v54
-	v245 = mul i64 v38 v5
-	v246 = add i64 v244 v245
-	store p5 v246 v239
-	line "workspace.findStarts" 94
-	v247 = add u32 v239 v243
-	jump b75 v240 v247
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v65
-b78:
-	v248 = phi i64
-	v249 = add i64 v248 v1
-	v250 = lt bool v249 v9
-	branch b79 b80 v250
-b79:
-	line "sortTile" 35
-	checkindex v249 v9
-	v251 = mul i64 v249 v5
-	v252 = load u32 p6 v251
-	v253 = const u32 256
-	line "sortTile" 161
-	v254 = rem u32 v252 v253
-	v255 = convert i64 v254
-	line "sortTile" 159
-	checkindex v255 v39
-	v256 = mul i64 v255 v5
-	v257 = add i64 v55 v256
-	v258 = load u32 p5 v257
-	v259 = const u64 8
-	v260 = shr u32 v252 v259
-	v261 = add u32 v258 v260
-	store p6 v251 v261
-	jump b78 v249
-b80:
-	jump b81 v65
-b81:
-	v262 = phi i64
-	line "sortTile" 156
-	v263 = add i64 v262 v1
-	v264 = lt bool v263 v9
-	branch b82 b83 v264
-b82:
-	line "sortTile" 65
-	checkindex v263 v9
-	v265 = mul i64 v263 v3
-	v266 = load u16 p7 v265
-	line "sortTile" 178
-	v267 = mul i64 v263 v5
-	v268 = load u32 p6 v267
-	v269 = const i64 10272
-	line "put" 23
-	v270 = rem u32 v268 v71
-	v271 = convert u32 v266
-	v272 = const i64 4096
-	v273 = convert i64 v270
-	line "put" 24
-	checkindex v273 v272
-	v274 = mul i64 v273 v5
-	v275 = add i64 v274 v269
-	store p5 v275 v271
-	line "sortTile" 175
-	jump b81 v263
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v276 = load u32 p6 v0
-	v277 = load u32 p6 v5
-	v278 = load u32 p6 v7
-	v279 = load u32 p6 v36
-	v280 = load u32 p6 v9
-	v281 = load u32 p6 v56
-	v282 = load u32 p6 v11
-	v283 = load u32 p6 v57
-	v284 = load u32 p6 v13
-	v285 = load u32 p6 v58
-	v286 = load u32 p6 v59
-	v287 = load u32 p6 v60
-	v288 = load u32 p6 v61
-	v289 = load u32 p6 v62
-	v290 = load u32 p6 v63
-	v291 = load u32 p6 v64
-	store p6 v0 v276
-	store p6 v5 v277
-	store p6 v7 v278
-	store p6 v36 v279
-	store p6 v9 v280
-	store p6 v56 v281
-	store p6 v11 v282
-	store p6 v57 v283
-	store p6 v13 v284
-	store p6 v58 v285
-	store p6 v59 v286
-	store p6 v60 v287
-	store p6 v61 v288
-	store p6 v62 v289
-	store p6 v63 v290
-	store p6 v64 v291
-	line "storeKeys" 30
-	clear p10
-	jump b84 v0
-b84:
-	v292 = phi i64
-	line "storeKeys" 40
-	v293 = convert u32 v292
-	v294 = const u32 256
-	v295 = mul u32 v293 v294
-	v296 = add u32 v295 v50
-	v297 = const i64 10272
-	v298 = const i64 4096
-	line "get" 51
-	v299 = convert i64 v296
-	line "get" 52
-	checkindex v299 v298
-	v300 = mul i64 v299 v5
-	v301 = add i64 v300 v297
-	v302 = load u32 p5 v301
-	v303 = convert u16 v302
-	line "order.rank" 21
-	v304 = not u16 v2
-	v305 = and u16 v303 v304
-	line "order.rank" 30
-	v306 = and u16 v303 v2
-	v307 = ne bool v306 v49
-	branch b85 b86 v307
-b85:
-	line "order.rank" 39
-	v308 = neg u16 v305
-	jump b87 v308
-b86:
-	jump b87 v305
-b87:
-	v309 = phi u16
-	line "order.rank" 43
-	v310 = lt bool v4 v305
-	branch b88 b89 v310
-b88:
-	jump b90 v2
-b89:
-	jump b90 v309
-b90:
-	v311 = phi u16
-	line "order.rank" 55
-	v312 = xor u16 v311 v6
-	v313 = const u32 63
-	line "radixPass.digit" 34
-	v314 = and u32 v8 v313
-	v315 = convert u64 v314
-	v316 = shr u16 v312 v315
-	v317 = convert u8 v316
-	v318 = convert u32 v317
-	line "packedDigits.add" 21
-	v319 = div i64 v292 v5
-	v320 = rem i64 v292 v5
-	v321 = mul i64 v320 v7
-	line "packedDigits.add" 24
-	checkshift v321
-	v322 = convert u64 v321
-	v323 = shl u32 v318 v322
-	line "packedDigits.add" 19
-	checkindex v319 v5
-	v324 = mul i64 v319 v5
-	v325 = load u32 p10 v324
-	v326 = or u32 v325 v323
-	store p10 v324 v326
-	line "order.rank" 34
-	branch b91 b92 v307
-b91:
-	line "order.rank" 39
-	v327 = neg u16 v305
-	jump b93 v327
-b92:
-	jump b93 v305
-b93:
-	v328 = phi u16
-	line "order.rank" 43
-	branch b94 b95 v310
-b94:
-	jump b96 v2
-b95:
-	jump b96 v328
-b96:
-	v329 = phi u16
-	line "order.rank" 55
-	v330 = xor u16 v329 v6
-	line "radixPass.digit" 30
-	v331 = shr u16 v330 v315
-	v332 = convert u8 v331
-	v333 = convert u32 v332
-	line "store" 33
-	v334 = convert i64 v333
-	checkindex v334 v39
-	v335 = mul i64 v334 v7
-	v336 = add i64 v335 v233
-	v337 = load i64 p5 v336
-	v338 = add i64 v337 v299
-	line "store" 41
-	v339 = lt bool v296 v35
-	branch b97 b100 v339
-b97:
-	v340 = convert u64 v338
-	v341 = convert u64 v16
-	v342 = lt bool v340 v341
-	branch b98 b99 v342
-b98:
-	line "store" 58
-	checkindex v338 v16
-	store p2 v338 v303
-	jump b101
-b99:
-	jump b101
-b100:
-	jump b101
-b101:
-	line "storeKeys" 67
-	v343 = add i64 v292 v1
-	v344 = lt bool v343 v9
-	branch b102 b103 v344
-b102:
-	line "storeKeys" 33
-	jump b84 v343
-b103:
-	line "storeKeys" 79
-	v345 = load u32 p10 v0
-	v346 = load u32 p10 v5
-	v347 = load u32 p10 v7
-	v348 = load u32 p10 v36
-	store p10 v0 v345
-	store p10 v5 v346
-	store p10 v7 v347
-	store p10 v36 v348
-	jump b104
-b104:
-	line "moveKeys" 77
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint16](chunk, 2)
-			src := abi.Slice[uint16](chunk, 3)
-			count := abi.Slice[int](chunk, 4)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				moveKeys[uint16](t, p, starts, dst, src, count, &shared)
-			})
-		}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveKeys" threads
@@ -9603,2107 +4954,13 @@ b104:
 }}
 
 // movePairsOp returns an op that runs movePairs for each thread of grid.
-func movePairsOp[K word, P payload](grid braid.Grid, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
+func movePairsOp[K word, P word](grid braid.Grid, p radixPass[K], starts *braid.Array[int], dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P], count *braid.Array[int]) braid.Op {
 	return _movePairsKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].GridOp(grid, abi.Value(p), abi.Array(starts), abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads), abi.Array(count))
 }
 
 // A CPU calls movePairs for each index: it shuffles or votes.
 var _movePairsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "movePairs" threads
-scalar "p" 32
-array "starts" i64 1
-array "dst" u8 1
-array "src" u8 1
-array "dstPayloads" u32 1
-array "srcPayloads" u32 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 16
-local "own" 16
-local "counts" 32
-local "places" 64
-local "payloads" 64
-local "own" 64
-local "sortedDigits" 16
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "movePairs" 3
-	v2 = load u8 p0 v0
-	v3 = load u8 p0 v1
-	v4 = const i64 2
-	v5 = load u8 p0 v4
-	v6 = const i64 4
-	v7 = load u32 p0 v6
-	v8 = const i64 8
-	v9 = load i64 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = extent i64 p1 0
-	v15 = extent i64 p2 0
-	v16 = extent i64 p3 0
-	v17 = extent i64 p4 0
-	v18 = extent i64 p5 0
-	v19 = extent i64 p6 0
-	v20 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v13
-	v21 = div i64 v20 v13
-	v22 = rem i64 v20 v13
-	v23 = mul i64 v22 v11
-	v24 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v25 = eq bool v19 v0
-	branch b1 b2 v25
-b1:
-	jump b3 v9
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v19
-	v26 = load i64 p6 v0
-	v27 = min i64 v26 v9
-	jump b3 v27
-b3:
-	v28 = phi i64
-	line "radixPass.keysOf" 53
-	v29 = mul i64 v21 v9
-	v30 = min i64 v23 v28
-	v31 = add i64 v29 v30
-	v32 = add i64 v23 v11
-	v33 = min i64 v32 v28
-	v34 = add i64 v29 v33
-	v35 = const u32 0
-	line "radixPass.tileOf" 40
-	v36 = sub i64 v34 v31
-	v37 = convert u32 v36
-	v38 = place i64 0
-	line "movePairs" 69
-	v39 = convert u32 v38
-	line "movePairs" 75
-	v40 = eq bool v37 v35
-	branch b4 b5 v40
-b4:
-	jump b137
-b5:
-	v41 = const i64 256
-	line "radixPass.counterOf" 25
-	v42 = mul i64 v21 v41
-	v43 = add i64 v42 v38
-	v44 = mul i64 v43 v13
-	v45 = add i64 v44 v22
-	line "startOf" 47
-	v46 = convert u64 v45
-	v47 = convert u64 v14
-	v48 = lt bool v46 v47
-	branch b6 b7 v48
-b6:
-	line "startOf" 58
-	checkindex v45 v14
-	v49 = load i64 p1 v45
-	jump b8 v49
-b7:
-	jump b8 v0
-b8:
-	v50 = phi i64
-	v51 = const u8 0
-	line "sortTile" 19
-	clear p8
-	v52 = const i64 20
-	v53 = const u32 32
-	line "sortTile" 58
-	v54 = div u32 v39 v53
-	v55 = convert i64 v54
-	line "sortTile" 56
-	checkindex v55 v8
-	v56 = const i64 1024
-	v57 = mul i64 v55 v56
-	line "sortTile" 65
-	clear p9
-	v58 = const i64 28
-	v59 = const i64 32
-	v60 = const i64 36
-	v61 = const i64 40
-	v62 = const i64 44
-	v63 = const i64 48
-	v64 = const i64 52
-	v65 = const i64 56
-	v66 = const i64 60
-	v67 = const i64 -1
-	jump b9 v67
-b9:
-	v68 = phi i64
-	line "sortTile" 71
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v10
-	branch b10 b11 v70
-b10:
-	line "sortTile" 75
-	checkindex v69 v10
-	v71 = mul i64 v69 v6
-	v72 = const u32 255
-	store p8 v71 v72
-	line "sortTile" 69
-	jump b9 v69
-b11:
-	v73 = const u32 4096
-	line "eachOwn" 34
-	v74 = eq bool v37 v73
-	branch b12 b29 v74
-b12:
-	v75 = le bool v0 v31
-	branch b13 b28 v75
-b13:
-	v76 = const i64 -4096
-	line "eachOwn" 50
-	v77 = add i64 v16 v76
-	v78 = le bool v31 v77
-	branch b14 b27 v78
-b14:
-	line "eachOwn" 56
-	clear p10
-	line "ownPosition" 24
-	v79 = rem u32 v39 v53
-	v80 = const u32 16
-	line "ownPosition" 30
-	v81 = mul u32 v54 v80
-	v82 = mul u32 v81 v53
-	v83 = add u32 v82 v79
-	line "eachOwn" 67
-	v84 = convert i64 v83
-	v85 = add i64 v31 v84
-	jump b15 v67
-b15:
-	v86 = phi i64
-	line "eachOwn" 74
-	v87 = add i64 v86 v1
-	v88 = lt bool v87 v10
-	branch b16 b17 v88
-b16:
-	line "eachOwn" 85
-	v89 = mul i64 v87 v59
-	v90 = add i64 v85 v89
-	line "eachOwn" 81
-	checkindex v90 v16
-	v91 = load u8 p3 v90
-	line "eachOwn" 78
-	checkindex v87 v10
-	store p10 v87 v91
-	line "eachOwn" 72
-	jump b15 v87
-b17:
-	jump b18 v67
-b18:
-	v92 = phi i64
-	line "eachOwn" 78
-	v93 = add i64 v92 v1
-	v94 = lt bool v93 v10
-	branch b19 b26 v94
-b19:
-	line "eachOwn" 56
-	checkindex v93 v10
-	v95 = load u8 p10 v93
-	line "sortTile" 98
-	store p9 v93 v95
-	line "order.rank" 21
-	v96 = not u8 v2
-	v97 = and u8 v95 v96
-	line "order.rank" 30
-	v98 = and u8 v95 v2
-	v99 = ne bool v98 v51
-	branch b20 b21 v99
-b20:
-	line "order.rank" 39
-	v100 = neg u8 v97
-	jump b22 v100
-b21:
-	jump b22 v97
-b22:
-	v101 = phi u8
-	line "order.rank" 43
-	v102 = lt bool v3 v97
-	branch b23 b24 v102
-b23:
-	jump b25 v2
-b24:
-	jump b25 v101
-b25:
-	v103 = phi u8
-	line "order.rank" 55
-	v104 = xor u8 v103 v5
-	v105 = const u32 63
-	line "radixPass.digit" 34
-	v106 = and u32 v7 v105
-	v107 = convert u64 v106
-	v108 = shr u8 v104 v107
-	v109 = convert u32 v108
-	line "sortTile" 103
-	v110 = mul i64 v93 v6
-	store p8 v110 v109
-	line "eachOwn" 97
-	jump b18 v93
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v111 = phi i64
-	line "ownPosition" 24
-	v112 = rem u32 v39 v53
-	v113 = const u32 16
-	line "ownPosition" 30
-	v114 = mul u32 v54 v113
-	v115 = mul u32 v114 v53
-	v116 = add u32 v115 v112
-	v117 = convert u32 v111
-	v118 = mul u32 v117 v53
-	v119 = add u32 v116 v118
-	line "eachOwn" 119
-	v120 = convert i64 v119
-	v121 = add i64 v31 v120
-	line "eachOwn" 122
-	v122 = lt bool v119 v37
-	branch b32 b41 v122
-b32:
-	v123 = convert u64 v121
-	v124 = convert u64 v16
-	v125 = lt bool v123 v124
-	branch b33 b40 v125
-b33:
-	line "eachOwn" 142
-	checkindex v121 v16
-	v126 = load u8 p3 v121
-	line "sortTile" 98
-	checkindex v111 v10
-	store p9 v111 v126
-	line "order.rank" 21
-	v127 = not u8 v2
-	v128 = and u8 v126 v127
-	line "order.rank" 30
-	v129 = and u8 v126 v2
-	v130 = ne bool v129 v51
-	branch b34 b35 v130
-b34:
-	line "order.rank" 39
-	v131 = neg u8 v128
-	jump b36 v131
-b35:
-	jump b36 v128
-b36:
-	v132 = phi u8
-	line "order.rank" 43
-	v133 = lt bool v3 v128
-	branch b37 b38 v133
-b37:
-	jump b39 v2
-b38:
-	jump b39 v132
-b39:
-	v134 = phi u8
-	line "order.rank" 55
-	v135 = xor u8 v134 v5
-	v136 = const u32 63
-	line "radixPass.digit" 34
-	v137 = and u32 v7 v136
-	v138 = convert u64 v137
-	v139 = shr u8 v135 v138
-	v140 = convert u32 v139
-	line "sortTile" 103
-	v141 = mul i64 v111 v6
-	store p8 v141 v140
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v142 = add i64 v111 v1
-	v143 = lt bool v142 v10
-	branch b43 b44 v143
-b43:
-	line "eachOwn" 101
-	jump b31 v142
-b44:
-	jump b45
-b45:
-	jump b46 v67
-b46:
-	v144 = phi i64
-	line "sortTile" 82
-	v145 = add i64 v144 v1
-	v146 = lt bool v145 v10
-	branch b47 b57 v146
-b47:
-	line "sortTile" 35
-	checkindex v145 v10
-	v147 = mul i64 v145 v6
-	v148 = load u32 p8 v147
-	v149 = const u32 256
-	line "sortTile" 125
-	v150 = rem u32 v148 v149
-	line "countInWarp" 33
-	v151 = rem u32 v39 v53
-	v152 = const u32 4294967295
-	jump b48 v0 v152
-b48:
-	v153 = phi i64
-	v154 = phi u32
-	v155 = const u32 1
-	line "countInWarp" 52
-	checkshift v153
-	v156 = convert u64 v153
-	v157 = shl u32 v155 v156
-	v158 = and u32 v150 v157
-	v159 = ne bool v158 v35
-	line "countInWarp" 61
-	v160 = ballot u32 v159
-	branch b49 b50 v159
-b49:
-	jump b51 v160
-b50:
-	line "countInWarp" 69
-	v161 = not u32 v160
-	jump b51 v161
-b51:
-	v162 = phi u32
-	line "countInWarp" 72
-	v163 = and u32 v154 v162
-	v164 = add i64 v153 v1
-	v165 = lt bool v164 v8
-	branch b52 b53 v165
-b52:
-	line "countInWarp" 43
-	jump b48 v164 v163
-b53:
-	line "countInWarp" 85
-	v166 = convert u64 v151
-	v167 = shl u32 v155 v166
-	v168 = add u32 v167 v152
-	v169 = and u32 v163 v168
-	v170 = onescount u32 v169
-	line "countInWarp" 96
-	v171 = call i64 0 v163 "Len32"
-	v172 = add i64 v171 v67
-	v173 = convert u32 v172
-	line "countInWarp" 107
-	v174 = eq bool v151 v173
-	branch b54 b55 v174
-b54:
-	line "countInWarp" 118
-	v175 = convert i64 v150
-	checkindex v175 v41
-	v176 = mul i64 v175 v6
-	v177 = add i64 v57 v176
-	v178 = add u32 v170 v155
-	v179 = atomic u32 p7 v177 v178 "add"
-	jump b56 v179
-b55:
-	jump b56 v35
-b56:
-	v180 = phi u32
-	line "countInWarp" 133
-	v181 = rem u32 v173 v53
-	v182 = convert i64 v181
-	v183 = shuffle u32 v180 v182
-	v184 = add u32 v183 v170
-	v185 = const u64 8
-	line "sortTile" 127
-	v186 = shl u32 v184 v185
-	v187 = add u32 v186 v148
-	store p8 v147 v187
-	jump b46 v145
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v67 v35
-b58:
-	v188 = phi i64
-	v189 = phi u32
-	line "workspace.findStarts" 37
-	v190 = add i64 v188 v1
-	v191 = lt bool v190 v8
-	branch b59 b60 v191
-b59:
-	line "workspace.findStarts" 50
-	checkindex v190 v8
-	v192 = mul i64 v190 v56
-	line "workspace.findStarts" 52
-	checkindex v38 v41
-	v193 = mul i64 v38 v6
-	v194 = add i64 v192 v193
-	v195 = load u32 p7 v194
-	v196 = mul i64 v190 v6
-	store p11 v196 v195
-	line "workspace.findStarts" 57
-	v197 = load u32 p11 v196
-	v198 = add u32 v189 v197
-	line "workspace.findStarts" 39
-	jump b58 v190 v198
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v199 = rem u32 v39 v53
-	v200 = const u32 1
-	jump b61 v200 v189
-b61:
-	v201 = phi u32
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v203 = lt bool v201 v53
-	branch b62 b66 v203
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v204 = sub u32 v199 v201
-	v205 = rem u32 v204 v53
-	v206 = convert i64 v205
-	v207 = shuffle u32 v202 v206
-	line "workspace.sumOfLowerThreads" 82
-	v208 = le bool v201 v199
-	branch b63 b64 v208
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v209 = add u32 v202 v207
-	jump b65 v209
-b64:
-	jump b65 v202
-b65:
-	v210 = phi u32
-	v211 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v212 = mul u32 v201 v211
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v212 v210
-b66:
-	v213 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v214 = eq bool v199 v213
-	branch b67 b68 v214
-b67:
-	v215 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v216 = mul i64 v55 v6
-	v217 = add i64 v216 v215
-	store p7 v217 v202
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v218 = const i64 8192
-	jump b70 v67 v202
-b70:
-	v219 = phi i64
-	v220 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v221 = add i64 v219 v1
-	v222 = lt bool v221 v8
-	branch b71 b74 v222
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v221 v8
-	v223 = mul i64 v221 v6
-	v224 = add i64 v223 v218
-	v225 = load u32 p7 v224
-	line "workspace.sumOfLowerThreads" 124
-	v226 = convert u32 v221
-	v227 = lt bool v226 v54
-	branch b72 b73 v227
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v228 = add u32 v220 v225
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v221 v228
-b73:
-	jump b70 v221 v220
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v229 = sub u32 v220 v189
-	v230 = const i64 8224
-	line "workspace.findStarts" 70
-	v231 = convert i64 v229
-	v232 = sub i64 v50 v231
-	line "workspace.findStarts" 71
-	checkindex v38 v41
-	v233 = mul i64 v38 v8
-	v234 = add i64 v233 v230
-	store p7 v234 v232
-	jump b75 v67 v229
-b75:
-	v235 = phi i64
-	v236 = phi u32
-	line "workspace.findStarts" 60
-	v237 = add i64 v235 v1
-	v238 = lt bool v237 v8
-	branch b76 b77 v238
-b76:
-	line "workspace.findStarts" 30
-	checkindex v237 v8
-	v239 = mul i64 v237 v6
-	v240 = load u32 p11 v239
-	line "workspace.findStarts" 88
-	v241 = mul i64 v237 v56
-	v242 = mul i64 v38 v6
-	v243 = add i64 v241 v242
-	store p7 v243 v236
-	line "workspace.findStarts" 94
-	v244 = add u32 v236 v240
-	jump b75 v237 v244
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v67
-b78:
-	v245 = phi i64
-	v246 = add i64 v245 v1
-	v247 = lt bool v246 v10
-	branch b79 b80 v247
-b79:
-	line "sortTile" 35
-	checkindex v246 v10
-	v248 = mul i64 v246 v6
-	v249 = load u32 p8 v248
-	v250 = const u32 256
-	line "sortTile" 161
-	v251 = rem u32 v249 v250
-	v252 = convert i64 v251
-	line "sortTile" 159
-	checkindex v252 v41
-	v253 = mul i64 v252 v6
-	v254 = add i64 v57 v253
-	v255 = load u32 p7 v254
-	v256 = const u64 8
-	v257 = shr u32 v249 v256
-	v258 = add u32 v255 v257
-	store p8 v248 v258
-	jump b78 v246
-b80:
-	jump b81 v67
-b81:
-	v259 = phi i64
-	line "sortTile" 156
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v10
-	branch b82 b83 v261
-b82:
-	line "sortTile" 65
-	checkindex v260 v10
-	v262 = load u8 p9 v260
-	line "sortTile" 178
-	v263 = mul i64 v260 v6
-	v264 = load u32 p8 v263
-	v265 = const i64 10272
-	line "put" 23
-	v266 = rem u32 v264 v73
-	v267 = convert u32 v262
-	v268 = const i64 4096
-	v269 = convert i64 v266
-	line "put" 24
-	checkindex v269 v268
-	v270 = mul i64 v269 v6
-	v271 = add i64 v270 v265
-	store p7 v271 v267
-	line "sortTile" 175
-	jump b81 v260
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v272 = load u32 p8 v0
-	v273 = load u32 p8 v6
-	v274 = load u32 p8 v8
-	v275 = load u32 p8 v24
-	v276 = load u32 p8 v10
-	v277 = load u32 p8 v52
-	v278 = load u32 p8 v12
-	v279 = load u32 p8 v58
-	v280 = load u32 p8 v59
-	v281 = load u32 p8 v60
-	v282 = load u32 p8 v61
-	v283 = load u32 p8 v62
-	v284 = load u32 p8 v63
-	v285 = load u32 p8 v64
-	v286 = load u32 p8 v65
-	v287 = load u32 p8 v66
-	store p8 v0 v272
-	store p8 v6 v273
-	store p8 v8 v274
-	store p8 v24 v275
-	store p8 v10 v276
-	store p8 v52 v277
-	store p8 v12 v278
-	store p8 v58 v279
-	store p8 v59 v280
-	store p8 v60 v281
-	store p8 v61 v282
-	store p8 v62 v283
-	store p8 v63 v284
-	store p8 v64 v285
-	store p8 v65 v286
-	store p8 v66 v287
-	v288 = load u32 p8 v0
-	v289 = load u32 p8 v6
-	v290 = load u32 p8 v8
-	v291 = load u32 p8 v24
-	v292 = load u32 p8 v10
-	v293 = load u32 p8 v52
-	v294 = load u32 p8 v12
-	v295 = load u32 p8 v58
-	v296 = load u32 p8 v59
-	v297 = load u32 p8 v60
-	v298 = load u32 p8 v61
-	v299 = load u32 p8 v62
-	v300 = load u32 p8 v63
-	v301 = load u32 p8 v64
-	v302 = load u32 p8 v65
-	v303 = load u32 p8 v66
-	line "movePairs" 80
-	clear p12
-	store p12 v0 v288
-	store p12 v6 v289
-	store p12 v8 v290
-	store p12 v24 v291
-	store p12 v10 v292
-	store p12 v52 v293
-	store p12 v12 v294
-	store p12 v58 v295
-	store p12 v59 v296
-	store p12 v60 v297
-	store p12 v61 v298
-	store p12 v62 v299
-	store p12 v63 v300
-	store p12 v64 v301
-	store p12 v65 v302
-	store p12 v66 v303
-	line "movePairs" 96
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v74
-b84:
-	v304 = le bool v0 v31
-	branch b85 b94 v304
-b85:
-	v305 = const i64 -4096
-	line "eachOwn" 50
-	v306 = add i64 v18 v305
-	v307 = le bool v31 v306
-	branch b86 b93 v307
-b86:
-	line "eachOwn" 56
-	clear p14
-	v308 = const u32 16
-	line "ownPosition" 30
-	v309 = mul u32 v54 v308
-	v310 = mul u32 v309 v53
-	v311 = add u32 v310 v199
-	line "eachOwn" 67
-	v312 = convert i64 v311
-	v313 = add i64 v31 v312
-	jump b87 v67
-b87:
-	v314 = phi i64
-	line "eachOwn" 74
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v10
-	branch b88 b89 v316
-b88:
-	line "eachOwn" 85
-	v317 = mul i64 v315 v59
-	v318 = add i64 v313 v317
-	line "eachOwn" 81
-	checkindex v318 v18
-	v319 = load u32 p5 v318
-	line "eachOwn" 78
-	checkindex v315 v10
-	v320 = mul i64 v315 v6
-	store p14 v320 v319
-	line "eachOwn" 72
-	jump b87 v315
-b89:
-	jump b90 v67
-b90:
-	v321 = phi i64
-	line "eachOwn" 78
-	v322 = add i64 v321 v1
-	v323 = lt bool v322 v10
-	branch b91 b92 v323
-b91:
-	line "eachOwn" 56
-	checkindex v322 v10
-	v324 = mul i64 v322 v6
-	v325 = load u32 p14 v324
-	line "movePairs" 118
-	store p13 v324 v325
-	line "eachOwn" 97
-	jump b90 v322
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v326 = phi i64
-	v327 = const u32 16
-	line "ownPosition" 30
-	v328 = mul u32 v54 v327
-	v329 = mul u32 v328 v53
-	v330 = add u32 v329 v199
-	v331 = convert u32 v326
-	v332 = mul u32 v331 v53
-	v333 = add u32 v330 v332
-	line "eachOwn" 119
-	v334 = convert i64 v333
-	v335 = add i64 v31 v334
-	line "eachOwn" 122
-	v336 = lt bool v333 v37
-	branch b98 b101 v336
-b98:
-	v337 = convert u64 v335
-	v338 = convert u64 v18
-	v339 = lt bool v337 v338
-	branch b99 b100 v339
-b99:
-	line "eachOwn" 142
-	checkindex v335 v18
-	v340 = load u32 p5 v335
-	line "movePairs" 118
-	checkindex v326 v10
-	v341 = mul i64 v326 v6
-	store p13 v341 v340
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v342 = add i64 v326 v1
-	v343 = lt bool v342 v10
-	branch b103 b104 v343
-b103:
-	line "eachOwn" 101
-	jump b97 v342
-b104:
-	jump b105
-b105:
-	line "movePairs" 122
-	clear p15
-	line "storeKeys" 30
-	clear p16
-	jump b106 v0
-b106:
-	v344 = phi i64
-	line "storeKeys" 40
-	v345 = convert u32 v344
-	v346 = const u32 256
-	v347 = mul u32 v345 v346
-	v348 = add u32 v347 v39
-	v349 = const i64 10272
-	v350 = const i64 4096
-	line "get" 51
-	v351 = convert i64 v348
-	line "get" 52
-	checkindex v351 v350
-	v352 = mul i64 v351 v6
-	v353 = add i64 v352 v349
-	v354 = load u32 p7 v353
-	v355 = convert u8 v354
-	line "order.rank" 21
-	v356 = not u8 v2
-	v357 = and u8 v355 v356
-	line "order.rank" 30
-	v358 = and u8 v355 v2
-	v359 = ne bool v358 v51
-	branch b107 b108 v359
-b107:
-	line "order.rank" 39
-	v360 = neg u8 v357
-	jump b109 v360
-b108:
-	jump b109 v357
-b109:
-	v361 = phi u8
-	line "order.rank" 43
-	v362 = lt bool v3 v357
-	branch b110 b111 v362
-b110:
-	jump b112 v2
-b111:
-	jump b112 v361
-b112:
-	v363 = phi u8
-	line "order.rank" 55
-	v364 = xor u8 v363 v5
-	v365 = const u32 63
-	line "radixPass.digit" 34
-	v366 = and u32 v7 v365
-	v367 = convert u64 v366
-	v368 = shr u8 v364 v367
-	v369 = convert u32 v368
-	line "packedDigits.add" 21
-	v370 = div i64 v344 v6
-	v371 = rem i64 v344 v6
-	v372 = mul i64 v371 v8
-	line "packedDigits.add" 24
-	checkshift v372
-	v373 = convert u64 v372
-	v374 = shl u32 v369 v373
-	line "packedDigits.add" 19
-	checkindex v370 v6
-	v375 = mul i64 v370 v6
-	v376 = load u32 p16 v375
-	v377 = or u32 v376 v374
-	store p16 v375 v377
-	line "order.rank" 34
-	branch b113 b114 v359
-b113:
-	line "order.rank" 39
-	v378 = neg u8 v357
-	jump b115 v378
-b114:
-	jump b115 v357
-b115:
-	v379 = phi u8
-	line "order.rank" 43
-	branch b116 b117 v362
-b116:
-	jump b118 v2
-b117:
-	jump b118 v379
-b118:
-	v380 = phi u8
-	line "order.rank" 55
-	v381 = xor u8 v380 v5
-	line "radixPass.digit" 30
-	v382 = shr u8 v381 v367
-	v383 = convert u32 v382
-	line "store" 33
-	v384 = convert i64 v383
-	checkindex v384 v41
-	v385 = mul i64 v384 v8
-	v386 = add i64 v385 v230
-	v387 = load i64 p7 v386
-	v388 = add i64 v387 v351
-	line "store" 41
-	v389 = lt bool v348 v37
-	branch b119 b122 v389
-b119:
-	v390 = convert u64 v388
-	v391 = convert u64 v15
-	v392 = lt bool v390 v391
-	branch b120 b121 v392
-b120:
-	line "store" 58
-	checkindex v388 v15
-	store p2 v388 v355
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v393 = add i64 v344 v1
-	v394 = lt bool v393 v10
-	branch b124 b125 v394
-b124:
-	line "storeKeys" 33
-	jump b106 v393
-b125:
-	line "storeKeys" 79
-	v395 = load u32 p16 v0
-	v396 = load u32 p16 v6
-	v397 = load u32 p16 v8
-	v398 = load u32 p16 v24
-	store p16 v0 v395
-	store p16 v6 v396
-	store p16 v8 v397
-	store p16 v24 v398
-	v399 = load u32 p16 v0
-	v400 = load u32 p16 v6
-	v401 = load u32 p16 v8
-	v402 = load u32 p16 v24
-	line "movePairs" 122
-	store p15 v0 v399
-	store p15 v6 v400
-	store p15 v8 v401
-	store p15 v24 v402
-	line "movePairs" 134
-	barrier
-	jump b126 v67
-b126:
-	v403 = phi i64
-	v404 = add i64 v403 v1
-	v405 = lt bool v404 v10
-	branch b127 b128 v405
-b127:
-	line "movePairs" 80
-	checkindex v404 v10
-	v406 = mul i64 v404 v6
-	v407 = load u32 p12 v406
-	line "movePairs" 147
-	v408 = load u32 p13 v406
-	line "put" 26
-	v409 = rem u32 v407 v73
-	v410 = convert i64 v409
-	line "put" 24
-	checkindex v410 v350
-	v411 = mul i64 v410 v6
-	v412 = add i64 v411 v349
-	store p7 v412 v408
-	line "movePairs" 143
-	jump b126 v404
-b128:
-	line "movePairs" 153
-	barrier
-	jump b129 v0
-b129:
-	v413 = phi i64
-	line "movePairs" 161
-	v414 = convert u32 v413
-	v415 = mul u32 v414 v346
-	v416 = add u32 v415 v39
-	line "packedDigits.at" 21
-	v417 = div i64 v413 v6
-	line "packedDigits.at" 19
-	checkindex v417 v6
-	v418 = mul i64 v417 v6
-	v419 = load u32 p15 v418
-	v420 = rem i64 v413 v6
-	v421 = mul i64 v420 v8
-	line "packedDigits.at" 23
-	checkshift v421
-	v422 = convert u64 v421
-	v423 = shr u32 v419 v422
-	v424 = rem u32 v423 v346
-	line "get" 52
-	v425 = convert i64 v416
-	checkindex v425 v350
-	v426 = mul i64 v425 v6
-	v427 = add i64 v426 v349
-	v428 = load u32 p7 v427
-	line "store" 33
-	v429 = convert i64 v424
-	checkindex v429 v41
-	v430 = mul i64 v429 v8
-	v431 = add i64 v430 v230
-	v432 = load i64 p7 v431
-	v433 = add i64 v432 v425
-	line "store" 41
-	v434 = lt bool v416 v37
-	branch b130 b133 v434
-b130:
-	v435 = convert u64 v433
-	v436 = convert u64 v17
-	v437 = lt bool v435 v436
-	branch b131 b132 v437
-b131:
-	line "store" 58
-	checkindex v433 v17
-	store p4 v433 v428
-	jump b134
-b132:
-	jump b134
-b133:
-	jump b134
-b134:
-	line "movePairs" 169
-	v438 = add i64 v413 v1
-	v439 = lt bool v438 v10
-	branch b135 b136 v439
-b135:
-	line "movePairs" 154
-	jump b129 v438
-b136:
-	jump b137
-b137:
-	line "movePairs" 169
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint8](chunk, 2)
-			src := abi.Slice[uint8](chunk, 3)
-			dstPayloads := abi.Slice[uint32](chunk, 4)
-			srcPayloads := abi.Slice[uint32](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				movePairs[uint8, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-			})
-		}),
-		"uint16,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "movePairs" threads
-scalar "p" 40
-array "starts" i64 1
-array "dst" u16 1
-array "src" u16 1
-array "dstPayloads" u32 1
-array "srcPayloads" u32 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 32
-local "own" 32
-local "counts" 32
-local "places" 64
-local "payloads" 64
-local "own" 64
-local "sortedDigits" 16
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "movePairs" 3
-	v2 = load u16 p0 v0
-	v3 = const i64 2
-	v4 = load u16 p0 v3
-	v5 = const i64 4
-	v6 = load u16 p0 v5
-	v7 = const i64 8
-	v8 = load u32 p0 v7
-	v9 = const i64 16
-	v10 = load i64 p0 v9
-	v11 = const i64 24
-	v12 = load i64 p0 v11
-	v13 = const i64 32
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	v21 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = rem i64 v21 v14
-	v24 = mul i64 v23 v12
-	v25 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v26 = eq bool v20 v0
-	branch b1 b2 v26
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v20
-	v27 = load i64 p6 v0
-	v28 = min i64 v27 v10
-	jump b3 v28
-b3:
-	v29 = phi i64
-	line "radixPass.keysOf" 53
-	v30 = mul i64 v22 v10
-	v31 = min i64 v24 v29
-	v32 = add i64 v30 v31
-	v33 = add i64 v24 v12
-	v34 = min i64 v33 v29
-	v35 = add i64 v30 v34
-	v36 = const u32 0
-	line "radixPass.tileOf" 40
-	v37 = sub i64 v35 v32
-	v38 = convert u32 v37
-	v39 = place i64 0
-	line "movePairs" 69
-	v40 = convert u32 v39
-	line "movePairs" 75
-	v41 = eq bool v38 v36
-	branch b4 b5 v41
-b4:
-	jump b137
-b5:
-	v42 = const i64 256
-	line "radixPass.counterOf" 25
-	v43 = mul i64 v22 v42
-	v44 = add i64 v43 v39
-	v45 = mul i64 v44 v14
-	v46 = add i64 v45 v23
-	line "startOf" 47
-	v47 = convert u64 v46
-	v48 = convert u64 v15
-	v49 = lt bool v47 v48
-	branch b6 b7 v49
-b6:
-	line "startOf" 58
-	checkindex v46 v15
-	v50 = load i64 p1 v46
-	jump b8 v50
-b7:
-	jump b8 v0
-b8:
-	v51 = phi i64
-	v52 = const u16 0
-	line "sortTile" 19
-	clear p8
-	v53 = const i64 20
-	v54 = const u32 32
-	line "sortTile" 58
-	v55 = div u32 v40 v54
-	v56 = convert i64 v55
-	line "sortTile" 56
-	checkindex v56 v7
-	v57 = const i64 1024
-	v58 = mul i64 v56 v57
-	line "sortTile" 65
-	clear p9
-	v59 = const i64 28
-	v60 = const i64 36
-	v61 = const i64 40
-	v62 = const i64 44
-	v63 = const i64 48
-	v64 = const i64 52
-	v65 = const i64 56
-	v66 = const i64 60
-	v67 = const i64 -1
-	jump b9 v67
-b9:
-	v68 = phi i64
-	line "sortTile" 71
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v9
-	branch b10 b11 v70
-b10:
-	line "sortTile" 75
-	checkindex v69 v9
-	v71 = mul i64 v69 v5
-	v72 = const u32 255
-	store p8 v71 v72
-	line "sortTile" 69
-	jump b9 v69
-b11:
-	v73 = const u32 4096
-	line "eachOwn" 34
-	v74 = eq bool v38 v73
-	branch b12 b29 v74
-b12:
-	v75 = le bool v0 v32
-	branch b13 b28 v75
-b13:
-	v76 = const i64 -4096
-	line "eachOwn" 50
-	v77 = add i64 v17 v76
-	v78 = le bool v32 v77
-	branch b14 b27 v78
-b14:
-	line "eachOwn" 56
-	clear p10
-	line "ownPosition" 24
-	v79 = rem u32 v40 v54
-	v80 = const u32 16
-	line "ownPosition" 30
-	v81 = mul u32 v55 v80
-	v82 = mul u32 v81 v54
-	v83 = add u32 v82 v79
-	line "eachOwn" 67
-	v84 = convert i64 v83
-	v85 = add i64 v32 v84
-	jump b15 v67
-b15:
-	v86 = phi i64
-	line "eachOwn" 74
-	v87 = add i64 v86 v1
-	v88 = lt bool v87 v9
-	branch b16 b17 v88
-b16:
-	line "eachOwn" 85
-	v89 = mul i64 v87 v13
-	v90 = add i64 v85 v89
-	line "eachOwn" 81
-	checkindex v90 v17
-	v91 = load u16 p3 v90
-	line "eachOwn" 78
-	checkindex v87 v9
-	v92 = mul i64 v87 v3
-	store p10 v92 v91
-	line "eachOwn" 72
-	jump b15 v87
-b17:
-	jump b18 v67
-b18:
-	v93 = phi i64
-	line "eachOwn" 78
-	v94 = add i64 v93 v1
-	v95 = lt bool v94 v9
-	branch b19 b26 v95
-b19:
-	line "eachOwn" 56
-	checkindex v94 v9
-	v96 = mul i64 v94 v3
-	v97 = load u16 p10 v96
-	line "sortTile" 98
-	store p9 v96 v97
-	line "order.rank" 21
-	v98 = not u16 v2
-	v99 = and u16 v97 v98
-	line "order.rank" 30
-	v100 = and u16 v97 v2
-	v101 = ne bool v100 v52
-	branch b20 b21 v101
-b20:
-	line "order.rank" 39
-	v102 = neg u16 v99
-	jump b22 v102
-b21:
-	jump b22 v99
-b22:
-	v103 = phi u16
-	line "order.rank" 43
-	v104 = lt bool v4 v99
-	branch b23 b24 v104
-b23:
-	jump b25 v2
-b24:
-	jump b25 v103
-b25:
-	v105 = phi u16
-	line "order.rank" 55
-	v106 = xor u16 v105 v6
-	v107 = const u32 63
-	line "radixPass.digit" 34
-	v108 = and u32 v8 v107
-	v109 = convert u64 v108
-	v110 = shr u16 v106 v109
-	v111 = convert u8 v110
-	v112 = convert u32 v111
-	line "sortTile" 103
-	v113 = mul i64 v94 v5
-	store p8 v113 v112
-	line "eachOwn" 97
-	jump b18 v94
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v114 = phi i64
-	line "ownPosition" 24
-	v115 = rem u32 v40 v54
-	v116 = const u32 16
-	line "ownPosition" 30
-	v117 = mul u32 v55 v116
-	v118 = mul u32 v117 v54
-	v119 = add u32 v118 v115
-	v120 = convert u32 v114
-	v121 = mul u32 v120 v54
-	v122 = add u32 v119 v121
-	line "eachOwn" 119
-	v123 = convert i64 v122
-	v124 = add i64 v32 v123
-	line "eachOwn" 122
-	v125 = lt bool v122 v38
-	branch b32 b41 v125
-b32:
-	v126 = convert u64 v124
-	v127 = convert u64 v17
-	v128 = lt bool v126 v127
-	branch b33 b40 v128
-b33:
-	line "eachOwn" 142
-	checkindex v124 v17
-	v129 = load u16 p3 v124
-	line "sortTile" 98
-	checkindex v114 v9
-	v130 = mul i64 v114 v3
-	store p9 v130 v129
-	line "order.rank" 21
-	v131 = not u16 v2
-	v132 = and u16 v129 v131
-	line "order.rank" 30
-	v133 = and u16 v129 v2
-	v134 = ne bool v133 v52
-	branch b34 b35 v134
-b34:
-	line "order.rank" 39
-	v135 = neg u16 v132
-	jump b36 v135
-b35:
-	jump b36 v132
-b36:
-	v136 = phi u16
-	line "order.rank" 43
-	v137 = lt bool v4 v132
-	branch b37 b38 v137
-b37:
-	jump b39 v2
-b38:
-	jump b39 v136
-b39:
-	v138 = phi u16
-	line "order.rank" 55
-	v139 = xor u16 v138 v6
-	v140 = const u32 63
-	line "radixPass.digit" 34
-	v141 = and u32 v8 v140
-	v142 = convert u64 v141
-	v143 = shr u16 v139 v142
-	v144 = convert u8 v143
-	v145 = convert u32 v144
-	line "sortTile" 103
-	v146 = mul i64 v114 v5
-	store p8 v146 v145
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v147 = add i64 v114 v1
-	v148 = lt bool v147 v9
-	branch b43 b44 v148
-b43:
-	line "eachOwn" 101
-	jump b31 v147
-b44:
-	jump b45
-b45:
-	jump b46 v67
-b46:
-	v149 = phi i64
-	line "sortTile" 82
-	v150 = add i64 v149 v1
-	v151 = lt bool v150 v9
-	branch b47 b57 v151
-b47:
-	line "sortTile" 35
-	checkindex v150 v9
-	v152 = mul i64 v150 v5
-	v153 = load u32 p8 v152
-	v154 = const u32 256
-	line "sortTile" 125
-	v155 = rem u32 v153 v154
-	line "countInWarp" 33
-	v156 = rem u32 v40 v54
-	v157 = const u32 4294967295
-	jump b48 v0 v157
-b48:
-	v158 = phi i64
-	v159 = phi u32
-	v160 = const u32 1
-	line "countInWarp" 52
-	checkshift v158
-	v161 = convert u64 v158
-	v162 = shl u32 v160 v161
-	v163 = and u32 v155 v162
-	v164 = ne bool v163 v36
-	line "countInWarp" 61
-	v165 = ballot u32 v164
-	branch b49 b50 v164
-b49:
-	jump b51 v165
-b50:
-	line "countInWarp" 69
-	v166 = not u32 v165
-	jump b51 v166
-b51:
-	v167 = phi u32
-	line "countInWarp" 72
-	v168 = and u32 v159 v167
-	v169 = add i64 v158 v1
-	v170 = lt bool v169 v7
-	branch b52 b53 v170
-b52:
-	line "countInWarp" 43
-	jump b48 v169 v168
-b53:
-	line "countInWarp" 85
-	v171 = convert u64 v156
-	v172 = shl u32 v160 v171
-	v173 = add u32 v172 v157
-	v174 = and u32 v168 v173
-	v175 = onescount u32 v174
-	line "countInWarp" 96
-	v176 = call i64 0 v168 "Len32"
-	v177 = add i64 v176 v67
-	v178 = convert u32 v177
-	line "countInWarp" 107
-	v179 = eq bool v156 v178
-	branch b54 b55 v179
-b54:
-	line "countInWarp" 118
-	v180 = convert i64 v155
-	checkindex v180 v42
-	v181 = mul i64 v180 v5
-	v182 = add i64 v58 v181
-	v183 = add u32 v175 v160
-	v184 = atomic u32 p7 v182 v183 "add"
-	jump b56 v184
-b55:
-	jump b56 v36
-b56:
-	v185 = phi u32
-	line "countInWarp" 133
-	v186 = rem u32 v178 v54
-	v187 = convert i64 v186
-	v188 = shuffle u32 v185 v187
-	v189 = add u32 v188 v175
-	v190 = const u64 8
-	line "sortTile" 127
-	v191 = shl u32 v189 v190
-	v192 = add u32 v191 v153
-	store p8 v152 v192
-	jump b46 v150
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v67 v36
-b58:
-	v193 = phi i64
-	v194 = phi u32
-	line "workspace.findStarts" 37
-	v195 = add i64 v193 v1
-	v196 = lt bool v195 v7
-	branch b59 b60 v196
-b59:
-	line "workspace.findStarts" 50
-	checkindex v195 v7
-	v197 = mul i64 v195 v57
-	line "workspace.findStarts" 52
-	checkindex v39 v42
-	v198 = mul i64 v39 v5
-	v199 = add i64 v197 v198
-	v200 = load u32 p7 v199
-	v201 = mul i64 v195 v5
-	store p11 v201 v200
-	line "workspace.findStarts" 57
-	v202 = load u32 p11 v201
-	v203 = add u32 v194 v202
-	line "workspace.findStarts" 39
-	jump b58 v195 v203
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v204 = rem u32 v40 v54
-	v205 = const u32 1
-	jump b61 v205 v194
-b61:
-	v206 = phi u32
-	v207 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v208 = lt bool v206 v54
-	branch b62 b66 v208
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v209 = sub u32 v204 v206
-	v210 = rem u32 v209 v54
-	v211 = convert i64 v210
-	v212 = shuffle u32 v207 v211
-	line "workspace.sumOfLowerThreads" 82
-	v213 = le bool v206 v204
-	branch b63 b64 v213
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v214 = add u32 v207 v212
-	jump b65 v214
-b64:
-	jump b65 v207
-b65:
-	v215 = phi u32
-	v216 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v217 = mul u32 v206 v216
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v217 v215
-b66:
-	v218 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v219 = eq bool v204 v218
-	branch b67 b68 v219
-b67:
-	v220 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v221 = mul i64 v56 v5
-	v222 = add i64 v221 v220
-	store p7 v222 v207
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v223 = const i64 8192
-	jump b70 v67 v207
-b70:
-	v224 = phi i64
-	v225 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v226 = add i64 v224 v1
-	v227 = lt bool v226 v7
-	branch b71 b74 v227
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v226 v7
-	v228 = mul i64 v226 v5
-	v229 = add i64 v228 v223
-	v230 = load u32 p7 v229
-	line "workspace.sumOfLowerThreads" 124
-	v231 = convert u32 v226
-	v232 = lt bool v231 v55
-	branch b72 b73 v232
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v233 = add u32 v225 v230
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v226 v233
-b73:
-	jump b70 v226 v225
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v234 = sub u32 v225 v194
-	v235 = const i64 8224
-	line "workspace.findStarts" 70
-	v236 = convert i64 v234
-	v237 = sub i64 v51 v236
-	line "workspace.findStarts" 71
-	checkindex v39 v42
-	v238 = mul i64 v39 v7
-	v239 = add i64 v238 v235
-	store p7 v239 v237
-	jump b75 v67 v234
-b75:
-	v240 = phi i64
-	v241 = phi u32
-	line "workspace.findStarts" 60
-	v242 = add i64 v240 v1
-	v243 = lt bool v242 v7
-	branch b76 b77 v243
-b76:
-	line "workspace.findStarts" 30
-	checkindex v242 v7
-	v244 = mul i64 v242 v5
-	v245 = load u32 p11 v244
-	line "workspace.findStarts" 88
-	v246 = mul i64 v242 v57
-	v247 = mul i64 v39 v5
-	v248 = add i64 v246 v247
-	store p7 v248 v241
-	line "workspace.findStarts" 94
-	v249 = add u32 v241 v245
-	jump b75 v242 v249
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v67
-b78:
-	v250 = phi i64
-	v251 = add i64 v250 v1
-	v252 = lt bool v251 v9
-	branch b79 b80 v252
-b79:
-	line "sortTile" 35
-	checkindex v251 v9
-	v253 = mul i64 v251 v5
-	v254 = load u32 p8 v253
-	v255 = const u32 256
-	line "sortTile" 161
-	v256 = rem u32 v254 v255
-	v257 = convert i64 v256
-	line "sortTile" 159
-	checkindex v257 v42
-	v258 = mul i64 v257 v5
-	v259 = add i64 v58 v258
-	v260 = load u32 p7 v259
-	v261 = const u64 8
-	v262 = shr u32 v254 v261
-	v263 = add u32 v260 v262
-	store p8 v253 v263
-	jump b78 v251
-b80:
-	jump b81 v67
-b81:
-	v264 = phi i64
-	line "sortTile" 156
-	v265 = add i64 v264 v1
-	v266 = lt bool v265 v9
-	branch b82 b83 v266
-b82:
-	line "sortTile" 65
-	checkindex v265 v9
-	v267 = mul i64 v265 v3
-	v268 = load u16 p9 v267
-	line "sortTile" 178
-	v269 = mul i64 v265 v5
-	v270 = load u32 p8 v269
-	v271 = const i64 10272
-	line "put" 23
-	v272 = rem u32 v270 v73
-	v273 = convert u32 v268
-	v274 = const i64 4096
-	v275 = convert i64 v272
-	line "put" 24
-	checkindex v275 v274
-	v276 = mul i64 v275 v5
-	v277 = add i64 v276 v271
-	store p7 v277 v273
-	line "sortTile" 175
-	jump b81 v265
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v278 = load u32 p8 v0
-	v279 = load u32 p8 v5
-	v280 = load u32 p8 v7
-	v281 = load u32 p8 v25
-	v282 = load u32 p8 v9
-	v283 = load u32 p8 v53
-	v284 = load u32 p8 v11
-	v285 = load u32 p8 v59
-	v286 = load u32 p8 v13
-	v287 = load u32 p8 v60
-	v288 = load u32 p8 v61
-	v289 = load u32 p8 v62
-	v290 = load u32 p8 v63
-	v291 = load u32 p8 v64
-	v292 = load u32 p8 v65
-	v293 = load u32 p8 v66
-	store p8 v0 v278
-	store p8 v5 v279
-	store p8 v7 v280
-	store p8 v25 v281
-	store p8 v9 v282
-	store p8 v53 v283
-	store p8 v11 v284
-	store p8 v59 v285
-	store p8 v13 v286
-	store p8 v60 v287
-	store p8 v61 v288
-	store p8 v62 v289
-	store p8 v63 v290
-	store p8 v64 v291
-	store p8 v65 v292
-	store p8 v66 v293
-	v294 = load u32 p8 v0
-	v295 = load u32 p8 v5
-	v296 = load u32 p8 v7
-	v297 = load u32 p8 v25
-	v298 = load u32 p8 v9
-	v299 = load u32 p8 v53
-	v300 = load u32 p8 v11
-	v301 = load u32 p8 v59
-	v302 = load u32 p8 v13
-	v303 = load u32 p8 v60
-	v304 = load u32 p8 v61
-	v305 = load u32 p8 v62
-	v306 = load u32 p8 v63
-	v307 = load u32 p8 v64
-	v308 = load u32 p8 v65
-	v309 = load u32 p8 v66
-	line "movePairs" 80
-	clear p12
-	store p12 v0 v294
-	store p12 v5 v295
-	store p12 v7 v296
-	store p12 v25 v297
-	store p12 v9 v298
-	store p12 v53 v299
-	store p12 v11 v300
-	store p12 v59 v301
-	store p12 v13 v302
-	store p12 v60 v303
-	store p12 v61 v304
-	store p12 v62 v305
-	store p12 v63 v306
-	store p12 v64 v307
-	store p12 v65 v308
-	store p12 v66 v309
-	line "movePairs" 96
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v74
-b84:
-	v310 = le bool v0 v32
-	branch b85 b94 v310
-b85:
-	v311 = const i64 -4096
-	line "eachOwn" 50
-	v312 = add i64 v19 v311
-	v313 = le bool v32 v312
-	branch b86 b93 v313
-b86:
-	line "eachOwn" 56
-	clear p14
-	v314 = const u32 16
-	line "ownPosition" 30
-	v315 = mul u32 v55 v314
-	v316 = mul u32 v315 v54
-	v317 = add u32 v316 v204
-	line "eachOwn" 67
-	v318 = convert i64 v317
-	v319 = add i64 v32 v318
-	jump b87 v67
-b87:
-	v320 = phi i64
-	line "eachOwn" 74
-	v321 = add i64 v320 v1
-	v322 = lt bool v321 v9
-	branch b88 b89 v322
-b88:
-	line "eachOwn" 85
-	v323 = mul i64 v321 v13
-	v324 = add i64 v319 v323
-	line "eachOwn" 81
-	checkindex v324 v19
-	v325 = load u32 p5 v324
-	line "eachOwn" 78
-	checkindex v321 v9
-	v326 = mul i64 v321 v5
-	store p14 v326 v325
-	line "eachOwn" 72
-	jump b87 v321
-b89:
-	jump b90 v67
-b90:
-	v327 = phi i64
-	line "eachOwn" 78
-	v328 = add i64 v327 v1
-	v329 = lt bool v328 v9
-	branch b91 b92 v329
-b91:
-	line "eachOwn" 56
-	checkindex v328 v9
-	v330 = mul i64 v328 v5
-	v331 = load u32 p14 v330
-	line "movePairs" 118
-	store p13 v330 v331
-	line "eachOwn" 97
-	jump b90 v328
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v332 = phi i64
-	v333 = const u32 16
-	line "ownPosition" 30
-	v334 = mul u32 v55 v333
-	v335 = mul u32 v334 v54
-	v336 = add u32 v335 v204
-	v337 = convert u32 v332
-	v338 = mul u32 v337 v54
-	v339 = add u32 v336 v338
-	line "eachOwn" 119
-	v340 = convert i64 v339
-	v341 = add i64 v32 v340
-	line "eachOwn" 122
-	v342 = lt bool v339 v38
-	branch b98 b101 v342
-b98:
-	v343 = convert u64 v341
-	v344 = convert u64 v19
-	v345 = lt bool v343 v344
-	branch b99 b100 v345
-b99:
-	line "eachOwn" 142
-	checkindex v341 v19
-	v346 = load u32 p5 v341
-	line "movePairs" 118
-	checkindex v332 v9
-	v347 = mul i64 v332 v5
-	store p13 v347 v346
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v348 = add i64 v332 v1
-	v349 = lt bool v348 v9
-	branch b103 b104 v349
-b103:
-	line "eachOwn" 101
-	jump b97 v348
-b104:
-	jump b105
-b105:
-	line "movePairs" 122
-	clear p15
-	line "storeKeys" 30
-	clear p16
-	jump b106 v0
-b106:
-	v350 = phi i64
-	line "storeKeys" 40
-	v351 = convert u32 v350
-	v352 = const u32 256
-	v353 = mul u32 v351 v352
-	v354 = add u32 v353 v40
-	v355 = const i64 10272
-	v356 = const i64 4096
-	line "get" 51
-	v357 = convert i64 v354
-	line "get" 52
-	checkindex v357 v356
-	v358 = mul i64 v357 v5
-	v359 = add i64 v358 v355
-	v360 = load u32 p7 v359
-	v361 = convert u16 v360
-	line "order.rank" 21
-	v362 = not u16 v2
-	v363 = and u16 v361 v362
-	line "order.rank" 30
-	v364 = and u16 v361 v2
-	v365 = ne bool v364 v52
-	branch b107 b108 v365
-b107:
-	line "order.rank" 39
-	v366 = neg u16 v363
-	jump b109 v366
-b108:
-	jump b109 v363
-b109:
-	v367 = phi u16
-	line "order.rank" 43
-	v368 = lt bool v4 v363
-	branch b110 b111 v368
-b110:
-	jump b112 v2
-b111:
-	jump b112 v367
-b112:
-	v369 = phi u16
-	line "order.rank" 55
-	v370 = xor u16 v369 v6
-	v371 = const u32 63
-	line "radixPass.digit" 34
-	v372 = and u32 v8 v371
-	v373 = convert u64 v372
-	v374 = shr u16 v370 v373
-	v375 = convert u8 v374
-	v376 = convert u32 v375
-	line "packedDigits.add" 21
-	v377 = div i64 v350 v5
-	v378 = rem i64 v350 v5
-	v379 = mul i64 v378 v7
-	line "packedDigits.add" 24
-	checkshift v379
-	v380 = convert u64 v379
-	v381 = shl u32 v376 v380
-	line "packedDigits.add" 19
-	checkindex v377 v5
-	v382 = mul i64 v377 v5
-	v383 = load u32 p16 v382
-	v384 = or u32 v383 v381
-	store p16 v382 v384
-	line "order.rank" 34
-	branch b113 b114 v365
-b113:
-	line "order.rank" 39
-	v385 = neg u16 v363
-	jump b115 v385
-b114:
-	jump b115 v363
-b115:
-	v386 = phi u16
-	line "order.rank" 43
-	branch b116 b117 v368
-b116:
-	jump b118 v2
-b117:
-	jump b118 v386
-b118:
-	v387 = phi u16
-	line "order.rank" 55
-	v388 = xor u16 v387 v6
-	line "radixPass.digit" 30
-	v389 = shr u16 v388 v373
-	v390 = convert u8 v389
-	v391 = convert u32 v390
-	line "store" 33
-	v392 = convert i64 v391
-	checkindex v392 v42
-	v393 = mul i64 v392 v7
-	v394 = add i64 v393 v235
-	v395 = load i64 p7 v394
-	v396 = add i64 v395 v357
-	line "store" 41
-	v397 = lt bool v354 v38
-	branch b119 b122 v397
-b119:
-	v398 = convert u64 v396
-	v399 = convert u64 v16
-	v400 = lt bool v398 v399
-	branch b120 b121 v400
-b120:
-	line "store" 58
-	checkindex v396 v16
-	store p2 v396 v361
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v401 = add i64 v350 v1
-	v402 = lt bool v401 v9
-	branch b124 b125 v402
-b124:
-	line "storeKeys" 33
-	jump b106 v401
-b125:
-	line "storeKeys" 79
-	v403 = load u32 p16 v0
-	v404 = load u32 p16 v5
-	v405 = load u32 p16 v7
-	v406 = load u32 p16 v25
-	store p16 v0 v403
-	store p16 v5 v404
-	store p16 v7 v405
-	store p16 v25 v406
-	v407 = load u32 p16 v0
-	v408 = load u32 p16 v5
-	v409 = load u32 p16 v7
-	v410 = load u32 p16 v25
-	line "movePairs" 122
-	store p15 v0 v407
-	store p15 v5 v408
-	store p15 v7 v409
-	store p15 v25 v410
-	line "movePairs" 134
-	barrier
-	jump b126 v67
-b126:
-	v411 = phi i64
-	v412 = add i64 v411 v1
-	v413 = lt bool v412 v9
-	branch b127 b128 v413
-b127:
-	line "movePairs" 80
-	checkindex v412 v9
-	v414 = mul i64 v412 v5
-	v415 = load u32 p12 v414
-	line "movePairs" 147
-	v416 = load u32 p13 v414
-	line "put" 26
-	v417 = rem u32 v415 v73
-	v418 = convert i64 v417
-	line "put" 24
-	checkindex v418 v356
-	v419 = mul i64 v418 v5
-	v420 = add i64 v419 v355
-	store p7 v420 v416
-	line "movePairs" 143
-	jump b126 v412
-b128:
-	line "movePairs" 153
-	barrier
-	jump b129 v0
-b129:
-	v421 = phi i64
-	line "movePairs" 161
-	v422 = convert u32 v421
-	v423 = mul u32 v422 v352
-	v424 = add u32 v423 v40
-	line "packedDigits.at" 21
-	v425 = div i64 v421 v5
-	line "packedDigits.at" 19
-	checkindex v425 v5
-	v426 = mul i64 v425 v5
-	v427 = load u32 p15 v426
-	v428 = rem i64 v421 v5
-	v429 = mul i64 v428 v7
-	line "packedDigits.at" 23
-	checkshift v429
-	v430 = convert u64 v429
-	v431 = shr u32 v427 v430
-	v432 = rem u32 v431 v352
-	line "get" 52
-	v433 = convert i64 v424
-	checkindex v433 v356
-	v434 = mul i64 v433 v5
-	v435 = add i64 v434 v355
-	v436 = load u32 p7 v435
-	line "store" 33
-	v437 = convert i64 v432
-	checkindex v437 v42
-	v438 = mul i64 v437 v7
-	v439 = add i64 v438 v235
-	v440 = load i64 p7 v439
-	v441 = add i64 v440 v433
-	line "store" 41
-	v442 = lt bool v424 v38
-	branch b130 b133 v442
-b130:
-	v443 = convert u64 v441
-	v444 = convert u64 v18
-	v445 = lt bool v443 v444
-	branch b131 b132 v445
-b131:
-	line "store" 58
-	checkindex v441 v18
-	store p4 v441 v436
-	jump b134
-b132:
-	jump b134
-b133:
-	jump b134
-b134:
-	line "movePairs" 169
-	v446 = add i64 v421 v1
-	v447 = lt bool v446 v9
-	branch b135 b136 v447
-b135:
-	line "movePairs" 154
-	jump b129 v446
-b136:
-	jump b137
-b137:
-	line "movePairs" 169
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint16](chunk, 2)
-			src := abi.Slice[uint16](chunk, 3)
-			dstPayloads := abi.Slice[uint32](chunk, 4)
-			srcPayloads := abi.Slice[uint32](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				movePairs[uint16, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-			})
-		}),
 		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "movePairs" threads
@@ -11778,9 +5035,9 @@ b3:
 	v36 = sub i64 v34 v31
 	v37 = convert u32 v36
 	v38 = place i64 0
-	line "movePairs" 69
+	line "movePairs" 67
 	v39 = convert u32 v38
-	line "movePairs" 75
+	line "movePairs" 73
 	v40 = eq bool v37 v35
 	branch b4 b5 v40
 b4:
@@ -12365,7 +5622,7 @@ b83:
 	v301 = load u32 p8 v62
 	v302 = load u32 p8 v63
 	v303 = load u32 p8 v64
-	line "movePairs" 80
+	line "movePairs" 78
 	clear p12
 	store p12 v0 v288
 	store p12 v3 v289
@@ -12383,7 +5640,7 @@ b83:
 	store p12 v62 v301
 	store p12 v63 v302
 	store p12 v64 v303
-	line "movePairs" 96
+	line "movePairs" 94
 	clear p13
 	line "eachOwn" 34
 	branch b84 b95 v72
@@ -12440,7 +5697,7 @@ b91:
 	checkindex v322 v9
 	v324 = mul i64 v322 v3
 	v325 = load u32 p14 v324
-	line "movePairs" 118
+	line "movePairs" 116
 	store p13 v324 v325
 	line "eachOwn" 97
 	jump b90 v322
@@ -12479,7 +5736,7 @@ b99:
 	line "eachOwn" 142
 	checkindex v335 v19
 	v340 = load u32 p5 v335
-	line "movePairs" 118
+	line "movePairs" 116
 	checkindex v326 v9
 	v341 = mul i64 v326 v3
 	store p13 v341 v340
@@ -12499,7 +5756,7 @@ b103:
 b104:
 	jump b105
 b105:
-	line "movePairs" 122
+	line "movePairs" 120
 	clear p15
 	line "storeKeys" 30
 	clear p16
@@ -12637,12 +5894,12 @@ b125:
 	v401 = load u32 p16 v3
 	v402 = load u32 p16 v5
 	v403 = load u32 p16 v7
-	line "movePairs" 122
+	line "movePairs" 120
 	store p15 v0 v400
 	store p15 v3 v401
 	store p15 v5 v402
 	store p15 v7 v403
-	line "movePairs" 134
+	line "movePairs" 132
 	barrier
 	jump b126 v65
 b126:
@@ -12651,11 +5908,11 @@ b126:
 	v406 = lt bool v405 v9
 	branch b127 b128 v406
 b127:
-	line "movePairs" 80
+	line "movePairs" 78
 	checkindex v405 v9
 	v407 = mul i64 v405 v3
 	v408 = load u32 p12 v407
-	line "movePairs" 147
+	line "movePairs" 145
 	v409 = load u32 p13 v407
 	line "put" 26
 	v410 = rem u32 v408 v71
@@ -12665,15 +5922,15 @@ b127:
 	v412 = mul i64 v411 v3
 	v413 = add i64 v412 v349
 	store p7 v413 v409
-	line "movePairs" 143
+	line "movePairs" 141
 	jump b126 v405
 b128:
-	line "movePairs" 153
+	line "movePairs" 151
 	barrier
 	jump b129 v0
 b129:
 	v414 = phi i64
-	line "movePairs" 161
+	line "movePairs" 159
 	v415 = convert u32 v414
 	v416 = mul u32 v415 v346
 	v417 = add u32 v416 v39
@@ -12721,17 +5978,17 @@ b132:
 b133:
 	jump b134
 b134:
-	line "movePairs" 169
+	line "movePairs" 167
 	v439 = add i64 v414 v1
 	v440 = lt bool v439 v9
 	branch b135 b136 v440
 b135:
-	line "movePairs" 154
+	line "movePairs" 152
 	jump b129 v439
 b136:
 	jump b137
 b137:
-	line "movePairs" 169
+	line "movePairs" 167
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -12824,9 +6081,9 @@ b3:
 	v38 = sub i64 v36 v33
 	v39 = convert u32 v38
 	v40 = place i64 0
-	line "movePairs" 69
+	line "movePairs" 67
 	v41 = convert u32 v40
-	line "movePairs" 75
+	line "movePairs" 73
 	v42 = eq bool v39 v37
 	branch b4 b5 v42
 b4:
@@ -13421,7 +6678,7 @@ b83:
 	v311 = load u32 p8 v63
 	v312 = load u32 p8 v64
 	v313 = load u32 p8 v65
-	line "movePairs" 80
+	line "movePairs" 78
 	clear p12
 	store p12 v0 v298
 	store p12 v17 v299
@@ -13439,7 +6696,7 @@ b83:
 	store p12 v63 v311
 	store p12 v64 v312
 	store p12 v65 v313
-	line "movePairs" 96
+	line "movePairs" 94
 	clear p13
 	line "eachOwn" 34
 	branch b84 b95 v73
@@ -13496,7 +6753,7 @@ b91:
 	checkindex v332 v5
 	v334 = mul i64 v332 v17
 	v335 = load u32 p14 v334
-	line "movePairs" 118
+	line "movePairs" 116
 	store p13 v334 v335
 	line "eachOwn" 97
 	jump b90 v332
@@ -13535,7 +6792,7 @@ b99:
 	line "eachOwn" 142
 	checkindex v345 v20
 	v350 = load u32 p5 v345
-	line "movePairs" 118
+	line "movePairs" 116
 	checkindex v336 v5
 	v351 = mul i64 v336 v17
 	store p13 v351 v350
@@ -13555,7 +6812,7 @@ b103:
 b104:
 	jump b105
 b105:
-	line "movePairs" 122
+	line "movePairs" 120
 	clear p15
 	line "storeKeys" 30
 	clear p16
@@ -13701,12 +6958,12 @@ b125:
 	v419 = load u32 p16 v17
 	v420 = load u32 p16 v3
 	v421 = load u32 p16 v26
-	line "movePairs" 122
+	line "movePairs" 120
 	store p15 v0 v418
 	store p15 v17 v419
 	store p15 v3 v420
 	store p15 v26 v421
-	line "movePairs" 134
+	line "movePairs" 132
 	barrier
 	jump b126 v66
 b126:
@@ -13715,11 +6972,11 @@ b126:
 	v424 = lt bool v423 v5
 	branch b127 b128 v424
 b127:
-	line "movePairs" 80
+	line "movePairs" 78
 	checkindex v423 v5
 	v425 = mul i64 v423 v17
 	v426 = load u32 p12 v425
-	line "movePairs" 147
+	line "movePairs" 145
 	v427 = load u32 p13 v425
 	line "put" 26
 	v428 = rem u32 v426 v72
@@ -13729,15 +6986,15 @@ b127:
 	v430 = mul i64 v429 v17
 	v431 = add i64 v430 v368
 	store p7 v431 v427
-	line "movePairs" 143
+	line "movePairs" 141
 	jump b126 v423
 b128:
-	line "movePairs" 153
+	line "movePairs" 151
 	barrier
 	jump b129 v0
 b129:
 	v432 = phi i64
-	line "movePairs" 161
+	line "movePairs" 159
 	v433 = convert u32 v432
 	v434 = mul u32 v433 v356
 	v435 = add u32 v434 v41
@@ -13785,17 +7042,17 @@ b132:
 b133:
 	jump b134
 b134:
-	line "movePairs" 169
+	line "movePairs" 167
 	v457 = add i64 v432 v1
 	v458 = lt bool v457 v5
 	branch b135 b136 v458
 b135:
-	line "movePairs" 154
+	line "movePairs" 152
 	jump b129 v457
 b136:
 	jump b137
 b137:
-	line "movePairs" 169
+	line "movePairs" 167
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -13810,2136 +7067,6 @@ b137:
 				shared = kernel.Shared[workspace]{}
 			}, func(t kernel.Thread) {
 				movePairs[uint64, uint32](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-			})
-		}),
-		"uint8,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "movePairs" threads
-scalar "p" 32
-array "starts" i64 1
-array "dst" u8 1
-array "src" u8 1
-array "dstPayloads" u64 1
-array "srcPayloads" u64 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 16
-local "own" 16
-local "counts" 32
-local "places" 64
-local "payloads" 128
-local "own" 128
-local "sortedDigits" 16
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "movePairs" 3
-	v2 = load u8 p0 v0
-	v3 = load u8 p0 v1
-	v4 = const i64 2
-	v5 = load u8 p0 v4
-	v6 = const i64 4
-	v7 = load u32 p0 v6
-	v8 = const i64 8
-	v9 = load i64 p0 v8
-	v10 = const i64 16
-	v11 = load i64 p0 v10
-	v12 = const i64 24
-	v13 = load i64 p0 v12
-	v14 = extent i64 p1 0
-	v15 = extent i64 p2 0
-	v16 = extent i64 p3 0
-	v17 = extent i64 p4 0
-	v18 = extent i64 p5 0
-	v19 = extent i64 p6 0
-	v20 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v13
-	v21 = div i64 v20 v13
-	v22 = rem i64 v20 v13
-	v23 = mul i64 v22 v11
-	v24 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v25 = eq bool v19 v0
-	branch b1 b2 v25
-b1:
-	jump b3 v9
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v19
-	v26 = load i64 p6 v0
-	v27 = min i64 v26 v9
-	jump b3 v27
-b3:
-	v28 = phi i64
-	line "radixPass.keysOf" 53
-	v29 = mul i64 v21 v9
-	v30 = min i64 v23 v28
-	v31 = add i64 v29 v30
-	v32 = add i64 v23 v11
-	v33 = min i64 v32 v28
-	v34 = add i64 v29 v33
-	v35 = const u32 0
-	line "radixPass.tileOf" 40
-	v36 = sub i64 v34 v31
-	v37 = convert u32 v36
-	v38 = place i64 0
-	line "movePairs" 69
-	v39 = convert u32 v38
-	line "movePairs" 75
-	v40 = eq bool v37 v35
-	branch b4 b5 v40
-b4:
-	jump b137
-b5:
-	v41 = const i64 256
-	line "radixPass.counterOf" 25
-	v42 = mul i64 v21 v41
-	v43 = add i64 v42 v38
-	v44 = mul i64 v43 v13
-	v45 = add i64 v44 v22
-	line "startOf" 47
-	v46 = convert u64 v45
-	v47 = convert u64 v14
-	v48 = lt bool v46 v47
-	branch b6 b7 v48
-b6:
-	line "startOf" 58
-	checkindex v45 v14
-	v49 = load i64 p1 v45
-	jump b8 v49
-b7:
-	jump b8 v0
-b8:
-	v50 = phi i64
-	v51 = const u8 0
-	line "sortTile" 19
-	clear p8
-	v52 = const i64 20
-	v53 = const u32 32
-	line "sortTile" 58
-	v54 = div u32 v39 v53
-	v55 = convert i64 v54
-	line "sortTile" 56
-	checkindex v55 v8
-	v56 = const i64 1024
-	v57 = mul i64 v55 v56
-	line "sortTile" 65
-	clear p9
-	v58 = const i64 28
-	v59 = const i64 32
-	v60 = const i64 36
-	v61 = const i64 40
-	v62 = const i64 44
-	v63 = const i64 48
-	v64 = const i64 52
-	v65 = const i64 56
-	v66 = const i64 60
-	v67 = const i64 -1
-	jump b9 v67
-b9:
-	v68 = phi i64
-	line "sortTile" 71
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v10
-	branch b10 b11 v70
-b10:
-	line "sortTile" 75
-	checkindex v69 v10
-	v71 = mul i64 v69 v6
-	v72 = const u32 255
-	store p8 v71 v72
-	line "sortTile" 69
-	jump b9 v69
-b11:
-	v73 = const u32 4096
-	line "eachOwn" 34
-	v74 = eq bool v37 v73
-	branch b12 b29 v74
-b12:
-	v75 = le bool v0 v31
-	branch b13 b28 v75
-b13:
-	v76 = const i64 -4096
-	line "eachOwn" 50
-	v77 = add i64 v16 v76
-	v78 = le bool v31 v77
-	branch b14 b27 v78
-b14:
-	line "eachOwn" 56
-	clear p10
-	line "ownPosition" 24
-	v79 = rem u32 v39 v53
-	v80 = const u32 16
-	line "ownPosition" 30
-	v81 = mul u32 v54 v80
-	v82 = mul u32 v81 v53
-	v83 = add u32 v82 v79
-	line "eachOwn" 67
-	v84 = convert i64 v83
-	v85 = add i64 v31 v84
-	jump b15 v67
-b15:
-	v86 = phi i64
-	line "eachOwn" 74
-	v87 = add i64 v86 v1
-	v88 = lt bool v87 v10
-	branch b16 b17 v88
-b16:
-	line "eachOwn" 85
-	v89 = mul i64 v87 v59
-	v90 = add i64 v85 v89
-	line "eachOwn" 81
-	checkindex v90 v16
-	v91 = load u8 p3 v90
-	line "eachOwn" 78
-	checkindex v87 v10
-	store p10 v87 v91
-	line "eachOwn" 72
-	jump b15 v87
-b17:
-	jump b18 v67
-b18:
-	v92 = phi i64
-	line "eachOwn" 78
-	v93 = add i64 v92 v1
-	v94 = lt bool v93 v10
-	branch b19 b26 v94
-b19:
-	line "eachOwn" 56
-	checkindex v93 v10
-	v95 = load u8 p10 v93
-	line "sortTile" 98
-	store p9 v93 v95
-	line "order.rank" 21
-	v96 = not u8 v2
-	v97 = and u8 v95 v96
-	line "order.rank" 30
-	v98 = and u8 v95 v2
-	v99 = ne bool v98 v51
-	branch b20 b21 v99
-b20:
-	line "order.rank" 39
-	v100 = neg u8 v97
-	jump b22 v100
-b21:
-	jump b22 v97
-b22:
-	v101 = phi u8
-	line "order.rank" 43
-	v102 = lt bool v3 v97
-	branch b23 b24 v102
-b23:
-	jump b25 v2
-b24:
-	jump b25 v101
-b25:
-	v103 = phi u8
-	line "order.rank" 55
-	v104 = xor u8 v103 v5
-	v105 = const u32 63
-	line "radixPass.digit" 34
-	v106 = and u32 v7 v105
-	v107 = convert u64 v106
-	v108 = shr u8 v104 v107
-	v109 = convert u32 v108
-	line "sortTile" 103
-	v110 = mul i64 v93 v6
-	store p8 v110 v109
-	line "eachOwn" 97
-	jump b18 v93
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v111 = phi i64
-	line "ownPosition" 24
-	v112 = rem u32 v39 v53
-	v113 = const u32 16
-	line "ownPosition" 30
-	v114 = mul u32 v54 v113
-	v115 = mul u32 v114 v53
-	v116 = add u32 v115 v112
-	v117 = convert u32 v111
-	v118 = mul u32 v117 v53
-	v119 = add u32 v116 v118
-	line "eachOwn" 119
-	v120 = convert i64 v119
-	v121 = add i64 v31 v120
-	line "eachOwn" 122
-	v122 = lt bool v119 v37
-	branch b32 b41 v122
-b32:
-	v123 = convert u64 v121
-	v124 = convert u64 v16
-	v125 = lt bool v123 v124
-	branch b33 b40 v125
-b33:
-	line "eachOwn" 142
-	checkindex v121 v16
-	v126 = load u8 p3 v121
-	line "sortTile" 98
-	checkindex v111 v10
-	store p9 v111 v126
-	line "order.rank" 21
-	v127 = not u8 v2
-	v128 = and u8 v126 v127
-	line "order.rank" 30
-	v129 = and u8 v126 v2
-	v130 = ne bool v129 v51
-	branch b34 b35 v130
-b34:
-	line "order.rank" 39
-	v131 = neg u8 v128
-	jump b36 v131
-b35:
-	jump b36 v128
-b36:
-	v132 = phi u8
-	line "order.rank" 43
-	v133 = lt bool v3 v128
-	branch b37 b38 v133
-b37:
-	jump b39 v2
-b38:
-	jump b39 v132
-b39:
-	v134 = phi u8
-	line "order.rank" 55
-	v135 = xor u8 v134 v5
-	v136 = const u32 63
-	line "radixPass.digit" 34
-	v137 = and u32 v7 v136
-	v138 = convert u64 v137
-	v139 = shr u8 v135 v138
-	v140 = convert u32 v139
-	line "sortTile" 103
-	v141 = mul i64 v111 v6
-	store p8 v141 v140
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v142 = add i64 v111 v1
-	v143 = lt bool v142 v10
-	branch b43 b44 v143
-b43:
-	line "eachOwn" 101
-	jump b31 v142
-b44:
-	jump b45
-b45:
-	jump b46 v67
-b46:
-	v144 = phi i64
-	line "sortTile" 82
-	v145 = add i64 v144 v1
-	v146 = lt bool v145 v10
-	branch b47 b57 v146
-b47:
-	line "sortTile" 35
-	checkindex v145 v10
-	v147 = mul i64 v145 v6
-	v148 = load u32 p8 v147
-	v149 = const u32 256
-	line "sortTile" 125
-	v150 = rem u32 v148 v149
-	line "countInWarp" 33
-	v151 = rem u32 v39 v53
-	v152 = const u32 4294967295
-	jump b48 v0 v152
-b48:
-	v153 = phi i64
-	v154 = phi u32
-	v155 = const u32 1
-	line "countInWarp" 52
-	checkshift v153
-	v156 = convert u64 v153
-	v157 = shl u32 v155 v156
-	v158 = and u32 v150 v157
-	v159 = ne bool v158 v35
-	line "countInWarp" 61
-	v160 = ballot u32 v159
-	branch b49 b50 v159
-b49:
-	jump b51 v160
-b50:
-	line "countInWarp" 69
-	v161 = not u32 v160
-	jump b51 v161
-b51:
-	v162 = phi u32
-	line "countInWarp" 72
-	v163 = and u32 v154 v162
-	v164 = add i64 v153 v1
-	v165 = lt bool v164 v8
-	branch b52 b53 v165
-b52:
-	line "countInWarp" 43
-	jump b48 v164 v163
-b53:
-	line "countInWarp" 85
-	v166 = convert u64 v151
-	v167 = shl u32 v155 v166
-	v168 = add u32 v167 v152
-	v169 = and u32 v163 v168
-	v170 = onescount u32 v169
-	line "countInWarp" 96
-	v171 = call i64 0 v163 "Len32"
-	v172 = add i64 v171 v67
-	v173 = convert u32 v172
-	line "countInWarp" 107
-	v174 = eq bool v151 v173
-	branch b54 b55 v174
-b54:
-	line "countInWarp" 118
-	v175 = convert i64 v150
-	checkindex v175 v41
-	v176 = mul i64 v175 v6
-	v177 = add i64 v57 v176
-	v178 = add u32 v170 v155
-	v179 = atomic u32 p7 v177 v178 "add"
-	jump b56 v179
-b55:
-	jump b56 v35
-b56:
-	v180 = phi u32
-	line "countInWarp" 133
-	v181 = rem u32 v173 v53
-	v182 = convert i64 v181
-	v183 = shuffle u32 v180 v182
-	v184 = add u32 v183 v170
-	v185 = const u64 8
-	line "sortTile" 127
-	v186 = shl u32 v184 v185
-	v187 = add u32 v186 v148
-	store p8 v147 v187
-	jump b46 v145
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v67 v35
-b58:
-	v188 = phi i64
-	v189 = phi u32
-	line "workspace.findStarts" 37
-	v190 = add i64 v188 v1
-	v191 = lt bool v190 v8
-	branch b59 b60 v191
-b59:
-	line "workspace.findStarts" 50
-	checkindex v190 v8
-	v192 = mul i64 v190 v56
-	line "workspace.findStarts" 52
-	checkindex v38 v41
-	v193 = mul i64 v38 v6
-	v194 = add i64 v192 v193
-	v195 = load u32 p7 v194
-	v196 = mul i64 v190 v6
-	store p11 v196 v195
-	line "workspace.findStarts" 57
-	v197 = load u32 p11 v196
-	v198 = add u32 v189 v197
-	line "workspace.findStarts" 39
-	jump b58 v190 v198
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v199 = rem u32 v39 v53
-	v200 = const u32 1
-	jump b61 v200 v189
-b61:
-	v201 = phi u32
-	v202 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v203 = lt bool v201 v53
-	branch b62 b66 v203
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v204 = sub u32 v199 v201
-	v205 = rem u32 v204 v53
-	v206 = convert i64 v205
-	v207 = shuffle u32 v202 v206
-	line "workspace.sumOfLowerThreads" 82
-	v208 = le bool v201 v199
-	branch b63 b64 v208
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v209 = add u32 v202 v207
-	jump b65 v209
-b64:
-	jump b65 v202
-b65:
-	v210 = phi u32
-	v211 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v212 = mul u32 v201 v211
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v212 v210
-b66:
-	v213 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v214 = eq bool v199 v213
-	branch b67 b68 v214
-b67:
-	v215 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v216 = mul i64 v55 v6
-	v217 = add i64 v216 v215
-	store p7 v217 v202
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v218 = const i64 8192
-	jump b70 v67 v202
-b70:
-	v219 = phi i64
-	v220 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v221 = add i64 v219 v1
-	v222 = lt bool v221 v8
-	branch b71 b74 v222
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v221 v8
-	v223 = mul i64 v221 v6
-	v224 = add i64 v223 v218
-	v225 = load u32 p7 v224
-	line "workspace.sumOfLowerThreads" 124
-	v226 = convert u32 v221
-	v227 = lt bool v226 v54
-	branch b72 b73 v227
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v228 = add u32 v220 v225
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v221 v228
-b73:
-	jump b70 v221 v220
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v229 = sub u32 v220 v189
-	v230 = const i64 8224
-	line "workspace.findStarts" 70
-	v231 = convert i64 v229
-	v232 = sub i64 v50 v231
-	line "workspace.findStarts" 71
-	checkindex v38 v41
-	v233 = mul i64 v38 v8
-	v234 = add i64 v233 v230
-	store p7 v234 v232
-	jump b75 v67 v229
-b75:
-	v235 = phi i64
-	v236 = phi u32
-	line "workspace.findStarts" 60
-	v237 = add i64 v235 v1
-	v238 = lt bool v237 v8
-	branch b76 b77 v238
-b76:
-	line "workspace.findStarts" 30
-	checkindex v237 v8
-	v239 = mul i64 v237 v6
-	v240 = load u32 p11 v239
-	line "workspace.findStarts" 88
-	v241 = mul i64 v237 v56
-	v242 = mul i64 v38 v6
-	v243 = add i64 v241 v242
-	store p7 v243 v236
-	line "workspace.findStarts" 94
-	v244 = add u32 v236 v240
-	jump b75 v237 v244
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v67
-b78:
-	v245 = phi i64
-	v246 = add i64 v245 v1
-	v247 = lt bool v246 v10
-	branch b79 b80 v247
-b79:
-	line "sortTile" 35
-	checkindex v246 v10
-	v248 = mul i64 v246 v6
-	v249 = load u32 p8 v248
-	v250 = const u32 256
-	line "sortTile" 161
-	v251 = rem u32 v249 v250
-	v252 = convert i64 v251
-	line "sortTile" 159
-	checkindex v252 v41
-	v253 = mul i64 v252 v6
-	v254 = add i64 v57 v253
-	v255 = load u32 p7 v254
-	v256 = const u64 8
-	v257 = shr u32 v249 v256
-	v258 = add u32 v255 v257
-	store p8 v248 v258
-	jump b78 v246
-b80:
-	jump b81 v67
-b81:
-	v259 = phi i64
-	line "sortTile" 156
-	v260 = add i64 v259 v1
-	v261 = lt bool v260 v10
-	branch b82 b83 v261
-b82:
-	line "sortTile" 65
-	checkindex v260 v10
-	v262 = load u8 p9 v260
-	line "sortTile" 178
-	v263 = mul i64 v260 v6
-	v264 = load u32 p8 v263
-	v265 = const i64 10272
-	line "put" 23
-	v266 = rem u32 v264 v73
-	v267 = convert u32 v262
-	v268 = const i64 4096
-	v269 = convert i64 v266
-	line "put" 24
-	checkindex v269 v268
-	v270 = mul i64 v269 v6
-	v271 = add i64 v270 v265
-	store p7 v271 v267
-	line "sortTile" 175
-	jump b81 v260
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v272 = load u32 p8 v0
-	v273 = load u32 p8 v6
-	v274 = load u32 p8 v8
-	v275 = load u32 p8 v24
-	v276 = load u32 p8 v10
-	v277 = load u32 p8 v52
-	v278 = load u32 p8 v12
-	v279 = load u32 p8 v58
-	v280 = load u32 p8 v59
-	v281 = load u32 p8 v60
-	v282 = load u32 p8 v61
-	v283 = load u32 p8 v62
-	v284 = load u32 p8 v63
-	v285 = load u32 p8 v64
-	v286 = load u32 p8 v65
-	v287 = load u32 p8 v66
-	store p8 v0 v272
-	store p8 v6 v273
-	store p8 v8 v274
-	store p8 v24 v275
-	store p8 v10 v276
-	store p8 v52 v277
-	store p8 v12 v278
-	store p8 v58 v279
-	store p8 v59 v280
-	store p8 v60 v281
-	store p8 v61 v282
-	store p8 v62 v283
-	store p8 v63 v284
-	store p8 v64 v285
-	store p8 v65 v286
-	store p8 v66 v287
-	v288 = load u32 p8 v0
-	v289 = load u32 p8 v6
-	v290 = load u32 p8 v8
-	v291 = load u32 p8 v24
-	v292 = load u32 p8 v10
-	v293 = load u32 p8 v52
-	v294 = load u32 p8 v12
-	v295 = load u32 p8 v58
-	v296 = load u32 p8 v59
-	v297 = load u32 p8 v60
-	v298 = load u32 p8 v61
-	v299 = load u32 p8 v62
-	v300 = load u32 p8 v63
-	v301 = load u32 p8 v64
-	v302 = load u32 p8 v65
-	v303 = load u32 p8 v66
-	line "movePairs" 80
-	clear p12
-	store p12 v0 v288
-	store p12 v6 v289
-	store p12 v8 v290
-	store p12 v24 v291
-	store p12 v10 v292
-	store p12 v52 v293
-	store p12 v12 v294
-	store p12 v58 v295
-	store p12 v59 v296
-	store p12 v60 v297
-	store p12 v61 v298
-	store p12 v62 v299
-	store p12 v63 v300
-	store p12 v64 v301
-	store p12 v65 v302
-	store p12 v66 v303
-	line "movePairs" 96
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v74
-b84:
-	v304 = le bool v0 v31
-	branch b85 b94 v304
-b85:
-	v305 = const i64 -4096
-	line "eachOwn" 50
-	v306 = add i64 v18 v305
-	v307 = le bool v31 v306
-	branch b86 b93 v307
-b86:
-	line "eachOwn" 56
-	clear p14
-	v308 = const u32 16
-	line "ownPosition" 30
-	v309 = mul u32 v54 v308
-	v310 = mul u32 v309 v53
-	v311 = add u32 v310 v199
-	line "eachOwn" 67
-	v312 = convert i64 v311
-	v313 = add i64 v31 v312
-	jump b87 v67
-b87:
-	v314 = phi i64
-	line "eachOwn" 74
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v10
-	branch b88 b89 v316
-b88:
-	line "eachOwn" 85
-	v317 = mul i64 v315 v59
-	v318 = add i64 v313 v317
-	line "eachOwn" 81
-	checkindex v318 v18
-	v319 = load u64 p5 v318
-	line "eachOwn" 78
-	checkindex v315 v10
-	v320 = mul i64 v315 v8
-	store p14 v320 v319
-	line "eachOwn" 72
-	jump b87 v315
-b89:
-	jump b90 v67
-b90:
-	v321 = phi i64
-	line "eachOwn" 78
-	v322 = add i64 v321 v1
-	v323 = lt bool v322 v10
-	branch b91 b92 v323
-b91:
-	line "eachOwn" 56
-	checkindex v322 v10
-	v324 = mul i64 v322 v8
-	v325 = load u64 p14 v324
-	line "movePairs" 118
-	store p13 v324 v325
-	line "eachOwn" 97
-	jump b90 v322
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v326 = phi i64
-	v327 = const u32 16
-	line "ownPosition" 30
-	v328 = mul u32 v54 v327
-	v329 = mul u32 v328 v53
-	v330 = add u32 v329 v199
-	v331 = convert u32 v326
-	v332 = mul u32 v331 v53
-	v333 = add u32 v330 v332
-	line "eachOwn" 119
-	v334 = convert i64 v333
-	v335 = add i64 v31 v334
-	line "eachOwn" 122
-	v336 = lt bool v333 v37
-	branch b98 b101 v336
-b98:
-	v337 = convert u64 v335
-	v338 = convert u64 v18
-	v339 = lt bool v337 v338
-	branch b99 b100 v339
-b99:
-	line "eachOwn" 142
-	checkindex v335 v18
-	v340 = load u64 p5 v335
-	line "movePairs" 118
-	checkindex v326 v10
-	v341 = mul i64 v326 v8
-	store p13 v341 v340
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v342 = add i64 v326 v1
-	v343 = lt bool v342 v10
-	branch b103 b104 v343
-b103:
-	line "eachOwn" 101
-	jump b97 v342
-b104:
-	jump b105
-b105:
-	line "movePairs" 122
-	clear p15
-	line "storeKeys" 30
-	clear p16
-	jump b106 v0
-b106:
-	v344 = phi i64
-	line "storeKeys" 40
-	v345 = convert u32 v344
-	v346 = const u32 256
-	v347 = mul u32 v345 v346
-	v348 = add u32 v347 v39
-	v349 = const i64 10272
-	v350 = const i64 4096
-	line "get" 51
-	v351 = convert i64 v348
-	line "get" 52
-	checkindex v351 v350
-	v352 = mul i64 v351 v6
-	v353 = add i64 v352 v349
-	v354 = load u32 p7 v353
-	v355 = convert u8 v354
-	line "order.rank" 21
-	v356 = not u8 v2
-	v357 = and u8 v355 v356
-	line "order.rank" 30
-	v358 = and u8 v355 v2
-	v359 = ne bool v358 v51
-	branch b107 b108 v359
-b107:
-	line "order.rank" 39
-	v360 = neg u8 v357
-	jump b109 v360
-b108:
-	jump b109 v357
-b109:
-	v361 = phi u8
-	line "order.rank" 43
-	v362 = lt bool v3 v357
-	branch b110 b111 v362
-b110:
-	jump b112 v2
-b111:
-	jump b112 v361
-b112:
-	v363 = phi u8
-	line "order.rank" 55
-	v364 = xor u8 v363 v5
-	v365 = const u32 63
-	line "radixPass.digit" 34
-	v366 = and u32 v7 v365
-	v367 = convert u64 v366
-	v368 = shr u8 v364 v367
-	v369 = convert u32 v368
-	line "packedDigits.add" 21
-	v370 = div i64 v344 v6
-	v371 = rem i64 v344 v6
-	v372 = mul i64 v371 v8
-	line "packedDigits.add" 24
-	checkshift v372
-	v373 = convert u64 v372
-	v374 = shl u32 v369 v373
-	line "packedDigits.add" 19
-	checkindex v370 v6
-	v375 = mul i64 v370 v6
-	v376 = load u32 p16 v375
-	v377 = or u32 v376 v374
-	store p16 v375 v377
-	line "order.rank" 34
-	branch b113 b114 v359
-b113:
-	line "order.rank" 39
-	v378 = neg u8 v357
-	jump b115 v378
-b114:
-	jump b115 v357
-b115:
-	v379 = phi u8
-	line "order.rank" 43
-	branch b116 b117 v362
-b116:
-	jump b118 v2
-b117:
-	jump b118 v379
-b118:
-	v380 = phi u8
-	line "order.rank" 55
-	v381 = xor u8 v380 v5
-	line "radixPass.digit" 30
-	v382 = shr u8 v381 v367
-	v383 = convert u32 v382
-	line "store" 33
-	v384 = convert i64 v383
-	checkindex v384 v41
-	v385 = mul i64 v384 v8
-	v386 = add i64 v385 v230
-	v387 = load i64 p7 v386
-	v388 = add i64 v387 v351
-	line "store" 41
-	v389 = lt bool v348 v37
-	branch b119 b122 v389
-b119:
-	v390 = convert u64 v388
-	v391 = convert u64 v15
-	v392 = lt bool v390 v391
-	branch b120 b121 v392
-b120:
-	line "store" 58
-	checkindex v388 v15
-	store p2 v388 v355
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v393 = add i64 v344 v1
-	v394 = lt bool v393 v10
-	branch b124 b125 v394
-b124:
-	line "storeKeys" 33
-	jump b106 v393
-b125:
-	line "storeKeys" 79
-	v395 = load u32 p16 v0
-	v396 = load u32 p16 v6
-	v397 = load u32 p16 v8
-	v398 = load u32 p16 v24
-	store p16 v0 v395
-	store p16 v6 v396
-	store p16 v8 v397
-	store p16 v24 v398
-	v399 = load u32 p16 v0
-	v400 = load u32 p16 v6
-	v401 = load u32 p16 v8
-	v402 = load u32 p16 v24
-	line "movePairs" 122
-	store p15 v0 v399
-	store p15 v6 v400
-	store p15 v8 v401
-	store p15 v24 v402
-	line "movePairs" 134
-	barrier
-	jump b126 v67
-b126:
-	v403 = phi i64
-	v404 = add i64 v403 v1
-	v405 = lt bool v404 v10
-	branch b127 b128 v405
-b127:
-	line "movePairs" 80
-	checkindex v404 v10
-	v406 = mul i64 v404 v6
-	v407 = load u32 p12 v406
-	line "movePairs" 147
-	v408 = mul i64 v404 v8
-	v409 = load u64 p13 v408
-	line "put" 26
-	v410 = rem u32 v407 v73
-	v411 = convert u32 v409
-	v412 = convert i64 v410
-	line "put" 24
-	checkindex v412 v350
-	v413 = mul i64 v412 v6
-	v414 = add i64 v413 v349
-	store p7 v414 v411
-	v415 = const u64 32
-	v416 = const i64 26656
-	line "put" 40
-	v417 = shr u64 v409 v415
-	v418 = convert u32 v417
-	v419 = add i64 v413 v416
-	store p7 v419 v418
-	line "movePairs" 143
-	jump b126 v404
-b128:
-	line "movePairs" 153
-	barrier
-	jump b129 v0
-b129:
-	v420 = phi i64
-	line "movePairs" 161
-	v421 = convert u32 v420
-	v422 = mul u32 v421 v346
-	v423 = add u32 v422 v39
-	line "packedDigits.at" 21
-	v424 = div i64 v420 v6
-	line "packedDigits.at" 19
-	checkindex v424 v6
-	v425 = mul i64 v424 v6
-	v426 = load u32 p15 v425
-	v427 = rem i64 v420 v6
-	v428 = mul i64 v427 v8
-	line "packedDigits.at" 23
-	checkshift v428
-	v429 = convert u64 v428
-	v430 = shr u32 v426 v429
-	v431 = rem u32 v430 v346
-	v432 = const u64 32
-	v433 = const i64 26656
-	line "get" 33
-	v434 = convert i64 v423
-	line "get" 34
-	checkindex v434 v350
-	v435 = mul i64 v434 v6
-	v436 = add i64 v435 v433
-	v437 = load u32 p7 v436
-	v438 = convert u64 v437
-	v439 = shl u64 v438 v432
-	v440 = add i64 v435 v349
-	v441 = load u32 p7 v440
-	v442 = convert u64 v441
-	v443 = or u64 v439 v442
-	line "store" 33
-	v444 = convert i64 v431
-	checkindex v444 v41
-	v445 = mul i64 v444 v8
-	v446 = add i64 v445 v230
-	v447 = load i64 p7 v446
-	v448 = add i64 v447 v434
-	line "store" 41
-	v449 = lt bool v423 v37
-	branch b130 b133 v449
-b130:
-	v450 = convert u64 v448
-	v451 = convert u64 v17
-	v452 = lt bool v450 v451
-	branch b131 b132 v452
-b131:
-	line "store" 58
-	checkindex v448 v17
-	store p4 v448 v443
-	jump b134
-b132:
-	jump b134
-b133:
-	jump b134
-b134:
-	line "movePairs" 169
-	v453 = add i64 v420 v1
-	v454 = lt bool v453 v10
-	branch b135 b136 v454
-b135:
-	line "movePairs" 154
-	jump b129 v453
-b136:
-	jump b137
-b137:
-	line "movePairs" 169
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint8]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint8](chunk, 2)
-			src := abi.Slice[uint8](chunk, 3)
-			dstPayloads := abi.Slice[uint64](chunk, 4)
-			srcPayloads := abi.Slice[uint64](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				movePairs[uint8, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
-			})
-		}),
-		"uint16,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "movePairs" threads
-scalar "p" 40
-array "starts" i64 1
-array "dst" u16 1
-array "src" u16 1
-array "dstPayloads" u64 1
-array "srcPayloads" u64 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 32
-local "own" 32
-local "counts" 32
-local "places" 64
-local "payloads" 128
-local "own" 128
-local "sortedDigits" 16
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "movePairs" 3
-	v2 = load u16 p0 v0
-	v3 = const i64 2
-	v4 = load u16 p0 v3
-	v5 = const i64 4
-	v6 = load u16 p0 v5
-	v7 = const i64 8
-	v8 = load u32 p0 v7
-	v9 = const i64 16
-	v10 = load i64 p0 v9
-	v11 = const i64 24
-	v12 = load i64 p0 v11
-	v13 = const i64 32
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	v21 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = rem i64 v21 v14
-	v24 = mul i64 v23 v12
-	v25 = const i64 12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v26 = eq bool v20 v0
-	branch b1 b2 v26
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v20
-	v27 = load i64 p6 v0
-	v28 = min i64 v27 v10
-	jump b3 v28
-b3:
-	v29 = phi i64
-	line "radixPass.keysOf" 53
-	v30 = mul i64 v22 v10
-	v31 = min i64 v24 v29
-	v32 = add i64 v30 v31
-	v33 = add i64 v24 v12
-	v34 = min i64 v33 v29
-	v35 = add i64 v30 v34
-	v36 = const u32 0
-	line "radixPass.tileOf" 40
-	v37 = sub i64 v35 v32
-	v38 = convert u32 v37
-	v39 = place i64 0
-	line "movePairs" 69
-	v40 = convert u32 v39
-	line "movePairs" 75
-	v41 = eq bool v38 v36
-	branch b4 b5 v41
-b4:
-	jump b137
-b5:
-	v42 = const i64 256
-	line "radixPass.counterOf" 25
-	v43 = mul i64 v22 v42
-	v44 = add i64 v43 v39
-	v45 = mul i64 v44 v14
-	v46 = add i64 v45 v23
-	line "startOf" 47
-	v47 = convert u64 v46
-	v48 = convert u64 v15
-	v49 = lt bool v47 v48
-	branch b6 b7 v49
-b6:
-	line "startOf" 58
-	checkindex v46 v15
-	v50 = load i64 p1 v46
-	jump b8 v50
-b7:
-	jump b8 v0
-b8:
-	v51 = phi i64
-	v52 = const u16 0
-	line "sortTile" 19
-	clear p8
-	v53 = const i64 20
-	v54 = const u32 32
-	line "sortTile" 58
-	v55 = div u32 v40 v54
-	v56 = convert i64 v55
-	line "sortTile" 56
-	checkindex v56 v7
-	v57 = const i64 1024
-	v58 = mul i64 v56 v57
-	line "sortTile" 65
-	clear p9
-	v59 = const i64 28
-	v60 = const i64 36
-	v61 = const i64 40
-	v62 = const i64 44
-	v63 = const i64 48
-	v64 = const i64 52
-	v65 = const i64 56
-	v66 = const i64 60
-	v67 = const i64 -1
-	jump b9 v67
-b9:
-	v68 = phi i64
-	line "sortTile" 71
-	v69 = add i64 v68 v1
-	v70 = lt bool v69 v9
-	branch b10 b11 v70
-b10:
-	line "sortTile" 75
-	checkindex v69 v9
-	v71 = mul i64 v69 v5
-	v72 = const u32 255
-	store p8 v71 v72
-	line "sortTile" 69
-	jump b9 v69
-b11:
-	v73 = const u32 4096
-	line "eachOwn" 34
-	v74 = eq bool v38 v73
-	branch b12 b29 v74
-b12:
-	v75 = le bool v0 v32
-	branch b13 b28 v75
-b13:
-	v76 = const i64 -4096
-	line "eachOwn" 50
-	v77 = add i64 v17 v76
-	v78 = le bool v32 v77
-	branch b14 b27 v78
-b14:
-	line "eachOwn" 56
-	clear p10
-	line "ownPosition" 24
-	v79 = rem u32 v40 v54
-	v80 = const u32 16
-	line "ownPosition" 30
-	v81 = mul u32 v55 v80
-	v82 = mul u32 v81 v54
-	v83 = add u32 v82 v79
-	line "eachOwn" 67
-	v84 = convert i64 v83
-	v85 = add i64 v32 v84
-	jump b15 v67
-b15:
-	v86 = phi i64
-	line "eachOwn" 74
-	v87 = add i64 v86 v1
-	v88 = lt bool v87 v9
-	branch b16 b17 v88
-b16:
-	line "eachOwn" 85
-	v89 = mul i64 v87 v13
-	v90 = add i64 v85 v89
-	line "eachOwn" 81
-	checkindex v90 v17
-	v91 = load u16 p3 v90
-	line "eachOwn" 78
-	checkindex v87 v9
-	v92 = mul i64 v87 v3
-	store p10 v92 v91
-	line "eachOwn" 72
-	jump b15 v87
-b17:
-	jump b18 v67
-b18:
-	v93 = phi i64
-	line "eachOwn" 78
-	v94 = add i64 v93 v1
-	v95 = lt bool v94 v9
-	branch b19 b26 v95
-b19:
-	line "eachOwn" 56
-	checkindex v94 v9
-	v96 = mul i64 v94 v3
-	v97 = load u16 p10 v96
-	line "sortTile" 98
-	store p9 v96 v97
-	line "order.rank" 21
-	v98 = not u16 v2
-	v99 = and u16 v97 v98
-	line "order.rank" 30
-	v100 = and u16 v97 v2
-	v101 = ne bool v100 v52
-	branch b20 b21 v101
-b20:
-	line "order.rank" 39
-	v102 = neg u16 v99
-	jump b22 v102
-b21:
-	jump b22 v99
-b22:
-	v103 = phi u16
-	line "order.rank" 43
-	v104 = lt bool v4 v99
-	branch b23 b24 v104
-b23:
-	jump b25 v2
-b24:
-	jump b25 v103
-b25:
-	v105 = phi u16
-	line "order.rank" 55
-	v106 = xor u16 v105 v6
-	v107 = const u32 63
-	line "radixPass.digit" 34
-	v108 = and u32 v8 v107
-	v109 = convert u64 v108
-	v110 = shr u16 v106 v109
-	v111 = convert u8 v110
-	v112 = convert u32 v111
-	line "sortTile" 103
-	v113 = mul i64 v94 v5
-	store p8 v113 v112
-	line "eachOwn" 97
-	jump b18 v94
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v114 = phi i64
-	line "ownPosition" 24
-	v115 = rem u32 v40 v54
-	v116 = const u32 16
-	line "ownPosition" 30
-	v117 = mul u32 v55 v116
-	v118 = mul u32 v117 v54
-	v119 = add u32 v118 v115
-	v120 = convert u32 v114
-	v121 = mul u32 v120 v54
-	v122 = add u32 v119 v121
-	line "eachOwn" 119
-	v123 = convert i64 v122
-	v124 = add i64 v32 v123
-	line "eachOwn" 122
-	v125 = lt bool v122 v38
-	branch b32 b41 v125
-b32:
-	v126 = convert u64 v124
-	v127 = convert u64 v17
-	v128 = lt bool v126 v127
-	branch b33 b40 v128
-b33:
-	line "eachOwn" 142
-	checkindex v124 v17
-	v129 = load u16 p3 v124
-	line "sortTile" 98
-	checkindex v114 v9
-	v130 = mul i64 v114 v3
-	store p9 v130 v129
-	line "order.rank" 21
-	v131 = not u16 v2
-	v132 = and u16 v129 v131
-	line "order.rank" 30
-	v133 = and u16 v129 v2
-	v134 = ne bool v133 v52
-	branch b34 b35 v134
-b34:
-	line "order.rank" 39
-	v135 = neg u16 v132
-	jump b36 v135
-b35:
-	jump b36 v132
-b36:
-	v136 = phi u16
-	line "order.rank" 43
-	v137 = lt bool v4 v132
-	branch b37 b38 v137
-b37:
-	jump b39 v2
-b38:
-	jump b39 v136
-b39:
-	v138 = phi u16
-	line "order.rank" 55
-	v139 = xor u16 v138 v6
-	v140 = const u32 63
-	line "radixPass.digit" 34
-	v141 = and u32 v8 v140
-	v142 = convert u64 v141
-	v143 = shr u16 v139 v142
-	v144 = convert u8 v143
-	v145 = convert u32 v144
-	line "sortTile" 103
-	v146 = mul i64 v114 v5
-	store p8 v146 v145
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v147 = add i64 v114 v1
-	v148 = lt bool v147 v9
-	branch b43 b44 v148
-b43:
-	line "eachOwn" 101
-	jump b31 v147
-b44:
-	jump b45
-b45:
-	jump b46 v67
-b46:
-	v149 = phi i64
-	line "sortTile" 82
-	v150 = add i64 v149 v1
-	v151 = lt bool v150 v9
-	branch b47 b57 v151
-b47:
-	line "sortTile" 35
-	checkindex v150 v9
-	v152 = mul i64 v150 v5
-	v153 = load u32 p8 v152
-	v154 = const u32 256
-	line "sortTile" 125
-	v155 = rem u32 v153 v154
-	line "countInWarp" 33
-	v156 = rem u32 v40 v54
-	v157 = const u32 4294967295
-	jump b48 v0 v157
-b48:
-	v158 = phi i64
-	v159 = phi u32
-	v160 = const u32 1
-	line "countInWarp" 52
-	checkshift v158
-	v161 = convert u64 v158
-	v162 = shl u32 v160 v161
-	v163 = and u32 v155 v162
-	v164 = ne bool v163 v36
-	line "countInWarp" 61
-	v165 = ballot u32 v164
-	branch b49 b50 v164
-b49:
-	jump b51 v165
-b50:
-	line "countInWarp" 69
-	v166 = not u32 v165
-	jump b51 v166
-b51:
-	v167 = phi u32
-	line "countInWarp" 72
-	v168 = and u32 v159 v167
-	v169 = add i64 v158 v1
-	v170 = lt bool v169 v7
-	branch b52 b53 v170
-b52:
-	line "countInWarp" 43
-	jump b48 v169 v168
-b53:
-	line "countInWarp" 85
-	v171 = convert u64 v156
-	v172 = shl u32 v160 v171
-	v173 = add u32 v172 v157
-	v174 = and u32 v168 v173
-	v175 = onescount u32 v174
-	line "countInWarp" 96
-	v176 = call i64 0 v168 "Len32"
-	v177 = add i64 v176 v67
-	v178 = convert u32 v177
-	line "countInWarp" 107
-	v179 = eq bool v156 v178
-	branch b54 b55 v179
-b54:
-	line "countInWarp" 118
-	v180 = convert i64 v155
-	checkindex v180 v42
-	v181 = mul i64 v180 v5
-	v182 = add i64 v58 v181
-	v183 = add u32 v175 v160
-	v184 = atomic u32 p7 v182 v183 "add"
-	jump b56 v184
-b55:
-	jump b56 v36
-b56:
-	v185 = phi u32
-	line "countInWarp" 133
-	v186 = rem u32 v178 v54
-	v187 = convert i64 v186
-	v188 = shuffle u32 v185 v187
-	v189 = add u32 v188 v175
-	v190 = const u64 8
-	line "sortTile" 127
-	v191 = shl u32 v189 v190
-	v192 = add u32 v191 v153
-	store p8 v152 v192
-	jump b46 v150
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v67 v36
-b58:
-	v193 = phi i64
-	v194 = phi u32
-	line "workspace.findStarts" 37
-	v195 = add i64 v193 v1
-	v196 = lt bool v195 v7
-	branch b59 b60 v196
-b59:
-	line "workspace.findStarts" 50
-	checkindex v195 v7
-	v197 = mul i64 v195 v57
-	line "workspace.findStarts" 52
-	checkindex v39 v42
-	v198 = mul i64 v39 v5
-	v199 = add i64 v197 v198
-	v200 = load u32 p7 v199
-	v201 = mul i64 v195 v5
-	store p11 v201 v200
-	line "workspace.findStarts" 57
-	v202 = load u32 p11 v201
-	v203 = add u32 v194 v202
-	line "workspace.findStarts" 39
-	jump b58 v195 v203
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v204 = rem u32 v40 v54
-	v205 = const u32 1
-	jump b61 v205 v194
-b61:
-	v206 = phi u32
-	v207 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v208 = lt bool v206 v54
-	branch b62 b66 v208
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v209 = sub u32 v204 v206
-	v210 = rem u32 v209 v54
-	v211 = convert i64 v210
-	v212 = shuffle u32 v207 v211
-	line "workspace.sumOfLowerThreads" 82
-	v213 = le bool v206 v204
-	branch b63 b64 v213
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v214 = add u32 v207 v212
-	jump b65 v214
-b64:
-	jump b65 v207
-b65:
-	v215 = phi u32
-	v216 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v217 = mul u32 v206 v216
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v217 v215
-b66:
-	v218 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v219 = eq bool v204 v218
-	branch b67 b68 v219
-b67:
-	v220 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v221 = mul i64 v56 v5
-	v222 = add i64 v221 v220
-	store p7 v222 v207
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v223 = const i64 8192
-	jump b70 v67 v207
-b70:
-	v224 = phi i64
-	v225 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v226 = add i64 v224 v1
-	v227 = lt bool v226 v7
-	branch b71 b74 v227
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v226 v7
-	v228 = mul i64 v226 v5
-	v229 = add i64 v228 v223
-	v230 = load u32 p7 v229
-	line "workspace.sumOfLowerThreads" 124
-	v231 = convert u32 v226
-	v232 = lt bool v231 v55
-	branch b72 b73 v232
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v233 = add u32 v225 v230
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v226 v233
-b73:
-	jump b70 v226 v225
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v234 = sub u32 v225 v194
-	v235 = const i64 8224
-	line "workspace.findStarts" 70
-	v236 = convert i64 v234
-	v237 = sub i64 v51 v236
-	line "workspace.findStarts" 71
-	checkindex v39 v42
-	v238 = mul i64 v39 v7
-	v239 = add i64 v238 v235
-	store p7 v239 v237
-	jump b75 v67 v234
-b75:
-	v240 = phi i64
-	v241 = phi u32
-	line "workspace.findStarts" 60
-	v242 = add i64 v240 v1
-	v243 = lt bool v242 v7
-	branch b76 b77 v243
-b76:
-	line "workspace.findStarts" 30
-	checkindex v242 v7
-	v244 = mul i64 v242 v5
-	v245 = load u32 p11 v244
-	line "workspace.findStarts" 88
-	v246 = mul i64 v242 v57
-	v247 = mul i64 v39 v5
-	v248 = add i64 v246 v247
-	store p7 v248 v241
-	line "workspace.findStarts" 94
-	v249 = add u32 v241 v245
-	jump b75 v242 v249
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v67
-b78:
-	v250 = phi i64
-	v251 = add i64 v250 v1
-	v252 = lt bool v251 v9
-	branch b79 b80 v252
-b79:
-	line "sortTile" 35
-	checkindex v251 v9
-	v253 = mul i64 v251 v5
-	v254 = load u32 p8 v253
-	v255 = const u32 256
-	line "sortTile" 161
-	v256 = rem u32 v254 v255
-	v257 = convert i64 v256
-	line "sortTile" 159
-	checkindex v257 v42
-	v258 = mul i64 v257 v5
-	v259 = add i64 v58 v258
-	v260 = load u32 p7 v259
-	v261 = const u64 8
-	v262 = shr u32 v254 v261
-	v263 = add u32 v260 v262
-	store p8 v253 v263
-	jump b78 v251
-b80:
-	jump b81 v67
-b81:
-	v264 = phi i64
-	line "sortTile" 156
-	v265 = add i64 v264 v1
-	v266 = lt bool v265 v9
-	branch b82 b83 v266
-b82:
-	line "sortTile" 65
-	checkindex v265 v9
-	v267 = mul i64 v265 v3
-	v268 = load u16 p9 v267
-	line "sortTile" 178
-	v269 = mul i64 v265 v5
-	v270 = load u32 p8 v269
-	v271 = const i64 10272
-	line "put" 23
-	v272 = rem u32 v270 v73
-	v273 = convert u32 v268
-	v274 = const i64 4096
-	v275 = convert i64 v272
-	line "put" 24
-	checkindex v275 v274
-	v276 = mul i64 v275 v5
-	v277 = add i64 v276 v271
-	store p7 v277 v273
-	line "sortTile" 175
-	jump b81 v265
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v278 = load u32 p8 v0
-	v279 = load u32 p8 v5
-	v280 = load u32 p8 v7
-	v281 = load u32 p8 v25
-	v282 = load u32 p8 v9
-	v283 = load u32 p8 v53
-	v284 = load u32 p8 v11
-	v285 = load u32 p8 v59
-	v286 = load u32 p8 v13
-	v287 = load u32 p8 v60
-	v288 = load u32 p8 v61
-	v289 = load u32 p8 v62
-	v290 = load u32 p8 v63
-	v291 = load u32 p8 v64
-	v292 = load u32 p8 v65
-	v293 = load u32 p8 v66
-	store p8 v0 v278
-	store p8 v5 v279
-	store p8 v7 v280
-	store p8 v25 v281
-	store p8 v9 v282
-	store p8 v53 v283
-	store p8 v11 v284
-	store p8 v59 v285
-	store p8 v13 v286
-	store p8 v60 v287
-	store p8 v61 v288
-	store p8 v62 v289
-	store p8 v63 v290
-	store p8 v64 v291
-	store p8 v65 v292
-	store p8 v66 v293
-	v294 = load u32 p8 v0
-	v295 = load u32 p8 v5
-	v296 = load u32 p8 v7
-	v297 = load u32 p8 v25
-	v298 = load u32 p8 v9
-	v299 = load u32 p8 v53
-	v300 = load u32 p8 v11
-	v301 = load u32 p8 v59
-	v302 = load u32 p8 v13
-	v303 = load u32 p8 v60
-	v304 = load u32 p8 v61
-	v305 = load u32 p8 v62
-	v306 = load u32 p8 v63
-	v307 = load u32 p8 v64
-	v308 = load u32 p8 v65
-	v309 = load u32 p8 v66
-	line "movePairs" 80
-	clear p12
-	store p12 v0 v294
-	store p12 v5 v295
-	store p12 v7 v296
-	store p12 v25 v297
-	store p12 v9 v298
-	store p12 v53 v299
-	store p12 v11 v300
-	store p12 v59 v301
-	store p12 v13 v302
-	store p12 v60 v303
-	store p12 v61 v304
-	store p12 v62 v305
-	store p12 v63 v306
-	store p12 v64 v307
-	store p12 v65 v308
-	store p12 v66 v309
-	line "movePairs" 96
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v74
-b84:
-	v310 = le bool v0 v32
-	branch b85 b94 v310
-b85:
-	v311 = const i64 -4096
-	line "eachOwn" 50
-	v312 = add i64 v19 v311
-	v313 = le bool v32 v312
-	branch b86 b93 v313
-b86:
-	line "eachOwn" 56
-	clear p14
-	v314 = const u32 16
-	line "ownPosition" 30
-	v315 = mul u32 v55 v314
-	v316 = mul u32 v315 v54
-	v317 = add u32 v316 v204
-	line "eachOwn" 67
-	v318 = convert i64 v317
-	v319 = add i64 v32 v318
-	jump b87 v67
-b87:
-	v320 = phi i64
-	line "eachOwn" 74
-	v321 = add i64 v320 v1
-	v322 = lt bool v321 v9
-	branch b88 b89 v322
-b88:
-	line "eachOwn" 85
-	v323 = mul i64 v321 v13
-	v324 = add i64 v319 v323
-	line "eachOwn" 81
-	checkindex v324 v19
-	v325 = load u64 p5 v324
-	line "eachOwn" 78
-	checkindex v321 v9
-	v326 = mul i64 v321 v7
-	store p14 v326 v325
-	line "eachOwn" 72
-	jump b87 v321
-b89:
-	jump b90 v67
-b90:
-	v327 = phi i64
-	line "eachOwn" 78
-	v328 = add i64 v327 v1
-	v329 = lt bool v328 v9
-	branch b91 b92 v329
-b91:
-	line "eachOwn" 56
-	checkindex v328 v9
-	v330 = mul i64 v328 v7
-	v331 = load u64 p14 v330
-	line "movePairs" 118
-	store p13 v330 v331
-	line "eachOwn" 97
-	jump b90 v328
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v332 = phi i64
-	v333 = const u32 16
-	line "ownPosition" 30
-	v334 = mul u32 v55 v333
-	v335 = mul u32 v334 v54
-	v336 = add u32 v335 v204
-	v337 = convert u32 v332
-	v338 = mul u32 v337 v54
-	v339 = add u32 v336 v338
-	line "eachOwn" 119
-	v340 = convert i64 v339
-	v341 = add i64 v32 v340
-	line "eachOwn" 122
-	v342 = lt bool v339 v38
-	branch b98 b101 v342
-b98:
-	v343 = convert u64 v341
-	v344 = convert u64 v19
-	v345 = lt bool v343 v344
-	branch b99 b100 v345
-b99:
-	line "eachOwn" 142
-	checkindex v341 v19
-	v346 = load u64 p5 v341
-	line "movePairs" 118
-	checkindex v332 v9
-	v347 = mul i64 v332 v7
-	store p13 v347 v346
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v348 = add i64 v332 v1
-	v349 = lt bool v348 v9
-	branch b103 b104 v349
-b103:
-	line "eachOwn" 101
-	jump b97 v348
-b104:
-	jump b105
-b105:
-	line "movePairs" 122
-	clear p15
-	line "storeKeys" 30
-	clear p16
-	jump b106 v0
-b106:
-	v350 = phi i64
-	line "storeKeys" 40
-	v351 = convert u32 v350
-	v352 = const u32 256
-	v353 = mul u32 v351 v352
-	v354 = add u32 v353 v40
-	v355 = const i64 10272
-	v356 = const i64 4096
-	line "get" 51
-	v357 = convert i64 v354
-	line "get" 52
-	checkindex v357 v356
-	v358 = mul i64 v357 v5
-	v359 = add i64 v358 v355
-	v360 = load u32 p7 v359
-	v361 = convert u16 v360
-	line "order.rank" 21
-	v362 = not u16 v2
-	v363 = and u16 v361 v362
-	line "order.rank" 30
-	v364 = and u16 v361 v2
-	v365 = ne bool v364 v52
-	branch b107 b108 v365
-b107:
-	line "order.rank" 39
-	v366 = neg u16 v363
-	jump b109 v366
-b108:
-	jump b109 v363
-b109:
-	v367 = phi u16
-	line "order.rank" 43
-	v368 = lt bool v4 v363
-	branch b110 b111 v368
-b110:
-	jump b112 v2
-b111:
-	jump b112 v367
-b112:
-	v369 = phi u16
-	line "order.rank" 55
-	v370 = xor u16 v369 v6
-	v371 = const u32 63
-	line "radixPass.digit" 34
-	v372 = and u32 v8 v371
-	v373 = convert u64 v372
-	v374 = shr u16 v370 v373
-	v375 = convert u8 v374
-	v376 = convert u32 v375
-	line "packedDigits.add" 21
-	v377 = div i64 v350 v5
-	v378 = rem i64 v350 v5
-	v379 = mul i64 v378 v7
-	line "packedDigits.add" 24
-	checkshift v379
-	v380 = convert u64 v379
-	v381 = shl u32 v376 v380
-	line "packedDigits.add" 19
-	checkindex v377 v5
-	v382 = mul i64 v377 v5
-	v383 = load u32 p16 v382
-	v384 = or u32 v383 v381
-	store p16 v382 v384
-	line "order.rank" 34
-	branch b113 b114 v365
-b113:
-	line "order.rank" 39
-	v385 = neg u16 v363
-	jump b115 v385
-b114:
-	jump b115 v363
-b115:
-	v386 = phi u16
-	line "order.rank" 43
-	branch b116 b117 v368
-b116:
-	jump b118 v2
-b117:
-	jump b118 v386
-b118:
-	v387 = phi u16
-	line "order.rank" 55
-	v388 = xor u16 v387 v6
-	line "radixPass.digit" 30
-	v389 = shr u16 v388 v373
-	v390 = convert u8 v389
-	v391 = convert u32 v390
-	line "store" 33
-	v392 = convert i64 v391
-	checkindex v392 v42
-	v393 = mul i64 v392 v7
-	v394 = add i64 v393 v235
-	v395 = load i64 p7 v394
-	v396 = add i64 v395 v357
-	line "store" 41
-	v397 = lt bool v354 v38
-	branch b119 b122 v397
-b119:
-	v398 = convert u64 v396
-	v399 = convert u64 v16
-	v400 = lt bool v398 v399
-	branch b120 b121 v400
-b120:
-	line "store" 58
-	checkindex v396 v16
-	store p2 v396 v361
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v401 = add i64 v350 v1
-	v402 = lt bool v401 v9
-	branch b124 b125 v402
-b124:
-	line "storeKeys" 33
-	jump b106 v401
-b125:
-	line "storeKeys" 79
-	v403 = load u32 p16 v0
-	v404 = load u32 p16 v5
-	v405 = load u32 p16 v7
-	v406 = load u32 p16 v25
-	store p16 v0 v403
-	store p16 v5 v404
-	store p16 v7 v405
-	store p16 v25 v406
-	v407 = load u32 p16 v0
-	v408 = load u32 p16 v5
-	v409 = load u32 p16 v7
-	v410 = load u32 p16 v25
-	line "movePairs" 122
-	store p15 v0 v407
-	store p15 v5 v408
-	store p15 v7 v409
-	store p15 v25 v410
-	line "movePairs" 134
-	barrier
-	jump b126 v67
-b126:
-	v411 = phi i64
-	v412 = add i64 v411 v1
-	v413 = lt bool v412 v9
-	branch b127 b128 v413
-b127:
-	line "movePairs" 80
-	checkindex v412 v9
-	v414 = mul i64 v412 v5
-	v415 = load u32 p12 v414
-	line "movePairs" 147
-	v416 = mul i64 v412 v7
-	v417 = load u64 p13 v416
-	line "put" 26
-	v418 = rem u32 v415 v73
-	v419 = convert u32 v417
-	v420 = convert i64 v418
-	line "put" 24
-	checkindex v420 v356
-	v421 = mul i64 v420 v5
-	v422 = add i64 v421 v355
-	store p7 v422 v419
-	v423 = const u64 32
-	v424 = const i64 26656
-	line "put" 40
-	v425 = shr u64 v417 v423
-	v426 = convert u32 v425
-	v427 = add i64 v421 v424
-	store p7 v427 v426
-	line "movePairs" 143
-	jump b126 v412
-b128:
-	line "movePairs" 153
-	barrier
-	jump b129 v0
-b129:
-	v428 = phi i64
-	line "movePairs" 161
-	v429 = convert u32 v428
-	v430 = mul u32 v429 v352
-	v431 = add u32 v430 v40
-	line "packedDigits.at" 21
-	v432 = div i64 v428 v5
-	line "packedDigits.at" 19
-	checkindex v432 v5
-	v433 = mul i64 v432 v5
-	v434 = load u32 p15 v433
-	v435 = rem i64 v428 v5
-	v436 = mul i64 v435 v7
-	line "packedDigits.at" 23
-	checkshift v436
-	v437 = convert u64 v436
-	v438 = shr u32 v434 v437
-	v439 = rem u32 v438 v352
-	v440 = const u64 32
-	v441 = const i64 26656
-	line "get" 33
-	v442 = convert i64 v431
-	line "get" 34
-	checkindex v442 v356
-	v443 = mul i64 v442 v5
-	v444 = add i64 v443 v441
-	v445 = load u32 p7 v444
-	v446 = convert u64 v445
-	v447 = shl u64 v446 v440
-	v448 = add i64 v443 v355
-	v449 = load u32 p7 v448
-	v450 = convert u64 v449
-	v451 = or u64 v447 v450
-	line "store" 33
-	v452 = convert i64 v439
-	checkindex v452 v42
-	v453 = mul i64 v452 v7
-	v454 = add i64 v453 v235
-	v455 = load i64 p7 v454
-	v456 = add i64 v455 v442
-	line "store" 41
-	v457 = lt bool v431 v38
-	branch b130 b133 v457
-b130:
-	v458 = convert u64 v456
-	v459 = convert u64 v18
-	v460 = lt bool v458 v459
-	branch b131 b132 v460
-b131:
-	line "store" 58
-	checkindex v456 v18
-	store p4 v456 v451
-	jump b134
-b132:
-	jump b134
-b133:
-	jump b134
-b134:
-	line "movePairs" 169
-	v461 = add i64 v428 v1
-	v462 = lt bool v461 v9
-	branch b135 b136 v462
-b135:
-	line "movePairs" 154
-	jump b129 v461
-b136:
-	jump b137
-b137:
-	line "movePairs" 169
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint16]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint16](chunk, 2)
-			src := abi.Slice[uint16](chunk, 3)
-			dstPayloads := abi.Slice[uint64](chunk, 4)
-			srcPayloads := abi.Slice[uint64](chunk, 5)
-			count := abi.Slice[int](chunk, 6)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				movePairs[uint16, uint64](t, p, starts, dst, src, dstPayloads, srcPayloads, count, &shared)
 			})
 		}),
 		"uint32,uint64": abi.Define(_braidSource.Get(), `
@@ -16016,9 +7143,9 @@ b3:
 	v36 = sub i64 v34 v31
 	v37 = convert u32 v36
 	v38 = place i64 0
-	line "movePairs" 69
+	line "movePairs" 67
 	v39 = convert u32 v38
-	line "movePairs" 75
+	line "movePairs" 73
 	v40 = eq bool v37 v35
 	branch b4 b5 v40
 b4:
@@ -16603,7 +7730,7 @@ b83:
 	v301 = load u32 p8 v62
 	v302 = load u32 p8 v63
 	v303 = load u32 p8 v64
-	line "movePairs" 80
+	line "movePairs" 78
 	clear p12
 	store p12 v0 v288
 	store p12 v3 v289
@@ -16621,7 +7748,7 @@ b83:
 	store p12 v62 v301
 	store p12 v63 v302
 	store p12 v64 v303
-	line "movePairs" 96
+	line "movePairs" 94
 	clear p13
 	line "eachOwn" 34
 	branch b84 b95 v72
@@ -16678,7 +7805,7 @@ b91:
 	checkindex v322 v9
 	v324 = mul i64 v322 v5
 	v325 = load u64 p14 v324
-	line "movePairs" 118
+	line "movePairs" 116
 	store p13 v324 v325
 	line "eachOwn" 97
 	jump b90 v322
@@ -16717,7 +7844,7 @@ b99:
 	line "eachOwn" 142
 	checkindex v335 v19
 	v340 = load u64 p5 v335
-	line "movePairs" 118
+	line "movePairs" 116
 	checkindex v326 v9
 	v341 = mul i64 v326 v5
 	store p13 v341 v340
@@ -16737,7 +7864,7 @@ b103:
 b104:
 	jump b105
 b105:
-	line "movePairs" 122
+	line "movePairs" 120
 	clear p15
 	line "storeKeys" 30
 	clear p16
@@ -16875,12 +8002,12 @@ b125:
 	v401 = load u32 p16 v3
 	v402 = load u32 p16 v5
 	v403 = load u32 p16 v7
-	line "movePairs" 122
+	line "movePairs" 120
 	store p15 v0 v400
 	store p15 v3 v401
 	store p15 v5 v402
 	store p15 v7 v403
-	line "movePairs" 134
+	line "movePairs" 132
 	barrier
 	jump b126 v65
 b126:
@@ -16889,11 +8016,11 @@ b126:
 	v406 = lt bool v405 v9
 	branch b127 b128 v406
 b127:
-	line "movePairs" 80
+	line "movePairs" 78
 	checkindex v405 v9
 	v407 = mul i64 v405 v3
 	v408 = load u32 p12 v407
-	line "movePairs" 147
+	line "movePairs" 145
 	v409 = mul i64 v405 v5
 	v410 = load u64 p13 v409
 	line "put" 26
@@ -16912,15 +8039,15 @@ b127:
 	v419 = convert u32 v418
 	v420 = add i64 v414 v417
 	store p7 v420 v419
-	line "movePairs" 143
+	line "movePairs" 141
 	jump b126 v405
 b128:
-	line "movePairs" 153
+	line "movePairs" 151
 	barrier
 	jump b129 v0
 b129:
 	v421 = phi i64
-	line "movePairs" 161
+	line "movePairs" 159
 	v422 = convert u32 v421
 	v423 = mul u32 v422 v346
 	v424 = add u32 v423 v39
@@ -16977,17 +8104,17 @@ b132:
 b133:
 	jump b134
 b134:
-	line "movePairs" 169
+	line "movePairs" 167
 	v454 = add i64 v421 v1
 	v455 = lt bool v454 v9
 	branch b135 b136 v455
 b135:
-	line "movePairs" 154
+	line "movePairs" 152
 	jump b129 v454
 b136:
 	jump b137
 b137:
-	line "movePairs" 169
+	line "movePairs" 167
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -17080,9 +8207,9 @@ b3:
 	v38 = sub i64 v36 v33
 	v39 = convert u32 v38
 	v40 = place i64 0
-	line "movePairs" 69
+	line "movePairs" 67
 	v41 = convert u32 v40
-	line "movePairs" 75
+	line "movePairs" 73
 	v42 = eq bool v39 v37
 	branch b4 b5 v42
 b4:
@@ -17677,7 +8804,7 @@ b83:
 	v311 = load u32 p8 v63
 	v312 = load u32 p8 v64
 	v313 = load u32 p8 v65
-	line "movePairs" 80
+	line "movePairs" 78
 	clear p12
 	store p12 v0 v298
 	store p12 v17 v299
@@ -17695,7 +8822,7 @@ b83:
 	store p12 v63 v311
 	store p12 v64 v312
 	store p12 v65 v313
-	line "movePairs" 96
+	line "movePairs" 94
 	clear p13
 	line "eachOwn" 34
 	branch b84 b95 v73
@@ -17752,7 +8879,7 @@ b91:
 	checkindex v332 v5
 	v334 = mul i64 v332 v3
 	v335 = load u64 p14 v334
-	line "movePairs" 118
+	line "movePairs" 116
 	store p13 v334 v335
 	line "eachOwn" 97
 	jump b90 v332
@@ -17791,7 +8918,7 @@ b99:
 	line "eachOwn" 142
 	checkindex v345 v20
 	v350 = load u64 p5 v345
-	line "movePairs" 118
+	line "movePairs" 116
 	checkindex v336 v5
 	v351 = mul i64 v336 v3
 	store p13 v351 v350
@@ -17811,7 +8938,7 @@ b103:
 b104:
 	jump b105
 b105:
-	line "movePairs" 122
+	line "movePairs" 120
 	clear p15
 	line "storeKeys" 30
 	clear p16
@@ -17957,12 +9084,12 @@ b125:
 	v419 = load u32 p16 v17
 	v420 = load u32 p16 v3
 	v421 = load u32 p16 v26
-	line "movePairs" 122
+	line "movePairs" 120
 	store p15 v0 v418
 	store p15 v17 v419
 	store p15 v3 v420
 	store p15 v26 v421
-	line "movePairs" 134
+	line "movePairs" 132
 	barrier
 	jump b126 v66
 b126:
@@ -17971,11 +9098,11 @@ b126:
 	v424 = lt bool v423 v5
 	branch b127 b128 v424
 b127:
-	line "movePairs" 80
+	line "movePairs" 78
 	checkindex v423 v5
 	v425 = mul i64 v423 v17
 	v426 = load u32 p12 v425
-	line "movePairs" 147
+	line "movePairs" 145
 	v427 = mul i64 v423 v3
 	v428 = load u64 p13 v427
 	line "put" 26
@@ -17992,15 +9119,15 @@ b127:
 	v435 = convert u32 v434
 	v436 = add i64 v432 v360
 	store p7 v436 v435
-	line "movePairs" 143
+	line "movePairs" 141
 	jump b126 v423
 b128:
-	line "movePairs" 153
+	line "movePairs" 151
 	barrier
 	jump b129 v0
 b129:
 	v437 = phi i64
-	line "movePairs" 161
+	line "movePairs" 159
 	v438 = convert u32 v437
 	v439 = mul u32 v438 v356
 	v440 = add u32 v439 v41
@@ -18054,17 +9181,17 @@ b132:
 b133:
 	jump b134
 b134:
-	line "movePairs" 169
+	line "movePairs" 167
 	v468 = add i64 v437 v1
 	v469 = lt bool v468 v5
 	branch b135 b136 v469
 b135:
-	line "movePairs" 154
+	line "movePairs" 152
 	jump b129 v468
 b136:
 	jump b137
 b137:
-	line "movePairs" 169
+	line "movePairs" 167
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -18613,7 +9740,7 @@ func _moveByWarpsInstance[T any]() *abi.Kernel {
 }
 
 // numberColumnsOp returns an op that runs numberColumns for each index of r.
-func numberColumnsOp[P payload](r braid.Range, positions *braid.Array[P]) braid.Op {
+func numberColumnsOp[P word](r braid.Range, positions *braid.Array[P]) braid.Op {
 	return _numberColumnsKernel.Get()[abi.Kind[P]()].Op(r, abi.Array(positions))
 }
 
@@ -18675,13 +9802,13 @@ b0:
 }}
 
 // gatherOp returns an op that runs gather for each index of r.
-func gatherOp[T any, P payload](r braid.Range, dst *braid.Array[T], src *braid.Array[T], positions *braid.Array[P]) braid.Op {
+func gatherOp[T any, P word](r braid.Range, dst *braid.Array[T], src *braid.Array[T], positions *braid.Array[P]) braid.Op {
 	return _gatherInstance[T, P]().Op(r, abi.Array(dst), abi.Array(src), abi.Array(positions))
 }
 
 // A CPU calls gather for each index: it takes elements of any type.
 var _gatherKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
-	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/algo", "algo.gather", 0xbde0c64e5d70b46a, map[string]string{
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/algo", "algo.gather", 0x6093df7cd4f16954, map[string]string{
 		"any,uint32": `
 braid-ir 2
 kernel "gather" 2
@@ -18745,7 +9872,7 @@ b0:
 	})
 }}
 
-func _gatherInstance[T any, P payload]() *abi.Kernel {
+func _gatherInstance[T any, P word]() *abi.Kernel {
 	if known, ok := abi.Known[func(T, P)](_gatherKernel.Get()); ok {
 		return known
 	}
@@ -18764,126 +9891,12 @@ func _gatherInstance[T any, P payload]() *abi.Kernel {
 }
 
 // moveBackOp returns an op that runs moveBack for each index of r.
-func moveBackOp[K word, P payload](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P]) braid.Op {
+func moveBackOp[K word, P word](r braid.Range, dst *braid.Array[K], src *braid.Array[K], dstPayloads *braid.Array[P], srcPayloads *braid.Array[P]) braid.Op {
 	return _moveBackKernel.Get()[abi.Kind[K]()+","+abi.Kind[P]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(dstPayloads), abi.Array(srcPayloads))
 }
 
 var _moveBackKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveBack" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	v5 = extent i64 p1 0
-	v6 = extent i64 p1 1
-	v7 = extent i64 p2 0
-	v8 = extent i64 p2 1
-	v9 = extent i64 p3 0
-	v10 = extent i64 p3 1
-	line "moveBack" 45
-	checkindex v0 v5
-	checkindex v1 v6
-	v11 = load u8 p1 v0 v1
-	line "moveBack" 39
-	checkindex v0 v3
-	checkindex v1 v4
-	store p0 v0 v1 v11
-	line "moveBack" 53
-	v12 = lt bool v2 v9
-	branch b1 b2 v12
-b1:
-	line "moveBack" 66
-	checkindex v0 v9
-	checkindex v1 v10
-	v13 = load u32 p3 v0 v1
-	line "moveBack" 60
-	checkindex v0 v7
-	checkindex v1 v8
-	store p2 v0 v1 v13
-	jump b3
-b2:
-	jump b3
-b3:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					moveBack[uint8, uint32](i, j, dst, src, dstPayloads, srcPayloads)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint32]}}),
-		"uint16,uint32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveBack" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u32 2
-array "srcPayloads" u32 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	v5 = extent i64 p1 0
-	v6 = extent i64 p1 1
-	v7 = extent i64 p2 0
-	v8 = extent i64 p2 1
-	v9 = extent i64 p3 0
-	v10 = extent i64 p3 1
-	line "moveBack" 45
-	checkindex v0 v5
-	checkindex v1 v6
-	v11 = load u16 p1 v0 v1
-	line "moveBack" 39
-	checkindex v0 v3
-	checkindex v1 v4
-	store p0 v0 v1 v11
-	line "moveBack" 53
-	v12 = lt bool v2 v9
-	branch b1 b2 v12
-b1:
-	line "moveBack" 66
-	checkindex v0 v9
-	checkindex v1 v10
-	v13 = load u32 p3 v0 v1
-	line "moveBack" 60
-	checkindex v0 v7
-	checkindex v1 v8
-	store p2 v0 v1 v13
-	jump b3
-b2:
-	jump b3
-b3:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint32](chunk, 2)
-			srcPayloads := abi.Mat[uint32](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					moveBack[uint16, uint32](i, j, dst, src, dstPayloads, srcPayloads)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint32]}}),
 		"uint32,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
@@ -18903,23 +9916,23 @@ b0:
 	v8 = extent i64 p2 1
 	v9 = extent i64 p3 0
 	v10 = extent i64 p3 1
-	line "moveBack" 45
+	line "moveBack" 43
 	checkindex v0 v5
 	checkindex v1 v6
 	v11 = load u32 p1 v0 v1
-	line "moveBack" 39
+	line "moveBack" 37
 	checkindex v0 v3
 	checkindex v1 v4
 	store p0 v0 v1 v11
-	line "moveBack" 53
+	line "moveBack" 51
 	v12 = lt bool v2 v9
 	branch b1 b2 v12
 b1:
-	line "moveBack" 66
+	line "moveBack" 64
 	checkindex v0 v9
 	checkindex v1 v10
 	v13 = load u32 p3 v0 v1
-	line "moveBack" 60
+	line "moveBack" 58
 	checkindex v0 v7
 	checkindex v1 v8
 	store p2 v0 v1 v13
@@ -18940,7 +9953,7 @@ b3:
 					moveBack[uint32, uint32](i, j, dst, src, dstPayloads, srcPayloads)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint32]}, VectorLoops: _braidVectors{}.vdc0f34c7f2b9c96b}),
 		"uint64,uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
@@ -18960,23 +9973,23 @@ b0:
 	v8 = extent i64 p2 1
 	v9 = extent i64 p3 0
 	v10 = extent i64 p3 1
-	line "moveBack" 45
+	line "moveBack" 43
 	checkindex v0 v5
 	checkindex v1 v6
 	v11 = load u64 p1 v0 v1
-	line "moveBack" 39
+	line "moveBack" 37
 	checkindex v0 v3
 	checkindex v1 v4
 	store p0 v0 v1 v11
-	line "moveBack" 53
+	line "moveBack" 51
 	v12 = lt bool v2 v9
 	branch b1 b2 v12
 b1:
-	line "moveBack" 66
+	line "moveBack" 64
 	checkindex v0 v9
 	checkindex v1 v10
 	v13 = load u32 p3 v0 v1
-	line "moveBack" 60
+	line "moveBack" 58
 	checkindex v0 v7
 	checkindex v1 v8
 	store p2 v0 v1 v13
@@ -18997,121 +10010,7 @@ b3:
 					moveBack[uint64, uint32](i, j, dst, src, dstPayloads, srcPayloads)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint32]}}),
-		"uint8,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveBack" 2
-array "dst" u8 2
-array "src" u8 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	v5 = extent i64 p1 0
-	v6 = extent i64 p1 1
-	v7 = extent i64 p2 0
-	v8 = extent i64 p2 1
-	v9 = extent i64 p3 0
-	v10 = extent i64 p3 1
-	line "moveBack" 45
-	checkindex v0 v5
-	checkindex v1 v6
-	v11 = load u8 p1 v0 v1
-	line "moveBack" 39
-	checkindex v0 v3
-	checkindex v1 v4
-	store p0 v0 v1 v11
-	line "moveBack" 53
-	v12 = lt bool v2 v9
-	branch b1 b2 v12
-b1:
-	line "moveBack" 66
-	checkindex v0 v9
-	checkindex v1 v10
-	v13 = load u64 p3 v0 v1
-	line "moveBack" 60
-	checkindex v0 v7
-	checkindex v1 v8
-	store p2 v0 v1 v13
-	jump b3
-b2:
-	jump b3
-b3:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint8](chunk, 0)
-			src := abi.Mat[uint8](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					moveBack[uint8, uint64](i, j, dst, src, dstPayloads, srcPayloads)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint8, uint64]}}),
-		"uint16,uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveBack" 2
-array "dst" u16 2
-array "src" u16 2
-array "dstPayloads" u64 2
-array "srcPayloads" u64 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	v5 = extent i64 p1 0
-	v6 = extent i64 p1 1
-	v7 = extent i64 p2 0
-	v8 = extent i64 p2 1
-	v9 = extent i64 p3 0
-	v10 = extent i64 p3 1
-	line "moveBack" 45
-	checkindex v0 v5
-	checkindex v1 v6
-	v11 = load u16 p1 v0 v1
-	line "moveBack" 39
-	checkindex v0 v3
-	checkindex v1 v4
-	store p0 v0 v1 v11
-	line "moveBack" 53
-	v12 = lt bool v2 v9
-	branch b1 b2 v12
-b1:
-	line "moveBack" 66
-	checkindex v0 v9
-	checkindex v1 v10
-	v13 = load u64 p3 v0 v1
-	line "moveBack" 60
-	checkindex v0 v7
-	checkindex v1 v8
-	store p2 v0 v1 v13
-	jump b3
-b2:
-	jump b3
-b3:
-	return
-`, func(chunk *abi.Chunk) {
-			dst := abi.Mat[uint16](chunk, 0)
-			src := abi.Mat[uint16](chunk, 1)
-			dstPayloads := abi.Mat[uint64](chunk, 2)
-			srcPayloads := abi.Mat[uint64](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					moveBack[uint16, uint64](i, j, dst, src, dstPayloads, srcPayloads)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint16, uint64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint32]}, VectorLoops: _braidVectors{}.v108464626e30436c}),
 		"uint32,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
@@ -19131,23 +10030,23 @@ b0:
 	v8 = extent i64 p2 1
 	v9 = extent i64 p3 0
 	v10 = extent i64 p3 1
-	line "moveBack" 45
+	line "moveBack" 43
 	checkindex v0 v5
 	checkindex v1 v6
 	v11 = load u32 p1 v0 v1
-	line "moveBack" 39
+	line "moveBack" 37
 	checkindex v0 v3
 	checkindex v1 v4
 	store p0 v0 v1 v11
-	line "moveBack" 53
+	line "moveBack" 51
 	v12 = lt bool v2 v9
 	branch b1 b2 v12
 b1:
-	line "moveBack" 66
+	line "moveBack" 64
 	checkindex v0 v9
 	checkindex v1 v10
 	v13 = load u64 p3 v0 v1
-	line "moveBack" 60
+	line "moveBack" 58
 	checkindex v0 v7
 	checkindex v1 v8
 	store p2 v0 v1 v13
@@ -19168,7 +10067,7 @@ b3:
 					moveBack[uint32, uint64](i, j, dst, src, dstPayloads, srcPayloads)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint32, uint64]}, VectorLoops: _braidVectors{}.v1510c7beeebab2c6}),
 		"uint64,uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "moveBack" 2
@@ -19188,23 +10087,23 @@ b0:
 	v8 = extent i64 p2 1
 	v9 = extent i64 p3 0
 	v10 = extent i64 p3 1
-	line "moveBack" 45
+	line "moveBack" 43
 	checkindex v0 v5
 	checkindex v1 v6
 	v11 = load u64 p1 v0 v1
-	line "moveBack" 39
+	line "moveBack" 37
 	checkindex v0 v3
 	checkindex v1 v4
 	store p0 v0 v1 v11
-	line "moveBack" 53
+	line "moveBack" 51
 	v12 = lt bool v2 v9
 	branch b1 b2 v12
 b1:
-	line "moveBack" 66
+	line "moveBack" 64
 	checkindex v0 v9
 	checkindex v1 v10
 	v13 = load u64 p3 v0 v1
-	line "moveBack" 60
+	line "moveBack" 58
 	checkindex v0 v7
 	checkindex v1 v8
 	store p2 v0 v1 v13
@@ -19225,7 +10124,7 @@ b3:
 					moveBack[uint64, uint64](i, j, dst, src, dstPayloads, srcPayloads)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_moveBackRow[uint64, uint64]}, VectorLoops: _braidVectors{}.v5c27de1217ee7619}),
 	}
 }}
 
@@ -19236,201 +10135,6 @@ func bestOfGroupsOp[K word](r braid.Range, best *braid.Array[K], keys *braid.Arr
 
 var _bestOfGroupsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "bestOfGroups" 2
-array "best" u8 2
-array "keys" u8 2
-scalar "o" 3
-scalar "group" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	line "bestOfGroups" 3
-	v9 = load u8 p2 v2
-	v10 = load u8 p2 v3
-	v11 = load u8 p2 v6
-	v12 = arg i64 p3
-	v13 = const u8 0
-	v14 = const u8 255
-	line "bestOfGroups" 44
-	checkindex v0 v7
-	v15 = mul i64 v1 v12
-	v16 = add i64 v1 v3
-	v17 = mul i64 v16 v12
-	v18 = min i64 v17 v8
-	line "bestOfGroups" 46
-	checkslice v18 v8 "highcap"
-	checkslice v15 v18 "low"
-	v19 = sub i64 v18 v15
-	v20 = const i64 -1
-	jump b1 v14 v20
-b1:
-	v21 = phi u8
-	v22 = phi i64
-	line "bestOfGroups" 33
-	v23 = add i64 v22 v3
-	v24 = lt bool v23 v19
-	branch b2 b9 v24
-b2:
-	line "bestOfGroups" 46
-	checkindex v23 v19
-	v25 = add i64 v15 v23
-	v26 = load u8 p1 v0 v25
-	line "order.rank" 21
-	v27 = not u8 v9
-	v28 = and u8 v26 v27
-	line "order.rank" 30
-	v29 = and u8 v26 v9
-	v30 = ne bool v29 v13
-	branch b3 b4 v30
-b3:
-	line "order.rank" 39
-	v31 = neg u8 v28
-	jump b5 v31
-b4:
-	jump b5 v28
-b5:
-	v32 = phi u8
-	line "order.rank" 43
-	v33 = lt bool v10 v28
-	branch b6 b7 v33
-b6:
-	jump b8 v9
-b7:
-	jump b8 v32
-b8:
-	v34 = phi u8
-	line "order.rank" 55
-	v35 = xor u8 v34 v11
-	line "bestOfGroups" 65
-	v36 = min u8 v21 v35
-	line "bestOfGroups" 38
-	jump b1 v36 v23
-b9:
-	line "bestOfGroups" 76
-	checkindex v0 v4
-	checkindex v1 v5
-	store p0 v0 v1 v21
-	return
-`, func(chunk *abi.Chunk) {
-			best := abi.Mat[uint8](chunk, 0)
-			keys := abi.Mat[uint8](chunk, 1)
-			o := abi.Scalar[order[uint8]](chunk, 2)
-			group := abi.Scalar[int](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					bestOfGroups[uint8](i, j, best, keys, o, group)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}, Checks: []int{2}}),
-		"uint16": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "bestOfGroups" 2
-array "best" u16 2
-array "keys" u16 2
-scalar "o" 6
-scalar "group" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = const i64 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	line "bestOfGroups" 3
-	v9 = load u16 p2 v2
-	v10 = load u16 p2 v6
-	v11 = const i64 4
-	v12 = load u16 p2 v11
-	v13 = arg i64 p3
-	v14 = const u16 0
-	v15 = const u16 65535
-	line "bestOfGroups" 44
-	checkindex v0 v7
-	v16 = mul i64 v1 v13
-	v17 = add i64 v1 v3
-	v18 = mul i64 v17 v13
-	v19 = min i64 v18 v8
-	line "bestOfGroups" 46
-	checkslice v19 v8 "highcap"
-	checkslice v16 v19 "low"
-	v20 = sub i64 v19 v16
-	v21 = const i64 -1
-	jump b1 v15 v21
-b1:
-	v22 = phi u16
-	v23 = phi i64
-	line "bestOfGroups" 33
-	v24 = add i64 v23 v3
-	v25 = lt bool v24 v20
-	branch b2 b9 v25
-b2:
-	line "bestOfGroups" 46
-	checkindex v24 v20
-	v26 = add i64 v16 v24
-	v27 = load u16 p1 v0 v26
-	line "order.rank" 21
-	v28 = not u16 v9
-	v29 = and u16 v27 v28
-	line "order.rank" 30
-	v30 = and u16 v27 v9
-	v31 = ne bool v30 v14
-	branch b3 b4 v31
-b3:
-	line "order.rank" 39
-	v32 = neg u16 v29
-	jump b5 v32
-b4:
-	jump b5 v29
-b5:
-	v33 = phi u16
-	line "order.rank" 43
-	v34 = lt bool v10 v29
-	branch b6 b7 v34
-b6:
-	jump b8 v9
-b7:
-	jump b8 v33
-b8:
-	v35 = phi u16
-	line "order.rank" 55
-	v36 = xor u16 v35 v12
-	line "bestOfGroups" 65
-	v37 = min u16 v22 v36
-	line "bestOfGroups" 38
-	jump b1 v37 v24
-b9:
-	line "bestOfGroups" 76
-	checkindex v0 v4
-	checkindex v1 v5
-	store p0 v0 v1 v22
-	return
-`, func(chunk *abi.Chunk) {
-			best := abi.Mat[uint16](chunk, 0)
-			keys := abi.Mat[uint16](chunk, 1)
-			o := abi.Scalar[order[uint16]](chunk, 2)
-			group := abi.Scalar[int](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					bestOfGroups[uint16](i, j, best, keys, o, group)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}, Checks: []int{2}}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
@@ -19528,7 +10232,7 @@ b9:
 					bestOfGroups[uint32](i, j, best, keys, o, group)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow3}, Checks: []int{2}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow}, Checks: []int{2}}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "bestOfGroups" 2
@@ -19626,7 +10330,7 @@ b9:
 					bestOfGroups[uint64](i, j, best, keys, o, group)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow4}, Checks: []int{2}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_bestOfGroupsRow2}, Checks: []int{2}}),
 	}
 }}
 
@@ -19637,192 +10341,6 @@ func rankCandidatesOp[K word](r braid.Range, candidates *braid.Array[K], keys *b
 
 var _rankCandidatesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
-		"uint8": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "rankCandidates" 3
-array "candidates" u8 3
-array "keys" u8 2
-scalar "o" 3
-array "chosen" u64 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = const i64 0
-	v4 = const i64 1
-	v5 = extent i64 p0 0
-	v6 = extent i64 p0 1
-	v7 = extent i64 p0 2
-	v8 = const i64 2
-	v9 = extent i64 p1 0
-	v10 = extent i64 p1 1
-	line "rankCandidates" 3
-	v11 = load u8 p2 v3
-	v12 = load u8 p2 v4
-	v13 = load u8 p2 v8
-	v14 = extent i64 p3 0
-	v15 = extent i64 p3 1
-	v16 = const u8 0
-	v17 = const u8 255
-	line "rankCandidates" 57
-	checkindex v0 v14
-	checkindex v1 v15
-	v18 = load u64 p3 v0 v1
-	v19 = convert i64 v18
-	v20 = mul i64 v19 v7
-	v21 = add i64 v20 v2
-	line "rankCandidates" 68
-	v22 = lt bool v21 v10
-	branch b1 b8 v22
-b1:
-	line "rankCandidates" 83
-	checkindex v0 v9
-	checkindex v21 v10
-	v23 = load u8 p1 v0 v21
-	line "order.rank" 21
-	v24 = not u8 v11
-	v25 = and u8 v23 v24
-	line "order.rank" 30
-	v26 = and u8 v23 v11
-	v27 = ne bool v26 v16
-	branch b2 b3 v27
-b2:
-	line "order.rank" 39
-	v28 = neg u8 v25
-	jump b4 v28
-b3:
-	jump b4 v25
-b4:
-	v29 = phi u8
-	line "order.rank" 43
-	v30 = lt bool v12 v25
-	branch b5 b6 v30
-b5:
-	jump b7 v11
-b6:
-	jump b7 v29
-b7:
-	v31 = phi u8
-	line "order.rank" 55
-	v32 = xor u8 v31 v13
-	jump b9 v32
-b8:
-	jump b9 v17
-b9:
-	v33 = phi u8
-	line "rankCandidates" 90
-	checkindex v0 v5
-	checkindex v1 v6
-	checkindex v2 v7
-	store p0 v0 v1 v2 v33
-	return
-`, func(chunk *abi.Chunk) {
-			candidates := abi.Vol[uint8](chunk, 0)
-			keys := abi.Mat[uint8](chunk, 1)
-			o := abi.Scalar[order[uint8]](chunk, 2)
-			chosen := abi.Mat[uint64](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				j := chunk.Index[1]
-				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-					chunk.Index[2] = k
-					rankCandidates[uint8](i, j, k, candidates, keys, o, chosen)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow}, Checks: []int{3}, VectorLoops: _braidVectors{}.v8fda4bd1952b36f7}),
-		"uint16": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "rankCandidates" 3
-array "candidates" u16 3
-array "keys" u16 2
-scalar "o" 6
-array "chosen" u64 2
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = const i64 0
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	v7 = const i64 2
-	v8 = extent i64 p1 0
-	v9 = extent i64 p1 1
-	line "rankCandidates" 3
-	v10 = load u16 p2 v3
-	v11 = load u16 p2 v7
-	v12 = const i64 4
-	v13 = load u16 p2 v12
-	v14 = extent i64 p3 0
-	v15 = extent i64 p3 1
-	v16 = const u16 0
-	v17 = const u16 65535
-	line "rankCandidates" 57
-	checkindex v0 v14
-	checkindex v1 v15
-	v18 = load u64 p3 v0 v1
-	v19 = convert i64 v18
-	v20 = mul i64 v19 v6
-	v21 = add i64 v20 v2
-	line "rankCandidates" 68
-	v22 = lt bool v21 v9
-	branch b1 b8 v22
-b1:
-	line "rankCandidates" 83
-	checkindex v0 v8
-	checkindex v21 v9
-	v23 = load u16 p1 v0 v21
-	line "order.rank" 21
-	v24 = not u16 v10
-	v25 = and u16 v23 v24
-	line "order.rank" 30
-	v26 = and u16 v23 v10
-	v27 = ne bool v26 v16
-	branch b2 b3 v27
-b2:
-	line "order.rank" 39
-	v28 = neg u16 v25
-	jump b4 v28
-b3:
-	jump b4 v25
-b4:
-	v29 = phi u16
-	line "order.rank" 43
-	v30 = lt bool v11 v25
-	branch b5 b6 v30
-b5:
-	jump b7 v10
-b6:
-	jump b7 v29
-b7:
-	v31 = phi u16
-	line "order.rank" 55
-	v32 = xor u16 v31 v13
-	jump b9 v32
-b8:
-	jump b9 v17
-b9:
-	v33 = phi u16
-	line "rankCandidates" 90
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v2 v6
-	store p0 v0 v1 v2 v33
-	return
-`, func(chunk *abi.Chunk) {
-			candidates := abi.Vol[uint16](chunk, 0)
-			keys := abi.Mat[uint16](chunk, 1)
-			o := abi.Scalar[order[uint16]](chunk, 2)
-			chosen := abi.Mat[uint64](chunk, 3)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				j := chunk.Index[1]
-				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-					chunk.Index[2] = k
-					rankCandidates[uint16](i, j, k, candidates, keys, o, chosen)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow2}, Checks: []int{3}, VectorLoops: _braidVectors{}.v849874bc54d81123}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
@@ -19915,7 +10433,7 @@ b9:
 					rankCandidates[uint32](i, j, k, candidates, keys, o, chosen)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow3}, Checks: []int{3}, VectorLoops: _braidVectors{}.v683c0eeb08d90871}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow}, Checks: []int{3}, VectorLoops: _braidVectors{}.v683c0eeb08d90871}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rankCandidates" 3
@@ -20008,7 +10526,7 @@ b9:
 					rankCandidates[uint64](i, j, k, candidates, keys, o, chosen)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow4}, Checks: []int{3}, VectorLoops: _braidVectors{}.vea66a61914405880}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_rankCandidatesRow2}, Checks: []int{3}, VectorLoops: _braidVectors{}.vea66a61914405880}),
 	}
 }}
 
@@ -20066,66 +10584,7 @@ b0:
 // _sortRunsRow runs sortRuns along a row.
 //
 //line braid_gen.go:1
-func _sortRunsRow[E2 uint32 | uint64](r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[0].Extents[1]
-	v3 := r.Args[1].Extents[1]
-	v4 := r.Args[2].Extents[1]
-	v5 := r.Args[4].Address
-	v6 := *_row.At[uint8](v5)
-	v7 := *_row.At[uint8](v5 + 1)
-	v8 := *_row.At[uint8](v5 + 2)
-	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v6
-	/*line ../internal/library/count.go:57*/ v11 := r.Args[5].Extents[0] == 0
-	v12 := r.Args[5].Address
-	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line merge.go:45*/ v14 := 0 < r.Args[3].Extents[0]
-	v15 := r.Args[3].Address + v1*r.Args[3].Strides[0]
-	v16 := r.Args[2].Address + v1*r.Args[2].Strides[0]
-	/*line merge.go:36*/ for ; j < end; j++ {
-		var v24 int
-		var v22 int
-		var v23 int
-		/*line merge.go:36*/ v17 := *_row.At[uint8](v9 + j*1)
-		/*line order.go:55*/ v18 := v17 & v10
-		/*line order.go:63*/ v19 := _row.If[uint8](v7 < v18, v6, _row.If[uint8](v17&v6 != 0, -v18, v18)) ^ v8
-		/*line merge.go:37*/ v20 := j & -16
-		/*line merge.go:39*/ v21 := v20 + 16
-		/*line merge.go:39*/ v22, v23 = v20, v20
-		for {
-			/*line ../internal/library/count.go:57*/ if v11 {
-				/*line merge.go:39*/ v24 = v3
-			} else {
-				/*line ../internal/library/count.go:60*/ v24 = _row.Min(*_row.At[int](v12), v3)
-			}
-			/*line merge.go:39*/ if _row.Not(v22 < _row.Min(v21, v24)) {
-				break
-			}
-			/*line merge.go:40*/ v25 := *_row.At[uint8](v9 + v22)
-			/*line order.go:55*/ v26 := v25 & v10
-			/*line order.go:63*/ v27 := _row.If[uint8](v7 < v26, v6, _row.If[uint8](v25&v6 != 0, -v26, v26)) ^ v8
-			/*line merge.go:39*/ v22, v23 = v22+1, _row.If[int](_row.If[bool](v22 < j, v27 <= v19, v27 < v19), v23+1, v23)
-		}
-		/*line merge.go:44*/ if uint64(v23) >= uint64(v2) {
-			return r.Fail(5, j, v23, v2)
-		}
-		/*line merge.go:44*/ *_row.At[uint8](v13 + v23) = *_row.At[uint8](v9 + j*1)
-		/*line merge.go:45*/ if !v14 {
-			continue
-		}
-		/*line merge.go:46*/ if uint64(v23) >= uint64(v4) {
-			return r.Fail(9, j, v23, v4)
-		}
-		/*line merge.go:46*/ *_row.At[E2](v16 + _row.Rounded(v23*_row.Size[E2]())) = *_row.At[E2](v15 + j*_row.Size[E2]())
-	}
-	return j
-}
-
-// _sortRunsRow2 runs sortRuns along a row.
-//
-//line braid_gen.go:1
-func _sortRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
+func _sortRunsRow[E uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[1].Extents[1]
@@ -20135,7 +10594,7 @@ func _sortRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State
 	v7 := *_row.At[E](v5 + _row.Size[E]())
 	v8 := *_row.At[E](v5 + (2 * _row.Size[E]()))
 	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v10 := ^v6
+	/*line order.go:54*/ v10 := ^v6
 	/*line ../internal/library/count.go:57*/ v11 := r.Args[5].Extents[0] == 0
 	v12 := r.Args[5].Address
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
@@ -20147,8 +10606,8 @@ func _sortRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State
 		var v22 int
 		var v23 int
 		/*line merge.go:36*/ v17 := *_row.At[E](v9 + j*_row.Size[E]())
-		/*line order.go:55*/ v18 := v17 & v10
-		/*line order.go:63*/ v19 := _row.If[E](v7 < v18, v6, _row.If[E](v17&v6 != 0, -v18, v18)) ^ v8
+		/*line order.go:54*/ v18 := v17 & v10
+		/*line order.go:62*/ v19 := _row.If[E](v7 < v18, v6, _row.If[E](v17&v6 != 0, -v18, v18)) ^ v8
 		/*line merge.go:37*/ v20 := j & -16
 		/*line merge.go:39*/ v21 := v20 + 16
 		/*line merge.go:39*/ v22, v23 = v20, v20
@@ -20162,8 +10621,8 @@ func _sortRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State
 				break
 			}
 			/*line merge.go:40*/ v25 := *_row.At[E](v9 + _row.Rounded(v22*_row.Size[E]()))
-			/*line order.go:55*/ v26 := v25 & v10
-			/*line order.go:63*/ v27 := _row.If[E](v7 < v26, v6, _row.If[E](v25&v6 != 0, -v26, v26)) ^ v8
+			/*line order.go:54*/ v26 := v25 & v10
+			/*line order.go:62*/ v27 := _row.If[E](v7 < v26, v6, _row.If[E](v25&v6 != 0, -v26, v26)) ^ v8
 			/*line merge.go:39*/ v22, v23 = v22+1, _row.If[int](_row.If[bool](v22 < j, v27 <= v19, v27 < v19), v23+1, v23)
 		}
 		/*line merge.go:44*/ if uint64(v23) >= uint64(v2) {
@@ -20184,71 +10643,7 @@ func _sortRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State
 // _mergeRunsRow runs mergeRuns along a row.
 //
 //line braid_gen.go:1
-func _mergeRunsRow[E2 uint32 | uint64](r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[0].Extents[1]
-	v3 := r.Args[1].Extents[1]
-	v4 := r.Args[2].Extents[1]
-	v5 := r.Args[4].Address
-	v6 := *_row.At[uint8](v5)
-	v7 := *_row.At[uint8](v5 + 1)
-	v8 := *_row.At[uint8](v5 + 2)
-	v9 := *_row.At[int](r.Args[6].Address)
-	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
-	/*line merge.go:56*/ v12 := ^(v9 - 1)
-	/*line ../internal/library/count.go:57*/ v13 := r.Args[5].Extents[0] == 0
-	v14 := r.Args[5].Address
-	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line merge.go:69*/ v16 := 0 < r.Args[3].Extents[0]
-	v17 := r.Args[3].Address + v1*r.Args[3].Strides[0]
-	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0]
-	/*line merge.go:55*/ for ; j < end; j++ {
-		var v25 int
-		var v27 int
-		var v28 int
-		/*line merge.go:55*/ v19 := *_row.At[uint8](v10 + j*1)
-		/*line order.go:55*/ v20 := v19 & v11
-		/*line order.go:63*/ v21 := _row.If[uint8](v7 < v20, v6, _row.If[uint8](v19&v6 != 0, -v20, v20)) ^ v8
-		/*line merge.go:56*/ v22 := j & v12
-		/*line merge.go:57*/ v23 := v22 ^ v9
-		/*line merge.go:58*/ v24 := v23 + v9
-		/*line ../internal/library/count.go:57*/ if v13 {
-			/*line merge.go:58*/ v25 = v3
-		} else {
-			/*line ../internal/library/count.go:60*/ v25 = _row.Min(*_row.At[int](v14), v3)
-		}
-		/*line merge.go:61*/ v26 := v23 < v22
-		/*line merge.go:61*/ v27, v28 = v23, _row.Min(v24, v25)
-		/*line merge.go:59*/ for v27 < v28 {
-			/*line merge.go:60*/ v29 := (v27 + v28) >> 1
-			/*line merge.go:61*/ v30 := *_row.At[uint8](v10 + v29)
-			/*line order.go:55*/ v31 := v30 & v11
-			/*line order.go:63*/ v32 := _row.If[uint8](v7 < v31, v6, _row.If[uint8](v30&v6 != 0, -v31, v31)) ^ v8
-			/*line merge.go:61*/ v33 := _row.If[bool](v26, v32 <= v21, v32 < v21)
-			/*line merge.go:61*/ v27, v28 = _row.If[int](v33, v29+1, v27), _row.If[int](v33, v28, v29)
-		}
-		/*line merge.go:67*/ v34 := _row.Min(v22, v23)
-		/*line merge.go:67*/ v35 := v34 + (j - v22) + (v27 - v23)
-		/*line merge.go:68*/ if uint64(v35) >= uint64(v2) {
-			return r.Fail(5, j, v35, v2)
-		}
-		/*line merge.go:68*/ *_row.At[uint8](v15 + v34 - v22 - v23 + j*1 + v27) = *_row.At[uint8](v10 + j*1)
-		/*line merge.go:69*/ if !v16 {
-			continue
-		}
-		/*line merge.go:70*/ if uint64(v35) >= uint64(v4) {
-			return r.Fail(9, j, v35, v4)
-		}
-		/*line merge.go:70*/ *_row.At[E2](v18 + _row.Rounded(v34*_row.Size[E2]()) + _row.Rounded(v22*(-1*_row.Size[E2]())) + _row.Rounded(v23*(-1*_row.Size[E2]())) + j*_row.Size[E2]() + _row.Rounded(v27*_row.Size[E2]())) = *_row.At[E2](v17 + j*_row.Size[E2]())
-	}
-	return j
-}
-
-// _mergeRunsRow2 runs mergeRuns along a row.
-//
-//line braid_gen.go:1
-func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
+func _mergeRunsRow[E uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
 	v3 := r.Args[1].Extents[1]
@@ -20259,7 +10654,7 @@ func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.Stat
 	v8 := *_row.At[E](v5 + (2 * _row.Size[E]()))
 	v9 := *_row.At[int](r.Args[6].Address)
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
+	/*line order.go:54*/ v11 := ^v6
 	/*line merge.go:56*/ v12 := ^(v9 - 1)
 	/*line ../internal/library/count.go:57*/ v13 := r.Args[5].Extents[0] == 0
 	v14 := r.Args[5].Address
@@ -20272,8 +10667,8 @@ func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.Stat
 		var v27 int
 		var v28 int
 		/*line merge.go:55*/ v19 := *_row.At[E](v10 + j*_row.Size[E]())
-		/*line order.go:55*/ v20 := v19 & v11
-		/*line order.go:63*/ v21 := _row.If[E](v7 < v20, v6, _row.If[E](v19&v6 != 0, -v20, v20)) ^ v8
+		/*line order.go:54*/ v20 := v19 & v11
+		/*line order.go:62*/ v21 := _row.If[E](v7 < v20, v6, _row.If[E](v19&v6 != 0, -v20, v20)) ^ v8
 		/*line merge.go:56*/ v22 := j & v12
 		/*line merge.go:57*/ v23 := v22 ^ v9
 		/*line merge.go:58*/ v24 := v23 + v9
@@ -20287,8 +10682,8 @@ func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.Stat
 		/*line merge.go:59*/ for v27 < v28 {
 			/*line merge.go:60*/ v29 := (v27 + v28) >> 1
 			/*line merge.go:61*/ v30 := *_row.At[E](v10 + _row.Rounded(v29*_row.Size[E]()))
-			/*line order.go:55*/ v31 := v30 & v11
-			/*line order.go:63*/ v32 := _row.If[E](v7 < v31, v6, _row.If[E](v30&v6 != 0, -v31, v31)) ^ v8
+			/*line order.go:54*/ v31 := v30 & v11
+			/*line order.go:62*/ v32 := _row.If[E](v7 < v31, v6, _row.If[E](v30&v6 != 0, -v31, v31)) ^ v8
 			/*line merge.go:61*/ v33 := _row.If[bool](v26, v32 <= v21, v32 < v21)
 			/*line merge.go:61*/ v27, v28 = _row.If[int](v33, v29+1, v27), _row.If[int](v33, v28, v29)
 		}
@@ -20309,280 +10704,34 @@ func _mergeRunsRow2[E uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.Stat
 	return j
 }
 
+// _widenRow runs widen along a row.
+//
+//line braid_gen.go:1
+func _widenRow[E uint8 | uint16](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line narrow.go:31*/ for ; j < end; j++ {
+		/*line narrow.go:31*/ *_row.At[uint32](v2 + j*4) = uint32(*_row.At[E](v1 + j*_row.Size[E]()))
+	}
+	return j
+}
+
+// _narrowRow runs narrow along a row.
+//
+//line braid_gen.go:1
+func _narrowRow[E uint8 | uint16](r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line narrow.go:34*/ for ; j < end; j++ {
+		/*line narrow.go:34*/ *_row.At[E](v2 + j*_row.Size[E]()) = E(*_row.At[uint32](v1 + j*4))
+	}
+	return j
+}
+
 // _countTilesRow runs countTiles along a row.
 //
 //line braid_gen.go:1
 func _countTilesRow(r *_row.State, j, end int) int {
-	v1 := r.Place[3]
-	v2 := r.Args[2].Extents[0]
-	v3 := r.Args[0].Address
-	v4 := *_row.At[uint8](v3)
-	v5 := *_row.At[uint8](v3 + 1)
-	v6 := *_row.At[uint8](v3 + 2)
-	v7 := *_row.At[int](v3 + 8)
-	v8 := *_row.At[int](v3 + 16)
-	v9 := *_row.At[int](v3 + 24)
-	/*line radix.go:43*/ v10 := _row.Rounded(_row.Remainder(v1, v9) * v8)
-	/*line ../internal/library/count.go:57*/ v11 := r.Args[3].Extents[0] == 0
-	v12 := r.Args[3].Address
-	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
-	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:65*/ v15 := v2 - 4096
-	v16 := r.Args[2].Address + v13
-	/*line order.go:55*/ v17 := ^v4
-	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 4) & 63)
-	v19 := r.Scratch
-	/*line radixtiles.go:78*/ v20 := uint64(v2)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		var v22 int
-		var v76 int
-		/*line radixtiles.go:86*/ v21 := uint32(j)
-		/*line radix.go:43*/ if v9 == 0 {
-			return r.Fail(0, j, v9, 0)
-		}
-		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v22 = v7
-		} else {
-			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
-		}
-		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
-		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
-		/*line radixtiles.go:65*/ if v25 == 4096 {
-			/*line radixtiles.go:65*/ if 0 <= v24 {
-				/*line radixtiles.go:65*/ if v24 <= v15 {
-					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-					/*line radixtiles.go:69*/ v27 := *_row.At[uint8](v16 + v23 + v26)
-					/*line radixtiles.go:69*/ v28 := *_row.At[uint8](v16 + v23 + v26 + 32)
-					/*line radixtiles.go:69*/ v29 := *_row.At[uint8](v16 + v23 + v26 + 64)
-					/*line radixtiles.go:69*/ v30 := *_row.At[uint8](v16 + v23 + v26 + 96)
-					/*line radixtiles.go:69*/ v31 := *_row.At[uint8](v16 + v23 + v26 + 128)
-					/*line radixtiles.go:69*/ v32 := *_row.At[uint8](v16 + v23 + v26 + 160)
-					/*line radixtiles.go:69*/ v33 := *_row.At[uint8](v16 + v23 + v26 + 192)
-					/*line radixtiles.go:69*/ v34 := *_row.At[uint8](v16 + v23 + v26 + 224)
-					/*line radixtiles.go:69*/ v35 := *_row.At[uint8](v16 + v23 + v26 + 256)
-					/*line radixtiles.go:69*/ v36 := *_row.At[uint8](v16 + v23 + v26 + 288)
-					/*line radixtiles.go:69*/ v37 := *_row.At[uint8](v16 + v23 + v26 + 320)
-					/*line radixtiles.go:69*/ v38 := *_row.At[uint8](v16 + v23 + v26 + 352)
-					/*line radixtiles.go:69*/ v39 := *_row.At[uint8](v16 + v23 + v26 + 384)
-					/*line radixtiles.go:69*/ v40 := *_row.At[uint8](v16 + v23 + v26 + 416)
-					/*line radixtiles.go:69*/ v41 := *_row.At[uint8](v16 + v23 + v26 + 448)
-					/*line radixtiles.go:69*/ v42 := *_row.At[uint8](v16 + v23 + v26 + 480)
-					/*line order.go:55*/ v43 := v27 & v17
-					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v43, v4, _row.If[uint8](v27&v4 != 0, -v43, v43))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:55*/ v45 := v28 & v17
-					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v45, v4, _row.If[uint8](v28&v4 != 0, -v45, v45))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:55*/ v47 := v29 & v17
-					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v47, v4, _row.If[uint8](v29&v4 != 0, -v47, v47))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:55*/ v49 := v30 & v17
-					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v49, v4, _row.If[uint8](v30&v4 != 0, -v49, v49))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:55*/ v51 := v31 & v17
-					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v51, v4, _row.If[uint8](v31&v4 != 0, -v51, v51))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:55*/ v53 := v32 & v17
-					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v53, v4, _row.If[uint8](v32&v4 != 0, -v53, v53))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:55*/ v55 := v33 & v17
-					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v55, v4, _row.If[uint8](v33&v4 != 0, -v55, v55))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:55*/ v57 := v34 & v17
-					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v57, v4, _row.If[uint8](v34&v4 != 0, -v57, v57))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:55*/ v59 := v35 & v17
-					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v59, v4, _row.If[uint8](v35&v4 != 0, -v59, v59))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:55*/ v61 := v36 & v17
-					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v61, v4, _row.If[uint8](v36&v4 != 0, -v61, v61))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:55*/ v63 := v37 & v17
-					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v63, v4, _row.If[uint8](v37&v4 != 0, -v63, v63))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:55*/ v65 := v38 & v17
-					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v65, v4, _row.If[uint8](v38&v4 != 0, -v65, v65))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:55*/ v67 := v39 & v17
-					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v67, v4, _row.If[uint8](v39&v4 != 0, -v67, v67))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:55*/ v69 := v40 & v17
-					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v69, v4, _row.If[uint8](v40&v4 != 0, -v69, v69))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:55*/ v71 := v41 & v17
-					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v71, v4, _row.If[uint8](v41&v4 != 0, -v71, v71))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:55*/ v73 := v42 & v17
-					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v73, v4, _row.If[uint8](v42&v4 != 0, -v73, v73))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-					continue
-				}
-			}
-		}
-		/*line radixtiles.go:79*/ v75 := v16 + v23
-		/*line radixtiles.go:79*/ v76 = 0
-		for {
-			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
-			/*line radixtiles.go:78*/ v78 := int(v77)
-			/*line radixtiles.go:78*/ v79 := v24 + v78
-			/*line radixtiles.go:78*/ if v77 < v25 {
-				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
-					/*line radixtiles.go:79*/ v80 := *_row.At[uint8](v75 + v78)
-					/*line order.go:55*/ v81 := v80 & v17
-					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32((_row.If[uint8](v5 < v81, v4, _row.If[uint8](v80&v4 != 0, -v81, v81))^v6)>>v18))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
-				}
-			}
-			/*line radixtiles.go:79*/ v83 := v76 + 1
-			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
-				break
-			}
-			/*line radixtiles.go:79*/ v76 = v83
-		}
-	}
-	return j
-}
-
-// _countTilesRow2 runs countTiles along a row.
-//
-//line braid_gen.go:1
-func _countTilesRow2(r *_row.State, j, end int) int {
-	v1 := r.Place[3]
-	v2 := r.Args[2].Extents[0]
-	v3 := r.Args[0].Address
-	v4 := *_row.At[uint16](v3)
-	v5 := *_row.At[uint16](v3 + 2)
-	v6 := *_row.At[uint16](v3 + 4)
-	v7 := *_row.At[int](v3 + 16)
-	v8 := *_row.At[int](v3 + 24)
-	v9 := *_row.At[int](v3 + 32)
-	/*line radix.go:43*/ v10 := _row.Rounded(_row.Remainder(v1, v9) * v8)
-	/*line ../internal/library/count.go:57*/ v11 := r.Args[3].Extents[0] == 0
-	v12 := r.Args[3].Address
-	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
-	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:65*/ v15 := v2 - 4096
-	v16 := r.Args[2].Address + _row.Rounded(v13*2)
-	/*line order.go:55*/ v17 := ^v4
-	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 8) & 63)
-	v19 := r.Scratch
-	/*line radixtiles.go:78*/ v20 := uint64(v2)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		var v22 int
-		var v76 int
-		/*line radixtiles.go:86*/ v21 := uint32(j)
-		/*line radix.go:43*/ if v9 == 0 {
-			return r.Fail(0, j, v9, 0)
-		}
-		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v22 = v7
-		} else {
-			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
-		}
-		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
-		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
-		/*line radixtiles.go:65*/ if v25 == 4096 {
-			/*line radixtiles.go:65*/ if 0 <= v24 {
-				/*line radixtiles.go:65*/ if v24 <= v15 {
-					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-					/*line radixtiles.go:69*/ v27 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2))
-					/*line radixtiles.go:69*/ v28 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 64)
-					/*line radixtiles.go:69*/ v29 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 128)
-					/*line radixtiles.go:69*/ v30 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 192)
-					/*line radixtiles.go:69*/ v31 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 256)
-					/*line radixtiles.go:69*/ v32 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 320)
-					/*line radixtiles.go:69*/ v33 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 384)
-					/*line radixtiles.go:69*/ v34 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 448)
-					/*line radixtiles.go:69*/ v35 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 512)
-					/*line radixtiles.go:69*/ v36 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 576)
-					/*line radixtiles.go:69*/ v37 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 640)
-					/*line radixtiles.go:69*/ v38 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 704)
-					/*line radixtiles.go:69*/ v39 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 768)
-					/*line radixtiles.go:69*/ v40 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 832)
-					/*line radixtiles.go:69*/ v41 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 896)
-					/*line radixtiles.go:69*/ v42 := *_row.At[uint16](v16 + _row.Rounded(v23*2) + _row.Rounded(v26*2) + 960)
-					/*line order.go:55*/ v43 := v27 & v17
-					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v43, v4, _row.If[uint16](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:55*/ v45 := v28 & v17
-					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v45, v4, _row.If[uint16](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:55*/ v47 := v29 & v17
-					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v47, v4, _row.If[uint16](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:55*/ v49 := v30 & v17
-					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v49, v4, _row.If[uint16](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:55*/ v51 := v31 & v17
-					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v51, v4, _row.If[uint16](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:55*/ v53 := v32 & v17
-					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v53, v4, _row.If[uint16](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:55*/ v55 := v33 & v17
-					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v55, v4, _row.If[uint16](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:55*/ v57 := v34 & v17
-					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v57, v4, _row.If[uint16](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:55*/ v59 := v35 & v17
-					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v59, v4, _row.If[uint16](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:55*/ v61 := v36 & v17
-					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v61, v4, _row.If[uint16](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:55*/ v63 := v37 & v17
-					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v63, v4, _row.If[uint16](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:55*/ v65 := v38 & v17
-					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v65, v4, _row.If[uint16](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:55*/ v67 := v39 & v17
-					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v67, v4, _row.If[uint16](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:55*/ v69 := v40 & v17
-					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v69, v4, _row.If[uint16](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:55*/ v71 := v41 & v17
-					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v71, v4, _row.If[uint16](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:55*/ v73 := v42 & v17
-					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v73, v4, _row.If[uint16](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
-					continue
-				}
-			}
-		}
-		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*2)
-		/*line radixtiles.go:79*/ v76 = 0
-		for {
-			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
-			/*line radixtiles.go:78*/ v78 := int(v77)
-			/*line radixtiles.go:78*/ v79 := v24 + v78
-			/*line radixtiles.go:78*/ if v77 < v25 {
-				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
-					/*line radixtiles.go:79*/ v80 := *_row.At[uint16](v75 + _row.Rounded(v78*2))
-					/*line order.go:55*/ v81 := v80 & v17
-					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint16](v5 < v81, v4, _row.If[uint16](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
-				}
-			}
-			/*line radixtiles.go:79*/ v83 := v76 + 1
-			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
-				break
-			}
-			/*line radixtiles.go:79*/ v76 = v83
-		}
-	}
-	return j
-}
-
-// _countTilesRow3 runs countTiles along a row.
-//
-//line braid_gen.go:1
-func _countTilesRow3(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[0].Address
@@ -20599,7 +10748,7 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 	/*line radix.go:45*/ v14 := v10 + v8
 	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + _row.Rounded(v13*4)
-	/*line order.go:55*/ v17 := ^v4
+	/*line order.go:54*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 12) & 63)
 	v19 := r.Scratch
 	/*line radixtiles.go:78*/ v20 := uint64(v2)
@@ -20638,52 +10787,52 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 					/*line radixtiles.go:69*/ v40 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1664)
 					/*line radixtiles.go:69*/ v41 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1792)
 					/*line radixtiles.go:69*/ v42 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1920)
-					/*line order.go:55*/ v43 := v27 & v17
+					/*line order.go:54*/ v43 := v27 & v17
 					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v43, v4, _row.If[uint32](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:55*/ v45 := v28 & v17
+					/*line order.go:54*/ v45 := v28 & v17
 					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v45, v4, _row.If[uint32](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:55*/ v47 := v29 & v17
+					/*line order.go:54*/ v47 := v29 & v17
 					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v47, v4, _row.If[uint32](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:55*/ v49 := v30 & v17
+					/*line order.go:54*/ v49 := v30 & v17
 					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v49, v4, _row.If[uint32](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:55*/ v51 := v31 & v17
+					/*line order.go:54*/ v51 := v31 & v17
 					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:55*/ v53 := v32 & v17
+					/*line order.go:54*/ v53 := v32 & v17
 					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v53, v4, _row.If[uint32](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:55*/ v55 := v33 & v17
+					/*line order.go:54*/ v55 := v33 & v17
 					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v55, v4, _row.If[uint32](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:55*/ v57 := v34 & v17
+					/*line order.go:54*/ v57 := v34 & v17
 					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:55*/ v59 := v35 & v17
+					/*line order.go:54*/ v59 := v35 & v17
 					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v59, v4, _row.If[uint32](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:55*/ v61 := v36 & v17
+					/*line order.go:54*/ v61 := v36 & v17
 					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v61, v4, _row.If[uint32](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:55*/ v63 := v37 & v17
+					/*line order.go:54*/ v63 := v37 & v17
 					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:55*/ v65 := v38 & v17
+					/*line order.go:54*/ v65 := v38 & v17
 					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v65, v4, _row.If[uint32](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:55*/ v67 := v39 & v17
+					/*line order.go:54*/ v67 := v39 & v17
 					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v67, v4, _row.If[uint32](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:55*/ v69 := v40 & v17
+					/*line order.go:54*/ v69 := v40 & v17
 					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:55*/ v71 := v41 & v17
+					/*line order.go:54*/ v71 := v41 & v17
 					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v71, v4, _row.If[uint32](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:55*/ v73 := v42 & v17
+					/*line order.go:54*/ v73 := v42 & v17
 					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v73, v4, _row.If[uint32](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
 					continue
@@ -20699,7 +10848,7 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 			/*line radixtiles.go:78*/ if v77 < v25 {
 				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
 					/*line radixtiles.go:79*/ v80 := *_row.At[uint32](v75 + _row.Rounded(v78*4))
-					/*line order.go:55*/ v81 := v80 & v17
+					/*line order.go:54*/ v81 := v80 & v17
 					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v81, v4, _row.If[uint32](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
 				}
@@ -20714,10 +10863,10 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 	return j
 }
 
-// _countTilesRow4 runs countTiles along a row.
+// _countTilesRow2 runs countTiles along a row.
 //
 //line braid_gen.go:1
-func _countTilesRow4(r *_row.State, j, end int) int {
+func _countTilesRow2(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := r.Args[2].Extents[0]
 	v3 := r.Args[0].Address
@@ -20734,7 +10883,7 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 	/*line radix.go:45*/ v14 := v10 + v8
 	/*line radixtiles.go:65*/ v15 := v2 - 4096
 	v16 := r.Args[2].Address + _row.Rounded(v13*8)
-	/*line order.go:55*/ v17 := ^v4
+	/*line order.go:54*/ v17 := ^v4
 	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 24) & 63)
 	v19 := r.Scratch
 	/*line radixtiles.go:78*/ v20 := uint64(v2)
@@ -20773,52 +10922,52 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 					/*line radixtiles.go:69*/ v40 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3328)
 					/*line radixtiles.go:69*/ v41 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3584)
 					/*line radixtiles.go:69*/ v42 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3840)
-					/*line order.go:55*/ v43 := v27 & v17
+					/*line order.go:54*/ v43 := v27 & v17
 					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v43, v4, _row.If[uint64](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:55*/ v45 := v28 & v17
+					/*line order.go:54*/ v45 := v28 & v17
 					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v45, v4, _row.If[uint64](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:55*/ v47 := v29 & v17
+					/*line order.go:54*/ v47 := v29 & v17
 					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v47, v4, _row.If[uint64](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:55*/ v49 := v30 & v17
+					/*line order.go:54*/ v49 := v30 & v17
 					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v49, v4, _row.If[uint64](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:55*/ v51 := v31 & v17
+					/*line order.go:54*/ v51 := v31 & v17
 					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:55*/ v53 := v32 & v17
+					/*line order.go:54*/ v53 := v32 & v17
 					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v53, v4, _row.If[uint64](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:55*/ v55 := v33 & v17
+					/*line order.go:54*/ v55 := v33 & v17
 					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v55, v4, _row.If[uint64](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:55*/ v57 := v34 & v17
+					/*line order.go:54*/ v57 := v34 & v17
 					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:55*/ v59 := v35 & v17
+					/*line order.go:54*/ v59 := v35 & v17
 					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v59, v4, _row.If[uint64](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:55*/ v61 := v36 & v17
+					/*line order.go:54*/ v61 := v36 & v17
 					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v61, v4, _row.If[uint64](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:55*/ v63 := v37 & v17
+					/*line order.go:54*/ v63 := v37 & v17
 					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:55*/ v65 := v38 & v17
+					/*line order.go:54*/ v65 := v38 & v17
 					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v65, v4, _row.If[uint64](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:55*/ v67 := v39 & v17
+					/*line order.go:54*/ v67 := v39 & v17
 					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v67, v4, _row.If[uint64](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:55*/ v69 := v40 & v17
+					/*line order.go:54*/ v69 := v40 & v17
 					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:55*/ v71 := v41 & v17
+					/*line order.go:54*/ v71 := v41 & v17
 					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v71, v4, _row.If[uint64](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:55*/ v73 := v42 & v17
+					/*line order.go:54*/ v73 := v42 & v17
 					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v73, v4, _row.If[uint64](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
 					continue
@@ -20834,7 +10983,7 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 			/*line radixtiles.go:78*/ if v77 < v25 {
 				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
 					/*line radixtiles.go:79*/ v80 := *_row.At[uint64](v75 + _row.Rounded(v78*8))
-					/*line order.go:55*/ v81 := v80 & v17
+					/*line order.go:54*/ v81 := v80 & v17
 					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v81, v4, _row.If[uint64](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
 					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
 				}
@@ -20849,36 +10998,10 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 	return j
 }
 
-// _countTilesRow5 runs countTiles along a row.
+// _countTilesRow3 runs countTiles along a row.
 //
 //line braid_gen.go:1
-func _countTilesRow5(r *_row.State, j, end int) int {
-	v1 := r.Place[3]
-	v2 := *_row.At[int](r.Args[0].Address + 24)
-	/*line radix.go:43*/ v3 := _row.Remainder(v1, v2)
-	v4 := r.Args[1].Extents[0]
-	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
-	v6 := r.Scratch
-	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		/*line radixtiles.go:91*/ v8 := int(uint32(j))
-		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
-		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
-			return r.Fail(8, j, v8, 256)
-		}
-		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
-			return r.Fail(9, j, v10, v4)
-		}
-		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
-	}
-	return j
-}
-
-// _countTilesRow6 runs countTiles along a row.
-//
-//line braid_gen.go:1
-func _countTilesRow6(r *_row.State, j, end int) int {
+func _countTilesRow3(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := *_row.At[int](r.Args[0].Address + 32)
 	/*line radix.go:43*/ v3 := _row.Remainder(v1, v2)
@@ -20901,10 +11024,10 @@ func _countTilesRow6(r *_row.State, j, end int) int {
 	return j
 }
 
-// _countTilesRow7 runs countTiles along a row.
+// _countTilesRow4 runs countTiles along a row.
 //
 //line braid_gen.go:1
-func _countTilesRow7(r *_row.State, j, end int) int {
+func _countTilesRow4(r *_row.State, j, end int) int {
 	v1 := r.Place[3]
 	v2 := *_row.At[int](r.Args[0].Address + 48)
 	/*line radix.go:43*/ v3 := _row.Remainder(v1, v2)
@@ -21000,8 +11123,8 @@ func _packFlagsRow(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _numberColumnsRow[E uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line sort.go:120*/ for ; j < end; j++ {
-		/*line sort.go:120*/ *_row.At[E](v1 + j*_row.Size[E]()) = E(j)
+	/*line sort.go:116*/ for ; j < end; j++ {
+		/*line sort.go:116*/ *_row.At[E](v1 + j*_row.Size[E]()) = E(j)
 	}
 	return j
 }
@@ -21009,19 +11132,19 @@ func _numberColumnsRow[E uint32 | uint64](r *_row.State, j, end int) int {
 // _moveBackRow runs moveBack along a row.
 //
 //line braid_gen.go:1
-func _moveBackRow[E uint8 | uint16 | uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
+func _moveBackRow[E uint32 | uint64, E2 uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line sorter.go:75*/ v4 := 0 < r.Args[3].Extents[0]
+	/*line sorter.go:76*/ v4 := 0 < r.Args[3].Extents[0]
 	v5 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
-	/*line sorter.go:74*/ for ; j < end; j++ {
-		/*line sorter.go:74*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]())
-		/*line sorter.go:75*/ if !v4 {
+	/*line sorter.go:75*/ for ; j < end; j++ {
+		/*line sorter.go:75*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v2 + j*_row.Size[E]())
+		/*line sorter.go:76*/ if !v4 {
 			continue
 		}
-		/*line sorter.go:76*/ *_row.At[E2](v6 + j*_row.Size[E2]()) = *_row.At[E2](v5 + j*_row.Size[E2]())
+		/*line sorter.go:77*/ *_row.At[E2](v6 + j*_row.Size[E2]()) = *_row.At[E2](v5 + j*_row.Size[E2]())
 	}
 	return j
 }
@@ -21033,30 +11156,30 @@ func _bestOfGroupsRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *_row.At[uint8](v3)
-	v5 := *_row.At[uint8](v3 + 1)
-	v6 := *_row.At[uint8](v3 + 2)
+	v4 := *_row.At[uint32](v3)
+	v5 := *_row.At[uint32](v3 + 4)
+	v6 := *_row.At[uint32](v3 + 8)
 	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v9 := ^v4
+	/*line order.go:54*/ v9 := ^v4
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:124*/ for ; j < end; j++ {
+	/*line topk.go:119*/ for ; j < end; j++ {
 		var v15 int
-		var v16 uint8
-		/*line topk.go:124*/ v11 := j * v7
-		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+		var v16 uint32
+		/*line topk.go:119*/ v11 := j * v7
+		/*line topk.go:119*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:119*/ if uint64(v11) > uint64(v12) {
 			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:124*/ v13 := v12 - v11
-		/*line topk.go:124*/ v14 := v8 + v11
-		/*line topk.go:124*/ v15, v16 = 0, 255
-		/*line topk.go:123*/ for v15 < v13 {
-			/*line topk.go:124*/ v17 := *_row.At[uint8](v14 + v15)
-			/*line order.go:55*/ v18 := v17 & v9
-			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint8](v5 < v18, v4, _row.If[uint8](v17&v4 != 0, -v18, v18))^v6)
+		/*line topk.go:119*/ v13 := v12 - v11
+		/*line topk.go:119*/ v14 := v8 + _row.Rounded(v11*4)
+		/*line topk.go:119*/ v15, v16 = 0, 4294967295
+		/*line topk.go:118*/ for v15 < v13 {
+			/*line topk.go:119*/ v17 := *_row.At[uint32](v14 + _row.Rounded(v15*4))
+			/*line order.go:54*/ v18 := v17 & v9
+			/*line topk.go:118*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint32](v5 < v18, v4, _row.If[uint32](v17&v4 != 0, -v18, v18))^v6)
 		}
-		/*line topk.go:127*/ *_row.At[uint8](v10 + j*1) = v16
+		/*line topk.go:122*/ *_row.At[uint32](v10 + j*4) = v16
 	}
 	return j
 }
@@ -21068,100 +11191,30 @@ func _bestOfGroupsRow2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[2].Address
-	v4 := *_row.At[uint16](v3)
-	v5 := *_row.At[uint16](v3 + 2)
-	v6 := *_row.At[uint16](v3 + 4)
-	v7 := *_row.At[int](r.Args[3].Address)
-	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v9 := ^v4
-	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:124*/ for ; j < end; j++ {
-		var v15 int
-		var v16 uint16
-		/*line topk.go:124*/ v11 := j * v7
-		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
-			return r.Fail(2, j, v11, v12)
-		}
-		/*line topk.go:124*/ v13 := v12 - v11
-		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*2)
-		/*line topk.go:124*/ v15, v16 = 0, 65535
-		/*line topk.go:123*/ for v15 < v13 {
-			/*line topk.go:124*/ v17 := *_row.At[uint16](v14 + _row.Rounded(v15*2))
-			/*line order.go:55*/ v18 := v17 & v9
-			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint16](v5 < v18, v4, _row.If[uint16](v17&v4 != 0, -v18, v18))^v6)
-		}
-		/*line topk.go:127*/ *_row.At[uint16](v10 + j*2) = v16
-	}
-	return j
-}
-
-// _bestOfGroupsRow3 runs bestOfGroups along a row.
-//
-//line braid_gen.go:1
-func _bestOfGroupsRow3(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[2].Address
-	v4 := *_row.At[uint32](v3)
-	v5 := *_row.At[uint32](v3 + 4)
-	v6 := *_row.At[uint32](v3 + 8)
-	v7 := *_row.At[int](r.Args[3].Address)
-	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v9 := ^v4
-	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:124*/ for ; j < end; j++ {
-		var v15 int
-		var v16 uint32
-		/*line topk.go:124*/ v11 := j * v7
-		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
-			return r.Fail(2, j, v11, v12)
-		}
-		/*line topk.go:124*/ v13 := v12 - v11
-		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*4)
-		/*line topk.go:124*/ v15, v16 = 0, 4294967295
-		/*line topk.go:123*/ for v15 < v13 {
-			/*line topk.go:124*/ v17 := *_row.At[uint32](v14 + _row.Rounded(v15*4))
-			/*line order.go:55*/ v18 := v17 & v9
-			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint32](v5 < v18, v4, _row.If[uint32](v17&v4 != 0, -v18, v18))^v6)
-		}
-		/*line topk.go:127*/ *_row.At[uint32](v10 + j*4) = v16
-	}
-	return j
-}
-
-// _bestOfGroupsRow4 runs bestOfGroups along a row.
-//
-//line braid_gen.go:1
-func _bestOfGroupsRow4(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
-	v3 := r.Args[2].Address
 	v4 := *_row.At[uint64](v3)
 	v5 := *_row.At[uint64](v3 + 8)
 	v6 := *_row.At[uint64](v3 + 16)
 	v7 := *_row.At[int](r.Args[3].Address)
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v9 := ^v4
+	/*line order.go:54*/ v9 := ^v4
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:124*/ for ; j < end; j++ {
+	/*line topk.go:119*/ for ; j < end; j++ {
 		var v15 int
 		var v16 uint64
-		/*line topk.go:124*/ v11 := j * v7
-		/*line topk.go:124*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:124*/ if uint64(v11) > uint64(v12) {
+		/*line topk.go:119*/ v11 := j * v7
+		/*line topk.go:119*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:119*/ if uint64(v11) > uint64(v12) {
 			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:124*/ v13 := v12 - v11
-		/*line topk.go:124*/ v14 := v8 + _row.Rounded(v11*8)
-		/*line topk.go:124*/ v15, v16 = 0, 18446744073709551615
-		/*line topk.go:123*/ for v15 < v13 {
-			/*line topk.go:124*/ v17 := *_row.At[uint64](v14 + _row.Rounded(v15*8))
-			/*line order.go:55*/ v18 := v17 & v9
-			/*line topk.go:123*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint64](v5 < v18, v4, _row.If[uint64](v17&v4 != 0, -v18, v18))^v6)
+		/*line topk.go:119*/ v13 := v12 - v11
+		/*line topk.go:119*/ v14 := v8 + _row.Rounded(v11*8)
+		/*line topk.go:119*/ v15, v16 = 0, 18446744073709551615
+		/*line topk.go:118*/ for v15 < v13 {
+			/*line topk.go:119*/ v17 := *_row.At[uint64](v14 + _row.Rounded(v15*8))
+			/*line order.go:54*/ v18 := v17 & v9
+			/*line topk.go:118*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint64](v5 < v18, v4, _row.If[uint64](v17&v4 != 0, -v18, v18))^v6)
 		}
-		/*line topk.go:127*/ *_row.At[uint64](v10 + j*8) = v16
+		/*line topk.go:122*/ *_row.At[uint64](v10 + j*8) = v16
 	}
 	return j
 }
@@ -21175,28 +11228,28 @@ func _rankCandidatesRow(r *_row.State, j, end int) int {
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[2].Address
-	v6 := *_row.At[uint8](v5)
-	v7 := *_row.At[uint8](v5 + 1)
-	v8 := *_row.At[uint8](v5 + 2)
+	v6 := *_row.At[uint32](v5)
+	v7 := *_row.At[uint32](v5 + 4)
+	v8 := *_row.At[uint32](v5 + 8)
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
+	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:135*/ for ; j < end; j++ {
-		var v17 uint8
-		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:135*/ v14 := v13 + j
-		/*line topk.go:135*/ if v14 < v4 {
-			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
+	/*line topk.go:130*/ for ; j < end; j++ {
+		var v17 uint32
+		/*line topk.go:130*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:130*/ v14 := v13 + j
+		/*line topk.go:130*/ if v14 < v4 {
+			/*line topk.go:131*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:136*/ v15 := *_row.At[uint8](v10 + v13 + j*1)
-			/*line order.go:55*/ v16 := v15 & v11
-			/*line order.go:63*/ v17 = _row.If[uint8](v7 < v16, v6, _row.If[uint8](v15&v6 != 0, -v16, v16)) ^ v8
+			/*line topk.go:131*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
+			/*line order.go:54*/ v16 := v15 & v11
+			/*line order.go:62*/ v17 = _row.If[uint32](v7 < v16, v6, _row.If[uint32](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
-			/*line order.go:63*/ v17 = 255
+			/*line order.go:62*/ v17 = 4294967295
 		}
-		/*line topk.go:138*/ *_row.At[uint8](v12 + j*1) = v17
+		/*line topk.go:133*/ *_row.At[uint32](v12 + j*4) = v17
 	}
 	return j
 }
@@ -21210,98 +11263,28 @@ func _rankCandidatesRow2(r *_row.State, j, end int) int {
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[2].Address
-	v6 := *_row.At[uint16](v5)
-	v7 := *_row.At[uint16](v5 + 2)
-	v8 := *_row.At[uint16](v5 + 4)
-	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
-	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
-	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:135*/ for ; j < end; j++ {
-		var v17 uint16
-		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:135*/ v14 := v13 + j
-		/*line topk.go:135*/ if v14 < v4 {
-			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
-				return r.Fail(3, j, v14, v4)
-			}
-			/*line topk.go:136*/ v15 := *_row.At[uint16](v10 + _row.Rounded(v13*2) + j*2)
-			/*line order.go:55*/ v16 := v15 & v11
-			/*line order.go:63*/ v17 = _row.If[uint16](v7 < v16, v6, _row.If[uint16](v15&v6 != 0, -v16, v16)) ^ v8
-		} else {
-			/*line order.go:63*/ v17 = 65535
-		}
-		/*line topk.go:138*/ *_row.At[uint16](v12 + j*2) = v17
-	}
-	return j
-}
-
-// _rankCandidatesRow3 runs rankCandidates along a row.
-//
-//line braid_gen.go:1
-func _rankCandidatesRow3(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Index[1]
-	v3 := r.Args[0].Extents[2]
-	v4 := r.Args[1].Extents[1]
-	v5 := r.Args[2].Address
-	v6 := *_row.At[uint32](v5)
-	v7 := *_row.At[uint32](v5 + 4)
-	v8 := *_row.At[uint32](v5 + 8)
-	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
-	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
-	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:135*/ for ; j < end; j++ {
-		var v17 uint32
-		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:135*/ v14 := v13 + j
-		/*line topk.go:135*/ if v14 < v4 {
-			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
-				return r.Fail(3, j, v14, v4)
-			}
-			/*line topk.go:136*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
-			/*line order.go:55*/ v16 := v15 & v11
-			/*line order.go:63*/ v17 = _row.If[uint32](v7 < v16, v6, _row.If[uint32](v15&v6 != 0, -v16, v16)) ^ v8
-		} else {
-			/*line order.go:63*/ v17 = 4294967295
-		}
-		/*line topk.go:138*/ *_row.At[uint32](v12 + j*4) = v17
-	}
-	return j
-}
-
-// _rankCandidatesRow4 runs rankCandidates along a row.
-//
-//line braid_gen.go:1
-func _rankCandidatesRow4(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Index[1]
-	v3 := r.Args[0].Extents[2]
-	v4 := r.Args[1].Extents[1]
-	v5 := r.Args[2].Address
 	v6 := *_row.At[uint64](v5)
 	v7 := *_row.At[uint64](v5 + 8)
 	v8 := *_row.At[uint64](v5 + 16)
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
+	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:135*/ for ; j < end; j++ {
+	/*line topk.go:130*/ for ; j < end; j++ {
 		var v17 uint64
-		/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:135*/ v14 := v13 + j
-		/*line topk.go:135*/ if v14 < v4 {
-			/*line topk.go:136*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:130*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:130*/ v14 := v13 + j
+		/*line topk.go:130*/ if v14 < v4 {
+			/*line topk.go:131*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:136*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
-			/*line order.go:55*/ v16 := v15 & v11
-			/*line order.go:63*/ v17 = _row.If[uint64](v7 < v16, v6, _row.If[uint64](v15&v6 != 0, -v16, v16)) ^ v8
+			/*line topk.go:131*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
+			/*line order.go:54*/ v16 := v15 & v11
+			/*line order.go:62*/ v17 = _row.If[uint64](v7 < v16, v6, _row.If[uint64](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
-			/*line order.go:63*/ v17 = 18446744073709551615
+			/*line order.go:62*/ v17 = 18446744073709551615
 		}
-		/*line topk.go:138*/ *_row.At[uint64](v12 + j*8) = v17
+		/*line topk.go:133*/ *_row.At[uint64](v12 + j*8) = v17
 	}
 	return j
 }
@@ -21315,14 +11298,14 @@ func _locateCandidatesRow(r *_row.State, j, end int) int {
 	v3 := *_row.At[uint64](r.Args[2].Address)
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line topk.go:145*/ for ; j < end; j++ {
-		/*line topk.go:145*/ v6 := *_row.At[uint64](v4 + j*8)
-		/*line topk.go:146*/ v7 := v6 / v3
-		/*line topk.go:146*/ v8 := int(v7)
-		/*line topk.go:146*/ if uint64(v8) >= uint64(v2) {
+	/*line topk.go:140*/ for ; j < end; j++ {
+		/*line topk.go:140*/ v6 := *_row.At[uint64](v4 + j*8)
+		/*line topk.go:141*/ v7 := v6 / v3
+		/*line topk.go:141*/ v8 := int(v7)
+		/*line topk.go:141*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(4, j, v8, v2)
 		}
-		/*line topk.go:146*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
+		/*line topk.go:141*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
 	}
 	return j
 }

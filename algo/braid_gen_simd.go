@@ -9,17 +9,107 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
+func (_braidVectors) vf135d764437b754b() _row.Loops { return _row.Loops{0: _widenVector} }
+
+func (_braidVectors) vbd87804fd3df7bbf() _row.Loops { return _row.Loops{0: _widenVector2} }
+
+func (_braidVectors) vbab5d0205ba0b788() _row.Loops { return _row.Loops{0: _narrowVector} }
+
+func (_braidVectors) vf2f26b0a1260fc65() _row.Loops { return _row.Loops{0: _narrowVector2} }
+
 func (_braidVectors) v6b68f41ccb910974() _row.Loops { return _row.Loops{0: _numberColumnsVector} }
 
 func (_braidVectors) ve99cbd600f2202f6() _row.Loops { return _row.Loops{0: _numberColumnsVector2} }
 
-func (_braidVectors) v8fda4bd1952b36f7() _row.Loops { return _row.Loops{0: _rankCandidatesVector} }
+func (_braidVectors) vdc0f34c7f2b9c96b() _row.Loops { return _row.Loops{0: _moveBackVector} }
 
-func (_braidVectors) v849874bc54d81123() _row.Loops { return _row.Loops{0: _rankCandidatesVector2} }
+func (_braidVectors) v108464626e30436c() _row.Loops { return _row.Loops{0: _moveBackVector2} }
 
-func (_braidVectors) v683c0eeb08d90871() _row.Loops { return _row.Loops{0: _rankCandidatesVector3} }
+func (_braidVectors) v1510c7beeebab2c6() _row.Loops { return _row.Loops{0: _moveBackVector3} }
 
-func (_braidVectors) vea66a61914405880() _row.Loops { return _row.Loops{0: _rankCandidatesVector4} }
+func (_braidVectors) v5c27de1217ee7619() _row.Loops { return _row.Loops{0: _moveBackVector4} }
+
+func (_braidVectors) v683c0eeb08d90871() _row.Loops { return _row.Loops{0: _rankCandidatesVector} }
+
+func (_braidVectors) vea66a61914405880() _row.Loops { return _row.Loops{0: _rankCandidatesVector2} }
+
+// _widenVector runs widen for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _widenVector(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line narrow.go:31*/ for ; j <= last; j += 8 {
+			/*line narrow.go:31*/ _vector.Store(v2+j*4, 0, 0, _vector.Widen8(_vector.Repeat64(v1, j*1, 0)))
+		}
+		return j
+	})
+	return j
+}
+
+// _widenVector2 runs widen for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _widenVector2(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line narrow.go:31*/ for ; j <= last; j += 8 {
+			/*line narrow.go:31*/ _vector.Store(v2+j*4, 0, 0, _vector.Widen16(_vector.LoadHalf(v1, j*2, 0)))
+		}
+		return j
+	})
+	return j
+}
+
+// _narrowVector runs narrow for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _narrowVector(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xff)
+		/*line narrow.go:34*/ for ; j <= last; j += 8 {
+			/*line narrow.go:34*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.And(_vector.Load(v1, j*4, 0), w)))
+		}
+		return j
+	})
+	return j
+}
+
+// _narrowVector2 runs narrow for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _narrowVector2(r *_row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0xffff)
+		/*line narrow.go:34*/ for ; j <= last; j += 8 {
+			/*line narrow.go:34*/ _vector.StoreHalf(v2+j*2, 0, 0, _vector.Narrow16(_vector.And(_vector.Load(v1, j*4, 0), w)))
+		}
+		return j
+	})
+	return j
+}
 
 // _numberColumnsVector runs numberColumns for several indices at a time.
 //
@@ -32,8 +122,8 @@ func _numberColumnsVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count32()
-		/*line sort.go:120*/ for ; j <= last; j += 8 {
-			/*line sort.go:120*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
+		/*line sort.go:116*/ for ; j <= last; j += 8 {
+			/*line sort.go:116*/ _vector.Store(v1+j*4, 0, 0, _vector.Add32(_vector.Of32(uint32(j)), w))
 		}
 		return j
 	})
@@ -51,8 +141,116 @@ func _numberColumnsVector2(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count64()
-		/*line sort.go:120*/ for ; j <= last; j += 4 {
-			/*line sort.go:120*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(uint64(j))), w))
+		/*line sort.go:116*/ for ; j <= last; j += 4 {
+			/*line sort.go:116*/ _vector.Store(v1+j*8, 0, 0, _vector.Add64(_vector.Of64(uint64(uint64(j))), w))
+		}
+		return j
+	})
+	return j
+}
+
+// _moveBackVector runs moveBack for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _moveBackVector(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line sorter.go:76*/ v4 := 0 < r.Args[3].Extents[0]
+	v5 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line sorter.go:75*/ for ; j <= last; j += 8 {
+			/*line sorter.go:75*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
+			/*line sorter.go:76*/ if !v4 {
+				continue
+			}
+			/*line sorter.go:77*/ _vector.Store(v6+j*4, 0, 0, _vector.Load(v5, j*4, 0))
+		}
+		return j
+	})
+	return j
+}
+
+// _moveBackVector2 runs moveBack for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _moveBackVector2(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line sorter.go:76*/ v4 := 0 < r.Args[3].Extents[0]
+	v5 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line sorter.go:75*/ for ; j <= last; j += 4 {
+			/*line sorter.go:75*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
+			/*line sorter.go:76*/ if !v4 {
+				continue
+			}
+			/*line sorter.go:77*/ _vector.StoreHalf(v6+j*4, 0, 0, _vector.Pack(_vector.Spread(_vector.LoadHalf(v5, j*4, 0))))
+		}
+		return j
+	})
+	return j
+}
+
+// _moveBackVector3 runs moveBack for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _moveBackVector3(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line sorter.go:76*/ v4 := 0 < r.Args[3].Extents[0]
+	v5 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line sorter.go:75*/ for ; j <= last; j += 4 {
+			/*line sorter.go:75*/ _vector.StoreHalf(v3+j*4, 0, 0, _vector.Pack(_vector.Spread(_vector.LoadHalf(v2, j*4, 0))))
+			/*line sorter.go:76*/ if !v4 {
+				continue
+			}
+			/*line sorter.go:77*/ _vector.Store(v6+j*8, 0, 0, _vector.Load(v5, j*8, 0))
+		}
+		return j
+	})
+	return j
+}
+
+// _moveBackVector4 runs moveBack for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _moveBackVector4(r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line sorter.go:76*/ v4 := 0 < r.Args[3].Extents[0]
+	v5 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line sorter.go:75*/ for ; j <= last; j += 4 {
+			/*line sorter.go:75*/ _vector.Store(v3+j*8, 0, 0, _vector.Load(v2, j*8, 0))
+			/*line sorter.go:76*/ if !v4 {
+				continue
+			}
+			/*line sorter.go:77*/ _vector.Store(v6+j*8, 0, 0, _vector.Load(v5, j*8, 0))
 		}
 		return j
 	})
@@ -68,136 +266,12 @@ func _rankCandidatesVector(r *_row.State, j, end int) int {
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[1].Extents[1]
 	v5 := r.Args[2].Address
-	v6 := *_row.At[uint8](v5)
-	v7 := *_row.At[uint8](v5 + 1)
-	v8 := *_row.At[uint8](v5 + 2)
-	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
-	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
-	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = _vector.Run(j, func(j int) int {
-		w := _vector.Count64()
-		w2 := _vector.Of64(uint64(v4))
-		w3 := _vector.Of32(uint32(v11))
-		w4 := _vector.Of32(uint32(v7))
-		w5 := _vector.Of32(uint32(v6))
-		w6 := _vector.Of32(0x0)
-		w7 := _vector.Of32(0xff)
-		w8 := _vector.Of32(uint32(v8))
-		w9 := _vector.Of32(0xffffffff)
-	indices:
-		/*line topk.go:135*/ for ; j <= last; j += 4 {
-			var v17 _vector.V
-			var waiting _vector.V
-			active := w9
-			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:135*/ v14 := v13 + j
-			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
-			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
-			active = _vector.And(active, taken)
-			if _vector.Any(active) {
-				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
-					break indices
-				}
-				/*line topk.go:136*/ v15 := _vector.LoadEach[uint8](active, v10+v13+j*1, 1, 4)
-				/*line order.go:55*/ v16 := _vector.And(v15, w3)
-				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtS32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.And(_vector.Sub32(w6, v16), w7), v16)), w8), v17)
-				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-				active = _vector.V{}
-			}
-			/*line braid_gen_simd.go:1*/ active = others
-			/*line order.go:63*/ v17 = _vector.If(active, w7, v17)
-			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-			active = _vector.V{}
-			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:138*/ *_row.At[uint32](v12 + j*1) = uint32(_vector.Lowest(_vector.Narrow8(_vector.Pack(v17))))
-		}
-		return j
-	})
-	return j
-}
-
-// _rankCandidatesVector2 runs rankCandidates for several indices at a time.
-//
-//line braid_gen_simd.go:1
-func _rankCandidatesVector2(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Index[1]
-	v3 := r.Args[0].Extents[2]
-	v4 := r.Args[1].Extents[1]
-	v5 := r.Args[2].Address
-	v6 := *_row.At[uint16](v5)
-	v7 := *_row.At[uint16](v5 + 2)
-	v8 := *_row.At[uint16](v5 + 4)
-	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
-	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
-	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = _vector.Run(j, func(j int) int {
-		w := _vector.Count64()
-		w2 := _vector.Of64(uint64(v4))
-		w3 := _vector.Of32(uint32(v11))
-		w4 := _vector.Of32(uint32(v7))
-		w5 := _vector.Of32(uint32(v6))
-		w6 := _vector.Of32(0x0)
-		w7 := _vector.Of32(0xffff)
-		w8 := _vector.Of32(uint32(v8))
-		w9 := _vector.Of32(0xffffffff)
-	indices:
-		/*line topk.go:135*/ for ; j <= last; j += 4 {
-			var v17 _vector.V
-			var waiting _vector.V
-			active := w9
-			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:135*/ v14 := v13 + j
-			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
-			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
-			active = _vector.And(active, taken)
-			if _vector.Any(active) {
-				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
-					break indices
-				}
-				/*line topk.go:136*/ v15 := _vector.LoadEach[uint16](active, v10+v13*2+j*2, 2, 4)
-				/*line order.go:55*/ v16 := _vector.And(v15, w3)
-				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtS32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.And(_vector.Sub32(w6, v16), w7), v16)), w8), v17)
-				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-				active = _vector.V{}
-			}
-			/*line braid_gen_simd.go:1*/ active = others
-			/*line order.go:63*/ v17 = _vector.If(active, w7, v17)
-			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-			active = _vector.V{}
-			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:138*/ *_row.At[uint64](v12 + j*2) = _vector.Lowest(_vector.Narrow16(_vector.Pack(v17)))
-		}
-		return j
-	})
-	return j
-}
-
-// _rankCandidatesVector3 runs rankCandidates for several indices at a time.
-//
-//line braid_gen_simd.go:1
-func _rankCandidatesVector3(r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Index[1]
-	v3 := r.Args[0].Extents[2]
-	v4 := r.Args[1].Extents[1]
-	v5 := r.Args[2].Address
 	v6 := *_row.At[uint32](v5)
 	v7 := *_row.At[uint32](v5 + 4)
 	v8 := *_row.At[uint32](v5 + 8)
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
+	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -213,41 +287,41 @@ func _rankCandidatesVector3(r *_row.State, j, end int) int {
 		w7 := _vector.Of32(uint32(v8))
 		w8 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:135*/ for ; j <= last; j += 4 {
+		/*line topk.go:130*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w8
-			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:135*/ v14 := v13 + j
-			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:130*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:130*/ v14 := v13 + j
+			/*line topk.go:130*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:131*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:136*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
-				/*line order.go:55*/ v16 := _vector.And(v15, w3)
-				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.Sub32(w6, v16), v16)), w7), v17)
+				/*line topk.go:131*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
+				/*line order.go:54*/ v16 := _vector.And(v15, w3)
+				/*line order.go:62*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.Sub32(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
 			/*line braid_gen_simd.go:1*/ active = others
-			/*line order.go:63*/ v17 = _vector.If(active, w8, v17)
+			/*line order.go:62*/ v17 = _vector.If(active, w8, v17)
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:138*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
+			/*line topk.go:133*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
 		}
 		return j
 	})
 	return j
 }
 
-// _rankCandidatesVector4 runs rankCandidates for several indices at a time.
+// _rankCandidatesVector2 runs rankCandidates for several indices at a time.
 //
 //line braid_gen_simd.go:1
-func _rankCandidatesVector4(r *_row.State, j, end int) int {
+func _rankCandidatesVector2(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Extents[2]
@@ -258,7 +332,7 @@ func _rankCandidatesVector4(r *_row.State, j, end int) int {
 	v8 := *_row.At[uint64](v5 + 16)
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*8
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line order.go:55*/ v11 := ^v6
+	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	last := end - 4
 	if end-j < 4 {
@@ -275,31 +349,31 @@ func _rankCandidatesVector4(r *_row.State, j, end int) int {
 		w8 := _vector.Of64(0xffffffffffffffff)
 		w9 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:135*/ for ; j <= last; j += 4 {
+		/*line topk.go:130*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w9
-			/*line topk.go:135*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:135*/ v14 := v13 + j
-			/*line topk.go:135*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:130*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:130*/ v14 := v13 + j
+			/*line topk.go:130*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:136*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:131*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:136*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
-				/*line order.go:55*/ v16 := _vector.And(v15, w3)
-				/*line order.go:63*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU64(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq64(_vector.And(v15, w5), w6)), _vector.Sub64(w6, v16), v16)), w7), v17)
+				/*line topk.go:131*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
+				/*line order.go:54*/ v16 := _vector.And(v15, w3)
+				/*line order.go:62*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU64(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq64(_vector.And(v15, w5), w6)), _vector.Sub64(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 				active = _vector.V{}
 			}
 			/*line braid_gen_simd.go:1*/ active = others
-			/*line order.go:63*/ v17 = _vector.If(active, w8, v17)
+			/*line order.go:62*/ v17 = _vector.If(active, w8, v17)
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:138*/ _vector.Store(v12+j*8, 0, 0, v17)
+			/*line topk.go:133*/ _vector.Store(v12+j*8, 0, 0, v17)
 		}
 		return j
 	})

@@ -31,7 +31,7 @@ func (s sorter[K, P]) byMerging() braid.Op {
 }
 
 //braid:kernel
-func sortRuns[K word, P payload](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P], o order[K], count []int) {
+func sortRuns[K, P word](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P], o order[K], count []int) {
 	keys := src.Row(row)
 	rank := o.rank(keys[j])
 	first := j &^ (firstRun - 1)
@@ -50,7 +50,7 @@ func sortRuns[K word, P payload](row, j kernel.Index, dst, src kernel.Mat[K], ds
 // mergeRuns takes runs whose length is a power of two.
 //
 //braid:kernel
-func mergeRuns[K word, P payload](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P], o order[K], count []int, length int) {
+func mergeRuns[K, P word](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P], o order[K], count []int, length int) {
 	keys := src.Row(row)
 	rank := o.rank(keys[j])
 	own := j &^ (length - 1)

@@ -1,7 +1,7 @@
 package algo
 
 // This file maps numbers of any type to unsigned ones in the same order, which are called ranks.
-// The kernels then need only the bits of a key, and have an instance for each size, not for each type.
+// The kernels then need only the bits of a key, and have two instances, not one for each type.
 //
 //	float32    NaN    −Inf        −1          −0 and +0    1           +Inf
 //	rank       0      0080_0000   4080_0000   8000_0000    bf80_0000   ff80_0000
@@ -13,9 +13,9 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-// A word holds the bits of a key, or its rank.
+// A word holds the bits of a key, its rank, or its payload.
 type word interface {
-	uint8 | uint16 | uint32 | uint64
+	uint32 | uint64
 }
 
 // An order gives the bits of keys their ranks.
@@ -25,17 +25,16 @@ type order[K word] struct {
 	flip     K // the bits to invert last, which puts negative numbers before the others
 }
 
-// orderOf returns the ascending order of a type whose numbers have the size of K.
+// orderOf returns the ascending order of a type whose numbers are in the low bytes of a K.
 func orderOf[K word, T kernel.Number]() order[K] {
-	ones := ^K(0)
-	top := ones &^ (ones >> 1)
+	top := K(1) << (8*sizeOf[T]() - 1)
 	switch reflect.TypeFor[T]().Kind() {
 	case reflect.Float32:
 		return order[K]{sign: top, greatest: K(math.Float32bits(float32(math.Inf(1)))), flip: top}
 	case reflect.Float64:
 		return order[K]{sign: top, greatest: K(math.Float64bits(math.Inf(1))), flip: top}
 	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		return order[K]{greatest: ones, flip: top}
+		return order[K]{greatest: ^K(0), flip: top}
 	}
 	return orderOfRanks[K]()
 }

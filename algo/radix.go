@@ -59,7 +59,7 @@ func (s sorter[K, P]) byDigits(
 	spans := library.CeilDiv(s.cols, spanLength)
 	counters := library.Scratch[int](s.rows * digits * spans)
 	sum := scan.Exclusive(counters, counters)
-	return s.inPasses(sizeOf[K](), func(number int, dst, src records[K, P]) braid.Op {
+	return s.inPasses(s.keyBytes, func(number int, dst, src records[K, P]) braid.Op {
 		p := radixPass[K]{order: s.order, shift: uint32(number * digitBits), cols: s.cols, spanLength: spanLength, spans: spans}
 		return braid.Seq(count(p, counters, src.keys), sum, move(p, counters, dst, src))
 	})
@@ -93,7 +93,7 @@ func countSpans[K word](span kernel.Index, p radixPass[K], counts []int, keys []
 }
 
 //braid:kernel
-func moveSpans[K word, P payload](span kernel.Index, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int) {
+func moveSpans[K, P word](span kernel.Index, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int) {
 	var next [digits]int
 	counter := p.counterOf(span, 0)
 	for digit := range next {

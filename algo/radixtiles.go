@@ -130,7 +130,7 @@ func moveKeys[K word](t kernel.Thread, p radixPass[K], starts []int, dst, src []
 }
 
 //braid:kernel
-func movePairs[K word, P payload](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int, shared *kernel.Shared[workspace]) {
+func movePairs[K, P word](t kernel.Thread, p radixPass[K], starts []int, dst, src []K, dstPayloads, srcPayloads []P, count []int, shared *kernel.Shared[workspace]) {
 	w, at, thread := &shared.Data, p.tileOf(t, count), uint32(t.Local().X)
 	if at.length == 0 {
 		return

@@ -85,22 +85,18 @@ func isNumber[T any]() bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat()
 }
 
-// A payload moves along with a key: the bits of its value, or its position.
-type payload interface {
-	uint32 | uint64
-}
-
 // noPayloads returns the empty matrix that stands for those of a sort of keys alone.
+// A payload is what moves along with a key: the bits of its value, or its position.
 func noPayloads() *braid.Array[uint32] { return library.Scratch[uint32](0, 0) }
 
 // sortWithValues sorts values that are payloads themselves.
-func sortWithValues[K kernel.Number, P payload](keys *braid.Array[K], values *braid.Array[P], count library.Count) braid.Op {
+func sortWithValues[K kernel.Number, P word](keys *braid.Array[K], values *braid.Array[P], count library.Count) braid.Op {
 	packed, load, store := library.InPlace(values)
 	return braid.Seq(load, sortWith(keys, rowsOf(packed), count), store)
 }
 
 // sortWithPositions sorts the positions of values, and then moves each value once.
-func sortWithPositions[P payload, K kernel.Number, V any](keys *braid.Array[K], values *braid.Array[V], count library.Count) braid.Op {
+func sortWithPositions[P word, K kernel.Number, V any](keys *braid.Array[K], values *braid.Array[V], count library.Count) braid.Op {
 	rows, cols := rowsAndColumns(keys)
 	counted := braid.Box(braid.Span(0, rows), count.Range(cols))
 	positions := library.Scratch[P](rows, cols)
@@ -116,30 +112,23 @@ func sortWithPositions[P payload, K kernel.Number, V any](keys *braid.Array[K], 
 }
 
 //braid:kernel
-func numberColumns[P payload](row, j kernel.Index, positions kernel.Mat[P]) {
+func numberColumns[P word](row, j kernel.Index, positions kernel.Mat[P]) {
 	positions.Set(row, j, P(j))
 }
 
 //braid:kernel
-func gather[T any, P payload](row, j kernel.Index, dst, src kernel.Mat[T], positions kernel.Mat[P]) {
+func gather[T any, P word](row, j kernel.Index, dst, src kernel.Mat[T], positions kernel.Mat[P]) {
 	dst.Set(row, j, src.At(row, int(positions.At(row, j))))
 }
 
 // sortWith sorts valid keys, with a matrix of payloads that has no gaps.
-func sortWith[K kernel.Number, P payload](keys *braid.Array[K], payloads *braid.Array[P], count library.Count) braid.Op {
-	switch sizeOf[K]() {
-	case 1:
-		return sortAs[uint8](keys, payloads, count)
-	case 2:
-		return sortAs[uint16](keys, payloads, count)
-	case 4:
-		return sortAs[uint32](keys, payloads, count)
+func sortWith[K kernel.Number, P word](keys *braid.Array[K], payloads *braid.Array[P], count library.Count) braid.Op {
+	if sizeOf[K]() == 8 {
+		packed, load, store := library.InPlace(braid.Reinterpret[uint64](keys))
+		return braid.Seq(load, newSorter(rowsOf(packed), payloads, orderOf[uint64, K](), count).sort(), store)
 	}
-	return sortAs[uint64](keys, payloads, count)
-}
-
-// sortAs is sortWith for keys that have the size of W.
-func sortAs[W word, K kernel.Number, P payload](keys *braid.Array[K], payloads *braid.Array[P], count library.Count) braid.Op {
-	packed, load, store := library.InPlace(braid.Reinterpret[W](keys))
-	return braid.Seq(load, newSorter(rowsOf(packed), payloads, orderOf[W, K](), count).sort(), store)
+	words, load, store := asWords(keys)
+	s := newSorter(rowsOf(words), payloads, orderOf[uint32, K](), count)
+	s.keyBytes = sizeOf[K]()
+	return braid.Seq(load, s.sort(), store)
 }

@@ -64,7 +64,7 @@ func TestSortsAreThoseOfSlices(t *testing.T) {
 }
 
 // checkTiles runs a GPU's radix sort on the first n keys of each row, however few those are.
-func checkTiles[W word, K kernel.Number, P payload](t *testing.T, dev *braid.Device, rows, cols, n int, hasPayloads bool) {
+func checkTiles[W word, K kernel.Number, P word](t *testing.T, dev *braid.Device, rows, cols, n int, hasPayloads bool) {
 	t.Helper()
 	r := rand.New(rand.NewPCG(uint64(cols), 2))
 	data := Sequence(rows*cols, func(int) K { return fromBits[K](r.Uint64() & 0xc183_0000_c183_8183) })
@@ -91,8 +91,8 @@ func TestTilesOfTheRadixSort(t *testing.T) {
 		if !RunsIR(dev) || testing.Short() {
 			t.Skip("only a GPU runs these kernels, and the interpreter takes a while")
 		}
-		checkTiles[uint8, int8, uint64](t, dev, 1, 2*tileLength+40, tileLength+9, true)
-		checkTiles[uint16, uint16, uint32](t, dev, 2, 70, 70, false)
+		checkTiles[uint32, int32, uint64](t, dev, 1, 2*tileLength+40, tileLength+9, true)
+		checkTiles[uint64, uint64, uint32](t, dev, 2, 70, 70, false)
 		checkTiles[uint32, float32, uint32](t, dev, 2, tileLength+1, tileLength+1, false)
 		checkTiles[uint64, float64, uint32](t, dev, 1, 300, 300, true)
 	})

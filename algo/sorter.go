@@ -18,22 +18,23 @@ const (
 const mostMergedOnGPU = 1 << 15
 
 // A records is keys and their payloads, in matrices without gaps. That of the payloads may be empty.
-type records[K word, P payload] struct {
+type records[K, P word] struct {
 	keys     *braid.Array[K]
 	payloads *braid.Array[P]
 }
 
 // A sorter makes the ops that sort each row of some records.
-type sorter[K word, P payload] struct {
+type sorter[K, P word] struct {
 	records[K, P]
 	rows, cols int
+	keyBytes   int // of each key, the others being zero
 	order      order[K]
 	count      library.Count // of the columns
 }
 
-func newSorter[K word, P payload](keys *braid.Array[K], payloads *braid.Array[P], o order[K], count library.Count) sorter[K, P] {
+func newSorter[K, P word](keys *braid.Array[K], payloads *braid.Array[P], o order[K], count library.Count) sorter[K, P] {
 	rows, cols := rowsAndColumns(keys)
-	return sorter[K, P]{records: records[K, P]{keys, payloads}, rows: rows, cols: cols, order: o, count: count}
+	return sorter[K, P]{records: records[K, P]{keys, payloads}, rows: rows, cols: cols, keyBytes: sizeOf[K](), order: o, count: count}
 }
 
 // sort returns the op that suits the shape and the device.
@@ -70,7 +71,7 @@ func (s sorter[K, P]) inPasses(passes int, pass func(number int, dst, src record
 }
 
 //braid:kernel
-func moveBack[K word, P payload](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P]) {
+func moveBack[K, P word](row, j kernel.Index, dst, src kernel.Mat[K], dstPayloads, srcPayloads kernel.Mat[P]) {
 	dst.Set(row, j, src.At(row, j))
 	if srcPayloads.Rows() > 0 {
 		dstPayloads.Set(row, j, srcPayloads.At(row, j))

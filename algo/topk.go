@@ -46,15 +46,16 @@ func topK[T kernel.Number](values *braid.Array[T], indices *braid.Array[int], sr
 	case values.Len() == 0:
 		return library.Touch(values, indices)
 	}
-	switch sizeOf[T]() {
-	case 1:
-		return topKAs[uint8](values, indices, src)
-	case 2:
-		return topKAs[uint16](values, indices, src)
-	case 4:
-		return topKAs[uint32](values, indices, src)
-	}
-	return topKAs[uint64](values, indices, src)
+	positions := library.Scratch[uint64](rowsAndColumns(values))
+	in, load := library.Packed(src)
+	out, store := library.Output(values, library.Overlap(values, in))
+	return braid.Seq(
+		load,
+		findLargest(positions, rowsOf(in)),
+		gatherOp(positions.Range(), rowsOf(out), rowsOf(in), positions),
+		store,
+		braid.Copy(indices, braid.Reinterpret[int](positions).Reshape(indices.Shape()...)),
+	)
 }
 
 // outerExtents returns all the extents of an array but the last.
@@ -63,19 +64,13 @@ func outerExtents[T any](a *braid.Array[T]) []int {
 	return shape[:max(len(shape)-1, 0)]
 }
 
-// topKAs is topK for valid arrays whose numbers have the size of K.
-func topKAs[K word, T kernel.Number](values *braid.Array[T], indices *braid.Array[int], src *braid.Array[T]) braid.Op {
-	in, load := library.Packed(braid.Reinterpret[K](src))
-	out, store := library.Output(braid.Reinterpret[K](values), library.Overlap(values, in))
-	rows, k := rowsAndColumns(values)
-	positions := library.Scratch[uint64](rows, k)
-	return braid.Seq(
-		load,
-		findFirst(positions, rowsOf(in), orderOf[K, T]().reversed()),
-		gatherOp(positions.Range(), rowsOf(out), rowsOf(in), positions),
-		store,
-		braid.Copy(indices, braid.Reinterpret[int](positions).Reshape(indices.Shape()...)),
-	)
+// findLargest is findFirst for the numbers of a matrix without gaps, in descending order.
+func findLargest[T kernel.Number](positions *braid.Array[uint64], numbers *braid.Array[T]) braid.Op {
+	if sizeOf[T]() == 8 {
+		return findFirst(positions, braid.Reinterpret[uint64](numbers), orderOf[uint64, T]().reversed())
+	}
+	words, load, _ := asWords(numbers)
+	return braid.Seq(load, findFirst(positions, words, orderOf[uint32, T]().reversed()))
 }
 
 // A row is sorted whole if it is this short, or if a group would have fewer keys than this.

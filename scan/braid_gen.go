@@ -3,86 +3,18 @@
 package scan
 
 import (
-	"embed"
-
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
-	"github.com/braid-gpu/braid/abi/guard"
 	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-
-	// An error here means that the package has come to hide a name that kernels use. Run go generate.
-	false "github.com/braid-gpu/braid/abi/guard"
-	len "github.com/braid-gpu/braid/abi/guard"
-	min "github.com/braid-gpu/braid/abi/guard"
-	true "github.com/braid-gpu/braid/abi/guard"
-)
-
-//go:embed "runs.go" "scan.go" "tiles.go"
-var _braidFiles embed.FS
-
-// An error here means that the package has come to hide a name that kernels use. Run go generate.
-var (
-	_ bool = guard.Basic{}.Bool
-	_ false.Builtin
-	_ float32 = guard.Basic{}.Float32
-	_ float64 = guard.Basic{}.Float64
-	_ int     = guard.Basic{}.Int
-	_ len.Builtin
-	_ min.Builtin
-	_ true.Builtin
-	_ uint16 = guard.Basic{}.Uint16
-	_ uint32 = guard.Basic{}.Uint32
-	_ uint64 = guard.Basic{}.Uint64
-	_ uint8  = guard.Basic{}.Uint8
 )
 
 var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
-	return abi.Recorded(_braidFiles, `
+	return abi.Unchecked(`
 braid-source 2
-package . scan embedded
-	has accumulate fc07108636fbb50a
-	has bounds 74895de5a2afe5d7
-	has bounds.sumAt ea0bc7d250c4355e
-	has bounds.within b9a24acbfb5f2fe4
-	has boundsOf 9275d9bea01dc442
-	has choose 22d790e2ee18b270
-	has isFloat 6ce3c73a2e18e6de
-	has isWhole cf1dd2b4305f98fc
-	has last 5ec9dce8f99d25f2
-	has paddedRun c8437e7f04813829
-	has run e5951ab67922c1fa
-	has runAt 17a8bb85debea78a
-	has runLength 38f70040bcc52585
-	has scanRun 6fe2befece3ab060
-	has scanRuns c40a1a0d5e68e962 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has scanTiles 2c68c7327bd2b730 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has summand d4a33644946dedb2
-	has tile bf361fc5dba2553f
-	has tile.load 987adc2b0b127699 github.com/braid-gpu/braid/kernel
-	has tile.staged b7a189876f29072e
-	has tile.store 034039efc733131e github.com/braid-gpu/braid/kernel
-	has tile.sumUp 27975c64923de25b github.com/braid-gpu/braid/kernel
-	has tileLength 2c9f2acae61b0b12
-	has tileThreads e2c33bdacfa1f9f5
-	has totalOf a96a66b2c9ab2aa2
-	has totalRuns 56a797bd29661479 github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	has totalTiles 6e13b2523f4f4a3e github.com/braid-gpu/braid/internal/library github.com/braid-gpu/braid/kernel
-	lacks bool
-	lacks false
-	lacks float32
-	lacks float64
-	lacks int
-	lacks len
-	lacks min
-	lacks true
-	lacks uint16
-	lacks uint32
-	lacks uint64
-	lacks uint8
-	file runs.go accumulate=1:89,16:90,21:91,26:92,29:93 bounds=1:98 bounds.sumAt=1:128,19:129,26:130,33:131,35:133,48:134,61:135 boundsOf=1:101,25:102,32:103,39:105,50:106,55:107,64:109 choose=1:141,22:142,25:143,27:145 isFloat=1:138 last=1:23 run=1:26 runAt=1:69,24:70,31:71,39:73,43:74,50:75,59:78 runLength=1:20 scanRun=1:113,24:114,33:115,38:116,54:117,63:118 scanRuns=1:49,28:50,47:51,52:52,53:54,60:55,65:56,78:57,85:58,96:59,97:61,103:62,110:63 totalOf=1:81,20:82,25:83,28:85 totalRuns=1:43,24:44,40:45
-	file scan.go summand=1:46
-	file tiles.go bounds.within=1:85,26:86,31:87,55:88 isWhole=1:111,23:112 paddedRun=1:36 scanTiles=1:64,38:65,53:66,68:67,80:68,81:70,93:71,101:72,107:73,114:74,123:76,136:77,155:78,166:79,179:80,184:81 tile=1:42 tile.load=1:116,25:117,44:118,51:119,58:120,62:121,77:123,78:124,82:125,98:126,105:130,111:131 tile.staged=1:49,23:50 tile.store=1:136,25:137,44:138,51:139,55:140,74:142,75:144,79:145,95:146 tile.sumUp=1:93,18:94,28:95,33:96,57:97,62:98,67:99,78:100,93:102,98:103,103:104,110:106 tileLength=1:17 tileThreads=1:16 totalTiles=1:54,34:55,49:56,64:57,70:58,75:59
+package . scan unchecked
+	lines runs.go accumulate=1:89,16:90,21:91,26:92,29:93 bounds.sumAt=1:128,19:129,26:130,33:131,35:133,48:134,61:135 boundsOf=1:101,25:102,32:103,39:105,50:106,55:107,64:109 choose=1:141,22:142,25:143,27:145 runAt=1:69,24:70,31:71,39:73,43:74,50:75,59:78 scanRun=1:113,24:114,33:115,38:116,54:117,63:118 scanRuns=1:49,28:50,47:51,52:52,53:54,60:55,65:56,78:57,85:58,96:59,97:61,103:62,110:63 totalOf=1:81,20:82,25:83,28:85 totalRuns=1:43,24:44,40:45
+	lines tiles.go bounds.within=1:85,26:86,31:87,55:88 isWhole=1:111,23:112 scanTiles=1:64,38:65,53:66,68:67,80:68,81:70,93:71,101:72,107:73,114:74,123:76,136:77,155:78,166:79,179:80,184:81 tile.load=1:116,25:117,44:118,51:119,58:120,62:121,77:123,78:124,82:125,98:126,105:130,111:131 tile.staged=1:49,23:50 tile.store=1:136,25:137,44:138,51:139,55:140,74:142,75:144,79:145,95:146 tile.sumUp=1:93,18:94,28:95,33:96,57:97,62:98,67:99,78:100,93:102,98:103,103:104,110:106 totalTiles=1:54,34:55,49:56,64:57,70:58,75:59
 package github.com/braid-gpu/braid/internal/library library unchecked
 	for scanRuns scanTiles totalRuns totalTiles
 	lines count.go Length=1:56,16:57,23:58,25:60

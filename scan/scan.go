@@ -7,6 +7,7 @@
 package scan
 
 //go:generate go tool braid gen
+//braid:nosource
 
 import (
 	"cmp"

@@ -54,6 +54,11 @@ func (s Site) inBraid() bool {
 	return false
 }
 
+// IsOfBraid reports whether the function that starts at an address is in a package that users import.
+func IsOfBraid(entry uintptr) bool {
+	return entry != 0 && Site(entry+1).inBraid() // a site is the address after a call
+}
+
 // firstOutsideBraid returns the innermost call on the stack that is the user's.
 func firstOutsideBraid() Site {
 	var calls [4]uintptr

@@ -9,7 +9,7 @@ import (
 )
 
 var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
-	return abi.Recorded(nil, `
+	return abi.Unchecked(`
 braid-source 2
 package . library unchecked
 	lines count.go readCount=1:35,23:36,38:37,42:39

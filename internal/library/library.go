@@ -21,8 +21,8 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// Kernels of the other packages call helpers of this one. To let them check its source, it would have to hand
-// that over as every program starts. So it withholds it, and only braid gen -check notices a change here.
+// The library's generated files come with its source and cannot be stale for a user, so its packages keep that
+// source out of programs. Those then start no slower and link no parser. Only braid gen -check notices a change.
 //
 //braid:nosource
 

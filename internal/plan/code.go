@@ -48,6 +48,7 @@ type Code struct {
 	Synchronises bool        // its threads meet at barriers, shuffles or votes
 	Sequential   bool        // it uses sync/atomic, and so may share plain data with work that runs beside it
 	Waits        bool        // it uses sync/atomic, and an index may spin until another has done something
+	OfLibrary    bool        // it is in one of Braid's own packages, whose lines a fault leaves out
 	StoresKeyed  bool        // it is Braid's own kernel that stores the results of a reduction by key
 
 	// These two are worked out when they are first asked for.

@@ -45,11 +45,20 @@ func (c *Code) RankAt(at *ir.Value) int { return c.writtenAt(at).IR.Rank }
 // Fault describes the failure of a check or a panic of the code, or of a variant of it.
 // The caller adds the index and the pass.
 func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
-	kernel := c.writtenAt(at).IR
-	return &errs.Fault{
-		Kernel: kernel.Name, File: at.Pos.File, Line: at.Pos.Line, Reason: reason,
+	written := c.writtenAt(at)
+	return written.ForUser(&errs.Fault{
+		Kernel: written.IR.Name, File: at.Pos.File, Line: at.Pos.Line, Reason: reason,
 		Argument: at.Subject.Argument, Dimension: at.Subject.Dimension,
+	})
+}
+
+// ForUser returns a fault of the code without its line, if that is in Braid's library. The error around it has the user's.
+func (c *Code) ForUser(fault *errs.Fault) *errs.Fault {
+	if c.OfLibrary {
+		fault.File = ""
+		fault.Line = 0
 	}
+	return fault
 }
 
 // coversPart reports whether a fused launch runs each index of a part once.

@@ -29,13 +29,13 @@ func faultOf(panicked any, l *plan.Launch, c *plan.Chunk) *errs.Fault {
 	}
 	fault.File, fault.Line = lineOfPanic()
 	if c == nil {
-		return fault
+		return l.Code.ForUser(fault)
 	}
 	fault.Index = c.Position()
 	subject := subjectOf(fault, c)
 	fault.Argument = subject.Argument
 	fault.Dimension = subject.Dimension
-	return fault
+	return l.Code.ForUser(fault)
 }
 
 // lineOfPanic returns where the user's code is on the stack. Only faultOf may call it.

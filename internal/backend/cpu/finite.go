@@ -63,7 +63,7 @@ func (q *queue) launchAndCheck(checked *plan.Launch) error {
 	}
 	for _, s := range suspects {
 		if fault := s.findFault(&l); fault != nil {
-			return fault
+			return l.Code.ForUser(fault)
 		}
 	}
 	return nil

@@ -40,6 +40,10 @@ func (w *writer) source() string {
 	name := w.private(stem + "Source")
 	w.printf("\n")
 	w.lazyVariable(name, w.abiPointer("Source"), func() {
+		if w.unit.NoSource && w.unit.Manifest.IsUnchecked() {
+			w.printf("%s.Unchecked(`\n%v`)", w.abi(), w.unit.Manifest)
+			return
+		}
 		w.printf("%s.Recorded(%s, `\n%v`", w.abi(), files, w.unit.Manifest)
 		if len(facts) > 0 {
 			w.printf(",\n%s,\n", strings.Join(facts, ",\n"))

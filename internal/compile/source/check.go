@@ -47,6 +47,22 @@ func NewChecker(manifest Manifest, program Program) *Checker {
 	return c
 }
 
+// IsUnchecked reports whether a manifest asks for no source to be compared.
+func (m Manifest) IsUnchecked() bool {
+	return !slices.ContainsFunc(m, func(p *Package) bool { return p.Place != Unchecked })
+}
+
+// NewTrustingChecker is [NewChecker] for a manifest that [Manifest.IsUnchecked].
+// A program that calls only this one links neither Go's parser nor the search for source.
+func NewTrustingChecker(manifest Manifest) *Checker {
+	c := new(Checker)
+	for _, p := range manifest {
+		found := p.asCompiled(true)
+		c.packages = append(c.packages, checkedPackage{p, func() (finding, error) { return found, nil }})
+	}
+	return c
+}
+
 // Check returns an error that matches ErrStale if anything that a kernel depends on has changed.
 // Otherwise it turns the positions of the kernel, which has just been parsed, into lines.
 //
